@@ -1,0 +1,33 @@
+BIN := .venv/bin
+
+# Optional local copies: robot models for machines that cannot reach GitHub, and public sample recordings.
+DATA := ../shared/data
+ifneq ($(wildcard $(DATA)/models.tar.xz),)
+export REENACT_ASSETS ?= $(CURDIR)/$(DATA)/models.tar.xz
+endif
+ifneq ($(wildcard $(DATA)),)
+export REENACT_SAMPLES ?= $(CURDIR)/$(DATA)
+endif
+
+.PHONY: demo setup lint test test-all bench
+
+demo: setup
+	$(BIN)/reenact ros2 launch reenact replay.launch.py
+
+setup:
+	@bash scripts/setup.sh
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest -m "not slow"
+
+test-all: lint
+	$(BIN)/pytest
+
+bench: setup
+	@for script in benchmarks/bench_*.py; do $(BIN)/python "$$script" || exit; done

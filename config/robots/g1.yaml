@@ -1,0 +1,26 @@
+# Unitree G1, 29 joints.
+model: asset:holosoma/robots/g1/g1_29dof.xml
+
+home: # rad; joints not named are at 0
+  left_hip_pitch_joint: -0.312
+  left_knee_joint: 0.669
+  left_ankle_pitch_joint: -0.363
+  right_hip_pitch_joint: -0.312
+  right_knee_joint: 0.669
+  right_ankle_pitch_joint: -0.363
+  left_shoulder_pitch_joint: 0.2
+  left_shoulder_roll_joint: 0.2
+  left_elbow_joint: 0.6
+  right_shoulder_pitch_joint: 0.2
+  right_shoulder_roll_joint: -0.2
+  right_elbow_joint: 0.6
+
+groups: # joint name patterns
+  legs: ["*_hip_*", "*_knee_*", "*_ankle_*"]
+  waist: ["waist_*"]
+  arms: ["*_shoulder_*", "*_elbow_*", "*_wrist_*"]
+
+# A nominal stereo pair 60 mm apart on the face, tilted down to see the hands. Not a calibration of a real camera.
+cameras:
+  head_stereo_left: {body: torso_link, position: [0.085, 0.03, 0.42], look_at: [0.9, 0.03, -0.15], fovy_deg: 75}
+  head_stereo_right: {body: torso_link, position: [0.085, -0.03, 0.42], look_at: [0.9, -0.03, -0.15], fovy_deg: 75}

@@ -1,0 +1,3 @@
+# An empty floor. The episode succeeds if the robot stays up and keeps to the reference.
+cameras:
+  follow: {follow: robot, distance: 2.7, azimuth_deg: 25, elevation_deg: 12, fovy_deg: 38}

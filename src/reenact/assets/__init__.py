@@ -1,0 +1,5 @@
+"""Third-party files: pinned, fetched on first use, and kept in the user's cache."""
+
+from reenact.assets.store import fetch, resolve
+
+__all__ = ["fetch", "resolve"]

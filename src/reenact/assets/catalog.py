@@ -1,0 +1,56 @@
+"""The pins in config/assets.yaml."""
+
+from functools import cache
+
+from reenact.config import Config, read_config
+from reenact.errors import UnknownNameError
+from reenact.paths import config_dir
+
+
+class Wheel(Config, frozen=True):
+    requirement: str
+    sha256: tuple[str, ...]
+    """One for each platform's build."""
+
+
+class Repository(Config, frozen=True):
+    name: str
+    """OWNER/NAME."""
+    revision: str
+    sha256: str | None = None
+    """Of the listing that `sha256sum` prints for the files, sorted by name. None only where it cannot be known."""
+
+
+class Asset(Config, frozen=True):
+    summary: str
+    licence: str
+    files: tuple[str, ...]
+    """Below `root`: patterns for a wheel, names for a repository."""
+    root: str = ""
+    redistributable: bool = True
+    wheel: Wheel | None = None
+    github: Repository | None = None
+    huggingface: Repository | None = None
+
+    @property
+    def repository(self) -> Repository:
+        repository = self.github or self.huggingface
+        assert repository is not None
+        return repository
+
+    @property
+    def source(self) -> str:
+        if self.wheel:
+            return f"PyPI {self.wheel.requirement}"
+        return f"{'GitHub' if self.github else 'Hugging Face'} {self.repository.name}@{self.repository.revision[:8]}"
+
+
+@cache
+def catalog() -> dict[str, Asset]:
+    return read_config(config_dir() / "assets.yaml", dict[str, Asset])
+
+
+def lookup(name: str) -> Asset:
+    if name not in catalog():
+        raise UnknownNameError("asset", name, catalog())
+    return catalog()[name]

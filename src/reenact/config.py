@@ -1,0 +1,100 @@
+"""Reading YAML files into typed structures, with messages that name the file and the key."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from reenact.errors import InputError, UnknownNameError
+from reenact.paths import config_dir
+
+MAX_BYTES = 1 << 20
+MAX_NODES = 100_000
+
+
+class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Base of everything read from a YAML file."""
+
+
+def find_config(kind: str, name: str) -> Path:
+    """The file for a built-in `name` in config/KINDs, or `name` itself if it is a YAML path."""
+    if name.lower().endswith((".yaml", ".yml")):
+        return Path(name).expanduser()
+    built_in = {path.stem: path for path in sorted((config_dir() / f"{kind}s").glob("*.yaml"))}
+    if name not in built_in:
+        raise UnknownNameError(kind, name, built_in, remedy=f"For your own {kind}, give its YAML file.")
+    return built_in[name]
+
+
+def read_config[T](path: Path, schema: type[T]) -> T:
+    try:
+        # Not strict, because YAML 1.1 takes `1e-3` for text.
+        return msgspec.convert(read_yaml(path), schema, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at ")
+        where = f"{path}, in {place.strip('`$.')}" if place else str(path)
+        if unknown := re.match(r"Object contains unknown field `(.*)`", problem):
+            raise UnknownNameError("key", unknown[1], _keys_at(schema, place), where=where) from error
+        raise InputError(f"{where}: {problem}.") from error
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for a YAML file.")
+        loader = yaml.SafeLoader(content)
+        root = loader.get_single_node()
+        if root is None:
+            raise InputError(f"{path} is empty.")
+        _check_nodes(path, root)
+        return loader.construct_document(root)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except RecursionError as error:
+        raise InputError(f"{path} is nested too deeply to be a configuration file.") from error
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.") from error
+    except (yaml.YAMLError, ValueError) as error:
+        raise InputError(f"{path} is not valid YAML in UTF-8: {str(error).splitlines()[0]}.") from error
+
+
+def _check_nodes(path: Path, root: yaml.Node) -> None:
+    """Refuse repeated keys, of which PyYAML would keep the last, and aliases that expand without bound."""
+    pending = [root]
+    for _ in range(MAX_NODES):
+        if not pending:
+            return
+        node = pending.pop()
+        if isinstance(node, yaml.SequenceNode):
+            pending += node.value
+        elif isinstance(node, yaml.MappingNode):
+            seen = set()
+            for key, value in node.value:
+                if not isinstance(key, yaml.ScalarNode):
+                    raise InputError(f"{path}, line {key.start_mark.line + 1}: a key must be a plain name.")
+                if key.value in seen:
+                    raise InputError(f"{path}, line {key.start_mark.line + 1}: {key.value!r} is given twice. Keep one.")
+                seen.add(key.value)
+                pending.append(value)
+        if len(pending) > MAX_NODES:
+            break
+    raise InputError(f"{path} expands to more than {MAX_NODES:,} values, the limit for a YAML file.")
+
+
+def _keys_at(schema: type, place: str) -> list[str]:
+    """The valid keys at a msgspec error path such as `$.cameras[...]`."""
+    node: Any = msgspec.inspect.type_info(schema)
+    for step in [*re.findall(r"\.(\w+)", place), None]:
+        while not hasattr(node, "fields"):
+            if hasattr(node, "types"):
+                node = next(t for t in node.types if not isinstance(t, msgspec.inspect.NoneType))
+            else:
+                node = getattr(node, "value_type", None) or node.item_type
+        if step:
+            node = next(field.type for field in node.fields if field.encode_name == step)
+    return [field.encode_name for field in node.fields]

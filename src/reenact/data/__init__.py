@@ -1,0 +1,26 @@
+"""What the stages hand to each other. Metres, radians, Z up; a pose is (x, y, z, qw, qx, qy, qz)."""
+
+from reenact.data.command import Actuation, Command, ControllerInfo, Teleport
+from reenact.data.episode import Episode
+from reenact.data.layout import FreeBody, Layout
+from reenact.data.outcome import Outcome
+from reenact.data.reference import Reference
+from reenact.data.state import State
+from reenact.data.units import CONTROL_HZ, PHYSICS_HZ, STEPS_PER_FRAME, Array
+
+__all__ = [
+    "CONTROL_HZ",
+    "PHYSICS_HZ",
+    "STEPS_PER_FRAME",
+    "Actuation",
+    "Array",
+    "Command",
+    "ControllerInfo",
+    "Episode",
+    "FreeBody",
+    "Layout",
+    "Outcome",
+    "Reference",
+    "State",
+    "Teleport",
+]

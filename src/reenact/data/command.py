@@ -1,0 +1,52 @@
+"""What a controller tells physics: once about itself, then at every tick."""
+
+from dataclasses import dataclass, field
+
+from reenact.data.units import STEPS_PER_FRAME, Array
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Command:
+    """Per joint, (J,) each: effort = kp (position - q) + kd (velocity - q̇) + torque, within the effort limit."""
+
+    position: Array
+    kp: Array
+    kd: Array
+    velocity: Array | None = None
+    """None is zero."""
+    torque: Array | None = None
+    """None is zero."""
+    signals: dict[str, Array] = field(default_factory=dict)
+    """Flat arrays to record beside the command. Physics ignores them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Teleport:
+    """In place of a command: the whole scene's next qpos and qvel, with no physics."""
+
+    qpos: Array
+    qvel: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actuation:
+    """The motors that a policy was trained on, by joint name. Joints not named keep the model's values."""
+
+    effort_limit: dict[str, float] = field(default_factory=dict)
+    armature: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ControllerInfo:
+    name: str
+    actuation: Actuation = field(default_factory=Actuation)
+    tracked: tuple[str, ...] | None = None
+    """The joints that it tries to keep on the reference; None for all."""
+    steps_per_tick: int = STEPS_PER_FRAME
+    weights: dict[str, str] = field(default_factory=dict)
+    """SHA-256 of each policy file, by its name."""
+    stand_in_for: str | None = None
+    """The controller that `auto` would have taken had it been available. A failure is then inconclusive."""
+    wall_clock: bool = False
+    """Whether its commands depend on real time, so that two runs differ."""
+    notes: tuple[str, ...] = ()

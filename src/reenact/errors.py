@@ -1,0 +1,44 @@
+"""The errors that reach users. Each message says what is wrong, where, and what to do."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ReenactError(Exception):
+    """The run broke, or a check that was asked for failed."""
+
+    exit_status = 1
+
+
+class InputError(ReenactError):
+    """Bad input or usage."""
+
+    exit_status = 2
+
+
+class UnknownNameError(InputError):
+    """A name that is not among the valid ones, which the message lists."""
+
+    def __init__(self, kind: str, name: str, valid: Iterable[str], *, where: str = "", remedy: str = "") -> None:
+        by_lower = {option.lower(): option for option in valid}
+        nearest = difflib.get_close_matches(name.lower(), by_lower, n=1)
+        parts = [f"{where}: unknown {kind} {name!r}." if where else f"Unknown {kind} {name!r}."]
+        parts += [f"Did you mean {by_lower[match]!r}?" for match in nearest]
+        parts += [f"Valid: {', '.join(by_lower.values()) or 'none'}.", remedy]
+        super().__init__(" ".join(parts).strip())
+
+    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
+        # Crosses process boundaries as its message.
+        return InputError, (str(self),)
+
+
+class MissingExtraError(InputError):
+    """An optional package is not installed."""
+
+    @classmethod
+    def of(cls, feature: str, extra: str) -> "MissingExtraError":
+        return cls(f"{feature} needs the {extra!r} extra. In the reenact checkout, run: pip install '.[{extra}]'")
+
+
+class AssetError(ReenactError):
+    """A pinned third-party file could not be had."""

@@ -1,0 +1,43 @@
+"""Hashing files, and writing them so that nobody ever sees half of one."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """A hidden path beside `target`, for a file or a folder. It becomes `target` if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}{target.suffix}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        else:
+            draft.unlink(missing_ok=True)
+
+
+def write_json(target: Path, content: Any) -> None:
+    with staged(target) as draft:
+        draft.write_text(json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def copy_once(source: Path, target: Path) -> None:
+    """Copy a file that is named by its hash, unless it is there already."""
+    if not target.exists():
+        with staged(target) as draft:
+            shutil.copyfile(source, draft)

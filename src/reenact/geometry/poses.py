@@ -1,0 +1,18 @@
+"""Rigid transforms (x, y, z, qw, qx, qy, qz), broadcast over leading axes."""
+
+import numpy as np
+
+from reenact.geometry.quaternions import Array, conjugate, multiply, rotate
+
+
+def compose(a_from_b: Array, b_from_c: Array) -> Array:
+    """a_from_c."""
+    rotation = a_from_b[..., 3:]
+    position = a_from_b[..., :3] + rotate(rotation, b_from_c[..., :3])
+    return np.concatenate([position, multiply(rotation, b_from_c[..., 3:])], axis=-1)
+
+
+def invert(a_from_b: Array) -> Array:
+    """b_from_a."""
+    rotation = conjugate(a_from_b[..., 3:])
+    return np.concatenate([-rotate(rotation, a_from_b[..., :3]), rotation], axis=-1)

@@ -1,0 +1,1 @@
+"""Forward and inverse kinematics, shared by the stages."""

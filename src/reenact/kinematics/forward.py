@@ -1,0 +1,58 @@
+"""Where a robot's links are, given its joints."""
+
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array
+from reenact.errors import UnknownNameError
+from reenact.robots import Robot
+from reenact.robots.specs import FLOOR
+
+_FAR = 100.0
+
+
+class Kinematics:
+    """Poses of links in the world. Without a root pose, a floating base is at the origin."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+        self.model = robot.model
+        self.data = mujoco.MjData(self.model)
+        self._qpos = self.data.qpos
+
+    def body_id(self, name: str) -> int:
+        index = mujoco.mj_name2id(self.model, mujoco.mjtObj.mjOBJ_BODY, name)
+        if index < 0:
+            names = (self.model.body(index).name for index in range(1, self.model.nbody))
+            raise UnknownNameError(f"link of {self._robot.name}", name, names)
+        return int(index)
+
+    def update(self, joint_pos: Array, root_pose: Array | None = None) -> None:
+        """Pose the robot; `data.xpos` and `data.xquat` then hold its links."""
+        layout = self._robot.layout
+        self._qpos[layout.qpos_index] = joint_pos
+        if layout.root:
+            self._qpos[layout.root.pose] = (0, 0, 0, 1, 0, 0, 0) if root_pose is None else root_pose
+        mujoco.mj_kinematics(self.model, self.data)
+
+    def poses(self, bodies: Sequence[str], joint_pos: Array, root_pose: Array | None = None) -> Array:
+        """(T, B, 7) for joints (T, J) and root poses (T, 7)."""
+        ids = np.array([self.body_id(name) for name in bodies])
+        position, rotation = self.data.xpos, self.data.xquat
+        poses = np.empty((len(joint_pos), len(ids), 7))
+        for frame, joints in enumerate(joint_pos):
+            self.update(joints, None if root_pose is None else root_pose[frame])
+            poses[frame, :, :3] = position[ids]
+            poses[frame, :, 3:] = rotation[ids]
+        return poses
+
+    def lowest_point(self, joint_pos: Array, root_pose: Array | None = None) -> float:
+        """The height of the lowest point of the robot's collision shapes."""
+        self.update(joint_pos, root_pose)
+        model, floor = self.model, self.model.geom(FLOOR).id
+        collides = (model.geom_contype | model.geom_conaffinity).astype(bool)
+        collides[[*model.pair_geom1, *model.pair_geom2]] = True
+        geoms = np.flatnonzero(collides & (model.geom_bodyid > 0))
+        return min((mujoco.mj_geomDistance(model, self.data, floor, geom, _FAR, None) for geom in geoms), default=0.0)

@@ -1,0 +1,32 @@
+"""What the user sees while work goes on. Both go to stderr, which leaves stdout for results."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+
+def say(message: str) -> None:
+    sys.stderr.write(message + "\n")
+    sys.stderr.flush()
+
+
+def progress_bar(label: str, total: int | None, unit: str = "frame", **options: Any) -> "tqdm[Any]":
+    """A bar that appears once work has taken a second. In a log or under `ros2 launch` it is a line every 5 s."""
+    from tqdm import tqdm
+
+    if sys.stderr.isatty():
+        return tqdm(desc=label, total=total, unit=unit, delay=1, leave=False, **options)
+    return tqdm(desc=label, total=total, unit=unit, delay=5, mininterval=5, ncols=90, file=_Lines(), **options)
+
+
+class _Lines:
+    """Turns a bar's redraws into whole lines."""
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            say(text.strip())
+
+    def flush(self) -> None:
+        pass

@@ -1,0 +1,25 @@
+"""Reading a robot's description into an `MjSpec`."""
+
+from pathlib import Path
+
+import mujoco
+
+from reenact.errors import InputError
+from reenact.robots.specs import mujoco_refuses
+
+
+def read_description(path: Path) -> mujoco.MjSpec:
+    """The MJCF at `path`, with every mesh and texture named and given by its absolute path."""
+    if not path.is_file():
+        raise InputError(f"The robot's model {path} does not exist. Correct `model` in the robot's YAML file.")
+    try:
+        spec = mujoco.MjSpec.from_file(str(path))
+    except ValueError as error:
+        raise mujoco_refuses(str(path), error) from error
+    for elements, folder in ((spec.meshes, spec.meshdir), (spec.textures, spec.texturedir)):
+        for element in elements:
+            if element.file:
+                element.name = element.name or Path(element.file).stem
+                element.file = str(path.absolute().parent / folder / element.file)
+    spec.meshdir = spec.texturedir = ""
+    return spec

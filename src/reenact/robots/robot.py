@@ -1,0 +1,96 @@
+"""A robot: its file, its model, and its joints by name."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.assets import resolve
+from reenact.config import find_config, read_config
+from reenact.data import Array, Layout
+from reenact.errors import InputError, UnknownNameError
+from reenact.robots.cameras import add_fixed_camera
+from reenact.robots.config import RobotConfig
+from reenact.robots.description import read_description
+from reenact.robots.specs import add_floor, compile_bare, layout_of
+
+
+def load_robot(name: str) -> "Robot":
+    """A built-in robot by name, or the user's by its YAML file."""
+    path = find_config("robot", name)
+    return Robot(path, read_config(path, RobotConfig))
+
+
+class Robot:
+    def __init__(self, path: Path, config: RobotConfig) -> None:
+        self.name = path.stem
+        self.path = path
+        self.config = config
+
+    def spec(self) -> mujoco.MjSpec:
+        """A new spec of the robot with its cameras, on a floor. Files are given by absolute path."""
+        spec = read_description(resolve(self.config.model, self.path.parent))
+        if not spec.worldbody.bodies:
+            raise InputError(f"{self.path}: the model {self.config.model} has no body.")
+        for joint in spec.joints:
+            if joint.type == mujoco.mjtJoint.mjJNT_BALL or (
+                joint.type != mujoco.mjtJoint.mjJNT_FREE and not joint.name
+            ):
+                raise InputError(f"{self.path}: a joint of {joint.parent.name!r} is not a named hinge or slide.")
+        add_floor(spec)
+        for name, camera in self.config.cameras.items():
+            if camera.follow:
+                raise InputError(f"{self.path}: the camera {name!r} follows a body. Put it in a scene's file.")
+            add_fixed_camera(spec, name, camera, str(self.path))
+        return spec
+
+    @cached_property
+    def model(self) -> mujoco.MjModel:
+        """The robot on a floor without its display meshes, for kinematics."""
+        return compile_bare(self.spec(), str(self.path))
+
+    @property
+    def base(self) -> str:
+        return str(self.model.body(1).name)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of(self.model, self.base)
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        return self.layout.joint_names
+
+    @property
+    def floating(self) -> bool:
+        return self.layout.root is not None
+
+    @cached_property
+    def limits(self) -> Array:
+        """(J, 2) lower and upper; infinite where a joint has none."""
+        joints = [self.model.joint(name) for name in self.joint_names]
+        return np.array([joint.range if joint.limited[0] else (-np.inf, np.inf) for joint in joints]).reshape(-1, 2)
+
+    @cached_property
+    def home(self) -> Array:
+        """(J,)."""
+        pose = np.clip(0.0, *self.limits.T)
+        pose[self.index(self.config.home, str(self.path))] = list(self.config.home.values())
+        return pose
+
+    def index(self, names: Iterable[str], where: str = "") -> NDArray[np.intp]:
+        """The places of these joints in `joint_names`. `where` is the file that named them."""
+        places = {name: place for place, name in enumerate(self.joint_names)}
+        try:
+            return np.array([places[name] for name in names], dtype=np.intp)
+        except KeyError as error:
+            raise UnknownNameError(f"joint of {self.name}", error.args[0], places, where=where) from None
+
+    def group(self, name: str) -> tuple[str, ...]:
+        """The joints of a group in the model's order; none if the robot lacks the group."""
+        patterns = self.config.groups.get(name, ())
+        return tuple(joint for joint in self.joint_names if any(fnmatchcase(joint, each) for each in patterns))

@@ -1,0 +1,65 @@
+"""Operations on an `MjSpec` that robots and scenes share."""
+
+import mujoco
+
+from reenact.data import FreeBody, Layout
+from reenact.errors import InputError
+
+FLOOR = "floor"
+
+
+def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.MjsMesh]]:
+    """The mesh geoms that neither collide nor weigh, and the meshes that nothing else uses."""
+    paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
+    inertia_from_geoms = spec.compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE
+
+    def is_decoration(geom: mujoco.MjsGeom) -> bool:
+        weighs = geom.mass > 0 or (geom.mass != 0 and geom.density > 0)
+        weighs &= inertia_from_geoms or not geom.parent.explicitinertial
+        collides = geom.contype or geom.conaffinity or geom.name in paired
+        return geom.type == mujoco.mjtGeom.mjGEOM_MESH and not weighs and not collides
+
+    needed = {geom.meshname for geom in spec.geoms if not is_decoration(geom)}
+    return [geom for geom in spec.geoms if is_decoration(geom)], [m for m in spec.meshes if m.name not in needed]
+
+
+def compile_bare(spec: mujoco.MjSpec, where: str) -> mujoco.MjModel:
+    """Strip the decoration from `spec` and compile it: the same physics, in a hundredth of the time."""
+    geoms, meshes = decoration(spec)
+    for element in (*geoms, *meshes):
+        spec.delete(element)
+    try:
+        return spec.compile()
+    except ValueError as error:
+        raise mujoco_refuses(where, error) from error
+
+
+def mujoco_refuses(where: str, error: Exception) -> InputError:
+    return InputError(f"{where}: MuJoCo refuses the model: {' '.join(str(error).split())}")
+
+
+def add_floor(spec: mujoco.MjSpec) -> mujoco.MjsGeom:
+    """The plane z = 0, under the name that robot models use in their contact pairs."""
+    plane = mujoco.mjtGeom.mjGEOM_PLANE
+    return spec.geom(FLOOR) or spec.worldbody.add_geom(name=FLOOR, type=plane, size=(0, 0, 1), contype=1, conaffinity=1)
+
+
+def layout_of(model: mujoco.MjModel, base: str | None) -> Layout:
+    """`base` is the robot's first body; every other free body is an object."""
+    joints = [model.joint(index) for index in range(model.njnt)]
+    scalar = [j for j in joints if int(j.type[0]) in (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)]
+    free = {
+        model.body(joint.bodyid[0]).name: FreeBody(int(joint.qposadr[0]), int(joint.dofadr[0]))
+        for joint in joints
+        if int(joint.type[0]) == mujoco.mjtJoint.mjJNT_FREE
+    }
+    root = free.pop(base, None)
+    return Layout(
+        nq=model.nq,
+        nv=model.nv,
+        joint_names=tuple(joint.name for joint in scalar),
+        joint_qpos=tuple(int(joint.qposadr[0]) for joint in scalar),
+        joint_qvel=tuple(int(joint.dofadr[0]) for joint in scalar),
+        root=root,
+        objects=free,
+    )

@@ -1,0 +1,98 @@
+"""Composing a robot, a scene's file and a controller's motors into one scene."""
+
+import msgspec
+import mujoco
+
+from reenact.data import PHYSICS_HZ, Actuation
+from reenact.errors import InputError
+from reenact.robots import Robot
+from reenact.robots.cameras import add_fixed_camera, check_camera_name, find_body
+from reenact.robots.specs import FLOOR
+from reenact.scenes.config import ObjectConfig, SceneConfig
+from reenact.scenes.freeze import freeze
+from reenact.scenes.scene import Scene
+
+
+def build_scene(
+    robot: Robot, config: SceneConfig, actuation: Actuation | None = None, where: str = "The scene"
+) -> Scene:
+    spec = robot.spec()
+    spec.option.timestep = 1 / PHYSICS_HZ
+    # The servos' damping is integrated implicitly, which keeps light links stable at this step.
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    # A blow-up ends the episode; MuJoCo's own answer would be to start again in silence.
+    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
+    _fit_servos(spec, robot, actuation or Actuation())
+    if config.floor_friction is not None:
+        _set_floor_friction(spec, config.floor_friction)
+    for name, item in config.objects.items():
+        _add_object(spec, name, item, where)
+
+    follow = {}
+    for name, camera in config.cameras.items():
+        if spec.camera(name):
+            raise InputError(f"{where}: {robot.name} has a camera {name!r} already. Choose another name.")
+        if camera.follow:
+            check_camera_name(name, where)
+            body = robot.base if camera.follow == "robot" else find_body(spec, camera.follow, where).name
+            follow[name] = msgspec.structs.replace(camera, follow=body)
+        else:
+            add_fixed_camera(spec, name, camera, where)
+    return freeze(spec, robot.base, follow, where)
+
+
+def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None:
+    """One servo a joint, in the joints' order: effort = ctrl - kp q - kd q̇. Physics sets the gains at each tick."""
+    robot.index([*actuation.effort_limit, *actuation.armature], "The controller")
+    for element in (*spec.sensors, *spec.keys, *spec.actuators):
+        spec.delete(element)
+    for name in robot.joint_names:
+        joint = spec.joint(name)
+        joint.armature = actuation.armature.get(name, joint.armature)
+        limit = actuation.effort_limit.get(name, _own_effort_limit(robot, name))
+        # On the servo and not the joint, because only there does the integrator know that the damping is saturated.
+        joint.actfrclimited, joint.actfrcrange = mujoco.mjtLimited.mjLIMITED_FALSE, (0, 0)
+        servo = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        servo.set_to_motor()
+        servo.gear = (1, 0, 0, 0, 0, 0)
+        servo.biastype = mujoco.mjtBias.mjBIAS_AFFINE
+        servo.ctrllimited = mujoco.mjtLimited.mjLIMITED_FALSE
+        servo.forcelimited, servo.forcerange = int(limit > 0), (-limit, limit)
+
+
+def _own_effort_limit(robot: Robot, name: str) -> float:
+    """The model's limit, from the joint or else from its actuator; 0 for none."""
+    model, joint = robot.model, robot.model.joint(name).id
+    if model.jnt_actfrclimited[joint]:
+        return float(model.jnt_actfrcrange[joint, 1])
+    for actuator in (model.actuator(index) for index in range(model.nu)):
+        if int(actuator.trntype[0]) == mujoco.mjtTrn.mjTRN_JOINT and actuator.trnid[0] == joint:
+            if actuator.forcelimited[0]:
+                return float(abs(actuator.forcerange[1] * actuator.gear[0]))
+            if actuator.ctrllimited[0] and int(actuator.biastype[0]) == mujoco.mjtBias.mjBIAS_NONE:
+                return float(abs(actuator.ctrlrange[1] * actuator.gainprm[0] * actuator.gear[0]))
+    return 0.0
+
+
+def _set_floor_friction(spec: mujoco.MjSpec, friction: float) -> None:
+    floor = spec.geom(FLOOR)
+    floor.friction[0], floor.priority = friction, 1
+    for pair in spec.pairs:
+        if FLOOR in (pair.geomname1, pair.geomname2):
+            pair.friction[:2] = friction
+
+
+def _add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, where: str) -> None:
+    if spec.body(name) or spec.geom(name):
+        raise InputError(f"{where}: the name {name!r} belongs to the robot or the floor. Give the object another.")
+    body = spec.worldbody.add_body(name=name, pos=item.position, quat=item.quaternion)
+    geom = body.add_geom(name=name, rgba=item.rgba, contype=1, conaffinity=1, group=0)
+    geom.type = getattr(mujoco.mjtGeom, f"mjGEOM_{item.shape.upper()}")
+    geom.size[: len(item.size)] = item.size
+    # MuJoCo takes the larger friction of two geoms unless one has priority.
+    geom.friction[0], geom.priority = item.friction, 1
+    if item.mesh:
+        geom.meshname = spec.add_mesh(name=f"object/{name}", file=item.mesh).name
+    if item.mass is not None:
+        geom.mass = item.mass
+        body.add_freejoint(name=name)

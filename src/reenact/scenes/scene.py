@@ -1,0 +1,56 @@
+"""A finished scene, as a trace stores it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import mujoco
+
+from reenact.assets.blobs import locate
+from reenact.errors import InputError
+from reenact.robots.cameras import CameraConfig
+from reenact.robots.specs import compile_bare, decoration, mujoco_refuses
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scene:
+    """MJCF text is the one source of every model, so that a run and its check compile the very same numbers."""
+
+    mjcf: str
+    base: str | None
+    """The robot's first body."""
+    files: tuple[str, ...] = ()
+    """The meshes and textures that the MJCF names, each by its hash."""
+    withheld: dict[str, str] = field(default_factory=dict)
+    """The files that may not be passed on, with the asset that holds each."""
+    cameras: tuple[str, ...] = ()
+    """All cameras: those of `follow`, and those in the MJCF."""
+    follow: dict[str, CameraConfig] = field(default_factory=dict)
+    """Cameras that the renderer moves."""
+
+    def spec(self, folders: Sequence[Path] = ()) -> mujoco.MjSpec:
+        """The whole scene, for display. Files are looked for in `folders`, then in the cache."""
+        spec = self.parse()
+        self._locate([*spec.meshes, *spec.textures], folders)
+        return spec
+
+    def physics_model(self, folders: Sequence[Path] = ()) -> mujoco.MjModel:
+        """The scene without its display meshes."""
+        spec = self.parse()
+        unused = {mesh.name for mesh in decoration(spec)[1]}
+        self._locate([*(mesh for mesh in spec.meshes if mesh.name not in unused), *spec.textures], folders)
+        return compile_bare(spec, "The scene")
+
+    def parse(self) -> mujoco.MjSpec:
+        """The spec with its files still named by hash."""
+        if "<include" in self.mjcf:
+            raise InputError("The scene includes other files. It was not written by reenact.")
+        try:
+            return mujoco.MjSpec.from_string(self.mjcf)
+        except ValueError as error:
+            raise mujoco_refuses("The scene", error) from error
+
+    def _locate(self, elements: Sequence[mujoco.MjsMesh | mujoco.MjsTexture], folders: Sequence[Path]) -> None:
+        for element in elements:
+            if element.file:
+                element.file = str(locate(element.file, folders, self.withheld.get(element.file)).absolute())

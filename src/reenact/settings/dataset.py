@@ -1,0 +1,18 @@
+"""Settings of the player."""
+
+from dataclasses import dataclass
+
+from reenact.settings.option import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetSettings(Options):
+    dataset: str = option(
+        "sample:dance", "a file, a folder, a Hugging Face dataset id, or a sample such as sample:dance"
+    )
+    episode: str = option("0", "episodes to play: 0, or 0,3,7-9, or all")
+    duration: float | None = option(None, "play only the first so many seconds", above=0)
+    source: str = option("state", "the LeRobot column to follow", choices=("state", "action"))
+    source_fps: float | None = option(None, "frame rate of a file that does not state it", above=0, most=10_000)
+    quat_order: str | None = option(None, "quaternion order of a file that does not state it", choices=("wxyz", "xyzw"))
+    format: str | None = option(None, "the dataset's format, or your own reader as my_package:Class")
