@@ -1,0 +1,48 @@
+"""Reading the render settings, and refusing bad ones before any work."""
+
+import re
+from collections.abc import Sequence
+
+from reenact.errors import InputError, UnknownNameError
+from reenact.render.renderer import load_renderer
+from reenact.settings import RenderSettings
+
+SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 16, 4096, 4096 * 2160
+
+
+def check_render(settings: RenderSettings, cameras: Sequence[str] | None = None) -> None:
+    """`cameras` are the scene's, if they are known yet."""
+    picture_size(settings)
+    load_renderer(settings.renderer)
+    if cameras is not None:
+        chosen_cameras(settings, cameras)
+
+
+def picture_size(settings: RenderSettings) -> tuple[int, int]:
+    """Width and height."""
+    match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", settings.size)
+    if not match:
+        raise InputError(f"Cannot read the size {settings.size!r}. Write it as WIDTHxHEIGHT, such as 1280x720.")
+    width, height = int(match[1]), int(match[2])
+    if min(width, height) < SMALLEST_SIDE or max(width, height) > LARGEST_SIDE or width * height > MOST_PIXELS:
+        raise InputError(
+            f"The size {width}x{height} is out of range. "
+            f"Keep each side from {SMALLEST_SIDE} to {LARGEST_SIDE}, and the area within that of 4096x2160."
+        )
+    if width % 2 or height % 2:
+        even = f"{width + width % 2}x{height + height % 2}"
+        raise InputError(f"The size {width}x{height} has an odd side, which browsers cannot play. Try {even}.")
+    return width, height
+
+
+def chosen_cameras(settings: RenderSettings, cameras: Sequence[str]) -> tuple[str, ...]:
+    if not cameras:
+        raise InputError("The scene has no camera. Add one under `cameras:` in the scene's YAML file.")
+    names = [name.strip() for name in (settings.camera or "").split(",") if name.strip()] or cameras
+    for name in names:
+        if name not in cameras:
+            raise UnknownNameError("camera", name, cameras)
+        # A trace comes from outside, and the name becomes a file's.
+        if not re.fullmatch(r"\w[\w. -]*", name):
+            raise InputError(f"The camera name {name!r} cannot be a file's name. Pick other cameras with --camera.")
+    return tuple(dict.fromkeys(names))

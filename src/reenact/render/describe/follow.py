@@ -1,0 +1,58 @@
+"""A camera that follows a body as an operator would: smoothly, knowing only the past."""
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.render.description import View
+from reenact.robots.cameras import CameraConfig
+
+# Seconds by which each trails its goal: the aim along X, Y and Z, then the distance.
+_LAG = np.array([0.35, 0.35, 0.9, 0.7])
+# Shares of the picture's half height and width: what the subject should keep within, and what it must.
+_COMFORT, _LIMIT = 0.84, 0.98
+
+
+class Follower:
+    def __init__(self, config: CameraConfig, aspect: float) -> None:
+        self._config = config
+        self._slopes = np.tan(np.radians(config.fovy_deg) / 2) * np.array([aspect, 1])
+        self._time: float | None = None
+        self._axes = np.eye(3)
+        self._place, self._rate = np.zeros(4), np.zeros(4)
+
+    def view(self, time: float, points: Array, world_from_body: Array) -> View:
+        """A view that holds all of `points` (N, 3). It backs away from the set distance only to keep them in."""
+        if self._time is None:
+            self._axes = self._first_axes(world_from_body)
+        centre = (points.min(axis=0) + points.max(axis=0)) / 2
+        aim = centre if self._time is None else self._place[:3]
+        goal = np.append(centre, max(self._config.distance, self._distance_to_fit(points - aim, _COMFORT)))
+        if self._time is None:
+            self._place = goal
+        else:
+            self._approach(goal, time - self._time)
+        self._time = time
+        self._place[3] = max(self._place[3], self._distance_to_fit(points - self._place[:3], _LIMIT))
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = self._axes, self._place[:3] + self._place[3] * self._axes[:, 2]
+        return View(world_from_camera=pose, fovy=self._config.fovy_deg)
+
+    def _first_axes(self, world_from_body: Array) -> Array:
+        # From both the forward and the left axis, so that a robot that starts on its face has a heading too.
+        (xx, xy), (yx, yy) = world_from_body[:2, :2]
+        azimuth = np.arctan2(yx - xy, xx + yy) + np.radians(self._config.azimuth_deg)
+        elevation = np.radians(self._config.elevation_deg)
+        back = np.array([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)])
+        right = np.array([-np.sin(azimuth), np.cos(azimuth), 0])
+        return np.column_stack([right, np.cross(back, right), back])
+
+    def _distance_to_fit(self, offsets: Array, share: float) -> float:
+        local = offsets @ self._axes
+        return float((local[:, 2:] + np.abs(local[:, :2]) / (share * self._slopes)).max())
+
+    def _approach(self, goal: Array, seconds: float) -> None:
+        """The exact step of a critically damped spring, which is stable over any gap between states."""
+        omega = 2 / _LAG
+        offset, decay = self._place - goal, np.exp(-omega * seconds)
+        drift = (self._rate + omega * offset) * seconds
+        self._place, self._rate = goal + (offset + drift) * decay, (self._rate - omega * drift) * decay

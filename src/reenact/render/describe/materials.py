@@ -1,0 +1,63 @@
+"""MuJoCo's materials and textures, and its rules for laying a texture on a geom."""
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array
+from reenact.render.description import Floats, Image, Material
+
+_UNSET = (0.5, 0.5, 0.5, 1.0)
+
+
+class Materials:
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self._model = model
+        self._textures: dict[int, Image] = {}
+
+    def of_geom(self, geom: int) -> Material:
+        return self.of(self._model.geom_matid[geom], self._model.geom_rgba[geom])
+
+    def of(self, material: int, rgba: Array) -> Material:
+        """An element's own `rgba` overrides its material's, unless it is MuJoCo's default grey."""
+        own, model = tuple(rgba.tolist()), self._model
+        if material < 0:
+            return Material(rgba=own)
+        texture = int(model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB])
+        return Material(
+            rgba=tuple(model.mat_rgba[material].tolist()) if own == _UNSET else own,
+            specular=float(model.mat_specular[material]),
+            shininess=float(model.mat_shininess[material]),
+            emission=float(model.mat_emission[material]),
+            texture=self._texture(texture) if texture >= 0 else None,
+        )
+
+    def projected_uv(self, geom: int, vertices: Floats) -> Floats | None:
+        """For a geom with no coordinates of its own: a flat texture is cast along Z, a cube from the centre."""
+        model, texture = self._model, self.of_geom(geom).texture
+        if texture is None:
+            return None
+        material, size = model.geom_matid[geom], model.geom_size[geom]
+        extent = np.where(size > 0, np.abs(vertices).max(axis=0), 1)
+        if model.geom_type[geom] in (
+            mujoco.mjtGeom.mjGEOM_CYLINDER,
+            mujoco.mjtGeom.mjGEOM_CAPSULE,
+            mujoco.mjtGeom.mjGEOM_SPHERE,
+        ):
+            extent = np.abs(vertices).max(axis=0)
+        is_mesh = model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH
+        local = vertices if model.mat_texuniform[material] else vertices / np.maximum(extent, 1e-9)
+        if texture.ndim == 4:
+            return (vertices if is_mesh else local).astype(np.float32)
+        return (local[:, :2] * model.mat_texrepeat[material] * (0.5, -0.5) - 0.5).astype(np.float32)
+
+    def _texture(self, index: int) -> Image:
+        if index not in self._textures:
+            model = self._model
+            shape = int(model.tex_height[index]), int(model.tex_width[index]), int(model.tex_nchannel[index])
+            pixels = model.tex_data[model.tex_adr[index] :][: np.prod(shape)].reshape(shape)
+            pixels = pixels[..., :3] if shape[2] >= 3 else pixels[..., [0, 0, 0]]
+            if model.tex_type[index] != mujoco.mjtTexture.mjTEXTURE_2D:
+                # A cube is stored as one face for all, or as six in a column.
+                pixels = np.broadcast_to(pixels.reshape(-1, shape[1], shape[1], 3), (6, shape[1], shape[1], 3))
+            self._textures[index] = pixels
+        return self._textures[index]

@@ -1,0 +1,82 @@
+"""Making triangle meshes: normals that keep sharp edges, and the surfaces of primitives."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from reenact.data import Array
+from reenact.render.description import Mesh
+
+_CREASE_COSINE = np.cos(np.radians(42))
+_AROUND, _QUARTER = 32, 8
+
+
+def shaded(vertices: ArrayLike, faces: ArrayLike, corner_uv: NDArray[np.floating] | None = None) -> Mesh:
+    """A mesh that is smooth except across creases. `corner_uv` is (3 F, 2)."""
+    points, triangles = np.asarray(vertices, np.float32), np.asarray(faces)
+    corners, vertex = points[triangles], triangles.ravel()
+    weighted = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).repeat(3, axis=0)
+    flat, normals = _unit(weighted), np.zeros_like(weighted)
+    # With the corners sorted by vertex, those that share one are neighbours: round k visits the k-th of each run.
+    order = np.argsort(vertex, kind="stable")
+    count = np.bincount(vertex)
+    first, active = np.cumsum(count) - count, np.arange(len(vertex))
+    for k in range(count.max()):
+        active = active[count[vertex[active]] > k]
+        other = order[first[vertex[active]] + k]
+        is_smooth = np.einsum("ij,ij->i", flat[active], flat[other]) > _CREASE_COSINE
+        normals[active] += weighted[other] * is_smooth[:, None]
+    normals = _unit(normals)
+
+    keys = [vertex, *np.rint(normals.T * 12), *(() if corner_uv is None else corner_uv.T)]
+    rows = np.ascontiguousarray(np.column_stack(keys) + 0.0)
+    _, kept, index = np.unique(rows.view(f"V{rows.strides[0]}").ravel(), return_index=True, return_inverse=True)
+    uv = None if corner_uv is None else corner_uv[kept].astype(np.float32)
+    return Mesh(points[vertex[kept]], normals[kept], index.reshape(-1, 3).astype(np.int32), uv)
+
+
+def box(half: ArrayLike) -> Mesh:
+    corners = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) * half
+    quads = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
+    return shaded(corners, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
+
+
+def cylinder(radius: float, half_length: float) -> Mesh:
+    return _revolved(np.array([(0, -1), (1, -1), (1, 1), (0, 1)]) * (radius, half_length))
+
+
+def capsule(radius: float, half_length: float) -> Mesh:
+    angle = np.linspace(0, np.pi / 2, _QUARTER + 1)
+    cap = np.column_stack([radius * np.cos(angle), radius * np.sin(angle) + half_length])
+    return _revolved(np.vstack([cap[::-1] * (1, -1), cap]))
+
+
+def ellipsoid(radii: ArrayLike) -> Mesh:
+    angle = np.linspace(-np.pi / 2, np.pi / 2, 2 * _QUARTER + 1)
+    return _revolved(np.column_stack([np.cos(angle), np.sin(angle)]), radii)
+
+
+def sheet(x: Array, y: Array, heights: ArrayLike = 0.0) -> Mesh:
+    """A surface that faces up, with `heights` (len(y), len(x))."""
+    points = np.stack(np.broadcast_arrays(x[None], y[:, None], heights), axis=-1)
+    return shaded(points.reshape(-1, 3), grid_faces(np.arange(len(x) * len(y)).reshape(len(y), len(x))))
+
+
+def grid_faces(index: NDArray[np.integer]) -> NDArray[np.integer]:
+    """Two triangles for each cell of a grid (..., rows, columns) of vertex indices."""
+    a, b, c, d = index[..., :-1, :-1], index[..., :-1, 1:], index[..., 1:, 1:], index[..., 1:, :-1]
+    return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
+
+
+def _revolved(profile: Array, scale: ArrayLike = 1.0) -> Mesh:
+    """`profile` is (radius, z) from the bottom pole to the top one."""
+    angle = np.arange(_AROUND) * 2 * np.pi / _AROUND
+    radius, z = profile[:, :1], profile[:, 1:]
+    points = np.stack(np.broadcast_arrays(radius * np.cos(angle), radius * np.sin(angle), z), axis=-1) * scale
+    index = np.arange(len(profile) * _AROUND).reshape(-1, _AROUND)
+    index[[0, -1]] = index[[0, -1], :1]
+    faces = grid_faces(np.hstack([index, index[:, :1]]))
+    return shaded(points.reshape(-1, 3), faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
+
+
+def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)

@@ -1,0 +1,68 @@
+"""What every renderer is handed: a `Description` once, then a `Frame` for each moment. Metres, Z up."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array
+
+type Floats = NDArray[np.float32]
+type Image = NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    vertices: Floats
+    """(V, 3)"""
+    normals: Floats
+    """(V, 3)"""
+    faces: NDArray[np.int32]
+    """(F, 3), anticlockwise from outside."""
+    uv: Floats | None = None
+    """(V, 2) with v = 0 in the texture's first row, or (V, 3) directions into a cube texture."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Material:
+    rgba: tuple[float, ...]
+    """sRGB; it multiplies the texture."""
+    specular: float = 0.5
+    shininess: float = 0.5
+    emission: float = 0.0
+    texture: Image | None = None
+    """(H, W, 3), or a cube's faces (6, W, W, 3) in the order +X, -X, +Y, -Y, +Z, -Z."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Shape:
+    name: str
+    mesh: Mesh
+    material: Material
+    moves: bool = True
+    two_sided: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Description:
+    shapes: tuple[Shape, ...]
+    ground: float | None
+    """Height of an endless level floor that has no look of its own, which is left to the renderer."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    world_from_camera: Array
+    """(4, 4). The camera looks along its -Z with +Y up, as in MuJoCo, OpenGL and USD."""
+    fovy: float
+    """Degrees."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Frame:
+    time: float
+    world_from_shape: Array
+    """(shapes, 4, 4)"""
+    views: dict[str, View]
+    deformed: dict[int, Mesh] = field(default_factory=dict)
+    """By index of the shape: meshes that replace the description's in this frame. Their topology may differ."""

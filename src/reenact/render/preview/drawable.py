@@ -1,0 +1,88 @@
+"""Shapes as the graphics card holds them."""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from reenact.render.description import Image, Mesh, Shape
+from reenact.render.preview import shaders
+
+SHADOW_UNIT, IMAGE_UNIT = 1, 2
+_SIGNS = np.array([(x, y, z, 1) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+
+
+class Library:
+    """The programs and textures that shapes share."""
+
+    def __init__(self, context: moderngl.Context) -> None:
+        self.context = context
+        self.depth = context.program(shaders.DEPTH_VERTEX, shaders.DEPTH_FRAGMENT)
+        self.programs: dict[str, Any] = {}
+        self._textures: dict[int, Any] = {}
+
+    def program(self, shape: Shape) -> Any:
+        image, head = shape.material.texture, "#version 330\n" + "#define TWO_SIDED\n" * shape.two_sided
+        if image is not None:
+            head += "#define UV vec{}\n#define SAMPLER sampler{}\n".format(
+                *((2, "2D") if image.ndim == 3 else (3, "Cube"))
+            )
+        if head not in self.programs:
+            program: Any = self.context.program(head + shaders.SHAPE_VERTEX, head + shaders.SHAPE_FRAGMENT)
+            program["shadow"] = SHADOW_UNIT
+            if image is not None:
+                program["image"] = IMAGE_UNIT
+            self.programs[head] = program
+        return self.programs[head]
+
+    def texture(self, image: Image) -> Any:
+        if id(image) not in self._textures:
+            make = self.context.texture if image.ndim == 3 else self.context.texture_cube
+            self._textures[id(image)] = make((image.shape[-2], image.shape[-3]), 3, image.tobytes())
+            self._textures[id(image)].build_mipmaps()
+        return self._textures[id(image)]
+
+
+class Drawable:
+    def __init__(self, library: Library, shape: Shape) -> None:
+        self.shape, self._context = shape, library.context
+        self._program, self._depth_program = library.program(shape), library.depth
+        material = shape.material
+        self._texture = None if material.texture is None else library.texture(material.texture)
+        self._finish = (material.specular, max(2.0, 60 * material.shininess), material.emission)
+        self._owned: list[Any] = []
+        self.load(shape.mesh)
+
+    def load(self, mesh: Mesh) -> None:
+        for item in self._owned:
+            item.release()
+        low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
+        self.corners = np.append((low + high) / 2, 0) + _SIGNS * np.append((high - low) / 2, 1)
+        columns = {"position": mesh.vertices, "normal": mesh.normals}
+        if self._texture is not None and mesh.uv is not None:
+            columns["uv"] = mesh.uv
+        content = [(self._context.buffer(a.astype("f4").tobytes()), f"{a.shape[1]}f", n) for n, a in columns.items()]
+        faces = self._context.buffer(mesh.faces.astype("i4").tobytes())
+        self._colour = self._context.vertex_array(self._program, content, faces)
+        self._depth = self._context.vertex_array(self._depth_program, content[:1], faces)
+        self._owned = [self._colour, self._depth, faces, *(buffer for buffer, _, _ in content)]
+
+    def draw_depth(self, clip_from_shape: np.ndarray) -> None:
+        self._depth_program["clip_from_shape"].write(clip_from_shape)  # type: ignore[union-attr]
+        self._render(self._depth)
+
+    def draw(self, world_from_shape: np.ndarray) -> None:
+        self._program["world_from_shape"].write(world_from_shape)
+        self._program["rgba"], self._program["finish"] = self.shape.material.rgba, self._finish
+        if self._texture is not None:
+            self._texture.use(IMAGE_UNIT)
+        self._render(self._colour)
+
+    def _render(self, array: moderngl.VertexArray) -> None:
+        (self._context.disable if self.shape.two_sided else self._context.enable)(moderngl.CULL_FACE)
+        array.render()
+
+
+def gl_matrix(matrices: np.ndarray) -> np.ndarray:
+    """One matrix or a stack of them, by columns and in single precision."""
+    return np.ascontiguousarray(matrices.swapaxes(-1, -2), dtype=np.float32)

@@ -1,0 +1,150 @@
+"""The preview renderer."""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+
+from reenact.data import Array
+from reenact.render.description import Description, Frame, Image, View
+from reenact.render.opengl import describe_context, open_context
+from reenact.render.preview import shaders
+from reenact.render.preview.drawable import Drawable, Library, gl_matrix
+from reenact.render.preview.shadow import DARKNESS_UNIT, Shadow
+
+_NEAR, _FAR = 0.02, 300.0
+_LAYER_UNIT = 4
+
+
+class Preview:
+    """A software rasteriser pays for each triangle and each sample, so both are spent only where they show.
+
+    Sky and ground are a formula that needs one sample a pixel. Shapes go into a layer with four samples a pixel,
+    of which only the rectangle that they cover is cleared and laid over the backdrop.
+    """
+
+    default_fps = 25.0
+    light_meshes = True
+
+    def __init__(self, description: Description, size: tuple[int, int]) -> None:
+        self._size, self._ground = size, description.ground
+        self._lights: tuple[Array, Array] | None = None
+        self._context = context = open_context()
+        with context:
+            self._library = Library(context)
+            self._drawables = [Drawable(self._library, shape) for shape in description.shapes]
+            self._shadow = Shadow(context, 512 if size[1] <= 480 else 1024 if size[1] <= 1080 else 2048, self._ground)
+            double = (2 * size[0], 2 * size[1])
+            self._layer_image = context.texture(double, 4)
+            self._layer_image.repeat_x = self._layer_image.repeat_y = False
+            self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(double))
+            self._picture = context.simple_framebuffer(size)
+            self._backdrop: Any = context.vertex_array(
+                context.program(shaders.SCREEN_VERTEX, shaders.BACKDROP_FRAGMENT), []
+            )
+            self._overlay: Any = context.vertex_array(
+                context.program(shaders.SCREEN_VERTEX, shaders.LAYER_FRAGMENT), []
+            )
+            self._backdrop.program["darkness"], self._overlay.program["layer"] = DARKNESS_UNIT, _LAYER_UNIT
+            context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
+            self._about = {"device": describe_context(context), "moderngl": moderngl.__version__}
+        self._moves = np.array([shape.moves for shape in description.shapes], dtype=bool)
+        self._is_clear = np.array([shape.material.rgba[3] < 1 for shape in description.shapes], dtype=bool)
+
+    def about(self) -> dict[str, str]:
+        return self._about
+
+    def close(self) -> None:
+        self._context.release()
+
+    def draw(self, frame: Frame) -> dict[str, Image]:
+        with self._context:
+            for index, mesh in frame.deformed.items():
+                self._drawables[index].load(mesh)
+            poses = frame.world_from_shape
+            corners = np.array([d.corners for d in self._drawables]).reshape(-1, 8, 4) @ poses.transpose(0, 2, 1)
+            subject = corners[self._moves, :, :3].reshape(-1, 3) if self._moves.any() else np.zeros((1, 3))
+            self._lights = self._lights or _lights(next(iter(frame.views.values())))
+            self._shadow.cast(self._drawables, poses, corners[..., :3], subject, self._lights[0])
+            shared = {
+                "key": self._lights[0],
+                "fill": self._lights[1],
+                "shadow_from_world": self._shadow.from_world,
+                "texel": self._shadow.texel,
+                "centre": subject.mean(axis=0)[:2],
+            }
+            return {name: self._draw_view(view, poses, corners, shared) for name, view in frame.views.items()}
+
+    def _draw_view(self, view: View, poses: Array, corners: Array, shared: dict[str, Any]) -> Image:
+        (width, height), eye = self._size, view.world_from_camera[:3, 3]
+        slope = np.tan(np.radians(view.fovy) / 2)
+        slopes = slope * width / height, slope
+        clip_from_world = _projection(*slopes) @ np.linalg.inv(view.world_from_camera)
+        ray_from_place = np.array([[2 * slopes[0], 0, -slopes[0]], [0, -2 * slope, slope], [0, 0, -1]])
+        is_above = self._ground is not None and eye[2] > self._ground
+        uniforms = shared | {
+            "eye": eye,
+            "clip_from_world": clip_from_world,
+            "ray_from_place": view.world_from_camera[:3, :3] @ ray_from_place,
+            "ground": self._ground if is_above else -1e30,
+            "height": eye[2] - (self._ground or 0) if is_above else 0,
+        }
+        for program in (*self._library.programs.values(), self._backdrop.program):
+            for name in uniforms.keys() & set(program):
+                value = np.asarray(uniforms[name], np.float32)
+                program[name].write(value.T.tobytes())
+
+        clip = corners @ clip_from_world.T
+        xyz, w = clip[..., :3], clip[..., 3:]
+        seen = np.flatnonzero(~((xyz > w).all(axis=1) | (xyz < -w).all(axis=1)).any(axis=1))
+        area = self._covered(clip[seen].reshape(-1, 4)) if len(seen) else None
+        if area:
+            self._draw_layer(seen, w[seen].mean(axis=(1, 2)), poses, area)
+        self._picture.scissor = None
+        self._picture.use()
+        self._context.enable_only(moderngl.NOTHING)
+        self._backdrop.render(vertices=3)
+        if area:
+            self._picture.scissor = area
+            self._context.enable_only(moderngl.BLEND)
+            self._layer_image.use(_LAYER_UNIT)
+            self._overlay.render(vertices=3)
+        rgb = np.empty((height, width, 3), np.uint8)
+        self._picture.read_into(rgb)
+        return rgb
+
+    def _draw_layer(self, seen: np.ndarray, depths: Array, poses: Array, area: tuple[int, ...]) -> None:
+        self._layer.use()
+        self._layer.clear()
+        self._context.front_face = "cw"
+        # Solid shapes from near to far, so that hidden ones are not shaded; then clear ones from far to near.
+        is_clear, matrices = self._is_clear[seen], gl_matrix(poses)
+        for index in seen[np.lexsort((np.where(is_clear, -depths, depths), is_clear))]:
+            self._context.enable_only(moderngl.DEPTH_TEST | (moderngl.BLEND if self._is_clear[index] else 0))
+            self._drawables[index].draw(matrices[index])
+        self._context.front_face = "ccw"
+
+    def _covered(self, clip: Array) -> tuple[int, int, int, int]:
+        """The rectangle of pixels (x, y, width, height) that holds these points."""
+        if clip[:, 3].min() < _NEAR:
+            return 0, 0, *self._size
+        pixels = (np.clip(clip[:, :2] / clip[:, 3:], -1, 1) + 1) / 2 * self._size
+        low, high = np.floor(pixels.min(axis=0)).astype(int), np.ceil(pixels.max(axis=0)).astype(int)
+        return low[0], low[1], high[0] - low[0], high[1] - low[1]
+
+
+def _projection(x_slope: float, y_slope: float) -> Array:
+    """Upside down, so that OpenGL's bottom-up rows are read back top first."""
+    depth = (_FAR + _NEAR) / (_NEAR - _FAR), 2 * _FAR * _NEAR / (_NEAR - _FAR)
+    return np.array([[1 / x_slope, 0, 0, 0], [0, -1 / y_slope, 0, 0], [0, 0, *depth], [0, 0, -1, 0]])
+
+
+def _lights(view: View) -> tuple[Array, Array]:
+    """Directions to the key light, high over the first camera's left shoulder, and to the fill, low on its right."""
+    right = view.world_from_camera[:3, 0]
+    behind = np.arctan2(right[1], right[0]) - np.pi / 2
+    azimuth, elevation = behind + np.radians([-48, 75]), np.radians([50, 15])
+    key, fill = np.column_stack(
+        [np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)]
+    )
+    return key, fill

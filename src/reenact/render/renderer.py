@@ -1,0 +1,58 @@
+"""The protocol that a renderer fulfils, and the table of those built in."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array
+from reenact.errors import InputError
+from reenact.plugins import load_plugin
+from reenact.render.description import Description, Frame, Image, View
+
+RENDERERS = {"preview": "reenact.render.preview:Preview"}
+
+
+class Renderer(Protocol):
+    default_fps: ClassVar[float]
+    light_meshes: ClassVar[bool]
+    """Whether to be given decimated meshes in place of the exact ones."""
+
+    def __init__(self, description: Description, size: tuple[int, int]) -> None: ...
+
+    def draw(self, frame: Frame) -> dict[str, Image]:
+        """An sRGB picture (height, width, 3) for each of the frame's views, top row first."""
+
+    def about(self) -> dict[str, str]:
+        """Devices and versions, for the provenance."""
+
+    def close(self) -> None: ...
+
+
+def load_renderer(name: str) -> type[Renderer]:
+    renderer: type[Renderer] = load_plugin("renderer", name, RENDERERS)
+    needed = ("default_fps", "light_meshes", "draw", "about", "close")
+    if missing := [member for member in needed if not hasattr(renderer, member)]:
+        raise InputError(f"{name} is not a renderer: it lacks {', '.join(missing)}. See docs/rendering.md.")
+    return renderer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture(View):
+    rgb: Image
+    """(height, width, 3), top row first."""
+
+    @property
+    def optical_pose(self) -> Array:
+        """(7,) world position and wxyz quaternion of the frame that ROS expects: +Z ahead, +Y down."""
+        quaternion = np.empty(4)
+        mujoco.mju_mat2Quat(quaternion, (self.world_from_camera[:3, :3] * (1, -1, -1)).ravel())
+        return np.concatenate([self.world_from_camera[:3, 3], quaternion])
+
+    @property
+    def intrinsics(self) -> Array:
+        """(3, 3) pinhole matrix K, with the centre of the first pixel at (0, 0) as ROS and OpenCV have it."""
+        height, width = self.rgb.shape[:2]
+        focal = height / 2 / np.tan(np.radians(self.fovy) / 2)
+        return np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])

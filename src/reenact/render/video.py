@@ -1,0 +1,46 @@
+"""Writing H.264 that any browser plays, in the right colours."""
+
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+
+from reenact.render.description import Image
+
+_BT709, _SRGB_TRANSFER, _LIMITED_RANGE = 1, 13, 1  # FFmpeg's numbers
+
+
+class Video:
+    def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
+        import av
+
+        self._file = av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"})
+        rate = Fraction(fps).limit_denominator(1001)
+        options = {"crf": "18", "preset": "veryfast", "rc-lookahead": "4", "bf": "0"}
+        self._stream = self._file.add_stream("libx264", rate=rate, options=options)
+        self._stream.width, self._stream.height = size
+        self._stream.pix_fmt = "yuv420p"
+        codec = self._stream.codec_context
+        # x264's output depends on its number of threads, which would make it differ between machines.
+        codec.thread_count = 1
+        codec.colorspace = codec.color_primaries = _BT709
+        codec.color_trc, codec.color_range = _SRGB_TRANSFER, _LIMITED_RANGE
+        self._convert = av.video.reformatter.VideoReformatter()
+        self._count = 0
+
+    def write(self, rgb: Image) -> None:
+        import av
+
+        frame = av.VideoFrame.from_numpy_buffer(rgb, format="rgb24")
+        frame = self._convert.reformat(frame, format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
+        frame.pts = self._count
+        self._count += 1
+        self._file.mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._file.mux(self._stream.encode())
+        self._file.close()
+
+    def abandon(self) -> None:
+        # The error that led here, such as a full disk, would be raised a second time.
+        with suppress(OSError):
+            self._file.close()
