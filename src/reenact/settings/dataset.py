@@ -13,6 +13,10 @@ class DatasetSettings(Options):
     episode: str = option("0", "episodes to play: 0, or 0,3,7-9, or all")
     duration: float | None = option(None, "play only the first so many seconds", above=0)
     source: str = option("state", "the LeRobot column to follow", choices=("state", "action"))
-    source_fps: float | None = option(None, "frame rate of a file that does not state it", above=0, most=10_000)
+    source_fps: float | None = option(
+        None, "frame rate of the dataset, in place of any that it states", above=0, most=10_000
+    )
     quat_order: str | None = option(None, "quaternion order of a file that does not state it", choices=("wxyz", "xyzw"))
+    angle_unit: str | None = option(None, "unit of the dataset's joint angles", choices=("rad", "deg"))
+    length_unit: str | None = option(None, "unit of the dataset's positions", choices=("m", "cm", "mm"))
     format: str | None = option(None, "the dataset's format, or your own reader as my_package:Class")

@@ -1,0 +1,61 @@
+"""Named arrays, as npz files and pickles hold them, taken out with their shapes checked."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.datasets.limits import check_size
+from reenact.errors import InputError
+
+
+class Arrays:
+    def __init__(self, source: str, keys: Collection[str], load: Callable[[str], np.ndarray]) -> None:
+        self.source = source
+        self._keys = keys
+        self._load = load
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._keys
+
+    def numbers(self, key: str, *shape: int | None) -> np.ndarray:
+        """In the file's own precision. None in `shape` is any length."""
+        array = self._get(key, "fiu", "numbers")
+        if array.ndim != len(shape) or any(
+            want not in (None, got) for want, got in zip(shape, array.shape, strict=True)
+        ):
+            wanted = ", ".join("any" if length is None else str(length) for length in shape)
+            raise InputError(f"{self.source}: {key} has the shape {array.shape}, not ({wanted}). Export it again.")
+        if not array.size:
+            raise InputError(f"{self.source}: {key} is empty. Export it again.")
+        check_size(self.source, *array.shape[:2])
+        return array
+
+    def series(self, key: str, *shape: int | None) -> Array:
+        return self.numbers(key, *shape).astype(np.float64, copy=False)
+
+    def number(self, key: str) -> float | None:
+        """None if the key is missing."""
+        if key not in self:
+            return None
+        array = self._get(key, "fiu", "a number")
+        if array.size != 1:
+            raise InputError(f"{self.source}: {key} has {array.size} values, not one. Export it again.")
+        return float(array.item())
+
+    def names(self, key: str) -> tuple[str, ...]:
+        array = self._get(key, "US", "names")
+        check_size(self.source, 1, array.size)
+        return tuple(
+            name.decode(errors="replace") if isinstance(name, bytes) else name for name in array.ravel().tolist()
+        )
+
+    def _get(self, key: str, kinds: str, meaning: str) -> Any:
+        if key not in self:
+            found = ", ".join(list(self._keys)[:30]) or "nothing"
+            raise InputError(f"{self.source} has no {key!r}, only: {found}. See docs/datasets.md for a motion's keys.")
+        array = self._load(key)
+        if array.dtype.kind not in kinds:
+            raise InputError(f"{self.source}: {key} does not hold {meaning}. Save it as a plain NumPy array.")
+        return array

@@ -1,0 +1,42 @@
+"""What `reenact info` says about a dataset."""
+
+from typing import Any
+
+from reenact.datasets.dataset import Dataset
+from reenact.datasets.formats import format_of
+from reenact.datasets.load import load_episode
+from reenact.settings import DatasetSettings
+
+
+def describe_dataset(dataset: Dataset) -> dict[str, Any]:
+    """JSON with at least `kind`, `format`, `episodes` (a count), `frames` (of all episodes), `joints` and `notes`."""
+    details = dataset.describe() if hasattr(dataset, "describe") else _by_reading(dataset)
+    return {"kind": "dataset", "format": format_of(dataset), "episodes": len(dataset.episodes), **details}
+
+
+def _by_reading(dataset: Dataset) -> dict[str, Any]:
+    settings = getattr(dataset, "settings", DatasetSettings())
+    frames, seconds, whole_body = 0, 0.0, True
+    rates = set()
+    joints: dict[str, None] = {}
+    tracks: dict[str, None] = {}
+    notes: dict[str, None] = {}
+    for index in dataset.episodes:
+        episode = load_episode(dataset, index, settings)
+        rate = (episode.frames - 1) / float(episode.time[-1])
+        frames += episode.frames
+        seconds += episode.frames / rate
+        whole_body &= episode.root_pose is not None
+        rates.add(round(rate, 3))
+        joints |= dict.fromkeys(episode.joint_names)
+        tracks |= dict.fromkeys(episode.tracks)
+        notes |= dict.fromkeys(episode.notes)
+    return {
+        "frames": frames,
+        "seconds": round(seconds, 3),
+        "fps": rates.pop() if len(rates) == 1 else None,
+        "whole_body": whole_body,
+        "joints": list(joints),
+        "tracks": list(tracks),
+        "notes": list(notes),
+    }

@@ -1,0 +1,63 @@
+"""The table of formats, and choosing among them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from reenact.datasets.dataset import Dataset
+from reenact.datasets.location import Location, locate
+from reenact.errors import InputError
+from reenact.plugins import load_plugin
+from reenact.settings import DatasetSettings
+
+
+@dataclass(frozen=True)
+class Format:
+    reader: str
+    """`module:Class`, imported only when used."""
+    suffixes: tuple[str, ...] = ()
+    is_folder_of: Callable[[Path], bool] = lambda folder: False
+
+
+# The first that fits is taken, so a special kind of folder goes above the general one.
+FORMATS = {
+    "csv": Format("reenact.datasets.motion_csv:MotionCsv", (".csv", ".tsv")),
+    "npz": Format("reenact.datasets.motion_npz:MotionNpz", (".npz",)),
+    "pickle": Format("reenact.datasets.motion_pickle:MotionPickle", (".pkl", ".pickle")),
+    "onnx": Format("reenact.datasets.tracker_clip:TrackerClip", (".onnx",)),
+    "lerobot": Format("reenact.datasets.lerobot.joints:LeRobotJoints", (), lambda folder: (folder / "meta").is_dir()),
+    "folder": Format("reenact.datasets.motion_folder:MotionFolder", (), lambda folder: True),
+}
+READERS = {name: format.reader for name, format in FORMATS.items()}
+SUFFIXES = tuple(suffix for format in FORMATS.values() for suffix in format.suffixes)
+
+
+def open_dataset(settings: DatasetSettings) -> Dataset:
+    """The dataset that the settings name. No episode is read yet."""
+    location = locate(settings.dataset, SUFFIXES)
+    try:
+        return open_location(location, settings, settings.format)
+    except OSError as error:
+        raise InputError(f"Cannot read {location.name}: {error.strerror}. Check its permissions.") from error
+
+
+def open_location(location: Location, settings: DatasetSettings, format: str | None = None) -> Dataset:
+    dataset: Dataset = load_plugin("format", format or _detect(location), READERS)(location, settings)
+    return dataset
+
+
+def format_of(dataset: Dataset) -> str:
+    """Its name in the table, or `module:Class`."""
+    reader = f"{type(dataset).__module__}:{type(dataset).__name__}"
+    return next((name for name, known in READERS.items() if known == reader), reader)
+
+
+def _detect(location: Location) -> str:
+    path = location.path
+    for name, format in FORMATS.items():
+        if format.is_folder_of(path) if path.is_dir() else path.suffix.lower() in format.suffixes:
+            return name
+    raise InputError(
+        f"{location.name}: cannot tell its format from its name. Give a file that ends in {', '.join(SUFFIXES)}, "
+        f"or the top folder of a LeRobot dataset, or pass --format ({', '.join(FORMATS)} or my_package:Class)."
+    )

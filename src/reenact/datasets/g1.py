@@ -1,0 +1,44 @@
+"""The Unitree G1's joints in the orders that files without names use."""
+
+from reenact.errors import InputError
+
+_LEG = ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
+_ARM = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
+_WAIST = ("waist_yaw_joint", "waist_roll_joint", "waist_pitch_joint")
+
+
+def _limb(side: str, parts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(f"{side}_{part}_joint" for part in parts)
+
+
+LEGS = (_limb("left", _LEG), _limb("right", _LEG))
+_ARMS = (_limb("left", _ARM), _limb("right", _ARM))
+
+# Limb after limb, as in Unitree's SDK and in MuJoCo.
+MUJOCO_ORDER = (*LEGS[0], *LEGS[1], *_WAIST, *_ARMS[0], *_ARMS[1])
+GMT_ORDER = tuple(name for name in MUJOCO_ORDER if "wrist" not in name)
+
+# Isaac Lab sorts by distance from the pelvis, and the arms begin where the waist ends.
+_DEPTH = {name: depth for chain in (*LEGS, *(_WAIST + arm for arm in _ARMS)) for depth, name in enumerate(chain)}
+ISAAC_LAB_ORDER = tuple(sorted(MUJOCO_ORDER, key=_DEPTH.__getitem__))
+
+# Metres. The right hip mirrors the left.
+LEFT_HIP = (0.0, 0.0645, -0.1027)
+THIGH, SHIN = 0.337, 0.318
+
+ORDERS = {
+    29: (MUJOCO_ORDER, "the G1's 29 joints in Unitree's order"),
+    23: (GMT_ORDER, "GMT's 23 joints of the G1 (three in the waist, no wrists; not Unitree's 23-joint model)"),
+}
+
+
+def assume_joints(source: str, count: int, notes: list[str]) -> tuple[str, ...]:
+    """Names for so many unnamed joints."""
+    if count not in ORDERS:
+        raise InputError(
+            f"{source} has {count} joints without names, and only the G1's 29 or 23 are known by their number. "
+            "Save the joints' names with it."
+        )
+    names, meaning = ORDERS[count]
+    notes.append(f"The file names no joints; taken as {meaning}.")
+    return names

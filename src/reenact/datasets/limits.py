@@ -1,0 +1,43 @@
+"""How large a dataset may be, and what any file must be before it is parsed."""
+
+import stat
+from pathlib import Path
+
+from reenact.errors import InputError
+
+MAX_FRAMES = 2_000_000
+MAX_COLUMNS = 1_000
+MAX_VALUES = 100_000_000
+MAX_SECONDS = 6 * 3600
+MAX_FILE_BYTES = 2 << 30
+MAX_METADATA_BYTES = 256 << 20
+
+
+def check_size(source: str, frames: int, columns: int = 1) -> None:
+    for count, limit, what in (
+        (frames, MAX_FRAMES, "frames"),
+        (columns, MAX_COLUMNS, "columns"),
+        (frames * columns, MAX_VALUES, "values"),
+    ):
+        if count > limit:
+            raise InputError(f"{source} has more than {limit:,} {what}, the limit for one episode. Split it.")
+
+
+def check_file(path: Path, source: str, max_bytes: int = MAX_FILE_BYTES) -> None:
+    """Refuse what is missing, empty, too large, no plain file, or a stand-in for the data."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{source} is not a plain file. Give the path of one.")
+        with path.open("rb") as file:
+            start = file.read(64)
+    except FileNotFoundError:
+        raise InputError(f"{source}: no such file. Copy or download the dataset again.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {source}: {error.strerror}. Check the path and its permissions.") from error
+    if not start:
+        raise InputError(f"{source} is empty. Copy or download it again.")
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError(f"{source} is a Git LFS pointer, not the data. Run `git lfs pull` in its repository.")
+    if status.st_size > max_bytes:
+        raise InputError(f"{source} is larger than {max_bytes >> 20:,} MiB, the limit for such a file. Split it.")

@@ -1,0 +1,122 @@
+"""Reading an episode, with the checks that all formats share."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reenact.data import Array, Episode
+from reenact.datasets.dataset import Dataset
+from reenact.datasets.limits import MAX_SECONDS, check_size
+from reenact.errors import InputError
+from reenact.settings import DatasetSettings
+from reenact.settings.episodes import select_episodes
+
+_POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
+# Quaternions written with two decimals pass.
+NORM_TOLERANCE = 0.02
+MAX_ROOT_HEIGHT = 5.0
+MAX_MAGNITUDE = 1e9
+
+
+def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Episode:
+    """A checked episode that ends with the first frame at or after `settings.duration`."""
+    select_episodes(str(index), dataset.episodes, settings.dataset)
+    episode = dataset.read(index)
+    _check_shapes(episode)
+    # Before the values are checked, so that --duration can stop short of a damaged end.
+    episode = _cropped(episode, settings.duration)
+    _check_time(episode)
+    source = episode.source
+    _check_finite(source, episode.joint_pos, episode.joint_names)
+    if episode.joint_vel is not None:
+        _check_finite(source, episode.joint_vel, [f"the velocity of {name}" for name in episode.joint_names])
+    tracks = {name: _checked_track(source, name, track) for name, track in episode.tracks.items()}
+    if episode.root_pose is None:
+        return replace(episode, tracks=tracks)
+    root_pose = _checked_poses(source, "root", episode.root_pose)
+    height = float(np.median(np.abs(root_pose[:, 2])))
+    if height > MAX_ROOT_HEIGHT and settings.length_unit is None:
+        unit, word = ("cm", "centimetres") if height < 200 else ("mm", "millimetres")
+        raise InputError(
+            f"{source}: the root is {height:.4g} m from the floor, so the positions look like {word}. "
+            f"Pass --length-unit {unit}, or --length-unit m if they are right."
+        )
+    return replace(episode, root_pose=root_pose, tracks=tracks)
+
+
+def _check_shapes(episode: Episode) -> None:
+    source, frames, joints = episode.source, episode.frames, len(episode.joint_names)
+    if frames < 2:
+        raise InputError(f"{source} has {'one frame' if frames else 'no frames'}. A motion needs at least two.")
+    check_size(source, frames, joints)
+    if repeated := [name for name, count in Counter(episode.joint_names).items() if count > 1]:
+        raise InputError(f"{source} has more than one column named {repeated[0]!r}. Keep one.")
+    expected = [
+        ("joint positions", episode.joint_pos, (frames, joints)),
+        ("joint velocities", episode.joint_vel, (frames, joints)),
+        ("root poses", episode.root_pose, (frames, 7)),
+    ]
+    for name, track in episode.tracks.items():
+        expected.append(
+            (f"rows of {name}", track, (frames, *((7,) if name.startswith("object/") else track.shape[1:])))
+        )
+    for what, series, shape in expected:
+        if series is not None and series.shape != shape:
+            raise InputError(f"{source}: the {what} have the shape {series.shape}, not {shape}. Export it again.")
+
+
+def _cropped(episode: Episode, duration: float | None) -> Episode:
+    if duration is None or not (episode.time >= duration).any():
+        return episode
+    kept = slice(int((episode.time >= duration).argmax()) + 1)
+    return replace(
+        episode,
+        time=episode.time[kept],
+        joint_pos=episode.joint_pos[kept],
+        joint_vel=None if episode.joint_vel is None else episode.joint_vel[kept],
+        root_pose=None if episode.root_pose is None else episode.root_pose[kept],
+        tracks={name: track[kept] for name, track in episode.tracks.items()},
+    )
+
+
+def _check_time(episode: Episode) -> None:
+    time = episode.time
+    if time[0] != 0 or not (np.diff(time) > 0).all():
+        raise InputError(f"{episode.source}: its times must start at 0 and increase. Correct the reader or the data.")
+    if time[-1] > MAX_SECONDS:
+        raise InputError(
+            f"{episode.source} lasts {time[-1] / 3600:.3g} hours, and the limit is {MAX_SECONDS // 3600}. "
+            "Check its frame rate (--source-fps), or pass --duration."
+        )
+
+
+def _check_finite(source: str, series: Array, names: Sequence[str]) -> None:
+    good = (series > -MAX_MAGNITUDE) & (series < MAX_MAGNITUDE)
+    if not good.all():
+        frame, column = np.unravel_index(good.argmin(), good.shape)
+        value = "NaN" if np.isnan(series[frame, column]) else f"{series[frame, column]:g}"
+        remedy = "Repair or remove that frame" + (", or stop before it with --duration." if frame > 1 else ".")
+        raise InputError(f"{source}, frame {frame}: {names[column]} is {value}. {remedy}")
+
+
+def _checked_track(source: str, name: str, track: Array) -> Array:
+    if name.startswith("object/"):
+        return _checked_poses(source, name, track)
+    flat = track.reshape(len(track), -1)
+    _check_finite(source, flat, [f"{name}[{column}]" for column in range(flat.shape[1])])
+    return track
+
+
+def _checked_poses(source: str, name: str, poses: Array) -> Array:
+    """With unit quaternions."""
+    _check_finite(source, poses, [f"{name} {part}" for part in _POSE])
+    norms = np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
+    if (wrong := np.abs(norms - 1) > NORM_TOLERANCE).any():
+        frame = int(wrong.argmax())
+        raise InputError(
+            f"{source}, frame {frame}: the {name} quaternion has length {norms[frame, 0]:.3g}, not 1. "
+            "Check that frame, and the order of the columns."
+        )
+    return np.hstack([poses[:, :3], poses[:, 3:] / norms])

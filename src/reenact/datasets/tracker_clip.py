@@ -1,0 +1,119 @@
+"""The clip inside a motion tracker's ONNX file, as Holosoma and BeyondMimic export it."""
+
+import bisect
+import json
+import math
+
+import numpy as np
+import onnxruntime
+
+from reenact.data import CONTROL_HZ, Array, Episode
+from reenact.datasets.dataset import MotionFile
+from reenact.datasets.limits import MAX_FRAMES, check_size
+from reenact.datasets.timing import frame_rate
+from reenact.datasets.units import wxyz
+from reenact.errors import InputError
+
+# The outputs that hold a link's pose, and the order of its quaternion.
+_POSE_OUTPUTS = {("ref_pos_xyz", "ref_quat_xyzw"): "xyzw", ("body_pos_w", "body_quat_w"): "wxyz"}
+_MAX_INPUT = 1 << 20
+
+
+class TrackerClip(MotionFile):
+    def read(self, index: int) -> Episode:
+        try:
+            return self._episode()
+        except InputError:
+            raise
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise InputError(
+                f"{self.source} is cut off, or is not a motion tracker's ONNX file "
+                f"({str(error).strip()[:200]}). Copy or export it again."
+            ) from error
+
+    def _episode(self) -> Episode:
+        notes: list[str] = []
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        session = onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])
+        clip = _Clip(self.source, session)
+        names, link, stated = self._metadata(session.get_modelmeta().custom_metadata_map)
+        fps = frame_rate(self.source, stated, self.settings, notes, usual=CONTROL_HZ)
+        frames = clip.length()
+        if self.settings.duration and self.settings.duration * fps < frames:
+            frames = min(frames, math.ceil(self.settings.duration * fps) + 1)
+        joint_pos, joint_vel, position, rotation = clip.series(frames)
+        return Episode(
+            index=0,
+            source=self.source,
+            time=np.arange(frames) / fps,
+            joint_names=names,
+            joint_pos=joint_pos,
+            joint_vel=joint_vel if fps == (stated or CONTROL_HZ) else None,
+            root_pose=np.hstack([position, wxyz(rotation, clip.quat_order)]),
+            root_body=link,
+            notes=tuple(notes),
+            inputs=self.inputs(),
+        )
+
+    def _metadata(self, metadata: dict[str, str]) -> tuple[tuple[str, ...], str, float | None]:
+        """The joints' names, the link whose pose the clip has, and the frame rate if it is stated."""
+        try:
+            if "dof_names" not in metadata:
+                return tuple(metadata["joint_names"].split(",")), metadata["body_names"].split(",")[0], None
+            names = tuple(map(str, json.loads(metadata["dof_names"])))
+            config = json.loads(metadata["experiment_config"])
+            motion = config["command"]["setup_terms"]["motion_command"]["params"]["motion_config"]
+            simulation = config["simulator"]["config"]["sim"]
+            return names, str(motion["body_name_ref"][0]), simulation["fps"] / simulation["control_decimation"]
+        except KeyError as error:
+            raise InputError(
+                f"{self.source}: its metadata lacks {error}. Export it with Holosoma's or BeyondMimic's own exporter."
+            ) from None
+
+
+class _Clip:
+    """The graph looks a frame up by `time_step`, and repeats the last one beyond the end."""
+
+    def __init__(self, source: str, session: onnxruntime.InferenceSession) -> None:
+        self._source = source
+        self._session = session
+        outputs = {output.name for output in session.get_outputs()}
+        shapes = {each.name: [n if isinstance(n, int) else 1 for n in each.shape] for each in session.get_inputs()}
+        pose = next((pair for pair in _POSE_OUTPUTS if outputs >= {"joint_pos", "joint_vel", *pair}), None)
+        if pose is None or "time_step" not in shapes or sum(map(math.prod, shapes.values())) > _MAX_INPUT:
+            raise InputError(
+                f"{source} holds no motion: a tracker takes `time_step` and gives `joint_pos`, `joint_vel` and a pose. "
+                "To use it as a controller, pass it as --policy."
+            )
+        self.quat_order = _POSE_OUTPUTS[pose]
+        self._outputs = ["joint_pos", "joint_vel", *pose]
+        self._inputs = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
+
+    def length(self) -> int:
+        last = self._frame(MAX_FRAMES)
+
+        def ended(step: int) -> bool:
+            return all(a.tobytes() == b.tobytes() for a, b in zip(self._frame(step), last, strict=True))
+
+        # Down from the top before bisecting, because a clip may pass through its last pose earlier on.
+        high = low = MAX_FRAMES
+        while low > 0 and ended(low):
+            high, low = low, int(low * 0.95)
+        frames = bisect.bisect_left(range(high), True, lo=low, key=ended) + 1
+        check_size(self._source, frames, last[0].size)
+        return frames
+
+    def series(self, frames: int) -> list[Array]:
+        """Joint positions and velocities, and the first link's positions and quaternions."""
+        joints = self._frame(0)[0].size
+        series = [np.empty((frames, width)) for width in (joints, joints, 3, 4)]
+        for step in range(frames):
+            for rows, output in zip(series, self._frame(step), strict=True):
+                rows[step] = output.ravel()[: rows.shape[1]]
+        return series
+
+    def _frame(self, step: int) -> list[np.ndarray]:
+        self._inputs["time_step"].fill(step)
+        return list(self._session.run(self._outputs, self._inputs))

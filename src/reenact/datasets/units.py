@@ -1,0 +1,40 @@
+"""From a file's units and quaternion order to ours. Each function adds what it chose to `notes`."""
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.settings import DatasetSettings
+
+_PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
+
+
+def radians(angles: Array, settings: DatasetSettings, notes: list[str], usual: str = "rad") -> Array:
+    if (settings.angle_unit or usual) == "rad":
+        return angles
+    add_note(notes, "Angles converted from degrees.")
+    return np.radians(angles)
+
+
+def metres(positions: Array, settings: DatasetSettings, notes: list[str], usual: str = "m") -> Array:
+    unit = settings.length_unit or usual
+    if unit != "m":
+        add_note(notes, f"Positions converted from {unit}.")
+    return positions / _PER_METRE[unit]
+
+
+def wxyz(quaternions: Array, order: str) -> Array:
+    return quaternions[..., [order.index(part) for part in "wxyz"]]
+
+
+def poses(positions: Array, quaternions: Array, usual: str, settings: DatasetSettings, notes: list[str]) -> Array:
+    """(T, 7), for a format whose quaternions are in the order `usual`."""
+    if settings.quat_order:
+        add_note(notes, f"Quaternions read as {settings.quat_order}, as --quat-order says.")
+    else:
+        add_note(notes, f"Quaternions read as {usual}, as this format has them (--quat-order to change).")
+    return np.hstack([metres(positions, settings, notes), wxyz(quaternions, settings.quat_order or usual)])
+
+
+def add_note(notes: list[str], note: str) -> None:
+    if note not in notes:
+        notes.append(note)

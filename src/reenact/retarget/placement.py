@@ -1,0 +1,39 @@
+"""Where a floating base is: from another link's pose, and with its feet on the floor."""
+
+import numpy as np
+
+from reenact.data import CONTROL_HZ, Array
+from reenact.geometry.poses import compose, invert
+from reenact.kinematics.forward import Kinematics
+
+# Longer than any jump.
+LANDING_SECONDS = 2
+# Feet in retargeted motion sink by up to 4 cm, which must not be taken for a landing.
+AIRBORNE_HEIGHT = 0.06
+
+
+def base_poses(kinematics: Kinematics, link: str, world_from_link: Array, joint_pos: Array) -> Array:
+    """(T, 7) world_from_base."""
+    base_from_link = kinematics.poses([link], joint_pos)[:, 0]
+    return compose(world_from_link, invert(base_from_link))
+
+
+def standing_pose(kinematics: Kinematics, joint_pos: Array) -> Array:
+    """(7,) upright on the floor at the origin."""
+    # From above, as the distance to the floor is better defined than the depth below it.
+    pose = np.array([0.0, 0.0, 10.0, 1.0, 0.0, 0.0, 0.0])
+    pose[2] -= kinematics.lowest_point(joint_pos, pose)
+    return pose
+
+
+def floor_shift(kinematics: Kinematics, joint_pos: Array, root_pose: Array) -> tuple[float, str]:
+    """The height to add so that the start, or the landing if it starts in the air, is on the floor; and a note."""
+    start = slice(0, LANDING_SECONDS * CONTROL_HZ, 2)
+    heights = [kinematics.lowest_point(*frame) for frame in zip(joint_pos[start], root_pose[start], strict=True)]
+    clearance = heights[0] - min(heights)
+    airborne = clearance > AIRBORNE_HEIGHT
+    shift = -(min(heights) if airborne else heights[0])
+    moved = f"{'Raised' if shift > 0 else 'Lowered'} the motion by {abs(shift) * 1000:.1f} mm"
+    if airborne:
+        return shift, f"{moved}, so that it lands on the floor: it starts {clearance:.2f} m in the air."
+    return shift, f"{moved}, so that it starts on the floor."
