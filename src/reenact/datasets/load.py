@@ -9,6 +9,7 @@ import numpy as np
 from reenact.data import Array, Episode
 from reenact.datasets.dataset import Dataset
 from reenact.datasets.limits import MAX_SECONDS, check_size
+from reenact.datasets.units import check_root_height
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 from reenact.settings.episodes import select_episodes
@@ -16,7 +17,6 @@ from reenact.settings.episodes import select_episodes
 _POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
 # Quaternions written with two decimals pass.
 NORM_TOLERANCE = 0.02
-MAX_ROOT_HEIGHT = 5.0
 MAX_MAGNITUDE = 1e9
 
 
@@ -36,13 +36,7 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     if episode.root_pose is None:
         return replace(episode, tracks=tracks)
     root_pose = _checked_poses(source, "root", episode.root_pose)
-    height = float(np.median(np.abs(root_pose[:, 2])))
-    if height > MAX_ROOT_HEIGHT and settings.length_unit is None:
-        unit, word = ("cm", "centimetres") if height < 200 else ("mm", "millimetres")
-        raise InputError(
-            f"{source}: the root is {height:.4g} m from the floor, so the positions look like {word}. "
-            f"Pass --length-unit {unit}, or --length-unit m if they are right."
-        )
+    check_root_height(source, root_pose, settings)
     return replace(episode, root_pose=root_pose, tracks=tracks)
 
 

@@ -3,23 +3,36 @@
 import numpy as np
 
 from reenact.data import Array
+from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 
+MAX_ROOT_HEIGHT = 5.0
 _PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
 
 
 def radians(angles: Array, settings: DatasetSettings, notes: list[str], usual: str = "rad") -> Array:
     if (settings.angle_unit or usual) == "rad":
         return angles
-    add_note(notes, "Angles converted from degrees.")
+    _add_note(notes, "Angles converted from degrees.")
     return np.radians(angles)
 
 
 def metres(positions: Array, settings: DatasetSettings, notes: list[str], usual: str = "m") -> Array:
     unit = settings.length_unit or usual
     if unit != "m":
-        add_note(notes, f"Positions converted from {unit}.")
+        _add_note(notes, f"Positions converted from {unit}.")
     return positions / _PER_METRE[unit]
+
+
+def check_root_height(source: str, positions: Array, settings: DatasetSettings) -> None:
+    """Catch positions that are not in metres, unless the user has said what they are in."""
+    height = float(np.median(np.abs(positions[:, 2])))
+    if height > MAX_ROOT_HEIGHT and settings.length_unit is None:
+        unit, word = ("cm", "centimetres") if height < 200 else ("mm", "millimetres")
+        raise InputError(
+            f"{source}: the root is {height:.4g} m from the floor, so the positions look like {word}. "
+            f"Pass --length-unit {unit}, or --length-unit m if they are right."
+        )
 
 
 def wxyz(quaternions: Array, order: str) -> Array:
@@ -29,12 +42,12 @@ def wxyz(quaternions: Array, order: str) -> Array:
 def poses(positions: Array, quaternions: Array, usual: str, settings: DatasetSettings, notes: list[str]) -> Array:
     """(T, 7), for a format whose quaternions are in the order `usual`."""
     if settings.quat_order:
-        add_note(notes, f"Quaternions read as {settings.quat_order}, as --quat-order says.")
+        _add_note(notes, f"Quaternions read as {settings.quat_order}, as --quat-order says.")
     else:
-        add_note(notes, f"Quaternions read as {usual}, as this format has them (--quat-order to change).")
+        _add_note(notes, f"Quaternions read as {usual}, as this format has them (--quat-order to change).")
     return np.hstack([metres(positions, settings, notes), wxyz(quaternions, settings.quat_order or usual)])
 
 
-def add_note(notes: list[str], note: str) -> None:
+def _add_note(notes: list[str], note: str) -> None:
     if note not in notes:
         notes.append(note)

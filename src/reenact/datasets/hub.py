@@ -1,0 +1,87 @@
+"""A dataset on the Hugging Face hub, whose files are downloaded one by one as they are needed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from huggingface_hub import HfApi, hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+from huggingface_hub.hf_api import RepoFile
+
+from reenact.datasets.location import Location
+from reenact.errors import InputError
+
+PROBE_SECONDS = 3
+_INFO = "meta/info.json"
+
+
+@dataclass(frozen=True)
+class HubLocation(Location):
+    """`path` is the snapshot in the hub's cache. Its name is the commit, so that all files come from one."""
+
+    repository: str
+    online: bool
+
+    def file(self, name: str) -> Path:
+        if not self.online:
+            return self.path / self._inside(name)
+        with _downloading(self.name, name):
+            try:
+                revision = self.path.name
+                return Path(
+                    hf_hub_download(self.repository, self._inside(name), repo_type="dataset", revision=revision)
+                )
+            except EntryNotFoundError as error:
+                if not isinstance(error, HfHubHTTPError):
+                    raise
+                return self.path / name
+
+    def names(self, folder: str) -> list[str]:
+        if not self.online:
+            return super().names(folder)
+        with _downloading(self.name, folder):
+            tree = HfApi().list_repo_tree(
+                self.repository, folder, recursive=True, repo_type="dataset", revision=self.path.name
+            )
+            return sorted(entry.path for entry in tree if isinstance(entry, RepoFile))
+
+
+def open_on_hub(name: str, repository: str, revision: str | None) -> HubLocation:
+    """Without a connection, what earlier runs downloaded is used."""
+    missing = f"{name}: no such file or folder, and"
+    # One short request first: a download would retry for minutes, and this may be only a mistyped path.
+    try:
+        HfApi().dataset_info(repository, revision=revision, timeout=PROBE_SECONDS, expand=["sha"])
+        problem = None
+    except HfHubHTTPError as error:
+        problem = (
+            f"the Hugging Face hub gives no such dataset (HTTP {error.response.status_code}). "
+            "Check the path or the id; for a private dataset, run `hf auth login`."
+        )
+    except Exception as error:  # The hub's HTTP library, and so its errors, differ between versions.
+        problem = (
+            f"the Hugging Face hub cannot be asked for it ({type(error).__name__}). Check the path or the network."
+        )
+    with _downloading(name, _INFO):
+        try:
+            info = hf_hub_download(
+                repository, _INFO, repo_type="dataset", revision=revision, local_files_only=problem is not None
+            )
+        except (EntryNotFoundError, ValueError) as error:
+            absent = f"the dataset on the hub has no {_INFO}, so it is not LeRobot's. Download the file that you want."
+            raise InputError(f"{missing} {problem or absent}") from error
+    return HubLocation(name, Path(info).parents[1], repository, online=problem is None)
+
+
+@contextmanager
+def _downloading(dataset: str, name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise InputError(
+            f"{dataset}: cannot download {name} ({cause}). Check the network, the disk and your access, and run again."
+        ) from error

@@ -1,0 +1,108 @@
+"""Opening the JSON and Parquet files of one dataset, and keeping their hashes."""
+
+import difflib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reenact.datasets.limits import MAX_FILE_BYTES, MAX_METADATA_BYTES, check_file
+from reenact.datasets.location import Location
+from reenact.errors import InputError
+from reenact.files import sha256_of
+
+
+class Files:
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self._digests: dict[str, str] = {}
+
+    def label(self, name: str) -> str:
+        return f"{self.location.name.rstrip('/')}/{name}"
+
+    def digest(self, name: str) -> str:
+        if name not in self._digests:
+            self._digests[name] = sha256_of(self.location.file(name))
+        return self._digests[name]
+
+    def json(self, name: str) -> dict[str, Any]:
+        return _object(self._text(name), self.label(name))
+
+    def json_lines(self, name: str) -> list[dict[str, Any]]:
+        label = self.label(name)
+        lines = enumerate(self._text(name).split("\n"), 1)
+        return [_object(line, f"{label}, line {number}") for number, line in lines if line.strip()]
+
+    @contextmanager
+    def parquet(self, name: str) -> Iterator[pq.ParquetFile]:
+        path = self._path(name, MAX_FILE_BYTES)
+        try:
+            with pq.ParquetFile(path) as file:
+                yield file
+        except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+            raise InputError(
+                f"{self.label(name)} is cut off, or is not a Parquet file ({str(error).strip()[:200]}). "
+                "Download it again; if its recording was never finalised, record it again."
+            ) from error
+
+    def _path(self, name: str, max_bytes: int) -> Path:
+        path = self.location.file(name)
+        check_file(path, self.label(name), max_bytes)
+        return path
+
+    def _text(self, name: str) -> str:
+        try:
+            return self._path(name, MAX_METADATA_BYTES).read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise InputError(f"{self.label(name)} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _object(text: str, where: str) -> dict[str, Any]:
+    try:
+        content = json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where}: not valid JSON ({error}). Repair it, or download it again.") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{where}: not a JSON object. Repair it, or download it again.")
+    return content
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content = dict(pairs)
+    if len(content) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"the key {repeated!r} is given twice")
+    return content
+
+
+def convert[T](content: dict[str, Any], schema: type[T], where: str) -> T:
+    """The keys that `schema` has. Others are allowed, since tools add their own."""
+    try:
+        return msgspec.convert(content, schema, strict=False)
+    except msgspec.ValidationError as error:
+        hint = "Repair it, or download it again."
+        if missing := re.fullmatch(r"Object missing required field `(\w+)`", str(error)):
+            keys = {key.lower(): key for key in content}
+            if near := difflib.get_close_matches(missing[1], keys, n=1, cutoff=0.75):
+                hint = f"Should {keys[near[0]]!r} be {missing[1]!r}?"
+        raise InputError(f"{where}: {error}. {hint}") from error
+
+
+def check_expansion(
+    file: pq.ParquetFile, groups: Iterable[int], columns: Sequence[str], where: str, max_bytes: int
+) -> None:
+    """Refuse, from the footer alone, columns that would unpack to too much."""
+    size = 0
+    for group in map(file.metadata.row_group, groups):
+        for chunk in map(group.column, range(group.num_columns)):
+            if any(f"{chunk.path_in_schema}.".startswith(f"{column}.") for column in columns):
+                size += max(chunk.total_uncompressed_size, 4 * chunk.num_values)
+    if size > max_bytes:
+        raise InputError(f"{where} expands to more than {max_bytes >> 20:,} MiB, the limit for such a file. Split it.")

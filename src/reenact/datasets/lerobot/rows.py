@@ -1,0 +1,86 @@
+"""One episode's rows of a Parquet file that may hold many, read without the rest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reenact.data import Array
+from reenact.datasets.lerobot.files import check_expansion
+from reenact.datasets.limits import MAX_FILE_BYTES, check_size
+from reenact.errors import InputError
+
+EPISODE = "episode_index"
+_BATCH_ROWS = 16_384
+
+
+def read_rows(file: pq.ParquetFile, index: int | None, columns: Sequence[str], where: str) -> dict[str, Array]:
+    """(T, N) for each column; empty if the file lacks the episode. With no `index`, every row."""
+    groups = [group for group in range(file.num_row_groups) if index is None or _may_hold(file, group, index)]
+    check_expansion(file, groups, columns, where, MAX_FILE_BYTES)
+    if index is None:
+        check_size(where, file.metadata.num_rows)
+        wanted = np.arange(file.metadata.num_rows)
+    else:
+        wanted = np.flatnonzero(episode_numbers(file, groups, where) == index)
+        check_size(where, len(wanted))
+    if not len(wanted):
+        return {}
+    result: dict[str, Array] = {}
+    start = 0
+    for batch in file.iter_batches(_BATCH_ROWS, groups, list(columns), use_threads=False):
+        low, high = np.searchsorted(wanted, (start, start + len(batch)))
+        if low < high:
+            rows = wanted[low:high] - start
+            span = batch.slice(rows[0], rows[-1] - rows[0] + 1)
+            for name in columns:
+                values = _numbers(span.column(name), name, where)[rows - rows[0]]
+                if name not in result:
+                    check_size(where, len(wanted), values.shape[1])
+                    result[name] = np.empty((len(wanted), values.shape[1]))
+                if values.shape[1] != result[name].shape[1]:
+                    raise _ragged(name, where)
+                result[name][low:high] = values
+        start += len(batch)
+        if high == len(wanted):
+            return result
+    raise InputError(f"{where} has fewer rows than its footer says. Download it again.")
+
+
+def episode_numbers(file: pq.ParquetFile, groups: Sequence[int], where: str) -> np.ndarray:
+    """The episode of each row."""
+    check_expansion(file, groups, [EPISODE], where, MAX_FILE_BYTES // 8)
+    batches = file.iter_batches(1 << 20, groups, [EPISODE], use_threads=False) if groups else ()
+    return np.concatenate([np.empty(0), *(_numbers(batch.column(0), EPISODE, where)[:, 0] for batch in batches)])
+
+
+def _may_hold(file: pq.ParquetFile, group: int, index: int) -> bool:
+    metadata = file.metadata.row_group(group)
+    for chunk in map(metadata.column, range(metadata.num_columns)):
+        if chunk.path_in_schema == EPISODE and chunk.is_stats_set and isinstance(chunk.statistics.min, int):
+            return bool(chunk.statistics.min <= index <= chunk.statistics.max)
+    return True
+
+
+def _numbers(column: pa.Array, name: str, where: str) -> np.ndarray:
+    """(rows, N), from numbers or from lists of them. A missing number becomes NaN."""
+    rows = len(column)
+    while isinstance(column, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
+        fixed = isinstance(column, pa.FixedSizeListArray)
+        if column.null_count or not (fixed or len(np.unique(np.diff(column.offsets.to_numpy()))) == 1):
+            raise _ragged(name, where)
+        column = column.flatten()
+    if (
+        not len(column)
+        or not isinstance(column, pa.NumericArray | pa.BooleanArray)
+        or pa.types.is_temporal(column.type)
+    ):
+        raise InputError(
+            f"{where}: {name} holds {column.type if len(column) else 'nothing'}, not numbers. Check the file."
+        )
+    return column.to_numpy(zero_copy_only=False).reshape(rows, -1)
+
+
+def _ragged(name: str, where: str) -> InputError:
+    return InputError(f"{where}: some rows of {name} are missing or differ in length. Repair or drop that episode.")

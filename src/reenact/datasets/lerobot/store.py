@@ -1,0 +1,111 @@
+"""Any numeric columns of one episode, with its times. Video is never opened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.datasets.lerobot.files import Files
+from reenact.datasets.lerobot.metadata import INFO, Metadata
+from reenact.datasets.lerobot.rows import EPISODE, episode_numbers, read_rows
+from reenact.datasets.location import Location
+from reenact.datasets.timing import frame_rate, from_timestamps
+from reenact.errors import InputError, UnknownNameError
+from reenact.settings import DatasetSettings
+from reenact.settings.episodes import format_episodes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recording:
+    """An episode as it is stored."""
+
+    source: str
+    time: Array
+    columns: dict[str, Array]
+    """(T, N) each."""
+    task: str
+    notes: tuple[str, ...]
+    inputs: dict[str, str]
+
+
+class Store:
+    def __init__(self, location: Location, settings: DatasetSettings) -> None:
+        self._settings = settings
+        self.files = Files(location)
+        self.metadata = Metadata(self.files)
+        self.episodes = sorted(self.metadata.entries)
+        self._notes = self.metadata.disagreements()
+
+    def read(self, index: int, columns: Sequence[str]) -> Recording:
+        source = f"{self.files.location.name}, episode {index}"
+        entry, name = self.metadata.entries[index], self.metadata.data_file(index)
+        notes = list(self._notes)
+        rows = self._rows(index, name, columns, notes)
+        frames = len(rows[columns[0]])
+        if frames != entry.length:
+            notes.append(f"The metadata gives episode {index} {entry.length} frames, but its file has {frames}.")
+        numbers = rows["frame_index"][:, 0] if "frame_index" in rows else np.arange(frames)
+        if (np.diff(numbers) < 0).any() and len(np.unique(numbers)) == frames:
+            rows = {column: values[np.argsort(numbers)] for column, values in rows.items()}
+            notes.append("The rows are out of order; sorted by frame_index.")
+
+        fps = frame_rate(self.files.label(INFO), self.metadata.info.fps, self._settings, notes)
+        time = np.arange(frames) / fps
+        if "timestamp" in rows and not self._settings.source_fps:
+            time = from_timestamps(source, rows["timestamp"][:, 0], self._settings, notes, fps)
+        return Recording(
+            source=source,
+            time=time,
+            columns={column: rows[column] for column in columns},
+            task=entry.task,
+            notes=tuple(notes),
+            inputs={file: self.files.digest(file) for file in (INFO, self.metadata.listed_in[index], name)},
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """From the metadata and the names of the files, so that no episode is read or downloaded."""
+        metadata, info = self.metadata, self.metadata.info
+        notes = list(self._notes)
+        fps = frame_rate(self.files.label(INFO), info.fps, self._settings, notes)
+        files = {index: metadata.data_file(index) for index in self.episodes}
+        present = {name for name in self.files.location.names("data") if name.endswith(".parquet")}
+        if missing := [index for index, name in files.items() if name.startswith("data/") and name not in present]:
+            notes.append(f"These episodes have no data file: {format_episodes(missing)}.")
+        if unlisted := sorted(present - set(files.values())):
+            notes.append(f"{len(unlisted)} data files belong to no listed episode, such as {unlisted[0]}.")
+        return {
+            "frames": metadata.frames,
+            "seconds": round(metadata.frames / fps, 3),
+            "fps": fps,
+            "version": info.codebase_version,
+            "robot_type": info.robot_type,
+            "episode_numbers": format_episodes(self.episodes),
+            "tasks": list(dict.fromkeys(entry.task for entry in metadata.entries.values() if entry.task)),
+            "features": list(info.features),
+            "notes": notes,
+        }
+
+    def _rows(self, index: int, name: str, columns: Sequence[str], notes: list[str]) -> dict[str, Array]:
+        where = self.files.label(name)
+        with self.files.parquet(name) as file:
+            present = file.schema_arrow.names
+            if len(set(present)) < len(present):
+                raise InputError(f"{where} has two columns of one name. Export it again.")
+            own_file = "{episode_index" in self.metadata.info.data_path
+            for column in [*columns] if own_file else [*columns, EPISODE]:
+                if column not in present:
+                    raise UnknownNameError("column", column, present, where=where)
+            wanted = list(
+                dict.fromkeys([*columns, *(each for each in ("timestamp", "frame_index") if each in present)])
+            )
+            if rows := read_rows(file, index if EPISODE in present else None, wanted, where):
+                return rows
+            held = np.unique(episode_numbers(file, range(file.num_row_groups), where)) if EPISODE in present else ()
+            # Deleting episodes by hand renames the files and leaves their contents.
+            if own_file and len(held) == 1:
+                notes.append(f"{name} calls itself episode {held[0]:g}; taken as episode {index}, as its name says.")
+                return read_rows(file, None, wanted, where)
+        holds = format_episodes([int(number) for number in held if np.isfinite(number)]) or "none"
+        raise InputError(f"{where} should hold episode {index}, but holds: {holds}. Download or repair the metadata.")

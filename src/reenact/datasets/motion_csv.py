@@ -1,0 +1,90 @@
+"""Motions as tables: Kimodo's and LAFAN1's qpos, BONES-SEED, and named columns."""
+
+import math
+
+import numpy as np
+
+from reenact.data import Array, Episode
+from reenact.datasets import units
+from reenact.datasets.columns import Columns, find_columns
+from reenact.datasets.dataset import MotionFile
+from reenact.datasets.quat_order import infer_quat_order
+from reenact.datasets.table import read_table
+from reenact.datasets.timing import frame_rate, from_timestamps
+from reenact.errors import InputError
+
+QPOS_FPS = 30
+BONES_SEED_FPS = 120
+
+
+class MotionCsv(MotionFile):
+    def read(self, index: int) -> Episode:
+        table = read_table(self.path, self.source)
+        values, notes = table.values, list(table.notes)
+        if len(values) < 2:
+            raise InputError(f"{table.cut or self.source + ':'} A motion needs at least two whole frames.")
+        columns = find_columns(self.source, table.header, values, notes)
+        time = self._time(values, columns, notes)
+        if table.cut:
+            self._allow_cut(table.cut, float(time[-1]), notes)
+        joint_pos = units.radians(values[:, columns.joints], self.settings, notes, "deg" if columns.euler else "rad")
+        joints = dict(zip(columns.joint_names, joint_pos.T, strict=True))
+        return Episode(
+            index=0,
+            source=self.source,
+            time=time,
+            joint_names=columns.joint_names,
+            joint_pos=joint_pos,
+            root_pose=self._root_pose(values, columns, time, joints, notes) if columns.position else None,
+            notes=tuple(notes),
+            inputs=self.inputs(),
+        )
+
+    def _time(self, values: Array, columns: Columns, notes: list[str]) -> Array:
+        if columns.time is not None:
+            return from_timestamps(
+                self.source, values[:, columns.time] / columns.ticks_per_second, self.settings, notes
+            )
+        fps = frame_rate(self.source, None, self.settings, notes, BONES_SEED_FPS if columns.euler else QPOS_FPS)
+        if columns.frame is None:
+            return np.arange(len(values)) / fps
+        numbers = values[:, columns.frame]
+        steps = np.diff(numbers)
+        if not (steps > 0).all():
+            row = int((steps > 0).argmin())
+            raise InputError(
+                f"{self.source}: frame number {numbers[row + 1]:g} follows {numbers[row]:g}. "
+                "Sort the lines by it, and keep one motion in a file."
+            )
+        if missing := steps.sum() - len(steps):
+            notes.append(f"The frame numbers skip {missing:g} frames, which are interpolated.")
+        return (numbers - numbers[0]) / fps
+
+    def _allow_cut(self, problem: str, whole: float, notes: list[str]) -> None:
+        if self.settings.duration is None or self.settings.duration > whole:
+            seconds = math.floor(whole * 1000) / 1000
+            raise InputError(f"{problem} The file looks cut off; pass --duration {seconds} to replay the whole part.")
+        notes.append(f"The file is cut off after {whole:.2f} s, beyond the part that is played.")
+
+    def _root_pose(
+        self, values: Array, columns: Columns, time: Array, joints: dict[str, Array], notes: list[str]
+    ) -> Array:
+        settings = self.settings
+        position = units.metres(values[:, columns.position], settings, notes, "cm" if columns.euler else "m")
+        if columns.euler:
+            from scipy.spatial.transform import Rotation
+
+            angles = units.radians(values[:, columns.euler], settings, notes, "deg")
+            quaternion = Rotation.from_euler("xyz", np.nan_to_num(angles)).as_quat(scalar_first=True)
+            quaternion[~np.isfinite(angles).all(axis=1)] = np.nan
+            return np.hstack([position, quaternion])
+        quaternion = values[:, columns.quaternion]
+        if settings.quat_order and columns.quat_order:
+            notes.append("--quat-order is not used: the header names the quaternion's columns.")
+        elif settings.quat_order:
+            notes.append(f"Quaternions read as {settings.quat_order}, as --quat-order says.")
+        order = columns.quat_order or settings.quat_order
+        if order is None:
+            units.check_root_height(self.source, position, settings)
+            order = infer_quat_order(self.source, time, position, quaternion, joints, notes)
+        return np.hstack([position, units.wxyz(quaternion, order)])

@@ -1,0 +1,29 @@
+"""A folder of motion files, each one episode, in the order of their names."""
+
+from dataclasses import replace
+
+from reenact.data import Episode
+from reenact.datasets.formats import SUFFIXES, open_location
+from reenact.datasets.location import Location
+from reenact.errors import InputError
+from reenact.settings import DatasetSettings
+
+
+class MotionFolder:
+    def __init__(self, location: Location, settings: DatasetSettings) -> None:
+        self.settings = settings
+        self._location = location
+        names = (path.name for path in location.path.iterdir())
+        self._files = sorted(name for name in names if name.lower().endswith(SUFFIXES) and not name.startswith("."))
+        if not self._files:
+            raise InputError(
+                f"{location.name} has neither LeRobot's meta/info.json nor a motion file ({', '.join(SUFFIXES)}). "
+                "Give the dataset's top folder."
+            )
+        self.episodes = range(len(self._files))
+
+    def read(self, index: int) -> Episode:
+        name = self._files[index]
+        file = Location(f"{self._location.name.rstrip('/')}/{name}", self._location.file(name))
+        episode = open_location(file, self.settings).read(0)
+        return replace(episode, index=index, notes=(f"Episode {index} is {name}.", *episode.notes))

@@ -1,0 +1,83 @@
+"""Telling wxyz from xyzw in a humanoid's motion.
+
+Read in the wrong order, a standing pelvis tilts, unless it faces along X. Then it only faces backwards, and that shows
+in the feet, which no longer stay planted.
+"""
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.datasets import g1
+from reenact.datasets.units import wxyz
+from reenact.errors import InputError
+from reenact.geometry.quaternions import multiply, rotate
+
+ORDERS = ("wxyz", "xyzw")
+# Below this height in metres the body may be lying, and its tilt says nothing.
+STANDING_HEIGHT = 0.55
+UPRIGHT_DEGREES = 45
+TILT_MARGIN_DEGREES = 30
+SLIP_RATIO = 1.5
+# Metres a second; less is noise.
+SLIP_MARGIN = 0.005
+_MAX_FRAMES = 20_000
+
+
+def infer_quat_order(
+    source: str, time: Array, position: Array, quaternion: Array, joints: dict[str, Array], notes: list[str]
+) -> str:
+    usable = (np.abs(np.linalg.norm(quaternion, axis=1) - 1) < 0.1) & np.isfinite(position).all(axis=1)
+    if not usable.any():
+        return ORDERS[0]  # The checks that follow say what is wrong with such quaternions.
+    frames = np.flatnonzero(usable & (position[:, 2] > STANDING_HEIGHT))[:_MAX_FRAMES]
+    if len(frames) > 1:
+        rotations = {order: wxyz(quaternion[frames], order) for order in ORDERS}
+        tilt = {order: _tilt(rotations[order]) for order in ORDERS}
+        best, other = sorted(ORDERS, key=tilt.__getitem__)
+        if tilt[best] < UPRIGHT_DEGREES and tilt[other] - tilt[best] > TILT_MARGIN_DEGREES:
+            return _chosen(best, f"the root then tilts by {tilt[best]:.0f}°, not {tilt[other]:.0f}°", notes)
+        if all(name in joints for leg in g1.LEGS for name in leg):
+            ankles = [_ankle([joints[name][frames] for name in leg]) for leg in g1.LEGS]
+            slip = {order: _slip(time[frames], position[frames], rotations[order], ankles) for order in ORDERS}
+            best, other = sorted(ORDERS, key=slip.__getitem__)
+            if tilt[best] < UPRIGHT_DEGREES and slip[other] > SLIP_RATIO * slip[best] + SLIP_MARGIN:
+                return _chosen(
+                    best, f"the planted foot then slips at {slip[best]:.2f} m/s, not {slip[other]:.2f}", notes
+                )
+    raise InputError(
+        f"{source} does not state its quaternion order, and the motion does not show it. "
+        "Pass --quat-order wxyz (Kimodo, MuJoCo) or --quat-order xyzw (LAFAN1 retargets, GMR)."
+    )
+
+
+def _chosen(order: str, reason: str, notes: list[str]) -> str:
+    notes.append(f"Quaternions taken as {order}: {reason} (--quat-order to change).")
+    return order
+
+
+def _tilt(rotations: Array) -> float:
+    """The mean angle from upright, in degrees."""
+    return float(np.degrees(np.arccos(np.clip(rotate(rotations, (0, 0, 1))[:, 2], -1, 1))).mean())
+
+
+def _ankle(leg: list[Array]) -> Array:
+    """Roughly where the ankle is in the pelvis's frame, but for the constant offset of the hip."""
+    pitch, roll, yaw, knee = (_about(axis, angle) for axis, angle in zip((1, 0, 2, 1), leg, strict=False))
+    thigh = multiply(multiply(pitch, roll), yaw)
+    return rotate(thigh, (0, 0, -g1.THIGH) + rotate(knee, (0, 0, -g1.SHIN)))
+
+
+def _about(axis: int, angle: Array) -> Array:
+    rotation = np.zeros((len(angle), 4))
+    half = np.nan_to_num(angle) / 2
+    rotation[:, 0], rotation[:, 1 + axis] = np.cos(half), np.sin(half)
+    return rotation
+
+
+def _slip(time: Array, position: Array, rotations: Array, ankles: list[Array]) -> float:
+    """The mean speed over the floor of whichever foot is slower."""
+    speeds = []
+    for side, ankle in zip((1, -1), ankles, strict=True):
+        path = position + rotate(rotations, ankle + np.multiply(g1.LEFT_HIP, (1, side, 1)))
+        speeds.append(np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1) / np.diff(time))
+    return float(np.minimum(*speeds).mean())
