@@ -1,6 +1,10 @@
 # Unitree G1, 29 joints.
 model: asset:holosoma/robots/g1/g1_29dof.xml
 
+policies:
+  tracker: asset:holosoma-policies/wbt/ppo_g1_29dof_dancing.onnx
+  decoupled: asset:holosoma-policies/loco/g1_29dof/ppo_g1_29dof.onnx
+
 home: # rad; joints not named are at 0
   left_hip_pitch_joint: -0.312
   left_knee_joint: 0.669
@@ -20,7 +24,11 @@ groups: # joint name patterns
   waist: ["waist_*"]
   arms: ["*_shoulder_*", "*_elbow_*", "*_wrist_*"]
 
+gains: # kp (N m/rad) and kd (N m s/rad) where no policy drives the joint
+  "*": [60, 2]
+  "*_wrist_*": [20, 0.7]
+
 # A nominal stereo pair 60 mm apart on the face, tilted down to see the hands. Not a calibration of a real camera.
 cameras:
-  head_stereo_left: {body: torso_link, position: [0.085, 0.03, 0.42], look_at: [0.9, 0.03, -0.15], fovy_deg: 75}
-  head_stereo_right: {body: torso_link, position: [0.085, -0.03, 0.42], look_at: [0.9, -0.03, -0.15], fovy_deg: 75}
+  head_stereo_left: {body: torso_link, position: [0.085, 0.03, 0.42], look_at: [0.9, 0.03, -0.22], fovy_deg: 85}
+  head_stereo_right: {body: torso_link, position: [0.085, -0.03, 0.42], look_at: [0.9, -0.03, -0.22], fovy_deg: 85}

@@ -15,7 +15,7 @@ class Video:
 
         self._file = av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"})
         rate = Fraction(fps).limit_denominator(1001)
-        options = {"crf": "18", "preset": "veryfast", "rc-lookahead": "4", "bf": "0"}
+        options = {"crf": "20", "preset": "superfast", "bf": "0"}
         self._stream = self._file.add_stream("libx264", rate=rate, options=options)
         self._stream.width, self._stream.height = size
         self._stream.pix_fmt = "yuv420p"

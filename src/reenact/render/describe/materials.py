@@ -38,11 +38,7 @@ class Materials:
             return None
         material, size = model.geom_matid[geom], model.geom_size[geom]
         extent = np.where(size > 0, np.abs(vertices).max(axis=0), 1)
-        if model.geom_type[geom] in (
-            mujoco.mjtGeom.mjGEOM_CYLINDER,
-            mujoco.mjtGeom.mjGEOM_CAPSULE,
-            mujoco.mjtGeom.mjGEOM_SPHERE,
-        ):
+        if model.geom_type[geom] != mujoco.mjtGeom.mjGEOM_PLANE:
             extent = np.abs(vertices).max(axis=0)
         is_mesh = model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH
         local = vertices if model.mat_texuniform[material] else vertices / np.maximum(extent, 1e-9)

@@ -8,10 +8,10 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError
-from reenact.render.describe.decimate import lighten
 from reenact.render.describe.deformables import Deformables
 from reenact.render.describe.follow import Follower
 from reenact.render.describe.geoms import geom_shape, is_ground
+from reenact.render.describe.lighten import lighten
 from reenact.render.describe.materials import Materials
 from reenact.render.description import Description, Frame, View
 from reenact.robots.specs import mujoco_refuses

@@ -1,5 +1,7 @@
 """Shapes as the graphics card holds them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import moderngl
@@ -9,6 +11,8 @@ from reenact.render.description import Image, Mesh, Shape
 from reenact.render.preview import shaders
 
 SHADOW_UNIT, IMAGE_UNIT = 1, 2
+NO_GROUND = -1e6
+_GL_CLIP_DISTANCE0 = 0x3000
 _SIGNS = np.array([(x, y, z, 1) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
 
 
@@ -17,7 +21,7 @@ class Library:
 
     def __init__(self, context: moderngl.Context) -> None:
         self.context = context
-        self.depth = context.program(shaders.DEPTH_VERTEX, shaders.DEPTH_FRAGMENT)
+        self.depth: Any = context.program(shaders.DEPTH_VERTEX, shaders.DEPTH_FRAGMENT)
         self.programs: dict[str, Any] = {}
         self._textures: dict[int, Any] = {}
 
@@ -45,8 +49,7 @@ class Library:
 
 class Drawable:
     def __init__(self, library: Library, shape: Shape) -> None:
-        self.shape, self._context = shape, library.context
-        self._program, self._depth_program = library.program(shape), library.depth
+        self.shape, self._library, self._program = shape, library, library.program(shape)
         material = shape.material
         self._texture = None if material.texture is None else library.texture(material.texture)
         self._finish = (material.specular, max(2.0, 60 * material.shininess), material.emission)
@@ -54,33 +57,41 @@ class Drawable:
         self.load(shape.mesh)
 
     def load(self, mesh: Mesh) -> None:
-        for item in self._owned:
-            item.release()
+        while self._owned:
+            self._owned.pop().release()
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
         self.corners = np.append((low + high) / 2, 0) + _SIGNS * np.append((high - low) / 2, 1)
-        columns = {"position": mesh.vertices, "normal": mesh.normals}
+        context, columns = self._library.context, {"position": mesh.vertices, "normal": mesh.normals}
         if self._texture is not None and mesh.uv is not None:
             columns["uv"] = mesh.uv
-        content = [(self._context.buffer(a.astype("f4").tobytes()), f"{a.shape[1]}f", n) for n, a in columns.items()]
-        faces = self._context.buffer(mesh.faces.astype("i4").tobytes())
-        self._colour = self._context.vertex_array(self._program, content, faces)
-        self._depth = self._context.vertex_array(self._depth_program, content[:1], faces)
-        self._owned = [self._colour, self._depth, faces, *(buffer for buffer, _, _ in content)]
+        content = [(context.buffer(a.astype("f4").tobytes()), f"{a.shape[1]}f", name) for name, a in columns.items()]
+        faces = context.buffer(mesh.faces.astype("i4").tobytes())
+        self._colour = context.vertex_array(self._program, content, faces)
+        self._depth = context.vertex_array(self._library.depth, content[:1], faces)
+        self._owned = [faces, *(buffer for buffer, _, _ in content), self._colour, self._depth]
 
-    def draw_depth(self, clip_from_shape: np.ndarray) -> None:
-        self._depth_program["clip_from_shape"].write(clip_from_shape)  # type: ignore[union-attr]
-        self._render(self._depth)
+    def draw_depth(self, world_from_shape: np.ndarray) -> None:
+        self._render(self._depth, world_from_shape)
 
     def draw(self, world_from_shape: np.ndarray) -> None:
-        self._program["world_from_shape"].write(world_from_shape)
         self._program["rgba"], self._program["finish"] = self.shape.material.rgba, self._finish
         if self._texture is not None:
             self._texture.use(IMAGE_UNIT)
-        self._render(self._colour)
+        self._render(self._colour, world_from_shape)
 
-    def _render(self, array: moderngl.VertexArray) -> None:
-        (self._context.disable if self.shape.two_sided else self._context.enable)(moderngl.CULL_FACE)
+    def _render(self, array: Any, world_from_shape: np.ndarray) -> None:
+        context = self._library.context
+        (context.disable if self.shape.two_sided else context.enable)(moderngl.CULL_FACE)
+        array.program["world_from_shape"].write(world_from_shape)
         array.render()
+
+
+@contextmanager
+def clipped_at_ground(context: moderngl.Context) -> Iterator[None]:
+    """The ground has no triangles that could hide what lies below it."""
+    context.enable_direct(_GL_CLIP_DISTANCE0)
+    yield
+    context.disable_direct(_GL_CLIP_DISTANCE0)
 
 
 def gl_matrix(matrices: np.ndarray) -> np.ndarray:

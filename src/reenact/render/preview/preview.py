@@ -9,7 +9,8 @@ from reenact.data import Array
 from reenact.render.description import Description, Frame, Image, View
 from reenact.render.opengl import describe_context, open_context
 from reenact.render.preview import shaders
-from reenact.render.preview.drawable import Drawable, Library, gl_matrix
+from reenact.render.preview.coverage import coverage
+from reenact.render.preview.drawable import NO_GROUND, Drawable, Library, clipped_at_ground, gl_matrix
 from reenact.render.preview.shadow import DARKNESS_UNIT, Shadow
 
 _NEAR, _FAR = 0.02, 300.0
@@ -20,7 +21,7 @@ class Preview:
     """A software rasteriser pays for each triangle and each sample, so both are spent only where they show.
 
     Sky and ground are a formula that needs one sample a pixel. Shapes go into a layer with four samples a pixel,
-    of which only the rectangle that they cover is cleared and laid over the backdrop.
+    of which only the rectangle that they cover is laid over the backdrop.
     """
 
     default_fps = 25.0
@@ -33,14 +34,16 @@ class Preview:
         with context:
             self._library = Library(context)
             self._drawables = [Drawable(self._library, shape) for shape in description.shapes]
-            self._shadow = Shadow(context, 512 if size[1] <= 480 else 1024 if size[1] <= 1080 else 2048, self._ground)
+            self._shadow = Shadow(
+                self._library, 512 if size[1] <= 480 else 1024 if size[1] <= 1080 else 2048, self._ground
+            )
             double = (2 * size[0], 2 * size[1])
             self._layer_image = context.texture(double, 4)
             self._layer_image.repeat_x = self._layer_image.repeat_y = False
             self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(double))
             self._picture = context.simple_framebuffer(size)
             self._backdrop: Any = context.vertex_array(
-                context.program(shaders.SCREEN_VERTEX, shaders.BACKDROP_FRAGMENT), []
+                context.program(shaders.BACKDROP_VERTEX, shaders.BACKDROP_FRAGMENT), []
             )
             self._overlay: Any = context.vertex_array(
                 context.program(shaders.SCREEN_VERTEX, shaders.LAYER_FRAGMENT), []
@@ -86,7 +89,7 @@ class Preview:
             "eye": eye,
             "clip_from_world": clip_from_world,
             "ray_from_place": view.world_from_camera[:3, :3] @ ray_from_place,
-            "ground": self._ground if is_above else -1e30,
+            "ground": self._ground if is_above else NO_GROUND,
             "height": eye[2] - (self._ground or 0) if is_above else 0,
         }
         for program in (*self._library.programs.values(), self._backdrop.program):
@@ -95,11 +98,9 @@ class Preview:
                 program[name].write(value.T.tobytes())
 
         clip = corners @ clip_from_world.T
-        xyz, w = clip[..., :3], clip[..., 3:]
-        seen = np.flatnonzero(~((xyz > w).all(axis=1) | (xyz < -w).all(axis=1)).any(axis=1))
-        area = self._covered(clip[seen].reshape(-1, 4)) if len(seen) else None
+        seen, area = coverage(clip, self._size)
         if area:
-            self._draw_layer(seen, w[seen].mean(axis=(1, 2)), poses, area)
+            self._draw_layer(seen, clip[seen, :, 3].mean(axis=1), poses)
         self._picture.scissor = None
         self._picture.use()
         self._context.enable_only(moderngl.NOTHING)
@@ -113,24 +114,17 @@ class Preview:
         self._picture.read_into(rgb)
         return rgb
 
-    def _draw_layer(self, seen: np.ndarray, depths: Array, poses: Array, area: tuple[int, ...]) -> None:
+    def _draw_layer(self, seen: np.ndarray, depths: Array, poses: Array) -> None:
         self._layer.use()
         self._layer.clear()
         self._context.front_face = "cw"
         # Solid shapes from near to far, so that hidden ones are not shaded; then clear ones from far to near.
-        is_clear, matrices = self._is_clear[seen], gl_matrix(poses)
-        for index in seen[np.lexsort((np.where(is_clear, -depths, depths), is_clear))]:
-            self._context.enable_only(moderngl.DEPTH_TEST | (moderngl.BLEND if self._is_clear[index] else 0))
-            self._drawables[index].draw(matrices[index])
+        is_clear, matrices = self._is_clear[seen], gl_matrix(poses[seen])
+        with clipped_at_ground(self._context):
+            for k in np.lexsort((np.where(is_clear, -depths, depths), is_clear)):
+                self._context.enable_only(moderngl.DEPTH_TEST | (moderngl.BLEND if is_clear[k] else 0))
+                self._drawables[seen[k]].draw(matrices[k])
         self._context.front_face = "ccw"
-
-    def _covered(self, clip: Array) -> tuple[int, int, int, int]:
-        """The rectangle of pixels (x, y, width, height) that holds these points."""
-        if clip[:, 3].min() < _NEAR:
-            return 0, 0, *self._size
-        pixels = (np.clip(clip[:, :2] / clip[:, 3:], -1, 1) + 1) / 2 * self._size
-        low, high = np.floor(pixels.min(axis=0)).astype(int), np.ceil(pixels.max(axis=0)).astype(int)
-        return low[0], low[1], high[0] - low[0], high[1] - low[1]
 
 
 def _projection(x_slope: float, y_slope: float) -> Array:

@@ -1,34 +1,46 @@
 """The look of the preview, in GLSL. Light is summed in linear units, and shown with a gamma of 2 (a square root)."""
 
-_COMMON = """#version 330
-const vec3 HORIZON = vec3(0.235, 0.275, 0.335);
-const vec3 ZENITH = vec3(0.085, 0.105, 0.145);
-const vec3 FLOOR = vec3(0.43, 0.475, 0.545);
-"""
-
 DEPTH_VERTEX = """#version 330
-uniform mat4 clip_from_shape;
+uniform mat4 clip_from_world, world_from_shape;
+uniform float ground;
 in vec3 position;
-void main() { gl_Position = clip_from_shape * vec4(position, 1); }
+out float height;
+void main() {
+    vec4 world = world_from_shape * vec4(position, 1);
+    gl_ClipDistance[0] = height = world.z - ground;
+    gl_Position = clip_from_world * world;
+}
 """
 
+# What is near the ground also hides the sky from it, and so casts the darker shadow.
 DEPTH_FRAGMENT = """#version 330
-void main() {}
+in float height;
+out vec4 darkness;
+void main() { darkness = vec4(0.6 + 0.4 / (1 + 9 * height * height)); }
 """
 
 SHAPE_VERTEX = """
-uniform mat4 clip_from_world, world_from_shape;
-uniform float ground;
+uniform mat4 clip_from_world, world_from_shape, shadow_from_world;
+uniform vec3 eye, key;
+uniform float ground, texel;
 in vec3 position, normal;
-out vec3 point, facing;
+out vec3 to_eye, facing, at;
 #ifdef UV
 in UV uv;
 out UV place;
 #endif
 void main() {
     vec4 world = world_from_shape * vec4(position, 1);
-    point = world.xyz;
+    to_eye = eye - world.xyz;
     facing = mat3(world_from_shape) * normal;
+#ifdef TWO_SIDED
+    vec3 off = dot(facing, to_eye) < 0 ? -facing : facing;
+#else
+    vec3 off = facing;
+#endif
+    // Looking up a little way off the surface keeps it from shading itself.
+    at = (shadow_from_world * vec4(world.xyz + (1.6 * off + key) * texel, 1)).xyz;
+    gl_ClipDistance[0] = world.z - ground;
     gl_Position = clip_from_world * world;
 #ifdef UV
     place = uv;
@@ -39,11 +51,9 @@ void main() {
 SHAPE_FRAGMENT = """
 uniform vec4 rgba;
 uniform vec3 finish;  // specular, exponent, emission
-uniform vec3 eye, key, fill;
-uniform mat4 shadow_from_world;
-uniform float texel, ground;
+uniform vec3 key, fill;
 uniform sampler2DShadow shadow;
-in vec3 point, facing;
+in vec3 to_eye, facing, at;
 #ifdef UV
 uniform SAMPLER image;
 in UV place;
@@ -54,14 +64,11 @@ void main() {
 #ifdef UV
     base *= texture(image, place).rgb;
 #endif
-    if (point.z < ground) discard;
     base *= base;
-    vec3 n = normalize(facing), v = normalize(eye - point);
+    vec3 n = normalize(facing), v = normalize(to_eye);
 #ifdef TWO_SIDED
     n = dot(n, v) < 0 ? -n : n;
 #endif
-    // Looking up a little way off the surface keeps it from shading itself.
-    vec3 at = (shadow_from_world * vec4(point + (1.6 * n + key) * texel, 1)).xyz;
     float lit = max(abs(at.x - 0.5), abs(at.y - 0.5)) > 0.5 ? 1.0 : texture(shadow, vec3(at.xy, min(at.z, 0.9999)));
     float sun = max(dot(n, key), 0) * lit;
     vec3 light = mix(vec3(0.15, 0.16, 0.18), vec3(0.42, 0.45, 0.52), 0.5 + 0.5 * n.z)
@@ -83,51 +90,61 @@ void main() {
 }
 """
 
-# How dark the ground is, seen from the light. A blocker near the ground casts a sharp shadow, a far one a soft.
+# Four bilinear samples are the mean of sixteen texels.
 SOFTEN_FRAGMENT = """#version 330
-uniform sampler2D depth;
-uniform vec3 ground_depth;  // as a linear function of the place
-uniform float metres_deep, spread;
+uniform sampler2D sharp;
+uniform float step;
 in vec2 place;
-out float darkness;
+out vec4 darkness;
 void main() {
-    float own = dot(ground_depth, vec3(place, 1)), sum = 0, weight = 0;
-    TAPS
-    darkness = sum / weight;
+    darkness = 0.25 * (texture(sharp, place + vec2(step, step)) + texture(sharp, place + vec2(step, -step))
+        + texture(sharp, place - vec2(step, step)) + texture(sharp, place - vec2(step, -step)));
 }
 """
 
-BACKDROP_FRAGMENT = (
-    _COMMON
-    + """
+# Where a ray meets the ground is a quotient of two terms that are linear across the picture, so only the division is
+# left to each pixel.
+BACKDROP_VERTEX = """#version 330
 uniform mat3 ray_from_place;
+uniform mat4 shadow_from_world;
 uniform vec3 eye;
 uniform vec2 centre;
 uniform float height;  // of the eye over the ground; 0 if there is none to see
-uniform mat4 shadow_from_world;
-uniform sampler2D darkness;
-in vec2 place;
-out vec4 colour;
+out float fall;
+out vec2 cells, shadows;
 void main() {
+    vec2 place = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2;
     vec3 ray = ray_from_place * vec3(place, 1);
-    float rise = ray.z * inversesqrt(dot(ray, ray));
-    vec3 sky = mix(HORIZON, ZENITH, clamp(rise * 3.5, 0, 1) * (2 - clamp(rise * 3.5, 0, 1)));
-    vec3 point = eye + ray * (height / max(-ray.z, 1e-4));
-
-    // Lines every half metre, each averaged over the pixel's footprint so that none flickers.
-    vec2 cell = point.xy * 2, width = fwidth(cell) + 1e-5, off = 0.5 - abs(fract(cell) - 0.5);
-    vec2 line = clamp((0.007 - off) / width + 0.5, 0, 1) - clamp((-0.007 - off) / width + 0.5, 0, 1);
-    vec2 away = point.xy - centre;
-    float pool = 1 / (1 + 0.045 * dot(away, away));
-
-    vec2 at = (shadow_from_world * vec4(point, 1)).xy;
-    vec3 ground = (FLOOR + 0.16 * max(line.x, line.y)) * (1 - vec3(0.47, 0.45, 0.41) * texture(darkness, at).r);
-    vec3 sum = ray.z < 0 && height > 0 ? mix(HORIZON, ground, pool) : sky;
-    // Noise below one grey level hides the bands of slow gradients.
-    colour = vec4(sum + (fract(dot(gl_FragCoord.xy, vec2(0.7548777, 0.5698403))) - 0.5) / 255, 1);
+    fall = height > 0 ? -ray.z : -0.05;
+    vec4 point = vec4(eye * fall + ray * height, fall);
+    cells = (point.xy - centre * fall) * 2;
+    shadows = (shadow_from_world * point).xy;
+    gl_Position = vec4(place * 2 - 1, 0, 1);
 }
 """
-)
+
+BACKDROP_FRAGMENT = """#version 330
+const vec3 HORIZON = vec3(0.235, 0.275, 0.335), ZENITH = vec3(0.11, 0.135, 0.18), FLOOR = vec3(0.45, 0.495, 0.565);
+uniform vec2 centre;
+uniform sampler2D darkness;
+in float fall;
+in vec2 cells, shadows;
+out vec4 colour;
+void main() {
+    float reach = 1 / max(fall, 1e-4), rise = clamp(-3.5 * fall, 0, 1);
+    vec2 cell = cells * reach;
+    float pool = 1 / (1 + 0.011 * dot(cell, cell));
+
+    // Lines every half metre. One thinner than a pixel is drawn a pixel wide and fainter, so that none flickers.
+    vec2 sharpness = 1 / (fwidth(cell) + 1e-5), off = abs(fract(cell + 2 * centre + 0.5) - 0.5);
+    vec2 thickness = 0.012 * sharpness;
+    vec2 line = clamp(0.5 * thickness + 0.5 - off * sharpness, vec2(0), min(thickness, 1));
+
+    float shade = textureLod(darkness, shadows * reach, 0).r;
+    vec3 ground = (FLOOR + 0.14 * max(line.x, line.y)) * (1 - vec3(0.5, 0.48, 0.44) * shade);
+    colour = vec4(fall > 0 ? mix(HORIZON, ground, pool) : mix(HORIZON, ZENITH, rise * (2 - rise)), 1);
+}
+"""
 
 # One bilinear sample between four texels is their mean.
 LAYER_FRAGMENT = """#version 330

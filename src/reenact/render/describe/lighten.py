@@ -1,0 +1,55 @@
+"""Swapping a scene's mesh files for lighter meshes."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array
+from reenact.render.describe.decimate import Triangles, cached, decimated
+
+TOLERANCE = 0.0015  # metres
+
+
+def lighten(spec: mujoco.MjSpec, groups: Sequence[int]) -> None:
+    """Swap mesh files for their decimated vertices. Done before compiling, it saves most of that time and memory.
+
+    A mesh that bears a texture, or that a primitive is fitted to, stays whole.
+    """
+    textured = {material.name for material in spec.materials if any(material.textures)}
+    whole = {
+        geom.meshname
+        for geom in spec.geoms
+        if geom.type != mujoco.mjtGeom.mjGEOM_MESH or (geom.material in textured and geom.group in groups)
+    }
+    for mesh in spec.meshes:
+        if mesh.file and mesh.name not in whole and mesh.material not in textured:
+            file, scale = Path(mesh.file), np.abs(mesh.scale)
+            # The file's name is the hash of its content.
+            vertices, faces = cached(f"{file.name} {scale} {TOLERANCE}".encode(), partial(_light, file, scale))
+            mesh.file = mesh.content_type = ""
+            # MuJoCo turns the faces of a mirrored file inside out by itself, but not those given as numbers.
+            mesh.uservert, mesh.userface = (
+                vertices.ravel(),
+                (faces[:, ::-1] if mesh.scale.prod() < 0 else faces).ravel(),
+            )
+            mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
+
+
+def _light(file: Path, scale: Array) -> Triangles:
+    vertices, faces = _read(file)
+    vertices, faces = decimated(vertices * scale, faces, TOLERANCE)
+    return vertices / scale, faces
+
+
+def _read(file: Path) -> Triangles:
+    """With MuJoCo's own reader, undoing its move of the mesh into its inertial frame."""
+    spec = mujoco.MjSpec()
+    spec.add_mesh(name="mesh", file=str(file), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
+    model, rotation = spec.compile(), np.empty(9)
+    # MuJoCo would keep every whole mesh in memory.
+    mujoco.mj_clearCache(mujoco.mj_getCache())
+    mujoco.mju_quat2Mat(rotation, model.mesh_quat[0])
+    return model.mesh_vert @ rotation.reshape(3, 3).T + model.mesh_pos[0], model.mesh_face.copy()
