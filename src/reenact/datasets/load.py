@@ -15,8 +15,8 @@ from reenact.settings import DatasetSettings
 from reenact.settings.episodes import select_episodes
 
 _POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
-# Quaternions written with two decimals pass.
-NORM_TOLERANCE = 0.02
+# The quaternions of GMT's published motions are up to 2.4% short.
+NORM_TOLERANCE = 0.05
 MAX_MAGNITUDE = 1e9
 
 
@@ -47,7 +47,7 @@ def _check_shapes(episode: Episode) -> None:
     check_size(source, frames, joints)
     if repeated := [name for name, count in Counter(episode.joint_names).items() if count > 1]:
         raise InputError(f"{source} has more than one column named {repeated[0]!r}. Keep one.")
-    expected = [
+    expected: list[tuple[str, Array | None, tuple[int, ...]]] = [
         ("joint positions", episode.joint_pos, (frames, joints)),
         ("joint velocities", episode.joint_vel, (frames, joints)),
         ("root poses", episode.root_pose, (frames, 7)),
@@ -89,7 +89,7 @@ def _check_time(episode: Episode) -> None:
 def _check_finite(source: str, series: Array, names: Sequence[str]) -> None:
     good = (series > -MAX_MAGNITUDE) & (series < MAX_MAGNITUDE)
     if not good.all():
-        frame, column = np.unravel_index(good.argmin(), good.shape)
+        frame, column = divmod(int(good.argmin()), good.shape[1])
         value = "NaN" if np.isnan(series[frame, column]) else f"{series[frame, column]:g}"
         remedy = "Repair or remove that frame" + (", or stop before it with --duration." if frame > 1 else ".")
         raise InputError(f"{source}, frame {frame}: {names[column]} is {value}. {remedy}")

@@ -64,7 +64,7 @@ def _ankle(leg: list[Array]) -> Array:
     """Roughly where the ankle is in the pelvis's frame, but for the constant offset of the hip."""
     pitch, roll, yaw, knee = (_about(axis, angle) for axis, angle in zip((1, 0, 2, 1), leg, strict=False))
     thigh = multiply(multiply(pitch, roll), yaw)
-    return rotate(thigh, (0, 0, -g1.THIGH) + rotate(knee, (0, 0, -g1.SHIN)))
+    return rotate(thigh, rotate(knee, (0, 0, -g1.SHIN)) - (0, 0, g1.THIGH))
 
 
 def _about(axis: int, angle: Array) -> Array:

@@ -118,7 +118,7 @@ def _header(
             raise InputError(f"{source}, line {number}: a second line of names above the numbers. Keep one.")
         elif len(row) != width:
             raise InputError(
-                f"{source}, line {number}: {len(row)} names, but the lines below have {width} columns. Name each column."
+                f"{source}, line {number}: {len(row)} names, but the lines below have {width} columns. Name each one."
             )
         else:
             header = tuple(cell.strip().lstrip("#").strip() for cell in row)

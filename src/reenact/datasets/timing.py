@@ -39,7 +39,7 @@ def from_timestamps(
         notes.append(f"Timestamps ignored: read at {settings.source_fps:g} frames a second, as --source-fps says.")
         return frames / settings.source_fps
     if len(stamps) < 2:
-        return frames * 1.0
+        return np.zeros(len(stamps))
     remedy = f"Pass --source-fps {f'{stated:g}' if stated else 'RATE'} to space the frames evenly."
     if not (finite := np.isfinite(stamps)).all():
         raise InputError(f"{source}, frame {finite.argmin()}: the timestamp is {stamps[finite.argmin()]}. {remedy}")

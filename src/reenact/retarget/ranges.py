@@ -32,8 +32,8 @@ def check_ranges(episode: Episode, robot: Robot, columns: Mapping[str, int]) -> 
         else:
             remedy = "Angles must be in radians, or in degrees with --angle-unit deg."
         raise InputError(
-            f"{episode.source}, frame {frame}: {episode.joint_names[chosen[worst]]} is {values[frame]:.4g}, far outside "
-            f"its range on {robot.name} ({lower[worst]:.3g} to {upper[worst]:.3g}). {remedy}"
+            f"{episode.source}, frame {frame}: {episode.joint_names[chosen[worst]]} is {values[frame]:.4g}, far "
+            f"outside its range on {robot.name} ({lower[worst]:.3g} to {upper[worst]:.3g}). {remedy}"
         )
     beyond = [f"{joint} by {by:.2f}" for joint, by in zip(joints, excess, strict=True) if by > NOTED_EXCESS]
     return [f"These joints pass their range, and are not clipped: {', '.join(beyond)}."] if beyond else []

@@ -69,7 +69,7 @@ class Metadata:
         self.info = convert(self.raw_info, Info, files.label(INFO))
         if self.info.major not in ("2", "3"):
             raise InputError(
-                f"{files.label(INFO)}: LeRobot {self.info.codebase_version} is not read. Convert it to v2.0, v2.1 or v3.0."
+                f"{files.label(INFO)}: LeRobot {self.info.codebase_version} is not read. Convert it to v2 or v3."
             )
         self.entries: dict[int, Entry] = {}
         self.raw_entries: dict[int, dict[str, Any]] = {}
