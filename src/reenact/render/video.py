@@ -1,8 +1,10 @@
 """Writing H.264 that any browser plays, in the right colours."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 from reenact.render.description import Image
 
@@ -17,15 +19,17 @@ class Video:
         rate = Fraction(fps).limit_denominator(1001)
         options = {"crf": "20", "preset": "superfast", "bf": "0"}
         self._stream = self._file.add_stream("libx264", rate=rate, options=options)
-        self._stream.width, self._stream.height = size
-        self._stream.pix_fmt = "yuv420p"
         codec = self._stream.codec_context
+        (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
         # x264's output depends on its number of threads, which would make it differ between machines.
         codec.thread_count = 1
         codec.colorspace = codec.color_primaries = _BT709
         codec.color_trc, codec.color_range = _SRGB_TRANSFER, _LIMITED_RANGE
         self._convert = av.video.reformatter.VideoReformatter()
         self._count = 0
+        # One frame is encoded while the next is drawn.
+        self._encoder = ThreadPoolExecutor(1)
+        self._pending: Future[None] = self._encoder.submit(lambda: None)
 
     def write(self, rgb: Image) -> None:
         import av
@@ -34,13 +38,19 @@ class Video:
         frame = self._convert.reformat(frame, format="yuv420p", dst_colorspace="ITU709", dst_color_range="MPEG")
         frame.pts = self._count
         self._count += 1
-        self._file.mux(self._stream.encode(frame))
+        self._pending.result()
+        self._pending = self._encoder.submit(self._encode, frame)
 
     def finish(self) -> None:
-        self._file.mux(self._stream.encode())
+        self._pending.result()
+        self._encode(None)
         self._file.close()
 
     def abandon(self) -> None:
+        self._encoder.shutdown()
         # The error that led here, such as a full disk, would be raised a second time.
         with suppress(OSError):
             self._file.close()
+
+    def _encode(self, frame: Any) -> None:
+        self._file.mux(self._stream.encode(frame))

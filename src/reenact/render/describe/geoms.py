@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from reenact.render.describe import meshes
-from reenact.render.describe.materials import Materials
+from reenact.render.describe.materials import UNSET, Materials
 from reenact.render.description import Mesh, Shape
 
 _ENDLESS = 100.0  # half the side of a plane that has no size, in metres
@@ -17,7 +17,7 @@ def is_ground(model: mujoco.MjModel, data: mujoco.MjData, materials: Materials, 
     """Whether this is an endless, level, fixed plane that was given no look."""
     is_endless = model.geom_type[geom] == _Type.mjGEOM_PLANE and not model.geom_size[geom, :2].any()
     material = materials.of_geom(geom)
-    is_plain = material.texture is None and material.rgba == (0.5, 0.5, 0.5, 1.0)
+    is_plain = material.texture is None and material.rgba == UNSET
     return bool(is_endless and is_plain and data.geom_xmat[geom, 8] > 1 - 1e-9)
 
 
@@ -25,7 +25,7 @@ def geom_shape(model: mujoco.MjModel, materials: Materials, geom: int) -> Shape:
     material, body = materials.of_geom(geom), model.geom_bodyid[geom]
     mesh = _mesh(model, geom, textured=material.texture is not None and material.texture.ndim == 3)
     if mesh.uv is None:
-        mesh = dataclasses.replace(mesh, uv=materials.projected_uv(geom, mesh.vertices))
+        mesh = dataclasses.replace(mesh, uv=materials.projected_uv(geom, mesh))
     return Shape(
         name=model.geom(geom).name or f"geom_{geom}",
         mesh=mesh,

@@ -30,11 +30,7 @@ def lighten(spec: mujoco.MjSpec, groups: Sequence[int]) -> None:
             # The file's name is the hash of its content.
             vertices, faces = cached(f"{file.name} {scale} {TOLERANCE}".encode(), partial(_light, file, scale))
             mesh.file = mesh.content_type = ""
-            # MuJoCo turns the faces of a mirrored file inside out by itself, but not those given as numbers.
-            mesh.uservert, mesh.userface = (
-                vertices.ravel(),
-                (faces[:, ::-1] if mesh.scale.prod() < 0 else faces).ravel(),
-            )
+            mesh.uservert, mesh.userface = vertices.ravel(), faces.ravel()
             mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
 
 

@@ -4,9 +4,10 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
-from reenact.render.description import Floats, Image, Material
+from reenact.render.description import Floats, Image, Material, Mesh
 
-_UNSET = (0.5, 0.5, 0.5, 1.0)
+UNSET = (0.5, 0.5, 0.5, 1.0)
+_Type = mujoco.mjtGeom
 
 
 class Materials:
@@ -24,27 +25,33 @@ class Materials:
             return Material(rgba=own)
         texture = int(model.mat_texid[material, mujoco.mjtTextureRole.mjTEXROLE_RGB])
         return Material(
-            rgba=tuple(model.mat_rgba[material].tolist()) if own == _UNSET else own,
+            rgba=tuple(model.mat_rgba[material].tolist()) if own == UNSET else own,
             specular=float(model.mat_specular[material]),
             shininess=float(model.mat_shininess[material]),
             emission=float(model.mat_emission[material]),
             texture=self._texture(texture) if texture >= 0 else None,
         )
 
-    def projected_uv(self, geom: int, vertices: Floats) -> Floats | None:
-        """For a geom with no coordinates of its own: a flat texture is cast along Z, a cube from the centre."""
+    def projected_uv(self, geom: int, mesh: Mesh) -> Floats | None:
+        """For a geom with no coordinates of its own. A cube texture is cast from the centre; a flat one along Z,
+        or onto each face of a box."""
         model, texture = self._model, self.of_geom(geom).texture
         if texture is None:
             return None
-        material, size = model.geom_matid[geom], model.geom_size[geom]
-        extent = np.where(size > 0, np.abs(vertices).max(axis=0), 1)
-        if model.geom_type[geom] != mujoco.mjtGeom.mjGEOM_PLANE:
-            extent = np.abs(vertices).max(axis=0)
-        is_mesh = model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH
-        local = vertices if model.mat_texuniform[material] else vertices / np.maximum(extent, 1e-9)
+        material, kind, vertices = model.geom_matid[geom], int(model.geom_type[geom]), mesh.vertices
+        extent = np.maximum(np.abs(vertices).max(axis=0), 1e-9)
+        if kind == _Type.mjGEOM_PLANE:
+            extent = np.where(model.geom_size[geom] > 0, extent, 1)
+        unit = np.ones(3) if model.mat_texuniform[material] else extent
         if texture.ndim == 4:
-            return (vertices if is_mesh else local).astype(np.float32)
-        return (local[:, :2] * model.mat_texrepeat[material] * (0.5, -0.5) - 0.5).astype(np.float32)
+            return (vertices if kind == _Type.mjGEOM_MESH else vertices / unit).astype(np.float32)
+        repeat = model.mat_texrepeat[material]
+        if kind == _Type.mjGEOM_MESH or not model.geom_size[geom, :2].any():
+            return ((vertices / unit)[:, :2] * repeat * (0.5, -0.5) - 0.5).astype(np.float32)
+        facing = np.abs(mesh.normals).argmax(axis=1) if kind == _Type.mjGEOM_BOX else np.full(len(vertices), 2)
+        across = np.array([(1, 2), (0, 2), (0, 1)])[facing]
+        from_corner = np.take_along_axis(vertices, across, axis=1) * (1, -1) + extent[across]
+        return (from_corner / unit[across] * repeat / 2).astype(np.float32)
 
     def _texture(self, index: int) -> Image:
         if index not in self._textures:

@@ -78,5 +78,5 @@ def _revolved(profile: Array, scale: ArrayLike = 1.0) -> Mesh:
     return shaded(points.reshape(-1, 3), faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])
 
 
-def _unit(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-20)

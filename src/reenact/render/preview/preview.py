@@ -1,5 +1,6 @@
 """The preview renderer."""
 
+from importlib.metadata import version
 from typing import Any
 
 import moderngl
@@ -50,7 +51,7 @@ class Preview:
             )
             self._backdrop.program["darkness"], self._overlay.program["layer"] = DARKNESS_UNIT, _LAYER_UNIT
             context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
-            self._about = {"device": describe_context(context), "moderngl": moderngl.__version__}
+            self._about = {"device": describe_context(context), "moderngl": version("moderngl")}
         self._moves = np.array([shape.moves for shape in description.shapes], dtype=bool)
         self._is_clear = np.array([shape.material.rgba[3] < 1 for shape in description.shapes], dtype=bool)
 
@@ -101,7 +102,7 @@ class Preview:
         seen, area = coverage(clip, self._size)
         if area:
             self._draw_layer(seen, clip[seen, :, 3].mean(axis=1), poses)
-        self._picture.scissor = None
+        self._picture.scissor = (0, 0, width, height)
         self._picture.use()
         self._context.enable_only(moderngl.NOTHING)
         self._backdrop.render(vertices=3)

@@ -76,7 +76,7 @@ void main() {
     // Schlick's stand-in for a power.
     float h = max(dot(n, normalize(key + v)), 0), gloss = h / (finish.y - finish.y * h + h);
     float rim = 1 - clamp(dot(n, v), 0, 1);
-    vec3 sheen = vec3(0.55 * gloss * gloss * sun) + vec3(0.3, 0.35, 0.44) * (0.02 + rim * rim * rim) * (0.6 + 0.4 * n.z);
+    vec3 sheen = 0.55 * gloss * gloss * sun + vec3(0.3, 0.35, 0.44) * (0.02 + rim * rim * rim) * (0.6 + 0.4 * n.z);
     vec3 sum = base * (light + finish.z) + finish.x * sheen;
     colour = vec4(sqrt(sum * inversesqrt(1 + 0.3 * sum * sum)) * rgba.a, rgba.a);
 }
@@ -124,7 +124,7 @@ void main() {
 """
 
 BACKDROP_FRAGMENT = """#version 330
-const vec3 HORIZON = vec3(0.235, 0.275, 0.335), ZENITH = vec3(0.11, 0.135, 0.18), FLOOR = vec3(0.45, 0.495, 0.565);
+const vec3 HORIZON = vec3(0.31, 0.36, 0.44), ZENITH = vec3(0.17, 0.21, 0.28), FLOOR = vec3(0.47, 0.52, 0.59);
 uniform vec2 centre;
 uniform sampler2D darkness;
 in float fall;
