@@ -1,3 +1,4 @@
+import contextlib
 import hashlib
 
 import numpy as np
@@ -186,6 +187,16 @@ def test_a_damaged_file_is_named(tmp_path, name, change, message):
     path.write_bytes(change(path.read_bytes()))
     with pytest.raises(InputError, match=f"{name}.*{message}"):
         load(tmp_path)
+
+
+def test_a_damaged_footer_gives_a_result_or_an_input_error(tmp_path):
+    path = write_lerobot(tmp_path, lengths={0: 4}) / FIRST
+    content = path.read_bytes()
+    footer = len(content) - 8 - int.from_bytes(content[-8:-4], "little")
+    for place in range(footer, footer + 400):
+        path.write_bytes(content[:place] + bytes([content[place] ^ 2]) + content[place + 1 :])
+        with contextlib.suppress(InputError):
+            assert load(tmp_path).joint_names == ARM_NAMES
 
 
 def test_a_link_out_of_the_folder_is_not_followed(tmp_path):

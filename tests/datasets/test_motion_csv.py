@@ -115,6 +115,14 @@ def test_a_time_column_or_the_flag_sets_the_rate(tmp_path):
     assert_is_the_motion(load(path, source_fps=25.0), fps=25)
 
 
+def test_a_column_of_labels_is_skipped_and_noted(tmp_path):
+    lines = csv_text(QPOS, QPOS_HEADER).splitlines()
+    (tmp_path / "a.csv").write_text("".join(f"{'walk v1.2' if n else 'clip'},{line}\n" for n, line in enumerate(lines)))
+    episode = load(tmp_path / "a.csv")
+    assert_is_the_motion(episode)
+    assert "columns of text: clip" in episode.notes[0]
+
+
 def test_named_joints_alone_have_no_root(tmp_path):
     episode = load(write_csv(tmp_path / "a.csv", QPOS[:, 7:10], G1_JOINTS[:3]))
     assert (episode.root_pose, episode.joint_names) == (None, G1_JOINTS[:3])

@@ -68,6 +68,8 @@ def test_a_pickle_runs_nothing(tmp_path):
         (pickle.dumps(GMR | {"link_body_list": ["Trunk", "Waist"]}), "not those of a G1"),
         (pickle.dumps(GMR | {"fps": None}), "--source-fps"),
         (b"\x80\x04Nr\xff\xff\xff\x7f.", "out of range"),
+        (b"\x80\x02}N" + b"\x85" * 500_000 + b"Ns.", "nested too deeply"),
+        (b"\x80\x02}N" + b"q\x00h\x00\x86" * 80 + b"Ns.", "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

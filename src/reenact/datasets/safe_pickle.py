@@ -16,6 +16,9 @@ import numpy as np
 from reenact.datasets.limits import check_size
 from reenact.errors import InputError
 
+_MAX_HASH_COST = 1_000_000
+_FILLS = ("APPEND", "APPENDS", "SETITEM", "SETITEMS", "ADDITEMS", "BUILD")
+
 
 class _Dtype:
     def __init__(self, code: str, *flags: object) -> None:
@@ -105,8 +108,29 @@ def _scalar(value: Any) -> Any:
 
 
 def _check_opcodes(content: bytes) -> None:
-    """Walk the file without building anything. This also finds lengths that reach beyond its end."""
-    for count, (opcode, argument, _) in enumerate(pickletools.genops(content)):
-        # The unpickler allocates its memo up to the highest number used.
-        if opcode.name in ("PUT", "LONG_BINPUT") and isinstance(argument, int) and argument > count:
-            raise ValueError("a reference is out of range")
+    """Walk the file without building anything, and refuse what would hang or crash the unpickler."""
+    # In place of each object, what hashing it would cost. Nested tuples can take for ever, or overflow the stack.
+    stack: list[int] = []
+    marks: list[int] = []
+    memo: dict[Any, int] = {}
+    for opcode, argument, _ in pickletools.genops(content):
+        name, taken = opcode.name, opcode.stack_before
+        if name == "MARK":
+            marks.append(len(stack))
+        elif name.endswith(("PUT", "MEMOIZE")):
+            # The unpickler allocates its memo up to the highest number used.
+            if isinstance(argument, int) and argument > len(content):
+                raise ValueError("a reference is out of range")
+            memo[len(memo) if argument is None else argument] = stack[-1]
+        elif name.endswith("GET"):
+            stack.append(memo[argument])
+        elif name in ("DUP", "POP"):
+            raise ValueError(f"plain data needs no {name}")
+        else:
+            marked = pickletools.markobject in taken
+            first = marks.pop() - taken.index(pickletools.markobject) if marked else len(stack) - len(taken)
+            # Adding to a container leaves the container, and adding nothing is allowed on a tuple too.
+            cost = stack[first] if name in _FILLS else 100 + sum(stack[first:]) if name.startswith("TUPLE") else 1
+            if cost > _MAX_HASH_COST:
+                raise ValueError("its tuples are too large or nested too deeply")
+            stack[first:] = [cost] * len(opcode.stack_after)

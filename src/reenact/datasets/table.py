@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 import numpy as np
 
@@ -33,6 +33,14 @@ class Table:
     cut: str | None
     """What is wrong with the last line, if it looks cut off."""
     notes: tuple[str, ...]
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    decimal_comma: bool
+    width: int
+    labels: list[int]
+    """The columns that hold text."""
 
 
 def read_table(path: Path, source: str) -> Table:
@@ -83,12 +91,24 @@ def _parse(lines: Iterator[Line], source: str) -> Table:
     if [cell.strip() for cell in rows[start][1:]] in ([str(n) for n in range(a, a + width - 1)] for a in (0, 1, 2)):
         start += 1
     header, notes = _header(head[:start], rows[:start], width, source)
-    body = "".join(cell for row in rows[start:] for cell in row)
+    whole = [row for row in rows[start:] if len(row) == width]
+    labels = [place for place, cells in enumerate(zip(*whole, strict=True)) if header and _is_text(cells)]
+    if header and labels:
+        notes.append(f"Skipped these columns of text: {', '.join(header[place] for place in labels)}.")
+    body = "".join(cell for row in whole for place, cell in enumerate(row) if place not in labels)
     decimal_comma = body.count(",") > body.count(".")
     if decimal_comma:
         notes.append("Commas read as decimal marks.")
-    values, cut = _values(chain(head[start:], lines), delimiter, width, decimal_comma, source)
+    values, cut = _values(chain(head[start:], lines), _Dialect(delimiter, decimal_comma, width, labels), source)
+    if header and labels:
+        header = tuple(name for place, name in enumerate(header) if place not in labels)
+        values = np.delete(values, labels, axis=1)
     return Table(header, values, cut, tuple(notes))
+
+
+def _is_text(cells: tuple[str, ...]) -> bool:
+    """Such as a clip's name. What begins like a number or an error code is a damaged number instead."""
+    return not _numbers_in(list(cells)) and all(cell.strip()[:1].isalpha() for cell in cells)
 
 
 def _delimiter(head: list[Line]) -> str:
@@ -125,9 +145,8 @@ def _header(
     return header, notes
 
 
-def _values(
-    lines: Iterator[Line], delimiter: str, width: int, decimal_comma: bool, source: str
-) -> tuple[Array, str | None]:
+def _values(lines: Iterator[Line], dialect: _Dialect, source: str) -> tuple[Array, str | None]:
+    delimiter, decimal_comma, width, labels = dialect
     values = array("d")
     rows = 0
     cut = None
@@ -143,6 +162,8 @@ def _values(
             if len(cells) > width:
                 raise InputError(f"{cut} Repair or remove that line.")
             continue
+        for place in labels:
+            cells[place] = "0"
         if decimal_comma:
             cells = [cell.translate(_SWAP_MARKS) for cell in cells]
         # A file cut within its last number still parses. Only a fixed number of decimals above gives it away.

@@ -1,6 +1,7 @@
 """Matching a dataset's column names to a robot's joints."""
 
 import re
+import unicodedata
 from collections import defaultdict
 
 from reenact.data import Episode
@@ -52,6 +53,7 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
 
 def _plain(name: str) -> str:
     """`kLeftElbow`, `left_elbow_joint_dof` and `Left Elbow.pos` all give `leftelbow`."""
+    name = unicodedata.normalize("NFKC", name)
     words = re.findall(r"[^\W_]+", re.sub(r"^k(?=[A-Z])", "", name.strip()).casefold())
     while len(words) > 1 and words[-1] in ("dof", "pos", "position", "q"):
         words.pop()

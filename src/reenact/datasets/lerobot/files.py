@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from reenact.datasets.limits import MAX_FILE_BYTES, MAX_METADATA_BYTES, check_fi
 from reenact.datasets.location import Location
 from reenact.errors import InputError
 from reenact.files import sha256_of
+
+MAX_ROWS = 50_000_000
 
 
 class Files:
@@ -45,6 +47,7 @@ class Files:
         path = self._path(name, MAX_FILE_BYTES)
         try:
             with pq.ParquetFile(path) as file:
+                _check_expansion(file, self.label(name))
                 yield file
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
             raise InputError(
@@ -95,14 +98,14 @@ def convert[T](content: dict[str, Any], schema: type[T], where: str) -> T:
         raise InputError(f"{where}: {error}. {hint}") from error
 
 
-def check_expansion(
-    file: pq.ParquetFile, groups: Iterable[int], columns: Sequence[str], where: str, max_bytes: int
-) -> None:
-    """Refuse, from the footer alone, columns that would unpack to too much."""
-    size = 0
-    for group in map(file.metadata.row_group, groups):
-        for chunk in map(group.column, range(group.num_columns)):
-            if any(f"{chunk.path_in_schema}.".startswith(f"{column}.") for column in columns):
-                size += max(chunk.total_uncompressed_size, 4 * chunk.num_values)
-    if size > max_bytes:
-        raise InputError(f"{where} expands to more than {max_bytes >> 20:,} MiB, the limit for such a file. Split it.")
+def _check_expansion(file: pq.ParquetFile, where: str) -> None:
+    """Refuse, from the footer alone, a file that would unpack to too much."""
+    # Row groups only: asked about a column of a damaged footer, pyarrow aborts the process.
+    groups = [file.metadata.row_group(group) for group in range(file.num_row_groups)]
+    if (
+        sum(group.total_byte_size for group in groups) > MAX_FILE_BYTES
+        or sum(group.num_rows for group in groups) > MAX_ROWS
+    ):
+        raise InputError(
+            f"{where} expands to over {MAX_FILE_BYTES >> 30} GiB or {MAX_ROWS:,} rows, the limit. Split it."
+        )

@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from reenact.datasets.lerobot.files import Files, check_expansion, convert
-from reenact.datasets.limits import MAX_METADATA_BYTES
+from reenact.datasets.lerobot.files import Files, convert
 from reenact.errors import InputError
 
 INFO = "meta/info.json"
@@ -78,7 +77,7 @@ class Metadata:
         for name in ["meta/episodes.jsonl"] if self.info.major == "2" else self._episode_tables():
             label = files.label(name)
             for row in files.json_lines(name) if self.info.major == "2" else self._rows(name):
-                entry = convert(row, Entry, label)
+                entry = convert(row, Entry, f"{label}, episode {row.get('episode_index', 'without a number')}")
                 index = entry.episode_index
                 if self.entries.setdefault(index, entry) != entry:
                     raise InputError(f"{label} lists episode {index} twice, differently. Keep the right one.")
@@ -124,5 +123,4 @@ class Metadata:
                 raise InputError(
                     f"{self._files.label(name)}: over {MAX_EPISODES:,} episodes, the limit. Split the dataset."
                 )
-            check_expansion(file, range(file.num_row_groups), columns, self._files.label(name), MAX_METADATA_BYTES)
             return list(file.read(columns, use_threads=False).to_pylist())

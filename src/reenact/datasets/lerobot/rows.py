@@ -7,8 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reenact.data import Array
-from reenact.datasets.lerobot.files import check_expansion
-from reenact.datasets.limits import MAX_FILE_BYTES, check_size
+from reenact.datasets.limits import check_size
 from reenact.errors import InputError
 
 EPISODE = "episode_index"
@@ -17,16 +16,13 @@ _BATCH_ROWS = 16_384
 
 def read_rows(file: pq.ParquetFile, index: int | None, columns: Sequence[str], where: str) -> dict[str, Array]:
     """(T, N) for each column; empty if the file lacks the episode. With no `index`, every row."""
-    groups = [group for group in range(file.num_row_groups) if index is None or _may_hold(file, group, index)]
-    check_expansion(file, groups, columns, where, MAX_FILE_BYTES)
-    if index is None:
-        check_size(where, file.metadata.num_rows)
-        wanted = np.arange(file.metadata.num_rows)
-    else:
-        wanted = np.flatnonzero(episode_numbers(file, groups, where) == index)
-        check_size(where, len(wanted))
-    if not len(wanted):
+    sizes = [max(0, file.metadata.row_group(group).num_rows) for group in range(file.num_row_groups)]
+    chosen = np.ones(sum(sizes), bool) if index is None else episode_numbers(file, where) == index
+    check_size(where, int(chosen.sum()))
+    if not chosen.any():
         return {}
+    by_group = {group: rows for group, rows in enumerate(np.split(chosen, np.cumsum(sizes)[:-1])) if rows.any()}
+    groups, wanted = list(by_group), np.flatnonzero(np.concatenate(list(by_group.values())))
     result: dict[str, Array] = {}
     start = 0
     for batch in file.iter_batches(_BATCH_ROWS, groups, list(columns), use_threads=False):
@@ -48,19 +44,10 @@ def read_rows(file: pq.ParquetFile, index: int | None, columns: Sequence[str], w
     raise InputError(f"{where} has fewer rows than its footer says. Download it again.")
 
 
-def episode_numbers(file: pq.ParquetFile, groups: Sequence[int], where: str) -> np.ndarray:
+def episode_numbers(file: pq.ParquetFile, where: str) -> np.ndarray:
     """The episode of each row."""
-    check_expansion(file, groups, [EPISODE], where, MAX_FILE_BYTES // 8)
-    batches = file.iter_batches(1 << 20, groups, [EPISODE], use_threads=False) if groups else ()
+    batches = file.iter_batches(1 << 20, columns=[EPISODE], use_threads=False)
     return np.concatenate([np.empty(0), *(_numbers(batch.column(0), EPISODE, where)[:, 0] for batch in batches)])
-
-
-def _may_hold(file: pq.ParquetFile, group: int, index: int) -> bool:
-    metadata = file.metadata.row_group(group)
-    for chunk in map(metadata.column, range(metadata.num_columns)):
-        if chunk.path_in_schema == EPISODE and chunk.is_stats_set and isinstance(chunk.statistics.min, int):
-            return bool(chunk.statistics.min <= index <= chunk.statistics.max)
-    return True
 
 
 def _numbers(column: pa.Array, name: str, where: str) -> np.ndarray:

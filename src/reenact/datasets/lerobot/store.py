@@ -102,7 +102,7 @@ class Store:
             )
             if rows := read_rows(file, index if EPISODE in present else None, wanted, where):
                 return rows
-            held = np.unique(episode_numbers(file, range(file.num_row_groups), where)) if EPISODE in present else []
+            held = np.unique(episode_numbers(file, where)) if EPISODE in present else np.empty(0)
             # Deleting episodes by hand renames the files and leaves their contents.
             if own_file and len(held) == 1:
                 notes.append(f"{name} calls itself episode {held[0]:g}; taken as episode {index}, as its name says.")
