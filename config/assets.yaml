@@ -11,6 +11,7 @@ ros2-runtime:
       - 9a8df6bce3ba75e37288ec2c6bae429422582e491fa86c687d80d3cf49d19e35 # aarch64
   root: isaacsim/exts/isaacsim.ros2.core/jazzy
   files: [lib/*, rclpy/*, share/*]
+  exclude: [lib/libssl.*, lib/libcrypto.*] # old copies, which would shadow the system's
 
 holosoma:
   summary: Unitree G1 and Booster T1 models and sample motions, from Amazon FAR's Holosoma

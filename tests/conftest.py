@@ -1,10 +1,13 @@
+import contextlib
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import reenact
 from reenact.robots import load_robot
+from support.graph import Graph
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=40, database=None, suppress_health_check=list(HealthCheck)
@@ -24,3 +27,17 @@ def samples():
 @pytest.fixture(scope="session")
 def g1():
     return load_robot("g1")
+
+
+@pytest.fixture(scope="session")
+def dance(tmp_path_factory):
+    """The episode folder of eight seconds of the dance under `tracker`. Tests copy it before they change it."""
+    [folder] = reenact.replay("sample:dance", controller="tracker", duration=8, out=tmp_path_factory.mktemp("dance"))
+    return folder
+
+
+@pytest.fixture
+def graphs(tmp_path):
+    """Starts graphs, each in a ROS domain of its own, and ends whatever is left of them."""
+    with contextlib.ExitStack() as stack:
+        yield lambda *arguments, **options: stack.enter_context(Graph(tmp_path, *arguments, **options))

@@ -1,7 +1,10 @@
 """The errors that reach users. Each message says what is wrong, where, and what to do."""
 
 import difflib
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
+
+INTERRUPTED = 130
 
 
 class ReenactError(Exception):
@@ -42,3 +45,20 @@ class MissingExtraError(InputError):
 
 class AssetError(ReenactError):
     """A pinned third-party file could not be had."""
+
+
+def exit_status_of(job: Callable[[], int | None]) -> int:
+    """Run the job of a whole process. What users can cause ends in one message and no traceback."""
+    try:
+        return job() or 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        return 1
+    except ReenactError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return error.exit_status
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"Error: {where}{error.strerror or error}.", file=sys.stderr)
+        return 1

@@ -25,10 +25,7 @@ def staged(target: Path) -> Iterator[Path]:
         yield draft
         draft.replace(target)
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft, ignore_errors=True)
-        else:
-            draft.unlink(missing_ok=True)
+        _remove(draft)
 
 
 def write_json(target: Path, content: Any) -> None:
@@ -41,3 +38,17 @@ def copy_once(source: Path, target: Path) -> None:
     if not target.exists():
         with staged(target) as draft:
             shutil.copyfile(source, draft)
+
+
+def remove_stale_drafts(folder: Path) -> None:
+    """Remove what `staged` left below `folder` in processes that have since been killed."""
+    for draft in list(folder.rglob(".partial-*-*")):
+        if not Path("/proc", draft.name.split("-")[1]).exists():
+            _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """What the user sees while work goes on. Both go to stderr, which leaves stdout for results."""
 
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -10,6 +11,19 @@ if TYPE_CHECKING:
 def say(message: str) -> None:
     sys.stderr.write(message + "\n")
     sys.stderr.flush()
+
+
+class Notes:
+    """Says each note once, however many episodes repeat it."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def say(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            if note not in self._said:
+                self._said.add(note)
+                say(note)
 
 
 def progress_bar(label: str, total: int | None, unit: str = "frame", **options: Any) -> "tqdm[Any]":

@@ -27,6 +27,7 @@ class Asset(Config, frozen=True):
     files: tuple[str, ...]
     """Below `root`: patterns for a wheel, names for a repository."""
     root: str = ""
+    exclude: tuple[str, ...] = ()
     redistributable: bool = True
     wheel: Wheel | None = None
     github: Repository | None = None
@@ -37,6 +38,10 @@ class Asset(Config, frozen=True):
         repository = self.github or self.huggingface
         assert repository is not None
         return repository
+
+    @property
+    def terms(self) -> str:
+        return self.licence if self.redistributable else f"{self.licence}. Do not redistribute it"
 
     @property
     def source(self) -> str:

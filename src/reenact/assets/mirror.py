@@ -29,7 +29,7 @@ def copy_from_mirror(target_of: Callable[[PurePosixPath], Path | None]) -> int:
                 if member.isfile() and (target := target_of(PurePosixPath(member.name))):
                     target.parent.mkdir(parents=True, exist_ok=True)
                     with target.open("wb") as file:
-                        shutil.copyfileobj(archive.extractfile(member), file)  # type: ignore[arg-type, misc]
+                        shutil.copyfileobj(archive.extractfile(member), file)  # type: ignore[arg-type]
                     copied += 1
     except (tarfile.TarError, EOFError, FileNotFoundError) as error:
         raise AssetError(f"REENACT_ASSETS names {mirror}, which is no folder or whole tar archive: {error}") from error

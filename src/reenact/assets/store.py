@@ -35,7 +35,7 @@ def resolve(reference: str, beside: Path | None = None) -> Path:
 def folder_of(name: str) -> Path:
     """Where an asset lies once fetched. A changed pin gives a new folder."""
     asset = lookup(name)
-    pin = msgspec.json.encode([asset.wheel, asset.github, asset.huggingface, asset.root, asset.files])
+    pin = msgspec.json.encode([asset.wheel, asset.github, asset.huggingface, asset.root, asset.files, *asset.exclude])
     return cache_dir() / "assets" / f"{name}-{hashlib.sha256(pin).hexdigest()[:8]}"
 
 
@@ -82,9 +82,8 @@ def listing_digest(folder: Path, files: Sequence[str]) -> str:
 
 
 def _install(name: str, asset: Asset, folder: Path) -> None:
-    terms = asset.licence if asset.redistributable else f"{asset.licence}. Do not redistribute it"
     if asset.wheel or asset.repository.sha256:
-        say(f"Fetching {name}: {asset.summary} ({asset.source}). Licence: {terms}.")
+        say(f"Fetching {name}: {asset.summary} ({asset.source}). Licence: {asset.terms}.")
     # The lock is ours, so whatever lies in this folder was left by a process that was killed.
     work = folder.parent / f".{name}.partial"
     shutil.rmtree(work, ignore_errors=True)
@@ -95,7 +94,7 @@ def _install(name: str, asset: Asset, folder: Path) -> None:
         else:
             _obtain_files(asset, work)
             if not asset.repository.sha256:
-                say(f"Fetched {name}: {asset.summary} ({asset.source}). Licence: {terms}.")
+                say(f"Fetched {name}: {asset.summary} ({asset.source}). Licence: {asset.terms}.")
         work.rename(folder)
     finally:
         shutil.rmtree(work, ignore_errors=True)
@@ -119,7 +118,8 @@ def _unpack(wheel: Path, asset: Asset, folder: Path) -> None:
         for member in archive.infolist():
             name = member.filename.removeprefix(f"{asset.root}/")
             under_root = not asset.root or name != member.filename
-            if under_root and not member.is_dir() and any(fnmatch.fnmatch(name, each) for each in asset.files):
+            wanted, unwanted = (any(fnmatch.fnmatch(name, p) for p in each) for each in (asset.files, asset.exclude))
+            if under_root and wanted and not unwanted and not member.is_dir():
                 member.filename = name
                 archive.extract(member, folder)
 

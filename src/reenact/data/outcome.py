@@ -19,3 +19,8 @@ class Outcome:
     @property
     def success(self) -> bool:
         return self.failure is None
+
+    @property
+    def task_failed(self) -> bool:
+        """Whether it was judged and failed, which is what `_failed` on a video means."""
+        return self.complete and not self.success

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from reenact.data.command import Teleport
+from reenact.data.state import State
 from reenact.data.units import Array
 
 
@@ -42,3 +44,22 @@ class Reference:
     def objects(self) -> dict[str, Array]:
         """The (T, 7) pose tracks of objects, by the object's name."""
         return {key.removeprefix("object/"): track for key, track in self.tracks.items() if key.startswith("object/")}
+
+    @property
+    def paths(self) -> dict[str, Array]:
+        """(T, 3) world positions to show: of the base, of each object, and of each `target/NAME` track."""
+        poses = {key: track for key, track in self.tracks.items() if key.startswith(("object/", "target/"))}
+        if self.whole_body and self.root_pose is not None:
+            poses["base"] = self.root_pose
+        return {name: track[:, :3] for name, track in poses.items()}
+
+    def teleport_to(self, frame: int, state: State) -> Teleport:
+        """The scene of `state` with the robot and every tracked object as they are at `frame`."""
+        layout, qpos, qvel = state.layout, state.qpos.copy(), state.qvel.copy()
+        qpos[layout.qpos_index], qvel[layout.qvel_index] = self.joint_pos[frame], self.joint_vel[frame]
+        if layout.root and self.root_pose is not None and self.root_vel is not None:
+            qpos[layout.root.pose], qvel[layout.root.velocity] = self.root_pose[frame], self.root_vel[frame]
+        for name, track in self.objects.items():
+            if name in layout.objects:
+                qpos[layout.objects[name].pose] = track[frame]
+        return Teleport(qpos, qvel)

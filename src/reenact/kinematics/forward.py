@@ -48,6 +48,14 @@ class Kinematics:
             poses[frame, :, 3:] = rotation[ids]
         return poses
 
+    def holding_torque(self, joint_pos: Array, root_pose: Array | None = None) -> Array:
+        """(J,) the efforts that hold the links still against gravity, were the base held."""
+        self.update(joint_pos, root_pose)
+        mujoco.mj_comPos(self.model, self.data)
+        efforts = np.empty(self.model.nv)
+        mujoco.mj_rne(self.model, self.data, 0, efforts)
+        return efforts[self._robot.layout.qvel_index]
+
     def lowest_point(self, joint_pos: Array, root_pose: Array | None = None) -> float:
         """The height of the lowest point of the robot's collision shapes."""
         self.update(joint_pos, root_pose)

@@ -1,1 +1,1 @@
-"""."""
+"""Jobs that join the stages in one process."""

@@ -82,6 +82,32 @@ class Robot:
         pose[self.index(self.config.home, str(self.path))] = list(self.config.home.values())
         return pose
 
+    @cached_property
+    def gains(self) -> Array:
+        """(2, J) kp and kd of the joints' own servos; 0 where the robot's file gives none."""
+        gains = np.zeros((2, len(self.joint_names)))
+        for pattern, pair in self.config.gains.items():
+            gains.T[[fnmatchcase(joint, pattern) for joint in self.joint_names]] = pair
+        return gains
+
+    def effort_limit(self, name: str) -> float:
+        """The model's limit for a joint, from the joint or else from its actuator; 0 for none."""
+        model, joint = self.model, self.model.joint(name).id
+        if model.jnt_actfrclimited[joint]:
+            return float(model.jnt_actfrcrange[joint, 1])
+        for actuator in (model.actuator(index) for index in range(model.nu)):
+            if int(actuator.trntype[0]) == mujoco.mjtTrn.mjTRN_JOINT and actuator.trnid[0] == joint:
+                if actuator.forcelimited[0]:
+                    return float(abs(actuator.forcerange[1] * actuator.gear[0]))
+                if actuator.ctrllimited[0] and int(actuator.biastype[0]) == mujoco.mjtBias.mjBIAS_NONE:
+                    return float(abs(actuator.ctrlrange[1] * actuator.gainprm[0] * actuator.gear[0]))
+        return 0.0
+
+    def policy(self, controller: str) -> Path:
+        if controller not in self.config.policies:
+            raise InputError(f"{self.path} names no policy for the {controller} controller. Give one with --policy.")
+        return resolve(self.config.policies[controller], self.path.parent)
+
     def index(self, names: Iterable[str], where: str = "") -> NDArray[np.intp]:
         """The places of these joints in `joint_names`. `where` is the file that named them."""
         places = {name: place for place, name in enumerate(self.joint_names)}

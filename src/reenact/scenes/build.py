@@ -49,7 +49,7 @@ def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None
     for name in robot.joint_names:
         joint = spec.joint(name)
         joint.armature = actuation.armature.get(name, joint.armature)
-        limit = actuation.effort_limit.get(name, _own_effort_limit(robot, name))
+        limit = actuation.effort_limit.get(name, robot.effort_limit(name))
         # On the servo and not the joint, because only there does the integrator know that the damping is saturated.
         joint.actfrclimited, joint.actfrcrange = mujoco.mjtLimited.mjLIMITED_FALSE, (0, 0)
         servo = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
@@ -58,20 +58,6 @@ def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None
         servo.biastype = mujoco.mjtBias.mjBIAS_AFFINE
         servo.ctrllimited = mujoco.mjtLimited.mjLIMITED_FALSE
         servo.forcelimited, servo.forcerange = int(limit > 0), (-limit, limit)
-
-
-def _own_effort_limit(robot: Robot, name: str) -> float:
-    """The model's limit, from the joint or else from its actuator; 0 for none."""
-    model, joint = robot.model, robot.model.joint(name).id
-    if model.jnt_actfrclimited[joint]:
-        return float(model.jnt_actfrcrange[joint, 1])
-    for actuator in (model.actuator(index) for index in range(model.nu)):
-        if int(actuator.trntype[0]) == mujoco.mjtTrn.mjTRN_JOINT and actuator.trnid[0] == joint:
-            if actuator.forcelimited[0]:
-                return float(abs(actuator.forcerange[1] * actuator.gear[0]))
-            if actuator.ctrllimited[0] and int(actuator.biastype[0]) == mujoco.mjtBias.mjBIAS_NONE:
-                return float(abs(actuator.ctrlrange[1] * actuator.gainprm[0] * actuator.gear[0]))
-    return 0.0
 
 
 def _set_floor_friction(spec: mujoco.MjSpec, friction: float) -> None:

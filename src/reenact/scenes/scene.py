@@ -1,5 +1,6 @@
 """A finished scene, as a trace stores it."""
 
+import xml.etree.ElementTree as ET
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,8 +44,7 @@ class Scene:
 
     def parse(self) -> mujoco.MjSpec:
         """The spec with its files still named by hash."""
-        if "<include" in self.mjcf:
-            raise InputError("The scene includes other files. It was not written by reenact.")
+        _refuse_other_files(self.mjcf)
         try:
             return mujoco.MjSpec.from_string(self.mjcf)
         except ValueError as error:
@@ -54,3 +54,17 @@ class Scene:
         for element in elements:
             if element.file:
                 element.file = str(locate(element.file, folders, self.withheld.get(element.file)).absolute())
+
+
+def _refuse_other_files(mjcf: str) -> None:
+    """A trace may come from a stranger, and MuJoCo would open any path that its scene names."""
+    try:
+        elements = list(ET.fromstring(mjcf).iter())
+    except ET.ParseError as error:
+        raise InputError(f"The scene is not XML ({error}). It was not written by reenact.") from error
+    for element in elements:
+        for key, value in element.attrib.items():
+            if key.startswith("file") and (key != "file" or element.tag not in ("mesh", "texture")):
+                raise InputError(
+                    f"The scene's <{element.tag}> names the file {value!r}. It was not written by reenact."
+                )

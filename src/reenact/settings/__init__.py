@@ -2,7 +2,14 @@
 
 from reenact.settings.control import ControlSettings
 from reenact.settings.dataset import DatasetSettings
-from reenact.settings.jobs import GraphSettings, RenderJobSettings, ReplaySettings
+from reenact.settings.jobs import (
+    GraphSettings,
+    PlaySettings,
+    RenderGraphSettings,
+    RenderJobSettings,
+    ReplayGraphSettings,
+    ReplaySettings,
+)
 from reenact.settings.option import Options
 from reenact.settings.render import RenderSettings
 from reenact.settings.retarget import RetargetSettings
@@ -12,8 +19,11 @@ __all__ = [
     "DatasetSettings",
     "GraphSettings",
     "Options",
+    "PlaySettings",
+    "RenderGraphSettings",
     "RenderJobSettings",
     "RenderSettings",
+    "ReplayGraphSettings",
     "ReplaySettings",
     "RetargetSettings",
 ]

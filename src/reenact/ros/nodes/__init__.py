@@ -1,1 +1,1 @@
-"""."""
+"""One process each: a stage, wrapped in topics."""

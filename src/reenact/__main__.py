@@ -1,0 +1,5 @@
+import sys
+
+from reenact.cli.main import main
+
+sys.exit(main())

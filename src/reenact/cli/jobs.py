@@ -1,0 +1,87 @@
+"""The verbs that run in one process."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
+from reenact.settings import DatasetSettings, RenderJobSettings, ReplaySettings
+
+_TRACE = "a trace or its episode folder"
+
+
+def add_verbs(verbs: Verbs) -> None:
+    parser = add_verb(
+        verbs,
+        "replay",
+        _replay,
+        "play a dataset on a simulated robot and record it",
+        "replay sample:dance --duration 20 --render offline",
+        "replay my_lerobot_dataset --robot g1 --episode 0,3,7-9 --out runs/picks",
+    )
+    add_settings(parser, ReplaySettings, positional=["dataset"])
+
+    parser = add_verb(
+        verbs, "render", _render, "draw a trace", "render runs/picks/episode_0 --size 1280x720 --out videos"
+    )
+    add_settings(parser, RenderJobSettings, positional=["trace"])
+
+    parser = add_verb(verbs, "info", _info, "describe a dataset or a trace", "info walk.csv", "info runs/picks --json")
+    add_settings(parser, DatasetSettings, positional=["dataset"])
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+    parser = add_verb(verbs, "verify", _verify, "step a trace's commands again and compare", "verify runs/picks")
+    parser.add_argument("trace", metavar="TRACE", type=Path, help=f"{_TRACE}, or a run folder")
+
+    parser = add_verb(
+        verbs, "export", _export, "write a trace in another format", "export runs/picks/episode_0 --to npz --out 0.npz"
+    )
+    parser.add_argument("trace", metavar="TRACE", type=Path, help=_TRACE)
+    parser.add_argument("--to", required=True, help="npz")
+    parser.add_argument("--out", required=True, type=Path, help="the path to write")
+
+
+def _replay(parsed: Namespace) -> None:
+    settings = settings_from(parsed, ReplaySettings)
+    from reenact.pipeline.replay import replay
+    from reenact.trace.report import summarise
+
+    for folder in replay(settings):
+        print(summarise(folder), flush=True)
+
+
+def _render(parsed: Namespace) -> None:
+    settings = settings_from(parsed, RenderJobSettings)
+    from reenact.pipeline.render import render
+
+    print(*render(settings), sep="\n")
+
+
+def _info(parsed: Namespace) -> None:
+    settings = settings_from(parsed, DatasetSettings)
+    from reenact.pipeline.info import describe
+
+    facts = describe(settings)
+    print(json.dumps(facts, indent=2) if parsed.json else _as_text(facts))
+
+
+def _as_text(facts: dict[str, Any]) -> str:
+    import yaml
+
+    plain = json.loads(json.dumps({key: value for key, value in facts.items() if value not in (None, "", [])}))
+    return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110).rstrip()
+
+
+def _verify(parsed: Namespace) -> None:
+    from reenact.pipeline.verify import verify
+    from reenact.trace import find_traces
+
+    for path in find_traces(parsed.trace) or [parsed.trace]:
+        print(f"{path}: all {verify(path)} states are reproduced bit for bit.", flush=True)
+
+
+def _export(parsed: Namespace) -> None:
+    from reenact.pipeline.export import export
+
+    print(export(parsed.trace, parsed.to, parsed.out))

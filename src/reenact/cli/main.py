@@ -1,0 +1,53 @@
+"""The entry points."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import reenact
+from reenact.cli import assets, doctor, graph, jobs
+from reenact.errors import InputError, exit_status_of
+
+_EXAMPLES = """examples:
+  reenact replay sample:dance --duration 20 --render offline
+  reenact replay walk.csv --controller kinematic --out runs/walk
+  reenact ros2 launch reenact replay.launch.py dataset:=walk.csv rate:=1.0
+"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="reenact", description=reenact.__doc__, epilog=_EXAMPLES, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--version", action="version", version=f"reenact {reenact.__version__}")
+    verbs = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (jobs, graph, assets, doctor):
+        module.add_verbs(verbs)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    given = list(sys.argv[1:] if arguments is None else arguments)
+
+    def run() -> int | None:
+        # A `kill` or a closed terminal ends a run as Ctrl-C does, with its trace closed.
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+        if given[:1] == ["ros2"]:
+            return graph.run_ros2(given[1:])
+        parsed = build_parser().parse_args(given)
+        return parsed.run(parsed)
+
+    return exit_status_of(run)
+
+
+def ros2() -> int:
+    return main(["ros2", *sys.argv[1:]])

@@ -1,0 +1,18 @@
+"""What a controller is."""
+
+from typing import Protocol
+
+from reenact.data import Command, Reference, State, Teleport
+
+
+class Controller(Protocol):
+    """Its constructor is given `robot` and `settings` if it has parameters of those names.
+
+    It may also have an `info: ControllerInfo`, to declare its motors and its weights.
+    """
+
+    def reset(self, reference: Reference, state: State) -> None:
+        """Called with the first state of each episode, before `step` is."""
+
+    def step(self, state: State) -> Command | Teleport:
+        """The command that holds until the next state."""

@@ -1,0 +1,40 @@
+"""A trace in other tools' formats."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from reenact.errors import InputError
+from reenact.files import staged
+from reenact.plugins import load_plugin
+from reenact.trace import Trace
+
+EXPORTERS = {"npz": "reenact.pipeline.export:export_npz"}
+
+
+def export(path: Path, to: str, out: Path) -> Path:
+    exporter = load_plugin("export format", to, EXPORTERS)
+    trace = Trace(path)
+    if os.path.lexists(out):
+        raise InputError(f"{out} exists, and a result is never overwritten. Give another output path.")
+    with staged(out) as draft:
+        exporter(trace, draft)
+    return out
+
+
+def export_npz(trace: Trace, out: Path) -> None:
+    layout, count = trace.header.layout, trace.contents.states
+    time, qpos, qvel = np.empty(count), np.empty((count, layout.nq)), np.empty((count, layout.nv))
+    for row, state in enumerate(trace.states()):
+        time[row], qpos[row], qvel[row] = state.time, state.qpos, state.qvel
+    with out.open("wb") as file:
+        np.savez(
+            file,
+            time=time,
+            qpos=qpos,
+            qvel=qvel,
+            joint_names=np.array(layout.joint_names, dtype=str),
+            joint_qpos=layout.qpos_index,
+            joint_qvel=layout.qvel_index,
+        )

@@ -1,0 +1,39 @@
+"""What a dataset or a trace holds."""
+
+from pathlib import Path
+from typing import Any
+
+from reenact.datasets import describe_dataset, open_dataset
+from reenact.settings import DatasetSettings
+from reenact.trace import Trace, find_traces
+
+
+def describe(settings: DatasetSettings) -> dict[str, Any]:
+    """`settings.dataset` may also be a trace or a run folder. The result has `kind`, `episodes` and `frames`."""
+    paths = find_traces(Path(settings.dataset).expanduser())
+    if not paths:
+        return describe_dataset(open_dataset(settings))
+    traces = [_describe_trace(Trace(path)) for path in paths]
+    summary = {"kind": "trace", "episodes": len(traces), "frames": sum(trace["frames"] for trace in traces)}
+    return summary | (traces[0] if len(traces) == 1 else {"traces": traces})
+
+
+def _describe_trace(trace: Trace) -> dict[str, Any]:
+    header, contents, outcome = trace.header, trace.contents, trace.contents.outcome
+    return {
+        "episode": header.episode,
+        "frames": contents.states,
+        "seconds": contents.seconds,
+        "format": header.format,
+        "source": header.source,
+        "robot": header.robot,
+        "controller": header.controller.name,
+        "task": header.task,
+        "complete": outcome is not None and outcome.complete,
+        "success": outcome is not None and outcome.success,
+        "failure": outcome.failure if outcome else "cut off before its end",
+        "trace_digest": contents.digest,
+        "cameras": list(header.scene.cameras),
+        "versions": header.versions,
+        "notes": list(header.notes),
+    }

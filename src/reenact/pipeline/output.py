@@ -1,0 +1,36 @@
+"""Choosing a run's folder, and never writing over a result."""
+
+import itertools
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+from reenact.errors import InputError
+
+
+def output_folder(out: str | None) -> Path:
+    """`out`, or else a new dated folder under bags/, which is made at once so that no other run takes it."""
+    if out:
+        return Path(out).expanduser()
+    stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
+    for attempt in itertools.count(1):
+        folder = Path("bags", stamp if attempt == 1 else f"{stamp}_{attempt}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(f"Cannot make {folder.absolute()}: {error.strerror}. Give an output folder.") from error
+        return folder
+    raise AssertionError
+
+
+def check_free(run: Path, targets: Iterable[Path]) -> None:
+    """Refuse a `run` folder that cannot be written, or that holds one of the `targets`."""
+    nearest = next(folder for folder in (run, *run.absolute().parents) if os.path.lexists(folder))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"Cannot write into {run}: {nearest} is not a writable folder. Give another output folder.")
+    for target in targets:
+        if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
+            raise InputError(f"{target} exists, and a result is never overwritten. Give another output folder.")

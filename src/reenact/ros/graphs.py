@@ -1,0 +1,92 @@
+"""The launch descriptions: arguments from the settings model, then nodes under a supervisor."""
+
+import contextlib
+import dataclasses
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+
+from reenact.errors import exit_status_of
+from reenact.pipeline.output import output_folder
+from reenact.progress import say
+from reenact.ros.isolation import attach_hint, claim_domain, claim_namespace, dds_environment
+from reenact.ros.supervisor import Supervisor
+from reenact.settings import Options, RenderGraphSettings, ReplayGraphSettings
+
+DEMO_SECONDS = 20
+
+
+def replay_graph() -> LaunchDescription:
+    return _describe(ReplayGraphSettings, "replay.launch.py", _start_replay)
+
+
+def render_graph() -> LaunchDescription:
+    return _describe(RenderGraphSettings, "render.launch.py", _start_render)
+
+
+def _start_replay(given: dict[str, str]) -> list[Action]:
+    if not given.get("dataset") and not given.get("duration"):
+        given["duration"] = str(DEMO_SECONDS)
+        say(f"No dataset given: playing the first {DEMO_SECONDS} s of sample:dance.")
+    if given.get("render") == "live" and not given.get("rate"):
+        given["rate"] = "1"
+        say("Live rendering: pacing the run to real time. Give rate:= to change that.")
+    settings = ReplayGraphSettings.parse(given)
+    nodes = ["player", "retargeter", "controller", "physics", "recorder"]
+    if settings.controller == "node":
+        nodes.remove("controller")
+    return _start(nodes if settings.render == "none" else [*nodes, "renderer"], settings)
+
+
+def _start_render(given: dict[str, str]) -> list[Action]:
+    return _start(["trace_renderer"], RenderGraphSettings.parse(given))
+
+
+def _start(nodes: Sequence[str], settings: ReplayGraphSettings | RenderGraphSettings) -> list[Action]:
+    domain = claim_domain()
+    environment = dds_environment(os.environ, settings.network) | {"ROS_DOMAIN_ID": str(domain)}
+    namespace = claim_namespace(domain, settings.namespace)
+    if namespace != settings.namespace.strip("/"):
+        say(f"Another run is using this domain, so this one takes the namespace /{namespace}.")
+    say(attach_hint(domain, settings.network))
+    run = output_folder(settings.out)
+
+    def tidy(cause: str | None) -> None:
+        if cause and run.is_dir():
+            from reenact.pipeline.aftermath import clear_up
+
+            clear_up(run, cause)
+        if not settings.out:
+            with contextlib.suppress(OSError):
+                run.rmdir()
+
+    settings = dataclasses.replace(settings, out=str(run), namespace=namespace)
+    return Supervisor(nodes, tidy).actions(settings, environment)
+
+
+def _describe(model: type[Options], file: str, start: Callable[[dict[str, str]], list[Action]]) -> LaunchDescription:
+    fields = dataclasses.fields(model)
+
+    def begin(context: LaunchContext) -> list[Action]:
+        names = [field.name for field in fields]
+        if any(Path(word).name == file for word in sys.argv):
+            # Started by itself, so an argument that it does not know is a slip and not some other file's.
+            names += [word.partition(":=")[0] for word in context.argv]
+        actions: list[Action] = []
+        given = {name: context.launch_configurations.get(name, "") for name in names}
+        if status := exit_status_of(lambda: actions.extend(start(given))):
+            os._exit(status)
+        return actions
+
+    # Every default is empty, so that what the user gave can be told from what they left.
+    arguments = [DeclareLaunchArgument(field.name, default_value="", description=_help(field)) for field in fields]
+    return LaunchDescription([*arguments, OpaqueFunction(function=begin)])
+
+
+def _help(field: "dataclasses.Field[object]") -> str:
+    choices = f": {', '.join(field.metadata['choices'])}" if field.metadata["choices"] else ""
+    return field.metadata["help"] + choices + ("" if field.default in (None, "") else f" (default: {field.default})")

@@ -1,0 +1,45 @@
+"""Publishes a trace as physics did, for machines without `ros2 bag play`."""
+
+from reenact.assets.blobs import blob_dir, intern, locate
+from reenact.pipeline.timing import Pacer
+from reenact.progress import progress_bar, say
+from reenact.ros.mirror import Mirror
+from reenact.ros.node import Node, run_node
+from reenact.settings import PlaySettings
+from reenact.trace import Trace
+from reenact.trace.mend import cut_short
+from reenact.wire import topics
+from reenact.wire.exchange import encode_state
+from reenact.wire.text import encode_json
+
+
+def play(node: Node[PlaySettings]) -> None:
+    trace = Trace(node.settings.trace)
+    header, contents = trace.header, trace.contents
+    scenes, states, results = node.outlet(topics.SCENE), node.outlet(topics.STATE), node.outlet(topics.RESULT)
+    # Listeners know nothing of the run folder, so its meshes go where they look.
+    for name in header.scene.files:
+        intern(locate(name, trace.asset_folders, header.scene.withheld.get(name)))
+    mirror = Mirror(node)
+    mirror.show_scene(header, header.scene.physics_model(), blob_dir())
+    scenes.send(encode_json(header))
+    if node.settings.wait:
+        say("Waiting for the renderer.")
+        node.inbox(topics.RENDERER_READY).next()
+
+    pacer = Pacer(node.settings.rate)
+    with progress_bar("play", contents.states, "tick") as bar:
+        for state in trace.states():
+            pacer.wait_for(state.time)
+            states.send(encode_state(state))
+            mirror.show(state)
+            bar.update()
+    results.send(
+        encode_json(contents.outcome or cut_short(header.episode, contents.states, contents.seconds, "cut off"))
+    )
+    for outlet in (scenes, states, results):
+        outlet.wait_until_received()
+
+
+if __name__ == "__main__":
+    run_node("player", PlaySettings, play)

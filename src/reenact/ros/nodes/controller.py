@@ -1,0 +1,47 @@
+"""Answers each state with a command."""
+
+from functools import cache
+
+from reenact.control import Controllers
+from reenact.data import Reference
+from reenact.robots import load_robot
+from reenact.ros.bundles import BundleInbox
+from reenact.ros.node import Node, run_node
+from reenact.settings import ReplayGraphSettings
+from reenact.wire import topics
+from reenact.wire.exchange import decode_state, encode_command, episode_of
+from reenact.wire.header import decode_header
+from reenact.wire.signals import ControllerReady
+from reenact.wire.text import encode_json
+
+
+def serve(node: Node[ReplayGraphSettings]) -> None:
+    references = BundleInbox(node, topics.REFERENCE, Reference)
+    scenes, states = node.inbox(topics.SCENE), node.newest(topics.STATE)
+    ready, commands = node.outlet(topics.CONTROLLER_INFO), node.outlet(topics.COMMAND)
+    controllers = cache(lambda: Controllers(load_robot(node.settings.robot), node.settings))
+    announced = None
+    while True:
+        reference, _ = references.next(announced)
+        controller, info = controllers().choose(reference)
+        ready.send(encode_json(ControllerReady(reference.episode, info)))
+        layout = next(each for each in map(decode_header, scenes) if each.episode == reference.episode).layout
+
+        announced, answered, answer = None, None, b""
+        while announced is None:
+            states.wait(references.headers)
+            message = states.take()
+            if message is None:
+                announced = references.headers.take()
+            elif message == answered:  # Physics repeats the first state until it hears an answer.
+                commands.send(answer)
+            elif episode_of(message) == reference.episode:
+                state = decode_state(message, layout)
+                if state.tick == 0:
+                    controller.reset(reference, state)
+                answered, answer = message, encode_command(state, controller.step(state))
+                commands.send(answer)
+
+
+if __name__ == "__main__":
+    run_node("controller", ReplayGraphSettings, serve)

@@ -1,0 +1,31 @@
+"""Reads the dataset, and sends each episode once the one before it is recorded."""
+
+from reenact.datasets import load_episode
+from reenact.pipeline.plan import plan_run
+from reenact.pipeline.timing import timed
+from reenact.ros.bundles import BundleOutlet
+from reenact.ros.node import Node, run_node
+from reenact.settings import ReplayGraphSettings
+from reenact.wire import topics
+from reenact.wire.signals import Playlist, RecorderStatus
+from reenact.wire.text import decode_json, encode_json
+
+
+def play(node: Node[ReplayGraphSettings]) -> None:
+    playlist, episodes = node.outlet(topics.PLAYLIST), BundleOutlet(node, topics.EPISODE)
+    statuses = node.inbox(topics.RECORDER_STATUS)
+    plan = plan_run(node.settings)
+    playlist.send(encode_json(Playlist(tuple(plan.episodes))))
+    for index in plan.episodes:
+        seconds: dict[str, float] = {}
+        with timed(seconds, "load"):
+            episode = load_episode(plan.dataset, index, node.settings)
+        episodes.send(episode, seconds)
+        del episode
+        while not decode_json(statuses.next(), RecorderStatus).finished:
+            pass
+    node.idle()
+
+
+if __name__ == "__main__":
+    run_node("player", ReplayGraphSettings, play)

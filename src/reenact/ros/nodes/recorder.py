@@ -1,0 +1,89 @@
+"""Writes the trace, and tells physics how much of it is safe."""
+
+import itertools
+import time
+from pathlib import Path
+
+from reenact.data import Outcome, Reference
+from reenact.errors import ReenactError
+from reenact.pipeline.output import output_folder
+from reenact.progress import say
+from reenact.ros.bundles import BundleInbox
+from reenact.ros.node import Node, run_node
+from reenact.settings import ReplayGraphSettings
+from reenact.trace import Recorder
+from reenact.trace.report import summarise
+from reenact.wire import topics
+from reenact.wire.exchange import decode_state
+from reenact.wire.header import Header, decode_header
+from reenact.wire.signals import Playlist, RecorderStatus
+from reenact.wire.text import decode_json, encode_json
+
+# Messages are taken in batches: waking for each one would take a core from the two nodes that are in lock-step.
+_BATCH_SECONDS = 0.01
+
+
+class RecorderNode:
+    def __init__(self, node: Node[ReplayGraphSettings]) -> None:
+        self._node = node
+        self._playlist, self._references = node.inbox(topics.PLAYLIST), BundleInbox(node, topics.REFERENCE, Reference)
+        self._scenes, self._results = node.inbox(topics.SCENE), node.inbox(topics.RESULT)
+        self._states, self._applied = node.inbox(topics.STATE), node.inbox(topics.APPLIED)
+        self._status = node.outlet(topics.RECORDER_STATUS)
+
+    def serve(self) -> None:
+        episodes = decode_json(self._playlist.next(), Playlist).episodes
+        run = output_folder(self._node.settings.out)
+        for _ in episodes:
+            reference, seconds = self._references.next()
+            again = True
+            while again:
+                header = decode_header(self._scenes.next())
+                again = self._record(Recorder(run, header, reference, seconds), header)
+        if self._node.settings.render != "none":
+            self._node.idle()
+
+    def _record(self, recorder: Recorder, header: Header) -> bool:
+        """True if the episode was reset."""
+        try:
+            with recorder:
+                outcome = self._follow(recorder, header)
+                recorder.close(outcome)
+        except KeyboardInterrupt:
+            if recorder.folder.exists():
+                say(summarise(recorder.folder))
+            raise
+        folder = recorder.folder if outcome.complete else _set_aside(recorder.folder)
+        if self._node.settings.render == "none" or not outcome.complete:
+            print(summarise(folder))
+        status = RecorderStatus(header.episode, recorder.flushed, closed=True, again=not outcome.complete)
+        self._status.send(encode_json(status))
+        return status.again
+
+    def _follow(self, recorder: Recorder, header: Header) -> Outcome:
+        outcome, told = None, -1
+        while outcome is None or recorder.states < outcome.ticks:
+            if recorder.flushed != told:
+                told = recorder.flushed
+                self._status.send(encode_json(RecorderStatus(header.episode, told)))
+            if (message := self._states.take()) is None:
+                time.sleep(_BATCH_SECONDS)
+                recorder.flush_if_stale()
+                if result := self._results.take():
+                    outcome = decode_json(result, Outcome)
+                continue
+            state = decode_state(message, header.layout)
+            if state.tick == recorder.states:
+                recorder.add(state, self._applied.next() if state.tick else None)
+            elif state.tick:  # The first state may be repeated.
+                raise ReenactError(f"The recorder got tick {state.tick} in place of {recorder.states}.")
+        return outcome
+
+
+def _set_aside(folder: Path) -> Path:
+    names = (folder.with_name(f"{folder.name}_reset_{number}") for number in itertools.count(1))
+    return folder.rename(next(name for name in names if not name.exists()))
+
+
+if __name__ == "__main__":
+    run_node("recorder", ReplayGraphSettings, lambda node: RecorderNode(node).serve())

@@ -1,0 +1,35 @@
+"""Turns each episode into a reference for the robot."""
+
+from functools import cache
+
+from reenact.data import Episode
+from reenact.pipeline.timing import timed
+from reenact.retarget import retarget
+from reenact.robots import load_robot
+from reenact.ros.bundles import BundleInbox, BundleOutlet
+from reenact.ros.node import Node, run_node
+from reenact.settings import ReplayGraphSettings
+from reenact.wire import topics
+from reenact.wire.displays import encode_diagnostics, encode_paths
+
+
+def serve(node: Node[ReplayGraphSettings]) -> None:
+    settings = node.settings
+    episodes, references = BundleInbox(node, topics.EPISODE, Episode), BundleOutlet(node, topics.REFERENCE)
+    paths, diagnostics = node.outlet(topics.REFERENCE_PATHS), node.outlet(topics.DIAGNOSTICS)
+    # Not before an episode has come: by then the player has checked the settings, and a fault is told once.
+    robot = cache(lambda: load_robot(settings.robot))
+    while True:
+        episode, seconds = episodes.next()
+        with timed(seconds, "retarget"):
+            reference = retarget(episode, robot(), settings)
+        references.send(reference, seconds)
+        paths.send(encode_paths(settings.frame_prefix + "world", reference.paths))
+        notes = {f"note {number}": note for number, note in enumerate(reference.notes, 1)}
+        summary = f"episode {reference.episode}: {reference.frames} frames, {len(reference.driven)} joints driven"
+        diagnostics.send(encode_diagnostics("retargeter", summary, notes))
+        del episode, reference
+
+
+if __name__ == "__main__":
+    run_node("retargeter", ReplayGraphSettings, serve)

@@ -1,0 +1,30 @@
+"""The renderer with no run beside it: it draws a trace, or a bag that is played onto its topics."""
+
+from reenact.pipeline.output import check_free, output_folder
+from reenact.pipeline.render import render
+from reenact.progress import say
+from reenact.render import Filming, check_render
+from reenact.ros.live import LiveCameras
+from reenact.ros.node import Node, run_node
+from reenact.settings import RenderGraphSettings
+from reenact.trace.folders import episode_folder
+
+
+def serve(node: Node[RenderGraphSettings]) -> None:
+    settings = node.settings
+    if settings.trace:
+        print(*render(settings), sep="\n")
+        return
+    check_render(settings)
+    live = LiveCameras(node)
+    say("Waiting for a bag. In this ROS domain, run `reenact play TRACE --wait` or `ros2 bag play TRACE --clock`.")
+    header, run = live.next_scene(), output_folder(settings.out)
+    folder = episode_folder(run, header.episode)
+    check_free(run, [folder])
+    with Filming(header.scene, (), settings, folder) as filming:
+        outcome = live.follow(header, filming)
+        print(*filming.finish(failed=outcome.task_failed, provenance={"episode": header.episode}), sep="\n")
+
+
+if __name__ == "__main__":
+    run_node("renderer", RenderGraphSettings, serve)

@@ -1,0 +1,91 @@
+"""The environment in which ROS 2 runs: a sourced Jazzy, or else the fetched runtime."""
+
+import hashlib
+import importlib.util
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from reenact.assets.store import fetch, folder_of
+from reenact.errors import ReenactError
+from reenact.files import staged
+from reenact.paths import cache_dir, share_dir
+from reenact.progress import say
+from reenact.ros.isolation import claim_domain, dds_environment
+
+RUNTIME = "ros2-runtime"
+_SEARCH_PATHS = ("AMENT_PREFIX_PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
+_LIBPYTHON = "libpython3.12.so.1.0"
+
+
+def is_sourced() -> bool:
+    return os.environ.get("ROS_DISTRO") == "jazzy" and importlib.util.find_spec("rclpy") is not None
+
+
+def is_available() -> bool:
+    return is_sourced() or folder_of(RUNTIME).is_dir()
+
+
+def ros_environment() -> dict[str, str]:
+    environment, overlay = dict(os.environ), _overlay()
+    paths = {name: [each for each in environment.get(name, "").split(os.pathsep) if each] for name in _SEARCH_PATHS}
+    if not is_sourced():
+        if distribution := environment.get("ROS_DISTRO"):
+            say(f"The sourced ROS 2 ({distribution}) is not a Jazzy for this Python, so reenact uses its own runtime.")
+            prefixes = paths["AMENT_PREFIX_PATH"]
+            for name, entries in paths.items():
+                paths[name] = [each for each in entries if not any(map(Path(each).is_relative_to, prefixes))]
+        runtime = fetch(RUNTIME)
+        for name, folder in zip(_SEARCH_PATHS, (runtime, runtime / "rclpy", runtime / "lib"), strict=True):
+            paths[name].insert(0, str(folder))
+        environment |= {"ROS_DISTRO": "jazzy", "ROS_VERSION": "2", "ROS_PYTHON_VERSION": "3"}
+    paths["AMENT_PREFIX_PATH"].insert(0, str(overlay))
+    paths["LD_LIBRARY_PATH"].append(str(overlay / "lib"))
+    return environment | {name: os.pathsep.join(entries) for name, entries in paths.items() if entries}
+
+
+def probe_ros() -> str:
+    """Start a node in a child process, and say which ROS 2 ran it."""
+    environment = ros_environment()
+    environment |= dds_environment(environment, None) | {"ROS_DOMAIN_ID": str(claim_domain())}
+    script = (
+        "import launch, rclpy; rclpy.init(args=['', '--ros-args', '--disable-external-lib-logs']); "
+        "rclpy.create_node('doctor'); print(rclpy.get_rmw_implementation_identifier())"
+    )
+    child = subprocess.run(
+        [sys.executable, "-Pc", script], env=environment, capture_output=True, text=True, timeout=120
+    )
+    if child.returncode:
+        cause = next((line for line in reversed(child.stderr.splitlines()) if "Error" in line), child.stderr.strip())
+        raise ReenactError(
+            f"A node does not start ({cause}). It needs glibc 2.35, OpenSSL 3 and a Python with {_LIBPYTHON}; "
+            "`make setup` installs such a Python."
+        )
+    return f"{'the sourced Jazzy' if is_sourced() else 'Jazzy from the fetched runtime'}, with {child.stdout.strip()}"
+
+
+def _overlay() -> Path:
+    """An ament prefix that holds this package, however it was installed, and this Python's shared library."""
+    key = hashlib.sha256(f"{share_dir()}\n{sys.base_prefix}".encode()).hexdigest()[:12]
+    overlay = cache_dir() / "ament" / key
+    if overlay.is_dir():
+        return overlay
+    try:
+        with staged(overlay) as draft:
+            index = draft / "share" / "ament_index" / "resource_index" / "packages"
+            index.mkdir(parents=True)
+            (index / "reenact").touch()
+            (draft / "share" / "reenact").mkdir()
+            for name in ("package.xml", "launch", "config", "urdf"):
+                (draft / "share" / "reenact" / name).symlink_to(share_dir() / name)
+            # A folder of its own, because the one that it lies in may hold a whole distribution's libraries.
+            (draft / "lib").mkdir()
+            folders = (Path(sys.base_prefix, "lib"), Path(sysconfig.get_config_var("LIBDIR") or "/"))
+            if library := next((each / _LIBPYTHON for each in folders if (each / _LIBPYTHON).exists()), None):
+                (draft / "lib" / _LIBPYTHON).symlink_to(library)
+    except OSError:
+        if not overlay.is_dir():  # Else another process made it first.
+            raise
+    return overlay

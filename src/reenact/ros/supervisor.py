@@ -1,0 +1,89 @@
+"""Running a set of nodes as one job: if one dies all stop, and the exit status tells how it went."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import launch.logging
+from launch import Action, LaunchContext
+from launch.actions import EmitEvent, ExecuteProcess, RegisterEventHandler
+from launch.event_handlers import OnProcessExit, OnProcessStart, OnShutdown
+from launch.events import Shutdown
+
+from reenact.errors import INTERRUPTED, InputError
+from reenact.progress import say
+from reenact.ros.parameters import node_arguments
+from reenact.settings import GraphSettings
+
+# What `launch` says of each process as it ends. The supervisor says the one thing that matters.
+_ROUTINE = ("process has died", "process has finished cleanly", "sending signal 'SIGINT'", "signal 'SIGINT' to")
+
+
+class Supervisor:
+    """The job is done when the last of `nodes` exits with 0. `tidy` then gets the cause of an early end, or None."""
+
+    def __init__(self, nodes: Sequence[str], tidy: Callable[[str | None], None]) -> None:
+        self._nodes, self._tidy = nodes, tidy
+        self._running: set[str] = set()
+        self._status: int | None = None
+        self._cause: str | None = None
+
+    def actions(self, settings: GraphSettings, environment: Mapping[str, str]) -> list[Action]:
+        launch.logging.launch_config.get_screen_handler().addFilter(_is_news)
+        # A node's threads would only compete with the other nodes for the cores.
+        environment = {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1", **environment}
+        actions: list[Action] = [RegisterEventHandler(OnShutdown(on_shutdown=self._on_shutdown))]
+        for node in self._nodes:
+            process = ExecuteProcess(
+                cmd=[sys.executable, *node_arguments(node, settings)],
+                name=node,
+                output="screen",
+                additional_env=environment,
+                sigterm_timeout="2",
+                sigkill_timeout="1",
+            )
+            actions += [
+                RegisterEventHandler(OnProcessStart(target_action=process, on_start=self._on_start)),
+                RegisterEventHandler(OnProcessExit(target_action=process, on_exit=self._on_exit)),
+                process,
+            ]
+        return actions
+
+    def _on_start(self, event: Any, _: LaunchContext) -> None:
+        self._running.add(event.process_name)
+
+    def _on_shutdown(self, *_: object) -> None:
+        if self._status is None:
+            self._status, self._cause = INTERRUPTED, "interrupted"
+
+    def _on_exit(self, event: Any, context: LaunchContext) -> list[Action]:
+        self._running.discard(event.process_name)
+        actions = []
+        if self._status is None and not context.is_shutdown:
+            self._judge(event.process_name.rpartition("-")[0], event.returncode)
+            actions.append(EmitEvent(event=Shutdown(reason=self._cause or "done")))
+        if not self._running:
+            self._on_shutdown()
+            self._tidy(self._cause)
+            if self._status:
+                # `launch` itself knows only 0 and 1.
+                sys.stdout.flush()
+                os._exit(self._status)
+        return actions
+
+    def _judge(self, node: str, code: int) -> None:
+        if code == 0 and node == self._nodes[-1]:
+            self._status = 0
+        elif code == InputError.exit_status:  # The node has said why.
+            self._status, self._cause = code, f"the {node} node refused its input"
+        else:
+            how = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exit status {code}"
+            self._status, self._cause = 1, f"the {node} node died"
+            say(f"Error: {self._cause} ({how}). Stopping the graph.")
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    return not any(phrase in record.getMessage() for phrase in _ROUTINE)

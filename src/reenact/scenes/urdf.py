@@ -1,0 +1,91 @@
+"""A scene as URDF, for RViz and Foxglove to draw. It has shapes and joints, and no physics."""
+
+import xml.etree.ElementTree as ET
+from collections.abc import Iterable
+from pathlib import Path
+
+import mujoco
+import numpy as np
+
+from reenact.assets.blobs import blob_dir
+from reenact.data import Array
+from reenact.geometry.quaternions import to_matrix
+from reenact.scenes.scene import Scene
+
+_VISIBLE_GROUPS = 3
+
+
+def link_names(model: mujoco.MjModel) -> list[str]:
+    """A name for every body; the first is `world`."""
+    return [model.body(index).name or f"body_{index}" for index in range(model.nbody)]
+
+
+def scene_urdf(scene: Scene, model: mujoco.MjModel, assets: Path) -> str:
+    """Meshes are named by their place in the folder `assets`, or in the cache if they may not be copied."""
+    spec, names = scene.parse(), link_names(model)
+    robot = ET.Element("robot", name=spec.modelname)
+    for index, body in enumerate(_depth_first(spec.worldbody)):
+        link = ET.SubElement(robot, "link", name=names[index])
+        for geom in body.geoms:
+            if geom.group < _VISIBLE_GROUPS and (shape := _shape(spec, geom, scene, assets)) is not None:
+                visual = ET.SubElement(link, "visual")
+                _add_origin(visual, geom.pos, geom.quat)
+                ET.SubElement(visual, "geometry").append(shape)
+                rgba = _numbers(spec.material(geom.material).rgba if geom.material else geom.rgba)
+                ET.SubElement(ET.SubElement(visual, "material", name=f"rgba {rgba}"), "color", rgba=rgba)
+        if index:
+            _add_joint(robot, model, index, names)
+    ET.indent(robot)
+    return ET.tostring(robot, encoding="unicode")
+
+
+def _depth_first(body: mujoco.MjsBody) -> Iterable[mujoco.MjsBody]:
+    yield body
+    for child in body.bodies:
+        yield from _depth_first(child)
+
+
+def _shape(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, scene: Scene, assets: Path) -> ET.Element | None:
+    match geom.type:
+        case mujoco.mjtGeom.mjGEOM_MESH if (mesh := spec.mesh(geom.meshname)).file:
+            folder = blob_dir() if mesh.file in scene.withheld else assets.absolute()
+            return ET.Element("mesh", filename=(folder / mesh.file).as_uri(), scale=_numbers(mesh.scale))
+        case mujoco.mjtGeom.mjGEOM_BOX:
+            return ET.Element("box", size=_numbers(2 * geom.size))
+        case mujoco.mjtGeom.mjGEOM_SPHERE:
+            return ET.Element("sphere", radius=f"{geom.size[0]:g}")
+        case mujoco.mjtGeom.mjGEOM_CYLINDER | mujoco.mjtGeom.mjGEOM_CAPSULE:
+            return ET.Element("cylinder", radius=f"{geom.size[0]:g}", length=f"{2 * geom.size[1]:g}")
+    return None
+
+
+def _add_joint(robot: ET.Element, model: mujoco.MjModel, index: int, names: list[str]) -> None:
+    body = model.body(index)
+    joint = ET.SubElement(robot, "joint", name=f"{names[index]}_mount", type="floating" if body.jntnum[0] else "fixed")
+    ET.SubElement(joint, "parent", link=names[body.parentid[0]])
+    ET.SubElement(joint, "child", link=names[index])
+    _add_origin(joint, body.pos, body.quat)
+    if body.jntnum[0] != 1:
+        return
+    own = model.joint(body.jntadr[0])
+    kind = mujoco.mjtJoint(own.type[0])
+    # URDF can only turn a link about its own origin. Any other motion is left `floating`, and /tf tells it.
+    if kind == mujoco.mjtJoint.mjJNT_SLIDE or (kind == mujoco.mjtJoint.mjJNT_HINGE and not own.pos.any()):
+        hinge = "revolute" if own.limited[0] else "continuous"
+        joint.attrib.update(name=own.name, type="prismatic" if kind == mujoco.mjtJoint.mjJNT_SLIDE else hinge)
+        ET.SubElement(joint, "axis", xyz=_numbers(own.axis))
+        ET.SubElement(joint, "limit", lower=f"{own.range[0]:g}", upper=f"{own.range[1]:g}", effort="0", velocity="0")
+
+
+def _add_origin(element: ET.Element, position: Array, quaternion: Array) -> None:
+    r = to_matrix(quaternion / np.linalg.norm(quaternion))
+    # Roll is taken after yaw is undone, so that it stays right where pitch is a quarter turn and yaw is arbitrary.
+    yaw = np.arctan2(r[1, 0], r[0, 0])
+    sin, cos = np.sin(yaw), np.cos(yaw)
+    pitch = np.arctan2(-r[2, 0], cos * r[0, 0] + sin * r[1, 0])
+    roll = np.arctan2(sin * r[0, 2] - cos * r[1, 2], cos * r[1, 1] - sin * r[0, 1])
+    ET.SubElement(element, "origin", xyz=_numbers(position), rpy=_numbers((roll, pitch, yaw)))
+
+
+def _numbers(values: Iterable[float]) -> str:
+    return " ".join(f"{value:.9g}" for value in values)

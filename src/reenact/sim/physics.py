@@ -1,0 +1,86 @@
+"""MuJoCo, one tick at a time."""
+
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+
+from reenact.data import PHYSICS_HZ, Array, Command, Layout, State, Teleport
+from reenact.errors import InputError
+
+_INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
+_BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
+
+
+class BlowUpError(Exception):
+    """The numbers have stopped meaning anything."""
+
+
+class Physics:
+    """Steps a model that has one servo for each joint of `layout`, in that order."""
+
+    def __init__(self, model: mujoco.MjModel, layout: Layout, steps_per_tick: int, episode: int) -> None:
+        # MuJoCo would write its warnings into a log file in the working folder. Those that matter end the episode.
+        mujoco.set_mju_user_warning(lambda _: None)
+        self.model, self.data = model, mujoco.MjData(model)
+        self._layout, self._steps_per_tick, self._episode = layout, steps_per_tick, episode
+        self._tick = 0
+        # Each attribute of MjData makes a new view, which at every tick would cost as much as using it.
+        self._qpos, self._qvel, self._ctrl = self.data.qpos, self.data.qvel, self.data.ctrl
+        self._minus_kp, self._minus_kd = model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2]
+        self._bad_values = self.data.warning.number[_BAD_VALUES]
+
+    def state(self) -> State:
+        step = self._tick * self._steps_per_tick
+        qpos, qvel = self._qpos.copy(), self._qvel.copy()
+        return State(self._episode, self._tick, step, step / PHYSICS_HZ, qpos, qvel, self._layout)
+
+    def snapshot(self) -> tuple[float, ...]:
+        """Everything on which the next step depends."""
+        values = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
+        mujoco.mj_getState(self.model, self.data, values, _INTEGRATION)
+        return tuple(values.tolist())
+
+    def restore(self, snapshot: Sequence[float]) -> None:
+        """Begin at tick 0 from a snapshot."""
+        if len(snapshot) != mujoco.mj_stateSize(self.model, _INTEGRATION):
+            raise InputError(f"The initial state does not fit the scene under MuJoCo {mujoco.__version__}.")
+        mujoco.mj_resetData(self.model, self.data)
+        mujoco.mj_setState(self.model, self.data, np.array(snapshot), _INTEGRATION)
+        self._tick = 0
+
+    def advance(self, action: Command | Teleport) -> State:
+        if isinstance(action, Teleport):
+            self._teleport(action)
+        else:
+            self._drive(action)
+        if self._bad_values.any() or not abs(self._qpos.sum() + self._qvel.sum()) < mujoco.mjMAXVAL:
+            raise BlowUpError
+        self._tick += 1
+        return self.state()
+
+    def _teleport(self, teleport: Teleport) -> None:
+        _check_size("qpos", teleport.qpos, self._qpos)
+        _check_size("qvel", teleport.qvel, self._qvel)
+        self._qpos[:], self._qvel[:] = teleport.qpos, teleport.qvel
+        self.data.time += self._steps_per_tick / PHYSICS_HZ
+
+    def _drive(self, command: Command) -> None:
+        ctrl = self._ctrl
+        for name in ("position", "kp", "kd", "velocity", "torque"):
+            if (values := getattr(command, name)) is not None:
+                _check_size(name, values, ctrl)
+        # In float64 whatever the controller's type, as that is what the trace keeps.
+        np.multiply(command.kp, command.position, out=ctrl, dtype=np.float64)
+        if command.velocity is not None:
+            ctrl += np.multiply(command.kd, command.velocity, dtype=np.float64)
+        if command.torque is not None:
+            ctrl += command.torque
+        np.negative(command.kp, out=self._minus_kp)
+        np.negative(command.kd, out=self._minus_kd)
+        mujoco.mj_step(self.model, self.data, self._steps_per_tick)
+
+
+def _check_size(name: str, values: Array, slot: Array) -> None:
+    if np.shape(values) != slot.shape:
+        raise InputError(f"The controller's {name} has the shape {np.shape(values)}, but the scene needs {slot.shape}.")

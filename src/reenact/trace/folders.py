@@ -1,0 +1,28 @@
+"""The layout of a run folder."""
+
+from pathlib import Path
+
+from reenact.wire import topics
+
+TRACE = "trace"
+REPORT = "report.json"
+ASSETS = "assets"
+
+RECORDED = {
+    topic.name: topic
+    for topic in (
+        topics.SCENE,
+        topics.ROBOT_DESCRIPTION,
+        topics.REFERENCE.header,
+        topics.REFERENCE.chunk,
+        topics.STATE,
+        topics.COMMAND,
+        topics.JOINT_STATES,
+        topics.TF,
+        topics.RESULT,
+    )
+}
+
+
+def episode_folder(run: Path, episode: int) -> Path:
+    return run / f"episode_{episode}"

@@ -1,0 +1,64 @@
+"""report.json: an episode's result, for people and scripts."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from reenact.data import Outcome
+from reenact.files import write_json
+from reenact.trace.folders import REPORT
+from reenact.wire.header import Header
+from reenact.wire.text import to_plain
+
+REPORT_FORMAT = 1
+
+
+def write_report(folder: Path, header: Header, outcome: Outcome, digest: str, seconds: dict[str, float]) -> None:
+    """It is written last, so an episode that has one is closed."""
+    controller = header.controller
+    report = {
+        "format": REPORT_FORMAT,
+        "episode": header.episode,
+        "task": header.task,
+        "robot": header.robot,
+        "controller": controller.name,
+        "frames": outcome.ticks,
+        "success": outcome.success,
+        "failure": outcome.failure,
+        "inconclusive": not outcome.complete or (not outcome.success and controller.stand_in_for is not None),
+        "complete": outcome.complete,
+        "stand_in_for": controller.stand_in_for,
+        "wall_clock": controller.wall_clock,
+        "trace_digest": digest,
+        **outcome.report,
+        "seconds": dict.fromkeys(("load", "retarget", "simulate", "render"), 0.0) | seconds,
+        "notes": header.notes,
+        "settings": header.settings,
+        "inputs": header.inputs | {f"weights/{name}": digest for name, digest in controller.weights.items()},
+        "versions": header.versions,
+    }
+    write_json(folder / REPORT, to_plain(report))
+
+
+def read_report(folder: Path) -> dict[str, Any]:
+    return dict(json.loads((folder / REPORT).read_bytes()))
+
+
+def add_render_seconds(folder: Path, seconds: float) -> None:
+    report = read_report(folder)
+    report["seconds"]["render"] = seconds
+    write_json(folder / REPORT, report)
+
+
+def summarise(folder: Path) -> str:
+    """For the terminal: how the episode went, and where its files are."""
+    report = read_report(folder)
+    verdict = "success" if report["success"] else f"failed: {report['failure']}"
+    if not report["complete"]:
+        verdict = report["failure"]
+    elif report["inconclusive"]:
+        verdict += f" (inconclusive: {report['controller']} stood in for {report['stand_in_for']})"
+    line = f"Episode {report['episode']}: {verdict}; {report['frames']} frames under {report['controller']}"
+    if (error := report.get("tracking", {}).get("joint_error_mean_rad")) is not None:
+        line += f", mean joint error {error:.3f} rad"
+    return "\n  ".join([line + ".", *(str(path) for path in sorted(folder.glob("[!.]*")))])

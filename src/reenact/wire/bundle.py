@@ -1,0 +1,64 @@
+"""A whole episode or reference as messages: one JSON header, then its arrays in chunks of bounded size."""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array, Episode, Reference
+from reenact.wire.cdr import MalformedMessageError
+from reenact.wire.segments import decode_segments, encode_segments, whole_number
+
+CHUNK_VALUES = 1 << 15
+_TRACK = "tracks/"
+
+
+@dataclasses.dataclass(frozen=True)
+class BundleHeader:
+    episode: int
+    fields: dict[str, Any]
+    """Everything but the arrays."""
+    shapes: dict[str, tuple[int, ...]]
+    seconds: dict[str, float] = dataclasses.field(default_factory=dict)
+    """The wall time that each stage so far took."""
+
+    @property
+    def chunks(self) -> int:
+        return sum(math.ceil(math.prod(shape) / CHUNK_VALUES) for shape in self.shapes.values())
+
+
+def split_bundle(
+    whole: Episode | Reference, seconds: dict[str, float] | None = None
+) -> tuple[BundleHeader, Iterator[bytes]]:
+    fields = {field.name: getattr(whole, field.name) for field in dataclasses.fields(whole)}
+    arrays = {name: fields.pop(name) for name, value in list(fields.items()) if isinstance(value, np.ndarray)}
+    arrays |= {_TRACK + name: track for name, track in fields.pop("tracks").items()}
+    episode = whole.index if isinstance(whole, Episode) else whole.episode
+
+    def chunks() -> Iterator[bytes]:
+        for name, array in arrays.items():
+            flat = array.reshape(-1)
+            for start in range(0, len(flat), CHUNK_VALUES):
+                yield encode_segments({"episode": (episode,), "offset": (start,), name: flat[start:][:CHUNK_VALUES]})
+
+    return BundleHeader(episode, fields, {name: array.shape for name, array in arrays.items()}, seconds or {}), chunks()
+
+
+def join_bundle[T: (Episode, Reference)](kind: type[T], header: BundleHeader, chunks: Iterator[bytes]) -> T:
+    """Takes from `chunks` until the arrays are full, passing over those of other episodes."""
+    try:
+        arrays: dict[str, Array] = {name: np.zeros(shape) for name, shape in header.shapes.items()}
+        missing = header.chunks
+        while missing:
+            parts = decode_segments(next(chunks))
+            if whole_number(parts, "episode") == header.episode:
+                start, (name, values) = whole_number(parts, "offset"), parts.popitem()
+                arrays[name].reshape(-1)[start : start + len(values)] = values
+                missing -= 1
+        tracks = {name[len(_TRACK) :]: arrays.pop(name) for name in list(arrays) if name.startswith(_TRACK)}
+        fields = {name: tuple(value) if isinstance(value, list) else value for name, value in header.fields.items()}
+        return kind(**fields, **arrays, tracks=tracks)  # type: ignore[arg-type]
+    except (StopIteration, KeyError, ValueError, TypeError, MemoryError) as error:
+        raise MalformedMessageError(f"The {kind.__name__.lower()}'s chunks do not fit its header.") from error

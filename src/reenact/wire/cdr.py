@@ -1,0 +1,91 @@
+"""Little-endian CDR, the serialisation of ROS 2."""
+
+import struct
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reenact.errors import InputError
+
+_LITTLE_ENDIAN = b"\x00\x01\x00\x00"
+
+
+class MalformedMessageError(InputError):
+    """Bytes that are not the message they should be."""
+
+
+def nanoseconds(seconds: float) -> int:
+    return round(seconds * 1e9)
+
+
+class CdrWriter:
+    """Each method appends a field and gives its offset, so that a prepared message can be patched."""
+
+    def __init__(self) -> None:
+        self._buffer = bytearray(_LITTLE_ENDIAN)
+
+    def __bytes__(self) -> bytes:
+        return bytes(self._buffer)
+
+    def raw(self, data: bytes, alignment: int = 1) -> int:
+        self._buffer += bytes(-(len(self._buffer) - 4) % alignment)
+        offset = len(self._buffer)
+        self._buffer += data
+        return offset
+
+    def uint32(self, value: int) -> int:
+        return self.raw(struct.pack("<I", value), 4)
+
+    def string(self, text: str) -> None:
+        data = text.encode() + b"\0"
+        self.uint32(len(data))
+        self.raw(data)
+
+    def strings(self, texts: Sequence[str]) -> None:
+        self.uint32(len(texts))
+        for text in texts:
+            self.string(text)
+
+    def float64s(self, values: ArrayLike) -> int:
+        """An array of fixed length."""
+        data = np.asarray(values, dtype="<f8").tobytes()
+        return self.raw(data, 8 if data else 1)
+
+    def float64_sequence(self, values: ArrayLike) -> int:
+        self.uint32(np.size(values))
+        return self.float64s(values)
+
+    def time(self, seconds: float) -> int:
+        return self.raw(struct.pack("<iI", *divmod(nanoseconds(seconds), 10**9)), 4)
+
+    def header(self, seconds: float, frame: str) -> int:
+        offset = self.time(seconds)
+        self.string(frame)
+        return offset
+
+
+class CdrReader:
+    def __init__(self, data: bytes) -> None:
+        if data[:2] != _LITTLE_ENDIAN[:2]:
+            raise MalformedMessageError("The message is not little-endian CDR.")
+        self._data = data
+        self.offset = 4
+
+    def skip(self, size: int, alignment: int = 1) -> int:
+        """Pass over a field and give its offset."""
+        start = self.offset + -(self.offset - 4) % alignment
+        self.offset = start + size
+        if self.offset > len(self._data):
+            raise MalformedMessageError(f"The message ends after {len(self._data)} bytes, within a field.")
+        return start
+
+    def uint32(self) -> int:
+        return int(struct.unpack_from("<I", self._data, self.skip(4, 4))[0])
+
+    def string(self) -> str:
+        start = self.skip(self.uint32())
+        try:
+            return self._data[start : self.offset].removesuffix(b"\0").decode()
+        except UnicodeDecodeError as error:
+            raise MalformedMessageError("The message holds text that is not UTF-8.") from error

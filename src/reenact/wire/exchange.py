@@ -1,0 +1,73 @@
+"""The messages of one tick: `/sim/state` and `/sim/command`."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from reenact.data import Command, Layout, State, Teleport
+from reenact.wire.cdr import MalformedMessageError
+from reenact.wire.segments import decode_segments, encode_segments, number, whole_number
+
+_SIGNAL = "signal/"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A command, and the state that it answers."""
+
+    episode: int
+    tick: int
+    action: Command | Teleport
+
+
+def encode_state(state: State) -> bytes:
+    when = {"episode": (state.episode,), "tick": (state.tick,), "step": (state.step,), "time": (state.time,)}
+    return encode_segments({**when, "qpos": state.qpos, "qvel": state.qvel})
+
+
+def decode_state(data: bytes, layout: Layout) -> State:
+    parts = decode_segments(data)
+    if (len(parts.get("qpos", ())), len(parts.get("qvel", ()))) != (layout.nq, layout.nv) or "qvel" not in parts:
+        raise MalformedMessageError(f"The state lacks a qpos of {layout.nq} and a qvel of {layout.nv} numbers.")
+    episode, tick, step = whole_number(parts, "episode"), whole_number(parts, "tick"), whole_number(parts, "step")
+    return State(episode, tick, step, number(parts, "time"), parts["qpos"], parts["qvel"], layout)
+
+
+def episode_of(data: bytes) -> int:
+    """Of a state or a command, before its scene is known."""
+    return whole_number(decode_segments(data), "episode")
+
+
+def encode_command(state: State, action: Command | Teleport) -> bytes:
+    """The answer to `state`. It takes effect at that state's physics step."""
+    parts: dict[str, ArrayLike] = {"episode": (state.episode,), "tick": (state.tick,), "step": (state.step,)}
+    if isinstance(action, Teleport):
+        return encode_segments({**parts, "qpos": action.qpos, "qvel": action.qvel})
+    parts |= {"position": action.position, "kp": action.kp, "kd": action.kd}
+    if action.velocity is not None:
+        parts["velocity"] = action.velocity
+    if action.torque is not None:
+        parts["torque"] = action.torque
+    for name, signal in action.signals.items():
+        parts[_SIGNAL + name] = signal
+    return encode_segments(parts)
+
+
+def decode_command(data: bytes) -> Answer:
+    parts = decode_segments(data)
+    action: Command | Teleport
+    try:
+        if "qpos" in parts:
+            action = Teleport(parts["qpos"], parts["qvel"])
+        else:
+            action = Command(
+                position=parts["position"],
+                kp=parts["kp"],
+                kd=parts["kd"],
+                velocity=parts.get("velocity"),
+                torque=parts.get("torque"),
+                signals={name[len(_SIGNAL) :]: part for name, part in parts.items() if name.startswith(_SIGNAL)},
+            )
+    except KeyError as missing:
+        raise MalformedMessageError(f"The command has no {missing} in its layout.dim.") from None
+    return Answer(whole_number(parts, "episode"), whole_number(parts, "tick"), action)

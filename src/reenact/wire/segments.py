@@ -1,0 +1,77 @@
+"""Named float64 arrays in one `std_msgs/Float64MultiArray`.
+
+`data` is the arrays end to end, and `layout.dim` gives the label and size of each in turn.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reenact.data import Array
+from reenact.wire.cdr import CdrReader, CdrWriter, MalformedMessageError
+
+# A stream repeats one layout, so the last one seen at each message length is kept: its bytes, count and slices.
+_seen: dict[int, tuple[bytes, int, dict[str, slice]]] = {}
+
+
+def encode_segments(segments: Mapping[str, ArrayLike]) -> bytes:
+    """Each value is a flat sequence."""
+    parts = list(segments.values())
+    return _prefix(tuple(segments), tuple(map(len, parts))) + np.concatenate(parts, dtype="<f8").tobytes()  # type: ignore[arg-type]
+
+
+def decode_segments(data: bytes) -> dict[str, Array]:
+    known = _seen.get(len(data))
+    if known is None or not data.startswith(known[0]):
+        if len(_seen) > 64:
+            _seen.clear()
+        known = _seen[len(data)] = _parse(data)
+    prefix, count, slices = known
+    # Copied, because in the message the numbers are not aligned.
+    values = np.frombuffer(data, "<f8", count, len(prefix)).copy()
+    return {label: values[part] for label, part in slices.items()}
+
+
+def number(segments: Mapping[str, Array], label: str) -> float:
+    if len(segments.get(label, ())) != 1:
+        raise MalformedMessageError(f"The message has no {label!r} of size 1 in its layout.dim.")
+    return float(segments[label][0])
+
+
+def whole_number(segments: Mapping[str, Array], label: str) -> int:
+    value = number(segments, label)
+    if not value.is_integer() or value < 0:
+        raise MalformedMessageError(f"The message's {label!r} is {value}, not a count.")
+    return int(value)
+
+
+@lru_cache(maxsize=64)
+def _prefix(labels: tuple[str, ...], sizes: tuple[int, ...]) -> bytes:
+    writer = CdrWriter()
+    writer.uint32(len(labels))
+    for label, size in zip(labels, sizes, strict=True):
+        writer.string(label)
+        writer.uint32(size)
+        writer.uint32(size)
+    writer.uint32(0)
+    writer.uint32(sum(sizes))
+    writer.raw(b"", 8 if any(sizes) else 1)
+    return bytes(writer)
+
+
+def _parse(data: bytes) -> tuple[bytes, int, dict[str, slice]]:
+    reader = CdrReader(data)
+    slices, end = {}, 0
+    for _ in range(reader.uint32()):
+        label, size, _stride = reader.string(), reader.uint32(), reader.uint32()
+        slices[label] = slice(end, end + size)
+        end += size
+    _data_offset, count = reader.uint32(), reader.uint32()
+    if count != end:
+        raise MalformedMessageError(
+            f"The message has {count} numbers, but the sizes in its layout.dim add up to {end}."
+        )
+    start = reader.skip(8 * count, 8 if count else 1)
+    return data[:start], count, slices

@@ -1,0 +1,41 @@
+"""Text and JSON in a `std_msgs/String`."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from reenact.wire.cdr import CdrReader, CdrWriter, MalformedMessageError
+
+
+def encode_string(text: str) -> bytes:
+    writer = CdrWriter()
+    writer.string(text)
+    return bytes(writer)
+
+
+def decode_string(data: bytes) -> str:
+    return CdrReader(data).string()
+
+
+def encode_json(content: Any) -> bytes:
+    """Floats are written so that they read back to the same bits."""
+    return encode_string(msgspec.json.encode(content, enc_hook=_plain).decode())
+
+
+def decode_json[T](data: bytes, schema: type[T]) -> T:
+    try:
+        return msgspec.json.decode(decode_string(data), type=schema)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise MalformedMessageError(f"The message is not the JSON of a {schema.__name__}: {error}.") from error
+
+
+def to_plain(content: Any) -> Any:
+    """Dataclasses, tuples and NumPy values as JSON's types. A number that is not finite becomes null."""
+    return msgspec.json.decode(msgspec.json.encode(content, enc_hook=_plain))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise NotImplementedError(f"{type(value).__name__} has no JSON form")

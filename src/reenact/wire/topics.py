@@ -1,0 +1,57 @@
+"""Every topic of the graph. Names are relative, so that they follow the namespace."""
+
+from dataclasses import dataclass
+
+MAX_UNFLUSHED_TICKS = 250
+"""How far physics may run ahead of what the recorder has written."""
+
+_STRING, _ARRAYS = "std_msgs/msg/String", "std_msgs/msg/Float64MultiArray"
+
+
+@dataclass(frozen=True)
+class Topic:
+    """All are reliable. A latched topic hands its last `depth` messages to subscribers that come late."""
+
+    name: str
+    type: str
+    latched: bool = False
+    depth: int = 1
+
+
+@dataclass(frozen=True)
+class BundleTopics:
+    header: Topic
+    chunk: Topic
+
+    @classmethod
+    def named(cls, name: str) -> "BundleTopics":
+        return cls(Topic(f"{name}/header", _STRING, latched=True), Topic(f"{name}/chunk", _ARRAYS, True, 10_000))
+
+
+PLAYLIST = Topic("playlist", _STRING, latched=True)
+EPISODE = BundleTopics.named("episode")
+REFERENCE = BundleTopics.named("reference")
+REFERENCE_PATHS = Topic("reference/paths", "visualization_msgs/msg/MarkerArray", latched=True)
+DIAGNOSTICS = Topic("diagnostics", "diagnostic_msgs/msg/DiagnosticArray", latched=True)
+CONTROLLER_INFO = Topic("controller/info", _STRING, latched=True)
+
+SCENE = Topic("sim/scene", _STRING, latched=True)
+STATE = Topic("sim/state", _ARRAYS, latched=True, depth=2 * MAX_UNFLUSHED_TICKS)
+COMMAND = Topic("sim/command", _ARRAYS, depth=10)
+APPLIED = Topic("sim/applied", _ARRAYS, latched=True, depth=2 * MAX_UNFLUSHED_TICKS)
+RESULT = Topic("sim/result", _STRING, latched=True)
+RECORDER_STATUS = Topic("recorder/status", _STRING, latched=True, depth=100)
+RENDERER_READY = Topic("renderer/ready", _STRING, latched=True)
+
+CLOCK = Topic("clock", "rosgraph_msgs/msg/Clock", depth=10)
+JOINT_STATES = Topic("joint_states", "sensor_msgs/msg/JointState", depth=10)
+TF = Topic("tf", "tf2_msgs/msg/TFMessage", depth=100)
+ROBOT_DESCRIPTION = Topic("robot_description", _STRING, latched=True)
+
+
+def image_topic(camera: str) -> Topic:
+    return Topic(f"camera/{camera}/image_raw", "sensor_msgs/msg/Image", depth=2)
+
+
+def camera_info_topic(camera: str) -> Topic:
+    return Topic(f"camera/{camera}/camera_info", "sensor_msgs/msg/CameraInfo", depth=2)

@@ -1,0 +1,103 @@
+import xml.etree.ElementTree as ET
+
+import mujoco
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from reenact.errors import InputError
+from reenact.scenes import Scene, build_scene, load_scene_config
+from reenact.scenes.urdf import scene_urdf
+from support.models import pendulum, resting, run
+
+CUBE = "".join(f"v {x} {y} {z}\n" for x in (-0.1, 0.1) for y in (-0.1, 0.1) for z in (-0.1, 0.1))
+
+
+def scene_file(folder, text):
+    (folder / "scene.yaml").write_text(text)
+    return str(folder / "scene.yaml")
+
+
+def test_dropping_the_display_meshes_changes_no_bit_of_the_physics(g1):
+    scene, ends = build_scene(g1, load_scene_config("floor")), []
+    for model in (scene.spec().compile(), scene.physics_model()):
+        data = mujoco.MjData(model)
+        mujoco.mj_step(model, data, 200)
+        ends.append((model.nmesh, data.qpos.tobytes()))
+    assert ends[0][0] > 30 and ends[1] == (0, ends[0][1])
+
+
+def test_a_mesh_object_comes_to_rest_on_a_fixed_table(tmp_path):
+    (tmp_path / "cube.obj").write_text(CUBE)
+    scene = scene_file(
+        tmp_path,
+        """objects:
+          table: {size: [0.5, 0.5, 0.2], position: [3, 0, 0.2]}
+          cube: {shape: mesh, mesh: cube.obj, position: [3, 0, 0.6], mass: 1}""",
+    )
+    robot = pendulum(tmp_path)
+    states, _ = run(robot, resting(robot, 0.6), controller="support.models:Wave", scene=scene)
+    assert list(states[-1].layout.objects) == ["cube"]
+    assert states[-1].qpos[states[-1].layout.objects["cube"].pose][:3] == pytest.approx([3, 0, 0.5], abs=2e-3)
+
+
+def test_a_fixed_camera_looks_at_its_point_with_a_level_horizon(tmp_path):
+    config = load_scene_config(scene_file(tmp_path, "cameras: {side: {position: [2, 1, 3], look_at: [0, 0, 1]}}"))
+    model = build_scene(pendulum(tmp_path), config).physics_model()
+    right, _, backward = Rotation.from_quat(model.camera("side").quat, scalar_first=True).as_matrix().T
+    assert np.allclose(backward, np.array([2, 1, 2]) / 3, atol=1e-5) and abs(right[2]) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sucess: {}", "unknown key 'sucess'. Did you mean 'success'"),
+        ("objects: {box: {sise: [1, 1, 1]}}", "'sise'. Did you mean 'size'"),
+        ("objects: {box: {size: [1, 1]}}", "3 positive numbers"),
+        ("objects: {rod: {size: [1, 1, 1]}}", "'rod' belongs to the robot"),
+        ("objects: {a: {shape: mesh, mesh: no.obj}}", "no.obj does not exist"),
+        ("cameras: {../up: {follow: robot}}", "camera name"),
+        ("cameras: {eye: {follow: rood}}", "Did you mean 'rod'"),
+        ("cameras: {}\ncameras: {}", "line 2: 'cameras' is given twice"),
+        ("objects: !!python/object/apply:os.getcwd []", "line 1: not valid YAML"),
+        ("a: &a [*a]", "expands to more than"),
+        ("[" * 5000, "nested too deeply"),
+        ("", "is empty"),
+    ],
+)
+def test_a_faulty_scene_file_is_refused_with_the_cause(tmp_path, text, message):
+    path = scene_file(tmp_path, text)
+    with pytest.raises(InputError, match=f"scene.yaml.*{message}"):
+        build_scene(pendulum(tmp_path), load_scene_config(path), where=path)
+
+
+@pytest.mark.parametrize(
+    "mjcf",
+    [
+        '<asset><mesh name="m" file="/etc/hostname"/></asset>',
+        '<include file="/etc/hostname"/>',
+        '<asset><hfield name="h" file="/etc/hostname" size="1 1 1 1"/></asset>',
+        '<asset><model name="m" file="/etc/hostname"/></asset>',
+    ],
+)
+def test_a_stored_scene_cannot_name_a_file_outside_its_assets(mjcf):
+    with pytest.raises(InputError, match="not written by reenact"):
+        Scene(mjcf=f"<mujoco>{mjcf}</mujoco>", base=None).spec()
+
+
+def test_the_urdf_has_the_models_kinematics(g1, tmp_path):
+    scene = build_scene(g1, load_scene_config("floor"))
+    model, urdf = scene.physics_model(), ET.fromstring(scene_urdf(scene, scene.physics_model(), tmp_path))
+    for link in urdf.iter("link"):
+        link[:] = ET.fromstring(
+            '<l><inertial><mass value="1"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial></l>'
+        )
+    other = mujoco.MjModel.from_xml_string(ET.tostring(urdf, encoding="unicode"))
+    hands = []
+    for each in (model, other):
+        data = mujoco.MjData(each)
+        for name, angle in zip(g1.joint_names, np.linspace(-0.2, 0.2, 29), strict=True):
+            data.joint(name).qpos = angle
+        mujoco.mj_kinematics(each, data)
+        hands.append(np.r_[data.body("left_wrist_yaw_link").xpos, data.body("right_ankle_roll_link").xmat])
+    assert np.allclose(*hands, atol=1e-7)
