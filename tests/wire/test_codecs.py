@@ -99,8 +99,10 @@ def test_display_messages_match_an_independent_codec():
     rgb = np.arange(18, dtype=np.uint8).reshape(2, 3, 3)
     image = through_rosbags(displays.encode_image(1.5, "eye", rgb), "sensor_msgs/msg/Image")
     assert (image.header.stamp.nanosec, image.step, image.data.tobytes()) == (500_000_000, 9, rgb.tobytes())
-    info = through_rosbags(displays.encode_camera_info(0, "eye", 640, 360, 90), "sensor_msgs/msg/CameraInfo")
-    assert np.allclose(info.k, [180, 0, 319.5, 0, 180, 179.5, 0, 0, 1])
+    info = through_rosbags(
+        displays.encode_camera_info(0, "eye", 640, 360, np.arange(9.0).reshape(3, 3)), "sensor_msgs/msg/CameraInfo"
+    )
+    assert (list(info.k), list(info.p)) == (list(range(9)), [0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0])
     paths = displays.encode_paths("world", {"a": np.eye(3), "bc": np.ones((2, 3))})
     markers = through_rosbags(paths, "visualization_msgs/msg/MarkerArray").markers
     assert [(m.ns, m.type, len(m.points)) for m in markers] == [("a", 4, 3), ("bc", 4, 2)]

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from reenact.datasets import Dataset, open_dataset
+from reenact.data import Episode
+from reenact.datasets import Dataset, load_episode, open_dataset
 from reenact.pipeline.output import check_free
 from reenact.render import check_render
-from reenact.robots import Robot, load_robot
+from reenact.robots import Robot, robot_for
 from reenact.scenes import load_scene_config
 from reenact.settings import ReplaySettings
 from reenact.settings.episodes import select_episodes
@@ -18,10 +19,14 @@ class Plan:
     dataset: Dataset
     episodes: list[int]
     robot: Robot
+    settings: ReplaySettings
+
+    def load(self, index: int) -> Episode:
+        return load_episode(self.dataset, index, self.settings)
 
 
 def plan_run(settings: ReplaySettings) -> Plan:
-    robot, scene = load_robot(settings.robot), load_scene_config(settings.scene)
+    robot, scene = robot_for(settings), load_scene_config(settings.scene)
     if settings.render != "none":
         own = [camera.name for camera in robot.spec().cameras if camera.name]
         check_render(settings, [*scene.cameras, *own])
@@ -30,4 +35,4 @@ def plan_run(settings: ReplaySettings) -> Plan:
     if settings.out:
         run = Path(settings.out).expanduser()
         check_free(run, (episode_folder(run, episode) for episode in episodes))
-    return Plan(dataset, episodes, robot)
+    return Plan(dataset, episodes, robot, settings)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from reenact.control import Controller, Controllers
 from reenact.data import Reference, State
-from reenact.datasets import load_episode
 from reenact.errors import InputError
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.plan import Plan, plan_run
@@ -43,7 +42,7 @@ class Replayer:
     def play(self, index: int) -> Path:
         settings, seconds = self._settings, dict[str, float]()
         with timed(seconds, "load"):
-            episode = load_episode(self._plan.dataset, index, settings)
+            episode = self._plan.load(index)
         with timed(seconds, "retarget"):
             reference = retarget(episode, self._plan.robot, settings)
         del episode

@@ -3,10 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from reenact.data import Outcome, State
-from reenact.geometry.poses import compose
 from reenact.render import Filming, Picture
 from reenact.ros.node import Node, Outlet
 from reenact.wire import topics
@@ -16,9 +13,6 @@ from reenact.wire.header import Header, decode_header
 from reenact.wire.poses import encode_transforms
 from reenact.wire.signals import RendererReady
 from reenact.wire.text import decode_json, encode_json
-
-# MuJoCo's cameras look along -Z with Y up; ROS's optical frames look along +Z with Y down.
-_CAMERA_FROM_OPTICAL = np.array([0.0, 0, 0, 0, 1, 0, 0])
 
 
 class LiveCameras:
@@ -55,9 +49,9 @@ class LiveCameras:
         for camera, picture in pictures.items():
             frame, (images, infos) = f"{self._prefix}{camera}_optical", self._outlets[camera]
             height, width, _ = picture.rgb.shape
-            infos.send(encode_camera_info(state.time, frame, width, height, picture.fovy))
+            infos.send(encode_camera_info(state.time, frame, width, height, picture.intrinsics))
             if images.is_heard:
                 images.send(encode_image(state.time, frame, picture.rgb))
-            poses[frame] = compose(picture.world_from_camera, _CAMERA_FROM_OPTICAL)
+            poses[frame] = picture.optical_pose
         if poses:
             self._tf.send(encode_transforms(state.time, f"{self._prefix}world", poses))

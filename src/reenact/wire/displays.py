@@ -35,10 +35,8 @@ def encode_image(seconds: float, frame: str, rgb: NDArray[np.uint8]) -> bytes:
     return bytes(writer)
 
 
-def encode_camera_info(seconds: float, frame: str, width: int, height: int, fovy_deg: float) -> bytes:
-    """A pinhole with square pixels. In ROS, pixel centres lie at whole coordinates."""
-    focal = height / 2 / math.tan(math.radians(fovy_deg) / 2)
-    intrinsics = np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+def encode_camera_info(seconds: float, frame: str, width: int, height: int, intrinsics: Array) -> bytes:
+    """A pinhole camera with the (3, 3) matrix K."""
     writer = CdrWriter()
     writer.header(seconds, frame)
     writer.uint32(height)

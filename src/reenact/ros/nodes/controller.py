@@ -4,7 +4,7 @@ from functools import cache
 
 from reenact.control import Controllers
 from reenact.data import Reference
-from reenact.robots import load_robot
+from reenact.robots import robot_for
 from reenact.ros.bundles import BundleInbox
 from reenact.ros.node import Node, run_node
 from reenact.settings import ReplayGraphSettings
@@ -19,7 +19,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     references = BundleInbox(node, topics.REFERENCE, Reference)
     scenes, states = node.inbox(topics.SCENE), node.newest(topics.STATE)
     ready, commands = node.outlet(topics.CONTROLLER_INFO), node.outlet(topics.COMMAND)
-    controllers = cache(lambda: Controllers(load_robot(node.settings.robot), node.settings))
+    controllers = cache(lambda: Controllers(robot_for(node.settings), node.settings))
     announced = None
     while True:
         reference, _ = references.next(announced)

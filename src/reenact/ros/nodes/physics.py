@@ -7,7 +7,7 @@ from reenact.assets.blobs import blob_dir
 from reenact.data import Command, ControllerInfo, Reference, State, Teleport
 from reenact.pipeline.timing import Pacer
 from reenact.progress import Notes, progress_bar, say
-from reenact.robots import load_robot
+from reenact.robots import robot_for
 from reenact.ros.bundles import BundleInbox
 from reenact.ros.mirror import Mirror
 from reenact.ros.node import Node, run_node
@@ -33,7 +33,7 @@ class PhysicsNode:
         self._mirror, self._remote = Mirror(node), Remote(node)
 
     def serve(self) -> None:
-        robot, notes = cache(lambda: load_robot(self._settings.robot)), Notes()
+        robot, notes = cache(lambda: robot_for(self._settings)), Notes()
         while True:
             reference, _ = self._references.next()
             simulation = Simulation(robot(), reference, self._controller_info(), self._settings)

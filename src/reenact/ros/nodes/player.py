@@ -1,6 +1,5 @@
 """Reads the dataset, and sends each episode once the one before it is recorded."""
 
-from reenact.datasets import load_episode
 from reenact.pipeline.plan import plan_run
 from reenact.pipeline.timing import timed
 from reenact.ros.bundles import BundleOutlet
@@ -19,7 +18,7 @@ def play(node: Node[ReplayGraphSettings]) -> None:
     for index in plan.episodes:
         seconds: dict[str, float] = {}
         with timed(seconds, "load"):
-            episode = load_episode(plan.dataset, index, node.settings)
+            episode = plan.load(index)
         episodes.send(episode, seconds)
         del episode
         while not decode_json(statuses.next(), RecorderStatus).finished:

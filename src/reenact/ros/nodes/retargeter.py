@@ -5,7 +5,7 @@ from functools import cache
 from reenact.data import Episode
 from reenact.pipeline.timing import timed
 from reenact.retarget import retarget
-from reenact.robots import load_robot
+from reenact.robots import robot_for
 from reenact.ros.bundles import BundleInbox, BundleOutlet
 from reenact.ros.node import Node, run_node
 from reenact.settings import ReplayGraphSettings
@@ -18,7 +18,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     episodes, references = BundleInbox(node, topics.EPISODE, Episode), BundleOutlet(node, topics.REFERENCE)
     paths, diagnostics = node.outlet(topics.REFERENCE_PATHS), node.outlet(topics.DIAGNOSTICS)
     # Not before an episode has come: by then the player has checked the settings, and a fault is told once.
-    robot = cache(lambda: load_robot(settings.robot))
+    robot = cache(lambda: robot_for(settings))
     while True:
         episode, seconds = episodes.next()
         with timed(seconds, "retarget"):
