@@ -30,3 +30,148 @@ holosoma-policies:
     sha256: [3c11fd4595bc82921d4c44f77357667828761548c1ce74782ea77937b2ab0ef7]
   root: holosoma_inference/models
   files: ["*.onnx"]
+
+robosuite:
+  summary: the meshes and textures that robosuite demonstrations name, and three such demonstrations
+  licence: MIT
+  wheel:
+    requirement: robosuite==1.4.1
+    sha256: [62587cd5888d9d3d813f3ffcc7017f6f77efa618952527a0b9bb139ffd0a3741]
+  root: robosuite/models/assets
+  files: ["*"]
+
+openarm:
+  summary: OpenArm v1 and its collision meshes, from HandUMI
+  licence: Apache-2.0
+  github:
+    name: robonet-ai/handumi-sw
+    revision: 4f4f798a64dcef316e0125690a825b4e8f9bccff
+    sha256: 2793b7da67c79ee46353ce3f381c373f388afdd56acff9219381ceb10a003cc0
+  root: assets/openarm
+  files:
+    - openarm_description/assets/end_effector/parallel_link/meshes/collision/finger.stl
+    - openarm_description/assets/robot/openarm_v1.0/mesh/arm/collision/link0_symp.stl
+    - openarm_description/assets/robot/openarm_v1.0/mesh/arm/collision/link1_symp.stl
+    - openarm_description/assets/robot/openarm_v1.0/mesh/arm/collision/link2_symp.stl
+    - openarm_description/assets/robot/openarm_v1.0/mesh/arm/collision/link3_symp.stl
+    - openarm_description/assets/robot/openarm_v1.0/mesh/arm/collision/link4_symp.stl
+    - openarm_description/assets/robot/openarm_v1.0/mesh/arm/collision/link5_symp.stl
+    - openarm_description/assets/robot/openarm_v1.0/mesh/arm/collision/link6_symp.stl
+    - openarm_description/assets/robot/openarm_v1.0/mesh/arm/collision/link7_symp.stl
+    - openarm_description/assets/robot/openarm_v1.0/mesh/body/collision/body_link0_symp.stl
+    - urdf/openarm_v1.urdf
+
+piper:
+  summary: a pair of AgileX Pipers, from HandUMI
+  licence: Apache-2.0
+  github:
+    name: robonet-ai/handumi-sw
+    revision: 4f4f798a64dcef316e0125690a825b4e8f9bccff
+    sha256: 57eb6a6402df3165339ed9e11a18aeafdbf7c5c72d49b244fc4d1dd5bcf98410
+  root: assets/piper
+  files:
+    - meshes/base_link.STL
+    - meshes/gripper_base.STL
+    - meshes/link1.STL
+    - meshes/link2.STL
+    - meshes/link3.STL
+    - meshes/link4.STL
+    - meshes/link5.STL
+    - meshes/link6.STL
+    - meshes/link7.STL
+    - meshes/link8.STL
+    - piper.urdf
+
+trlc-dk1:
+  summary: a pair of TRLC-DK1 arms, from HandUMI
+  licence: Apache-2.0
+  github:
+    name: robonet-ai/handumi-sw
+    revision: 4f4f798a64dcef316e0125690a825b4e8f9bccff
+    sha256: 3c34355cf4afd3d26375d9c595bdbfe92f5a6ddee5c8e45e6df690c9caddb57f
+  root: assets/trlc-dk1
+  files:
+    - TRLC-DK1-Bimanual.urdf
+    - meshes/collision/base_link.stl
+    - meshes/collision/finger_left.stl
+    - meshes/collision/finger_right.stl
+    - meshes/collision/link1-2.stl
+    - meshes/collision/link2-3.stl
+    - meshes/collision/link3-4.stl
+    - meshes/collision/link4-5.stl
+    - meshes/collision/link5-6.stl
+    - meshes/collision/link6-7.stl
+    - meshes/visual/base_link.glb
+    - meshes/visual/finger_left.glb
+    - meshes/visual/finger_right.glb
+    - meshes/visual/link1-2.glb
+    - meshes/visual/link2-3.glb
+    - meshes/visual/link3-4.glb
+    - meshes/visual/link4-5.glb
+    - meshes/visual/link5-6.glb
+    - meshes/visual/link6-7.glb
+
+axol:
+  summary: Almond's Axol, from HandUMI
+  licence: Apache-2.0
+  github:
+    name: robonet-ai/handumi-sw
+    revision: 4f4f798a64dcef316e0125690a825b4e8f9bccff
+    sha256: 15aa0d5c9430561c8cf4361280f7327b1f46b2593dc9201d695db6367d3aef57
+  root: assets/axol/urdf
+  files:
+    - axol.urdf
+    - meshes/Base.stl
+    - meshes/Left_E1.stl
+    - meshes/Left_E2.stl
+    - meshes/Left_Gripper.stl
+    - meshes/Left_S2.stl
+    - meshes/Left_S3.stl
+    - meshes/Left_W0.stl
+    - meshes/Left_W1.stl
+    - meshes/Left_W2.stl
+    - meshes/Right_E1.stl
+    - meshes/Right_E2.stl
+    - meshes/Right_Gripper.stl
+    - meshes/Right_S2.stl
+    - meshes/Right_S3.stl
+    - meshes/Right_W0.stl
+    - meshes/Right_W1.stl
+    - meshes/Right_W2.stl
+    - meshes/S1.stl
+
+yam:
+  summary: a pair of I2RT YAM arms, from HandUMI
+  licence: MIT
+  github:
+    name: robonet-ai/handumi-sw
+    revision: 4f4f798a64dcef316e0125690a825b4e8f9bccff
+    sha256: 7e0bcac5d59b6ca3d32cf9a952ec0053a58af1daaa98e34a7cfe7bba96683071
+  root: assets/yam
+  files:
+    - LICENSE.i2rt
+    - meshes/arm/base.stl
+    - meshes/arm/link1.stl
+    - meshes/arm/link2_arm.stl
+    - meshes/arm/link2_elbow.stl
+    - meshes/arm/link2_motor.stl
+    - meshes/arm/link3_arm.stl
+    - meshes/arm/link3_elbow.stl
+    - meshes/arm/link4.stl
+    - meshes/arm/link5.stl
+    - meshes/gripper/gripper.stl
+    - meshes/gripper/tip_left.stl
+    - meshes/gripper/tip_right.stl
+    - yam_bimanual.urdf
+
+handumi-tools:
+  summary: controller-to-TCP calibrations, from HandUMI
+  licence: Apache-2.0
+  github:
+    name: robonet-ai/handumi-sw
+    revision: 4f4f798a64dcef316e0125690a825b4e8f9bccff
+    sha256: 44d2ac91681331d1ae6c614d80185ef5b847ad43b9f999ce8ef61f256743b3e3
+  root: configs/calibration
+  files:
+    - meta_controller_tcp.yaml
+    - pico_controller_tcp.yaml

@@ -32,3 +32,10 @@ gains: # kp (N m/rad) and kd (N m s/rad) where no policy drives the joint
 cameras:
   head_stereo_left: {body: torso_link, position: [0.085, 0.03, 0.42], look_at: [0.9, 0.03, -0.22], fovy_deg: 85}
   head_stereo_right: {body: torso_link, position: [0.085, -0.03, 0.42], look_at: [0.9, -0.03, -0.22], fovy_deg: 85}
+
+# For hand-held gripper recordings. The tool centre point is in the palm.
+arms:
+  left: {tool: left_wrist_yaw_link, tool_offset: [0.1, 0, 0]}
+  right: {tool: right_wrist_yaw_link, tool_offset: [0.1, 0, 0]}
+ik: {rotation_weight: 4.5, max_joint_delta: 0.2}
+table: ../calibration/table/sim/g1.yaml

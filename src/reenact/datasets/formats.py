@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reenact.datasets.dataset import Dataset
+from reenact.datasets.limits import MAX_METADATA_BYTES
 from reenact.datasets.location import Location, locate
 from reenact.errors import InputError
 from reenact.plugins import load_plugin
@@ -19,12 +20,34 @@ class Format:
     is_folder_of: Callable[[Path], bool] = lambda folder: False
 
 
+def _mentions(path: Path, word: bytes, *, first_line: bool = False) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return word in (file.readline if first_line else file.read)(MAX_METADATA_BYTES)
+
+
+def _is_simple(folder: Path) -> bool:
+    return _mentions(folder / "meta/episodes.jsonl", b"environment_config", first_line=True)
+
+
+def _is_sonic(folder: Path) -> bool:
+    return (folder / "joint_pos.csv").is_file() or any(folder.glob("*/joint_pos.csv"))
+
+
+def _is_handumi(folder: Path) -> bool:
+    return _mentions(folder / "meta/info.json", b'"handumi_raw"')
+
+
 # The first that fits is taken, so a special kind of folder goes above the general one.
 FORMATS = {
     "csv": Format("reenact.datasets.motion_csv:MotionCsv", (".csv", ".tsv")),
     "npz": Format("reenact.datasets.motion_npz:MotionNpz", (".npz",)),
     "pickle": Format("reenact.datasets.motion_pickle:MotionPickle", (".pkl", ".pickle")),
     "onnx": Format("reenact.datasets.tracker_clip:TrackerClip", (".onnx",)),
+    "handumi": Format("reenact.datasets.handumi.recording:HandUmiRecording", (), _is_handumi),
+    "simple": Format("reenact.datasets.simple:SimpleRecording", (), _is_simple),
+    "sonic": Format("reenact.datasets.sonic_motion:SonicMotions", (), _is_sonic),
     "lerobot": Format("reenact.datasets.lerobot.joints:LeRobotJoints", (), lambda folder: (folder / "meta").is_dir()),
     "folder": Format("reenact.datasets.motion_folder:MotionFolder", (), lambda folder: True),
 }

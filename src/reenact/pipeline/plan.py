@@ -26,7 +26,8 @@ class Plan:
 
 
 def plan_run(settings: ReplaySettings) -> Plan:
-    robot, scene = robot_for(settings), load_scene_config(settings.scene)
+    robot = robot_for(settings)
+    scene = load_scene_config(settings.scene or robot.default_scene)
     if settings.render != "none":
         own = [camera.name for camera in robot.spec().cameras if camera.name]
         check_render(settings, [*scene.cameras, *own])

@@ -6,12 +6,15 @@ import mujoco
 
 from reenact.errors import InputError
 from reenact.robots.specs import mujoco_refuses
+from reenact.robots.urdf import Shapes, is_urdf, read_urdf
 
 
-def read_description(path: Path) -> mujoco.MjSpec:
-    """The MJCF at `path`, with every mesh and texture named and given by its absolute path."""
+def read_description(path: Path, shapes: Shapes = "both") -> mujoco.MjSpec:
+    """The MJCF or URDF at `path`, with every mesh and texture named and given by its absolute path."""
     if not path.is_file():
         raise InputError(f"The robot's model {path} does not exist. Correct `model` in the robot's YAML file.")
+    if is_urdf(path):
+        return read_urdf(path, shapes)
     try:
         spec = mujoco.MjSpec.from_file(str(path))
     except ValueError as error:

@@ -17,6 +17,7 @@ from reenact.robots.cameras import add_fixed_camera
 from reenact.robots.config import RobotConfig
 from reenact.robots.description import read_description
 from reenact.robots.specs import add_floor, compile_bare, layout_of
+from reenact.robots.urdf import exclude_neighbours, is_urdf
 
 
 def load_robot(name: str) -> "Robot":
@@ -33,7 +34,10 @@ class Robot:
 
     def spec(self) -> mujoco.MjSpec:
         """A new spec of the robot with its cameras, on a floor. Files are given by absolute path."""
-        spec = read_description(resolve(self.config.model, self.path.parent))
+        description = resolve(self.config.model, self.path.parent)
+        spec = read_description(description, self.config.shapes)
+        if is_urdf(description):
+            exclude_neighbours(spec)
         if not spec.worldbody.bodies:
             raise InputError(f"{self.path}: the model {self.config.model} has no body.")
         for joint in spec.joints:
@@ -52,6 +56,12 @@ class Robot:
     def model(self) -> mujoco.MjModel:
         """The robot on a floor without its display meshes, for kinematics."""
         return compile_bare(self.spec(), str(self.path))
+
+    @property
+    def default_scene(self) -> str:
+        """A built-in scene's name, or a file."""
+        scene = self.config.scene
+        return str(self.path.parent / scene) if scene.lower().endswith((".yaml", ".yml")) else scene
 
     @property
     def base(self) -> str:

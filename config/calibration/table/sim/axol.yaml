@@ -1,0 +1,10 @@
+# Where HandUMI puts the table in simulation. It is not a measurement.
+schema_version: 1
+kind: handumi_robot_table_calibration
+robot: axol
+scope: simulation
+verified: false
+calibration:
+  robot_from_table:
+    position: [0.05714, 0.12376, 0.25022] # m
+    quaternion: [0.0, 0.0, 1.0, 0.0] # x, y, z, w

@@ -1,0 +1,13 @@
+# Almond Axol, whose model has no finger joints. Home pose, weights and step limit have HandUMI's values.
+model: asset:axol/axol.urdf
+scene: table_axol
+table: ../calibration/table/sim/axol.yaml
+
+arms:
+  left:
+    tool: left_gripper
+  right:
+    tool: right_gripper
+gripper_width_m: 0.08
+
+ik: {position_weight: 100, rotation_weight: 10, smoothness_weight: 3, max_joint_delta: 0.35}

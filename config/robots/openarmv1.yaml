@@ -1,0 +1,27 @@
+# OpenArm v1 on its pedestal. Home pose, weights and step limit have HandUMI's values.
+model: asset:openarm/urdf/openarm_v1.urdf
+shapes: collision # the visual meshes are not among the pinned files
+scene: table_openarmv1
+table: ../calibration/table/sim/openarmv1.yaml
+
+home:
+  openarm_left_joint2: -0.34906585
+  openarm_left_joint3: 0.17453293
+  openarm_left_joint4: 1.57079633
+  openarm_right_joint2: 0.34906585
+  openarm_right_joint3: -0.17453293
+  openarm_right_joint4: 1.57079633
+
+arms:
+  left:
+    tool: openarm_left_hand_tcp
+    gripper: {openarm_left_finger_joint1: [0, 0.044], openarm_left_finger_joint2: [0, 0.044]}
+  right:
+    tool: openarm_right_hand_tcp
+    gripper: {openarm_right_finger_joint1: [0, 0.044], openarm_right_finger_joint2: [0, 0.044]}
+gripper_width_m: 0.088
+
+ik: {position_weight: 100, rotation_weight: 10, smoothness_weight: 3, max_joint_delta: 0.35}
+
+controller_tcp:
+  pico: asset:handumi-tools/pico_controller_tcp.yaml

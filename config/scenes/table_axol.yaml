@@ -1,0 +1,5 @@
+# A table top at the height of the `sim` profile of axol.
+objects:
+  table: {size: [0.55, 0.3, 0.015], position: [0.0, -0.42, 0.23522]}
+cameras:
+  front: {position: [0.7, -1.75, 1.15], look_at: [0.0, -0.15, 0.45], fovy_deg: 36}
