@@ -175,3 +175,81 @@ handumi-tools:
   files:
     - meta_controller_tcp.yaml
     - pico_controller_tcp.yaml
+
+unitree-hands:
+  summary: the G1's Dex3 and Inspire hands, from Unitree
+  licence: BSD-3-Clause
+  github:
+    name: unitreerobotics/unitree_ros
+    revision: d6f13aad60320ce1d60a07b82a76b5a553f2a0a9
+    sha256: 344c59e8e721cdd8cab366a332d6903a3d01ecad1c51b3c82e4f5aa242d717db
+  root: robots/g1_description
+  files: [
+    g1_29dof_rev_1_0_with_inspire_hand_DFQ.urdf, g1_29dof_with_hand_rev_1_0.urdf, meshes/L_hand_base_link.STL,
+    meshes/Link11_L.STL, meshes/Link11_R.STL, meshes/Link12_L.STL, meshes/Link12_R.STL, meshes/Link13_L.STL,
+    meshes/Link13_R.STL, meshes/Link14_L.STL, meshes/Link14_R.STL, meshes/Link15_L.STL, meshes/Link15_R.STL,
+    meshes/Link16_L.STL, meshes/Link16_R.STL, meshes/Link17_L.STL, meshes/Link17_R.STL, meshes/Link18_L.STL,
+    meshes/Link18_R.STL, meshes/Link19_L.STL, meshes/Link19_R.STL, meshes/Link20_L.STL, meshes/Link20_R.STL,
+    meshes/Link21_L.STL, meshes/Link21_R.STL, meshes/Link22_L.STL, meshes/Link22_R.STL, meshes/R_hand_base_link.STL,
+    meshes/left_hand_index_0_link.STL, meshes/left_hand_index_1_link.STL, meshes/left_hand_middle_0_link.STL,
+    meshes/left_hand_middle_1_link.STL, meshes/left_hand_palm_link.STL, meshes/left_hand_thumb_0_link.STL,
+    meshes/left_hand_thumb_1_link.STL, meshes/left_hand_thumb_2_link.STL, meshes/right_hand_index_0_link.STL,
+    meshes/right_hand_index_1_link.STL, meshes/right_hand_middle_0_link.STL, meshes/right_hand_middle_1_link.STL,
+    meshes/right_hand_palm_link.STL, meshes/right_hand_thumb_0_link.STL, meshes/right_hand_thumb_1_link.STL,
+    meshes/right_hand_thumb_2_link.STL]
+
+wuji-hands:
+  summary: the Wuji hands for the G1, from CoordEx
+  licence: none stated
+  redistributable: false
+  github:
+    name: Skevinci/coordex
+    revision: 9a5dfe0f52efd2624507f8cc9ed117aef6ef7472
+    sha256: b72a501822d0bb41fc6d0611e85d09a536e5dd4f7face3d21ee2405b38bcc206
+  root: source/coordex/coordex/assets/g1_wuji
+  files: [
+    g1_wuji.urdf, meshes/left/left_finger1_link1.STL, meshes/left/left_finger1_link2.STL,
+    meshes/left/left_finger1_link3.STL, meshes/left/left_finger1_link4.STL, meshes/left/left_finger1_tip_link.STL,
+    meshes/left/left_finger2_link1.STL, meshes/left/left_finger2_link2.STL, meshes/left/left_finger2_link3.STL,
+    meshes/left/left_finger2_link4.STL, meshes/left/left_finger2_tip_link.STL, meshes/left/left_finger3_link1.STL,
+    meshes/left/left_finger3_link2.STL, meshes/left/left_finger3_link3.STL, meshes/left/left_finger3_link4.STL,
+    meshes/left/left_finger3_tip_link.STL, meshes/left/left_finger4_link1.STL, meshes/left/left_finger4_link2.STL,
+    meshes/left/left_finger4_link3.STL, meshes/left/left_finger4_link4.STL, meshes/left/left_finger4_tip_link.STL,
+    meshes/left/left_finger5_link1.STL, meshes/left/left_finger5_link2.STL, meshes/left/left_finger5_link3.STL,
+    meshes/left/left_finger5_link4.STL, meshes/left/left_finger5_tip_link.STL, meshes/left/left_palm_link.STL,
+    meshes/right/right_finger1_link1.STL, meshes/right/right_finger1_link2.STL,
+    meshes/right/right_finger1_link3.STL, meshes/right/right_finger1_link4.STL,
+    meshes/right/right_finger1_tip_link.STL, meshes/right/right_finger2_link1.STL,
+    meshes/right/right_finger2_link2.STL, meshes/right/right_finger2_link3.STL,
+    meshes/right/right_finger2_link4.STL, meshes/right/right_finger2_tip_link.STL,
+    meshes/right/right_finger3_link1.STL, meshes/right/right_finger3_link2.STL,
+    meshes/right/right_finger3_link3.STL, meshes/right/right_finger3_link4.STL,
+    meshes/right/right_finger3_tip_link.STL, meshes/right/right_finger4_link1.STL,
+    meshes/right/right_finger4_link2.STL, meshes/right/right_finger4_link3.STL,
+    meshes/right/right_finger4_link4.STL, meshes/right/right_finger4_tip_link.STL,
+    meshes/right/right_finger5_link1.STL, meshes/right/right_finger5_link2.STL,
+    meshes/right/right_finger5_link3.STL, meshes/right/right_finger5_link4.STL,
+    meshes/right/right_finger5_tip_link.STL, meshes/right/right_palm_link.STL]
+
+sonic-release:
+  summary: NVIDIA's SONIC whole-body controller, first release
+  licence: NVIDIA Open Model License
+  redistributable: false
+  huggingface: {name: nvidia/GEAR-SONIC, revision: main} # not pinned; each trace has the hashes of what it used
+  files: [observation_config.yaml, model_encoder.onnx, model_decoder.onnx]
+
+sonic-v1_1:
+  summary: NVIDIA's SONIC whole-body controller, version 1.1
+  licence: NVIDIA Open Model License
+  redistributable: false
+  huggingface: {name: nvidia/GEAR-SONIC, revision: main} # not pinned; each trace has the hashes of what it used
+  root: sonic_v1_1
+  files: [observation_config.yaml, model_encoder.onnx, model_decoder.onnx]
+
+sonic-low_latency:
+  summary: NVIDIA's SONIC whole-body controller, low-latency model
+  licence: NVIDIA Open Model License
+  redistributable: false
+  huggingface: {name: nvidia/GEAR-SONIC, revision: main} # not pinned; each trace has the hashes of what it used
+  root: low_latency
+  files: [observation_config.yaml, model_encoder.onnx, model_decoder.onnx]

@@ -35,7 +35,7 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     tracks = {name: _checked_track(source, name, track) for name, track in episode.tracks.items()}
     if episode.root_pose is None:
         return replace(episode, tracks=tracks)
-    root_pose = _checked_poses(source, "root", episode.root_pose)
+    root_pose = checked_poses(source, "root", episode.root_pose)
     check_root_height(source, root_pose, settings)
     return replace(episode, root_pose=root_pose, tracks=tracks)
 
@@ -97,13 +97,13 @@ def _check_finite(source: str, series: Array, names: Sequence[str]) -> None:
 
 def _checked_track(source: str, name: str, track: Array) -> Array:
     if name.startswith("object/"):
-        return _checked_poses(source, name, track)
+        return checked_poses(source, name, track)
     flat = track.reshape(len(track), -1)
     _check_finite(source, flat, [f"{name}[{column}]" for column in range(flat.shape[1])])
     return track
 
 
-def _checked_poses(source: str, name: str, poses: Array) -> Array:
+def checked_poses(source: str, name: str, poses: Array) -> Array:
     """With unit quaternions."""
     _check_finite(source, poses, [f"{name} {part}" for part in _POSE])
     norms = np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)

@@ -1,12 +1,16 @@
 """All that can be checked before a run starts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from reenact.data import Episode
 from reenact.datasets import Dataset, load_episode, open_dataset
+from reenact.errors import InputError
 from reenact.pipeline.output import check_free
 from reenact.render import check_render
+from reenact.retarget import fit_placement, has_tool_paths
 from reenact.robots import Robot, robot_for
 from reenact.scenes import load_scene_config
 from reenact.settings import ReplaySettings
@@ -22,7 +26,21 @@ class Plan:
     settings: ReplaySettings
 
     def load(self, index: int) -> Episode:
-        return load_episode(self.dataset, index, self.settings)
+        episode = load_episode(self.dataset, index, self.settings)
+        if not has_tool_paths(episode):
+            if self.settings.placement == "auto" or self.settings.strict_ik:
+                raise InputError(
+                    f"{episode.source} has joint positions, so no IK runs. Leave out --placement auto and --strict-ik."
+                )
+        elif self.settings.placement == "auto":
+            return replace(episode, meta=episode.meta | {"placement": self._placement})
+        return episode
+
+    @cached_property
+    def _placement(self) -> dict[str, Any]:
+        """One for all episodes of the run, as they were recorded on one table."""
+        episodes = (load_episode(self.dataset, index, self.settings) for index in self.episodes)
+        return fit_placement(episodes, self.robot, self.settings)
 
 
 def plan_run(settings: ReplaySettings) -> Plan:

@@ -20,3 +20,9 @@ class DatasetSettings(Options):
     angle_unit: str | None = option(None, "unit of the dataset's joint angles", choices=("rad", "deg"))
     length_unit: str | None = option(None, "unit of the dataset's positions", choices=("m", "cm", "mm"))
     format: str | None = option(None, "the dataset's format, or your own reader as my_package:Class")
+    controller_tcp_calibration: str | None = option(None, "HandUMI: a controller-to-TCP file in place of any other")
+    use_dataset_tcp_calibration: bool = option(False, "HandUMI: take the dataset's snapshot even if it names no tool")
+    controller_device: str | None = option(
+        None, "HandUMI: the tracking device of a dataset that does not state it", choices=("pico", "meta")
+    )
+    max_gap_seconds: float = option(0.25, "HandUMI: the longest tracking loss that is bridged", least=0)

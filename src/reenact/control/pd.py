@@ -1,0 +1,58 @@
+"""Servos on every joint of a robot that is bolted down, with gravity compensated."""
+
+import mujoco
+import numpy as np
+
+from reenact.data import Actuation, Array, Command, ControllerInfo, Reference, State
+from reenact.errors import InputError
+from reenact.kinematics.forward import Kinematics
+from reenact.robots import Robot
+
+# A URDF has no rotor inertia, without which light wrists and fingers chatter. In kg m², and kg for a slide.
+HINGE_ARMATURE, SLIDE_ARMATURE = 0.02, 0.5
+# rad/s, of a joint for which the robot's file gives no gains.
+BANDWIDTH = 40.0
+
+
+class Pd:
+    def __init__(self, robot: Robot) -> None:
+        if robot.floating:
+            raise InputError(f"The pd controller cannot balance {robot.name}. Use --controller auto.")
+        self._kinematics = Kinematics(robot)
+        model, dofs = robot.model, robot.layout.qvel_index
+        slides = model.jnt_type[model.dof_jntid[dofs]] == int(mujoco.mjtJoint.mjJNT_SLIDE)
+        added = np.where(model.dof_armature[dofs] > 0, 0.0, np.where(slides, SLIDE_ARMATURE, HINGE_ARMATURE))
+        inertia = self._inertia(robot) + added
+        given = robot.gains.any(axis=0)
+        self._kp, self._kd = np.where(given, robot.gains, [inertia * BANDWIDTH**2, 2 * inertia * BANDWIDTH])
+        armature = {name: float(value) for name, value in zip(robot.joint_names, added, strict=True) if value}
+        notes = [] if given.all() else [f"Joints without `gains` are critically damped at {BANDWIDTH:g} rad/s."]
+        if armature:
+            notes.append(f"Joints without armature get {HINGE_ARMATURE} kg m², or {SLIDE_ARMATURE} kg if they slide.")
+        self.info = ControllerInfo(name="pd", actuation=Actuation(armature=armature), notes=tuple(notes))
+
+    def reset(self, reference: Reference, state: State) -> None:
+        self._reference = reference
+
+    def step(self, state: State) -> Command:
+        reference = self._reference
+        now, then = (min(state.frame + ahead, reference.frames - 1) for ahead in (0, 1))
+        return Command(
+            # The command holds for the whole tick, so it aims at its middle.
+            position=(reference.joint_pos[now] + reference.joint_pos[then]) / 2,
+            velocity=(reference.joint_vel[now] + reference.joint_vel[then]) / 2,
+            kp=self._kp,
+            kd=self._kd,
+            torque=self._kinematics.holding_torque(state.joint_pos),
+        )
+
+    def _inertia(self, robot: Robot) -> Array:
+        """(J,) what each joint moves in the home pose, were the others locked."""
+        self._kinematics.update(robot.home)
+        model, data = self._kinematics.model, self._kinematics.data
+        mujoco.mj_comPos(model, data)
+        mujoco.mj_makeM(model, data)
+        columns = np.empty((model.nv, model.nv))
+        for column, unit in zip(columns, np.eye(model.nv), strict=True):
+            mujoco.mj_mulM(model, data, column, unit)
+        return columns.diagonal()[robot.layout.qvel_index]

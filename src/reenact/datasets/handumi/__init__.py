@@ -1,0 +1,1 @@
+"""HandUMI's raw recordings of two hand-held grippers."""

@@ -1,0 +1,117 @@
+"""A HandUMI recording as tool paths.
+
+Its tracks are `tool/SIDE` (T, 7), the TCP in the recording's workspace; `width/SIDE` (T,) in metres; and, where the
+gripper's encoder was recorded, `opening/SIDE` (T,) from 0 to 1. `meta["tools"]` says how they were obtained.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array, Episode
+from reenact.datasets.handumi.gaps import bridge_gaps
+from reenact.datasets.handumi.metadata import read_block
+from reenact.datasets.handumi.tcp import SIDES, choose_tcp, identity_of
+from reenact.datasets.lerobot.joints import COLUMNS
+from reenact.datasets.lerobot.metadata import INFO
+from reenact.datasets.lerobot.store import Store
+from reenact.datasets.load import checked_poses
+from reenact.datasets.location import Location
+from reenact.errors import InputError
+from reenact.geometry.poses import compose
+from reenact.settings import DatasetSettings
+
+VALID = "observation.valid"
+OPENINGS = {side: f"observation.feetech.{side}_normalized" for side in SIDES}
+_NAMES = (
+    *(f"{side}_{part}" for side in SIDES for part in ("x", "y", "z", "qx", "qy", "qz", "qw")),
+    *(f"{side}_gripper_width" for side in SIDES),
+)
+_FLAGS = 8
+_MAX_WIDTH_M = 0.5
+
+
+class HandUmiRecording:
+    def __init__(self, location: Location, settings: DatasetSettings) -> None:
+        self._settings, self._column = settings, COLUMNS[settings.source]
+        self._store = Store(location, settings)
+        self.episodes = self._store.episodes
+        self._where = where = self._store.files.label(INFO)
+        self._block = read_block(self._store.metadata.raw_info, where)
+        self._identity = identity_of(self._block, settings, where)
+        self._features = self._store.metadata.info.features
+        if self._column not in self._features or self._features[self._column].flat_names() not in (None, _NAMES):
+            raise InputError(f"{where}: unknown HandUMI layout. {self._column} must hold {', '.join(_NAMES)}.")
+        if settings.quat_order == "wxyz" or settings.length_unit not in (None, "m"):
+            raise InputError(f"{where}: HandUMI records metres and xyzw. Leave out --quat-order and --length-unit.")
+
+    def read(self, index: int) -> Episode:
+        tcp = choose_tcp(self._block, self._identity, self._settings, self._where)
+        widths = {self._column: len(_NAMES)} | ({VALID: _FLAGS} if VALID in self._features else {})
+        if all(name in self._features for name in OPENINGS.values()):
+            widths |= dict.fromkeys(OPENINGS.values(), 1)
+        recording = self._store.read(index, list(widths))
+        source, frames = recording.source, len(recording.time)
+        if self._settings.duration is not None:
+            frames = int(np.searchsorted(recording.time, self._settings.duration)) + 1
+        time, columns = recording.time[:frames], {name: rows[:frames] for name, rows in recording.columns.items()}
+        for name, width in widths.items():
+            if (found := columns[name].shape[1]) != width:
+                raise InputError(
+                    f"{source}: unknown HandUMI layout: {name} has {found} values, not {width}. Record it again."
+                )
+
+        offsets = (f"{side} {100 * np.linalg.norm(pose[:3]):.1f} cm" for side, pose in tcp.controller_from_tcp.items())
+        notes = [
+            *recording.notes,
+            f"source tool: {' '.join(f'{key}={value}' for key, value in self._identity.items())}",
+            f"TCP calibration: {tcp.origin}, sha256={tcp.sha256 or 'unknown'}; controller to TCP: {', '.join(offsets)}",
+        ]
+        tracks, gaps = {}, {}
+        for number, side in enumerate(SIDES):
+            workspace_from_controller, gaps[side] = self._controller(columns, number, time, source)
+            tracks[f"tool/{side}"] = compose(workspace_from_controller, tcp.controller_from_tcp[side])
+            tracks[f"width/{side}"] = columns[self._column][:, 14 + number]
+            if (widest := tracks[f"width/{side}"].max()) > _MAX_WIDTH_M:
+                raise InputError(f"{source}: the {side} gripper opens to {widest:g}. Store its width in metres.")
+            if OPENINGS[side] in columns:
+                tracks[f"opening/{side}"] = columns[OPENINGS[side]][:, 0]
+            if gaps[side]:
+                spans = ", ".join(f"{first}-{last}" for first, last in gaps[side])
+                notes.append(f"Bridged the {side} controller's tracking loss in frames {spans}.")
+        tools = {
+            "workspace": self._block.tracking_workspace,
+            "source_tool": self._identity,
+            "tcp_calibration": {"origin": tcp.origin, "sha256": tcp.sha256},
+            "bridged_frames": {side: [list(gap) for gap in found] for side, found in gaps.items()},
+        }
+        return Episode(
+            index=index,
+            source=source,
+            time=time,
+            joint_names=(),
+            joint_pos=np.empty((len(time), 0)),
+            tracks=tracks,
+            task=recording.task,
+            meta={"tools": tools},
+            notes=tuple(notes),
+            inputs=recording.inputs,
+        )
+
+    def describe(self) -> dict[str, Any]:
+        tools = {"workspace": self._block.tracking_workspace, "source_tool": self._identity}
+        return self._store.describe() | {"whole_body": False, "joints": [], **tools}
+
+    def _controller(
+        self, columns: dict[str, Array], number: int, time: Array, source: str
+    ) -> tuple[Array, list[tuple[int, int]]]:
+        name = f"{SIDES[number]} controller"
+        poses = columns[self._column][:, 7 * number + np.array([0, 1, 2, 6, 3, 4, 5])]
+        tracked = np.ones(len(poses), bool)
+        if VALID in columns:
+            # The first four flags are each side's `device_tracked` and `pose_valid`.
+            tracked = (columns[VALID][:, 2 * number : 2 * number + 2] > 0).all(axis=1)
+        # What an untracked frame holds is no error.
+        poses[~tracked] = (0, 0, 0, 1, 0, 0, 0)
+        poses = checked_poses(source, name, poses)
+        return bridge_gaps(poses, tracked, time, self._settings.max_gap_seconds, f"{source}: the {name}")

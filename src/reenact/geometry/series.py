@@ -1,0 +1,26 @@
+"""Series over time."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.geometry.quaternions import Array
+
+
+def runs(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
+    """The first and last index of each stretch of true values."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return [(int(first), int(after) - 1) for first, after in edges.reshape(-1, 2)]
+
+
+def interpolate_poses(at: Array, time: Array, poses: Array) -> Array:
+    """(len(at), 7) along straight lines and the shorter arc, and held outside `time`."""
+    place = np.interp(at, time, np.arange(len(time)))
+    before = place.astype(int)
+    a, b, share = poses[before], poses[np.minimum(before + 1, len(time) - 1)], (place - before)[:, None]
+    cosine = (a[:, 3:] * b[:, 3:]).sum(axis=1, keepdims=True)
+    arc = np.arccos(np.minimum(np.abs(cosine), 1)) / np.pi
+    # Slerp's weights up to a common factor, in a form that holds at no turn.
+    rotation = (1 - share) * np.sinc((1 - share) * arc) * a[:, 3:]
+    rotation += np.copysign(share * np.sinc(share * arc), cosine) * b[:, 3:]
+    position = a[:, :3] + share * (b[:, :3] - a[:, :3])
+    return np.hstack([position, rotation / np.linalg.norm(rotation, axis=1, keepdims=True)])

@@ -1,0 +1,63 @@
+"""Inverse kinematics of one arm. Targets are world poses of its tool."""
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.kinematics.arms import Arm
+from reenact.kinematics.kernels.branches import KEPT, cheapest_route, find_solutions
+from reenact.kinematics.kernels.compiled import FOLDER
+from reenact.kinematics.kernels.pose import Problem, descend
+from reenact.kinematics.kernels.trajectory import enforce_steps, refine
+from reenact.progress import say
+from reenact.robots.config import IkConfig
+
+# Even, so that there is a frame halfway.
+KEY_SPACING = 8
+ITERATIONS = 30
+
+
+class ArmSolver:
+    def __init__(self, arm: Arm, config: IkConfig) -> None:
+        if not any(FOLDER.rglob("*.nbi")):
+            say("Compiling the IK solver. This happens once.")
+        self.iterations = 0
+        """Those that the last trajectory took."""
+        self._lower, self._upper = (np.array(bound) for bound in arm.limits.T)
+        weights = (config.position_weight, config.rotation_weight, config.smoothness_weight)
+        position, rotation, smoothness = (float(weight) ** 2 for weight in weights)
+        self._problem = Problem(
+            arm.links, arm.slides, self._lower, self._upper, arm.home,
+            position, rotation, smoothness, float(config.max_joint_delta),
+        )  # fmt: skip
+        self._seeds = np.vstack([arm.home, arm.spread(996)])
+
+    def nearest(self, target: Array, start: Array, *, pull: float = 0.0, max_step: float = np.inf) -> Array:
+        """(N,) the solution that `start` leads to, no joint further than `max_step`. `pull` weighs that distance."""
+        q = np.clip(np.asarray(start, float), self._lower, self._upper)
+        lower, upper = np.maximum(self._lower, q - max_step), np.minimum(self._upper, q + max_step)
+        descend(self._problem, q, np.array(target, float), lower, upper, float(pull) ** 2, 30)
+        return q
+
+    def best_each(self, targets: Array) -> tuple[Array, Array]:
+        """For unrelated targets (K, 7): the best solution found on any branch (K, N), and its cost (K,)."""
+        found, costs = self._solutions(targets)
+        best = np.arange(len(targets)), costs.argmin(axis=1)
+        return found[best], costs[best]
+
+    def trajectory(self, targets: Array) -> Array:
+        """(T, N) for targets (T, 7), within the joint limits and `max_joint_delta`."""
+        targets, frames = np.array(targets, float, order="C"), np.arange(len(targets))
+        keys = np.union1d(frames[::KEY_SPACING], frames[-1:])
+        # Backwards as well, so that a branch which is first needed late is known from the start.
+        forward, backward = self._solutions(targets[keys]), self._solutions(targets[keys[::-1]])
+        found, costs = (np.concatenate([a, b[::-1]], axis=1) for a, b in zip(forward, backward, strict=True))
+        route = cheapest_route(self._problem, targets, keys, found, costs)
+        path = np.stack([np.interp(frames, keys, joint) for joint in route.T], axis=1)
+        self.iterations = refine(self._problem, path, targets, ITERATIONS)
+        enforce_steps(self._problem, path, targets)
+        return path
+
+    def _solutions(self, targets: Array) -> tuple[Array, Array]:
+        found, costs = np.zeros((len(targets), KEPT, len(self._lower))), np.full((len(targets), KEPT), np.inf)
+        find_solutions(self._problem, np.array(targets, float, order="C"), self._seeds, found, costs)
+        return found, costs

@@ -1,0 +1,97 @@
+"""Choosing the IK branch: several solutions at each key frame, and the cheapest way through them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array
+from reenact.kinematics.kernels.compiled import compiled
+from reenact.kinematics.kernels.pose import Problem, descend, pose_cost, squared_distance
+
+KEPT = 6
+"""Solutions kept at a key frame by each of the two passes."""
+FRESH = 2
+"""New starts tried at a key frame by each pass."""
+# Squared joint distance within which two solutions count as one.
+_SAME = 0.1
+# Per frame and rad² from home. It only decides between solutions that are equally accurate.
+POSTURE = 0.003
+
+
+@compiled
+def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array, costs: Array) -> None:
+    """For K `targets` in turn, follow the last one's solutions and try new `seeds`.
+
+    Fills `found` (K, KEPT, N) and `costs` (K, KEPT), which come in as infinite. `seeds[0]` is tried first.
+    """
+    n = len(problem.home)
+    q, merit = np.empty(n), np.empty(KEPT)
+    drawn = 0
+    for key in range(len(targets)):
+        for slot in range(KEPT):
+            merit[slot] = np.inf
+        for attempt in range(KEPT + FRESH if key else 4 * KEPT):
+            follows = key > 0 and attempt < KEPT and costs[key - 1, attempt] < np.inf
+            for i in range(n):
+                q[i] = found[key - 1, attempt, i] if follows else seeds[drawn % len(seeds), i]
+            drawn += not follows
+            cost = descend(problem, q, targets[key], problem.lower, problem.upper, 0.0, 10 if follows else 16)
+            # A newcomer must be clearly better, or equal solutions of a redundant arm would keep displacing each other.
+            score = cost + POSTURE * squared_distance(q, problem.home) + (0.0 if follows or not key else 0.05)
+            place = 0
+            for slot in range(KEPT):
+                if merit[slot] < np.inf and squared_distance(q, found[key, slot]) < _SAME:
+                    place = slot
+                    break
+                if merit[slot] > merit[place]:
+                    place = slot
+            if score < merit[place]:
+                merit[place], costs[key, place] = score, cost
+                for i in range(n):
+                    found[key, place, i] = q[i]
+
+
+@compiled
+def cheapest_route(problem: Problem, targets: Array, keys: NDArray[np.int64], found: Array, costs: Array) -> Array:
+    """(K, N) one solution for each key frame, by dynamic programming."""
+    links, slides, weights = problem.links, problem.slides, (problem.position, problem.rotation)
+    count, width, n = found.shape
+    total, came_from = np.empty((count, width)), np.empty((count, width), np.int64)
+    q, rows = np.empty(n), np.empty((n + 1, 6))
+    for key in range(count):
+        gap = keys[key] - keys[key - 1] if key else 1
+        for b in range(width):
+            total[key, b], came_from[key, b] = np.inf, 0
+            if costs[key, b] == np.inf:
+                continue
+            end = found[key, b]
+            best = np.inf if key else 30 * POSTURE * squared_distance(end, problem.home)
+            for a in range(width if key else 0):
+                if total[key - 1, a] >= best:
+                    continue
+                start = found[key - 1, a]
+                frames = float(gap)
+                for i in range(n):
+                    frames = max(frames, abs(end[i] - start[i]) / problem.max_step)
+                cost = total[key - 1, a] + problem.smoothness * squared_distance(start, end) / frames
+                if cost >= best:
+                    continue
+                # A change of branch leaves the path on its way, for as long as the step limit makes it last.
+                for i in range(n):
+                    q[i] = (start[i] + end[i]) / 2
+                cost += 0.5 * frames * pose_cost(links, slides, weights, q, targets[keys[key] - gap // 2], rows)
+                if frames > gap and cost < best:
+                    for i in range(n):
+                        q[i] = start[i] + (end[i] - start[i]) * gap / frames
+                    cost += 0.25 * frames * pose_cost(links, slides, weights, q, targets[keys[key]], rows)
+                if cost < best:
+                    best, came_from[key, b] = cost, a
+            total[key, b] = best + 0.5 * gap * costs[key, b] + gap * POSTURE * squared_distance(end, problem.home)
+    route, slot = np.empty((count, n)), 0
+    for b in range(width):
+        if total[-1, b] < total[-1, slot]:
+            slot = b
+    for key in range(count - 1, -1, -1):
+        for i in range(n):
+            route[key, i] = found[key, slot, i]
+        slot = came_from[key, slot]
+    return route

@@ -1,0 +1,23 @@
+"""Compiling a kernel once per machine."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import numba
+
+from reenact.paths import cache_dir
+
+# Numba notices a change to a function's own file, but not to the files of those that it calls.
+_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+FOLDER = cache_dir() / "kernels" / _SOURCES.hexdigest()[:16]
+
+
+def compiled[F: Callable[..., Any]](function: F) -> F:
+    config: Any = numba.config
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(FOLDER)
+    try:
+        return cast(F, numba.njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})(function))
+    finally:
+        config.CACHE_DIR = users_folder

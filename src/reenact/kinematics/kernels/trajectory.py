@@ -1,0 +1,85 @@
+"""Minimising Σ pose cost + smoothness |Δq|² over all frames at once, within the joint and step limits."""
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.kinematics.kernels.branches import POSTURE
+from reenact.kinematics.kernels.compiled import compiled
+from reenact.kinematics.kernels.pose import Problem, descend, invert, linearise, pose_cost
+
+# The largest change of a joint in one iteration for which the linear model is trusted.
+_TRUST = 0.3
+_SETTLED = 1e-3
+
+
+@compiled
+def refine(problem: Problem, path: Array, targets: Array, iterations: int) -> int:
+    """Gauss-Newton on `path` (T, N). The system is block tridiagonal, so an iteration is linear in T.
+
+    Joint limits are an active set. A step that has once passed its limit gets a multiplier, updated as in ADMM.
+    Gives the number of iterations used.
+    """
+    links, slides, weights = problem.links, problem.slides, (problem.position, problem.rotation)
+    lower, upper, home, limit = problem.lower, problem.upper, problem.home, problem.max_step
+    frames, n = path.shape
+    inverses, change, rows = np.empty((frames, n, n)), np.zeros((frames + 1, n)), np.empty((n + 1, 6))
+    # Row t is of the step into frame t; the first and the last stay zero.
+    stiffness, force, dual = np.zeros((frames + 1, n)), np.zeros((frames + 1, n)), np.zeros((frames + 1, n))
+    descent, penalty = np.empty(n), problem.smoothness + 0.1 * problem.position
+    for iteration in range(iterations):
+        for t in range(1, frames):
+            for i in range(n):
+                step = path[t, i] - path[t - 1, i]
+                held = abs(step) > limit or stiffness[t, i] > problem.smoothness
+                allowed = min(max(step + dual[t, i], -limit), limit)
+                dual[t, i] += step - allowed
+                stiffness[t, i] = problem.smoothness + held * penalty
+                force[t, i] = problem.smoothness * step + held * penalty * (step - allowed + dual[t, i])
+        for t in range(frames):
+            block, target = inverses[t], targets[t]
+            pose_cost(links, slides, weights, path[t], target, rows)
+            damping = 0.5 * linearise(slides, weights, target, rows, block, descent) + POSTURE + 0.02
+            for i in range(n):
+                descent[i] += force[t + 1, i] - force[t, i] + POSTURE * (home[i] - path[t, i])
+                block[i, i] += stiffness[t, i] + stiffness[t + 1, i] + damping
+                if (path[t, i] <= lower[i] and descent[i] < 0) or (path[t, i] >= upper[i] and descent[i] > 0):
+                    block[i, i] += 1e12
+                if t:
+                    descent[i] += stiffness[t, i] * change[t - 1, i]
+                    for j in range(n):
+                        block[i, j] -= stiffness[t, i] * inverses[t - 1, i, j] * stiffness[t, j]
+            invert(block)
+            for i in range(n):
+                value = 0.0
+                for j in range(n):
+                    value += block[i, j] * descent[j]
+                change[t, i] = value
+        moved = 0.0
+        for t in range(frames - 1, -1, -1):
+            largest = _TRUST
+            for i in range(n):
+                value = change[t, i]
+                for j in range(n):
+                    value += inverses[t, i, j] * stiffness[t + 1, j] * change[t + 1, j]
+                change[t, i], largest = value, max(largest, abs(value))
+            for i in range(n):
+                value = min(max(path[t, i] + change[t, i] * _TRUST / largest, lower[i]), upper[i])
+                path[t, i], moved = value, max(moved, abs(value - path[t, i]))
+        if moved < _SETTLED:
+            return iteration + 1
+    return iterations
+
+
+@compiled
+def enforce_steps(problem: Problem, path: Array, targets: Array) -> None:
+    """Multipliers meet a limit only in the end. Solve each frame still past it again, within what it can reach."""
+    frames, n = path.shape
+    lower, upper, limit = np.empty(n), np.empty(n), problem.max_step * (1 - 1e-12)
+    for t in range(1, frames):
+        outside = False
+        for i in range(n):
+            lower[i] = max(problem.lower[i], path[t - 1, i] - limit)
+            upper[i] = min(problem.upper[i], path[t - 1, i] + limit)
+            outside |= not lower[i] <= path[t, i] <= upper[i]
+        if outside:
+            descend(problem, path[t], targets[t], lower, upper, problem.smoothness + 0.1 * problem.position, 10)

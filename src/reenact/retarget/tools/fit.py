@@ -1,0 +1,91 @@
+"""The table's position and yaw at which the arms follow the recordings best."""
+
+import math
+from collections.abc import Iterable
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array, Episode
+from reenact.geometry.quaternions import about_z, heading, rotate
+from reenact.kinematics.arms import SIDES, Arm
+from reenact.retarget.tools.modes import absolute_table, choose_mode
+from reenact.retarget.tools.standing import standing_arms
+from reenact.retarget.tools.table import find_table
+from reenact.robots import Robot
+from reenact.robots.calibration import pose_mapping
+from reenact.settings import RetargetSettings
+
+FITTED_FILE = "placement.yaml"
+SAMPLES = 48
+"""Poses of each arm on which a placement is judged."""
+# Metres, metres, metres, radians: the scale of the search, and of a placement's distance from the first guess.
+_SCALE = np.array([0.1, 0.1, 0.1, 0.3])
+# Among placements that are good to a millimetre, the one nearest to the guess is taken.
+_NEARNESS_M = 0.001
+
+
+def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetSettings) -> dict[str, Any]:
+    """JSON: `robot`, `robot_from_table`, and the `episodes` that it serves. The cost is that of the IK."""
+    from scipy.optimize import minimize
+
+    from reenact.kinematics.inverse import ArmSolver
+
+    arms, _ = standing_arms(robot)
+    given = find_table(robot, settings)
+    samples, numbers = _samples(episodes, settings)
+    solvers = {side: ArmSolver(arm, robot.config.ik) for side, arm in arms.items()}
+    homes = {side: arm.tool_pose(arm.home) for side, arm in arms.items()}
+    points = np.vstack([poses[:, :3] for poses in samples.values()])
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2 * (1, 1, 0)
+    guess = given.robot_from_table if given else table_facing(arms)
+    origin = np.array([*guess[:3], heading(guess[3:])])
+
+    nearness = (robot.config.ik.position_weight * _NEARNESS_M) ** 2
+
+    def placed(offset: Array) -> Array:
+        """Turned about the middle of the work, which keeps yaw and position apart. Never below the floor."""
+        x, y, z, yaw = origin + offset * _SCALE
+        return np.concatenate([(x, y, max(z, 0.0)) - rotate(about_z(yaw), centre), about_z(yaw)])
+
+    def cost(offset: Array) -> float:
+        robot_from_table, costs = placed(offset), []
+        for side, poses in samples.items():
+            home = homes[side] if settings.absolute_orientation == "relative-start" else None
+            costs.append(solvers[side].best_each(absolute_table(poses, robot_from_table, home)[0][1:])[1])
+        return float(np.concatenate(costs).mean() + nearness * (offset @ offset))
+
+    grid = np.array(list(product((-1.5, 0, 1.5), (-1.5, 0, 1.5), (0, 1.5), (-2, 0, 2))))
+    results = []
+    for start in sorted(grid, key=cost)[:2]:
+        options = {"initial_simplex": np.vstack([start, start + 0.7 * np.eye(4)]), "maxfev": 130}
+        results.append(minimize(cost, start, method="Nelder-Mead", options=options | {"xatol": 0.02, "fatol": 1e-3}))
+    best = placed(min(results, key=lambda result: result.fun).x)
+    return {"robot": robot.name, "robot_from_table": pose_mapping(best), "episodes": numbers}
+
+
+def table_facing(arms: dict[str, Arm]) -> Array:
+    """A table whose X runs from the left shoulder to the right, 10 cm below the tools at home."""
+    x, y, _ = arms["right"].links[0, :3] - arms["left"].links[0, :3]
+    middle = np.mean([arm.tool_pose(arm.home)[:3] for arm in arms.values()], axis=0)
+    return np.concatenate([middle - (0, 0, 0.1), about_z(math.atan2(y, x))])
+
+
+def _samples(episodes: Iterable[Episode], settings: RetargetSettings) -> tuple[dict[str, Array], list[int]]:
+    """Tool poses in the table's frame, after a first row that stands for the start of every episode."""
+    pools: dict[str, list[Array]] = {side: [] for side in SIDES}
+    numbers, start = [], np.array([0.0, 0, 0, 1, 0, 0, 0])
+    for episode in episodes:
+        choose_mode(episode, settings)
+        numbers.append(episode.index)
+        for side, pool in pools.items():
+            home = start if settings.absolute_orientation == "relative-start" else None
+            pool.append(_representative(absolute_table(episode.tracks[f"tool/{side}"], start, home)[0]))
+    return {side: np.vstack([start, _representative(np.vstack(pool))]) for side, pool in pools.items()}, numbers
+
+
+def _representative(poses: Array) -> Array:
+    """Evenly spread rows, and those farthest out along each axis, in their order."""
+    outermost = [*poses[:, :3].argmin(axis=0), *poses[:, :3].argmax(axis=0)]
+    return poses[np.union1d(np.linspace(0, len(poses) - 1, SAMPLES - 6).astype(int), outermost)]

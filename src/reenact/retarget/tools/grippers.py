@@ -1,0 +1,32 @@
+"""From recorded gripper widths to finger joints."""
+
+import numpy as np
+
+from reenact.data import Array, Episode
+from reenact.errors import InputError
+from reenact.robots import Robot
+from reenact.settings import RetargetSettings
+
+
+def move_grippers(
+    episode: Episode, robot: Robot, joint_pos: Array, settings: RetargetSettings
+) -> tuple[dict[str, Array], str]:
+    """Set the fingers in `joint_pos` (T, J). Gives each side's opening (T,) from 0 to 1, and a note."""
+    recorded = robot.config.gripper_follows == "opening" and "opening/left" in episode.tracks
+    full = settings.gripper_max_width_m or robot.config.gripper_width_m
+    openings: dict[str, Array] = {}
+    for side, arm in robot.config.arms.items():
+        opening = episode.tracks[f"opening/{side}"] if recorded else episode.tracks[f"width/{side}"] / full
+        openings[side] = np.clip(opening, 0, 1)
+        for joint, ends in zip(robot.index(arm.gripper, str(robot.path)), arm.gripper.values(), strict=True):
+            lower, upper = robot.limits[joint]
+            if not all(lower - 1e-9 <= end <= upper + 1e-9 for end in ends):
+                raise InputError(
+                    f"{robot.path}: the gripper moves {robot.joint_names[joint]} over {list(ends)}. "
+                    f"Keep within its limits, [{lower:g}, {upper:g}]."
+                )
+            joint_pos[:, joint] = np.interp(openings[side], (0, 1), ends)
+    note = "grippers: the recorded opening" if recorded else f"grippers: the recorded width, fully open at {full:g} m"
+    if not any(arm.gripper for arm in robot.config.arms.values()):
+        note += f"; {robot.name} has no gripper joints, so it is only kept in the trace"
+    return openings, note

@@ -1,0 +1,52 @@
+"""Running the chosen solver on both arms, once it is clear that they can start."""
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.errors import InputError, MissingExtraError
+from reenact.kinematics.arms import Arm
+from reenact.retarget.tools.errors import pose_errors
+from reenact.retarget.tools.targets import Targets, describe_bounds
+from reenact.robots import Robot
+from reenact.settings import RetargetSettings
+
+
+def solve(
+    robot: Robot, arms: dict[str, Arm], targets: dict[str, Array], settings: RetargetSettings
+) -> tuple[dict[str, Array], float, int]:
+    """Each arm's joints (T, N); how near the first targets can be reached; and the iterations that prepared that."""
+    if settings.solver == "pyroki":
+        try:
+            from reenact.kinematics.frame_by_frame import FrameSolver
+        except ModuleNotFoundError as error:
+            raise MissingExtraError.of("--solver pyroki", "pyroki") from error
+        solver = FrameSolver(arms, robot.config.ik)
+        start, miss, iterations = solver.prepare(targets, settings.initial_position_tolerance_m)
+        return solver.follow(targets, start), miss, iterations
+
+    from reenact.kinematics.inverse import ArmSolver
+
+    paths, misses, iterations = {}, [], 0
+    for side, arm in arms.items():
+        arm_solver, first = ArmSolver(arm, robot.config.ik), targets[side][:1]
+        paths[side] = arm_solver.trajectory(targets[side])
+        iterations = max(iterations, arm_solver.iterations)
+        # The whole episode may be better served by a start that is a little off. That is no misplaced table.
+        starts = np.vstack([paths[side][:1], arm_solver.best_each(first)[0]])
+        misses.append(pose_errors(first, arm.tool_pose(starts))[0].min())
+    return paths, float(max(misses)), iterations
+
+
+def refuse_start(source: str, robot: Robot, miss: float, targets: Targets, settings: RetargetSettings) -> InputError:
+    (_, nearest, _), (_, farthest, _) = targets.report["workspace_bounds_m"]
+    cause = "Check the table's and the TCP's calibration."
+    if targets.table and nearest + farthest < 0:
+        cause = "Y is mostly negative, so the board lay beyond the work and not at its near edge."
+    remedy = "Try --workspace-scale or --reach-limit"
+    if settings.placement != "auto":
+        remedy = "Pass --placement auto to fit the table to this recording"
+    return InputError(
+        f"{source}: {robot.name} cannot start: it gets no nearer than {100 * miss:.2f} cm to the first targets, and "
+        f"{100 * settings.initial_position_tolerance_m:g} cm is allowed. The source TCP workspace bounds are "
+        f"{describe_bounds(targets.report)}. {cause} {remedy}, or raise --initial-position-tolerance-m."
+    )

@@ -1,0 +1,136 @@
+"""Where the table stands in the robot's world: finding, reading and writing its calibration."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import yaml
+
+from reenact.assets import resolve
+from reenact.data import Array
+from reenact.errors import InputError
+from reenact.files import sha256_of
+from reenact.paths import config_dir
+from reenact.robots import Robot
+from reenact.robots.calibration import pose_in, pose_mapping, read_mapping
+from reenact.settings import RetargetSettings
+
+
+class _Header(msgspec.Struct, frozen=True):
+    robot: str
+    scope: Literal["simulation", "physical"] | None = None
+    verified: bool = False
+    lab: str | None = None
+
+
+class _Deployment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    lab: str | None = None
+    table_calibrations: dict[str, str | None] | None = None
+
+
+class _Rig(msgspec.Struct, frozen=True):
+    deployment: _Deployment | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    robot_from_table: Array
+    profile: str
+    """sim, local, explicit or fitted."""
+    file: str
+    sha256: str | None = None
+    scope: str = "simulation"
+    verified: bool = False
+    lab: str | None = None
+
+    def report(self) -> dict[str, Any]:
+        return vars(self) | {"robot_from_table": pose_mapping(self.robot_from_table)}
+
+    def note(self) -> str:
+        state = f"scope={self.scope} verified={str(self.verified).lower()}" + (f" lab={self.lab}" if self.lab else "")
+        position = ", ".join(f"{value:.4f}" for value in self.robot_from_table[:3])
+        return f"deployment calibration: profile={self.profile} {state} file={self.file}; table at [{position}] m"
+
+
+def find_table(robot: Robot, settings: RetargetSettings) -> Table | None:
+    """A given file, else the lab's, else the robot's own. None if there is none of these."""
+    if settings.deployment_calibration:
+        return _read(Path(settings.deployment_calibration).expanduser(), robot, "explicit")
+    if settings.deployment_profile != "sim" and (local := _local(robot, settings)):
+        return local
+    return sim_table(robot)
+
+
+def sim_table(robot: Robot) -> Table | None:
+    return _read(resolve(robot.config.table, robot.path.parent), robot, "sim") if robot.config.table else None
+
+
+def calibration_text(robot: str, robot_from_table: dict[str, list[float]], fitted_to: dict[str, Any]) -> str:
+    """A fitted placement as a file that --deployment-calibration takes."""
+    content = {
+        "schema_version": 1,
+        "kind": "handumi_robot_table_calibration",
+        "robot": robot,
+        "scope": "simulation",
+        "verified": False,
+        "fitted_to": fitted_to,
+        "calibration": {"robot_from_table": robot_from_table},
+    }
+    heading = "# Fitted to one dataset; not a measurement. Metres, and the quaternion as x, y, z, w.\n"
+    return heading + yaml.safe_dump(content, sort_keys=False, default_flow_style=None)
+
+
+def _local(robot: Robot, settings: RetargetSettings) -> Table | None:
+    rig = Path(settings.rig).expanduser().absolute() if settings.rig else config_dir() / "rig.yaml"
+    content = read_mapping(rig) if settings.rig or rig.exists() else {}
+    deployment = _convert(content, _Rig, rig).deployment or _Deployment()
+    named = (deployment.table_calibrations or {}).get(robot.name)
+    # As in HandUMI, whose paths start at the folder that holds configs/.
+    path = resolve(named, rig.parent.parent) if named else rig.parent / f"calibration/table/local/{robot.name}.yaml"
+    if not path.exists():
+        example = config_dir() / "calibration/table/local/example.yaml"
+        if named or settings.deployment_profile == "local":
+            raise InputError(
+                f"The local calibration {path} does not exist. Copy {example} there "
+                "and enter your measurement, or pass --deployment-profile sim."
+            )
+        return None
+    table = _read(path, robot, "local")
+    if table.scope != "physical":
+        raise InputError(
+            f"{path} does not have `scope: physical`, and a simulation file cannot stand for a lab. Measure the table "
+            "and set the scope, or pass --deployment-profile sim."
+        )
+    if not deployment.lab or table.lab != deployment.lab:
+        raise InputError(
+            f"{path} is for the lab {table.lab!r}, but deployment.lab in {rig} is {deployment.lab!r}. "
+            "Give both the same name."
+        )
+    return table
+
+
+def _read(path: Path, robot: Robot, profile: str) -> Table:
+    content = read_mapping(path)
+    header = _convert(content, _Header, path)
+    if header.robot != robot.name:
+        raise InputError(
+            f"{path} is a calibration for {header.robot}, not {robot.name}. "
+            f"Give one for {robot.name}, or pass --robot {header.robot}."
+        )
+    return Table(
+        robot_from_table=pose_in(content.get("calibration", content), "robot_from_table", str(path)),
+        profile=profile,
+        file=str(path.resolve()),
+        sha256=sha256_of(path),
+        scope=header.scope or "unstated",
+        verified=header.verified,
+        lab=header.lab,
+    )
+
+
+def _convert[T](content: dict[str, Any], schema: type[T], path: Path) -> T:
+    try:
+        return msgspec.convert({str(key): value for key, value in content.items()}, schema, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {error}. docs/handumi.md has an example.") from error

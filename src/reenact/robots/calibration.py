@@ -1,0 +1,55 @@
+"""Poses as HandUMI's calibration files give them."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from reenact.config import read_yaml
+from reenact.data import Array
+from reenact.errors import InputError, UnknownNameError
+
+_MAX_METRES = 100.0
+
+
+class _Pose(msgspec.Struct, frozen=True):
+    position: tuple[float, float, float]
+    quaternion: tuple[float, float, float, float]
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    """A YAML file of HandUMI's. Keys that we do not use are allowed, since its tools add their own."""
+    content = read_yaml(path)
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold keys and values. docs/handumi.md has an example.")
+    return content
+
+
+def pose_in(content: Any, name: str, where: str) -> Array:
+    """(7,) wxyz, from the `position` and xyzw `quaternion` under `name`."""
+    if not isinstance(content, dict) or name not in content:
+        found = ", ".join(map(str, content)) if isinstance(content, dict) else "nothing"
+        raise InputError(f"{where} has no `{name}` (found: {found}). Add it, with a position and a quaternion.")
+    for key in content[name] if isinstance(content[name], dict) else ():
+        if key not in _Pose.__struct_fields__:
+            raise UnknownNameError("key", str(key), _Pose.__struct_fields__, where=f"{where}, in {name}")
+    try:
+        pose = msgspec.convert(content[name], _Pose, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{where}, in {name}: {error}. Give position [x, y, z] and quaternion [x, y, z, w].") from None
+    length = math.hypot(*pose.quaternion)
+    if not 1e-6 < length < math.inf:
+        raise InputError(
+            f"{where}: the quaternion of {name} is {'zero' if length <= 1e-6 else 'not finite'}. "
+            "Write it as [x, y, z, w]; no rotation is [0, 0, 0, 1]."
+        )
+    if not math.hypot(*pose.position) < _MAX_METRES:
+        raise InputError(f"{where}: the position of {name} is {list(pose.position)}. Give it in metres.")
+    return np.concatenate([pose.position, np.roll(pose.quaternion, 1) / length])
+
+
+def pose_mapping(pose: Array) -> dict[str, list[float]]:
+    """What `pose_in` reads."""
+    return {"position": pose[:3].tolist(), "quaternion": np.roll(pose[3:], -1).tolist()}
