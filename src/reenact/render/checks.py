@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from reenact.errors import InputError, UnknownNameError
-from reenact.render.renderer import load_renderer
+from reenact.render.describe.shots import DEFAULT_SHOT, SHOTS
+from reenact.render.renderer import load_renderer, require
 from reenact.settings import RenderSettings
 
 SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 16, 4096, 4096 * 2160
@@ -13,7 +14,10 @@ SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 16, 4096, 4096 * 2160
 def check_render(settings: RenderSettings, cameras: Sequence[str] | None = None) -> None:
     """`cameras` are the scene's, if they are known yet."""
     picture_size(settings)
-    load_renderer(settings.renderer)
+    if check := getattr(load_renderer(settings.renderer), "check", None):
+        check(settings)
+    if settings.stage:
+        require("Writing a USD stage", "usd", "pxr")
     if cameras is not None:
         chosen_cameras(settings, cameras)
 
@@ -36,12 +40,10 @@ def picture_size(settings: RenderSettings) -> tuple[int, int]:
 
 
 def chosen_cameras(settings: RenderSettings, cameras: Sequence[str]) -> tuple[str, ...]:
-    if not cameras:
-        raise InputError("The scene has no camera. Add one under `cameras:` in the scene's YAML file.")
-    names = [name.strip() for name in (settings.camera or "").split(",") if name.strip()] or cameras
+    names = [name.strip() for name in (settings.camera or "").split(",") if name.strip()] or cameras or [DEFAULT_SHOT]
     for name in names:
-        if name not in cameras:
-            raise UnknownNameError("camera", name, cameras)
+        if name not in cameras and name not in SHOTS:
+            raise UnknownNameError("camera", name, [*cameras, *SHOTS])
         # A trace comes from outside, and the name becomes a file's.
         if not re.fullmatch(r"\w[\w. -]*", name):
             raise InputError(f"The camera name {name!r} cannot be a file's name. Pick other cameras with --camera.")

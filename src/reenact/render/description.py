@@ -59,6 +59,17 @@ class View:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Light:
+    """A square panel that shines along its -Z."""
+
+    name: str
+    world_from_light: Array
+    side: float
+    radiance: tuple[float, float, float]
+    """Linear; 1 shows as white."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Frame:
     time: float
     world_from_shape: Array
@@ -66,3 +77,6 @@ class Frame:
     views: dict[str, View]
     deformed: dict[int, Mesh] = field(default_factory=dict)
     """By index of the shape: meshes that replace the description's in this frame. Their topology may differ."""
+    lights: tuple[Light, ...] = ()
+    captions: dict[str, str] = field(default_factory=dict)
+    """By camera: a line that the video, not the renderer, prints below the picture."""

@@ -1,11 +1,9 @@
 """One episode's videos, from a stream of states."""
 
-import os
 import time
-import uuid
-from array import array
 from collections.abc import Sequence
 from contextlib import ExitStack
+from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
@@ -13,27 +11,30 @@ from typing import Any, Self
 import numpy as np
 
 from reenact import __version__
-from reenact.data import State
+from reenact.data import Reference, State
 from reenact.errors import InputError, ReenactError
-from reenact.files import sha256_of, write_json
 from reenact.progress import progress_bar, say
+from reenact.render.captions import captioned
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
-from reenact.render.description import Frame
-from reenact.render.renderer import Picture, Renderer, load_renderer
+from reenact.render.describe.overlays import Overlay, overlays_of
+from reenact.render.description import Frame, Image
+from reenact.render.drawing import Drawing
+from reenact.render.outputs import STAGE, Outputs
+from reenact.render.provenance import FrameLog
+from reenact.render.renderer import Picture, load_renderer
 from reenact.render.schedule import Schedule
 from reenact.render.video import Video
 from reenact.scenes import Scene
 from reenact.settings import RenderSettings
 
-PROVENANCE = "provenance.json"
 STILLS = ("first", "middle", "last")
 
 
 class Filming:
     """`add` the states in time order, then `finish`. Leaving the `with` block before that leaves no file.
 
-    `seconds` is the time of the last state, or None if that is not known yet.
+    `seconds` is the time of the last state, or None if that is not known yet. The paths of `reference` are drawn.
     """
 
     def __init__(
@@ -44,31 +45,57 @@ class Filming:
         out: Path,
         *,
         seconds: float | None = None,
+        reference: Reference | None = None,
+        overlays: Sequence[Overlay] = (),
     ) -> None:
         self._began = time.perf_counter()
-        self.cameras = chosen_cameras(settings, scene.cameras)
-        self._size, kind = picture_size(settings), load_renderer(settings.renderer)
+        self.cameras = cameras = chosen_cameras(settings, scene.cameras)
+        size, kind = picture_size(settings), load_renderer(settings.renderer)
         if settings.pilot and seconds is None:
             raise InputError("--pilot picks frames of a finished trace. Use it with offline rendering, not live.")
         self._settings, self._out, self._seconds = settings, out, seconds
-        self._refuse_overwriting()
+        self._is_slow = getattr(kind, "traces_paths", False)
+        self._has_stills = settings.pilot or (self._is_slow and seconds is not None)
+        self._layer_kinds = [name for name in ("depth", "segmentation") if getattr(settings, name)]
+        endings = [] if settings.pilot else [".mp4"]
+        endings += [f"_{still}.png" for still in STILLS if self._has_stills]
+        endings += [f"_{name}.npz" for name in self._layer_kinds]
+        has_stage = settings.stage or self._is_slow
+        self._outputs = Outputs(out, [*(camera + end for camera in cameras for end in endings), *[STAGE] * has_stage])
         self._schedule = Schedule(settings.fps or kind.default_fps)
-        self._poser = Poser(scene, folders, self.cameras, self._size[0] / self._size[1], light=kind.light_meshes)
-        self._ticks, self._times = array("q"), array("d")
-        self._notes: list[str] = []
-        self._pictures: dict[str, Picture] = {}
-        self._last: tuple[Frame, int] | None = None
-        self._drafts: dict[tuple[str, str], Path] = {}
+        overlays = () if settings.plain else [*overlays_of(reference), *overlays]
+        self._poser = Poser(
+            scene, folders, cameras, size[0] / size[1], light=kind.light_meshes, body=settings.body, overlays=overlays
+        )
+        description, self._notes = self._poser.description, self._poser.notes
+        for note in self._notes:
+            say(note)
+        self._posed: tuple[int, Frame] | None = None
+        self._shown: tuple[int, Frame, dict[str, Image]] | None = None
         self._videos: dict[str, Video] = {}
-        self._stills = 0
+        self._stills, self._has_blown_up = 0, False
+        self._stage: Any = None
+        self._layers: Any = None
         with ExitStack() as stack:
-            self._renderer: Renderer = kind(self._poser.description, self._size)
-            stack.callback(self._renderer.close)
-            stack.callback(self._remove_drafts)
-            _make_folder(out)
-            for camera in () if settings.pilot else self.cameras:
-                self._videos[camera] = Video(self._draft(camera, ".mp4"), self._size, self._schedule.fps)
+            can_resume = self._is_slow and seconds is not None and not settings.pilot
+            self._drawing = Drawing(kind, description, size, settings, keep=can_resume)
+            stack.callback(self._drawing.close)
+            self._log = FrameLog(cameras)
+            stack.callback(self._log.close)
+            stack.callback(self._outputs.close)
+            self._outputs.begin()
+            for camera in () if settings.pilot else cameras:
+                self._videos[camera] = Video(self._outputs.draft(f"{camera}.mp4"), size, self._schedule.fps)
                 stack.callback(self._videos[camera].abandon)
+            if has_stage:
+                from reenact.render.usd import StageWriter
+
+                self._stage = StageWriter(self._outputs.draft(STAGE), description, size, self._schedule.fps)
+            if self._layer_kinds:
+                from reenact.render.layers import Layers
+
+                self._layers = Layers(description, size)
+                stack.callback(self._layers.close)
             self._bar = stack.enter_context(progress_bar("render", None, disable=seconds is None or settings.pilot))
             self._open = stack.pop_all()
 
@@ -86,107 +113,101 @@ class Filming:
         due = self._schedule.advance(state.time)
         if not due:
             return {}
-        frame = self._pose(state)
-        if self._settings.pilot:
-            middle = self._schedule.frame_at(self._seconds or 0) // 2
-            is_wanted = self._stills == 0 or (self._stills == 1 and self._schedule.frames > middle)
-            return self._still() if is_wanted else {}
-        for _ in range(due - 1):
-            self._write(self._ticks[-1], self._times[-1])
-        self._pictures = self._draw(frame)
-        self._write(state.tick, state.time)
+        total = self._schedule.frame_at(self._seconds or 0) + 1
+        self._pose(state)
+        is_still = self._stills == 0 or (self._stills == 1 and self._schedule.frames > (total - 1) // 2)
+        if self._settings.pilot and not is_still:
+            return {}
+        for _ in range(0 if self._settings.pilot else due - 1):
+            self._write()
+        pictures = self._draw(total)
+        self._write()
+        if is_still and self._has_stills:
+            self._save_still()
         if self._seconds is not None:
-            self._bar.total = self._schedule.frame_at(self._seconds) + 1
+            self._bar.total = total
             self._bar.update(due)
-        return self._pictures
+        return pictures
 
     def finish(self, *, failed: bool, provenance: dict[str, Any]) -> list[Path]:
-        """Give the videos or stills their names and write the provenance, which comes last in the list."""
-        if self._last is None:
+        """Give the files their names and write the provenance, which comes last in the list."""
+        if self._posed is None:
             raise ReenactError(f"{self._out}: no state arrived, so there is nothing to draw.")
-        while self._settings.pilot and self._stills < len(STILLS):
-            self._still()
+        while self._has_stills and self._stills < len(STILLS):
+            if self._settings.pilot:
+                self._draw(self._schedule.frames)
+                self._write()
+            self._save_still()
         for video in self._videos.values():
             video.finish()
-        self._refuse_overwriting()
-        label = "_failed" if failed else ""
-        files = {self._out / f"{stem}{label}{suffix}": draft for (stem, suffix), draft in self._drafts.items()}
-        record = provenance | self._record() | {"notes": [*provenance.get("notes", ()), *self._notes]}
-        record["outputs"] = {path.name: sha256_of(draft) for path, draft in files.items()}
-        write_json(self._draft("provenance", ".json"), record)
-        files[self._out / PROVENANCE] = self._drafts["provenance", ".json"]
-        for path, draft in files.items():
-            draft.replace(path)
+        if self._stage:
+            self._stage.finish()
+        notes = {"notes": [*provenance.get("notes", ()), *self._notes]}
+        files = self._outputs.finish(provenance | notes | self._record(), failed=failed)
+        if self._drawing.kept:
+            self._drawing.kept.discard()
         self.close()
-        return list(files)
+        return files
 
-    def _pose(self, state: State) -> Frame:
+    def _pose(self, state: State) -> None:
         qpos = state.qpos
         if not np.all(np.abs(qpos) < 1e6):
             qpos = self._poser.qpos
-            if not self._notes:
+            if not self._has_blown_up:
                 self._notes.append(f"The state at {state.time:.2f} s has blown up; the last good pose is shown.")
-                say(self._notes[0])
-        self._last = self._poser.frame(state.time, qpos), state.tick
-        return self._last[0]
+                say(self._notes[-1])
+            self._has_blown_up = True
+        self._posed = state.tick, self._poser.frame(state.time, qpos)
 
-    def _draw(self, frame: Frame) -> dict[str, Picture]:
-        images, shape = self._renderer.draw(frame), (self._size[1], self._size[0], 3)
-        pictures = {}
-        for camera, view in frame.views.items():
-            if camera not in images or images[camera].shape != shape or images[camera].dtype != np.uint8:
-                raise ReenactError(f"The renderer {self._settings.renderer} gave no {shape} uint8 image for {camera}.")
-            rgb = np.ascontiguousarray(images[camera])
-            pictures[camera] = Picture(rgb=rgb, fovy=view.fovy, world_from_camera=view.world_from_camera)
-        return pictures
+    def _draw(self, total: int) -> dict[str, Picture]:
+        assert self._posed
+        (tick, frame), drawing, before = self._posed, self._drawing, self._drawing.drawn
+        images = drawing.draw(frame)
+        # From the second frame, as the first pays for starting up.
+        if self._is_slow and self._seconds is not None and (before, drawing.drawn) == (1, 2):
+            left = total if self._settings.pilot else total - self._schedule.frames
+            estimate = timedelta(seconds=round(left * drawing.last_seconds))
+            say(f"{drawing.last_seconds:.1f} s a frame: the video's {left} frames to come take about {estimate}.")
+        self._shown = (
+            tick,
+            frame,
+            images | {name: captioned(images[name], text) for name, text in frame.captions.items()},
+        )
+        return {
+            name: Picture(rgb=images[name], fovy=view.fovy, world_from_camera=view.world_from_camera)
+            for name, view in frame.views.items()
+        }
 
-    def _write(self, tick: int, seconds: float) -> None:
+    def _write(self) -> None:
+        """What was last drawn, as the next frame of every output."""
+        assert self._shown
+        (tick, frame, images), index = self._shown, self._log.count
         for camera, video in self._videos.items():
-            video.write(self._pictures[camera].rgb)
-        self._ticks.append(tick)
-        self._times.append(seconds)
+            video.write(images[camera])
+        if self._stage:
+            self._stage.add(self._schedule.frame_at(frame.time) if self._settings.pilot else index, frame)
+        for camera, view in frame.views.items() if self._layers else ():
+            layers = dict(zip(("depth", "segmentation"), self._layers.geometry(frame, view), strict=True))
+            for name in self._layer_kinds:
+                self._outputs.add_array(f"{camera}_{name}.npz", f"frame_{index}", layers[name])
+        self._log.add(tick, frame)
 
-    def _still(self) -> dict[str, Picture]:
-        from PIL import Image
+    def _save_still(self) -> None:
+        import PIL.Image
 
-        assert self._last
-        frame, tick = self._last
-        pictures = self._draw(frame)
-        for camera, picture in pictures.items():
-            Image.fromarray(picture.rgb).save(self._draft(f"{camera}_{STILLS[self._stills]}", ".png"))
+        assert self._shown
+        for camera, image in self._shown[2].items():
+            PIL.Image.fromarray(image).save(self._outputs.draft(f"{camera}_{STILLS[self._stills]}.png"))
         self._stills += 1
-        self._ticks.append(tick)
-        self._times.append(frame.time)
-        return pictures
 
     def _record(self) -> dict[str, Any]:
         used = {"camera": ",".join(self.cameras), "fps": self._schedule.fps}
+        packages = ("mujoco", "av", *["usd-core"] * bool(self._stage))
         return {
-            "renderer": {"name": self._settings.renderer, **self._renderer.about()},
+            **self._drawing.sections(),
             "settings": self._settings.values(RenderSettings) | used,
-            "versions": {"reenact": __version__} | {name: version(name) for name in ("mujoco", "av")},
-            "frames": {"count": len(self._ticks), "ticks": self._ticks.tolist(), "times": self._times.tolist()},
+            "versions": {"reenact": __version__} | {name: version(name) for name in packages},
             "wall_seconds": round(time.perf_counter() - self._began, 3),
+            **({"segmentation_labels": self._layers.labels} if self._settings.segmentation else {}),
+            **self._log.sections(),
         }
-
-    def _draft(self, stem: str, suffix: str) -> Path:
-        self._drafts[stem, suffix] = self._out / f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}{suffix}"
-        return self._drafts[stem, suffix]
-
-    def _remove_drafts(self) -> None:
-        for draft in self._drafts.values():
-            draft.unlink(missing_ok=True)
-
-    def _refuse_overwriting(self) -> None:
-        patterns = [f"_{still}{{}}.png" for still in STILLS] if self._settings.pilot else ["{}.mp4"]
-        names = [c + pattern.format(label) for c in self.cameras for pattern in patterns for label in ("", "_failed")]
-        for name in (*names, PROVENANCE):
-            if os.path.lexists(self._out / name):
-                raise InputError(f"{self._out / name} exists, and results are never overwritten. Choose another --out.")
-
-
-def _make_folder(out: Path) -> None:
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {out}: {error.strerror}. Choose another --out.") from error

@@ -1,20 +1,34 @@
 """The protocol that a renderer fulfils, and the table of those built in."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import ClassVar, Protocol
 
 import mujoco
 import numpy as np
 
 from reenact.data import Array
-from reenact.errors import InputError
+from reenact.errors import InputError, MissingExtraError
 from reenact.plugins import load_plugin
 from reenact.render.description import Description, Frame, Image, View
 
-RENDERERS = {"preview": "reenact.render.preview:Preview"}
+RENDERERS = {
+    "preview": "reenact.render.preview:Preview",
+    "studio": "reenact.render.studio:Studio",
+    "isaac": "reenact.render.workers:Isaac",
+    "ovrtx": "reenact.render.workers:Ovrtx",
+}
 
 
 class Renderer(Protocol):
+    """It may also have these:
+
+    - `check(settings)`, a class method that raises InputError before any work if it cannot run;
+    - `open(description, size, settings)`, a class method that is then used in place of the constructor;
+    - `read_back() -> Drawn`, the matrices of the last frame as the renderer holds them;
+    - `traces_paths = True`, to have frames kept for resuming, and stills and a USD stage written beside the videos.
+    """
+
     default_fps: ClassVar[float]
     light_meshes: ClassVar[bool]
     """Whether to be given decimated meshes in place of the exact ones."""
@@ -28,6 +42,18 @@ class Renderer(Protocol):
         """Devices and versions, for the provenance."""
 
     def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Drawn:
+    world_from_shape: Array
+    """(shapes, 4, 4); all NaN for a shape that was out of sight and never handed over."""
+    world_from_camera: dict[str, Array]
+
+
+def require(feature: str, extra: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise MissingExtraError.of(feature, extra)
 
 
 def load_renderer(name: str) -> type[Renderer]:

@@ -28,6 +28,8 @@ class Scene:
     """All cameras: those of `follow`, and those in the MJCF."""
     follow: dict[str, CameraConfig] = field(default_factory=dict)
     """Cameras that the renderer moves."""
+    surfaces: dict[str, str] = field(default_factory=dict)
+    """Recorded mesh sequences by name, each one of `files`."""
 
     def spec(self, folders: Sequence[Path] = ()) -> mujoco.MjSpec:
         """The whole scene, for display. Files are looked for in `folders`, then in the cache."""

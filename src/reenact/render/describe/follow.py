@@ -3,6 +3,7 @@
 import numpy as np
 
 from reenact.data import Array
+from reenact.render.describe.lights import looking_from
 from reenact.render.description import View
 from reenact.robots.cameras import CameraConfig
 
@@ -13,17 +14,20 @@ _COMFORT, _LIMIT = 0.84, 0.98
 
 
 class Follower:
-    def __init__(self, config: CameraConfig, aspect: float) -> None:
-        self._config = config
+    def __init__(self, config: CameraConfig, aspect: float, turn_deg_per_s: float = 0.0) -> None:
+        self._config, self._turn = config, np.radians(turn_deg_per_s)
         self._slopes = np.tan(np.radians(config.fovy_deg) / 2) * np.array([aspect, 1])
         self._time: float | None = None
-        self._axes = np.eye(3)
+        self._azimuth, self._axes = 0.0, np.eye(3)
         self._place, self._rate = np.zeros(4), np.zeros(4)
 
     def view(self, time: float, points: Array, world_from_body: Array) -> View:
         """A view that holds all of `points` (N, 3). It backs away from the set distance only to keep them in."""
         if self._time is None:
-            self._axes = self._first_axes(world_from_body)
+            self._azimuth = self._first_azimuth(world_from_body)
+        else:
+            self._azimuth += self._turn * (time - self._time)
+        self._axes = looking_from(self._azimuth, np.radians(self._config.elevation_deg))
         centre = (points.min(axis=0) + points.max(axis=0)) / 2
         aim = centre if self._time is None else self._place[:3]
         goal = np.append(centre, max(self._config.distance, self._distance_to_fit(points - aim, _COMFORT)))
@@ -37,14 +41,10 @@ class Follower:
         pose[:3, :3], pose[:3, 3] = self._axes, self._place[:3] + self._place[3] * self._axes[:, 2]
         return View(world_from_camera=pose, fovy=self._config.fovy_deg)
 
-    def _first_axes(self, world_from_body: Array) -> Array:
+    def _first_azimuth(self, world_from_body: Array) -> float:
         # From both the forward and the left axis, so that a robot that starts on its face has a heading too.
         (xx, xy), (yx, yy) = world_from_body[:2, :2]
-        azimuth = np.arctan2(yx - xy, xx + yy) + np.radians(self._config.azimuth_deg)
-        elevation = np.radians(self._config.elevation_deg)
-        back = np.array([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)])
-        right = np.array([-np.sin(azimuth), np.cos(azimuth), 0])
-        return np.column_stack([right, np.cross(back, right), back])
+        return float(np.arctan2(yx - xy, xx + yy) + np.radians(self._config.azimuth_deg))
 
     def _distance_to_fit(self, offsets: Array, share: float) -> float:
         local = offsets @ self._axes

@@ -6,14 +6,18 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
+from reenact.assets.blobs import locate
 from reenact.data import Array
 from reenact.errors import InputError
 from reenact.render.describe.deformables import Deformables
 from reenact.render.describe.follow import Follower
 from reenact.render.describe.geoms import geom_shape, is_ground
 from reenact.render.describe.lighten import lighten
+from reenact.render.describe.lights import Rig
 from reenact.render.describe.materials import Materials
-from reenact.render.description import Description, Frame, View
+from reenact.render.describe.overlays import Overlay, Surface
+from reenact.render.describe.shots import CAPTIONED, SHOTS, body_named, detail_body, main_body
+from reenact.render.description import Description, Frame, Mesh, View
 from reenact.robots.specs import mujoco_refuses
 from reenact.scenes import Scene
 
@@ -21,7 +25,10 @@ _SIGNS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]
 
 
 class Poser:
-    """Gives a scene's `description`, and a frame for each qpos. `groups` are the geom groups that are shown."""
+    """Gives a scene's `description`, and a frame for each qpos.
+
+    `groups` are the geom groups that are shown, and `body` is what the built-in cameras look at.
+    """
 
     def __init__(
         self,
@@ -32,6 +39,8 @@ class Poser:
         *,
         light: bool = False,
         groups: Sequence[int] = (0, 1, 2),
+        body: str | None = None,
+        overlays: Sequence[Overlay] = (),
     ) -> None:
         spec = scene.spec(folders)
         try:
@@ -46,14 +55,32 @@ class Poser:
         materials = Materials(model)
         shown = [g for g in range(model.ngeom) if model.geom_group[g] in groups and materials.of_geom(g).rgba[3] > 0]
         ground = next((g for g in shown if is_ground(model, self._data, materials, g)), None)
-        self._geoms = np.array([g for g in shown if g != ground], dtype=np.intp)
+        self.geoms = np.array([g for g in shown if g != ground], dtype=np.intp)
+        """The geom of each of the first shapes."""
         self._deformables = Deformables(model, self._data, materials, groups)
+        self._overlays = [*(Surface(name, locate(file, folders)) for name, file in scene.surfaces.items()), *overlays]
+        self._soft = len(self._deformables.shapes) + len(scene.surfaces)
         self.description = Description(
-            shapes=(*(geom_shape(model, materials, g) for g in self._geoms), *self._deformables.shapes),
+            shapes=(
+                *(geom_shape(model, materials, g) for g in self.geoms),
+                *self._deformables.shapes,
+                *(shape for overlay in self._overlays for shape in overlay.shapes),
+            ),
             ground=None if ground is None else float(self._data.geom_xpos[ground, 2]),
         )
-        self._followers = {name: Follower(scene.follow[name], aspect) for name in cameras if name in scene.follow}
-        self._subjects = {name: self._subject(scene.follow[name].follow or "") for name in self._followers}
+        self._solid = self.geoms[model.geom_type[self.geoms] != mujoco.mjtGeom.mjGEOM_PLANE]
+        self._moving = self._solid[model.body_weldid[model.geom_bodyid[self._solid]] != 0]
+        self._rig: Rig | None = None
+        self.notes: list[str] = []
+        self._main = main_body(model, scene.base)
+        self._followers: dict[str, tuple[Follower, int, np.ndarray | None]] = {}
+        self._captioned: int | None = None
+        for name in cameras:
+            if name in scene.follow:
+                target = model.body(scene.follow[name].follow or "").id
+                self._followers[name] = Follower(scene.follow[name], aspect), target, self._carried_by(target)
+            elif name in SHOTS and name not in scene.cameras:
+                self._add_shot(name, aspect, body)
 
     @property
     def qpos(self) -> Array:
@@ -66,13 +93,21 @@ class Poser:
             raise InputError(f"A state has {len(qpos)} positions, but the scene has {self.model.nq}.")
         self._place(qpos)
         poses = np.tile(np.eye(4), (len(self.description.shapes), 1, 1))
-        poses[: len(self._geoms), :3, :3] = self._data.geom_xmat[self._geoms].reshape(-1, 3, 3)
-        poses[: len(self._geoms), :3, 3] = self._data.geom_xpos[self._geoms]
+        poses[: len(self.geoms), :3, :3] = self._data.geom_xmat[self.geoms].reshape(-1, 3, 3)
+        poses[: len(self.geoms), :3, 3] = self._data.geom_xpos[self.geoms]
+        deformed = self._deformed(time)
+        soft = [mesh.vertices for mesh in list(deformed.values())[: self._soft]]
+        subject = np.vstack([self._corners(self._moving), *((v.min(axis=0), v.max(axis=0)) for v in soft)])
+        subject = subject if len(subject) else np.zeros((1, 3))
+        views = {name: self._view(name, time, subject) for name in self._cameras}
+        self._rig = self._rig or Rig(subject, list(views.values()))
         return Frame(
             time=time,
             world_from_shape=poses,
-            views={name: self._view(name, time) for name in self._cameras},
-            deformed=dict(enumerate(self._deformables.meshes(), len(self._geoms))),
+            views=views,
+            deformed=deformed,
+            lights=self._rig.lights(subject),
+            captions={} if self._captioned is None else {CAPTIONED: self._caption(self._captioned, subject)},
         )
 
     def _place(self, qpos: Array) -> None:
@@ -80,24 +115,53 @@ class Poser:
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight, mujoco.mj_flex):
             stage(self.model, self._data)
 
-    def _subject(self, name: str) -> tuple[int, np.ndarray]:
-        """A body, and the shown geoms of it and of all that it carries."""
-        bodies = [self.model.body(name).id]
-        for body in range(bodies[0] + 1, self.model.nbody):
-            if self.model.body_parentid[body] in bodies:
-                bodies.append(body)
-        is_solid = self.model.geom_type[self._geoms] != mujoco.mjtGeom.mjGEOM_PLANE
-        return bodies[0], self._geoms[np.isin(self.model.geom_bodyid[self._geoms], bodies) & is_solid]
+    def _deformed(self, time: float) -> dict[int, Mesh]:
+        meshes = dict(enumerate(self._deformables.meshes(), len(self.geoms)))
+        first = len(self.geoms) + len(meshes)
+        for overlay in self._overlays:
+            meshes |= {first + index: mesh for index, mesh in overlay.meshes(time, self._data).items()}
+            first += len(overlay.shapes)
+        return meshes
 
-    def _view(self, name: str, time: float) -> View:
+    def _add_shot(self, name: str, aspect: float, body: str | None) -> None:
+        shot, model = SHOTS[name], self.model
+        target = self._main if name == CAPTIONED else detail_body(model, self._main)
+        target = body_named(model, body) if body else target
+        geoms = self._carried_by(target)
+        is_of_body = bool(body) or (shot.of_one_body and target != 0 and len(geoms) > 0)
+        if is_of_body and not body:
+            self.notes.append(f"The {name} camera looks at {model.body(target).name!r}. Name another with --body.")
+        follower = Follower(shot.config, aspect, shot.turn_deg_per_s)
+        self._followers[name] = (follower, target, geoms) if is_of_body else (follower, self._main, None)
+        if name == CAPTIONED:
+            self._captioned = target if is_of_body else 0
+
+    def _caption(self, body: int, subject: Array) -> str:
+        name = self.model.body(body).name if body else "centre"
+        x, y, z = self._data.xpos[body] if body else (subject.min(axis=0) + subject.max(axis=0)) / 2
+        return f"{name}   x {x:+.4f}   y {y:+.4f}   z {z:+.4f} m".strip()
+
+    def _carried_by(self, body: int) -> np.ndarray:
+        """The shown geoms of a body and of all below it."""
+        bodies = {body}
+        for other in range(body + 1, self.model.nbody):
+            if self.model.body_parentid[other] in bodies:
+                bodies.add(other)
+        return self._solid[np.isin(self.model.geom_bodyid[self._solid], list(bodies))]
+
+    def _corners(self, geoms: np.ndarray) -> Array:
+        boxes, data = self.model.geom_aabb[geoms], self._data
+        corners = boxes[:, None, :3] + boxes[:, None, 3:] * _SIGNS
+        corners = corners @ data.geom_xmat[geoms].reshape(-1, 3, 3).transpose(0, 2, 1) + data.geom_xpos[geoms, None]
+        return corners.reshape(-1, 3)
+
+    def _view(self, name: str, time: float, subject: Array) -> View:
         data = self._data
         if name in self._followers:
-            body, geoms = self._subjects[name]
-            boxes = self.model.geom_aabb[geoms]
-            corners = boxes[:, None, :3] + boxes[:, None, 3:] * _SIGNS
-            corners = corners @ data.geom_xmat[geoms].reshape(-1, 3, 3).transpose(0, 2, 1) + data.geom_xpos[geoms, None]
-            points = np.vstack([corners.reshape(-1, 3), data.xpos[body]])
-            return self._followers[name].view(time, points, data.xmat[body].reshape(3, 3))
+            follower, body, geoms = self._followers[name]
+            points = subject if geoms is None else np.vstack([self._corners(geoms), data.xpos[body]])
+            facing = self._main if name in SHOTS else body
+            return follower.view(time, points, data.xmat[facing].reshape(3, 3))
         camera, pose = self.model.camera(name), np.eye(4)
         pose[:3, :3], pose[:3, 3] = data.cam_xmat[camera.id].reshape(3, 3), data.cam_xpos[camera.id]
         return View(world_from_camera=pose, fovy=float(camera.fovy[0]))

@@ -54,6 +54,8 @@ class Drawable:
         self._texture = None if material.texture is None else library.texture(material.texture)
         self._finish = (material.specular, max(2.0, 60 * material.shininess), material.emission)
         self._owned: list[Any] = []
+        self.drawn_with: bytes | None = None
+        """The matrix that OpenGL held for the last draw call."""
         self.load(shape.mesh)
 
     def load(self, mesh: Mesh) -> None:
@@ -84,6 +86,7 @@ class Drawable:
         (context.disable if self.shape.two_sided else context.enable)(moderngl.CULL_FACE)
         array.program["world_from_shape"].write(world_from_shape)
         array.render()
+        self.drawn_with = array.program["world_from_shape"].read()
 
 
 @contextmanager

@@ -13,9 +13,11 @@ from reenact.render.preview import shaders
 from reenact.render.preview.coverage import coverage
 from reenact.render.preview.drawable import NO_GROUND, Drawable, Library, clipped_at_ground, gl_matrix
 from reenact.render.preview.shadow import DARKNESS_UNIT, Shadow
+from reenact.render.renderer import Drawn
 
 _NEAR, _FAR = 0.02, 300.0
 _LAYER_UNIT = 4
+_UNDRAWN = np.full(16, np.nan, np.float32).tobytes()
 
 
 class Preview:
@@ -31,6 +33,7 @@ class Preview:
     def __init__(self, description: Description, size: tuple[int, int]) -> None:
         self._size, self._ground = size, description.ground
         self._lights: tuple[Array, Array] | None = None
+        self._cameras: dict[str, Array] = {}
         self._context = context = open_context()
         with context:
             self._library = Library(context)
@@ -61,7 +64,13 @@ class Preview:
     def close(self) -> None:
         self._context.release()
 
+    def read_back(self) -> Drawn:
+        matrices = b"".join(drawable.drawn_with or _UNDRAWN for drawable in self._drawables)
+        return Drawn(np.frombuffer(matrices, np.float32).reshape(-1, 4, 4).swapaxes(1, 2).astype(float), self._cameras)
+
     def draw(self, frame: Frame) -> dict[str, Image]:
+        for drawable in self._drawables:
+            drawable.drawn_with = None
         with self._context:
             for index, mesh in frame.deformed.items():
                 self._drawables[index].load(mesh)
@@ -77,13 +86,13 @@ class Preview:
                 "texel": self._shadow.texel,
                 "centre": subject.mean(axis=0)[:2],
             }
-            return {name: self._draw_view(view, poses, corners, shared) for name, view in frame.views.items()}
+            return {name: self._draw_view(name, view, poses, corners, shared) for name, view in frame.views.items()}
 
-    def _draw_view(self, view: View, poses: Array, corners: Array, shared: dict[str, Any]) -> Image:
+    def _draw_view(self, camera: str, view: View, poses: Array, corners: Array, shared: dict[str, Any]) -> Image:
         (width, height), eye = self._size, view.world_from_camera[:3, 3]
         slope = np.tan(np.radians(view.fovy) / 2)
         slopes = slope * width / height, slope
-        clip_from_world = _projection(*slopes) @ np.linalg.inv(view.world_from_camera)
+        clip_from_world = projection(*slopes) @ np.linalg.inv(view.world_from_camera)
         ray_from_place = np.array([[2 * slopes[0], 0, -slopes[0]], [0, -2 * slope, slope], [0, 0, -1]])
         is_above = self._ground is not None and eye[2] > self._ground
         uniforms = shared | {
@@ -97,6 +106,9 @@ class Preview:
             for name in uniforms.keys() & set(program):
                 value = np.asarray(uniforms[name], np.float32)
                 program[name].write(value.T.tobytes())
+        held, pose = self._backdrop.program, np.eye(4)
+        pose[:3, :3] = np.reshape(held["ray_from_place"].value, (3, 3)).T @ np.linalg.inv(ray_from_place)
+        pose[:3, 3], self._cameras[camera] = held["eye"].value, pose
 
         clip = corners @ clip_from_world.T
         seen, area = coverage(clip, self._size)
@@ -128,7 +140,7 @@ class Preview:
         self._context.front_face = "ccw"
 
 
-def _projection(x_slope: float, y_slope: float) -> Array:
+def projection(x_slope: float, y_slope: float) -> Array:
     """Upside down, so that OpenGL's bottom-up rows are read back top first."""
     depth = (_FAR + _NEAR) / (_NEAR - _FAR), 2 * _FAR * _NEAR / (_NEAR - _FAR)
     return np.array([[1 / x_slope, 0, 0, 0], [0, -1 / y_slope, 0, 0], [0, 0, *depth], [0, 0, -1, 0]])

@@ -1,0 +1,78 @@
+"""How much sooner the studio reaches the image error of plain Mitsuba, and whether its memory is flat.
+
+Plain Mitsuba builds the scene anew for the frame and takes 64 independent samples, with no denoiser. Errors are the RMS
+difference in sRGB levels from one frame at 1,024 samples, which takes minutes: `--reference FILE.npy` keeps it.
+"""
+
+import argparse
+import resource
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from harness import run, show
+
+from reenact.render import Filming
+from reenact.render.describe import Poser
+from reenact.render.description import Description, Frame, Image
+from reenact.render.studio.studio import PATH, Studio, develop
+from reenact.render.studio.variant import mitsuba
+from reenact.render.studio.world import World
+from reenact.settings import RenderSettings
+from reenact.trace import Trace
+
+SIZE = (640, 360)
+
+
+def plain(description: Description, frame: Frame, samples: int, seed: int) -> Image:
+    mi, world = mitsuba(), World(description)
+    sensor = world.sensor(frame.views["follow"], SIZE, {"type": "independent", "sample_count": samples})
+    return develop(np.array(mi.render(world.build(frame), sensor=sensor, integrator=mi.load_dict(PATH), seed=seed)))
+
+
+def timed(draw: Callable[[], Image]) -> tuple[Image, float, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    return draw(), time.perf_counter() - wall, time.process_time() - cpu
+
+
+def speed(trace: Trace, kept: Path) -> None:
+    poser, states = Poser(trace.header.scene, trace.asset_folders, ["follow"], 16 / 9), list(trace.states())
+    before, frame = (poser.frame(state.time, state.qpos) for state in states[248:251:2])
+    if not kept.exists():
+        np.save(kept, plain(poser.description, frame, 1024, seed=1))
+    truth = np.load(kept).astype(float)
+    studio = Studio(poser.description, SIZE)
+    studio.draw(before)
+    ours, wall, cpu = timed(lambda: studio.draw(frame)["follow"])
+    theirs, their_wall, their_cpu = timed(lambda: plain(poser.description, frame, 64, seed=2))
+    error, their_error = (np.sqrt(np.mean((image - truth) ** 2)) for image in (ours, theirs))
+    show("plain Mitsuba, 64 samples", f"{their_wall:.2f} s ({their_cpu:.2f} s of CPU), error {their_error:.2f}")
+    show("studio", f"{wall:.2f} s ({cpu:.2f} s of CPU), error {error:.2f}", "no larger error", error <= their_error)
+    show("sooner by", f"{their_wall / wall:.1f}x ({their_cpu / cpu:.1f}x in CPU time)", "4x", their_wall >= 4 * wall)
+
+
+def memory(trace: Trace, out: Path) -> None:
+    settings, peaks = RenderSettings(renderer="studio", camera="follow", size="64x36", quality="draft"), []
+    with Filming(trace.header.scene, trace.asset_folders, settings, out, seconds=trace.contents.seconds) as filming:
+        for state in trace.states():
+            if filming.add(state):
+                peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+        filming.finish(failed=False, provenance={})
+    figure = f"{peaks[19]:.0f} MB, {peaks[-1]:.0f} MB"
+    show(f"peak memory after 20 and {len(peaks)} small frames", figure, "flat", peaks[-1] < 1.05 * peaks[19])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reference", type=Path)
+    parser.add_argument("--only", choices=("memory", "speed"))
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        run("replay", "sample:dance", "--controller", "kinematic", "--duration", 10, "--out", scratch)
+        dance = Trace(Path(scratch, "episode_0"))
+        if given.only != "speed":
+            memory(dance, Path(scratch, "video"))
+        if given.only != "memory":
+            speed(dance, given.reference or Path(scratch, "reference.npy"))

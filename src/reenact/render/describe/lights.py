@@ -1,0 +1,57 @@
+"""The studio's light: three large panels round the subject, and an even ambient glow."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.render.description import Light, View
+
+AMBIENT = (0.30, 0.325, 0.37)
+FLOOR_COLOUR = (0.24, 0.255, 0.285)
+"""Linear."""
+FLOOR_HALF_SIDE = 500.0
+
+# Azimuth from the camera and elevation in degrees, distance and side in units of the subject's size, and radiance.
+_PANELS = {
+    "key": (-48, 46, 2.3, 1.2, (15.0, 13.7, 12.0)),
+    "fill": (62, 32, 2.4, 1.6, (1.7, 1.9, 2.3)),
+    "rim": (155, 52, 2.1, 0.9, (9.0, 9.3, 10.0)),
+}
+_SMALLEST = 0.3  # metres
+_SLACK = 0.3  # of the subject's size
+
+
+class Rig:
+    """Set up by the first frame. It stands still until the subject walks off, so that shadows do not swim."""
+
+    def __init__(self, subject: Array, views: Sequence[View]) -> None:
+        right = views[0].world_from_camera[:3, 0] if views else (0.0, 1.0)
+        self._heading = np.arctan2(right[1], right[0]) - np.pi / 2
+        self._size = max(float(np.linalg.norm(np.ptp(subject, axis=0))), _SMALLEST)
+        self._centre = _middle(subject)
+        self._eyes = np.array([view.world_from_camera[:3, 3] - self._centre for view in views]).reshape(-1, 3)
+
+    def lights(self, subject: Array) -> tuple[Light, ...]:
+        offset = _middle(subject) - self._centre
+        self._centre += offset * max(0, 1 - _SLACK * self._size / max(float(np.linalg.norm(offset)), 1e-9))
+        lights = []
+        for name, (azimuth, elevation, distance, side, radiance) in _PANELS.items():
+            pose = np.eye(4)
+            pose[:3, :3] = looking_from(self._heading + np.radians(azimuth), np.radians(elevation))
+            # A panel that would stand between a camera and the subject moves back, and grows to give the same light.
+            scale = np.max(1.1 * self._eyes @ pose[:3, 2] / distance, initial=self._size)
+            pose[:3, 3] = self._centre + distance * scale * pose[:3, 2]
+            lights.append(Light(name=name, world_from_light=pose, side=side * scale, radiance=radiance))
+        return tuple(lights)
+
+
+def looking_from(azimuth: float, elevation: float) -> Array:
+    """(3, 3) axes of a level camera or light that lies in this direction (radians) from what it looks at."""
+    back = np.array([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)])
+    right = np.array([-np.sin(azimuth), np.cos(azimuth), 0])
+    return np.column_stack([right, np.cross(back, right), back])
+
+
+def _middle(points: Array) -> Array:
+    return (points.min(axis=0) + points.max(axis=0)) / 2

@@ -1,0 +1,136 @@
+"""What each pixel shows, apart from light: depth and segmentation, and the colours and normals that guide a denoiser.
+
+They are rasterised, whichever renderer draws the picture. Mitsuba's own pass for them takes 20 times as long as its
+path tracing once a scene has 50 shapes.
+"""
+
+from typing import Any
+
+import moderngl
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from reenact.render.describe.lights import FLOOR_COLOUR, FLOOR_HALF_SIDE
+from reenact.render.describe.meshes import sheet
+from reenact.render.description import Description, Floats, Frame, Mesh, View
+from reenact.render.opengl import open_context
+from reenact.render.preview.drawable import NO_GROUND, clipped_at_ground, gl_matrix
+from reenact.render.preview.preview import projection
+from reenact.render.surfaces import flat_image, flat_mesh, linear
+
+GROUND, FIRST_SHAPE = 1, 2
+
+_VERTEX = """#version 330
+uniform mat4 clip_from_world, world_from_shape;
+uniform float ground;
+in vec3 position, normal;
+in vec2 uv;
+out vec3 facing;
+out vec2 place;
+out float depth;
+void main() {
+    vec4 world = world_from_shape * vec4(position, 1);
+    gl_ClipDistance[0] = world.z - ground;
+    gl_Position = clip_from_world * world;
+    facing = mat3(world_from_shape) * normal;
+    place = uv;
+    depth = gl_Position.w;
+}
+"""
+_FRAGMENT = """#version 330
+uniform sampler2D image;
+uniform vec3 tint;
+uniform float label;
+uniform bool guides;
+in vec3 facing;
+in vec2 place;
+in float depth;
+layout(location = 0) out vec4 first;
+layout(location = 1) out vec4 second;
+void main() {
+    first = guides ? vec4(tint * pow(texture(image, place).rgb, vec3(2.2)), 1) : vec4(depth, label, 0, 1);
+    second = vec4(0.5 + 0.5 * normalize(facing), 1);
+}
+"""
+
+
+class Layers:
+    def __init__(self, description: Description, size: tuple[int, int]) -> None:
+        self._description, self._size = description, size
+        self.labels = ["background", "ground", *(shape.name for shape in description.shapes)]
+        self._context = context = open_context()
+        self._targets: dict[bool, Any] = {}
+        with context:
+            self._program: Any = context.program(_VERTEX, _FRAGMENT)
+            self._program["ground"] = NO_GROUND if description.ground is None else description.ground - 1e-4
+            self._textures = {id(None): context.texture((1, 1), 3, b"\xff\xff\xff")}
+            for texture in (shape.material.texture for shape in description.shapes):
+                if texture is not None and id(texture) not in self._textures:
+                    image = flat_image(texture)
+                    self._textures[id(texture)] = context.texture(image.shape[1::-1], 3, image.tobytes())
+                    self._textures[id(texture)].build_mipmaps()
+                    self._textures[id(texture)].anisotropy = 4
+            self._meshes = [self._upload(flat_mesh(shape, shape.mesh)) for shape in description.shapes]
+            # In rings, since one huge triangle would lose the depth's last digits.
+            edges = np.geomspace(1, FLOOR_HALF_SIDE, 10)
+            self._floor = self._upload(sheet(*[np.r_[-edges[::-1], edges]] * 2, description.ground or 0))
+
+    def close(self) -> None:
+        self._context.release()
+
+    def geometry(self, frame: Frame, view: View) -> tuple[Floats, NDArray[np.uint16]]:
+        """At each pixel's centre: metres along the camera's axis (0 for nothing), and an index into `labels`."""
+        with self._context:
+            target = self._draw(frame, view, guides=False)
+            both = np.frombuffer(target.read(components=2, dtype="f4"), np.float32).reshape(*self._size[::-1], 2)
+        return both[..., 0].copy(), both[..., 1].astype(np.uint16)
+
+    def guides(self, frame: Frame, view: View) -> tuple[Floats, Floats]:
+        """Linear colours and world normals, (H, W, 3) each, as the mean of four samples a pixel."""
+        with self._context:
+            target = self._draw(frame, view, guides=True)
+            images = [Image.frombytes("RGBA", target.size, target.read(components=4, attachment=k)) for k in (0, 1)]
+        colour, normal = (np.asarray(image.convert("RGB").reduce(2), np.float32) / 255 for image in images)
+        # Their alpha is the share of the pixel that shapes cover. The rest counts as floor, so there is no horizon.
+        rest = 1 - np.asarray(images[0].getchannel("A").reduce(2), np.float32)[..., None] / 255
+        return colour + rest * np.float32(FLOOR_COLOUR), 2 * normal - 1 + rest * np.array((1, 1, 2), np.float32)
+
+    def _draw(self, frame: Frame, view: View, *, guides: bool) -> Any:
+        context, program, shapes = self._context, self._program, self._description.shapes
+        for index, mesh in frame.deformed.items():
+            for old in self._meshes[index]:
+                old.release()
+            self._meshes[index] = self._upload(flat_mesh(shapes[index], mesh))
+        if guides not in self._targets:
+            size = (2 * self._size[0], 2 * self._size[1]) if guides else self._size
+            images = [context.texture(size, 4), context.texture(size, 4)] if guides else []
+            images = images or [context.texture(size, 2, dtype="f4")]
+            self._targets[guides] = context.framebuffer(images, context.depth_renderbuffer(size))
+        self._targets[guides].use()
+        self._targets[guides].clear()
+        context.enable_only(moderngl.DEPTH_TEST)
+        slope = np.tan(np.radians(view.fovy) / 2)
+        lens = projection(slope * self._size[0] / self._size[1], slope)
+        program["clip_from_world"].write(gl_matrix(lens @ np.linalg.inv(view.world_from_camera)))
+        program["guides"] = guides
+        with clipped_at_ground(context):
+            for index, (shape, pose) in enumerate(zip(shapes, gl_matrix(frame.world_from_shape), strict=True)):
+                if not guides or shape.material.rgba[3] >= 0.5:
+                    program["tint"], program["label"] = tuple(linear(shape.material.rgba[:3])), FIRST_SHAPE + index
+                    program["world_from_shape"].write(pose)
+                    self._textures[id(shape.material.texture)].use(0)
+                    self._meshes[index][0].render()
+            if not guides and self._description.ground is not None:
+                program["label"] = GROUND
+                program["world_from_shape"].write(gl_matrix(np.eye(4)))
+                self._floor[0].render()
+        return self._targets[guides]
+
+    def _upload(self, mesh: Mesh) -> list[Any]:
+        """A vertex array, then its buffers."""
+        uv = mesh.vertices[:, :2] if mesh.uv is None else mesh.uv
+        vertices = self._context.buffer(np.hstack([mesh.vertices, mesh.normals, uv], dtype="f4").tobytes())
+        faces = self._context.buffer(mesh.faces.astype("i4").tobytes())
+        content = [(vertices, "3f 3f 2f", "position", "normal", "uv")]
+        return [self._context.vertex_array(self._program, content, faces), vertices, faces]

@@ -1,0 +1,74 @@
+"""The files of one episode's render. They get their names together, once all are whole."""
+
+import os
+import shutil
+import uuid
+import zipfile
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reenact.errors import InputError
+from reenact.files import sha256_of
+from reenact.render.provenance import write_provenance
+
+PROVENANCE, STAGE = "provenance.json", "usd"
+
+
+class Outputs:
+    def __init__(self, out: Path, names: Iterable[str]) -> None:
+        """`names` are those of all files to come, but for the provenance."""
+        self._out, self._names = out, list(names)
+        self._refuse_overwriting()
+        self._drafts = out / f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}"
+        self._archives: dict[str, zipfile.ZipFile] = {}
+        self._open = ExitStack()
+
+    def begin(self) -> None:
+        try:
+            self._drafts.mkdir(parents=True)
+        except OSError as error:
+            raise InputError(f"Cannot make the folder {self._out}: {error.strerror}. Choose another --out.") from error
+        self._open.callback(shutil.rmtree, self._drafts, ignore_errors=True)
+
+    def close(self) -> None:
+        self._open.close()
+
+    def draft(self, name: str) -> Path:
+        return self._drafts / name
+
+    def add_array(self, name: str, key: str, array: np.ndarray) -> None:
+        """To the npz file `name`."""
+        if name not in self._archives:
+            archive = zipfile.ZipFile(self.draft(name), "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+            self._archives[name] = self._open.enter_context(archive)
+        with self._archives[name].open(f"{key}.npy", "w") as member:
+            np.save(member, array)
+
+    def finish(self, record: dict[str, Any], *, failed: bool) -> list[Path]:
+        for archive in self._archives.values():
+            archive.close()
+        self._refuse_overwriting()
+        files = {self._out / (_labelled(name) if failed else name): self.draft(name) for name in self._names}
+        hashes = {
+            str(path.name / file.relative_to(draft)): sha256_of(file)
+            for path, draft in files.items()
+            for file in (sorted(draft.rglob("*.*")) if draft.is_dir() else [draft])
+        }
+        write_provenance(self.draft(PROVENANCE), record | {"outputs": hashes})
+        files[self._out / PROVENANCE] = self.draft(PROVENANCE)
+        for path, draft in files.items():
+            draft.replace(path)
+        return list(files)
+
+    def _refuse_overwriting(self) -> None:
+        for name in (*self._names, *map(_labelled, self._names), PROVENANCE):
+            if os.path.lexists(self._out / name):
+                raise InputError(f"{self._out / name} exists, and results are never overwritten. Choose another --out.")
+
+
+def _labelled(name: str) -> str:
+    return f"{name[:-4]}_failed{name[-4:]}" if name.endswith((".mp4", ".png")) else name

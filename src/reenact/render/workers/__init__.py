@@ -1,0 +1,6 @@
+"""Renderers that draw a USD stage in a process of their own."""
+
+from reenact.render.workers.rtx import Isaac, Ovrtx
+from reenact.render.workers.worker import Worker
+
+__all__ = ["Isaac", "Ovrtx", "Worker"]

@@ -1,0 +1,60 @@
+"""The messages between reenact and a worker: JSON and arrays, over two pipes of their own, as stdout is for logs.
+
+| reenact sends | the worker answers |
+| --- | --- |
+| `stage`, `size`, `samples`, `cameras` and `products` (prims by name) | `about` |
+| `prims`, the array `poses`, and `layer` if meshes changed | the arrays `poses` (read back), `image_0`, `image_1`... |
+
+Poses are (N, 4, 4) as USD has them, acting on rows. `layer` is a file that lays this frame over the stage.
+An answer with `error` ends the work, and so does a closed pipe.
+"""
+
+import io
+import json
+import os
+import struct
+import sys
+import traceback
+from collections.abc import Callable
+from typing import IO, Any
+
+import numpy as np
+
+_LENGTH = struct.Struct("<Q")
+
+
+def send(pipe: IO[bytes], facts: dict[str, Any], arrays: dict[str, Any] | None = None) -> None:
+    packed = io.BytesIO()
+    np.savez(packed, facts=json.dumps(facts), **(arrays or {}))
+    pipe.write(_LENGTH.pack(packed.tell()) + packed.getvalue())
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> dict[str, Any] | None:
+    """Facts and arrays together; None once the other side has gone."""
+    head = pipe.read(_LENGTH.size)
+    if len(head) < _LENGTH.size or len(body := pipe.read(length := _LENGTH.unpack(head)[0])) < length:
+        return None
+    with np.load(io.BytesIO(body)) as packed:
+        return {**json.loads(str(packed["facts"])), **{name: packed[name] for name in packed if name != "facts"}}
+
+
+def serve(start: Callable[[dict[str, Any]], Any]) -> None:
+    """`start(job)` gives an object with `about`, `draw(request) -> (poses, images)` and `close()`."""
+    painter = None
+    with os.fdopen(int(sys.argv[1]), "rb") as requests, os.fdopen(int(sys.argv[2]), "wb") as answers:
+        # Kit reads the command line as its own.
+        del sys.argv[1:]
+        try:
+            while (request := receive(requests)) is not None:
+                if painter is None:
+                    painter = start(request)
+                    send(answers, {"about": painter.about})
+                else:
+                    poses, images = painter.draw(request)
+                    send(answers, {}, {"poses": poses, **{f"image_{k}": image for k, image in enumerate(images)}})
+        except Exception as error:
+            traceback.print_exc()
+            send(answers, {"error": f"{type(error).__name__}: {error}"})
+    if painter is not None:
+        painter.close()
