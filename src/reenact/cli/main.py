@@ -1,6 +1,7 @@
 """The entry points."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -41,6 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, signal.default_int_handler)
+        # We draw without MuJoCo's own OpenGL, whose loading is half of its import time.
+        os.environ.setdefault("MUJOCO_GL", "disable")
         if given[:1] == ["ros2"]:
             return graph.run_ros2(given[1:])
         parsed = build_parser().parse_args(given)

@@ -27,7 +27,8 @@ class Reference:
     whole_body: bool = False
     """Whether the base's motion comes from the episode. If not, it stands at the origin."""
     tracks: dict[str, Array] = field(default_factory=dict)
-    """Other series of T rows. `object/NAME` is the (T, 7) world pose of an object."""
+    """Other series of T rows. `object/NAME` is the (T, 7) world pose of an object. `ik/*` alone are
+    at the dataset's rate."""
     task: str = ""
     meta: dict[str, Any] = field(default_factory=dict)
     report: dict[str, Any] = field(default_factory=dict)

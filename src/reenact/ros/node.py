@@ -12,6 +12,7 @@ import select
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
@@ -31,6 +32,8 @@ from reenact.wire.topics import Topic
 
 # Python handles a signal only between waits.
 _PATIENCE = 0.1
+_SPIN_SECONDS = 0.0015
+_SPIN_PAUSE = 100
 _PR_SET_PDEATHSIG = 1
 _ALL = 0
 
@@ -59,20 +62,32 @@ class Inbox:
             self._kind, topic.name, lambda _: None, _qos(topic), callback_group=_NotForTheExecutor(), raw=True
         )
         self._handle = self._subscription.handle
+        self._spin_pause = 0
         self._wait_sets: dict[int, Any] = {}
 
     def take(self) -> bytes | None:
         taken = self._handle.take_message(self._kind, True)
         return None if taken is None else taken[0]
 
-    def waiting(self) -> Iterator[bytes]:
-        """The messages that have arrived."""
-        return iter(self.take, None)
-
     def next(self) -> bytes:
         while (message := self.take()) is None:
             self.wait()
         return message
+
+    def expect(self, *others: "Inbox") -> bytes | None:
+        """`wait` and `take`, for a message due within a millisecond: waking a sleeping core takes half of one."""
+        self._spin_pause -= 1
+        if self._spin_pause < 0:
+            deadline = time.perf_counter() + _SPIN_SECONDS
+            while time.perf_counter() < deadline:
+                if (message := self.take()) is not None:
+                    self._spin_pause = 0
+                    return message
+                os.sched_yield()
+            # Twice in vain: the run is paced or the cores are busy, and spinning only costs.
+            self._spin_pause = _SPIN_PAUSE if self._spin_pause < -1 else -1
+        self.wait(*others)
+        return self.take()
 
     def __iter__(self) -> Iterator[bytes]:
         while True:

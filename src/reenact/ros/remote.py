@@ -1,6 +1,7 @@
 """The services that pause, step and reset physics."""
 
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from std_srvs.srv import SetBool, Trigger
@@ -16,10 +17,11 @@ class Remote:
         node.serve(Trigger, "sim/step", self._on_step)
         node.serve(Trigger, "sim/reset", self._on_reset)
 
-    def may_tick(self) -> bool:
+    def may_tick(self, before_waiting: Callable[[], None]) -> bool:
         """Waits while paused. False if the episode is to start again."""
         if not (self._paused or self._reset):
             return True
+        before_waiting()
         with self._changed:
             self._changed.wait_for(lambda: not self._paused or self._steps or self._reset)
             reset, self._reset = self._reset, False

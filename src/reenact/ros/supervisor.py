@@ -40,6 +40,8 @@ class Supervisor:
             process = ExecuteProcess(
                 cmd=[sys.executable, *node_arguments(node, settings)],
                 name=node,
+                # Drawing gets what the run leaves over.
+                prefix="nice" if node == "renderer" else None,
                 output="screen",
                 additional_env=environment,
                 sigterm_timeout="2",

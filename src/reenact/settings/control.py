@@ -11,4 +11,4 @@ class ControlSettings(Options):
         "auto", "auto, tracker, decoupled, kinematic, your own class as my_package:Class, or node (your own ROS node)"
     )
     policy: str | None = option(None, "an ONNX policy in place of the controller's own")
-    scene: str = option("floor", "a built-in scene, or a YAML file")
+    scene: str | None = option(None, "a built-in scene, or a YAML file (default: the episode's, else the robot's)")

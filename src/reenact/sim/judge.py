@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
+import mujoco
 import numpy as np
 
 from reenact.data import STEPS_PER_FRAME, Reference, State
@@ -41,7 +42,7 @@ class Judge:
         if not len(self._joints):
             return None
         errors = state.joint_pos - self._reference.joint_pos[state.frame]
-        error = float(np.abs(errors[self._joints]).sum()) / len(self._joints)
+        error = mujoco.mju_L1(errors[self._joints]) / len(self._joints)
         self._error_sum += error
         self._error_max = max(self._error_max, error)
         limit = self._rule.max_joint_error_rad

@@ -10,6 +10,7 @@ from reenact.errors import InputError
 
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 _BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
+_HUGE = mujoco.mjMAXVAL**2
 
 
 class BlowUpError(Exception):
@@ -54,7 +55,7 @@ class Physics:
             self._teleport(action)
         else:
             self._drive(action)
-        if self._bad_values.any() or not abs(self._qpos.sum() + self._qvel.sum()) < mujoco.mjMAXVAL:
+        if any(self._bad_values.tolist()) or not self._qpos.dot(self._qpos) + self._qvel.dot(self._qvel) < _HUGE:
             raise BlowUpError
         self._tick += 1
         return self.state()
@@ -82,5 +83,5 @@ class Physics:
 
 
 def _check_size(name: str, values: Array, slot: Array) -> None:
-    if np.shape(values) != slot.shape:
+    if getattr(values, "shape", None) != slot.shape and np.shape(values) != slot.shape:
         raise InputError(f"The controller's {name} has the shape {np.shape(values)}, but the scene needs {slot.shape}.")

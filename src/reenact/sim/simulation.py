@@ -27,14 +27,14 @@ class Simulation:
         self, robot: Robot, reference: Reference, controller: ControllerInfo, settings: ReplaySettings
     ) -> None:
         self._reference = reference
-        scene_file = find_config("scene", settings.scene)
-        self._config = load_scene_config(settings.scene)
+        scene_name = settings.scene or reference.meta.get("scene") or robot.default_scene
+        scene_file, self._config = find_config("scene", scene_name), load_scene_config(scene_name)
         scene = build_scene(robot, self._config, controller.actuation, str(scene_file))
         self.model = scene.physics_model()
         layout = layout_of(self.model, scene.base)
         self._physics = Physics(self.model, layout, controller.steps_per_tick, reference.episode)
-        start = reference.teleport_to(0, self._physics.state())
-        self._physics.data.qpos, self._physics.data.qvel = start.qpos, start.qvel
+        # At rest, as a real robot starts.
+        self._physics.data.qpos = reference.teleport_to(0, self._physics.state()).qpos
 
         absent = [name for name in reference.objects if name not in layout.objects]
         notes = tuple(f"The episode moves an object {name!r} that the scene does not have." for name in absent)

@@ -14,7 +14,7 @@ import zstandard
 from mcap.exceptions import McapError
 from mcap.records import Channel, Message
 from mcap.stream_reader import StreamReader
-from mcap.writer import MCAP0_MAGIC, Writer
+from mcap.writer import MCAP0_MAGIC, CompressionType, Writer
 
 from reenact.errors import InputError
 from reenact.files import staged
@@ -35,7 +35,7 @@ class BagWriter:
         # Tells a live writer from a dead one. Not every file system has locks.
         with contextlib.suppress(OSError):
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        self._writer = Writer(self._file, chunk_size=4 << 20)
+        self._writer = Writer(self._file, chunk_size=4 << 20, compression=CompressionType.LZ4)
         self._writer.start(profile="ros2", library="reenact")
         self._schemas: dict[str, int] = {}
         self._channels: dict[str, int] = {}
@@ -142,6 +142,7 @@ def read_messages(path: Path) -> Iterator[tuple[str, int, bytes]]:
             KeyError,
             MemoryError,
             OverflowError,
+            RuntimeError,
             struct.error,
             zstandard.ZstdError,
         ) as error:

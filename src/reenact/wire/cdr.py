@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,6 +57,13 @@ class CdrWriter:
         self.uint32(np.size(values))
         return self.float64s(values)
 
+    def layout(self, parts: Sequence[tuple[str, int]]) -> None:
+        """A `MultiArrayLayout` with a dimension for each label and size."""
+        self.uint32(len(parts))
+        for label, size in parts:
+            self.raw(_dimension(label, size), 4)
+        self.uint32(0)
+
     def time(self, seconds: float) -> int:
         return self.raw(struct.pack("<iI", *divmod(nanoseconds(seconds), 10**9)), 4)
 
@@ -89,3 +97,17 @@ class CdrReader:
             return self._data[start : self.offset].removesuffix(b"\0").decode()
         except UnicodeDecodeError as error:
             raise MalformedMessageError("The message holds text that is not UTF-8.") from error
+
+    def layout(self) -> list[tuple[str, int]]:
+        parts = [(self.string(), self.uint32(), self.uint32())[:2] for _ in range(self.uint32())]
+        self.uint32()
+        return parts
+
+
+@lru_cache(maxsize=256)
+def _dimension(label: str, size: int) -> bytes:
+    writer = CdrWriter()
+    writer.string(label)
+    writer.uint32(size)
+    writer.uint32(size)  # stride
+    return bytes(writer)[len(_LITTLE_ENDIAN) :]

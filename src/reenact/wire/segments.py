@@ -3,6 +3,7 @@
 `data` is the arrays end to end, and `layout.dim` gives the label and size of each in turn.
 """
 
+import struct
 from collections.abc import Mapping
 from functools import lru_cache
 
@@ -12,14 +13,18 @@ from numpy.typing import ArrayLike
 from reenact.data import Array
 from reenact.wire.cdr import CdrReader, CdrWriter, MalformedMessageError
 
+_FLOAT = np.dtype("<f8")
 # A stream repeats one layout, so the last one seen at each message length is kept: its bytes, count and slices.
 _seen: dict[int, tuple[bytes, int, dict[str, slice]]] = {}
 
 
 def encode_segments(segments: Mapping[str, ArrayLike]) -> bytes:
-    """Each value is a flat sequence."""
-    parts = list(segments.values())
-    return _prefix(tuple(segments), tuple(map(len, parts))) + np.concatenate(parts, dtype="<f8").tobytes()  # type: ignore[arg-type]
+    """Each value is a flat array or sequence."""
+    parts = [
+        struct.pack(f"<{len(part)}d", *part) if isinstance(part, tuple) else np.asarray(part, _FLOAT).tobytes()
+        for part in segments.values()
+    ]
+    return b"".join([_prefix(tuple(segments), tuple(map(len, parts))), *parts])
 
 
 def decode_segments(data: bytes) -> dict[str, Array]:
@@ -30,7 +35,7 @@ def decode_segments(data: bytes) -> dict[str, Array]:
         known = _seen[len(data)] = _parse(data)
     prefix, count, slices = known
     # Copied, because in the message the numbers are not aligned.
-    values = np.frombuffer(data, "<f8", count, len(prefix)).copy()
+    values = np.frombuffer(data, _FLOAT, count, len(prefix)).copy()
     return {label: values[part] for label, part in slices.items()}
 
 
@@ -48,14 +53,10 @@ def whole_number(segments: Mapping[str, Array], label: str) -> int:
 
 
 @lru_cache(maxsize=64)
-def _prefix(labels: tuple[str, ...], sizes: tuple[int, ...]) -> bytes:
+def _prefix(labels: tuple[str, ...], byte_counts: tuple[int, ...]) -> bytes:
+    sizes = [count // 8 for count in byte_counts]
     writer = CdrWriter()
-    writer.uint32(len(labels))
-    for label, size in zip(labels, sizes, strict=True):
-        writer.string(label)
-        writer.uint32(size)
-        writer.uint32(size)
-    writer.uint32(0)
+    writer.layout(list(zip(labels, sizes, strict=True)))
     writer.uint32(sum(sizes))
     writer.raw(b"", 8 if any(sizes) else 1)
     return bytes(writer)
@@ -64,11 +65,10 @@ def _prefix(labels: tuple[str, ...], sizes: tuple[int, ...]) -> bytes:
 def _parse(data: bytes) -> tuple[bytes, int, dict[str, slice]]:
     reader = CdrReader(data)
     slices, end = {}, 0
-    for _ in range(reader.uint32()):
-        label, size, _stride = reader.string(), reader.uint32(), reader.uint32()
+    for label, size in reader.layout():
         slices[label] = slice(end, end + size)
         end += size
-    _data_offset, count = reader.uint32(), reader.uint32()
+    count = reader.uint32()
     if count != end:
         raise MalformedMessageError(
             f"The message has {count} numbers, but the sizes in its layout.dim add up to {end}."

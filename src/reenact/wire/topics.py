@@ -36,9 +36,9 @@ DIAGNOSTICS = Topic("diagnostics", "diagnostic_msgs/msg/DiagnosticArray", latche
 CONTROLLER_INFO = Topic("controller/info", _STRING, latched=True)
 
 SCENE = Topic("sim/scene", _STRING, latched=True)
-STATE = Topic("sim/state", _ARRAYS, latched=True, depth=2 * MAX_UNFLUSHED_TICKS)
+STATE = Topic("sim/state", _ARRAYS, latched=True, depth=10)
 COMMAND = Topic("sim/command", _ARRAYS, depth=10)
-APPLIED = Topic("sim/applied", _ARRAYS, latched=True, depth=2 * MAX_UNFLUSHED_TICKS)
+TICKS = Topic("sim/ticks", "std_msgs/msg/UInt8MultiArray", latched=True, depth=MAX_UNFLUSHED_TICKS + 1)
 RESULT = Topic("sim/result", _STRING, latched=True)
 RECORDER_STATUS = Topic("recorder/status", _STRING, latched=True, depth=100)
 RENDERER_READY = Topic("renderer/ready", _STRING, latched=True)

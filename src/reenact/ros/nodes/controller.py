@@ -29,8 +29,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
 
         announced, answered, answer = None, None, b""
         while announced is None:
-            states.wait(references.headers)
-            message = states.take()
+            message = states.expect(references.headers)
             if message is None:
                 announced = references.headers.take()
             elif message == answered:  # Physics repeats the first state until it hears an answer.

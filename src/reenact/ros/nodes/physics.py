@@ -18,8 +18,11 @@ from reenact.wire import topics
 from reenact.wire.exchange import decode_command, encode_command, encode_state
 from reenact.wire.signals import ControllerReady, RecorderStatus
 from reenact.wire.text import decode_json, encode_json
+from reenact.wire.ticks import Tick, encode_ticks
 
 _REPEAT_SECONDS = 0.25
+# The recorder gets its ticks in batches: a packet costs about as much as a physics step.
+_BATCH_SECONDS = 0.04
 
 
 class PhysicsNode:
@@ -29,7 +32,9 @@ class PhysicsNode:
         self._controllers, self._commands = node.inbox(topics.CONTROLLER_INFO), node.inbox(topics.COMMAND)
         self._recorder, self._renderer = node.inbox(topics.RECORDER_STATUS), node.inbox(topics.RENDERER_READY)
         self._scenes, self._results = node.outlet(topics.SCENE), node.outlet(topics.RESULT)
-        self._states, self._applied = node.outlet(topics.STATE), node.outlet(topics.APPLIED)
+        self._states, self._ticks = node.outlet(topics.STATE), node.outlet(topics.TICKS)
+        self._unsent: list[Tick] = []
+        self._sent_at = 0.0
         self._mirror, self._remote = Mirror(node), Remote(node)
 
     def serve(self) -> None:
@@ -60,30 +65,41 @@ class PhysicsNode:
                 state = simulation.state
                 action = self._answer_to(state)
                 while state.tick + 1 - status.flushed >= topics.MAX_UNFLUSHED_TICKS:
+                    self._send_ticks()
                     status = self._recorder_status()
-                if not self._remote.may_tick():
+                if not self._remote.may_tick(before_waiting=self._send_ticks):
                     simulation.end(f"reset at {state.time:.2f} s", complete=False)
                 elif simulation.advance(action):
                     pacer.wait_for(simulation.state.time)
-                    self._publish(simulation.state)
-                    self._applied.send(encode_command(state, action))
+                    self._publish(simulation.state, (state, action))
                     bar.update()
+        self._send_ticks()
         self._results.send(encode_json(simulation.outcome))
         while not status.closed:
             status = self._recorder_status()
         return status
 
-    def _publish(self, state: State) -> None:
-        self._states.send(encode_state(state))
+    def _publish(self, state: State, cause: tuple[State, Command | Teleport] | None = None) -> None:
+        # The state goes first, so that the rest is done while the controller works.
+        self._states.send(message := encode_state(state))
         self._mirror.show(state)
+        self._unsent.append((encode_command(*cause) if cause else None, message))
+        if time.monotonic() - self._sent_at > _BATCH_SECONDS:
+            self._send_ticks()
+
+    def _send_ticks(self) -> None:
+        if self._unsent:
+            self._ticks.send(encode_ticks(self._unsent))
+            self._unsent, self._sent_at = [], time.monotonic()
 
     def _answer_to(self, state: State) -> Command | Teleport:
         asked = time.monotonic()
         while True:
-            self._commands.wait()
-            for answer in map(decode_command, self._commands.waiting()):
+            if message := self._commands.expect():
+                answer = decode_command(message)
                 if (answer.episode, answer.tick) == (state.episode, state.tick):
                     return answer.action
+            self._send_ticks()
             # The first state, or its answer, may have been sent before the two nodes had found each other.
             if state.tick == 0 and time.monotonic() - asked > _REPEAT_SECONDS:
                 self._states.send(encode_state(state))

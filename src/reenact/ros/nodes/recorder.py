@@ -1,7 +1,6 @@
 """Writes the trace, and tells physics how much of it is safe."""
 
 import itertools
-import time
 from pathlib import Path
 
 from reenact.data import Outcome, Reference
@@ -18,9 +17,7 @@ from reenact.wire.exchange import decode_state
 from reenact.wire.header import Header, decode_header
 from reenact.wire.signals import Playlist, RecorderStatus
 from reenact.wire.text import decode_json, encode_json
-
-# Messages are taken in batches: waking for each one would take a core from the two nodes that are in lock-step.
-_BATCH_SECONDS = 0.01
+from reenact.wire.ticks import decode_ticks
 
 
 class RecorderNode:
@@ -28,7 +25,7 @@ class RecorderNode:
         self._node = node
         self._playlist, self._references = node.inbox(topics.PLAYLIST), BundleInbox(node, topics.REFERENCE, Reference)
         self._scenes, self._results = node.inbox(topics.SCENE), node.inbox(topics.RESULT)
-        self._states, self._applied = node.inbox(topics.STATE), node.inbox(topics.APPLIED)
+        self._ticks = node.inbox(topics.TICKS)
         self._status = node.outlet(topics.RECORDER_STATUS)
 
     def serve(self) -> None:
@@ -66,17 +63,15 @@ class RecorderNode:
             if recorder.flushed != told:
                 told = recorder.flushed
                 self._status.send(encode_json(RecorderStatus(header.episode, told)))
-            if (message := self._states.take()) is None:
-                time.sleep(_BATCH_SECONDS)
-                recorder.flush_if_stale()
-                if result := self._results.take():
-                    outcome = decode_json(result, Outcome)
-                continue
-            state = decode_state(message, header.layout)
-            if state.tick == recorder.states:
-                recorder.add(state, self._applied.next() if state.tick else None)
-            elif state.tick:  # The first state may be repeated.
-                raise ReenactError(f"The recorder got tick {state.tick} in place of {recorder.states}.")
+            self._ticks.wait(self._results)
+            for command, message in decode_ticks(batch) if (batch := self._ticks.take()) else ():
+                state = decode_state(message, header.layout)
+                if state.tick != recorder.states:
+                    raise ReenactError(f"The recorder got tick {state.tick} in place of {recorder.states}.")
+                recorder.add(state, command)
+            recorder.flush_if_stale()
+            if result := self._results.take():
+                outcome = decode_json(result, Outcome)
         return outcome
 
 
