@@ -7,6 +7,7 @@ from typing import Any
 
 from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
 from reenact.settings import DatasetSettings, RenderJobSettings, ReplaySettings
+from reenact.settings.jobs import ImportJobSettings, ImportSettings
 
 _TRACE = "a trace or its episode folder"
 
@@ -23,9 +24,24 @@ def add_verbs(verbs: Verbs) -> None:
     add_settings(parser, ReplaySettings, positional=["dataset"])
 
     parser = add_verb(
-        verbs, "render", _render, "draw a trace", "render runs/picks/episode_0 --size 1280x720 --out videos"
+        verbs,
+        "render",
+        _render,
+        "draw a trace, or somebody else's recording",
+        "render runs/picks/episode_0 --size 1280x720 --out videos",
+        "render runs/dance --renderer studio --camera orbit --pilot",
+        "render demo.hdf5 --episode 0 --camera frontview",
     )
     add_settings(parser, RenderJobSettings, positional=["trace"])
+
+    parser = add_verb(
+        verbs,
+        "import",
+        _import,
+        "turn somebody else's recording into traces",
+        "import my_bag --robot g1 --out runs/lab",
+    )
+    add_settings(parser, ImportJobSettings, positional=["recording"])
 
     parser = add_verb(verbs, "info", _info, "describe a dataset or a trace", "info walk.csv", "info runs/picks --json")
     add_settings(parser, DatasetSettings, positional=["dataset"])
@@ -38,8 +54,10 @@ def add_verbs(verbs: Verbs) -> None:
         verbs, "export", _export, "write a trace in another format", "export runs/picks/episode_0 --to npz --out 0.npz"
     )
     parser.add_argument("trace", metavar="TRACE", type=Path, help=_TRACE)
-    parser.add_argument("--to", required=True, help="npz")
+    parser.add_argument("--to", required=True, help="npz or usd")
     parser.add_argument("--out", required=True, type=Path, help="the path to write")
+    parser.add_argument("--episode", help="the episode, where TRACE holds several")
+    add_settings(parser, ImportSettings)
 
 
 def _replay(parsed: Namespace) -> None:
@@ -56,6 +74,14 @@ def _render(parsed: Namespace) -> None:
     from reenact.pipeline.render import render
 
     print(*render(settings), sep="\n")
+
+
+def _import(parsed: Namespace) -> None:
+    settings = settings_from(parsed, ImportJobSettings)
+    from reenact.pipeline.importing import import_recording
+
+    for folder in import_recording(settings):
+        print(folder, flush=True)
 
 
 def _info(parsed: Namespace) -> None:
@@ -84,4 +110,4 @@ def _verify(parsed: Namespace) -> None:
 def _export(parsed: Namespace) -> None:
     from reenact.pipeline.export import export
 
-    print(export(parsed.trace, parsed.to, parsed.out))
+    print(export(parsed.trace, parsed.to, parsed.out, parsed.episode, settings_from(parsed, ImportSettings)))

@@ -7,18 +7,19 @@ import numpy as np
 
 from reenact.errors import InputError
 from reenact.files import staged
+from reenact.pipeline.importing import one_trace
 from reenact.plugins import load_plugin
+from reenact.settings.jobs import ImportSettings
 from reenact.trace import Trace
 
-EXPORTERS = {"npz": "reenact.pipeline.export:export_npz"}
+EXPORTERS = {"npz": "reenact.pipeline.export:export_npz", "usd": "reenact.pipeline.usd:export_usd"}
 
 
-def export(path: Path, to: str, out: Path) -> Path:
+def export(path: Path, to: str, out: Path, episode: str | None = None, settings: ImportSettings | None = None) -> Path:
     exporter = load_plugin("export format", to, EXPORTERS)
-    trace = Trace(path)
     if os.path.lexists(out):
         raise InputError(f"{out} exists, and a result is never overwritten. Give another output path.")
-    with staged(out) as draft:
+    with one_trace(path, episode, settings or ImportSettings()) as trace, staged(out) as draft:
         exporter(trace, draft)
     return out
 

@@ -1,29 +1,70 @@
-"""Drawing traces."""
+"""Drawing traces, and other people's recordings."""
 
+import json
 import time
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from reenact.errors import InputError
-from reenact.files import sha256_of
+from reenact.files import remove_stale_drafts, sha256_of
+from reenact.pipeline.importing import Episodes
 from reenact.pipeline.output import check_free, output_folder
+from reenact.progress import say
 from reenact.render import Filming, check_render
+from reenact.render.approach import with_approach
+from reenact.render.checks import chosen_cameras
+from reenact.render.outputs import PROVENANCE
+from reenact.render.renderer import load_renderer
+from reenact.render.vertices import FrozenVertices
 from reenact.settings import RenderJobSettings, RenderSettings
-from reenact.settings.episodes import select_episodes
-from reenact.trace import Trace, find_traces
+from reenact.trace import Trace
 from reenact.trace.folders import episode_folder
 from reenact.trace.report import add_render_seconds
 
 
 def render(settings: RenderJobSettings) -> list[Path]:
     """Draw the chosen episodes of `settings.trace` into a new folder, and give the files written."""
-    path = Path(settings.trace or "").expanduser()
-    traces = {trace.header.episode: trace for trace in map(Trace, find_traces(path) or [path])}
-    episodes = select_episodes(settings.episode or "all", list(traces), str(path))
-    for episode in episodes:
-        check_render(settings, traces[episode].header.scene.cameras)
-    run = output_folder(settings.out)
-    check_free(run, (episode_folder(run, episode) for episode in episodes))
-    return [file for episode in episodes for file in film(traces[episode], settings, episode_folder(run, episode))]
+    check_render(settings)
+    # Made only when needed, so that bad input leaves no dated folder.
+    run = cache(lambda: output_folder(settings.out))
+    if settings.panels or settings.beside:
+        from reenact.pipeline.panels import render_panels
+
+        return render_panels(settings, run)
+    if settings.labels:
+        raise InputError("--labels names panels. Give --panels or --beside too.")
+    return render_episodes(settings, run)
+
+
+def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
+    frozen = FrozenVertices(Path(settings.reference).expanduser()) if settings.reference else None
+    episodes = Episodes(Path(settings.trace or ""), settings.episode or (frozen and str(frozen.episode)), settings)
+    if frozen and len(episodes.numbers) > 1:
+        raise InputError(f"{settings.reference} is of one episode, {frozen.episode}. Leave out --episode.")
+    for trace in (episodes.traces[episode] for episode in episodes.numbers if episode in episodes.traces):
+        chosen_cameras(settings, trace.header.scene.cameras)
+    if settings.out:
+        remove_stale_drafts(run())
+        check_free(run(), () if settings.resume else (episode_folder(run(), episode) for episode in episodes.numbers))
+    files = []
+    for episode in episodes.numbers:
+        trace = episodes.trace(episode, run, lambda scene: check_render(settings, scene.cameras))
+        folder, facts = episode_folder(run(), episode), {}
+        if settings.resume and _is_done(folder, trace, settings):
+            say(f"{folder} is finished already.")
+            continue
+        if frozen:
+            facts["vertex_check"] = result = frozen.check(trace.header.scene, trace.asset_folders, trace.states())
+            worst = result["max_error_m"] * 1e6
+            say(f"Every vertex of {result['frames']} frames is within {worst:.2f} µm of MuJoCo {result['mujoco']}'s.")
+        try:
+            files += film(trace, settings, folder, facts)
+        except KeyboardInterrupt:
+            say(f"Interrupted. To go on, run the same command with --resume --out {run()}")
+            raise
+    return files
 
 
 def render_episode(folder: Path, settings: RenderSettings) -> list[Path]:
@@ -34,20 +75,49 @@ def render_episode(folder: Path, settings: RenderSettings) -> list[Path]:
     return files
 
 
-def film(trace: Trace, settings: RenderSettings, out: Path) -> list[Path]:
+def film(
+    trace: Trace, settings: RenderSettings, out: Path, facts: dict[str, Any] | None = None, *, lead_in: bool = True
+) -> list[Path]:
+    """`facts` are further sections of the provenance."""
     if not trace.contents.states:
         raise InputError(f"{trace.file} holds no state, so there is nothing to draw.")
-    with Filming(trace.header.scene, trace.asset_folders, settings, out, seconds=trace.contents.seconds) as filming:
-        for state in trace.states():
+    scene, seconds, reference = (
+        trace.header.scene,
+        trace.contents.seconds,
+        None if settings.plain else trace.reference(),
+    )
+    with Filming(scene, trace.asset_folders, settings, out, seconds=seconds, reference=reference) as filming:
+        for state in with_approach(trace.states(), reference if lead_in and not settings.pilot else None):
             filming.add(state)
-        return finish_filming(filming, trace)
+        return finish_filming(filming, trace, facts)
 
 
-def finish_filming(filming: Filming, trace: Trace) -> list[Path]:
-    outcome = trace.contents.outcome
+def finish_filming(filming: Filming, trace: Trace, facts: dict[str, Any] | None = None) -> list[Path]:
+    header, outcome = trace.header, trace.contents.outcome
+    is_imported = header.source == "imported"
     provenance = {
-        "episode": trace.header.episode,
+        "episode": header.episode,
+        "source": header.source,
         "trace_digest": trace.contents.digest,
-        "inputs": {trace.file.name: sha256_of(trace.file)},
+        "inputs": {trace.file.name: sha256_of(trace.file)} | (header.inputs if is_imported else {}),
+        "assets": header.scene.files,
+        "notes": header.notes if is_imported else (),
     }
-    return filming.finish(failed=outcome is not None and outcome.task_failed, provenance=provenance)
+    return filming.finish(failed=outcome is not None and outcome.task_failed, provenance=provenance | (facts or {}))
+
+
+def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
+    if not (folder / PROVENANCE).exists():
+        return False
+    wanted = settings.values(RenderSettings) | {
+        "camera": ",".join(chosen_cameras(settings, trace.header.scene.cameras)),
+        "fps": settings.fps or load_renderer(settings.renderer).default_fps,
+    }
+    try:
+        done = json.loads((folder / PROVENANCE).read_bytes())
+        is_same = (done["trace_digest"], done["settings"]) == (trace.contents.digest, wanted)
+    except (ValueError, KeyError, TypeError):
+        is_same = False
+    if not is_same:
+        raise InputError(f"{folder} was drawn from another trace or with other settings. Give another --out.")
+    return True

@@ -29,9 +29,31 @@ class ReplaySettings(OutputSettings, RenderSettings, ControlSettings, RetargetSe
 
 
 @dataclass(frozen=True, kw_only=True)
-class RenderJobSettings(OutputSettings, RenderSettings):
-    trace: str | None = option(None, "a trace, its episode folder or its run folder")
-    episode: str | None = option(None, "episodes of a run folder to draw: 0, or 0,3,7-9 (default: all)")
+class ImportSettings(Options):
+    model: str | None = option(None, "for a foreign recording: its MJCF, or a bag's URDF")
+    assets: str | None = option(None, "for a foreign recording: folders with its meshes and textures, by commas")
+    robot: str | None = option(None, "for a foreign recording with no model: a built-in robot, or a YAML file")
+    hands: str | None = option(None, "the hands of that robot")
+    scene: str | None = option(None, "the scene round that robot")
+    topic: str | None = option(None, "a bag's joint states (default: /joint_states, or the only such topic)")
+    source_fps: float | None = option(None, "states per second of an npz or HDF5 file, in place of its own", above=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportJobSettings(OutputSettings, ImportSettings):
+    recording: str = option("", "an HDF5 demonstration, an npz or a ROS 2 bag")
+    episode: str | None = option(None, "episodes to import: 0, or 0,3,7-9 (default: all)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RenderJobSettings(OutputSettings, ImportSettings, RenderSettings):
+    trace: str | None = option(None, "a trace, its episode folder or its run folder; or a foreign recording")
+    episode: str | None = option(None, "episodes to draw: 0, or 0,3,7-9 (default: all)")
+    resume: bool = option(False, "go on with an interrupted render in --out")
+    reference: str | None = option(None, "vertices frozen by scripts/freeze_vertices.py, to check before drawing")
+    panels: bool = option(False, "put the episodes side by side in one video")
+    beside: str | None = option(None, "more traces to put side by side with the first, separated by commas")
+    labels: str | None = option(None, "a label for each panel, separated by commas")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,4 +82,4 @@ class ReplayGraphSettings(GraphSettings, ReplaySettings):
 
 @dataclass(frozen=True, kw_only=True)
 class RenderGraphSettings(GraphSettings, RenderJobSettings):
-    trace: str | None = option(None, "a trace, its episode folder or its run folder (default: wait for a played bag)")
+    trace: str | None = option(None, "a trace, a run folder or a foreign recording (default: wait for a played bag)")

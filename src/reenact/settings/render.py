@@ -13,7 +13,9 @@ class RenderSettings(Options):
     )
     body: str | None = option(None, "the body that overview, orbit, closeup and track look at")
     size: str = option("640x360", "picture size, WIDTHxHEIGHT, both even")
-    fps: float | None = option(None, "frames per second of the video (default: 25, or 20 path-traced)", above=0, most=1000)
+    fps: float | None = option(
+        None, "frames per second of the video (default: 25, or 20 path-traced)", above=0, most=1000
+    )
     pilot: bool = option(False, "draw only the first, middle and last frames, as stills")
     quality: str = option("standard", "of path tracing", choices=("draft", "standard", "high", "final"))
     depth: bool = option(False, "also write each camera's depth")

@@ -1,0 +1,69 @@
+"""Other people's recordings, as traces."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from reenact.errors import InputError
+from reenact.pipeline.output import check_free, output_folder
+from reenact.progress import Notes
+from reenact.scenes import Scene
+from reenact.settings.episodes import select_episodes
+from reenact.settings.jobs import ImportJobSettings, ImportSettings
+from reenact.trace import Trace, find_traces
+from reenact.trace.folders import REPORT, episode_folder
+from reenact.trace.foreign import open_foreign, record
+
+
+class Episodes:
+    """The chosen episodes of a run folder, of one trace, or of a foreign recording."""
+
+    def __init__(self, path: Path, chosen: str | None, settings: ImportSettings) -> None:
+        self.path, self._settings, self._notes = path.expanduser(), settings, Notes()
+        self.foreign = open_foreign(self.path, settings)
+        paths = [] if self.foreign else find_traces(self.path) or [self.path]
+        self.traces = {trace.header.episode: trace for trace in map(Trace, paths)}
+        if not self.foreign and (given := [name for name, value in settings.values(ImportSettings).items() if value]):
+            flag = given[0].replace("_", "-")
+            raise InputError(f"{self.path} is a trace, which holds its own scene and times. Leave out --{flag}.")
+        available = list(self.foreign.episodes if self.foreign else self.traces)
+        self.numbers: Sequence[int] = select_episodes(chosen or "all", available, str(path))
+
+    def trace(self, episode: int, run: Callable[[], Path], check: Callable[[Scene], None] | None = None) -> Trace:
+        """A foreign episode is first written into the folder that `run` gives, unless it lies there already."""
+        if not self.foreign:
+            return self.traces[episode]
+        recording = self.foreign.read(episode)
+        self._notes.say(recording.notes)
+        if check:
+            check(recording.scene)
+        folder = episode_folder(run(), episode)
+        if not (folder / REPORT).exists():
+            return Trace(record(recording, run(), self._settings))
+        header = (trace := Trace(folder)).header
+        if (header.inputs, header.settings) != (recording.inputs, self._settings.values(ImportSettings)):
+            raise InputError(f"{folder} was imported from other files or with other settings. Give another --out.")
+        return trace
+
+
+def import_recording(settings: ImportJobSettings) -> Iterator[Path]:
+    episodes = Episodes(Path(settings.recording), settings.episode, settings)
+    if not episodes.foreign:
+        raise InputError(f"{episodes.path} is a trace already. Use it as it is.")
+    run = output_folder(settings.out)
+    check_free(run, (episode_folder(run, episode) for episode in episodes.numbers))
+    for episode in episodes.numbers:
+        episodes.trace(episode, lambda: run)
+        yield episode_folder(run, episode)
+
+
+@contextmanager
+def one_trace(path: Path, episode: str | None, settings: ImportSettings) -> Iterator[Trace]:
+    """That of a foreign recording lasts only as long as the block."""
+    episodes = Episodes(path, episode, settings)
+    if len(episodes.numbers) != 1:
+        first, last = episodes.numbers[0], episodes.numbers[-1]
+        raise InputError(f"{path} holds the episodes {first} to {last}. Choose one with --episode.")
+    with tempfile.TemporaryDirectory(prefix="reenact-") as scratch:
+        yield episodes.trace(episodes.numbers[0], lambda: Path(scratch))

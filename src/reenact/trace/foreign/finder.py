@@ -1,0 +1,61 @@
+"""Finding the meshes and textures that a model names by their paths on another machine."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path, PurePosixPath
+
+from reenact.assets.store import fetch
+from reenact.errors import InputError
+
+# A stranger's model must not get any other file of this machine copied into a run folder.
+_SUFFIXES = (".stl", ".obj", ".msh", ".dae", ".glb", ".ply", ".png", ".ktx")
+
+
+class Finder:
+    def __init__(self, beside: Path, assets: str | None) -> None:
+        """`assets` is folders, separated by commas."""
+        self._beside = beside.absolute()
+        self._given = [Path(name.strip()).expanduser().absolute() for name in (assets or "").split(",") if name.strip()]
+        for folder in self._given:
+            if not folder.is_dir():
+                raise InputError(f"{folder} is not a folder. Give --assets the folder of the meshes and textures.")
+        self._used: dict[str, None] = {}
+
+    def find(self, name: str, folder: str = "") -> Path | None:
+        """As written, or else by the longest end of the path that exists under a known folder."""
+        path = PurePosixPath(os.path.normpath(name.replace("\\", "/").split("://")[-1]))
+        if path.suffix.lower() not in _SUFFIXES:
+            return None
+        if os.path.isfile(as_written := self._beside / folder / path):  # noqa: PTH113 (it survives any OSError)
+            return as_written
+        parts = [part for part in path.parts if part not in ("/", "..")]
+        return self._by_end(parts, [*self._given, self._beside]) or self._by_end(parts, self._known(name, parts))
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"Files that the model names on another machine were found in {root}." for root in self._used]
+
+    def _by_end(self, parts: list[str], roots: list[Path]) -> Path | None:
+        for start in range(len(parts)):
+            for root in roots:
+                if os.path.isfile(found := root.joinpath(*parts[start:])):  # noqa: PTH113
+                    self._used[str(root)] = None
+                    return found
+        return None
+
+    def _known(self, name: str, parts: list[str]) -> list[Path]:
+        if name.startswith("package://"):
+            prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+            return [Path(prefix, "share") for prefix in prefixes]
+        # LIBERO's recordings call it by its working title.
+        if {"libero", "chiliocosm"} & set(parts) and "robosuite" not in parts:
+            return [folder / "libero" / "assets" for folder in _installed("libero")]
+        if "robosuite" in parts:
+            installed = [folder / "models" / "assets" for folder in _installed("robosuite")]
+            return installed if self._by_end(parts, installed) else [fetch("robosuite")]
+        return []
+
+
+def _installed(package: str) -> list[Path]:
+    spec = find_spec(package)
+    return [Path(folder) for folder in (spec.submodule_search_locations or ())] if spec else []
