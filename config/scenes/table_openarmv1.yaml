@@ -2,4 +2,4 @@
 objects:
   table: {size: [0.3, 0.55, 0.015], position: [0.47, 0.0, 0.27255]}
 cameras:
-  front: {position: [1.75, 0.7, 1.15], look_at: [0.15, 0.0, 0.45], fovy_deg: 36}
+  front: {position: [1.75, 0.7, 1.15], look_at: [0.15, 0.0, 0.52], fovy_deg: 38}

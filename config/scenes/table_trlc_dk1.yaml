@@ -2,4 +2,4 @@
 objects:
   table: {size: [0.3, 0.55, 0.015], position: [0.42, 0.0, 0.035]}
 cameras:
-  front: {position: [1.75, 0.7, 0.95], look_at: [0.22, 0.0, 0.22], fovy_deg: 30}
+  front: {position: [1.75, 0.7, 0.95], look_at: [0.22, 0.0, 0.28], fovy_deg: 33}

@@ -18,15 +18,16 @@ ITERATIONS = 30
 
 class ArmSolver:
     def __init__(self, arm: Arm, config: IkConfig) -> None:
-        if not any(FOLDER.rglob("*.nbi")):
-            say("Compiling the IK solver. This happens once.")
+        if not (announced := FOLDER / f"{len(arm.home)}-joints").exists():
+            say(f"Compiling the IK solver for arms of {len(arm.home)} joints. This happens once.")
+            announced.mkdir(parents=True, exist_ok=True)
         self.iterations = 0
         """Those that the last trajectory took."""
         self._lower, self._upper = (np.array(bound) for bound in arm.limits.T)
         weights = (config.position_weight, config.rotation_weight, config.smoothness_weight)
         position, rotation, smoothness = (float(weight) ** 2 for weight in weights)
         self._problem = Problem(
-            arm.links, arm.slides, self._lower, self._upper, arm.home,
+            arm.links, tuple(map(bool, arm.slides)), self._lower, self._upper, arm.home,
             position, rotation, smoothness, float(config.max_joint_delta),
         )  # fmt: skip
         self._seeds = np.vstack([arm.home, arm.spread(996)])

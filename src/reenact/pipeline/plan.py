@@ -47,7 +47,9 @@ def plan_run(settings: ReplaySettings) -> Plan:
     robot = robot_for(settings)
     scene = load_scene_config(settings.scene or robot.default_scene)
     if settings.render != "none":
-        own = [camera.name for camera in robot.spec().cameras if camera.name]
+        # Held in a name, since a spec's elements do not keep it alive.
+        spec = robot.spec()
+        own = [camera.name for camera in spec.cameras if camera.name]
         check_render(settings, [*scene.cameras, *own])
     dataset = open_dataset(settings)
     episodes = select_episodes(settings.episode, dataset.episodes, settings.dataset)

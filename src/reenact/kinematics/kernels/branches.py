@@ -23,7 +23,7 @@ def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array,
 
     Fills `found` (K, KEPT, N) and `costs` (K, KEPT), which come in as infinite. `seeds[0]` is tried first.
     """
-    n = len(problem.home)
+    n = len(problem.slides)
     q, merit = np.empty(n), np.empty(KEPT)
     drawn = 0
     for key in range(len(targets)):
@@ -31,6 +31,8 @@ def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array,
             merit[slot] = np.inf
         for attempt in range(KEPT + FRESH if key else 4 * KEPT):
             follows = key > 0 and attempt < KEPT and costs[key - 1, attempt] < np.inf
+            if key and attempt < KEPT and not follows:
+                continue
             for i in range(n):
                 q[i] = found[key - 1, attempt, i] if follows else seeds[drawn % len(seeds), i]
             drawn += not follows
@@ -54,7 +56,7 @@ def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array,
 def cheapest_route(problem: Problem, targets: Array, keys: NDArray[np.int64], found: Array, costs: Array) -> Array:
     """(K, N) one solution for each key frame, by dynamic programming."""
     links, slides, weights = problem.links, problem.slides, (problem.position, problem.rotation)
-    count, width, n = found.shape
+    count, width, n = len(keys), found.shape[1], len(slides)
     total, came_from = np.empty((count, width)), np.empty((count, width), np.int64)
     q, rows = np.empty(n), np.empty((n + 1, 6))
     for key in range(count):
@@ -65,7 +67,14 @@ def cheapest_route(problem: Problem, targets: Array, keys: NDArray[np.int64], fo
                 continue
             end = found[key, b]
             best = np.inf if key else 30 * POSTURE * squared_distance(end, problem.home)
+            # The nearest comes first, as its cost rules out most of the others unseen.
+            nearest, least = 0, np.inf
             for a in range(width if key else 0):
+                apart = squared_distance(found[key - 1, a], end)
+                if apart < least and total[key - 1, a] < np.inf:
+                    nearest, least = a, apart
+            for turn in range(width if key else 0):
+                a = (nearest + turn) % width
                 if total[key - 1, a] >= best:
                     continue
                 start = found[key - 1, a]

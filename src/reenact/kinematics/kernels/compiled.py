@@ -14,10 +14,16 @@ _SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__f
 FOLDER = cache_dir() / "kernels" / _SOURCES.hexdigest()[:16]
 
 
-def compiled[F: Callable[..., Any]](function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
+    """For a kernel that makes no arrays. Counting references to its arguments would take a quarter of its time."""
+    return compiled(function, _nrt=False, forceinline=True)
+
+
+def compiled[F: Callable[..., Any]](function: F, **options: bool) -> F:
     config: Any = numba.config
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(FOLDER)
     try:
-        return cast(F, numba.njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})(function))
+        fast = {"contract", "reassoc", "nsz"}
+        return cast(F, numba.njit(cache=True, error_model="numpy", fastmath=fast, **options)(function))
     finally:
         config.CACHE_DIR = users_folder

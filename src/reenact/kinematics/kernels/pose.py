@@ -6,7 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from reenact.data import Array
-from reenact.kinematics.kernels.compiled import compiled
+from reenact.kinematics.kernels.compiled import compiled, inlined
+
+
+type Slides = tuple[bool, ...]
+"""Whether each joint slides. A tuple's length is part of its type, which lets the compiler unroll the loops."""
 
 
 class Problem(NamedTuple):
@@ -14,8 +18,7 @@ class Problem(NamedTuple):
 
     links: Array
     """(N + 1, 7) each joint in the frame of the one before, the first in the world; then the tool."""
-    slides: Array
-    """(N,) 1 for a slide, 0 for a hinge."""
+    slides: Slides
     lower: Array
     upper: Array
     home: Array
@@ -25,10 +28,12 @@ class Problem(NamedTuple):
     max_step: float
 
 
-@compiled
-def pose_cost(links: Array, slides: Array, weights: tuple[float, float], q: Array, target: Array, rows: Array) -> float:
+@inlined
+def pose_cost(
+    links: Array, slides: Slides, weights: tuple[float, float], q: Array, target: Array, rows: Array
+) -> float:
     """position |Δp|² + rotation |Δθ|². Fills `rows` (N + 1, 6): each joint's anchor and axis, then Δp and Δθ."""
-    n = len(q)
+    n = len(slides)
     px = py = pz = x = y = z = 0.0
     w = 1.0
     for i in range(n + 1):
@@ -43,7 +48,7 @@ def pose_cost(links: Array, slides: Array, weights: tuple[float, float], q: Arra
         if slides[i]:
             px, py, pz = px + a * q[i], py + b * q[i], pz + c * q[i]
         else:
-            cos, sin = math.cos(q[i] / 2), math.sin(q[i] / 2)
+            cos, sin = _cos_sin(q[i] / 2)
             w, x, y, z = w * cos - z * sin, x * cos + y * sin, y * cos - x * sin, z * cos + w * sin
     w, x, y, z = _product(target[3], target[4], target[5], target[6], w, -x, -y, -z)
     sine = math.sqrt(x * x + y * y + z * z)
@@ -54,12 +59,12 @@ def pose_cost(links: Array, slides: Array, weights: tuple[float, float], q: Arra
     return weights[0] * (a * a + b * b + c * c) + weights[1] * angle * angle
 
 
-@compiled
+@inlined
 def linearise(
-    slides: Array, weights: tuple[float, float], target: Array, rows: Array, hessian: Array, descent: Array
+    slides: Slides, weights: tuple[float, float], target: Array, rows: Array, hessian: Array, descent: Array
 ) -> float:
     """From the `rows` of `pose_cost`, fill JᵀWJ and JᵀWΔ. Gives the size of the curvature that JᵀWJ leaves out."""
-    n = len(descent)
+    n = len(slides)
     position, rotation = weights
     for i in range(n):
         a, b, c = rows[i, 3], rows[i, 4], rows[i, 5]
@@ -83,31 +88,25 @@ def linearise(
     return 0.3 * position * math.sqrt(linear) + 0.3 * rotation * math.sqrt(angular)
 
 
-@compiled
-def invert(matrix: Array) -> None:
+@inlined
+def invert(slides: Slides, matrix: Array) -> None:
     """In place, by Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix."""
-    n = len(matrix)
+    n = len(slides)
     for k in range(n):
-        pivot = 1 / matrix[k, k]
+        pivot, matrix[k, k] = 1 / matrix[k, k], 1.0
+        for j in range(n):
+            matrix[k, j] *= pivot
         for i in range(n):
             if i != k:
-                factor = matrix[i, k] * pivot
-                for j in range(i + 1):
-                    if j != k:
-                        matrix[i, j] -= factor * matrix[k, j]
-                        matrix[j, i] = matrix[i, j]
-        for i in range(n):
-            matrix[i, k] = matrix[k, i] = matrix[i, k] * pivot
-        matrix[k, k] = -pivot
-    for i in range(n):
-        for j in range(n):
-            matrix[i, j] = -matrix[i, j]
+                factor, matrix[i, k] = matrix[i, k], 0.0
+                for j in range(n):
+                    matrix[i, j] -= factor * matrix[k, j]
 
 
 @compiled
 def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Array, pull: float, steps: int) -> float:
     """Levenberg-Marquardt on the pose cost + pull |q - q at the start|², within the box. Gives the pose cost."""
-    links, slides, weights, n = problem.links, problem.slides, (problem.position, problem.rotation), len(q)
+    links, slides, weights, n = problem.links, problem.slides, (problem.position, problem.rotation), len(problem.slides)
     work = np.empty((2 * n + 3, n))
     hessian, system, descent, trial, start = work[:n], work[n : 2 * n], work[-3], work[-2], work[-1]
     rows = np.empty((n + 1, 6))
@@ -128,7 +127,7 @@ def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Arra
             for j in range(n):
                 system[i, j] = hessian[i, j]
             system[i, i] += pull + caution * curvature + 1e-6
-        _solve(system, descent, trial)
+        _solve(slides, system, descent, trial)
         for i in range(n):
             trial[i] = min(max(q[i] + trial[i], lower[i]), upper[i])
         trial_cost = pose_cost(links, slides, weights, trial, target, rows)
@@ -144,7 +143,7 @@ def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Arra
     return cost
 
 
-@compiled
+@inlined
 def squared_distance(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -152,10 +151,10 @@ def squared_distance(a: Array, b: Array) -> float:
     return total
 
 
-@compiled
-def _solve(matrix: Array, vector: Array, result: Array) -> None:
+@inlined
+def _solve(slides: Slides, matrix: Array, vector: Array, result: Array) -> None:
     """By LDLᵀ, which uses up `matrix`."""
-    n = len(vector)
+    n = len(slides)
     for i in range(n):
         value = vector[i]
         for j in range(i + 1):
@@ -175,7 +174,17 @@ def _solve(matrix: Array, vector: Array, result: Array) -> None:
         result[i] = value
 
 
-@compiled
+@inlined
+def _cos_sin(angle: float) -> tuple[float, float]:
+    """Up to a sign that both share, and to 1e-9. The series is inlined, unlike the C library's functions."""
+    x = angle - math.pi * np.rint(angle * (1 / math.pi))
+    square, cos, sin = x * x, 1.0, 1.0
+    for k in range(14, 0, -2):
+        cos, sin = 1 - square * (1 / (k * (k - 1))) * cos, 1 - square * (1 / (k * (k + 1))) * sin
+    return cos, x * sin
+
+
+@inlined
 def _product(
     w: float, x: float, y: float, z: float, a: float, b: float, c: float, d: float
 ) -> tuple[float, float, float, float]:

@@ -10,6 +10,10 @@ from reenact.kinematics.kernels.pose import Problem, descend, invert, linearise,
 # The largest change of a joint in one iteration for which the linear model is trusted.
 _TRUST = 0.3
 _SETTLED = 1e-3
+# The share of the step limit that the multipliers aim for, since they approach it from outside.
+_INSIDE = 0.995
+# A frame is held still while none this near to it moves, so that a hard stretch costs only its own length.
+_MARGIN = 6
 
 
 @compiled
@@ -20,14 +24,17 @@ def refine(problem: Problem, path: Array, targets: Array, iterations: int) -> in
     Gives the number of iterations used.
     """
     links, slides, weights = problem.links, problem.slides, (problem.position, problem.rotation)
-    lower, upper, home, limit = problem.lower, problem.upper, problem.home, problem.max_step
-    frames, n = path.shape
+    lower, upper, home, limit = problem.lower, problem.upper, problem.home, _INSIDE * problem.max_step
+    frames, n = len(path), len(problem.slides)
     inverses, change, rows = np.empty((frames, n, n)), np.zeros((frames + 1, n)), np.empty((n + 1, 6))
     # Row t is of the step into frame t; the first and the last stay zero.
     stiffness, force, dual = np.zeros((frames + 1, n)), np.zeros((frames + 1, n)), np.zeros((frames + 1, n))
-    descent, penalty = np.empty(n), problem.smoothness + 0.1 * problem.position
+    descent, penalty = np.empty(n), problem.smoothness + 0.5 * problem.position
+    awake_until, moved = np.zeros(frames, np.int64), np.empty(frames)
     for iteration in range(iterations):
         for t in range(1, frames):
+            if max(awake_until[t - 1], awake_until[t]) < iteration:
+                continue
             for i in range(n):
                 step = path[t, i] - path[t - 1, i]
                 held = abs(step) > limit or stiffness[t, i] > problem.smoothness
@@ -36,7 +43,11 @@ def refine(problem: Problem, path: Array, targets: Array, iterations: int) -> in
                 stiffness[t, i] = problem.smoothness + held * penalty
                 force[t, i] = problem.smoothness * step + held * penalty * (step - allowed + dual[t, i])
         for t in range(frames):
-            block, target = inverses[t], targets[t]
+            if awake_until[t] < iteration:
+                for i in range(n):
+                    change[t, i] = 0.0
+                continue
+            block, target, coupled = inverses[t], targets[t], t > 0 and awake_until[t - 1] >= iteration
             pose_cost(links, slides, weights, path[t], target, rows)
             damping = 0.5 * linearise(slides, weights, target, rows, block, descent) + POSTURE + 0.02
             for i in range(n):
@@ -44,19 +55,21 @@ def refine(problem: Problem, path: Array, targets: Array, iterations: int) -> in
                 block[i, i] += stiffness[t, i] + stiffness[t + 1, i] + damping
                 if (path[t, i] <= lower[i] and descent[i] < 0) or (path[t, i] >= upper[i] and descent[i] > 0):
                     block[i, i] += 1e12
-                if t:
+                if coupled:
                     descent[i] += stiffness[t, i] * change[t - 1, i]
                     for j in range(n):
                         block[i, j] -= stiffness[t, i] * inverses[t - 1, i, j] * stiffness[t, j]
-            invert(block)
+            invert(slides, block)
             for i in range(n):
                 value = 0.0
                 for j in range(n):
                     value += block[i, j] * descent[j]
                 change[t, i] = value
-        moved = 0.0
+        settled = True
         for t in range(frames - 1, -1, -1):
-            largest = _TRUST
+            largest, moved[t] = _TRUST, 0.0
+            if awake_until[t] < iteration:
+                continue
             for i in range(n):
                 value = change[t, i]
                 for j in range(n):
@@ -64,8 +77,13 @@ def refine(problem: Problem, path: Array, targets: Array, iterations: int) -> in
                 change[t, i], largest = value, max(largest, abs(value))
             for i in range(n):
                 value = min(max(path[t, i] + change[t, i] * _TRUST / largest, lower[i]), upper[i])
-                path[t, i], moved = value, max(moved, abs(value - path[t, i]))
-        if moved < _SETTLED:
+                path[t, i], moved[t] = value, max(moved[t], abs(value - path[t, i]))
+        for t in range(frames):
+            if moved[t] > _SETTLED:
+                settled = False
+                for near in range(max(0, t - _MARGIN), min(frames, t + _MARGIN + 1)):
+                    awake_until[near] = iteration + 1
+        if settled:
             return iteration + 1
     return iterations
 
@@ -73,7 +91,7 @@ def refine(problem: Problem, path: Array, targets: Array, iterations: int) -> in
 @compiled
 def enforce_steps(problem: Problem, path: Array, targets: Array) -> None:
     """Multipliers meet a limit only in the end. Solve each frame still past it again, within what it can reach."""
-    frames, n = path.shape
+    frames, n = len(path), len(problem.slides)
     lower, upper, limit = np.empty(n), np.empty(n), problem.max_step * (1 - 1e-12)
     for t in range(1, frames):
         outside = False
@@ -82,4 +100,5 @@ def enforce_steps(problem: Problem, path: Array, targets: Array) -> None:
             upper[i] = min(problem.upper[i], path[t - 1, i] + limit)
             outside |= not lower[i] <= path[t, i] <= upper[i]
         if outside:
-            descend(problem, path[t], targets[t], lower, upper, problem.smoothness + 0.1 * problem.position, 10)
+            # Held firmly, or the frame would give up its share of a ramp for its own target.
+            descend(problem, path[t], targets[t], lower, upper, 30 * problem.position, 10)
