@@ -59,7 +59,7 @@ class FrozenVertices:
         }
 
     def _errors(self, model: mujoco.MjModel, geom: int, positions: Array, rotations: Array) -> Array:
-        """(T,) the largest distance between a vertex and its twin."""
+        """(T,) how far a vertex lies from its twin at most; exact in the first frame that is over TOLERANCE."""
         from scipy.spatial import KDTree
 
         ours, theirs = _vertices(model, geom), self._vertices[geom]
@@ -70,11 +70,21 @@ class FrozenVertices:
         alone = np.flatnonzero(forth[back] != np.arange(len(theirs)))
         pairs = np.vstack([np.hstack([ours, theirs[forth]]), np.hstack([ours[back[alone]], theirs[alone]])]).T.copy()
         turns, shifts = np.concatenate([rotations, -their_rotations], axis=2), positions - their_positions
-        squares = [
-            np.square(turn @ pairs + shift[:, None]).sum(axis=0).max()
-            for turn, shift in zip(turns, shifts, strict=True)
-        ]
-        return np.sqrt(squares)
+        # A bound from eight corners: the first frame's error, plus how differently the two have moved since.
+        errors = np.full(len(turns), _largest(turns[0], shifts[0], pairs))
+        box = here.mean(axis=0) + _SIGNS * np.abs(np.vstack([here, there]) - here.mean(axis=0)).max(axis=0)
+        corners = np.hstack([(box - positions[0]) @ rotations[0], (box - their_positions[0]) @ their_rotations[0]]).T
+        errors += np.linalg.norm(turns @ corners + shifts[..., None], axis=1).max(axis=1)
+        for frame in np.flatnonzero(errors > TOLERANCE):
+            errors[frame] = _largest(turns[frame], shifts[frame], pairs)
+            if errors[frame] > TOLERANCE:
+                errors[frame + 1 :] = np.inf
+                break
+        return errors
+
+
+def _largest(turn: Array, shift: Array, pairs: Array) -> float:
+    return float(np.linalg.norm(turn @ pairs + shift[:, None], axis=0).max())
 
 
 def _poses(model: mujoco.MjModel, states: Iterable[State]) -> Iterator[tuple[Array, Array]]:

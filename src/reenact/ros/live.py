@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from reenact.data import Outcome, State
+from reenact.data import Outcome, Reference, State
 from reenact.render import Filming, Picture
+from reenact.ros.bundles import BundleInbox
 from reenact.ros.node import Node, Outlet
 from reenact.wire import topics
 from reenact.wire.displays import encode_camera_info, encode_image
@@ -13,6 +14,19 @@ from reenact.wire.header import Header, decode_header
 from reenact.wire.poses import encode_transforms
 from reenact.wire.signals import RendererReady
 from reenact.wire.text import decode_json, encode_json
+
+
+class References:
+    """Each episode's reference, which comes once however often the episode is reset."""
+
+    def __init__(self, node: Node[Any]) -> None:
+        self._inbox = BundleInbox(node, topics.REFERENCE, Reference)
+        self._last: Reference | None = None
+
+    def of(self, episode: int) -> Reference:
+        while self._last is None or self._last.episode != episode:
+            self._last, _ = self._inbox.next()
+        return self._last
 
 
 class LiveCameras:

@@ -18,6 +18,8 @@ _PANELS = {
     "fill": (62, 32, 2.4, 1.6, (1.7, 1.9, 2.3)),
     "rim": (155, 52, 2.1, 0.9, (9.0, 9.3, 10.0)),
 }
+# A scene's own floor and walls throw back much more light than the studio's dark floor.
+_ROOM_GAIN = 0.5
 _SMALLEST = 0.3  # metres
 _SLACK = 0.3  # of the subject's size
 
@@ -25,7 +27,8 @@ _SLACK = 0.3  # of the subject's size
 class Rig:
     """Set up by the first frame. It stands still until the subject walks off, so that shadows do not swim."""
 
-    def __init__(self, subject: Array, views: Sequence[View]) -> None:
+    def __init__(self, subject: Array, views: Sequence[View], *, on_studio_floor: bool) -> None:
+        self._gain = 1.0 if on_studio_floor else _ROOM_GAIN
         right = views[0].world_from_camera[:3, 0] if views else (0.0, 1.0)
         self._heading = np.arctan2(right[1], right[0]) - np.pi / 2
         self._size = max(float(np.linalg.norm(np.ptp(subject, axis=0))), _SMALLEST)
@@ -42,7 +45,8 @@ class Rig:
             # A panel that would stand between a camera and the subject moves back, and grows to give the same light.
             scale = np.max(1.1 * self._eyes @ pose[:3, 2] / distance, initial=self._size)
             pose[:3, 3] = self._centre + distance * scale * pose[:3, 2]
-            lights.append(Light(name=name, world_from_light=pose, side=side * scale, radiance=radiance))
+            glow = (self._gain * radiance[0], self._gain * radiance[1], self._gain * radiance[2])
+            lights.append(Light(name=name, world_from_light=pose, side=side * scale, radiance=glow))
         return tuple(lights)
 
 

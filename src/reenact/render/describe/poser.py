@@ -100,7 +100,7 @@ class Poser:
         subject = np.vstack([self._corners(self._moving), *((v.min(axis=0), v.max(axis=0)) for v in soft)])
         subject = subject if len(subject) else np.zeros((1, 3))
         views = {name: self._view(name, time, subject) for name in self._cameras}
-        self._rig = self._rig or Rig(subject, list(views.values()))
+        self._rig = self._rig or Rig(subject, list(views.values()), on_studio_floor=self.description.ground is not None)
         return Frame(
             time=time,
             world_from_shape=poses,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reenact.pipeline.render import finish_filming, render_episode
 from reenact.render import Filming
-from reenact.ros.live import LiveCameras
+from reenact.ros.live import LiveCameras, References
 from reenact.ros.node import Inbox, Node, run_node
 from reenact.settings import ReplayGraphSettings
 from reenact.trace import Trace
@@ -20,11 +20,11 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     settings = node.settings
     # It falls behind by whole episodes, so no status may be dropped.
     playlist, statuses = node.inbox(topics.PLAYLIST), node.inbox(topics.RECORDER_STATUS, keep_all=True)
-    live = LiveCameras(node) if settings.render == "live" else None
+    live = (LiveCameras(node), References(node)) if settings.render == "live" else None
     for episode in decode_json(playlist.next(), Playlist).episodes:
         folder = episode_folder(Path(settings.out or ""), episode)
         if live:
-            while not _film_live(live, statuses, settings, folder):
+            while not _film_live(*live, statuses, settings, folder):
                 pass
         else:
             while _next_closed(statuses).again:
@@ -33,10 +33,12 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
         print(summarise(folder))
 
 
-def _film_live(live: LiveCameras, statuses: Inbox, settings: ReplayGraphSettings, folder: Path) -> bool:
+def _film_live(
+    live: LiveCameras, references: References, statuses: Inbox, settings: ReplayGraphSettings, folder: Path
+) -> bool:
     """False if the episode was reset."""
     header, began = live.next_scene(), time.perf_counter()
-    with Filming(header.scene, (), settings, folder) as filming:
+    with Filming(header.scene, (), settings, folder, reference=references.of(header.episode)) as filming:
         live.follow(header, filming)
         if _next_closed(statuses).again:
             return False
