@@ -74,6 +74,7 @@ def test_pd_follows_the_reference_in_physics(recording, tmp_path, robot):
 def test_under_pd_a_gripper_pushes_a_box(tmp_path):
     state = reaching(90)
     state[:, 1], state[:, 2], state[:, 14] = np.linspace(0, 0.2, 90), 0.03, 0
+    state[:, 3:7] = (0, 0, 0, 1)
     box = {"size": [0.03, 0.06, 0.03], "position": [0.37, 0.2, 0.03], "mass": 0.1, "friction": 0.3}
     [folder] = reenact.replay(
         write_recording(tmp_path / "push", state),

@@ -5,7 +5,10 @@ from scipy.spatial.transform import Rotation
 
 from reenact.assets import resolve
 from reenact.errors import InputError
+from reenact.pipeline.plan import plan_run
+from reenact.retarget import retarget
 from reenact.robots import load_robot
+from reenact.settings import ReplaySettings
 from support.handumi import SMALL_ARMS, reaching, reference_of, rotations, write_recording, write_table
 
 # HandUMI's own solver on episodes 0 to 2: the mean and the maximum in cm, then in degrees.
@@ -78,9 +81,11 @@ def test_a_fitted_placement_rescues_it(derived, robot):
 
 def test_one_placement_serves_all_episodes_of_a_run(tmp_path):
     write_recording(tmp_path, reaching(shift=(2, -3, 0)), reaching(shift=(2.05, -2.9, 0.1)))
-    first, second = (reference_of(tmp_path, SMALL_ARMS, episode=order, placement="auto") for order in ("0-1", "1"))
-    assert [each.report["ik"]["placement"]["episodes"] for each in (first, second)] == [[0, 1], [1]]
-    assert figures(first)[1] < 0.1
+    settings = ReplaySettings(dataset=str(tmp_path), robot=str(SMALL_ARMS), episode="all", placement="auto")
+    plan = plan_run(settings)
+    first, second = (retarget(plan.load(index), plan.robot, settings).report["ik"] for index in (0, 1))
+    assert first["deployment"] == second["deployment"] and first["placement"]["episodes"] == [0, 1]
+    assert max(first["position_error_max_m"], second["position_error_max_m"]) < 0.01
 
 
 def test_absolute_table_puts_the_path_on_the_table_and_reports_the_turn_of_the_grasp(recording):

@@ -72,7 +72,9 @@ def _read(path: Path, hull: bool) -> dict[tuple[float, ...] | None, Any]:
             if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces):
                 bare = trimesh.Trimesh(mesh.vertices, mesh.faces)
                 by_colour.setdefault(None if hull else _colour(mesh.visual), []).append(bare)
-        joined = {rgba: trimesh.util.concatenate(meshes) for rgba, meshes in by_colour.items()}
+        joined: dict[tuple[float, ...] | None, Any] = {
+            rgba: trimesh.util.concatenate(meshes) for rgba, meshes in by_colour.items()
+        }
         # MuJoCo refuses a mesh of fewer than four corners.
         joined = {rgba: mesh.convex_hull if hull else mesh for rgba, mesh in joined.items() if len(mesh.vertices) > 3}
     except Exception as error:  # Each format's parser has errors of its own, with no common base.

@@ -6,5 +6,5 @@ scope: simulation
 verified: false
 calibration:
   robot_from_table:
-    position: [0.15, 0.0, 0.75] # m
+    position: [0.22, 0.0, 0.75] # m
     quaternion: [0.0, 0.0, -0.70710678, 0.70710678] # x, y, z, w

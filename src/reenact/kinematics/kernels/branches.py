@@ -13,6 +13,8 @@ FRESH = 2
 """New starts tried at a key frame by each pass."""
 # Squared joint distance within which two solutions count as one.
 _SAME = 0.1
+# Likewise between the passes, but stricter, as each needs its own solutions to continue.
+_IDENTICAL = 0.003
 # Per frame and rad² from home. It only decides between solutions that are equally accurate.
 POSTURE = 0.003
 
@@ -63,9 +65,11 @@ def cheapest_route(problem: Problem, targets: Array, keys: NDArray[np.int64], fo
         gap = keys[key] - keys[key - 1] if key else 1
         for b in range(width):
             total[key, b], came_from[key, b] = np.inf, 0
-            if costs[key, b] == np.inf:
+            end, wanted = found[key, b], costs[key, b] < np.inf
+            for a in range(b):
+                wanted = wanted and (total[key, a] == np.inf or squared_distance(found[key, a], end) > _IDENTICAL)
+            if not wanted:
                 continue
-            end = found[key, b]
             best = np.inf if key else 30 * POSTURE * squared_distance(end, problem.home)
             # The nearest comes first, as its cost rules out most of the others unseen.
             nearest, least = 0, np.inf

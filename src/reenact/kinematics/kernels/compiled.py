@@ -19,7 +19,7 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
     return compiled(function, _nrt=False, forceinline=True)
 
 
-def compiled[F: Callable[..., Any]](function: F, **options: bool) -> F:
+def compiled[F: Callable[..., Any]](function: F, **options: Any) -> F:
     config: Any = numba.config
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(FOLDER)
     try:

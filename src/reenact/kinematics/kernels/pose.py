@@ -8,7 +8,6 @@ import numpy as np
 from reenact.data import Array
 from reenact.kinematics.kernels.compiled import compiled, inlined
 
-
 type Slides = tuple[bool, ...]
 """Whether each joint slides. A tuple's length is part of its type, which lets the compiler unroll the loops."""
 
@@ -138,8 +137,8 @@ def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Arra
             cost, total = trial_cost, total - gain
             for i in range(n):
                 q[i] = trial[i]
-            if gain < 2e-3 * total + 1e-5:
-                break
+        if abs(gain) < 1e-2 * total or total < 1e-9 * problem.position:
+            break
     return cost
 
 

@@ -29,7 +29,10 @@ class Targets:
 def targets_of(episode: Episode, robot: Robot, arms: dict[str, Arm], settings: RetargetSettings) -> Targets:
     mode, tools = modes.choose_mode(episode, settings), episode.meta["tools"]
     points = np.vstack([episode.tracks[f"tool/{side}"][:, :3] for side in arms])
-    report = {"mode": mode, "workspace_bounds_m": [points.min(axis=0).tolist(), points.max(axis=0).tolist()]}
+    report: dict[str, Any] = {
+        "mode": mode,
+        "workspace_bounds_m": [points.min(axis=0).tolist(), points.max(axis=0).tolist()],
+    }
     reason = f", as the recording's workspace is {tools['workspace']}" if settings.retarget_mode == "auto" else ""
     notes = [f"retarget mode: {mode}{reason}", f"source TCP workspace bounds: {describe_bounds(report)}"]
     homes = {side: arm.tool_pose(arm.home) for side, arm in arms.items()}
