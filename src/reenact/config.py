@@ -29,12 +29,16 @@ def find_config(kind: str, name: str) -> Path:
 
 
 def read_config[T](path: Path, schema: type[T]) -> T:
+    return convert_config(read_yaml(path), schema, str(path))
+
+
+def convert_config[T](content: Any, schema: type[T], source: str) -> T:
     try:
         # Not strict, because YAML 1.1 takes `1e-3` for text.
-        return msgspec.convert(read_yaml(path), schema, strict=False)
+        return msgspec.convert(content, schema, strict=False)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at ")
-        where = f"{path}, in {place.strip('`$.')}" if place else str(path)
+        where = f"{source}, in {place.strip('`$.')}" if place else source
         if unknown := re.match(r"Object contains unknown field `(.*)`", problem):
             raise UnknownNameError("key", unknown[1], _keys_at(schema, place), where=where) from error
         raise InputError(f"{where}: {problem}.") from error

@@ -1,5 +1,5 @@
 import json
-import multiprocessing
+import subprocess
 import sys
 from pathlib import Path
 
@@ -21,11 +21,6 @@ def digest(folder):
     return report_of(folder)["trace_digest"]
 
 
-def burn():
-    for _ in range(10**10):
-        pass
-
-
 def test_six_processes_record_and_draw_what_the_command_line_does(graphs, dance):
     graph = graphs(*DANCE, "size:=160x90", "fps:=5").finish()
     assert list(graph.pids) == NODES and len(set(graph.pids.values())) == 6
@@ -39,15 +34,13 @@ def test_six_processes_record_and_draw_what_the_command_line_does(graphs, dance)
 
 
 def test_live_rendering_on_busy_cores_changes_no_state(graphs, dance):
-    burners = [multiprocessing.get_context("fork").Process(target=burn) for _ in range(2)]
-    for burner in burners:
-        burner.start()
+    burners = [subprocess.Popen([sys.executable, "-c", "for _ in range(10**10): pass"]) for _ in range(2)]
     try:
         graph = graphs(*DANCE, *SMALL, "render:=live", "rate:=0").finish()
     finally:
         for burner in burners:
             burner.kill()
-            burner.join()
+            burner.wait()
     assert digest(graph.episode) == digest(dance)
     assert len(video_frames(graph.episode / "follow.mp4")) == 200
 

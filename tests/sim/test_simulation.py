@@ -49,7 +49,9 @@ def test_a_lasting_joint_error_is_a_departure_with_its_time(tmp_path):
     assert simulation.outcome.report["tracking"]["joint_error_mean_rad"] == pytest.approx(0.7 * 25 / 76)
 
 
-@pytest.mark.parametrize("bad", [servo(np.nan), servo(kp=np.inf), lambda _: Teleport(np.array([np.nan]), np.zeros(1))])
+@pytest.mark.parametrize(
+    "bad", [servo(np.nan), servo(1, kp=np.inf), lambda _: Teleport(np.array([np.nan]), np.zeros(1))]
+)
 def test_a_blow_up_ends_the_episode_at_the_last_good_state(tmp_path, monkeypatch, bad):
     monkeypatch.chdir(tmp_path)
     simulation = simulate(pendulum(tmp_path), lambda state: (bad if state.tick == 10 else servo())(state))

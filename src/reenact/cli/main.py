@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import reenact
-from reenact.cli import assets, doctor, graph, jobs
+from reenact.cli import assets, doctor, graph, jobs, sonic
 from reenact.errors import InputError, exit_status_of
 
 _EXAMPLES = """examples:
@@ -29,7 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"reenact {reenact.__version__}")
     verbs = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (jobs, graph, assets, doctor):
+    for module in (jobs, graph, sonic, assets, doctor):
         module.add_verbs(verbs)
     return parser
 

@@ -26,7 +26,8 @@ class Decoupled:
         )
 
     def reset(self, reference: Reference, state: State) -> None:
-        self._reference, self._steering = reference, Steering(reference)
+        # The scene decides where a robot stands whose episode does not.
+        self._reference, self._steering = reference, Steering(reference.starting_at(state.root_pose[:2].tolist()))
         self._walker.reset()
         self._targets = self._walker.policy.default
 

@@ -1,22 +1,44 @@
 """An ONNX network, run so that it gives the same bits in every process."""
 
+import ctypes
+import sys
 from pathlib import Path
 from typing import Any
 
 import onnxruntime
 
-from reenact.errors import InputError
+from reenact.errors import InputError, MissingExtraError
+
+_CUDA = "CUDAExecutionProvider"
+_CUDA_LIBRARIES = ("libcudart", "libcublasLt", "libcublas", "libcurand")
 
 
-def open_network(path: Path, providers: tuple[str, ...] = ("CPUExecutionProvider",)) -> Any:
+def open_network(path: Path, device: str = "cpu", threads: int = 1) -> Any:
+    """How a sum is split among threads changes its last bits, so runs that are recorded use one."""
     if not path.is_file():
         raise InputError(f"The policy {path} does not exist. Check the path.")
     options = onnxruntime.SessionOptions()
-    # How a sum is split among threads changes its last bits.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.log_severity_level = 4
+    provider = _cuda_provider() if device == "cuda" else "CPUExecutionProvider"
     try:
-        return onnxruntime.InferenceSession(path, options, providers=list(providers))
+        session = onnxruntime.InferenceSession(path, options, providers=[provider])
     except Exception as error:  # ONNX Runtime's errors have no common base.
         cause = str(error).rpartition(" : ")[2].strip()
         raise InputError(f"{path} is not a whole ONNX model ({cause}). Export or download it again.") from error
+    if provider not in session.get_providers():  # ONNX Runtime falls back to the CPU with only a warning.
+        raise InputError("CUDA was asked for, and ONNX Runtime could not start it. Check `nvidia-smi`, or use the CPU.")
+    return session
+
+
+def _cuda_provider() -> str:
+    if _CUDA not in onnxruntime.get_available_providers():
+        raise MissingExtraError(
+            "CUDA needs the 'cuda' extra. In the reenact checkout, run: pip install '.[cuda]' && "
+            "pip install --force-reinstall --no-deps onnxruntime-gpu"
+        )
+    # NVIDIA's wheels are on no loader path. Loaded locally, they stay out of the way of torch's own CUDA.
+    for name in _CUDA_LIBRARIES:
+        for library in [found for entry in sys.path for found in Path(entry).glob(f"nvidia/cu13/lib/{name}.so.*")][:1]:
+            ctypes.CDLL(str(library), mode=ctypes.RTLD_LOCAL)
+    return _CUDA

@@ -1,5 +1,7 @@
 """Sharing a robot's joints between a policy and the joints' own servos."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,11 +18,11 @@ class Servos:
         self.kp, self.kd = robot.gains.copy()
         self.kp[joints], self.kd[joints] = kp, kd
 
-    def command(self, wanted: Array, targets: Array, **more: "Array | dict[str, Array]") -> Command:
+    def command(self, wanted: Array, targets: Array, **more: Any) -> Command:
         """`wanted` is the reference's pose over all joints, and `targets` the policy's over its own."""
         position = wanted.copy()
         position[self._joints] = targets
-        return Command(position=position, kp=self.kp, kd=self.kd, **more)  # type: ignore[arg-type]
+        return Command(position=position, kp=self.kp, kd=self.kd, **more)
 
 
 def require_floating(robot: Robot, controller: str) -> None:

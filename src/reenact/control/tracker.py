@@ -41,6 +41,10 @@ class Tracker:
         self._reference = reference
         self._policy.reset()
 
+    def follow(self, reference: Reference) -> None:
+        """Go on with another reference, as a stream of motion needs."""
+        self._reference = reference
+
     def step(self, state: State) -> Command:
         policy, terms, joints, reference = self._policy, self._policy.terms, self._policy.joints, self._reference
         assert reference.root_pose is not None

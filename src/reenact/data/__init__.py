@@ -1,6 +1,6 @@
 """What the stages hand to each other. Metres, radians, Z up; a pose is (x, y, z, qw, qx, qy, qz)."""
 
-from reenact.data.command import Actuation, Command, ControllerInfo, Teleport
+from reenact.data.command import Action, Actuation, Command, ControllerInfo, GiveUp, Teleport
 from reenact.data.episode import Episode
 from reenact.data.layout import FreeBody, Layout
 from reenact.data.outcome import Outcome
@@ -12,12 +12,14 @@ __all__ = [
     "CONTROL_HZ",
     "PHYSICS_HZ",
     "STEPS_PER_FRAME",
+    "Action",
     "Actuation",
     "Array",
     "Command",
     "ControllerInfo",
     "Episode",
     "FreeBody",
+    "GiveUp",
     "Layout",
     "Outcome",
     "Reference",

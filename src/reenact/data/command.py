@@ -28,6 +28,16 @@ class Teleport:
     qvel: Array
 
 
+@dataclass(frozen=True, slots=True)
+class GiveUp:
+    """In place of a command: the controller cannot go on, and the episode fails for this reason."""
+
+    reason: str
+
+
+type Action = Command | Teleport | GiveUp
+
+
 @dataclass(frozen=True, kw_only=True)
 class Actuation:
     """The motors that a policy was trained on, by joint name. Joints not named keep the model's values."""

@@ -1,6 +1,7 @@
 """What one robot should do, frame by frame."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from reenact.data.command import Teleport
@@ -53,6 +54,13 @@ class Reference:
         if self.whole_body and self.root_pose is not None:
             poses["base"] = self.root_pose
         return {name: track[:, :3] for name, track in poses.items()}
+
+    def starting_at(self, place: Sequence[float]) -> "Reference":
+        """With the base's path shifted over the floor to begin at this x and y."""
+        assert self.root_pose is not None
+        root_pose = self.root_pose.copy()
+        root_pose[:, :2] += place - root_pose[0, :2]
+        return replace(self, root_pose=root_pose)
 
     def teleport_to(self, frame: int, state: State) -> Teleport:
         """The scene of `state` with the robot and every tracked object as they are at `frame`."""

@@ -5,9 +5,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from reenact.control import Controller, Controllers
+from reenact.control import Controller
 from reenact.data import Reference, State
 from reenact.errors import InputError
+from reenact.pipeline.cast import Cast
+from reenact.pipeline.diagnostics import after_recording
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.plan import Plan, plan_run
 from reenact.pipeline.render import finish_filming, render_episode
@@ -35,7 +37,7 @@ def replay(settings: ReplaySettings) -> Iterator[Path]:
 class Replayer:
     def __init__(self, plan: Plan, settings: ReplaySettings) -> None:
         self._plan, self._settings = plan, settings
-        self._controllers = Controllers(plan.robot, settings)
+        self._cast = Cast(settings)
         self._notes = Notes()
         self._run: Path | None = None
 
@@ -43,25 +45,33 @@ class Replayer:
         settings, seconds = self._settings, dict[str, float]()
         with timed(seconds, "load"):
             episode = self._plan.load(index)
+        robot = self._cast.robot(episode.meta)
         with timed(seconds, "retarget"):
-            reference = retarget(episode, self._plan.robot, settings)
+            reference = retarget(episode, robot, settings)
         del episode
-        controller, info = self._controllers.choose(reference)
-        simulation = Simulation(self._plan.robot, reference, info, settings)
+        controller, info = self._cast.controller(reference)
+        simulation = Simulation(robot, reference, info, settings)
         self._notes.say(simulation.header.notes)
 
+        render = settings.render
+        if render == "live" and info.wall_clock:
+            render = "offline"
+            self._notes.say(
+                ["Drawing after the run, so as not to hold up a real-time controller. The graph can do both."]
+            )
         self._run = self._run or output_folder(settings.out)
         with contextlib.ExitStack() as stack:
             recorder = stack.enter_context(Recorder(self._run, simulation.header, reference, seconds))
             filming = None
-            if settings.render == "live":
+            if render == "live":
                 filming = stack.enter_context(Filming(simulation.header.scene, (), settings, recorder.folder))
             drawing = self._record(simulation, controller, reference, recorder, filming)
             if filming:
                 finish_filming(filming, Trace(recorder.folder))
                 add_render_seconds(recorder.folder, drawing)
-        if settings.render == "offline":
+        if render == "offline":
             render_episode(recorder.folder, settings)
+        after_recording(recorder.folder, reference, settings)
         return recorder.folder
 
     def _record(

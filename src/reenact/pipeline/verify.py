@@ -6,7 +6,7 @@ from pathlib import Path
 import mujoco
 import numpy as np
 
-from reenact.data import State
+from reenact.data import GiveUp, State
 from reenact.errors import InputError, ReenactError
 from reenact.progress import progress_bar
 from reenact.sim.physics import BlowUpError, Physics
@@ -37,7 +37,7 @@ def verify(path: Path | str) -> int:
         for count, recorded in enumerate(trace.states(), 1):
             if count > 1:
                 answer = next(commands, None)
-                if answer is None or answer.tick != ours.tick:
+                if answer is None or answer.tick != ours.tick or isinstance(answer.action, GiveUp):
                     raise MismatchError(trace, ours.tick, "its command is missing")
                 try:
                     ours = physics.advance(answer.action)

@@ -4,6 +4,7 @@ import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode, Reference
 from reenact.kinematics.forward import Kinematics
+from reenact.retarget.fingers import with_finger_joints
 from reenact.retarget.names import match_joints
 from reenact.retarget.placement import base_poses, floor_shift, standing_pose
 from reenact.retarget.ranges import check_ranges
@@ -14,6 +15,7 @@ from reenact.settings import ReplaySettings
 
 def retarget(episode: Episode, robot: Robot, settings: ReplaySettings) -> Reference:
     """The episode on this robot's joints at the control rate, starting on the floor."""
+    episode = with_finger_joints(episode, robot)
     columns, notes = match_joints(episode, robot)
     notes += check_ranges(episode, robot, columns)
     resampler = Resampler(episode.time)
@@ -32,7 +34,12 @@ def retarget(episode: Episode, robot: Robot, settings: ReplaySettings) -> Refere
     root_pose, shift, root_notes = _place_base(episode, robot, resampler, joint_pos)
     tracks = {}
     for name, track in episode.tracks.items():
-        tracks[name] = _raised(resampler.poses(track), shift) if name.startswith("object/") else resampler.linear(track)
+        if name.startswith("object/"):
+            tracks[name] = _raised(resampler.poses(track), shift)
+        elif name == "token":  # Tokens are quantised, so a blend of two is none.
+            tracks[name] = track[(resampler.linear(np.arange(float(len(track)))) + 1e-6).astype(int)]
+        else:
+            tracks[name] = resampler.linear(track)
 
     # Cropped last, so that the final frame's velocity is that of the whole episode.
     kept = slice(None if settings.duration is None else frames_within(min(settings.duration, episode.time[-1] + 1)))

@@ -6,6 +6,8 @@ from reenact.data import FreeBody, Layout
 from reenact.errors import InputError
 
 FLOOR = "floor"
+TOUCHES_SCENE = 2
+"""A contact type that the floor and objects answer to, and the robot's own shapes do not."""
 
 
 def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.MjsMesh]]:
@@ -41,7 +43,9 @@ def mujoco_refuses(where: str, error: Exception) -> InputError:
 def add_floor(spec: mujoco.MjSpec) -> mujoco.MjsGeom:
     """The plane z = 0, under the name that robot models use in their contact pairs."""
     plane = mujoco.mjtGeom.mjGEOM_PLANE
-    return spec.geom(FLOOR) or spec.worldbody.add_geom(name=FLOOR, type=plane, size=(0, 0, 1), contype=1, conaffinity=1)
+    return spec.geom(FLOOR) or spec.worldbody.add_geom(
+        name=FLOOR, type=plane, size=(0, 0, 1), contype=1, conaffinity=1 | TOUCHES_SCENE
+    )
 
 
 def layout_of(model: mujoco.MjModel, base: str | None) -> Layout:

@@ -17,7 +17,7 @@ from reenact.ros.isolation import attach_hint, claim_domain, claim_namespace, dd
 from reenact.ros.supervisor import Supervisor
 from reenact.settings import Options, RenderGraphSettings, ReplayGraphSettings
 
-DEMO_SECONDS = 20
+_DEMO = {"duration": "20", "controller": "tracker"}
 
 
 def replay_graph() -> LaunchDescription:
@@ -29,9 +29,9 @@ def render_graph() -> LaunchDescription:
 
 
 def _start_replay(given: dict[str, str]) -> list[Action]:
-    if not given.get("dataset") and not given.get("duration"):
-        given["duration"] = str(DEMO_SECONDS)
-        say(f"No dataset given: playing the first {DEMO_SECONDS} s of sample:dance.")
+    if not given.get("dataset"):
+        given |= {name: value for name, value in _DEMO.items() if not given.get(name)}
+        say(f"No dataset given: playing {given['duration']} s of sample:dance under {given['controller']}.")
     if given.get("render") == "live" and not given.get("rate"):
         given["rate"] = "1"
         say("Live rendering: pacing the run to real time. Give rate:= to change that.")

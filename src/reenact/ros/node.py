@@ -156,7 +156,7 @@ def run_node[T: Options](name: str, model: type[T], work: Callable[[Node[T]], in
         status = exit_status_of(job)
     except Exception:
         traceback.print_exc()
-        status = 1
+        status = os.EX_SOFTWARE
     _ignore_signals()
     try:
         sys.stdout.flush()

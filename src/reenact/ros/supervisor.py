@@ -13,7 +13,7 @@ from launch.actions import EmitEvent, ExecuteProcess, RegisterEventHandler
 from launch.event_handlers import OnProcessExit, OnProcessStart, OnShutdown
 from launch.events import Shutdown
 
-from reenact.errors import INTERRUPTED, InputError
+from reenact.errors import INTERRUPTED, InputError, ReenactError
 from reenact.progress import say
 from reenact.ros.parameters import node_arguments
 from reenact.settings import GraphSettings
@@ -79,8 +79,14 @@ class Supervisor:
     def _judge(self, node: str, code: int) -> None:
         if code == 0 and node == self._nodes[-1]:
             self._status = 0
+        elif code in (INTERRUPTED, -signal.SIGINT):
+            self._status, self._cause = INTERRUPTED, "interrupted"
+            say(f"Stopping the graph: the {node} node was interrupted.")
         elif code == InputError.exit_status:  # The node has said why.
             self._status, self._cause = code, f"the {node} node refused its input"
+        elif code == ReenactError.exit_status:
+            self._status, self._cause = code, f"the {node} node failed"
+            say(f"Stopping the graph: {self._cause}.")
         else:
             how = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exit status {code}"
             self._status, self._cause = 1, f"the {node} node died"

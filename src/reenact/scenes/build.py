@@ -1,5 +1,7 @@
 """Composing a robot, a scene's file and a controller's motors into one scene."""
 
+import itertools
+
 import msgspec
 import mujoco
 
@@ -7,7 +9,7 @@ from reenact.data import PHYSICS_HZ, Actuation
 from reenact.errors import InputError
 from reenact.robots import Robot
 from reenact.robots.cameras import add_fixed_camera, check_camera_name, find_body
-from reenact.robots.specs import FLOOR
+from reenact.robots.specs import FLOOR, TOUCHES_SCENE
 from reenact.scenes.config import ObjectConfig, SceneConfig
 from reenact.scenes.freeze import freeze
 from reenact.scenes.scene import Scene
@@ -22,6 +24,8 @@ def build_scene(
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     # A blow-up ends the episode; MuJoCo's own answer would be to start again in silence.
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
+    if config.firm_contacts:
+        spec.option.cone, spec.option.impratio, spec.option.noslip_iterations = mujoco.mjtCone.mjCONE_ELLIPTIC, 10, 2
     _fit_servos(spec, robot, actuation or Actuation())
     if config.floor_friction is not None:
         _set_floor_friction(spec, config.floor_friction)
@@ -72,13 +76,29 @@ def _add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, where: str) 
     if spec.body(name) or spec.geom(name):
         raise InputError(f"{where}: the name {name!r} belongs to the robot or the floor. Give the object another.")
     body = spec.worldbody.add_body(name=name, pos=item.position, quat=item.quaternion)
-    geom = body.add_geom(name=name, rgba=item.rgba, contype=1, conaffinity=1, group=0)
+    geom = body.add_geom(name=name, rgba=item.rgba, contype=1, conaffinity=1 | TOUCHES_SCENE, group=0)
     geom.type = getattr(mujoco.mjtGeom, f"mjGEOM_{item.shape.upper()}")
     geom.size[: len(item.size)] = item.size
-    # MuJoCo takes the larger friction of two geoms unless one has priority.
-    geom.friction[0], geom.priority = item.friction, 1
+    geom.solref = item.solref
+    if isinstance(item.friction, tuple):
+        # As in SIMPLE: fixed things resist rolling too and decide their contacts; others share them.
+        geom.friction = item.friction
+        geom.condim, geom.priority = (6, 2) if item.mass is None else (4, 0)
+    else:
+        # MuJoCo takes the larger friction of two geoms unless one has priority.
+        geom.friction[0], geom.priority = item.friction, 1
+    if item.legs and item.position[2] > 0:
+        _add_legs(body, item)
     if item.mesh:
         geom.meshname = spec.add_mesh(name=f"object/{name}", file=item.mesh).name
     if item.mass is not None:
-        geom.mass = item.mass
+        geom.mass, body.gravcomp = item.mass, 1 - item.gravity_scale
         body.add_freejoint(name=name)
+
+
+def _add_legs(body: mujoco.MjsBody, item: ObjectConfig) -> None:
+    half_height, half_width = item.position[2] / 2, min(0.02, min(item.size[:2]) / 8)
+    for signs in itertools.product((-1, 1), repeat=2):
+        corner = [sign * (size - 2 * half_width) for sign, size in zip(signs, item.size, strict=False)]
+        leg = body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=(*corner, -half_height), rgba=item.rgba, group=0)
+        leg.size, leg.contype, leg.conaffinity = (half_width, half_width, half_height), 0, 0

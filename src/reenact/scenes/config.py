@@ -1,11 +1,13 @@
 """The keys of a scene's YAML file."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import msgspec
 
 from reenact.assets import resolve
-from reenact.config import Config, find_config, read_config
+from reenact.config import Config, convert_config, find_config, read_config
+from reenact.errors import InputError
 from reenact.robots.cameras import CameraConfig, Vector
 
 _SIZES = {"box": 3, "cylinder": 2, "capsule": 2, "sphere": 1, "mesh": 0}
@@ -21,7 +23,13 @@ class ObjectConfig(Config, frozen=True):
     quaternion: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
     mass: float | None = None
     """An object without a mass is fixed in place."""
-    friction: float = 1.0
+    legs: bool = False
+    """Draw legs from a level, fixed box down to the floor. They touch nothing."""
+    gravity_scale: float = 1.0
+    friction: float | Vector = 1.0
+    """Sliding; or sliding, torsional and rolling."""
+    solref: tuple[float, float] = (0.02, 1.0)
+    """MuJoCo's time constant and damping ratio of its contacts."""
     rgba: tuple[float, float, float, float] = (0.76, 0.6, 0.42, 1.0)
 
     def __post_init__(self) -> None:
@@ -29,10 +37,23 @@ class ObjectConfig(Config, frozen=True):
             raise ValueError(f"the `size` of a {self.shape} is {_SIZES[self.shape]} positive numbers")
         if (self.shape == "mesh") != (self.mesh is not None):
             raise ValueError("`shape: mesh` and a `mesh` file go together")
+        if self.legs and (self.shape != "box" or self.mass is not None):
+            raise ValueError("only a box without a mass can have `legs`")
         if not any(self.quaternion):
             raise ValueError("the quaternion is zero; write it as [w, x, y, z]")
         if self.mass is not None and not self.mass > 0:
             raise ValueError("`mass` must be above 0; leave it out for a fixed object")
+
+
+class TaskRule(Config, frozen=True):
+    """The object is lifted and carried so far, then held up or, with `put_on`, left at rest there, for `seconds`."""
+
+    object: str
+    lift_m: float = 0.05
+    carry_m: float = 0.0
+    put_on: str | None = None
+    """A fixed object, or `floor`."""
+    seconds: float = 0.5
 
 
 class SuccessRule(Config, frozen=True):
@@ -47,14 +68,29 @@ class SuccessRule(Config, frozen=True):
     joint_error_seconds: float = 0.5
     max_drift_m: float | None = None
     """How far the base may stray over the floor. Most trackers do not see their position."""
+    task: TaskRule | None = None
 
 
 class SceneConfig(Config, frozen=True):
+    start: tuple[float, float] = (0.0, 0.0)
+    """Where a free robot stands if the episode does not say."""
+    firm_contacts: bool = False
+    """Elliptic friction cones and MuJoCo's no-slip solver: slower, but a held object does not creep."""
     floor_friction: float | None = None
     """In place of the robot model's own."""
     objects: dict[str, ObjectConfig] = msgspec.field(default_factory=dict)
     cameras: dict[str, CameraConfig] = msgspec.field(default_factory=dict)
     success: SuccessRule = SuccessRule()
+
+    def __post_init__(self) -> None:
+        if task := self.success.task:
+            if task.object not in self.objects or self.objects[task.object].mass is None:
+                raise ValueError(f"the task's object {task.object!r} is not among the objects that have a mass")
+            if (
+                task.put_on not in (None, "floor")
+                and getattr(self.objects.get(task.put_on or ""), "shape", "mesh") == "mesh"
+            ):
+                raise ValueError(f"`put_on` must be floor or an object that is no mesh, not {task.put_on!r}")
 
 
 def load_scene_config(name: str) -> SceneConfig:
@@ -65,4 +101,15 @@ def load_scene_config(name: str) -> SceneConfig:
         key: msgspec.structs.replace(item, mesh=str(resolve(item.mesh, path.parent).absolute())) if item.mesh else item
         for key, item in config.objects.items()
     }
+    return msgspec.structs.replace(config, objects=objects)
+
+
+def with_objects(config: SceneConfig, changes: Mapping[str, Mapping[str, Any]], where: str) -> SceneConfig:
+    """The scene with an episode's own placements and additions. An episode may not name files."""
+    objects = dict(config.objects)
+    for name, change in changes.items():
+        if "mesh" in change:
+            raise InputError(f"{where}: the object {name!r} names a mesh. Put that in a scene's file.")
+        known = msgspec.to_builtins(objects[name]) if name in objects else {}
+        objects[name] = convert_config(known | dict(change), ObjectConfig, f"{where}, object {name}")
     return msgspec.structs.replace(config, objects=objects)

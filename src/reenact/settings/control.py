@@ -8,7 +8,18 @@ from reenact.settings.option import Options, option
 @dataclass(frozen=True, kw_only=True)
 class ControlSettings(Options):
     controller: str = option(
-        "auto", "auto, tracker, decoupled, kinematic, your own class as my_package:Class, or node (your own ROS node)"
+        "auto",
+        "auto, sonic, tracker, decoupled, pd, kinematic, external (a program on Unitree's DDS topics), "
+        "node (your own ROS node), or your own class as my_package:Class",
     )
-    policy: str | None = option(None, "an ONNX policy in place of the controller's own")
+    policy: str | None = option(
+        None, "an ONNX policy in place of the controller's own; for sonic, v1_1, release, low_latency or a folder"
+    )
+    sonic_mode: str | None = option(
+        None, "what SONIC follows (default: by the episode)", choices=("g1", "teleop", "smpl", "token")
+    )
+    device: str = option("cpu", "where SONIC's networks run", choices=("cpu", "cuda"))
+    external_domain: int = option(0, "the DDS domain of the external controller, on loopback", least=0, most=232)
+    external_port: int = option(5556, "the loopback port on which it is sent the motion", least=1, most=65535)
+    hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file (default: the episode's, else none)")
     scene: str | None = option(None, "a built-in scene, or a YAML file (default: the episode's, else the robot's)")

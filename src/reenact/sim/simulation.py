@@ -6,14 +6,16 @@ import mujoco
 
 import reenact
 from reenact.config import find_config
-from reenact.data import STEPS_PER_FRAME, Command, ControllerInfo, Outcome, Reference, State, Teleport
+from reenact.data import STEPS_PER_FRAME, Action, Command, ControllerInfo, GiveUp, Outcome, Reference, State
 from reenact.files import sha256_of
 from reenact.robots import Robot
 from reenact.robots.specs import layout_of
 from reenact.scenes import build_scene, load_scene_config
+from reenact.scenes.config import with_objects
 from reenact.settings import ReplaySettings
 from reenact.sim.judge import Judge
 from reenact.sim.physics import BlowUpError, Physics
+from reenact.sim.task import TaskJudge
 from reenact.wire.header import Header
 
 
@@ -26,9 +28,13 @@ class Simulation:
     def __init__(
         self, robot: Robot, reference: Reference, controller: ControllerInfo, settings: ReplaySettings
     ) -> None:
-        self._reference = reference
-        scene_name = settings.scene or reference.meta.get("scene") or robot.default_scene
+        scene_name, notes = _choose_scene(robot, reference, settings)
         scene_file, self._config = find_config("scene", scene_name), load_scene_config(scene_name)
+        if scene_name == reference.meta.get("scene"):
+            self._config = with_objects(self._config, reference.meta.get("objects", {}), f"Episode {reference.episode}")
+        if reference.root_pose is not None and not reference.whole_body:
+            reference = reference.starting_at(self._config.start)
+        self._reference = reference
         scene = build_scene(robot, self._config, controller.actuation, str(scene_file))
         self.model = scene.physics_model()
         layout = layout_of(self.model, scene.base)
@@ -37,7 +43,7 @@ class Simulation:
         self._physics.data.qpos = reference.teleport_to(0, self._physics.state()).qpos
 
         absent = [name for name in reference.objects if name not in layout.objects]
-        notes = tuple(f"The episode moves an object {name!r} that the scene does not have." for name in absent)
+        notes += tuple(f"The episode moves an object {name!r} that the scene does not have." for name in absent)
         self.header = Header(
             episode=reference.episode,
             task=reference.task,
@@ -57,11 +63,18 @@ class Simulation:
     def restart(self) -> None:
         self._physics.restore(self.header.initial_state)
         self._judge = Judge(self._config.success, self._reference, self.header.controller.tracked)
-        self.outcome = None
-        self._arrive(self._physics.state())
+        first, rule = self._physics.state(), self._config.success.task
+        self._task = rule and TaskJudge(rule, self.model, first)
+        self.outcome, self._late_ticks = None, 0
+        self._arrive(first)
 
-    def advance(self, action: Command | Teleport) -> bool:
+    def advance(self, action: Action) -> bool:
         """Apply the answer to `state`. False if that gave no new state: the episode is then over."""
+        if isinstance(action, GiveUp):
+            self.end(f"{action.reason} at {self.state.time:.2f} s")
+            return False
+        if isinstance(action, Command) and "late" in action.signals:
+            self._late_ticks += 1
         try:
             self._arrive(self._physics.advance(action))
         except BlowUpError:
@@ -70,7 +83,9 @@ class Simulation:
         return True
 
     def end(self, failure: str | None, *, complete: bool = True) -> Outcome:
-        report = self._reference.report | self._judge.report()
+        report = self._reference.report | self._judge.report() | (self._task.report() if self._task else {})
+        if self.header.controller.wall_clock:
+            report["late_ticks"] = self._late_ticks
         self.outcome = Outcome(
             episode=self.state.episode, ticks=self.state.tick + 1, failure=failure, complete=complete, report=report
         )
@@ -84,5 +99,17 @@ class Simulation:
     def _arrive(self, state: State) -> None:
         self.state = state
         failure = self._judge.failure(state)
-        if failure or state.tick + 1 >= self.ticks:
+        if self._task and not state.step % STEPS_PER_FRAME:
+            self._task.add(state)
+        if failure:
             self.end(failure)
+        elif state.tick + 1 >= self.ticks:
+            undone = self._task and self._task.failure()
+            self.end(f"the task was not done by {state.time:.2f} s: {undone}" if undone else None)
+
+
+def _choose_scene(robot: Robot, reference: Reference, settings: ReplaySettings) -> tuple[str, tuple[str, ...]]:
+    if settings.scene:
+        return settings.scene, ()
+    own = reference.meta.get("scene") or ("large_box" if list(reference.objects) == ["box"] else None)
+    return (own, (f"Scene: {own}, the episode's own (--scene to change).",)) if own else (robot.default_scene, ())

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from reenact.data import Command, Layout, State, Teleport
+from reenact.data import Action, Command, GiveUp, Layout, State, Teleport
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.segments import decode_segments, encode_segments, number, whole_number
 
-_SIGNAL = "signal/"
+_SIGNAL, _GIVE_UP = "signal/", "give_up/"
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +17,7 @@ class Answer:
 
     episode: int
     tick: int
-    action: Command | Teleport
+    action: Action
 
 
 def encode_state(state: State) -> bytes:
@@ -38,9 +38,11 @@ def episode_of(data: bytes) -> int:
     return whole_number(decode_segments(data), "episode")
 
 
-def encode_command(state: State, action: Command | Teleport) -> bytes:
+def encode_command(state: State, action: Action) -> bytes:
     """The answer to `state`. It takes effect at that state's physics step."""
     parts: dict[str, ArrayLike] = {"episode": (state.episode,), "tick": (state.tick,), "step": (state.step,)}
+    if isinstance(action, GiveUp):
+        return encode_segments({**parts, _GIVE_UP + action.reason: ()})
     if isinstance(action, Teleport):
         return encode_segments({**parts, "qpos": action.qpos, "qvel": action.qvel})
     parts |= {"position": action.position, "kp": action.kp, "kd": action.kd}
@@ -55,9 +57,11 @@ def encode_command(state: State, action: Command | Teleport) -> bytes:
 
 def decode_command(data: bytes) -> Answer:
     parts = decode_segments(data)
-    action: Command | Teleport
+    action: Action
     try:
-        if "qpos" in parts:
+        if reasons := [name.removeprefix(_GIVE_UP) for name in parts if name.startswith(_GIVE_UP)]:
+            action = GiveUp(reasons[0])
+        elif "qpos" in parts:
             action = Teleport(parts["qpos"], parts["qvel"])
         else:
             action = Command(

@@ -1,10 +1,7 @@
 """Answers each state with a command."""
 
-from functools import cache
-
-from reenact.control import Controllers
 from reenact.data import Reference
-from reenact.robots import robot_for
+from reenact.pipeline.cast import Cast
 from reenact.ros.bundles import BundleInbox
 from reenact.ros.node import Node, run_node
 from reenact.settings import ReplayGraphSettings
@@ -19,11 +16,11 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     references = BundleInbox(node, topics.REFERENCE, Reference)
     scenes, states = node.inbox(topics.SCENE), node.newest(topics.STATE)
     ready, commands = node.outlet(topics.CONTROLLER_INFO), node.outlet(topics.COMMAND)
-    controllers = cache(lambda: Controllers(robot_for(node.settings), node.settings))
+    cast = Cast(node.settings)
     announced = None
     while True:
         reference, _ = references.next(announced)
-        controller, info = controllers().choose(reference)
+        controller, info = cast.controller(reference)
         ready.send(encode_json(ControllerReady(reference.episode, info)))
         layout = next(each for each in map(decode_header, scenes) if each.episode == reference.episode).layout
 

@@ -1,13 +1,12 @@
 """Steps MuJoCo in lock-step with the controller, never far ahead of the recorder."""
 
 import time
-from functools import cache
 
 from reenact.assets.blobs import blob_dir
-from reenact.data import Command, ControllerInfo, Reference, State, Teleport
+from reenact.data import Action, ControllerInfo, Reference, State
+from reenact.pipeline.cast import Cast
 from reenact.pipeline.timing import Pacer
 from reenact.progress import Notes, progress_bar, say
-from reenact.robots import robot_for
 from reenact.ros.bundles import BundleInbox
 from reenact.ros.mirror import Mirror
 from reenact.ros.node import Node, run_node
@@ -38,10 +37,10 @@ class PhysicsNode:
         self._mirror, self._remote = Mirror(node), Remote(node)
 
     def serve(self) -> None:
-        robot, notes = cache(lambda: robot_for(self._settings)), Notes()
+        cast, notes = Cast(self._settings), Notes()
         while True:
             reference, _ = self._references.next()
-            simulation = Simulation(robot(), reference, self._controller_info(), self._settings)
+            simulation = Simulation(cast.robot(reference.meta), reference, self._controller_info(), self._settings)
             notes.say(simulation.header.notes)
             self._mirror.show_scene(simulation.header, simulation.model, blob_dir())
             while self._run(simulation).again:
@@ -79,7 +78,7 @@ class PhysicsNode:
             status = self._recorder_status()
         return status
 
-    def _publish(self, state: State, cause: tuple[State, Command | Teleport] | None = None) -> None:
+    def _publish(self, state: State, cause: tuple[State, Action] | None = None) -> None:
         # The state goes first, so that the rest is done while the controller works.
         self._states.send(message := encode_state(state))
         self._mirror.show(state)
@@ -92,7 +91,7 @@ class PhysicsNode:
             self._ticks.send(encode_ticks(self._unsent))
             self._unsent, self._sent_at = [], time.monotonic()
 
-    def _answer_to(self, state: State) -> Command | Teleport:
+    def _answer_to(self, state: State) -> Action:
         asked = time.monotonic()
         while True:
             if message := self._commands.expect():

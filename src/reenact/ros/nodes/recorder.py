@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reenact.data import Outcome, Reference
 from reenact.errors import ReenactError
+from reenact.pipeline.diagnostics import after_recording
 from reenact.pipeline.output import output_folder
 from reenact.progress import say
 from reenact.ros.bundles import BundleInbox
@@ -36,11 +37,11 @@ class RecorderNode:
             again = True
             while again:
                 header = decode_header(self._scenes.next())
-                again = self._record(Recorder(run, header, reference, seconds), header)
+                again = self._record(Recorder(run, header, reference, seconds), header, reference)
         if self._node.settings.render != "none":
             self._node.idle()
 
-    def _record(self, recorder: Recorder, header: Header) -> bool:
+    def _record(self, recorder: Recorder, header: Header, reference: Reference) -> bool:
         """True if the episode was reset."""
         try:
             with recorder:
@@ -51,6 +52,8 @@ class RecorderNode:
                 say(summarise(recorder.folder))
             raise
         folder = recorder.folder if outcome.complete else _set_aside(recorder.folder)
+        if outcome.complete:
+            after_recording(folder, reference, self._node.settings)
         if self._node.settings.render == "none" or not outcome.complete:
             print(summarise(folder))
         status = RecorderStatus(header.episode, recorder.flushed, closed=True, again=not outcome.complete)

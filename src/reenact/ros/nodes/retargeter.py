@@ -1,11 +1,9 @@
 """Turns each episode into a reference for the robot."""
 
-from functools import cache
-
 from reenact.data import Episode
+from reenact.pipeline.cast import Cast
 from reenact.pipeline.timing import timed
 from reenact.retarget import retarget
-from reenact.robots import robot_for
 from reenact.ros.bundles import BundleInbox, BundleOutlet
 from reenact.ros.node import Node, run_node
 from reenact.settings import ReplayGraphSettings
@@ -17,12 +15,11 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     settings = node.settings
     episodes, references = BundleInbox(node, topics.EPISODE, Episode), BundleOutlet(node, topics.REFERENCE)
     paths, diagnostics = node.outlet(topics.REFERENCE_PATHS), node.outlet(topics.DIAGNOSTICS)
-    # Not before an episode has come: by then the player has checked the settings, and a fault is told once.
-    robot = cache(lambda: robot_for(settings))
+    cast = Cast(settings)
     while True:
         episode, seconds = episodes.next()
         with timed(seconds, "retarget"):
-            reference = retarget(episode, robot(), settings)
+            reference = retarget(episode, cast.robot(episode.meta), settings)
         references.send(reference, seconds)
         paths.send(encode_paths(settings.frame_prefix + "world", reference.paths))
         notes = {f"note {number}": note for number, note in enumerate(reference.notes, 1)}

@@ -1,0 +1,75 @@
+"""Our work around SONIC's two networks; and, where the real weights can be had, env-steps a second with them.
+
+bench_sonic.py [cpu|cuda]
+"""
+
+import os
+import sys
+import tempfile
+import time
+import timeit
+from pathlib import Path
+
+import numpy as np
+from harness import show
+
+from reenact.control.sonic.batch import SonicBatch
+from reenact.control.sonic.controller import Sonic
+from reenact.control.sonic.model import SonicModel
+from reenact.control.sonic.rebatch import batched_folder
+from reenact.control.sonic.standing import standing_reference
+from reenact.control.sonic.weights import is_to_be_had, weights_folder
+from reenact.data import State
+from reenact.robots import load_robot
+from reenact.settings import ReplaySettings
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from support.sonic import write_sonic
+
+ROBOT = load_robot("g1")
+REFERENCE = standing_reference(ROBOT, 3000)
+
+
+class Free:
+    """In place of a network: it has the same layout, and costs nothing."""
+
+    def __init__(self, network: object, count: int, size: int) -> None:
+        self.terms, self.width, self._result = network.terms, network.width, np.zeros((count, size), np.float32)
+
+    def __call__(self, _: object) -> np.ndarray:
+        return self._result
+
+
+def without_networks(model: SonicModel, count: int) -> SonicModel:
+    model.encoder, model.decoder = Free(model.encoder, count, 64), Free(model.decoder, count, 29)
+    return model
+
+
+def batch_seconds(model: SonicModel, count: int, calls: int) -> float:
+    rng, batch = np.random.default_rng(0), SonicBatch(model, "g1", ROBOT, count)
+    batch.follow([REFERENCE])
+    upright = np.tile([1.0, 0, 0, 0], (count, 1))
+    arguments = rng.integers(0, 3000, count), *rng.normal(0, 0.1, (2, count, 29)), upright, np.zeros((count, 3))
+    return min(timeit.repeat(lambda: batch.step(*arguments), number=calls, repeat=7)) / calls
+
+
+def main(folder: Path, device: str) -> None:
+    sonic = Sonic(ROBOT, ReplaySettings(policy=str(write_sonic(folder)), sonic_mode="g1"))
+    without_networks(sonic.model, 1)
+    state = State(0, 0, 0, 0.0, np.r_[REFERENCE.root_pose[0], ROBOT.home], np.zeros(35), ROBOT.layout)
+    sonic.reset(REFERENCE, state)
+    one = min(timeit.repeat(lambda: sonic.step(state), number=500, repeat=15, timer=time.perf_counter)) / 500 * 1e6
+    show("SONIC v1.1, our work for one robot", f"{one:.0f} µs a tick", "60 µs", one <= 60)
+    each = batch_seconds(without_networks(SonicModel(folder), 256), 256, 20) / 256 * 1e6
+    show("at batch 256", f"{each:.1f} µs a robot, {one / each:.0f}× less", "5 µs", each <= 5)
+    if not is_to_be_had():
+        show("env-steps a second", "not measured: the real weights cannot be downloaded")
+        return
+    model = SonicModel(batched_folder(weights_folder(None)), device, threads=os.cpu_count() or 1)
+    for count in (1, 256, 4096):
+        show(f"env-steps a second at batch {count}, {device}", f"{count / batch_seconds(model, count, 3):,.0f}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), "".join(sys.argv[1:]) or "cpu")

@@ -1,0 +1,64 @@
+"""The verbs around controllers: serving one, probing one, and rewriting SONIC for batches."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
+from reenact.settings import ControlSettings, ReplaySettings
+
+
+def add_verbs(verbs: Verbs) -> None:
+    parser = add_verb(
+        verbs,
+        "serve",
+        _serve,
+        "run sonic or tracker as an external controller, on loopback",
+        "serve --controller tracker",
+    )
+    add_settings(parser, ControlSettings)
+
+    parser = add_verb(
+        verbs, "probe", _probe, "measure where a controller really puts the right hand", "probe --controller decoupled"
+    )
+    add_settings(parser, ControlSettings)
+    parser.add_argument("--out", help="the folder to write (default: a new dated one under bags/)")
+
+    parser = add_verb(
+        verbs,
+        "sonic-batch",
+        _batch,
+        "rewrite SONIC's networks for any batch, prove them equal, and cache them",
+        "sonic-batch v1_1",
+    )
+    parser.add_argument(
+        "policy", metavar="POLICY", nargs="?", help="v1_1 (the default), release, low_latency or a folder"
+    )
+
+
+def _replay_settings(parsed: Namespace) -> ReplaySettings:
+    return ReplaySettings.parse(settings_from(parsed, ControlSettings).values())
+
+
+def _serve(parsed: Namespace) -> None:
+    parsed.controller = parsed.controller or "sonic"
+    settings = _replay_settings(parsed)
+    from reenact.control.external.server import Server
+
+    Server(settings).run()
+
+
+def _probe(parsed: Namespace) -> None:
+    settings = _replay_settings(parsed)
+    from reenact.pipeline.probe import probe
+
+    print(probe(settings, parsed.out))
+
+
+def _batch(parsed: Namespace) -> None:
+    from reenact.control.sonic.model import SonicModel
+    from reenact.control.sonic.rebatch import batched_folder, largest_difference
+    from reenact.control.sonic.weights import weights_folder
+
+    folder: Path = batched_folder(single := weights_folder(parsed.policy))
+    difference = largest_difference(SonicModel(single), SonicModel(folder))
+    print(f"{folder}\nRow by row in mixed modes, the outputs differ by at most {difference:.1e}.")

@@ -1,0 +1,115 @@
+"""Our own controllers on the other end of the wire: where NVIDIA's deploy program would be."""
+
+import contextlib
+import dataclasses
+import time
+from typing import Any
+
+import numpy as np
+
+from reenact.control.choose import Controllers
+from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.standing import standing_reference
+from reenact.data import CONTROL_HZ, Array, Reference, State
+from reenact.errors import InputError, ReenactError
+from reenact.progress import say
+from reenact.robots import load_robot
+from reenact.settings import ReplaySettings
+from reenact.wire.cdr import MalformedMessageError
+from reenact.wire.stream import StreamMessage, decode_stream
+from reenact.wire.unitree import codec
+from reenact.wire.unitree.link import Link
+
+STATE_TIMEOUT_SECONDS = 0.5
+_HAND_GAINS = (1.5, 0.1)
+
+
+class Server:
+    """It holds the pose that it finds until motion or tokens come, and ends on a stop command."""
+
+    def __init__(self, settings: ReplaySettings) -> None:
+        if settings.controller not in ("sonic", "tracker"):
+            raise InputError(f"sonic and tracker can follow a stream, and {settings.controller} cannot.")
+        self._robot = load_robot(settings.robot)
+        self._standing = dataclasses.replace(standing_reference(self._robot), whole_body=True)
+        self._body, self._isaac = self._robot.index(codec.BODY_MOTORS), self._robot.index(sonic_body().names)
+        self._settings, self._link = settings, Link(settings.external_domain)
+        probe = dataclasses.replace(self._standing, tracks={"token": np.zeros((1, 64))})
+        self._controller: Any = Controllers(self._robot, settings).choose(probe)[0]
+        self._reference: Reference | None = None
+        self._following = False
+        self._hands: dict[str, Array] = {}
+
+    def run(self) -> None:
+        import zmq
+
+        with zmq.Context() as context, context.socket(zmq.SUB) as stream:
+            stream.linger = 0
+            stream.subscribe(b"")
+            stream.connect(f"tcp://127.0.0.1:{self._settings.external_port}")
+            say(f"Serving {self._settings.controller} in DDS domain {self._settings.external_domain}, on loopback.")
+            heard_at, due = float("inf"), time.monotonic()
+            while True:
+                # A frame of the stream is the cue for a step. Without one, the clock is.
+                cued = stream.poll(max(0, round((due - time.monotonic()) * 1000)))
+                due = time.monotonic() + (1.5 if cued else 1) / CONTROL_HZ
+                while stream.poll(0):
+                    with contextlib.suppress(MalformedMessageError, KeyError):
+                        if not self._hear(decode_stream(stream.recv())):
+                            return
+                with contextlib.suppress(MalformedMessageError):
+                    if data := self._link.newest("rt/lowstate"):
+                        self._answer(codec.decode_low_state(data))
+                        heard_at = time.monotonic()
+                if time.monotonic() - heard_at > STATE_TIMEOUT_SECONDS:
+                    raise ReenactError(f"No state came from the robot for {STATE_TIMEOUT_SECONDS} s.")
+
+    def _hear(self, message: StreamMessage) -> bool:
+        fields = message.fields
+        if message.topic == "command":
+            if fields["planner"].any():
+                self._reference, self._following = None, False
+            return not fields["stop"].any()
+        if message.topic == "pose":
+            self._hands = {side: fields[key] for side in codec.HAND_MOTORS if (key := f"{side}_hand_joints") in fields}
+            self._reference = self._reference_of(fields)
+        return True
+
+    def _reference_of(self, fields: dict[str, Any]) -> Reference:
+        if "token_state" in fields:
+            if self._settings.controller != "sonic":
+                raise InputError("The stream has SONIC's tokens, which only sonic can follow.")
+            return dataclasses.replace(self._standing, tracks={"token": fields["token_state"].reshape(1, -1)})
+        frames = len(fields["joint_pos"])
+        joint_pos, joint_vel = np.zeros((2, frames, len(self._robot.joint_names)))
+        joint_pos[:, self._isaac], joint_vel[:, self._isaac] = fields["joint_pos"], fields["joint_vel"]
+        root_pose = np.tile(self._standing.root_pose, (frames, 1))  # type: ignore[arg-type]
+        root_pose[:, 3:] = fields["body_quat"].reshape(frames, -1)[:, :4]
+        return dataclasses.replace(self._standing, joint_pos=joint_pos, joint_vel=joint_vel, root_pose=root_pose)
+
+    def _answer(self, low: codec.LowState) -> None:
+        motors = np.zeros((len(self._robot.joint_names), 5))
+        if self._reference is None:
+            motors[self._body, 0], motors[self._isaac, 3:] = low.motors[:, 0], np.c_[sonic_body().kp, sonic_body().kd]
+        else:
+            state = state_from_motors(self._robot, low)
+            if self._following:
+                self._controller.follow(self._reference)
+            else:
+                self._controller.reset(self._reference, state)
+            self._following, command = True, self._controller.step(state)
+            motors[:, 0], motors[:, 3], motors[:, 4] = command.position, command.kp, command.kd
+        self._link.send("rt/lowcmd", codec.encode_low_command(motors[self._body], low.machine))
+        for side, targets in self._hands.items():
+            hand = np.c_[targets.reshape(7), np.zeros((7, 2)), np.tile(_HAND_GAINS, (7, 1))]
+            self._link.send(f"rt/dex3/{side}/cmd", codec.encode_hand_command(hand))
+
+
+def state_from_motors(robot: Any, low: codec.LowState, tick: int = 0, step: int = 0, seconds: float = 0.0) -> State:
+    """What a G1 knows of itself: everything but its place and its speed over the ground."""
+    layout, body = robot.layout, robot.index(codec.BODY_MOTORS)
+    qpos, qvel = np.zeros(layout.nq), np.zeros(layout.nv)
+    qpos[layout.qpos_index[body]], qvel[layout.qvel_index[body]] = low.motors.T
+    qpos[layout.root.pose][3:] = low.imu.quaternion / np.linalg.norm(low.imu.quaternion)
+    qvel[layout.root.velocity][3:] = low.imu.gyroscope
+    return State(0, tick, step, seconds, qpos, qvel, layout)

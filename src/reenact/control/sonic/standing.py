@@ -1,0 +1,45 @@
+"""The check that a SONIC model, shown a robot that stands as it should, asks for next to nothing."""
+
+import numpy as np
+
+from reenact.control.sonic.batch import SonicBatch
+from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.model import SonicModel
+from reenact.data import Reference
+from reenact.errors import ReenactError
+from reenact.kinematics.forward import Kinematics
+from reenact.robots import Robot
+
+MAX_STANDING_ACTION = 0.5
+_TICKS = 10
+
+
+def standing_reference(robot: Robot, frames: int = 1) -> Reference:
+    body, pose = sonic_body(), robot.home.copy()
+    pose[robot.index(body.names)] = body.default
+    root_pose = (0, 0, -Kinematics(robot).lowest_point(pose), 1, 0, 0, 0)
+    return Reference(
+        episode=0,
+        joint_names=robot.joint_names,
+        joint_pos=np.tile(pose, (frames, 1)),
+        joint_vel=np.zeros((frames, len(pose))),
+        driven=body.names,
+        root_pose=np.tile(root_pose, (frames, 1)),
+        root_vel=np.zeros((frames, 6)),
+    )
+
+
+def check_standing(model: SonicModel, robot: Robot) -> None:
+    batch, upright = SonicBatch(model, "g1", robot), np.eye(1, 4)
+    batch.follow([standing_reference(robot)])
+    batch.reset(upright)
+    for _ in range(_TICKS):  # Until its past is that of a robot at rest.
+        batch.action[:] = 0
+        batch.step(np.zeros(1, np.intp), sonic_body().default[None], np.zeros((1, 29)), upright, np.zeros((1, 3)))
+    if not (largest := float(np.abs(batch.action).max())) < MAX_STANDING_ACTION:
+        raise ReenactError(
+            f"SONIC in {model.config_path.parent} fails the standing check: its largest action is {largest:.2f}, and "
+            f"should be under {MAX_STANDING_ACTION}. Likely causes: the encoder, the decoder and their configuration "
+            "are not of one version; or the model was trained with another joint order than Isaac Lab's, with 6D "
+            "rotations column by column, or with its history newest first."
+        )

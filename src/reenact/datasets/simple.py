@@ -1,0 +1,112 @@
+"""SIMPLE's whole-body recordings: LeRobot datasets whose action is a SONIC token and Dex3 finger targets."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array, Episode
+from reenact.datasets.g1 import MUJOCO_ORDER
+from reenact.datasets.lerobot.metadata import INFO
+from reenact.datasets.lerobot.store import Store
+from reenact.datasets.location import Location
+from reenact.errors import InputError
+from reenact.settings import DatasetSettings
+
+TOKEN = 64
+STATE, ACTION, BASE, OBJECTS = "observation.state", "action", "observation.base_pose", "observation.object_poses"
+# Index before middle, where the models and Unitree's motors have middle first.
+FINGERS = tuple(
+    f"{side}_hand_{part}_joint"
+    for side in ("left", "right")
+    for part in ("thumb_0", "thumb_1", "thumb_2", "index_0", "index_1", "middle_0", "middle_1")
+)
+_SCENES = {"g1_wholebody_xmove_bend_carry_box_sonic": "carry_box"}
+
+
+class SimpleRecording:
+    def __init__(self, location: Location, settings: DatasetSettings) -> None:
+        self._store = Store(location, settings)
+        self._features = self._store.metadata.info.features
+        self.episodes = self._store.episodes
+
+    def read(self, index: int) -> Episode:
+        optional = [column for column in (BASE, OBJECTS) if column in self._features]
+        recording = self._store.read(index, [STATE, ACTION, *optional])
+        columns, notes = recording.columns, list(recording.notes)
+        names = self._names(STATE, columns[STATE], (*MUJOCO_ORDER, *FINGERS))
+        joint_pos, action, tracks = columns[STATE].copy(), columns[ACTION], {}
+        if action.shape[1] in (TOKEN, TOKEN + len(FINGERS)):
+            tracks["token"] = action[:, :TOKEN]
+            named = self._names(ACTION, action, ("",) * TOKEN + FINGERS[: action.shape[1] - TOKEN])
+            for finger, targets in zip(named[TOKEN:], action.T[TOKEN:], strict=True):
+                if finger in names:  # A row's action is where the next row should be.
+                    joint_pos[1:, names.index(finger)] = targets[:-1]
+            notes.append("The action is a SONIC token and finger targets; the recorded state gives the start.")
+        else:
+            notes.append(f"The action has {action.shape[1]} values, so it is no SONIC token; following {STATE}.")
+
+        config = self._environment(index, recording.source)
+        meta: dict[str, Any] = {"hands": "dex3"}
+        if scene := _SCENES.get(str(config.get("uid"))):
+            meta |= {"scene": scene, "objects": _placements(config, recording.source)}
+            if OBJECTS in columns and columns[OBJECTS].shape[1] == 7:
+                tracks["object/box"] = columns[OBJECTS]
+        else:
+            notes.append(f"The recording's task {config.get('uid')!r} has no built-in scene; give one with --scene.")
+        return Episode(
+            index=index,
+            source=recording.source,
+            time=recording.time,
+            joint_names=names,
+            joint_pos=joint_pos,
+            root_pose=columns.get(BASE),
+            tracks=tracks,
+            task=recording.task,
+            meta=meta,
+            notes=tuple(notes),
+            inputs=recording.inputs,
+        )
+
+    def describe(self) -> dict[str, Any]:
+        return self._store.describe()
+
+    def _names(self, column: str, values: Array, usual: tuple[str, ...]) -> tuple[str, ...]:
+        feature = self._features.get(column)
+        names = (feature.flat_names() if feature else None) or usual
+        if len(names) != values.shape[1]:
+            raise InputError(
+                f"{self._store.files.label(INFO)} has {len(names)} names for the {values.shape[1]} values of {column}. "
+                "List one for each under its `names`."
+            )
+        return names
+
+    def _environment(self, index: int, source: str) -> dict[str, Any]:
+        config = self._store.metadata.raw_entries[index].get("environment_config")
+        try:
+            config = json.loads(config) if isinstance(config, str) else config
+        except (ValueError, RecursionError):
+            config = None
+        if not isinstance(config, dict):
+            raise InputError(f"{source} has no readable environment_config in meta/episodes.jsonl. Leave it out.")
+        return config
+
+
+def _placements(config: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:
+    """Where this episode's box and table stand, in the keys of a scene's file."""
+    drawn, placements = _below(config, "dr_state_dict"), dict[str, dict[str, Any]]()
+    table, box = _below(drawn, "scene", "table"), _below(drawn, "spatial", "cube")
+    try:
+        for name, pose, whole in (("table", _below(table, "pose"), table), ("box", box, _below(drawn, "target"))):
+            placements[name] = {key: pose[key] for key in ("position", "quaternion") if key in pose}
+            if "size" in whole:
+                placements[name]["size"] = (np.array(whole["size"], dtype=float) / 2).tolist()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{source}: a size in its environment_config is not three numbers.") from error
+    return placements
+
+
+def _below(tree: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        tree = tree.get(key) if isinstance(tree, dict) else None
+    return tree if isinstance(tree, dict) else {}

@@ -1,0 +1,1 @@
+"""The low-level DDS interface of the Unitree G1."""

@@ -1,0 +1,136 @@
+"""Unitree's messages as bytes. Built field by field in Python, one takes a millisecond."""
+
+import struct
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.wire.cdr import MalformedMessageError
+
+_LIMBS = (
+    *(
+        f"{side}_{part}"
+        for side in ("left", "right")
+        for part in ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
+    ),
+    *("waist_yaw", "waist_roll", "waist_pitch"),
+    *(
+        f"{side}_{part}"
+        for side in ("left", "right")
+        for part in (
+            "shoulder_pitch",
+            "shoulder_roll",
+            "shoulder_yaw",
+            "elbow",
+            "wrist_roll",
+            "wrist_pitch",
+            "wrist_yaw",
+        )
+    ),
+)
+BODY_MOTORS = tuple(f"{name}_joint" for name in _LIMBS)
+HAND_MOTORS = {
+    side: tuple(
+        f"{side}_hand_{part}_joint"
+        for part in ("thumb_0", "thumb_1", "thumb_2", "middle_0", "middle_1", "index_0", "index_1")
+    )
+    for side in ("left", "right")
+}
+
+_CDR = b"\x00\x01\x00\x00"
+_SLOTS = 35
+# As the C structs lie in memory, which is what the CRC covers.
+_MOTOR_COMMAND = np.dtype([("mode", "u1"), ("", "V3"), ("values", "<f4", 5), ("", "V4")])
+_MOTOR_STATE = np.dtype([("mode", "u1"), ("", "V3"), ("values", "<f4", 2), ("", "V44")])
+_IMU = struct.Struct("<4f3f3f3fh")
+_REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+
+
+@dataclass(frozen=True)
+class Imu:
+    quaternion: Array
+    gyroscope: Array
+
+
+@dataclass(frozen=True)
+class LowState:
+    milliseconds: int
+    imu: Imu
+    motors: Array
+    """(29, 2): position and velocity."""
+    machine: int = 0
+
+
+def crc32(memory: bytes) -> int:
+    """Unitree's: the polynomial 0x04C11DB7 over 32-bit words, highest bit first. zlib's is its mirror image."""
+    mirrored = np.frombuffer(memory, "<u4").byteswap().tobytes().translate(_REVERSED)
+    return int.from_bytes((zlib.crc32(mirrored) ^ 0xFFFFFFFF).to_bytes(4, "little").translate(_REVERSED), "big")
+
+
+def encode_low_state(state: LowState) -> bytes:
+    head = struct.pack("<8xxB2xI", state.machine, state.milliseconds % 2**32) + encode_imu(state.imu)[4:]
+    return _sealed(head, _motors(_MOTOR_STATE, state.motors, _SLOTS) + bytes(40 + 16))
+
+
+def decode_low_state(data: bytes) -> LowState:
+    head, motors = _unsealed(data, 16 + _IMU.size, _MOTOR_STATE, 40 + 16)
+    machine, milliseconds = struct.unpack_from("<9xB2xI", head)
+    values = np.array(_IMU.unpack_from(head, 16))
+    return LowState(milliseconds, Imu(values[:4], values[4:7]), motors, machine)
+
+
+def encode_low_command(motors: Array, machine: int = 0) -> bytes:
+    """(29, 5): position, velocity, torque, kp and kd."""
+    return _sealed(bytes([0, machine]), _motors(_MOTOR_COMMAND, motors, _SLOTS) + bytes(16))
+
+
+def decode_low_command(data: bytes) -> Array:
+    return _unsealed(data, 2, _MOTOR_COMMAND, 16)[1]
+
+
+def encode_imu(imu: Imu) -> bytes:
+    return _CDR + _IMU.pack(*imu.quaternion, *imu.gyroscope, *[0.0] * 6, 0)
+
+
+def encode_hand_state(motors: Array) -> bytes:
+    """(7, 2)."""
+    no_pressure_sensors, imu, power_and_errors = bytes(4), bytes(_IMU.size + 2), bytes(32)
+    return _CDR + struct.pack("<I", 7) + _motors(_MOTOR_STATE, motors, 7) + no_pressure_sensors + imu + power_and_errors
+
+
+def encode_hand_command(motors: Array) -> bytes:
+    """(7, 5). A Dex3 motor's mode is its number, with bit 4 for "driven"."""
+    return _CDR + struct.pack("<I", 7) + _motors(_MOTOR_COMMAND, motors, 7, modes=np.arange(7) | 0x10) + bytes(16)
+
+
+def decode_hand_command(data: bytes) -> Array:
+    if len(data) < 8 + 7 * _MOTOR_COMMAND.itemsize or data[4:8] != struct.pack("<I", 7):
+        raise MalformedMessageError("The hand's command does not have seven motors.")
+    return np.frombuffer(data, _MOTOR_COMMAND, 7, 8)["values"].astype(np.float64)
+
+
+def _motors(kind: np.dtype[np.void], values: Array, slots: int, modes: object = 1) -> bytes:
+    motors = np.zeros(slots, kind)
+    motors["mode"][: len(values)], motors["values"][: len(values)] = modes, values
+    return motors.tobytes()
+
+
+def _sealed(head: bytes, rest: bytes) -> bytes:
+    """In memory the motors start two bytes after `head`. CDR aligns no struct, so the first one's mode moves up."""
+    return _CDR + head + rest[:2] + rest[4:] + struct.pack("<I", crc32(head + bytes(2) + rest))
+
+
+def _unsealed(data: bytes, head_size: int, kind: np.dtype[np.void], tail_size: int) -> tuple[bytes, Array]:
+    end = 4 + head_size + _SLOTS * kind.itemsize - 2 + tail_size
+    if len(data) < end + 4 or not data[1] & 1:
+        raise MalformedMessageError("The message is too short, or not little-endian.")
+    head = bytearray(data[4 : 4 + head_size])
+    head[10:12] = bytes(len(head[10:12]))
+    rest = bytearray(data[4 + head_size : 6 + head_size] + bytes(2) + data[6 + head_size : end])
+    # Padding is zero in the sender's struct, and anything on the wire.
+    np.frombuffer(rest, np.uint8, _SLOTS * kind.itemsize).reshape(_SLOTS, -1)[:, 1:4] = 0
+    if crc32(bytes(head) + bytes(2) + rest) != struct.unpack_from("<I", data, end)[0]:
+        raise MalformedMessageError("The message fails its CRC.")
+    return bytes(head), np.frombuffer(rest, kind, len(BODY_MOTORS))["values"].astype(np.float64)

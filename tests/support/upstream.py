@@ -1,0 +1,25 @@
+"""Other projects' own code, as a second opinion. Each wheel is unpacked into the cache without its dependencies."""
+
+import tempfile
+import zipfile
+from pathlib import Path
+
+from reenact.assets.download import download_wheel
+from reenact.files import sha256_of, staged
+from reenact.paths import cache_dir
+
+WHEELS = {
+    "lerobot==0.7.1": "5ec1db641efd4bb7e10e8aac64ce40ff16bb0c42e0322c82c68a9b116823f550",
+    "unitree-sdk2==1.0.1": "554cb48ae372a1dba1914834ee1fb82a06a3a8a249ad470c912b9c08f47c72c1",
+}
+
+
+def unpacked(name):
+    [(requirement, digest)] = [item for item in WHEELS.items() if item[0].startswith(f"{name}==")]
+    folder = cache_dir() / "test-peers" / requirement
+    if not folder.is_dir():
+        with tempfile.TemporaryDirectory() as scratch, staged(folder) as draft:
+            wheel = download_wheel(requirement, Path(scratch))
+            assert sha256_of(wheel) == digest
+            zipfile.ZipFile(wheel).extractall(draft)
+    return folder
