@@ -133,6 +133,11 @@ def test_a_bag_with_no_description_takes_the_named_robot(tmp_path):
     assert "left out: tail" in " ".join(trace.header.notes)
 
 
+def test_the_floor_lies_under_a_robot_that_tf_does_not_place(tmp_path, package):
+    trace = imported(write_bag(tmp_path / "bag", "MCAP", range(2)), tmp_path / "out", assets=package)
+    assert Poser(trace.header.scene, [], [], 1).description.ground == pytest.approx(-0.1)
+
+
 def test_info_counts_a_foreign_bags_frames(tmp_path):
     bag = write_bag(tmp_path / "bag", "MCAP", range(4))
     (bag / "a.obj").write_text(OBJ)

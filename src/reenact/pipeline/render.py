@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from reenact.data import Reference
 from reenact.errors import InputError
 from reenact.files import remove_stale_drafts, sha256_of
 from reenact.pipeline.importing import Episodes
@@ -15,13 +16,18 @@ from reenact.progress import say
 from reenact.render import Filming, check_render
 from reenact.render.approach import with_approach
 from reenact.render.checks import chosen_cameras
+from reenact.render.describe.overlays import PATH_COLOURS
 from reenact.render.outputs import PROVENANCE
 from reenact.render.renderer import load_renderer
 from reenact.render.vertices import FrozenVertices
 from reenact.settings import RenderJobSettings, RenderSettings
 from reenact.trace import Trace
+from reenact.trace.bag import read_messages
 from reenact.trace.folders import episode_folder
 from reenact.trace.report import add_render_seconds
+from reenact.wire import topics
+from reenact.wire.bundle import BundleHeader
+from reenact.wire.text import decode_json
 
 
 def render(settings: RenderJobSettings) -> list[Path]:
@@ -40,7 +46,8 @@ def render(settings: RenderJobSettings) -> list[Path]:
 
 def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
     frozen = FrozenVertices(Path(settings.reference).expanduser()) if settings.reference else None
-    episodes = Episodes(Path(settings.trace or ""), settings.episode or (frozen and str(frozen.episode)), settings)
+    chosen = settings.episode or (str(frozen.episode) if frozen else None)
+    episodes = Episodes(Path(settings.trace or ""), chosen, settings)
     if frozen and len(episodes.numbers) > 1:
         raise InputError(f"{settings.reference} is of one episode, {frozen.episode}. Leave out --episode.")
     for trace in (episodes.traces[episode] for episode in episodes.numbers if episode in episodes.traces):
@@ -84,12 +91,24 @@ def film(
     scene, seconds, reference = (
         trace.header.scene,
         trace.contents.seconds,
-        None if settings.plain else trace.reference(),
+        None if settings.plain else shown_reference(trace),
     )
     with Filming(scene, trace.asset_folders, settings, out, seconds=seconds, reference=reference) as filming:
         for state in with_approach(trace.states(), reference if lead_in and not settings.pilot else None):
             filming.add(state)
         return finish_filming(filming, trace, facts)
+
+
+def shown_reference(trace: Trace) -> Reference | None:
+    """Only one with something to draw is loaded, since its size grows with the episode's length."""
+    for topic, _, data in read_messages(trace.file):
+        if topic == topics.STATE.name:
+            break
+        if topic == topics.REFERENCE.header.name:
+            header = decode_json(data, BundleHeader)
+            has_paths = any(f"/{kind}/" in name for name in header.shapes for kind in PATH_COLOURS)
+            return trace.reference() if has_paths or "approach_qpos" in header.fields.get("meta", ()) else None
+    return None
 
 
 def finish_filming(filming: Filming, trace: Trace, facts: dict[str, Any] | None = None) -> list[Path]:

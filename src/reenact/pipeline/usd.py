@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from reenact.errors import InputError
+from reenact.pipeline.render import shown_reference
 from reenact.progress import progress_bar, say
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
@@ -25,7 +26,7 @@ def export_usd(trace: Trace, out: Path) -> None:
     span, (width, height) = contents.seconds - next(trace.states()).time, picture_size(settings)
     rate = max(1, round((contents.states - 1) / span)) if span > 0 else 1
     cameras = chosen_cameras(settings, scene.cameras)
-    poser = Poser(scene, trace.asset_folders, cameras, width / height, overlays=overlays_of(trace.reference()))
+    poser = Poser(scene, trace.asset_folders, cameras, width / height, overlays=overlays_of(shown_reference(trace)))
     stage = StageWriter(out, poser.description, (width, height), rate)
     for state in progress_bar("export", contents.states, "state", iterable=trace.states()):
         is_good = np.all(np.abs(state.qpos) < 1e6)

@@ -108,6 +108,11 @@ class Filming:
     def close(self) -> None:
         self._open.close()
 
+    def warm_up(self, qpos: Sequence[float]) -> None:
+        """Before a live run starts at `qpos`: a path tracer's first picture can take longer than the whole episode."""
+        if self._is_slow and len(qpos) == self._poser.model.nq:
+            self._drawing.draw(self._poser.frame(0, np.array(qpos)))
+
     def add(self, state: State) -> dict[str, Picture]:
         """The pictures of this state by camera, or none if no frame is due."""
         due = self._schedule.advance(state.time)
@@ -167,7 +172,7 @@ class Filming:
         if self._is_slow and self._seconds is not None and (before, drawing.drawn) == (1, 2):
             left = total if self._settings.pilot else total - self._schedule.frames
             estimate = timedelta(seconds=round(left * drawing.last_seconds))
-            say(f"{drawing.last_seconds:.1f} s a frame: the video's {left} frames to come take about {estimate}.")
+            say(f"At {drawing.last_seconds:.1f} s a frame, {left} frames of video take about {estimate}.")
         self._shown = (
             tick,
             frame,

@@ -74,7 +74,8 @@ class Layers:
             self._meshes = [self._upload(flat_mesh(shape, shape.mesh)) for shape in description.shapes]
             # In rings, since one huge triangle would lose the depth's last digits.
             edges = np.geomspace(1, FLOOR_HALF_SIDE, 10)
-            self._floor = self._upload(sheet(*[np.r_[-edges[::-1], edges]] * 2, description.ground or 0))
+            edges = np.r_[-edges[::-1], edges]
+            self._floor = self._upload(sheet(edges, edges, description.ground or 0))
 
     def close(self) -> None:
         self._context.release()
@@ -94,7 +95,8 @@ class Layers:
         colour, normal = (np.asarray(image.convert("RGB").reduce(2), np.float32) / 255 for image in images)
         # Their alpha is the share of the pixel that shapes cover. The rest counts as floor, so there is no horizon.
         rest = 1 - np.asarray(images[0].getchannel("A").reduce(2), np.float32)[..., None] / 255
-        return colour + rest * np.float32(FLOOR_COLOUR), 2 * normal - 1 + rest * np.array((1, 1, 2), np.float32)
+        colour += rest * FLOOR_COLOUR
+        return colour, (2 * normal - 1 + rest * (1, 1, 2)).astype(np.float32)
 
     def _draw(self, frame: Frame, view: View, *, guides: bool) -> Any:
         context, program, shapes = self._context, self._program, self._description.shapes

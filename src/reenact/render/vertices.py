@@ -47,7 +47,8 @@ class FrozenVertices:
         for frame, geom in np.argwhere(~(errors <= TOLERANCE)):
             raise ReenactError(
                 f"{_name(model, geom)} lies {errors[frame, geom] * 1e6:.1f} µm from where MuJoCo {self._version} "
-                f"had it, in frame {frame}; {TOLERANCE * 1e6:g} µm is allowed. Use the recording's own meshes (--assets)."
+                f"had it, in frame {frame}; {TOLERANCE * 1e6:g} µm is allowed. "
+                "Use the recording's own meshes (--assets)."
             )
         return {
             "reference": {self._path.name: sha256_of(self._path)},

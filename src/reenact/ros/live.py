@@ -45,6 +45,8 @@ class LiveCameras:
         for camera in set(filming.cameras) - set(self._outlets):
             image, info = topics.image_topic(camera), topics.camera_info_topic(camera)
             self._outlets[camera] = self._node.outlet(image), self._node.outlet(info)
+        # MuJoCo's state begins with the time, then qpos.
+        filming.warm_up(header.initial_state[1:][: header.layout.nq])
         self._ready.send(encode_json(RendererReady(header.episode)))
         outcome, tick = None, -1
         while outcome is None or tick + 1 < outcome.ticks:

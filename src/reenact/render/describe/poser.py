@@ -9,6 +9,7 @@ import numpy as np
 from reenact.assets.blobs import locate
 from reenact.data import Array
 from reenact.errors import InputError
+from reenact.geometry.quaternions import to_matrix
 from reenact.render.describe.deformables import Deformables
 from reenact.render.describe.follow import Follower
 from reenact.render.describe.geoms import geom_shape, is_ground
@@ -70,6 +71,7 @@ class Poser:
         )
         self._solid = self.geoms[model.geom_type[self.geoms] != mujoco.mjtGeom.mjGEOM_PLANE]
         self._moving = self._solid[model.body_weldid[model.geom_bodyid[self._solid]] != 0]
+        self._boxes = self._bounds()
         self._rig: Rig | None = None
         self.notes: list[str] = []
         self._main = main_body(model, scene.base)
@@ -150,10 +152,17 @@ class Poser:
         return self._solid[np.isin(self.model.geom_bodyid[self._solid], list(bodies))]
 
     def _corners(self, geoms: np.ndarray) -> Array:
-        boxes, data = self.model.geom_aabb[geoms], self._data
-        corners = boxes[:, None, :3] + boxes[:, None, 3:] * _SIGNS
-        corners = corners @ data.geom_xmat[geoms].reshape(-1, 3, 3).transpose(0, 2, 1) + data.geom_xpos[geoms, None]
+        bodies, data = self.model.geom_bodyid[geoms], self._data
+        corners = self._boxes[geoms] @ data.xmat[bodies].reshape(-1, 3, 3).transpose(0, 2, 1) + data.xpos[bodies, None]
         return corners.reshape(-1, 3)
+
+    def _bounds(self) -> Array:
+        """(geoms, 8, 3) along each body's axes. A mesh's own axes turn when it is decimated, and cameras would too."""
+        boxes = np.zeros((self.model.ngeom, 8, 3))
+        for geom, shape in zip(self.geoms, self.description.shapes, strict=False):
+            points = shape.mesh.vertices @ to_matrix(self.model.geom_quat[geom]).T + self.model.geom_pos[geom]
+            boxes[geom] = np.where(_SIGNS > 0, points.max(axis=0), points.min(axis=0))
+        return boxes
 
     def _view(self, name: str, time: float, subject: Array) -> View:
         data = self._data

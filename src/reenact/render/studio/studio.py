@@ -19,7 +19,7 @@ PRESETS = {"draft": (1, "fast"), "standard": (4, "fast"), "high": (25, "balanced
 """Samples a pixel, and the denoiser's network."""
 # Not `hide_emitters`: in Mitsuba 3.9 it crashes on instances.
 PATH = {"type": "path", "max_depth": 4}
-_KNEE = 0.55
+_KNEE, _MARGIN = 0.55, 4
 
 
 class Studio:
@@ -56,9 +56,10 @@ class Studio:
             sensor = self._world.sensor(view, self._size, {"type": "multijitter", "sample_count": self._samples})
             light = np.nan_to_num(np.array(self._mi.render(scene, sensor=sensor, integrator=self._integrator)))
             guides = self._layers.guides(frame, view) if self._layers else ()
-            pictures[name] = develop(
-                pyoidn.denoise(light, *guides, hdr=True, clean_aux=bool(guides), quality=self._network)
-            )
+            # The network leaves marks along a picture's border, so it is given a margin to spoil.
+            padded = (np.pad(a, ((_MARGIN,) * 2, (_MARGIN,) * 2, (0, 0)), "symmetric") for a in (light, *guides))
+            clean = pyoidn.denoise(*padded, hdr=True, clean_aux=bool(guides), quality=self._network)
+            pictures[name] = develop(clean[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN])
             self._cameras[name] = self._world.camera_pose(sensor)
         return pictures
 

@@ -86,7 +86,7 @@ def _parse(text: bytes | str, where: Path) -> ET.Element:
 
 
 def _expand_includes(root: ET.Element, where: Path) -> dict[str, str]:
-    inputs = {}
+    inputs: dict[str, str] = {}
     for _ in range(_MOST_INCLUDES):
         if (parent := root.find(".//include/..")) is None:
             return inputs
@@ -134,7 +134,7 @@ def _forget(root: ET.Element, kind: str, name: str) -> None:
 
 
 def _free_mocap_bodies(root: ET.Element) -> list[str]:
-    names = []
+    names: list[str] = []
     for body in root.iter("body"):
         if body.attrib.pop("mocap", "false") == "true":
             names.append(body.attrib.setdefault("name", f"mocap_{len(names)}"))

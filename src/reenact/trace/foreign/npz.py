@@ -39,7 +39,7 @@ class Npz:
     def read(self, episode: int) -> Recording:
         try:
             with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as self._saved:
-                if sum(member.file_size for member in self._saved.zip.infolist()) > _MOST_BYTES:  # type: ignore[union-attr]
+                if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > _MOST_BYTES:
                     raise InputError(f"{self._path} unpacks to over 4 GiB. Split it.")
                 return self._read()
         except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:

@@ -6,9 +6,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 import mujoco
+import numpy as np
 
 from reenact.errors import InputError
-from reenact.robots.specs import add_floor
+from reenact.robots.specs import add_floor, mujoco_refuses
 from reenact.robots.urdf import read_urdf
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
@@ -45,8 +46,27 @@ def urdf_scene(
         base.add_freejoint()
     if not any(joint.type == mujoco.mjtJoint.mjJNT_FREE for joint in base.joints):
         notes.append(f"{base.name} stands at the origin, since /tf does not place it.")
+        lowest = _lowest_point(spec, where)
+        # A legged robot's root is its pelvis, and the floor would hide its legs.
+        add_floor(spec).pos[2] = lowest if lowest < -0.05 else 0
     add_floor(spec)
     return freeze(spec, base.name, {}, str(where)), mimics
+
+
+def _lowest_point(spec: mujoco.MjSpec, where: Path) -> float:
+    try:
+        model = spec.copy().compile()
+    except ValueError as error:
+        raise mujoco_refuses(str(where), error) from error
+    data, lowest = mujoco.MjData(model), 0.0
+    mujoco.mj_kinematics(model, data)
+    for geom, mesh in enumerate(model.geom_dataid):
+        up = data.geom_xmat[geom, 6:]
+        reach = np.abs(up) @ model.geom_aabb[geom, 3:]
+        if mesh >= 0:
+            reach = -(model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] @ up).min()
+        lowest = min(lowest, data.geom_xpos[geom, 2] - reach)
+    return float(lowest)
 
 
 def _find_meshes(robot: ET.Element, where: Path, finder: Finder, notes: list[str]) -> None:
