@@ -14,7 +14,7 @@ from harness import report_of, run, show
 from reenact.datasets import load_episode, open_dataset
 from reenact.kinematics.arms import arms_of
 from reenact.kinematics.frame_by_frame import FrameSolver
-from reenact.kinematics.inverse import ArmSolver
+from reenact.kinematics.inverse import ArmSolver, trajectories
 from reenact.retarget.tools.errors import pose_errors
 from reenact.retarget.tools.targets import targets_of
 from reenact.robots import load_robot
@@ -33,10 +33,6 @@ def seconds(job: Callable[[], object], rounds: int = 1) -> float:
     return statistics.median(taken)
 
 
-def solve_both(solvers: dict[str, ArmSolver], targets: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    return {side: solver.trajectory(targets[side]) for side, solver in solvers.items()}
-
-
 def compare_solvers(name: str) -> np.ndarray:
     """Gives (episodes, ours and theirs, 4): the mean and maximum in cm, then in degrees."""
     settings = ReplaySettings(dataset=str(DATASET), robot=name, deployment_profile="sim")
@@ -48,11 +44,11 @@ def compare_solvers(name: str) -> np.ndarray:
     for index in range(5):
         targets = targets_of(load_episode(dataset, index, settings), robot, arms, settings).poses
         # Both are compiled by their first call, before any clock runs.
-        start, solutions = theirs.prepare(targets, 0.01)[0], [solve_both(ours, targets)]
+        start, solutions = theirs.prepare(targets, 0.01)[0], [trajectories(ours, targets)]
         began = time.perf_counter()
         solutions.append(theirs.follow(targets, start))
         their_time += time.perf_counter() - began
-        our_time += seconds(partial(solve_both, ours, targets), 5)
+        our_time += seconds(partial(trajectories, ours, targets), 5)
         frames += len(targets["left"])
         for row, paths in zip(figures[index], solutions, strict=True):
             metres, degrees = np.hstack(
@@ -67,7 +63,7 @@ def compare_solvers(name: str) -> np.ndarray:
 
     # To and fro, so that the longer path has no jumps.
     longer = {side: np.vstack([path, path[::-1]] * 5) for side, path in targets.items()}
-    growth = seconds(partial(solve_both, ours, longer), 5) / seconds(partial(solve_both, ours, targets), 15)
+    growth = seconds(partial(trajectories, ours, longer), 5) / seconds(partial(trajectories, ours, targets), 15)
     show(f"{name}: ten times the frames", f"{growth:.1f}× the time", "12×", growth <= 12)
     single = seconds(partial(ours["left"].nearest, targets["left"][1], solutions[0]["left"][0]), 200)
     show(f"{name}: one target from a warm start", f"{1e6 * single:.0f} µs")

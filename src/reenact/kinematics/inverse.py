@@ -1,5 +1,7 @@
 """Inverse kinematics of one arm. Targets are world poses of its tool."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from reenact.data import Array
@@ -62,3 +64,10 @@ class ArmSolver:
         found, costs = np.zeros((len(targets), KEPT, len(self._lower))), np.full((len(targets), KEPT), np.inf)
         find_solutions(self._problem, np.array(targets, float, order="C"), self._seeds, found, costs)
         return found, costs
+
+
+def trajectories(solvers: dict[str, ArmSolver], targets: dict[str, Array]) -> dict[str, Array]:
+    """Each arm's trajectory on a thread of its own. They share nothing, so the result is the same."""
+    with ThreadPoolExecutor(len(solvers)) as pool:
+        paths = pool.map(lambda side: solvers[side].trajectory(targets[side]), solvers)
+        return dict(zip(solvers, paths, strict=True))

@@ -24,6 +24,6 @@ def compiled[F: Callable[..., Any]](function: F, **options: Any) -> F:
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(FOLDER)
     try:
         fast = {"contract", "reassoc", "nsz"}
-        return cast(F, numba.njit(cache=True, error_model="numpy", fastmath=fast, **options)(function))
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fast, **options)(function))
     finally:
         config.CACHE_DIR = users_folder

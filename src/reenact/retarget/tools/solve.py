@@ -24,17 +24,16 @@ def solve(
         start, miss, iterations = solver.prepare(targets, settings.initial_position_tolerance_m)
         return solver.follow(targets, start), miss, iterations
 
-    from reenact.kinematics.inverse import ArmSolver
+    from reenact.kinematics.inverse import ArmSolver, trajectories
 
-    paths, misses, iterations = {}, [], 0
+    solvers = {side: ArmSolver(arm, robot.config.ik) for side, arm in arms.items()}
+    paths, misses = trajectories(solvers, targets), []
     for side, arm in arms.items():
-        arm_solver, first = ArmSolver(arm, robot.config.ik), targets[side][:1]
-        paths[side] = arm_solver.trajectory(targets[side])
-        iterations = max(iterations, arm_solver.iterations)
+        first = targets[side][:1]
         # The whole episode may be better served by a start that is a little off. That is no misplaced table.
-        starts = np.vstack([paths[side][:1], arm_solver.best_each(first)[0]])
+        starts = np.vstack([paths[side][:1], solvers[side].best_each(first)[0]])
         misses.append(pose_errors(first, arm.tool_pose(starts))[0].min())
-    return paths, float(max(misses)), iterations
+    return paths, float(max(misses)), max(each.iterations for each in solvers.values())
 
 
 def refuse_start(source: str, robot: Robot, miss: float, targets: Targets, settings: RetargetSettings) -> InputError:
