@@ -95,8 +95,7 @@ class Layers:
         colour, normal = (np.asarray(image.convert("RGB").reduce(2), np.float32) / 255 for image in images)
         # Their alpha is the share of the pixel that shapes cover. The rest counts as floor, so there is no horizon.
         rest = 1 - np.asarray(images[0].getchannel("A").reduce(2), np.float32)[..., None] / 255
-        colour += rest * FLOOR_COLOUR
-        return colour, (2 * normal - 1 + rest * (1, 1, 2)).astype(np.float32)
+        return (colour + rest * FLOOR_COLOUR).astype(np.float32), (2 * normal - 1 + rest * (1, 1, 2)).astype(np.float32)
 
     def _draw(self, frame: Frame, view: View, *, guides: bool) -> Any:
         context, program, shapes = self._context, self._program, self._description.shapes

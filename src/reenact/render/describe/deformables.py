@@ -11,6 +11,7 @@ from reenact.render.describe.meshes import grid_faces
 from reenact.render.description import Material, Mesh, Shape
 
 _ROPE_SIDES = 10
+_FOLD_COSINE = np.cos(np.radians(30))
 
 
 class Deformables:
@@ -46,6 +47,11 @@ class Deformables:
         scene = self._scene
         first, count = 3 * scene.flexfaceadr[index], 3 * scene.flexfaceused[index]
         vertices, normals = (a.reshape(-1, 3)[first:][:count].copy() for a in (scene.flexface, scene.flexnormal))
+        # Across a sharp fold a smooth normal faces away from the eye, and a path tracer then draws the fold black.
+        sides = np.diff(vertices.reshape(-1, 3, 3), axis=1)
+        flat = np.cross(sides[:, 0], sides[:, 1]).repeat(3, axis=0)
+        flat /= np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-20)
+        normals = np.where((normals * flat).sum(axis=1, keepdims=True) > _FOLD_COSINE, normals, flat)
         has_uv = self._model.flex_texcoordadr[index] >= 0
         uv = scene.flextexcoord.reshape(-1, 2)[first:][:count].copy() if has_uv else None
         return Mesh(vertices, normals, np.arange(count, dtype=np.int32).reshape(-1, 3), uv)

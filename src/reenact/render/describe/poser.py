@@ -99,7 +99,7 @@ class Poser:
         poses[: len(self.geoms), :3, 3] = self._data.geom_xpos[self.geoms]
         deformed = self._deformed(time)
         soft = [mesh.vertices for mesh in list(deformed.values())[: self._soft]]
-        subject = np.vstack([self._corners(self._moving), *((v.min(axis=0), v.max(axis=0)) for v in soft)])
+        subject = np.vstack([self._corners(self._moving), *map(_box, soft)])
         subject = subject if len(subject) else np.zeros((1, 3))
         views = {name: self._view(name, time, subject) for name in self._cameras}
         self._rig = self._rig or Rig(subject, list(views.values()), on_studio_floor=self.description.ground is not None)
@@ -130,7 +130,7 @@ class Poser:
         target = self._main if name == CAPTIONED else detail_body(model, self._main)
         target = body_named(model, body) if body else target
         geoms = self._carried_by(target)
-        is_of_body = bool(body) or (shot.of_one_body and target != 0 and len(geoms) > 0)
+        is_of_body = bool(body) or (shot.of_one_body and model.body_weldid[target] != 0 and len(geoms) > 0)
         if is_of_body and not body:
             self.notes.append(f"The {name} camera looks at {model.body(target).name!r}. Name another with --body.")
         follower = Follower(shot.config, aspect, shot.turn_deg_per_s)
@@ -161,7 +161,7 @@ class Poser:
         boxes = np.zeros((self.model.ngeom, 8, 3))
         for geom, shape in zip(self.geoms, self.description.shapes, strict=False):
             points = shape.mesh.vertices @ to_matrix(self.model.geom_quat[geom]).T + self.model.geom_pos[geom]
-            boxes[geom] = np.where(_SIGNS > 0, points.max(axis=0), points.min(axis=0))
+            boxes[geom] = _box(points)
         return boxes
 
     def _view(self, name: str, time: float, subject: Array) -> View:
@@ -174,3 +174,7 @@ class Poser:
         camera, pose = self.model.camera(name), np.eye(4)
         pose[:3, :3], pose[:3, 3] = data.cam_xmat[camera.id].reshape(3, 3), data.cam_xpos[camera.id]
         return View(world_from_camera=pose, fovy=float(camera.fovy[0]))
+
+
+def _box(points: np.ndarray) -> Array:
+    return np.where(_SIGNS > 0, points.max(axis=0), points.min(axis=0))

@@ -20,8 +20,15 @@ class Finder:
             if not folder.is_dir():
                 raise InputError(f"{folder} is not a folder. Give --assets the folder of the meshes and textures.")
         self._used: dict[str, None] = {}
+        self._found, self._missing = 0, list[str]()
 
     def find(self, name: str, folder: str = "") -> Path | None:
+        found = self._search(name, folder)
+        self._found += bool(found)
+        self._missing += [] if found else [name]
+        return found
+
+    def _search(self, name: str, folder: str) -> Path | None:
         """As written, or else by the longest end of the path that exists under a known folder."""
         path = PurePosixPath(os.path.normpath(name.replace("\\", "/").split("://")[-1]))
         if path.suffix.lower() not in _SUFFIXES:
@@ -31,9 +38,14 @@ class Finder:
         parts = [part for part in path.parts if part not in ("/", "..")]
         return self._by_end(parts, [*self._given, self._beside]) or self._by_end(parts, self._known(name, parts))
 
-    @property
-    def notes(self) -> list[str]:
-        return [f"Files that the model names on another machine were found in {root}." for root in self._used]
+    def notes(self, where: Path) -> list[str]:
+        """Once every file has been asked for. A model with none of its files is refused."""
+        remedy = "Name the folder that holds them with --assets."
+        if self._missing and not self._found:
+            raise InputError(f"{where}: none of the model's files is here, such as {self._missing[0]}. {remedy}")
+        notes = [f"Files that the model names on another machine were found in {root}." for root in self._used]
+        warning = f"Warning: drawn without these files, which are not here: {', '.join(self._missing)}. {remedy}"
+        return [*notes, warning] if self._missing else notes
 
     def _by_end(self, parts: list[str], roots: list[Path]) -> Path | None:
         for start in range(len(parts)):

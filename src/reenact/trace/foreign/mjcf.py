@@ -103,7 +103,7 @@ def _intern_files(root: ET.Element, where: Path, finder: Finder, notes: list[str
     for element in root.iter("compiler"):
         for key in ("meshdir", "texturedir", "assetdir", "strippath"):
             element.attrib.pop(key, None)
-    files, missing = set(), []
+    files = set()
     for section in root.findall("asset"):
         for element in [child for child in section if "file" in child.attrib]:
             name = element.attrib["file"]
@@ -114,13 +114,7 @@ def _intern_files(root: ET.Element, where: Path, finder: Finder, notes: list[str
             else:
                 section.remove(element)
                 _forget(root, element.tag, element.attrib["name"])
-                missing.append(name)
-    remedy = "Name the folder that holds them with --assets."
-    if missing and not files:
-        raise InputError(f"{where}: none of the model's {len(missing)} files is here, such as {missing[0]}. {remedy}")
-    notes += finder.notes
-    if missing:
-        notes.append(f"Warning: drawn without these files, which are not here: {', '.join(missing)}. {remedy}")
+    notes += finder.notes(where)
     return files
 
 

@@ -71,7 +71,6 @@ def _lowest_point(spec: mujoco.MjSpec, where: Path) -> float:
 
 def _find_meshes(robot: ET.Element, where: Path, finder: Finder, notes: list[str]) -> None:
     """A link with no visual shape that can be found is drawn by its collision shapes."""
-    missing, found = [], 0
     for link in robot.findall("link"):
         for kind in ("visual", "collision"):
             for shape in link.findall(kind) if kind == "visual" or link.find("visual") is None else ():
@@ -79,13 +78,6 @@ def _find_meshes(robot: ET.Element, where: Path, finder: Finder, notes: list[str
                 for mesh in shape.findall("geometry/mesh"):
                     if file := finder.find(mesh.get("filename", "")):
                         mesh.set("filename", str(file))
-                        found += 1
                     else:
-                        missing.append(mesh.get("filename", ""))
                         link.remove(shape)
-    remedy = "Name the folder that holds the robot's package with --assets, or give --robot."
-    if missing and not found:
-        raise InputError(f"{where}: none of the robot's meshes is here, such as {missing[0]}. {remedy}")
-    notes += finder.notes
-    if missing:
-        notes.append(f"Warning: drawn without these meshes, which are not here: {', '.join(missing)}. {remedy}")
+    notes += finder.notes(where)
