@@ -11,10 +11,10 @@ keyframes:
     base: [-1.2, 0, 0.757, 0]
     joints:
       left_shoulder_pitch_joint: -0.18
-      left_shoulder_yaw_joint: 0.3
+      left_shoulder_yaw_joint: 0.5
       left_elbow_joint: 0.2
       right_shoulder_pitch_joint: -0.18
-      right_shoulder_yaw_joint: -0.3
+      right_shoulder_yaw_joint: -0.5
       right_elbow_joint: 0.2
   - time: 1
   - time: 2 # squeeze
@@ -28,5 +28,5 @@ keyframes:
   - time: 15.5 # put down
     joints: {left_shoulder_pitch_joint: -0.18, right_shoulder_pitch_joint: -0.18, left_elbow_joint: 0.2, right_elbow_joint: 0.2}
   - time: 16.5 # let go
-    joints: {left_shoulder_yaw_joint: 0.3, right_shoulder_yaw_joint: -0.3}
+    joints: {left_shoulder_yaw_joint: 0.5, right_shoulder_yaw_joint: -0.5}
   - time: 18

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,6 +12,19 @@ if TYPE_CHECKING:
 def say(message: str) -> None:
     sys.stderr.write(message + "\n")
     sys.stderr.flush()
+
+
+_hiding: list[object] = []
+
+
+class hide_bars(AbstractContextManager[None]):
+    """Within it new bars stay hidden, so that the work on one episode does not draw over the bar for all."""
+
+    def __enter__(self) -> None:
+        _hiding.append(self)
+
+    def __exit__(self, *_: object) -> None:
+        _hiding.remove(self)
 
 
 class Notes:
@@ -30,6 +44,7 @@ def progress_bar(label: str, total: int | None, unit: str = "frame", **options: 
     """A bar that appears once work has taken a second. In a log or under `ros2 launch` it is a line every 5 s."""
     from tqdm import tqdm
 
+    options["disable"] = options.get("disable") or bool(_hiding)
     if sys.stderr.isatty():
         return tqdm(desc=label, total=total, unit=unit, delay=1, leave=False, **options)
     return tqdm(desc=label, total=total, unit=unit, delay=5, mininterval=5, ncols=90, file=_Lines(), **options)

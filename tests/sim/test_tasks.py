@@ -8,11 +8,10 @@ from support.commands import report_of, succeed
 from support.models import resting, run
 
 SCRIPT = config_dir() / "motions/carry_box.yaml"
-FORMAT = "reenact.datasets.keyframes:Keyframes"
 
 
 def test_the_g1_lifts_a_box_by_contact_carries_it_a_metre_and_puts_it_down(tmp_path):
-    [folder] = reenact.replay(SCRIPT, format=FORMAT, controller="decoupled", out=tmp_path)
+    [folder] = reenact.replay("sample:carry_box", controller="decoupled", out=tmp_path)
     report, trace = report_of(folder), reenact.Trace(folder)
     assert report["success"], report["failure"]
     assert report["object"]["moved_m"] > 1 and report["object"]["lift_max_m"] > 0.05
@@ -20,12 +19,12 @@ def test_the_g1_lifts_a_box_by_contact_carries_it_a_metre_and_puts_it_down(tmp_p
     assert all(isinstance(answer.action, reenact.Command) for answer in trace.commands())
 
 
-def test_without_the_squeeze_the_box_stays_and_the_video_is_labelled_failed(tmp_path):
+def test_without_the_squeeze_the_box_is_left_behind_and_the_video_is_labelled_failed(tmp_path):
     squeeze = "{left_shoulder_yaw_joint: -0.3, right_shoulder_yaw_joint: 0.3}"
     (tmp_path / "limp.yaml").write_text(SCRIPT.read_text().replace(squeeze, "{}"))
     drawing = {"render": "offline", "camera": "follow", "size": "160x90", "fps": 1}
-    [folder] = reenact.replay(tmp_path / "limp.yaml", format=FORMAT, controller="decoupled", **drawing, out=tmp_path)
-    assert "the box rose 0.0 cm" in report_of(folder)["failure"]
+    [folder] = reenact.replay(tmp_path / "limp.yaml", controller="decoupled", **drawing, out=tmp_path)
+    assert "the task was not done" in report_of(folder)["failure"] and report_of(folder)["object"]["moved_m"] < 0.6
     assert (folder / "follow_failed.mp4").exists()
 
 

@@ -24,8 +24,13 @@ def add_verb(verbs: Verbs, name: str, run: Run, summary: str, *examples: str) ->
     return parser
 
 
-def add_settings(parser: argparse.ArgumentParser, model: type[Options], positional: Collection[str] = ()) -> None:
-    for field in dataclasses.fields(model):
+def add_settings(
+    parser: argparse.ArgumentParser,
+    model: type[Options],
+    positional: Collection[str] = (),
+    leave_out: Collection[str] = (),
+) -> None:
+    for field in (field for field in dataclasses.fields(model) if field.name not in leave_out):
         text = field.metadata["help"].replace("%", "%%")
         if field.name in positional:
             parser.add_argument(field.name, metavar=field.name.upper(), help=text)
@@ -39,4 +44,4 @@ def add_settings(parser: argparse.ArgumentParser, model: type[Options], position
 
 
 def settings_from[T: Options](parsed: argparse.Namespace, model: type[T]) -> T:
-    return model.parse({field.name: getattr(parsed, field.name) for field in dataclasses.fields(model)})
+    return model.parse({field.name: getattr(parsed, field.name, None) for field in dataclasses.fields(model)})

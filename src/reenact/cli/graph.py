@@ -3,12 +3,12 @@
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NoReturn
 
 from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
 from reenact.progress import say
-from reenact.settings import PlaySettings
+from reenact.settings import GraphSettings, PlaySettings
 
 
 def add_verbs(verbs: Verbs) -> None:
@@ -29,24 +29,27 @@ def run_ros2(arguments: Sequence[str]) -> NoReturn:
     network = None
     if len(arguments) > 1 and arguments[0] == "--network":
         network, arguments = arguments[1], arguments[2:]
-    _become(["-P", "-m", "reenact.ros.command", *arguments], network, {})
+    _become(["-P", "-m", "reenact.ros.command", *arguments], network)
 
 
 def _play(parsed: Namespace) -> NoReturn:
     from reenact.ros.isolation import attach_hint, claim_domain
+
+    settings, domain = settings_from(parsed, PlaySettings), claim_domain()
+    say(attach_hint(domain, settings.network))
+    os.environ["ROS_DOMAIN_ID"] = str(domain)
+    become_node("bag_player", settings, settings.network)
+
+
+def become_node(node: str, settings: GraphSettings, network: str | None) -> NoReturn:
     from reenact.ros.parameters import node_arguments
 
-    settings = settings_from(parsed, PlaySettings)
-    domain = claim_domain()
-    say(attach_hint(domain, settings.network))
-    _become(node_arguments("bag_player", settings), settings.network, {"ROS_DOMAIN_ID": str(domain)})
+    _become(node_arguments(node, settings), network)
 
 
-def _become(arguments: Sequence[str], network: str | None, more: Mapping[str, str]) -> NoReturn:
+def _become(arguments: Sequence[str], network: str | None) -> NoReturn:
     from reenact.ros.isolation import dds_environment
     from reenact.ros.runtime import ros_environment
 
     environment = ros_environment()
-    os.execve(
-        sys.executable, [sys.executable, *arguments], environment | dds_environment(environment, network) | {**more}
-    )
+    os.execve(sys.executable, [sys.executable, *arguments], environment | dds_environment(environment, network))

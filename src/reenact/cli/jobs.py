@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
-from reenact.settings import DatasetSettings, RenderJobSettings, ReplaySettings
+from reenact.settings import DatasetSettings
+from reenact.settings.batch import AuditSettings, LeRobotSettings, RenderManySettings, ReplayJobSettings
 from reenact.settings.jobs import ImportJobSettings, ImportSettings
 
 _TRACE = "a trace or its episode folder"
@@ -21,7 +22,7 @@ def add_verbs(verbs: Verbs) -> None:
         "replay sample:dance --duration 20 --render offline",
         "replay my_lerobot_dataset --robot g1 --episode 0,3,7-9 --out runs/picks",
     )
-    add_settings(parser, ReplaySettings, positional=["dataset"])
+    add_settings(parser, ReplayJobSettings, positional=["dataset"])
 
     parser = add_verb(
         verbs,
@@ -32,7 +33,7 @@ def add_verbs(verbs: Verbs) -> None:
         "render runs/dance --renderer studio --camera orbit --pilot",
         "render demo.hdf5 --episode 0 --camera frontview",
     )
-    add_settings(parser, RenderJobSettings, positional=["trace"])
+    add_settings(parser, RenderManySettings, positional=["trace"])
 
     parser = add_verb(
         verbs,
@@ -54,15 +55,25 @@ def add_verbs(verbs: Verbs) -> None:
         verbs, "export", _export, "write a trace in another format", "export runs/picks/episode_0 --to npz --out 0.npz"
     )
     parser.add_argument("trace", metavar="TRACE", type=Path, help=_TRACE)
-    parser.add_argument("--to", required=True, help="npz or usd")
+    parser.add_argument("--to", required=True, help="npz, usd or lerobot")
     parser.add_argument("--out", required=True, type=Path, help="the path to write")
-    parser.add_argument("--episode", help="the episode, where TRACE holds several")
+    parser.add_argument("--episode", help="the episode, where TRACE holds several; for lerobot, 0,3,7-9 (default: all)")
     add_settings(parser, ImportSettings)
+    add_settings(parser, LeRobotSettings)
+
+    parser = add_verb(
+        verbs,
+        "audit",
+        _audit,
+        "find which episodes are good on which robots",
+        "audit my_dataset --robot piper,yam --jobs 4",
+    )
+    add_settings(parser, AuditSettings, positional=["dataset"])
 
 
 def _replay(parsed: Namespace) -> None:
-    settings = settings_from(parsed, ReplaySettings)
-    from reenact.pipeline.replay import replay
+    settings = settings_from(parsed, ReplayJobSettings)
+    from reenact.pipeline.batch import replay
     from reenact.trace.report import summarise
 
     for folder in replay(settings):
@@ -70,8 +81,8 @@ def _replay(parsed: Namespace) -> None:
 
 
 def _render(parsed: Namespace) -> None:
-    settings = settings_from(parsed, RenderJobSettings)
-    from reenact.pipeline.render import render
+    settings = settings_from(parsed, RenderManySettings)
+    from reenact.pipeline.render_many import render
 
     print(*render(settings), sep="\n")
 
@@ -110,4 +121,12 @@ def _verify(parsed: Namespace) -> None:
 def _export(parsed: Namespace) -> None:
     from reenact.pipeline.export import export
 
-    print(export(parsed.trace, parsed.to, parsed.out, parsed.episode, settings_from(parsed, ImportSettings)))
+    settings = settings_from(parsed, ImportSettings), settings_from(parsed, LeRobotSettings)
+    print(export(parsed.trace, parsed.to, parsed.out, parsed.episode, *settings))
+
+
+def _audit(parsed: Namespace) -> None:
+    settings = settings_from(parsed, AuditSettings)
+    from reenact.pipeline.audit import audit
+
+    print(audit(settings))

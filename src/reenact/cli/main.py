@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import reenact
-from reenact.cli import assets, doctor, graph, jobs, sonic
+from reenact.cli import assets, doctor, graph, jobs, learn, robot, sonic, view
 from reenact.errors import InputError, exit_status_of
 
 _EXAMPLES = """examples:
@@ -29,7 +29,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"reenact {reenact.__version__}")
     verbs = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (jobs, graph, sonic, assets, doctor):
+    for module in (jobs, view, graph, sonic, learn, robot, assets, doctor):
         module.add_verbs(verbs)
     return parser
 
@@ -46,6 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.environ.setdefault("MUJOCO_GL", "disable")
         if given[:1] == ["ros2"]:
             return graph.run_ros2(given[1:])
+        if given[:1] == ["robot"] and given[1:] and given[1] not in (*robot.ACTIONS, "-h", "--help"):
+            given.insert(1, "run")
         parsed = build_parser().parse_args(given)
         return parsed.run(parsed)
 

@@ -45,6 +45,7 @@ FORMATS = {
     "npz": Format("reenact.datasets.motion_npz:MotionNpz", (".npz",)),
     "pickle": Format("reenact.datasets.motion_pickle:MotionPickle", (".pkl", ".pickle")),
     "onnx": Format("reenact.datasets.tracker_clip:TrackerClip", (".onnx",)),
+    "keyframes": Format("reenact.datasets.keyframes:Keyframes", (".yaml", ".yml")),
     "handumi": Format("reenact.datasets.handumi.recording:HandUmiRecording", (), _is_handumi),
     "simple": Format("reenact.datasets.simple:SimpleRecording", (), _is_simple),
     "sonic": Format("reenact.datasets.sonic_motion:SonicMotions", (), _is_sonic),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from reenact.errors import InputError, UnknownNameError
+from reenact.paths import config_dir
 
 _MOTIONS = "asset:holosoma/motions/g1_29dof/whole_body_tracking"
 SAMPLES = {
@@ -13,6 +14,7 @@ SAMPLES = {
     "sample:box_lift": f"{_MOTIONS}/sub3_largebox_003_mj.npz",
     "sample:box_lift_object": f"{_MOTIONS}/sub3_largebox_003_mj_w_obj.npz",
     "sample:crawl": f"{_MOTIONS}/motion_crawl_slope.npz",
+    "sample:carry_box": str(config_dir() / "motions" / "carry_box.yaml"),
 }
 
 _HUB_ID = re.compile(

@@ -4,10 +4,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-from reenact.pipeline import replay as pipeline
-from reenact.settings import ReplaySettings
+from reenact.pipeline import batch
+from reenact.settings.batch import ReplayJobSettings
 
 
 def replay(dataset: str | os.PathLike[str], **settings: Any) -> list[Path]:
     """Do what `reenact replay` does, and give the folder of each episode."""
-    return list(pipeline.replay(ReplaySettings.parse({"dataset": dataset, **settings})))
+    return sorted(batch.replay(ReplayJobSettings.parse({"dataset": dataset, **settings})), key=_number)
+
+
+def _number(folder: Path) -> int:
+    return int(folder.name.rpartition("_")[2])

@@ -7,18 +7,39 @@ import numpy as np
 
 from reenact.errors import InputError
 from reenact.files import staged
-from reenact.pipeline.importing import one_trace
+from reenact.pipeline.importing import Episodes, one_trace
 from reenact.plugins import load_plugin
+from reenact.settings.batch import LeRobotSettings
 from reenact.settings.jobs import ImportSettings
 from reenact.trace import Trace
 
-EXPORTERS = {"npz": "reenact.pipeline.export:export_npz", "usd": "reenact.pipeline.usd:export_usd"}
+EXPORTERS = {
+    "npz": "reenact.pipeline.export:export_npz",
+    "usd": "reenact.pipeline.usd:export_usd",
+    "lerobot": "reenact.pipeline.lerobot:export_lerobot",
+}
 
 
-def export(path: Path, to: str, out: Path, episode: str | None = None, settings: ImportSettings | None = None) -> Path:
+def export(
+    path: Path,
+    to: str,
+    out: Path,
+    episode: str | None = None,
+    settings: ImportSettings | None = None,
+    lerobot: LeRobotSettings | None = None,
+) -> Path:
     exporter = load_plugin("export format", to, EXPORTERS)
     if os.path.lexists(out):
         raise InputError(f"{out} exists, and a result is never overwritten. Give another output path.")
+    if to == "lerobot":
+        episodes = Episodes(path, episode, ImportSettings())
+        if episodes.foreign:
+            raise InputError(f"{path} has no actions, so it gives no training data. Export a run of `reenact replay`.")
+        with staged(out) as draft:
+            exporter([episodes.traces[number] for number in episodes.numbers], draft, lerobot or LeRobotSettings())
+        return out
+    if lerobot not in (None, LeRobotSettings()):
+        raise InputError(f"Cameras, rates and variations are for --to lerobot. Leave them out for {to}.")
     with one_trace(path, episode, settings or ImportSettings()) as trace, staged(out) as draft:
         exporter(trace, draft)
     return out

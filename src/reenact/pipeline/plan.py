@@ -1,7 +1,6 @@
 """All that can be checked before a run starts."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,23 +23,13 @@ class Plan:
     episodes: list[int]
     robot: Robot
     settings: ReplaySettings
+    placement: dict[str, Any] | None = None
+    """Fitted to all episodes of the run, as they were recorded on one table."""
 
     def load(self, index: int) -> Episode:
         episode = load_episode(self.dataset, index, self.settings)
-        if not has_tool_paths(episode):
-            if self.settings.placement == "auto" or self.settings.strict_ik:
-                raise InputError(
-                    f"{episode.source} has joint positions, so no IK runs. Leave out --placement auto and --strict-ik."
-                )
-        elif self.settings.placement == "auto":
-            return replace(episode, meta=episode.meta | {"placement": self._placement})
-        return episode
-
-    @cached_property
-    def _placement(self) -> dict[str, Any]:
-        """One for all episodes of the run, as they were recorded on one table."""
-        episodes = (load_episode(self.dataset, index, self.settings) for index in self.episodes)
-        return fit_placement(episodes, self.robot, self.settings)
+        _check_has_ik(episode, self.settings)
+        return replace(episode, meta=episode.meta | {"placement": self.placement}) if self.placement else episode
 
 
 def plan_run(settings: ReplaySettings) -> Plan:
@@ -56,4 +45,14 @@ def plan_run(settings: ReplaySettings) -> Plan:
     if settings.out:
         run = Path(settings.out).expanduser()
         check_free(run, (episode_folder(run, episode) for episode in episodes))
-    return Plan(dataset, episodes, robot, settings)
+    plan = Plan(dataset, episodes, robot, settings)
+    if settings.placement == "auto":
+        return replace(plan, placement=fit_placement(map(plan.load, episodes), robot, settings))
+    return plan
+
+
+def _check_has_ik(episode: Episode, settings: ReplaySettings) -> None:
+    if not has_tool_paths(episode) and (settings.placement == "auto" or settings.strict_ik):
+        raise InputError(
+            f"{episode.source} has joint positions, so no IK runs. Leave out --placement auto and --strict-ik."
+        )

@@ -1,4 +1,4 @@
-"""The whole pipeline in one process: the same stages as the graph, and the same bits."""
+"""One episode through the whole pipeline in one process: the same stages as the graph, and the same bits."""
 
 import contextlib
 import time
@@ -6,96 +6,80 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reenact.control import Controller
-from reenact.data import Reference, State
-from reenact.errors import InputError
+from reenact.data import Episode, Reference, State
 from reenact.pipeline.cast import Cast
 from reenact.pipeline.diagnostics import after_recording
 from reenact.pipeline.output import output_folder
-from reenact.pipeline.plan import Plan, plan_run
+from reenact.pipeline.plan import Plan
 from reenact.pipeline.render import finish_filming, render_episode
+from reenact.pipeline.resume import is_finished
 from reenact.pipeline.timing import Pacer, timed
-from reenact.progress import Notes, progress_bar
+from reenact.progress import Notes, progress_bar, say
 from reenact.render import Filming
+from reenact.render.outputs import PROVENANCE
 from reenact.retarget import retarget
-from reenact.settings import ReplaySettings
 from reenact.sim import Simulation
 from reenact.trace import Recorder, Trace
+from reenact.trace.folders import episode_folder
 from reenact.trace.report import add_render_seconds
 from reenact.wire.exchange import encode_command
 
 
-def replay(settings: ReplaySettings) -> Iterator[Path]:
-    """Play the chosen episodes, giving each one's folder as it is finished."""
-    if settings.controller == "node":
-        raise InputError("A ROS node can control only the graph. Use: reenact ros2 launch reenact replay.launch.py")
-    plan = plan_run(settings)
-    replayer = Replayer(plan, settings)
-    for episode in plan.episodes:
-        yield replayer.play(episode)
-
-
 class Replayer:
-    def __init__(self, plan: Plan, settings: ReplaySettings) -> None:
-        self._plan, self._settings = plan, settings
-        self._cast = Cast(settings)
-        self._notes = Notes()
-        self._run: Path | None = None
+    def __init__(self, plan: Plan, notes: Notes | None = None) -> None:
+        self.plan, self._settings, self._notes = plan, plan.settings, notes
+        self.cast = Cast(plan.settings)
 
     def play(self, index: int) -> Path:
-        settings, seconds = self._settings, dict[str, float]()
-        with timed(seconds, "load"):
-            episode = self._plan.load(index)
-        robot = self._cast.robot(episode.meta)
-        with timed(seconds, "retarget"):
-            reference = retarget(episode, robot, settings)
+        began, episode = time.perf_counter(), self.plan.load(index)
+        reference, seconds = self.prepare(episode, time.perf_counter() - began)
         del episode
-        controller, info = self._cast.controller(reference)
-        simulation = Simulation(robot, reference, info, settings)
-        self._notes.say(simulation.header.notes)
+        return self.perform(reference, seconds)
 
-        render = settings.render
-        if render == "live" and info.wall_clock:
-            render = "offline"
-            self._notes.say(
-                ["Drawing after the run, so as not to hold up a real-time controller. The graph can do both."]
-            )
-        self._run = self._run or output_folder(settings.out)
-        with contextlib.ExitStack() as stack:
-            recorder = stack.enter_context(Recorder(self._run, simulation.header, reference, seconds))
-            filming = None
-            if render == "live":
-                filming = stack.enter_context(Filming(simulation.header.scene, (), settings, recorder.folder))
-            drawing = self._record(simulation, controller, reference, recorder, filming)
+    def prepare(self, episode: Episode, load_seconds: float = 0.0) -> tuple[Reference, dict[str, float]]:
+        robot, seconds = self.cast.robot(episode.meta), {"load": load_seconds}
+        with timed(seconds, "retarget"):
+            return retarget(episode, robot, self._settings), seconds
+
+    def perform(self, reference: Reference, seconds: dict[str, float]) -> Path:
+        """An episode that is finished already is left as it is. Whoever may not resume checks for that first."""
+        settings, robot = self._settings, self.cast.robot(reference.meta)
+        controller, info = self.cast.controller(reference)
+        simulation = Simulation(robot, reference, info, settings)
+        if self._notes:
+            self._notes.say(simulation.header.notes)
+
+        run = output_folder(settings.out)
+        folder = episode_folder(run, reference.episode)
+        if not is_finished(folder, simulation.header):
+            self._record(Recorder(run, simulation.header, reference, seconds), simulation, controller, reference)
+        if settings.render != "none" and not (folder / PROVENANCE).exists():
+            render_episode(folder, settings)
+        after_recording(folder, reference, settings)
+        return folder
+
+    def _record(self, recorder: Recorder, simulation: Simulation, controller: Controller, reference: Reference) -> None:
+        settings, header = self._settings, simulation.header
+        pacer, filming, drawing = Pacer(settings.rate), None, 0.0
+        with recorder, contextlib.ExitStack() as stack:
+            if settings.render == "live" and header.controller.wall_clock:
+                say("Drawing after the run, so as not to hold up a real-time controller. The graph can do both.")
+            elif settings.render == "live":
+                filming = stack.enter_context(Filming(header.scene, (), settings, recorder.folder, reference=reference))
+            with progress_bar(f"episode {reference.episode}", simulation.ticks, "tick") as bar:
+                for state, command in lock_step(simulation, controller, reference):
+                    recorder.add(state, command)
+                    if filming:
+                        began = time.perf_counter()
+                        filming.add(state)
+                        drawing += time.perf_counter() - began
+                    pacer.wait_for(state.time)
+                    bar.update()
+            assert simulation.outcome
+            recorder.close(simulation.outcome)
             if filming:
                 finish_filming(filming, Trace(recorder.folder))
                 add_render_seconds(recorder.folder, drawing)
-        if render == "offline":
-            render_episode(recorder.folder, settings)
-        after_recording(recorder.folder, reference, settings)
-        return recorder.folder
-
-    def _record(
-        self,
-        simulation: Simulation,
-        controller: Controller,
-        reference: Reference,
-        recorder: Recorder,
-        filming: Filming | None,
-    ) -> float:
-        """Run to the outcome and close the trace. Gives the seconds spent on drawing."""
-        pacer, drawing = Pacer(self._settings.rate), 0.0
-        with progress_bar(f"episode {reference.episode}", simulation.ticks, "tick") as bar:
-            for state, command in lock_step(simulation, controller, reference):
-                recorder.add(state, command)
-                if filming:
-                    began = time.perf_counter()
-                    filming.add(state)
-                    drawing += time.perf_counter() - began
-                pacer.wait_for(state.time)
-                bar.update()
-        assert simulation.outcome
-        recorder.close(simulation.outcome)
-        return drawing
 
 
 def lock_step(

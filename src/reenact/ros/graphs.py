@@ -10,12 +10,13 @@ from pathlib import Path
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
-from reenact.errors import exit_status_of
+from reenact.errors import InputError, exit_status_of
 from reenact.pipeline.output import output_folder
 from reenact.progress import say
 from reenact.ros.isolation import attach_hint, claim_domain, claim_namespace, dds_environment
 from reenact.ros.supervisor import Supervisor
 from reenact.settings import Options, RenderGraphSettings, ReplayGraphSettings
+from reenact.settings.hardware import RobotSettings
 
 _DEMO = {"duration": "20", "controller": "tracker"}
 
@@ -26,6 +27,19 @@ def replay_graph() -> LaunchDescription:
 
 def render_graph() -> LaunchDescription:
     return _describe(RenderGraphSettings, "render.launch.py", _start_render)
+
+
+def robot_graph() -> LaunchDescription:
+    return _describe(RobotSettings, "robot.launch.py", _start_robot)
+
+
+def _start_robot(given: dict[str, str]) -> list[Action]:
+    """In the robot's ROS domain, which is the user's; and off loopback only to move."""
+    settings = RobotSettings.parse(given)
+    if not settings.trace:
+        raise InputError("Name the episode's rehearsal in physics with trace:=FOLDER.")
+    environment = dds_environment(os.environ, settings.network if settings.move else None)
+    return Supervisor(["robot"], lambda _: None, patience=10).actions(settings, environment)
 
 
 def _start_replay(given: dict[str, str]) -> list[Action]:

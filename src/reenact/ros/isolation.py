@@ -24,7 +24,7 @@ def dds_environment(environment: Mapping[str, str], network: str | None) -> dict
     has_cyclone = any(Path(prefix, "lib", f"lib{_CYCLONE}.so").exists() for prefix in prefixes)
     middleware = environment.get("RMW_IMPLEMENTATION") or (_CYCLONE if has_cyclone else "rmw_fastrtps_cpp")
     variables = {"RMW_IMPLEMENTATION": middleware, "ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
-    if network:
+    if network and network != "lo":
         interfaces = [name for _, name in socket.if_nameindex()]
         if network not in interfaces:
             raise UnknownNameError("network interface", network, interfaces)

@@ -108,7 +108,7 @@ class Inbox:
 class Node[T: Options]:
     def __init__(self, name: str, model: type[T]) -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        self._node = rclpy.create_node(name, enable_rosout=False)
+        self._node = self.rclpy = rclpy.create_node(name, enable_rosout=False)
         given = {}
         for field in dataclasses.fields(model):
             about = ParameterDescriptor(description=field.metadata["help"], read_only=True, dynamic_typing=True)

@@ -25,8 +25,9 @@ _ROUTINE = ("process has died", "process has finished cleanly", "sending signal 
 class Supervisor:
     """The job is done when the last of `nodes` exits with 0. `tidy` then gets the cause of an early end, or None."""
 
-    def __init__(self, nodes: Sequence[str], tidy: Callable[[str | None], None]) -> None:
-        self._nodes, self._tidy = nodes, tidy
+    def __init__(self, nodes: Sequence[str], tidy: Callable[[str | None], None], patience: float = 2) -> None:
+        """A node has `patience` seconds to stop, and half as long again before it is killed."""
+        self._nodes, self._tidy, self._patience = nodes, tidy, patience
         self._running: set[str] = set()
         self._status: int | None = None
         self._cause: str | None = None
@@ -44,8 +45,8 @@ class Supervisor:
                 prefix="nice" if node == "renderer" else None,
                 output="screen",
                 additional_env=environment,
-                sigterm_timeout="2",
-                sigkill_timeout="1",
+                sigterm_timeout=str(self._patience),
+                sigkill_timeout=str(self._patience / 2),
             )
             actions += [
                 RegisterEventHandler(OnProcessStart(target_action=process, on_start=self._on_start)),

@@ -1,16 +1,32 @@
 """One episode in physics, from its first state to its outcome."""
 
+import copy
+import hashlib
 import platform
+from functools import lru_cache
 
+import msgspec
 import mujoco
+import numpy as np
 
 import reenact
 from reenact.config import find_config
-from reenact.data import STEPS_PER_FRAME, Action, Command, ControllerInfo, GiveUp, Outcome, Reference, State
+from reenact.data import (
+    STEPS_PER_FRAME,
+    Action,
+    Actuation,
+    Command,
+    ControllerInfo,
+    GiveUp,
+    Layout,
+    Outcome,
+    Reference,
+    State,
+)
 from reenact.files import sha256_of
 from reenact.robots import Robot
 from reenact.robots.specs import layout_of
-from reenact.scenes import build_scene, load_scene_config
+from reenact.scenes import Scene, SceneConfig, build_scene, load_scene_config
 from reenact.scenes.config import with_objects
 from reenact.settings import ReplaySettings
 from reenact.sim.judge import Judge
@@ -35,15 +51,18 @@ class Simulation:
         if reference.root_pose is not None and not reference.whole_body:
             reference = reference.starting_at(self._config.start)
         self._reference = reference
-        scene = build_scene(robot, self._config, controller.actuation, str(scene_file))
-        self.model = scene.physics_model()
-        layout = layout_of(self.model, scene.base)
+        scene, model, layout = _compiled(
+            robot, msgspec.json.encode([self._config, controller.actuation]), str(scene_file)
+        )
+        self.model = copy.copy(model)
         self._physics = Physics(self.model, layout, controller.steps_per_tick, reference.episode)
         # At rest, as a real robot starts.
         self._physics.data.qpos = reference.teleport_to(0, self._physics.state()).qpos
 
         absent = [name for name in reference.objects if name not in layout.objects]
         notes += tuple(f"The episode moves an object {name!r} that the scene does not have." for name in absent)
+        # It stands for all that went into it, such as calibrations and a placement fitted to other episodes too.
+        digest = hashlib.sha256(np.ascontiguousarray(reference.joint_pos)).hexdigest()
         self.header = Header(
             episode=reference.episode,
             task=reference.task,
@@ -54,7 +73,7 @@ class Simulation:
             initial_state=self._physics.snapshot(),
             versions={"reenact": reenact.__version__, "mujoco": mujoco.__version__, "machine": platform.machine()},
             inputs={f"dataset/{name}": digest for name, digest in reference.inputs.items()}
-            | {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file)},
+            | {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file), "reference": digest},
             settings=settings.deciding(),
             notes=(*reference.notes, *controller.notes, *notes),
         )
@@ -106,6 +125,14 @@ class Simulation:
         elif state.tick + 1 >= self.ticks:
             undone = self._task and self._task.failure()
             self.end(f"the task was not done by {state.time:.2f} s: {undone}" if undone else None)
+
+
+@lru_cache(maxsize=2)
+def _compiled(robot: Robot, parts: bytes, where: str) -> tuple[Scene, mujoco.MjModel, Layout]:
+    """Most runs have one scene for all episodes. `parts` is JSON, as that can be a key."""
+    scene = build_scene(robot, *msgspec.json.decode(parts, type=tuple[SceneConfig, Actuation]), where)
+    model = scene.physics_model()
+    return scene, model, layout_of(model, scene.base)
 
 
 def _choose_scene(robot: Robot, reference: Reference, settings: ReplaySettings) -> tuple[str, tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """Writing one episode's trace and report."""
 
 import contextlib
+import threading
 import time
 from pathlib import Path
 
@@ -25,6 +26,16 @@ from reenact.wire.text import encode_json, encode_string
 # Well within the 250 ticks and the second that a kill may cost, so that physics need not wait for the disk.
 FLUSH_TICKS = 100
 FLUSH_SECONDS = 0.5
+_local = threading.local()
+
+
+def _displays(header: Header, assets: Path) -> tuple[PoseMessages, str]:
+    """Kept from one episode to the next, which mostly has the same scene."""
+    key = header.scene, header.layout, assets.absolute()
+    if getattr(_local, "key", None) != key:
+        model = header.scene.physics_model()
+        _local.key, _local.value = key, (PoseMessages(model, header.layout), scene_urdf(header.scene, model, assets))
+    return _local.value  # type: ignore[no-any-return]
 
 
 class Recorder:
@@ -40,8 +51,8 @@ class Recorder:
         self.flushed = 0
         """How many states would survive a kill."""
 
-        scene, model = header.scene, header.scene.physics_model()
-        self._poses = PoseMessages(model, header.layout)
+        scene = header.scene
+        self._poses, urdf = _displays(header, run / ASSETS)
         for name in set(scene.files) - set(scene.withheld):
             copy_once(locate(name), run / ASSETS / name)
         try:
@@ -50,7 +61,7 @@ class Recorder:
             raise InputError(f"{self.folder} holds a result already. Give another output folder.") from None
         self._bag = BagWriter(self.folder / TRACE / DATA_FILE)
         self._bag.write(topics.SCENE, 0, encode_json(header))
-        self._bag.write(topics.ROBOT_DESCRIPTION, 0, encode_string(scene_urdf(scene, model, run / ASSETS)))
+        self._bag.write(topics.ROBOT_DESCRIPTION, 0, encode_string(urdf))
         if reference:
             bundle, chunks = split_bundle(reference)
             self._bag.write(topics.REFERENCE.header, 0, encode_json(bundle))

@@ -1,5 +1,6 @@
 """report.json: an episode's result, for people and scripts."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -34,10 +35,16 @@ def write_report(folder: Path, header: Header, outcome: Outcome, digest: str, se
         "seconds": dict.fromkeys(("load", "retarget", "simulate", "render"), 0.0) | seconds,
         "notes": header.notes,
         "settings": header.settings,
-        "inputs": header.inputs | {f"weights/{name}": digest for name, digest in controller.weights.items()},
+        "inputs": inputs_of(header),
         "versions": header.versions,
     }
     write_json(folder / REPORT, to_plain(report))
+
+
+def inputs_of(header: Header) -> dict[str, str]:
+    """The hash of everything that a run read. The scene's text stands for the model and meshes that went into it."""
+    inputs = header.inputs | {f"weights/{name}": digest for name, digest in header.controller.weights.items()}
+    return inputs | {"mjcf": hashlib.sha256(header.scene.mjcf.encode()).hexdigest()}
 
 
 def read_report(folder: Path) -> dict[str, Any]:

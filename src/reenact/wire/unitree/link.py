@@ -60,10 +60,6 @@ class Link:
         """The last message since the previous call, if any."""
         return next((sample.data for sample in self._reader(topic).take() if hasattr(sample, "data")), None)
 
-    def publishers(self, topic: str) -> int:
-        """How many have been discovered since the first call, our own included."""
-        return len(self._reader(topic).get_matched_publications())
-
     def _reader(self, topic: str) -> Any:
         if topic not in self._readers:
             from cyclonedds.sub import DataReader

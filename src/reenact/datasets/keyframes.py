@@ -1,0 +1,72 @@
+"""A scripted motion in YAML: poses at a few times, joined smoothly."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from reenact.config import Config, read_config
+from reenact.data import CONTROL_HZ, Array, Episode
+from reenact.datasets.dataset import MotionFile
+from reenact.datasets.limits import MAX_SECONDS
+from reenact.errors import InputError
+from reenact.geometry.quaternions import about_z
+
+
+class Keyframe(Config, frozen=True):
+    """What it does not name stays as it was."""
+
+    time: float
+    joints: dict[str, float] = msgspec.field(default_factory=dict)
+    base: tuple[float, float, float, float] | None = None
+    """x, y, z and heading."""
+
+
+class Script(Config, frozen=True):
+    keyframes: tuple[Keyframe, ...]
+    task: str = ""
+    scene: str | None = None
+    """A built-in scene."""
+    hands: str | None = None
+    objects: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
+    """Changes and additions to the scene's objects."""
+
+
+class Keyframes(MotionFile):
+    def read(self, index: int) -> Episode:
+        script = read_config(self.path, Script)
+        times = np.array([key.time for key in script.keyframes])
+        if len(times) < 2 or times[0] != 0 or not (np.diff(times) > 0).all() or times[-1] > MAX_SECONDS:
+            raise InputError(
+                f"{self.source}: give two keyframes or more, at times that rise from 0 to at most {MAX_SECONDS}."
+            )
+        first, joints, bases = script.keyframes[0], list[dict[str, float]](), list[Any]()
+        for key in script.keyframes:
+            if late := [*(key.joints.keys() - first.joints.keys()), *(["base"] if key.base and not first.base else [])]:
+                raise InputError(
+                    f"{self.source}: {late[0]} first appears at {key.time:g} s. Give its value at 0 s too."
+                )
+            joints.append((joints[-1] if joints else {}) | key.joints)
+            bases.append(key.base or (bases[-1] if bases else None))
+
+        time = np.arange(round(times[-1] * CONTROL_HZ) + 1) / CONTROL_HZ
+        base = _eased(time, times, np.array(bases)) if first.base else None
+        meta = {"scene": script.scene, "hands": script.hands, "objects": script.objects}
+        return Episode(
+            index=index,
+            source=self.source,
+            time=time,
+            joint_names=tuple(first.joints),
+            joint_pos=_eased(time, times, np.array([list(pose.values()) for pose in joints])),
+            root_pose=None if base is None else np.hstack([base[:, :3], about_z(base[:, 3])]),
+            task=script.task,
+            meta={key: value for key, value in meta.items() if value},
+            inputs=self.inputs(),
+        )
+
+
+def _eased(time: Array, times: Array, values: Array) -> Array:
+    """Along 3s² - 2s³ between keyframes, so that the motion rests at each."""
+    before = np.clip(np.searchsorted(times, time, "right") - 1, 0, len(times) - 2)
+    share = np.clip((time - times[before]) / np.diff(times)[before], 0, 1)[:, None]
+    return values[before] + share**2 * (3 - 2 * share) * np.diff(values, axis=0)[before]

@@ -1,0 +1,139 @@
+"""Running a rehearsal on arms that take trajectories, under watchdogs."""
+
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from scipy.interpolate import CubicHermiteSpline
+
+from reenact.data import CONTROL_HZ, Array, Command
+from reenact.hardware.checks import Check, Rehearsal
+from reenact.hardware.logbook import Logbook
+from reenact.hardware.timing import approach_seconds, slowdown, whole_curve
+from reenact.progress import say
+
+CONNECT_SECONDS = 10
+_WATCH_SECONDS = 0.005
+_GRIP_STEP = 0.05
+
+
+class ArmTransport(Protocol):
+    def missing(self, seconds: float) -> list[str]:
+        """The actions that have no server after so long."""
+
+    def measured(self) -> dict[str, tuple[float, float, float]]:
+        """By the hardware's name of each joint: when it was last heard (monotonic), its position and its velocity."""
+
+    def follow(self, side: str, names: Sequence[str], times: Array, positions: Array, velocities: Array) -> None:
+        """Send a trajectory, which starts on arrival. Does not wait."""
+
+    def fault(self) -> str | None:
+        """Whether a trajectory was rejected or aborted."""
+
+    def started(self) -> float | None:
+        """When the last of the trajectories was accepted (monotonic), once all are."""
+
+    def grip(self, side: str, position: float) -> None: ...
+
+    def hold(self) -> bool:
+        """Cancel the trajectories, on which ros2_control holds the arms. True once they have confirmed it."""
+
+
+class ArmsRun:
+    def __init__(self, rehearsal: Rehearsal, transport: ArmTransport, stop_asked: Callable[[], str | None]) -> None:
+        self._rehearsal, self._transport, self._stop_asked = rehearsal, transport, stop_asked
+        self._config, robot = rehearsal.hardware, rehearsal.robot
+        self._names = [
+            self._config.joint_names.get(name, name) for name in np.take(robot.joint_names, rehearsal.joints).tolist()
+        ]
+        self._openings: dict[str, float] = {}
+
+    def checks(self) -> list[Check]:
+        deadline, missing = time.monotonic() + CONNECT_SECONDS, self._transport.missing(CONNECT_SECONDS)
+        while (
+            unheard := [name for name in self._names if name not in self._transport.measured()]
+        ) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        topic = self._config.joint_states
+        return [
+            Check("actions", not missing, f"no server answers {', '.join(missing)}" if missing else "all are served"),
+            Check(
+                "state", not unheard, f"{topic} lacks {', '.join(unheard)}" if unheard else f"{topic} has every joint"
+            ),
+        ]
+
+    def run(self, out: Path) -> tuple[Path, str | None]:
+        """The episode's folder, and what stopped it early, if anything."""
+        rehearsal, limits = self._rehearsal, self._config.limits
+        measured = self._sense()[1]
+        approach, factor = (
+            approach_seconds(measured, rehearsal.positions[0], limits),
+            slowdown(rehearsal.positions, limits),
+        )
+        curve = whole_curve(measured, rehearsal.positions, approach, factor)
+        logbook, stopped_by = Logbook(rehearsal, out, approach, factor), "the run broke"
+        say(
+            f"Moving: {approach:.1f} s to the start, then {curve.x[-1] - approach:.1f} s. Ctrl-C or robot/stop holds the arms."
+        )
+        try:
+            stopped_by = self._danger(measured) or self._follow(curve, logbook, approach, factor)  # type: ignore[assignment]
+        finally:
+            if stopped_by and not self._transport.hold():
+                say("THE ARMS DID NOT CONFIRM THE STOP. Use the emergency stop.")
+            folder = logbook.close(stopped_by)
+        return folder, stopped_by
+
+    def _follow(self, curve: CubicHermiteSpline, logbook: Logbook, approach: float, factor: float) -> str | None:
+        rehearsal, start, sent = self._rehearsal, 0, time.monotonic()
+        for side, joints in rehearsal.arms.items():
+            own, start = slice(start, start + len(joints)), start + len(joints)
+            self._transport.follow(side, self._names[own], curve.x, curve(curve.x)[:, own], curve(curve.x, 1)[:, own])
+        while True:
+            began = self._transport.started()
+            if began is None and time.monotonic() - sent > 1 + approach / 4:
+                return "the arms did not accept their trajectories"
+            now = 0.0 if began is None else time.monotonic() - began
+            wanted = curve(min(now, curve.x[-1]))
+            if danger := self._danger(wanted):
+                return danger
+            while logbook.ticks <= now * CONTROL_HZ:
+                frame = min(round(max(0.0, now - approach) / factor * CONTROL_HZ), rehearsal.reference.frames - 1)
+                planned = rehearsal.reference.joint_pos[frame]
+                self._grip(planned)
+                position, velocity, target = planned.copy(), np.zeros_like(planned), planned.copy()
+                (_, position[rehearsal.joints], velocity[rehearsal.joints]), target[rehearsal.joints] = (
+                    self._sense(),
+                    wanted,
+                )
+                logbook.add(Command(position=target, kp=0 * target, kd=0 * target), position, velocity)
+            if now > curve.x[-1] + 0.2:
+                return None
+            time.sleep(_WATCH_SECONDS)
+
+    def _danger(self, wanted: Array) -> str | None:
+        heard, position, _ = self._sense()
+        if (age := time.monotonic() - heard) > self._config.max_state_age_s:
+            return f"the robot's state is {1000 * age:.0f} ms old"
+        error = np.nan_to_num(np.abs(position - wanted), nan=np.inf)
+        if error.max() > self._config.max_following_error_rad:
+            return f"following error: {self._names[error.argmax()]} is {error.max():.2f} rad off"
+        return self._stop_asked() or self._transport.fault()
+
+    def _sense(self) -> tuple[float, Array, Array]:
+        measured = self._transport.measured()
+        heard, position, velocity = np.array([measured[name] for name in self._names]).T
+        return heard.min(), position, velocity
+
+    def _grip(self, planned: Array) -> None:
+        robot = self._rehearsal.robot
+        for side, wiring in self._config.arms.items():
+            for name, (closed, opened) in list(robot.config.arms[side].gripper.items())[:1]:
+                opening = float(np.clip((planned[robot.index([name])[0]] - closed) / (opened - closed), 0, 1))
+                last = self._openings.get(side, -1.0)
+                if wiring.gripper and (abs(opening - last) > _GRIP_STEP or (opening != last and opening in (0, 1))):
+                    self._openings[side] = opening
+                    self._transport.grip(
+                        side, wiring.gripper.closed + opening * (wiring.gripper.open - wiring.gripper.closed)
+                    )

@@ -1,0 +1,90 @@
+"""Where the table really stands, from points on it that the robot's tools have touched."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import yaml
+from scipy.spatial.transform import Rotation
+
+from reenact.config import Config, read_config, read_yaml
+from reenact.data import Array
+from reenact.errors import InputError, ReenactError
+from reenact.files import sha256_of, staged
+from reenact.hardware.rig import rig_path
+from reenact.kinematics.arms import arms_of
+from reenact.robots import Robot
+from reenact.robots.calibration import pose_mapping
+
+MAX_ERROR_M = 0.005
+MIN_SPREAD_M = 0.03
+MIN_TOUCHES = 4
+
+
+class Touch(Config, frozen=True):
+    table: tuple[float, float, float]
+    """The point, in the table's frame."""
+    arm: Literal["left", "right"]
+    joints: tuple[float, ...]
+    """As measured while the tool's centre point was on it, from the shoulder outwards."""
+
+
+def calibrate(robot: Robot, points: Path, rig: str | None, out: Path | None) -> str:
+    """Each point is predicted by a fit to the others. The file is `verified` only if all are within 5 mm."""
+    content = read_yaml(rig_path(rig))
+    lab = (content.get("deployment") or {}).get("lab") if isinstance(content, dict) else None
+    if not lab:
+        raise InputError(f"{rig_path(rig)} names no lab. Add `deployment: {{lab: NAME}}`.")
+    out = out or rig_path(rig).parent / f"calibration/table/local/{robot.name}.yaml"
+    if out.exists():
+        raise InputError(f"{out} exists, and a measurement is never overwritten. Move it away, or pass --out.")
+    touches, arms = read_config(points, list[Touch]), arms_of(robot)
+    for number, touch in enumerate(touches, 1):
+        if (
+            touch.arm not in arms
+            or len(touch.joints) != len(arms[touch.arm].joints)
+            or not np.isfinite([*touch.joints, *touch.table]).all()
+        ):
+            raise InputError(
+                f"{points}: touch {number} does not have a finite number for each joint of the {touch.arm} arm."
+            )
+    on_table = np.array([touch.table for touch in touches])
+    others = [np.delete(np.arange(len(touches)), left_out) for left_out in range(len(touches))]
+    if len(touches) < MIN_TOUCHES or min(_width(on_table[rows]) for rows in others) < MIN_SPREAD_M:
+        raise InputError(
+            f"{points} needs {MIN_TOUCHES} touches or more, not near one line: say, the corners of a 20 cm square."
+        )
+    in_robot = np.array([arms[touch.arm].tool_pose(np.array(touch.joints))[:3] for touch in touches])
+
+    errors = []
+    for point, (rotation, shift) in enumerate(_fit(on_table[rows], in_robot[rows]) for rows in others):
+        errors.append(float(np.linalg.norm(rotation.apply(on_table[point]) + shift - in_robot[point])))
+    rotation, shift = _fit(on_table, in_robot)
+    verified, worst = max(errors) <= MAX_ERROR_M, f"{1000 * max(errors):.1f} mm, at touch {np.argmax(errors) + 1}"
+    calibration = {
+        "schema_version": 1,
+        "kind": "handumi_robot_table_calibration",
+        "robot": robot.name,
+        "lab": lab,
+        "scope": "physical",
+        "verified": verified,
+        "touches": {"sha256": sha256_of(points), "errors_m": [round(error, 6) for error in errors]},
+        "calibration": {"robot_from_table": pose_mapping(np.r_[shift, rotation.as_quat(scalar_first=True)])},
+    }
+    with staged(out) as draft:
+        draft.write_text(yaml.safe_dump(calibration, sort_keys=False, default_flow_style=None), encoding="utf-8")
+    if not verified:
+        raise ReenactError(
+            f"{out} is not verified: the worst error is {worst}, and {1000 * MAX_ERROR_M:g} mm is allowed."
+        )
+    return f"{out} is verified; the worst error is {worst}."
+
+
+def _fit(on_table: Array, in_robot: Array) -> tuple[Rotation, Array]:
+    rotation, _ = Rotation.align_vectors(in_robot - in_robot.mean(axis=0), on_table - on_table.mean(axis=0))
+    return rotation, in_robot.mean(axis=0) - rotation.apply(on_table.mean(axis=0))
+
+
+def _width(points: Array) -> float:
+    """How far they spread across their main direction."""
+    return float(np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[1])

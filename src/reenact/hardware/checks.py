@@ -1,0 +1,137 @@
+"""What must hold before a real robot moves."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Reference, Teleport
+from reenact.errors import InputError, ReenactError
+from reenact.files import sha256_of
+from reenact.hardware.rig import HardwareConfig, read_hardware
+from reenact.hardware.timing import peaks, slowdown
+from reenact.kinematics.arms import arms_of
+from reenact.pipeline.verify import MismatchError, verify
+from reenact.retarget.tools.table import find_table
+from reenact.robots import Robot, robot_for
+from reenact.settings import ReplaySettings, RetargetSettings
+from reenact.settings.hardware import RobotSettings
+from reenact.trace import Trace
+
+_G1_CONTROLLERS = ("sonic", "tracker", "decoupled")
+_LIMIT_SLACK = 1e-6
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+    text: str
+
+    def __str__(self) -> str:
+        return f"{'ok     ' if self.passed else 'REFUSED'}  {self.name}: {self.text}"
+
+
+class Rehearsal:
+    """The trace of an episode in physics. What runs on the robot is this very trace's reference, so it cannot differ."""
+
+    def __init__(self, settings: RobotSettings) -> None:
+        self.settings, self.trace = settings, Trace(settings.trace)
+        header, reference = self.trace.header, self.trace.reference()
+        if header.source != "sim" or reference is None or reference.frames < 2:
+            raise InputError(f"{self.trace.file} is no rehearsal. Make one with `reenact replay`, in physics.")
+        self.reference: Reference = reference
+        self.replay = ReplaySettings.parse(header.settings)
+        # A trace may come from anyone, and must not choose code to import.
+        if ":" in self.replay.controller:
+            raise InputError(f"{self.trace.file} ran under your own controller class, which the robot cannot take.")
+        self.robot: Robot = robot_for(self.replay, reference.meta)
+        self.hardware: HardwareConfig = read_hardware(settings.rig, self.robot)
+        self.arms = (
+            {} if self.robot.floating else {side: arms_of(self.robot)[side].joints for side in self.hardware.arms}
+        )
+        self.joints: NDArray[np.intp] = (
+            np.concatenate([*self.arms.values()]) if self.arms else np.arange(len(reference.joint_names))
+        )
+        """Those that will be commanded."""
+        self.positions = reference.joint_pos[:, self.joints]
+        self.digest = hashlib.sha256(reference.joint_pos).hexdigest()
+
+    def require(self, checks: list[Check]) -> None:
+        if refused := [check.name for check in checks if not check.passed]:
+            raise ReenactError(f"The robot will not move, because of: {', '.join(refused)}.")
+
+    def checks(self) -> Iterator[Check]:
+        """Those that need no robot."""
+        yield self._physics()
+        same = sha256_of(self.robot.path) == self.trace.header.inputs["robot"]
+        yield Check("robot", same, f"{self.robot.path} is {'as it was' if same else 'not as it was'} in the rehearsal")
+        if ik := self.reference.report.get("ik"):
+            yield Check(
+                "reach", not ik["unreachable"], f"at most {100 * ik['position_error_max_m']:.1f} cm from the targets"
+            )
+            contacts = len(ik["self_collisions"]) + len(ik["table_contacts"])
+            yield Check("collisions", not contacts, f"{contacts} pairs touch, of the robot and the table")
+            yield self._calibration(ik.get("deployment"))
+            asked, rehearsed = self.settings.orientation, ik.get("orientation", self.replay.absolute_orientation)
+            text = f"the rehearsal's is {rehearsed}" + (
+                "" if asked == rehearsed else "; say so with --orientation, if you mean it"
+            )
+            yield Check("orientation", asked == rehearsed, text)
+        yield from self._limits()
+        if self.settings.move:
+            network = self.settings.network
+            yield Check(
+                "network",
+                bool(network),
+                network or "name the robot's interface with --network (lo for the simulated one)",
+            )
+
+    def _physics(self) -> Check:
+        controller, outcome = self.trace.header.controller, self.trace.contents.outcome
+        if any(isinstance(answer.action, Teleport) for answer in self.trace.commands()):
+            other = "auto" if self.robot.floating else "pd"
+            return Check("physics", False, f"the rehearsal was only kinematic; replay with --controller {other}")
+        if not outcome or not outcome.success:
+            return Check("physics", False, f"the rehearsal failed: {outcome.failure if outcome else 'it is cut off'}")
+        if self.robot.floating and (controller.name not in _G1_CONTROLLERS or len(self.joints) != 29):
+            return Check("physics", False, f"a G1 runs {', '.join(_G1_CONTROLLERS)}, with --hands none")
+        if self.digest != self.trace.header.inputs.get("reference"):
+            return Check("physics", False, "the trace's reference is not the one that was rehearsed")
+        try:
+            verify(self.trace.file)
+        except MismatchError as error:
+            return Check("physics", False, str(error))
+        return Check("physics", True, f"trajectory {self.digest[:12]} passed under {controller.name}, and verifies")
+
+    def _calibration(self, rehearsed: dict[str, object] | None) -> Check:
+        try:
+            table = find_table(self.robot, RetargetSettings(rig=self.settings.rig, deployment_profile="local"))
+        except InputError as error:
+            return Check("calibration", False, str(error).replace(", or pass --deployment-profile sim", ""))
+        assert table
+        if not table.verified:
+            return Check("calibration", False, f"{table.file} is not verified; run `reenact robot calibrate`")
+        if not rehearsed or rehearsed["sha256"] != table.sha256:
+            return Check("calibration", False, f"the rehearsal did not use {table.file} as it is now; replay again")
+        return Check("calibration", True, f"{table.file} ({str(table.sha256)[:12]}) is physical and verified")
+
+    def _limits(self) -> Iterator[Check]:
+        limits, (low, high) = self.hardware.limits, self.hardware.position_limits(self.robot)[self.joints].T
+        beyond = np.maximum(low - self.positions, self.positions - high).max(axis=0)
+        worst = self.robot.joint_names[self.joints[beyond.argmax()]]
+        inside = beyond.max() <= _LIMIT_SLACK
+        yield Check(
+            "position limits", inside, "all hold" if inside else f"{worst} goes {beyond.max():.3f} rad past its limit"
+        )
+        (speed, acceleration), factor = peaks(self.positions), slowdown(self.positions, limits)
+        text = f"the motion peaks at {speed:.2f} rad/s and {acceleration:.1f} rad/s², against {limits.velocity:g} and {limits.acceleration:g}"
+        if factor > 1:
+            text += (
+                "; a balancing robot cannot be slowed down"
+                if self.robot.floating
+                else f", so it runs {factor:.2f} times slower"
+            )
+        yield Check("speed limits", factor == 1 or not self.robot.floating, text)

@@ -1,0 +1,44 @@
+"""A reference as the curve that the hardware will follow: slowed to its limits, behind a slow approach."""
+
+import numpy as np
+from scipy.interpolate import CubicHermiteSpline
+
+from reenact.data import CONTROL_HZ, Array
+from reenact.hardware.rig import Limits
+
+APPROACH_SHARE = 0.25
+MIN_APPROACH_SECONDS = 2.0
+
+
+def through(times: Array, positions: Array) -> CubicHermiteSpline:
+    """Cubic between points and at rest at both ends, as ros2_control interpolates points that have velocities."""
+    velocities = np.gradient(positions, times, axis=0)
+    velocities[[0, -1]] = 0
+    return CubicHermiteSpline(times, positions, velocities)
+
+
+def peaks(positions: Array) -> tuple[float, float]:
+    """The highest speed and acceleration anywhere on the curve through these frames."""
+    curve = through(np.arange(len(positions)) / CONTROL_HZ, positions)
+    (cubic, square, linear, _), span = curve.c, 1 / CONTROL_HZ
+    turning = np.clip(np.divide(-square, 3 * cubic, out=np.zeros_like(cubic), where=cubic != 0), 0, span)
+    speed = max(np.abs(linear).max(), np.abs(linear + turning * (2 * square + 3 * cubic * turning)).max())
+    return float(speed), float(max(np.abs(2 * square).max(), np.abs(2 * square + 6 * cubic * span).max()))
+
+
+def slowdown(positions: Array, limits: Limits) -> float:
+    speed, acceleration = peaks(positions)
+    return max(1.0, speed / limits.velocity, (acceleration / limits.acceleration) ** 0.5)
+
+
+def approach_seconds(measured: Array, start: Array, limits: Limits) -> float:
+    """A cubic from rest to rest peaks at 1.5 d / T and 6 d / T²."""
+    distance = float(np.abs(start - measured).max())
+    by_speed, by_acceleration = 1.5 * distance / limits.velocity, 6 * distance / limits.acceleration
+    return max(MIN_APPROACH_SECONDS, by_speed / APPROACH_SHARE, (by_acceleration / APPROACH_SHARE) ** 0.5)
+
+
+def whole_curve(measured: Array, positions: Array, approach: float, factor: float) -> CubicHermiteSpline:
+    motion = through(approach + factor * np.arange(len(positions)) / CONTROL_HZ, positions)
+    velocities = np.vstack([np.zeros_like(measured), motion(motion.x, 1)])
+    return CubicHermiteSpline(np.r_[0, motion.x], np.vstack([measured, positions]), velocities)

@@ -1,0 +1,1 @@
+"""Gymnasium environments, and training in them."""

@@ -1,0 +1,70 @@
+"""Two traces of one episode, joint by joint: above all a real run against its rehearsal."""
+
+import math
+import os
+from pathlib import Path
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.errors import InputError
+from reenact.files import staged
+from reenact.trace import Trace
+
+
+def compare(first: Path, second: Path, out: Path) -> str:
+    """Writes a plot, and gives the differences as a table."""
+    if os.path.lexists(out):
+        raise InputError(f"{out} exists, and a result is never overwritten. Give another output path.")
+    if out.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError(f"{out} must end in .png, .pdf or .svg.")
+    traces = Trace(first), Trace(second)
+    (time, ours), (their_time, theirs) = map(_joints, traces)
+    names = [name for name in ours if name in theirs]
+    shared = (time >= max(0, their_time[0])) & (time <= their_time[-1])
+    if not names or not shared.any():
+        raise InputError(f"{first} and {second} have no joint or no moment in common. Give two runs of one episode.")
+    differences = {name: np.abs(ours[name] - np.interp(time, their_time, theirs[name]))[shared] for name in names}
+
+    from matplotlib.figure import Figure
+
+    rows = math.ceil(len(names) / 4)
+    figure = Figure((14, 0.8 + 1.7 * rows), layout="constrained")
+    grid = figure.subplots(rows, 4, sharex=True, squeeze=False).ravel()
+    for axes, name in zip(grid, names, strict=False):
+        lines = axes.plot(time, ours[name], their_time, theirs[name], linewidth=1)
+        axes.set_title(f"{name}: {differences[name].mean():.3f}", fontsize=9, parse_math=False)
+    for axes in grid[len(names) :]:
+        axes.set_visible(False)
+    labels = [
+        f"{path} ({trace.header.source})".replace("$", r"\$")
+        for path, trace in zip((first, second), traces, strict=True)
+    ]
+    figure.legend(lines, labels, loc="outside upper center", ncols=2)
+    figure.supxlabel("time of the episode, s. Titles give the mean difference, rad")
+    with staged(out) as draft:
+        figure.savefig(draft, dpi=100)
+    width = max(map(len, names))
+    table = [f"{name:{width}}  {each.mean():8.4f}  {each.max():8.4f}" for name, each in differences.items()]
+    overall = np.array(list(differences.values()))
+    return "\n".join(
+        [
+            f"{'joint':{width}}      mean       max",
+            *table,
+            f"{'all':{width}}  {overall.mean():8.4f}  {overall.max():8.4f}",
+            str(out),
+        ]
+    )
+
+
+def _joints(trace: Trace) -> tuple[Array, dict[str, Array]]:
+    """On the episode's clock: a real run's approach comes before 0, and its slowing down is undone."""
+    states, settings = list(trace.states()), trace.header.settings if trace.header.source == "hardware" else {}
+    if not states:
+        raise InputError(f"{trace.file} holds no state.")
+    time = (np.array([state.time for state in states]) - settings.get("approach_seconds", 0)) / settings.get(
+        "slowdown", 1
+    )
+    return time, dict(
+        zip(trace.header.layout.joint_names, np.array([state.joint_pos for state in states]).T, strict=True)
+    )

@@ -1,0 +1,119 @@
+"""A simulated robot behind the real one's interface: ros2_control's actions for arms, Unitree's topics for a G1."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from control_msgs.action import FollowJointTrajectory, GripperCommand
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from scipy.interpolate import CubicHermiteSpline
+from sensor_msgs.msg import JointState
+
+from reenact.control.pd import Pd
+from reenact.data import Reference
+from reenact.hardware.rig import GripperConfig, HardwareConfig, read_hardware
+from reenact.hardware.simulated import Body, event, simulate_g1
+from reenact.robots import Robot, load_robot
+from reenact.ros.node import Node, run_node
+from reenact.settings.hardware import SimulatedRobotSettings
+
+
+@dataclass(frozen=True)
+class _Motion:
+    goal: Any
+    joints: Any
+    curve: CubicHermiteSpline
+    began: float
+
+
+class SimulatedArms:
+    def __init__(self, node: Node[SimulatedRobotSettings], robot: Robot, config: HardwareConfig) -> None:
+        self._robot, self._pd = robot, Pd(robot)
+        self._body = Body(robot, self._pd.info.actuation, node.settings)
+        self._names = [config.joint_names.get(name, name) for name in robot.joint_names]
+        self._position, self._velocity = robot.home.copy(), np.zeros_like(robot.home)
+        self._motions: dict[str, _Motion] = {}
+        self._states = node.rclpy.create_publisher(JointState, config.joint_states, 10)
+        for side, arm in config.arms.items():
+            ActionServer(
+                node.rclpy,
+                FollowJointTrajectory,
+                arm.action,
+                execute_callback=self._conclude,
+                goal_callback=self._judge,
+                handle_accepted_callback=partial(self._begin, side),
+                cancel_callback=lambda _: CancelResponse.ACCEPT,
+            )
+            if arm.gripper:
+                ActionServer(node.rclpy, GripperCommand, arm.gripper.action, partial(self._grip, side, arm.gripper))
+
+    def run(self) -> None:
+        names = self._robot.joint_names
+        for state in self._body.states():
+            for side, motion in list(self._motions.items()):
+                now, cancelled = (
+                    min(time.monotonic() - motion.began, motion.curve.x[-1]),
+                    motion.goal.is_cancel_requested,
+                )
+                self._position[motion.joints] = state.joint_pos[motion.joints] if cancelled else motion.curve(now)
+                self._velocity[motion.joints] = 0 if cancelled else motion.curve(now, 1)
+                if cancelled or now == motion.curve.x[-1]:
+                    event(f"{'hold' if cancelled else 'arrived'} {side}")
+                    self._motions.pop(side).goal.execute()
+            wanted = Reference(
+                episode=0,
+                joint_names=names,
+                joint_pos=self._position[None],
+                joint_vel=self._velocity[None],
+                driven=names,
+            )
+            self._pd.reset(wanted, state)
+            self._body.advance(state, self._pd.step(state))
+            if state.tick % 2 == 0 and self._body.fault != "silence":
+                self._states.publish(
+                    JointState(name=self._names, position=state.joint_pos.tolist(), velocity=state.joint_vel.tolist())
+                )
+
+    def _judge(self, goal: Any) -> Any:
+        names, points = goal.trajectory.joint_names, goal.trajectory.points
+        whole = all(len(point.positions) == len(point.velocities) == len(names) for point in points)
+        return GoalResponse.ACCEPT if points and whole and set(names) <= set(self._names) else GoalResponse.REJECT
+
+    def _begin(self, side: str, goal: Any) -> None:
+        began, trajectory = time.monotonic(), goal.request.trajectory
+        joints, points = np.array([self._names.index(name) for name in trajectory.joint_names]), trajectory.points
+        times = [0, *(point.time_from_start.sec + point.time_from_start.nanosec / 1e9 for point in points)]
+        positions = [self._position[joints], *(point.positions for point in points)]
+        velocities = [np.zeros(len(joints)), *(point.velocities for point in points)]
+        self._motions[side] = _Motion(goal, joints, CubicHermiteSpline(times, positions, velocities), began)
+        self._body.commanded()
+
+    def _conclude(self, goal: Any) -> Any:
+        goal.canceled() if goal.is_cancel_requested else goal.succeed()
+        return FollowJointTrajectory.Result()
+
+    def _grip(self, side: Any, gripper: GripperConfig, goal: Any) -> Any:
+        position = goal.request.command.position
+        opening = np.clip((position - gripper.closed) / (gripper.open - gripper.closed), 0, 1)
+        fingers = self._robot.config.arms[side].gripper
+        self._position[self._robot.index(fingers)] = [
+            closed + opening * (opened - closed) for closed, opened in fingers.values()
+        ]
+        event(f"grip {side} {position:g}")
+        goal.succeed()
+        return GripperCommand.Result(position=position, reached_goal=True)
+
+
+def serve(node: Node[SimulatedRobotSettings]) -> None:
+    robot = load_robot(node.settings.robot)
+    config = read_hardware(node.settings.rig, robot)
+    if robot.floating:
+        simulate_g1(robot, config.domain, node.settings)
+    else:
+        SimulatedArms(node, robot, config).run()
+
+
+if __name__ == "__main__":
+    run_node("simulated_robot", SimulatedRobotSettings, serve)

@@ -1,0 +1,26 @@
+"""Settings of a run on a real robot, and of the simulated one that stands in for it."""
+
+from dataclasses import dataclass
+
+from reenact.settings.jobs import GraphSettings, OutputSettings
+from reenact.settings.option import option
+
+_RIG = "the lab's rig.yaml (default: config/rig.yaml)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RobotSettings(GraphSettings, OutputSettings):
+    trace: str = option("", "the episode's rehearsal in physics: a trace or its episode folder")
+    rig: str | None = option(None, _RIG)
+    orientation: str | None = option(
+        None, "for gripper recordings: the mode that you mean to run", choices=("relative-start", "table-absolute")
+    )
+    move: bool = option(False, "move the robot; without this, only the checks are printed")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulatedRobotSettings(GraphSettings):
+    robot: str = option("g1", "a built-in robot, or a YAML file")
+    rig: str | None = option(None, _RIG)
+    fault: str | None = option(None, "rehearse a fault: the joints jam, or the states stop", choices=("jam", "silence"))
+    fault_after: float = option(4.0, "seconds from the first command to the fault", least=0)
