@@ -1,0 +1,27 @@
+"""A page in real Chromium."""
+
+import contextlib
+import shutil
+
+import pytest
+
+LAPTOP, PHONE = (1280, 720), (390, 844)
+_FLAGS = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# WebGL with no GPU.
+_FLAGS += ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+
+
+@contextlib.contextmanager
+def browser(url, size=LAPTOP, **options):
+    """Playwright's page at `url`. A script error on the page fails the test."""
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if not program:
+        pytest.skip("no chromium on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program, args=_FLAGS) as chromium:
+        page, errors = chromium.new_page(viewport={"width": size[0], "height": size[1]}, **options), []
+        page.on("pageerror", errors.append)
+        page.goto(str(url))
+        yield page
+        assert not errors, errors
