@@ -27,6 +27,12 @@ class hide_bars(AbstractContextManager[None]):
         _hiding.remove(self)
 
 
+def mention(message: str) -> None:
+    """Say what is worth a line for one episode, and not for each of many."""
+    if not _hiding:
+        say(message)
+
+
 class Notes:
     """Says each note once, however many episodes repeat it."""
 

@@ -100,4 +100,5 @@ def test_launch_arguments_have_the_names_of_the_flags():
     shown = succeed("ros2", "launch", "reenact", "replay.launch.py", "--show-args").stdout
     flags = [word for word in succeed("replay", "--help").stdout.split() if word.startswith("--") and word != "--help"]
     assert len(flags) > 10
-    assert all(flag[2:].rstrip(",.;)").replace("-", "_") in shown for flag in flags)
+    names = {flag[2:].rstrip(",.;)").replace("-", "_") for flag in flags}
+    assert {name for name in names if f"{name}:=" not in shown} == {"jobs", "scheduler", "resume"}

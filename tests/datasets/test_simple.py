@@ -29,6 +29,16 @@ def test_a_token_recording_goes_through_the_graph_to_a_trace_an_npz_and_a_video(
     assert list(trace.header.scene.physics_model().geom("table").size) == [0.625, 0.45, 0.05]
 
 
+def test_simples_own_state_trace_renders_with_no_model_given(tmp_path):
+    qpos = np.tile(np.r_[-1.2, 0, 0.79, 1, np.zeros(46), -0.55, 0, 0.217, 1, 0, 0, 0], (10, 1))
+    qpos[:, 0] += np.arange(10) / 100
+    np.savez_compressed(tmp_path / "episode_7_mujoco_state_trace.npz", qpos=qpos, qvel=np.zeros((10, 55)))
+    drawing = ("--camera", "head_stereo_left", "--size", "160x90", "--out", tmp_path / "out")
+    succeed("render", tmp_path / "episode_7_mujoco_state_trace.npz", *drawing)
+    assert len(video_frames(tmp_path / "out/episode_7/head_stereo_left.mp4")) == 5
+    assert np.array_equal([state.qpos for state in reenact.Trace(tmp_path / "out/episode_7").states()], qpos)
+
+
 def test_a_recording_without_its_scene_is_refused(tmp_path):
     listing = write_simple(tmp_path / "data") / "meta/episodes.jsonl"
     listing.write_text(listing.read_text().splitlines()[0] + '\n{"episode_index": 1, "length": 50}\n')

@@ -74,9 +74,7 @@ class ArmsRun:
         )
         curve = whole_curve(measured, rehearsal.positions, approach, factor)
         logbook, stopped_by = Logbook(rehearsal, out, approach, factor), "the run broke"
-        say(
-            f"Moving: {approach:.1f} s to the start, then {curve.x[-1] - approach:.1f} s. Ctrl-C or robot/stop holds the arms."
-        )
+        say(f"Moving: {approach:.1f} s to the start, then {curve.x[-1] - approach:.1f} s. Ctrl-C holds the arms.")
         try:
             stopped_by = self._danger(measured) or self._follow(curve, logbook, approach, factor)  # type: ignore[assignment]
         finally:

@@ -35,7 +35,7 @@ class Check:
 
 
 class Rehearsal:
-    """The trace of an episode in physics. What runs on the robot is this very trace's reference, so it cannot differ."""
+    """The trace of an episode in physics. The robot runs this very trace's reference, so the two cannot differ."""
 
     def __init__(self, settings: RobotSettings) -> None:
         self.settings, self.trace = settings, Trace(settings.trace)
@@ -127,7 +127,8 @@ class Rehearsal:
             "position limits", inside, "all hold" if inside else f"{worst} goes {beyond.max():.3f} rad past its limit"
         )
         (speed, acceleration), factor = peaks(self.positions), slowdown(self.positions, limits)
-        text = f"the motion peaks at {speed:.2f} rad/s and {acceleration:.1f} rad/s², against {limits.velocity:g} and {limits.acceleration:g}"
+        text = f"the motion peaks at {speed:.2f} rad/s and {acceleration:.1f} rad/s²"
+        text += f", against {limits.velocity:g} and {limits.acceleration:g}"
         if factor > 1:
             text += (
                 "; a balancing robot cannot be slowed down"

@@ -65,9 +65,7 @@ class G1Run:
         measured = self._state(0, np.array([1.0, 0, 0, 0])).joint_pos
         ticks = math.ceil(CONTROL_HZ * approach_seconds(measured, self._reference.joint_pos[0], self._config.limits))
         logbook, stopped_by = Logbook(self._rehearsal, out, ticks / CONTROL_HZ, 1.0), "the run broke"
-        say(
-            f"Moving: {ticks / CONTROL_HZ:.1f} s to the start, then the episode. It ends in damping, as do Ctrl-C and robot/stop."
-        )
+        say(f"Moving: {ticks / CONTROL_HZ:.1f} s to the start, then the episode. It ends in damping, as Ctrl-C does.")
         try:
             stopped_by = self._drive(measured, ticks, logbook)  # type: ignore[assignment]
         finally:

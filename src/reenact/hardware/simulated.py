@@ -17,6 +17,8 @@ from reenact.settings.hardware import SimulatedRobotSettings
 from reenact.sim import Physics
 from reenact.wire.unitree.link import Link
 
+_KNOCK_RAD = 0.5
+
 
 class Body:
     """Physics on the wall clock, with the fault that the settings ask for."""
@@ -41,6 +43,9 @@ class Body:
             if self._settings.fault and not self.fault and time.monotonic() >= self._fault_at:
                 self.fault = self._settings.fault
                 event(self.fault)
+                if self.fault == "jam":
+                    self.physics.data.qpos[state.layout.qpos_index] += _KNOCK_RAD
+                    state = self.physics.state()
             yield state
 
     def advance(self, state: State, command: Command) -> None:
@@ -53,7 +58,7 @@ def event(what: str) -> None:
 
 
 def simulate_g1(robot: Robot, domain: int, settings: SimulatedRobotSettings) -> None:
-    """A gantry holds the pelvis until the commanded gains change, which is when a policy takes over from the approach."""
+    """A gantry holds the pelvis until the commanded gains change, as they do when a policy takes over."""
     body, link, g1 = Body(robot, Actuation(), settings), Link(domain), AsG1(robot)
     standing = standing_reference(robot).teleport_to(0, body.physics.state())
     data, root = body.physics.data, body.physics.state().layout.root

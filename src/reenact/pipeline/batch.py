@@ -73,18 +73,11 @@ def checked_plan(settings: ReplayJobSettings) -> Plan:
 
 
 def job_of(plan: Plan, settings: ReplayJobSettings) -> Job:
-    run = output_folder(settings.out)
-    if settings.scheduler:  # Its workers have working folders of their own.
-        paths = {
-            name: Path(value).expanduser()
-            for name, value in settings.values().items()
-            if name in _PATHS and isinstance(value, str)
-        }
-        settings = dataclasses.replace(
-            settings, **{name: str(path.absolute()) for name, path in paths.items() if path.exists()}
-        )  # type: ignore[arg-type]
-        run = run.absolute()
-    return Job(dataclasses.replace(settings, out=str(run)), plan.placement, uuid.uuid4())
+    values = settings.values() | {"out": str(output_folder(settings.out))}
+    for name in _PATHS if settings.scheduler else ():  # A cluster's workers have working folders of their own.
+        if values[name] and ((path := Path(str(values[name])).expanduser()).exists() or name == "out"):
+            values[name] = str(path.absolute())
+    return Job(ReplayJobSettings.parse(values), plan.placement, uuid.uuid4())
 
 
-_PATHS = ("dataset", "robot", "scene", "hands", "policy", "rig", "deployment_calibration")
+_PATHS = ("out", "dataset", "robot", "scene", "hands", "policy", "rig", "deployment_calibration")

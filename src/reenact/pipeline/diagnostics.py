@@ -9,7 +9,7 @@ from reenact.data import Reference
 from reenact.errors import ReenactError
 from reenact.files import staged
 from reenact.pipeline.error_plot import plot_errors
-from reenact.progress import say
+from reenact.progress import mention
 from reenact.retarget.tools.fit import FITTED_FILE
 from reenact.retarget.tools.table import calibration_text
 from reenact.settings import ReplaySettings
@@ -31,12 +31,12 @@ def after_recording(folder: Path, reference: Reference, settings: ReplaySettings
     }
     with staged(folder / PLOT) as draft:
         plot_errors(arrays["time"], panels).save(draft)
-    say(f"saved: {folder / ARRAYS} and {PLOT}")
+    mention(f"saved: {folder / ARRAYS} and {PLOT}")
     if placement := ik.get("placement"):
         fitted_to = {"dataset": settings.dataset, "episodes": placement["episodes"]}
         with staged(folder / FITTED_FILE) as draft:
             draft.write_text(calibration_text(placement["robot"], placement["robot_from_table"], fitted_to), "utf-8")
-        say(f"saved: {folder / FITTED_FILE}, for --deployment-calibration")
+        mention(f"saved: {folder / FITTED_FILE}, for --deployment-calibration")
     if settings.strict_ik and ik["unreachable"]:
         raise ReenactError(
             f"--strict-ik: episode {reference.episode} is up to {100 * ik['position_error_max_m']:.2f} cm and "

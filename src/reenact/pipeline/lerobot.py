@@ -83,7 +83,7 @@ class _Writer:
             raise InputError(f"{trace.file} has no command, so it gives no row. Leave it out with --episode.")
         count, task = len(rows), header.task or f"{header.robot} motion"
         names: dict[str, Sequence[str]] = dict.fromkeys(("observation.state", "action"), header.layout.joint_names)
-        columns = {
+        columns: dict[str, Any] = {
             "observation.state": np.array([state.joint_pos for state, _ in rows], np.float32),
             "action": np.array([action for _, action in rows], np.float32),
             "timestamp": (np.arange(count) / fps).astype(np.float32),

@@ -1,4 +1,4 @@
-"""Running independent tasks in this process, on local cores or on a Dask cluster, so that one's failure spares the rest."""
+"""Running independent tasks here, on local cores or on a Dask cluster, so that one's failure spares the rest."""
 
 import contextlib
 import ctypes

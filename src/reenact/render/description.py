@@ -78,5 +78,7 @@ class Frame:
     deformed: dict[int, Mesh] = field(default_factory=dict)
     """By index of the shape: meshes that replace the description's in this frame. Their topology may differ."""
     lights: tuple[Light, ...] = ()
+    light_turn: float = 0.0
+    """For a renderer that has lights of its own: how far to turn them about Z, in radians."""
     captions: dict[str, str] = field(default_factory=dict)
     """By camera: a line that the video, not the renderer, prints below the picture."""

@@ -12,12 +12,13 @@ _BT709, _SRGB_TRANSFER, _LIMITED_RANGE = 1, 13, 1  # FFmpeg's numbers
 
 
 class Video:
-    def __init__(self, path: Path, size: tuple[int, int], fps: float) -> None:
+    def __init__(self, path: Path, size: tuple[int, int], fps: float, *, seekable: bool = False) -> None:
+        """A `seekable` video has a key frame in every two, for training on frames at random."""
         import av
 
         self._file = av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"})
         rate = Fraction(fps).limit_denominator(1001)
-        options = {"crf": "20", "preset": "superfast", "bf": "0"}
+        options = {"crf": "20", "preset": "superfast", "bf": "0"} | ({"g": "2"} if seekable else {})
         self._stream = self._file.add_stream("libx264", rate=rate, options=options)
         codec = self._stream.codec_context
         (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"

@@ -24,8 +24,10 @@ class RosArms:
 
     def __init__(self, node: Any, config: HardwareConfig) -> None:
         self._config = config
-        self._arms = {side: ActionClient(node, FollowJointTrajectory, arm.action) for side, arm in config.arms.items()}
-        self._grippers = {side: arm.gripper for side, arm in config.arms.items() if arm.gripper}
+        self._arms: dict[Any, Any] = {
+            side: ActionClient(node, FollowJointTrajectory, arm.action) for side, arm in config.arms.items()
+        }
+        self._grippers: dict[Any, Any] = {side: arm.gripper for side, arm in config.arms.items() if arm.gripper}
         self._grips = {side: ActionClient(node, GripperCommand, each.action) for side, each in self._grippers.items()}
         self._measured: dict[str, tuple[float, float, float]] = {}
         self._sent: list[Any] = []
@@ -67,8 +69,8 @@ class RosArms:
 
     def grip(self, side: str, position: float) -> None:
         goal = GripperCommand.Goal()
-        goal.command.position, goal.command.max_effort = position, self._grippers[side].max_effort  # type: ignore[index]
-        self._grips[side].send_goal_async(goal)  # type: ignore[index]
+        goal.command.position, goal.command.max_effort = position, self._grippers[side].max_effort
+        self._grips[side].send_goal_async(goal)
 
     def hold(self) -> bool:
         unanswered, cancels, deadline = list(self._sent), [], time.monotonic() + _CONFIRM_SECONDS

@@ -22,5 +22,7 @@ class RobotSettings(GraphSettings, OutputSettings):
 class SimulatedRobotSettings(GraphSettings):
     robot: str = option("g1", "a built-in robot, or a YAML file")
     rig: str | None = option(None, _RIG)
-    fault: str | None = option(None, "rehearse a fault: the joints jam, or the states stop", choices=("jam", "silence"))
+    fault: str | None = option(
+        None, "rehearse a fault: the joints are knocked aside and jam, or the states stop", choices=("jam", "silence")
+    )
     fault_after: float = option(4.0, "seconds from the first command to the fault", least=0)

@@ -35,7 +35,7 @@ def _displays(header: Header, assets: Path) -> tuple[PoseMessages, str]:
     if getattr(_local, "key", None) != key:
         model = header.scene.physics_model()
         _local.key, _local.value = key, (PoseMessages(model, header.layout), scene_urdf(header.scene, model, assets))
-    return _local.value  # type: ignore[no-any-return]
+    return _local.value
 
 
 class Recorder:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 
 from reenact.control.sonic.model import Network, Rows, SonicModel
-from reenact.errors import MissingExtraError, ReenactError
+from reenact.errors import ReenactError
 from reenact.files import sha256_of, staged
 from reenact.paths import cache_dir
 
@@ -24,10 +25,6 @@ def batched_folder(folder: Path) -> Path:
     target = cache_dir() / "sonic-batched" / key
     if target.is_dir():
         return target
-    try:
-        import onnx
-    except ImportError:
-        raise MissingExtraError.of("Rewriting SONIC for batches", "onnx") from None
     with staged(target) as draft:
         draft.mkdir()
         shutil.copy(single.config_path, draft)
@@ -62,8 +59,6 @@ def _compare(one: Network, many: Network, rows: Rows) -> float:
 
 
 def rebatch(model: Any) -> Any:
-    import onnx
-
     graph = model.graph
     inferred = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
     shapes = {

@@ -1,5 +1,6 @@
 """The reasons for which an episode needs review."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,11 +24,13 @@ class Finding:
     text: str
     spans: tuple[tuple[float, float], ...] = ()
     """In seconds."""
+    advisory: bool = False
+    """It is shown, and the episode can still pass."""
 
     def __str__(self) -> str:
         shown = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in self.spans[:_SHOWN_SPANS])
         more = f" and {len(self.spans) - _SHOWN_SPANS} more" if len(self.spans) > _SHOWN_SPANS else ""
-        return f"{self.kind}: {self.text}" + (f" at {shown}{more}" if shown else "")
+        return f"{'note, ' * self.advisory}{self.kind}: {self.text}" + (f" at {shown}{more}" if shown else "")
 
 
 def in_recording(episode: Episode) -> Iterator[Finding]:
@@ -59,7 +62,7 @@ def in_reference(reference: Reference, robot: Robot, source_time: Array, max_spe
     yield from _worst_joint("limits", "is {:.2f} rad past its limit", beyond, LIMIT_SLACK_RAD, robot, time)
     yield from _worst_joint("speed", "moves at {:.1f} rad/s", np.abs(reference.joint_vel), max_speed, robot, time)
     if ik := reference.report.get("ik"):
-        yield from _in_ik(ik, source_time)
+        yield from _in_ik(ik, robot, source_time)
 
 
 def in_outcome(report: dict[str, Any]) -> Iterator[Finding]:
@@ -70,14 +73,24 @@ def in_outcome(report: dict[str, Any]) -> Iterator[Finding]:
         yield Finding("fall" if failure.startswith("fell") else "failure", failure + doubt)
 
 
-def _in_ik(ik: dict[str, Any], time: Array) -> Iterator[Finding]:
+def _in_ik(ik: dict[str, Any], robot: Robot, time: Array) -> Iterator[Finding]:
     if ik["unreachable"]:
         worst = f"up to {100 * ik['position_error_max_m']:.1f} cm and {ik['rotation_error_max_deg']:.0f}° off"
         yield Finding("reach", f"unreachable, {worst},", _merged((each["frames"] for each in ik["unreachable"]), time))
-    for key, what in (("self_collisions", "itself"), ("table_contacts", "the table")):
-        if contacts := ik[key]:
-            spans = _merged((span for each in contacts for span in each["frames"]), time)
-            yield Finding("collisions", f"the robot touches {what} ({', '.join(contacts[0]['links'])})", spans)
+    # Whether an arm meets the table or the robot's own stand depends on where the table is, and the built-in
+    # placement is only an example. That the arms meet each other does not.
+    is_example = (ik.get("deployment") or {}).get("profile") == "sim"
+    groups = defaultdict(list)
+    for contact in (*ik["self_collisions"], *ik["table_contacts"]):
+        links = contact["links"]
+        on_stand = any(robot.model.body(link).weldid[0] == 0 for link in links)
+        groups["the table" if len(links) == 1 else "its stand" if on_stand else "itself"].append(contact)
+    for what, contacts in groups.items():
+        advisory = is_example and what != "itself"
+        text = f"the robot touches {what} ({', '.join(contacts[0]['links'])})" + advisory * " at the example placement"
+        yield Finding(
+            "collisions", text, _merged((span for each in contacts for span in each["frames"]), time), advisory
+        )
     if lost := [span for spans in ik.get("bridged_frames", {}).values() for span in spans]:
         yield Finding("tracking loss", "bridged", _merged(lost, time))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from string import Template
 
 from reenact.paths import config_dir
-from reenact.pipeline.audit.row import THUMBNAIL, Row
+from reenact.pipeline.audit.row import Row
 from reenact.settings.episodes import format_episodes
 
 _PLOT = (240, 64)
@@ -21,7 +21,7 @@ def passing(rows: Sequence[Row]) -> dict[str, str]:
     summary = {}
     for robot in dict.fromkeys(row.robot for row in rows):
         own = [row for row in rows if row.robot == robot]
-        good = [row.episode for row in own if not row.findings]
+        good = [row.episode for row in own if not row.reasons]
         summary[robot] = f"{len(good)} of {len(own)} pass" + (f": --episode {format_episodes(good)}" if good else "")
     return summary
 
@@ -34,7 +34,7 @@ def spreadsheet(rows: Sequence[Row]) -> str:
     )
     for row in rows:
         reasons, details = (
-            "; ".join(dict.fromkeys(each.kind for each in row.findings)),
+            "; ".join(row.reasons),
             "; ".join(map(str, row.findings)),
         )
         worst = f"{max(row.curve):.4f}" if row.curve else ""
@@ -71,13 +71,13 @@ def _table_row(row: Row, top: float) -> str:
     picture = ""
     if row.thumbnail:
         source = "data:image/jpeg;base64," + base64.b64encode(row.thumbnail).decode()
-        picture = f'<img src="{source}" width="{THUMBNAIL[0] * 3 // 4}" alt="The worst moment"><small>at {row.worst_at:.2f} s</small>'
+        picture = f'<img src="{source}" alt="The worst moment"><small>at {row.worst_at:.2f} s</small>'
     cells = [
         (row.episode, str(row.episode)),
         (row.robot, escape(row.robot)),
         (row.verdict, f'<span class="{row.verdict}">{row.verdict}</span>'),
         (row.task, escape(row.task)),
-        (len(row.findings), f"<ul>{findings}</ul><code>{escape(_view_command(row))}</code>"),
+        (len(row.reasons), f"<ul>{findings}</ul><code>{escape(_view_command(row))}</code>"),
         (max(row.curve, default=0), _plot(row, top)),
         (row.worst_at, picture),
     ]
@@ -87,14 +87,15 @@ def _table_row(row: Row, top: float) -> str:
 def _plot(row: Row, top: float) -> str:
     if not row.curve:
         return ""
-    (width, height), seconds = _PLOT, row.seconds or 1
+    (width, height), scale = _PLOT, _PLOT[0] / (row.seconds or 1)
     step = width / max(1, len(row.curve) - 1)
     points = " ".join(
         f"{i * step:.0f},{height - 2 - (height - 4) * value / (top or 1):.1f}" for i, value in enumerate(row.curve)
     )
     marks = "".join(
-        f'<rect x="{width * start / seconds:.1f}" width="{max(1, width * (end - start) / seconds):.1f}" height="{height}"/>'
+        f'<rect x="{scale * start:.1f}" width="{max(1, scale * (end - start)):.1f}" height="{height}"/>'
         for finding in row.findings
+        if not finding.advisory
         for start, end in finding.spans
     )
     caption = f"{escape(row.measure)}: at most {max(row.curve):.3g} in {row.seconds:.1f} s"

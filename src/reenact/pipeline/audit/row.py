@@ -1,5 +1,6 @@
 """Auditing one episode on one robot."""
 
+import contextlib
 import io
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,8 @@ from reenact.data import Array, Reference, State
 from reenact.errors import InputError
 from reenact.pipeline.audit.findings import Finding, in_outcome, in_recording, in_reference
 from reenact.pipeline.batch import Job
-from reenact.render.still import draw_still
+from reenact.render.variation import VariedCameras
+from reenact.settings import RenderSettings
 from reenact.trace import Trace
 from reenact.trace.report import read_report
 
@@ -34,8 +36,12 @@ class Row:
     folder: str = ""
 
     @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(finding.kind for finding in self.findings if not finding.advisory))
+
+    @property
     def verdict(self) -> str:
-        return "review" if self.findings else "pass"
+        return "review" if self.reasons else "pass"
 
 
 @dataclass(frozen=True)
@@ -99,6 +105,8 @@ def _measure(reference: Reference, trace: Trace) -> tuple[str, Array, list[State
 def _thumbnail(trace: Trace, worst: State) -> bytes:
     from PIL import Image
 
-    picture = io.BytesIO()
-    Image.fromarray(draw_still(trace.header.scene, worst, THUMBNAIL)).save(picture, "JPEG", quality=75)
+    scene, picture = trace.header.scene, io.BytesIO()
+    settings = RenderSettings(size="{}x{}".format(*THUMBNAIL), camera="".join(scene.cameras[:1]))
+    with contextlib.closing(VariedCameras(scene, (), settings, None)) as cameras:
+        Image.fromarray(cameras.draw(worst)[cameras.names[0]]).save(picture, "JPEG", quality=75)
     return picture.getvalue()

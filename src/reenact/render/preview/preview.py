@@ -77,7 +77,7 @@ class Preview:
             poses = frame.world_from_shape
             corners = np.array([d.corners for d in self._drawables]).reshape(-1, 8, 4) @ poses.transpose(0, 2, 1)
             subject = corners[self._moves, :, :3].reshape(-1, 3) if self._moves.any() else np.zeros((1, 3))
-            self._lights = self._lights or _lights(next(iter(frame.views.values())))
+            self._lights = self._lights or _lights(next(iter(frame.views.values())), frame.light_turn)
             self._shadow.cast(self._drawables, poses, corners[..., :3], subject, self._lights[0])
             shared = {
                 "key": self._lights[0],
@@ -146,10 +146,10 @@ def projection(x_slope: float, y_slope: float) -> Array:
     return np.array([[1 / x_slope, 0, 0, 0], [0, -1 / y_slope, 0, 0], [0, 0, *depth], [0, 0, -1, 0]])
 
 
-def _lights(view: View) -> tuple[Array, Array]:
+def _lights(view: View, turn: float) -> tuple[Array, Array]:
     """Directions to the key light, high over the first camera's left shoulder, and to the fill, low on its right."""
     right = view.world_from_camera[:3, 0]
-    behind = np.arctan2(right[1], right[0]) - np.pi / 2
+    behind = np.arctan2(right[1], right[0]) - np.pi / 2 + turn
     azimuth, elevation = behind + np.radians([-48, 75]), np.radians([50, 15])
     key, fill = np.column_stack(
         [np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)]

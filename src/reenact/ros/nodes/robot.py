@@ -52,9 +52,8 @@ def serve(node: Node[RobotSettings]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: asked.append(_CTRL_C))
     folder, stopped_by = run.run(out)
-    print(
-        f"{folder}\nTo plot it against the rehearsal: reenact compare {shlex.join([settings.trace, str(folder)])} --out compare.png"
-    )
+    compare = shlex.join(["reenact", "compare", settings.trace, str(folder)])
+    print(f"{folder}\nTo plot it against the rehearsal: {compare}")
     if stopped_by not in (None, _CTRL_C):
         raise ReenactError(f"Stopped: {stopped_by}.")
     return INTERRUPTED if stopped_by else 0

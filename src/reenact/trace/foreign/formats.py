@@ -10,6 +10,7 @@ from reenact.trace.foreign.recording import Recording
 
 FORMATS = {
     "robosuite": "reenact.trace.foreign.robosuite:Robosuite",
+    "simple": "reenact.trace.foreign.simple:SimpleTrace",
     "npz": "reenact.trace.foreign.npz:Npz",
     "rosbag2": "reenact.trace.foreign.rosbag:Rosbag",
 }

@@ -1,0 +1,71 @@
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from reenact.data import Episode
+from reenact.pipeline.audit.findings import in_recording
+from support.browser import browser
+from support.commands import succeed
+from support.motions import write_motions
+from support.simple import write_simple
+
+WAVE = np.sin(np.arange(100) / 7)
+
+
+def rows_of(folder):
+    with (folder / "audit.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def kinds(values, time=None):
+    time = np.arange(len(values)) / 30 if time is None else time
+    episode = Episode(index=0, source="", time=time, joint_names=("a",), joint_pos=np.c_[values])
+    return {finding.kind: finding.spans for finding in in_recording(episode)}
+
+
+def test_faults_of_a_recording_are_found_with_their_times():
+    assert kinds(WAVE) == {}
+    assert kinds(np.r_[np.zeros(30), 1 - np.cos(np.arange(70) / 7)]) == {}
+    assert kinds(WAVE, np.r_[0:50, 56:106] / 30) == {"timestamp gaps": ((49 / 30, 56 / 30),)}
+    assert kinds(np.r_[WAVE[:30], [WAVE[30]] * 25, WAVE[55:]]) == {"frozen frames": ((1.0, 1.8),)}
+    assert list(kinds(WAVE[np.arange(100) - (np.arange(100) % 5 == 1)])) == ["duplicated frames"]
+
+
+def test_each_episode_passes_or_is_given_its_reason(tmp_path):
+    motions = write_motions(tmp_path / "motions", 5)
+    header = "time,left_elbow_joint\n"
+    (motions / "0001.csv").write_text(header + "".join(f"{n / 50},{2 + n / 100}\n" for n in range(50)))
+    (motions / "0002.csv").write_text(header + "".join(f"{n / 50},{n / 999 + (n > 20)}\n" for n in range(50)))
+    (motions / "0003.csv").write_text(header + "0,0\n0.02,nan\n")
+    summary = succeed("audit", motions, "--out", tmp_path / "audit").stdout
+    assert [row["reasons"] for row in rows_of(tmp_path / "audit")] == ["", "limits", "speed", "data", ""]
+    assert "g1: 2 of 5 pass: --episode 0,4" in summary
+
+
+def test_task_names_stay_text_and_the_page_sorts_in_a_browser(tmp_path):
+    listing, names = write_simple(tmp_path / "data") / "meta/episodes.jsonl", ["=1+1", "<script>alert(1)</script>"]
+    entries = [
+        json.loads(line) | {"tasks": [name]} for line, name in zip(listing.read_text().splitlines(), names, strict=True)
+    ]
+    listing.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
+    succeed("audit", tmp_path / "data", "--controller", "kinematic", "--out", tmp_path / "audit")
+    assert [row["task"] for row in rows_of(tmp_path / "audit")] == ["'=1+1", names[1]]
+    with browser(shutil.copy(tmp_path / "audit/audit.html", tmp_path / "alone.html").as_uri()) as page:
+        assert page.locator("tbody td:nth-child(4)").all_inner_texts() == names
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [256, 256]
+        for _ in range(2):
+            page.get_by_role("button", name="Episode").click()
+        assert page.locator("tbody td:first-child").all_inner_texts() == ["1", "0"]
+
+
+@pytest.mark.slow
+def test_the_gripper_recordings_on_four_robots(samples, tmp_path):
+    robots = "openarmv1,piper,trlc_dk1,axol"
+    succeed("audit", samples / "handumi_derived", "--robot", robots, "--jobs", 2, "--out", tmp_path)
+    rows = rows_of(tmp_path)
+    assert [row["verdict"] for row in rows if int(row["episode"]) <= 2] == ["pass"] * 12
+    wide = [row["details"] for row in rows if row["episode"] == "4"]
+    assert len(wide) == 4 and all("unreachable" in details and " s" in details for details in wide)
