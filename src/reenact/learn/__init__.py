@@ -1,1 +1,14 @@
-"""Gymnasium environments, and training in them."""
+"""Gymnasium environments, which importing this registers, and the jobs that train and compare policies in them."""
+
+import gymnasium
+
+TABLE_OBJECT = "Reenact/G1-TableObject-v0"
+SONIC_MANIP = "Reenact/G1-SonicManip-v0"
+
+for _id, _actions in ((TABLE_OBJECT, "joints"), (SONIC_MANIP, "wrist")):
+    gymnasium.register(
+        _id,
+        entry_point="reenact.learn.envs:LiftEnv",
+        vector_entry_point="reenact.learn.envs:LiftVectorEnv",
+        kwargs={"actions": _actions},
+    )

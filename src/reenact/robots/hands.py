@@ -26,6 +26,8 @@ class HandConfig(Config, frozen=True):
     wrists: tuple[str, ...] = ("left_wrist_yaw_link", "right_wrist_yaw_link")
     fingers: dict[str, dict[str, tuple[float, float]]] = msgspec.field(default_factory=dict)
     """For each opening, such as `left_index`, the joints that it moves, with their angles when open and closed."""
+    grasp_point: tuple[float, float, float] = (0.13, 0.04, 0.0)
+    """Where the centre of a held object is, in the right wrist's frame."""
 
 
 class RobotChoice(Protocol):

@@ -1,0 +1,101 @@
+"""What a policy's action means. Every action lies in [-1, 1]."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.control.holosoma import HolosomaPolicy
+from reenact.control.servos import Servos
+from reenact.control.sonic.body import sonic_body
+from reenact.control.walking import WALKING
+from reenact.data import Array, ControllerInfo
+from reenact.kinematics.wrist import WristSolver
+from reenact.learn.bodies import BODIES, Body
+from reenact.learn.worlds import Worlds
+from reenact.robots.envelope import ENVELOPES
+from reenact.robots.hands import HandedRobot
+
+POLICY_HZ = 25
+MAX_TURN = 0.6
+"""Radians about each axis."""
+MAX_JOINT_OFFSET = 0.5
+# A jump of the target would throw the arm about, and the legs with it.
+_SPEED, _CLOSING_RATE, _TURN_RATE = 0.4, 3.0, 2.0
+
+
+class WristActions:
+    """The wrist point within the envelope (3), the closure (1) and, as an option, a turn from level (3)."""
+
+    def __init__(self, robot: HandedRobot, controller: str, count: int, policy: str | None, orientation: bool) -> None:
+        self.body: Body = BODIES[controller](robot, count, policy)
+        self.info, self.servos, self.size = self.body.info, self.body.servos, 7 if orientation else 4
+        self.envelope = lower, upper = ENVELOPES[controller]
+        self._centre, self._half = (lower + upper) / 2, (upper - lower) / 2
+        self._most = np.r_[_SPEED / self._half, 2 * _CLOSING_RATE, [_TURN_RATE / MAX_TURN] * 3] / POLICY_HZ
+        # Open, drawn back and out to the side, clear of the object.
+        self._first = np.array([-0.6, -1, -0.2, -1, 0, 0, 0])
+        self._held = np.tile(self._first, (count, 1))
+
+        self._open, self._closed = self.body.stance.copy(), self.body.stance.copy()
+        for name, joints in robot.hands.fingers.items():
+            if name.startswith("right"):
+                self._open[robot.index(joints)], self._closed[robot.index(joints)] = np.array([*joints.values()]).T
+        for follower, (leader, ratio, offset) in robot.linkages.items():
+            for pose in (self._open, self._closed):
+                pose[robot.index([follower])] = ratio * pose[robot.index([leader])] + offset
+        solver, self.start = WristSolver(robot), self._open.copy()
+        self.start[solver.joints] = solver.each(self._points()[:1], self.start[None, solver.joints])[0]
+        self._fingers = robot.index(name for name in robot.group("fingers") if name.lower().startswith("r"))
+
+    def reset(self, robots: NDArray[np.intp]) -> None:
+        self._held[robots] = self._first
+        self.body.reset(robots, self.start)
+
+    def apply(self, worlds: Worlds, actions: Array) -> None:
+        held, most = self._held[:, : self.size], self._most[: self.size]
+        held += np.clip(actions - held, -most, most)
+        self.body.aim(self._points())
+        wanted = self._open + (self._held[:, 3:4] + 1) / 2 * (self._closed - self._open)
+        for _ in range(2):
+            position, torque = wanted.copy(), np.zeros_like(wanted)
+            self.body.command(worlds, position, torque)
+            worlds.step(position, torque)
+
+    def observe(self, worlds: Worlds) -> list[Array]:
+        return [self._held[:, : self.size], worlds.qpos[:, worlds.layout.qpos_index[self._fingers]]]
+
+    def action_for(self, points: Array) -> Array:
+        """(N, 3) the action that asks for these positions."""
+        return (points - self._centre) / self._half
+
+    def _points(self) -> Array:
+        turn = MAX_TURN * self._held[:, 4:]
+        half = np.linalg.norm(turn, axis=1, keepdims=True) / 2
+        return np.hstack(
+            [self._centre + self._half * self._held[:, :3], np.cos(half), np.sinc(half / np.pi) * turn / 2]
+        )
+
+
+class JointActions:
+    """An offset from the standing pose for every joint. The controller lends only its gains and motors."""
+
+    def __init__(self, robot: HandedRobot, controller: str) -> None:
+        motors = sonic_body() if controller == "sonic" else HolosomaPolicy(robot.policy(controller), robot, WALKING)
+        joints = motors.joints if isinstance(motors, HolosomaPolicy) else robot.index(motors.names)
+        self.servos = Servos(robot, joints, motors.kp, motors.kd)
+        self.info = ControllerInfo(name="joint actions", actuation=motors.actuation)
+        self.start, self.size, self._limits = robot.home, len(robot.home), robot.limits.T
+        self._scale = np.full(self.size, MAX_JOINT_OFFSET)
+        fingers = robot.index(robot.group("fingers"))
+        self._scale[fingers] = np.abs(robot.limits[fingers]).max(axis=1)
+
+    def reset(self, robots: NDArray[np.intp]) -> None:
+        """It has no memory."""
+
+    def apply(self, worlds: Worlds, actions: Array) -> None:
+        position = np.clip(self.start + self._scale * actions, *self._limits)
+        for _ in range(2):
+            worlds.step(position, np.zeros_like(position))
+
+    def observe(self, worlds: Worlds) -> list[Array]:
+        layout = worlds.layout
+        return [worlds.qvel[:, :6], worlds.qpos[:, layout.qpos_index] - self.start, worlds.qvel[:, layout.qvel_index]]

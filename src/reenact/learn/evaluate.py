@@ -1,0 +1,43 @@
+"""One episode for each robot of a task, and the rates over them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.learn.lift import Lift
+
+type Policy = Callable[[Any], Array]
+
+
+def evaluate(
+    task: Lift, policy: Policy, first_seed: int, at_end: Callable[[int], object] = lambda index: None
+) -> dict[str, float]:
+    """Robot i has the seed `first_seed + i`. `at_end` is called with each robot's index as its episode ends."""
+    task.reset(np.arange(task.count), [np.random.default_rng(first_seed + index) for index in range(task.count)])
+    running, returns, final = np.ones(task.count, bool), np.zeros(task.count), task.results()
+    while running.any():
+        rewards, terminated, truncated = task.step(policy(task.observe()))
+        returns += rewards * running
+        for name, values in task.results().items():
+            final[name][running] = values[running]
+        for index in np.flatnonzero(running & (terminated | truncated)):
+            running[index] = False
+            at_end(int(index))
+    mean = {name: float(values.astype(float).mean()) for name, values in final.items()}
+    return {
+        "episodes": task.count,
+        "return": float(returns.mean()),
+        "balance": 1 - mean["fell"],
+        "reach": mean["reached"],
+        "contact": mean["touched"],
+        "lift": mean["success"],
+        "lift_height_m": mean["lift_m"],
+    }
+
+
+def describe(rates: dict[str, float]) -> str:
+    count = round(rates["episodes"])
+    shares = ", ".join(f"{name} {round(rates[name] * count)}/{count}" for name in ("balance", "reach", "lift"))
+    return f"{shares}, mean return {rates['return']:.2f}"

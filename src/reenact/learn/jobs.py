@@ -1,0 +1,94 @@
+"""`reenact train`, and its smoke test."""
+
+import importlib.util
+import json
+from pathlib import Path
+
+from reenact.errors import InputError, MissingExtraError
+from reenact.files import write_json
+from reenact.learn import SONIC_MANIP
+from reenact.learn.evaluate import describe, evaluate
+from reenact.learn.lift import Lift
+from reenact.learn.scripted import ScriptedGrasp
+from reenact.pipeline.output import check_free, output_folder
+from reenact.progress import say
+from reenact.settings.learn import TaskSettings, TrainSettings
+from reenact.trace.folders import episode_folder
+
+UNSEEN_SEEDS = 1_000_000
+"""The first seed of every evaluation. Training draws from other streams."""
+SMOKE_SHARE = 0.9
+_MAY_CHANGE = ("out", "iterations", "minutes", "save_interval", "threads", "eval_episodes", "resume", "no_live")
+
+
+def make_task(
+    settings: TaskSettings, count: int, object: str | None, threads: int | None = None, mass: float | None = None
+) -> Lift:
+    return Lift(
+        count,
+        actions="wrist" if settings.task == SONIC_MANIP else "joints",
+        controller=settings.controller,
+        policy=settings.controller_policy,
+        hands=settings.hands,
+        orientation=settings.orientation,
+        object=object,
+        object_mass=mass,
+        threads=threads,
+    )
+
+
+def smoke(settings: TrainSettings) -> int:
+    """The exit status: 1 unless balance, reach and lift each hold in nine episodes of ten."""
+    task = make_task(settings, settings.eval_episodes, settings.object, settings.threads)
+    script, run = ScriptedGrasp(task), output_folder(settings.out)
+    check_free(run, [run / "smoke.json", episode_folder(run, 0)])
+    rates = evaluate(task, script, settings.seed, lambda index: index or task.save_trace(0, run, 0))
+    write_json(run / "smoke.json", rates | {"settings": settings.values()})
+    passed = {name: rates[name] >= SMOKE_SHARE for name in ("balance", "reach", "lift")}
+    for name, ok in passed.items():
+        print(f"{name:<8}{round(rates[name] * task.count)}/{task.count}  {'ok' if ok else 'FAILED'}")
+    print(run)
+    return int(not all(passed.values()))
+
+
+def train(settings: TrainSettings) -> int:
+    if not all(importlib.util.find_spec(name) for name in ("rsl_rl", "tensorboard")):
+        raise MissingExtraError.of("Training", "train")
+    if settings.resume and not settings.out:
+        raise InputError("--resume goes on with a run. Name its folder with --out.")
+    run = output_folder(settings.out)
+    deciding = {name: value for name, value in settings.values().items() if name not in _MAY_CHANGE}
+    checkpoint = _checkpoint_to_resume(run, deciding) if settings.resume else None
+    if not checkpoint:
+        check_free(run, [run / "settings.json", *run.glob("model_*.pt")])
+    task = make_task(settings, settings.num_envs, settings.object, settings.threads)
+    unseen = make_task(settings, settings.eval_episodes, settings.object, settings.threads)
+    from reenact.learn.ppo import Trainer
+
+    trainer = Trainer(task, settings, run)
+    untrained = evaluate(unseen, trainer.act, UNSEEN_SEEDS)
+    say(f"Untrained, on unseen seeds: {describe(untrained)}.")
+    if checkpoint:
+        trainer.load(checkpoint)
+        say(f"Going on from {checkpoint}.")
+    write_json(run / "settings.json", deciding)
+    trainer.learn()
+    trainer.export(run / "policy.onnx")
+    trained = evaluate(unseen, trainer.act, UNSEEN_SEEDS)
+    write_json(run / "evaluation.json", {"first_seed": UNSEEN_SEEDS, "untrained": untrained, "trained": trained})
+    print(f"untrained: {describe(untrained)}\ntrained:   {describe(trained)}\n{run}")
+    return 0
+
+
+def _checkpoint_to_resume(run: Path, deciding: dict[str, object]) -> Path:
+    saved = {int(path.stem[6:]): path for path in run.glob("model_*.pt") if path.stem[6:].isdecimal()}
+    if not saved:
+        raise InputError(f"{run} has no model_*.pt to go on from. Check --out, or leave --resume out.")
+    try:
+        before = dict(json.loads((run / "settings.json").read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"Cannot read {run / 'settings.json'} ({error}). Restore it, or start a new run.") from error
+    for name, value in deciding.items():
+        if before.get(name) != value:
+            raise InputError(f"{run} was trained with {name} {before.get(name)}, not {value}. Give the same settings.")
+    return saved[max(saved)]

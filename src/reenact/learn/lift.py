@@ -1,0 +1,160 @@
+"""The task of both environments, for N robots at once: pick the object up and hold it."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array, Outcome
+from reenact.errors import InputError, UnknownNameError
+from reenact.kinematics.forward import Kinematics
+from reenact.learn.actions import POLICY_HZ, JointActions, WristActions
+from reenact.learn.bodies import BODIES
+from reenact.learn.frames import into, matrices
+from reenact.learn.saving import save_episode
+from reenact.learn.table import OBJECT, scattered, table_scene
+from reenact.learn.touch import Touch
+from reenact.learn.worlds import Worlds
+from reenact.retarget.placement import standing_pose
+from reenact.robots import robot_for
+from reenact.robots.envelope import WRIST, WRIST_POINT
+from reenact.robots.hands import HandedRobot
+from reenact.scenes import build_scene
+from reenact.settings import ReplaySettings
+
+REACHED = 0.04
+LIFTED = 0.05
+HOLD_STEPS = 13
+"""Half a second."""
+OBSERVED = {"wrist": slice(0, 3), "object_to_hand": slice(9, 12)}
+_FALLEN_HEIGHT, _FALLEN_TILT, _TIPPED, _DROPPED = 0.45, 0.5, 0.5, -0.1
+_LIMIT = 100.0
+
+type Flags = NDArray[np.bool_]
+
+
+class Lift:
+    def __init__(
+        self,
+        count: int,
+        *,
+        actions: str = "wrist",
+        controller: str = "decoupled",
+        hands: str = "dex3",
+        policy: str | None = None,
+        object: str | None = None,
+        object_mass: float | None = None,
+        orientation: bool = False,
+        seconds: float = 4.0,
+        threads: int | None = None,
+    ) -> None:
+        if controller not in BODIES:
+            raise UnknownNameError("controller of an environment", controller, BODIES)
+        if count < 1 or not 1 / POLICY_HZ <= seconds <= 600:
+            raise InputError(f"Cannot run {count} environments for {seconds} s. Give at least one, and 0.04 to 600 s.")
+        robot = robot_for(ReplaySettings(hands=hands))
+        if not isinstance(robot, HandedRobot):
+            raise InputError("The environments need fingers. Choose the hands dex3, inspire or wuji.")
+        self.robot, self.count, self.max_steps = robot, count, round(seconds * POLICY_HZ)
+        self.actions = (
+            WristActions(robot, controller, count, policy, orientation)
+            if actions == "wrist"
+            else JointActions(robot, controller)
+        )
+        self.settings = {"controller": controller, "hands": hands, "object": object, "orientation": orientation}
+        scene = build_scene(robot, table_scene(object, object_mass), self.actions.info.actuation)
+        self.worlds = worlds = Worlds(scene, self.actions.servos.kp, self.actions.servos.kd, count, threads)
+
+        self._object, self._start = worlds.layout.objects[OBJECT].pose, worlds.model.qpos0.copy()
+        self._start[:7] = standing_pose(Kinematics(robot), self.actions.start)
+        self._start[worlds.layout.qpos_index] = self.actions.start
+        self.resting = self._start[self._object].copy()
+        self._up = matrices(self.resting[None, 3:])[0, 2]
+        body, wrist = worlds.model.body(OBJECT), worlds.model.body(WRIST).id
+        self._centre = body.ipos.copy()
+        self._resting_height = self.resting[2] + self._up @ self._centre
+        self._wrists = [(data.xpos[wrist], data.xmat[wrist].reshape(3, 3)) for data in worlds.datas]
+        self._touch = Touch(worlds.model, body.id, wrist)
+
+        self.steps, self._held_for = np.zeros(count, int), np.zeros(count, int)
+        self._best_lift, self._last_action = np.zeros(count), np.zeros((count, self.actions.size))
+        self._flags = {name: np.zeros(count, bool) for name in ("reached", "touched", "success", "fell")}
+        self.reset(np.arange(count), [np.random.default_rng(0)] * count)
+        self.size = self.observe().shape[1]
+
+    def reset(self, robots: NDArray[np.intp], randoms: list[np.random.Generator]) -> None:
+        """`randoms` has a generator for every robot, reset or not."""
+        for index in robots:
+            qpos = self._start.copy()
+            qpos[self._object] = scattered(self.resting, randoms[index])
+            self.worlds.reset(index, qpos)
+        self.actions.reset(robots)
+        for values in (self.steps, self._held_for, self._best_lift, self._last_action, *self._flags.values()):
+            values[robots] = 0
+        self._measure()
+
+    def step(self, actions: Array) -> tuple[Array, Flags, Flags]:
+        """The rewards, and which episodes have failed and which have run out of time."""
+        actions = np.asarray(actions, float)
+        if actions.shape != self._last_action.shape or not np.isfinite(actions).all():
+            raise InputError(f"An action must be {self.actions.size} finite numbers for each of {self.count} robots.")
+        actions = np.clip(actions, -1, 1)
+        self.actions.apply(self.worlds, actions)
+        self.steps += 1
+        self._measure()
+
+        distance, touching = np.linalg.norm(self._object_to_hand, axis=1), self._touching.any(axis=1)
+        self._held_for = np.where(touching & (self._lift >= LIFTED), self._held_for + 1, 0)
+        self._best_lift = np.fmax(self._best_lift, self._lift)
+        fell = ~((self.worlds.qpos[:, 2] > _FALLEN_HEIGHT) & (-self._gravity[:, 2] > _FALLEN_TILT))
+        now = {
+            "reached": distance < REACHED,
+            "touched": touching,
+            "success": self._held_for >= HOLD_STEPS,
+            "fell": fell,
+        }
+        for name, flags in now.items():
+            self._flags[name] |= flags
+
+        grasping = self._touching.all(axis=1)
+        reach = 1 - (np.tanh(distance / 0.15) + np.tanh(distance / 0.04)) / 2
+        lift = np.clip(self._lift / (1.5 * LIFTED), 0, 1) * grasping
+        jerk = np.square(actions - self._last_action).mean(axis=1)
+        self._last_action = actions
+        lost = (self._lift < _DROPPED) | ((self._upright < _TIPPED) & (self._lift < LIFTED))
+        rewards = np.nan_to_num(reach + 0.5 * grasping + 4 * lift - 0.02 * jerk) / POLICY_HZ
+        return rewards, fell | lost, self.steps >= self.max_steps
+
+    def observe(self) -> NDArray[np.float32]:
+        parts = [*self._seen, self._lift[:, None], self._touching, *self.actions.observe(self.worlds)]
+        # Only a state that has blown up, and so ends its episode, is changed by this.
+        return np.fmin(np.fmax(np.concatenate(parts, axis=1, dtype=np.float32), -_LIMIT), _LIMIT)
+
+    def results(self) -> dict[str, NDArray[np.generic]]:
+        """Of each episode so far."""
+        return {name: flags.copy() for name, flags in self._flags.items()} | {"lift_m": self._best_lift.copy()}
+
+    def save_trace(self, index: int, run: Path, episode: int) -> Path:
+        results = {name: values[index].item() for name, values in self.results().items()}
+        failure = "the robot fell" if results["fell"] else "the object was not held 5 cm up for 0.5 s"
+        outcome = Outcome(
+            episode=episode, ticks=0, failure=None if results["success"] else failure, report={"object": results}
+        )
+        return save_episode(self.worlds, index, run, self.actions.info, outcome, self.settings)
+
+    def _measure(self) -> None:
+        qpos = self.worlds.qpos
+        pelvis, thing = matrices(qpos[:, 3:7]), matrices(qpos[:, self._object][:, 3:])
+        position, wrist = (np.array(each) for each in zip(*self._wrists, strict=True))
+        centre, axis = qpos[:, self._object][:, :3] + thing @ self._centre, thing @ self._up
+        self._object_to_hand = into(pelvis, position + wrist @ self.robot.hands.grasp_point - centre)
+        self._lift, self._upright, self._gravity = centre[:, 2] - self._resting_height, axis[:, 2], -pelvis[:, 2]
+        self._touching = self._touch.of(self.worlds.datas)
+        self._seen = [
+            into(pelvis, position + wrist @ WRIST_POINT - qpos[:, :3]),
+            (pelvis.swapaxes(1, 2) @ wrist)[..., :2].reshape(-1, 6),
+            self._object_to_hand,
+            into(pelvis, centre - qpos[:, :3]),
+            into(pelvis, axis),
+            self._gravity,
+        ]
