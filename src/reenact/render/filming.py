@@ -17,6 +17,7 @@ from reenact.progress import progress_bar, say
 from reenact.render.captions import captioned
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
+from reenact.render.describe.marks import Marks
 from reenact.render.describe.overlays import Overlay, overlays_of
 from reenact.render.description import Frame, Image
 from reenact.render.drawing import Drawing
@@ -63,7 +64,8 @@ class Filming:
         has_stage = settings.stage or self._is_slow
         self._outputs = Outputs(out, [*(camera + end for camera in cameras for end in endings), *[STAGE] * has_stage])
         self._schedule = Schedule(settings.fps or kind.default_fps)
-        overlays = () if settings.plain else [*overlays_of(reference), *overlays]
+        overlays = [] if settings.plain else [*overlays_of(reference), *overlays]
+        overlays += [Marks(scene.base)] if settings.trails else []
         self._poser = Poser(
             scene, folders, cameras, size[0] / size[1], light=kind.light_meshes, body=settings.body, overlays=overlays
         )

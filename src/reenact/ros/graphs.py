@@ -14,9 +14,11 @@ from reenact.errors import InputError, exit_status_of
 from reenact.pipeline.output import output_folder
 from reenact.progress import say
 from reenact.ros.isolation import attach_hint, claim_domain, claim_namespace, dds_environment
+from reenact.ros.onlookers import onlookers_of
 from reenact.ros.supervisor import Supervisor
 from reenact.settings import Options, RenderGraphSettings, ReplayGraphSettings
 from reenact.settings.hardware import RobotSettings
+from reenact.settings.view import ViewGraphSettings
 
 _DEMO = {"duration": "20", "controller": "tracker"}
 
@@ -31,6 +33,24 @@ def render_graph() -> LaunchDescription:
 
 def robot_graph() -> LaunchDescription:
     return _describe(RobotSettings, "robot.launch.py", _start_robot)
+
+
+def view_graph() -> LaunchDescription:
+    return _describe(ViewGraphSettings, "view.launch.py", _start_view)
+
+
+def _start_view(given: dict[str, str]) -> list[Action]:
+    """In the domain and namespace of the graph that it looks at, so it claims neither."""
+    settings = ViewGraphSettings.parse(given)
+    nodes = ["viewer"] * settings.view + ["foxglove"] * settings.foxglove
+    if not nodes:
+        raise InputError("With view:=false, give foxglove:=true. docs/viewer.md shows how to start RViz alone.")
+    environment = dds_environment(os.environ, settings.network)
+    if settings.cmd_vel:
+        environment["ROS_DOMAIN_ID"] = str(domain := claim_domain())
+        say(attach_hint(domain, settings.network))
+    rviz = onlookers_of(dataclasses.replace(settings, view=False, foxglove=False))
+    return Supervisor(nodes, lambda _: None).actions(settings, environment, rviz)
 
 
 def _start_robot(given: dict[str, str]) -> list[Action]:
@@ -50,6 +70,8 @@ def _start_replay(given: dict[str, str]) -> list[Action]:
         given["rate"] = "1"
         say("Live rendering: pacing the run to real time. Give rate:= to change that.")
     settings = ReplayGraphSettings.parse(given)
+    if (settings.view or settings.rviz or settings.foxglove) and not settings.rate:
+        say("The run goes at full speed and waits for no viewer. To watch it, give rate:=1.0.")
     nodes = ["player", "retargeter", "controller", "physics", "recorder"]
     if settings.controller == "node":
         nodes.remove("controller")
@@ -79,7 +101,8 @@ def _start(nodes: Sequence[str], settings: ReplayGraphSettings | RenderGraphSett
                 run.rmdir()
 
     settings = dataclasses.replace(settings, out=str(run), namespace=namespace)
-    return Supervisor(nodes, tidy).actions(settings, environment)
+    onlookers = onlookers_of(settings) if isinstance(settings, ReplayGraphSettings) else {}
+    return Supervisor(nodes, tidy).actions(settings, environment, onlookers)
 
 
 def _describe(model: type[Options], file: str, start: Callable[[dict[str, str]], list[Action]]) -> LaunchDescription:

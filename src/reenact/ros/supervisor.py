@@ -32,17 +32,21 @@ class Supervisor:
         self._status: int | None = None
         self._cause: str | None = None
 
-    def actions(self, settings: GraphSettings, environment: Mapping[str, str]) -> list[Action]:
+    def actions(
+        self, settings: GraphSettings, environment: Mapping[str, str], onlookers: Mapping[str, list[str]] | None = None
+    ) -> list[Action]:
+        """`onlookers` are commands by name. They end with the job, and whatever befalls them, it goes on."""
         launch.logging.launch_config.get_screen_handler().addFilter(_is_news)
         # A node's threads would only compete with the other nodes for the cores.
         environment = {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1", **environment}
         actions: list[Action] = [RegisterEventHandler(OnShutdown(on_shutdown=self._on_shutdown))]
-        for node in self._nodes:
+        commands = {node: [sys.executable, *node_arguments(node, settings)] for node in self._nodes}
+        for node, command in (commands | dict(onlookers or {})).items():
             process = ExecuteProcess(
-                cmd=[sys.executable, *node_arguments(node, settings)],
+                cmd=command,
                 name=node,
                 # Drawing gets what the run leaves over.
-                prefix="nice" if node == "renderer" else None,
+                prefix="nice" if node == "renderer" or node not in self._nodes else None,
                 output="screen",
                 additional_env=environment,
                 sigterm_timeout=str(self._patience),
@@ -64,9 +68,13 @@ class Supervisor:
 
     def _on_exit(self, event: Any, context: LaunchContext) -> list[Action]:
         self._running.discard(event.process_name)
-        actions = []
-        if self._status is None and not context.is_shutdown:
-            self._judge(event.process_name.rpartition("-")[0], event.returncode)
+        actions, node = [], event.process_name.rpartition("-")[0]
+        is_going = self._status is None and not context.is_shutdown
+        if is_going and node not in self._nodes:
+            say(f"The {node} has ended. The run goes on without it.")
+            return []
+        if is_going:
+            self._judge(node, event.returncode)
             actions.append(EmitEvent(event=Shutdown(reason=self._cause or "done")))
         if not self._running:
             self._on_shutdown()

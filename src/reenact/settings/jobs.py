@@ -69,6 +69,20 @@ class GraphSettings(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ServerSettings(GraphSettings):
+    host: str = option("127.0.0.1", "the address to listen on; 0.0.0.0 lets anyone on the network in")
+    port: int = option(8080, "the viewer's port; 0 for any free one", least=0, most=65535)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnlookerSettings(ServerSettings):
+    view: bool = option(False, "serve the browser viewer")
+    rviz: bool = option(False, "start RViz")
+    foxglove: bool = option(False, "serve Foxglove")
+    foxglove_port: int = option(8765, "the port for Foxglove; 0 for any free one", least=0, most=65535)
+
+
+@dataclass(frozen=True, kw_only=True)
 class PlaySettings(GraphSettings):
     trace: str = option("", "a trace or its episode folder")
     rate: float = option(1.0, "simulated seconds per real second; 0 for full speed", least=0)
@@ -76,7 +90,7 @@ class PlaySettings(GraphSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReplayGraphSettings(GraphSettings, ReplaySettings):
+class ReplayGraphSettings(OnlookerSettings, ReplaySettings):
     render: str = option("offline", "draw after the run, during it, or not", choices=("none", "offline", "live"))
 
 

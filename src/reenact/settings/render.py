@@ -22,4 +22,5 @@ class RenderSettings(Options):
     segmentation: bool = option(False, "also write which shape each pixel shows")
     stage: bool = option(False, "also write the USD stage, as the path tracers always do")
     plain: bool = option(False, "leave out the drawn paths and the approach to the first pose")
+    trails: bool = option(False, "draw a walking robot's fading footprints and the trail of its centre of mass")
     worker_python: str | None = option(None, "the Python that has Isaac Sim or OVRTX (default: this one)")

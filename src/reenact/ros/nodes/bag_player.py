@@ -3,12 +3,14 @@
 from reenact.assets.blobs import blob_dir, intern, locate
 from reenact.pipeline.timing import Pacer
 from reenact.progress import progress_bar, say
+from reenact.ros.bundles import BundleOutlet
 from reenact.ros.mirror import Mirror
 from reenact.ros.node import Node, run_node
 from reenact.settings import PlaySettings
 from reenact.trace import Trace
 from reenact.trace.mend import cut_short
 from reenact.wire import topics
+from reenact.wire.displays import encode_paths
 from reenact.wire.exchange import encode_state
 from reenact.wire.text import encode_json
 
@@ -23,6 +25,9 @@ def play(node: Node[PlaySettings]) -> None:
     mirror = Mirror(node)
     mirror.show_scene(header, header.scene.physics_model(), blob_dir())
     scenes.send(encode_json(header))
+    if reference := trace.reference():
+        BundleOutlet(node, topics.REFERENCE).send(reference, {})
+        node.outlet(topics.REFERENCE_PATHS).send(encode_paths(node.settings.frame_prefix + "world", reference.paths))
     if node.settings.wait:
         say("Waiting for the renderer.")
         node.inbox(topics.RENDERER_READY).next()

@@ -1,0 +1,21 @@
+"""The browser viewer, on a running graph or with `cmd_vel`."""
+
+import os
+
+from reenact.progress import say
+from reenact.ros.listener import Listener, twists
+from reenact.ros.node import Node, run_node
+from reenact.settings.view import ViewSettings
+
+
+def view(node: Node[ViewSettings]) -> None:
+    from reenact.viewer.app import serve
+
+    settings = node.settings
+    if settings.attaches:
+        say(f"Showing the graph in ROS domain {os.environ.get('ROS_DOMAIN_ID', '0')}.")
+    serve(settings, Listener(node) if settings.attaches else None, twists(node) if settings.cmd_vel else None)
+
+
+if __name__ == "__main__":
+    run_node("viewer", ViewSettings, view)

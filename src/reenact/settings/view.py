@@ -1,0 +1,72 @@
+"""Settings of the viewer."""
+
+import math
+from dataclasses import dataclass
+
+from reenact.errors import InputError
+from reenact.settings.dataset import DatasetSettings
+from reenact.settings.jobs import OnlookerSettings, ServerSettings
+from reenact.settings.option import option
+from reenact.settings.retarget import RetargetSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class ViewSettings(RetargetSettings, DatasetSettings, ServerSettings):
+    trace: str | None = option(None, "a trace, a run folder, a dataset or a training run (default: a running graph)")
+    dataset: str = option("", "another name for trace")
+    episode: str = option("all", "episodes to offer: 0, or 0,3,7-9, or all")
+    beside: str | None = option(None, "a second trace or run folder to overlay")
+    controller: str = option("kinematic", "what plays a dataset")
+    hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file")
+    scene: str | None = option(None, "the scene of a dataset or a drive: a built-in one, or a YAML file")
+    drive: bool = option(False, "walk the robot in physics, by the pad or the keyboard")
+    cmd_vel: bool = option(False, "drive, and obey geometry_msgs/Twist on the topic cmd_vel too")
+    command: str = option("0,0,0", "forward, left and yaw velocity until somebody takes over")
+    max_speed: float = option(1.0, "at the pad's rim, in m/s", above=0)
+    max_yaw_rate: float = option(1.0, "at the pad's rim, in rad/s", least=0)
+    checkpoint: str | None = option(None, "drive with this locomotion policy: RSL-RL's model_*.pt, or ONNX")
+    layout: str | None = option(None, "the YAML file that declares a checkpoint's observation and joints")
+    follow_checkpoints: str | None = option(None, "drive, and adopt each new model_*.pt or ONNX file in this folder")
+    pin_manual_policy: bool = option(False, "show new checkpoints in the HUD, but keep the policy")
+    live: str | None = option(None, "the file that a trainer publishes for TRAIN LIVE")
+    out: str | None = option(None, "where drives are saved (default: a new dated folder under bags/)")
+    rendered: bool = option(False, "open the rendered view at the start")
+    renderer: str = option("preview", "what draws the rendered view")
+    camera: str | None = option(None, "the rendered view's camera (default: the scene's first)")
+    size: str = option("960x540", "the rendered view's size, WIDTHxHEIGHT")
+    interpolate: bool = option(False, "put a frame made by optical flow between each two rendered ones")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.first_command) != 3 or not all(map(math.isfinite, self.first_command)):
+            raise InputError(f"command must be three numbers, such as 0.3,0,0, not {self.command!r}.")
+        if self.pin_manual_policy and not self.follow_checkpoints:
+            raise InputError("--pin-manual-policy needs --follow-checkpoints FOLDER.")
+        if self.layout and not (self.checkpoint or self.follow_checkpoints):
+            raise InputError("--layout describes a checkpoint. Give --checkpoint or --follow-checkpoints too.")
+        if self.beside and not self.path:
+            raise InputError("--beside overlays a second trace. Name the first too.")
+
+    @property
+    def first_command(self) -> tuple[float, ...]:
+        try:
+            return tuple(map(float, self.command.split(",")))
+        except ValueError:
+            return ()
+
+    @property
+    def path(self) -> str:
+        return self.trace or self.dataset
+
+    @property
+    def drives(self) -> bool:
+        return bool(self.drive or self.cmd_vel or self.checkpoint or self.follow_checkpoints)
+
+    @property
+    def attaches(self) -> bool:
+        return not (self.path or self.live or self.drives)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ViewGraphSettings(ViewSettings, OnlookerSettings):
+    view: bool = option(True, "serve the browser viewer")

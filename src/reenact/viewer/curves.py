@@ -1,0 +1,69 @@
+"""A trainer's figures: as HUD rows, as a plot, and out of RSL-RL's TensorBoard log."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from reenact.telemetry import Progress
+from reenact.viewer.moment import Plot, Rows
+
+type Losses = tuple[tuple[int, float], ...]
+
+_SMOOTHING = 0.9
+
+
+def averaged(values: Sequence[float]) -> list[float]:
+    """Exponentially, from the first value."""
+    means = list(values[:1])
+    for value in values[1:]:
+        means.append(_SMOOTHING * means[-1] + (1 - _SMOOTHING) * value)
+    return means
+
+
+@lru_cache(maxsize=2)
+def loss_plots(losses: Losses) -> list[Plot]:
+    if not losses:
+        return []
+    iterations, values = zip(*losses, strict=True)
+    return [Plot("Value loss", {"raw": list(losses), "averaged": list(zip(iterations, averaged(values), strict=True))})]
+
+
+def training_rows(progress: Progress, losses: Losses) -> Rows:
+    forms = {"iteration": "{}", "reward": "{:.3g}", "horizon": "{:.1f} s", "tracking": "{:.2f}", "fall_rate": "{:.0%}"}
+    forms |= {"checkpoint": "{}", "value_loss": "{:.3g}"}
+    values = {name: value for name in forms if (value := getattr(progress, name)) is not None}
+    rows = {f"train {name.replace('_', ' ')}": forms[name].format(value) for name, value in values.items()}
+    if losses and "value_loss" in values:
+        rows["train value loss"] += f", averaged {loss_plots(losses)[0].series['averaged'][-1][1]:.3g}"
+    return rows
+
+
+class EventLog:
+    """For a trainer that publishes nothing. It stays empty where TensorBoard is not installed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._events: Any = None
+        self.figures: tuple[Progress, Losses] = Progress(), ()
+
+    def poll(self) -> None:
+        if not self._events:
+            if not (any(self._folder.glob("*tfevents*")) and find_spec("tensorboard")):
+                return
+            from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+            self._events = EventAccumulator(str(self._folder), size_guidance={"scalars": 256})
+        if not self._folder.is_dir():
+            return
+        self._events.Reload()
+        losses, rewards = self._series("Loss/value", "Loss/value_function"), self._series("Train/mean_reward")
+        if losses:
+            reward = rewards[-1][1] if rewards else None
+            self.figures = Progress(iteration=losses[-1][0], value_loss=losses[-1][1], reward=reward), losses
+
+    def _series(self, *tags: str) -> Losses:
+        events = (each for tag in tags if tag in self._events.Tags()["scalars"] for each in self._events.Scalars(tag))
+        return tuple((event.step, event.value) for event in events if math.isfinite(event.value))

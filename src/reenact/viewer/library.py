@@ -1,0 +1,35 @@
+"""The episodes behind a path: recorded ones, or those of a dataset, played when they are asked for."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from reenact.settings import DatasetSettings, ReplaySettings, RetargetSettings
+from reenact.settings.episodes import select_episodes
+from reenact.settings.view import ViewSettings
+from reenact.trace import Trace, find_traces
+
+
+@dataclasses.dataclass(frozen=True)
+class Library:
+    episodes: Sequence[int]
+    open: Callable[[int], Trace]
+
+
+def open_library(name: str, settings: ViewSettings, scratch: Path) -> Library:
+    """A dataset's traces are written under `scratch`."""
+    if paths := find_traces(Path(name).expanduser()):
+        if len(paths) == 1:
+            known = {Trace(paths[0]).header.episode: paths[0]}
+        else:
+            known = {int(path.name.removeprefix("episode_")): path for path in paths}
+        return Library(select_episodes(settings.episode, list(known), name), lambda episode: Trace(known[episode]))
+
+    from reenact.pipeline.plan import plan_run
+    from reenact.pipeline.replay import Replayer
+    from reenact.progress import Notes
+
+    values = settings.values(DatasetSettings) | settings.values(RetargetSettings)
+    values |= {"dataset": name, "out": str(scratch), "hands": settings.hands, "scene": settings.scene}
+    replayer = Replayer(plan_run(ReplaySettings.parse(values | {"controller": settings.controller})), Notes())
+    return Library(replayer.plan.episodes, lambda episode: Trace(replayer.play(episode)))

@@ -1,0 +1,153 @@
+// The HUD, pad, plots and rendered view. Whatever comes from a run is set as text, never as HTML.
+if (window.reenact) return; // The page has only connected again.
+
+const make = (tag, id, parent) => {
+  const element = document.createElement(tag);
+  if (id) element.id = id;
+  return parent.appendChild(element);
+};
+document.title = "reenact";
+make("style", "", document.head).textContent = STYLE;
+const root = make("div", "reenact", document.body);
+const picture = make("img", "picture", make("div", "rendered", root));
+const hud = make("div", "hud", root);
+const [left, right] = [make("dl", "left", hud), make("dl", "right", hud)];
+const [alert, plots, helm] = ["alert", "plots", "helm"].map((id) => make("div", id, root));
+const pad = make("div", "pad", helm);
+const [knob, mode] = [make("div", "knob", pad), make("button", "mode", helm)];
+alert.setAttribute("role", "status");
+pad.title = "Drag to walk. Keys: W A S D, and Q E to turn.";
+hud.onclick = () => hud.classList.toggle("folded");
+
+// Input
+const KEYS = {
+  KeyW: [1, 0, 0], ArrowUp: [1, 0, 0], KeyS: [-1, 0, 0], ArrowDown: [-1, 0, 0], KeyA: [0, 1, 0], KeyD: [0, -1, 0],
+  KeyQ: [0, 0, 1], ArrowLeft: [0, 0, 1], KeyE: [0, 0, -1], ArrowRight: [0, 0, -1],
+};
+const PLAYBACK_KEYS = { Space: "play", Comma: "back", Period: "forward" };
+const pressed = new Set();
+let offset = null;
+
+function send(more = {}) {
+  const keys = pressed.size ? [0, 1, 2].map((i) => [...pressed].reduce((sum, key) => sum + KEYS[key][i], 0)) : null;
+  const updates = { pad: offset, keys, ...more };
+  window.__viserMutable?.sendMessage({ type: "GuiUpdateMessage", uuid: "reenact", updates });
+}
+function hold(to) {
+  offset = to;
+  const [x, y] = to ?? [0, 0];
+  const reach = pad.clientWidth / 2 / Math.max(1, Math.hypot(x, y));
+  pad.classList.toggle("held", to !== null);
+  knob.style.translate = `${x * reach}px ${-y * reach}px`;
+  send();
+}
+function drag(event) {
+  const { x, y, width } = pad.getBoundingClientRect();
+  hold([(2 * (event.clientX - x)) / width - 1, 1 - (2 * (event.clientY - y)) / width]);
+}
+function letGo() {
+  pressed.clear();
+  hold(null);
+}
+pad.onpointerdown = (event) => {
+  pad.setPointerCapture(event.pointerId);
+  drag(event);
+};
+pad.onpointermove = (event) => offset && drag(event);
+pad.onpointerup = pad.onpointercancel = pad.onlostpointercapture = () => hold(null);
+mode.onclick = () => send({ action: "switch" });
+addEventListener("blur", letGo);
+document.addEventListener("visibilitychange", letGo);
+for (const type of ["keydown", "keyup"]) {
+  // In the capture phase, as Viser moves its camera with the same keys.
+  addEventListener(type, (event) => {
+    const isDown = type === "keydown";
+    if (isDown && (event.target.matches?.("input, textarea") || event.ctrlKey || event.metaKey || event.altKey)) return;
+    if (root.dataset.mode === "manual" && KEYS[event.code]) {
+      pressed[isDown ? "add" : "delete"](event.code);
+      send();
+    } else if (root.dataset.mode === "playback" && PLAYBACK_KEYS[event.code]) {
+      if (isDown) send({ action: PLAYBACK_KEYS[event.code] });
+    } else return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }, true);
+}
+setInterval(send, 100);
+
+// What only the browser knows
+const gl = document.createElement("canvas").getContext("webgl");
+const info = gl?.getExtension("WEBGL_debug_renderer_info");
+const own = { "display device": info ? gl.getParameter(info.UNMASKED_RENDERER_WEBGL) : "", "display rate": "" };
+gl?.getExtension("WEBGL_lose_context")?.loseContext();
+let [frames, since] = [0, performance.now()];
+requestAnimationFrame(function count(now) {
+  frames += 1;
+  if (now - since > 1000) {
+    own["display rate"] = `${((1000 * frames) / (now - since)).toFixed(0)} frames/s`;
+    [frames, since] = [0, now];
+  }
+  requestAnimationFrame(count);
+});
+
+// Output
+function fill(list, rows) {
+  const shown = Object.entries(rows).filter(([, value]) => value);
+  if (shown.map(([name]) => name).join() !== list.dataset.names) {
+    list.dataset.names = shown.map(([name]) => name).join();
+    list.replaceChildren();
+    for (const [name] of shown) {
+      make("dt", "", list).textContent = name;
+      make("dd", "", list).dataset.name = name;
+    }
+  }
+  shown.forEach(([, value], row) => (list.children[2 * row + 1].textContent = list.children[2 * row + 1].title = value));
+}
+function plot({ title, series, seeks }) {
+  const figure = make("figure", "", plots);
+  const points = Object.values(series).flat();
+  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
+  const [first, last, top] = [seeks ? 0 : Math.min(...xs), Math.max(...xs), Math.max(...ys, 1e-9)];
+  const caption = make("figcaption", "", figure);
+  caption.textContent = `${title}, 0 to ${top.toPrecision(2)}`;
+  const area = make("div", "", figure);
+  const canvas = Object.assign(make("canvas", "", area), { width: 720, height: 140 });
+  const pen = Object.assign(canvas.getContext("2d"), { lineWidth: 3 });
+  Object.entries(series).forEach(([name, line], number) => {
+    pen.strokeStyle = ["#6cf", "#f7d"][number];
+    if (Object.keys(series).length > 1) {
+      Object.assign(make("span", "", caption), { textContent: name }).style.color = pen.strokeStyle;
+    }
+    pen.beginPath();
+    for (const [x, y] of line) pen.lineTo((720 * (x - first)) / (last - first || 1), 138 - (136 * y) / top);
+    pen.stroke();
+  });
+  if (!seeks) return;
+  make("i", "", area).dataset.last = last;
+  area.className = "seeks";
+  area.onclick = (event) => send({ seek: (last * (event.clientX - area.getBoundingClientRect().x)) / area.clientWidth });
+}
+const parts = {
+  left: (rows) => fill(left, rows),
+  right: (rows) => fill(right, { ...rows, ...own }),
+  alert: (text) => (alert.textContent = text),
+  plots: (all) => {
+    plots.replaceChildren();
+    all.forEach(plot);
+  },
+  time: (time) => {
+    for (const line of plots.querySelectorAll("i")) line.style.left = `${Math.min(100, (100 * time) / line.dataset.last)}%`;
+  },
+  mode: (name) => {
+    root.dataset.mode = name;
+    mode.textContent = name === "live" ? "TRAIN LIVE" : "MANUAL CONTROL";
+    letGo();
+  },
+  can_switch: (can) => (mode.disabled = !can),
+  picture: (jpeg) => {
+    picture.parentElement.style.display = jpeg ? "block" : "none";
+    if (jpeg) picture.src = `data:image/jpeg;base64,${jpeg}`;
+  },
+};
+window.reenact = { show: (news) => Object.entries(news).forEach(([name, part]) => parts[name](part)) };
+send();

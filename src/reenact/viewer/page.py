@@ -1,0 +1,72 @@
+"""The HUD, pad and plots of page.js, laid over Viser's canvas, and the messages between them and us.
+
+Viser has no public way to add an element, so this uses its own socket; pyproject.toml pins its minor version.
+A page speaks ten times a second and is sent news only in answer, so one that is stuck builds up no backlog.
+"""
+
+import time
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import msgspec
+import viser
+from viser import _messages
+
+from reenact.viewer.pad import SILENCE_SECONDS
+
+
+class Input(msgspec.Struct, frozen=True):
+    pad: tuple[float, float] | None = None
+    """The knob's offset in radii, right and up."""
+    keys: tuple[float, float, float] | None = None
+    seek: float | None = None
+    action: str = ""
+
+
+class Page:
+    def __init__(self, server: viser.ViserServer, on_input: Callable[[int, Input], None]) -> None:
+        """`on_input` runs in Viser's thread. A page that closes gives a last, empty input."""
+        self._server, self._on_input = server, on_input
+        self._heard: dict[int, float] = {}
+        self._sent: dict[int, dict[str, Any]] = {}
+        style, script = ((files(__package__) / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+        self._script = f"const STYLE = {msgspec.json.encode(style).decode()};\n{script}"
+        server._websock_server.register_handler(_messages.GuiUpdateMessage, self._hear)
+        server.on_client_connect(self._greet)
+        server.on_client_disconnect(self._part)
+
+    @property
+    def is_watched(self) -> bool:
+        return bool(self._sent)
+
+    def show(self, **parts: Any) -> None:
+        """Each part goes to the function of its name in page.js, if that page does not have it yet."""
+        now, clients = time.monotonic(), self._server.get_clients()
+        for number, sent in list(self._sent.items()):
+            news = {name: part for name, part in parts.items() if name not in sent or sent[name] != part}
+            if news and number in clients and now - self._heard.get(number, 0) < 2 * SILENCE_SECONDS:
+                sent.update(news)
+                _run(clients[number], f"window.reenact.show({msgspec.json.encode(news).decode()})")
+
+    async def _greet(self, client: viser.ClientHandle) -> None:
+        _run(client, self._script)
+        self._sent[client.client_id] = {}
+
+    async def _part(self, client: viser.ClientHandle) -> None:
+        self._sent.pop(client.client_id, None)
+        self._heard.pop(client.client_id, None)
+        self._on_input(client.client_id, Input())
+
+    def _hear(self, client: int, message: _messages.GuiUpdateMessage) -> None:
+        if message.uuid == "reenact":
+            try:
+                given = msgspec.convert(message.updates, Input)
+            except msgspec.ValidationError:
+                given = Input()
+            self._heard[client] = time.monotonic()
+            self._on_input(client, given)
+
+
+def _run(client: viser.ClientHandle, source: str) -> None:
+    client._websock_connection.queue_message(_messages.RunJavascriptMessage(source=source))

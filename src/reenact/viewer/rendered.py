@@ -1,0 +1,147 @@
+"""The rendered view: a renderer's own frames, drawn in a process of low priority so that driving never waits."""
+
+import base64
+import io
+import multiprocessing
+import os
+import signal
+import time
+from collections import deque
+from multiprocessing.connection import Connection
+from typing import Any
+
+from reenact.data import Array
+from reenact.errors import ReenactError
+from reenact.render import check_render
+from reenact.render.checks import chosen_cameras, picture_size
+from reenact.render.describe import Poser
+from reenact.render.describe.marks import Marks
+from reenact.render.describe.overlays import overlays_of
+from reenact.render.description import Image
+from reenact.render.drawing import Drawing
+from reenact.render.renderer import load_renderer, require
+from reenact.settings import RenderSettings
+from reenact.settings.view import ViewSettings
+from reenact.viewer.moment import Moment, Rows, Setup
+from reenact.viewer.rate import Rate
+
+
+class RenderedView:
+    """`picture` is a JPEG in base64, or empty."""
+
+    def __init__(self, settings: ViewSettings) -> None:
+        self._settings = RenderSettings(renderer=settings.renderer, camera=settings.camera, size=settings.size)
+        self._interpolates = settings.interpolate
+        picture_size(self._settings)
+        if settings.rendered:
+            check_render(self._settings)
+        if settings.interpolate:
+            require("--interpolate", "flow", "cv2")
+        self._pipe: Connection | None = None
+        self._process: Any = None
+        self.close()
+
+    @property
+    def rows(self) -> Rows:
+        return {"render device": self._device, "rendered": f"{self._rate.value:.1f} frames/s"} if self._device else {}
+
+    def update(self, moment: Moment) -> None:
+        now = time.monotonic()
+        try:
+            if self._pipe and self._pipe.poll():
+                self._take(self._pipe.recv(), now)
+            if not (self._is_busy or self.problem) and moment.setup and moment.qpos is not None:
+                self._ask(moment.setup, moment, moment.qpos, now)
+        except (EOFError, OSError):
+            self.close()
+            self.problem = "The renderer's process has died. Switch the rendered view off and on."
+        while self._due and self._due[0][0] <= now:
+            self.picture = self._due.popleft()[1]
+
+    def close(self) -> None:
+        if self._pipe:
+            self._pipe.close()
+            self._process.kill()
+            self._process.join()
+        self._pipe = self._setup = self._asked = None
+        self._is_busy, self._rate = False, Rate()
+        self.picture = self.problem = self._device = ""
+        self._due: deque[tuple[float, str]] = deque()
+
+    def _ask(self, setup: Setup, moment: Moment, qpos: Array, now: float) -> None:
+        if not self._pipe:
+            context = multiprocessing.get_context("spawn")
+            self._pipe, theirs = context.Pipe()
+            self._process = context.Process(target=_work, args=(theirs, self._settings, self._interpolates))
+            self._process.start()
+            theirs.close()
+            # It speaks first, as a scene is more than a pipe holds and sending it would wait for the imports.
+            self._is_busy = True
+        elif (asked := (setup, moment.take, moment.time)) != self._asked:
+            self._pipe.send((None if setup is self._setup else setup, moment.take, moment.time, qpos))
+            self._setup, self._asked, self._asked_at, self._is_busy = setup, asked, now, True
+
+    def _take(self, answer: tuple[list[str], str, str], now: float) -> None:
+        pictures, self._device, self.problem = answer
+        self._is_busy = False
+        if pictures:
+            self._rate.add(1)
+            gap = (now - self._asked_at) / len(pictures)
+            self._due = deque((now + index * gap, picture) for index, picture in enumerate(pictures))
+
+
+class _Painter:
+    def __init__(self, setup: Setup, settings: RenderSettings) -> None:
+        size, kind, scene = picture_size(settings), load_renderer(settings.renderer), setup.scene
+        self._camera, self._marks = chosen_cameras(settings, scene.cameras)[0], Marks(scene.base)
+        overlays = [*overlays_of(setup.reference), self._marks]
+        self._poser = Poser(
+            scene, setup.folders, [self._camera], size[0] / size[1], light=kind.light_meshes, overlays=overlays
+        )
+        self.drawing = Drawing(kind, self._poser.description, size, settings, keep=False)
+        self._last: tuple[object, float, Image] | None = None
+        self._clock = 0.0
+
+    def paint(self, take: object, now: float, qpos: Array, interpolates: bool) -> list[Image]:
+        last = self._last if self._last and self._last[0] == take else None
+        # Cameras and marks need a time that never runs back. After a long gap, they have forgotten the last take.
+        self._clock += max(0.0, now - last[1]) if last else 10.0
+        if not last and self._marks.gait:
+            self._marks.gait.clear()
+        image = self.drawing.draw(self._poser.frame(self._clock, qpos))[self._camera]
+        self._last = take, now, image
+        if interpolates and last:
+            from reenact.viewer.flow import between
+
+            if (middle := between(last[2], image)) is not None:
+                return [middle, image]
+        return [image]
+
+
+def _work(pipe: Connection, settings: RenderSettings, interpolates: bool) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(10)
+    painter = None
+    try:
+        pipe.send(([], "", ""))
+        while True:
+            setup, take, now, qpos = pipe.recv()
+            try:
+                if setup and painter:
+                    painter.drawing.close()
+                painter = _Painter(setup, settings) if setup else painter
+                assert painter
+                pictures = [_jpeg(image) for image in painter.paint(take, now, qpos, interpolates)]
+                pipe.send((pictures, ", ".join(painter.drawing.sections()["renderer"].values()), ""))
+            except ReenactError as error:
+                pipe.send(([], "", str(error)))
+    except (EOFError, ConnectionError):  # The viewer has ended.
+        return
+
+
+def _jpeg(image: Image) -> str:
+    import PIL.Image
+
+    file = io.BytesIO()
+    PIL.Image.fromarray(image).save(file, "JPEG", quality=85)
+    return base64.b64encode(file.getvalue()).decode()

@@ -1,0 +1,54 @@
+"""`reenact view` in a process of its own, and its page."""
+
+import contextlib
+import re
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+from support.commands import REENACT, wait_until
+
+
+@contextlib.contextmanager
+def viewing(*arguments, env=None):
+    """Gives `url`, `process` and `output()`. The viewer must then end on Ctrl-C, with no traceback."""
+    with tempfile.NamedTemporaryFile() as log:
+        process = subprocess.Popen(
+            [*REENACT, "view", *map(str, arguments), "--port", "0"], stdout=log, stderr=log, env=env
+        )
+        output = Path(log.name).read_text
+        try:
+            wait_until(lambda: url_in(output()) or process.poll() is not None, explain=output)
+            assert process.poll() is None, output()
+            yield SimpleNamespace(url=url_in(output()), process=process, output=output)
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(30) == 130, output()
+            assert "Traceback" not in output(), output()
+        finally:
+            process.kill()
+            process.wait()
+            print(output())
+
+
+def url_in(output, label="Viewer:"):
+    match = re.search(rf"{label}.* (\w+://\S+)\n", output)
+    return match and match[1]
+
+
+def row(page, name):
+    """The text of a row of the HUD."""
+    return page.locator(f'#hud dd[data-name="{name}"]').text_content(timeout=90_000)
+
+
+def figures(page, name):
+    return [float(number) for number in re.findall(r"[-+]?\d+(?:\.\d+)?", row(page, name))]
+
+
+def hold_pad(page, right, up):
+    box = page.locator("#pad").bounding_box()
+    radius = box["width"] / 2
+    page.mouse.move(box["x"] + radius, box["y"] + radius)
+    page.mouse.down()
+    page.mouse.move(box["x"] + radius * (1 + right), box["y"] + radius * (1 - up))
