@@ -11,11 +11,12 @@ endif
 
 .PHONY: demo setup lint test test-all bench
 
-demo: setup
+demo:
+	@bash scripts/setup.sh
 	$(BIN)/reenact ros2 launch reenact replay.launch.py
 
 setup:
-	@bash scripts/setup.sh
+	@bash scripts/setup.sh dev
 
 lint: setup
 	$(BIN)/ruff check .
@@ -27,7 +28,9 @@ test: lint
 	$(BIN)/pytest -m "not slow"
 
 test-all: lint
+	@bash scripts/setup.sh dev,train
 	$(BIN)/pytest
 
-bench: setup
+bench:
+	@bash scripts/setup.sh dev,train
 	@for script in benchmarks/bench_*.py; do $(BIN)/python "$$script" || exit; done

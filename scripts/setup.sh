@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Leaves .venv/bin/reenact ready to run. Needs no root; can be interrupted and run again.
+# Leaves .venv/bin/reenact ready to run, with the extras in $1 (such as dev,train).
+# Needs no root; can be interrupted and run again.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -55,8 +56,9 @@ find_python() {
 }
 
 # The stamp is written last, so that an interrupted installation is taken up again.
-stamp=$({ echo "$PWD"; cat pyproject.toml setup.py package.xml launch/*.py; } | cksum)
-if [ "$(cat .venv/stamp 2>/dev/null)" != "$stamp" ] || ! suits .venv/bin/python; then
+extras=${1:-}
+stamp=$({ echo "$PWD"; cat pyproject.toml setup.py package.xml; ls launch/*.py; } | cksum)
+if [ "$(cat ".venv/stamp-$extras" 2>/dev/null)" != "$stamp" ] || ! suits .venv/bin/python; then
     find_uv
     if ! suits .venv/bin/python; then
         find_python
@@ -64,9 +66,9 @@ if [ "$(cat .venv/stamp 2>/dev/null)" != "$stamp" ] || ! suits .venv/bin/python;
         "$uv" venv --quiet --python "$python" .venv
     fi
     say "installing the Python packages of pyproject.toml (open-source licences) into .venv"
-    "$uv" pip install --quiet --python .venv/bin/python --compile-bytecode --reinstall-package reenact -e '.[dev]'
+    "$uv" pip install --quiet --python .venv/bin/python --compile-bytecode --reinstall-package reenact -e ".${extras:+[$extras]}"
     command -v ros2 >/dev/null || ln -sf reenact-ros2 .venv/bin/ros2
-    echo "$stamp" >.venv/stamp
+    echo "$stamp" >".venv/stamp-$extras"
 fi
 
 .venv/bin/reenact doctor --fix --quiet

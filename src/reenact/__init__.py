@@ -11,6 +11,7 @@ _HOMES = {
     "Controller": "reenact.control",
     "ControllerInfo": "reenact.data",
     "Episode": "reenact.data",
+    "GiveUp": "reenact.data",
     "InputError": "reenact.errors",
     "ReenactError": "reenact.errors",
     "Reference": "reenact.data",

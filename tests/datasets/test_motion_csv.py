@@ -198,3 +198,8 @@ def test_a_mangled_file_gives_finite_numbers_or_an_input_error(tmp_path, edits):
     (tmp_path / "a.csv").write_text(text)
     with contextlib.suppress(InputError):
         assert np.isfinite(load(tmp_path / "a.csv").joint_pos).all()
+
+
+def test_a_first_frame_of_small_whole_numbers_is_a_frame(tmp_path):
+    (tmp_path / "elbow.csv").write_text("time,left_elbow_joint\n0,0\n0.2,0.3\n0.4,0.6\n")
+    assert load(tmp_path / "elbow.csv").joint_pos[:, 0].tolist() == [0, 0.3, 0.6]

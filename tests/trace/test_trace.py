@@ -2,6 +2,7 @@ import hashlib
 import json
 import shutil
 import struct
+import tracemalloc
 import xml.etree.ElementTree as ET
 from pathlib import Path
 from urllib.parse import unquote, urlparse
@@ -9,6 +10,7 @@ from urllib.parse import unquote, urlparse
 import mujoco
 import numpy as np
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import RigidTransform, Rotation
@@ -33,7 +35,9 @@ def copy(dance, tmp_path):
 
 def test_rosbags_decodes_every_message(messages):
     counts = {topic: len(each) for topic, each in messages.items() if "chunk" not in topic}
-    once = dict.fromkeys(["/sim/scene", "/sim/result", "/robot_description", "/reference/header"], 1)
+    once = dict.fromkeys(
+        ["/sim/scene", "/sim/result", "/robot_description", "/reference/header", "/reference/paths"], 1
+    )
     assert counts == once | {"/sim/state": 400, "/sim/command": 399, "/tf": 200, "/joint_states": 200}
 
 
@@ -148,3 +152,18 @@ def test_a_damaged_byte_is_refused_or_harmless(dance, tmp_path_factory, share, b
         assert str(path) in str(error)
     else:
         assert digest == report_of(dance)["trace_digest"]
+
+
+@pytest.mark.parametrize("stated", [1000, 1 << 40])
+def test_a_chunk_that_expands_without_bound_is_refused(tmp_path, stated):
+    compressor = zstandard.ZstdCompressor().compressobj()
+    packed = b"".join(compressor.compress(bytes(1 << 24)) for _ in range(64)) + compressor.flush()
+    chunk = struct.pack("<3QII4sQ", 0, 0, stated, 0, 4, b"zstd", len(packed)) + packed
+    magic = b"\x89MCAP0\r\n"
+    (tmp_path / "trace.mcap").write_bytes(magic + struct.pack("<BQ", 6, len(chunk)) + chunk + magic)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="damaged"):
+        Trace(tmp_path / "trace.mcap")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1 << 24

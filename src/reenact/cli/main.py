@@ -34,6 +34,13 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def spelt_out(given: list[str]) -> list[str]:
+    """`robot DATASET` is short for `robot run DATASET`."""
+    if given[:1] == ["robot"] and given[1:] and given[1] not in (*robot.ACTIONS, "-h", "--help"):
+        return ["robot", "run", *given[1:]]
+    return given
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
 
@@ -46,9 +53,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.environ.setdefault("MUJOCO_GL", "disable")
         if given[:1] == ["ros2"]:
             return graph.run_ros2(given[1:])
-        if given[:1] == ["robot"] and given[1:] and given[1] not in (*robot.ACTIONS, "-h", "--help"):
-            given.insert(1, "run")
-        parsed = build_parser().parse_args(given)
+        parser = build_parser()
+        if "_ARGCOMPLETE" in os.environ:
+            import argcomplete
+
+            argcomplete.autocomplete(parser)
+        parsed = parser.parse_args(spelt_out(given))
         return parsed.run(parsed)
 
     return exit_status_of(run)

@@ -87,8 +87,9 @@ def _parse(lines: Iterator[Line], source: str) -> Table:
         raise InputError(f"{source} has no rows of numbers near its top. A motion has one line for each frame.")
     width = widths.most_common(1)[0][0]
     start = next(place for place, row in enumerate(rows) if _is_data(row, width))
-    # A data frame without names is saved with its columns' numbers on top.
-    if [cell.strip() for cell in rows[start][1:]] in ([str(n) for n in range(a, a + width - 1)] for a in (0, 1, 2)):
+    # A data frame without names is saved with its columns' numbers on top. In a narrow table, `0,0,1` is a frame.
+    counting = ([str(n) for n in range(first, first + width - 1)] for first in (0, 1, 2))
+    if width > 8 and [cell.strip() for cell in rows[start][1:]] in counting:
         start += 1
     header, notes = _header(head[:start], rows[:start], width, source)
     whole = [row for row in rows[start:] if len(row) == width]

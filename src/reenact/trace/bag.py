@@ -2,18 +2,21 @@
 
 import contextlib
 import copy
+import dataclasses
 import fcntl
 import os
 import struct
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
+import lz4.frame
 import yaml
 import zstandard
 from mcap.exceptions import McapError
-from mcap.records import Channel, Message
-from mcap.stream_reader import StreamReader
+from mcap.records import Channel, Chunk, McapRecord, Message
+from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap.writer import MCAP0_MAGIC, CompressionType, Writer
 
 from reenact.errors import InputError
@@ -131,7 +134,7 @@ def read_messages(path: Path) -> Iterator[tuple[str, int, bytes]]:
             raise InputError(f"{path} is not an MCAP file. Give a trace that reenact wrote.")
         file.seek(0)
         try:
-            for record in StreamReader(file, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES).records:
+            for record in _records(file):
                 if isinstance(record, Message):
                     yield topics[record.channel_id], record.log_time, record.data
                 elif isinstance(record, Channel):
@@ -150,6 +153,31 @@ def read_messages(path: Path) -> Iterator[tuple[str, int, bytes]]:
                 raise InputError(
                     f"{path} is damaged near byte {file.tell()}. Copy it again from its source."
                 ) from error
+
+
+def _records(file: BinaryIO) -> Iterator[McapRecord]:
+    for record in StreamReader(file, emit_chunks=True, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES).records:
+        if isinstance(record, Chunk):
+            plain = dataclasses.replace(record, compression="", data=_expand(record))
+            yield from breakup_chunk(plain, validate_crc=True)
+        else:
+            yield record
+
+
+def _expand(chunk: Chunk) -> bytes:
+    """mcap's own reader sets no bound on what a small chunk may expand to."""
+    size = chunk.uncompressed_size
+    if size > _MAX_RECORD_BYTES:
+        raise ValueError(f"a chunk of {size} bytes")
+    if chunk.compression == "lz4":
+        data: bytes = lz4.frame.LZ4FrameDecompressor().decompress(chunk.data, size + 1)
+    elif chunk.compression == "zstd":
+        data = zstandard.ZstdDecompressor().stream_reader(chunk.data).read(size + 1)
+    else:
+        data = chunk.data
+    if len(data) != size:
+        raise ValueError("a chunk is not of its stated size")
+    return data
 
 
 def _qos_record(topic: Topic) -> str:

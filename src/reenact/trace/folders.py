@@ -15,6 +15,7 @@ RECORDED = {
         topics.ROBOT_DESCRIPTION,
         topics.REFERENCE.header,
         topics.REFERENCE.chunk,
+        topics.REFERENCE_PATHS,
         topics.STATE,
         topics.COMMAND,
         topics.JOINT_STATES,

@@ -18,6 +18,7 @@ from reenact.trace.report import write_report
 from reenact.wire import topics
 from reenact.wire.bundle import split_bundle
 from reenact.wire.cdr import nanoseconds
+from reenact.wire.displays import encode_paths
 from reenact.wire.exchange import encode_state
 from reenact.wire.header import Header
 from reenact.wire.poses import PoseMessages, poses_due
@@ -67,6 +68,8 @@ class Recorder:
             self._bag.write(topics.REFERENCE.header, 0, encode_json(bundle))
             for chunk in chunks:
                 self._bag.write(topics.REFERENCE.chunk, 0, chunk)
+            if reference.paths:
+                self._bag.write(topics.REFERENCE_PATHS, 0, encode_paths("world", reference.paths))
         self._bag.flush()
         self._started = self._flushed_at = time.perf_counter()
 

@@ -1,0 +1,17 @@
+# reenact on the CPU, over a full Jazzy. From the checkout: docker build -f docker/Dockerfile -t reenact:cpu .
+FROM ros:jazzy
+
+# hadolint ignore=DL3008
+RUN apt-get update && apt-get install -y --no-install-recommends \
+        libegl1 libgl1 libgl1-mesa-dri python3-venv \
+        ros-jazzy-control-msgs ros-jazzy-cv-bridge ros-jazzy-rmw-cyclonedds-cpp ros-jazzy-rosbag2-py ros-jazzy-rviz2 \
+    && rm -rf /var/lib/apt/lists/*
+
+COPY . /opt/reenact
+# Jazzy's cv_bridge was built against NumPy 1.
+RUN python3 -m venv --system-site-packages /opt/venv \
+    && /opt/venv/bin/pip install --no-cache-dir "/opt/reenact[external,import,studio]" "numpy==1.26.4"
+
+ENV PATH=/opt/venv/bin:$PATH REENACT_CACHE=/cache
+WORKDIR /data
+CMD ["reenact", "ros2", "launch", "reenact", "replay.launch.py"]

@@ -1,0 +1,47 @@
+"""A disk that fills up, or takes nothing at all."""
+
+import resource
+import subprocess
+
+import pytest
+
+from reenact import Trace, verify
+from support.commands import REENACT, reenact
+
+
+def with_room_for(size, *arguments):
+    """No file may grow past `size`, which fails a write as a full disk does."""
+    return subprocess.run(
+        [*REENACT, *map(str, arguments)],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        capture_output=True,
+        text=True,
+    )
+
+
+def assert_one_clear_error(result, *words):
+    assert result.returncode in (1, 2) and "Traceback" not in result.stderr, result.stderr
+    [message] = [line for line in result.stderr.splitlines() if line.startswith("Error")]
+    assert all(word in message for word in words), message
+
+
+def test_a_full_disk_leaves_a_trace_that_opens_and_does_not_look_whole(tmp_path):
+    result = with_room_for(6 << 20, "replay", "sample:dance", "--controller", "tracker", "--out", tmp_path)
+    assert_one_clear_error(result, "File too large")
+    episode = tmp_path / "episode_0"
+    assert 0 < verify(episode) < 6574
+    outcome = Trace(episode).contents.outcome
+    assert outcome is None or not outcome.complete
+    assert not list(tmp_path.rglob(".partial*"))
+
+
+@pytest.mark.parametrize("job", [("render", "--camera", "follow", "--fps", 2), ("export", "--to", "npz")])
+def test_a_full_disk_leaves_no_half_of_a_video_or_an_export(dance, tmp_path, job):
+    assert_one_clear_error(with_room_for(8 << 10, *job, dance, "--out", tmp_path / "out.npz"), "File too large")
+    assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_an_output_that_cannot_be_written_is_named():
+    # Unlike a folder's mode, /proc stops root too.
+    result = reenact("replay", "sample:dance", "--controller", "tracker", "--duration", 1, "--out", "/proc/reenact")
+    assert_one_clear_error(result, "/proc/reenact")

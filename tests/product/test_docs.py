@@ -1,0 +1,63 @@
+"""The commands, programs and links in the manual."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from reenact.cli.main import build_parser, spelt_out
+from reenact.ros.isolation import free_domain
+from support.datasets import sway, write_csv
+from support.handumi import write_recording
+from support.motions import write_motions
+
+ROOT = Path(__file__).parents[2]
+PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page].read_text(), re.MULTILINE | re.DOTALL)
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page].read_text()):
+        path = PAGES[page].parent / target if target else PAGES[page]
+        assert path.exists(), target
+        assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    assert {name for name in PAGES if f"(docs/{name})" not in PAGES["README.md"].read_text()} == {"README.md"}
+
+
+def test_every_command_is_one_that_the_command_line_takes():
+    text = "\n".join(page.read_text().replace("\\\n", "") for page in PAGES.values())
+    commands = re.findall(r"^(?: {4})?reenact (?!ros2)(.*?)&?$", text, re.MULTILINE)
+    parser = build_parser()
+    assert len(commands) > 30
+    assert all(parser.parse_args(spelt_out(shlex.split(command, comments=True))).run for command in commands)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:bash|python)")])
+def test_the_examples_run(page, tmp_path):
+    """Blocks marked `bash` or `python`. One marked `sh` or `text` needs hardware, other data, or somebody watching."""
+    write_motions(tmp_path / "motions", 2, frames=25)
+    write_csv(tmp_path / "walk.csv", sway(frames=30).qpos("xyzw"))
+    write_recording(tmp_path / "my_recording")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "ROS_DOMAIN_ID": str(free_domain()), "ROS_LOG_DIR": str(tmp_path)}
+    for language, program in (("bash", ["bash", "-ec"]), ("python", [sys.executable, "-c"])):
+        for block in blocks(page, language):
+            result = subprocess.run([*program, block], cwd=tmp_path, env=environment, capture_output=True, text=True)
+            assert result.returncode == 0, block + result.stderr

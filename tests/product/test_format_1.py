@@ -1,0 +1,50 @@
+"""bags/format-1 was written by release 0.1.0 and is never written again: a 2 kg rod that is swung for 0.4 s."""
+
+import shutil
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import pytest
+
+from reenact import Trace, verify
+from reenact.pipeline.verify import MismatchError
+from support.bags import rewrite, video_frames
+from support.commands import report_of, succeed
+
+EPISODE = Path(__file__).parents[2] / "bags/format-1/episode_0"
+
+
+def test_it_opens_whole():
+    trace = Trace(EPISODE)
+    assert (trace.header.format, trace.header.layout.joint_names) == (1, ("swing",))
+    assert trace.contents.digest == report_of(EPISODE)["trace_digest"]
+    assert (len(list(trace.states())), len(list(trace.commands()))) == (21, 20)
+    assert trace.reference().joint_pos[:, 0] == pytest.approx(np.linspace(0, 0.6, 21))
+    assert "21" in succeed("info", EPISODE.parent).stdout
+
+
+def test_it_verifies_or_is_told_from_another_engine():
+    made_with = Trace(EPISODE).header.versions
+    try:
+        assert verify(EPISODE) == 21
+    except MismatchError as error:
+        assert "equal bits cannot be promised" in str(error), made_with
+
+
+def test_it_renders_and_the_rod_moves(tmp_path):
+    succeed("render", EPISODE, "--camera", "follow", "--size", "160x90", "--out", tmp_path)
+    first, *_, last = video_frames(tmp_path / "episode_0/follow.mp4")
+    assert np.abs(first.astype(int) - last).max() > 60
+
+
+def test_verify_blames_another_mujoco_for_a_difference(tmp_path):
+    def age(topic, number, data):
+        if (topic, number) == ("/sim/state", 5):
+            return data[:-8] + bytes([data[-8] ^ 1]) + data[-7:]
+        return data.replace(b'"mujoco":"3.12.0"', b'"mujoco":"3.01.0"')
+
+    copy = shutil.copytree(EPISODE, tmp_path / "episode_0")
+    rewrite(copy / "trace", age)
+    with pytest.raises(MismatchError, match=f"made with mujoco 3.01.0 and this is {mujoco.__version__}"):
+        verify(copy)
