@@ -10,3 +10,8 @@ fingers: # each joint's angle when open and when closed
   right_thumb_bend: {right_hand_thumb_1_joint: [0, -0.6], right_hand_thumb_2_joint: [0, -1.0]}
   right_index: {right_hand_index_0_joint: [0, 1.2], right_hand_index_1_joint: [0, 1.3]}
   right_middle: {right_hand_middle_0_joint: [0, 1.2], right_hand_middle_1_joint: [0, 1.3]}
+
+fingertips: # of the right hand: a link, and a point in its frame
+  thumb: [right_hand_thumb_2_link, [-0.002, 0.051, 0]]
+  index: [right_hand_index_1_link, [0.051, -0.002, 0]]
+  middle: [right_hand_middle_1_link, [0.051, -0.002, 0]]

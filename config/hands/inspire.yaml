@@ -16,3 +16,11 @@ fingers: # each joint's angle when open and when closed, as Unitree's teleoperat
   right_middle: {R_middle_proximal_joint: [0, 1.7]}
   right_ring: {R_ring_proximal_joint: [0, 1.7]}
   right_pinky: {R_pinky_proximal_joint: [0, 1.7]}
+
+grasp_point: [0.165, 0.045, 0]
+fingertips: # of the right hand: a link, and a point in its frame
+  thumb: [R_thumb_distal, [0.020, 0.012, -0.007]]
+  index: [R_index_intermediate, [-0.001, 0.044, -0.005]]
+  middle: [R_middle_intermediate, [-0.001, 0.048, -0.005]]
+  ring: [R_ring_intermediate, [-0.001, 0.044, -0.005]]
+  pinky: [R_pinky_intermediate, [0, 0.037, -0.005]]

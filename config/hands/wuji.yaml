@@ -16,3 +16,11 @@ fingers: # each joint's angle when open and when closed
   right_middle: {right_finger3_joint1: [0, 1.2], right_finger3_joint3: [0, 1.3], right_finger3_joint4: [0, 0.9]}
   right_ring: {right_finger4_joint1: [0, 1.2], right_finger4_joint3: [0, 1.3], right_finger4_joint4: [0, 0.9]}
   right_pinky: {right_finger5_joint1: [0, 1.2], right_finger5_joint3: [0, 1.3], right_finger5_joint4: [0, 0.9]}
+
+grasp_point: [0.135, 0.035, 0]
+fingertips: # of the right hand: a link, and a point in its frame
+  thumb: [right_finger1_tip_link, [0, 0, 0]]
+  index: [right_finger2_tip_link, [0, 0, 0]]
+  middle: [right_finger3_tip_link, [0, 0, 0]]
+  ring: [right_finger4_tip_link, [0, 0, 0]]
+  pinky: [right_finger5_tip_link, [0, 0, 0]]

@@ -13,11 +13,11 @@ from reenact.errors import InputError
 class Arrays:
     def __init__(self, source: str, keys: Collection[str], load: Callable[[str], np.ndarray]) -> None:
         self.source = source
-        self._keys = keys
-        self._load = load
+        self.keys = keys
+        self.load = load
 
     def __contains__(self, key: str) -> bool:
-        return key in self._keys
+        return key in self.keys
 
     def numbers(self, key: str, *shape: int | None) -> np.ndarray:
         """In the file's own precision. None in `shape` is any length."""
@@ -53,9 +53,9 @@ class Arrays:
 
     def _get(self, key: str, kinds: str, meaning: str) -> Any:
         if key not in self:
-            found = ", ".join(list(self._keys)[:30]) or "nothing"
+            found = ", ".join(list(self.keys)[:30]) or "nothing"
             raise InputError(f"{self.source} has no {key!r}, only: {found}. See docs/datasets.md for a motion's keys.")
-        array = self._load(key)
+        array = self.load(key)
         if array.dtype.kind not in kinds:
             raise InputError(f"{self.source}: {key} does not hold {meaning}. Save it as a plain NumPy array.")
         return array

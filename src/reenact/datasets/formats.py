@@ -1,5 +1,6 @@
 """The table of formats, and choosing among them."""
 
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,7 @@ class Format:
     """`module:Class`, imported only when used."""
     suffixes: tuple[str, ...] = ()
     is_folder_of: Callable[[Path], bool] = lambda folder: False
+    is_file_of: Callable[[Path], bool] = lambda file: True
 
 
 def _mentions(path: Path, word: bytes, *, first_line: bool = False) -> bool:
@@ -39,9 +41,18 @@ def _is_handumi(folder: Path) -> bool:
     return _mentions(folder / "meta/info.json", b'"handumi_raw"')
 
 
+def _is_clip(file: Path) -> bool:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return any(name.startswith(("hand_keypoints", "finger_joints.")) for name in archive.namelist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False  # The reader of motions then says what is wrong with it.
+
+
 # The first that fits is taken, so a special kind of folder goes above the general one.
 FORMATS = {
     "csv": Format("reenact.datasets.motion_csv:MotionCsv", (".csv", ".tsv")),
+    "clip": Format("reenact.datasets.clip:HandClip", (".npz",), is_file_of=_is_clip),
     "npz": Format("reenact.datasets.motion_npz:MotionNpz", (".npz",)),
     "pickle": Format("reenact.datasets.motion_pickle:MotionPickle", (".pkl", ".pickle")),
     "onnx": Format("reenact.datasets.tracker_clip:TrackerClip", (".onnx",)),
@@ -53,7 +64,7 @@ FORMATS = {
     "folder": Format("reenact.datasets.motion_folder:MotionFolder", (), lambda folder: True),
 }
 READERS = {name: format.reader for name, format in FORMATS.items()}
-SUFFIXES = tuple(suffix for format in FORMATS.values() for suffix in format.suffixes)
+SUFFIXES = tuple(dict.fromkeys(suffix for format in FORMATS.values() for suffix in format.suffixes))
 
 
 def open_dataset(settings: DatasetSettings) -> Dataset:
@@ -66,6 +77,8 @@ def open_dataset(settings: DatasetSettings) -> Dataset:
 
 
 def open_location(location: Location, settings: DatasetSettings, format: str | None = None) -> Dataset:
+    if not format and settings.clip_keys and location.path.suffix.lower() == ".npz":
+        format = "clip"
     dataset: Dataset = load_plugin("format", format or _detect(location), READERS)(location, settings)
     return dataset
 
@@ -79,7 +92,11 @@ def format_of(dataset: Dataset) -> str:
 def _detect(location: Location) -> str:
     path = location.path
     for name, format in FORMATS.items():
-        if format.is_folder_of(path) if path.is_dir() else path.suffix.lower() in format.suffixes:
+        if (
+            format.is_folder_of(path)
+            if path.is_dir()
+            else path.suffix.lower() in format.suffixes and format.is_file_of(path)
+        ):
             return name
     raise InputError(
         f"{location.name}: cannot tell its format from its name. Give a file that ends in {', '.join(SUFFIXES)}, "

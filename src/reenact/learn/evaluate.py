@@ -25,10 +25,14 @@ def evaluate(
         for index in np.flatnonzero(running & (terminated | truncated)):
             running[index] = False
             at_end(int(index))
-    mean = {name: float(values.astype(float).mean()) for name, values in final.items()}
+    return rates_of(final) | {"return": float(returns.mean())}
+
+
+def rates_of(results: dict[str, Any]) -> dict[str, float]:
+    """From arrays with a value for each episode."""
+    mean = {name: float(values.astype(float).mean()) for name, values in results.items()}
     return {
-        "episodes": task.count,
-        "return": float(returns.mean()),
+        "episodes": len(results["success"]),
         "balance": 1 - mean["fell"],
         "reach": mean["reached"],
         "contact": mean["touched"],

@@ -12,6 +12,7 @@ from reenact.learn.lift import Lift
 from reenact.learn.scripted import ScriptedGrasp
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import say
+from reenact.scenes.objects import Thing
 from reenact.settings.learn import TaskSettings, TrainSettings
 from reenact.trace.folders import episode_folder
 
@@ -21,9 +22,7 @@ SMOKE_SHARE = 0.9
 _MAY_CHANGE = ("out", "iterations", "minutes", "save_interval", "threads", "eval_episodes", "resume", "no_live")
 
 
-def make_task(
-    settings: TaskSettings, count: int, object: str | None, threads: int | None = None, mass: float | None = None
-) -> Lift:
+def make_task(settings: TaskSettings, count: int, object: str | Thing | None, threads: int | None = None) -> Lift:
     return Lift(
         count,
         actions="wrist" if settings.task == SONIC_MANIP else "joints",
@@ -32,7 +31,7 @@ def make_task(
         hands=settings.hands,
         orientation=settings.orientation,
         object=object,
-        object_mass=mass,
+        collision=settings.collision,
         threads=threads,
     )
 

@@ -1,5 +1,6 @@
 """The task of both environments, for N robots at once: pick the object up and hold it."""
 
+import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,13 @@ from reenact.learn.saving import save_episode
 from reenact.learn.table import OBJECT, scattered, table_scene
 from reenact.learn.touch import Touch
 from reenact.learn.worlds import Worlds
+from reenact.progress import Notes
 from reenact.retarget.placement import standing_pose
 from reenact.robots import robot_for
 from reenact.robots.envelope import WRIST, WRIST_POINT
 from reenact.robots.hands import HandedRobot
 from reenact.scenes import build_scene
+from reenact.scenes.objects import Thing, load_object
 from reenact.settings import ReplaySettings
 
 REACHED = 0.04
@@ -42,8 +45,8 @@ class Lift:
         controller: str = "decoupled",
         hands: str = "dex3",
         policy: str | None = None,
-        object: str | None = None,
-        object_mass: float | None = None,
+        object: str | Path | Thing | None = None,
+        collision: str = "hull",
         orientation: bool = False,
         seconds: float = 4.0,
         threads: int | None = None,
@@ -61,8 +64,12 @@ class Lift:
             if actions == "wrist"
             else JointActions(robot, controller)
         )
-        self.settings = {"controller": controller, "hands": hands, "object": object, "orientation": orientation}
-        scene = build_scene(robot, table_scene(object, object_mass), self.actions.info.actuation)
+        thing = load_object(Path(object), collision) if isinstance(object, str | Path) else object
+        self.settings = {"controller": controller, "hands": hands, "orientation": orientation}
+        self.settings["object"] = thing.source if thing else "the stock can"
+        self._info = dataclasses.replace(self.actions.info, notes=thing.resting().notes if thing else ())
+        Notes().say(self._info.notes)
+        scene = build_scene(robot, table_scene(thing), self.actions.info.actuation)
         self.worlds = worlds = Worlds(scene, self.actions.servos.kp, self.actions.servos.kd, count, threads)
 
         self._object, self._start = worlds.layout.objects[OBJECT].pose, worlds.model.qpos0.copy()
@@ -140,7 +147,7 @@ class Lift:
         outcome = Outcome(
             episode=episode, ticks=0, failure=None if results["success"] else failure, report={"object": results}
         )
-        return save_episode(self.worlds, index, run, self.actions.info, outcome, self.settings)
+        return save_episode(self.worlds, index, run, self._info, outcome, self.settings)
 
     def _measure(self) -> None:
         qpos = self.worlds.qpos

@@ -1,30 +1,24 @@
 """The table scene with an object at rest on it."""
 
-from pathlib import Path
-
 import msgspec
 import numpy as np
 
 from reenact.data import Array
 from reenact.geometry.quaternions import about_z, multiply
 from reenact.scenes import SceneConfig, load_scene_config
+from reenact.scenes.objects import Thing
 
 OBJECT = "object"
 SPREAD = np.array([0.025, 0.025])
 """How far a reset moves the object from its place in the scene, along X and Y."""
 
 
-def table_scene(object_file: str | None, mass: float | None = None) -> SceneConfig:
-    """With the stock can, or with a mesh or URDF in its place."""
-    config = load_scene_config("table_can")
+def table_scene(thing: Thing | None, scene: str = "table_can") -> SceneConfig:
+    """With its stock object, or with `thing` in its place."""
+    config = load_scene_config(scene)
     item, table = config.objects[OBJECT], config.objects["table"]
-    if object_file:
-        from reenact.scenes.objects import load_object
-
-        thing = load_object(Path(object_file))
+    if thing:
         item = thing.at_rest(item, table.position[2] + table.size[2])
-    if mass:
-        item = msgspec.structs.replace(item, mass=mass)
     return msgspec.structs.replace(config, objects=config.objects | {OBJECT: item})
 
 

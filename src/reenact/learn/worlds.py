@@ -14,9 +14,11 @@ from reenact.scenes import Scene
 class Worlds:
     """`qpos`, `qvel` and `bias` (gravity and Coriolis efforts) have a row for each world. Each keeps its own past."""
 
-    def __init__(self, scene: Scene, kp: Array, kd: Array, count: int, threads: int | None = None) -> None:
+    def __init__(
+        self, scene: Scene, kp: Array, kd: Array, count: int, threads: int | None = None, steps: int = STEPS_PER_FRAME
+    ) -> None:
         mujoco.set_mju_user_warning(lambda _: None)
-        self.scene, self.kp, self.kd = scene, kp, kd
+        self.scene, self.kp, self.kd, self._steps = scene, kp, kd, steps
         self.model = model = scene.physics_model()
         self.layout = layout_of(model, scene.base)
         model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -kp, -kd
@@ -47,7 +49,7 @@ class Worlds:
             for world in waiting:
                 own_ctrl, qpos, qvel, bias = self._views[world]
                 own_ctrl[:] = ctrl[world]
-                mujoco.mj_step(model, self.datas[world], STEPS_PER_FRAME)
+                mujoco.mj_step(model, self.datas[world], self._steps)
                 self.qpos[world], self.qvel[world], self.bias[world] = qpos, qvel, bias
 
         helpers = [self._pool.submit(work) for _ in range(self._helpers)]

@@ -15,5 +15,9 @@ def has_tool_paths(episode: Episode) -> bool:
 
 
 def retarget(episode: Episode, robot: Robot, settings: ReplaySettings) -> Reference:
-    """By IK if the episode has the paths of tools, else by joint name."""
+    """By IK if the episode has the paths of tools, else by joint name. A hand clip takes both."""
+    if "clip" in episode.meta:
+        from reenact.retarget.clips.reference import retarget_clip
+
+        return retarget_clip(episode, robot, settings)
     return (retarget_tools if has_tool_paths(episode) else joints.retarget)(episode, robot, settings)

@@ -4,7 +4,7 @@ import tempfile
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
 import mujoco
@@ -12,10 +12,14 @@ import mujoco
 from reenact.assets import resolve
 from reenact.config import Config, find_config, read_config
 from reenact.errors import InputError
-from reenact.robots.cameras import find_body
+from reenact.robots.cameras import Vector, find_body
+from reenact.robots.config import RobotConfig
+from reenact.robots.envelope import WRIST
 from reenact.robots.robot import Robot, load_robot
-from reenact.robots.specs import TOUCHES_SCENE
+from reenact.robots.specs import TOUCHES_SCENE, add_floor
 from reenact.robots.urdf import read_urdf
+
+_ALONE = " alone"
 
 
 class HandConfig(Config, frozen=True):
@@ -28,6 +32,10 @@ class HandConfig(Config, frozen=True):
     """For each opening, such as `left_index`, the joints that it moves, with their angles when open and closed."""
     grasp_point: tuple[float, float, float] = (0.13, 0.04, 0.0)
     """Where the centre of a held object is, in the right wrist's frame."""
+    fingertips: dict[Literal["thumb", "index", "middle", "ring", "pinky"], tuple[str, Vector]] = msgspec.field(
+        default_factory=dict
+    )
+    """The right hand's tips, which follow a clip's keypoints: a link, and a point in its frame."""
 
 
 class RobotChoice(Protocol):
@@ -35,16 +43,25 @@ class RobotChoice(Protocol):
     def robot(self) -> str: ...
     @property
     def hands(self) -> str | None: ...
+    @property
+    def controller(self) -> str: ...
 
 
 def robot_for(settings: RobotChoice, meta: Mapping[str, Any] | None = None) -> Robot:
     """The robot of the settings, with the hands that they name, or else those in an episode's `meta`."""
     robot, hands = load_robot(settings.robot), hands_for(settings, meta)
-    return robot if hands == "none" else HandedRobot(robot, find_config("hand", hands))
+    if hands == "none":
+        return robot
+    handed = HandedRobot(robot, find_config("hand", hands.removesuffix(_ALONE)))
+    return FloatingHand(handed) if hands.endswith(_ALONE) else handed
 
 
 def hands_for(settings: RobotChoice, meta: Mapping[str, Any] | None) -> str:
-    return str(settings.hands or (meta or {}).get("hands", "none"))
+    """What tells one robot of a run from another. A clip's kinematic replay has the hand with no body."""
+    hands = str(settings.hands or (meta or {}).get("hands", "none"))
+    return (
+        hands + _ALONE if hands != "none" and "clip" in (meta or {}) and settings.controller == "kinematic" else hands
+    )
 
 
 class HandedRobot(Robot):
@@ -74,7 +91,7 @@ class HandedRobot(Robot):
     def spec(self) -> mujoco.MjSpec:
         spec = super().spec()
         for name in self.hands.wrists:
-            wrist, hand = find_body(spec, name, str(self._hands_path)), self._hand_spec(name)
+            wrist, hand = find_body(spec, name, str(self._hands_path)), self.hand_spec(name)
             for geom in wrist.geoms:
                 if "hand" in geom.name or "hand" in geom.meshname:
                     spec.delete(geom)
@@ -93,7 +110,7 @@ class HandedRobot(Robot):
         joints = [each for each in self._tree.findall("joint") if _link(each, "parent") == link]
         return [found for joint in joints for found in (joint, *self._joints_beyond(_link(joint, "child")))]
 
-    def _hand_spec(self, wrist: str) -> mujoco.MjSpec:
+    def hand_spec(self, wrist: str) -> mujoco.MjSpec:
         links = {wrist, *(_link(joint, "child") for joint in self._joints[wrist])}
         if len(links) == 1:
             raise InputError(f"{self._hands_path}: {self._urdf.name} has nothing beyond the link {wrist!r}.")
@@ -115,6 +132,21 @@ class HandedRobot(Robot):
             # The fingers' convex hulls overlap each other, so they touch objects and the floor alone.
             geom.contype, geom.conaffinity = TOUCHES_SCENE * bool(geom.contype), 0
         return hand
+
+
+class FloatingHand(Robot):
+    """The right hand by itself, on a free wrist link."""
+
+    def __init__(self, owner: HandedRobot) -> None:
+        super().__init__(owner.path, RobotConfig(model=owner.hands.model, gains={"*": owner.hands.gains}))
+        self.owner = owner
+
+    def spec(self) -> mujoco.MjSpec:
+        spec, hand = mujoco.MjSpec(), self.owner.hand_spec(WRIST)
+        spec.compiler.degree = False
+        spec.worldbody.add_frame().attach_body(hand.body(WRIST), "", "").add_freejoint()
+        add_floor(spec)
+        return spec
 
 
 def _link(joint: ET.Element, role: str) -> str:

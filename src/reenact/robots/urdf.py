@@ -95,11 +95,11 @@ def _rewrite_shapes(link: ET.Element, shapes: Shapes, urdf: Path, files: dict[Pa
 def _parts(shape: ET.Element, kind: str, urdf: Path) -> list[Part] | list[None]:
     if (mesh := shape.find("geometry/mesh")) is None:
         return [None]
-    path = _find_mesh(mesh.get("filename", ""), urdf)
+    path = find_mesh(mesh.get("filename", ""), urdf)
     return display_parts(path) if kind == "visual" else [collision_part(path)]
 
 
-def _find_mesh(name: str, urdf: Path) -> Path:
+def find_mesh(name: str, urdf: Path) -> Path:
     folder = urdf.absolute().parent
     if name.startswith("package://"):
         inside = name.removeprefix("package://")

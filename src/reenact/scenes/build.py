@@ -90,7 +90,21 @@ def _add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, where: str) 
     if item.legs and item.position[2] > 0:
         _add_legs(body, item)
     if item.mesh:
-        geom.meshname = spec.add_mesh(name=f"object/{name}", file=item.mesh).name
+        # Scans are seldom closed, and their hull always is.
+        convex = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
+        geom.meshname = spec.add_mesh(name=f"object/{name}", file=item.mesh, inertia=convex).name
+    if item.texture:
+        texture = spec.add_texture(name=f"object/{name}", file=item.texture, type=mujoco.mjtTexture.mjTEXTURE_2D)
+        material = spec.add_material(name=f"object/{name}")
+        material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = texture.name
+        geom.material, geom.rgba = material.name, (1, 1, 1, 1)
+    for number, file in enumerate(item.parts if item.collides else ()):
+        part = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, mass=0, group=3)
+        part.meshname = spec.add_mesh(name=f"object/{name}/{number}", file=file).name
+        for key in ("contype", "conaffinity", "solref", "friction", "condim", "priority"):
+            setattr(part, key, getattr(geom, key))
+    if item.parts or not item.collides:
+        geom.contype = geom.conaffinity = 0
     if item.mass is not None:
         geom.mass, body.gravcomp = item.mass, 1 - item.gravity_scale
         body.add_freejoint(name=name)

@@ -1,11 +1,13 @@
 """The keys of a scene's YAML file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from reenact.assets import resolve
+from reenact.assets.blobs import BLOB_NAME, locate
 from reenact.config import Config, convert_config, find_config, read_config
 from reenact.errors import InputError
 from reenact.robots.cameras import CameraConfig, Vector
@@ -19,6 +21,11 @@ class ObjectConfig(Config, frozen=True):
     """As MuJoCo has it: half extents of a box; radius and half length of a cylinder or capsule; a sphere's radius."""
     mesh: str | None = None
     """An STL or OBJ file, relative to the scene's file or as `asset:NAME/path`. It collides by its convex hull."""
+    texture: str | None = None
+    """A PNG file for a mesh that has texture coordinates."""
+    parts: tuple[str, ...] = ()
+    """Convex meshes that collide in place of the shape."""
+    collides: bool = True
     position: Vector = (0.0, 0.0, 0.0)
     quaternion: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
     mass: float | None = None
@@ -37,6 +44,8 @@ class ObjectConfig(Config, frozen=True):
             raise ValueError(f"the `size` of a {self.shape} is {_SIZES[self.shape]} positive numbers")
         if (self.shape == "mesh") != (self.mesh is not None):
             raise ValueError("`shape: mesh` and a `mesh` file go together")
+        if self.texture and not self.mesh:
+            raise ValueError("a `texture` needs a `mesh`")
         if self.legs and (self.shape != "box" or self.mass is not None):
             raise ValueError("only a box without a mass can have `legs`")
         if not any(self.quaternion):
@@ -97,19 +106,25 @@ def load_scene_config(name: str) -> SceneConfig:
     """A built-in scene by name, or the user's by its YAML file. Mesh paths come back absolute."""
     path = find_config("scene", name)
     config = read_config(path, SceneConfig)
-    objects = {
-        key: msgspec.structs.replace(item, mesh=str(resolve(item.mesh, path.parent).absolute())) if item.mesh else item
-        for key, item in config.objects.items()
-    }
+    objects = {key: with_files(item, lambda file: resolve(file, path.parent)) for key, item in config.objects.items()}
     return msgspec.structs.replace(config, objects=objects)
 
 
+def with_files(item: ObjectConfig, find: Callable[[str], Path]) -> ObjectConfig:
+    """With each of its files given by absolute path."""
+    mesh, texture, *parts = (file and str(find(file).absolute()) for file in (item.mesh, item.texture, *item.parts))
+    return msgspec.structs.replace(item, mesh=mesh, texture=texture, parts=tuple(parts))
+
+
 def with_objects(config: SceneConfig, changes: Mapping[str, Mapping[str, Any]], where: str) -> SceneConfig:
-    """The scene with an episode's own placements and additions. An episode may not name files."""
+    """The scene with an episode's own placements and additions. An episode names files only by their hash."""
     objects = dict(config.objects)
     for name, change in changes.items():
-        if "mesh" in change:
-            raise InputError(f"{where}: the object {name!r} names a mesh. Put that in a scene's file.")
         known = msgspec.to_builtins(objects[name]) if name in objects else {}
-        objects[name] = convert_config(known | dict(change), ObjectConfig, f"{where}, object {name}")
+        item = convert_config(known | dict(change), ObjectConfig, f"{where}, object {name}")
+        if change.keys() & {"mesh", "texture", "parts"}:
+            if not all(BLOB_NAME.fullmatch(file) for file in (item.mesh, item.texture, *item.parts) if file):
+                raise InputError(f"{where}: the object {name!r} names a mesh. Put that in a scene's file.")
+            item = with_files(item, locate)
+        objects[name] = item
     return msgspec.structs.replace(config, objects=objects)

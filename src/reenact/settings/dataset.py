@@ -20,6 +20,11 @@ class DatasetSettings(Options):
     angle_unit: str | None = option(None, "unit of the dataset's joint angles", choices=("rad", "deg"))
     length_unit: str | None = option(None, "unit of the dataset's positions", choices=("m", "cm", "mm"))
     format: str | None = option(None, "the dataset's format, or your own reader as my_package:Class")
+    clip_keys: str | None = option(None, "clips: a YAML file that maps our keys to those of another export")
+    object: str | None = option(None, "clips: a mesh or URDF in place of the clip's own object")
+    collision: str = option(
+        "hull", "clips: the object collides by its convex hull, or in parts", choices=("hull", "parts")
+    )
     controller_tcp_calibration: str | None = option(None, "HandUMI: a controller-to-TCP file in place of any other")
     use_dataset_tcp_calibration: bool = option(False, "HandUMI: take the dataset's snapshot even if it names no tool")
     controller_device: str | None = option(

@@ -1,0 +1,6 @@
+# For a clip's floating hand. The clip places the table, and adds its object and keypoints.
+objects:
+  table: {size: [0.4, 0.4, 0.02], position: [0, 0, 0.73], rgba: [0.45, 0.47, 0.5, 1], legs: true}
+
+cameras:
+  follow: {follow: table, distance: 1.1, azimuth_deg: -50, elevation_deg: 30, fovy_deg: 40}

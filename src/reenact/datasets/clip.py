@@ -1,0 +1,114 @@
+"""A hand-and-object clip in an npz file. docs/clips.md has the schema."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from reenact.config import read_config
+from reenact.data import Array, Episode
+from reenact.datasets import units
+from reenact.datasets.arrays import Arrays
+from reenact.datasets.load import checked_poses
+from reenact.datasets.motion_npz import MotionNpz
+from reenact.datasets.timing import frame_rate, from_timestamps
+from reenact.errors import InputError, UnknownNameError
+from reenact.geometry.quaternions import rotate
+from reenact.scenes.objects import Thing, load_object
+
+KEYS = (
+    *("fps", "time", "hand_pos", "hand_quat", "hand_keypoints", "hand_keypoints_local"),
+    *("finger_joints", "finger_joint_names", "object_pos", "object_quat", "object_file", "object_mass"),
+)
+_HANDS = {"right_hand_": "dex3", "R_": "inspire", "right_finger": "wuji"}
+_PALM_LENGTHS = (0.03, 0.3)
+
+
+class HandClip(MotionNpz):
+    thing: Thing | None = None
+    """Its object, once the clip has been read."""
+
+    def _episode(self, arrays: Arrays) -> Episode:
+        arrays, settings, notes = self._renamed(arrays), self.settings, list[str]()
+        key = next((key for key in ("hand_keypoints", "hand_keypoints_local", "finger_joints") if key in arrays), None)
+        if not key:
+            raise InputError(
+                f"{self.source} has neither hand_keypoints nor finger_joints. Map its keys with --clip-keys."
+            )
+        frames = len(arrays.numbers(key, None, *((None,) if key == "finger_joints" else (21, 3))))
+
+        def poses(name: str) -> Array:
+            position, rotation = arrays.series(f"{name}_pos", frames, 3), arrays.series(f"{name}_quat", frames, 4)
+            return checked_poses(self.source, name, units.poses(position, rotation, "wxyz", settings, notes))
+
+        tracks, names, joint_pos = {}, tuple[str, ...](), np.zeros((frames, 0))
+        if "finger_joints" in arrays:
+            names, tracks["hand"] = arrays.names("finger_joint_names"), poses("hand")
+            joint_pos = units.radians(arrays.series("finger_joints", frames, len(names)), settings, notes)
+        if key != "finger_joints":
+            keypoints = units.metres(arrays.series(key, frames, 21, 3), settings, notes)
+            if key == "hand_keypoints_local":
+                root = poses("hand")[:, None]
+                keypoints = root[..., :3] + rotate(root[..., 3:], keypoints)
+            tracks["keypoints"] = self._checked(keypoints)
+
+        hands = next((hands for start, hands in _HANDS.items() if names and names[0].startswith(start)), "dex3")
+        if not getattr(settings, "hands", None):
+            notes.append(f"Hands: {hands} (--hands to change).")
+        clip = {}
+        if "object_pos" in arrays:
+            tracks["object/object"] = poses("object")
+            thing = load_object(self._object_file(arrays), settings.collision, arrays.number("object_mass"))
+            self.thing = replace(thing, seen_as=tracks["object/object"][0, 3:])
+            clip["object"] = thing.keys
+            notes += thing.notes
+
+        stated = arrays.number("fps")
+        if stated is None and "time" in arrays:
+            time = from_timestamps(self.source, arrays.series("time", frames), settings, notes)
+        else:
+            time = np.arange(frames) / frame_rate(self.source, stated, settings, notes)
+        return Episode(
+            index=0,
+            source=self.source,
+            time=time,
+            joint_names=names,
+            joint_pos=joint_pos,
+            tracks=tracks,
+            meta={"clip": clip, "hands": hands},
+            notes=tuple(notes),
+            inputs=self.inputs() | ({"object": self.thing.keys["mesh"].partition(".")[0]} if self.thing else {}),
+        )
+
+    def _renamed(self, arrays: Arrays) -> Arrays:
+        if not self.settings.clip_keys:
+            return arrays
+        path = Path(self.settings.clip_keys).expanduser()
+        theirs = read_config(path, dict[str, str])
+        for ours, name in theirs.items():
+            if ours not in KEYS:
+                raise UnknownNameError("key of a clip", ours, KEYS, where=str(path))
+            if name not in arrays:
+                raise UnknownNameError(f"array of {self.source}", name, arrays.keys, where=str(path))
+        return Arrays(self.source, [*theirs, *arrays.keys], lambda key: arrays.load(theirs.get(key, key)))
+
+    def _checked(self, keypoints: Array) -> Array:
+        along, across = keypoints[:, 9] - keypoints[:, 0], keypoints[:, 5] - keypoints[:, 17]
+        # NaN passes both tests, to be reported with its frame like any other.
+        if (flat := np.linalg.norm(np.cross(along, across), axis=1) == 0).any():
+            raise InputError(f"{self.source}, frame {flat.argmax()}: the keypoints coincide. Remove untracked frames.")
+        if (palm := float(np.median(np.linalg.norm(along, axis=1)))) < _PALM_LENGTHS[0] or palm > _PALM_LENGTHS[1]:
+            raise InputError(
+                f"{self.source}: the palm is {palm:.3g} m long, from keypoint 0 to 9. Pass --length-unit cm or mm."
+            )
+        return keypoints
+
+    def _object_file(self, arrays: Arrays) -> Path:
+        if self.settings.object:
+            return Path(self.settings.object)
+        if "object_file" not in arrays or len(names := arrays.names("object_file")) != 1:
+            raise InputError(f"{self.source} moves an object, but names no one object_file. Give it with --object.")
+        # What it names is copied into the run's folder, and a clip may come from a stranger.
+        if Path(names[0]).is_absolute() or ".." in Path(names[0]).parts:
+            raise InputError(f"{self.source} names {names[0]}, outside its own folder. Give that file with --object.")
+        return self.path.parent / names[0]

@@ -1,0 +1,42 @@
+"""How a rigid shape stands on a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import ConvexHull, QhullError
+
+from reenact.geometry.quaternions import Array
+
+_CONE = np.cos(np.radians(20))
+# A scan's base is rough, and a soft contact takes in about this much.
+_FLAT = 0.001
+_FACES = 200
+
+
+@dataclass(frozen=True)
+class Stance:
+    up: Array
+    """(3,) in the shape's frame."""
+    tipping_deg: float
+    """How far it must be tilted to fall over. It cannot stand so if this is not positive."""
+
+
+def firmest_stance(vertices: Array, centre: Array, near: Array | None = None) -> Stance | None:
+    """On the face of the hull that is hardest to tip from; with `near`, of those within 20° of that up axis."""
+    hull = ConvexHull(vertices)
+    a, b, c = vertices[hull.simplices].swapaxes(0, 1)
+    ups = -hull.equations[np.argsort(-np.linalg.norm(np.cross(b - a, c - a), axis=1), kind="stable"), :3]
+    ups = ups if near is None else ups[ups @ near > _CONE]
+    corners = vertices[hull.vertices] - centre
+    stances = [Stance(up, _tipping_deg(corners, up)) for up in ups[:_FACES]]
+    return max((each for each in stances if each.tipping_deg > 0), key=lambda each: each.tipping_deg, default=None)
+
+
+def _tipping_deg(corners: Array, up: Array) -> float:
+    heights = corners @ up
+    across = np.linalg.svd(up[None])[2][1:]
+    try:
+        support = ConvexHull(corners[heights < heights.min() + _FLAT] @ across.T)
+    except QhullError:
+        return 0.0
+    return float(np.degrees(np.arctan2(-support.equations[:, 2].max(), -heights.min())))

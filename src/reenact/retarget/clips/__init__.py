@@ -1,0 +1,1 @@
+"""Hand-and-object clips, on a floating hand or on a standing robot."""

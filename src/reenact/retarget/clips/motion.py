@@ -1,0 +1,83 @@
+"""A clip as the motion of a robot's hand, at the control rate."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array, Episode
+from reenact.errors import InputError
+from reenact.geometry.poses import compose, invert
+from reenact.geometry.quaternions import rotate
+from reenact.kinematics.fingertips import FingertipSolver
+from reenact.kinematics.forward import Kinematics
+from reenact.retarget.resample import Resampler
+from reenact.robots.hands import FloatingHand
+
+
+@dataclass(frozen=True)
+class ClipMotion:
+    wrist: Array
+    """(T, 7)."""
+    fingers: Array
+    """(T, J) over the floating hand's joints."""
+    keypoints: Array | None
+    """(T, 21, 3)."""
+    object: Array | None
+    """(T, 7)."""
+
+    def moved(self, new_from_old: Array) -> "ClipMotion":
+        """By one rigid transform (7,), or by one for each frame (T, 7)."""
+        each = np.broadcast_to(new_from_old, self.wrist.shape)
+        points = None if self.keypoints is None else each[:, None, :3] + rotate(each[:, None, 3:], self.keypoints)
+        thing = None if self.object is None else compose(each, self.object)
+        return replace(self, wrist=compose(each, self.wrist), keypoints=points, object=thing)
+
+    def take(self, frames: Any) -> "ClipMotion":
+        parts: dict[str, Any] = {name: None if part is None else part[frames] for name, part in vars(self).items()}
+        return ClipMotion(**parts)
+
+
+def motion_of(episode: Episode, hand: FloatingHand, notes: list[str], report: dict[str, Any]) -> ClipMotion:
+    """The clip's own finger joints if they are this hand's; else its keypoints, retargeted."""
+    keypoints, thing = episode.tracks.get("keypoints"), episode.tracks.get("object/object")
+    foreign = [name for name in episode.joint_names if name not in hand.joint_names]
+    if episode.joint_names and not foreign:
+        wrist, fingers = _as_recorded(episode, hand, notes)
+    elif keypoints is not None:
+        solved = FingertipSolver(hand).solve(keypoints)
+        wrist, fingers, errors = solved.wrist, solved.joint_pos, solved.errors
+        report["fingertips"] = {"error_mean_m": float(errors.mean()), "error_max_m": float(errors.max())}
+        notes.append(
+            f"Fingers retargeted from the keypoints: the tips are {1000 * errors.mean():.1f} mm off on average."
+        )
+    else:
+        raise InputError(
+            f"{episode.source} moves the joint {foreign[0]!r}, which this right hand lacks, and has no keypoints. "
+            "Choose the hand that it was made for with --hands."
+        )
+    at_rate = Resampler(episode.time)
+    return ClipMotion(
+        at_rate.poses(wrist),
+        at_rate.linear(fingers),
+        None if keypoints is None else at_rate.linear(keypoints),
+        None if thing is None else at_rate.poses(thing),
+    )
+
+
+def _as_recorded(episode: Episode, hand: FloatingHand, notes: list[str]) -> tuple[Array, Array]:
+    fingers = np.tile(hand.home, (episode.frames, 1))
+    fingers[:, hand.index(episode.joint_names)] = episode.joint_pos
+    if np.abs(fingers).max() > 2 * np.pi:
+        raise InputError(
+            f"{episode.source}: a finger joint reaches {np.abs(fingers).max():.3g}. Pass --angle-unit deg."
+        )
+    for follower, (leader, ratio, offset) in hand.owner.linkages.items():
+        if leader in episode.joint_names and follower not in episode.joint_names:
+            fingers[:, hand.index([follower])] = ratio * fingers[:, hand.index([leader])] + offset
+    within = np.clip(fingers, *hand.limits.T)
+    if (excess := np.abs(within - fingers).max()) > 1e-3:
+        notes.append(f"Finger joints held within their limits, which the clip passes by up to {excess:.2f} rad.")
+    # The first link beyond the wrist is the hand's root.
+    wrist_from_root = Kinematics(hand).poses([hand.model.body(2).name], hand.home[None])[0, 0]
+    return compose(episode.tracks["hand"], invert(wrist_from_root)), within

@@ -1,0 +1,87 @@
+"""A clip as a reference, with the scene that it needs."""
+
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array, Episode, Reference
+from reenact.errors import InputError
+from reenact.kinematics.forward import Kinematics
+from reenact.retarget.clips.motion import ClipMotion, motion_of
+from reenact.retarget.clips.settle import settled
+from reenact.retarget.clips.standing import into_envelope, reach_along
+from reenact.retarget.placement import standing_pose
+from reenact.retarget.resample import frames_within, pose_velocity, velocity
+from reenact.robots import Robot
+from reenact.robots.envelope import ENVELOPES
+from reenact.robots.hands import FloatingHand, HandedRobot
+from reenact.settings import ReplaySettings
+
+_KEYPOINT = {"shape": "sphere", "size": [0.005], "mass": 0.001, "collides": False, "rgba": [0.1, 0.9, 0.2, 1]}
+# The table of the scenes.
+_HALF_THICKNESS, _HALF_DEPTH, _TABLE_X = 0.02, 0.3, 0.52
+_LIFTED = 0.05
+
+
+def retarget_clip(episode: Episode, robot: Robot, settings: ReplaySettings) -> Reference:
+    if not isinstance(robot, FloatingHand | HandedRobot):
+        raise InputError(f"{episode.source} is a hand clip, which needs fingers. Pass --hands dex3, inspire or wuji.")
+    hand = robot if isinstance(robot, FloatingHand) else FloatingHand(robot)
+    notes, report, thing = list(episode.notes), dict[str, Any](), episode.meta["clip"].get("object")
+    motion, dropping = motion_of(episode, hand, notes, report), 0
+    if settings.duration is not None:
+        motion = motion.take(slice(frames_within(min(settings.duration, episode.time[-1] + 1))))
+    if thing and not settings.no_settle:
+        motion, dropping = settled(motion, thing["mesh"], settings.table_z, settings.settle_sec, notes)
+
+    if robot is hand:
+        root_pose, joint_pos, driven = motion.wrist, motion.fingers, hand.joint_names
+        x, y = (motion.wrist if motion.object is None else motion.object)[0, :2].tolist()
+        scene, table, tracks = "clip_hand", (x, y, settings.table_z), _keypoint_tracks(motion)
+    else:
+        envelope = ENVELOPES["sonic" if settings.controller == "sonic" or settings.sonic_mode else "decoupled"]
+        pelvis = standing_pose(Kinematics(robot), robot.home)
+        motion, raised = into_envelope(motion.take(slice(dropping, None)), pelvis, envelope, notes, report)
+        root_pose, joint_pos = (np.tile(each, (len(motion.wrist), 1)) for each in (pelvis, robot.home))
+        joint_pos[:, robot.index(hand.joint_names)] = motion.fingers
+        scene, table = _standing_scene(motion), (_TABLE_X, 0.0, settings.table_z + raised)
+        edge = np.subtract(table, (_HALF_DEPTH, 0, 0)) if thing else None
+        arm, tracks = reach_along(robot, joint_pos, motion.wrist, pelvis, envelope, settings, edge, notes, report)
+        driven = (*arm, *hand.joint_names)
+
+    objects: dict[str, Any] = {name.removeprefix("object/"): _KEYPOINT for name in tracks if "keypoint" in name}
+    if scene != "floor":
+        objects["table"] = {"position": [*table[:2], table[2] - _HALF_THICKNESS]}
+    if motion.object is not None:
+        objects["object"], tracks["object/object"] = thing, motion.object
+    return Reference(
+        episode=episode.index,
+        joint_names=robot.joint_names,
+        joint_pos=joint_pos,
+        joint_vel=velocity(joint_pos),
+        driven=driven,
+        root_pose=root_pose,
+        root_vel=pose_velocity(root_pose),
+        whole_body=robot is hand,
+        tracks=tracks,
+        meta=episode.meta | {"scene": scene, "objects": objects, "approach_qpos": []},
+        report=report,
+        notes=tuple(notes),
+        inputs=episode.inputs,
+    )
+
+
+def _standing_scene(motion: ClipMotion) -> str:
+    """Lifting is the task only if the clip does it."""
+    if motion.object is None:
+        return "floor"
+    return "table_can" if motion.object[:, 2].max() - motion.object[0, 2] >= _LIFTED else "clip_table"
+
+
+def _keypoint_tracks(motion: ClipMotion) -> dict[str, Array]:
+    if motion.keypoints is None:
+        return {}
+    unturned = np.tile([1.0, 0, 0, 0], (len(motion.keypoints), 1))
+    return {
+        f"object/keypoint_{n}": np.hstack([path, unturned]) for n, path in enumerate(motion.keypoints.swapaxes(0, 1))
+    }

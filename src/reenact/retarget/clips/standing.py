@@ -1,0 +1,81 @@
+"""Moving a clip into the envelope of a standing robot's right hand."""
+
+from typing import Any
+
+import numpy as np
+
+from reenact.data import CONTROL_HZ, Array
+from reenact.geometry.poses import compose, invert
+from reenact.geometry.quaternions import about_z, rotate
+from reenact.kinematics.wrist import WristSolver
+from reenact.retarget.clips.motion import ClipMotion
+from reenact.retarget.tools.contacts import find_contacts
+from reenact.retarget.tools.errors import pose_errors, summarise
+from reenact.robots import Robot
+from reenact.robots.envelope import WRIST_POINT
+from reenact.settings import RetargetSettings
+
+_WRIST_FROM_POINT = np.array([*WRIST_POINT, 1, 0, 0, 0])
+# Shares of the envelope. Far, inward and low, as a hand comes from near, from outside and from above.
+_GRASP_AT = np.array([0.7, 0.65, 0.27])
+_ARRIVED = 0.005
+
+
+def into_envelope(
+    motion: ClipMotion, world_from_pelvis: Array, envelope: Array, notes: list[str], report: dict[str, Any]
+) -> tuple[ClipMotion, float]:
+    """Turned so that the hand points forward where it reaches the object, and shifted. Also the height added."""
+    points = compose(motion.wrist, _WRIST_FROM_POINT)
+    if motion.object is None:
+        frame, share = int(np.linalg.norm(points[:, :3] - points[:, :3].mean(axis=0), axis=1).argmin()), np.full(3, 0.5)
+    else:
+        distance = np.linalg.norm(points[:, :3] - motion.object[0, :3], axis=1)
+        frame, share = int((distance < distance.min() + _ARRIVED).argmax()), _GRASP_AT
+    # Fingers that point down have no heading, but the back of the hand then has.
+    fingers, palm = rotate(points[frame, 3:], np.eye(3)[:2])
+    forward = fingers if np.hypot(*fingers[:2]) > 0.3 else -palm
+    yaw = -float(np.arctan2(forward[1], forward[0]))
+    goal = world_from_pelvis[:3] + envelope[0] + share * (envelope[1] - envelope[0])
+    shift = goal - rotate(about_z(yaw), points[frame, :3])
+    report["scene_move"] = {"yaw_deg": float(np.degrees(yaw)), "translation_m": shift.tolist()}
+    notes.append(
+        f"Moved the scene into the right hand's envelope: turned {np.degrees(yaw):.0f}° about Z, then shifted by "
+        f"({shift[0]:.3f}, {shift[1]:.3f}, {shift[2]:.3f}) m."
+    )
+    return motion.moved(np.r_[shift, about_z(yaw)]), float(shift[2])
+
+
+def reach_along(
+    robot: Robot,
+    joint_pos: Array,
+    wrist: Array,
+    pelvis: Array,
+    envelope: Array,
+    settings: RetargetSettings,
+    table: Array | None,
+    notes: list[str],
+    report: dict[str, Any],
+) -> tuple[tuple[str, ...], dict[str, Array]]:
+    """Fill in the right arm's columns of `joint_pos`; give their names, and the `ik/*` tracks.
+
+    Errors are against the clip's own targets, before they are held within the envelope. `table` is its near edge.
+    """
+    wanted, solver = compose(invert(pelvis), compose(wrist, _WRIST_FROM_POINT)), WristSolver(robot)
+    held = np.hstack([np.clip(wanted[:, :3], *envelope), wanted[:, 3:]])
+    outside = np.linalg.norm(held[:, :3] - wanted[:, :3], axis=1)
+    report["scene_move"] |= {"clamped_share": float((outside > 0).mean()), "clamped_max_m": float(outside.max())}
+    if outside.any():
+        notes.append(
+            f"{(outside > 0).mean():.0%} of the hand's path still lies outside the envelope, by up to "
+            f"{100 * outside.max():.1f} cm, and is held at its edge."
+        )
+    joint_pos[:, solver.joints] = path = solver.solver.trajectory(held)
+    time = np.arange(len(path)) / CONTROL_HZ
+    position, rotation = pose_errors(wanted[:, None], solver.arm.tool_pose(path)[:, None])
+    figures, figure_notes = summarise(time, ["right"], position, rotation, settings)
+    world_from_table = None if table is None else np.r_[table, about_z(-np.pi / 2)]
+    contacts, contact_notes = find_contacts(robot, {"right": solver.arm}, joint_pos, pelvis, world_from_table)
+    report["ik"] = figures | contacts
+    notes += figure_notes + contact_notes
+    tracks = {"ik/time": time, "ik/position_error_m": position, "ik/rotation_error_deg": rotation}
+    return tuple(robot.joint_names[joint] for joint in solver.joints), tracks

@@ -1,0 +1,130 @@
+"""Any mesh or URDF as an object of a scene: its texture, its collision shapes and how it rests."""
+
+import importlib.util
+import io
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import mujoco
+import numpy as np
+
+from reenact.assets.blobs import intern, locate
+from reenact.data import Array
+from reenact.errors import InputError, MissingExtraError, UnknownNameError
+from reenact.geometry.quaternions import multiply, rotate
+from reenact.scenes.config import ObjectConfig, with_files
+
+USUAL_MASS = 0.1
+_SIZES = (0.005, 2.0)
+_FIRM_DEG = 12.0
+_MAX_PARTS = 16
+_AXES = {"Z": np.array([0.0, 0, 1]), "Y": np.array([0.0, 1, 0])}
+
+
+class Rest(NamedTuple):
+    quaternion: Array
+    height: float
+    """Of the mesh's origin above the table."""
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Thing:
+    source: str
+    keys: dict[str, Any]
+    """Of an `ObjectConfig`, with its files in the cache under their hashes."""
+    hull: Array
+    """(V, 3) in the file's frame."""
+    centre: Array
+    notes: tuple[str, ...] = ()
+    seen_as: Array | None = None
+    """(4,) its attitude in a recording, which says which way is up."""
+
+    def resting(self) -> Rest:
+        """As it was seen or modelled if it stands firmly so, Z up before Y up; else as it stands best."""
+        from reenact.geometry.resting import firmest_stance
+
+        seen = np.array([1.0, 0, 0, 0]) if self.seen_as is None else self.seen_as
+        # glTF fixes Y as up.
+        hints = {f"its {axis} axis up": _AXES[axis] for axis in ("YZ" if self.source.endswith(".glb") else "ZY")}
+        if self.seen_as is not None:
+            hints = {"the side up that it was recorded with": rotate(seen * (1, -1, -1, -1), _AXES["Z"])} | hints
+        found = {how: each for how, up in hints.items() if (each := firmest_stance(self.hull, self.centre, up))}
+        # A can on its side balances on a facet, and rolls at a touch.
+        firm = [how for how, stance in found.items() if stance.tipping_deg >= _FIRM_DEG]
+        if not firm and (best := firmest_stance(self.hull, self.centre)):
+            found = {how: each for how, each in found.items() if each.tipping_deg > 0.8 * best.tipping_deg}
+            found["its firmest face down"] = best
+        if not found:
+            raise InputError(f"{self.source} has no face on which it can stand. Check the mesh.")
+        how = (firm or list(found))[0]
+        level = np.empty(4)
+        mujoco.mju_quatZ2Vec(level, rotate(seen, found[how].up))
+        attitude = multiply(level * (1, -1, -1, -1), seen)
+        note = f"{Path(self.source).name} rests with {how}; it tips at {found[how].tipping_deg:.0f}°."
+        return Rest(attitude, -float(rotate(attitude, self.hull)[:, 2].min()), (*self.notes, note))
+
+    def at_rest(self, stock: ObjectConfig, table_z: float) -> ObjectConfig:
+        """In the place of `stock`, with its centre over the same point and with its friction."""
+        rest = self.resting()
+        x, y = (stock.position[:2] - rotate(rest.quaternion, self.centre)[:2]).tolist()
+        place = {"position": (x, y, table_z + rest.height), "quaternion": tuple(rest.quaternion.tolist())}
+        return with_files(msgspec.structs.replace(stock, **self.keys, **place), locate)
+
+
+def load_object(path: Path, collision: str = "hull", mass: float | None = None) -> Thing:
+    from reenact.scenes.object_files import read_shapes
+
+    if collision not in ("hull", "parts"):
+        raise UnknownNameError("collision", collision, ("hull", "parts"))
+    shapes = read_shapes(path.expanduser())
+    surface, mass = shapes.surface, shapes.mass if mass is None else mass
+    if not _SIZES[0] <= (size := float(surface.extents.max())) <= _SIZES[1]:
+        raise InputError(
+            f"{path} is {size:.3g} m across, and an object is {_SIZES[0]} to {_SIZES[1]:g}. Scale it to metres."
+        )
+    if np.linalg.svd(surface.vertices - surface.centroid, compute_uv=False)[-1] < 1e-6:
+        raise InputError(f"{path} is flat, so it has no volume to collide with. Give it a thickness.")
+    if mass is not None and not 0 < mass < 1000:
+        raise InputError(f"{path}: a mass of {mass:g} kg is not that of an object. Correct it.")
+    notes = [] if mass else [f"{path.name} has no stated mass; taken as {USUAL_MASS} kg."]
+
+    parts = shapes.parts
+    if collision == "parts" and len(parts) < 2:
+        if not importlib.util.find_spec("vhacdx"):
+            raise MissingExtraError.of("Collision in parts", "decompose")
+        parts = surface.convex_decomposition(maxConvexHulls=_MAX_PARTS, resolution=100_000, asyncACD=False)
+    if parts:
+        notes.append(f"{path.name} collides as {len(parts)} convex part(s).")
+    keys = {"shape": "mesh", "size": (), "mass": mass or USUAL_MASS} | _appearance(surface)
+    keys["parts"] = tuple(_keep(".stl", part.convex_hull.export(file_type="stl")) for part in parts)
+    if not keys["texture"]:
+        notes.append(f"{path.name} has no texture, or its image is missing; it is drawn in one colour.")
+    hull = surface.convex_hull
+    corners = np.vstack([part.convex_hull.vertices for part in parts]) if parts else np.array(hull.vertices)
+    return Thing(str(path), keys, corners, np.array(hull.center_mass), tuple(notes))
+
+
+def _appearance(mesh: Any) -> dict[str, Any]:
+    visual, text = mesh.visual, io.BytesIO()
+    material = getattr(visual, "material", None)
+    image = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
+    np.savetxt(text, mesh.vertices, "v %.7g %.7g %.7g")
+    # trimesh stands a 2 × 2 image in for one that it cannot find.
+    if image is None or visual.uv is None or max(image.size) <= 2:
+        np.savetxt(text, mesh.faces + 1, "f %d %d %d")
+        colour = np.asarray((material or visual).main_color) / 255 if visual.defined else (0.8, 0.2, 0.15, 1.0)
+        return {"mesh": _keep(".obj", text.getvalue()), "texture": None, "rgba": tuple(map(float, colour))}
+    np.savetxt(text, visual.uv, "vt %.7g %.7g")
+    np.savetxt(text, np.repeat(mesh.faces + 1, 2, axis=1), "f %d/%d %d/%d %d/%d")
+    image.convert("RGB").save(png := io.BytesIO(), "png")
+    return {"mesh": _keep(".obj", text.getvalue()), "texture": _keep(".png", png.getvalue())}
+
+
+def _keep(suffix: str, content: bytes) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "file" + suffix)).write_bytes(content)
+        return intern(path)
