@@ -1,5 +1,7 @@
 """Reading a robot's description into an `MjSpec`."""
 
+import contextlib
+import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import mujoco
@@ -25,4 +27,13 @@ def read_description(path: Path, shapes: Shapes = "both") -> mujoco.MjSpec:
                 element.name = element.name or Path(element.file).stem
                 element.file = str(path.absolute().parent / folder / element.file)
     spec.meshdir = spec.texturedir = ""
+    _add_missing_materials(spec, path)
     return spec
+
+
+def _add_missing_materials(spec: mujoco.MjSpec, path: Path) -> None:
+    """A default may name a material that does not exist, as the T1's does. MuJoCo minds only in a saved model."""
+    with contextlib.suppress(ET.ParseError):  # MuJoCo's parser is the more lenient.
+        for default in ET.parse(path).iterfind(".//default/geom[@material]"):
+            if (name := default.attrib["material"]) and not spec.material(name):
+                spec.add_material(name=name)
