@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
+from support.browser import browser
 from support.commands import REENACT, wait_until
 
 
@@ -30,6 +31,11 @@ def viewing(*arguments, env=None):
             process.kill()
             process.wait()
             print(output())
+
+
+def page_of(url):
+    """Small and coarse, as WebGL runs on the processor here."""
+    return browser(f"{url}/?fixedDpr=0.25", (800, 600))
 
 
 def url_in(output, label="Viewer:"):

@@ -92,8 +92,6 @@ class Figure:
             opacity=0.3 if self._tint else alpha if alpha < 1 else None,
             flat_shading=True,
             side="double" if shape.two_sided else "front",
-            cast_shadow=not self._tint,
-            receive_shadow=False,
         )
 
 

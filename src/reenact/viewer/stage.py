@@ -7,16 +7,16 @@ import numpy as np
 import viser
 
 from reenact.data import Array
-from reenact.geometry.quaternions import about_z
-from reenact.render.describe.gait import FADE_SECONDS, FOOT_COLOURS, PRINT_HALF_SIZE, TRAIL_COLOUR
-from reenact.render.describe.meshes import box
-from reenact.render.describe.overlays import PATH_COLOURS
+from reenact.render.describe.gait import FOOT_COLOURS, TRAIL_COLOUR, Footprint
+from reenact.render.describe.marks import SHADES, by_shade, cuboids
+from reenact.render.describe.overlays import NOTHING, PATH_COLOURS
 from reenact.viewer.body import Body
 from reenact.viewer.figure import Figure, poser_of
 from reenact.viewer.moment import Moment, Setup
 
 LAYERS = ("Follow", "Ghost", "Paths", "Contacts", "Footprints")
 _GHOST, _BESIDE, _CONTACT = (60, 200, 120), (220, 60, 200), (255, 40, 40)
+_GRID, _GRID_REACH = (205, 210, 215), 8
 _FOLLOW_SECONDS = 0.3
 _MOST_PATH_POINTS = 4000
 
@@ -26,6 +26,10 @@ class Stage:
 
     def __init__(self, server: viser.ViserServer) -> None:
         self._server, self._scene = server, server.scene
+        # Shadows and an environment map would make it a slide show in a browser that has no GPU.
+        self._scene.configure_default_lights(cast_shadow=False)
+        self._scene.configure_environment_map(None)
+        self._scene.add_light_hemisphere("/sky", ground_color=(90, 90, 90), intensity=1.6, position=(0, 0, 5))
         self.shown = dict.fromkeys(LAYERS, True)
         self._setup: Setup | None = None
         self._world: Any = None
@@ -64,19 +68,19 @@ class Stage:
         if not self.body or moment.qpos is None or self._is_new:
             return
         self._robot.deform(moment.time, moment.qpos)
+        if self._floor:  # It keeps under the robot in whole cells, and so seems endless.
+            self._floor.position = (*self.body.centre[:2].round(), self._floor.position[2])
         self._paths.visible = self.shown["Paths"]
         contacts = self.body.contacts() if self.shown["Contacts"] else ()
         self._contacts.visible = len(contacts) > 0
         if len(contacts):
             self._contacts.points = np.float32(contacts)
         prints, trail = self.body.gait.prints, np.array([point for _, point in self.body.gait.trail], np.float32)
-        self._prints.visible = self.shown["Footprints"] and len(prints) > 0
-        if self._prints.visible:
-            self._prints.batched_positions = np.array([mark.position for mark in prints], np.float32)
-            self._prints.batched_wxyzs = about_z([mark.yaw for mark in prints]).astype(np.float32)
-            self._prints.batched_colors = _bytes([FOOT_COLOURS[mark.side] for mark in prints])
-            ages = np.array([moment.time - mark.time for mark in prints], np.float32)
-            self._prints.batched_opacities = np.clip(1 - ages / FADE_SECONDS, 0, 1)
+        for (side, shade), marks in by_shade(prints if self.shown["Footprints"] else (), moment.time).items():
+            node, drawn = self._prints[side, shade]
+            if marks != drawn:
+                mesh, self._prints[side, shade] = cuboids(marks), (node, marks)
+                node.vertices, node.faces, node.visible = mesh.vertices, mesh.faces.astype(np.uint32), bool(marks)
         self._trail.visible = self.shown["Footprints"] and len(trail) > 1
         if self._trail.visible:
             self._trail.points = _segments(trail)
@@ -108,28 +112,26 @@ class Stage:
         scene, self._poser, body = self._scene, poser_of(setup), Body(setup)
         self._world, self._is_new = scene.add_frame("/world", show_axes=False), True
         self._offset, self._take = np.zeros(3), None
+        self._floor: Any = None
         if (ground := self._poser.description.ground) is not None:
-            scene.add_grid("/world/floor", infinite_grid=True, fade_distance=25, position=(0, 0, ground))
+            self._floor = scene.add_frame("/world/floor", show_axes=False, position=(0, 0, ground))
+            scene.add_line_segments("/world/floor/grid", _grid(), _GRID, thickness=1, thickness_units="screen")
         self._robot = Figure(scene, "/world/robot", self._poser)
         self._ghost: Figure | None = None
         self._beside: Figure | None = None
         self._paths: Any = scene.add_frame("/world/paths", show_axes=False)
-        none, cuboid = np.zeros((1, 3), np.float32), box(PRINT_HALF_SIZE)
+        none = np.zeros((1, 3), np.float32)
         self._contacts: Any = scene.add_point_cloud(
             "/world/contacts", none, _CONTACT, point_size=0.02, point_shape="circle", precision="float32", visible=False
         )
-        self._prints: Any = scene.add_batched_meshes_simple(
-            "/world/footprints",
-            cuboid.vertices,
-            cuboid.faces,
-            about_z([0.0]),
-            none,
-            batched_opacities=np.ones(1),
-            lod="off",
-            flat_shading=True,
-            cast_shadow=False,
-            visible=False,
-        )
+        self._prints: dict[tuple[str, int], tuple[Any, list[Footprint]]] = {}
+        for side, shade in by_shade((), 0):
+            look: dict[str, Any] = {"color": _bytes(FOOT_COLOURS[side]), "opacity": 0.95 * (1 - shade / SHADES)}
+            name = f"/world/footprints/{side}_{shade}"
+            node = scene.add_mesh_simple(
+                name, NOTHING.vertices, NOTHING.faces, flat_shading=True, visible=False, **look
+            )
+            self._prints[side, shade] = node, []
         self._trail: Any = scene.add_line_segments(
             "/world/trail", np.zeros((1, 2, 3)), _bytes(TRAIL_COLOUR), thickness=0.008, visible=False
         )
@@ -142,6 +144,12 @@ class Stage:
         position = target + np.array([2.0, -2.2, 0.9]) * (1 if self.body.root else 0.6)
         for camera in (self._server.initial_camera, *(each.camera for each in self._server.get_clients().values())):
             camera.position, camera.look_at, camera.fov = position, target, 0.8
+
+
+def _grid() -> Array:
+    ends, places = (-_GRID_REACH, _GRID_REACH), range(-_GRID_REACH, _GRID_REACH + 1)
+    along = np.array([[(end, place, 0.0) for end in ends] for place in places])
+    return np.vstack([along, along[..., [1, 0, 2]]])
 
 
 def _segments(points: Any) -> Any:

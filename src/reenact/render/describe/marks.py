@@ -1,6 +1,6 @@
 """Fading footprints and the centre of mass's trail, as an overlay."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import mujoco
 import numpy as np
@@ -11,7 +11,7 @@ from reenact.render.describe.meshes import box
 from reenact.render.describe.overlays import NOTHING, tube
 from reenact.render.description import Material, Mesh, Shape
 
-_SHADES = 4
+SHADES = 4
 _FADED = 0.8
 _TRAIL_RADIUS = 0.005
 
@@ -21,9 +21,9 @@ class Marks:
         self._base = base
         self.gait: Gait | None = None
         colours = {
-            f"footprints/{side}_{shade}": np.add(colour, np.subtract(_FADED, colour) * shade / _SHADES).tolist()
+            f"footprints/{side}_{shade}": np.add(colour, np.subtract(_FADED, colour) * shade / SHADES).tolist()
             for side, colour in FOOT_COLOURS.items()
-            for shade in range(_SHADES)
+            for shade in range(SHADES)
         }
         self.shapes: Sequence[Shape] = [
             Shape(name=name, mesh=NOTHING, material=Material(rgba=(*colour, 1.0), specular=0.0), moves=False)
@@ -33,15 +33,20 @@ class Marks:
     def meshes(self, time: float, data: mujoco.MjData) -> Mapping[int, Mesh]:
         self.gait = gait = self.gait or Gait(data.model, self._base)
         gait.add(time, data)
-        groups: dict[tuple[str, int], list[Footprint]] = {(s, n): [] for s in FOOT_COLOURS for n in range(_SHADES)}
-        for mark in gait.prints:
-            shade = int((time - mark.time) / FADE_SECONDS * _SHADES)
-            groups[mark.side, min(max(shade, 0), _SHADES - 1)].append(mark)
         trail = tube(np.array([point for _, point in gait.trail]).reshape(-1, 3), _TRAIL_RADIUS)
-        return dict(enumerate([*map(_cuboids, groups.values()), trail]))
+        return dict(enumerate([*map(cuboids, by_shade(gait.prints, time).values()), trail]))
 
 
-def _cuboids(marks: Sequence[Footprint]) -> Mesh:
+def by_shade(prints: Iterable[Footprint], time: float) -> dict[tuple[str, int], list[Footprint]]:
+    """By side and shade, from 0 for the freshest."""
+    groups: dict[tuple[str, int], list[Footprint]] = {(side, n): [] for side in FOOT_COLOURS for n in range(SHADES)}
+    for mark in prints:
+        shade = int((time - mark.time) / FADE_SECONDS * SHADES)
+        groups[mark.side, min(max(shade, 0), SHADES - 1)].append(mark)
+    return groups
+
+
+def cuboids(marks: Sequence[Footprint]) -> Mesh:
     if not marks:
         return NOTHING
     one, turns = box(PRINT_HALF_SIZE), [to_matrix(about_z(mark.yaw)).T for mark in marks]

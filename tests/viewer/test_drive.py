@@ -1,0 +1,139 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from reenact.config import read_config
+from reenact.control.actors import read_actor
+from reenact.control.declared import DeclaredPolicy, PolicyLayout
+from reenact.control.walking import Walker
+from reenact.errors import InputError
+from reenact.settings.view import ViewSettings
+from reenact.trace import Trace
+from reenact.viewer.checkpoints import Checkpoints
+from reenact.viewer.cockpit import Cockpit
+from reenact.viewer.manual import Manual
+from support.commands import succeed, wait_until
+
+LAYOUT = Path(__file__).parents[2] / "docs/examples/g1_walking.yaml"
+
+
+def run(source, seconds):
+    for _ in range(round(50 * seconds)):
+        moment = source.advance(0.02)
+    return moment
+
+
+@pytest.mark.parametrize("robot", ["g1", "t1"])
+def test_a_robot_walks_where_it_is_told_and_stops(robot):
+    manual = Manual(ViewSettings(robot=robot, command="0.5,0,0"))
+    x, y, _ = run(manual, 4).qpos[:3]
+    assert 1 < x < 3
+    assert abs(y) < 0.4
+    manual.helm.hold("page", (0, 0, 0), 0)
+    place = run(manual, 2).qpos[:2]
+    assert run(manual, 2).qpos[:2] == pytest.approx(place, abs=0.05)
+    assert manual.drive.failure is None
+
+
+def test_saved_drives_are_traces_that_verify_and_never_replace_one_another(tmp_path):
+    manual = Manual(ViewSettings(command="0.4,0,0.3", out=str(tmp_path)))
+    for _ in range(2):
+        moment = run(manual, 1)
+        manual.save()
+    manual.close()
+    assert [Trace(tmp_path / f"episode_{n}").contents.states for n in (0, 1)] == [51, 101]
+    assert np.array_equal(list(Trace(tmp_path / "episode_1").states())[-1].qpos, moment.qpos)
+    assert "all 101 states" in succeed("verify", tmp_path).stdout
+
+
+def test_a_fall_is_shown_and_the_robot_stands_up_again(g1, tmp_path):
+    (tmp_path / "limp.yaml").write_text(LAYOUT.read_text().partition("gains:")[0] + 'gains: {"*": [1, 0]}')
+    manual = Manual(ViewSettings(checkpoint=str(g1.policy("decoupled")), layout=str(tmp_path / "limp.yaml")))
+    assert "fell at" in run(manual, 2).alert
+    manual.stand_up()
+    moment = run(manual, 0.04)
+    assert (moment.alert, moment.left["fall rate"]) == ("", "1 of 2")
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_the_two_policies_swap_in_mid_walk_without_a_fall_unless_pinned(g1, tmp_path, pinned):
+    cockpit = Cockpit(ViewSettings(command="0.5,0,0", follow_checkpoints=str(tmp_path), pin_manual_policy=pinned))
+    alone = Manual(ViewSettings(command="0.5,0,0"))
+    for number, kind in enumerate(["fastsac", "ppo"], 1):
+        run(cockpit, 2.3)
+        shutil.copyfile(g1.policy("decoupled").with_name(f"{kind}_g1_29dof.onnx"), tmp_path / f"model_{number}.onnx")
+        wait_until(lambda number=number: cockpit.advance(0).right.get("train iteration") == str(number))
+        assert cockpit.advance(0).right["checkpoint"] == ("ppo_g1_29dof.onnx" if pinned else f"model_{number}.onnx")
+    moment = run(cockpit, 2.4)
+    cockpit.close()
+    assert moment.alert == ""
+    assert moment.qpos[0] > 2
+    assert np.array_equal(moment.qpos, run(alone, 7).qpos) == pinned
+
+
+def test_a_checkpoint_that_is_cut_off_or_of_the_wrong_shape_is_skipped_and_reported(g1, tmp_path, capsys):
+    checkpoints, whole = Checkpoints(tmp_path, lambda path: Walker(path, g1)), g1.policy("decoupled").read_bytes()
+    cases = [(whole[:5000], "not a whole ONNX model"), (g1.policy("tracker").read_bytes(), "walking"), (whole, "")]
+    for second, (content, cause) in enumerate(cases):
+        (tmp_path / "model_7.onnx").write_bytes(content)
+        os.utime(tmp_path / "model_7.onnx", (second, second))
+        checkpoints.poll()
+        assert checkpoints.loaded.empty()
+        checkpoints.poll()
+        assert checkpoints.loaded.empty() == bool(cause) == bool(checkpoints.skipped)
+        assert cause in checkpoints.skipped
+    assert capsys.readouterr().err.count("Skipped a checkpoint") == 2
+
+
+def test_a_declared_layout_walks_as_the_policys_own_metadata_does(g1):
+    given = {"checkpoint": str(g1.policy("decoupled")), "command": "0.5,0,0"}
+    declared, own = (run(Manual(ViewSettings(**given, layout=layout)), 1) for layout in (str(LAYOUT), None))
+    assert declared.qpos == pytest.approx(own.qpos, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("  sin_phase: 1\n", "", "takes 100 inputs, but the layout's terms add up to 98"),
+        ("dof_vel:", "dof_velo:", "Did you mean 'dof_vel'"),
+        ('  "*": [14.25, 0.907]\n', "", "no pattern that matches 'left_shoulder_pitch_joint'"),
+    ],
+)
+def test_a_layout_that_does_not_fit_says_why(g1, tmp_path, old, new, words):
+    (tmp_path / "layout.yaml").write_text(LAYOUT.read_text().replace(old, new))
+    with pytest.raises(InputError, match=words):
+        DeclaredPolicy(g1.policy("decoupled"), g1, read_config(tmp_path / "layout.yaml", PolicyLayout))
+
+
+@pytest.mark.slow
+def test_an_rsl_rl_checkpoint_acts_as_rsl_rls_own_network_does(g1, tmp_path):
+    import torch
+    from rsl_rl.models import MLPModel
+    from tensordict import TensorDict
+
+    torch.manual_seed(0)
+    seen = TensorDict({"policy": 3 * torch.randn(64, 2 * 35) + 1}, batch_size=[64])
+    model = MLPModel(seen, {"actor": ["policy"]}, "actor", 29, hidden_dims=(32, 16), obs_normalization=True)
+    model.obs_normalizer.update(seen["policy"])
+    path = tmp_path / "model_5.pt"
+    torch.save({"actor_state_dict": model.state_dict(), "iter": 5, "infos": None}, path)
+    wanted = model.eval()(seen)[0].detach().numpy()
+    assert read_actor(path).act(seen["policy"][0].numpy()) == pytest.approx(wanted, abs=1e-5)
+
+    terms = {"base_lin_vel": 2, "projected_gravity": 1, "dof_pos": 1}
+    (tmp_path / "layout.yaml").write_text(json.dumps({"observation": terms, "history": 2, "gains": {"*": [50, 1]}}))
+    policy = DeclaredPolicy(path, g1, read_config(tmp_path / "layout.yaml", PolicyLayout))
+    policy.act()
+    policy.terms["base_lin_vel"][:] = 1
+    observation = torch.tensor([[0.0] * 3 + [2.0] * 3 + [0.0] * 64])
+    action = model(TensorDict({"policy": observation}, batch_size=[1]))[0].detach().numpy()
+    assert policy.act() == pytest.approx(g1.home + 0.25 * action, abs=1e-5)
+
+    for spoil in (lambda: path.write_bytes(path.read_bytes()[:900]), lambda: torch.save({"infos": Path("x")}, path)):
+        spoil()
+        with pytest.raises(InputError, match="cut off, or holds more than"):
+            read_actor(path)

@@ -1,0 +1,67 @@
+import socket
+
+import numpy as np
+import psutil
+import pytest
+
+from reenact.settings.view import ViewSettings
+from reenact.trace import Trace
+from reenact.viewer.library import open_library
+from reenact.viewer.playback import Playback
+from support.commands import assert_refused, reenact, report_of, wait_until
+from support.viewer import viewing
+
+
+def opened(path, scratch, beside=None, **settings):
+    libraries = [open_library(str(each), ViewSettings(**settings), scratch) for each in (path, beside) if each]
+    playback = Playback(*libraries)
+    wait_until(lambda: playback.advance(0).plots)
+    return playback
+
+
+def test_seeking_stepping_and_speed_give_the_recorded_states(dance, tmp_path):
+    playback, states = opened(dance, tmp_path), list(Trace(dance).states())
+    playback.seek(2)
+    playback.speed = 4
+    assert np.array_equal(playback.advance(0.1).qpos, states[120].qpos)
+    playback.step(-1)
+    moment = playback.advance(0.2)
+    assert np.array_equal(moment.qpos, states[119].qpos)
+    assert np.array_equal(moment.ghost[7:], Trace(dance).reference().joint_pos[119])
+
+
+def test_the_error_plot_agrees_with_the_report_and_holds_the_overlaid_trace(dance, tmp_path):
+    [plot] = opened(dance, tmp_path, beside=dance).advance(0).plots
+    assert list(plot.series) == ["this", "beside"]
+    mean = np.mean([error for _, error in plot.series["this"]])
+    assert mean == pytest.approx(report_of(dance)["tracking"]["joint_error_mean_rad"], abs=1e-4)
+
+
+def test_a_datasets_episodes_are_played_when_they_are_picked(samples, tmp_path):
+    playback = opened(samples / "lerobot_g1_inspire", tmp_path, duration=1)
+    assert len(playback.episodes) == 100
+    playback.pick(42)
+    wait_until(lambda: playback.advance(0).right["episode"] == "42")
+    assert sorted(path.name for path in tmp_path.glob("episode_*")) == ["episode_0", "episode_42"]
+
+
+def test_it_listens_on_loopback_alone(dance):
+    with viewing(dance) as viewer:
+        sockets = psutil.Process(viewer.process.pid).net_connections()
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_a_taken_port_is_refused(dance):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        result = reenact("view", dance, "--port", port)
+    assert_refused(result.returncode, result.stderr, port, "taken", "--port")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [(["./nowhere.csv"], "nowhere.csv"), (["--drive", "--command", "1,2"], "three numbers")],
+)
+def test_bad_input_is_one_message(arguments, words):
+    result = reenact("view", *arguments, "--port", "0")
+    assert_refused(result.returncode, result.stderr, words)
