@@ -1,4 +1,4 @@
-"""The peak memory of each process for a run, and for one ten times as long."""
+"""The peak memory of each process for a run, for one ten times as long, and for an hour."""
 
 import contextlib
 import re
@@ -7,8 +7,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 from harness import REENACT, show
+
+from reenact import Trace
 
 SECONDS = (13, 130)
 VIDEO = {"render": "offline", "camera": "follow", "fps": 2}
@@ -45,6 +48,22 @@ def main(folder: Path) -> None:
         show(f"{name}, {SECONDS[0]} s and {SECONDS[1]} s", f"{short:.0f} and {long:.0f} MB", "600 MB", long < 600)
 
 
+def an_hour(folder: Path) -> None:
+    time = np.arange(0, 3600.1, 0.1)
+    np.savetxt(path := folder / "hour.csv", np.c_[time, np.sin(time) / 2], "%.4f", ",", header="time,left_elbow_joint")
+    flags = ["replay", str(path), "--controller=decoupled"]
+    short, long = (
+        peaks([*flags, f"--duration={s}", f"--out={folder}/hour_{s}"])["reenact replay"] for s in (360, 3600)
+    )
+    reference = Trace(folder / "hour_3600/episode_0").reference()
+    size = sum(
+        value.nbytes for value in (reference.joint_pos, reference.joint_vel, reference.root_pose, reference.root_vel)
+    )
+    show("reenact replay, 6 minutes and an hour", f"{short:.0f} and {long:.0f} MB", "600 MB", long < 600)
+    show("of which the hour's reference", f"{size / 2**20:.0f} MB")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch))
+        an_hour(Path(scratch))

@@ -66,7 +66,9 @@ if [ "$(cat ".venv/stamp-$extras" 2>/dev/null)" != "$stamp" ] || ! suits .venv/b
         "$uv" venv --quiet --python "$python" .venv
     fi
     say "installing the Python packages of pyproject.toml (open-source licences) into .venv"
-    "$uv" pip install --quiet --python .venv/bin/python --compile-bytecode --reinstall-package reenact -e ".${extras:+[$extras]}"
+    # One MuJoCo for every checkout, so that their traces verify on each other's machines.
+    "$uv" pip install --quiet --python .venv/bin/python --compile-bytecode --reinstall-package reenact \
+        -e ".${extras:+[$extras]}" 'mujoco==3.12.0'
     command -v ros2 >/dev/null || ln -sf reenact-ros2 .venv/bin/ros2
     echo "$stamp" >".venv/stamp-$extras"
 fi

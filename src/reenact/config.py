@@ -12,6 +12,7 @@ from reenact.paths import config_dir
 
 MAX_BYTES = 1 << 20
 MAX_NODES = 100_000
+_CONTAINED = ("key_type", "value_type", "item_type")
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -40,7 +41,11 @@ def convert_config[T](content: Any, schema: type[T], source: str) -> T:
         problem, _, place = str(error).partition(" - at ")
         where = f"{source}, in {place.strip('`$.')}" if place else source
         if unknown := re.match(r"Object contains unknown field `(.*)`", problem):
-            raise UnknownNameError("key", unknown[1], _keys_at(schema, place), where=where) from error
+            keys = [field.encode_name for field in _type_at(schema, place, "fields").fields]
+            raise UnknownNameError("key", unknown[1], keys, where=where) from error
+        if unknown := re.match(r"Invalid enum value '(.*)'", problem):
+            values = map(str, _type_at(schema, place, "values").values)
+            raise UnknownNameError("value", unknown[1], values, where=where) from error
         raise InputError(f"{where}: {problem}.") from error
 
 
@@ -62,7 +67,8 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"{path} is nested too deeply to be a configuration file.") from error
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.") from error
+        hint = " The file has no-break spaces; type plain ones." if "\xa0".encode() in content else ""
+        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.{hint}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path} is not valid YAML in UTF-8: {str(error).splitlines()[0]}.") from error
 
@@ -90,15 +96,16 @@ def _check_nodes(path: Path, root: yaml.Node) -> None:
     raise InputError(f"{path} expands to more than {MAX_NODES:,} values, the limit for a YAML file.")
 
 
-def _keys_at(schema: type, place: str) -> list[str]:
-    """The valid keys at a msgspec error path such as `$.cameras[...]`."""
-    node: Any = msgspec.inspect.type_info(schema)
-    for step in [*re.findall(r"\.(\w+)", place), None]:
-        while not hasattr(node, "fields"):
-            if hasattr(node, "types"):
-                node = next(t for t in node.types if not isinstance(t, msgspec.inspect.NoneType))
-            else:
-                node = getattr(node, "value_type", None) or node.item_type
-        if step:
-            node = next(field.type for field in node.fields if field.encode_name == step)
-    return [field.encode_name for field in node.fields]
+def _type_at(schema: type, place: str, having: str) -> Any:
+    """What the schema has at a msgspec error path such as `$.cameras[...]`: a structure's `fields`, or `values`."""
+
+    def within(node: Any, attribute: str) -> Any:
+        if hasattr(node, attribute):
+            return node
+        inner = [*getattr(node, "types", ()), *(getattr(node, name, None) for name in _CONTAINED)]
+        return next(filter(None, (within(each, attribute) for each in inner if each)), None)
+
+    node = msgspec.inspect.type_info(schema)
+    for step in re.findall(r"\.(\w+)", place):
+        node = next(field.type for field in within(node, "fields").fields if field.encode_name == step)
+    return within(node, having)

@@ -1,25 +1,12 @@
 """The Unitree G1's joints in the orders that files without names use."""
 
+from reenact.data.g1 import ARMS, LEGS, MUJOCO_ORDER, WAIST
 from reenact.errors import InputError
 
-_LEG = ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
-_ARM = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
-_WAIST = ("waist_yaw_joint", "waist_roll_joint", "waist_pitch_joint")
-
-
-def _limb(side: str, parts: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(f"{side}_{part}_joint" for part in parts)
-
-
-LEGS = (_limb("left", _LEG), _limb("right", _LEG))
-_ARMS = (_limb("left", _ARM), _limb("right", _ARM))
-
-# Limb after limb, as in Unitree's SDK and in MuJoCo.
-MUJOCO_ORDER = (*LEGS[0], *LEGS[1], *_WAIST, *_ARMS[0], *_ARMS[1])
 GMT_ORDER = tuple(name for name in MUJOCO_ORDER if "wrist" not in name)
 
 # Isaac Lab sorts by distance from the pelvis, and the arms begin where the waist ends.
-_DEPTH = {name: depth for chain in (*LEGS, *(_WAIST + arm for arm in _ARMS)) for depth, name in enumerate(chain)}
+_DEPTH = {name: depth for chain in (*LEGS, *(WAIST + arm for arm in ARMS)) for depth, name in enumerate(chain)}
 ISAAC_LAB_ORDER = tuple(sorted(MUJOCO_ORDER, key=_DEPTH.__getitem__))
 
 # Metres. The right hip mirrors the left.

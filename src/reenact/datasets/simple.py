@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reenact.data import Array, Episode
-from reenact.datasets.g1 import MUJOCO_ORDER
+from reenact.data.g1 import MUJOCO_ORDER
 from reenact.datasets.lerobot.metadata import INFO
 from reenact.datasets.lerobot.store import Store
 from reenact.datasets.location import Location

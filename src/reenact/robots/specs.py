@@ -1,9 +1,14 @@
 """Operations on an `MjSpec` that robots and scenes share."""
 
+import warnings
+
 import mujoco
 
 from reenact.data import FreeBody, Layout
 from reenact.errors import InputError
+
+# MuJoCo 4 warns of this for any hand. Ours keep their own joint names, and physics runs on the saved model.
+warnings.filterwarnings("ignore", "Attaching a spec with an empty prefix")
 
 FLOOR = "floor"
 TOUCHES_SCENE = 2

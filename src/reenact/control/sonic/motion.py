@@ -4,6 +4,7 @@ import numpy as np
 
 from reenact.control.sonic.body import sonic_body
 from reenact.data import Array, Reference
+from reenact.data.g1 import LEGS
 from reenact.errors import InputError
 from reenact.geometry.poses import compose
 from reenact.geometry.quaternions import to_matrix
@@ -15,9 +16,8 @@ THREE_POINTS = {
     "right_wrist_yaw_link": (0.18, 0.025, 0.0),
     "torso_link": (0.0, 0.0, 0.35),
 }
-_LEG = ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
 # Leg after leg, in MuJoCo's order, unlike every other joint term.
-_LEGS = [f"{side}_{part}_joint" for side in ("left", "right") for part in _LEG]
+_LEGS = [*LEGS[0], *LEGS[1]]
 
 
 def series_of(name: str, reference: Reference, robot: Robot) -> Array:

@@ -69,7 +69,7 @@ class Auditor:
 
         trace = Trace(folder)
         measure, curve, states = _measure(reference, trace)
-        worst = states[-1] if report["failure"] else states[int(curve.argmax())]
+        worst = states[-1] if report["failure"] else states[_worst_place(curve, states, findings)]
         return Row(
             robot=name,
             episode=index,
@@ -100,6 +100,14 @@ def _measure(reference: Reference, trace: Trace) -> tuple[str, Array, list[State
     joints = np.isin(reference.joint_names, controller.tracked or reference.joint_names)
     error = np.array([state.joint_pos for state in states]) - reference.joint_pos[frames]
     return "joint error, rad", np.abs(error[:, joints]).mean(axis=1), states
+
+
+def _worst_place(curve: Array, states: list[State], findings: list[Finding]) -> int:
+    """Where the curve is highest, among the moments that the episode was flagged for if there are any."""
+    time, flagged = np.array([state.time for state in states[: len(curve)]]), np.zeros(len(curve), bool)
+    for start, end in (span for finding in findings if not finding.advisory for span in finding.spans):
+        flagged |= (time >= start) & (time <= end)
+    return int(np.where(flagged | ~flagged.any(), curve, -np.inf).argmax())
 
 
 def _thumbnail(trace: Trace, worst: State) -> bytes:

@@ -7,30 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reenact.data import Array
+from reenact.data.g1 import MUJOCO_ORDER
 from reenact.wire.cdr import MalformedMessageError
 
-_LIMBS = (
-    *(
-        f"{side}_{part}"
-        for side in ("left", "right")
-        for part in ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
-    ),
-    *("waist_yaw", "waist_roll", "waist_pitch"),
-    *(
-        f"{side}_{part}"
-        for side in ("left", "right")
-        for part in (
-            "shoulder_pitch",
-            "shoulder_roll",
-            "shoulder_yaw",
-            "elbow",
-            "wrist_roll",
-            "wrist_pitch",
-            "wrist_yaw",
-        )
-    ),
-)
-BODY_MOTORS = tuple(f"{name}_joint" for name in _LIMBS)
+BODY_MOTORS = MUJOCO_ORDER
 HAND_MOTORS = {
     side: tuple(
         f"{side}_hand_{part}_joint"
