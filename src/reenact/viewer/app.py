@@ -95,7 +95,8 @@ class Viewer:
         is_same_take = moment.take == self._last.take
         self._simulated.add(max(0.0, moment.time - self._last.time) if is_same_take else 0.0)
         self._poses.add(moment.time != self._last.time)
-        is_hud_due = self._ticks % _TICKS_PER_HUD == 0 or not is_same_take
+        is_new_command = moment.left.get("command") != self._last.left.get("command")
+        is_hud_due = self._ticks % _TICKS_PER_HUD == 0 or is_new_command or not is_same_take
         if moment.setup is not self._last.setup:
             self._problem = ""
         self._last, self._ticks = moment, self._ticks + 1

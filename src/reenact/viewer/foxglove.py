@@ -30,7 +30,9 @@ _MESHES = "package://reenact/"
 class Bridge(ServerListener):
     def __init__(self, graph: LiveGraph, host: str, port: int) -> None:
         check_address(host, port, "foxglove_port")
-        self._graph, context = graph, foxglove.Context()
+        self._graph = graph
+        # Kept, since its channels close with it.
+        self._context = context = foxglove.Context()
         self._channels = {
             topic: foxglove.Channel(
                 f"/{topic.name}",
