@@ -22,9 +22,9 @@ def model_with(g1, thing):
     return build_scene(g1, table_scene(thing)).physics_model()
 
 
-@pytest.mark.parametrize("name", ["can.obj", "can.glb"])
-def test_a_y_up_can_rests_upright_on_its_lowest_vertex_and_keeps_its_texture(tmp_path, g1, name):
-    thing = load_object(write_can(tmp_path, name))
+@pytest.mark.parametrize(("name", "sections"), [("can.obj", 16), ("can.obj", 256), ("can.glb", 32)])
+def test_a_y_up_can_rests_upright_on_its_lowest_vertex_and_keeps_its_texture(tmp_path, g1, name, sections):
+    thing = load_object(write_can(tmp_path, name, sections))
     rest = thing.resting()
     assert turned(rest.quaternion, (0, 1, 0)) == pytest.approx((0, 0, 1), abs=1e-6)
     assert rest.height == pytest.approx(HEIGHT / 2 - 0.01, abs=1e-6)
@@ -65,6 +65,13 @@ def test_any_lump_rests_where_trimesh_finds_it_stable(tmp_path_factory, seed):
     assert turned(rest.quaternion, np.array(lump.vertices))[:, 2].min() == pytest.approx(-rest.height, abs=1e-6)
 
 
+def test_a_rough_scan_of_a_y_up_can_rests_upright(tmp_path):
+    can = trimesh.load_mesh(write_can(tmp_path)).subdivide_to_size(0.01)
+    rough = can.vertices + np.random.default_rng(0).normal(0, 0.0003, can.vertices.shape)
+    trimesh.Trimesh(rough, can.faces).export(tmp_path / "scan.ply")
+    assert turned(load_object(tmp_path / "scan.ply").resting().quaternion, (0, 1, 0))[2] > np.cos(np.radians(2))
+
+
 def test_a_slender_z_up_bottle_is_not_laid_down(tmp_path):
     trimesh.creation.cylinder(0.025, 0.3, sections=64).export(tmp_path / "bottle.stl")
     assert load_object(tmp_path / "bottle.stl").resting().height == pytest.approx(0.15, abs=1e-6)
@@ -87,7 +94,7 @@ def test_a_ring_in_parts_keeps_the_hole_that_its_hull_fills(tmp_path, g1):
         model = model_with(g1, load_object(tmp_path / "ring.stl", collision))
         mujoco.mj_forward(model, data := mujoco.MjData(model))
         solid = np.flatnonzero((model.geom_bodyid == model.body("object").id) & (model.geom_contype > 0))
-        data.geom_xpos[ball := model.geom("left_foot1_collision").id] = data.body("object").xipos
+        data.geom_xpos[ball := model.geom("pelvis_collision").id] = data.body("object").xipos + 0.002
         model.geom_size[ball] = 0.005
         assert any(mujoco.mj_geomDistance(model, data, ball, geom, 1, None) < 0 for geom in solid) == is_hit
 

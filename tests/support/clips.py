@@ -44,7 +44,7 @@ def pick_arrays(tilt_deg=8.0, above=0.03, seconds=4.0):
     time = np.arange(round(30 * seconds) + 1) / 30
     approach, close, lift = (np.clip((time - start) / 0.8, 0, 1) for start in (0.3, 1.2, 2.2))
     can = np.outer(lift, (0, 0, 0.1))
-    wrist = can + (-0.06, -0.042, 0.01) + np.outer(1 - approach, (0, -0.06, 0))
+    wrist = can + np.array([-0.06, -0.042, 0.01]) + np.outer(1 - approach, (0, -0.06, 0))
     keypoints = wrist[:, None] + hand_keypoints(0.05 + 1.05 * close)
     turn, place = Rotation.from_euler("xz", (tilt_deg, 70), degrees=True), np.array([1.1, 0.4, 0.8 + above])
     return {

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import ConvexHull, QhullError
+from scipy.spatial import ConvexHull
 
 from reenact.geometry.quaternions import Array
 
 _CONE = np.cos(np.radians(20))
-# A scan's base is rough, and a soft contact takes in about this much.
-_FLAT = 0.001
+_TILT, _BEARINGS = np.radians(4), np.radians(np.arange(0, 360, 10))
 _FACES = 200
 
 
@@ -33,10 +32,8 @@ def firmest_stance(vertices: Array, centre: Array, near: Array | None = None) ->
 
 
 def _tipping_deg(corners: Array, up: Array) -> float:
-    heights = corners @ up
-    across = np.linalg.svd(up[None])[2][1:]
-    try:
-        support = ConvexHull(corners[heights < heights.min() + _FLAT] @ across.T)
-    except QhullError:
-        return 0.0
-    return float(np.degrees(np.arctan2(-support.equations[:, 2].max(), -heights.min())))
+    """From how far the centre rises in a small tilt, the easiest way. That sees a scan's rough base as flat."""
+    sideways = np.stack([np.cos(_BEARINGS), np.sin(_BEARINGS)], axis=1) @ np.linalg.svd(up[None])[2][1:]
+    height, tilted = -(corners @ up).min(), -(corners @ (np.cos(_TILT) * up + np.sin(_TILT) * sideways).T).min(axis=0)
+    lever = (tilted.min() - height * np.cos(_TILT)) / np.sin(_TILT)
+    return float(np.degrees(np.arctan2(lever, height)))

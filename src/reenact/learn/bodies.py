@@ -1,5 +1,6 @@
 """Frozen whole-body controllers for N robots: from a pose of the right wrist point to joint commands."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -93,4 +94,4 @@ class SonicBody:
         )
 
 
-BODIES = {"decoupled": DecoupledBody, "sonic": SonicBody}
+BODIES: dict[str, Callable[[Robot, int, str | None], Body]] = {"decoupled": DecoupledBody, "sonic": SonicBody}

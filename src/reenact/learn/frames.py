@@ -1,6 +1,5 @@
 """Rotations for a batch in a few array operations, as the environments need them at every step."""
 
-
 from reenact.control.sonic.rotations import matrices
 from reenact.data import Array
 

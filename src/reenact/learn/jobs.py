@@ -14,6 +14,7 @@ from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import say
 from reenact.scenes.objects import Thing
 from reenact.settings.learn import TaskSettings, TrainSettings
+from reenact.settings.option import Value
 from reenact.trace.folders import episode_folder
 
 UNSEEN_SEEDS = 1_000_000
@@ -79,7 +80,7 @@ def train(settings: TrainSettings) -> int:
     return 0
 
 
-def _checkpoint_to_resume(run: Path, deciding: dict[str, object]) -> Path:
+def _checkpoint_to_resume(run: Path, deciding: dict[str, Value]) -> Path:
     saved = {int(path.stem[6:]): path for path in run.glob("model_*.pt") if path.stem[6:].isdecimal()}
     if not saved:
         raise InputError(f"{run} has no model_*.pt to go on from. Check --out, or leave --resume out.")

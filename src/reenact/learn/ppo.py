@@ -155,7 +155,7 @@ class Trainer:
     def export(self, path: Path) -> None:
         """One file for any batch, with the observation's scaling inside."""
         model = self._runner.get_inference_policy().as_onnx().eval()
-        names = {"input_names": ["obs"], "output_names": ["actions"]}
+        names: dict[str, Any] = {"input_names": ["obs"], "output_names": ["actions"]}
         example, batch = (torch.zeros(2, self._env.task.size),), ({0: torch.export.Dim("batch")},)
         with staged(path) as draft, warnings.catch_warnings(action="ignore"):
             torch.onnx.export(model, example, draft, dynamic_shapes=batch, external_data=False, verbose=False, **names)

@@ -56,7 +56,7 @@ class Worlds:
         work()
         for helper in helpers:
             helper.result()
-        for world, sent in enumerate(self._sent):
+        for sent in self._sent:
             sent.append((position, torque))
 
     def past(self, world: int) -> tuple[tuple[float, ...], list[Command]]:

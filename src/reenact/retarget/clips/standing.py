@@ -77,5 +77,7 @@ def reach_along(
     contacts, contact_notes = find_contacts(robot, {"right": solver.arm}, joint_pos, pelvis, world_from_table)
     report["ik"] = figures | contacts
     notes += figure_notes + contact_notes
+    # A column for each arm. The left one is asked to stay at home, and its joints do.
+    position, rotation = (np.pad(errors, ((0, 0), (1, 0))) for errors in (position, rotation))
     tracks = {"ik/time": time, "ik/position_error_m": position, "ik/rotation_error_deg": rotation}
     return tuple(robot.joint_names[joint] for joint in solver.joints), tracks
