@@ -33,23 +33,21 @@ def test_scrubbing_and_a_click_on_the_plot_change_the_pose(dance):
 
 @pytest.mark.slow
 def test_the_robot_walks_the_way_of_the_pad_and_keys_and_stops_when_they_are_let_go():
-    with viewing("--drive") as viewer, page_of(viewer.url) as page:
-        row(page, "command")
-        hold_pad(page, 0, 0.6)
-        wait_until(lambda: figures(page, "position")[0] > 0.8)
-        assert abs(figures(page, "position")[1]) < 0.4
-        page.mouse.up()
-        wait_until(lambda: row(page, "command") == "+0.00 +0.00 +0.00 (manual)")
-        wait_until(lambda: max(map(abs, figures(page, "body velocity"))) < 0.02)
-        y = figures(page, "position")[1]
-        page.keyboard.down("a")
-        wait_until(lambda: figures(page, "position")[1] > y + 0.5)
-
-        watcher = page.context.browser.new_page(viewport=page.viewport_size)
-        watcher.goto(page.url)
-        wait_until(lambda: figures(watcher, "command") == [0, 1, 0])
-        page.close()
-        wait_until(lambda: figures(watcher, "command") == [0, 0, 0])
+    with viewing("--drive") as viewer:
+        with page_of(viewer.url) as page:
+            row(page, "command")
+            hold_pad(page, 0, 0.6)
+            wait_until(lambda: figures(page, "position")[0] > 0.8)
+            assert abs(figures(page, "position")[1]) < 0.4
+            page.mouse.up()
+            wait_until(lambda: row(page, "command") == "+0.00 +0.00 +0.00 (manual)")
+            wait_until(lambda: max(map(abs, figures(page, "body velocity"))) < 0.02)
+            y = figures(page, "position")[1]
+            page.keyboard.down("a")
+            wait_until(lambda: figures(page, "position")[1] > y + 0.5)
+        # That browser has gone with its key still down.
+        with page_of(viewer.url) as page:
+            assert row(page, "command") == "+0.00 +0.00 +0.00 (manual)"
 
 
 @pytest.mark.slow

@@ -17,7 +17,7 @@ type Colour = tuple[int, int, int]
 
 
 def poser_of(setup: Setup) -> Poser:
-    return Poser(setup.scene, setup.folders, ("overview",), 1.0, light=True)
+    return Poser(setup.scene, setup.folders, (), 1.0, light=True)
 
 
 class Figure:
@@ -55,7 +55,7 @@ class Figure:
         """Cloth and recorded surfaces, which cost too much to send with every pose."""
         shapes = self._poser.description.shapes
         if len(shapes) > len(self._poser.geoms):
-            meshes: dict[int, Mesh] = self._poser.frame(0.0 if self._tint else time, qpos).deformed
+            meshes: dict[int, Mesh] = self._poser.frame(time, qpos).deformed
             for index, mesh in meshes.items():
                 if index in self._soft:
                     self._soft[index].vertices, self._soft[index].faces = mesh.vertices, mesh.faces.astype(np.uint32)
@@ -66,7 +66,9 @@ class Figure:
 
     def _add(self, name: str, shape: Shape, vertices: Array, faces: Any) -> None:
         if self._tint or not _is_textured(shape):
-            self._plain(name, shape, vertices, faces)
+            # Flat shading needs no vertex twice, and most come twice or more.
+            points, index = np.unique(vertices.astype(np.float32), axis=0, return_inverse=True)
+            self._plain(name, shape, points, index.ravel()[faces])
             return
         import PIL.Image
         import trimesh

@@ -62,7 +62,8 @@ for (const type of ["keydown", "keyup"]) {
   // In the capture phase, as Viser moves its camera with the same keys.
   addEventListener(type, (event) => {
     const isDown = type === "keydown";
-    if (isDown && (event.target.matches?.("input, textarea") || event.ctrlKey || event.metaKey || event.altKey)) return;
+    const isTyping = event.target.matches?.("input:not([type=checkbox]), textarea");
+    if (isDown && (isTyping || event.ctrlKey || event.metaKey || event.altKey)) return;
     if (root.dataset.mode === "manual" && KEYS[event.code]) {
       pressed[isDown ? "add" : "delete"](event.code);
       send();
@@ -80,6 +81,16 @@ const gl = document.createElement("canvas").getContext("webgl");
 const info = gl?.getExtension("WEBGL_debug_renderer_info");
 const own = { "display device": info ? gl.getParameter(info.UNMASKED_RENDERER_WEBGL) : "", "display rate": "" };
 gl?.getExtension("WEBGL_lose_context")?.loseContext();
+if (/SwiftShader|llvmpipe/i.test(own["display device"])) {
+  // With no GPU, drawing frame upon frame would take the cores from the physics and hold up the pad's messages.
+  const [request, cancel, waiting] = [requestAnimationFrame, cancelAnimationFrame, new Set()];
+  window.requestAnimationFrame = (draw) => {
+    const id = -setTimeout(() => request((now) => waiting.delete(id) && draw(now)), 250 - (performance.now() % 250));
+    waiting.add(id);
+    return id;
+  };
+  window.cancelAnimationFrame = (id) => (id < 0 ? waiting.delete(id) : cancel(id));
+}
 let [frames, since] = [0, performance.now()];
 requestAnimationFrame(function count(now) {
   frames += 1;
