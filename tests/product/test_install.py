@@ -56,8 +56,7 @@ def test_pip_from_git(tmp_path):
 
 def test_a_colcon_workspace(tmp_path):
     source = clone(tmp_path / "src/reenact")
-    tools = ("colcon-common-extensions", "hypothesis", "pytest<9", "pytest-timeout")
-    programs = environment_with(tmp_path, f"{source}[import]", *tools)
+    programs = environment_with(tmp_path, f"{source}[import,test]", "colcon-common-extensions")
     (tmp_path / "env/COLCON_IGNORE").touch()
     run(programs / "python", "-m", "pip", "uninstall", "--yes", "reenact", cwd=tmp_path)
     run(programs / "colcon", "build", "--packages-select", "reenact", cwd=tmp_path)

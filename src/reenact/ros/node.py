@@ -59,7 +59,7 @@ class Inbox:
     def __init__(self, node: Any, topic: Topic) -> None:
         self._context, self._kind = node.context.handle, _message_class(topic)
         self._subscription = node.create_subscription(
-            self._kind, topic.name, lambda _: None, _qos(topic), callback_group=_NotForTheExecutor(), raw=True
+            self._kind, topic.name, lambda _: None, _qos(topic), callback_group=NotForTheExecutor(), raw=True
         )
         self._handle = self._subscription.handle
         self._spin_pause = 0
@@ -188,7 +188,7 @@ def _ignore_signals() -> None:
         signal.signal(number, signal.SIG_IGN)
 
 
-class _NotForTheExecutor(CallbackGroup):
+class NotForTheExecutor(CallbackGroup):
     def can_execute(self, entity: object) -> bool:
         return False
 
