@@ -11,7 +11,7 @@ from std_msgs.msg import Float64MultiArray
 
 from reenact.data import Reference
 from reenact.ros.bundles import BundleInbox
-from reenact.ros.node import Node, _NotForTheExecutor
+from reenact.ros.node import Node, NotForTheExecutor
 from reenact.wire import topics
 from reenact.wire.cdr import CdrReader
 
@@ -22,7 +22,7 @@ class _Glance:
     def __init__(self, node: Node[Any], kind: Any, name: str) -> None:
         self._kind, qos = kind, QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
         self._subscription = node.rclpy.create_subscription(
-            kind, name, lambda _: None, qos, callback_group=_NotForTheExecutor(), raw=True
+            kind, name, lambda _: None, qos, callback_group=NotForTheExecutor(), raw=True
         )
 
     def take(self) -> bytes | None:
