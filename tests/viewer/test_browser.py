@@ -86,6 +86,9 @@ def test_html_shows_as_text_and_the_page_fits_the_screen(g1, tmp_path, size):
         wait_until(lambda: page.evaluate("picture.naturalWidth"))
         shown = "[picture.naturalWidth, picture.naturalHeight, getComputedStyle(picture).objectFit]"
         assert page.evaluate(shown) == [960, 540, "contain"]
+        page.get_by_role("button", name="TRAIN LIVE").click()
+        page.locator("#pad").click()
+        wait_until(lambda: "manual" in row(page, "command"))
         for part in ("#hud", "#pad", "#mode", "#plots", "#rendered"):
             box = page.locator(part).bounding_box()
             assert 0 <= box["x"] <= size[0] - box["width"], part

@@ -113,7 +113,7 @@ class Viewer:
                 raise
             self._problem = str(error)
         if self._switches[_RENDERED]:
-            self._rendered.update(moment)
+            self._rendered.update(moment, self._stage.body.gait if self._stage.body else None)
         else:
             self._rendered.close()
         self._page.show(picture=self._rendered.picture)

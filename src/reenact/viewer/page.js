@@ -19,6 +19,9 @@ alert.setAttribute("role", "status");
 pad.title = "Drag to walk. Keys: W A S D, and Q E to turn.";
 hud.onclick = () => hud.classList.toggle("folded");
 
+// On a phone, Viser's panel is a sheet that starts open, over the pad and the plots.
+document.querySelector('.mantine-Paper-root [style*="cursor: pointer"][style*="height: 3.5em"]')?.click();
+
 // Input
 const KEYS = {
   KeyW: [1, 0, 0], ArrowUp: [1, 0, 0], KeyS: [-1, 0, 0], ArrowDown: [-1, 0, 0], KeyA: [0, 1, 0], KeyD: [0, -1, 0],

@@ -15,15 +15,18 @@ from reenact.errors import ReenactError
 from reenact.render import check_render
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
-from reenact.render.describe.marks import Marks
+from reenact.render.describe.gait import Gait
+from reenact.render.describe.marks import Marks, mark_meshes
 from reenact.render.describe.overlays import overlays_of
-from reenact.render.description import Image
+from reenact.render.description import Image, Mesh
 from reenact.render.drawing import Drawing
 from reenact.render.renderer import load_renderer, require
 from reenact.settings import RenderSettings
 from reenact.settings.view import ViewSettings
 from reenact.viewer.moment import Moment, Rows, Setup
 from reenact.viewer.rate import Rate
+
+_LONGEST_FLOW = 0.25  # seconds; between frames further apart, limbs have moved too far to be followed
 
 
 class RenderedView:
@@ -45,13 +48,13 @@ class RenderedView:
     def rows(self) -> Rows:
         return {"render device": self._device, "rendered": f"{self._rate.value:.1f} frames/s"} if self._device else {}
 
-    def update(self, moment: Moment) -> None:
+    def update(self, moment: Moment, gait: Gait | None) -> None:
         now = time.monotonic()
         try:
             if self._pipe and self._pipe.poll():
                 self._take(self._pipe.recv(), now)
             if not (self._is_busy or self.problem) and moment.setup and moment.qpos is not None:
-                self._ask(moment.setup, moment, moment.qpos, now)
+                self._ask(moment, gait, now)
         except (EOFError, OSError):
             self.close()
             self.problem = "The renderer's process has died. Switch the rendered view off and on."
@@ -63,12 +66,15 @@ class RenderedView:
             self._pipe.close()
             self._process.kill()
             self._process.join()
-        self._pipe = self._setup = self._asked = None
+        self._pipe = None
+        self._setup: Setup | None = None
+        self._asked: object = None
         self._is_busy, self._rate = False, Rate()
         self.picture = self.problem = self._device = ""
         self._due: deque[tuple[float, str]] = deque()
 
-    def _ask(self, setup: Setup, moment: Moment, qpos: Array, now: float) -> None:
+    def _ask(self, moment: Moment, gait: Gait | None, now: float) -> None:
+        setup = moment.setup
         if not self._pipe:
             context = multiprocessing.get_context("spawn")
             self._pipe, theirs = context.Pipe()
@@ -78,7 +84,8 @@ class RenderedView:
             # It speaks first, as a scene is more than a pipe holds and sending it would wait for the imports.
             self._is_busy = True
         elif (asked := (setup, moment.take, moment.time)) != self._asked:
-            self._pipe.send((None if setup is self._setup else setup, moment.take, moment.time, qpos))
+            marks = (list(gait.prints), list(gait.trail)) if gait else ([], [])
+            self._pipe.send((None if setup is self._setup else setup, moment.take, moment.time, moment.qpos, marks))
             self._setup, self._asked, self._asked_at, self._is_busy = setup, asked, now, True
 
     def _take(self, answer: tuple[list[str], str, str], now: float) -> None:
@@ -90,10 +97,19 @@ class RenderedView:
             self._due = deque((now + index * gap, picture) for index, picture in enumerate(pictures))
 
 
+class _GivenMarks(Marks):
+    """The viewer's own, which come from every pose and not only from the few that are rendered."""
+
+    given: Any = [], [], 0.0
+
+    def meshes(self, time: float, data: Any) -> dict[int, Mesh]:
+        return mark_meshes(*self.given)
+
+
 class _Painter:
     def __init__(self, setup: Setup, settings: RenderSettings) -> None:
         size, kind, scene = picture_size(settings), load_renderer(settings.renderer), setup.scene
-        self._camera, self._marks = chosen_cameras(settings, scene.cameras)[0], Marks(scene.base)
+        self._camera, self._marks = chosen_cameras(settings, scene.cameras)[0], _GivenMarks(scene.base)
         overlays = [*overlays_of(setup.reference), self._marks]
         self._poser = Poser(
             scene, setup.folders, [self._camera], size[0] / size[1], light=kind.light_meshes, overlays=overlays
@@ -102,15 +118,14 @@ class _Painter:
         self._last: tuple[object, float, Image] | None = None
         self._clock = 0.0
 
-    def paint(self, take: object, now: float, qpos: Array, interpolates: bool) -> list[Image]:
+    def paint(self, take: object, now: float, qpos: Array, marks: Any, interpolates: bool) -> list[Image]:
         last = self._last if self._last and self._last[0] == take else None
-        # Cameras and marks need a time that never runs back. After a long gap, they have forgotten the last take.
+        # Cameras need a time that never runs back. After a long gap, they have forgotten the last take.
         self._clock += max(0.0, now - last[1]) if last else 10.0
-        if not last and self._marks.gait:
-            self._marks.gait.clear()
+        self._marks.given = *marks, now
         image = self.drawing.draw(self._poser.frame(self._clock, qpos))[self._camera]
         self._last = take, now, image
-        if interpolates and last:
+        if interpolates and last and now - last[1] <= _LONGEST_FLOW:
             from reenact.viewer.flow import between
 
             if (middle := between(last[2], image)) is not None:
@@ -125,13 +140,13 @@ def _work(pipe: Connection, settings: RenderSettings, interpolates: bool) -> Non
     try:
         pipe.send(([], "", ""))
         while True:
-            setup, take, now, qpos = pipe.recv()
+            setup, take, now, qpos, marks = pipe.recv()
             try:
                 if setup and painter:
                     painter.drawing.close()
                 painter = _Painter(setup, settings) if setup else painter
                 assert painter
-                pictures = [_jpeg(image) for image in painter.paint(take, now, qpos, interpolates)]
+                pictures = [_jpeg(image) for image in painter.paint(take, now, qpos, marks, interpolates)]
                 pipe.send((pictures, ", ".join(painter.drawing.sections()["renderer"].values()), ""))
             except ReenactError as error:
                 pipe.send(([], "", str(error)))

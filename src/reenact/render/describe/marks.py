@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import mujoco
 import numpy as np
 
+from reenact.data import Array
 from reenact.geometry.quaternions import about_z, to_matrix
 from reenact.render.describe.gait import FADE_SECONDS, FOOT_COLOURS, PRINT_HALF_SIZE, TRAIL_COLOUR, Footprint, Gait
 from reenact.render.describe.meshes import box
@@ -19,7 +20,7 @@ _TRAIL_RADIUS = 0.005
 class Marks:
     def __init__(self, base: str | None) -> None:
         self._base = base
-        self.gait: Gait | None = None
+        self._gait: Gait | None = None
         colours = {
             f"footprints/{side}_{shade}": np.add(colour, np.subtract(_FADED, colour) * shade / SHADES).tolist()
             for side, colour in FOOT_COLOURS.items()
@@ -31,10 +32,15 @@ class Marks:
         ]
 
     def meshes(self, time: float, data: mujoco.MjData) -> Mapping[int, Mesh]:
-        self.gait = gait = self.gait or Gait(data.model, self._base)
+        self._gait = gait = self._gait or Gait(data.model, self._base)
         gait.add(time, data)
-        trail = tube(np.array([point for _, point in gait.trail]).reshape(-1, 3), _TRAIL_RADIUS)
-        return dict(enumerate([*map(cuboids, by_shade(gait.prints, time).values()), trail]))
+        return mark_meshes(gait.prints, gait.trail, time)
+
+
+def mark_meshes(prints: Iterable[Footprint], trail: Iterable[tuple[float, Array]], time: float) -> dict[int, Mesh]:
+    """In the order of `Marks.shapes`."""
+    line = tube(np.array([point for _, point in trail]).reshape(-1, 3), _TRAIL_RADIUS)
+    return dict(enumerate([*map(cuboids, by_shade(prints, time).values()), line]))
 
 
 def by_shade(prints: Iterable[Footprint], time: float) -> dict[tuple[str, int], list[Footprint]]:
