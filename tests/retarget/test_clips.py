@@ -83,6 +83,7 @@ def test_finger_joints_choose_their_hand_and_drive_its_linkages(tmp_path):
     [
         ({"object_file": "../can.obj"}, "outside its own folder"),
         ({"without": ["object_file"]}, "--object"),
+        ({"without": ["object_pos"]}, "no object_pos"),
         ({"without": ["fps"]}, "--source-fps"),
         ({"object_mass": -1}, "mass"),
         ({"hand_keypoints": np.zeros((121, 21, 3))}, "frame 0: the keypoints coincide"),

@@ -11,7 +11,6 @@ from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.load import checked_poses
 from reenact.datasets.motion_npz import MotionNpz
-from reenact.datasets.timing import frame_rate, from_timestamps
 from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.quaternions import rotate
 from reenact.scenes.objects import Thing, load_object
@@ -62,12 +61,14 @@ class HandClip(MotionNpz):
             self.thing = replace(thing, seen_as=tracks["object/object"][0, 3:])
             clip["object"] = thing.keys
             notes += thing.notes
-
-        stated = arrays.number("fps")
-        if stated is None and "time" in arrays:
-            time = from_timestamps(self.source, arrays.series("time", frames), settings, notes)
+        elif settings.object or "object_file" in arrays or "object_quat" in arrays:
+            raise InputError(
+                f"{self.source} has no object_pos to move its object by. Add it, or map it with --clip-keys."
+            )
         else:
-            time = np.arange(frames) / frame_rate(self.source, stated, settings, notes)
+            notes.append("The clip has no object_pos, so the hand is played with no object.")
+
+        time = self._time(arrays, frames, notes)
         return Episode(
             index=0,
             source=self.source,

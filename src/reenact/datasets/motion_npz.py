@@ -50,11 +50,7 @@ class MotionNpz(MotionFile):
             position, rotation = arrays.series("object_pos_w", frames, 3), arrays.series("object_quat_w", frames, 4)
             tracks["object/box"] = units.poses(position, rotation, "wxyz", settings, notes)
 
-        stated = arrays.number("fps")
-        if stated is None and "time" in arrays:
-            time = from_timestamps(self.source, arrays.series("time", frames), settings, notes)
-        else:
-            time = np.arange(frames) / frame_rate(self.source, stated, settings, notes)
+        time = self._time(arrays, frames, notes)
         return Episode(
             index=0,
             source=self.source,
@@ -62,13 +58,19 @@ class MotionNpz(MotionFile):
             joint_names=names,
             joint_pos=units.radians(values, settings, notes),
             # Stored velocities are those of the stored rate.
-            joint_vel=joint_vel if settings.source_fps in (None, stated) else None,
+            joint_vel=joint_vel if settings.source_fps in (None, arrays.number("fps")) else None,
             root_pose=root_pose,
             root_body=root_body,
             tracks=tracks,
             notes=tuple(notes),
             inputs=self.inputs(),
         )
+
+    def _time(self, arrays: Arrays, frames: int, notes: list[str]) -> Array:
+        stated = arrays.number("fps")
+        if stated is None and "time" in arrays:
+            return from_timestamps(self.source, arrays.series("time", frames), self.settings, notes)
+        return np.arange(frames) / frame_rate(self.source, stated, self.settings, notes)
 
     def _from_bodies(
         self, arrays: Arrays, shape: tuple[int, ...], names: tuple[str, ...] | None, notes: list[str]
