@@ -25,6 +25,10 @@ from reenact.viewer.manual import Manual
 class Client:
     def __init__(self, socket: Any) -> None:
         self._socket, self._spoke, self.pad = socket, 0.0, None
+        # Viser greets a client once it has heard of its camera.
+        camera = {"wxyz": (1, 0, 0, 0), "position": (1, 1, 1), "look_at": (0, 0, 0), "up_direction": (0, 0, 1)}
+        camera |= {"fov": 1.0, "near": 0.1, "far": 100.0, "image_height": 720, "image_width": 1280}
+        socket.send(msgspec.msgpack.encode({"type": "ViewerCameraMessage", **camera}))
 
     def speak(self) -> None:
         self._spoke = time.perf_counter()
@@ -42,8 +46,10 @@ class Client:
         return zstandard.ZstdDecompressor().decompressobj().decompress(packet[packet.index(b"\x28\xb5\x2f\xfd") :])
 
     def wait_for(self, text: bytes) -> None:
+        deadline = time.perf_counter() + 30
         while text not in self.hear():
-            pass
+            if time.perf_counter() > deadline:
+                raise TimeoutError(f"The viewer never sent {text!r}.")
 
 
 @contextlib.contextmanager
@@ -65,7 +71,7 @@ def manual_control() -> None:
         began, poses, clocks = time.perf_counter(), 0, []
         while (now := time.perf_counter()) - began < 8:
             batch = client.hear()
-            poses += len(re.findall(rb"SetPositionMessage.{1,12}/world/robot/1\xa8", batch, re.DOTALL))
+            poses += b"/world/robot/1" in batch
             clocks += [(now, float(clock)) for clock in re.findall(rb'"time":([\d.]+)', batch)]
         ratio = (clocks[-1][1] - clocks[0][1]) / (clocks[-1][0] - clocks[0][0])
         show("manual control, simulated over real time", f"{ratio:.3f}", "1", ratio > 0.99)

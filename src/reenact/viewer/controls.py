@@ -24,7 +24,7 @@ class Controls:
         if len(playback.episodes) > 1:
             episodes = gui.add_dropdown("Episode", [str(episode) for episode in playback.episodes])
             self._on_change(episodes, lambda name: playback.pick(int(name)))
-        self._time = gui.add_slider("Time (s)", 0.0, 1.0, 0.01, 0.0, marks=())
+        self._time: Any = gui.add_slider("Time (s)", 0.0, 1.0, 0.01, 0.0, marks=())
         self._on_change(self._time, self._scrub)
         self._play = self.add_button("Pause", partial(self.act, "play"))
         self.add_button("Step back", partial(self.act, "back"))

@@ -38,7 +38,7 @@ class Recording:
         with Recorder(run, self.header, None, {}) as recorder:
             for state, command in self.ticks:
                 state = dataclasses.replace(state, episode=episode)
-                recorder.add(state, command and encode_command(before, command))
+                recorder.add(state, encode_command(before, command) if command else None)
                 before = state
             recorder.close(Outcome(episode=episode, ticks=len(self.ticks), failure=self.failure))
         return recorder.folder
@@ -46,6 +46,9 @@ class Recording:
 
 class Drive:
     """The motors stay those of the first policy, whichever takes over."""
+
+    state: State
+    _weights: dict[str, str]
 
     def __init__(self, robot: Robot, walker: Walker, scene: str | None = None) -> None:
         config = load_scene_config(scene or robot.default_scene)

@@ -85,7 +85,7 @@ class Figure:
     def _plain(self, name: str, shape: Shape, vertices: Any, faces: Any) -> Any:
         *colour, alpha = shape.material.rgba
         if (texture := shape.material.texture) is not None:
-            colour = colour * texture.reshape(-1, 3).mean(axis=0) / 255
+            colour = (colour * texture.reshape(-1, 3).mean(axis=0) / 255).tolist()
         return self._scene.add_mesh_simple(
             name,
             vertices,

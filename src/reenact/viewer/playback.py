@@ -15,6 +15,9 @@ type Clips = tuple[Clip, Clip | None]
 
 
 class Playback:
+    time: float
+    _plots: list[Plot] | None
+
     def __init__(self, library: Library, beside: Library | None = None) -> None:
         self._library, self._beside_library = library, beside
         self.episodes = library.episodes
@@ -69,8 +72,8 @@ class Playback:
 
     def _begin(self, clips: Clips) -> None:
         self._clips = [clip for clip in clips if clip]
-        self._setup = dataclasses.replace(clips[0].setup, beside=clips[1] and clips[1].setup)
-        self._plots: list[Plot] | None = None
+        self._setup = dataclasses.replace(clips[0].setup, beside=clips[1].setup if clips[1] else None)
+        self._plots = None
         self.seek(0)
 
     def _plot(self) -> list[Plot]:

@@ -32,6 +32,9 @@ _LONGEST_FLOW = 0.25  # seconds; between frames further apart, limbs have moved 
 class RenderedView:
     """`picture` is a JPEG in base64, or empty."""
 
+    picture: str
+    problem: str
+
     def __init__(self, settings: ViewSettings) -> None:
         self._settings = RenderSettings(renderer=settings.renderer, camera=settings.camera, size=settings.size)
         self._interpolates = settings.interpolate

@@ -24,6 +24,12 @@ _MOST_PATH_POINTS = 4000
 class Stage:
     """To follow, the world slides under the camera, which so stays the user's to orbit."""
 
+    _robot: Figure
+    _ghost: Figure | None
+    _beside: Figure | None
+    _paths: Any
+    _is_new: bool
+
     def __init__(self, server: viser.ViserServer) -> None:
         self._server, self._scene = server, server.scene
         # Shadows and an environment map would make it a slide show in a browser that has no GPU.
@@ -74,7 +80,7 @@ class Stage:
         contacts = self.body.contacts() if self.shown["Contacts"] else ()
         self._contacts.visible = len(contacts) > 0
         if len(contacts):
-            self._contacts.points = np.float32(contacts)
+            self._contacts.points = np.array(contacts, np.float32)
         prints, trail = self.body.gait.prints, np.array([point for _, point in self.body.gait.trail], np.float32)
         for (side, shade), marks in by_shade(prints if self.shown["Footprints"] else (), moment.time).items():
             node, drawn = self._prints[side, shade]
@@ -117,9 +123,8 @@ class Stage:
             self._floor = scene.add_frame("/world/floor", show_axes=False, position=(0, 0, ground))
             scene.add_line_segments("/world/floor/grid", _grid(), _GRID, thickness=1, thickness_units="screen")
         self._robot = Figure(scene, "/world/robot", self._poser)
-        self._ghost: Figure | None = None
-        self._beside: Figure | None = None
-        self._paths: Any = scene.add_frame("/world/paths", show_axes=False)
+        self._ghost = self._beside = None
+        self._paths = scene.add_frame("/world/paths", show_axes=False)
         none = np.zeros((1, 3), np.float32)
         self._contacts: Any = scene.add_point_cloud(
             "/world/contacts", none, _CONTACT, point_size=0.02, point_shape="circle", precision="float32", visible=False
@@ -142,7 +147,8 @@ class Stage:
         is_followed = self.body.root and self.shown["Follow"]
         target = centre * (0, 0, 1) if is_followed else centre + np.array([0.2, 0, 0])
         position = target + np.array([2.0, -2.2, 0.9]) * (1 if self.body.root else 0.6)
-        for camera in (self._server.initial_camera, *(each.camera for each in self._server.get_clients().values())):
+        cameras: list[Any] = [client.camera for client in self._server.get_clients().values()]
+        for camera in (self._server.initial_camera, *cameras):
             camera.position, camera.look_at, camera.fov = position, target, 0.8
 
 

@@ -65,6 +65,7 @@ class TrainLive:
         self._seen: Sample | None = None
         self._shown: Sample | None = None
         self._cast: object = None
+        self._share, self._span, self._interval = 0.0, 0.0, 1.0
 
     def advance(self, seconds: float) -> Moment:
         if (sample := self._file.sample) and sample is not self._seen:
