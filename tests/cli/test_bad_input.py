@@ -68,7 +68,8 @@ def test_bad_input_is_refused_and_nothing_is_written(way, fault, tmp_path, graph
 @pytest.mark.parametrize("verb", [["verify"], ["render"], ["export", "--to=npz", "--out=x.npz"], ["play"]])
 def test_what_is_no_trace_is_refused(verb, tmp_path):
     (tmp_path / "junk.mcap").write_bytes(np.random.default_rng(0).bytes(500))
-    for path, cause in ((tmp_path / "absent", "does not exist"), (tmp_path / "junk.mcap", "not an MCAP file")):
+    junk = "cannot be read as a bag" if verb[0] in ("render", "export") else "not an MCAP file"
+    for path, cause in ((tmp_path / "absent", "does not exist"), (tmp_path / "junk.mcap", junk)):
         result = reenact(verb[0], path, *verb[1:], cwd=tmp_path)
         assert_refused(result.returncode, result.stderr, str(path), cause)
     assert [path.name for path in tmp_path.iterdir()] == ["junk.mcap"]

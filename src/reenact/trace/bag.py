@@ -8,6 +8,7 @@ import os
 import struct
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -180,6 +181,7 @@ def _expand(chunk: Chunk) -> bytes:
     return data
 
 
+@cache
 def _qos_record(topic: Topic) -> str:
     """In rmw's numbers: 1 is keep-last, reliable, transient-local and automatic; a durability of 2 is volatile."""
     profile = {
