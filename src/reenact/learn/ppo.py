@@ -47,12 +47,17 @@ def _observed(observations: Any) -> TensorDict:
     return TensorDict({"policy": torch.from_numpy(observations)}, batch_size=[len(observations)])
 
 
+class _OutOfTimeError(Exception):
+    """The runner has no way to stop early. Raised by the next step, when the last update has been logged."""
+
+
 class _Environment(VecEnv):
     def __init__(self, task: Lift, settings: TrainSettings, live: Publisher | None) -> None:
         self.task, self._live, self.cfg, self.device = task, live, settings.values(), "cpu"
         self.num_envs, self.num_actions, self.max_episode_length = task.count, task.actions.size, task.max_steps
         self.recent: deque[dict[str, float]] = deque(maxlen=2 * task.count)
         self._returns, self._resets = np.zeros(task.count), 0
+        self.is_out_of_time = False
 
     def start(self, seed: int, iteration: int) -> None:
         self._randoms = np.random.default_rng([seed, iteration]).spawn(self.num_envs)
@@ -64,6 +69,8 @@ class _Environment(VecEnv):
         return _observed(self.task.observe())
 
     def step(self, actions: torch.Tensor) -> tuple[TensorDict, torch.Tensor, torch.Tensor, dict[str, Any]]:
+        if self.is_out_of_time:
+            raise _OutOfTimeError
         task = self.task
         rewards, terminated, truncated = task.step(actions.numpy())
         self._returns += rewards
@@ -92,10 +99,6 @@ class _Runner(OnPolicyRunner):
     def save(self, path: str, infos: dict[str, Any] | None = None) -> None:
         with staged(Path(path)) as draft:
             super().save(str(draft), infos)
-
-
-class _OutOfTimeError(Exception):
-    pass
 
 
 class Trainer:
@@ -176,5 +179,4 @@ class Trainer:
         if mean and iteration % 10 == 0:
             rates = f"reach {mean['reached']:.0%}, lift {mean['success']:.0%}"
             say(f"update {iteration}, {minutes:.1f} min: return {mean['return']:.2f}, {rates}")
-        if self._settings.minutes and minutes >= self._settings.minutes:
-            raise _OutOfTimeError
+        self._env.is_out_of_time = minutes >= (self._settings.minutes or np.inf)
