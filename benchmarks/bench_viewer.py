@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import psutil
 import viser
 import zstandard
 from harness import REENACT, show
@@ -23,7 +24,8 @@ from reenact.viewer.manual import Manual
 
 
 class Client:
-    def __init__(self, socket: Any) -> None:
+    def __init__(self, socket: Any, pid: int) -> None:
+        self.viewer = psutil.Process(pid)
         self._socket, self._spoke, self.pad = socket, 0.0, None
         # Viser greets a client once it has heard of its camera.
         camera = {"wxyz": (1, 0, 0, 0), "position": (1, 1, 1), "look_at": (0, 0, 0), "up_direction": (0, 0, 1)}
@@ -59,7 +61,7 @@ def viewing(*arguments: object) -> Iterator[Client]:
         try:
             url = next(line for line in process.stderr if "http://" in line).split()[-1].replace("http", "ws")
             with connect(url, subprotocols=[f"viser-v{viser.__version__}"], max_size=None, proxy=None) as socket:
-                yield Client(socket)
+                yield Client(socket, process.pid)
         finally:
             process.terminate()
 
@@ -100,10 +102,15 @@ def opening(folder: Path) -> None:
     reading, began = time.perf_counter() - began, time.perf_counter()
     with viewing(folder) as client:
         client.wait_for(b'"result":"')
-        first = time.perf_counter() - began
+        first, spent = time.perf_counter() - began, sum(client.viewer.cpu_times()[:2])
         client.wait_for(b"of 600.00 s")
         whole = time.perf_counter() - began
-    show(f"a trace of {states} states, from launch to the first pose", f"{first:.2f} s", "3 s", first < 3)
+    show(
+        f"a trace of {states} states, from launch to the first pose",
+        f"{first:.2f} s ({spent:.2f} s of CPU)",
+        "3 s",
+        first < 3,
+    )
     show("  to the last state", f"{whole:.2f} s, {whole / reading:.1f} times a bare read", "3 s", whole < 3)
 
 

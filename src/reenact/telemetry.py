@@ -96,7 +96,7 @@ class Publisher:
 
         With a `reenact.scenes.Scene`, the viewer shows that, objects and all, in place of its own terrain.
         """
-        self._path, self._period, self._next = Path(path), 1 / hz, 0.0
+        self._path, self._period, self._next, self._cost = Path(path), 1 / hz, 0.0, 0.0
         self._fixed = {"robot": robot, "hands": hands, "task": task, "device": device, "env": env}
         self._fixed |= {"format": 1, "joint_names": list(joint_names), "has_scene": scene is not None}
         self._progress: dict[str, Any] = {}
@@ -144,7 +144,9 @@ class Publisher:
             "losses": self._losses,
         }
         self._write(self._path, msgspec.json.encode(sample))
-        self._next = began + max(self._period, (time.monotonic() - began) / _SHARE)
+        # Averaged, so that one stall of the disk does not silence it for many seconds.
+        self._cost += 0.1 * (time.monotonic() - began - self._cost)
+        self._next = began + max(self._period, self._cost / _SHARE)
 
     def report(self, **progress: Any) -> None:
         """Set fields of `Progress`, which go out with the next sample."""
