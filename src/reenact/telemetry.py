@@ -145,7 +145,7 @@ class Publisher:
         }
         self._write(self._path, msgspec.json.encode(sample))
         # Averaged, so that one stall of the disk does not silence it for many seconds.
-        self._cost += 0.1 * (time.monotonic() - began - self._cost)
+        self._cost += (0.2 if self._cost else 1.0) * (time.monotonic() - began - self._cost)
         self._next = began + max(self._period, self._cost / _SHARE)
 
     def report(self, **progress: Any) -> None:
