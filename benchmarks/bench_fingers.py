@@ -83,4 +83,7 @@ def main(track: str, python: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if len(sys.argv) == 3:
+        main(*sys.argv[1:])
+    else:
+        print(f"Skipped, as it needs two arguments. {__doc__}")

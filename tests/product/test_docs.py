@@ -41,8 +41,9 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_command_is_one_that_the_command_line_takes():
-    text = "\n".join(page.read_text().replace("\\\n", "") for page in PAGES.values())
-    commands = re.findall(r"^(?: {4})?reenact (?!ros2)(.*?)&?$", text, re.MULTILINE)
+    code = [block for page in PAGES for block in blocks(page, "(?:bash|sh|text)")]
+    code += [line[4:] for page in PAGES.values() for line in page.read_text().splitlines() if line.startswith("    ")]
+    commands = re.findall(r"^reenact (?!ros2)(.*?)&?$", "\n".join(code).replace("\\\n", ""), re.MULTILINE)
     parser = build_parser()
     assert len(commands) > 30
     assert all(parser.parse_args(spelt_out(shlex.split(command, comments=True))).run for command in commands)
