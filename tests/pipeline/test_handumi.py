@@ -62,6 +62,7 @@ def test_the_graph_gives_the_same_states_and_files(graphs, recording, tmp_path):
     graph = graphs(f"dataset:={recording}", *(f"{key}:={value}" for key, value in options.items())).finish()
     assert report_of(graph.episode)["trace_digest"] == report_of(folder)["trace_digest"]
     assert report_of(graph.episode)["ik"] == report_of(folder)["ik"]
+    assert report_of(graph.episode)["inputs"] == report_of(folder)["inputs"]
     assert (graph.episode / "placement.yaml").read_text() == (folder / "placement.yaml").read_text()
 
 

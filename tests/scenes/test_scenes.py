@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from reenact.data import Actuation
 from reenact.errors import InputError
 from reenact.scenes import Scene, build_scene, load_scene_config
 from reenact.scenes.urdf import scene_urdf
@@ -101,3 +102,11 @@ def test_the_urdf_has_the_models_kinematics(g1, tmp_path):
         mujoco.mj_kinematics(each, data)
         hands.append(np.r_[data.body("left_wrist_yaw_link").xpos, data.body("right_ankle_roll_link").xmat])
     assert np.allclose(*hands, atol=1e-7)
+
+
+def test_a_scenes_text_does_not_depend_on_what_mujoco_has_loaded_before(g1):
+    def text():
+        return build_scene(g1, load_scene_config("floor"), Actuation(), "floor").mjcf
+
+    mujoco.mj_clearCache(mujoco.mj_getCache())
+    assert text() == text()

@@ -12,6 +12,7 @@ from reenact.robots.cameras import CameraConfig
 from reenact.robots.specs import decoration, mujoco_refuses
 from reenact.scenes.scene import Scene
 
+_CONTENT_TYPES = {".stl": "model/stl", ".obj": "model/obj", ".png": "image/png"}
 _CORNERS = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
 _FACES = [(0, 2, 1), (0, 1, 3), (0, 3, 2), (1, 2, 3)]
 _TETRAHEDRON = {
@@ -32,6 +33,8 @@ def freeze(spec: mujoco.MjSpec, base: str | None, follow: Mapping[str, CameraCon
             if not path.is_file():
                 raise InputError(f"{where}: the model's file {path} does not exist.")
             element.file = intern(path)
+            # Left to MuJoCo, it is written only if this process has not loaded the file before.
+            element.content_type = element.content_type or _CONTENT_TYPES.get(path.suffix.lower(), "")
             files.add(element.file)
             if asset := withheld_by(path):
                 withheld[element.file] = asset

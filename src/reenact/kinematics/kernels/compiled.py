@@ -23,7 +23,7 @@ def compiled[F: Callable[..., Any]](function: F, **options: Any) -> F:
     config: Any = numba.config
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(FOLDER)
     try:
-        fast = {"contract", "reassoc", "nsz"}
-        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fast, **options)(function))
+        # No fastmath: with it, a kernel that was just compiled and one loaded from the cache differ in the last bits.
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     finally:
         config.CACHE_DIR = users_folder
