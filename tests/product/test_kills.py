@@ -17,7 +17,7 @@ NODES = ["player", "retargeter", "controller", "physics", "recorder", "renderer"
 JOB = ("dataset:=sample:dance", "controller:=tracker", "duration:=4", "camera:=follow", "size:=64x36", "fps:=5")
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 100))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 100))])
 def test_a_kill_leaves_no_process_no_shared_memory_and_no_broken_file(graphs, seed):
     dice = random.Random(seed)
     shared_memory = set(Path("/dev/shm").glob("*"))

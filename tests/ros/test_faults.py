@@ -44,7 +44,14 @@ def test_a_stopped_recorder_loses_nothing(graphs, tmp_path):
     assert verify(graph.finish().episode) == 1500
 
 
-@pytest.mark.parametrize("node", ["player", "retargeter", "controller", "physics", "renderer"])
+@pytest.mark.parametrize(
+    "node",
+    [
+        "controller",
+        "physics",
+        *(pytest.param(node, marks=pytest.mark.slow) for node in ("player", "retargeter", "renderer")),
+    ],
+)
 def test_a_killed_node_stops_the_graph_and_is_named(graphs, node):
     graph = graphs(*LONG, "render:=live").wait_for_ticks(1)
     os.kill(graph.pids[node], signal.SIGKILL)

@@ -59,6 +59,7 @@ def test_two_graphs_in_one_domain_do_not_hear_each_other(graphs, dance):
     assert verify(second.episode) == 325
 
 
+@pytest.mark.slow
 def test_two_graphs_with_no_domain_given_take_different_ones(graphs, dance):
     both = [graphs(*DANCE, "render:=none", env={"ROS_DOMAIN_ID": ""}) for _ in range(2)]
     assert [digest(graph.finish().episode) for graph in both] == [digest(dance)] * 2
@@ -105,6 +106,7 @@ def test_nodes_send_only_from_loopback_whatever_the_shell_says(graphs):
         assert "127.0.0.1" in addresses and addresses <= {"127.0.0.1", "0.0.0.0"}
 
 
+@pytest.mark.slow
 def test_physics_pauses_steps_and_resets_and_still_ends_in_the_same_states(graphs, dance):
     graph = graphs(*DANCE, *SMALL, "render:=live")
     seen = json.loads(graph.peer("drive.py").stdout.read())
