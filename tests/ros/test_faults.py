@@ -23,7 +23,8 @@ def assert_whole(episode):
 def test_a_killed_recorder_loses_only_the_last_ticks(graphs, tmp_path, rate, most_lost):
     graph = graphs(*LONG, f"rate:={rate}", "render:=none")
     ticks = graph.peer("last_tick.py")
-    seen = next(tick for tick in map(int, ticks.stdout) if tick >= 130)
+    # Past the 250 ticks that physics may be ahead, so that something has been written.
+    seen = next(tick for tick in map(int, ticks.stdout) if tick >= 280)
     os.kill(graph.pids["recorder"], signal.SIGKILL)
     graph.finish(status=1)
     ticks.kill()
