@@ -48,7 +48,7 @@ def bare(envs: gymnasium.vector.VectorEnv) -> float:
     with ThreadPoolExecutor(CORES) as pool:
         list(pool.map(roll, jobs))
     for _ in jobs[0][1]:
-        legs.infer()
+        legs.policy.actor.act(legs.policy.observation.rows)
     seconds = time.perf_counter() - began
     assert all(np.array_equal(data.qpos, qpos) for (data, _), qpos in zip(jobs, worlds.qpos, strict=True))
     return seconds

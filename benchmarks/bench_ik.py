@@ -12,10 +12,10 @@ import numpy as np
 from harness import report_of, run, show
 
 from reenact.datasets import load_episode, open_dataset
+from reenact.geometry.poses import pose_errors
 from reenact.kinematics.arms import arms_of
 from reenact.kinematics.frame_by_frame import FrameSolver
 from reenact.kinematics.inverse import ArmSolver, trajectories
-from reenact.retarget.tools.errors import pose_errors
 from reenact.retarget.tools.targets import targets_of
 from reenact.robots import load_robot
 from reenact.settings import ReplaySettings

@@ -11,7 +11,7 @@ import numpy as np
 from harness import REENACT, report_of, run, show
 
 from reenact import Trace
-from reenact.control.network import open_network
+from reenact.control.policy.network import open_network
 from reenact.robots import load_robot
 
 ROUNDS = 3

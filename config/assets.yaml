@@ -31,6 +31,16 @@ holosoma-policies:
   root: holosoma_inference/models
   files: ["*.onnx"]
 
+twist2:
+  summary: a general motion tracker for the G1, from Amazon FAR's TWIST2
+  licence: MIT
+  github:
+    name: amazon-far/TWIST2
+    revision: d5c7108e9ef82d1b8770e5b692f27a1294f3aa8a
+    sha256: 4351e10aeff44cb1bad8d75f1842933df171fc9ae8a7ba53b2bf1374f7486c97
+  root: assets/ckpts
+  files: [twist2_1017_20k.onnx]
+
 robosuite:
   summary: the meshes and textures that robosuite demonstrations name, and three such demonstrations
   licence: MIT

@@ -19,6 +19,20 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     """Base of everything read from a YAML file."""
 
 
+class _Loader(yaml.SafeLoader):
+    """Isaac Lab's exporters leave two of Python's tags in their files. Both are read as plain values."""
+
+
+def _whole_slice(loader: yaml.SafeLoader, node: yaml.SequenceNode) -> None:
+    """`slice(None)` stands for all joints, as null does."""
+    if loader.construct_sequence(node) != [None] * 3:
+        raise yaml.MarkedYAMLError(problem="a slice with bounds; write it as a list", problem_mark=node.start_mark)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_sequence(node))
+_Loader.add_constructor("tag:yaml.org,2002:python/object/apply:builtins.slice", _whole_slice)
+
+
 def find_config(kind: str, name: str) -> Path:
     """The file for a built-in `name` in config/KINDs, or `name` itself if it is a YAML path."""
     if name.lower().endswith((".yaml", ".yml")):
@@ -55,7 +69,7 @@ def read_yaml(path: Path) -> Any:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for a YAML file.")
-        loader = yaml.SafeLoader(content)
+        loader = _Loader(content)
         root = loader.get_single_node()
         if root is None:
             raise InputError(f"{path} is empty.")

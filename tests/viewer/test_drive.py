@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from reenact.config import read_config
-from reenact.control.actors import read_actor
+from reenact.control.policy.actors import read_actor
 from reenact.control.declared import DeclaredPolicy, PolicyLayout
 from reenact.control.walking import Walker
 from reenact.errors import InputError

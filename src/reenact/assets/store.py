@@ -1,10 +1,13 @@
 """The cache of unpacked assets. A folder in it is whole and checked, or it is not there."""
 
+import contextlib
 import fnmatch
 import hashlib
+import os
 import shutil
 import tarfile
 import tempfile
+import time
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -20,6 +23,7 @@ from reenact.paths import cache_dir
 from reenact.progress import say
 
 PREFIX = "asset:"
+_RETRY_SECONDS = 3600
 
 
 def resolve(reference: str, beside: Path | None = None) -> Path:
@@ -57,6 +61,23 @@ def fetch(name: str) -> Path:
             "or set REENACT_ASSETS to an archive made by `reenact assets pack`."
         ) from error
     return folder
+
+
+def is_available(name: str) -> bool:
+    """Fetches the asset if it can. A failure is remembered for an hour, so that offline runs start at once."""
+    folder, mirror = folder_of(name), os.fsencode(os.environ.get("REENACT_ASSETS", ""))
+    failed = folder.with_name(f".{folder.name}.failed")
+    with contextlib.suppress(OSError):
+        is_recent = time.time() - failed.stat().st_mtime < _RETRY_SECONDS and failed.read_bytes() == mirror
+        if is_recent and not folder.is_dir():
+            return False
+    try:
+        fetch(name)
+    except AssetError:
+        with contextlib.suppress(OSError):
+            failed.write_bytes(mirror)
+        return False
+    return True
 
 
 def pack(names: Sequence[str], target: Path) -> None:

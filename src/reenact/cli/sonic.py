@@ -12,8 +12,8 @@ def add_verbs(verbs: Verbs) -> None:
         verbs,
         "serve",
         _serve,
-        "run sonic or tracker as an external controller, on loopback",
-        "serve --controller tracker",
+        "run sonic, twist2 or tracker as an external controller, on loopback",
+        "serve --controller twist2",
     )
     add_settings(parser, ControlSettings)
 

@@ -2,9 +2,14 @@
 
 import dataclasses
 import inspect
+from functools import cached_property
 
+from reenact.assets import resolve
+from reenact.assets.store import is_available
 from reenact.control.protocol import Controller
+from reenact.control.sonic.weights import DEFAULT, is_sonic
 from reenact.data import ControllerInfo, Reference
+from reenact.data.g1 import MUJOCO_ORDER
 from reenact.errors import InputError, ReenactError
 from reenact.plugins import load_plugin
 from reenact.robots import Robot
@@ -12,76 +17,98 @@ from reenact.settings import ReplaySettings
 
 CONTROLLERS = {
     "sonic": "reenact.control.sonic.controller:Sonic",
-    "external": "reenact.control.external.controller:External",
-    "pd": "reenact.control.pd:Pd",
+    "twist2": "reenact.control.tracker:Twist2",
     "tracker": "reenact.control.tracker:Tracker",
     "decoupled": "reenact.control.decoupled:Decoupled",
+    "pd": "reenact.control.pd:Pd",
     "kinematic": "reenact.control.kinematic:Kinematic",
+    "external": "reenact.control.external.controller:External",
 }
+# For these controllers, the key of an episode's `meta` that names the policy to use where --policy names none.
+_EPISODES_POLICY = {"tracker": "policy", "sonic": "token_model"}
+
+
+@dataclasses.dataclass(frozen=True)
+class _Choice:
+    name: str
+    reason: str
+    stand_in_for: str | None = None
 
 
 class Controllers:
-    """Gives the controller for each episode of a run, loading each kind once."""
+    """Gives the controller for each episode of a run, and keeps each kind loaded for the next."""
 
     def __init__(self, robot: Robot, settings: ReplaySettings) -> None:
         self._robot, self._settings = robot, settings
-        self._loaded: dict[str, Controller] = {}
-        self._obstacle: str | None = None
+        self._loaded: dict[str, tuple[str | None, Controller]] = {}
 
     def choose(self, reference: Reference) -> tuple[Controller, ControllerInfo]:
         if self._settings.controller != "auto":
             return self._named(self._settings.controller, reference)
-        name, reason = self._automatic(reference)
-        stand_in_for = None
-        if name == "sonic" and "token" not in reference.tracks and (obstacle := self._sonic_obstacle()):
-            name, stand_in_for = "tracker", name
-            reason = f"standing in for SONIC, which {obstacle}; a failure is inconclusive"
-        controller, info = self._named(name, reference)
-        notes = (f"Controller: {name}, {reason}.", *info.notes)
-        return controller, dataclasses.replace(info, notes=notes, stand_in_for=stand_in_for)
+        choice = self._automatic(reference)
+        controller, info = self._named(choice.name, reference)
+        notes = (f"Controller: {choice.name}, {choice.reason}.", *info.notes)
+        return controller, dataclasses.replace(info, notes=notes, stand_in_for=choice.stand_in_for)
 
     def _named(self, name: str, reference: Reference) -> tuple[Controller, ControllerInfo]:
-        controller = self._load(name)
+        controller = self._load(name, self._settings.policy or reference.meta.get(_EPISODES_POLICY.get(name, "")))
         if describe := getattr(controller, "info_for", None):
             return controller, describe(reference)
         return controller, getattr(controller, "info", None) or ControllerInfo(name=name)
 
-    def _automatic(self, reference: Reference) -> tuple[str, str]:
-        policy = self._settings.policy or ""
+    def _automatic(self, reference: Reference) -> _Choice:
+        settings = self._settings
         if not self._robot.floating:
-            return "kinematic", "as the robot is bolted down"
+            return _Choice("kinematic", "as the robot is bolted down")
         if "token" in reference.tracks:
-            return "sonic", "as the episode is a recording of its tokens"
-        if self._settings.sonic_mode or (policy and not policy.endswith(".onnx")):
-            return "sonic", "as the settings are SONIC's"
+            return _Choice("sonic", "as the episode is a recording of its tokens")
+        if settings.sonic_mode or (settings.policy and is_sonic(settings.policy)):
+            return _Choice("sonic", "as the settings are SONIC's")
+        if settings.policy:
+            return self._for_the_policy
+        if "policy" in reference.meta:
+            return _Choice("tracker", "with the policy that the motion came with")
         if not reference.whole_body:
-            return "decoupled", "as the episode leaves the legs to us"
-        return "tracker" if policy else "sonic", "as the episode moves the whole body"
+            return _Choice("decoupled", "as the episode leaves the legs to us")
+        return self._best_tracker
 
-    def _sonic_obstacle(self) -> str | None:
-        """Why SONIC can't be had, unless the user's settings ask for it: then its own error is the answer."""
-        if self._settings.policy or self._settings.sonic_mode or self._settings.device != "cpu":
-            return None
-        if self._obstacle is None:
-            from reenact.control.sonic.weights import is_to_be_had
+    @cached_property
+    def _for_the_policy(self) -> _Choice:
+        from reenact.control.policy.formats import load_spec
+        from reenact.control.policy.observation import Observation
 
-            self._obstacle = (
-                "" if is_to_be_had() else "cannot be downloaded (`reenact assets fetch sonic-v1_1` says why)"
-            )
-            try:
-                if not self._obstacle:
-                    self._load("sonic")
-            except ReenactError as error:
-                self._obstacle = f"does not start ({error})"
-        return self._obstacle
+        if Observation(load_spec(resolve(str(self._settings.policy)), self._robot), self._robot).tracks:
+            return _Choice("tracker", "as the policy tracks a motion")
+        return _Choice("decoupled", "as the policy walks at a commanded velocity")
 
-    def _load(self, name: str) -> Controller:
-        if name not in self._loaded:
+    @cached_property
+    def _best_tracker(self) -> _Choice:
+        if not set(MUJOCO_ORDER) <= set(self._robot.joint_names):
+            return _Choice("tracker", f"as the episode moves the whole body, and {self._robot.name} is no G1")
+        # Whoever names a device wants SONIC, so its own error is then the answer.
+        if self._settings.device != "cpu" or not (no_sonic := self._obstacle("sonic", f"sonic-{DEFAULT}")):
+            return _Choice("sonic", "as the episode moves the whole body")
+        if not (no_twist2 := self._obstacle("twist2", "twist2")):
+            return _Choice("twist2", f"as the episode moves the whole body, and SONIC {no_sonic}")
+        reason = f"which knows one dance, so a failure is inconclusive: SONIC {no_sonic}, and TWIST2 {no_twist2}"
+        return _Choice("tracker", reason, stand_in_for="sonic")
+
+    def _obstacle(self, name: str, asset: str) -> str | None:
+        """Why a controller cannot be had."""
+        if not is_available(asset):
+            return f"cannot be downloaded (`reenact assets fetch {asset}` says why)"
+        try:
+            self._load(name, None)
+        except ReenactError as error:
+            return f"does not start ({error})"
+        return None
+
+    def _load(self, name: str, policy: str | None) -> Controller:
+        if name not in self._loaded or self._loaded[name][0] != policy:
             kind = load_plugin("controller", name, CONTROLLERS)
             if not all(callable(getattr(kind, method, None)) for method in ("reset", "step")):
                 raise InputError(f"{name} is no controller: it needs reset(reference, state) and step(state).")
-            offered = {"robot": self._robot, "settings": self._settings}
-            self._loaded[name] = kind(
-                **{key: offered[key] for key in inspect.signature(kind).parameters & offered.keys()}
-            )
-        return self._loaded[name]
+            offered = {"robot": self._robot, "settings": dataclasses.replace(self._settings, policy=policy)}
+            wanted = inspect.signature(kind).parameters
+            self._loaded[name] = policy, kind(**{key: value for key, value in offered.items() if key in wanted})
+        return self._loaded[name][1]

@@ -1,10 +1,11 @@
 """Sharing a robot's joints between a policy and the joints' own servos."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from reenact.control.policy import JointSpec
 from reenact.data import Array, Command
 from reenact.errors import InputError
 from reenact.robots import Robot
@@ -13,15 +14,22 @@ from reenact.robots import Robot
 class Servos:
     """The policy's joints take its gains and targets. The others, such as fingers, follow the reference."""
 
-    def __init__(self, robot: Robot, joints: NDArray[np.intp], kp: Array, kd: Array) -> None:
-        self._joints = joints
+    def __init__(self, robot: Robot, joints: JointSpec, taken_over: Collection[str] = ()) -> None:
+        """`taken_over` are joints of the policy that are left to their own servos all the same."""
+        known = np.isin(joints.names, list(taken_over), invert=True)
+        places = robot.index(joints.names)[known]
         self.kp, self.kd = robot.gains.copy()
-        self.kp[joints], self.kd[joints] = kp, kd
+        self.kp[places], self.kd[places] = joints.kp[known], joints.kd[known]
+        used = np.isin(joints.driven, list(taken_over), invert=True)
+        self.actions = slice(None) if used.all() else np.flatnonzero(used)
+        """Which of the policy's targets are used."""
+        self.joints = robot.index(joints.driven)[used]
+        """The places of those among the robot's joints."""
 
     def command(self, wanted: Array, targets: Array, **more: Any) -> Command:
-        """`wanted` is the reference's pose over all joints, and `targets` the policy's over its own."""
+        """`wanted` is the reference's pose over all joints, and `targets` (A,) the policy's."""
         position = wanted.copy()
-        position[self._joints] = targets
+        position[self.joints] = targets[self.actions]
         return Command(position=position, kp=self.kp, kd=self.kd, **more)
 
 

@@ -1,63 +1,66 @@
-"""A single ONNX policy that tracks whole-body motion."""
+"""A single policy that tracks whole-body motion."""
+
+import dataclasses
+
+import numpy as np
 
 from reenact.assets import resolve
-from reenact.control.holosoma import Family, HolosomaPolicy
+from reenact.control.policy import Policy, PolicySpec
+from reenact.control.policy.formats import load_spec
+from reenact.control.policy.formats.declared import read_declared
 from reenact.control.servos import Servos, require_floating
-from reenact.data import Command, ControllerInfo, Reference, State
-from reenact.kinematics.forward import Kinematics
+from reenact.data import Command, Reference, State
+from reenact.data.g1 import MUJOCO_ORDER
+from reenact.errors import InputError
+from reenact.paths import config_dir
 from reenact.robots import Robot
 from reenact.settings import ControlSettings
 
-TRACKING = Family(
-    "tracking",
-    sizes=lambda joints: {
-        "actions": joints,
-        "base_ang_vel": 3,
-        "dof_pos": joints,
-        "dof_vel": joints,
-        "motion_command": 2 * joints,
-        "motion_ref_ori_b": 6,
-    },
-    scales={},
-    scaled_by_effort=True,
-)
-_ANCHOR = ("command", "setup_terms", "motion_command", "params", "motion_config", "body_name_ref")
-
 
 class Tracker:
+    """The policy that `--policy` names, or else the robot's own."""
+
+    name = "tracker"
+
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
-        require_floating(robot, "tracker")
-        path = resolve(settings.policy) if settings.policy else robot.policy("tracker")
-        self._policy = policy = HolosomaPolicy(path, robot, TRACKING)
-        self._servos = Servos(robot, policy.joints, policy.kp, policy.kd)
-        self._kinematics = Kinematics(robot)
-        anchor = self._kinematics.body_id((policy.trained_with(*_ANCHOR) or ["torso_link"])[0])
-        self._world_from_anchor = self._kinematics.data.xmat[anchor].reshape(3, 3)
-        self.info = ControllerInfo(
-            name="tracker", actuation=policy.actuation, tracked=policy.joint_names, weights=policy.weights
-        )
+        require_floating(robot, self.name)
+        self.policy = policy = Policy(self._spec(robot, settings.policy), robot)
+        if not policy.tracks:
+            raise InputError(
+                f"{policy.spec.source} is a walking policy: it is shown no motion to track. "
+                "Use it with --controller decoupled, or in `reenact view --drive`."
+            )
+        self._servos = Servos(robot, policy.spec.joints)
+        self._reference: Reference | None = None
+        self.info = policy.info(self.name, tracked=policy.spec.joints.names)
 
     def reset(self, reference: Reference, state: State) -> None:
-        self._reference = reference
-        self._policy.reset()
+        # The scene decides where a robot stands whose episode does not.
+        self.follow(reference if reference.whole_body else reference.starting_at(state.root_pose[:2].tolist()))
+        self.policy.reset()
 
     def follow(self, reference: Reference) -> None:
         """Go on with another reference, as a stream of motion needs."""
-        self._reference = reference
+        if reference is not self._reference:
+            self._reference, self._joint_pos = reference, reference.joint_pos
+            self._frames = np.arange(reference.frames)[:, None]
+            self.policy.follow([reference])
 
     def step(self, state: State) -> Command:
-        policy, terms, joints, reference = self._policy, self._policy.terms, self._policy.joints, self._reference
-        assert reference.root_pose is not None
-        wanted, joint_pos = reference.joint_pos[state.frame], state.joint_pos
+        frame = state.frame
+        targets = self.policy.track(state.qpos[None], state.qvel[None], self._frames[frame])
+        return self._servos.command(self._joint_pos[frame], targets[0])
 
-        self._kinematics.update(wanted, reference.root_pose[state.frame])
-        world_from_wanted = self._world_from_anchor[:, :2].copy()
-        self._kinematics.update(joint_pos, state.root_pose)
-        # Row-wise: the policy was trained on R[:, :2].ravel().
-        terms["motion_ref_ori_b"][:] = (self._world_from_anchor.T @ world_from_wanted).ravel()
-        terms["motion_command"][: len(joints)] = wanted[joints]
-        terms["motion_command"][len(joints) :] = reference.joint_vel[state.frame][joints]
-        terms["base_ang_vel"][:] = state.root_vel[3:]
-        terms["dof_pos"][:] = joint_pos[joints] - policy.default
-        terms["dof_vel"][:] = state.joint_vel[joints]
-        return self._servos.command(wanted, policy.act())
+    def _spec(self, robot: Robot, policy: str | None) -> PolicySpec:
+        return load_spec(resolve(policy) if policy else robot.policy(self.name), robot)
+
+
+class Twist2(Tracker):
+    """TWIST2's general tracker for the G1. `--policy` names another checkpoint of the same layout."""
+
+    name = "twist2"
+
+    def _spec(self, robot: Robot, policy: str | None) -> PolicySpec:
+        robot.index(MUJOCO_ORDER, "TWIST2 drives the G1")
+        spec = read_declared(config_dir() / "policies" / "twist2.yaml", robot, resolve(policy) if policy else None)
+        return dataclasses.replace(spec, source="TWIST2's layout", digests={}, notes=())

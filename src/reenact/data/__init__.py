@@ -2,6 +2,7 @@
 
 from reenact.data.command import Action, Actuation, Command, ControllerInfo, GiveUp, Teleport
 from reenact.data.episode import Episode
+from reenact.data.finding import Finding, FindingKind
 from reenact.data.layout import FreeBody, Layout
 from reenact.data.outcome import Outcome
 from reenact.data.reference import Reference
@@ -18,6 +19,8 @@ __all__ = [
     "Command",
     "ControllerInfo",
     "Episode",
+    "Finding",
+    "FindingKind",
     "FreeBody",
     "GiveUp",
     "Layout",

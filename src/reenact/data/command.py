@@ -59,4 +59,8 @@ class ControllerInfo:
     """The controller that `auto` would have taken had it been available. A failure is then inconclusive."""
     wall_clock: bool = False
     """Whether its commands depend on real time, so that two runs differ."""
+    needs_odometry: tuple[str, ...] = ()
+    """What it observes of the base's place or speed over the ground, which a real robot does not report."""
+    token_model: str | None = None
+    """The SONIC model whose tokens its commands carry. Each model has a token space of its own."""
     notes: tuple[str, ...] = ()

@@ -1,8 +1,11 @@
 """What one robot should do, frame by frame."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from reenact.data.command import Teleport
 from reenact.data.state import State
@@ -54,6 +57,11 @@ class Reference:
         if self.whole_body and self.root_pose is not None:
             poses["base"] = self.root_pose
         return {name: track[:, :3] for name, track in poses.items()}
+
+    def judged_joints(self, tracked: Collection[str] | None) -> NDArray[np.intp]:
+        """The places of the joints that the episode drives and a controller follows. None is all."""
+        judged = set(self.driven) & set(self.driven if tracked is None else tracked)
+        return np.flatnonzero([name in judged for name in self.joint_names])
 
     def starting_at(self, place: Sequence[float]) -> "Reference":
         """With the base's path shifted over the floor to begin at this x and y."""

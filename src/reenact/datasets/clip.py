@@ -38,7 +38,7 @@ class HandClip(MotionNpz):
 
         def poses(name: str) -> Array:
             position, rotation = arrays.series(f"{name}_pos", frames, 3), arrays.series(f"{name}_quat", frames, 4)
-            return checked_poses(self.source, name, units.poses(position, rotation, "wxyz", settings, notes))
+            return checked_poses(self.source, name, units.poses(position, rotation, "wxyz", settings, notes), notes)
 
         tracks, names, joint_pos = {}, tuple[str, ...](), np.zeros((frames, 0))
         if "finger_joints" in arrays:

@@ -18,7 +18,7 @@ class Format:
     reader: str
     """`module:Class`, imported only when used."""
     suffixes: tuple[str, ...] = ()
-    is_folder_of: Callable[[Path], bool] = lambda folder: False
+    is_folder_of: Callable[[Location], bool] = lambda folder: False
     is_file_of: Callable[[Path], bool] = lambda file: True
 
 
@@ -29,16 +29,29 @@ def _mentions(path: Path, word: bytes, *, first_line: bool = False) -> bool:
         return word in (file.readline if first_line else file.read)(MAX_METADATA_BYTES)
 
 
-def _is_simple(folder: Path) -> bool:
-    return _mentions(folder / "meta/episodes.jsonl", b"environment_config", first_line=True)
+def _metadata(folder: Location, name: str) -> Path:
+    """From the hub, the file is fetched first."""
+    return folder.file(f"meta/{name}")
 
 
-def _is_sonic(folder: Path) -> bool:
-    return (folder / "joint_pos.csv").is_file() or any(folder.glob("*/joint_pos.csv"))
+def _is_lerobot(folder: Location) -> bool:
+    return (folder.path / "meta").is_dir()
 
 
-def _is_handumi(folder: Path) -> bool:
-    return _mentions(folder / "meta/info.json", b'"handumi_raw"')
+def _is_policy(folder: Location) -> bool:
+    return (folder.path / "params/deploy.yaml").is_file()
+
+
+def _is_simple(folder: Location) -> bool:
+    return _mentions(_metadata(folder, "episodes.jsonl"), b"environment_config", first_line=True)
+
+
+def _is_sonic(folder: Location) -> bool:
+    return (folder.path / "joint_pos.csv").is_file() or any(folder.path.glob("*/joint_pos.csv"))
+
+
+def _is_handumi(folder: Location) -> bool:
+    return _mentions(_metadata(folder, "info.json"), b'"handumi_raw"')
 
 
 def _is_clip(file: Path) -> bool:
@@ -60,7 +73,8 @@ FORMATS = {
     "handumi": Format("reenact.datasets.handumi.recording:HandUmiRecording", (), _is_handumi),
     "simple": Format("reenact.datasets.simple:SimpleRecording", (), _is_simple),
     "sonic": Format("reenact.datasets.sonic_motion:SonicMotions", (), _is_sonic),
-    "lerobot": Format("reenact.datasets.lerobot.joints:LeRobotJoints", (), lambda folder: (folder / "meta").is_dir()),
+    "lerobot": Format("reenact.datasets.lerobot.joints:LeRobotJoints", (), _is_lerobot),
+    "policy": Format("reenact.datasets.policy_folder:PolicyFolder", (), _is_policy),
     "folder": Format("reenact.datasets.motion_folder:MotionFolder", (), lambda folder: True),
 }
 READERS = {name: format.reader for name, format in FORMATS.items()}
@@ -93,7 +107,7 @@ def _detect(location: Location) -> str:
     path = location.path
     for name, format in FORMATS.items():
         if (
-            format.is_folder_of(path)
+            format.is_folder_of(location)
             if path.is_dir()
             else path.suffix.lower() in format.suffixes and format.is_file_of(path)
         ):

@@ -9,14 +9,14 @@ import numpy as np
 from reenact.data import Array, Episode
 from reenact.datasets.dataset import Dataset
 from reenact.datasets.limits import MAX_SECONDS, check_size
-from reenact.datasets.units import check_root_height
+from reenact.datasets.units import QUATERNION_NORMS, check_root_height
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 from reenact.settings.episodes import select_episodes
 
 _POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
-# The quaternions of GMT's published motions are up to 2.4% short.
-NORM_TOLERANCE = 0.05
+# What rounding to three decimals can do.
+_UNNOTED_NORM_ERROR = 0.002
 MAX_MAGNITUDE = 1e9
 
 
@@ -32,12 +32,12 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     _check_finite(source, episode.joint_pos, episode.joint_names)
     if episode.joint_vel is not None:
         _check_finite(source, episode.joint_vel, [f"the velocity of {name}" for name in episode.joint_names])
-    tracks = {name: _checked_track(source, name, track) for name, track in episode.tracks.items()}
-    if episode.root_pose is None:
-        return replace(episode, tracks=tracks)
-    root_pose = checked_poses(source, "root", episode.root_pose)
-    check_root_height(source, root_pose, settings)
-    return replace(episode, root_pose=root_pose, tracks=tracks)
+    notes, root_pose = list(episode.notes), episode.root_pose
+    tracks = {name: _checked_track(source, name, track, notes) for name, track in episode.tracks.items()}
+    if root_pose is not None:
+        root_pose = checked_poses(source, "root", root_pose, notes)
+        check_root_height(source, root_pose, settings)
+    return replace(episode, root_pose=root_pose, tracks=tracks, notes=tuple(notes))
 
 
 def _check_shapes(episode: Episode) -> None:
@@ -95,22 +95,24 @@ def _check_finite(source: str, series: Array, names: Sequence[str]) -> None:
         raise InputError(f"{source}, frame {frame}: {names[column]} is {value}. {remedy}")
 
 
-def _checked_track(source: str, name: str, track: Array) -> Array:
+def _checked_track(source: str, name: str, track: Array, notes: list[str]) -> Array:
     if name.startswith("object/"):
-        return checked_poses(source, name, track)
+        return checked_poses(source, name, track, notes)
     flat = track.reshape(len(track), -1)
     _check_finite(source, flat, [f"{name}[{column}]" for column in range(flat.shape[1])])
     return track
 
 
-def checked_poses(source: str, name: str, poses: Array) -> Array:
+def checked_poses(source: str, name: str, poses: Array, notes: list[str]) -> Array:
     """With unit quaternions."""
     _check_finite(source, poses, [f"{name} {part}" for part in _POSE])
     norms = np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
-    if (wrong := np.abs(norms - 1) > NORM_TOLERANCE).any():
+    if (wrong := (norms < QUATERNION_NORMS[0]) | (norms > QUATERNION_NORMS[1])).any():
         frame = int(wrong.argmax())
         raise InputError(
             f"{source}, frame {frame}: the {name} quaternion has length {norms[frame, 0]:.3g}, not 1. "
             "Check that frame, and the order of the columns."
         )
+    if np.abs(norms - 1).max() > _UNNOTED_NORM_ERROR:
+        notes.append(f"Normalised the {name} quaternions, whose lengths were {norms.min():.3f} to {norms.max():.3f}.")
     return np.hstack([poses[:, :3], poses[:, 3:] / norms])

@@ -10,11 +10,11 @@ from reenact.settings import DatasetSettings
 
 
 class MotionFolder:
-    def __init__(self, location: Location, settings: DatasetSettings) -> None:
+    def __init__(self, location: Location, settings: DatasetSettings, suffixes: tuple[str, ...] = SUFFIXES) -> None:
         self.settings = settings
         self._location = location
         names = (path.name for path in location.path.iterdir())
-        self._files = sorted(name for name in names if name.lower().endswith(SUFFIXES) and not name.startswith("."))
+        self._files = sorted(name for name in names if name.lower().endswith(suffixes) and not name.startswith("."))
         if not self._files:
             raise InputError(
                 f"{location.name} has neither LeRobot's meta/info.json nor a motion file ({', '.join(SUFFIXES)}). "

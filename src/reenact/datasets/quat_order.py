@@ -8,7 +8,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.datasets import g1
-from reenact.datasets.units import wxyz
+from reenact.datasets.units import QUATERNION_NORMS, wxyz
 from reenact.errors import InputError
 from reenact.geometry.quaternions import multiply, rotate
 
@@ -26,12 +26,13 @@ _MAX_FRAMES = 20_000
 def infer_quat_order(
     source: str, time: Array, position: Array, quaternion: Array, joints: dict[str, Array], notes: list[str]
 ) -> str:
-    usable = (np.abs(np.linalg.norm(quaternion, axis=1) - 1) < 0.1) & np.isfinite(position).all(axis=1)
+    norms = np.linalg.norm(quaternion, axis=1)
+    usable = (norms >= QUATERNION_NORMS[0]) & (norms <= QUATERNION_NORMS[1]) & np.isfinite(position).all(axis=1)
     if not usable.any():
         return ORDERS[0]  # The checks that follow say what is wrong with such quaternions.
     frames = np.flatnonzero(usable & (position[:, 2] > STANDING_HEIGHT))[:_MAX_FRAMES]
     if len(frames) > 1:
-        rotations = {order: wxyz(quaternion[frames], order) for order in ORDERS}
+        rotations = {order: wxyz(quaternion[frames] / norms[frames, None], order) for order in ORDERS}
         tilt = {order: _tilt(rotations[order]) for order in ORDERS}
         best, other = sorted(ORDERS, key=tilt.__getitem__)
         if tilt[best] < UPRIGHT_DEGREES and tilt[other] - tilt[best] > TILT_MARGIN_DEGREES:

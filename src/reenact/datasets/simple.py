@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reenact.data import Array, Episode
-from reenact.data.g1 import MUJOCO_ORDER
+from reenact.data.g1 import MUJOCO_ORDER, SIMPLES_MODEL
 from reenact.datasets.lerobot.metadata import INFO
 from reenact.datasets.lerobot.store import Store
 from reenact.datasets.location import Location
@@ -15,7 +15,7 @@ from reenact.settings import DatasetSettings
 
 TOKEN = 64
 STATE, ACTION, BASE, OBJECTS = "observation.state", "action", "observation.base_pose", "observation.object_poses"
-# Index before middle, where the models and Unitree's motors have middle first.
+# Index before middle on both hands. The models, and the left hand's motors, have middle first.
 FINGERS = tuple(
     f"{side}_hand_{part}_joint"
     for side in ("left", "right")
@@ -47,7 +47,7 @@ class SimpleRecording:
             notes.append(f"The action has {action.shape[1]} values, so it is no SONIC token; following {STATE}.")
 
         config = self._environment(index, recording.source)
-        meta: dict[str, Any] = {"hands": "dex3"}
+        meta: dict[str, Any] = {"hands": "dex3"} | ({"token_model": SIMPLES_MODEL} if "token" in tracks else {})
         if scene := _SCENES.get(str(config.get("uid"))):
             meta |= {"scene": scene, "objects": _placements(config, recording.source)}
             if OBJECTS in columns and columns[OBJECTS].shape[1] == 7:

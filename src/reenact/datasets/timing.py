@@ -1,5 +1,8 @@
 """The time of each frame, from a rate or from timestamps. --source-fps overrides both."""
 
+import re
+from pathlib import PurePath
+
 import numpy as np
 
 from reenact.data import Array
@@ -10,6 +13,7 @@ MAX_FPS = 10_000
 MAX_GAP_SECONDS = 1.0
 # Timestamps written with three decimals, or as float32 an hour in, are off by less.
 _ROUNDING = 0.0006
+_RATE_IN_NAME = re.compile(r"(?<![a-z\d.])([1-9]\d{0,2}(?:\.\d+)?)_?(?:hz|fps)(?![a-z\d])", re.IGNORECASE)
 
 
 def frame_rate(
@@ -24,6 +28,9 @@ def frame_rate(
         if not 0 < stated <= MAX_FPS:
             raise InputError(f"{source} states a rate of {stated:g} frames a second. Pass --source-fps.")
         return stated
+    if len(named := {float(rate) for rate in _RATE_IN_NAME.findall(PurePath(source).stem)}) == 1:
+        notes.append(f"Read at {min(named):g} frames a second, as the file's name says (--source-fps to change).")
+        return min(named)
     if usual is None:
         raise InputError(f"{source} does not state its frame rate. Pass --source-fps.")
     notes.append(f"The file states no rate; taken as {usual:g} frames a second, as is usual (--source-fps to change).")

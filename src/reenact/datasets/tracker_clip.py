@@ -3,13 +3,16 @@
 import bisect
 import json
 import math
+from pathlib import Path
 
 import numpy as np
+import onnx
 import onnxruntime
 
 from reenact.data import CONTROL_HZ, Array, Episode
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import MAX_FRAMES, check_size
+from reenact.datasets.location import SAMPLES
 from reenact.datasets.timing import frame_rate
 from reenact.datasets.units import wxyz
 from reenact.errors import InputError
@@ -40,7 +43,8 @@ class TrackerClip(MotionFile):
         clip = _Clip(self.source, session)
         names, link, stated = self._metadata(session.get_modelmeta().custom_metadata_map)
         fps = frame_rate(self.source, stated, self.settings, notes, usual=CONTROL_HZ)
-        frames = clip.length()
+        frames = _table_length(self.path) or clip.moving_length()
+        check_size(self.source, frames, len(names))
         if self.settings.duration and self.settings.duration * fps < frames:
             frames = min(frames, math.ceil(self.settings.duration * fps) + 1)
         joint_pos, joint_vel, position, rotation = clip.series(frames)
@@ -53,6 +57,7 @@ class TrackerClip(MotionFile):
             joint_vel=joint_vel if fps == (stated or CONTROL_HZ) else None,
             root_pose=np.hstack([position, wxyz(rotation, clip.quat_order)]),
             root_body=link,
+            meta={"policy": SAMPLES.get(self.source) or str(self.path.absolute())} if clip.has_policy else {},
             notes=tuple(notes),
             inputs=self.inputs(),
         )
@@ -73,6 +78,18 @@ class TrackerClip(MotionFile):
             ) from None
 
 
+def _table_length(path: Path) -> int | None:
+    """The rows of the table that `joint_pos` is looked up in. A final hold is among them."""
+    graph = onnx.load(path, format="protobuf", load_external_data=False).graph
+    makers = {name: node for node in graph.node for name in node.output}
+    tables = {each.name: each for each in graph.initializer}
+    tables |= {node.output[0]: node.attribute[0].t for node in graph.node if node.op_type == "Constant"}
+    name = "joint_pos"
+    while name not in tables and name in makers and makers[name].input:
+        name = makers[name].input[0]
+    return int(tables[name].dims[0]) if name in tables and len(tables[name].dims) == 2 else None
+
+
 class _Clip:
     """The graph looks a frame up by `time_step`, and repeats the last one beyond the end."""
 
@@ -87,11 +104,13 @@ class _Clip:
                 f"{source} holds no motion: a tracker takes `time_step` and gives `joint_pos`, `joint_vel` and a pose. "
                 "To use it as a controller, pass it as --policy."
             )
+        self.has_policy = len(shapes) > 1
         self.quat_order = _POSE_OUTPUTS[pose]
         self._outputs = ["joint_pos", "joint_vel", *pose]
         self._inputs = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
 
-    def length(self) -> int:
+    def moving_length(self) -> int:
+        """Up to the last change, which is all that running the graph can tell."""
         last = self._frame(MAX_FRAMES)
 
         def ended(step: int) -> bool:
@@ -101,9 +120,7 @@ class _Clip:
         high = low = MAX_FRAMES
         while low > 0 and ended(low):
             high, low = low, int(low * 0.95)
-        frames = bisect.bisect_left(range(high), True, lo=low, key=ended) + 1
-        check_size(self._source, frames, last[0].size)
-        return frames
+        return bisect.bisect_left(range(high), True, lo=low, key=ended) + 1
 
     def series(self, frames: int) -> list[Array]:
         """Joint positions and velocities, and the first link's positions and quaternions."""

@@ -7,6 +7,8 @@ from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 
 MAX_ROOT_HEIGHT = 5.0
+QUATERNION_NORMS = (0.7, 1.1)
+"""The lengths that are normalised. Smoothing shortens a quaternion; any other length comes from wrong columns."""
 _PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
 
 

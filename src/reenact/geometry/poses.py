@@ -16,3 +16,14 @@ def invert(a_from_b: Array) -> Array:
     """b_from_a."""
     rotation = conjugate(a_from_b[..., 3:])
     return np.concatenate([-rotate(rotation, a_from_b[..., :3]), rotation], axis=-1)
+
+
+def angle_deg(a: Array, b: Array) -> Array:
+    """Between two quaternions."""
+    turn = multiply(conjugate(a), b)
+    return np.degrees(2 * np.arctan2(np.linalg.norm(turn[..., 1:], axis=-1), np.abs(turn[..., 0])))
+
+
+def pose_errors(targets: Array, achieved: Array) -> tuple[Array, Array]:
+    """Metres and degrees."""
+    return np.linalg.norm(targets[..., :3] - achieved[..., :3], axis=-1), angle_deg(targets[..., 3:], achieved[..., 3:])

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.data import Reference, Teleport
-from reenact.errors import InputError, ReenactError
+from reenact.data import FindingKind, Reference, Teleport
+from reenact.errors import InputError, ReenactError, UnknownNameError
 from reenact.files import sha256_of
 from reenact.hardware.rig import HardwareConfig, read_hardware
 from reenact.hardware.timing import peaks, slowdown
 from reenact.kinematics.arms import arms_of
+from reenact.pipeline.verdict import outcome_of
 from reenact.pipeline.verify import MismatchError, verify
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot, robot_for
@@ -20,7 +21,7 @@ from reenact.settings import ReplaySettings, RetargetSettings
 from reenact.settings.hardware import RobotSettings
 from reenact.trace import Trace
 
-_G1_CONTROLLERS = ("sonic", "tracker", "decoupled")
+_G1_CONTROLLERS = ("sonic", "twist2", "tracker", "decoupled")
 _LIMIT_SLACK = 1e-6
 
 
@@ -38,6 +39,9 @@ class Rehearsal:
     """The trace of an episode in physics. The robot runs this very trace's reference, so the two cannot differ."""
 
     def __init__(self, settings: RobotSettings) -> None:
+        acceptable = [kind for kind in FindingKind if kind not in (FindingKind.FALL, FindingKind.FAILURE)]
+        for kind in sorted(settings.accepted - set(acceptable)):
+            raise UnknownNameError("kind of finding to accept", kind, acceptable)
         self.settings, self.trace = settings, Trace(settings.trace)
         header, reference = self.trace.header, self.trace.reference()
         if header.source != "sim" or reference is None or reference.frames < 2:
@@ -68,12 +72,8 @@ class Rehearsal:
         yield self._physics()
         same = sha256_of(self.robot.path) == self.trace.header.inputs["robot"]
         yield Check("robot", same, f"{self.robot.path} is {'as it was' if same else 'not as it was'} in the rehearsal")
+        yield from self._verdict()
         if ik := self.reference.report.get("ik"):
-            yield Check(
-                "reach", not ik["unreachable"], f"at most {100 * ik['position_error_max_m']:.1f} cm from the targets"
-            )
-            contacts = len(ik["self_collisions"]) + len(ik["table_contacts"])
-            yield Check("collisions", not contacts, f"{contacts} pairs touch, of the robot and the table")
             yield self._calibration(ik.get("deployment"))
             asked, rehearsed = self.settings.orientation, ik.get("orientation", self.replay.absolute_orientation)
             text = f"the rehearsal's is {rehearsed}" + (
@@ -98,6 +98,9 @@ class Rehearsal:
             return Check("physics", False, f"the rehearsal failed: {outcome.failure if outcome else 'it is cut off'}")
         if self.robot.floating and (controller.name not in _G1_CONTROLLERS or len(self.joints) != 29):
             return Check("physics", False, f"a G1 runs {', '.join(_G1_CONTROLLERS)}, with --hands none")
+        if controller.needs_odometry:
+            terms = ", ".join(controller.needs_odometry)
+            return Check("physics", False, f"the policy observes {terms}, which a real G1 does not report")
         if self.digest != self.trace.header.inputs.get("reference"):
             return Check("physics", False, "the trace's reference is not the one that was rehearsed")
         try:
@@ -105,6 +108,19 @@ class Rehearsal:
         except MismatchError as error:
             return Check("physics", False, str(error))
         return Check("physics", True, f"trajectory {self.digest[:12]} passed under {controller.name}, and verifies")
+
+    def _verdict(self) -> Iterator[Check]:
+        """A check for each kind of finding. A failure is refused by `_physics`, and cannot be accepted."""
+        outcome = outcome_of(self.trace, self.robot, self.replay, self.reference)
+        if outcome.verdict == "faithful":
+            yield Check("verdict", True, "faithful")
+        for kind in dict.fromkeys(finding.kind for finding in outcome.findings if not finding.is_failure):
+            worst, *others = (finding for finding in outcome.findings if finding.kind == kind)
+            text = worst.details + (f", and {len(others)} more" if others else "")
+            accepted = kind in self.settings.accepted
+            yield Check(
+                kind, accepted, f"{text}; accepted" if accepted else f"{text}; to run all the same, --accept {kind}"
+            )
 
     def _calibration(self, rehearsed: dict[str, object] | None) -> Check:
         try:

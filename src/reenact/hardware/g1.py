@@ -36,6 +36,8 @@ class G1Run:
             rehearsal.replay.values() | {"controller": rehearsal.trace.header.controller.name}
         )
         self._controller, self._info = Controllers(self._robot, settings).choose(self._reference)
+        # Once ahead of time, so that its tables are not built while the robot waits for the first command.
+        self._controller.reset(self._reference, next(rehearsal.trace.states()))
         self._motors = self._robot.index(codec.BODY_MOTORS)
         self._low: codec.LowState | None = None
         self._heard = -math.inf

@@ -20,7 +20,7 @@ class Kinematics:
         self._robot = robot
         self.model = robot.model
         self.data = mujoco.MjData(self.model)
-        self._qpos = self.data.qpos
+        self._qpos, self._origins, self._axes = self.data.qpos, self.data.xpos, self.data.xmat.reshape(-1, 3, 3)
 
     def body_id(self, name: str) -> int:
         index = mujoco.mj_name2id(self.model, mujoco.mjtObj.mjOBJ_BODY, name)
@@ -47,6 +47,33 @@ class Kinematics:
             poses[frame, :, :3] = position[ids]
             poses[frame, :, 3:] = rotation[ids]
         return poses
+
+    def qpos_of(self, joint_pos: Array, root_pose: Array | None = None) -> Array:
+        """(T, nq) for joints (T, J) and root poses (T, 7)."""
+        layout = self._robot.layout
+        qpos = np.tile(self.model.qpos0, (len(joint_pos), 1))
+        qpos[:, layout.qpos_index] = joint_pos
+        if layout.root:
+            qpos[:, layout.root.pose] = (0, 0, 0, 1, 0, 0, 0) if root_pose is None else root_pose
+        return qpos
+
+    def frames(self, body: int, qpos: Array) -> tuple[Array, Array]:
+        """A link's origins (N, 3) and rotations (N, 3, 3) in the world, for N rows of a scene's qpos."""
+        origins, rotations, own = np.empty((len(qpos), 3)), np.empty((len(qpos), 3, 3)), len(self._qpos)
+        for row in range(len(qpos)):
+            self._qpos[:] = qpos[row, :own]
+            mujoco.mj_kinematics(self.model, self.data)
+            origins[row], rotations[row] = self._origins[body], self._axes[body]
+        return origins, rotations
+
+    def origins(self, bodies: Sequence[int], qpos: Array) -> Array:
+        """(T, B, 3) in the world, for T rows of a scene's qpos."""
+        origins, own, model, data = np.empty((len(qpos), self.model.nbody, 3)), self._qpos, self.model, self.data
+        for all_links, row in zip(origins, qpos[:, : len(own)], strict=True):
+            own[:] = row
+            mujoco.mj_kinematics(model, data)
+            all_links[:] = self._origins
+        return origins[:, bodies]
 
     def holding_torque(self, joint_pos: Array, root_pose: Array | None = None) -> Array:
         """(J,) the efforts that hold the links still against gravity, were the base held."""

@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.control.holosoma import HolosomaPolicy
+from reenact.control.policy.formats import load_spec
 from reenact.control.servos import Servos
 from reenact.control.sonic.body import sonic_body
-from reenact.control.walking import WALKING
 from reenact.data import Array, ControllerInfo
 from reenact.kinematics.wrist import WristSolver
 from reenact.learn.bodies import BODIES, Body
@@ -79,9 +78,8 @@ class JointActions:
     """An offset from the standing pose for every joint. The controller lends only its gains and motors."""
 
     def __init__(self, robot: HandedRobot, controller: str) -> None:
-        motors = sonic_body() if controller == "sonic" else HolosomaPolicy(robot.policy(controller), robot, WALKING)
-        joints = motors.joints if isinstance(motors, HolosomaPolicy) else robot.index(motors.names)
-        self.servos = Servos(robot, joints, motors.kp, motors.kd)
+        motors = sonic_body() if controller == "sonic" else load_spec(robot.policy(controller), robot).joints
+        self.servos = Servos(robot, motors)
         self.info = ControllerInfo(name="joint actions", actuation=motors.actuation)
         self.start, self.size, self._limits = robot.home, len(robot.home), robot.limits.T
         self._scale = np.full(self.size, MAX_JOINT_OFFSET)

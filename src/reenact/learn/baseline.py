@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from reenact.control.network import open_network
+from reenact.control.policy.network import open_network
 from reenact.datasets.clip import HandClip
 from reenact.datasets.location import locate
 from reenact.errors import InputError, MissingExtraError

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from reenact.data import Array, Outcome
 from reenact.errors import InputError, UnknownNameError
+from reenact.geometry.matrices import into, matrices
 from reenact.kinematics.forward import Kinematics
 from reenact.learn.actions import POLICY_HZ, JointActions, WristActions
 from reenact.learn.bodies import BODIES
-from reenact.learn.frames import into, matrices
 from reenact.learn.saving import save_episode
 from reenact.learn.table import OBJECT, scattered, table_scene
 from reenact.learn.touch import Touch

@@ -59,7 +59,7 @@ def replay(settings: ReplayJobSettings) -> Iterator[Path]:
     raise_together(errors, len(plan.episodes))
 
 
-def checked_plan(settings: ReplayJobSettings) -> Plan:
+def checked_plan(settings: ReplayJobSettings, *, judges_again: bool = False) -> Plan:
     if settings.controller == "node":
         raise InputError("A ROS node can control only the graph. Use: reenact ros2 launch reenact replay.launch.py")
     if settings.controller == "external" and (settings.jobs > 1 or settings.scheduler):
@@ -68,7 +68,7 @@ def checked_plan(settings: ReplayJobSettings) -> Plan:
         return plan_run(settings)
     if not settings.out:
         raise InputError("--resume goes on in the folder of an earlier run. Name it with --out.")
-    check_same_settings(Path(settings.out).expanduser(), settings)
+    check_same_settings(Path(settings.out).expanduser(), settings, judges_again=judges_again)
     return dataclasses.replace(plan_run(dataclasses.replace(settings, out=None)), settings=settings)
 
 

@@ -45,6 +45,8 @@ def _describe_trace(trace: Trace) -> dict[str, Any]:
         "controller": header.controller.name,
         "task": header.task,
         "complete": outcome is not None and outcome.complete,
+        "verdict": outcome.verdict if outcome and outcome.checks else None,
+        "findings": [f"{finding.kind}: {finding.details}" for finding in outcome.findings] if outcome else [],
         "success": outcome is not None and outcome.success,
         "failure": outcome.failure if outcome else "cut off before its end",
         "trace_digest": contents.digest,

@@ -5,7 +5,6 @@ import itertools
 
 import numpy as np
 
-from reenact.control.sonic.motion import THREE_POINTS, points_in_pelvis
 from reenact.control.sonic.standing import standing_reference
 from reenact.data import CONTROL_HZ, Array, Reference
 from reenact.errors import InputError
@@ -14,6 +13,7 @@ from reenact.geometry.poses import compose
 from reenact.kinematics.arms import arms_of
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.inverse import ArmSolver
+from reenact.kinematics.three_points import THREE_POINTS, points_in_pelvis
 from reenact.pipeline.cast import Cast
 from reenact.pipeline.output import check_free, output_folder
 from reenact.pipeline.probe_results import GRID, Sweep

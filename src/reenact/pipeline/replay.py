@@ -14,6 +14,7 @@ from reenact.pipeline.plan import Plan
 from reenact.pipeline.render import finish_filming, render_episode
 from reenact.pipeline.resume import is_finished
 from reenact.pipeline.timing import Pacer, timed
+from reenact.pipeline.verdict import checked_outcome, with_data_findings
 from reenact.progress import Notes, progress_bar, say
 from reenact.render import Filming
 from reenact.render.outputs import PROVENANCE
@@ -39,7 +40,7 @@ class Replayer:
     def prepare(self, episode: Episode, load_seconds: float = 0.0) -> tuple[Reference, dict[str, float]]:
         robot, seconds = self.cast.robot(episode.meta), {"load": load_seconds}
         with timed(seconds, "retarget"):
-            return retarget(episode, robot, self._settings), seconds
+            return with_data_findings(retarget(episode, robot, self._settings), episode), seconds
 
     def perform(self, reference: Reference, seconds: dict[str, float]) -> Path:
         """An episode that is finished already is left as it is. Whoever may not resume checks for that first."""
@@ -75,8 +76,7 @@ class Replayer:
                         drawing += time.perf_counter() - began
                     pacer.wait_for(state.time)
                     bar.update()
-            assert simulation.outcome
-            recorder.close(simulation.outcome)
+            recorder.close(checked_outcome(simulation, self.cast.robot(reference.meta), reference, settings))
             if filming:
                 finish_filming(filming, Trace(recorder.folder))
                 add_render_seconds(recorder.folder, drawing)

@@ -8,6 +8,7 @@ from typing import Any
 from reenact.errors import InputError
 from reenact.files import remove_stale_drafts
 from reenact.settings import ReplaySettings
+from reenact.settings.checks import CheckSettings
 from reenact.trace.bag import DATA_FILE, is_being_written
 from reenact.trace.folders import REPORT, TRACE
 from reenact.trace.report import inputs_of, read_report
@@ -17,9 +18,11 @@ from reenact.wire.header import Header
 _BY_HASH = {"dataset", "robot", "scene", "policy", "rig", "deployment_calibration"}
 
 
-def check_same_settings(run: Path, settings: ReplaySettings) -> None:
+def check_same_settings(run: Path, settings: ReplaySettings, *, judges_again: bool = False) -> None:
+    """Unless the job judges finished episodes again, the limits of the checks must be the same too."""
     if report := next(run.glob(f"episode_*/{REPORT}"), None):
-        _refuse_changes(report.parent, read_report(report.parent)["settings"], settings.deciding(), _BY_HASH)
+        now = settings.deciding() | ({} if judges_again else settings.values(CheckSettings))
+        _refuse_changes(report.parent, read_report(report.parent)["settings"], now, _BY_HASH)
 
 
 def is_finished(folder: Path, header: Header) -> bool:
@@ -30,7 +33,7 @@ def is_finished(folder: Path, header: Header) -> bool:
         raise InputError(f"Another process is writing {folder}. Wait for it, or give another output folder.")
     remove_stale_drafts(folder)
     if (folder / REPORT).exists() and (report := read_report(folder))["complete"]:
-        _refuse_changes(folder, report["settings"], header.settings, _BY_HASH)
+        _refuse_changes(folder, report["settings"], header.settings, _BY_HASH | CheckSettings().values().keys())
         _refuse_changes(folder, report["inputs"], inputs_of(header), set())
         return True
     shutil.rmtree(folder / TRACE, ignore_errors=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from reenact.settings.checks import CheckSettings
 from reenact.settings.control import ControlSettings
 from reenact.settings.dataset import DatasetSettings
 from reenact.settings.jobs import OutputSettings, RenderJobSettings, ReplaySettings
@@ -27,12 +28,9 @@ class RenderManySettings(WorkerSettings, RenderJobSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditSettings(WorkerSettings, OutputSettings, ControlSettings, RetargetSettings, DatasetSettings):
+class AuditSettings(WorkerSettings, OutputSettings, CheckSettings, ControlSettings, RetargetSettings, DatasetSettings):
     robot: str = option("g1", "robots, separated by commas: built-in ones or YAML files")
     episode: str = option("all", "episodes to audit: 0, or 0,3,7-9, or all")
-    max_joint_speed: float | None = option(
-        None, "rad/s past which a motion needs review (default: 6 for bolted robots, 20 for free ones)", above=0
-    )
     resume: bool = option(False, "go on in --out, passing over the episodes that are finished and unchanged")
 
 

@@ -9,11 +9,13 @@ from reenact.settings.option import Options, option
 class ControlSettings(Options):
     controller: str = option(
         "auto",
-        "auto, sonic, tracker, decoupled, pd, kinematic, external (a program on Unitree's DDS topics), "
+        "auto, sonic, twist2, tracker, decoupled, pd, kinematic, external (a program on Unitree's DDS topics), "
         "node (your own ROS node), or your own class as my_package:Class",
     )
     policy: str | None = option(
-        None, "an ONNX policy in place of the controller's own; for sonic, v1_1, release, low_latency or a folder"
+        None,
+        "your policy: an ONNX file, a folder with deploy.yaml, or a spec YAML; "
+        "for sonic, v1_1, release, low_latency or a folder",
     )
     sonic_mode: str | None = option(
         None, "what SONIC follows (default: by the episode)", choices=("g1", "teleop", "smpl", "token")

@@ -16,6 +16,11 @@ class RobotSettings(GraphSettings, OutputSettings):
         None, "for gripper recordings: the mode that you mean to run", choices=("relative-start", "table-absolute")
     )
     move: bool = option(False, "move the robot; without this, only the checks are printed")
+    accept: str | None = option(None, "kinds of finding that you have reviewed and accept, such as drift,pose")
+
+    @property
+    def accepted(self) -> set[str]:
+        return {kind.strip() for kind in (self.accept or "").split(",")} - {""}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from reenact.errors import InputError
+from reenact.settings.checks import CheckSettings
 from reenact.settings.control import ControlSettings
 from reenact.settings.dataset import DatasetSettings
 from reenact.settings.option import Options, Value, option
@@ -17,7 +18,7 @@ class OutputSettings(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReplaySettings(OutputSettings, RenderSettings, ControlSettings, RetargetSettings, DatasetSettings):
+class ReplaySettings(OutputSettings, RenderSettings, CheckSettings, ControlSettings, RetargetSettings, DatasetSettings):
     render: str = option("none", "draw after the run, during it, or not", choices=("none", "offline", "live"))
     rate: float = option(0.0, "simulated seconds per real second: 1 to watch, 0 for full speed", least=0)
 

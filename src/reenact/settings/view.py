@@ -16,7 +16,8 @@ class ViewSettings(RetargetSettings, DatasetSettings, ServerSettings):
     dataset: str = option("", "another name for trace")
     episode: str = option("all", "episodes to offer: 0, or 0,3,7-9, or all")
     beside: str | None = option(None, "a second trace or run folder to overlay")
-    controller: str = option("kinematic", "what plays a dataset")
+    controller: str | None = option(None, "what plays a dataset (default: kinematic, or the one that suits --policy)")
+    policy: str | None = option(None, "a policy's file or folder: a tracker for a dataset, or a walking one to drive")
     hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file")
     scene: str | None = option(None, "the scene of a dataset or a drive: a built-in one, or a YAML file")
     drive: bool = option(False, "walk the robot in physics, by the pad or the keyboard")
@@ -24,7 +25,7 @@ class ViewSettings(RetargetSettings, DatasetSettings, ServerSettings):
     command: str = option("0,0,0", "forward, left and yaw velocity until somebody takes over")
     max_speed: float = option(1.0, "at the pad's rim, in m/s", above=0)
     max_yaw_rate: float = option(1.0, "at the pad's rim, in rad/s", least=0)
-    checkpoint: str | None = option(None, "drive with this locomotion policy: RSL-RL's model_*.pt, or ONNX")
+    checkpoint: str | None = option(None, "drive with this walking policy: a file, a folder or RSL-RL's model_*.pt")
     layout: str | None = option(None, "the YAML file that declares a checkpoint's observation and joints")
     follow_checkpoints: str | None = option(None, "drive, and adopt each new model_*.pt or ONNX file in this folder")
     pin_manual_policy: bool = option(False, "show new checkpoints in the HUD, but keep the policy")
@@ -42,8 +43,10 @@ class ViewSettings(RetargetSettings, DatasetSettings, ServerSettings):
             raise InputError(f"command must be three numbers, such as 0.3,0,0, not {self.command!r}.")
         if self.pin_manual_policy and not self.follow_checkpoints:
             raise InputError("--pin-manual-policy needs --follow-checkpoints FOLDER.")
-        if self.layout and not (self.checkpoint or self.follow_checkpoints):
+        if self.layout and not (self.checkpoint or self.follow_checkpoints or (self.policy and self.drives)):
             raise InputError("--layout describes a checkpoint. Give --checkpoint or --follow-checkpoints too.")
+        if self.policy and self.checkpoint:
+            raise InputError("--policy and --checkpoint both name the policy to drive with. Give one.")
         if self.beside and not self.path:
             raise InputError("--beside overlays a second trace. Name the first too.")
 
@@ -60,7 +63,9 @@ class ViewSettings(RetargetSettings, DatasetSettings, ServerSettings):
 
     @property
     def drives(self) -> bool:
-        return bool(self.drive or self.cmd_vel or self.checkpoint or self.follow_checkpoints)
+        return bool(
+            self.drive or self.cmd_vel or self.checkpoint or self.follow_checkpoints or (self.policy and not self.path)
+        )
 
     @property
     def attaches(self) -> bool:

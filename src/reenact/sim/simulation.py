@@ -15,8 +15,10 @@ from reenact.data import (
     STEPS_PER_FRAME,
     Action,
     Actuation,
+    Array,
     Command,
     ControllerInfo,
+    Finding,
     GiveUp,
     Layout,
     Outcome,
@@ -29,7 +31,8 @@ from reenact.robots.specs import layout_of
 from reenact.scenes import Scene, SceneConfig, build_scene, load_scene_config
 from reenact.scenes.config import with_objects
 from reenact.settings import ReplaySettings
-from reenact.sim.judge import Judge
+from reenact.settings.checks import CheckSettings
+from reenact.sim.judge import Judge, failure_finding
 from reenact.sim.physics import BlowUpError, Physics
 from reenact.sim.task import TaskJudge
 from reenact.wire.header import Header
@@ -50,7 +53,9 @@ class Simulation:
             self._config = with_objects(self._config, reference.meta.get("objects", {}), f"Episode {reference.episode}")
         if reference.root_pose is not None and not reference.whole_body:
             reference = reference.starting_at(self._config.start)
-        self._reference = reference
+        self._reference, self._base = reference, robot.base
+        self.ticks = (reference.frames - 1) * STEPS_PER_FRAME // controller.steps_per_tick + 1
+        """How many states the episode has if it runs to its end."""
         scene, model, layout = _compiled(
             robot, msgspec.json.encode([self._config, controller.actuation]), str(scene_file)
         )
@@ -74,17 +79,18 @@ class Simulation:
             versions={"reenact": reenact.__version__, "mujoco": mujoco.__version__, "machine": platform.machine()},
             inputs={f"dataset/{name}": digest for name, digest in reference.inputs.items()}
             | {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file), "reference": digest},
-            settings=settings.deciding(),
+            settings=settings.deciding() | settings.values(CheckSettings),
             notes=(*reference.notes, *controller.notes, *notes),
         )
         self.restart()
 
     def restart(self) -> None:
         self._physics.restore(self.header.initial_state)
-        self._judge = Judge(self._config.success, self._reference, self.header.controller.tracked)
+        self._judge = Judge(self._config.success, self._reference, self.header.controller.tracked, self._base)
         first, rule = self._physics.state(), self._config.success.task
         self._task = rule and TaskJudge(rule, self.model, first)
-        self.outcome, self._late_ticks = None, 0
+        self.outcome, self._late_ticks, self.was_teleported = None, 0, False
+        self._qpos = np.empty((self._reference.frames, len(first.qpos)))
         self._arrive(first)
 
     def advance(self, action: Action) -> bool:
@@ -92,7 +98,9 @@ class Simulation:
         if isinstance(action, GiveUp):
             self.end(f"{action.reason} at {self.state.time:.2f} s")
             return False
-        if isinstance(action, Command) and "late" in action.signals:
+        if not isinstance(action, Command):
+            self.was_teleported = True
+        elif "late" in action.signals:
             self._late_ticks += 1
         try:
             self._arrive(self._physics.advance(action))
@@ -101,26 +109,35 @@ class Simulation:
             return False
         return True
 
-    def end(self, failure: str | None, *, complete: bool = True) -> Outcome:
-        report = self._reference.report | self._judge.report() | (self._task.report() if self._task else {})
+    def end(self, failure: Finding | str | None, *, complete: bool = True) -> Outcome:
+        if isinstance(failure, str):
+            failure = failure_finding(failure, self.state.time)
+        report = self._reference.report | (self._task.report() if self._task else {})
         if self.header.controller.wall_clock:
             report["late_ticks"] = self._late_ticks
         self.outcome = Outcome(
-            episode=self.state.episode, ticks=self.state.tick + 1, failure=failure, complete=complete, report=report
+            episode=self.state.episode,
+            ticks=self.state.tick + 1,
+            failure=failure.text if failure else None,
+            complete=complete,
+            findings=(failure,) if failure else (),
+            report=report,
         )
         return self.outcome
 
     @property
-    def ticks(self) -> int:
-        """How many states the episode has if it runs to its end."""
-        return (self._reference.frames - 1) * STEPS_PER_FRAME // self.header.controller.steps_per_tick + 1
+    def qpos_by_frame(self) -> Array:
+        """(T, nq) at each frame of the reference so far."""
+        return self._qpos[: self.state.frame + 1]
 
     def _arrive(self, state: State) -> None:
         self.state = state
-        failure = self._judge.failure(state)
-        if self._task and not state.step % STEPS_PER_FRAME:
-            self._task.add(state)
-        if failure:
+        frame, within = divmod(state.step, STEPS_PER_FRAME)
+        if not within:
+            self._qpos[frame] = state.qpos
+            if self._task:
+                self._task.add(state)
+        if failure := self._judge.failure(state):
             self.end(failure)
         elif state.tick + 1 >= self.ticks:
             undone = self._task and self._task.failure()

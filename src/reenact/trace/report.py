@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from reenact.data import Outcome
 from reenact.files import write_json
 from reenact.trace.folders import REPORT
@@ -24,12 +26,17 @@ def write_report(folder: Path, header: Header, outcome: Outcome, digest: str, se
         "robot": header.robot,
         "controller": controller.name,
         "frames": outcome.ticks,
+        "verdict": outcome.verdict,
+        "findings": outcome.findings,
+        "advisories": outcome.advisories,
+        "checks": outcome.checks,
         "success": outcome.success,
         "failure": outcome.failure,
         "inconclusive": not outcome.complete or (not outcome.success and controller.stand_in_for is not None),
         "complete": outcome.complete,
         "stand_in_for": controller.stand_in_for,
         "wall_clock": controller.wall_clock,
+        **({"token_model": controller.token_model} if controller.token_model else {}),
         "trace_digest": digest,
         **outcome.report,
         "seconds": dict.fromkeys(("load", "retarget", "simulate", "render"), 0.0) | seconds,
@@ -57,15 +64,24 @@ def add_render_seconds(folder: Path, seconds: float) -> None:
     write_json(folder / REPORT, report)
 
 
+def doubt_of(report: dict[str, Any]) -> str:
+    """What to add to a failure that says nothing of the motion."""
+    is_doubtful = report["complete"] and report["inconclusive"]
+    return f" (inconclusive: {report['controller']} stood in for {report['stand_in_for']})" * is_doubtful
+
+
 def summarise(folder: Path) -> str:
     """For the terminal: how the episode went, and where its files are."""
     report = read_report(folder)
-    verdict = "success" if report["success"] else f"failed: {report['failure']}"
-    if not report["complete"]:
-        verdict = report["failure"]
-    elif report["inconclusive"]:
-        verdict += f" (inconclusive: {report['controller']} stood in for {report['stand_in_for']})"
-    line = f"Episode {report['episode']}: {verdict}; {report['frames']} frames under {report['controller']}"
-    if (error := report.get("tracking", {}).get("joint_error_mean_rad")) is not None:
-        line += f", mean joint error {error:.3f} rad"
+    outcome = msgspec.convert(report | {"ticks": report["frames"]}, Outcome)
+    line = f"Episode {outcome.episode}: {outcome.headline}{doubt_of(report)}"
+    line += f"; {outcome.ticks} frames under {report['controller']}"
+    tracking = report.get("tracking", {})
+    if report.get("kinematic", report["controller"] == "kinematic"):
+        line += ", with no physics"
+    else:
+        if "mpjpe_global_mm" in tracking:
+            line += f", MPJPE {tracking['mpjpe_global_mm']:.0f} mm global and {tracking['mpjpe_local_mm']:.0f} mm local"
+        if "joint_error_mean_rad" in tracking:
+            line += f", mean joint error {tracking['joint_error_mean_rad']:.3f} rad"
     return "\n  ".join([line + ".", *(str(path) for path in sorted(folder.glob("[!.]*")))])

@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 
+from reenact.checks.tracking import mean_joint_error
 from reenact.data import Array, Outcome, Reference, State
 from reenact.errors import InputError, ReenactError
 from reenact.trace import Trace
@@ -57,17 +58,14 @@ class Clip:
             self.is_whole.set()
 
     def _errors(self, reference: Reference) -> dict[str, list[tuple[float, float]]]:
-        errors, tracked = {}, self.header.controller.tracked
+        errors = {}
         if "ik/position_error_m" in reference.tracks:
             worst = reference.tracks["ik/position_error_m"].max(axis=1)
             errors["Tool error (mm)"] = _peaks(reference.tracks["ik/time"], 1000 * worst)
-        judged = set(reference.driven) & set(reference.driven if tracked is None else tracked)
-        is_teleported = self.header.controller.name == "kinematic"
-        if judged and not (errors and is_teleported):
-            frames = np.minimum([state.frame for state in self.states], reference.frames - 1)
-            joints = np.array([state.qpos for state in self.states])[:, self.header.layout.qpos_index]
-            off = np.abs(joints - reference.joint_pos[frames])[:, np.isin(reference.joint_names, list(judged))]
-            errors["Mean joint error (rad)"] = _peaks(np.array([state.time for state in self.states]), off.mean(axis=1))
+        if not (errors and self.header.controller.name == "kinematic"):
+            error = mean_joint_error(reference, self.header.controller.tracked, self.states)
+            if error is not None:
+                errors["Mean joint error (rad)"] = _peaks(np.array([state.time for state in self.states]), error)
         return errors
 
 

@@ -4,8 +4,8 @@ import dataclasses
 import threading
 from pathlib import Path
 
-from reenact.control.actors import read_actor
-from reenact.control.walking import Walker
+from reenact.control.policy import Policy
+from reenact.control.policy.actors import read_actor
 from reenact.errors import InputError
 from reenact.progress import say
 from reenact.settings.view import ViewSettings
@@ -42,7 +42,7 @@ class Cockpit:
         self._file = LiveFile(path) if path else None
         self._mirror = TrainLive(self._file) if self._file else None
         self.is_live = bool(self._mirror) and not settings.drives
-        self._checkpoints: Checkpoints[Walker | None] | None = None
+        self._checkpoints: Checkpoints[Policy | None] | None = None
         self._newest: Path | None = None
         self._log: EventLog | None = None
         self._stop = threading.Event()
@@ -82,7 +82,7 @@ class Cockpit:
         self._stop.set()
         self.manual.close()
 
-    def _load(self, path: Path) -> Walker | None:
+    def _load(self, path: Path) -> Policy | None:
         if self._is_pinned:
             read_actor(path)
             return None

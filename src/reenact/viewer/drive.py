@@ -8,9 +8,9 @@ import mujoco
 import numpy as np
 
 import reenact
+from reenact.control.policy import Policy
 from reenact.control.servos import Servos
-from reenact.control.walking import Walker
-from reenact.data import CONTROL_HZ, STEPS_PER_FRAME, Command, ControllerInfo, Outcome, State
+from reenact.data import CONTROL_HZ, STEPS_PER_FRAME, Array, Command, ControllerInfo, Outcome, State
 from reenact.render.describe.gait import Gait
 from reenact.robots import Robot
 from reenact.robots.specs import layout_of
@@ -50,9 +50,9 @@ class Drive:
     state: State
     _weights: dict[str, str]
 
-    def __init__(self, robot: Robot, walker: Walker, scene: str | None = None) -> None:
+    def __init__(self, robot: Robot, walker: Policy, scene: str | None = None) -> None:
         config = load_scene_config(scene or robot.default_scene)
-        self._robot, self._walker, self._actuation = robot, walker, walker.policy.actuation
+        self._robot, self._walker, self._actuation = robot, walker, walker.spec.joints.actuation
         self.scene = build_scene(robot, config, self._actuation)
         self._model = self.scene.physics_model()
         self._layout = layout_of(self._model, self.scene.base)
@@ -64,7 +64,7 @@ class Drive:
 
     @property
     def checkpoint(self) -> str:
-        return next(iter(self._walker.policy.weights))
+        return next(iter(self._walker.actor.weights))
 
     def reset(self) -> None:
         self.failure: str | None = None
@@ -74,11 +74,11 @@ class Drive:
         self._begin(self._standing)
         self.adopt(self._walker)
 
-    def adopt(self, walker: Walker) -> None:
+    def adopt(self, walker: Policy) -> None:
         walker.take_over(self._walker)
-        self._walker, policy = walker, walker.policy
-        self._servos = Servos(self._robot, policy.joints, policy.kp, policy.kd)
-        self._weights |= policy.weights
+        self._walker, joints = walker, walker.spec.joints
+        self._servos, self._rest = Servos(self._robot, joints), self._default_pose()
+        self._weights |= walker.actor.weights
 
     def step(self, velocity: Velocity) -> None:
         """One tick, unless the robot has fallen."""
@@ -86,9 +86,8 @@ class Drive:
             return
         if len(self._ticks) > KEPT_TICKS:
             self._begin(self._physics.snapshot())
-        state, joints = self.state, self._walker.policy.joints
-        targets = self._walker.step(state, state.joint_pos[joints], state.joint_vel[joints], velocity)
-        command = self._servos.command(self._robot.home, targets, signals={"velocity": np.array(velocity)})
+        targets = self._walker.walk(self.state.qpos[None], self.state.qvel[None], np.array([velocity], float))
+        command = self._servos.command(self._rest, targets[0], signals={"velocity": np.array(velocity)})
         try:
             self.state = self._physics.advance(command)
         except BlowUpError:
@@ -117,15 +116,20 @@ class Drive:
 
     def _begin(self, snapshot: tuple[float, ...]) -> None:
         self._physics.restore(snapshot)
-        self._initial, self.state, self._weights = snapshot, self._physics.state(), dict(self._walker.policy.weights)
+        self._initial, self.state, self._weights = snapshot, self._physics.state(), dict(self._walker.actor.weights)
         self._ticks: list[tuple[State, Command | None]] = [(self.state, None)]
 
+    def _default_pose(self) -> Array:
+        """(J,) the policy's, and the robot's home pose for the joints that the policy does not know."""
+        pose, joints = self._robot.home.copy(), self._walker.spec.joints
+        pose[self._robot.index(joints.names)] = joints.default
+        return pose
+
     def _stand(self, place: tuple[float, float]) -> None:
-        data, policy = self._physics.data, self._walker.policy
+        data = self._physics.data
         assert self._layout.root
         root = data.qpos[self._layout.root.pose]
-        data.qpos[self._layout.qpos_index] = self._robot.home
-        data.qpos[self._layout.qpos_index[policy.joints]], root[:2] = policy.default, place
+        data.qpos[self._layout.qpos_index], root[:2] = self._default_pose(), place
         mujoco.mj_kinematics(self._model, data)
         root[2] -= min((sole[2] for sole in Gait(self._model, self.scene.base).soles(data).values()), default=0)
         mujoco.mj_forward(self._model, data)

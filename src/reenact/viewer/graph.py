@@ -55,7 +55,7 @@ class LiveGraph:
             return Moment(alert="Waiting for a graph to publish sim/scene and sim/state.")
         right = {"task": header.task, "episode": str(header.episode), "robot": header.robot}
         right |= {"controller": header.controller.name, "checkpoint": ", ".join(header.controller.weights)}
-        right["result"] = (self._outcome.failure or "success") if self._outcome else "running"
+        right["result"] = self._outcome.headline if self._outcome else "running"
         silence = time.monotonic() - self._heard
         return Moment(
             setup=self.setup,

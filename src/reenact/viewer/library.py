@@ -31,5 +31,6 @@ def open_library(name: str, settings: ViewSettings, scratch: Path) -> Library:
 
     values = settings.values(DatasetSettings) | settings.values(RetargetSettings)
     values |= {"dataset": name, "out": str(scratch), "hands": settings.hands, "scene": settings.scene}
-    replayer = Replayer(plan_run(ReplaySettings.parse(values | {"controller": settings.controller})), Notes())
+    values |= {"controller": settings.controller or ("auto" if settings.policy else "kinematic")}
+    replayer = Replayer(plan_run(ReplaySettings.parse(values | {"policy": settings.policy})), Notes())
     return Library(replayer.plan.episodes, lambda episode: Trace(replayer.play(episode)))

@@ -9,10 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from reenact.assets import resolve
-from reenact.config import read_config
-from reenact.control.declared import PolicyLayout
+from reenact.control.policy import Policy
+from reenact.control.policy.formats import walking_policy
 from reenact.control.servos import require_floating
-from reenact.control.walking import Walker
 from reenact.data import CONTROL_HZ
 from reenact.errors import InputError, ReenactError
 from reenact.geometry.quaternions import conjugate, rotate
@@ -35,15 +34,17 @@ class Manual:
     def __init__(self, settings: ViewSettings, twists: Twists | None = None) -> None:
         self._robot, self._twists = robot_for(settings), twists
         require_floating(self._robot, "manual")
-        self._layout = read_config(Path(settings.layout).expanduser(), PolicyLayout) if settings.layout else None
+        self._layout = Path(settings.layout).expanduser() if settings.layout else None
         if settings.out:
             check_free(Path(settings.out).expanduser(), ())
-        if settings.checkpoint:
-            walker = self.load(resolve(settings.checkpoint))
+        if given := settings.checkpoint or settings.policy:
+            walker = self.load(resolve(given))
         elif "decoupled" in self._robot.config.policies:
-            walker = Walker(self._robot.policy("decoupled"), self._robot)
+            walker = walking_policy(None, self._robot)
         else:
-            raise InputError(f"{self._robot.path} names no walking policy. Give one with --checkpoint.")
+            raise InputError(f"{self._robot.path} names no walking policy. Give one with --policy.")
+        for note in walker.spec.notes:
+            say(note)
         self.drive = Drive(self._robot, walker, settings.scene)
         forward, left, yaw = settings.first_command
         self.helm = Helm((forward, left, yaw), settings.max_speed, settings.max_yaw_rate)
@@ -51,10 +52,8 @@ class Manual:
         self._saver, self._saved, self._episode = ThreadPoolExecutor(1), "", -1
         self._owed, self._score, self._command = 0.5, 1.0, STILL
 
-    def load(self, path: Path) -> Walker:
-        if path.suffix == ".pt" and not self._layout:
-            raise InputError(f"{path} does not say what its policy observes. Declare that with --layout FILE.yaml.")
-        return Walker(path, self._robot, self._layout)
+    def load(self, path: Path) -> Policy:
+        return walking_policy(str(path), self._robot, layout=self._layout)
 
     def stand_up(self) -> None:
         self.drive.reset()

@@ -88,7 +88,7 @@ class Playback:
         header, state = clip.header, clip.at(self.time)
         lead_in = np.arange(max(0, self.time - FADE_SECONDS), self.time, 0.08) if self._has_jumped else ()
         self._has_jumped = False
-        result = (clip.outcome.failure or "success") if clip.outcome else "cut off" if is_whole else "reading…"
+        result = clip.outcome.headline if clip.outcome else "cut off" if is_whole else "reading…"
         right = {"task": header.task, "episode": str(header.episode), "robot": header.robot, "result": result}
         right |= {"controller": header.controller.name, "checkpoint": ", ".join(header.controller.weights)}
         left = {"time": f"{state.time:.2f} of {self.seconds:.2f} s"}

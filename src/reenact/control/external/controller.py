@@ -1,5 +1,6 @@
 """The `external` controller: whatever program commands a G1 over DDS, in real time."""
 
+import dataclasses
 import time
 
 import numpy as np
@@ -41,6 +42,12 @@ class External:
             notes=("The controller runs on the wall clock, so no two runs are alike. Each can be verified.",),
         )
 
+    def info_for(self, reference: Reference) -> ControllerInfo:
+        if not (model := reference.meta.get("token_model")):
+            return self.info
+        note = f"The tokens are those of SONIC's {model} model. The other program must run that model's decoder."
+        return dataclasses.replace(self.info, notes=(*self.info.notes, note))
+
     def reset(self, reference: Reference, state: State) -> None:
         """Holds the robot in its first state until the other program has taken over."""
         self._reference, held = reference, self._g1.messages(state)
@@ -81,7 +88,7 @@ class External:
 
     def _stream(self, frame: int) -> bytes:
         reference, last = self._reference, self._reference.frames - 1
-        assert reference.root_pose is not None
+        assert reference.root_pose is not None and reference.root_vel is not None
         wanted = reference.joint_pos[min(frame + 1, last)].astype(np.float32)
         hands = {f"{side}_hand_joints": wanted[joints] for side, joints in self._g1.hands.items()}
         if "token" in reference.tracks:
@@ -96,5 +103,8 @@ class External:
             "joint_pos": reference.joint_pos[rows][:, self._isaac].astype(np.float32),
             "joint_vel": reference.joint_vel[rows][:, self._isaac].astype(np.float32),
             "body_quat": reference.root_pose[rows, 3:].astype(np.float32),
+            # Our own additions, for TWIST2. NVIDIA's program passes over fields that it does not know.
+            "root_position": reference.root_pose[rows, :3].astype(np.float32),
+            "root_velocity": reference.root_vel[rows].astype(np.float32),
         }
         return encode_stream("pose", MOTION_VERSION, motion | {"frame_index": frames} | hands)

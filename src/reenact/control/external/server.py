@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from reenact.control.choose import Controllers
+from reenact.control.dex3 import within_lead
 from reenact.control.sonic.body import sonic_body
 from reenact.control.sonic.standing import standing_reference
-from reenact.data import CONTROL_HZ, Array, Reference, State
+from reenact.control.tracker import Tracker
+from reenact.data import CONTROL_HZ, Array, Command, Reference, State
+from reenact.data.g1 import SIMPLES_MODEL
 from reenact.errors import InputError, ReenactError
-from reenact.progress import say
+from reenact.progress import Notes, say
 from reenact.robots import load_robot
 from reenact.settings import ReplaySettings
 from reenact.wire.cdr import MalformedMessageError
@@ -22,23 +25,47 @@ from reenact.wire.unitree.link import Link
 
 STATE_TIMEOUT_SECONDS = 0.5
 _HAND_GAINS = (1.5, 0.1)
+# The terms for which the stream must have `root_position` and `root_velocity`.
+_OF_THE_ROOTS_PATH = (
+    "motion_base_height",
+    "motion_base_lin",
+    "motion_base_planar",
+    "motion_base_ang",
+    "motion_base_yaw",
+)
 
 
 class Server:
     """It holds the pose that it finds until motion or tokens come, and ends on a stop command."""
 
     def __init__(self, settings: ReplaySettings) -> None:
-        if settings.controller not in ("sonic", "tracker"):
-            raise InputError(f"sonic and tracker can follow a stream, and {settings.controller} cannot.")
+        if settings.controller not in ("sonic", "twist2", "tracker"):
+            raise InputError(f"sonic, twist2 and tracker can follow a stream, and {settings.controller} cannot.")
         self._robot = load_robot(settings.robot)
         self._standing = dataclasses.replace(standing_reference(self._robot), whole_body=True)
         self._body, self._isaac = self._robot.index(codec.BODY_MOTORS), self._robot.index(sonic_body().names)
         self._settings, self._link = settings, Link(settings.external_domain)
-        probe = dataclasses.replace(self._standing, tracks={"token": np.zeros((1, 64))})
-        self._controller: Any = Controllers(self._robot, settings).choose(probe)[0]
+        # Both are loaded now, since loading one later would outlast the robot's patience.
+        tokens = dataclasses.replace(self._standing, tracks={"token": np.zeros((1, 64))})
+        self._for_motion: Any
+        self._for_motion, info = Controllers(self._robot, settings).choose(tokens)
+        if info.needs_odometry:
+            raise InputError(f"The policy observes {', '.join(info.needs_odometry)}, which a G1 does not report.")
+        self._for_tokens, self._token_notes = self._for_motion, tuple[str, ...]()
+        if settings.controller == "sonic":
+            of_simple = dataclasses.replace(tokens, meta={"token_model": SIMPLES_MODEL})
+            try:
+                self._for_tokens, info = Controllers(self._robot, settings).choose(of_simple)
+            except InputError:  # Motion can be served without that model, and the notes then warn of the other.
+                info = self._for_motion.info_for(of_simple)
+            self._token_notes = info.notes
+        terms = self._for_motion.policy.spec.terms if isinstance(self._for_motion, Tracker) else ()
+        self._needs_root = any(term.name.startswith(_OF_THE_ROOTS_PATH) for term in terms)
         self._reference: Reference | None = None
-        self._following = False
+        self._following: Any = None
         self._hands: dict[str, Array] = {}
+        self._fingers: dict[str, Array] = {}
+        self._notes = Notes()
 
     def run(self) -> None:
         import zmq
@@ -68,7 +95,7 @@ class Server:
         fields = message.fields
         if message.topic == "command":
             if fields["planner"].any():
-                self._reference, self._following = None, False
+                self._reference, self._following = None, None
             return not fields["stop"].any()
         if message.topic == "pose":
             self._hands = {side: fields[key] for side in codec.HAND_MOTORS if (key := f"{side}_hand_joints") in fields}
@@ -79,13 +106,21 @@ class Server:
         if "token_state" in fields:
             if self._settings.controller != "sonic":
                 raise InputError("The stream has SONIC's tokens, which only sonic can follow.")
+            self._notes.say(self._token_notes)
             return dataclasses.replace(self._standing, tracks={"token": fields["token_state"].reshape(1, -1)})
         frames = len(fields["joint_pos"])
         joint_pos, joint_vel = np.zeros((2, frames, len(self._robot.joint_names)))
         joint_pos[:, self._isaac], joint_vel[:, self._isaac] = fields["joint_pos"], fields["joint_vel"]
         root_pose = np.tile(self._standing.root_pose, (frames, 1))  # type: ignore[arg-type]
         root_pose[:, 3:] = fields["body_quat"].reshape(frames, -1)[:, :4]
-        return dataclasses.replace(self._standing, joint_pos=joint_pos, joint_vel=joint_vel, root_pose=root_pose)
+        root_vel = np.zeros((frames, 6))
+        if "root_velocity" in fields:
+            root_pose[:, :3], root_vel[:] = fields["root_position"], fields["root_velocity"]
+        elif self._needs_root:
+            raise InputError("The policy needs the fields root_position and root_velocity, which the stream lacks.")
+        return dataclasses.replace(
+            self._standing, joint_pos=joint_pos, joint_vel=joint_vel, root_pose=root_pose, root_vel=root_vel
+        )
 
     def _answer(self, low: codec.LowState) -> None:
         motors = np.zeros((len(self._robot.joint_names), 5))
@@ -93,15 +128,22 @@ class Server:
             motors[self._body, 0], motors[self._isaac, 3:] = low.motors[:, 0], np.c_[sonic_body().kp, sonic_body().kd]
         else:
             state = state_from_motors(self._robot, low)
-            if self._following:
-                self._controller.follow(self._reference)
+            controller = self._for_tokens if "token" in self._reference.tracks else self._for_motion
+            if self._following is controller:
+                self._following.follow(self._reference)
             else:
-                self._controller.reset(self._reference, state)
-            self._following, command = True, self._controller.step(state)
+                controller.reset(self._reference, state)
+            self._following, command = controller, controller.step(state)
+            assert isinstance(command, Command)
             motors[:, 0], motors[:, 3], motors[:, 4] = command.position, command.kp, command.kd
         self._link.send("rt/lowcmd", codec.encode_low_command(motors[self._body], low.machine))
         for side, targets in self._hands.items():
-            hand = np.c_[targets.reshape(7), np.zeros((7, 2)), np.tile(_HAND_GAINS, (7, 1))]
+            if data := self._link.newest(f"rt/dex3/{side}/state"):
+                self._fingers[side] = codec.decode_hand_state(data)[:, 0]
+            targets = targets.reshape(7)
+            hand = np.c_[
+                within_lead(targets, self._fingers.get(side, targets)), np.zeros((7, 2)), np.tile(_HAND_GAINS, (7, 1))
+            ]
             self._link.send(f"rt/dex3/{side}/cmd", codec.encode_hand_command(hand))
 
 

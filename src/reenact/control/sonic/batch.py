@@ -5,68 +5,58 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.control.sonic.body import sonic_body
-from reenact.control.sonic.decoder_input import DecoderInput
-from reenact.control.sonic.encoder_input import EncoderInput
-from reenact.control.sonic.model import Rows, SonicModel
-from reenact.control.sonic.motion import series_of
-from reenact.control.sonic.rotations import matrices
+from reenact.control.policy import Policy
+from reenact.control.policy.observation import ALL, Observation, Robots
+from reenact.control.sonic.model import SonicModel
 from reenact.data import Array, Reference
 from reenact.errors import InputError
+from reenact.geometry.matrices import headings, matrices
 from reenact.robots import Robot
-
-_ALL = slice(None)
 
 
 class SonicBatch:
-    """Joint arrays are (N, 29) in the order of `sonic_body().names`. For N > 1 the model must be a batched one."""
+    """The encoder's token, or a recorded one, goes to the decoder. For N > 1 the model must be a batched one."""
 
     def __init__(self, model: SonicModel, mode: str, robot: Robot, count: int = 1) -> None:
-        self._model, self._robot, self._body = model, robot, sonic_body()
-        self.encoder_input = None if mode == "token" else EncoderInput(model, mode, robot, count)
-        self.decoder_input = DecoderInput(model, count)
-        self.token: Rows = np.zeros((count, model.token_size), np.float32)
-        self.action: Rows = np.zeros((count, 29), np.float32)
+        self._model = model
+        robot.index(model.decoder_spec.joints.names, "SONIC drives the G1")
+        self.encoder_input = None if mode == "token" else Observation(model.encoder_spec(mode), robot, count)
+        self.decoder = Policy(model.decoder_spec, robot, count, model.decoder)
+        self.inputs = self.decoder.inputs
 
     def follow(self, references: Sequence[Reference]) -> None:
         """One reference for each robot, or one for all. The robots keep their past."""
+        self._first_quaternions = np.array([each.root_pose[0, 3:] for each in references])  # type: ignore[index]
         if self.encoder_input:
             self.encoder_input.follow(references)
             return
-        tokens = [series_of("token", each, self._robot) for each in references]
+        if any("token" not in each.tracks for each in references):
+            raise InputError(
+                "SONIC's mode needs a track 'token', which the episode lacks. Choose another --sonic-mode."
+            )
+        tokens = [each.tracks["token"].reshape(each.frames, -1) for each in references]
         if wrong := {each.shape[1] for each in tokens} - {self._model.token_size}:
             raise InputError(
                 f"The episode's tokens have {wrong.pop()} values, and this SONIC's {self._model.token_size}."
             )
-        self._tokens, self._first_rows = (
-            np.concatenate(tokens, dtype=np.float32),
-            np.cumsum([0, *map(len, tokens[:-1])]),
-        )
+        self._tokens = np.concatenate(tokens, dtype=np.float32)
+        self._first_rows = np.cumsum([0, *map(len, tokens[:-1])])
 
-    def reset(self, root_quat: Array, robots: NDArray[np.intp] | slice = _ALL) -> None:
-        """Start these robots afresh, facing as `root_quat` says."""
-        self.decoder_input.forget(robots)
-        self.action[robots] = 0
-        if self.encoder_input:
-            self.encoder_input.align(robots, root_quat)
+    def reset(self, root_quat: Array, robots: Robots = ALL) -> None:
+        """Start these robots afresh, and turn their references to start facing as `root_quat` says."""
+        # SIMPLE holds the robot in its first pose for 4 s before the first token, which fills the decoder's history.
+        self.decoder.reset(robots, history_start=None if self.encoder_input else "first")
+        turns = self.inputs.world_from_reference
+        start = np.broadcast_to(headings(matrices(self._first_quaternions)), turns.shape)[robots]
+        turns[robots] = headings(matrices(root_quat)) @ start.swapaxes(1, 2)
 
-    def step(
-        self,
-        frames: NDArray[np.intp],
-        joint_pos: Array,
-        joint_vel: Array,
-        root_quat: Array,
-        gyro: Array,
-        three_points: Array | None = None,
-    ) -> Array:
-        """Joint targets. `three_points`, (N, 3, 7) in the pelvis frame, replaces the reference's in teleop mode."""
-        body, world_from_base = self._body, matrices(root_quat)
-        if self.encoder_input:
-            self.token = self._model.encoder(self.encoder_input.fill(frames, world_from_base, three_points))  # type: ignore[misc]
+    def step(self, qpos: Array, qvel: Array, frames: NDArray[np.intp], three_points: Array | None = None) -> Array:
+        """Targets (N, 29). `three_points`, (N, 3, 7) in the pelvis frame, replaces the reference's in teleop mode."""
+        now = self.inputs
+        now.sense(qpos, qvel)
+        now.frames, now.three_points = frames, three_points
+        if self.encoder_input and self._model.encoder:
+            now.token = self._model.encoder.act(self.encoder_input.fill(now))
         else:
-            self.token = self._tokens[self._first_rows + frames]
-        rows = self.decoder_input.fill(
-            self.token, gyro, joint_pos - body.default, joint_vel, self.action, world_from_base[:, 2]
-        )
-        self.action = self._model.decoder(rows)
-        return body.default + body.action_scale * self.action
+            now.token = self._tokens[self._first_rows + frames]
+        return self.decoder.act()

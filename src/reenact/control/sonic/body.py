@@ -1,13 +1,13 @@
 """The joints, gains and scales that SONIC was trained with."""
 
 import math
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from reenact.config import Config, read_config
-from reenact.data import Actuation, Array
+from reenact.control.policy import JointSpec
+from reenact.data import Actuation
 from reenact.paths import config_dir
 
 
@@ -29,25 +29,13 @@ class _File(Config, frozen=True):
     joints: dict[str, _Joint]
 
 
-@dataclass(frozen=True)
-class Body:
-    """Arrays are (29,), in the order of `names`."""
-
-    names: tuple[str, ...]
-    default: Array
-    kp: Array
-    kd: Array
-    action_scale: Array
-    actuation: Actuation
-
-
 @cache
-def sonic_body() -> Body:
+def sonic_body() -> JointSpec:
     file = read_config(config_dir() / "controllers" / "sonic.yaml", _File)
     names, joints, omega = tuple(file.joints), file.joints.values(), math.tau * file.frequency_hz
     rows = [(j.default, j.count, file.motors[j.motor].armature, file.motors[j.motor].effort) for j in joints]
     default, count, armature, effort = np.array(rows).T
-    return Body(
+    return JointSpec(
         names=names,
         default=default,
         kp=count * armature * omega**2,

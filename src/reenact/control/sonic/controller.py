@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from reenact.control.dex3 import dex3_joints, within_lead
 from reenact.control.servos import Servos, require_floating
 from reenact.control.sonic.batch import SonicBatch
 from reenact.control.sonic.body import sonic_body
@@ -9,7 +10,6 @@ from reenact.control.sonic.model import SonicModel
 from reenact.control.sonic.standing import check_standing
 from reenact.control.sonic.weights import weights_folder
 from reenact.data import Command, ControllerInfo, Reference, State
-from reenact.files import sha256_of
 from reenact.robots import Robot
 from reenact.settings import ControlSettings
 
@@ -18,12 +18,11 @@ class Sonic:
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
         require_floating(robot, "sonic")
         self._robot, self._mode_given, body = robot, settings.sonic_mode, sonic_body()
-        self._joints = robot.index(body.names, "SONIC drives the G1")
-        self._servos = Servos(robot, self._joints, body.kp, body.kd)
+        robot.index(body.names, "SONIC drives the G1")
+        self._servos = Servos(robot, body)
         self.model = SonicModel(weights_folder(settings.policy), settings.device)
-        self._weights = {path.name: sha256_of(path) for path in self.model.files}
-        if self.model.encoder:
-            check_standing(self.model, robot)
+        self._warnings = check_standing(self.model, robot) if self.model.encoder else ()
+        self._fingers = dex3_joints(robot)
 
     def info_for(self, reference: Reference) -> ControllerInfo:
         body, mode = sonic_body(), self._mode(reference)
@@ -32,17 +31,18 @@ class Sonic:
             name="sonic",
             actuation=body.actuation,
             tracked=tuple(name for name in body.names if mode != "teleop" or name in self._robot.group("arms")),
-            weights=self._weights,
-            notes=(f"SONIC's mode: {mode} (--sonic-mode to change).",),
+            weights=self.model.weights,
+            token_model=self.model.name,
+            notes=(
+                f"SONIC's mode: {mode} (--sonic-mode to change).",
+                *self._warnings,
+                *(token_notes(self.model, reference.meta.get("token_model")) if mode == "token" else ()),
+            ),
         )
 
     def reset(self, reference: Reference, state: State) -> None:
         self._reference, self.batch = reference, self._batch_for(reference)
         self.batch.reset(state.root_pose[None, 3:])
-        layout, joints = state.layout, self._joints
-        assert layout.root
-        self._pos, self._vel = layout.qpos_index[None, joints], layout.qvel_index[None, joints]
-        self._quat, self._gyro = np.r_[layout.root.pose][None, 3:], np.r_[layout.root.velocity][None, 3:]
         self._frames = np.arange(reference.frames)[:, None]
 
     def follow(self, reference: Reference) -> None:
@@ -51,12 +51,13 @@ class Sonic:
         self.batch.follow([reference])
 
     def step(self, state: State) -> Command:
-        qpos, qvel, frame = state.qpos, state.qvel, state.frame
-        targets = self.batch.step(
-            self._frames[frame], qpos[self._pos], qvel[self._vel], qpos[self._quat], qvel[self._gyro]
-        )
+        frame = state.frame
+        targets = self.batch.step(state.qpos[None], state.qvel[None], self._frames[frame])
         wanted = self._reference.joint_pos[min(frame + 1, len(self._frames) - 1)]
-        return self._servos.command(wanted, targets[0], signals={"token": self.batch.token[0]})
+        command = self._servos.command(wanted, targets[0], signals={"token": self.batch.inputs.token[0]})
+        if len(fingers := self._fingers):
+            command.position[fingers] = within_lead(wanted[fingers], state.joint_pos[fingers])
+        return command
 
     def _mode(self, reference: Reference) -> str:
         by_episode = "token" if "token" in reference.tracks else "g1" if reference.whole_body else "teleop"
@@ -66,3 +67,15 @@ class Sonic:
         batch = SonicBatch(self.model, self._mode(reference), self._robot)
         batch.follow([reference])
         return batch
+
+
+def token_notes(model: SonicModel, made_by: str | None) -> tuple[str, ...]:
+    """Each model has a token space of its own, and decodes another's tokens into some other motion."""
+    if made_by is None:
+        return (f"Warning: the episode does not say which model made its tokens. They are decoded by {model.name}.",)
+    if made_by != model.version:
+        return (
+            f"Warning: the tokens are those of SONIC's {made_by} model, and {model.name} decodes them into another "
+            f"motion. Leave out --policy, or give {made_by}.",
+        )
+    return (f"The tokens are those of SONIC's {made_by} model, which decodes them.",)

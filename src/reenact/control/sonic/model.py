@@ -1,19 +1,22 @@
 """A SONIC model: its two networks, and the layout of their inputs."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
 from reenact.config import read_config
-from reenact.control.network import open_network
-from reenact.control.sonic.terms import DECODER_TERMS, ENCODER_TERMS, Term, lay_out
+from reenact.control.policy import Block, PolicySpec
+from reenact.control.policy.actors import Actor, actor_of
+from reenact.control.policy.network import open_network
+from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.layout import ENCODER_TERMS, Entry, decoder_terms, lay_out
 from reenact.control.sonic.weights import CONFIG, DECODER, ENCODER
 from reenact.errors import InputError, UnknownNameError
+from reenact.files import sha256_of
 
-type Rows = NDArray[np.float32]
+# NVIDIA's models are told apart by the width of their encoder's input.
+_VERSIONS = {1751: "v1_1", 1762: "release", 1247: "low_latency"}
 
 
 class _Observation(msgspec.Struct):
@@ -38,48 +41,59 @@ class _File(msgspec.Struct):
     encoder: _Encoder = msgspec.field(default_factory=_Encoder)
 
 
-class Network:
-    def __init__(self, path: Path, terms: list[Term], outputs: int, device: str, threads: int) -> None:
-        self.path, self.terms, self.width = path, terms, terms[-1].place.stop if terms else 0
-        self._session: Any = open_network(path, device, threads)
-        given, result = self._session.get_inputs()[0], self._session.get_outputs()[0]
-        self._input, self._outputs = given.name, [result.name]
-        if (given.shape[-1], result.shape[-1]) != (self.width, outputs):
-            raise InputError(
-                f"{path} maps {given.shape[-1]} values to {result.shape[-1]}, but its {CONFIG} describes "
-                f"{self.width} to {outputs}. Take all three files from the same version of SONIC."
-            )
-
-    def __call__(self, rows: Rows) -> Rows:
-        result: Rows = self._session.run(self._outputs, {self._input: rows})[0]
-        return result
-
-
 class SonicModel:
     """Without an encoder it can replay tokens only."""
 
     def __init__(self, folder: Path, device: str = "cpu", threads: int = 1) -> None:
-        self.config_path = folder / CONFIG
+        self.folder, self.config_path = folder, folder / CONFIG
         file, where = read_config(self.config_path, _File), str(self.config_path)
         self.token_size, self.modes = file.encoder.dimension, {mode.name: mode for mode in file.encoder.encoder_modes}
+        self.encoder_entries = lay_out(_enabled(file.encoder.encoder_observations), ENCODER_TERMS, where)
+        decoder_entries = lay_out(_enabled(file.observations), decoder_terms(self.token_size), where)
+        self.version = _VERSIONS.get(_width(self.encoder_entries))
+        """The one of NVIDIA's models whose layout it has, if any."""
+        self.name = self.version or folder.resolve().name
 
-        def terms(listed: list[_Observation], known: dict[str, tuple[str, int]]) -> list[Term]:
-            return lay_out([each.name for each in listed if each.enabled], known, self.token_size, where)
-
-        encoder_terms = terms(file.encoder.encoder_observations, ENCODER_TERMS)
-        self.decoder = Network(folder / DECODER, terms(file.observations, DECODER_TERMS), 29, device, threads)
+        self.decoder = _network(folder / DECODER, _width(decoder_entries), 29, device, threads)
         self.encoder = None
         if (folder / ENCODER).exists():
-            self.encoder = Network(folder / ENCODER, encoder_terms, self.token_size, device, threads)
-        self.files = [self.config_path, *(each.path for each in (self.encoder, self.decoder) if each)]
+            self.encoder = _network(folder / ENCODER, _width(self.encoder_entries), self.token_size, device, threads)
+        self.weights = {CONFIG: sha256_of(self.config_path)} | (self.encoder.weights if self.encoder else {})
+        self.weights |= self.decoder.weights
+        self.decoder_spec = PolicySpec(
+            network=folder / DECODER,
+            source=where,
+            joints=sonic_body(),
+            observation=tuple(entry.for_decoder() for entry in decoder_entries),
+            history_start="zeros",
+        )
 
-    def mode(self, name: str) -> Mode:
+    def encoder_spec(self, mode_name: str) -> PolicySpec:
         if self.encoder is None:
-            raise InputError(f"{self.config_path.parent} has no {ENCODER}, so it can only replay tokens.")
-        if name not in self.modes:
-            raise UnknownNameError("encoder mode", name, self.modes, where=str(self.config_path))
-        listed = [term.name for term in self.encoder.terms]
-        for term in self.modes[name].required_observations:
+            raise InputError(f"{self.folder} has no {ENCODER}, so it can only replay tokens.")
+        if mode_name not in self.modes:
+            raise UnknownNameError("encoder mode", mode_name, self.modes, where=str(self.config_path))
+        mode, listed = self.modes[mode_name], [entry.name for entry in self.encoder_entries]
+        for term in mode.required_observations:
             if term not in listed:
-                raise UnknownNameError(f"term of the mode {name}", term, listed, where=str(self.config_path))
-        return self.modes[name]
+                raise UnknownNameError(f"term of the mode {mode_name}", term, listed, where=str(self.config_path))
+        terms = tuple(entry.for_encoder(mode.mode_id, mode.required_observations) for entry in self.encoder_entries)
+        return replace(self.decoder_spec, network=self.folder / ENCODER, observation=(Block(terms),))
+
+
+def _enabled(listed: list[_Observation]) -> list[str]:
+    return [each.name for each in listed if each.enabled]
+
+
+def _width(entries: list[Entry]) -> int:
+    return entries[-1].place.stop if entries else 0
+
+
+def _network(path: Path, inputs: int, outputs: int, device: str, threads: int) -> Actor:
+    actor = actor_of(open_network(path, device, threads), path)
+    if (actor.inputs, actor.outputs) != (inputs, outputs):
+        raise InputError(
+            f"{path} maps {actor.inputs} values to {actor.outputs}, but its {CONFIG} describes "
+            f"{inputs} to {outputs}. Take all three files from the same version of SONIC."
+        )
+    return actor

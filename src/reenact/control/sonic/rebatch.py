@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 import onnx
 
-from reenact.control.sonic.model import Network, Rows, SonicModel
+from reenact.control.policy.actors import Actor
+from reenact.control.policy.inputs import Rows
+from reenact.control.sonic.model import SonicModel
+from reenact.control.sonic.weights import DECODER, ENCODER
 from reenact.errors import ReenactError
-from reenact.files import sha256_of, staged
+from reenact.files import staged
 from reenact.paths import cache_dir
 
 TOLERANCE = 1e-4
@@ -21,14 +24,14 @@ _PROOF_ROWS = 12
 def batched_folder(folder: Path) -> Path:
     """A model folder like `folder`, whose networks take any batch. It is cached only once it is proved equal."""
     single = SonicModel(folder)
-    key = hashlib.sha256("".join(map(sha256_of, single.files)).encode()).hexdigest()[:16]
+    key = hashlib.sha256("".join(single.weights.values()).encode()).hexdigest()[:16]
     target = cache_dir() / "sonic-batched" / key
     if target.is_dir():
         return target
     with staged(target) as draft:
         draft.mkdir()
         shutil.copy(single.config_path, draft)
-        for path in single.files[1:]:
+        for path in filter(Path.exists, (folder / ENCODER, folder / DECODER)):
             onnx.save(rebatch(onnx.load(path)), draft / path.name)
         largest_difference(single, SonicModel(draft))
     return target
@@ -39,22 +42,22 @@ def largest_difference(single: SonicModel, batched: SonicModel) -> float:
     rng, largest = np.random.default_rng(0), 0.0
     for one, many in ((single.encoder, batched.encoder), (single.decoder, batched.decoder)):
         if one and many:
-            rows = rng.normal(0, 0.3, (_PROOF_ROWS, one.width)).astype(np.float32)
-            for term in (term for term in one.terms if term.series == "mode"):
-                rows[:, term.place] = 0
-                rows[:, term.start] = np.resize([mode.mode_id for mode in single.modes.values()], _PROOF_ROWS)
+            rows = rng.normal(0, 0.3, (_PROOF_ROWS, one.inputs)).astype(np.float32)
+            for entry in (entry for entry in single.encoder_entries if entry.is_mode and one is single.encoder):
+                rows[:, entry.place] = 0
+                rows[:, entry.place.start] = np.resize([mode.mode_id for mode in single.modes.values()], _PROOF_ROWS)
             largest = max(largest, _compare(one, many, rows))
     return largest
 
 
-def _compare(one: Network, many: Network, rows: Rows) -> float:
-    expected = np.concatenate([one(row[None]) for row in rows])
+def _compare(one: Actor, many: Actor, rows: Rows) -> float:
+    name, expected = next(iter(one.weights)), np.concatenate([one.act(row[None]) for row in rows])
     try:
-        difference = float(np.abs(many(rows) - expected).max())
+        difference = float(np.abs(many.act(rows) - expected).max())
     except Exception as error:  # ONNX Runtime's errors have no common base.
-        raise ReenactError(f"{one.path} is tied to one row in a way that reenact does not know: {error}") from error
+        raise ReenactError(f"{name} is tied to one row in a way that reenact does not know: {error}") from error
     if not difference <= TOLERANCE:
-        raise ReenactError(f"{one.path} differs by {difference:.2g} when batched, so the rewritten graph is not kept.")
+        raise ReenactError(f"{name} differs by {difference:.2g} when batched, so the rewritten graph is not kept.")
     return difference
 
 

@@ -29,17 +29,23 @@ def standing_reference(robot: Robot, frames: int = 1) -> Reference:
     )
 
 
-def check_standing(model: SonicModel, robot: Robot) -> None:
-    batch, upright = SonicBatch(model, "g1", robot), np.eye(1, 4)
-    batch.follow([standing_reference(robot)])
-    batch.reset(upright)
+def check_standing(model: SonicModel, robot: Robot) -> tuple[str, ...]:
+    """The bound is known for v1.1 alone, so for other models a miss gives a warning and no error."""
+    batch, standing = SonicBatch(model, "g1", robot), standing_reference(robot)
+    batch.follow([standing])
+    batch.reset(np.eye(1, 4))
+    qpos, qvel = Kinematics(robot).qpos_of(standing.joint_pos, standing.root_pose), np.zeros((1, robot.layout.nv))
     for _ in range(_TICKS):  # Until its past is that of a robot at rest.
-        batch.action[:] = 0
-        batch.step(np.zeros(1, np.intp), sonic_body().default[None], np.zeros((1, 29)), upright, np.zeros((1, 3)))
-    if not (largest := float(np.abs(batch.action).max())) < MAX_STANDING_ACTION:
-        raise ReenactError(
-            f"SONIC in {model.config_path.parent} fails the standing check: its largest action is {largest:.2f}, and "
-            f"should be under {MAX_STANDING_ACTION}. Likely causes: the encoder, the decoder and their configuration "
-            "are not of one version; or the model was trained with another joint order than Isaac Lab's, with 6D "
-            "rotations column by column, or with its history newest first."
-        )
+        batch.inputs.action[:] = 0
+        batch.step(qpos, qvel, np.zeros(1, np.intp))
+    if (largest := float(np.abs(batch.inputs.action).max())) < MAX_STANDING_ACTION:
+        return ()
+    problem = (
+        f"SONIC in {model.folder} fails the standing check: its largest action is {largest:.2f}, and v1.1's is "
+        f"under {MAX_STANDING_ACTION}. Likely causes: the encoder, the decoder and their configuration "
+        "are not of one version; or the model was trained with another joint order than Isaac Lab's, with 6D "
+        "rotations column by column, or with its history newest first."
+    )
+    if model.version == "v1_1":
+        raise ReenactError(problem)
+    return (f"Warning: {problem}",)

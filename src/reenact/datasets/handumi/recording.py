@@ -69,7 +69,7 @@ class HandUmiRecording:
         ]
         tracks, gaps = {}, {}
         for number, side in enumerate(SIDES):
-            workspace_from_controller, gaps[side] = self._controller(columns, number, time, source)
+            workspace_from_controller, gaps[side] = self._controller(columns, number, time, source, notes)
             tracks[f"tool/{side}"] = compose(workspace_from_controller, tcp.controller_from_tcp[side])
             tracks[f"width/{side}"] = columns[self._column][:, 14 + number]
             if (widest := tracks[f"width/{side}"].max()) > _MAX_WIDTH_M:
@@ -103,7 +103,7 @@ class HandUmiRecording:
         return self._store.describe() | {"whole_body": False, "joints": [], **tools}
 
     def _controller(
-        self, columns: dict[str, Array], number: int, time: Array, source: str
+        self, columns: dict[str, Array], number: int, time: Array, source: str, notes: list[str]
     ) -> tuple[Array, list[tuple[int, int]]]:
         name = f"{SIDES[number]} controller"
         poses = columns[self._column][:, 7 * number + np.array([0, 1, 2, 6, 3, 4, 5])]
@@ -113,5 +113,5 @@ class HandUmiRecording:
             tracked = (columns[VALID][:, 2 * number : 2 * number + 2] > 0).all(axis=1)
         # What an untracked frame holds is no error.
         poses[~tracked] = (0, 0, 0, 1, 0, 0, 0)
-        poses = checked_poses(source, name, poses)
+        poses = checked_poses(source, name, poses, notes)
         return bridge_gaps(poses, tracked, time, self._settings.max_gap_seconds, f"{source}: the {name}")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from reenact.errors import InputError
 from reenact.files import staged
-from reenact.pipeline.audit.findings import Finding
 from reenact.pipeline.audit.page import html_page, passing, spreadsheet
+from reenact.pipeline.audit.reasons import Reason
 from reenact.pipeline.audit.row import Auditor, Row
 from reenact.pipeline.batch import checked_plan, job_of
 from reenact.pipeline.output import check_free, output_folder
@@ -19,11 +19,10 @@ def audit(settings: AuditSettings) -> str:
     robots = {Path(name.strip()).stem: name.strip() for name in settings.robot.split(",")}
     if len(robots) != len(settings.robot.split(",")):
         raise InputError(f"Two of the robots {settings.robot} have the same name. Give each once.")
-    shared = {name: value for name, value in settings.values().items() if name != "max_joint_speed"}
-    replays = {name: ReplayJobSettings.parse(shared | {"robot": robot}) for name, robot in robots.items()}
+    replays = {name: ReplayJobSettings.parse(settings.values() | {"robot": robot}) for name, robot in robots.items()}
     if settings.out:
         replays = {name: dataclasses.replace(each, out=str(Path(settings.out, name))) for name, each in replays.items()}
-    plans = {name: checked_plan(each) for name, each in replays.items()}
+    plans = {name: checked_plan(each, judges_again=True) for name, each in replays.items()}
     run = output_folder(settings.out)
     page, table = run / "audit.html", run / "audit.csv"
     check_free(run, () if settings.resume else (page, table))
@@ -31,10 +30,10 @@ def audit(settings: AuditSettings) -> str:
     rows: list[Row] = []
     for name, plan in plans.items():
         job = job_of(plan, dataclasses.replace(replays[name], out=str(run / name)))
-        for episode, result in run_tasks(Auditor(job, settings.max_joint_speed), plan.episodes, settings, name):
+        for episode, result in run_tasks(Auditor(job), plan.episodes, settings, name):
             if isinstance(result, InputError):  # Its own faults are findings, so this one is the run's.
                 raise result
-            broken = Row(robot=name, episode=episode, findings=(Finding("broke", str(result)),))
+            broken = Row(robot=name, episode=episode, findings=(Reason("broke", str(result)),))
             rows.append(result if isinstance(result, Row) else broken)
     rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
     with staged(table) as draft:

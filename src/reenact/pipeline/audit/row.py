@@ -7,14 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
+from reenact.checks import check_recording
+from reenact.checks.tracking import mean_joint_error
 from reenact.data import Array, Reference, State
 from reenact.errors import InputError
-from reenact.pipeline.audit.findings import Finding, in_outcome, in_recording, in_reference
+from reenact.pipeline.audit.reasons import Reason
 from reenact.pipeline.batch import Job
+from reenact.pipeline.verdict import outcome_of
 from reenact.render.variation import VariedCameras
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
-from reenact.trace.report import read_report
+from reenact.trace.report import doubt_of, read_report
 
 THUMBNAIL = (256, 144)
 _PLOT_POINTS = 120
@@ -24,7 +27,7 @@ _PLOT_POINTS = 120
 class Row:
     robot: str
     episode: int
-    findings: tuple[Finding, ...]
+    findings: tuple[Reason, ...]
     task: str = ""
     seconds: float = 0.0
     measure: str = ""
@@ -37,7 +40,7 @@ class Row:
 
     @property
     def reasons(self) -> list[str]:
-        return list(dict.fromkeys(finding.kind for finding in self.findings if not finding.advisory))
+        return list(dict.fromkeys(finding.name for finding in self.findings if not finding.advisory))
 
     @property
     def verdict(self) -> str:
@@ -47,7 +50,6 @@ class Row:
 @dataclass(frozen=True)
 class Auditor:
     job: Job
-    max_speed: float | None
 
     def __call__(self, index: int) -> Row:
         replayer = self.job.replayer()
@@ -55,21 +57,22 @@ class Auditor:
         try:
             episode = replayer.plan.load(index)
         except InputError as error:
-            return Row(robot=name, episode=index, findings=(Finding("data", str(error)),))
-        findings, robot = [*in_recording(episode)], replayer.cast.robot(episode.meta)
+            return Row(robot=name, episode=index, findings=(Reason("data", str(error)),))
         try:
             reference, seconds = replayer.prepare(episode)
         except InputError as error:
-            return Row(
-                robot=name, episode=index, task=episode.task, findings=(*findings, Finding("refused", str(error)))
-            )
-        folder = replayer.perform(reference, seconds)
-        findings += in_reference(reference, robot, episode.time, self.max_speed or (20 if robot.floating else 6))
-        findings += in_outcome(report := read_report(folder))
+            refused = (*map(Reason.of, check_recording(episode)), Reason("refused", str(error)))
+            return Row(robot=name, episode=index, task=episode.task, findings=refused)
+        trace = Trace(folder := replayer.perform(reference, seconds))
+        outcome = outcome_of(trace, replayer.cast.robot(episode.meta), self.job.settings, reference)
+        doubt = doubt_of(read_report(folder))
+        findings = [Reason.of(each, suffix=doubt * each.is_failure) for each in outcome.findings]
+        findings += [Reason.of(each, advisory=True) for each in outcome.advisories]
 
-        trace = Trace(folder)
         measure, curve, states = _measure(reference, trace)
-        worst = states[-1] if report["failure"] else states[_worst_place(curve, states, findings)]
+        worst = states[int(curve.argmax())]
+        if outcome.findings:
+            worst = min(states, key=lambda state: abs(state.time - outcome.findings[0].worst_time))
         return Row(
             robot=name,
             episode=index,
@@ -95,19 +98,10 @@ def _measure(reference: Reference, trace: Trace) -> tuple[str, Array, list[State
             states,
         )
     controller = trace.header.controller
-    if controller.name == "kinematic":
+    error = None if controller.name == "kinematic" else mean_joint_error(reference, controller.tracked, states)
+    if error is None:
         return "joint speed, rad/s", np.abs(reference.joint_vel[frames]).max(axis=1), states
-    joints = np.isin(reference.joint_names, controller.tracked or reference.joint_names)
-    error = np.array([state.joint_pos for state in states]) - reference.joint_pos[frames]
-    return "joint error, rad", np.abs(error[:, joints]).mean(axis=1), states
-
-
-def _worst_place(curve: Array, states: list[State], findings: list[Finding]) -> int:
-    """Where the curve is highest, among the moments that the episode was flagged for if there are any."""
-    time, flagged = np.array([state.time for state in states[: len(curve)]]), np.zeros(len(curve), bool)
-    for start, end in (span for finding in findings if not finding.advisory for span in finding.spans):
-        flagged |= (time >= start) & (time <= end)
-    return int(np.where(flagged | ~flagged.any(), curve, -np.inf).argmax())
+    return "joint error, rad", error, states
 
 
 def _thumbnail(trace: Trace, worst: State) -> bytes:

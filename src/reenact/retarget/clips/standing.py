@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array
-from reenact.geometry.poses import compose, invert
+from reenact.geometry.poses import compose, invert, pose_errors
 from reenact.geometry.quaternions import about_z, rotate
 from reenact.kinematics.wrist import WristSolver
 from reenact.retarget.clips.motion import ClipMotion
 from reenact.retarget.tools.contacts import find_contacts
-from reenact.retarget.tools.errors import pose_errors, summarise
+from reenact.retarget.tools.errors import summarise
 from reenact.robots import Robot
 from reenact.robots.envelope import WRIST_POINT
 from reenact.settings import RetargetSettings

@@ -47,18 +47,27 @@ def find_contacts(
     # 0 stands for the table, and -1 for all else that belongs to the world.
     owner = np.where(model.geom_bodyid > 0, model.geom_bodyid, np.where(np.arange(model.ngeom) == table, 0, -1))
 
-    def touching(joints: Array) -> set[tuple[int, int]]:
+    def touching(joints: Array) -> dict[tuple[int, int], float]:
+        """Each pair, with its depth."""
         data.qpos[layout.qpos_index] = joints
         mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
-        pairs = owner[data.contact.geom[data.contact.dist < -_DEPTH_M]].tolist() if data.ncon else []
-        return {(min(a, b), max(a, b)) for a, b in pairs if min(a, b) >= 0 and (in_arm[a] or in_arm[b])}
+        if not data.ncon:
+            return {}
+        # The deepest contact of a pair comes last, and so stays.
+        contacts = sorted(zip((-data.contact.dist).tolist(), owner[data.contact.geom].tolist(), strict=True))
+        return {
+            (min(a, b), max(a, b)): depth
+            for depth, (a, b) in contacts
+            if depth > _DEPTH_M and min(a, b) >= 0 and (in_arm[a] or in_arm[b])
+        }
 
     by_design = {pair for pair in touching(robot.home) if pair[0]}
-    frames: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+    frames: defaultdict[tuple[int, int], dict[int, float]] = defaultdict(dict)
     for frame, joints in enumerate(joint_pos):
-        for pair in touching(joints) - by_design:
-            frames[pair].append(frame)
+        for pair, depth in touching(joints).items():
+            if pair not in by_design:
+                frames[pair][frame] = depth
 
     def spans(found: list[int]) -> list[list[int]]:
         return [list(run) for run in runs(np.isin(np.arange(len(joint_pos)), found))]
@@ -68,7 +77,13 @@ def find_contacts(
         pairs = sorted(pair for pair in frames if (pair[0] == 0) == with_table)
         links = [[model.body(body).name for body in pair if body] for pair in pairs]
         report[key] = [
-            {"links": names, "frames": spans(frames[pair])} for pair, names in zip(pairs, links, strict=True)
+            {
+                "links": names,
+                "frames": spans([*frames[pair]]),
+                "depth_max_m": max(frames[pair].values()),
+                "deepest_frame": max(frames[pair], key=frames[pair].__getitem__),
+            }
+            for pair, names in zip(pairs, links, strict=True)
         ]
         if pairs:
             when = describe_runs(spans([frame for pair in pairs for frame in frames[pair]]))

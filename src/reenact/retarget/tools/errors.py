@@ -3,25 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from reenact.data import Array
-from reenact.geometry.quaternions import conjugate, multiply
 from reenact.geometry.series import runs
 from reenact.settings import RetargetSettings
 
 _SHOWN = 8
-
-
-def angle_deg(a: Array, b: Array) -> Array:
-    """Between two quaternions."""
-    turn = multiply(conjugate(a), b)
-    return np.degrees(2 * np.arctan2(np.linalg.norm(turn[..., 1:], axis=-1), np.abs(turn[..., 0])))
-
-
-def pose_errors(targets: Array, achieved: Array) -> tuple[Array, Array]:
-    """Metres and degrees."""
-    return np.linalg.norm(targets[..., :3] - achieved[..., :3], axis=-1), angle_deg(targets[..., 3:], achieved[..., 3:])
 
 
 def summarise(

@@ -7,10 +7,11 @@ frame of the recording, at which the errors are measured. Where these have a sec
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode, Reference
+from reenact.geometry.poses import pose_errors
 from reenact.geometry.series import interpolate_poses
 from reenact.retarget.resample import Resampler, frames_within, velocity
 from reenact.retarget.tools.contacts import find_contacts
-from reenact.retarget.tools.errors import pose_errors, summarise
+from reenact.retarget.tools.errors import summarise
 from reenact.retarget.tools.grippers import move_grippers
 from reenact.retarget.tools.reach import alter_targets
 from reenact.retarget.tools.solve import refuse_start, solve

@@ -4,8 +4,8 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError, MissingExtraError
+from reenact.geometry.poses import pose_errors
 from reenact.kinematics.arms import Arm
-from reenact.retarget.tools.errors import pose_errors
 from reenact.retarget.tools.targets import Targets, describe_bounds
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings

@@ -7,9 +7,9 @@ import numpy as np
 
 from reenact.data import Array, Episode
 from reenact.errors import InputError
+from reenact.geometry.poses import angle_deg
 from reenact.kinematics.arms import IDENTITY, Arm
 from reenact.retarget.tools import modes
-from reenact.retarget.tools.errors import angle_deg
 from reenact.retarget.tools.fit import FITTED_FILE, fit_placement, table_facing
 from reenact.retarget.tools.table import Table, find_table, sim_table
 from reenact.robots import Robot

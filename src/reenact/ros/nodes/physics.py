@@ -6,7 +6,9 @@ from reenact.assets.blobs import blob_dir
 from reenact.data import Action, ControllerInfo, Reference, State
 from reenact.pipeline.cast import Cast
 from reenact.pipeline.timing import Pacer
+from reenact.pipeline.verdict import checked_outcome
 from reenact.progress import Notes, progress_bar, say
+from reenact.robots import Robot
 from reenact.ros.bundles import BundleInbox
 from reenact.ros.mirror import Mirror
 from reenact.ros.node import Node, run_node
@@ -40,10 +42,11 @@ class PhysicsNode:
         cast, notes = Cast(self._settings), Notes()
         while True:
             reference, _ = self._references.next()
-            simulation = Simulation(cast.robot(reference.meta), reference, self._controller_info(), self._settings)
+            robot = cast.robot(reference.meta)
+            simulation = Simulation(robot, reference, self._controller_info(), self._settings)
             notes.say(simulation.header.notes)
             self._mirror.show_scene(simulation.header, simulation.model, blob_dir())
-            while self._run(simulation).again:
+            while self._run(simulation, robot, reference).again:
                 simulation.restart()
 
     def _controller_info(self) -> ControllerInfo:
@@ -52,7 +55,7 @@ class PhysicsNode:
         say("Waiting for your node to answer sim/state on sim/command.")
         return ControllerInfo(name="node")
 
-    def _run(self, simulation: Simulation) -> RecorderStatus:
+    def _run(self, simulation: Simulation, robot: Robot, reference: Reference) -> RecorderStatus:
         self._scenes.send(encode_json(simulation.header))
         status = self._recorder_status()
         if self._settings.render == "live":
@@ -73,7 +76,7 @@ class PhysicsNode:
                     self._publish(simulation.state, (state, action))
                     bar.update()
         self._send_ticks()
-        self._results.send(encode_json(simulation.outcome))
+        self._results.send(encode_json(checked_outcome(simulation, robot, reference, self._settings)))
         while not status.closed:
             status = self._recorder_status()
         return status

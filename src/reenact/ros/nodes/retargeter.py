@@ -3,6 +3,7 @@
 from reenact.data import Episode
 from reenact.pipeline.cast import Cast
 from reenact.pipeline.timing import timed
+from reenact.pipeline.verdict import with_data_findings
 from reenact.retarget import retarget
 from reenact.ros.bundles import BundleInbox, BundleOutlet
 from reenact.ros.node import Node, run_node
@@ -19,7 +20,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     while True:
         episode, seconds = episodes.next()
         with timed(seconds, "retarget"):
-            reference = retarget(episode, cast.robot(episode.meta), settings)
+            reference = with_data_findings(retarget(episode, cast.robot(episode.meta), settings), episode)
         references.send(reference, seconds)
         paths.send(encode_paths(settings.frame_prefix + "world", reference.paths))
         notes = {f"note {number}": note for number, note in enumerate(reference.notes, 1)}

@@ -11,12 +11,11 @@ from reenact.data.g1 import MUJOCO_ORDER
 from reenact.wire.cdr import MalformedMessageError
 
 BODY_MOTORS = MUJOCO_ORDER
+_THUMB, _INDEX, _MIDDLE = ("thumb_0", "thumb_1", "thumb_2"), ("index_0", "index_1"), ("middle_0", "middle_1")
+# The two hands number their fingers differently (xr_teleoperate, robot_hand_unitree.py).
 HAND_MOTORS = {
-    side: tuple(
-        f"{side}_hand_{part}_joint"
-        for part in ("thumb_0", "thumb_1", "thumb_2", "middle_0", "middle_1", "index_0", "index_1")
-    )
-    for side in ("left", "right")
+    "left": tuple(f"left_hand_{part}_joint" for part in (*_THUMB, *_MIDDLE, *_INDEX)),
+    "right": tuple(f"right_hand_{part}_joint" for part in (*_THUMB, *_INDEX, *_MIDDLE)),
 }
 
 _CDR = b"\x00\x01\x00\x00"
@@ -80,15 +79,24 @@ def encode_hand_state(motors: Array) -> bytes:
     return _CDR + struct.pack("<I", 7) + _motors(_MOTOR_STATE, motors, 7) + no_pressure_sensors + imu + power_and_errors
 
 
+def decode_hand_state(data: bytes) -> Array:
+    """(7, 2)."""
+    return _hand_motors(data, _MOTOR_STATE)
+
+
 def encode_hand_command(motors: Array) -> bytes:
     """(7, 5). A Dex3 motor's mode is its number, with bit 4 for "driven"."""
     return _CDR + struct.pack("<I", 7) + _motors(_MOTOR_COMMAND, motors, 7, modes=np.arange(7) | 0x10) + bytes(16)
 
 
 def decode_hand_command(data: bytes) -> Array:
-    if len(data) < 8 + 7 * _MOTOR_COMMAND.itemsize or data[4:8] != struct.pack("<I", 7):
-        raise MalformedMessageError("The hand's command does not have seven motors.")
-    return np.frombuffer(data, _MOTOR_COMMAND, 7, 8)["values"].astype(np.float64)
+    return _hand_motors(data, _MOTOR_COMMAND)
+
+
+def _hand_motors(data: bytes, kind: np.dtype[np.void]) -> Array:
+    if len(data) < 8 + 7 * kind.itemsize or data[4:8] != struct.pack("<I", 7):
+        raise MalformedMessageError("The hand's message does not have seven motors.")
+    return np.frombuffer(data, kind, 7, 8)["values"].astype(np.float64)
 
 
 def _motors(kind: np.dtype[np.void], values: Array, slots: int, modes: object = 1) -> bytes:

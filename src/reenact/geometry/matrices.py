@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from reenact.data import Array
-from reenact.geometry.quaternions import to_matrix
+from reenact.geometry.quaternions import Array, to_matrix
 
 
 def _quadratic_form() -> Array:
@@ -34,3 +33,16 @@ def headings(rotations: Array) -> Array:
     # The tiny term keeps a robot that looks straight up or down from dividing by zero.
     unit = forward / (np.hypot(forward[..., :1], forward[..., 1:]) + 1e-300)
     return (unit @ _PLANAR).reshape(-1, 3, 3) + _UPRIGHT
+
+
+def into(world_from_frame: Array, vectors: Array) -> Array:
+    """World vectors (N, 3) in the frames (N, 3, 3)."""
+    return (vectors[:, None] @ world_from_frame)[:, 0]
+
+
+def roll_and_pitch(rotations: Array) -> Array:
+    """(N, 2) rad, of R = Rz(yaw) Ry(pitch) Rx(roll)."""
+    angles, up = np.empty((len(rotations), 2)), rotations[:, 2]
+    np.arctan2(up[:, 1], up[:, 2], out=angles[:, 0])
+    np.arctan2(-up[:, 0], np.hypot(up[:, 1], up[:, 2]), out=angles[:, 1])
+    return angles

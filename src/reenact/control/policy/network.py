@@ -17,6 +17,7 @@ def open_network(path: Path, device: str = "cpu", threads: int = 1) -> Any:
     """How a sum is split among threads changes its last bits, so runs that are recorded use one."""
     if not path.is_file():
         raise InputError(f"The policy {path} does not exist. Check the path.")
+    files_of(path)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.log_severity_level = 4
@@ -29,6 +30,26 @@ def open_network(path: Path, device: str = "cpu", threads: int = 1) -> Any:
     if provider not in session.get_providers():  # ONNX Runtime falls back to the CPU with only a warning.
         raise InputError("CUDA was asked for, and ONNX Runtime could not start it. Check `nvidia-smi`, or use the CPU.")
     return session
+
+
+def files_of(path: Path) -> list[Path]:
+    """The ONNX file, and those beside it in which it keeps its weights."""
+    if b"location" not in path.read_bytes():  # The key of external data. This spares importing onnx.
+        return [path]
+    import onnx
+    from google.protobuf.message import DecodeError
+
+    try:
+        tensors = onnx.load(path, format="protobuf", load_external_data=False).graph.initializer
+    except DecodeError:
+        return [path]  # ONNX Runtime then says what is wrong with it.
+    names = sorted({entry.value for tensor in tensors for entry in tensor.external_data if entry.key == "location"})
+    for name in names:
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise InputError(f"{path} names weights outside its folder ({name}). Export it again.")
+        if not (path.parent / name).is_file():
+            raise InputError(f"{path} keeps its weights in {name}, which is missing. Copy that file beside it.")
+    return [path, *(path.parent / name for name in names)]
 
 
 def _cuda_provider() -> str:

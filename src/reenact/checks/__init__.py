@@ -1,0 +1,7 @@
+"""The checks behind the verdict. Each works on whole arrays, outside the tick; docs/verdict.md gives their rules."""
+
+from reenact.checks.recording import check_recording
+from reenact.checks.run import Run
+from reenact.checks.verdict import check_run
+
+__all__ = ["Run", "check_recording", "check_run"]

@@ -1,0 +1,46 @@
+"""Faults of the data, on any robot."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reenact.checks.series import seconds_of
+from reenact.data import Episode, Finding, FindingKind
+from reenact.geometry.series import runs
+
+KINDS = (FindingKind.TIMESTAMP_GAPS, FindingKind.FROZEN_FRAMES, FindingKind.DUPLICATED_FRAMES)
+GAP_STEPS = 2.5
+FROZEN_SECONDS = 0.5
+DUPLICATED_SHARE = 0.02
+
+
+def check_recording(episode: Episode) -> Iterator[Finding]:
+    time, steps = episode.time, np.diff(episode.time)
+
+    def finding(kind: str, text: str, stretches: list[tuple[int, int]], value: float, unit: str) -> Finding:
+        ranges = seconds_of(stretches, time, after=1)
+        start = max(ranges, key=lambda span: span[1] - span[0])[0]
+        return Finding(
+            kind=kind, subject="recording", value=float(value), unit=unit, worst_time=start, ranges=ranges, text=text
+        )
+
+    if (gaps := steps > GAP_STEPS * np.median(steps)).any():
+        yield finding(
+            FindingKind.TIMESTAMP_GAPS, f"up to {steps.max():.2f} s between frames", runs(gaps), steps.max(), "s"
+        )
+
+    change = np.zeros(len(steps))
+    for series in (episode.joint_pos, episode.root_pose, *episode.tracks.values()):
+        if series is not None and series.size:
+            change = np.maximum(change, np.abs(np.diff(series.reshape(len(time), -1), axis=0)).max(axis=1))
+    # A rest that the motion eases into is no fault. A sensor that stalls stops dead, and jumps when it is back.
+    brisk = np.median(change[change > 0]) if change.any() else 0.0
+    stalls = [(first, last) for first, last in runs(change == 0) if change[last + 1 : last + 2].sum() > brisk]
+    frozen = [(first, last) for first, last in stalls if time[last + 1] - time[first] >= FROZEN_SECONDS]
+    if frozen or not change.any():
+        stretches = frozen or [(0, len(change) - 1)]
+        longest = max(time[last + 1] - time[first] for first, last in stretches)
+        yield finding(FindingKind.FROZEN_FRAMES, "no value changes", stretches, longest, "s")
+    doubled = [stall for stall in stalls if stall not in frozen and stall[0]]
+    if (count := sum(last - first + 1 for first, last in doubled)) > max(2, DUPLICATED_SHARE * len(time)):
+        yield finding(FindingKind.DUPLICATED_FRAMES, f"{count} repeat the one before", doubled, count, "frames")

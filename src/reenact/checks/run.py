@@ -1,0 +1,53 @@
+"""What a robot was asked to do, and what it did."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import CONTROL_HZ, Array, Layout, Reference
+from reenact.robots import Robot
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    robot: Robot
+    reference: Reference
+    layout: Layout
+    qpos: Array
+    """(T, nq) the scene at each frame of the reference, as far as the episode came."""
+    tracked: Collection[str] | None
+    """The joints that the controller tries to keep on the reference; None for all."""
+    kinematic: bool
+    """Whether the robot was put into each pose, with no physics."""
+
+    @cached_property
+    def time(self) -> Array:
+        return np.arange(len(self.qpos)) / CONTROL_HZ
+
+    @cached_property
+    def wanted_root(self) -> Array:
+        """(T, 7) of a floating base. The scene decides where a robot stands whose episode does not."""
+        reference = self.reference
+        if not reference.whole_body:
+            reference = reference.starting_at(self.root[0, :2].tolist())
+        assert reference.root_pose is not None
+        return reference.root_pose[: len(self.qpos)]
+
+    @property
+    def root(self) -> Array:
+        assert self.layout.root
+        return self.qpos[:, self.layout.root.pose]
+
+    @cached_property
+    def slides(self) -> NDArray[np.bool_]:
+        """(J,) which joints are in metres."""
+        model = self.robot.model
+        return np.array([model.joint(name).type[0] == mujoco.mjtJoint.mjJNT_SLIDE for name in self.robot.joint_names])
+
+    def joint_error(self, joint: int) -> Array:
+        """(T,) from the reference."""
+        return np.abs(self.qpos[:, self.layout.joint_qpos[joint]] - self.reference.joint_pos[: len(self.qpos), joint])

@@ -1,0 +1,50 @@
+"""From a series of one subject's values to its finding."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array, Finding
+from reenact.geometry.series import runs
+
+_FORMATS = {"m": "{:.2f} m", "rad": "{:.2f} rad", "deg": "{:.0f}°", "rad/s": "{:.1f} rad/s", "m/s": "{:.2f} m/s"}
+
+
+def amount(value: float, unit: str) -> str:
+    return f"{100 * value:.1f} cm" if unit == "m" and value < 1 else _FORMATS[unit].format(value)
+
+
+def past_limit(
+    kind: str, subject: str, text: str, values: Array, time: Array, limit: float, unit: str, lasting: float = 0.0
+) -> Iterator[Finding]:
+    """A finding if `values` (T,) stay above `limit` for `lasting` seconds. `text` has a {} for the worst of them."""
+    stretches = [(first, last) for first, last in runs(values > limit) if time[last] - time[first] >= lasting - 1e-9]
+    if stretches:
+        worst = worst_within(values, stretches)
+        yield Finding(
+            kind=kind,
+            subject=subject,
+            value=float(values[worst]),
+            unit=unit,
+            worst_time=float(time[worst]),
+            ranges=seconds_of(stretches, time),
+            limit=limit,
+            text=f"{subject} {text.format(amount(values[worst], unit))}",
+        )
+
+
+def worst_within(values: Array, stretches: Iterable[Sequence[int]]) -> int:
+    return int(np.where(marked(stretches, len(values)), values, -np.inf).argmax())
+
+
+def marked(stretches: Iterable[Sequence[int]], count: int) -> NDArray[np.bool_]:
+    flags = np.zeros(count, dtype=bool)
+    for first, last in stretches:
+        flags[first : last + 1] = True
+    return flags
+
+
+def seconds_of(stretches: Iterable[Sequence[int]], time: Array, after: int = 0) -> tuple[tuple[float, float], ...]:
+    """For the first and last frame of each stretch. A stretch of steps between frames ends one frame `after`."""
+    return tuple((float(time[first]), float(time[last + after])) for first, last in stretches)

@@ -1,0 +1,102 @@
+"""Where the robot, its tools and the objects strayed from the demonstration in physics."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from reenact.checks.ik import off_target
+from reenact.checks.links import LinkErrors
+from reenact.checks.run import Run
+from reenact.checks.series import past_limit
+from reenact.data import Array, Finding, FindingKind, Reference, State
+from reenact.geometry.poses import compose, pose_errors
+from reenact.geometry.quaternions import heading
+from reenact.kinematics.forward import Kinematics
+
+# A controller answers a little late, so a fast move is briefly off without being missed.
+LASTING_SECONDS = 0.2
+MAX_HEADING_DEG = 30.0
+# A policy that balances uses single joints freely, so there only one that is far off counts.
+MAX_JOINT_ERROR_RAD, MAX_BALANCING_JOINT_ERROR_RAD, MAX_SLIDE_ERROR_M = 0.2, 0.8, 0.03
+
+
+def mean_joint_error(reference: Reference, tracked: Collection[str] | None, states: Sequence[State]) -> Array | None:
+    """(T,) for plots: the series whose mean the report has. None if no joint is both driven and tracked."""
+    if not len(joints := reference.judged_joints(tracked)):
+        return None
+    frames = np.minimum([state.frame for state in states], reference.frames - 1)
+    joint_pos = np.array([state.qpos for state in states])[:, states[0].layout.qpos_index]
+    return np.asarray(np.abs(joint_pos - reference.joint_pos[frames])[:, joints].mean(axis=1))
+
+
+def tracking_figures(run: Run, links: LinkErrors | None) -> dict[str, Any]:
+    """The `tracking` section of the report."""
+    figures: dict[str, Any] = {}
+    if len(joints := run.reference.judged_joints(run.tracked)):
+        error = sum(map(run.joint_error, joints), np.zeros(len(run.qpos))) / len(joints)
+        figures |= {"joint_error_mean_rad": float(error.mean()), "joint_error_worst_frame_rad": float(error.max())}
+        figures["joints"] = len(joints)
+    if links:
+        figures["drift_max_m"] = float(_drift(run).max())
+        figures |= {"mpjpe_global_mm": 1000 * links.mpjpe_global, "mpjpe_local_mm": 1000 * links.mpjpe_local}
+    return figures
+
+
+def check_drift(run: Run, limit: float) -> Iterator[Finding]:
+    base, kind = run.robot.base, FindingKind.DRIFT
+    yield from past_limit(kind, base, "is {} from the reference's path", _drift(run), run.time, limit, "m")
+    turn = np.degrees(np.abs(np.angle(np.exp(1j * _turn(run)))))
+    yield from past_limit(kind, f"{base} heading", "is {} off", turn, run.time, MAX_HEADING_DEG, "deg", LASTING_SECONDS)
+
+
+def check_link_poses(run: Run, links: LinkErrors, limit: float) -> Iterator[Finding]:
+    for name, error in zip(links.names, links.pose.T, strict=True):
+        text = "is {} from the reference's pose"
+        yield from past_limit(FindingKind.POSE, name, text, error, run.time, limit, "m", LASTING_SECONDS)
+
+
+def check_joint_poses(run: Run) -> Iterator[Finding]:
+    """Of every joint that the episode drives. Fingers are left out, because what they grasp stops them."""
+    robot, text = run.robot, "is {} from the reference's pose"
+    fingers = {*robot.group("fingers"), *(name for arm in robot.config.arms.values() for name in arm.gripper)}
+    hinge_limit = MAX_BALANCING_JOINT_ERROR_RAD if run.reference.whole_body else MAX_JOINT_ERROR_RAD
+    for joint, name in enumerate(robot.joint_names):
+        if name in run.reference.driven and name not in fingers:
+            limit, unit = (MAX_SLIDE_ERROR_M, "m") if run.slides[joint] else (hinge_limit, "rad")
+            error = run.joint_error(joint)
+            yield from past_limit(FindingKind.POSE, name, text, error, run.time, limit, unit, LASTING_SECONDS)
+
+
+def tool_targets(run: Run) -> dict[str, Array]:
+    """(T, 7) by side, for an episode that is the paths of tools."""
+    tracks = run.reference.tracks
+    return {side: tracks[key] for side in run.robot.config.arms if (key := f"target/{side}") in tracks}
+
+
+def check_tools(run: Run) -> Iterator[Finding]:
+    kinematics, arms = Kinematics(run.robot), {str(side): arm for side, arm in run.robot.config.arms.items()}
+    root = run.root if run.layout.root else None
+    for side, targets in tool_targets(run).items():
+        link = kinematics.poses([arms[side].tool], run.qpos[:, run.layout.qpos_index], root)[:, 0]
+        achieved, targets = compose(link, np.array([*arms[side].tool_offset, 1, 0, 0, 0])), targets[: len(link)].copy()
+        if run.reference.root_pose is not None:  # The targets go with the place at which the scene stood the robot.
+            targets[:, :2] += run.wanted_root[0, :2] - run.reference.root_pose[0, :2]
+        errors, text = pose_errors(targets, achieved), "is {} from its target"
+        yield from off_target(FindingKind.TOOL, f"{side} tool", text, *errors, run.time, run.reference, LASTING_SECONDS)
+
+
+def check_objects(run: Run, limit: float) -> Iterator[Finding]:
+    for name, path in run.reference.objects.items():
+        if body := run.layout.objects.get(name):
+            error = np.linalg.norm(run.qpos[:, body.pose][:, :3] - path[: len(run.qpos), :3], axis=1)
+            text = "is {} from its recorded path"
+            yield from past_limit(FindingKind.OBJECT, name, text, error, run.time, limit, "m", LASTING_SECONDS)
+
+
+def _drift(run: Run) -> Array:
+    return np.asarray(np.hypot(*(run.root - run.wanted_root)[:, :2].T))
+
+
+def _turn(run: Run) -> Array:
+    return heading(run.root[:, 3:]) - heading(run.wanted_root[:, 3:])

@@ -1,0 +1,66 @@
+"""All checks of one run, as one list of findings."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from reenact.checks import ik, recording, reference, tracking
+from reenact.checks.links import link_errors
+from reenact.checks.run import Run
+from reenact.data import Finding, Outcome
+from reenact.data import FindingKind as Kind
+from reenact.settings.checks import CheckSettings
+
+# A failure, then what the run missed of the demonstration, then what is wrong with the motion, then with its data.
+_TIERS = (
+    (Kind.FALL, Kind.FAILURE),
+    (Kind.DRIFT, Kind.POSE, Kind.TOOL, Kind.OBJECT, Kind.REACH),
+    (Kind.COLLISION,),
+    (Kind.LIMITS,),
+    (Kind.SPEED,),
+)
+
+
+def check_run(outcome: Outcome, run: Run, settings: CheckSettings, of_data: Sequence[Finding] | None) -> Outcome:
+    """`outcome` with its findings and tracking figures. `of_data` is None if the recording was not checked."""
+    links = link_errors(run) if run.layout.root and run.reference.root_pose is not None else None
+    found: dict[str, Iterable[Finding]] = {}
+    advisories = []
+    if not run.kinematic:
+        found |= {kind: [each for each in outcome.findings if each.kind == kind] for kind in _TIERS[0]}
+        if links:
+            found[Kind.DRIFT] = tracking.check_drift(run, settings.max_drift_m)
+        if tracking.tool_targets(run):  # The demonstration is then the tools' paths, whatever the joints do.
+            found[Kind.TOOL] = tracking.check_tools(run)
+        else:
+            whole = links if run.reference.whole_body else None
+            of_links = tracking.check_link_poses(run, whole, settings.max_pose_error_m) if whole else ()
+            found[Kind.POSE] = [*of_links, *tracking.check_joint_poses(run)]
+        if run.reference.objects.keys() & run.layout.objects.keys():
+            found[Kind.OBJECT] = tracking.check_objects(run, settings.max_pose_error_m)
+    else:
+        found[Kind.FAILURE] = [each for each in outcome.findings if each.is_failure]
+    if "ik" in run.reference.report:
+        contacts = list(ik.check_collisions(run))
+        advisories = [finding for finding, is_advisory in contacts if is_advisory]
+        found[Kind.REACH] = ik.check_reach(run.reference)
+        found[Kind.COLLISION] = [finding for finding, is_advisory in contacts if not is_advisory]
+        found[Kind.TRACKING_LOSS] = ik.check_tracking_loss(run.reference)
+    found[Kind.LIMITS] = reference.check_limits(run)
+    found[Kind.SPEED] = reference.check_speed(run, settings.max_joint_speed)
+    if of_data is not None:
+        found |= {kind: [each for each in of_data if each.kind == kind] for kind in recording.KINDS}
+
+    figures = tracking.tracking_figures(run, links)
+    return replace(
+        outcome,
+        findings=tuple(sorted((finding for each in found.values() for finding in each), key=_rank)),
+        advisories=tuple(advisories),
+        checks=tuple(found),
+        report=outcome.report | {"kinematic": run.kinematic} | ({"tracking": figures} if figures else {}),
+    )
+
+
+def _rank(finding: Finding) -> tuple[int, float]:
+    """Within a tier, by how many times its limit a value is."""
+    tier = next((number for number, kinds in enumerate(_TIERS) if finding.kind in kinds), len(_TIERS))
+    return tier, -(finding.value or 0) / (finding.limit or 1)

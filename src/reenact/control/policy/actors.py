@@ -1,0 +1,137 @@
+"""The network in a checkpoint, as a function from an observation to an action. No code in the file is run."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reenact.control.policy.inputs import Rows
+from reenact.control.policy.network import files_of, open_network
+from reenact.data import Array
+from reenact.errors import InputError, MissingExtraError
+from reenact.files import sha256_of, staged
+from reenact.paths import cache_dir
+
+_NORMALISER_EPS = 1e-2  # RSL-RL's, which its checkpoints do not hold
+
+
+def _elu(x: Array, alpha: float = 1.0) -> Array:
+    return np.where(x > 0, x, alpha * np.expm1(np.minimum(x, 0)))
+
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "elu": _elu,
+    "selu": lambda x: 1.0507009873554805 * _elu(x, 1.6732632423543772),
+    "relu": lambda x: np.maximum(x, 0),
+    "lrelu": lambda x: np.maximum(x, 0.01 * x),
+    "tanh": np.tanh,
+    "swish": lambda x: x * (1 + np.tanh(x / 2)) / 2,
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    inputs: int
+    outputs: int
+    act: Callable[[Rows], Rows]
+    """From (N, inputs) to (N, outputs)."""
+    weights: dict[str, str]
+    """SHA-256 of each of its files, by name."""
+
+
+def read_actor(path: Path, activation: str = "elu", *, batched: bool = False) -> Actor:
+    """Without `batched`, an ONNX file may take only one row."""
+    return _from_rsl_rl(path, activation) if path.suffix == ".pt" else _from_onnx(path, batched=batched)
+
+
+def actor_of(session: Any, path: Path) -> Actor:
+    """The first output of an open ONNX file, from its one observation."""
+    # A tracker's `time_step` picks a frame of the clip that it carries. The action does not depend on it.
+    observations = [each for each in session.get_inputs() if each.name != "time_step"]
+    if len(observations) != 1:
+        raise InputError(
+            f"{path} takes the inputs {', '.join(each.name for each in observations)}. A recurrent policy, or one with "
+            "several observation groups, is not supported: export it with a single observation."
+        )
+    [given], result = observations, session.get_outputs()[0]
+    if given.type != "tensor(float)" or len(given.shape) != 2 or not isinstance(given.shape[1], int):
+        raise InputError(f"{path} does not take one float32 observation of the shape (1, N), as a policy does.")
+    feed = {each.name: np.zeros((1, 1), np.float32) for each in session.get_inputs()}
+    name, outputs, run = given.name, [result.name], session.run
+
+    def act(rows: Rows) -> Rows:
+        feed[name] = rows
+        actions: Rows = run(outputs, feed)[0].reshape(len(rows), -1)
+        return actions
+
+    try:
+        size = act(np.zeros((1, given.shape[1]), np.float32)).shape[1]
+    except Exception as error:  # ONNX Runtime's errors have no common base.
+        raise InputError(f"{path} does not run on one observation ({str(error)[:200]}). Export it again.") from error
+    return Actor(given.shape[1], size, act, {file.name: sha256_of(file) for file in files_of(path)})
+
+
+def _from_onnx(path: Path, *, batched: bool) -> Actor:
+    single = actor_of(open_network(path), path)
+    if not batched:
+        return single
+    return replace(single, act=actor_of(open_network(_for_any_batch(path, single.weights)), path).act)
+
+
+def _for_any_batch(path: Path, weights: dict[str, str]) -> Path:
+    """Walking policies are plain perceptrons, so only their declared shapes hold them to one row."""
+    target = cache_dir() / "batched" / f"{'-'.join(digest[:32] for digest in weights.values())[:200]}.onnx"
+    if not target.exists():
+        import onnx
+
+        model = onnx.load(path)
+        for port in (*model.graph.input, *model.graph.output):
+            port.type.tensor_type.shape.dim[0].dim_param = "batch"
+        del model.graph.value_info[:]
+        with staged(target) as draft:
+            onnx.save(model, draft)
+    return target
+
+
+def _from_rsl_rl(path: Path, activation: str) -> Actor:
+    weights = _actor_weights(path)
+    if any(name.startswith(("rnn.", "memory_a.", "cnns.")) for name in weights):
+        raise InputError(f"{path} holds a recurrent or convolutional actor. Only plain MLPs are supported.")
+    found = sorted((int(m[2]), m[1]) for name in weights if (m := re.fullmatch(r"(mlp|actor)\.(\d+)\.weight", name)))
+    try:
+        layers = [(weights[f"{net}.{n}.weight"], weights[f"{net}.{n}.bias"]) for n, net in found]
+        prefix = next((p for p in ("obs_normalizer.", "actor_obs_normalizer.") if f"{p}_mean" in weights), None)
+        mean = weights[f"{prefix}_mean"].ravel() if prefix else 0.0
+        spread = weights[f"{prefix}_std"].ravel() + _NORMALISER_EPS if prefix else 1.0
+
+        def act(observation: Rows) -> Rows:
+            values = ((observation - mean) / spread).astype(np.float32)
+            for weight, bias in layers[:-1]:
+                values = ACTIVATIONS[activation](values @ weight.T + bias)
+            return np.asarray(values @ layers[-1][0].T + layers[-1][1], np.float32)
+
+        inputs = layers[0][0].shape[1]
+        actor = Actor(inputs, act(np.zeros((1, inputs), np.float32)).shape[1], act, {path.name: sha256_of(path)})
+    except (KeyError, IndexError, ValueError) as error:
+        raise InputError(f"{path} holds no actor of RSL-RL whose layers fit together. Export it to ONNX.") from error
+    return actor
+
+
+def _actor_weights(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise InputError(f"The policy {path} does not exist. Check the path.")
+    try:
+        import torch
+    except ImportError:
+        raise MissingExtraError.of(f"Reading {path}", "train") from None
+    try:
+        saved = torch.load(path, map_location="cpu", weights_only=True)
+        # The keys of RSL-RL 4 and later, then those of earlier versions.
+        weights = dict(saved.get("actor_state_dict") or saved.get("model_state_dict") or {})
+        weights |= {f"obs_normalizer.{name}": value for name, value in saved.get("obs_norm_state_dict", {}).items()}
+        return {name: value.detach().float().numpy() for name, value in weights.items()}
+    except Exception as error:  # torch's errors have no common base.
+        raise InputError(f"{path} is cut off, or holds more than a checkpoint's weights. Save it again.") from error

@@ -1,0 +1,75 @@
+"""From the file or folder that a lab exported to its `PolicySpec`. docs/policies.md describes the formats."""
+
+from pathlib import Path
+
+from reenact.assets import resolve
+from reenact.config import read_yaml
+from reenact.control.policy.formats.beyondmimic import read_beyondmimic
+from reenact.control.policy.formats.declared import read_declared
+from reenact.control.policy.formats.holosoma import read_holosoma
+from reenact.control.policy.formats.unitree import DEPLOY, read_deploy
+from reenact.control.policy.network import open_network
+from reenact.control.policy.policy import Policy
+from reenact.control.policy.spec import PolicySpec
+from reenact.errors import InputError
+from reenact.robots import Robot
+
+# Where a folder's network may be. The first pattern that matches decides.
+_NETWORKS = ("exported/policy.onnx", "policy.onnx", "exported/*.onnx", "*.onnx", "*/exported/*.onnx")
+_TWIST2_INPUTS = 1432
+
+
+def load_spec(path: Path, robot: Robot) -> PolicySpec:
+    """`path` is a network, a folder that holds one, a deploy.yaml or a spec YAML."""
+    if not path.exists():
+        raise InputError(f"The policy {path} does not exist. Check the path.")
+    if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
+        content = read_yaml(path)
+        if isinstance(content, dict) and "joint_ids_map" in content:
+            return read_deploy(path, robot, _network_in(path.parent))
+        return read_declared(path, robot)
+    network = _network_in(path) if path.is_dir() else path
+    if network.suffix != ".pt":
+        if deploy := _deploy_file_of(network):
+            return read_deploy(deploy, robot, network)
+        session = open_network(network)
+        metadata, inputs = session.get_modelmeta().custom_metadata_map, session.get_inputs()[0].shape[-1]
+        if "dof_names" in metadata:
+            return read_holosoma(network, metadata, inputs, robot)
+        if "observation_names" in metadata:
+            return read_beyondmimic(network, metadata, robot)
+        if inputs == _TWIST2_INPUTS and not network.with_suffix(".yaml").is_file():
+            raise InputError(f"{network} does not say what it observes. It has TWIST2's size: add --controller twist2.")
+    if (beside := network.with_suffix(".yaml")).is_file():
+        return read_declared(beside, robot, network)
+    raise InputError(
+        f"{network} does not say what its policy observes: it has no metadata that reenact knows, and no "
+        f"params/{DEPLOY}. Describe it in {beside}, as docs/policies.md shows."
+    )
+
+
+def walking_policy(name: str | None, robot: Robot, count: int = 1, layout: Path | None = None) -> Policy:
+    """The one that `name` leads to, or the robot's own. `layout` is a spec YAML for it."""
+    path = resolve(name) if name else robot.policy("decoupled")
+    policy = Policy(read_declared(layout, robot, path) if layout else load_spec(path, robot), robot, count)
+    if policy.tracks:
+        raise InputError(
+            f"{path} tracks a motion, so it is no walking policy. Give it one: reenact replay MOTION --policy {path}"
+        )
+    return policy
+
+
+def _network_in(folder: Path) -> Path:
+    top = folder.resolve().parent if folder.resolve().name == "params" else folder
+    found = next(filter(None, (sorted(top.glob(pattern)) for pattern in _NETWORKS)), [])
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"{folder} holds several policies. Name one of: {', '.join(map(str, found))}.")
+    raise InputError(f"{top} holds no policy: neither exported/policy.onnx nor another ONNX file. Check the path.")
+
+
+def _deploy_file_of(network: Path) -> Path | None:
+    folder = network.absolute().parent
+    places = [folder.parent / "params" / DEPLOY] * (folder.name == "exported")
+    return next(filter(Path.is_file, [*places, folder / "params" / DEPLOY, folder / DEPLOY]), None)

@@ -1,0 +1,48 @@
+"""What the terms of an observation are computed from."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array
+from reenact.geometry.matrices import matrices
+from reenact.robots import Robot
+
+type Rows = NDArray[np.float32]
+"""(N, width): what a network takes or gives."""
+
+
+class Inputs:
+    """What N robots sense, and are asked to do, at one tick."""
+
+    qpos: Array
+    """(N, nq) of a scene, in which the robot comes first."""
+    qvel: Array
+
+    def __init__(self, robot: Robot, count: int, actions: int) -> None:
+        assert robot.layout.root
+        self._quaternion = slice(robot.layout.root.qpos + 3, robot.layout.root.qpos + 7)
+        self._world_from_base: Array | None = None
+        self.action: Rows = np.zeros((count, actions), np.float32)
+        """The last one."""
+        self.frames: NDArray[np.intp] = np.zeros(count, np.intp)
+        """Each robot's row of its reference."""
+        self.velocity = np.zeros((count, 3))
+        """A walking policy's command: forward and left in m/s, and yaw in rad/s."""
+        self.stride = np.zeros((count, 1))
+        """How far through the gait cycle each robot is, from 0 to 1."""
+        self.walking = np.zeros((count, 1), bool)
+        self.world_from_reference = np.tile(np.eye(3), (count, 1, 1))
+        """The turn about Z with which SONIC makes a reference start facing as its robot does."""
+        self.token: Rows = np.zeros((count, 0), np.float32)
+        self.three_points: Array | None = None
+        """(N, 3, 7) in the pelvis frame, in place of the reference's."""
+
+    def sense(self, qpos: Array, qvel: Array) -> None:
+        self.qpos, self.qvel, self._world_from_base = qpos, qvel, None
+
+    @property
+    def world_from_base(self) -> Array:
+        """(N, 3, 3)."""
+        if self._world_from_base is None:
+            self._world_from_base = matrices(self.qpos[:, self._quaternion])
+        return self._world_from_base

@@ -1,0 +1,92 @@
+"""A policy at work on N robots. One robot is the batch of one, so the two cannot differ."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reenact.control.policy.actors import Actor, read_actor
+from reenact.control.policy.inputs import Inputs
+from reenact.control.policy.observation import ALL, Observation, Robots
+from reenact.control.policy.spec import PolicySpec
+from reenact.data import CONTROL_HZ, Array, ControllerInfo, Reference
+from reenact.errors import InputError
+from reenact.robots import Robot
+
+
+class Policy:
+    """From states to joint targets, (N, A) in the order of `spec.joints.driven`."""
+
+    def __init__(self, spec: PolicySpec, robot: Robot, count: int = 1, actor: Actor | None = None) -> None:
+        self.spec, actions = spec, len(spec.joints.driven)
+        robot.index(spec.joints.names, spec.source)
+        self.observation = Observation(spec, robot, count)
+        self.actor = actor = actor or read_actor(spec.network, spec.activation, batched=count > 1)
+        if actor.inputs != self.observation.width:
+            raise InputError(
+                f"{spec.network} takes {actor.inputs} inputs, but the terms in {spec.source} add up to "
+                f"{self.observation.width}. Check them, and their histories, against the training configuration."
+            )
+        if actor.outputs != actions:
+            raise InputError(f"{spec.network} gives {actor.outputs} actions, but {spec.source} has {actions} joints.")
+        self.inputs = Inputs(robot, count, actions)
+        self._offset, self._scale = spec.action_offset[None], spec.joints.action_scale[None]
+        self._gait_ticks = np.zeros((count, 1), int)
+
+    @property
+    def tracks(self) -> bool:
+        """Whether it follows a reference. If not, it walks at a commanded velocity."""
+        return self.observation.tracks
+
+    @property
+    def stride(self) -> Array:
+        """(N, 1) how far through the gait cycle each robot is, from 0 to 1."""
+        return self._gait_ticks / (self.spec.gait_period * CONTROL_HZ) % 1
+
+    def info(self, name: str, tracked: tuple[str, ...] | None = None) -> ControllerInfo:
+        """Of a controller that runs this policy."""
+        return ControllerInfo(
+            name=name,
+            actuation=self.spec.joints.actuation,
+            tracked=tracked,
+            weights=self.actor.weights | self.spec.digests,
+            needs_odometry=self.observation.needs_odometry,
+            notes=self.spec.notes,
+        )
+
+    def follow(self, references: Sequence[Reference]) -> None:
+        """One reference for each robot, or one for all. The robots keep their past."""
+        self.observation.follow(references)
+
+    def reset(self, robots: Robots = ALL, history_start: str | None = None) -> None:
+        self.observation.reset(robots, history_start)
+        self.inputs.action[robots] = self._gait_ticks[robots] = 0
+
+    def take_over(self, other: "Policy") -> None:
+        """Go on in mid-stride from where another policy has left off."""
+        self._gait_ticks[:] = np.round(other.stride * self.spec.gait_period * CONTROL_HZ)
+        if self.spec.joints.driven == other.spec.joints.driven:
+            self.inputs.action[:] = other.inputs.action
+
+    def track(self, qpos: Array, qvel: Array, frames: np.ndarray) -> Array:
+        """`frames` (N,) is each robot's row of its reference."""
+        self.inputs.sense(qpos, qvel)
+        self.inputs.frames = frames
+        return self.act()
+
+    def walk(self, qpos: Array, qvel: Array, velocity: Array) -> Array:
+        """`velocity` (N, 3) is forward and left in m/s, and yaw in rad/s; all zero to stand."""
+        now, limits = self.inputs, self.spec.command_limits
+        now.sense(qpos, qvel)
+        now.velocity = velocity if limits is None else velocity.clip(*limits)
+        now.walking, now.stride = now.velocity.any(axis=1, keepdims=True), self.stride
+        self._gait_ticks = (self._gait_ticks + 1) * now.walking
+        return self.act()
+
+    def act(self) -> Array:
+        """The targets for `inputs` as they are. The action is kept for the next observation."""
+        joints = self.spec.joints
+        self.inputs.action = action = self.actor.act(self.observation.fill(self.inputs))
+        if joints.action_clip is not None:
+            action = np.minimum(np.maximum(action, -joints.action_clip), joints.action_clip)
+        targets = self._offset + self._scale * action
+        return targets if joints.target_limits is None else targets.clip(*joints.target_limits)

@@ -1,0 +1,107 @@
+"""What a policy observes and drives, whichever framework exported it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from reenact.data import Actuation, Array
+
+MAX_HISTORY = 100
+
+
+@dataclass(frozen=True)
+class TermSpec:
+    """One use of a term of the registry in `terms.py`."""
+
+    name: str
+    scale: float | tuple[float, ...] = 1.0
+    """One factor, or one for each value."""
+    clip: tuple[float, float] | None = None
+    clip_after_scale: bool = False
+    joints: tuple[str, ...] = ()
+    """For a term with a value for each joint; all of the policy's if empty."""
+    ahead: tuple[int, ...] = (0,)
+    """For a term of the reference: the frames to show, counted from the current one."""
+    smoothing: float = 0.0
+    """For a term of the reference: the standard deviation, in seconds, of a Gaussian filter over time."""
+    values: tuple[float, ...] = ()
+    """What the term `constant` holds. For any other, its history before the first tick where that starts as zeros."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """A part of the observation: all its terms as they were so many ticks ago, for each entry in turn."""
+
+    terms: tuple[TermSpec, ...]
+    ticks_ago: tuple[int, ...] = (0,)
+
+    @classmethod
+    def history(cls, *terms: TermSpec, length: int, step: int = 1) -> "Block":
+        """The last `length` values, oldest first."""
+        return cls(terms, tuple(range((length - 1) * step, -1, -step)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class JointSpec:
+    """The J joints that a policy knows, in its own order, and how its A actions become their targets."""
+
+    names: tuple[str, ...]
+    default: Array
+    """(J,) rad."""
+    kp: Array
+    kd: Array
+    action_scale: Array
+    """(A,)."""
+    action_offset: Array | None = None
+    """(A,) the targets for an action of zero; None for the default pose."""
+    action_joints: tuple[str, ...] = ()
+    """The joint of each action; all of `names` if empty."""
+    action_clip: float | None = None
+    """The largest action that is applied. The policy is still shown its own, unclipped."""
+    target_limits: Array | None = None
+    """(2, A) the least and the largest target."""
+    actuation: Actuation = field(default_factory=Actuation)
+
+    @property
+    def driven(self) -> tuple[str, ...]:
+        return self.action_joints or self.names
+
+    def default_of(self, joints: tuple[str, ...]) -> Array:
+        return self.default[[self.names.index(joint) for joint in joints]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PolicySpec:
+    network: Path
+    """An ONNX file, or a checkpoint of RSL-RL."""
+    source: str
+    """The file that describes the policy, as messages should name it."""
+    joints: JointSpec
+    observation: tuple[Block, ...]
+    history_start: Literal["first", "zeros"] = "first"
+    """What the history holds from before the first tick: copies of that tick, or zeros."""
+    anchor: str = "torso_link"
+    """The link whose pose a tracker compares with the reference's."""
+    gait_period: float = 1.0
+    """Seconds for a stride of both feet."""
+    stand_below: float = 0.0
+    """The term `gait_phase` is zero while the command's norm is below this."""
+    command_limits: Array | None = None
+    """(2, 3) the least and the largest forward, left and yaw velocity that a walking policy is given."""
+    activation: str = "elu"
+    """Of a checkpoint, which does not record it."""
+    digests: dict[str, str] = field(default_factory=dict)
+    """SHA-256 of the files that describe it, other than the network's own, by name."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def terms(self) -> tuple[TermSpec, ...]:
+        """Each once."""
+        return tuple(dict.fromkeys(term for block in self.observation for term in block.terms))
+
+    @property
+    def action_offset(self) -> Array:
+        joints = self.joints
+        return joints.default_of(joints.driven) if joints.action_offset is None else np.asarray(joints.action_offset)

@@ -1,0 +1,246 @@
+"""The registry of observation terms. Each is computed for N robots at once; docs/policies.md lists them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.control.policy.inputs import Inputs, Rows
+from reenact.control.policy.spec import PolicySpec, TermSpec
+from reenact.data import Array, Reference
+from reenact.errors import InputError, UnknownNameError
+from reenact.geometry.matrices import headings, into, roll_and_pitch
+from reenact.geometry.quaternions import to_matrix
+from reenact.kinematics.forward import Kinematics
+from reenact.kinematics.three_points import three_points
+from reenact.robots import Robot
+
+IMU_SITE = "imu_in_pelvis"
+
+
+@dataclass(frozen=True)
+class StateTerm:
+    """Of the robot, or of what it is commanded."""
+
+    width: int
+    read: Callable[[Inputs], Array | Rows]
+    """Gives (N, width)."""
+    needs_odometry: bool = False
+    """Whether it takes the base's place or its speed over the ground, which a real robot does not report."""
+
+
+@dataclass(frozen=True)
+class MotionTerm:
+    """Of the reference, at F frames."""
+
+    width: int
+    """Of one frame."""
+    series: Callable[[Reference], Array]
+    """Gives (T, k), once for an episode."""
+    read: Callable[[Inputs, Array], Array] | None = None
+    """From (N, F, k) rows of the series to (N, F, width). Without it, the rows are the values."""
+    needs_odometry: bool = False
+
+
+type Term = StateTerm | MotionTerm
+
+
+@dataclass(frozen=True)
+class Context:
+    """One use of a term, by one policy on one robot."""
+
+    term: TermSpec
+    spec: PolicySpec
+    robot: Robot
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        names = self.term.joints or self.spec.joints.names
+        for name in set(names) - set(self.spec.joints.names):
+            raise UnknownNameError("joint of the policy", name, self.spec.joints.names, where=self.spec.source)
+        return names
+
+    @cached_property
+    def joints(self) -> NDArray[np.intp]:
+        return self.robot.index(self.names, self.spec.source)
+
+    @property
+    def velocity(self) -> tuple[slice, slice]:
+        """The places in qvel of the base's linear and angular velocity."""
+        assert self.robot.layout.root
+        start = self.robot.layout.root.qvel
+        return slice(start, start + 3), slice(start + 3, start + 6)
+
+
+def make_term(context: Context) -> Term:
+    name = context.term.name
+    if name not in TERMS:
+        raise UnknownNameError("observation term", name, TERMS, where=context.spec.source)
+    return TERMS[name](context)
+
+
+def _dof_pos(context: Context, *, relative: bool) -> Term:
+    places = context.robot.layout.qpos_index[context.joints]
+    default = context.spec.joints.default_of(context.names)[None] * relative
+    return StateTerm(len(places), lambda now: now.qpos.take(places, axis=1) - default)
+
+
+def _dof_vel(context: Context) -> Term:
+    places = context.robot.layout.qvel_index[context.joints]
+    return StateTerm(len(places), lambda now: now.qvel.take(places, axis=1))
+
+
+def _base_ang_vel(context: Context) -> Term:
+    _, angular = context.velocity
+    return StateTerm(3, lambda now: now.qvel[:, angular])
+
+
+def _lin_vel(context: Context, point: Array) -> Term:
+    """Of a point that is fixed to the base, in the base's frame."""
+    (linear, angular), lever = context.velocity, np.cross(np.eye(3), point)
+    return StateTerm(
+        3,
+        lambda now: into(now.world_from_base, now.qvel[:, linear]) + now.qvel[:, angular] @ lever,
+        needs_odometry=True,
+    )
+
+
+def _imu_position(context: Context) -> Array:
+    try:
+        return np.array(context.robot.model.site(IMU_SITE).pos)
+    except KeyError:
+        raise InputError(f"{context.spec.source}: imu_lin_vel needs a site {IMU_SITE!r} in the model.") from None
+
+
+def _base_height(context: Context) -> Term:
+    assert context.robot.layout.root
+    height = context.robot.layout.root.qpos + 2
+    return StateTerm(1, lambda now: now.qpos[:, height : height + 1], needs_odometry=True)
+
+
+def _feet_phases(now: Inputs) -> Array:
+    """(N, 2) rad: half a cycle apart, or both at π while the robot stands."""
+    return np.where(now.walking, 2 * np.pi * now.stride + (0, np.pi), np.pi)
+
+
+def _gait_phase(context: Context) -> Term:
+    def read(now: Inputs) -> Array:
+        moving = np.linalg.norm(now.velocity, axis=1, keepdims=True) >= context.spec.stand_below
+        return np.hstack([np.sin(2 * np.pi * now.stride), np.cos(2 * np.pi * now.stride)]) * moving
+
+    return StateTerm(2, read)
+
+
+def _joint_series(context: Context, *names: str) -> Term:
+    joints = context.joints
+    return MotionTerm(len(names) * len(joints), lambda it: np.hstack([getattr(it, name)[:, joints] for name in names]))
+
+
+def _root_pose(reference: Reference) -> Array:
+    assert reference.root_pose is not None
+    return reference.root_pose
+
+
+def _root_rotation(reference: Reference) -> Array:
+    return to_matrix(_root_pose(reference)[:, 3:])
+
+
+def _root_vel(reference: Reference) -> Array:
+    """(T, 6) linear, then angular, both in the base's frame."""
+    assert reference.root_vel is not None
+    return np.hstack([into(_root_rotation(reference), reference.root_vel[:, :3]), reference.root_vel[:, 3:]])
+
+
+def _two_columns(frame_from_world: Array, rows: Array) -> Array:
+    """Rotations of the reference as seen from a frame. Row-wise: policies are trained on R[:, :2].ravel()."""
+    return (frame_from_world[:, None] @ rows.reshape(len(rows), -1, 3, 2)).reshape(rows.shape)
+
+
+def _motion_base_ori(_: Context, *, heading_only: bool) -> Term:
+    def read(now: Inputs, rows: Array) -> Array:
+        world_from_frame = headings(now.world_from_base) if heading_only else now.world_from_base
+        return _two_columns(world_from_frame.swapaxes(1, 2) @ now.world_from_reference, rows)
+
+    return MotionTerm(6, lambda it: _root_rotation(it)[..., :2].reshape(-1, 6), read)
+
+
+def _motion_anchor(context: Context, *, position: bool) -> Term:
+    """The reference's anchor link, in the frame of the robot's."""
+    kinematics = Kinematics(context.robot)
+    frames_of = partial(kinematics.frames, kinematics.body_id(context.spec.anchor))
+
+    def series(reference: Reference) -> Array:
+        origin, rotation = frames_of(kinematics.qpos_of(reference.joint_pos, reference.root_pose))
+        return origin if position else rotation[..., :2].reshape(-1, 6)
+
+    def read(now: Inputs, rows: Array) -> Array:
+        origin, rotation = frames_of(now.qpos)
+        return (rows - origin[:, None]) @ rotation if position else _two_columns(rotation.swapaxes(1, 2), rows)
+
+    return MotionTerm(3 if position else 6, series, read, needs_odometry=position)
+
+
+def _three_points(context: Context, part: slice) -> Term:
+    def read(now: Inputs, rows: Array) -> Array:
+        return rows if now.three_points is None else now.three_points[..., part].reshape(len(rows), 1, -1)
+
+    width = 3 * (part.stop - part.start)
+    return MotionTerm(width, lambda it: three_points(it, context.robot)[..., part].reshape(-1, width), read)
+
+
+def _track(_: Context, name: str, width: int) -> Term:
+    def series(reference: Reference) -> Array:
+        if name not in reference.tracks:
+            raise InputError(f"The policy needs a track {name!r}, which the episode lacks. Choose another mode.")
+        rows = reference.tracks[name].reshape(reference.frames, -1)
+        if rows.shape[1] != width:
+            raise InputError(f"The policy takes {width} values a frame of {name!r}, not {rows.shape[1]}.")
+        return rows
+
+    return MotionTerm(width, series)
+
+
+TERMS: dict[str, Callable[[Context], Term]] = {
+    # The robot.
+    "dof_pos": partial(_dof_pos, relative=True),
+    "dof_pos_absolute": partial(_dof_pos, relative=False),
+    "dof_vel": _dof_vel,
+    "actions": lambda c: StateTerm(len(c.spec.joints.driven), lambda now: now.action),
+    "base_ang_vel": _base_ang_vel,
+    "projected_gravity": lambda _: StateTerm(3, lambda now: -now.world_from_base[:, 2]),
+    "base_roll_pitch": lambda _: StateTerm(2, lambda now: roll_and_pitch(now.world_from_base)),
+    "base_lin_vel": lambda c: _lin_vel(c, np.zeros(3)),
+    "base_com_lin_vel": lambda c: _lin_vel(c, c.robot.model.body(c.robot.base).ipos),
+    "imu_lin_vel": lambda c: _lin_vel(c, _imu_position(c)),
+    "base_height": _base_height,
+    "constant": lambda c: StateTerm(len(c.term.values), lambda _: np.array(c.term.values)),
+    # A walking policy's command.
+    "command_velocity": lambda _: StateTerm(3, lambda now: now.velocity),
+    "command_lin_vel": lambda _: StateTerm(2, lambda now: now.velocity[:, :2]),
+    "command_ang_vel": lambda _: StateTerm(1, lambda now: now.velocity[:, 2:]),
+    "sin_phase": lambda _: StateTerm(2, lambda now: np.sin(_feet_phases(now))),
+    "cos_phase": lambda _: StateTerm(2, lambda now: np.cos(_feet_phases(now))),
+    "gait_phase": _gait_phase,
+    # The reference.
+    "motion_command": lambda c: _joint_series(c, "joint_pos", "joint_vel"),
+    "motion_joint_pos": lambda c: _joint_series(c, "joint_pos"),
+    "motion_joint_vel": lambda c: _joint_series(c, "joint_vel"),
+    "motion_ref_pos_b": partial(_motion_anchor, position=True),
+    "motion_ref_ori_b": partial(_motion_anchor, position=False),
+    "motion_base_ori_b": partial(_motion_base_ori, heading_only=False),
+    "motion_base_ori_heading": partial(_motion_base_ori, heading_only=True),
+    "motion_base_height": lambda _: MotionTerm(1, lambda it: _root_pose(it)[:, 2:3]),
+    "motion_base_roll_pitch": lambda _: MotionTerm(2, lambda it: roll_and_pitch(_root_rotation(it))),
+    "motion_base_lin_vel": lambda _: MotionTerm(3, lambda it: _root_vel(it)[:, :3]),
+    "motion_base_planar_vel": lambda _: MotionTerm(2, lambda it: _root_vel(it)[:, :2]),
+    "motion_base_ang_vel": lambda _: MotionTerm(3, lambda it: _root_vel(it)[:, 3:]),
+    "motion_base_yaw_rate": lambda _: MotionTerm(1, lambda it: _root_vel(it)[:, 5:]),
+    # SONIC's own.
+    "three_point_pos": partial(_three_points, part=slice(0, 3)),
+    "three_point_quat": partial(_three_points, part=slice(3, 7)),
+    "smpl_joints": partial(_track, name="smpl_joint", width=72),
+    "smpl_pose": partial(_track, name="smpl_pose", width=63),
+    "token": lambda c: StateTerm(len(c.term.values), lambda now: now.token),
+}

@@ -1,0 +1,16 @@
+"""Settings of the checks behind the verdict."""
+
+from dataclasses import dataclass
+
+from reenact.settings.option import Options, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckSettings(Options):
+    max_drift_m: float = option(0.25, "how far the base may stray over the floor before a run needs review", above=0)
+    max_pose_error_m: float = option(
+        0.15, "how far a link, relative to the base, or an object may be from the reference", above=0
+    )
+    max_joint_speed: float | None = option(
+        None, "rad/s past which a motion needs review (default: 6 for bolted robots, 20 for free ones)", above=0
+    )
