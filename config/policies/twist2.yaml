@@ -3,11 +3,12 @@ network: asset:twist2/twist2_1017_20k.onnx
 
 observation:
   - terms: &frame
-      motion_base_planar_vel: &smoothed {smoothing: 0.04}
-      motion_base_height: 1
-      motion_base_roll_pitch: 1
+      # Its server_motion_lib.py sends the reference's next frame.
+      motion_base_planar_vel: &smoothed {ahead: [1], smoothing: 0.04}
+      motion_base_height: &next {ahead: [1]}
+      motion_base_roll_pitch: *next
       motion_base_yaw_rate: *smoothed
-      motion_joint_pos: 1
+      motion_joint_pos: *next
       base_ang_vel: 0.25
       base_roll_pitch: 1
       dof_pos: 1
@@ -17,10 +18,10 @@ observation:
     ticks_ago: [10, 9, 8, 7, 6, 5, 4, 3, 2, 1]
   - terms: # the slot of a future frame, which upstream fills with the current one
       motion_base_planar_vel: *smoothed
-      motion_base_height: 1
-      motion_base_roll_pitch: 1
+      motion_base_height: *next
+      motion_base_roll_pitch: *next
       motion_base_yaw_rate: *smoothed
-      motion_joint_pos: 1
+      motion_joint_pos: *next
 
 joints: [
   left_hip_pitch_joint, left_hip_roll_joint, left_hip_yaw_joint, left_knee_joint, left_ankle_pitch_joint,

@@ -23,13 +23,17 @@ class _Loader(yaml.SafeLoader):
     """Isaac Lab's exporters leave two of Python's tags in their files. Both are read as plain values."""
 
 
+def _sequence(loader: yaml.SafeLoader, node: yaml.SequenceNode) -> list[Any]:
+    return loader.construct_sequence(node)
+
+
 def _whole_slice(loader: yaml.SafeLoader, node: yaml.SequenceNode) -> None:
     """`slice(None)` stands for all joints, as null does."""
     if loader.construct_sequence(node) != [None] * 3:
         raise yaml.MarkedYAMLError(problem="a slice with bounds; write it as a list", problem_mark=node.start_mark)
 
 
-_Loader.add_constructor("tag:yaml.org,2002:python/tuple", lambda loader, node: loader.construct_sequence(node))
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _sequence)
 _Loader.add_constructor("tag:yaml.org,2002:python/object/apply:builtins.slice", _whole_slice)
 
 

@@ -24,7 +24,7 @@ class Decoupled:
 
     def step(self, state: State) -> Command:
         legs = self._legs
-        heading_for = self._steering.velocity(state, legs.policy.stride.item())
+        heading_for = self._steering.velocity(state, legs.policy.gait.stride.item())
         targets = legs.step(state.qpos[None], state.qvel[None], np.array([heading_for]))
 
         frame = min(state.frame + 1, self._reference.frames - 1)

@@ -14,7 +14,8 @@ class Legs:
     """The policy is shown its arms at rest where it last asked for them. Seeing the real ones, it would fight."""
 
     def __init__(self, robot: Robot, policy: str | None, count: int = 1) -> None:
-        self.policy: Policy = walking_policy(policy, robot, count)
+        # Its commands come from `Steering`, which stops only with both feet down.
+        self.policy: Policy = walking_policy(policy, robot, count, lingers=False)
         joints = self.policy.spec.joints
         arms = tuple(name for name in joints.driven if name in robot.group("arms"))
         self.servos, self.arms = Servos(robot, joints, taken_over=robot.group("arms")), robot.index(robot.group("arms"))

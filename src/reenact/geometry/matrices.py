@@ -38,11 +38,3 @@ def headings(rotations: Array) -> Array:
 def into(world_from_frame: Array, vectors: Array) -> Array:
     """World vectors (N, 3) in the frames (N, 3, 3)."""
     return (vectors[:, None] @ world_from_frame)[:, 0]
-
-
-def roll_and_pitch(rotations: Array) -> Array:
-    """(N, 2) rad, of R = Rz(yaw) Ry(pitch) Rx(roll)."""
-    angles, up = np.empty((len(rotations), 2)), rotations[:, 2]
-    np.arctan2(up[:, 1], up[:, 2], out=angles[:, 0])
-    np.arctan2(-up[:, 0], np.hypot(up[:, 1], up[:, 2]), out=angles[:, 1])
-    return angles

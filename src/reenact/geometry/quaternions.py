@@ -4,6 +4,8 @@ SciPy's `Rotation` does the heavier work (slerp, Euler angles) where it is neede
 node needs them, and importing SciPy would double a node's start-up.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -43,6 +45,16 @@ def heading(q: Array) -> Array:
     """The angle about Z from the world's X axis to the rotated one."""
     w, x, y, z = np.moveaxis(q, -1, 0)
     return np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+
+def roll_and_pitch(q: Array) -> Array:
+    """(N, 2) of R = Rz(yaw) Ry(pitch) Rx(roll), for (N, 4). In plain floats, which for few rows is much quicker."""
+    return np.array(
+        [
+            (math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)), math.asin(max(-1, min(1, 2 * (w * y - x * z)))))
+            for w, x, y, z in q.tolist()
+        ]
+    )
 
 
 def about_z(angle: ArrayLike) -> Array:

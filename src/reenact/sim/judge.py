@@ -1,12 +1,11 @@
 """The scene's rule for when an episode has failed and ends. How faithful it was is for `reenact.checks`."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-import mujoco
-
-from reenact.data import STEPS_PER_FRAME, Finding, FindingKind, Reference, State
+from reenact.data import Finding, FindingKind, Reference, State
 from reenact.scenes import SuccessRule
+from reenact.wire.header import Header
 
 
 def failure_finding(
@@ -31,25 +30,27 @@ def failure_finding(
 
 
 class Judge:
-    def __init__(self, rule: SuccessRule, reference: Reference, tracked: Collection[str] | None, base: str) -> None:
-        self._rule, self._reference, self._base = rule, reference, base
-        self._joints = reference.judged_joints(tracked)
+    """It runs at every tick, so it works on plain floats, which for so few numbers is quicker than NumPy."""
+
+    def __init__(self, rule: SuccessRule, reference: Reference, header: Header) -> None:
+        self._rule, self._reference, self._base, layout = rule, reference, str(header.scene.base), header.layout
+        joints = reference.judged_joints(header.controller.tracked).tolist()
+        self._joints = [(layout.joint_qpos[joint], joint) for joint in joints]
+        self._root = layout.root.pose if layout.root and reference.root_pose is not None else None
         self._last_close = 0.0
 
-    def failure(self, state: State) -> Finding | None:
-        """Take in the next state, and say why the episode ends here, if it does."""
-        if state.step % STEPS_PER_FRAME:
-            return None
-        frame = state.frame
-        off_joints = self._judge_joints(state, frame)
-        return self._judge_base(state, frame) or off_joints
+    def failure(self, state: State, frame: int) -> Finding | None:
+        """Take in the state at the next frame of the reference, and say why the episode ends here, if it does."""
+        qpos = state.qpos.tolist()
+        off_joints = self._judge_joints(state, qpos, frame)
+        return (self._root and self._judge_base(state.time, qpos[self._root], frame)) or off_joints
 
-    def _judge_joints(self, state: State, frame: int) -> Finding | None:
+    def _judge_joints(self, state: State, qpos: list[float], frame: int) -> Finding | None:
         limit = self._rule.max_joint_error_rad
-        if limit is None or not len(self._joints):
+        if limit is None or not self._joints:
             return None
-        errors = state.joint_pos - self._reference.joint_pos[frame]
-        error = mujoco.mju_L1(errors[self._joints]) / len(self._joints)
+        wanted = self._reference.joint_pos[frame].tolist()
+        error = sum([abs(qpos[place] - wanted[joint]) for place, joint in self._joints]) / len(self._joints)
         if error <= limit:
             self._last_close = state.time
         elif state.time - self._last_close >= self._rule.joint_error_seconds:
@@ -57,11 +58,9 @@ class Judge:
             return failure_finding(text, state.time, subject="joints", measured=(error, limit, "rad"))
         return None
 
-    def _judge_base(self, state: State, frame: int) -> Finding | None:
-        if self._reference.root_pose is None:
-            return None
-        rule, pose, wanted = self._rule, state.root_pose.tolist(), self._reference.root_pose[frame].tolist()
-        time, base = state.time, self._base
+    def _judge_base(self, time: float, pose: list[float], frame: int) -> Finding | None:
+        assert self._reference.root_pose is not None
+        rule, base, wanted = self._rule, self._base, self._reference.root_pose[frame].tolist()
         if rule.max_drop_m is not None and (drop := wanted[2] - pose[2]) > rule.max_drop_m:
             text = f"fell at {time:.2f} s: the base is {drop:.2f} m below the reference"
             return failure_finding(text, time, FindingKind.FALL, base, (drop, rule.max_drop_m, "m"))

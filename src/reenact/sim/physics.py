@@ -1,5 +1,6 @@
 """MuJoCo, one tick at a time."""
 
+import math
 from collections.abc import Sequence
 
 import mujoco
@@ -10,7 +11,7 @@ from reenact.errors import InputError
 
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 _BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
-_HUGE = mujoco.mjMAXVAL**2
+_HUGE = mujoco.mjMAXVAL
 
 
 class BlowUpError(Exception):
@@ -55,7 +56,8 @@ class Physics:
             self._teleport(action)
         else:
             self._drive(action)
-        if any(self._bad_values.tolist()) or not self._qpos.dot(self._qpos) + self._qvel.dot(self._qvel) < _HUGE:
+        # As lists: after a step has emptied the caches, that is quicker than any call into NumPy's arithmetic.
+        if any(self._bad_values.tolist()) or not math.hypot(*self._qpos.tolist(), *self._qvel.tolist()) < _HUGE:
             raise BlowUpError
         self._tick += 1
         return self.state()
@@ -68,9 +70,14 @@ class Physics:
 
     def _drive(self, command: Command) -> None:
         ctrl = self._ctrl
-        for name in ("position", "kp", "kd", "velocity", "torque"):
-            if (values := getattr(command, name)) is not None:
-                _check_size(name, values, ctrl)
+        try:
+            has_shapes = command.position.shape == command.kp.shape == command.kd.shape == ctrl.shape
+        except AttributeError:  # A user's controller may give lists.
+            has_shapes = False
+        if not has_shapes or command.velocity is not None or command.torque is not None:
+            for name in ("position", "kp", "kd", "velocity", "torque"):
+                if (values := getattr(command, name)) is not None:
+                    _check_size(name, values, ctrl)
         # In float64 whatever the controller's type, as that is what the trace keeps.
         np.multiply(command.kp, command.position, out=ctrl, dtype=np.float64)
         if command.velocity is not None:

@@ -53,7 +53,7 @@ class Simulation:
             self._config = with_objects(self._config, reference.meta.get("objects", {}), f"Episode {reference.episode}")
         if reference.root_pose is not None and not reference.whole_body:
             reference = reference.starting_at(self._config.start)
-        self._reference, self._base = reference, robot.base
+        self._reference = reference
         self.ticks = (reference.frames - 1) * STEPS_PER_FRAME // controller.steps_per_tick + 1
         """How many states the episode has if it runs to its end."""
         scene, model, layout = _compiled(
@@ -86,7 +86,7 @@ class Simulation:
 
     def restart(self) -> None:
         self._physics.restore(self.header.initial_state)
-        self._judge = Judge(self._config.success, self._reference, self.header.controller.tracked, self._base)
+        self._judge = Judge(self._config.success, self._reference, self.header)
         first, rule = self._physics.state(), self._config.success.task
         self._task = rule and TaskJudge(rule, self.model, first)
         self.outcome, self._late_ticks, self.was_teleported = None, 0, False
@@ -137,7 +137,7 @@ class Simulation:
             self._qpos[frame] = state.qpos
             if self._task:
                 self._task.add(state)
-        if failure := self._judge.failure(state):
+        if not within and (failure := self._judge.failure(state, frame)):
             self.end(failure)
         elif state.tick + 1 >= self.ticks:
             undone = self._task and self._task.failure()

@@ -6,8 +6,7 @@ import dataclasses
 import fcntl
 import os
 import struct
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
@@ -18,10 +17,11 @@ import zstandard
 from mcap.exceptions import McapError
 from mcap.records import Channel, Chunk, McapRecord, Message
 from mcap.stream_reader import StreamReader, breakup_chunk
-from mcap.writer import MCAP0_MAGIC, CompressionType, Writer
+from mcap.writer import MCAP0_MAGIC
 
 from reenact.errors import InputError
 from reenact.files import staged
+from reenact.trace.mcap_writer import McapWriter
 from reenact.wire.definitions import definition_of
 from reenact.wire.topics import Topic
 
@@ -39,20 +39,20 @@ class BagWriter:
         # Tells a live writer from a dead one. Not every file system has locks.
         with contextlib.suppress(OSError):
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        self._writer = Writer(self._file, chunk_size=4 << 20, compression=CompressionType.LZ4)
-        self._writer.start(profile="ros2", library="reenact")
+        self._writer = McapWriter(self._file, profile="ros2", library="reenact")
         self._schemas: dict[str, int] = {}
         self._channels: dict[str, int] = {}
         self._topics: list[Topic] = []
-        self._counts: Counter[str] = Counter()
         self._end = 0
 
     def write(self, topic: Topic, nanoseconds: int, data: bytes) -> None:
+        self.write_all([(topic, nanoseconds, data)])
+
+    def write_all(self, messages: Sequence[tuple[Topic, int, bytes]]) -> None:
         """Messages come in the order of their times, from 0."""
-        channel = self._channels.get(topic.name) or self._register(topic)
-        self._writer.add_message(channel, nanoseconds, data, nanoseconds)
-        self._counts[topic.name] += 1
-        self._end = nanoseconds
+        known = self._channels.get
+        self._writer.add_messages([(known(to.name) or self._register(to), at, data) for to, at, data in messages])
+        self._end = messages[-1][1] if messages else self._end
 
     def flush(self) -> None:
         """What has been written so far now survives the death of this process."""
@@ -73,7 +73,7 @@ class BagWriter:
         span = {
             "starting_time": {"nanoseconds_since_epoch": 0},
             "duration": {"nanoseconds": self._end},
-            "message_count": self._counts.total(),
+            "message_count": self._writer.counts.total(),
         }
         topics = [
             {
@@ -83,7 +83,7 @@ class BagWriter:
                     "serialization_format": "cdr",
                     "offered_qos_profiles": _qos_record(topic),
                 },
-                "message_count": self._counts[topic.name],
+                "message_count": self._writer.counts[self._channels[topic.name]],
             }
             for topic in self._topics
         ]
@@ -103,9 +103,9 @@ class BagWriter:
     def _register(self, topic: Topic) -> int:
         if topic.type not in self._schemas:
             definition = definition_of(topic.type).encode()
-            self._schemas[topic.type] = self._writer.register_schema(topic.type, "ros2msg", definition)
+            self._schemas[topic.type] = self._writer.add_schema(topic.type, "ros2msg", definition)
         qos = {"offered_qos_profiles": _qos_record(topic)}
-        channel = self._writer.register_channel(f"/{topic.name}", "cdr", self._schemas[topic.type], qos)
+        channel = self._writer.add_channel(f"/{topic.name}", "cdr", self._schemas[topic.type], qos)
         self._channels[topic.name] = channel
         self._topics.append(topic)
         return channel

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from numpy.typing import ArrayLike
-
 from reenact.data import Action, Command, GiveUp, Layout, State, Teleport
 from reenact.wire.cdr import MalformedMessageError
-from reenact.wire.segments import decode_segments, encode_segments, number, whole_number
+from reenact.wire.segments import decode_segments, encode_tick, number, whole_number
 
 _SIGNAL, _GIVE_UP = "signal/", "give_up/"
+_WHEN = ("episode", "tick", "step")
+_STATE = (*_WHEN, "time", "qpos", "qvel")
+_COMMAND: tuple[str, ...] = (*_WHEN, "position", "kp", "kd")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,8 +22,7 @@ class Answer:
 
 
 def encode_state(state: State) -> bytes:
-    when = {"episode": (state.episode,), "tick": (state.tick,), "step": (state.step,), "time": (state.time,)}
-    return encode_segments({**when, "qpos": state.qpos, "qvel": state.qvel})
+    return encode_tick(_STATE, (state.episode, state.tick, state.step, state.time), state.qpos, state.qvel)
 
 
 def decode_state(data: bytes, layout: Layout) -> State:
@@ -40,19 +40,18 @@ def episode_of(data: bytes) -> int:
 
 def encode_command(state: State, action: Action) -> bytes:
     """The answer to `state`. It takes effect at that state's physics step."""
-    parts: dict[str, ArrayLike] = {"episode": (state.episode,), "tick": (state.tick,), "step": (state.step,)}
-    if isinstance(action, GiveUp):
-        return encode_segments({**parts, _GIVE_UP + action.reason: ()})
+    when = state.episode, state.tick, state.step
     if isinstance(action, Teleport):
-        return encode_segments({**parts, "qpos": action.qpos, "qvel": action.qvel})
-    parts |= {"position": action.position, "kp": action.kp, "kd": action.kd}
-    if action.velocity is not None:
-        parts["velocity"] = action.velocity
-    if action.torque is not None:
-        parts["torque"] = action.torque
-    for name, signal in action.signals.items():
-        parts[_SIGNAL + name] = signal
-    return encode_segments(parts)
+        return encode_tick((*_WHEN, "qpos", "qvel"), when, action.qpos, action.qvel)
+    if isinstance(action, GiveUp):
+        return encode_tick((*_WHEN, _GIVE_UP + action.reason), when, ())
+    labels, arrays = _COMMAND, [action.position, action.kp, action.kd]
+    if action.velocity is not None or action.torque is not None or action.signals:
+        more = {"velocity": action.velocity, "torque": action.torque}
+        more |= {_SIGNAL + name: signal for name, signal in action.signals.items()}
+        labels += tuple(name for name, values in more.items() if values is not None)
+        arrays += [values for values in more.values() if values is not None]
+    return encode_tick(labels, when, *arrays)
 
 
 def decode_command(data: bytes) -> Answer:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import PHYSICS_HZ, Array, Layout, State
-from reenact.geometry.poses import compose, invert
+from reenact.geometry.matrices import into, matrices
+from reenact.geometry.quaternions import conjugate, multiply
 from reenact.scenes.urdf import link_names
 from reenact.wire.cdr import CdrWriter, nanoseconds
 
@@ -30,19 +31,33 @@ def encode_transforms(seconds: float, parent: str, poses: dict[str, Array]) -> b
     return bytes(writer)
 
 
+# (16, 4): a⁻¹ b is linear in the products of their components.
+_QUOTIENT = multiply(conjugate(np.eye(4))[:, None], np.eye(4)).reshape(16, 4)
+
+
+def _relative(origin_a: Array, turn_a: Array, origin_b: Array, turn_b: Array) -> Array:
+    """(..., 7) a_from_b, as `compose(invert(a), b)` gives it, but in a few large array operations."""
+    a, b = turn_a.reshape(-1, 4), turn_b.reshape(-1, 4)
+    position = into(matrices(a), (origin_b - origin_a).reshape(-1, 3))
+    return np.hstack([position, (a[:, :, None] * b[:, None]).reshape(-1, 16) @ _QUOTIENT]).reshape(len(turn_a), -1, 7)
+
+
 class _Template:
     """A message in which only time stamps and runs of float64 change."""
 
     def __init__(self, writer: CdrWriter, stamps: Sequence[int], runs: Sequence[int], run_length: int) -> None:
-        self._bytes = np.frombuffer(bytes(writer), np.uint8)
-        self._stamps = np.add.outer(np.array(stamps, dtype=int), np.arange(8))
-        self._values = np.add.outer(np.array(runs, dtype=int), np.arange(8 * run_length)).ravel()
+        # In words of four bytes, on which every such field starts. Indexing single bytes takes four times as long.
+        self._size = len(message := bytes(writer))
+        self._words = np.frombuffer(message + bytes(-self._size % 4), np.uint32)
+        self._stamps = np.add.outer(np.array(stamps, dtype=int) // 4, np.arange(2))
+        self._values = np.add.outer(np.array(runs, dtype=int) // 4, np.arange(2 * run_length)).ravel()
 
     def fill(self, stamps: NDArray[np.int32], values: Array) -> list[bytes]:
-        messages = np.tile(self._bytes, (len(stamps), 1))
-        messages[:, self._stamps] = stamps.view(np.uint8)[:, None]
-        messages[:, self._values] = np.ascontiguousarray(values).reshape(len(stamps), -1).view(np.uint8)
-        return [message.tobytes() for message in messages]
+        messages = np.tile(self._words, (len(stamps), 1))
+        messages[:, self._stamps] = stamps.view(np.uint32)[:, None]
+        messages[:, self._values] = np.ascontiguousarray(values).reshape(len(stamps), -1).view(np.uint32)
+        whole = messages.tobytes()
+        return [whole[start : start + self._size] for start in range(0, len(whole), self._words.nbytes)]
 
 
 class PoseMessages:
@@ -72,14 +87,16 @@ class PoseMessages:
         """The `JointState` and the `TFMessage` of each state. Many at once cost much less each."""
         if not states:
             return []
-        qpos, position, rotation = self._data.qpos, self._data.xpos, self._data.xquat
-        world_from_body = np.empty((len(states), self._model.nbody, 7))
-        for poses, state in zip(world_from_body, states, strict=True):
-            qpos[:] = state.qpos
-            mujoco.mj_kinematics(self._model, self._data)
-            poses[:, :3], poses[:, 3:] = position, rotation
-        parent_from_body = compose(invert(world_from_body[:, self._parents]), world_from_body[:, 1:])
+        model, data, layout, parents = self._model, self._data, self._layout, self._parents
+        qpos, qvel = np.array([state.qpos for state in states]), np.array([state.qvel for state in states])
+        origins, turns = np.empty((len(states), model.nbody, 3)), np.empty((len(states), model.nbody, 4))
+        own_qpos, xpos, xquat = data.qpos, data.xpos, data.xquat
+        for row, origin, turn in zip(qpos, origins, turns, strict=True):
+            own_qpos[:] = row
+            mujoco.mj_kinematics(model, data)
+            origin[:], turn[:] = xpos, xquat
+        parent_from_body = _relative(origins[:, parents], turns[:, parents], origins[:, 1:], turns[:, 1:])
         stamps = np.array([divmod(nanoseconds(state.time), 10**9) for state in states], dtype="<i4")
-        joints = np.array([(state.joint_pos, state.joint_vel) for state in states])
+        joints = np.hstack([qpos[:, layout.qpos_index], qvel[:, layout.qvel_index]])
         joint_states = self._joint_states.fill(stamps, joints)
         return list(zip(joint_states, self._tf.fill(stamps, parent_from_body[..., _TO_XYZW]), strict=True))

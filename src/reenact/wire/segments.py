@@ -4,7 +4,7 @@
 """
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import numpy as np
@@ -25,6 +25,19 @@ def encode_segments(segments: Mapping[str, ArrayLike]) -> bytes:
         for part in segments.values()
     ]
     return b"".join([_prefix(tuple(segments), tuple(map(len, parts))), *parts])
+
+
+def encode_tick(labels: tuple[str, ...], numbers: tuple[float, ...], *arrays: ArrayLike) -> bytes:
+    """`encode_segments` of single numbers and then arrays, in a third of the time."""
+    parts = [np.asarray(array, _FLOAT).tobytes() for array in arrays]
+    prefix, pack = _tick_layout(labels, *map(len, parts))
+    return b"".join((prefix, pack(*numbers), *parts))
+
+
+@lru_cache(maxsize=64)
+def _tick_layout(labels: tuple[str, ...], *byte_counts: int) -> tuple[bytes, Callable[..., bytes]]:
+    numbers = len(labels) - len(byte_counts)
+    return _prefix(labels, (8,) * numbers + byte_counts), struct.Struct(f"<{numbers}d").pack
 
 
 def decode_segments(data: bytes) -> dict[str, Array]:

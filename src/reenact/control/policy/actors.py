@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reenact.control.policy.inputs import Rows
-from reenact.control.policy.network import files_of, open_network
+from reenact.control.policy.network import BoundNetwork, files_of, open_network
 from reenact.data import Array
 from reenact.errors import InputError, MissingExtraError
 from reenact.files import sha256_of, staged
@@ -59,18 +59,12 @@ def actor_of(session: Any, path: Path) -> Actor:
     [given], result = observations, session.get_outputs()[0]
     if given.type != "tensor(float)" or len(given.shape) != 2 or not isinstance(given.shape[1], int):
         raise InputError(f"{path} does not take one float32 observation of the shape (1, N), as a policy does.")
-    feed = {each.name: np.zeros((1, 1), np.float32) for each in session.get_inputs()}
-    name, outputs, run = given.name, [result.name], session.run
-
-    def act(rows: Rows) -> Rows:
-        feed[name] = rows
-        actions: Rows = run(outputs, feed)[0].reshape(len(rows), -1)
-        return actions
-
+    others = {each.name: np.zeros((1, 1), np.float32) for each in session.get_inputs() if each.name != given.name}
     try:
-        size = act(np.zeros((1, given.shape[1]), np.float32)).shape[1]
+        [actions] = session.run([result.name], others | {given.name: np.zeros((1, given.shape[1]), np.float32)})
     except Exception as error:  # ONNX Runtime's errors have no common base.
         raise InputError(f"{path} does not run on one observation ({str(error)[:200]}). Export it again.") from error
+    act, size = BoundNetwork(session, given.name, others, result.name, actions), actions.size
     return Actor(given.shape[1], size, act, {file.name: sha256_of(file) for file in files_of(path)})
 
 

@@ -30,6 +30,8 @@ class Inputs:
         """A walking policy's command: forward and left in m/s, and yaw in rad/s."""
         self.stride = np.zeros((count, 1))
         """How far through the gait cycle each robot is, from 0 to 1."""
+        self.cycle = np.zeros((count, 1))
+        """The same by a clock that runs on while a robot stands."""
         self.walking = np.zeros((count, 1), bool)
         self.world_from_reference = np.tile(np.eye(3), (count, 1, 1))
         """The turn about Z with which SONIC makes a reference start facing as its robot does."""

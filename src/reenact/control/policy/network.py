@@ -5,8 +5,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnxruntime
 
+from reenact.control.policy.inputs import Rows
 from reenact.errors import InputError, MissingExtraError
 
 _CUDA = "CUDAExecutionProvider"
@@ -63,3 +65,28 @@ def _cuda_provider() -> str:
         for library in [found for entry in sys.path for found in Path(entry).glob(f"nvidia/cu13/lib/{name}.so.*")][:1]:
             ctypes.CDLL(str(library), mode=ctypes.RTLD_LOCAL)
     return _CUDA
+
+
+class BoundNetwork:
+    """A session bound to the array of its input and one for its output, which spares each call their conversion."""
+
+    def __init__(self, session: Any, name: str, others: dict[str, Any], output: str, example: Any) -> None:
+        """`example` is the output for one row."""
+        self._session, self._name, self._others, self._output, self._example = session, name, others, output, example
+        self._rows: Rows | None = None
+
+    def __call__(self, rows: Rows) -> Rows:
+        """(N, outputs), in a new array."""
+        if rows is not self._rows:
+            self._bind(rows)
+        self._session.run_with_iobinding(self._binding)
+        return self._result.astype(np.float32)
+
+    def _bind(self, rows: Rows) -> None:
+        assert rows.flags.c_contiguous and rows.dtype == np.float32
+        shape = self._example.shape if len(rows) == 1 else (len(rows), *self._example.shape[1:])
+        result, self._binding = np.empty(shape, self._example.dtype), self._session.io_binding()
+        for name, values in (self._others | {self._name: rows}).items():
+            self._binding.bind_cpu_input(name, values)
+        self._binding.bind_output(self._output, "cpu", 0, result.dtype, shape, result.ctypes.data)
+        self._rows, self._result = rows, result.reshape(len(rows), -1)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from reenact.control.policy.actors import Actor, read_actor
+from reenact.control.policy.gait import GaitClock
 from reenact.control.policy.inputs import Inputs
 from reenact.control.policy.observation import ALL, Observation, Robots
 from reenact.control.policy.spec import PolicySpec
-from reenact.data import CONTROL_HZ, Array, ControllerInfo, Reference
+from reenact.data import Array, ControllerInfo, Reference
 from reenact.errors import InputError
 from reenact.robots import Robot
 
@@ -16,7 +17,9 @@ from reenact.robots import Robot
 class Policy:
     """From states to joint targets, (N, A) in the order of `spec.joints.driven`."""
 
-    def __init__(self, spec: PolicySpec, robot: Robot, count: int = 1, actor: Actor | None = None) -> None:
+    def __init__(
+        self, spec: PolicySpec, robot: Robot, count: int = 1, actor: Actor | None = None, *, lingers: bool = True
+    ) -> None:
         self.spec, actions = spec, len(spec.joints.driven)
         robot.index(spec.joints.names, spec.source)
         self.observation = Observation(spec, robot, count)
@@ -30,17 +33,12 @@ class Policy:
             raise InputError(f"{spec.network} gives {actor.outputs} actions, but {spec.source} has {actions} joints.")
         self.inputs = Inputs(robot, count, actions)
         self._offset, self._scale = spec.action_offset[None], spec.joints.action_scale[None]
-        self._gait_ticks = np.zeros((count, 1), int)
+        self.gait = GaitClock(spec.gait_period, count, lingers=lingers)
 
     @property
     def tracks(self) -> bool:
         """Whether it follows a reference. If not, it walks at a commanded velocity."""
         return self.observation.tracks
-
-    @property
-    def stride(self) -> Array:
-        """(N, 1) how far through the gait cycle each robot is, from 0 to 1."""
-        return self._gait_ticks / (self.spec.gait_period * CONTROL_HZ) % 1
 
     def info(self, name: str, tracked: tuple[str, ...] | None = None) -> ControllerInfo:
         """Of a controller that runs this policy."""
@@ -59,11 +57,12 @@ class Policy:
 
     def reset(self, robots: Robots = ALL, history_start: str | None = None) -> None:
         self.observation.reset(robots, history_start)
-        self.inputs.action[robots] = self._gait_ticks[robots] = 0
+        self.gait.reset(robots)
+        self.inputs.action[robots] = 0
 
     def take_over(self, other: "Policy") -> None:
         """Go on in mid-stride from where another policy has left off."""
-        self._gait_ticks[:] = np.round(other.stride * self.spec.gait_period * CONTROL_HZ)
+        self.gait.take_over(other.gait)
         if self.spec.joints.driven == other.spec.joints.driven:
             self.inputs.action[:] = other.inputs.action
 
@@ -78,8 +77,7 @@ class Policy:
         now, limits = self.inputs, self.spec.command_limits
         now.sense(qpos, qvel)
         now.velocity = velocity if limits is None else velocity.clip(*limits)
-        now.walking, now.stride = now.velocity.any(axis=1, keepdims=True), self.stride
-        self._gait_ticks = (self._gait_ticks + 1) * now.walking
+        now.walking, now.stride, now.cycle = self.gait.tick(now.velocity.any(axis=1, keepdims=True))
         return self.act()
 
     def act(self) -> Array:

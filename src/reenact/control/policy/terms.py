@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,8 @@ from reenact.control.policy.inputs import Inputs, Rows
 from reenact.control.policy.spec import PolicySpec, TermSpec
 from reenact.data import Array, Reference
 from reenact.errors import InputError, UnknownNameError
-from reenact.geometry.matrices import headings, into, roll_and_pitch
-from reenact.geometry.quaternions import to_matrix
+from reenact.geometry.matrices import headings, into
+from reenact.geometry.quaternions import roll_and_pitch, to_matrix
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.three_points import three_points
 from reenact.robots import Robot
@@ -21,8 +22,22 @@ IMU_SITE = "imu_in_pelvis"
 
 
 @dataclass(frozen=True)
+class SensorTerm:
+    """Values of `qpos`, `qvel` or the last action as they are, less an offset. All such terms are read in one go."""
+
+    source: Literal["qpos", "qvel", "action"]
+    places: NDArray[np.intp]
+    offset: Array | float = 0.0
+    needs_odometry: bool = False
+
+    @property
+    def width(self) -> int:
+        return len(self.places)
+
+
+@dataclass(frozen=True)
 class StateTerm:
-    """Of the robot, or of what it is commanded."""
+    """Computed from the robot's state, or from what it is commanded."""
 
     width: int
     read: Callable[[Inputs], Array | Rows]
@@ -44,7 +59,7 @@ class MotionTerm:
     needs_odometry: bool = False
 
 
-type Term = StateTerm | MotionTerm
+type Term = SensorTerm | StateTerm | MotionTerm
 
 
 @dataclass(frozen=True)
@@ -83,18 +98,21 @@ def make_term(context: Context) -> Term:
 
 def _dof_pos(context: Context, *, relative: bool) -> Term:
     places = context.robot.layout.qpos_index[context.joints]
-    default = context.spec.joints.default_of(context.names)[None] * relative
-    return StateTerm(len(places), lambda now: now.qpos.take(places, axis=1) - default)
+    return SensorTerm("qpos", places, context.spec.joints.default_of(context.names) * relative)
 
 
 def _dof_vel(context: Context) -> Term:
-    places = context.robot.layout.qvel_index[context.joints]
-    return StateTerm(len(places), lambda now: now.qvel.take(places, axis=1))
+    return SensorTerm("qvel", context.robot.layout.qvel_index[context.joints])
 
 
 def _base_ang_vel(context: Context) -> Term:
-    _, angular = context.velocity
-    return StateTerm(3, lambda now: now.qvel[:, angular])
+    return SensorTerm("qvel", np.r_[context.velocity[1]])
+
+
+def _base_roll_pitch(context: Context) -> Term:
+    assert context.robot.layout.root
+    quaternion = slice(context.robot.layout.root.qpos + 3, context.robot.layout.root.qpos + 7)
+    return StateTerm(2, lambda now: roll_and_pitch(now.qpos[:, quaternion]))
 
 
 def _lin_vel(context: Context, point: Array) -> Term:
@@ -116,8 +134,7 @@ def _imu_position(context: Context) -> Array:
 
 def _base_height(context: Context) -> Term:
     assert context.robot.layout.root
-    height = context.robot.layout.root.qpos + 2
-    return StateTerm(1, lambda now: now.qpos[:, height : height + 1], needs_odometry=True)
+    return SensorTerm("qpos", np.array([context.robot.layout.root.qpos + 2]), needs_odometry=True)
 
 
 def _feet_phases(now: Inputs) -> Array:
@@ -128,7 +145,7 @@ def _feet_phases(now: Inputs) -> Array:
 def _gait_phase(context: Context) -> Term:
     def read(now: Inputs) -> Array:
         moving = np.linalg.norm(now.velocity, axis=1, keepdims=True) >= context.spec.stand_below
-        return np.hstack([np.sin(2 * np.pi * now.stride), np.cos(2 * np.pi * now.stride)]) * moving
+        return np.hstack([np.sin(2 * np.pi * now.cycle), np.cos(2 * np.pi * now.cycle)]) * moving
 
     return StateTerm(2, read)
 
@@ -207,10 +224,10 @@ TERMS: dict[str, Callable[[Context], Term]] = {
     "dof_pos": partial(_dof_pos, relative=True),
     "dof_pos_absolute": partial(_dof_pos, relative=False),
     "dof_vel": _dof_vel,
-    "actions": lambda c: StateTerm(len(c.spec.joints.driven), lambda now: now.action),
+    "actions": lambda c: SensorTerm("action", np.arange(len(c.spec.joints.driven))),
     "base_ang_vel": _base_ang_vel,
     "projected_gravity": lambda _: StateTerm(3, lambda now: -now.world_from_base[:, 2]),
-    "base_roll_pitch": lambda _: StateTerm(2, lambda now: roll_and_pitch(now.world_from_base)),
+    "base_roll_pitch": _base_roll_pitch,
     "base_lin_vel": lambda c: _lin_vel(c, np.zeros(3)),
     "base_com_lin_vel": lambda c: _lin_vel(c, c.robot.model.body(c.robot.base).ipos),
     "imu_lin_vel": lambda c: _lin_vel(c, _imu_position(c)),
@@ -232,7 +249,7 @@ TERMS: dict[str, Callable[[Context], Term]] = {
     "motion_base_ori_b": partial(_motion_base_ori, heading_only=False),
     "motion_base_ori_heading": partial(_motion_base_ori, heading_only=True),
     "motion_base_height": lambda _: MotionTerm(1, lambda it: _root_pose(it)[:, 2:3]),
-    "motion_base_roll_pitch": lambda _: MotionTerm(2, lambda it: roll_and_pitch(_root_rotation(it))),
+    "motion_base_roll_pitch": lambda _: MotionTerm(2, lambda it: roll_and_pitch(_root_pose(it)[:, 3:])),
     "motion_base_lin_vel": lambda _: MotionTerm(3, lambda it: _root_vel(it)[:, :3]),
     "motion_base_planar_vel": lambda _: MotionTerm(2, lambda it: _root_vel(it)[:, :2]),
     "motion_base_ang_vel": lambda _: MotionTerm(3, lambda it: _root_vel(it)[:, 3:]),

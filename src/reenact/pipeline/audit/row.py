@@ -98,10 +98,10 @@ def _measure(reference: Reference, trace: Trace) -> tuple[str, Array, list[State
             states,
         )
     controller = trace.header.controller
-    error = None if controller.name == "kinematic" else mean_joint_error(reference, controller.tracked, states)
-    if error is None:
+    off = None if controller.name == "kinematic" else mean_joint_error(reference, controller.tracked, states)
+    if off is None:
         return "joint speed, rad/s", np.abs(reference.joint_vel[frames]).max(axis=1), states
-    return "joint error, rad", error, states
+    return "joint error, rad", off, states
 
 
 def _thumbnail(trace: Trace, worst: State) -> bytes:

@@ -48,10 +48,14 @@ def load_spec(path: Path, robot: Robot) -> PolicySpec:
     )
 
 
-def walking_policy(name: str | None, robot: Robot, count: int = 1, layout: Path | None = None) -> Policy:
+def walking_policy(
+    name: str | None, robot: Robot, count: int = 1, layout: Path | None = None, *, lingers: bool = True
+) -> Policy:
     """The one that `name` leads to, or the robot's own. `layout` is a spec YAML for it."""
     path = resolve(name) if name else robot.policy("decoupled")
-    policy = Policy(read_declared(layout, robot, path) if layout else load_spec(path, robot), robot, count)
+    policy = Policy(
+        read_declared(layout, robot, path) if layout else load_spec(path, robot), robot, count, lingers=lingers
+    )
     if policy.tracks:
         raise InputError(
             f"{path} tracks a motion, so it is no walking policy. Give it one: reenact replay MOTION --policy {path}"
