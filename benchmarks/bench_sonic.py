@@ -3,6 +3,7 @@
 bench_sonic.py [cpu|cuda]
 """
 
+import dataclasses
 import os
 import sys
 import tempfile
@@ -13,12 +14,14 @@ from pathlib import Path
 import numpy as np
 from harness import show
 
+from reenact.assets.store import is_available
+from reenact.control.policy.actors import Actor
 from reenact.control.sonic.batch import SonicBatch
 from reenact.control.sonic.controller import Sonic
 from reenact.control.sonic.model import SonicModel
 from reenact.control.sonic.rebatch import batched_folder
 from reenact.control.sonic.standing import standing_reference
-from reenact.control.sonic.weights import is_to_be_had, weights_folder
+from reenact.control.sonic.weights import weights_folder
 from reenact.data import State
 from reenact.robots import load_robot
 from reenact.settings import ReplaySettings
@@ -30,26 +33,22 @@ ROBOT = load_robot("g1")
 REFERENCE = standing_reference(ROBOT, 3000)
 
 
-class Free:
+def free(network: Actor, count: int) -> Actor:
     """In place of a network: it has the same layout, and costs nothing."""
-
-    def __init__(self, network: object, count: int, size: int) -> None:
-        self.terms, self.width, self._result = network.terms, network.width, np.zeros((count, size), np.float32)
-
-    def __call__(self, _: object) -> np.ndarray:
-        return self._result
+    result = np.zeros((count, network.outputs))
+    return dataclasses.replace(network, act=lambda _: result)
 
 
 def without_networks(model: SonicModel, count: int) -> SonicModel:
-    model.encoder, model.decoder = Free(model.encoder, count, 64), Free(model.decoder, count, 29)
+    model.encoder, model.decoder = free(model.encoder, count), free(model.decoder, count)
     return model
 
 
 def batch_seconds(model: SonicModel, count: int, calls: int) -> float:
     rng, batch = np.random.default_rng(0), SonicBatch(model, "g1", ROBOT, count)
     batch.follow([REFERENCE])
-    upright = np.tile([1.0, 0, 0, 0], (count, 1))
-    arguments = rng.integers(0, 3000, count), *rng.normal(0, 0.1, (2, count, 29)), upright, np.zeros((count, 3))
+    qpos = np.c_[np.tile(REFERENCE.root_pose[0], (count, 1)), rng.normal(0, 0.1, (count, 29))]
+    arguments = qpos, rng.normal(0, 0.1, (count, 35)), rng.integers(0, 3000, count)
     return min(timeit.repeat(lambda: batch.step(*arguments), number=calls, repeat=7)) / calls
 
 
@@ -62,7 +61,7 @@ def main(folder: Path, device: str) -> None:
     show("SONIC v1.1, our work for one robot", f"{one:.0f} µs a tick", "60 µs", one <= 60)
     each = batch_seconds(without_networks(SonicModel(folder), 256), 256, 20) / 256 * 1e6
     show("at batch 256", f"{each:.1f} µs a robot, {one / each:.0f}× less", "5 µs", each <= 5)
-    if not is_to_be_had():
+    if not is_available("sonic-v1_1"):
         show("env-steps a second", "not measured: the real weights cannot be downloaded")
         return
     model = SonicModel(batched_folder(weights_folder(None)), device, threads=os.cpu_count() or 1)

@@ -45,16 +45,16 @@ def test_a_tracker_with_only_names_and_gains_in_its_metadata_acts_alike(g1, tmp_
 def test_an_observation_term_that_we_cannot_fill_is_named(g1, tmp_path):
     def add_term(metadata):
         config = json.loads(metadata["experiment_config"])
-        config["observation"]["groups"]["actor_obs"]["terms"]["base_lin_vel"] = {"scale": 1}
+        config["observation"]["groups"]["actor_obs"]["terms"]["obj_pos_b"] = {"scale": 1}
         metadata["experiment_config"] = json.dumps(config)
 
     policy = with_metadata(g1.policy("tracker"), tmp_path / "more.onnx", add_term)
-    with pytest.raises(InputError, match="more.onnx.*'base_lin_vel'"):
+    with pytest.raises(InputError, match="more.onnx.*'obj_pos_b'.*Valid: .*motion_command"):
         run(g1, resting(g1, 1), controller="tracker", policy=policy)
 
 
 def test_a_policy_of_another_family_or_cut_off_is_refused(g1, tmp_path):
-    with pytest.raises(InputError, match="takes 100 inputs.*154"):
+    with pytest.raises(InputError, match="is a walking policy.*--controller decoupled"):
         run(g1, resting(g1, 1), controller="tracker", policy=g1.policy("decoupled"))
     (tmp_path / "cut.onnx").write_bytes(g1.policy("tracker").read_bytes()[:50_000])
     with pytest.raises(InputError, match="cut.onnx is not a whole ONNX model"):

@@ -78,18 +78,19 @@ def test_unitrees_own_types_and_crc_talk_to_the_simulated_robot(wire, tmp_path):
         succeed("replay", tmp_path / "pose.csv", *flags(settings))
         heard = json.loads(peer.stdout.readline())
     assert heard["crc_matches"] and heard["pelvis"] == [1, 0, 0, 0]
-    assert [heard["q"][3], heard["q"][12], *heard["fingers"]] == pytest.approx([0.669, 0.5, 0, 0, 0, 0.25, 0, 0, 0])
+    assert [heard["q"][3], heard["q"][12], *heard["fingers"]] == pytest.approx([0.669, 0.5, 0, 0, 0, 0, 0, 0.25, 0])
     assert heard["torso"] == pytest.approx(Rotation.from_euler("z", 0.5).as_quat(scalar_first=True), abs=1e-6)
     trace = reenact.Trace(tmp_path / "episode_0")
     command, place = list(trace.commands())[-1].action, trace.header.layout.joint_names.index
     knee = place("left_knee_joint")
     assert (command.torque[knee], command.velocity[knee], command.kp[knee], command.kd[knee]) == (1.5, 0.25, 200, 4)
-    assert command.position[place("right_hand_middle_0_joint")] == 0.75
+    assert command.position[place("right_hand_index_0_joint")] == 0.75
     assert reenact.verify(tmp_path / "episode_0") == 41
 
 
-def test_our_tracker_dances_over_the_wire_and_the_trace_verifies(wire, tmp_path):
-    with running(*REENACT, "serve", "--controller", "tracker", *flags(wire)) as server:
+@pytest.mark.parametrize("controller", ["tracker", "twist2"])
+def test_our_trackers_dance_over_the_wire_and_the_trace_verifies(wire, tmp_path, controller):
+    with running(*REENACT, "serve", "--controller", controller, *flags(wire)) as server:
         succeed("replay", "sample:dance", "--controller", "external", "--duration", 4, "--out", tmp_path, *flags(wire))
         assert server.wait(30) == 0
     report = report_of(tmp_path / "episode_0")
@@ -104,7 +105,9 @@ def test_tokens_and_fingers_reach_a_served_sonic(wire, tmp_path):
         succeed("replay", dataset, "--controller", "external", "--out", tmp_path, *flags(wire))
     trace = reenact.Trace(tmp_path / "episode_0")
     positions = np.array([answer.action.position for answer in trace.commands()])
-    assert positions[-1, trace.header.layout.joint_names.index("right_hand_index_0_joint")] == 1
+    finger = trace.header.layout.joint_names.index("right_hand_index_0_joint")
+    lead = positions[:, finger] - [state.joint_pos[finger] for state in trace.states()][:-1]
+    assert positions[-1, finger] > 0.5 and lead.max() < 0.3
     assert len(np.unique(positions[:, 0])) > 10
 
 

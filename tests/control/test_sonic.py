@@ -12,26 +12,28 @@ import yaml
 from scipy.spatial.transform import Rotation
 
 import reenact
+from reenact.assets.store import is_available
 from reenact.control.sonic.batch import SonicBatch
 from reenact.control.sonic.body import sonic_body
 from reenact.control.sonic.controller import Sonic
 from reenact.control.sonic.model import SonicModel
 from reenact.control.sonic.rebatch import batched_folder
-from reenact.control.sonic.weights import is_to_be_had
+from reenact.control.sonic.weights import CONFIG
 from reenact.data import State
 from reenact.errors import InputError, ReenactError
+from reenact.files import sha256_of
 from reenact.robots import robot_for
 from reenact.settings import ReplaySettings
 from support.commands import assert_refused, report_of, succeed
 from support.commands import reenact as command
 from support.models import resting, run
-from support.sonic import INPUTS, observation_config, write_sonic
+from support.policies import ISAAC
+from support.simple import write_simple
+from support.sonic import INPUTS, STARTS, observation_config, write_sonic
+from support.states import FRAMES, moving, rotation
 from support.upstream import unpacked
 
-# policy_parameters.hpp: for each place in Isaac Lab's order, the joint's place in MuJoCo's.
-ISAAC = [0, 6, 12, 1, 7, 13, 2, 8, 14, 3, 9, 15, 22, 4, 10, 16, 23, 5, 11, 17, 24, 18, 25, 19, 26, 20, 27, 21, 28]
 WRISTS = [19, 26, 20, 27, 21, 28]
-FRAMES = 60
 
 
 @pytest.fixture(scope="module")
@@ -39,39 +41,9 @@ def weights(tmp_path_factory):
     return {version: write_sonic(tmp_path_factory.mktemp(version), version) for version in INPUTS}
 
 
-def rotation(pose):
-    return Rotation.from_quat(pose[3:], scalar_first=True)
-
-
 def heading(turn):
     ahead = turn.apply([1, 0, 0])
     return Rotation.from_euler("z", np.arctan2(ahead[1], ahead[0]))
-
-
-def poses(rng, count):
-    angles = rng.uniform(-1, 1, (count, 3)) * (3, 0.6, 0.6)
-    return np.c_[rng.normal(size=(count, 3)), Rotation.from_euler("ZYX", angles).as_quat(scalar_first=True)]
-
-
-def moving(robot, seed, frames=FRAMES):
-    """A reference and as many states, all turned and moving, and unrelated to each other."""
-    rng, count = np.random.default_rng(seed), len(robot.joint_names)
-    series = {name: rng.normal(0, 0.4, (frames, count)) for name in ("joint_pos", "joint_vel")}
-    tracks = {"smpl_joint": rng.normal(size=(frames, 72))}
-    reference = resting(robot, frames / 50, **series, root_pose=poses(rng, frames), whole_body=True, tracks=tracks)
-    states = [
-        State(
-            0,
-            tick,
-            4 * tick,
-            tick / 50,
-            np.r_[pose, rng.normal(0, 0.4, count)],
-            rng.normal(size=6 + count),
-            robot.layout,
-        )
-        for tick, pose in enumerate(poses(rng, frames))
-    ]
-    return reference, states
 
 
 def expected_term(name, g1, reference, first, state):
@@ -112,11 +84,10 @@ def test_every_encoder_term_is_as_upstream_defines_it(g1, weights, version, mode
         sonic.step(state)
         [row] = sonic.batch.encoder_input.rows
         assert len(row) == INPUTS[version] and list(row[:4]) == [number, 0, 0, 0]
-        for term in sonic.model.encoder.terms[1:]:
-            expected = (
-                np.ravel(expected_term(term.name, g1, reference, states[0], state)) if term.name in required else 0
-            )
-            np.testing.assert_allclose(row[term.place], expected, atol=1e-6, err_msg=term.name)
+        starts = STARTS[version]
+        for name, values in list(zip(starts, np.split(row, [*starts.values()][1:]), strict=True))[1:]:
+            expected = np.ravel(expected_term(name, g1, reference, states[0], state)) if name in required else 0
+            np.testing.assert_allclose(values, expected, atol=1e-6, err_msg=name)
 
 
 def test_the_decoder_sees_the_past_oldest_first_padded_as_nvidia_pads_it(g1, weights):
@@ -129,8 +100,8 @@ def test_the_decoder_sees_the_past_oldest_first_padded_as_nvidia_pads_it(g1, wei
         past.append([state.qvel[3:6], (state.qpos[7:] - g1.home)[ISAAC], state.qvel[6:][ISAAC], action, gravity])
         token = sonic.step(state).signals["token"]
         expected = np.concatenate([token, *(frame[term] for term in range(5) for frame in past[-10:])])
-        np.testing.assert_allclose(sonic.batch.decoder_input.rows[0], expected, atol=1e-6)
-        action = sonic.batch.action[0].copy()
+        np.testing.assert_allclose(sonic.batch.decoder.observation.rows[0], expected, atol=1e-6)
+        action = sonic.batch.inputs.action[0].copy()
 
 
 def test_gains_and_scales_are_the_published_ones():
@@ -162,7 +133,7 @@ def test_the_decoders_input_and_targets_equal_lerobots(g1, weights, monkeypatch)
 
     def decode(_, feed):
         inputs.append(feed["obs_dict"][0])
-        return [sonic.batch.action]
+        return [sonic.batch.inputs.action]
 
     session = types.SimpleNamespace(run=decode, get_inputs=lambda: [types.SimpleNamespace(name="obs_dict")])
     monkeypatch.setattr(loop, "load_policy", lambda **_: (session, None, None, g1.home, scale, np.zeros(64)))
@@ -181,7 +152,7 @@ def test_the_decoders_input_and_targets_equal_lerobots(g1, weights, monkeypatch)
         targets = theirs.run_step({f"motion_token.{i}.pos": value for i, value in enumerate(token)}, low)
         np.testing.assert_allclose(ours.position, list(targets.values()), atol=1e-6)
         if state.tick >= 9:
-            np.testing.assert_allclose(sonic.batch.decoder_input.rows[0], inputs[-1], atol=1e-6)
+            np.testing.assert_allclose(sonic.batch.decoder.observation.rows[0], inputs[-1], atol=1e-6)
 
 
 def test_fingers_between_the_arms_shift_no_joint(g1, weights):
@@ -207,7 +178,10 @@ def test_fingers_between_the_arms_shift_no_joint(g1, weights):
         sonic.reset(motion, first)
         targets.append(sonic.step(first).position)
     assert np.array_equal(targets[0][body], targets[1])
-    assert np.array_equal(np.delete(targets[0], body), np.delete(reference.joint_pos[1], body))
+    # dex3_hands.hpp keeps a finger's target within 0.25 rad of where the finger is.
+    lead = np.delete(reference.joint_pos[1] - state.joint_pos, body)
+    assert np.abs(lead).max() > 0.25 > np.abs(lead).min()
+    np.testing.assert_allclose(np.delete(targets[0] - state.joint_pos, body), lead.clip(-0.25, 0.25))
 
 
 def test_the_traced_graphs_fail_on_a_batch_and_the_rewritten_ones_agree_row_by_row(weights, tmp_path, monkeypatch):
@@ -218,18 +192,18 @@ def test_the_traced_graphs_fail_on_a_batch_and_the_rewritten_ones_agree_row_by_r
     rows = np.random.default_rng(6).normal(size=(5, 1762)).astype(np.float32)
     rows[:, 0] = [2, 0, 1, 1, 2]
     with pytest.raises(Exception, match="invalid dimensions"):
-        single.encoder(rows)
-    tokens = batched.encoder(rows)
+        single.encoder.act(rows)
+    tokens = batched.encoder.act(rows)
     assert np.abs(tokens).max(axis=1).min() > 0.5
-    np.testing.assert_allclose(tokens, [single.encoder(row[None])[0] for row in rows], atol=1e-5)
+    np.testing.assert_allclose(tokens, [single.encoder.act(row[None])[0] for row in rows], atol=1e-5)
 
 
 @pytest.mark.parametrize("mode", ["g1", "teleop", "smpl"])
 def test_a_batch_packs_the_same_bits_as_each_robot_alone(g1, weights, mode):
     model = SonicModel(weights["v1_1"])
     for name, size in (("encoder", 64), ("decoder", 29)):  # So that only the packing can differ.
-        network = getattr(model, name)
-        network._session = types.SimpleNamespace(run=lambda _, feed, size=size: [feed["obs_dict"][:, 4 : 4 + size] / 2])
+        halving = dataclasses.replace(getattr(model, name), act=lambda rows, size=size: rows[:, 4 : 4 + size] / 2)
+        setattr(model, name, halving)
     cases = [moving(g1, seed, 20 + seed) for seed in range(17)]
 
     def packed(chosen):
@@ -238,8 +212,8 @@ def test_a_batch_packs_the_same_bits_as_each_robot_alone(g1, weights, mode):
         batch.reset(np.array([states[0].qpos[3:7] for _, states in chosen]))
         for tick in range(20):
             qpos, qvel = (np.array([getattr(states[tick], name) for _, states in chosen]) for name in ("qpos", "qvel"))
-            batch.step(np.full(len(chosen), tick), qpos[:, 7:], qvel[:, 6:], qpos[:, 3:7], qvel[:, 3:6])
-            rows.append(np.c_[batch.encoder_input.rows, batch.decoder_input.rows])
+            batch.step(qpos, qvel, np.full(len(chosen), tick))
+            rows.append(np.c_[batch.encoder_input.rows, batch.decoder.observation.rows])
         return np.array(rows)
 
     assert packed(cases).tobytes() == np.concatenate([packed([case]) for case in cases], axis=1).tobytes()
@@ -248,6 +222,33 @@ def test_a_batch_packs_the_same_bits_as_each_robot_alone(g1, weights, mode):
 def test_a_model_that_thrashes_when_standing_is_stopped_with_the_likely_causes(g1, tmp_path):
     with pytest.raises(ReenactError, match="standing check.*joint order.*6D"):
         Sonic(g1, ReplaySettings(policy=str(write_sonic(tmp_path, gain=100))))
+
+
+def test_the_standing_check_only_warns_where_its_bound_is_not_known(g1, tmp_path):
+    sonic = Sonic(g1, ReplaySettings(policy=str(write_sonic(tmp_path, "low_latency", gain=100))))
+    assert any(note.startswith("Warning") and "standing" in note for note in sonic.info_for(resting(g1, 1)).notes)
+
+
+def test_tokens_start_with_a_full_upright_history(g1, weights):
+    sonic, (reference, states) = Sonic(g1, ReplaySettings(policy=str(weights["release"]))), moving(g1, 2)
+    reference.tracks["token"] = np.zeros((FRAMES, 64))
+    sonic.reset(reference, states[0])
+    sonic.step(states[0])
+    [row] = sonic.batch.decoder.observation.rows
+    gravity = rotation(states[0].root_pose).inv().apply([0, 0, -1])
+    np.testing.assert_allclose(row[-30:], np.tile(gravity, 10), atol=1e-6)
+    np.testing.assert_allclose(row[94:384], np.tile((states[0].qpos[7:] - g1.home)[ISAAC], 10), atol=1e-6)
+
+
+def test_simples_tokens_go_to_the_release_model_and_any_other_is_warned_of(weights, tmp_path, monkeypatch):
+    monkeypatch.setattr("reenact.control.sonic.weights.fetch", lambda name: weights[name.removeprefix("sonic-")])
+    dataset = write_simple(tmp_path / "data")
+    for policy, model in ((None, "release"), ("v1_1", "v1_1"), (weights["low_latency"], "low_latency")):
+        [folder] = reenact.replay(dataset, policy=policy, duration=0.1, out=tmp_path / model)
+        report = report_of(folder)
+        assert report["token_model"] == reenact.Trace(folder).header.controller.token_model == model
+        assert report["inputs"]["weights/observation_config.yaml"] == sha256_of(weights[model] / CONFIG)
+        assert any(note.startswith("Warning") and "release" in note for note in report["notes"]) == bool(policy)
 
 
 @pytest.mark.parametrize(
@@ -267,13 +268,18 @@ def test_cuda_that_cannot_be_had_is_an_error(weights, tmp_path):
     assert_refused(result.returncode, result.stderr, "CUDA")
 
 
-def test_without_weights_auto_says_so_and_a_named_sonic_is_never_swapped(tmp_path):
+def test_without_any_weights_auto_says_so_and_a_named_sonic_is_never_swapped(tmp_path):
     (tmp_path / "cache/assets").mkdir(parents=True)
     for name in ("holosoma", "holosoma-policies"):
         (tmp_path / "cache/assets" / reenact.assets.fetch(name).name).symlink_to(reenact.assets.fetch(name))
     offline = {"REENACT_CACHE": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+    # A mirror whose TWIST2 is damaged, so that no download of it is tried.
+    damaged = tmp_path / "mirror/amazon-far/TWIST2/assets/ckpts/twist2_1017_20k.onnx"
+    damaged.parent.mkdir(parents=True)
+    damaged.touch()
+    offline["REENACT_ASSETS"] = str(tmp_path / "mirror")
     result = succeed("replay", "sample:box_lift", "--out", tmp_path / "auto", env=offline)
-    assert len([line for line in result.stderr.splitlines() if "SONIC" in line]) == 1
+    assert len([line for line in result.stderr.splitlines() if "SONIC" in line and "TWIST2" in line]) == 1
     report = report_of(tmp_path / "auto/episode_0")
     assert (report["controller"], report["success"], report["inconclusive"]) == ("tracker", False, True)
     result = command("replay", "sample:box_lift", "--controller", "sonic", "--out", tmp_path / "named", env=offline)
@@ -282,7 +288,7 @@ def test_without_weights_auto_says_so_and_a_named_sonic_is_never_swapped(tmp_pat
 
 @pytest.fixture(scope="module")
 def real_weights():
-    if not is_to_be_had():
+    if not is_available("sonic-v1_1"):
         pytest.skip("SONIC's weights (nvidia/GEAR-SONIC on Hugging Face) cannot be downloaded here")
 
 

@@ -12,17 +12,19 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from support.datasets import write_lerobot
+from support.simple import write_simple
 
 COMMIT = "c0ffee" + "0" * 34
 READ = """
-import sys
+import os, sys
 from reenact.datasets import load_episode, open_dataset
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 for name in sys.argv[2:]:
     try:
         settings = DatasetSettings(dataset=name)
-        print(load_episode(open_dataset(settings), int(sys.argv[1]), settings).frames)
+        episode = load_episode(open_dataset(settings), int(sys.argv[1]), settings)
+        print(list(episode.tracks) if os.environ.get("SHOW") == "tracks" else episode.frames)
     except InputError as error:
         print(error)
 """
@@ -99,6 +101,11 @@ def test_only_the_needed_files_are_downloaded_and_they_serve_offline(hub, versio
     hub.asked.clear()
     assert read(hub, 1, "lab/picks", str(snapshot), HF_HUB_OFFLINE="1") == ["20", "20"]
     assert not hub.asked
+
+
+def test_simples_recording_is_known_for_one_on_first_use(hub):
+    write_simple(hub.root)
+    assert read(hub, 0, "lab/picks", SHOW="tracks") == ["['token']"]
 
 
 def test_an_unknown_id_and_a_missing_file_are_named(hub):

@@ -203,3 +203,23 @@ def test_a_mangled_file_gives_finite_numbers_or_an_input_error(tmp_path, edits):
 def test_a_first_frame_of_small_whole_numbers_is_a_frame(tmp_path):
     (tmp_path / "elbow.csv").write_text("time,left_elbow_joint\n0,0\n0.2,0.3\n0.4,0.6\n")
     assert load(tmp_path / "elbow.csv").joint_pos[:, 0].tolist() == [0, 0.3, 0.6]
+
+
+@pytest.mark.parametrize(
+    ("name", "fps"),
+    [("a.bvh_60hz", 60), ("a_29.97FPS_v2", 29.97), ("120_hz", 120), ("a_30fps_to_50fps", 30), ("take60hz2", 30)],
+)
+def test_a_rate_in_the_name_is_taken_if_it_is_the_only_one(tmp_path, name, fps):
+    episode = load(write_csv(tmp_path / f"{name}.csv", QPOS))
+    assert_is_the_motion(episode, fps)
+    assert any("name says" in note for note in episode.notes) == (fps != 30)
+
+
+@pytest.mark.parametrize("order", ["wxyz", "xyzw"])
+@pytest.mark.parametrize("length", [0.8, 0.95])
+def test_shortened_quaternions_are_normalised_with_a_note(tmp_path, order, length):
+    qpos = MOTION.qpos(order)
+    qpos[:, 3:7] *= length
+    episode = load(write_csv(tmp_path / "a.csv", qpos))
+    assert_is_the_motion(episode)
+    assert f"Normalised the root quaternions, whose lengths were {length:.3f} to {length:.3f}." in episode.notes

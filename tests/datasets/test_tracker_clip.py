@@ -56,6 +56,12 @@ def test_a_beyondmimic_clip_that_ends_as_it_began_is_read_whole(tmp_path, frames
     assert_allclose(np.hstack([episode.root_pose, episode.joint_pos]), qpos, atol=1e-6)
 
 
+def test_a_final_hold_is_part_of_the_clip(tmp_path):
+    qpos = sway(100).qpos()
+    qpos[60:] = qpos[60]
+    assert load(write_beyondmimic(tmp_path / "a.onnx", qpos)).frames == 100
+
+
 def test_a_policy_without_a_clip_is_refused():
     with pytest.raises(InputError, match="holds no motion"):
         load(resolve("asset:holosoma-policies/loco/g1_29dof/ppo_g1_29dof.onnx"))

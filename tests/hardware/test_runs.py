@@ -9,6 +9,7 @@ from reenact.wire.unitree import codec
 from reenact.wire.unitree.link import Link
 from support.commands import reenact as command
 from support.commands import report_of, succeed, wait_until
+from support.policies import WITH_STATE_ESTIMATION, write_export
 from support.rig import Lab
 
 MOVE = ("--move", "--network", "lo", "--orientation", "relative-start")
@@ -65,6 +66,22 @@ def test_a_kinematic_or_failed_rehearsal_is_refused(lab, samples):
     assert "physics" in refusals(lab, fall, *MOVE)
 
 
+def test_findings_are_refused_until_they_are_accepted_by_name(lab):
+    [drifted] = reenact.replay("sample:dance", controller="twist2", duration=2, max_drift_m=0.001, out=lab.folder / "a")
+    assert [finding["kind"] for finding in report_of(drifted)["findings"]] == ["drift"]
+    assert refusals(lab, drifted) == refusals(lab, drifted, "--accept", "pose") == ["drift"]
+    assert refusals(lab, drifted, "--accept", "pose,drift") == []
+    result = command("robot", drifted, "--rig", lab.rig, "--accept", "fall", env=lab.env)
+    assert result.returncode == 2 and "Valid: drift" in result.stderr
+
+
+def test_a_policy_that_needs_to_know_its_place_is_refused(lab, g1):
+    write_export(lab.folder / "a.onnx", g1, observation_names=WITH_STATE_ESTIMATION, inputs=160)
+    [folder] = reenact.replay("sample:dance", policy=lab.folder / "a.onnx", duration=0.1, out=lab.folder / "a")
+    assert "motion_ref_pos_b, imu_lin_vel" in command("robot", folder, "--rig", lab.rig, env=lab.env).stdout
+    assert "physics" in refusals(lab, folder)
+
+
 def test_the_hardwares_own_limits_hold(tmp_path, rehearsed, danced):
     narrow = Lab(tmp_path, limits={"velocity": 1, "acceleration": 9, "position": {"left_joint2": [0, 0.01]}})
     assert refusals(narrow.measure_table(), rehearsed, *MOVE) == ["position limits"]
@@ -92,7 +109,9 @@ def test_arms_follow_a_slowed_trajectory_and_the_run_is_recorded_and_compared(tm
         reenact.verify(trace.file)
 
 
-def test_a_g1_dances_through_lowcmd_and_ends_in_damping(lab, danced):
+@pytest.mark.parametrize("controller", ["twist2", pytest.param("tracker", marks=pytest.mark.slow)])
+def test_a_g1_dances_through_lowcmd_and_ends_in_damping(lab, controller):
+    [danced] = reenact.replay("sample:dance", controller=controller, duration=3, out=lab.folder / "rehearsal")
     with lab.simulated("g1") as events:
         succeed("robot", danced, *MOVE[:3], "--rig", lab.rig, "--out", lab.folder / "real", env=lab.env)
     assert "damping" in events.read_text()

@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from reenact.control.standing_batch import StandingBatch
-from reenact.control.walking import Walker
-from reenact.data import State
+from reenact.control.legs import Legs
 from reenact.errors import InputError
 from reenact.learn import SONIC_MANIP, TABLE_OBJECT
 from reenact.learn.evaluate import evaluate
@@ -57,14 +55,12 @@ def test_the_vector_form_gives_the_same_bits_on_any_threads_and_resets_on_the_ne
 
 
 def test_the_batched_legs_act_as_the_single_walker_does(g1):
-    walker, batch = Walker(g1.policy("decoupled"), g1), StandingBatch(g1.policy("decoupled"), g1, 2)
-    random, shown = np.random.default_rng(0), walker.policy.default
+    singles, batch, random = [Legs(g1, None), Legs(g1, None)], Legs(g1, None, 2), np.random.default_rng(0)
     for _ in range(3):
-        position, velocity, qvel = random.normal(0, 0.1, 29), random.normal(0, 1, 29), random.normal(0, 1, 35)
-        state = State(0, 0, 0, 0.0, np.r_[0, 0, 1, np.cos(0.1), np.sin(0.1), 0, 0, position], qvel, g1.layout)
-        shown = walker.step(state, np.where(batch.is_arm, shown, position), velocity * ~batch.is_arm, (0, 0, 0))
-        rows = (np.tile(each, (2, 1)) for each in (position, velocity, (0, -np.sin(0.2), -np.cos(0.2)), qvel[3:6]))
-        assert batch.step(*rows)[1] == pytest.approx(shown, abs=1e-5)
+        qpos = np.c_[np.tile([0, 0, 1, np.cos(0.1), np.sin(0.1), 0, 0], (2, 1)), random.normal(0, 0.1, (2, 29))]
+        qvel, velocity = random.normal(0, 1, (2, 35)), np.array([[0, 0, 0], [0.5, 0, 0]])
+        alone = [legs.step(qpos[[row]], qvel[[row]], velocity[[row]])[0] for row, legs in enumerate(singles)]
+        assert batch.step(qpos, qvel, velocity) == pytest.approx(np.array(alone), abs=1e-5)
 
 
 def test_the_scripted_grasp_lifts_the_can_by_contact_alone():

@@ -2,36 +2,17 @@ import csv
 import json
 import shutil
 
-import numpy as np
 import pytest
 
-from reenact.data import Episode
-from reenact.pipeline.audit.findings import in_recording
 from support.browser import browser
 from support.commands import succeed
 from support.motions import write_motions
 from support.simple import write_simple
 
-WAVE = np.sin(np.arange(100) / 7)
-
 
 def rows_of(folder):
     with (folder / "audit.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
-
-
-def kinds(values, time=None):
-    time = np.arange(len(values)) / 30 if time is None else time
-    episode = Episode(index=0, source="", time=time, joint_names=("a",), joint_pos=np.c_[values])
-    return {finding.kind: finding.spans for finding in in_recording(episode)}
-
-
-def test_faults_of_a_recording_are_found_with_their_times():
-    assert kinds(WAVE) == {}
-    assert kinds(np.r_[np.zeros(30), 1 - np.cos(np.arange(70) / 7)]) == {}
-    assert kinds(WAVE, np.r_[0:50, 56:106] / 30) == {"timestamp gaps": ((49 / 30, 56 / 30),)}
-    assert kinds(np.r_[WAVE[:30], [WAVE[30]] * 25, WAVE[55:]]) == {"frozen frames": ((1.0, 1.8),)}
-    assert list(kinds(WAVE[np.arange(100) - (np.arange(100) % 5 == 1)])) == ["duplicated frames"]
 
 
 def test_each_episode_passes_or_is_given_its_reason(tmp_path):

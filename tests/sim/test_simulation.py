@@ -3,6 +3,7 @@ import pytest
 
 from reenact.data import Actuation, Command, ControllerInfo, Teleport
 from reenact.errors import InputError
+from reenact.pipeline.verdict import checked_outcome
 from reenact.settings import ReplaySettings
 from reenact.sim import Simulation
 from support.models import pendulum, resting
@@ -44,9 +45,13 @@ def test_the_motor_is_the_controllers_or_else_the_models(tmp_path, actuation, li
 
 
 def test_a_lasting_joint_error_is_a_departure_with_its_time(tmp_path):
-    simulation = simulate(pendulum(tmp_path), lambda s: Teleport(np.array([0.7 * (s.tick >= 50)]), np.zeros(1)))
+    simulation = simulate(
+        robot := pendulum(tmp_path), lambda s: Teleport(np.array([0.7 * (s.tick >= 50)]), np.zeros(1))
+    )
     assert simulation.outcome.failure.startswith("left the reference at 1.50 s")
-    assert simulation.outcome.report["tracking"]["joint_error_mean_rad"] == pytest.approx(0.7 * 25 / 76)
+    outcome = checked_outcome(simulation, robot, resting(robot, 2), ReplaySettings())
+    assert outcome.report["tracking"]["joint_error_mean_rad"] == pytest.approx(0.7 * 25 / 76)
+    assert [(each.kind, each.value, each.worst_time) for each in outcome.findings] == [("failure", 0.7, 1.5)]
 
 
 @pytest.mark.parametrize(

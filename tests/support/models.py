@@ -6,6 +6,7 @@ from reenact.control import Controllers
 from reenact.data import Command, Reference
 from reenact.kinematics.forward import Kinematics
 from reenact.pipeline.replay import lock_step
+from reenact.pipeline.verdict import checked_outcome
 from reenact.robots import load_robot
 from reenact.settings import ReplaySettings
 from reenact.sim import Simulation
@@ -39,7 +40,8 @@ def run(robot, reference, **settings):
     chosen = ReplaySettings.parse(settings)
     controller, info = Controllers(robot, chosen).choose(reference)
     simulation = Simulation(robot, reference, info, chosen)
-    return [state for state, _ in lock_step(simulation, controller, reference)], simulation.outcome
+    states = [state for state, _ in lock_step(simulation, controller, reference)]
+    return states, checked_outcome(simulation, robot, reference, chosen)
 
 
 class Wave:

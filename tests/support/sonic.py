@@ -1,5 +1,7 @@
 """Small ONNX models with SONIC's signatures and both of its batch-1 faults. They balance nothing."""
 
+import re
+
 import numpy as np
 import onnx
 import yaml
@@ -9,29 +11,80 @@ HISTORY = ["base_angular_velocity", "body_joint_positions", "body_joint_velociti
 INPUTS = {"v1_1": 1751, "release": 1762, "low_latency": 1247}
 
 
-def observation_config(version):
-    ahead = "_10frame_step1" if version == "low_latency" else "_10frame_step5"
-    near = "_4frame_step1" if version == "low_latency" else "_10frame_step1"
-    anchor = "anchor_orientation_heading" if version == "v1_1" else "anchor_orientation"
-    g1 = [f"motion_joint_positions{ahead}", f"motion_joint_velocities{ahead}", f"motion_{anchor}{ahead}"]
-    legs = [f"motion_joint_{kind}_lowerbody{ahead}" for kind in ("positions", "velocities")]
-    teleop = [f"motion_{anchor}", *legs, "vr_3point_local_target", "vr_3point_local_orn_target"]
-    smpl = [f"smpl_joints{near}", f"smpl_{anchor}{near}", f"motion_joint_positions_wrists{near}"]
-    unused = [f"motion_root_z_position{ahead}", "motion_root_z_position"] if version == "release" else []
-    modes = {"g1": g1, "teleop": teleop, "smpl": smpl}
+# Each encoder's terms and where they start, in the order of NVIDIA's gear_sonic_deploy/policy/release/
+# observation_config_{sonic_v1_1,sonic_release,low_latency}.yaml, with the sizes of its observation_config.md.
+STARTS = {
+    "v1_1": {
+        "encoder_mode_4": 0,
+        "motion_joint_positions_10frame_step5": 4,
+        "motion_joint_velocities_10frame_step5": 294,
+        "motion_anchor_orientation_heading_10frame_step5": 584,
+        "motion_anchor_orientation_heading": 644,
+        "motion_joint_positions_lowerbody_10frame_step5": 650,
+        "motion_joint_velocities_lowerbody_10frame_step5": 770,
+        "vr_3point_local_target": 890,
+        "vr_3point_local_orn_target": 899,
+        "smpl_joints_10frame_step1": 911,
+        "smpl_anchor_orientation_heading_10frame_step1": 1631,
+        "motion_joint_positions_wrists_10frame_step1": 1691,
+    },
+    "release": {
+        "encoder_mode_4": 0,
+        "motion_joint_positions_10frame_step5": 4,
+        "motion_joint_velocities_10frame_step5": 294,
+        "motion_root_z_position_10frame_step5": 584,
+        "motion_root_z_position": 594,
+        "motion_anchor_orientation": 595,
+        "motion_anchor_orientation_10frame_step5": 601,
+        "motion_joint_positions_lowerbody_10frame_step5": 661,
+        "motion_joint_velocities_lowerbody_10frame_step5": 781,
+        "vr_3point_local_target": 901,
+        "vr_3point_local_orn_target": 910,
+        "smpl_joints_10frame_step1": 922,
+        "smpl_anchor_orientation_10frame_step1": 1642,
+        "motion_joint_positions_wrists_10frame_step1": 1702,
+    },
+    "low_latency": {
+        "encoder_mode_4": 0,
+        "motion_joint_positions_10frame_step1": 4,
+        "motion_joint_velocities_10frame_step1": 294,
+        "motion_anchor_orientation_10frame_step1": 584,
+        "motion_anchor_orientation": 644,
+        "motion_joint_positions_lowerbody_10frame_step1": 650,
+        "motion_joint_velocities_lowerbody_10frame_step1": 770,
+        "vr_3point_local_target": 890,
+        "vr_3point_local_orn_target": 899,
+        "smpl_joints_4frame_step1": 911,
+        "smpl_anchor_orientation_4frame_step1": 1199,
+        "motion_joint_positions_wrists_4frame_step1": 1223,
+    },
+}
+# The terms that each mode requires there, beside the mode itself.
+_REQUIRED = {
+    "g1": r"motion_(joint_(positions|velocities)|anchor_orientation(_heading)?)_10frame.*",
+    "teleop": r".*lowerbody.*|vr_.*|motion_anchor_orientation(_heading)?",
+    "smpl": r"smpl_.*|.*wrists.*",
+}
 
+
+def observation_config(version):
     def listed(names):
         return [{"name": name, "enabled": True} for name in names]
 
+    terms = list(STARTS[version])
     return {
         "observations": listed(["token_state", *(f"his_{name}_10frame_step1" for name in HISTORY)]),
         "encoder": {
             "dimension": 64,
             "use_fp16": False,
-            "encoder_observations": listed(["encoder_mode_4", *g1, *unused, *teleop, *smpl]),
+            "encoder_observations": listed(terms),
             "encoder_modes": [
-                {"name": name, "mode_id": number, "required_observations": ["encoder_mode_4", *terms]}
-                for number, (name, terms) in enumerate(modes.items())
+                {
+                    "name": name,
+                    "mode_id": number,
+                    "required_observations": [terms[0], *(term for term in terms if re.fullmatch(pattern, term))],
+                }
+                for number, (name, pattern) in enumerate(_REQUIRED.items())
             ],
         },
     }

@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import shutil
 from pathlib import Path
@@ -6,15 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from reenact.config import read_config
 from reenact.control.policy.actors import read_actor
-from reenact.control.declared import DeclaredPolicy, PolicyLayout
-from reenact.control.walking import Walker
+from reenact.control.policy.formats import walking_policy
 from reenact.errors import InputError
 from reenact.settings.view import ViewSettings
 from reenact.trace import Trace
 from reenact.viewer.checkpoints import Checkpoints
 from reenact.viewer.cockpit import Cockpit
+from reenact.viewer.drive import Drive
 from reenact.viewer.manual import Manual
 from support.commands import succeed, wait_until
 
@@ -36,6 +36,29 @@ def test_a_robot_walks_where_it_is_told_and_stops(robot):
     manual.helm.hold("page", (0, 0, 0), 0)
     place = run(manual, 2).qpos[:2]
     assert run(manual, 2).qpos[:2] == pytest.approx(place, abs=0.05)
+    assert manual.drive.failure is None
+
+
+@pytest.mark.parametrize(("on", "off"), [(25, 10), (10, 10), (25, 25), (25, 50)])
+@pytest.mark.parametrize("command", [(0, 0.5, 0), (0, -0.5, 0), (0.5, 0, 0)])
+def test_a_tapped_command_goes_the_way_of_a_held_one(g1, command, on, off):
+    drive = Drive(g1, walking_policy(None, g1))
+    for tick in range(350):
+        drive.step(command if tick % (on + off) < on else (0, 0, 0))
+    assert drive.failure is None and drive.state.root_pose[:2] @ command[:2] / 0.5 > 0.3
+
+
+def test_unitrees_walker_follows_the_pad_from_its_folder(samples):
+    manual = Manual(ViewSettings(drive=True, policy=str(samples / "policies/unitree_rl_lab_walk")))
+    run(manual, 1)
+    for shares, wanted in (
+        ((0.5, 0, 0), (0.5, 0)),
+        ((0, 1, 0), (0, 0.3)),
+        ((0, 0, 0), (0, 0)),
+    ):  # It walks 0.3 sideways.
+        manual.helm.hold("page", shares, math.inf)
+        start = run(manual, 1).qpos[:2]
+        assert (run(manual, 2).qpos[:2] - start) / 2 == pytest.approx(wanted, abs=0.13)
     assert manual.drive.failure is None
 
 
@@ -76,7 +99,10 @@ def test_the_two_policies_swap_in_mid_walk_without_a_fall_unless_pinned(g1, tmp_
 
 
 def test_a_checkpoint_that_is_cut_off_or_of_the_wrong_shape_is_skipped_and_reported(g1, tmp_path, capsys):
-    checkpoints, whole = Checkpoints(tmp_path, lambda path: Walker(path, g1)), g1.policy("decoupled").read_bytes()
+    checkpoints, whole = (
+        Checkpoints(tmp_path, lambda path: walking_policy(str(path), g1)),
+        g1.policy("decoupled").read_bytes(),
+    )
     cases = [(whole[:5000], "not a whole ONNX model"), (g1.policy("tracker").read_bytes(), "walking"), (whole, "")]
     for second, (content, cause) in enumerate(cases):
         (tmp_path / "model_7.onnx").write_bytes(content)
@@ -98,7 +124,7 @@ def test_a_declared_layout_walks_as_the_policys_own_metadata_does(g1):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("  sin_phase: 1\n", "", "takes 100 inputs, but the layout's terms add up to 98"),
+        ("  sin_phase: 1\n", "", "takes 100 inputs, but the terms in .*layout.yaml add up to 98"),
         ("dof_vel:", "dof_velo:", "Did you mean 'dof_vel'"),
         ('  "*": [14.25, 0.907]\n', "", "no pattern that matches 'left_shoulder_pitch_joint'"),
     ],
@@ -106,7 +132,7 @@ def test_a_declared_layout_walks_as_the_policys_own_metadata_does(g1):
 def test_a_layout_that_does_not_fit_says_why(g1, tmp_path, old, new, words):
     (tmp_path / "layout.yaml").write_text(LAYOUT.read_text().replace(old, new))
     with pytest.raises(InputError, match=words):
-        DeclaredPolicy(g1.policy("decoupled"), g1, read_config(tmp_path / "layout.yaml", PolicyLayout))
+        walking_policy(None, g1, layout=tmp_path / "layout.yaml")
 
 
 @pytest.mark.slow
@@ -122,16 +148,16 @@ def test_an_rsl_rl_checkpoint_acts_as_rsl_rls_own_network_does(g1, tmp_path):
     path = tmp_path / "model_5.pt"
     torch.save({"actor_state_dict": model.state_dict(), "iter": 5, "infos": None}, path)
     wanted = model.eval()(seen)[0].detach().numpy()
-    assert read_actor(path).act(seen["policy"][0].numpy()) == pytest.approx(wanted, abs=1e-5)
+    assert read_actor(path).act(seen["policy"][:1].numpy())[0] == pytest.approx(wanted, abs=1e-5)
 
     terms = {"base_lin_vel": 2, "projected_gravity": 1, "dof_pos": 1}
     (tmp_path / "layout.yaml").write_text(json.dumps({"observation": terms, "history": 2, "gains": {"*": [50, 1]}}))
-    policy = DeclaredPolicy(path, g1, read_config(tmp_path / "layout.yaml", PolicyLayout))
-    policy.act()
-    policy.terms["base_lin_vel"][:] = 1
-    observation = torch.tensor([[0.0] * 3 + [2.0] * 3 + [0.0] * 64])
+    policy, qpos = walking_policy(str(path), g1, layout=tmp_path / "layout.yaml"), np.r_[0, 0, 1, 1, 0, 0, 0, g1.home]
+    policy.walk(qpos[None], np.zeros((1, 35)), np.zeros((1, 3)))
+    [targets] = policy.walk(qpos[None], np.r_[1.0, 1, 1, np.zeros(32)][None], np.zeros((1, 3)))
+    observation = torch.tensor([[0.0] * 3 + [2.0] * 3 + [0.0, 0.0, -1.0] * 2 + [0.0] * 58])
     action = model(TensorDict({"policy": observation}, batch_size=[1]))[0].detach().numpy()
-    assert policy.act() == pytest.approx(g1.home + 0.25 * action, abs=1e-5)
+    assert targets == pytest.approx(g1.home + 0.25 * action, abs=1e-5)
 
     for spoil in (lambda: path.write_bytes(path.read_bytes()[:900]), lambda: torch.save({"infos": Path("x")}, path)):
         spoil()

@@ -10,6 +10,7 @@ from reenact.checks.links import LinkErrors
 from reenact.checks.run import Run
 from reenact.checks.series import past_limit
 from reenact.data import Array, Finding, FindingKind, Reference, State
+from reenact.data.reference import judged_joints
 from reenact.geometry.poses import compose, pose_errors
 from reenact.geometry.quaternions import heading
 from reenact.kinematics.forward import Kinematics
@@ -23,7 +24,7 @@ MAX_JOINT_ERROR_RAD, MAX_BALANCING_JOINT_ERROR_RAD, MAX_SLIDE_ERROR_M = 0.2, 0.8
 
 def mean_joint_error(reference: Reference, tracked: Collection[str] | None, states: Sequence[State]) -> Array | None:
     """(T,) for plots: the series whose mean the report has. None if no joint is both driven and tracked."""
-    if not len(joints := reference.judged_joints(tracked)):
+    if not len(joints := judged_joints(reference, tracked)):
         return None
     frames = np.minimum([state.frame for state in states], reference.frames - 1)
     joint_pos = np.array([state.qpos for state in states])[:, states[0].layout.qpos_index]
@@ -33,7 +34,7 @@ def mean_joint_error(reference: Reference, tracked: Collection[str] | None, stat
 def tracking_figures(run: Run, links: LinkErrors | None) -> dict[str, Any]:
     """The `tracking` section of the report."""
     figures: dict[str, Any] = {}
-    if len(joints := run.reference.judged_joints(run.tracked)):
+    if len(joints := judged_joints(run.reference, run.tracked)):
         error = sum(map(run.joint_error, joints), np.zeros(len(run.qpos))) / len(joints)
         figures |= {"joint_error_mean_rad": float(error.mean()), "joint_error_worst_frame_rad": float(error.max())}
         figures["joints"] = len(joints)

@@ -58,11 +58,6 @@ class Reference:
             poses["base"] = self.root_pose
         return {name: track[:, :3] for name, track in poses.items()}
 
-    def judged_joints(self, tracked: Collection[str] | None) -> NDArray[np.intp]:
-        """The places of the joints that the episode drives and a controller follows. None is all."""
-        judged = set(self.driven) & set(self.driven if tracked is None else tracked)
-        return np.flatnonzero([name in judged for name in self.joint_names])
-
     def starting_at(self, place: Sequence[float]) -> "Reference":
         """With the base's path shifted over the floor to begin at this x and y."""
         assert self.root_pose is not None
@@ -80,3 +75,9 @@ class Reference:
             if name in layout.objects:
                 qpos[layout.objects[name].pose] = track[frame]
         return Teleport(qpos, qvel)
+
+
+def judged_joints(reference: Reference, tracked: Collection[str] | None) -> NDArray[np.intp]:
+    """The places of the joints that the episode drives and a controller follows. None is all."""
+    judged = set(reference.driven) & set(reference.driven if tracked is None else tracked)
+    return np.flatnonzero([name in judged for name in reference.joint_names])

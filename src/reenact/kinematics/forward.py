@@ -20,7 +20,7 @@ class Kinematics:
         self._robot = robot
         self.model = robot.model
         self.data = mujoco.MjData(self.model)
-        self._qpos, self._origins, self._axes = self.data.qpos, self.data.xpos, self.data.xmat.reshape(-1, 3, 3)
+        self._qpos = self.data.qpos
 
     def body_id(self, name: str) -> int:
         index = mujoco.mj_name2id(self.model, mujoco.mjtObj.mjOBJ_BODY, name)
@@ -57,22 +57,26 @@ class Kinematics:
             qpos[:, layout.root.pose] = (0, 0, 0, 1, 0, 0, 0) if root_pose is None else root_pose
         return qpos
 
+    def pose(self, qpos: Array) -> None:
+        """As `update`, from a scene's qpos, in which the robot comes first."""
+        self._qpos[:] = qpos[: len(self._qpos)]
+        mujoco.mj_kinematics(self.model, self.data)
+
     def frames(self, body: int, qpos: Array) -> tuple[Array, Array]:
-        """A link's origins (N, 3) and rotations (N, 3, 3) in the world, for N rows of a scene's qpos."""
-        origins, rotations, own = np.empty((len(qpos), 3)), np.empty((len(qpos), 3, 3)), len(self._qpos)
-        for row in range(len(qpos)):
-            self._qpos[:] = qpos[row, :own]
-            mujoco.mj_kinematics(self.model, self.data)
-            origins[row], rotations[row] = self._origins[body], self._axes[body]
+        """A link's origins (T, 3) and rotations (T, 3, 3) in the world, for T rows of a scene's qpos."""
+        origins, rotations = np.empty((len(qpos), 3)), np.empty((len(qpos), 3, 3))
+        origin, rotation = self.data.xpos[body], self.data.xmat[body].reshape(3, 3)
+        for frame, row in enumerate(qpos):
+            self.pose(row)
+            origins[frame], rotations[frame] = origin, rotation
         return origins, rotations
 
     def origins(self, bodies: Sequence[int], qpos: Array) -> Array:
         """(T, B, 3) in the world, for T rows of a scene's qpos."""
-        origins, own, model, data = np.empty((len(qpos), self.model.nbody, 3)), self._qpos, self.model, self.data
-        for all_links, row in zip(origins, qpos[:, : len(own)], strict=True):
-            own[:] = row
-            mujoco.mj_kinematics(model, data)
-            all_links[:] = self._origins
+        origins, xpos = np.empty((len(qpos), self.model.nbody, 3)), self.data.xpos
+        for frame, row in enumerate(qpos):
+            self.pose(row)
+            origins[frame] = xpos
         return origins[:, bodies]
 
     def holding_torque(self, joint_pos: Array, root_pose: Array | None = None) -> Array:

@@ -25,6 +25,8 @@ from reenact.trace.folders import episode_folder
 from reenact.trace.report import add_render_seconds
 from reenact.wire.exchange import encode_command
 
+_BAR_TICKS = 10
+
 
 class Replayer:
     def __init__(self, plan: Plan, notes: Notes | None = None) -> None:
@@ -74,8 +76,10 @@ class Replayer:
                         began = time.perf_counter()
                         filming.add(state)
                         drawing += time.perf_counter() - began
-                    pacer.wait_for(state.time)
-                    bar.update()
+                    if settings.rate:
+                        pacer.wait_for(state.time)
+                    if not state.tick % _BAR_TICKS:
+                        bar.update(state.tick - bar.n)
             recorder.close(checked_outcome(simulation, self.cast.robot(reference.meta), reference, settings))
             if filming:
                 finish_filming(filming, Trace(recorder.folder))

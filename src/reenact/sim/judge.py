@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from reenact.data import Finding, FindingKind, Reference, State
+from reenact.data.reference import judged_joints
 from reenact.scenes import SuccessRule
 from reenact.wire.header import Header
 
@@ -34,7 +35,7 @@ class Judge:
 
     def __init__(self, rule: SuccessRule, reference: Reference, header: Header) -> None:
         self._rule, self._reference, self._base, layout = rule, reference, str(header.scene.base), header.layout
-        joints = reference.judged_joints(header.controller.tracked).tolist()
+        joints = judged_joints(reference, header.controller.tracked).tolist()
         self._joints = [(layout.joint_qpos[joint], joint) for joint in joints]
         self._root = layout.root.pose if layout.root and reference.root_pose is not None else None
         self._last_close = 0.0

@@ -30,6 +30,7 @@ class Physics:
         # Each attribute of MjData makes a new view, which at every tick would cost as much as using it.
         self._qpos, self._qvel, self._ctrl = self.data.qpos, self.data.qvel, self.data.ctrl
         self._minus_kp, self._minus_kd = model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2]
+        self._gains: object = None
         self._bad_values = self.data.warning.number[_BAD_VALUES]
 
     def state(self) -> State:
@@ -84,8 +85,11 @@ class Physics:
             ctrl += np.multiply(command.kd, command.velocity, dtype=np.float64)
         if command.torque is not None:
             ctrl += command.torque
-        np.negative(command.kp, out=self._minus_kp)
-        np.negative(command.kd, out=self._minus_kd)
+        gains = has_shapes and (command.kp.tobytes(), command.kd.tobytes())
+        if not gains or gains != self._gains:  # Most controllers never change them.
+            np.negative(command.kp, out=self._minus_kp)
+            np.negative(command.kd, out=self._minus_kd)
+            self._gains = gains
         mujoco.mj_step(self.model, self.data, self._steps_per_tick)
 
 

@@ -36,7 +36,7 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 class Actor:
     inputs: int
     outputs: int
-    act: Callable[[Rows], Rows]
+    act: Callable[[Rows], Array]
     """From (N, inputs) to (N, outputs)."""
     weights: dict[str, str]
     """SHA-256 of each of its files, by name."""
@@ -101,11 +101,11 @@ def _from_rsl_rl(path: Path, activation: str) -> Actor:
         mean = weights[f"{prefix}_mean"].ravel() if prefix else 0.0
         spread = weights[f"{prefix}_std"].ravel() + _NORMALISER_EPS if prefix else 1.0
 
-        def act(observation: Rows) -> Rows:
+        def act(observation: Rows) -> Array:
             values = ((observation - mean) / spread).astype(np.float32)
             for weight, bias in layers[:-1]:
                 values = ACTIVATIONS[activation](values @ weight.T + bias)
-            return np.asarray(values @ layers[-1][0].T + layers[-1][1], np.float32)
+            return np.asarray(values @ layers[-1][0].T + layers[-1][1], np.float64)
 
         inputs = layers[0][0].shape[1]
         actor = Actor(inputs, act(np.zeros((1, inputs), np.float32)).shape[1], act, {path.name: sha256_of(path)})

@@ -22,7 +22,7 @@ class Inputs:
         assert robot.layout.root
         self._quaternion = slice(robot.layout.root.qpos + 3, robot.layout.root.qpos + 7)
         self._world_from_base: Array | None = None
-        self.action: Rows = np.zeros((count, actions), np.float32)
+        self.action = np.zeros((count, actions))
         """The last one."""
         self.frames: NDArray[np.intp] = np.zeros(count, np.intp)
         """Each robot's row of its reference."""
@@ -35,7 +35,7 @@ class Inputs:
         self.walking = np.zeros((count, 1), bool)
         self.world_from_reference = np.tile(np.eye(3), (count, 1, 1))
         """The turn about Z with which SONIC makes a reference start facing as its robot does."""
-        self.token: Rows = np.zeros((count, 0), np.float32)
+        self.token: Array | Rows = np.zeros((count, 0))
         self.three_points: Array | None = None
         """(N, 3, 7) in the pelvis frame, in place of the reference's."""
 

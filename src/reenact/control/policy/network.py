@@ -9,6 +9,7 @@ import numpy as np
 import onnxruntime
 
 from reenact.control.policy.inputs import Rows
+from reenact.data import Array
 from reenact.errors import InputError, MissingExtraError
 
 _CUDA = "CUDAExecutionProvider"
@@ -75,12 +76,12 @@ class BoundNetwork:
         self._session, self._name, self._others, self._output, self._example = session, name, others, output, example
         self._rows: Rows | None = None
 
-    def __call__(self, rows: Rows) -> Rows:
-        """(N, outputs), in a new array."""
+    def __call__(self, rows: Rows) -> Array:
+        """(N, outputs), in a new array. It is float64, as arithmetic on mixed types is slow."""
         if rows is not self._rows:
             self._bind(rows)
         self._session.run_with_iobinding(self._binding)
-        return self._result.astype(np.float32)
+        return self._result.astype(np.float64)
 
     def _bind(self, rows: Rows) -> None:
         assert rows.flags.c_contiguous and rows.dtype == np.float32

@@ -33,6 +33,8 @@ class Policy:
             raise InputError(f"{spec.network} gives {actor.outputs} actions, but {spec.source} has {actions} joints.")
         self.inputs = Inputs(robot, count, actions)
         self._offset, self._scale = spec.action_offset[None], spec.joints.action_scale[None]
+        self._largest_action = np.full((count, actions), spec.joints.action_clip or np.inf)
+        self._least_action = -self._largest_action
         self.gait = GaitClock(spec.gait_period, count, lingers=lingers)
 
     @property
@@ -85,6 +87,6 @@ class Policy:
         joints = self.spec.joints
         self.inputs.action = action = self.actor.act(self.observation.fill(self.inputs))
         if joints.action_clip is not None:
-            action = np.minimum(np.maximum(action, -joints.action_clip), joints.action_clip)
+            action = np.minimum(np.maximum(action, self._least_action), self._largest_action)
         targets = self._offset + self._scale * action
         return targets if joints.target_limits is None else targets.clip(*joints.target_limits)

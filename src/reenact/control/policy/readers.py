@@ -95,7 +95,7 @@ class _OfReference(Reader):
         if each.smoothing:
             series = self._smooth(series, each.smoothing * CONTROL_HZ, axis=0, mode="nearest")
         series = series if term.read else _scaled(each, series).astype(np.float32)
-        return np.pad(series, ((0, max(each.ahead)), (0, 0)), "edge") if any(each.ahead) else series
+        return np.concatenate([series, series[[-1] * max(each.ahead)]]) if any(each.ahead) else series
 
     def _table_of(self, reference: Reference) -> Any:
         raise NotImplementedError

@@ -53,7 +53,7 @@ class MotionTerm:
     width: int
     """Of one frame."""
     series: Callable[[Reference], Array]
-    """Gives (T, k), once for an episode."""
+    """Gives (T, k) or (T, ...), once for an episode."""
     read: Callable[[Inputs, Array], Array] | None = None
     """From (N, F, k) rows of the series to (N, F, width). Without it, the rows are the values."""
     needs_odometry: bool = False
@@ -186,17 +186,24 @@ def _motion_base_ori(_: Context, *, heading_only: bool) -> Term:
 def _motion_anchor(context: Context, *, position: bool) -> Term:
     """The reference's anchor link, in the frame of the robot's."""
     kinematics = Kinematics(context.robot)
-    frames_of = partial(kinematics.frames, kinematics.body_id(context.spec.anchor))
+    anchor = kinematics.body_id(context.spec.anchor)
+    frames_of, anchor_from_world = partial(kinematics.frames, anchor), kinematics.data.xmat[anchor].reshape(3, 3).T
 
     def series(reference: Reference) -> Array:
         origin, rotation = frames_of(kinematics.qpos_of(reference.joint_pos, reference.root_pose))
-        return origin if position else rotation[..., :2].reshape(-1, 6)
+        return origin if position else rotation[..., :2]
 
-    def read(now: Inputs, rows: Array) -> Array:
+    def offset(now: Inputs, rows: Array) -> Array:
         origin, rotation = frames_of(now.qpos)
-        return (rows - origin[:, None]) @ rotation if position else _two_columns(rotation.swapaxes(1, 2), rows)
+        return (rows - origin[:, None]) @ rotation
 
-    return MotionTerm(3 if position else 6, series, read, needs_odometry=position)
+    def turn(now: Inputs, rows: Array) -> Array:
+        for robot in range(len(rows)):  # In place, and row-wise as in `_two_columns`.
+            kinematics.pose(now.qpos[robot])
+            rows[robot] = anchor_from_world @ rows[robot]
+        return rows.reshape(len(rows), -1, 6)
+
+    return MotionTerm(3, series, offset, needs_odometry=True) if position else MotionTerm(6, series, turn)
 
 
 def _three_points(context: Context, part: slice) -> Term:
