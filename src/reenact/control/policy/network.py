@@ -75,10 +75,12 @@ class BoundNetwork:
         """`example` is the output for one row."""
         self._session, self._name, self._others, self._output, self._example = session, name, others, output, example
         self._rows: Rows | None = None
+        self._is_on_gpu = _CUDA in session.get_providers()
 
     def __call__(self, rows: Rows) -> Array:
         """(N, outputs), in a new array. It is float64, as arithmetic on mixed types is slow."""
-        if rows is not self._rows:
+        # On a GPU, binding an input copies it there once, so it must be bound anew for each call.
+        if rows is not self._rows or self._is_on_gpu:
             self._bind(rows)
         self._session.run_with_iobinding(self._binding)
         return self._result.astype(np.float64)
