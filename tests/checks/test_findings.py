@@ -17,8 +17,8 @@ LINKS = ("hip_roll", "knee", "ankle_roll", "shoulder_roll", "elbow", "wrist_yaw"
 FOURTEEN = ["pelvis", "torso_link", *(f"{side}_{link}_link" for side in ("left", "right") for link in LINKS)]
 
 
-def checked(robot, reference, qpos, **settings):
-    played = Run(robot=robot, reference=reference, layout=robot.layout, qpos=qpos, tracked=None, kinematic=False)
+def checked(robot, reference, qpos, tracked=None, **settings):
+    played = Run(robot=robot, reference=reference, layout=robot.layout, qpos=qpos, tracked=tracked, kinematic=False)
     return check_run(Outcome(episode=0, ticks=len(qpos)), played, CheckSettings(**settings), [])
 
 
@@ -72,6 +72,15 @@ def test_a_twisted_wrist_is_found_although_no_link_moves(g1):
     qpos[50:, 7 + g1.index(["left_wrist_yaw_joint"])] = 1.2
     [finding] = checked(g1, reference, qpos).findings
     assert (finding.kind, finding.subject, finding.value, finding.unit) == ("pose", "left_wrist_yaw_joint", 1.2, "rad")
+
+
+def test_what_the_motion_does_with_a_joint_that_the_controller_ignores_is_missed(g1):
+    reference, qpos = standing(g1)
+    qpos[:, 7 + g1.index(["left_ankle_pitch_joint"])] += 0.3
+    reference.joint_pos[:, g1.index(["waist_yaw_joint"])[0]] = 0.45 * np.sin(np.arange(len(qpos)) / 20)
+    assert not checked(g1, reference, qpos).findings
+    [finding] = checked(g1, reference, qpos, tracked=g1.group("arms")).findings
+    assert (finding.kind, finding.subject, finding.value) == ("pose", "waist_yaw_joint", pytest.approx(0.45, abs=1e-3))
 
 
 def test_each_joint_has_its_own_peak_and_its_own_times(g1):

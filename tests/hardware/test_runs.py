@@ -71,6 +71,7 @@ def test_findings_are_refused_until_they_are_accepted_by_name(lab):
     assert [finding["kind"] for finding in report_of(drifted)["findings"]] == ["drift"]
     assert refusals(lab, drifted) == refusals(lab, drifted, "--accept", "pose") == ["drift"]
     assert refusals(lab, drifted, "--accept", "pose,drift") == []
+    assert "its own --max-drift-m 0.001" in command("robot", drifted, "--rig", lab.rig, env=lab.env).stdout
     result = command("robot", drifted, "--rig", lab.rig, "--accept", "fall", env=lab.env)
     assert result.returncode == 2 and "Valid: drift" in result.stderr
 

@@ -22,7 +22,7 @@ def test_each_episode_passes_or_is_given_its_reason(tmp_path):
     (motions / "0002.csv").write_text(header + "".join(f"{n / 50},{n / 999 + (n > 20)}\n" for n in range(50)))
     (motions / "0003.csv").write_text(header + "0,0\n0.02,nan\n")
     summary = succeed("audit", motions, "--out", tmp_path / "audit").stdout
-    assert [row["reasons"] for row in rows_of(tmp_path / "audit")] == ["", "limits", "speed", "data", ""]
+    assert [row["reasons"] for row in rows_of(tmp_path / "audit")] == ["", "pose; limits", "speed", "data", ""]
     assert "g1: 2 of 5 pass: --episode 0,4" in summary
 
 

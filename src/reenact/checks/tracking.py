@@ -37,7 +37,7 @@ def tracking_figures(run: Run, links: LinkErrors | None) -> dict[str, Any]:
     if len(joints := judged_joints(run.reference, run.tracked)):
         error = sum(map(run.joint_error, joints), np.zeros(len(run.qpos))) / len(joints)
         figures |= {"joint_error_mean_rad": float(error.mean()), "joint_error_worst_frame_rad": float(error.max())}
-        figures["joints"] = len(joints)
+        figures |= {"joints": len(joints), "joints_driven": len(run.reference.driven)}
     if links:
         figures["drift_max_m"] = float(_drift(run).max())
         figures |= {"mpjpe_global_mm": 1000 * links.mpjpe_global, "mpjpe_local_mm": 1000 * links.mpjpe_local}
@@ -61,12 +61,18 @@ def check_joint_poses(run: Run) -> Iterator[Finding]:
     """Of every joint that the episode drives. Fingers are left out, because what they grasp stops them."""
     robot, text = run.robot, "is {} from the reference's pose"
     fingers = {*robot.group("fingers"), *(name for arm in robot.config.arms.values() for name in arm.gripper)}
-    hinge_limit = MAX_BALANCING_JOINT_ERROR_RAD if run.reference.whole_body else MAX_JOINT_ERROR_RAD
     for joint, name in enumerate(robot.joint_names):
         if name in run.reference.driven and name not in fingers:
-            limit, unit = (MAX_SLIDE_ERROR_M, "m") if run.slides[joint] else (hinge_limit, "rad")
+            limit, unit = (MAX_SLIDE_ERROR_M, "m") if run.slides[joint] else (_hinge_limit(run, joint), "rad")
             error = run.joint_error(joint)
             yield from past_limit(FindingKind.POSE, name, text, error, run.time, limit, unit, LASTING_SECONDS)
+
+
+def _hinge_limit(run: Run, joint: int) -> float:
+    """A joint that the controller ignores may rest elsewhere, but what the motion does with it is missed."""
+    is_ignored = run.tracked is not None and run.robot.joint_names[joint] not in run.tracked
+    is_missed = is_ignored and np.ptp(run.reference.joint_pos[:, joint]) > 2 * MAX_JOINT_ERROR_RAD
+    return MAX_BALANCING_JOINT_ERROR_RAD if run.reference.whole_body and not is_missed else MAX_JOINT_ERROR_RAD
 
 
 def tool_targets(run: Run) -> dict[str, Array]:

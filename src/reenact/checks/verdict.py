@@ -60,7 +60,7 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, of_data: Sequ
     )
 
 
-def _rank(finding: Finding) -> tuple[int, float]:
-    """Within a tier, by how many times its limit a value is."""
+def _rank(finding: Finding) -> tuple[int, bool, float]:
+    """Within a tier, places and links come before single joints, and then by how many times its limit a value is."""
     tier = next((number for number, kinds in enumerate(_TIERS) if finding.kind in kinds), len(_TIERS))
-    return tier, -(finding.value or 0) / (finding.limit or 1)
+    return tier, finding.unit == "rad", -(finding.value or 0) / (finding.limit or 1)

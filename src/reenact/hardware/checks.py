@@ -18,6 +18,7 @@ from reenact.pipeline.verify import MismatchError, verify
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot, robot_for
 from reenact.settings import ReplaySettings, RetargetSettings
+from reenact.settings.checks import CheckSettings
 from reenact.settings.hardware import RobotSettings
 from reenact.trace import Trace
 
@@ -113,7 +114,11 @@ class Rehearsal:
         """A check for each kind of finding. A failure is refused by `_physics`, and cannot be accepted."""
         outcome = outcome_of(self.trace, self.robot, self.replay, self.reference)
         if outcome.verdict == "faithful":
-            yield Check("verdict", True, "faithful")
+            unchecked = "" if FindingKind.TIMESTAMP_GAPS in outcome.checks else "; the source's data was not checked"
+            yield Check("verdict", True, f"faithful{unchecked}")
+        if own := self.replay.values(CheckSettings).items() - CheckSettings().values().items():
+            flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in sorted(own))
+            yield Check("thresholds", True, f"the rehearsal was judged by its own {flags}")
         for kind in dict.fromkeys(finding.kind for finding in outcome.findings if not finding.is_failure):
             worst, *others = (finding for finding in outcome.findings if finding.kind == kind)
             text = worst.details + (f", and {len(others)} more" if others else "")

@@ -84,4 +84,6 @@ def summarise(folder: Path) -> str:
             line += f", MPJPE {tracking['mpjpe_global_mm']:.0f} mm global and {tracking['mpjpe_local_mm']:.0f} mm local"
         if "joint_error_mean_rad" in tracking:
             line += f", mean joint error {tracking['joint_error_mean_rad']:.3f} rad"
+            if tracking["joints"] < tracking.get("joints_driven", 0):
+                line += f" over the {tracking['joints']} of {tracking['joints_driven']} joints that it follows"
     return "\n  ".join([line + ".", *(str(path) for path in sorted(folder.glob("[!.]*")))])

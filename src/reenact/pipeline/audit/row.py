@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from reenact.checks import check_recording
 from reenact.checks.tracking import mean_joint_error
-from reenact.data import Array, Reference, State
+from reenact.data import Array, Finding, Reference, State
 from reenact.errors import InputError
 from reenact.pipeline.audit.reasons import Reason
 from reenact.pipeline.batch import Job
@@ -70,9 +71,7 @@ class Auditor:
         findings += [Reason.of(each, advisory=True) for each in outcome.advisories]
 
         measure, curve, states = _measure(reference, trace)
-        worst = states[int(curve.argmax())]
-        if outcome.findings:
-            worst = min(states, key=lambda state: abs(state.time - outcome.findings[0].worst_time))
+        worst = states[-1] if outcome.failure else states[_worst_place(curve, states, outcome.findings)]
         return Row(
             robot=name,
             episode=index,
@@ -102,6 +101,14 @@ def _measure(reference: Reference, trace: Trace) -> tuple[str, Array, list[State
     if off is None:
         return "joint speed, rad/s", np.abs(reference.joint_vel[frames]).max(axis=1), states
     return "joint error, rad", off, states
+
+
+def _worst_place(curve: Array, states: list[State], findings: Iterable[Finding]) -> int:
+    """Where the curve is highest, among the moments that the episode was flagged for if there are any."""
+    time, flagged = np.array([state.time for state in states]), np.zeros(len(curve), bool)
+    for start, end in (span for finding in findings for span in finding.ranges):
+        flagged |= (time >= start) & (time <= end)
+    return int(np.where(flagged | ~flagged.any(), curve, -np.inf).argmax())
 
 
 def _thumbnail(trace: Trace, worst: State) -> bytes:
