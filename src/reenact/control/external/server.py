@@ -140,11 +140,10 @@ class Server:
         for side, targets in self._hands.items():
             if data := self._link.newest(f"rt/dex3/{side}/state"):
                 self._fingers[side] = codec.decode_hand_state(data)[:, 0]
-            targets = targets.reshape(7)
-            hand = np.c_[
-                within_lead(targets, self._fingers.get(side, targets)), np.zeros((7, 2)), np.tile(_HAND_GAINS, (7, 1))
-            ]
-            self._link.send(f"rt/dex3/{side}/cmd", codec.encode_hand_command(hand))
+            if side in self._fingers:
+                targets = within_lead(targets.reshape(7), self._fingers[side])
+                hand = np.c_[targets, np.zeros((7, 2)), np.tile(_HAND_GAINS, (7, 1))]
+                self._link.send(f"rt/dex3/{side}/cmd", codec.encode_hand_command(hand))
 
 
 def state_from_motors(robot: Any, low: codec.LowState, tick: int = 0, step: int = 0, seconds: float = 0.0) -> State:
