@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import reenact
 from reenact.robots import load_robot
+from reenact.ros import isolation
 from support.graph import Graph
 
 settings.register_profile(
@@ -37,6 +38,15 @@ def dance(tmp_path_factory):
     """The episode folder of eight seconds of the dance under `tracker`. Tests copy it before they change it."""
     [folder] = reenact.replay("sample:dance", controller="tracker", duration=8, out=tmp_path_factory.mktemp("dance"))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _free_domains_again():
+    """A process keeps its ROS domains until it ends, and there are fewer of them than tests."""
+    held = len(isolation._claims)
+    yield
+    while len(isolation._claims) > held:
+        isolation._claims.pop().close()
 
 
 @pytest.fixture

@@ -68,7 +68,7 @@ def test_foxglove_gets_decodable_messages_and_the_meshes_and_rviz_its_topics(gra
     frames = {transform.child_frame_id for transform in heard["/tf"].transforms}
     assert frames | {"world"} == {link.get("name") for link in urdf.iter("link")}
     assert heard["/reference/paths"].markers[0].ns == "base"
-    listed = graph.ros2("topic", "list", "-t")
+    listed = graph.ros2("topic", "list", "--no-daemon", "--spin-time", "3", "-t")
     assert all(f"{name} [{kind}]" in listed for name, kind in rviz_topics().items()), listed
 
 
