@@ -35,11 +35,10 @@ def test_the_tracker_stands_whichever_way_it_faces(g1):
     assert outcome.success and np.linalg.norm(states[-1].root_pose[:2]) < 0.1
 
 
-def test_a_tracker_with_only_names_and_gains_in_its_metadata_acts_alike(g1, tmp_path):
-    bare = with_metadata(g1.policy("tracker"), tmp_path / "bare.onnx", lambda data: data.pop("experiment_config"))
-    full, _ = run(g1, resting(g1, 0.5), controller="tracker")
-    plain, _ = run(g1, resting(g1, 0.5), controller="tracker", policy=bare)
-    assert np.allclose(full[-1].qpos, plain[-1].qpos, atol=1e-4)
+def test_holosomas_older_tracker_with_only_names_and_gains_plays_its_own_clip(g1, tmp_path):
+    [folder] = reenact.replay(g1.policy("tracker").with_name("fastsac_g1_29dof_dancing.onnx"), duration=8, out=tmp_path)
+    report = report_of(folder)
+    assert report["success"] and report["tracking"]["mpjpe_local_mm"] < 40
 
 
 def test_an_observation_term_that_we_cannot_fill_is_named(g1, tmp_path):

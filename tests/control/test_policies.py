@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reenact
+from reenact.control.legs import Legs
 from reenact.control.policy import Block, Policy, TermSpec
 from reenact.control.policy.formats import load_spec, walking_policy
 from reenact.control.policy.inputs import Inputs
@@ -116,6 +117,40 @@ def test_the_gait_phase_runs_on_while_the_robot_stands(g1, tmp_path, motors, whi
         policy.walk(state.qpos[None], state.qvel[None], np.array([[0.5 * moves, 0, 0]]))
         angle, size = math.tau * state.time / 0.8, moves or while_standing
         assert policy.observation.rows[0] == pytest.approx([size * math.sin(angle), size * math.cos(angle)], abs=1e-6)
+
+
+def test_the_phase_of_an_export_takes_the_usual_period_unless_a_spec_lies_beside_it(g1, tmp_path):
+    path = write_export(tmp_path / "a.onnx", g1, inputs=2, observation_names="phase", anchor_body_name=None)
+    path.with_suffix(".yaml").write_text("observations: those of some other program")
+    usual = load_spec(path, g1)
+    assert (usual.gait_period, usual.stand_below) == (0.6, 0.1) and "taken as 0.6 s" in usual.notes[-1]
+    path.with_suffix(".yaml").write_text('observation: {gait_phase: 1}\ngains: {"*": [40, 2]}\ngait_period: 0.9')
+    assert load_spec(path, g1).gait_period == 0.9
+
+
+def test_a_network_that_holds_its_clip_is_read_by_its_metadata_beside_a_deploy_file(g1, tmp_path):
+    write_export(write_deploy(tmp_path, {"base_ang_vel": term()}, 3) / "exported/policy.onnx", g1)
+    assert Policy(load_spec(tmp_path, g1), g1).spec.joints.kp.tolist() == list(range(50, 79))
+
+
+def test_on_the_legs_alone_a_walking_policy_sees_its_arms_in_their_default_pose(g1, tmp_path):
+    legs = Legs(g1, str(write_deploy(tmp_path, {"joint_pos_rel": term()}, 29, range(29))))
+    for state in moving(g1, 0)[1][:3]:
+        legs.step(state.qpos[None], state.qvel[None], np.zeros((1, 3)))
+    assert legs.policy.observation.rows[0, :15].all() and not legs.policy.observation.rows[0, 15:].any()
+
+
+def test_23_unnamed_joints_in_a_policys_folder_are_not_taken_for_gmts(tmp_path):
+    folder = write_deploy(tmp_path / "policy", MIMIC, 124, UNITREE_23)
+    np.savetxt(folder / "params/motion.csv", np.tile([0, 0, 0.8, 0, 0, 0, 1] + [0] * 23, (9, 1)), delimiter=",")
+    for dataset in (folder, folder / "params/motion.csv"):
+        with pytest.raises(InputError, match="Unitree's 23-joint G1.*names"):
+            reenact.replay(dataset, out=tmp_path / "out")
+
+
+def test_a_controller_without_a_policy_says_that_it_leaves_one_unused(tmp_path):
+    [folder] = reenact.replay("sample:box_lift", controller="kinematic", policy="a.onnx", duration=0.2, out=tmp_path)
+    assert "--policy is not used: kinematic runs none." in report_of(folder)["notes"]
 
 
 def test_a_policy_may_drive_and_see_only_some_joints_within_limits(g1, tmp_path):

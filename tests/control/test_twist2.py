@@ -70,6 +70,15 @@ def test_auto_takes_it_after_sonic_and_the_graph_gives_the_same_bits_and_finding
     assert f"Episode 0: {alone['verdict']}" in graph.output and reenact.verify(graph.episode) == 200
 
 
+def test_a_run_that_had_to_take_the_one_clip_tracker_goes_on_with_it(tmp_path, monkeypatch):
+    with monkeypatch.context() as offline:
+        offline.setattr("reenact.control.choose.is_available", lambda asset: False)
+        [folder] = reenact.replay("sample:box_lift", duration=0.5, out=tmp_path)
+    before = report_of(folder)
+    assert reenact.replay("sample:box_lift", duration=0.5, out=tmp_path, resume=True) == [folder]
+    assert before["controller"] == "tracker" and report_of(folder) == before
+
+
 def test_another_checkpoint_is_named_with_the_controller(tmp_path):
     with pytest.raises(InputError, match="TWIST2's size: add --controller twist2"):
         reenact.replay("sample:box_lift", policy=WEIGHTS, out=tmp_path)

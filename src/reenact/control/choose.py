@@ -24,6 +24,7 @@ CONTROLLERS = {
     "kinematic": "reenact.control.kinematic:Kinematic",
     "external": "reenact.control.external.controller:External",
 }
+_WITHOUT_POLICY = ("pd", "kinematic", "external")
 # For these controllers, the key of an episode's `meta` that names the policy to use where --policy names none.
 _EPISODES_POLICY = {"tracker": "policy", "sonic": "token_model"}
 
@@ -38,8 +39,9 @@ class _Choice:
 class Controllers:
     """Gives the controller for each episode of a run, and keeps each kind loaded for the next."""
 
-    def __init__(self, robot: Robot, settings: ReplaySettings) -> None:
-        self._robot, self._settings = robot, settings
+    def __init__(self, robot: Robot, settings: ReplaySettings, earlier_tracker: str | None = None) -> None:
+        """`earlier_tracker` is what `auto` took in the run that this one goes on with."""
+        self._robot, self._settings, self._earlier_tracker = robot, settings, earlier_tracker
         self._loaded: dict[str, tuple[str | None, Controller]] = {}
 
     def choose(self, reference: Reference) -> tuple[Controller, ControllerInfo]:
@@ -54,7 +56,10 @@ class Controllers:
         controller = self._load(name, self._settings.policy or reference.meta.get(_EPISODES_POLICY.get(name, "")))
         if describe := getattr(controller, "info_for", None):
             return controller, describe(reference)
-        return controller, getattr(controller, "info", None) or ControllerInfo(name=name)
+        info = getattr(controller, "info", None) or ControllerInfo(name=name)
+        if self._settings.policy and name in _WITHOUT_POLICY:
+            info = dataclasses.replace(info, notes=(*info.notes, f"--policy is not used: {name} runs none."))
+        return controller, info
 
     def _automatic(self, reference: Reference) -> _Choice:
         settings = self._settings
@@ -85,6 +90,8 @@ class Controllers:
     def _best_tracker(self) -> _Choice:
         if not set(MUJOCO_ORDER) <= set(self._robot.joint_names):
             return _Choice("tracker", f"as the episode moves the whole body, and {self._robot.name} is no G1")
+        if earlier := self._earlier_tracker:
+            return _Choice(earlier, "as in the run's finished episodes", "sonic" if earlier == "tracker" else None)
         # Whoever names a device wants SONIC, so its own error is then the answer.
         if self._settings.device != "cpu" or not (no_sonic := self._obstacle("sonic", f"sonic-{DEFAULT}")):
             return _Choice("sonic", "as the episode moves the whole body")

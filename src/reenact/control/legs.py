@@ -11,7 +11,7 @@ from reenact.robots import Robot
 
 
 class Legs:
-    """The policy is shown its arms at rest where it last asked for them. Seeing the real ones, it would fight."""
+    """The policy is shown its arms at rest. Seeing the real ones, it would fight."""
 
     def __init__(self, robot: Robot, policy: str | None, count: int = 1) -> None:
         # Its commands come from `Steering`, which stops only with both feet down.
@@ -22,16 +22,17 @@ class Legs:
         self._actions = [joints.driven.index(name) for name in arms]
         self._qpos, self._qvel = robot.layout.qpos_index[robot.index(arms)], robot.layout.qvel_index[robot.index(arms)]
         self._default = joints.default_of(arms)
-        self._asked = np.tile(self._default, (count, 1))
+        self._shown = np.tile(self._default, (count, 1))
 
     def reset(self, robots: Robots = ALL) -> None:
         self.policy.reset(robots)
-        self._asked[robots] = self._default
+        self._shown[robots] = self._default
 
     def step(self, qpos: Array, qvel: Array, velocity: Array) -> Array:
         """The policy's targets (N, A), for a velocity (N, 3)."""
         qpos, qvel = qpos.copy(), qvel.copy()
-        qpos[:, self._qpos], qvel[:, self._qvel] = self._asked, 0
+        qpos[:, self._qpos], qvel[:, self._qvel] = self._shown, 0
         targets = self.policy.walk(qpos, qvel, velocity)
-        self._asked = targets[:, self._actions]
+        if self.policy.spec.arms_rest_at == "targets":
+            self._shown = targets[:, self._actions]
         return targets

@@ -1,5 +1,7 @@
 """The Unitree G1's joints in the orders that files without names use."""
 
+from pathlib import Path
+
 from reenact.data.g1 import ARMS, LEGS, MUJOCO_ORDER, WAIST
 from reenact.errors import InputError
 
@@ -27,5 +29,10 @@ def assume_joints(source: str, count: int, notes: list[str]) -> tuple[str, ...]:
             "Save the joints' names with it."
         )
     names, meaning = ORDERS[count]
+    if names == GMT_ORDER and Path(source).expanduser().with_name("deploy.yaml").is_file():
+        raise InputError(
+            f"{source} has 23 joints without names. Beside a deploy.yaml they are those of Unitree's 23-joint G1, "
+            "in the SDK's order or in the policy's. Save the joints' names with it."
+        )
     notes.append(f"The file names no joints; taken as {meaning}.")
     return names

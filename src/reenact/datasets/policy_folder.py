@@ -17,7 +17,8 @@ class PolicyFolder(MotionFolder):
         if not any(path.suffix.lower() in _MOTIONS for path in params.iterdir()):
             raise InputError(
                 f"{location.name} holds a policy, and no motion in its params folder. Give a motion, and this folder "
-                "as --policy; or, for a walking policy, use `reenact view --drive --policy`."
+                "as --policy; or its ONNX file, if that holds a clip; or, for a walking policy, use "
+                "`reenact view --drive --policy`."
             )
         super().__init__(Location(f"{location.name.rstrip('/')}/params", params), settings, _MOTIONS)
 

@@ -68,6 +68,8 @@ class TrackerClip(MotionFile):
             if "dof_names" not in metadata:
                 return tuple(metadata["joint_names"].split(",")), metadata["body_names"].split(",")[0], None
             names = tuple(map(str, json.loads(metadata["dof_names"])))
+            if "experiment_config" not in metadata:  # An older export, whose clip is that of the torso.
+                return names, "torso_link", None
             config = json.loads(metadata["experiment_config"])
             motion = config["command"]["setup_terms"]["motion_command"]["params"]["motion_config"]
             simulation = config["simulator"]["config"]["sim"]
@@ -102,7 +104,7 @@ class _Clip:
         if pose is None or "time_step" not in shapes or sum(map(math.prod, shapes.values())) > _MAX_INPUT:
             raise InputError(
                 f"{source} holds no motion: a tracker takes `time_step` and gives `joint_pos`, `joint_vel` and a pose. "
-                "To use it as a controller, pass it as --policy."
+                "Give its folder, if a motion is in params/ there. To use it as a controller, pass it as --policy."
             )
         self.has_policy = len(shapes) > 1
         self.quat_order = _POSE_OUTPUTS[pose]

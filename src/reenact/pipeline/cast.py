@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 class Cast:
     """Nothing is loaded before it is asked for. By then the graph's player has told of any fault, just once."""
 
-    def __init__(self, settings: ReplaySettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: ReplaySettings, earlier_tracker: str | None = None) -> None:
+        self._settings, self._earlier_tracker = settings, earlier_tracker
         self._robots: dict[str, Robot] = {}
         self._controllers: dict[Robot, Controllers] = {}
 
@@ -30,4 +30,5 @@ class Cast:
         from reenact.control import Controllers
 
         robot = self.robot(reference.meta)
-        return self._controllers.setdefault(robot, Controllers(robot, self._settings)).choose(reference)
+        fresh = Controllers(robot, self._settings, self._earlier_tracker)
+        return self._controllers.setdefault(robot, fresh).choose(reference)

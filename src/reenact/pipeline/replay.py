@@ -12,7 +12,7 @@ from reenact.pipeline.diagnostics import after_recording
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.plan import Plan
 from reenact.pipeline.render import finish_filming, render_episode
-from reenact.pipeline.resume import is_finished
+from reenact.pipeline.resume import earlier_tracker, is_finished
 from reenact.pipeline.timing import Pacer, timed
 from reenact.pipeline.verdict import checked_outcome, with_data_findings
 from reenact.progress import Notes, progress_bar, say
@@ -31,7 +31,7 @@ _BAR_TICKS = 10
 class Replayer:
     def __init__(self, plan: Plan, notes: Notes | None = None) -> None:
         self.plan, self._settings, self._notes = plan, plan.settings, notes
-        self.cast = Cast(plan.settings)
+        self.cast = Cast(plan.settings, earlier_tracker(plan.settings))
 
     def play(self, index: int) -> Path:
         began, episode = time.perf_counter(), self.plan.load(index)

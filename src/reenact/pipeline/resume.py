@@ -8,6 +8,7 @@ from typing import Any
 from reenact.errors import InputError
 from reenact.files import remove_stale_drafts
 from reenact.settings import ReplaySettings
+from reenact.settings.batch import ReplayJobSettings
 from reenact.settings.checks import CheckSettings
 from reenact.trace.bag import DATA_FILE, is_being_written
 from reenact.trace.folders import REPORT, TRACE
@@ -23,6 +24,17 @@ def check_same_settings(run: Path, settings: ReplaySettings, *, judges_again: bo
     if report := next(run.glob(f"episode_*/{REPORT}"), None):
         now = settings.deciding() | ({} if judges_again else settings.values(CheckSettings))
         _refuse_changes(report.parent, read_report(report.parent)["settings"], now, _BY_HASH)
+
+
+def earlier_tracker(settings: ReplaySettings) -> str | None:
+    """What `auto` took for want of a better one, if it did. A resumed run keeps to it."""
+    if not (isinstance(settings, ReplayJobSettings) and settings.resume and settings.out):
+        return None
+    if path := next(Path(settings.out).expanduser().glob(f"episode_*/{REPORT}"), None):
+        report = read_report(path.parent)
+        if report["stand_in_for"] or report["controller"] == "twist2":
+            return str(report["controller"])
+    return None
 
 
 def is_finished(folder: Path, header: Header) -> bool:

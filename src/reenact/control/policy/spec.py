@@ -90,6 +90,8 @@ class PolicySpec:
     """The term `gait_phase` is zero while the command's norm is below this."""
     command_limits: Array | None = None
     """(2, 3) the least and the largest forward, left and yaw velocity that a walking policy is given."""
+    arms_rest_at: Literal["default", "targets"] = "default"
+    """Where a walking policy is shown its arms while something else moves them."""
     activation: str = "elu"
     """Of a checkpoint, which does not record it."""
     digests: dict[str, str] = field(default_factory=dict)

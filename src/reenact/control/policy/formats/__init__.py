@@ -1,5 +1,6 @@
 """From the file or folder that a lab exported to its `PolicySpec`. docs/policies.md describes the formats."""
 
+import re
 from pathlib import Path
 
 from reenact.assets import resolve
@@ -29,18 +30,21 @@ def load_spec(path: Path, robot: Robot) -> PolicySpec:
             return read_deploy(path, robot, _network_in(path.parent))
         return read_declared(path, robot)
     network = _network_in(path) if path.is_dir() else path
-    if network.suffix != ".pt":
-        if deploy := _deploy_file_of(network):
-            return read_deploy(deploy, robot, network)
+    beside = network.with_suffix(".yaml")
+    if network.suffix != ".pt" and not _is_spec(beside):
         session = open_network(network)
         metadata, inputs = session.get_modelmeta().custom_metadata_map, session.get_inputs()[0].shape[-1]
+        # Unitree's program feeds no `time_step`, so a deploy.yaml beside such a network is for some other program.
+        has_clip = "observation_names" in metadata and "time_step" in (each.name for each in session.get_inputs())
+        if not has_clip and (deploy := _deploy_file_of(network)):
+            return read_deploy(deploy, robot, network)
         if "dof_names" in metadata:
             return read_holosoma(network, metadata, inputs, robot)
         if "observation_names" in metadata:
             return read_beyondmimic(network, metadata, robot)
-        if inputs == _TWIST2_INPUTS and not network.with_suffix(".yaml").is_file():
+        if inputs == _TWIST2_INPUTS and not beside.is_file():
             raise InputError(f"{network} does not say what it observes. It has TWIST2's size: add --controller twist2.")
-    if (beside := network.with_suffix(".yaml")).is_file():
+    if beside.is_file():
         return read_declared(beside, robot, network)
     raise InputError(
         f"{network} does not say what its policy observes: it has no metadata that reenact knows, and no "
@@ -61,6 +65,11 @@ def walking_policy(
             f"{path} tracks a motion, so it is no walking policy. Give it one: reenact replay MOTION --policy {path}"
         )
     return policy
+
+
+def _is_spec(path: Path) -> bool:
+    """Labs keep other settings under their network's name, too."""
+    return path.is_file() and bool(re.search(rb"(?m)^\W*observation\W*:", path.read_bytes()))
 
 
 def _network_in(folder: Path) -> Path:

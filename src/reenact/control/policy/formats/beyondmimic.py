@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-from reenact.control.policy.formats.values import gains, history_length, per_joint, unique
+from reenact.control.policy.formats.values import MJLAB_STANDS_BELOW, OWN_SPEC, gains, history_length, per_joint, unique
 from reenact.control.policy.spec import Block, JointSpec, PolicySpec, TermSpec
 from reenact.errors import InputError, UnknownNameError
 from reenact.robots import Robot
@@ -21,7 +21,10 @@ _TERMS = {
     "joint_pos": "dof_pos",
     "joint_vel": "dof_vel",
     "actions": "actions",
+    "phase": "gait_phase",
 }
+# Seconds, as in unitree_rl_mjlab, whose term `phase` is. The metadata does not state it.
+_GAIT_PERIOD = 0.6
 
 
 class _Metadata:
@@ -71,7 +74,7 @@ def read_beyondmimic(path: Path, metadata: Mapping[str, str], robot: Robot) -> P
         strict=True,
     ):
         if name not in known:
-            raise UnknownNameError("observation term", name, known, where=str(path))
+            raise UnknownNameError("observation term", name, known, where=str(path), remedy=OWN_SPEC)
         bounds = (min(clip), max(clip)) if any(map(math.isfinite, clip)) else None
         term = TermSpec(known[name], scale if len(scale) > 1 else scale[0], bounds)
         blocks.append(Block.history(term, length=history_length(path, name, length)))
@@ -82,11 +85,18 @@ def read_beyondmimic(path: Path, metadata: Mapping[str, str], robot: Robot) -> P
         kd=gains(path, "joint_damping", file.numbers("joint_damping"), len(names)),
         action_scale=per_joint(path, "action_scale", file.numbers("action_scale"), len(names)),
     )
+    notes = [f"Policy: {path.name}, an export of {'mjlab' if is_mjlab else 'BeyondMimic'}, on the model's motors."]
+    if "phase" in file.words("observation_names"):
+        notes.append(
+            f"It states no gait period; taken as {_GAIT_PERIOD} s, as is usual (a spec YAML can give another)."
+        )
     return PolicySpec(
         network=path,
         source=str(path),
         joints=joints,
         observation=tuple(blocks),
         anchor=metadata.get("anchor_body_name") or metadata.get("reference_body") or "torso_link",
-        notes=(f"Policy: {path.name}, an export of {'mjlab' if is_mjlab else 'BeyondMimic'}, on the model's motors.",),
+        gait_period=_GAIT_PERIOD,
+        stand_below=MJLAB_STANDS_BELOW,
+        notes=tuple(notes),
     )

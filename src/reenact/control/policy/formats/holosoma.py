@@ -75,6 +75,7 @@ def read_holosoma(path: Path, metadata: Mapping[str, str], inputs: object, robot
             for name, term in sorted(terms.items())
         ),
         history_start="zeros",
+        arms_rest_at="targets",
         anchor=(anchors or ["torso_link"])[0],
         gait_period=file.trained_with("command.setup_terms.locomotion_gait.params.gait_period", float) or 1.0,
     )
@@ -91,6 +92,8 @@ def _joints(path: Path, file: _Metadata, names: tuple[str, ...], robot: Robot, *
     actuation = Actuation(effort_limit=by_name("dof_effort_limit_list"), armature=by_name("dof_armature_list"))
     if (stated := file.get("action_scale", object)) is not None:
         scale = per_joint(path, "action_scale", stated, len(names))
+    elif tracks and not file.trained_with("robot", object):
+        scale = np.ones(len(names))  # As Holosoma's runner gave the trackers of that time.
     else:
         scale = np.full(len(names), file.trained_with("robot.control.action_scale", float) or 0.25)
         by_effort = file.trained_with("robot.control.action_scales_by_effort_limit_over_p_gain", bool)

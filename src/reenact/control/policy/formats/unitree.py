@@ -7,7 +7,14 @@ import msgspec
 import numpy as np
 
 from reenact.config import convert_config, read_yaml
-from reenact.control.policy.formats.values import check_rate, gains, history_length, per_joint
+from reenact.control.policy.formats.values import (
+    MJLAB_STANDS_BELOW,
+    OWN_SPEC,
+    check_rate,
+    gains,
+    history_length,
+    per_joint,
+)
 from reenact.control.policy.spec import Block, JointSpec, PolicySpec, TermSpec
 from reenact.data import Array
 from reenact.data.g1 import MUJOCO_ORDER, UNITREE_23, WAIST
@@ -37,8 +44,6 @@ _TERMS = {
 _ACTION = "JointPositionAction"
 # kp and kd for the waist joints that a 23-joint G1 has bolted. They are those with which Unitree stands a G1 up.
 _LOCKED_WAIST = (200.0, 5.0)
-# unitree_rl_mjlab trains with no gait phase below this command.
-_MJLAB_STANDS_BELOW = 0.1
 
 type Range = tuple[float, float]
 
@@ -99,7 +104,7 @@ def read_deploy(path: Path, robot: Robot, network: Path) -> PolicySpec:
     blocks, period = [], 1.0
     for name, content in terms.items():
         if name not in known:
-            raise UnknownNameError("observation term", name, known, where=str(path))
+            raise UnknownNameError("observation term", name, known, where=str(path), remedy=OWN_SPEC)
         term = convert_config(content, _Term, f"{path}, term {name}")
         parameters = term.params or _Parameters()
         if name == "gait_phase":
@@ -124,7 +129,7 @@ def read_deploy(path: Path, robot: Robot, network: Path) -> PolicySpec:
         joints=_joints(path, file, names),
         observation=tuple(blocks),
         gait_period=period,
-        stand_below=_MJLAB_STANDS_BELOW * is_mjlab,
+        stand_below=MJLAB_STANDS_BELOW * is_mjlab,
         command_limits=limits,
         digests={path.name: sha256_of(path)},
         notes=tuple(notes),
