@@ -17,7 +17,7 @@ import psutil
 
 from reenact.assets import resolve
 from reenact.data import State
-from reenact.render import Filming
+from reenact.render import RenderSession
 from reenact.render.describe import Poser
 from reenact.render.preview import Preview
 from reenact.robots import load_robot
@@ -72,17 +72,17 @@ def compare() -> float:
     return fast / slow
 
 
-def film() -> float:
+def draw_trace() -> float:
     scene, poses = load()
     layout, memory = layout_of(scene.physics_model(), scene.base), {}
-    with tempfile.TemporaryDirectory() as out, Filming(scene, [], RenderSettings(), Path(out)) as filming:
+    with tempfile.TemporaryDirectory() as out, RenderSession(scene, [], RenderSettings(), Path(out)) as session:
         start = time.perf_counter()
         for tick in range(1000):
             qpos, qvel = poses[tick % len(poses)], np.zeros(layout.nv)
-            filming.add(State(episode=0, tick=tick, step=4 * tick, time=tick / 50, qpos=qpos, qvel=qvel, layout=layout))
+            session.add(State(episode=0, tick=tick, step=4 * tick, time=tick / 50, qpos=qpos, qvel=qvel, layout=layout))
             if tick in (99, 999):
                 memory[tick] = psutil.Process().memory_info().rss / 1e6
-        filming.finish(failed=False, provenance={})
+        session.finish(failed=False, provenance={})
     print(f"{len(scene.cameras)} cameras x 500 frames to MP4: {time.perf_counter() - start:.1f} s")
     print(f"memory: {memory[99]:.0f} MB after 50 frames, {memory[999]:.0f} MB after 500 (limit {MOST_MB})", flush=True)
     return memory[999]
@@ -91,5 +91,5 @@ def film() -> float:
 if __name__ == "__main__":
     # In a process of its own, so that the stock renderer's memory is not counted.
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        megabytes = pool.apply(film)
+        megabytes = pool.apply(draw_trace)
     sys.exit(0 if compare() >= TARGET and megabytes < MOST_MB else 1)

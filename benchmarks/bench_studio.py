@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 from harness import run, show
 
-from reenact.render import Filming
+from reenact.render import RenderSession
 from reenact.render.describe import Poser
 from reenact.render.description import Description, Frame, Image
+from reenact.render.studio.mitsuba_scene import MitsubaScene
 from reenact.render.studio.studio import PATH, Studio, develop
 from reenact.render.studio.variant import mitsuba
-from reenact.render.studio.world import World
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
 
@@ -27,7 +27,7 @@ SIZE = (640, 360)
 
 
 def plain(description: Description, frame: Frame, samples: int, seed: int) -> Image:
-    mi, world = mitsuba(), World(description)
+    mi, world = mitsuba(), MitsubaScene(description)
     sensor = world.sensor(frame.views["follow"], SIZE, {"type": "independent", "sample_count": samples})
     return develop(np.array(mi.render(world.build(frame), sensor=sensor, integrator=mi.load_dict(PATH), seed=seed)))
 
@@ -55,11 +55,13 @@ def speed(trace: Trace, kept: Path) -> None:
 
 def memory(trace: Trace, out: Path) -> None:
     settings, peaks = RenderSettings(renderer="studio", camera="follow", size="64x36", quality="draft"), []
-    with Filming(trace.header.scene, trace.asset_folders, settings, out, seconds=trace.contents.seconds) as filming:
+    with RenderSession(
+        trace.header.scene, trace.asset_folders, settings, out, seconds=trace.contents.seconds
+    ) as session:
         for state in trace.states():
-            if filming.add(state):
+            if session.add(state):
                 peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
-        filming.finish(failed=False, provenance={})
+        session.finish(failed=False, provenance={})
     figure = f"{peaks[19]:.0f} MB, {peaks[-1]:.0f} MB"
     show(f"peak memory after 20 and {len(peaks)} small frames", figure, "flat", peaks[-1] < 1.05 * peaks[19])
 

@@ -19,7 +19,7 @@ _HOMES = {
     "Teleport": "reenact.data",
     "Trace": "reenact.trace",
     "replay": "reenact.pipeline.api",
-    "verify": "reenact.pipeline.verify",
+    "verify": "reenact.pipeline.analysis.verify",
 }
 __all__ = list(_HOMES)
 

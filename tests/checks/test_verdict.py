@@ -7,11 +7,11 @@ import pytest
 
 import reenact
 from reenact.paths import share_dir
-from reenact.pipeline.verdict import outcome_of
+from reenact.pipeline.replay.verdict import outcome_of
 from reenact.settings import ReplaySettings
 from reenact.settings.view import ViewSettings
 from reenact.trace.report import summarise
-from reenact.viewer.library import open_library
+from reenact.viewer.episodes import open_episodes
 from reenact.viewer.playback import Playback
 from support.commands import report_of, succeed, wait_until
 from support.models import pendulum
@@ -35,7 +35,7 @@ def audited(*arguments, out):
 
 
 def hud_of(folder):
-    playback = Playback(open_library(str(folder), ViewSettings(), folder))
+    playback = Playback(open_episodes(str(folder), ViewSettings(), folder))
     wait_until(lambda: playback.advance(0).right["result"] != "reading…")
     return playback.advance(0).right["result"]
 

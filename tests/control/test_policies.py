@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reenact
-from reenact.control.legs import Legs
+from reenact.control.legs import LegPolicy
 from reenact.control.policy import Block, Policy, TermSpec
 from reenact.control.policy.formats import load_spec, walking_policy
 from reenact.control.policy.inputs import Inputs
@@ -134,7 +134,7 @@ def test_a_network_that_holds_its_clip_is_read_by_its_metadata_beside_a_deploy_f
 
 
 def test_on_the_legs_alone_a_walking_policy_sees_its_arms_in_their_default_pose(g1, tmp_path):
-    legs = Legs(g1, str(write_deploy(tmp_path, {"joint_pos_rel": term()}, 29, range(29))))
+    legs = LegPolicy(g1, str(write_deploy(tmp_path, {"joint_pos_rel": term()}, 29, range(29))))
     for state in moving(g1, 0)[1][:3]:
         legs.step(state.qpos[None], state.qvel[None], np.zeros((1, 3)))
     assert legs.policy.observation.rows[0, :15].all() and not legs.policy.observation.rows[0, 15:].any()

@@ -14,8 +14,8 @@ from scipy.spatial.transform import Rotation
 import reenact
 from reenact.assets.store import is_available
 from reenact.control.sonic.batch import SonicBatch
-from reenact.control.sonic.body import sonic_body
 from reenact.control.sonic.controller import Sonic
+from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.model import SonicModel
 from reenact.control.sonic.rebatch import batched_folder
 from reenact.control.sonic.weights import CONFIG
@@ -105,7 +105,7 @@ def test_the_decoder_sees_the_past_oldest_first_padded_as_nvidia_pads_it(g1, wei
 
 
 def test_gains_and_scales_are_the_published_ones():
-    body = sonic_body()
+    body = sonic_joints()
     published = {  # kp, kd, action scale, effort
         "left_hip_pitch_joint": (99.0984, 6.3088, 0.35066, 139),
         "waist_yaw_joint": (40.1792, 2.5579, 0.54755, 88),
@@ -129,7 +129,7 @@ def test_the_decoders_input_and_targets_equal_lerobots(g1, weights, monkeypatch)
     loop = importlib.import_module("lerobot.controllers.unitree_g1.sonic_whole_body")
     sonic = Sonic(g1, ReplaySettings(policy=str(weights["v1_1"])))
     inputs, scale = [], np.empty(29)
-    scale[ISAAC] = sonic_body().action_scale
+    scale[ISAAC] = sonic_joints().action_scale
 
     def decode(_, feed):
         inputs.append(feed["obs_dict"][0])

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from reenact.datasets import Location, describe_dataset, open_dataset
-from reenact.datasets.lerobot.store import Store
+from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 from support.datasets import ARM_NAMES, arm_state, load, write_lerobot
@@ -51,7 +51,7 @@ def test_the_real_g1_dataset_has_its_published_size_and_values(samples):
 
 def test_the_store_gives_any_column_and_a_tools_own_metadata(samples):
     root = samples / "handumi_derived"
-    store = Store(Location("handumi", root), DatasetSettings())
+    store = LeRobotStore(Location("handumi", root), DatasetSettings())
     rows = pq.read_table(root / "data/chunk-000/file-000.parquet", filters=[("episode_index", "=", 3)])
     recording = store.read(3, ["action", "index"])
     assert_array_equal(recording.columns["action"], rows["action"].to_pylist())

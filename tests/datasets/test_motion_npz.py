@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from reenact.assets import resolve
-from reenact.datasets.location import SAMPLES
+from reenact.datasets.locate import SAMPLES
 from reenact.errors import InputError
 from support.datasets import G1_JOINTS, load, sway
 

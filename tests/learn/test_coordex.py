@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from reenact.errors import InputError
-from reenact.pipeline.verify import verify
+from reenact.pipeline.analysis.verify import verify
 from support.clips import write_clip
 from support.commands import succeed
 

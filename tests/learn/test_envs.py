@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from reenact.control.legs import Legs
+from reenact.control.legs import LegPolicy
 from reenact.errors import InputError
 from reenact.learn import SONIC_MANIP, TABLE_OBJECT
 from reenact.learn.evaluate import evaluate
 from reenact.learn.lift import Lift
 from reenact.learn.scripted import ScriptedGrasp
-from reenact.pipeline.verify import verify
+from reenact.pipeline.analysis.verify import verify
 from reenact.trace import Trace
 from support.clips import write_can
 from support.sonic import write_sonic
@@ -55,7 +55,11 @@ def test_the_vector_form_gives_the_same_bits_on_any_threads_and_resets_on_the_ne
 
 
 def test_the_batched_legs_act_as_the_single_walker_does(g1):
-    singles, batch, random = [Legs(g1, None), Legs(g1, None)], Legs(g1, None, 2), np.random.default_rng(0)
+    singles, batch, random = (
+        [LegPolicy(g1, None), LegPolicy(g1, None)],
+        LegPolicy(g1, None, 2),
+        np.random.default_rng(0),
+    )
     for _ in range(3):
         qpos = np.c_[np.tile([0, 0, 1, np.cos(0.1), np.sin(0.1), 0, 0], (2, 1)), random.normal(0, 0.1, (2, 29))]
         qvel, velocity = random.normal(0, 1, (2, 35)), np.array([[0, 0, 0], [0.5, 0, 0]])

@@ -5,7 +5,7 @@ import onnxruntime
 import pytest
 import trimesh
 
-from reenact.pipeline.verify import verify
+from reenact.pipeline.analysis.verify import verify
 from support.clips import write_clip
 from support.commands import assert_refused, reenact, succeed
 

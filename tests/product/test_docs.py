@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from reenact.cli.main import build_parser, spelt_out
+from reenact.cli.main import build_parser, with_default_action
 from reenact.ros.isolation import free_domain
 from support.datasets import sway, write_csv
 from support.handumi import write_recording
@@ -46,7 +46,7 @@ def test_every_command_is_one_that_the_command_line_takes():
     commands = re.findall(r"^reenact (?!ros2)(.*?)&?$", "\n".join(code).replace("\\\n", ""), re.MULTILINE)
     parser = build_parser()
     assert len(commands) > 30
-    assert all(parser.parse_args(spelt_out(shlex.split(command, comments=True))).run for command in commands)
+    assert all(parser.parse_args(with_default_action(shlex.split(command, comments=True))).run for command in commands)
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from reenact import Trace, verify
-from reenact.pipeline.verify import MismatchError
+from reenact.pipeline.analysis.verify import MismatchError
 from support.bags import rewrite, video_frames
 from support.commands import report_of, succeed
 

@@ -9,7 +9,7 @@ from PIL import Image
 from reenact.data import Layout, Reference
 from reenact.errors import InputError, ReenactError
 from reenact.files import sha256_of
-from reenact.render import Filming, check_render
+from reenact.render import RenderSession, check_render
 from reenact.render.approach import with_approach
 from reenact.render.describe import Poser
 from reenact.render.description import Material
@@ -176,8 +176,8 @@ def test_target_and_achieved_paths_are_tubes_of_two_colours(tmp_path, plain):
 
     paths = reference(tracks={"target/left": line(0.55), "achieved/left": line(0.45)})
     settings = RenderSettings(camera="side", size="320x240", plain=plain)
-    with Filming(BALL, [], settings, tmp_path, reference=paths) as filming:
-        rgb = filming.add(state(0))["side"].rgb.astype(int)
+    with RenderSession(BALL, [], settings, tmp_path, reference=paths) as session:
+        rgb = session.add(state(0))["side"].rgb.astype(int)
     offset = round(0.25 * 120 / np.tan(np.radians(22.5)))
     (red, _, blue), (other_red, _, other_blue) = rgb[120 - offset, 160], rgb[119 + offset, 160]
     assert (red > blue + 80, other_blue > other_red + 80) == (not plain, not plain)
@@ -188,8 +188,8 @@ def test_the_approach_comes_before_the_first_state_and_is_marked_in_the_provenan
     states = [dataclasses.replace(state(tick, [0.3]), layout=layout) for tick in range(2)]
     shown = list(with_approach(states, reference(meta={"approach_qpos": [[0.1], [0.2]]})))
     assert [(each.time, each.qpos[0]) for each in shown] == [(-0.04, 0.1), (-0.02, 0.2), (0, 0.3), (0.02, 0.3)]
-    with Filming(BALL, [], RenderSettings(size="64x36"), tmp_path, seconds=0.02) as filming:
+    with RenderSession(BALL, [], RenderSettings(size="64x36"), tmp_path, seconds=0.02) as session:
         for each in shown:
-            filming.add(each)
-        provenance = filming.finish(failed=False, provenance={})[-1]
+            session.add(each)
+        provenance = session.finish(failed=False, provenance={})[-1]
     assert json.loads(provenance.read_text())["frames"]["ticks"] == [-2, 0]

@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 
 from reenact.datasets import load_episode, open_dataset
 from reenact.errors import InputError
-from reenact.pipeline.verify import verify
+from reenact.pipeline.analysis.verify import verify
 from reenact.retarget import retarget
 from reenact.robots import robot_for
 from reenact.settings import ReplaySettings

@@ -5,7 +5,7 @@ from scipy.spatial.transform import Rotation
 
 from reenact.assets import resolve
 from reenact.errors import InputError
-from reenact.pipeline.plan import plan_run
+from reenact.pipeline.replay.plan import plan_run
 from reenact.retarget import retarget
 from reenact.robots import load_robot
 from reenact.settings import ReplaySettings

@@ -18,17 +18,17 @@ def turned(quaternion, vectors):
     return Rotation.from_quat(quaternion, scalar_first=True).apply(vectors)
 
 
-def model_with(g1, thing):
-    return build_scene(g1, table_scene(thing)).physics_model()
+def model_with(g1, rigid_object):
+    return build_scene(g1, table_scene(rigid_object)).physics_model()
 
 
 @pytest.mark.parametrize(("name", "sections"), [("can.obj", 16), ("can.obj", 256), ("can.glb", 32)])
 def test_a_y_up_can_rests_upright_on_its_lowest_vertex_and_keeps_its_texture(tmp_path, g1, name, sections):
-    thing = load_object(write_can(tmp_path, name, sections))
-    rest = thing.resting()
+    rigid_object = load_object(write_can(tmp_path, name, sections))
+    rest = rigid_object.resting()
     assert turned(rest.quaternion, (0, 1, 0)) == pytest.approx((0, 0, 1), abs=1e-6)
     assert rest.height == pytest.approx(HEIGHT / 2 - 0.01, abs=1e-6)
-    model = model_with(g1, thing)
+    model = model_with(g1, rigid_object)
     texture = model.mat_texid[model.geom("object").matid[0], 1]
     pixels = model.tex_data[model.tex_adr[texture] :][: 8 * 8 * 3].reshape(8, 8, 3)
     assert pixels[0, 0].tolist() == [0, 0, 255] and pixels[-1, 0].tolist() == [255, 255, 0]
@@ -83,9 +83,9 @@ def test_a_urdf_gives_its_scale_its_origin_and_its_mass(tmp_path):
         '<robot name="can"><link name="can"><inertial><mass value="0.3"/></inertial><visual><origin xyz="0 0.02 0"/>'
         '<geometry><mesh filename="can.obj" scale="2 2 2"/></geometry></visual></link></robot>'
     )
-    thing = load_object(tmp_path / "can.urdf")
-    assert thing.resting().height == pytest.approx(0.08, abs=1e-6)
-    assert thing.keys["mass"] == 0.3 and thing.keys["texture"]
+    rigid_object = load_object(tmp_path / "can.urdf")
+    assert rigid_object.resting().height == pytest.approx(0.08, abs=1e-6)
+    assert rigid_object.keys["mass"] == 0.3 and rigid_object.keys["texture"]
 
 
 def test_a_ring_in_parts_keeps_the_hole_that_its_hull_fills(tmp_path, g1):

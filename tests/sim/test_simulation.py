@@ -3,7 +3,7 @@ import pytest
 
 from reenact.data import Actuation, Command, ControllerInfo, Teleport
 from reenact.errors import InputError
-from reenact.pipeline.verdict import checked_outcome
+from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.settings import ReplaySettings
 from reenact.sim import Simulation
 from support.models import pendulum, resting

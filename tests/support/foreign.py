@@ -8,7 +8,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
 from reenact.pipeline.importing import import_recording
-from reenact.pipeline.render import render
+from reenact.pipeline.rendering.job import render
 from reenact.settings import RenderJobSettings
 from reenact.settings.jobs import ImportJobSettings
 from reenact.trace import Trace

@@ -9,7 +9,7 @@ import yaml
 from scipy.spatial.transform import Rotation
 
 from reenact.paths import share_dir
-from reenact.pipeline.plan import plan_run
+from reenact.pipeline.replay.plan import plan_run
 from reenact.retarget import retarget
 from reenact.settings import ReplaySettings
 

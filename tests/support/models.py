@@ -5,8 +5,8 @@ import numpy as np
 from reenact.control import Controllers
 from reenact.data import Command, Reference
 from reenact.kinematics.forward import Kinematics
-from reenact.pipeline.replay import lock_step
-from reenact.pipeline.verdict import checked_outcome
+from reenact.pipeline.replay.replayer import lock_step
+from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.robots import load_robot
 from reenact.settings import ReplaySettings
 from reenact.sim import Simulation

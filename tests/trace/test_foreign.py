@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reenact.errors import InputError
-from reenact.pipeline.info import describe
-from reenact.pipeline.verify import verify
+from reenact.pipeline.analysis.info import describe
+from reenact.pipeline.analysis.verify import verify
 from reenact.render.describe import Poser
 from reenact.settings import DatasetSettings
 from support.commands import assert_refused, reenact

@@ -17,8 +17,8 @@ from scipy.spatial.transform import RigidTransform, Rotation
 
 from reenact import InputError, Trace, verify
 from reenact.assets import resolve
-from reenact.pipeline.verify import MismatchError
-from reenact.trace.mend import close_cut_off
+from reenact.pipeline.analysis.verify import MismatchError
+from reenact.trace.recovery import close_cut_off
 from support.bags import decode_all, rewrite, segments
 from support.commands import reenact, report_of
 

@@ -12,10 +12,10 @@ from reenact.control.policy.formats import walking_policy
 from reenact.errors import InputError
 from reenact.settings.view import ViewSettings
 from reenact.trace import Trace
-from reenact.viewer.checkpoints import Checkpoints
-from reenact.viewer.cockpit import Cockpit
+from reenact.viewer.checkpoints import CheckpointWatcher
 from reenact.viewer.drive import Drive
-from reenact.viewer.manual import Manual
+from reenact.viewer.manual import ManualDrive
+from reenact.viewer.training import TrainingSource
 from support.commands import succeed, wait_until
 
 LAYOUT = Path(__file__).parents[2] / "docs/examples/g1_walking.yaml"
@@ -23,17 +23,17 @@ LAYOUT = Path(__file__).parents[2] / "docs/examples/g1_walking.yaml"
 
 def run(source, seconds):
     for _ in range(round(50 * seconds)):
-        moment = source.advance(0.02)
-    return moment
+        snapshot = source.advance(0.02)
+    return snapshot
 
 
 @pytest.mark.parametrize("robot", ["g1", "t1"])
 def test_a_robot_walks_where_it_is_told_and_stops(robot):
-    manual = Manual(ViewSettings(robot=robot, command="0.5,0,0"))
+    manual = ManualDrive(ViewSettings(robot=robot, command="0.5,0,0"))
     x, y, _ = run(manual, 4).qpos[:3]
     assert 1 < x < 3
     assert abs(y) < 0.4
-    manual.helm.hold("page", (0, 0, 0), 0)
+    manual.velocity_input.hold("page", (0, 0, 0), 0)
     place = run(manual, 2).qpos[:2]
     assert run(manual, 2).qpos[:2] == pytest.approx(place, abs=0.05)
     assert manual.drive.failure is None
@@ -49,58 +49,60 @@ def test_a_tapped_command_goes_the_way_of_a_held_one(g1, command, on, off):
 
 
 def test_unitrees_walker_follows_the_pad_from_its_folder(samples):
-    manual = Manual(ViewSettings(drive=True, policy=str(samples / "policies/unitree_rl_lab_walk")))
+    manual = ManualDrive(ViewSettings(drive=True, policy=str(samples / "policies/unitree_rl_lab_walk")))
     run(manual, 1)
     for shares, wanted in (
         ((0.5, 0, 0), (0.5, 0)),
         ((0, 1, 0), (0, 0.3)),
         ((0, 0, 0), (0, 0)),
     ):  # It walks 0.3 sideways.
-        manual.helm.hold("page", shares, math.inf)
+        manual.velocity_input.hold("page", shares, math.inf)
         start = run(manual, 1).qpos[:2]
         assert (run(manual, 2).qpos[:2] - start) / 2 == pytest.approx(wanted, abs=0.13)
     assert manual.drive.failure is None
 
 
 def test_saved_drives_are_traces_that_verify_and_never_replace_one_another(tmp_path):
-    manual = Manual(ViewSettings(command="0.4,0,0.3", out=str(tmp_path)))
+    manual = ManualDrive(ViewSettings(command="0.4,0,0.3", out=str(tmp_path)))
     for _ in range(2):
-        moment = run(manual, 1)
+        snapshot = run(manual, 1)
         manual.save()
     manual.close()
     assert [Trace(tmp_path / f"episode_{n}").contents.states for n in (0, 1)] == [51, 101]
-    assert np.array_equal(list(Trace(tmp_path / "episode_1").states())[-1].qpos, moment.qpos)
+    assert np.array_equal(list(Trace(tmp_path / "episode_1").states())[-1].qpos, snapshot.qpos)
     assert "all 101 states" in succeed("verify", tmp_path).stdout
 
 
 def test_a_fall_is_shown_and_the_robot_stands_up_again(g1, tmp_path):
     (tmp_path / "limp.yaml").write_text(LAYOUT.read_text().partition("gains:")[0] + 'gains: {"*": [1, 0]}')
-    manual = Manual(ViewSettings(checkpoint=str(g1.policy("decoupled")), layout=str(tmp_path / "limp.yaml")))
+    manual = ManualDrive(ViewSettings(checkpoint=str(g1.policy("decoupled")), layout=str(tmp_path / "limp.yaml")))
     assert "fell at" in run(manual, 2).alert
     manual.stand_up()
-    moment = run(manual, 0.04)
-    assert (moment.alert, moment.left["fall rate"]) == ("", "1 of 2")
+    snapshot = run(manual, 0.04)
+    assert (snapshot.alert, snapshot.left["fall rate"]) == ("", "1 of 2")
 
 
 @pytest.mark.parametrize("pinned", [False, True])
 def test_the_two_policies_swap_in_mid_walk_without_a_fall_unless_pinned(g1, tmp_path, pinned):
-    cockpit = Cockpit(ViewSettings(command="0.5,0,0", follow_checkpoints=str(tmp_path), pin_manual_policy=pinned))
-    alone = Manual(ViewSettings(command="0.5,0,0"))
+    training = TrainingSource(
+        ViewSettings(command="0.5,0,0", follow_checkpoints=str(tmp_path), pin_manual_policy=pinned)
+    )
+    alone = ManualDrive(ViewSettings(command="0.5,0,0"))
     for number, kind in enumerate(["fastsac", "ppo"], 1):
-        run(cockpit, 2.3)
+        run(training, 2.3)
         shutil.copyfile(g1.policy("decoupled").with_name(f"{kind}_g1_29dof.onnx"), tmp_path / f"model_{number}.onnx")
-        wait_until(lambda number=number: cockpit.advance(0).right.get("train iteration") == str(number))
-        assert cockpit.advance(0).right["checkpoint"] == ("ppo_g1_29dof.onnx" if pinned else f"model_{number}.onnx")
-    moment = run(cockpit, 2.4)
-    cockpit.close()
-    assert moment.alert == ""
-    assert moment.qpos[0] > 2
-    assert np.array_equal(moment.qpos, run(alone, 7).qpos) == pinned
+        wait_until(lambda number=number: training.advance(0).right.get("train iteration") == str(number))
+        assert training.advance(0).right["checkpoint"] == ("ppo_g1_29dof.onnx" if pinned else f"model_{number}.onnx")
+    snapshot = run(training, 2.4)
+    training.close()
+    assert snapshot.alert == ""
+    assert snapshot.qpos[0] > 2
+    assert np.array_equal(snapshot.qpos, run(alone, 7).qpos) == pinned
 
 
 def test_a_checkpoint_that_is_cut_off_or_of_the_wrong_shape_is_skipped_and_reported(g1, tmp_path, capsys):
     checkpoints, whole = (
-        Checkpoints(tmp_path, lambda path: walking_policy(str(path), g1)),
+        CheckpointWatcher(tmp_path, lambda path: walking_policy(str(path), g1)),
         g1.policy("decoupled").read_bytes(),
     )
     cases = [(whole[:5000], "not a whole ONNX model"), (g1.policy("tracker").read_bytes(), "walking"), (whole, "")]
@@ -117,7 +119,7 @@ def test_a_checkpoint_that_is_cut_off_or_of_the_wrong_shape_is_skipped_and_repor
 
 def test_a_declared_layout_walks_as_the_policys_own_metadata_does(g1):
     given = {"checkpoint": str(g1.policy("decoupled")), "command": "0.5,0,0"}
-    declared, own = (run(Manual(ViewSettings(**given, layout=layout)), 1) for layout in (str(LAYOUT), None))
+    declared, own = (run(ManualDrive(ViewSettings(**given, layout=layout)), 1) for layout in (str(LAYOUT), None))
     assert declared.qpos == pytest.approx(own.qpos, abs=0.02)
 
 

@@ -77,14 +77,16 @@ def test_onlookers_that_fail_or_freeze_change_nothing(graphs, dance, tmp_path):
     (tmp_path / "rviz2").write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/arguments\nexit 1\n')
     (tmp_path / "rviz2").chmod(0o755)
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        onlookers = [
+        visualizers = [
             "view:=true",
             "port:=0",
             "rviz:=true",
             "foxglove:=true",
             f"foxglove_port:={taken.getsockname()[1]}",
         ]
-        graph = graphs(*DANCE, "duration:=8", "rate:=0.4", *onlookers, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+        graph = graphs(
+            *DANCE, "duration:=8", "rate:=0.4", *visualizers, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+        )
         graph.wait_for_line("Viewer: ").wait_for_line("is taken")
         os.kill(graph.pids["viewer"], signal.SIGSTOP)
         graph.finish()

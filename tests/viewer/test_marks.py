@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from reenact.settings.view import ViewSettings
-from reenact.viewer.body import Body
 from reenact.viewer.flow import between
-from reenact.viewer.manual import Manual
+from reenact.viewer.manual import ManualDrive
+from reenact.viewer.readout import PoseReadout
 from support.commands import succeed
 
 
 def test_footprints_alternate_lie_on_their_sides_and_fade_away():
-    manual = Manual(ViewSettings(command="0.5,0,0"))
-    body = Body(manual.advance(0).setup)
+    manual = ManualDrive(ViewSettings(command="0.5,0,0"))
+    body = PoseReadout(manual.advance(0).setup)
     for _ in range(450):
         body.follow(manual.advance(0.02))
     prints = list(body.gait.prints)
@@ -28,7 +28,7 @@ def test_footprints_alternate_lie_on_their_sides_and_fade_away():
 
 
 def test_a_video_with_trails_shows_blue_orange_and_cyan(tmp_path):
-    manual = Manual(ViewSettings(command="0.8,0,0", out=str(tmp_path)))
+    manual = ManualDrive(ViewSettings(command="0.8,0,0", out=str(tmp_path)))
     for _ in range(200):
         manual.advance(0.02)
     manual.save()

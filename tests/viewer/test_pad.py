@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reenact.viewer.pad import Helm, pad_velocity
+from reenact.viewer.pad import VelocityInput, pad_velocity
 
 offsets = st.floats(-3, 3)
 
@@ -43,28 +43,28 @@ def test_the_map_is_mirrored_and_has_no_jump(right, up):
 
 
 def test_after_the_first_touch_neither_the_script_nor_cmd_vel_comes_back():
-    helm = Helm((0.2, 0, 0), 2, 1)
-    helm.hold("page", None, 0)
-    assert helm.velocity(0) == (0.2, 0, 0)
-    helm.hold("page", (0.5, 0, 0), 1)
-    assert helm.velocity(1) == (1, 0, 0)
-    helm.hold("page", None, 1)
-    helm.twist((1, 0, 0), 1)
-    assert helm.velocity(1) == (0, 0, 0)
+    velocity_input = VelocityInput((0.2, 0, 0), 2, 1)
+    velocity_input.hold("page", None, 0)
+    assert velocity_input.velocity(0) == (0.2, 0, 0)
+    velocity_input.hold("page", (0.5, 0, 0), 1)
+    assert velocity_input.velocity(1) == (1, 0, 0)
+    velocity_input.hold("page", None, 1)
+    velocity_input.twist((1, 0, 0), 1)
+    assert velocity_input.velocity(1) == (0, 0, 0)
 
 
 def test_a_browser_or_publisher_that_falls_silent_stops_the_robot():
-    helm = Helm((0.2, 0, 0), 1, 1)
-    helm.twist((3, 4, -9), 0)
-    assert helm.velocity(0.4) == pytest.approx((0.6, 0.8, -1))
-    assert helm.velocity(0.6) == (0, 0, 0)
-    helm.hold("page", (1, 0, 0), 1)
-    helm.hold("idle page", None, 1)
-    assert helm.velocity(1.4) == (1, 0, 0)
-    assert helm.velocity(2.1) == (0, 0, 0)
+    velocity_input = VelocityInput((0.2, 0, 0), 1, 1)
+    velocity_input.twist((3, 4, -9), 0)
+    assert velocity_input.velocity(0.4) == pytest.approx((0.6, 0.8, -1))
+    assert velocity_input.velocity(0.6) == (0, 0, 0)
+    velocity_input.hold("page", (1, 0, 0), 1)
+    velocity_input.hold("idle page", None, 1)
+    assert velocity_input.velocity(1.4) == (1, 0, 0)
+    assert velocity_input.velocity(2.1) == (0, 0, 0)
 
 
 def test_a_command_that_is_no_number_means_stand():
-    helm = Helm((0.2, 0, 0), 1, 1)
-    helm.twist((math.nan, 1, 0), 0)
-    assert helm.velocity(0) == pad_velocity(math.inf, 0) == (0, 0, 0)
+    velocity_input = VelocityInput((0.2, 0, 0), 1, 1)
+    velocity_input.twist((math.nan, 1, 0), 0)
+    assert velocity_input.velocity(0) == pad_velocity(math.inf, 0) == (0, 0, 0)

@@ -6,14 +6,14 @@ import pytest
 
 from reenact.settings.view import ViewSettings
 from reenact.trace import Trace
-from reenact.viewer.library import open_library
+from reenact.viewer.episodes import open_episodes
 from reenact.viewer.playback import Playback
 from support.commands import assert_refused, reenact, report_of, wait_until
 from support.viewer import viewing
 
 
 def opened(path, scratch, beside=None, **settings):
-    libraries = [open_library(str(each), ViewSettings(**settings), scratch) for each in (path, beside) if each]
+    libraries = [open_episodes(str(each), ViewSettings(**settings), scratch) for each in (path, beside) if each]
     playback = Playback(*libraries)
     wait_until(lambda: playback.advance(0).plots)
     return playback
@@ -25,9 +25,9 @@ def test_seeking_stepping_and_speed_give_the_recorded_states(dance, tmp_path):
     playback.speed = 4
     assert np.array_equal(playback.advance(0.1).qpos, states[120].qpos)
     playback.step(-1)
-    moment = playback.advance(0.2)
-    assert np.array_equal(moment.qpos, states[119].qpos)
-    assert np.array_equal(moment.ghost[7:], Trace(dance).reference().joint_pos[119])
+    snapshot = playback.advance(0.2)
+    assert np.array_equal(snapshot.qpos, states[119].qpos)
+    assert np.array_equal(snapshot.ghost[7:], Trace(dance).reference().joint_pos[119])
 
 
 def test_the_error_plot_agrees_with_the_report_and_holds_the_overlaid_trace(dance, tmp_path):

@@ -7,9 +7,9 @@ import pytest
 
 from reenact.settings.view import ViewSettings
 from reenact.telemetry import Publisher
-from reenact.viewer.cockpit import Cockpit
 from reenact.viewer.curves import averaged
 from reenact.viewer.train_live import LiveFile, TrainLive
+from reenact.viewer.training import TrainingSource
 
 
 @pytest.fixture
@@ -43,10 +43,10 @@ def test_samples_are_interpolated_but_never_across_a_reset(trainer, g1):
 
 @pytest.mark.parametrize(("label", "side"), [("forward_box", (1, 0)), ("left_box", (0, 1)), ("right_box", (0, -1))])
 def test_terrain_is_mapped_by_its_label_wherever_the_trainer_has_the_tile(trainer, label, side):
-    moment = trainer.show(40, terrain=label, level=3, origin=(40, 0, 0), mass=33.3, friction=(0.8, 0.6))
-    offset = moment.setup.scene.physics_model().body(label).pos[:2] - moment.qpos[:2]
+    snapshot = trainer.show(40, terrain=label, level=3, origin=(40, 0, 0), mass=33.3, friction=(0.8, 0.6))
+    offset = snapshot.setup.scene.physics_model().body(label).pos[:2] - snapshot.qpos[:2]
     assert offset == pytest.approx(1.5 * np.array(side))
-    shown = [moment.left[name] for name in ("terrain", "mass", "friction")]
+    shown = [snapshot.left[name] for name in ("terrain", "mass", "friction")]
     assert shown == [f"{label}, level 3", "33.30 kg", "0.80 / 0.60"]
 
 
@@ -66,13 +66,13 @@ def test_a_missing_half_written_stale_or_unfit_file_shows_as_such(trainer):
 def test_the_drive_comes_back_as_it_was_left(trainer):
     trainer.live.report(iteration=7, value_loss=2.0, fall_rate=0.25)
     trainer.show(9)
-    cockpit = Cockpit(ViewSettings(drive=True, live=str(trainer.path), command="0.5,0,0"))
-    left = [cockpit.advance(0.02) for _ in range(30)][-1]
-    cockpit.switch()
-    mirrored = [cockpit.advance(0.02) for _ in range(30)][-1]
-    cockpit.switch()
+    training = TrainingSource(ViewSettings(drive=True, live=str(trainer.path), command="0.5,0,0"))
+    left = [training.advance(0.02) for _ in range(30)][-1]
+    training.switch()
+    mirrored = [training.advance(0.02) for _ in range(30)][-1]
+    training.switch()
     assert (mirrored.qpos[0], mirrored.right["train iteration"], mirrored.right["train fall rate"]) == (9, "7", "25%")
-    assert np.array_equal(cockpit.advance(0).qpos, left.qpos)
+    assert np.array_equal(training.advance(0).qpos, left.qpos)
 
 
 def test_the_loss_history_stays_small_and_spans_the_run(trainer):

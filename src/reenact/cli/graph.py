@@ -29,7 +29,7 @@ def run_ros2(arguments: Sequence[str]) -> NoReturn:
     network = None
     if len(arguments) > 1 and arguments[0] == "--network":
         network, arguments = arguments[1], arguments[2:]
-    _become(["-P", "-m", "reenact.ros.command", *arguments], network)
+    _exec_in_runtime(["-P", "-m", "reenact.ros.command", *arguments], network)
 
 
 def _play(parsed: Namespace) -> NoReturn:
@@ -38,16 +38,16 @@ def _play(parsed: Namespace) -> NoReturn:
     settings, domain = settings_from(parsed, PlaySettings), claim_domain()
     say(attach_hint(domain, settings.network))
     os.environ["ROS_DOMAIN_ID"] = str(domain)
-    become_node("bag_player", settings, settings.network)
+    exec_node("bag_player", settings, settings.network)
 
 
-def become_node(node: str, settings: GraphSettings, network: str | None) -> NoReturn:
+def exec_node(node: str, settings: GraphSettings, network: str | None) -> NoReturn:
     from reenact.ros.parameters import node_arguments
 
-    _become(node_arguments(node, settings), network)
+    _exec_in_runtime(node_arguments(node, settings), network)
 
 
-def _become(arguments: Sequence[str], network: str | None) -> NoReturn:
+def _exec_in_runtime(arguments: Sequence[str], network: str | None) -> NoReturn:
     from reenact.ros.isolation import dds_environment
     from reenact.ros.runtime import ros_environment
 

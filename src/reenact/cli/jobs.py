@@ -73,7 +73,7 @@ def add_verbs(verbs: Verbs) -> None:
 
 def _replay(parsed: Namespace) -> None:
     settings = settings_from(parsed, ReplayJobSettings)
-    from reenact.pipeline.batch import replay
+    from reenact.pipeline.batch.replay import replay
     from reenact.trace.report import summarise
 
     for folder in replay(settings):
@@ -82,7 +82,7 @@ def _replay(parsed: Namespace) -> None:
 
 def _render(parsed: Namespace) -> None:
     settings = settings_from(parsed, RenderManySettings)
-    from reenact.pipeline.render_many import render
+    from reenact.pipeline.batch.render import render
 
     print(*render(settings), sep="\n")
 
@@ -97,7 +97,7 @@ def _import(parsed: Namespace) -> None:
 
 def _info(parsed: Namespace) -> None:
     settings = settings_from(parsed, DatasetSettings)
-    from reenact.pipeline.info import describe
+    from reenact.pipeline.analysis.info import describe
 
     facts = describe(settings)
     print(json.dumps(facts, indent=2) if parsed.json else _as_text(facts))
@@ -111,7 +111,7 @@ def _as_text(facts: dict[str, Any]) -> str:
 
 
 def _verify(parsed: Namespace) -> None:
-    from reenact.pipeline.verify import verify
+    from reenact.pipeline.analysis.verify import verify
     from reenact.trace import find_traces
 
     for path in find_traces(parsed.trace) or [parsed.trace]:
@@ -119,7 +119,7 @@ def _verify(parsed: Namespace) -> None:
 
 
 def _export(parsed: Namespace) -> None:
-    from reenact.pipeline.export import export
+    from reenact.pipeline.export.formats import export
 
     settings = settings_from(parsed, ImportSettings), settings_from(parsed, LeRobotSettings)
     print(export(parsed.trace, parsed.to, parsed.out, parsed.episode, *settings))
@@ -127,6 +127,6 @@ def _export(parsed: Namespace) -> None:
 
 def _audit(parsed: Namespace) -> None:
     settings = settings_from(parsed, AuditSettings)
-    from reenact.pipeline.audit import audit
+    from reenact.pipeline.analysis.audit import audit
 
     print(audit(settings))

@@ -34,7 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def spelt_out(given: list[str]) -> list[str]:
+def with_default_action(given: list[str]) -> list[str]:
     """`robot DATASET` is short for `robot run DATASET`."""
     if given[:1] == ["robot"] and given[1:] and given[1] not in (*robot.ACTIONS, "-h", "--help"):
         return ["robot", "run", *given[1:]]
@@ -58,7 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             import argcomplete
 
             argcomplete.autocomplete(parser)
-        parsed = parser.parse_args(spelt_out(given))
+        parsed = parser.parse_args(with_default_action(given))
         return parsed.run(parsed)
 
     return exit_status_of(run)

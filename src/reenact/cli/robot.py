@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
-from reenact.cli.graph import become_node
+from reenact.cli.graph import exec_node
 from reenact.settings.hardware import RobotSettings, SimulatedRobotSettings
 
 ACTIONS = ("run", "calibrate", "simulate")
@@ -65,11 +65,11 @@ def add_verbs(verbs: Verbs) -> None:
 
 def _run(parsed: Namespace) -> NoReturn:
     settings = settings_from(parsed, RobotSettings)
-    become_node("robot", settings, settings.network if settings.move else None)
+    exec_node("robot", settings, settings.network if settings.move else None)
 
 
 def _simulate(parsed: Namespace) -> NoReturn:
-    become_node("simulated_robot", settings_from(parsed, SimulatedRobotSettings), None)
+    exec_node("simulated_robot", settings_from(parsed, SimulatedRobotSettings), None)
 
 
 def _calibrate(parsed: Namespace) -> None:
@@ -80,6 +80,6 @@ def _calibrate(parsed: Namespace) -> None:
 
 
 def _compare(parsed: Namespace) -> None:
-    from reenact.pipeline.compare import compare
+    from reenact.pipeline.analysis.compare import compare
 
     print(compare(parsed.traces[0], parsed.traces[1], parsed.out))

@@ -49,7 +49,7 @@ def _serve(parsed: Namespace) -> None:
 
 def _probe(parsed: Namespace) -> None:
     settings = _replay_settings(parsed)
-    from reenact.pipeline.probe import probe
+    from reenact.pipeline.analysis.probe import probe
 
     print(probe(settings, parsed.out))
 

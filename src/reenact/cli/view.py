@@ -4,7 +4,7 @@ import os
 from argparse import Namespace
 
 from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
-from reenact.cli.graph import become_node
+from reenact.cli.graph import exec_node
 from reenact.progress import say
 from reenact.settings.view import ViewSettings
 
@@ -37,7 +37,7 @@ def _view(parsed: Namespace) -> None:
         os.environ["ROS_DOMAIN_ID"] = str(domain := claim_domain())
         say(attach_hint(domain, settings.network))
     if settings.cmd_vel or settings.attaches:
-        become_node("viewer", settings, settings.network)
+        exec_node("viewer", settings, settings.network)
     # More threads would only spin beside the run that is being watched.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from reenact.viewer.app import serve

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reenact.control.legs import Legs
+from reenact.control.legs import LegPolicy
 from reenact.control.servos import require_floating
 from reenact.control.steering import Steering
 from reenact.data import Command, ControllerInfo, Reference, State
@@ -14,7 +14,7 @@ from reenact.settings import ControlSettings
 class Decoupled:
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
         require_floating(robot, "decoupled")
-        self._legs, self._kinematics = Legs(robot, settings.policy), Kinematics(robot)
+        self._legs, self._kinematics = LegPolicy(robot, settings.policy), Kinematics(robot)
         self.info: ControllerInfo = self._legs.policy.info("decoupled", tracked=robot.group("arms"))
 
     def reset(self, reference: Reference, state: State) -> None:

@@ -10,7 +10,7 @@ from reenact.data import Array
 from reenact.robots import Robot
 
 
-class Legs:
+class LegPolicy:
     """The policy is shown its arms at rest. Seeing the real ones, it would fight."""
 
     def __init__(self, robot: Robot, policy: str | None, count: int = 1) -> None:

@@ -13,7 +13,7 @@ from reenact.datasets.load import checked_poses
 from reenact.datasets.motion_npz import MotionNpz
 from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.quaternions import rotate
-from reenact.scenes.objects import Thing, load_object
+from reenact.scenes.objects import RigidObject, load_object
 
 KEYS = (
     *("fps", "time", "hand_pos", "hand_quat", "hand_keypoints", "hand_keypoints_local"),
@@ -24,7 +24,7 @@ _PALM_LENGTHS = (0.03, 0.3)
 
 
 class HandClip(MotionNpz):
-    thing: Thing | None = None
+    rigid_object: RigidObject | None = None
     """Its object, once the clip has been read."""
 
     def _episode(self, arrays: Arrays) -> Episode:
@@ -57,10 +57,10 @@ class HandClip(MotionNpz):
         clip = {}
         if "object_pos" in arrays:
             tracks["object/object"] = poses("object")
-            thing = load_object(self._object_file(arrays), settings.collision, arrays.number("object_mass"))
-            self.thing = replace(thing, seen_as=tracks["object/object"][0, 3:])
-            clip["object"] = thing.keys
-            notes += thing.notes
+            rigid_object = load_object(self._object_file(arrays), settings.collision, arrays.number("object_mass"))
+            self.rigid_object = replace(rigid_object, seen_as=tracks["object/object"][0, 3:])
+            clip["object"] = rigid_object.keys
+            notes += rigid_object.notes
         elif settings.object or "object_file" in arrays or "object_quat" in arrays:
             raise InputError(
                 f"{self.source} has no object_pos to move its object by. Add it, or map it with --clip-keys."
@@ -78,7 +78,8 @@ class HandClip(MotionNpz):
             tracks=tracks,
             meta={"clip": clip, "hands": hands},
             notes=tuple(notes),
-            inputs=self.inputs() | ({"object": self.thing.keys["mesh"].partition(".")[0]} if self.thing else {}),
+            inputs=self.inputs()
+            | ({"object": self.rigid_object.keys["mesh"].partition(".")[0]} if self.rigid_object else {}),
         )
 
     def _renamed(self, arrays: Arrays) -> Arrays:

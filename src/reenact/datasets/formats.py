@@ -7,7 +7,8 @@ from pathlib import Path
 
 from reenact.datasets.dataset import Dataset
 from reenact.datasets.limits import MAX_METADATA_BYTES
-from reenact.datasets.location import Location, locate
+from reenact.datasets.locate import locate
+from reenact.datasets.location import Location
 from reenact.errors import InputError
 from reenact.plugins import load_plugin
 from reenact.settings import DatasetSettings

@@ -8,7 +8,7 @@ import numpy as np
 from reenact.data import Array, Episode
 from reenact.data.g1 import MUJOCO_ORDER, SIMPLES_MODEL
 from reenact.datasets.lerobot.metadata import INFO
-from reenact.datasets.lerobot.store import Store
+from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.location import Location
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
@@ -26,7 +26,7 @@ _SCENES = {"g1_wholebody_xmove_bend_carry_box_sonic": "carry_box"}
 
 class SimpleRecording:
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
-        self._store = Store(location, settings)
+        self._store = LeRobotStore(location, settings)
         self._features = self._store.metadata.info.features
         self.episodes = self._store.episodes
 

@@ -12,7 +12,7 @@ import onnxruntime
 from reenact.data import CONTROL_HZ, Array, Episode
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import MAX_FRAMES, check_size
-from reenact.datasets.location import SAMPLES
+from reenact.datasets.locate import SAMPLES
 from reenact.datasets.timing import frame_rate
 from reenact.datasets.units import wxyz
 from reenact.errors import InputError

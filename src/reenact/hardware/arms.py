@@ -10,7 +10,7 @@ from scipy.interpolate import CubicHermiteSpline
 
 from reenact.data import CONTROL_HZ, Array, Command
 from reenact.hardware.checks import Check, Rehearsal
-from reenact.hardware.logbook import Logbook
+from reenact.hardware.recorder import HardwareRecorder
 from reenact.hardware.timing import approach_seconds, slowdown, whole_curve
 from reenact.progress import say
 
@@ -73,17 +73,19 @@ class ArmsRun:
             slowdown(rehearsal.positions, limits),
         )
         curve = whole_curve(measured, rehearsal.positions, approach, factor)
-        logbook, stopped_by = Logbook(rehearsal, out, approach, factor), "the run broke"
+        recorder, stopped_by = HardwareRecorder(rehearsal, out, approach, factor), "the run broke"
         say(f"Moving: {approach:.1f} s to the start, then {curve.x[-1] - approach:.1f} s. Ctrl-C holds the arms.")
         try:
-            stopped_by = self._danger(measured) or self._follow(curve, logbook, approach, factor)  # type: ignore[assignment]
+            stopped_by = self._danger(measured) or self._follow(curve, recorder, approach, factor)  # type: ignore[assignment]
         finally:
             if stopped_by and not self._transport.hold():
                 say("THE ARMS DID NOT CONFIRM THE STOP. Use the emergency stop.")
-            folder = logbook.close(stopped_by)
+            folder = recorder.close(stopped_by)
         return folder, stopped_by
 
-    def _follow(self, curve: CubicHermiteSpline, logbook: Logbook, approach: float, factor: float) -> str | None:
+    def _follow(
+        self, curve: CubicHermiteSpline, recorder: HardwareRecorder, approach: float, factor: float
+    ) -> str | None:
         rehearsal, start, sent = self._rehearsal, 0, time.monotonic()
         for side, joints in rehearsal.arms.items():
             own, start = slice(start, start + len(joints)), start + len(joints)
@@ -96,7 +98,7 @@ class ArmsRun:
             wanted = curve(min(now, curve.x[-1]))
             if danger := self._danger(wanted):
                 return danger
-            while logbook.ticks <= now * CONTROL_HZ:
+            while recorder.ticks <= now * CONTROL_HZ:
                 frame = min(round(max(0.0, now - approach) / factor * CONTROL_HZ), rehearsal.reference.frames - 1)
                 planned = rehearsal.reference.joint_pos[frame]
                 self._grip(planned)
@@ -105,7 +107,7 @@ class ArmsRun:
                     self._sense(),
                     wanted,
                 )
-                logbook.add(Command(position=target, kp=0 * target, kd=0 * target), position, velocity)
+                recorder.add(Command(position=target, kp=0 * target, kd=0 * target), position, velocity)
             if now > curve.x[-1] + 0.2:
                 return None
             time.sleep(_WATCH_SECONDS)

@@ -21,7 +21,7 @@ MIN_SPREAD_M = 0.03
 MIN_TOUCHES = 4
 
 
-class Touch(Config, frozen=True):
+class TouchedPoint(Config, frozen=True):
     table: tuple[float, float, float]
     """The point, in the table's frame."""
     arm: Literal["left", "right"]
@@ -38,7 +38,7 @@ def calibrate(robot: Robot, points: Path, rig: str | None, out: Path | None) -> 
     out = out or rig_path(rig).parent / f"calibration/table/local/{robot.name}.yaml"
     if out.exists():
         raise InputError(f"{out} exists, and a measurement is never overwritten. Move it away, or pass --out.")
-    touches, arms = read_config(points, list[Touch]), arms_of(robot)
+    touches, arms = read_config(points, list[TouchedPoint]), arms_of(robot)
     for number, touch in enumerate(touches, 1):
         if (
             touch.arm not in arms

@@ -13,8 +13,8 @@ from reenact.files import sha256_of
 from reenact.hardware.rig import HardwareConfig, read_hardware
 from reenact.hardware.timing import peaks, slowdown
 from reenact.kinematics.arms import arms_of
-from reenact.pipeline.verdict import outcome_of
-from reenact.pipeline.verify import MismatchError, verify
+from reenact.pipeline.analysis.verify import MismatchError, verify
+from reenact.pipeline.replay.verdict import outcome_of
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot, robot_for
 from reenact.settings import ReplaySettings, RetargetSettings

@@ -13,7 +13,7 @@ from reenact.control.external.server import state_from_motors
 from reenact.data import CONTROL_HZ, STEPS_PER_FRAME, Array, Command, State
 from reenact.geometry import quaternions
 from reenact.hardware.checks import Check, Rehearsal
-from reenact.hardware.logbook import Logbook
+from reenact.hardware.recorder import HardwareRecorder
 from reenact.hardware.timing import approach_seconds
 from reenact.progress import say
 from reenact.wire.cdr import MalformedMessageError
@@ -66,18 +66,18 @@ class G1Run:
         """The episode's folder, and what stopped it early, if anything. It always ends in damping."""
         measured = self._state(0, np.array([1.0, 0, 0, 0])).joint_pos
         ticks = math.ceil(CONTROL_HZ * approach_seconds(measured, self._reference.joint_pos[0], self._config.limits))
-        logbook, stopped_by = Logbook(self._rehearsal, out, ticks / CONTROL_HZ, 1.0), "the run broke"
+        recorder, stopped_by = HardwareRecorder(self._rehearsal, out, ticks / CONTROL_HZ, 1.0), "the run broke"
         say(f"Moving: {ticks / CONTROL_HZ:.1f} s to the start, then the episode. It ends in damping, as Ctrl-C does.")
         try:
-            stopped_by = self._drive(measured, ticks, logbook)  # type: ignore[assignment]
+            stopped_by = self._drive(measured, ticks, recorder)  # type: ignore[assignment]
         finally:
             for _ in range(CONTROL_HZ):
                 self._send(Command(position=0 * measured, kp=0 * measured, kd=np.full(len(measured), DAMPING)))
                 time.sleep(1 / CONTROL_HZ)
-            folder = logbook.close(stopped_by)
+            folder = recorder.close(stopped_by)
         return folder, stopped_by
 
-    def _drive(self, measured: Array, approach: int, logbook: Logbook) -> str | None:
+    def _drive(self, measured: Array, approach: int, recorder: HardwareRecorder) -> str | None:
         reference, due, turn = self._reference, time.monotonic(), np.array([1.0, 0, 0, 0])
         assert reference.root_pose is not None
         kp, kd = np.outer(APPROACH_GAINS, np.ones(len(measured)))
@@ -107,7 +107,7 @@ class G1Run:
             if not isinstance(command, Command) or not np.isfinite(command.position).all():
                 return "the controller gave no usable command"
             self._send(command)
-            logbook.add(command, state.joint_pos, state.joint_vel, (state.root_pose, state.root_vel))
+            recorder.add(command, state.joint_pos, state.joint_vel, (state.root_pose, state.root_vel))
         return None
 
     def _danger(self, state: State, wanted: Array) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reenact.control.external.as_g1 import AsG1
+from reenact.control.external.g1_adapter import G1Adapter
 from reenact.control.sonic.standing import standing_reference
 from reenact.data import Actuation, Command, State, Teleport
 from reenact.pipeline.timing import Pacer
@@ -20,7 +20,7 @@ from reenact.wire.unitree.link import Link
 _KNOCK_RAD = 0.5
 
 
-class Body:
+class SimulatedRobot:
     """Physics on the wall clock, with the fault that the settings ask for."""
 
     def __init__(self, robot: Robot, actuation: Actuation, settings: SimulatedRobotSettings) -> None:
@@ -59,7 +59,7 @@ def event(what: str) -> None:
 
 def simulate_g1(robot: Robot, domain: int, settings: SimulatedRobotSettings) -> None:
     """A gantry holds the pelvis until the commanded gains change, as they do when a policy takes over."""
-    body, link, g1 = Body(robot, Actuation(), settings), Link(domain), AsG1(robot)
+    body, link, g1 = SimulatedRobot(robot, Actuation(), settings), Link(domain), G1Adapter(robot)
     standing = standing_reference(robot).teleport_to(0, body.physics.state())
     data, root = body.physics.data, body.physics.state().layout.root
     assert root

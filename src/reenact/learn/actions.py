@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from reenact.control.policy.formats import load_spec
 from reenact.control.servos import Servos
-from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.joints import sonic_joints
 from reenact.data import Array, ControllerInfo
 from reenact.kinematics.wrist import WristSolver
-from reenact.learn.bodies import BODIES, Body
+from reenact.learn.body_controllers import BODY_CONTROLLERS, BodyController
 from reenact.learn.worlds import Worlds
 from reenact.robots.envelope import ENVELOPES
 from reenact.robots.hands import HandedRobot
@@ -25,7 +25,7 @@ class WristActions:
     """The wrist point within the envelope (3), the closure (1) and, as an option, a turn from level (3)."""
 
     def __init__(self, robot: HandedRobot, controller: str, count: int, policy: str | None, orientation: bool) -> None:
-        self.body: Body = BODIES[controller](robot, count, policy)
+        self.body: BodyController = BODY_CONTROLLERS[controller](robot, count, policy)
         self.info, self.servos, self.size = self.body.info, self.body.servos, 7 if orientation else 4
         self.envelope = lower, upper = ENVELOPES[controller]
         self._centre, self._half = (lower + upper) / 2, (upper - lower) / 2
@@ -78,7 +78,7 @@ class JointActions:
     """An offset from the standing pose for every joint. The controller lends only its gains and motors."""
 
     def __init__(self, robot: HandedRobot, controller: str) -> None:
-        motors = sonic_body() if controller == "sonic" else load_spec(robot.policy(controller), robot).joints
+        motors = sonic_joints() if controller == "sonic" else load_spec(robot.policy(controller), robot).joints
         self.servos = Servos(robot, motors)
         self.info = ControllerInfo(name="joint actions", actuation=motors.actuation)
         self.start, self.size, self._limits = robot.home, len(robot.home), robot.limits.T

@@ -8,47 +8,47 @@ import numpy as np
 
 from reenact.control.policy.network import open_network
 from reenact.datasets.clip import HandClip
-from reenact.datasets.location import locate
+from reenact.datasets.locate import locate
 from reenact.errors import InputError, MissingExtraError
 from reenact.files import write_json
-from reenact.learn.evaluate import Policy, evaluate
+from reenact.learn.evaluate import PolicyFunction, evaluate
 from reenact.learn.jobs import make_task
 from reenact.learn.lift import Lift
 from reenact.learn.scripted import ScriptedGrasp
 from reenact.pipeline.output import check_free, output_folder
-from reenact.pipeline.render import render_episode
+from reenact.pipeline.rendering.episode import render_episode
 from reenact.progress import say
 from reenact.render import check_render
-from reenact.scenes.objects import Thing, load_object
+from reenact.scenes.objects import RigidObject, load_object
 from reenact.settings import DatasetSettings, RenderSettings
 from reenact.settings.learn import BaselineSettings
 from reenact.trace.folders import episode_folder
 
 CONTROL = "control"
 
-type Trial = Callable[[Thing | None, Path], dict[str, float]]
+type Trial = Callable[[RigidObject | None, Path], dict[str, float]]
 
 
 def baseline(settings: BaselineSettings) -> str:
     """Writes baseline.json and, for each object, its first episode's trace and video. Gives the table."""
-    things: dict[str, Thing | None] = {CONTROL: None}
+    rigid_objects: dict[str, RigidObject | None] = {CONTROL: None}
     for path in [Path(name.strip()).expanduser() for name in (settings.clips or "").split(",") if name.strip()]:
         # Exports tend to share one file name.
-        things[f"{len(things)}_{path.stem}"] = _object_of(path, settings)
+        rigid_objects[f"{len(things)}_{path.stem}"] = _object_of(path, settings)
     trial = _walk_grab(settings) if settings.policy == "coordex" else _lifting(settings)
     drawing = RenderSettings.parse({"camera": "follow", "size": settings.size, "fps": settings.fps})
     if not settings.no_video:
         check_render(drawing, ["follow"])
     run = output_folder(settings.out)
-    check_free(run, [run / name for name in (*things, "baseline.json")])
+    check_free(run, [run / name for name in (*rigid_objects, "baseline.json")])
 
     rows, videos = {}, []
-    for name, thing in things.items():
-        rates = trial(thing, run / name)
+    for name, rigid_object in rigid_objects.items():
+        rates = trial(rigid_object, run / name)
         rates["success"] = rates.pop("lift")
-        rows[name] = {"object": thing.source if thing else "the stock cylinder", **rates}
+        rows[name] = {"object": rigid_object.source if rigid_object else "the stock cylinder", **rates}
     write_json(run / "baseline.json", {"settings": settings.values(), "objects": rows})
-    for name in () if settings.no_video else things:
+    for name in () if settings.no_video else rigid_objects:
         videos += render_episode(episode_folder(run / name, 0), drawing)
 
     width = max(map(len, rows)) + 2
@@ -62,7 +62,7 @@ def baseline(settings: BaselineSettings) -> str:
     return "\n".join([*lines, *map(str, videos), str(run / "baseline.json")])
 
 
-def _object_of(path: Path, settings: BaselineSettings) -> Thing:
+def _object_of(path: Path, settings: BaselineSettings) -> RigidObject:
     if path.suffix.lower() != ".npz":
         return load_object(path, settings.collision)
     # Only the object is taken, so the clip's rate does not matter.
@@ -71,21 +71,21 @@ def _object_of(path: Path, settings: BaselineSettings) -> Thing:
     )
     clip = HandClip(locate(str(path), (".npz",)), reading)
     clip.read(0)
-    if not clip.thing:
+    if not clip.rigid_object:
         raise InputError(f"{path} has no object_pos, so no object to try. Give a clip that has one, or a mesh.")
-    return clip.thing
+    return clip.rigid_object
 
 
 def _lifting(settings: BaselineSettings) -> Trial:
-    def trial(thing: Thing | None, run: Path) -> dict[str, float]:
-        task = make_task(settings, settings.episodes, thing)
+    def trial(rigid_object: RigidObject | None, run: Path) -> dict[str, float]:
+        task = make_task(settings, settings.episodes, rigid_object)
         policy = ScriptedGrasp(task) if settings.policy == "scripted" else _exported(Path(settings.policy), task)
         return evaluate(task, policy, settings.seed, lambda index: index or task.save_trace(0, run, 0))
 
     return trial
 
 
-def _exported(path: Path, task: Lift) -> Policy:
+def _exported(path: Path, task: Lift) -> PolicyFunction:
     network = open_network(path.expanduser())
     inputs, output = network.get_inputs(), network.get_outputs()[0]
     if len(inputs) != 1 or (inputs[0].shape[1:], output.shape[1:]) != ([task.size], [task.actions.size]):
@@ -107,4 +107,4 @@ def _walk_grab(settings: BaselineSettings) -> Trial:
 
     networks = WalkGrabNetworks(Path(settings.checkpoints).expanduser())
     say(f"CoordEx brings its own task, controller and Wuji hands. {NOT_YET_RUN}")
-    return lambda thing, run: WalkGrab(networks, thing).run(settings.episodes, settings.seed, run)
+    return lambda rigid_object, run: WalkGrab(networks, rigid_object).run(settings.episodes, settings.seed, run)

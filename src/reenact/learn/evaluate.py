@@ -8,11 +8,11 @@ import numpy as np
 from reenact.data import Array
 from reenact.learn.lift import Lift
 
-type Policy = Callable[[Any], Array]
+type PolicyFunction = Callable[[Any], Array]
 
 
 def evaluate(
-    task: Lift, policy: Policy, first_seed: int, at_end: Callable[[int], object] = lambda index: None
+    task: Lift, policy: PolicyFunction, first_seed: int, at_end: Callable[[int], object] = lambda index: None
 ) -> dict[str, float]:
     """Robot i has the seed `first_seed + i`. `at_end` is called with each robot's index as its episode ends."""
     task.reset(np.arange(task.count), [np.random.default_rng(first_seed + index) for index in range(task.count)])

@@ -12,7 +12,7 @@ from reenact.learn.lift import Lift
 from reenact.learn.scripted import ScriptedGrasp
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import say
-from reenact.scenes.objects import Thing
+from reenact.scenes.objects import RigidObject
 from reenact.settings.learn import TaskSettings, TrainSettings
 from reenact.settings.option import Value
 from reenact.trace.folders import episode_folder
@@ -23,7 +23,7 @@ SMOKE_SHARE = 0.9
 _MAY_CHANGE = ("out", "iterations", "minutes", "save_interval", "threads", "eval_episodes", "resume", "no_live")
 
 
-def make_task(settings: TaskSettings, count: int, object: str | Thing | None, threads: int | None = None) -> Lift:
+def make_task(settings: TaskSettings, count: int, object: str | RigidObject | None, threads: int | None = None) -> Lift:
     return Lift(
         count,
         actions="wrist" if settings.task == SONIC_MANIP else "joints",
@@ -57,8 +57,8 @@ def train(settings: TrainSettings) -> int:
     if settings.resume and not settings.out:
         raise InputError("--resume goes on with a run. Name its folder with --out.")
     run = output_folder(settings.out)
-    deciding = {name: value for name, value in settings.values().items() if name not in _MAY_CHANGE}
-    checkpoint = _checkpoint_to_resume(run, deciding) if settings.resume else None
+    result_affecting = {name: value for name, value in settings.values().items() if name not in _MAY_CHANGE}
+    checkpoint = _checkpoint_to_resume(run, result_affecting) if settings.resume else None
     if not checkpoint:
         check_free(run, [run / "settings.json", *run.glob("model_*.pt")])
     task = make_task(settings, settings.num_envs, settings.object, settings.threads)
@@ -71,7 +71,7 @@ def train(settings: TrainSettings) -> int:
     if checkpoint:
         trainer.load(checkpoint)
         say(f"Going on from {checkpoint}.")
-    write_json(run / "settings.json", deciding)
+    write_json(run / "settings.json", result_affecting)
     trainer.learn()
     trainer.export(run / "policy.onnx")
     trained = evaluate(unseen, trainer.act, UNSEEN_SEEDS)
@@ -80,7 +80,7 @@ def train(settings: TrainSettings) -> int:
     return 0
 
 
-def _checkpoint_to_resume(run: Path, deciding: dict[str, Value]) -> Path:
+def _checkpoint_to_resume(run: Path, result_affecting: dict[str, Value]) -> Path:
     saved = {int(path.stem[6:]): path for path in run.glob("model_*.pt") if path.stem[6:].isdecimal()}
     if not saved:
         raise InputError(f"{run} has no model_*.pt to go on from. Check --out, or leave --resume out.")
@@ -88,7 +88,7 @@ def _checkpoint_to_resume(run: Path, deciding: dict[str, Value]) -> Path:
         before = dict(json.loads((run / "settings.json").read_bytes()))
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"Cannot read {run / 'settings.json'} ({error}). Restore it, or start a new run.") from error
-    for name, value in deciding.items():
+    for name, value in result_affecting.items():
         if before.get(name) != value:
             raise InputError(f"{run} was trained with {name} {before.get(name)}, not {value}. Give the same settings.")
     return saved[max(saved)]

@@ -11,10 +11,10 @@ from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.matrices import into, matrices
 from reenact.kinematics.forward import Kinematics
 from reenact.learn.actions import POLICY_HZ, JointActions, WristActions
-from reenact.learn.bodies import BODIES
+from reenact.learn.body_controllers import BODY_CONTROLLERS
+from reenact.learn.contacts import HandContacts
 from reenact.learn.saving import save_episode
 from reenact.learn.table import OBJECT, scattered, table_scene
-from reenact.learn.touch import Touch
 from reenact.learn.worlds import Worlds
 from reenact.progress import Notes
 from reenact.retarget.placement import standing_pose
@@ -22,7 +22,7 @@ from reenact.robots import robot_for
 from reenact.robots.envelope import WRIST, WRIST_POINT
 from reenact.robots.hands import HandedRobot
 from reenact.scenes import build_scene
-from reenact.scenes.objects import Thing, load_object
+from reenact.scenes.objects import RigidObject, load_object
 from reenact.settings import ReplaySettings
 
 REACHED = 0.04
@@ -45,14 +45,14 @@ class Lift:
         controller: str = "decoupled",
         hands: str = "dex3",
         policy: str | None = None,
-        object: str | Path | Thing | None = None,
+        object: str | Path | RigidObject | None = None,
         collision: str = "hull",
         orientation: bool = False,
         seconds: float = 4.0,
         threads: int | None = None,
     ) -> None:
-        if controller not in BODIES:
-            raise UnknownNameError("controller of an environment", controller, BODIES)
+        if controller not in BODY_CONTROLLERS:
+            raise UnknownNameError("controller of an environment", controller, BODY_CONTROLLERS)
         if count < 1 or not 1 / POLICY_HZ <= seconds <= 600:
             raise InputError(f"Cannot run {count} environments for {seconds} s. Give at least one, and 0.04 to 600 s.")
         robot = robot_for(ReplaySettings(hands=hands))
@@ -64,12 +64,12 @@ class Lift:
             if actions == "wrist"
             else JointActions(robot, controller)
         )
-        thing = load_object(Path(object), collision) if isinstance(object, str | Path) else object
+        rigid_object = load_object(Path(object), collision) if isinstance(object, str | Path) else object
         self.settings = {"controller": controller, "hands": hands, "orientation": orientation}
-        self.settings["object"] = thing.source if thing else "the stock can"
-        self._info = dataclasses.replace(self.actions.info, notes=thing.resting().notes if thing else ())
+        self.settings["object"] = rigid_object.source if rigid_object else "the stock can"
+        self._info = dataclasses.replace(self.actions.info, notes=rigid_object.resting().notes if rigid_object else ())
         Notes().say(self._info.notes)
-        scene = build_scene(robot, table_scene(thing), self.actions.info.actuation)
+        scene = build_scene(robot, table_scene(rigid_object), self.actions.info.actuation)
         self.worlds = worlds = Worlds(scene, self.actions.servos.kp, self.actions.servos.kd, count, threads)
 
         self._object, self._start = worlds.layout.objects[OBJECT].pose, worlds.model.qpos0.copy()
@@ -81,7 +81,7 @@ class Lift:
         self._centre = body.ipos.copy()
         self._resting_height = self.resting[2] + self._up @ self._centre
         self._wrists = [(data.xpos[wrist], data.xmat[wrist].reshape(3, 3)) for data in worlds.datas]
-        self._touch = Touch(worlds.model, body.id, wrist)
+        self._touch = HandContacts(worlds.model, body.id, wrist)
 
         self.steps, self._held_for = np.zeros(count, int), np.zeros(count, int)
         self._best_lift, self._last_action = np.zeros(count), np.zeros((count, self.actions.size))
@@ -151,9 +151,9 @@ class Lift:
 
     def _measure(self) -> None:
         qpos = self.worlds.qpos
-        pelvis, thing = matrices(qpos[:, 3:7]), matrices(qpos[:, self._object][:, 3:])
+        pelvis, rigid_object = matrices(qpos[:, 3:7]), matrices(qpos[:, self._object][:, 3:])
         position, wrist = (np.array(each) for each in zip(*self._wrists, strict=True))
-        centre, axis = qpos[:, self._object][:, :3] + thing @ self._centre, thing @ self._up
+        centre, axis = qpos[:, self._object][:, :3] + rigid_object @ self._centre, rigid_object @ self._up
         self._object_to_hand = into(pelvis, position + wrist @ self.robot.hands.grasp_point - centre)
         self._lift, self._upright, self._gravity = centre[:, 2] - self._resting_height, axis[:, 2], -pelvis[:, 2]
         self._touching = self._touch.of(self.worlds.datas)

@@ -6,19 +6,19 @@ import numpy as np
 from reenact.data import Array
 from reenact.geometry.quaternions import about_z, multiply
 from reenact.scenes import SceneConfig, load_scene_config
-from reenact.scenes.objects import Thing
+from reenact.scenes.objects import RigidObject
 
 OBJECT = "object"
 SPREAD = np.array([0.025, 0.025])
 """How far a reset moves the object from its place in the scene, along X and Y."""
 
 
-def table_scene(thing: Thing | None, scene: str = "table_can") -> SceneConfig:
-    """With its stock object, or with `thing` in its place."""
+def table_scene(rigid_object: RigidObject | None, scene: str = "table_can") -> SceneConfig:
+    """With its stock object, or with `rigid_object` in its place."""
     config = load_scene_config(scene)
     item, table = config.objects[OBJECT], config.objects["table"]
-    if thing:
-        item = thing.at_rest(item, table.position[2] + table.size[2])
+    if rigid_object:
+        item = rigid_object.at_rest(item, table.position[2] + table.size[2])
     return msgspec.structs.replace(config, objects=config.objects | {OBJECT: item})
 
 

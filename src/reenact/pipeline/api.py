@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from reenact.pipeline import batch
+from reenact.pipeline.batch import replay as batch
 from reenact.settings.batch import ReplayJobSettings
 
 

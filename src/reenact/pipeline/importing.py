@@ -16,7 +16,7 @@ from reenact.trace.folders import REPORT, episode_folder
 from reenact.trace.foreign import open_foreign, record
 
 
-class Episodes:
+class TraceSet:
     """The chosen episodes of a run folder, of one trace, or of a foreign recording."""
 
     def __init__(self, path: Path, chosen: str | None, settings: ImportSettings) -> None:
@@ -48,7 +48,7 @@ class Episodes:
 
 
 def import_recording(settings: ImportJobSettings) -> Iterator[Path]:
-    episodes = Episodes(Path(settings.recording), settings.episode, settings)
+    episodes = TraceSet(Path(settings.recording), settings.episode, settings)
     if not episodes.foreign:
         raise InputError(f"{episodes.path} is a trace already. Use it as it is.")
     run = output_folder(settings.out)
@@ -61,7 +61,7 @@ def import_recording(settings: ImportJobSettings) -> Iterator[Path]:
 @contextmanager
 def one_trace(path: Path, episode: str | None, settings: ImportSettings) -> Iterator[Trace]:
     """That of a foreign recording lasts only as long as the block."""
-    episodes = Episodes(path, episode, settings)
+    episodes = TraceSet(path, episode, settings)
     if len(episodes.numbers) != 1:
         first, last = episodes.numbers[0], episodes.numbers[-1]
         raise InputError(f"{path} holds the episodes {first} to {last}. Choose one with --episode.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reenact.errors import InputError, UnknownNameError
-from reenact.render.describe.shots import DEFAULT_SHOT, SHOTS
+from reenact.render.describe.camera_presets import CAMERA_PRESETS, DEFAULT_PRESET
 from reenact.render.renderer import load_renderer, require
 from reenact.settings import RenderSettings
 
@@ -40,10 +40,10 @@ def picture_size(settings: RenderSettings) -> tuple[int, int]:
 
 
 def chosen_cameras(settings: RenderSettings, cameras: Sequence[str]) -> tuple[str, ...]:
-    names = [name.strip() for name in (settings.camera or "").split(",") if name.strip()] or cameras or [DEFAULT_SHOT]
+    names = [name.strip() for name in (settings.camera or "").split(",") if name.strip()] or cameras or [DEFAULT_PRESET]
     for name in names:
-        if name not in cameras and name not in SHOTS:
-            raise UnknownNameError("camera", name, [*cameras, *SHOTS])
+        if name not in cameras and name not in CAMERA_PRESETS:
+            raise UnknownNameError("camera", name, [*cameras, *CAMERA_PRESETS])
         # A trace comes from outside, and the name becomes a file's.
         if not re.fullmatch(r"\w[\w. -]*", name):
             raise InputError(f"The camera name {name!r} cannot be a file's name. Pick other cameras with --camera.")

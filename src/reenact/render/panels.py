@@ -9,7 +9,7 @@ import numpy as np
 
 from reenact.render.captions import captioned
 from reenact.render.description import Image
-from reenact.render.video import Video
+from reenact.render.video import VideoWriter
 
 
 def grid(count: int) -> tuple[int, int]:
@@ -25,7 +25,7 @@ def compose(videos: Sequence[Path], labels: Sequence[str], size: tuple[int, int]
     (columns, rows), (width, height) = grid(len(videos)), size
     with ExitStack() as stack:
         sources: list[Iterator[av.VideoFrame]] = [stack.enter_context(av.open(str(v))).decode(video=0) for v in videos]
-        video, shown, count = Video(out, (columns * width, rows * height), fps), dict[int, tuple[Image, str]](), 0
+        video, shown, count = VideoWriter(out, (columns * width, rows * height), fps), dict[int, tuple[Image, str]](), 0
         stack.callback(video.abandon)
         while any(fresh := [next(source, None) for source in sources]):
             sheet = np.zeros((rows * height, columns * width, 3), np.uint8)

@@ -7,7 +7,7 @@ from reenact.errors import InputError
 LONGEST_GAP_SECONDS = 3600
 
 
-class Schedule:
+class FrameSchedule:
     """Frame k is due k / fps after the first state. It shows the first state of its interval, if there is one."""
 
     def __init__(self, fps: float) -> None:

@@ -8,10 +8,10 @@ import numpy as np
 
 from reenact.data import Array, State
 from reenact.geometry.quaternions import about_z, to_matrix
+from reenact.render.checked_renderer import CheckedRenderer
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.description import Description, Frame, Image, Material
-from reenact.render.drawing import Drawing
 from reenact.render.renderer import load_renderer
 from reenact.scenes import Scene
 from reenact.settings import RenderSettings
@@ -32,7 +32,7 @@ class VariedCameras:
         self._poser = Poser(scene, folders, self.names, self.size[0] / self.size[1], light=kind.light_meshes)
         self._variation = None if seed is None else _Variation(seed, self.names)
         description = self._variation.recolour(self._poser.description) if self._variation else self._poser.description
-        self._drawing = Drawing(kind, description, self.size, settings, keep=False)
+        self._drawing = CheckedRenderer(kind, description, self.size, settings, keep=False)
 
     def draw(self, state: State) -> dict[str, Image]:
         frame = self._poser.frame(state.time, state.qpos)

@@ -11,7 +11,7 @@ from reenact.render.description import Image
 _BT709, _SRGB_TRANSFER, _LIMITED_RANGE = 1, 13, 1  # FFmpeg's numbers
 
 
-class Video:
+class VideoWriter:
     def __init__(self, path: Path, size: tuple[int, int], fps: float, *, seekable: bool = False) -> None:
         """A `seekable` video has a key frame in every two, for training on frames at random."""
         import av

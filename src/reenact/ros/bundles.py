@@ -4,32 +4,32 @@ import dataclasses
 from typing import Any
 
 from reenact.data import Episode, Reference
-from reenact.ros.node import Node, Outlet
+from reenact.ros.node import Node, Publisher
 from reenact.wire.bundle import BundleHeader, join_bundle, split_bundle
 from reenact.wire.text import decode_json, encode_json
 from reenact.wire.topics import BundleTopics
 
 
-class BundleOutlet:
+class BundlePublisher:
     def __init__(self, node: Node[Any], topics: BundleTopics) -> None:
         self._node, self._topic = node, topics.chunk
-        self._header = node.outlet(topics.header)
-        self._chunks: Outlet | None = None
+        self._header = node.publisher(topics.header)
+        self._chunks: Publisher | None = None
 
     def send(self, whole: Episode | Reference, seconds: dict[str, float]) -> None:
         header, chunks = split_bundle(whole, seconds)
         # A new publisher for each, so that what is latched is this bundle exactly, and the last one's memory is freed.
         if self._chunks:
             self._chunks.close()
-        self._chunks = self._node.outlet(dataclasses.replace(self._topic, depth=max(1, header.chunks)))
+        self._chunks = self._node.publisher(dataclasses.replace(self._topic, depth=max(1, header.chunks)))
         self._header.send(encode_json(header))
         for chunk in chunks:
             self._chunks.send(chunk)
 
 
-class BundleInbox[T: (Episode, Reference)]:
+class BundleSubscription[T: (Episode, Reference)]:
     def __init__(self, node: Node[Any], topics: BundleTopics, kind: type[T]) -> None:
-        self.headers, self._chunks = node.inbox(topics.header), node.inbox(topics.chunk)
+        self.headers, self._chunks = node.subscription(topics.header), node.subscription(topics.chunk)
         self._kind: type[T] = kind
 
     def next(self, header: bytes | None = None) -> tuple[T, dict[str, float]]:

@@ -14,8 +14,8 @@ from reenact.errors import InputError, exit_status_of
 from reenact.pipeline.output import output_folder
 from reenact.progress import say
 from reenact.ros.isolation import attach_hint, claim_domain, claim_namespace, dds_environment
-from reenact.ros.onlookers import onlookers_of
 from reenact.ros.supervisor import Supervisor
+from reenact.ros.visualizers import visualizer_commands
 from reenact.settings import Options, RenderGraphSettings, ReplayGraphSettings
 from reenact.settings.hardware import RobotSettings
 from reenact.settings.view import ViewGraphSettings
@@ -49,7 +49,7 @@ def _start_view(given: dict[str, str]) -> list[Action]:
     if settings.cmd_vel:
         environment["ROS_DOMAIN_ID"] = str(domain := claim_domain())
         say(attach_hint(domain, settings.network))
-    rviz = onlookers_of(dataclasses.replace(settings, view=False, foxglove=False))
+    rviz = visualizer_commands(dataclasses.replace(settings, view=False, foxglove=False))
     return Supervisor(nodes, lambda _: None).actions(settings, environment, rviz)
 
 
@@ -59,7 +59,7 @@ def _start_robot(given: dict[str, str]) -> list[Action]:
     if not settings.trace:
         raise InputError("Name the episode's rehearsal in physics with trace:=FOLDER.")
     environment = dds_environment(os.environ, settings.network if settings.move else None)
-    return Supervisor(["robot"], lambda _: None, patience=10).actions(settings, environment)
+    return Supervisor(["robot"], lambda _: None, stop_seconds=10).actions(settings, environment)
 
 
 def _start_replay(given: dict[str, str]) -> list[Action]:
@@ -93,16 +93,16 @@ def _start(nodes: Sequence[str], settings: ReplayGraphSettings | RenderGraphSett
 
     def tidy(cause: str | None) -> None:
         if cause and run.is_dir():
-            from reenact.pipeline.aftermath import clear_up
+            from reenact.pipeline.replay.recovery import recover_run
 
-            clear_up(run, cause)
+            recover_run(run, cause)
         if not settings.out:
             with contextlib.suppress(OSError):
                 run.rmdir()
 
     settings = dataclasses.replace(settings, out=str(run), namespace=namespace)
-    onlookers = onlookers_of(settings) if isinstance(settings, ReplayGraphSettings) else {}
-    return Supervisor(nodes, tidy).actions(settings, environment, onlookers)
+    visualizers = visualizer_commands(settings) if isinstance(settings, ReplayGraphSettings) else {}
+    return Supervisor(nodes, tidy).actions(settings, environment, visualizers)
 
 
 def _describe(model: type[Options], file: str, start: Callable[[dict[str, str]], list[Action]]) -> LaunchDescription:

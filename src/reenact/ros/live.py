@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from reenact.data import Outcome, Reference, State
-from reenact.render import Filming, Picture
-from reenact.ros.bundles import BundleInbox
-from reenact.ros.node import Node, Outlet
+from reenact.render import Picture, RenderSession
+from reenact.ros.bundles import BundleSubscription
+from reenact.ros.node import Node, Publisher
 from reenact.wire import topics
 from reenact.wire.displays import encode_camera_info, encode_image
 from reenact.wire.exchange import decode_state, episode_of
@@ -20,33 +20,33 @@ class References:
     """Each episode's reference, which comes once however often the episode is reset."""
 
     def __init__(self, node: Node[Any]) -> None:
-        self._inbox = BundleInbox(node, topics.REFERENCE, Reference)
+        self._subscription = BundleSubscription(node, topics.REFERENCE, Reference)
         self._last: Reference | None = None
 
     def of(self, episode: int) -> Reference:
         while self._last is None or self._last.episode != episode:
-            self._last, _ = self._inbox.next()
+            self._last, _ = self._subscription.next()
         return self._last
 
 
 class LiveCameras:
     def __init__(self, node: Node[Any]) -> None:
         self._node, self._prefix = node, node.settings.frame_prefix
-        self._scenes, self._results = node.inbox(topics.SCENE), node.inbox(topics.RESULT)
+        self._scenes, self._results = node.subscription(topics.SCENE), node.subscription(topics.RESULT)
         self._states = node.newest(topics.STATE)
-        self._ready, self._tf = node.outlet(topics.RENDERER_READY), node.outlet(topics.TF)
-        self._outlets: dict[str, tuple[Outlet, Outlet]] = {}
+        self._ready, self._tf = node.publisher(topics.RENDERER_READY), node.publisher(topics.TF)
+        self._publishers: dict[str, tuple[Publisher, Publisher]] = {}
 
     def next_scene(self) -> Header:
         return decode_header(self._scenes.next())
 
-    def follow(self, header: Header, filming: Filming) -> Outcome:
+    def follow(self, header: Header, session: RenderSession) -> Outcome:
         """Draw until the episode ends."""
-        for camera in set(filming.cameras) - set(self._outlets):
+        for camera in set(session.cameras) - set(self._publishers):
             image, info = topics.image_topic(camera), topics.camera_info_topic(camera)
-            self._outlets[camera] = self._node.outlet(image), self._node.outlet(info)
+            self._publishers[camera] = self._node.publisher(image), self._node.publisher(info)
         # MuJoCo's state begins with the time, then qpos.
-        filming.warm_up(header.initial_state[1:][: header.layout.nq])
+        session.warm_up(header.initial_state[1:][: header.layout.nq])
         self._ready.send(encode_json(RendererReady(header.episode)))
         outcome, tick = None, -1
         while outcome is None or tick + 1 < outcome.ticks:
@@ -55,7 +55,7 @@ class LiveCameras:
                 state = decode_state(message, header.layout)
                 if state.tick > tick:
                     tick = state.tick
-                    self._publish(state, filming.add(state))
+                    self._publish(state, session.add(state))
             if result := self._results.take():
                 outcome = decode_json(result, Outcome)
         return outcome
@@ -63,10 +63,10 @@ class LiveCameras:
     def _publish(self, state: State, pictures: Mapping[str, Picture]) -> None:
         poses = {}
         for camera, picture in pictures.items():
-            frame, (images, infos) = f"{self._prefix}{camera}_optical", self._outlets[camera]
+            frame, (images, infos) = f"{self._prefix}{camera}_optical", self._publishers[camera]
             height, width, _ = picture.rgb.shape
             infos.send(encode_camera_info(state.time, frame, width, height, picture.intrinsics))
-            if images.is_heard:
+            if images.has_subscribers:
                 images.send(encode_image(state.time, frame, picture.rgb))
             poses[frame] = picture.optical_pose
         if poses:

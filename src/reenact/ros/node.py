@@ -31,21 +31,21 @@ from reenact.settings import Options
 from reenact.wire.topics import Topic
 
 # Python handles a signal only between waits.
-_PATIENCE = 0.1
+_WAIT_SECONDS = 0.1
 _SPIN_SECONDS = 0.0015
 _SPIN_PAUSE = 100
 _PR_SET_PDEATHSIG = 1
 _ALL = 0
 
 
-class Outlet:
+class Publisher:
     def __init__(self, node: Any, topic: Topic) -> None:
         self._node = node
         self._publisher = node.create_publisher(_message_class(topic), topic.name, _qos(topic))
         self.send: Callable[[bytes], None] = self._publisher.handle.publish_raw
 
     @property
-    def is_heard(self) -> bool:
+    def has_subscribers(self) -> bool:
         return bool(self._publisher.get_subscription_count())
 
     def wait_until_received(self, seconds: float = 2.0) -> None:
@@ -55,7 +55,7 @@ class Outlet:
         self._node.destroy_publisher(self._publisher)
 
 
-class Inbox:
+class Subscription:
     def __init__(self, node: Any, topic: Topic) -> None:
         self._context, self._kind = node.context.handle, _message_class(topic)
         self._subscription = node.create_subscription(
@@ -74,7 +74,7 @@ class Inbox:
             self.wait()
         return message
 
-    def expect(self, *others: "Inbox") -> bytes | None:
+    def expect(self, *others: "Subscription") -> bytes | None:
         """`wait` and `take`, for a message due within a millisecond: waking a sleeping core takes half of one."""
         self._spin_pause -= 1
         if self._spin_pause < 0:
@@ -93,15 +93,15 @@ class Inbox:
         while True:
             yield self.next()
 
-    def wait(self, *others: "Inbox", seconds: float = _PATIENCE) -> None:
+    def wait(self, *others: "Subscription", seconds: float = _WAIT_SECONDS) -> None:
         """Until this inbox or one of the others has a message, or the time is up."""
         count = 1 + len(others)
         wait_set = self._wait_sets.get(count)
         if wait_set is None:
             wait_set = self._wait_sets[count] = rcl.WaitSet(count, 0, 0, 0, 0, 0, self._context)
         wait_set.clear_entities()
-        for inbox in (self, *others):
-            wait_set.add_subscription(inbox._handle)
+        for subscription in (self, *others):
+            wait_set.add_subscription(subscription._handle)
         wait_set.wait(int(seconds * 1e9))
 
 
@@ -118,15 +118,15 @@ class Node[T: Options]:
         self._executor.add_node(self._node)
         threading.Thread(target=self._executor.spin, daemon=True).start()
 
-    def outlet(self, topic: Topic) -> Outlet:
-        return Outlet(self._node, topic)
+    def publisher(self, topic: Topic) -> Publisher:
+        return Publisher(self._node, topic)
 
-    def inbox(self, topic: Topic, *, keep_all: bool = False) -> Inbox:
-        return Inbox(self._node, dataclasses.replace(topic, depth=_ALL) if keep_all else topic)
+    def subscription(self, topic: Topic, *, keep_all: bool = False) -> Subscription:
+        return Subscription(self._node, dataclasses.replace(topic, depth=_ALL) if keep_all else topic)
 
-    def newest(self, topic: Topic) -> Inbox:
+    def newest(self, topic: Topic) -> Subscription:
         """An inbox that keeps the last message alone."""
-        return Inbox(self._node, dataclasses.replace(topic, depth=1))
+        return Subscription(self._node, dataclasses.replace(topic, depth=1))
 
     def serve(self, kind: Any, name: str, answer: Callable[[Any, Any], Any]) -> None:
         """`answer` runs in the executor's thread."""

@@ -25,23 +25,26 @@ _ROUTINE = ("process has died", "process has finished cleanly", "sending signal 
 class Supervisor:
     """The job is done when the last of `nodes` exits with 0. `tidy` then gets the cause of an early end, or None."""
 
-    def __init__(self, nodes: Sequence[str], tidy: Callable[[str | None], None], patience: float = 2) -> None:
-        """A node has `patience` seconds to stop, and half as long again before it is killed."""
-        self._nodes, self._tidy, self._patience = nodes, tidy, patience
+    def __init__(self, nodes: Sequence[str], tidy: Callable[[str | None], None], stop_seconds: float = 2) -> None:
+        """A node has `stop_seconds` seconds to stop, and half as long again before it is killed."""
+        self._nodes, self._tidy, self._stop_seconds = nodes, tidy, stop_seconds
         self._running: set[str] = set()
         self._status: int | None = None
         self._cause: str | None = None
 
     def actions(
-        self, settings: GraphSettings, environment: Mapping[str, str], onlookers: Mapping[str, list[str]] | None = None
+        self,
+        settings: GraphSettings,
+        environment: Mapping[str, str],
+        visualizers: Mapping[str, list[str]] | None = None,
     ) -> list[Action]:
-        """`onlookers` are commands by name. They end with the job, and whatever befalls them, it goes on."""
-        launch.logging.launch_config.get_screen_handler().addFilter(_is_news)
+        """`visualizers` are commands by name. They end with the job, and whatever befalls them, it goes on."""
+        launch.logging.launch_config.get_screen_handler().addFilter(_is_worth_showing)
         # A node's threads would only compete with the other nodes for the cores.
         environment = {"OPENBLAS_NUM_THREADS": "1", "PYTHONUNBUFFERED": "1", **environment}
         actions: list[Action] = [RegisterEventHandler(OnShutdown(on_shutdown=self._on_shutdown))]
         commands = {node: [sys.executable, *node_arguments(node, settings)] for node in self._nodes}
-        for node, command in (commands | dict(onlookers or {})).items():
+        for node, command in (commands | dict(visualizers or {})).items():
             process = ExecuteProcess(
                 cmd=command,
                 name=node,
@@ -49,8 +52,8 @@ class Supervisor:
                 prefix="nice" if node == "renderer" or node not in self._nodes else None,
                 output="screen",
                 additional_env=environment,
-                sigterm_timeout=str(self._patience),
-                sigkill_timeout=str(self._patience / 2),
+                sigterm_timeout=str(self._stop_seconds),
+                sigkill_timeout=str(self._stop_seconds / 2),
             )
             actions += [
                 RegisterEventHandler(OnProcessStart(target_action=process, on_start=self._on_start)),
@@ -102,5 +105,5 @@ class Supervisor:
             say(f"Error: {self._cause} ({how}). Stopping the graph.")
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _is_worth_showing(record: logging.LogRecord) -> bool:
     return not any(phrase in record.getMessage() for phrase in _ROUTINE)

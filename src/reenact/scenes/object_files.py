@@ -16,16 +16,16 @@ MAX_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
-class Shapes:
+class ObjectShapes:
     surface: Any
     parts: list[Any] = field(default_factory=list)
     """A URDF's own collision shapes."""
     mass: float | None = None
 
 
-def read_shapes(path: Path) -> Shapes:
+def read_shapes(path: Path) -> ObjectShapes:
     try:
-        return _read_urdf(path) if _checked(path, ".urdf").suffix.lower() == ".urdf" else Shapes(_read_mesh(path))
+        return _read_urdf(path) if _checked(path, ".urdf").suffix.lower() == ".urdf" else ObjectShapes(_read_mesh(path))
     except InputError:
         raise
     except Exception as error:  # Each format's parser has errors of its own, with no common base.
@@ -49,14 +49,14 @@ def _read_mesh(path: Path) -> Any:
     return mesh
 
 
-def _read_urdf(path: Path) -> Shapes:
+def _read_urdf(path: Path) -> ObjectShapes:
     links = [link for link in ET.parse(path).findall("link") if link.find("*/geometry") is not None]
     if len(links) != 1:
         raise InputError(f"{path} has {len(links)} links with a shape, and an object is one rigid link. Merge them.")
     visual, collision = ([_shape(each, path) for each in links[0].findall(kind)] for kind in ("visual", "collision"))
     mass = links[0].find("inertial/mass")
     surface = trimesh.util.concatenate(visual or collision)
-    return Shapes(surface, collision, None if mass is None else float(mass.attrib["value"]))
+    return ObjectShapes(surface, collision, None if mass is None else float(mass.attrib["value"]))
 
 
 def _shape(element: ET.Element, urdf: Path) -> Any:

@@ -24,7 +24,7 @@ _MAX_PARTS = 16
 _AXES = {"Z": np.array([0.0, 0, 1]), "Y": np.array([0.0, 1, 0])}
 
 
-class Rest(NamedTuple):
+class RestingPose(NamedTuple):
     quaternion: Array
     height: float
     """Of the mesh's origin above the table."""
@@ -32,7 +32,7 @@ class Rest(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Thing:
+class RigidObject:
     source: str
     keys: dict[str, Any]
     """Of an `ObjectConfig`, with its files in the cache under their hashes."""
@@ -43,7 +43,7 @@ class Thing:
     seen_as: Array | None = None
     """(4,) its attitude in a recording, which says which way is up."""
 
-    def resting(self) -> Rest:
+    def resting(self) -> RestingPose:
         """As it was seen or modelled if it stands firmly so, Z up before Y up; else as it stands best."""
         from reenact.geometry.resting import firmest_stance
 
@@ -65,7 +65,7 @@ class Thing:
         mujoco.mju_quatZ2Vec(level, rotate(seen, found[how].up))
         attitude = multiply(level * (1, -1, -1, -1), seen)
         note = f"{Path(self.source).name} rests with {how}; it tips at {found[how].tipping_deg:.0f}°."
-        return Rest(attitude, -float(rotate(attitude, self.hull)[:, 2].min()), (*self.notes, note))
+        return RestingPose(attitude, -float(rotate(attitude, self.hull)[:, 2].min()), (*self.notes, note))
 
     def at_rest(self, stock: ObjectConfig, table_z: float) -> ObjectConfig:
         """In the place of `stock`, with its centre over the same point and with its friction."""
@@ -75,7 +75,7 @@ class Thing:
         return with_files(msgspec.structs.replace(stock, **self.keys, **place), locate)
 
 
-def load_object(path: Path, collision: str = "hull", mass: float | None = None) -> Thing:
+def load_object(path: Path, collision: str = "hull", mass: float | None = None) -> RigidObject:
     from reenact.scenes.object_files import read_shapes
 
     if collision not in ("hull", "parts"):
@@ -105,7 +105,7 @@ def load_object(path: Path, collision: str = "hull", mass: float | None = None) 
         notes.append(f"{path.name} has no texture, or its image is missing; it is drawn in one colour.")
     hull = surface.convex_hull
     corners = np.vstack([part.convex_hull.vertices for part in parts]) if parts else np.array(hull.vertices)
-    return Thing(str(path), keys, corners, np.array(hull.center_mass), tuple(notes))
+    return RigidObject(str(path), keys, corners, np.array(hull.center_mass), tuple(notes))
 
 
 def _appearance(mesh: Any) -> dict[str, Any]:

@@ -22,7 +22,7 @@ class ReplaySettings(OutputSettings, RenderSettings, CheckSettings, ControlSetti
     render: str = option("none", "draw after the run, during it, or not", choices=("none", "offline", "live"))
     rate: float = option(0.0, "simulated seconds per real second: 1 to watch, 0 for full speed", least=0)
 
-    def deciding(self) -> dict[str, Value]:
+    def result_affecting(self) -> dict[str, Value]:
         """The settings on which an episode's states depend."""
         values = self.values(DatasetSettings) | self.values(RetargetSettings) | self.values(ControlSettings)
         del values["episode"]
@@ -76,7 +76,7 @@ class ServerSettings(GraphSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class OnlookerSettings(ServerSettings):
+class VisualizerSettings(ServerSettings):
     view: bool = option(False, "serve the browser viewer")
     rviz: bool = option(False, "start RViz")
     foxglove: bool = option(False, "serve Foxglove")
@@ -91,7 +91,7 @@ class PlaySettings(GraphSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReplayGraphSettings(OnlookerSettings, ReplaySettings):
+class ReplayGraphSettings(VisualizerSettings, ReplaySettings):
     render: str = option("offline", "draw after the run, during it, or not", choices=("none", "offline", "live"))
 
 

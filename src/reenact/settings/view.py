@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from reenact.errors import InputError
 from reenact.settings.dataset import DatasetSettings
-from reenact.settings.jobs import OnlookerSettings, ServerSettings
+from reenact.settings.jobs import ServerSettings, VisualizerSettings
 from reenact.settings.option import option
 from reenact.settings.retarget import RetargetSettings
 
@@ -73,5 +73,5 @@ class ViewSettings(RetargetSettings, DatasetSettings, ServerSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ViewGraphSettings(ViewSettings, OnlookerSettings):
+class ViewGraphSettings(ViewSettings, VisualizerSettings):
     view: bool = option(True, "serve the browser viewer")

@@ -79,7 +79,7 @@ class Simulation:
             versions={"reenact": reenact.__version__, "mujoco": mujoco.__version__, "machine": platform.machine()},
             inputs={f"dataset/{name}": digest for name, digest in reference.inputs.items()}
             | {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file), "reference": digest},
-            settings=settings.deciding() | settings.values(CheckSettings),
+            settings=settings.result_affecting() | settings.values(CheckSettings),
             notes=(*reference.notes, *controller.notes, *notes),
         )
         self.restart()

@@ -13,14 +13,14 @@ from reenact.trace.digest import StateDigest
 from reenact.trace.folders import ASSETS, TRACE
 from reenact.wire import topics
 from reenact.wire.bundle import BundleHeader, join_bundle
-from reenact.wire.exchange import Answer, decode_command, decode_state
+from reenact.wire.exchange import StampedAction, decode_command, decode_state
 from reenact.wire.header import decode_header
 from reenact.wire.text import decode_json
 from reenact.wire.topics import Topic
 
 
 @dataclass(frozen=True)
-class Contents:
+class TraceContents:
     states: int
     seconds: float
     """The time of the last state."""
@@ -52,7 +52,7 @@ class Trace:
     def states(self) -> Iterator[State]:
         return self._decoded(topics.STATE, lambda data: decode_state(data, self.header.layout))
 
-    def commands(self) -> Iterator[Answer]:
+    def commands(self) -> Iterator[StampedAction]:
         return self._decoded(topics.COMMAND, decode_command)
 
     def reference(self) -> Reference | None:
@@ -60,7 +60,7 @@ class Trace:
         return join_bundle(Reference, header, self._decoded(topics.REFERENCE.chunk, bytes)) if header else None
 
     @cached_property
-    def contents(self) -> Contents:
+    def contents(self) -> TraceContents:
         digest, seconds, outcome = StateDigest(), 0.0, None
         for name, _, data in read_messages(self.file):
             if name == topics.STATE.name:
@@ -69,7 +69,7 @@ class Trace:
                 seconds = state.time
             elif name == topics.RESULT.name:
                 outcome = self._decode(name, data, lambda data: decode_json(data, Outcome))
-        return Contents(digest.states, seconds, digest.hex(), outcome)
+        return TraceContents(digest.states, seconds, digest.hex(), outcome)
 
     def _decoded[T](self, topic: Topic, decode: Callable[[bytes], T]) -> Iterator[T]:
         return (self._decode(name, data, decode) for name, _, data in read_messages(self.file) if name == topic.name)

@@ -13,7 +13,7 @@ from reenact.scenes.urdf import scene_urdf
 from reenact.trace.bag import DATA_FILE, BagWriter
 from reenact.trace.digest import StateDigest
 from reenact.trace.folders import ASSETS, TRACE, episode_folder
-from reenact.trace.mend import close_cut_off, cut_short
+from reenact.trace.recovery import close_cut_off, cut_short
 from reenact.trace.report import write_report
 from reenact.wire import topics
 from reenact.wire.bundle import split_bundle

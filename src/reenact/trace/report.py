@@ -64,7 +64,7 @@ def add_render_seconds(folder: Path, seconds: float) -> None:
     write_json(folder / REPORT, report)
 
 
-def doubt_of(report: dict[str, Any]) -> str:
+def inconclusive_suffix(report: dict[str, Any]) -> str:
     """What to add to a failure that says nothing of the motion."""
     is_doubtful = report["complete"] and report["inconclusive"]
     return f" (inconclusive: {report['controller']} stood in for {report['stand_in_for']})" * is_doubtful

@@ -12,7 +12,7 @@ from reenact.progress import say
 POLL_SECONDS = 0.5
 
 
-class Checkpoints[T]:
+class CheckpointWatcher[T]:
     """A file is tried once it has stopped changing, and again if it changes. `load` refuses it with an error."""
 
     def __init__(self, folder: Path, load: Callable[[Path], T]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import viser
 
-from reenact.viewer.manual import Manual
+from reenact.viewer.manual import ManualDrive
 from reenact.viewer.playback import Playback
 
 _SPEEDS = {f"{speed:g}×": speed for speed in (0.1, 0.25, 0.5, 1, 2, 4, 8)}
@@ -32,7 +32,7 @@ class Controls:
         speeds = gui.add_dropdown("Speed", list(_SPEEDS), initial_value="1×")
         self._on_change(speeds, lambda name: setattr(playback, "speed", _SPEEDS[name]))
 
-    def add_manual(self, manual: Manual) -> None:
+    def add_manual(self, manual: ManualDrive) -> None:
         self.add_button("Stand up", manual.stand_up)
         self.add_button("Save drive", manual.save)
 

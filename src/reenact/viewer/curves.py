@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reenact.telemetry import Progress
-from reenact.viewer.moment import Plot, Rows
+from reenact.viewer.snapshot import Plot, Rows
 
 type Losses = tuple[tuple[int, float], ...]
 

@@ -17,7 +17,7 @@ from reenact.robots.specs import layout_of
 from reenact.scenes import build_scene, load_scene_config
 from reenact.sim.physics import BlowUpError, Physics
 from reenact.trace import Recorder
-from reenact.viewer.moment import Velocity
+from reenact.viewer.snapshot import Velocity
 from reenact.wire.exchange import encode_command
 from reenact.wire.header import Header
 

@@ -27,7 +27,7 @@ TOPICS = (topics.ROBOT_DESCRIPTION, topics.REFERENCE_PATHS, topics.JOINT_STATES,
 _MESHES = "package://reenact/"
 
 
-class Bridge(ServerListener):
+class FoxgloveBridge(ServerListener):
     def __init__(self, graph: LiveGraph, host: str, port: int) -> None:
         check_address(host, port, "foxglove_port")
         self._graph = graph
@@ -93,7 +93,7 @@ class Bridge(ServerListener):
 
 
 def serve(transport: Transport, host: str, port: int) -> NoReturn:
-    bridge = Bridge(LiveGraph(transport), host, port)
+    bridge = FoxgloveBridge(LiveGraph(transport), host, port)
     say(f"Foxglove: open a connection to {url_of('ws', host, bridge.server.port)}")
     try:
         while True:

@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from reenact.data import Outcome, Reference, State
-from reenact.viewer.clip import ghost_of
-from reenact.viewer.moment import Moment, Setup
+from reenact.viewer.loaded_trace import ghost_of
+from reenact.viewer.snapshot import ShownScene, Snapshot
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.exchange import decode_state, episode_of
 from reenact.wire.header import Header, decode_header
@@ -29,7 +29,7 @@ class LiveGraph:
         self._transport, self._take, self._heard = transport, 0, 0.0
         self.header: Header | None = None
         self.state: State | None = None
-        self.setup: Setup | None = None
+        self.setup: ShownScene | None = None
         self._outcome: Outcome | None = None
 
     def listen(self) -> None:
@@ -39,7 +39,7 @@ class LiveGraph:
             return
         reference = self._transport.reference
         if reference and reference.episode == self.header.episode and self.setup and not self.setup.reference:
-            self.setup = Setup(self.header.scene, reference=reference)
+            self.setup = ShownScene(self.header.scene, reference=reference)
         try:
             if (message := self._transport.state()) and episode_of(message) == self.header.episode:
                 self.state, self._heard = decode_state(message, self.header.layout), time.monotonic()
@@ -48,16 +48,16 @@ class LiveGraph:
         if (message := self._transport.result()) and (outcome := decode_json(message, Outcome)):
             self._outcome = outcome if outcome.episode == self.header.episode and outcome.complete else None
 
-    def advance(self, seconds: float) -> Moment:
+    def advance(self, seconds: float) -> Snapshot:
         self.listen()
         header, state = self.header, self.state
         if not (header and state and self.setup):
-            return Moment(alert="Waiting for a graph to publish sim/scene and sim/state.")
+            return Snapshot(alert="Waiting for a graph to publish sim/scene and sim/state.")
         right = {"task": header.task, "episode": str(header.episode), "robot": header.robot}
         right |= {"controller": header.controller.name, "checkpoint": ", ".join(header.controller.weights)}
         right["result"] = self._outcome.headline if self._outcome else "running"
         silence = time.monotonic() - self._heard
-        return Moment(
+        return Snapshot(
             setup=self.setup,
             qpos=state.qpos,
             qvel=state.qvel,
@@ -73,7 +73,7 @@ class LiveGraph:
         pass
 
     def _begin(self, header: Header) -> None:
-        self.header, self.setup, self._outcome = header, Setup(header.scene), None
+        self.header, self.setup, self._outcome = header, ShownScene(header.scene), None
         self._take, self._heard, layout = self._take + 1, time.monotonic(), header.layout
         # MuJoCo's state begins with the time, then qpos.
         qpos = np.array(header.initial_state[1:][: layout.nq])

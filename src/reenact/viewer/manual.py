@@ -21,8 +21,8 @@ from reenact.robots import robot_for
 from reenact.settings.view import ViewSettings
 from reenact.trace.folders import episode_folder
 from reenact.viewer.drive import Drive
-from reenact.viewer.moment import Moment, Setup, Velocity, numbers
-from reenact.viewer.pad import STILL, Helm
+from reenact.viewer.pad import STILL, VelocityInput
+from reenact.viewer.snapshot import ShownScene, Snapshot, Velocity, numbers
 
 type Twists = Callable[[], Velocity | None]
 
@@ -30,7 +30,7 @@ _MOST_TICKS_AT_ONCE = 5
 _TRACKING_SIGMA = 0.25  # (m/s)², as in legged_gym's reward
 
 
-class Manual:
+class ManualDrive:
     def __init__(self, settings: ViewSettings, twists: Twists | None = None) -> None:
         self._robot, self._twists = robot_for(settings), twists
         require_floating(self._robot, "manual")
@@ -47,8 +47,8 @@ class Manual:
             say(note)
         self.drive = Drive(self._robot, walker, settings.scene)
         forward, left, yaw = settings.first_command
-        self.helm = Helm((forward, left, yaw), settings.max_speed, settings.max_yaw_rate)
-        self._setup, self._run = Setup(self.drive.scene), cache(lambda: output_folder(settings.out))
+        self.velocity_input = VelocityInput((forward, left, yaw), settings.max_speed, settings.max_yaw_rate)
+        self._setup, self._run = ShownScene(self.drive.scene), cache(lambda: output_folder(settings.out))
         self._saver, self._saved, self._episode = ThreadPoolExecutor(1), "", -1
         self._owed, self._score, self._command = 0.5, 1.0, STILL
 
@@ -57,8 +57,8 @@ class Manual:
 
     def stand_up(self) -> None:
         self.drive.reset()
-        if self.helm.owner == "manual" and self._twists:
-            self.helm.owner = "cmd_vel"
+        if self.velocity_input.owner == "manual" and self._twists:
+            self.velocity_input.owner = "cmd_vel"
 
     def save(self) -> None:
         try:
@@ -78,18 +78,18 @@ class Manual:
 
         self._saver.submit(write)
 
-    def advance(self, seconds: float) -> Moment:
+    def advance(self, seconds: float) -> Snapshot:
         drive, now = self.drive, time.monotonic()
         if self._twists and (twist := self._twists()):
-            self.helm.twist(twist, now)
+            self.velocity_input.twist(twist, now)
         self._owed = min(self._owed + seconds * CONTROL_HZ, _MOST_TICKS_AT_ONCE)
         while self._owed >= 1:
-            self._command, self._owed = self.helm.velocity(now), self._owed - 1
+            self._command, self._owed = self.velocity_input.velocity(now), self._owed - 1
             drive.step(self._command)
             actual = rotate(conjugate(drive.state.root_pose[3:]), drive.state.root_vel[:3])
             score = math.exp(-(math.dist(actual[:2], self._command[:2]) ** 2) / _TRACKING_SIGMA)
             self._score += (score - self._score) / CONTROL_HZ
-        return Moment(
+        return Snapshot(
             setup=self._setup,
             qpos=drive.state.qpos,
             qvel=drive.state.qvel,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 
-from reenact.viewer.moment import Velocity
+from reenact.viewer.snapshot import Velocity
 
 STILL: Velocity = (0.0, 0.0, 0.0)
 RIM = 0.7
@@ -23,7 +23,7 @@ def pad_velocity(right: float, up: float) -> Velocity:
     return up, -right, -math.copysign(near_rim * sideways, right)
 
 
-class Helm:
+class VelocityInput:
     """The scripted command holds until `cmd_vel` speaks, and either until a hand takes over. None comes back."""
 
     def __init__(self, scripted: Velocity, max_speed: float, max_yaw_rate: float) -> None:

@@ -7,18 +7,18 @@ import numpy as np
 
 from reenact.errors import ReenactError
 from reenact.render.describe.gait import FADE_SECONDS
-from reenact.viewer.clip import Clip, ghost_of
-from reenact.viewer.library import Library
-from reenact.viewer.moment import Moment, Plot, numbers
+from reenact.viewer.episodes import EpisodeList
+from reenact.viewer.loaded_trace import LoadedTrace, ghost_of
+from reenact.viewer.snapshot import Plot, Snapshot, numbers
 
-type Clips = tuple[Clip, Clip | None]
+type Clips = tuple[LoadedTrace, LoadedTrace | None]
 
 
 class Playback:
     time: float
     _plots: list[Plot] | None
 
-    def __init__(self, library: Library, beside: Library | None = None) -> None:
+    def __init__(self, library: EpisodeList, beside: EpisodeList | None = None) -> None:
         self._library, self._beside_library = library, beside
         self.episodes = library.episodes
         self.is_playing, self.speed = True, 1.0
@@ -43,7 +43,7 @@ class Playback:
         self.is_playing, clip = False, self._clips[0]
         self.seek(clip.states[min(max(clip.index_at(self.time) + states, 0), len(clip.states) - 1)].time)
 
-    def advance(self, seconds: float) -> Moment:
+    def advance(self, seconds: float) -> Snapshot:
         if self._opening and self._opening.done():
             opened, self._opening, self._alert = self._opening, None, ""
             try:
@@ -59,15 +59,15 @@ class Playback:
             self.seek(0)
         elif self.is_playing:
             self.time = min(self.time + min(seconds, 0.25) * self.speed, self.seconds)
-        return self._moment(is_whole)
+        return self._snapshot(is_whole)
 
     def close(self) -> None:
         self._opener.shutdown(cancel_futures=True)
 
     def _open(self, episode: int) -> Clips:
-        clip, other = Clip(self._library.open(episode)), self._beside_library
+        clip, other = LoadedTrace(self._library.open(episode)), self._beside_library
         if other and (len(other.episodes) == 1 or episode in other.episodes):
-            return clip, Clip(other.open(episode if episode in other.episodes else other.episodes[0]))
+            return clip, LoadedTrace(other.open(episode if episode in other.episodes else other.episodes[0]))
         return clip, None
 
     def _begin(self, clips: Clips) -> None:
@@ -83,7 +83,7 @@ class Playback:
             for title in self._clips[0].errors
         ]
 
-    def _moment(self, is_whole: bool) -> Moment:
+    def _snapshot(self, is_whole: bool) -> Snapshot:
         clip, *others = self._clips
         header, state = clip.header, clip.at(self.time)
         lead_in = np.arange(max(0, self.time - FADE_SECONDS), self.time, 0.08) if self._has_jumped else ()
@@ -96,7 +96,7 @@ class Playback:
             right["beside"] = f"episode {other.header.episode}, {other.header.controller.name}"
             if state.layout.root and other.header.layout.root:
                 left["beside, offset"] = numbers(other.at(self.time).root_pose[:3] - state.root_pose[:3], "m")
-        return Moment(
+        return Snapshot(
             setup=self._setup,
             qpos=state.qpos,
             qvel=state.qvel,

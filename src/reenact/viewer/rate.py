@@ -6,7 +6,7 @@ from collections import deque
 _WINDOW = 2.0
 
 
-class Rate:
+class RateMeter:
     """How much was added per second, over the last two."""
 
     def __init__(self) -> None:

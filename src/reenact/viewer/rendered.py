@@ -13,18 +13,18 @@ from typing import Any
 from reenact.data import Array
 from reenact.errors import ReenactError
 from reenact.render import check_render
+from reenact.render.checked_renderer import CheckedRenderer
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.describe.gait import Gait
-from reenact.render.describe.marks import Marks, mark_meshes
+from reenact.render.describe.gait_overlay import GaitOverlay, mark_meshes
 from reenact.render.describe.overlays import overlays_of
 from reenact.render.description import Image, Mesh
-from reenact.render.drawing import Drawing
 from reenact.render.renderer import load_renderer, require
 from reenact.settings import RenderSettings
 from reenact.settings.view import ViewSettings
-from reenact.viewer.moment import Moment, Rows, Setup
-from reenact.viewer.rate import Rate
+from reenact.viewer.rate import RateMeter
+from reenact.viewer.snapshot import Rows, ShownScene, Snapshot
 
 _LONGEST_FLOW = 0.25  # seconds; between frames further apart, limbs have moved too far to be followed
 
@@ -51,13 +51,13 @@ class RenderedView:
     def rows(self) -> Rows:
         return {"render device": self._device, "rendered": f"{self._rate.value:.1f} frames/s"} if self._device else {}
 
-    def update(self, moment: Moment, gait: Gait | None) -> None:
+    def update(self, snapshot: Snapshot, gait: Gait | None) -> None:
         now = time.monotonic()
         try:
             if self._pipe and self._pipe.poll():
                 self._take(self._pipe.recv(), now)
-            if not (self._is_busy or self.problem) and moment.setup and moment.qpos is not None:
-                self._ask(moment, gait, now)
+            if not (self._is_busy or self.problem) and snapshot.setup and snapshot.qpos is not None:
+                self._ask(snapshot, gait, now)
         except (EOFError, OSError):
             self.close()
             self.problem = "The renderer's process has died. Switch the rendered view off and on."
@@ -70,14 +70,14 @@ class RenderedView:
             self._process.kill()
             self._process.join()
         self._pipe = None
-        self._setup: Setup | None = None
+        self._setup: ShownScene | None = None
         self._asked: object = None
-        self._is_busy, self._rate = False, Rate()
+        self._is_busy, self._rate = False, RateMeter()
         self.picture = self.problem = self._device = ""
         self._due: deque[tuple[float, str]] = deque()
 
-    def _ask(self, moment: Moment, gait: Gait | None, now: float) -> None:
-        setup = moment.setup
+    def _ask(self, snapshot: Snapshot, gait: Gait | None, now: float) -> None:
+        setup = snapshot.setup
         if not self._pipe:
             context = multiprocessing.get_context("spawn")
             self._pipe, theirs = context.Pipe()
@@ -86,9 +86,11 @@ class RenderedView:
             theirs.close()
             # It speaks first, as a scene is more than a pipe holds and sending it would wait for the imports.
             self._is_busy = True
-        elif (asked := (setup, moment.take, moment.time)) != self._asked:
+        elif (asked := (setup, snapshot.take, snapshot.time)) != self._asked:
             marks = (list(gait.prints), list(gait.trail)) if gait else ([], [])
-            self._pipe.send((None if setup is self._setup else setup, moment.take, moment.time, moment.qpos, marks))
+            self._pipe.send(
+                (None if setup is self._setup else setup, snapshot.take, snapshot.time, snapshot.qpos, marks)
+            )
             self._setup, self._asked, self._asked_at, self._is_busy = setup, asked, now, True
 
     def _take(self, answer: tuple[list[str], str, str], now: float) -> None:
@@ -100,7 +102,7 @@ class RenderedView:
             self._due = deque((now + index * gap, picture) for index, picture in enumerate(pictures))
 
 
-class _GivenMarks(Marks):
+class _GivenMarks(GaitOverlay):
     """The viewer's own, which come from every pose and not only from the few that are rendered."""
 
     given: Any = [], [], 0.0
@@ -109,15 +111,15 @@ class _GivenMarks(Marks):
         return mark_meshes(*self.given)
 
 
-class _Painter:
-    def __init__(self, setup: Setup, settings: RenderSettings) -> None:
+class _RenderProcess:
+    def __init__(self, setup: ShownScene, settings: RenderSettings) -> None:
         size, kind, scene = picture_size(settings), load_renderer(settings.renderer), setup.scene
         self._camera, self._marks = chosen_cameras(settings, scene.cameras)[0], _GivenMarks(scene.base)
         overlays = [*overlays_of(setup.reference), self._marks]
         self._poser = Poser(
             scene, setup.folders, [self._camera], size[0] / size[1], light=kind.light_meshes, overlays=overlays
         )
-        self.drawing = Drawing(kind, self._poser.description, size, settings, keep=False)
+        self.drawing = CheckedRenderer(kind, self._poser.description, size, settings, keep=False)
         self._last: tuple[object, float, Image] | None = None
         self._clock = 0.0
 
@@ -147,7 +149,7 @@ def _work(pipe: Connection, settings: RenderSettings, interpolates: bool) -> Non
             try:
                 if setup and painter:
                     painter.drawing.close()
-                painter = _Painter(setup, settings) if setup else painter
+                painter = _RenderProcess(setup, settings) if setup else painter
                 assert painter
                 pictures = [_jpeg(image) for image in painter.paint(take, now, qpos, marks, interpolates)]
                 pipe.send((pictures, ", ".join(painter.drawing.sections()["renderer"].values()), ""))

@@ -14,8 +14,8 @@ from reenact.robots.specs import layout_of
 from reenact.scenes import Scene
 from reenact.settings.view import ViewSettings
 from reenact.telemetry import Sample, scene_file
-from reenact.viewer.atlas import TILES, atlas_scene
-from reenact.viewer.moment import Moment, Rows, Setup, numbers
+from reenact.viewer.snapshot import Rows, ShownScene, Snapshot, numbers
+from reenact.viewer.terrain import TILES, atlas_scene
 
 STALE_SECONDS = 5.0
 MAX_BYTES = 1 << 20
@@ -67,7 +67,7 @@ class TrainLive:
         self._cast: object = None
         self._share, self._span, self._interval = 0.0, 0.0, 1.0
 
-    def advance(self, seconds: float) -> Moment:
+    def advance(self, seconds: float) -> Snapshot:
         if (sample := self._file.sample) and sample is not self._seen:
             self._seen = sample
             try:
@@ -77,9 +77,9 @@ class TrainLive:
                 self._refusal = str(error)
         alert = self._file.problem or self._refusal
         if not self._shown:
-            return Moment(alert=alert)
+            return Snapshot(alert=alert)
         self._share = min(1.0, self._share + seconds / self._interval)
-        return Moment(
+        return Snapshot(
             setup=self._setup,
             qpos=self._pose(),
             qvel=self._change / self._span if self._span > 0 else None,
@@ -96,10 +96,10 @@ class TrainLive:
         return qpos
 
     def _arrive(self, sample: Sample) -> None:
-        if (cast := (sample.robot, sample.hands, sample.task, sample.has_scene, sample.joint_names)) != self._cast:
+        if (models := (sample.robot, sample.hands, sample.task, sample.has_scene, sample.joint_names)) != self._cast:
             self._shown = self._cast = None
             self._build(sample)
-            self._cast = cast
+            self._cast = models
         goal, last = self._qpos(sample), self._shown
         if last and _is_same_episode(last, sample):
             clock = last.clock - (1 - self._share) * self._span
@@ -119,7 +119,7 @@ class TrainLive:
                 raise InputError(f"Cannot read the trainer's scene {path}: {error}.") from error
         else:
             scene = atlas_scene(robot_for(ViewSettings(robot=sample.robot, hands=sample.hands)))
-        self._setup, self._model = Setup(scene), scene.physics_model()
+        self._setup, self._model = ShownScene(scene), scene.physics_model()
         self._layout = layout_of(self._model, scene.base)
         places = dict(zip(self._layout.joint_names, self._layout.joint_qpos, strict=True))
         for name in (name for name in sample.joint_names if name not in places):

@@ -13,7 +13,7 @@ _COMMAND: tuple[str, ...] = (*_WHEN, "position", "kp", "kd")
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class StampedAction:
     """A command, and the state that it answers."""
 
     episode: int
@@ -54,7 +54,7 @@ def encode_command(state: State, action: Action) -> bytes:
     return encode_tick(labels, when, *arrays)
 
 
-def decode_command(data: bytes) -> Answer:
+def decode_command(data: bytes) -> StampedAction:
     parts = decode_segments(data)
     action: Action
     try:
@@ -73,4 +73,4 @@ def decode_command(data: bytes) -> Answer:
             )
     except KeyError as missing:
         raise MalformedMessageError(f"The command has no {missing} in its layout.dim.") from None
-    return Answer(whole_number(parts, "episode"), whole_number(parts, "tick"), action)
+    return StampedAction(whole_number(parts, "episode"), whole_number(parts, "tick"), action)

@@ -5,10 +5,10 @@ import time
 
 import numpy as np
 
-from reenact.control.external.as_g1 import AsG1
 from reenact.control.external.bridge import Bridge
+from reenact.control.external.g1_adapter import G1Adapter
 from reenact.control.servos import require_floating
-from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.joints import sonic_joints
 from reenact.data import PHYSICS_HZ, STEPS_PER_FRAME, Command, ControllerInfo, GiveUp, Reference, State
 from reenact.errors import ReenactError
 from reenact.progress import say
@@ -29,14 +29,14 @@ _WINDOW = 60
 class External:
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
         require_floating(robot, "external")
-        self._g1, self._isaac = AsG1(robot), robot.index(sonic_body().names)
+        self._g1, self._isaac = G1Adapter(robot), robot.index(sonic_joints().names)
         self._where = f"DDS domain {settings.external_domain} and ZMQ port {settings.external_port}, on loopback"
         self._bridge = Bridge(settings.external_domain, settings.external_port)
         self._first_heard: float | None = None
         self.info = ControllerInfo(
             name="external",
-            actuation=sonic_body().actuation,
-            tracked=sonic_body().names,
+            actuation=sonic_joints().actuation,
+            tracked=sonic_joints().names,
             steps_per_tick=1,
             wall_clock=True,
             notes=("The controller runs on the wall clock, so no two runs are alike. Each can be verified.",),

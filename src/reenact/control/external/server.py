@@ -9,7 +9,7 @@ import numpy as np
 
 from reenact.control.choose import Controllers
 from reenact.control.dex3 import within_lead
-from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.standing import standing_reference
 from reenact.control.tracker import Tracker
 from reenact.data import CONTROL_HZ, Array, Command, Reference, State
@@ -43,7 +43,7 @@ class Server:
             raise InputError(f"sonic, twist2 and tracker can follow a stream, and {settings.controller} cannot.")
         self._robot = load_robot(settings.robot)
         self._standing = dataclasses.replace(standing_reference(self._robot), whole_body=True)
-        self._body, self._isaac = self._robot.index(codec.BODY_MOTORS), self._robot.index(sonic_body().names)
+        self._body, self._isaac = self._robot.index(codec.BODY_MOTORS), self._robot.index(sonic_joints().names)
         self._settings, self._link = settings, Link(settings.external_domain)
         # Both are loaded now, since loading one later would outlast the robot's patience.
         tokens = dataclasses.replace(self._standing, tracks={"token": np.zeros((1, 64))})
@@ -125,7 +125,10 @@ class Server:
     def _answer(self, low: codec.LowState) -> None:
         motors = np.zeros((len(self._robot.joint_names), 5))
         if self._reference is None:
-            motors[self._body, 0], motors[self._isaac, 3:] = low.motors[:, 0], np.c_[sonic_body().kp, sonic_body().kd]
+            motors[self._body, 0], motors[self._isaac, 3:] = (
+                low.motors[:, 0],
+                np.c_[sonic_joints().kp, sonic_joints().kd],
+            )
         else:
             state = state_from_motors(self._robot, low)
             controller = self._for_tokens if "token" in self._reference.tracks else self._for_motion

@@ -5,7 +5,7 @@ import numpy as np
 from reenact.control.dex3 import dex3_joints, within_lead
 from reenact.control.servos import Servos, require_floating
 from reenact.control.sonic.batch import SonicBatch
-from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.model import SonicModel
 from reenact.control.sonic.standing import check_standing
 from reenact.control.sonic.weights import weights_folder
@@ -17,7 +17,7 @@ from reenact.settings import ControlSettings
 class Sonic:
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
         require_floating(robot, "sonic")
-        self._robot, self._mode_given, body = robot, settings.sonic_mode, sonic_body()
+        self._robot, self._mode_given, body = robot, settings.sonic_mode, sonic_joints()
         robot.index(body.names, "SONIC drives the G1")
         self._servos = Servos(robot, body)
         self.model = SonicModel(weights_folder(settings.policy), settings.device)
@@ -25,7 +25,7 @@ class Sonic:
         self._fingers = dex3_joints(robot)
 
     def info_for(self, reference: Reference) -> ControllerInfo:
-        body, mode = sonic_body(), self._mode(reference)
+        body, mode = sonic_joints(), self._mode(reference)
         self._batch_for(reference)  # What the episode lacks is told before anything is recorded.
         return ControllerInfo(
             name="sonic",

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reenact.control.policy import Block, TermSpec
-from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.joints import sonic_joints
 from reenact.data.g1 import LEGS
 from reenact.errors import UnknownNameError
 
 # Leg after leg, in MuJoCo's order, unlike every other joint term.
 _LEGS = (*LEGS[0], *LEGS[1])
-_WRISTS = tuple(name for name in sonic_body().names if "wrist" in name)
+_WRISTS = tuple(name for name in sonic_joints().names if "wrist" in name)
 
 type Names = dict[str, tuple[TermSpec, int]]
 """By SONIC's name: our term, and the size of one frame."""

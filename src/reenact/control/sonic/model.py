@@ -9,7 +9,7 @@ from reenact.config import read_config
 from reenact.control.policy import Block, PolicySpec
 from reenact.control.policy.actors import Actor, actor_of
 from reenact.control.policy.network import open_network
-from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.layout import ENCODER_TERMS, Entry, decoder_terms, lay_out
 from reenact.control.sonic.weights import CONFIG, DECODER, ENCODER
 from reenact.errors import InputError, UnknownNameError
@@ -63,7 +63,7 @@ class SonicModel:
         self.decoder_spec = PolicySpec(
             network=folder / DECODER,
             source=where,
-            joints=sonic_body(),
+            joints=sonic_joints(),
             observation=tuple(entry.for_decoder() for entry in decoder_entries),
             history_start="zeros",
         )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reenact.control.sonic.batch import SonicBatch
-from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.model import SonicModel
 from reenact.data import Reference
 from reenact.errors import ReenactError
@@ -15,7 +15,7 @@ _TICKS = 10
 
 
 def standing_reference(robot: Robot, frames: int = 1) -> Reference:
-    body, pose = sonic_body(), robot.home.copy()
+    body, pose = sonic_joints(), robot.home.copy()
     pose[robot.index(body.names)] = body.default
     root_pose = (0, 0, -Kinematics(robot).lowest_point(pose), 1, 0, 0, 0)
     return Reference(

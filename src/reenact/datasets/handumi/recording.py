@@ -14,7 +14,7 @@ from reenact.datasets.handumi.metadata import read_block
 from reenact.datasets.handumi.tcp import SIDES, choose_tcp, identity_of
 from reenact.datasets.lerobot.joints import COLUMNS
 from reenact.datasets.lerobot.metadata import INFO
-from reenact.datasets.lerobot.store import Store
+from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.load import checked_poses
 from reenact.datasets.location import Location
 from reenact.errors import InputError
@@ -34,7 +34,7 @@ _MAX_WIDTH_M = 0.5
 class HandUmiRecording:
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
         self._settings, self._column = settings, COLUMNS[settings.source]
-        self._store = Store(location, settings)
+        self._store = LeRobotStore(location, settings)
         self.episodes = self._store.episodes
         self._where = where = self._store.files.label(INFO)
         self._block = read_block(self._store.metadata.raw_info, where)

@@ -4,7 +4,7 @@ from typing import Any
 
 from reenact.data import Episode
 from reenact.datasets.lerobot.metadata import INFO
-from reenact.datasets.lerobot.store import Store
+from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.location import Location
 from reenact.datasets.units import radians
 from reenact.errors import InputError, UnknownNameError
@@ -16,7 +16,7 @@ COLUMNS = {"state": "observation.state", "action": "action"}
 class LeRobotJoints:
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
         self._settings = settings
-        self._store = Store(location, settings)
+        self._store = LeRobotStore(location, settings)
         self._column = COLUMNS[settings.source]
         self.episodes = self._store.episodes
 

@@ -18,7 +18,7 @@ from reenact.settings.episodes import format_episodes
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recording:
+class EpisodeRows:
     """An episode as it is stored."""
 
     source: str
@@ -30,7 +30,7 @@ class Recording:
     inputs: dict[str, str]
 
 
-class Store:
+class LeRobotStore:
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
         self._settings = settings
         self.files = Files(location)
@@ -38,7 +38,7 @@ class Store:
         self.episodes = sorted(self.metadata.entries)
         self._notes = self.metadata.disagreements()
 
-    def read(self, index: int, columns: Sequence[str]) -> Recording:
+    def read(self, index: int, columns: Sequence[str]) -> EpisodeRows:
         source = f"{self.files.location.name}, episode {index}"
         entry, name = self.metadata.entries[index], self.metadata.data_file(index)
         notes = list(self._notes)
@@ -55,7 +55,7 @@ class Store:
         time = np.arange(frames) / fps
         if "timestamp" in rows and not self._settings.source_fps:
             time = from_timestamps(source, rows["timestamp"][:, 0], self._settings, notes, fps)
-        return Recording(
+        return EpisodeRows(
             source=source,
             time=time,
             columns={column: rows[column] for column in columns},

@@ -6,7 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from reenact.control.sonic.body import sonic_body
+from reenact.control.sonic.joints import sonic_joints
 from reenact.data import Actuation, Array, Layout
 from reenact.learn.coordex.networks import WalkGrabNetworks
 from reenact.learn.table import OBJECT
@@ -23,7 +23,7 @@ _FORCE_SCALE = 50.0
 
 class WalkGrabPolicy:
     def __init__(self, robot: Robot, networks: WalkGrabNetworks) -> None:
-        self._networks, motors, fingers = networks, sonic_body(), robot.group("fingers")
+        self._networks, motors, fingers = networks, sonic_joints(), robot.group("fingers")
         # Its motors are SONIC's, but for a lower effort in the paired ones.
         paired = [name for name in motors.names if "ankle" in name or name in ("waist_roll_joint", "waist_pitch_joint")]
         effort = motors.actuation.effort_limit | dict.fromkeys(paired, 35.0) | dict.fromkeys(fingers, 30.0)
@@ -64,7 +64,7 @@ class WalkGrabPolicy:
         frame = [each + self._random.uniform(-most, most, len(each)) for each, most in zip(exact, _NOISE, strict=True)]
         self._past.extend([[*frame, self._body_action]] * (1 if self._past else _HISTORY))
 
-        pelvis, palm, thing, twist = data.body(1), data.body(PALM), data.body(OBJECT), np.zeros(6)
+        pelvis, palm, rigid_object, twist = data.body(1), data.body(PALM), data.body(OBJECT), np.zeros(6)
         mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_BODY, palm.id, twist, 0)
         angular, linear = twist.reshape(2, 3) @ palm.xmat.reshape(3, 3)
         hand_action = (self._fingers - self.default[self._hand]) / _FINGER_SCALE
@@ -76,9 +76,9 @@ class WalkGrabPolicy:
             "right_hand_prior": np.r_[linear, angular, position[self._hand], velocity[self._hand], hand_action],
             "last_latent": self._latent,
             "fingertip_cube_forces": np.clip(forces_from_object(model, data, TIPS) / _FORCE_SCALE, -1, 1).ravel(),
-            "cube_pose": _seen_from(pelvis, thing),
+            "cube_pose": _seen_from(pelvis, rigid_object),
             "source_table_pose": _seen_from(pelvis, data.body("table")),
-            "cube_pose_in_hand": _seen_from(palm, thing),
+            "cube_pose_in_hand": _seen_from(palm, rigid_object),
         }
 
 

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from reenact.data import PHYSICS_HZ, ControllerInfo, Outcome
+from reenact.learn.contacts import HandContacts
 from reenact.learn.coordex.networks import WalkGrabNetworks
 from reenact.learn.coordex.policy import PALM, TIPS, WalkGrabPolicy, forces_from_object
 from reenact.learn.evaluate import rates_of
 from reenact.learn.saving import save_episode
 from reenact.learn.table import OBJECT, table_scene
-from reenact.learn.touch import Touch
 from reenact.learn.worlds import Worlds
 from reenact.robots import robot_for
 from reenact.robots.envelope import WRIST
 from reenact.scenes import build_scene
-from reenact.scenes.objects import Thing
+from reenact.scenes.objects import RigidObject
 from reenact.settings import ReplaySettings
 
 NOT_YET_RUN = (
@@ -28,17 +28,17 @@ _GOAL_X, _LIFTED, _NEAR, _PRESSED = 2.0, 0.02, 0.1, 1.0
 
 
 class WalkGrab:
-    def __init__(self, networks: WalkGrabNetworks, thing: Thing | None) -> None:
+    def __init__(self, networks: WalkGrabNetworks, rigid_object: RigidObject | None) -> None:
         robot = robot_for(ReplaySettings(hands="wuji"))
         self.policy = policy = WalkGrabPolicy(robot, networks)
-        notes = (NOT_YET_RUN, *(thing.resting().notes if thing else ()))
+        notes = (NOT_YET_RUN, *(rigid_object.resting().notes if rigid_object else ()))
         self._info = ControllerInfo(
             name="coordex", actuation=policy.actuation, steps_per_tick=1, weights=networks.weights, notes=notes
         )
-        scene = build_scene(robot, table_scene(thing, "walk_grab"), policy.actuation)
+        scene = build_scene(robot, table_scene(rigid_object, "walk_grab"), policy.actuation)
         self.worlds = Worlds(scene, policy.kp, policy.kd, 1, steps=1)
         model = self.worlds.model
-        self._touch = Touch(model, model.body(OBJECT).id, model.body(WRIST).id)
+        self._touch = HandContacts(model, model.body(OBJECT).id, model.body(WRIST).id)
 
     def run(self, episodes: int, first_seed: int, run: Path) -> dict[str, float]:
         """The rates. The first episode is saved in `run`."""

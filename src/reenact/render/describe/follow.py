@@ -13,7 +13,7 @@ _LAG = np.array([0.35, 0.35, 0.9, 0.7])
 _COMFORT, _LIMIT = 0.84, 0.98
 
 
-class Follower:
+class FollowCamera:
     def __init__(self, config: CameraConfig, aspect: float, turn_deg_per_s: float = 0.0) -> None:
         self._config, self._turn = config, np.radians(turn_deg_per_s)
         self._slopes = np.tan(np.radians(config.fovy_deg) / 2) * np.array([aspect, 1])

@@ -24,7 +24,7 @@ _SMALLEST = 0.3  # metres
 _SLACK = 0.3  # of the subject's size
 
 
-class Rig:
+class LightRig:
     """Set up by the first frame. It stands still until the subject walks off, so that shadows do not swim."""
 
     def __init__(self, subject: Array, views: Sequence[View], *, on_studio_floor: bool) -> None:

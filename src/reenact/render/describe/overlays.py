@@ -30,10 +30,10 @@ class Overlay(Protocol):
 
 
 def overlays_of(reference: Reference | None) -> list[Overlay]:
-    return [Paths(reference.tracks)] if reference else []
+    return [PathOverlay(reference.tracks)] if reference else []
 
 
-class Paths:
+class PathOverlay:
     """A tube along each `target/NAME` and `achieved/NAME` track."""
 
     def __init__(self, tracks: Mapping[str, Array]) -> None:
@@ -48,7 +48,7 @@ class Paths:
         return {}
 
 
-class Surface:
+class MeshSequenceOverlay:
     """A recorded mesh sequence: an npz with `time`, and `vertices_K` and `faces_K` (or one `faces`) for frame K."""
 
     def __init__(self, name: str, file: Path) -> None:

@@ -10,14 +10,14 @@ from reenact.assets.blobs import locate
 from reenact.data import Array
 from reenact.errors import InputError
 from reenact.geometry.quaternions import to_matrix
+from reenact.render.describe.camera_presets import CAMERA_PRESETS, CAPTIONED, body_named, detail_body, main_body
 from reenact.render.describe.deformables import Deformables
-from reenact.render.describe.follow import Follower
+from reenact.render.describe.follow import FollowCamera
 from reenact.render.describe.geoms import geom_shape, is_ground
-from reenact.render.describe.lighten import lighten
-from reenact.render.describe.lights import Rig
+from reenact.render.describe.light_meshes import lighten
+from reenact.render.describe.lights import LightRig
 from reenact.render.describe.materials import Materials
-from reenact.render.describe.overlays import Overlay, Surface
-from reenact.render.describe.shots import CAPTIONED, SHOTS, body_named, detail_body, main_body
+from reenact.render.describe.overlays import MeshSequenceOverlay, Overlay
 from reenact.render.description import Description, Frame, Mesh, View
 from reenact.robots.specs import mujoco_refuses
 from reenact.scenes import Scene
@@ -59,7 +59,10 @@ class Poser:
         self.geoms = np.array([g for g in shown if g != ground], dtype=np.intp)
         """The geom of each of the first shapes."""
         self._deformables = Deformables(model, self._data, materials, groups)
-        self._overlays = [*(Surface(name, locate(file, folders)) for name, file in scene.surfaces.items()), *overlays]
+        self._overlays = [
+            *(MeshSequenceOverlay(name, locate(file, folders)) for name, file in scene.surfaces.items()),
+            *overlays,
+        ]
         self._soft = len(self._deformables.shapes) + len(scene.surfaces)
         self.description = Description(
             shapes=(
@@ -72,16 +75,16 @@ class Poser:
         self._solid = self.geoms[model.geom_type[self.geoms] != mujoco.mjtGeom.mjGEOM_PLANE]
         self._moving = self._solid[model.body_weldid[model.geom_bodyid[self._solid]] != 0]
         self._boxes = self._bounds()
-        self._rig: Rig | None = None
+        self._rig: LightRig | None = None
         self.notes: list[str] = []
         self._main = main_body(model, scene.base)
-        self._followers: dict[str, tuple[Follower, int, np.ndarray | None]] = {}
+        self._followers: dict[str, tuple[FollowCamera, int, np.ndarray | None]] = {}
         self._captioned: int | None = None
         for name in cameras:
             if name in scene.follow:
                 target = model.body(scene.follow[name].follow or "").id
-                self._followers[name] = Follower(scene.follow[name], aspect), target, self._carried_by(target)
-            elif name in SHOTS and name not in scene.cameras:
+                self._followers[name] = FollowCamera(scene.follow[name], aspect), target, self._carried_by(target)
+            elif name in CAMERA_PRESETS and name not in scene.cameras:
                 self._add_shot(name, aspect, body)
 
     @property
@@ -102,7 +105,9 @@ class Poser:
         subject = np.vstack([self._corners(self._moving), *map(_box, soft)])
         subject = subject if len(subject) else np.zeros((1, 3))
         views = {name: self._view(name, time, subject) for name in self._cameras}
-        self._rig = self._rig or Rig(subject, list(views.values()), on_studio_floor=self.description.ground is not None)
+        self._rig = self._rig or LightRig(
+            subject, list(views.values()), on_studio_floor=self.description.ground is not None
+        )
         return Frame(
             time=time,
             world_from_shape=poses,
@@ -126,14 +131,14 @@ class Poser:
         return meshes
 
     def _add_shot(self, name: str, aspect: float, body: str | None) -> None:
-        shot, model = SHOTS[name], self.model
+        shot, model = CAMERA_PRESETS[name], self.model
         target = self._main if name == CAPTIONED else detail_body(model, self._main)
         target = body_named(model, body) if body else target
         geoms = self._carried_by(target)
         is_of_body = bool(body) or (shot.of_one_body and model.body_weldid[target] != 0 and len(geoms) > 0)
         if is_of_body and not body:
             self.notes.append(f"The {name} camera looks at {model.body(target).name!r}. Name another with --body.")
-        follower = Follower(shot.config, aspect, shot.turn_deg_per_s)
+        follower = FollowCamera(shot.config, aspect, shot.turn_deg_per_s)
         self._followers[name] = (follower, target, geoms) if is_of_body else (follower, self._main, None)
         if name == CAPTIONED:
             self._captioned = target if is_of_body else 0
@@ -169,7 +174,7 @@ class Poser:
         if name in self._followers:
             follower, body, geoms = self._followers[name]
             points = subject if geoms is None else np.vstack([self._corners(geoms), data.xpos[body]])
-            facing = self._main if name in SHOTS else body
+            facing = self._main if name in CAMERA_PRESETS else body
             return follower.view(time, points, data.xmat[facing].reshape(3, 3))
         camera, pose = self.model.camera(name), np.eye(4)
         pose[:3, :3], pose[:3, 3] = data.cam_xmat[camera.id].reshape(3, 3), data.cam_xpos[camera.id]

@@ -16,7 +16,7 @@ _GL_CLIP_DISTANCE0 = 0x3000
 _SIGNS = np.array([(x, y, z, 1) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
 
 
-class Library:
+class GpuResources:
     """The programs and textures that shapes share."""
 
     def __init__(self, context: moderngl.Context) -> None:
@@ -48,7 +48,7 @@ class Library:
 
 
 class Drawable:
-    def __init__(self, library: Library, shape: Shape) -> None:
+    def __init__(self, library: GpuResources, shape: Shape) -> None:
         self.shape, self._library, self._program = shape, library, library.program(shape)
         material = shape.material
         self._texture = None if material.texture is None else library.texture(material.texture)

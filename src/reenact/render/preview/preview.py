@@ -11,7 +11,7 @@ from reenact.render.description import Description, Frame, Image, View
 from reenact.render.opengl import describe_context, open_context
 from reenact.render.preview import shaders
 from reenact.render.preview.coverage import coverage
-from reenact.render.preview.drawable import NO_GROUND, Drawable, Library, clipped_at_ground, gl_matrix
+from reenact.render.preview.drawable import NO_GROUND, Drawable, GpuResources, clipped_at_ground, gl_matrix
 from reenact.render.preview.shadow import DARKNESS_UNIT, Shadow
 from reenact.render.renderer import Drawn
 
@@ -36,7 +36,7 @@ class Preview:
         self._cameras: dict[str, Array] = {}
         self._context = context = open_context()
         with context:
-            self._library = Library(context)
+            self._library = GpuResources(context)
             self._drawables = [Drawable(self._library, shape) for shape in description.shapes]
             self._shadow = Shadow(
                 self._library, 512 if size[1] <= 480 else 1024 if size[1] <= 1080 else 2048, self._ground
@@ -78,7 +78,7 @@ class Preview:
             corners = np.array([d.corners for d in self._drawables]).reshape(-1, 8, 4) @ poses.transpose(0, 2, 1)
             subject = corners[self._moves, :, :3].reshape(-1, 3) if self._moves.any() else np.zeros((1, 3))
             self._lights = self._lights or _lights(next(iter(frame.views.values())), frame.light_turn)
-            self._shadow.cast(self._drawables, poses, corners[..., :3], subject, self._lights[0])
+            self._shadow.models(self._drawables, poses, corners[..., :3], subject, self._lights[0])
             shared = {
                 "key": self._lights[0],
                 "fill": self._lights[1],

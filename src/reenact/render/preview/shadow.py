@@ -8,7 +8,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.render.preview import shaders
-from reenact.render.preview.drawable import NO_GROUND, SHADOW_UNIT, Drawable, Library, clipped_at_ground, gl_matrix
+from reenact.render.preview.drawable import NO_GROUND, SHADOW_UNIT, Drawable, GpuResources, clipped_at_ground, gl_matrix
 
 DARKNESS_UNIT = 3
 _CLIP_FROM_MAP = np.array([[2, 0, 0, -1], [0, 2, 0, -1], [0, 0, 2, -1], [0, 0, 0, 1]])
@@ -18,7 +18,7 @@ _SURROUNDINGS = 1.5  # metres round what moves, within which fixed shapes cast s
 class Shadow:
     """A depth map for the shapes, and a softened map of darkness for the ground."""
 
-    def __init__(self, library: Library, side: int, ground: float | None) -> None:
+    def __init__(self, library: GpuResources, side: int, ground: float | None) -> None:
         context = library.context
         self._context, self._program, self._side, self._has_ground = context, library.depth, side, ground is not None
         self._program["ground"] = NO_GROUND if ground is None else ground
@@ -35,7 +35,7 @@ class Shadow:
         self._half = 0.0
         self.from_world, self.texel = np.eye(4), 0.0
 
-    def cast(self, drawables: Sequence[Drawable], poses: Array, corners: Array, subject: Array, key: Array) -> None:
+    def models(self, drawables: Sequence[Drawable], poses: Array, corners: Array, subject: Array, key: Array) -> None:
         """`corners` (shapes, 8, 3) bound the shapes, and `subject` (N, 3) what matters. `key` points at the light."""
         self._fit(corners, subject, key)
         self._program["clip_from_world"].write(gl_matrix(_CLIP_FROM_MAP @ self.from_world))

@@ -11,8 +11,8 @@ from reenact.progress import say
 from reenact.render.description import Description, Floats, Frame, Image
 from reenact.render.layers import Layers
 from reenact.render.renderer import Drawn, require
+from reenact.render.studio.mitsuba_scene import MitsubaScene
 from reenact.render.studio.variant import CPU, mitsuba
-from reenact.render.studio.world import World
 from reenact.settings import RenderSettings
 
 PRESETS = {"draft": (1, "fast"), "standard": (4, "fast"), "high": (25, "balanced"), "final": (100, "high")}
@@ -38,7 +38,7 @@ class Studio:
         return cls(description, size, settings.quality)
 
     def __init__(self, description: Description, size: tuple[int, int], quality: str = "standard") -> None:
-        self._mi, self._size, self._world = mitsuba(), size, World(description)
+        self._mi, self._size, self._world = mitsuba(), size, MitsubaScene(description)
         self._samples, self._network = PRESETS[quality]
         self._integrator = self._mi.load_dict(PATH)
         self._layers: Layers | None = None

@@ -27,12 +27,12 @@ def retarget_clip(episode: Episode, robot: Robot, settings: ReplaySettings) -> R
     if not isinstance(robot, FloatingHand | HandedRobot):
         raise InputError(f"{episode.source} is a hand clip, which needs fingers. Pass --hands dex3, inspire or wuji.")
     hand = robot if isinstance(robot, FloatingHand) else FloatingHand(robot)
-    notes, report, thing = list(episode.notes), dict[str, Any](), episode.meta["clip"].get("object")
+    notes, report, rigid_object = list(episode.notes), dict[str, Any](), episode.meta["clip"].get("object")
     motion, dropping = motion_of(episode, hand, notes, report), 0
     if settings.duration is not None:
         motion = motion.take(slice(frames_within(min(settings.duration, episode.time[-1] + 1))))
-    if thing and not settings.no_settle:
-        motion, dropping = settled(motion, thing["mesh"], settings.table_z, settings.settle_sec, notes)
+    if rigid_object and not settings.no_settle:
+        motion, dropping = settled(motion, rigid_object["mesh"], settings.table_z, settings.settle_sec, notes)
 
     if robot is hand:
         root_pose, joint_pos, driven = motion.wrist, motion.fingers, hand.joint_names
@@ -45,7 +45,7 @@ def retarget_clip(episode: Episode, robot: Robot, settings: ReplaySettings) -> R
         root_pose, joint_pos = (np.tile(each, (len(motion.wrist), 1)) for each in (pelvis, robot.home))
         joint_pos[:, robot.index(hand.joint_names)] = motion.fingers
         scene, table = _standing_scene(motion), (_TABLE_X, 0.0, settings.table_z + raised)
-        edge = np.subtract(table, (_HALF_DEPTH, 0, 0)) if thing else None
+        edge = np.subtract(table, (_HALF_DEPTH, 0, 0)) if rigid_object else None
         arm, tracks = reach_along(robot, joint_pos, motion.wrist, pelvis, envelope, settings, edge, notes, report)
         driven = (*arm, *hand.joint_names)
 
@@ -53,7 +53,7 @@ def retarget_clip(episode: Episode, robot: Robot, settings: ReplaySettings) -> R
     if scene != "floor":
         objects["table"] = {"position": [*table[:2], table[2] - _HALF_THICKNESS]}
     if motion.object is not None:
-        objects["object"], tracks["object/object"] = thing, motion.object
+        objects["object"], tracks["object/object"] = rigid_object, motion.object
     return Reference(
         episode=episode.index,
         joint_names=robot.joint_names,

@@ -34,7 +34,7 @@ class _Rig(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Table:
+class TableCalibration:
     robot_from_table: Array
     profile: str
     """sim, local, explicit or fitted."""
@@ -53,7 +53,7 @@ class Table:
         return f"deployment calibration: profile={self.profile} {state} file={self.file}; table at [{position}] m"
 
 
-def find_table(robot: Robot, settings: RetargetSettings) -> Table | None:
+def find_table(robot: Robot, settings: RetargetSettings) -> TableCalibration | None:
     """A given file, else the lab's, else the robot's own. None if there is none of these."""
     if settings.deployment_calibration:
         return _read(Path(settings.deployment_calibration).expanduser(), robot, "explicit")
@@ -62,7 +62,7 @@ def find_table(robot: Robot, settings: RetargetSettings) -> Table | None:
     return sim_table(robot)
 
 
-def sim_table(robot: Robot) -> Table | None:
+def sim_table(robot: Robot) -> TableCalibration | None:
     return _read(resolve(robot.config.table, robot.path.parent), robot, "sim") if robot.config.table else None
 
 
@@ -81,7 +81,7 @@ def calibration_text(robot: str, robot_from_table: dict[str, list[float]], fitte
     return heading + yaml.safe_dump(content, sort_keys=False, default_flow_style=None)
 
 
-def _local(robot: Robot, settings: RetargetSettings) -> Table | None:
+def _local(robot: Robot, settings: RetargetSettings) -> TableCalibration | None:
     rig = Path(settings.rig).expanduser().absolute() if settings.rig else config_dir() / "rig.yaml"
     content = read_mapping(rig) if settings.rig or rig.exists() else {}
     deployment = _convert(content, _Rig, rig).deployment or _Deployment()
@@ -110,7 +110,7 @@ def _local(robot: Robot, settings: RetargetSettings) -> Table | None:
     return table
 
 
-def _read(path: Path, robot: Robot, profile: str) -> Table:
+def _read(path: Path, robot: Robot, profile: str) -> TableCalibration:
     content = read_mapping(path)
     header = _convert(content, _Header, path)
     if header.robot != robot.name:
@@ -118,7 +118,7 @@ def _read(path: Path, robot: Robot, profile: str) -> Table:
             f"{path} is a calibration for {header.robot}, not {robot.name}. "
             f"Give one for {robot.name}, or pass --robot {header.robot}."
         )
-    return Table(
+    return TableCalibration(
         robot_from_table=pose_in(content.get("calibration", content), "robot_from_table", str(path)),
         profile=profile,
         file=str(path.resolve()),

@@ -11,7 +11,7 @@ from reenact.geometry.poses import angle_deg
 from reenact.kinematics.arms import IDENTITY, Arm
 from reenact.retarget.tools import modes
 from reenact.retarget.tools.fit import FITTED_FILE, fit_placement, table_facing
-from reenact.retarget.tools.table import Table, find_table, sim_table
+from reenact.retarget.tools.table import TableCalibration, find_table, sim_table
 from reenact.robots import Robot
 from reenact.robots.calibration import pose_in
 from reenact.settings import RetargetSettings
@@ -21,7 +21,7 @@ from reenact.settings import RetargetSettings
 class Targets:
     poses: dict[str, Array]
     """(T, 7) by side."""
-    table: Table | None
+    table: TableCalibration | None
     report: dict[str, Any]
     notes: list[str]
 
@@ -73,11 +73,11 @@ def describe_bounds(report: dict[str, Any]) -> str:
     return " ".join(f"{axis}=[{low:.3f}, {high:.3f}]" for axis, low, high in ranges) + " m"
 
 
-def _table(episode: Episode, robot: Robot, settings: RetargetSettings) -> tuple[Table, dict[str, Any]]:
+def _table(episode: Episode, robot: Robot, settings: RetargetSettings) -> tuple[TableCalibration, dict[str, Any]]:
     if settings.placement == "auto":
         fitted = episode.meta.get("placement") or fit_placement([episode], robot, settings)
         pose = pose_in(fitted, "robot_from_table", "The fitted placement")
-        return Table(robot_from_table=pose, profile="fitted", file=FITTED_FILE), {"placement": fitted}
+        return TableCalibration(robot_from_table=pose, profile="fitted", file=FITTED_FILE), {"placement": fitted}
     if table := find_table(robot, settings):
         return table, {}
     raise InputError(

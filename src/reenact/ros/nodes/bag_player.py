@@ -3,12 +3,12 @@
 from reenact.assets.blobs import blob_dir, intern, locate
 from reenact.pipeline.timing import Pacer
 from reenact.progress import progress_bar, say
-from reenact.ros.bundles import BundleOutlet
-from reenact.ros.mirror import Mirror
+from reenact.ros.bundles import BundlePublisher
+from reenact.ros.display import StatePublisher
 from reenact.ros.node import Node, run_node
 from reenact.settings import PlaySettings
 from reenact.trace import Trace
-from reenact.trace.mend import cut_short
+from reenact.trace.recovery import cut_short
 from reenact.wire import topics
 from reenact.wire.displays import encode_paths
 from reenact.wire.exchange import encode_state
@@ -18,32 +18,32 @@ from reenact.wire.text import encode_json
 def play(node: Node[PlaySettings]) -> None:
     trace = Trace(node.settings.trace)
     header, contents = trace.header, trace.contents
-    scenes, states, results = node.outlet(topics.SCENE), node.outlet(topics.STATE), node.outlet(topics.RESULT)
+    scenes, states, results = node.publisher(topics.SCENE), node.publisher(topics.STATE), node.publisher(topics.RESULT)
     # Listeners know nothing of the run folder, so its meshes go where they look.
     for name in header.scene.files:
         intern(locate(name, trace.asset_folders, header.scene.withheld.get(name)))
-    mirror = Mirror(node)
-    mirror.show_scene(header, header.scene.physics_model(), blob_dir())
+    display = StatePublisher(node)
+    display.show_scene(header, header.scene.physics_model(), blob_dir())
     scenes.send(encode_json(header))
     if reference := trace.reference():
-        BundleOutlet(node, topics.REFERENCE).send(reference, {})
-        node.outlet(topics.REFERENCE_PATHS).send(encode_paths(node.settings.frame_prefix + "world", reference.paths))
+        BundlePublisher(node, topics.REFERENCE).send(reference, {})
+        node.publisher(topics.REFERENCE_PATHS).send(encode_paths(node.settings.frame_prefix + "world", reference.paths))
     if node.settings.wait:
         say("Waiting for the renderer.")
-        node.inbox(topics.RENDERER_READY).next()
+        node.subscription(topics.RENDERER_READY).next()
 
     pacer = Pacer(node.settings.rate)
     with progress_bar("play", contents.states, "tick") as bar:
         for state in trace.states():
             pacer.wait_for(state.time)
             states.send(encode_state(state))
-            mirror.show(state)
+            display.show(state)
             bar.update()
     results.send(
         encode_json(contents.outcome or cut_short(header.episode, contents.states, contents.seconds, "cut off"))
     )
-    for outlet in (scenes, states, results):
-        outlet.wait_until_received()
+    for publisher in (scenes, states, results):
+        publisher.wait_until_received()
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Answers each state with a command."""
 
 from reenact.data import Reference
-from reenact.pipeline.cast import Cast
-from reenact.ros.bundles import BundleInbox
+from reenact.pipeline.models import ModelCache
+from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node, run_node
 from reenact.settings import ReplayGraphSettings
 from reenact.wire import topics
@@ -13,14 +13,14 @@ from reenact.wire.text import encode_json
 
 
 def serve(node: Node[ReplayGraphSettings]) -> None:
-    references = BundleInbox(node, topics.REFERENCE, Reference)
-    scenes, states = node.inbox(topics.SCENE), node.newest(topics.STATE)
-    ready, commands = node.outlet(topics.CONTROLLER_INFO), node.outlet(topics.COMMAND)
-    cast = Cast(node.settings)
+    references = BundleSubscription(node, topics.REFERENCE, Reference)
+    scenes, states = node.subscription(topics.SCENE), node.newest(topics.STATE)
+    ready, commands = node.publisher(topics.CONTROLLER_INFO), node.publisher(topics.COMMAND)
+    models = ModelCache(node.settings)
     announced = None
     while True:
         reference, _ = references.next(announced)
-        controller, info = cast.controller(reference)
+        controller, info = models.controller(reference)
         ready.send(encode_json(ControllerReady(reference.episode, info)))
         layout = next(each for each in map(decode_header, scenes) if each.episode == reference.episode).layout
 

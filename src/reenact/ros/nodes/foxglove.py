@@ -1,15 +1,15 @@
 """Serves a running graph to Foxglove."""
 
-from reenact.ros.listener import Listener
 from reenact.ros.node import Node, run_node
-from reenact.settings.jobs import OnlookerSettings
+from reenact.ros.viewer_transport import ViewerTransport
+from reenact.settings.jobs import VisualizerSettings
 
 
-def bridge(node: Node[OnlookerSettings]) -> None:
+def bridge(node: Node[VisualizerSettings]) -> None:
     from reenact.viewer.foxglove import serve
 
-    serve(Listener(node), node.settings.host, node.settings.foxglove_port)
+    serve(ViewerTransport(node), node.settings.host, node.settings.foxglove_port)
 
 
 if __name__ == "__main__":
-    run_node("foxglove", OnlookerSettings, bridge)
+    run_node("foxglove", VisualizerSettings, bridge)

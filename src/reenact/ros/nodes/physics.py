@@ -4,15 +4,15 @@ import time
 
 from reenact.assets.blobs import blob_dir
 from reenact.data import Action, ControllerInfo, Reference, State
-from reenact.pipeline.cast import Cast
+from reenact.pipeline.models import ModelCache
+from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.pipeline.timing import Pacer
-from reenact.pipeline.verdict import checked_outcome
 from reenact.progress import Notes, progress_bar, say
 from reenact.robots import Robot
-from reenact.ros.bundles import BundleInbox
-from reenact.ros.mirror import Mirror
+from reenact.ros.bundles import BundleSubscription
+from reenact.ros.display import StatePublisher
 from reenact.ros.node import Node, run_node
-from reenact.ros.remote import Remote
+from reenact.ros.sim_services import SimServices
 from reenact.settings import ReplayGraphSettings
 from reenact.sim import Simulation
 from reenact.wire import topics
@@ -29,23 +29,26 @@ _BATCH_SECONDS = 0.04
 class PhysicsNode:
     def __init__(self, node: Node[ReplayGraphSettings]) -> None:
         self._settings = node.settings
-        self._references = BundleInbox(node, topics.REFERENCE, Reference)
-        self._controllers, self._commands = node.inbox(topics.CONTROLLER_INFO), node.inbox(topics.COMMAND)
-        self._recorder, self._renderer = node.inbox(topics.RECORDER_STATUS), node.inbox(topics.RENDERER_READY)
-        self._scenes, self._results = node.outlet(topics.SCENE), node.outlet(topics.RESULT)
-        self._states, self._ticks = node.outlet(topics.STATE), node.outlet(topics.TICKS)
+        self._references = BundleSubscription(node, topics.REFERENCE, Reference)
+        self._controllers, self._commands = node.subscription(topics.CONTROLLER_INFO), node.subscription(topics.COMMAND)
+        self._recorder, self._renderer = (
+            node.subscription(topics.RECORDER_STATUS),
+            node.subscription(topics.RENDERER_READY),
+        )
+        self._scenes, self._results = node.publisher(topics.SCENE), node.publisher(topics.RESULT)
+        self._states, self._ticks = node.publisher(topics.STATE), node.publisher(topics.TICKS)
         self._unsent: list[Tick] = []
         self._sent_at = 0.0
-        self._mirror, self._remote = Mirror(node), Remote(node)
+        self._display, self._services = StatePublisher(node), SimServices(node)
 
     def serve(self) -> None:
-        cast, notes = Cast(self._settings), Notes()
+        models, notes = ModelCache(self._settings), Notes()
         while True:
             reference, _ = self._references.next()
-            robot = cast.robot(reference.meta)
+            robot = models.robot(reference.meta)
             simulation = Simulation(robot, reference, self._controller_info(), self._settings)
             notes.say(simulation.header.notes)
-            self._mirror.show_scene(simulation.header, simulation.model, blob_dir())
+            self._display.show_scene(simulation.header, simulation.model, blob_dir())
             while self._run(simulation, robot, reference).again:
                 simulation.restart()
 
@@ -69,7 +72,7 @@ class PhysicsNode:
                 while state.tick + 1 - status.flushed >= topics.MAX_UNFLUSHED_TICKS:
                     self._send_ticks()
                     status = self._recorder_status()
-                if not self._remote.may_tick(before_waiting=self._send_ticks):
+                if not self._services.may_tick(before_waiting=self._send_ticks):
                     simulation.end(f"reset at {state.time:.2f} s", complete=False)
                 elif simulation.advance(action):
                     pacer.wait_for(simulation.state.time)
@@ -84,7 +87,7 @@ class PhysicsNode:
     def _publish(self, state: State, cause: tuple[State, Action] | None = None) -> None:
         # The state goes first, so that the rest is done while the controller works.
         self._states.send(message := encode_state(state))
-        self._mirror.show(state)
+        self._display.show(state)
         self._unsent.append((encode_command(*cause) if cause else None, message))
         if time.monotonic() - self._sent_at > _BATCH_SECONDS:
             self._send_ticks()

@@ -1,8 +1,8 @@
 """Reads the dataset, and sends each episode once the one before it is recorded."""
 
-from reenact.pipeline.plan import plan_run
+from reenact.pipeline.replay.plan import plan_run
 from reenact.pipeline.timing import timed
-from reenact.ros.bundles import BundleOutlet
+from reenact.ros.bundles import BundlePublisher
 from reenact.ros.node import Node, run_node
 from reenact.settings import ReplayGraphSettings
 from reenact.wire import topics
@@ -11,8 +11,8 @@ from reenact.wire.text import decode_json, encode_json
 
 
 def play(node: Node[ReplayGraphSettings]) -> None:
-    playlist, episodes = node.outlet(topics.PLAYLIST), BundleOutlet(node, topics.EPISODE)
-    statuses = node.inbox(topics.RECORDER_STATUS)
+    playlist, episodes = node.publisher(topics.PLAYLIST), BundlePublisher(node, topics.EPISODE)
+    statuses = node.subscription(topics.RECORDER_STATUS)
     plan = plan_run(node.settings)
     playlist.send(encode_json(Playlist(tuple(plan.episodes))))
     for index in plan.episodes:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from reenact.data import Outcome, Reference
 from reenact.errors import ReenactError
-from reenact.pipeline.diagnostics import after_recording
 from reenact.pipeline.output import output_folder
+from reenact.pipeline.replay.ik_files import after_recording
 from reenact.progress import say
-from reenact.ros.bundles import BundleInbox
+from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node, run_node
 from reenact.settings import ReplayGraphSettings
 from reenact.trace import Recorder
@@ -24,10 +24,13 @@ from reenact.wire.ticks import decode_ticks
 class RecorderNode:
     def __init__(self, node: Node[ReplayGraphSettings]) -> None:
         self._node = node
-        self._playlist, self._references = node.inbox(topics.PLAYLIST), BundleInbox(node, topics.REFERENCE, Reference)
-        self._scenes, self._results = node.inbox(topics.SCENE), node.inbox(topics.RESULT)
-        self._ticks = node.inbox(topics.TICKS)
-        self._status = node.outlet(topics.RECORDER_STATUS)
+        self._playlist, self._references = (
+            node.subscription(topics.PLAYLIST),
+            BundleSubscription(node, topics.REFERENCE, Reference),
+        )
+        self._scenes, self._results = node.subscription(topics.SCENE), node.subscription(topics.RESULT)
+        self._ticks = node.subscription(topics.TICKS)
+        self._status = node.publisher(topics.RECORDER_STATUS)
 
     def serve(self) -> None:
         episodes = decode_json(self._playlist.next(), Playlist).episodes

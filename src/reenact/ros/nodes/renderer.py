@@ -3,10 +3,10 @@
 import time
 from pathlib import Path
 
-from reenact.pipeline.render import finish_filming, render_episode
-from reenact.render import Filming
+from reenact.pipeline.rendering.episode import finish_session, render_episode
+from reenact.render import RenderSession
 from reenact.ros.live import LiveCameras, References
-from reenact.ros.node import Inbox, Node, run_node
+from reenact.ros.node import Node, Subscription, run_node
 from reenact.settings import ReplayGraphSettings
 from reenact.trace import Trace
 from reenact.trace.folders import episode_folder
@@ -19,12 +19,12 @@ from reenact.wire.text import decode_json
 def serve(node: Node[ReplayGraphSettings]) -> None:
     settings = node.settings
     # It falls behind by whole episodes, so no status may be dropped.
-    playlist, statuses = node.inbox(topics.PLAYLIST), node.inbox(topics.RECORDER_STATUS, keep_all=True)
+    playlist, statuses = node.subscription(topics.PLAYLIST), node.subscription(topics.RECORDER_STATUS, keep_all=True)
     live = (LiveCameras(node), References(node)) if settings.render == "live" else None
     for episode in decode_json(playlist.next(), Playlist).episodes:
         folder = episode_folder(Path(settings.out or ""), episode)
         if live:
-            while not _film_live(*live, statuses, settings, folder):
+            while not _draw_live(*live, statuses, settings, folder):
                 pass
         else:
             while _next_closed(statuses).again:
@@ -33,21 +33,21 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
         print(summarise(folder))
 
 
-def _film_live(
-    live: LiveCameras, references: References, statuses: Inbox, settings: ReplayGraphSettings, folder: Path
+def _draw_live(
+    live: LiveCameras, references: References, statuses: Subscription, settings: ReplayGraphSettings, folder: Path
 ) -> bool:
     """False if the episode was reset."""
     header, began = live.next_scene(), time.perf_counter()
-    with Filming(header.scene, (), settings, folder, reference=references.of(header.episode)) as filming:
-        live.follow(header, filming)
+    with RenderSession(header.scene, (), settings, folder, reference=references.of(header.episode)) as session:
+        live.follow(header, session)
         if _next_closed(statuses).again:
             return False
-        finish_filming(filming, Trace(folder))
+        finish_session(session, Trace(folder))
     add_render_seconds(folder, time.perf_counter() - began)
     return True
 
 
-def _next_closed(statuses: Inbox) -> RecorderStatus:
+def _next_closed(statuses: Subscription) -> RecorderStatus:
     return next(status for message in statuses if (status := decode_json(message, RecorderStatus)).closed)
 
 

@@ -1,11 +1,11 @@
 """Turns each episode into a reference for the robot."""
 
 from reenact.data import Episode
-from reenact.pipeline.cast import Cast
+from reenact.pipeline.models import ModelCache
+from reenact.pipeline.replay.verdict import with_data_findings
 from reenact.pipeline.timing import timed
-from reenact.pipeline.verdict import with_data_findings
 from reenact.retarget import retarget
-from reenact.ros.bundles import BundleInbox, BundleOutlet
+from reenact.ros.bundles import BundlePublisher, BundleSubscription
 from reenact.ros.node import Node, run_node
 from reenact.settings import ReplayGraphSettings
 from reenact.wire import topics
@@ -14,13 +14,13 @@ from reenact.wire.displays import encode_diagnostics, encode_paths
 
 def serve(node: Node[ReplayGraphSettings]) -> None:
     settings = node.settings
-    episodes, references = BundleInbox(node, topics.EPISODE, Episode), BundleOutlet(node, topics.REFERENCE)
-    paths, diagnostics = node.outlet(topics.REFERENCE_PATHS), node.outlet(topics.DIAGNOSTICS)
-    cast = Cast(settings)
+    episodes, references = BundleSubscription(node, topics.EPISODE, Episode), BundlePublisher(node, topics.REFERENCE)
+    paths, diagnostics = node.publisher(topics.REFERENCE_PATHS), node.publisher(topics.DIAGNOSTICS)
+    models = ModelCache(settings)
     while True:
         episode, seconds = episodes.next()
         with timed(seconds, "retarget"):
-            reference = with_data_findings(retarget(episode, cast.robot(episode.meta), settings), episode)
+            reference = with_data_findings(retarget(episode, models.robot(episode.meta), settings), episode)
         references.send(reference, seconds)
         paths.send(encode_paths(settings.frame_prefix + "world", reference.paths))
         notes = {f"note {number}": note for number, note in enumerate(reference.notes, 1)}

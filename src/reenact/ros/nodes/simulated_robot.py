@@ -14,7 +14,7 @@ from sensor_msgs.msg import JointState
 from reenact.control.pd import Pd
 from reenact.data import Reference
 from reenact.hardware.rig import GripperConfig, HardwareConfig, read_hardware
-from reenact.hardware.simulated import Body, event, simulate_g1
+from reenact.hardware.simulated import SimulatedRobot, event, simulate_g1
 from reenact.robots import Robot, load_robot
 from reenact.ros.node import Node, run_node
 from reenact.settings.hardware import SimulatedRobotSettings
@@ -31,7 +31,7 @@ class _Motion:
 class SimulatedArms:
     def __init__(self, node: Node[SimulatedRobotSettings], robot: Robot, config: HardwareConfig) -> None:
         self._robot, self._pd = robot, Pd(robot)
-        self._body = Body(robot, self._pd.info.actuation, node.settings)
+        self._body = SimulatedRobot(robot, self._pd.info.actuation, node.settings)
         self._names = [config.joint_names.get(name, name) for name in robot.joint_names]
         self._position, self._velocity = robot.home.copy(), np.zeros_like(robot.home)
         self._motions: dict[str, _Motion] = {}

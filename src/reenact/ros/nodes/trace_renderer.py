@@ -1,9 +1,9 @@
 """The renderer with no run beside it: it draws a trace, or a bag that is played onto its topics."""
 
 from reenact.pipeline.output import check_free, output_folder
-from reenact.pipeline.render import render
+from reenact.pipeline.rendering.job import render
 from reenact.progress import say
-from reenact.render import Filming, check_render
+from reenact.render import RenderSession, check_render
 from reenact.ros.live import LiveCameras
 from reenact.ros.node import Node, run_node
 from reenact.settings import RenderGraphSettings
@@ -21,9 +21,9 @@ def serve(node: Node[RenderGraphSettings]) -> None:
     header, run = live.next_scene(), output_folder(settings.out)
     folder = episode_folder(run, header.episode)
     check_free(run, [folder])
-    with Filming(header.scene, (), settings, folder) as filming:
-        outcome = live.follow(header, filming)
-        print(*filming.finish(failed=outcome.task_failed, provenance={"episode": header.episode}), sep="\n")
+    with RenderSession(header.scene, (), settings, folder) as session:
+        outcome = live.follow(header, session)
+        print(*session.finish(failed=outcome.task_failed, provenance={"episode": header.episode}), sep="\n")
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
 import os
 
 from reenact.progress import say
-from reenact.ros.listener import Listener, twists
 from reenact.ros.node import Node, run_node
+from reenact.ros.viewer_transport import ViewerTransport, twists
 from reenact.settings.view import ViewSettings
 
 
@@ -14,7 +14,7 @@ def view(node: Node[ViewSettings]) -> None:
     settings = node.settings
     if settings.attaches:
         say(f"Showing the graph in ROS domain {os.environ.get('ROS_DOMAIN_ID', '0')}.")
-    serve(settings, Listener(node) if settings.attaches else None, twists(node) if settings.cmd_vel else None)
+    serve(settings, ViewerTransport(node) if settings.attaches else None, twists(node) if settings.cmd_vel else None)
 
 
 if __name__ == "__main__":

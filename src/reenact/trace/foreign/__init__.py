@@ -1,6 +1,6 @@
 """Other people's recordings, which become traces whose source is `imported`."""
 
-from reenact.trace.foreign.formats import Source, open_foreign
-from reenact.trace.foreign.recording import Recording, record
+from reenact.trace.foreign.formats import Importer, open_foreign
+from reenact.trace.foreign.recording import ImportedEpisode, record
 
-__all__ = ["Recording", "Source", "open_foreign", "record"]
+__all__ = ["ImportedEpisode", "Importer", "open_foreign", "record"]

@@ -11,7 +11,7 @@ from reenact.errors import InputError
 _SUFFIXES = (".stl", ".obj", ".msh", ".dae", ".glb", ".ply", ".png", ".ktx")
 
 
-class Finder:
+class AssetFinder:
     def __init__(self, beside: Path, assets: str | None) -> None:
         """`assets` is folders, separated by commas."""
         self._beside = beside.absolute()

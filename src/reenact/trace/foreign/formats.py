@@ -6,7 +6,7 @@ from typing import Protocol
 
 from reenact.plugins import load_plugin
 from reenact.settings.jobs import ImportSettings
-from reenact.trace.foreign.recording import Recording
+from reenact.trace.foreign.recording import ImportedEpisode
 
 FORMATS = {
     "robosuite": "reenact.trace.foreign.robosuite:Robosuite",
@@ -16,7 +16,7 @@ FORMATS = {
 }
 
 
-class Source(Protocol):
+class Importer(Protocol):
     episodes: Sequence[int]
 
     @staticmethod
@@ -24,13 +24,13 @@ class Source(Protocol):
 
     def __init__(self, path: Path, settings: ImportSettings) -> None: ...
 
-    def read(self, episode: int) -> Recording: ...
+    def read(self, episode: int) -> ImportedEpisode: ...
 
 
-def open_foreign(path: Path, settings: ImportSettings) -> Source | None:
+def open_foreign(path: Path, settings: ImportSettings) -> Importer | None:
     """None if `path` is one of our own traces, or nothing that is known."""
     for name in FORMATS if path.exists() else ():
-        kind: type[Source] = load_plugin("recording format", name, FORMATS)
+        kind: type[Importer] = load_plugin("recording format", name, FORMATS)
         if kind.recognises(path):
             return kind(path, settings)
     return None

@@ -19,7 +19,7 @@ from reenact.robots.description import read_description
 from reenact.robots.specs import mujoco_refuses
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
-from reenact.trace.foreign.finder import Finder
+from reenact.trace.foreign.finder import AssetFinder
 
 MOCAP_JOINT = "mocap/{}"
 _DYNAMICS = ("option", "size", "actuator", "sensor", "contact", "equality", "tendon", "keyframe", "custom")
@@ -29,7 +29,7 @@ _MOST_INCLUDES, _MOST_REPAIRS = 1000, 1000
 
 
 @dataclass
-class Model:
+class ForeignModel:
     scene: Scene
     notes: list[str]
     inputs: dict[str, str] = field(default_factory=dict)
@@ -37,7 +37,7 @@ class Model:
     """Mocap bodies, in MuJoCo's order. A state is only a qpos, so each has been given a free joint, MOCAP_JOINT."""
 
 
-def read_model(path: Path, assets: str | None, *, hide_collision: bool = False) -> Model:
+def read_model(path: Path, assets: str | None, *, hide_collision: bool = False) -> ForeignModel:
     if not path.is_file():
         raise InputError(f"The model {path} does not exist. Name the recording's MJCF with --model.")
     model = adopt(path.read_bytes(), path, assets, hide_collision=hide_collision)
@@ -45,17 +45,19 @@ def read_model(path: Path, assets: str | None, *, hide_collision: bool = False) 
     return model
 
 
-def adopt(text: bytes | str, where: Path, assets: str | None, *, hide_collision: bool = False) -> Model:
+def adopt(text: bytes | str, where: Path, assets: str | None, *, hide_collision: bool = False) -> ForeignModel:
     """Group 0 is hidden with `hide_collision`, and in any model that names robosuite's meshes."""
     root, notes = _parse(text, where), list[str]()
     inputs = _expand_includes(root, where)
     hide_collision |= any("robosuite" in element.get("file", "") for element in root.iter("mesh"))
     if any(key.startswith("file") and (key, e.tag) not in _PLAIN_FILES for e in root.iter() for key in e.attrib):
         scene = freeze(read_description(where), None, {}, str(where))
-        return Model(scene, [f"{where.name} was rewritten by MuJoCo, which keeps six digits of each number."], inputs)
+        return ForeignModel(
+            scene, [f"{where.name} was rewritten by MuJoCo, which keeps six digits of each number."], inputs
+        )
     for section in [child for child in root if child.tag in _DYNAMICS]:
         root.remove(section)
-    files = _intern_files(root, where, Finder(where.parent, assets), notes)
+    files = _intern_files(root, where, AssetFinder(where.parent, assets), notes)
     mocap = _free_mocap_bodies(root)
     if hide_collision:
         _hide_group_zero(root)
@@ -72,7 +74,7 @@ def adopt(text: bytes | str, where: Path, assets: str | None, *, hide_collision:
         scene.physics_model()
     except InputError as error:
         raise InputError(f"{where}: {str(error).removeprefix('The scene: ')}") from error
-    return Model(scene, notes, inputs, mocap)
+    return ForeignModel(scene, notes, inputs, mocap)
 
 
 def _parse(text: bytes | str, where: Path) -> ET.Element:
@@ -98,7 +100,7 @@ def _expand_includes(root: ET.Element, where: Path) -> dict[str, str]:
     raise InputError(f"{where} includes more than {_MOST_INCLUDES} files. Save it as one with MuJoCo.")
 
 
-def _intern_files(root: ET.Element, where: Path, finder: Finder, notes: list[str]) -> set[str]:
+def _intern_files(root: ET.Element, where: Path, finder: AssetFinder, notes: list[str]) -> set[str]:
     compiler = {key: value for element in root.iter("compiler") for key, value in element.attrib.items()}
     for element in root.iter("compiler"):
         for key in ("meshdir", "texturedir", "assetdir", "strippath"):

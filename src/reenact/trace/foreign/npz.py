@@ -15,10 +15,10 @@ from reenact.errors import InputError, UnknownNameError
 from reenact.files import sha256_of
 from reenact.scenes import Scene
 from reenact.settings.jobs import ImportSettings
-from reenact.trace.foreign.mjcf import Model, read_model
+from reenact.trace.foreign.mjcf import ForeignModel, read_model
 from reenact.trace.foreign.models import users_scene
-from reenact.trace.foreign.qpos import Columns
-from reenact.trace.foreign.recording import LONGEST_SECONDS, Recording
+from reenact.trace.foreign.qpos import QposColumns
+from reenact.trace.foreign.recording import LONGEST_SECONDS, ImportedEpisode
 
 _USUAL_NAME = "trajectory.npz"
 _MOST_BYTES = 4 << 30
@@ -36,7 +36,7 @@ class Npz:
         self._path, self._settings = path / _USUAL_NAME if path.is_dir() else path, settings
         self._notes: list[str] = []
 
-    def read(self, episode: int) -> Recording:
+    def read(self, episode: int) -> ImportedEpisode:
         try:
             with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as self._saved:
                 if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > _MOST_BYTES:
@@ -45,7 +45,7 @@ class Npz:
         except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
             raise InputError(f"{self._path} is not a whole npz of plain arrays ({error}). Save it again.") from error
 
-    def _read(self) -> Recording:
+    def _read(self) -> ImportedEpisode:
         saved = self._saved
         has_surface = "vertices" in saved or "vertices_0" in saved
         has_bodies = any(key in saved for key in ("qpos", "state", "frames", "mocap_pos"))
@@ -55,7 +55,7 @@ class Npz:
                 "If it is a motion to be played, use `reenact replay`."
             )
         model = self._model(is_needed=has_bodies)
-        columns = Columns(model) if model else None
+        columns = QposColumns(model) if model else None
         times, qpos, qvel = self._states(columns) if columns else (None, None, None)
         mocap = self._mocap(model.mocap) if model else {}
         vertices = self._array("vertices", None, None, 3) if "vertices" in saved else None
@@ -66,10 +66,10 @@ class Npz:
         times = self._times(counts.pop(), times)
         if has_surface:
             file, lowest = self._surface(times, vertices)
-            model = model or Model(Scene(mjcf=_FLOOR.format(min(0, lowest - 1e-3)), base=None), [])
+            model = model or ForeignModel(Scene(mjcf=_FLOOR.format(min(0, lowest - 1e-3)), base=None), [])
             model.scene = dataclasses.replace(model.scene, surfaces={"surface": file}, files=(*model.scene.files, file))
         assert model
-        places = columns or Columns(model)
+        places = columns or QposColumns(model)
         samples = (
             (
                 time,
@@ -78,7 +78,7 @@ class Npz:
             )
             for k, time in enumerate(times)
         )
-        return Recording(
+        return ImportedEpisode(
             path=self._path,
             episode=0,
             scene=model.scene,
@@ -88,12 +88,12 @@ class Npz:
             notes=(*self._notes, *model.notes),
         )
 
-    def _model(self, *, is_needed: bool) -> Model | None:
+    def _model(self, *, is_needed: bool) -> ForeignModel | None:
         settings, folder = self._settings, self._path.parent
         if settings.model:
             return read_model(Path(settings.model).expanduser(), settings.assets)
         if settings.robot:
-            return Model(users_scene(settings), [])
+            return ForeignModel(users_scene(settings), [])
         usual = [self._path.with_suffix(".xml"), folder / "display.xml", folder / "effective-model.xml"]
         found = [file for file in usual if file.is_file()][:1] or (sorted(folder.glob("*.xml")) if is_needed else [])
         if len(found) == 1:
@@ -104,7 +104,7 @@ class Npz:
             raise InputError(f"{self._path} has {beside} beside it. Name its model with --model, or give --robot.")
         return None
 
-    def _states(self, columns: Columns) -> tuple[Array | None, Array | None, Array | None]:
+    def _states(self, columns: QposColumns) -> tuple[Array | None, Array | None, Array | None]:
         """Times, qpos and qvel."""
         if "qpos" in self._saved:
             qvel = self._array("qvel", None, columns.nv) if "qvel" in self._saved else None

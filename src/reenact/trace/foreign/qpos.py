@@ -6,13 +6,13 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
-from reenact.trace.foreign.mjcf import MOCAP_JOINT, Model
+from reenact.trace.foreign.mjcf import MOCAP_JOINT, ForeignModel
 
 
-class Columns:
+class QposColumns:
     """`nq` and `nv` are those of the model as it was recorded, before its mocap bodies were given joints."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: ForeignModel) -> None:
         self._model: mujoco.MjModel = model.scene.physics_model()
         joints = {name: self._model.joint(MOCAP_JOINT.format(name)) for name in model.mocap}
         self._mocap = {name: joint.qposadr[0] + np.arange(7) for name, joint in joints.items()}

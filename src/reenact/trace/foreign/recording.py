@@ -26,7 +26,7 @@ LONGEST_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recording:
+class ImportedEpisode:
     path: Path
     episode: int
     scene: Scene
@@ -38,7 +38,7 @@ class Recording:
     notes: tuple[str, ...] = ()
 
 
-def record(recording: Recording, run: Path, settings: ImportSettings) -> Path:
+def record(recording: ImportedEpisode, run: Path, settings: ImportSettings) -> Path:
     """Gives the episode's folder. A recording that proves bad halfway leaves no trace."""
     layout = layout_of(recording.scene.physics_model(), recording.scene.base)
     header = Header(

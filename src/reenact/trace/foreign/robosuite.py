@@ -12,9 +12,9 @@ import numpy as np
 from reenact.errors import InputError, MissingExtraError
 from reenact.files import sha256_of
 from reenact.settings.jobs import ImportSettings
-from reenact.trace.foreign.mjcf import Model, adopt, read_model
-from reenact.trace.foreign.qpos import Columns
-from reenact.trace.foreign.recording import Recording
+from reenact.trace.foreign.mjcf import ForeignModel, adopt, read_model
+from reenact.trace.foreign.qpos import QposColumns
+from reenact.trace.foreign.recording import ImportedEpisode
 
 _CONTROL_HZ = 20  # robosuite's default
 _MOST_NUMBERS = 1 << 27
@@ -36,7 +36,7 @@ class Robosuite:
         self.episodes = range(len(names))
         self._inputs = {self._path.name: sha256_of(self._path)}
 
-    def read(self, episode: int) -> Recording:
+    def read(self, episode: int) -> ImportedEpisode:
         name = self._names[episode]
         with self._opened() as data:
             demo = data[name]
@@ -47,7 +47,7 @@ class Robosuite:
                 )
             states, text = np.asarray(demo["states"], float), demo.attrs.get("model_file", "")
         model = self._model(text.decode() if isinstance(text, bytes) else str(text), name)
-        columns, times = Columns(model), states[:, 0]
+        columns, times = QposColumns(model), states[:, 0]
         if states.shape[1] < 1 + columns.nq + columns.nv:
             raise InputError(
                 f"{self._path}: a state of {name} has {states.shape[1]} numbers, but its model needs "
@@ -59,7 +59,7 @@ class Robosuite:
             times = np.arange(len(states)) / rate
             notes.append(f"The states are taken to be {rate:g} a second (--source-fps), in place of their own times.")
         qpos, qvel = states[:, 1:][:, : columns.nq], states[:, 1 + columns.nq :][:, : columns.nv]
-        return Recording(
+        return ImportedEpisode(
             path=self._path,
             episode=episode,
             scene=model.scene,
@@ -69,7 +69,7 @@ class Robosuite:
             notes=tuple(notes),
         )
 
-    def _model(self, text: str, demo: str) -> Model:
+    def _model(self, text: str, demo: str) -> ForeignModel:
         assets = self._settings.assets
         if self._settings.model:
             return read_model(Path(self._settings.model).expanduser(), assets, hide_collision=True)

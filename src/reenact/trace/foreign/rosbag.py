@@ -14,9 +14,9 @@ from reenact.errors import InputError, MissingExtraError, ReenactError
 from reenact.files import sha256_of
 from reenact.settings.jobs import ImportSettings
 from reenact.trace.bag import DATA_FILE, METADATA_FILE
-from reenact.trace.foreign.finder import Finder
+from reenact.trace.foreign.finder import AssetFinder
 from reenact.trace.foreign.models import users_scene
-from reenact.trace.foreign.recording import Recording, Sample
+from reenact.trace.foreign.recording import ImportedEpisode, Sample
 from reenact.trace.foreign.urdf import urdf_scene
 from reenact.wire import topics
 
@@ -35,7 +35,7 @@ class Rosbag:
         self._path, self._settings = path.parent if path.name == METADATA_FILE else path, settings
         self._files = _storage_files(path)
 
-    def read(self, episode: int) -> Recording:
+    def read(self, episode: int) -> ImportedEpisode:
         with self._opened() as bag:
             types = {c.topic: c.msgtype for c in bag.connections}
         joints = self._joint_topic(types)
@@ -64,12 +64,12 @@ class Rosbag:
             file = Path(settings.model).expanduser() if settings.model else None
             if file and not file.is_file():
                 raise InputError(f"The model {file} does not exist. Give --model the robot's URDF.")
-            finder = Finder(file.parent if file else self._files[0].parent, settings.assets)
+            finder = AssetFinder(file.parent if file else self._files[0].parent, settings.assets)
             scene, mimics = urdf_scene(file.read_bytes() if file else urdf, file or self._path, finder, placed, notes)
         else:
             raise InputError(f"{self._path} has no /robot_description. Give --robot, or a URDF with --model.")
         model = scene.physics_model()
-        return Recording(
+        return ImportedEpisode(
             path=self._path,
             episode=0,
             scene=scene,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reenact.settings.jobs import ImportSettings
 from reenact.trace.foreign.npz import Npz
-from reenact.trace.foreign.recording import Recording
+from reenact.trace.foreign.recording import ImportedEpisode
 
 _NAME = re.compile(r"episode_(\d+)_mujoco_state_trace\.npz")
 _CARRY_BOX = {"robot": "g1", "hands": "dex3", "scene": "carry_box"}
@@ -24,7 +24,7 @@ class SimpleTrace:
         )
         self._npz = Npz(path, dataclasses.replace(settings, **self._assumed, source_fps=settings.source_fps or 50.0))
 
-    def read(self, episode: int) -> Recording:
+    def read(self, episode: int) -> ImportedEpisode:
         recording = self._npz.read(episode)
         flags = " ".join(f"--{key} {value}" for key, value in self._assumed.items())
         notes = (f"SIMPLE's trace has no model, so its carry-box task is assumed: {flags}.",) if flags else ()

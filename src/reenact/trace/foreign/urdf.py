@@ -13,14 +13,14 @@ from reenact.robots.specs import add_floor, mujoco_refuses
 from reenact.robots.urdf import read_urdf
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
-from reenact.trace.foreign.finder import Finder
+from reenact.trace.foreign.finder import AssetFinder
 
 type Mimics = dict[str, tuple[str, float, float]]
 """By joint: the one that it copies, the factor and the offset."""
 
 
 def urdf_scene(
-    text: str | bytes, where: Path, finder: Finder, placed: Collection[str], notes: list[str]
+    text: str | bytes, where: Path, finder: AssetFinder, placed: Collection[str], notes: list[str]
 ) -> tuple[Scene, Mimics]:
     """A root link that is among the frames `placed` by /tf is made free."""
     try:
@@ -69,7 +69,7 @@ def _lowest_point(spec: mujoco.MjSpec, where: Path) -> float:
     return float(lowest)
 
 
-def _find_meshes(robot: ET.Element, where: Path, finder: Finder, notes: list[str]) -> None:
+def _find_meshes(robot: ET.Element, where: Path, finder: AssetFinder, notes: list[str]) -> None:
     """A link with no visual shape that can be found is drawn by its collision shapes."""
     for link in robot.findall("link"):
         for kind in ("visual", "collision"):

@@ -1,0 +1,54 @@
+"""A real run as a trace. It is written by a thread of its own, so that the disk never holds up a watchdog."""
+
+import dataclasses
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from reenact.data import CONTROL_HZ, STEPS_PER_FRAME, Array, Command, Outcome, State
+from reenact.hardware.checks import Rehearsal
+from reenact.trace import Recorder
+from reenact.wire.exchange import encode_command
+
+
+class HardwareRecorder:
+    def __init__(self, rehearsal: Rehearsal, run: Path, approach: float, slowdown: float) -> None:
+        rehearsed, self._writer = rehearsal.trace.header, ThreadPoolExecutor(1)
+        header = dataclasses.replace(
+            rehearsed,
+            source="hardware",
+            initial_state=(),
+            controller=dataclasses.replace(rehearsed.controller, wall_clock=True, steps_per_tick=STEPS_PER_FRAME),
+            settings=rehearsed.settings | {"approach_seconds": approach, "slowdown": slowdown},
+            inputs=rehearsed.inputs | {"rehearsal": rehearsal.trace.contents.digest, "trajectory": rehearsal.digest},
+            notes=("Measured: the commanded joints and a G1's orientation. All else is as planned, or as it began.",),
+        )
+        self._recorder = Recorder(run, header, None, {})
+        self._last = next(rehearsal.trace.states())
+        self._command: bytes | None = None
+        self._writes: list[Future[Any]] = []
+        self.ticks = 0
+
+    def add(
+        self, command: Command, joint_pos: Array, joint_vel: Array, root: tuple[Array, Array] | None = None
+    ) -> None:
+        """The next state, 1/50 s after the last, and the command sent in answer to it."""
+        layout, qpos, qvel = self._last.layout, self._last.qpos.copy(), self._last.qvel.copy()
+        qpos[layout.qpos_index], qvel[layout.qvel_index] = joint_pos, joint_vel
+        if root and layout.root:
+            qpos[layout.root.pose], qvel[layout.root.velocity] = root
+        self._last = State(
+            self._last.episode, self.ticks, self.ticks * STEPS_PER_FRAME, self.ticks / CONTROL_HZ, qpos, qvel, layout
+        )
+        self._writes = [each for each in self._writes if not each.done() or each.exception()]
+        self._writes.append(self._writer.submit(self._recorder.add, self._last, self._command))
+        self._command, self.ticks = encode_command(self._last, command), self.ticks + 1
+
+    def close(self, stopped_by: str | None) -> Path:
+        self._writer.shutdown()
+        with self._recorder:
+            for write in self._writes:
+                write.result()
+            failure = stopped_by and f"stopped at {self.ticks / CONTROL_HZ:.2f} s: {stopped_by}"
+            self._recorder.close(Outcome(episode=self._last.episode, ticks=self.ticks, failure=failure))
+        return self._recorder.folder

@@ -1,0 +1,28 @@
+"""Which parts of a hand touch an object."""
+
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+_OBJECT, _THUMB, _FINGER = 1, 2, 4
+
+
+class HandContacts:
+    def __init__(self, model: mujoco.MjModel, object_body: int, wrist_body: int) -> None:
+        roles = np.zeros(model.nbody, int)
+        roles[object_body] = _OBJECT
+        for body in range(wrist_body + 1, model.nbody):
+            if (parent := model.body_parentid[body]) == wrist_body or roles[parent] > _OBJECT:
+                roles[body] = _THUMB if any(word in model.body(body).name for word in ("thumb", "finger1")) else _FINGER
+        self._roles = roles[model.geom_bodyid]
+
+    def of(self, datas: Sequence[mujoco.MjData]) -> NDArray[np.bool_]:
+        """(N, 2) the thumb, and the rest of the hand."""
+        pairs = [data.contact.geom for data in datas]
+        world = np.repeat(np.arange(len(datas)), [len(each) for each in pairs])
+        kinds, touching = self._roles[np.concatenate(pairs)].sum(axis=1), np.zeros((len(datas), 2), bool)
+        for column, part in enumerate((_THUMB, _FINGER)):
+            touching[world[kinds == _OBJECT + part], column] = True
+        return touching

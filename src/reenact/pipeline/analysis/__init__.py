@@ -1,0 +1,1 @@
+"""Reading results: audits, comparisons, probes and verification."""

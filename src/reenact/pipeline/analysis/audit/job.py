@@ -1,0 +1,43 @@
+"""Auditing a dataset on several robots."""
+
+import dataclasses
+from pathlib import Path
+
+from reenact.errors import InputError
+from reenact.files import staged
+from reenact.pipeline.analysis.audit.page import html_page, passing, spreadsheet
+from reenact.pipeline.analysis.audit.reasons import Reason
+from reenact.pipeline.analysis.audit.row import Auditor, Row
+from reenact.pipeline.batch.replay import checked_plan, job_of
+from reenact.pipeline.batch.workers import run_tasks
+from reenact.pipeline.output import check_free, output_folder
+from reenact.settings.batch import AuditSettings, ReplayJobSettings
+
+
+def audit(settings: AuditSettings) -> str:
+    """Writes audit.html, audit.csv, and a run folder for each robot. Gives the summary."""
+    robots = {Path(name.strip()).stem: name.strip() for name in settings.robot.split(",")}
+    if len(robots) != len(settings.robot.split(",")):
+        raise InputError(f"Two of the robots {settings.robot} have the same name. Give each once.")
+    replays = {name: ReplayJobSettings.parse(settings.values() | {"robot": robot}) for name, robot in robots.items()}
+    if settings.out:
+        replays = {name: dataclasses.replace(each, out=str(Path(settings.out, name))) for name, each in replays.items()}
+    plans = {name: checked_plan(each, judges_again=True) for name, each in replays.items()}
+    run = output_folder(settings.out)
+    page, table = run / "audit.html", run / "audit.csv"
+    check_free(run, () if settings.resume else (page, table))
+
+    rows: list[Row] = []
+    for name, plan in plans.items():
+        job = job_of(plan, dataclasses.replace(replays[name], out=str(run / name)))
+        for episode, result in run_tasks(Auditor(job), plan.episodes, settings, name):
+            if isinstance(result, InputError):  # Its own faults are findings, so this one is the run's.
+                raise result
+            broken = Row(robot=name, episode=episode, findings=(Reason("broke", str(result)),))
+            rows.append(result if isinstance(result, Row) else broken)
+    rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
+    with staged(table) as draft:
+        draft.write_text(spreadsheet(rows), encoding="utf-8-sig", newline="")
+    with staged(page) as draft:
+        draft.write_text(html_page(settings.dataset, rows), encoding="utf-8")
+    return "\n".join([*(f"{robot}: {text}" for robot, text in passing(rows).items()), str(page), str(table)])

@@ -1,0 +1,121 @@
+"""Auditing one episode on one robot."""
+
+import contextlib
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from reenact.checks import check_recording
+from reenact.checks.tracking import mean_joint_error
+from reenact.data import Array, Finding, Reference, State
+from reenact.errors import InputError
+from reenact.pipeline.analysis.audit.reasons import Reason
+from reenact.pipeline.batch.replay import ReplayJob
+from reenact.pipeline.replay.verdict import outcome_of
+from reenact.render.variation import VariedCameras
+from reenact.settings import RenderSettings
+from reenact.trace import Trace
+from reenact.trace.report import inconclusive_suffix, read_report
+
+THUMBNAIL = (256, 144)
+_PLOT_POINTS = 120
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    robot: str
+    episode: int
+    findings: tuple[Reason, ...]
+    task: str = ""
+    seconds: float = 0.0
+    measure: str = ""
+    """What `curve` shows, with its unit."""
+    curve: tuple[float, ...] = ()
+    """The largest value in each of equal spans of time."""
+    worst_at: float = 0.0
+    thumbnail: bytes = b""
+    folder: str = ""
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(finding.name for finding in self.findings if not finding.advisory))
+
+    @property
+    def verdict(self) -> str:
+        return "review" if self.reasons else "pass"
+
+
+@dataclass(frozen=True)
+class Auditor:
+    job: ReplayJob
+
+    def __call__(self, index: int) -> Row:
+        replayer = self.job.replayer()
+        name = Path(self.job.settings.robot).stem
+        try:
+            episode = replayer.plan.load(index)
+        except InputError as error:
+            return Row(robot=name, episode=index, findings=(Reason("data", str(error)),))
+        try:
+            reference, seconds = replayer.prepare(episode)
+        except InputError as error:
+            refused = (*map(Reason.of, check_recording(episode)), Reason("refused", str(error)))
+            return Row(robot=name, episode=index, task=episode.task, findings=refused)
+        trace = Trace(folder := replayer.perform(reference, seconds))
+        outcome = outcome_of(trace, replayer.models.robot(episode.meta), self.job.settings, reference)
+        doubt = inconclusive_suffix(read_report(folder))
+        findings = [Reason.of(each, suffix=doubt * each.is_failure) for each in outcome.findings]
+        findings += [Reason.of(each, advisory=True) for each in outcome.advisories]
+
+        measure, curve, states = _measure(reference, trace)
+        worst = states[-1] if outcome.failure else states[_worst_place(curve, states, outcome.findings)]
+        return Row(
+            robot=name,
+            episode=index,
+            findings=tuple(findings),
+            task=episode.task,
+            seconds=states[-1].time,
+            measure=measure,
+            curve=tuple(float(part.max()) for part in np.array_split(curve, min(_PLOT_POINTS, len(curve)))),
+            worst_at=worst.time,
+            thumbnail=_thumbnail(trace, worst),
+            folder=str(folder),
+        )
+
+
+def _measure(reference: Reference, trace: Trace) -> tuple[str, Array, list[State]]:
+    states = list(trace.states())
+    frames = [state.frame for state in states]
+    if "ik/position_error_m" in reference.tracks:
+        error = reference.tracks["ik/position_error_m"].max(axis=1)
+        return (
+            "IK error, cm",
+            100 * np.interp([state.time for state in states], reference.tracks["ik/time"], error),
+            states,
+        )
+    controller = trace.header.controller
+    off = None if controller.name == "kinematic" else mean_joint_error(reference, controller.tracked, states)
+    if off is None:
+        return "joint speed, rad/s", np.abs(reference.joint_vel[frames]).max(axis=1), states
+    return "joint error, rad", off, states
+
+
+def _worst_place(curve: Array, states: list[State], findings: Iterable[Finding]) -> int:
+    """Where the curve is highest, among the moments that the episode was flagged for if there are any."""
+    time, flagged = np.array([state.time for state in states]), np.zeros(len(curve), bool)
+    for start, end in (span for finding in findings for span in finding.ranges):
+        flagged |= (time >= start) & (time <= end)
+    return int(np.where(flagged | ~flagged.any(), curve, -np.inf).argmax())
+
+
+def _thumbnail(trace: Trace, worst: State) -> bytes:
+    from PIL import Image
+
+    scene, picture = trace.header.scene, io.BytesIO()
+    settings = RenderSettings(size="{}x{}".format(*THUMBNAIL), camera="".join(scene.cameras[:1]))
+    with contextlib.closing(VariedCameras(scene, (), settings, None)) as cameras:
+        Image.fromarray(cameras.draw(worst)[cameras.names[0]]).save(picture, "JPEG", quality=75)
+    return picture.getvalue()

@@ -1,0 +1,56 @@
+"""What a dataset or a trace holds."""
+
+from pathlib import Path
+from typing import Any
+
+from reenact.datasets import describe_dataset, open_dataset
+from reenact.settings import DatasetSettings
+from reenact.settings.jobs import ImportSettings
+from reenact.trace import Trace, find_traces
+from reenact.trace.foreign import Importer, open_foreign
+from reenact.trace.foreign.npz import Npz
+
+
+def describe(settings: DatasetSettings) -> dict[str, Any]:
+    """`settings.dataset` may also be a trace or a run folder. The result has `kind`, `episodes` and `frames`."""
+    path = Path(settings.dataset).expanduser()
+    # An npz is taken for a motion to be played.
+    if not Npz.recognises(path) and (source := open_foreign(path, ImportSettings())):
+        return _describe_foreign(source)
+    paths = find_traces(path)
+    if not paths:
+        return describe_dataset(open_dataset(settings))
+    traces = [_describe_trace(Trace(path)) for path in paths]
+    summary = {"kind": "trace", "episodes": len(traces), "frames": sum(trace["frames"] for trace in traces)}
+    return summary | (traces[0] if len(traces) == 1 else {"traces": traces})
+
+
+def _describe_foreign(source: Importer) -> dict[str, Any]:
+    frames = []
+    for recording in map(source.read, source.episodes):
+        frames.append(sum(1 for _ in recording.samples))
+    facts = {"format": type(source).__name__.lower(), "task": recording.task, "cameras": recording.scene.cameras}
+    return {"kind": "recording", "episodes": len(frames), "frames": sum(frames), "episode_frames": frames} | facts
+
+
+def _describe_trace(trace: Trace) -> dict[str, Any]:
+    header, contents, outcome = trace.header, trace.contents, trace.contents.outcome
+    return {
+        "episode": header.episode,
+        "frames": contents.states,
+        "seconds": contents.seconds,
+        "format": header.format,
+        "source": header.source,
+        "robot": header.robot,
+        "controller": header.controller.name,
+        "task": header.task,
+        "complete": outcome is not None and outcome.complete,
+        "verdict": outcome.verdict if outcome and outcome.checks else None,
+        "findings": [f"{finding.kind}: {finding.details}" for finding in outcome.findings] if outcome else [],
+        "success": outcome is not None and outcome.success,
+        "failure": outcome.failure if outcome else "cut off before its end",
+        "trace_digest": contents.digest,
+        "cameras": list(header.scene.cameras),
+        "versions": header.versions,
+        "notes": list(header.notes),
+    }

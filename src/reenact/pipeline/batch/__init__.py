@@ -1,0 +1,1 @@
+"""Many episodes, each a task for a process or a cluster."""

@@ -1,0 +1,37 @@
+"""Drawing the episodes of a run folder side by side, each as a task of its own."""
+
+import dataclasses
+from functools import partial
+from pathlib import Path
+
+from reenact.pipeline.batch.workers import raise_together, run_tasks
+from reenact.pipeline.output import check_free, output_folder
+from reenact.pipeline.rendering import job as single
+from reenact.render import check_render
+from reenact.settings.batch import RenderManySettings
+from reenact.settings.episodes import select_episodes
+from reenact.trace import find_traces
+from reenact.trace.folders import episode_folder
+
+
+def render(settings: RenderManySettings) -> list[Path]:
+    """The files written."""
+    source = Path(settings.trace or "").expanduser()
+    folders = {int(path.name.rpartition("_")[2]): path for path in find_traces(source) if path != source}
+    if len(folders) < 2 or settings.panels or settings.beside or settings.reference:
+        return single.render(settings)
+    check_render(settings)
+    episodes = select_episodes(settings.episode or "all", list(folders), str(source))
+    run = output_folder(settings.out)
+    check_free(run, () if settings.resume else (episode_folder(run, episode) for episode in episodes))
+    run, source = (run.absolute(), source.absolute()) if settings.scheduler else (run, source)
+    each = dataclasses.replace(settings, trace=str(source), out=str(run), episode=None, resume=True)
+    results = dict(run_tasks(partial(_draw, each), episodes, settings, "render"))
+    raise_together(
+        {episode: error for episode, error in results.items() if isinstance(error, Exception)}, len(episodes)
+    )
+    return [file for episode in episodes if isinstance(files := results[episode], list) for file in files]
+
+
+def _draw(settings: RenderManySettings, episode: int) -> list[Path]:
+    return single.render(dataclasses.replace(settings, trace=str(episode_folder(Path(settings.trace or ""), episode))))

@@ -1,0 +1,152 @@
+"""Running independent tasks here, on local cores or on a Dask cluster, so that one's failure spares the rest."""
+
+import contextlib
+import ctypes
+import multiprocessing
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, Protocol
+
+from reenact.errors import InputError, MissingExtraError, ReenactError
+from reenact.progress import hide_bars, progress_bar
+from reenact.settings.batch import WorkerSettings
+
+_PR_SET_PDEATHSIG = 1
+
+
+class _Workers(Protocol):
+    def has_room(self, running: int) -> bool: ...
+    def submit(self, work: Callable[[Any], Any], task: Any) -> Future[Any]: ...
+    def close(self) -> None: ...
+
+
+def run_tasks[T, R](
+    work: Callable[[T], R], tasks: Sequence[T], settings: WorkerSettings, label: str
+) -> Iterator[tuple[T, R | Exception]]:
+    """Each task with its result or its error, as they finish. `work` must pickle, and be safe to run twice.
+
+    A task that breaks, or whose worker dies, is tried once more. One that is refused is not.
+    """
+    if len(tasks) == 1 and not settings.scheduler:
+        yield tasks[0], work(tasks[0])
+        return
+    waiting, running = deque((task, 0) for task in tasks), dict[Future[R], tuple[T, int]]()
+    workers: _Workers = (
+        _DaskCluster(settings.scheduler)
+        if settings.scheduler
+        else _ProcessPools(settings.jobs)
+        if settings.jobs > 1
+        else _InProcess()
+    )
+    with contextlib.closing(workers), progress_bar(label, len(tasks), "episode") as bar, hide_bars():
+        while waiting or running:
+            while waiting and workers.has_room(len(running)):
+                task, tries = waiting.popleft()
+                running[workers.submit(work, task)] = task, tries + 1
+            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                task, tries = running.pop(future)
+                error = future.exception()
+                if error and not isinstance(error, ReenactError) and tries < 2:
+                    waiting.appendleft((task, tries))
+                    continue
+                bar.update()
+                yield task, _as_reenact_error(error) if error else future.result()
+
+
+def raise_together(errors: dict[int, Exception], total: int) -> None:
+    """One error for the episodes that gave one."""
+    if not errors:
+        return
+    kind = InputError if all(isinstance(error, InputError) for error in errors.values()) else ReenactError
+    lines = [f"\n  {episode}: {error}" for episode, error in sorted(errors.items())]
+    raise kind(f"{len(errors)} of {total} episodes went wrong; the others are done.{''.join(lines)}")
+
+
+def _as_reenact_error(error: BaseException) -> Exception:
+    if isinstance(error, ReenactError):
+        return error
+    cause = "its worker died" if isinstance(error, BrokenProcessPool) else f"{type(error).__name__}: {error}"
+    return ReenactError(f"Tried twice: {cause}.")
+
+
+class _InProcess:
+    def has_room(self, running: int) -> bool:
+        return not running
+
+    def submit(self, work: Callable[[Any], Any], task: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        try:
+            future.set_result(work(task))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    def close(self) -> None:
+        pass
+
+
+class _ProcessPools:
+    """A pool of one for each job, because the death of a worker breaks its whole pool."""
+
+    def __init__(self, jobs: int) -> None:
+        self._jobs = jobs
+        self._pools: dict[ProcessPoolExecutor, Future[Any]] = {}
+        self._others = set(multiprocessing.active_children())
+
+    def has_room(self, running: int) -> bool:
+        return running < self._jobs
+
+    def submit(self, work: Callable[[Any], Any], task: Any) -> Future[Any]:
+        for pool in [pool for pool, last in self._pools.items() if last.done()]:
+            try:
+                self._pools[pool] = pool.submit(work, task)
+                return self._pools[pool]
+            except BrokenProcessPool:
+                del self._pools[pool]
+        pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker, (os.getpid(),))
+        self._pools[pool] = pool.submit(work, task)
+        return self._pools[pool]
+
+    def close(self) -> None:
+        if not all(last.done() for last in self._pools.values()):
+            for worker in set(multiprocessing.active_children()) - self._others:
+                worker.terminate()
+        for pool in self._pools:
+            pool.shutdown()
+
+
+def _start_worker(parent: int) -> None:
+    """A worker ends with its parent, and leaves Ctrl-C to it. An episode that is cut off is done again on --resume."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        os._exit(1)
+    hide_bars().__enter__()
+
+
+class _DaskCluster:
+    def __init__(self, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise MissingExtraError.of("--scheduler", "cluster") from None
+        try:
+            self._client: Any = Client(address, timeout=15, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address} ({error}). Start one: dask scheduler") from error
+        self._executor = self._client.get_executor(pure=False)
+
+    def has_room(self, running: int) -> bool:
+        # Enough to keep hundreds of workers fed, and few enough that waiting on them stays cheap.
+        return running < 2000
+
+    def submit(self, work: Callable[[Any], Any], task: Any) -> Future[Any]:
+        future: Future[Any] = self._executor.submit(work, task)
+        return future
+
+    def close(self) -> None:
+        self._client.close()

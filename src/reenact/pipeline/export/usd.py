@@ -1,0 +1,36 @@
+"""A trace as an animated USD stage."""
+
+from pathlib import Path
+
+import numpy as np
+
+from reenact.errors import InputError
+from reenact.pipeline.rendering.episode import shown_reference
+from reenact.progress import progress_bar, say
+from reenact.render.checks import chosen_cameras, picture_size
+from reenact.render.describe import Poser
+from reenact.render.describe.overlays import overlays_of
+from reenact.render.renderer import require
+from reenact.settings import RenderSettings
+from reenact.trace import Trace
+
+
+def export_usd(trace: Trace, out: Path) -> None:
+    """Every state is a time sample at its own time, and there are as many time codes a second as states."""
+    require("USD export", "usd", "pxr")
+    from reenact.render.usd import StageWriter
+
+    scene, contents, settings = trace.header.scene, trace.contents, RenderSettings()
+    if not contents.states:
+        raise InputError(f"{trace.file} holds no state, so there is nothing to export.")
+    span, (width, height) = contents.seconds - next(trace.states()).time, picture_size(settings)
+    rate = max(1, round((contents.states - 1) / span)) if span > 0 else 1
+    cameras = chosen_cameras(settings, scene.cameras)
+    poser = Poser(scene, trace.asset_folders, cameras, width / height, overlays=overlays_of(shown_reference(trace)))
+    stage = StageWriter(out, poser.description, (width, height), rate)
+    for state in progress_bar("export", contents.states, "state", iterable=trace.states()):
+        is_good = np.all(np.abs(state.qpos) < 1e6)
+        if not is_good:
+            say(f"The state at {state.time:.2f} s has blown up; the last good pose stands in for it.")
+        stage.add(round(state.time * rate, 6), poser.frame(state.time, state.qpos if is_good else poser.qpos))
+    stage.finish()

@@ -1,0 +1,70 @@
+"""Drawing one trace."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from reenact.data import Reference
+from reenact.errors import InputError
+from reenact.files import sha256_of
+from reenact.render import RenderSession
+from reenact.render.approach import with_approach
+from reenact.render.describe.overlays import PATH_COLOURS
+from reenact.settings import RenderSettings
+from reenact.trace import Trace
+from reenact.trace.bag import read_messages
+from reenact.trace.report import add_render_seconds
+from reenact.wire import topics
+from reenact.wire.bundle import BundleHeader
+from reenact.wire.text import decode_json
+
+
+def render_episode(folder: Path, settings: RenderSettings) -> list[Path]:
+    """Draw an episode that was just recorded into its own folder."""
+    began = time.perf_counter()
+    files = draw_trace(Trace(folder), settings, folder)
+    add_render_seconds(folder, time.perf_counter() - began)
+    return files
+
+
+def draw_trace(
+    trace: Trace, settings: RenderSettings, out: Path, facts: dict[str, Any] | None = None, *, lead_in: bool = True
+) -> list[Path]:
+    """`facts` are further sections of the provenance."""
+    if not trace.contents.states:
+        raise InputError(f"{trace.file} holds no state, so there is nothing to draw.")
+    scene, seconds, reference = (
+        trace.header.scene,
+        trace.contents.seconds,
+        None if settings.plain else shown_reference(trace),
+    )
+    with RenderSession(scene, trace.asset_folders, settings, out, seconds=seconds, reference=reference) as session:
+        for state in with_approach(trace.states(), reference if lead_in and not settings.pilot else None):
+            session.add(state)
+        return finish_session(session, trace, facts)
+
+
+def shown_reference(trace: Trace) -> Reference | None:
+    """Only one with something to draw is loaded, since its size grows with the episode's length."""
+    for topic, _, data in read_messages(trace.file):
+        if topic == topics.STATE.name:
+            break
+        if topic == topics.REFERENCE.header.name:
+            header = decode_json(data, BundleHeader)
+            has_paths = any(f"/{kind}/" in name for name in header.shapes for kind in PATH_COLOURS)
+            return trace.reference() if has_paths or "approach_qpos" in header.fields.get("meta", ()) else None
+    return None
+
+
+def finish_session(session: RenderSession, trace: Trace, facts: dict[str, Any] | None = None) -> list[Path]:
+    header, outcome = trace.header, trace.contents.outcome
+    is_imported = header.source == "imported"
+    provenance = {
+        "episode": header.episode,
+        "source": header.source,
+        "trace_digest": trace.contents.digest,
+        "inputs": {trace.file.name: sha256_of(trace.file)} | (header.inputs if is_imported else {}),
+        "assets": header.scene.files,
+        "notes": header.notes if is_imported else (),
+    }
+    return session.finish(failed=outcome is not None and outcome.task_failed, provenance=provenance | (facts or {}))

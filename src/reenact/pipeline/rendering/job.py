@@ -1,0 +1,81 @@
+"""Drawing traces, and other people's recordings."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from reenact.errors import InputError
+from reenact.files import remove_stale_drafts
+from reenact.pipeline.importing import TraceSet
+from reenact.pipeline.output import check_free, output_folder
+from reenact.pipeline.rendering.episode import draw_trace
+from reenact.pipeline.rendering.panels import render_panels
+from reenact.progress import say
+from reenact.render import check_render
+from reenact.render.checks import chosen_cameras
+from reenact.render.outputs import PROVENANCE
+from reenact.render.renderer import load_renderer
+from reenact.render.vertices import FrozenVertices
+from reenact.settings import RenderJobSettings, RenderSettings
+from reenact.trace import Trace
+from reenact.trace.folders import episode_folder
+
+
+def render(settings: RenderJobSettings) -> list[Path]:
+    """Draw the chosen episodes of `settings.trace` into a new folder, and give the files written."""
+    check_render(settings)
+    # Made only when needed, so that bad input leaves no dated folder.
+    run = cache(lambda: output_folder(settings.out))
+    if settings.panels or settings.beside:
+        return render_panels(settings, run)
+    if settings.labels:
+        raise InputError("--labels names panels. Give --panels or --beside too.")
+    return render_episodes(settings, run)
+
+
+def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
+    frozen = FrozenVertices(Path(settings.reference).expanduser()) if settings.reference else None
+    chosen = settings.episode or (str(frozen.episode) if frozen else None)
+    episodes = TraceSet(Path(settings.trace or ""), chosen, settings)
+    if frozen and len(episodes.numbers) > 1:
+        raise InputError(f"{settings.reference} is of one episode, {frozen.episode}. Leave out --episode.")
+    for trace in (episodes.traces[episode] for episode in episodes.numbers if episode in episodes.traces):
+        chosen_cameras(settings, trace.header.scene.cameras)
+    if settings.out:
+        remove_stale_drafts(run())
+        check_free(run(), () if settings.resume else (episode_folder(run(), episode) for episode in episodes.numbers))
+    files = []
+    for episode in episodes.numbers:
+        trace = episodes.trace(episode, run, lambda scene: check_render(settings, scene.cameras))
+        folder, facts = episode_folder(run(), episode), {}
+        if settings.resume and _is_done(folder, trace, settings):
+            say(f"{folder} is finished already.")
+            continue
+        if frozen:
+            facts["vertex_check"] = result = frozen.check(trace.header.scene, trace.asset_folders, trace.states())
+            worst = result["max_error_m"] * 1e6
+            say(f"Every vertex of {result['frames']} frames is within {worst:.2f} µm of MuJoCo {result['mujoco']}'s.")
+        try:
+            files += draw_trace(trace, settings, folder, facts)
+        except KeyboardInterrupt:
+            say(f"Interrupted. To go on, run the same command with --resume --out {run()}")
+            raise
+    return files
+
+
+def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
+    if not (folder / PROVENANCE).exists():
+        return False
+    wanted = settings.values(RenderSettings) | {
+        "camera": ",".join(chosen_cameras(settings, trace.header.scene.cameras)),
+        "fps": settings.fps or load_renderer(settings.renderer).default_fps,
+    }
+    try:
+        done = json.loads((folder / PROVENANCE).read_bytes())
+        is_same = (done["trace_digest"], done["settings"]) == (trace.contents.digest, wanted)
+    except (ValueError, KeyError, TypeError):
+        is_same = False
+    if not is_same:
+        raise InputError(f"{folder} was drawn from another trace or with other settings. Give another --out.")
+    return True

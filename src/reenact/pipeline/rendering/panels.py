@@ -1,0 +1,60 @@
+"""Comparing traces side by side."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from pathlib import Path
+
+from reenact.errors import InputError
+from reenact.files import sha256_of, staged, write_json
+from reenact.pipeline.importing import TraceSet
+from reenact.pipeline.output import check_free
+from reenact.pipeline.rendering.episode import draw_trace
+from reenact.render import check_render
+from reenact.render.checks import LARGEST_SIDE, chosen_cameras, picture_size
+from reenact.render.describe.camera_presets import CAPTIONED
+from reenact.render.outputs import PROVENANCE
+from reenact.render.panels import compose, grid
+from reenact.settings import RenderJobSettings
+
+
+def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
+    """Each panel is drawn as usual under `panel_K/`, and then the videos are joined."""
+    if settings.pilot or settings.reference or settings.resume:
+        raise InputError("Panels go without --pilot, --reference and --resume. Use those on each trace alone.")
+    settings = dataclasses.replace(settings, camera=settings.camera or CAPTIONED)
+    paths = [settings.trace or "", *filter(None, map(str.strip, (settings.beside or "").split(",")))]
+    sources = [TraceSet(Path(path), settings.episode, settings) for path in paths]
+    panels = [(source, episode) for source in sources for episode in source.numbers]
+    labels = [label.strip() for label in settings.labels.split(",")] if settings.labels else None
+    labels = labels or [f"{source.path.absolute().name}, episode {episode}" for source, episode in panels]
+    if len(labels) != len(panels):
+        raise InputError(f"There are {len(panels)} panels and {len(labels)} labels. Give one label for each.")
+    size, (columns, rows) = picture_size(settings), grid(len(panels))
+    if max(columns * size[0], rows * size[1]) > LARGEST_SIDE:
+        raise InputError(f"{len(panels)} panels of {settings.size} are wider than {LARGEST_SIDE}. Lower --size.")
+    for source, episode in panels:
+        if episode in source.traces:
+            check_render(settings, source.traces[episode].header.scene.cameras)
+    cameras = chosen_cameras(settings, [name.strip() for name in (settings.camera or "").split(",")])
+    folders = [run() / f"panel_{index}" for index in range(len(panels))]
+    videos = [run() / f"{camera}.mp4" for camera in cameras]
+    check_free(run(), [*folders, *videos, run() / PROVENANCE])
+
+    parts = []
+    for (source, episode), folder in zip(panels, folders, strict=True):
+        trace = source.trace(episode, folder.absolute, lambda scene: check_render(settings, scene.cameras))
+        parts.append(draw_trace(trace, settings, folder / f"episode_{episode}", lead_in=False))
+    fps = json.loads(parts[0][-1].read_bytes())["settings"]["fps"]
+    for index, video in enumerate(videos):
+        with staged(video) as draft:
+            frames = compose(
+                [[f for f in files if f.suffix == ".mp4"][index] for files in parts], labels, size, fps, draft
+            )
+    listed = [
+        {"label": label, "provenance": str(files[-1].relative_to(run())), "sha256": sha256_of(files[-1])}
+        for label, files in zip(labels, parts, strict=True)
+    ]
+    outputs = {video.name: sha256_of(video) for video in videos}
+    write_json(run() / PROVENANCE, {"panels": listed, "fps": fps, "frames": {"count": frames}, "outputs": outputs})
+    return [*videos, run() / PROVENANCE]

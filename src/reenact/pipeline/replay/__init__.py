@@ -1,0 +1,1 @@
+"""One episode through the stages: planned, played, judged and resumed."""

@@ -1,0 +1,60 @@
+"""Telling what of an earlier run is finished, and refusing to mix it with other inputs or settings."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from reenact.errors import InputError
+from reenact.files import remove_stale_drafts
+from reenact.settings import ReplaySettings
+from reenact.settings.batch import ReplayJobSettings
+from reenact.settings.checks import CheckSettings
+from reenact.trace.bag import DATA_FILE, is_being_written
+from reenact.trace.folders import REPORT, TRACE
+from reenact.trace.report import inputs_of, read_report
+from reenact.wire.header import Header
+
+# Files are compared by hash, so they may have moved.
+_BY_HASH = {"dataset", "robot", "scene", "policy", "rig", "deployment_calibration"}
+
+
+def check_same_settings(run: Path, settings: ReplaySettings, *, judges_again: bool = False) -> None:
+    """Unless the job judges finished episodes again, the limits of the checks must be the same too."""
+    if report := next(run.glob(f"episode_*/{REPORT}"), None):
+        now = settings.result_affecting() | ({} if judges_again else settings.values(CheckSettings))
+        _refuse_changes(report.parent, read_report(report.parent)["settings"], now, _BY_HASH)
+
+
+def earlier_tracker(settings: ReplaySettings) -> str | None:
+    """What `auto` took for want of a better one, if it did. A resumed run keeps to it."""
+    if not (isinstance(settings, ReplayJobSettings) and settings.resume and settings.out):
+        return None
+    if path := next(Path(settings.out).expanduser().glob(f"episode_*/{REPORT}"), None):
+        report = read_report(path.parent)
+        if report["stand_in_for"] or report["controller"] == "twist2":
+            return str(report["controller"])
+    return None
+
+
+def is_finished(folder: Path, header: Header) -> bool:
+    """If it is not, what an earlier try left of the episode is cleared away."""
+    if not folder.exists():
+        return False
+    if is_being_written(folder / TRACE / DATA_FILE):
+        raise InputError(f"Another process is writing {folder}. Wait for it, or give another output folder.")
+    remove_stale_drafts(folder)
+    if (folder / REPORT).exists() and (report := read_report(folder))["complete"]:
+        _refuse_changes(folder, report["settings"], header.settings, _BY_HASH | CheckSettings().values().keys())
+        _refuse_changes(folder, report["inputs"], inputs_of(header), set())
+        return True
+    shutil.rmtree(folder / TRACE, ignore_errors=True)
+    (folder / REPORT).unlink(missing_ok=True)
+    return False
+
+
+def _refuse_changes(folder: Path, then: Mapping[str, Any], now: Mapping[str, Any], ignored: set[str]) -> None:
+    # A setting that a later version added has no earlier value to differ from.
+    names = then.keys() & now.keys() if ignored else then.keys() | now.keys()
+    if changed := sorted(name for name in names - ignored if then.get(name) != now.get(name)):
+        raise InputError(f"{folder} was made with another {', '.join(changed)}. Give another output folder.")

@@ -1,0 +1,220 @@
+"""One episode's videos, from a stream of states."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import timedelta
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from reenact import __version__
+from reenact.data import Reference, State
+from reenact.errors import InputError, ReenactError
+from reenact.progress import progress_bar, say
+from reenact.render.captions import captioned
+from reenact.render.checked_renderer import CheckedRenderer
+from reenact.render.checks import chosen_cameras, picture_size
+from reenact.render.describe import Poser
+from reenact.render.describe.gait_overlay import GaitOverlay
+from reenact.render.describe.overlays import Overlay, overlays_of
+from reenact.render.description import Frame, Image
+from reenact.render.outputs import STAGE, Outputs
+from reenact.render.provenance import FrameLog
+from reenact.render.renderer import Picture, load_renderer
+from reenact.render.schedule import FrameSchedule
+from reenact.render.video import VideoWriter
+from reenact.scenes import Scene
+from reenact.settings import RenderSettings
+
+STILLS = ("first", "middle", "last")
+
+
+class RenderSession:
+    """`add` the states in time order, then `finish`. Leaving the `with` block before that leaves no file.
+
+    `seconds` is the time of the last state, or None if that is not known yet. The paths of `reference` are drawn.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        folders: Sequence[Path],
+        settings: RenderSettings,
+        out: Path,
+        *,
+        seconds: float | None = None,
+        reference: Reference | None = None,
+        overlays: Sequence[Overlay] = (),
+    ) -> None:
+        self._began = time.perf_counter()
+        self.cameras = cameras = chosen_cameras(settings, scene.cameras)
+        size, kind = picture_size(settings), load_renderer(settings.renderer)
+        if settings.pilot and seconds is None:
+            raise InputError("--pilot picks frames of a finished trace. Use it with offline rendering, not live.")
+        self._settings, self._out, self._seconds = settings, out, seconds
+        self._is_slow = getattr(kind, "traces_paths", False)
+        self._has_stills = settings.pilot or (self._is_slow and seconds is not None)
+        self._layer_kinds = [name for name in ("depth", "segmentation") if getattr(settings, name)]
+        endings = [] if settings.pilot else [".mp4"]
+        endings += [f"_{still}.png" for still in STILLS if self._has_stills]
+        endings += [f"_{name}.npz" for name in self._layer_kinds]
+        has_stage = settings.stage or self._is_slow
+        self._outputs = Outputs(out, [*(camera + end for camera in cameras for end in endings), *[STAGE] * has_stage])
+        self._schedule = FrameSchedule(settings.fps or kind.default_fps)
+        overlays = [] if settings.plain else [*overlays_of(reference), *overlays]
+        overlays += [GaitOverlay(scene.base)] if settings.trails else []
+        self._poser = Poser(
+            scene, folders, cameras, size[0] / size[1], light=kind.light_meshes, body=settings.body, overlays=overlays
+        )
+        description, self._notes = self._poser.description, self._poser.notes
+        for note in self._notes:
+            say(note)
+        self._posed: tuple[int, Frame] | None = None
+        self._shown: tuple[int, Frame, dict[str, Image]] | None = None
+        self._videos: dict[str, VideoWriter] = {}
+        self._stills, self._has_blown_up = 0, False
+        self._stage: Any = None
+        self._layers: Any = None
+        with ExitStack() as stack:
+            can_resume = self._is_slow and seconds is not None and not settings.pilot
+            self._drawing = CheckedRenderer(kind, description, size, settings, keep=can_resume)
+            stack.callback(self._drawing.close)
+            self._log = FrameLog(cameras)
+            stack.callback(self._log.close)
+            stack.callback(self._outputs.close)
+            self._outputs.begin()
+            for camera in () if settings.pilot else cameras:
+                self._videos[camera] = VideoWriter(self._outputs.draft(f"{camera}.mp4"), size, self._schedule.fps)
+                stack.callback(self._videos[camera].abandon)
+            if has_stage:
+                from reenact.render.usd import StageWriter
+
+                self._stage = StageWriter(self._outputs.draft(STAGE), description, size, self._schedule.fps)
+            if self._layer_kinds:
+                from reenact.render.layers import Layers
+
+                self._layers = Layers(description, size)
+                stack.callback(self._layers.close)
+            self._bar = stack.enter_context(progress_bar("render", None, disable=seconds is None or settings.pilot))
+            self._open = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._open.close()
+
+    def warm_up(self, qpos: Sequence[float]) -> None:
+        """Before a live run starts at `qpos`: a path tracer's first picture can take longer than the whole episode."""
+        if self._is_slow and len(qpos) == self._poser.model.nq:
+            self._drawing.draw(self._poser.frame(0, np.array(qpos)))
+
+    def add(self, state: State) -> dict[str, Picture]:
+        """The pictures of this state by camera, or none if no frame is due."""
+        due = self._schedule.advance(state.time)
+        if not due:
+            return {}
+        total = self._schedule.frame_at(self._seconds or 0) + 1
+        self._pose(state)
+        is_still = self._stills == 0 or (self._stills == 1 and self._schedule.frames > (total - 1) // 2)
+        if self._settings.pilot and not is_still:
+            return {}
+        for _ in range(0 if self._settings.pilot else due - 1):
+            self._write()
+        pictures = self._draw(total)
+        self._write()
+        if is_still and self._has_stills:
+            self._save_still()
+        if self._seconds is not None:
+            self._bar.total = total
+            self._bar.update(due)
+        return pictures
+
+    def finish(self, *, failed: bool, provenance: dict[str, Any]) -> list[Path]:
+        """Give the files their names and write the provenance, which comes last in the list."""
+        if self._posed is None:
+            raise ReenactError(f"{self._out}: no state arrived, so there is nothing to draw.")
+        while self._has_stills and self._stills < len(STILLS):
+            if self._settings.pilot:
+                self._draw(self._schedule.frames)
+                self._write()
+            self._save_still()
+        for video in self._videos.values():
+            video.finish()
+        if self._stage:
+            self._stage.finish()
+        notes = {"notes": [*provenance.get("notes", ()), *self._notes]}
+        files = self._outputs.finish(provenance | notes | self._record(), failed=failed)
+        if self._drawing.cache:
+            self._drawing.cache.discard()
+        self.close()
+        return files
+
+    def _pose(self, state: State) -> None:
+        qpos = state.qpos
+        if not np.all(np.abs(qpos) < 1e6):
+            qpos = self._poser.qpos
+            if not self._has_blown_up:
+                self._notes.append(f"The state at {state.time:.2f} s has blown up; the last good pose is shown.")
+                say(self._notes[-1])
+            self._has_blown_up = True
+        self._posed = state.tick, self._poser.frame(state.time, qpos)
+
+    def _draw(self, total: int) -> dict[str, Picture]:
+        assert self._posed
+        (tick, frame), drawing, before = self._posed, self._drawing, self._drawing.drawn
+        images = drawing.draw(frame)
+        # From the second frame, as the first pays for starting up.
+        if self._is_slow and self._seconds is not None and (before, drawing.drawn) == (1, 2):
+            left = total if self._settings.pilot else total - self._schedule.frames
+            estimate = timedelta(seconds=round(left * drawing.last_seconds))
+            say(f"At {drawing.last_seconds:.1f} s a frame, {left} frames of video take about {estimate}.")
+        self._shown = (
+            tick,
+            frame,
+            images | {name: captioned(images[name], text) for name, text in frame.captions.items()},
+        )
+        return {
+            name: Picture(rgb=images[name], fovy=view.fovy, world_from_camera=view.world_from_camera)
+            for name, view in frame.views.items()
+        }
+
+    def _write(self) -> None:
+        """What was last drawn, as the next frame of every output."""
+        assert self._shown
+        (tick, frame, images), index = self._shown, self._log.count
+        for camera, video in self._videos.items():
+            video.write(images[camera])
+        if self._stage:
+            self._stage.add(self._schedule.frame_at(frame.time) if self._settings.pilot else index, frame)
+        for camera, view in frame.views.items() if self._layers else ():
+            layers = dict(zip(("depth", "segmentation"), self._layers.geometry(frame, view), strict=True))
+            for name in self._layer_kinds:
+                self._outputs.add_array(f"{camera}_{name}.npz", f"frame_{index}", layers[name])
+        self._log.add(tick, frame)
+
+    def _save_still(self) -> None:
+        import PIL.Image
+
+        assert self._shown
+        for camera, image in self._shown[2].items():
+            PIL.Image.fromarray(image).save(self._outputs.draft(f"{camera}_{STILLS[self._stills]}.png"))
+        self._stills += 1
+
+    def _record(self) -> dict[str, Any]:
+        used = {"camera": ",".join(self.cameras), "fps": self._schedule.fps}
+        packages = ("mujoco", "av", *["usd-core"] * bool(self._stage))
+        return {
+            **self._drawing.sections(),
+            "settings": self._settings.values(RenderSettings) | used,
+            "versions": {"reenact": __version__} | {name: version(name) for name in packages},
+            "wall_seconds": round(time.perf_counter() - self._began, 3),
+            **({"segmentation_labels": self._layers.labels} if self._settings.segmentation else {}),
+            **self._log.sections(),
+        }

@@ -1,0 +1,152 @@
+"""A description as Mitsuba's objects."""
+
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.render.describe.lights import AMBIENT, FLOOR_COLOUR, FLOOR_HALF_SIDE
+from reenact.render.description import Description, Frame, Light, Material, Mesh, View
+from reenact.render.studio.variant import mitsuba
+from reenact.render.surfaces import flat_image, flat_mesh, linear, roughness
+
+NEAR = 0.02
+# Mitsuba's cameras and lights face +Z, and a camera's +X is to its left.
+_HALF_TURN = np.diag([-1.0, 1, -1, 1])
+_Z_FROM_Y = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+
+
+class MitsubaScene:
+    """Each mesh keeps its search tree, and a frame only moves instances of them. One that deforms needs a new scene."""
+
+    def __init__(self, description: Description) -> None:
+        self._mi, self._description = mitsuba(), description
+        self._finishes: dict[tuple[object, ...], Any] = {}
+        self._groups = [self._group(index, shape.mesh) for index, shape in enumerate(description.shapes)]
+        self._instances: list[Any] = []
+        self._scene: Any = None
+        self._sky = self._mi.load_dict(self._ambient())
+
+    def scene(self, frame: Frame) -> Any:
+        if self._scene is None or frame.deformed:
+            self._scene = self.build(frame)
+            self._values = self._mi.traverse(self._scene)
+        else:
+            for index, pose in enumerate(frame.world_from_shape):
+                self._values[f"shape_{index}.to_world"] = self._transform(pose)
+            for light in frame.lights:
+                self._values[f"light_{light.name}.to_world"] = self._transform(_panel_pose(light))
+            self._values.update()
+        return self._scene
+
+    def build(self, frame: Frame) -> Any:
+        mi, groups = self._mi, self._groups.copy()
+        for index, mesh in frame.deformed.items():
+            groups[index] = self._group(index, mesh)
+        self._instances = [
+            mi.load_dict({"type": "instance", "group": group, "to_world": self._transform(pose)})
+            for group, pose in zip(groups, frame.world_from_shape, strict=True)
+        ]
+        parts: dict[str, Any] = {f"group_{index}": group for index, group in enumerate(groups)}
+        parts |= {f"shape_{index}": instance for index, instance in enumerate(self._instances)}
+        if self._description.ground is not None:
+            pose = np.diag([FLOOR_HALF_SIDE, FLOOR_HALF_SIDE, 1, 1])
+            pose[2, 3] = self._description.ground
+            matte = {"type": "diffuse", "reflectance": _rgb(FLOOR_COLOUR)}
+            parts["ground"] = {"type": "rectangle", "to_world": self._transform(pose), "bsdf": matte}
+        return mi.load_dict({"type": "scene", **parts, **self._lights(frame)}, parallel=False, optimize=False)
+
+    def sensor(self, view: View, size: tuple[int, int], sampler: dict[str, Any]) -> Any:
+        draw_trace = {"type": "hdrfilm", "width": size[0], "height": size[1]}
+        return self._mi.load_dict(
+            {
+                "type": "perspective",
+                "fov": view.fovy,
+                "fov_axis": "y",
+                "near_clip": NEAR,
+                "to_world": self._transform(view.world_from_camera @ _HALF_TURN),
+                # The denoiser needs noise that is independent from pixel to pixel.
+                "film": draw_trace | {"rfilter": {"type": "box"}},
+                "sampler": sampler,
+            }
+        )
+
+    def shape_poses(self) -> Array:
+        """As the last scene holds them."""
+        return np.array([self._pose_of(instance) for instance in self._instances]).reshape(-1, 4, 4)
+
+    def camera_pose(self, sensor: Any) -> Array:
+        return self._pose_of(sensor) @ _HALF_TURN
+
+    def _finish(self, index: int) -> Any:
+        """The BSDF of a shape."""
+        material = self._description.shapes[index].material
+        key = (material.rgba, material.specular, material.shininess, id(material.texture))
+        if key not in self._finishes:
+            self._finishes[key] = self._mi.load_dict(self._bsdf(material))
+        return self._finishes[key]
+
+    def _bsdf(self, material: Material) -> dict[str, Any]:
+        # Nothing real reflects all light, and pure white would lose its shading.
+        tint = 0.9 * linear(material.rgba[:3])
+        colour = _rgb(tint)
+        if material.texture is not None:
+            pixels = linear(np.arange(256) / 255)[flat_image(material.texture)] * tint
+            colour = {"type": "bitmap", "bitmap": self._mi.Bitmap(pixels), "raw": True}
+        specular = float(np.clip(material.specular, 0.1, 1))
+        surface = {"type": "principled", "base_color": colour, "roughness": roughness(material), "specular": specular}
+        solid = {"type": "twosided", "bsdf": surface}
+        return solid if material.rgba[3] >= 1 else {"type": "mask", "opacity": material.rgba[3], "bsdf": solid}
+
+    def _group(self, index: int, mesh: Mesh) -> Any:
+        mi, mesh = self._mi, flat_mesh(self._description.shapes[index], mesh)
+        properties = mi.Properties()
+        properties["bsdf"] = self._finish(index)
+        made = mi.Mesh(
+            f"mesh_{index}",
+            len(mesh.vertices),
+            len(mesh.faces),
+            props=properties,
+            has_vertex_normals=True,
+            has_vertex_texcoords=mesh.uv is not None,
+        )
+        values = mi.traverse(made)
+        values["vertex_positions"], values["faces"] = mesh.vertices.ravel(), mesh.faces.astype(np.uint32).ravel()
+        if mesh.uv is not None:
+            values["vertex_texcoords"] = mesh.uv.ravel()
+        values.update()
+        # Apart, since new positions make Mitsuba work out normals of its own, which round off sharp edges.
+        values["vertex_normals"] = np.where(mesh.normals.any(axis=1)[:, None], mesh.normals, np.float32(1)).ravel()
+        values.update()
+        return mi.load_dict({"type": "shapegroup", "mesh": made})
+
+    def _ambient(self) -> dict[str, Any]:
+        """On average AMBIENT. At the horizon it dims to the colour of the far floor, so that the two meet unseen."""
+        up = np.maximum(np.cos(np.linspace(0, np.pi, 65)), 0)[:, None, None].repeat(4, axis=1)
+        floor = np.array(FLOOR_COLOUR)
+        sky = self._mi.Bitmap((AMBIENT * (floor + 2 * (1 - floor) * up**2)).astype(np.float32))
+        return {"type": "envmap", "bitmap": sky, "to_world": self._transform(_Z_FROM_Y), "sampling_weight": 0.3}
+
+    def _lights(self, frame: Frame) -> dict[str, Any]:
+        lights: dict[str, Any] = {"ambient": self._sky}
+        for light in frame.lights:
+            pose = _panel_pose(light)
+            # Shadow rays go to each panel in proportion to the light that it gives.
+            weight = light.side**2 * sum(light.radiance) / (frame.lights[0].side ** 2 * sum(frame.lights[0].radiance))
+            glow = {"type": "area", "radiance": _rgb(light.radiance), "sampling_weight": 3 * weight}
+            lights[f"light_{light.name}"] = {"type": "rectangle", "to_world": self._transform(pose), "emitter": glow}
+        return lights
+
+    def _transform(self, matrix: Array) -> Any:
+        return self._mi.ScalarTransform4f(matrix.tolist())
+
+    def _pose_of(self, item: Any) -> Array:
+        return np.array(self._mi.traverse(item)["to_world"].matrix, dtype=float).reshape(4, 4)
+
+
+def _panel_pose(light: Light) -> Array:
+    return light.world_from_light @ _HALF_TURN @ np.diag([light.side / 2, light.side / 2, 1, 1])
+
+
+def _rgb(values: Any) -> dict[str, Any]:
+    return {"type": "rgb", "value": [float(value) for value in values]}

@@ -1,0 +1,36 @@
+"""The episodes behind a path: recorded ones, or those of a dataset, played when they are asked for."""
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from reenact.settings import DatasetSettings, ReplaySettings, RetargetSettings
+from reenact.settings.episodes import select_episodes
+from reenact.settings.view import ViewSettings
+from reenact.trace import Trace, find_traces
+
+
+@dataclasses.dataclass(frozen=True)
+class EpisodeList:
+    episodes: Sequence[int]
+    open: Callable[[int], Trace]
+
+
+def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeList:
+    """A dataset's traces are written under `scratch`."""
+    if paths := find_traces(Path(name).expanduser()):
+        if len(paths) == 1:
+            known = {Trace(paths[0]).header.episode: paths[0]}
+        else:
+            known = {int(path.name.removeprefix("episode_")): path for path in paths}
+        return EpisodeList(select_episodes(settings.episode, list(known), name), lambda episode: Trace(known[episode]))
+
+    from reenact.pipeline.replay.plan import plan_run
+    from reenact.pipeline.replay.replayer import Replayer
+    from reenact.progress import Notes
+
+    values = settings.values(DatasetSettings) | settings.values(RetargetSettings)
+    values |= {"dataset": name, "out": str(scratch), "hands": settings.hands, "scene": settings.scene}
+    values |= {"controller": settings.controller or ("auto" if settings.policy else "kinematic")}
+    replayer = Replayer(plan_run(ReplaySettings.parse(values | {"policy": settings.policy})), Notes())
+    return EpisodeList(replayer.plan.episodes, lambda episode: Trace(replayer.play(episode)))

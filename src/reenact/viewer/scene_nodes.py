@@ -1,0 +1,102 @@
+"""A scene's bodies as nodes in Viser."""
+
+from collections import defaultdict
+from typing import Any
+
+import mujoco
+import numpy as np
+import viser
+
+from reenact.data import Array
+from reenact.geometry.quaternions import to_matrix
+from reenact.render.describe import Poser
+from reenact.render.description import Mesh, Shape
+from reenact.viewer.snapshot import ShownScene
+
+type Colour = tuple[int, int, int]
+
+
+def poser_of(setup: ShownScene) -> Poser:
+    return Poser(setup.scene, setup.folders, (), 1.0, light=True)
+
+
+class SceneNodes:
+    """With a `tint`, only what moves is drawn, in that colour and see-through."""
+
+    def __init__(self, scene: viser.SceneApi, name: str, poser: Poser, tint: Colour | None = None) -> None:
+        self._scene, self._name, self._tint, self._poser = scene, name, tint, poser
+        self.root = scene.add_frame(name, show_axes=False)
+        model = poser.model
+        self.data = mujoco.MjData(model)
+        parts: dict[tuple[int, Any], list[tuple[Shape, Array]]] = defaultdict(list)
+        for geom, shape in zip(poser.geoms, poser.description.shapes, strict=False):
+            if shape.moves or not tint or model.body_mocapid[model.geom_bodyid[geom]] >= 0:
+                vertices = shape.mesh.vertices @ to_matrix(model.geom_quat[geom]).T + model.geom_pos[geom]
+                look = tint or (geom if _is_textured(shape) else shape.material.rgba)
+                parts[int(model.geom_bodyid[geom]), look].append((shape, vertices))
+        self._bodies = sorted({body for body, _ in parts})
+        self._frames = [scene.add_frame(f"{name}/{body}", show_axes=False) for body in self._bodies]
+        for number, ((body, _), group) in enumerate(parts.items()):
+            starts = np.cumsum([0, *(len(vertices) for _, vertices in group)])
+            faces = np.vstack([shape.mesh.faces + start for (shape, _), start in zip(group, starts, strict=False)])
+            self._add(f"{name}/{body}/{number}", group[0][0], np.vstack([vertices for _, vertices in group]), faces)
+        self._sent = np.full((len(self._bodies), 7), np.inf)
+        self._soft: dict[int, Any] = {}
+
+    def pose(self, qpos: Array) -> None:
+        self.data.qpos[:] = qpos
+        mujoco.mj_kinematics(self._poser.model, self.data)
+        poses = np.hstack([self.data.xpos[self._bodies], self.data.xquat[self._bodies]])
+        for index in np.flatnonzero(np.abs(poses - self._sent).max(axis=1) > 1e-5):
+            self._sent[index] = pose = poses[index]
+            self._frames[index].position, self._frames[index].wxyz = pose[:3], pose[3:]
+
+    def deform(self, time: float, qpos: Array) -> None:
+        """Cloth and recorded surfaces, which cost too much to send with every pose."""
+        shapes = self._poser.description.shapes
+        if len(shapes) > len(self._poser.geoms):
+            meshes: dict[int, Mesh] = self._poser.frame(time, qpos).deformed
+            for index, mesh in meshes.items():
+                if index in self._soft:
+                    self._soft[index].vertices, self._soft[index].faces = mesh.vertices, mesh.faces.astype(np.uint32)
+                else:
+                    self._soft[index] = self._plain(
+                        f"{self._name}/soft_{index}", shapes[index], mesh.vertices, mesh.faces
+                    )
+
+    def _add(self, name: str, shape: Shape, vertices: Array, faces: Any) -> None:
+        if self._tint or not _is_textured(shape):
+            # Flat shading needs no vertex twice, and most come twice or more.
+            points, index = np.unique(vertices.astype(np.float32), axis=0, return_inverse=True)
+            self._plain(name, shape, points, index.ravel()[faces])
+            return
+        import PIL.Image
+        import trimesh
+
+        assert shape.mesh.uv is not None and shape.material.texture is not None
+        image = PIL.Image.fromarray(shape.material.texture)
+        material = trimesh.visual.material.PBRMaterial(
+            baseColorTexture=image, baseColorFactor=shape.material.rgba, metallicFactor=0.0
+        )
+        # trimesh has v = 0 in the last row.
+        visual = trimesh.visual.TextureVisuals(uv=shape.mesh.uv * (1, -1) + (0, 1), material=material)
+        self._scene.add_mesh_trimesh(name, trimesh.Trimesh(vertices, faces, visual=visual, process=False))
+
+    def _plain(self, name: str, shape: Shape, vertices: Any, faces: Any) -> Any:
+        *colour, alpha = shape.material.rgba
+        if (texture := shape.material.texture) is not None:
+            colour = (colour * texture.reshape(-1, 3).mean(axis=0) / 255).tolist()
+        return self._scene.add_mesh_simple(
+            name,
+            vertices,
+            faces,
+            color=self._tint or np.array(colour, dtype=float),
+            opacity=0.3 if self._tint else alpha if alpha < 1 else None,
+            flat_shading=True,
+            side="double" if shape.two_sided else "front",
+        )
+
+
+def _is_textured(shape: Shape) -> bool:
+    """A cube texture is shown as its mean colour."""
+    return shape.material.texture is not None and shape.material.texture.ndim == 3 and shape.mesh.uv is not None
