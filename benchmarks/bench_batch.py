@@ -64,12 +64,12 @@ def main(folder: Path) -> None:
     )
     show("and peak memory", f"{many[1]:.0f} MB against {few[1]:.0f} MB", "+10%", many[1] <= 1.1 * few[1])
 
-    from reenact.datasets import load_episode, open_dataset
+    from reenact.datasets import load_episode, open_reader
     from reenact.settings import DatasetSettings
 
     settings = DatasetSettings(dataset=str(repeated(folder / "10000", 10_000)))
     began = time.perf_counter()
-    load_episode(open_dataset(settings), 9_876, settings)
+    load_episode(open_reader(settings), 9_876, settings)
     seconds = time.perf_counter() - began
     show("opening one episode of 10,000, with pyarrow's import", f"{seconds:.2f} s", "1 s", seconds < 1)
 

@@ -12,7 +12,7 @@ import mujoco
 import numpy as np
 from harness import show
 
-from reenact.data import STEPS_PER_FRAME
+from reenact.data import DEFAULT_RATES
 from reenact.learn import SONIC_MANIP
 from reenact.learn.scripted import ScriptedGrasp
 
@@ -32,8 +32,8 @@ def bare(envs: gymnasium.vector.VectorEnv) -> float:
     """The same commands with nothing between the steps, and no thread waiting for another; plus the inference."""
     worlds, legs = envs.task.worlds, envs.task.actions.body.legs
     jobs = []
-    for world in range(COUNT):
-        start, commands = worlds.past(world)
+    for simulation in worlds.simulations:
+        start, commands = np.array(simulation.header.initial_state), simulation.commands
         mujoco.mj_setState(
             worlds.model, data := mujoco.MjData(worlds.model), start, mujoco.mjtState.mjSTATE_INTEGRATION
         )
@@ -42,7 +42,7 @@ def bare(envs: gymnasium.vector.VectorEnv) -> float:
     def roll(job: tuple[mujoco.MjData, list[np.ndarray]]) -> None:
         data, ctrl = job[0], job[0].ctrl
         for ctrl[:] in job[1]:
-            mujoco.mj_step(worlds.model, data, STEPS_PER_FRAME)
+            mujoco.mj_step(worlds.model, data, DEFAULT_RATES.steps_per_frame)
 
     began = time.perf_counter()
     with ThreadPoolExecutor(CORES) as pool:

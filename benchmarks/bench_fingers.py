@@ -20,10 +20,9 @@ from harness import show
 
 from reenact.geometry.quaternions import conjugate, rotate
 from reenact.kinematics.fingertips import FingertipSolver, palm_poses
-from reenact.robots import robot_for
-from reenact.robots.envelope import WRIST
+from reenact.robots import load_robot
+from reenact.robots.g1 import WRIST
 from reenact.robots.hands import FloatingHand
-from reenact.settings import ReplaySettings
 
 PEER = """
 import json, sys, time, numpy as np
@@ -59,7 +58,7 @@ def main(track: str, python: str) -> None:
     # Facing the way that the hands do, so that the peer's base starts aligned too.
     keypoints = rotate(conjugate(palm_poses(keypoints[:1])[0, 3:]), keypoints)
     for name in ("inspire", "dex3", "wuji"):
-        hand = FloatingHand(robot_for(ReplaySettings(hands=name)))
+        hand = FloatingHand(load_robot("g1", name))
         solver, began = FingertipSolver(hand), time.perf_counter()
         ours, seconds = 1000 * solver.solve(keypoints).errors, time.perf_counter() - began
         with tempfile.TemporaryDirectory() as folder:

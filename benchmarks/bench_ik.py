@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from harness import report_of, run, show
 
-from reenact.datasets import load_episode, open_dataset
+from reenact.datasets import load_episode, open_reader
 from reenact.geometry.poses import pose_errors
 from reenact.kinematics.arms import arms_of
 from reenact.kinematics.frame_by_frame import FrameSolver
@@ -35,8 +35,8 @@ def seconds(job: Callable[[], object], rounds: int = 1) -> float:
 
 def compare_solvers(name: str) -> np.ndarray:
     """Gives (episodes, ours and theirs, 4): the mean and maximum in cm, then in degrees."""
-    settings = ReplaySettings(dataset=str(DATASET), robot=name, deployment_profile="sim")
-    robot, dataset = load_robot(name), open_dataset(settings)
+    settings = ReplaySettings.of(dataset=str(DATASET), robot=name, deployment_profile="sim")
+    robot, dataset = load_robot(name), open_reader(settings)
     arms = arms_of(robot)
     ours = {side: ArmSolver(arm, robot.config.ik) for side, arm in arms.items()}
     theirs = FrameSolver(arms, robot.config.ik)

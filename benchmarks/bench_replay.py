@@ -16,7 +16,7 @@ from reenact import Trace
 from reenact.control.policy.network import open_network
 from reenact.control.tracker import Twist2
 from reenact.robots import load_robot
-from reenact.settings import ReplaySettings
+from reenact.settings import ControlSettings
 
 ROUNDS = 5
 DANCE = {"dataset": "sample:dance", "controller": "tracker"}
@@ -63,7 +63,7 @@ def bare_tracker(trace: Trace) -> float:
 def bare_twist2(trace: Trace) -> float:
     """The same for TWIST2, whose commands are prepared ahead."""
     reference, (model, data, kp) = trace.reference(), scene_of(trace)
-    spec = Twist2(load_robot("g1"), ReplaySettings()).policy.spec
+    spec = Twist2(load_robot("g1"), ControlSettings()).policy.spec
     policy, default = open_network(spec.network), spec.joints.default
     turns = Rotation.from_quat(reference.root_pose[:, 3:], scalar_first=True)
     speeds = np.c_[turns.inv().apply(reference.root_vel[:, :3])[:, :2], reference.root_vel[:, 5]]

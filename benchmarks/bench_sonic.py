@@ -24,7 +24,7 @@ from reenact.control.sonic.standing import standing_reference
 from reenact.control.sonic.weights import weights_folder
 from reenact.data import State
 from reenact.robots import load_robot
-from reenact.settings import ReplaySettings
+from reenact.settings import ControlSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.sonic import write_sonic
@@ -53,7 +53,7 @@ def batch_seconds(model: SonicModel, count: int, calls: int) -> float:
 
 
 def main(folder: Path, device: str) -> None:
-    sonic = Sonic(ROBOT, ReplaySettings(policy=str(write_sonic(folder)), sonic_mode="g1"))
+    sonic = Sonic(ROBOT, ControlSettings.of(policy=str(write_sonic(folder)), sonic_mode="g1"))
     without_networks(sonic.model, 1)
     state = State(0, 0, 0, 0.0, np.r_[REFERENCE.root_pose[0], ROBOT.home], np.zeros(35), ROBOT.layout)
     sonic.reset(REFERENCE, state)

@@ -92,7 +92,7 @@ def manual_control() -> None:
 
 
 def opening(folder: Path) -> None:
-    manual = ManualDrive(ViewSettings(command="0.4,0,0.2", out=str(folder)))
+    manual = ManualDrive(ViewSettings.of(command="0.4,0,0.2", out=str(folder)))
     for _ in range(30_000):
         manual.advance(0.02)
     manual.save()
@@ -115,7 +115,7 @@ def opening(folder: Path) -> None:
 
 
 def publishing(folder: Path) -> None:
-    manual = ManualDrive(ViewSettings(command="0.4,0,0.2"))
+    manual = ManualDrive(ViewSettings.of(command="0.4,0,0.2"))
     live = Publisher(folder / "live.json", robot="g1", joint_names=manual.drive.state.layout.joint_names)
     for iteration in range(256):
         live.report(iteration=iteration, value_loss=1 / (iteration + 1))

@@ -21,8 +21,7 @@ from harness import show
 
 from reenact.learn.coordex.networks import FILES, TERMS, WalkGrabNetworks
 from reenact.learn.coordex.policy import WalkGrabPolicy
-from reenact.robots import robot_for
-from reenact.settings import ReplaySettings
+from reenact.robots import load_robot
 
 
 def upstream(checkout: Path, name: str) -> Any:
@@ -87,7 +86,7 @@ def check_networks(checkout: Path, folder: Path) -> WalkGrabNetworks:
 
 
 def check_joints(checkout: Path, networks: WalkGrabNetworks) -> None:
-    robot = robot_for(ReplaySettings(hands="wuji"))
+    robot = load_robot("g1", "wuji")
     policy, order = WalkGrabPolicy(robot, networks), upstream(checkout, "tasks.locomanip.constants").MODE12_JOINT_ORDER
     scales = upstream(checkout, "robots.g1_wuji").G1_WUJI_ACTION_SCALE
     theirs = [next(scale for pattern, scale in scales.items() if re.fullmatch(pattern, name)) for name in order]

@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 from reenact.errors import InputError, UnknownNameError
 
@@ -19,3 +19,8 @@ def load_plugin(kind: str, name: str, table: Mapping[str, str]) -> Any:
         return getattr(importlib.import_module(module), attribute)
     except (ImportError, AttributeError) as error:
         raise InputError(f"Cannot load the {kind} {name!r}: {error}. Install it, or put it on PYTHONPATH.") from error
+
+
+def has_hook[T](plugin: object, hook: type[T]) -> TypeGuard[T]:
+    """Whether it has the members of an optional protocol. Unlike `isinstance`, this sees through `__getattr__`."""
+    return all(getattr(plugin, name, None) is not None for name in vars(hook)["__protocol_attrs__"])

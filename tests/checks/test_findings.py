@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from reenact.checks import Run, check_run
-from reenact.data import Outcome
+from reenact.data import Outcome, Rates
 from reenact.settings.checks import CheckSettings
 from support.models import pendulum, resting, run
 from support.states import moving
@@ -18,8 +18,16 @@ FOURTEEN = ["pelvis", "torso_link", *(f"{side}_{link}_link" for side in ("left",
 
 
 def checked(robot, reference, qpos, tracked=None, **settings):
-    played = Run(robot=robot, reference=reference, layout=robot.layout, qpos=qpos, tracked=tracked, kinematic=False)
-    return check_run(Outcome(episode=0, ticks=len(qpos)), played, CheckSettings(**settings), [])
+    played = Run(
+        robot=robot,
+        reference=reference,
+        layout=robot.layout,
+        rates=Rates(),
+        qpos=qpos,
+        tracked=tracked,
+        kinematic=False,
+    )
+    return check_run(Outcome(episode=0, ticks=len(qpos)), played, CheckSettings(**settings))
 
 
 def standing(g1):

@@ -22,7 +22,7 @@ from reenact.control.policy.terms import TERMS
 from reenact.control.tracker import Tracker
 from reenact.errors import InputError
 from reenact.paths import share_dir
-from reenact.settings import ReplaySettings
+from reenact.settings import ControlSettings
 from support.commands import report_of
 from support.policies import ISAAC, WITH_STATE_ESTIMATION, matrix, term, write_deploy, write_export, write_network
 from support.states import moving, rotation
@@ -41,7 +41,7 @@ def posed(g1, qpos, qvel=None):
 
 def shown(g1, policy, ticks=4, seed=0):
     """The reference, and for each tick the state, what the policy saw, and the command."""
-    tracker, (reference, states) = Tracker(g1, ReplaySettings(policy=str(policy))), moving(g1, seed)
+    tracker, (reference, states) = Tracker(g1, ControlSettings.of(policy=str(policy))), moving(g1, seed)
     tracker.reset(reference, states[0])
     steps = [(state, tracker.step(state), tracker.policy.observation.rows[0].copy()) for state in states[:ticks]]
     return reference, steps

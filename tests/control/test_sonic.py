@@ -20,10 +20,11 @@ from reenact.control.sonic.model import SonicModel
 from reenact.control.sonic.rebatch import batched_folder
 from reenact.control.sonic.weights import CONFIG
 from reenact.data import State
+from reenact.data.parts import Tokens
 from reenact.errors import InputError, ReenactError
 from reenact.files import sha256_of
-from reenact.robots import robot_for
-from reenact.settings import ReplaySettings
+from reenact.robots import load_robot
+from reenact.settings import ControlSettings
 from support.commands import assert_refused, report_of, succeed
 from support.commands import reenact as command
 from support.models import resting, run
@@ -75,7 +76,7 @@ def expected_term(name, g1, reference, first, state):
 @pytest.mark.parametrize("version", INPUTS)
 @pytest.mark.parametrize("mode", ["g1", "teleop", "smpl"])
 def test_every_encoder_term_is_as_upstream_defines_it(g1, weights, version, mode):
-    sonic = Sonic(g1, ReplaySettings(policy=str(weights[version]), sonic_mode=mode))
+    sonic = Sonic(g1, ControlSettings.of(policy=str(weights[version]), sonic_mode=mode))
     reference, states = moving(g1, 1)
     sonic.reset(reference, states[0])
     number = ["g1", "teleop", "smpl"].index(mode)
@@ -91,7 +92,7 @@ def test_every_encoder_term_is_as_upstream_defines_it(g1, weights, version, mode
 
 
 def test_the_decoder_sees_the_past_oldest_first_padded_as_nvidia_pads_it(g1, weights):
-    sonic = Sonic(g1, ReplaySettings(policy=str(weights["v1_1"])))
+    sonic = Sonic(g1, ControlSettings.of(policy=str(weights["v1_1"])))
     reference, states = moving(g1, 2)
     sonic.reset(reference, states[0])
     past, action = [[np.zeros(3), *np.zeros((3, 29)), [0, 0, 1]]] * 9, np.zeros(29)
@@ -127,7 +128,7 @@ def test_the_decoders_input_and_targets_equal_lerobots(g1, weights, monkeypatch)
         package.__path__, package.RobotController = [str(root.joinpath(*name.split(".")))], object
         monkeypatch.setitem(sys.modules, package.__name__, package)
     loop = importlib.import_module("lerobot.controllers.unitree_g1.sonic_whole_body")
-    sonic = Sonic(g1, ReplaySettings(policy=str(weights["v1_1"])))
+    sonic = Sonic(g1, ControlSettings.of(policy=str(weights["v1_1"])))
     inputs, scale = [], np.empty(29)
     scale[ISAAC] = sonic_joints().action_scale
 
@@ -139,9 +140,9 @@ def test_the_decoders_input_and_targets_equal_lerobots(g1, weights, monkeypatch)
     monkeypatch.setattr(loop, "load_policy", lambda **_: (session, None, None, g1.home, scale, np.zeros(64)))
     theirs = loop.SonicWholeBodyController()
     reference, states = moving(g1, 3, 110)
-    reference.tracks["token"] = np.random.default_rng(4).uniform(-1, 1, (110, 64))
+    reference = dataclasses.replace(reference, tokens=Tokens(np.random.default_rng(4).uniform(-1, 1, (110, 64))))
     sonic.reset(reference, states[0])
-    for state, token in zip(states, reference.tracks["token"], strict=True):
+    for state, token in zip(states, reference.tokens.values, strict=True):
         ours = sonic.step(state)
         low = types.SimpleNamespace(
             motor_state=[
@@ -156,8 +157,8 @@ def test_the_decoders_input_and_targets_equal_lerobots(g1, weights, monkeypatch)
 
 
 def test_fingers_between_the_arms_shift_no_joint(g1, weights):
-    settings = ReplaySettings(policy=str(weights["v1_1"]), hands="dex3")
-    handed = robot_for(settings)
+    settings = ControlSettings.of(policy=str(weights["v1_1"]))
+    handed = load_robot("g1", "dex3")
     body = handed.index(g1.joint_names)
     reference, [state, *_] = moving(handed, 5)
     bare = dataclasses.replace(
@@ -221,17 +222,17 @@ def test_a_batch_packs_the_same_bits_as_each_robot_alone(g1, weights, mode):
 
 def test_a_model_that_thrashes_when_standing_is_stopped_with_the_likely_causes(g1, tmp_path):
     with pytest.raises(ReenactError, match="standing check.*joint order.*6D"):
-        Sonic(g1, ReplaySettings(policy=str(write_sonic(tmp_path, gain=100))))
+        Sonic(g1, ControlSettings.of(policy=str(write_sonic(tmp_path, gain=100))))
 
 
 def test_the_standing_check_only_warns_where_its_bound_is_not_known(g1, tmp_path):
-    sonic = Sonic(g1, ReplaySettings(policy=str(write_sonic(tmp_path, "low_latency", gain=100))))
+    sonic = Sonic(g1, ControlSettings.of(policy=str(write_sonic(tmp_path, "low_latency", gain=100))))
     assert any(note.startswith("Warning") and "standing" in note for note in sonic.info_for(resting(g1, 1)).notes)
 
 
 def test_tokens_start_with_a_full_upright_history(g1, weights):
-    sonic, (reference, states) = Sonic(g1, ReplaySettings(policy=str(weights["release"]))), moving(g1, 2)
-    reference.tracks["token"] = np.zeros((FRAMES, 64))
+    sonic, (reference, states) = Sonic(g1, ControlSettings.of(policy=str(weights["release"]))), moving(g1, 2)
+    reference = dataclasses.replace(reference, tokens=Tokens(np.zeros((FRAMES, 64))))
     sonic.reset(reference, states[0])
     sonic.step(states[0])
     [row] = sonic.batch.decoder.observation.rows
@@ -259,7 +260,7 @@ def test_a_configuration_that_does_not_fit_is_refused(g1, tmp_path, term, messag
     config["encoder"]["encoder_observations"].append({"name": term})
     (write_sonic(tmp_path) / "observation_config.yaml").write_text(yaml.safe_dump(config))
     with pytest.raises(InputError, match=message):
-        Sonic(g1, ReplaySettings(policy=str(tmp_path)))
+        Sonic(g1, ControlSettings.of(policy=str(tmp_path)))
 
 
 def test_cuda_that_cannot_be_had_is_an_error(weights, tmp_path):

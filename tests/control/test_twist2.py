@@ -13,7 +13,7 @@ from reenact.assets.store import is_available
 from reenact.control.tracker import Twist2
 from reenact.errors import InputError
 from reenact.robots import load_robot
-from reenact.settings import ReplaySettings
+from reenact.settings import ControlSettings
 from support.commands import report_of
 from support.states import FRAMES, moving, rotation
 
@@ -24,7 +24,7 @@ KD = np.r_[[2, 2, 2, 4, 2, 2] * 2, [4] * 3, [5, 5, 5, 5, 0.2, 0.2, 0.2] * 2]
 
 
 def test_its_input_and_targets_equal_those_of_upstreams_loop_from_the_eleventh_tick(g1):
-    twist2, (reference, states) = Twist2(g1, ReplaySettings()), moving(g1, 7)
+    twist2, (reference, states) = Twist2(g1, ControlSettings()), moving(g1, 7)
     network = onnxruntime.InferenceSession(resolve(WEIGHTS))
     turns = [rotation(pose) for pose in reference.root_pose]
     planar = [turn.inv().apply(velocity[:3])[:2] for turn, velocity in zip(turns, reference.root_vel, strict=True)]
@@ -83,4 +83,4 @@ def test_another_checkpoint_is_named_with_the_controller(tmp_path):
     with pytest.raises(InputError, match="TWIST2's size: add --controller twist2"):
         reenact.replay("sample:box_lift", policy=WEIGHTS, out=tmp_path)
     with pytest.raises(InputError, match="TWIST2 drives the G1"):
-        Twist2(load_robot("t1"), ReplaySettings())
+        Twist2(load_robot("t1"), ControlSettings())

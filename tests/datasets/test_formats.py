@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from reenact.data import Episode
-from reenact.datasets import describe_dataset, open_dataset
+from reenact.datasets import describe_dataset, open_reader
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 from support.datasets import load, sway, write_csv
@@ -29,7 +29,7 @@ def test_a_users_reader_gets_the_common_checks_and_a_description(tmp_path):
     path, reader = tmp_path / "a.ramp", f"{__name__}:Ramp"
     path.write_text("0 1 2 3")
     assert load(path, 3, format=reader, duration=0.15).frames == 3
-    summary = describe_dataset(open_dataset(DatasetSettings(dataset=str(path), format=reader)))
+    summary = describe_dataset(open_reader(settings := DatasetSettings(dataset=str(path), format=reader)), settings)
     assert [summary[key] for key in ("kind", "format", "episodes", "frames", "fps")] == ["dataset", reader, 1, 4, 10]
     path.write_text("0 nan")
     with pytest.raises(InputError, match="frame 1: elbow is NaN"):
@@ -37,7 +37,7 @@ def test_a_users_reader_gets_the_common_checks_and_a_description(tmp_path):
 
 
 def test_a_folder_of_motions_is_a_dataset_in_name_order(samples):
-    summary = describe_dataset(open_dataset(DatasetSettings(dataset=str(samples / "g1_motions"))))
+    summary = describe_dataset(open_reader(settings := DatasetSettings(dataset=str(samples / "g1_motions"))), settings)
     assert json.loads(json.dumps(summary))["frames"] == 304 + 222 + 120 + 150 + 150
     episode = load(samples / "g1_motions", 2)
     assert (episode.index, list(episode.inputs)) == (2, ["kimodo_jumpjack.csv"])

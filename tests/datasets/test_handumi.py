@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation, Slerp
 
-from reenact.datasets import describe_dataset, open_dataset
+from reenact.datasets import describe_dataset, open_reader
 from reenact.errors import InputError
 from reenact.geometry.series import interpolate_poses, runs
-from reenact.settings import ReplaySettings
+from reenact.settings import DatasetSettings
 from support.datasets import load
 from support.handumi import reaching, rotations, snapshot, write_recording, write_yaml
 
@@ -17,7 +17,7 @@ OFFSET = {"position": [0.1, 0, 0], "quaternion": [0.6, 0, 0, 0.8]}
 
 
 def tcp_distance(episode):
-    return np.linalg.norm(episode.tracks["tool/left"][0, :3] - reaching()[0, :3])
+    return np.linalg.norm(episode.tool_paths.poses["left"][0, :3] - reaching()[0, :3])
 
 
 def losing(tmp_path, frames, flag=1):
@@ -30,11 +30,11 @@ def losing(tmp_path, frames, flag=1):
 
 def test_the_tool_is_the_controller_times_the_snapshot(tmp_path):
     episode, state = load(write_recording(tmp_path, controller_tcp_calibration=snapshot(OFFSET))), reaching()
-    controller, tool = Rotation.from_quat(state[:, 10:14]), episode.tracks["tool/right"]
+    controller, tool = Rotation.from_quat(state[:, 10:14]), episode.tool_paths.poses["right"]
     assert tool[:, :3] == pytest.approx(state[:, 7:10] + controller.apply(OFFSET["position"]), abs=1e-6)
     assert rotations(tool).approx_equal(controller * Rotation.from_quat(OFFSET["quaternion"]), 1e-6).all()
     assert "source tool: robot=piper gripper=g device=pico mount=m" in episode.notes
-    assert episode.meta["tools"]["tcp_calibration"]["sha256"] == "ab" * 32
+    assert episode.tool_paths.tcp_calibration["sha256"] == "ab" * 32
 
 
 @pytest.mark.parametrize(
@@ -57,19 +57,19 @@ def test_a_given_calibration_beats_the_snapshot_and_is_hashed(tmp_path):
     file = write_yaml(tmp_path / "tcp.yaml", {"calibration": snapshot(OFFSET)})
     episode = load(write_recording(tmp_path / "data"), controller_tcp_calibration=str(file))
     assert tcp_distance(episode) == pytest.approx(0.1, abs=1e-6)
-    assert episode.meta["tools"]["tcp_calibration"]["sha256"] == hashlib.sha256(file.read_bytes()).hexdigest()
+    assert episode.tool_paths.tcp_calibration["sha256"] == hashlib.sha256(file.read_bytes()).hexdigest()
 
 
 @pytest.mark.parametrize(("flag", "side"), [(0, "left"), (1, "left"), (2, "right"), (3, "right")])
 def test_a_short_loss_of_tracking_is_bridged_and_reported(tmp_path, flag, side):
     episode, whole = load(losing(tmp_path / "a", slice(10, 15), flag)), load(write_recording(tmp_path / "b"))
-    assert episode.tracks[f"tool/{side}"] == pytest.approx(whole.tracks[f"tool/{side}"], abs=1e-6)
-    assert episode.meta["tools"]["bridged_frames"][side] == [[10, 14]]
+    assert episode.tool_paths.poses[side] == pytest.approx(whole.tool_paths.poses[side], abs=1e-6)
+    assert episode.tool_paths.bridged_frames[side] == [(10, 14)]
     assert any(side in note and "10-14" in note for note in episode.notes)
 
 
 def test_losing_the_headset_alone_is_no_gap(tmp_path):
-    assert load(losing(tmp_path, slice(5, 35), 4)).meta["tools"]["bridged_frames"] == {"left": [], "right": []}
+    assert load(losing(tmp_path, slice(5, 35), 4)).tool_paths.bridged_frames == {"left": [], "right": []}
 
 
 def test_a_long_loss_is_refused_with_its_frames_unless_the_replay_stops_before(tmp_path):
@@ -101,7 +101,9 @@ def test_what_cannot_be_understood_is_refused(tmp_path, state, block, message):
 
 
 def test_info_names_the_format_and_the_tool(samples):
-    info = describe_dataset(open_dataset(ReplaySettings(dataset=str(samples / "handumi_derived"))))
+    info = describe_dataset(
+        open_reader(settings := DatasetSettings(dataset=str(samples / "handumi_derived"))), settings
+    )
     assert (info["format"], info["episodes"], info["frames"]) == ("handumi", 6, 2519)
     assert info["source_tool"]["gripper"] == "piper_parallel_v1"
 

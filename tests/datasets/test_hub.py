@@ -24,7 +24,7 @@ for name in sys.argv[2:]:
     try:
         settings = DatasetSettings(dataset=name)
         episode = load_episode(open_dataset(settings), int(sys.argv[1]), settings)
-        print(list(episode.tracks) if os.environ.get("SHOW") == "tracks" else episode.frames)
+        print(["token"] * bool(episode.tokens) if os.environ.get("SHOW") == "tracks" else episode.frames)
     except InputError as error:
         print(error)
 """

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from reenact.datasets import Location, describe_dataset, open_dataset
+from reenact.datasets import Location, describe_dataset, open_reader
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
@@ -17,7 +17,7 @@ FIRST = "data/chunk-000/episode_000000.parquet"
 
 
 def describe(path):
-    return describe_dataset(open_dataset(DatasetSettings(dataset=str(path))))
+    return describe_dataset(open_reader(settings := DatasetSettings(dataset=str(path))), settings)
 
 
 @pytest.mark.parametrize(("version", "group"), [("v2.0", None), ("v2.1", None), ("v3.0", None), ("v3.0", 7)])

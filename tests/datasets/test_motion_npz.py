@@ -21,11 +21,11 @@ def test_holosoma_samples_agree_with_their_own_link_poses_and_differences(name, 
     assert (episode.frames, episode.joint_names, episode.time[50]) == (frames, G1_JOINTS, 1)
     assert_allclose(episode.root_pose, pelvis, atol=1e-6)
     assert_allclose(episode.joint_vel, np.gradient(episode.joint_pos, 0.02, axis=0), atol=1e-4)
-    assert list(episode.tracks) == (["object/box"] if name.endswith("object") else [])
+    assert list(episode.objects) == (["box"] if name.endswith("object") else [])
 
 
 def test_the_sample_box_starts_flat_on_the_floor_and_is_lifted():
-    box = load("sample:box_lift_object").tracks["object/box"]
+    box = load("sample:box_lift_object").objects["box"]
     assert box[0, 2] < 0.2 < 0.5 < box[:, 2].max()
 
 

@@ -4,9 +4,8 @@ from scipy.spatial.transform import Rotation
 
 from reenact.kinematics.fingertips import FingertipSolver
 from reenact.kinematics.forward import Kinematics
-from reenact.robots import robot_for
+from reenact.robots import load_robot
 from reenact.robots.hands import FloatingHand
-from reenact.settings import ReplaySettings
 
 # dex-retargeting's mean error on the same track, hand and tips, from benchmarks/bench_fingers.py.
 PEER_MM = {"dex3": 10.32, "inspire": 10.62, "wuji": 5.05}
@@ -16,7 +15,7 @@ TIPS = {"thumb": 4, "index": 8, "middle": 12, "ring": 16, "pinky": 20}
 @pytest.mark.parametrize("name", PEER_MM)
 def test_a_real_hand_is_followed_as_well_as_by_the_peer_and_within_the_limits(samples, name):
     keypoints = np.load(samples / "hands/right_hand_keypoints.npy").astype(float)
-    hand = FloatingHand(robot_for(ReplaySettings(hands=name)))
+    hand = FloatingHand(load_robot("g1", name))
     motion, errors = FingertipSolver(hand).solve(keypoints), []
     for finger, (link, offset) in hand.owner.hands.fingertips.items():
         poses = Kinematics(hand).poses([link], motion.joint_pos, motion.wrist)[:, 0]

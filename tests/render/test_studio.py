@@ -174,7 +174,7 @@ def test_target_and_achieved_paths_are_tubes_of_two_colours(tmp_path, plain):
     def line(z):
         return np.linspace((-0.1, -1.8, z, 1, 0, 0, 0), (0.1, -1.8, z, 1, 0, 0, 0))
 
-    paths = reference(tracks={"target/left": line(0.55), "achieved/left": line(0.45)})
+    paths = reference(targets={"left": line(0.55)}, achieved={"left": line(0.45)})
     settings = RenderSettings(camera="side", size="320x240", plain=plain)
     with RenderSession(BALL, [], settings, tmp_path, reference=paths) as session:
         rgb = session.add(state(0))["side"].rgb.astype(int)
@@ -186,7 +186,7 @@ def test_target_and_achieved_paths_are_tubes_of_two_colours(tmp_path, plain):
 def test_the_approach_comes_before_the_first_state_and_is_marked_in_the_provenance(tmp_path):
     layout = Layout(nq=1, nv=1, joint_names=("x",), joint_qpos=(0,), joint_qvel=(0,))
     states = [dataclasses.replace(state(tick, [0.3]), layout=layout) for tick in range(2)]
-    shown = list(with_approach(states, reference(meta={"approach_qpos": [[0.1], [0.2]]})))
+    shown = list(with_approach(states, reference(approach=np.array([[0.1], [0.2]]))))
     assert [(each.time, each.qpos[0]) for each in shown] == [(-0.04, 0.1), (-0.02, 0.2), (0, 0.3), (0.02, 0.3)]
     with RenderSession(BALL, [], RenderSettings(size="64x36"), tmp_path, seconds=0.02) as session:
         for each in shown:

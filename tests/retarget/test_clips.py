@@ -2,12 +2,9 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from reenact.datasets import load_episode, open_dataset
+import reenact
 from reenact.errors import InputError
 from reenact.pipeline.analysis.verify import verify
-from reenact.retarget import retarget
-from reenact.robots import robot_for
-from reenact.settings import ReplaySettings
 from reenact.trace import Trace
 from support.clips import HEIGHT, pick_arrays, write_clip
 from support.commands import report_of, succeed
@@ -15,9 +12,7 @@ from support.sonic import write_sonic
 
 
 def reference_of(clip, controller="kinematic", **options):
-    settings = ReplaySettings(dataset=str(clip), controller=controller, **options)
-    episode = load_episode(open_dataset(settings), 0, settings)
-    return retarget(episode, robot_for(settings, episode.meta), settings)
+    return reenact.retarget_episode(reenact.open_dataset(clip)[0], "g1", controller=controller, **options)
 
 
 def rotation(poses):

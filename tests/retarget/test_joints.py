@@ -13,10 +13,10 @@ from reenact.data import Episode
 from reenact.errors import InputError
 from reenact.retarget import retarget
 from reenact.robots import Robot, load_robot
-from reenact.settings import ReplaySettings
+from reenact.settings import RetargetSettings
 from support.datasets import G1_JOINTS, load, sway, write_csv
 
-SETTINGS = ReplaySettings()
+SETTINGS = RetargetSettings()
 
 
 def episode_of(motion, **changes):
@@ -74,7 +74,7 @@ def test_an_episode_at_the_control_rate_keeps_its_values(g1):
 def test_twenty_seconds_are_the_first_thousand_frames_at_any_rate(g1, tmp_path, fps):
     path = write_csv(tmp_path / "a.csv", sway(int(21 * fps), fps).qpos())
     whole = retarget(load(path, source_fps=fps), g1, SETTINGS)
-    part = retarget(load(path, source_fps=fps, duration=20.0), g1, ReplaySettings(duration=20.0))
+    part = retarget(load(path, source_fps=fps, duration=20.0), g1, SETTINGS)
     assert part.frames == 1000
     for series in ("joint_pos", "joint_vel", "root_pose", "root_vel"):
         assert_allclose(getattr(part, series), getattr(whole, series)[:1000], atol=1e-12)
@@ -109,7 +109,7 @@ def test_an_episode_shorter_than_a_tick_is_one_still_frame(g1):
 
 def test_the_base_is_placed_so_that_the_dances_torso_is_where_the_clip_has_it(g1):
     episode = load("sample:dance", duration=20.0)
-    reference = retarget(episode, g1, ReplaySettings(duration=20.0))
+    reference = retarget(episode, g1, SETTINGS)
     assert reference.frames == 1000 and on_the_floor(g1, reference, 0)
     for frame in (0, 400, 999):
         torso = posed(g1, reference, frame).body("torso_link")
@@ -128,8 +128,8 @@ def test_a_motion_that_starts_in_the_air_lands_on_the_floor(g1):
 def test_objects_rise_with_the_robot_and_other_tracks_do_not(g1):
     motion = sway()
     poses = motion.qpos()[:, :7] - [0, 0, 2, 0, 0, 0, 0]
-    tracks = {"object/box": poses, "grip": motion.time[:, None]}
-    reference = retarget(episode_of(motion, root_pose=poses, tracks=tracks), g1, SETTINGS)
+    tracks, objects = {"grip": motion.time[:, None]}, {"box": poses}
+    reference = retarget(episode_of(motion, root_pose=poses, tracks=tracks, objects=objects), g1, SETTINGS)
     assert on_the_floor(g1, reference, 0)
     assert_array_equal(reference.objects["box"], reference.root_pose)
     assert_allclose(reference.tracks["grip"][:, 0], np.arange(reference.frames) / 50)

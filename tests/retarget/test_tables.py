@@ -11,7 +11,7 @@ from support.handumi import write_table, write_yaml
 
 
 def found(robot="piper", **options):
-    return find_table(load_robot(robot), RetargetSettings.parse(options))
+    return find_table(load_robot(robot), RetargetSettings.of(**options))
 
 
 @pytest.fixture

@@ -33,7 +33,7 @@ def recording(tmp_path):
 
 def figures(reference):
     keys = ("position_error_mean_m", "position_error_max_m", "rotation_error_mean_deg", "rotation_error_max_deg")
-    return np.array([reference.report["ik"][key] for key in keys]) * (100, 100, 1, 1)
+    return np.array([reference.ik.details[key] for key in keys]) * (100, 100, 1, 1)
 
 
 @pytest.mark.parametrize("robot", HANDUMI)
@@ -55,12 +55,12 @@ def test_the_pyroki_solver_gives_handumis_figures(derived):
 @pytest.mark.parametrize("name", ROBOTS)
 def test_another_library_finds_the_same_errors_and_no_broken_limit_in_the_original_urdf(derived, name):
     reference, robot = reference_of(derived, name, episode=3), load_robot(name)
-    urdf, qpos = yourdfpy.URDF.load(resolve(robot.config.model), load_meshes=False), reference.tracks["ik/qpos"]
+    urdf, qpos = yourdfpy.URDF.load(resolve(robot.config.model), load_meshes=False), reference.ik.series["qpos"]
     tools = []
     for joints in qpos:
         urdf.update_cfg({joint: joints[reference.joint_names.index(joint)] for joint in urdf.actuated_joint_names})
         tools += [urdf.get_transform(robot.config.arms[side].tool).copy() for side in ("left", "right")]
-    tools, targets = np.array(tools), reference.tracks["ik/target"].reshape(-1, 7)
+    tools, targets = np.array(tools), reference.ik.series["target"].reshape(-1, 7)
     cm = 100 * np.linalg.norm(tools[:, :3, 3] - targets[:, :3], axis=1)
     degrees = np.degrees((Rotation.from_matrix(tools[:, :3, :3]).inv() * rotations(targets)).magnitude())
     assert figures(reference) == pytest.approx([cm.mean(), cm.max(), degrees.mean(), degrees.max()], abs=1e-6)
@@ -81,11 +81,11 @@ def test_a_fitted_placement_rescues_it(derived, robot):
 
 def test_one_placement_serves_all_episodes_of_a_run(tmp_path):
     write_recording(tmp_path, reaching(shift=(2, -3, 0)), reaching(shift=(2.05, -2.9, 0.1)))
-    settings = ReplaySettings(dataset=str(tmp_path), robot=str(SMALL_ARMS), episode="all", placement="auto")
+    settings = ReplaySettings.of(dataset=str(tmp_path), robot=str(SMALL_ARMS), episode="all", placement="auto")
     plan = plan_run(settings)
-    first, second = (retarget(plan.load(index), plan.robot, settings).report["ik"] for index in (0, 1))
-    assert first["deployment"] == second["deployment"] and first["placement"]["episodes"] == [0, 1]
-    assert max(first["position_error_max_m"], second["position_error_max_m"]) < 0.01
+    first, second = (retarget(plan.load(index), load_robot(SMALL_ARMS), settings.retarget).ik for index in (0, 1))
+    assert first.details["deployment"] == second.details["deployment"] and first.placement.episodes == [0, 1]
+    assert max(first.position_error_m.max(), second.position_error_m.max()) < 0.01
 
 
 def test_absolute_table_puts_the_path_on_the_table_and_reports_the_turn_of_the_grasp(recording):
@@ -94,12 +94,10 @@ def test_absolute_table_puts_the_path_on_the_table_and_reports_the_turn_of_the_g
         for each in ("relative-start", "table-absolute")
     )
     # Piper's table is 0.3 m ahead, with its +Y along the robot's +X.
-    assert relative.tracks["ik/target"][-1, :, :3] == pytest.approx(np.array([[0.41, 0.2, 0.15], [0.41, -0.2, 0.15]]))
-    turned, kept = (rotations(each.tracks["ik/target"][:, 0]) for each in (relative, absolute))
+    assert relative.ik.series["target"][-1, :, :3] == pytest.approx(np.array([[0.41, 0.2, 0.15], [0.41, -0.2, 0.15]]))
+    turned, kept = (rotations(each.ik.series["target"][:, 0]) for each in (relative, absolute))
     assert kept[-1].as_rotvec() == pytest.approx([0, 0, 0.3 - np.pi / 2], abs=1e-6)
-    assert np.degrees((kept.inv() * turned).magnitude()) == pytest.approx(
-        relative.report["ik"]["grasp_turn_deg"]["left"]
-    )
+    assert np.degrees((kept.inv() * turned).magnitude()) == pytest.approx(relative.ik.details["grasp_turn_deg"]["left"])
 
 
 @pytest.mark.parametrize(
@@ -113,7 +111,7 @@ def test_absolute_table_puts_the_path_on_the_table_and_reports_the_turn_of_the_g
 def test_relative_modes_start_at_home(tmp_path, workspace, device, mode, shift):
     write_recording(tmp_path, tracking_workspace=workspace, recording_device=device)
     reference = reference_of(tmp_path, SMALL_ARMS, retarget_mode=mode)
-    path = reference.tracks["ik/target"][:, 0]
+    path = reference.ik.series["target"][:, 0]
     assert reference.joint_pos[0, :6] == pytest.approx([0, 0, 0, 0.6, 0, 0], abs=0.01)
     assert path[-1, :3] - path[0, :3] == pytest.approx(shift, abs=1e-6)
     assert (rotations(path[0]).inv() * rotations(path[-1])).magnitude() == pytest.approx(0.3, abs=1e-6)
@@ -133,12 +131,12 @@ def test_a_recording_with_no_table_cannot_be_placed(tmp_path):
 def test_grippers_follow_the_encoder_unless_the_robot_asks_for_the_width(tmp_path, robot, joint, position, opening):
     columns = {f"observation.feetech.{side}_normalized": np.full(40, 0.25) for side in ("left", "right")}
     reference = reference_of(write_recording(tmp_path, columns=columns), robot)
-    assert reference.tracks["ik/qpos"][-1, reference.joint_names.index(joint)] == pytest.approx(position)
-    assert reference.tracks["ik/opening"][-1] == pytest.approx([opening] * 2)
+    assert reference.ik.series["qpos"][-1, reference.joint_names.index(joint)] == pytest.approx(position)
+    assert reference.ik.series["opening"][-1] == pytest.approx([opening] * 2)
 
 
 def test_fixed_grippers_keep_their_openings(recording):
-    assert reference_of(recording, "axol").tracks["opening/right"][[0, -1]] == pytest.approx([0, 0.5], abs=0.02)
+    assert reference_of(recording, "axol").openings["right"][[0, -1]] == pytest.approx([0, 0.5], abs=0.02)
 
 
 def test_the_reach_limiter_reports_just_the_frames_that_it_moved(tmp_path):
@@ -146,15 +144,15 @@ def test_the_reach_limiter_reports_just_the_frames_that_it_moved(tmp_path):
     state[20:30, 1] = 1.5
     write_recording(tmp_path, state)
     free, limited = reference_of(tmp_path), reference_of(tmp_path, reach_limit=0.9)
-    assert "altered" not in free.report["ik"]
-    assert [limited.report["ik"]["altered"][side]["frames"] for side in ("left", "right")] == [[[20, 29]], []]
-    assert np.array_equal(free.tracks["ik/target"], limited.tracks["ik/target"]) and figures(limited)[1] > 90
-    [segment] = [each for each in limited.report["ik"]["unreachable"] if each["position_error_max_m"] > 0.9]
+    assert "altered" not in free.ik.details
+    assert [limited.ik.details["altered"][side]["frames"] for side in ("left", "right")] == [[[20, 29]], []]
+    assert np.array_equal(free.ik.series["target"], limited.ik.series["target"]) and figures(limited)[1] > 90
+    [segment] = [each for each in limited.ik.details["unreachable"] if each["position_error_max_m"] > 0.9]
     assert segment["arm"] == "left" and segment["seconds"][0] <= 20 / 30 and segment["seconds"][1] >= 29 / 30
 
 
 def test_scaling_shrinks_the_distance_between_the_hands(recording):
-    commanded = reference_of(recording, workspace_scale=0.5).tracks["ik/commanded"][:, :, :3]
+    commanded = reference_of(recording, workspace_scale=0.5).ik.series["commanded"][:, :, :3]
     assert np.linalg.norm(commanded[:, 0] - commanded[:, 1], axis=1) == pytest.approx(0.2)
 
 
@@ -164,13 +162,13 @@ def test_going_through_the_table_or_the_other_arm_is_reported_by_frame(tmp_path)
     state[60:75, [0, 7]] = 0
     reference = reference_of(write_recording(tmp_path / "data", state), SMALL_ARMS, deployment_calibration=table)
     for key, inside, outside in (("table_contacts", 20, 67), ("self_collisions", 67, 20)):
-        frames = {n for pair in reference.report["ik"][key] for a, b in pair["frames"] for n in range(a, b + 1)}
+        frames = {n for pair in getattr(reference.ik, key) for a, b in pair.frames for n in range(a, b + 1)}
         assert inside in frames and not frames & {0, 40, outside}
 
 
 def test_the_approach_leads_from_home_to_the_start_and_changes_nothing(recording):
     with_ramp, without = (reference_of(recording, approach_seconds=seconds) for seconds in (2, 0))
-    ramp = np.array(with_ramp.meta["approach_qpos"])
-    assert len(ramp) == 100 and without.meta["approach_qpos"] == []
+    ramp = with_ramp.approach
+    assert len(ramp) == 100 and not len(without.approach)
     assert ramp[[0, -1]] == pytest.approx(np.array([load_robot("piper").home, with_ramp.joint_pos[0]]), abs=1e-3)
     assert np.array_equal(with_ramp.joint_pos, without.joint_pos)

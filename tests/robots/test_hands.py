@@ -7,8 +7,7 @@ from reenact.assets import fetch
 from reenact.errors import AssetError
 from reenact.geometry.poses import compose, invert
 from reenact.kinematics.forward import Kinematics
-from reenact.robots import robot_for
-from reenact.settings import ReplaySettings
+from reenact.robots import load_robot
 from support.commands import report_of
 
 OPENINGS = [f"k{side}Hand{finger}" for side in ("Left", "Right") for finger in ("Index", "Middle", "ThumbBend")]
@@ -29,7 +28,7 @@ def hand_models():
 
 @pytest.mark.parametrize(("hands", "joints"), [("none", 29), ("dex3", 43), ("inspire", 53), ("wuji", 69)])
 def test_each_hand_adds_its_joints(hands, joints):
-    assert len(robot_for(ReplaySettings(hands=hands)).joint_names) == joints
+    assert len(load_robot("g1", hands).joint_names) == joints
 
 
 @pytest.mark.parametrize("hands", FINGER_ENDS)
@@ -37,7 +36,7 @@ def test_closing_curls_the_fingers_towards_the_palm_in_physics(hands, tmp_path):
     opening = np.clip(1.5 - np.arange(100) / 50, 0, 1)
     np.savetxt(tmp_path / "fist.csv", np.tile(opening, (6, 1)).T, "%.4f", ",", header=",".join(OPENINGS), comments="")
     [folder] = reenact.replay(tmp_path / "fist.csv", source_fps=50, hands=hands, controller="decoupled", out=tmp_path)
-    robot, states = robot_for(ReplaySettings(hands=hands)), list(reenact.Trace(folder).states())
+    robot, states = load_robot("g1", hands), list(reenact.Trace(folder).states())
     assert report_of(folder)["success"] and reenact.verify(folder) == 100
     for side, inward in (("left", -1), ("right", 1)):
         links = [f"{side}_wrist_yaw_link", *(name.format(side=side, S=side[0].upper()) for name in FINGER_ENDS[hands])]

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reenact.errors import InputError
-from reenact.settings import ReplayGraphSettings
 from reenact.settings.episodes import format_episodes, select_episodes
+from reenact.settings.graph import ReplayGraphSettings
 
 
 @given(st.sets(st.integers(0, 40), min_size=1))
@@ -23,7 +23,7 @@ def test_a_bad_selection_is_refused(selection):
 
 
 def test_text_becomes_typed_values():
-    settings = ReplayGraphSettings.parse({"rate": "1e-1", "pilot": "True", "episode": 3, "duration": ""})
+    settings = ReplayGraphSettings.of(**{"rate": "1e-1", "pilot": "True", "episode": 3, "duration": ""})
     assert (settings.rate, settings.pilot, settings.episode, settings.duration) == (0.1, True, "3", None)
 
 
@@ -32,4 +32,4 @@ def test_text_becomes_typed_values():
 )
 def test_a_bad_value_is_refused_by_name(given):
     with pytest.raises(InputError, match=next(iter(given))):
-        ReplayGraphSettings.parse(given)
+        ReplayGraphSettings.of(**given)

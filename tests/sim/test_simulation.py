@@ -4,16 +4,15 @@ import pytest
 from reenact.data import Actuation, Command, ControllerInfo, Teleport
 from reenact.errors import InputError
 from reenact.pipeline.replay.verdict import checked_outcome
-from reenact.settings import ReplaySettings
-from reenact.sim import Simulation
+from reenact.settings import CheckSettings
+from reenact.sim import simulate_reference
 from support.models import pendulum, resting
 
 WEIGHT_TORQUE = 2 * 9.81 * 0.5
 
 
 def simulate(robot, act, seconds=3, scene="floor", **info):
-    settings = ReplaySettings(scene=str(scene))
-    simulation = Simulation(robot, resting(robot, seconds), ControllerInfo(name="test", **info), settings)
+    simulation = simulate_reference(robot, resting(robot, seconds), ControllerInfo(name="test", **info), str(scene))
     while not simulation.outcome:
         simulation.advance(act(simulation.state))
     return simulation
@@ -49,7 +48,7 @@ def test_a_lasting_joint_error_is_a_departure_with_its_time(tmp_path):
         robot := pendulum(tmp_path), lambda s: Teleport(np.array([0.7 * (s.tick >= 50)]), np.zeros(1))
     )
     assert simulation.outcome.failure.startswith("left the reference at 1.50 s")
-    outcome = checked_outcome(simulation, robot, resting(robot, 2), ReplaySettings())
+    outcome = checked_outcome(simulation, robot, resting(robot, 2), CheckSettings())
     assert outcome.report["tracking"]["joint_error_mean_rad"] == pytest.approx(0.7 * 25 / 76)
     assert [(each.kind, each.value, each.worst_time) for each in outcome.findings] == [("failure", 0.7, 1.5)]
 

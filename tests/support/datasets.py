@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy.spatial.transform import Rotation
 
-from reenact.datasets import load_episode, open_dataset
-from reenact.settings import ReplaySettings
+from reenact.datasets import load_episode, open_reader
+from reenact.settings import DatasetSettings
 
 _LEG = ["hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll"]
 _ARM = ["shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw"]
@@ -23,8 +23,8 @@ ARM_NAMES = ("kLeftShoulderPitch", "kLeftElbow", "kRightElbow")
 
 
 def load(dataset, index=0, **options):
-    settings = ReplaySettings(dataset=str(dataset), **options)
-    return load_episode(open_dataset(settings), index, settings)
+    settings = DatasetSettings.of(dataset=str(dataset), **options)
+    return load_episode(open_reader(settings), index, settings)
 
 
 @dataclass

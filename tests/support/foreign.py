@@ -9,8 +9,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from reenact.pipeline.importing import import_recording
 from reenact.pipeline.rendering.job import render
-from reenact.settings import RenderJobSettings
-from reenact.settings.jobs import ImportJobSettings
+from reenact.settings.jobs import ImportJobSettings, RenderJobSettings
 from reenact.trace import Trace
 
 ARM = """<mujoco><worldbody><geom type="plane" size="0 0 1"/><camera name="side" pos="0 -2 .5" xyaxes="1 0 0 0 0 1"/>
@@ -48,13 +47,13 @@ def falling_cloth(folder):
 
 
 def imported(path, out, **settings):
-    [folder] = import_recording(ImportJobSettings(recording=str(path), out=str(out), **settings))
+    [folder] = import_recording(ImportJobSettings.of(recording=str(path), out=str(out), **settings))
     return Trace(folder)
 
 
 def rendered(path, out, **settings):
     """The provenance."""
-    files = render(RenderJobSettings(**{"trace": str(path), "out": str(out), "size": "64x36"} | settings))
+    files = render(RenderJobSettings.of(**{"trace": str(path), "out": str(out), "size": "64x36"} | settings))
     return json.loads(files[-1].read_text())
 
 

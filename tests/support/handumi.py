@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from reenact.paths import share_dir
 from reenact.pipeline.replay.plan import plan_run
 from reenact.retarget import retarget
+from reenact.robots import load_robot
 from reenact.settings import ReplaySettings
 
 SMALL_ARMS = share_dir() / "urdf" / "small_arms.yaml"
@@ -74,9 +75,9 @@ def write_table(path, robot="piper", position=(0.3, 0, 0), quaternion=FACING_X, 
 
 def reference_of(dataset, robot="piper", **options):
     """Of the first episode that the options select."""
-    settings = ReplaySettings.parse({"dataset": dataset, "robot": robot, **options})
+    settings = ReplaySettings.of(**{"dataset": dataset, "robot": robot, **options})
     plan = plan_run(settings)
-    return retarget(plan.load(plan.episodes[0]), plan.robot, settings)
+    return retarget(plan.load(plan.episodes[0]), load_robot(robot), settings.retarget)
 
 
 def rotations(poses):

@@ -5,11 +5,10 @@ import numpy as np
 from reenact.control import Controllers
 from reenact.data import Command, Reference
 from reenact.kinematics.forward import Kinematics
-from reenact.pipeline.replay.replayer import lock_step
+from reenact.pipeline.replay.stepping import lock_step, start_simulation
 from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.robots import load_robot
 from reenact.settings import ReplaySettings
-from reenact.sim import Simulation
 
 PENDULUM = """<mujoco><worldbody><body name="rod" pos="0 0 1">
   <joint name="swing" axis="0 1 0" actuatorfrcrange="-30 30"/>
@@ -37,11 +36,11 @@ def resting(robot, seconds, **changes):
 def run(robot, reference, **settings):
     """The states and the outcome of a reference under a controller, with no trace."""
 
-    chosen = ReplaySettings.parse(settings)
-    controller, info = Controllers(robot, chosen).choose(reference)
-    simulation = Simulation(robot, reference, info, chosen)
+    chosen = ReplaySettings.of(**settings)
+    controller, info = Controllers(robot, chosen.control).choose(reference)
+    simulation = start_simulation(robot, reference, info, chosen)
     states = [state for state, _ in lock_step(simulation, controller, reference)]
-    return states, checked_outcome(simulation, robot, reference, chosen)
+    return states, checked_outcome(simulation, robot, reference, chosen.checks)
 
 
 class Wave:

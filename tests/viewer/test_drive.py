@@ -29,7 +29,7 @@ def run(source, seconds):
 
 @pytest.mark.parametrize("robot", ["g1", "t1"])
 def test_a_robot_walks_where_it_is_told_and_stops(robot):
-    manual = ManualDrive(ViewSettings(robot=robot, command="0.5,0,0"))
+    manual = ManualDrive(ViewSettings.of(robot=robot, command="0.5,0,0"))
     x, y, _ = run(manual, 4).qpos[:3]
     assert 1 < x < 3
     assert abs(y) < 0.4
@@ -49,7 +49,7 @@ def test_a_tapped_command_goes_the_way_of_a_held_one(g1, command, on, off):
 
 
 def test_unitrees_walker_follows_the_pad_from_its_folder(samples):
-    manual = ManualDrive(ViewSettings(drive=True, policy=str(samples / "policies/unitree_rl_lab_walk")))
+    manual = ManualDrive(ViewSettings.of(drive=True, policy=str(samples / "policies/unitree_rl_lab_walk")))
     run(manual, 1)
     for shares, wanted in (
         ((0.5, 0, 0), (0.5, 0)),
@@ -63,7 +63,7 @@ def test_unitrees_walker_follows_the_pad_from_its_folder(samples):
 
 
 def test_saved_drives_are_traces_that_verify_and_never_replace_one_another(tmp_path):
-    manual = ManualDrive(ViewSettings(command="0.4,0,0.3", out=str(tmp_path)))
+    manual = ManualDrive(ViewSettings.of(command="0.4,0,0.3", out=str(tmp_path)))
     for _ in range(2):
         snapshot = run(manual, 1)
         manual.save()
@@ -75,7 +75,7 @@ def test_saved_drives_are_traces_that_verify_and_never_replace_one_another(tmp_p
 
 def test_a_fall_is_shown_and_the_robot_stands_up_again(g1, tmp_path):
     (tmp_path / "limp.yaml").write_text(LAYOUT.read_text().partition("gains:")[0] + 'gains: {"*": [1, 0]}')
-    manual = ManualDrive(ViewSettings(checkpoint=str(g1.policy("decoupled")), layout=str(tmp_path / "limp.yaml")))
+    manual = ManualDrive(ViewSettings.of(checkpoint=str(g1.policy("decoupled")), layout=str(tmp_path / "limp.yaml")))
     assert "fell at" in run(manual, 2).alert
     manual.stand_up()
     snapshot = run(manual, 0.04)
@@ -85,9 +85,9 @@ def test_a_fall_is_shown_and_the_robot_stands_up_again(g1, tmp_path):
 @pytest.mark.parametrize("pinned", [False, True])
 def test_the_two_policies_swap_in_mid_walk_without_a_fall_unless_pinned(g1, tmp_path, pinned):
     training = TrainingSource(
-        ViewSettings(command="0.5,0,0", follow_checkpoints=str(tmp_path), pin_manual_policy=pinned)
+        ViewSettings.of(command="0.5,0,0", follow_checkpoints=str(tmp_path), pin_manual_policy=pinned)
     )
-    alone = ManualDrive(ViewSettings(command="0.5,0,0"))
+    alone = ManualDrive(ViewSettings.of(command="0.5,0,0"))
     for number, kind in enumerate(["fastsac", "ppo"], 1):
         run(training, 2.3)
         shutil.copyfile(g1.policy("decoupled").with_name(f"{kind}_g1_29dof.onnx"), tmp_path / f"model_{number}.onnx")
@@ -119,7 +119,7 @@ def test_a_checkpoint_that_is_cut_off_or_of_the_wrong_shape_is_skipped_and_repor
 
 def test_a_declared_layout_walks_as_the_policys_own_metadata_does(g1):
     given = {"checkpoint": str(g1.policy("decoupled")), "command": "0.5,0,0"}
-    declared, own = (run(ManualDrive(ViewSettings(**given, layout=layout)), 1) for layout in (str(LAYOUT), None))
+    declared, own = (run(ManualDrive(ViewSettings.of(**given, layout=layout)), 1) for layout in (str(LAYOUT), None))
     assert declared.qpos == pytest.approx(own.qpos, abs=0.02)
 
 

@@ -12,7 +12,7 @@ from support.commands import succeed
 
 
 def test_footprints_alternate_lie_on_their_sides_and_fade_away():
-    manual = ManualDrive(ViewSettings(command="0.5,0,0"))
+    manual = ManualDrive(ViewSettings.of(command="0.5,0,0"))
     body = PoseReadout(manual.advance(0).setup)
     for _ in range(450):
         body.follow(manual.advance(0.02))
@@ -28,7 +28,7 @@ def test_footprints_alternate_lie_on_their_sides_and_fade_away():
 
 
 def test_a_video_with_trails_shows_blue_orange_and_cyan(tmp_path):
-    manual = ManualDrive(ViewSettings(command="0.8,0,0", out=str(tmp_path)))
+    manual = ManualDrive(ViewSettings.of(command="0.8,0,0", out=str(tmp_path)))
     for _ in range(200):
         manual.advance(0.02)
     manual.save()

@@ -13,7 +13,7 @@ from support.viewer import viewing
 
 
 def opened(path, scratch, beside=None, **settings):
-    libraries = [open_episodes(str(each), ViewSettings(**settings), scratch) for each in (path, beside) if each]
+    libraries = [open_episodes(str(each), ViewSettings.of(**settings), scratch) for each in (path, beside) if each]
     playback = Playback(*libraries)
     wait_until(lambda: playback.advance(0).plots)
     return playback

@@ -66,7 +66,7 @@ def test_a_missing_half_written_stale_or_unfit_file_shows_as_such(trainer):
 def test_the_drive_comes_back_as_it_was_left(trainer):
     trainer.live.report(iteration=7, value_loss=2.0, fall_rate=0.25)
     trainer.show(9)
-    training = TrainingSource(ViewSettings(drive=True, live=str(trainer.path), command="0.5,0,0"))
+    training = TrainingSource(ViewSettings.of(drive=True, live=str(trainer.path), command="0.5,0,0"))
     left = [training.advance(0.02) for _ in range(30)][-1]
     training.switch()
     mirrored = [training.advance(0.02) for _ in range(30)][-1]

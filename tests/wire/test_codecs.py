@@ -84,7 +84,7 @@ def test_an_episode_crosses_in_bounded_chunks():
         time=np.arange(30_000) / 29.97,
         joint_names=("a", "b", "c"),
         joint_pos=rows,
-        tracks={"object/box": rows[:, :2].T},
+        objects={"box": rows[:, :2].T},
         meta={"scale": 0.1 + 0.2},
         notes=("one",),
     )

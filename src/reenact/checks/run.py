@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.data import CONTROL_HZ, Array, Layout, Reference
+from reenact.data import Array, Layout, Rates, Reference
 from reenact.robots import Robot
 
 
@@ -17,6 +17,7 @@ class Run:
     robot: Robot
     reference: Reference
     layout: Layout
+    rates: Rates
     qpos: Array
     """(T, nq) the scene at each frame of the reference, as far as the episode came."""
     tracked: Collection[str] | None
@@ -26,14 +27,12 @@ class Run:
 
     @cached_property
     def time(self) -> Array:
-        return np.arange(len(self.qpos)) / CONTROL_HZ
+        return np.arange(len(self.qpos)) / self.rates.control_hz
 
     @cached_property
     def wanted_root(self) -> Array:
         """(T, 7) of a floating base. The scene decides where a robot stands whose episode does not."""
-        reference = self.reference
-        if not reference.whole_body:
-            reference = reference.starting_at(self.root[0, :2].tolist())
+        reference = self.reference.placed_at(self.root[0])
         assert reference.root_pose is not None
         return reference.root_pose[: len(self.qpos)]
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reenact.data import Array, Finding
-from reenact.geometry.series import runs
+from reenact.geometry.series import marked, runs
 
 _FORMATS = {"m": "{:.2f} m", "rad": "{:.2f} rad", "deg": "{:.0f}°", "rad/s": "{:.1f} rad/s", "m/s": "{:.2f} m/s"}
 
@@ -36,13 +35,6 @@ def past_limit(
 
 def worst_within(values: Array, stretches: Iterable[Sequence[int]]) -> int:
     return int(np.where(marked(stretches, len(values)), values, -np.inf).argmax())
-
-
-def marked(stretches: Iterable[Sequence[int]], count: int) -> NDArray[np.bool_]:
-    flags = np.zeros(count, dtype=bool)
-    for first, last in stretches:
-        flags[first : last + 1] = True
-    return flags
 
 
 def seconds_of(stretches: Iterable[Sequence[int]], time: Array, after: int = 0) -> tuple[tuple[float, float], ...]:

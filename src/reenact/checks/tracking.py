@@ -9,7 +9,7 @@ from reenact.checks.ik import off_target
 from reenact.checks.links import LinkErrors
 from reenact.checks.run import Run
 from reenact.checks.series import past_limit
-from reenact.data import Array, Finding, FindingKind, Reference, State
+from reenact.data import Array, Finding, FindingKind, IkResult, Reference, State
 from reenact.data.reference import judged_joints
 from reenact.geometry.poses import compose, pose_errors
 from reenact.geometry.quaternions import heading
@@ -75,22 +75,16 @@ def _hinge_limit(run: Run, joint: int) -> float:
     return MAX_BALANCING_JOINT_ERROR_RAD if run.reference.whole_body and not is_missed else MAX_JOINT_ERROR_RAD
 
 
-def tool_targets(run: Run) -> dict[str, Array]:
-    """(T, 7) by side, for an episode that is the paths of tools."""
-    tracks = run.reference.tracks
-    return {side: tracks[key] for side in run.robot.config.arms if (key := f"target/{side}") in tracks}
-
-
-def check_tools(run: Run) -> Iterator[Finding]:
+def check_tools(run: Run, ik: IkResult) -> Iterator[Finding]:
     kinematics, arms = Kinematics(run.robot), {str(side): arm for side, arm in run.robot.config.arms.items()}
     root = run.root if run.layout.root else None
-    for side, targets in tool_targets(run).items():
+    for side, targets in run.reference.targets.items():
         link = kinematics.poses([arms[side].tool], run.qpos[:, run.layout.qpos_index], root)[:, 0]
         achieved, targets = compose(link, np.array([*arms[side].tool_offset, 1, 0, 0, 0])), targets[: len(link)].copy()
         if run.reference.root_pose is not None:  # The targets go with the place at which the scene stood the robot.
             targets[:, :2] += run.wanted_root[0, :2] - run.reference.root_pose[0, :2]
         errors, text = pose_errors(targets, achieved), "is {} from its target"
-        yield from off_target(FindingKind.TOOL, f"{side} tool", text, *errors, run.time, run.reference, LASTING_SECONDS)
+        yield from off_target(FindingKind.TOOL, f"{side} tool", text, *errors, run.time, ik, LASTING_SECONDS)
 
 
 def check_objects(run: Run, limit: float) -> Iterator[Finding]:

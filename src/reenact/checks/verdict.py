@@ -1,9 +1,10 @@
 """All checks of one run, as one list of findings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
-from reenact.checks import ik, recording, reference, tracking
+from reenact.checks import recording, reference, tracking
+from reenact.checks.ik import check_collisions, check_reach, check_tracking_loss
 from reenact.checks.links import link_errors
 from reenact.checks.run import Run
 from reenact.data import Finding, Outcome
@@ -20,17 +21,17 @@ _TIERS = (
 )
 
 
-def check_run(outcome: Outcome, run: Run, settings: CheckSettings, of_data: Sequence[Finding] | None) -> Outcome:
-    """`outcome` with its findings and tracking figures. `of_data` is None if the recording was not checked."""
+def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
+    """`outcome` with its findings and tracking figures."""
     links = link_errors(run) if run.layout.root and run.reference.root_pose is not None else None
     found: dict[str, Iterable[Finding]] = {}
-    advisories = []
+    advisories, ik, of_data = [], run.reference.ik, run.reference.data_findings
     if not run.kinematic:
         found |= {kind: [each for each in outcome.findings if each.kind == kind] for kind in _TIERS[0]}
         if links:
             found[Kind.DRIFT] = tracking.check_drift(run, settings.max_drift_m)
-        if tracking.tool_targets(run):  # The demonstration is then the tools' paths, whatever the joints do.
-            found[Kind.TOOL] = tracking.check_tools(run)
+        if ik and run.reference.targets:  # The demonstration is then the tools' paths, whatever the joints do.
+            found[Kind.TOOL] = tracking.check_tools(run, ik)
         else:
             whole = links if run.reference.whole_body else None
             of_links = tracking.check_link_poses(run, whole, settings.max_pose_error_m) if whole else ()
@@ -39,12 +40,12 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, of_data: Sequ
             found[Kind.OBJECT] = tracking.check_objects(run, settings.max_pose_error_m)
     else:
         found[Kind.FAILURE] = [each for each in outcome.findings if each.is_failure]
-    if "ik" in run.reference.report:
-        contacts = list(ik.check_collisions(run))
+    if ik:
+        contacts = list(check_collisions(ik, run.robot))
         advisories = [finding for finding, is_advisory in contacts if is_advisory]
-        found[Kind.REACH] = ik.check_reach(run.reference)
+        found[Kind.REACH] = check_reach(ik)
         found[Kind.COLLISION] = [finding for finding, is_advisory in contacts if not is_advisory]
-        found[Kind.TRACKING_LOSS] = ik.check_tracking_loss(run.reference)
+        found[Kind.TRACKING_LOSS] = check_tracking_loss(ik)
     found[Kind.LIMITS] = reference.check_limits(run)
     found[Kind.SPEED] = reference.check_speed(run, settings.max_joint_speed)
     if of_data is not None:

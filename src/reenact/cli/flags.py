@@ -1,14 +1,16 @@
 """Flags from the settings model."""
 
 import argparse
-import dataclasses
 from collections.abc import Callable, Collection
 from typing import Any
 
-from reenact.settings.option import Options, kind_of
+from reenact.settings.option import Option, Options
+from reenact.settings.scope import Scope
 
 type Verbs = argparse._SubParsersAction[Any]
 type Run = Callable[[argparse.Namespace], int | None]
+
+_OWN_SECTION = (Scope.TOOL_PATHS, Scope.HAND_CLIPS, Scope.IK, Scope.DRIVING)
 
 
 def add_verb(verbs: Verbs, name: str, run: Run, summary: str, *examples: str) -> argparse.ArgumentParser:
@@ -25,23 +27,32 @@ def add_verb(verbs: Verbs, name: str, run: Run, summary: str, *examples: str) ->
 
 
 def add_settings(
-    parser: argparse.ArgumentParser,
+    parser: argparse._ActionsContainer,
     model: type[Options],
     positional: Collection[str] = (),
     leave_out: Collection[str] = (),
 ) -> None:
-    for field in (field for field in dataclasses.fields(model) if field.name not in leave_out):
-        text = field.metadata["help"].replace("%", "%%")
-        if field.name in positional:
-            parser.add_argument(field.name, metavar=field.name.upper(), help=text)
-            continue
-        flag = "--" + field.name.replace("_", "-")
-        if kind_of(field) is bool:
-            parser.add_argument(flag, action="store_true", default=None, help=text)
-        else:
-            text += "" if field.default in (None, "") else f" (default: {field.default})"
-            parser.add_argument(flag, metavar="|".join(field.metadata["choices"]) or None, help=text)
+    """`--help` lists the common flags first, and then the others by their job."""
+    sections: dict[str, list[Option]] = {"": []}
+    for option in (option for option in model.options().values() if option.name not in leave_out):
+        title = option.section or "more options"
+        if option.scopes and option.scopes[-1] in _OWN_SECTION:
+            title = f"for {option.scopes[-1]}"
+        sections.setdefault("" if option.common or option.name in positional else title, []).append(option)
+    for title, options in sections.items():
+        listing = parser.add_argument_group(title) if title and len(sections) > 2 else parser
+        for option in options:
+            text = option.help.replace("%", "%%")
+            if option.name in positional:
+                listing.add_argument(option.name, metavar=option.name.upper(), help=text)
+            elif option.kind is bool:
+                listing.add_argument(option.flag, action="store_true", default=None, help=text)
+            else:
+                text += "" if option.default in (None, "") else f" (default: {option.default})"
+                listing.add_argument(option.flag, metavar="|".join(option.choices) or None, help=text)
 
 
 def settings_from[T: Options](parsed: argparse.Namespace, model: type[T]) -> T:
-    return model.parse({field.name: getattr(parsed, field.name, None) for field in dataclasses.fields(model)})
+    settings = model.picked_from(vars(parsed))
+    settings.check_paths()
+    return settings

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
 from reenact.progress import say
-from reenact.settings import GraphSettings, PlaySettings
+from reenact.settings.graph import GraphSettings, PlaySettings
 
 
 def add_verbs(verbs: Verbs) -> None:

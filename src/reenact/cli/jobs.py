@@ -58,8 +58,8 @@ def add_verbs(verbs: Verbs) -> None:
     parser.add_argument("--to", required=True, help="npz, usd or lerobot")
     parser.add_argument("--out", required=True, type=Path, help="the path to write")
     parser.add_argument("--episode", help="the episode, where TRACE holds several; for lerobot, 0,3,7-9 (default: all)")
-    add_settings(parser, ImportSettings)
-    add_settings(parser, LeRobotSettings)
+    add_settings(parser.add_argument_group("for a foreign recording"), ImportSettings)
+    add_settings(parser.add_argument_group("for lerobot"), LeRobotSettings)
 
     parser = add_verb(
         verbs,

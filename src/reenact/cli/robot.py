@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
 from reenact.cli.graph import exec_node
-from reenact.settings.hardware import RobotSettings, SimulatedRobotSettings
+from reenact.settings.hardware import HardwareSettings, SimulatedRobotSettings
 
 ACTIONS = ("run", "calibrate", "simulate")
 
@@ -27,7 +27,7 @@ def add_verbs(verbs: Verbs) -> None:
         "print the checks and, with --move, run; `run` may be left out",
         "robot runs/pd/episode_0 --move --network eth0",
     )
-    add_settings(run, RobotSettings, positional=["trace"])
+    add_settings(run, HardwareSettings, positional=["trace"])
 
     simulate = add_verb(
         actions,
@@ -64,7 +64,7 @@ def add_verbs(verbs: Verbs) -> None:
 
 
 def _run(parsed: Namespace) -> NoReturn:
-    settings = settings_from(parsed, RobotSettings)
+    settings = settings_from(parsed, HardwareSettings)
     exec_node("robot", settings, settings.network if settings.move else None)
 
 

@@ -4,7 +4,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from reenact.cli.flags import Verbs, add_settings, add_verb, settings_from
-from reenact.settings import ControlSettings, ReplaySettings
+from reenact.progress import say
+from reenact.settings.jobs import ControllerJobSettings
+from reenact.settings.scope import NO_EFFECT
 
 
 def add_verbs(verbs: Verbs) -> None:
@@ -15,13 +17,12 @@ def add_verbs(verbs: Verbs) -> None:
         "run sonic, twist2 or tracker as an external controller, on loopback",
         "serve --controller twist2",
     )
-    add_settings(parser, ControlSettings)
+    add_settings(parser, ControllerJobSettings, leave_out=["robot", "out"])
 
     parser = add_verb(
         verbs, "probe", _probe, "measure where a controller really puts the right hand", "probe --controller decoupled"
     )
-    add_settings(parser, ControlSettings)
-    parser.add_argument("--out", help="the folder to write (default: a new dated one under bags/)")
+    add_settings(parser, ControllerJobSettings, leave_out=["robot"])
 
     parser = add_verb(
         verbs,
@@ -35,23 +36,21 @@ def add_verbs(verbs: Verbs) -> None:
     )
 
 
-def _replay_settings(parsed: Namespace) -> ReplaySettings:
-    return ReplaySettings.parse(settings_from(parsed, ControlSettings).values())
-
-
 def _serve(parsed: Namespace) -> None:
     parsed.controller = parsed.controller or "sonic"
-    settings = _replay_settings(parsed)
+    settings = settings_from(parsed, ControllerJobSettings)
     from reenact.control.external.server import Server
 
-    Server(settings).run()
+    for option in settings.model.changed():
+        say(f"{option.flag} {NO_EFFECT}: the robot and its scene are the other program's.")
+    Server(settings.control).run()
 
 
 def _probe(parsed: Namespace) -> None:
-    settings = _replay_settings(parsed)
+    settings = settings_from(parsed, ControllerJobSettings)
     from reenact.pipeline.analysis.probe import probe
 
-    print(probe(settings, parsed.out))
+    print(probe(settings))
 
 
 def _batch(parsed: Namespace) -> None:

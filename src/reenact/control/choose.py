@@ -6,14 +6,14 @@ from functools import cached_property
 
 from reenact.assets import resolve
 from reenact.assets.store import is_available
-from reenact.control.protocol import Controller
+from reenact.control.protocol import Controller, check_controller, info_of
 from reenact.control.sonic.weights import DEFAULT, is_sonic
 from reenact.data import ControllerInfo, Reference
-from reenact.data.g1 import MUJOCO_ORDER
-from reenact.errors import InputError, ReenactError
+from reenact.errors import ReenactError
 from reenact.plugins import load_plugin
 from reenact.robots import Robot
-from reenact.settings import ReplaySettings
+from reenact.robots.g1 import is_g1
+from reenact.settings import ControlSettings
 
 CONTROLLERS = {
     "sonic": "reenact.control.sonic.controller:Sonic",
@@ -24,9 +24,6 @@ CONTROLLERS = {
     "kinematic": "reenact.control.kinematic:Kinematic",
     "external": "reenact.control.external.controller:External",
 }
-_WITHOUT_POLICY = ("pd", "kinematic", "external")
-# For these controllers, the key of an episode's `meta` that names the policy to use where --policy names none.
-_EPISODES_POLICY = {"tracker": "policy", "sonic": "token_model"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,9 +36,15 @@ class _Choice:
 class Controllers:
     """Gives the controller for each episode of a run, and keeps each kind loaded for the next."""
 
-    def __init__(self, robot: Robot, settings: ReplaySettings, earlier_tracker: str | None = None) -> None:
-        """`earlier_tracker` is what `auto` took in the run that this one goes on with."""
-        self._robot, self._settings, self._earlier_tracker = robot, settings, earlier_tracker
+    def __init__(
+        self,
+        robot: Robot,
+        settings: ControlSettings,
+        flat: ControlSettings | None = None,
+        earlier_tracker: str | None = None,
+    ) -> None:
+        """A user's own class is given `flat`. `earlier_tracker` is what `auto` took in a run that this one resumes."""
+        self._robot, self._settings, self._flat, self._earlier_tracker = robot, settings, flat, earlier_tracker
         self._loaded: dict[str, tuple[str | None, Controller]] = {}
 
     def choose(self, reference: Reference) -> tuple[Controller, ControllerInfo]:
@@ -53,25 +56,21 @@ class Controllers:
         return controller, dataclasses.replace(info, notes=notes, stand_in_for=choice.stand_in_for)
 
     def _named(self, name: str, reference: Reference) -> tuple[Controller, ControllerInfo]:
-        controller = self._load(name, self._settings.policy or reference.meta.get(_EPISODES_POLICY.get(name, "")))
-        if describe := getattr(controller, "info_for", None):
-            return controller, describe(reference)
-        info = getattr(controller, "info", None) or ControllerInfo(name=name)
-        if self._settings.policy and name in _WITHOUT_POLICY:
-            info = dataclasses.replace(info, notes=(*info.notes, f"--policy is not used: {name} runs none."))
-        return controller, info
+        episodes_own = {"tracker": reference.policy, "sonic": reference.tokens.model if reference.tokens else None}
+        controller = self._load(name, self._settings.policy or episodes_own.get(name))
+        return controller, info_of(controller, name, reference)
 
     def _automatic(self, reference: Reference) -> _Choice:
         settings = self._settings
         if not self._robot.floating:
             return _Choice("kinematic", "as the robot is bolted down")
-        if "token" in reference.tracks:
+        if reference.tokens:
             return _Choice("sonic", "as the episode is a recording of its tokens")
         if settings.sonic_mode or (settings.policy and is_sonic(settings.policy)):
             return _Choice("sonic", "as the settings are SONIC's")
         if settings.policy:
             return self._for_the_policy
-        if "policy" in reference.meta:
+        if reference.policy:
             return _Choice("tracker", "with the policy that the motion came with")
         if not reference.whole_body:
             return _Choice("decoupled", "as the episode leaves the legs to us")
@@ -88,7 +87,7 @@ class Controllers:
 
     @cached_property
     def _best_tracker(self) -> _Choice:
-        if not set(MUJOCO_ORDER) <= set(self._robot.joint_names):
+        if not is_g1(self._robot.joint_names):
             return _Choice("tracker", f"as the episode moves the whole body, and {self._robot.name} is no G1")
         if earlier := self._earlier_tracker:
             return _Choice(earlier, "as in the run's finished episodes", "sonic" if earlier == "tracker" else None)
@@ -113,9 +112,9 @@ class Controllers:
     def _load(self, name: str, policy: str | None) -> Controller:
         if name not in self._loaded or self._loaded[name][0] != policy:
             kind = load_plugin("controller", name, CONTROLLERS)
-            if not all(callable(getattr(kind, method, None)) for method in ("reset", "step")):
-                raise InputError(f"{name} is no controller: it needs reset(reference, state) and step(state).")
-            offered = {"robot": self._robot, "settings": dataclasses.replace(self._settings, policy=policy)}
+            check_controller(kind, name)
+            settings = self._flat if self._flat and name not in CONTROLLERS else self._settings
+            offered = {"robot": self._robot, "settings": dataclasses.replace(settings, policy=policy)}
             wanted = inspect.signature(kind).parameters
             self._loaded[name] = policy, kind(**{key: value for key, value in offered.items() if key in wanted})
         return self._loaded[name][1]

@@ -18,7 +18,6 @@ class Decoupled:
         self.info: ControllerInfo = self._legs.policy.info("decoupled", tracked=robot.group("arms"))
 
     def reset(self, reference: Reference, state: State) -> None:
-        # The scene decides where a robot stands whose episode does not.
         self._reference, self._steering = reference, Steering(reference.starting_at(state.root_pose[:2].tolist()))
         self._legs.reset()
 

@@ -7,9 +7,7 @@ class Kinematic:
     info = ControllerInfo(name="kinematic")
 
     def reset(self, reference: Reference, state: State) -> None:
-        # The scene decides where a robot stands whose episode does not.
-        placed = state.layout.root and not reference.whole_body
-        self._reference = reference.starting_at(state.root_pose[:2].tolist()) if placed else reference
+        self._reference = reference.placed_at(state.root_pose) if state.layout.root else reference
 
     def step(self, state: State) -> Teleport:
         return self._reference.teleport_to(min(state.frame + 1, self._reference.frames - 1), state)

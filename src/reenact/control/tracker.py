@@ -10,10 +10,10 @@ from reenact.control.policy.formats import load_spec
 from reenact.control.policy.formats.declared import read_declared
 from reenact.control.servos import Servos, require_floating
 from reenact.data import Command, Reference, State
-from reenact.data.g1 import MUJOCO_ORDER
 from reenact.errors import InputError
 from reenact.paths import config_dir
 from reenact.robots import Robot
+from reenact.robots.g1 import MUJOCO_ORDER
 from reenact.settings import ControlSettings
 
 
@@ -35,8 +35,7 @@ class Tracker:
         self.info = policy.info(self.name, tracked=policy.spec.joints.names)
 
     def reset(self, reference: Reference, state: State) -> None:
-        # The scene decides where a robot stands whose episode does not.
-        self.follow(reference if reference.whole_body else reference.starting_at(state.root_pose[:2].tolist()))
+        self.follow(reference.placed_at(state.root_pose))
         self.policy.reset()
 
     def follow(self, reference: Reference) -> None:

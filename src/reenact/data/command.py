@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from reenact.data.units import STEPS_PER_FRAME, Array
+from reenact.data.units import DEFAULT_RATES, Array
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,7 +52,7 @@ class ControllerInfo:
     actuation: Actuation = field(default_factory=Actuation)
     tracked: tuple[str, ...] | None = None
     """The joints that it tries to keep on the reference; None for all."""
-    steps_per_tick: int = STEPS_PER_FRAME
+    steps_per_tick: int = DEFAULT_RATES.steps_per_frame
     weights: dict[str, str] = field(default_factory=dict)
     """SHA-256 of each policy file, by its name."""
     stand_in_for: str | None = None

@@ -1,9 +1,41 @@
 """How an episode ended."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
-from reenact.data.finding import Finding
+from reenact.data.finding import Finding, FindingKind
+
+
+class FailureKind(StrEnum):
+    FALL = "fall"
+    OFF_REFERENCE = "off_reference"
+    TASK = "task"
+    BLOW_UP = "blow_up"
+    GAVE_UP = "gave_up"
+    STOPPED = "stopped"
+    """A real robot, by a watchdog or by its operator."""
+    CUT_SHORT = "cut_short"
+    """From outside, so that the task was never judged."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why an episode ended early, or without its task done."""
+
+    kind: FailureKind
+    text: str
+    """The reason and the time, in words."""
+    time: float
+    subject: str = "episode"
+    measured: tuple[float, float, str] | None = None
+    """The value, its limit and their unit."""
+
+    def finding(self) -> Finding:
+        value, limit, unit = self.measured or (None, None, "")
+        kind = FindingKind.FALL if self.kind is FailureKind.FALL else FindingKind.FAILURE
+        when: dict[str, Any] = {"worst_time": self.time, "ranges": ((self.time, self.time),)}
+        return Finding(kind=kind, subject=self.subject, value=value, unit=unit, limit=limit, text=self.text, **when)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,7 +44,9 @@ class Outcome:
     ticks: int
     """How many states the episode has."""
     failure: str | None = None
-    """The reason and the time; None on success."""
+    """The text of its `Failure`; None on success."""
+    failure_kind: str | None = None
+    """A `FailureKind`, stored as text. A trace of 0.1 has none."""
     complete: bool = True
     """False if the run was cut short from outside, so that the task was never judged."""
     findings: tuple[Finding, ...] = ()
@@ -23,6 +57,16 @@ class Outcome:
     """The kinds of finding that were looked for. None were in a run with no reference, or in a trace of 0.1."""
     report: dict[str, Any] = field(default_factory=dict)
     """JSON sections that go into report.json as they are."""
+
+    @classmethod
+    def of(cls, episode: int, ticks: int, failure: Failure | None, report: dict[str, Any] | None = None) -> "Outcome":
+        """Before the checks."""
+        report = report or {}
+        if failure is None:
+            return cls(episode=episode, ticks=ticks, report=report)
+        complete = failure.kind is not FailureKind.CUT_SHORT
+        told: dict[str, Any] = {"failure": failure.text, "failure_kind": failure.kind, "findings": (failure.finding(),)}
+        return cls(episode=episode, ticks=ticks, complete=complete, report=report, **told)
 
     @property
     def success(self) -> bool:

@@ -8,12 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data.command import Teleport
+from reenact.data.finding import Finding
+from reenact.data.ik import IkResult
+from reenact.data.parts import Demonstration
 from reenact.data.state import State
 from reenact.data.units import Array
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reference:
+class Reference(Demonstration):
     """T frames at the control rate, over all of the robot's joints in the model's order."""
 
     episode: int
@@ -30,30 +33,30 @@ class Reference:
     """(T, 6) as MuJoCo has it: linear in the world frame, angular in the base's."""
     whole_body: bool = False
     """Whether the base's motion comes from the episode. If not, it stands at the origin."""
-    tracks: dict[str, Array] = field(default_factory=dict)
-    """Other series of T rows. `object/NAME` is the (T, 7) world pose of an object. `ik/*` alone are
-    at the dataset's rate."""
-    task: str = ""
-    meta: dict[str, Any] = field(default_factory=dict)
+    targets: dict[str, Array] = field(default_factory=dict)
+    """(T, 7) world pose that each tool should have, by side."""
+    achieved: dict[str, Array] = field(default_factory=dict)
+    """(T, 7) the pose that `joint_pos` gives each tool."""
+    openings: dict[str, Array] = field(default_factory=dict)
+    """(T,) of each gripper, from 0 (closed) to 1 (open)."""
+    ik: IkResult | None = None
+    approach: Array | None = None
+    """(A, J) from the home pose to just before the first frame. Videos show it, and physics never plays it."""
+    is_hand_clip: bool = False
+    data_findings: tuple[Finding, ...] | None = None
+    """The faults of the episode's recording; None if it was not checked."""
     report: dict[str, Any] = field(default_factory=dict)
     """JSON sections that go into report.json as they are."""
-    notes: tuple[str, ...] = ()
-    """The episode's notes, then the retargeter's."""
-    inputs: dict[str, str] = field(default_factory=dict)
 
     @property
     def frames(self) -> int:
         return len(self.joint_pos)
 
     @property
-    def objects(self) -> dict[str, Array]:
-        """The (T, 7) pose tracks of objects, by the object's name."""
-        return {key.removeprefix("object/"): track for key, track in self.tracks.items() if key.startswith("object/")}
-
-    @property
     def paths(self) -> dict[str, Array]:
-        """(T, 3) world positions to show: of the base, of each object, and of each `target/NAME` track."""
-        poses = {key: track for key, track in self.tracks.items() if key.startswith(("object/", "target/"))}
+        """(T, 3) world positions to show: `object/NAME`, `target/SIDE` and `base`."""
+        poses = {f"object/{name}": path for name, path in self.objects.items()}
+        poses |= {f"target/{side}": path for side, path in self.targets.items()}
         if self.whole_body and self.root_pose is not None:
             poses["base"] = self.root_pose
         return {name: track[:, :3] for name, track in poses.items()}
@@ -64,6 +67,10 @@ class Reference:
         root_pose = self.root_pose.copy()
         root_pose[:, :2] += place - root_pose[0, :2]
         return replace(self, root_pose=root_pose)
+
+    def placed_at(self, root_pose: Array) -> "Reference":
+        """Shifted to begin at this pose of the base, unless the episode itself says where the robot is."""
+        return self if self.whole_body else self.starting_at(root_pose[:2].tolist())
 
     def teleport_to(self, frame: int, state: State) -> Teleport:
         """The scene of `state` with the robot and every tracked object as they are at `frame`."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reenact.data.layout import Layout
-from reenact.data.units import STEPS_PER_FRAME, Array
+from reenact.data.units import DEFAULT_RATES, Array, Rates
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,11 +18,12 @@ class State:
     qpos: Array
     qvel: Array
     layout: Layout
+    rates: Rates = DEFAULT_RATES
 
     @property
     def frame(self) -> int:
         """The row of the reference that belongs to this moment."""
-        return self.step // STEPS_PER_FRAME
+        return self.step // self.rates.steps_per_frame
 
     @property
     def joint_pos(self) -> Array:

@@ -1,10 +1,31 @@
-"""The array type and the rates that every stage shares."""
+"""The array type, and the rates of a simulation."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 type Array = NDArray[np.float64]
 
-PHYSICS_HZ = 200
 CONTROL_HZ = 50
-STEPS_PER_FRAME = PHYSICS_HZ // CONTROL_HZ
+"""The rate at which references are made, and at which the policies were trained."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rates:
+    """A trace's header holds those of its episode."""
+
+    physics_hz: int = 200
+    control_hz: int = CONTROL_HZ
+    """Frames of the reference in a second."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.control_hz <= self.physics_hz or self.physics_hz % self.control_hz:
+            raise ValueError("the physics rate must be a multiple of the control rate")
+
+    @property
+    def steps_per_frame(self) -> int:
+        return self.physics_hz // self.control_hz
+
+
+DEFAULT_RATES = Rates()

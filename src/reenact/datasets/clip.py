@@ -7,6 +7,7 @@ import numpy as np
 
 from reenact.config import read_config
 from reenact.data import Array, Episode
+from reenact.data.parts import HandMotion
 from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.load import checked_poses
@@ -40,26 +41,23 @@ class HandClip(MotionNpz):
             position, rotation = arrays.series(f"{name}_pos", frames, 3), arrays.series(f"{name}_quat", frames, 4)
             return checked_poses(self.source, name, units.poses(position, rotation, "wxyz", settings, notes), notes)
 
-        tracks, names, joint_pos = {}, tuple[str, ...](), np.zeros((frames, 0))
+        root_pose, keypoints, names, joint_pos = None, None, tuple[str, ...](), np.zeros((frames, 0))
         if "finger_joints" in arrays:
-            names, tracks["hand"] = arrays.names("finger_joint_names"), poses("hand")
+            names, root_pose = arrays.names("finger_joint_names"), poses("hand")
             joint_pos = units.radians(arrays.series("finger_joints", frames, len(names)), settings, notes)
         if key != "finger_joints":
             keypoints = units.metres(arrays.series(key, frames, 21, 3), settings, notes)
             if key == "hand_keypoints_local":
                 root = poses("hand")[:, None]
                 keypoints = root[..., :3] + rotate(root[..., 3:], keypoints)
-            tracks["keypoints"] = self._checked(keypoints)
+            keypoints = self._checked(keypoints)
 
         hands = next((hands for start, hands in _HANDS.items() if names and names[0].startswith(start)), "dex3")
-        if not getattr(settings, "hands", None):
-            notes.append(f"Hands: {hands} (--hands to change).")
-        clip = {}
+        objects = {}
         if "object_pos" in arrays:
-            tracks["object/object"] = poses("object")
+            objects["object"] = poses("object")
             rigid_object = load_object(self._object_file(arrays), settings.collision, arrays.number("object_mass"))
-            self.rigid_object = replace(rigid_object, seen_as=tracks["object/object"][0, 3:])
-            clip["object"] = rigid_object.keys
+            self.rigid_object = replace(rigid_object, seen_as=objects["object"][0, 3:])
             notes += rigid_object.notes
         elif settings.object or "object_file" in arrays or "object_quat" in arrays:
             raise InputError(
@@ -68,6 +66,7 @@ class HandClip(MotionNpz):
         else:
             notes.append("The clip has no object_pos, so the hand is played with no object.")
 
+        keys = self.rigid_object.keys if self.rigid_object else None
         time = self._time(arrays, frames, notes)
         return Episode(
             index=0,
@@ -75,11 +74,11 @@ class HandClip(MotionNpz):
             time=time,
             joint_names=names,
             joint_pos=joint_pos,
-            tracks=tracks,
-            meta={"clip": clip, "hands": hands},
+            objects=objects,
+            hand=HandMotion(root_pose=root_pose, keypoints=keypoints, object=keys),
+            hands=hands,
             notes=tuple(notes),
-            inputs=self.inputs()
-            | ({"object": self.rigid_object.keys["mesh"].partition(".")[0]} if self.rigid_object else {}),
+            inputs=self.inputs() | ({"object": keys["mesh"].partition(".")[0]} if keys else {}),
         )
 
     def _renamed(self, arrays: Arrays) -> Arrays:

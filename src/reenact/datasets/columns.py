@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reenact.data import Array
-from reenact.datasets import g1
+from reenact.datasets.unnamed_joints import JOINT_ORDERS, assume_joints
 from reenact.errors import InputError
 
 _ROOT = r"(?:root|base|pelvis)"
@@ -67,7 +67,7 @@ def find_columns(source: str, header: tuple[str, ...] | None, values: Array, not
     position = take("position", "xyz") or take("numbered position", "012")
     quaternion = take("quaternion", "wxyz") or take("numbered quaternion", "0123")
     euler = take("euler", "xyz")
-    if not position and _only_numbered(names) and len(names) - 7 in g1.ORDERS:
+    if not position and _only_numbered(names) and len(names) - 7 in JOINT_ORDERS:
         position, quaternion, joints, names = joints[:3], joints[3:7], joints[7:], names[7:]
     unknown_root = not position and any(re.match(r"root|pelvis", name.casefold()) for name in names)
     if unknown_root or bool(position) != bool(quaternion or euler) or (quaternion and euler):
@@ -75,8 +75,8 @@ def find_columns(source: str, header: tuple[str, ...] | None, values: Array, not
             f"{source}: cannot tell the root's pose from its header. "
             "Name those columns root_x, root_y, root_z, root_qw, root_qx, root_qy and root_qz."
         )
-    if position and _only_numbered(names) and len(names) in g1.ORDERS:
-        names = g1.assume_joints(source, len(names), notes)
+    if position and _only_numbered(names) and len(names) in JOINT_ORDERS:
+        names = assume_joints(source, len(names), notes)
     return Columns(
         joint_names=names,
         joints=joints,
@@ -93,7 +93,7 @@ def find_columns(source: str, header: tuple[str, ...] | None, values: Array, not
 def _by_shape(source: str, values: Array, notes: list[str]) -> Columns:
     """Perhaps a frame number and a time, then the root's position and quaternion, then a G1's joints."""
     width = values.shape[1]
-    lead = next((lead for lead in range(3) if width - lead - 7 in g1.ORDERS), None)
+    lead = next((lead for lead in range(3) if width - lead - 7 in JOINT_ORDERS), None)
     if lead is None or not all((np.diff(values[:, place]) >= 0).mean() > 0.9 for place in range(lead)):
         raise InputError(
             f"{source} has {width} columns and no header. Without one it must have 36 or 30 (root position, "
@@ -105,7 +105,7 @@ def _by_shape(source: str, values: Array, notes: list[str]) -> Columns:
         leading[role] = place
         notes.append(f"Column {place + 1} taken for the {'frame number' if role == 'frame' else role}.")
     return Columns(
-        joint_names=g1.assume_joints(source, width - lead - 7, notes),
+        joint_names=assume_joints(source, width - lead - 7, notes),
         joints=list(range(lead + 7, width)),
         position=list(range(lead, lead + 3)),
         quaternion=list(range(lead + 3, lead + 7)),

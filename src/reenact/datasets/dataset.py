@@ -1,7 +1,7 @@
 """What a reader of one format provides."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from reenact.data import Episode
 from reenact.datasets.limits import check_file
@@ -11,10 +11,7 @@ from reenact.settings import DatasetSettings
 
 
 class Dataset(Protocol):
-    """Made as `Reader(location, settings)`, which should be cheap.
-
-    A reader may also have `describe() -> dict`, with at least `frames`, to spare `reenact info` reading every episode.
-    """
+    """Made as `Reader(location, settings)`, which should be cheap."""
 
     @property
     def episodes(self) -> Sequence[int]:
@@ -22,6 +19,11 @@ class Dataset(Protocol):
 
     def read(self, index: int) -> Episode:
         """One of `episodes`, unchecked. It may stop at the first frame at or after `settings.duration`."""
+
+
+class Describes(Protocol):
+    def describe(self) -> dict[str, Any]:
+        """An optional hook of a reader. It gives at least `frames`, and spares `reenact info` reading every episode."""
 
 
 class MotionFile:

@@ -2,20 +2,21 @@
 
 from typing import Any
 
-from reenact.datasets.dataset import Dataset
+from reenact.data.flat import flattened
+from reenact.datasets.dataset import Dataset, Describes
 from reenact.datasets.formats import format_of
 from reenact.datasets.load import load_episode
+from reenact.plugins import has_hook
 from reenact.settings import DatasetSettings
 
 
-def describe_dataset(dataset: Dataset) -> dict[str, Any]:
+def describe_dataset(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
     """JSON with at least `kind`, `format`, `episodes` (a count), `frames` (of all episodes), `joints` and `notes`."""
-    details = dataset.describe() if hasattr(dataset, "describe") else _by_reading(dataset)
+    details = dataset.describe() if has_hook(dataset, Describes) else _by_reading(dataset, settings)
     return {"kind": "dataset", "format": format_of(dataset), "episodes": len(dataset.episodes), **details}
 
 
-def _by_reading(dataset: Dataset) -> dict[str, Any]:
-    settings = getattr(dataset, "settings", DatasetSettings())
+def _by_reading(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
     frames, seconds, whole_body = 0, 0.0, True
     rates = set()
     joints: dict[str, None] = {}
@@ -29,7 +30,7 @@ def _by_reading(dataset: Dataset) -> dict[str, Any]:
         whole_body &= episode.root_pose is not None
         rates.add(round(rate, 3))
         joints |= dict.fromkeys(episode.joint_names)
-        tracks |= dict.fromkeys(episode.tracks)
+        tracks |= dict.fromkeys(flattened(episode).tracks)
         notes |= dict.fromkeys(episode.notes)
     return {
         "frames": frames,

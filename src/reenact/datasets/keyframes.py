@@ -7,6 +7,7 @@ import numpy as np
 
 from reenact.config import Config, read_config
 from reenact.data import CONTROL_HZ, Array, Episode
+from reenact.data.parts import SceneChoice
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import MAX_SECONDS
 from reenact.errors import InputError
@@ -51,7 +52,6 @@ class Keyframes(MotionFile):
 
         time = np.arange(round(times[-1] * CONTROL_HZ) + 1) / CONTROL_HZ
         base = _eased(time, times, np.array(bases)) if first.base else None
-        meta = {"scene": script.scene, "hands": script.hands, "objects": script.objects}
         return Episode(
             index=index,
             source=self.source,
@@ -60,7 +60,8 @@ class Keyframes(MotionFile):
             joint_pos=_eased(time, times, np.array([list(pose.values()) for pose in joints])),
             root_pose=None if base is None else np.hstack([base[:, :3], about_z(base[:, 3])]),
             task=script.task,
-            meta={key: value for key, value in meta.items() if value},
+            scene=SceneChoice(script.scene, script.objects) if script.scene else None,
+            hands=script.hands,
             inputs=self.inputs(),
         )
 

@@ -7,7 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from reenact.data import Array, Episode
+from reenact.data.flat import flattened, typed
+from reenact.data.parts import SceneChoice
 from reenact.datasets.dataset import Dataset
+from reenact.datasets.formats import unused_notes
 from reenact.datasets.limits import MAX_SECONDS, check_size
 from reenact.datasets.units import QUATERNION_NORMS, check_root_height
 from reenact.errors import InputError
@@ -24,20 +27,32 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     """A checked episode that ends with the first frame at or after `settings.duration`."""
     select_episodes(str(index), dataset.episodes, settings.dataset)
     episode = dataset.read(index)
+    if "object/box" in episode.tracks and len(episode.objects) == 1:  # A reader written for 0.1 implies the scene so.
+        episode = replace(episode, scene=episode.scene or SceneChoice("large_box"))
+    episode = flattened(episode)  # Each series then has a name, by which it is checked and cropped.
     _check_shapes(episode)
     # Before the values are checked, so that --duration can stop short of a damaged end.
     episode = _cropped(episode, settings.duration)
     _check_time(episode)
-    source = episode.source
+
+    source, notes, root_pose = episode.source, list(episode.notes), episode.root_pose
     _check_finite(source, episode.joint_pos, episode.joint_names)
     if episode.joint_vel is not None:
         _check_finite(source, episode.joint_vel, [f"the velocity of {name}" for name in episode.joint_names])
-    notes, root_pose = list(episode.notes), episode.root_pose
-    tracks = {name: _checked_track(source, name, track, notes) for name, track in episode.tracks.items()}
+    objects = {name: checked_poses(source, f"object/{name}", path, notes) for name, path in episode.objects.items()}
+    for name, track in episode.tracks.items():
+        rows = track.reshape(len(track), -1)
+        _check_finite(source, rows, [f"{name}[{column}]" for column in range(rows.shape[1])])
     if root_pose is not None:
         root_pose = checked_poses(source, "root", root_pose, notes)
         check_root_height(source, root_pose, settings)
-    return replace(episode, root_pose=root_pose, tracks=tracks, notes=tuple(notes))
+    try:
+        episode = typed(episode)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{source}: its `meta` has a key of reenact's own that does not fit ({error}).") from error
+    notes += unused_notes(dataset, settings)
+    duration = settings.duration or episode.duration
+    return replace(episode, root_pose=root_pose, objects=objects, notes=tuple(notes), duration=duration)
 
 
 def _check_shapes(episode: Episode) -> None:
@@ -52,10 +67,8 @@ def _check_shapes(episode: Episode) -> None:
         ("joint velocities", episode.joint_vel, (frames, joints)),
         ("root poses", episode.root_pose, (frames, 7)),
     ]
-    for name, track in episode.tracks.items():
-        expected.append(
-            (f"rows of {name}", track, (frames, *((7,) if name.startswith("object/") else track.shape[1:])))
-        )
+    expected += [(f"rows of object/{name}", path, (frames, 7)) for name, path in episode.objects.items()]
+    expected += [(f"rows of {name}", track, (frames, *track.shape[1:])) for name, track in episode.tracks.items()]
     for what, series, shape in expected:
         if series is not None and series.shape != shape:
             raise InputError(f"{source}: the {what} have the shape {series.shape}, not {shape}. Export it again.")
@@ -93,14 +106,6 @@ def _check_finite(source: str, series: Array, names: Sequence[str]) -> None:
         value = "NaN" if np.isnan(series[frame, column]) else f"{series[frame, column]:g}"
         remedy = "Repair or remove that frame" + (", or stop before it with --duration." if frame > 1 else ".")
         raise InputError(f"{source}, frame {frame}: {names[column]} is {value}. {remedy}")
-
-
-def _checked_track(source: str, name: str, track: Array, notes: list[str]) -> Array:
-    if name.startswith("object/"):
-        return checked_poses(source, name, track, notes)
-    flat = track.reshape(len(track), -1)
-    _check_finite(source, flat, [f"{name}[{column}]" for column in range(flat.shape[1])])
-    return track
 
 
 def checked_poses(source: str, name: str, poses: Array, notes: list[str]) -> Array:

@@ -7,13 +7,16 @@ from contextlib import contextmanager
 import numpy as np
 
 from reenact.data import Array, Episode
-from reenact.datasets import g1, units
+from reenact.data.parts import SceneChoice
+from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import MAX_FILE_BYTES
 from reenact.datasets.timing import frame_rate, from_timestamps
+from reenact.datasets.unnamed_joints import JOINT_ORDERS, assume_joints
 from reenact.errors import InputError
 from reenact.geometry.quaternions import conjugate, rotate
+from reenact.robots.g1 import ISAAC_LAB_ORDER, LEFT_HIP, MUJOCO_ORDER
 
 
 class MotionNpz(MotionFile):
@@ -32,8 +35,8 @@ class MotionNpz(MotionFile):
         frames, width = values.shape
         names = arrays.names("joint_names") if "joint_names" in arrays else None
         root_pose = root_body = None
-        if width == len(names) + 7 if names else key == "qpos" or width - 7 in g1.ORDERS:
-            names = names or g1.assume_joints(self.source, width - 7, notes)
+        if width == len(names) + 7 if names else key == "qpos" or width - 7 in JOINT_ORDERS:
+            names = names or assume_joints(self.source, width - 7, notes)
             root_pose = units.poses(values[:, :3], values[:, 3:7], "wxyz", settings, notes)
             values = values[:, 7:]
         elif "body_pos_w" in arrays or not names:
@@ -45,10 +48,10 @@ class MotionNpz(MotionFile):
             joint_vel = arrays.series("joint_vel", frames, None)
             joint_vel = joint_vel[:, 6:] if joint_vel.shape[1] == len(names) + 6 else joint_vel
             joint_vel = units.radians(joint_vel, settings, notes)
-        tracks = {}
+        objects = {}
         if "object_pos_w" in arrays:
             position, rotation = arrays.series("object_pos_w", frames, 3), arrays.series("object_quat_w", frames, 4)
-            tracks["object/box"] = units.poses(position, rotation, "wxyz", settings, notes)
+            objects["box"] = units.poses(position, rotation, "wxyz", settings, notes)
 
         time = self._time(arrays, frames, notes)
         return Episode(
@@ -61,7 +64,8 @@ class MotionNpz(MotionFile):
             joint_vel=joint_vel if settings.source_fps in (None, arrays.number("fps")) else None,
             root_pose=root_pose,
             root_body=root_body,
-            tracks=tracks,
+            objects=objects,
+            scene=SceneChoice("large_box") if objects else None,  # Holosoma's one object
             notes=tuple(notes),
             inputs=self.inputs(),
         )
@@ -90,14 +94,14 @@ class MotionNpz(MotionFile):
     def _joint_order(self, joints: int, links: Array, pelvis: Array, notes: list[str]) -> tuple[str, ...]:
         """BeyondMimic and mjlab write the same keys in different orders. The order of the links tells which."""
         local = rotate(conjugate(pelvis[3:]), links - pelvis[:3])
-        hips = [np.linalg.norm(local - np.multiply(g1.LEFT_HIP, (1, side, 1)), axis=1) for side in (1, -1)]
+        hips = [np.linalg.norm(local - np.multiply(LEFT_HIP, (1, side, 1)), axis=1) for side in (1, -1)]
         apart = hips[1].argmin() - hips[0].argmin()
         if joints != 29 or apart < 1 or not all(distances.min() < 0.005 for distances in hips):
             raise InputError(
                 f"{self.source} does not name its {joints} joints, and its links are not those of a 29-joint G1. "
                 "Save `joint_names` in it, or pass --quat-order xyzw if its quaternions are not wxyz."
             )
-        tool, order = ("Isaac Lab", g1.ISAAC_LAB_ORDER) if apart == 1 else ("MuJoCo", g1.MUJOCO_ORDER)
+        tool, order = ("Isaac Lab", ISAAC_LAB_ORDER) if apart == 1 else ("MuJoCo", MUJOCO_ORDER)
         notes.append(f"The file names no joints; its links show a G1 in {tool}'s order.")
         return order
 

@@ -3,11 +3,12 @@
 import numpy as np
 
 from reenact.data import Episode
-from reenact.datasets import g1, units
+from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.safe_pickle import to_array, unpickle
 from reenact.datasets.timing import frame_rate
+from reenact.datasets.unnamed_joints import assume_joints
 from reenact.errors import InputError
 
 _G1_LINKS = {"pelvis", "left_hip_pitch_link", "waist_roll_link"}
@@ -50,4 +51,4 @@ class MotionPickle(MotionFile):
                 f"{self.source} names no joints, and its links are not those of a G1 with three waist joints. "
                 "Save `joint_names` in it."
             )
-        return g1.assume_joints(self.source, joints, notes)
+        return assume_joints(self.source, joints, notes)

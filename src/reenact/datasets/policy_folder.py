@@ -23,5 +23,4 @@ class PolicyFolder(MotionFolder):
         super().__init__(Location(f"{location.name.rstrip('/')}/params", params), settings, _MOTIONS)
 
     def read(self, index: int) -> Episode:
-        episode = super().read(index)
-        return replace(episode, meta=episode.meta | {"policy": str(self._policy)})
+        return replace(super().read(index), policy=str(self._policy))

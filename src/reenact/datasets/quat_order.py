@@ -7,10 +7,10 @@ in the feet, which no longer stay planted.
 import numpy as np
 
 from reenact.data import Array
-from reenact.datasets import g1
 from reenact.datasets.units import QUATERNION_NORMS, wxyz
 from reenact.errors import InputError
 from reenact.geometry.quaternions import multiply, rotate
+from reenact.robots.g1 import LEFT_HIP, LEGS, SHIN, THIGH
 
 ORDERS = ("wxyz", "xyzw")
 # Below this height in metres the body may be lying, and its tilt says nothing.
@@ -37,8 +37,8 @@ def infer_quat_order(
         best, other = sorted(ORDERS, key=tilt.__getitem__)
         if tilt[best] < UPRIGHT_DEGREES and tilt[other] - tilt[best] > TILT_MARGIN_DEGREES:
             return _chosen(best, f"the root then tilts by {tilt[best]:.0f}°, not {tilt[other]:.0f}°", notes)
-        if all(name in joints for leg in g1.LEGS for name in leg):
-            ankles = [_ankle([joints[name][frames] for name in leg]) for leg in g1.LEGS]
+        if all(name in joints for leg in LEGS for name in leg):
+            ankles = [_ankle([joints[name][frames] for name in leg]) for leg in LEGS]
             slip = {order: _slip(time[frames], position[frames], rotations[order], ankles) for order in ORDERS}
             best, other = sorted(ORDERS, key=slip.__getitem__)
             if tilt[best] < UPRIGHT_DEGREES and slip[other] > SLIP_RATIO * slip[best] + SLIP_MARGIN:
@@ -65,7 +65,7 @@ def _ankle(leg: list[Array]) -> Array:
     """Roughly where the ankle is in the pelvis's frame, but for the constant offset of the hip."""
     pitch, roll, yaw, knee = (_about(axis, angle) for axis, angle in zip((1, 0, 2, 1), leg, strict=False))
     thigh = multiply(multiply(pitch, roll), yaw)
-    return rotate(thigh, rotate(knee, (0, 0, -g1.SHIN)) - (0, 0, g1.THIGH))
+    return rotate(thigh, rotate(knee, (0, 0, -SHIN)) - (0, 0, THIGH))
 
 
 def _about(axis: int, angle: Array) -> Array:
@@ -79,6 +79,6 @@ def _slip(time: Array, position: Array, rotations: Array, ankles: list[Array]) -
     """The mean speed over the floor of whichever foot is slower."""
     speeds = []
     for side, ankle in zip((1, -1), ankles, strict=True):
-        path = position + rotate(rotations, ankle + np.multiply(g1.LEFT_HIP, (1, side, 1)))
+        path = position + rotate(rotations, ankle + np.multiply(LEFT_HIP, (1, side, 1)))
         speeds.append(np.linalg.norm(np.diff(path[:, :2], axis=0), axis=1) / np.diff(time))
     return float(np.minimum(*speeds).mean())

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from reenact.data import Array, Episode
-from reenact.data.g1 import MUJOCO_ORDER, SIMPLES_MODEL
+from reenact.data.parts import SIMPLES_MODEL, SceneChoice, Tokens
 from reenact.datasets.lerobot.metadata import INFO
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.location import Location
 from reenact.errors import InputError
+from reenact.robots.g1 import MUJOCO_ORDER
 from reenact.settings import DatasetSettings
 
 TOKEN = 64
@@ -35,9 +36,9 @@ class SimpleRecording:
         recording = self._store.read(index, [STATE, ACTION, *optional])
         columns, notes = recording.columns, list(recording.notes)
         names = self._names(STATE, columns[STATE], (*MUJOCO_ORDER, *FINGERS))
-        joint_pos, action, tracks = columns[STATE].copy(), columns[ACTION], {}
+        joint_pos, action, tokens = columns[STATE].copy(), columns[ACTION], None
         if action.shape[1] in (TOKEN, TOKEN + len(FINGERS)):
-            tracks["token"] = action[:, :TOKEN]
+            tokens = Tokens(action[:, :TOKEN], SIMPLES_MODEL)
             named = self._names(ACTION, action, ("",) * TOKEN + FINGERS[: action.shape[1] - TOKEN])
             for finger, targets in zip(named[TOKEN:], action.T[TOKEN:], strict=True):
                 if finger in names:  # A row's action is where the next row should be.
@@ -46,12 +47,11 @@ class SimpleRecording:
         else:
             notes.append(f"The action has {action.shape[1]} values, so it is no SONIC token; following {STATE}.")
 
-        config = self._environment(index, recording.source)
-        meta: dict[str, Any] = {"hands": "dex3"} | ({"token_model": SIMPLES_MODEL} if "token" in tracks else {})
-        if scene := _SCENES.get(str(config.get("uid"))):
-            meta |= {"scene": scene, "objects": _placements(config, recording.source)}
+        config, scene, objects = self._environment(index, recording.source), None, {}
+        if name := _SCENES.get(str(config.get("uid"))):
+            scene = SceneChoice(name, _placements(config, recording.source))
             if OBJECTS in columns and columns[OBJECTS].shape[1] == 7:
-                tracks["object/box"] = columns[OBJECTS]
+                objects["box"] = columns[OBJECTS]
         else:
             notes.append(f"The recording's task {config.get('uid')!r} has no built-in scene; give one with --scene.")
         return Episode(
@@ -61,9 +61,11 @@ class SimpleRecording:
             joint_names=names,
             joint_pos=joint_pos,
             root_pose=columns.get(BASE),
-            tracks=tracks,
+            objects=objects,
+            tokens=tokens,
             task=recording.task,
-            meta=meta,
+            scene=scene,
+            hands="dex3",
             notes=tuple(notes),
             inputs=recording.inputs,
         )

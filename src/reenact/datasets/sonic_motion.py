@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode
-from reenact.datasets.g1 import ISAAC_LAB_ORDER
 from reenact.datasets.limits import check_file
 from reenact.datasets.location import Location
 from reenact.datasets.table import read_table
 from reenact.errors import InputError
 from reenact.files import sha256_of
+from reenact.robots.g1 import ISAAC_LAB_ORDER
 from reenact.settings import DatasetSettings
 
 # The columns of each file: exactly so many, or a multiple, of which the first group is the pelvis.

@@ -57,7 +57,7 @@ class TrackerClip(MotionFile):
             joint_vel=joint_vel if fps == (stated or CONTROL_HZ) else None,
             root_pose=np.hstack([position, wxyz(rotation, clip.quat_order)]),
             root_body=link,
-            meta={"policy": SAMPLES.get(self.source) or str(self.path.absolute())} if clip.has_policy else {},
+            policy=SAMPLES.get(self.source) or str(self.path.absolute()) if clip.has_policy else None,
             notes=tuple(notes),
             inputs=self.inputs(),
         )

@@ -1,5 +1,7 @@
 """Series over time."""
 
+from collections.abc import Iterable, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,14 @@ def runs(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
     """The first and last index of each stretch of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return [(int(first), int(after) - 1) for first, after in edges.reshape(-1, 2)]
+
+
+def marked(stretches: Iterable[Sequence[int]], count: int) -> NDArray[np.bool_]:
+    """The inverse of `runs`."""
+    flags = np.zeros(count, dtype=bool)
+    for first, last in stretches:
+        flags[first : last + 1] = True
+    return flags
 
 
 def interpolate_poses(at: Array, time: Array, poses: Array) -> Array:

@@ -14,12 +14,13 @@ from reenact.hardware.rig import HardwareConfig, read_hardware
 from reenact.hardware.timing import peaks, slowdown
 from reenact.kinematics.arms import arms_of
 from reenact.pipeline.analysis.verify import MismatchError, verify
+from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.verdict import outcome_of
 from reenact.retarget.tools.table import find_table
-from reenact.robots import Robot, robot_for
+from reenact.robots import Robot
+from reenact.robots.g1 import is_g1
 from reenact.settings import ReplaySettings, RetargetSettings
-from reenact.settings.checks import CheckSettings
-from reenact.settings.hardware import RobotSettings
+from reenact.settings.hardware import HardwareSettings
 from reenact.trace import Trace
 
 _G1_CONTROLLERS = ("sonic", "twist2", "tracker", "decoupled")
@@ -39,7 +40,7 @@ class Check:
 class Rehearsal:
     """The trace of an episode in physics. The robot runs this very trace's reference, so the two cannot differ."""
 
-    def __init__(self, settings: RobotSettings) -> None:
+    def __init__(self, settings: HardwareSettings) -> None:
         acceptable = [kind for kind in FindingKind if kind not in (FindingKind.FALL, FindingKind.FAILURE)]
         for kind in sorted(settings.accepted - set(acceptable)):
             raise UnknownNameError("kind of finding to accept", kind, acceptable)
@@ -48,15 +49,16 @@ class Rehearsal:
         if header.source != "sim" or reference is None or reference.frames < 2:
             raise InputError(f"{self.trace.file} is no rehearsal. Make one with `reenact replay`, in physics.")
         self.reference: Reference = reference
-        self.replay = ReplaySettings.parse(header.settings)
+        self.replay = ReplaySettings.picked_from(header.settings)
         # A trace may come from anyone, and must not choose code to import.
-        if ":" in self.replay.controller:
+        if ":" in self.replay.control.controller:
             raise InputError(f"{self.trace.file} ran under your own controller class, which the robot cannot take.")
-        self.robot: Robot = robot_for(self.replay, reference.meta)
+        self.robot: Robot = ModelCache(self.replay).robot(reference)
+        self.is_g1 = is_g1(self.robot.joint_names)
+        if self.robot.floating and not self.is_g1:
+            raise InputError(f"{self.robot.name} has a free base, and the only such robot that can be run is the G1.")
         self.hardware: HardwareConfig = read_hardware(settings.rig, self.robot)
-        self.arms = (
-            {} if self.robot.floating else {side: arms_of(self.robot)[side].joints for side in self.hardware.arms}
-        )
+        self.arms = {} if self.is_g1 else {side: arms_of(self.robot)[side].joints for side in self.hardware.arms}
         self.joints: NDArray[np.intp] = (
             np.concatenate([*self.arms.values()]) if self.arms else np.arange(len(reference.joint_names))
         )
@@ -74,9 +76,9 @@ class Rehearsal:
         same = sha256_of(self.robot.path) == self.trace.header.inputs["robot"]
         yield Check("robot", same, f"{self.robot.path} is {'as it was' if same else 'not as it was'} in the rehearsal")
         yield from self._verdict()
-        if ik := self.reference.report.get("ik"):
-            yield self._calibration(ik.get("deployment"))
-            asked, rehearsed = self.settings.orientation, ik.get("orientation", self.replay.absolute_orientation)
+        if ik := self.reference.ik:
+            yield self._calibration(ik.table_sha256)
+            asked, rehearsed = self.settings.orientation, ik.orientation or self.replay.retarget.absolute_orientation
             text = f"the rehearsal's is {rehearsed}" + (
                 "" if asked == rehearsed else "; say so with --orientation, if you mean it"
             )
@@ -93,11 +95,11 @@ class Rehearsal:
     def _physics(self) -> Check:
         controller, outcome = self.trace.header.controller, self.trace.contents.outcome
         if any(isinstance(answer.action, Teleport) for answer in self.trace.commands()):
-            other = "auto" if self.robot.floating else "pd"
+            other = "auto" if self.is_g1 else "pd"
             return Check("physics", False, f"the rehearsal was only kinematic; replay with --controller {other}")
         if not outcome or not outcome.success:
             return Check("physics", False, f"the rehearsal failed: {outcome.failure if outcome else 'it is cut off'}")
-        if self.robot.floating and (controller.name not in _G1_CONTROLLERS or len(self.joints) != 29):
+        if self.is_g1 and (controller.name not in _G1_CONTROLLERS or len(self.joints) != 29):
             return Check("physics", False, f"a G1 runs {', '.join(_G1_CONTROLLERS)}, with --hands none")
         if controller.needs_odometry:
             terms = ", ".join(controller.needs_odometry)
@@ -112,12 +114,12 @@ class Rehearsal:
 
     def _verdict(self) -> Iterator[Check]:
         """A check for each kind of finding. A failure is refused by `_physics`, and cannot be accepted."""
-        outcome = outcome_of(self.trace, self.robot, self.replay, self.reference)
+        outcome = outcome_of(self.trace, self.robot, self.replay.checks, self.reference)
         if outcome.verdict == "faithful":
             unchecked = "" if FindingKind.TIMESTAMP_GAPS in outcome.checks else "; the source's data was not checked"
             yield Check("verdict", True, f"faithful{unchecked}")
-        if own := self.replay.values(CheckSettings).items() - CheckSettings().values().items():
-            flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in sorted(own))
+        if own := self.replay.checks.changed():
+            flags = " ".join(f"{option.flag} {self.replay.values()[option.name]}" for option in own)
             yield Check("thresholds", True, f"the rehearsal was judged by its own {flags}")
         for kind in dict.fromkeys(finding.kind for finding in outcome.findings if not finding.is_failure):
             worst, *others = (finding for finding in outcome.findings if finding.kind == kind)
@@ -127,7 +129,7 @@ class Rehearsal:
                 kind, accepted, f"{text}; accepted" if accepted else f"{text}; to run all the same, --accept {kind}"
             )
 
-    def _calibration(self, rehearsed: dict[str, object] | None) -> Check:
+    def _calibration(self, rehearsed_sha256: str | None) -> Check:
         try:
             table = find_table(self.robot, RetargetSettings(rig=self.settings.rig, deployment_profile="local"))
         except InputError as error:
@@ -135,7 +137,7 @@ class Rehearsal:
         assert table
         if not table.verified:
             return Check("calibration", False, f"{table.file} is not verified; run `reenact robot calibrate`")
-        if not rehearsed or rehearsed["sha256"] != table.sha256:
+        if rehearsed_sha256 != table.sha256:
             return Check("calibration", False, f"the rehearsal did not use {table.file} as it is now; replay again")
         return Check("calibration", True, f"{table.file} ({str(table.sha256)[:12]}) is physical and verified")
 
@@ -152,8 +154,6 @@ class Rehearsal:
         text += f", against {limits.velocity:g} and {limits.acceleration:g}"
         if factor > 1:
             text += (
-                "; a balancing robot cannot be slowed down"
-                if self.robot.floating
-                else f", so it runs {factor:.2f} times slower"
+                "; a balancing robot cannot be slowed down" if self.is_g1 else f", so it runs {factor:.2f} times slower"
             )
-        yield Check("speed limits", factor == 1 or not self.robot.floating, text)
+        yield Check("speed limits", factor == 1 or not self.is_g1, text)

@@ -10,7 +10,7 @@ import numpy as np
 
 from reenact.control import Controllers
 from reenact.control.external.server import state_from_motors
-from reenact.data import CONTROL_HZ, STEPS_PER_FRAME, Array, Command, State
+from reenact.data import CONTROL_HZ, DEFAULT_RATES, Array, Command, State
 from reenact.geometry import quaternions
 from reenact.hardware.checks import Check, Rehearsal
 from reenact.hardware.recorder import HardwareRecorder
@@ -32,9 +32,7 @@ class G1Run:
     def __init__(self, rehearsal: Rehearsal, link: Link, stop_asked: Callable[[], str | None]) -> None:
         self._rehearsal, self._link, self._stop_asked = rehearsal, link, stop_asked
         self._config, self._robot, self._reference = rehearsal.hardware, rehearsal.robot, rehearsal.reference
-        settings = rehearsal.replay.parse(
-            rehearsal.replay.values() | {"controller": rehearsal.trace.header.controller.name}
-        )
+        settings = rehearsal.replay.control.updated(controller=rehearsal.trace.header.controller.name)
         self._controller, self._info = Controllers(self._robot, settings).choose(self._reference)
         # Once ahead of time, so that its tables are not built while the robot waits for the first command.
         self._controller.reset(self._reference, next(rehearsal.trace.states()))
@@ -133,7 +131,9 @@ class G1Run:
     def _state(self, frame: int, turn: Array) -> State:
         """A G1 does not know where it is, so it is taken to be on the reference's path."""
         assert self._low and self._reference.root_pose is not None
-        state = state_from_motors(self._robot, self._low, frame, frame * STEPS_PER_FRAME, frame / CONTROL_HZ)
+        state = state_from_motors(
+            self._robot, self._low, frame, frame * DEFAULT_RATES.steps_per_frame, frame / CONTROL_HZ
+        )
         state.root_pose[:] = *self._reference.root_pose[frame, :3], *quaternions.multiply(turn, state.root_pose[3:])
         return state
 

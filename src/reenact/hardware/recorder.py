@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from reenact.data import CONTROL_HZ, STEPS_PER_FRAME, Array, Command, Outcome, State
+from reenact.data import Array, Command, Failure, FailureKind, Outcome
 from reenact.hardware.checks import Rehearsal
 from reenact.trace import Recorder
 from reenact.wire.exchange import encode_command
@@ -14,16 +14,17 @@ from reenact.wire.exchange import encode_command
 class HardwareRecorder:
     def __init__(self, rehearsal: Rehearsal, run: Path, approach: float, slowdown: float) -> None:
         rehearsed, self._writer = rehearsal.trace.header, ThreadPoolExecutor(1)
+        steps = rehearsed.rates.steps_per_frame
         header = dataclasses.replace(
             rehearsed,
             source="hardware",
             initial_state=(),
-            controller=dataclasses.replace(rehearsed.controller, wall_clock=True, steps_per_tick=STEPS_PER_FRAME),
+            controller=dataclasses.replace(rehearsed.controller, wall_clock=True, steps_per_tick=steps),
             settings=rehearsed.settings | {"approach_seconds": approach, "slowdown": slowdown},
             inputs=rehearsed.inputs | {"rehearsal": rehearsal.trace.contents.digest, "trajectory": rehearsal.digest},
             notes=("Measured: the commanded joints and a G1's orientation. All else is as planned, or as it began.",),
         )
-        self._recorder = Recorder(run, header, None, {})
+        self._recorder = Recorder(run, header)
         self._last = next(rehearsal.trace.states())
         self._command: bytes | None = None
         self._writes: list[Future[Any]] = []
@@ -32,14 +33,13 @@ class HardwareRecorder:
     def add(
         self, command: Command, joint_pos: Array, joint_vel: Array, root: tuple[Array, Array] | None = None
     ) -> None:
-        """The next state, 1/50 s after the last, and the command sent in answer to it."""
+        """The next state, one frame after the last, and the command sent in answer to it."""
         layout, qpos, qvel = self._last.layout, self._last.qpos.copy(), self._last.qvel.copy()
         qpos[layout.qpos_index], qvel[layout.qvel_index] = joint_pos, joint_vel
         if root and layout.root:
             qpos[layout.root.pose], qvel[layout.root.velocity] = root
-        self._last = State(
-            self._last.episode, self.ticks, self.ticks * STEPS_PER_FRAME, self.ticks / CONTROL_HZ, qpos, qvel, layout
-        )
+        step, time = self.ticks * self._last.rates.steps_per_frame, self.ticks / self._last.rates.control_hz
+        self._last = dataclasses.replace(self._last, tick=self.ticks, step=step, time=time, qpos=qpos, qvel=qvel)
         self._writes = [each for each in self._writes if not each.done() or each.exception()]
         self._writes.append(self._writer.submit(self._recorder.add, self._last, self._command))
         self._command, self.ticks = encode_command(self._last, command), self.ticks + 1
@@ -49,6 +49,7 @@ class HardwareRecorder:
         with self._recorder:
             for write in self._writes:
                 write.result()
-            failure = stopped_by and f"stopped at {self.ticks / CONTROL_HZ:.2f} s: {stopped_by}"
-            self._recorder.close(Outcome(episode=self._last.episode, ticks=self.ticks, failure=failure))
+            time = self.ticks / self._last.rates.control_hz
+            failure = Failure(FailureKind.STOPPED, f"stopped at {time:.2f} s: {stopped_by}", time)
+            self._recorder.close(Outcome.of(self._last.episode, self.ticks, failure if stopped_by else None))
         return self._recorder.folder

@@ -7,14 +7,14 @@ import numpy as np
 
 from reenact.control.external.g1_adapter import G1Adapter
 from reenact.control.sonic.standing import standing_reference
-from reenact.data import Actuation, Command, State, Teleport
+from reenact.data import Actuation, Command, ControllerInfo, State, Teleport
 from reenact.pipeline.timing import Pacer
 from reenact.progress import say
 from reenact.robots import Robot
-from reenact.robots.specs import layout_of
 from reenact.scenes import build_scene, load_scene_config
 from reenact.settings.hardware import SimulatedRobotSettings
 from reenact.sim import Physics
+from reenact.wire.header import build_header
 from reenact.wire.unitree.link import Link
 
 _KNOCK_RAD = 0.5
@@ -26,7 +26,8 @@ class SimulatedRobot:
     def __init__(self, robot: Robot, actuation: Actuation, settings: SimulatedRobotSettings) -> None:
         scene = build_scene(robot, load_scene_config(robot.default_scene), actuation)
         model = scene.physics_model()
-        self.physics = Physics(model, layout_of(model, scene.base), steps_per_tick=1, episode=0)
+        controller = ControllerInfo(name="hardware", steps_per_tick=1)
+        self.physics = Physics(model, build_header(scene, model, controller, episode=0, robot=robot.name))
         self.physics.data.qpos[self.physics.state().layout.qpos_index] = robot.home
         self._settings, self._fault_at = settings, float("inf")
         self.fault: str | None = None

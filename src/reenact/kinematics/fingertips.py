@@ -24,7 +24,7 @@ _MAX_STEP, _ITERATIONS, _DONE = 0.3, 20, 2e-3
 
 
 @dataclass(frozen=True)
-class HandMotion:
+class SolvedHand:
     wrist: Array
     """(T, 7) world poses of the wrist link."""
     joint_pos: Array
@@ -72,7 +72,7 @@ class FingertipSolver:
         data = self._kinematics.data
         return data.xpos[self._bodies] + (data.xmat[self._bodies].reshape(-1, 3, 3) @ self._offsets[..., None])[..., 0]
 
-    def solve(self, keypoints: Array) -> HandMotion:
+    def solve(self, keypoints: Array) -> SolvedHand:
         """For (T, 21, 3) in MANO's order, in the world."""
         bones = np.diff(keypoints[:, [0, 9, 10, 11, 12]], axis=1)
         overshoot = self.tips(np.eye(7)[3], self._hand.home)[:, 0].max() - np.median(
@@ -84,7 +84,7 @@ class FingertipSolver:
             free = self._descend(wrist, free, nominal[frame], targets, _SMOOTHNESS if frame else 0.0)
             joints.append(np.clip(self._coupling @ free + self._shift, *self._hand.limits.T))
             errors.append(np.linalg.norm(self.tips(wrist, joints[-1]) - targets, axis=1))
-        return HandMotion(wrists, np.array(joints), np.array(errors))
+        return SolvedHand(wrists, np.array(joints), np.array(errors))
 
     def _descend(self, wrist: Array, last: Array, nominal: Array, targets: Array, smoothness: float) -> Array:
         """Gauss-Newton within the joint limits. It moves `wrist`, and gives the free joints."""

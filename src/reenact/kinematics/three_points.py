@@ -6,12 +6,7 @@ from reenact.data import Array, Reference
 from reenact.geometry.poses import compose
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
-
-THREE_POINTS = {
-    "left_wrist_yaw_link": (0.18, -0.025, 0.0),
-    "right_wrist_yaw_link": (0.18, 0.025, 0.0),
-    "torso_link": (0.0, 0.0, 0.35),
-}
+from reenact.robots.g1 import THREE_POINTS
 
 
 def three_points(reference: Reference, robot: Robot) -> Array:

@@ -7,10 +7,10 @@ from reenact.control.policy.formats import load_spec
 from reenact.control.servos import Servos
 from reenact.control.sonic.joints import sonic_joints
 from reenact.data import Array, ControllerInfo
-from reenact.kinematics.wrist import WristSolver
+from reenact.kinematics.point_solver import PointSolver
 from reenact.learn.body_controllers import BODY_CONTROLLERS, BodyController
 from reenact.learn.worlds import Worlds
-from reenact.robots.envelope import ENVELOPES
+from reenact.robots.g1 import ENVELOPES, WRIST_POINT
 from reenact.robots.hands import HandedRobot
 
 POLICY_HZ = 25
@@ -41,7 +41,7 @@ class WristActions:
         for follower, (leader, ratio, offset) in robot.linkages.items():
             for pose in (self._open, self._closed):
                 pose[robot.index([follower])] = ratio * pose[robot.index([leader])] + offset
-        solver, self.start = WristSolver(robot), self._open.copy()
+        solver, self.start = PointSolver(robot, "right", WRIST_POINT), self._open.copy()
         self.start[solver.joints] = solver.each(self._points()[:1], self.start[None, solver.joints])[0]
         self._fingers = robot.index(name for name in robot.group("fingers") if name.lower().startswith("r"))
 

@@ -34,9 +34,9 @@ def baseline(settings: BaselineSettings) -> str:
     rigid_objects: dict[str, RigidObject | None] = {CONTROL: None}
     for path in [Path(name.strip()).expanduser() for name in (settings.clips or "").split(",") if name.strip()]:
         # Exports tend to share one file name.
-        rigid_objects[f"{len(things)}_{path.stem}"] = _object_of(path, settings)
+        rigid_objects[f"{len(rigid_objects)}_{path.stem}"] = _object_of(path, settings)
     trial = _walk_grab(settings) if settings.policy == "coordex" else _lifting(settings)
-    drawing = RenderSettings.parse({"camera": "follow", "size": settings.size, "fps": settings.fps})
+    drawing = RenderSettings.of(camera="follow", size=settings.size, fps=settings.fps)
     if not settings.no_video:
         check_render(drawing, ["follow"])
     run = output_folder(settings.out)

@@ -15,10 +15,11 @@ from reenact.control.sonic.standing import standing_reference
 from reenact.control.sonic.weights import weights_folder
 from reenact.data import Array, ControllerInfo
 from reenact.kinematics.forward import Kinematics
+from reenact.kinematics.point_solver import PointSolver
 from reenact.kinematics.three_points import points_in_pelvis
-from reenact.kinematics.wrist import WristSolver
 from reenact.learn.worlds import Worlds
 from reenact.robots import Robot
+from reenact.robots.g1 import WRIST_POINT
 
 
 class BodyController(Protocol):
@@ -41,7 +42,7 @@ class DecoupledBodyController:
         self.legs = LegPolicy(robot, policy, count)
         self.servos, self.info = self.legs.servos, self.legs.policy.info("decoupled")
         self._still = np.zeros((count, 3))
-        self.stance, self._solver = robot.home, WristSolver(robot)
+        self.stance, self._solver = robot.home, PointSolver(robot, "right", WRIST_POINT)
         self._arm_pos = np.zeros((count, len(self._solver.joints)))
 
     def reset(self, robots: NDArray[np.intp], joint_pos: Array) -> None:

@@ -6,31 +6,30 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.data import Array, Outcome
+from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.matrices import into, matrices
 from reenact.kinematics.forward import Kinematics
 from reenact.learn.actions import POLICY_HZ, JointActions, WristActions
 from reenact.learn.body_controllers import BODY_CONTROLLERS
 from reenact.learn.contacts import HandContacts
-from reenact.learn.saving import save_episode
 from reenact.learn.table import OBJECT, scattered, table_scene
 from reenact.learn.worlds import Worlds
 from reenact.progress import Notes
 from reenact.retarget.placement import standing_pose
-from reenact.robots import robot_for
-from reenact.robots.envelope import WRIST, WRIST_POINT
+from reenact.robots import load_robot
+from reenact.robots.g1 import WRIST, WRIST_POINT
 from reenact.robots.hands import HandedRobot
 from reenact.scenes import build_scene
 from reenact.scenes.objects import RigidObject, load_object
-from reenact.settings import ReplaySettings
+from reenact.wire.header import build_header
 
 REACHED = 0.04
 LIFTED = 0.05
 HOLD_STEPS = 13
 """Half a second."""
 OBSERVED = {"wrist": slice(0, 3), "object_to_hand": slice(9, 12)}
-_FALLEN_HEIGHT, _FALLEN_TILT, _TIPPED, _DROPPED = 0.45, 0.5, 0.5, -0.1
+_TIPPED, _DROPPED = 0.5, -0.1
 _LIMIT = 100.0
 
 type Flags = NDArray[np.bool_]
@@ -55,7 +54,7 @@ class Lift:
             raise UnknownNameError("controller of an environment", controller, BODY_CONTROLLERS)
         if count < 1 or not 1 / POLICY_HZ <= seconds <= 600:
             raise InputError(f"Cannot run {count} environments for {seconds} s. Give at least one, and 0.04 to 600 s.")
-        robot = robot_for(ReplaySettings(hands=hands))
+        robot = load_robot("g1", hands)
         if not isinstance(robot, HandedRobot):
             raise InputError("The environments need fingers. Choose the hands dex3, inspire or wuji.")
         self.robot, self.count, self.max_steps = robot, count, round(seconds * POLICY_HZ)
@@ -67,11 +66,16 @@ class Lift:
         rigid_object = load_object(Path(object), collision) if isinstance(object, str | Path) else object
         self.settings = {"controller": controller, "hands": hands, "orientation": orientation}
         self.settings["object"] = rigid_object.source if rigid_object else "the stock can"
-        self._info = dataclasses.replace(self.actions.info, notes=rigid_object.resting().notes if rigid_object else ())
-        Notes().say(self._info.notes)
-        scene = build_scene(robot, table_scene(rigid_object), self.actions.info.actuation)
-        self.worlds = worlds = Worlds(scene, self.actions.servos.kp, self.actions.servos.kd, count, threads)
-
+        info = dataclasses.replace(self.actions.info, notes=rigid_object.resting().notes if rigid_object else ())
+        Notes().say(info.notes)
+        config, servos = table_scene(rigid_object), self.actions.servos
+        scene = build_scene(robot, config, info.actuation)
+        model, about = (
+            scene.physics_model(),
+            {"task": "lift the object", "settings": self.settings, "notes": info.notes},
+        )
+        header = build_header(scene, model, info, episode=0, robot=robot.name, **about)
+        self.worlds = worlds = Worlds(header, model, config.success, (servos.kp, servos.kd), count, threads)
         self._object, self._start = worlds.layout.objects[OBJECT].pose, worlds.model.qpos0.copy()
         self._start[:7] = standing_pose(Kinematics(robot), self.actions.start)
         self._start[worlds.layout.qpos_index] = self.actions.start
@@ -113,7 +117,7 @@ class Lift:
         distance, touching = np.linalg.norm(self._object_to_hand, axis=1), self._touching.any(axis=1)
         self._held_for = np.where(touching & (self._lift >= LIFTED), self._held_for + 1, 0)
         self._best_lift = np.fmax(self._best_lift, self._lift)
-        fell = ~((self.worlds.qpos[:, 2] > _FALLEN_HEIGHT) & (-self._gravity[:, 2] > _FALLEN_TILT))
+        fell = self.worlds.fell
         now = {
             "reached": distance < REACHED,
             "touched": touching,
@@ -143,17 +147,14 @@ class Lift:
 
     def save_trace(self, index: int, run: Path, episode: int) -> Path:
         results = {name: values[index].item() for name, values in self.results().items()}
-        failure = "the robot fell" if results["fell"] else "the object was not held 5 cm up for 0.5 s"
-        outcome = Outcome(
-            episode=episode, ticks=0, failure=None if results["success"] else failure, report={"object": results}
-        )
-        return save_episode(self.worlds, index, run, self._info, outcome, self.settings)
+        undone = None if results["success"] else "the object was not held 5 cm up for 0.5 s"
+        return self.worlds.save(index, run, episode, undone, results)
 
     def _measure(self) -> None:
         qpos = self.worlds.qpos
-        pelvis, rigid_object = matrices(qpos[:, 3:7]), matrices(qpos[:, self._object][:, 3:])
+        pelvis, held = matrices(qpos[:, 3:7]), matrices(qpos[:, self._object][:, 3:])
         position, wrist = (np.array(each) for each in zip(*self._wrists, strict=True))
-        centre, axis = qpos[:, self._object][:, :3] + rigid_object @ self._centre, rigid_object @ self._up
+        centre, axis = qpos[:, self._object][:, :3] + held @ self._centre, held @ self._up
         self._object_to_hand = into(pelvis, position + wrist @ self.robot.hands.grasp_point - centre)
         self._lift, self._upright, self._gravity = centre[:, 2] - self._resting_height, axis[:, 2], -pelvis[:, 2]
         self._touching = self._touch.of(self.worlds.datas)

@@ -115,7 +115,7 @@ class Trainer:
                 joint_names=task.worlds.layout.joint_names,
                 task=settings.task,
                 device="cpu",
-                scene=task.worlds.scene,
+                scene=task.worlds.simulations[0].header.scene,
             )
         self._env = _Environment(task, settings, self._live)
         config = copy.deepcopy(CONFIG) | {"save_interval": settings.save_interval}

@@ -24,9 +24,8 @@ class TraceSet:
         self.foreign = open_foreign(self.path, settings)
         paths = [] if self.foreign else find_traces(self.path) or [self.path]
         self.traces = {trace.header.episode: trace for trace in map(Trace, paths)}
-        if not self.foreign and (given := [name for name, value in settings.values(ImportSettings).items() if value]):
-            flag = given[0].replace("_", "-")
-            raise InputError(f"{self.path} is a trace, which holds its own scene and times. Leave out --{flag}.")
+        if not self.foreign and (given := settings.changed()):
+            raise InputError(f"{self.path} is a trace, which holds its own scene and times. Leave out {given[0].flag}.")
         available = list(self.foreign.episodes if self.foreign else self.traces)
         self.numbers: Sequence[int] = select_episodes(chosen or "all", available, str(path))
 
@@ -42,13 +41,13 @@ class TraceSet:
         if not (folder / REPORT).exists():
             return Trace(record(recording, run(), self._settings))
         header = (trace := Trace(folder)).header
-        if (header.inputs, header.settings) != (recording.inputs, self._settings.values(ImportSettings)):
+        if (header.inputs, header.settings) != (recording.inputs, self._settings.values()):
             raise InputError(f"{folder} was imported from other files or with other settings. Give another --out.")
         return trace
 
 
 def import_recording(settings: ImportJobSettings) -> Iterator[Path]:
-    episodes = TraceSet(Path(settings.recording), settings.episode, settings)
+    episodes = TraceSet(Path(settings.recording), settings.episode, settings.importer)
     if not episodes.foreign:
         raise InputError(f"{episodes.path} is a trace already. Use it as it is.")
     run = output_folder(settings.out)

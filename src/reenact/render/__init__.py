@@ -4,4 +4,4 @@ from reenact.render.checks import check_render
 from reenact.render.renderer import Picture, Renderer
 from reenact.render.session import RenderSession
 
-__all__ = ["RenderSession", "Picture", "Renderer", "check_render"]
+__all__ = ["Picture", "RenderSession", "Renderer", "check_render"]

@@ -7,10 +7,11 @@ import numpy as np
 
 from reenact import __version__
 from reenact.errors import ReenactError
+from reenact.plugins import has_hook
 from reenact.progress import say
-from reenact.render.cache import FrameCache
 from reenact.render.description import Description, Frame, Image
-from reenact.render.renderer import Renderer
+from reenact.render.frame_cache import FrameCache
+from reenact.render.renderer import OpensWithSettings, ReadsBack, Renderer
 from reenact.settings import RenderSettings
 
 # Renderers hold single precision, so beyond a metre it is relative.
@@ -23,7 +24,7 @@ class CheckedRenderer:
     ) -> None:
         self._description, self._shape, self._name = description, (size[1], size[0], 3), settings.renderer
         self._renderer: Renderer = (
-            kind.open(description, size, settings) if hasattr(kind, "open") else kind(description, size)
+            kind.open(description, size, settings) if has_hook(kind, OpensWithSettings) else kind(description, size)
         )
         recipe = (__version__, self._name, size, settings.quality, dict(self._renderer.about()))
         self.cache = FrameCache(description, recipe) if keep else None
@@ -53,7 +54,7 @@ class CheckedRenderer:
         check = {"frames": self.drawn + self.resumed, "matrices": self._matrices, "max_error": self._worst}
         return {
             "renderer": {"name": self._name, **self._renderer.about()},
-            "read_back": check | {"tolerance": TOLERANCE} if hasattr(self._renderer, "read_back") else None,
+            "read_back": check | {"tolerance": TOLERANCE} if has_hook(self._renderer, ReadsBack) else None,
             "resumed_frames": self.resumed,
         }
 
@@ -64,7 +65,7 @@ class CheckedRenderer:
         return [np.ascontiguousarray(images[camera]) for camera in frame.views]
 
     def _compare(self, frame: Frame) -> dict[str, Any]:
-        if not hasattr(self._renderer, "read_back"):
+        if not has_hook(self._renderer, ReadsBack):
             return {"matrices": 0, "error": 0.0}
         drawn = self._renderer.read_back()
         wanted = np.array([*frame.world_from_shape, *(view.world_from_camera for view in frame.views.values())])

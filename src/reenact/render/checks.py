@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from reenact.errors import InputError, UnknownNameError
+from reenact.plugins import has_hook
 from reenact.render.describe.camera_presets import CAMERA_PRESETS, DEFAULT_PRESET
-from reenact.render.renderer import load_renderer, require
+from reenact.render.renderer import ChecksSettings, load_renderer, require
 from reenact.settings import RenderSettings
 
 SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 16, 4096, 4096 * 2160
@@ -14,8 +15,8 @@ SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 16, 4096, 4096 * 2160
 def check_render(settings: RenderSettings, cameras: Sequence[str] | None = None) -> None:
     """`cameras` are the scene's, if they are known yet."""
     picture_size(settings)
-    if check := getattr(load_renderer(settings.renderer), "check", None):
-        check(settings)
+    if has_hook(renderer := load_renderer(settings.renderer), ChecksSettings):
+        renderer.check(settings)
     if settings.stage:
         require("Writing a USD stage", "usd", "pxr")
     if cameras is not None:

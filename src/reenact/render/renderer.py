@@ -9,8 +9,9 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError, MissingExtraError
-from reenact.plugins import load_plugin
+from reenact.plugins import has_hook, load_plugin
 from reenact.render.description import Description, Frame, Image, View
+from reenact.settings import RenderSettings
 
 RENDERERS = {
     "preview": "reenact.render.preview:Preview",
@@ -21,13 +22,7 @@ RENDERERS = {
 
 
 class Renderer(Protocol):
-    """It may also have these:
-
-    - `check(settings)`, a class method that raises InputError before any work if it cannot run;
-    - `open(description, size, settings)`, a class method that is then used in place of the constructor;
-    - `read_back() -> Drawn`, the matrices of the last frame as the renderer holds them;
-    - `traces_paths = True`, to have frames kept for resuming, and stills and a USD stage written beside the videos.
-    """
+    """It may also have any of the four hooks below."""
 
     default_fps: ClassVar[float]
     light_meshes: ClassVar[bool]
@@ -42,6 +37,30 @@ class Renderer(Protocol):
         """Devices and versions, for the provenance."""
 
     def close(self) -> None: ...
+
+
+class ChecksSettings(Protocol):
+    def check(self, settings: RenderSettings) -> None:
+        """A class method that raises InputError, before any work, if the renderer cannot run."""
+
+
+class OpensWithSettings(Protocol):
+    def open(self, description: Description, size: tuple[int, int], settings: RenderSettings) -> Renderer:
+        """A class method that is used in place of the constructor."""
+
+
+class ReadsBack(Protocol):
+    def read_back(self) -> "Drawn":
+        """The matrices of the last frame as the renderer holds them, to be compared with those that it was given."""
+
+
+class TracesPaths(Protocol):
+    traces_paths: bool
+    """If true, frames are cached for resuming, and stills and a USD stage are written beside the videos."""
+
+
+def traces_paths(renderer: type[Renderer]) -> bool:
+    return has_hook(renderer, TracesPaths) and renderer.traces_paths
 
 
 @dataclass(frozen=True)

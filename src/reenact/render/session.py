@@ -23,7 +23,7 @@ from reenact.render.describe.overlays import Overlay, overlays_of
 from reenact.render.description import Frame, Image
 from reenact.render.outputs import STAGE, Outputs
 from reenact.render.provenance import FrameLog
-from reenact.render.renderer import Picture, load_renderer
+from reenact.render.renderer import Picture, load_renderer, traces_paths
 from reenact.render.schedule import FrameSchedule
 from reenact.render.video import VideoWriter
 from reenact.scenes import Scene
@@ -55,13 +55,13 @@ class RenderSession:
         if settings.pilot and seconds is None:
             raise InputError("--pilot picks frames of a finished trace. Use it with offline rendering, not live.")
         self._settings, self._out, self._seconds = settings, out, seconds
-        self._is_slow = getattr(kind, "traces_paths", False)
-        self._has_stills = settings.pilot or (self._is_slow and seconds is not None)
+        self._traces_paths = traces_paths(kind)
+        self._has_stills = settings.pilot or (self._traces_paths and seconds is not None)
         self._layer_kinds = [name for name in ("depth", "segmentation") if getattr(settings, name)]
         endings = [] if settings.pilot else [".mp4"]
         endings += [f"_{still}.png" for still in STILLS if self._has_stills]
         endings += [f"_{name}.npz" for name in self._layer_kinds]
-        has_stage = settings.stage or self._is_slow
+        has_stage = settings.stage or self._traces_paths
         self._outputs = Outputs(out, [*(camera + end for camera in cameras for end in endings), *[STAGE] * has_stage])
         self._schedule = FrameSchedule(settings.fps or kind.default_fps)
         overlays = [] if settings.plain else [*overlays_of(reference), *overlays]
@@ -79,9 +79,9 @@ class RenderSession:
         self._stage: Any = None
         self._layers: Any = None
         with ExitStack() as stack:
-            can_resume = self._is_slow and seconds is not None and not settings.pilot
-            self._drawing = CheckedRenderer(kind, description, size, settings, keep=can_resume)
-            stack.callback(self._drawing.close)
+            can_resume = self._traces_paths and seconds is not None and not settings.pilot
+            self._renderer = CheckedRenderer(kind, description, size, settings, keep=can_resume)
+            stack.callback(self._renderer.close)
             self._log = FrameLog(cameras)
             stack.callback(self._log.close)
             stack.callback(self._outputs.close)
@@ -112,8 +112,8 @@ class RenderSession:
 
     def warm_up(self, qpos: Sequence[float]) -> None:
         """Before a live run starts at `qpos`: a path tracer's first picture can take longer than the whole episode."""
-        if self._is_slow and len(qpos) == self._poser.model.nq:
-            self._drawing.draw(self._poser.frame(0, np.array(qpos)))
+        if self._traces_paths and len(qpos) == self._poser.model.nq:
+            self._renderer.draw(self._poser.frame(0, np.array(qpos)))
 
     def add(self, state: State) -> dict[str, Picture]:
         """The pictures of this state by camera, or none if no frame is due."""
@@ -151,8 +151,8 @@ class RenderSession:
             self._stage.finish()
         notes = {"notes": [*provenance.get("notes", ()), *self._notes]}
         files = self._outputs.finish(provenance | notes | self._record(), failed=failed)
-        if self._drawing.cache:
-            self._drawing.cache.discard()
+        if self._renderer.cache:
+            self._renderer.cache.discard()
         self.close()
         return files
 
@@ -168,10 +168,10 @@ class RenderSession:
 
     def _draw(self, total: int) -> dict[str, Picture]:
         assert self._posed
-        (tick, frame), drawing, before = self._posed, self._drawing, self._drawing.drawn
+        (tick, frame), drawing, before = self._posed, self._renderer, self._renderer.drawn
         images = drawing.draw(frame)
         # From the second frame, as the first pays for starting up.
-        if self._is_slow and self._seconds is not None and (before, drawing.drawn) == (1, 2):
+        if self._traces_paths and self._seconds is not None and (before, drawing.drawn) == (1, 2):
             left = total if self._settings.pilot else total - self._schedule.frames
             estimate = timedelta(seconds=round(left * drawing.last_seconds))
             say(f"At {drawing.last_seconds:.1f} s a frame, {left} frames of video take about {estimate}.")
@@ -211,8 +211,8 @@ class RenderSession:
         used = {"camera": ",".join(self.cameras), "fps": self._schedule.fps}
         packages = ("mujoco", "av", *["usd-core"] * bool(self._stage))
         return {
-            **self._drawing.sections(),
-            "settings": self._settings.values(RenderSettings) | used,
+            **self._renderer.sections(),
+            "settings": self._settings.values() | used,
             "versions": {"reenact": __version__} | {name: version(name) for name in packages},
             "wall_seconds": round(time.perf_counter() - self._began, 3),
             **({"segmentation_labels": self._layers.labels} if self._settings.segmentation else {}),

@@ -1,23 +1,22 @@
 """From a dataset's episode to what one robot should do."""
 
+from collections.abc import Callable
+
 from reenact.data import Episode, Reference
-from reenact.retarget import joints
-from reenact.retarget.tools.fit import fit_placement
-from reenact.retarget.tools.reference import retarget_tools
+from reenact.data.flat import typed
+from reenact.plugins import load_plugin
 from reenact.robots import Robot
-from reenact.settings import ReplaySettings
+from reenact.settings import RetargetSettings
 
-__all__ = ["fit_placement", "has_tool_paths", "retarget"]
+# The part that an episode must have, and its retargeter. The first that fits is taken, and only that one is imported.
+RETARGETERS: list[tuple[Callable[[Episode], object], str]] = [
+    (lambda episode: episode.hand, "reenact.retarget.clips.reference:retarget_clip"),
+    (lambda episode: episode.tool_paths, "reenact.retarget.tools.reference:retarget_tools"),
+    (lambda episode: True, "reenact.retarget.joints:retarget_joints"),
+]
 
 
-def has_tool_paths(episode: Episode) -> bool:
-    return "tools" in episode.meta
-
-
-def retarget(episode: Episode, robot: Robot, settings: ReplaySettings) -> Reference:
-    """By IK if the episode has the paths of tools, else by joint name. A hand clip takes both."""
-    if "clip" in episode.meta:
-        from reenact.retarget.clips.reference import retarget_clip
-
-        return retarget_clip(episode, robot, settings)
-    return (retarget_tools if has_tool_paths(episode) else joints.retarget)(episode, robot, settings)
+def retarget(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
+    """The episode on the robot's joints, at the control rate."""
+    name = next(name for part_of, name in RETARGETERS if part_of(episode))
+    return typed(load_plugin("retargeter", name, {})(episode, robot, settings))

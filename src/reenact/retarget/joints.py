@@ -1,19 +1,22 @@
 """Retargeting by joint name."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode, Reference
 from reenact.kinematics.forward import Kinematics
 from reenact.retarget.fingers import with_finger_joints
+from reenact.retarget.handover import played_frames, unchanged_fields
 from reenact.retarget.names import match_joints
 from reenact.retarget.placement import base_poses, floor_shift, standing_pose
 from reenact.retarget.ranges import check_ranges
-from reenact.retarget.resample import Resampler, frames_within, pose_velocity, velocity
+from reenact.retarget.resample import Resampler, pose_velocity, velocity
 from reenact.robots import Robot
-from reenact.settings import ReplaySettings
+from reenact.settings import RetargetSettings
 
 
-def retarget(episode: Episode, robot: Robot, settings: ReplaySettings) -> Reference:
+def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
     """The episode on this robot's joints at the control rate, starting on the floor."""
     episode = with_finger_joints(episode, robot)
     columns, notes = match_joints(episode, robot)
@@ -32,19 +35,10 @@ def retarget(episode: Episode, robot: Robot, settings: ReplaySettings) -> Refere
             joint_vel[:, joint] = resampler.linear(episode.joint_vel[:, column])
 
     root_pose, shift, root_notes = _place_base(episode, robot, resampler, joint_pos)
-    tracks = {}
-    for name, track in episode.tracks.items():
-        if name.startswith("object/"):
-            tracks[name] = _raised(resampler.poses(track), shift)
-        elif name == "token":  # Tokens are quantised, so a blend of two is none.
-            tracks[name] = track[(resampler.linear(np.arange(float(len(track)))) + 1e-6).astype(int)]
-        else:
-            tracks[name] = resampler.linear(track)
-
     # Cropped last, so that the final frame's velocity is that of the whole episode.
-    kept = slice(None if settings.duration is None else frames_within(min(settings.duration, episode.time[-1] + 1)))
+    kept, tokens = played_frames(episode), episode.tokens
     return Reference(
-        episode=episode.index,
+        **unchanged_fields(episode),
         joint_names=robot.joint_names,
         joint_pos=joint_pos[kept],
         joint_vel=joint_vel[kept],
@@ -52,11 +46,12 @@ def retarget(episode: Episode, robot: Robot, settings: ReplaySettings) -> Refere
         root_pose=None if root_pose is None else root_pose[kept],
         root_vel=None if root_pose is None else pose_velocity(root_pose)[kept],
         whole_body=robot.floating and episode.root_pose is not None,
-        tracks={name: track[kept] for name, track in tracks.items()},
-        task=episode.task,
-        meta=episode.meta,
+        objects={name: _raised(resampler.poses(path), shift)[kept] for name, path in episode.objects.items()},
+        # Tokens are quantised, so a blend of two is no token.
+        tokens=tokens and replace(tokens, values=resampler.held(tokens.values)[kept]),
+        tracks={name: resampler.linear(track)[kept] for name, track in episode.tracks.items()},
+        scene=episode.scene,
         notes=(*episode.notes, *notes, *root_notes),
-        inputs=episode.inputs,
     )
 
 

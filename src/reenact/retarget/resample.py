@@ -33,6 +33,10 @@ class Resampler:
             result[:, *place] = np.interp(self._grid, self._time, series[:, *place])
         return result
 
+    def held(self, series: Array) -> Array:
+        """The last row at or before each time."""
+        return series[(self.linear(np.arange(float(len(series)))) + _SLACK).astype(int)]
+
     def poses(self, series: Array) -> Array:
         """(T, 7): positions along straight lines, rotations along the shorter arc."""
         if self.unchanged:

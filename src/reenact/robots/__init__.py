@@ -1,6 +1,6 @@
 """Robots: a YAML file each, naming a model."""
 
-from reenact.robots.hands import robot_for
-from reenact.robots.robot import Robot, load_robot
+from reenact.robots.load import load_robot
+from reenact.robots.robot import Robot
 
-__all__ = ["Robot", "load_robot", "robot_for"]
+__all__ = ["Robot", "load_robot"]

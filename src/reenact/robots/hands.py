@@ -2,24 +2,21 @@
 
 import tempfile
 import xml.etree.ElementTree as ET
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Literal
 
 import msgspec
 import mujoco
 
 from reenact.assets import resolve
-from reenact.config import Config, find_config, read_config
+from reenact.config import Config, read_config
 from reenact.errors import InputError
 from reenact.robots.cameras import Vector, find_body
 from reenact.robots.config import RobotConfig
-from reenact.robots.envelope import WRIST
-from reenact.robots.robot import Robot, load_robot
-from reenact.robots.specs import TOUCHES_SCENE, add_floor
+from reenact.robots.g1 import WRIST
+from reenact.robots.robot import Robot
+from reenact.robots.specs import TOUCHES_SCENE, add_floor, attach
 from reenact.robots.urdf import read_urdf
-
-_ALONE = " alone"
 
 
 class HandConfig(Config, frozen=True):
@@ -38,35 +35,9 @@ class HandConfig(Config, frozen=True):
     """The right hand's tips, which follow a clip's keypoints: a link, and a point in its frame."""
 
 
-class RobotChoice(Protocol):
-    @property
-    def robot(self) -> str: ...
-    @property
-    def hands(self) -> str | None: ...
-    @property
-    def controller(self) -> str | None: ...
-
-
-def robot_for(settings: RobotChoice, meta: Mapping[str, Any] | None = None) -> Robot:
-    """The robot of the settings, with the hands that they name, or else those in an episode's `meta`."""
-    robot, hands = load_robot(settings.robot), hands_for(settings, meta)
-    if hands == "none":
-        return robot
-    handed = HandedRobot(robot, find_config("hand", hands.removesuffix(_ALONE)))
-    return FloatingHand(handed) if hands.endswith(_ALONE) else handed
-
-
-def hands_for(settings: RobotChoice, meta: Mapping[str, Any] | None) -> str:
-    """What tells one robot of a run from another. A clip's kinematic replay has the hand with no body."""
-    hands = str(settings.hands or (meta or {}).get("hands", "none"))
-    return (
-        hands + _ALONE if hands != "none" and "clip" in (meta or {}) and settings.controller == "kinematic" else hands
-    )
-
-
 class HandedRobot(Robot):
     def __init__(self, robot: Robot, path: Path) -> None:
-        self.hands, self._hands_path = read_config(path, HandConfig), path
+        self.hands, self.hands_path = read_config(path, HandConfig), path
         self._urdf = resolve(self.hands.model, path.parent)
         try:
             self._tree = ET.parse(self._urdf).getroot()
@@ -91,7 +62,7 @@ class HandedRobot(Robot):
     def spec(self) -> mujoco.MjSpec:
         spec = super().spec()
         for name in self.hands.wrists:
-            wrist, hand = find_body(spec, name, str(self._hands_path)), self.hand_spec(name)
+            wrist, hand = find_body(spec, name, str(self.hands_path)), self.hand_spec(name)
             for geom in wrist.geoms:
                 if "hand" in geom.name or "hand" in geom.meshname:
                     spec.delete(geom)
@@ -100,7 +71,7 @@ class HandedRobot(Robot):
             wrist.mass, wrist.ipos, wrist.iquat, wrist.inertia = bare.mass, bare.ipos, bare.iquat, bare.inertia
             wrist.fullinertia = bare.fullinertia
             for palm in bare.bodies:
-                wrist.add_frame().attach_body(palm, "", "")
+                attach(wrist, palm)
         for follower, (leader, ratio, offset) in self.linkages.items():
             linkage = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=follower, name2=leader, solref=(0.01, 1))
             linkage.data[:5] = offset, ratio, 0, 0, 0
@@ -113,7 +84,7 @@ class HandedRobot(Robot):
     def hand_spec(self, wrist: str) -> mujoco.MjSpec:
         links = {wrist, *(_link(joint, "child") for joint in self._joints[wrist])}
         if len(links) == 1:
-            raise InputError(f"{self._hands_path}: {self._urdf.name} has nothing beyond the link {wrist!r}.")
+            raise InputError(f"{self.hands_path}: {self._urdf.name} has nothing beyond the link {wrist!r}.")
         pruned = ET.Element("robot", name=wrist)
         pruned.extend([*self._tree.findall("material"), *self._joints[wrist]])
         for link in self._tree.findall("link"):
@@ -144,7 +115,7 @@ class FloatingHand(Robot):
     def spec(self) -> mujoco.MjSpec:
         spec, hand = mujoco.MjSpec(), self.owner.hand_spec(WRIST)
         spec.compiler.degree = False
-        spec.worldbody.add_frame().attach_body(hand.body(WRIST), "", "").add_freejoint()
+        attach(spec.worldbody, hand.body(WRIST)).add_freejoint()
         add_floor(spec)
         return spec
 

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.assets import resolve
-from reenact.config import find_config, read_config
 from reenact.data import Array, Layout
 from reenact.errors import InputError, UnknownNameError
 from reenact.robots.cameras import add_fixed_camera
@@ -20,13 +19,9 @@ from reenact.robots.specs import add_floor, compile_bare, layout_of
 from reenact.robots.urdf import exclude_neighbours, is_urdf
 
 
-def load_robot(name: str) -> "Robot":
-    """A built-in robot by name, or the user's by its YAML file."""
-    path = find_config("robot", name)
-    return Robot(path, read_config(path, RobotConfig))
-
-
 class Robot:
+    """Arrays over joints follow `joint_names`, in radians, or metres for a slide."""
+
     def __init__(self, path: Path, config: RobotConfig) -> None:
         self.name = path.stem
         self.path = path

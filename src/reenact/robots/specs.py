@@ -7,12 +7,17 @@ import mujoco
 from reenact.data import FreeBody, Layout
 from reenact.errors import InputError
 
-# MuJoCo 4 warns of this for any hand. Ours keep their own joint names, and physics runs on the saved model.
-warnings.filterwarnings("ignore", "Attaching a spec with an empty prefix")
-
 FLOOR = "floor"
 TOUCHES_SCENE = 2
 """A contact type that the floor and objects answer to, and the robot's own shapes do not."""
+
+
+def attach(parent: mujoco.MjsBody, body: mujoco.MjsBody) -> mujoco.MjsBody:
+    """Copy a body of another spec, with all below it, under its own names."""
+    with warnings.catch_warnings():
+        # MuJoCo 4 warns of clashing names. A hand's are its own, and physics runs on the saved model.
+        warnings.filterwarnings("ignore", "Attaching a spec with an empty prefix")
+        return parent.add_frame().attach_body(body, "", "")
 
 
 def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.MjsMesh]]:

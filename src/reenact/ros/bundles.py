@@ -16,7 +16,7 @@ class BundlePublisher:
         self._header = node.publisher(topics.header)
         self._chunks: Publisher | None = None
 
-    def send(self, whole: Episode | Reference, seconds: dict[str, float]) -> None:
+    def send[T: (Episode, Reference)](self, whole: T, seconds: dict[str, float]) -> None:
         header, chunks = split_bundle(whole, seconds)
         # A new publisher for each, so that what is latched is this bundle exactly, and the last one's memory is freed.
         if self._chunks:

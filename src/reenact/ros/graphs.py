@@ -16,8 +16,10 @@ from reenact.progress import say
 from reenact.ros.isolation import attach_hint, claim_domain, claim_namespace, dds_environment
 from reenact.ros.supervisor import Supervisor
 from reenact.ros.visualizers import visualizer_commands
-from reenact.settings import Options, RenderGraphSettings, ReplayGraphSettings
-from reenact.settings.hardware import RobotSettings
+from reenact.settings import Options
+from reenact.settings.graph import RenderGraphSettings, ReplayGraphSettings
+from reenact.settings.hardware import HardwareSettings
+from reenact.settings.option import Option
 from reenact.settings.view import ViewGraphSettings
 
 _DEMO = {"duration": "20", "controller": "tracker"}
@@ -32,7 +34,7 @@ def render_graph() -> LaunchDescription:
 
 
 def robot_graph() -> LaunchDescription:
-    return _describe(RobotSettings, "robot.launch.py", _start_robot)
+    return _describe(HardwareSettings, "robot.launch.py", _start_robot)
 
 
 def view_graph() -> LaunchDescription:
@@ -41,7 +43,7 @@ def view_graph() -> LaunchDescription:
 
 def _start_view(given: dict[str, str]) -> list[Action]:
     """In the domain and namespace of the graph that it looks at, so it claims neither."""
-    settings = ViewGraphSettings.parse(given)
+    settings = ViewGraphSettings.of(**given)
     nodes = ["viewer"] * settings.view + ["foxglove"] * settings.foxglove
     if not nodes:
         raise InputError("With view:=false, give foxglove:=true. docs/viewer.md shows how to start RViz alone.")
@@ -55,7 +57,7 @@ def _start_view(given: dict[str, str]) -> list[Action]:
 
 def _start_robot(given: dict[str, str]) -> list[Action]:
     """In the robot's ROS domain, which is the user's; and off loopback only to move."""
-    settings = RobotSettings.parse(given)
+    settings = HardwareSettings.of(**given)
     if not settings.trace:
         raise InputError("Name the episode's rehearsal in physics with trace:=FOLDER.")
     environment = dds_environment(os.environ, settings.network if settings.move else None)
@@ -69,17 +71,17 @@ def _start_replay(given: dict[str, str]) -> list[Action]:
     if given.get("render") == "live" and not given.get("rate"):
         given["rate"] = "1"
         say("Live rendering: pacing the run to real time. Give rate:= to change that.")
-    settings = ReplayGraphSettings.parse(given)
+    settings = ReplayGraphSettings.of(**given)
     if (settings.view or settings.rviz or settings.foxglove) and not settings.rate:
         say("The run goes at full speed and waits for no viewer. To watch it, give rate:=1.0.")
     nodes = ["player", "retargeter", "controller", "physics", "recorder"]
-    if settings.controller == "node":
+    if settings.control.controller == "node":
         nodes.remove("controller")
     return _start(nodes if settings.render == "none" else [*nodes, "renderer"], settings)
 
 
 def _start_render(given: dict[str, str]) -> list[Action]:
-    return _start(["trace_renderer"], RenderGraphSettings.parse(given))
+    return _start(["trace_renderer"], RenderGraphSettings.of(**given))
 
 
 def _start(nodes: Sequence[str], settings: ReplayGraphSettings | RenderGraphSettings) -> list[Action]:
@@ -106,7 +108,7 @@ def _start(nodes: Sequence[str], settings: ReplayGraphSettings | RenderGraphSett
 
 
 def _describe(model: type[Options], file: str, start: Callable[[dict[str, str]], list[Action]]) -> LaunchDescription:
-    fields = dataclasses.fields(model)
+    fields = model.options().values()
 
     def begin(context: LaunchContext) -> list[Action]:
         names = [field.name for field in fields]
@@ -124,6 +126,6 @@ def _describe(model: type[Options], file: str, start: Callable[[dict[str, str]],
     return LaunchDescription([*arguments, OpaqueFunction(function=begin)])
 
 
-def _help(field: "dataclasses.Field[object]") -> str:
-    choices = f": {', '.join(field.metadata['choices'])}" if field.metadata["choices"] else ""
-    return field.metadata["help"] + choices + ("" if field.default in (None, "") else f" (default: {field.default})")
+def _help(field: Option) -> str:
+    choices = f": {', '.join(field.choices)}" if field.choices else ""
+    return field.help + choices + ("" if field.default in (None, "") else f" (default: {field.default})")

@@ -52,7 +52,7 @@ class LiveCameras:
         while outcome is None or tick + 1 < outcome.ticks:
             self._states.wait(self._results)
             if (message := self._states.take()) and episode_of(message) == header.episode:
-                state = decode_state(message, header.layout)
+                state = decode_state(message, header.layout, header.rates)
                 if state.tick > tick:
                     tick = state.tick
                     self._publish(state, session.add(state))

@@ -110,10 +110,10 @@ class Node[T: Options]:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         self._node = self.rclpy = rclpy.create_node(name, enable_rosout=False)
         given = {}
-        for field in dataclasses.fields(model):
-            about = ParameterDescriptor(description=field.metadata["help"], read_only=True, dynamic_typing=True)
+        for field in model.options().values():
+            about = ParameterDescriptor(description=field.help, read_only=True, dynamic_typing=True)
             given[field.name] = self._node.declare_parameter(field.name, field.default, about).value
-        self.settings = model.parse(given)
+        self.settings = model.of(**given)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self._node)
         threading.Thread(target=self._executor.spin, daemon=True).start()

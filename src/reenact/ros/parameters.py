@@ -2,7 +2,7 @@
 
 import json
 
-from reenact.settings import GraphSettings
+from reenact.settings.graph import GraphSettings
 
 
 def node_arguments(node: str, settings: GraphSettings) -> list[str]:

@@ -16,7 +16,7 @@ from launch.events import Shutdown
 from reenact.errors import INTERRUPTED, InputError, ReenactError
 from reenact.progress import say
 from reenact.ros.parameters import node_arguments
-from reenact.settings import GraphSettings
+from reenact.settings.graph import GraphSettings
 
 # What `launch` says of each process as it ends. The supervisor says the one thing that matters.
 _ROUTINE = ("process has died", "process has finished cleanly", "sending signal 'SIGINT'", "signal 'SIGINT' to")

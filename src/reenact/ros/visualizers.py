@@ -10,11 +10,11 @@ from reenact.files import staged
 from reenact.paths import cache_dir, config_dir
 from reenact.progress import say
 from reenact.ros.parameters import node_arguments
-from reenact.settings.jobs import VisualizerSettings
+from reenact.settings.graph import VisualizerSettings
 
 
 def visualizer_commands(settings: VisualizerSettings) -> dict[str, list[str]]:
-    own = VisualizerSettings.parse(settings.values(VisualizerSettings))
+    own = VisualizerSettings.picked_from(settings.values())
     nodes = ["viewer"] * own.view + ["foxglove"] * own.foxglove
     commands = {node: [sys.executable, *node_arguments(node, own)] for node in nodes}
     if own.rviz and (program := shutil.which("rviz2")):

@@ -5,7 +5,7 @@ import itertools
 import msgspec
 import mujoco
 
-from reenact.data import PHYSICS_HZ, Actuation
+from reenact.data import DEFAULT_RATES, Actuation
 from reenact.errors import InputError
 from reenact.robots import Robot
 from reenact.robots.cameras import add_fixed_camera, check_camera_name, find_body
@@ -19,7 +19,7 @@ def build_scene(
     robot: Robot, config: SceneConfig, actuation: Actuation | None = None, where: str = "The scene"
 ) -> Scene:
     spec = robot.spec()
-    spec.option.timestep = 1 / PHYSICS_HZ
+    spec.option.timestep = 1 / DEFAULT_RATES.physics_hz
     # The servos' damping is integrated implicitly, which keeps light links stable at this step.
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     # A blow-up ends the episode; MuJoCo's own answer would be to start again in silence.

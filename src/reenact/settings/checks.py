@@ -3,13 +3,20 @@
 from dataclasses import dataclass
 
 from reenact.settings.option import Options, option
+from reenact.settings.scope import Scope
 
 
 @dataclass(frozen=True, kw_only=True)
 class CheckSettings(Options):
-    max_drift_m: float = option(0.25, "how far the base may stray over the floor before a run needs review", above=0)
+    max_drift_m: float = option(
+        0.25,
+        "how far the base may stray over the floor before a run needs review",
+        Scope.PHYSICS,
+        Scope.FREE_BASE,
+        above=0,
+    )
     max_pose_error_m: float = option(
-        0.15, "how far a link, relative to the base, or an object may be from the reference", above=0
+        0.15, "how far a link, relative to the base, or an object may be from the reference", Scope.PHYSICS, above=0
     )
     max_joint_speed: float | None = option(
         None, "rad/s past which a motion needs review (default: 6 for bolted robots, 20 for free ones)", above=0

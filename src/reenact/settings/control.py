@@ -1,8 +1,11 @@
-"""Settings of the controller and of physics."""
+"""Settings of the controller."""
 
 from dataclasses import dataclass
 
 from reenact.settings.option import Options, option
+from reenact.settings.scope import Scope
+
+SONIC_MODELS = ("v1_1", "release", "low_latency")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,17 +14,24 @@ class ControlSettings(Options):
         "auto",
         "auto, sonic, twist2, tracker, decoupled, pd, kinematic, external (a program on Unitree's DDS topics), "
         "node (your own ROS node), or your own class as my_package:Class",
+        common=True,
     )
     policy: str | None = option(
         None,
         "your policy: an ONNX file, a folder with deploy.yaml, or a spec YAML; "
         "for sonic, v1_1, release, low_latency or a folder",
+        Scope.POLICY,
+        path="input",
+        names=SONIC_MODELS,
+        common=True,
     )
     sonic_mode: str | None = option(
-        None, "what SONIC follows (default: by the episode)", choices=("g1", "teleop", "smpl", "token")
+        None, "what SONIC follows (default: by the episode)", Scope.SONIC, choices=("g1", "teleop", "smpl", "token")
     )
-    device: str = option("cpu", "where SONIC's networks run", choices=("cpu", "cuda"))
-    external_domain: int = option(0, "the DDS domain of the external controller, on loopback", least=0, most=232)
-    external_port: int = option(5556, "the loopback port on which it is sent the motion", least=1, most=65535)
-    hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file (default: the episode's, else none)")
-    scene: str | None = option(None, "a built-in scene, or a YAML file (default: the episode's, else the robot's)")
+    device: str = option("cpu", "where SONIC's networks run", Scope.SONIC, choices=("cpu", "cuda"))
+    external_domain: int = option(
+        0, "the DDS domain of the external controller, on loopback", Scope.EXTERNAL, least=0, most=232
+    )
+    external_port: int = option(
+        5556, "the loopback port on which it is sent the motion", Scope.EXTERNAL, least=1, most=65535
+    )

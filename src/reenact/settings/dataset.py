@@ -8,10 +8,10 @@ from reenact.settings.option import Options, option
 @dataclass(frozen=True, kw_only=True)
 class DatasetSettings(Options):
     dataset: str = option(
-        "sample:dance", "a file, a folder, a Hugging Face dataset id, or a sample such as sample:dance"
+        "sample:dance", "a file, a folder, a Hugging Face dataset id, or a sample such as sample:dance", path="any"
     )
-    episode: str = option("0", "episodes to play: 0, or 0,3,7-9, or all")
-    duration: float | None = option(None, "play only the first so many seconds", above=0)
+    episode: str = option("0", "episodes to play: 0, or 0,3,7-9, or all", common=True)
+    duration: float | None = option(None, "play only the first so many seconds", above=0, common=True)
     source: str = option("state", "the LeRobot column to follow", choices=("state", "action"))
     source_fps: float | None = option(
         None, "frame rate of the dataset, in place of any that it states", above=0, most=10_000
@@ -20,14 +20,26 @@ class DatasetSettings(Options):
     angle_unit: str | None = option(None, "unit of the dataset's joint angles", choices=("rad", "deg"))
     length_unit: str | None = option(None, "unit of the dataset's positions", choices=("m", "cm", "mm"))
     format: str | None = option(None, "the dataset's format, or your own reader as my_package:Class")
-    clip_keys: str | None = option(None, "clips: a YAML file that maps our keys to those of another export")
-    object: str | None = option(None, "clips: a mesh or URDF in place of the clip's own object")
+    clip_keys: str | None = option(
+        None, "clips: a YAML file that maps our keys to those of another export", path="input"
+    )
+    object: str | None = option(None, "clips: a mesh or URDF in place of the clip's own object", path="input")
     collision: str = option(
         "hull", "clips: the object collides by its convex hull, or in parts", choices=("hull", "parts")
     )
-    controller_tcp_calibration: str | None = option(None, "HandUMI: a controller-to-TCP file in place of any other")
+    controller_tcp_calibration: str | None = option(
+        None, "HandUMI: a controller-to-TCP file in place of any other", path="input"
+    )
     use_dataset_tcp_calibration: bool = option(False, "HandUMI: take the dataset's snapshot even if it names no tool")
     controller_device: str | None = option(
         None, "HandUMI: the tracking device of a dataset that does not state it", choices=("pico", "meta")
     )
     max_gap_seconds: float = option(0.25, "HandUMI: the longest tracking loss that is bridged", least=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WholeDatasetSettings(DatasetSettings):
+    """For the jobs that take every episode unless they are told otherwise."""
+
+    dataset: str = option("", "a file, a folder, a Hugging Face dataset id, or a sample", path="any")
+    episode: str = option("all", "episodes to take: 0, or 0,3,7-9, or all", common=True)

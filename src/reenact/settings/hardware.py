@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
-from reenact.settings.jobs import GraphSettings, OutputSettings
+from reenact.settings.graph import GraphSettings
+from reenact.settings.jobs import OutputSettings
 from reenact.settings.option import option
 
 _RIG = "the lab's rig.yaml (default: config/rig.yaml)"
 
 
 @dataclass(frozen=True, kw_only=True)
-class RobotSettings(GraphSettings, OutputSettings):
+class HardwareSettings(GraphSettings, OutputSettings):
     trace: str = option("", "the episode's rehearsal in physics: a trace or its episode folder")
-    rig: str | None = option(None, _RIG)
+    rig: str | None = option(None, _RIG, path="input")
     orientation: str | None = option(
         None, "for gripper recordings: the mode that you mean to run", choices=("relative-start", "table-absolute")
     )
@@ -26,7 +27,7 @@ class RobotSettings(GraphSettings, OutputSettings):
 @dataclass(frozen=True, kw_only=True)
 class SimulatedRobotSettings(GraphSettings):
     robot: str = option("g1", "a built-in robot, or a YAML file")
-    rig: str | None = option(None, _RIG)
+    rig: str | None = option(None, _RIG, path="input")
     fault: str | None = option(
         None, "rehearse a fault: the joints are knocked aside and jam, or the states stop", choices=("jam", "silence")
     )

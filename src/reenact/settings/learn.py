@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from reenact.settings.control import SONIC_MODELS
 from reenact.settings.jobs import OutputSettings
 from reenact.settings.option import Options, option
 
@@ -9,7 +10,9 @@ from reenact.settings.option import Options, option
 @dataclass(frozen=True, kw_only=True)
 class TaskSettings(Options):
     controller: str = option("decoupled", "the frozen controller under the policy", choices=("decoupled", "sonic"))
-    controller_policy: str | None = option(None, "that controller's weights, as --policy of `reenact replay`")
+    controller_policy: str | None = option(
+        None, "that controller's weights, as --policy of a replay", path="input", names=SONIC_MODELS
+    )
     hands: str = option("dex3", "dex3, inspire, wuji or a YAML file")
     collision: str = option("hull", "an object collides by its convex hull, or in parts", choices=("hull", "parts"))
     orientation: bool = option(False, "let the policy turn the wrist too")
@@ -39,9 +42,9 @@ class TrainSettings(OutputSettings, TaskSettings):
 class BaselineSettings(OutputSettings, TaskSettings):
     policy: str = option("scripted", "scripted, an ONNX file from `reenact train`, or coordex")
     clips: str | None = option(None, "clips, meshes or URDFs whose objects to try, separated by commas")
-    clip_keys: str | None = option(None, "a key map for those clips")
+    clip_keys: str | None = option(None, "a key map for those clips", path="input")
     quat_order: str | None = option(None, "their quaternion order, if not wxyz", choices=("wxyz", "xyzw"))
-    checkpoints: str | None = option(None, "for coordex: the ckpts folder of its repository")
+    checkpoints: str | None = option(None, "for coordex: the ckpts folder of its repository", path="input")
     episodes: int = option(10, "episodes for each object", least=1, most=1000)
     seed: int = option(0, "of the first placement", least=0)
     size: str | None = option(None, "of the videos, as WxH")

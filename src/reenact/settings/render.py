@@ -3,24 +3,38 @@
 from dataclasses import dataclass
 
 from reenact.settings.option import Options, option
+from reenact.settings.scope import Scope
 
 
 @dataclass(frozen=True, kw_only=True)
 class RenderSettings(Options):
-    renderer: str = option("preview", "preview, studio, isaac, ovrtx, or your own class as my_package:Class")
+    renderer: str = option(
+        "preview", "preview, studio, isaac, ovrtx, or your own class as my_package:Class", common=True
+    )
     camera: str | None = option(
-        None, "cameras to draw, separated by commas: the scene's (default: all), overview, orbit, closeup, track"
+        None,
+        "cameras to draw, separated by commas: the scene's (default: all), overview, orbit, closeup, track",
+        common=True,
     )
     body: str | None = option(None, "the body that overview, orbit, closeup and track look at")
-    size: str = option("640x360", "picture size, WIDTHxHEIGHT, both even")
+    size: str = option("640x360", "picture size, WIDTHxHEIGHT, both even", common=True)
     fps: float | None = option(
         None, "frames per second of the video (default: 25, or 20 path-traced)", above=0, most=1000
     )
     pilot: bool = option(False, "draw only the first, middle and last frames, as stills")
-    quality: str = option("standard", "of path tracing", choices=("draft", "standard", "high", "final"))
+    quality: str = option(
+        "standard", "of path tracing", Scope.PATH_TRACING, choices=("draft", "standard", "high", "final")
+    )
     depth: bool = option(False, "also write each camera's depth")
     segmentation: bool = option(False, "also write which shape each pixel shows")
     stage: bool = option(False, "also write the USD stage, as the path tracers always do")
     plain: bool = option(False, "leave out the drawn paths and the approach to the first pose")
     trails: bool = option(False, "draw a walking robot's fading footprints and the trail of its centre of mass")
-    worker_python: str | None = option(None, "the Python that has Isaac Sim or OVRTX (default: this one)")
+    worker_python: str | None = option(
+        None, "the Python that has Isaac Sim or OVRTX (default: this one)", Scope.RTX, path="any"
+    )
+
+    @property
+    def absent_scopes(self) -> set[Scope]:
+        """A user's own renderer may heed any setting."""
+        return {"preview": {Scope.PATH_TRACING, Scope.RTX}, "studio": {Scope.RTX}}.get(self.renderer, set())

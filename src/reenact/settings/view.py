@@ -4,33 +4,37 @@ import math
 from dataclasses import dataclass
 
 from reenact.errors import InputError
-from reenact.settings.dataset import DatasetSettings
-from reenact.settings.jobs import ServerSettings, VisualizerSettings
-from reenact.settings.option import option
+from reenact.settings.control import SONIC_MODELS
+from reenact.settings.dataset import WholeDatasetSettings
+from reenact.settings.graph import ServerSettings, VisualizerSettings
+from reenact.settings.model import ModelSettings
+from reenact.settings.option import group, option
 from reenact.settings.retarget import RetargetSettings
+from reenact.settings.scope import Scope
 
 
 @dataclass(frozen=True, kw_only=True)
-class ViewSettings(RetargetSettings, DatasetSettings, ServerSettings):
+class ViewSettings(ServerSettings):
     trace: str | None = option(None, "a trace, a run folder, a dataset or a training run (default: a running graph)")
-    dataset: str = option("", "another name for trace")
-    episode: str = option("all", "episodes to offer: 0, or 0,3,7-9, or all")
-    beside: str | None = option(None, "a second trace or run folder to overlay")
-    controller: str | None = option(None, "what plays a dataset (default: kinematic, or the one that suits --policy)")
-    policy: str | None = option(None, "a policy's file or folder: a tracker for a dataset, or a walking one to drive")
-    hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file")
-    scene: str | None = option(None, "the scene of a dataset or a drive: a built-in one, or a YAML file")
-    drive: bool = option(False, "walk the robot in physics, by the pad or the keyboard")
+    data: WholeDatasetSettings = group(WholeDatasetSettings, "reading a dataset", Scope.DATASET)
+    model: ModelSettings = group(ModelSettings, "robot and scene", Scope.SIMULATION)
+    retarget: RetargetSettings = group(RetargetSettings, "retargeting", Scope.DATASET)
+    beside: str | None = option(None, "a second trace or run folder to overlay", common=True)
+    controller: str | None = option(None, "what plays a dataset (default: kinematic, or by --policy)", Scope.DATASET)
+    policy: str | None = option(
+        None, "a tracker for a dataset, or a walking policy", Scope.SIMULATION, path="input", names=SONIC_MODELS
+    )
+    drive: bool = option(False, "walk the robot in physics, by the pad or the keyboard", common=True)
     cmd_vel: bool = option(False, "drive, and obey geometry_msgs/Twist on the topic cmd_vel too")
-    command: str = option("0,0,0", "forward, left and yaw velocity until somebody takes over")
-    max_speed: float = option(1.0, "at the pad's rim, in m/s", above=0)
-    max_yaw_rate: float = option(1.0, "at the pad's rim, in rad/s", least=0)
-    checkpoint: str | None = option(None, "drive with this walking policy: a file, a folder or RSL-RL's model_*.pt")
-    layout: str | None = option(None, "the YAML file that declares a checkpoint's observation and joints")
+    command: str = option("0,0,0", "forward, left and yaw velocity until somebody takes over", Scope.DRIVING)
+    max_speed: float = option(1.0, "at the pad's rim, in m/s", Scope.DRIVING, above=0)
+    max_yaw_rate: float = option(1.0, "at the pad's rim, in rad/s", Scope.DRIVING, least=0)
+    checkpoint: str | None = option(None, "drive with this policy: a file, a folder or a model_*.pt", path="input")
+    layout: str | None = option(None, "the YAML file that declares a checkpoint's observation and joints", path="input")
     follow_checkpoints: str | None = option(None, "drive, and adopt each new model_*.pt or ONNX file in this folder")
     pin_manual_policy: bool = option(False, "show new checkpoints in the HUD, but keep the policy")
     live: str | None = option(None, "the file that a trainer publishes for TRAIN LIVE")
-    out: str | None = option(None, "where drives are saved (default: a new dated folder under bags/)")
+    out: str | None = option(None, "where drives are saved (default: a new dated folder in bags/)", Scope.DRIVING)
     rendered: bool = option(False, "open the rendered view at the start")
     renderer: str = option("preview", "what draws the rendered view")
     camera: str | None = option(None, "the rendered view's camera (default: the scene's first)")
@@ -59,7 +63,7 @@ class ViewSettings(RetargetSettings, DatasetSettings, ServerSettings):
 
     @property
     def path(self) -> str:
-        return self.trace or self.dataset
+        return self.trace or self.data.dataset
 
     @property
     def drives(self) -> bool:

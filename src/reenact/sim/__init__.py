@@ -1,6 +1,7 @@
-"""Physics, and the judging of an episode."""
+"""Physics, and the rules that end an episode."""
 
 from reenact.sim.physics import Physics
 from reenact.sim.simulation import Simulation
+from reenact.sim.staging import simulate_reference
 
-__all__ = ["Physics", "Simulation"]
+__all__ = ["Physics", "Simulation", "simulate_reference"]

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from reenact.data import PHYSICS_HZ, Array, Command, Layout, State, Teleport
+from reenact.data import Array, Command, State, Teleport
 from reenact.errors import InputError
+from reenact.wire.header import Header
 
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 _BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
+_NO_BAD_VALUES = [1] * (_BAD_VALUES.stop - _BAD_VALUES.start)
 _HUGE = mujoco.mjMAXVAL
 
 
@@ -19,24 +21,25 @@ class BlowUpError(Exception):
 
 
 class Physics:
-    """Steps a model that has one servo for each joint of `layout`, in that order."""
+    """Steps the model of a header's scene, which has one servo for each joint of the layout, in that order."""
 
-    def __init__(self, model: mujoco.MjModel, layout: Layout, steps_per_tick: int, episode: int) -> None:
-        # MuJoCo would write its warnings into a log file in the working folder. Those that matter end the episode.
-        mujoco.set_mju_user_warning(lambda _: None)
+    def __init__(self, model: mujoco.MjModel, header: Header) -> None:
         self.model, self.data = model, mujoco.MjData(model)
-        self._layout, self._steps_per_tick, self._episode = layout, steps_per_tick, episode
-        self._tick = 0
+        self._layout, self._rates, self._episode = header.layout, header.rates, header.episode
+        self._steps_per_tick = header.controller.steps_per_tick
         # Each attribute of MjData makes a new view, which at every tick would cost as much as using it.
         self._qpos, self._qvel, self._ctrl = self.data.qpos, self.data.qvel, self.data.ctrl
         self._minus_kp, self._minus_kd = model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2]
         self._gains: object = None
         self._bad_values = self.data.warning.number[_BAD_VALUES]
+        self.reset()
 
     def state(self) -> State:
         step = self._tick * self._steps_per_tick
         qpos, qvel = self._qpos.copy(), self._qvel.copy()
-        return State(self._episode, self._tick, step, step / PHYSICS_HZ, qpos, qvel, self._layout)
+        return State(
+            self._episode, self._tick, step, step / self._rates.physics_hz, qpos, qvel, self._layout, self._rates
+        )
 
     def snapshot(self) -> tuple[float, ...]:
         """Everything on which the next step depends."""
@@ -48,8 +51,14 @@ class Physics:
         """Begin at tick 0 from a snapshot."""
         if len(snapshot) != mujoco.mj_stateSize(self.model, _INTEGRATION):
             raise InputError(f"The initial state does not fit the scene under MuJoCo {mujoco.__version__}.")
-        mujoco.mj_resetData(self.model, self.data)
+        self.reset()
         mujoco.mj_setState(self.model, self.data, np.array(snapshot), _INTEGRATION)
+
+    def reset(self) -> None:
+        """Begin at tick 0, at rest in the model's own pose."""
+        mujoco.mj_resetData(self.model, self.data)
+        # MuJoCo prints a warning, and logs it in the working folder, only while its count is 0.
+        self.data.warning.number[:] = 1
         self._tick = 0
 
     def advance(self, action: Command | Teleport) -> State:
@@ -58,7 +67,10 @@ class Physics:
         else:
             self._drive(action)
         # As lists: after a step has emptied the caches, that is quicker than any call into NumPy's arithmetic.
-        if any(self._bad_values.tolist()) or not math.hypot(*self._qpos.tolist(), *self._qvel.tolist()) < _HUGE:
+        if (
+            self._bad_values.tolist() != _NO_BAD_VALUES
+            or not math.hypot(*self._qpos.tolist(), *self._qvel.tolist()) < _HUGE
+        ):
             raise BlowUpError
         self._tick += 1
         return self.state()
@@ -67,7 +79,7 @@ class Physics:
         _check_size("qpos", teleport.qpos, self._qpos)
         _check_size("qvel", teleport.qvel, self._qvel)
         self._qpos[:], self._qvel[:] = teleport.qpos, teleport.qvel
-        self.data.time += self._steps_per_tick / PHYSICS_HZ
+        self.data.time += self._steps_per_tick / self._rates.physics_hz
 
     def _drive(self, command: Command) -> None:
         ctrl = self._ctrl

@@ -1,129 +1,86 @@
-"""One episode in physics, from its first state to its outcome."""
+"""One episode in physics, from its first state to its outcome. Replay, driving and learning all step through it."""
 
-import copy
-import hashlib
-import platform
-from functools import lru_cache
+import dataclasses
 
-import msgspec
 import mujoco
 import numpy as np
 
-import reenact
-from reenact.config import find_config
-from reenact.data import (
-    STEPS_PER_FRAME,
-    Action,
-    Actuation,
-    Array,
-    Command,
-    ControllerInfo,
-    Finding,
-    GiveUp,
-    Layout,
-    Outcome,
-    Reference,
-    State,
-)
-from reenact.files import sha256_of
-from reenact.robots import Robot
-from reenact.robots.specs import layout_of
-from reenact.scenes import Scene, SceneConfig, build_scene, load_scene_config
-from reenact.scenes.config import with_objects
-from reenact.settings import ReplaySettings
-from reenact.settings.checks import CheckSettings
-from reenact.sim.judge import Judge, failure_finding
+from reenact.data import Action, Array, Command, Failure, FailureKind, GiveUp, Outcome, Reference, State, Teleport
+from reenact.data.flat import flattened
+from reenact.scenes import SuccessRule
 from reenact.sim.physics import BlowUpError, Physics
 from reenact.sim.task import TaskJudge
+from reenact.sim.termination import Termination
 from reenact.wire.header import Header
 
 
 class Simulation:
-    """`state` is the newest state, and `outcome` is set once there will be no other."""
+    """`state` is the newest state, and `outcome` is set once there will be no other.
+
+    With a reference, it ends at that one's last frame. With none, it goes on until the robot falls, and keeps its
+    `commands`, from which `record_commands` makes a trace afterwards.
+    """
 
     state: State
     outcome: Outcome | None
+    failure: Failure | None
+    commands: list[Command | Teleport]
 
     def __init__(
-        self, robot: Robot, reference: Reference, controller: ControllerInfo, settings: ReplaySettings
+        self, header: Header, model: mujoco.MjModel, rule: SuccessRule, reference: Reference | None = None
     ) -> None:
-        scene_name, notes = _choose_scene(robot, reference, settings)
-        scene_file, self._config = find_config("scene", scene_name), load_scene_config(scene_name)
-        if scene_name == reference.meta.get("scene"):
-            self._config = with_objects(self._config, reference.meta.get("objects", {}), f"Episode {reference.episode}")
-        if reference.root_pose is not None and not reference.whole_body:
-            reference = reference.starting_at(self._config.start)
-        self._reference = reference
-        self.ticks = (reference.frames - 1) * STEPS_PER_FRAME // controller.steps_per_tick + 1
+        """Call `start` next."""
+        self.header, self.physics, self._rule, self._reference = header, Physics(model, header), rule, reference
+        self._steps_per_frame, self._frames = header.rates.steps_per_frame, reference.frames if reference else 0
+        steps = (self._frames - 1) * self._steps_per_frame
+        self.ticks = steps // header.controller.steps_per_tick + 1 if reference else None
         """How many states the episode has if it runs to its end."""
-        scene, model, layout = _compiled(
-            robot, msgspec.json.encode([self._config, controller.actuation]), str(scene_file)
-        )
-        self.model = copy.copy(model)
-        self._physics = Physics(self.model, layout, controller.steps_per_tick, reference.episode)
-        # At rest, as a real robot starts.
-        self._physics.data.qpos = reference.teleport_to(0, self._physics.state()).qpos
 
-        absent = [name for name in reference.objects if name not in layout.objects]
-        notes += tuple(f"The episode moves an object {name!r} that the scene does not have." for name in absent)
-        # It stands for all that went into it, such as calibrations and a placement fitted to other episodes too.
-        digest = hashlib.sha256(np.ascontiguousarray(reference.joint_pos)).hexdigest()
-        self.header = Header(
-            episode=reference.episode,
-            task=reference.task,
-            robot=robot.name,
-            controller=controller,
-            layout=layout,
-            scene=scene,
-            initial_state=self._physics.snapshot(),
-            versions={"reenact": reenact.__version__, "mujoco": mujoco.__version__, "machine": platform.machine()},
-            inputs={f"dataset/{name}": digest for name, digest in reference.inputs.items()}
-            | {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file), "reference": digest},
-            settings=settings.result_affecting() | settings.values(CheckSettings),
-            notes=(*reference.notes, *controller.notes, *notes),
+    def start(self, qpos: Array) -> None:
+        """At rest in `qpos` (nq,), as a real robot starts."""
+        self.physics.reset()
+        self.physics.data.qpos = qpos
+        self._first = first = self.physics.state()
+        self._termination = Termination(self._rule, self.header, first, self._reference)
+        self._task = (
+            TaskJudge(self._rule.task, self.physics.model, first) if self._reference and self._rule.task else None
         )
-        self.restart()
+        self.outcome, self.failure, self._late_ticks, self.was_teleported = None, None, 0, False
+        self._qpos = np.empty((self._frames, len(qpos)))
+        self.forget_past()
 
     def restart(self) -> None:
-        self._physics.restore(self.header.initial_state)
-        self._judge = Judge(self._config.success, self._reference, self.header)
-        first, rule = self._physics.state(), self._config.success.task
-        self._task = rule and TaskJudge(rule, self.model, first)
-        self.outcome, self._late_ticks, self.was_teleported = None, 0, False
-        self._qpos = np.empty((self._reference.frames, len(first.qpos)))
-        self._arrive(first)
+        self.start(self._first.qpos)
+
+    def forget_past(self) -> None:
+        """The present state becomes tick 0, and the header's initial state."""
+        self.header, self.commands = dataclasses.replace(self.header, initial_state=self.physics.snapshot()), []
+        self.physics.restore(self.header.initial_state)
+        self._arrive(self.physics.state())
 
     def advance(self, action: Action) -> bool:
         """Apply the answer to `state`. False if that gave no new state: the episode is then over."""
         if isinstance(action, GiveUp):
-            self.end(f"{action.reason} at {self.state.time:.2f} s")
+            self.fail(FailureKind.GAVE_UP, f"{action.reason} at {self.state.time:.2f} s")
             return False
         if not isinstance(action, Command):
             self.was_teleported = True
         elif "late" in action.signals:
             self._late_ticks += 1
         try:
-            self._arrive(self._physics.advance(action))
+            state = self.physics.advance(action)
         except BlowUpError:
-            self.end(f"numerical blow-up after {self.state.time:.2f} s: a command or a state is not finite, or huge")
+            text = f"numerical blow-up after {self.state.time:.2f} s: a command or a state is not finite, or huge"
+            self.fail(FailureKind.BLOW_UP, text)
             return False
+        if not self._reference:
+            self.commands.append(action)
+        self._arrive(state)
         return True
 
-    def end(self, failure: Finding | str | None, *, complete: bool = True) -> Outcome:
-        if isinstance(failure, str):
-            failure = failure_finding(failure, self.state.time)
-        report = self._reference.report | (self._task.report() if self._task else {})
-        if self.header.controller.wall_clock:
-            report["late_ticks"] = self._late_ticks
-        self.outcome = Outcome(
-            episode=self.state.episode,
-            ticks=self.state.tick + 1,
-            failure=failure.text if failure else None,
-            complete=complete,
-            findings=(failure,) if failure else (),
-            report=report,
-        )
-        return self.outcome
+    def fail(self, kind: FailureKind, text: str) -> None:
+        """End the episode at the present state."""
+        self._end(Failure(kind, text, self.state.time))
 
     @property
     def qpos_by_frame(self) -> Array:
@@ -132,28 +89,22 @@ class Simulation:
 
     def _arrive(self, state: State) -> None:
         self.state = state
-        frame, within = divmod(state.step, STEPS_PER_FRAME)
-        if not within:
+        frame, within = divmod(state.step, self._steps_per_frame)
+        if self._reference and not within:
             self._qpos[frame] = state.qpos
             if self._task:
                 self._task.add(state)
-        if not within and (failure := self._judge.failure(state, frame)):
-            self.end(failure)
-        elif state.tick + 1 >= self.ticks:
-            undone = self._task and self._task.failure()
-            self.end(f"the task was not done by {state.time:.2f} s: {undone}" if undone else None)
+        if not within and (failure := self._termination.failure(state, frame)):
+            self._end(failure)
+        elif state.tick + 1 == self.ticks:
+            if self._task and (undone := self._task.failure()):
+                self.fail(FailureKind.TASK, f"the task was not done by {state.time:.2f} s: {undone}")
+            else:
+                self._end(None)
 
-
-@lru_cache(maxsize=2)
-def _compiled(robot: Robot, parts: bytes, where: str) -> tuple[Scene, mujoco.MjModel, Layout]:
-    """Most runs have one scene for all episodes. `parts` is JSON, as that can be a key."""
-    scene = build_scene(robot, *msgspec.json.decode(parts, type=tuple[SceneConfig, Actuation]), where)
-    model = scene.physics_model()
-    return scene, model, layout_of(model, scene.base)
-
-
-def _choose_scene(robot: Robot, reference: Reference, settings: ReplaySettings) -> tuple[str, tuple[str, ...]]:
-    if settings.scene:
-        return settings.scene, ()
-    own = reference.meta.get("scene") or ("large_box" if list(reference.objects) == ["box"] else None)
-    return (own, (f"Scene: {own}, the episode's own (--scene to change).",)) if own else (robot.default_scene, ())
+    def _end(self, failure: Failure | None) -> None:
+        report = flattened(self._reference).report if self._reference else {}
+        report = report | (self._task.report() if self._task else {})
+        if self.header.controller.wall_clock:
+            report["late_ticks"] = self._late_ticks
+        self.failure, self.outcome = failure, Outcome.of(self.state.episode, self.state.tick + 1, failure, report)

@@ -6,7 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from reenact.data import CONTROL_HZ, State
+from reenact.data import State
 from reenact.scenes.config import TaskRule
 
 _TOUCHING = 0.01
@@ -24,7 +24,7 @@ class TaskJudge:
         collides = (model.geom_contype | model.geom_conaffinity).astype(bool)
         self._robot = np.flatnonzero(collides & (model.body_rootid[model.geom_bodyid] == 1)).tolist()
         self._lift = self._carry = 0.0
-        self._frames_met = 0
+        self._frames_met, self._rate = 0, first.rates.control_hz
 
     def add(self, state: State) -> None:
         """Once for each frame of the reference."""
@@ -52,7 +52,7 @@ class TaskJudge:
 
     @property
     def _done(self) -> bool:
-        return self._frames_met > self._rule.seconds * CONTROL_HZ
+        return self._frames_met > self._rule.seconds * self._rate
 
     def _is_put_down(self, state: State) -> bool:
         if self._lift < self._rule.lift_m or np.linalg.norm(state.qvel[self._body.velocity][:3]) > _STILL:

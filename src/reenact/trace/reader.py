@@ -7,7 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from reenact.data import Outcome, Reference, State
+from reenact.data.flat import flattened
 from reenact.errors import InputError
+from reenact.trace.arrays import TraceArrays
 from reenact.trace.bag import read_messages
 from reenact.trace.digest import StateDigest
 from reenact.trace.folders import ASSETS, TRACE
@@ -50,21 +52,27 @@ class Trace:
         return [folder / ASSETS for folder in self.file.resolve().parents[:3] if (folder / ASSETS).is_dir()]
 
     def states(self) -> Iterator[State]:
-        return self._decoded(topics.STATE, lambda data: decode_state(data, self.header.layout))
+        return self._decoded(topics.STATE, lambda data: decode_state(data, self.header.layout, self.header.rates))
+
+    def arrays(self) -> TraceArrays:
+        """All states at once. `states` gives them one by one, in flat memory."""
+        return TraceArrays.of(self.states(), self.contents.states, self.header.layout)
 
     def commands(self) -> Iterator[StampedAction]:
         return self._decoded(topics.COMMAND, decode_command)
 
     def reference(self) -> Reference | None:
         header = next(self._decoded(topics.REFERENCE.header, lambda data: decode_json(data, BundleHeader)), None)
-        return join_bundle(Reference, header, self._decoded(topics.REFERENCE.chunk, bytes)) if header else None
+        if header is None:
+            return None
+        return flattened(join_bundle(Reference, header, self._decoded(topics.REFERENCE.chunk, bytes)))
 
     @cached_property
     def contents(self) -> TraceContents:
         digest, seconds, outcome = StateDigest(), 0.0, None
         for name, _, data in read_messages(self.file):
             if name == topics.STATE.name:
-                state = self._decode(name, data, lambda data: decode_state(data, self.header.layout))
+                state = self._decode(name, data, lambda data: decode_state(data, self.header.layout, self.header.rates))
                 digest.add(state)
                 seconds = state.time
             elif name == topics.RESULT.name:

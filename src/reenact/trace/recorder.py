@@ -42,9 +42,11 @@ def _displays(header: Header, assets: Path) -> tuple[PoseMessages, str]:
 class Recorder:
     """A context manager: if the block ends before `close`, what was recorded is closed as an incomplete episode."""
 
-    def __init__(self, run: Path, header: Header, reference: Reference | None, seconds: dict[str, float]) -> None:
+    def __init__(
+        self, run: Path, header: Header, reference: Reference | None = None, seconds: dict[str, float] | None = None
+    ) -> None:
         self.folder = episode_folder(run, header.episode)
-        self._header, self._seconds = header, seconds
+        self._header, self._seconds = header, seconds or {}
         self._digest = StateDigest()
         self._pending: list[tuple[State, bytes | None]] = []
         self._last_time = 0

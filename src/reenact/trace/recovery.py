@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from reenact.data import Outcome
+from reenact.data import Failure, FailureKind, Outcome
 from reenact.errors import InputError
 from reenact.files import staged
 from reenact.trace.bag import DATA_FILE, BagWriter, read_messages
@@ -15,7 +15,7 @@ from reenact.wire.text import encode_json
 
 
 def cut_short(episode: int, states: int, seconds: float, cause: str) -> Outcome:
-    return Outcome(episode=episode, ticks=states, failure=f"{cause} at {seconds:.2f} s", complete=False)
+    return Outcome.of(episode, states, Failure(FailureKind.CUT_SHORT, f"{cause} at {seconds:.2f} s", seconds))
 
 
 def close_cut_off(folder: Path, cause: str) -> bool:

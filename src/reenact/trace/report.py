@@ -32,6 +32,7 @@ def write_report(folder: Path, header: Header, outcome: Outcome, digest: str, se
         "checks": outcome.checks,
         "success": outcome.success,
         "failure": outcome.failure,
+        "failure_kind": outcome.failure_kind,
         "inconclusive": not outcome.complete or (not outcome.success and controller.stand_in_for is not None),
         "complete": outcome.complete,
         "stand_in_for": controller.stand_in_for,
@@ -74,7 +75,7 @@ def summarise(folder: Path) -> str:
     """For the terminal: how the episode went, and where its files are."""
     report = read_report(folder)
     outcome = msgspec.convert(report | {"ticks": report["frames"]}, Outcome)
-    line = f"Episode {outcome.episode}: {outcome.headline}{doubt_of(report)}"
+    line = f"Episode {outcome.episode}: {outcome.headline}{inconclusive_suffix(report)}"
     line += f"; {outcome.ticks} frames under {report['controller']}"
     tracking = report.get("tracking", {})
     if report.get("kinematic", report["controller"] == "kinematic"):

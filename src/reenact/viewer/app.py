@@ -13,8 +13,10 @@ import viser
 
 from reenact.data import CONTROL_HZ
 from reenact.errors import ReenactError
-from reenact.progress import say
+from reenact.progress import Notes, say
+from reenact.settings.scope import Scope, absent_scopes
 from reenact.settings.view import ViewSettings
+from reenact.trace import find_traces
 from reenact.viewer.controls import Controls
 from reenact.viewer.episodes import open_episodes
 from reenact.viewer.graph import LiveGraph, Transport
@@ -43,12 +45,17 @@ class SnapshotSource(Protocol):
 def serve(settings: ViewSettings, transport: Transport | None = None, twists: Twists | None = None) -> NoReturn:
     """Until interrupted."""
     check_address(settings.host, settings.port, "port")
+    drives = not transport and (settings.drives or live_file_of(settings))
+    paths = [Path(name).expanduser() for name in (settings.path, settings.beside) if name]
+    plays = not drives and not all(map(find_traces, paths))
+    absent = absent_scopes({Scope.DRIVING: drives, Scope.DATASET: plays, Scope.SIMULATION: drives or plays})
+    Notes().say(settings.updated(dataset=None, trace=settings.path, episode=None).unused_notes(absent))
     with contextlib.ExitStack() as stack:
         rendered = stack.enter_context(contextlib.closing(RenderedView(settings)))
         source: SnapshotSource
         if transport:
             source = LiveGraph(transport)
-        elif settings.drives or live_file_of(settings):
+        elif drives:
             source = TrainingSource(settings, twists)
         else:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="reenact-view-")))

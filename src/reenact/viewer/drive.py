@@ -1,77 +1,58 @@
 """A robot that walks in physics at a commanded velocity."""
 
 import dataclasses
-import platform
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import mujoco
 import numpy as np
 
-import reenact
 from reenact.control.policy import Policy
 from reenact.control.servos import Servos
-from reenact.data import CONTROL_HZ, STEPS_PER_FRAME, Array, Command, ControllerInfo, Outcome, State
+from reenact.data import Array, ControllerInfo, Failure, State
+from reenact.pipeline.saving import record_commands
 from reenact.render.describe.gait import Gait
 from reenact.robots import Robot
-from reenact.robots.specs import layout_of
 from reenact.scenes import build_scene, load_scene_config
-from reenact.sim.physics import BlowUpError, Physics
-from reenact.trace import Recorder
+from reenact.sim import Simulation
 from reenact.viewer.snapshot import Velocity
-from reenact.wire.exchange import encode_command
-from reenact.wire.header import Header
+from reenact.wire.header import build_header
 
-KEPT_TICKS = 600 * CONTROL_HZ
-"""After so many, what can be saved begins afresh."""
-_FALLEN_HEIGHT, _FALLEN_UPRIGHT = 0.5, 0.4
-
-
-@dataclasses.dataclass(frozen=True)
-class Recording:
-    header: Header
-    ticks: list[tuple[State, Command | None]]
-    """Each state, with the command that led to it."""
-    failure: str | None
-
-    def save(self, run: Path) -> Path:
-        episode, before = self.header.episode, self.ticks[0][0]
-        with Recorder(run, self.header, None, {}) as recorder:
-            for state, command in self.ticks:
-                state = dataclasses.replace(state, episode=episode)
-                recorder.add(state, encode_command(before, command) if command else None)
-                before = state
-            recorder.close(Outcome(episode=episode, ticks=len(self.ticks), failure=self.failure))
-        return recorder.folder
+KEPT_SECONDS = 600
+"""After so long, what can be saved begins afresh."""
 
 
 class Drive:
     """The motors stay those of the first policy, whichever takes over."""
 
-    state: State
-    _weights: dict[str, str]
-
     def __init__(self, robot: Robot, walker: Policy, scene: str | None = None) -> None:
-        config = load_scene_config(scene or robot.default_scene)
-        self._robot, self._walker, self._actuation = robot, walker, walker.spec.joints.actuation
-        self.scene = build_scene(robot, config, self._actuation)
-        self._model = self.scene.physics_model()
-        self._layout = layout_of(self._model, self.scene.base)
-        self._physics = Physics(self._model, self._layout, STEPS_PER_FRAME, 0)
-        self._stand(config.start)
-        self._standing = self._physics.snapshot()
+        config, actuation = load_scene_config(scene or robot.default_scene), walker.spec.joints.actuation
+        self._robot, self._walker, self.scene = robot, walker, build_scene(robot, config, actuation)
+        model, info = self.scene.physics_model(), ControllerInfo(name="manual", actuation=actuation, wall_clock=True)
+        header = build_header(self.scene, model, info, episode=0, task="manual drive", robot=robot.name)
+        self._simulation = Simulation(header, model, config.success)
+        self._standing = self._standing_qpos(config.start)
         self.falls = self.attempts = 0
         self.reset()
+
+    @property
+    def state(self) -> State:
+        return self._simulation.state
+
+    @property
+    def failure(self) -> Failure | None:
+        return self._simulation.failure
 
     @property
     def checkpoint(self) -> str:
         return next(iter(self._walker.actor.weights))
 
     def reset(self) -> None:
-        self.failure: str | None = None
         self.attempts += 1
-        self.seconds = 0.0
+        self.seconds, self._weights = 0.0, dict[str, str]()
         self._walker.reset()
-        self._begin(self._standing)
+        self._simulation.start(self._standing)
         self.adopt(self._walker)
 
     def adopt(self, walker: Policy) -> None:
@@ -84,40 +65,20 @@ class Drive:
         """One tick, unless the robot has fallen."""
         if self.failure:
             return
-        if len(self._ticks) > KEPT_TICKS:
-            self._begin(self._physics.snapshot())
+        if self.state.time >= KEPT_SECONDS:
+            self._simulation.forget_past()
+            self._weights = dict(self._walker.actor.weights)
         targets = self._walker.walk(self.state.qpos[None], self.state.qvel[None], np.array([velocity], float))
-        command = self._servos.command(self._rest, targets[0], signals={"velocity": np.array(velocity)})
-        try:
-            self.state = self._physics.advance(command)
-        except BlowUpError:
-            self.failure = f"numerical blow-up after {self.seconds:.2f} s"
-        else:
-            self._ticks.append((self.state, command))
-            self.seconds += 1 / CONTROL_HZ
-            _, _, height, _, x, y, _ = self.state.root_pose.tolist()
-            if height < _FALLEN_HEIGHT * self._height or 1 - 2 * (x * x + y * y) < _FALLEN_UPRIGHT:
-                self.failure = f"fell at {self.seconds:.2f} s"
+        self._simulation.advance(self._servos.command(self._rest, targets[0], signals={"velocity": np.array(velocity)}))
+        self.seconds += 1 / self.state.rates.control_hz
         self.falls += bool(self.failure)
 
-    def recording(self, episode: int) -> Recording:
-        weights = dict(self._weights)
-        header = Header(
-            episode=episode,
-            task="manual drive",
-            robot=self._robot.name,
-            controller=ControllerInfo(name="manual", actuation=self._actuation, weights=weights, wall_clock=True),
-            layout=self._layout,
-            scene=self.scene,
-            initial_state=self._initial,
-            versions={"reenact": reenact.__version__, "mujoco": mujoco.__version__, "machine": platform.machine()},
-        )
-        return Recording(header, list(self._ticks), self.failure)
-
-    def _begin(self, snapshot: tuple[float, ...]) -> None:
-        self._physics.restore(snapshot)
-        self._initial, self.state, self._weights = snapshot, self._physics.state(), dict(self._walker.actor.weights)
-        self._ticks: list[tuple[State, Command | None]] = [(self.state, None)]
+    def saver(self, run: Path, episode: int) -> Callable[[], Path]:
+        """A function that writes the drive up to now as a trace, and that another thread may call."""
+        header = self._simulation.header
+        controller = dataclasses.replace(header.controller, weights=dict(self._weights))
+        header = dataclasses.replace(header, episode=episode, controller=controller)
+        return partial(record_commands, run, header, list(self._simulation.commands), self.failure)
 
     def _default_pose(self) -> Array:
         """(J,) the policy's, and the robot's home pose for the joints that the policy does not know."""
@@ -125,13 +86,17 @@ class Drive:
         pose[self._robot.index(joints.names)] = joints.default
         return pose
 
-    def _stand(self, place: tuple[float, float]) -> None:
-        data = self._physics.data
-        assert self._layout.root
-        root = data.qpos[self._layout.root.pose]
-        data.qpos[self._layout.qpos_index], root[:2] = self._default_pose(), place
-        mujoco.mj_kinematics(self._model, data)
-        root[2] -= min((sole[2] for sole in Gait(self._model, self.scene.base).soles(data).values()), default=0)
-        mujoco.mj_forward(self._model, data)
-        self._height = float(root[2])
-        self.standing_com_height = float(data.subtree_com[self._model.body(self._robot.base).id, 2])
+    def _standing_qpos(self, place: tuple[float, float]) -> Array:
+        model, data, layout = (
+            self._simulation.physics.model,
+            self._simulation.physics.data,
+            self._simulation.header.layout,
+        )
+        assert layout.root
+        root = data.qpos[layout.root.pose]
+        data.qpos[layout.qpos_index], root[:2] = self._default_pose(), place
+        mujoco.mj_kinematics(model, data)
+        root[2] -= min((sole[2] for sole in Gait(model, self.scene.base).soles(data).values()), default=0)
+        mujoco.mj_forward(model, data)
+        self.standing_com_height = float(data.subtree_com[model.body(self._robot.base).id, 2])
+        return np.array(data.qpos)

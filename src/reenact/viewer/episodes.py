@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from reenact.settings import DatasetSettings, ReplaySettings, RetargetSettings
+from reenact.settings import ReplaySettings
 from reenact.settings.episodes import select_episodes
 from reenact.settings.view import ViewSettings
 from reenact.trace import Trace, find_traces
@@ -23,14 +23,16 @@ def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeLi
             known = {Trace(paths[0]).header.episode: paths[0]}
         else:
             known = {int(path.name.removeprefix("episode_")): path for path in paths}
-        return EpisodeList(select_episodes(settings.episode, list(known), name), lambda episode: Trace(known[episode]))
+        return EpisodeList(
+            select_episodes(settings.data.episode, list(known), name), lambda episode: Trace(known[episode])
+        )
 
     from reenact.pipeline.replay.plan import plan_run
     from reenact.pipeline.replay.replayer import Replayer
     from reenact.progress import Notes
 
-    values = settings.values(DatasetSettings) | settings.values(RetargetSettings)
-    values |= {"dataset": name, "out": str(scratch), "hands": settings.hands, "scene": settings.scene}
-    values |= {"controller": settings.controller or ("auto" if settings.policy else "kinematic")}
-    replayer = Replayer(plan_run(ReplaySettings.parse(values | {"policy": settings.policy})), Notes())
+    values = settings.data.values() | settings.model.values() | settings.retarget.values() | {"dataset": name}
+    controller = settings.controller or ("auto" if settings.policy else "kinematic")
+    plan = plan_run(ReplaySettings.of(**values, controller=controller, policy=settings.policy, out=scratch))
+    replayer = Replayer(plan, Notes())
     return EpisodeList(replayer.plan.episodes, lambda episode: Trace(replayer.play(episode)))

@@ -46,7 +46,7 @@ class LoadedTrace:
         try:
             for name, _, data in read_messages(self._trace.file):
                 if name == topics.STATE.name:
-                    if (state := decode_state(data, self.header.layout)).tick > self.states[-1].tick:
+                    if (state := decode_state(data, self.header.layout, self.header.rates)).tick > self.states[-1].tick:
                         self.states.append(state)
                 elif name == topics.RESULT.name:
                     self.outcome = decode_json(data, Outcome)
@@ -59,9 +59,8 @@ class LoadedTrace:
 
     def _errors(self, reference: Reference) -> dict[str, list[tuple[float, float]]]:
         errors = {}
-        if "ik/position_error_m" in reference.tracks:
-            worst = reference.tracks["ik/position_error_m"].max(axis=1)
-            errors["Tool error (mm)"] = _peaks(reference.tracks["ik/time"], 1000 * worst)
+        if ik := reference.ik:
+            errors["Tool error (mm)"] = _peaks(ik.time, 1000 * ik.position_error_m.max(axis=1))
         if not (errors and self.header.controller.name == "kinematic"):
             error = mean_joint_error(reference, self.header.controller.tracked, self.states)
             if error is not None:

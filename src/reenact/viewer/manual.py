@@ -17,7 +17,7 @@ from reenact.errors import InputError, ReenactError
 from reenact.geometry.quaternions import conjugate, rotate
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import say
-from reenact.robots import robot_for
+from reenact.robots import load_robot
 from reenact.settings.view import ViewSettings
 from reenact.trace.folders import episode_folder
 from reenact.viewer.drive import Drive
@@ -32,7 +32,7 @@ _TRACKING_SIGMA = 0.25  # (m/s)², as in legged_gym's reward
 
 class ManualDrive:
     def __init__(self, settings: ViewSettings, twists: Twists | None = None) -> None:
-        self._robot, self._twists = robot_for(settings), twists
+        self._robot, self._twists = load_robot(settings.model.robot, settings.model.hands), twists
         require_floating(self._robot, "manual")
         self._layout = Path(settings.layout).expanduser() if settings.layout else None
         if settings.out:
@@ -45,7 +45,7 @@ class ManualDrive:
             raise InputError(f"{self._robot.path} names no walking policy. Give one with --policy.")
         for note in walker.spec.notes:
             say(note)
-        self.drive = Drive(self._robot, walker, settings.scene)
+        self.drive = Drive(self._robot, walker, settings.model.scene)
         forward, left, yaw = settings.first_command
         self.velocity_input = VelocityInput((forward, left, yaw), settings.max_speed, settings.max_yaw_rate)
         self._setup, self._run = ShownScene(self.drive.scene), cache(lambda: output_folder(settings.out))
@@ -67,11 +67,11 @@ class ManualDrive:
             self._saved = str(error)
             return
         self._episode = next(n for n in itertools.count(self._episode + 1) if not episode_folder(run, n).exists())
-        recording, self._saved = self.drive.recording(self._episode), "saving…"
+        save, self._saved = self.drive.saver(run, self._episode), "saving…"
 
         def write() -> None:
             try:
-                self._saved = str(recording.save(run))
+                self._saved = str(save())
                 say(f"Saved the drive as {self._saved}")
             except (ReenactError, OSError) as error:
                 self._saved = f"failed: {error}"
@@ -96,14 +96,14 @@ class ManualDrive:
             time=drive.seconds,
             take=drive.attempts,
             left={
-                "command": f"{numbers(self._command)} ({self.helm.owner})",
+                "command": f"{numbers(self._command)} ({self.velocity_input.owner})",
                 "horizon": f"{drive.seconds:.1f} s",
                 "tracking score": f"{self._score:.2f}",
                 "fall rate": f"{drive.falls} of {drive.attempts}",
                 "COM target": f"{numbers(self._command[:2], 'm/s')} at {drive.standing_com_height:.2f} m",
             },
             right={"robot": self._robot.name, "checkpoint": drive.checkpoint, "saved": self._saved},
-            alert=f"Stopped: {drive.failure}. Press Stand up." if drive.failure else "",
+            alert=f"Stopped: {drive.failure.text}. Press Stand up." if drive.failure else "",
         )
 
     def close(self) -> None:

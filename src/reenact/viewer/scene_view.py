@@ -9,7 +9,7 @@ import viser
 from reenact.data import Array
 from reenact.render.describe.gait import FOOT_COLOURS, TRAIL_COLOUR, Footprint
 from reenact.render.describe.gait_overlay import SHADES, by_shade, cuboids
-from reenact.render.describe.overlays import NOTHING, PATH_COLOURS
+from reenact.render.describe.overlays import NOTHING, PATH_COLOURS, tool_paths_of
 from reenact.viewer.readout import PoseReadout
 from reenact.viewer.scene_nodes import SceneNodes, poser_of
 from reenact.viewer.snapshot import ShownScene, Snapshot
@@ -102,11 +102,13 @@ class SceneView:
             self._build_scene(setup)
         self._paths.remove()
         self._paths = scene.add_frame("/world/paths", show_axes=False)
-        for number, (name, track) in enumerate(setup.reference.tracks.items() if setup.reference else ()):
-            if (colour := PATH_COLOURS.get(name.partition("/")[0])) and len(track) > 1:
-                points = _segments(track[:: math.ceil(len(track) / _MOST_PATH_POINTS), :3])
-                thickness = 0.003 if name.startswith("target") else 0.004
-                scene.add_line_segments(f"/world/paths/{number}", points, _bytes(colour[:3]), thickness=thickness)
+        for number, (kind, _, track) in enumerate(tool_paths_of(setup.reference) if setup.reference else ()):
+            if len(track) > 1:
+                points = _segments(track[:: math.ceil(len(track) / _MOST_PATH_POINTS)])
+                thickness = 0.003 if kind == "target" else 0.004
+                scene.add_line_segments(
+                    f"/world/paths/{number}", points, _bytes(PATH_COLOURS[kind][:3]), thickness=thickness
+                )
         if self._beside:
             self._beside.root.remove()
         self._beside = None

@@ -19,7 +19,7 @@ class ShownScene:
     scene: Scene
     folders: tuple[Path, ...] = ()
     reference: Reference | None = None
-    beside: "Setup | None" = None
+    beside: "ShownScene | None" = None
 
 
 @dataclass(frozen=True, eq=False)

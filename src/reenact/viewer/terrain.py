@@ -11,7 +11,7 @@ TILES = {label: (0.0, _PITCH * column, 0.0) for column, label in enumerate(["fla
 """The centre of each."""
 
 
-def atlas_scene(robot: Robot) -> Scene:
+def terrain_scene(robot: Robot) -> Scene:
     boxes = {
         label: ObjectConfig(
             size=_BOX_HALF_SIZE, position=(_BOX_DISTANCE * x, TILES[label][1] + _BOX_DISTANCE * y, _BOX_HALF_SIZE[2])

@@ -9,13 +9,12 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError, ReenactError, UnknownNameError
-from reenact.robots import robot_for
+from reenact.robots import load_robot
 from reenact.robots.specs import layout_of
 from reenact.scenes import Scene
-from reenact.settings.view import ViewSettings
 from reenact.telemetry import Sample, scene_file
 from reenact.viewer.snapshot import Rows, ShownScene, Snapshot, numbers
-from reenact.viewer.terrain import TILES, atlas_scene
+from reenact.viewer.terrain import TILES, terrain_scene
 
 STALE_SECONDS = 5.0
 MAX_BYTES = 1 << 20
@@ -118,7 +117,7 @@ class TrainLive:
             except (OSError, ValueError) as error:
                 raise InputError(f"Cannot read the trainer's scene {path}: {error}.") from error
         else:
-            scene = atlas_scene(robot_for(ViewSettings(robot=sample.robot, hands=sample.hands)))
+            scene = terrain_scene(load_robot(sample.robot, sample.hands))
         self._setup, self._model = ShownScene(scene), scene.physics_model()
         self._layout = layout_of(self._model, scene.base)
         places = dict(zip(self._layout.joint_names, self._layout.joint_qpos, strict=True))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from reenact.data import Array, Episode, Reference
+from reenact.data.flat import PARTS, flattened, typed
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.segments import decode_segments, encode_segments, whole_number
 
@@ -29,10 +30,10 @@ class BundleHeader:
         return sum(math.ceil(math.prod(shape) / CHUNK_VALUES) for shape in self.shapes.values())
 
 
-def split_bundle(
-    whole: Episode | Reference, seconds: dict[str, float] | None = None
+def split_bundle[T: (Episode, Reference)](
+    whole: T, seconds: dict[str, float] | None = None
 ) -> tuple[BundleHeader, Iterator[bytes]]:
-    fields = {field.name: getattr(whole, field.name) for field in dataclasses.fields(whole)}
+    fields = {name: value for name, value in vars(flattened(whole)).items() if name not in PARTS}
     arrays = {name: fields.pop(name) for name, value in list(fields.items()) if isinstance(value, np.ndarray)}
     arrays |= {_TRACK + name: track for name, track in fields.pop("tracks").items()}
     episode = whole.index if isinstance(whole, Episode) else whole.episode
@@ -59,6 +60,6 @@ def join_bundle[T: (Episode, Reference)](kind: type[T], header: BundleHeader, ch
                 missing -= 1
         tracks = {name[len(_TRACK) :]: arrays.pop(name) for name in list(arrays) if name.startswith(_TRACK)}
         fields = {name: tuple(value) if isinstance(value, list) else value for name, value in header.fields.items()}
-        return kind(**fields, **arrays, tracks=tracks)  # type: ignore[arg-type]
-    except (StopIteration, KeyError, ValueError, TypeError, MemoryError) as error:
+        return typed(kind(**fields, **arrays, tracks=tracks))  # type: ignore[arg-type]
+    except (StopIteration, KeyError, ValueError, TypeError, AttributeError, MemoryError) as error:
         raise MalformedMessageError(f"The {kind.__name__.lower()}'s chunks do not fit its header.") from error

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reenact.data import Action, Command, GiveUp, Layout, State, Teleport
+from reenact.data import DEFAULT_RATES, Action, Command, GiveUp, Layout, Rates, State, Teleport
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.segments import decode_segments, encode_tick, number, whole_number
 
@@ -25,12 +25,12 @@ def encode_state(state: State) -> bytes:
     return encode_tick(_STATE, (state.episode, state.tick, state.step, state.time), state.qpos, state.qvel)
 
 
-def decode_state(data: bytes, layout: Layout) -> State:
+def decode_state(data: bytes, layout: Layout, rates: Rates = DEFAULT_RATES) -> State:
     parts = decode_segments(data)
     if (len(parts.get("qpos", ())), len(parts.get("qvel", ()))) != (layout.nq, layout.nv) or "qvel" not in parts:
         raise MalformedMessageError(f"The state lacks a qpos of {layout.nq} and a qvel of {layout.nv} numbers.")
     episode, tick, step = whole_number(parts, "episode"), whole_number(parts, "tick"), whole_number(parts, "step")
-    return State(episode, tick, step, number(parts, "time"), parts["qpos"], parts["qvel"], layout)
+    return State(episode, tick, step, number(parts, "time"), parts["qpos"], parts["qvel"], layout, rates)
 
 
 def episode_of(data: bytes) -> int:

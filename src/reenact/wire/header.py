@@ -1,10 +1,15 @@
 """The JSON on `/sim/scene`: all that is needed to understand, draw and repeat the states that follow."""
 
+import platform
 from dataclasses import dataclass, field
 from typing import Any
 
-from reenact.data import ControllerInfo, Layout
+import mujoco
+
+import reenact
+from reenact.data import DEFAULT_RATES, ControllerInfo, Layout, Rates
 from reenact.errors import InputError
+from reenact.robots.specs import layout_of
 from reenact.scenes import Scene
 from reenact.wire.text import decode_json
 
@@ -22,6 +27,7 @@ class Header:
     controller: ControllerInfo
     layout: Layout
     scene: Scene
+    rates: Rates = DEFAULT_RATES
     initial_state: tuple[float, ...] = ()
     """MuJoCo's mjSTATE_INTEGRATION."""
     versions: dict[str, str] = field(default_factory=dict)
@@ -29,6 +35,14 @@ class Header:
     """SHA-256 of every file that the run read."""
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+
+def build_header(scene: Scene, model: mujoco.MjModel, controller: ControllerInfo, **fields: Any) -> Header:
+    """Of an episode in `model`, which is the compiled `scene`. The rates are the model's unless they are given."""
+    versions = {"reenact": reenact.__version__, "mujoco": mujoco.__version__, "machine": platform.machine()}
+    rates = fields.pop("rates", None) or Rates(round(1 / model.opt.timestep))
+    layout = layout_of(model, scene.base)
+    return Header(scene=scene, layout=layout, rates=rates, controller=controller, versions=versions, **fields)
 
 
 @dataclass(frozen=True)

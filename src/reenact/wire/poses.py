@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.data import PHYSICS_HZ, Array, Layout, State
+from reenact.data import Array, Layout, State
 from reenact.geometry.matrices import into, matrices
 from reenact.geometry.quaternions import conjugate, multiply
 from reenact.scenes.urdf import link_names
@@ -17,7 +17,7 @@ _TO_XYZW = [0, 1, 2, 4, 5, 6, 3]
 
 
 def poses_due(state: State) -> bool:
-    return state.step % (PHYSICS_HZ // POSES_HZ) == 0
+    return state.step % max(1, state.rates.physics_hz // POSES_HZ) == 0
 
 
 def encode_transforms(seconds: float, parent: str, poses: dict[str, Array]) -> bytes:

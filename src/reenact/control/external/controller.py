@@ -9,10 +9,11 @@ from reenact.control.external.bridge import Bridge
 from reenact.control.external.g1_adapter import G1Adapter
 from reenact.control.servos import require_floating
 from reenact.control.sonic.joints import sonic_joints
-from reenact.data import PHYSICS_HZ, STEPS_PER_FRAME, Command, ControllerInfo, GiveUp, Reference, State
+from reenact.data import Command, ControllerInfo, GiveUp, Reference, State
 from reenact.errors import ReenactError
 from reenact.progress import say
 from reenact.robots import Robot
+from reenact.robots.g1 import MUJOCO_ORDER
 from reenact.settings import ControlSettings
 from reenact.wire.stream import MOTION_VERSION, TOKEN_VERSION, encode_stream, encode_switches
 
@@ -29,6 +30,7 @@ _WINDOW = 60
 class External:
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
         require_floating(robot, "external")
+        robot.index(MUJOCO_ORDER, "An external controller drives the G1")
         self._g1, self._isaac = G1Adapter(robot), robot.index(sonic_joints().names)
         self._where = f"DDS domain {settings.external_domain} and ZMQ port {settings.external_port}, on loopback"
         self._bridge = Bridge(settings.external_domain, settings.external_port)
@@ -43,7 +45,7 @@ class External:
         )
 
     def info_for(self, reference: Reference) -> ControllerInfo:
-        if not (model := reference.meta.get("token_model")):
+        if not (model := reference.tokens and reference.tokens.model):
             return self.info
         note = f"The tokens are those of SONIC's {model} model. The other program must run that model's decoder."
         return dataclasses.replace(self.info, notes=(*self.info.notes, note))
@@ -69,7 +71,7 @@ class External:
         self._origin = self._last_heard = time.monotonic()
 
     def step(self, state: State) -> Command | GiveUp:
-        stream = [] if state.step % STEPS_PER_FRAME or not state.step else [self._stream(state.frame)]
+        stream = [] if state.step % state.rates.steps_per_frame or not state.step else [self._stream(state.frame)]
         messages, lag = self._g1.messages(state), time.monotonic() - self._origin - state.time
         time.sleep(max(0.0, -lag))
         if lag > _MAX_LAG:  # The other side's clock has gone on; racing after it would only confuse it more.
@@ -79,7 +81,7 @@ class External:
         elif time.monotonic() - self._last_heard > WATCHDOG_SECONDS:
             self._first_heard = None
             return GiveUp(f"the external controller was silent for {WATCHDOG_SECONDS} s")
-        late = {"late": np.array([lag])} if lag > 1 / PHYSICS_HZ else {}
+        late = {"late": np.array([lag])} if lag > 1 / state.rates.physics_hz else {}
         return self._g1.command(self._reference.joint_pos[state.frame], late)
 
     def _is_engaged(self, began: float) -> bool:
@@ -91,9 +93,9 @@ class External:
         assert reference.root_pose is not None and reference.root_vel is not None
         wanted = reference.joint_pos[min(frame + 1, last)].astype(np.float32)
         hands = {f"{side}_hand_joints": wanted[joints] for side, joints in self._g1.hands.items()}
-        if "token" in reference.tracks:
+        if reference.tokens:
             token = {
-                "token_state": reference.tracks["token"][frame].astype(np.float32),
+                "token_state": reference.tokens.values[frame].astype(np.float32),
                 "frame_index": np.array([frame]),
             }
             return encode_stream("pose", TOKEN_VERSION, token | hands)

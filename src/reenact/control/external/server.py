@@ -13,11 +13,11 @@ from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.standing import standing_reference
 from reenact.control.tracker import Tracker
 from reenact.data import CONTROL_HZ, Array, Command, Reference, State
-from reenact.data.g1 import SIMPLES_MODEL
+from reenact.data.parts import SIMPLES_MODEL, Tokens
 from reenact.errors import InputError, ReenactError
 from reenact.progress import Notes, say
 from reenact.robots import load_robot
-from reenact.settings import ReplaySettings
+from reenact.settings import ControlSettings
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.stream import StreamMessage, decode_stream
 from reenact.wire.unitree import codec
@@ -38,22 +38,22 @@ _OF_THE_ROOTS_PATH = (
 class Server:
     """It holds the pose that it finds until motion or tokens come, and ends on a stop command."""
 
-    def __init__(self, settings: ReplaySettings) -> None:
+    def __init__(self, settings: ControlSettings) -> None:
         if settings.controller not in ("sonic", "twist2", "tracker"):
             raise InputError(f"sonic, twist2 and tracker can follow a stream, and {settings.controller} cannot.")
-        self._robot = load_robot(settings.robot)
+        self._robot = load_robot("g1")
         self._standing = dataclasses.replace(standing_reference(self._robot), whole_body=True)
         self._body, self._isaac = self._robot.index(codec.BODY_MOTORS), self._robot.index(sonic_joints().names)
         self._settings, self._link = settings, Link(settings.external_domain)
         # Both are loaded now, since loading one later would outlast the robot's patience.
-        tokens = dataclasses.replace(self._standing, tracks={"token": np.zeros((1, 64))})
+        tokens = dataclasses.replace(self._standing, tokens=Tokens(np.zeros((1, 64))))
         self._for_motion: Any
         self._for_motion, info = Controllers(self._robot, settings).choose(tokens)
         if info.needs_odometry:
             raise InputError(f"The policy observes {', '.join(info.needs_odometry)}, which a G1 does not report.")
         self._for_tokens, self._token_notes = self._for_motion, tuple[str, ...]()
         if settings.controller == "sonic":
-            of_simple = dataclasses.replace(tokens, meta={"token_model": SIMPLES_MODEL})
+            of_simple = dataclasses.replace(tokens, tokens=Tokens(np.zeros((1, 64)), SIMPLES_MODEL))
             try:
                 self._for_tokens, info = Controllers(self._robot, settings).choose(of_simple)
             except InputError:  # Motion can be served without that model, and the notes then warn of the other.
@@ -107,7 +107,7 @@ class Server:
             if self._settings.controller != "sonic":
                 raise InputError("The stream has SONIC's tokens, which only sonic can follow.")
             self._notes.say(self._token_notes)
-            return dataclasses.replace(self._standing, tracks={"token": fields["token_state"].reshape(1, -1)})
+            return dataclasses.replace(self._standing, tokens=Tokens(fields["token_state"].reshape(1, -1)))
         frames = len(fields["joint_pos"])
         joint_pos, joint_vel = np.zeros((2, frames, len(self._robot.joint_names)))
         joint_pos[:, self._isaac], joint_vel[:, self._isaac] = fields["joint_pos"], fields["joint_vel"]
@@ -131,7 +131,7 @@ class Server:
             )
         else:
             state = state_from_motors(self._robot, low)
-            controller = self._for_tokens if "token" in self._reference.tracks else self._for_motion
+            controller = self._for_tokens if self._reference.tokens else self._for_motion
             if self._following is controller:
                 self._following.follow(self._reference)
             else:

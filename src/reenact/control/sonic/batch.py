@@ -30,11 +30,9 @@ class SonicBatch:
         if self.encoder_input:
             self.encoder_input.follow(references)
             return
-        if any("token" not in each.tracks for each in references):
-            raise InputError(
-                "SONIC's mode needs a track 'token', which the episode lacks. Choose another --sonic-mode."
-            )
-        tokens = [each.tracks["token"].reshape(each.frames, -1) for each in references]
+        if not all(each.tokens for each in references):
+            raise InputError("SONIC's mode needs tokens, which the episode lacks. Choose another --sonic-mode.")
+        tokens = [each.tokens.values.reshape(each.frames, -1) for each in references if each.tokens]
         if wrong := {each.shape[1] for each in tokens} - {self._model.token_size}:
             raise InputError(
                 f"The episode's tokens have {wrong.pop()} values, and this SONIC's {self._model.token_size}."

@@ -36,7 +36,7 @@ class Sonic:
             notes=(
                 f"SONIC's mode: {mode} (--sonic-mode to change).",
                 *self._warnings,
-                *(token_notes(self.model, reference.meta.get("token_model")) if mode == "token" else ()),
+                *(token_notes(self.model, reference.tokens.model) if reference.tokens and mode == "token" else ()),
             ),
         )
 
@@ -60,7 +60,7 @@ class Sonic:
         return command
 
     def _mode(self, reference: Reference) -> str:
-        by_episode = "token" if "token" in reference.tracks else "g1" if reference.whole_body else "teleop"
+        by_episode = "token" if reference.tokens else "g1" if reference.whole_body else "teleop"
         return self._mode_given or by_episode
 
     def _batch_for(self, reference: Reference) -> SonicBatch:

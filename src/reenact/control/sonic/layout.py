@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from reenact.control.policy import Block, TermSpec
 from reenact.control.sonic.joints import sonic_joints
-from reenact.data.g1 import LEGS
 from reenact.errors import UnknownNameError
+from reenact.robots.g1 import LEGS
 
 # Leg after leg, in MuJoCo's order, unlike every other joint term.
 _LEGS = (*LEGS[0], *LEGS[1])

@@ -4,15 +4,15 @@ from pathlib import Path
 
 from reenact.assets.store import fetch
 from reenact.errors import AssetError, InputError
+from reenact.settings.control import SONIC_MODELS
 
 DEFAULT = "v1_1"
-VERSIONS = ("v1_1", "release", "low_latency")
 CONFIG, ENCODER, DECODER = "observation_config.yaml", "model_encoder.onnx", "model_decoder.onnx"
 
 
 def weights_folder(policy: str | None) -> Path:
-    """`policy` is one of `VERSIONS` or a folder; None is the default."""
-    if policy is None or policy in VERSIONS:
+    """`policy` is one of `SONIC_MODELS` or a folder; None is the default."""
+    if policy is None or policy in SONIC_MODELS:
         try:
             return fetch(f"sonic-{policy or DEFAULT}")
         except AssetError as error:
@@ -20,11 +20,11 @@ def weights_folder(policy: str | None) -> Path:
     folder = Path(policy).expanduser()
     for name in (CONFIG, DECODER):
         if not (folder / name).is_file():
-            raise InputError(f"{folder} has no {name}. Give SONIC's folder, or one of: {', '.join(VERSIONS)}.")
+            raise InputError(f"{folder} has no {name}. Give SONIC's folder, or one of: {', '.join(SONIC_MODELS)}.")
     return folder
 
 
 def is_sonic(policy: str) -> bool:
     """Whether `policy` names one of NVIDIA's models, or a folder with any of a model's files."""
     folder = Path(policy).expanduser()
-    return policy in VERSIONS or any((folder / name).is_file() for name in (CONFIG, ENCODER, DECODER))
+    return policy in SONIC_MODELS or any((folder / name).is_file() for name in (CONFIG, ENCODER, DECODER))

@@ -1,14 +1,11 @@
-"""A HandUMI recording as tool paths.
-
-Its tracks are `tool/SIDE` (T, 7), the TCP in the recording's workspace; `width/SIDE` (T,) in metres; and, where the
-gripper's encoder was recorded, `opening/SIDE` (T,) from 0 to 1. `meta["tools"]` says how they were obtained.
-"""
+"""A HandUMI recording as tool paths."""
 
 from typing import Any
 
 import numpy as np
 
 from reenact.data import Array, Episode
+from reenact.data.parts import ToolPaths
 from reenact.datasets.handumi.gaps import bridge_gaps
 from reenact.datasets.handumi.metadata import read_block
 from reenact.datasets.handumi.tcp import SIDES, choose_tcp, identity_of
@@ -67,33 +64,35 @@ class HandUmiRecording:
             f"source tool: {' '.join(f'{key}={value}' for key, value in self._identity.items())}",
             f"TCP calibration: {tcp.origin}, sha256={tcp.sha256 or 'unknown'}; controller to TCP: {', '.join(offsets)}",
         ]
-        tracks, gaps = {}, {}
+        poses, widths_m, openings, gaps = {}, {}, {}, {}
         for number, side in enumerate(SIDES):
             workspace_from_controller, gaps[side] = self._controller(columns, number, time, source, notes)
-            tracks[f"tool/{side}"] = compose(workspace_from_controller, tcp.controller_from_tcp[side])
-            tracks[f"width/{side}"] = columns[self._column][:, 14 + number]
-            if (widest := tracks[f"width/{side}"].max()) > _MAX_WIDTH_M:
+            poses[side] = compose(workspace_from_controller, tcp.controller_from_tcp[side])
+            widths_m[side] = columns[self._column][:, 14 + number]
+            if (widest := widths_m[side].max()) > _MAX_WIDTH_M:
                 raise InputError(f"{source}: the {side} gripper opens to {widest:g}. Store its width in metres.")
             if OPENINGS[side] in columns:
-                tracks[f"opening/{side}"] = columns[OPENINGS[side]][:, 0]
+                openings[side] = columns[OPENINGS[side]][:, 0]
             if gaps[side]:
                 spans = ", ".join(f"{first}-{last}" for first, last in gaps[side])
                 notes.append(f"Bridged the {side} controller's tracking loss in frames {spans}.")
-        tools = {
-            "workspace": self._block.tracking_workspace,
-            "source_tool": self._identity,
-            "tcp_calibration": {"origin": tcp.origin, "sha256": tcp.sha256},
-            "bridged_frames": {side: [list(gap) for gap in found] for side, found in gaps.items()},
-        }
+        tools = ToolPaths(
+            poses=poses,
+            widths=widths_m,
+            openings=openings,
+            workspace=self._block.tracking_workspace,
+            source_tool=self._identity,
+            tcp_calibration={"origin": tcp.origin, "sha256": tcp.sha256},
+            bridged_frames=gaps,
+        )
         return Episode(
             index=index,
             source=source,
             time=time,
             joint_names=(),
             joint_pos=np.empty((len(time), 0)),
-            tracks=tracks,
             task=recording.task,
-            meta={"tools": tools},
+            tool_paths=tools,
             notes=tuple(notes),
             inputs=recording.inputs,
         )

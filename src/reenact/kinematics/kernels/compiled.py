@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, models
+from typing import Any, cast
 
 import numba
 
@@ -24,6 +24,6 @@ def compiled[F: Callable[..., Any]](function: F, **options: Any) -> F:
     users_folder, config.CACHE_DIR = config.CACHE_DIR, str(FOLDER)
     try:
         # No fastmath: with it, a kernel that was just compiled and one loaded from the cache differ in the last bits.
-        return models(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+        return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
     finally:
         config.CACHE_DIR = users_folder

@@ -5,39 +5,41 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import PHYSICS_HZ, ControllerInfo, Outcome
+from reenact.data import ControllerInfo
 from reenact.learn.contacts import HandContacts
 from reenact.learn.coordex.networks import WalkGrabNetworks
 from reenact.learn.coordex.policy import PALM, TIPS, WalkGrabPolicy, forces_from_object
 from reenact.learn.evaluate import rates_of
-from reenact.learn.saving import save_episode
 from reenact.learn.table import OBJECT, table_scene
 from reenact.learn.worlds import Worlds
-from reenact.robots import robot_for
-from reenact.robots.envelope import WRIST
-from reenact.scenes import build_scene
+from reenact.robots import load_robot
+from reenact.robots.g1 import WRIST
+from reenact.scenes import SuccessRule, build_scene
 from reenact.scenes.objects import RigidObject
-from reenact.settings import ReplaySettings
+from reenact.wire.header import build_header
 
 NOT_YET_RUN = (
     "CoordEx's released weights have not yet been run in reenact. Trust the other rows only if the control succeeds."
 )
 POLICY_HZ, SECONDS = 60, 15
-_START_HEIGHT, _FALLEN_HEIGHT, _OFF_COURSE = 0.76, 0.35, 0.5
+_START_HEIGHT, _OFF_COURSE = 0.76, 0.5
+# Upstream ends an episode once the torso is 0.35 m above the floor, however it leans.
+_FALL = SuccessRule(max_drop_m=0.45, max_tilt_deg=None)
 _GOAL_X, _LIFTED, _NEAR, _PRESSED = 2.0, 0.02, 0.1, 1.0
 
 
 class WalkGrab:
     def __init__(self, networks: WalkGrabNetworks, rigid_object: RigidObject | None) -> None:
-        robot = robot_for(ReplaySettings(hands="wuji"))
+        robot = load_robot("g1", "wuji")
         self.policy = policy = WalkGrabPolicy(robot, networks)
         notes = (NOT_YET_RUN, *(rigid_object.resting().notes if rigid_object else ()))
-        self._info = ControllerInfo(
+        info = ControllerInfo(
             name="coordex", actuation=policy.actuation, steps_per_tick=1, weights=networks.weights, notes=notes
         )
         scene = build_scene(robot, table_scene(rigid_object, "walk_grab"), policy.actuation)
-        self.worlds = Worlds(scene, policy.kp, policy.kd, 1, steps=1)
-        model = self.worlds.model
+        model, about = scene.physics_model(), {"task": "carry the object off", "settings": {"hands": "wuji"}}
+        header = build_header(scene, model, info, episode=0, robot=robot.name, notes=notes, **about)
+        self.worlds, self._physics_hz = Worlds(header, model, _FALL, (policy.kp, policy.kd), 1), header.rates.physics_hz
         self._touch = HandContacts(model, model.body(OBJECT).id, model.body(WRIST).id)
 
     def run(self, episodes: int, first_seed: int, run: Path) -> dict[str, float]:
@@ -47,8 +49,7 @@ class WalkGrab:
             result, failure = self._episode(first_seed + number)
             results.append(result)
             if not number:
-                outcome = Outcome(episode=0, ticks=0, failure=failure, report={"object": result})
-                save_episode(self.worlds, 0, run, self._info, outcome, {"hands": "wuji", "seed": first_seed})
+                self.worlds.save(0, run, 0, failure, result | {"seed": first_seed})
         return rates_of({name: np.array([each[name] for each in results]) for name in results[0]})
 
     def reset(self, seed: int) -> None:
@@ -60,13 +61,13 @@ class WalkGrab:
     def _episode(self, seed: int) -> tuple[dict[str, Any], str | None]:
         self.reset(seed)
         worlds, model, (data,) = self.worlds, self.worlds.model, self.worlds.datas
-        centre, torso = data.body(OBJECT).xipos, data.body("torso_link").xpos
+        centre = data.body(OBJECT).xipos
         resting, result = float(centre[2]), dict.fromkeys(("reached", "touched", "success", "fell"), False)
         report: dict[str, Any] = result | {"lift_m": 0.0}
         for tick in range(SECONDS * POLICY_HZ):
             targets = self.policy.act(model, data, worlds.layout)[None]
             # Traces have physics at 200 Hz, so its 60 actions a second last 3, 3 and 4 steps in turn.
-            for _ in range((tick + 1) * PHYSICS_HZ // POLICY_HZ - tick * PHYSICS_HZ // POLICY_HZ):
+            for _ in range((tick + 1) * self._physics_hz // POLICY_HZ - tick * self._physics_hz // POLICY_HZ):
                 worlds.step(targets, np.zeros_like(targets))
             lift = float(centre[2] - resting)
             near = np.mean([np.linalg.norm(data.body(tip).xpos - centre) for tip in TIPS]) < _NEAR
@@ -76,8 +77,8 @@ class WalkGrab:
             report["lift_m"] = max(report["lift_m"], lift)
             if data.qpos[0] > _GOAL_X and near and pressed[0] and pressed.sum() >= 2 and lift > _LIFTED:
                 return report | {"success": True}, None
-            if not torso[2] > _FALLEN_HEIGHT:
-                return report | {"fell": True}, f"the robot fell at {data.time:.2f} s"
+            if failure := worlds.simulations[0].failure:
+                return report | {"fell": True}, failure.text
             if abs(data.qpos[1]) > _OFF_COURSE or (data.qpos[0] > _GOAL_X and not near):
                 return report, f"the robot left its course, or passed without the object, at {data.time:.2f} s"
         return report, f"the object was not carried off within {SECONDS} s"

@@ -59,12 +59,8 @@ def compare(first: Path, second: Path, out: Path) -> str:
 
 def _joints(trace: Trace) -> tuple[Array, dict[str, Array]]:
     """On the episode's clock: a real run's approach comes before 0, and its slowing down is undone."""
-    states, settings = list(trace.states()), trace.header.settings if trace.header.source == "hardware" else {}
-    if not states:
+    arrays, settings = trace.arrays(), trace.header.settings if trace.header.source == "hardware" else {}
+    if not len(arrays.time):
         raise InputError(f"{trace.file} holds no state.")
-    time = (np.array([state.time for state in states]) - settings.get("approach_seconds", 0)) / settings.get(
-        "slowdown", 1
-    )
-    return time, dict(
-        zip(trace.header.layout.joint_names, np.array([state.joint_pos for state in states]).T, strict=True)
-    )
+    time = (arrays.time - settings.get("approach_seconds", 0)) / settings.get("slowdown", 1)
+    return time, dict(zip(arrays.joint_names, arrays.joint_pos.T, strict=True))

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from reenact.datasets import describe_dataset, open_dataset
+from reenact.datasets import describe_dataset, open_reader
 from reenact.settings import DatasetSettings
 from reenact.settings.jobs import ImportSettings
 from reenact.trace import Trace, find_traces
@@ -19,7 +19,7 @@ def describe(settings: DatasetSettings) -> dict[str, Any]:
         return _describe_foreign(source)
     paths = find_traces(path)
     if not paths:
-        return describe_dataset(open_dataset(settings))
+        return describe_dataset(open_reader(settings), settings)
     traces = [_describe_trace(Trace(path)) for path in paths]
     summary = {"kind": "trace", "episodes": len(traces), "frames": sum(trace["frames"] for trace in traces)}
     return summary | (traces[0] if len(traces) == 1 else {"traces": traces})

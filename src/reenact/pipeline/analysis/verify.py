@@ -30,7 +30,7 @@ def verify(path: Path | str) -> int:
     if header.source != "sim":
         raise InputError(f"{trace.file} has the source {header.source!r}. Only a simulation can be stepped again.")
     model = header.scene.physics_model(trace.asset_folders)
-    physics = Physics(model, header.layout, header.controller.steps_per_tick, header.episode)
+    physics = Physics(model, header)
     physics.restore(header.initial_state)
     commands, ours, count = trace.commands(), physics.state(), 0
     with progress_bar("verify", trace.contents.states, "tick") as bar:

@@ -7,6 +7,7 @@ from pathlib import Path
 from reenact.pipeline.batch.workers import raise_together, run_tasks
 from reenact.pipeline.output import check_free, output_folder
 from reenact.pipeline.rendering import job as single
+from reenact.progress import Notes
 from reenact.render import check_render
 from reenact.settings.batch import RenderManySettings
 from reenact.settings.episodes import select_episodes
@@ -16,17 +17,19 @@ from reenact.trace.folders import episode_folder
 
 def render(settings: RenderManySettings) -> list[Path]:
     """The files written."""
+    Notes().say(settings.unused_notes(settings.video.absent_scopes))
     source = Path(settings.trace or "").expanduser()
     folders = {int(path.name.rpartition("_")[2]): path for path in find_traces(source) if path != source}
     if len(folders) < 2 or settings.panels or settings.beside or settings.reference:
         return single.render(settings)
-    check_render(settings)
+    check_render(settings.video)
     episodes = select_episodes(settings.episode or "all", list(folders), str(source))
     run = output_folder(settings.out)
     check_free(run, () if settings.resume else (episode_folder(run, episode) for episode in episodes))
-    run, source = (run.absolute(), source.absolute()) if settings.scheduler else (run, source)
+    if settings.workers.scheduler:  # A cluster's workers have working folders of their own.
+        settings, run, source = settings.with_absolute_paths(), run.absolute(), source.absolute()
     each = dataclasses.replace(settings, trace=str(source), out=str(run), episode=None, resume=True)
-    results = dict(run_tasks(partial(_draw, each), episodes, settings, "render"))
+    results = dict(run_tasks(partial(_draw, each), episodes, settings.workers, "render"))
     raise_together(
         {episode: error for episode, error in results.items() if isinstance(error, Exception)}, len(episodes)
     )

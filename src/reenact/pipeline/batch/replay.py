@@ -3,13 +3,16 @@
 import dataclasses
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
+from reenact.control import Controller
+from reenact.data.parts import Placement
+from reenact.datasets import Dataset
 from reenact.errors import InputError
 from reenact.pipeline.batch.workers import raise_together, run_tasks
 from reenact.pipeline.output import output_folder
+from reenact.pipeline.replay.ik_files import require_reachable
 from reenact.pipeline.replay.plan import Plan, plan_run
 from reenact.pipeline.replay.replayer import Replayer
 from reenact.pipeline.replay.resume import check_same_settings
@@ -25,7 +28,7 @@ class ReplayJob:
     """What a worker needs to play any episode of a run. It keeps its models from one to the next."""
 
     settings: ReplayJobSettings
-    placement: dict[str, Any] | None
+    placement: Placement | None
     identity: object
     """Tells this run from another with the same settings, whose files may since have changed."""
 
@@ -34,50 +37,57 @@ class ReplayJob:
 
     def replayer(self) -> Replayer:
         if getattr(_local, "job", None) != self:
-            plan = plan_run(dataclasses.replace(self.settings, out=None, placement="profile"))
+            plan = plan_run(self.settings.updated(out=None, placement="profile"))
             _local.replayer = Replayer(dataclasses.replace(plan, settings=self.settings, placement=self.placement))
             _local.job = self
         replayer: Replayer = _local.replayer
         return replayer
 
 
-def replay(settings: ReplayJobSettings) -> Iterator[Path]:
-    """Play the chosen episodes, giving each one's folder as it is finished."""
-    plan = checked_plan(settings)
-    if len(plan.episodes) == 1 and not settings.scheduler:
-        yield Replayer(plan, Notes()).play(plan.episodes[0])
-        return
+def replay(
+    settings: ReplayJobSettings, dataset: Dataset | None = None, controller: Controller | None = None
+) -> Iterator[Path]:
+    """Play the chosen episodes, giving each one's folder as it is finished.
+
+    `dataset` and `controller` are objects of this process that stand in for those that the settings name.
+    """
+    plan, workers, folders = checked_plan(settings, dataset=dataset), settings.workers, []
     errors, notes = dict[int, Exception](), Notes()
-    for episode, result in run_tasks(job_of(plan, settings), plan.episodes, settings, "replay"):
+    play: Callable[[int], Path]
+    if workers.changed() and (dataset or controller is not None):
+        raise InputError("Other processes cannot be given an episode or a controller object. Leave out the jobs.")
+    if workers.scheduler or (len(plan.episodes) > 1 and workers.jobs > 1):
+        play = job_of(plan, settings)
+    else:
+        play = Replayer(plan, notes if len(plan.episodes) == 1 else None, controller).play
+    for episode, result in run_tasks(play, plan.episodes, workers, "replay"):
         if isinstance(result, Exception):
             if any(str(result) == str(earlier) for earlier in errors.values()) and isinstance(result, InputError):
                 raise result  # The same words twice: the fault is the run's, not an episode's.
             errors[episode] = result
         else:
             notes.say(read_report(result)["notes"])
+            folders.append(result)
             yield result
     raise_together(errors, len(plan.episodes))
+    require_reachable(folders if settings.retarget.strict_ik else ())
 
 
-def checked_plan(settings: ReplayJobSettings, *, judges_again: bool = False) -> Plan:
-    if settings.controller == "node":
+def checked_plan(settings: ReplayJobSettings, *, judges_again: bool = False, dataset: Dataset | None = None) -> Plan:
+    if settings.control.controller == "node":
         raise InputError("A ROS node can control only the graph. Use: reenact ros2 launch reenact replay.launch.py")
-    if settings.controller == "external" and (settings.jobs > 1 or settings.scheduler):
+    if settings.control.controller == "external" and (settings.workers.jobs > 1 or settings.workers.scheduler):
         raise InputError("There is one external controller, so it takes one episode at a time. Leave out --jobs.")
     if not settings.resume:
-        return plan_run(settings)
+        return plan_run(settings, dataset)
     if not settings.out:
         raise InputError("--resume goes on in the folder of an earlier run. Name it with --out.")
     check_same_settings(Path(settings.out).expanduser(), settings, judges_again=judges_again)
-    return dataclasses.replace(plan_run(dataclasses.replace(settings, out=None)), settings=settings)
+    return dataclasses.replace(plan_run(dataclasses.replace(settings, out=None), dataset), settings=settings)
 
 
 def job_of(plan: Plan, settings: ReplayJobSettings) -> ReplayJob:
-    values = settings.values() | {"out": str(output_folder(settings.out))}
-    for name in _PATHS if settings.scheduler else ():  # A cluster's workers have working folders of their own.
-        if values[name] and ((path := Path(str(values[name])).expanduser()).exists() or name == "out"):
-            values[name] = str(path.absolute())
-    return ReplayJob(ReplayJobSettings.parse(values), plan.placement, uuid.uuid4())
-
-
-_PATHS = ("out", "dataset", "robot", "scene", "hands", "policy", "rig", "deployment_calibration")
+    run = output_folder(settings.out)
+    if settings.workers.scheduler:  # A cluster's workers have working folders of their own.
+        settings, run = settings.with_absolute_paths(), run.absolute()
+    return ReplayJob(dataclasses.replace(settings, out=str(run)), plan.placement, uuid.uuid4())

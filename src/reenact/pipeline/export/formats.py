@@ -46,16 +46,13 @@ def export(
 
 
 def export_npz(trace: Trace, out: Path) -> None:
-    layout, count = trace.header.layout, trace.contents.states
-    time, qpos, qvel = np.empty(count), np.empty((count, layout.nq)), np.empty((count, layout.nv))
-    for row, state in enumerate(trace.states()):
-        time[row], qpos[row], qvel[row] = state.time, state.qpos, state.qvel
+    arrays, layout = trace.arrays(), trace.header.layout
     with out.open("wb") as file:
         np.savez(
             file,
-            time=time,
-            qpos=qpos,
-            qvel=qvel,
+            time=arrays.time,
+            qpos=arrays.qpos,
+            qvel=arrays.qvel,
             joint_names=np.array(layout.joint_names, dtype=str),
             joint_qpos=layout.qpos_index,
             joint_qvel=layout.qvel_index,

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from reenact.data import PHYSICS_HZ, Command, State, Teleport
+from reenact.data import Command, State, Teleport
 from reenact.errors import InputError
 from reenact.files import write_json
 from reenact.pipeline.export.lerobot_stats import Statistics
@@ -46,9 +46,9 @@ def export_lerobot(traces: Sequence[Trace], out: Path, settings: LeRobotSettings
 
 def _rows(trace: Trace, fps: int) -> Iterator[tuple[State, Any]]:
     """Every state on the dataset's clock that has a command, with the joint targets that took effect there."""
-    header = trace.header
-    if header.source == "imported" or PHYSICS_HZ % fps or PHYSICS_HZ // fps % header.controller.steps_per_tick:
-        rate = PHYSICS_HZ // header.controller.steps_per_tick
+    header, physics_hz = trace.header, trace.header.rates.physics_hz
+    if header.source == "imported" or physics_hz % fps or physics_hz // fps % header.controller.steps_per_tick:
+        rate = physics_hz // header.controller.steps_per_tick
         problem = (
             "was imported, so it has no actions"
             if header.source == "imported"
@@ -56,7 +56,7 @@ def _rows(trace: Trace, fps: int) -> Iterator[tuple[State, Any]]:
         )
         raise InputError(f"{trace.file} {problem}.")
     for state, answer in zip(trace.states(), trace.commands(), strict=False):
-        if state.step % (PHYSICS_HZ // fps) == 0 and isinstance(action := answer.action, Command | Teleport):
+        if state.step % (physics_hz // fps) == 0 and isinstance(action := answer.action, Command | Teleport):
             yield state, action.position if isinstance(action, Command) else action.qpos[state.layout.qpos_index]
 
 

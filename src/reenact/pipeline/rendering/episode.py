@@ -9,7 +9,6 @@ from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.render import RenderSession
 from reenact.render.approach import with_approach
-from reenact.render.describe.overlays import PATH_COLOURS
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
 from reenact.trace.bag import read_messages
@@ -51,8 +50,8 @@ def shown_reference(trace: Trace) -> Reference | None:
             break
         if topic == topics.REFERENCE.header.name:
             header = decode_json(data, BundleHeader)
-            has_paths = any(f"/{kind}/" in name for name in header.shapes for kind in PATH_COLOURS)
-            return trace.reference() if has_paths or "approach_qpos" in header.fields.get("meta", ()) else None
+            is_drawn = any(name.startswith(("tracks/target/", "tracks/achieved/")) for name in header.shapes)
+            return trace.reference() if is_drawn else None
     return None
 
 

@@ -17,14 +17,15 @@ from reenact.render.checks import chosen_cameras
 from reenact.render.outputs import PROVENANCE
 from reenact.render.renderer import load_renderer
 from reenact.render.vertices import FrozenVertices
-from reenact.settings import RenderJobSettings, RenderSettings
+from reenact.settings import RenderSettings
+from reenact.settings.jobs import RenderJobSettings
 from reenact.trace import Trace
 from reenact.trace.folders import episode_folder
 
 
 def render(settings: RenderJobSettings) -> list[Path]:
     """Draw the chosen episodes of `settings.trace` into a new folder, and give the files written."""
-    check_render(settings)
+    check_render(settings.video)
     # Made only when needed, so that bad input leaves no dated folder.
     run = cache(lambda: output_folder(settings.out))
     if settings.panels or settings.beside:
@@ -37,19 +38,19 @@ def render(settings: RenderJobSettings) -> list[Path]:
 def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
     frozen = FrozenVertices(Path(settings.reference).expanduser()) if settings.reference else None
     chosen = settings.episode or (str(frozen.episode) if frozen else None)
-    episodes = TraceSet(Path(settings.trace or ""), chosen, settings)
+    episodes = TraceSet(Path(settings.trace or ""), chosen, settings.importer)
     if frozen and len(episodes.numbers) > 1:
         raise InputError(f"{settings.reference} is of one episode, {frozen.episode}. Leave out --episode.")
     for trace in (episodes.traces[episode] for episode in episodes.numbers if episode in episodes.traces):
-        chosen_cameras(settings, trace.header.scene.cameras)
+        chosen_cameras(settings.video, trace.header.scene.cameras)
     if settings.out:
         remove_stale_drafts(run())
         check_free(run(), () if settings.resume else (episode_folder(run(), episode) for episode in episodes.numbers))
     files = []
     for episode in episodes.numbers:
-        trace = episodes.trace(episode, run, lambda scene: check_render(settings, scene.cameras))
+        trace = episodes.trace(episode, run, lambda scene: check_render(settings.video, scene.cameras))
         folder, facts = episode_folder(run(), episode), {}
-        if settings.resume and _is_done(folder, trace, settings):
+        if settings.resume and _is_done(folder, trace, settings.video):
             say(f"{folder} is finished already.")
             continue
         if frozen:
@@ -57,7 +58,7 @@ def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> lis
             worst = result["max_error_m"] * 1e6
             say(f"Every vertex of {result['frames']} frames is within {worst:.2f} µm of MuJoCo {result['mujoco']}'s.")
         try:
-            files += draw_trace(trace, settings, folder, facts)
+            files += draw_trace(trace, settings.video, folder, facts)
         except KeyboardInterrupt:
             say(f"Interrupted. To go on, run the same command with --resume --out {run()}")
             raise
@@ -67,7 +68,7 @@ def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> lis
 def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
     if not (folder / PROVENANCE).exists():
         return False
-    wanted = settings.values(RenderSettings) | {
+    wanted = settings.values() | {
         "camera": ",".join(chosen_cameras(settings, trace.header.scene.cameras)),
         "fps": settings.fps or load_renderer(settings.renderer).default_fps,
     }

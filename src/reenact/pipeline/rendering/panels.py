@@ -15,36 +15,36 @@ from reenact.render.checks import LARGEST_SIDE, chosen_cameras, picture_size
 from reenact.render.describe.camera_presets import CAPTIONED
 from reenact.render.outputs import PROVENANCE
 from reenact.render.panels import compose, grid
-from reenact.settings import RenderJobSettings
+from reenact.settings.jobs import RenderJobSettings
 
 
 def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
     """Each panel is drawn as usual under `panel_K/`, and then the videos are joined."""
-    if settings.pilot or settings.reference or settings.resume:
+    if settings.video.pilot or settings.reference or settings.resume:
         raise InputError("Panels go without --pilot, --reference and --resume. Use those on each trace alone.")
-    settings = dataclasses.replace(settings, camera=settings.camera or CAPTIONED)
+    look = dataclasses.replace(settings.video, camera=settings.video.camera or CAPTIONED)
     paths = [settings.trace or "", *filter(None, map(str.strip, (settings.beside or "").split(",")))]
-    sources = [TraceSet(Path(path), settings.episode, settings) for path in paths]
+    sources = [TraceSet(Path(path), settings.episode, settings.importer) for path in paths]
     panels = [(source, episode) for source in sources for episode in source.numbers]
     labels = [label.strip() for label in settings.labels.split(",")] if settings.labels else None
     labels = labels or [f"{source.path.absolute().name}, episode {episode}" for source, episode in panels]
     if len(labels) != len(panels):
         raise InputError(f"There are {len(panels)} panels and {len(labels)} labels. Give one label for each.")
-    size, (columns, rows) = picture_size(settings), grid(len(panels))
+    size, (columns, rows) = picture_size(look), grid(len(panels))
     if max(columns * size[0], rows * size[1]) > LARGEST_SIDE:
-        raise InputError(f"{len(panels)} panels of {settings.size} are wider than {LARGEST_SIDE}. Lower --size.")
+        raise InputError(f"{len(panels)} panels of {look.size} are wider than {LARGEST_SIDE}. Lower --size.")
     for source, episode in panels:
         if episode in source.traces:
-            check_render(settings, source.traces[episode].header.scene.cameras)
-    cameras = chosen_cameras(settings, [name.strip() for name in (settings.camera or "").split(",")])
+            check_render(look, source.traces[episode].header.scene.cameras)
+    cameras = chosen_cameras(look, [name.strip() for name in (look.camera or "").split(",")])
     folders = [run() / f"panel_{index}" for index in range(len(panels))]
     videos = [run() / f"{camera}.mp4" for camera in cameras]
     check_free(run(), [*folders, *videos, run() / PROVENANCE])
 
     parts = []
     for (source, episode), folder in zip(panels, folders, strict=True):
-        trace = source.trace(episode, folder.absolute, lambda scene: check_render(settings, scene.cameras))
-        parts.append(draw_trace(trace, settings, folder / f"episode_{episode}", lead_in=False))
+        trace = source.trace(episode, folder.absolute, lambda scene: check_render(look, scene.cameras))
+        parts.append(draw_trace(trace, look, folder / f"episode_{episode}", lead_in=False))
     fps = json.loads(parts[0][-1].read_bytes())["settings"]["fps"]
     for index, video in enumerate(videos):
         with staged(video) as draft:

@@ -1,45 +1,66 @@
 """What is written and checked once an episode that IK solved has been recorded."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reenact.data import Reference
+from reenact.data import IkResult, Reference
 from reenact.errors import ReenactError
 from reenact.files import staged
-from reenact.pipeline.replay.error_plot import plot_errors
 from reenact.progress import mention
-from reenact.retarget.tools.fit import FITTED_FILE
-from reenact.retarget.tools.table import calibration_text
-from reenact.settings import ReplaySettings
+from reenact.trace import Trace
 
 ARRAYS, PLOT = "ik.npz", "ik_error.png"
 
 
-def after_recording(folder: Path, reference: Reference, settings: ReplaySettings) -> None:
-    if (ik := reference.report.get("ik")) is None:
+def write_ik_files(folder: Path, reference: Reference, dataset: str) -> None:
+    if not (ik := reference.ik):
         return
-    arrays: dict[str, Any] = {key[3:]: track for key, track in reference.tracks.items() if key.startswith("ik/")}
-    arrays["joint_names"] = np.array(reference.joint_names)
-    arrays["approach_qpos"] = np.reshape(reference.meta["approach_qpos"], (-1, len(reference.joint_names)))
+    approach = np.empty((0, len(reference.joint_names))) if reference.approach is None else reference.approach
+    arrays: dict[str, Any] = ik.arrays | {"joint_names": np.array(reference.joint_names), "approach_qpos": approach}
     with staged(folder / ARRAYS) as draft:
         np.savez(draft, **arrays)
-    panels = {
-        "position error, cm": (100 * arrays["position_error_m"], 100 * ik["position_threshold_m"]),
-        "rotation error, degrees": (arrays["rotation_error_deg"], ik["rotation_threshold_deg"]),
-    }
     with staged(folder / PLOT) as draft:
-        plot_errors(arrays["time"], panels).save(draft)
+        _plot_errors(ik, draft)
     mention(f"saved: {folder / ARRAYS} and {PLOT}")
-    if placement := ik.get("placement"):
-        fitted_to = {"dataset": settings.dataset, "episodes": placement["episodes"]}
+    if ik.placement:
+        from reenact.retarget.tools.fit import FITTED_FILE
+        from reenact.retarget.tools.table import calibration_text
+
         with staged(folder / FITTED_FILE) as draft:
-            draft.write_text(calibration_text(placement["robot"], placement["robot_from_table"], fitted_to), "utf-8")
+            draft.write_text(calibration_text(ik.placement, dataset), "utf-8")
         mention(f"saved: {folder / FITTED_FILE}, for --deployment-calibration")
-    if settings.strict_ik and ik["unreachable"]:
-        raise ReenactError(
-            f"--strict-ik: episode {reference.episode} is up to {100 * ik['position_error_max_m']:.2f} cm and "
-            f"{ik['rotation_error_max_deg']:.1f}° off; {100 * ik['position_threshold_m']:g} cm and "
-            f"{ik['rotation_threshold_deg']:g}° are allowed. See {folder / PLOT}, and try --placement auto."
-        )
+
+
+def require_reachable(folders: Iterable[Path]) -> None:
+    """`--strict-ik`. It is checked once all episodes are recorded and drawn, so that it costs none of them."""
+    lines = []
+    for folder in folders:
+        reference = Trace(folder).reference()
+        if reference and (ik := reference.ik) and ik.unreachable.any():
+            lines.append(
+                f"episode {reference.episode} is up to {100 * ik.position_error_m.max():.2f} cm and "
+                f"{ik.rotation_error_deg.max():.1f}° off; {100 * ik.position_threshold_m:g} cm and "
+                f"{ik.rotation_threshold_deg:g}° are allowed. See {folder / PLOT}"
+            )
+    if lines:
+        raise ReenactError("--strict-ik: " + "\n  ".join(lines) + ", and try --placement auto.")
+
+
+def _plot_errors(ik: IkResult, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((12, 6.4), layout="constrained")
+    panels = {
+        "position error, cm": (100 * ik.position_error_m, 100 * ik.position_threshold_m),
+        "rotation error, degrees": (ik.rotation_error_deg, ik.rotation_threshold_deg),
+    }
+    for axes, (label, (errors, threshold)) in zip(figure.subplots(2, sharex=True), panels.items(), strict=True):
+        axes.plot(ik.time, errors, label=["left", "right"])
+        axes.axhline(threshold, color="tab:red", linewidth=1, label="threshold")
+        axes.set(ylabel=label, ylim=(0, None), xmargin=0)
+    axes.set_xlabel("time, s")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=3)
+    figure.savefig(path, dpi=100)

@@ -1,34 +1,38 @@
 """The robot and the controller of each episode in a run, each loaded once."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from reenact.data import ControllerInfo, Reference
-from reenact.robots import Robot, robot_for
-from reenact.robots.hands import hands_for
-from reenact.settings import ReplaySettings
+from reenact.data import ControllerInfo, Episode, Reference
+from reenact.robots import Robot, load_robot
+from reenact.robots.hands import FloatingHand, HandedRobot
+from reenact.settings.flat import FlatSettings
+from reenact.settings.jobs import StageSettings
 
 if TYPE_CHECKING:
     from reenact.control import Controller, Controllers
 
 
 class ModelCache:
-    """Nothing is loaded before it is asked for. By then the graph's player has told of any fault, just once."""
+    """Nothing is loaded before it is asked for, so that in the graph only the player reports a bad robot."""
 
-    def __init__(self, settings: ReplaySettings, earlier_tracker: str | None = None) -> None:
+    def __init__(self, settings: StageSettings, earlier_tracker: str | None = None) -> None:
         self._settings, self._earlier_tracker = settings, earlier_tracker
-        self._robots: dict[str, Robot] = {}
+        self._robots: dict[tuple[str | None, bool], Robot] = {}
         self._controllers: dict[Robot, Controllers] = {}
 
-    def robot(self, meta: Mapping[str, Any]) -> Robot:
-        hands = hands_for(self._settings, meta)
-        if hands not in self._robots:
-            self._robots[hands] = robot_for(self._settings, meta)
-        return self._robots[hands]
+    def robot(self, motion: Episode | Reference) -> Robot:
+        """With the hands that the settings name, else the motion's. A clip's kinematic replay has the hand alone."""
+        model, is_kinematic = self._settings.model, self._settings.control.controller == "kinematic"
+        hands, is_alone = key = model.hands or motion.hands, motion.is_hand_clip and is_kinematic
+        if key not in self._robots:
+            robot = load_robot(model.robot, hands)
+            self._robots[key] = FloatingHand(robot) if is_alone and isinstance(robot, HandedRobot) else robot
+        return self._robots[key]
 
     def controller(self, reference: Reference) -> "tuple[Controller, ControllerInfo]":
-        from reenact.control import Controllers
+        from reenact.control import Controllers  # It imports ONNX Runtime, which only the controller's node needs.
 
-        robot = self.robot(reference.meta)
-        fresh = Controllers(robot, self._settings, self._earlier_tracker)
-        return self._controllers.setdefault(robot, fresh).choose(reference)
+        if (robot := self.robot(reference)) not in self._controllers:
+            flat = FlatSettings.picked_from(self._settings.values())
+            self._controllers[robot] = Controllers(robot, self._settings.control, flat, self._earlier_tracker)
+        return self._controllers[robot].choose(reference)

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from reenact.data import Episode
-from reenact.datasets import Dataset, load_episode, open_dataset
+from reenact.data.parts import Placement
+from reenact.datasets import Dataset, load_episode, open_reader
 from reenact.errors import InputError
 from reenact.pipeline.output import check_free
-from reenact.render import check_render
-from reenact.retarget import fit_placement, has_tool_paths
-from reenact.robots import Robot, robot_for
+from reenact.robots import load_robot
 from reenact.scenes import load_scene_config
 from reenact.settings import ReplaySettings
 from reenact.settings.episodes import select_episodes
+from reenact.settings.flat import FlatSettings
 from reenact.trace.folders import episode_folder
 
 
@@ -21,38 +20,37 @@ from reenact.trace.folders import episode_folder
 class Plan:
     dataset: Dataset
     episodes: list[int]
-    robot: Robot
     settings: ReplaySettings
-    placement: dict[str, Any] | None = None
+    placement: Placement | None = None
     """Fitted to all episodes of the run, as they were recorded on one table."""
 
     def load(self, index: int) -> Episode:
-        episode = load_episode(self.dataset, index, self.settings)
-        _check_has_ik(episode, self.settings)
-        return replace(episode, meta=episode.meta | {"placement": self.placement}) if self.placement else episode
+        episode, options = load_episode(self.dataset, index, self.settings.data), self.settings.retarget
+        if not episode.tool_paths and (options.placement == "auto" or (options.strict_ik and not episode.hand)):
+            raise InputError(f"{episode.source} has no tool paths for IK. Leave out --placement auto and --strict-ik.")
+        hands = (
+            (f"Hands: {episode.hands} (--hands to change).",) if episode.hands and not self.settings.model.hands else ()
+        )
+        return replace(episode, placement=self.placement, notes=episode.notes + hands)
 
 
-def plan_run(settings: ReplaySettings) -> Plan:
-    robot = robot_for(settings)
-    scene = load_scene_config(settings.scene or robot.default_scene)
+def plan_run(settings: ReplaySettings, dataset: Dataset | None = None) -> Plan:
+    """`dataset` stands in for the one that the settings name."""
+    robot = load_robot(settings.model.robot, settings.model.hands)
+    scene = load_scene_config(settings.model.scene or robot.default_scene)
     if settings.render != "none":
-        # Held in a name, since a spec's elements do not keep it alive.
-        spec = robot.spec()
-        own = [camera.name for camera in spec.cameras if camera.name]
-        check_render(settings, [*scene.cameras, *own])
-    dataset = open_dataset(settings)
-    episodes = select_episodes(settings.episode, dataset.episodes, settings.dataset)
+        from reenact.render import check_render
+
+        spec = robot.spec()  # Held in a name, since a spec's elements do not keep it alive.
+        check_render(settings.video, [*scene.cameras, *(camera.name for camera in spec.cameras if camera.name)])
+    dataset = dataset or open_reader(settings.data, FlatSettings.picked_from(settings.values()))
+    episodes = select_episodes(settings.data.episode, dataset.episodes, settings.data.dataset)
     if settings.out:
         run = Path(settings.out).expanduser()
         check_free(run, (episode_folder(run, episode) for episode in episodes))
-    plan = Plan(dataset, episodes, robot, settings)
-    if settings.placement == "auto":
-        return replace(plan, placement=fit_placement(map(plan.load, episodes), robot, settings))
+    plan = Plan(dataset, episodes, settings)
+    if settings.retarget.placement == "auto":
+        from reenact.retarget.tools.fit import fit_placement
+
+        return replace(plan, placement=fit_placement(map(plan.load, episodes), robot, settings.retarget))
     return plan
-
-
-def _check_has_ik(episode: Episode, settings: ReplaySettings) -> None:
-    if not has_tool_paths(episode) and (settings.placement == "auto" or settings.strict_ik):
-        raise InputError(
-            f"{episode.source} has joint positions, so no IK runs. Leave out --placement auto and --strict-ik."
-        )

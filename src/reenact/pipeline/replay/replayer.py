@@ -2,36 +2,40 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from reenact.control import Controller
-from reenact.data import Episode, Reference, State
-from reenact.pipeline.models import ModelCache
+from reenact.control.protocol import info_of
+from reenact.data import Episode, Reference
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.rendering.episode import finish_session, render_episode
-from reenact.pipeline.replay.ik_files import after_recording
+from reenact.pipeline.replay.ik_files import write_ik_files
+from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import Plan
 from reenact.pipeline.replay.resume import earlier_tracker, is_finished
-from reenact.pipeline.replay.verdict import checked_outcome, with_data_findings
+from reenact.pipeline.replay.retargeting import make_reference
+from reenact.pipeline.replay.stepping import lock_step, start_simulation
+from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.pipeline.timing import Pacer, timed
 from reenact.progress import Notes, progress_bar, say
 from reenact.render import RenderSession
 from reenact.render.outputs import PROVENANCE
-from reenact.retarget import retarget
 from reenact.sim import Simulation
 from reenact.trace import Recorder, Trace
 from reenact.trace.folders import episode_folder
 from reenact.trace.report import add_render_seconds
-from reenact.wire.exchange import encode_command
 
 _BAR_TICKS = 10
 
 
 class Replayer:
-    def __init__(self, plan: Plan, notes: Notes | None = None) -> None:
-        self.plan, self._settings, self._notes = plan, plan.settings, notes
+    def __init__(self, plan: Plan, notes: Notes | None = None, controller: Controller | None = None) -> None:
+        """`controller` stands in for the one that the settings name."""
+        self.plan, self._settings, self._notes, self._controller = plan, plan.settings, notes, controller
         self.models = ModelCache(plan.settings, earlier_tracker(plan.settings))
+        # Made only when needed, so that bad input leaves no dated folder.
+        self._run = cache(lambda: output_folder(plan.settings.out))
 
     def play(self, index: int) -> Path:
         began, episode = time.perf_counter(), self.plan.load(index)
@@ -40,25 +44,28 @@ class Replayer:
         return self.perform(reference, seconds)
 
     def prepare(self, episode: Episode, load_seconds: float = 0.0) -> tuple[Reference, dict[str, float]]:
-        robot, seconds = self.models.robot(episode.meta), {"load": load_seconds}
+        robot, seconds = self.models.robot(episode), {"load": load_seconds}
         with timed(seconds, "retarget"):
-            return with_data_findings(retarget(episode, robot, self._settings), episode), seconds
+            return make_reference(episode, robot, self._settings), seconds
 
     def perform(self, reference: Reference, seconds: dict[str, float]) -> Path:
         """An episode that is finished already is left as it is. Whoever may not resume checks for that first."""
-        settings, robot = self._settings, self.models.robot(reference.meta)
-        controller, info = self.models.controller(reference)
-        simulation = Simulation(robot, reference, info, settings)
+        settings, robot = self._settings, self.models.robot(reference)
+        if (controller := self._controller) is not None:
+            info = info_of(controller, settings.control.controller, reference)
+        else:
+            controller, info = self.models.controller(reference)
+        simulation = start_simulation(robot, reference, info, settings)
         if self._notes:
             self._notes.say(simulation.header.notes)
 
-        run = output_folder(settings.out)
+        run = self._run()
         folder = episode_folder(run, reference.episode)
         if not is_finished(folder, simulation.header):
             self._record(Recorder(run, simulation.header, reference, seconds), simulation, controller, reference)
         if settings.render != "none" and not (folder / PROVENANCE).exists():
-            render_episode(folder, settings)
-        after_recording(folder, reference, settings)
+            render_episode(folder, settings.video)
+        write_ik_files(folder, reference, settings.data.dataset)
         return folder
 
     def _record(self, recorder: Recorder, simulation: Simulation, controller: Controller, reference: Reference) -> None:
@@ -69,7 +76,7 @@ class Replayer:
                 say("Drawing after the run, so as not to hold up a real-time controller. The graph can do both.")
             elif settings.render == "live":
                 session = stack.enter_context(
-                    RenderSession(header.scene, (), settings, recorder.folder, reference=reference)
+                    RenderSession(header.scene, (), settings.video, recorder.folder, reference=reference)
                 )
             with progress_bar(f"episode {reference.episode}", simulation.ticks, "tick") as bar:
                 for state, command in lock_step(simulation, controller, reference):
@@ -82,21 +89,7 @@ class Replayer:
                         pacer.wait_for(state.time)
                     if not state.tick % _BAR_TICKS:
                         bar.update(state.tick - bar.n)
-            recorder.close(checked_outcome(simulation, self.models.robot(reference.meta), reference, settings))
+            recorder.close(checked_outcome(simulation, self.models.robot(reference), reference, settings.checks))
             if session:
                 finish_session(session, Trace(recorder.folder))
                 add_render_seconds(recorder.folder, drawing)
-
-
-def lock_step(
-    simulation: Simulation, controller: Controller, reference: Reference
-) -> Iterator[tuple[State, bytes | None]]:
-    """Each state of the episode, with the encoded command that led to it."""
-    state = simulation.state
-    controller.reset(reference, state)
-    yield state, None
-    while not simulation.outcome:
-        action = controller.step(state)
-        if simulation.advance(action):
-            command, state = encode_command(state, action), simulation.state
-            yield state, command

@@ -15,15 +15,12 @@ from reenact.trace.folders import REPORT, TRACE
 from reenact.trace.report import inputs_of, read_report
 from reenact.wire.header import Header
 
-# Files are compared by hash, so they may have moved.
-_BY_HASH = {"dataset", "robot", "scene", "policy", "rig", "deployment_calibration"}
-
 
 def check_same_settings(run: Path, settings: ReplaySettings, *, judges_again: bool = False) -> None:
     """Unless the job judges finished episodes again, the limits of the checks must be the same too."""
     if report := next(run.glob(f"episode_*/{REPORT}"), None):
-        now = settings.result_affecting() | ({} if judges_again else settings.values(CheckSettings))
-        _refuse_changes(report.parent, read_report(report.parent)["settings"], now, _BY_HASH)
+        now = settings.result_affecting() | ({} if judges_again else settings.checks.values())
+        _refuse_other_settings(report.parent, now)
 
 
 def earlier_tracker(settings: ReplaySettings) -> str | None:
@@ -45,16 +42,23 @@ def is_finished(folder: Path, header: Header) -> bool:
         raise InputError(f"Another process is writing {folder}. Wait for it, or give another output folder.")
     remove_stale_drafts(folder)
     if (folder / REPORT).exists() and (report := read_report(folder))["complete"]:
-        _refuse_changes(folder, report["settings"], header.settings, _BY_HASH | CheckSettings().values().keys())
-        _refuse_changes(folder, report["inputs"], inputs_of(header), set())
+        limits = CheckSettings.options()
+        _refuse_other_settings(folder, {name: value for name, value in header.settings.items() if name not in limits})
+        then, now = report["inputs"], inputs_of(header)
+        _refuse_changes(folder, [name for name in then.keys() | now.keys() if then.get(name) != now.get(name)])
         return True
     shutil.rmtree(folder / TRACE, ignore_errors=True)
     (folder / REPORT).unlink(missing_ok=True)
     return False
 
 
-def _refuse_changes(folder: Path, then: Mapping[str, Any], now: Mapping[str, Any], ignored: set[str]) -> None:
-    # A setting that a later version added has no earlier value to differ from.
-    names = then.keys() & now.keys() if ignored else then.keys() | now.keys()
-    if changed := sorted(name for name in names - ignored if then.get(name) != now.get(name)):
-        raise InputError(f"{folder} was made with another {', '.join(changed)}. Give another output folder.")
+def _refuse_other_settings(folder: Path, now: Mapping[str, Any]) -> None:
+    """A file may have moved, as its hash is compared. A setting newer than the run has nothing to differ from."""
+    then, options = read_report(folder)["settings"], ReplaySettings.options()
+    changed = [name for name, value in now.items() if then.get(name, value) != value]
+    _refuse_changes(folder, [name for name in changed if not options[name].existing_path(now[name])])
+
+
+def _refuse_changes(folder: Path, changed: list[str]) -> None:
+    if changed:
+        raise InputError(f"{folder} was made with another {', '.join(sorted(changed))}. Give another output folder.")

@@ -30,18 +30,27 @@ class Overlay(Protocol):
 
 
 def overlays_of(reference: Reference | None) -> list[Overlay]:
-    return [PathOverlay(reference.tracks)] if reference else []
+    return [PathOverlay(reference)] if reference else []
+
+
+def tool_paths_of(reference: Reference) -> list[tuple[str, str, Array]]:
+    """The kind, the side and the (T, 3) world positions of each path to draw."""
+    paths = {"target": reference.targets, "achieved": reference.achieved}
+    return [(kind, side, poses[:, :3]) for kind, sides in paths.items() for side, poses in sides.items()]
 
 
 class PathOverlay:
-    """A tube along each `target/NAME` and `achieved/NAME` track."""
+    """A tube along each tool's target path and achieved path."""
 
-    def __init__(self, tracks: Mapping[str, Array]) -> None:
+    def __init__(self, reference: Reference) -> None:
         self.shapes: Sequence[Shape] = [
-            Shape(name=name, mesh=tube(track[:, :3], _PATH_RADII[kind]), material=Material(rgba=colour), moves=False)
-            for kind, colour in PATH_COLOURS.items()
-            for name, track in tracks.items()
-            if name.startswith(f"{kind}/")
+            Shape(
+                name=f"{kind}/{side}",
+                mesh=tube(path, _PATH_RADII[kind]),
+                material=Material(rgba=PATH_COLOURS[kind]),
+                moves=False,
+            )
+            for kind, side, path in tool_paths_of(reference)
         ]
 
     def meshes(self, time: float, data: mujoco.MjData) -> Mapping[int, Mesh]:

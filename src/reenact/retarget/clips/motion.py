@@ -30,8 +30,8 @@ class ClipMotion:
         """By one rigid transform (7,), or by one for each frame (T, 7)."""
         each = np.broadcast_to(new_from_old, self.wrist.shape)
         points = None if self.keypoints is None else each[:, None, :3] + rotate(each[:, None, 3:], self.keypoints)
-        rigid_object = None if self.object is None else compose(each, self.object)
-        return replace(self, wrist=compose(each, self.wrist), keypoints=points, object=rigid_object)
+        object_path = None if self.object is None else compose(each, self.object)
+        return replace(self, wrist=compose(each, self.wrist), keypoints=points, object=object_path)
 
     def take(self, frames: Any) -> "ClipMotion":
         parts: dict[str, Any] = {name: None if part is None else part[frames] for name, part in vars(self).items()}
@@ -40,7 +40,8 @@ class ClipMotion:
 
 def motion_of(episode: Episode, hand: FloatingHand, notes: list[str], report: dict[str, Any]) -> ClipMotion:
     """The clip's own finger joints if they are this hand's; else its keypoints, retargeted."""
-    keypoints, rigid_object = episode.tracks.get("keypoints"), episode.tracks.get("object/object")
+    assert episode.hand
+    keypoints, object_path = episode.hand.keypoints, episode.objects.get("object")
     foreign = [name for name in episode.joint_names if name not in hand.joint_names]
     if episode.joint_names and not foreign:
         wrist, fingers = _as_recorded(episode, hand, notes)
@@ -61,7 +62,7 @@ def motion_of(episode: Episode, hand: FloatingHand, notes: list[str], report: di
         at_rate.poses(wrist),
         at_rate.linear(fingers),
         None if keypoints is None else at_rate.linear(keypoints),
-        None if rigid_object is None else at_rate.poses(rigid_object),
+        None if object_path is None else at_rate.poses(object_path),
     )
 
 
@@ -80,4 +81,5 @@ def _as_recorded(episode: Episode, hand: FloatingHand, notes: list[str]) -> tupl
         notes.append(f"Finger joints held within their limits, which the clip passes by up to {excess:.2f} rad.")
     # The first link beyond the wrist is the hand's root.
     wrist_from_root = Kinematics(hand).poses([hand.model.body(2).name], hand.home[None])[0, 0]
-    return compose(episode.tracks["hand"], invert(wrist_from_root)), within
+    assert episode.hand and episode.hand.root_pose is not None
+    return compose(episode.hand.root_pose, invert(wrist_from_root)), within

@@ -5,17 +5,19 @@ from typing import Any
 import numpy as np
 
 from reenact.data import Array, Episode, Reference
+from reenact.data.parts import SceneChoice
 from reenact.errors import InputError
 from reenact.kinematics.forward import Kinematics
 from reenact.retarget.clips.motion import ClipMotion, motion_of
 from reenact.retarget.clips.settle import settled
 from reenact.retarget.clips.standing import into_envelope, reach_along
+from reenact.retarget.handover import played_frames, unchanged_fields
 from reenact.retarget.placement import standing_pose
-from reenact.retarget.resample import frames_within, pose_velocity, velocity
+from reenact.retarget.resample import pose_velocity, velocity
 from reenact.robots import Robot
-from reenact.robots.envelope import ENVELOPES
+from reenact.robots.g1 import ENVELOPES, is_g1
 from reenact.robots.hands import FloatingHand, HandedRobot
-from reenact.settings import ReplaySettings
+from reenact.settings import RetargetSettings
 
 _KEYPOINT = {"shape": "sphere", "size": [0.005], "mass": 0.001, "collides": False, "rgba": [0.1, 0.9, 0.2, 1]}
 # The table of the scenes.
@@ -23,39 +25,40 @@ _HALF_THICKNESS, _HALF_DEPTH, _TABLE_X = 0.02, 0.3, 0.52
 _LIFTED = 0.05
 
 
-def retarget_clip(episode: Episode, robot: Robot, settings: ReplaySettings) -> Reference:
+def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
     if not isinstance(robot, FloatingHand | HandedRobot):
         raise InputError(f"{episode.source} is a hand clip, which needs fingers. Pass --hands dex3, inspire or wuji.")
+    if isinstance(robot, HandedRobot) and not is_g1(robot.joint_names):
+        raise InputError(f"A hand clip is played by a G1, and {robot.name} is none. Pass --controller kinematic.")
     hand = robot if isinstance(robot, FloatingHand) else FloatingHand(robot)
-    notes, report, rigid_object = list(episode.notes), dict[str, Any](), episode.meta["clip"].get("object")
-    motion, dropping = motion_of(episode, hand, notes, report), 0
-    if settings.duration is not None:
-        motion = motion.take(slice(frames_within(min(settings.duration, episode.time[-1] + 1))))
+    assert episode.hand
+    notes, report, rigid_object = list(episode.notes), dict[str, Any](), episode.hand.object
+    motion, dropping = motion_of(episode, hand, notes, report).take(played_frames(episode)), 0
     if rigid_object and not settings.no_settle:
         motion, dropping = settled(motion, rigid_object["mesh"], settings.table_z, settings.settle_sec, notes)
 
     if robot is hand:
         root_pose, joint_pos, driven = motion.wrist, motion.fingers, hand.joint_names
         x, y = (motion.wrist if motion.object is None else motion.object)[0, :2].tolist()
-        scene, table, tracks = "clip_hand", (x, y, settings.table_z), _keypoint_tracks(motion)
+        scene, table, paths, ik = "clip_hand", (x, y, settings.table_z), _keypoint_paths(motion), None
     else:
-        envelope = ENVELOPES["sonic" if settings.controller == "sonic" or settings.sonic_mode else "decoupled"]
+        envelope = ENVELOPES[settings.envelope or "decoupled"]
         pelvis = standing_pose(Kinematics(robot), robot.home)
         motion, raised = into_envelope(motion.take(slice(dropping, None)), pelvis, envelope, notes, report)
         root_pose, joint_pos = (np.tile(each, (len(motion.wrist), 1)) for each in (pelvis, robot.home))
         joint_pos[:, robot.index(hand.joint_names)] = motion.fingers
         scene, table = _standing_scene(motion), (_TABLE_X, 0.0, settings.table_z + raised)
         edge = np.subtract(table, (_HALF_DEPTH, 0, 0)) if rigid_object else None
-        arm, tracks = reach_along(robot, joint_pos, motion.wrist, pelvis, envelope, settings, edge, notes, report)
-        driven = (*arm, *hand.joint_names)
+        arm, ik = reach_along(robot, joint_pos, motion.wrist, pelvis, envelope, settings, edge, notes, report)
+        driven, paths = (*arm, *hand.joint_names), {}
 
-    objects: dict[str, Any] = {name.removeprefix("object/"): _KEYPOINT for name in tracks if "keypoint" in name}
+    objects: dict[str, Any] = dict.fromkeys(paths, _KEYPOINT)
     if scene != "floor":
         objects["table"] = {"position": [*table[:2], table[2] - _HALF_THICKNESS]}
     if motion.object is not None:
-        objects["object"], tracks["object/object"] = rigid_object, motion.object
+        objects["object"], paths["object"] = rigid_object, motion.object
     return Reference(
-        episode=episode.index,
+        **unchanged_fields(episode),
         joint_names=robot.joint_names,
         joint_pos=joint_pos,
         joint_vel=velocity(joint_pos),
@@ -63,11 +66,11 @@ def retarget_clip(episode: Episode, robot: Robot, settings: ReplaySettings) -> R
         root_pose=root_pose,
         root_vel=pose_velocity(root_pose),
         whole_body=robot is hand,
-        tracks=tracks,
-        meta=episode.meta | {"scene": scene, "objects": objects, "approach_qpos": []},
+        objects=paths,
+        ik=ik,
+        scene=SceneChoice(scene, objects),
         report=report,
         notes=tuple(notes),
-        inputs=episode.inputs,
     )
 
 
@@ -78,10 +81,8 @@ def _standing_scene(motion: ClipMotion) -> str:
     return "table_can" if motion.object[:, 2].max() - motion.object[0, 2] >= _LIFTED else "clip_table"
 
 
-def _keypoint_tracks(motion: ClipMotion) -> dict[str, Array]:
+def _keypoint_paths(motion: ClipMotion) -> dict[str, Array]:
     if motion.keypoints is None:
         return {}
     unturned = np.tile([1.0, 0, 0, 0], (len(motion.keypoints), 1))
-    return {
-        f"object/keypoint_{n}": np.hstack([path, unturned]) for n, path in enumerate(motion.keypoints.swapaxes(0, 1))
-    }
+    return {f"keypoint_{n}": np.hstack([path, unturned]) for n, path in enumerate(motion.keypoints.swapaxes(0, 1))}

@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import CONTROL_HZ, Array
+from reenact.data import CONTROL_HZ, Array, IkResult
 from reenact.geometry.poses import compose, invert, pose_errors
 from reenact.geometry.quaternions import about_z, rotate
-from reenact.kinematics.wrist import WristSolver
+from reenact.kinematics.point_solver import PointSolver
 from reenact.retarget.clips.motion import ClipMotion
 from reenact.retarget.tools.contacts import find_contacts
-from reenact.retarget.tools.errors import summarise
+from reenact.retarget.tools.errors import summarised
 from reenact.robots import Robot
-from reenact.robots.envelope import WRIST_POINT
+from reenact.robots.g1 import WRIST_POINT
 from reenact.settings import RetargetSettings
 
 _WRIST_FROM_POINT = np.array([*WRIST_POINT, 1, 0, 0, 0])
@@ -55,12 +55,15 @@ def reach_along(
     table: Array | None,
     notes: list[str],
     report: dict[str, Any],
-) -> tuple[tuple[str, ...], dict[str, Array]]:
-    """Fill in the right arm's columns of `joint_pos`; give their names, and the `ik/*` tracks.
+) -> tuple[tuple[str, ...], IkResult]:
+    """Fill in the right arm's columns of `joint_pos`; give their names, and how well they follow.
 
     Errors are against the clip's own targets, before they are held within the envelope. `table` is its near edge.
     """
-    wanted, solver = compose(invert(pelvis), compose(wrist, _WRIST_FROM_POINT)), WristSolver(robot)
+    wanted, solver = (
+        compose(invert(pelvis), compose(wrist, _WRIST_FROM_POINT)),
+        PointSolver(robot, "right", WRIST_POINT),
+    )
     held = np.hstack([np.clip(wanted[:, :3], *envelope), wanted[:, 3:]])
     outside = np.linalg.norm(held[:, :3] - wanted[:, :3], axis=1)
     report["scene_move"] |= {"clamped_share": float((outside > 0).mean()), "clamped_max_m": float(outside.max())}
@@ -71,13 +74,20 @@ def reach_along(
         )
     joint_pos[:, solver.joints] = path = solver.solver.trajectory(held)
     time = np.arange(len(path)) / CONTROL_HZ
-    position, rotation = pose_errors(wanted[:, None], solver.arm.tool_pose(path)[:, None])
-    figures, figure_notes = summarise(time, ["right"], position, rotation, settings)
-    world_from_table = None if table is None else np.r_[table, about_z(-np.pi / 2)]
-    contacts, contact_notes = find_contacts(robot, {"right": solver.arm}, joint_pos, pelvis, world_from_table)
-    report["ik"] = figures | contacts
-    notes += figure_notes + contact_notes
+    errors = pose_errors(wanted[:, None], solver.arm.tool_pose(path)[:, None])
     # A column for each arm. The left one is asked to stay at home, and its joints do.
-    position, rotation = (np.pad(errors, ((0, 0), (1, 0))) for errors in (position, rotation))
-    tracks = {"ik/time": time, "ik/position_error_m": position, "ik/rotation_error_deg": rotation}
-    return tuple(robot.joint_names[joint] for joint in solver.joints), tracks
+    position, rotation = (np.pad(error, ((0, 0), (1, 0))) for error in errors)
+    world_from_table = None if table is None else np.r_[table, about_z(-np.pi / 2)]
+    own, on_table = find_contacts(robot, {"right": solver.arm}, joint_pos, pelvis, world_from_table)
+    ik = IkResult(
+        time=time,
+        position_error_m=position,
+        rotation_error_deg=rotation,
+        position_threshold_m=settings.max_ik_position_error_m,
+        rotation_threshold_deg=settings.max_ik_rotation_error_deg,
+        self_collisions=own,
+        table_contacts=on_table,
+    )
+    ik, ik_notes = summarised(ik, ["right"])
+    notes += ik_notes
+    return tuple(robot.joint_names[joint] for joint in solver.joints), ik

@@ -1,16 +1,15 @@
 """The frames in which a solved motion goes through the robot itself or through the table."""
 
 from collections import defaultdict
-from typing import Any
 
 import mujoco
 import numpy as np
 
 from reenact.data import Array
+from reenact.data.ik import Contact
 from reenact.geometry.poses import compose
 from reenact.geometry.series import runs
 from reenact.kinematics.arms import Arm
-from reenact.retarget.tools.errors import describe_runs
 from reenact.robots import Robot
 from reenact.robots.specs import compile_bare
 
@@ -22,8 +21,8 @@ _DEPTH_M = 0.001
 
 def find_contacts(
     robot: Robot, arms: dict[str, Arm], joint_pos: Array, root_pose: Array | None, robot_from_table: Array | None
-) -> tuple[dict[str, Any], list[str]]:
-    """A report and notes. Links whose hulls overlap in the home pose are taken to be made so."""
+) -> tuple[tuple[Contact, ...], tuple[Contact, ...]]:
+    """Those of the robot with itself, and those with the table. Links that overlap in the home pose are left out."""
     spec = robot.spec()
     slab = None
     if robot_from_table is not None:
@@ -69,23 +68,13 @@ def find_contacts(
             if pair not in by_design:
                 frames[pair][frame] = depth
 
-    def spans(found: list[int]) -> list[list[int]]:
-        return [list(run) for run in runs(np.isin(np.arange(len(joint_pos)), found))]
-
-    report, notes = {}, []
-    for key, with_table in (("self_collisions", False), ("table_contacts", True)):
-        pairs = sorted(pair for pair in frames if (pair[0] == 0) == with_table)
-        links = [[model.body(body).name for body in pair if body] for pair in pairs]
-        report[key] = [
-            {
-                "links": names,
-                "frames": spans([*frames[pair]]),
-                "depth_max_m": max(frames[pair].values()),
-                "deepest_frame": max(frames[pair], key=frames[pair].__getitem__),
-            }
-            for pair, names in zip(pairs, links, strict=True)
-        ]
-        if pairs:
-            when = describe_runs(spans([frame for pair in pairs for frame in frames[pair]]))
-            notes.append(f"{key.replace('_', ' ')}: frames {when}, such as of {' with '.join(links[0])}")
-    return report, notes
+    contacts = [
+        Contact(
+            links=[model.body(body).name for body in pair if body],
+            frames=runs(np.isin(np.arange(len(joint_pos)), list(depths))),
+            depth_max_m=max(depths.values()),
+            deepest_frame=max(depths, key=depths.__getitem__),
+        )
+        for pair, depths in sorted(frames.items())
+    ]
+    return tuple(each for each in contacts if len(each.links) == 2), tuple(e for e in contacts if len(e.links) == 1)

@@ -1,49 +1,50 @@
-"""How far the tools are from their targets."""
+"""How far the tools are from their targets, in words and for the report."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
-from reenact.data import Array
-from reenact.geometry.series import runs
-from reenact.settings import RetargetSettings
+from reenact.data import IkResult
+from reenact.geometry.series import marked, runs
+from reenact.kinematics.arms import SIDES
 
 _SHOWN = 8
 
 
-def summarise(
-    time: Array, sides: Sequence[str], position: Array, rotation: Array, settings: RetargetSettings
-) -> tuple[dict[str, Any], list[str]]:
-    """A report and notes, from errors (T, 2)."""
-    beyond = (position > settings.max_ik_position_error_m) | (rotation > settings.max_ik_rotation_error_deg)
-    unreachable = [
-        {
-            "arm": side,
-            "frames": [first, last],
-            "seconds": [float(time[first]), float(time[last])],
-            "position_error_max_m": float(position[first : last + 1, column].max()),
-            "rotation_error_max_deg": float(rotation[first : last + 1, column].max()),
-        }
-        for column, side in enumerate(sides)
-        for first, last in runs(beyond[:, column])
-    ]
-    report = {
+def summarised(ik: IkResult, solved: Sequence[str] = SIDES) -> tuple[IkResult, list[str]]:
+    """With the figures of the `solved` arms among its details; and notes."""
+    time, columns = ik.time, [SIDES.index(side) for side in solved]
+    position, rotation = ik.position_error_m[:, columns], ik.rotation_error_deg[:, columns]
+    stretches = {side: runs(ik.unreachable[:, SIDES.index(side)]) for side in solved}
+    figures = {
         "position_error_mean_m": float(position.mean()),
         "position_error_max_m": float(position.max()),
         "rotation_error_mean_deg": float(rotation.mean()),
         "rotation_error_max_deg": float(rotation.max()),
-        "position_threshold_m": settings.max_ik_position_error_m,
-        "rotation_threshold_deg": settings.max_ik_rotation_error_deg,
-        "unreachable": unreachable,
+        "unreachable": [
+            {
+                "arm": side,
+                "frames": [first, last],
+                "seconds": [float(time[first]), float(time[last])],
+                "position_error_max_m": float(position[first : last + 1, column].max()),
+                "rotation_error_max_deg": float(rotation[first : last + 1, column].max()),
+            }
+            for column, side in enumerate(solved)
+            for first, last in stretches[side]
+        ],
     }
     notes = [
         f"IK EE error: position mean {100 * position.mean():.2f} max {100 * position.max():.2f} cm, "
         f"rotation mean {rotation.mean():.1f} max {rotation.max():.1f}°"
     ]
-    thresholds = f"{100 * settings.max_ik_position_error_m:g} cm or {settings.max_ik_rotation_error_deg:g}°"
-    for column, side in enumerate(sides):
-        if spans := [(f"{time[first]:.2f}", f"{time[last]:.2f} s") for first, last in runs(beyond[:, column])]:
+    thresholds = f"{100 * ik.position_threshold_m:g} cm or {ik.rotation_threshold_deg:g}°"
+    for side in solved:
+        if spans := [(f"{time[first]:.2f}", f"{time[last]:.2f} s") for first, last in stretches[side]]:
             notes.append(f"unreachable: the {side} tool is over {thresholds} off at {describe_runs(spans)}")
-    return report, notes
+    for what, contacts in (("self collisions", ik.self_collisions), ("table contacts", ik.table_contacts)):
+        if contacts:
+            when = runs(marked((span for contact in contacts for span in contact.frames), len(time)))
+            notes.append(f"{what}: frames {describe_runs(when)}, such as of {' with '.join(contacts[0].links)}")
+    return replace(ik, details=figures | ik.details), notes
 
 
 def describe_runs(spans: Sequence[Sequence[object]]) -> str:

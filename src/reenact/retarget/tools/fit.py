@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from reenact.data import Array, Episode
+from reenact.data.parts import Placement
 from reenact.geometry.quaternions import about_z, heading, rotate
 from reenact.kinematics.arms import SIDES, Arm
 from reenact.retarget.tools.modes import absolute_table, choose_mode
@@ -26,8 +26,8 @@ _SCALE = np.array([0.1, 0.1, 0.1, 0.3])
 _NEARNESS_M = 0.001
 
 
-def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetSettings) -> dict[str, Any]:
-    """JSON: `robot`, `robot_from_table`, and the `episodes` that it serves. The cost is that of the IK."""
+def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetSettings) -> Placement:
+    """One for all of the episodes. The cost is that of the IK."""
     from scipy.optimize import minimize
 
     from reenact.kinematics.inverse import ArmSolver
@@ -62,7 +62,7 @@ def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetS
         options = {"initial_simplex": np.vstack([start, start + 0.7 * np.eye(4)]), "maxfev": 130}
         results.append(minimize(cost, start, method="Nelder-Mead", options=options | {"xatol": 0.02, "fatol": 1e-3}))
     best = placed(min(results, key=lambda result: result.fun).x)
-    return {"robot": robot.name, "robot_from_table": pose_mapping(best), "episodes": numbers}
+    return Placement(robot=robot.name, robot_from_table=pose_mapping(best), episodes=numbers)
 
 
 def table_facing(arms: dict[str, Arm]) -> Array:
@@ -78,10 +78,11 @@ def _samples(episodes: Iterable[Episode], settings: RetargetSettings) -> tuple[d
     numbers, start = [], np.array([0.0, 0, 0, 1, 0, 0, 0])
     for episode in episodes:
         choose_mode(episode, settings)
+        assert episode.tool_paths
         numbers.append(episode.index)
         for side, pool in pools.items():
             home = start if settings.absolute_orientation == "relative-start" else None
-            pool.append(_representative(absolute_table(episode.tracks[f"tool/{side}"], start, home)[0]))
+            pool.append(_representative(absolute_table(episode.tool_paths.poses[side], start, home)[0]))
     return {side: np.vstack([start, _representative(np.vstack(pool))]) for side, pool in pools.items()}, numbers
 
 

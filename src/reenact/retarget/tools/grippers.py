@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from reenact.data import Array, Episode
+from reenact.data import Array
+from reenact.data.parts import ToolPaths
 from reenact.errors import InputError
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
 
 def move_grippers(
-    episode: Episode, robot: Robot, joint_pos: Array, settings: RetargetSettings
+    tools: ToolPaths, robot: Robot, joint_pos: Array, settings: RetargetSettings
 ) -> tuple[dict[str, Array], str]:
     """Set the fingers in `joint_pos` (T, J). Gives each side's opening (T,) from 0 to 1, and a note."""
-    recorded = robot.config.gripper_follows == "opening" and "opening/left" in episode.tracks
+    recorded = robot.config.gripper_follows == "opening" and bool(tools.openings)
     full = settings.gripper_max_width_m or robot.config.gripper_width_m
     openings: dict[str, Array] = {}
     for side, arm in robot.config.arms.items():
-        opening = episode.tracks[f"opening/{side}"] if recorded else episode.tracks[f"width/{side}"] / full
+        opening = tools.openings[side] if recorded else tools.widths[side] / full
         openings[side] = np.clip(opening, 0, 1)
         for joint, ends in zip(robot.index(arm.gripper, str(robot.path)), arm.gripper.values(), strict=True):
             lower, upper = robot.limits[joint]

@@ -13,7 +13,7 @@ ROBOT_FROM_PICO = np.array([0.5, 0.5, -0.5, -0.5])
 
 
 def choose_mode(episode: Episode, settings: RetargetSettings) -> str:
-    on_table, mode = episode.meta["tools"]["workspace"] == "table", settings.retarget_mode
+    on_table, mode = episode.tool_paths and episode.tool_paths.workspace == "table", settings.retarget_mode
     if mode == "auto":
         mode = "absolute-table" if on_table else "local-relative"
     if mode == "absolute-table" and not on_table:

@@ -1,31 +1,30 @@
-"""Tool paths as a reference.
-
-Beside `target/SIDE`, `achieved/SIDE` and `opening/SIDE` at the control rate, its `ik/NAME` tracks have a row for each
-frame of the recording, at which the errors are measured. Where these have a second axis for the arms, left is first.
-"""
+"""Tool paths as a reference. IK runs, and its errors are measured, at the frames of the recording."""
 
 import numpy as np
 
-from reenact.data import CONTROL_HZ, Array, Episode, Reference
+from reenact.data import CONTROL_HZ, Array, Episode, IkResult, Reference
 from reenact.geometry.poses import pose_errors
 from reenact.geometry.series import interpolate_poses
-from reenact.retarget.resample import Resampler, frames_within, velocity
+from reenact.retarget.handover import played_frames, unchanged_fields
+from reenact.retarget.resample import Resampler, velocity
 from reenact.retarget.tools.contacts import find_contacts
-from reenact.retarget.tools.errors import summarise
+from reenact.retarget.tools.errors import summarised
 from reenact.retarget.tools.grippers import move_grippers
 from reenact.retarget.tools.reach import alter_targets
 from reenact.retarget.tools.solve import refuse_start, solve
 from reenact.retarget.tools.standing import standing_arms
 from reenact.retarget.tools.targets import targets_of
 from reenact.robots import Robot
-from reenact.settings import ReplaySettings
+from reenact.settings import RetargetSettings
 
 
-def retarget_tools(episode: Episode, robot: Robot, settings: ReplaySettings) -> Reference:
+def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
+    tools = episode.tool_paths
+    assert tools
     arms, root_pose = standing_arms(robot)
     targets = targets_of(episode, robot, arms, settings)
     solved = np.tile(robot.home, (episode.frames, 1))
-    openings, gripper_note = move_grippers(episode, robot, solved, settings)
+    openings, gripper_note = move_grippers(tools, robot, solved, settings)
     commanded, altered, altered_notes = alter_targets(targets.poses, arms, settings, shared=targets.table is not None)
     paths, miss, iterations = solve(robot, arms, commanded, settings)
     if miss > settings.initial_position_tolerance_m:
@@ -36,10 +35,39 @@ def retarget_tools(episode: Episode, robot: Robot, settings: ReplaySettings) -> 
     wanted = np.stack([targets.poses[side] for side in arms], axis=1)
     achieved = np.stack([arm.tool_pose(paths[side]) for side, arm in arms.items()], axis=1)
     position, rotation = pose_errors(wanted, achieved)
-    figures, figure_notes = summarise(episode.time, list(arms), position, rotation, settings)
-    robot_from_table = targets.table.robot_from_table if targets.table else None
-    contacts, contact_notes = find_contacts(robot, arms, solved, root_pose, robot_from_table)
+    table = targets.table
+    own, on_table = find_contacts(robot, arms, solved, root_pose, table.robot_from_table if table else None)
     limit, step = robot.config.ik.max_joint_delta, max(np.abs(np.diff(q, axis=0)).max() for q in paths.values())
+    solver = {"solver": settings.solver, "max_joint_delta": limit, "joint_step_max": float(step)}
+    recorded = {
+        "workspace": tools.workspace,
+        "source_tool": tools.source_tool,
+        "tcp_calibration": tools.tcp_calibration,
+    }
+    ik, ik_notes = summarised(
+        IkResult(
+            time=episode.time,
+            position_error_m=position,
+            rotation_error_deg=rotation,
+            position_threshold_m=settings.max_ik_position_error_m,
+            rotation_threshold_deg=settings.max_ik_rotation_error_deg,
+            self_collisions=own,
+            table_contacts=on_table,
+            bridged_frames=tools.bridged_frames,
+            orientation=settings.absolute_orientation if table else None,
+            placement=targets.placement,
+            table_profile=table.profile if table else None,
+            table_sha256=table.sha256 if table else None,
+            series={
+                "qpos": solved,
+                "target": wanted,
+                "commanded": np.stack([commanded[side] for side in arms], axis=1),
+                "achieved": achieved,
+                "opening": np.stack([openings[side] for side in arms], axis=1),
+            },
+            details=solver | altered | targets.report | recorded,
+        )
+    )
     approach = _approach(robot.home, solved[0], settings.approach_seconds)
     notes = [
         *episode.notes,
@@ -50,44 +78,29 @@ def retarget_tools(episode: Episode, robot: Robot, settings: ReplaySettings) -> 
         f"first frame {100 * position[0].max():.2f} cm and {rotation[0].max():.1f}° off",
         f"approach: {len(approach)} frames from the home pose, for videos only (--approach-seconds)",
         f"max_joint_delta: {limit:g} a frame; the largest step is {step:.4f}",
-        *figure_notes,
-        *contact_notes,
+        *ik_notes,
     ]
-    solver = {"solver": settings.solver, "max_joint_delta": limit, "joint_step_max": float(step)}
 
     resampler = Resampler(episode.time)
     joint_pos = resampler.linear(solved)
-    frames = min(resampler.frames, frames_within(min(settings.duration or np.inf, episode.time[-1] + 1)))
-    tracks = {
-        "ik/time": episode.time,
-        "ik/qpos": solved,
-        "ik/target": wanted,
-        "ik/commanded": np.stack([commanded[side] for side in arms], axis=1),
-        "ik/achieved": achieved,
-        "ik/position_error_m": position,
-        "ik/rotation_error_deg": rotation,
-        "ik/opening": np.stack([openings[side] for side in arms], axis=1),
-    }
-    for side, arm in arms.items():
-        tracks[f"target/{side}"] = interpolate_poses(np.arange(frames) / CONTROL_HZ, episode.time, targets.poses[side])
-        tracks[f"achieved/{side}"] = arm.tool_pose(joint_pos[:frames, arm.joints])
-        tracks[f"opening/{side}"] = resampler.linear(openings[side])[:frames]
+    frames = len(time := (np.arange(resampler.frames) / CONTROL_HZ)[played_frames(episode)])
     driven = {robot.joint_names[joint] for arm in arms.values() for joint in arm.joints}
     driven |= {name for arm in robot.config.arms.values() for name in arm.gripper}
     return Reference(
-        episode=episode.index,
+        **unchanged_fields(episode),
         joint_names=robot.joint_names,
         joint_pos=joint_pos[:frames],
         joint_vel=velocity(joint_pos)[:frames],
         driven=tuple(name for name in robot.joint_names if name in driven),
         root_pose=None if root_pose is None else np.tile(root_pose, (frames, 1)),
         root_vel=None if root_pose is None else np.zeros((frames, 6)),
-        tracks=tracks,
-        task=episode.task,
-        meta=episode.meta | {"approach_qpos": approach.tolist()},
-        report={"ik": figures | solver | contacts | altered | targets.report | episode.meta["tools"]},
+        targets={side: interpolate_poses(time, episode.time, targets.poses[side]) for side in arms},
+        achieved={side: arm.tool_pose(joint_pos[:frames, arm.joints]) for side, arm in arms.items()},
+        openings={side: resampler.linear(openings[side])[:frames] for side in arms},
+        ik=ik,
+        approach=approach,
+        scene=episode.scene,
         notes=tuple(notes),
-        inputs=episode.inputs,
     )
 
 

@@ -9,6 +9,7 @@ import yaml
 
 from reenact.assets import resolve
 from reenact.data import Array
+from reenact.data.parts import Placement
 from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.paths import config_dir
@@ -66,16 +67,16 @@ def sim_table(robot: Robot) -> TableCalibration | None:
     return _read(resolve(robot.config.table, robot.path.parent), robot, "sim") if robot.config.table else None
 
 
-def calibration_text(robot: str, robot_from_table: dict[str, list[float]], fitted_to: dict[str, Any]) -> str:
+def calibration_text(placement: Placement, dataset: str) -> str:
     """A fitted placement as a file that --deployment-calibration takes."""
     content = {
         "schema_version": 1,
         "kind": "handumi_robot_table_calibration",
-        "robot": robot,
+        "robot": placement.robot,
         "scope": "simulation",
         "verified": False,
-        "fitted_to": fitted_to,
-        "calibration": {"robot_from_table": robot_from_table},
+        "fitted_to": {"dataset": dataset, "episodes": placement.episodes},
+        "calibration": {"robot_from_table": placement.robot_from_table},
     }
     heading = "# Fitted to one dataset; not a measurement. Metres, and the quaternion as x, y, z, w.\n"
     return heading + yaml.safe_dump(content, sort_keys=False, default_flow_style=None)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from reenact.data import Array, Episode
+from reenact.data.parts import Placement, ToolPaths
 from reenact.errors import InputError
 from reenact.geometry.poses import angle_deg
 from reenact.kinematics.arms import IDENTITY, Arm
@@ -24,19 +25,21 @@ class Targets:
     table: TableCalibration | None
     report: dict[str, Any]
     notes: list[str]
+    placement: Placement | None = None
 
 
 def targets_of(episode: Episode, robot: Robot, arms: dict[str, Arm], settings: RetargetSettings) -> Targets:
-    mode, tools = modes.choose_mode(episode, settings), episode.meta["tools"]
-    points = np.vstack([episode.tracks[f"tool/{side}"][:, :3] for side in arms])
+    mode, tools = modes.choose_mode(episode, settings), episode.tool_paths
+    assert tools
+    points = np.vstack([tools.poses[side][:, :3] for side in arms])
     report: dict[str, Any] = {
         "mode": mode,
         "workspace_bounds_m": [points.min(axis=0).tolist(), points.max(axis=0).tolist()],
     }
-    reason = f", as the recording's workspace is {tools['workspace']}" if settings.retarget_mode == "auto" else ""
+    reason = f", as the recording's workspace is {tools.workspace}" if settings.retarget_mode == "auto" else ""
     notes = [f"retarget mode: {mode}{reason}", f"source TCP workspace bounds: {describe_bounds(report)}"]
     homes = {side: arm.tool_pose(arm.home) for side, arm in arms.items()}
-    paths = {side: episode.tracks[f"tool/{side}"] for side in arms}
+    paths = tools.poses
     if mode == "anchored":
         return Targets({side: modes.anchored(paths[side], homes[side]) for side in arms}, None, report, notes)
     if mode == "local-relative":
@@ -45,7 +48,7 @@ def targets_of(episode: Episode, robot: Robot, arms: dict[str, Arm], settings: R
         return Targets(poses, None, report, [*notes, f"The recording's axes are taken as {axes}."])
 
     table, fitted = _table(episode, robot, settings)
-    report |= {"deployment": table.report(), "orientation": settings.absolute_orientation, **fitted}
+    report["deployment"] = table.report()
     notes.append(table.note())
     if table.scope == "physical" and not table.verified:
         notes.append(f"{table.file} is not verified: touch known points on the table before relying on it.")
@@ -65,7 +68,7 @@ def targets_of(episode: Episode, robot: Robot, arms: dict[str, Arm], settings: R
         turned[side] = float(angle_deg(adapter, IDENTITY[3:]))
     angles = ", ".join(f"{angle:.1f}° {side}" for side, angle in turned.items())
     notes.append(f"orientation: {settings.absolute_orientation}, which turns every grasp by {angles}")
-    return Targets(poses, table, report | {"grasp_turn_deg": turned}, notes)
+    return Targets(poses, table, report | {"grasp_turn_deg": turned}, notes, fitted)
 
 
 def describe_bounds(report: dict[str, Any]) -> str:
@@ -73,22 +76,22 @@ def describe_bounds(report: dict[str, Any]) -> str:
     return " ".join(f"{axis}=[{low:.3f}, {high:.3f}]" for axis, low, high in ranges) + " m"
 
 
-def _table(episode: Episode, robot: Robot, settings: RetargetSettings) -> tuple[TableCalibration, dict[str, Any]]:
+def _table(episode: Episode, robot: Robot, settings: RetargetSettings) -> tuple[TableCalibration, Placement | None]:
     if settings.placement == "auto":
-        fitted = episode.meta.get("placement") or fit_placement([episode], robot, settings)
-        pose = pose_in(fitted, "robot_from_table", "The fitted placement")
-        return TableCalibration(robot_from_table=pose, profile="fitted", file=FITTED_FILE), {"placement": fitted}
+        fitted = episode.placement or fit_placement([episode], robot, settings)
+        pose = pose_in(vars(fitted), "robot_from_table", "The fitted placement")
+        return TableCalibration(robot_from_table=pose, profile="fitted", file=FITTED_FILE), fitted
     if table := find_table(robot, settings):
-        return table, {}
+        return table, None
     raise InputError(
         f"{robot.path} names no `table` calibration. Pass --placement auto, or --deployment-calibration FILE."
     )
 
 
-def _workspace_axes(tools: dict[str, Any], robot: Robot, arms: dict[str, Arm]) -> tuple[Array, str]:
-    if tools["workspace"] == "table":
+def _workspace_axes(tools: ToolPaths, robot: Robot, arms: dict[str, Arm]) -> tuple[Array, str]:
+    if tools.workspace == "table":
         table = sim_table(robot)
         return (table.robot_from_table if table else table_facing(arms))[3:], "those of a table in front of the robot"
-    if tools["source_tool"]["device"] == "pico":
+    if tools.source_tool.get("device") == "pico":
         return modes.ROBOT_FROM_PICO, "a PICO's: X right, Y up, Z backwards"
     return IDENTITY[3:], "the robot's"

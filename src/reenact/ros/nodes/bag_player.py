@@ -4,9 +4,9 @@ from reenact.assets.blobs import blob_dir, intern, locate
 from reenact.pipeline.timing import Pacer
 from reenact.progress import progress_bar, say
 from reenact.ros.bundles import BundlePublisher
-from reenact.ros.display import StatePublisher
 from reenact.ros.node import Node, run_node
-from reenact.settings import PlaySettings
+from reenact.ros.state_publisher import StatePublisher
+from reenact.settings.graph import PlaySettings
 from reenact.trace import Trace
 from reenact.trace.recovery import cut_short
 from reenact.wire import topics

@@ -1,10 +1,11 @@
 """Answers each state with a command."""
 
 from reenact.data import Reference
-from reenact.pipeline.models import ModelCache
+from reenact.data.flat import flattened
+from reenact.pipeline.replay.models import ModelCache
 from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node, run_node
-from reenact.settings import ReplayGraphSettings
+from reenact.settings.graph import ReplayGraphSettings
 from reenact.wire import topics
 from reenact.wire.exchange import decode_state, encode_command, episode_of
 from reenact.wire.header import decode_header
@@ -22,7 +23,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
         reference, _ = references.next(announced)
         controller, info = models.controller(reference)
         ready.send(encode_json(ControllerReady(reference.episode, info)))
-        layout = next(each for each in map(decode_header, scenes) if each.episode == reference.episode).layout
+        header = next(each for each in map(decode_header, scenes) if each.episode == reference.episode)
 
         announced, answered, answer = None, None, b""
         while announced is None:
@@ -32,9 +33,9 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
             elif message == answered:  # Physics repeats the first state until it hears an answer.
                 commands.send(answer)
             elif episode_of(message) == reference.episode:
-                state = decode_state(message, layout)
+                state = decode_state(message, header.layout, header.rates)
                 if state.tick == 0:
-                    controller.reset(reference, state)
+                    controller.reset(flattened(reference), state)
                 answered, answer = message, encode_command(state, controller.step(state))
                 commands.send(answer)
 

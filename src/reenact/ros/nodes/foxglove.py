@@ -2,7 +2,7 @@
 
 from reenact.ros.node import Node, run_node
 from reenact.ros.viewer_transport import ViewerTransport
-from reenact.settings.jobs import VisualizerSettings
+from reenact.settings.graph import VisualizerSettings
 
 
 def bridge(node: Node[VisualizerSettings]) -> None:

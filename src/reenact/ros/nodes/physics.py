@@ -3,17 +3,18 @@
 import time
 
 from reenact.assets.blobs import blob_dir
-from reenact.data import Action, ControllerInfo, Reference, State
-from reenact.pipeline.models import ModelCache
+from reenact.data import Action, ControllerInfo, FailureKind, Reference, State
+from reenact.pipeline.replay.models import ModelCache
+from reenact.pipeline.replay.stepping import start_simulation
 from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.pipeline.timing import Pacer
 from reenact.progress import Notes, progress_bar, say
 from reenact.robots import Robot
 from reenact.ros.bundles import BundleSubscription
-from reenact.ros.display import StatePublisher
 from reenact.ros.node import Node, run_node
 from reenact.ros.sim_services import SimServices
-from reenact.settings import ReplayGraphSettings
+from reenact.ros.state_publisher import StatePublisher
+from reenact.settings.graph import ReplayGraphSettings
 from reenact.sim import Simulation
 from reenact.wire import topics
 from reenact.wire.exchange import decode_command, encode_command, encode_state
@@ -45,15 +46,15 @@ class PhysicsNode:
         models, notes = ModelCache(self._settings), Notes()
         while True:
             reference, _ = self._references.next()
-            robot = models.robot(reference.meta)
-            simulation = Simulation(robot, reference, self._controller_info(), self._settings)
+            robot = models.robot(reference)
+            simulation = start_simulation(robot, reference, self._controller_info(), self._settings)
             notes.say(simulation.header.notes)
-            self._display.show_scene(simulation.header, simulation.model, blob_dir())
+            self._display.show_scene(simulation.header, simulation.physics.model, blob_dir())
             while self._run(simulation, robot, reference).again:
                 simulation.restart()
 
     def _controller_info(self) -> ControllerInfo:
-        if self._settings.controller != "node":
+        if self._settings.control.controller != "node":
             return decode_json(self._controllers.next(), ControllerReady).controller
         say("Waiting for your node to answer sim/state on sim/command.")
         return ControllerInfo(name="node")
@@ -73,13 +74,13 @@ class PhysicsNode:
                     self._send_ticks()
                     status = self._recorder_status()
                 if not self._services.may_tick(before_waiting=self._send_ticks):
-                    simulation.end(f"reset at {state.time:.2f} s", complete=False)
+                    simulation.fail(FailureKind.CUT_SHORT, f"reset at {state.time:.2f} s")
                 elif simulation.advance(action):
                     pacer.wait_for(simulation.state.time)
                     self._publish(simulation.state, (state, action))
                     bar.update()
         self._send_ticks()
-        self._results.send(encode_json(checked_outcome(simulation, robot, reference, self._settings)))
+        self._results.send(encode_json(checked_outcome(simulation, robot, reference, self._settings.checks)))
         while not status.closed:
             status = self._recorder_status()
         return status

@@ -4,7 +4,7 @@ from reenact.pipeline.replay.plan import plan_run
 from reenact.pipeline.timing import timed
 from reenact.ros.bundles import BundlePublisher
 from reenact.ros.node import Node, run_node
-from reenact.settings import ReplayGraphSettings
+from reenact.settings.graph import ReplayGraphSettings
 from reenact.wire import topics
 from reenact.wire.signals import Playlist, RecorderStatus
 from reenact.wire.text import decode_json, encode_json

@@ -6,12 +6,13 @@ from pathlib import Path
 from reenact.data import Outcome, Reference
 from reenact.errors import ReenactError
 from reenact.pipeline.output import output_folder
-from reenact.pipeline.replay.ik_files import after_recording
+from reenact.pipeline.replay.ik_files import require_reachable, write_ik_files
 from reenact.progress import say
 from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node, run_node
-from reenact.settings import ReplayGraphSettings
+from reenact.settings.graph import ReplayGraphSettings
 from reenact.trace import Recorder
+from reenact.trace.folders import episode_folder
 from reenact.trace.report import summarise
 from reenact.wire import topics
 from reenact.wire.exchange import decode_state
@@ -43,6 +44,7 @@ class RecorderNode:
                 again = self._record(Recorder(run, header, reference, seconds), header, reference)
         if self._node.settings.render != "none":
             self._node.idle()
+        require_reachable(episode_folder(run, each) for each in episodes if self._node.settings.retarget.strict_ik)
 
     def _record(self, recorder: Recorder, header: Header, reference: Reference) -> bool:
         """True if the episode was reset."""
@@ -56,7 +58,7 @@ class RecorderNode:
             raise
         folder = recorder.folder if outcome.complete else _set_aside(recorder.folder)
         if outcome.complete:
-            after_recording(folder, reference, self._node.settings)
+            write_ik_files(folder, reference, self._node.settings.data.dataset)
         if self._node.settings.render == "none" or not outcome.complete:
             print(summarise(folder))
         status = RecorderStatus(header.episode, recorder.flushed, closed=True, again=not outcome.complete)
@@ -71,7 +73,7 @@ class RecorderNode:
                 self._status.send(encode_json(RecorderStatus(header.episode, told)))
             self._ticks.wait(self._results)
             for command, message in decode_ticks(batch) if (batch := self._ticks.take()) else ():
-                state = decode_state(message, header.layout)
+                state = decode_state(message, header.layout, header.rates)
                 if state.tick != recorder.states:
                     raise ReenactError(f"The recorder got tick {state.tick} in place of {recorder.states}.")
                 recorder.add(state, command)

@@ -4,10 +4,12 @@ import time
 from pathlib import Path
 
 from reenact.pipeline.rendering.episode import finish_session, render_episode
+from reenact.pipeline.replay.ik_files import require_reachable
 from reenact.render import RenderSession
 from reenact.ros.live import LiveCameras, References
 from reenact.ros.node import Node, Subscription, run_node
-from reenact.settings import ReplayGraphSettings
+from reenact.settings import RenderSettings
+from reenact.settings.graph import ReplayGraphSettings
 from reenact.trace import Trace
 from reenact.trace.folders import episode_folder
 from reenact.trace.report import add_render_seconds, summarise
@@ -21,20 +23,23 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     # It falls behind by whole episodes, so no status may be dropped.
     playlist, statuses = node.subscription(topics.PLAYLIST), node.subscription(topics.RECORDER_STATUS, keep_all=True)
     live = (LiveCameras(node), References(node)) if settings.render == "live" else None
-    for episode in decode_json(playlist.next(), Playlist).episodes:
-        folder = episode_folder(Path(settings.out or ""), episode)
+    folders = [
+        episode_folder(Path(settings.out or ""), each) for each in decode_json(playlist.next(), Playlist).episodes
+    ]
+    for folder in folders:
         if live:
-            while not _draw_live(*live, statuses, settings, folder):
+            while not _draw_live(*live, statuses, settings.video, folder):
                 pass
         else:
             while _next_closed(statuses).again:
                 pass
-            render_episode(folder, settings)
+            render_episode(folder, settings.video)
         print(summarise(folder))
+    require_reachable(folders if settings.retarget.strict_ik else ())
 
 
 def _draw_live(
-    live: LiveCameras, references: References, statuses: Subscription, settings: ReplayGraphSettings, folder: Path
+    live: LiveCameras, references: References, statuses: Subscription, settings: RenderSettings, folder: Path
 ) -> bool:
     """False if the episode was reset."""
     header, began = live.next_scene(), time.perf_counter()

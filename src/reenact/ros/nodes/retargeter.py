@@ -1,13 +1,12 @@
 """Turns each episode into a reference for the robot."""
 
 from reenact.data import Episode
-from reenact.pipeline.models import ModelCache
-from reenact.pipeline.replay.verdict import with_data_findings
+from reenact.pipeline.replay.models import ModelCache
+from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.timing import timed
-from reenact.retarget import retarget
 from reenact.ros.bundles import BundlePublisher, BundleSubscription
 from reenact.ros.node import Node, run_node
-from reenact.settings import ReplayGraphSettings
+from reenact.settings.graph import ReplayGraphSettings
 from reenact.wire import topics
 from reenact.wire.displays import encode_diagnostics, encode_paths
 
@@ -20,7 +19,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     while True:
         episode, seconds = episodes.next()
         with timed(seconds, "retarget"):
-            reference = with_data_findings(retarget(episode, models.robot(episode.meta), settings), episode)
+            reference = make_reference(episode, models.robot(episode), settings)
         references.send(reference, seconds)
         paths.send(encode_paths(settings.frame_prefix + "world", reference.paths))
         notes = {f"note {number}": note for number, note in enumerate(reference.notes, 1)}

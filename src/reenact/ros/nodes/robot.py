@@ -13,14 +13,14 @@ from reenact.hardware.g1 import G1Run
 from reenact.pipeline.output import check_free, output_folder
 from reenact.ros.arms import RosArms
 from reenact.ros.node import Node, run_node
-from reenact.settings.hardware import RobotSettings
+from reenact.settings.hardware import HardwareSettings
 from reenact.trace.folders import episode_folder
 from reenact.wire.unitree.link import Link
 
 _CTRL_C = "interrupted"
 
 
-def serve(node: Node[RobotSettings]) -> int:
+def serve(node: Node[HardwareSettings]) -> int:
     settings, asked = node.settings, list[str]()
     rehearsal = Rehearsal(settings)
     print(*(checks := list(rehearsal.checks())), sep="\n", flush=True)
@@ -39,7 +39,7 @@ def serve(node: Node[RobotSettings]) -> int:
 
     node.serve(Trigger, "robot/stop", on_stop)
     run: ArmsRun | G1Run
-    if rehearsal.robot.floating:
+    if rehearsal.is_g1:
         run = G1Run(rehearsal, Link(rehearsal.hardware.domain, settings.network), stop_asked)
     else:
         run = ArmsRun(rehearsal, RosArms(node.rclpy, rehearsal.hardware), stop_asked)
@@ -60,4 +60,4 @@ def serve(node: Node[RobotSettings]) -> int:
 
 
 if __name__ == "__main__":
-    run_node("robot", RobotSettings, serve)
+    run_node("robot", HardwareSettings, serve)

@@ -16,6 +16,7 @@ from reenact.data import Reference
 from reenact.hardware.rig import GripperConfig, HardwareConfig, read_hardware
 from reenact.hardware.simulated import SimulatedRobot, event, simulate_g1
 from reenact.robots import Robot, load_robot
+from reenact.robots.g1 import is_g1
 from reenact.ros.node import Node, run_node
 from reenact.settings.hardware import SimulatedRobotSettings
 
@@ -109,7 +110,7 @@ class SimulatedArms:
 def serve(node: Node[SimulatedRobotSettings]) -> None:
     robot = load_robot(node.settings.robot)
     config = read_hardware(node.settings.rig, robot)
-    if robot.floating:
+    if is_g1(robot.joint_names):
         simulate_g1(robot, config.domain, node.settings)
     else:
         SimulatedArms(node, robot, config).run()

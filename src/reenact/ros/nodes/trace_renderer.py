@@ -6,7 +6,7 @@ from reenact.progress import say
 from reenact.render import RenderSession, check_render
 from reenact.ros.live import LiveCameras
 from reenact.ros.node import Node, run_node
-from reenact.settings import RenderGraphSettings
+from reenact.settings.graph import RenderGraphSettings
 from reenact.trace.folders import episode_folder
 
 
@@ -15,13 +15,13 @@ def serve(node: Node[RenderGraphSettings]) -> None:
     if settings.trace:
         print(*render(settings), sep="\n")
         return
-    check_render(settings)
+    check_render(settings.video)
     live = LiveCameras(node)
     say("Waiting for a bag. In this ROS domain, run `reenact play TRACE --wait` or `ros2 bag play TRACE --clock`.")
     header, run = live.next_scene(), output_folder(settings.out)
     folder = episode_folder(run, header.episode)
     check_free(run, [folder])
-    with RenderSession(header.scene, (), settings, folder) as session:
+    with RenderSession(header.scene, (), settings.video, folder) as session:
         outcome = live.follow(header, session)
         print(*session.finish(failed=outcome.task_failed, provenance={"episode": header.episode}), sep="\n")
 

@@ -5,18 +5,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import mujoco
 import numpy as np
 
-from reenact import __version__
-from reenact.data import PHYSICS_HZ, Array, ControllerInfo, Outcome, State
+from reenact.data import DEFAULT_RATES, Array, ControllerInfo, Outcome, State
 from reenact.errors import InputError
-from reenact.robots.specs import layout_of
 from reenact.scenes import Scene
 from reenact.settings.jobs import ImportSettings
 from reenact.trace.folders import REPORT, TRACE
 from reenact.trace.recorder import Recorder
-from reenact.wire.header import Header
+from reenact.wire.header import build_header
 from reenact.wire.poses import POSES_HZ
 
 type Sample = tuple[float, Array, Array | None]
@@ -40,21 +37,20 @@ class ImportedEpisode:
 
 def record(recording: ImportedEpisode, run: Path, settings: ImportSettings) -> Path:
     """Gives the episode's folder. A recording that proves bad halfway leaves no trace."""
-    layout = layout_of(recording.scene.physics_model(), recording.scene.base)
-    header = Header(
+    header = build_header(
+        recording.scene,
+        recording.scene.physics_model(),
+        ControllerInfo(name="none"),
         source="imported",
+        rates=DEFAULT_RATES,
         episode=recording.episode,
         task=recording.task,
         robot=recording.robot or recording.scene.base or "none",
-        controller=ControllerInfo(name="none"),
-        layout=layout,
-        scene=recording.scene,
-        versions={"reenact": __version__, "mujoco": mujoco.__version__},
         inputs=recording.inputs,
-        settings=settings.values(ImportSettings),
+        settings=settings.values(),
         notes=recording.notes,
     )
-    recorder, last = Recorder(run, header, None, {}), -np.inf
+    recorder, layout, last = Recorder(run, header), header.layout, -np.inf
     try:
         with recorder:
             for tick, (time, qpos, qvel) in enumerate(recording.samples):
@@ -64,7 +60,7 @@ def record(recording: ImportedEpisode, run: Path, settings: ImportSettings) -> P
                         "Times must be seconds, rise from frame to frame, and span at most a day."
                     )
                 # There were no physics steps of ours. These make every state due for /tf.
-                step, last = tick * (PHYSICS_HZ // POSES_HZ), time
+                step, last = tick * (header.rates.physics_hz // POSES_HZ), time
                 qpos, qvel = (np.array(a, float) for a in (qpos, np.zeros(layout.nv) if qvel is None else qvel))
                 recorder.add(State(recording.episode, tick, step, float(time), qpos, qvel, layout))
             if not recorder.states:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reenact.data import Array
-from reenact.data.g1 import MUJOCO_ORDER
+from reenact.robots.g1 import MUJOCO_ORDER
 from reenact.wire.cdr import MalformedMessageError
 
 BODY_MOTORS = MUJOCO_ORDER

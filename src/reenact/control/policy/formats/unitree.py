@@ -17,10 +17,10 @@ from reenact.control.policy.formats.values import (
 )
 from reenact.control.policy.spec import Block, JointSpec, PolicySpec, TermSpec
 from reenact.data import Array
-from reenact.data.g1 import MUJOCO_ORDER, UNITREE_23, WAIST
 from reenact.errors import InputError, UnknownNameError
 from reenact.files import sha256_of
 from reenact.robots import Robot
+from reenact.robots.g1 import MUJOCO_ORDER, UNITREE_23, WAIST
 
 DEPLOY = "deploy.yaml"
 # Their name of a term, and ours.

@@ -11,15 +11,29 @@ from reenact.pipeline.analysis.audit.row import Auditor, Row
 from reenact.pipeline.batch.replay import checked_plan, job_of
 from reenact.pipeline.batch.workers import run_tasks
 from reenact.pipeline.output import check_free, output_folder
+from reenact.progress import Notes, say
 from reenact.settings.batch import AuditSettings, ReplayJobSettings
+from reenact.settings.scope import NO_EFFECT
 
 
-def audit(settings: AuditSettings) -> str:
-    """Writes audit.html, audit.csv, and a run folder for each robot. Gives the summary."""
-    robots = {Path(name.strip()).stem: name.strip() for name in settings.robot.split(",")}
-    if len(robots) != len(settings.robot.split(",")):
-        raise InputError(f"Two of the robots {settings.robot} have the same name. Give each once.")
-    replays = {name: ReplayJobSettings.parse(settings.values() | {"robot": robot}) for name, robot in robots.items()}
+@dataclasses.dataclass(frozen=True)
+class Audit:
+    rows: list[Row]
+    """One for each episode and robot."""
+    page: Path
+    table: Path
+
+    def __str__(self) -> str:
+        lines = [f"{robot}: {text}" for robot, text in passing(self.rows).items()]
+        return "\n".join([*lines, str(self.page), str(self.table)])
+
+
+def audit(settings: AuditSettings) -> Audit:
+    """Writes audit.html, audit.csv, and a run folder for each robot."""
+    robots = {Path(name.strip()).stem: name.strip() for name in settings.model.robot.split(",")}
+    if len(robots) != len(settings.model.robot.split(",")):
+        raise InputError(f"Two of the robots {settings.model.robot} have the same name. Give each once.")
+    replays = {name: ReplayJobSettings.picked_from(settings.values(), robot=robot) for name, robot in robots.items()}
     if settings.out:
         replays = {name: dataclasses.replace(each, out=str(Path(settings.out, name))) for name, each in replays.items()}
     plans = {name: checked_plan(each, judges_again=True) for name, each in replays.items()}
@@ -27,17 +41,20 @@ def audit(settings: AuditSettings) -> str:
     page, table = run / "audit.html", run / "audit.csv"
     check_free(run, () if settings.resume else (page, table))
 
-    rows: list[Row] = []
+    if settings.retarget.strict_ik:
+        say(f"--strict-ik {NO_EFFECT}: an audit lists the episodes that are out of reach.")
+    rows, notes = list[Row](), Notes()
     for name, plan in plans.items():
         job = job_of(plan, dataclasses.replace(replays[name], out=str(run / name)))
-        for episode, result in run_tasks(Auditor(job), plan.episodes, settings, name):
+        for episode, result in run_tasks(Auditor(job), plan.episodes, settings.workers, name):
             if isinstance(result, InputError):  # Its own faults are findings, so this one is the run's.
                 raise result
             broken = Row(robot=name, episode=episode, findings=(Reason("broke", str(result)),))
             rows.append(result if isinstance(result, Row) else broken)
+            notes.say(rows[-1].unused_flags)
     rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
     with staged(table) as draft:
         draft.write_text(spreadsheet(rows), encoding="utf-8-sig", newline="")
     with staged(page) as draft:
-        draft.write_text(html_page(settings.dataset, rows), encoding="utf-8")
-    return "\n".join([*(f"{robot}: {text}" for robot, text in passing(rows).items()), str(page), str(table)])
+        draft.write_text(html_page(settings.data.dataset, rows), encoding="utf-8")
+    return Audit(rows, page, table)

@@ -17,6 +17,7 @@ from reenact.pipeline.batch.replay import ReplayJob
 from reenact.pipeline.replay.verdict import outcome_of
 from reenact.render.variation import VariedCameras
 from reenact.settings import RenderSettings
+from reenact.settings.scope import NO_EFFECT
 from reenact.trace import Trace
 from reenact.trace.report import inconclusive_suffix, read_report
 
@@ -38,6 +39,7 @@ class Row:
     worst_at: float = 0.0
     thumbnail: bytes = b""
     folder: str = ""
+    unused_flags: tuple[str, ...] = ()
 
     @property
     def reasons(self) -> list[str]:
@@ -54,7 +56,7 @@ class Auditor:
 
     def __call__(self, index: int) -> Row:
         replayer = self.job.replayer()
-        name = Path(self.job.settings.robot).stem
+        name = Path(self.job.settings.model.robot).stem
         try:
             episode = replayer.plan.load(index)
         except InputError as error:
@@ -65,7 +67,7 @@ class Auditor:
             refused = (*map(Reason.of, check_recording(episode)), Reason("refused", str(error)))
             return Row(robot=name, episode=index, task=episode.task, findings=refused)
         trace = Trace(folder := replayer.perform(reference, seconds))
-        outcome = outcome_of(trace, replayer.models.robot(episode.meta), self.job.settings, reference)
+        outcome = outcome_of(trace, replayer.models.robot(episode), self.job.settings.checks, reference)
         doubt = inconclusive_suffix(read_report(folder))
         findings = [Reason.of(each, suffix=doubt * each.is_failure) for each in outcome.findings]
         findings += [Reason.of(each, advisory=True) for each in outcome.advisories]
@@ -83,19 +85,16 @@ class Auditor:
             worst_at=worst.time,
             thumbnail=_thumbnail(trace, worst),
             folder=str(folder),
+            unused_flags=tuple(note for note in trace.header.notes if NO_EFFECT in note),
         )
 
 
 def _measure(reference: Reference, trace: Trace) -> tuple[str, Array, list[State]]:
     states = list(trace.states())
     frames = [state.frame for state in states]
-    if "ik/position_error_m" in reference.tracks:
-        error = reference.tracks["ik/position_error_m"].max(axis=1)
-        return (
-            "IK error, cm",
-            100 * np.interp([state.time for state in states], reference.tracks["ik/time"], error),
-            states,
-        )
+    if ik := reference.ik:
+        error = np.interp([state.time for state in states], ik.time, ik.position_error_m.max(axis=1))
+        return "IK error, cm", 100 * error, states
     controller = trace.header.controller
     off = None if controller.name == "kinematic" else mean_joint_error(reference, controller.tracked, states)
     if off is None:

@@ -1,6 +1,7 @@
-"""The G1's right arm, solved for poses of its wrist point in the pelvis frame."""
+"""One arm, solved for poses of a point on its tool link, in the frame of the robot's base."""
 
 import dataclasses
+from typing import Literal
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from reenact.geometry.poses import compose
 from reenact.kinematics.arms import arms_of
 from reenact.kinematics.inverse import ArmSolver
 from reenact.robots import Robot
-from reenact.robots.envelope import WRIST_POINT
 
 
-class WristSolver:
-    def __init__(self, robot: Robot) -> None:
-        arm = arms_of(robot)["right"]
-        tool_from_point = np.array([*(WRIST_POINT - robot.config.arms["right"].tool_offset), 1, 0, 0, 0])
+class PointSolver:
+    def __init__(self, robot: Robot, side: Literal["left", "right"], point: Array) -> None:
+        """`point` is (3,) in the frame of the tool link."""
+        arm = arms_of(robot)[side]
+        tool_from_point = np.array([*(point - robot.config.arms[side].tool_offset), 1, 0, 0, 0])
         self.arm = dataclasses.replace(arm, links=np.vstack([arm.links[:-1], compose(arm.links[-1], tool_from_point)]))
         self.joints, self.solver = arm.joints, ArmSolver(self.arm, robot.config.ik)
 

@@ -1,0 +1,139 @@
+"""The Python API. Keywords are the command line's flags, with `_` for `-`; docs/api.md is the guide."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from reenact.control import Controller
+from reenact.control.protocol import check_controller
+from reenact.data import (
+    Actuation,
+    Command,
+    ControllerInfo,
+    Episode,
+    FailureKind,
+    Finding,
+    GiveUp,
+    IkResult,
+    Reference,
+    State,
+    Teleport,
+)
+from reenact.data.parts import HandMotion, SceneChoice, Tokens, ToolPaths
+from reenact.datasets.sequence import Episodes, InMemory
+from reenact.errors import InputError, ReenactError
+from reenact.pipeline.analysis.audit import job as auditing
+from reenact.pipeline.analysis.audit.job import Audit
+from reenact.pipeline.analysis.verify import verify
+from reenact.pipeline.batch import render as rendering
+from reenact.pipeline.batch import replay as replaying
+from reenact.pipeline.replay.models import ModelCache
+from reenact.pipeline.replay.plan import plan_run
+from reenact.pipeline.replay.retargeting import make_reference
+from reenact.robots import Robot, load_robot
+from reenact.robots.hands import HandedRobot
+from reenact.settings import Options, ReplaySettings
+from reenact.settings.batch import AuditSettings, RenderManySettings, ReplayJobSettings
+from reenact.settings.dataset import WholeDatasetSettings
+from reenact.trace import Trace
+from reenact.trace.arrays import TraceArrays
+
+__all__ = [
+    "Actuation",
+    "Audit",
+    "Command",
+    "Controller",
+    "ControllerInfo",
+    "Episode",
+    "FailureKind",
+    "Finding",
+    "GiveUp",
+    "HandMotion",
+    "IkResult",
+    "InputError",
+    "ReenactError",
+    "Reference",
+    "Robot",
+    "SceneChoice",
+    "State",
+    "Teleport",
+    "Tokens",
+    "ToolPaths",
+    "Trace",
+    "TraceArrays",
+    "audit",
+    "load_robot",
+    "open_dataset",
+    "render_trace",
+    "replay",
+    "retarget_episode",
+    "verify",
+]
+
+type PathLike = str | os.PathLike[str]
+type Selection = int | str | Iterable[int]
+"""One episode's number, several, or text such as `0,3,7-9` or `all`."""
+
+
+def open_dataset(path: PathLike, **settings: Any) -> Sequence[Episode]:
+    """Every episode of a file, a folder, a hub id or a sample. Each is read and checked when it is taken."""
+    return Episodes(_checked(WholeDatasetSettings, dataset=path, **settings))
+
+
+def retarget_episode(episode: Episode, robot: Robot | PathLike, **settings: Any) -> Reference:
+    """The episode on the robot's joints, at 50 frames a second. Its `notes` list the choices that were made."""
+    options = _checked(ReplaySettings, **_robot_flags(robot) | settings)
+    plan = plan_run(options.updated(episode=episode.index), InMemory([episode]))
+    episode = plan.load(episode.index)
+    return make_reference(episode, ModelCache(options).robot(episode), options)
+
+
+def replay(
+    dataset: PathLike | Episode | Sequence[Episode],
+    *,
+    robot: Robot | PathLike | None = None,
+    controller: Controller | str | None = None,
+    episode: Selection | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
+) -> list[Path]:
+    """Do what `reenact replay` does, and give the folder of each episode. Of episodes in memory, all are played."""
+    held, own = None, None
+    if not isinstance(dataset, str | os.PathLike):
+        held = InMemory([dataset] if isinstance(dataset, Episode) else dataset)
+        dataset, episode = "the episodes in memory", "all" if episode is None else episode
+    if not isinstance(controller, str | None):
+        own, controller = controller, f"{type(controller).__module__}:{type(controller).__qualname__}"
+        if isinstance(own, type):
+            raise InputError(f"{own.__name__} is a class. Give an object of it, as in controller={own.__name__}().")
+        check_controller(own, controller)
+    flags = _robot_flags(robot) | settings
+    options = _checked(ReplayJobSettings, dataset=dataset, controller=controller, episode=episode, out=out, **flags)
+    return sorted(replaying.replay(options, held, own), key=lambda folder: int(folder.name.rpartition("_")[2]))
+
+
+def render_trace(trace: Trace | PathLike, *, out: PathLike | None = None, **settings: Any) -> list[Path]:
+    """Do what `reenact render` does, and give the files written."""
+    path = trace.file if isinstance(trace, Trace) else trace
+    return rendering.render(_checked(RenderManySettings, trace=path, out=out, **settings))
+
+
+def audit(
+    dataset: PathLike, *, robot: str | Iterable[PathLike] = "g1", out: PathLike | None = None, **settings: Any
+) -> Audit:
+    """Do what `reenact audit` does."""
+    return auditing.audit(_checked(AuditSettings, dataset=dataset, robot=robot, out=out, **settings))
+
+
+def _checked[T: Options](kind: type[T], /, **given: Any) -> T:
+    settings = kind.of(**given)
+    settings.check_paths()
+    return settings
+
+
+def _robot_flags(robot: Robot | PathLike | None) -> dict[str, Any]:
+    """A trace names its robot by its files, so that other commands can load it again."""
+    if isinstance(robot, Robot):
+        return {"robot": robot.path, "hands": robot.hands_path if isinstance(robot, HandedRobot) else None}
+    return {"robot": robot}

@@ -1,0 +1,60 @@
+"""How well inverse kinematics followed an episode's tool paths."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data.parts import Placement
+from reenact.data.units import Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contact:
+    """Two links that overlap, or one link that is inside the table."""
+
+    links: list[str]
+    frames: list[tuple[int, int]]
+    """The first and last frame of each stretch."""
+    depth_max_m: float | None = None
+    """None in a trace of 0.1, as is `deepest_frame`."""
+    deepest_frame: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class IkResult:
+    """It has a clock of its own: F frames, those of the recording. The arms' axis has the left arm first."""
+
+    time: Array
+    """(F,) seconds."""
+    position_error_m: Array
+    """(F, 2)."""
+    rotation_error_deg: Array
+    """(F, 2)."""
+    position_threshold_m: float
+    rotation_threshold_deg: float
+    self_collisions: tuple[Contact, ...] = ()
+    table_contacts: tuple[Contact, ...] = ()
+    bridged_frames: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    orientation: str | None = None
+    """The `--absolute-orientation` that placed the targets on a table."""
+    placement: Placement | None = None
+    table_profile: str | None = None
+    """Where the table's calibration came from: sim, local, explicit or fitted."""
+    table_sha256: str | None = None
+    series: dict[str, Array] = field(default_factory=dict)
+    """More arrays of F rows, for ik.npz."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """More JSON values, for report.json. Nothing is decided by them."""
+
+    @property
+    def unreachable(self) -> NDArray[np.bool_]:
+        """(F, 2) where a tool is past either threshold."""
+        too_far = self.position_error_m > self.position_threshold_m
+        return too_far | (self.rotation_error_deg > self.rotation_threshold_deg)
+
+    @property
+    def arrays(self) -> dict[str, Array]:
+        errors = {"position_error_m": self.position_error_m, "rotation_error_deg": self.rotation_error_deg}
+        return {"time": self.time, **errors, **self.series}

@@ -1,0 +1,98 @@
+"""The optional parts of an episode. Every series has a row for each of its T frames."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from reenact.data.units import Array
+
+SIMPLES_MODEL = "release"
+"""The SONIC model whose tokens SIMPLE records and replays (its scripts/run_replay_wbc.sh)."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolPaths:
+    """Hand-held grippers, by side. IK turns them into joint positions."""
+
+    poses: dict[str, Array]
+    """(T, 7) the tool centre point in the recording's workspace."""
+    widths: dict[str, Array]
+    """(T,) between the fingers, in metres."""
+    openings: dict[str, Array] = field(default_factory=dict)
+    """(T,) from 0 (closed) to 1 (open), where the gripper's encoder was recorded."""
+    workspace: str | None = "table"
+    """`table` if the poses are in a table's frame, else the name of the tracker's own frame."""
+    source_tool: dict[str, Any] = field(default_factory=dict)
+    """The robot, gripper, tracking `device` and mount that the recording names."""
+    tcp_calibration: dict[str, Any] = field(default_factory=dict)
+    bridged_frames: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    """The first and last frame of each loss of tracking that the reader interpolated."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandMotion:
+    """One right hand with no body. The episode's joints, if it has any, are that hand's fingers."""
+
+    root_pose: Array | None = None
+    """(T, 7) world pose of the hand's root link."""
+    keypoints: Array | None = None
+    """(T, 21, 3) world positions, in MediaPipe's order."""
+    object: dict[str, Any] | None = None
+    """What it handles, in the keys of a scene's file. Its path is the episode's `objects["object"]`."""
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """The motion in SONIC's latent space."""
+
+    values: Array
+    """(T, 64), quantised."""
+    model: str | None = None
+    """The SONIC model that made them. Each has a token space of its own."""
+
+
+@dataclass(frozen=True)
+class SceneChoice:
+    """The scene in which an episode takes place."""
+
+    name: str
+    """A built-in scene."""
+    objects: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Changes and additions to its objects, in the keys of a scene's file."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Placement:
+    """A table's pose, fitted to the tool paths of several episodes."""
+
+    robot: str
+    robot_from_table: dict[str, list[float]]
+    """As a calibration file has it: `position`, and `quaternion` in xyzw."""
+    episodes: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Demonstration:
+    """What an episode and its reference both have."""
+
+    objects: dict[str, Array] = field(default_factory=dict)
+    """(T, 7) world pose of each object, by its name in the scene."""
+    tokens: Tokens | None = None
+    scene: SceneChoice | None = None
+    hands: str | None = None
+    """The hands that it was made with."""
+    policy: str | None = None
+    """The file or folder of the policy that the motion came with."""
+    tracks: dict[str, Array] = field(default_factory=dict)
+    """Any other series of T rows, such as those that a policy observes. They are resampled linearly."""
+    task: str = ""
+    meta: dict[str, Any] = field(default_factory=dict)
+    """Any JSON values that your own reader hands to your own controller."""
+    notes: tuple[str, ...] = ()
+    """Every choice made for the user so far. They are printed and saved."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """SHA-256 of each file read, by its name within the dataset."""
+
+    def __post_init__(self) -> None:
+        # Programs written for 0.1 give an object's path as the track `object/NAME`.
+        named = {key.removeprefix("object/"): track for key, track in self.tracks.items() if key.startswith("object/")}
+        object.__setattr__(self, "objects", self.objects | named)

@@ -1,0 +1,56 @@
+"""Between a reader and a Python sequence of episodes, in both directions."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, overload
+
+import numpy as np
+
+from reenact.data import Episode
+from reenact.datasets.formats import open_reader
+from reenact.datasets.load import load_episode
+from reenact.errors import InputError
+from reenact.settings import DatasetSettings
+from reenact.settings.episodes import format_episodes, select_episodes
+
+
+class Episodes(Sequence[Episode]):
+    """A dataset's chosen episodes by position. Each is read and checked when it is taken."""
+
+    def __init__(self, settings: DatasetSettings) -> None:
+        self._reader, self._settings = open_reader(settings), settings
+        self._numbers = select_episodes(settings.episode, self._reader.episodes, settings.dataset)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @overload
+    def __getitem__(self, place: int) -> Episode: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Episode]: ...
+    def __getitem__(self, place: int | slice) -> Episode | list[Episode]:
+        if isinstance(place, slice):
+            return [self[each] for each in range(len(self))[place]]
+        return load_episode(self._reader, self._numbers[place], self._settings)
+
+    def __repr__(self) -> str:
+        return f"<episodes {format_episodes(self._numbers)} of {self._settings.dataset}>"
+
+
+class InMemory:
+    """A reader of episodes that were made in Python. Lists and float32 become float64 arrays."""
+
+    def __init__(self, episodes: Iterable[Episode]) -> None:
+        given = list(episodes)
+        if not given or not all(isinstance(each, Episode) for each in given):
+            raise InputError("A dataset is a path, an Episode, or a list of one Episode or more.")
+        self._by_index = {episode.index: episode for episode in given}
+        if len(self._by_index) < len(given):
+            raise InputError("Two of the episodes have the same `index`, which names the folder. Give each its own.")
+        self.episodes = sorted(self._by_index)
+
+    def read(self, index: int) -> Episode:
+        episode = self._by_index[index]
+        series = {name: vars(episode)[name] for name in ("time", "joint_pos", "joint_vel", "root_pose")}
+        arrays: dict[str, Any] = {name: np.asarray(each, float) for name, each in series.items() if each is not None}
+        return replace(episode, joint_names=tuple(episode.joint_names), **arrays)

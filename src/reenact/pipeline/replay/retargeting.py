@@ -1,0 +1,17 @@
+"""The retargeter's whole job, in the graph and in one process."""
+
+from dataclasses import replace
+
+from reenact.checks import check_recording
+from reenact.data import Episode, Reference
+from reenact.retarget import retarget
+from reenact.robots import Robot
+from reenact.settings.jobs import StageSettings
+
+
+def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> Reference:
+    """With the faults of the episode's data, which later stages cannot see."""
+    options, control = settings.retarget, settings.control
+    if not options.envelope and (control.controller == "sonic" or control.sonic_mode):
+        options = replace(options, envelope="sonic")
+    return replace(retarget(episode, robot, options), data_findings=tuple(check_recording(episode)))

@@ -1,0 +1,53 @@
+"""Facts of the Unitree G1, above all its 29 joints, which files, messages and policies list without names."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+_LEG = ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
+_ARM = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
+
+
+def _limbs(parts: tuple[str, ...]) -> list[tuple[str, ...]]:
+    return [tuple(f"{side}_{part}_joint" for part in parts) for side in ("left", "right")]
+
+
+LEGS, ARMS = _limbs(_LEG), _limbs(_ARM)
+WAIST = ("waist_yaw_joint", "waist_roll_joint", "waist_pitch_joint")
+# Limb after limb, as in Unitree's SDK and in MuJoCo.
+MUJOCO_ORDER = (*LEGS[0], *LEGS[1], *WAIST, *ARMS[0], *ARMS[1])
+# Unitree's 23-joint G1 has one waist joint and one in each wrist.
+UNITREE_23 = (*LEGS[0], *LEGS[1], WAIST[0], *ARMS[0][:5], *ARMS[1][:5])
+GMT_ORDER = tuple(name for name in MUJOCO_ORDER if "wrist" not in name)
+
+# Isaac Lab sorts by distance from the pelvis, and the arms begin where the waist ends.
+_DEPTH = {name: depth for chain in (*LEGS, *(WAIST + arm for arm in ARMS)) for depth, name in enumerate(chain)}
+ISAAC_LAB_ORDER = tuple(sorted(MUJOCO_ORDER, key=_DEPTH.__getitem__))
+
+# Metres. The right hip mirrors the left.
+LEFT_HIP = (0.0, 0.0645, -0.1027)
+THIGH, SHIN = 0.337, 0.318
+
+_SIDED = ("hip_roll", "knee", "ankle_roll", "shoulder_roll", "elbow", "wrist_yaw")
+TRACKED_LINKS = ("pelvis", "torso_link", *(f"{side}_{part}_link" for side in ("left", "right") for part in _SIDED))
+"""The fourteen over which MPJPE is measured."""
+
+WRIST = "right_wrist_yaw_link"
+WRIST_POINT = np.array([0.18, 0.025, 0.0])
+"""The point that SONIC's teleop mode steers and `reenact probe` measures, in the wrist's frame."""
+
+THREE_POINTS = {"left_wrist_yaw_link": WRIST_POINT * (1, -1, 1), WRIST: WRIST_POINT, "torso_link": (0.0, 0.0, 0.35)}
+"""All that it steers: both wrist points, and the head's."""
+
+ENVELOPES = {
+    # From `reenact probe --controller decoupled`.
+    "decoupled": np.array([[0.25, -0.30, -0.05], [0.40, -0.15, 0.25]]),
+    # As reported for SONIC v1.1 in Isaac Lab.
+    "sonic": np.array([[0.30, -0.28, -0.05], [0.42, -0.12, 0.15]]),
+}
+"""The lower and upper corner of the box, in the pelvis frame, in which the wrist point is tracked to 4 cm."""
+
+
+def is_g1(joint_names: Collection[str]) -> bool:
+    """Whether a robot has all 29 joints, with or without fingers."""
+    return set(MUJOCO_ORDER) <= set(joint_names)

@@ -1,0 +1,68 @@
+"""The scene's rule for when an episode has failed and ends. How faithful it was is for `reenact.checks`."""
+
+import math
+from collections.abc import Sequence
+
+from reenact.data import Failure, FailureKind, Reference, State
+from reenact.data.reference import judged_joints
+from reenact.scenes import SuccessRule
+from reenact.wire.header import Header
+
+
+class Termination:
+    """With no reference, a robot falls from the pose in which it started, and can fail in no other way.
+
+    It runs at every tick, so it works on plain floats, which for so few numbers is quicker than NumPy.
+    """
+
+    def __init__(self, rule: SuccessRule, header: Header, first: State, reference: Reference | None) -> None:
+        self._rule, self._reference, self._base, layout = rule, reference, str(header.scene.base), header.layout
+        joints = judged_joints(reference, header.controller.tracked).tolist() if reference else []
+        self._joints = [(layout.joint_qpos[joint], joint) for joint in joints]
+        self._root = layout.root.pose if layout.root else None
+        self._path = reference.root_pose if reference else None
+        self._start = first.root_pose.tolist() if layout.root else []
+        self._last_close = 0.0
+
+    def failure(self, state: State, frame: int) -> Failure | None:
+        """Take in the state at the next frame, and say why the episode ends here, if it does."""
+        qpos = state.qpos.tolist()
+        off_joints = self._check_joints(state.time, qpos, frame)
+        return (self._root and self._check_base(state.time, qpos[self._root], frame)) or off_joints
+
+    def _check_joints(self, time: float, qpos: list[float], frame: int) -> Failure | None:
+        limit = self._rule.max_joint_error_rad
+        if limit is None or not self._joints or not self._reference:
+            return None
+        wanted = self._reference.joint_pos[frame].tolist()
+        error = sum([abs(qpos[place] - wanted[joint]) for place, joint in self._joints]) / len(self._joints)
+        if error <= limit:
+            self._last_close = time
+        elif time - self._last_close >= self._rule.joint_error_seconds:
+            text = f"left the reference at {time:.2f} s: the joints are {error:.2f} rad off on average"
+            return Failure(FailureKind.OFF_REFERENCE, text, time, "joints", (error, limit, "rad"))
+        return None
+
+    def _check_base(self, time: float, pose: list[float], frame: int) -> Failure | None:
+        rule, base = self._rule, self._base
+        wanted, what = (
+            (self._start, "its start") if self._path is None else (self._path[frame].tolist(), "the reference")
+        )
+        if rule.max_drop_m is not None and (drop := wanted[2] - pose[2]) > rule.max_drop_m:
+            text = f"fell at {time:.2f} s: the base is {drop:.2f} m below {what}"
+            return Failure(FailureKind.FALL, text, time, base, (drop, rule.max_drop_m, "m"))
+        tilt = math.degrees(2 * math.asin(min(1.0, math.dist(_up(pose), _up(wanted)) / 2)))
+        if rule.max_tilt_deg is not None and tilt > rule.max_tilt_deg:
+            text = f"fell at {time:.2f} s: the base leans {tilt:.0f}° from {what}"
+            return Failure(FailureKind.FALL, text, time, base, (tilt, rule.max_tilt_deg, "deg"))
+        limit = None if self._path is None else rule.max_drift_m
+        if limit is not None and (drift := math.dist(pose[:2], wanted[:2])) > limit:
+            text = f"left the reference at {time:.2f} s: the base is {drift:.2f} m away"
+            return Failure(FailureKind.OFF_REFERENCE, text, time, base, (drift, limit, "m"))
+        return None
+
+
+def _up(pose: Sequence[float]) -> tuple[float, float, float]:
+    """The world's Z axis in the body's frame, which heading does not change."""
+    w, x, y, z = pose[3:]
+    return 2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)
