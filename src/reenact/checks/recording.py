@@ -6,6 +6,7 @@ import numpy as np
 
 from reenact.checks.series import seconds_of
 from reenact.data import Episode, Finding, FindingKind
+from reenact.data.flat import flattened
 from reenact.geometry.series import runs
 
 KINDS = (FindingKind.TIMESTAMP_GAPS, FindingKind.FROZEN_FRAMES, FindingKind.DUPLICATED_FRAMES)
@@ -30,7 +31,7 @@ def check_recording(episode: Episode) -> Iterator[Finding]:
         )
 
     change = np.zeros(len(steps))
-    for series in (episode.joint_pos, episode.root_pose, *episode.tracks.values()):
+    for series in (episode.joint_pos, episode.root_pose, *flattened(episode).tracks.values()):
         if series is not None and series.size:
             change = np.maximum(change, np.abs(np.diff(series.reshape(len(time), -1), axis=0)).max(axis=1))
     # A rest that the motion eases into is no fault. A sensor that stalls stops dead, and jumps when it is back.

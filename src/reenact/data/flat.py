@@ -47,7 +47,7 @@ def flattened[T: (Episode, Reference)](whole: T) -> T:
         tracks |= _prefixed(whole, _OF_REFERENCE)
         meta["data_findings"] = whole.data_findings
         meta["approach_qpos"] = None if whole.approach is None else whole.approach.tolist()
-        ik: IkResult | None = whole.ik
+        ik: Any = whole.ik
         if ik:
             tracks |= _prefixed(ik, {"ik/": "arrays"})
             elsewhere = {*ik.arrays, "series", "details", "table_profile", "table_sha256"}
