@@ -1,4 +1,4 @@
-"""What an ament_python package needs beyond pyproject.toml: its files under share/."""
+"""What an ament_python package needs beyond pyproject.toml: its nodes under lib/, and its files under share/."""
 
 from pathlib import Path
 
@@ -15,6 +15,7 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/reenact"]),
         ("share/reenact", ["package.xml"]),
+        ("lib/reenact", sorted(map(str, Path("nodes").iterdir()))),
         *shared("launch", "config", "urdf"),
     ],
 )

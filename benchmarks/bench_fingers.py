@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 from harness import show
 
-from reenact.geometry.quaternions import conjugate, rotate
+from reenact.geometry.rotations import conjugate, rotate
 from reenact.kinematics.fingertips import FingertipSolver, palm_poses
 from reenact.robots import load_robot
 from reenact.robots.g1 import WRIST

@@ -1,9 +1,18 @@
 """The renderer alone, on a trace or on a bag that is being played. `--show-args` lists the arguments."""
 
-from launch import LaunchDescription
+from collections.abc import Iterator
 
-from reenact.ros.graphs import render_graph
+from launch import LaunchDescription
+from launch_ros.actions import Node
+
+from reenact.ros.graphs import Graph, describe
+from reenact.settings.graph import RenderGraphSettings
 
 
 def generate_launch_description() -> LaunchDescription:
-    return render_graph()
+    return describe(__file__, RenderGraphSettings, nodes)
+
+
+def nodes(graph: Graph[RenderGraphSettings]) -> Iterator[Node]:
+    graph.claim_run(graph.settings.out)
+    yield Node(package="reenact", executable="trace_renderer", **graph.options())

@@ -1,9 +1,30 @@
 """The browser viewer, Foxglove or RViz, attached to a running graph. `--show-args` lists the arguments."""
 
-from launch import LaunchDescription
+from collections.abc import Iterator
 
-from reenact.ros.graphs import view_graph
+from launch import LaunchDescription
+from launch_ros.actions import Node
+
+from reenact.errors import InputError
+from reenact.ros.graphs import Graph, describe
+from reenact.settings.graph import VisualizerSettings
+from reenact.settings.view import ViewGraphSettings
 
 
 def generate_launch_description() -> LaunchDescription:
-    return view_graph()
+    return describe(__file__, ViewGraphSettings, nodes)
+
+
+def nodes(graph: Graph[ViewGraphSettings]) -> Iterator[Node]:
+    """In the domain and namespace of the graph that it looks at, so it claims neither, unless it drives."""
+    settings = graph.settings
+    if not (settings.view or settings.foxglove):
+        raise InputError("With view:=false, give foxglove:=true. docs/viewer.md shows how to start RViz alone.")
+    if settings.cmd_vel:
+        graph.claim_domain()
+    if settings.view:
+        yield Node(package="reenact", executable="viewer", **graph.options())
+    if settings.foxglove:
+        own = VisualizerSettings.picked_from(settings.values())
+        yield Node(package="reenact", executable="foxglove", **graph.options(own))
+    yield from graph.visualizers(servers=False)

@@ -127,9 +127,7 @@ def audit(
 
 
 def _checked[T: Options](kind: type[T], /, **given: Any) -> T:
-    settings = kind.of(**given)
-    settings.check_paths()
-    return settings
+    return kind.of(**given).with_checked_paths()
 
 
 def _robot_flags(robot: Robot | PathLike | None) -> dict[str, Any]:

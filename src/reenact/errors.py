@@ -3,6 +3,7 @@
 import difflib
 import sys
 from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 
 INTERRUPTED = 130
 
@@ -38,13 +39,17 @@ class UnknownNameError(InputError):
 class MissingExtraError(InputError):
     """An optional package is not installed."""
 
-    @classmethod
-    def of(cls, feature: str, extra: str) -> "MissingExtraError":
-        return cls(f"{feature} needs the {extra!r} extra. In the reenact checkout, run: pip install '.[{extra}]'")
-
 
 class AssetError(ReenactError):
     """A pinned third-party file could not be had."""
+
+
+def require(feature: str, extra: str, *modules: str) -> None:
+    """Refuse `feature` unless the modules of its extra are installed. None is imported."""
+    if not all(map(find_spec, modules)):
+        raise MissingExtraError(
+            f"{feature} needs the {extra!r} extra. In the reenact checkout, run: pip install '.[{extra}]'"
+        )
 
 
 def exit_status_of(job: Callable[[], int | None]) -> int:

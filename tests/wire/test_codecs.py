@@ -11,8 +11,9 @@ from reenact.errors import InputError
 from reenact.trace.folders import RECORDED
 from reenact.wire import displays
 from reenact.wire.bundle import CHUNK_VALUES, BundleHeader, join_bundle, split_bundle
-from reenact.wire.definitions import definition_of
+from reenact.wire.displays import definition_of
 from reenact.wire.exchange import decode_command, decode_state, encode_command, encode_state
+from reenact.wire.poses import encode_clock
 from reenact.wire.segments import decode_segments, encode_segments
 from reenact.wire.text import decode_json, decode_string, encode_json, encode_string
 from support.bags import segments
@@ -108,4 +109,4 @@ def test_display_messages_match_an_independent_codec():
     assert [(m.ns, m.type, len(m.points)) for m in markers] == [("a", 4, 3), ("bc", 4, 2)]
     report = through_rosbags(displays.encode_diagnostics("n", "m", {"k": "v"}), "diagnostic_msgs/msg/DiagnosticArray")
     assert report.status[0].values[0].value == "v"
-    assert through_rosbags(displays.encode_clock(2.25), "rosgraph_msgs/msg/Clock").clock.sec == 2
+    assert through_rosbags(encode_clock(2.25), "rosgraph_msgs/msg/Clock").clock.sec == 2

@@ -6,7 +6,7 @@ import numpy as np
 
 from reenact.checks.run import Run
 from reenact.data import Array
-from reenact.geometry.quaternions import heading
+from reenact.geometry.rotations import heading
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
 from reenact.robots.g1 import TRACKED_LINKS

@@ -12,7 +12,7 @@ from reenact.checks.series import past_limit
 from reenact.data import Array, Finding, FindingKind, IkResult, Reference, State
 from reenact.data.reference import judged_joints
 from reenact.geometry.poses import compose, pose_errors
-from reenact.geometry.quaternions import heading
+from reenact.geometry.rotations import heading
 from reenact.kinematics.forward import Kinematics
 
 # A controller answers a little late, so a fast move is briefly off without being missed.

@@ -1,32 +1,18 @@
 """`reenact assets`."""
 
-from argparse import Namespace
 from pathlib import Path
 
-from reenact.cli.flags import Verbs, add_verb
+from reenact.cli.verb import argument, verb
 from reenact.progress import say
 
 
-def add_verbs(verbs: Verbs) -> None:
-    parser = add_verb(
-        verbs, "assets", _list, "list, fetch or pack third-party files", "assets list", "assets pack --out offline.tar"
-    )
-    actions = parser.add_subparsers(metavar="ACTION")
-    add_verb(actions, "list", _list, "show each asset, its source and its licence", "assets list")
-    fetch = add_verb(actions, "fetch", _fetch, "download assets into the cache", "assets fetch holosoma")
-    fetch.add_argument("names", metavar="NAME", nargs="*", help="default: all")
-    pack = add_verb(
-        actions,
-        "pack",
-        _pack,
-        "write an archive for REENACT_ASSETS on a machine without internet",
-        "assets pack --out a.tar",
-    )
-    pack.add_argument("names", metavar="NAME", nargs="*", help="default: those in the cache that may be passed on")
-    pack.add_argument("--out", required=True, type=Path, help="the .tar, .tar.gz or .tar.xz to write")
+@verb("assets", "list, fetch or pack third-party files", "assets list", "assets pack --out offline.tar")
+def _assets() -> None:
+    _list.run()
 
 
-def _list(_: Namespace) -> None:
+@verb("assets list", "show each asset, its source and its licence", "assets list")
+def _list() -> None:
     from reenact.assets.catalog import catalog
     from reenact.assets.store import folder_of
 
@@ -35,13 +21,15 @@ def _list(_: Namespace) -> None:
         print(f"  source:  {asset.source}\n  licence: {asset.terms}")
 
 
-def _fetch(parsed: Namespace) -> int:
+@argument("names", "default: all", metavar="NAME", nargs="*")
+@verb("assets fetch", "download assets into the cache", "assets fetch holosoma")
+def _fetch(names: list[str]) -> int:
     from reenact.assets import fetch
     from reenact.assets.catalog import catalog
     from reenact.errors import AssetError
 
     status = 0
-    for name in parsed.names or catalog():
+    for name in names or catalog():
         try:
             print(f"{name}: {fetch(name)}", flush=True)
         except AssetError as error:
@@ -50,14 +38,15 @@ def _fetch(parsed: Namespace) -> int:
     return status
 
 
-def _pack(parsed: Namespace) -> None:
+@argument("names", "default: those in the cache that may be passed on", metavar="NAME", nargs="*")
+@argument("--out", "the .tar, .tar.gz or .tar.xz to write", required=True, type=Path)
+@verb("assets pack", "write an archive for REENACT_ASSETS on a machine without internet", "assets pack --out a.tar")
+def _pack(names: list[str], out: Path) -> None:
     from reenact.assets.catalog import catalog
     from reenact.assets.store import folder_of, pack
 
-    names = parsed.names or [
-        name for name, asset in catalog().items() if asset.redistributable and folder_of(name).is_dir()
-    ]
-    pack(names, parsed.out)
+    names = names or [name for name, asset in catalog().items() if asset.redistributable and folder_of(name).is_dir()]
+    pack(names, out)
     if left_out := [name for name in catalog() if name not in names]:
         say(f"Left out: {', '.join(left_out)}. Name an asset to pack it for your own use.")
-    print(f"{parsed.out}: {', '.join(names) or 'nothing'}")
+    print(f"{out}: {', '.join(names) or 'nothing'}")

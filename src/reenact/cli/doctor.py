@@ -2,10 +2,9 @@
 
 import importlib
 import sys
-from argparse import Namespace
 from collections.abc import Callable
 
-from reenact.cli.flags import Verbs, add_verb
+from reenact.cli.verb import argument, verb
 from reenact.errors import ReenactError
 from reenact.paths import cache_dir
 
@@ -13,13 +12,10 @@ _ESSENTIAL_ASSETS = ("holosoma", "holosoma-policies")
 _FIX = "Run `reenact doctor --fix`."
 
 
-def add_verbs(verbs: Verbs) -> None:
-    parser = add_verb(verbs, "doctor", _doctor, "check each component and say how to mend it", "doctor", "doctor --fix")
-    parser.add_argument("--fix", action="store_true", help="download what is missing")
-    parser.add_argument("--quiet", action="store_true", help="print only problems")
-
-
-def _doctor(parsed: Namespace) -> int:
+@argument("--fix", "download what is missing", action="store_true")
+@argument("--quiet", "print only problems", action="store_true")
+@verb("doctor", "check each component and say how to mend it", "doctor", "doctor --fix")
+def _doctor(fix: bool, quiet: bool) -> int:
     checks: dict[str, Callable[[bool], str]] = {
         "Python": lambda _: f"{sys.version.split()[0]} at {sys.executable}",
         "MuJoCo": lambda _: _package("mujoco"),
@@ -33,8 +29,8 @@ def _doctor(parsed: Namespace) -> int:
     problems = 0
     for name, check in checks.items():
         try:
-            found = check(parsed.fix)
-            if not parsed.quiet:
+            found = check(fix)
+            if not quiet:
                 print(f"ok       {name}: {found}", flush=True)
         except (ReenactError, OSError) as error:
             problems += 1

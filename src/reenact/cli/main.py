@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import reenact
-from reenact.cli import assets, doctor, graph, jobs, learn, robot, sonic, view
+from reenact.cli import assets, controllers, doctor, jobs, learn, robot, view
+from reenact.cli.verb import Verb
 from reenact.errors import InputError, exit_status_of
 
 _EXAMPLES = """examples:
@@ -29,8 +30,16 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"reenact {reenact.__version__}")
     verbs = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (jobs, view, graph, sonic, learn, robot, assets, doctor):
-        module.add_verbs(verbs)
+    modules = (jobs, view, controllers, learn, robot, assets, doctor)
+    declared = [each for module in modules for each in vars(module).values() if isinstance(each, Verb)]
+    for command in (each for each in declared if " " not in each.name):
+        own = command.add_to(verbs)
+        if actions := [each for each in declared if each.name.startswith(f"{command.name} ")]:
+            below = own.add_subparsers(metavar="ACTION")
+            for action in actions:
+                action.add_to(below)
+    # Listed for --help; `main` hands its arguments on unparsed.
+    verbs.add_parser("ros2", help="run ros2 on loopback: launch, run, topic, ...; or `python FILE` for an rclpy script")
     return parser
 
 
@@ -52,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # We draw without MuJoCo's own OpenGL, whose loading is half of its import time.
         os.environ.setdefault("MUJOCO_GL", "disable")
         if given[:1] == ["ros2"]:
-            return graph.run_ros2(given[1:])
+            return _exec_ros2(given[1:])
         parser = build_parser()
         if "_ARGCOMPLETE" in os.environ:
             import argcomplete
@@ -62,6 +71,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return parsed.run(parsed)
 
     return exit_status_of(run)
+
+
+def _exec_ros2(arguments: list[str]) -> NoReturn:
+    """`--network INTERFACE` may come first."""
+    from reenact.ros.runtime import exec_in_runtime
+
+    network = None
+    if len(arguments) > 1 and arguments[0] == "--network":
+        network, arguments = arguments[1], arguments[2:]
+    words = arguments[1:] if arguments[:1] == ["python"] else ["-Pm", "reenact.ros.command", *arguments]
+    exec_in_runtime([sys.executable, *words], network)
 
 
 def ros2() -> int:

@@ -3,6 +3,7 @@
 import math
 
 from reenact.data import CONTROL_HZ, Reference, State
+from reenact.geometry.rotations import yaw_of
 
 _LOOK_AHEAD = CONTROL_HZ // 2
 _GAIN = 1.5
@@ -42,5 +43,4 @@ class Steering:
 
 
 def _planar(pose: list[float]) -> tuple[float, float, float]:
-    w, x, y, z = pose[3:]
-    return pose[0], pose[1], math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+    return pose[0], pose[1], yaw_of(*pose[3:])

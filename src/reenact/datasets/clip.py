@@ -13,7 +13,7 @@ from reenact.datasets.arrays import Arrays
 from reenact.datasets.load import checked_poses
 from reenact.datasets.motion_npz import MotionNpz
 from reenact.errors import InputError, UnknownNameError
-from reenact.geometry.quaternions import rotate
+from reenact.geometry.rotations import rotate
 from reenact.scenes.objects import RigidObject, load_object
 
 KEYS = (

@@ -11,7 +11,8 @@ from reenact.data.parts import SceneChoice
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import MAX_SECONDS
 from reenact.errors import InputError
-from reenact.geometry.quaternions import about_z
+from reenact.geometry.rotations import about_z
+from reenact.geometry.series import eased
 
 
 class Keyframe(Config, frozen=True):
@@ -51,13 +52,13 @@ class Keyframes(MotionFile):
             bases.append(key.base or (bases[-1] if bases else None))
 
         time = np.arange(round(times[-1] * CONTROL_HZ) + 1) / CONTROL_HZ
-        base = _eased(time, times, np.array(bases)) if first.base else None
+        base = _interpolated(time, times, np.array(bases)) if first.base else None
         return Episode(
             index=index,
             source=self.source,
             time=time,
             joint_names=tuple(first.joints),
-            joint_pos=_eased(time, times, np.array([list(pose.values()) for pose in joints])),
+            joint_pos=_interpolated(time, times, np.array([list(pose.values()) for pose in joints])),
             root_pose=None if base is None else np.hstack([base[:, :3], about_z(base[:, 3])]),
             task=script.task,
             scene=SceneChoice(script.scene, script.objects) if script.scene else None,
@@ -66,8 +67,8 @@ class Keyframes(MotionFile):
         )
 
 
-def _eased(time: Array, times: Array, values: Array) -> Array:
+def _interpolated(time: Array, times: Array, values: Array) -> Array:
     """Along 3s² - 2s³ between keyframes, so that the motion rests at each."""
     before = np.clip(np.searchsorted(times, time, "right") - 1, 0, len(times) - 2)
     share = np.clip((time - times[before]) / np.diff(times)[before], 0, 1)[:, None]
-    return values[before] + share**2 * (3 - 2 * share) * np.diff(values, axis=0)[before]
+    return values[before] + eased(share) * np.diff(values, axis=0)[before]

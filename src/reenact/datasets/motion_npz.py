@@ -15,7 +15,7 @@ from reenact.datasets.limits import MAX_FILE_BYTES
 from reenact.datasets.timing import frame_rate, from_timestamps
 from reenact.datasets.unnamed_joints import JOINT_ORDERS, assume_joints
 from reenact.errors import InputError
-from reenact.geometry.quaternions import conjugate, rotate
+from reenact.geometry.rotations import conjugate, rotate
 from reenact.robots.g1 import ISAAC_LAB_ORDER, LEFT_HIP, MUJOCO_ORDER
 
 

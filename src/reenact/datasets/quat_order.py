@@ -9,7 +9,7 @@ import numpy as np
 from reenact.data import Array
 from reenact.datasets.units import QUATERNION_NORMS, wxyz
 from reenact.errors import InputError
-from reenact.geometry.quaternions import multiply, rotate
+from reenact.geometry.rotations import about_axis, multiply, rotate
 from reenact.robots.g1 import LEFT_HIP, LEGS, SHIN, THIGH
 
 ORDERS = ("wxyz", "xyzw")
@@ -63,16 +63,9 @@ def _tilt(rotations: Array) -> float:
 
 def _ankle(leg: list[Array]) -> Array:
     """Roughly where the ankle is in the pelvis's frame, but for the constant offset of the hip."""
-    pitch, roll, yaw, knee = (_about(axis, angle) for axis, angle in zip((1, 0, 2, 1), leg, strict=False))
+    pitch, roll, yaw, knee = map(about_axis, (1, 0, 2, 1), np.nan_to_num(leg))
     thigh = multiply(multiply(pitch, roll), yaw)
     return rotate(thigh, rotate(knee, (0, 0, -SHIN)) - (0, 0, THIGH))
-
-
-def _about(axis: int, angle: Array) -> Array:
-    rotation = np.zeros((len(angle), 4))
-    half = np.nan_to_num(angle) / 2
-    rotation[:, 0], rotation[:, 1 + axis] = np.cos(half), np.sin(half)
-    return rotation
 
 
 def _slip(time: Array, position: Array, rotations: Array, ankles: list[Array]) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reenact.geometry.quaternions import Array, conjugate, multiply, rotate
+from reenact.geometry.rotations import Array, angle_deg, conjugate, multiply, rotate
 
 
 def compose(a_from_b: Array, b_from_c: Array) -> Array:
@@ -16,12 +16,6 @@ def invert(a_from_b: Array) -> Array:
     """b_from_a."""
     rotation = conjugate(a_from_b[..., 3:])
     return np.concatenate([-rotate(rotation, a_from_b[..., :3]), rotation], axis=-1)
-
-
-def angle_deg(a: Array, b: Array) -> Array:
-    """Between two quaternions."""
-    turn = multiply(conjugate(a), b)
-    return np.degrees(2 * np.arctan2(np.linalg.norm(turn[..., 1:], axis=-1), np.abs(turn[..., 0])))
 
 
 def pose_errors(targets: Array, achieved: Array) -> tuple[Array, Array]:

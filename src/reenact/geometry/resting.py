@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from reenact.geometry.quaternions import Array
+from reenact.geometry.rotations import Array
 
 _CONE = np.cos(np.radians(20))
 _TILT, _BEARINGS = np.radians(4), np.radians(np.arange(0, 360, 10))

@@ -1,11 +1,12 @@
 """Series over time."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.geometry.quaternions import Array
+from reenact.geometry.rotations import Array
 
 
 def runs(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
@@ -34,3 +35,8 @@ def interpolate_poses(at: Array, time: Array, poses: Array) -> Array:
     rotation += np.copysign(share * np.sinc(share * arc), cosine) * b[:, 3:]
     position = a[:, :3] + share * (b[:, :3] - a[:, :3])
     return np.hstack([position, rotation / np.linalg.norm(rotation, axis=1, keepdims=True)])
+
+
+def eased(share: Any) -> Any:
+    """3s² - 2s³: from 0 to 1 as the share s does, and at rest at both ends."""
+    return share**2 * (3 - 2 * share)

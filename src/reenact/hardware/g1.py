@@ -11,7 +11,8 @@ import numpy as np
 from reenact.control import Controllers
 from reenact.control.external.server import state_from_motors
 from reenact.data import CONTROL_HZ, DEFAULT_RATES, Array, Command, State
-from reenact.geometry import quaternions
+from reenact.geometry.rotations import about_z, conjugate, heading, multiply, rotate
+from reenact.geometry.series import eased
 from reenact.hardware.checks import Check, Rehearsal
 from reenact.hardware.recorder import HardwareRecorder
 from reenact.hardware.timing import approach_seconds
@@ -89,13 +90,13 @@ class G1Run:
                 time.sleep(min(left, _WATCH_SECONDS))
             due += 1 / CONTROL_HZ
             if frame <= 0:  # The IMU's heading is arbitrary, so the world is turned to fit the reference's.
-                own = quaternions.heading(self._state(0, np.array([1.0, 0, 0, 0])).root_pose[3:])
-                turn = quaternions.about_z(quaternions.heading(reference.root_pose[0, 3:]) - own)
+                own = heading(self._state(0, np.array([1.0, 0, 0, 0])).root_pose[3:])
+                turn = about_z(heading(reference.root_pose[0, 3:]) - own)
             state, share = self._state(max(0, frame), turn), min(1, 1 + frame / approach)
             wanted = (
                 reference.joint_pos[frame]
                 if frame >= 0
-                else measured + share**2 * (3 - 2 * share) * (reference.joint_pos[0] - measured)
+                else measured + eased(share) * (reference.joint_pos[0] - measured)
             )
             if danger := self._danger(state, wanted):
                 return danger
@@ -114,8 +115,7 @@ class G1Run:
         if not (error := np.abs(state.joint_pos - wanted).mean()) <= self._config.max_following_error_rad:
             return f"following error: the joints are {error:.2f} rad off on average"
         ups = [
-            quaternions.rotate(quaternions.conjugate(pose[3:]), (0, 0, 1))
-            for pose in (state.root_pose, self._reference.root_pose[state.frame])
+            rotate(conjugate(pose[3:]), (0, 0, 1)) for pose in (state.root_pose, self._reference.root_pose[state.frame])
         ]
         if not ups[0] @ ups[1] >= math.cos(math.radians(MAX_TILT_DEG)):
             return f"following error: the robot leans over {MAX_TILT_DEG}° from the reference"
@@ -134,7 +134,7 @@ class G1Run:
         state = state_from_motors(
             self._robot, self._low, frame, frame * DEFAULT_RATES.steps_per_frame, frame / CONTROL_HZ
         )
-        state.root_pose[:] = *self._reference.root_pose[frame, :3], *quaternions.multiply(turn, state.root_pose[3:])
+        state.root_pose[:] = *self._reference.root_pose[frame, :3], *multiply(turn, state.root_pose[3:])
         return state
 
     def _send(self, command: Command) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from reenact.data import Array
 from reenact.errors import InputError
 from reenact.geometry.poses import compose, invert
-from reenact.geometry.quaternions import about_z
+from reenact.geometry.rotations import about_z, from_z_to
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
 
@@ -65,8 +65,7 @@ def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
         slides = (model.jnt_type[ids] == int(mujoco.mjtJoint.mjJNT_SLIDE)).astype(float)
         links, world_from_last = [], IDENTITY
         for joint, slide, home in zip(ids, slides, robot.home[joints], strict=True):
-            world_from_moved = np.concatenate([data.xanchor[joint], np.empty(4)])
-            mujoco.mju_quatZ2Vec(world_from_moved[3:], data.xaxis[joint])
+            world_from_moved = np.concatenate([data.xanchor[joint], from_z_to(data.xaxis[joint])])
             links.append(compose(invert(world_from_last), compose(world_from_moved, _motion(-home, slide))))
             world_from_last = world_from_moved
         world_from_link = np.concatenate([data.xpos[tools[side]], data.xquat[tools[side]]])

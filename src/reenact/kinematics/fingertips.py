@@ -13,6 +13,7 @@ import numpy as np
 from reenact.data import Array
 from reenact.errors import InputError
 from reenact.geometry.poses import compose
+from reenact.geometry.rotations import from_matrix
 from reenact.kinematics.forward import Kinematics
 from reenact.robots.hands import FloatingHand
 
@@ -38,10 +39,7 @@ def palm_poses(keypoints: Array) -> Array:
     x = keypoints[:, 9] - keypoints[:, 0]
     y = np.cross(keypoints[:, 5] - keypoints[:, 17], x)
     axes = np.stack([x, y, np.cross(x, y)], axis=2)
-    poses = np.hstack([keypoints[:, 0], np.zeros((len(x), 4))])
-    for pose, matrix in zip(poses, axes / np.linalg.norm(axes, axis=1, keepdims=True), strict=True):
-        mujoco.mju_mat2Quat(pose[3:], matrix.ravel())
-    return poses
+    return np.hstack([keypoints[:, 0], list(map(from_matrix, axes / np.linalg.norm(axes, axis=1, keepdims=True)))])
 
 
 class FingertipSolver:

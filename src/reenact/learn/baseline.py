@@ -1,6 +1,5 @@
 """One policy on a stock cylinder, the control, and on other objects: a broken port fails on both."""
 
-import importlib.util
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 from reenact.control.policy.network import open_network
 from reenact.datasets.clip import HandClip
 from reenact.datasets.locate import locate
-from reenact.errors import InputError, MissingExtraError
+from reenact.errors import InputError, require
 from reenact.files import write_json
 from reenact.learn.evaluate import PolicyFunction, evaluate
 from reenact.learn.jobs import make_task
@@ -100,8 +99,7 @@ def _exported(path: Path, task: Lift) -> PolicyFunction:
 def _walk_grab(settings: BaselineSettings) -> Trial:
     if not settings.checkpoints:
         raise InputError("CoordEx's weights are not ours to fetch. Give its ckpts folder with --checkpoints.")
-    if not importlib.util.find_spec("torch"):
-        raise MissingExtraError.of("Reading CoordEx's checkpoints", "train")
+    require("Reading CoordEx's checkpoints", "train", "torch")
     from reenact.learn.coordex.networks import WalkGrabNetworks
     from reenact.learn.coordex.trial import NOT_YET_RUN, WalkGrab
 

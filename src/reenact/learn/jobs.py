@@ -1,10 +1,9 @@
 """`reenact train`, and its smoke test."""
 
-import importlib.util
 import json
 from pathlib import Path
 
-from reenact.errors import InputError, MissingExtraError
+from reenact.errors import InputError, require
 from reenact.files import write_json
 from reenact.learn import SONIC_MANIP
 from reenact.learn.evaluate import describe, evaluate
@@ -52,8 +51,7 @@ def smoke(settings: TrainSettings) -> int:
 
 
 def train(settings: TrainSettings) -> int:
-    if not all(importlib.util.find_spec(name) for name in ("rsl_rl", "tensorboard")):
-        raise MissingExtraError.of("Training", "train")
+    require("Training", "train", "rsl_rl", "tensorboard")
     if settings.resume and not settings.out:
         raise InputError("--resume goes on with a run. Name its folder with --out.")
     run = output_folder(settings.out)

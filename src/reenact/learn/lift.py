@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
-from reenact.geometry.matrices import into, matrices
+from reenact.geometry.rotations import into, matrices
 from reenact.kinematics.forward import Kinematics
 from reenact.learn.actions import POLICY_HZ, JointActions, WristActions
 from reenact.learn.body_controllers import BODY_CONTROLLERS

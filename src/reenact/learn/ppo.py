@@ -15,11 +15,11 @@ from rsl_rl.env import VecEnv
 from rsl_rl.runners import OnPolicyRunner
 from tensordict import TensorDict
 
+from reenact.control.policy.actors import read_checkpoint
 from reenact.data import Array
 from reenact.errors import InputError
 from reenact.files import staged
 from reenact.learn.actions import POLICY_HZ
-from reenact.learn.checkpoints import read_checkpoint
 from reenact.learn.lift import Lift
 from reenact.progress import say
 from reenact.settings.learn import TrainSettings

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from reenact.data import Array
-from reenact.geometry.quaternions import about_z, multiply
+from reenact.geometry.rotations import about_z, multiply
 from reenact.scenes import SceneConfig, load_scene_config
 from reenact.scenes.objects import RigidObject
 

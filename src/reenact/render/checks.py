@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from reenact.errors import InputError, UnknownNameError
+from reenact.errors import InputError, UnknownNameError, require
 from reenact.plugins import has_hook
 from reenact.render.describe.camera_presets import CAMERA_PRESETS, DEFAULT_PRESET
-from reenact.render.renderer import ChecksSettings, load_renderer, require
+from reenact.render.renderer import ChecksSettings, load_renderer
 from reenact.settings import RenderSettings
 
 SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 16, 4096, 4096 * 2160

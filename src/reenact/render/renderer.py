@@ -1,14 +1,13 @@
 """The protocol that a renderer fulfils, and the table of those built in."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import ClassVar, Protocol
 
-import mujoco
 import numpy as np
 
 from reenact.data import Array
-from reenact.errors import InputError, MissingExtraError
+from reenact.errors import InputError
+from reenact.geometry.rotations import from_matrix
 from reenact.plugins import has_hook, load_plugin
 from reenact.render.description import Description, Frame, Image, View
 from reenact.settings import RenderSettings
@@ -70,11 +69,6 @@ class Drawn:
     world_from_camera: dict[str, Array]
 
 
-def require(feature: str, extra: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise MissingExtraError.of(feature, extra)
-
-
 def load_renderer(name: str) -> type[Renderer]:
     renderer: type[Renderer] = load_plugin("renderer", name, RENDERERS)
     needed = ("default_fps", "light_meshes", "draw", "about", "close")
@@ -91,8 +85,7 @@ class Picture(View):
     @property
     def optical_pose(self) -> Array:
         """(7,) world position and wxyz quaternion of the frame that ROS expects: +Z ahead, +Y down."""
-        quaternion = np.empty(4)
-        mujoco.mju_mat2Quat(quaternion, (self.world_from_camera[:3, :3] * (1, -1, -1)).ravel())
+        quaternion = from_matrix(self.world_from_camera[:3, :3] * (1, -1, -1))
         return np.concatenate([self.world_from_camera[:3, 3], quaternion])
 
     @property

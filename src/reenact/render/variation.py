@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from reenact.data import Array, State
-from reenact.geometry.quaternions import about_z, to_matrix
+from reenact.geometry.rotations import about_z, to_matrix
 from reenact.render.checked_renderer import CheckedRenderer
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser

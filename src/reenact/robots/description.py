@@ -8,7 +8,7 @@ import mujoco
 
 from reenact.errors import InputError
 from reenact.robots.specs import mujoco_refuses
-from reenact.robots.urdf import Shapes, is_urdf, read_urdf
+from reenact.robots.urdf import Shapes, Urdf, is_urdf
 
 
 def read_description(path: Path, shapes: Shapes = "both") -> mujoco.MjSpec:
@@ -16,7 +16,7 @@ def read_description(path: Path, shapes: Shapes = "both") -> mujoco.MjSpec:
     if not path.is_file():
         raise InputError(f"The robot's model {path} does not exist. Correct `model` in the robot's YAML file.")
     if is_urdf(path):
-        return read_urdf(path, shapes)
+        return Urdf(path).spec(shapes)
     try:
         spec = mujoco.MjSpec.from_file(str(path))
     except ValueError as error:

@@ -1,7 +1,5 @@
 """Dexterous hands, put on a robot's wrists in place of its own."""
 
-import tempfile
-import xml.etree.ElementTree as ET
 from pathlib import Path
 from typing import Literal
 
@@ -10,13 +8,12 @@ import mujoco
 
 from reenact.assets import resolve
 from reenact.config import Config, read_config
-from reenact.errors import InputError
 from reenact.robots.cameras import Vector, find_body
 from reenact.robots.config import RobotConfig
 from reenact.robots.g1 import WRIST
 from reenact.robots.robot import Robot
 from reenact.robots.specs import TOUCHES_SCENE, add_floor, attach
-from reenact.robots.urdf import read_urdf
+from reenact.robots.urdf import Urdf
 
 
 class HandConfig(Config, frozen=True):
@@ -38,19 +35,10 @@ class HandConfig(Config, frozen=True):
 class HandedRobot(Robot):
     def __init__(self, robot: Robot, path: Path) -> None:
         self.hands, self.hands_path = read_config(path, HandConfig), path
-        self._urdf = resolve(self.hands.model, path.parent)
-        try:
-            self._tree = ET.parse(self._urdf).getroot()
-        except (OSError, ET.ParseError) as error:
-            raise InputError(f"{path}: cannot read the model {self._urdf}: {error}.") from error
-        self._joints = {wrist: self._joints_beyond(wrist) for wrist in self.hands.wrists}
-        moving = [joint for joints in self._joints.values() for joint in joints if joint.get("type") != "fixed"]
-        names = tuple(joint.attrib["name"] for joint in moving)
-        self.linkages = {
-            joint.attrib["name"]: (m.attrib["joint"], float(m.get("multiplier", 1)), float(m.get("offset", 0)))
-            for joint in moving
-            if (m := joint.find("mimic")) is not None
-        }
+        urdf = Urdf(resolve(self.hands.model, path.parent))
+        self._parts = {wrist: urdf.beyond(wrist) for wrist in self.hands.wrists}
+        names = tuple(name for part in self._parts.values() for name in part.moving_joints)
+        self.linkages = {name: urdf.mimics[name] for name in names if name in urdf.mimics}
         """For each joint that follows another: its leader, the ratio and the offset."""
         config = msgspec.structs.replace(
             robot.config,
@@ -77,25 +65,8 @@ class HandedRobot(Robot):
             linkage.data[:5] = offset, ratio, 0, 0, 0
         return spec
 
-    def _joints_beyond(self, link: str) -> list[ET.Element]:
-        joints = [each for each in self._tree.findall("joint") if _link(each, "parent") == link]
-        return [found for joint in joints for found in (joint, *self._joints_beyond(_link(joint, "child")))]
-
     def hand_spec(self, wrist: str) -> mujoco.MjSpec:
-        links = {wrist, *(_link(joint, "child") for joint in self._joints[wrist])}
-        if len(links) == 1:
-            raise InputError(f"{self.hands_path}: {self._urdf.name} has nothing beyond the link {wrist!r}.")
-        pruned = ET.Element("robot", name=wrist)
-        pruned.extend([*self._tree.findall("material"), *self._joints[wrist]])
-        for link in self._tree.findall("link"):
-            if link.get("name") in links:
-                parts = link.findall("inertial") if link.get("name") == wrist else link
-                ET.SubElement(pruned, "link", link.attrib).extend(parts)
-        for mesh in pruned.iter("mesh"):
-            mesh.set("filename", str(self._urdf.absolute().parent / mesh.attrib["filename"]))
-        with tempfile.NamedTemporaryFile(suffix=".urdf") as file:
-            ET.ElementTree(pruned).write(file.name)
-            hand = read_urdf(Path(file.name))
+        hand = self._parts[wrist].spec()
         hand.default.name = wrist  # Once attached, it is one class among others.
         for joint in hand.joints:
             joint.armature = self.hands.armature
@@ -118,8 +89,3 @@ class FloatingHand(Robot):
         attach(spec.worldbody, hand.body(WRIST)).add_freejoint()
         add_floor(spec)
         return spec
-
-
-def _link(joint: ET.Element, role: str) -> str:
-    element = joint.find(role)
-    return "" if element is None else element.get("link", "")

@@ -2,11 +2,13 @@
 
 import copy
 import xml.etree.ElementTree as ET
+from collections.abc import Callable
 from itertools import combinations
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import mujoco
+import numpy as np
 
 from reenact.errors import InputError
 from reenact.robots.meshes import Part, collision_part, display_parts
@@ -14,6 +16,8 @@ from reenact.robots.specs import mujoco_refuses
 
 type Shapes = Literal["both", "visual", "collision"]
 
+Mimics = dict[str, tuple[str, float, float]]
+"""By joint: the one that it follows, the ratio and the offset."""
 _HIDDEN_GROUP = 3
 # Links stay as they are named, and one with no inertia, or an impossible one, still compiles.
 _COMPILER = {
@@ -29,34 +33,112 @@ def is_urdf(path: Path) -> bool:
     return path.suffix.lower() == ".urdf"
 
 
-def read_urdf(path: Path, shapes: Shapes = "both") -> mujoco.MjSpec:
-    """Its root is fixed, unless it has a floating joint. Mimic joints become joints of their own."""
-    try:
-        robot = ET.parse(path).getroot()
-    except (ET.ParseError, LookupError, ValueError) as error:
-        raise InputError(f"{path} is not valid XML: {error}. Correct it, or export it again.") from error
-    if any("xacro" in element.tag for element in robot.iter()):
-        raise InputError(f"{path} still has xacro macros. Expand them first: xacro FILE > robot.urdf")
-    for extension in robot.findall("mujoco"):
-        robot.remove(extension)
-    ET.SubElement(ET.SubElement(robot, "mujoco"), "compiler", _COMPILER)
-    for joint in robot.findall("joint"):
-        for mimic in joint.findall("mimic"):
-            joint.remove(mimic)
-    files: dict[Path, str] = {}
-    for link in robot.findall("link"):
-        _rewrite_shapes(link, shapes, path, files)
-    try:
-        spec = mujoco.MjSpec.from_string(ET.tostring(robot, encoding="unicode"))
-    except ValueError as error:
-        raise mujoco_refuses(str(path), error) from error
-    paths = {name: file for file, name in files.items()}
-    for mesh in spec.meshes:
-        mesh.file = str(paths[mesh.file])
-    for geom in spec.geoms:
-        if geom.contype:
-            geom.group = _HIDDEN_GROUP
-    return spec
+class Urdf:
+    """The one reader of URDF: for robots, hands, objects and the descriptions in bags."""
+
+    def __init__(self, path: Path, text: str | bytes | None = None) -> None:
+        """`text` stands in for the file at `path`, beside which meshes are looked for."""
+        self.path = path
+        try:
+            self._robot = ET.fromstring(path.read_bytes() if text is None else text)
+            if any("xacro" in element.tag for element in self._robot.iter()):
+                raise InputError(f"{path} still has xacro macros. Expand them first: xacro FILE > robot.urdf")
+            self.mimics: Mimics = {
+                joint.attrib["name"]: (m.attrib["joint"], float(m.get("multiplier", 1)), float(m.get("offset", 0)))
+                for joint in self._robot.findall("joint")
+                for m in joint.findall("mimic")
+            }
+        except (OSError, ET.ParseError, LookupError, ValueError) as error:
+            raise InputError(f"{path} is not valid XML of a URDF: {error}. Correct it, or export it again.") from error
+
+    @property
+    def moving_joints(self) -> list[str]:
+        return [joint.get("name", "") for joint in self._robot.findall("joint") if joint.get("type") != "fixed"]
+
+    def beyond(self, link: str) -> "Urdf":
+        """The part that hangs from `link`, with that link's inertia and none of its shapes."""
+
+        def below(name: str | None) -> list[ET.Element]:
+            joints = [each for each in self._robot.findall("joint") if _attribute(each, "parent", "link") == name]
+            return [found for joint in joints for found in (joint, *below(_attribute(joint, "child", "link")))]
+
+        if not (joints := below(link)):
+            raise InputError(f"{self.path} has nothing beyond the link {link!r}.")
+        part, children = ET.Element("robot", name=link), {_attribute(joint, "child", "link") for joint in joints}
+        part.extend([*self._robot.findall("material"), *joints])
+        for each in self._robot.findall("link"):
+            if (name := each.get("name")) in (link, *children):
+                ET.SubElement(part, "link", each.attrib).extend(each.findall("inertial") if name == link else each)
+        return Urdf(self.path, ET.tostring(part))
+
+    def keep_found_meshes(self, find: Callable[[str], Path | None]) -> None:
+        """Leave out the shapes that `find` has no file for. A link with no visual shape left shows its others."""
+        for link in self._robot.findall("link"):
+            for kind in ("visual", "collision"):
+                for shape in link.findall(kind) if kind == "visual" or link.find("visual") is None else ():
+                    shape.tag = "visual"
+                    for mesh in shape.findall("geometry/mesh"):
+                        if file := find(mesh.get("filename", "")):
+                            mesh.set("filename", str(file))
+                        else:
+                            link.remove(shape)
+
+    def spec(self, shapes: Shapes = "both") -> mujoco.MjSpec:
+        """Its root is fixed, unless it has a floating joint. Mimic joints become joints of their own."""
+        robot, files = copy.deepcopy(self._robot), dict[Path, str]()
+        for parent, tag in ((robot, "mujoco"), *((joint, "mimic") for joint in robot.findall("joint"))):
+            parent[:] = [child for child in parent if child.tag != tag]
+        ET.SubElement(ET.SubElement(robot, "mujoco"), "compiler", _COMPILER)
+        for link in robot.findall("link"):
+            _rewrite_shapes(link, shapes, self.path, files)
+        try:
+            spec = mujoco.MjSpec.from_string(ET.tostring(robot, encoding="unicode"))
+        except ValueError as error:
+            raise mujoco_refuses(str(self.path), error) from error
+        paths = {name: file for file, name in files.items()}
+        for mesh in spec.meshes:
+            mesh.file = str(paths[mesh.file])
+        for geom in spec.geoms:
+            if geom.contype:
+                geom.group = _HIDDEN_GROUP
+        return spec
+
+    def rigid_link(self, read_mesh: Callable[[Path], Any]) -> tuple[list[Any], list[Any], float | None]:
+        """The visual and the collision shapes of an object, as trimesh's meshes with their textures; and its mass."""
+        links = [link for link in self._robot.findall("link") if link.find("*/geometry") is not None]
+        if len(links) != 1:
+            raise InputError(
+                f"{self.path} has {len(links)} links with a shape, and an object is one rigid link. Merge them."
+            )
+        visual, solid = (
+            [self._mesh(each, read_mesh) for each in links[0].findall(tag)] for tag in ("visual", "collision")
+        )
+        return visual, solid, float(mass) if (mass := _attribute(links[0], "inertial/mass", "value")) else None
+
+    def _mesh(self, shape: ET.Element, read_mesh: Callable[[Path], Any]) -> Any:
+        from trimesh import creation, transformations
+
+        def numbers(path: str, key: str, default: str = "") -> Any:
+            return np.array((_attribute(shape, path, key) or default).split(), float)
+
+        match (geometry := shape.findall("geometry/*")[0]).tag:
+            case "mesh":
+                mesh = read_mesh(_find_mesh(geometry.attrib["filename"], self.path))
+                mesh.apply_scale(numbers("geometry/mesh", "scale", "1 1 1"))
+            case "box":
+                mesh = creation.box(numbers("geometry/box", "size"))
+            case "cylinder":
+                mesh = creation.cylinder(float(geometry.attrib["radius"]), float(geometry.attrib["length"]))
+            case "sphere":
+                mesh = creation.icosphere(radius=float(geometry.attrib["radius"]))
+            case other:
+                raise InputError(f"{self.path}: <{other}> is no shape of URDF. Use a mesh, box, cylinder or sphere.")
+        angles, shift = numbers("origin", "rpy", "0 0 0"), numbers("origin", "xyz", "0 0 0")
+        return mesh.apply_transform(transformations.compose_matrix(angles=angles, translate=shift))
+
+
+def _attribute(parent: ET.Element, path: str, key: str) -> str | None:
+    return next((element.get(key) for element in parent.findall(path)), None)
 
 
 def exclude_neighbours(spec: mujoco.MjSpec) -> None:
@@ -95,11 +177,11 @@ def _rewrite_shapes(link: ET.Element, shapes: Shapes, urdf: Path, files: dict[Pa
 def _parts(shape: ET.Element, kind: str, urdf: Path) -> list[Part] | list[None]:
     if (mesh := shape.find("geometry/mesh")) is None:
         return [None]
-    path = find_mesh(mesh.get("filename", ""), urdf)
+    path = _find_mesh(mesh.get("filename", ""), urdf)
     return display_parts(path) if kind == "visual" else [collision_part(path)]
 
 
-def find_mesh(name: str, urdf: Path) -> Path:
+def _find_mesh(name: str, urdf: Path) -> Path:
     folder = urdf.absolute().parent
     if name.startswith("package://"):
         inside = name.removeprefix("package://")

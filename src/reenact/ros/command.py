@@ -25,6 +25,8 @@ def _launch() -> int:
         get_launch_description_from_any_launch_file,
     )
 
+    from reenact.ros.supervisor import statuses
+
     parser = argparse.ArgumentParser("ros2 launch", description="Run a launch file.")
     parser.add_argument("words", nargs="+", metavar="[PACKAGE] FILE [NAME:=VALUE]")
     parser.add_argument("-s", "--show-args", "--show-arguments", action="store_true", help="list its arguments")
@@ -47,7 +49,7 @@ def _launch() -> int:
     service.include_launch_description(
         LaunchDescription([IncludeLaunchDescription(source, launch_arguments=arguments)])
     )
-    return int(service.run())
+    return int(service.run()) or max(statuses, default=0)
 
 
 def _find_launch_file(words: list[str]) -> tuple[Path, list[str]]:

@@ -1,131 +1,126 @@
-"""The launch descriptions: arguments from the settings model, then nodes under a supervisor."""
+"""What the launch files share: their arguments, and the options of the nodes that they list."""
 
 import contextlib
-import dataclasses
+import itertools
 import os
+import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
 
-from reenact.errors import InputError, exit_status_of
+from reenact.errors import exit_status_of
 from reenact.pipeline.output import output_folder
-from reenact.progress import say
-from reenact.ros.isolation import attach_hint, claim_domain, claim_namespace, dds_environment
+from reenact.progress import Notes, say
+from reenact.ros.isolation import announce_domain, claim_namespace, dds_environment
+from reenact.ros.nodes import ros_arguments
+from reenact.ros.rviz import rviz_config
 from reenact.ros.supervisor import Supervisor
-from reenact.ros.visualizers import visualizer_commands
-from reenact.settings import Options
-from reenact.settings.graph import RenderGraphSettings, ReplayGraphSettings
-from reenact.settings.hardware import HardwareSettings
+from reenact.settings.graph import GraphSettings, VisualizerSettings
 from reenact.settings.option import Option
-from reenact.settings.view import ViewGraphSettings
+from reenact.settings.scope import Scope, absent_scopes
 
-_DEMO = {"duration": "20", "controller": "tracker"}
-
-
-def replay_graph() -> LaunchDescription:
-    return _describe(ReplayGraphSettings, "replay.launch.py", _start_replay)
+_SHUTDOWN = "shutdown_when_done"
 
 
-def render_graph() -> LaunchDescription:
-    return _describe(RenderGraphSettings, "render.launch.py", _start_render)
+class Graph[T: GraphSettings]:
+    """One launch of one of our files. In a user's own launch file, it keeps to that one's domain and namespace."""
+
+    def __init__(self, settings: T, supervisor: Supervisor, pushed_namespace: str) -> None:
+        namespace = f"{pushed_namespace}/{settings.namespace.strip('/')}".strip("/")
+        self.settings = settings.with_checked_paths().updated(namespace=namespace)
+        self._supervisor = supervisor
+        self._environment = dds_environment(os.environ, settings.dds_network) | {"PYTHONUNBUFFERED": "1"}
+
+    def options(self, settings: GraphSettings | None = None, stop_seconds: float = 2) -> dict[str, Any]:
+        """Keywords for `Node`. It has `stop_seconds` to stop, and half as long again before it is killed."""
+        return {
+            "namespace": f"/{self.settings.namespace}",
+            "ros_arguments": ros_arguments(settings or self.settings),
+            "additional_env": self._environment,
+            "output": "screen",
+            "sigterm_timeout": str(stop_seconds),
+            "sigkill_timeout": str(stop_seconds / 2),
+        }
+
+    def claim_domain(self) -> int:
+        domain = announce_domain(self.settings.network, 0 if self._supervisor.is_included else None)
+        self._environment["ROS_DOMAIN_ID"] = str(domain)
+        return domain
+
+    def claim_run(self, out: str | None) -> None:
+        """Take a domain, a namespace and an output folder that no other run has."""
+        namespace, run = claim_namespace(self.claim_domain(), self.settings.namespace), output_folder(out)
+        if namespace != self.settings.namespace:
+            say(f"Another run is using this domain, so this one takes the namespace /{namespace}.")
+
+        def tidy(cause: str | None) -> None:
+            if cause and run.is_dir():
+                from reenact.pipeline.replay.recovery import recover_run
+
+                recover_run(run, cause)
+            if not out:
+                with contextlib.suppress(OSError):
+                    run.rmdir()
+
+        self.settings, self._supervisor.tidy = self.settings.updated(out=str(run), namespace=namespace), tidy
+
+    def visualizers(self, *, servers: bool = True) -> list[Node]:
+        """RViz, and the viewer and Foxglove, where the settings ask for them. The run goes on if one of them ends."""
+        wanted = VisualizerSettings.picked_from(self.settings.values())
+        Notes().say(wanted.unused_notes(absent_scopes({Scope.VIEWER: wanted.view, Scope.FOXGLOVE: wanted.foxglove})))
+        options, nodes = self.options(wanted) | {"prefix": "nice"}, self._supervisor.optional
+        for name in ["viewer"] * wanted.view + ["foxglove"] * wanted.foxglove if servers else ():
+            nodes.append(Node(package="reenact", executable=name, exec_name=name, **options))
+        if wanted.rviz and (program := shutil.which("rviz2")):
+            options["arguments"] = ["-d", str(rviz_config(wanted.frame_prefix))]
+            options["ros_arguments"] = ["-r", "/tf:=tf", "-r", "/clock:=clock", "-p", "use_sim_time:=true"]
+            nodes.append(Node(executable=program, exec_name="rviz", **options))
+        elif wanted.rviz:
+            say("rviz2 is not on PATH, so RViz is left out. Source a ROS 2 that has it, or give view:=true.")
+        return nodes
 
 
-def robot_graph() -> LaunchDescription:
-    return _describe(HardwareSettings, "robot.launch.py", _start_robot)
-
-
-def view_graph() -> LaunchDescription:
-    return _describe(ViewGraphSettings, "view.launch.py", _start_view)
-
-
-def _start_view(given: dict[str, str]) -> list[Action]:
-    """In the domain and namespace of the graph that it looks at, so it claims neither."""
-    settings = ViewGraphSettings.of(**given)
-    nodes = ["viewer"] * settings.view + ["foxglove"] * settings.foxglove
-    if not nodes:
-        raise InputError("With view:=false, give foxglove:=true. docs/viewer.md shows how to start RViz alone.")
-    environment = dds_environment(os.environ, settings.network)
-    if settings.cmd_vel:
-        environment["ROS_DOMAIN_ID"] = str(domain := claim_domain())
-        say(attach_hint(domain, settings.network))
-    rviz = visualizer_commands(dataclasses.replace(settings, view=False, foxglove=False))
-    return Supervisor(nodes, lambda _: None).actions(settings, environment, rviz)
-
-
-def _start_robot(given: dict[str, str]) -> list[Action]:
-    """In the robot's ROS domain, which is the user's; and off loopback only to move."""
-    settings = HardwareSettings.of(**given)
-    if not settings.trace:
-        raise InputError("Name the episode's rehearsal in physics with trace:=FOLDER.")
-    environment = dds_environment(os.environ, settings.network if settings.move else None)
-    return Supervisor(["robot"], lambda _: None, stop_seconds=10).actions(settings, environment)
-
-
-def _start_replay(given: dict[str, str]) -> list[Action]:
-    if not given.get("dataset"):
-        given |= {name: value for name, value in _DEMO.items() if not given.get(name)}
-        say(f"No dataset given: playing {given['duration']} s of sample:dance under {given['controller']}.")
-    if given.get("render") == "live" and not given.get("rate"):
-        given["rate"] = "1"
-        say("Live rendering: pacing the run to real time. Give rate:= to change that.")
-    settings = ReplayGraphSettings.of(**given)
-    if (settings.view or settings.rviz or settings.foxglove) and not settings.rate:
-        say("The run goes at full speed and waits for no viewer. To watch it, give rate:=1.0.")
-    nodes = ["player", "retargeter", "controller", "physics", "recorder"]
-    if settings.control.controller == "node":
-        nodes.remove("controller")
-    return _start(nodes if settings.render == "none" else [*nodes, "renderer"], settings)
-
-
-def _start_render(given: dict[str, str]) -> list[Action]:
-    return _start(["trace_renderer"], RenderGraphSettings.of(**given))
-
-
-def _start(nodes: Sequence[str], settings: ReplayGraphSettings | RenderGraphSettings) -> list[Action]:
-    domain = claim_domain()
-    environment = dds_environment(os.environ, settings.network) | {"ROS_DOMAIN_ID": str(domain)}
-    namespace = claim_namespace(domain, settings.namespace)
-    if namespace != settings.namespace.strip("/"):
-        say(f"Another run is using this domain, so this one takes the namespace /{namespace}.")
-    say(attach_hint(domain, settings.network))
-    run = output_folder(settings.out)
-
-    def tidy(cause: str | None) -> None:
-        if cause and run.is_dir():
-            from reenact.pipeline.replay.recovery import recover_run
-
-            recover_run(run, cause)
-        if not settings.out:
-            with contextlib.suppress(OSError):
-                run.rmdir()
-
-    settings = dataclasses.replace(settings, out=str(run), namespace=namespace)
-    visualizers = visualizer_commands(settings) if isinstance(settings, ReplayGraphSettings) else {}
-    return Supervisor(nodes, tidy).actions(settings, environment, visualizers)
-
-
-def _describe(model: type[Options], file: str, start: Callable[[dict[str, str]], list[Action]]) -> LaunchDescription:
-    fields = model.options().values()
+def describe[T: GraphSettings](
+    file: str,
+    model: type[T],
+    nodes: Callable[[Graph[T]], Iterable[Node]],
+    defaults: Callable[[dict[str, str]], dict[str, str]] = lambda _: {},
+) -> LaunchDescription:
+    """Of the launch file `file`, with an argument for each setting. `defaults` adds to the arguments that are given."""
 
     def begin(context: LaunchContext) -> list[Action]:
-        names = [field.name for field in fields]
-        if any(Path(word).name == file for word in sys.argv):
-            # Started by itself, so an argument that it does not know is a slip and not some other file's.
-            names += [word.partition(":=")[0] for word in context.argv]
-        actions: list[Action] = []
-        given = {name: context.launch_configurations.get(name, "") for name in names}
-        if status := exit_status_of(lambda: actions.extend(start(given))):
-            os._exit(status)
-        return actions
+        is_included, values, actions = not _is_launched(Path(file)), context.launch_configurations, []
+        supervisor = Supervisor(is_included=is_included, ends_launch=values[_SHUTDOWN].lower() == "true")
+        # In a user's launch file, an argument that is unknown here may be some other file's. Else it is a slip.
+        names = {*model.options(), *(word.partition(":=")[0] for word in context.argv if not is_included)} - {_SHUTDOWN}
+        given = {name: values.get(name, "") for name in names}
+
+        def start() -> None:
+            graph = Graph(model.of(**given | defaults(given)), supervisor, values.get("ros_namespace", ""))
+            actions.extend(supervisor.watch(list(nodes(graph))))
+
+        return supervisor.finish(status) if (status := exit_status_of(start)) else actions
 
     # Every default is empty, so that what the user gave can be told from what they left.
-    arguments = [DeclareLaunchArgument(field.name, default_value="", description=_help(field)) for field in fields]
+    about = {option.name: _help(option) for option in model.options().values()}
+    about[_SHUTDOWN] = "true: end the launch file that includes this one, once the job has ended"
+    arguments = [DeclareLaunchArgument(name, default_value="", description=text) for name, text in about.items()]
     return LaunchDescription([*arguments, OpaqueFunction(function=begin)])
 
 
-def _help(field: Option) -> str:
-    choices = f": {', '.join(field.choices)}" if field.choices else ""
-    return field.help + choices + ("" if field.default in (None, "") else f" (default: {field.default})")
+def _is_launched(file: Path) -> bool:
+    """Whether the command line names this very file, and not a user's own of the same name."""
+    named = (Path(word) for word in sys.argv if word.endswith(file.name))
+    return ("reenact", file.name) in itertools.pairwise(sys.argv) or any(
+        each.resolve() == file.resolve() for each in named
+    )
+
+
+def _help(option: Option) -> str:
+    choices = f": {', '.join(option.choices)}" if option.choices else ""
+    return option.help + choices + ("" if option.default in (None, "") else f" (default: {option.default})")

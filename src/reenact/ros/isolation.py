@@ -9,9 +9,12 @@ from pathlib import Path
 
 from reenact.errors import InputError, ReenactError, UnknownNameError
 from reenact.paths import config_dir
+from reenact.progress import say
 
 # Not 0, where real robots listen; and above 101, DDS's ports run into the kernel's ephemeral range.
 _DOMAINS = range(1, 102)
+NETWORK = "REENACT_NETWORK"
+"""The variable by which a node learns the interface that the user named. It is empty for loopback."""
 _CYCLONE = "rmw_cyclonedds_cpp"
 # Held until the process ends, when the kernel frees their names however it ended.
 _claims: list[socket.socket] = []
@@ -23,37 +26,35 @@ def dds_environment(environment: Mapping[str, str], network: str | None) -> dict
     # Cyclone DDS where there is a choice: it is quicker to discover, and leaves no shared memory behind when killed.
     has_cyclone = any(Path(prefix, "lib", f"lib{_CYCLONE}.so").exists() for prefix in prefixes)
     middleware = environment.get("RMW_IMPLEMENTATION") or (_CYCLONE if has_cyclone else "rmw_fastrtps_cpp")
-    variables = {"RMW_IMPLEMENTATION": middleware, "ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
+    variables = {"RMW_IMPLEMENTATION": middleware, NETWORK: network or ""}
     if network and network != "lo":
         interfaces = [name for _, name in socket.if_nameindex()]
         if network not in interfaces:
             raise UnknownNameError("network interface", network, interfaces)
-        return {
-            "RMW_IMPLEMENTATION": middleware,
+        return variables | {
             "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
             "CYCLONEDDS_URI": f'<General><Interfaces><NetworkInterface name="{network}"/></Interfaces></General>',
             "FASTRTPS_DEFAULT_PROFILES_FILE": "",
         }
+    variables |= {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
     if middleware == _CYCLONE:
         loopback = (config_dir() / "dds" / "cyclone.xml").read_text()
         return variables | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "CYCLONEDDS_URI": loopback}
     if middleware.startswith("rmw_fastrtps"):
         # For LOCALHOST, ROS would add a transport on every interface beside the profile's.
         profile = str(config_dir() / "dds" / "fastdds.xml")
-        return variables | {
-            "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
-            "FASTRTPS_DEFAULT_PROFILES_FILE": profile,
-        }
+        variables["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
+        return variables | {"FASTRTPS_DEFAULT_PROFILES_FILE": profile}
     raise InputError(f"reenact cannot hold {middleware} to loopback. Unset RMW_IMPLEMENTATION, or name a network.")
 
 
-def claim_domain() -> int:
-    """The user's ROS_DOMAIN_ID, or else one that nothing on this machine uses."""
+def claim_domain(default: int | None = None) -> int:
+    """The user's ROS_DOMAIN_ID, or else `default`, or else one that nothing on this machine uses."""
     if given := os.environ.get("ROS_DOMAIN_ID"):
         if not given.isdecimal() or int(given) > 232:
             raise InputError(f"ROS_DOMAIN_ID is {given!r}. Set it to a number from 0 to 232, or unset it.")
         return int(given)
-    return free_domain()
+    return free_domain() if default is None else default
 
 
 def free_domain() -> int:
@@ -70,13 +71,16 @@ def claim_namespace(domain: int, wanted: str) -> str:
     return next(name for name in candidates if _claim(f"graph/{domain}/{name}"[:90]))
 
 
-def attach_hint(domain: int, network: str | None) -> str:
+def announce_domain(network: str | None, default: int | None = None) -> int:
+    """Claim a domain, and say how to look into it."""
+    domain = claim_domain(default)
     flag, reach = (f" --network {network}", "SUBNET") if network else ("", "LOCALHOST")
-    return (
+    say(
         f"ROS domain {domain}, on {network or 'loopback only'}. To look in:\n"
         f"  ROS_DOMAIN_ID={domain} reenact ros2{flag} topic list\n"
         f"  ROS_DOMAIN_ID={domain} ROS_AUTOMATIC_DISCOVERY_RANGE={reach} rviz2"
     )
+    return domain
 
 
 def _is_quiet(domain: int) -> bool:

@@ -8,10 +8,9 @@ from reenact.render import Picture, RenderSession
 from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node, Publisher
 from reenact.wire import topics
-from reenact.wire.displays import encode_camera_info, encode_image
+from reenact.wire.displays import encode_camera_info, encode_image, encode_transforms
 from reenact.wire.exchange import decode_state, episode_of
 from reenact.wire.header import Header, decode_header
-from reenact.wire.poses import encode_transforms
 from reenact.wire.signals import RendererReady
 from reenact.wire.text import decode_json, encode_json
 
@@ -33,7 +32,7 @@ class LiveCameras:
     def __init__(self, node: Node[Any]) -> None:
         self._node, self._prefix = node, node.settings.frame_prefix
         self._scenes, self._results = node.subscription(topics.SCENE), node.subscription(topics.RESULT)
-        self._states = node.newest(topics.STATE)
+        self._states = node.polled(topics.STATE)
         self._ready, self._tf = node.publisher(topics.RENDERER_READY), node.publisher(topics.TF)
         self._publishers: dict[str, tuple[Publisher, Publisher]] = {}
 
@@ -50,8 +49,7 @@ class LiveCameras:
         self._ready.send(encode_json(RendererReady(header.episode)))
         outcome, tick = None, -1
         while outcome is None or tick + 1 < outcome.ticks:
-            self._states.wait(self._results)
-            if (message := self._states.take()) and episode_of(message) == header.episode:
+            if (message := self._states.wait_and_take()) and episode_of(message) == header.episode:
                 state = decode_state(message, header.layout, header.rates)
                 if state.tick > tick:
                     tick = state.tick

@@ -3,17 +3,22 @@
 import hashlib
 import importlib.util
 import os
+import shlex
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from reenact.assets.store import fetch, folder_of
 from reenact.errors import ReenactError
 from reenact.files import staged
 from reenact.paths import cache_dir, share_dir
 from reenact.progress import say
-from reenact.ros.isolation import claim_domain, dds_environment
+from reenact.ros.isolation import announce_domain, claim_domain, dds_environment
+from reenact.ros.nodes import EXECUTABLES, ros_arguments
+from reenact.settings.graph import GraphSettings
 
 RUNTIME = "ros2-runtime"
 _SEARCH_PATHS = ("AMENT_PREFIX_PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
@@ -46,6 +51,24 @@ def ros_environment() -> dict[str, str]:
     return environment | {name: os.pathsep.join(entries) for name, entries in paths.items() if entries}
 
 
+def node_command(name: str) -> list[str]:
+    """With -P, a file in the working folder cannot stand in for a module."""
+    return [sys.executable, "-Pm", "reenact.ros.nodes", name]
+
+
+def exec_in_runtime(command: Sequence[str], network: str | None) -> NoReturn:
+    """Replace this process with one that has ROS 2, on loopback unless a `network` is named."""
+    environment = ros_environment()
+    os.execve(command[0], list(command), environment | dds_environment(environment, network))
+
+
+def exec_node(name: str, settings: GraphSettings, *, own_domain: bool = False) -> NoReturn:
+    if own_domain:
+        os.environ["ROS_DOMAIN_ID"] = str(announce_domain(settings.network))
+    arguments = ["--ros-args", "-r", f"__ns:=/{settings.namespace.strip('/')}", *ros_arguments(settings)]
+    exec_in_runtime([*node_command(name), *arguments], settings.dds_network)
+
+
 def probe_ros() -> str:
     """Start a node in a child process, and say which ROS 2 ran it."""
     environment = ros_environment()
@@ -67,8 +90,10 @@ def probe_ros() -> str:
 
 
 def _overlay() -> Path:
-    """An ament prefix that holds this package, however it was installed, and this Python's shared library."""
-    key = hashlib.sha256(f"{share_dir()}\n{sys.base_prefix}".encode()).hexdigest()[:12]
+    """An ament prefix with this package and its nodes, however it was installed, and this Python's shared library."""
+    key = hashlib.sha256(f"{share_dir()}\n{sys.executable}\n{sys.base_prefix}\n{[*EXECUTABLES]}".encode()).hexdigest()[
+        :12
+    ]
     overlay = cache_dir() / "ament" / key
     if overlay.is_dir():
         return overlay
@@ -80,8 +105,12 @@ def _overlay() -> Path:
             (draft / "share" / "reenact").mkdir()
             for name in ("package.xml", "launch", "config", "urdf"):
                 (draft / "share" / "reenact" / name).symlink_to(share_dir() / name)
-            # A folder of its own, because the one that it lies in may hold a whole distribution's libraries.
-            (draft / "lib").mkdir()
+            (draft / "lib" / "reenact").mkdir(parents=True)
+            for name in EXECUTABLES:
+                script = draft / "lib" / "reenact" / name
+                script.write_text(f'#!/bin/sh\nexec {shlex.join(node_command(name))} "$@"\n', encoding="utf-8")
+                script.chmod(0o755)
+            # A link, because the folder that it lies in may hold a whole distribution's libraries.
             folders = (Path(sys.base_prefix, "lib"), Path(sysconfig.get_config_var("LIBDIR") or "/"))
             if library := next((each / _LIBPYTHON for each in folders if (each / _LIBPYTHON).exists()), None):
                 (draft / "lib" / _LIBPYTHON).symlink_to(library)

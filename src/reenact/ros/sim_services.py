@@ -13,9 +13,9 @@ class SimServices:
     def __init__(self, node: Node[Any]) -> None:
         self._changed = threading.Condition()
         self._paused, self._steps, self._reset = False, 0, False
-        node.serve(SetBool, "sim/pause", self._on_pause)
-        node.serve(Trigger, "sim/step", self._on_step)
-        node.serve(Trigger, "sim/reset", self._on_reset)
+        node.rclpy.create_service(SetBool, "sim/pause", self._on_pause)
+        node.rclpy.create_service(Trigger, "sim/step", self._on_step)
+        node.rclpy.create_service(Trigger, "sim/reset", self._on_reset)
 
     def may_tick(self, before_waiting: Callable[[], None]) -> bool:
         """Waits while paused. False if the episode is to start again."""

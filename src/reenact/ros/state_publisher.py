@@ -9,9 +9,8 @@ from reenact.data import State
 from reenact.ros.node import Node
 from reenact.scenes.urdf import scene_urdf
 from reenact.wire import topics
-from reenact.wire.displays import encode_clock
 from reenact.wire.header import Header
-from reenact.wire.poses import PoseMessages, poses_due
+from reenact.wire.poses import PoseMessages, encode_clock, poses_due
 from reenact.wire.text import encode_string
 
 

@@ -1,16 +1,14 @@
 """An object's mesh or URDF, read into triangles."""
 
-import xml.etree.ElementTree as ET
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import trimesh
 
 from reenact.errors import InputError
 from reenact.robots.meshes import SUFFIXES
-from reenact.robots.urdf import find_mesh
+from reenact.robots.urdf import Urdf, is_urdf
 
 MAX_BYTES = 256 << 20
 
@@ -25,7 +23,10 @@ class ObjectShapes:
 
 def read_shapes(path: Path) -> ObjectShapes:
     try:
-        return _read_urdf(path) if _checked(path, ".urdf").suffix.lower() == ".urdf" else ObjectShapes(_read_mesh(path))
+        if not is_urdf(_checked(path, ".urdf")):
+            return ObjectShapes(_read_mesh(path))
+        visual, collision, mass = Urdf(path).rigid_link(_read_mesh)
+        return ObjectShapes(trimesh.util.concatenate(visual or collision), collision, mass)
     except InputError:
         raise
     except Exception as error:  # Each format's parser has errors of its own, with no common base.
@@ -47,34 +48,3 @@ def _read_mesh(path: Path) -> Any:
     if not len(mesh.faces):
         raise InputError(f"The mesh {path} has no surface. Export it again.")
     return mesh
-
-
-def _read_urdf(path: Path) -> ObjectShapes:
-    links = [link for link in ET.parse(path).findall("link") if link.find("*/geometry") is not None]
-    if len(links) != 1:
-        raise InputError(f"{path} has {len(links)} links with a shape, and an object is one rigid link. Merge them.")
-    visual, collision = ([_shape(each, path) for each in links[0].findall(kind)] for kind in ("visual", "collision"))
-    mass = links[0].find("inertial/mass")
-    surface = trimesh.util.concatenate(visual or collision)
-    return ObjectShapes(surface, collision, None if mass is None else float(mass.attrib["value"]))
-
-
-def _shape(element: ET.Element, urdf: Path) -> Any:
-    def numbers(node: ET.Element | None, key: str, default: str = "") -> Any:
-        return np.array((default if node is None else node.get(key, default)).split(), float)
-
-    (geometry,), origin = element.findall("geometry/*"), element.find("origin")
-    match geometry.tag:
-        case "mesh":
-            mesh = _read_mesh(find_mesh(geometry.attrib["filename"], urdf))
-            mesh.apply_scale(numbers(geometry, "scale", "1 1 1"))
-        case "box":
-            mesh = trimesh.creation.box(numbers(geometry, "size"))
-        case "cylinder":
-            mesh = trimesh.creation.cylinder(float(geometry.attrib["radius"]), float(geometry.attrib["length"]))
-        case "sphere":
-            mesh = trimesh.creation.icosphere(radius=float(geometry.attrib["radius"]))
-        case _:
-            raise InputError(f"{urdf}: <{geometry.tag}> is no shape of URDF. Use a mesh, box, cylinder or sphere.")
-    angles, shift = numbers(origin, "rpy", "0 0 0"), numbers(origin, "xyz", "0 0 0")
-    return mesh.apply_transform(trimesh.transformations.compose_matrix(angles=angles, translate=shift))

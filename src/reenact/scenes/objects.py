@@ -1,6 +1,5 @@
 """Any mesh or URDF as an object of a scene: its texture, its collision shapes and how it rests."""
 
-import importlib.util
 import io
 import tempfile
 from dataclasses import dataclass
@@ -8,13 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-import mujoco
 import numpy as np
 
 from reenact.assets.blobs import intern, locate
 from reenact.data import Array
-from reenact.errors import InputError, MissingExtraError, UnknownNameError
-from reenact.geometry.quaternions import multiply, rotate
+from reenact.errors import InputError, UnknownNameError, require
+from reenact.geometry.rotations import conjugate, from_z_to, multiply, rotate
 from reenact.scenes.config import ObjectConfig, with_files
 
 USUAL_MASS = 0.1
@@ -51,7 +49,7 @@ class RigidObject:
         # glTF fixes Y as up.
         hints = {f"its {axis} axis up": _AXES[axis] for axis in ("YZ" if self.source.endswith(".glb") else "ZY")}
         if self.seen_as is not None:
-            hints = {"the side up that it was recorded with": rotate(seen * (1, -1, -1, -1), _AXES["Z"])} | hints
+            hints = {"the side up that it was recorded with": rotate(conjugate(seen), _AXES["Z"])} | hints
         found = {how: each for how, up in hints.items() if (each := firmest_stance(self.hull, self.centre, up))}
         # A can on its side balances on a facet, and rolls at a touch.
         firm = [how for how, stance in found.items() if stance.tipping_deg >= _FIRM_DEG]
@@ -61,9 +59,7 @@ class RigidObject:
         if not found:
             raise InputError(f"{self.source} has no face on which it can stand. Check the mesh.")
         how = (firm or list(found))[0]
-        level = np.empty(4)
-        mujoco.mju_quatZ2Vec(level, rotate(seen, found[how].up))
-        attitude = multiply(level * (1, -1, -1, -1), seen)
+        attitude = multiply(conjugate(from_z_to(rotate(seen, found[how].up))), seen)
         note = f"{Path(self.source).name} rests with {how}; it tips at {found[how].tipping_deg:.0f}°."
         return RestingPose(attitude, -float(rotate(attitude, self.hull)[:, 2].min()), (*self.notes, note))
 
@@ -94,8 +90,7 @@ def load_object(path: Path, collision: str = "hull", mass: float | None = None) 
 
     parts = shapes.parts
     if collision == "parts" and len(parts) < 2:
-        if not importlib.util.find_spec("vhacdx"):
-            raise MissingExtraError.of("Collision in parts", "decompose")
+        require("Collision in parts", "decompose", "vhacdx")
         parts = surface.convex_decomposition(maxConvexHulls=_MAX_PARTS, resolution=100_000, asyncACD=False)
     if parts:
         notes.append(f"{path.name} collides as {len(parts)} convex part(s).")

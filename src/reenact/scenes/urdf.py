@@ -5,11 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import mujoco
-import numpy as np
 
 from reenact.assets.blobs import blob_dir
 from reenact.data import Array
-from reenact.geometry.quaternions import to_matrix
+from reenact.geometry.rotations import euler_angles
 from reenact.scenes.scene import Scene
 
 _VISIBLE_GROUPS = 3
@@ -78,13 +77,7 @@ def _add_joint(robot: ET.Element, model: mujoco.MjModel, index: int, names: list
 
 
 def _add_origin(element: ET.Element, position: Array, quaternion: Array) -> None:
-    r = to_matrix(quaternion / np.linalg.norm(quaternion))
-    # Roll is taken after yaw is undone, so that it stays right where pitch is a quarter turn and yaw is arbitrary.
-    yaw = np.arctan2(r[1, 0], r[0, 0])
-    sin, cos = np.sin(yaw), np.cos(yaw)
-    pitch = np.arctan2(-r[2, 0], cos * r[0, 0] + sin * r[1, 0])
-    roll = np.arctan2(sin * r[0, 2] - cos * r[1, 2], cos * r[1, 1] - sin * r[0, 1])
-    ET.SubElement(element, "origin", xyz=_numbers(position), rpy=_numbers((roll, pitch, yaw)))
+    ET.SubElement(element, "origin", xyz=_numbers(position), rpy=_numbers(euler_angles(quaternion)))
 
 
 def _numbers(values: Iterable[float]) -> str:

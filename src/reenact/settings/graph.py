@@ -20,6 +20,11 @@ class GraphSettings(Options):
         if not re.fullmatch(r"/?([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", self.namespace, re.ASCII):
             raise InputError(f"The namespace {self.namespace!r} is not a ROS name. Write it like lab or /lab/sim_1.")
 
+    @property
+    def dds_network(self) -> str | None:
+        """The interface on which the nodes are to be seen; None for loopback."""
+        return self.network
+
 
 @dataclass(frozen=True, kw_only=True)
 class ServerSettings(GraphSettings):

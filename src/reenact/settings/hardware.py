@@ -20,6 +20,10 @@ class HardwareSettings(GraphSettings, OutputSettings):
     accept: str | None = option(None, "kinds of finding that you have reviewed and accept, such as drift,pose")
 
     @property
+    def dds_network(self) -> str | None:
+        return self.network if self.move else None
+
+    @property
     def accepted(self) -> set[str]:
         return {kind.strip() for kind in (self.accept or "").split(",")} - {""}
 

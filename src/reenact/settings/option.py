@@ -143,7 +143,7 @@ class Options:
         paths = {name: self.options()[name].existing_path(value) for name, value in self.values().items()}
         return self.updated(**{name: path.absolute() for name, path in paths.items() if path})
 
-    def check_paths(self) -> None:
+    def with_checked_paths(self) -> Self:
         """Refuse an input that is missing, whether or not this run would read it."""
         for each in self.changed():
             value = str(self.values()[each.name])
@@ -151,6 +151,7 @@ class Options:
             if each.path == "input" and not is_named and not each.existing_path(value):
                 others = f", or give one of {', '.join(each.names)}" if each.names else ""
                 raise InputError(f"{each.flag} {value}: no such file or folder. Check the path{others}.")
+        return self
 
     def unused_notes(self, absent: Collection[Scope]) -> list[str]:
         """A note on each changed setting that is for something that this run lacks."""

@@ -1,10 +1,10 @@
 """The scene's rule for when an episode has failed and ends. How faithful it was is for `reenact.checks`."""
 
 import math
-from collections.abc import Sequence
 
 from reenact.data import Failure, FailureKind, Reference, State
 from reenact.data.reference import judged_joints
+from reenact.geometry.rotations import up_of
 from reenact.scenes import SuccessRule
 from reenact.wire.header import Header
 
@@ -51,7 +51,7 @@ class Termination:
         if rule.max_drop_m is not None and (drop := wanted[2] - pose[2]) > rule.max_drop_m:
             text = f"fell at {time:.2f} s: the base is {drop:.2f} m below {what}"
             return Failure(FailureKind.FALL, text, time, base, (drop, rule.max_drop_m, "m"))
-        tilt = math.degrees(2 * math.asin(min(1.0, math.dist(_up(pose), _up(wanted)) / 2)))
+        tilt = math.degrees(2 * math.asin(min(1.0, math.dist(up_of(*pose[3:]), up_of(*wanted[3:])) / 2)))
         if rule.max_tilt_deg is not None and tilt > rule.max_tilt_deg:
             text = f"fell at {time:.2f} s: the base leans {tilt:.0f}° from {what}"
             return Failure(FailureKind.FALL, text, time, base, (tilt, rule.max_tilt_deg, "deg"))
@@ -60,9 +60,3 @@ class Termination:
             text = f"left the reference at {time:.2f} s: the base is {drift:.2f} m away"
             return Failure(FailureKind.OFF_REFERENCE, text, time, base, (drift, limit, "m"))
         return None
-
-
-def _up(pose: Sequence[float]) -> tuple[float, float, float]:
-    """The world's Z axis in the body's frame, which heading does not change."""
-    w, x, y, z = pose[3:]
-    return 2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)

@@ -22,7 +22,7 @@ from mcap.writer import MCAP0_MAGIC
 from reenact.errors import InputError
 from reenact.files import staged
 from reenact.trace.mcap_writer import McapWriter
-from reenact.wire.definitions import definition_of
+from reenact.wire.displays import definition_of
 from reenact.wire.topics import Topic
 
 DATA_FILE = "trace_0.mcap"

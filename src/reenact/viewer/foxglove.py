@@ -16,8 +16,7 @@ from reenact.viewer.graph import LiveGraph, Transport
 from reenact.viewer.ports import check_address, url_of
 from reenact.wire import topics
 from reenact.wire.cdr import nanoseconds
-from reenact.wire.definitions import definition_of
-from reenact.wire.displays import encode_paths
+from reenact.wire.displays import definition_of, encode_paths
 from reenact.wire.header import Header
 from reenact.wire.poses import POSES_HZ, PoseMessages
 from reenact.wire.text import encode_string

@@ -14,7 +14,7 @@ from reenact.control.policy.formats import walking_policy
 from reenact.control.servos import require_floating
 from reenact.data import CONTROL_HZ
 from reenact.errors import InputError, ReenactError
-from reenact.geometry.quaternions import conjugate, rotate
+from reenact.geometry.rotations import conjugate, rotate
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import say
 from reenact.robots import load_robot

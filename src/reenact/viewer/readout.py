@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
-from reenact.geometry.quaternions import about_z, conjugate, heading, rotate
+from reenact.geometry.rotations import about_z, conjugate, heading, rotate
 from reenact.render.describe.gait import Gait
 from reenact.robots.specs import layout_of
 from reenact.viewer.snapshot import Rows, ShownScene, Snapshot, numbers

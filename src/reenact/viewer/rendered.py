@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from reenact.data import Array
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, require
 from reenact.render import check_render
 from reenact.render.checked_renderer import CheckedRenderer
 from reenact.render.checks import chosen_cameras, picture_size
@@ -20,7 +20,7 @@ from reenact.render.describe.gait import Gait
 from reenact.render.describe.gait_overlay import GaitOverlay, mark_meshes
 from reenact.render.describe.overlays import overlays_of
 from reenact.render.description import Image, Mesh
-from reenact.render.renderer import load_renderer, require
+from reenact.render.renderer import load_renderer
 from reenact.settings import RenderSettings
 from reenact.settings.view import ViewSettings
 from reenact.viewer.rate import RateMeter

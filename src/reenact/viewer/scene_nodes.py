@@ -8,7 +8,7 @@ import numpy as np
 import viser
 
 from reenact.data import Array
-from reenact.geometry.quaternions import to_matrix
+from reenact.geometry.rotations import to_matrix
 from reenact.render.describe import Poser
 from reenact.render.description import Mesh, Shape
 from reenact.viewer.snapshot import ShownScene

@@ -1,95 +1,92 @@
-"""Messages for people and their tools: the clock, camera pictures, paths and diagnostics."""
+"""Standard messages that are sent now and then, made by `rosbags`: pictures, paths, transforms and diagnostics."""
 
+import itertools
 import math
-import struct
 from collections.abc import Mapping
+from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
-from reenact.wire.cdr import CdrWriter
+from reenact.wire.cdr import nanoseconds
 
 _MAX_PATH_POINTS = 5000
 _PATH_COLOURS = [(0.1, 0.75, 0.9, 1), (1, 0.55, 0.1, 1), (0.3, 0.8, 0.3, 1), (0.8, 0.4, 0.9, 1)]
 _LINE_STRIP = 4
 
 
-def encode_clock(seconds: float) -> bytes:
-    writer = CdrWriter()
-    writer.time(seconds)
-    return bytes(writer)
+@cache
+def jazzy_types() -> Any:
+    """On first use, as loading them takes a fifth of a second."""
+    from rosbags.typesys import Stores, get_typestore
+
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+def definition_of(message_type: str) -> str:
+    """In rosbag2's `ros2msg` form, so that a trace carries its own definitions."""
+    return str(jazzy_types().generate_msgdef(message_type, ros_version=2)[0])
 
 
 def encode_image(seconds: float, frame: str, rgb: NDArray[np.uint8]) -> bytes:
-    height, width, _ = rgb.shape
-    writer = CdrWriter()
-    writer.header(seconds, frame)
-    writer.uint32(height)
-    writer.uint32(width)
-    writer.string("rgb8")
-    writer.raw(b"\0")  # is_bigendian
-    writer.uint32(3 * width)
-    writer.uint32(rgb.size)
-    writer.raw(rgb.tobytes())
-    return bytes(writer)
+    """Of (height, width, 3)."""
+    size = {"height": rgb.shape[0], "width": rgb.shape[1], "step": 3 * rgb.shape[1]}
+    return _encode("sensor_msgs/msg/Image", header=_header(seconds, frame), encoding="rgb8", data=rgb.ravel(), **size)
 
 
 def encode_camera_info(seconds: float, frame: str, width: int, height: int, intrinsics: Array) -> bytes:
     """A pinhole camera with the (3, 3) matrix K."""
-    writer = CdrWriter()
-    writer.header(seconds, frame)
-    writer.uint32(height)
-    writer.uint32(width)
-    writer.string("plumb_bob")
-    writer.float64_sequence(np.zeros(5))
-    writer.float64s(intrinsics)
-    writer.float64s(np.eye(3))
-    writer.float64s(intrinsics @ np.eye(3, 4))
-    writer.raw(bytes(6 * 4 + 1), 4)  # No binning, and the whole image as the region of interest.
-    return bytes(writer)
+    lens = {"distortion_model": "plumb_bob", "d": np.zeros(5), "k": intrinsics.ravel(), "r": np.eye(3).ravel()}
+    lens["p"] = (intrinsics @ np.eye(3, 4)).ravel()
+    return _encode("sensor_msgs/msg/CameraInfo", header=_header(seconds, frame), width=width, height=height, **lens)
+
+
+def encode_transforms(seconds: float, parent: str, poses: Mapping[str, Array]) -> bytes:
+    """A `TFMessage` of the named poses (7,) in the frame `parent`."""
+    stamped = [
+        {"header": _header(seconds, parent), "child_frame_id": child, "transform": (pose[:3], np.roll(pose[3:], -1))}
+        for child, pose in poses.items()
+    ]
+    return _encode("tf2_msgs/msg/TFMessage", transforms=stamped)
 
 
 def encode_paths(frame: str, paths: Mapping[str, Array]) -> bytes:
     """A `MarkerArray` with a line through each (T, 3) series of points."""
-    writer = CdrWriter()
-    writer.uint32(len(paths))
-    for place, (name, points) in enumerate(paths.items()):
-        shown = points[:: math.ceil(len(points) / _MAX_PATH_POINTS)]
-        writer.header(0, frame)
-        writer.string(name)
-        writer.raw(struct.pack("<3i", 0, _LINE_STRIP, 0), 4)  # id, type, action
-        writer.float64s((0, 0, 0, 0, 0, 0, 1, 0.005, 0, 0))  # pose, scale
-        writer.raw(struct.pack("<4f8x?", *_PATH_COLOURS[place % len(_PATH_COLOURS)], False), 4)  # and lifetime, locked
-        writer.uint32(len(shown))
-        writer.float64s(shown)
-        _write_unused_marker_fields(writer)
-    return bytes(writer)
-
-
-def _write_unused_marker_fields(writer: CdrWriter) -> None:
-    writer.uint32(0)  # colors
-    writer.string("")  # texture_resource
-    writer.header(0, "")  # texture
-    writer.string("")
-    writer.uint32(0)
-    writer.uint32(0)  # uv_coordinates
-    for _ in ("text", "mesh_resource", "mesh_file.filename"):
-        writer.string("")
-    writer.uint32(0)  # mesh_file.data
-    writer.raw(b"\0")  # mesh_use_embedded_materials
+    line = {"header": _header(0, frame), "type": _LINE_STRIP, "pose": ((), (0, 0, 0, 1)), "scale": {"x": 0.005}}
+    markers = [
+        line | {"ns": name, "color": colour, "points": points[:: math.ceil(len(points) / _MAX_PATH_POINTS)].tolist()}
+        for (name, points), colour in zip(paths.items(), itertools.cycle(_PATH_COLOURS))
+    ]
+    return _encode("visualization_msgs/msg/MarkerArray", markers=markers)
 
 
 def encode_diagnostics(name: str, message: str, values: Mapping[str, str]) -> bytes:
     """A `DiagnosticArray` with one status, at level OK."""
-    writer = CdrWriter()
-    writer.header(0, "")
-    writer.uint32(1)
-    writer.raw(b"\0")
-    for text in (name, message, ""):
-        writer.string(text)
-    writer.uint32(len(values))
-    for key, value in values.items():
-        writer.string(key)
-        writer.string(value)
-    return bytes(writer)
+    status = {"name": name, "message": message, "values": values.items()}
+    return _encode("diagnostic_msgs/msg/DiagnosticArray", status=[status])
+
+
+def _header(seconds: float, frame: str) -> tuple[tuple[int, int], str]:
+    return divmod(nanoseconds(seconds), 10**9), frame
+
+
+def _encode(kind: str, /, **fields: Any) -> bytes:
+    return bytes(jazzy_types().serialize_cdr(_message(kind, fields), kind))
+
+
+def _message(kind: str, given: Any) -> Any:
+    """From fields by name or in order. `rosbags` has no defaults, so any that is left out is made zero or empty."""
+    definitions, fields = jazzy_types().fielddefs[kind][1], {}
+    given = given if isinstance(given, dict) else dict(zip((name for name, _ in definitions), given, strict=False))
+    for name, (node, detail) in definitions:
+        if node.name == "BASE":
+            fields[name] = given.get(name, "" if detail[0] == "string" else 0)
+        elif node.name == "NAME":
+            fields[name] = _message(detail, given.get(name, ()))
+        elif detail[0][0].name == "NAME":
+            fields[name] = [_message(detail[0][1], each) for each in given.get(name, ())]
+        else:
+            fields[name] = np.asarray(given.get(name, ()), detail[0][1][0])
+    return jazzy_types().types[kind](**fields)

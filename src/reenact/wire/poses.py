@@ -1,4 +1,4 @@
-"""`/joint_states` and `/tf` from states, by patching prepared bytes: building them as objects takes 2 ms."""
+"""`/clock`, `/joint_states` and `/tf` from states, by patching prepared bytes; `rosbags` would outlast a tick."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array, Layout, State
-from reenact.geometry.matrices import into, matrices
-from reenact.geometry.quaternions import conjugate, multiply
+from reenact.geometry.rotations import conjugate, into, matrices, multiply
 from reenact.scenes.urdf import link_names
 from reenact.wire.cdr import CdrWriter, nanoseconds
 
@@ -18,17 +17,6 @@ _TO_XYZW = [0, 1, 2, 4, 5, 6, 3]
 
 def poses_due(state: State) -> bool:
     return state.step % max(1, state.rates.physics_hz // POSES_HZ) == 0
-
-
-def encode_transforms(seconds: float, parent: str, poses: dict[str, Array]) -> bytes:
-    """A `TFMessage` of the named poses in the frame `parent`."""
-    writer = CdrWriter()
-    writer.uint32(len(poses))
-    for child, pose in poses.items():
-        writer.header(seconds, parent)
-        writer.string(child)
-        writer.float64s(pose[_TO_XYZW])
-    return bytes(writer)
 
 
 # (16, 4): a⁻¹ b is linear in the products of their components.
@@ -100,3 +88,9 @@ class PoseMessages:
         joints = np.hstack([qpos[:, layout.qpos_index], qvel[:, layout.qvel_index]])
         joint_states = self._joint_states.fill(stamps, joints)
         return list(zip(joint_states, self._tf.fill(stamps, parent_from_body[..., _TO_XYZW]), strict=True))
+
+
+def encode_clock(seconds: float) -> bytes:
+    writer = CdrWriter()
+    writer.time(seconds)
+    return bytes(writer)

@@ -11,7 +11,7 @@ import numpy as np
 from reenact.control.policy.inputs import Rows
 from reenact.control.policy.network import BoundNetwork, files_of, open_network
 from reenact.data import Array
-from reenact.errors import InputError, MissingExtraError
+from reenact.errors import InputError, require
 from reenact.files import sha256_of, staged
 from reenact.paths import cache_dir
 
@@ -91,11 +91,15 @@ def _for_any_batch(path: Path, weights: dict[str, str]) -> Path:
 
 
 def _from_rsl_rl(path: Path, activation: str) -> Actor:
-    weights = _actor_weights(path)
-    if any(name.startswith(("rnn.", "memory_a.", "cnns.")) for name in weights):
-        raise InputError(f"{path} holds a recurrent or convolutional actor. Only plain MLPs are supported.")
-    found = sorted((int(m[2]), m[1]) for name in weights if (m := re.fullmatch(r"(mlp|actor)\.(\d+)\.weight", name)))
+    saved = read_checkpoint(path)
     try:
+        # The keys of RSL-RL 4 and later, then those of earlier versions.
+        tensors = dict(saved.get("actor_state_dict") or saved.get("model_state_dict") or {})
+        tensors |= {f"obs_normalizer.{name}": value for name, value in saved.get("obs_norm_state_dict", {}).items()}
+        weights = {name: value.detach().float().numpy() for name, value in tensors.items()}
+        if any(name.startswith(("rnn.", "memory_a.", "cnns.")) for name in weights):
+            raise InputError(f"{path} holds a recurrent or convolutional actor. Only plain MLPs are supported.")
+        found = sorted((int(m[2]), m[1]) for key in weights if (m := re.fullmatch(r"(mlp|actor)\.(\d+)\.weight", key)))
         layers = [(weights[f"{net}.{n}.weight"], weights[f"{net}.{n}.bias"]) for n, net in found]
         prefix = next((p for p in ("obs_normalizer.", "actor_obs_normalizer.") if f"{p}_mean" in weights), None)
         mean = weights[f"{prefix}_mean"].ravel() if prefix else 0.0
@@ -109,23 +113,22 @@ def _from_rsl_rl(path: Path, activation: str) -> Actor:
 
         inputs = layers[0][0].shape[1]
         actor = Actor(inputs, act(np.zeros((1, inputs), np.float32)).shape[1], act, {path.name: sha256_of(path)})
-    except (KeyError, IndexError, ValueError) as error:
+    except (LookupError, ValueError, TypeError, AttributeError, RuntimeError) as error:
         raise InputError(f"{path} holds no actor of RSL-RL whose layers fit together. Export it to ONNX.") from error
     return actor
 
 
-def _actor_weights(path: Path) -> dict[str, Any]:
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """The tensors and plain values that PyTorch saved."""
     if not path.is_file():
-        raise InputError(f"The policy {path} does not exist. Check the path.")
+        raise InputError(f"The checkpoint {path} does not exist. Check the path.")
+    require(f"Reading {path}", "train", "torch")
+    import torch
+
     try:
-        import torch
-    except ImportError:
-        raise MissingExtraError.of(f"Reading {path}", "train") from None
-    try:
-        saved = torch.load(path, map_location="cpu", weights_only=True)
-        # The keys of RSL-RL 4 and later, then those of earlier versions.
-        weights = dict(saved.get("actor_state_dict") or saved.get("model_state_dict") or {})
-        weights |= {f"obs_normalizer.{name}": value for name, value in saved.get("obs_norm_state_dict", {}).items()}
-        return {name: value.detach().float().numpy() for name, value in weights.items()}
-    except Exception as error:  # torch's errors have no common base.
-        raise InputError(f"{path} is cut off, or holds more than a checkpoint's weights. Save it again.") from error
+        return dict(torch.load(path, map_location="cpu", weights_only=True))
+    except Exception as error:  # Pickle, zip and torch raise a dozen types between them.
+        raise InputError(
+            f"{path} is cut off, is a Git LFS pointer, or holds more than tensors and plain values "
+            f"({type(error).__name__}). Copy it again, or save only its state dicts."
+        ) from error

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
-from reenact.geometry.matrices import matrices
+from reenact.geometry.rotations import matrices
 from reenact.robots import Robot
 
 type Rows = NDArray[np.float32]

@@ -12,8 +12,7 @@ from reenact.control.policy.inputs import Inputs, Rows
 from reenact.control.policy.spec import PolicySpec, TermSpec
 from reenact.data import Array, Reference
 from reenact.errors import InputError, UnknownNameError
-from reenact.geometry.matrices import headings, into
-from reenact.geometry.quaternions import roll_and_pitch, to_matrix
+from reenact.geometry.rotations import headings, into, roll_and_pitch, to_matrix
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.three_points import three_points
 from reenact.robots import Robot

@@ -10,7 +10,7 @@ from reenact.control.policy.observation import ALL, Observation, Robots
 from reenact.control.sonic.model import SonicModel
 from reenact.data import Array, Reference
 from reenact.errors import InputError
-from reenact.geometry.matrices import headings, matrices
+from reenact.geometry.rotations import headings, matrices
 from reenact.robots import Robot
 
 

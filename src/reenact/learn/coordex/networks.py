@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from reenact.control.policy.actors import read_checkpoint
 from reenact.data import Array
 from reenact.errors import InputError
 from reenact.files import sha256_of
-from reenact.learn.checkpoints import read_checkpoint
 
 FILES = {
     "policy": "locomanip/walkgrab_8k.pt",

@@ -9,6 +9,7 @@ from reenact.control.sonic.standing import standing_reference
 from reenact.data import CONTROL_HZ, Array, Reference
 from reenact.errors import InputError
 from reenact.files import staged
+from reenact.geometry.series import eased
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.point_solver import PointSolver
 from reenact.kinematics.three_points import points_in_pelvis
@@ -63,7 +64,7 @@ def reach_for(robot: Robot, target: Array) -> Reference:
     reference = standing_reference(robot, round((MOVE_SECONDS + SETTLE_SECONDS) * CONTROL_HZ))
     points = np.repeat(points_in_pelvis(Kinematics(robot), reference.joint_pos[:1]), reference.frames, axis=0)
     share = np.clip(np.arange(reference.frames) / CONTROL_HZ / MOVE_SECONDS, 0, 1)[:, None]
-    points[:, _RIGHT, :3] += share**2 * (3 - 2 * share) * (target - points[0, _RIGHT, :3])
+    points[:, _RIGHT, :3] += eased(share) * (target - points[0, _RIGHT, :3])
 
     solver, joint_pos = PointSolver(robot, "right", WRIST_POINT), reference.joint_pos.copy()
     for frame in range(1, reference.frames):

@@ -11,7 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, Protocol
 
-from reenact.errors import InputError, MissingExtraError, ReenactError
+from reenact.errors import InputError, ReenactError, require
 from reenact.progress import hide_bars, progress_bar
 from reenact.settings.batch import WorkerSettings
 
@@ -130,10 +130,9 @@ def _start_worker(parent: int) -> None:
 
 class _DaskCluster:
     def __init__(self, address: str) -> None:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise MissingExtraError.of("--scheduler", "cluster") from None
+        require("--scheduler", "cluster", "distributed")
+        from distributed import Client
+
         try:
             self._client: Any = Client(address, timeout=15, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from reenact.errors import InputError
+from reenact.errors import InputError, require
 from reenact.pipeline.rendering.episode import shown_reference
 from reenact.progress import progress_bar, say
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.describe.overlays import overlays_of
-from reenact.render.renderer import require
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
 

@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
-from reenact.geometry.quaternions import to_matrix
+from reenact.geometry.rotations import to_matrix
 
 FADE_SECONDS = 6.0
 FOOT_COLOURS = {"left": (0.1, 0.35, 0.95), "right": (1.0, 0.5, 0.05)}

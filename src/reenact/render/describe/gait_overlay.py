@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
-from reenact.geometry.quaternions import about_z, to_matrix
+from reenact.geometry.rotations import about_z, to_matrix
 from reenact.render.describe.gait import FADE_SECONDS, FOOT_COLOURS, PRINT_HALF_SIZE, TRAIL_COLOUR, Footprint, Gait
 from reenact.render.describe.meshes import box
 from reenact.render.describe.overlays import NOTHING, tube

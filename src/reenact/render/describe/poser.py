@@ -9,7 +9,7 @@ import numpy as np
 from reenact.assets.blobs import locate
 from reenact.data import Array
 from reenact.errors import InputError
-from reenact.geometry.quaternions import to_matrix
+from reenact.geometry.rotations import to_matrix
 from reenact.render.describe.camera_presets import CAMERA_PRESETS, CAPTIONED, body_named, detail_body, main_body
 from reenact.render.describe.deformables import Deformables
 from reenact.render.describe.follow import FollowCamera

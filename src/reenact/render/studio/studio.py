@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from reenact.data import Array
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, require
 from reenact.progress import say
 from reenact.render.description import Description, Floats, Frame, Image
 from reenact.render.layers import Layers
-from reenact.render.renderer import Drawn, require
+from reenact.render.renderer import Drawn
 from reenact.render.studio.mitsuba_scene import MitsubaScene
 from reenact.render.studio.variant import CPU, mitsuba
 from reenact.settings import RenderSettings

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, require
 from reenact.render.description import Description, Frame, Image
-from reenact.render.renderer import Drawn, require
+from reenact.render.renderer import Drawn
 from reenact.render.workers.scripts.exchange import receive, send
 from reenact.settings import RenderSettings
 

@@ -8,7 +8,7 @@ import numpy as np
 from reenact.data import Array, Episode
 from reenact.errors import InputError
 from reenact.geometry.poses import compose, invert
-from reenact.geometry.quaternions import rotate
+from reenact.geometry.rotations import rotate
 from reenact.kinematics.fingertips import FingertipSolver
 from reenact.kinematics.forward import Kinematics
 from reenact.retarget.resample import Resampler

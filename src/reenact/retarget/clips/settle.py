@@ -6,7 +6,7 @@ import numpy as np
 from reenact.assets.blobs import locate
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.poses import compose, invert
-from reenact.geometry.quaternions import rotate
+from reenact.geometry.rotations import angle_deg, rotate
 from reenact.retarget.clips.motion import ClipMotion
 
 _STEPS = 20
@@ -29,7 +29,7 @@ def settled(motion: ClipMotion, mesh: str, table_z: float, seconds: float, notes
     for pose in path:
         pose[2:] = data.qpos
         mujoco.mj_step(model, data, _STEPS)
-    turn = np.degrees(2 * np.arccos(min(1.0, abs(path[-1, 3:] @ first[3:]))))
+    turn = angle_deg(path[-1, 3:], first[3:])
     notes.append(
         f"Settled the object on the table at {table_z:g} m: it dropped {100 * (path[0, 2] - path[-1, 2]):.1f} cm and "
         f"turned {turn:.1f}°, and the clip with it (--no-settle to skip)."

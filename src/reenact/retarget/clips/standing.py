@@ -6,7 +6,7 @@ import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, IkResult
 from reenact.geometry.poses import compose, invert, pose_errors
-from reenact.geometry.quaternions import about_z, rotate
+from reenact.geometry.rotations import about_z, rotate
 from reenact.kinematics.point_solver import PointSolver
 from reenact.retarget.clips.motion import ClipMotion
 from reenact.retarget.tools.contacts import find_contacts

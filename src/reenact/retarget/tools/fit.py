@@ -8,7 +8,7 @@ import numpy as np
 
 from reenact.data import Array, Episode
 from reenact.data.parts import Placement
-from reenact.geometry.quaternions import about_z, heading, rotate
+from reenact.geometry.rotations import about_z, heading, rotate
 from reenact.kinematics.arms import SIDES, Arm
 from reenact.retarget.tools.modes import absolute_table, choose_mode
 from reenact.retarget.tools.standing import standing_arms

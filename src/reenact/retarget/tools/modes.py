@@ -5,7 +5,7 @@ import numpy as np
 from reenact.data import Array, Episode
 from reenact.errors import InputError
 from reenact.geometry.poses import compose
-from reenact.geometry.quaternions import conjugate, multiply, rotate
+from reenact.geometry.rotations import conjugate, multiply, rotate
 from reenact.settings import RetargetSettings
 
 # A PICO's world has X right, Y up and Z backwards; a robot's has X forwards, Y left and Z up.

@@ -4,7 +4,7 @@ import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode, IkResult, Reference
 from reenact.geometry.poses import pose_errors
-from reenact.geometry.series import interpolate_poses
+from reenact.geometry.series import eased, interpolate_poses
 from reenact.retarget.handover import played_frames, unchanged_fields
 from reenact.retarget.resample import Resampler, velocity
 from reenact.retarget.tools.contacts import find_contacts
@@ -107,4 +107,4 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
 def _approach(home: Array, start: Array, seconds: float) -> Array:
     """(A, J) from rest at home to just before the start."""
     share = np.linspace(0, 1, round(seconds * CONTROL_HZ), endpoint=False)[:, None]
-    return home + (start - home) * share**2 * (3 - 2 * share)
+    return home + (start - home) * eased(share)

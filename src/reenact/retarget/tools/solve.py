@@ -3,7 +3,7 @@
 import numpy as np
 
 from reenact.data import Array
-from reenact.errors import InputError, MissingExtraError
+from reenact.errors import InputError, require
 from reenact.geometry.poses import pose_errors
 from reenact.kinematics.arms import Arm
 from reenact.retarget.tools.targets import Targets, describe_bounds
@@ -16,10 +16,9 @@ def solve(
 ) -> tuple[dict[str, Array], float, int]:
     """Each arm's joints (T, N); how near the first targets can be reached; and the iterations that prepared that."""
     if settings.solver == "pyroki":
-        try:
-            from reenact.kinematics.frame_by_frame import FrameSolver
-        except ModuleNotFoundError as error:
-            raise MissingExtraError.of("--solver pyroki", "pyroki") from error
+        require("--solver pyroki", "pyroki", "pyroki")
+        from reenact.kinematics.frame_by_frame import FrameSolver
+
         solver = FrameSolver(arms, robot.config.ik)
         start, miss, iterations = solver.prepare(targets, settings.initial_position_tolerance_m)
         return solver.follow(targets, start), miss, iterations

@@ -8,7 +8,7 @@ import numpy as np
 from reenact.data import Array, Episode
 from reenact.data.parts import Placement, ToolPaths
 from reenact.errors import InputError
-from reenact.geometry.poses import angle_deg
+from reenact.geometry.rotations import angle_deg
 from reenact.kinematics.arms import IDENTITY, Arm
 from reenact.retarget.tools import modes
 from reenact.retarget.tools.fit import FITTED_FILE, fit_placement, table_facing

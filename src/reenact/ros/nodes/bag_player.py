@@ -4,7 +4,7 @@ from reenact.assets.blobs import blob_dir, intern, locate
 from reenact.pipeline.timing import Pacer
 from reenact.progress import progress_bar, say
 from reenact.ros.bundles import BundlePublisher
-from reenact.ros.node import Node, run_node
+from reenact.ros.node import Node
 from reenact.ros.state_publisher import StatePublisher
 from reenact.settings.graph import PlaySettings
 from reenact.trace import Trace
@@ -15,7 +15,7 @@ from reenact.wire.exchange import encode_state
 from reenact.wire.text import encode_json
 
 
-def play(node: Node[PlaySettings]) -> None:
+def serve(node: Node[PlaySettings]) -> None:
     trace = Trace(node.settings.trace)
     header, contents = trace.header, trace.contents
     scenes, states, results = node.publisher(topics.SCENE), node.publisher(topics.STATE), node.publisher(topics.RESULT)
@@ -44,7 +44,3 @@ def play(node: Node[PlaySettings]) -> None:
     )
     for publisher in (scenes, states, results):
         publisher.wait_until_received()
-
-
-if __name__ == "__main__":
-    run_node("player", PlaySettings, play)

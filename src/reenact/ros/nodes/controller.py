@@ -4,7 +4,7 @@ from reenact.data import Reference
 from reenact.data.flat import flattened
 from reenact.pipeline.replay.models import ModelCache
 from reenact.ros.bundles import BundleSubscription
-from reenact.ros.node import Node, run_node
+from reenact.ros.node import Node
 from reenact.settings.graph import ReplayGraphSettings
 from reenact.wire import topics
 from reenact.wire.exchange import decode_state, encode_command, episode_of
@@ -15,7 +15,7 @@ from reenact.wire.text import encode_json
 
 def serve(node: Node[ReplayGraphSettings]) -> None:
     references = BundleSubscription(node, topics.REFERENCE, Reference)
-    scenes, states = node.subscription(topics.SCENE), node.newest(topics.STATE)
+    scenes, states = node.subscription(topics.SCENE), node.polled(topics.STATE)
     ready, commands = node.publisher(topics.CONTROLLER_INFO), node.publisher(topics.COMMAND)
     models = ModelCache(node.settings)
     announced = None
@@ -27,7 +27,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
 
         announced, answered, answer = None, None, b""
         while announced is None:
-            message = states.expect(references.headers)
+            message = states.expect()
             if message is None:
                 announced = references.headers.take()
             elif message == answered:  # Physics repeats the first state until it hears an answer.
@@ -38,7 +38,3 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
                     controller.reset(flattened(reference), state)
                 answered, answer = message, encode_command(state, controller.step(state))
                 commands.send(answer)
-
-
-if __name__ == "__main__":
-    run_node("controller", ReplayGraphSettings, serve)

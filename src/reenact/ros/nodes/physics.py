@@ -11,7 +11,7 @@ from reenact.pipeline.timing import Pacer
 from reenact.progress import Notes, progress_bar, say
 from reenact.robots import Robot
 from reenact.ros.bundles import BundleSubscription
-from reenact.ros.node import Node, run_node
+from reenact.ros.node import Node
 from reenact.ros.sim_services import SimServices
 from reenact.ros.state_publisher import StatePublisher
 from reenact.settings.graph import ReplayGraphSettings
@@ -31,11 +31,10 @@ class PhysicsNode:
     def __init__(self, node: Node[ReplayGraphSettings]) -> None:
         self._settings = node.settings
         self._references = BundleSubscription(node, topics.REFERENCE, Reference)
-        self._controllers, self._commands = node.subscription(topics.CONTROLLER_INFO), node.subscription(topics.COMMAND)
-        self._recorder, self._renderer = (
-            node.subscription(topics.RECORDER_STATUS),
-            node.subscription(topics.RENDERER_READY),
-        )
+        self._controllers = node.subscription(topics.CONTROLLER_INFO)
+        self._commands = node.polled(topics.COMMAND, depth=topics.COMMAND.depth)
+        self._recorder = node.subscription(topics.RECORDER_STATUS)
+        self._renderer = node.subscription(topics.RENDERER_READY)
         self._scenes, self._results = node.publisher(topics.SCENE), node.publisher(topics.RESULT)
         self._states, self._ticks = node.publisher(topics.STATE), node.publisher(topics.TICKS)
         self._unsent: list[Tick] = []
@@ -115,5 +114,5 @@ class PhysicsNode:
         return decode_json(self._recorder.next(), RecorderStatus)
 
 
-if __name__ == "__main__":
-    run_node("physics", ReplayGraphSettings, lambda node: PhysicsNode(node).serve())
+def serve(node: Node[ReplayGraphSettings]) -> None:
+    PhysicsNode(node).serve()

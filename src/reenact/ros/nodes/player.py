@@ -3,14 +3,14 @@
 from reenact.pipeline.replay.plan import plan_run
 from reenact.pipeline.timing import timed
 from reenact.ros.bundles import BundlePublisher
-from reenact.ros.node import Node, run_node
+from reenact.ros.node import Node
 from reenact.settings.graph import ReplayGraphSettings
 from reenact.wire import topics
 from reenact.wire.signals import Playlist, RecorderStatus
 from reenact.wire.text import decode_json, encode_json
 
 
-def play(node: Node[ReplayGraphSettings]) -> None:
+def serve(node: Node[ReplayGraphSettings]) -> None:
     playlist, episodes = node.publisher(topics.PLAYLIST), BundlePublisher(node, topics.EPISODE)
     statuses = node.subscription(topics.RECORDER_STATUS)
     plan = plan_run(node.settings)
@@ -24,7 +24,3 @@ def play(node: Node[ReplayGraphSettings]) -> None:
         while not decode_json(statuses.next(), RecorderStatus).finished:
             pass
     node.idle()
-
-
-if __name__ == "__main__":
-    run_node("player", ReplayGraphSettings, play)

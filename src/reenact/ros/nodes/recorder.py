@@ -9,7 +9,7 @@ from reenact.pipeline.output import output_folder
 from reenact.pipeline.replay.ik_files import require_reachable, write_ik_files
 from reenact.progress import say
 from reenact.ros.bundles import BundleSubscription
-from reenact.ros.node import Node, run_node
+from reenact.ros.node import Node
 from reenact.settings.graph import ReplayGraphSettings
 from reenact.trace import Recorder
 from reenact.trace.folders import episode_folder
@@ -25,10 +25,8 @@ from reenact.wire.ticks import decode_ticks
 class RecorderNode:
     def __init__(self, node: Node[ReplayGraphSettings]) -> None:
         self._node = node
-        self._playlist, self._references = (
-            node.subscription(topics.PLAYLIST),
-            BundleSubscription(node, topics.REFERENCE, Reference),
-        )
+        self._playlist = node.subscription(topics.PLAYLIST)
+        self._references = BundleSubscription(node, topics.REFERENCE, Reference)
         self._scenes, self._results = node.subscription(topics.SCENE), node.subscription(topics.RESULT)
         self._ticks = node.subscription(topics.TICKS)
         self._status = node.publisher(topics.RECORDER_STATUS)
@@ -88,5 +86,5 @@ def _set_aside(folder: Path) -> Path:
     return folder.rename(next(name for name in names if not name.exists()))
 
 
-if __name__ == "__main__":
-    run_node("recorder", ReplayGraphSettings, lambda node: RecorderNode(node).serve())
+def serve(node: Node[ReplayGraphSettings]) -> None:
+    RecorderNode(node).serve()

@@ -3,11 +3,13 @@
 import time
 from pathlib import Path
 
+from reenact.errors import InputError
+from reenact.pipeline.output import output_folder
 from reenact.pipeline.rendering.episode import finish_session, render_episode
 from reenact.pipeline.replay.ik_files import require_reachable
 from reenact.render import RenderSession
 from reenact.ros.live import LiveCameras, References
-from reenact.ros.node import Node, Subscription, run_node
+from reenact.ros.node import Node, Subscription
 from reenact.settings import RenderSettings
 from reenact.settings.graph import ReplayGraphSettings
 from reenact.trace import Trace
@@ -20,12 +22,12 @@ from reenact.wire.text import decode_json
 
 def serve(node: Node[ReplayGraphSettings]) -> None:
     settings = node.settings
+    if not settings.out:
+        raise InputError("The renderer draws from the recorder's folder. Give both nodes the same parameter `out`.")
     # It falls behind by whole episodes, so no status may be dropped.
     playlist, statuses = node.subscription(topics.PLAYLIST), node.subscription(topics.RECORDER_STATUS, keep_all=True)
     live = (LiveCameras(node), References(node)) if settings.render == "live" else None
-    folders = [
-        episode_folder(Path(settings.out or ""), each) for each in decode_json(playlist.next(), Playlist).episodes
-    ]
+    folders = [episode_folder(output_folder(settings.out), n) for n in decode_json(playlist.next(), Playlist).episodes]
     for folder in folders:
         if live:
             while not _draw_live(*live, statuses, settings.video, folder):
@@ -54,7 +56,3 @@ def _draw_live(
 
 def _next_closed(statuses: Subscription) -> RecorderStatus:
     return next(status for message in statuses if (status := decode_json(message, RecorderStatus)).closed)
-
-
-if __name__ == "__main__":
-    run_node("renderer", ReplayGraphSettings, serve)

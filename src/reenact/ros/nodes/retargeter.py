@@ -5,7 +5,7 @@ from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.timing import timed
 from reenact.ros.bundles import BundlePublisher, BundleSubscription
-from reenact.ros.node import Node, run_node
+from reenact.ros.node import Node
 from reenact.settings.graph import ReplayGraphSettings
 from reenact.wire import topics
 from reenact.wire.displays import encode_diagnostics, encode_paths
@@ -26,7 +26,3 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
         summary = f"episode {reference.episode}: {reference.frames} frames, {len(reference.driven)} joints driven"
         diagnostics.send(encode_diagnostics("retargeter", summary, notes))
         del episode, reference
-
-
-if __name__ == "__main__":
-    run_node("retargeter", ReplayGraphSettings, serve)

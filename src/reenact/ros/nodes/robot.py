@@ -12,7 +12,7 @@ from reenact.hardware.checks import Rehearsal
 from reenact.hardware.g1 import G1Run
 from reenact.pipeline.output import check_free, output_folder
 from reenact.ros.arms import RosArms
-from reenact.ros.node import Node, run_node
+from reenact.ros.node import Node
 from reenact.settings.hardware import HardwareSettings
 from reenact.trace.folders import episode_folder
 from reenact.wire.unitree.link import Link
@@ -37,7 +37,7 @@ def serve(node: Node[HardwareSettings]) -> int:
         response.success = True
         return response
 
-    node.serve(Trigger, "robot/stop", on_stop)
+    node.rclpy.create_service(Trigger, "robot/stop", on_stop)
     run: ArmsRun | G1Run
     if rehearsal.is_g1:
         run = G1Run(rehearsal, Link(rehearsal.hardware.domain, settings.network), stop_asked)
@@ -57,7 +57,3 @@ def serve(node: Node[HardwareSettings]) -> int:
     if stopped_by not in (None, _CTRL_C):
         raise ReenactError(f"Stopped: {stopped_by}.")
     return INTERRUPTED if stopped_by else 0
-
-
-if __name__ == "__main__":
-    run_node("robot", HardwareSettings, serve)

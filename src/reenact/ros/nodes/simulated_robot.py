@@ -17,7 +17,7 @@ from reenact.hardware.rig import GripperConfig, HardwareConfig, read_hardware
 from reenact.hardware.simulated import SimulatedRobot, event, simulate_g1
 from reenact.robots import Robot, load_robot
 from reenact.robots.g1 import is_g1
-from reenact.ros.node import Node, run_node
+from reenact.ros.node import Node
 from reenact.settings.hardware import SimulatedRobotSettings
 
 
@@ -114,7 +114,3 @@ def serve(node: Node[SimulatedRobotSettings]) -> None:
         simulate_g1(robot, config.domain, node.settings)
     else:
         SimulatedArms(node, robot, config).run()
-
-
-if __name__ == "__main__":
-    run_node("simulated_robot", SimulatedRobotSettings, serve)

@@ -5,7 +5,7 @@ from reenact.pipeline.rendering.job import render
 from reenact.progress import say
 from reenact.render import RenderSession, check_render
 from reenact.ros.live import LiveCameras
-from reenact.ros.node import Node, run_node
+from reenact.ros.node import Node
 from reenact.settings.graph import RenderGraphSettings
 from reenact.trace.folders import episode_folder
 
@@ -24,7 +24,3 @@ def serve(node: Node[RenderGraphSettings]) -> None:
     with RenderSession(header.scene, (), settings.video, folder) as session:
         outcome = live.follow(header, session)
         print(*session.finish(failed=outcome.task_failed, provenance={"episode": header.episode}), sep="\n")
-
-
-if __name__ == "__main__":
-    run_node("renderer", RenderGraphSettings, serve)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from reenact.errors import InputError, MissingExtraError
+from reenact.errors import InputError, require
 from reenact.files import sha256_of
 from reenact.settings.jobs import ImportSettings
 from reenact.trace.foreign.mjcf import ForeignModel, adopt, read_model
@@ -82,10 +82,9 @@ class Robosuite:
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        try:
-            import h5py
-        except ImportError as error:
-            raise MissingExtraError.of("Reading HDF5", "import") from error
+        require("Reading HDF5", "import", "h5py")
+        import h5py
+
         try:
             with h5py.File(self._path, "r", locking=False) as file:
                 yield file.get("data", file)

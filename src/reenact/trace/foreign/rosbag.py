@@ -10,8 +10,9 @@ import mujoco
 import numpy as np
 from mcap.reader import make_reader
 
-from reenact.errors import InputError, MissingExtraError, ReenactError
+from reenact.errors import InputError, ReenactError
 from reenact.files import sha256_of
+from reenact.robots.urdf import Mimics, Urdf
 from reenact.settings.jobs import ImportSettings
 from reenact.trace.bag import DATA_FILE, METADATA_FILE
 from reenact.trace.foreign.finder import AssetFinder
@@ -19,6 +20,7 @@ from reenact.trace.foreign.models import users_scene
 from reenact.trace.foreign.recording import ImportedEpisode, Sample
 from reenact.trace.foreign.urdf import urdf_scene
 from reenact.wire import topics
+from reenact.wire.displays import jazzy_types
 
 _JOINTS, _TEXT, _TF = "sensor_msgs/msg/JointState", "std_msgs/msg/String", "tf2_msgs/msg/TFMessage"
 
@@ -54,7 +56,7 @@ class Rosbag:
                 placed |= {transform.child_frame_id.lstrip("/") for transform in message.transforms}
         stamps_rise &= last > 1
 
-        settings, mimics = self._settings, dict[str, tuple[str, float, float]]()
+        settings, mimics = self._settings, Mimics()
         notes = (
             [] if stamps_rise else [f"The stamps of {joints} are unset or out of order, so the bag's times are used."]
         )
@@ -62,10 +64,9 @@ class Rosbag:
             scene = users_scene(settings)
         elif settings.model or urdf:
             file = Path(settings.model).expanduser() if settings.model else None
-            if file and not file.is_file():
-                raise InputError(f"The model {file} does not exist. Give --model the robot's URDF.")
             finder = AssetFinder(file.parent if file else self._files[0].parent, settings.assets)
-            scene, mimics = urdf_scene(file.read_bytes() if file else urdf, file or self._path, finder, placed, notes)
+            robot = Urdf(file) if file else Urdf(self._path / "robot_description", urdf)
+            scene, mimics = urdf_scene(robot, finder, placed, notes), robot.mimics
         else:
             raise InputError(f"{self._path} has no /robot_description. Give --robot, or a URDF with --model.")
         model = scene.physics_model()
@@ -128,14 +129,11 @@ class Rosbag:
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
-        try:
-            from rosbags.highlevel import AnyReader
-            from rosbags.typesys import Stores, get_typestore
-        except ImportError as error:
-            raise MissingExtraError.of("Reading a ROS 2 bag", "import") from error
+        from rosbags.highlevel import AnyReader
+
         paths = [self._path] if (self._path / METADATA_FILE).is_file() else self._files
         try:
-            with AnyReader(paths, default_typestore=get_typestore(Stores.ROS2_JAZZY)) as bag:
+            with AnyReader(paths, default_typestore=jazzy_types()) as bag:
                 yield bag
         except ReenactError:
             raise
@@ -149,7 +147,7 @@ class Rosbag:
 class _Pose:
     """The newest value of every joint."""
 
-    def __init__(self, model: mujoco.MjModel, mimics: dict[str, tuple[str, float, float]]) -> None:
+    def __init__(self, model: mujoco.MjModel, mimics: Mimics) -> None:
         self.qpos, self._mimics = model.qpos0.copy(), mimics
         self._joints, self._bodies = _scalar_joints(model), _free_bodies(model)
 

@@ -4,7 +4,7 @@ import socket
 from functools import cache
 from typing import Any
 
-from reenact.errors import MissingExtraError, UnknownNameError
+from reenact.errors import UnknownNameError, require
 
 TYPES = {
     "rt/lowstate": "LowState_",
@@ -22,10 +22,7 @@ _LOOPBACK = """<General><Interfaces><NetworkInterface address="127.0.0.1"/></Int
 
 
 def require_packages() -> None:
-    import importlib.util
-
-    if not all(importlib.util.find_spec(name) for name in ("cyclonedds", "zmq")):
-        raise MissingExtraError.of("Unitree's DDS interface", "external")
+    require("Unitree's DDS interface", "external", "cyclonedds", "zmq")
 
 
 class Link:

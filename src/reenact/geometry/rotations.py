@@ -1,0 +1,146 @@
+"""Rotations: unit quaternions (..., 4) in the order wxyz, and matrices (..., 3, 3). Angles are in radians.
+
+SciPy's `Rotation` does the heavier work (slerp, fitting, files' Euler angles). These are here because every node needs
+them, and importing SciPy would double a node's start-up.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+type Array = NDArray[np.float64]
+
+
+def multiply(a: Array, b: Array) -> Array:
+    aw, ax, ay, az = np.moveaxis(a, -1, 0)
+    bw, bx, by, bz = np.moveaxis(b, -1, 0)
+    return np.stack(
+        [
+            aw * bw - ax * bx - ay * by - az * bz,
+            aw * bx + ax * bw + ay * bz - az * by,
+            aw * by - ax * bz + ay * bw + az * bx,
+            aw * bz + ax * by - ay * bx + az * bw,
+        ],
+        axis=-1,
+    )
+
+
+def conjugate(q: Array) -> Array:
+    return q * (1.0, -1.0, -1.0, -1.0)
+
+
+def rotate(q: Array, vector: ArrayLike) -> Array:
+    v = np.asarray(vector, dtype=np.float64)
+    twice_cross = 2 * np.cross(q[..., 1:], v)
+    return v + q[..., :1] * twice_cross + np.cross(q[..., 1:], twice_cross)
+
+
+def to_matrix(q: Array) -> Array:
+    """(..., 3, 3)."""
+    return np.stack([rotate(q, axis) for axis in np.eye(3)], axis=-1)
+
+
+def heading(q: Array) -> Array:
+    """The angle about Z from the world's X axis to the rotated one."""
+    w, x, y, z = np.moveaxis(q, -1, 0)
+    return np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+
+def roll_and_pitch(q: Array) -> Array:
+    """(N, 2) of R = Rz(yaw) Ry(pitch) Rx(roll), for (N, 4). In plain floats, which for few rows is much quicker."""
+    return np.array(
+        [
+            (math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)), math.asin(max(-1, min(1, 2 * (w * y - x * z)))))
+            for w, x, y, z in q.tolist()
+        ]
+    )
+
+
+def euler_angles(q: Array) -> tuple[float, float, float]:
+    """Roll, pitch and yaw of one quaternion, as URDF has them."""
+    r = to_matrix(q / np.linalg.norm(q))
+    # Roll is taken after yaw is undone, so that it stays right where pitch is a quarter turn and yaw is arbitrary.
+    yaw = np.arctan2(r[1, 0], r[0, 0])
+    sin, cos = np.sin(yaw), np.cos(yaw)
+    pitch = np.arctan2(-r[2, 0], cos * r[0, 0] + sin * r[1, 0])
+    return np.arctan2(sin * r[0, 2] - cos * r[1, 2], cos * r[1, 1] - sin * r[0, 1]), pitch, yaw
+
+
+def angle_deg(a: Array, b: Array) -> Array:
+    """(...) degrees between two quaternions."""
+    turn = multiply(conjugate(a), b)
+    return np.degrees(2 * np.arctan2(np.linalg.norm(turn[..., 1:], axis=-1), np.abs(turn[..., 0])))
+
+
+def about_z(angle: ArrayLike) -> Array:
+    return about_axis(2, angle)
+
+
+def about_axis(axis: int, angle: ArrayLike) -> Array:
+    """(..., 4) for angles (...) about X (0), Y (1) or Z (2)."""
+    half = np.asarray(angle, dtype=np.float64) / 2
+    q = np.zeros((*half.shape, 4))
+    q[..., 0], q[..., 1 + axis] = np.cos(half), np.sin(half)
+    return q
+
+
+def from_matrix(matrix: Array) -> Array:
+    """(4,) for (3, 3)."""
+    import mujoco
+
+    mujoco.mju_mat2Quat(q := np.empty(4), matrix.ravel())
+    return q
+
+
+def from_z_to(direction: Array) -> Array:
+    """(4,) the shortest turn that takes the Z axis to a direction (3,)."""
+    import mujoco
+
+    mujoco.mju_quatZ2Vec(q := np.empty(4), direction)
+    return q
+
+
+def yaw_of(w: float, x: float, y: float, z: float) -> float:
+    """`heading` of one quaternion, in plain floats for use at every tick."""
+    return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
+
+
+def up_of(w: float, x: float, y: float, z: float) -> tuple[float, float, float]:
+    """The world's Z axis in the rotated frame, which heading does not change. In plain floats too."""
+    return 2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)
+
+
+def _quadratic_form() -> Array:
+    """(16, 9): a rotation matrix is linear in q qᵀ. Found by polarisation from unit quaternions."""
+    basis = np.eye(4)
+    alone = to_matrix(basis)
+    form = to_matrix((basis[:, None] + basis) / np.sqrt(2)) - (alone[:, None] + alone) / 2
+    form[np.diag_indices(4)] = alone
+    return form.reshape(16, 9).round()
+
+
+_FORM = _quadratic_form()
+
+
+def matrices(quaternions: Array) -> Array:
+    """`to_matrix` for (N, 4) in two NumPy calls, with each row computed as it would be alone."""
+    products = quaternions[:, :, None] * quaternions[:, None]
+    return (products.reshape(-1, 1, 16) @ _FORM).reshape(-1, 3, 3)
+
+
+_PLANAR = np.array([[1.0, 0, 0, 0, 1, 0, 0, 0, 0], [0, -1, 0, 1, 0, 0, 0, 0, 0]])
+_UPRIGHT = np.diag([0.0, 0.0, 1.0])
+
+
+def headings(rotations: Array) -> Array:
+    """(N, 3, 3): the turn about Z that points X where each rotation does."""
+    forward = rotations[:, None, :2, 0]
+    # The tiny term keeps a robot that looks straight up or down from dividing by zero.
+    unit = forward / (np.hypot(forward[..., :1], forward[..., 1:]) + 1e-300)
+    return (unit @ _PLANAR).reshape(-1, 3, 3) + _UPRIGHT
+
+
+def into(world_from_frame: Array, vectors: Array) -> Array:
+    """World vectors (N, 3) in the frames (N, 3, 3)."""
+    return (vectors[:, None] @ world_from_frame)[:, 0]

@@ -1,0 +1,81 @@
+"""The life of a node's process: `python -m reenact.ros.nodes NAME [--ros-args ...]`."""
+
+import ctypes
+import importlib
+import os
+import select
+import signal
+import sys
+import traceback
+from contextlib import ExitStack
+from typing import NoReturn
+
+from reenact.errors import UnknownNameError, exit_status_of
+from reenact.ros.isolation import NETWORK, dds_environment
+from reenact.ros.nodes import NODE_NAMES, PARAMETERS
+
+_PR_SET_PDEATHSIG = 1
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def main() -> NoReturn:
+    # A node that is stopped while it imports has nothing to clear up, and a traceback would be noise.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # The nodes compete for the cores already, and none draws with MuJoCo's own OpenGL, which is slow to load.
+    os.environ.update({"OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"} | os.environ)
+    status = os.EX_SOFTWARE
+    try:
+        with ExitStack() as leaving:
+            status = exit_status_of(lambda: _run("".join(sys.argv[1:2]), leaving))
+            _ignore_signals()
+    except Exception:
+        traceback.print_exc()
+    finally:
+        sys.stdout.flush()
+        # The interpreter's own exit would race the executor's thread.
+        os._exit(status)
+
+
+def _run(name: str, leaving: ExitStack) -> int | None:
+    if name not in PARAMETERS:
+        raise UnknownNameError("node", name, PARAMETERS)
+    # Before rclpy is imported, because DDS reads its variables once.
+    os.environ.update(dds_environment(os.environ, os.environ.get(NETWORK)))
+    from reenact.ros.node import Node
+
+    serve = importlib.import_module(f"reenact.ros.nodes.{name}").serve
+    _end_with_parent()
+    leaving.callback((node := Node(NODE_NAMES.get(name, name), PARAMETERS[name])).leave)
+    # Parameters are known only once there is a node, and two of them say where that node belongs.
+    network, namespace = node.settings.dds_network or os.environ[NETWORK], node.settings.namespace.strip("/")
+    is_misplaced = namespace and node.rclpy.get_namespace() == "/"
+    if network != os.environ[NETWORK] or is_misplaced:
+        leaving.close()
+        again = [sys.executable, "-Pm", "reenact.ros.nodes", *sys.argv[1:], "--ros-args", "-r", f"__ns:=/{namespace}"]
+        os.execve(sys.executable, again, os.environ | {NETWORK: network})
+    return serve(node)
+
+
+def _end_with_parent() -> None:
+    def stop(*_: object) -> None:
+        # Ctrl-C comes twice, from the terminal and from the launcher, and the second must not cut the clearing up.
+        _ignore_signals()
+        raise KeyboardInterrupt
+
+    for number in _STOP_SIGNALS:
+        signal.signal(number, stop)
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    # The launcher reads this process's output. If nobody does, it died before the line above.
+    poller = select.poll()
+    poller.register(sys.stderr, 0)
+    if poller.poll(0):
+        stop()
+
+
+def _ignore_signals() -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+if __name__ == "__main__":
+    main()

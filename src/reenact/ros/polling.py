@@ -1,0 +1,53 @@
+"""Taking a tick's messages in the working thread. This is the only use of rclpy's private calls.
+
+Through the executor, the exchange would cost more than the physics and the policy: see benchmarks/bench_wire.py.
+"""
+
+import os
+import time
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
+
+_WAIT_NANOSECONDS = 20_000_000
+_SPIN_SECONDS = 0.0015
+_SPIN_PAUSE = 100
+
+
+class _NotForTheExecutor(ReentrantCallbackGroup):
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
+class PolledSubscription:
+    def __init__(self, node: Any, kind: Any, topic: str, qos: Any) -> None:
+        group = _NotForTheExecutor()
+        self._kind, self._spin_pause = kind, 0
+        self._handle = node.create_subscription(kind, topic, lambda _: None, qos, callback_group=group, raw=True).handle
+        self._wait_set = rcl.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
+
+    def take(self) -> bytes | None:
+        taken = self._handle.take_message(self._kind, True)
+        return None if taken is None else taken[0]
+
+    def wait_and_take(self) -> bytes | None:
+        """None if nothing comes within 20 ms."""
+        self._wait_set.clear_entities()
+        self._wait_set.add_subscription(self._handle)
+        self._wait_set.wait(_WAIT_NANOSECONDS)
+        return self.take()
+
+    def expect(self) -> bytes | None:
+        """The same for a message that is due within a millisecond. It spins first: waking a core takes half of one."""
+        self._spin_pause -= 1
+        if self._spin_pause < 0:
+            deadline = time.perf_counter() + _SPIN_SECONDS
+            while time.perf_counter() < deadline:
+                if (message := self.take()) is not None:
+                    self._spin_pause = 0
+                    return message
+                os.sched_yield()
+            # After two misses in a row, the run is paced or the cores are busy. Do not spin for the next 100 messages.
+            self._spin_pause = _SPIN_PAUSE if self._spin_pause < -1 else -1
+        return self.wait_and_take()
