@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from launch import LaunchDescription
 from launch_ros.actions import Node
 
-from reenact.ros.graphs import Graph, describe
+from reenact.ros.graphs import Graph, launch_description
 from reenact.settings.graph import RenderGraphSettings
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe(__file__, RenderGraphSettings, nodes)
+    return launch_description(__file__, RenderGraphSettings, nodes)
 
 
 def nodes(graph: Graph[RenderGraphSettings]) -> Iterator[Node]:

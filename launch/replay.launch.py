@@ -6,12 +6,12 @@ from launch import LaunchDescription
 from launch_ros.actions import Node
 
 from reenact.progress import say
-from reenact.ros.graphs import Graph, describe
+from reenact.ros.graphs import Graph, launch_description
 from reenact.settings.graph import ReplayGraphSettings
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe(__file__, ReplayGraphSettings, nodes, defaults)
+    return launch_description(__file__, ReplayGraphSettings, nodes, defaults)
 
 
 def nodes(graph: Graph[ReplayGraphSettings]) -> Iterator[Node]:

@@ -6,12 +6,12 @@ from launch import LaunchDescription
 from launch_ros.actions import Node
 
 from reenact.errors import InputError
-from reenact.ros.graphs import Graph, describe
+from reenact.ros.graphs import Graph, launch_description
 from reenact.settings.hardware import HardwareSettings
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe(__file__, HardwareSettings, nodes)
+    return launch_description(__file__, HardwareSettings, nodes)
 
 
 def nodes(graph: Graph[HardwareSettings]) -> Iterator[Node]:

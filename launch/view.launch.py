@@ -6,13 +6,13 @@ from launch import LaunchDescription
 from launch_ros.actions import Node
 
 from reenact.errors import InputError
-from reenact.ros.graphs import Graph, describe
+from reenact.ros.graphs import Graph, launch_description
 from reenact.settings.graph import VisualizerSettings
 from reenact.settings.view import ViewGraphSettings
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe(__file__, ViewGraphSettings, nodes)
+    return launch_description(__file__, ViewGraphSettings, nodes)
 
 
 def nodes(graph: Graph[ViewGraphSettings]) -> Iterator[Node]:

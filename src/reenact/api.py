@@ -23,21 +23,19 @@ from reenact.data import (
 from reenact.data.parts import HandMotion, SceneChoice, Tokens, ToolPaths
 from reenact.datasets.sequence import Episodes, InMemory
 from reenact.errors import InputError, ReenactError
-from reenact.pipeline.analysis.audit import job as auditing
-from reenact.pipeline.analysis.audit.job import Audit
+from reenact.pipeline.analysis import audit as auditing
+from reenact.pipeline.analysis.audit import Audit
 from reenact.pipeline.analysis.verify import verify
 from reenact.pipeline.batch import render as rendering
 from reenact.pipeline.batch import replay as replaying
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import plan_run
 from reenact.pipeline.replay.retargeting import make_reference
-from reenact.robots import Robot, load_robot
-from reenact.robots.hands import HandedRobot
+from reenact.robots import HandedRobot, Robot, load_robot
 from reenact.settings import Options, ReplaySettings
 from reenact.settings.batch import AuditSettings, RenderManySettings, ReplayJobSettings
 from reenact.settings.dataset import WholeDatasetSettings
-from reenact.trace import Trace
-from reenact.trace.arrays import TraceArrays
+from reenact.trace import Trace, TraceArrays
 
 __all__ = [
     "Actuation",

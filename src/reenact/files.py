@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from reenact.errors import InputError
+
 
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
@@ -29,8 +31,17 @@ def staged(target: Path) -> Iterator[Path]:
 
 
 def write_json(target: Path, content: Any) -> None:
+    write_text(target, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+
+
+def write_text(target: Path, text: str, encoding: str = "utf-8") -> None:
     with staged(target) as draft:
-        draft.write_text(json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n", encoding="utf-8")
+        draft.write_text(text, encoding, newline="")
+
+
+def check_new(target: Path) -> None:
+    if os.path.lexists(target):
+        raise InputError(f"{target} exists, and a result is never overwritten. Give another --out.")
 
 
 def copy_once(source: Path, target: Path) -> None:

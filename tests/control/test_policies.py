@@ -148,11 +148,6 @@ def test_23_unnamed_joints_in_a_policys_folder_are_not_taken_for_gmts(tmp_path):
             reenact.replay(dataset, out=tmp_path / "out")
 
 
-def test_a_controller_without_a_policy_says_that_it_leaves_one_unused(tmp_path):
-    [folder] = reenact.replay("sample:box_lift", controller="kinematic", policy="a.onnx", duration=0.2, out=tmp_path)
-    assert "--policy is not used: kinematic runs none." in report_of(folder)["notes"]
-
-
 def test_a_policy_may_drive_and_see_only_some_joints_within_limits(g1, tmp_path):
     terms = {"motion_joint_pos": term(), "joint_pos": term(asset_cfg={"joint_ids": [9, 0]}), "last_action": term()}
     action = {"joint_ids": [0, 9], "offset": [5.0, 0.0], "clip": [[-1, 1], [-9, 9]]}

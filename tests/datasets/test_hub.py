@@ -17,13 +17,13 @@ from support.simple import write_simple
 COMMIT = "c0ffee" + "0" * 34
 READ = """
 import os, sys
-from reenact.datasets import load_episode, open_dataset
+from reenact.datasets import load_episode, open_reader
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 for name in sys.argv[2:]:
     try:
         settings = DatasetSettings(dataset=name)
-        episode = load_episode(open_dataset(settings), int(sys.argv[1]), settings)
+        episode = load_episode(open_reader(settings), int(sys.argv[1]), settings)
         print(["token"] * bool(episode.tokens) if os.environ.get("SHOW") == "tracks" else episode.frames)
     except InputError as error:
         print(error)

@@ -32,7 +32,7 @@ def test_a_replay_prints_and_saves_its_diagnostics_and_leaves_the_dataset_alone(
     distance = np.linalg.norm(arrays["target"][..., :3] - arrays["achieved"][..., :3], axis=-1)
     assert distance.shape == (40, 2) and distance.max() == pytest.approx(ik["position_error_max_m"])
     assert arrays["qpos"].shape == (40, 16) and arrays["approach_qpos"].shape == (50, 16)
-    assert (0, 114, 178) in {colour for _, colour in Image.open(folder / "ik_error.png").getcolors(1 << 16)}
+    assert (31, 119, 180, 255) in {colour for _, colour in Image.open(folder / "ik_error.png").getcolors(1 << 16)}
 
     saved = folder / "placement.yaml"
     [again] = reenact.replay(recording, robot=SMALL_ARMS, deployment_calibration=saved, out=tmp_path / "again")

@@ -10,10 +10,10 @@ from reenact.data import Layout, Reference
 from reenact.errors import InputError, ReenactError
 from reenact.files import sha256_of
 from reenact.render import RenderSession, check_render
-from reenact.render.approach import with_approach
 from reenact.render.describe import Poser
 from reenact.render.description import Material
 from reenact.render.preview import Preview
+from reenact.render.schedule import with_approach
 from reenact.render.studio import Studio
 from reenact.settings import RenderSettings
 from reenact.trace import Trace

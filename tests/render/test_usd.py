@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pxr import Usd, UsdGeom, UsdLux, UsdUtils, UsdValidation
 
-from reenact.pipeline.export.formats import export
+from reenact.pipeline.export import export
 from reenact.render.usd import stage as writer
 from reenact.trace import Trace
 from support.commands import succeed

@@ -5,6 +5,7 @@ from scipy.spatial.transform import Rotation
 import reenact
 from reenact.errors import InputError
 from reenact.pipeline.analysis.verify import verify
+from reenact.settings import DatasetSettings
 from reenact.trace import Trace
 from support.clips import HEIGHT, pick_arrays, write_clip
 from support.commands import report_of, succeed
@@ -12,7 +13,8 @@ from support.sonic import write_sonic
 
 
 def reference_of(clip, controller="kinematic", **options):
-    return reenact.retarget_episode(reenact.open_dataset(clip)[0], "g1", controller=controller, **options)
+    reading = {name: options.pop(name) for name in list(options) if name in DatasetSettings.options()}
+    return reenact.retarget_episode(reenact.open_dataset(clip, **reading)[0], "g1", controller=controller, **options)
 
 
 def rotation(poses):

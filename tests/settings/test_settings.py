@@ -24,7 +24,12 @@ def test_a_bad_selection_is_refused(selection):
 
 def test_text_becomes_typed_values():
     settings = ReplayGraphSettings.of(**{"rate": "1e-1", "pilot": "True", "episode": 3, "duration": ""})
-    assert (settings.rate, settings.pilot, settings.episode, settings.duration) == (0.1, True, "3", None)
+    assert (settings.rate, settings.video.pilot, settings.data.episode, settings.data.duration) == (
+        0.1,
+        True,
+        "3",
+        None,
+    )
 
 
 @pytest.mark.parametrize(

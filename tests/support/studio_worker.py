@@ -21,7 +21,7 @@ def mesh_of(prim):
     return Mesh(points, normals, faces.reshape(-1, 3))
 
 
-class Painter:
+class StageRenderer:
     def __init__(self, job):
         from pxr import Usd
 
@@ -71,4 +71,4 @@ class Painter:
 
 
 if __name__ == "__main__":
-    sys.exit(serve(Painter))
+    sys.exit(serve(StageRenderer))

@@ -1,5 +1,3 @@
 """Third-party files: pinned, fetched on first use, and kept in the user's cache."""
 
 from reenact.assets.store import fetch, resolve
-
-__all__ = ["fetch", "resolve"]

@@ -3,5 +3,3 @@
 from reenact.checks.recording import check_recording
 from reenact.checks.run import Run
 from reenact.checks.verdict import check_run
-
-__all__ = ["Run", "check_recording", "check_run"]

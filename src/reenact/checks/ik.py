@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reenact.checks.series import amount, past_limit, seconds_of
+from reenact.checks.series import amount, over_stretches, past_limit, seconds_of
 from reenact.data import Array, Finding, FindingKind, IkResult
 from reenact.geometry.series import runs
 from reenact.kinematics.arms import SIDES
@@ -62,13 +62,5 @@ def check_tracking_loss(ik: IkResult) -> Iterator[Finding]:
         # --duration may have ended the episode before, or within, a stretch.
         kept = [(first, min(last, len(time) - 1)) for first, last in stretches if first < len(time)]
         if ranges := seconds_of(kept, time):
-            start, end = max(ranges, key=lambda span: span[1] - span[0])
-            yield Finding(
-                kind=FindingKind.TRACKING_LOSS,
-                subject=f"{side} controller",
-                value=end - start,
-                unit="s",
-                worst_time=start,
-                ranges=ranges,
-                text=f"the {side} controller's path is bridged",
-            )
+            subject = f"{side} controller"
+            yield over_stretches(FindingKind.TRACKING_LOSS, subject, f"the {subject}'s path is bridged", ranges)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reenact.checks.series import seconds_of
-from reenact.data import Episode, Finding, FindingKind
-from reenact.data.flat import flattened
+from reenact.checks.series import over_stretches, seconds_of
+from reenact.data import Episode, Finding, FindingKind, flattened
 from reenact.geometry.series import runs
 
 KINDS = (FindingKind.TIMESTAMP_GAPS, FindingKind.FROZEN_FRAMES, FindingKind.DUPLICATED_FRAMES)
@@ -18,18 +17,12 @@ DUPLICATED_SHARE = 0.02
 def check_recording(episode: Episode) -> Iterator[Finding]:
     time, steps = episode.time, np.diff(episode.time)
 
-    def finding(kind: str, text: str, stretches: list[tuple[int, int]], value: float, unit: str) -> Finding:
-        ranges = seconds_of(stretches, time, after=1)
-        start = max(ranges, key=lambda span: span[1] - span[0])[0]
-        return Finding(
-            kind=kind, subject="recording", value=float(value), unit=unit, worst_time=start, ranges=ranges, text=text
-        )
+    def finding(kind: str, text: str, stretches: list[tuple[int, int]], measured: tuple[float, str] | None) -> Finding:
+        return over_stretches(kind, "recording", text, seconds_of(stretches, time, after=1), measured)
 
     if (gaps := steps > GAP_STEPS * np.median(steps)).any():
-        yield finding(
-            FindingKind.TIMESTAMP_GAPS, f"up to {steps.max():.2f} s between frames", runs(gaps), steps.max(), "s"
-        )
-
+        text = f"up to {steps.max():.2f} s between frames"
+        yield finding(FindingKind.TIMESTAMP_GAPS, text, runs(gaps), (steps.max(), "s"))
     change = np.zeros(len(steps))
     for series in (episode.joint_pos, episode.root_pose, *flattened(episode).tracks.values()):
         if series is not None and series.size:
@@ -39,9 +32,7 @@ def check_recording(episode: Episode) -> Iterator[Finding]:
     stalls = [(first, last) for first, last in runs(change == 0) if change[last + 1 : last + 2].sum() > brisk]
     frozen = [(first, last) for first, last in stalls if time[last + 1] - time[first] >= FROZEN_SECONDS]
     if frozen or not change.any():
-        stretches = frozen or [(0, len(change) - 1)]
-        longest = max(time[last + 1] - time[first] for first, last in stretches)
-        yield finding(FindingKind.FROZEN_FRAMES, "no value changes", stretches, longest, "s")
+        yield finding(FindingKind.FROZEN_FRAMES, "no value changes", frozen or [(0, len(change) - 1)], None)
     doubled = [stall for stall in stalls if stall not in frozen and stall[0]]
     if (count := sum(last - first + 1 for first, last in doubled)) > max(2, DUPLICATED_SHARE * len(time)):
-        yield finding(FindingKind.DUPLICATED_FRAMES, f"{count} repeat the one before", doubled, count, "frames")
+        yield finding(FindingKind.DUPLICATED_FRAMES, f"{count} repeat the one before", doubled, (count, "frames"))

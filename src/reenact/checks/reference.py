@@ -14,7 +14,7 @@ MAX_SPEED_BOLTED, MAX_SPEED_FREE = 6.0, 20.0
 
 def check_limits(run: Run) -> Iterator[Finding]:
     """The value is how far a joint is past its limit."""
-    positions, time = run.reference.joint_pos, np.arange(run.reference.frames) / run.rates.control_hz
+    positions, time = run.reference.joint_pos, np.arange(run.reference.frames) / run.header.rates.control_hz
     lower, upper = run.robot.limits.T
     for joint in np.flatnonzero(np.maximum(lower - positions.min(axis=0), positions.max(axis=0) - upper) > LIMIT_SLACK):
         beyond = np.maximum(lower[joint] - positions[:, joint], positions[:, joint] - upper[joint])
@@ -23,7 +23,7 @@ def check_limits(run: Run) -> Iterator[Finding]:
 
 
 def check_speed(run: Run, limit: float | None) -> Iterator[Finding]:
-    velocities, time = run.reference.joint_vel, np.arange(run.reference.frames) / run.rates.control_hz
+    velocities, time = run.reference.joint_vel, np.arange(run.reference.frames) / run.header.rates.control_hz
     limit = limit or (MAX_SPEED_FREE if run.robot.floating else MAX_SPEED_BOLTED)
     for joint in np.flatnonzero(np.maximum(velocities.max(axis=0), -velocities.min(axis=0)) > limit):
         name, unit = run.robot.joint_names[joint], "m/s" if run.slides[joint] else "rad/s"

@@ -1,6 +1,5 @@
 """What a robot was asked to do, and what it did."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,26 +7,28 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.data import Array, Layout, Rates, Reference
+from reenact.data import Array, Layout, Reference
 from reenact.robots import Robot
+from reenact.wire.header import Header
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Run:
     robot: Robot
     reference: Reference
-    layout: Layout
-    rates: Rates
+    header: Header
     qpos: Array
     """(T, nq) the scene at each frame of the reference, as far as the episode came."""
-    tracked: Collection[str] | None
-    """The joints that the controller tries to keep on the reference; None for all."""
     kinematic: bool
     """Whether the robot was put into each pose, with no physics."""
 
+    @property
+    def layout(self) -> Layout:
+        return self.header.layout
+
     @cached_property
     def time(self) -> Array:
-        return np.arange(len(self.qpos)) / self.rates.control_hz
+        return np.arange(len(self.qpos)) / self.header.rates.control_hz
 
     @cached_property
     def wanted_root(self) -> Array:

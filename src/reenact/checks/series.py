@@ -7,6 +7,7 @@ import numpy as np
 from reenact.data import Array, Finding
 from reenact.geometry.series import marked, runs
 
+type Ranges = tuple[tuple[float, float], ...]
 _FORMATS = {"m": "{:.2f} m", "rad": "{:.2f} rad", "deg": "{:.0f}°", "rad/s": "{:.1f} rad/s", "m/s": "{:.2f} m/s"}
 
 
@@ -37,6 +38,17 @@ def worst_within(values: Array, stretches: Iterable[Sequence[int]]) -> int:
     return int(np.where(marked(stretches, len(values)), values, -np.inf).argmax())
 
 
-def seconds_of(stretches: Iterable[Sequence[int]], time: Array, after: int = 0) -> tuple[tuple[float, float], ...]:
+def seconds_of(stretches: Iterable[Sequence[int]], time: Array, after: int = 0) -> Ranges:
     """For the first and last frame of each stretch. A stretch of steps between frames ends one frame `after`."""
     return tuple((float(time[first]), float(time[last + after])) for first, last in stretches)
+
+
+def over_stretches(
+    kind: str, subject: str, text: str, ranges: Ranges, measured: tuple[float, str] | None = None
+) -> Finding:
+    """Its worst time is the start of the longest stretch. Unless a value and its unit are given, it has that length."""
+    start, end = max(ranges, key=lambda span: span[1] - span[0])
+    value, unit = measured or (end - start, "s")
+    return Finding(
+        kind=kind, subject=subject, value=float(value), unit=unit, worst_time=start, ranges=ranges, text=text
+    )

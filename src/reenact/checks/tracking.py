@@ -9,8 +9,7 @@ from reenact.checks.ik import off_target
 from reenact.checks.links import LinkErrors
 from reenact.checks.run import Run
 from reenact.checks.series import past_limit
-from reenact.data import Array, Finding, FindingKind, IkResult, Reference, State
-from reenact.data.reference import judged_joints
+from reenact.data import Array, Finding, FindingKind, IkResult, Reference, State, judged_joints
 from reenact.geometry.poses import compose, pose_errors
 from reenact.geometry.rotations import heading
 from reenact.kinematics.forward import Kinematics
@@ -34,7 +33,7 @@ def mean_joint_error(reference: Reference, tracked: Collection[str] | None, stat
 def tracking_figures(run: Run, links: LinkErrors | None) -> dict[str, Any]:
     """The `tracking` section of the report."""
     figures: dict[str, Any] = {}
-    if len(joints := judged_joints(run.reference, run.tracked)):
+    if len(joints := judged_joints(run.reference, run.header.controller.tracked)):
         error = sum(map(run.joint_error, joints), np.zeros(len(run.qpos))) / len(joints)
         figures |= {"joint_error_mean_rad": float(error.mean()), "joint_error_worst_frame_rad": float(error.max())}
         figures |= {"joints": len(joints), "joints_driven": len(run.reference.driven)}
@@ -70,7 +69,7 @@ def check_joint_poses(run: Run) -> Iterator[Finding]:
 
 def _hinge_limit(run: Run, joint: int) -> float:
     """A joint that the controller ignores may rest elsewhere, but what the motion does with it is missed."""
-    is_ignored = run.tracked is not None and run.robot.joint_names[joint] not in run.tracked
+    is_ignored = (tracked := run.header.controller.tracked) is not None and run.robot.joint_names[joint] not in tracked
     is_missed = is_ignored and np.ptp(run.reference.joint_pos[:, joint]) > 2 * MAX_JOINT_ERROR_RAD
     return MAX_BALANCING_JOINT_ERROR_RAD if run.reference.whole_body and not is_missed else MAX_JOINT_ERROR_RAD
 

@@ -9,7 +9,7 @@ from reenact.checks.links import link_errors
 from reenact.checks.run import Run
 from reenact.data import Finding, Outcome
 from reenact.data import FindingKind as Kind
-from reenact.settings.checks import CheckSettings
+from reenact.settings import CheckSettings
 
 # A failure, then what the run missed of the demonstration, then what is wrong with the motion, then with its data.
 _TIERS = (

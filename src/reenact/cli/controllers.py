@@ -2,8 +2,7 @@
 
 from reenact.cli.verb import argument, verb
 from reenact.progress import say
-from reenact.settings.jobs import ControllerJobSettings
-from reenact.settings.scope import NO_EFFECT
+from reenact.settings import NO_EFFECT, ControllerJobSettings
 
 
 @verb(

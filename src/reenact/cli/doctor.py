@@ -76,9 +76,9 @@ def _assets(fix: bool) -> str:
 
 
 def _ros(fix: bool) -> str:
-    from reenact.ros.runtime import is_available, probe_ros
+    from reenact.ros.runtime import has_ros, probe_ros
 
-    if not fix and not is_available():
+    if not fix and not has_ros():
         raise ReenactError(f"No Jazzy is sourced, and the runtime is not fetched. {_FIX}")
     return probe_ros()
 

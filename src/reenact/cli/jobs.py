@@ -78,7 +78,7 @@ def _verify(trace: Path) -> None:
 @argument("--episode", "the episode, where TRACE holds several; for lerobot, 0,3,7-9 (default: all)")
 @verb("export", "write a trace in another format", "export runs/picks/episode_0 --to npz --out 0.npz")
 def _export(trace: Path, to: str, out: Path, episode: str, importing: ImportSettings, lerobot: LeRobotSettings) -> None:
-    from reenact.pipeline.export.formats import export
+    from reenact.pipeline.export import export
 
     print(export(trace, to, out, episode, importing, lerobot))
 

@@ -1,7 +1,7 @@
 """The verbs of `reenact.learn`."""
 
 from reenact.cli.verb import verb
-from reenact.settings.learn import BaselineSettings, TrainSettings
+from reenact.settings import BaselineSettings, TrainSettings
 
 
 @verb("train", "train a policy to lift an object, by PPO", "train --smoke", "train --out runs/lift")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from reenact.cli.verb import argument, verb
 from reenact.errors import InputError
-from reenact.settings.hardware import HardwareSettings, SimulatedRobotSettings
+from reenact.settings import HardwareSettings, SimulatedRobotSettings
 
 ACTIONS = ("run", "calibrate", "simulate")
 

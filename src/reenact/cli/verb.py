@@ -5,9 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from reenact.settings import Options
-from reenact.settings.option import Option
-from reenact.settings.scope import Scope
+from reenact.settings import Option, Options, Scope
 
 _OWN_SECTION = (Scope.TOOL_PATHS, Scope.HAND_CLIPS, Scope.IK, Scope.DRIVING)
 

@@ -3,8 +3,7 @@
 import os
 
 from reenact.cli.verb import argument, verb
-from reenact.settings.graph import PlaySettings
-from reenact.settings.view import ViewSettings
+from reenact.settings import PlaySettings, ViewSettings
 
 _WHAT = "a trace, a run folder, a dataset or a training run (default: the graph in ROS_DOMAIN_ID)"
 

@@ -2,5 +2,3 @@
 
 from reenact.control.choose import Controllers
 from reenact.control.protocol import Controller
-
-__all__ = ["Controller", "Controllers"]

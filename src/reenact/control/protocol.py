@@ -2,8 +2,7 @@
 
 from typing import Protocol
 
-from reenact.data import Action, ControllerInfo, Reference, State
-from reenact.data.flat import flattened
+from reenact.data import Action, ControllerInfo, Reference, State, flattened
 from reenact.errors import InputError
 from reenact.plugins import has_hook
 

@@ -9,6 +9,7 @@ from reenact.control.policy import JointSpec
 from reenact.data import Array, Command
 from reenact.errors import InputError
 from reenact.robots import Robot
+from reenact.wire.unitree.codec import HAND_MOTORS
 
 
 class Servos:
@@ -36,3 +37,16 @@ class Servos:
 def require_floating(robot: Robot, controller: str) -> None:
     if not robot.floating:
         raise InputError(f"The {controller} controller balances a free robot, and {robot.name} is bolted down.")
+
+
+MAX_LEAD_RAD = 0.25
+"""How far a target may be from the measured angle (dex3_hands.hpp). It bounds the force of a grasp."""
+
+
+def dex3_joints(robot: Robot) -> np.ndarray:
+    """Their places among the robot's joints; none if it has other hands."""
+    return robot.index(name for names in HAND_MOTORS.values() for name in names if name in robot.joint_names)
+
+
+def within_lead(targets: Array, measured: Array) -> Array:
+    return np.minimum(np.maximum(targets, measured - MAX_LEAD_RAD), measured + MAX_LEAD_RAD)

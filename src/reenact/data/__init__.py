@@ -3,33 +3,11 @@
 from reenact.data.command import Action, Actuation, Command, ControllerInfo, GiveUp, Teleport
 from reenact.data.episode import Episode
 from reenact.data.finding import Finding, FindingKind
-from reenact.data.ik import IkResult
+from reenact.data.flat import PARTS, flattened, typed
+from reenact.data.ik import Contact, IkResult
 from reenact.data.layout import FreeBody, Layout
 from reenact.data.outcome import Failure, FailureKind, Outcome
-from reenact.data.reference import Reference
+from reenact.data.parts import SIMPLES_MODEL, HandMotion, Placement, SceneChoice, Tokens, ToolPaths
+from reenact.data.reference import Reference, judged_joints
 from reenact.data.state import State
 from reenact.data.units import CONTROL_HZ, DEFAULT_RATES, Array, Rates
-
-__all__ = [
-    "CONTROL_HZ",
-    "DEFAULT_RATES",
-    "Action",
-    "Actuation",
-    "Array",
-    "Command",
-    "ControllerInfo",
-    "Episode",
-    "Failure",
-    "FailureKind",
-    "Finding",
-    "FindingKind",
-    "FreeBody",
-    "GiveUp",
-    "IkResult",
-    "Layout",
-    "Outcome",
-    "Rates",
-    "Reference",
-    "State",
-    "Teleport",
-]

@@ -22,7 +22,7 @@ class Contact:
     deepest_frame: int | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class IkResult:
     """It has a clock of its own: F frames, those of the recording. The arms' axis has the left arm first."""
 

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from reenact.config import read_config
-from reenact.data import Array, Episode
-from reenact.data.parts import HandMotion
+from reenact.data import Array, Episode, HandMotion
 from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.load import checked_poses
@@ -68,18 +67,9 @@ class HandClip(MotionNpz):
 
         keys = self.rigid_object.keys if self.rigid_object else None
         time = self._time(arrays, frames, notes)
-        return Episode(
-            index=0,
-            source=self.source,
-            time=time,
-            joint_names=names,
-            joint_pos=joint_pos,
-            objects=objects,
-            hand=HandMotion(root_pose=root_pose, keypoints=keypoints, object=keys),
-            hands=hands,
-            notes=tuple(notes),
-            inputs=self.inputs() | ({"object": keys["mesh"].partition(".")[0]} if keys else {}),
-        )
+        hand = HandMotion(root_pose=root_pose, keypoints=keypoints, object=keys)
+        inputs = {"object": keys["mesh"].partition(".")[0]} if keys else {}
+        return self.episode(time, names, joint_pos, notes, objects=objects, hand=hand, hands=hands, inputs=inputs)
 
     def _renamed(self, arrays: Arrays) -> Arrays:
         if not self.settings.clip_keys:

@@ -1,13 +1,14 @@
-"""What each column of a motion table means, from its header or from its shape."""
+"""What each column of a motion means, from its header or from the number of columns."""
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from reenact.data import Array
-from reenact.datasets.unnamed_joints import JOINT_ORDERS, assume_joints
 from reenact.errors import InputError
+from reenact.robots.g1 import GMT_ORDER, MUJOCO_ORDER
 
 _ROOT = r"(?:root|base|pelvis)"
 # Matched against a name in lower case, without punctuation.
@@ -124,3 +125,26 @@ def _only_numbered(names: tuple[str, ...]) -> bool:
     stems = {re.sub(r"\d+", "", name) for name in names}
     numbers = ["".join(re.findall(r"\d", name)).lstrip("0") or "0" for name in names]
     return len(stems) == 1 and any(numbers == [str(n + first) for n in range(len(names))] for first in (0, 1, 7))
+
+
+JOINT_ORDERS = {
+    29: (MUJOCO_ORDER, "the G1's 29 joints in Unitree's order"),
+    23: (GMT_ORDER, "GMT's 23 joints of the G1 (three in the waist, no wrists; not Unitree's 23-joint model)"),
+}
+
+
+def assume_joints(source: str, count: int, notes: list[str]) -> tuple[str, ...]:
+    """Names for so many unnamed joints."""
+    if count not in JOINT_ORDERS:
+        raise InputError(
+            f"{source} has {count} joints without names, and only the G1's 29 or 23 are known by their number. "
+            "Save the joints' names with it."
+        )
+    names, meaning = JOINT_ORDERS[count]
+    if names == GMT_ORDER and Path(source).expanduser().with_name("deploy.yaml").is_file():
+        raise InputError(
+            f"{source} has 23 joints without names. Beside a deploy.yaml they are those of Unitree's 23-joint G1, "
+            "in the SDK's order or in the policy's. Save the joints' names with it."
+        )
+    notes.append(f"The file names no joints; taken as {meaning}.")
+    return names

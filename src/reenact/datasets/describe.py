@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reenact.data.flat import flattened
+from reenact.data import flattened
 from reenact.datasets.dataset import Dataset, Describes
 from reenact.datasets.formats import format_of
 from reenact.datasets.load import load_episode
@@ -18,10 +18,7 @@ def describe_dataset(dataset: Dataset, settings: DatasetSettings) -> dict[str, A
 
 def _by_reading(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
     frames, seconds, whole_body = 0, 0.0, True
-    rates = set()
-    joints: dict[str, None] = {}
-    tracks: dict[str, None] = {}
-    notes: dict[str, None] = {}
+    rates, joints, tracks, notes = set(), dict[str, None](), dict[str, None](), dict[str, None]()
     for index in dataset.episodes:
         episode = load_episode(dataset, index, settings)
         rate = (episode.frames - 1) / float(episode.time[-1])
@@ -32,12 +29,5 @@ def _by_reading(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
         joints |= dict.fromkeys(episode.joint_names)
         tracks |= dict.fromkeys(flattened(episode).tracks)
         notes |= dict.fromkeys(episode.notes)
-    return {
-        "frames": frames,
-        "seconds": round(seconds, 3),
-        "fps": rates.pop() if len(rates) == 1 else None,
-        "whole_body": whole_body,
-        "joints": list(joints),
-        "tracks": list(tracks),
-        "notes": list(notes),
-    }
+    length = {"frames": frames, "seconds": round(seconds, 3), "fps": rates.pop() if len(rates) == 1 else None}
+    return length | {"whole_body": whole_body, "joints": list(joints), "tracks": list(tracks), "notes": list(notes)}

@@ -5,20 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from reenact.datasets.dataset import Dataset
+from reenact.datasets.dataset import Dataset, Location
 from reenact.datasets.limits import MAX_METADATA_BYTES
-from reenact.datasets.locate import locate
-from reenact.datasets.location import Location
+from reenact.datasets.locate import locate_dataset
 from reenact.errors import InputError
 from reenact.plugins import load_plugin
-from reenact.settings import DatasetSettings
-from reenact.settings.scope import NO_EFFECT
+from reenact.settings import NO_EFFECT, DatasetSettings
 
 
 @dataclass(frozen=True)
 class Format:
     reader: str
-    """`module:Class`, imported only when used."""
+    """`module:Class` in this package, imported only when used."""
     flags: tuple[str, ...]
     """The settings that it heeds, beside those that all readers do."""
     suffixes: tuple[str, ...] = ()
@@ -33,29 +31,20 @@ def _mentions(path: Path, word: bytes, *, first_line: bool = False) -> bool:
         return word in (file.readline if first_line else file.read)(MAX_METADATA_BYTES)
 
 
-def _metadata(folder: Location, name: str) -> Path:
-    """From the hub, the file is fetched first."""
-    return folder.file(f"meta/{name}")
-
-
-def _is_lerobot(folder: Location) -> bool:
-    return (folder.path / "meta").is_dir()
-
-
-def _is_policy(folder: Location) -> bool:
-    return (folder.path / "params/deploy.yaml").is_file()
-
-
 def _is_simple(folder: Location) -> bool:
-    return _mentions(_metadata(folder, "episodes.jsonl"), b"environment_config", first_line=True)
+    return _mentions(folder.file("meta/episodes.jsonl"), b"environment_config", first_line=True)
+
+
+def _is_handumi(folder: Location) -> bool:
+    return _mentions(folder.file("meta/info.json"), b'"handumi_raw"')
+
+
+def _has(name: str) -> Callable[[Location], bool]:
+    return lambda folder: (folder.path / name).exists()
 
 
 def _is_sonic(folder: Location) -> bool:
     return (folder.path / "joint_pos.csv").is_file() or any(folder.path.glob("*/joint_pos.csv"))
-
-
-def _is_handumi(folder: Location) -> bool:
-    return _mentions(_metadata(folder, "info.json"), b'"handumi_raw"')
 
 
 def _is_clip(file: Path) -> bool:
@@ -74,30 +63,26 @@ _HANDUMI = (*_RATE, "source", "controller_tcp_calibration", "use_dataset_tcp_cal
 
 # The first that fits is taken, so a special kind of folder goes above the general one.
 FORMATS = {
-    "csv": Format("reenact.datasets.motion_csv:MotionCsv", _UNITS, (".csv", ".tsv")),
-    "clip": Format("reenact.datasets.clip:HandClip", _CLIP, (".npz",), is_file_of=_is_clip),
-    "npz": Format("reenact.datasets.motion_npz:MotionNpz", _UNITS, (".npz",)),
-    "pickle": Format("reenact.datasets.motion_pickle:MotionPickle", _UNITS, (".pkl", ".pickle")),
-    "onnx": Format("reenact.datasets.tracker_clip:TrackerClip", _RATE, (".onnx",)),
-    "keyframes": Format("reenact.datasets.keyframes:Keyframes", (), (".yaml", ".yml")),
-    "handumi": Format(
-        "reenact.datasets.handumi.recording:HandUmiRecording", (*_HANDUMI, "max_gap_seconds"), (), _is_handumi
-    ),
-    "simple": Format("reenact.datasets.simple:SimpleRecording", _RATE, (), _is_simple),
-    "sonic": Format("reenact.datasets.sonic_motion:SonicMotions", _RATE, (), _is_sonic),
-    "lerobot": Format(
-        "reenact.datasets.lerobot.joints:LeRobotJoints", (*_RATE, "source", "angle_unit"), (), _is_lerobot
-    ),
-    "policy": Format("reenact.datasets.policy_folder:PolicyFolder", _UNITS, (), _is_policy),
-    "folder": Format("reenact.datasets.motion_folder:MotionFolder", _CLIP, (), lambda folder: True),
+    "csv": Format("motion_csv:MotionCsv", _UNITS, (".csv", ".tsv")),
+    "clip": Format("clip:HandClip", _CLIP, (".npz",), is_file_of=_is_clip),
+    "npz": Format("motion_npz:MotionNpz", _UNITS, (".npz",)),
+    "pickle": Format("motion_pickle:MotionPickle", _UNITS, (".pkl", ".pickle")),
+    "onnx": Format("tracker_clip:TrackerClip", _RATE, (".onnx",)),
+    "keyframes": Format("keyframes:Keyframes", (), (".yaml", ".yml")),
+    "handumi": Format("handumi.recording:HandUmiRecording", (*_HANDUMI, "max_gap_seconds"), (), _is_handumi),
+    "simple": Format("simple:SimpleRecording", _RATE, (), _is_simple),
+    "sonic": Format("sonic_motion:SonicMotions", _RATE, (), _is_sonic),
+    "lerobot": Format("lerobot.joints:LeRobotJoints", (*_RATE, "source", "angle_unit"), (), _has("meta")),
+    "policy": Format("motion_folder:PolicyFolder", _UNITS, (), _has("params/deploy.yaml")),
+    "folder": Format("motion_folder:MotionFolder", _CLIP, (), lambda folder: True),
 }
-READERS = {name: format.reader for name, format in FORMATS.items()}
+READERS = {name: f"reenact.datasets.{format.reader}" for name, format in FORMATS.items()}
 SUFFIXES = tuple(dict.fromkeys(suffix for format in FORMATS.values() for suffix in format.suffixes))
 
 
 def open_reader(settings: DatasetSettings, flat: DatasetSettings | None = None) -> Dataset:
     """Of the dataset that the settings name. No episode is read yet. A user's own reader is given `flat`."""
-    location = locate(settings.dataset, SUFFIXES)
+    location = locate_dataset(settings.dataset, SUFFIXES)
     try:
         return open_location(location, flat if flat and ":" in str(settings.format) else settings, settings.format)
     except OSError as error:
@@ -119,20 +104,19 @@ def format_of(dataset: Dataset) -> str:
 
 def unused_notes(dataset: Dataset, settings: DatasetSettings) -> list[str]:
     """On the settings that a built-in reader does not heed."""
-    if (name := format_of(dataset)) not in FORMATS:
+    known = FORMATS.get(name := format_of(dataset))
+    if not known and not name.startswith(f"{__package__}."):
         return []
-    unused = [each for each in settings.changed() if each.name not in (*_ALWAYS, *FORMATS[name].flags)]
-    return [f"{each.flag} {NO_EFFECT}: the {name} format does not use it." for each in unused]
+    unused = [each for each in settings.changed() if each.name not in (*_ALWAYS, *(known.flags if known else ()))]
+    reason = f"the {name} format does not use it" if known else "the episode has been read already"
+    return [f"{each.flag} {NO_EFFECT}: {reason}." for each in unused]
 
 
 def _detect(location: Location) -> str:
     path = location.path
     for name, format in FORMATS.items():
-        if (
-            format.is_folder_of(location)
-            if path.is_dir()
-            else path.suffix.lower() in format.suffixes and format.is_file_of(path)
-        ):
+        is_its_file = not path.is_dir() and path.suffix.lower() in format.suffixes and format.is_file_of(path)
+        if is_its_file or (path.is_dir() and format.is_folder_of(location)):
             return name
     raise InputError(
         f"{location.name}: cannot tell its format from its name. Give a file that ends in {', '.join(SUFFIXES)}, "

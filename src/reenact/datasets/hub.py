@@ -9,7 +9,7 @@ from huggingface_hub import HfApi, hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
 from huggingface_hub.hf_api import RepoFile
 
-from reenact.datasets.location import Location
+from reenact.datasets.dataset import Location
 from reenact.errors import InputError
 
 PROBE_SECONDS = 3

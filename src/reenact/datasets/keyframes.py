@@ -6,8 +6,7 @@ import msgspec
 import numpy as np
 
 from reenact.config import Config, read_config
-from reenact.data import CONTROL_HZ, Array, Episode
-from reenact.data.parts import SceneChoice
+from reenact.data import CONTROL_HZ, Array, Episode, SceneChoice
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import MAX_SECONDS
 from reenact.errors import InputError
@@ -53,18 +52,10 @@ class Keyframes(MotionFile):
 
         time = np.arange(round(times[-1] * CONTROL_HZ) + 1) / CONTROL_HZ
         base = _interpolated(time, times, np.array(bases)) if first.base else None
-        return Episode(
-            index=index,
-            source=self.source,
-            time=time,
-            joint_names=tuple(first.joints),
-            joint_pos=_interpolated(time, times, np.array([list(pose.values()) for pose in joints])),
-            root_pose=None if base is None else np.hstack([base[:, :3], about_z(base[:, 3])]),
-            task=script.task,
-            scene=SceneChoice(script.scene, script.objects) if script.scene else None,
-            hands=script.hands,
-            inputs=self.inputs(),
-        )
+        joint_pos = _interpolated(time, times, np.array([list(pose.values()) for pose in joints]))
+        root_pose = None if base is None else np.hstack([base[:, :3], about_z(base[:, 3])])
+        setting = {"hands": script.hands, "scene": SceneChoice(script.scene, script.objects) if script.scene else None}
+        return self.episode(time, list(first.joints), joint_pos, (), root_pose=root_pose, task=script.task, **setting)
 
 
 def _interpolated(time: Array, times: Array, values: Array) -> Array:

@@ -6,16 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from reenact.data import Array, Episode
-from reenact.data.flat import flattened, typed
-from reenact.data.parts import SceneChoice
+from reenact.data import Array, Episode, SceneChoice, flattened, typed
 from reenact.datasets.dataset import Dataset
 from reenact.datasets.formats import unused_notes
 from reenact.datasets.limits import MAX_SECONDS, check_size
 from reenact.datasets.units import QUATERNION_NORMS, check_root_height
 from reenact.errors import InputError
-from reenact.settings import DatasetSettings
-from reenact.settings.episodes import select_episodes
+from reenact.settings import DatasetSettings, select_episodes
 
 _POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
 # What rounding to three decimals can do.

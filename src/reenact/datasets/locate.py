@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from reenact.datasets.location import Location
+from reenact.datasets.dataset import Location
 from reenact.errors import InputError, UnknownNameError
 from reenact.paths import config_dir
 
@@ -22,7 +22,7 @@ _HUB_ID = re.compile(
 )
 
 
-def locate(dataset: str, suffixes: tuple[str, ...]) -> Location:
+def locate_dataset(dataset: str, suffixes: tuple[str, ...]) -> Location:
     """A sample, a path or a Hugging Face dataset id. What ends in one of `suffixes` is never taken for an id."""
     if dataset.startswith("sample:"):
         if dataset not in SAMPLES:

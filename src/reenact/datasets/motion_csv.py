@@ -29,16 +29,8 @@ class MotionCsv(MotionFile):
             self._allow_cut(table.cut, float(time[-1]), notes)
         joint_pos = units.radians(values[:, columns.joints], self.settings, notes, "deg" if columns.euler else "rad")
         joints = dict(zip(columns.joint_names, joint_pos.T, strict=True))
-        return Episode(
-            index=0,
-            source=self.source,
-            time=time,
-            joint_names=columns.joint_names,
-            joint_pos=joint_pos,
-            root_pose=self._root_pose(values, columns, time, joints, notes) if columns.position else None,
-            notes=tuple(notes),
-            inputs=self.inputs(),
-        )
+        root_pose = self._root_pose(values, columns, time, joints, notes) if columns.position else None
+        return self.episode(time, columns.joint_names, joint_pos, notes, root_pose=root_pose)
 
     def _time(self, values: Array, columns: Columns, notes: list[str]) -> Array:
         if columns.time is not None:

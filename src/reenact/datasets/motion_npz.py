@@ -6,14 +6,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from reenact.data import Array, Episode
-from reenact.data.parts import SceneChoice
+from reenact.data import Array, Episode, SceneChoice
 from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
+from reenact.datasets.columns import JOINT_ORDERS, assume_joints
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import MAX_FILE_BYTES
 from reenact.datasets.timing import frame_rate, from_timestamps
-from reenact.datasets.unnamed_joints import JOINT_ORDERS, assume_joints
 from reenact.errors import InputError
 from reenact.geometry.rotations import conjugate, rotate
 from reenact.robots.g1 import ISAAC_LAB_ORDER, LEFT_HIP, MUJOCO_ORDER
@@ -53,22 +52,12 @@ class MotionNpz(MotionFile):
             position, rotation = arrays.series("object_pos_w", frames, 3), arrays.series("object_quat_w", frames, 4)
             objects["box"] = units.poses(position, rotation, "wxyz", settings, notes)
 
-        time = self._time(arrays, frames, notes)
-        return Episode(
-            index=0,
-            source=self.source,
-            time=time,
-            joint_names=names,
-            joint_pos=units.radians(values, settings, notes),
-            # Stored velocities are those of the stored rate.
-            joint_vel=joint_vel if settings.source_fps in (None, arrays.number("fps")) else None,
-            root_pose=root_pose,
-            root_body=root_body,
-            objects=objects,
-            scene=SceneChoice("large_box") if objects else None,  # Holosoma's one object
-            notes=tuple(notes),
-            inputs=self.inputs(),
-        )
+        time, values = self._time(arrays, frames, notes), units.radians(values, settings, notes)
+        if settings.source_fps not in (None, arrays.number("fps")):
+            joint_vel = None  # Stored velocities are those of the stored rate.
+        root = {"root_pose": root_pose, "root_body": root_body}
+        scene = SceneChoice("large_box") if objects else None  # Holosoma's one object
+        return self.episode(time, names, values, notes, joint_vel=joint_vel, **root, objects=objects, scene=scene)
 
     def _time(self, arrays: Arrays, frames: int, notes: list[str]) -> Array:
         stated = arrays.number("fps")

@@ -5,10 +5,10 @@ import numpy as np
 from reenact.data import Episode
 from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
+from reenact.datasets.columns import assume_joints
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.safe_pickle import to_array, unpickle
 from reenact.datasets.timing import frame_rate
-from reenact.datasets.unnamed_joints import assume_joints
 from reenact.errors import InputError
 
 _G1_LINKS = {"pelvis", "left_hip_pitch_link", "waist_roll_link"}
@@ -22,16 +22,10 @@ class MotionPickle(MotionFile):
         joint_pos = arrays.series("dof_pos", None, None)
         frames, joints = joint_pos.shape
         position, rotation = arrays.series("root_pos", frames, 3), arrays.series("root_rot", frames, 4)
-        return Episode(
-            index=0,
-            source=self.source,
-            time=np.arange(frames) / frame_rate(self.source, arrays.number("fps"), settings, notes),
-            joint_names=self._joint_names(arrays, joints, notes),
-            joint_pos=units.radians(joint_pos, settings, notes),
-            root_pose=units.poses(position, rotation, "xyzw", settings, notes),
-            notes=tuple(notes),
-            inputs=self.inputs(),
-        )
+        time = np.arange(frames) / frame_rate(self.source, arrays.number("fps"), settings, notes)
+        names, joint_pos = self._joint_names(arrays, joints, notes), units.radians(joint_pos, settings, notes)
+        root_pose = units.poses(position, rotation, "xyzw", settings, notes)
+        return self.episode(time, names, joint_pos, notes, root_pose=root_pose)
 
     def _arrays(self) -> Arrays:
         content = unpickle(self.path.read_bytes(), self.source)

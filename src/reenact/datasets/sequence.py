@@ -10,8 +10,7 @@ from reenact.data import Episode
 from reenact.datasets.formats import open_reader
 from reenact.datasets.load import load_episode
 from reenact.errors import InputError
-from reenact.settings import DatasetSettings
-from reenact.settings.episodes import format_episodes, select_episodes
+from reenact.settings import DatasetSettings, format_episodes, select_episodes
 
 
 class Episodes(Sequence[Episode]):

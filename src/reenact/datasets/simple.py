@@ -1,15 +1,14 @@
 """SIMPLE's whole-body recordings: LeRobot datasets whose action is a SONIC token and Dex3 finger targets."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode
-from reenact.data.parts import SIMPLES_MODEL, SceneChoice, Tokens
-from reenact.datasets.lerobot.metadata import INFO
+from reenact.data import SIMPLES_MODEL, Episode, SceneChoice, Tokens
+from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.store import LeRobotStore
-from reenact.datasets.location import Location
 from reenact.errors import InputError
 from reenact.robots.g1 import MUJOCO_ORDER
 from reenact.settings import DatasetSettings
@@ -33,13 +32,13 @@ class SimpleRecording:
 
     def read(self, index: int) -> Episode:
         optional = [column for column in (BASE, OBJECTS) if column in self._features]
-        recording = self._store.read(index, [STATE, ACTION, *optional])
-        columns, notes = recording.columns, list(recording.notes)
-        names = self._names(STATE, columns[STATE], (*MUJOCO_ORDER, *FINGERS))
+        episode, columns = self._store.read(index, [STATE, ACTION, *optional])
+        notes = list(episode.notes)
+        names = self._store.names(STATE, columns[STATE], (*MUJOCO_ORDER, *FINGERS))
         joint_pos, action, tokens = columns[STATE].copy(), columns[ACTION], None
         if action.shape[1] in (TOKEN, TOKEN + len(FINGERS)):
             tokens = Tokens(action[:, :TOKEN], SIMPLES_MODEL)
-            named = self._names(ACTION, action, ("",) * TOKEN + FINGERS[: action.shape[1] - TOKEN])
+            named = self._store.names(ACTION, action, ("",) * TOKEN + FINGERS[: action.shape[1] - TOKEN])
             for finger, targets in zip(named[TOKEN:], action.T[TOKEN:], strict=True):
                 if finger in names:  # A row's action is where the next row should be.
                     joint_pos[1:, names.index(finger)] = targets[:-1]
@@ -47,41 +46,18 @@ class SimpleRecording:
         else:
             notes.append(f"The action has {action.shape[1]} values, so it is no SONIC token; following {STATE}.")
 
-        config, scene, objects = self._environment(index, recording.source), None, {}
+        config, scene, objects = self._environment(index, episode.source), None, {}
         if name := _SCENES.get(str(config.get("uid"))):
-            scene = SceneChoice(name, _placements(config, recording.source))
+            scene = SceneChoice(name, _placements(config, episode.source))
             if OBJECTS in columns and columns[OBJECTS].shape[1] == 7:
                 objects["box"] = columns[OBJECTS]
         else:
             notes.append(f"The recording's task {config.get('uid')!r} has no built-in scene; give one with --scene.")
-        return Episode(
-            index=index,
-            source=recording.source,
-            time=recording.time,
-            joint_names=names,
-            joint_pos=joint_pos,
-            root_pose=columns.get(BASE),
-            objects=objects,
-            tokens=tokens,
-            task=recording.task,
-            scene=scene,
-            hands="dex3",
-            notes=tuple(notes),
-            inputs=recording.inputs,
-        )
+        episode = replace(episode, joint_names=names, joint_pos=joint_pos, root_pose=columns.get(BASE), tokens=tokens)
+        return replace(episode, objects=objects, scene=scene, hands="dex3", notes=tuple(notes))
 
     def describe(self) -> dict[str, Any]:
         return self._store.describe()
-
-    def _names(self, column: str, values: Array, usual: tuple[str, ...]) -> tuple[str, ...]:
-        feature = self._features.get(column)
-        names = (feature.flat_names() if feature else None) or usual
-        if len(names) != values.shape[1]:
-            raise InputError(
-                f"{self._store.files.label(INFO)} has {len(names)} names for the {values.shape[1]} values of {column}. "
-                "List one for each under its `names`."
-            )
-        return names
 
     def _environment(self, index: int, source: str) -> dict[str, Any]:
         config = self._store.metadata.raw_entries[index].get("environment_config")

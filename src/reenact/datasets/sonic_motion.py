@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode
+from reenact.datasets.dataset import Location
 from reenact.datasets.limits import check_file
-from reenact.datasets.location import Location
 from reenact.datasets.table import read_table
 from reenact.errors import InputError
 from reenact.files import sha256_of

@@ -1,4 +1,7 @@
-"""A table of numbers in a text file, as scripts and spreadsheets write it."""
+"""A table of numbers in a text file, as scripts and spreadsheets write it.
+
+pyarrow parses the numbers. This finds the delimiter, the titles and the header, and says where a file is damaged.
+"""
 
 import csv
 import re
@@ -6,7 +9,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -19,7 +22,7 @@ from reenact.errors import InputError
 MAX_LINE = 1 << 16
 # The delimiter, the header and the decimal mark are found from so many lines at the top.
 _HEAD = 60
-_SWAP_MARKS = str.maketrans(",.", ".,")
+_BATCH = 4096
 _NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+|nan|inf)(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 type Line = tuple[int, str]
@@ -103,7 +106,6 @@ def _parse(lines: Iterator[Line], source: str) -> Table:
     values, cut = _values(chain(head[start:], lines), _Dialect(delimiter, decimal_comma, width, labels), source)
     if header and labels:
         header = tuple(name for place, name in enumerate(header) if place not in labels)
-        values = np.delete(values, labels, axis=1)
     return Table(header, values, cut, tuple(notes))
 
 
@@ -147,50 +149,58 @@ def _header(
 
 
 def _values(lines: Iterator[Line], dialect: _Dialect, source: str) -> tuple[Array, str | None]:
-    delimiter, decimal_comma, width, labels = dialect
-    values = array("d")
-    rows = 0
-    cut = None
-    decimals: set[int] = set()
-    for number, text in lines:
-        if text.startswith("# "):
-            continue
-        if cut:
-            raise InputError(f"{cut} Repair or remove that line.")
-        cells = _cells(text, delimiter)
-        if len(cells) != width:
-            cut = f"{source}, line {number}: {len(cells)} columns, but the other lines have {width}."
-            if len(cells) > width:
-                raise InputError(f"{cut} Repair or remove that line.")
-            continue
-        for place in labels:
-            cells[place] = "0"
-        if decimal_comma:
-            cells = [cell.translate(_SWAP_MARKS) for cell in cells]
-        # A file cut within its last number still parses. Only a fixed number of decimals above gives it away.
-        tail = len(cells[-1].strip().partition(".")[2])
-        if not text.endswith("\n") and rows > 10 and len(decimals) == 1 and tail < min(decimals):
-            cut = f"{source}, line {number}: the last number is shorter than all those above it."
-            continue
-        decimals.add(tail)
-        try:
-            values.extend(list(map(float, cells)))
-        except ValueError:
-            column = next(place for place, cell in enumerate(cells) if not _is_float(cell))
-            cell = _cells(text, delimiter)[column].strip()[:40]
-            cut = f"{source}, line {number}, column {column + 1}: {cell!r} is not a number like the others."
-            if text.endswith("\n") or column < width - 1:
-                raise InputError(f"{cut} Repair or remove that line.") from None
-            continue
-        rows += 1
-        if rows % 1024 == 1:
-            check_size(source, rows, width)
-    return np.frombuffer(values).reshape(rows, width), cut
+    """The numbers, and what is wrong with the last line if that looks cut off."""
+    values, width, held = array("d"), dialect.width - len(dialect.labels), list[Line]()
+    for batch in batched((line for line in lines if not line[1].startswith("# ")), _BATCH):
+        held += batch
+        values.frombytes(_numbers(held[:-_BATCH], dialect, source).tobytes())
+        check_size(source, len(values) // width, width)
+        del held[:-_BATCH]
+    cut = _cut(held, dialect, source)
+    values.frombytes(_numbers(held[:-1] if cut else held, dialect, source).tobytes())
+    check_size(source, len(values) // width, width)
+    return np.frombuffer(values).reshape(-1, width), cut
 
 
-def _is_float(cell: str) -> bool:
+def _numbers(lines: list[Line], dialect: _Dialect, source: str) -> Array:
+    import pyarrow
+    from pyarrow import csv as arrow
+
+    mark, names = dialect.delimiter, [str(place) for place in range(dialect.width)]
+    rows = (" ".join(text.split()) if mark == " " else text.rstrip(mark + " \t\n") for _, text in lines)
+    text = "\n".join(rows).replace("\xa0", " ").replace(f'{mark} "', f'{mark}"')
+    kinds = {name: pyarrow.float64() for name in names if int(name) not in dialect.labels}
+    point = "," if dialect.decimal_comma else "."
+    conversion = arrow.ConvertOptions(
+        column_types=kinds, include_columns=list(kinds), null_values=[], decimal_point=point
+    )
+    reading = arrow.ReadOptions(column_names=names, use_threads=False)
     try:
-        float(cell)
-    except ValueError:
-        return False
-    return True
+        table = arrow.read_csv(pyarrow.py_buffer(text.encode() + b"\n"), reading, arrow.ParseOptions(mark), conversion)
+    except pyarrow.ArrowInvalid as error:
+        fault = next(filter(None, (_fault(line, dialect, source) for line in lines)), f"{source}: {error}.")
+        raise InputError(f"{fault} Repair or remove that line.") from error
+    return np.column_stack([column.to_numpy() for column in table.columns])
+
+
+def _fault(line: Line, dialect: _Dialect, source: str) -> str | None:
+    cells, where = _cells(line[1], dialect.delimiter), f"{source}, line {line[0]}"
+    if len(cells) != dialect.width:
+        return f"{where}: {len(cells)} columns, but the other lines have {dialect.width}."
+    for place, cell in enumerate(cells):
+        if place not in dialect.labels and (not _numbers_in([cell]) or ",."[dialect.decimal_comma] in cell):
+            return f"{where}, column {place + 1}: {cell.strip()[:40]!r} is not a number like the others."
+    return None
+
+
+def _cut(lines: list[Line], dialect: _Dialect, source: str) -> str | None:
+    (number, text), cells = lines[-1], _cells(lines[-1][1], dialect.delimiter)
+    if len(cells) < dialect.width or (len(cells) == dialect.width and text[-1] != "\n" and not _numbers_in(cells[-1:])):
+        return _fault(lines[-1], dialect, source)
+    if text[-1] == "\n" or len(lines) <= 11 or dialect.width - 1 in dialect.labels:
+        return None
+    # A file that is cut within its last number still parses. Only a fixed number of decimals above gives it away.
+    point = ".,"[dialect.decimal_comma]
+    *above, last = (len(_cells(text, dialect.delimiter)[-1].strip().partition(point)[2]) for _, text in lines)
+    is_shorter = len(set(above)) == 1 and last < above[0]
+    return f"{source}, line {number}: the last number is shorter than all those above it." if is_shorter else None

@@ -48,19 +48,10 @@ class TrackerClip(MotionFile):
         if self.settings.duration and self.settings.duration * fps < frames:
             frames = min(frames, math.ceil(self.settings.duration * fps) + 1)
         joint_pos, joint_vel, position, rotation = clip.series(frames)
-        return Episode(
-            index=0,
-            source=self.source,
-            time=np.arange(frames) / fps,
-            joint_names=names,
-            joint_pos=joint_pos,
-            joint_vel=joint_vel if fps == (stated or CONTROL_HZ) else None,
-            root_pose=np.hstack([position, wxyz(rotation, clip.quat_order)]),
-            root_body=link,
-            policy=SAMPLES.get(self.source) or str(self.path.absolute()) if clip.has_policy else None,
-            notes=tuple(notes),
-            inputs=self.inputs(),
-        )
+        root = {"root_pose": np.hstack([position, wxyz(rotation, clip.quat_order)]), "root_body": link}
+        policy = SAMPLES.get(self.source) or str(self.path.absolute()) if clip.has_policy else None
+        stored = joint_vel if fps == (stated or CONTROL_HZ) else None
+        return self.episode(np.arange(frames) / fps, names, joint_pos, notes, joint_vel=stored, **root, policy=policy)
 
     def _metadata(self, metadata: dict[str, str]) -> tuple[tuple[str, ...], str, float | None]:
         """The joints' names, the link whose pose the clip has, and the frame rate if it is stated."""

@@ -68,10 +68,8 @@ class ArmsRun:
         """The episode's folder, and what stopped it early, if anything."""
         rehearsal, limits = self._rehearsal, self._config.limits
         measured = self._sense()[1]
-        approach, factor = (
-            approach_seconds(measured, rehearsal.positions[0], limits),
-            slowdown(rehearsal.positions, limits),
-        )
+        approach = approach_seconds(measured, rehearsal.positions[0], limits)
+        factor = slowdown(rehearsal.positions, limits)
         curve = whole_curve(measured, rehearsal.positions, approach, factor)
         recorder, stopped_by = HardwareRecorder(rehearsal, out, approach, factor), "the run broke"
         say(f"Moving: {approach:.1f} s to the start, then {curve.x[-1] - approach:.1f} s. Ctrl-C holds the arms.")
@@ -103,10 +101,8 @@ class ArmsRun:
                 planned = rehearsal.reference.joint_pos[frame]
                 self._grip(planned)
                 position, velocity, target = planned.copy(), np.zeros_like(planned), planned.copy()
-                (_, position[rehearsal.joints], velocity[rehearsal.joints]), target[rehearsal.joints] = (
-                    self._sense(),
-                    wanted,
-                )
+                _, position[rehearsal.joints], velocity[rehearsal.joints] = self._sense()
+                target[rehearsal.joints] = wanted
                 recorder.add(Command(position=target, kp=0 * target, kd=0 * target), position, velocity)
             if now > curve.x[-1] + 0.2:
                 return None

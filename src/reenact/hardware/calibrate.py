@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from reenact.config import Config, read_config, read_yaml
 from reenact.data import Array
 from reenact.errors import InputError, ReenactError
-from reenact.files import sha256_of, staged
+from reenact.files import sha256_of, write_text
 from reenact.hardware.rig import rig_path
 from reenact.kinematics.arms import arms_of
 from reenact.robots import Robot
@@ -71,8 +71,7 @@ def calibrate(robot: Robot, points: Path, rig: str | None, out: Path | None) -> 
         "touches": {"sha256": sha256_of(points), "errors_m": [round(error, 6) for error in errors]},
         "calibration": {"robot_from_table": pose_mapping(np.r_[shift, rotation.as_quat(scalar_first=True)])},
     }
-    with staged(out) as draft:
-        draft.write_text(yaml.safe_dump(calibration, sort_keys=False, default_flow_style=None), encoding="utf-8")
+    write_text(out, yaml.safe_dump(calibration, sort_keys=False, default_flow_style=None))
     if not verified:
         raise ReenactError(
             f"{out} is not verified: the worst error is {worst}, and {1000 * MAX_ERROR_M:g} mm is allowed."

@@ -19,8 +19,7 @@ from reenact.pipeline.replay.verdict import outcome_of
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot
 from reenact.robots.g1 import is_g1
-from reenact.settings import ReplaySettings, RetargetSettings
-from reenact.settings.hardware import HardwareSettings
+from reenact.settings import HardwareSettings, ReplaySettings, RetargetSettings
 from reenact.trace import Trace
 
 _G1_CONTROLLERS = ("sonic", "twist2", "tracker", "decoupled")
@@ -85,12 +84,8 @@ class Rehearsal:
             yield Check("orientation", asked == rehearsed, text)
         yield from self._limits()
         if self.settings.move:
-            network = self.settings.network
-            yield Check(
-                "network",
-                bool(network),
-                network or "name the robot's interface with --network (lo for the simulated one)",
-            )
+            missing = "name the robot's interface with --network (lo for the simulated one)"
+            yield Check("network", bool(self.settings.network), self.settings.network or missing)
 
     def _physics(self) -> Check:
         controller, outcome = self.trace.header.controller, self.trace.contents.outcome

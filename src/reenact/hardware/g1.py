@@ -10,8 +10,8 @@ import numpy as np
 
 from reenact.control import Controllers
 from reenact.control.external.server import state_from_motors
-from reenact.data import CONTROL_HZ, DEFAULT_RATES, Array, Command, State
-from reenact.geometry.rotations import about_z, conjugate, heading, multiply, rotate
+from reenact.data import CONTROL_HZ, Array, Command, State
+from reenact.geometry.rotations import about_z, heading, multiply, up_of
 from reenact.geometry.series import eased
 from reenact.hardware.checks import Check, Rehearsal
 from reenact.hardware.recorder import HardwareRecorder
@@ -49,16 +49,12 @@ class G1Run:
                 deadline = min(deadline, time.monotonic() + LISTEN_SECONDS)
             time.sleep(_WATCH_SECONDS)
         same = self._info.weights == self._rehearsal.trace.header.controller.weights
+        weights = "the" if same else "other than the"
+        use = "another program is commanding the robot; release it first" if others else "nobody else publishes it"
         return [
-            Check(
-                "controller", same, f"{self._info.name} has {'the' if same else 'other than the'} rehearsal's weights"
-            ),
+            Check("controller", same, f"{self._info.name} has {weights} rehearsal's weights"),
             Check("state", self._low is not None, "rt/lowstate comes" if self._low else "nothing comes on rt/lowstate"),
-            Check(
-                "rt/lowcmd",
-                not others,
-                "another program is commanding the robot; release it first" if others else "nobody else publishes it",
-            ),
+            Check("rt/lowcmd", not others, use),
         ]
 
     def run(self, out: Path) -> tuple[Path, str | None]:
@@ -93,11 +89,8 @@ class G1Run:
                 own = heading(self._state(0, np.array([1.0, 0, 0, 0])).root_pose[3:])
                 turn = about_z(heading(reference.root_pose[0, 3:]) - own)
             state, share = self._state(max(0, frame), turn), min(1, 1 + frame / approach)
-            wanted = (
-                reference.joint_pos[frame]
-                if frame >= 0
-                else measured + eased(share) * (reference.joint_pos[0] - measured)
-            )
+            wanted = reference.joint_pos[max(0, frame)]
+            wanted = wanted if frame >= 0 else measured + eased(share) * (wanted - measured)
             if danger := self._danger(state, wanted):
                 return danger
             if frame == 0:
@@ -114,10 +107,8 @@ class G1Run:
         # The mean, because a policy strays far from the reference with single joints, as it must to balance.
         if not (error := np.abs(state.joint_pos - wanted).mean()) <= self._config.max_following_error_rad:
             return f"following error: the joints are {error:.2f} rad off on average"
-        ups = [
-            rotate(conjugate(pose[3:]), (0, 0, 1)) for pose in (state.root_pose, self._reference.root_pose[state.frame])
-        ]
-        if not ups[0] @ ups[1] >= math.cos(math.radians(MAX_TILT_DEG)):
+        ups = up_of(*state.root_pose[3:]), up_of(*self._reference.root_pose[state.frame, 3:])
+        if not np.dot(*ups) >= math.cos(math.radians(MAX_TILT_DEG)):
             return f"following error: the robot leans over {MAX_TILT_DEG}° from the reference"
         return self._stop_asked()
 
@@ -131,8 +122,9 @@ class G1Run:
     def _state(self, frame: int, turn: Array) -> State:
         """A G1 does not know where it is, so it is taken to be on the reference's path."""
         assert self._low and self._reference.root_pose is not None
+        rates = self._rehearsal.trace.header.rates
         state = state_from_motors(
-            self._robot, self._low, frame, frame * DEFAULT_RATES.steps_per_frame, frame / CONTROL_HZ
+            self._robot, self._low, frame, frame * rates.steps_per_frame, frame / rates.control_hz
         )
         state.root_pose[:] = *self._reference.root_pose[frame, :3], *multiply(turn, state.root_pose[3:])
         return state

@@ -9,8 +9,7 @@ from reenact.config import Config, read_config
 from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
 from reenact.paths import config_dir
-from reenact.robots import Robot
-from reenact.robots.config import Positive
+from reenact.robots import Positive, Robot
 
 
 class GripperConfig(Config, frozen=True):

@@ -12,7 +12,7 @@ from reenact.pipeline.timing import Pacer
 from reenact.progress import say
 from reenact.robots import Robot
 from reenact.scenes import build_scene, load_scene_config
-from reenact.settings.hardware import SimulatedRobotSettings
+from reenact.settings import SimulatedRobotSettings
 from reenact.sim import Physics
 from reenact.wire.header import build_header
 from reenact.wire.unitree.link import Link

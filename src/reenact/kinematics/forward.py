@@ -7,8 +7,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.errors import UnknownNameError
-from reenact.robots import Robot
-from reenact.robots.specs import FLOOR
+from reenact.robots import FLOOR, Robot
 
 _FAR = 100.0
 

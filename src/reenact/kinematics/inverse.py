@@ -1,17 +1,20 @@
 """Inverse kinematics of one arm. Targets are world poses of its tool."""
 
+import dataclasses
 from concurrent.futures import ThreadPoolExecutor
+from typing import Literal
 
 import numpy as np
 
 from reenact.data import Array
-from reenact.kinematics.arms import Arm
+from reenact.geometry.poses import compose
+from reenact.kinematics.arms import Arm, arms_of
 from reenact.kinematics.kernels.branches import KEPT, cheapest_route, find_solutions
 from reenact.kinematics.kernels.compiled import FOLDER
 from reenact.kinematics.kernels.pose import Problem, descend
 from reenact.kinematics.kernels.trajectory import enforce_steps, refine
 from reenact.progress import say
-from reenact.robots.config import IkConfig
+from reenact.robots import IkConfig, Robot
 
 # Even, so that there is a frame halfway.
 KEY_SPACING = 8
@@ -71,3 +74,16 @@ def trajectories(solvers: dict[str, ArmSolver], targets: dict[str, Array]) -> di
     with ThreadPoolExecutor(len(solvers)) as pool:
         paths = pool.map(lambda side: solvers[side].trajectory(targets[side]), solvers)
         return dict(zip(solvers, paths, strict=True))
+
+
+class PointSolver:
+    def __init__(self, robot: Robot, side: Literal["left", "right"], point: Array) -> None:
+        """`point` is (3,) in the frame of the tool link."""
+        arm = arms_of(robot)[side]
+        tool_from_point = np.array([*(point - robot.config.arms[side].tool_offset), 1, 0, 0, 0])
+        self.arm = dataclasses.replace(arm, links=np.vstack([arm.links[:-1], compose(arm.links[-1], tool_from_point)]))
+        self.joints, self.solver = arm.joints, ArmSolver(self.arm, robot.config.ik)
+
+    def each(self, points: Array, starts: Array) -> Array:
+        """(N, 7) joints for poses (N, 7), each near its own start."""
+        return np.array([self.solver.nearest(*pair, pull=1.0) for pair in zip(points, starts, strict=True)])

@@ -2,8 +2,9 @@
 
 import gymnasium
 
-TABLE_OBJECT = "Reenact/G1-TableObject-v0"
-SONIC_MANIP = "Reenact/G1-SonicManip-v0"
+from reenact.settings.learn import TASKS
+
+SONIC_MANIP, TABLE_OBJECT = TASKS
 
 for _id, _actions in ((TABLE_OBJECT, "joints"), (SONIC_MANIP, "wrist")):
     gymnasium.register(

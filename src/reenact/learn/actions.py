@@ -7,7 +7,7 @@ from reenact.control.policy.formats import load_spec
 from reenact.control.servos import Servos
 from reenact.control.sonic.joints import sonic_joints
 from reenact.data import Array, ControllerInfo
-from reenact.kinematics.point_solver import PointSolver
+from reenact.kinematics.inverse import PointSolver
 from reenact.learn.body_controllers import BODY_CONTROLLERS, BodyController
 from reenact.learn.worlds import Worlds
 from reenact.robots.g1 import ENVELOPES, WRIST_POINT

@@ -7,7 +7,7 @@ import numpy as np
 
 from reenact.control.policy.network import open_network
 from reenact.datasets.clip import HandClip
-from reenact.datasets.locate import locate
+from reenact.datasets.locate import locate_dataset
 from reenact.errors import InputError, require
 from reenact.files import write_json
 from reenact.learn.evaluate import PolicyFunction, evaluate
@@ -19,8 +19,7 @@ from reenact.pipeline.rendering.episode import render_episode
 from reenact.progress import say
 from reenact.render import check_render
 from reenact.scenes.objects import RigidObject, load_object
-from reenact.settings import DatasetSettings, RenderSettings
-from reenact.settings.learn import BaselineSettings
+from reenact.settings import BaselineSettings, DatasetSettings, RenderSettings
 from reenact.trace.folders import episode_folder
 
 CONTROL = "control"
@@ -68,7 +67,7 @@ def _object_of(path: Path, settings: BaselineSettings) -> RigidObject:
     reading = DatasetSettings(
         clip_keys=settings.clip_keys, collision=settings.collision, quat_order=settings.quat_order, source_fps=30
     )
-    clip = HandClip(locate(str(path), (".npz",)), reading)
+    clip = HandClip(locate_dataset(str(path), (".npz",)), reading)
     clip.read(0)
     if not clip.rigid_object:
         raise InputError(f"{path} has no object_pos, so no object to try. Give a clip that has one, or a mesh.")

@@ -15,7 +15,7 @@ from reenact.control.sonic.standing import standing_reference
 from reenact.control.sonic.weights import weights_folder
 from reenact.data import Array, ControllerInfo
 from reenact.kinematics.forward import Kinematics
-from reenact.kinematics.point_solver import PointSolver
+from reenact.kinematics.inverse import PointSolver
 from reenact.kinematics.three_points import points_in_pelvis
 from reenact.learn.worlds import Worlds
 from reenact.robots import Robot

@@ -31,17 +31,11 @@ def evaluate(
 def rates_of(results: dict[str, Any]) -> dict[str, float]:
     """From arrays with a value for each episode."""
     mean = {name: float(values.astype(float).mean()) for name, values in results.items()}
-    return {
-        "episodes": len(results["success"]),
-        "balance": 1 - mean["fell"],
-        "reach": mean["reached"],
-        "contact": mean["touched"],
-        "lift": mean["success"],
-        "lift_height_m": mean["lift_m"],
-    }
+    rates = {"balance": 1 - mean["fell"], "reach": mean["reached"], "contact": mean["touched"], "lift": mean["success"]}
+    return {"episodes": len(results["success"]), **rates, "lift_height_m": mean["lift_m"]}
 
 
-def describe(rates: dict[str, float]) -> str:
+def rates_text(rates: dict[str, float]) -> str:
     count = round(rates["episodes"])
     shares = ", ".join(f"{name} {round(rates[name] * count)}/{count}" for name in ("balance", "reach", "lift"))
     return f"{shares}, mean return {rates['return']:.2f}"

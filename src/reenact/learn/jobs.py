@@ -6,14 +6,13 @@ from pathlib import Path
 from reenact.errors import InputError, require
 from reenact.files import write_json
 from reenact.learn import SONIC_MANIP
-from reenact.learn.evaluate import describe, evaluate
+from reenact.learn.evaluate import evaluate, rates_text
 from reenact.learn.lift import Lift
 from reenact.learn.scripted import ScriptedGrasp
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import say
 from reenact.scenes.objects import RigidObject
-from reenact.settings.learn import TaskSettings, TrainSettings
-from reenact.settings.option import Value
+from reenact.settings import TaskSettings, TrainSettings, Value
 from reenact.trace.folders import episode_folder
 
 UNSEEN_SEEDS = 1_000_000
@@ -65,7 +64,7 @@ def train(settings: TrainSettings) -> int:
 
     trainer = Trainer(task, settings, run)
     untrained = evaluate(unseen, trainer.act, UNSEEN_SEEDS)
-    say(f"Untrained, on unseen seeds: {describe(untrained)}.")
+    say(f"Untrained, on unseen seeds: {rates_text(untrained)}.")
     if checkpoint:
         trainer.load(checkpoint)
         say(f"Going on from {checkpoint}.")
@@ -74,7 +73,7 @@ def train(settings: TrainSettings) -> int:
     trainer.export(run / "policy.onnx")
     trained = evaluate(unseen, trainer.act, UNSEEN_SEEDS)
     write_json(run / "evaluation.json", {"first_seed": UNSEEN_SEEDS, "untrained": untrained, "trained": trained})
-    print(f"untrained: {describe(untrained)}\ntrained:   {describe(trained)}\n{run}")
+    print(f"untrained: {rates_text(untrained)}\ntrained:   {rates_text(trained)}\n{run}")
     return 0
 
 

@@ -17,9 +17,8 @@ from reenact.learn.table import OBJECT, scattered, table_scene
 from reenact.learn.worlds import Worlds
 from reenact.progress import Notes
 from reenact.retarget.placement import standing_pose
-from reenact.robots import load_robot
+from reenact.robots import HandedRobot, load_robot
 from reenact.robots.g1 import WRIST, WRIST_POINT
-from reenact.robots.hands import HandedRobot
 from reenact.scenes import build_scene
 from reenact.scenes.objects import RigidObject, load_object
 from reenact.wire.header import build_header
@@ -70,11 +69,8 @@ class Lift:
         Notes().say(info.notes)
         config, servos = table_scene(rigid_object), self.actions.servos
         scene = build_scene(robot, config, info.actuation)
-        model, about = (
-            scene.physics_model(),
-            {"task": "lift the object", "settings": self.settings, "notes": info.notes},
-        )
-        header = build_header(scene, model, info, episode=0, robot=robot.name, **about)
+        about = {"task": "lift the object", "settings": self.settings, "notes": info.notes}
+        header = build_header(scene, model := scene.physics_model(), info, episode=0, robot=robot.name, **about)
         self.worlds = worlds = Worlds(header, model, config.success, (servos.kp, servos.kd), count, threads)
         self._object, self._start = worlds.layout.objects[OBJECT].pose, worlds.model.qpos0.copy()
         self._start[:7] = standing_pose(Kinematics(robot), self.actions.start)
@@ -118,12 +114,8 @@ class Lift:
         self._held_for = np.where(touching & (self._lift >= LIFTED), self._held_for + 1, 0)
         self._best_lift = np.fmax(self._best_lift, self._lift)
         fell = self.worlds.fell
-        now = {
-            "reached": distance < REACHED,
-            "touched": touching,
-            "success": self._held_for >= HOLD_STEPS,
-            "fell": fell,
-        }
+        held = self._held_for >= HOLD_STEPS
+        now = {"reached": distance < REACHED, "touched": touching, "success": held, "fell": fell}
         for name, flags in now.items():
             self._flags[name] |= flags
 

@@ -22,7 +22,7 @@ from reenact.files import staged
 from reenact.learn.actions import POLICY_HZ
 from reenact.learn.lift import Lift
 from reenact.progress import say
-from reenact.settings.learn import TrainSettings
+from reenact.settings import TrainSettings
 from reenact.telemetry import FILE_NAME, Publisher
 
 _NETWORK = {"class_name": "MLPModel", "hidden_dims": [128, 64], "activation": "elu", "obs_normalization": True}
@@ -108,15 +108,9 @@ class Trainer:
         torch.set_num_threads(1)
         self._settings, self._run, self._live = settings, run, None
         if not settings.no_live:
-            self._live = Publisher(
-                run / FILE_NAME,
-                robot="g1",
-                hands=settings.hands,
-                joint_names=task.worlds.layout.joint_names,
-                task=settings.task,
-                device="cpu",
-                scene=task.worlds.simulations[0].header.scene,
-            )
+            about: dict[str, Any] = {"robot": "g1", "hands": settings.hands, "task": settings.task, "device": "cpu"}
+            header = task.worlds.simulations[0].header
+            self._live = Publisher(run / FILE_NAME, joint_names=header.layout.joint_names, scene=header.scene, **about)
         self._env = _Environment(task, settings, self._live)
         config = copy.deepcopy(CONFIG) | {"save_interval": settings.save_interval}
         with contextlib.redirect_stdout(io.StringIO()):
@@ -167,13 +161,8 @@ class Trainer:
         minutes, recent = (time.monotonic() - self._began) / 60, self._env.recent
         mean = {name: float(np.mean([each[name] for each in recent])) for name in (recent[0] if recent else ())}
         if self._live:
-            self._live.report(
-                iteration=iteration,
-                value_loss=losses["value"],
-                reward=mean.get("return"),
-                horizon=mean.get("seconds"),
-                fall_rate=mean.get("fell"),
-            )
+            figures = {"reward": mean.get("return"), "horizon": mean.get("seconds"), "fall_rate": mean.get("fell")}
+            self._live.report(iteration=iteration, value_loss=losses["value"], **figures)
             if iteration % self._settings.save_interval == 0:
                 self._live.report(checkpoint=f"model_{iteration}.pt")
         if mean and iteration % 10 == 0:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reenact.errors import InputError
+from reenact.files import check_new
 
 
 def output_folder(out: str | None) -> Path:
@@ -32,5 +33,5 @@ def check_free(run: Path, targets: Iterable[Path]) -> None:
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"Cannot write into {run}: {nearest} is not a writable folder. Give another output folder.")
     for target in targets:
-        if os.path.lexists(target) and (not target.is_dir() or any(target.iterdir())):
-            raise InputError(f"{target} exists, and a result is never overwritten. Give another output folder.")
+        if not target.is_dir() or any(target.iterdir()):
+            check_new(target)

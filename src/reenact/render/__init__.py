@@ -3,5 +3,3 @@
 from reenact.render.checks import check_render
 from reenact.render.renderer import Picture, Renderer
 from reenact.render.session import RenderSession
-
-__all__ = ["Picture", "RenderSession", "Renderer", "check_render"]

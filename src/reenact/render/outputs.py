@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from reenact.errors import InputError
-from reenact.files import sha256_of
+from reenact.files import check_new, sha256_of
 from reenact.render.provenance import write_provenance
 
 PROVENANCE, STAGE = "provenance.json", "usd"
@@ -66,8 +66,7 @@ class Outputs:
 
     def _refuse_overwriting(self) -> None:
         for name in (*self._names, *map(_labelled, self._names), PROVENANCE):
-            if os.path.lexists(self._out / name):
-                raise InputError(f"{self._out / name} exists, and results are never overwritten. Choose another --out.")
+            check_new(self._out / name)
 
 
 def _labelled(name: str) -> str:

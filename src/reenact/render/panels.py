@@ -18,7 +18,7 @@ def grid(count: int) -> tuple[int, int]:
     return columns, math.ceil(count / columns)
 
 
-def compose(videos: Sequence[Path], labels: Sequence[str], size: tuple[int, int], fps: float, out: Path) -> int:
+def join_videos(videos: Sequence[Path], labels: Sequence[str], size: tuple[int, int], fps: float, out: Path) -> int:
     """`size` is one panel's. A video that ends early holds its last frame, and says so. Gives the number of frames."""
     import av
 

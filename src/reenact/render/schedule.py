@@ -1,7 +1,12 @@
-"""Which states a video shows."""
+"""Which states a video shows: one for each frame, after a lead-in from the home pose that is never simulated."""
 
+import dataclasses
 import math
+from collections.abc import Iterable, Iterator
 
+import numpy as np
+
+from reenact.data import Reference, State
 from reenact.errors import InputError
 
 LONGEST_GAP_SECONDS = 3600
@@ -28,3 +33,17 @@ class FrameSchedule:
         due = max(0, self.frame_at(time) + 1 - self.frames)
         self.frames += due
         return due
+
+
+def with_approach(states: Iterable[State], reference: Reference | None) -> Iterator[State]:
+    """The states of the ramp have negative ticks, and times before the first state's."""
+    ramp = list(reference.approach) if reference and reference.approach is not None else []
+    for state in states:
+        for tick, joints in enumerate(ramp, -len(ramp)):
+            if np.shape(joints) != state.joint_pos.shape:
+                raise InputError("The trace's approach does not fit its robot. Leave it out with --plain.")
+            qpos = state.qpos.copy()
+            qpos[state.layout.qpos_index] = joints
+            yield dataclasses.replace(state, tick=tick, time=state.time + tick / state.rates.control_hz, qpos=qpos)
+        ramp = []
+        yield state

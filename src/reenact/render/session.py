@@ -175,11 +175,8 @@ class RenderSession:
             left = total if self._settings.pilot else total - self._schedule.frames
             estimate = timedelta(seconds=round(left * drawing.last_seconds))
             say(f"At {drawing.last_seconds:.1f} s a frame, {left} frames of video take about {estimate}.")
-        self._shown = (
-            tick,
-            frame,
-            images | {name: captioned(images[name], text) for name, text in frame.captions.items()},
-        )
+        with_captions = images | {name: captioned(images[name], text) for name, text in frame.captions.items()}
+        self._shown = tick, frame, with_captions
         return {
             name: Picture(rgb=images[name], fovy=view.fovy, world_from_camera=view.world_from_camera)
             for name, view in frame.views.items()

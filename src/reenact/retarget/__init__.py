@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from reenact.data import Episode, Reference
-from reenact.data.flat import typed
+from reenact.data import Episode, Reference, typed
 from reenact.plugins import load_plugin
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings

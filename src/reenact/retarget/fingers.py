@@ -7,8 +7,7 @@ import numpy as np
 
 from reenact.data import Episode
 from reenact.errors import InputError
-from reenact.robots import Robot
-from reenact.robots.hands import HandedRobot
+from reenact.robots import HandedRobot, Robot
 
 _OPENING = re.compile(r"k?(left|right)hand(thumbbend|thumbrotation|index|middle|ring|pinky)")
 _SLACK = 0.1

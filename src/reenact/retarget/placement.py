@@ -4,7 +4,9 @@ import numpy as np
 
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.poses import compose, invert
+from reenact.kinematics.arms import Arm, arms_of
 from reenact.kinematics.forward import Kinematics
+from reenact.robots import Robot
 
 # Longer than any jump.
 LANDING_SECONDS = 2
@@ -37,3 +39,9 @@ def floor_shift(kinematics: Kinematics, joint_pos: Array, root_pose: Array) -> t
     if airborne:
         return shift, f"{moved}, so that it lands on the floor: it starts {clearance:.2f} m in the air."
     return shift, f"{moved}, so that it starts on the floor."
+
+
+def standing_arms(robot: Robot) -> tuple[dict[str, Arm], Array | None]:
+    """The arms, and the pose of a floating base, which stands at the origin."""
+    root_pose = standing_pose(Kinematics(robot), robot.home) if robot.floating else None
+    return arms_of(robot, root_pose), root_pose

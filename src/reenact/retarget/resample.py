@@ -1,11 +1,13 @@
-"""From a dataset's times to the control rate, and velocities at that rate."""
+"""From an episode to a reference's frames at the control rate: times, velocities, and what is kept as it is."""
 
 import math
+from dataclasses import replace
+from typing import Any
 
 import mujoco
 import numpy as np
 
-from reenact.data import CONTROL_HZ, Array
+from reenact.data import CONTROL_HZ, Array, Episode, flattened
 
 # In frames. It absorbs the rounding of times such as 3 / 30.
 _SLACK = 1e-6
@@ -62,3 +64,15 @@ def pose_velocity(poses: Array) -> Array:
     turns = np.vstack([turns[:1], turns, turns[-1:]])
     angular = (turns[:-1] + turns[1:]) * (CONTROL_HZ / 2)
     return np.hstack([velocity(poses[:, :3]), angular[: len(poses)]])
+
+
+def played_frames(episode: Episode) -> slice:
+    """The control frames that begin before the episode's `duration`."""
+    return slice(None if episode.duration is None else frames_within(min(episode.duration, episode.time[-1] + 1)))
+
+
+def unchanged_fields(episode: Episode) -> dict[str, Any]:
+    """Arguments of `Reference`. Its `meta` also tells controllers written for 0.1 how the episode was recorded."""
+    fields = {name: getattr(episode, name) for name in ("task", "inputs", "hands", "policy")}
+    meta = flattened(replace(episode, scene=None)).meta
+    return fields | {"episode": episode.index, "meta": meta}

@@ -20,9 +20,7 @@ from reenact.ros.isolation import announce_domain, claim_namespace, dds_environm
 from reenact.ros.nodes import ros_arguments
 from reenact.ros.rviz import rviz_config
 from reenact.ros.supervisor import Supervisor
-from reenact.settings.graph import GraphSettings, VisualizerSettings
-from reenact.settings.option import Option
-from reenact.settings.scope import Scope, absent_scopes
+from reenact.settings import GraphSettings, Option, Scope, VisualizerSettings, absent_scopes
 
 _SHUTDOWN = "shutdown_when_done"
 
@@ -60,7 +58,7 @@ class Graph[T: GraphSettings]:
 
         def tidy(cause: str | None) -> None:
             if cause and run.is_dir():
-                from reenact.pipeline.replay.recovery import recover_run
+                from reenact.pipeline.replay.resume import recover_run
 
                 recover_run(run, cause)
             if not out:
@@ -85,7 +83,7 @@ class Graph[T: GraphSettings]:
         return nodes
 
 
-def describe[T: GraphSettings](
+def launch_description[T: GraphSettings](
     file: str,
     model: type[T],
     nodes: Callable[[Graph[T]], Iterable[Node]],

@@ -11,8 +11,8 @@ from reenact.wire import topics
 from reenact.wire.displays import encode_camera_info, encode_image, encode_transforms
 from reenact.wire.exchange import decode_state, episode_of
 from reenact.wire.header import Header, decode_header
-from reenact.wire.signals import RendererReady
 from reenact.wire.text import decode_json, encode_json
+from reenact.wire.topics import RendererReady
 
 
 class References:

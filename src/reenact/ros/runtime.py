@@ -18,7 +18,7 @@ from reenact.paths import cache_dir, share_dir
 from reenact.progress import say
 from reenact.ros.isolation import announce_domain, claim_domain, dds_environment
 from reenact.ros.nodes import EXECUTABLES, ros_arguments
-from reenact.settings.graph import GraphSettings
+from reenact.settings import GraphSettings
 
 RUNTIME = "ros2-runtime"
 _SEARCH_PATHS = ("AMENT_PREFIX_PATH", "PYTHONPATH", "LD_LIBRARY_PATH")
@@ -29,7 +29,7 @@ def is_sourced() -> bool:
     return os.environ.get("ROS_DISTRO") == "jazzy" and importlib.util.find_spec("rclpy") is not None
 
 
-def is_available() -> bool:
+def has_ros() -> bool:
     return is_sourced() or folder_of(RUNTIME).is_dir()
 
 

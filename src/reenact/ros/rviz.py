@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from reenact.files import staged
+from reenact.files import write_text
 from reenact.paths import cache_dir, config_dir
 from reenact.progress import say
 
@@ -23,6 +23,5 @@ def rviz_config(prefix: str) -> Path:
     if not prefix.endswith("/"):
         say(f"RViz finds the robot's links only under a prefix that ends in a slash: frame_prefix:={prefix}/")
     path = cache_dir() / "rviz" / f"{prefix.encode().hex()}.rviz"
-    with staged(path) as draft:
-        draft.write_text(yaml.safe_dump(config), encoding="utf-8")
+    write_text(path, yaml.safe_dump(config))
     return path

@@ -7,9 +7,7 @@ import mujoco
 
 from reenact.data import DEFAULT_RATES, Actuation
 from reenact.errors import InputError
-from reenact.robots import Robot
-from reenact.robots.cameras import add_fixed_camera, check_camera_name, find_body
-from reenact.robots.specs import FLOOR, TOUCHES_SCENE
+from reenact.robots import FLOOR, TOUCHES_SCENE, Robot, add_fixed_camera, check_camera_name, find_body
 from reenact.scenes.config import ObjectConfig, SceneConfig
 from reenact.scenes.freeze import freeze
 from reenact.scenes.scene import Scene

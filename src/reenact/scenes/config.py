@@ -95,10 +95,8 @@ class SceneConfig(Config, frozen=True):
         if task := self.success.task:
             if task.object not in self.objects or self.objects[task.object].mass is None:
                 raise ValueError(f"the task's object {task.object!r} is not among the objects that have a mass")
-            if (
-                task.put_on not in (None, "floor")
-                and getattr(self.objects.get(task.put_on or ""), "shape", "mesh") == "mesh"
-            ):
+            support = self.objects.get(task.put_on or "")
+            if task.put_on not in (None, "floor") and (not support or support.shape == "mesh"):
                 raise ValueError(f"`put_on` must be floor or an object that is no mesh, not {task.put_on!r}")
 
 

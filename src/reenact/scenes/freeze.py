@@ -8,8 +8,7 @@ import mujoco
 
 from reenact.assets.blobs import blob_dir, intern, withheld_by
 from reenact.errors import InputError
-from reenact.robots.cameras import CameraConfig
-from reenact.robots.specs import decoration, mujoco_refuses
+from reenact.robots import CameraConfig, decoration, mujoco_refuses
 from reenact.scenes.scene import Scene
 
 _CONTENT_TYPES = {".stl": "model/stl", ".obj": "model/obj", ".png": "image/png"}

@@ -7,8 +7,7 @@ from typing import Any
 import trimesh
 
 from reenact.errors import InputError
-from reenact.robots.meshes import SUFFIXES
-from reenact.robots.urdf import Urdf, is_urdf
+from reenact.robots import SUFFIXES, Urdf, is_urdf
 
 MAX_BYTES = 256 << 20
 

@@ -9,8 +9,7 @@ import mujoco
 
 from reenact.assets.blobs import locate
 from reenact.errors import InputError
-from reenact.robots.cameras import CameraConfig
-from reenact.robots.specs import compile_bare, decoration, mujoco_refuses
+from reenact.robots import CameraConfig, compile_bare, decoration, mujoco_refuses
 
 
 @dataclass(frozen=True, kw_only=True)

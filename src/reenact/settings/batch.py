@@ -1,39 +1,31 @@
 """Settings of work on many episodes."""
 
-from dataclasses import dataclass
-
-from reenact.settings.dataset import WholeDatasetSettings
+from reenact.settings.dataset import ModelSettings, WholeDatasetSettings
 from reenact.settings.jobs import RenderJobSettings, ReplaySettings, StageSettings
-from reenact.settings.model import ModelSettings
 from reenact.settings.option import Options, group, option
 from reenact.settings.render import RenderSettings
 
 _RESUME = "go on in --out, passing over the episodes that are finished and unchanged"
 
 
-@dataclass(frozen=True, kw_only=True)
 class WorkerSettings(Options):
     jobs: int = option(1, "episodes to work on at once, each in a process of its own", least=1, most=1024)
     scheduler: str | None = option(None, "the address of a Dask scheduler, whose workers then do the work")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReplayJobSettings(ReplaySettings):
     workers: WorkerSettings = group(WorkerSettings, "many episodes")
     resume: bool = option(False, _RESUME)
 
 
-@dataclass(frozen=True, kw_only=True)
 class RenderManySettings(RenderJobSettings):
     workers: WorkerSettings = group(WorkerSettings, "many episodes")
 
 
-@dataclass(frozen=True, kw_only=True)
 class _AuditedModels(ModelSettings):
     robot: str = option("g1", "robots, separated by commas: built-in ones or YAML files", common=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class AuditSettings(StageSettings):
     data: WholeDatasetSettings = group(WholeDatasetSettings, "reading the dataset")
     model: _AuditedModels = group(_AuditedModels, "robot and scene")
@@ -41,7 +33,6 @@ class AuditSettings(StageSettings):
     resume: bool = option(False, _RESUME)
 
 
-@dataclass(frozen=True, kw_only=True)
 class LeRobotSettings(Options):
     renderer: str = option("preview", "what draws the cameras")
     camera: str | None = option(None, "cameras, separated by commas, or none (default: all)")

@@ -1,19 +1,12 @@
 """Settings of the checks behind the verdict."""
 
-from dataclasses import dataclass
-
 from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
 
-@dataclass(frozen=True, kw_only=True)
 class CheckSettings(Options):
     max_drift_m: float = option(
-        0.25,
-        "how far the base may stray over the floor before a run needs review",
-        Scope.PHYSICS,
-        Scope.FREE_BASE,
-        above=0,
+        0.25, "how far the base may stray before a run needs review", Scope.PHYSICS, Scope.FREE_BASE, above=0
     )
     max_pose_error_m: float = option(
         0.15, "how far a link, relative to the base, or an object may be from the reference", Scope.PHYSICS, above=0

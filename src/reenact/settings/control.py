@@ -1,14 +1,11 @@
 """Settings of the controller."""
 
-from dataclasses import dataclass
-
 from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
 SONIC_MODELS = ("v1_1", "release", "low_latency")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ControlSettings(Options):
     controller: str = option(
         "auto",

@@ -1,11 +1,8 @@
-"""Settings of the player."""
-
-from dataclasses import dataclass
+"""Settings of what is played: the dataset, and the robot and scene."""
 
 from reenact.settings.option import Options, option
 
 
-@dataclass(frozen=True, kw_only=True)
 class DatasetSettings(Options):
     dataset: str = option(
         "sample:dance", "a file, a folder, a Hugging Face dataset id, or a sample such as sample:dance", path="any"
@@ -37,9 +34,14 @@ class DatasetSettings(Options):
     max_gap_seconds: float = option(0.25, "HandUMI: the longest tracking loss that is bridged", least=0)
 
 
-@dataclass(frozen=True, kw_only=True)
 class WholeDatasetSettings(DatasetSettings):
     """For the jobs that take every episode unless they are told otherwise."""
 
     dataset: str = option("", "a file, a folder, a Hugging Face dataset id, or a sample", path="any")
     episode: str = option("all", "episodes to take: 0, or 0,3,7-9, or all", common=True)
+
+
+class ModelSettings(Options):
+    robot: str = option("g1", "a built-in robot, or a YAML file", path="any", common=True)
+    hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file (default: the episode's)", path="any")
+    scene: str | None = option(None, "a built-in scene or a YAML file (default: the episode's or robot's)", path="any")

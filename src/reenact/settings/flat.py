@@ -1,20 +1,16 @@
 """The settings as users' own readers and controllers are given them."""
 
-from dataclasses import dataclass
-
 from reenact.settings.batch import WorkerSettings
 from reenact.settings.checks import CheckSettings
 from reenact.settings.control import ControlSettings
-from reenact.settings.dataset import DatasetSettings
+from reenact.settings.dataset import DatasetSettings, ModelSettings
 from reenact.settings.graph import VisualizerSettings
 from reenact.settings.jobs import OutputSettings
-from reenact.settings.model import ModelSettings
 from reenact.settings.option import option
 from reenact.settings.render import RenderSettings
 from reenact.settings.retarget import RetargetSettings
 
 
-@dataclass(frozen=True, kw_only=True)
 class FlatSettings(
     DatasetSettings,
     ModelSettings,

@@ -1,7 +1,6 @@
 """Settings of the ROS graphs and their nodes."""
 
 import re
-from dataclasses import dataclass
 
 from reenact.errors import InputError
 from reenact.settings.jobs import RENDER_MODES, RenderJobSettings, ReplaySettings
@@ -9,7 +8,6 @@ from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
 
-@dataclass(frozen=True, kw_only=True)
 class GraphSettings(Options):
     namespace: str = option("", "ROS namespace of every node and topic")
     frame_prefix: str = option("", "prefix of every /tf frame")
@@ -26,13 +24,11 @@ class GraphSettings(Options):
         return self.network
 
 
-@dataclass(frozen=True, kw_only=True)
 class ServerSettings(GraphSettings):
     host: str = option("127.0.0.1", "the address to listen on; 0.0.0.0 lets anyone on the network in")
     port: int = option(8080, "the viewer's port; 0 for any free one", Scope.VIEWER, least=0, most=65535)
 
 
-@dataclass(frozen=True, kw_only=True)
 class VisualizerSettings(ServerSettings):
     view: bool = option(False, "serve the browser viewer")
     rviz: bool = option(False, "start RViz")
@@ -40,18 +36,15 @@ class VisualizerSettings(ServerSettings):
     foxglove_port: int = option(8765, "the port for Foxglove; 0 for any free one", Scope.FOXGLOVE, least=0, most=65535)
 
 
-@dataclass(frozen=True, kw_only=True)
 class PlaySettings(GraphSettings):
     trace: str = option("", "a trace or its episode folder")
     rate: float = option(1.0, "simulated seconds per real second; 0 for full speed", least=0)
     wait: bool = option(False, "start only once the renderer of render.launch.py is ready")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReplayGraphSettings(VisualizerSettings, ReplaySettings):
     render: str = option("offline", "draw after the run, during it, or not", choices=RENDER_MODES)
 
 
-@dataclass(frozen=True, kw_only=True)
 class RenderGraphSettings(GraphSettings, RenderJobSettings):
     trace: str | None = option(None, "a trace, a run folder or a foreign recording (default: wait for a played bag)")

@@ -1,20 +1,18 @@
 """Settings of a run on a real robot, and of the simulated one that stands in for it."""
 
-from dataclasses import dataclass
-
 from reenact.settings.graph import GraphSettings
 from reenact.settings.jobs import OutputSettings
 from reenact.settings.option import option
+from reenact.settings.retarget import ORIENTATIONS
 
 _RIG = "the lab's rig.yaml (default: config/rig.yaml)"
 
 
-@dataclass(frozen=True, kw_only=True)
 class HardwareSettings(GraphSettings, OutputSettings):
     trace: str = option("", "the episode's rehearsal in physics: a trace or its episode folder")
     rig: str | None = option(None, _RIG, path="input")
     orientation: str | None = option(
-        None, "for gripper recordings: the mode that you mean to run", choices=("relative-start", "table-absolute")
+        None, "for gripper recordings: the mode that you mean to run", choices=ORIENTATIONS
     )
     move: bool = option(False, "move the robot; without this, only the checks are printed")
     accept: str | None = option(None, "kinds of finding that you have reviewed and accept, such as drift,pose")
@@ -28,7 +26,6 @@ class HardwareSettings(GraphSettings, OutputSettings):
         return {kind.strip() for kind in (self.accept or "").split(",")} - {""}
 
 
-@dataclass(frozen=True, kw_only=True)
 class SimulatedRobotSettings(GraphSettings):
     robot: str = option("g1", "a built-in robot, or a YAML file")
     rig: str | None = option(None, _RIG, path="input")

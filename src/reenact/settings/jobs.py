@@ -1,11 +1,8 @@
 """The settings of whole jobs, put together from those of their stages."""
 
-from dataclasses import dataclass
-
 from reenact.settings.checks import CheckSettings
 from reenact.settings.control import ControlSettings
-from reenact.settings.dataset import DatasetSettings
-from reenact.settings.model import ModelSettings
+from reenact.settings.dataset import DatasetSettings, ModelSettings
 from reenact.settings.option import Options, Value, group, option
 from reenact.settings.render import RenderSettings
 from reenact.settings.retarget import RetargetSettings
@@ -14,12 +11,10 @@ from reenact.settings.scope import Scope
 RENDER_MODES = ("none", "offline", "live")
 
 
-@dataclass(frozen=True, kw_only=True)
 class OutputSettings(Options):
     out: str | None = option(None, "the folder to write (default: a new dated one in bags/)", path="any", common=True)
 
 
-@dataclass(frozen=True, kw_only=True)
 class StageSettings(OutputSettings):
     """Of the stages that make and judge a trace."""
 
@@ -36,14 +31,12 @@ class StageSettings(OutputSettings):
         return values
 
 
-@dataclass(frozen=True, kw_only=True)
 class ReplaySettings(StageSettings):
     render: str = option("none", "draw after the run, during it, or not", choices=RENDER_MODES, common=True)
     video: RenderSettings = group(RenderSettings, "drawing", Scope.DRAWING)
     rate: float = option(0.0, "simulated seconds per real second: 1 to watch, 0 for full speed", least=0)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ImportSettings(Options):
     model: str | None = option(None, "its MJCF, or a bag's URDF", path="input")
     assets: str | None = option(None, "folders with its meshes and textures, by commas")
@@ -54,14 +47,12 @@ class ImportSettings(Options):
     source_fps: float | None = option(None, "states per second of an npz or HDF5 file, in place of its own", above=0)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ImportJobSettings(OutputSettings):
     recording: str = option("", "an HDF5 demonstration, an npz or a ROS 2 bag", path="any")
     episode: str | None = option(None, "episodes to import: 0, or 0,3,7-9 (default: all)", common=True)
     importer: ImportSettings = group(ImportSettings, "reading the recording")
 
 
-@dataclass(frozen=True, kw_only=True)
 class RenderJobSettings(OutputSettings):
     trace: str | None = option(
         None, "a trace, its episode folder or its run folder; or a foreign recording", path="any"
@@ -76,7 +67,6 @@ class RenderJobSettings(OutputSettings):
     labels: str | None = option(None, "a label for each panel, separated by commas")
 
 
-@dataclass(frozen=True, kw_only=True)
 class ControllerJobSettings(OutputSettings):
     """Of `reenact serve` and `reenact probe`."""
 

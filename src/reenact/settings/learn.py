@@ -1,13 +1,12 @@
 """Settings of training and of the baseline comparison."""
 
-from dataclasses import dataclass
-
 from reenact.settings.control import SONIC_MODELS
 from reenact.settings.jobs import OutputSettings
 from reenact.settings.option import Options, option
 
+TASKS = ("Reenact/G1-SonicManip-v0", "Reenact/G1-TableObject-v0")
 
-@dataclass(frozen=True, kw_only=True)
+
 class TaskSettings(Options):
     controller: str = option("decoupled", "the frozen controller under the policy", choices=("decoupled", "sonic"))
     controller_policy: str | None = option(
@@ -16,14 +15,9 @@ class TaskSettings(Options):
     hands: str = option("dex3", "dex3, inspire, wuji or a YAML file")
     collision: str = option("hull", "an object collides by its convex hull, or in parts", choices=("hull", "parts"))
     orientation: bool = option(False, "let the policy turn the wrist too")
-    task: str = option(
-        "Reenact/G1-SonicManip-v0",
-        "the environment",
-        choices=("Reenact/G1-SonicManip-v0", "Reenact/G1-TableObject-v0"),
-    )
+    task: str = option(TASKS[0], "the environment", choices=TASKS)
 
 
-@dataclass(frozen=True, kw_only=True)
 class TrainSettings(OutputSettings, TaskSettings):
     object: str | None = option(None, "a mesh or URDF in place of the stock can")
     seed: int = option(0, "of the networks and of the training episodes", least=0, most=999_999)
@@ -38,7 +32,6 @@ class TrainSettings(OutputSettings, TaskSettings):
     no_live: bool = option(False, "do not write live.json for `reenact view`")
 
 
-@dataclass(frozen=True, kw_only=True)
 class BaselineSettings(OutputSettings, TaskSettings):
     policy: str = option("scripted", "scripted, an ONNX file from `reenact train`, or coordex")
     clips: str | None = option(None, "clips, meshes or URDFs whose objects to try, separated by commas")

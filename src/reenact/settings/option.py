@@ -81,9 +81,14 @@ def group[T](kind: type[T], section: str, *scopes: Scope) -> T:
     return dataclasses.field(default_factory=kind, metadata={"section": section, "scopes": scopes})
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class Options:
-    """A group of settings, checked when it is made. Names are unique over all the groups nested in it."""
+@typing.dataclass_transform(frozen_default=True, kw_only_default=True)
+class _Frozen:
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Options(_Frozen):
+    """A frozen dataclass of settings, checked when it is made. Names are unique over all the groups nested in it."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -1,12 +1,9 @@
 """Settings of the renderer."""
 
-from dataclasses import dataclass
-
 from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
 
-@dataclass(frozen=True, kw_only=True)
 class RenderSettings(Options):
     renderer: str = option(
         "preview", "preview, studio, isaac, ovrtx, or your own class as my_package:Class", common=True

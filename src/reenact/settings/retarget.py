@@ -1,26 +1,20 @@
 """Settings of the retargeter."""
 
-from dataclasses import dataclass
-
 from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
 _TOOLS, _CLIPS = Scope.TOOL_PATHS, Scope.HAND_CLIPS
+_MODES = ("auto", "absolute-table", "anchored", "local-relative")
+ORIENTATIONS = ("relative-start", "table-absolute")
 
 
-@dataclass(frozen=True, kw_only=True)
 class RetargetSettings(Options):
-    retarget_mode: str = option(
-        "auto",
-        "how tool paths are put into the robot's world",
-        _TOOLS,
-        choices=("auto", "absolute-table", "anchored", "local-relative"),
-    )
+    retarget_mode: str = option("auto", "how tool paths are put into the robot's world", _TOOLS, choices=_MODES)
     absolute_orientation: str = option(
         "relative-start",
-        "in absolute-table: start in the home pose's orientation, or keep the recorded one",
+        "on a table: start in the home pose's orientation, or as recorded",
         _TOOLS,
-        choices=("relative-start", "table-absolute"),
+        choices=ORIENTATIONS,
     )
     deployment_profile: str = option(
         "auto", "the table's calibration; auto is local if there is one", _TOOLS, choices=("auto", "sim", "local")
@@ -45,10 +39,7 @@ class RetargetSettings(Options):
     settle_sec: float = option(2.0, "how long the object drops onto the table first", _CLIPS, least=0.1, most=60)
     no_settle: bool = option(False, "leave the object where it was recorded", _CLIPS)
     envelope: str | None = option(
-        None,
-        "the controller into whose reach the clip is moved (default: the run's)",
-        _CLIPS,
-        choices=("decoupled", "sonic"),
+        None, "the controller into whose reach it is moved (default: the run's)", _CLIPS, choices=("decoupled", "sonic")
     )
     strict_ik: bool = option(False, "exit with status 1 if IK passes either threshold", Scope.IK)
     max_ik_position_error_m: float = option(0.03, "the threshold of a frame's position error", Scope.IK, above=0)

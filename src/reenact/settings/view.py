@@ -1,19 +1,16 @@
 """Settings of the viewer."""
 
 import math
-from dataclasses import dataclass
 
 from reenact.errors import InputError
 from reenact.settings.control import SONIC_MODELS
-from reenact.settings.dataset import WholeDatasetSettings
+from reenact.settings.dataset import ModelSettings, WholeDatasetSettings
 from reenact.settings.graph import ServerSettings, VisualizerSettings
-from reenact.settings.model import ModelSettings
 from reenact.settings.option import group, option
 from reenact.settings.retarget import RetargetSettings
 from reenact.settings.scope import Scope
 
 
-@dataclass(frozen=True, kw_only=True)
 class ViewSettings(ServerSettings):
     trace: str | None = option(None, "a trace, a run folder, a dataset or a training run (default: a running graph)")
     data: WholeDatasetSettings = group(WholeDatasetSettings, "reading a dataset", Scope.DATASET)
@@ -76,6 +73,5 @@ class ViewSettings(ServerSettings):
         return not (self.path or self.live or self.drives)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ViewGraphSettings(ViewSettings, VisualizerSettings):
     view: bool = option(True, "serve the browser viewer")

@@ -3,5 +3,3 @@
 from reenact.sim.physics import Physics
 from reenact.sim.simulation import Simulation
 from reenact.sim.staging import simulate_reference
-
-__all__ = ["Physics", "Simulation", "simulate_reference"]

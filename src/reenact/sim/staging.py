@@ -13,10 +13,8 @@ import numpy as np
 from reenact.config import find_config
 from reenact.data import Actuation, ControllerInfo, Reference
 from reenact.files import sha256_of
-from reenact.robots import Robot
-from reenact.robots.specs import layout_of
-from reenact.scenes import Scene, SceneConfig, build_scene, load_scene_config
-from reenact.scenes.config import with_objects
+from reenact.robots import Robot, layout_of
+from reenact.scenes import Scene, SceneConfig, build_scene, load_scene_config, with_objects
 from reenact.sim.simulation import Simulation
 from reenact.wire.header import build_header
 

@@ -61,14 +61,8 @@ class TaskJudge:
         mujoco.mj_kinematics(self._model, self._data)
         support = self._model.geom(self._rule.put_on).id
         down = np.array([0.0, 0.0, -1.0])
-        over = mujoco.mju_rayGeom(
-            self._data.geom_xpos[support],
-            self._data.geom_xmat[support],
-            self._model.geom_size[support],
-            self._data.geom_xpos[self._geom],
-            down,
-            self._model.geom_type[support],
-        )
+        shape = self._data.geom_xpos[support], self._data.geom_xmat[support], self._model.geom_size[support]
+        over = mujoco.mju_rayGeom(*shape, self._data.geom_xpos[self._geom], down, self._model.geom_type[support])
         return over >= 0 and self._gap(support) < _TOUCHING and all(self._gap(geom) > 0 for geom in self._robot)
 
     def _gap(self, geom: int) -> float:

@@ -2,8 +2,7 @@
 
 import math
 
-from reenact.data import Failure, FailureKind, Reference, State
-from reenact.data.reference import judged_joints
+from reenact.data import Failure, FailureKind, Reference, State, judged_joints
 from reenact.geometry.rotations import up_of
 from reenact.scenes import SuccessRule
 from reenact.wire.header import Header

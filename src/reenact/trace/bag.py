@@ -6,10 +6,11 @@ import dataclasses
 import fcntl
 import os
 import struct
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import lz4.frame
 import yaml
@@ -20,9 +21,9 @@ from mcap.stream_reader import StreamReader, breakup_chunk
 from mcap.writer import MCAP0_MAGIC
 
 from reenact.errors import InputError
-from reenact.files import staged
-from reenact.trace.mcap_writer import McapWriter
-from reenact.wire.displays import definition_of
+from reenact.files import write_text
+from reenact.trace.folders import RECORDED
+from reenact.wire.displays import open_channel
 from reenact.wire.topics import Topic
 
 DATA_FILE = "trace_0.mcap"
@@ -30,38 +31,64 @@ METADATA_FILE = "metadata.yaml"
 # The last version with the QoS encoding that Humble reads; Jazzy reads it too.
 _METADATA_VERSION = 5
 _MAX_RECORD_BYTES = 1 << 28
+_DAMAGE = (McapError, ValueError, KeyError, MemoryError, OverflowError, RuntimeError, struct.error, zstandard.ZstdError)
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 
 
+class _Spool(bytearray):
+    """What the MCAP library has written. We put it into the file, since the library only logs a full disk."""
+
+    _position = 0
+
+    def write(self, data: bytes | bytearray) -> int:
+        self.extend(data)
+        self._position += len(data)
+        return len(data)
+
+    def seek(self, *_: int) -> int:
+        return self._position
+
+    def flush(self) -> None:
+        pass
+
+
 class BagWriter:
+    """It writes with Foxglove's SDK, which takes a fifth of the time of the `mcap` library for each message."""
+
     def __init__(self, path: Path) -> None:
+        import foxglove
+        from foxglove.mcap import MCAPCompression, MCAPWriteOptions
+
         self._file = path.open("xb")
         # Tells a live writer from a dead one. Not every file system has locks.
         with contextlib.suppress(OSError):
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        self._writer = McapWriter(self._file, profile="ros2", library="reenact")
-        self._schemas: dict[str, int] = {}
-        self._channels: dict[str, int] = {}
-        self._topics: list[Topic] = []
-        self._end = 0
+        options = MCAPWriteOptions(
+            profile="ros2", compression=MCAPCompression.Lz4, chunk_size=4 << 20, disable_seeking=True
+        )
+        self._spool, self._context, self._counts, self._end = _Spool(), foxglove.Context(), Counter[str](), 0
+        self._writer = foxglove.open_mcap(self._spool, context=self._context, writer_options=options)
+        self._channels: dict[str, Any] = {}
 
     def write(self, topic: Topic, nanoseconds: int, data: bytes) -> None:
-        self.write_all([(topic, nanoseconds, data)])
-
-    def write_all(self, messages: Sequence[tuple[Topic, int, bytes]]) -> None:
         """Messages come in the order of their times, from 0."""
-        known = self._channels.get
-        self._writer.add_messages([(known(to.name) or self._register(to), at, data) for to, at, data in messages])
-        self._end = messages[-1][1] if messages else self._end
+        if topic.name not in self._channels:
+            self._channels[topic.name] = open_channel(topic, self._context, offered_qos_profiles=_qos_record(topic))
+        self._channels[topic.name].log(data, log_time=nanoseconds)
+        self._counts[topic.name] += 1
+        self._end = nanoseconds
+        if self._spool:
+            self._empty_spool()
 
     def flush(self) -> None:
         """What has been written so far now survives the death of this process."""
         self._writer.flush()
+        self._empty_spool()
 
     def close(self) -> None:
         with self._file:
-            self._writer.finish()
-            self._file.flush()
+            self._writer.close()
+            self._empty_spool()
             os.fsync(self._file.fileno())
 
     def abandon(self) -> None:
@@ -70,45 +97,31 @@ class BagWriter:
             self._file.close()
 
     def write_metadata(self, folder: Path) -> None:
-        span = {
-            "starting_time": {"nanoseconds_since_epoch": 0},
-            "duration": {"nanoseconds": self._end},
-            "message_count": self._writer.counts.total(),
-        }
-        topics = [
-            {
-                "topic_metadata": {
-                    "name": f"/{topic.name}",
-                    "type": topic.type,
-                    "serialization_format": "cdr",
-                    "offered_qos_profiles": _qos_record(topic),
-                },
-                "message_count": self._writer.counts[self._channels[topic.name]],
-            }
-            for topic in self._topics
-        ]
+        span = {"starting_time": {"nanoseconds_since_epoch": 0}, "duration": {"nanoseconds": self._end}}
+        topics = []
+        for name, count in self._counts.items():
+            about = {"name": f"/{name}", "type": RECORDED[name].type, "serialization_format": "cdr"}
+            about["offered_qos_profiles"] = _qos_record(RECORDED[name])
+            topics.append({"topic_metadata": about, "message_count": count})
         information = {
             "version": _METADATA_VERSION,
             "storage_identifier": "mcap",
             **span,
+            "message_count": self._counts.total(),
             "topics_with_message_count": topics,
             "compression_format": "",
             "compression_mode": "",
             "relative_file_paths": [DATA_FILE],
-            "files": [{"path": DATA_FILE, **copy.deepcopy(span)}],
+            "files": [{"path": DATA_FILE, **copy.deepcopy(span), "message_count": self._counts.total()}],
         }
-        with staged(folder / METADATA_FILE) as draft:
-            draft.write_text(yaml.safe_dump({"rosbag2_bagfile_information": information}, sort_keys=False))
+        write_text(
+            folder / METADATA_FILE, yaml.safe_dump({"rosbag2_bagfile_information": information}, sort_keys=False)
+        )
 
-    def _register(self, topic: Topic) -> int:
-        if topic.type not in self._schemas:
-            definition = definition_of(topic.type).encode()
-            self._schemas[topic.type] = self._writer.add_schema(topic.type, "ros2msg", definition)
-        qos = {"offered_qos_profiles": _qos_record(topic)}
-        channel = self._writer.add_channel(f"/{topic.name}", "cdr", self._schemas[topic.type], qos)
-        self._channels[topic.name] = channel
-        self._topics.append(topic)
-        return channel
+    def _empty_spool(self) -> None:
+        self._file.write(self._spool)
+        self._file.flush()
+        self._spool.clear()
 
 
 def is_being_written(path: Path) -> bool:
@@ -140,20 +153,9 @@ def read_messages(path: Path) -> Iterator[tuple[str, int, bytes]]:
                     yield topics[record.channel_id], record.log_time, record.data
                 elif isinstance(record, Channel):
                     topics[record.id] = record.topic.removeprefix("/")
-        except (
-            McapError,
-            ValueError,
-            KeyError,
-            MemoryError,
-            OverflowError,
-            RuntimeError,
-            struct.error,
-            zstandard.ZstdError,
-        ) as error:
+        except _DAMAGE as error:
             if is_closed(path):
-                raise InputError(
-                    f"{path} is damaged near byte {file.tell()}. Copy it again from its source."
-                ) from error
+                raise InputError(f"{path} is damaged near byte {file.tell()}. Copy it again.") from error
 
 
 def _records(file: BinaryIO) -> Iterator[McapRecord]:

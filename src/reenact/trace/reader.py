@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from reenact.data import Outcome, Reference, State
-from reenact.data.flat import flattened
+from reenact.data import Outcome, Reference, State, flattened
 from reenact.errors import InputError
 from reenact.trace.arrays import TraceArrays
 from reenact.trace.bag import read_messages

@@ -109,18 +109,18 @@ class Recorder:
 
     def flush(self) -> None:
         self._writing = True
-        pending, self._pending, messages = self._pending, [], []
+        pending, self._pending, write = self._pending, [], self._bag.write
         poses = iter(self._poses.encode([state for state, _ in pending if poses_due(state)]))
         for state, command in pending:
             if command is not None:
-                messages.append((topics.COMMAND, self._last_time, command))
+                write(topics.COMMAND, self._last_time, command)
             self._last_time = now = nanoseconds(state.time)
-            messages.append((topics.STATE, now, encode_state(state)))
+            write(topics.STATE, now, encode_state(state))
             self._digest.add(state)
             if poses_due(state):
                 joint_states, tf = next(poses)
-                messages += (topics.JOINT_STATES, now, joint_states), (topics.TF, now, tf)
-        self._bag.write_all(messages)
+                write(topics.JOINT_STATES, now, joint_states)
+                write(topics.TF, now, tf)
         self._bag.flush()
         self.flushed += len(pending)
         self._flushed_at = time.perf_counter()

@@ -14,8 +14,7 @@ import viser
 from reenact.data import CONTROL_HZ
 from reenact.errors import ReenactError
 from reenact.progress import Notes, say
-from reenact.settings.scope import Scope, absent_scopes
-from reenact.settings.view import ViewSettings
+from reenact.settings import Scope, ViewSettings, absent_scopes
 from reenact.trace import find_traces
 from reenact.viewer.controls import Controls
 from reenact.viewer.episodes import open_episodes
@@ -152,11 +151,8 @@ class Viewer:
         source, ask = self._source, self._controls.asked.put
         if isinstance(source, TrainingSource):
             shares = pad_velocity(*given.pad) if given.pad else given.keys
-            ask(
-                partial(
-                    source.manual.velocity_input.hold, browser, None if source.is_live else shares, time.monotonic()
-                )
-            )
+            held = None if source.is_live else shares
+            ask(partial(source.manual.velocity_input.hold, browser, held, time.monotonic()))
             if given.action == "switch":
                 ask(source.switch)
         elif isinstance(source, Playback) and given.seek is not None and given.seek >= 0:

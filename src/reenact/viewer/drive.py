@@ -87,11 +87,8 @@ class Drive:
         return pose
 
     def _standing_qpos(self, place: tuple[float, float]) -> Array:
-        model, data, layout = (
-            self._simulation.physics.model,
-            self._simulation.physics.data,
-            self._simulation.header.layout,
-        )
+        physics, layout = self._simulation.physics, self._simulation.header.layout
+        model, data = physics.model, physics.data
         assert layout.root
         root = data.qpos[layout.root.pose]
         data.qpos[layout.qpos_index], root[:2] = self._default_pose(), place

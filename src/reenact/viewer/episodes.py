@@ -4,9 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from reenact.settings import ReplaySettings
-from reenact.settings.episodes import select_episodes
-from reenact.settings.view import ViewSettings
+from reenact.settings import ReplaySettings, ViewSettings, select_episodes
 from reenact.trace import Trace, find_traces
 
 

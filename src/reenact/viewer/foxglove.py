@@ -16,7 +16,7 @@ from reenact.viewer.graph import LiveGraph, Transport
 from reenact.viewer.ports import check_address, url_of
 from reenact.wire import topics
 from reenact.wire.cdr import nanoseconds
-from reenact.wire.displays import definition_of, encode_paths
+from reenact.wire.displays import encode_paths, open_channel
 from reenact.wire.header import Header
 from reenact.wire.poses import POSES_HZ, PoseMessages
 from reenact.wire.text import encode_string
@@ -32,15 +32,7 @@ class FoxgloveBridge(ServerListener):
         self._graph = graph
         # Kept, since its channels close with it.
         self._context = context = foxglove.Context()
-        self._channels = {
-            topic: foxglove.Channel(
-                f"/{topic.name}",
-                schema=foxglove.Schema(name=topic.type, encoding="ros2msg", data=definition_of(topic.type).encode()),
-                message_encoding="cdr",
-                context=context,
-            )
-            for topic in TOPICS
-        }
+        self._channels = {topic: open_channel(topic, context) for topic in TOPICS}
         self._last: dict[topics.Topic, bytes] = {}
         self._joined: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._header: Header | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from reenact.data import Outcome, Reference, State
 from reenact.viewer.loaded_trace import ghost_of
-from reenact.viewer.snapshot import ShownScene, Snapshot
+from reenact.viewer.snapshot import ShownScene, Snapshot, header_rows
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.exchange import decode_state, episode_of
 from reenact.wire.header import Header, decode_header
@@ -42,7 +42,7 @@ class LiveGraph:
             self.setup = ShownScene(self.header.scene, reference=reference)
         try:
             if (message := self._transport.state()) and episode_of(message) == self.header.episode:
-                self.state, self._heard = decode_state(message, self.header.layout), time.monotonic()
+                self.state, self._heard = decode_state(message, self.header.layout, self.header.rates), time.monotonic()
         except MalformedMessageError:  # Of a scene that has not arrived yet.
             return
         if (message := self._transport.result()) and (outcome := decode_json(message, Outcome)):
@@ -53,9 +53,6 @@ class LiveGraph:
         header, state = self.header, self.state
         if not (header and state and self.setup):
             return Snapshot(alert="Waiting for a graph to publish sim/scene and sim/state.")
-        right = {"task": header.task, "episode": str(header.episode), "robot": header.robot}
-        right |= {"controller": header.controller.name, "checkpoint": ", ".join(header.controller.weights)}
-        right["result"] = self._outcome.headline if self._outcome else "running"
         silence = time.monotonic() - self._heard
         return Snapshot(
             setup=self.setup,
@@ -65,7 +62,7 @@ class LiveGraph:
             take=self._take,
             ghost=ghost_of(self.setup.reference, state, self._start or state),
             left={"time": f"{state.time:.2f} s"},
-            right=right,
+            right=header_rows(header, self._outcome.headline if self._outcome else "running"),
             alert=f"No state for {silence:.0f} s." if silence > 2 and not self._outcome else "",
         )
 
@@ -77,5 +74,5 @@ class LiveGraph:
         self._take, self._heard, layout = self._take + 1, time.monotonic(), header.layout
         # MuJoCo's state begins with the time, then qpos.
         qpos = np.array(header.initial_state[1:][: layout.nq])
-        first = State(header.episode, 0, 0, 0.0, qpos, np.zeros(layout.nv), layout)
+        first = State(header.episode, 0, 0, 0.0, qpos, np.zeros(layout.nv), layout, header.rates)
         self.state = self._start = first if len(qpos) == layout.nq else None

@@ -8,8 +8,7 @@ import numpy as np
 from reenact.checks.tracking import mean_joint_error
 from reenact.data import Array, Outcome, Reference, State
 from reenact.errors import InputError, ReenactError
-from reenact.trace import Trace
-from reenact.trace.bag import read_messages
+from reenact.trace import Trace, read_messages
 from reenact.viewer.snapshot import ShownScene
 from reenact.wire import topics
 from reenact.wire.exchange import decode_state

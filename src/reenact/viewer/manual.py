@@ -18,7 +18,7 @@ from reenact.geometry.rotations import conjugate, rotate
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import say
 from reenact.robots import load_robot
-from reenact.settings.view import ViewSettings
+from reenact.settings import ViewSettings
 from reenact.trace.folders import episode_folder
 from reenact.viewer.drive import Drive
 from reenact.viewer.pad import STILL, VelocityInput

@@ -9,7 +9,7 @@ from reenact.errors import ReenactError
 from reenact.render.describe.gait import FADE_SECONDS
 from reenact.viewer.episodes import EpisodeList
 from reenact.viewer.loaded_trace import LoadedTrace, ghost_of
-from reenact.viewer.snapshot import Plot, Snapshot, numbers
+from reenact.viewer.snapshot import Plot, Snapshot, header_rows, numbers
 
 type Clips = tuple[LoadedTrace, LoadedTrace | None]
 
@@ -89,8 +89,7 @@ class Playback:
         lead_in = np.arange(max(0, self.time - FADE_SECONDS), self.time, 0.08) if self._has_jumped else ()
         self._has_jumped = False
         result = clip.outcome.headline if clip.outcome else "cut off" if is_whole else "reading…"
-        right = {"task": header.task, "episode": str(header.episode), "robot": header.robot, "result": result}
-        right |= {"controller": header.controller.name, "checkpoint": ", ".join(header.controller.weights)}
+        right = header_rows(header, result)
         left = {"time": f"{state.time:.2f} of {self.seconds:.2f} s"}
         for other in others:
             right["beside"] = f"episode {other.header.episode}, {other.header.controller.name}"

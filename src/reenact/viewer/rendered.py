@@ -21,8 +21,7 @@ from reenact.render.describe.gait_overlay import GaitOverlay, mark_meshes
 from reenact.render.describe.overlays import overlays_of
 from reenact.render.description import Image, Mesh
 from reenact.render.renderer import load_renderer
-from reenact.settings import RenderSettings
-from reenact.settings.view import ViewSettings
+from reenact.settings import RenderSettings, ViewSettings
 from reenact.viewer.rate import RateMeter
 from reenact.viewer.snapshot import Rows, ShownScene, Snapshot
 
@@ -119,16 +118,16 @@ class _RenderProcess:
         self._poser = Poser(
             scene, setup.folders, [self._camera], size[0] / size[1], light=kind.light_meshes, overlays=overlays
         )
-        self.drawing = CheckedRenderer(kind, self._poser.description, size, settings, keep=False)
+        self.renderer = CheckedRenderer(kind, self._poser.description, size, settings, keep=False)
         self._last: tuple[object, float, Image] | None = None
         self._clock = 0.0
 
-    def paint(self, take: object, now: float, qpos: Array, marks: Any, interpolates: bool) -> list[Image]:
+    def draw(self, take: object, now: float, qpos: Array, marks: Any, interpolates: bool) -> list[Image]:
         last = self._last if self._last and self._last[0] == take else None
         # Cameras need a time that never runs back. After a long gap, they have forgotten the last take.
         self._clock += max(0.0, now - last[1]) if last else 10.0
         self._marks.given = *marks, now
-        image = self.drawing.draw(self._poser.frame(self._clock, qpos))[self._camera]
+        image = self.renderer.draw(self._poser.frame(self._clock, qpos))[self._camera]
         self._last = take, now, image
         if interpolates and last and now - last[1] <= _LONGEST_FLOW:
             from reenact.viewer.flow import between
@@ -141,18 +140,18 @@ class _RenderProcess:
 def _work(pipe: Connection, settings: RenderSettings, interpolates: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.nice(10)
-    painter = None
+    drawing = None
     try:
         pipe.send(([], "", ""))
         while True:
             setup, take, now, qpos, marks = pipe.recv()
             try:
-                if setup and painter:
-                    painter.drawing.close()
-                painter = _RenderProcess(setup, settings) if setup else painter
-                assert painter
-                pictures = [_jpeg(image) for image in painter.paint(take, now, qpos, marks, interpolates)]
-                pipe.send((pictures, ", ".join(painter.drawing.sections()["renderer"].values()), ""))
+                if setup and drawing:
+                    drawing.renderer.close()
+                drawing = _RenderProcess(setup, settings) if setup else drawing
+                assert drawing
+                pictures = [_jpeg(image) for image in drawing.draw(take, now, qpos, marks, interpolates)]
+                pipe.send((pictures, ", ".join(drawing.renderer.sections()["renderer"].values()), ""))
             except ReenactError as error:
                 pipe.send(([], "", str(error)))
     except (EOFError, ConnectionError):  # The viewer has ended.

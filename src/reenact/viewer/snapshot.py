@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reenact.data import Array, Reference
 from reenact.scenes import Scene
+from reenact.wire.header import Header
 
 type Rows = dict[str, str]
 type Velocity = tuple[float, float, float]
@@ -51,3 +52,8 @@ class Snapshot:
 
 def numbers(values: Sequence[float] | Array, unit: str = "") -> str:
     return " ".join([*(f"{round(value, 2) + 0.0:+.2f}" for value in values), unit]).strip()
+
+
+def header_rows(header: Header, result: str) -> Rows:
+    rows = {"task": header.task, "episode": str(header.episode), "robot": header.robot, "result": result}
+    return rows | {"controller": header.controller.name, "checkpoint": ", ".join(header.controller.weights)}

@@ -1,9 +1,7 @@
 """The viewer's own terrain: one tile for each label, whatever the trainer's grid is like."""
 
-from reenact.robots import Robot
-from reenact.robots.cameras import CameraConfig
-from reenact.scenes import Scene, SceneConfig, build_scene
-from reenact.scenes.config import ObjectConfig
+from reenact.robots import CameraConfig, Robot
+from reenact.scenes import ObjectConfig, Scene, SceneConfig, build_scene
 
 _BOXES = {"forward_box": (1, 0), "backward_box": (-1, 0), "left_box": (0, 1), "right_box": (0, -1)}
 _PITCH, _BOX_DISTANCE, _BOX_HALF_SIZE = 8.0, 1.5, (0.5, 0.5, 0.05)

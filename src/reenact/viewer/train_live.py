@@ -9,8 +9,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError, ReenactError, UnknownNameError
-from reenact.robots import load_robot
-from reenact.robots.specs import layout_of
+from reenact.robots import layout_of, load_robot
 from reenact.scenes import Scene
 from reenact.telemetry import Sample, scene_file
 from reenact.viewer.snapshot import Rows, ShownScene, Snapshot, numbers
@@ -63,7 +62,7 @@ class TrainLive:
         self._file, self._refusal, self._take = file, "", 0
         self._seen: Sample | None = None
         self._shown: Sample | None = None
-        self._cast: object = None
+        self._built_for: object = None
         self._share, self._span, self._interval = 0.0, 0.0, 1.0
 
     def advance(self, seconds: float) -> Snapshot:
@@ -95,10 +94,12 @@ class TrainLive:
         return qpos
 
     def _arrive(self, sample: Sample) -> None:
-        if (models := (sample.robot, sample.hands, sample.task, sample.has_scene, sample.joint_names)) != self._cast:
-            self._shown = self._cast = None
+        if (
+            models := (sample.robot, sample.hands, sample.task, sample.has_scene, sample.joint_names)
+        ) != self._built_for:
+            self._shown = self._built_for = None
             self._build(sample)
-            self._cast = models
+            self._built_for = models
         goal, last = self._qpos(sample), self._shown
         if last and _is_same_episode(last, sample):
             clock = last.clock - (1 - self._share) * self._span

@@ -8,7 +8,7 @@ from reenact.control.policy import Policy
 from reenact.control.policy.actors import read_actor
 from reenact.errors import InputError
 from reenact.progress import say
-from reenact.settings.view import ViewSettings
+from reenact.settings import ViewSettings
 from reenact.telemetry import FILE_NAME, Progress
 from reenact.viewer.checkpoints import CheckpointWatcher, iteration_of, keep_polling
 from reenact.viewer.curves import EventLog, loss_plots, training_rows

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode, Reference
-from reenact.data.flat import PARTS, flattened, typed
+from reenact.data import PARTS, Array, Episode, Reference, flattened, typed
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.segments import decode_segments, encode_segments, whole_number
 

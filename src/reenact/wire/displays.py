@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.wire.cdr import nanoseconds
+from reenact.wire.topics import Topic
 
 _MAX_PATH_POINTS = 5000
 _PATH_COLOURS = [(0.1, 0.75, 0.9, 1), (1, 0.55, 0.1, 1), (0.3, 0.8, 0.3, 1), (0.8, 0.4, 0.9, 1)]
@@ -28,6 +29,14 @@ def jazzy_types() -> Any:
 def definition_of(message_type: str) -> str:
     """In rosbag2's `ros2msg` form, so that a trace carries its own definitions."""
     return str(jazzy_types().generate_msgdef(message_type, ros_version=2)[0])
+
+
+def open_channel(topic: Topic, context: Any, **metadata: str) -> Any:
+    """A channel of Foxglove's SDK, for an MCAP file or a server."""
+    import foxglove
+
+    schema = foxglove.Schema(name=topic.type, encoding="ros2msg", data=definition_of(topic.type).encode())
+    return foxglove.Channel(f"/{topic.name}", schema=schema, message_encoding="cdr", context=context, metadata=metadata)
 
 
 def encode_image(seconds: float, frame: str, rgb: NDArray[np.uint8]) -> bytes:

@@ -1,9 +1,13 @@
-"""The messages of one tick: `/sim/state` and `/sim/command`."""
+"""The messages of a tick: `/sim/state` and `/sim/command`, and `/sim/ticks`, which is a run of both for the recorder.
 
+The last is a `UInt8MultiArray` of serialised messages end to end. `layout.dim` labels each `command` or `state`.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reenact.data import DEFAULT_RATES, Action, Command, GiveUp, Layout, Rates, State, Teleport
-from reenact.wire.cdr import MalformedMessageError
+from reenact.wire.cdr import CdrReader, CdrWriter, MalformedMessageError
 from reenact.wire.segments import decode_segments, encode_tick, number, whole_number
 
 _SIGNAL, _GIVE_UP = "signal/", "give_up/"
@@ -74,3 +78,27 @@ def decode_command(data: bytes) -> StampedAction:
     except KeyError as missing:
         raise MalformedMessageError(f"The command has no {missing} in its layout.dim.") from None
     return StampedAction(whole_number(parts, "episode"), whole_number(parts, "tick"), action)
+
+
+type Tick = tuple[bytes | None, bytes]
+"""The command that led to a state, if any, and the state."""
+
+
+def encode_ticks(ticks: Sequence[Tick]) -> bytes:
+    parts = [part for tick in ticks for part in zip(("command", "state"), tick, strict=True) if part[1]]
+    data = b"".join(message or b"" for _, message in parts)
+    writer = CdrWriter()
+    writer.layout([(label, len(message or b"")) for label, message in parts])
+    writer.uint32(len(data))
+    writer.raw(data)
+    return bytes(writer)
+
+
+def decode_ticks(data: bytes) -> Iterator[Tick]:
+    reader = CdrReader(data)
+    parts, _size, command = reader.layout(), reader.uint32(), None
+    for label, size in parts:
+        message = data[reader.skip(size) : reader.offset]
+        if label == "state":
+            yield command, message
+        command = message if label == "command" else None

@@ -20,15 +20,11 @@ _seen: dict[int, tuple[bytes, int, dict[str, slice]]] = {}
 
 def encode_segments(segments: Mapping[str, ArrayLike]) -> bytes:
     """Each value is a flat array or sequence."""
-    parts = [
-        struct.pack(f"<{len(part)}d", *part) if isinstance(part, tuple) else np.asarray(part, _FLOAT).tobytes()
-        for part in segments.values()
-    ]
-    return b"".join([_prefix(tuple(segments), tuple(map(len, parts))), *parts])
+    return encode_tick(tuple(segments), (), *segments.values())
 
 
 def encode_tick(labels: tuple[str, ...], numbers: tuple[float, ...], *arrays: ArrayLike) -> bytes:
-    """`encode_segments` of single numbers and then arrays, in a third of the time."""
+    """Single numbers, and then flat arrays, under their labels."""
     parts = [np.asarray(array, _FLOAT).tobytes() for array in arrays]
     prefix, pack = _tick_layout(labels, *map(len, parts))
     return b"".join((prefix, pack(*numbers), *parts))

@@ -1,6 +1,8 @@
-"""Every topic of the graph. Names are relative, so that they follow the namespace."""
+"""Every topic of the graph, and the small JSON messages by which the nodes keep in step. Names are relative."""
 
 from dataclasses import dataclass
+
+from reenact.data import ControllerInfo
 
 MAX_UNFLUSHED_TICKS = 250
 """How far physics may run ahead of what the recorder has written."""
@@ -55,3 +57,33 @@ def image_topic(camera: str) -> Topic:
 
 def camera_info_topic(camera: str) -> Topic:
     return Topic(f"camera/{camera}/camera_info", "sensor_msgs/msg/CameraInfo", depth=2)
+
+
+@dataclass(frozen=True)
+class Playlist:
+    episodes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class ControllerReady:
+    episode: int
+    controller: ControllerInfo
+
+
+@dataclass(frozen=True)
+class RendererReady:
+    episode: int
+
+
+@dataclass(frozen=True)
+class RecorderStatus:
+    episode: int
+    flushed: int
+    """How many states are in the file."""
+    closed: bool = False
+    again: bool = False
+    """Whether the episode was reset, and starts anew."""
+
+    @property
+    def finished(self) -> bool:
+        return self.closed and not self.again

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from reenact.control.choose import Controllers
-from reenact.control.dex3 import within_lead
+from reenact.control.servos import within_lead
 from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.standing import standing_reference
 from reenact.control.tracker import Tracker
-from reenact.data import CONTROL_HZ, Array, Command, Reference, State
-from reenact.data.parts import SIMPLES_MODEL, Tokens
+from reenact.data import CONTROL_HZ, SIMPLES_MODEL, Array, Command, Reference, State, Tokens
 from reenact.errors import InputError, ReenactError
 from reenact.progress import Notes, say
 from reenact.robots import load_robot
@@ -26,13 +25,7 @@ from reenact.wire.unitree.link import Link
 STATE_TIMEOUT_SECONDS = 0.5
 _HAND_GAINS = (1.5, 0.1)
 # The terms for which the stream must have `root_position` and `root_velocity`.
-_OF_THE_ROOTS_PATH = (
-    "motion_base_height",
-    "motion_base_lin",
-    "motion_base_planar",
-    "motion_base_ang",
-    "motion_base_yaw",
-)
+_OF_THE_ROOTS_PATH = tuple(f"motion_base_{part}" for part in ("height", "lin", "planar", "ang", "yaw"))
 
 
 class Server:
@@ -125,10 +118,8 @@ class Server:
     def _answer(self, low: codec.LowState) -> None:
         motors = np.zeros((len(self._robot.joint_names), 5))
         if self._reference is None:
-            motors[self._body, 0], motors[self._isaac, 3:] = (
-                low.motors[:, 0],
-                np.c_[sonic_joints().kp, sonic_joints().kd],
-            )
+            motors[self._body, 0] = low.motors[:, 0]
+            motors[self._isaac, 3:] = np.c_[sonic_joints().kp, sonic_joints().kd]
         else:
             state = state_from_motors(self._robot, low)
             controller = self._for_tokens if self._reference.tokens else self._for_motion

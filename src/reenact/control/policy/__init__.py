@@ -2,5 +2,3 @@
 
 from reenact.control.policy.policy import Policy
 from reenact.control.policy.spec import Block, JointSpec, PolicySpec, TermSpec
-
-__all__ = ["Block", "JointSpec", "Policy", "PolicySpec", "TermSpec"]

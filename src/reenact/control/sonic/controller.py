@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from reenact.control.dex3 import dex3_joints, within_lead
-from reenact.control.servos import Servos, require_floating
+from reenact.control.servos import Servos, dex3_joints, require_floating, within_lead
 from reenact.control.sonic.batch import SonicBatch
 from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.model import SonicModel

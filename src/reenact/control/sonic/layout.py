@@ -51,7 +51,7 @@ def decoder_terms(token_size: int) -> Names:
 
 
 @dataclass(frozen=True)
-class Entry:
+class InputField:
     """`frames` frames, `step` ticks apart: ahead in the reference for the encoder, the past for the decoder."""
 
     name: str
@@ -75,8 +75,8 @@ class Entry:
         return TermSpec("constant", values=(first, *[0.0] * (self.place.stop - self.place.start - 1)))
 
 
-def lay_out(names: Sequence[str], known: Names, where: str) -> list[Entry]:
-    entries: list[Entry] = []
+def lay_out(names: Sequence[str], known: Names, where: str) -> list[InputField]:
+    entries: list[InputField] = []
     for name in names:
         match = re.fullmatch(r"(?:his_)?(\w+?)(?:_([1-9]\d?)frame_step([1-9]\d?))?", name)
         if not match or match[1] not in known:
@@ -84,5 +84,5 @@ def lay_out(names: Sequence[str], known: Names, where: str) -> list[Entry]:
             raise UnknownNameError("observation term", name, known, where=where, remedy=remedy)
         (term, width), frames = known[match[1]], int(match[2] or 1)
         start = entries[-1].place.stop if entries else 0
-        entries.append(Entry(name, term, frames, int(match[3] or 1), slice(start, start + frames * width)))
+        entries.append(InputField(name, term, frames, int(match[3] or 1), slice(start, start + frames * width)))
     return entries

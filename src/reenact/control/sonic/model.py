@@ -10,7 +10,7 @@ from reenact.control.policy import Block, PolicySpec
 from reenact.control.policy.actors import Actor, actor_of
 from reenact.control.policy.network import open_network
 from reenact.control.sonic.joints import sonic_joints
-from reenact.control.sonic.layout import ENCODER_TERMS, Entry, decoder_terms, lay_out
+from reenact.control.sonic.layout import ENCODER_TERMS, InputField, decoder_terms, lay_out
 from reenact.control.sonic.weights import CONFIG, DECODER, ENCODER
 from reenact.errors import InputError, UnknownNameError
 from reenact.files import sha256_of
@@ -85,7 +85,7 @@ def _enabled(listed: list[_Observation]) -> list[str]:
     return [each.name for each in listed if each.enabled]
 
 
-def _width(entries: list[Entry]) -> int:
+def _width(entries: list[InputField]) -> int:
     return entries[-1].place.stop if entries else 0
 
 

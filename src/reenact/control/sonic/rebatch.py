@@ -94,10 +94,8 @@ def rebatch(model: Any) -> Any:
             while pairs.op_type != "Concat":
                 pairs = makers[pairs.input[0]]
             kind = next(each.type.tensor_type.elem_type for each in inferred.value_info if each.name == result)
-            column, modes = (
-                constant(f"{result}/column", (-1, 1)),
-                constant(f"{result}/modes", range(shapes[result][-1])),
-            )
+            column = constant(f"{result}/column", (-1, 1))
+            modes = constant(f"{result}/modes", range(shapes[result][-1]))
             nodes += [
                 onnx.helper.make_node("Reshape", [pairs.input[-1], column], [f"{result}/index"]),
                 onnx.helper.make_node("Equal", [f"{result}/index", modes], [f"{result}/equal"]),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from reenact.assets.store import fetch
 from reenact.errors import AssetError, InputError
-from reenact.settings.control import SONIC_MODELS
+from reenact.settings import SONIC_MODELS
 
 DEFAULT = "v1_1"
 CONFIG, ENCODER, DECODER = "observation_config.yaml", "model_encoder.onnx", "model_decoder.onnx"

@@ -14,7 +14,7 @@ LAYOUT = {
 }
 
 
-class Snapshot(msgspec.Struct, frozen=True):
+class TcpSnapshot(msgspec.Struct, frozen=True):
     """The controller-to-TCP calibration that was in use while recording."""
 
     schema_version: int = 0
@@ -37,14 +37,14 @@ class TargetRobot(msgspec.Struct, frozen=True):
     name: str | None = None
 
 
-class Block(msgspec.Struct, frozen=True):
+class HandUmiInfo(msgspec.Struct, frozen=True):
     tracking_workspace: str | None = None
     recording_device: str | None = None
-    controller_tcp_calibration: Snapshot | None = None
+    controller_tcp_calibration: TcpSnapshot | None = None
     target_robot: TargetRobot | None = None
 
 
-def read_block(info: dict[str, Any], where: str) -> Block:
+def read_handumi_info(info: dict[str, Any], where: str) -> HandUmiInfo:
     block = info.get("handumi")
     if not isinstance(block, dict):
         raise InputError(f"{where} has no `handumi` block, so its layout is unknown. Record with `handumi record`.")
@@ -54,4 +54,4 @@ def read_block(info: dict[str, Any], where: str) -> Block:
                 f"{where}: unknown HandUMI layout: {key} is {block.get(key)!r}, and only {known!r} is read. "
                 "Record it again with the current `handumi record`."
             )
-    return convert(block, Block, f"{where}, in handumi")
+    return convert(block, HandUmiInfo, f"{where}, in handumi")

@@ -1,21 +1,22 @@
 """A HandUMI recording as tool paths."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from reenact.data import Array, Episode
-from reenact.data.parts import ToolPaths
-from reenact.datasets.handumi.gaps import bridge_gaps
-from reenact.datasets.handumi.metadata import read_block
+from reenact.data import Array, Episode, ToolPaths
+from reenact.datasets.dataset import Location
+from reenact.datasets.handumi.metadata import read_handumi_info
 from reenact.datasets.handumi.tcp import SIDES, choose_tcp, identity_of
 from reenact.datasets.lerobot.joints import COLUMNS
 from reenact.datasets.lerobot.metadata import INFO
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.load import checked_poses
-from reenact.datasets.location import Location
 from reenact.errors import InputError
 from reenact.geometry.poses import compose
+from reenact.geometry.series import interpolate_poses, runs
 from reenact.settings import DatasetSettings
 
 VALID = "observation.valid"
@@ -34,7 +35,7 @@ class HandUmiRecording:
         self._store = LeRobotStore(location, settings)
         self.episodes = self._store.episodes
         self._where = where = self._store.files.label(INFO)
-        self._block = read_block(self._store.metadata.raw_info, where)
+        self._block = read_handumi_info(self._store.metadata.raw_info, where)
         self._identity = identity_of(self._block, settings, where)
         self._features = self._store.metadata.info.features
         if self._column not in self._features or self._features[self._column].flat_names() not in (None, _NAMES):
@@ -47,11 +48,11 @@ class HandUmiRecording:
         widths = {self._column: len(_NAMES)} | ({VALID: _FLAGS} if VALID in self._features else {})
         if all(name in self._features for name in OPENINGS.values()):
             widths |= dict.fromkeys(OPENINGS.values(), 1)
-        recording = self._store.read(index, list(widths))
-        source, frames = recording.source, len(recording.time)
+        episode, stored = self._store.read(index, list(widths))
+        source, frames = episode.source, len(episode.time)
         if self._settings.duration is not None:
-            frames = int(np.searchsorted(recording.time, self._settings.duration)) + 1
-        time, columns = recording.time[:frames], {name: rows[:frames] for name, rows in recording.columns.items()}
+            frames = int(np.searchsorted(episode.time, self._settings.duration)) + 1
+        time, columns = episode.time[:frames], {name: rows[:frames] for name, rows in stored.items()}
         for name, width in widths.items():
             if (found := columns[name].shape[1]) != width:
                 raise InputError(
@@ -60,7 +61,7 @@ class HandUmiRecording:
 
         offsets = (f"{side} {100 * np.linalg.norm(pose[:3]):.1f} cm" for side, pose in tcp.controller_from_tcp.items())
         notes = [
-            *recording.notes,
+            *episode.notes,
             f"source tool: {' '.join(f'{key}={value}' for key, value in self._identity.items())}",
             f"TCP calibration: {tcp.origin}, sha256={tcp.sha256 or 'unknown'}; controller to TCP: {', '.join(offsets)}",
         ]
@@ -85,17 +86,7 @@ class HandUmiRecording:
             tcp_calibration={"origin": tcp.origin, "sha256": tcp.sha256},
             bridged_frames=gaps,
         )
-        return Episode(
-            index=index,
-            source=source,
-            time=time,
-            joint_names=(),
-            joint_pos=np.empty((len(time), 0)),
-            task=recording.task,
-            tool_paths=tools,
-            notes=tuple(notes),
-            inputs=recording.inputs,
-        )
+        return replace(episode, time=time, joint_pos=episode.joint_pos[:frames], tool_paths=tools, notes=tuple(notes))
 
     def describe(self) -> dict[str, Any]:
         tools = {"workspace": self._block.tracking_workspace, "source_tool": self._identity}
@@ -114,3 +105,24 @@ class HandUmiRecording:
         poses[~tracked] = (0, 0, 0, 1, 0, 0, 0)
         poses = checked_poses(source, name, poses, notes)
         return bridge_gaps(poses, tracked, time, self._settings.max_gap_seconds, f"{source}: the {name}")
+
+
+def bridge_gaps(
+    poses: Array, tracked: NDArray[np.bool_], time: Array, longest: float, what: str
+) -> tuple[Array, list[tuple[int, int]]]:
+    """The poses with each gap interpolated, or held at either end; and the first and last frame of each gap."""
+    gaps = runs(~tracked)
+    if not tracked.any():
+        raise InputError(f"{what} was never tracked (frames 0-{len(time) - 1}). Leave this episode out.")
+    ends = np.append(time, 2 * time[-1] - time[-2]) if gaps else time
+    seconds = {(first, last): ends[last + 1] - time[first] for first, last in gaps}
+    # Timestamps are stored in single precision.
+    if long := [gap for gap, lasts in seconds.items() if lasts > longest + 1e-4]:
+        frames = ", ".join(f"{first}-{last} ({seconds[first, last]:.2f} s)" for first, last in long[:10])
+        raise InputError(
+            f"{what} was not tracked in frames {frames}; only {longest:g} s is bridged. "
+            "Leave this episode out, stop before the gap with --duration, or raise --max-gap-seconds."
+        )
+    bridged = poses.copy()
+    bridged[~tracked] = interpolate_poses(time[~tracked], time[tracked], poses[tracked])
+    return bridged, gaps

@@ -7,7 +7,7 @@ import numpy as np
 
 from reenact.assets import resolve
 from reenact.data import Array
-from reenact.datasets.handumi.metadata import Block, Snapshot
+from reenact.datasets.handumi.metadata import HandUmiInfo, TcpSnapshot
 from reenact.errors import InputError, UnknownNameError
 from reenact.files import sha256_of
 from reenact.robots import load_robot
@@ -25,9 +25,9 @@ class Tcp:
     sha256: str | None
 
 
-def identity_of(block: Block, settings: DatasetSettings, where: str) -> dict[str, str]:
+def identity_of(block: HandUmiInfo, settings: DatasetSettings, where: str) -> dict[str, str]:
     """The tool that was held: its robot, gripper, device and mount."""
-    snapshot, asked = block.controller_tcp_calibration or Snapshot(), settings.controller_device
+    snapshot, asked = block.controller_tcp_calibration or TcpSnapshot(), settings.controller_device
     if asked and snapshot.identified and asked != snapshot.tracking_device:
         raise InputError(f"{where} was recorded with {snapshot.tracking_device}. Leave out --controller-device.")
     identity = {
@@ -39,7 +39,7 @@ def identity_of(block: Block, settings: DatasetSettings, where: str) -> dict[str
     return {key: value or "unknown" for key, value in identity.items()}
 
 
-def choose_tcp(block: Block, identity: dict[str, str], settings: DatasetSettings, where: str) -> Tcp:
+def choose_tcp(block: HandUmiInfo, identity: dict[str, str], settings: DatasetSettings, where: str) -> Tcp:
     """In HandUMI's order: a given file, an identified snapshot, the source robot's, any snapshot, the device's."""
     snapshot, given = block.controller_tcp_calibration, settings.controller_tcp_calibration
     if given and settings.use_dataset_tcp_calibration:
@@ -80,7 +80,7 @@ def _configured(name: str, device: str) -> Path | None:
     return resolve(file, robot.path.parent) if file else None
 
 
-def _from_snapshot(snapshot: Snapshot, where: str) -> Tcp:
+def _from_snapshot(snapshot: TcpSnapshot, where: str) -> Tcp:
     poses = {
         side: pose_in(snapshot.controller_to_gripper_tcp, side, f"{where}, controller_to_gripper_tcp") for side in SIDES
     }

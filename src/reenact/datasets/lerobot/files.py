@@ -13,8 +13,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from reenact.datasets.dataset import Location
 from reenact.datasets.limits import MAX_FILE_BYTES, MAX_METADATA_BYTES, check_file
-from reenact.datasets.location import Location
 from reenact.errors import InputError
 from reenact.files import sha256_of
 

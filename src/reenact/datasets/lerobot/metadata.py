@@ -46,7 +46,7 @@ class Info(msgspec.Struct, frozen=True):
         return self.codebase_version.strip().lower().removeprefix("v").partition(".")[0]
 
 
-class Entry(msgspec.Struct, frozen=True):
+class EpisodeEntry(msgspec.Struct, frozen=True):
     """One episode, as the metadata lists it."""
 
     episode_index: Count
@@ -70,14 +70,14 @@ class Metadata:
             raise InputError(
                 f"{files.label(INFO)}: LeRobot {self.info.codebase_version} is not read. Convert it to v2 or v3."
             )
-        self.entries: dict[int, Entry] = {}
+        self.entries: dict[int, EpisodeEntry] = {}
         self.raw_entries: dict[int, dict[str, Any]] = {}
         """With the keys that a recording tool added, but without statistics."""
         self.listed_in: dict[int, str] = {}
         for name in ["meta/episodes.jsonl"] if self.info.major == "2" else self._episode_tables():
             label = files.label(name)
             for row in files.json_lines(name) if self.info.major == "2" else self._rows(name):
-                entry = convert(row, Entry, f"{label}, episode {row.get('episode_index', 'without a number')}")
+                entry = convert(row, EpisodeEntry, f"{label}, episode {row.get('episode_index', 'without a number')}")
                 index = entry.episode_index
                 if self.entries.setdefault(index, entry) != entry:
                     raise InputError(f"{label} lists episode {index} twice, differently. Keep the right one.")

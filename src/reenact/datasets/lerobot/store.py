@@ -1,33 +1,18 @@
 """Any numeric columns of one episode, with its times. Video is never opened."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from reenact.data import Array
+from reenact.data import Array, Episode
+from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.files import Files
 from reenact.datasets.lerobot.metadata import INFO, Metadata
 from reenact.datasets.lerobot.rows import EPISODE, episode_numbers, read_rows
-from reenact.datasets.location import Location
 from reenact.datasets.timing import frame_rate, from_timestamps
 from reenact.errors import InputError, UnknownNameError
-from reenact.settings import DatasetSettings
-from reenact.settings.episodes import format_episodes
-
-
-@dataclass(frozen=True, kw_only=True)
-class EpisodeRows:
-    """An episode as it is stored."""
-
-    source: str
-    time: Array
-    columns: dict[str, Array]
-    """(T, N) each."""
-    task: str
-    notes: tuple[str, ...]
-    inputs: dict[str, str]
+from reenact.settings import DatasetSettings, format_episodes
 
 
 class LeRobotStore:
@@ -38,7 +23,8 @@ class LeRobotStore:
         self.episodes = sorted(self.metadata.entries)
         self._notes = self.metadata.disagreements()
 
-    def read(self, index: int, columns: Sequence[str]) -> EpisodeRows:
+    def read(self, index: int, columns: Sequence[str]) -> tuple[Episode, dict[str, Array]]:
+        """The episode with its times and no joints yet, and (T, N) values for each column."""
         source = f"{self.files.location.name}, episode {index}"
         entry, name = self.metadata.entries[index], self.metadata.data_file(index)
         notes = list(self._notes)
@@ -55,14 +41,21 @@ class LeRobotStore:
         time = np.arange(frames) / fps
         if "timestamp" in rows and not self._settings.source_fps:
             time = from_timestamps(source, rows["timestamp"][:, 0], self._settings, notes, fps)
-        return EpisodeRows(
-            source=source,
-            time=time,
-            columns={column: rows[column] for column in columns},
-            task=entry.task,
-            notes=tuple(notes),
-            inputs={file: self.files.digest(file) for file in (INFO, self.metadata.listed_in[index], name)},
-        )
+        inputs = {file: self.files.digest(file) for file in (INFO, self.metadata.listed_in[index], name)}
+        about: dict[str, Any] = {"index": index, "source": source, "task": entry.task, "inputs": inputs}
+        episode = Episode(**about, time=time, joint_names=(), joint_pos=np.empty((frames, 0)), notes=tuple(notes))
+        return episode, {column: rows[column] for column in columns}
+
+    def names(self, column: str, values: Array | None = None, usual: tuple[str, ...] = ()) -> tuple[str, ...]:
+        """Those that the metadata gives a column's values, else `usual`. There must be one for each of `values`."""
+        feature = self.metadata.info.features.get(column)
+        names = (feature.flat_names() if feature else None) or usual
+        if values is not None and len(names) != values.shape[1]:
+            raise InputError(
+                f"{self.files.label(INFO)} has {len(names)} names for the {values.shape[1]} values of {column}. "
+                "List one joint for each under its `names`."
+            )
+        return names
 
     def describe(self) -> dict[str, Any]:
         """From the metadata and the names of the files, so that no episode is read or downloaded."""

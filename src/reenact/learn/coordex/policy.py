@@ -84,11 +84,8 @@ class WalkGrabPolicy:
 
 def forces_from_object(model: mujoco.MjModel, data: mujoco.MjData, links: tuple[str, ...]) -> Array:
     """(links, 3) in the world. Normal forces only, as Isaac Lab's contact sensor reports them."""
-    rows, forces, wrench = (
-        {model.body(name).id: row for row, name in enumerate(links)},
-        np.zeros((len(links), 3)),
-        np.zeros(6),
-    )
+    rows = {model.body(name).id: row for row, name in enumerate(links)}
+    forces, wrench = np.zeros((len(links), 3)), np.zeros(6)
     pairs = model.geom_bodyid[data.contact.geom]
     for contact, side in np.argwhere(pairs == model.body(OBJECT).id):
         if (row := rows.get(pairs[contact, 1 - side])) is not None:

@@ -1,21 +1,19 @@
 """Two traces of one episode, joint by joint: above all a real run against its rehearsal."""
 
 import math
-import os
 from pathlib import Path
 
 import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError
-from reenact.files import staged
+from reenact.files import check_new, staged
 from reenact.trace import Trace
 
 
 def compare(first: Path, second: Path, out: Path) -> str:
     """Writes a plot, and gives the differences as a table."""
-    if os.path.lexists(out):
-        raise InputError(f"{out} exists, and a result is never overwritten. Give another output path.")
+    check_new(out)
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"{out} must end in .png, .pdf or .svg.")
     traces = Trace(first), Trace(second)
@@ -36,25 +34,16 @@ def compare(first: Path, second: Path, out: Path) -> str:
         axes.set_title(f"{name}: {differences[name].mean():.3f}", fontsize=9, parse_math=False)
     for axes in grid[len(names) :]:
         axes.set_visible(False)
-    labels = [
-        f"{path} ({trace.header.source})".replace("$", r"\$")
-        for path, trace in zip((first, second), traces, strict=True)
-    ]
-    figure.legend(lines, labels, loc="outside upper center", ncols=2)
+    labels = [f"{path} ({trace.header.source})" for path, trace in zip((first, second), traces, strict=True)]
+    figure.legend(lines, [label.replace("$", r"\$") for label in labels], loc="outside upper center", ncols=2)
     figure.supxlabel("time of the episode, s. Titles give the mean difference, rad")
     with staged(out) as draft:
         figure.savefig(draft, dpi=100)
     width = max(map(len, names))
     table = [f"{name:{width}}  {each.mean():8.4f}  {each.max():8.4f}" for name, each in differences.items()]
     overall = np.array(list(differences.values()))
-    return "\n".join(
-        [
-            f"{'joint':{width}}      mean       max",
-            *table,
-            f"{'all':{width}}  {overall.mean():8.4f}  {overall.max():8.4f}",
-            str(out),
-        ]
-    )
+    total = f"{'all':{width}}  {overall.mean():8.4f}  {overall.max():8.4f}"
+    return "\n".join([f"{'joint':{width}}      mean       max", *table, total, str(out)])
 
 
 def _joints(trace: Trace) -> tuple[Array, dict[str, Array]]:

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from reenact.datasets import describe_dataset, open_reader
-from reenact.settings import DatasetSettings
-from reenact.settings.jobs import ImportSettings
+from reenact.settings import DatasetSettings, ImportSettings
 from reenact.trace import Trace, find_traces
 from reenact.trace.foreign import Importer, open_foreign
 from reenact.trace.foreign.npz import Npz

@@ -11,17 +11,17 @@ from reenact.errors import InputError
 from reenact.files import staged
 from reenact.geometry.series import eased
 from reenact.kinematics.forward import Kinematics
-from reenact.kinematics.point_solver import PointSolver
+from reenact.kinematics.inverse import PointSolver
 from reenact.kinematics.three_points import points_in_pelvis
 from reenact.pipeline.analysis.probe_results import GRID, Sweep
 from reenact.pipeline.output import check_free, output_folder
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
 from reenact.progress import Notes, progress_bar
+from reenact.retarget.resample import velocity
 from reenact.robots import Robot, load_robot
 from reenact.robots.g1 import WRIST_POINT
-from reenact.settings import ReplaySettings
-from reenact.settings.jobs import ControllerJobSettings
+from reenact.settings import ControllerJobSettings, ReplaySettings
 
 MOVE_SECONDS, SETTLE_SECONDS, WINDOW_SECONDS = 1.5, 1.5, 0.5
 _RIGHT = 1
@@ -68,13 +68,7 @@ def reach_for(robot: Robot, target: Array) -> Reference:
 
     solver, joint_pos = PointSolver(robot, "right", WRIST_POINT), reference.joint_pos.copy()
     for frame in range(1, reference.frames):
-        joint_pos[frame, solver.joints] = solver.each(
-            points[frame, None, _RIGHT], joint_pos[frame - 1, None, solver.joints]
-        )
-    return dataclasses.replace(
-        reference,
-        joint_pos=joint_pos,
-        joint_vel=np.gradient(joint_pos, 1 / CONTROL_HZ, axis=0),
-        driven=(),
-        tracks={"three_points": points.reshape(reference.frames, -1)},
-    )
+        before = joint_pos[frame - 1, solver.joints]
+        joint_pos[frame, solver.joints] = solver.each(points[frame, _RIGHT][None], before[None])[0]
+    tracks = {"three_points": points.reshape(reference.frames, -1)}
+    return dataclasses.replace(reference, joint_pos=joint_pos, joint_vel=velocity(joint_pos), driven=(), tracks=tracks)

@@ -52,12 +52,7 @@ def verify(path: Path | str) -> int:
 
 
 def _difference(recorded: State, ours: State) -> str | None:
-    if (recorded.episode, recorded.tick, recorded.step, recorded.time) != (
-        ours.episode,
-        ours.tick,
-        ours.step,
-        ours.time,
-    ):
+    if len({(each.episode, each.tick, each.step, each.time) for each in (recorded, ours)}) > 1:
         return f"the state there is labelled tick {recorded.tick} of episode {recorded.episode}, at {recorded.time} s"
     for name, theirs, mine in (("qpos", recorded.qpos, ours.qpos), ("qvel", recorded.qvel, ours.qvel)):
         if theirs.tobytes() != mine.tobytes():

@@ -9,10 +9,8 @@ from reenact.pipeline.output import check_free, output_folder
 from reenact.pipeline.rendering import job as single
 from reenact.progress import Notes
 from reenact.render import check_render
-from reenact.settings.batch import RenderManySettings
-from reenact.settings.episodes import select_episodes
-from reenact.trace import find_traces
-from reenact.trace.folders import episode_folder
+from reenact.settings import RenderManySettings, select_episodes
+from reenact.trace import episode_folder, find_traces
 
 
 def render(settings: RenderManySettings) -> list[Path]:

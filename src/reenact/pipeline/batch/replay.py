@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from reenact.control import Controller
-from reenact.data.parts import Placement
+from reenact.data import Placement
 from reenact.datasets import Dataset
 from reenact.errors import InputError
 from reenact.pipeline.batch.workers import raise_together, run_tasks
@@ -17,7 +17,7 @@ from reenact.pipeline.replay.plan import Plan, plan_run
 from reenact.pipeline.replay.replayer import Replayer
 from reenact.pipeline.replay.resume import check_same_settings
 from reenact.progress import Notes
-from reenact.settings.batch import ReplayJobSettings
+from reenact.settings import ReplayJobSettings
 from reenact.trace.report import read_report
 
 _local = threading.local()

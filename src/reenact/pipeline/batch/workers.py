@@ -9,19 +9,13 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, Protocol
+from typing import Any
 
 from reenact.errors import InputError, ReenactError, require
 from reenact.progress import hide_bars, progress_bar
-from reenact.settings.batch import WorkerSettings
+from reenact.settings import WorkerSettings
 
 _PR_SET_PDEATHSIG = 1
-
-
-class _Workers(Protocol):
-    def has_room(self, running: int) -> bool: ...
-    def submit(self, work: Callable[[Any], Any], task: Any) -> Future[Any]: ...
-    def close(self) -> None: ...
 
 
 def run_tasks[T, R](
@@ -35,13 +29,8 @@ def run_tasks[T, R](
         yield tasks[0], work(tasks[0])
         return
     waiting, running = deque((task, 0) for task in tasks), dict[Future[R], tuple[T, int]]()
-    workers: _Workers = (
-        _DaskCluster(settings.scheduler)
-        if settings.scheduler
-        else _ProcessPools(settings.jobs)
-        if settings.jobs > 1
-        else _InProcess()
-    )
+    local: Any = _ProcessPools(settings.jobs) if settings.jobs > 1 else _InProcess()
+    workers = _DaskCluster(settings.scheduler) if settings.scheduler else local
     with contextlib.closing(workers), progress_bar(label, len(tasks), "episode") as bar, hide_bars():
         while waiting or running:
             while waiting and workers.has_room(len(running)):
@@ -74,6 +63,8 @@ def _as_reenact_error(error: BaseException) -> Exception:
 
 
 class _InProcess:
+    """The simplest of three kinds of worker, which all have these methods."""
+
     def has_room(self, running: int) -> bool:
         return not running
 

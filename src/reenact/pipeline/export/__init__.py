@@ -1,1 +1,47 @@
 """Traces in other tools' formats."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reenact.errors import InputError
+from reenact.files import check_new, staged
+from reenact.pipeline.importing import TraceSet, one_trace
+from reenact.plugins import load_plugin
+from reenact.settings import ImportSettings, LeRobotSettings
+from reenact.trace import Trace
+
+EXPORTERS = {
+    "npz": "reenact.pipeline.export:export_npz",
+    "usd": "reenact.pipeline.export.usd:export_usd",
+    "lerobot": "reenact.pipeline.export.lerobot:export_lerobot",
+}
+
+
+def export(
+    path: Path, to: str, out: Path, episode: str | None, settings: ImportSettings, lerobot: LeRobotSettings
+) -> Path:
+    exporter = load_plugin("export format", to, EXPORTERS)
+    check_new(out)
+    if to == "lerobot":
+        episodes = TraceSet(path, episode, ImportSettings())
+        if episodes.foreign:
+            raise InputError(f"{path} has no actions, so it gives no training data. Export a run of `reenact replay`.")
+        with staged(out) as draft:
+            exporter([episodes.traces[number] for number in episodes.numbers], draft, lerobot)
+        return out
+    if lerobot.changed():
+        raise InputError(f"Cameras, rates and variations are for --to lerobot. Leave them out for {to}.")
+    with one_trace(path, episode, settings) as trace, staged(out) as draft:
+        exporter(trace, draft)
+    return out
+
+
+def export_npz(trace: Trace, out: Path) -> None:
+    arrays, layout = trace.arrays(), trace.header.layout
+    named: dict[str, Any] = {"time": arrays.time, "qpos": arrays.qpos, "qvel": arrays.qvel}
+    named |= {"joint_qpos": layout.qpos_index, "joint_qvel": layout.qvel_index}
+    with out.open("wb") as file:
+        np.savez(file, **named, joint_names=np.array(layout.joint_names, dtype=str))

@@ -19,12 +19,13 @@ from reenact.progress import progress_bar, say
 from reenact.render import check_render
 from reenact.render.variation import VariedCameras
 from reenact.render.video import VideoWriter
-from reenact.settings.batch import LeRobotSettings
+from reenact.settings import LeRobotSettings
 from reenact.trace import Trace
 
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 VIDEO_PATH = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
 _FILES_A_CHUNK = 1000
+_VIDEO = {"codec": "h264", "pix_fmt": "yuv420p", "is_depth_map": False, "channels": 3}
 _IMAGE = "observation.images."
 
 
@@ -47,14 +48,10 @@ def export_lerobot(traces: Sequence[Trace], out: Path, settings: LeRobotSettings
 def _rows(trace: Trace, fps: int) -> Iterator[tuple[State, Any]]:
     """Every state on the dataset's clock that has a command, with the joint targets that took effect there."""
     header, physics_hz = trace.header, trace.header.rates.physics_hz
-    if header.source == "imported" or physics_hz % fps or physics_hz // fps % header.controller.steps_per_tick:
-        rate = physics_hz // header.controller.steps_per_tick
-        problem = (
-            "was imported, so it has no actions"
-            if header.source == "imported"
-            else f"needs an --fps that divides {rate}"
-        )
-        raise InputError(f"{trace.file} {problem}.")
+    if header.source == "imported":
+        raise InputError(f"{trace.file} was imported, so it has no actions.")
+    if physics_hz % fps or physics_hz // fps % header.controller.steps_per_tick:
+        raise InputError(f"{trace.file} needs an --fps that divides {physics_hz // header.controller.steps_per_tick}.")
     for state, answer in zip(trace.states(), trace.commands(), strict=False):
         if state.step % (physics_hz // fps) == 0 and isinstance(action := answer.action, Command | Teleport):
             yield state, action.position if isinstance(action, Command) else action.qpos[state.layout.qpos_index]
@@ -102,11 +99,8 @@ class _Writer:
         }
         pq.write_table(pa.table(arrays), self._file(DATA_PATH.format(**place)))
         for key, values in columns.items():
-            self._features[key] = {
-                "dtype": str(values.dtype),
-                "shape": values.shape[1:] or (1,),
-                "names": names.get(key),
-            }
+            shape = values.shape[1:] or (1,)
+            self._features[key] = {"dtype": str(values.dtype), "shape": shape, "names": names.get(key)}
             self._statistics.add(key, values.reshape(count, -1))
 
         entry = {"episode_index": index, "tasks": [task], "length": count}
@@ -119,7 +113,7 @@ class _Writer:
             "success": bool(outcome and outcome.success),
         }
         entry["trace_digest"] = trace.contents.digest
-        for key in self._film(trace, [state for state, _ in rows], variation, place):
+        for key in self._render(trace, [state for state, _ in rows], variation, place):
             span = place | {"from_timestamp": 0.0, "to_timestamp": count / fps}
             entry |= {f"videos/{key}/{name}": value for name, value in span.items()}
         self._episodes.append(entry)
@@ -154,7 +148,7 @@ class _Writer:
         }
         write_json(self._out / "meta/info.json", info)
 
-    def _film(self, trace: Trace, states: Sequence[State], variation: int, place: dict[str, int]) -> list[str]:
+    def _render(self, trace: Trace, states: Sequence[State], variation: int, place: dict[str, int]) -> list[str]:
         if not self._drawing:
             return []
         seed, fps = (self._settings.seed, trace.header.episode, variation) if variation else None, self._settings.fps
@@ -163,26 +157,14 @@ class _Writer:
                 contextlib.closing(VariedCameras(trace.header.scene, trace.asset_folders, self._drawing, seed))
             )
             (width, height), videos = cameras.size, {}
+            stream = {"height": height, "width": width, "fps": fps} | _VIDEO
+            info = {f"video.{key}": value for key, value in stream.items()} | {"has_audio": False}
+            feature = {"dtype": "video", "shape": (height, width, 3), "names": ("height", "width", "channels")}
             for name in cameras.names:
-                videos[name] = VideoWriter(
-                    self._file(VIDEO_PATH.format(video_key=_IMAGE + name, **place)), cameras.size, fps, seekable=True
-                )
+                file = self._file(VIDEO_PATH.format(video_key=_IMAGE + name, **place))
+                videos[name] = VideoWriter(file, cameras.size, fps, seekable=True)
                 stack.callback(videos[name].abandon)
-                stream = {
-                    "height": height,
-                    "width": width,
-                    "codec": "h264",
-                    "pix_fmt": "yuv420p",
-                    "is_depth_map": False,
-                    "fps": fps,
-                    "channels": 3,
-                }
-                self._features[_IMAGE + name] = {
-                    "dtype": "video",
-                    "shape": (height, width, 3),
-                    "names": ("height", "width", "channels"),
-                    "info": {f"video.{key}": value for key, value in stream.items()} | {"has_audio": False},
-                }
+                self._features[_IMAGE + name] = feature | {"info": info}
             for state in states:
                 for name, rgb in cameras.draw(state).items():
                     videos[name].write(rgb)

@@ -8,11 +8,9 @@ from reenact.data import Reference
 from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.render import RenderSession
-from reenact.render.approach import with_approach
+from reenact.render.schedule import with_approach
 from reenact.settings import RenderSettings
-from reenact.trace import Trace
-from reenact.trace.bag import read_messages
-from reenact.trace.report import add_render_seconds
+from reenact.trace import Trace, add_render_seconds, read_messages
 from reenact.wire import topics
 from reenact.wire.bundle import BundleHeader
 from reenact.wire.text import decode_json
@@ -32,11 +30,8 @@ def draw_trace(
     """`facts` are further sections of the provenance."""
     if not trace.contents.states:
         raise InputError(f"{trace.file} holds no state, so there is nothing to draw.")
-    scene, seconds, reference = (
-        trace.header.scene,
-        trace.contents.seconds,
-        None if settings.plain else shown_reference(trace),
-    )
+    scene, seconds = trace.header.scene, trace.contents.seconds
+    reference = None if settings.plain else shown_reference(trace)
     with RenderSession(scene, trace.asset_folders, settings, out, seconds=seconds, reference=reference) as session:
         for state in with_approach(trace.states(), reference if lead_in and not settings.pilot else None):
             session.add(state)

@@ -17,10 +17,8 @@ from reenact.render.checks import chosen_cameras
 from reenact.render.outputs import PROVENANCE
 from reenact.render.renderer import load_renderer
 from reenact.render.vertices import FrozenVertices
-from reenact.settings import RenderSettings
-from reenact.settings.jobs import RenderJobSettings
-from reenact.trace import Trace
-from reenact.trace.folders import episode_folder
+from reenact.settings import RenderJobSettings, RenderSettings
+from reenact.trace import Trace, episode_folder
 
 
 def render(settings: RenderJobSettings) -> list[Path]:

@@ -14,8 +14,8 @@ from reenact.render import check_render
 from reenact.render.checks import LARGEST_SIDE, chosen_cameras, picture_size
 from reenact.render.describe.camera_presets import CAPTIONED
 from reenact.render.outputs import PROVENANCE
-from reenact.render.panels import compose, grid
-from reenact.settings.jobs import RenderJobSettings
+from reenact.render.panels import grid, join_videos
+from reenact.settings import RenderJobSettings
 
 
 def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
@@ -48,7 +48,7 @@ def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[
     fps = json.loads(parts[0][-1].read_bytes())["settings"]["fps"]
     for index, video in enumerate(videos):
         with staged(video) as draft:
-            frames = compose(
+            frames = join_videos(
                 [[f for f in files if f.suffix == ".mp4"][index] for files in parts], labels, size, fps, draft
             )
     listed = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from reenact.data import IkResult, Reference
 from reenact.errors import ReenactError
-from reenact.files import staged
+from reenact.files import staged, write_text
 from reenact.progress import mention
 from reenact.trace import Trace
 
@@ -29,8 +29,7 @@ def write_ik_files(folder: Path, reference: Reference, dataset: str) -> None:
         from reenact.retarget.tools.fit import FITTED_FILE
         from reenact.retarget.tools.table import calibration_text
 
-        with staged(folder / FITTED_FILE) as draft:
-            draft.write_text(calibration_text(ik.placement, dataset), "utf-8")
+        write_text(folder / FITTED_FILE, calibration_text(ik.placement, dataset))
         mention(f"saved: {folder / FITTED_FILE}, for --deployment-calibration")
 
 

@@ -3,10 +3,8 @@
 from typing import TYPE_CHECKING
 
 from reenact.data import ControllerInfo, Episode, Reference
-from reenact.robots import Robot, load_robot
-from reenact.robots.hands import FloatingHand, HandedRobot
-from reenact.settings.flat import FlatSettings
-from reenact.settings.jobs import StageSettings
+from reenact.robots import FloatingHand, HandedRobot, Robot, load_robot
+from reenact.settings import FlatSettings, StageSettings
 
 if TYPE_CHECKING:
     from reenact.control import Controller, Controllers

@@ -3,16 +3,13 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reenact.data import Episode
-from reenact.data.parts import Placement
+from reenact.data import Episode, Placement
 from reenact.datasets import Dataset, load_episode, open_reader
 from reenact.errors import InputError
 from reenact.pipeline.output import check_free
 from reenact.robots import load_robot
 from reenact.scenes import load_scene_config
-from reenact.settings import ReplaySettings
-from reenact.settings.episodes import select_episodes
-from reenact.settings.flat import FlatSettings
+from reenact.settings import FlatSettings, ReplaySettings, select_episodes
 from reenact.trace.folders import episode_folder
 
 

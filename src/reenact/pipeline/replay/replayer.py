@@ -22,9 +22,7 @@ from reenact.progress import Notes, progress_bar, say
 from reenact.render import RenderSession
 from reenact.render.outputs import PROVENANCE
 from reenact.sim import Simulation
-from reenact.trace import Recorder, Trace
-from reenact.trace.folders import episode_folder
-from reenact.trace.report import add_render_seconds
+from reenact.trace import Recorder, Trace, add_render_seconds, episode_folder
 
 _BAR_TICKS = 10
 

@@ -1,4 +1,4 @@
-"""Telling what of an earlier run is finished, and refusing to mix it with other inputs or settings."""
+"""What an earlier run left: closing what was cut off, and resuming it only with the same inputs and settings."""
 
 import shutil
 from collections.abc import Mapping
@@ -7,12 +7,10 @@ from typing import Any
 
 from reenact.errors import InputError
 from reenact.files import remove_stale_drafts
-from reenact.settings import ReplaySettings
-from reenact.settings.batch import ReplayJobSettings
-from reenact.settings.checks import CheckSettings
-from reenact.trace.bag import DATA_FILE, is_being_written
-from reenact.trace.folders import REPORT, TRACE
-from reenact.trace.report import inputs_of, read_report
+from reenact.progress import say
+from reenact.settings import CheckSettings, ReplayJobSettings, ReplaySettings
+from reenact.trace import DATA_FILE, REPORT, TRACE, inputs_of, is_being_written, read_report
+from reenact.trace.recovery import close_cut_off
 from reenact.wire.header import Header
 
 
@@ -62,3 +60,16 @@ def _refuse_other_settings(folder: Path, now: Mapping[str, Any]) -> None:
 def _refuse_changes(folder: Path, changed: list[str]) -> None:
     if changed:
         raise InputError(f"{folder} was made with another {', '.join(sorted(changed))}. Give another output folder.")
+
+
+def recover_run(run: Path, cause: str) -> None:
+    """Close each trace that lost its writer. Another run may be writing other episodes into the same folder."""
+    remove_stale_drafts(run)
+    for data in sorted(run.glob(f"episode_*/{TRACE}/{DATA_FILE}")):
+        folder = data.parents[1]
+        if not (folder / REPORT).exists() and not is_being_written(data):
+            try:
+                if close_cut_off(folder, cause):
+                    say(f"Closed what was recorded: {folder}")
+            except OSError as error:
+                say(f"Could not close {folder}: {error.strerror}. reenact still reads it.")

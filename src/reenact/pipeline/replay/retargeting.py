@@ -6,7 +6,7 @@ from reenact.checks import check_recording
 from reenact.data import Episode, Reference
 from reenact.retarget import retarget
 from reenact.robots import Robot
-from reenact.settings.jobs import StageSettings
+from reenact.settings import StageSettings
 
 
 def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> Reference:

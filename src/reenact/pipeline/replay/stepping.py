@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reenact.data import ControllerInfo, Reference, State
-from reenact.data.flat import flattened
+from reenact.data import ControllerInfo, Reference, State, flattened
 from reenact.robots import Robot
-from reenact.settings import ReplaySettings
-from reenact.settings.scope import Scope, absent_scopes
+from reenact.settings import ReplaySettings, Scope, absent_scopes
 from reenact.sim import Simulation, simulate_reference
 from reenact.wire.exchange import encode_command
 

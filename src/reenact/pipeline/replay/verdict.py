@@ -8,7 +8,7 @@ from reenact.checks import Run, check_run
 from reenact.data import Failure, FailureKind, Outcome, Reference, Teleport
 from reenact.errors import InputError
 from reenact.robots import Robot
-from reenact.settings.checks import CheckSettings
+from reenact.settings import CheckSettings
 from reenact.sim import Simulation
 from reenact.trace import Trace
 from reenact.trace.recovery import cut_short
@@ -17,16 +17,7 @@ from reenact.trace.recovery import cut_short
 def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, settings: CheckSettings) -> Outcome:
     """Of a simulation that has ended."""
     assert simulation.outcome
-    header = simulation.header
-    run = Run(
-        robot=robot,
-        reference=reference,
-        layout=header.layout,
-        rates=header.rates,
-        qpos=simulation.qpos_by_frame,
-        tracked=header.controller.tracked,
-        kinematic=simulation.was_teleported,
-    )
+    run = Run(robot, reference, simulation.header, simulation.qpos_by_frame, kinematic=simulation.was_teleported)
     return check_run(simulation.outcome, run, settings)
 
 
@@ -41,13 +32,6 @@ def outcome_of(trace: Trace, robot: Robot, settings: CheckSettings, reference: R
     if outcome.failure and not outcome.findings:  # Release 0.1 stored a failure as text alone.
         kind = FailureKind.FALL if outcome.failure.startswith("fell") else FailureKind.TASK
         outcome = dataclasses.replace(outcome, findings=(Failure(kind, outcome.failure, contents.seconds).finding(),))
-    run = Run(
-        robot=robot,
-        reference=reference,
-        layout=header.layout,
-        rates=header.rates,
-        qpos=np.array([state.qpos for state in trace.states() if not state.step % header.rates.steps_per_frame]),
-        tracked=header.controller.tracked,
-        kinematic=any(isinstance(answer.action, Teleport) for answer in trace.commands()),
-    )
-    return check_run(outcome, run, settings)
+    qpos = np.array([state.qpos for state in trace.states() if not state.step % header.rates.steps_per_frame])
+    kinematic = any(isinstance(answer.action, Teleport) for answer in trace.commands())
+    return check_run(outcome, Run(robot, reference, header, qpos, kinematic), settings)

@@ -1,5 +1,3 @@
 """From a MuJoCo scene to the description and frames that renderers take, by kinematics alone."""
 
 from reenact.render.describe.poser import Poser
-
-__all__ = ["Poser"]

@@ -26,12 +26,8 @@ def geom_shape(model: mujoco.MjModel, materials: Materials, geom: int) -> Shape:
     mesh = _mesh(model, geom, textured=material.texture is not None and material.texture.ndim == 3)
     if mesh.uv is None:
         mesh = dataclasses.replace(mesh, uv=materials.projected_uv(geom, mesh))
-    return Shape(
-        name=model.geom(geom).name or f"geom_{geom}",
-        mesh=mesh,
-        material=material,
-        moves=bool(model.body_weldid[body] != 0),
-    )
+    name = model.geom(geom).name or f"geom_{geom}"
+    return Shape(name=name, mesh=mesh, material=material, moves=bool(model.body_weldid[body] != 0))
 
 
 def _mesh(model: mujoco.MjModel, geom: int, *, textured: bool) -> Mesh:

@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
+from reenact.geometry.rotations import rotate
 from reenact.render.describe.decimate import Triangles, cached, decimated
 
 TOLERANCE = 0.0015  # metres
@@ -44,8 +45,7 @@ def _read(file: Path) -> Triangles:
     """With MuJoCo's own reader, undoing its move of the mesh into its inertial frame."""
     spec = mujoco.MjSpec()
     spec.add_mesh(name="mesh", file=str(file), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
-    model, rotation = spec.compile(), np.empty(9)
+    model = spec.compile()
     # MuJoCo would keep every whole mesh in memory.
     mujoco.mj_clearCache(mujoco.mj_getCache())
-    mujoco.mju_quat2Mat(rotation, model.mesh_quat[0])
-    return model.mesh_vert @ rotation.reshape(3, 3).T + model.mesh_pos[0], model.mesh_face.copy()
+    return rotate(model.mesh_quat[0], model.mesh_vert) + model.mesh_pos[0], model.mesh_face.copy()

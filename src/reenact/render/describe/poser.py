@@ -85,7 +85,7 @@ class Poser:
                 target = model.body(scene.follow[name].follow or "").id
                 self._followers[name] = FollowCamera(scene.follow[name], aspect), target, self._carried_by(target)
             elif name in CAMERA_PRESETS and name not in scene.cameras:
-                self._add_shot(name, aspect, body)
+                self._add_preset(name, aspect, body)
 
     @property
     def qpos(self) -> Array:
@@ -108,13 +108,10 @@ class Poser:
         self._rig = self._rig or LightRig(
             subject, list(views.values()), on_studio_floor=self.description.ground is not None
         )
+        captions = {} if self._captioned is None else {CAPTIONED: self._caption(self._captioned, subject)}
+        lights = self._rig.lights(subject)
         return Frame(
-            time=time,
-            world_from_shape=poses,
-            views=views,
-            deformed=deformed,
-            lights=self._rig.lights(subject),
-            captions={} if self._captioned is None else {CAPTIONED: self._caption(self._captioned, subject)},
+            time=time, world_from_shape=poses, views=views, deformed=deformed, lights=lights, captions=captions
         )
 
     def _place(self, qpos: Array) -> None:
@@ -130,15 +127,15 @@ class Poser:
             first += len(overlay.shapes)
         return meshes
 
-    def _add_shot(self, name: str, aspect: float, body: str | None) -> None:
-        shot, model = CAMERA_PRESETS[name], self.model
+    def _add_preset(self, name: str, aspect: float, body: str | None) -> None:
+        preset, model = CAMERA_PRESETS[name], self.model
         target = self._main if name == CAPTIONED else detail_body(model, self._main)
         target = body_named(model, body) if body else target
         geoms = self._carried_by(target)
-        is_of_body = bool(body) or (shot.of_one_body and model.body_weldid[target] != 0 and len(geoms) > 0)
+        is_of_body = bool(body) or (preset.of_one_body and model.body_weldid[target] != 0 and len(geoms) > 0)
         if is_of_body and not body:
             self.notes.append(f"The {name} camera looks at {model.body(target).name!r}. Name another with --body.")
-        follower = FollowCamera(shot.config, aspect, shot.turn_deg_per_s)
+        follower = FollowCamera(preset.config, aspect, preset.turn_deg_per_s)
         self._followers[name] = (follower, target, geoms) if is_of_body else (follower, self._main, None)
         if name == CAPTIONED:
             self._captioned = target if is_of_body else 0

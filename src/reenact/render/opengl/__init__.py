@@ -3,5 +3,3 @@
 from reenact.render.opengl.context import describe_context
 from reenact.render.opengl.install import install_opengl
 from reenact.render.opengl.probe import open_context, probe_opengl
-
-__all__ = ["describe_context", "install_opengl", "open_context", "probe_opengl"]

@@ -1,5 +1,3 @@
 """The fast renderer: a small OpenGL pipeline made for machines with no GPU."""
 
 from reenact.render.preview.preview import Preview
-
-__all__ = ["Preview"]

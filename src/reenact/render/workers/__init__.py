@@ -2,5 +2,3 @@
 
 from reenact.render.workers.rtx import Isaac, Ovrtx
 from reenact.render.workers.worker import Worker
-
-__all__ = ["Isaac", "Ovrtx", "Worker"]

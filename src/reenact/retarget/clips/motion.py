@@ -58,12 +58,9 @@ def motion_of(episode: Episode, hand: FloatingHand, notes: list[str], report: di
             "Choose the hand that it was made for with --hands."
         )
     at_rate = Resampler(episode.time)
-    return ClipMotion(
-        at_rate.poses(wrist),
-        at_rate.linear(fingers),
-        None if keypoints is None else at_rate.linear(keypoints),
-        None if object_path is None else at_rate.poses(object_path),
-    )
+    keypoints = None if keypoints is None else at_rate.linear(keypoints)
+    object_path = None if object_path is None else at_rate.poses(object_path)
+    return ClipMotion(at_rate.poses(wrist), at_rate.linear(fingers), keypoints, object_path)
 
 
 def _as_recorded(episode: Episode, hand: FloatingHand, notes: list[str]) -> tuple[Array, Array]:

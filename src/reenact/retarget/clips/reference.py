@@ -4,19 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode, Reference
-from reenact.data.parts import SceneChoice
+from reenact.data import Array, Episode, Reference, SceneChoice
 from reenact.errors import InputError
 from reenact.kinematics.forward import Kinematics
 from reenact.retarget.clips.motion import ClipMotion, motion_of
 from reenact.retarget.clips.settle import settled
 from reenact.retarget.clips.standing import into_envelope, reach_along
-from reenact.retarget.handover import played_frames, unchanged_fields
 from reenact.retarget.placement import standing_pose
-from reenact.retarget.resample import pose_velocity, velocity
-from reenact.robots import Robot
+from reenact.retarget.resample import played_frames, pose_velocity, unchanged_fields, velocity
+from reenact.robots import FloatingHand, HandedRobot, Robot
 from reenact.robots.g1 import ENVELOPES, is_g1
-from reenact.robots.hands import FloatingHand, HandedRobot
 from reenact.settings import RetargetSettings
 
 _KEYPOINT = {"shape": "sphere", "size": [0.005], "mass": 0.001, "collides": False, "rgba": [0.1, 0.9, 0.2, 1]}

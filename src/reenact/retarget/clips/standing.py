@@ -7,7 +7,7 @@ import numpy as np
 from reenact.data import CONTROL_HZ, Array, IkResult
 from reenact.geometry.poses import compose, invert, pose_errors
 from reenact.geometry.rotations import about_z, rotate
-from reenact.kinematics.point_solver import PointSolver
+from reenact.kinematics.inverse import PointSolver
 from reenact.retarget.clips.motion import ClipMotion
 from reenact.retarget.tools.contacts import find_contacts
 from reenact.retarget.tools.errors import summarised
@@ -60,10 +60,8 @@ def reach_along(
 
     Errors are against the clip's own targets, before they are held within the envelope. `table` is its near edge.
     """
-    wanted, solver = (
-        compose(invert(pelvis), compose(wrist, _WRIST_FROM_POINT)),
-        PointSolver(robot, "right", WRIST_POINT),
-    )
+    wanted = compose(invert(pelvis), compose(wrist, _WRIST_FROM_POINT))
+    solver = PointSolver(robot, "right", WRIST_POINT)
     held = np.hstack([np.clip(wanted[:, :3], *envelope), wanted[:, 3:]])
     outside = np.linalg.norm(held[:, :3] - wanted[:, :3], axis=1)
     report["scene_move"] |= {"clamped_share": float((outside > 0).mean()), "clamped_max_m": float(outside.max())}
@@ -79,15 +77,7 @@ def reach_along(
     position, rotation = (np.pad(error, ((0, 0), (1, 0))) for error in errors)
     world_from_table = None if table is None else np.r_[table, about_z(-np.pi / 2)]
     own, on_table = find_contacts(robot, {"right": solver.arm}, joint_pos, pelvis, world_from_table)
-    ik = IkResult(
-        time=time,
-        position_error_m=position,
-        rotation_error_deg=rotation,
-        position_threshold_m=settings.max_ik_position_error_m,
-        rotation_threshold_deg=settings.max_ik_rotation_error_deg,
-        self_collisions=own,
-        table_contacts=on_table,
-    )
-    ik, ik_notes = summarised(ik, ["right"])
+    thresholds = settings.max_ik_position_error_m, settings.max_ik_rotation_error_deg
+    ik, ik_notes = summarised(IkResult(time, position, rotation, *thresholds, own, on_table), ["right"])
     notes += ik_notes
     return tuple(robot.joint_names[joint] for joint in solver.joints), ik

@@ -5,13 +5,11 @@ from collections import defaultdict
 import mujoco
 import numpy as np
 
-from reenact.data import Array
-from reenact.data.ik import Contact
+from reenact.data import Array, Contact
 from reenact.geometry.poses import compose
 from reenact.geometry.series import runs
 from reenact.kinematics.arms import Arm
-from reenact.robots import Robot
-from reenact.robots.specs import compile_bare
+from reenact.robots import Robot, compile_bare
 
 # The table top in its own frame: 1.2 m wide, and 0.8 m deep from the board at its near edge.
 _TABLE_HALF_SIZE = (0.6, 0.4, 0.02)
@@ -28,13 +26,9 @@ def find_contacts(
     if robot_from_table is not None:
         pose = compose(robot_from_table, _TABLE_FROM_SLAB)
         slab = spec.worldbody.add_geom(
-            type=mujoco.mjtGeom.mjGEOM_BOX,
-            size=_TABLE_HALF_SIZE,
-            pos=pose[:3],
-            quat=pose[3:],
-            contype=-1,
-            conaffinity=-1,
+            type=mujoco.mjtGeom.mjGEOM_BOX, size=_TABLE_HALF_SIZE, pos=pose[:3], quat=pose[3:]
         )
+        slab.contype = slab.conaffinity = -1
     model = compile_bare(spec, str(robot.path))
     data, layout, table = mujoco.MjData(model), robot.layout, slab.id if slab else -1
     if layout.root:

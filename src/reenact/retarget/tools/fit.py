@@ -6,12 +6,11 @@ from itertools import product
 
 import numpy as np
 
-from reenact.data import Array, Episode
-from reenact.data.parts import Placement
+from reenact.data import Array, Episode, Placement
 from reenact.geometry.rotations import about_z, heading, rotate
 from reenact.kinematics.arms import SIDES, Arm
+from reenact.retarget.placement import standing_arms
 from reenact.retarget.tools.modes import absolute_table, choose_mode
-from reenact.retarget.tools.standing import standing_arms
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot
 from reenact.robots.calibration import pose_mapping

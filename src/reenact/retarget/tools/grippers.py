@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from reenact.data import Array
-from reenact.data.parts import ToolPaths
+from reenact.data import Array, ToolPaths
 from reenact.errors import InputError
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings

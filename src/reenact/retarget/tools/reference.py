@@ -1,18 +1,20 @@
 """Tool paths as a reference. IK runs, and its errors are measured, at the frames of the recording."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode, IkResult, Reference
 from reenact.geometry.poses import pose_errors
 from reenact.geometry.series import eased, interpolate_poses
-from reenact.retarget.handover import played_frames, unchanged_fields
-from reenact.retarget.resample import Resampler, velocity
+from reenact.kinematics.arms import SIDES
+from reenact.retarget.placement import standing_arms
+from reenact.retarget.resample import Resampler, played_frames, unchanged_fields, velocity
 from reenact.retarget.tools.contacts import find_contacts
 from reenact.retarget.tools.errors import summarised
 from reenact.retarget.tools.grippers import move_grippers
 from reenact.retarget.tools.reach import alter_targets
 from reenact.retarget.tools.solve import refuse_start, solve
-from reenact.retarget.tools.standing import standing_arms
 from reenact.retarget.tools.targets import targets_of
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
@@ -32,42 +34,23 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
     for side, arm in arms.items():
         solved[:, arm.joints] = paths[side]
 
-    wanted = np.stack([targets.poses[side] for side in arms], axis=1)
-    achieved = np.stack([arm.tool_pose(paths[side]) for side, arm in arms.items()], axis=1)
+    wanted, achieved = _by_arm(targets.poses), _by_arm({side: arm.tool_pose(paths[side]) for side, arm in arms.items()})
     position, rotation = pose_errors(wanted, achieved)
     table = targets.table
     own, on_table = find_contacts(robot, arms, solved, root_pose, table.robot_from_table if table else None)
     limit, step = robot.config.ik.max_joint_delta, max(np.abs(np.diff(q, axis=0)).max() for q in paths.values())
     solver = {"solver": settings.solver, "max_joint_delta": limit, "joint_step_max": float(step)}
-    recorded = {
-        "workspace": tools.workspace,
-        "source_tool": tools.source_tool,
-        "tcp_calibration": tools.tcp_calibration,
-    }
-    ik, ik_notes = summarised(
-        IkResult(
-            time=episode.time,
-            position_error_m=position,
-            rotation_error_deg=rotation,
-            position_threshold_m=settings.max_ik_position_error_m,
-            rotation_threshold_deg=settings.max_ik_rotation_error_deg,
-            self_collisions=own,
-            table_contacts=on_table,
-            bridged_frames=tools.bridged_frames,
-            orientation=settings.absolute_orientation if table else None,
-            placement=targets.placement,
-            table_profile=table.profile if table else None,
-            table_sha256=table.sha256 if table else None,
-            series={
-                "qpos": solved,
-                "target": wanted,
-                "commanded": np.stack([commanded[side] for side in arms], axis=1),
-                "achieved": achieved,
-                "opening": np.stack([openings[side] for side in arms], axis=1),
-            },
-            details=solver | altered | targets.report | recorded,
+    recorded = {name: vars(tools)[name] for name in ("workspace", "source_tool", "tcp_calibration")}
+    thresholds = settings.max_ik_position_error_m, settings.max_ik_rotation_error_deg
+    ik = IkResult(episode.time, position, rotation, *thresholds, own, on_table, tools.bridged_frames)
+    if table:
+        ik = replace(
+            ik, orientation=settings.absolute_orientation, table_profile=table.profile, table_sha256=table.sha256
         )
-    )
+    series = {"qpos": solved, "target": wanted, "commanded": _by_arm(commanded), "achieved": achieved}
+    series, details = series | {"opening": _by_arm(openings)}, solver | altered | targets.report | recorded
+    ik, ik_notes = summarised(replace(ik, placement=targets.placement, series=series, details=details))
+
     approach = _approach(robot.home, solved[0], settings.approach_seconds)
     notes = [
         *episode.notes,
@@ -102,6 +85,11 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
         scene=episode.scene,
         notes=tuple(notes),
     )
+
+
+def _by_arm(series: dict[str, Array]) -> Array:
+    """(F, 2, ...) with the left arm first."""
+    return np.stack([series[side] for side in SIDES], axis=1)
 
 
 def _approach(home: Array, start: Array, seconds: float) -> Array:

@@ -8,8 +8,7 @@ import msgspec
 import yaml
 
 from reenact.assets import resolve
-from reenact.data import Array
-from reenact.data.parts import Placement
+from reenact.data import Array, Placement
 from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.paths import config_dir

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode
-from reenact.data.parts import Placement, ToolPaths
+from reenact.data import Array, Episode, Placement, ToolPaths
 from reenact.errors import InputError
 from reenact.geometry.rotations import angle_deg
 from reenact.kinematics.arms import IDENTITY, Arm

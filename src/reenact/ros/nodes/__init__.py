@@ -2,6 +2,7 @@
 
 import json
 
+from reenact.settings import HardwareSettings, SimulatedRobotSettings, ViewGraphSettings
 from reenact.settings.graph import (
     GraphSettings,
     PlaySettings,
@@ -9,8 +10,6 @@ from reenact.settings.graph import (
     ReplayGraphSettings,
     VisualizerSettings,
 )
-from reenact.settings.hardware import HardwareSettings, SimulatedRobotSettings
-from reenact.settings.view import ViewGraphSettings
 
 EXECUTABLES: dict[str, type[GraphSettings]] = {
     **dict.fromkeys(("player", "retargeter", "controller", "physics", "recorder", "renderer"), ReplayGraphSettings),

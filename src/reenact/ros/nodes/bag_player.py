@@ -6,7 +6,7 @@ from reenact.progress import progress_bar, say
 from reenact.ros.bundles import BundlePublisher
 from reenact.ros.node import Node
 from reenact.ros.state_publisher import StatePublisher
-from reenact.settings.graph import PlaySettings
+from reenact.settings import PlaySettings
 from reenact.trace import Trace
 from reenact.trace.recovery import cut_short
 from reenact.wire import topics

@@ -1,16 +1,15 @@
 """Answers each state with a command."""
 
-from reenact.data import Reference
-from reenact.data.flat import flattened
+from reenact.data import Reference, flattened
 from reenact.pipeline.replay.models import ModelCache
 from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node
-from reenact.settings.graph import ReplayGraphSettings
+from reenact.settings import ReplayGraphSettings
 from reenact.wire import topics
 from reenact.wire.exchange import decode_state, encode_command, episode_of
 from reenact.wire.header import decode_header
-from reenact.wire.signals import ControllerReady
 from reenact.wire.text import encode_json
+from reenact.wire.topics import ControllerReady
 
 
 def serve(node: Node[ReplayGraphSettings]) -> None:

@@ -2,7 +2,7 @@
 
 from reenact.ros.node import Node
 from reenact.ros.viewer_transport import ViewerTransport
-from reenact.settings.graph import VisualizerSettings
+from reenact.settings import VisualizerSettings
 
 
 def serve(node: Node[VisualizerSettings]) -> None:

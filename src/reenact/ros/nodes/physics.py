@@ -14,13 +14,12 @@ from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node
 from reenact.ros.sim_services import SimServices
 from reenact.ros.state_publisher import StatePublisher
-from reenact.settings.graph import ReplayGraphSettings
+from reenact.settings import ReplayGraphSettings
 from reenact.sim import Simulation
 from reenact.wire import topics
-from reenact.wire.exchange import decode_command, encode_command, encode_state
-from reenact.wire.signals import ControllerReady, RecorderStatus
+from reenact.wire.exchange import Tick, decode_command, encode_command, encode_state, encode_ticks
 from reenact.wire.text import decode_json, encode_json
-from reenact.wire.ticks import Tick, encode_ticks
+from reenact.wire.topics import ControllerReady, RecorderStatus
 
 _REPEAT_SECONDS = 0.25
 # The recorder gets its ticks in batches: a packet costs about as much as a physics step.

@@ -4,10 +4,10 @@ from reenact.pipeline.replay.plan import plan_run
 from reenact.pipeline.timing import timed
 from reenact.ros.bundles import BundlePublisher
 from reenact.ros.node import Node
-from reenact.settings.graph import ReplayGraphSettings
+from reenact.settings import ReplayGraphSettings
 from reenact.wire import topics
-from reenact.wire.signals import Playlist, RecorderStatus
 from reenact.wire.text import decode_json, encode_json
+from reenact.wire.topics import Playlist, RecorderStatus
 
 
 def serve(node: Node[ReplayGraphSettings]) -> None:

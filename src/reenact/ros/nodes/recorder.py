@@ -10,16 +10,13 @@ from reenact.pipeline.replay.ik_files import require_reachable, write_ik_files
 from reenact.progress import say
 from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node
-from reenact.settings.graph import ReplayGraphSettings
-from reenact.trace import Recorder
-from reenact.trace.folders import episode_folder
-from reenact.trace.report import summarise
+from reenact.settings import ReplayGraphSettings
+from reenact.trace import Recorder, episode_folder, summarise
 from reenact.wire import topics
-from reenact.wire.exchange import decode_state
+from reenact.wire.exchange import decode_state, decode_ticks
 from reenact.wire.header import Header, decode_header
-from reenact.wire.signals import Playlist, RecorderStatus
 from reenact.wire.text import decode_json, encode_json
-from reenact.wire.ticks import decode_ticks
+from reenact.wire.topics import Playlist, RecorderStatus
 
 
 class RecorderNode:

@@ -10,14 +10,11 @@ from reenact.pipeline.replay.ik_files import require_reachable
 from reenact.render import RenderSession
 from reenact.ros.live import LiveCameras, References
 from reenact.ros.node import Node, Subscription
-from reenact.settings import RenderSettings
-from reenact.settings.graph import ReplayGraphSettings
-from reenact.trace import Trace
-from reenact.trace.folders import episode_folder
-from reenact.trace.report import add_render_seconds, summarise
+from reenact.settings import RenderSettings, ReplayGraphSettings
+from reenact.trace import Trace, add_render_seconds, episode_folder, summarise
 from reenact.wire import topics
-from reenact.wire.signals import Playlist, RecorderStatus
 from reenact.wire.text import decode_json
+from reenact.wire.topics import Playlist, RecorderStatus
 
 
 def serve(node: Node[ReplayGraphSettings]) -> None:

@@ -6,7 +6,7 @@ from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.timing import timed
 from reenact.ros.bundles import BundlePublisher, BundleSubscription
 from reenact.ros.node import Node
-from reenact.settings.graph import ReplayGraphSettings
+from reenact.settings import ReplayGraphSettings
 from reenact.wire import topics
 from reenact.wire.displays import encode_diagnostics, encode_paths
 

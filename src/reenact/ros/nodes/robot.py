@@ -13,7 +13,7 @@ from reenact.hardware.g1 import G1Run
 from reenact.pipeline.output import check_free, output_folder
 from reenact.ros.arms import RosArms
 from reenact.ros.node import Node
-from reenact.settings.hardware import HardwareSettings
+from reenact.settings import HardwareSettings
 from reenact.trace.folders import episode_folder
 from reenact.wire.unitree.link import Link
 

@@ -18,7 +18,7 @@ from reenact.hardware.simulated import SimulatedRobot, event, simulate_g1
 from reenact.robots import Robot, load_robot
 from reenact.robots.g1 import is_g1
 from reenact.ros.node import Node
-from reenact.settings.hardware import SimulatedRobotSettings
+from reenact.settings import SimulatedRobotSettings
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,8 @@ class SimulatedArms:
         names = self._robot.joint_names
         for state in self._body.states():
             for side, motion in list(self._motions.items()):
-                now, cancelled = (
-                    min(time.monotonic() - motion.began, motion.curve.x[-1]),
-                    motion.goal.is_cancel_requested,
-                )
+                now = min(time.monotonic() - motion.began, motion.curve.x[-1])
+                cancelled = motion.goal.is_cancel_requested
                 self._position[motion.joints] = state.joint_pos[motion.joints] if cancelled else motion.curve(now)
                 self._velocity[motion.joints] = 0 if cancelled else motion.curve(now, 1)
                 if cancelled or now == motion.curve.x[-1]:

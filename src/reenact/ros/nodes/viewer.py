@@ -5,7 +5,7 @@ import os
 from reenact.progress import say
 from reenact.ros.node import Node
 from reenact.ros.viewer_transport import ViewerTransport, twists
-from reenact.settings.view import ViewGraphSettings
+from reenact.settings import ViewGraphSettings
 
 
 def serve(node: Node[ViewGraphSettings]) -> None:

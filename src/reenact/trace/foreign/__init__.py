@@ -1,6 +1,36 @@
-"""Other people's recordings, which become traces whose source is `imported`."""
+"""Other people's recordings, which become traces whose source is `imported`. The first importer that fits reads one."""
 
-from reenact.trace.foreign.formats import Importer, open_foreign
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from reenact.plugins import load_plugin
+from reenact.settings import ImportSettings
 from reenact.trace.foreign.recording import ImportedEpisode, record
 
-__all__ = ["ImportedEpisode", "Importer", "open_foreign", "record"]
+FORMATS = {
+    "robosuite": "reenact.trace.foreign.robosuite:Robosuite",
+    "simple": "reenact.trace.foreign.npz:SimpleTrace",
+    "npz": "reenact.trace.foreign.npz:Npz",
+    "rosbag2": "reenact.trace.foreign.rosbag:Rosbag",
+}
+
+
+class Importer(Protocol):
+    episodes: Sequence[int]
+
+    @staticmethod
+    def recognises(path: Path) -> bool: ...
+
+    def __init__(self, path: Path, settings: ImportSettings) -> None: ...
+
+    def read(self, episode: int) -> ImportedEpisode: ...
+
+
+def open_foreign(path: Path, settings: ImportSettings) -> Importer | None:
+    """None if `path` is one of our own traces, or nothing that is known."""
+    for name in FORMATS if path.exists() else ():
+        kind: type[Importer] = load_plugin("recording format", name, FORMATS)
+        if kind.recognises(path):
+            return kind(path, settings)
+    return None

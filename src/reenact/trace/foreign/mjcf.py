@@ -15,8 +15,7 @@ import mujoco
 from reenact.assets.blobs import intern
 from reenact.errors import InputError
 from reenact.files import sha256_of
-from reenact.robots.description import read_description
-from reenact.robots.specs import mujoco_refuses
+from reenact.robots import mujoco_refuses, read_description
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
 from reenact.trace.foreign.finder import AssetFinder

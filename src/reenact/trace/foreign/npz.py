@@ -1,6 +1,7 @@
 """Arrays of qpos, mocap poses or mesh vertices in an npz file, with an MJCF beside it."""
 
 import dataclasses
+import re
 import tempfile
 import zipfile
 import zlib
@@ -14,11 +15,9 @@ from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
 from reenact.files import sha256_of
 from reenact.scenes import Scene
-from reenact.settings.jobs import ImportSettings
+from reenact.settings import ImportSettings
 from reenact.trace.foreign.mjcf import ForeignModel, read_model
-from reenact.trace.foreign.models import users_scene
-from reenact.trace.foreign.qpos import QposColumns
-from reenact.trace.foreign.recording import LONGEST_SECONDS, ImportedEpisode
+from reenact.trace.foreign.recording import LONGEST_SECONDS, ImportedEpisode, QposColumns, Sample, users_scene
 
 _USUAL_NAME = "trajectory.npz"
 _MOST_BYTES = 4 << 30
@@ -70,19 +69,16 @@ class Npz:
             model.scene = dataclasses.replace(model.scene, surfaces={"surface": file}, files=(*model.scene.files, file))
         assert model
         places = columns or QposColumns(model)
-        samples = (
-            (
-                time,
-                places.qpos(None if qpos is None else qpos[k], {name: poses[k] for name, poses in mocap.items()}),
-                places.qvel(None if qvel is None else qvel[k]),
-            )
-            for k, time in enumerate(times)
-        )
+
+        def sample(k: int) -> Sample:
+            position = places.qpos(None if qpos is None else qpos[k], {name: poses[k] for name, poses in mocap.items()})
+            return times[k], position, places.qvel(None if qvel is None else qvel[k])
+
         return ImportedEpisode(
             path=self._path,
             episode=0,
             scene=model.scene,
-            samples=samples,
+            samples=map(sample, range(len(times))),
             inputs={self._path.name: sha256_of(self._path)} | model.inputs,
             robot=self._settings.robot or "",
             notes=(*self._notes, *model.notes),
@@ -179,3 +175,26 @@ class Npz:
             needed = ", ".join("any" if n is None else str(n) for n in shape)
             raise InputError(f"{self._path}: `{key}` {found}, but ({needed}) is needed. Check the file and its model.")
         return array
+
+
+_NAME = re.compile(r"episode_(\d+)_mujoco_state_trace\.npz")
+_CARRY_BOX = {"robot": "g1", "hands": "dex3", "scene": "carry_box"}
+
+
+class SimpleTrace:
+    @staticmethod
+    def recognises(path: Path) -> bool:
+        return bool(_NAME.fullmatch(path.name))
+
+    def __init__(self, path: Path, settings: ImportSettings) -> None:
+        self.episodes = (int(re.findall(_NAME, path.name)[0]),)
+        self._assumed = (
+            {} if settings.model else {key: value for key, value in _CARRY_BOX.items() if not getattr(settings, key)}
+        )
+        self._npz = Npz(path, dataclasses.replace(settings, **self._assumed, source_fps=settings.source_fps or 50.0))
+
+    def read(self, episode: int) -> ImportedEpisode:
+        recording = self._npz.read(episode)
+        flags = " ".join(f"--{key} {value}" for key, value in self._assumed.items())
+        notes = (f"SIMPLE's trace has no model, so its carry-box task is assumed: {flags}.",) if flags else ()
+        return dataclasses.replace(recording, episode=episode, notes=(*notes, *recording.notes))

@@ -1,17 +1,20 @@
-"""One episode of a foreign recording, and writing it as a trace."""
+"""One episode of a foreign recording: its scene and its states, and writing it as a trace."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import mujoco
 import numpy as np
 
 from reenact.data import DEFAULT_RATES, Array, ControllerInfo, Outcome, State
 from reenact.errors import InputError
-from reenact.scenes import Scene
-from reenact.settings.jobs import ImportSettings
+from reenact.robots import load_robot
+from reenact.scenes import Scene, build_scene, load_scene_config
+from reenact.settings import ImportSettings
 from reenact.trace.folders import REPORT, TRACE
+from reenact.trace.foreign.mjcf import MOCAP_JOINT, ForeignModel
 from reenact.trace.recorder import Recorder
 from reenact.wire.header import build_header
 from reenact.wire.poses import POSES_HZ
@@ -71,3 +74,36 @@ def record(recording: ImportedEpisode, run: Path, settings: ImportSettings) -> P
         (recorder.folder / REPORT).unlink(missing_ok=True)
         raise
     return recorder.folder
+
+
+class QposColumns:
+    """`nq` and `nv` are those of the model as it was recorded, before its mocap bodies were given joints."""
+
+    def __init__(self, model: ForeignModel) -> None:
+        self._model: mujoco.MjModel = model.scene.physics_model()
+        joints = {name: self._model.joint(MOCAP_JOINT.format(name)) for name in model.mocap}
+        self._mocap = {name: joint.qposadr[0] + np.arange(7) for name, joint in joints.items()}
+        added = [joint.dofadr[0] + k for joint in joints.values() for k in range(6)]
+        self._qpos = np.setdiff1d(np.arange(self._model.nq), list(self._mocap.values()))
+        self._qvel = np.setdiff1d(np.arange(self._model.nv), added)
+        self.nq, self.nv = len(self._qpos), len(self._qvel)
+
+    def qpos(self, recorded: Array | None, mocap: Mapping[str, Array] | None = None) -> Array:
+        qpos: Array = self._model.qpos0.copy()
+        if recorded is not None:
+            qpos[self._qpos] = recorded
+        for name, pose in (mocap or {}).items():
+            qpos[self._mocap[name]] = pose
+        return qpos
+
+    def qvel(self, recorded: Array | None) -> Array:
+        qvel = np.zeros(self._model.nv)
+        if recorded is not None:
+            qvel[self._qvel] = recorded
+        return qvel
+
+
+def users_scene(settings: ImportSettings) -> Scene:
+    """Of --robot, --hands and --scene, with replay's defaults for those left out."""
+    robot = load_robot(settings.robot or "g1", settings.hands)
+    return build_scene(robot, load_scene_config(settings.scene or robot.default_scene))

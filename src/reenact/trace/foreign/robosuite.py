@@ -11,10 +11,9 @@ import numpy as np
 
 from reenact.errors import InputError, require
 from reenact.files import sha256_of
-from reenact.settings.jobs import ImportSettings
+from reenact.settings import ImportSettings
 from reenact.trace.foreign.mjcf import ForeignModel, adopt, read_model
-from reenact.trace.foreign.qpos import QposColumns
-from reenact.trace.foreign.recording import ImportedEpisode
+from reenact.trace.foreign.recording import ImportedEpisode, QposColumns
 
 _CONTROL_HZ = 20  # robosuite's default
 _MOST_NUMBERS = 1 << 27

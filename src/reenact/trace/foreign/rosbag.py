@@ -13,11 +13,10 @@ from mcap.reader import make_reader
 from reenact.errors import InputError, ReenactError
 from reenact.files import sha256_of
 from reenact.robots.urdf import Mimics, Urdf
-from reenact.settings.jobs import ImportSettings
-from reenact.trace.bag import DATA_FILE, METADATA_FILE
+from reenact.settings import ImportSettings
+from reenact.trace.bag import DATA_FILE, METADATA_FILE, read_messages
 from reenact.trace.foreign.finder import AssetFinder
-from reenact.trace.foreign.models import users_scene
-from reenact.trace.foreign.recording import ImportedEpisode, Sample
+from reenact.trace.foreign.recording import ImportedEpisode, Sample, users_scene
 from reenact.trace.foreign.urdf import urdf_scene
 from reenact.wire import topics
 from reenact.wire.displays import jazzy_types
@@ -199,10 +198,9 @@ def _is_a_trace(file: Path) -> bool:
         return False
     try:
         with file.open("rb") as stream:
-            reader = make_reader(stream)
-            if reader.get_header().library == "reenact":
+            if next(read_messages(file))[0] == topics.SCENE.name:
                 return True
-            summary = reader.get_summary()
+            summary = make_reader(stream).get_summary()
     except Exception:  # The library has no one error for a broken file. The trace reader says what is wrong.
         return file.name == DATA_FILE
     return summary is not None and f"/{topics.SCENE.name}" in (channel.topic for channel in summary.channels.values())

@@ -7,8 +7,7 @@ import mujoco
 import numpy as np
 
 from reenact.errors import InputError
-from reenact.robots.specs import add_floor, mujoco_refuses
-from reenact.robots.urdf import Urdf
+from reenact.robots import Urdf, add_floor, mujoco_refuses
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
 from reenact.trace.foreign.finder import AssetFinder

@@ -1,5 +1,56 @@
 """Which episodes of a dataset are good on which robots, and why the others are not."""
 
-from reenact.pipeline.analysis.audit.job import audit
+import dataclasses
+from pathlib import Path
 
-__all__ = ["audit"]
+from reenact.errors import InputError
+from reenact.files import staged, write_text
+from reenact.pipeline.analysis.audit.page import html_page, passing, spreadsheet
+from reenact.pipeline.analysis.audit.row import Auditor, Reason, Row
+from reenact.pipeline.batch.replay import checked_plan, job_of
+from reenact.pipeline.batch.workers import run_tasks
+from reenact.pipeline.output import check_free, output_folder
+from reenact.progress import Notes, say
+from reenact.settings import NO_EFFECT, AuditSettings, ReplayJobSettings
+
+
+@dataclasses.dataclass(frozen=True)
+class Audit:
+    rows: list[Row]
+    """One for each episode and robot."""
+    page: Path
+    table: Path
+
+    def __str__(self) -> str:
+        lines = [f"{robot}: {text}" for robot, text in passing(self.rows).items()]
+        return "\n".join([*lines, str(self.page), str(self.table)])
+
+
+def audit(settings: AuditSettings) -> Audit:
+    """Writes audit.html, audit.csv, and a run folder for each robot."""
+    robots = {Path(name.strip()).stem: name.strip() for name in settings.model.robot.split(",")}
+    if len(robots) != len(settings.model.robot.split(",")):
+        raise InputError(f"Two of the robots {settings.model.robot} have the same name. Give each once.")
+    replays = {name: ReplayJobSettings.picked_from(settings.values(), robot=robot) for name, robot in robots.items()}
+    if settings.out:
+        replays = {name: dataclasses.replace(each, out=str(Path(settings.out, name))) for name, each in replays.items()}
+    plans = {name: checked_plan(each, judges_again=True) for name, each in replays.items()}
+    run = output_folder(settings.out)
+    page, table = run / "audit.html", run / "audit.csv"
+    check_free(run, () if settings.resume else (page, table))
+
+    if settings.retarget.strict_ik:
+        say(f"--strict-ik {NO_EFFECT}: an audit lists the episodes that are out of reach.")
+    rows, notes = list[Row](), Notes()
+    for name, plan in plans.items():
+        job = job_of(plan, dataclasses.replace(replays[name], out=str(run / name)))
+        for episode, result in run_tasks(Auditor(job), plan.episodes, settings.workers, name):
+            if isinstance(result, InputError):  # Its own faults are findings, so this one is the run's.
+                raise result
+            broken = Row(robot=name, episode=episode, findings=(Reason("broke", str(result)),))
+            rows.append(result if isinstance(result, Row) else broken)
+            notes.say(rows[-1].unused_flags)
+    rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
+    write_text(table, spreadsheet(rows), "utf-8-sig")
+    write_text(page, html_page(settings.data.dataset, rows))
+    return Audit(rows, page, table)

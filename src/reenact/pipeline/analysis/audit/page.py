@@ -11,7 +11,7 @@ from string import Template
 
 from reenact.paths import config_dir
 from reenact.pipeline.analysis.audit.row import Row
-from reenact.settings.episodes import format_episodes
+from reenact.settings import format_episodes
 
 _PLOT = (240, 64)
 
@@ -33,10 +33,7 @@ def spreadsheet(rows: Sequence[Row]) -> str:
         ["episode", "robot", "verdict", "reasons", "details", "task", "seconds", "measure", "worst", "worst_at", "view"]
     )
     for row in rows:
-        reasons, details = (
-            "; ".join(row.reasons),
-            "; ".join(map(str, row.findings)),
-        )
+        reasons, details = "; ".join(row.reasons), "; ".join(map(str, row.findings))
         worst = f"{max(row.curve):.4f}" if row.curve else ""
         cells = [row.robot, row.verdict, reasons, details, row.task, f"{row.seconds:.2f}", row.measure, worst]
         writer.writerow([row.episode, *map(_as_text, [*cells, f"{row.worst_at:.2f}", _view_command(row)])])

@@ -10,16 +10,32 @@ import numpy as np
 
 from reenact.checks import check_recording
 from reenact.checks.tracking import mean_joint_error
-from reenact.data import Array, Finding, Reference, State
+from reenact.data import Array, Finding, FindingKind, Reference, State
 from reenact.errors import InputError
-from reenact.pipeline.analysis.audit.reasons import Reason
 from reenact.pipeline.batch.replay import ReplayJob
 from reenact.pipeline.replay.verdict import outcome_of
 from reenact.render.variation import VariedCameras
-from reenact.settings import RenderSettings
-from reenact.settings.scope import NO_EFFECT
-from reenact.trace import Trace
-from reenact.trace.report import inconclusive_suffix, read_report
+from reenact.settings import NO_EFFECT, RenderSettings
+from reenact.trace import Trace, inconclusive_suffix, read_report
+
+
+@dataclass(frozen=True)
+class Reason:
+    name: str
+    """As the `reasons` column has it."""
+    text: str
+    ranges: tuple[tuple[float, float], ...] = ()
+    advisory: bool = False
+    """It is shown, and the episode can still pass."""
+
+    @classmethod
+    def of(cls, finding: Finding, *, advisory: bool = False, suffix: str = "") -> "Reason":
+        name = "collisions" if finding.kind == FindingKind.COLLISION else finding.kind.replace("_", " ")
+        return cls(name, finding.details + suffix, finding.ranges, advisory)
+
+    def __str__(self) -> str:
+        return f"{'note, ' * self.advisory}{self.name}: {self.text}"
+
 
 THUMBNAIL = (256, 144)
 _PLOT_POINTS = 120

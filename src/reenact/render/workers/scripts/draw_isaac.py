@@ -9,7 +9,7 @@ _MOST_SAMPLES_AT_ONCE = 32
 _SURFACE = ("points", "normals", "faceVertexIndices", "faceVertexCounts", "extent", "primvars:st")
 
 
-class Painter:
+class StageRenderer:
     def __init__(self, job: dict[str, Any]) -> None:
         from isaacsim import SimulationApp
 
@@ -64,4 +64,4 @@ class Painter:
 
 
 if __name__ == "__main__":
-    serve(Painter)
+    serve(StageRenderer)

@@ -7,7 +7,7 @@ import ovrtx
 from exchange import serve
 
 
-class Painter:
+class StageRenderer:
     def __init__(self, job: dict[str, Any]) -> None:
         self._renderer = ovrtx.Renderer()
         self._renderer.open_usd(job["stage"])
@@ -35,4 +35,4 @@ class Painter:
 
 
 if __name__ == "__main__":
-    serve(Painter)
+    serve(StageRenderer)
