@@ -1,8 +1,10 @@
 """A controller as a plain ROS 2 node: it holds the first pose that it sees. Run the graph with controller:=node."""
 
+import contextlib
 import json
 
 import rclpy
+from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension, String
@@ -44,4 +46,5 @@ class HoldStill(Node):
 
 if __name__ == "__main__":
     rclpy.init()
-    rclpy.spin(HoldStill())
+    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+        rclpy.spin(HoldStill())

@@ -13,6 +13,7 @@ from support.commands import report_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 ROOT = Path(__file__).parents[2]
+SOURCED = ("bash", "-c", '. install/setup.bash && exec reenact "$@"', "bash")
 JOB = {"controller": "tracker", "duration": "1", "render": "offline", "camera": "follow", "size": "160x90"}
 
 
@@ -61,7 +62,13 @@ def test_a_colcon_workspace(tmp_path):
     run(programs / "python", "-m", "pip", "uninstall", "--yes", "reenact", cwd=tmp_path)
     run(programs / "colcon", "build", "--packages-select", "reenact", cwd=tmp_path)
     assert (tmp_path / "install/reenact/share/reenact/launch/replay.launch.py").is_file()
-    assert_runs_the_main_job(tmp_path, "bash", "-c", '. install/setup.bash && exec reenact "$@"', "bash")
+    assert_runs_the_main_job(tmp_path, *SOURCED)
+    # With no `out`, the renderer refuses to start, which it can do only once it is a node.
+    script = ". install/setup.bash && install/reenact/lib/reenact/renderer; echo $?"
+    assert (
+        run(*SOURCED, "ros2", "python", "-c", f"import os; os.execlp('bash', 'bash', '-c', {script!r})", cwd=tmp_path)
+        == "2\n"
+    )
     run(programs / "colcon", "test", "--metas", source / "colcon.meta", "--return-code-on-test-failure", cwd=tmp_path)
     assert " 0 errors, 0 failures" in (summary := run(programs / "colcon", "test-result", cwd=tmp_path))
     assert "Summary: 0 tests" not in summary

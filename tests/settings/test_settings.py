@@ -2,9 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import reenact
 from reenact.errors import InputError
+from reenact.settings import FlatSettings
+from reenact.settings.batch import ReplayJobSettings
 from reenact.settings.episodes import format_episodes, select_episodes
 from reenact.settings.graph import ReplayGraphSettings
+from support.commands import report_of, succeed
 
 
 @given(st.sets(st.integers(0, 40), min_size=1))
@@ -38,3 +42,53 @@ def test_text_becomes_typed_values():
 def test_a_bad_value_is_refused_by_name(given):
     with pytest.raises(InputError, match=next(iter(given))):
         ReplayGraphSettings.of(**given)
+
+
+def test_settings_nest_by_stage_and_flatten_to_the_same():
+    settings = ReplayJobSettings.of(robot="t1", placement="auto", size="64x36", jobs=2)
+    assert (settings.model.robot, settings.retarget.placement, settings.workers.jobs) == ("t1", "auto", 2)
+    assert ReplayJobSettings.of(**settings.values()) == settings
+    assert FlatSettings.picked_from(settings.values()).size == "64x36"
+
+
+@pytest.mark.parametrize("name", [name for name, each in ReplayJobSettings.options().items() if each.path])
+def test_every_path_is_made_absolute_for_a_cluster(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "given").touch()
+    assert ReplayJobSettings.of(**{name: "given"}).with_absolute_paths().values()[name] == str(tmp_path / "given")
+
+
+def test_the_settings_that_name_files_are_marked_as_paths():
+    marked = {name for name, each in ReplayJobSettings.options().items() if each.path}
+    assert marked >= {"dataset", "robot", "hands", "scene", "policy", "rig", "object", "clip_keys", "worker_python"}
+    assert marked >= {"deployment_calibration", "controller_tcp_calibration"}
+
+
+@pytest.mark.parametrize(
+    ("controller", "flag", "value"),
+    [
+        ("tracker", "--device", "cuda"),
+        ("kinematic", "--camera", "x"),
+        ("kinematic", "--policy", "v1_1"),
+        ("kinematic", "--max-drift-m", 1),
+        ("tracker", "--solver", "pyroki"),
+        ("tracker", "--collision", "parts"),
+    ],
+)
+def test_a_flag_without_effect_is_named_in_a_note(controller, flag, value, tmp_path):
+    given = {flag[2:].replace("-", "_"): value}
+    [folder] = reenact.replay("sample:box_lift", controller=controller, duration=0.1, out=tmp_path, **given)
+    assert [note.split()[0] for note in report_of(folder)["notes"] if "has no effect" in note] == [flag]
+
+
+@pytest.mark.parametrize("name", ["policy", "rig", "object", "deployment_calibration"])
+def test_a_missing_file_is_refused_even_where_it_would_not_be_read(name, tmp_path):
+    with pytest.raises(InputError, match="nosuch.onnx: no such file"):
+        reenact.replay("sample:box_lift", controller="kinematic", out=tmp_path, **{name: "nosuch.onnx"})
+
+
+def test_help_lists_the_common_flags_first_and_the_rest_by_job():
+    text = succeed("replay", "--help").stdout
+    text = text[text.index("options:") :]
+    order = ["--robot", "--controller", "reading the dataset:", "--quat-order", "for gripper recordings:", "--solver"]
+    assert sorted(order, key=text.index) == order

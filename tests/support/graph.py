@@ -28,7 +28,7 @@ class Graph:
             arguments = (*arguments, f"out:={self.out}")
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*REENACT, "ros2", "launch", "reenact", file, *arguments],
+                [*REENACT, "ros2", "launch", *([file] if isinstance(file, Path) else ["reenact", file]), *arguments],
                 stdout=log,
                 stderr=log,
                 env=os.environ | self.env | {"PYTHONUNBUFFERED": "1"},

@@ -174,9 +174,11 @@ def _numbers(lines: list[Line], dialect: _Dialect, source: str) -> Array:
     conversion = arrow.ConvertOptions(
         column_types=kinds, include_columns=list(kinds), null_values=[], decimal_point=point
     )
-    reading = arrow.ReadOptions(column_names=names, use_threads=False)
+    reading, parsing = arrow.ReadOptions(column_names=names, use_threads=False), arrow.ParseOptions(delimiter=mark)
     try:
-        table = arrow.read_csv(pyarrow.py_buffer(text.encode() + b"\n"), reading, arrow.ParseOptions(mark), conversion)
+        table = arrow.read_csv(pyarrow.py_buffer(text.encode() + b"\n"), reading, parsing, conversion)
+        if len(table) != len(lines):
+            raise pyarrow.ArrowInvalid("a quotation mark is not closed on its line")
     except pyarrow.ArrowInvalid as error:
         fault = next(filter(None, (_fault(line, dialect, source) for line in lines)), f"{source}: {error}.")
         raise InputError(f"{fault} Repair or remove that line.") from error
