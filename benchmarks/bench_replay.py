@@ -106,6 +106,15 @@ def launch(out: Path, **more: object) -> float:
     return first_tick
 
 
+def short_episode(folder: Path) -> tuple[float, float]:
+    """The wall seconds of 0.1 s of the dance, with no rendering: through `ros2 launch`, and by `reenact replay`."""
+    began = time.perf_counter()
+    launch(folder / "graph", duration=0.1, render="none")
+    between = time.perf_counter()
+    run("replay", "sample:dance", "--controller", "tracker", "--duration", 0.1, "--out", folder / "alone")
+    return between - began, time.perf_counter() - between
+
+
 def compare(what: str, times: list[float], bare: list[float], ticks: int, limit: float) -> None:
     ratio = float(np.median(np.divide(times, bare)))
     figure = f"{min(times) / ticks * 1e6:.0f} against {min(bare) / ticks * 1e6:.0f} µs a tick, {ratio:.2f}×"
@@ -132,7 +141,11 @@ def main(folder: Path) -> None:
         twist2_bare.append(bare_twist2(trace))
     compare("the dance: reenact replay, recorded and checked", alone, bare, 6573, 1.2)
     compare("TWIST2: the same", twist2, twist2_bare, 50 * TWIST2_SECONDS - 1, 1.2)
-    compare("the dance: the graph", graph, bare, 6573, 2.5)
+    compare("the dance: the graph", graph, bare, 6573, 1.8)
+    launched, replays = np.array([short_episode(folder / f"short_{number}") for number in range(3 * ROUNDS)]).T
+    ratio = np.median(launched / replays)
+    figure = f"{np.median(launched):.2f} against {np.median(replays):.2f} s, {ratio:.2f}×"
+    show("a 0.1 s episode: ros2 launch against reenact replay", figure, "2.5×", ratio <= 2.5)
     show(
         "six nodes, from the command to the first tick", f"{np.median(start_up):.1f} s", "5 s", np.median(start_up) <= 5
     )

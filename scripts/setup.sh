@@ -69,6 +69,7 @@ if [ "$(cat ".venv/stamp-$extras" 2>/dev/null)" != "$stamp" ] || ! suits .venv/b
     # One MuJoCo for every checkout, so that their traces verify on each other's machines.
     "$uv" pip install --quiet --python .venv/bin/python --compile-bytecode --reinstall-package reenact \
         -e ".${extras:+[$extras]}" 'mujoco==3.12.0'
+    .venv/bin/python -m compileall -q src
     command -v ros2 >/dev/null || ln -sf reenact-ros2 .venv/bin/ros2
     echo "$stamp" >".venv/stamp-$extras"
 fi

@@ -53,9 +53,9 @@ def test_the_store_gives_any_column_and_a_tools_own_metadata(samples):
     root = samples / "handumi_derived"
     store = LeRobotStore(Location("handumi", root), DatasetSettings())
     rows = pq.read_table(root / "data/chunk-000/file-000.parquet", filters=[("episode_index", "=", 3)])
-    recording = store.read(3, ["action", "index"])
-    assert_array_equal(recording.columns["action"], rows["action"].to_pylist())
-    assert_array_equal(recording.columns["index"][:, 0], rows["index"].to_pylist())
+    _, columns = store.read(3, ["action", "index"])
+    assert_array_equal(columns["action"], rows["action"].to_pylist())
+    assert_array_equal(columns["index"][:, 0], rows["index"].to_pylist())
     assert store.metadata.raw_info["handumi"]["recording_device"] == "pico"
 
 

@@ -2,7 +2,9 @@
 
 from functools import cache
 
-from reenact.config import Config, read_config
+import msgspec
+
+from reenact.config import Config
 from reenact.errors import UnknownNameError
 from reenact.paths import config_dir
 
@@ -52,7 +54,7 @@ class Asset(Config, frozen=True):
 
 @cache
 def catalog() -> dict[str, Asset]:
-    return read_config(config_dir() / "assets.yaml", dict[str, Asset])
+    return msgspec.yaml.decode((config_dir() / "assets.yaml").read_bytes(), type=dict[str, Asset])
 
 
 def lookup(name: str) -> Asset:

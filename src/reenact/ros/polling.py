@@ -12,7 +12,8 @@ from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 
 _WAIT_NANOSECONDS = 20_000_000
 _SPIN_SECONDS = 0.0015
-_SPIN_PAUSE = 100
+# After so many misses in a row, the run is paced or the cores are busy. Spinning then only costs, so it rests a while.
+_MOST_MISSES, _RETRY_AFTER = 5, 100
 
 
 class _NotForTheExecutor(ReentrantCallbackGroup):
@@ -23,7 +24,7 @@ class _NotForTheExecutor(ReentrantCallbackGroup):
 class PolledSubscription:
     def __init__(self, node: Any, kind: Any, topic: str, qos: Any) -> None:
         group = _NotForTheExecutor()
-        self._kind, self._spin_pause = kind, 0
+        self._kind, self._misses = kind, 0
         self._handle = node.create_subscription(kind, topic, lambda _: None, qos, callback_group=group, raw=True).handle
         self._wait_set = rcl.WaitSet(1, 0, 0, 0, 0, 0, node.context.handle)
 
@@ -40,14 +41,12 @@ class PolledSubscription:
 
     def expect(self) -> bytes | None:
         """The same for a message that is due within a millisecond. It spins first: waking a core takes half of one."""
-        self._spin_pause -= 1
-        if self._spin_pause < 0:
+        if self._misses % _RETRY_AFTER < _MOST_MISSES:
             deadline = time.perf_counter() + _SPIN_SECONDS
             while time.perf_counter() < deadline:
                 if (message := self.take()) is not None:
-                    self._spin_pause = 0
+                    self._misses = 0
                     return message
                 os.sched_yield()
-            # After two misses in a row, the run is paced or the cores are busy. Do not spin for the next 100 messages.
-            self._spin_pause = _SPIN_PAUSE if self._spin_pause < -1 else -1
+        self._misses += 1
         return self.wait_and_take()

@@ -1,5 +1,6 @@
 """The environment in which ROS 2 runs: a sourced Jazzy, or else the fetched runtime."""
 
+import compileall
 import hashlib
 import importlib.util
 import os
@@ -7,6 +8,7 @@ import shlex
 import subprocess
 import sys
 import sysconfig
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -43,6 +45,10 @@ def ros_environment() -> dict[str, str]:
             for name, entries in paths.items():
                 paths[name] = [each for each in entries if not any(map(Path(each).is_relative_to, prefixes))]
         runtime = fetch(RUNTIME)
+        # As pip would. Where Python may not write bytecode, every node would compile its modules at each start.
+        if os.access(runtime, os.W_OK) and not (runtime / "rclpy/visualization_msgs/msg/__pycache__").exists():
+            with warnings.catch_warnings(action="ignore"):
+                compileall.compile_dir(runtime / "rclpy", quiet=2)
         for name, folder in zip(_SEARCH_PATHS, (runtime, runtime / "rclpy", runtime / "lib"), strict=True):
             paths[name].insert(0, str(folder))
         environment |= {"ROS_DISTRO": "jazzy", "ROS_VERSION": "2", "ROS_PYTHON_VERSION": "3"}

@@ -1,6 +1,7 @@
 """The life of a node's process: `python -m reenact.ros.nodes NAME [--ros-args ...]`."""
 
 import ctypes
+import gc
 import importlib
 import os
 import select
@@ -41,9 +42,12 @@ def _run(name: str, leaving: ExitStack) -> int | None:
         raise UnknownNameError("node", name, PARAMETERS)
     # Before rclpy is imported, because DDS reads its variables once.
     os.environ.update(dds_environment(os.environ, os.environ.get(NETWORK)))
+    gc.disable()  # Imports leave no garbage, and looking for it is a tenth of their time.
     from reenact.ros.node import Node
 
     serve = importlib.import_module(f"reenact.ros.nodes.{name}").serve
+    gc.freeze()
+    gc.enable()
     _end_with_parent()
     leaving.callback((node := Node(NODE_NAMES.get(name, name), PARAMETERS[name])).leave)
     # Parameters are known only once there is a node, and two of them say where that node belongs.

@@ -16,6 +16,7 @@ from reenact.ros.sim_services import SimServices
 from reenact.ros.state_publisher import StatePublisher
 from reenact.settings import ReplayGraphSettings
 from reenact.sim import Simulation
+from reenact.trace.recorder import FLUSH_TICKS
 from reenact.wire import topics
 from reenact.wire.exchange import Tick, decode_command, encode_command, encode_state, encode_ticks
 from reenact.wire.text import decode_json, encode_json
@@ -23,7 +24,7 @@ from reenact.wire.topics import ControllerReady, RecorderStatus
 
 _REPEAT_SECONDS = 0.25
 # The recorder gets its ticks in batches: a packet costs about as much as a physics step.
-_BATCH_SECONDS = 0.04
+_BATCH_SECONDS = 0.1
 
 
 class PhysicsNode:
@@ -88,7 +89,7 @@ class PhysicsNode:
         self._states.send(message := encode_state(state))
         self._display.show(state)
         self._unsent.append((encode_command(*cause) if cause else None, message))
-        if time.monotonic() - self._sent_at > _BATCH_SECONDS:
+        if len(self._unsent) >= FLUSH_TICKS or time.monotonic() - self._sent_at > _BATCH_SECONDS:
             self._send_ticks()
 
     def _send_ticks(self) -> None:
