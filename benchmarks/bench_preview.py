@@ -19,7 +19,7 @@ from reenact.assets import resolve
 from reenact.data import State
 from reenact.render import RenderSession
 from reenact.render.describe import Poser
-from reenact.render.preview import Preview
+from reenact.render.preview.preview import Preview
 from reenact.robots import load_robot
 from reenact.robots.specs import layout_of
 from reenact.scenes import Scene, build_scene, load_scene_config

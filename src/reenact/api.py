@@ -7,19 +7,8 @@ from typing import Any
 
 from reenact.control import Controller
 from reenact.control.protocol import check_controller
-from reenact.data import (
-    Actuation,
-    Command,
-    ControllerInfo,
-    Episode,
-    FailureKind,
-    Finding,
-    GiveUp,
-    IkResult,
-    Reference,
-    State,
-    Teleport,
-)
+from reenact.data import Episode, FailureKind, Finding, IkResult, Reference, State
+from reenact.data.command import Actuation, Command, ControllerInfo, GiveUp, Teleport
 from reenact.data.parts import HandMotion, SceneChoice, Tokens, ToolPaths
 from reenact.datasets.sequence import Episodes, InMemory
 from reenact.errors import InputError, ReenactError

@@ -7,7 +7,7 @@ import pytest
 
 from reenact.errors import ReenactError
 from reenact.render.opengl import install_opengl, probe_opengl
-from reenact.render.opengl.context import mesa_dir
+from reenact.render.opengl.probe import mesa_dir
 
 DRAW = "from support.render import BALL, draw; print(draw(BALL, [0], 'side')[120, 160].argmax())"
 

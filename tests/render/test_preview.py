@@ -10,7 +10,7 @@ from PIL import Image
 
 from reenact.render.describe import Poser
 from reenact.render.description import Material
-from reenact.render.preview import Preview
+from reenact.render.preview.preview import Preview
 from reenact.scenes import Scene, build_scene, load_scene_config
 from support.render import BALL, draw, overlap, ray_cast
 

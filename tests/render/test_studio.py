@@ -12,9 +12,9 @@ from reenact.files import sha256_of
 from reenact.render import RenderSession, check_render
 from reenact.render.describe import Poser
 from reenact.render.description import Material
-from reenact.render.preview import Preview
+from reenact.render.preview.preview import Preview
 from reenact.render.schedule import with_approach
-from reenact.render.studio import Studio
+from reenact.render.studio.studio import Studio
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
 from support.foreign import falling_cloth, rendered, sliding

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from reenact.assets import mirror
+from reenact.assets.download import copy_from_mirror
 from reenact.errors import InputError
 from reenact.paths import config_dir
 from reenact.retarget.tools.table import find_table
@@ -66,7 +66,7 @@ def test_a_wrong_local_file_is_never_passed_over(rig, local, keys, message):
 
 def test_handumis_own_files_load_and_agree_with_the_sim_profiles(samples, tmp_path, monkeypatch):
     monkeypatch.setenv("REENACT_ASSETS", str(samples / "models.tar.xz"))
-    assert mirror.copy_from_mirror(lambda path: tmp_path / path.name if path.match("*_table.yaml") else None) == 5
+    assert copy_from_mirror(lambda path: tmp_path / path.name if path.match("*_table.yaml") else None) == 5
     for file in tmp_path.iterdir():
         robot = file.name.removesuffix("_table.yaml")
         theirs, ours = found(robot, deployment_calibration=file), found(robot, deployment_profile="sim")

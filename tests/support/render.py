@@ -6,7 +6,7 @@ import numpy as np
 
 from reenact.data import State
 from reenact.render.describe import Poser
-from reenact.render.preview import Preview
+from reenact.render.preview.preview import Preview
 from reenact.scenes import Scene
 
 BALL = Scene(

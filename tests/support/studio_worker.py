@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from reenact.render.description import Description, Frame, Light, Material, Mesh, Shape, View
-from reenact.render.studio import Studio
+from reenact.render.studio.studio import Studio
 from reenact.render.workers import Worker
 from reenact.render.workers.scripts.exchange import serve
 

@@ -1,15 +1,47 @@
-"""Downloading from PyPI, GitHub and Hugging Face, each through a client that honours the user's settings."""
+"""Getting files: from the offline copy that REENACT_ASSETS names, or from PyPI, GitHub and Hugging Face.
 
+The copy is a folder or tar archive of `wheels/*.whl` and `OWNER/REPO/path`. Each client honours the user's settings.
+"""
+
+import os
 import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
-from pathlib import Path
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
 
 from reenact.assets.catalog import Repository
 from reenact.errors import AssetError
 from reenact.progress import progress_bar
+
+
+def copy_from_mirror(target_of: Callable[[PurePosixPath], Path | None]) -> int:
+    """Copy each file of the mirror for which `target_of` gives a path, and count them."""
+    if not (location := os.environ.get("REENACT_ASSETS")):
+        return 0
+    mirror, copied = Path(location).expanduser(), 0
+    if mirror.is_dir():
+        for path in mirror.rglob("*"):
+            if path.is_file() and (target := target_of(PurePosixPath(path.relative_to(mirror)))):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, target)
+                copied += 1
+        return copied
+    try:
+        with tarfile.open(mirror, "r|*") as archive:
+            for member in archive:
+                if member.isfile() and (target := target_of(PurePosixPath(member.name))):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with target.open("wb") as file:
+                        shutil.copyfileobj(archive.extractfile(member), file)  # type: ignore[arg-type]
+                    copied += 1
+    except (tarfile.TarError, EOFError, FileNotFoundError) as error:
+        raise AssetError(f"REENACT_ASSETS names {mirror}, which is no folder or whole tar archive: {error}") from error
+    return copied
+
 
 GITHUB_FILES = "https://raw.githubusercontent.com"
 

@@ -14,9 +14,8 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from reenact.assets import download
 from reenact.assets.catalog import Asset, Wheel, lookup
-from reenact.assets.mirror import copy_from_mirror
+from reenact.assets.download import copy_from_mirror, download_from_github, download_from_huggingface, download_wheel
 from reenact.errors import AssetError, InputError
 from reenact.files import sha256_of, staged
 from reenact.paths import cache_dir
@@ -127,7 +126,7 @@ def _obtain_wheel(wheel: Wheel, folder: Path) -> Path:
     if not folder.exists():
         folder.mkdir()
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            shutil.move(download.download_wheel(wheel.requirement, Path(scratch)), folder)
+            shutil.move(download_wheel(wheel.requirement, Path(scratch)), folder)
     path = next(folder.iterdir())
     if (digest := sha256_of(path)) not in wheel.sha256:
         raise AssetError(f"{path.name} is damaged or not the pinned file: its SHA-256 is {digest}")
@@ -150,7 +149,7 @@ def _obtain_files(asset: Asset, folder: Path) -> None:
     paths = {str(PurePosixPath(asset.root, file)): folder / file for file in asset.files}
     copy_from_mirror({PurePosixPath(repository.name, name): path for name, path in paths.items()}.get)
     if missing := {name: path for name, path in paths.items() if not path.exists()}:
-        (download.download_from_github if asset.github else download.download_from_huggingface)(repository, missing)
+        (download_from_github if asset.github else download_from_huggingface)(repository, missing)
     if repository.sha256 and (digest := listing_digest(folder, asset.files)) != repository.sha256:
         raise AssetError(f"the files are damaged or not the pinned ones: their digest is {digest}")
 

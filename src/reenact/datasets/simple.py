@@ -16,11 +16,8 @@ from reenact.settings import DatasetSettings
 TOKEN = 64
 STATE, ACTION, BASE, OBJECTS = "observation.state", "action", "observation.base_pose", "observation.object_poses"
 # Index before middle on both hands. The models, and the left hand's motors, have middle first.
-FINGERS = tuple(
-    f"{side}_hand_{part}_joint"
-    for side in ("left", "right")
-    for part in ("thumb_0", "thumb_1", "thumb_2", "index_0", "index_1", "middle_0", "middle_1")
-)
+_PARTS = ("thumb_0", "thumb_1", "thumb_2", "index_0", "index_1", "middle_0", "middle_1")
+FINGERS = tuple(f"{side}_hand_{part}_joint" for side in ("left", "right") for part in _PARTS)
 _SCENES = {"g1_wholebody_xmove_bend_carry_box_sonic": "carry_box"}
 
 

@@ -45,12 +45,11 @@ def heading(q: Array) -> Array:
 
 def roll_and_pitch(q: Array) -> Array:
     """(N, 2) of R = Rz(yaw) Ry(pitch) Rx(roll), for (N, 4). In plain floats, which for few rows is much quicker."""
-    return np.array(
-        [
-            (math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)), math.asin(max(-1, min(1, 2 * (w * y - x * z)))))
-            for w, x, y, z in q.tolist()
-        ]
-    )
+    angles = []
+    for w, x, y, z in q.tolist():
+        sine = max(-1, min(1, 2 * (w * y - x * z)))
+        angles.append((math.atan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)), math.asin(sine)))
+    return np.array(angles)
 
 
 def euler_angles(q: Array) -> tuple[float, float, float]:

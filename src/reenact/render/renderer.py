@@ -13,8 +13,8 @@ from reenact.render.description import Description, Frame, Image, View
 from reenact.settings import RenderSettings
 
 RENDERERS = {
-    "preview": "reenact.render.preview:Preview",
-    "studio": "reenact.render.studio:Studio",
+    "preview": "reenact.render.preview.preview:Preview",
+    "studio": "reenact.render.studio.studio:Studio",
     "isaac": "reenact.render.workers:Isaac",
     "ovrtx": "reenact.render.workers:Ovrtx",
 }

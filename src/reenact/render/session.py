@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +32,7 @@ from reenact.settings import RenderSettings
 STILLS = ("first", "middle", "last")
 
 
-class RenderSession:
+class RenderSession(ExitStack):
     """`add` the states in time order, then `finish`. Leaving the `with` block before that leaves no file.
 
     `seconds` is the time of the last state, or None if that is not known yet. The paths of `reference` are drawn.
@@ -49,6 +49,7 @@ class RenderSession:
         reference: Reference | None = None,
         overlays: Sequence[Overlay] = (),
     ) -> None:
+        super().__init__()
         self._began = time.perf_counter()
         self.cameras = cameras = chosen_cameras(settings, scene.cameras)
         size, kind = picture_size(settings), load_renderer(settings.renderer)
@@ -99,16 +100,7 @@ class RenderSession:
                 self._layers = Layers(description, size)
                 stack.callback(self._layers.close)
             self._bar = stack.enter_context(progress_bar("render", None, disable=seconds is None or settings.pilot))
-            self._open = stack.pop_all()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._open.close()
+            self.push(stack.pop_all())
 
     def warm_up(self, qpos: Sequence[float]) -> None:
         """Before a live run starts at `qpos`: a path tracer's first picture can take longer than the whole episode."""

@@ -1,8 +1,9 @@
 """Pictures of states, as the scene has them or under seeded changes of light, material and camera pose."""
 
-import dataclasses
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -53,32 +54,27 @@ class _Variation:
         changed: dict[tuple[float, ...], tuple[Array, float]] = {}
 
         def material(old: Material) -> Material:
-            gain, gloss = changed.setdefault(
-                old.rgba, (self._rng.uniform(*COLOUR_GAIN, 3), self._rng.uniform(0.1, 0.9))
-            )
+            drawn = self._rng.uniform(*COLOUR_GAIN, 3), self._rng.uniform(0.1, 0.9)
+            gain, gloss = changed.setdefault(old.rgba, drawn)
             rgba = (*np.clip(gain * old.rgba[:3], 0, 1).tolist(), old.rgba[3])
-            return dataclasses.replace(old, rgba=rgba, specular=gloss, shininess=gloss)
+            return replace(old, rgba=rgba, specular=gloss, shininess=gloss)
 
-        shapes = tuple(dataclasses.replace(shape, material=material(shape.material)) for shape in description.shapes)
-        return dataclasses.replace(description, shapes=shapes)
+        shapes = tuple(replace(shape, material=material(shape.material)) for shape in description.shapes)
+        return replace(description, shapes=shapes)
 
     def restage(self, frame: Frame, state: State) -> Frame:
         about_subject, centre = np.eye(4), state.root_pose[:3] if state.layout.root else np.zeros(3)
         about_subject[:3, :3] = to_matrix(about_z(self._turn))
         about_subject[:3, 3] = centre - about_subject[:3, :3] @ centre
-        lights = tuple(
-            dataclasses.replace(
-                light,
-                world_from_light=about_subject @ light.world_from_light,
-                radiance=tuple(self._gain * part for part in light.radiance),  # type: ignore[arg-type]
-            )
-            for light in frame.lights
-        )
+        lights = []
+        for light in frame.lights:
+            glow: Any = tuple(self._gain * part for part in light.radiance)
+            lights.append(replace(light, world_from_light=about_subject @ light.world_from_light, radiance=glow))
         views = {
-            name: dataclasses.replace(view, world_from_camera=view.world_from_camera @ self._camera_from_moved[name])
+            name: replace(view, world_from_camera=view.world_from_camera @ self._camera_from_moved[name])
             for name, view in frame.views.items()
         }
-        return dataclasses.replace(frame, views=views, lights=lights, light_turn=float(self._turn))
+        return replace(frame, views=views, lights=tuple(lights), light_turn=float(self._turn))
 
     def _small_move(self) -> Array:
         move, half_turn = np.eye(4), np.r_[1, np.radians(self._rng.uniform(-1, 1, 3) * CAMERA_TURN_DEG) / 2]

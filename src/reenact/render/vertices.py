@@ -50,14 +50,9 @@ class FrozenVertices:
                 f"had it, in frame {frame}; {TOLERANCE * 1e6:g} µm is allowed. "
                 "Use the recording's own meshes (--assets)."
             )
-        return {
-            "reference": {self._path.name: sha256_of(self._path)},
-            "mujoco": self._version,
-            "frames": len(errors),
-            "geoms": model.ngeom,
-            "max_error_m": float(errors.max(initial=0)),
-            "tolerance_m": TOLERANCE,
-        }
+        compared = {"reference": {self._path.name: sha256_of(self._path)}, "mujoco": self._version}
+        counts = {"frames": len(errors), "geoms": model.ngeom}
+        return compared | counts | {"max_error_m": float(errors.max(initial=0)), "tolerance_m": TOLERANCE}
 
     def _errors(self, model: mujoco.MjModel, geom: int, positions: Array, rotations: Array) -> Array:
         """(T,) how far a vertex lies from its twin at most; exact in the first frame that is over TOLERANCE."""

@@ -7,9 +7,8 @@ import numpy as np
 from reenact.data import CONTROL_HZ, Array, Episode, Reference
 from reenact.kinematics.forward import Kinematics
 from reenact.retarget.fingers import with_finger_joints
-from reenact.retarget.names import match_joints
+from reenact.retarget.names import check_ranges, match_joints
 from reenact.retarget.placement import base_poses, floor_shift, standing_pose
-from reenact.retarget.ranges import check_ranges
 from reenact.retarget.resample import Resampler, played_frames, pose_velocity, unchanged_fields, velocity
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings

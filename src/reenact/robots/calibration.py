@@ -24,7 +24,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
     content = read_yaml(path)
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold keys and values. docs/handumi.md has an example.")
-    return content
+    return {str(key): value for key, value in content.items()}
 
 
 def pose_in(content: Any, name: str, where: str) -> Array:

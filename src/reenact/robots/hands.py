@@ -40,12 +40,9 @@ class HandedRobot(Robot):
         names = tuple(name for part in self._parts.values() for name in part.moving_joints)
         self.linkages = {name: urdf.mimics[name] for name in names if name in urdf.mimics}
         """For each joint that follows another: its leader, the ratio and the offset."""
-        config = msgspec.structs.replace(
-            robot.config,
-            groups=robot.config.groups | {"fingers": names},
-            gains=robot.config.gains | dict.fromkeys(names, self.hands.gains),
-        )
-        super().__init__(robot.path, config)
+        groups = robot.config.groups | {"fingers": names}
+        gains = robot.config.gains | dict.fromkeys(names, self.hands.gains)
+        super().__init__(robot.path, msgspec.structs.replace(robot.config, groups=groups, gains=gains))
 
     def spec(self) -> mujoco.MjSpec:
         spec = super().spec()

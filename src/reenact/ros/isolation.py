@@ -31,11 +31,9 @@ def dds_environment(environment: Mapping[str, str], network: str | None) -> dict
         interfaces = [name for _, name in socket.if_nameindex()]
         if network not in interfaces:
             raise UnknownNameError("network interface", network, interfaces)
-        return variables | {
-            "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
-            "CYCLONEDDS_URI": f'<General><Interfaces><NetworkInterface name="{network}"/></Interfaces></General>',
-            "FASTRTPS_DEFAULT_PROFILES_FILE": "",
-        }
+        interface = f'<General><Interfaces><NetworkInterface name="{network}"/></Interfaces></General>'
+        variables |= {"CYCLONEDDS_URI": interface, "FASTRTPS_DEFAULT_PROFILES_FILE": ""}
+        return variables | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
     variables |= {"ROS_STATIC_PEERS": "", "ROS_DISCOVERY_SERVER": ""}
     if middleware == _CYCLONE:
         loopback = (config_dir() / "dds" / "cyclone.xml").read_text()

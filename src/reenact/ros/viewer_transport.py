@@ -16,20 +16,11 @@ from reenact.wire import topics
 
 class ViewerTransport:
     def __init__(self, node: Node[Any]) -> None:
-        self._scenes, self._results = node.subscription(topics.SCENE), node.subscription(topics.RESULT)
-        self._states = node.polled(topics.STATE, best_effort=True)
+        self.scene, self.result = node.subscription(topics.SCENE).take, node.subscription(topics.RESULT).take
+        self.state = node.polled(topics.STATE, best_effort=True).take
         self.reference: Reference | None = None
         references = BundleSubscription(node, topics.REFERENCE, Reference)
         threading.Thread(target=self._collect, args=(references,), daemon=True).start()
-
-    def scene(self) -> bytes | None:
-        return self._scenes.take()
-
-    def state(self) -> bytes | None:
-        return self._states.take()
-
-    def result(self) -> bytes | None:
-        return self._results.take()
 
     def _collect(self, references: BundleSubscription[Reference]) -> None:
         while True:

@@ -1,5 +1,6 @@
-"""A whole trace as arrays."""
+"""A whole trace's states: as arrays, and as the digest that tells two runs apart."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -50,3 +51,19 @@ class TraceArrays:
     def objects(self) -> dict[str, Array]:
         """(T, 7) of each free object."""
         return {name: self.qpos[:, body.pose] for name, body in self.layout.objects.items()}
+
+
+class StateDigest:
+    """SHA-256 over each state's qpos, then its qvel, as little-endian float64."""
+
+    def __init__(self) -> None:
+        self._hash = hashlib.sha256()
+        self.states = 0
+
+    def add(self, state: State) -> None:
+        self._hash.update(state.qpos.data)
+        self._hash.update(state.qvel.data)
+        self.states += 1
+
+    def hex(self) -> str:
+        return self._hash.hexdigest()

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from reenact.data import Outcome, Reference, State, flattened
 from reenact.errors import InputError
-from reenact.trace.arrays import TraceArrays
+from reenact.trace.arrays import StateDigest, TraceArrays
 from reenact.trace.bag import read_messages
-from reenact.trace.digest import StateDigest
 from reenact.trace.folders import ASSETS, TRACE
 from reenact.wire import topics
 from reenact.wire.bundle import BundleHeader, join_bundle

@@ -10,8 +10,8 @@ from reenact.data import Outcome, Reference, State
 from reenact.errors import InputError
 from reenact.files import copy_once
 from reenact.scenes.urdf import scene_urdf
+from reenact.trace.arrays import StateDigest
 from reenact.trace.bag import DATA_FILE, BagWriter
-from reenact.trace.digest import StateDigest
 from reenact.trace.folders import ASSETS, TRACE, episode_folder
 from reenact.trace.recovery import close_cut_off, cut_short
 from reenact.trace.report import write_report
@@ -39,7 +39,7 @@ def _displays(header: Header, assets: Path) -> tuple[PoseMessages, str]:
     return _local.value
 
 
-class Recorder:
+class Recorder(contextlib.AbstractContextManager["Recorder"]):
     """A context manager: if the block ends before `close`, what was recorded is closed as an incomplete episode."""
 
     def __init__(
@@ -74,9 +74,6 @@ class Recorder:
                 self._bag.write(topics.REFERENCE_PATHS, 0, encode_paths("world", reference.paths))
         self._bag.flush()
         self._started = self._flushed_at = time.perf_counter()
-
-    def __enter__(self) -> "Recorder":
-        return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> None:
         if self._closed:

@@ -94,10 +94,7 @@ class External:
         wanted = reference.joint_pos[min(frame + 1, last)].astype(np.float32)
         hands = {f"{side}_hand_joints": wanted[joints] for side, joints in self._g1.hands.items()}
         if reference.tokens:
-            token = {
-                "token_state": reference.tokens.values[frame].astype(np.float32),
-                "frame_index": np.array([frame]),
-            }
+            token = {"token_state": reference.tokens.values[frame].astype(np.float32), "frame_index": np.array([frame])}
             return encode_stream("pose", TOKEN_VERSION, token | hands)
         frames = np.arange(frame, frame + _WINDOW)
         rows = np.minimum(frames, last)

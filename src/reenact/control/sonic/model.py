@@ -60,12 +60,9 @@ class SonicModel:
             self.encoder = _network(folder / ENCODER, _width(self.encoder_entries), self.token_size, device, threads)
         self.weights = {CONFIG: sha256_of(self.config_path)} | (self.encoder.weights if self.encoder else {})
         self.weights |= self.decoder.weights
+        blocks = tuple(entry.for_decoder() for entry in decoder_entries)
         self.decoder_spec = PolicySpec(
-            network=folder / DECODER,
-            source=where,
-            joints=sonic_joints(),
-            observation=tuple(entry.for_decoder() for entry in decoder_entries),
-            history_start="zeros",
+            network=folder / DECODER, source=where, joints=sonic_joints(), observation=blocks, history_start="zeros"
         )
 
     def encoder_spec(self, mode_name: str) -> PolicySpec:

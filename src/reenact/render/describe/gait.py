@@ -76,12 +76,8 @@ class Gait:
 
     def _clearance(self, sole: Array, data: mujoco.MjData) -> float:
         model, start = self._model, sole - _ABOVE * _DOWN
-        rays = (
-            mujoco.mju_rayGeom(
-                data.geom_xpos[g], data.geom_xmat[g], model.geom_size[g], start, _DOWN, model.geom_type[g]
-            )
-            for g in self._ground
-        )
+        shapes = ((data.geom_xpos[g], data.geom_xmat[g], model.geom_size[g], model.geom_type[g]) for g in self._ground)
+        rays = (mujoco.mju_rayGeom(*shape, start, _DOWN, kind) for *shape, kind in shapes)
         return float(min((ray - _ABOVE for ray in rays if ray >= 0), default=sole[2]))
 
 

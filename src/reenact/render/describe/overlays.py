@@ -43,14 +43,10 @@ class PathOverlay:
     """A tube along each tool's target path and achieved path."""
 
     def __init__(self, reference: Reference) -> None:
+        paths = tool_paths_of(reference)
+        tubes = [(f"{kind}/{side}", tube(path, _PATH_RADII[kind]), PATH_COLOURS[kind]) for kind, side, path in paths]
         self.shapes: Sequence[Shape] = [
-            Shape(
-                name=f"{kind}/{side}",
-                mesh=tube(path, _PATH_RADII[kind]),
-                material=Material(rgba=PATH_COLOURS[kind]),
-                moves=False,
-            )
-            for kind, side, path in tool_paths_of(reference)
+            Shape(name=name, mesh=mesh, material=Material(rgba=rgba), moves=False) for name, mesh, rgba in tubes
         ]
 
     def meshes(self, time: float, data: mujoco.MjData) -> Mapping[int, Mesh]:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from reenact.errors import ReenactError
 from reenact.progress import say
-from reenact.render.opengl.context import mesa_dir
-from reenact.render.opengl.probe import probe, probe_opengl
+from reenact.render.opengl.probe import mesa_dir, probe, probe_opengl
 
 _PACKAGES = ("mesalib>=25", "libegl", "libgl")
 _RATTLER = "py-rattler>=0.15,<1"

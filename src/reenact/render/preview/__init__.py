@@ -1,3 +1,1 @@
 """The fast renderer: a small OpenGL pipeline made for machines with no GPU."""
-
-from reenact.render.preview.preview import Preview

@@ -54,14 +54,14 @@ class Worker:
             (their_in, our_out), (our_in, their_out) = os.pipe(), os.pipe()
             self._answers, self._requests = stack.enter_context(os.fdopen(our_in, "rb")), os.fdopen(our_out, "wb")
             with (self._folder / "log").open("wb") as log, os.fdopen(their_in), os.fdopen(their_out, "w"):
-                self._process = subprocess.Popen(
-                    [python_of(settings), self.script, str(their_in), str(their_out)],
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    pass_fds=(their_in, their_out),
-                    start_new_session=True,
-                )
+                command = [python_of(settings), str(self.script), str(their_in), str(their_out)]
+                streams: Any = {
+                    "stdin": subprocess.DEVNULL,
+                    "stdout": log,
+                    "stderr": log,
+                    "pass_fds": (their_in, their_out),
+                }
+                self._process = subprocess.Popen(command, start_new_session=True, **streams)
             stack.callback(self._stop)
             self._open = stack.pop_all()
 

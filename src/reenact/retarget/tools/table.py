@@ -8,6 +8,7 @@ import msgspec
 import yaml
 
 from reenact.assets import resolve
+from reenact.config import convert_config
 from reenact.data import Array, Placement
 from reenact.errors import InputError
 from reenact.files import sha256_of
@@ -84,7 +85,7 @@ def calibration_text(placement: Placement, dataset: str) -> str:
 def _local(robot: Robot, settings: RetargetSettings) -> TableCalibration | None:
     rig = Path(settings.rig).expanduser().absolute() if settings.rig else config_dir() / "rig.yaml"
     content = read_mapping(rig) if settings.rig or rig.exists() else {}
-    deployment = _convert(content, _Rig, rig).deployment or _Deployment()
+    deployment = convert_config(content, _Rig, str(rig)).deployment or _Deployment()
     named = (deployment.table_calibrations or {}).get(robot.name)
     # As in HandUMI, whose paths start at the folder that holds configs/.
     path = resolve(named, rig.parent.parent) if named else rig.parent / f"calibration/table/local/{robot.name}.yaml"
@@ -112,7 +113,7 @@ def _local(robot: Robot, settings: RetargetSettings) -> TableCalibration | None:
 
 def _read(path: Path, robot: Robot, profile: str) -> TableCalibration:
     content = read_mapping(path)
-    header = _convert(content, _Header, path)
+    header = convert_config(content, _Header, str(path))
     if header.robot != robot.name:
         raise InputError(
             f"{path} is a calibration for {header.robot}, not {robot.name}. "
@@ -127,10 +128,3 @@ def _read(path: Path, robot: Robot, profile: str) -> TableCalibration:
         verified=header.verified,
         lab=header.lab,
     )
-
-
-def _convert[T](content: dict[str, Any], schema: type[T], path: Path) -> T:
-    try:
-        return msgspec.convert({str(key): value for key, value in content.items()}, schema, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {error}. docs/handumi.md has an example.") from error

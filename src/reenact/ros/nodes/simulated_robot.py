@@ -61,13 +61,8 @@ class SimulatedArms:
                 if cancelled or now == motion.curve.x[-1]:
                     event(f"{'hold' if cancelled else 'arrived'} {side}")
                     self._motions.pop(side).goal.execute()
-            wanted = Reference(
-                episode=0,
-                joint_names=names,
-                joint_pos=self._position[None],
-                joint_vel=self._velocity[None],
-                driven=names,
-            )
+            joints: Any = {"joint_pos": self._position[None], "joint_vel": self._velocity[None]}
+            wanted = Reference(episode=0, joint_names=names, driven=names, **joints)
             self._pd.reset(wanted, state)
             self._body.advance(state, self._pd.step(state))
             if state.tick % 2 == 0 and self._body.fault != "silence":

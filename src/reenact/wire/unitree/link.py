@@ -99,38 +99,15 @@ def _message_types() -> dict[str, Any]:
     vectors = dict.fromkeys(("gyroscope", "accelerometer", "rpy"), array[f32, 3])
     imu = declare("IMUState_", quaternion=array[f32, 4], **vectors, temperature=types.int16)
     motor_command = declare("MotorCmd_", mode=u8, **floats("q", "dq", "tau", "kp", "kd"), reserve=u32)
-    motor_state = declare(
-        "MotorState_",
-        mode=u8,
-        **floats("q", "dq", "ddq", "tau_est"),
-        temperature=array[types.int16, 2],
-        vol=f32,
-        sensor=array[u32, 2],
-        motorstate=u32,
-        reserve=array[u32, 4],
-    )
+    modes, spare = {"mode_pr": u8, "mode_machine": u8}, array[u32, 4]
+    health = {"temperature": array[types.int16, 2], "vol": f32, "sensor": array[u32, 2], "motorstate": u32}
+    motor_state = declare("MotorState_", mode=u8, **floats("q", "dq", "ddq", "tau_est"), **health, reserve=spare)
     pressure = declare("PressSensorState_", pressure=array[f32, 12], temperature=array[f32, 12], lost=u32, reserve=u32)
-    declare("LowCmd_", mode_pr=u8, mode_machine=u8, motor_cmd=array[motor_command, 35], reserve=array[u32, 4], crc=u32)
-    declare(
-        "LowState_",
-        version=array[u32, 2],
-        mode_pr=u8,
-        mode_machine=u8,
-        tick=u32,
-        imu_state=imu,
-        motor_state=array[motor_state, 35],
-        wireless_remote=array[u8, 40],
-        reserve=array[u32, 4],
-        crc=u32,
-    )
-    declare("HandCmd_", motor_cmd=sequence[motor_command], reserve=array[u32, 4])
-    declare(
-        "HandState_",
-        motor_state=sequence[motor_state],
-        press_sensor_state=sequence[pressure],
-        imu_state=imu,
-        **floats("power_v", "power_a", "system_v", "device_v"),
-        error=array[u32, 2],
-        reserve=array[u32, 2],
-    )
+    declare("LowCmd_", **modes, motor_cmd=array[motor_command, 35], reserve=spare, crc=u32)
+    body = {"imu_state": imu, "motor_state": array[motor_state, 35], "wireless_remote": array[u8, 40]}
+    declare("LowState_", version=array[u32, 2], **modes, tick=u32, **body, reserve=spare, crc=u32)
+    declare("HandCmd_", motor_cmd=sequence[motor_command], reserve=spare)
+    hand = {"motor_state": sequence[motor_state], "press_sensor_state": sequence[pressure], "imu_state": imu}
+    power = floats("power_v", "power_a", "system_v", "device_v")
+    declare("HandState_", **hand, **power, error=array[u32, 2], reserve=array[u32, 2])
     return made

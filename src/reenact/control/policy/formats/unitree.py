@@ -150,11 +150,8 @@ def _joint_names(path: Path, motors: list[int], robot: Robot) -> tuple[str, ...]
 
 def _observation_group(path: Path, observations: dict[str, Any]) -> dict[str, Any]:
     """The terms stand directly under `observations`, or under the name of the network's input."""
-    groups = [
-        each
-        for each in observations.values()
-        if isinstance(each, dict) and any(isinstance(term, dict) and "params" in term for term in each.values())
-    ]
+    sections = (each for each in observations.values() if isinstance(each, dict))
+    groups = [each for each in sections if any(isinstance(term, dict) and "params" in term for term in each.values())]
     if len(groups) > 1:
         raise InputError(f"{path} has several observation groups. Export the policy with a single observation.")
     return dict(groups[0] if groups else observations)

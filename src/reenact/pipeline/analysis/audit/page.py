@@ -45,10 +45,9 @@ def html_page(dataset: str, rows: Sequence[Row]) -> str:
         f"<li><b>{escape(robot)}</b> <code>{escape(text)}</code></li>" for robot, text in passing(rows).items()
     )
     # One scale for each measure, so that rows can be compared by eye.
-    tops = {
-        row.measure: max(max(each.curve, default=0) for each in rows if each.measure == row.measure)
-        for row in {row.measure: row for row in rows}.values()
-    }
+    tops = dict.fromkeys((row.measure for row in rows), 0.0)
+    for row in rows:
+        tops[row.measure] = max(tops[row.measure], *row.curve, 0)
     body = "\n".join(_table_row(row, tops[row.measure]) for row in rows)
     template = Template((config_dir() / "audit.html").read_text(encoding="utf-8"))
     return template.substitute(dataset=escape(dataset), summary=summary, rows=body)
