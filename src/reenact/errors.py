@@ -32,7 +32,7 @@ class UnknownNameError(InputError):
         super().__init__(" ".join(parts).strip())
 
     def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
-        # Crosses process boundaries as its message.
+        # Pickle cannot call this constructor, so another process gets a plain InputError with the same message.
         return InputError, (str(self),)
 
 
@@ -41,7 +41,7 @@ class MissingExtraError(InputError):
 
 
 class AssetError(ReenactError):
-    """A pinned third-party file could not be had."""
+    """A pinned third-party file could not be fetched."""
 
 
 def require(feature: str, extra: str, *modules: str) -> None:

@@ -36,7 +36,7 @@ def off_target(
 def check_collisions(ik: IkResult, robot: Robot) -> Iterator[tuple[Finding, bool]]:
     """Each pair, and whether it is only an advisory."""
     # Whether an arm meets the table or the robot's own stand depends on where the table is, and the built-in
-    # placement is only an example. That the arms meet each other does not.
+    # placement is only an example. Contacts between the arms do not depend on it.
     is_example = ik.table_profile == "sim"
     for contact in (*ik.self_collisions, *ik.table_contacts):
         links, depth = contact.links, contact.depth_max_m

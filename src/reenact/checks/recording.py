@@ -27,7 +27,7 @@ def check_recording(episode: Episode) -> Iterator[Finding]:
     for series in (episode.joint_pos, episode.root_pose, *flattened(episode).tracks.values()):
         if series is not None and series.size:
             change = np.maximum(change, np.abs(np.diff(series.reshape(len(time), -1), axis=0)).max(axis=1))
-    # A rest that the motion eases into is no fault. A sensor that stalls stops dead, and jumps when it is back.
+    # A stalled sensor repeats its value and then jumps. A real rest ends with a small step, and is no fault.
     brisk = np.median(change[change > 0]) if change.any() else 0.0
     stalls = [(first, last) for first, last in runs(change == 0) if change[last + 1 : last + 2].sum() > brisk]
     frozen = [(first, last) for first, last in stalls if time[last + 1] - time[first] >= FROZEN_SECONDS]

@@ -17,7 +17,7 @@ from reenact.kinematics.forward import Kinematics
 # A controller answers a little late, so a fast move is briefly off without being missed.
 LASTING_SECONDS = 0.2
 MAX_HEADING_DEG = 30.0
-# A policy that balances uses single joints freely, so there only one that is far off counts.
+# A balancing policy moves single joints away from the reference on purpose, so its limit is wider.
 MAX_JOINT_ERROR_RAD, MAX_BALANCING_JOINT_ERROR_RAD, MAX_SLIDE_ERROR_M = 0.2, 0.8, 0.03
 
 
@@ -80,7 +80,7 @@ def check_tools(run: Run, ik: IkResult) -> Iterator[Finding]:
     for side, targets in run.reference.targets.items():
         link = kinematics.poses([arms[side].tool], run.qpos[:, run.layout.qpos_index], root)[:, 0]
         achieved, targets = compose(link, np.array([*arms[side].tool_offset, 1, 0, 0, 0])), targets[: len(link)].copy()
-        if run.reference.root_pose is not None:  # The targets go with the place at which the scene stood the robot.
+        if run.reference.root_pose is not None:  # Shift the targets to where the scene placed the robot.
             targets[:, :2] += run.wanted_root[0, :2] - run.reference.root_pose[0, :2]
         errors, text = pose_errors(targets, achieved), "is {} from its target"
         yield from off_target(FindingKind.TOOL, f"{side} tool", text, *errors, run.time, ik, LASTING_SECONDS)

@@ -1,4 +1,4 @@
-"""`reenact doctor`: each component, and how to mend it."""
+"""`reenact doctor`: each component, and how to fix it."""
 
 import importlib
 import sys
@@ -14,7 +14,7 @@ _FIX = "Run `reenact doctor --fix`."
 
 @argument("--fix", "download what is missing", action="store_true")
 @argument("--quiet", "print only problems", action="store_true")
-@verb("doctor", "check each component and say how to mend it", "doctor", "doctor --fix")
+@verb("doctor", "check each component and say how to fix it", "doctor", "doctor --fix")
 def _doctor(fix: bool, quiet: bool) -> int:
     checks: dict[str, Callable[[bool], str]] = {
         "Python": lambda _: f"{sys.version.split()[0]} at {sys.executable}",

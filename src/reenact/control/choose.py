@@ -91,7 +91,7 @@ class Controllers:
             return _Choice("tracker", f"as the episode moves the whole body, and {self._robot.name} is no G1")
         if earlier := self._earlier_tracker:
             return _Choice(earlier, "as in the run's finished episodes", "sonic" if earlier == "tracker" else None)
-        # Whoever names a device wants SONIC, so its own error is then the answer.
+        # Only SONIC takes --device. With that flag, its error is shown in place of a fallback.
         if self._settings.device != "cpu" or not (no_sonic := self._obstacle("sonic", f"sonic-{DEFAULT}")):
             return _Choice("sonic", "as the episode moves the whole body")
         if not (no_twist2 := self._obstacle("twist2", "twist2")):
@@ -100,7 +100,7 @@ class Controllers:
         return _Choice("tracker", reason, stand_in_for="sonic")
 
     def _obstacle(self, name: str, asset: str) -> str | None:
-        """Why a controller cannot be had."""
+        """Why a controller is not available; None if it is."""
         if not is_available(asset):
             return f"cannot be downloaded (`reenact assets fetch {asset}` says why)"
         try:

@@ -15,7 +15,7 @@ from reenact.errors import InputError
 from reenact.settings import DatasetSettings, select_episodes
 
 _POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
-# What rounding to three decimals can do.
+# Rounding to three decimals can change a quaternion's length by this much, which needs no note.
 _UNNOTED_NORM_ERROR = 0.002
 MAX_MAGNITUDE = 1e9
 
@@ -24,7 +24,7 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     """A checked episode that ends with the first frame at or after `settings.duration`."""
     select_episodes(str(index), dataset.episodes, settings.dataset)
     episode = dataset.read(index)
-    if "object/box" in episode.tracks and len(episode.objects) == 1:  # A reader written for 0.1 implies the scene so.
+    if "object/box" in episode.tracks and len(episode.objects) == 1:  # For a 0.1 reader, a lone box means this scene.
         episode = replace(episode, scene=episode.scene or SceneChoice("large_box"))
     episode = flattened(episode)  # Each series then has a name, by which it is checked and cropped.
     _check_shapes(episode)

@@ -43,7 +43,7 @@ class MotionNpz(MotionFile):
 
         joint_vel = None
         if "joint_vel" in arrays:
-            # Beside a whole qpos, it is the whole qvel.
+            # A file whose joint_pos includes the root has the root's six velocities here too.
             joint_vel = arrays.series("joint_vel", frames, None)
             joint_vel = joint_vel[:, 6:] if joint_vel.shape[1] == len(names) + 6 else joint_vel
             joint_vel = units.radians(joint_vel, settings, notes)

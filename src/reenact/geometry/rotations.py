@@ -13,6 +13,7 @@ type Array = NDArray[np.float64]
 
 
 def multiply(a: Array, b: Array) -> Array:
+    """The rotation b, then a."""
     aw, ax, ay, az = np.moveaxis(a, -1, 0)
     bw, bx, by, bz = np.moveaxis(b, -1, 0)
     w = aw * bw - ax * bx - ay * by - az * bz
@@ -27,6 +28,7 @@ def conjugate(q: Array) -> Array:
 
 
 def rotate(q: Array, vector: ArrayLike) -> Array:
+    """(..., 3) in the frame a, for a rotation a_from_b and vectors (..., 3) in the frame b."""
     v = np.asarray(vector, dtype=np.float64)
     twice_cross = 2 * np.cross(q[..., 1:], v)
     return v + q[..., :1] * twice_cross + np.cross(q[..., 1:], twice_cross)

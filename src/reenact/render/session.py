@@ -162,7 +162,7 @@ class RenderSession(ExitStack):
         assert self._posed
         (tick, frame), drawing, before = self._posed, self._renderer, self._renderer.drawn
         images = drawing.draw(frame)
-        # From the second frame, as the first pays for starting up.
+        # Estimate from the second frame, since the first includes the start-up.
         if self._traces_paths and self._seconds is not None and (before, drawing.drawn) == (1, 2):
             left = total if self._settings.pilot else total - self._schedule.frames
             estimate = timedelta(seconds=round(left * drawing.last_seconds))

@@ -94,7 +94,7 @@ def launch_description[T: GraphSettings](
     def begin(context: LaunchContext) -> list[Action]:
         is_included, values, actions = not _is_launched(Path(file)), context.launch_configurations, []
         supervisor = Supervisor(is_included=is_included, ends_launch=values[_SHUTDOWN].lower() == "true")
-        # In a user's launch file, an argument that is unknown here may be some other file's. Else it is a slip.
+        # An unknown argument is refused as misspelt, unless we are included and it may belong to another file.
         names = {*model.options(), *(word.partition(":=")[0] for word in context.argv if not is_included)} - {_SHUTDOWN}
         given = {name: values.get(name, "") for name in names}
 

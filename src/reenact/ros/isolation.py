@@ -16,7 +16,7 @@ _DOMAINS = range(1, 102)
 NETWORK = "REENACT_NETWORK"
 """The variable by which a node learns the interface that the user named. It is empty for loopback."""
 _CYCLONE = "rmw_cyclonedds_cpp"
-# Held until the process ends, when the kernel frees their names however it ended.
+# A claim is an abstract socket, which the kernel releases when this process ends in any way.
 _claims: list[socket.socket] = []
 
 

@@ -45,7 +45,7 @@ def ros_environment() -> dict[str, str]:
             for name, entries in paths.items():
                 paths[name] = [each for each in entries if not any(map(Path(each).is_relative_to, prefixes))]
         runtime = fetch(RUNTIME)
-        # As pip would. Where Python may not write bytecode, every node would compile its modules at each start.
+        # Compile once, as pip does. Under PYTHONDONTWRITEBYTECODE, every node would else do it at each start.
         if os.access(runtime, os.W_OK) and not (runtime / "rclpy/visualization_msgs/msg/__pycache__").exists():
             with warnings.catch_warnings(action="ignore"):
                 compileall.compile_dir(runtime / "rclpy", quiet=2)

@@ -17,7 +17,7 @@ from launch_ros.actions import Node
 from reenact.errors import INTERRUPTED, InputError, ReenactError
 from reenact.progress import say
 
-# What `launch` says of each process as it ends. The supervisor says the one thing that matters.
+# These messages of `launch` about our processes are hidden. The supervisor prints the one cause in their place.
 _ROUTINE = ("process has died", "process has finished cleanly", "sending signal 'SIGINT'", "signal 'SIGINT' to")
 statuses: list[int] = []
 """Of the jobs that have ended in this process."""

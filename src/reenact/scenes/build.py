@@ -79,7 +79,7 @@ def _add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, where: str) 
     geom.size[: len(item.size)] = item.size
     geom.solref = item.solref
     if isinstance(item.friction, tuple):
-        # As in SIMPLE: fixed things resist rolling too and decide their contacts; others share them.
+        # As in SIMPLE: a fixed object has rolling friction and contact priority; a free one has neither.
         geom.friction = item.friction
         geom.condim, geom.priority = (6, 2) if item.mass is None else (4, 0)
     else:

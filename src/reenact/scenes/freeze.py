@@ -32,7 +32,7 @@ def freeze(spec: mujoco.MjSpec, base: str | None, follow: Mapping[str, CameraCon
             if not path.is_file():
                 raise InputError(f"{where}: the model's file {path} does not exist.")
             element.file = intern(path)
-            # Left to MuJoCo, it is written only if this process has not loaded the file before.
+            # MuJoCo sets content_type only for a file that is not in its cache, which would make the text vary.
             element.content_type = element.content_type or _CONTENT_TYPES.get(path.suffix.lower(), "")
             files.add(element.file)
             if asset := withheld_by(path):

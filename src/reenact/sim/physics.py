@@ -66,7 +66,7 @@ class Physics:
             self._teleport(action)
         else:
             self._drive(action)
-        # As lists: after a step has emptied the caches, that is quicker than any call into NumPy's arithmetic.
+        # Checked as lists, which for so few numbers is quicker than NumPy.
         if (
             self._bad_values.tolist() != _NO_BAD_VALUES
             or not math.hypot(*self._qpos.tolist(), *self._qvel.tolist()) < _HUGE

@@ -41,7 +41,7 @@ def simulate_reference(
     scene, model = _compiled(robot, msgspec.json.encode([config, controller.actuation]), str(scene_file))
     absent = [name for name in reference.objects if name not in layout_of(model, scene.base).objects]
     notes += [f"The episode moves an object {name!r} that the scene does not have." for name in absent]
-    # It stands for all that went into it, such as calibrations and a placement fitted to other episodes too.
+    # The reference's hash covers its other inputs, such as calibrations and a fitted placement.
     digest = hashlib.sha256(np.ascontiguousarray(reference.joint_pos)).hexdigest()
     inputs = {f"dataset/{name}": each for name, each in reference.inputs.items()}
     inputs |= {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file), "reference": digest}

@@ -60,7 +60,7 @@ class BagWriter:
         from foxglove.mcap import MCAPCompression, MCAPWriteOptions
 
         self._file = path.open("xb")
-        # Tells a live writer from a dead one. Not every file system has locks.
+        # The lock lets others see that the file is still being written. Some file systems have no locks.
         with contextlib.suppress(OSError):
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         options = MCAPWriteOptions(
@@ -92,7 +92,7 @@ class BagWriter:
             os.fsync(self._file.fileno())
 
     def abandon(self) -> None:
-        """Let go of the file as it is, for `close_cut_off` to mend."""
+        """Close the file without a footer, for `close_cut_off` to repair."""
         with contextlib.suppress(OSError):
             self._file.close()
 

@@ -83,7 +83,7 @@ class RenderedView:
             self._process = context.Process(target=_work, args=(theirs, self._settings, self._interpolates))
             self._process.start()
             theirs.close()
-            # It speaks first, as a scene is more than a pipe holds and sending it would wait for the imports.
+            # Wait until the child reports in. A scene overfills the pipe, so sending it now would block on its imports.
             self._is_busy = True
         elif (asked := (setup, snapshot.take, snapshot.time)) != self._asked:
             marks = (list(gait.prints), list(gait.trail)) if gait else ([], [])
@@ -124,7 +124,7 @@ class _RenderProcess:
 
     def draw(self, take: object, now: float, qpos: Array, marks: Any, interpolates: bool) -> list[Image]:
         last = self._last if self._last and self._last[0] == take else None
-        # Cameras need a time that never runs back. After a long gap, they have forgotten the last take.
+        # Following cameras need a rising time. A gap of 10 s at a cut resets their smoothing.
         self._clock += max(0.0, now - last[1]) if last else 10.0
         self._marks.given = *marks, now
         image = self.renderer.draw(self._poser.frame(self._clock, qpos))[self._camera]

@@ -66,7 +66,7 @@ class SceneNodes:
 
     def _add(self, name: str, shape: Shape, vertices: Array, faces: Any) -> None:
         if self._tint or not _is_textured(shape):
-            # Flat shading needs no vertex twice, and most come twice or more.
+            # Merge repeated vertices, which flat shading does not need.
             points, index = np.unique(vertices.astype(np.float32), axis=0, return_inverse=True)
             self._plain(name, shape, points, index.ravel()[faces])
             return

@@ -74,7 +74,7 @@ class SceneView:
         if not self.body or snapshot.qpos is None or self._is_new:
             return
         self._robot.deform(snapshot.time, snapshot.qpos)
-        if self._floor:  # It keeps under the robot in whole cells, and so seems endless.
+        if self._floor:  # The grid follows the robot in whole cells, and so seems endless.
             self._floor.position = (*self.body.centre[:2].round(), self._floor.position[2])
         self._paths.visible = self.shown["Paths"]
         contacts = self.body.contacts() if self.shown["Contacts"] else ()

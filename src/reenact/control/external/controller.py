@@ -74,7 +74,7 @@ class External:
         stream = [] if state.step % state.rates.steps_per_frame or not state.step else [self._stream(state.frame)]
         messages, lag = self._g1.messages(state), time.monotonic() - self._origin - state.time
         time.sleep(max(0.0, -lag))
-        if lag > _MAX_LAG:  # The other side's clock has gone on; racing after it would only confuse it more.
+        if lag > _MAX_LAG:  # Do not catch up: the other program would see physics run too fast.
             self._origin += lag
         if self._g1.hear(self._bridge.exchange(messages, stream)):
             self._last_heard = time.monotonic()

@@ -25,7 +25,7 @@ class Sonic:
 
     def info_for(self, reference: Reference) -> ControllerInfo:
         body, mode = sonic_joints(), self._mode(reference)
-        self._batch_for(reference)  # What the episode lacks is told before anything is recorded.
+        self._batch_for(reference)  # Refuse an episode that lacks what the mode needs, before anything is recorded.
         return ControllerInfo(
             name="sonic",
             actuation=body.actuation,

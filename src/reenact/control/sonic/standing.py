@@ -35,7 +35,7 @@ def check_standing(model: SonicModel, robot: Robot) -> tuple[str, ...]:
     batch.follow([standing])
     batch.reset(np.eye(1, 4))
     qpos, qvel = Kinematics(robot).qpos_of(standing.joint_pos, standing.root_pose), np.zeros((1, robot.layout.nv))
-    for _ in range(_TICKS):  # Until its past is that of a robot at rest.
+    for _ in range(_TICKS):  # Fill the history with a robot at rest.
         batch.inputs.action[:] = 0
         batch.step(qpos, qvel, np.zeros(1, np.intp))
     if (largest := float(np.abs(batch.inputs.action).max())) < MAX_STANDING_ACTION:

@@ -101,7 +101,7 @@ class HandUmiRecording:
         if VALID in columns:
             # The first four flags are each side's `device_tracked` and `pose_valid`.
             tracked = (columns[VALID][:, 2 * number : 2 * number + 2] > 0).all(axis=1)
-        # What an untracked frame holds is no error.
+        # Untracked frames may hold anything, so they must not fail the checks.
         poses[~tracked] = (0, 0, 0, 1, 0, 0, 0)
         poses = checked_poses(source, name, poses, notes)
         return bridge_gaps(poses, tracked, time, self._settings.max_gap_seconds, f"{source}: the {name}")

@@ -88,7 +88,7 @@ def cheapest_route(problem: Problem, targets: Array, keys: NDArray[np.int64], fo
                 cost = total[key - 1, a] + problem.smoothness * squared_distance(start, end) / frames
                 if cost >= best:
                     continue
-                # A change of branch leaves the path on its way, for as long as the step limit makes it last.
+                # While it changes branch the tool is off its path, for as many frames as the step limit needs.
                 for i in range(n):
                     q[i] = (start[i] + end[i]) / 2
                 cost += 0.5 * frames * pose_cost(links, slides, weights, q, targets[keys[key] - gap // 2], rows)

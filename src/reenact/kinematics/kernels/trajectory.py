@@ -100,5 +100,5 @@ def enforce_steps(problem: Problem, path: Array, targets: Array) -> None:
             upper[i] = min(problem.upper[i], path[t - 1, i] + limit)
             outside |= not lower[i] <= path[t, i] <= upper[i]
         if outside:
-            # Held firmly, or the frame would give up its share of a ramp for its own target.
+            # A strong pull keeps the frame on the ramp; a weak one would let it jump back to its target.
             descend(problem, path[t], targets[t], lower, upper, 30 * problem.position, 10)

@@ -63,7 +63,7 @@ def replay(
     for episode, result in run_tasks(play, plan.episodes, workers, "replay"):
         if isinstance(result, Exception):
             if any(str(result) == str(earlier) for earlier in errors.values()) and isinstance(result, InputError):
-                raise result  # The same words twice: the fault is the run's, not an episode's.
+                raise result  # The same error for two episodes is about the whole run, so stop.
             errors[episode] = result
         else:
             notes.say(read_report(result)["notes"])

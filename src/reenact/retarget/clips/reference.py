@@ -17,7 +17,7 @@ from reenact.robots.g1 import ENVELOPES, is_g1
 from reenact.settings import RetargetSettings
 
 _KEYPOINT = {"shape": "sphere", "size": [0.005], "mass": 0.001, "collides": False, "rgba": [0.1, 0.9, 0.2, 1]}
-# The table of the scenes.
+# Metres. The size and place of the table in config/scenes/clip_table.yaml and table_can.yaml.
 _HALF_THICKNESS, _HALF_DEPTH, _TABLE_X = 0.02, 0.3, 0.52
 _LIFTED = 0.05
 

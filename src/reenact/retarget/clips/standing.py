@@ -16,7 +16,7 @@ from reenact.robots.g1 import WRIST_POINT
 from reenact.settings import RetargetSettings
 
 _WRIST_FROM_POINT = np.array([*WRIST_POINT, 1, 0, 0, 0])
-# Shares of the envelope. Far, inward and low, as a hand comes from near, from outside and from above.
+# Where the grasp is put, as shares of the envelope: far, inward and low, which leaves room for the approach.
 _GRASP_AT = np.array([0.7, 0.65, 0.27])
 _ARRIVED = 0.005
 

@@ -29,7 +29,7 @@ def solve(
     paths, misses = trajectories(solvers, targets), []
     for side, arm in arms.items():
         first = targets[side][:1]
-        # The whole episode may be better served by a start that is a little off. That is no misplaced table.
+        # The trajectory may start off target to suit later frames, so the first frame is also solved alone.
         starts = np.vstack([paths[side][:1], solvers[side].best_each(first)[0]])
         misses.append(pose_errors(first, arm.tool_pose(starts))[0].min())
     return paths, float(max(misses)), max(each.iterations for each in solvers.values())

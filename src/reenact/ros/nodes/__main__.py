@@ -50,7 +50,7 @@ def _run(name: str, leaving: ExitStack) -> int | None:
     gc.enable()
     _end_with_parent()
     leaving.callback((node := Node(NODE_NAMES.get(name, name), PARAMETERS[name])).leave)
-    # Parameters are known only once there is a node, and two of them say where that node belongs.
+    # Parameters can be read only from a node. If they name another network or namespace, start again there.
     network, namespace = node.settings.dds_network or os.environ[NETWORK], node.settings.namespace.strip("/")
     is_misplaced = namespace and node.rclpy.get_namespace() == "/"
     if network != os.environ[NETWORK] or is_misplaced:

@@ -19,7 +19,7 @@ def serve(node: Node[PlaySettings]) -> None:
     trace = Trace(node.settings.trace)
     header, contents = trace.header, trace.contents
     scenes, states, results = node.publisher(topics.SCENE), node.publisher(topics.STATE), node.publisher(topics.RESULT)
-    # Listeners know nothing of the run folder, so its meshes go where they look.
+    # Subscribers look for meshes in the cache, so copy those of the run folder there.
     for name in header.scene.files:
         intern(locate(name, trace.asset_folders, header.scene.withheld.get(name)))
     display = StatePublisher(node)

@@ -21,7 +21,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     settings = node.settings
     if not settings.out:
         raise InputError("The renderer draws from the recorder's folder. Give both nodes the same parameter `out`.")
-    # It falls behind by whole episodes, so no status may be dropped.
+    # The renderer may lag by whole episodes, so it keeps every status message.
     playlist, statuses = node.subscription(topics.PLAYLIST), node.subscription(topics.RECORDER_STATUS, keep_all=True)
     live = (LiveCameras(node), References(node)) if settings.render == "live" else None
     folders = [episode_folder(output_folder(settings.out), n) for n in decode_json(playlist.next(), Playlist).episodes]

@@ -48,7 +48,7 @@ def serve(node: Node[HardwareSettings]) -> int:
     out = output_folder(settings.out)
     check_free(out, [episode_folder(out, rehearsal.reference.episode)])
 
-    # From here a signal only asks, so that nothing can come between a fault and the stop.
+    # From here a signal only sets a flag, so that no exception can interrupt the stopping of the robot.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: asked.append(_CTRL_C))
     folder, stopped_by = run.run(out)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from reenact.assets.store import fetch
 from reenact.errors import InputError
 
-# A stranger's model must not get any other file of this machine copied into a run folder.
+# Only these kinds are copied into a run folder, so that an untrusted model cannot leak other files.
 _SUFFIXES = (".stl", ".obj", ".msh", ".dae", ".glb", ".ply", ".png", ".ktx")
 
 
@@ -59,7 +59,7 @@ class AssetFinder:
         if name.startswith("package://"):
             prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
             return [Path(prefix, "share") for prefix in prefixes]
-        # LIBERO's recordings call it by its working title.
+        # LIBERO's recordings have paths with its former name, chiliocosm.
         if {"libero", "chiliocosm"} & set(parts) and "robosuite" not in parts:
             return [folder / "libero" / "assets" for folder in _installed("libero")]
         if "robosuite" in parts:

@@ -62,7 +62,7 @@ def record(recording: ImportedEpisode, run: Path, settings: ImportSettings) -> P
                         f"{recording.path}: frame {tick} has the time {time:g} s. "
                         "Times must be seconds, rise from frame to frame, and span at most a day."
                     )
-                # There were no physics steps of ours. These make every state due for /tf.
+                # An imported state has no physics step. These step numbers give every state a /tf message.
                 step, last = tick * (header.rates.physics_hz // POSES_HZ), time
                 qpos, qvel = (np.array(a, float) for a in (qpos, np.zeros(layout.nv) if qvel is None else qvel))
                 recorder.add(State(recording.episode, tick, step, float(time), qpos, qvel, layout))
