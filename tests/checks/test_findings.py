@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from reenact.checks import Run, check_run
-from reenact.data import Outcome, Rates
+from reenact.data import ControllerInfo, Outcome, Rates
+from reenact.scenes import Scene
 from reenact.settings.checks import CheckSettings
+from reenact.wire.header import build_header
 from support.models import pendulum, resting, run
 from support.states import moving
 
@@ -18,15 +20,11 @@ FOURTEEN = ["pelvis", "torso_link", *(f"{side}_{link}_link" for side in ("left",
 
 
 def checked(robot, reference, qpos, tracked=None, **settings):
-    played = Run(
-        robot=robot,
-        reference=reference,
-        layout=robot.layout,
-        rates=Rates(),
-        qpos=qpos,
-        tracked=tracked,
-        kinematic=False,
+    scene = Scene(mjcf="", base=robot.base)
+    header = build_header(
+        scene, robot.model, ControllerInfo(name="test", tracked=tracked), episode=0, robot=robot.name, rates=Rates()
     )
+    played = Run(robot, reference, header, qpos, kinematic=False)
     return check_run(Outcome(episode=0, ticks=len(qpos)), played, CheckSettings(**settings))
 
 
