@@ -7,9 +7,14 @@ from pxr import Usd, UsdGeom, UsdLux, UsdUtils, UsdValidation
 
 from reenact.pipeline.export import export
 from reenact.render.usd import stage as writer
+from reenact.settings import ImportSettings, LeRobotSettings
 from reenact.trace import Trace
 from support.commands import succeed
 from support.foreign import ARM, CLOTH, falling_cloth, sliding
+
+
+def exported(source, out):
+    return export(source, "usd", out, None, ImportSettings(), LeRobotSettings())
 
 
 def opened(folder):
@@ -44,7 +49,7 @@ def test_the_stages_poses_are_mujocos_within_a_micrometre(dance, tmp_path):
 def test_a_moved_stage_still_has_its_textures(tmp_path):
     look = '<asset><texture name="t" builtin="checker" width="8"/><material name="m" texture="t"/></asset><worldbody>'
     source = sliding(tmp_path / "in", model=ARM.replace("<worldbody>", look).replace('rgba="1 0 0 1"', 'material="m"'))
-    moved = shutil.move(export(source, "usd", tmp_path / "usd"), tmp_path / "moved")
+    moved = shutil.move(exported(source, tmp_path / "usd"), tmp_path / "moved")
     opened(moved)
     _, assets, unresolved = UsdUtils.ComputeAllDependencies(str(moved / "stage.usda"))
     assert (assets, unresolved) == ([str(moved / "textures/0.png")], [])
@@ -54,7 +59,7 @@ def test_a_moved_stage_still_has_its_textures(tmp_path):
 def test_a_cloth_deforms_in_the_stage_however_its_motion_is_split(tmp_path, monkeypatch, clip_bytes):
     monkeypatch.setattr(writer, "CLIP_BYTES", clip_bytes)
     source = falling_cloth(tmp_path / "in")
-    stage, model = opened(export(source, "usd", tmp_path / "usd")), mujoco.MjModel.from_xml_string(CLOTH)
+    stage, model = opened(exported(source, tmp_path / "usd")), mujoco.MjModel.from_xml_string(CLOTH)
     data, cloth = mujoco.MjData(model), UsdGeom.Mesh.Get(stage, "/World/Shapes/flex_0")
     for code, data.qpos in enumerate(np.load(source / "trajectory.npz")["qpos"]):
         mujoco.mj_forward(model, data)

@@ -11,8 +11,8 @@ import yaml
 
 from reenact import verify
 from reenact.paths import share_dir
+from reenact.ros.executables import EXECUTABLES
 from reenact.ros.isolation import free_domain
-from reenact.ros.nodes import EXECUTABLES
 from support.commands import REENACT, assert_refused, reenact, report_of, succeed, wait_until
 from support.graph import PEERS
 from support.handumi import reaching, write_recording

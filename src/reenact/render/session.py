@@ -102,11 +102,6 @@ class RenderSession(ExitStack):
             self._bar = stack.enter_context(progress_bar("render", None, disable=seconds is None or settings.pilot))
             self.push(stack.pop_all())
 
-    def warm_up(self, qpos: Sequence[float]) -> None:
-        """Before a live run starts at `qpos`: a path tracer's first picture can take longer than the whole episode."""
-        if self._traces_paths and len(qpos) == self._poser.model.nq:
-            self._renderer.draw(self._poser.frame(0, np.array(qpos)))
-
     def add(self, state: State) -> dict[str, Picture]:
         """The pictures of this state by camera, or none if no frame is due."""
         due = self._schedule.advance(state.time)

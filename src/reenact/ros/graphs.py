@@ -16,8 +16,8 @@ from launch_ros.actions import Node
 from reenact.errors import exit_status_of
 from reenact.pipeline.output import output_folder
 from reenact.progress import Notes, say
+from reenact.ros.executables import ros_arguments
 from reenact.ros.isolation import announce_domain, claim_namespace, dds_environment
-from reenact.ros.nodes import ros_arguments
 from reenact.ros.rviz import rviz_config
 from reenact.ros.supervisor import Supervisor
 from reenact.settings import GraphSettings, Option, Scope, VisualizerSettings, absent_scopes

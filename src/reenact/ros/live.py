@@ -44,10 +44,11 @@ class LiveCameras:
         for camera in set(session.cameras) - set(self._publishers):
             image, info = topics.image_topic(camera), topics.camera_info_topic(camera)
             self._publishers[camera] = self._node.publisher(image), self._node.publisher(info)
-        # MuJoCo's state begins with the time, then qpos.
-        session.warm_up(header.initial_state[1:][: header.layout.nq])
+        # Drawn before the run starts, so that it is never missed. A path tracer's first picture takes long, too.
+        if first := header.first_state():
+            self._publish(first, session.add(first))
         self._ready.send(encode_json(RendererReady(header.episode)))
-        outcome, tick = None, -1
+        outcome, tick = None, 0 if first else -1
         while outcome is None or tick + 1 < outcome.ticks:
             if (message := self._states.wait_and_take()) and episode_of(message) == header.episode:
                 state = decode_state(message, header.layout, header.rates)

@@ -18,8 +18,8 @@ from reenact.errors import ReenactError
 from reenact.files import staged
 from reenact.paths import cache_dir, share_dir
 from reenact.progress import say
+from reenact.ros.executables import EXECUTABLES, ros_arguments
 from reenact.ros.isolation import announce_domain, claim_domain, dds_environment
-from reenact.ros.nodes import EXECUTABLES, ros_arguments
 from reenact.settings import GraphSettings
 
 RUNTIME = "ros2-runtime"

@@ -3,8 +3,6 @@
 import time
 from typing import Protocol
 
-import numpy as np
-
 from reenact.data import Outcome, Reference, State
 from reenact.viewer.loaded_trace import ghost_of
 from reenact.viewer.snapshot import ShownScene, Snapshot, header_rows
@@ -71,8 +69,5 @@ class LiveGraph:
 
     def _begin(self, header: Header) -> None:
         self.header, self.setup, self._outcome = header, ShownScene(header.scene), None
-        self._take, self._heard, layout = self._take + 1, time.monotonic(), header.layout
-        # MuJoCo's state begins with the time, then qpos.
-        qpos = np.array(header.initial_state[1:][: layout.nq])
-        first = State(header.episode, 0, 0, 0.0, qpos, np.zeros(layout.nv), layout, header.rates)
-        self.state = self._start = first if len(qpos) == layout.nq else None
+        self._take, self._heard = self._take + 1, time.monotonic()
+        self.state = self._start = header.first_state()

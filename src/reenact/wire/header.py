@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import mujoco
+import numpy as np
 
 import reenact
-from reenact.data import DEFAULT_RATES, ControllerInfo, Layout, Rates
+from reenact.data import DEFAULT_RATES, ControllerInfo, Layout, Rates, State
 from reenact.errors import InputError
 from reenact.robots.specs import layout_of
 from reenact.scenes import Scene
@@ -35,6 +36,12 @@ class Header:
     """SHA-256 of every file that the run read."""
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def first_state(self) -> State | None:
+        """At rest at tick 0; None for a recording that has no initial state."""
+        qpos, layout = np.array(self.initial_state[1:][: self.layout.nq]), self.layout  # MuJoCo's begins with the time.
+        first = State(self.episode, 0, 0, 0.0, qpos, np.zeros(layout.nv), layout, self.rates)
+        return first if len(qpos) == layout.nq else None
 
 
 def build_header(scene: Scene, model: mujoco.MjModel, controller: ControllerInfo, **fields: Any) -> Header:

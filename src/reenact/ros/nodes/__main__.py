@@ -12,16 +12,14 @@ from contextlib import ExitStack
 from typing import NoReturn
 
 from reenact.errors import UnknownNameError, exit_status_of
+from reenact.ros.executables import NODE_NAMES, PARAMETERS
 from reenact.ros.isolation import NETWORK, dds_environment
-from reenact.ros.nodes import NODE_NAMES, PARAMETERS
 
 _PR_SET_PDEATHSIG = 1
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> NoReturn:
-    # A node that is stopped while it imports has nothing to clear up, and a traceback would be noise.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     # The nodes compete for the cores already, and none draws with MuJoCo's own OpenGL, which is slow to load.
     os.environ.update({"OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"} | os.environ)
     status = os.EX_SOFTWARE

@@ -1,0 +1,33 @@
+"""The nodes that can be started, and their settings as parameters."""
+
+import json
+
+from reenact.settings import HardwareSettings, SimulatedRobotSettings, ViewGraphSettings
+from reenact.settings.graph import (
+    GraphSettings,
+    PlaySettings,
+    RenderGraphSettings,
+    ReplayGraphSettings,
+    VisualizerSettings,
+)
+
+EXECUTABLES: dict[str, type[GraphSettings]] = {
+    **dict.fromkeys(("player", "retargeter", "controller", "physics", "recorder", "renderer"), ReplayGraphSettings),
+    "trace_renderer": RenderGraphSettings,
+    "bag_player": PlaySettings,
+    "viewer": ViewGraphSettings,
+    "foxglove": VisualizerSettings,
+    "robot": HardwareSettings,
+}
+"""What `ros2 run reenact` starts, and the parameters of each."""
+PARAMETERS = EXECUTABLES | {"simulated_robot": SimulatedRobotSettings}
+NODE_NAMES = {"trace_renderer": "renderer", "bag_player": "player"}
+"""Where a node is not named like its module."""
+
+
+def ros_arguments(settings: GraphSettings) -> list[str]:
+    """The changed settings as parameters. ROS reads each value as YAML, which takes JSON; so text stays text."""
+    given = [
+        f"{each.name}:={json.dumps(settings.values()[each.name], ensure_ascii=False)}" for each in settings.changed()
+    ]
+    return [word for parameter in given for word in ("-p", parameter)]
