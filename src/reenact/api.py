@@ -20,10 +20,12 @@ from reenact.pipeline.batch import replay as replaying
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import plan_run
 from reenact.pipeline.replay.retargeting import make_reference
+from reenact.progress import Notes
 from reenact.robots import HandedRobot, Robot, load_robot
-from reenact.settings import Options, ReplaySettings
+from reenact.settings import ControlSettings, Options, ReplaySettings, StageSettings
 from reenact.settings.batch import AuditSettings, RenderManySettings, ReplayJobSettings
 from reenact.settings.dataset import WholeDatasetSettings
+from reenact.settings.scope import Scope
 from reenact.trace import Trace, TraceArrays
 
 __all__ = [
@@ -70,10 +72,14 @@ def open_dataset(path: PathLike, **settings: Any) -> Sequence[Episode]:
 
 def retarget_episode(episode: Episode, robot: Robot | PathLike, **settings: Any) -> Reference:
     """The episode on the robot's joints, at 50 frames a second. Its `notes` list the choices that were made."""
-    options = _checked(ReplaySettings, **_robot_flags(robot) | settings)
-    plan = plan_run(options.updated(episode=episode.index), InMemory([episode]))
-    episode = plan.load(episode.index)
-    return make_reference(episode, ModelCache(options).robot(episode), options)
+    if not isinstance(episode, Episode):
+        raise InputError("retarget_episode takes one Episode, such as open_dataset(path)[0].")
+    options = _checked(StageSettings, episode=episode.index, **_robot_flags(robot) | settings)
+    episode = plan_run(ReplaySettings.of(**options.values()), InMemory(episode)).load(episode.index)
+    reference = make_reference(episode, ModelCache(options).robot(episode), options)
+    if options.retarget.strict_ik and reference.ik and reference.ik.unreachable.any():
+        raise ReenactError("strict_ik: a target is out of reach. Without the flag, `reference.ik` says where.")
+    return reference
 
 
 def replay(
@@ -88,13 +94,14 @@ def replay(
     """Do what `reenact replay` does, and give the folder of each episode. Of episodes in memory, all are played."""
     held, own = None, None
     if not isinstance(dataset, str | os.PathLike):
-        held = InMemory([dataset] if isinstance(dataset, Episode) else dataset)
+        held = InMemory(dataset)
         dataset, episode = "the episodes in memory", "all" if episode is None else episode
     if not isinstance(controller, str | None):
         own, controller = controller, f"{type(controller).__module__}:{type(controller).__qualname__}"
         if isinstance(own, type):
             raise InputError(f"{own.__name__} is a class. Give an object of it, as in controller={own.__name__}().")
         check_controller(own, controller)
+        Notes().say(ControlSettings.picked_from(settings).unused_notes(list(Scope)))
     flags = _robot_flags(robot) | settings
     options = _checked(ReplayJobSettings, dataset=dataset, controller=controller, episode=episode, out=out, **flags)
     return sorted(replaying.replay(options, held, own), key=lambda folder: int(folder.name.rpartition("_")[2]))
@@ -102,23 +109,24 @@ def replay(
 
 def render_trace(trace: Trace | PathLike, *, out: PathLike | None = None, **settings: Any) -> list[Path]:
     """Do what `reenact render` does, and give the files written."""
-    path = trace.file if isinstance(trace, Trace) else trace
-    return rendering.render(_checked(RenderManySettings, trace=path, out=out, **settings))
+    return rendering.render(_checked(RenderManySettings, trace=trace, out=out, **settings))
 
 
 def audit(
-    dataset: PathLike, *, robot: str | Iterable[PathLike] = "g1", out: PathLike | None = None, **settings: Any
+    dataset: PathLike, *, robot: Robot | str | Iterable[PathLike] = "g1", out: PathLike | None = None, **settings: Any
 ) -> Audit:
     """Do what `reenact audit` does."""
-    return auditing.audit(_checked(AuditSettings, dataset=dataset, robot=robot, out=out, **settings))
+    return auditing.audit(
+        _checked(AuditSettings, dataset=os.fspath(dataset), out=out, **_robot_flags(robot) | settings)
+    )
 
 
 def _checked[T: Options](kind: type[T], /, **given: Any) -> T:
     return kind.of(**given).with_checked_paths()
 
 
-def _robot_flags(robot: Robot | PathLike | None) -> dict[str, Any]:
+def _robot_flags(robot: object) -> dict[str, Any]:
     """A trace names its robot by its files, so that other commands can load it again."""
     if isinstance(robot, Robot):
-        return {"robot": robot.path, "hands": robot.hands_path if isinstance(robot, HandedRobot) else None}
+        return {"robot": robot.path, "hands": robot.hands_path if isinstance(robot, HandedRobot) else "none"}
     return {"robot": robot}

@@ -128,3 +128,69 @@ def test_the_notebook_runs(tmp_path):
     python(f"import nbclient, nbformat; nbclient.execute(nbformat.read({str(notebook)!r}, 4), timeout=200)", tmp_path)
     assert json.loads(next(tmp_path.glob("bags/*/episode_0/report.json")).read_text())["frames"] > 100
     assert list(tmp_path.glob("bags/*/episode_0/*.png"))
+
+
+def gripping(**changes):
+    poses = np.tile([0.0, 0.2, 0.2, 1, 0, 0, 0], (26, 1))
+    paths = {"poses": {"left": poses, "right": poses}, "widths": dict.fromkeys(("left", "right"), np.zeros(26))}
+    return replace(waving(), tool_paths=reenact.ToolPaths(**paths | changes))
+
+
+@pytest.mark.parametrize(
+    ("episode", "words"),
+    [
+        (gripping(poses=dict.fromkeys(("left", "right"), np.zeros((26, 7)))), "left tool quaternion has length 0"),
+        (gripping(poses={"right": np.ones((26, 7))}), "both left and right"),
+        (gripping(poses=dict.fromkeys(("left", "right"), np.zeros((26, 3)))), r"\(T, 7\)"),
+        (gripping(widths={}), "widths"),
+        (replace(waving(), meta={"file": Path()}), "not JSON"),
+        (replace(waving(), meta={"clip": "walk_01"}), "key of reenact's own"),
+        (replace(waving(), duration=-1), "duration must be above 0"),
+        (None, "A dataset is a path"),
+    ],
+)
+def test_a_faulty_episode_is_refused_with_its_cause(episode, words, tmp_path):
+    with pytest.raises(reenact.InputError, match=words):
+        reenact.replay(episode, robot="piper", out=tmp_path)
+
+
+def test_lists_names_and_any_other_meta_are_taken_as_people_write_them(tmp_path):
+    path, meta = [[1, 0, 0.2, 1, 0, 0, 0]] * 26, {"data_findings": 3, "approach_qpos": [1, 2]}
+    episode = replace(waving(), objects={"box": path}, tracks={"force": [[0.5]] * 26}, meta=meta)
+    folders = reenact.replay([episode, replace(waving(), scene="floor")], controller="kinematic", out=tmp_path)
+    trace = reenact.Trace(folders[0])
+    assert trace.arrays().objects["box"][-1, 0] == 1 and meta.items() <= trace.reference().meta.items()
+    assert folders[1].name == "episode_1" and reenact.verify(trace) == 51
+
+
+def test_what_is_in_memory_cannot_be_resumed_as_nothing_tells_whether_it_changed(tmp_path):
+    with pytest.raises(reenact.InputError, match="resume need files"):
+        reenact.replay(waving(), resume=True, out=tmp_path)
+
+
+def test_a_robot_object_keeps_its_own_hands(g1):
+    assert reenact.retarget_episode(replace(waving(), hands="dex3"), g1).joint_names == g1.joint_names
+
+
+def test_a_step_that_returns_nothing_is_told_what_to_return(tmp_path):
+    controller = Follow(1.0)
+    controller.step = lambda _: None
+    with pytest.raises(reenact.InputError, match="gave a NoneType. Return a reenact.Command"):
+        reenact.replay(waving(), controller=controller, out=tmp_path)
+
+
+def test_flags_without_effect_are_named_under_ones_own_controller(tmp_path, capsys):
+    reenact.replay(waving(), controller=Follow(1.0), camera="x", device="cuda", solver="pyroki", out=tmp_path)
+    named = {line.split()[0] for line in capsys.readouterr().err.splitlines() if "has no effect" in line}
+    assert named == {"--camera", "--device", "--solver"}
+
+
+def test_a_users_reader_is_given_every_flag_by_open_dataset_too(tmp_path, monkeypatch):
+    (tmp_path / "my_reader.py").write_text(
+        "import numpy, reenact\nclass Reader:\n    episodes = [0]\n"
+        "    def __init__(self, location, settings): self.robot = settings.robot\n"
+        "    def read(self, index): return reenact.Episode(time=numpy.arange(2.0), joint_names=(),"
+        " joint_pos=numpy.empty((2, 0)), task=self.robot)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    assert reenact.open_dataset(tmp_path, format="my_reader:Reader")[0].task == "g1"

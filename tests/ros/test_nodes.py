@@ -116,3 +116,27 @@ def test_strict_ik_ends_the_graph_as_it_ends_one_process(graphs, tmp_path):
     )
     for name in ("episode_0", "episode_1"):
         assert report_of(graph.out / name)["trace_digest"] == report_of(tmp_path / "alone" / name)["trace_digest"]
+
+
+def test_a_users_own_launch_arguments_and_ours_keep_apart(graphs, tmp_path):
+    (file := tmp_path / "mine.launch.xml").write_text(f"""
+<launch>
+  <arg name="port" default="/dev/ttyUSB0"/>
+  <group forwarding="false" scoped="true">
+    <include file="$(find-pkg-share reenact)/launch/replay.launch.py">
+      <arg name="duration" value="0.1"/><arg name="render" value="none"/><arg name="robto" value="t1"/>
+      <arg name="out" value="{tmp_path}/run"/>
+    </include>
+  </group>
+</launch>""")
+    assert "write 'robot'" in graphs(file=file).finish().output and verify(tmp_path / "run/episode_0") == 5
+    file.write_text("""
+<launch>
+  <include file="$(find-pkg-share reenact)/launch/robot.launch.py"/>
+  <arg name="rig" default="mine"/><log message="rig is $(var rig)"/>
+</launch>""")
+    assert "rig is mine" in graphs(file=file).finish(status=2).output
+
+
+def test_a_node_lists_its_parameters_for_help(run_node):
+    assert "source_fps" in succeed("ros2", "run", "reenact", "player", "--help", env=run_node.environment).stdout

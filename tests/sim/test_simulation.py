@@ -5,14 +5,14 @@ from reenact.data import Actuation, Command, ControllerInfo, Teleport
 from reenact.errors import InputError
 from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.settings import CheckSettings
-from reenact.sim import simulate_reference
+from reenact.sim import build_simulation
 from support.models import pendulum, resting
 
 WEIGHT_TORQUE = 2 * 9.81 * 0.5
 
 
 def simulate(robot, act, seconds=3, scene="floor", **info):
-    simulation = simulate_reference(robot, resting(robot, seconds), ControllerInfo(name="test", **info), str(scene))
+    simulation = build_simulation(robot, resting(robot, seconds), ControllerInfo(name="test", **info), str(scene))
     while not simulation.outcome:
         simulation.advance(act(simulation.state))
     return simulation

@@ -1,6 +1,7 @@
 """The typed parts of an episode or a reference as keys of `tracks`, `meta` and `report`, and back.
 
-Topics and traces hold that flat form, and programs written for 0.1 read and write it. No other module knows its keys.
+Topics and traces hold that flat form, and programs written for 0.1 read and write it.
+Stages work on the typed form. A user's controller is given both.
 """
 
 import dataclasses
@@ -45,7 +46,7 @@ def flattened[T: (Episode, Reference)](whole: T) -> T:
             meta["clip"] = _given({"object": hand.object})
     else:
         tracks |= _prefixed(whole, _OF_REFERENCE)
-        meta["data_findings"] = whole.data_findings
+        meta["reenact/data_findings"] = whole.data_findings
         meta["approach_qpos"] = None if whole.approach is None else whole.approach.tolist()
         ik: Any = whole.ik
         if ik:
@@ -79,9 +80,9 @@ def typed[T: (Episode, Reference)](whole: T) -> T:
     else:
         parts |= {name: getattr(whole, name) | _take(tracks, prefix) for prefix, name in _OF_REFERENCE.items()}
         parts["is_hand_clip"] = "clip" in meta
-        if "data_findings" in meta:
-            parts["data_findings"] = msgspec.convert(meta.pop("data_findings"), tuple[Finding, ...])
-        if "approach_qpos" in meta:
+        if "reenact/data_findings" in meta:
+            parts["data_findings"] = msgspec.convert(meta.pop("reenact/data_findings"), tuple[Finding, ...])
+        if "approach_qpos" in meta and "tools" in meta:
             parts["approach"] = np.array(meta.pop("approach_qpos"), float).reshape(-1, len(whole.joint_names))
         if "ik" in whole.report:
             parts["report"] = dict(whole.report)

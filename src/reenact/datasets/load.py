@@ -7,12 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from reenact.data import Array, Episode, SceneChoice, flattened, typed
+from reenact.data.parts import ToolPaths
 from reenact.datasets.dataset import Dataset
 from reenact.datasets.formats import unused_notes
 from reenact.datasets.limits import MAX_SECONDS, check_size
 from reenact.datasets.units import QUATERNION_NORMS, check_root_height
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings, select_episodes
+from reenact.wire.text import to_plain
 
 _POSE = ("x", "y", "z", "qw", "qx", "qy", "qz")
 # Rounding to three decimals can change a quaternion's length by this much, which needs no note.
@@ -24,7 +26,7 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     """A checked episode that ends with the first frame at or after `settings.duration`."""
     select_episodes(str(index), dataset.episodes, settings.dataset)
     episode = dataset.read(index)
-    if "object/box" in episode.tracks and len(episode.objects) == 1:  # For a 0.1 reader, a lone box means this scene.
+    if set(episode.objects) == {"box"}:  # Holosoma's one object, for which readers name no scene.
         episode = replace(episode, scene=episode.scene or SceneChoice("large_box"))
     episode = flattened(episode)  # Each series then has a name, by which it is checked and cropped.
     _check_shapes(episode)
@@ -44,11 +46,13 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
         root_pose = checked_poses(source, "root", root_pose, notes)
         check_root_height(source, root_pose, settings)
     try:
-        episode = typed(episode)
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{source}: its `meta` has a key of reenact's own that does not fit ({error}).") from error
+        episode = typed(replace(episode, meta=to_plain(episode.meta)))
+    except (KeyError, TypeError, ValueError, AttributeError, NotImplementedError) as error:
+        raise InputError(f"{source}: its `meta` is not JSON, or misuses a key of reenact's own ({error}).") from error
+    if tools := episode.tool_paths:
+        episode = replace(episode, tool_paths=_checked_tools(source, tools, notes))
     notes += unused_notes(dataset, settings)
-    duration = settings.duration or episode.duration
+    duration = DatasetSettings(duration=settings.duration or episode.duration).duration
     return replace(episode, root_pose=root_pose, objects=objects, notes=tuple(notes), duration=duration)
 
 
@@ -69,6 +73,15 @@ def _check_shapes(episode: Episode) -> None:
     for what, series, shape in expected:
         if series is not None and series.shape != shape:
             raise InputError(f"{source}: the {what} have the shape {series.shape}, not {shape}. Export it again.")
+
+
+def _checked_tools(source: str, tools: ToolPaths, notes: list[str]) -> ToolPaths:
+    shapes = [{side: series.shape[1:] for side, series in each.items()} for each in (tools.poses, tools.widths)]
+    if shapes != [{"left": (7,), "right": (7,)}, {"left": (), "right": ()}]:
+        raise InputError(f"{source}: its tool paths need `poses` (T, 7) and `widths` (T,) for both left and right.")
+    unit = {side: checked_poses(source, f"{side} tool", poses, notes) for side, poses in tools.poses.items()}
+    is_unit = all(np.abs(unit[side] - poses).max() < 1e-9 for side, poses in tools.poses.items())
+    return tools if is_unit else replace(tools, poses=unit)
 
 
 def _cropped(episode: Episode, duration: float | None) -> Episode:

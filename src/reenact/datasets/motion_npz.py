@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from reenact.data import Array, Episode, SceneChoice
+from reenact.data import Array, Episode
 from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.columns import JOINT_ORDERS, assume_joints
@@ -56,8 +56,7 @@ class MotionNpz(MotionFile):
         if settings.source_fps not in (None, arrays.number("fps")):
             joint_vel = None  # Stored velocities are those of the stored rate.
         root = {"root_pose": root_pose, "root_body": root_body}
-        scene = SceneChoice("large_box") if objects else None  # Holosoma's one object
-        return self.episode(time, names, values, notes, joint_vel=joint_vel, **root, objects=objects, scene=scene)
+        return self.episode(time, names, values, notes, joint_vel=joint_vel, **root, objects=objects)
 
     def _time(self, arrays: Arrays, frames: int, notes: list[str]) -> Array:
         stated = arrays.number("fps")

@@ -6,18 +6,18 @@ from typing import Any, overload
 
 import numpy as np
 
-from reenact.data import Episode
+from reenact.data import Episode, SceneChoice, flattened
 from reenact.datasets.formats import open_reader
 from reenact.datasets.load import load_episode
 from reenact.errors import InputError
-from reenact.settings import DatasetSettings, format_episodes, select_episodes
+from reenact.settings import DatasetSettings, FlatSettings, format_episodes, select_episodes
 
 
 class Episodes(Sequence[Episode]):
     """A dataset's chosen episodes by position. Each is read and checked when it is taken."""
 
     def __init__(self, settings: DatasetSettings) -> None:
-        self._reader, self._settings = open_reader(settings), settings
+        self._reader, self._settings = open_reader(settings, FlatSettings.picked_from(settings.values())), settings
         self._numbers = select_episodes(settings.episode, self._reader.episodes, settings.dataset)
 
     def __len__(self) -> int:
@@ -39,17 +39,22 @@ class Episodes(Sequence[Episode]):
 class InMemory:
     """A reader of episodes that were made in Python. Lists and float32 become float64 arrays."""
 
-    def __init__(self, episodes: Iterable[Episode]) -> None:
-        given = list(episodes)
+    def __init__(self, episodes: Episode | Iterable[Episode]) -> None:
+        given = list(episodes) if isinstance(episodes, Iterable) else [episodes]
         if not given or not all(isinstance(each, Episode) for each in given):
             raise InputError("A dataset is a path, an Episode, or a list of one Episode or more.")
-        self._by_index = {episode.index: episode for episode in given}
+        is_numbered = any(episode.index for episode in given)
+        self._by_index = {episode.index if is_numbered else place: episode for place, episode in enumerate(given)}
         if len(self._by_index) < len(given):
             raise InputError("Two of the episodes have the same `index`, which names the folder. Give each its own.")
         self.episodes = sorted(self._by_index)
 
     def read(self, index: int) -> Episode:
         episode = self._by_index[index]
+        episode = flattened(
+            replace(episode, scene=SceneChoice(episode.scene)) if isinstance(episode.scene, str) else episode
+        )
         series = {name: vars(episode)[name] for name in ("time", "joint_pos", "joint_vel", "root_pose")}
         arrays: dict[str, Any] = {name: np.asarray(each, float) for name, each in series.items() if each is not None}
-        return replace(episode, joint_names=tuple(episode.joint_names), **arrays)
+        arrays["tracks"] = {name: np.asarray(track, float) for name, track in episode.tracks.items()}
+        return replace(episode, index=index, joint_names=tuple(episode.joint_names), **arrays)

@@ -23,7 +23,8 @@ MAX_LINE = 1 << 16
 # The delimiter, the header and the decimal mark are found from so many lines at the top.
 _HEAD = 60
 _BATCH = 4096
-_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+|nan|inf)(e[-+]?\d+)?\s*", re.IGNORECASE)
+_ODD_SPACES = str.maketrans("\xa0\f\v", "   ")
+_NUMBER = re.compile(r"\s*[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+|nan|inf)(e[-+]?[0-9]+)?\s*", re.IGNORECASE)
 
 type Line = tuple[int, str]
 
@@ -167,8 +168,7 @@ def _numbers(lines: list[Line], dialect: _Dialect, source: str) -> Array:
     from pyarrow import csv as arrow
 
     mark, names = dialect.delimiter, [str(place) for place in range(dialect.width)]
-    rows = (" ".join(text.split()) if mark == " " else text.rstrip(mark + " \t\n") for _, text in lines)
-    text = "\n".join(rows).replace("\xa0", " ").replace(f'{mark} "', f'{mark}"')
+    text = "\n".join(_plain_row(text, mark) for _, text in lines).translate(_ODD_SPACES)
     kinds = {name: pyarrow.float64() for name in names if int(name) not in dialect.labels}
     point = "," if dialect.decimal_comma else "."
     conversion = arrow.ConvertOptions(
@@ -177,12 +177,17 @@ def _numbers(lines: list[Line], dialect: _Dialect, source: str) -> Array:
     reading, parsing = arrow.ReadOptions(column_names=names, use_threads=False), arrow.ParseOptions(delimiter=mark)
     try:
         table = arrow.read_csv(pyarrow.py_buffer(text.encode() + b"\n"), reading, parsing, conversion)
-        if len(table) != len(lines):
-            raise pyarrow.ArrowInvalid("a quotation mark is not closed on its line")
     except pyarrow.ArrowInvalid as error:
         fault = next(filter(None, (_fault(line, dialect, source) for line in lines)), f"{source}: {error}.")
         raise InputError(f"{fault} Repair or remove that line.") from error
     return np.column_stack([column.to_numpy() for column in table.columns])
+
+
+def _plain_row(text: str, mark: str) -> str:
+    """Without the padding and the empty last cells that pyarrow would refuse."""
+    if '"' in text or mark == " ":
+        return mark.join('"' + cell.strip().replace('"', '""') + '"' for cell in _cells(text, mark))
+    return text.rstrip(mark + " \t\n\f")
 
 
 def _fault(line: Line, dialect: _Dialect, source: str) -> str | None:

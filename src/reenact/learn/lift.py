@@ -16,7 +16,7 @@ from reenact.learn.contacts import HandContacts
 from reenact.learn.table import OBJECT, scattered, table_scene
 from reenact.learn.worlds import Worlds
 from reenact.progress import Notes
-from reenact.retarget.placement import standing_pose
+from reenact.retarget.base import standing_pose
 from reenact.robots import HandedRobot, load_robot
 from reenact.robots.g1 import WRIST, WRIST_POINT
 from reenact.scenes import build_scene

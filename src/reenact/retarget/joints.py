@@ -6,10 +6,10 @@ import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode, Reference
 from reenact.kinematics.forward import Kinematics
+from reenact.retarget.base import base_poses, floor_shift, standing_pose
 from reenact.retarget.fingers import with_finger_joints
 from reenact.retarget.names import check_ranges, match_joints
-from reenact.retarget.placement import base_poses, floor_shift, standing_pose
-from reenact.retarget.resample import Resampler, played_frames, pose_velocity, unchanged_fields, velocity
+from reenact.retarget.resample import Resampler, carried_over, played_frames, pose_velocity, velocity
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
@@ -36,7 +36,7 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings) 
     # Cropped last, so that the final frame's velocity is that of the whole episode.
     kept, tokens = played_frames(episode), episode.tokens
     return Reference(
-        **unchanged_fields(episode),
+        **carried_over(episode),
         joint_names=robot.joint_names,
         joint_pos=joint_pos[kept],
         joint_vel=joint_vel[kept],

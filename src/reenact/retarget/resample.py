@@ -71,7 +71,7 @@ def played_frames(episode: Episode) -> slice:
     return slice(None if episode.duration is None else frames_within(min(episode.duration, episode.time[-1] + 1)))
 
 
-def unchanged_fields(episode: Episode) -> dict[str, Any]:
+def carried_over(episode: Episode) -> dict[str, Any]:
     """Arguments of `Reference`. Its `meta` also tells controllers written for 0.1 how the episode was recorded."""
     fields = {name: getattr(episode, name) for name in ("task", "inputs", "hands", "policy")}
     meta = flattened(replace(episode, scene=None)).meta

@@ -25,7 +25,7 @@ def _launch() -> int:
         get_launch_description_from_any_launch_file,
     )
 
-    from reenact.ros.supervisor import statuses
+    from reenact.ros.supervisor import exit_statuses
 
     parser = argparse.ArgumentParser("ros2 launch", description="Run a launch file.")
     parser.add_argument("words", nargs="+", metavar="[PACKAGE] FILE [NAME:=VALUE]")
@@ -49,7 +49,7 @@ def _launch() -> int:
     service.include_launch_description(
         LaunchDescription([IncludeLaunchDescription(source, launch_arguments=arguments)])
     )
-    return int(service.run()) or max(statuses, default=0)
+    return int(service.run()) or max(exit_statuses, default=0)
 
 
 def _find_launch_file(words: list[str]) -> tuple[Path, list[str]]:

@@ -1,6 +1,7 @@
 """What the launch files share: their arguments, and the options of the nodes that they list."""
 
 import contextlib
+import difflib
 import itertools
 import os
 import shutil
@@ -97,6 +98,11 @@ def launch_description[T: GraphSettings](
         # An unknown argument is refused as misspelt, unless we are included and it may belong to another file.
         names = {*model.options(), *(word.partition(":=")[0] for word in context.argv if not is_included)} - {_SHUTDOWN}
         given = {name: values.get(name, "") for name in names}
+        for name in values.keys() - names:
+            for near in difflib.get_close_matches(name, names, 1, 0.8):
+                say(f"reenact has no launch argument {name!r}. If it is meant for reenact, write {near!r}.")
+        for name in (name for name in about if not values[name]):
+            del values[name]  # Else it would stand in for the default of a user's later argument of that name.
 
         def start() -> None:
             graph = Graph(model.of(**given | defaults(given)), supervisor, values.get("ros_namespace", ""))

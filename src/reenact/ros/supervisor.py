@@ -19,7 +19,7 @@ from reenact.progress import say
 
 # These messages of `launch` about our processes are hidden. The supervisor prints the one cause in their place.
 _ROUTINE = ("process has died", "process has finished cleanly", "sending signal 'SIGINT'", "signal 'SIGINT' to")
-statuses: list[int] = []
+exit_statuses: list[int] = []
 """Of the jobs that have ended in this process."""
 
 
@@ -48,7 +48,7 @@ class Supervisor:
         return [*map(RegisterEventHandler, [OnShutdown(on_shutdown=self._on_shutdown), *handlers]), *nodes]
 
     def finish(self, status: int) -> list[Action]:
-        statuses.append(status)
+        exit_statuses.append(status)
         if status and not self.is_included:
             sys.exit(status)  # `launch` itself knows only 0 and 1.
         return [EmitEvent(event=Shutdown(reason="reenact has ended"))] if self._ends_launch else []

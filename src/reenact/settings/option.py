@@ -46,6 +46,7 @@ class Option:
 
     def convert(self, value: Any) -> Value:
         """From text, a number, a path, or a list for a setting that takes several with commas."""
+        value = os.fspath(value) if isinstance(value, os.PathLike) else value
         text = ",".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
         try:
             return _BOOLEANS[text.lower()] if self.kind is bool else self.kind(text)

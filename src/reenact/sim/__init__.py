@@ -2,4 +2,4 @@
 
 from reenact.sim.physics import Physics
 from reenact.sim.simulation import Simulation
-from reenact.sim.staging import simulate_reference
+from reenact.sim.staging import build_simulation

@@ -12,7 +12,7 @@ from reenact.wire.header import Header
 
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 _BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
-_NO_BAD_VALUES = [1] * (_BAD_VALUES.stop - _BAD_VALUES.start)
+_NO_BAD_VALUES = [1] * (_BAD_VALUES.stop - _BAD_VALUES.start)  # `reset` starts each count of warnings at 1.
 _HUGE = mujoco.mjMAXVAL
 
 
@@ -82,6 +82,7 @@ class Physics:
         self.data.time += self._steps_per_tick / self._rates.physics_hz
 
     def _drive(self, command: Command) -> None:
+        """effort = ctrl - kp q - kd q̇ in each actuator, so ctrl = kp position + kd velocity + torque."""
         ctrl = self._ctrl
         try:
             has_shapes = command.position.shape == command.kp.shape == command.kd.shape == ctrl.shape

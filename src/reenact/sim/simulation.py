@@ -7,6 +7,7 @@ import numpy as np
 
 from reenact.data import Action, Array, Command, Failure, FailureKind, GiveUp, Outcome, Reference, State, Teleport
 from reenact.data.flat import flattened
+from reenact.errors import InputError
 from reenact.scenes import SuccessRule
 from reenact.sim.physics import BlowUpError, Physics
 from reenact.sim.task import TaskJudge
@@ -19,6 +20,8 @@ class Simulation:
 
     With a reference, it ends at that one's last frame. With none, it goes on until the robot falls, and keeps its
     `commands`, from which `record_commands` makes a trace afterwards.
+
+    A step is one of MuJoCo's, a tick is the steps for which one command holds, and a frame is a row of the reference.
     """
 
     state: State
@@ -47,16 +50,16 @@ class Simulation:
         )
         self.outcome, self.failure, self._late_ticks, self.was_teleported = None, None, 0, False
         self._qpos = np.empty((self._frames, len(qpos)))
-        self.forget_past()
+        self.restart_clock()
 
     def restart(self) -> None:
         self.start(self._first.qpos)
 
-    def forget_past(self) -> None:
+    def restart_clock(self) -> None:
         """The present state becomes tick 0, and the header's initial state."""
         self.header, self.commands = dataclasses.replace(self.header, initial_state=self.physics.snapshot()), []
         self.physics.restore(self.header.initial_state)
-        self._arrive(self.physics.state())
+        self._take_state(self.physics.state())
 
     def advance(self, action: Action) -> bool:
         """Apply the answer to `state`. False if that gave no new state: the episode is then over."""
@@ -64,6 +67,8 @@ class Simulation:
             self.fail(FailureKind.GAVE_UP, f"{action.reason} at {self.state.time:.2f} s")
             return False
         if not isinstance(action, Command):
+            if not isinstance(action, Teleport):
+                raise InputError(f"The controller's step gave a {type(action).__name__}. Return a reenact.Command.")
             self.was_teleported = True
         elif "late" in action.signals:
             self._late_ticks += 1
@@ -75,7 +80,7 @@ class Simulation:
             return False
         if not self._reference:
             self.commands.append(action)
-        self._arrive(state)
+        self._take_state(state)
         return True
 
     def fail(self, kind: FailureKind, text: str) -> None:
@@ -87,7 +92,7 @@ class Simulation:
         """(T, nq) at each frame of the reference so far."""
         return self._qpos[: self.state.frame + 1]
 
-    def _arrive(self, state: State) -> None:
+    def _take_state(self, state: State) -> None:
         self.state = state
         frame, within = divmod(state.step, self._steps_per_frame)
         if self._reference and not within:

@@ -19,7 +19,7 @@ from reenact.sim.simulation import Simulation
 from reenact.wire.header import build_header
 
 
-def simulate_reference(
+def build_simulation(
     robot: Robot,
     reference: Reference,
     controller: ControllerInfo,
@@ -27,7 +27,7 @@ def simulate_reference(
     settings: dict[str, Any] | None = None,
     notes: Sequence[str] = (),
 ) -> Simulation:
-    """At its first state, in the named scene, else the episode's, else the robot's. The rest is for the header."""
+    """At its first state, in the named scene, else the episode's, else the robot's."""
     own, notes = reference.scene, [*reference.notes, *controller.notes, *notes]
     if own and not scene_name:
         notes.append(f"Scene: {own.name}, the episode's own (--scene to change).")
@@ -54,6 +54,6 @@ def simulate_reference(
 
 @lru_cache(maxsize=2)
 def _compiled(robot: Robot, parts: bytes, where: str) -> tuple[Scene, mujoco.MjModel]:
-    """Most runs have one scene for all episodes. `parts` is JSON, as that can be a key."""
+    """Cached, as most runs have one scene. `parts` is the scene and the motors as JSON, to be hashable."""
     scene = build_scene(robot, *msgspec.json.decode(parts, type=tuple[SceneConfig, Actuation]), where)
     return scene, scene.physics_model()

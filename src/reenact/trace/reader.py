@@ -1,5 +1,6 @@
 """Reading a trace, in flat memory, whether or not it was closed."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ class TraceContents:
 
 
 class Trace:
-    def __init__(self, path: Path | str) -> None:
+    def __init__(self, path: os.PathLike[str] | str) -> None:
         """`path` is the MCAP file, its rosbag2 folder, or the episode's folder."""
         path = Path(path).expanduser()
         files = _data_files(path)
@@ -43,6 +44,9 @@ class Trace:
             found = ", ".join(sorted({f"/{name}" for name, _, _ in read_messages(self.file)})) or "none"
             raise InputError(f"{self.file} has no /sim/scene, so reenact did not write it. Its topics: {found}.")
         self.header = header
+
+    def __fspath__(self) -> str:
+        return str(self.file)
 
     @property
     def asset_folders(self) -> list[Path]:

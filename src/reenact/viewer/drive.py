@@ -66,7 +66,7 @@ class Drive:
         if self.failure:
             return
         if self.state.time >= KEPT_SECONDS:
-            self._simulation.forget_past()
+            self._simulation.restart_clock()
             self._weights = dict(self._walker.actor.weights)
         targets = self._walker.walk(self.state.qpos[None], self.state.qvel[None], np.array([velocity], float))
         self._simulation.advance(self._servos.command(self._rest, targets[0], signals={"velocity": np.array(velocity)}))

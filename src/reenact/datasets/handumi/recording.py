@@ -45,15 +45,15 @@ class HandUmiRecording:
 
     def read(self, index: int) -> Episode:
         tcp = choose_tcp(self._block, self._identity, self._settings, self._where)
-        widths = {self._column: len(_NAMES)} | ({VALID: _FLAGS} if VALID in self._features else {})
+        sizes = {self._column: len(_NAMES)} | ({VALID: _FLAGS} if VALID in self._features else {})
         if all(name in self._features for name in OPENINGS.values()):
-            widths |= dict.fromkeys(OPENINGS.values(), 1)
-        episode, stored = self._store.read(index, list(widths))
+            sizes |= dict.fromkeys(OPENINGS.values(), 1)
+        episode, stored = self._store.read(index, list(sizes))
         source, frames = episode.source, len(episode.time)
         if self._settings.duration is not None:
             frames = int(np.searchsorted(episode.time, self._settings.duration)) + 1
         time, columns = episode.time[:frames], {name: rows[:frames] for name, rows in stored.items()}
-        for name, width in widths.items():
+        for name, width in sizes.items():
             if (found := columns[name].shape[1]) != width:
                 raise InputError(
                     f"{source}: unknown HandUMI layout: {name} has {found} values, not {width}. Record it again."
@@ -96,7 +96,7 @@ class HandUmiRecording:
         self, columns: dict[str, Array], number: int, time: Array, source: str, notes: list[str]
     ) -> tuple[Array, list[tuple[int, int]]]:
         name = f"{SIDES[number]} controller"
-        poses = columns[self._column][:, 7 * number + np.array([0, 1, 2, 6, 3, 4, 5])]
+        poses = columns[self._column][:, 7 * number + np.array([0, 1, 2, 6, 3, 4, 5])]  # From xyzw.
         tracked = np.ones(len(poses), bool)
         if VALID in columns:
             # The first four flags are each side's `device_tracked` and `pose_valid`.

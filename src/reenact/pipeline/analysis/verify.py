@@ -1,7 +1,7 @@
 """Stepping a trace's commands again, and comparing every state bit for bit."""
 
+import os
 import platform
-from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -23,7 +23,7 @@ class MismatchError(ReenactError):
         super().__init__(message)
 
 
-def verify(path: Path | str) -> int:
+def verify(path: os.PathLike[str] | str) -> int:
     """The number of states, all of which the recorded commands reproduce; else a `MismatchError`."""
     trace = Trace(path)
     header = trace.header

@@ -51,11 +51,11 @@ def replay(
 
     `dataset` and `controller` are objects of this process that stand in for those that the settings name.
     """
+    if (settings.workers.changed() or settings.resume) and (dataset or controller is not None):
+        raise InputError("jobs, scheduler and resume need files. Leave them out for episodes or controllers in memory.")
     plan, workers, folders = checked_plan(settings, dataset=dataset), settings.workers, []
     errors, notes = dict[int, Exception](), Notes()
     play: Callable[[int], Path]
-    if workers.changed() and (dataset or controller is not None):
-        raise InputError("Other processes cannot be given an episode or a controller object. Leave out the jobs.")
     if workers.scheduler or (len(plan.episodes) > 1 and workers.jobs > 1):
         play = job_of(plan, settings)
     else:

@@ -43,9 +43,10 @@ def require_reachable(folders: Iterable[Path]) -> None:
                 f"episode {reference.episode} is up to {100 * ik.position_error_m.max():.2f} cm and "
                 f"{ik.rotation_error_deg.max():.1f}° off; {100 * ik.position_threshold_m:g} cm and "
                 f"{ik.rotation_threshold_deg:g}° are allowed. See {folder / PLOT}"
+                + (", and try --placement auto." if ik.table_profile and not ik.placement else ".")
             )
     if lines:
-        raise ReenactError("--strict-ik: " + "\n  ".join(lines) + ", and try --placement auto.")
+        raise ReenactError("--strict-ik: " + "\n  ".join(lines))
 
 
 def _plot_errors(ik: IkResult, path: Path) -> None:

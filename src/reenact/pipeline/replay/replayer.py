@@ -13,7 +13,7 @@ from reenact.pipeline.rendering.episode import finish_session, render_episode
 from reenact.pipeline.replay.ik_files import write_ik_files
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import Plan
-from reenact.pipeline.replay.resume import earlier_tracker, is_finished
+from reenact.pipeline.replay.resume import clear_unless_finished, earlier_tracker
 from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
 from reenact.pipeline.replay.verdict import checked_outcome
@@ -37,17 +37,17 @@ class Replayer:
 
     def play(self, index: int) -> Path:
         began, episode = time.perf_counter(), self.plan.load(index)
-        reference, seconds = self.prepare(episode, time.perf_counter() - began)
+        reference, seconds = self.retarget(episode, time.perf_counter() - began)
         del episode
-        return self.perform(reference, seconds)
+        return self.simulate(reference, seconds)
 
-    def prepare(self, episode: Episode, load_seconds: float = 0.0) -> tuple[Reference, dict[str, float]]:
+    def retarget(self, episode: Episode, load_seconds: float = 0.0) -> tuple[Reference, dict[str, float]]:
         robot, seconds = self.models.robot(episode), {"load": load_seconds}
         with timed(seconds, "retarget"):
             return make_reference(episode, robot, self._settings), seconds
 
-    def perform(self, reference: Reference, seconds: dict[str, float]) -> Path:
-        """An episode that is finished already is left as it is. Whoever may not resume checks for that first."""
+    def simulate(self, reference: Reference, seconds: dict[str, float]) -> Path:
+        """Record and draw the episode, unless it is finished. Without --resume, the plan has refused that case."""
         settings, robot = self._settings, self.models.robot(reference)
         if (controller := self._controller) is not None:
             info = info_of(controller, settings.control.controller, reference)
@@ -59,7 +59,7 @@ class Replayer:
 
         run = self._run()
         folder = episode_folder(run, reference.episode)
-        if not is_finished(folder, simulation.header):
+        if not clear_unless_finished(folder, simulation.header):
             self._record(Recorder(run, simulation.header, reference, seconds), simulation, controller, reference)
         if settings.render != "none" and not (folder / PROVENANCE).exists():
             render_episode(folder, settings.video)

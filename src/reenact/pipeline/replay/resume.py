@@ -32,8 +32,8 @@ def earlier_tracker(settings: ReplaySettings) -> str | None:
     return None
 
 
-def is_finished(folder: Path, header: Header) -> bool:
-    """If it is not, what an earlier try left of the episode is cleared away."""
+def clear_unless_finished(folder: Path, header: Header) -> bool:
+    """True if the episode is finished. If not, what an earlier try left of it is deleted."""
     if not folder.exists():
         return False
     if is_being_written(folder / TRACE / DATA_FILE):

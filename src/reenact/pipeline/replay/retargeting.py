@@ -6,7 +6,8 @@ from reenact.checks import check_recording
 from reenact.data import Episode, Reference
 from reenact.retarget import retarget
 from reenact.robots import Robot
-from reenact.settings import StageSettings
+from reenact.settings import StageSettings, absent_scopes
+from reenact.settings.scope import Scope
 
 
 def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> Reference:
@@ -14,4 +15,7 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
     options, control = settings.retarget, settings.control
     if not options.envelope and (control.controller == "sonic" or control.sonic_mode):
         options = replace(options, envelope="sonic")
-    return replace(retarget(episode, robot, options), data_findings=tuple(check_recording(episode)))
+    made = retarget(episode, robot, options)
+    absent = absent_scopes({Scope.TOOL_PATHS: made.targets, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik})
+    notes = (*made.notes, *settings.retarget.unused_notes(absent))
+    return replace(made, notes=notes, data_findings=tuple(check_recording(episode)))

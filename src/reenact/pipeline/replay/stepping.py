@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from reenact.data import ControllerInfo, Reference, State, flattened
 from reenact.robots import Robot
 from reenact.settings import ReplaySettings, Scope, absent_scopes
-from reenact.sim import Simulation, simulate_reference
+from reenact.sim import Simulation, build_simulation
 from reenact.wire.exchange import encode_command
 
 if TYPE_CHECKING:
@@ -17,8 +17,8 @@ def start_simulation(
     robot: Robot, reference: Reference, controller: ControllerInfo, settings: ReplaySettings
 ) -> Simulation:
     stored = settings.result_affecting() | settings.checks.values()
-    notes = settings.unused_notes(_absent_scopes(robot, reference, controller, settings))
-    return simulate_reference(robot, reference, controller, settings.model.scene, stored, notes)
+    notes = settings.unused_notes(_absent_scopes(robot, controller, settings))
+    return build_simulation(robot, reference, controller, settings.model.scene, stored, notes)
 
 
 def lock_step(
@@ -35,21 +35,14 @@ def lock_step(
             yield state, command
 
 
-def _absent_scopes(
-    robot: Robot, reference: Reference, controller: ControllerInfo, settings: ReplaySettings
-) -> set[Scope]:
+def _absent_scopes(robot: Robot, controller: ControllerInfo, settings: ReplaySettings) -> set[Scope]:
+    is_own = ":" in settings.control.controller  # A user's class is given the settings, and may heed any of control.
     present: dict[Scope, object] = {
-        Scope.TOOL_PATHS: reference.targets,
-        Scope.HAND_CLIPS: reference.is_hand_clip,
-        Scope.IK: reference.ik,
         Scope.FREE_BASE: robot.floating,
         Scope.PHYSICS: controller.name != "kinematic",
-        Scope.POLICY: controller.weights,
-        Scope.SONIC: controller.name == "sonic",
-        Scope.EXTERNAL: controller.name == "external",
+        Scope.POLICY: is_own or controller.weights,
+        Scope.SONIC: is_own or controller.name == "sonic",
+        Scope.EXTERNAL: is_own or controller.name == "external",
         Scope.DRAWING: settings.render != "none",
     }
-    # A user's own reader or controller is given every setting, and may heed any.
-    if ":" in f"{settings.control.controller}{settings.data.format}":
-        return set()
     return absent_scopes(present) | settings.video.absent_scopes

@@ -7,11 +7,11 @@ import numpy as np
 from reenact.data import Array, Episode, Reference, SceneChoice
 from reenact.errors import InputError
 from reenact.kinematics.forward import Kinematics
+from reenact.retarget.base import standing_pose
 from reenact.retarget.clips.motion import ClipMotion, motion_of
 from reenact.retarget.clips.settle import settled
 from reenact.retarget.clips.standing import into_envelope, reach_along
-from reenact.retarget.placement import standing_pose
-from reenact.retarget.resample import played_frames, pose_velocity, unchanged_fields, velocity
+from reenact.retarget.resample import carried_over, played_frames, pose_velocity, velocity
 from reenact.robots import FloatingHand, HandedRobot, Robot
 from reenact.robots.g1 import ENVELOPES, is_g1
 from reenact.settings import RetargetSettings
@@ -55,7 +55,7 @@ def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings) ->
     if motion.object is not None:
         objects["object"], paths["object"] = rigid_object, motion.object
     return Reference(
-        **unchanged_fields(episode),
+        **carried_over(episode),
         joint_names=robot.joint_names,
         joint_pos=joint_pos,
         joint_vel=velocity(joint_pos),

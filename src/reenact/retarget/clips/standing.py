@@ -10,7 +10,7 @@ from reenact.geometry.rotations import about_z, rotate
 from reenact.kinematics.inverse import PointSolver
 from reenact.retarget.clips.motion import ClipMotion
 from reenact.retarget.tools.contacts import find_contacts
-from reenact.retarget.tools.errors import summarised
+from reenact.retarget.tools.residuals import summarised
 from reenact.robots import Robot
 from reenact.robots.g1 import WRIST_POINT
 from reenact.settings import RetargetSettings

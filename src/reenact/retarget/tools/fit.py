@@ -9,7 +9,7 @@ import numpy as np
 from reenact.data import Array, Episode, Placement
 from reenact.geometry.rotations import about_z, heading, rotate
 from reenact.kinematics.arms import SIDES, Arm
-from reenact.retarget.placement import standing_arms
+from reenact.retarget.base import standing_arms
 from reenact.retarget.tools.modes import absolute_table, choose_mode
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot

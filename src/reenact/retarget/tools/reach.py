@@ -7,7 +7,7 @@ import numpy as np
 from reenact.data import Array
 from reenact.geometry.series import runs
 from reenact.kinematics.arms import Arm
-from reenact.retarget.tools.errors import describe_runs
+from reenact.retarget.tools.residuals import describe_runs
 from reenact.settings import RetargetSettings
 
 

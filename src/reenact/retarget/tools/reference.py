@@ -8,12 +8,12 @@ from reenact.data import CONTROL_HZ, Array, Episode, IkResult, Reference
 from reenact.geometry.poses import pose_errors
 from reenact.geometry.series import eased, interpolate_poses
 from reenact.kinematics.arms import SIDES
-from reenact.retarget.placement import standing_arms
-from reenact.retarget.resample import Resampler, played_frames, unchanged_fields, velocity
+from reenact.retarget.base import standing_arms
+from reenact.retarget.resample import Resampler, carried_over, played_frames, velocity
 from reenact.retarget.tools.contacts import find_contacts
-from reenact.retarget.tools.errors import summarised
 from reenact.retarget.tools.grippers import move_grippers
 from reenact.retarget.tools.reach import alter_targets
+from reenact.retarget.tools.residuals import summarised
 from reenact.retarget.tools.solve import refuse_start, solve
 from reenact.retarget.tools.targets import targets_of
 from reenact.robots import Robot
@@ -21,6 +21,7 @@ from reenact.settings import RetargetSettings
 
 
 def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
+    """Place the paths in the robot's world, solve the F recorded frames, and resample the joints to T frames."""
     tools = episode.tool_paths
     assert tools
     arms, root_pose = standing_arms(robot)
@@ -28,21 +29,24 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
     solved = np.tile(robot.home, (episode.frames, 1))
     openings, gripper_note = move_grippers(tools, robot, solved, settings)
     commanded, altered, altered_notes = alter_targets(targets.poses, arms, settings, shared=targets.table is not None)
-    paths, miss, iterations = solve(robot, arms, commanded, settings)
-    if miss > settings.initial_position_tolerance_m:
-        raise refuse_start(episode.source, robot, miss, targets, settings)
+    joint_paths, miss_m, iterations = solve(robot, arms, commanded, settings)
+    if miss_m > settings.initial_position_tolerance_m:
+        raise refuse_start(episode.source, robot, miss_m, targets, settings)
     for side, arm in arms.items():
-        solved[:, arm.joints] = paths[side]
+        solved[:, arm.joints] = joint_paths[side]
 
-    wanted, achieved = _by_arm(targets.poses), _by_arm({side: arm.tool_pose(paths[side]) for side, arm in arms.items()})
+    wanted, achieved = (
+        _by_arm(targets.poses),
+        _by_arm({side: arm.tool_pose(joint_paths[side]) for side, arm in arms.items()}),
+    )
     position, rotation = pose_errors(wanted, achieved)
     table = targets.table
-    own, on_table = find_contacts(robot, arms, solved, root_pose, table.robot_from_table if table else None)
-    limit, step = robot.config.ik.max_joint_delta, max(np.abs(np.diff(q, axis=0)).max() for q in paths.values())
+    self_collisions, on_table = find_contacts(robot, arms, solved, root_pose, table.robot_from_table if table else None)
+    limit, step = robot.config.ik.max_joint_delta, max(np.abs(np.diff(q, axis=0)).max() for q in joint_paths.values())
     solver = {"solver": settings.solver, "max_joint_delta": limit, "joint_step_max": float(step)}
     recorded = {name: vars(tools)[name] for name in ("workspace", "source_tool", "tcp_calibration")}
     thresholds = settings.max_ik_position_error_m, settings.max_ik_rotation_error_deg
-    ik = IkResult(episode.time, position, rotation, *thresholds, own, on_table, tools.bridged_frames)
+    ik = IkResult(episode.time, position, rotation, *thresholds, self_collisions, on_table, tools.bridged_frames)
     if table:
         ik = replace(
             ik, orientation=settings.absolute_orientation, table_profile=table.profile, table_sha256=table.sha256
@@ -57,7 +61,7 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
         *targets.notes,
         gripper_note,
         *altered_notes,
-        f"start prepared: {iterations} iterations of {settings.solver}, targets reachable to {100 * miss:.2f} cm, "
+        f"start prepared: {iterations} iterations of {settings.solver}, targets reachable to {100 * miss_m:.2f} cm, "
         f"first frame {100 * position[0].max():.2f} cm and {rotation[0].max():.1f}° off",
         f"approach: {len(approach)} frames from the home pose, for videos only (--approach-seconds)",
         f"max_joint_delta: {limit:g} a frame; the largest step is {step:.4f}",
@@ -70,7 +74,7 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
     driven = {robot.joint_names[joint] for arm in arms.values() for joint in arm.joints}
     driven |= {name for arm in robot.config.arms.values() for name in arm.gripper}
     return Reference(
-        **unchanged_fields(episode),
+        **carried_over(episode),
         joint_names=robot.joint_names,
         joint_pos=joint_pos[:frames],
         joint_vel=velocity(joint_pos)[:frames],

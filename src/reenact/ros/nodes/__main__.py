@@ -38,6 +38,9 @@ def main() -> NoReturn:
 def _run(name: str, leaving: ExitStack) -> int | None:
     if name not in PARAMETERS:
         raise UnknownNameError("node", name, PARAMETERS)
+    if {"-h", "--help"} & set(sys.argv):
+        print(f"Parameters, for --ros-args -p NAME:=VALUE: {', '.join(PARAMETERS[name].options())}")
+        return 0
     # Before rclpy is imported, because DDS reads its variables once.
     os.environ.update(dds_environment(os.environ, os.environ.get(NETWORK)))
     gc.disable()  # Imports leave no garbage, and looking for it is a tenth of their time.

@@ -17,23 +17,24 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     scenes, states = node.subscription(topics.SCENE), node.polled(topics.STATE)
     ready, commands = node.publisher(topics.CONTROLLER_INFO), node.publisher(topics.COMMAND)
     models = ModelCache(node.settings)
-    announced = None
+    next_header = None
     while True:
-        reference, _ = references.next(announced)
+        reference, _ = references.next(next_header)
         controller, info = models.controller(reference)
         ready.send(encode_json(ControllerReady(reference.episode, info)))
         header = next(each for each in map(decode_header, scenes) if each.episode == reference.episode)
 
-        announced, answered, answer = None, None, b""
-        while announced is None:
+        # Answer states until the header of the next episode's reference arrives.
+        next_header, last_state, answer = None, None, b""
+        while next_header is None:
             message = states.expect()
             if message is None:
-                announced = references.headers.take()
-            elif message == answered:  # Physics repeats the first state until it hears an answer.
+                next_header = references.headers.take()
+            elif message == last_state:  # Physics repeats the first state until it hears an answer.
                 commands.send(answer)
             elif episode_of(message) == reference.episode:
                 state = decode_state(message, header.layout, header.rates)
                 if state.tick == 0:
                     controller.reset(flattened(reference), state)
-                answered, answer = message, encode_command(state, controller.step(state))
+                last_state, answer = message, encode_command(state, controller.step(state))
                 commands.send(answer)

@@ -78,11 +78,11 @@ class Auditor:
         except InputError as error:
             return Row(robot=name, episode=index, findings=(Reason("data", str(error)),))
         try:
-            reference, seconds = replayer.prepare(episode)
+            reference, seconds = replayer.retarget(episode)
         except InputError as error:
             refused = (*map(Reason.of, check_recording(episode)), Reason("refused", str(error)))
             return Row(robot=name, episode=index, task=episode.task, findings=refused)
-        trace = Trace(folder := replayer.perform(reference, seconds))
+        trace = Trace(folder := replayer.simulate(reference, seconds))
         outcome = outcome_of(trace, replayer.models.robot(episode), self.job.settings.checks, reference)
         doubt = inconclusive_suffix(read_report(folder))
         findings = [Reason.of(each, suffix=doubt * each.is_failure) for each in outcome.findings]
