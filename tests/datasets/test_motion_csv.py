@@ -77,6 +77,8 @@ HABITS = {
     "no final newline": lambda header: csv_text(QPOS, header).rstrip(),
     "trailing commas": lambda header: csv_text(QPOS, header).replace("\n", ",\n"),
     "quotes": lambda header: re.sub(r"([^,\n]+)", r'"\1"', csv_text(QPOS, header)),
+    "padded quotes": lambda header: re.sub(r"([^,\n]+)", r' "\1" ', csv_text(QPOS, header)),
+    "quotes and an empty last cell": lambda header: HABITS["quotes"](header).replace("\n", ',""\n'),
     "index": lambda header: csv_text(np.column_stack([FRAMES, QPOS]), header and ("", *header)),
     "rounded time": lambda header: csv_text(np.c_[(5 + MOTION.time).round(3), QPOS], header and ("Time", *header)),
     "index and time": lambda header: csv_text(np.c_[FRAMES + 1, MOTION.time, QPOS], header and ("frame", "t", *header)),

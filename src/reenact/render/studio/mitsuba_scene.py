@@ -57,7 +57,7 @@ class MitsubaScene:
         return mi.load_dict({"type": "scene", **parts, **self._lights(frame)}, parallel=False, optimize=False)
 
     def sensor(self, view: View, size: tuple[int, int], sampler: dict[str, Any]) -> Any:
-        draw_trace = {"type": "hdrfilm", "width": size[0], "height": size[1]}
+        film = {"type": "hdrfilm", "width": size[0], "height": size[1]}
         return self._mi.load_dict(
             {
                 "type": "perspective",
@@ -66,7 +66,7 @@ class MitsubaScene:
                 "near_clip": NEAR,
                 "to_world": self._transform(view.world_from_camera @ _HALF_TURN),
                 # The denoiser needs noise that is independent from pixel to pixel.
-                "film": draw_trace | {"rfilter": {"type": "box"}},
+                "film": film | {"rfilter": {"type": "box"}},
                 "sampler": sampler,
             }
         )
