@@ -19,6 +19,13 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_finish(session):
+    """Importing Triton, as RSL-RL does, crashes a process in which Mesa has drawn: each brings its own LLVM."""
+    if any("rsl_rl" in item.name for item in session.items):
+        with contextlib.suppress(ImportError):
+            import triton  # noqa: F401
+
+
 @pytest.fixture(scope="session")
 def samples():
     """The folder of public recordings."""

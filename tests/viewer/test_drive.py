@@ -163,5 +163,5 @@ def test_an_rsl_rl_checkpoint_acts_as_rsl_rls_own_network_does(g1, tmp_path):
 
     for spoil in (lambda: path.write_bytes(path.read_bytes()[:900]), lambda: torch.save({"infos": Path("x")}, path)):
         spoil()
-        with pytest.raises(InputError, match="cut off, or holds more than"):
+        with pytest.raises(InputError, match=r"cut off, .* or holds more than"):
             read_actor(path)
