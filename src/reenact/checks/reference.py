@@ -18,7 +18,7 @@ def check_limits(run: Run) -> Iterator[Finding]:
     lower, upper = run.robot.limits.T
     for joint in np.flatnonzero(np.maximum(lower - positions.min(axis=0), positions.max(axis=0) - upper) > LIMIT_SLACK):
         beyond = np.maximum(lower[joint] - positions[:, joint], positions[:, joint] - upper[joint])
-        name, unit = run.robot.joint_names[joint], "m" if run.slides[joint] else "rad"
+        name, unit = run.robot.joint_names[joint], "m" if run.robot.slides[joint] else "rad"
         yield from past_limit(FindingKind.LIMITS, name, "is {} past its limit", beyond, time, LIMIT_SLACK, unit)
 
 
@@ -26,5 +26,5 @@ def check_speed(run: Run, limit: float | None) -> Iterator[Finding]:
     velocities, time = run.reference.joint_vel, np.arange(run.reference.frames) / run.header.rates.control_hz
     limit = limit or (MAX_SPEED_FREE if run.robot.floating else MAX_SPEED_BOLTED)
     for joint in np.flatnonzero(np.maximum(velocities.max(axis=0), -velocities.min(axis=0)) > limit):
-        name, unit = run.robot.joint_names[joint], "m/s" if run.slides[joint] else "rad/s"
+        name, unit = run.robot.joint_names[joint], "m/s" if run.robot.slides[joint] else "rad/s"
         yield from past_limit(FindingKind.SPEED, name, "moves at {}", np.abs(velocities[:, joint]), time, limit, unit)

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import mujoco
 import numpy as np
-from numpy.typing import NDArray
 
 from reenact.data import Array, Layout, Reference
 from reenact.robots import Robot
@@ -41,12 +39,6 @@ class Run:
     def root(self) -> Array:
         assert self.layout.root
         return self.qpos[:, self.layout.root.pose]
-
-    @cached_property
-    def slides(self) -> NDArray[np.bool_]:
-        """(J,) which joints are in metres."""
-        model = self.robot.model
-        return np.array([model.joint(name).type[0] == mujoco.mjtJoint.mjJNT_SLIDE for name in self.robot.joint_names])
 
     def joint_error(self, joint: int) -> Array:
         """(T,) from the reference."""

@@ -62,7 +62,7 @@ def check_joint_poses(run: Run) -> Iterator[Finding]:
     fingers = {*robot.group("fingers"), *(name for arm in robot.config.arms.values() for name in arm.gripper)}
     for joint, name in enumerate(robot.joint_names):
         if name in run.reference.driven and name not in fingers:
-            limit, unit = (MAX_SLIDE_ERROR_M, "m") if run.slides[joint] else (_hinge_limit(run, joint), "rad")
+            limit, unit = (MAX_SLIDE_ERROR_M, "m") if robot.slides[joint] else (_hinge_limit(run, joint), "rad")
             error = run.joint_error(joint)
             yield from past_limit(FindingKind.POSE, name, text, error, run.time, limit, unit, LASTING_SECONDS)
 

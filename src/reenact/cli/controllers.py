@@ -2,7 +2,8 @@
 
 from reenact.cli.verb import argument, verb
 from reenact.progress import say
-from reenact.settings import NO_EFFECT, ControllerJobSettings
+from reenact.settings import NO_EFFECT
+from reenact.settings.jobs import ControllerJobSettings
 
 
 @verb(

@@ -19,9 +19,8 @@ class Pd:
         if robot.floating:
             raise InputError(f"The pd controller cannot balance {robot.name}. Use --controller auto.")
         self._kinematics = Kinematics(robot)
-        model, dofs = robot.model, robot.layout.qvel_index
-        slides = model.jnt_type[model.dof_jntid[dofs]] == int(mujoco.mjtJoint.mjJNT_SLIDE)
-        added = np.where(model.dof_armature[dofs] > 0, 0.0, np.where(slides, SLIDE_ARMATURE, HINGE_ARMATURE))
+        has_armature = robot.model.dof_armature[robot.layout.qvel_index] > 0
+        added = np.where(has_armature, 0.0, np.where(robot.slides, SLIDE_ARMATURE, HINGE_ARMATURE))
         inertia = self._inertia(robot) + added
         given = robot.gains.any(axis=0)
         self._kp, self._kd = np.where(given, robot.gains, [inertia * BANDWIDTH**2, 2 * inertia * BANDWIDTH])

@@ -68,6 +68,10 @@ class Outcome:
         told: dict[str, Any] = {"failure": failure.text, "failure_kind": failure.kind, "findings": (failure.finding(),)}
         return cls(episode=episode, ticks=ticks, complete=complete, report=report, **told)
 
+    @classmethod
+    def cut_short(cls, episode: int, ticks: int, seconds: float, cause: str) -> "Outcome":
+        return cls.of(episode, ticks, Failure(FailureKind.CUT_SHORT, f"{cause} at {seconds:.2f} s", seconds))
+
     @property
     def success(self) -> bool:
         return self.failure is None

@@ -57,12 +57,9 @@ class ArmsRun:
         ) and time.monotonic() < deadline:
             time.sleep(0.05)
         topic = self._config.joint_states
-        return [
-            Check("actions", not missing, f"no server answers {', '.join(missing)}" if missing else "all are served"),
-            Check(
-                "state", not unheard, f"{topic} lacks {', '.join(unheard)}" if unheard else f"{topic} has every joint"
-            ),
-        ]
+        actions = f"no server answers {', '.join(missing)}" if missing else "all are served"
+        state = f"{topic} lacks {', '.join(unheard)}" if unheard else f"{topic} has every joint"
+        return [Check("actions", not missing, actions), Check("state", not unheard, state)]
 
     def run(self, out: Path) -> tuple[Path, str | None]:
         """The episode's folder, and what stopped it early, if anything."""

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import yaml
 from scipy.spatial.transform import Rotation
 
 from reenact.config import Config, read_config, read_yaml
@@ -14,7 +13,7 @@ from reenact.files import sha256_of, write_text
 from reenact.hardware.rig import rig_path
 from reenact.kinematics.arms import arms_of
 from reenact.robots import Robot
-from reenact.robots.calibration import pose_mapping
+from reenact.robots.calibration import pose_mapping, table_yaml
 
 MAX_ERROR_M = 0.005
 MIN_SPREAD_M = 0.03
@@ -61,17 +60,9 @@ def calibrate(robot: Robot, points: Path, rig: str | None, out: Path | None) -> 
         errors.append(float(np.linalg.norm(rotation.apply(on_table[point]) + shift - in_robot[point])))
     rotation, shift = _fit(on_table, in_robot)
     verified, worst = max(errors) <= MAX_ERROR_M, f"{1000 * max(errors):.1f} mm, at touch {np.argmax(errors) + 1}"
-    calibration = {
-        "schema_version": 1,
-        "kind": "handumi_robot_table_calibration",
-        "robot": robot.name,
-        "lab": lab,
-        "scope": "physical",
-        "verified": verified,
-        "touches": {"sha256": sha256_of(points), "errors_m": [round(error, 6) for error in errors]},
-        "calibration": {"robot_from_table": pose_mapping(np.r_[shift, rotation.as_quat(scalar_first=True)])},
-    }
-    write_text(out, yaml.safe_dump(calibration, sort_keys=False, default_flow_style=None))
+    pose = pose_mapping(np.r_[shift, rotation.as_quat(scalar_first=True)])
+    measured = {"sha256": sha256_of(points), "errors_m": [round(error, 6) for error in errors]}
+    write_text(out, table_yaml(robot.name, pose, lab=lab, scope="physical", verified=verified, touches=measured))
     if not verified:
         raise ReenactError(
             f"{out} is not verified: the worst error is {worst}, and {1000 * MAX_ERROR_M:g} mm is allowed."

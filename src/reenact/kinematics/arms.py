@@ -62,7 +62,7 @@ def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
         if not ids:
             raise InputError(f"{robot.path}: no joint moves the {side} tool alone. Name a link at the arm's end.")
         joints = robot.index(model.joint(joint).name for joint in ids)
-        slides = (model.jnt_type[ids] == int(mujoco.mjtJoint.mjJNT_SLIDE)).astype(float)
+        slides = robot.slides[joints].astype(float)
         links, world_from_last = [], IDENTITY
         for joint, slide, home in zip(ids, slides, robot.home[joints], strict=True):
             world_from_moved = np.concatenate([data.xanchor[joint], from_z_to(data.xaxis[joint])])

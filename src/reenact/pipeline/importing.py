@@ -9,7 +9,8 @@ from reenact.errors import InputError
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import Notes
 from reenact.scenes import Scene
-from reenact.settings import ImportJobSettings, ImportSettings, select_episodes
+from reenact.settings import ImportSettings, select_episodes
+from reenact.settings.jobs import ImportJobSettings
 from reenact.trace import REPORT, Trace, episode_folder, find_traces
 from reenact.trace.foreign import open_foreign, record
 

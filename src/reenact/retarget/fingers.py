@@ -7,7 +7,7 @@ import numpy as np
 
 from reenact.data import Episode
 from reenact.errors import InputError
-from reenact.robots import HandedRobot, Robot
+from reenact.robots import HandedRobot, Robot, with_followers
 
 _OPENING = re.compile(r"k?(left|right)hand(thumbbend|thumbrotation|index|middle|ring|pinky)")
 _SLACK = 0.1
@@ -29,9 +29,7 @@ def with_finger_joints(episode: Episode, robot: Robot) -> Episode:
                     "opening lies between 0 (closed) and 1 (open). Scale the column, or pass --hands none."
                 )
             columns |= {joint: np.interp(opening, (0, 1), ends[::-1]) for joint, ends in joints.items()}
-    for follower, (leader, ratio, offset) in robot.linkages.items():
-        if leader in columns and follower not in columns:
-            columns[follower] = ratio * columns[leader] + offset
+    columns = with_followers(columns, robot.linkages)
     if tuple(columns) == episode.joint_names:
         return episode
     notes = (f"{used} columns are finger openings, from 0 (closed) to 1 (open).",) if used else ()

@@ -5,7 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 
-import mujoco
 import numpy as np
 
 from reenact.data import Episode
@@ -80,7 +79,7 @@ def check_ranges(episode: Episode, robot: Robot, columns: Mapping[str, int]) -> 
         values = episode.joint_pos[:, chosen[worst]]
         frame = int(np.maximum(lower[worst] - values, values - upper[worst]).argmax())
         as_degrees = np.maximum(lower - np.radians(least), np.radians(most) - upper)
-        if robot.model.joint(joints[worst]).type[0] == mujoco.mjtJoint.mjJNT_SLIDE:
+        if robot.slides[robot.index(joints)[worst]]:
             remedy = "This joint slides: convert its column to metres."
         elif as_degrees.max() < REFUSED_EXCESS:
             remedy = "If the angles are in degrees, pass --angle-unit deg."

@@ -10,7 +10,7 @@ from reenact.robots.hands import FloatingHand, HandedRobot
 from reenact.robots.meshes import SUFFIXES
 from reenact.robots.robot import Robot
 from reenact.robots.specs import FLOOR, TOUCHES_SCENE, add_floor, compile_bare, decoration, layout_of, mujoco_refuses
-from reenact.robots.urdf import Urdf, is_urdf
+from reenact.robots.urdf import Urdf, is_urdf, with_followers
 
 
 def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:

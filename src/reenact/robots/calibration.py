@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import yaml
 
 from reenact.config import read_yaml
 from reenact.data import Array
@@ -53,3 +54,10 @@ def pose_in(content: Any, name: str, where: str) -> Array:
 def pose_mapping(pose: Array) -> dict[str, list[float]]:
     """What `pose_in` reads."""
     return {"position": pose[:3].tolist(), "quaternion": np.roll(pose[3:], -1).tolist()}
+
+
+def table_yaml(robot: str, robot_from_table: dict[str, list[float]], **about: Any) -> str:
+    """The text of a table's calibration file. `about` are its other keys, such as `scope`."""
+    content = {"schema_version": 1, "kind": "handumi_robot_table_calibration", "robot": robot, **about}
+    content["calibration"] = {"robot_from_table": robot_from_table}
+    return yaml.safe_dump(content, sort_keys=False, default_flow_style=None)

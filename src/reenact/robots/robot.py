@@ -81,6 +81,11 @@ class Robot:
         return np.array([joint.range if joint.limited[0] else (-np.inf, np.inf) for joint in joints]).reshape(-1, 2)
 
     @cached_property
+    def slides(self) -> NDArray[np.bool_]:
+        """(J,) which joints are in metres."""
+        return self.model.jnt_type[self.model.dof_jntid[self.layout.qvel_index]] == int(mujoco.mjtJoint.mjJNT_SLIDE)
+
+    @cached_property
     def home(self) -> Array:
         """(J,)."""
         pose = np.clip(0.0, *self.limits.T)

@@ -2,7 +2,7 @@
 
 import copy
 import xml.etree.ElementTree as ET
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal
@@ -27,6 +27,12 @@ _COMPILER = {
     "boundmass": "0.001",
     "boundinertia": "1e-8",
 }
+
+
+def with_followers(values: Mapping[str, Any], mimics: Mimics) -> dict[str, Any]:
+    """Joint values by name, and after them those of each missing joint whose leader is given."""
+    missing = {name: rule for name, rule in mimics.items() if rule[0] in values and name not in values}
+    return {**values, **{name: ratio * values[leader] + offset for name, (leader, ratio, offset) in missing.items()}}
 
 
 def is_urdf(path: Path) -> bool:

@@ -2,14 +2,8 @@
 
 import json
 
-from reenact.settings import HardwareSettings, SimulatedRobotSettings, ViewGraphSettings
-from reenact.settings.graph import (
-    GraphSettings,
-    PlaySettings,
-    RenderGraphSettings,
-    ReplayGraphSettings,
-    VisualizerSettings,
-)
+from reenact.settings import GraphSettings, HardwareSettings, SimulatedRobotSettings, ViewGraphSettings
+from reenact.settings.graph import PlaySettings, RenderGraphSettings, ReplayGraphSettings, VisualizerSettings
 
 EXECUTABLES: dict[str, type[GraphSettings]] = {
     **dict.fromkeys(("player", "retargeter", "controller", "physics", "recorder", "renderer"), ReplayGraphSettings),

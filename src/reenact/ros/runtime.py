@@ -97,10 +97,8 @@ def probe_ros() -> str:
 
 def _overlay() -> Path:
     """An ament prefix with this package and its nodes, however it was installed, and this Python's shared library."""
-    key = hashlib.sha256(f"{share_dir()}\n{sys.executable}\n{sys.base_prefix}\n{[*EXECUTABLES]}".encode()).hexdigest()[
-        :12
-    ]
-    overlay = cache_dir() / "ament" / key
+    key = f"{share_dir()}\n{sys.executable}\n{sys.base_prefix}\n{[*EXECUTABLES]}"
+    overlay = cache_dir() / "ament" / hashlib.sha256(key.encode()).hexdigest()[:12]
     if overlay.is_dir():
         return overlay
     try:

@@ -6,22 +6,9 @@ from reenact.settings.control import SONIC_MODELS, ControlSettings
 from reenact.settings.dataset import DatasetSettings
 from reenact.settings.episodes import format_episodes, select_episodes
 from reenact.settings.flat import FlatSettings
-from reenact.settings.graph import (
-    GraphSettings,
-    PlaySettings,
-    RenderGraphSettings,
-    ReplayGraphSettings,
-    VisualizerSettings,
-)
+from reenact.settings.graph import GraphSettings, PlaySettings, ReplayGraphSettings, VisualizerSettings
 from reenact.settings.hardware import HardwareSettings, SimulatedRobotSettings
-from reenact.settings.jobs import (
-    ControllerJobSettings,
-    ImportJobSettings,
-    ImportSettings,
-    RenderJobSettings,
-    ReplaySettings,
-    StageSettings,
-)
+from reenact.settings.jobs import ImportSettings, RenderJobSettings, ReplaySettings, StageSettings
 from reenact.settings.learn import BaselineSettings, TaskSettings, TrainSettings
 from reenact.settings.option import Option, Options, Value
 from reenact.settings.render import RenderSettings

@@ -13,7 +13,7 @@ from reenact.scenes.urdf import scene_urdf
 from reenact.trace.arrays import StateDigest
 from reenact.trace.bag import DATA_FILE, BagWriter
 from reenact.trace.folders import ASSETS, TRACE, episode_folder
-from reenact.trace.recovery import close_cut_off, cut_short
+from reenact.trace.recovery import close_cut_off
 from reenact.trace.report import write_report
 from reenact.wire import topics
 from reenact.wire.bundle import split_bundle
@@ -81,7 +81,7 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
         cause = "interrupted" if isinstance(error, KeyboardInterrupt) else "the run broke"
         if self.states and not self._writing:
             self.flush()
-            self.close(cut_short(self._header.episode, self.states, self._last_time / 1e9, cause))
+            self.close(Outcome.cut_short(self._header.episode, self.states, self._last_time / 1e9, cause))
         else:
             self._bag.abandon()
             # On a full disk this fails too. What was flushed stays readable, and the first error is the one to show.

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from reenact.data import Failure, FailureKind, Outcome
+from reenact.data import Outcome
 from reenact.errors import InputError
 from reenact.files import staged
 from reenact.trace.bag import DATA_FILE, BagWriter, read_messages
@@ -12,10 +12,6 @@ from reenact.trace.reader import Trace
 from reenact.trace.report import write_report
 from reenact.wire import topics
 from reenact.wire.text import encode_json
-
-
-def cut_short(episode: int, states: int, seconds: float, cause: str) -> Outcome:
-    return Outcome.of(episode, states, Failure(FailureKind.CUT_SHORT, f"{cause} at {seconds:.2f} s", seconds))
 
 
 def close_cut_off(folder: Path, cause: str) -> bool:
@@ -33,7 +29,7 @@ def close_cut_off(folder: Path, cause: str) -> bool:
             folder.rmdir()
         return False
 
-    outcome = contents.outcome or cut_short(trace.header.episode, contents.states, contents.seconds, cause)
+    outcome = contents.outcome or Outcome.cut_short(trace.header.episode, contents.states, contents.seconds, cause)
     with staged(folder / TRACE / DATA_FILE) as draft:
         bag, now = BagWriter(draft), 0
         for name, now, data in read_messages(trace.file):

@@ -21,7 +21,8 @@ from reenact.progress import Notes, progress_bar
 from reenact.retarget.resample import velocity
 from reenact.robots import Robot, load_robot
 from reenact.robots.g1 import WRIST_POINT
-from reenact.settings import ControllerJobSettings, ReplaySettings
+from reenact.settings import ReplaySettings
+from reenact.settings.jobs import ControllerJobSettings
 
 MOVE_SECONDS, SETTLE_SECONDS, WINDOW_SECONDS = 1.5, 1.5, 0.5
 _RIGHT = 1

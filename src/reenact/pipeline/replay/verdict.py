@@ -11,7 +11,6 @@ from reenact.robots import Robot
 from reenact.settings import CheckSettings
 from reenact.sim import Simulation
 from reenact.trace import Trace
-from reenact.trace.recovery import cut_short
 
 
 def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, settings: CheckSettings) -> Outcome:
@@ -24,7 +23,7 @@ def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, 
 def outcome_of(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
     """The stored one. A trace with no verdict, or one that was judged by other limits, is checked now."""
     header, contents, limits = trace.header, trace.contents, settings.values()
-    outcome = contents.outcome or cut_short(header.episode, contents.states, contents.seconds, "cut off")
+    outcome = contents.outcome or Outcome.cut_short(header.episode, contents.states, contents.seconds, "cut off")
     if outcome.checks and all(header.settings.get(name) == value for name, value in limits.items()):
         return outcome
     if not contents.states:

@@ -12,7 +12,7 @@ from reenact.geometry.rotations import rotate
 from reenact.kinematics.fingertips import FingertipSolver
 from reenact.kinematics.forward import Kinematics
 from reenact.retarget.resample import Resampler
-from reenact.robots.hands import FloatingHand
+from reenact.robots import FloatingHand, with_followers
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,10 @@ def motion_of(episode: Episode, hand: FloatingHand, notes: list[str], report: di
 
 def _as_recorded(episode: Episode, hand: FloatingHand, notes: list[str]) -> tuple[Array, Array]:
     fingers = np.tile(hand.home, (episode.frames, 1))
-    fingers[:, hand.index(episode.joint_names)] = episode.joint_pos
-    if np.abs(fingers).max() > 2 * np.pi:
-        raise InputError(
-            f"{episode.source}: a finger joint reaches {np.abs(fingers).max():.3g}. Pass --angle-unit deg."
-        )
-    for follower, (leader, ratio, offset) in hand.owner.linkages.items():
-        if leader in episode.joint_names and follower not in episode.joint_names:
-            fingers[:, hand.index([follower])] = ratio * fingers[:, hand.index([leader])] + offset
+    columns = with_followers(dict(zip(episode.joint_names, episode.joint_pos.T, strict=True)), hand.owner.linkages)
+    fingers.T[hand.index(columns)] = list(columns.values())
+    if (largest := np.abs(episode.joint_pos).max()) > 2 * np.pi:
+        raise InputError(f"{episode.source}: a finger joint reaches {largest:.3g}. Pass --angle-unit deg.")
     within = np.clip(fingers, *hand.limits.T)
     if (excess := np.abs(within - fingers).max()) > 1e-3:
         notes.append(f"Finger joints held within their limits, which the clip passes by up to {excess:.2f} rad.")

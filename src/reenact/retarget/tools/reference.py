@@ -35,10 +35,8 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
     for side, arm in arms.items():
         solved[:, arm.joints] = joint_paths[side]
 
-    wanted, achieved = (
-        _by_arm(targets.poses),
-        _by_arm({side: arm.tool_pose(joint_paths[side]) for side, arm in arms.items()}),
-    )
+    wanted = _by_arm(targets.poses)
+    achieved = _by_arm({side: arm.tool_pose(joint_paths[side]) for side, arm in arms.items()})
     position, rotation = pose_errors(wanted, achieved)
     table = targets.table
     self_collisions, on_table = find_contacts(robot, arms, solved, root_pose, table.robot_from_table if table else None)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
-import yaml
 
 from reenact.assets import resolve
 from reenact.config import convert_config
@@ -14,7 +13,7 @@ from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.paths import config_dir
 from reenact.robots import Robot
-from reenact.robots.calibration import pose_in, pose_mapping, read_mapping
+from reenact.robots.calibration import pose_in, pose_mapping, read_mapping, table_yaml
 from reenact.settings import RetargetSettings
 
 
@@ -69,17 +68,9 @@ def sim_table(robot: Robot) -> TableCalibration | None:
 
 def calibration_text(placement: Placement, dataset: str) -> str:
     """A fitted placement as a file that --deployment-calibration takes."""
-    content = {
-        "schema_version": 1,
-        "kind": "handumi_robot_table_calibration",
-        "robot": placement.robot,
-        "scope": "simulation",
-        "verified": False,
-        "fitted_to": {"dataset": dataset, "episodes": placement.episodes},
-        "calibration": {"robot_from_table": placement.robot_from_table},
-    }
+    about = {"verified": False, "fitted_to": {"dataset": dataset, "episodes": placement.episodes}}
     heading = "# Fitted to one dataset; not a measurement. Metres, and the quaternion as x, y, z, w.\n"
-    return heading + yaml.safe_dump(content, sort_keys=False, default_flow_style=None)
+    return heading + table_yaml(placement.robot, placement.robot_from_table, scope="simulation", **about)
 
 
 def _local(robot: Robot, settings: RetargetSettings) -> TableCalibration | None:

@@ -1,6 +1,7 @@
 """Publishes a trace as physics did, for machines without `ros2 bag play`."""
 
 from reenact.assets.blobs import blob_dir, intern, locate
+from reenact.data import Outcome
 from reenact.pipeline.timing import Pacer
 from reenact.progress import progress_bar, say
 from reenact.ros.bundles import BundlePublisher
@@ -8,7 +9,6 @@ from reenact.ros.node import Node
 from reenact.ros.state_publisher import StatePublisher
 from reenact.settings import PlaySettings
 from reenact.trace import Trace
-from reenact.trace.recovery import cut_short
 from reenact.wire import topics
 from reenact.wire.displays import encode_paths
 from reenact.wire.exchange import encode_state
@@ -39,8 +39,7 @@ def serve(node: Node[PlaySettings]) -> None:
             states.send(encode_state(state))
             display.show(state)
             bar.update()
-    results.send(
-        encode_json(contents.outcome or cut_short(header.episode, contents.states, contents.seconds, "cut off"))
-    )
+    outcome = contents.outcome or Outcome.cut_short(header.episode, contents.states, contents.seconds, "cut off")
+    results.send(encode_json(outcome))
     for publisher in (scenes, states, results):
         publisher.wait_until_received()

@@ -6,7 +6,7 @@ from reenact.progress import say
 from reenact.render import RenderSession, check_render
 from reenact.ros.live import LiveCameras
 from reenact.ros.node import Node
-from reenact.settings import RenderGraphSettings
+from reenact.settings.graph import RenderGraphSettings
 from reenact.trace.folders import episode_folder
 
 

@@ -10,9 +10,11 @@ import mujoco
 import numpy as np
 from mcap.reader import make_reader
 
+from reenact.data import Layout
 from reenact.errors import InputError, ReenactError
 from reenact.files import sha256_of
-from reenact.robots.urdf import Mimics, Urdf
+from reenact.robots import layout_of
+from reenact.robots.urdf import Mimics, Urdf, with_followers
 from reenact.settings import ImportSettings
 from reenact.trace.bag import DATA_FILE, METADATA_FILE, read_messages
 from reenact.trace.foreign.finder import AssetFinder
@@ -76,7 +78,7 @@ class Rosbag:
             samples=self._samples(_Pose(model, mimics), joints, tf, stamps_rise),
             inputs={file.name: sha256_of(file) for file in self._files},
             robot=settings.robot or "",
-            notes=(*notes, *self._match(model, list(names), set(mimics), placed)),
+            notes=(*notes, *self._match(layout_of(model, None), list(names), set(mimics), placed)),
         )
 
     def _joint_topic(self, types: dict[str, str]) -> str:
@@ -92,8 +94,8 @@ class Rosbag:
             f"Drawing a bag needs /joint_states ({_JOINTS}), and /robot_description or --robot."
         )
 
-    def _match(self, model: mujoco.MjModel, names: list[str], mimics: set[str], placed: set[str]) -> Iterator[str]:
-        own = list(_scalar_joints(model))
+    def _match(self, layout: Layout, names: list[str], mimics: set[str], placed: set[str]) -> Iterator[str]:
+        own = layout.joint_names
         if not set(own) & set(names):
             raise InputError(
                 f"{self._path}: none of its joints ({', '.join(names[:6])}) is one of the robot's "
@@ -103,7 +105,7 @@ class Rosbag:
             yield f"The robot lacks these joints of the bag, which are left out: {', '.join(unknown)}."
         if still := [name for name in own if name not in names and name not in mimics]:
             yield f"The bag lacks these joints, which stay at rest: {', '.join(still)}."
-        for body in _free_bodies(model):
+        for body in layout.objects:
             yield f"{body} is placed by /tf." if body in placed else f"/tf does not place {body}, so it stays at rest."
 
     def _samples(self, pose: "_Pose", joints: str, tf: list[str], use_stamps: bool) -> Iterator[Sample]:
@@ -148,32 +150,22 @@ class _Pose:
 
     def __init__(self, model: mujoco.MjModel, mimics: Mimics) -> None:
         self.qpos, self._mimics = model.qpos0.copy(), mimics
-        self._joints, self._bodies = _scalar_joints(model), _free_bodies(model)
+        layout = layout_of(model, None)
+        self._joints, self._bodies = dict(zip(layout.joint_names, layout.joint_qpos, strict=True)), layout.objects
 
     def set_joints(self, message: Any) -> None:
         values = {
             name: value for name, value in zip(message.name, message.position, strict=False) if np.isfinite(value)
         }
-        copied = {name: gain * values[of] + offset for name, (of, gain, offset) in self._mimics.items() if of in values}
-        for name, value in (copied | values).items():
+        for name, value in with_followers(values, self._mimics).items():
             if name in self._joints:
                 self.qpos[self._joints[name]] = value
 
     def set_bodies(self, message: Any) -> None:
         for stamped in message.transforms:
-            if (start := self._bodies.get(stamped.child_frame_id.lstrip("/"))) is not None:
+            if body := self._bodies.get(stamped.child_frame_id.lstrip("/")):
                 p, q = stamped.transform.translation, stamped.transform.rotation
-                self.qpos[start : start + 7] = p.x, p.y, p.z, q.w, q.x, q.y, q.z
-
-
-def _scalar_joints(model: mujoco.MjModel) -> dict[str, int]:
-    scalar = np.flatnonzero(model.jnt_type >= int(mujoco.mjtJoint.mjJNT_SLIDE))
-    return {model.joint(index).name: int(model.jnt_qposadr[index]) for index in scalar}
-
-
-def _free_bodies(model: mujoco.MjModel) -> dict[str, int]:
-    free = np.flatnonzero(model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE))
-    return {model.body(model.jnt_bodyid[index]).name: int(model.jnt_qposadr[index]) for index in free}
+                self.qpos[body.pose] = p.x, p.y, p.z, q.w, q.x, q.y, q.z
 
 
 def _stamp(message: Any) -> int:

@@ -45,9 +45,7 @@ def audit(settings: AuditSettings) -> Audit:
     for name, plan in plans.items():
         job = job_of(plan, dataclasses.replace(replays[name], out=str(run / name)))
         for episode, result in run_tasks(Auditor(job), plan.episodes, settings.workers, name):
-            if isinstance(
-                result, InputError
-            ):  # An episode's own faults become rows, so this error is about the whole run.
+            if isinstance(result, InputError):  # An episode's own faults become rows, so this is about the whole run.
                 raise result
             broken = Row(robot=name, episode=episode, findings=(Reason("broke", str(result)),))
             rows.append(result if isinstance(result, Row) else broken)
