@@ -24,7 +24,7 @@ def peaks(command: list[str]) -> dict[str, float]:
         while parent.poll() is None:
             with contextlib.suppress(psutil.Error, OSError, TypeError):
                 for process in (parent, *parent.children()):
-                    node = re.search(r"nodes\.(\w+)", " ".join(process.cmdline()))
+                    node = re.search(r"ros\.nodes (\w+)", " ".join(process.cmdline()))
                     if node or process is parent:
                         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
                         found[node[1] if node else f"reenact {command[0]}"] = int(peak[1]) / 1024
@@ -43,6 +43,7 @@ def main(folder: Path) -> None:
         runs.append(
             alone | peaks(["ros2", "launch", "reenact", "replay.launch.py", *arguments, f"out:={folder}/{seconds}"])
         )
+    assert "physics" in runs[0], "the nodes' processes were not recognised"
     for name, short in runs[0].items():
         long = runs[1][name]
         show(f"{name}, {SECONDS[0]} s and {SECONDS[1]} s", f"{short:.0f} and {long:.0f} MB", "600 MB", long < 600)
