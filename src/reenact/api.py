@@ -128,5 +128,5 @@ def _checked[T: Options](kind: type[T], /, **given: Any) -> T:
 def _robot_flags(robot: object) -> dict[str, Any]:
     """A trace names its robot by its files, so that other commands can load it again."""
     if isinstance(robot, Robot):
-        return {"robot": robot.path, "hands": robot.hands_path if isinstance(robot, HandedRobot) else "none"}
+        return {"robot": robot.source, "hands": robot.hands_path if isinstance(robot, HandedRobot) else "none"}
     return {"robot": robot}

@@ -37,14 +37,17 @@ _Loader.add_constructor("tag:yaml.org,2002:python/tuple", _sequence)
 _Loader.add_constructor("tag:yaml.org,2002:python/object/apply:builtins.slice", _whole_slice)
 
 
-def find_config(kind: str, name: str) -> Path:
+def find_config(kind: str, name: str, own: str = "its YAML file") -> Path:
     """The file for a built-in `name` in config/KINDs, or `name` itself if it is a YAML path."""
     if name.lower().endswith((".yaml", ".yml")):
         return Path(name).expanduser()
-    built_in = {path.stem: path for path in sorted((config_dir() / f"{kind}s").glob("*.yaml"))}
-    if name not in built_in:
-        raise UnknownNameError(kind, name, built_in, remedy=f"For your own {kind}, give its YAML file.")
-    return built_in[name]
+    if name not in (known := built_in(kind)):
+        raise UnknownNameError(kind, name, known, remedy=f"For your own {kind}, give {own}.")
+    return known[name]
+
+
+def built_in(kind: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((config_dir() / f"{kind}s").glob("*.yaml"))}
 
 
 def read_config[T](path: Path, schema: type[T]) -> T:

@@ -8,12 +8,11 @@ import numpy as np
 from reenact.checks.series import amount, over_stretches, past_limit, seconds_of
 from reenact.data import Array, Finding, FindingKind, IkResult
 from reenact.geometry.series import runs
-from reenact.kinematics.arms import SIDES
 from reenact.robots import Robot
 
 
 def check_reach(ik: IkResult) -> Iterator[Finding]:
-    for side, position, rotation in zip(SIDES, ik.position_error_m.T, ik.rotation_error_deg.T, strict=True):
+    for side, position, rotation in zip(ik.tools, ik.position_error_m.T, ik.rotation_error_deg.T, strict=True):
         text = "is up to {} from an unreachable target"
         yield from off_target(FindingKind.REACH, f"{side} tool", text, position, rotation, ik.time, ik)
 

@@ -59,9 +59,8 @@ def check_link_poses(run: Run, links: LinkErrors, limit: float) -> Iterator[Find
 def check_joint_poses(run: Run) -> Iterator[Finding]:
     """Of every joint that the episode drives. Fingers are left out, because what they grasp stops them."""
     robot, text = run.robot, "is {} from the reference's pose"
-    fingers = {*robot.group("fingers"), *(name for arm in robot.config.arms.values() for name in arm.gripper)}
     for joint, name in enumerate(robot.joint_names):
-        if name in run.reference.driven and name not in fingers:
+        if name in run.reference.driven and name not in robot.fingers:
             limit, unit = (MAX_SLIDE_ERROR_M, "m") if robot.slides[joint] else (_hinge_limit(run, joint), "rad")
             error = run.joint_error(joint)
             yield from past_limit(FindingKind.POSE, name, text, error, run.time, limit, unit, LASTING_SECONDS)
@@ -75,11 +74,11 @@ def _hinge_limit(run: Run, joint: int) -> float:
 
 
 def check_tools(run: Run, ik: IkResult) -> Iterator[Finding]:
-    kinematics, arms = Kinematics(run.robot), {str(side): arm for side, arm in run.robot.config.arms.items()}
+    kinematics, arms = Kinematics(run.robot), run.robot.arms
     root = run.root if run.layout.root else None
     for side, targets in run.reference.targets.items():
-        link = kinematics.poses([arms[side].tool], run.qpos[:, run.layout.qpos_index], root)[:, 0]
-        achieved, targets = compose(link, np.array([*arms[side].tool_offset, 1, 0, 0, 0])), targets[: len(link)].copy()
+        link = kinematics.poses([arms[side].link], run.qpos[:, run.layout.qpos_index], root)[:, 0]
+        achieved, targets = compose(link, arms[side].link_from_tool), targets[: len(link)].copy()
         if run.reference.root_pose is not None:  # Shift the targets to where the scene placed the robot.
             targets[:, :2] += run.wanted_root[0, :2] - run.reference.root_pose[0, :2]
         errors, text = pose_errors(targets, achieved), "is {} from its target"

@@ -20,9 +20,12 @@ class Pd:
             raise InputError(f"The pd controller cannot balance {robot.name}. Use --controller auto.")
         self._kinematics = Kinematics(robot)
         has_armature = robot.model.dof_armature[robot.layout.qvel_index] > 0
+        given = robot.gains.any(axis=0)
+        # Where the model's own motor drives a linkage, its other joints have none.
+        leaders = [robot.couplings[name].leader if name in robot.couplings else name for name in robot.joint_names]
+        given |= given[robot.index(leaders)]
         added = np.where(has_armature, 0.0, np.where(robot.slides, SLIDE_ARMATURE, HINGE_ARMATURE))
         inertia = self._inertia(robot) + added
-        given = robot.gains.any(axis=0)
         self._kp, self._kd = np.where(given, robot.gains, [inertia * BANDWIDTH**2, 2 * inertia * BANDWIDTH])
         armature = {name: float(value) for name, value in zip(robot.joint_names, added, strict=True) if value}
         notes = [] if given.all() else [f"Joints without `gains` are critically damped at {BANDWIDTH:g} rad/s."]

@@ -7,7 +7,7 @@ from reenact.data.flat import PARTS, flattened, typed
 from reenact.data.ik import Contact, IkResult
 from reenact.data.layout import FreeBody, Layout
 from reenact.data.outcome import Failure, FailureKind, Outcome
-from reenact.data.parts import SIMPLES_MODEL, HandMotion, Placement, SceneChoice, Tokens, ToolPaths
+from reenact.data.parts import SIMPLES_MODEL, HandMotion, Origin, Placement, SceneChoice, Tokens, ToolPaths, VideoClip
 from reenact.data.reference import Reference, judged_joints
 from reenact.data.state import State
 from reenact.data.units import CONTROL_HZ, DEFAULT_RATES, Array, Rates

@@ -53,6 +53,7 @@ class ControllerInfo:
     tracked: tuple[str, ...] | None = None
     """The joints that it tries to keep on the reference; None for all."""
     steps_per_tick: int = DEFAULT_RATES.steps_per_frame
+    """Of 5 ms each. A trace's header has them in the steps of its own physics."""
     weights: dict[str, str] = field(default_factory=dict)
     """SHA-256 of each policy file, by its name."""
     stand_in_for: str | None = None

@@ -13,25 +13,28 @@ import numpy as np
 from reenact.data.episode import Episode
 from reenact.data.finding import Finding
 from reenact.data.ik import IkResult
-from reenact.data.parts import HandMotion, Placement, SceneChoice, Tokens, ToolPaths
+from reenact.data.parts import HandMotion, Origin, Placement, SceneChoice, Tokens, ToolPaths
 from reenact.data.reference import Reference
 from reenact.data.units import Array
 
 PARTS = {
-    *("objects", "tokens", "scene", "hands", "policy", "tool_paths", "hand", "placement"),
-    *("targets", "achieved", "openings", "ik", "approach", "is_hand_clip", "data_findings"),
+    *("objects", "tokens", "scene", "hands", "policy", "tool_paths", "hand", "placement", "origin"),
+    *("targets", "achieved", "openings", "ik", "approach", "is_hand_clip", "data_findings", "efforts", "measured"),
 }
 """The fields that `flattened` copies."""
 
+_OF_BOTH = {"object/": "objects", "reenact/effort/": "efforts", "reenact/measured/": "measured"}
 _OF_TOOL_PATHS = {"tool/": "poses", "width/": "widths", "opening/": "openings"}
 _OF_REFERENCE = {"target/": "targets", "achieved/": "achieved", "opening/": "openings"}
 
 
 def flattened[T: (Episode, Reference)](whole: T) -> T:
     """With each typed part under its keys too."""
-    tracks: dict[str, Any] = _prefixed(whole, {"object/": "objects"})
+    tracks: dict[str, Any] = _prefixed(whole, _OF_BOTH)
     meta: dict[str, Any] = {"hands": whole.hands, "policy": whole.policy}
     more: dict[str, Any] = {}
+    if whole.origin != Origin():
+        meta["reenact/origin"] = whole.origin
     if whole.tokens:
         tracks["token"], meta["token_model"] = whole.tokens.values, whole.tokens.model
     if whole.scene:
@@ -62,8 +65,10 @@ def flattened[T: (Episode, Reference)](whole: T) -> T:
 def typed[T: (Episode, Reference)](whole: T) -> T:
     """With the known keys moved into typed parts. Keys that do not fit raise KeyError, TypeError or ValueError."""
     tracks, meta = dict(whole.tracks), dict(whole.meta)
-    parts: dict[str, Any] = {"objects": whole.objects | _take(tracks, "object/")}
+    parts: dict[str, Any] = {name: getattr(whole, name) | _take(tracks, prefix) for prefix, name in _OF_BOTH.items()}
     parts |= {name: str(meta.pop(name)) for name in ("hands", "policy") if meta.get(name)}
+    if "reenact/origin" in meta:
+        parts["origin"] = msgspec.convert(meta.pop("reenact/origin"), Origin)
     if "token" in tracks:
         parts["tokens"] = Tokens(tracks.pop("token"), meta.pop("token_model", None))
     if meta.get("scene"):

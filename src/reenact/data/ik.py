@@ -24,19 +24,20 @@ class Contact:
 
 @dataclass(frozen=True)
 class IkResult:
-    """It has a clock of its own: F frames, those of the recording. The arms' axis has the left arm first."""
+    """It has a clock of its own: F frames, those of the recording. The arms' axis, of length A, follows `tools`."""
 
     time: Array
     """(F,) seconds."""
     position_error_m: Array
-    """(F, 2)."""
+    """(F, A)."""
     rotation_error_deg: Array
-    """(F, 2)."""
+    """(F, A)."""
     position_threshold_m: float
     rotation_threshold_deg: float
     self_collisions: tuple[Contact, ...] = ()
     table_contacts: tuple[Contact, ...] = ()
     bridged_frames: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    tools: tuple[str, ...] = ("left", "right")
     orientation: str | None = None
     """The `--absolute-orientation` that placed the targets on a table."""
     placement: Placement | None = None
@@ -50,7 +51,7 @@ class IkResult:
 
     @property
     def unreachable(self) -> NDArray[np.bool_]:
-        """(F, 2) where a tool is past either threshold."""
+        """(F, A) where a tool is past either threshold."""
         too_far = self.position_error_m > self.position_threshold_m
         return too_far | (self.rotation_error_deg > self.rotation_threshold_deg)
 

@@ -11,7 +11,7 @@ SIMPLES_MODEL = "release"
 
 @dataclass(frozen=True, kw_only=True)
 class ToolPaths:
-    """Hand-held grippers, by side. IK turns them into joint positions."""
+    """Grippers, by name: `left` and `right` of a pair. IK turns them into joint positions."""
 
     poses: dict[str, Array]
     """(T, 7) the tool centre point in the recording's workspace."""
@@ -20,7 +20,9 @@ class ToolPaths:
     openings: dict[str, Array] = field(default_factory=dict)
     """(T,) from 0 (closed) to 1 (open), where the gripper's encoder was recorded."""
     workspace: str | None = "table"
-    """`table` if the poses are in a table's frame, else the name of the tracker's own frame."""
+    """`table` or `base` if the poses are in a table's frame or the robot's own, else the tracker's frame by name."""
+    links: dict[str, tuple[str, tuple[float, float, float]]] = field(default_factory=dict)
+    """Where a pose is not the tool centre point's: the robot's link whose axes it has, and the point in that frame."""
     source_tool: dict[str, Any] = field(default_factory=dict)
     """The robot, gripper, tracking `device` and mount that the recording names."""
     tcp_calibration: dict[str, Any] = field(default_factory=dict)
@@ -70,12 +72,44 @@ class Placement:
     episodes: list[int]
 
 
+@dataclass(frozen=True)
+class VideoClip:
+    """Where an episode is in one camera's video: its time t is at `start + speed * t`."""
+
+    file: str
+    """Within the dataset's folder."""
+    start: float = 0.0
+    speed: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """What a dataset says of an episode beside its numbers."""
+
+    dataset: str = ""
+    """Its absolute path, or its id on the hub."""
+    robot_type: str | None = None
+    """In the dataset's own words."""
+    robot: str | None = None
+    """The robot to take where the user names none."""
+    feature: str | None = None
+    """The array whose columns are the episode's joints, as `--columns` would name it."""
+    units: dict[str, str] = field(default_factory=dict)
+    """By joint. An `opening` runs from 0 (closed) to 1; `deg` was converted on the assumption that it turns."""
+    videos: dict[str, VideoClip] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Demonstration:
     """What an episode and its reference both have."""
 
     objects: dict[str, Array] = field(default_factory=dict)
     """(T, 7) world pose of each object, by its name in the scene."""
+    efforts: dict[str, Array] = field(default_factory=dict)
+    """(T,) as recorded, by joint."""
+    measured: dict[str, Array] = field(default_factory=dict)
+    """(T,) where the real robot's joints were, in an episode that follows the commands that it was given."""
+    origin: Origin = field(default_factory=Origin)
     tokens: Tokens | None = None
     scene: SceneChoice | None = None
     hands: str | None = None

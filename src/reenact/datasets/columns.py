@@ -91,6 +91,15 @@ def find_columns(source: str, header: tuple[str, ...] | None, values: Array, not
     )
 
 
+def clock_columns(header: tuple[str, ...]) -> Columns:
+    """With only the column of times placed, if there is one."""
+    plain = [re.sub(r"[\W_]", "", name.casefold()) for name in header]
+    rates = {"time": 1, "milliseconds": 1000}
+    clocks = [(n, rates[role]) for role in rates for n, name in enumerate(plain) if _ROLES[role].fullmatch(name)]
+    time, rate = clocks[0] if clocks else (None, 1)
+    return Columns(joint_names=(), joints=[], position=[], quaternion=[], euler=[], time=time, ticks_per_second=rate)
+
+
 def _by_shape(source: str, values: Array, notes: list[str]) -> Columns:
     """Perhaps a frame number and a time, then the root's position and quaternion, then a G1's joints."""
     width = values.shape[1]

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
-from reenact.data import Array, Episode
-from reenact.datasets.limits import check_file
+from reenact.data import Array, Episode, Origin
+from reenact.datasets.limits import MAX_FILE_BYTES, check_file
 from reenact.errors import InputError
 from reenact.files import sha256_of
+from reenact.plugins import has_hook
 from reenact.settings import DatasetSettings
 
 
@@ -20,6 +21,20 @@ class Location:
     name: str
     """As messages should name it."""
     path: Path
+
+    @property
+    def address(self) -> str:
+        """By which any process finds it again."""
+        return str(self.path.absolute())
+
+    @property
+    def remedy(self) -> str:
+        """For a file that is missing or damaged."""
+        return "Copy it again, if it is whole elsewhere."
+
+    def has(self, name: str) -> bool:
+        """Whether the folder has a file, as far as is known without downloading it."""
+        return self.file(name).is_file()
 
     def file(self, name: str) -> Path:
         """A file of the folder. `name` may come from the dataset itself, so it is not let out of the folder."""
@@ -59,13 +74,23 @@ class Describes(Protocol):
         """An optional hook of a reader. It gives at least `frames`, and spares `reenact info` reading every episode."""
 
 
+class KnowsRobot(Protocol):
+    def robot(self) -> str | None:
+        """An optional hook of a reader: the `origin.robot` of its episodes, so that a run can be checked early."""
+
+
+def robot_of(dataset: Dataset) -> str | None:
+    return dataset.robot() if has_hook(dataset, KnowsRobot) and callable(dataset.robot) else None
+
+
 class MotionFile:
     """Base of the formats in which a file is one episode."""
 
     episodes = (0,)
+    most_bytes = MAX_FILE_BYTES
 
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
-        check_file(location.path, location.name)
+        check_file(location.path, location.name, self.most_bytes)
         self.source = location.name
         self.path = location.path
         self.settings = settings
@@ -74,6 +99,8 @@ class MotionFile:
         self, time: Array, names: Sequence[str], joint_pos: Array, notes: Iterable[str], **more: Any
     ) -> Episode:
         """With this file as its source. `more` are further fields."""
+        if self.settings.angle_unit == "deg":
+            more.setdefault("origin", Origin(units=dict.fromkeys(names, "deg")))
         more["inputs"] = {self.path.name: sha256_of(self.path)} | more.get("inputs", {})
         return Episode(
             source=self.source, time=time, joint_names=tuple(names), joint_pos=joint_pos, notes=tuple(notes), **more

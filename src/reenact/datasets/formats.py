@@ -1,5 +1,6 @@
 """The table of formats, and choosing among them."""
 
+import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -47,6 +48,10 @@ def _is_sonic(folder: Location) -> bool:
     return (folder.path / "joint_pos.csv").is_file() or any(folder.path.glob("*/joint_pos.csv"))
 
 
+def _is_bag(folder: Location) -> bool:
+    return any(re.fullmatch(r"[^.].*\.(mcap|db3)(\.zstd)?", path.name) for path in folder.path.iterdir())
+
+
 def _is_clip(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
@@ -58,23 +63,26 @@ def _is_clip(file: Path) -> bool:
 _ALWAYS = ("dataset", "episode", "duration", "format")
 _RATE = ("source_fps",)
 _UNITS = (*_RATE, "quat_order", "angle_unit", "length_unit")
+_TABLE = (*_RATE, "source", "angle_unit", "columns")
 _CLIP = (*_UNITS, "clip_keys", "object", "collision")
 _HANDUMI = (*_RATE, "source", "controller_tcp_calibration", "use_dataset_tcp_calibration", "controller_device")
 
 # The first that fits is taken, so a special kind of folder goes above the general one.
 FORMATS = {
-    "csv": Format("motion_csv:MotionCsv", _UNITS, (".csv", ".tsv")),
+    "csv": Format("motion_csv:MotionCsv", (*_UNITS, "columns"), (".csv", ".tsv")),
     "clip": Format("clip:HandClip", _CLIP, (".npz",), is_file_of=_is_clip),
     "npz": Format("motion_npz:MotionNpz", _UNITS, (".npz",)),
     "pickle": Format("motion_pickle:MotionPickle", _UNITS, (".pkl", ".pickle")),
     "onnx": Format("tracker_clip:TrackerClip", _RATE, (".onnx",)),
     "keyframes": Format("keyframes:Keyframes", (), (".yaml", ".yml")),
+    "hdf5": Format("hdf5:JointsHdf5", _TABLE, (".hdf5", ".h5")),
+    "bag": Format("bag:JointStateBag", (*_RATE, "topic", "assets", "columns"), (".bag", ".mcap", ".db3"), _is_bag),
     "handumi": Format("handumi.recording:HandUmiRecording", (*_HANDUMI, "max_gap_seconds"), (), _is_handumi),
     "simple": Format("simple:SimpleRecording", _RATE, (), _is_simple),
     "sonic": Format("sonic_motion:SonicMotions", _RATE, (), _is_sonic),
-    "lerobot": Format("lerobot.joints:LeRobotJoints", (*_RATE, "source", "angle_unit"), (), _has("meta")),
+    "lerobot": Format("lerobot.joints:LeRobotJoints", (*_TABLE, "motor_calibration"), (), _has("meta")),
     "policy": Format("motion_folder:PolicyFolder", _UNITS, (), _has("params/deploy.yaml")),
-    "folder": Format("motion_folder:MotionFolder", _CLIP, (), lambda folder: True),
+    "folder": Format("motion_folder:MotionFolder", (*_CLIP, *_TABLE, "topic", "assets"), (), lambda folder: True),
 }
 READERS = {name: f"reenact.datasets.{format.reader}" for name, format in FORMATS.items()}
 SUFFIXES = tuple(dict.fromkeys(suffix for format in FORMATS.values() for suffix in format.suffixes))

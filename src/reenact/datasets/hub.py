@@ -23,6 +23,17 @@ class HubLocation(Location):
     repository: str
     online: bool
 
+    @property
+    def address(self) -> str:
+        return f"hf://{self.repository}@{self.path.name}"
+
+    @property
+    def remedy(self) -> str:
+        return "Delete it from the hub's cache, so that it is downloaded again. If that does not help, tell its author."
+
+    def has(self, name: str) -> bool:
+        return self.online or super().has(name)
+
     def file(self, name: str) -> Path:
         if not self.online:
             return self.path / self._inside(name)

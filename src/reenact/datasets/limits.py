@@ -13,6 +13,10 @@ MAX_FILE_BYTES = 2 << 30
 MAX_METADATA_BYTES = 256 << 20
 
 
+class DamagedFileError(InputError):
+    """A file is missing, empty or cut off. A dataset of many files can do without it."""
+
+
 def check_size(source: str, frames: int, columns: int = 1) -> None:
     for count, limit, what in (
         (frames, MAX_FRAMES, "frames"),
@@ -23,7 +27,7 @@ def check_size(source: str, frames: int, columns: int = 1) -> None:
             raise InputError(f"{source} has more than {limit:,} {what}, the limit for one episode. Split it.")
 
 
-def check_file(path: Path, source: str, max_bytes: int = MAX_FILE_BYTES) -> None:
+def check_file(path: Path, source: str, max_bytes: int = MAX_FILE_BYTES, remedy: str = "Copy it again.") -> None:
     """Refuse what is missing, empty, too large, no plain file, or a stand-in for the data."""
     try:
         status = path.stat()
@@ -32,11 +36,11 @@ def check_file(path: Path, source: str, max_bytes: int = MAX_FILE_BYTES) -> None
         with path.open("rb") as file:
             start = file.read(64)
     except FileNotFoundError:
-        raise InputError(f"{source}: no such file. Copy or download the dataset again.") from None
+        raise DamagedFileError(f"{source}: no such file. {remedy}") from None
     except OSError as error:
         raise InputError(f"Cannot read {source}: {error.strerror}. Check the path and its permissions.") from error
     if not start:
-        raise InputError(f"{source} is empty. Copy or download it again.")
+        raise DamagedFileError(f"{source} is empty. {remedy}")
     if start.startswith(b"version https://git-lfs"):
         raise InputError(f"{source} is a Git LFS pointer, not the data. Run `git lfs pull` in its repository.")
     if status.st_size > max_bytes:

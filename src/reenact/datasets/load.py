@@ -76,9 +76,10 @@ def _check_shapes(episode: Episode) -> None:
 
 
 def _checked_tools(source: str, tools: ToolPaths, notes: list[str]) -> ToolPaths:
-    shapes = [{side: series.shape[1:] for side, series in each.items()} for each in (tools.poses, tools.widths)]
-    if shapes != [{"left": (7,), "right": (7,)}, {"left": (), "right": ()}]:
-        raise InputError(f"{source}: its tool paths need `poses` (T, 7) and `widths` (T,) for both left and right.")
+    grips = tools.openings | tools.widths
+    shapes = {side: (poses.shape[1:], np.ndim(grips.get(side, 0))) for side, poses in tools.poses.items()}
+    if set(shapes.values()) != {((7,), 1)}:
+        raise InputError(f"{source}: each tool path needs `poses` (T, 7), and `widths` or `openings` (T,).")
     unit = {side: checked_poses(source, f"{side} tool", poses, notes) for side, poses in tools.poses.items()}
     is_unit = all(np.abs(unit[side] - poses).max() < 1e-9 for side, poses in tools.poses.items())
     return tools if is_unit else replace(tools, poses=unit)

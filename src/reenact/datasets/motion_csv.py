@@ -6,7 +6,8 @@ import numpy as np
 
 from reenact.data import Array, Episode
 from reenact.datasets import units
-from reenact.datasets.columns import Columns, find_columns
+from reenact.datasets.column_map import MappedColumns
+from reenact.datasets.columns import Columns, clock_columns, find_columns
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.quat_order import infer_quat_order
 from reenact.datasets.table import read_table
@@ -23,6 +24,8 @@ class MotionCsv(MotionFile):
         values, notes = table.values, list(table.notes)
         if len(values) < 2:
             raise InputError(f"{table.cut or self.source + ':'} A motion needs at least two whole frames.")
+        if self.settings.columns:
+            return self._mapped(table.header or (), values, table.cut, notes)
         columns = find_columns(self.source, table.header, values, notes)
         time = self._time(values, columns, notes)
         if table.cut:
@@ -31,6 +34,15 @@ class MotionCsv(MotionFile):
         joints = dict(zip(columns.joint_names, joint_pos.T, strict=True))
         root_pose = self._root_pose(values, columns, time, joints, notes) if columns.position else None
         return self.episode(time, columns.joint_names, joint_pos, notes, root_pose=root_pose)
+
+    def _mapped(self, header: tuple[str, ...], values: Array, cut: str | None, notes: list[str]) -> Episode:
+        """A column is named by its header, or as `row[3]`."""
+        table = {"row": values} | {name: values[:, [place]] for place, name in enumerate(header)}
+        mapped = MappedColumns(str(self.settings.columns), dict.fromkeys(table, ()) | {"row": header})
+        time = self._time(values, clock_columns(header), notes)
+        if cut:
+            self._allow_cut(cut, float(time[-1]), notes)
+        return mapped.fill(self.episode(time, (), np.empty((len(time), 0)), notes), table)
 
     def _time(self, values: Array, columns: Columns, notes: list[str]) -> Array:
         if columns.time is not None:

@@ -1,9 +1,10 @@
 """A folder of motion files, each one episode, in the order of their names."""
 
+import contextlib
 from dataclasses import replace
 
 from reenact.data import Episode
-from reenact.datasets.dataset import Location
+from reenact.datasets.dataset import Dataset, Location, robot_of
 from reenact.datasets.formats import SUFFIXES, open_location
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
@@ -23,10 +24,17 @@ class MotionFolder:
         self.episodes = range(len(self._files))
 
     def read(self, index: int) -> Episode:
-        name = self._files[index]
+        episode = self._open(self._files[index]).read(0)
+        return replace(episode, index=index, notes=(f"Episode {index} is {self._files[index]}.", *episode.notes))
+
+    def robot(self) -> str | None:
+        with contextlib.suppress(InputError):  # That episode is refused when it is played.
+            return robot_of(self._open(self._files[0]))
+        return None
+
+    def _open(self, name: str) -> Dataset:
         file = Location(f"{self._location.name.rstrip('/')}/{name}", self._location.file(name))
-        episode = open_location(file, self.settings).read(0)
-        return replace(episode, index=index, notes=(f"Episode {index} is {name}.", *episode.notes))
+        return open_location(file, self.settings)
 
 
 _MOTIONS = (".csv", ".npz")

@@ -122,7 +122,7 @@ class ArmsRun:
     def _grip(self, planned: Array) -> None:
         robot = self._rehearsal.robot
         for side, wiring in self._config.arms.items():
-            for name, (closed, opened) in list(robot.config.arms[side].gripper.items())[:1]:
+            for name, (closed, opened) in list(robot.arms[side].gripper.items())[:1]:
                 opening = float(np.clip((planned[robot.index([name])[0]] - closed) / (opened - closed), 0, 1))
                 last = self._openings.get(side, -1.0)
                 if wiring.gripper and (abs(opening - last) > _GRIP_STEP or (opening != last and opening in (0, 1))):

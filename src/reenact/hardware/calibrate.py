@@ -1,7 +1,6 @@
 """Where the table really stands, from points on it that the robot's tools have touched."""
 
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -23,7 +22,7 @@ MIN_TOUCHES = 4
 class TouchedPoint(Config, frozen=True):
     table: tuple[float, float, float]
     """The point, in the table's frame."""
-    arm: Literal["left", "right"]
+    arm: str
     joints: tuple[float, ...]
     """As measured while the tool's centre point was on it, from the shoulder outwards."""
 

@@ -1,7 +1,6 @@
 """The `hardware` section of a lab's rig.yaml."""
 
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
@@ -34,7 +33,7 @@ class Limits(Config, frozen=True):
 
 class HardwareConfig(Config, frozen=True):
     limits: Limits
-    arms: dict[Literal["left", "right"], ArmWiring] = msgspec.field(default_factory=dict)
+    arms: dict[str, ArmWiring] = msgspec.field(default_factory=dict)
     joint_states: str = "/joint_states"
     joint_names: dict[str, str] = msgspec.field(default_factory=dict)
     """The model's name of a joint, and the hardware's where that differs."""
@@ -71,6 +70,6 @@ def read_hardware(given: str | None, robot: Robot) -> HardwareConfig:
         )
     config = robots[robot.name]
     robot.index(config.joint_names, str(path))
-    if not robot.floating and (not config.arms or config.arms.keys() - robot.config.arms.keys()):
-        raise InputError(f"{path}: give an `action` under `arms` for one or more of: {', '.join(robot.config.arms)}.")
+    if not robot.floating and (not config.arms or config.arms.keys() - robot.arms.keys()):
+        raise InputError(f"{path}: give an `action` under `arms` for one or more of: {', '.join(robot.arms)}.")
     return config

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,14 +11,14 @@ from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import about_z, from_z_to
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
+from reenact.robots.couplings import joints_above
 
-SIDES = ("left", "right")
 IDENTITY = np.array([0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0])
 
 
 @dataclass(frozen=True, kw_only=True)
 class Arm:
-    """The N joints that move one tool and not the other. All other joints are at home."""
+    """The N joints that move one tool and no other. All other joints are at home."""
 
     side: str
     joints: NDArray[np.intp]
@@ -47,18 +46,17 @@ class Arm:
 
 
 def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
-    """Left, then right. Without a root pose, a floating base is at the origin."""
-    config = {str(side): arm for side, arm in robot.config.arms.items()}
-    if set(config) != set(SIDES):
-        raise InputError(f"{robot.path} does not name a `tool` under both arms.left and arms.right. Add them.")
+    """In the order of `robot.arms`. Without a root pose, a floating base is at the origin."""
+    if not robot.arms:
+        raise InputError(f"{robot.name} shows no end effector. Name a `tool` under `arms` in a robot's YAML file.")
     kinematics = Kinematics(robot)
     kinematics.update(robot.home, root_pose)
     model, data = kinematics.model, kinematics.data
-    tools = {side: kinematics.body_id(config[side].tool) for side in SIDES}
-    above = {side: _joints_above(model, body) for side, body in tools.items()}
+    tools = {side: kinematics.body_id(arm.link) for side, arm in robot.arms.items()}
+    above = {side: joints_above(model, body) for side, body in tools.items()}
     arms = {}
-    for side, other in zip(SIDES, SIDES[::-1], strict=True):
-        ids = [joint for joint in above[side] if joint not in above[other]]
+    for side, own in above.items():
+        ids = [joint for joint in own if sum(joint in chain for chain in above.values()) == 1]
         if not ids:
             raise InputError(f"{robot.path}: no joint moves the {side} tool alone. Name a link at the arm's end.")
         joints = robot.index(model.joint(joint).name for joint in ids)
@@ -69,21 +67,12 @@ def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
             links.append(compose(invert(world_from_last), compose(world_from_moved, _motion(-home, slide))))
             world_from_last = world_from_moved
         world_from_link = np.concatenate([data.xpos[tools[side]], data.xquat[tools[side]]])
-        link_from_tool = np.array([*config[side].tool_offset, 1, 0, 0, 0])
-        links.append(compose(invert(world_from_last), compose(world_from_link, link_from_tool)))
+        links.append(compose(invert(world_from_last), compose(world_from_link, robot.arms[side].link_from_tool)))
         limits = robot.limits[joints]
         arms[side] = Arm(
             side=side, joints=joints, links=np.array(links), slides=slides, limits=limits, home=robot.home[joints]
         )
     return arms
-
-
-def _joints_above(model: mujoco.MjModel, body: int) -> list[int]:
-    joints: list[int] = []
-    while body:
-        joints[:0] = range(model.body_jntadr[body], model.body_jntadr[body] + model.body_jntnum[body])
-        body = model.body_parentid[body]
-    return joints
 
 
 def _motion(q: Array, slides: float) -> Array:

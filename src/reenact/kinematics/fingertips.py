@@ -15,7 +15,7 @@ from reenact.errors import InputError
 from reenact.geometry.poses import compose
 from reenact.geometry.rotations import from_matrix
 from reenact.kinematics.forward import Kinematics
-from reenact.robots.hands import FloatingHand
+from reenact.robots import Coupling, FloatingHand
 
 TIP_KEYPOINTS = {"thumb": 4, "index": 8, "middle": 12, "ring": 16, "pinky": 20}
 # Metres of fingertip error that weigh as much as a metre or radian of each.
@@ -58,7 +58,7 @@ class FingertipSolver:
         self._coupling, self._shift = np.zeros((len(names), len(free))), np.zeros(len(names))
         self._lower, self._upper = np.full(len(free), -np.inf), np.full(len(free), np.inf)
         for row, name in enumerate(names):
-            leader, ratio, self._shift[row] = linkages.get(name, (name, 1.0, 0.0))
+            leader, ratio, self._shift[row], _ = linkages.get(name, Coupling(name))
             self._coupling[row, column := free.index(leader)] = ratio
             low, high = sorted((hand.limits[row] - self._shift[row]) / ratio)
             self._lower[column], self._upper[column] = max(self._lower[column], low), min(self._upper[column], high)

@@ -84,6 +84,9 @@ class Kinematics:
         mujoco.mj_comPos(self.model, self.data)
         efforts = np.empty(self.model.nv)
         mujoco.mj_rne(self.model, self.data, 0, efforts)
+        if self.model.ngravcomp:  # The model lifts some of that weight itself.
+            mujoco.mj_passive(self.model, self.data)
+            efforts -= self.data.qfrc_gravcomp
         return efforts[self._robot.layout.qvel_index]
 
     def lowest_point(self, joint_pos: Array, root_pose: Array | None = None) -> float:

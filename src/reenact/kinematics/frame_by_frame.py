@@ -23,7 +23,7 @@ START_ITERATIONS = 12
 
 
 class FrameSolver:
-    """Both arms as one problem. Its joint vectors are those of the arms, one after the other."""
+    """All arms as one problem. Its joint vectors are those of the arms, one after the other."""
 
     def __init__(self, arms: dict[str, Arm], config: IkConfig) -> None:
         for chatty in ("jaxls", "pyroki"):
@@ -73,7 +73,8 @@ class FrameSolver:
         return np.stack([targets[side] for side in self._arms], axis=1).astype(np.float32)
 
     def _split(self, q: Array) -> dict[str, Array]:
-        return dict(zip(self._arms, np.split(q, [len(self._arms["left"].home)], axis=-1), strict=True))
+        ends = np.cumsum([len(arm.home) for arm in self._arms.values()])
+        return dict(zip(self._arms, np.split(q, ends[:-1], axis=-1), strict=True))
 
 
 def _urdf(arms: dict[str, Arm]) -> bytes:

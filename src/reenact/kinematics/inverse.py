@@ -2,7 +2,6 @@
 
 import dataclasses
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
 
 import numpy as np
 
@@ -77,10 +76,10 @@ def trajectories(solvers: dict[str, ArmSolver], targets: dict[str, Array]) -> di
 
 
 class PointSolver:
-    def __init__(self, robot: Robot, side: Literal["left", "right"], point: Array) -> None:
+    def __init__(self, robot: Robot, side: str, point: Array) -> None:
         """`point` is (3,) in the frame of the tool link."""
         arm = arms_of(robot)[side]
-        tool_from_point = np.array([*(point - robot.config.arms[side].tool_offset), 1, 0, 0, 0])
+        tool_from_point = np.array([*(point - robot.arms[side].link_from_tool[:3]), 1, 0, 0, 0])
         self.arm = dataclasses.replace(arm, links=np.vstack([arm.links[:-1], compose(arm.links[-1], tool_from_point)]))
         self.joints, self.solver = arm.joints, ArmSolver(self.arm, robot.config.ik)
 

@@ -38,9 +38,9 @@ class WristActions:
         for name, joints in robot.hands.fingers.items():
             if name.startswith("right"):
                 self._open[robot.index(joints)], self._closed[robot.index(joints)] = np.array([*joints.values()]).T
-        for follower, (leader, ratio, offset) in robot.linkages.items():
+        for follower, rule in robot.linkages.items():
             for pose in (self._open, self._closed):
-                pose[robot.index([follower])] = ratio * pose[robot.index([leader])] + offset
+                pose[robot.index([follower])] = rule.at(pose[robot.index([rule.leader])])
         solver, self.start = PointSolver(robot, "right", WRIST_POINT), self._open.copy()
         self.start[solver.joints] = solver.each(self._points()[:1], self.start[None, solver.joints])[0]
         self._fingers = robot.index(name for name in robot.group("fingers") if name.lower().startswith("r"))

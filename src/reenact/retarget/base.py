@@ -1,8 +1,11 @@
 """Where a floating base is: from another link's pose, and with its feet on the floor."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array
+from reenact.errors import InputError
 from reenact.geometry.poses import compose, invert
 from reenact.kinematics.arms import Arm, arms_of
 from reenact.kinematics.forward import Kinematics
@@ -41,7 +44,10 @@ def floor_shift(kinematics: Kinematics, joint_pos: Array, root_pose: Array) -> t
     return shift, f"{moved}, so that it starts on the floor."
 
 
-def standing_arms(robot: Robot) -> tuple[dict[str, Arm], Array | None]:
-    """The arms, and the pose of a floating base, which stands at the origin."""
+def standing_arms(robot: Robot, names: Collection[str]) -> tuple[dict[str, Arm], Array | None]:
+    """These arms, and the pose of a floating base, which stands at the origin."""
     root_pose = standing_pose(Kinematics(robot), robot.home) if robot.floating else None
-    return arms_of(robot, root_pose), root_pose
+    arms = {name: arm for name, arm in arms_of(robot, root_pose).items() if name in names}
+    if tied := sorted({robot.joint_names[j] for arm in arms.values() for j in arm.joints} & set(robot.couplings)):
+        raise InputError(f"{tied[0]} of {robot.name} follows another joint, and IK moves only independent ones.")
+    return arms, root_pose

@@ -7,8 +7,9 @@ import numpy as np
 from reenact.data import CONTROL_HZ, Array, Episode, Reference
 from reenact.kinematics.forward import Kinematics
 from reenact.retarget.base import base_poses, floor_shift, standing_pose
+from reenact.retarget.columns import JointColumns, check_ranges
 from reenact.retarget.fingers import with_finger_joints
-from reenact.retarget.names import check_ranges, match_joints
+from reenact.retarget.names import match_joints
 from reenact.retarget.resample import Resampler, carried_over, played_frames, pose_velocity, velocity
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
@@ -18,19 +19,30 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings) 
     """The episode on this robot's joints at the control rate, starting on the floor."""
     episode = with_finger_joints(episode, robot)
     columns, notes = match_joints(episode, robot)
-    notes += check_ranges(episode, robot, columns)
+    converter = JointColumns(episode, robot, columns, notes)
+    joints = converter.positions(dict(zip(episode.joint_names, episode.joint_pos.T, strict=True)))
+    joints = {name: joints[name] for name in robot.joint_names if name in joints}
+    if followers := [name for name in joints if name not in converter.rules]:
+        notes.append(f"These joints follow another, as the model says: {', '.join(followers)}.")
+    if undriven := [name for name in robot.joint_names if name not in joints]:
+        notes.append(f"The dataset has no column for these joints, which hold the home pose: {', '.join(undriven)}.")
+    notes += check_ranges(episode, robot, joints, {joint: rule[0] for joint, rule in converter.rules.items()})
+
     resampler = Resampler(episode.time)
     if not resampler.unchanged:
         notes.append(f"Resampled from {(episode.frames - 1) / episode.time[-1]:.4g} to {CONTROL_HZ} frames a second.")
 
     joint_pos = np.tile(robot.home, (resampler.frames, 1))
     joint_vel = np.zeros_like(joint_pos)
-    for joint, column in zip(robot.index(columns), columns.values(), strict=True):
-        joint_pos[:, joint] = resampler.linear(episode.joint_pos[:, column])
-        if episode.joint_vel is None:
-            joint_vel[:, joint] = velocity(joint_pos[:, joint])
+    for place, (joint, values) in zip(robot.index(joints), joints.items(), strict=True):
+        joint_pos[:, place] = resampler.linear(values)
+        if episode.joint_vel is None or joint not in columns:
+            joint_vel[:, place] = velocity(joint_pos[:, place])
         else:
-            joint_vel[:, joint] = resampler.linear(episode.joint_vel[:, column])
+            joint_vel[:, place] = converter.rules[joint][1] * resampler.linear(episode.joint_vel[:, columns[joint]])
+    rules = {joint: converter.rules[joint] for joint in columns if converter.rules[joint][0] in episode.efforts}
+    efforts = {joint: np.sign(scale) * episode.efforts[name] for joint, (name, scale, _) in rules.items()}
+    measured = {joint: values for joint, values in converter.positions(episode.measured).items() if joint in columns}
 
     root_pose, shift, root_notes = _place_base(episode, robot, resampler, joint_pos)
     # Cropped last, so that the final frame's velocity is that of the whole episode.
@@ -40,7 +52,9 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings) 
         joint_names=robot.joint_names,
         joint_pos=joint_pos[kept],
         joint_vel=joint_vel[kept],
-        driven=tuple(columns),
+        driven=tuple(joints),
+        efforts={joint: resampler.linear(values)[kept] for joint, values in efforts.items()},
+        measured={joint: resampler.linear(values)[kept] for joint, values in measured.items()},
         root_pose=None if root_pose is None else root_pose[kept],
         root_vel=None if root_pose is None else pose_velocity(root_pose)[kept],
         whole_body=robot.floating and episode.root_pose is not None,

@@ -1,29 +1,31 @@
-"""Matching a dataset's columns to a robot's joints: by name, and against their ranges, where wrong units show."""
+"""Matching a dataset's columns to a robot's joints by name."""
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Mapping
-
-import numpy as np
+from collections import Counter, defaultdict
 
 from reenact.data import Episode
 from reenact.errors import InputError, UnknownNameError
 from reenact.robots import Robot
+from reenact.robots.couplings import joints_above
+from reenact.settings.column_map import joints_template, tool_template
 
 
 def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[str]]:
     """The column of each joint that the episode drives, in the model's order, and notes on what was left over."""
-    robot.index(robot.config.aliases.values(), f"{robot.path}, in aliases")
-    exact = robot.config.aliases | {joint: joint for joint in robot.joint_names}
+    aliases = {name: alias if isinstance(alias, str) else alias.joint for name, alias in robot.config.aliases.items()}
+    robot.index(aliases.values(), f"{robot.path}, in aliases")
+    exact = _by_limb(episode, robot) | aliases | {joint: joint for joint in robot.joint_names}
     loose = defaultdict(set)
     for name, joint in exact.items():
-        loose[_plain(name)].add(joint)
+        loose[plain_name(name)].add(joint)
+    for name, joint in gripper_roles(robot).items():
+        loose.setdefault(name, {joint})
 
     columns: dict[str, int] = {}
     unmatched = []
     for column, name in enumerate(episode.joint_names):
-        joints = {exact[name]} if name in exact else loose[_plain(name)]
+        joints = {exact[name]} if name in exact else loose[plain_name(name)]
         if len(joints) > 1:
             raise InputError(
                 f"{episode.source}: the column {name!r} could be {' or '.join(sorted(joints))} of {robot.name}. "
@@ -37,57 +39,80 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
                     f"{episode.source}: the columns {episode.joint_names[columns[joint]]!r} and {name!r} both name "
                     f"{joint} of {robot.name}. Keep one."
                 )
-    if not columns:
-        raise UnknownNameError(
-            f"joint of {robot.name}",
-            unmatched[0] if unmatched else "",
-            robot.joint_names,
-            where=f"{episode.source} has {len(unmatched)} columns, and none matches",
-            remedy="Choose another --robot, or map the names under `aliases` in the robot's YAML file.",
-        )
-
+    is_gripper_alone = unmatched and columns.keys() <= {name for arm in robot.arms.values() for name in arm.gripper}
+    if not columns or is_gripper_alone or _counts_from_zero(unmatched, episode):
+        raise _cannot_place(episode, robot, unmatched)
     notes = []
     if unmatched:
         notes.append(f"{robot.name} has no joint for these columns, which are not played: {', '.join(unmatched)}.")
-    if undriven := [joint for joint in robot.joint_names if joint not in columns]:
-        notes.append(f"The dataset has no column for these joints, which hold the home pose: {', '.join(undriven)}.")
     return {joint: columns[joint] for joint in robot.joint_names if joint in columns}, notes
 
 
-def _plain(name: str) -> str:
+def gripper_roles(robot: Robot) -> dict[str, str]:
+    """The driven joint of each gripper, by the plain names of a column that stands for the whole gripper."""
+    roles: dict[str, str] = {}
+    for side, arm in robot.arms.items():
+        names = [f"{plain_name(side)}gripper", f"gripper{plain_name(side)}", *["gripper"] * (len(robot.arms) == 1)]
+        endings = ("", "width", "opening")
+        roles |= {name + end: joint for joint in list(arm.gripper)[:1] for name in names for end in endings}
+    return roles
+
+
+def arm_joints(robot: Robot, side: str) -> list[str]:
+    """From the shoulder outwards, without those that move another arm too."""
+    model = robot.model
+    chains = {name: joints_above(model, model.body(arm.link).id) for name, arm in robot.arms.items()}
+    return [model.joint(j).name for j in chains[side] if sum(j in chain for chain in chains.values()) == 1]
+
+
+def _by_limb(episode: Episode, robot: Robot) -> dict[str, str]:
+    """Columns such as GR00T's `left_arm[0]`, where the robot's limb has as many joints."""
+    limbs = {f"{side}_arm": arm_joints(robot, side) for side in robot.arms}
+    limbs |= dict.fromkeys(("arm", "single_arm") if len(limbs) == 1 else (), next(iter(limbs.values()), []))
+    limbs |= {f"{side}_leg": [name for name in robot.group("legs") if side in name] for side in ("left", "right")}
+    counts = Counter(name.partition("[")[0] for name in episode.joint_names if "[" in name)
+    limbs["waist"] = list(robot.group("waist"))
+    whole = {limb: joints for limb, joints in limbs.items() if counts[limb] == len(joints)}
+    return {f"{limb}[{place}]": joint for limb, joints in whole.items() for place, joint in enumerate(joints)}
+
+
+def _counts_from_zero(unmatched: list[str], episode: Episode) -> bool:
+    """`joint_1` of a dataset that begins at `joint_0` is not the robot's `joint1`."""
+    matched = set(episode.joint_names) - set(unmatched)
+    return any(re.sub(r"(?<!\d)0(?=\D*$)", "1", name) in matched for name in unmatched)
+
+
+def _cannot_place(episode: Episode, robot: Robot, unmatched: list[str]) -> InputError:
+    origin, count = episode.origin, len(episode.joint_names)
+    problem = f"{episode.source}: its {count} columns ({', '.join(episode.joint_names[:8])}) are not the joints of"
+    if robot.floating and origin.feature and not origin.robot and count < len(robot.joint_names) / 2:
+        kind = f"No built-in robot has the type {origin.robot_type!r}" if origin.robot_type else "It names no robot"
+        return InputError(f"{problem} {robot.name}. {kind}: give --robot a name, or a URDF, xacro or MJCF file.")
+    if not origin.feature:
+        remedy = "Choose another --robot, or map the names with --columns, or under `aliases` in the robot's YAML file."
+        matches = "too few match" if len(unmatched) < count else "none matches"
+        where, first = f"{episode.source} has {count} columns, and {matches}", "".join(unmatched[:1])
+        return UnknownNameError(f"joint of {robot.name}", first, robot.joint_names, where=where, remedy=remedy)
+    pair = "" if len(robot.arms) == 1 else "{}_"
+    joints = [
+        name
+        for side, arm in robot.arms.items()
+        for name in (*arm_joints(robot, side), *[pair.format(side) + "gripper"] * bool(arm.gripper))
+    ]
+    sources = [f"{origin.feature}[{place}]" for place in range(count)]
+    remedy = joints_template(robot.joint_names if robot.floating or not joints else joints, sources)
+    if count in (7, 8) and episode.joint_names[0] == f"{origin.feature}[0]":
+        rotation = "rotvec" if count == 7 else "quat_xyzw"
+        keys = {"position": "0:3", rotation: f"3:{count - 1}", "width": str(count - 1)}
+        tool = tool_template({key: f"{origin.feature}[{part}]" for key, part in keys.items()})
+        remedy += f"\n\nOr they may be a tool's pose. {tool}"
+    return InputError(f"{problem} {robot.name} by name. {remedy}")
+
+
+def plain_name(name: str) -> str:
     """`kLeftElbow`, `left_elbow_joint_dof` and `Left Elbow.pos` all give `leftelbow`."""
     name = unicodedata.normalize("NFKC", name)
     words = re.findall(r"[^\W_]+", re.sub(r"^k(?=[A-Z])", "", name.strip()).casefold())
     while len(words) > 1 and words[-1] in ("dof", "pos", "position", "q"):
         words.pop()
     return "".join(words).removesuffix("joint")
-
-
-NOTED_EXCESS = 0.05
-# Retargeted motion overshoots by a few degrees. Nothing but wrong units or columns overshoots by a right angle.
-REFUSED_EXCESS = np.pi / 2
-
-
-def check_ranges(episode: Episode, robot: Robot, columns: Mapping[str, int]) -> list[str]:
-    """Refuse values far outside the joints' ranges, and note those a little outside. Nothing is clipped."""
-    joints, chosen = list(columns), list(columns.values())
-    lower, upper = robot.limits[robot.index(joints)].T
-    least, most = episode.joint_pos.min(axis=0)[chosen], episode.joint_pos.max(axis=0)[chosen]
-    excess = np.maximum(lower - least, most - upper)
-    worst = int(excess.argmax())
-    if excess[worst] > REFUSED_EXCESS:
-        values = episode.joint_pos[:, chosen[worst]]
-        frame = int(np.maximum(lower[worst] - values, values - upper[worst]).argmax())
-        as_degrees = np.maximum(lower - np.radians(least), np.radians(most) - upper)
-        if robot.slides[robot.index(joints)[worst]]:
-            remedy = "This joint slides: convert its column to metres."
-        elif as_degrees.max() < REFUSED_EXCESS:
-            remedy = "If the angles are in degrees, pass --angle-unit deg."
-        else:
-            remedy = "Angles must be in radians, or in degrees with --angle-unit deg."
-        raise InputError(
-            f"{episode.source}, frame {frame}: {episode.joint_names[chosen[worst]]} is {values[frame]:.4g}, far "
-            f"outside its range on {robot.name} ({lower[worst]:.3g} to {upper[worst]:.3g}). {remedy}"
-        )
-    beyond = [f"{joint} by {by:.2f}" for joint, by in zip(joints, excess, strict=True) if by > NOTED_EXCESS]
-    return [f"These joints pass their range, and are not clipped: {', '.join(beyond)}."] if beyond else []

@@ -1,20 +1,31 @@
-"""Robots: a YAML file each, naming a model."""
+"""Robots: a model, and perhaps a YAML file that names it and overrides what it says."""
 
 import os
+from pathlib import Path
 
+from reenact.assets.menagerie import MENAGERIE
 from reenact.config import find_config, read_config
 from reenact.robots.cameras import CameraConfig, add_fixed_camera, check_camera_name, find_body
 from reenact.robots.config import IkConfig, Positive, RobotConfig
-from reenact.robots.description import read_description
+from reenact.robots.couplings import Coupling, Couplings, with_followers
+from reenact.robots.description import MODEL_SUFFIXES, locate_model, read_mjcf
+from reenact.robots.end_effectors import EndEffector
 from reenact.robots.hands import FloatingHand, HandedRobot
 from reenact.robots.meshes import SUFFIXES
-from reenact.robots.robot import Robot
+from reenact.robots.robot import Robot, robot_name
 from reenact.robots.specs import FLOOR, TOUCHES_SCENE, add_floor, compile_bare, decoration, layout_of, mujoco_refuses
-from reenact.robots.urdf import Urdf, is_urdf, with_followers
+from reenact.robots.urdf import Urdf, is_urdf
 
 
 def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:
-    """A built-in robot or a YAML file, with `hands` (dex3, inspire, wuji or a YAML file) in place of its own."""
-    path = find_config("robot", os.fspath(name))
-    robot = Robot(path, read_config(path, RobotConfig))
+    """A built-in robot, `menagerie:NAME`, or a URDF, xacro, MJCF or YAML file.
+
+    `hands` (dex3, inspire, wuji or a YAML file) go in place of its own.
+    """
+    if (name := os.fspath(name)).startswith(MENAGERIE) or name.lower().endswith(MODEL_SUFFIXES):
+        path = locate_model(name, Path())
+        robot = Robot(path, RobotConfig(model=path.name, scene="bench"), name)
+    else:
+        path = find_config("robot", name, "a URDF, xacro, MJCF or YAML file, or menagerie:NAME")
+        robot = Robot(path, read_config(path, RobotConfig))
     return robot if hands in (None, "none") else HandedRobot(robot, find_config("hand", str(hands)))

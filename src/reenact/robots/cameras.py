@@ -19,6 +19,8 @@ class CameraConfig(Config, frozen=True):
     look_at: Vector | None = None
     follow: str | None = None
     """A body, or `robot` for the robot's base."""
+    fit: bool = False
+    """Stand still, at the azimuth and elevation below, and so far away that a bolted robot's reach is in view."""
     distance: float = 3.0
     azimuth_deg: float = 0.0
     """Anticlockwise about Z, from the direction in which the body faces at the start."""
@@ -26,8 +28,8 @@ class CameraConfig(Config, frozen=True):
     fovy_deg: float = 45.0
 
     def __post_init__(self) -> None:
-        if self.follow is None and (self.position is None or self.look_at in (None, self.position)):
-            raise ValueError("a camera needs `follow`, or a `position` and a different point to `look_at`")
+        if self.follow is None and not self.fit and (self.position is None or self.look_at in (None, self.position)):
+            raise ValueError("a camera needs `follow`, `fit`, or a `position` and a different point to `look_at`")
         if not (0 < self.fovy_deg < 180 and self.distance > 0):
             raise ValueError("fovy_deg must lie between 0 and 180, and distance above 0")
 

@@ -12,12 +12,40 @@ type Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 
 
 class ArmConfig(Config, frozen=True):
-    tool: str
-    """The link that follows a recorded gripper."""
+    """What is left out is as the model shows it."""
+
+    tool: str | None = None
+    """The link or site that follows a recorded gripper."""
     tool_offset: Vector = (0.0, 0.0, 0.0)
-    """The tool centre point in that link's frame."""
-    gripper: dict[str, tuple[float, float]] = msgspec.field(default_factory=dict)
+    tool_rotation: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
+    """The tool centre point in that frame, and its axes as a quaternion wxyz."""
+    gripper: dict[str, tuple[float, float]] | None = None
     """Each finger joint's position when closed and when open."""
+
+    def __post_init__(self) -> None:
+        if not any(self.tool_rotation) or any(a == b for a, b in (self.gripper or {}).values()):
+            raise ValueError("`tool_rotation` must not be zero, and a finger must differ when closed and when open")
+
+
+class AttachedGripper(Config, frozen=True):
+    model: str
+    at: str
+    """A site or link of the arm."""
+    prefix: str = "gripper_"
+    """Put before each of its names."""
+
+
+class Copy(Config, frozen=True):
+    position: Vector
+    yaw_deg: float = 0.0
+
+
+class Alias(Config, frozen=True):
+    """joint = sign × column + offset."""
+
+    joint: str
+    sign: Literal[1, -1] = 1
+    offset_deg: float = 0.0
 
 
 class IkConfig(Config, frozen=True):
@@ -32,25 +60,38 @@ class IkConfig(Config, frozen=True):
 
 class RobotConfig(Config, frozen=True):
     model: str
-    """A path relative to this file, or `asset:NAME/path`."""
+    """A path relative to this file, `asset:NAME/path`, or `menagerie:NAME`."""
+    xacro_args: dict[str, str | int | float | bool] = msgspec.field(default_factory=dict)
+    gripper: AttachedGripper | None = None
+    limits: dict[str, tuple[float, float]] = msgspec.field(default_factory=dict)
+    """Patterns of joint names, with their range in place of the model's."""
+    may_touch: tuple[tuple[str, str], ...] = ()
+    """Pairs of links that never collide."""
+    copies: dict[str, Copy] = msgspec.field(default_factory=dict)
+    """Several of the model, each with its name and `_` before all of its own. The keys above are of one copy."""
+    notes: tuple[str, ...] = ()
+    """Printed in each run."""
+    free_base: bool = False
+    timestep: Annotated[float, msgspec.Meta(ge=1e-4, le=0.02)] | None = None
+    """Of physics, in seconds."""
     home: dict[str, float] = msgspec.field(default_factory=dict)
-    """The resting pose. Joints not named are at 0, or at their nearest limit."""
+    """The resting pose. It replaces the model's keyframe. Joints not named are at 0, or at their nearest limit."""
     groups: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
     """Patterns of joint names. Controllers look for `legs`, `waist` and `arms`."""
     gains: dict[str, tuple[float, float]] = msgspec.field(default_factory=dict)
     """Patterns of joint names, with the kp and kd that hold a joint which no policy drives. The last match wins."""
     policies: dict[str, str] = msgspec.field(default_factory=dict)
     """The ONNX file that each controller runs on this robot."""
-    aliases: dict[str, str] = msgspec.field(default_factory=dict)
+    aliases: dict[str, str | Alias] = msgspec.field(default_factory=dict)
     """A dataset's name for a joint, and the model's."""
     cameras: dict[str, CameraConfig] = msgspec.field(default_factory=dict)
     scene: str = "floor"
     """The scene of a run that names none: a built-in one, or a YAML file relative to this one."""
     shapes: Shapes = "both"
     """Which of a URDF's shapes to take. With `visual` or `collision`, that kind is both drawn and collided."""
-    arms: dict[Literal["left", "right"], ArmConfig] = msgspec.field(default_factory=dict)
+    arms: dict[str, ArmConfig] = msgspec.field(default_factory=dict)
     ik: IkConfig = IkConfig()
-    gripper_width_m: Positive = 0.08
+    gripper_width_m: Positive | None = None
     """Between the fingers when open."""
     gripper_follows: Literal["opening", "width"] = "opening"
     """The recorded fraction of full opening, where there is one, or always the recorded width in metres."""
@@ -58,3 +99,7 @@ class RobotConfig(Config, frozen=True):
     """The calibration of the `sim` profile, relative to this file."""
     controller_tcp: dict[str, str] = msgspec.field(default_factory=dict)
     """By tracking device, the calibration for recordings that were made with this robot's gripper."""
+
+    def __post_init__(self) -> None:
+        if not all(low < high for low, high in self.limits.values()):
+            raise ValueError("each of the `limits` must be [lower, upper]")

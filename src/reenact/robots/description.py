@@ -1,22 +1,67 @@
-"""Reading a robot's description into an `MjSpec`."""
+"""Finding a robot's model, and reading it into an `MjSpec`."""
 
 import contextlib
 import xml.etree.ElementTree as ET
+from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import mujoco
 
+from reenact.assets import resolve
+from reenact.assets.menagerie import MENAGERIE, menagerie_model
 from reenact.errors import InputError
+from reenact.robots.couplings import add_couplings
 from reenact.robots.specs import mujoco_refuses
-from reenact.robots.urdf import Shapes, Urdf, is_urdf
+from reenact.robots.urdf import Shapes, Urdf, exclude_neighbours, is_urdf
+from reenact.robots.xacro import expand_xacro
+
+MODEL_SUFFIXES = (".urdf", ".xacro", ".xml", ".mjcf")
+_QPOS_SIZES = {mujoco.mjtJoint.mjJNT_FREE: 7, mujoco.mjtJoint.mjJNT_BALL: 4}
 
 
-def read_description(path: Path, shapes: Shapes = "both") -> mujoco.MjSpec:
-    """The MJCF or URDF at `path`, with every mesh and texture named and given by its absolute path."""
+class Description(NamedTuple):
+    spec: mujoco.MjSpec
+    home: dict[str, float]
+    """The joints' positions in the keyframe `home`, or else in the first one."""
+    notes: list[str]
+    timestep: float | None = None
+    """A URDF states none."""
+
+
+def locate_model(reference: str, beside: Path) -> Path:
+    """A path relative to the folder `beside`, `asset:NAME/path`, or `menagerie:NAME`."""
+    return menagerie_model(reference) if reference.startswith(MENAGERIE) else resolve(reference, beside)
+
+
+def read_model(path: Path, shapes: Shapes = "both", xacro_args: Mapping[str, object] | None = None) -> Description:
+    """An MJCF, URDF or xacro file, with every mesh and texture named and given by its absolute path."""
     if not path.is_file():
-        raise InputError(f"The robot's model {path} does not exist. Correct `model` in the robot's YAML file.")
-    if is_urdf(path):
-        return Urdf(path).spec(shapes)
+        raise InputError(f"The robot's model {path} does not exist. Check --robot, or `model` in its YAML file.")
+    if not is_urdf(path) and path.suffix.lower() != ".xacro":
+        spec = read_mjcf(path)
+        return Description(spec, _take_home(spec), [], spec.option.timestep)
+    urdf = Urdf(path, expand_xacro(path, xacro_args or {}))
+    spec = urdf.spec(shapes)
+    exclude_neighbours(spec)
+    add_couplings(spec, urdf.mimics)
+    return Description(spec, {}, urdf.notes)
+
+
+def _take_home(spec: mujoco.MjSpec) -> dict[str, float]:
+    """The keyframes are then deleted, as they fit no scene that has other bodies."""
+    key, home, place = spec.key("home") or next(iter(spec.keys), None), {}, 0
+    qpos = list(key.qpos) if key else []
+    for joint in spec.joints:
+        if joint.type not in _QPOS_SIZES and place < len(qpos):
+            home[joint.name] = qpos[place]
+        place += _QPOS_SIZES.get(joint.type, 1)
+    for key in spec.keys:
+        spec.delete(key)
+    return home
+
+
+def read_mjcf(path: Path) -> mujoco.MjSpec:
     try:
         spec = mujoco.MjSpec.from_file(str(path))
     except ValueError as error:

@@ -1,5 +1,6 @@
 """Dexterous hands, put on a robot's wrists in place of its own."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -10,6 +11,8 @@ from reenact.assets import resolve
 from reenact.config import Config, read_config
 from reenact.robots.cameras import Vector, find_body
 from reenact.robots.config import RobotConfig
+from reenact.robots.couplings import add_couplings
+from reenact.robots.description import Description
 from reenact.robots.g1 import WRIST
 from reenact.robots.robot import Robot
 from reenact.robots.specs import TOUCHES_SCENE, add_floor, attach
@@ -39,10 +42,10 @@ class HandedRobot(Robot):
         self._parts = {wrist: urdf.beyond(wrist) for wrist in self.hands.wrists}
         names = tuple(name for part in self._parts.values() for name in part.moving_joints)
         self.linkages = {name: urdf.mimics[name] for name in names if name in urdf.mimics}
-        """For each joint that follows another: its leader, the ratio and the offset."""
+        """The couplings of the fingers."""
         groups = robot.config.groups | {"fingers": names}
         gains = robot.config.gains | dict.fromkeys(names, self.hands.gains)
-        super().__init__(robot.path, msgspec.structs.replace(robot.config, groups=groups, gains=gains))
+        super().__init__(robot.path, msgspec.structs.replace(robot.config, groups=groups, gains=gains), robot.source)
 
     def spec(self) -> mujoco.MjSpec:
         spec = super().spec()
@@ -57,9 +60,7 @@ class HandedRobot(Robot):
             wrist.fullinertia = bare.fullinertia
             for palm in bare.bodies:
                 attach(wrist, palm)
-        for follower, (leader, ratio, offset) in self.linkages.items():
-            linkage = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=follower, name2=leader, solref=(0.01, 1))
-            linkage.data[:5] = offset, ratio, 0, 0, 0
+        add_couplings(spec, self.linkages)
         return spec
 
     def hand_spec(self, wrist: str) -> mujoco.MjSpec:
@@ -77,8 +78,12 @@ class FloatingHand(Robot):
     """The right hand by itself, on a free wrist link."""
 
     def __init__(self, owner: HandedRobot) -> None:
-        super().__init__(owner.path, RobotConfig(model=owner.hands.model, gains={"*": owner.hands.gains}))
+        super().__init__(owner.path, RobotConfig(model=owner.hands.model, gains={"*": owner.hands.gains}), owner.source)
         self.owner = owner
+
+    @cached_property
+    def _description(self) -> Description:
+        return Description(mujoco.MjSpec(), {}, [])
 
     def spec(self) -> mujoco.MjSpec:
         spec, hand = mujoco.MjSpec(), self.owner.hand_spec(WRIST)

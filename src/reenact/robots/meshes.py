@@ -36,6 +36,16 @@ def collision_part(path: Path) -> Part:
     return _converted(path, hull=True)[0]
 
 
+def is_flat(path: Path) -> bool:
+    """Whether it has no hull to collide by, as a label or a decal has not."""
+    answer = cache_dir() / "meshes" / f"{sha256_of(path)}-flat.json"
+    if not answer.exists():
+        corners = np.vstack([mesh.vertices for mesh in _read(path, hull=False, fewest=3).values()])
+        spread = np.linalg.svd(corners - corners.mean(axis=0), compute_uv=False)
+        write_json(answer, bool(spread[-1] <= 1e-7 * spread[0]))
+    return bool(json.loads(answer.read_bytes()))
+
+
 def _is_native(path: Path) -> bool:
     if path.suffix.lower() != ".stl":
         return path.suffix.lower() == ".obj"
@@ -58,7 +68,8 @@ def _converted(path: Path, *, hull: bool) -> list[Part]:
     return [Part(folder / name, rgba and tuple(rgba)) for name, rgba in json.loads(listing.read_bytes()).items()]
 
 
-def _read(path: Path, hull: bool) -> dict[tuple[float, ...] | None, Any]:
+def _read(path: Path, hull: bool, fewest: int = 4) -> dict[tuple[float, ...] | None, Any]:
+    """By colour. MuJoCo refuses a mesh of fewer than four corners."""
     import trimesh
 
     if path.suffix.lower() not in SUFFIXES:
@@ -75,8 +86,7 @@ def _read(path: Path, hull: bool) -> dict[tuple[float, ...] | None, Any]:
         joined: dict[tuple[float, ...] | None, Any] = {
             rgba: trimesh.util.concatenate(meshes) for rgba, meshes in by_colour.items()
         }
-        # MuJoCo refuses a mesh of fewer than four corners.
-        joined = {rgba: mesh.convex_hull if hull else mesh for rgba, mesh in joined.items() if len(mesh.vertices) > 3}
+        joined = {rgba: m.convex_hull if hull else m for rgba, m in joined.items() if len(m.vertices) >= fewest}
     except Exception as error:  # Each format's parser has errors of its own, with no common base.
         raise InputError(f"Cannot read the mesh {path}: {error}. Export it again.") from error
     if not joined:

@@ -1,6 +1,8 @@
 """A robot: its file, its model, and its joints by name."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -10,42 +12,57 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.assets import resolve
-from reenact.data import Array, Layout
+from reenact.assets.menagerie import MENAGERIE
+from reenact.data import CONTROL_HZ, DEFAULT_RATES, Array, Layout, Rates
 from reenact.errors import InputError, UnknownNameError
-from reenact.robots.cameras import add_fixed_camera
+from reenact.robots.assembly import assemble
 from reenact.robots.config import RobotConfig
-from reenact.robots.description import read_description
-from reenact.robots.specs import add_floor, compile_bare, layout_of
-from reenact.robots.urdf import exclude_neighbours, is_urdf
+from reenact.robots.couplings import Coupling, couplings_of, with_followers
+from reenact.robots.description import Description
+from reenact.robots.end_effectors import EndEffector, end_effectors
+from reenact.robots.motors import effort_limit, servo_gains
+from reenact.robots.specs import compile_bare, layout_of
+
+_MOST_STEPS = 200
+
+
+def robot_name(source: str) -> str:
+    """`arm` for arm.yaml, arm.urdf.xacro and menagerie:arm."""
+    path = Path(source.removeprefix(MENAGERIE))
+    return path.stem.removesuffix(".urdf") if path.suffix else path.name
 
 
 class Robot:
     """Arrays over joints follow `joint_names`, in radians, or metres for a slide."""
 
-    def __init__(self, path: Path, config: RobotConfig) -> None:
-        self.name = path.stem
-        self.path = path
-        self.config = config
+    def __init__(self, path: Path, config: RobotConfig, source: str | None = None) -> None:
+        self.path, self.config = path, config
+        self.source = source or str(path)
+        """What `load_robot` takes to load it again."""
+        self.name = robot_name(self.source)
 
     def spec(self) -> mujoco.MjSpec:
         """A new spec of the robot with its cameras, on a floor. Files are given by absolute path."""
-        description = resolve(self.config.model, self.path.parent)
-        spec = read_description(description, self.config.shapes)
-        if is_urdf(description):
-            exclude_neighbours(spec)
-        if not spec.worldbody.bodies:
-            raise InputError(f"{self.path}: the model {self.config.model} has no body.")
-        for joint in spec.joints:
-            if joint.type == mujoco.mjtJoint.mjJNT_BALL or (
-                joint.type != mujoco.mjtJoint.mjJNT_FREE and not joint.name
-            ):
-                raise InputError(f"{self.path}: a joint of {joint.parent.name!r} is not a named hinge or slide.")
-        add_floor(spec)
-        for name, camera in self.config.cameras.items():
-            if camera.follow:
-                raise InputError(f"{self.path}: the camera {name!r} follows a body. Put it in a scene's file.")
-            add_fixed_camera(spec, name, camera, str(self.path))
-        return spec
+        return self._description.spec.copy()
+
+    @cached_property
+    def _description(self) -> Description:
+        return assemble(self.path, self.config)
+
+    @property
+    def notes(self) -> list[str]:
+        """Its file's own, and those on what had to be mended in its model."""
+        return [*self.config.notes, *self._description.notes]
+
+    @property
+    def rates(self) -> Rates:
+        """A bolted robot keeps its model's time step, or the next shorter one that divides a frame.
+
+        A free one has the step with which the policies were trained, unless its YAML file says otherwise.
+        """
+        step = self.config.timestep or (None if self.floating else self._description.timestep)
+        steps = min(math.ceil(1 / (CONTROL_HZ * step) - 1e-6), _MOST_STEPS) if step else DEFAULT_RATES.steps_per_frame
+        return Rates(CONTROL_HZ * steps)
 
     @cached_property
     def model(self) -> mujoco.MjModel:
@@ -89,29 +106,42 @@ class Robot:
     def home(self) -> Array:
         """(J,)."""
         pose = np.clip(0.0, *self.limits.T)
-        pose[self.index(self.config.home, str(self.path))] = list(self.config.home.values())
+        given = with_followers(self.config.home or self._description.home, self.couplings)
+        pose[self.index(given, str(self.path))] = list(given.values())
         return pose
 
     @cached_property
+    def couplings(self) -> dict[str, Coupling]:
+        """The joints that follow another."""
+        return couplings_of(self.model)
+
+    @cached_property
+    def arms(self) -> dict[str, EndEffector]:
+        """Its end effectors: `arm` if there is one, and `left` and `right` of a pair, unless its file names them."""
+        qpos = self.model.qpos0.copy()
+        qpos[self.layout.qpos_index] = self.home
+        arms = end_effectors(self.model, self.config.arms, self.couplings, qpos, str(self.path))
+        for arm in arms.values():
+            self.index(arm.gripper, str(self.path))
+        return {name: replace(arm, width_m=self.config.gripper_width_m or arm.width_m) for name, arm in arms.items()}
+
+    @cached_property
+    def fingers(self) -> set[str]:
+        """The joints of its hands and grippers."""
+        named = [*self.group("fingers"), *(joint for arm in self.arms.values() for joint in arm.gripper)]
+        return set(with_followers(dict.fromkeys(named, 0.0), self.couplings))
+
+    @cached_property
     def gains(self) -> Array:
-        """(2, J) kp and kd of the joints' own servos; 0 where the robot's file gives none."""
-        gains = np.zeros((2, len(self.joint_names)))
+        """(2, J) kp and kd of the joints' own servos; 0 where neither its file nor its model gives any."""
+        gains = servo_gains(self.model, self.joint_names)
         for pattern, pair in self.config.gains.items():
             gains.T[[fnmatchcase(joint, pattern) for joint in self.joint_names]] = pair
         return gains
 
     def effort_limit(self, name: str) -> float:
         """The model's limit for a joint, from the joint or else from its actuator; 0 for none."""
-        model, joint = self.model, self.model.joint(name).id
-        if model.jnt_actfrclimited[joint]:
-            return float(model.jnt_actfrcrange[joint, 1])
-        for actuator in (model.actuator(index) for index in range(model.nu)):
-            if int(actuator.trntype[0]) == mujoco.mjtTrn.mjTRN_JOINT and actuator.trnid[0] == joint:
-                if actuator.forcelimited[0]:
-                    return float(abs(actuator.forcerange[1] * actuator.gear[0]))
-                if actuator.ctrllimited[0] and int(actuator.biastype[0]) == mujoco.mjtBias.mjBIAS_NONE:
-                    return float(abs(actuator.ctrlrange[1] * actuator.gainprm[0] * actuator.gear[0]))
-        return 0.0
+        return effort_limit(self.model, self.model.joint(name).id)
 
     def policy(self, controller: str) -> Path:
         if controller not in self.config.policies:

@@ -1,8 +1,10 @@
 """Reading a URDF. MuJoCo parses it, once its meshes are found and readable."""
 
+import contextlib
 import copy
 import xml.etree.ElementTree as ET
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import Any, Literal
@@ -11,13 +13,13 @@ import mujoco
 import numpy as np
 
 from reenact.errors import InputError
-from reenact.robots.meshes import Part, collision_part, display_parts
+from reenact.robots.couplings import Coupling
+from reenact.robots.meshes import Part, collision_part, display_parts, is_flat
+from reenact.robots.packages import find_in_package, package_folders
 from reenact.robots.specs import mujoco_refuses
 
 type Shapes = Literal["both", "visual", "collision"]
 
-Mimics = dict[str, tuple[str, float, float]]
-"""By joint: the one that it follows, the ratio and the offset."""
 _HIDDEN_GROUP = 3
 # Links stay as they are named, and one with no inertia, or an impossible one, still compiles.
 _COMPILER = {
@@ -29,14 +31,20 @@ _COMPILER = {
 }
 
 
-def with_followers(values: Mapping[str, Any], mimics: Mimics) -> dict[str, Any]:
-    """Joint values by name, and after them those of each missing joint whose leader is given."""
-    missing = {name: rule for name, rule in mimics.items() if rule[0] in values and name not in values}
-    return {**values, **{name: ratio * values[leader] + offset for name, (leader, ratio, offset) in missing.items()}}
+# A ball of this radius stands in for an inertia that no body can have.
+_STAND_IN_RADIUS = 0.05
+
+type _Files = dict[tuple[Path, str], str]
+"""A name for each mesh file at each scale."""
 
 
 def is_urdf(path: Path) -> bool:
-    return path.suffix.lower() == ".urdf"
+    """By its suffix, or for any other XML file by its root element."""
+    if path.suffix.lower() != ".xml":
+        return path.suffix.lower() == ".urdf"
+    with contextlib.suppress(OSError, ET.ParseError), path.open("rb") as file:
+        return next(ET.iterparse(file, ["start"]))[1].tag == "robot"
+    return False
 
 
 class Urdf:
@@ -44,15 +52,17 @@ class Urdf:
 
     def __init__(self, path: Path, text: str | bytes | None = None) -> None:
         """`text` stands in for the file at `path`, beside which meshes are looked for."""
-        self.path = path
+        self.path, self.notes = path, list[str]()
         try:
             self._robot = ET.fromstring(path.read_bytes() if text is None else text)
             if any("xacro" in element.tag for element in self._robot.iter()):
                 raise InputError(f"{path} still has xacro macros. Expand them first: xacro FILE > robot.urdf")
-            self.mimics: Mimics = {
-                joint.attrib["name"]: (m.attrib["joint"], float(m.get("multiplier", 1)), float(m.get("offset", 0)))
+            moving = self.moving_joints
+            self.mimics = {
+                name: Coupling(m.attrib["joint"], float(m.get("multiplier", 1)), float(m.get("offset", 0)))
                 for joint in self._robot.findall("joint")
                 for m in joint.findall("mimic")
+                if (name := joint.attrib["name"]) in moving and m.attrib["joint"] in set(moving) - {name}
             }
         except (OSError, ET.ParseError, LookupError, ValueError) as error:
             raise InputError(f"{path} is not valid XML of a URDF: {error}. Correct it, or export it again.") from error
@@ -90,18 +100,20 @@ class Urdf:
                             link.remove(shape)
 
     def spec(self, shapes: Shapes = "both") -> mujoco.MjSpec:
-        """Its root is fixed, unless it has a floating joint. Mimic joints become joints of their own."""
-        robot, files = copy.deepcopy(self._robot), dict[Path, str]()
+        """Its root is fixed, unless it has a floating joint. Mimic joints are not yet tied to their leaders."""
+        robot, files = copy.deepcopy(self._robot), dict[tuple[Path, str], str]()
         for parent, tag in ((robot, "mujoco"), *((joint, "mimic") for joint in robot.findall("joint"))):
             parent[:] = [child for child in parent if child.tag != tag]
         ET.SubElement(ET.SubElement(robot, "mujoco"), "compiler", _COMPILER)
         for link in robot.findall("link"):
-            _rewrite_shapes(link, shapes, self.path, files)
+            self._mend_inertia(link)
+            self._rewrite_shapes(link, shapes, files)
         try:
             spec = mujoco.MjSpec.from_string(ET.tostring(robot, encoding="unicode"))
         except ValueError as error:
             raise mujoco_refuses(str(self.path), error) from error
-        paths = {name: file for file, name in files.items()}
+        self._check_meshes(robot, spec)
+        paths = {name: file for (file, _), name in files.items()}
         for mesh in spec.meshes:
             mesh.file = str(paths[mesh.file])
         for geom in spec.geoms:
@@ -121,6 +133,83 @@ class Urdf:
         )
         return visual, solid, float(mass) if (mass := _attribute(links[0], "inertial/mass", "value")) else None
 
+    @property
+    def packages(self) -> set[str]:
+        """Those whose meshes it names."""
+        names = (mesh.get("filename", "") for mesh in self._robot.iter("mesh"))
+        return {name.split("/")[2] for name in names if name.startswith("package://")}
+
+    def _mend_inertia(self, link: ET.Element) -> None:
+        for inertia in link.findall("inertial/inertia"):
+            with contextlib.suppress(ValueError, np.linalg.LinAlgError):  # MuJoCo then names what is no number.
+                tensor = [[float(inertia.get("i" + "".join(sorted(a + b)), 0)) for a in "xyz"] for b in "xyz"]
+                if np.any(tensor) and np.linalg.eigvalsh(tensor)[0] < 1e-14:
+                    moment = 0.4 * abs(float(_attribute(link, "inertial/mass", "value") or 0)) * _STAND_IN_RADIUS**2
+                    inertia.attrib = {f"i{a}{b}": str(moment * (a == b)) for a in "xyz" for b in "xyz" if a <= b}
+                    self.notes.append(
+                        f"No body can have the inertia of the link {link.get('name')}, so it gets that of a ball "
+                        f"{200 * _STAND_IN_RADIUS:g} cm across. Correct the URDF before relying on physics."
+                    )
+
+    def _rewrite_shapes(self, link: ET.Element, shapes: Shapes, files: _Files) -> None:
+        """MuJoCo would take two files of one stem for the same, and gives a file's second scale to one use only."""
+        given = {kind: link.findall(kind) for kind in ("visual", "collision")}
+        for element in (*given["visual"], *given["collision"]):
+            link.remove(element)
+        for kind in given:
+            for source in given[kind if shapes == "both" else shapes]:
+                for part in self._parts(source, kind, link):
+                    element = copy.deepcopy(source)
+                    element.tag, element.attrib = kind, {}
+                    link.append(element)
+                    if part and (mesh := element.find("geometry/mesh")) is not None:
+                        name = f"{Path(mesh.attrib['filename']).stem}_{len(files)}_{part.path.suffix}"
+                        mesh.set("filename", files.setdefault((part.path, mesh.get("scale", "1 1 1")), name))
+                    if part and part.rgba and element.find("material") is None:
+                        rgba = " ".join(map(str, part.rgba))
+                        ET.SubElement(ET.SubElement(element, "material", name=rgba), "color", rgba=rgba)
+
+    def _parts(self, shape: ET.Element, kind: str, link: ET.Element) -> list[Part] | list[None]:
+        if (mesh := shape.find("geometry/mesh")) is None:
+            return [None]
+        path = self._find_mesh(mesh.get("filename", ""))
+        if kind == "visual":
+            return display_parts(path)
+        if is_flat(path):
+            self.notes.append(f"{path.name} of the link {link.get('name')} is flat, so nothing collides with it.")
+            return list[Part]()
+        return [collision_part(path)]
+
+    def _find_mesh(self, name: str) -> Path:
+        folder = self.path.absolute().parent
+        found: Path | None = folder / name.removeprefix("file://")
+        if name.startswith("package://"):
+            near = [folder, *folder.parents]
+            own = [root for root in [self._folders.get(name.split("/")[2])] if root]
+            found = find_in_package(name, [*own, *near], self.packages)
+        if found and found.is_file():
+            return found
+        raise InputError(
+            f"{self.path}: the mesh {name!r} is not there. Put it, or its package, beside the URDF; or set `shapes` in "
+            "the robot's YAML file to `visual` or `collision`, whichever you have."
+        )
+
+    @cached_property
+    def _folders(self) -> dict[str, Path]:
+        return package_folders(self.path.absolute().parent)
+
+    def _check_meshes(self, robot: ET.Element, spec: mujoco.MjSpec) -> None:
+        """That MuJoCo gave each link the meshes that it was given, each at its own scale."""
+        for link in robot.findall("link"):
+            body = spec.body(link.get("name", ""))
+            built = [spec.mesh(geom.meshname) for geom in (body.geoms if body else ()) if geom.meshname]
+            wanted = [(m.get("filename"), *map(float, m.get("scale", "1 1 1").split())) for m in link.iter("mesh")]
+            if sorted(wanted) != sorted((mesh.file, *mesh.scale) for mesh in built):
+                raise InputError(
+                    f"{self.path}: MuJoCo {mujoco.__version__} builds the link {link.get('name')} with other meshes "
+                    "or scales than the URDF gives it. Apply the scales to the mesh files."
+                )
+
     def _mesh(self, shape: ET.Element, read_mesh: Callable[[Path], Any]) -> Any:
         from trimesh import creation, transformations
 
@@ -129,7 +218,7 @@ class Urdf:
 
         match (geometry := shape.findall("geometry/*")[0]).tag:
             case "mesh":
-                mesh = read_mesh(_find_mesh(geometry.attrib["filename"], self.path))
+                mesh = read_mesh(self._find_mesh(geometry.attrib["filename"]))
                 mesh.apply_scale(numbers("geometry/mesh", "scale", "1 1 1"))
             case "box":
                 mesh = creation.box(numbers("geometry/box", "size"))
@@ -159,46 +248,3 @@ def exclude_neighbours(spec: mujoco.MjSpec) -> None:
     for a, b in combinations(solid, 2):
         if 0 < len(joints_above[a] ^ joints_above[b]) <= 2:
             spec.add_exclude(bodyname1=a, bodyname2=b)
-
-
-def _rewrite_shapes(link: ET.Element, shapes: Shapes, urdf: Path, files: dict[Path, str]) -> None:
-    """`files` collects a name for each mesh, since MuJoCo would take two files of one stem for the same."""
-    given = {kind: link.findall(kind) for kind in ("visual", "collision")}
-    for element in (*given["visual"], *given["collision"]):
-        link.remove(element)
-    for kind in given:
-        for source in given[kind if shapes == "both" else shapes]:
-            for part in _parts(source, kind, urdf):
-                element = copy.deepcopy(source)
-                element.tag, element.attrib = kind, {}
-                link.append(element)
-                if part and (mesh := element.find("geometry/mesh")) is not None:
-                    stem = Path(mesh.attrib["filename"]).stem
-                    mesh.set("filename", files.setdefault(part.path, f"{stem}_{len(files)}_{part.path.suffix}"))
-                if part and part.rgba and element.find("material") is None:
-                    rgba = " ".join(map(str, part.rgba))
-                    ET.SubElement(ET.SubElement(element, "material", name=rgba), "color", rgba=rgba)
-
-
-def _parts(shape: ET.Element, kind: str, urdf: Path) -> list[Part] | list[None]:
-    if (mesh := shape.find("geometry/mesh")) is None:
-        return [None]
-    path = _find_mesh(mesh.get("filename", ""), urdf)
-    return display_parts(path) if kind == "visual" else [collision_part(path)]
-
-
-def _find_mesh(name: str, urdf: Path) -> Path:
-    folder = urdf.absolute().parent
-    if name.startswith("package://"):
-        inside = name.removeprefix("package://")
-        # A package's folder is often renamed when it is copied, so its name may be left out.
-        places = [above / rest for above in (folder, *folder.parents) for rest in (inside, inside.partition("/")[2])]
-    else:
-        places = [folder / name.removeprefix("file://")]
-    for place in places:
-        if place.is_file():
-            return place
-    raise InputError(
-        f"{urdf}: the mesh {name!r} is not there. Put it, or its package, beside the URDF; or set `shapes` in the "
-        "robot's YAML file to `visual` or `collision`, whichever you have."
-    )

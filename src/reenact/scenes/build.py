@@ -5,10 +5,11 @@ import itertools
 import msgspec
 import mujoco
 
-from reenact.data import DEFAULT_RATES, Actuation
+from reenact.data import Actuation
 from reenact.errors import InputError
 from reenact.robots import FLOOR, TOUCHES_SCENE, Robot, add_fixed_camera, check_camera_name, find_body
 from reenact.scenes.config import ObjectConfig, SceneConfig
+from reenact.scenes.framing import fitted_camera
 from reenact.scenes.freeze import freeze
 from reenact.scenes.scene import Scene
 
@@ -17,7 +18,7 @@ def build_scene(
     robot: Robot, config: SceneConfig, actuation: Actuation | None = None, where: str = "The scene"
 ) -> Scene:
     spec = robot.spec()
-    spec.option.timestep = 1 / DEFAULT_RATES.physics_hz
+    spec.option.timestep = 1 / robot.rates.physics_hz
     # The servos' damping is integrated implicitly, which keeps light links stable at this step.
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     # A blow-up ends the episode; MuJoCo's own answer would be to start again in silence.
@@ -34,10 +35,12 @@ def build_scene(
     for name, camera in config.cameras.items():
         if spec.camera(name):
             raise InputError(f"{where}: {robot.name} has a camera {name!r} already. Choose another name.")
-        if camera.follow:
+        if camera.fit and not robot.floating:
+            add_fixed_camera(spec, name, fitted_camera(robot, camera), where)
+        elif target := camera.follow or camera.fit * "robot":
             check_camera_name(name, where)
-            body = robot.base if camera.follow == "robot" else find_body(spec, camera.follow, where).name
-            follow[name] = msgspec.structs.replace(camera, follow=body)
+            body = robot.base if target == "robot" else find_body(spec, target, where).name
+            follow[name] = msgspec.structs.replace(camera, follow=body, fit=False)
         else:
             add_fixed_camera(spec, name, camera, where)
     return freeze(spec, robot.base, follow, where)
@@ -46,7 +49,7 @@ def build_scene(
 def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None:
     """One servo a joint, in the joints' order: effort = ctrl - kp q - kd q̇. Physics sets the gains at each tick."""
     robot.index([*actuation.effort_limit, *actuation.armature], "The controller")
-    for element in (*spec.sensors, *spec.keys, *spec.actuators):
+    for element in (*spec.sensors, *spec.actuators):
         spec.delete(element)
     for name in robot.joint_names:
         joint = spec.joint(name)

@@ -23,7 +23,7 @@ class RenderManySettings(RenderJobSettings):
 
 
 class _AuditedModels(ModelSettings):
-    robot: str = option("g1", "robots, separated by commas: built-in ones or YAML files", common=True)
+    robot: str | None = option(None, "robots, separated by commas (default: the dataset's, else g1)", common=True)
 
 
 class AuditSettings(StageSettings):

@@ -10,6 +10,12 @@ class DatasetSettings(Options):
     episode: str = option("0", "episodes to play: 0, or 0,3,7-9, or all", common=True)
     duration: float | None = option(None, "play only the first so many seconds", above=0, common=True)
     source: str = option("state", "the LeRobot column to follow", choices=("state", "action"))
+    columns: str | None = option(None, "a YAML file that maps columns to joints or to tool poses", path="input")
+    motor_calibration: str | None = option(
+        None, "SO-100, SO-101 and Koch: LeRobot's calibration JSON; for two arms, LEFT,RIGHT", path="any"
+    )
+    topic: str | None = option(None, "a bag's joint states (default: /joint_states, or the only such topic)")
+    assets: str | None = option(None, "folders with the meshes of a bag's robot, by commas", path="any")
     source_fps: float | None = option(
         None, "frame rate of the dataset, in place of any that it states", above=0, most=10_000
     )
@@ -42,6 +48,14 @@ class WholeDatasetSettings(DatasetSettings):
 
 
 class ModelSettings(Options):
-    robot: str = option("g1", "a built-in robot, or a YAML file", path="any", common=True)
+    robot: str | None = option(
+        None,
+        "a built-in robot, menagerie:NAME, or a URDF, xacro, MJCF or YAML file (default: the dataset's, else g1)",
+        path="any",
+        common=True,
+    )
     hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file (default: the episode's)", path="any")
     scene: str | None = option(None, "a built-in scene or a YAML file (default: the episode's or robot's)", path="any")
+
+    def robot_for(self, datasets_own: str | None = None) -> str:
+        return self.robot or datasets_own or "g1"

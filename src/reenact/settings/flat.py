@@ -24,6 +24,7 @@ class FlatSettings(
 ):
     """Every flag of a replay as an attribute."""
 
+    robot: str = option("g1", "")
     render: str = option("none", "")
     rate: float = option(0.0, "")
     resume: bool = option(False, "")

@@ -40,7 +40,7 @@ class ReplaySettings(StageSettings):
 class ImportSettings(Options):
     model: str | None = option(None, "its MJCF, or a bag's URDF", path="input")
     assets: str | None = option(None, "folders with its meshes and textures, by commas")
-    robot: str | None = option(None, "where it has no model: a built-in robot, or a YAML file")
+    robot: str | None = option(None, "where it has no model: a robot, as for a replay")
     hands: str | None = option(None, "the hands of that robot")
     scene: str | None = option(None, "the scene round that robot")
     topic: str | None = option(None, "a bag's joint states (default: /joint_states, or the only such topic)")
@@ -48,7 +48,7 @@ class ImportSettings(Options):
 
 
 class ImportJobSettings(OutputSettings):
-    recording: str = option("", "an HDF5 demonstration, an npz or a ROS 2 bag", path="any")
+    recording: str = option("", "an HDF5 demonstration, an npz or a ROS bag", path="any")
     episode: str | None = option(None, "episodes to import: 0, or 0,3,7-9 (default: all)", common=True)
     importer: ImportSettings = group(ImportSettings, "reading the recording")
 

@@ -4,12 +4,15 @@ from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
 _TOOLS, _CLIPS = Scope.TOOL_PATHS, Scope.HAND_CLIPS
-_MODES = ("auto", "absolute-table", "anchored", "local-relative")
+_MODES = ("auto", "absolute-table", "absolute-base", "anchored", "local-relative")
 ORIENTATIONS = ("relative-start", "table-absolute")
 
 
 class RetargetSettings(Options):
     retarget_mode: str = option("auto", "how tool paths are put into the robot's world", _TOOLS, choices=_MODES)
+    tool: str | None = option(
+        None, "which recorded tool drives which arm: left, or left:right, or several (default: by name)", _TOOLS
+    )
     absolute_orientation: str = option(
         "relative-start",
         "on a table: start in the home pose's orientation, or as recorded",

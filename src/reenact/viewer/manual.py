@@ -32,7 +32,7 @@ _TRACKING_SIGMA = 0.25  # (m/s)², as in legged_gym's reward
 
 class ManualDrive:
     def __init__(self, settings: ViewSettings, twists: Twists | None = None) -> None:
-        self._robot, self._twists = load_robot(settings.model.robot, settings.model.hands), twists
+        self._robot, self._twists = load_robot(settings.model.robot_for(), settings.model.hands), twists
         require_floating(self._robot, "manual")
         self._layout = Path(settings.layout).expanduser() if settings.layout else None
         if settings.out:

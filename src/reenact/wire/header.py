@@ -1,7 +1,7 @@
 """The JSON on `/sim/scene`: all that is needed to understand, draw and repeat the states that follow."""
 
 import platform
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import mujoco
@@ -48,6 +48,11 @@ def build_header(scene: Scene, model: mujoco.MjModel, controller: ControllerInfo
     """Of an episode in `model`, which is the compiled `scene`. The rates are the model's unless they are given."""
     versions = {"reenact": reenact.__version__, "mujoco": mujoco.__version__, "machine": platform.machine()}
     rates = fields.pop("rates", None) or Rates(round(1 / model.opt.timestep))
+    # A controller counts its tick in the usual steps. With others, it has as many ticks a frame, or the next more.
+    longest = max(1, controller.steps_per_tick * rates.physics_hz // DEFAULT_RATES.physics_hz)
+    if rates != DEFAULT_RATES:
+        steps = max(each for each in range(1, longest + 1) if not rates.steps_per_frame % each)
+        controller = replace(controller, steps_per_tick=steps)
     layout = layout_of(model, scene.base)
     return Header(scene=scene, layout=layout, rates=rates, controller=controller, versions=versions, **fields)
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reenact.datasets.dataset import Location
-from reenact.datasets.limits import MAX_FILE_BYTES, MAX_METADATA_BYTES, check_file
+from reenact.datasets.limits import MAX_FILE_BYTES, MAX_METADATA_BYTES, DamagedFileError, check_file
 from reenact.errors import InputError
 from reenact.files import sha256_of
 
@@ -50,14 +50,14 @@ class Files:
                 _check_expansion(file, self.label(name))
                 yield file
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-            raise InputError(
+            raise DamagedFileError(
                 f"{self.label(name)} is cut off, or is not a Parquet file ({str(error).strip()[:200]}). "
-                "Download it again; if its recording was never finalised, record it again."
+                f"A recording that is not finalised leaves its last files so. {self.location.remedy}"
             ) from error
 
     def _path(self, name: str, max_bytes: int) -> Path:
         path = self.location.file(name)
-        check_file(path, self.label(name), max_bytes)
+        check_file(path, self.label(name), max_bytes, self.location.remedy)
         return path
 
     def _text(self, name: str) -> str:
@@ -71,9 +71,9 @@ def _object(text: str, where: str) -> dict[str, Any]:
     try:
         content = json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{where}: not valid JSON ({error}). Repair it, or download it again.") from error
+        raise InputError(f"{where}: not valid JSON ({error}). Repair it.") from error
     if not isinstance(content, dict):
-        raise InputError(f"{where}: not a JSON object. Repair it, or download it again.")
+        raise InputError(f"{where}: not a JSON object. Repair it.")
     return content
 
 
@@ -90,7 +90,7 @@ def convert[T](content: dict[str, Any], schema: type[T], where: str) -> T:
     try:
         return msgspec.convert(content, schema, strict=False)
     except msgspec.ValidationError as error:
-        hint = "Repair it, or download it again."
+        hint = "Repair it."
         if missing := re.fullmatch(r"Object missing required field `(\w+)`", str(error)):
             keys = {key.lower(): key for key in content}
             if near := difflib.get_close_matches(missing[1], keys, n=1, cutoff=0.75):

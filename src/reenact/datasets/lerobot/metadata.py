@@ -4,9 +4,13 @@ import re
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 
 from reenact.datasets.lerobot.files import Files, convert
+from reenact.datasets.lerobot.rows import EPISODE, episode_numbers
+from reenact.datasets.limits import DamagedFileError
 from reenact.errors import InputError
+from reenact.settings import format_episodes
 
 INFO = "meta/info.json"
 MAX_EPISODES = 2_000_000
@@ -37,6 +41,7 @@ class Info(msgspec.Struct, frozen=True):
     data_path: str
     features: dict[str, Feature]
     robot_type: str | None = None
+    video_path: str | None = None
     chunks_size: Annotated[int, msgspec.Meta(gt=0)] = 1000
     total_episodes: int | None = None
     total_frames: int | None = None
@@ -60,6 +65,12 @@ class EpisodeEntry(msgspec.Struct, frozen=True):
         return self.tasks if isinstance(self.tasks, str) else "; ".join(self.tasks or ())
 
 
+class _VideoEntry(msgspec.Struct, frozen=True):
+    chunk_index: Count = 0
+    file_index: Count = 0
+    from_timestamp: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0.0
+
+
 class Metadata:
     def __init__(self, files: Files) -> None:
         self._files = files
@@ -74,16 +85,23 @@ class Metadata:
         self.raw_entries: dict[int, dict[str, Any]] = {}
         """With the keys that a recording tool added, but without statistics."""
         self.listed_in: dict[int, str] = {}
+        self.notes: list[str] = []
+        self._found_in: dict[int, str] = {}
         for name in ["meta/episodes.jsonl"] if self.info.major == "2" else self._episode_tables():
             label = files.label(name)
-            for row in files.json_lines(name) if self.info.major == "2" else self._rows(name):
+            for row in self._readable_rows(name):
                 entry = convert(row, EpisodeEntry, f"{label}, episode {row.get('episode_index', 'without a number')}")
                 index = entry.episode_index
                 if self.entries.setdefault(index, entry) != entry:
                     raise InputError(f"{label} lists episode {index} twice, differently. Keep the right one.")
                 self.raw_entries[index], self.listed_in[index] = row, name
+        if self.notes or not self.entries:
+            self._add_unlisted()
         if not self.entries:
-            raise InputError(f"{files.label('meta')} lists no episodes. Download the dataset again.")
+            raise InputError(
+                f"{files.location.name} has no episode that can be read. {' '.join(self.notes)} "
+                "If its recording was not finalised, record it again."
+            )
 
     @property
     def frames(self) -> int:
@@ -94,7 +112,7 @@ class Metadata:
             ("episodes", self.info.total_episodes, len(self.entries)),
             ("frames", self.info.total_frames, self.frames),
         ]
-        return [
+        return self.notes + [
             f"{INFO} counts {stated} {what}, but the list of episodes has {listed}; the list is used."
             for what, stated, listed in totals
             if stated not in (None, listed)
@@ -102,15 +120,75 @@ class Metadata:
 
     def data_file(self, index: int) -> str:
         entry = self.entries[index]
-        fields = {"episode_index": index, "episode_chunk": index // self.info.chunks_size}
-        fields |= {"chunk_index": entry.chunk_index, "file_index": entry.file_index}
+        listed = self._filled(self.info.data_path, index, entry.chunk_index, entry.file_index)
+        return self._found_in.get(index, listed)
+
+    def search(self, index: int) -> str | None:
+        """The data file that really holds an episode. Those next to the listed one are tried first."""
+        listed = self.data_file(index)
+        names = sorted({listed, *self._data_files()})
+        for name in sorted(names, key=lambda name: abs(names.index(name) - names.index(listed)))[1:]:
+            if index in self._episodes_in(name, []):
+                return name
+        return None
+
+    def video(self, index: int, key: str) -> tuple[str, float]:
+        """The file, and the second at which the episode starts in it."""
+        given = {name: self.raw_entries[index].get(f"videos/{key}/{name}") for name in _VideoEntry.__struct_fields__}
+        where = f"{self._files.label('meta')}, the video {key} of episode {index}"
+        entry = convert({name: value for name, value in given.items() if value is not None}, _VideoEntry, where)
+        file = self._filled(str(self.info.video_path), index, entry.chunk_index, entry.file_index, key)
+        return file, entry.from_timestamp
+
+    def has_video_place(self, index: int, key: str) -> bool:
+        """Where files are shared, only the list of episodes says where one is."""
+        is_own = "{episode_index" in (self.info.video_path or "")
+        return bool(self.info.video_path) and (is_own or f"videos/{key}/from_timestamp" in self.raw_entries[index])
+
+    def _filled(self, template: str, index: int, chunk: int, file: int, key: str = "") -> str:
+        fields: dict[str, Any] = {"episode_index": index, "chunk_index": chunk, "file_index": file}
+        fields["episode_file"] = file
+        fields["episode_chunk"] = index // self.info.chunks_size if "{episode_index" in template else chunk
         # Checked first, because `format` would also follow attributes and pad without limit.
-        if re.search("[{}]", re.sub(rf"{{({'|'.join(fields)})(:0?\d?d)?}}", "", self.info.data_path)):
+        if re.search("[{}]", re.sub(rf"{{({'|'.join(fields)})(:0?\d?d)?}}|{{video_key}}", "", template)):
             raise InputError(
-                f"{self._files.label(INFO)}: cannot fill in the data_path {self.info.data_path!r}. "
+                f"{self._files.label(INFO)}: cannot fill in the {'video' if key else 'data'}_path {template!r}. "
                 f"It may use: {', '.join(fields)}."
             )
-        return self.info.data_path.format(**fields)
+        return template.format(**fields, video_key=key)
+
+    def _readable_rows(self, name: str) -> list[dict[str, Any]]:
+        """A list that was never written or finished costs only what the data files cannot tell."""
+        try:
+            return self._files.json_lines(name) if self.info.major == "2" else self._rows(name)
+        except DamagedFileError:
+            self.notes.append(f"{name} is missing, empty or cut off, and is passed over.")
+            return []
+
+    def _add_unlisted(self) -> None:
+        listed = {self.data_file(index) for index in self.entries} if self.info.major == "2" else set()
+        for name in (name for name in self._data_files() if name not in listed):
+            for index, length in self._episodes_in(name, self.notes).items():
+                if index not in self.entries:
+                    self.entries[index], self.raw_entries[index] = EpisodeEntry(index, length), {}
+                    self._found_in[index] = self.listed_in[index] = name
+        if self._found_in:
+            found = format_episodes(list(self._found_in))
+            self.notes.append(f"The metadata does not list the episodes {found}; they are taken from the data files.")
+
+    def _episodes_in(self, name: str, notes: list[str]) -> dict[int, int]:
+        """With the length of each."""
+        try:
+            with self._files.parquet(name) as file:
+                numbers = episode_numbers(file, name) if EPISODE in file.schema_arrow.names else np.empty(0)
+        except DamagedFileError:
+            notes.append(f"{name} is empty or cut off, so its episodes are lost.")
+            return {}
+        found, lengths = np.unique(numbers[(numbers >= 0) & (numbers <= MAX_EPISODES)].astype(int), return_counts=True)
+        return dict(zip(found.tolist(), lengths.tolist(), strict=True))
+
+    def _data_files(self) -> list[str]:
+        return [name for name in self._files.location.names("data") if name.endswith(".parquet") and "/." not in name]
 
     def _episode_tables(self) -> list[str]:
         names = self._files.location.names("meta/episodes")
@@ -118,7 +196,7 @@ class Metadata:
 
     def _rows(self, name: str) -> list[dict[str, Any]]:
         with self._files.parquet(name) as file:
-            columns = [column for column in file.schema_arrow.names if not column.startswith(("stats/", "videos/"))]
+            columns = [column for column in file.schema_arrow.names if not column.startswith("stats/")]
             if len(self.entries) + file.metadata.num_rows > MAX_EPISODES:
                 raise InputError(
                     f"{self._files.label(name)}: over {MAX_EPISODES:,} episodes, the limit. Split the dataset."

@@ -41,7 +41,7 @@ def read_rows(file: pq.ParquetFile, index: int | None, columns: Sequence[str], w
         start += len(batch)
         if high == len(wanted):
             return result
-    raise InputError(f"{where} has fewer rows than its footer says. Download it again.")
+    raise InputError(f"{where} has fewer rows than its footer says, so it is damaged. Get a whole copy.")
 
 
 def episode_numbers(file: pq.ParquetFile, where: str) -> np.ndarray:

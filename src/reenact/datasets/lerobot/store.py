@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode
+from reenact.data import Array, Episode, Origin, VideoClip
 from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.files import Files
 from reenact.datasets.lerobot.metadata import INFO, Metadata
 from reenact.datasets.lerobot.rows import EPISODE, episode_numbers, read_rows
+from reenact.datasets.limits import DamagedFileError
 from reenact.datasets.timing import frame_rate, from_timestamps
 from reenact.errors import InputError, UnknownNameError
 from reenact.settings import DatasetSettings, format_episodes
@@ -26,9 +27,8 @@ class LeRobotStore:
     def read(self, index: int, columns: Sequence[str]) -> tuple[Episode, dict[str, Array]]:
         """The episode with its times and no joints yet, and (T, N) values for each column."""
         source = f"{self.files.location.name}, episode {index}"
-        entry, name = self.metadata.entries[index], self.metadata.data_file(index)
-        notes = list(self._notes)
-        rows = self._rows(index, name, columns, notes)
+        entry, notes = self.metadata.entries[index], list(self._notes)
+        name, rows = self.rows(index, columns, notes)
         frames = len(rows[columns[0]])
         if frames != entry.length:
             notes.append(f"The metadata gives episode {index} {entry.length} frames, but its file has {frames}.")
@@ -43,6 +43,10 @@ class LeRobotStore:
             time = from_timestamps(source, rows["timestamp"][:, 0], self._settings, notes, fps)
         inputs = {file: self.files.digest(file) for file in (INFO, self.metadata.listed_in[index], name)}
         about: dict[str, Any] = {"index": index, "source": source, "task": entry.task, "inputs": inputs}
+        first = float(rows["timestamp"][0, 0]) if "timestamp" in rows else 0.0
+        speed = fps / stated if (stated := self.metadata.info.fps) > 0 else 1.0
+        videos = self._videos(index, first if np.isfinite(first) else 0.0, speed)
+        about["origin"] = Origin(dataset=self.files.location.address, videos=videos)
         episode = Episode(**about, time=time, joint_names=(), joint_pos=np.empty((frames, 0)), notes=tuple(notes))
         return episode, {column: rows[column] for column in columns}
 
@@ -77,8 +81,31 @@ class LeRobotStore:
             "episode_numbers": format_episodes(self.episodes),
             "tasks": list(dict.fromkeys(entry.task for entry in metadata.entries.values() if entry.task)),
             "features": list(info.features),
+            "videos": list(self._videos(self.episodes[0], 0, 1)),
             "notes": notes,
         }
+
+    def rows(self, index: int, columns: Sequence[str], notes: list[str]) -> tuple[str, dict[str, Array]]:
+        """The file that holds an episode, whatever the metadata says, and its rows."""
+        listed = self.metadata.data_file(index)
+        try:
+            return listed, self._rows(index, listed, columns, notes)
+        except DamagedFileError as error:
+            is_shared = "{episode_index" not in self.metadata.info.data_path
+            if not is_shared or not (name := self.metadata.search(index)):
+                raise InputError(f"Episode {index}: {error}") from error
+        notes.append(f"The metadata lists episode {index} under {listed}, but it is in {name}.")
+        return name, self._rows(index, name, columns, notes)
+
+    def _videos(self, index: int, first_stamp: float, speed: float) -> dict[str, VideoClip]:
+        """By camera: those whose file is there."""
+        metadata, videos = self.metadata, {}
+        for key, feature in metadata.info.features.items():
+            if feature.dtype == "video" and metadata.has_video_place(index, key):
+                file, start = metadata.video(index, key)
+                if self.files.location.has(file):
+                    videos[key] = VideoClip(file, start + first_stamp, speed)
+        return videos
 
     def _rows(self, index: int, name: str, columns: Sequence[str], notes: list[str]) -> dict[str, Array]:
         where = self.files.label(name)
@@ -101,4 +128,4 @@ class LeRobotStore:
                 notes.append(f"{name} calls itself episode {held[0]:g}; taken as episode {index}, as its name says.")
                 return read_rows(file, None, wanted, where)
         holds = format_episodes([int(number) for number in held if np.isfinite(number)]) or "none"
-        raise InputError(f"{where} should hold episode {index}, but holds: {holds}. Download or repair the metadata.")
+        raise DamagedFileError(f"{where} should hold episode {index}, but holds: {holds}. Leave the episode out.")

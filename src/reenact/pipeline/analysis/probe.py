@@ -34,7 +34,7 @@ def probe(job: ControllerJobSettings) -> str:
     if job.control.controller in ("tracker", "node"):
         raise InputError(f"{job.control.controller} takes no wrist targets. Probe sonic or decoupled.")
     models, notes = ModelCache(settings), Notes()
-    robot, targets = load_robot(job.model.robot, job.model.hands), np.array(list(itertools.product(*GRID)))
+    robot, targets = load_robot(job.model.robot_for(), job.model.hands), np.array(list(itertools.product(*GRID)))
     run = output_folder(job.out)
     files = [run / "probe.npz", run / "probe.png"]
     check_free(run, files)

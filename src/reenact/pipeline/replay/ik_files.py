@@ -20,6 +20,7 @@ def write_ik_files(folder: Path, reference: Reference, dataset: str) -> None:
         return
     approach = np.empty((0, len(reference.joint_names))) if reference.approach is None else reference.approach
     arrays: dict[str, Any] = ik.arrays | {"joint_names": np.array(reference.joint_names), "approach_qpos": approach}
+    arrays["tools"] = np.array(ik.tools)
     with staged(folder / ARRAYS) as draft:
         np.savez(draft, **arrays)
     with staged(folder / PLOT) as draft:
@@ -58,9 +59,9 @@ def _plot_errors(ik: IkResult, path: Path) -> None:
         "rotation error, degrees": (ik.rotation_error_deg, ik.rotation_threshold_deg),
     }
     for axes, (label, (errors, threshold)) in zip(figure.subplots(2, sharex=True), panels.items(), strict=True):
-        axes.plot(ik.time, errors, label=["left", "right"])
+        axes.plot(ik.time, errors, label=list(ik.tools))
         axes.axhline(threshold, color="tab:red", linewidth=1, label="threshold")
         axes.set(ylabel=label, ylim=(0, None), xmargin=0)
     axes.set_xlabel("time, s")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=3)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=4)
     figure.savefig(path, dpi=100)

@@ -15,15 +15,16 @@ class ModelCache:
 
     def __init__(self, settings: StageSettings, earlier_tracker: str | None = None) -> None:
         self._settings, self._earlier_tracker = settings, earlier_tracker
-        self._robots: dict[tuple[str | None, bool], Robot] = {}
+        self._robots: dict[tuple[str, str | None, bool], Robot] = {}
         self._controllers: dict[Robot, Controllers] = {}
 
     def robot(self, motion: Episode | Reference) -> Robot:
-        """With the hands that the settings name, else the motion's. A clip's kinematic replay has the hand alone."""
+        """The robot and hands that the settings name, else the motion's. A kinematic clip has the hand alone."""
         model, is_kinematic = self._settings.model, self._settings.control.controller == "kinematic"
-        hands, is_alone = key = model.hands or motion.hands, motion.is_hand_clip and is_kinematic
+        key = model.robot_for(motion.origin.robot), model.hands or motion.hands, motion.is_hand_clip and is_kinematic
+        name, hands, is_alone = key
         if key not in self._robots:
-            robot = load_robot(model.robot, hands)
+            robot = load_robot(name, hands)
             self._robots[key] = FloatingHand(robot) if is_alone and isinstance(robot, HandedRobot) else robot
         return self._robots[key]
 
@@ -31,6 +32,8 @@ class ModelCache:
         from reenact.control import Controllers  # It imports ONNX Runtime, which only the controller's node needs.
 
         if (robot := self.robot(reference)) not in self._controllers:
-            flat = FlatSettings.picked_from(self._settings.values())
+            flat = FlatSettings.picked_from(
+                self._settings.values(), robot=self._settings.model.robot_for(reference.origin.robot)
+            )
             self._controllers[robot] = Controllers(robot, self._settings.control, flat, self._earlier_tracker)
         return self._controllers[robot].choose(reference)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reenact.data import Episode, Placement
-from reenact.datasets import Dataset, load_episode, open_reader
+from reenact.datasets import Dataset, load_episode, open_reader, robot_of
 from reenact.errors import InputError
 from reenact.pipeline.output import check_free
-from reenact.robots import load_robot
+from reenact.robots import load_robot, robot_name
 from reenact.scenes import load_scene_config
 from reenact.settings import FlatSettings, ReplaySettings, select_episodes
 from reenact.trace.folders import episode_folder
@@ -25,22 +25,25 @@ class Plan:
         episode, options = load_episode(self.dataset, index, self.settings.data), self.settings.retarget
         if not episode.tool_paths and (options.placement == "auto" or (options.strict_ik and not episode.hand)):
             raise InputError(f"{episode.source} has no tool paths for IK. Leave out --placement auto and --strict-ik.")
-        hands = (
-            (f"Hands: {episode.hands} (--hands to change).",) if episode.hands and not self.settings.model.hands else ()
-        )
-        return replace(episode, placement=self.placement, notes=episode.notes + hands)
+        notes, origin, model = list(episode.notes), episode.origin, self.settings.model
+        if origin.robot and not model.robot:
+            reason = f"the dataset's robot_type is {origin.robot_type}" if origin.robot_type else "the dataset says"
+            notes.insert(0, f"Robot: {robot_name(origin.robot)}, as {reason} (--robot to change).")
+        if episode.hands and not model.hands:
+            notes.append(f"Hands: {episode.hands} (--hands to change).")
+        return replace(episode, placement=self.placement, notes=tuple(notes))
 
 
 def plan_run(settings: ReplaySettings, dataset: Dataset | None = None) -> Plan:
     """`dataset` stands in for the one that the settings name."""
-    robot = load_robot(settings.model.robot, settings.model.hands)
+    dataset = dataset or open_reader(settings.data, FlatSettings.picked_from(settings.values()))
+    robot = load_robot(settings.model.robot or settings.model.robot_for(robot_of(dataset)), settings.model.hands)
     scene = load_scene_config(settings.model.scene or robot.default_scene)
     if settings.render != "none":
         from reenact.render import check_render
 
         spec = robot.spec()  # Held in a name, since a spec's elements do not keep it alive.
         check_render(settings.video, [*scene.cameras, *(camera.name for camera in spec.cameras if camera.name)])
-    dataset = dataset or open_reader(settings.data, FlatSettings.picked_from(settings.values()))
     episodes = select_episodes(settings.data.episode, dataset.episodes, settings.data.dataset)
     if settings.out:
         run = Path(settings.out).expanduser()

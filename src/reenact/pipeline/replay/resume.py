@@ -18,6 +18,8 @@ def check_same_settings(run: Path, settings: ReplaySettings, *, judges_again: bo
     """Unless the job judges finished episodes again, the limits of the checks must be the same too."""
     if report := next(run.glob(f"episode_*/{REPORT}"), None):
         now = settings.result_affecting() | ({} if judges_again else settings.checks.values())
+        if not settings.model.robot:  # The dataset chooses it, and each episode's check compares that.
+            del now["robot"]
         _refuse_other_settings(report.parent, now)
 
 

@@ -17,5 +17,5 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
         options = replace(options, envelope="sonic")
     made = retarget(episode, robot, options)
     absent = absent_scopes({Scope.TOOL_PATHS: made.targets, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik})
-    notes = (*made.notes, *settings.retarget.unused_notes(absent))
+    notes = (*robot.notes, *made.notes, *settings.retarget.unused_notes(absent))
     return replace(made, notes=notes, data_findings=tuple(check_recording(episode)))

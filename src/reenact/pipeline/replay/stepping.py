@@ -17,6 +17,7 @@ def start_simulation(
     robot: Robot, reference: Reference, controller: ControllerInfo, settings: ReplaySettings
 ) -> Simulation:
     stored = settings.result_affecting() | settings.checks.values()
+    stored["robot"] = settings.model.robot_for(reference.origin.robot)
     notes = settings.unused_notes(_absent_scopes(robot, controller, settings))
     return build_simulation(robot, reference, controller, settings.model.scene, stored, notes)
 

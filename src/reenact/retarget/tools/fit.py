@@ -8,8 +8,8 @@ import numpy as np
 
 from reenact.data import Array, Episode, Placement
 from reenact.geometry.rotations import about_z, heading, rotate
-from reenact.kinematics.arms import SIDES, Arm
 from reenact.retarget.base import standing_arms
+from reenact.retarget.tools.assign import assigned
 from reenact.retarget.tools.modes import absolute_table, choose_mode
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot
@@ -31,14 +31,14 @@ def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetS
 
     from reenact.kinematics.inverse import ArmSolver
 
-    arms, _ = standing_arms(robot)
     given = find_table(robot, settings)
-    samples, numbers = _samples(episodes, settings)
+    samples, numbers = _samples((assigned(episode, robot, settings) for episode in episodes), settings)
+    arms, _ = standing_arms(robot, samples)
     solvers = {side: ArmSolver(arm, robot.config.ik) for side, arm in arms.items()}
     homes = {side: arm.tool_pose(arm.home) for side, arm in arms.items()}
     points = np.vstack([poses[:, :3] for poses in samples.values()])
     centre = (points.min(axis=0) + points.max(axis=0)) / 2 * (1, 1, 0)
-    guess = given.robot_from_table if given else table_facing(arms)
+    guess = given.robot_from_table if given else table_facing(robot)
     origin = np.array([*guess[:3], heading(guess[3:])])
 
     nearness = (robot.config.ik.position_weight * _NEARNESS_M) ** 2
@@ -64,24 +64,28 @@ def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetS
     return Placement(robot=robot.name, robot_from_table=pose_mapping(best), episodes=numbers)
 
 
-def table_facing(arms: dict[str, Arm]) -> Array:
-    """A table whose X runs from the left shoulder to the right, 10 cm below the tools at home."""
-    x, y, _ = arms["right"].links[0, :3] - arms["left"].links[0, :3]
-    middle = np.mean([arm.tool_pose(arm.home)[:3] for arm in arms.values()], axis=0)
+def table_facing(robot: Robot) -> Array:
+    """A table below the tools at home, with X to the robot's right. A pair has it 10 cm down; one arm stands on it."""
+    arms = list(standing_arms(robot, robot.arms)[0].values())
+    middle = np.mean([arm.tool_pose(arm.home)[:3] for arm in arms], axis=0)
+    if len(arms) == 1:
+        x, y, _ = middle - arms[0].links[0, :3]
+        return np.concatenate([middle * (1, 1, 0), about_z(math.atan2(-x, y))])
+    x, y, _ = arms[-1].links[0, :3] - arms[0].links[0, :3]
     return np.concatenate([middle - (0, 0, 0.1), about_z(math.atan2(y, x))])
 
 
 def _samples(episodes: Iterable[Episode], settings: RetargetSettings) -> tuple[dict[str, Array], list[int]]:
     """Tool poses in the table's frame, after a first row that stands for the start of every episode."""
-    pools: dict[str, list[Array]] = {side: [] for side in SIDES}
+    pools: dict[str, list[Array]] = {}
     numbers, start = [], np.array([0.0, 0, 0, 1, 0, 0, 0])
     for episode in episodes:
         choose_mode(episode, settings)
         assert episode.tool_paths
         numbers.append(episode.index)
-        for side, pool in pools.items():
+        for side, poses in episode.tool_paths.poses.items():
             home = start if settings.absolute_orientation == "relative-start" else None
-            pool.append(_representative(absolute_table(episode.tool_paths.poses[side], start, home)[0]))
+            pools.setdefault(side, []).append(_representative(absolute_table(poses, start, home)[0]))
     return {side: np.vstack([start, _representative(np.vstack(pool))]) for side, pool in pools.items()}, numbers
 
 

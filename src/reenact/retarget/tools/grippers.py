@@ -4,7 +4,7 @@ import numpy as np
 
 from reenact.data import Array, ToolPaths
 from reenact.errors import InputError
-from reenact.robots import Robot
+from reenact.robots import Robot, with_followers
 from reenact.settings import RetargetSettings
 
 
@@ -12,11 +12,12 @@ def move_grippers(
     tools: ToolPaths, robot: Robot, joint_pos: Array, settings: RetargetSettings
 ) -> tuple[dict[str, Array], str]:
     """Set the fingers in `joint_pos` (T, J). Gives each side's opening (T,) from 0 to 1, and a note."""
-    recorded = robot.config.gripper_follows == "opening" and bool(tools.openings)
-    full = settings.gripper_max_width_m or robot.config.gripper_width_m
+    recorded = tools.openings.keys() - (tools.widths if robot.config.gripper_follows == "width" else ())
+    arms = {side: robot.arms[side] for side in tools.poses}
+    full = {side: settings.gripper_max_width_m or arm.width_m for side, arm in arms.items()}
     openings: dict[str, Array] = {}
-    for side, arm in robot.config.arms.items():
-        opening = tools.openings[side] if recorded else tools.widths[side] / full
+    for side, arm in arms.items():
+        opening = tools.openings[side] if side in recorded else tools.widths[side] / full[side]
         openings[side] = np.clip(opening, 0, 1)
         for joint, ends in zip(robot.index(arm.gripper, str(robot.path)), arm.gripper.values(), strict=True):
             lower, upper = robot.limits[joint]
@@ -25,8 +26,9 @@ def move_grippers(
                     f"{robot.path}: the gripper moves {robot.joint_names[joint]} over {list(ends)}. "
                     f"Keep within its limits, [{lower:g}, {upper:g}]."
                 )
-            joint_pos[:, joint] = np.interp(openings[side], (0, 1), ends)
-    note = "grippers: the recorded opening" if recorded else f"grippers: the recorded width, fully open at {full:g} m"
-    if not any(arm.gripper for arm in robot.config.arms.values()):
+        for name, positions in with_followers(arm.finger_positions(openings[side]), robot.couplings).items():
+            joint_pos[:, robot.index([name])[0]] = positions
+    note = "grippers: the recorded " + ("opening" if recorded else f"width, fully open at {max(full.values()):g} m")
+    if not any(arm.gripper for arm in arms.values()):
         note += f"; {robot.name} has no gripper joints, so it is only kept in the trace"
     return openings, note

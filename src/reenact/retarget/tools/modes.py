@@ -13,10 +13,12 @@ ROBOT_FROM_PICO = np.array([0.5, 0.5, -0.5, -0.5])
 
 
 def choose_mode(episode: Episode, settings: RetargetSettings) -> str:
-    on_table, mode = episode.tool_paths and episode.tool_paths.workspace == "table", settings.retarget_mode
-    if mode == "auto":
-        mode = "absolute-table" if on_table else "local-relative"
-    if mode == "absolute-table" and not on_table:
+    workspace, mode = episode.tool_paths and episode.tool_paths.workspace, settings.retarget_mode
+    if mode == "auto" and workspace == "base":  # Another robot may need those poses placed, as on a table.
+        mode = "absolute-table" if settings.placement == "auto" else "absolute-base"
+    elif mode == "auto":
+        mode = "absolute-table" if workspace == "table" else "local-relative"
+    if mode == "absolute-table" and workspace not in ("table", "base"):
         raise InputError(f"{episode.source} was not recorded in a table's frame. Use --retarget-mode local-relative.")
     table_options = {
         "--placement auto": settings.placement == "auto",

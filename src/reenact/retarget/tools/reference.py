@@ -7,24 +7,25 @@ import numpy as np
 from reenact.data import CONTROL_HZ, Array, Episode, IkResult, Reference
 from reenact.geometry.poses import pose_errors
 from reenact.geometry.series import eased, interpolate_poses
-from reenact.kinematics.arms import SIDES
 from reenact.retarget.base import standing_arms
 from reenact.retarget.resample import Resampler, carried_over, played_frames, velocity
+from reenact.retarget.tools.assign import assigned
 from reenact.retarget.tools.contacts import find_contacts
 from reenact.retarget.tools.grippers import move_grippers
 from reenact.retarget.tools.reach import alter_targets
 from reenact.retarget.tools.residuals import summarised
 from reenact.retarget.tools.solve import refuse_start, solve
 from reenact.retarget.tools.targets import targets_of
-from reenact.robots import Robot
+from reenact.robots import Robot, with_followers
 from reenact.settings import RetargetSettings
 
 
 def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
     """Place the paths in the robot's world, solve the F recorded frames, and resample the joints to T frames."""
+    episode = assigned(episode, robot, settings)
     tools = episode.tool_paths
     assert tools
-    arms, root_pose = standing_arms(robot)
+    arms, root_pose = standing_arms(robot, tools.poses)
     targets = targets_of(episode, robot, arms, settings)
     solved = np.tile(robot.home, (episode.frames, 1))
     openings, gripper_note = move_grippers(tools, robot, solved, settings)
@@ -44,14 +45,15 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
     solver = {"solver": settings.solver, "max_joint_delta": limit, "joint_step_max": float(step)}
     recorded = {name: vars(tools)[name] for name in ("workspace", "source_tool", "tcp_calibration")}
     thresholds = settings.max_ik_position_error_m, settings.max_ik_rotation_error_deg
-    ik = IkResult(episode.time, position, rotation, *thresholds, self_collisions, on_table, tools.bridged_frames)
+    contacts = self_collisions, on_table
+    ik = IkResult(episode.time, position, rotation, *thresholds, *contacts, tools.bridged_frames, tuple(arms))
     if table:
         ik = replace(
             ik, orientation=settings.absolute_orientation, table_profile=table.profile, table_sha256=table.sha256
         )
     series = {"qpos": solved, "target": wanted, "commanded": _by_arm(commanded), "achieved": achieved}
     series, details = series | {"opening": _by_arm(openings)}, solver | altered | targets.report | recorded
-    ik, ik_notes = summarised(replace(ik, placement=targets.placement, series=series, details=details))
+    ik, ik_notes = summarised(replace(ik, placement=targets.placement, series=series, details=details), ik.tools)
 
     approach = _approach(robot.home, solved[0], settings.approach_seconds)
     notes = [
@@ -70,7 +72,7 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
     joint_pos = resampler.linear(solved)
     frames = len(time := (np.arange(resampler.frames) / CONTROL_HZ)[played_frames(episode)])
     driven = {robot.joint_names[joint] for arm in arms.values() for joint in arm.joints}
-    driven |= {name for arm in robot.config.arms.values() for name in arm.gripper}
+    driven |= set(with_followers({name: 0.0 for side in arms for name in robot.arms[side].gripper}, robot.couplings))
     return Reference(
         **carried_over(episode),
         joint_names=robot.joint_names,
@@ -90,8 +92,8 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
 
 
 def _by_arm(series: dict[str, Array]) -> Array:
-    """(F, 2, ...) with the left arm first."""
-    return np.stack([series[side] for side in SIDES], axis=1)
+    """(F, A, ...) in the order of the arms."""
+    return np.stack(list(series.values()), axis=1)
 
 
 def _approach(home: Array, start: Array, seconds: float) -> Array:

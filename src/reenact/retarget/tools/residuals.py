@@ -5,16 +5,15 @@ from dataclasses import replace
 
 from reenact.data import IkResult
 from reenact.geometry.series import marked, runs
-from reenact.kinematics.arms import SIDES
 
 _SHOWN = 8
 
 
-def summarised(ik: IkResult, solved: Sequence[str] = SIDES) -> tuple[IkResult, list[str]]:
+def summarised(ik: IkResult, solved: Sequence[str]) -> tuple[IkResult, list[str]]:
     """With the figures of the `solved` arms among its details; and notes."""
-    time, columns = ik.time, [SIDES.index(side) for side in solved]
+    time, columns = ik.time, [ik.tools.index(side) for side in solved]
     position, rotation = ik.position_error_m[:, columns], ik.rotation_error_deg[:, columns]
-    stretches = {side: runs(ik.unreachable[:, SIDES.index(side)]) for side in solved}
+    stretches = {side: runs(ik.unreachable[:, ik.tools.index(side)]) for side in solved}
     figures = {
         "position_error_mean_m": float(position.mean()),
         "position_error_max_m": float(position.max()),

@@ -1,4 +1,4 @@
-"""Running the chosen solver on both arms, once it is clear that they can start."""
+"""Running the chosen solver on the arms, once it is clear that they can start."""
 
 import numpy as np
 
@@ -38,7 +38,9 @@ def solve(
 def refuse_start(source: str, robot: Robot, miss: float, targets: Targets, settings: RetargetSettings) -> InputError:
     (_, nearest, _), (_, farthest, _) = targets.report["workspace_bounds_m"]
     cause = "Check the table's and the TCP's calibration."
-    if targets.table and nearest + farthest < 0:
+    if targets.report["mode"] == "absolute-base":
+        cause = "Check that the poses are in this robot's base frame, and of which link."
+    elif targets.table and nearest + farthest < 0:
         cause = "Y is mostly negative, so the board lay beyond the work and not at its near edge."
     remedy = "Try --workspace-scale or --reach-limit"
     if settings.placement != "auto":

@@ -39,10 +39,12 @@ def targets_of(episode: Episode, robot: Robot, arms: dict[str, Arm], settings: R
     notes = [f"retarget mode: {mode}{reason}", f"source TCP workspace bounds: {describe_bounds(report)}"]
     homes = {side: arm.tool_pose(arm.home) for side, arm in arms.items()}
     paths = tools.poses
+    if mode == "absolute-base":
+        return Targets({side: paths[side] for side in arms}, None, report, notes)
     if mode == "anchored":
         return Targets({side: modes.anchored(paths[side], homes[side]) for side in arms}, None, report, notes)
     if mode == "local-relative":
-        turn, axes = _workspace_axes(tools, robot, arms)
+        turn, axes = _workspace_axes(tools, robot)
         poses = {side: modes.local_relative(paths[side], homes[side], turn) for side in arms}
         return Targets(poses, None, report, [*notes, f"The recording's axes are taken as {axes}."])
 
@@ -87,10 +89,10 @@ def _table(episode: Episode, robot: Robot, settings: RetargetSettings) -> tuple[
     )
 
 
-def _workspace_axes(tools: ToolPaths, robot: Robot, arms: dict[str, Arm]) -> tuple[Array, str]:
+def _workspace_axes(tools: ToolPaths, robot: Robot) -> tuple[Array, str]:
     if tools.workspace == "table":
         table = sim_table(robot)
-        return (table.robot_from_table if table else table_facing(arms))[3:], "those of a table in front of the robot"
+        return (table.robot_from_table if table else table_facing(robot))[3:], "those of a table in front of the robot"
     if tools.source_tool.get("device") == "pico":
         return modes.ROBOT_FROM_PICO, "a PICO's: X right, Y up, Z backwards"
     return IDENTITY[3:], "the robot's"

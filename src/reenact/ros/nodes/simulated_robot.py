@@ -15,7 +15,7 @@ from reenact.control.pd import Pd
 from reenact.data import Reference
 from reenact.hardware.rig import GripperConfig, HardwareConfig, read_hardware
 from reenact.hardware.simulated import SimulatedRobot, event, simulate_g1
-from reenact.robots import Robot, load_robot
+from reenact.robots import Robot, load_robot, with_followers
 from reenact.robots.g1 import is_g1
 from reenact.ros.node import Node
 from reenact.settings import SimulatedRobotSettings
@@ -91,10 +91,8 @@ class SimulatedArms:
     def _grip(self, side: Any, gripper: GripperConfig, goal: Any) -> Any:
         position = goal.request.command.position
         opening = np.clip((position - gripper.closed) / (gripper.open - gripper.closed), 0, 1)
-        fingers = self._robot.config.arms[side].gripper
-        self._position[self._robot.index(fingers)] = [
-            closed + opening * (opened - closed) for closed, opened in fingers.values()
-        ]
+        fingers = with_followers(self._robot.arms[side].finger_positions(opening), self._robot.couplings)
+        self._position[self._robot.index(fingers)] = list(fingers.values())
         event(f"grip {side} {position:g}")
         goal.succeed()
         return GripperCommand.Result(position=position, reached_goal=True)

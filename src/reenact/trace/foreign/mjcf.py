@@ -15,7 +15,7 @@ import mujoco
 from reenact.assets.blobs import intern
 from reenact.errors import InputError
 from reenact.files import sha256_of
-from reenact.robots import mujoco_refuses, read_description
+from reenact.robots import mujoco_refuses, read_mjcf
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
 from reenact.trace.foreign.finder import AssetFinder
@@ -50,7 +50,7 @@ def adopt(text: bytes | str, where: Path, assets: str | None, *, hide_collision:
     inputs = _expand_includes(root, where)
     hide_collision |= any("robosuite" in element.get("file", "") for element in root.iter("mesh"))
     if any(key.startswith("file") and (key, e.tag) not in _PLAIN_FILES for e in root.iter() for key in e.attrib):
-        scene = freeze(read_description(where), None, {}, str(where))
+        scene = freeze(read_mjcf(where), None, {}, str(where))
         return ForeignModel(
             scene, [f"{where.name} was rewritten by MuJoCo, which keeps six digits of each number."], inputs
         )

@@ -13,8 +13,7 @@ from mcap.reader import make_reader
 from reenact.data import Layout
 from reenact.errors import InputError, ReenactError
 from reenact.files import sha256_of
-from reenact.robots import layout_of
-from reenact.robots.urdf import Mimics, Urdf, with_followers
+from reenact.robots import Coupling, Couplings, Urdf, layout_of, with_followers
 from reenact.settings import ImportSettings
 from reenact.trace.bag import DATA_FILE, METADATA_FILE, read_messages
 from reenact.trace.foreign.finder import AssetFinder
@@ -57,7 +56,7 @@ class Rosbag:
                 placed |= {transform.child_frame_id.lstrip("/") for transform in message.transforms}
         stamps_rise &= last > 1
 
-        settings, mimics = self._settings, Mimics()
+        settings, mimics = self._settings, dict[str, Coupling]()
         notes = (
             [] if stamps_rise else [f"The stamps of {joints} are unset or out of order, so the bag's times are used."]
         )
@@ -148,7 +147,7 @@ class Rosbag:
 class _Pose:
     """The newest value of every joint."""
 
-    def __init__(self, model: mujoco.MjModel, mimics: Mimics) -> None:
+    def __init__(self, model: mujoco.MjModel, mimics: Couplings) -> None:
         self.qpos, self._mimics = model.qpos0.copy(), mimics
         layout = layout_of(model, None)
         self._joints, self._bodies = dict(zip(layout.joint_names, layout.joint_qpos, strict=True)), layout.objects

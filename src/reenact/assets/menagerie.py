@@ -1,0 +1,29 @@
+"""The models of MuJoCo Menagerie, which its own loader pins, checks and caches."""
+
+from pathlib import Path
+
+from reenact.errors import AssetError, UnknownNameError
+from reenact.progress import say
+
+MENAGERIE = "menagerie:"
+
+
+def menagerie_model(reference: str) -> Path:
+    """The MJCF of `menagerie:NAME`, or of `menagerie:NAME/ENTRY` for one that is not the robot's default."""
+    import mujoco_menagerie as menagerie
+
+    name, _, entry = reference.removeprefix(MENAGERIE).partition("/")
+    if name not in menagerie.names():
+        raise UnknownNameError("Menagerie model", name, menagerie.names())
+    robot, cache = menagerie.get(name), menagerie.Cache()
+    if (entry := entry.removesuffix(".xml") or robot.default_model) not in robot.entry_names:
+        raise UnknownNameError(f"file of {name}", entry, robot.entry_names)
+    if not cache.root and not cache.is_cached(robot):
+        say(f"Fetching {name}: {robot.display_name} (MuJoCo Menagerie). Licence: {robot.license}.")
+    try:
+        return Path(robot.xml(entry, cache)).absolute()
+    except (menagerie.MenagerieError, OSError) as error:
+        raise AssetError(
+            f"Cannot fetch {name} from MuJoCo Menagerie: {error}. "
+            "Check the network, or set MENAGERIE_ROOT to a checkout that has it."
+        ) from error

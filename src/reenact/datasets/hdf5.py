@@ -1,0 +1,100 @@
+"""One episode in an HDF5 file, as ALOHA and ACT record it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array, Episode, Origin
+from reenact.datasets.column_map import MappedColumns
+from reenact.datasets.dataset import MotionFile
+from reenact.datasets.limits import check_size
+from reenact.datasets.timing import frame_rate
+from reenact.datasets.units import radians
+from reenact.errors import InputError, require
+
+FEATURES = {"state": "observations/qpos", "action": "action"}
+ALOHA_FPS = 50
+_ARM = ("waist", "shoulder", "elbow", "forearm_roll", "wrist_angle", "wrist_rotate", "gripper")
+_ALOHA = tuple(f"{side}_{joint}" for side in ("left", "right") for joint in _ARM)
+
+
+class JointsHdf5(MotionFile):
+    most_bytes = 1 << 40  # Its pictures are never read.
+
+    def robot(self) -> str | None:
+        with self._opened() as (_, arrays):
+            return _robot(arrays)
+
+    def read(self, index: int) -> Episode:
+        notes: list[str] = []
+        with self._opened() as (file, arrays):
+            feature = FEATURES[self.settings.source]
+            mapped = self.settings.columns and MappedColumns(self.settings.columns, dict.fromkeys(arrays, ()))
+            if not mapped and feature not in arrays:
+                remedy = "Draw it with `reenact render`." if "data" in file else "Place its arrays with --columns."
+                raise InputError(f"{self.source} has no {feature}, only: {', '.join(list(arrays)[:20])}. {remedy}")
+            others = [key for key in (FEATURES["state"], "observations/effort") if key in arrays]
+            table = {key: self._rows(key, arrays[key]) for key in (mapped.features if mapped else [feature, *others])}
+            stated, robot = file.attrs.get("fps"), _robot(arrays)
+        if len(lengths := {len(rows) for rows in table.values()}) > 1:
+            raise InputError(f"{self.source}: {', '.join(table)} have {sorted(lengths)} frames. Save as many of each.")
+        stated = float(stated) if isinstance(stated, int | float | np.number) else None
+        time = np.arange(lengths.pop()) / frame_rate(self.source, stated, self.settings, notes, ALOHA_FPS)
+        origin = Origin(dataset=str(self.path.absolute()), robot=robot)
+        episode = self.episode(time, (), np.empty((len(time), 0)), notes, origin=origin)
+        return mapped.fill(episode, table) if mapped else self._joints(episode, feature, table)
+
+    def _joints(self, episode: Episode, feature: str, table: dict[str, Array]) -> Episode:
+        notes, width = [f"Following {feature} (--source to change).", *episode.notes], table[feature].shape[1]
+        names = _ALOHA if width == len(_ALOHA) else tuple(f"{feature}[{place}]" for place in range(width))
+        units = {name: "opening" for name in names if name.endswith("gripper")}
+        if units:
+            notes.append("The file names no joints; taken as ALOHA's: six joints and a gripper's opening for each arm.")
+        is_angle = [name not in units for name in names]
+
+        def by_name(key: str) -> dict[str, Array]:
+            if key not in table or table[key].shape[1] != width:
+                return {}
+            converted = np.logical_and(is_angle, not key.endswith("effort"))
+            values = np.where(converted, radians(table[key], self.settings, notes), table[key])
+            return dict(zip(names, values.T, strict=True))
+
+        return replace(
+            episode,
+            joint_names=names,
+            joint_pos=np.array(list(by_name(feature).values())).T,
+            efforts=by_name("observations/effort"),
+            measured={} if feature == FEATURES["state"] else by_name(FEATURES["state"]),
+            origin=replace(episode.origin, feature=feature, units=units),
+            notes=tuple(notes),
+        )
+
+    def _rows(self, key: str, array: Any) -> Array:
+        check_size(f"{self.source}, {key}", *array.shape)
+        return np.asarray(array, float).reshape(len(array), array.shape[1] if array.ndim > 1 else 1)
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+        """The file, and its series of numbers by their paths. Links to other files are not followed."""
+        require("Reading HDF5", "import", "h5py")
+        import h5py
+
+        def keep(name: str, item: Any) -> None:
+            is_own = isinstance(item, h5py.Dataset) and not item.external and not item.is_virtual
+            if is_own and item.ndim in (1, 2) and item.dtype.kind in "fiub" and "images/" not in name:
+                arrays[name] = item
+
+        try:
+            with h5py.File(self.path, "r", locking=False) as file:
+                arrays: dict[str, Any] = {}
+                file.visititems(keep)
+                yield file, arrays
+        except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"{self.source} is not a whole HDF5 file ({error}). Copy it again.") from error
+
+
+def _robot(arrays: dict[str, Any]) -> str | None:
+    return "aloha" if FEATURES["state"] in arrays and arrays[FEATURES["state"]].shape[1:] == (len(_ALOHA),) else None

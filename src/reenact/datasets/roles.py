@@ -1,0 +1,52 @@
+"""What the name of a feature, or of one of its columns, says that it holds."""
+
+import re
+from collections.abc import Sequence
+
+from reenact.errors import InputError
+from reenact.settings.column_map import tool_template
+
+_RATES = {"vel", "velocity", "velocities", "qvel", "dq", "speed", "delta", "torque", "torques", "effort", "efforts"}
+_POSE = re.compile(r"cartesian|eef|(^|[._/])(ee|tcp|pose|end_effector)($|[._/])", re.IGNORECASE)
+
+
+def is_rate(name: str) -> bool:
+    """Whether it is a velocity, a change or an effort, and so no position."""
+    return bool(_RATES & set(re.findall(r"[a-z]+", name.lower())))
+
+
+def is_gripper(name: str) -> bool:
+    return "gripper" in name.lower()
+
+
+def is_pose_feature(name: str) -> bool:
+    return bool(_POSE.search(name))
+
+
+def position_columns(where: str, feature: str, names: Sequence[str], notes: list[str]) -> list[int]:
+    """The places of the joints' positions. A feature that holds velocities or a tool's pose is refused."""
+    rates, grippers = [name for name in names if is_rate(name)], [name for name in names if is_gripper(name)]
+    if rates and len({*rates, *grippers}) == len(set(names)):
+        raise InputError(
+            f"{where}: {feature} holds velocities or changes ({', '.join(rates[:3])}, …), which are not positions. "
+            "Follow the recorded state with --source state."
+        )
+    endings = [re.split(r"[\W_]+", name.lower().removesuffix(".pos"))[-1] for name in names]
+    start = next((place for place in range(len(names)) if endings[place : place + 3] == ["x", "y", "z"]), None)
+    if start is not None and len(names) - len(grippers) <= 14 and not any("joint" in name.lower() for name in names):
+        grip = f"{feature}[{names.index(grippers[0])}]" if grippers else None
+        raise InputError(
+            f"{where}: {feature} holds a tool's pose ({', '.join(names[start : start + 7])}), not joint positions. "
+            + tool_template(guess_tool(feature, start, endings[start + 3 :], grip))
+        )
+    if rates:
+        notes.append(f"These columns are no positions, and are not played: {', '.join(rates)}.")
+    return [place for place, name in enumerate(names) if name not in rates]
+
+
+def guess_tool(feature: str, start: int, after: Sequence[str], gripper: str | None) -> dict[str, str]:
+    """The keys of a tool whose position starts at a column. `after` are the last words of the next columns' names."""
+    letters, turn = "".join(word[-1:] for word in after[:4]), start + 3
+    kind = f"quat_{letters}" if letters in ("wxyz", "xyzw") else "rotvec" if after[:1] in (["wx"], ["rx"]) else "euler"
+    keys = {"position": f"{feature}[{start}:{turn}]", kind: f"{feature}[{turn}:{turn + 3 + kind.startswith('quat')}]"}
+    return keys | ({"opening": gripper} if gripper else {})

@@ -1,0 +1,111 @@
+"""An episode's columns as positions of a robot's joints, each converted as that joint's type asks."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from reenact.data import Array, Episode
+from reenact.errors import InputError
+from reenact.retarget.names import gripper_roles, plain_name
+from reenact.robots import EndEffector, Robot, with_followers
+
+NOTED_EXCESS = 0.05
+# Retargeted motion overshoots by a few degrees. Nothing but wrong units or columns overshoots by a right angle.
+REFUSED_EXCESS = np.pi / 2
+# A real gripper passes its calibrated ends by about this share.
+_SLACK = 0.25
+
+
+class JointColumns:
+    """Each joint is given by `scale × column + offset`, so that velocities and a second series convert alike."""
+
+    def __init__(self, episode: Episode, robot: Robot, columns: Mapping[str, int], notes: list[str]) -> None:
+        self._robot, self._notes = robot, notes
+        self.rules: dict[str, tuple[str, float, float]] = {}
+        """By joint: the column's name, the scale and the offset."""
+        self._is_opening: dict[str, tuple[float, float]] = {}
+        aliases = {plain_name(name): alias for name, alias in robot.config.aliases.items()}
+        for joint, place in columns.items():
+            name, values = episode.joint_names[place], episode.joint_pos[:, place]
+            unit, alias = episode.origin.units.get(name), None if name == joint else aliases.get(plain_name(name))
+            arm = next((arm for arm in robot.arms.values() if joint in arm.gripper), None)
+            slides = robot.slides[robot.index([joint])[0]]
+            undone = 180 / np.pi if unit == "deg" and slides else 1.0
+            if undone != 1:
+                notes.append(f"{joint} slides, so its column is not taken as degrees.")
+            if share := 1.0 if unit == "opening" else self._share(name, joint, undone * values, arm, unit):
+                self._add_opening(name, joint, undone * share, arm)
+            elif alias is None or isinstance(alias, str):
+                self.rules[joint] = name, undone, 0.0
+            else:
+                self.rules[joint] = name, alias.sign * undone, float(np.radians(alias.offset_deg))
+
+    def positions(self, columns: Mapping[str, Array]) -> dict[str, Array]:
+        """By joint, for those of the episode's columns that are given, and for the joints that follow those."""
+        joints = {}
+        for joint, (name, scale, offset) in self.rules.items():
+            if name in columns:
+                values = columns[name] if (scale, offset) == (1, 0) else scale * columns[name] + offset
+                ends = self._is_opening.get(joint)
+                joints[joint] = values.clip(min(ends), max(ends)) if ends else self._unwrapped(joint, values)
+        return with_followers(joints, self._robot.couplings)
+
+    def _share(self, name: str, joint: str, values: Array, arm: EndEffector | None, unit: str | None) -> float | None:
+        """What turns a gripper's column into its opening; None if the column is that joint's own position."""
+        if not arm or unit in ("rad", "m", "cm", "mm"):
+            return None
+        (low, high), least, most = sorted(arm.gripper[joint]), values.min(), values.max()
+        is_role = plain_name(name) != plain_name(joint) and plain_name(name) in gripper_roles(self._robot)
+        if not is_role and low - _SLACK * (high - low) <= least and most <= high + _SLACK * (high - low):
+            return None
+        guesses = {"its width in metres": arm.width_m, "0 to 1 over its travel": 1, "0 to 100 over its travel": 100}
+        for meaning, full in list(guesses.items())[not is_role :]:
+            if -_SLACK * full <= least and most <= (1 + _SLACK) * full:
+                self._notes.append(f"{name} is taken as {meaning}, with 0 closed (--columns to change).")
+                return 1 / full
+        return None
+
+    def _add_opening(self, name: str, joint: str, share: float, arm: EndEffector | None) -> None:
+        travel = arm.gripper if arm else {joint: tuple(self._robot.limits[self._robot.index([joint])[0]])}
+        for finger, (closed, opened) in travel.items():
+            if not np.isfinite([closed, opened]).all():
+                raise InputError(f"{name} is a share of a travel, but {finger} of {self._robot.name} has no limits.")
+            self.rules[finger], self._is_opening[finger] = (name, share * (opened - closed), closed), (closed, opened)
+
+    def _unwrapped(self, joint: str, values: Array) -> Array:
+        """A joint that can turn right round may be logged within one turn. Resampling would spin it back."""
+        place = self._robot.index([joint])[0]
+        low, high = self._robot.limits[place]
+        if self._robot.slides[place] or high - low < 2 * np.pi - 0.01 or np.ptp(values) > 2 * np.pi + 0.01:
+            return values
+        whole = np.unwrap(values)
+        if np.abs(whole - values).max() < 1 or whole.min() < low or whole.max() > high:
+            return values
+        if (note := f"{joint} is logged within one turn, and is unwrapped.") not in self._notes:
+            self._notes.append(note)
+        return whole
+
+
+def check_ranges(episode: Episode, robot: Robot, joints: Mapping[str, Array], names: Mapping[str, str]) -> list[str]:
+    """Refuse values far outside the joints' ranges, and note those a little outside. `names` are their columns'."""
+    places = robot.index(joints)
+    lower, upper = robot.limits[places].T
+    least, most = np.array([(values.min(), values.max()) for values in joints.values()]).T
+    excess = np.maximum(lower - least, most - upper)
+    worst = int(excess.argmax())
+    if excess[worst] > REFUSED_EXCESS:
+        joint, values = list(joints.items())[worst]
+        frame = int(np.maximum(lower[worst] - values, values - upper[worst]).argmax())
+        as_degrees = np.maximum(lower - np.radians(least), np.radians(most) - upper)[~robot.slides[places]]
+        if robot.slides[places[worst]] and excess[~robot.slides[places]].max(initial=0) <= REFUSED_EXCESS:
+            remedy = "This joint slides: convert its column to metres, or give its `unit` in --columns."
+        elif as_degrees.max() < REFUSED_EXCESS:
+            remedy = "If the angles are in degrees, pass --angle-unit deg."
+        else:
+            remedy = "Angles must be in radians, or in degrees with --angle-unit deg."
+        raise InputError(
+            f"{episode.source}, frame {frame}: {names.get(joint, joint)} is {values[frame]:.4g}, far "
+            f"outside its range on {robot.name} ({lower[worst]:.3g} to {upper[worst]:.3g}). {remedy}"
+        )
+    beyond = [f"{joint} by {by:.2f}" for joint, by in zip(joints, excess, strict=True) if by > NOTED_EXCESS]
+    return [f"These joints pass their range, and are not clipped: {', '.join(beyond)}."] if beyond else []

@@ -1,0 +1,93 @@
+"""A robot's spec: its model, with what its YAML file attaches, copies, frees and overrides."""
+
+import math
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import mujoco
+
+from reenact.errors import InputError, UnknownNameError
+from reenact.geometry.rotations import about_z
+from reenact.robots.cameras import add_fixed_camera, find_body
+from reenact.robots.config import AttachedGripper, RobotConfig
+from reenact.robots.description import Description, locate_model, read_model
+from reenact.robots.specs import add_floor, mujoco_refuses
+
+
+def assemble(path: Path, config: RobotConfig) -> Description:
+    """On a floor, with its cameras. `path` is the file that gave `config`."""
+    where, robot = str(path), _one_arm(path, config)
+    if config.copies:
+        arm, robot = robot, Description(mujoco.MjSpec(), {}, robot.notes, robot.timestep)
+        robot.spec.compiler.degree = False
+        _copy_options(arm.spec, robot.spec)
+        stand = robot.spec.worldbody.add_body(name="stand")
+        for name, place in config.copies.items():
+            frame = stand.add_frame(pos=place.position, quat=about_z(math.radians(place.yaw_deg)))
+            _attach(robot, arm._replace(spec=arm.spec.copy()), f"{name}_", where, frame=frame)
+    spec = robot.spec
+    if config.free_base and not spec.worldbody.bodies[0].joints:
+        spec.worldbody.bodies[0].add_freejoint()
+    for joint in spec.joints:
+        if joint.type == mujoco.mjtJoint.mjJNT_BALL or (joint.type != mujoco.mjtJoint.mjJNT_FREE and not joint.name):
+            raise InputError(f"{where}: a joint of {joint.parent.name!r} is not a named hinge or slide.")
+    add_floor(spec)
+    for name, camera in config.cameras.items():
+        if camera.follow or camera.fit:
+            raise InputError(f"{where}: the camera {name!r} follows a body. Put it in a scene's file.")
+        add_fixed_camera(spec, name, camera, where)
+    return robot
+
+
+def _one_arm(path: Path, config: RobotConfig) -> Description:
+    """All that comes before the copies, and so is under the model's own names."""
+    where = str(path)
+    robot = read_model(locate_model(config.model, path.parent), config.shapes, config.xacro_args)
+    spec = robot.spec
+    if not spec.worldbody.bodies:
+        raise InputError(f"{where}: the model {config.model} has no body.")
+    if config.gripper:
+        _add_gripper(robot, config.gripper, path)
+    for pattern, (low, high) in config.limits.items():
+        if not (joints := [joint for joint in spec.joints if fnmatchcase(joint.name, pattern)]):
+            raise UnknownNameError("joint", pattern, (joint.name for joint in spec.joints), where=f"{where}, in limits")
+        for joint in joints:
+            in_degrees = spec.compiler.degree and joint.type == mujoco.mjtJoint.mjJNT_HINGE
+            joint.range = [math.degrees(end) if in_degrees else end for end in (low, high)]
+            joint.limited = mujoco.mjtLimited.mjLIMITED_TRUE
+    excluded = {frozenset((each.bodyname1, each.bodyname2)) for each in spec.excludes}
+    for pair in config.may_touch:
+        first, second = (find_body(spec, name, f"{where}, in may_touch").name for name in pair)
+        if frozenset(pair) not in excluded:
+            spec.add_exclude(bodyname1=first, bodyname2=second)
+    return robot
+
+
+def _add_gripper(robot: Description, gripper: AttachedGripper, path: Path) -> None:
+    spec, part = robot.spec, read_model(locate_model(gripper.model, path.parent))
+    site = spec.site(gripper.at)
+    if site is None and spec.body(gripper.at) is None:
+        names = filter(None, (each.name for each in (*spec.sites, *spec.bodies)))
+        raise UnknownNameError("site or link", gripper.at, names, where=f"{path}, in gripper")
+    place = {"site": site} if site else {"frame": spec.body(gripper.at).add_frame()}
+    _attach(robot, part, gripper.prefix, str(path), **place)
+    robot.notes.extend(part.notes)
+
+
+def _attach(whole: Description, part: Description, prefix: str, where: str, **place: Any) -> None:
+    """The whole takes the part's friction cone too, if that is the firmer: a gripper's pads need it."""
+    option, own = whole.spec.option, part.spec.option
+    option.cone, option.impratio = max(option.cone, own.cone), max(option.impratio, own.impratio)
+    _copy_options(whole.spec, part.spec)  # Else MuJoCo warns that they differ.
+    try:
+        whole.spec.attach(part.spec, prefix=prefix, **place)
+    except ValueError as error:
+        raise mujoco_refuses(where, error) from error
+    whole.home.update({prefix + name: position for name, position in part.home.items()})
+
+
+def _copy_options(source: mujoco.MjSpec, target: mujoco.MjSpec) -> None:
+    for name, member in vars(type(source.option)).items():
+        if isinstance(member, property) and member.fset:
+            setattr(target.option, name, getattr(source.option, name))

@@ -1,0 +1,62 @@
+"""What a model's own actuators say of each joint. A scene replaces them with one servo a joint."""
+
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array
+
+
+def driven_joints(model: mujoco.MjModel, actuator: int) -> dict[int, float]:
+    """Each joint that an actuator moves, itself or by a fixed tendon, with the effort there for a unit of force."""
+    kind, target = mujoco.mjtTrn(model.actuator_trntype[actuator]), model.actuator_trnid[actuator, 0]
+    gear = model.actuator_gear[actuator, 0]
+    if kind in (mujoco.mjtTrn.mjTRN_JOINT, mujoco.mjtTrn.mjTRN_JOINTINPARENT):
+        return {int(target): float(gear)}
+    if kind != mujoco.mjtTrn.mjTRN_TENDON:
+        return {}
+    wraps = range(model.tendon_adr[target], model.tendon_adr[target] + model.tendon_num[target])
+    on_joints = (wrap for wrap in wraps if model.wrap_type[wrap] == mujoco.mjtWrap.mjWRAP_JOINT)
+    return {int(model.wrap_objid[wrap]): float(gear * model.wrap_prm[wrap]) for wrap in on_joints}
+
+
+def is_servo(model: mujoco.MjModel, actuator: int) -> bool:
+    """Whether its control is a position."""
+    is_affine = model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_AFFINE
+    return bool(is_affine and model.actuator_biasprm[actuator, 1] < 0)
+
+
+def servo_gains(model: mujoco.MjModel, names: Sequence[str]) -> Array:
+    """(2, J) kp and kd; 0 for a joint with no position actuator. The joints of one tendon are taken to move alike."""
+    gains = np.zeros((2, model.njnt))
+    for actuator in (each for each in range(model.nu) if is_servo(model, each)):
+        moments = {joint: abs(moment) for joint, moment in driven_joints(model, actuator).items()}
+        for joint, moment in moments.items():
+            gains[:, joint] -= model.actuator_biasprm[actuator, 1:3] * moment * sum(moments.values())
+    return gains[:, [model.joint(name).id for name in names]]
+
+
+def servo_range(model: mujoco.MjModel, joint: int) -> Array:
+    """(2,) the joint's range, narrowed to what its own position actuator can ask for."""
+    travel = np.array(model.jnt_range[joint])
+    for actuator in range(model.nu):
+        moments = driven_joints(model, actuator)
+        if list(moments) == [joint] and is_servo(model, actuator) and model.actuator_ctrllimited[actuator]:
+            per_control = -model.actuator_gainprm[actuator, 0] / model.actuator_biasprm[actuator, 1] / moments[joint]
+            asked = np.sort(model.actuator_ctrlrange[actuator] * per_control)
+            travel = asked.clip(*travel) if model.jnt_limited[joint] else asked
+    return travel
+
+
+def effort_limit(model: mujoco.MjModel, joint: int) -> float:
+    """From the joint, or else from its actuator; 0 for none."""
+    if model.jnt_actfrclimited[joint]:
+        return float(model.jnt_actfrcrange[joint, 1])
+    for actuator in (model.actuator(index) for index in range(model.nu)):
+        if moment := driven_joints(model, actuator.id).get(joint):
+            if actuator.forcelimited[0]:
+                return float(abs(actuator.forcerange[1] * moment))
+            if actuator.ctrllimited[0] and int(actuator.biastype[0]) == mujoco.mjtBias.mjBIAS_NONE:
+                return float(abs(actuator.ctrlrange[1] * actuator.gainprm[0] * moment))
+    return 0.0

@@ -1,0 +1,45 @@
+"""Finding the files of ROS packages, with no ROS."""
+
+import contextlib
+import os
+import xml.etree.ElementTree as ET
+from collections.abc import Iterable
+from pathlib import Path
+
+_LEVELS_SEARCHED = 4
+
+
+def package_name(folder: Path) -> str | None:
+    """As its package.xml says. A package's folder is often renamed when it is copied."""
+    with contextlib.suppress(OSError, ET.ParseError):
+        return (ET.parse(folder / "package.xml").findtext("name") or "").strip() or None
+    return None
+
+
+def package_folders(start: Path) -> dict[str, Path]:
+    """The packages round a folder, by name: those that it lies in, their neighbours, and those that are sourced."""
+    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    above = [start, *start.parents]
+    near = [each for folder in above[:_LEVELS_SEARCHED] for each in (folder, *_children(folder))]
+    sourced = [each for prefix in prefixes for each in _children(Path(prefix, "share"))]
+    # The last wins: the nearer folder, and a stated name over a folder's own.
+    folders = [*near, *above, *sourced][::-1]
+    return {folder.name: folder for folder in folders} | {name: f for f in folders if (name := package_name(f))}
+
+
+def find_in_package(name: str, roots: Iterable[Path], others: Iterable[str] = ()) -> Path | None:
+    """The file `package://NAME/path`, in or below one of the folders `roots`.
+
+    A folder of that package beats any other that holds `path`, and one that is among the packages `others` is no match.
+    """
+    package, _, inside = name.removeprefix("package://").partition("/")
+    roots, foreign = list(roots), set(others) - {package}
+    exact = [root / package for root in roots] + [root for root in roots if package in (root.name, package_name(root))]
+    loose = [root for root in roots if not {root.name, package_name(root)} & foreign]
+    return next((folder / inside for folder in (*exact, *loose) if os.path.isfile(folder / inside)), None)  # noqa: PTH113
+
+
+def _children(folder: Path) -> list[Path]:
+    with contextlib.suppress(OSError):
+        return sorted(each for each in folder.iterdir() if os.path.isdir(each))  # noqa: PTH112 - it survives any OSError.
+    return []

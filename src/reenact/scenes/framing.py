@@ -1,0 +1,37 @@
+"""Aiming a camera at a robot of any size."""
+
+import math
+
+import msgspec
+import mujoco
+import numpy as np
+
+from reenact.robots import CameraConfig, Robot
+from reenact.robots.couplings import joints_above
+
+_ASPECT = 16 / 9
+
+
+def fitted_camera(robot: Robot, camera: CameraConfig) -> CameraConfig:
+    """Its azimuth counts from the side on which the tools are at home. Arms that face each other are seen from -Y."""
+    model, data = robot.model, mujoco.MjData(robot.model)
+    data.qpos[robot.layout.qpos_index] = robot.home
+    mujoco.mj_kinematics(model, data)
+    chains = [
+        np.vstack([data.xanchor[joints_above(model, model.body(arm.link).id)], data.body(arm.link).xpos])
+        for arm in robot.arms.values()
+    ] or [data.xipos[1:]]
+    reach = max(0.15, *(np.linalg.norm(np.diff(chain, axis=0), axis=1).sum() for chain in chains))
+    bases = np.array([chain[0] for chain in chains])
+    outward = np.mean([chain[-1] for chain in chains] - bases, axis=0)
+    is_facing = math.hypot(*outward[:2]) > 0.05 * reach
+    ahead = math.atan2(outward[1], outward[0]) if is_facing else -math.pi / 2 - math.radians(camera.azimuth_deg)
+    top = bases[:, 2].max() + 0.85 * reach
+    forward = is_facing * 0.3 * reach * np.array([math.cos(ahead), math.sin(ahead)])
+    centre = np.r_[bases.mean(axis=0)[:2] + forward, 0.42 * top]
+    half_height = max(0.68 * top, (np.ptp(bases[:, :2], axis=0).max() / 2 + 0.6 * reach) / _ASPECT)
+    azimuth, elevation = ahead + math.radians(camera.azimuth_deg), math.radians(camera.elevation_deg)
+    backward = np.array([math.cos(azimuth), math.sin(azimuth), math.tan(elevation)]) * math.cos(elevation)
+    position = centre + backward * half_height / math.sin(math.radians(camera.fovy_deg) / 2)
+    place = {"position": tuple(position.round(3).tolist()), "look_at": tuple(centre.round(3).tolist())}
+    return msgspec.structs.replace(camera, fit=False, **place)
