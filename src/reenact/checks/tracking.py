@@ -9,7 +9,7 @@ from reenact.checks.ik import off_target
 from reenact.checks.links import LinkErrors
 from reenact.checks.run import Run
 from reenact.checks.series import past_limit
-from reenact.data import Array, Finding, FindingKind, IkResult, Reference, State, judged_joints
+from reenact.data import Array, Finding, FindingKind, IkResult, Layout, Reference, State, judged_joints
 from reenact.geometry.poses import compose, pose_errors
 from reenact.geometry.rotations import heading
 from reenact.kinematics.forward import Kinematics
@@ -41,6 +41,21 @@ def tracking_figures(run: Run, links: LinkErrors | None) -> dict[str, Any]:
         figures["drift_max_m"] = float(_drift(run).max())
         figures |= {"mpjpe_global_mm": 1000 * links.mpjpe_global, "mpjpe_local_mm": 1000 * links.mpjpe_local}
     return figures
+
+
+def real_gaps(reference: Reference, layout: Layout, qpos: Array, frames: Any) -> dict[str, Array]:
+    """(T,) by joint: how far a scene's qpos (T, nq) is from the real robot's recorded state at those frames."""
+    places = dict(zip(layout.joint_names, layout.joint_qpos, strict=True))
+    return {name: np.abs(qpos[:, places[name]] - real[frames]) for name, real in reference.measured.items()}
+
+
+def real_gap_figures(run: Run) -> dict[str, Any]:
+    """The `real_gap` section of the report. Its overall figures leave out grippers and slides."""
+    gaps, robot = real_gaps(run.reference, run.layout, run.qpos, slice(len(run.qpos))), run.robot
+    units = {name: "m" if slides else "rad" for name, slides in zip(robot.joint_names, robot.slides, strict=True)}
+    joints = {k: {"mean": float(gap.mean()), "max": float(gap.max()), "unit": units[k]} for k, gap in gaps.items()}
+    arm = np.array([gap for name, gap in gaps.items() if units[name] == "rad" and name not in robot.fingers])
+    return ({"mean_rad": float(arm.mean()), "max_rad": float(arm.max())} if arm.size else {}) | {"joints": joints}
 
 
 def check_drift(run: Run, limit: float) -> Iterator[Finding]:

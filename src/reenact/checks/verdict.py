@@ -51,13 +51,15 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
     if of_data is not None:
         found |= {kind: [each for each in of_data if each.kind == kind] for kind in recording.KINDS}
 
-    figures = tracking.tracking_figures(run, links)
+    sections = {"tracking": tracking.tracking_figures(run, links)}
+    if run.reference.measured and not run.kinematic:
+        sections["real_gap"] = tracking.real_gap_figures(run)
     return replace(
         outcome,
         findings=tuple(sorted((finding for each in found.values() for finding in each), key=_rank)),
         advisories=tuple(advisories),
         checks=tuple(found),
-        report=outcome.report | {"kinematic": run.kinematic} | ({"tracking": figures} if figures else {}),
+        report=outcome.report | {"kinematic": run.kinematic} | {name: each for name, each in sections.items() if each},
     )
 
 

@@ -76,7 +76,12 @@ def _verify(trace: Path) -> None:
 @argument("--to", "npz, usd or lerobot", required=True)
 @argument("--out", "the path to write", required=True, type=Path)
 @argument("--episode", "the episode, where TRACE holds several; for lerobot, 0,3,7-9 (default: all)")
-@verb("export", "write a trace in another format", "export runs/picks/episode_0 --to npz --out 0.npz")
+@verb(
+    "export",
+    "write a trace in another format",
+    "export runs/picks/episode_0 --to npz --out 0.npz",
+    "export audit/so101 --to lerobot --keep-source --episode 0,2-5 --out good",
+)
 def _export(trace: Path, to: str, out: Path, episode: str, importing: ImportSettings, lerobot: LeRobotSettings) -> None:
     from reenact.pipeline.export import export
 

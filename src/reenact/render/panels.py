@@ -18,24 +18,35 @@ def grid(count: int) -> tuple[int, int]:
     return columns, math.ceil(count / columns)
 
 
-def join_videos(videos: Sequence[Path], labels: Sequence[str], size: tuple[int, int], fps: float, out: Path) -> int:
-    """`size` is one panel's. A video that ends early holds its last frame, and says so. Gives the number of frames."""
+def decoded(video: Path) -> Iterator[Image]:
     import av
 
-    (columns, rows), (width, height) = grid(len(videos)), size
+    with av.open(str(video)) as file:
+        yield from (frame.to_ndarray(format="rgb24").astype(np.uint8) for frame in file.decode(video=0))
+
+
+def join_videos(
+    sources: Sequence[Iterator[Image]], labels: Sequence[str], size: tuple[int, int], fps: float, out: Path
+) -> int:
+    """`size` is one panel's. A video that ends early holds its last frame, and says so. Gives the number of frames."""
+    (columns, rows), (width, height) = grid(len(sources)), size
     with ExitStack() as stack:
-        sources: list[Iterator[av.VideoFrame]] = [stack.enter_context(av.open(str(v))).decode(video=0) for v in videos]
         video, shown, count = VideoWriter(out, (columns * width, rows * height), fps), dict[int, tuple[Image, str]](), 0
         stack.callback(video.abandon)
-        while any(fresh := [next(source, None) for source in sources]):
+        while fresh := {n: image for n, source in enumerate(sources) if (image := next(source, None)) is not None}:
             sheet = np.zeros((rows * height, columns * width, 3), np.uint8)
-            for index, frame in enumerate(fresh):
-                if frame:
-                    shown[index] = frame.to_ndarray(format="rgb24").astype(np.uint8), f"{count / fps:.2f} s"
-                (image, time), (row, column) = shown[index], divmod(index, columns)
-                text = f"{labels[index]}   {time if frame else f'ended at {time}'}"
+            shown |= {index: (centred(image, size), f"{count / fps:.2f} s") for index, image in fresh.items()}
+            for index, (image, time) in shown.items():
+                row, column = divmod(index, columns)
+                text = f"{labels[index]}   {time if index in fresh else f'ended at {time}'}"
                 sheet[row * height :, column * width :][:height, :width] = captioned(image, text, top=True)
             video.write(sheet)
             count += 1
         video.finish()
     return count
+
+
+def centred(image: Image, size: tuple[int, int]) -> Image:
+    """On a black picture of this width and height."""
+    spare = np.subtract(size[::-1], image.shape[:2])
+    return np.pad(image, [*zip(spare // 2, spare - spare // 2, strict=True), (0, 0)]) if spare.any() else image

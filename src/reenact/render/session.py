@@ -55,7 +55,7 @@ class RenderSession(ExitStack):
         size, kind = picture_size(settings), load_renderer(settings.renderer)
         if settings.pilot and seconds is None:
             raise InputError("--pilot picks frames of a finished trace. Use it with offline rendering, not live.")
-        self._settings, self._out, self._seconds = settings, out, seconds
+        self.settings, self._out, self._seconds = settings, out, seconds
         self._traces_paths = traces_paths(kind)
         self._has_stills = settings.pilot or (self._traces_paths and seconds is not None)
         self._layer_kinds = [name for name in ("depth", "segmentation") if getattr(settings, name)]
@@ -110,9 +110,9 @@ class RenderSession(ExitStack):
         total = self._schedule.frame_at(self._seconds or 0) + 1
         self._pose(state)
         is_still = self._stills == 0 or (self._stills == 1 and self._schedule.frames > (total - 1) // 2)
-        if self._settings.pilot and not is_still:
+        if self.settings.pilot and not is_still:
             return {}
-        for _ in range(0 if self._settings.pilot else due - 1):
+        for _ in range(0 if self.settings.pilot else due - 1):
             self._write()
         pictures = self._draw(total)
         self._write()
@@ -128,7 +128,7 @@ class RenderSession(ExitStack):
         if self._posed is None:
             raise ReenactError(f"{self._out}: no state arrived, so there is nothing to draw.")
         while self._has_stills and self._stills < len(STILLS):
-            if self._settings.pilot:
+            if self.settings.pilot:
                 self._draw(self._schedule.frames)
                 self._write()
             self._save_still()
@@ -159,7 +159,7 @@ class RenderSession(ExitStack):
         images = drawing.draw(frame)
         # Estimate from the second frame, since the first includes the start-up.
         if self._traces_paths and self._seconds is not None and (before, drawing.drawn) == (1, 2):
-            left = total if self._settings.pilot else total - self._schedule.frames
+            left = total if self.settings.pilot else total - self._schedule.frames
             estimate = timedelta(seconds=round(left * drawing.last_seconds))
             say(f"At {drawing.last_seconds:.1f} s a frame, {left} frames of video take about {estimate}.")
         with_captions = images | {name: captioned(images[name], text) for name, text in frame.captions.items()}
@@ -176,7 +176,7 @@ class RenderSession(ExitStack):
         for camera, video in self._videos.items():
             video.write(images[camera])
         if self._stage:
-            self._stage.add(self._schedule.frame_at(frame.time) if self._settings.pilot else index, frame)
+            self._stage.add(self._schedule.frame_at(frame.time) if self.settings.pilot else index, frame)
         for camera, view in frame.views.items() if self._layers else ():
             layers = dict(zip(("depth", "segmentation"), self._layers.geometry(frame, view), strict=True))
             for name in self._layer_kinds:
@@ -196,9 +196,9 @@ class RenderSession(ExitStack):
         packages = ("mujoco", "av", *["usd-core"] * bool(self._stage))
         return {
             **self._renderer.sections(),
-            "settings": self._settings.values() | used,
+            "settings": self.settings.values() | used,
             "versions": {"reenact": __version__} | {name: version(name) for name in packages},
             "wall_seconds": round(time.perf_counter() - self._began, 3),
-            **({"segmentation_labels": self._layers.labels} if self._settings.segmentation else {}),
+            **({"segmentation_labels": self._layers.labels} if self.settings.segmentation else {}),
             **self._log.sections(),
         }

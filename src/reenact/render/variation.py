@@ -39,6 +39,11 @@ class VariedCameras:
         frame = self._poser.frame(state.time, state.qpos)
         return self._drawing.draw(self._variation.restage(frame, state) if self._variation else frame)
 
+    def draw_still(self, state: State) -> dict[str, Image]:
+        """As the first frame of a video, whatever was drawn before."""
+        self._poser.forget()
+        return self.draw(state)
+
     def close(self) -> None:
         self._drawing.close()
 

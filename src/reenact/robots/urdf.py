@@ -87,17 +87,27 @@ class Urdf:
                 ET.SubElement(part, "link", each.attrib).extend(each.findall("inertial") if name == link else each)
         return Urdf(self.path, ET.tostring(part))
 
-    def keep_found_meshes(self, find: Callable[[str], Path | None]) -> None:
+    def keep_found_meshes(self, find: Callable[[str], Path | None], *, to_collide: bool = False) -> None:
         """Leave out the shapes that `find` has no file for. A link with no visual shape left shows its others."""
         for link in self._robot.findall("link"):
             for kind in ("visual", "collision"):
-                for shape in link.findall(kind) if kind == "visual" or link.find("visual") is None else ():
-                    shape.tag = "visual"
-                    for mesh in shape.findall("geometry/mesh"):
-                        if file := find(mesh.get("filename", "")):
-                            mesh.set("filename", str(file))
-                        else:
-                            link.remove(shape)
+                is_shown = kind == "visual" or link.find("visual") is None
+                for shape in link.findall(kind) if is_shown or to_collide else ():
+                    mesh = shape.find("geometry/mesh")
+                    if mesh is not None and not (file := find(mesh.get("filename", ""))):
+                        link.remove(shape)
+                        continue
+                    if mesh is not None:
+                        mesh.set("filename", str(file))
+                    if kind == "collision" and is_shown:
+                        ET.SubElement(link, "visual").extend(copy.deepcopy(shape))
+
+    @property
+    def name(self) -> str:
+        return self._robot.get("name", "")
+
+    def text(self) -> str:
+        return ET.tostring(self._robot, encoding="unicode")
 
     def spec(self, shapes: Shapes = "both") -> mujoco.MjSpec:
         """Its root is fixed, unless it has a floating joint. Mimic joints are not yet tied to their leaders."""

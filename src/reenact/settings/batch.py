@@ -37,7 +37,9 @@ class LeRobotSettings(Options):
     renderer: str = option("preview", "what draws the cameras")
     camera: str | None = option(None, "cameras, separated by commas, or none (default: all)")
     size: str = option("640x360", "picture size, WIDTHxHEIGHT")
-    fps: int = option(25, "rows a second", least=1, most=200)
+    fps: int | None = option(None, "rows a second (default: 25, or the source's own)", least=1, most=1000)
+    keep_source: bool = option(False, "write the dataset's own videos, rate, names, units and actions")
+    source_dataset: str | None = option(None, "where that dataset is, if it has moved", path="any")
     successes: bool = option(False, "leave out the episodes that failed")
     variations: int = option(
         0, "so many more copies of each, with other light, materials and views", least=0, most=1000
@@ -45,4 +47,4 @@ class LeRobotSettings(Options):
     seed: int = option(0, "the seed of the variations", least=0)
 
     def drawing(self) -> RenderSettings:
-        return RenderSettings(renderer=self.renderer, camera=self.camera, size=self.size, fps=self.fps)
+        return RenderSettings(renderer=self.renderer, camera=self.camera, size=self.size, fps=self.fps or 25)

@@ -17,6 +17,7 @@ class ViewSettings(ServerSettings):
     model: ModelSettings = group(ModelSettings, "robot and scene", Scope.SIMULATION)
     retarget: RetargetSettings = group(RetargetSettings, "retargeting", Scope.DATASET)
     beside: str | None = option(None, "a second trace or run folder to overlay", common=True)
+    source_dataset: str | None = option(None, "where a trace's dataset is, for its videos, if it has moved")
     controller: str | None = option(None, "what plays a dataset (default: kinematic, or by --policy)", Scope.DATASET)
     policy: str | None = option(
         None, "a tracker for a dataset, or a walking policy", Scope.SIMULATION, path="input", names=SONIC_MODELS

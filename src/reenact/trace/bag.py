@@ -2,27 +2,22 @@
 
 import contextlib
 import copy
-import dataclasses
 import fcntl
 import os
-import struct
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-import lz4.frame
 import yaml
-import zstandard
-from mcap.exceptions import McapError
-from mcap.records import Channel, Chunk, McapRecord, Message
-from mcap.stream_reader import StreamReader, breakup_chunk
+from mcap.records import Channel, Message
 from mcap.writer import MCAP0_MAGIC
 
 from reenact.errors import InputError
 from reenact.files import write_text
 from reenact.trace.folders import RECORDED
+from reenact.wire.bags.salvage import DAMAGE, mcap_records
 from reenact.wire.displays import open_channel
 from reenact.wire.topics import Topic
 
@@ -30,8 +25,6 @@ DATA_FILE = "trace_0.mcap"
 METADATA_FILE = "metadata.yaml"
 # The last version with the QoS encoding that Humble reads; Jazzy reads it too.
 _METADATA_VERSION = 5
-_MAX_RECORD_BYTES = 1 << 28
-_DAMAGE = (McapError, ValueError, KeyError, MemoryError, OverflowError, RuntimeError, struct.error, zstandard.ZstdError)
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 
 
@@ -148,39 +141,14 @@ def read_messages(path: Path) -> Iterator[tuple[str, int, bytes]]:
             raise InputError(f"{path} is not an MCAP file. Give a trace that reenact wrote.")
         file.seek(0)
         try:
-            for record in _records(file):
+            for record in mcap_records(file):
                 if isinstance(record, Message):
                     yield topics[record.channel_id], record.log_time, record.data
                 elif isinstance(record, Channel):
                     topics[record.id] = record.topic.removeprefix("/")
-        except _DAMAGE as error:
+        except DAMAGE as error:
             if is_closed(path):
                 raise InputError(f"{path} is damaged near byte {file.tell()}. Copy it again.") from error
-
-
-def _records(file: BinaryIO) -> Iterator[McapRecord]:
-    for record in StreamReader(file, emit_chunks=True, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES).records:
-        if isinstance(record, Chunk):
-            plain = dataclasses.replace(record, compression="", data=_expand(record))
-            yield from breakup_chunk(plain, validate_crc=True)
-        else:
-            yield record
-
-
-def _expand(chunk: Chunk) -> bytes:
-    """mcap's own reader sets no bound on what a small chunk may expand to."""
-    size = chunk.uncompressed_size
-    if size > _MAX_RECORD_BYTES:
-        raise ValueError(f"a chunk of {size} bytes")
-    if chunk.compression == "lz4":
-        data: bytes = lz4.frame.LZ4FrameDecompressor().decompress(chunk.data, size + 1)
-    elif chunk.compression == "zstd":
-        data = zstandard.ZstdDecompressor().stream_reader(chunk.data).read(size + 1)
-    else:
-        data = chunk.data
-    if len(data) != size:
-        raise ValueError("a chunk is not of its stated size")
-    return data
 
 
 @cache

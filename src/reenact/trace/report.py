@@ -87,4 +87,6 @@ def summarise(folder: Path) -> str:
             line += f", mean joint error {tracking['joint_error_mean_rad']:.3f} rad"
             if tracking["joints"] < tracking.get("joints_driven", 0):
                 line += f" over the {tracking['joints']} of {tracking['joints_driven']} joints that it follows"
+        if "mean_rad" in (gap := report.get("real_gap", {})):
+            line += f", {gap['mean_rad']:.3f} rad from the real robot's joints ({gap['max_rad']:.3f} at most)"
     return "\n  ".join([line + ".", *(str(path) for path in sorted(folder.glob("[!.]*")))])

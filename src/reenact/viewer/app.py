@@ -15,9 +15,8 @@ from reenact.data import CONTROL_HZ
 from reenact.errors import ReenactError
 from reenact.progress import Notes, say
 from reenact.settings import Scope, ViewSettings, absent_scopes
-from reenact.trace import find_traces
 from reenact.viewer.controls import Controls
-from reenact.viewer.episodes import open_episodes
+from reenact.viewer.episodes import open_episodes, own_traces
 from reenact.viewer.graph import LiveGraph, Transport
 from reenact.viewer.manual import Twists
 from reenact.viewer.pad import pad_velocity
@@ -25,12 +24,13 @@ from reenact.viewer.page import Input, Page
 from reenact.viewer.playback import Playback
 from reenact.viewer.ports import check_address, url_of
 from reenact.viewer.rate import RateMeter
+from reenact.viewer.recorded import RecordedView
 from reenact.viewer.rendered import RenderedView
 from reenact.viewer.scene_view import SceneView
 from reenact.viewer.snapshot import Snapshot
 from reenact.viewer.training import TrainingSource, live_file_of
 
-_RENDERED = "Rendered view"
+_RENDERED, _RECORDED = "Rendered view", "Recorded video"
 _TICKS_PER_HUD = 5
 
 
@@ -46,11 +46,12 @@ def serve(settings: ViewSettings, transport: Transport | None = None, twists: Tw
     check_address(settings.host, settings.port, "port")
     drives = not transport and (settings.drives or live_file_of(settings))
     paths = [Path(name).expanduser() for name in (settings.path, settings.beside) if name]
-    plays = not drives and not all(map(find_traces, paths))
+    plays = not drives and not all(map(own_traces, paths))
     absent = absent_scopes({Scope.DRIVING: drives, Scope.DATASET: plays, Scope.SIMULATION: drives or plays})
     Notes().say(settings.updated(dataset=None, trace=settings.path, episode=None).unused_notes(absent))
     with contextlib.ExitStack() as stack:
         rendered = stack.enter_context(contextlib.closing(RenderedView(settings)))
+        recorded = stack.enter_context(contextlib.closing(RecordedView(settings.source_dataset)))
         source: SnapshotSource
         if transport:
             source = LiveGraph(transport)
@@ -64,7 +65,7 @@ def serve(settings: ViewSettings, transport: Transport | None = None, twists: Tw
         with contextlib.redirect_stdout(io.StringIO()):  # Viser's banner
             server = viser.ViserServer(settings.host, settings.port, label="reenact", verbose=False)
         stack.callback(_stop, server)
-        viewer = Viewer(server, source, rendered, settings.rendered or settings.interpolate)
+        viewer = Viewer(server, source, rendered, recorded, settings.rendered or settings.interpolate)
         viewer.tick(0.0)
         say(f"Viewer: {url_of('http', settings.host, server.get_port())}")
         viewer.run()
@@ -72,9 +73,14 @@ def serve(settings: ViewSettings, transport: Transport | None = None, twists: Tw
 
 class Viewer:
     def __init__(
-        self, server: viser.ViserServer, source: SnapshotSource, rendered: RenderedView, renders: bool
+        self,
+        server: viser.ViserServer,
+        source: SnapshotSource,
+        rendered: RenderedView,
+        recorded: RecordedView,
+        renders: bool,
     ) -> None:
-        self._server, self._source, self._rendered = server, source, rendered
+        self._server, self._source, self._rendered, self._recorded = server, source, rendered, recorded
         server.gui.configure_theme(show_logo=False, show_share_button=False, control_width="small")
         self._stage, self._controls = SceneView(server), Controls(server.gui)
         if isinstance(source, Playback):
@@ -83,6 +89,8 @@ class Viewer:
             self._controls.add_manual(source.manual)
         self._switches = self._stage.shown
         self._switches[_RENDERED] = renders
+        if not isinstance(source, TrainingSource):
+            self._switches[_RECORDED] = True
         self._controls.add_switches(self._switches)
         self._page = Page(server, self._hear)
         self._last, self._ticks, self._problem = Snapshot(), 0, ""
@@ -124,7 +132,9 @@ class Viewer:
             self._rendered.update(snapshot, self._stage.body.gait if self._stage.body else None)
         else:
             self._rendered.close()
-        self._page.show(picture=self._rendered.picture)
+        reference = snapshot.setup and self._switches.get(_RECORDED) and snapshot.setup.reference
+        self._recorded.update(reference.origin if reference else None, snapshot.time)
+        self._page.show(picture=self._rendered.picture, recorded=self._recorded.pictures)
         if is_hud_due:
             self._controls.refresh()
             self._show_hud(snapshot)
@@ -144,7 +154,7 @@ class Viewer:
             right=right | self._rendered.rows,
             plots=snapshot.plots,
             time=snapshot.time,
-            alert=self._problem or snapshot.alert or self._rendered.problem,
+            alert=self._problem or snapshot.alert or self._rendered.problem or self._recorded.problem,
         )
 
     def _hear(self, browser: int, given: Input) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reenact.settings import ReplaySettings, ViewSettings, select_episodes
 from reenact.trace import Trace, find_traces
+from reenact.trace.foreign.rosbag import Rosbag
 
 
 @dataclasses.dataclass(frozen=True)
@@ -14,9 +15,15 @@ class EpisodeList:
     open: Callable[[int], Trace]
 
 
+def own_traces(path: Path) -> list[Path]:
+    """Somebody else's bag is a dataset."""
+    paths = find_traces(path)
+    return [] if paths == [path] and Rosbag.recognises(path) else paths
+
+
 def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeList:
     """A dataset's traces are written under `scratch`."""
-    if paths := find_traces(Path(name).expanduser()):
+    if paths := own_traces(Path(name).expanduser()):
         if len(paths) == 1:
             known = {Trace(paths[0]).header.episode: paths[0]}
         else:

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 
-from reenact.checks.tracking import mean_joint_error
+from reenact.checks.tracking import mean_joint_error, real_gaps
 from reenact.data import Array, Outcome, Reference, State
 from reenact.errors import InputError, ReenactError
 from reenact.trace import Trace, read_messages
@@ -64,6 +64,11 @@ class LoadedTrace:
             error = mean_joint_error(reference, self.header.controller.tracked, self.states)
             if error is not None:
                 errors["Mean joint error (rad)"] = _peaks(np.array([state.time for state in self.states]), error)
+        if self.header.controller.name != "kinematic" and reference.measured:
+            frames = np.minimum([state.frame for state in self.states], reference.frames - 1)
+            gaps = real_gaps(reference, self.header.layout, np.array([state.qpos for state in self.states]), frames)
+            time = np.array([state.time for state in self.states])
+            errors["Gap to the real joints (rad)"] = _peaks(time, np.mean(list(gaps.values()), axis=0))
         return errors
 
 

@@ -1,4 +1,4 @@
-// The HUD, pad, plots and rendered view. Whatever comes from a run is set as text, never as HTML.
+// The HUD, pad, plots, rendered view and recorded videos. Whatever comes from a run is set as text, never as HTML.
 if (window.reenact) return; // The page has only connected again.
 
 const make = (tag, id, parent) => {
@@ -10,6 +10,7 @@ document.title = "reenact";
 make("style", "", document.head).textContent = STYLE;
 const root = make("div", "reenact", document.body);
 const picture = make("img", "picture", make("div", "rendered", root));
+const recorded = make("div", "recorded", root);
 const hud = make("div", "hud", root);
 const [left, right] = [make("dl", "left", hud), make("dl", "right", hud)];
 const [alert, plots, helm] = ["alert", "plots", "helm"].map((id) => make("div", id, root));
@@ -158,6 +159,19 @@ const parts = {
     letGo();
   },
   can_switch: (can) => (mode.disabled = !can),
+  recorded: (pictures) => {
+    const names = Object.keys(pictures);
+    if (names.join() !== recorded.dataset.names) {
+      recorded.dataset.names = names.join();
+      recorded.replaceChildren();
+      for (const name of names) {
+        const figure = make("figure", "", recorded);
+        make("figcaption", "", figure).textContent = name;
+        make("img", "", figure).alt = `The recorded camera ${name}`;
+      }
+    }
+    recorded.querySelectorAll("img").forEach((image, n) => (image.src = `data:image/jpeg;base64,${pictures[names[n]]}`));
+  },
   picture: (jpeg) => {
     picture.parentElement.style.display = jpeg ? "block" : "none";
     if (jpeg) picture.src = `data:image/jpeg;base64,${jpeg}`;

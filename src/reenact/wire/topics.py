@@ -55,6 +55,10 @@ def image_topic(camera: str) -> Topic:
     return Topic(f"camera/{camera}/image_raw", "sensor_msgs/msg/Image", depth=2)
 
 
+def recorded_image_topic(camera: str) -> Topic:
+    return Topic(f"recorded/{camera}/image_raw", "sensor_msgs/msg/Image", depth=2)
+
+
 def camera_info_topic(camera: str) -> Topic:
     return Topic(f"camera/{camera}/camera_info", "sensor_msgs/msg/CameraInfo", depth=2)
 

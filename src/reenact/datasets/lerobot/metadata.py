@@ -142,7 +142,7 @@ class Metadata:
 
     def has_video_place(self, index: int, key: str) -> bool:
         """Where files are shared, only the list of episodes says where one is."""
-        is_own = "{episode_index" in (self.info.video_path or "")
+        is_own = "{episode_index" in (self.info.video_path or "") or len(self.entries) == 1
         return bool(self.info.video_path) and (is_own or f"videos/{key}/from_timestamp" in self.raw_entries[index])
 
     def _filled(self, template: str, index: int, chunk: int, file: int, key: str = "") -> str:

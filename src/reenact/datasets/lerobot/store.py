@@ -1,9 +1,12 @@
-"""Any numeric columns of one episode, with its times. Video is never opened."""
+"""Any numeric columns of one episode, with its times. Its videos are only located."""
 
+import contextlib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from reenact.data import Array, Episode, Origin, VideoClip
 from reenact.datasets.dataset import Location
@@ -18,7 +21,7 @@ from reenact.settings import DatasetSettings, format_episodes
 
 class LeRobotStore:
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
-        self._settings = settings
+        self.settings = settings
         self.files = Files(location)
         self.metadata = Metadata(self.files)
         self.episodes = sorted(self.metadata.entries)
@@ -37,10 +40,10 @@ class LeRobotStore:
             rows = {column: values[np.argsort(numbers)] for column, values in rows.items()}
             notes.append("The rows are out of order; sorted by frame_index.")
 
-        fps = frame_rate(self.files.label(INFO), self.metadata.info.fps, self._settings, notes)
+        fps = frame_rate(self.files.label(INFO), self.metadata.info.fps, self.settings, notes)
         time = np.arange(frames) / fps
-        if "timestamp" in rows and not self._settings.source_fps:
-            time = from_timestamps(source, rows["timestamp"][:, 0], self._settings, notes, fps)
+        if "timestamp" in rows and not self.settings.source_fps:
+            time = from_timestamps(source, rows["timestamp"][:, 0], self.settings, notes, fps)
         inputs = {file: self.files.digest(file) for file in (INFO, self.metadata.listed_in[index], name)}
         about: dict[str, Any] = {"index": index, "source": source, "task": entry.task, "inputs": inputs}
         first = float(rows["timestamp"][0, 0]) if "timestamp" in rows else 0.0
@@ -65,7 +68,7 @@ class LeRobotStore:
         """From the metadata and the names of the files, so that no episode is read or downloaded."""
         metadata, info = self.metadata, self.metadata.info
         notes = list(self._notes)
-        fps = frame_rate(self.files.label(INFO), info.fps, self._settings, notes)
+        fps = frame_rate(self.files.label(INFO), info.fps, self.settings, notes)
         files = {index: metadata.data_file(index) for index in self.episodes}
         present = {name for name in self.files.location.names("data") if name.endswith(".parquet")}
         if missing := [index for index, name in files.items() if name.startswith("data/") and name not in present]:
@@ -96,6 +99,31 @@ class LeRobotStore:
                 raise InputError(f"Episode {index}: {error}") from error
         notes.append(f"The metadata lists episode {index} under {listed}, but it is in {name}.")
         return name, self._rows(index, name, columns, notes)
+
+    def table(self, index: int) -> tuple[pa.Table, list[str]]:
+        """An episode's rows with every column as it is stored, in the order of `read`; and each row's task."""
+        with self.files.parquet(self.rows(index, ["timestamp"], [])[0]) as file:
+            batches = []
+            for batch in file.iter_batches(1024, use_threads=False):
+                is_own = "{episode_index" in self.metadata.info.data_path
+                batches.append(batch if is_own else batch.filter(batch[EPISODE].to_numpy() == index))
+        table = pa.Table.from_batches(batches)
+        if "frame_index" in table.column_names and len(table["frame_index"].unique()) == len(table):
+            table = table.sort_by("frame_index")
+        numbers = table["task_index"].to_pylist() if "task_index" in table.column_names else [None] * len(table)
+        return table, [self._tasks.get(number, self.metadata.entries[index].task) for number in numbers]
+
+    @cached_property
+    def _tasks(self) -> dict[Any, str]:
+        rows = []
+        with contextlib.suppress(InputError):  # The list of episodes names their tasks too.
+            if self.metadata.info.major == "2":
+                rows = self.files.json_lines("meta/tasks.jsonl")
+            else:
+                with self.files.parquet("meta/tasks.parquet") as file:
+                    rows = file.read(use_threads=False).to_pylist()
+        # pandas stores the text under a name of its own.
+        return {row.get("task_index"): text for row in rows for text in row.values() if isinstance(text, str)}
 
     def _videos(self, index: int, first_stamp: float, speed: float) -> dict[str, VideoClip]:
         """By camera: those whose file is there."""

@@ -1,13 +1,13 @@
 """Two traces of one episode, joint by joint: above all a real run against its rehearsal."""
 
-import math
 from pathlib import Path
 
 import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError
-from reenact.files import check_new, staged
+from reenact.files import check_new
+from reenact.pipeline.joint_plot import plot_joints
 from reenact.trace import Trace
 
 
@@ -24,21 +24,10 @@ def compare(first: Path, second: Path, out: Path) -> str:
         raise InputError(f"{first} and {second} have no joint or no moment in common. Give two runs of one episode.")
     differences = {name: np.abs(ours[name] - np.interp(time, their_time, theirs[name]))[shared] for name in names}
 
-    from matplotlib.figure import Figure
-
-    rows = math.ceil(len(names) / 4)
-    figure = Figure((14, 0.8 + 1.7 * rows), layout="constrained")
-    grid = figure.subplots(rows, 4, sharex=True, squeeze=False).ravel()
-    for axes, name in zip(grid, names, strict=False):
-        lines = axes.plot(time, ours[name], their_time, theirs[name], linewidth=1)
-        axes.set_title(f"{name}: {differences[name].mean():.3f}", fontsize=9, parse_math=False)
-    for axes in grid[len(names) :]:
-        axes.set_visible(False)
     labels = [f"{path} ({trace.header.source})" for path, trace in zip((first, second), traces, strict=True)]
-    figure.legend(lines, [label.replace("$", r"\$") for label in labels], loc="outside upper center", ncols=2)
-    figure.supxlabel("time of the episode, s. Titles give the mean difference, rad")
-    with staged(out) as draft:
-        figure.savefig(draft, dpi=100)
+    means = {name: float(each.mean()) for name, each in differences.items()}
+    plot_joints(out, means, labels, (time, ours), (their_time, theirs))
+
     width = max(map(len, names))
     table = [f"{name:{width}}  {each.mean():8.4f}  {each.max():8.4f}" for name, each in differences.items()]
     overall = np.array(list(differences.values()))

@@ -1,9 +1,11 @@
 """What a dataset or a trace holds."""
 
+import contextlib
 from pathlib import Path
 from typing import Any
 
 from reenact.datasets import describe_dataset, open_reader
+from reenact.errors import InputError
 from reenact.settings import DatasetSettings, ImportSettings
 from reenact.trace import Trace, find_traces
 from reenact.trace.foreign import Importer, open_foreign
@@ -14,8 +16,13 @@ def describe(settings: DatasetSettings) -> dict[str, Any]:
     """`settings.dataset` may also be a trace or a run folder. The result has `kind`, `episodes` and `frames`."""
     path = Path(settings.dataset).expanduser()
     # An npz is taken for a motion to be played.
-    if not Npz.recognises(path) and (source := open_foreign(path, ImportSettings())):
-        return _describe_foreign(source)
+    try:
+        if not Npz.recognises(path) and (source := open_foreign(path, ImportSettings(topic=settings.topic))):
+            return _describe_foreign(source)
+    except InputError:
+        with contextlib.suppress(InputError):  # It cannot be drawn as it is, but may be played on a robot.
+            return describe_dataset(open_reader(settings), settings)
+        raise
     paths = find_traces(path)
     if not paths:
         return describe_dataset(open_reader(settings), settings)

@@ -33,7 +33,7 @@ def export(
             exporter([episodes.traces[number] for number in episodes.numbers], draft, lerobot)
         return out
     if lerobot.changed():
-        raise InputError(f"Cameras, rates and variations are for --to lerobot. Leave them out for {to}.")
+        raise InputError(f"Cameras, rates, variations and --keep-source are for --to lerobot. Leave them out for {to}.")
     with one_trace(path, episode, settings) as trace, staged(out) as draft:
         exporter(trace, draft)
     return out

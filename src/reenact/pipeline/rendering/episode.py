@@ -7,6 +7,7 @@ from typing import Any
 from reenact.data import Reference
 from reenact.errors import InputError
 from reenact.files import sha256_of
+from reenact.pipeline.rendering.source_video import add_source_video, check_source_video
 from reenact.render import RenderSession
 from reenact.render.schedule import with_approach
 from reenact.settings import RenderSettings
@@ -32,6 +33,9 @@ def draw_trace(
         raise InputError(f"{trace.file} holds no state, so there is nothing to draw.")
     scene, seconds = trace.header.scene, trace.contents.seconds
     reference = None if settings.plain else shown_reference(trace)
+    if settings.source_video:
+        check_source_video(trace.reference(), settings, trace.file)
+        lead_in = False
     with RenderSession(scene, trace.asset_folders, settings, out, seconds=seconds, reference=reference) as session:
         for state in with_approach(trace.states(), reference if lead_in and not settings.pilot else None):
             session.add(state)
@@ -61,4 +65,5 @@ def finish_session(session: RenderSession, trace: Trace, facts: dict[str, Any] |
         "assets": header.scene.files,
         "notes": header.notes if is_imported else (),
     }
-    return session.finish(failed=outcome is not None and outcome.task_failed, provenance=provenance | (facts or {}))
+    files = session.finish(failed=outcome is not None and outcome.task_failed, provenance=provenance | (facts or {}))
+    return add_source_video(trace, session.settings, files) if session.settings.source_video else files

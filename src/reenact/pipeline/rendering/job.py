@@ -72,7 +72,8 @@ def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
     }
     try:
         done = json.loads((folder / PROVENANCE).read_bytes())
-        is_same = (done["trace_digest"], done["settings"]) == (trace.contents.digest, wanted)
+        then = RenderSettings().values() | done["settings"]  # A newer setting was at its default.
+        is_same = (done["trace_digest"], then) == (trace.contents.digest, wanted)
     except (ValueError, KeyError, TypeError):
         is_same = False
     if not is_same:

@@ -14,14 +14,14 @@ from reenact.render import check_render
 from reenact.render.checks import LARGEST_SIDE, chosen_cameras, picture_size
 from reenact.render.describe.camera_presets import CAPTIONED
 from reenact.render.outputs import PROVENANCE
-from reenact.render.panels import grid, join_videos
+from reenact.render.panels import decoded, grid, join_videos
 from reenact.settings import RenderJobSettings
 
 
 def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
     """Each panel is drawn as usual under `panel_K/`, and then the videos are joined."""
-    if settings.video.pilot or settings.reference or settings.resume:
-        raise InputError("Panels go without --pilot, --reference and --resume. Use those on each trace alone.")
+    if settings.video.pilot or settings.reference or settings.resume or settings.video.source_video:
+        raise InputError("Panels go without --pilot, --reference, --resume and --source-video. Use them on one trace.")
     look = dataclasses.replace(settings.video, camera=settings.video.camera or CAPTIONED)
     paths = [settings.trace or "", *filter(None, map(str.strip, (settings.beside or "").split(",")))]
     sources = [TraceSet(Path(path), settings.episode, settings.importer) for path in paths]
@@ -48,9 +48,8 @@ def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[
     fps = json.loads(parts[0][-1].read_bytes())["settings"]["fps"]
     for index, video in enumerate(videos):
         with staged(video) as draft:
-            frames = join_videos(
-                [[f for f in files if f.suffix == ".mp4"][index] for files in parts], labels, size, fps, draft
-            )
+            drawn = [decoded([f for f in files if f.suffix == ".mp4"][index]) for files in parts]
+            frames = join_videos(drawn, labels, size, fps, draft)
     listed = [
         {"label": label, "provenance": str(files[-1].relative_to(run())), "sha256": sha256_of(files[-1])}
         for label, files in zip(labels, parts, strict=True)

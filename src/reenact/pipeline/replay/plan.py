@@ -25,6 +25,10 @@ class Plan:
         episode, options = load_episode(self.dataset, index, self.settings.data), self.settings.retarget
         if not episode.tool_paths and (options.placement == "auto" or (options.strict_ik and not episode.hand)):
             raise InputError(f"{episode.source} has no tool paths for IK. Leave out --placement auto and --strict-ik.")
+        if self.settings.render != "none" and self.settings.video.source_video:
+            from reenact.pipeline.rendering.source_video import check_source_video
+
+            check_source_video(episode, self.settings.video, episode.source)
         notes, origin, model = list(episode.notes), episode.origin, self.settings.model
         if origin.robot and not model.robot:
             reason = f"the dataset's robot_type is {origin.robot_type}" if origin.robot_type else "the dataset says"

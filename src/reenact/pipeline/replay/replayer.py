@@ -13,6 +13,7 @@ from reenact.pipeline.rendering.episode import finish_session, render_episode
 from reenact.pipeline.replay.ik_files import write_ik_files
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import Plan
+from reenact.pipeline.replay.real_gap import write_gap_plot
 from reenact.pipeline.replay.resume import clear_unless_finished, earlier_tracker
 from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
@@ -64,6 +65,7 @@ class Replayer:
         if settings.render != "none" and not (folder / PROVENANCE).exists():
             render_episode(folder, settings.video)
         write_ik_files(folder, reference, settings.data.dataset)
+        write_gap_plot(folder, reference)
         return folder
 
     def _record(self, recorder: Recorder, simulation: Simulation, controller: Controller, reference: Reference) -> None:

@@ -17,6 +17,9 @@ class FollowCamera:
     def __init__(self, config: CameraConfig, aspect: float, turn_deg_per_s: float = 0.0) -> None:
         self._config, self._turn = config, np.radians(turn_deg_per_s)
         self._slopes = np.tan(np.radians(config.fovy_deg) / 2) * np.array([aspect, 1])
+        self.forget()
+
+    def forget(self) -> None:
         self._time: float | None = None
         self._azimuth, self._axes = 0.0, np.eye(3)
         self._place, self._rate = np.zeros(4), np.zeros(4)

@@ -114,6 +114,12 @@ class Poser:
             time=time, world_from_shape=poses, views=views, deformed=deformed, lights=lights, captions=captions
         )
 
+    def forget(self) -> None:
+        """The next frame is framed and lit as a first one."""
+        self._rig = None
+        for camera, _, _ in self._followers.values():
+            camera.forget()
+
     def _place(self, qpos: Array) -> None:
         self._data.qpos[:] = qpos
         for stage in (mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_camlight, mujoco.mj_flex):

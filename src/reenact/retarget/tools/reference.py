@@ -44,6 +44,7 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
     limit, step = robot.config.ik.max_joint_delta, max(np.abs(np.diff(q, axis=0)).max() for q in joint_paths.values())
     solver = {"solver": settings.solver, "max_joint_delta": limit, "joint_step_max": float(step)}
     recorded = {name: vars(tools)[name] for name in ("workspace", "source_tool", "tcp_calibration")}
+    recorded["arm_joints"] = {side: [robot.joint_names[joint] for joint in arm.joints] for side, arm in arms.items()}
     thresholds = settings.max_ik_position_error_m, settings.max_ik_rotation_error_deg
     contacts = self_collisions, on_table
     ik = IkResult(episode.time, position, rotation, *thresholds, *contacts, tools.bridged_frames, tuple(arms))

@@ -6,6 +6,7 @@ from reenact.pipeline.timing import Pacer
 from reenact.progress import progress_bar, say
 from reenact.ros.bundles import BundlePublisher
 from reenact.ros.node import Node
+from reenact.ros.recorded_cameras import RecordedCameras
 from reenact.ros.state_publisher import StatePublisher
 from reenact.settings import PlaySettings
 from reenact.trace import Trace
@@ -26,6 +27,7 @@ def serve(node: Node[PlaySettings]) -> None:
     display.show_scene(header, header.scene.physics_model(), blob_dir())
     scenes.send(encode_json(header))
     if reference := trace.reference():
+        RecordedCameras(node).show(header.episode, reference.origin)
         BundlePublisher(node, topics.REFERENCE).send(reference, {})
         node.publisher(topics.REFERENCE_PATHS).send(encode_paths(node.settings.frame_prefix + "world", reference.paths))
     if node.settings.wait:

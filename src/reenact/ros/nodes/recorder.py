@@ -7,6 +7,7 @@ from reenact.data import Outcome, Reference
 from reenact.errors import ReenactError
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.replay.ik_files import require_reachable, write_ik_files
+from reenact.pipeline.replay.real_gap import write_gap_plot
 from reenact.progress import say
 from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node
@@ -54,6 +55,7 @@ class RecorderNode:
         folder = recorder.folder if outcome.complete else _set_aside(recorder.folder)
         if outcome.complete:
             write_ik_files(folder, reference, self._node.settings.data.dataset)
+            write_gap_plot(folder, reference)
         if self._node.settings.render == "none" or not outcome.complete:
             print(summarise(folder))
         status = RecorderStatus(header.episode, recorder.flushed, closed=True, again=not outcome.complete)

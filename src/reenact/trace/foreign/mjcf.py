@@ -16,9 +16,9 @@ from reenact.assets.blobs import intern
 from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.robots import mujoco_refuses, read_mjcf
+from reenact.robots.finder import AssetFinder
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
-from reenact.trace.foreign.finder import AssetFinder
 
 MOCAP_JOINT = "mocap/{}"
 _DYNAMICS = ("option", "size", "actuator", "sensor", "contact", "equality", "tendon", "keyframe", "custom")

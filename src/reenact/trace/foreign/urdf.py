@@ -8,13 +8,14 @@ import numpy as np
 
 from reenact.errors import InputError
 from reenact.robots import Urdf, add_floor, mujoco_refuses
+from reenact.robots.finder import AssetFinder
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
-from reenact.trace.foreign.finder import AssetFinder
 
 
 def urdf_scene(urdf: Urdf, finder: AssetFinder, placed: Collection[str], notes: list[str]) -> Scene:
     """A root link that is among the frames `placed` by /tf is made free."""
+    finder.packages = urdf.packages
     urdf.keep_found_meshes(finder.find)
     notes += finder.notes(where := urdf.path)
     spec = urdf.spec("visual")

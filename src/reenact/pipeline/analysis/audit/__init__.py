@@ -3,15 +3,18 @@
 import dataclasses
 from pathlib import Path
 
+from reenact.datasets import open_reader, robot_of
 from reenact.errors import InputError
 from reenact.files import staged, write_text
 from reenact.pipeline.analysis.audit.page import html_page, passing, spreadsheet
+from reenact.pipeline.analysis.audit.pictures import close_renderer
 from reenact.pipeline.analysis.audit.row import Auditor, Reason, Row
 from reenact.pipeline.batch.replay import checked_plan, job_of
 from reenact.pipeline.batch.workers import run_tasks
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import Notes, say
-from reenact.settings import NO_EFFECT, AuditSettings, ReplayJobSettings
+from reenact.robots import robot_name
+from reenact.settings import NO_EFFECT, AuditSettings, FlatSettings, ReplayJobSettings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,9 +31,11 @@ class Audit:
 
 def audit(settings: AuditSettings) -> Audit:
     """Writes audit.html, audit.csv, and a run folder for each robot."""
-    robots = {Path(name.strip()).stem: name.strip() for name in settings.model.robot.split(",")}
-    if len(robots) != len(settings.model.robot.split(",")):
-        raise InputError(f"Two of the robots {settings.model.robot} have the same name. Give each once.")
+    flat = FlatSettings.picked_from(settings.values())
+    given = settings.model.robot or settings.model.robot_for(robot_of(open_reader(settings.data, flat)))
+    robots = {robot_name(name.strip()): name.strip() if settings.model.robot else None for name in given.split(",")}
+    if len(robots) != len(given.split(",")):
+        raise InputError(f"Two of the robots {given} have the same name. Give each once.")
     replays = {name: ReplayJobSettings.picked_from(settings.values(), robot=robot) for name, robot in robots.items()}
     if settings.out:
         replays = {name: dataclasses.replace(each, out=str(Path(settings.out, name))) for name, each in replays.items()}
@@ -44,12 +49,13 @@ def audit(settings: AuditSettings) -> Audit:
     rows, notes = list[Row](), Notes()
     for name, plan in plans.items():
         job = job_of(plan, dataclasses.replace(replays[name], out=str(run / name)))
-        for episode, result in run_tasks(Auditor(job), plan.episodes, settings.workers, name):
+        for episode, result in run_tasks(Auditor(job, name), plan.episodes, settings.workers, name):
             if isinstance(result, InputError):  # An episode's own faults become rows, so this is about the whole run.
                 raise result
             broken = Row(robot=name, episode=episode, findings=(Reason("broke", str(result)),))
             rows.append(result if isinstance(result, Row) else broken)
-            notes.say(rows[-1].unused_flags)
+            notes.say(rows[-1].shared_notes)
+    close_renderer()
     rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
     write_text(table, spreadsheet(rows), "utf-8-sig")
     write_text(page, html_page(settings.data.dataset, rows))

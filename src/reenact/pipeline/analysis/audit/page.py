@@ -64,10 +64,10 @@ def _view_command(row: Row) -> str:
 
 def _table_row(row: Row, top: float) -> str:
     findings = "".join(f"<li>{escape(str(finding))}</li>" for finding in row.findings)
-    picture = ""
-    if row.thumbnail:
-        source = "data:image/jpeg;base64," + base64.b64encode(row.thumbnail).decode()
-        picture = f'<img src="{source}" alt="The worst moment"><small>at {row.worst_at:.2f} s</small>'
+    pictures = {"The worst moment": row.thumbnail, "The recorded video at that moment": row.recorded}
+    sources = {text: base64.b64encode(jpeg).decode() for text, jpeg in pictures.items() if jpeg}
+    picture = "".join(f'<img src="data:image/jpeg;base64,{source}" alt="{text}">' for text, source in sources.items())
+    picture = picture and f"<figure>{picture}</figure><small>at {row.worst_at:.2f} s</small>"
     cells = [
         (row.episode, str(row.episode)),
         (row.robot, escape(row.robot)),

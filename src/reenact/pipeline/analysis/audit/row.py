@@ -1,10 +1,7 @@
 """Auditing one episode on one robot."""
 
-import contextlib
-import io
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -12,10 +9,10 @@ from reenact.checks import check_recording
 from reenact.checks.tracking import mean_joint_error
 from reenact.data import Array, Finding, FindingKind, Reference, State
 from reenact.errors import InputError
+from reenact.pipeline.analysis.audit.pictures import recorded_picture, simulated_picture
 from reenact.pipeline.batch.replay import ReplayJob
 from reenact.pipeline.replay.verdict import outcome_of
-from reenact.render.variation import VariedCameras
-from reenact.settings import NO_EFFECT, RenderSettings
+from reenact.settings import NO_EFFECT
 from reenact.trace import Trace, inconclusive_suffix, read_report
 
 
@@ -37,8 +34,8 @@ class Reason:
         return f"{'note, ' * self.advisory}{self.name}: {self.text}"
 
 
-THUMBNAIL = (256, 144)
 _PLOT_POINTS = 120
+_SHARED = ("Robot:", "Motor units:", "Warning:", "Tools:")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +51,11 @@ class Row:
     """The largest value in each of equal spans of time."""
     worst_at: float = 0.0
     thumbnail: bytes = b""
+    recorded: bytes = b""
+    """JPEGs of the worst moment: the simulated robot, and the dataset's first video."""
     folder: str = ""
-    unused_flags: tuple[str, ...] = ()
+    shared_notes: tuple[str, ...] = ()
+    """Those that hold for the whole dataset: the robot, its units, and flags with no effect."""
 
     @property
     def reasons(self) -> list[str]:
@@ -69,10 +69,10 @@ class Row:
 @dataclass(frozen=True)
 class Auditor:
     job: ReplayJob
+    robot: str
 
     def __call__(self, index: int) -> Row:
-        replayer = self.job.replayer()
-        name = Path(self.job.settings.model.robot).stem
+        replayer, name = self.job.replayer(), self.robot
         try:
             episode = replayer.plan.load(index)
         except InputError as error:
@@ -99,9 +99,10 @@ class Auditor:
             measure=measure,
             curve=tuple(float(part.max()) for part in np.array_split(curve, min(_PLOT_POINTS, len(curve)))),
             worst_at=worst.time,
-            thumbnail=_thumbnail(trace, worst),
+            thumbnail=simulated_picture(trace.header.scene, worst),
+            recorded=recorded_picture(reference.origin, worst.time),
             folder=str(folder),
-            unused_flags=tuple(note for note in trace.header.notes if NO_EFFECT in note),
+            shared_notes=tuple(n for n in trace.header.notes if NO_EFFECT in n or n.startswith(_SHARED)),
         )
 
 
@@ -124,13 +125,3 @@ def _worst_place(curve: Array, states: list[State], findings: Iterable[Finding])
     for start, end in (span for finding in findings for span in finding.ranges):
         flagged |= (time >= start) & (time <= end)
     return int(np.where(flagged | ~flagged.any(), curve, -np.inf).argmax())
-
-
-def _thumbnail(trace: Trace, worst: State) -> bytes:
-    from PIL import Image
-
-    scene, picture = trace.header.scene, io.BytesIO()
-    settings = RenderSettings(size="{}x{}".format(*THUMBNAIL), camera="".join(scene.cameras[:1]))
-    with contextlib.closing(VariedCameras(scene, (), settings, None)) as cameras:
-        Image.fromarray(cameras.draw(worst)[cameras.names[0]]).save(picture, "JPEG", quality=75)
-    return picture.getvalue()

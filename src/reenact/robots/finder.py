@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from reenact.assets.store import fetch
 from reenact.errors import InputError
+from reenact.robots.packages import find_in_package, package_name
 
 # Only these kinds are copied into a run folder, so that an untrusted model cannot leak other files.
 _SUFFIXES = (".stl", ".obj", ".msh", ".dae", ".glb", ".ply", ".png", ".ktx")
@@ -19,13 +20,15 @@ class AssetFinder:
         for folder in self._given:
             if not folder.is_dir():
                 raise InputError(f"{folder} is not a folder. Give --assets the folder of the meshes and textures.")
+        self.packages: set[str] = set()
+        """All that the model names. A folder of one is not searched for another's files."""
         self._used: dict[str, None] = {}
-        self._found, self._missing = 0, list[str]()
+        self._found, self.missing = 0, list[str]()
 
     def find(self, name: str, folder: str = "") -> Path | None:
         found = self._search(name, folder)
         self._found += bool(found)
-        self._missing += [] if found else [name]
+        self.missing += [] if found else [name]
         return found
 
     def _search(self, name: str, folder: str) -> Path | None:
@@ -36,16 +39,22 @@ class AssetFinder:
         if os.path.isfile(as_written := self._beside / folder / path):  # noqa: PTH113 (it survives any OSError)
             return as_written
         parts = [part for part in path.parts if part not in ("/", "..")]
-        return self._by_end(parts, [*self._given, self._beside]) or self._by_end(parts, self._known(name, parts))
+        roots = [*self._given, self._beside]
+        if name.startswith("package://"):
+            if found := find_in_package("package://" + "/".join(parts), roots, self.packages):
+                self._used[str(next(root for root in roots if found.is_relative_to(root)))] = None
+                return found
+            roots = [root for root in roots if not {root.name, package_name(root)} & self.packages - {parts[0]}]
+        return self._by_end(parts, roots) or self._by_end(parts, self._known(name, parts))
 
     def notes(self, where: Path) -> list[str]:
         """Once every file has been asked for. A model with none of its files is refused."""
         remedy = "Name the folder that holds them with --assets."
-        if self._missing and not self._found:
-            raise InputError(f"{where}: none of the model's files is here, such as {self._missing[0]}. {remedy}")
+        if self.missing and not self._found:
+            raise InputError(f"{where}: none of the model's files is here, such as {self.missing[0]}. {remedy}")
         notes = [f"Files that the model names on another machine were found in {root}." for root in self._used]
-        warning = f"Warning: drawn without these files, which are not here: {', '.join(self._missing)}. {remedy}"
-        return [*notes, warning] if self._missing else notes
+        warning = f"Warning: drawn without these files, which are not here: {', '.join(self.missing)}. {remedy}"
+        return [*notes, warning] if self.missing else notes
 
     def _by_end(self, parts: list[str], roots: list[Path]) -> Path | None:
         for start in range(len(parts)):

@@ -1,0 +1,107 @@
+"""The joint states of a ROS 1 or ROS 2 bag, as one episode."""
+
+import hashlib
+import re
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from reenact.data import Array, Episode, Origin
+from reenact.datasets.column_map import MappedColumns
+from reenact.datasets.dataset import Location
+from reenact.errors import InputError
+from reenact.files import sha256_of, write_text
+from reenact.paths import cache_dir
+from reenact.robots import Urdf
+from reenact.robots.finder import AssetFinder
+from reenact.settings import DatasetSettings
+from reenact.wire import topics
+from reenact.wire.bags.joint_states import JointLog, read_joint_log
+from reenact.wire.bags.storage import Bag
+
+
+class JointStateBag:
+    episodes = (0,)
+
+    def __init__(self, location: Location, settings: DatasetSettings) -> None:
+        self._location, self._settings, self._bag = location, settings, Bag(location.path)
+
+    def robot(self) -> str | None:
+        return self._description[0]
+
+    def read(self, index: int) -> Episode:
+        joints, (robot, robot_notes) = self._log.joints, self._description
+        notes = [f"Following {self._log.topic} (--topic to change).", *self._log.notes, *robot_notes]
+        # Several publishers may each send some joints. The most frequent one sets the frames.
+        stamps = max((series.time for series in joints.values()), key=len, default=np.zeros(1))
+
+        def column(part: str) -> dict[str, Array]:
+            parts = {name: getattr(series, part) for name, series in joints.items()}
+            return {name: np.interp(stamps, joints[name].time, v) for name, v in parts.items() if np.isfinite(v).all()}
+
+        positions, time = column("position"), stamps - stamps[0]
+        joint_pos = np.array(list(positions.values())).reshape(-1, len(time)).T
+        joint_vel = _velocities(time, positions, column("velocity"), notes) if len(time) > 2 else None
+        if rate := self._settings.source_fps:
+            time, joint_vel = np.arange(len(time)) / rate, None
+            notes.append(f"Times ignored: read at {rate:g} messages a second, as --source-fps says.")
+        episode = Episode(
+            source=self._location.name,
+            time=time,
+            joint_names=tuple(positions),
+            joint_pos=joint_pos,
+            joint_vel=joint_vel,
+            efforts=column("effort"),
+            origin=Origin(dataset=self._location.address, robot=robot, feature="position"),
+            inputs={file.name: sha256_of(file) for file in self._bag.files},
+            notes=tuple(notes),
+        )
+        if not self._settings.columns:
+            return episode
+        mapped = MappedColumns(self._settings.columns, dict.fromkeys(positions, ()) | {"position": tuple(positions)})
+        table = {name: values[:, None] for name, values in positions.items()} | {"position": joint_pos}
+        return mapped.fill(replace(episode, joint_vel=None, efforts={}), table)
+
+    @cached_property
+    def _log(self) -> JointLog:
+        log = read_joint_log(self._bag, self._settings.topic)
+        if f"/{topics.SCENE.name}" in self._bag.topics:
+            raise InputError(f"{self._location.name} is a trace of reenact's own. View, render, verify or export it.")
+        return log
+
+    @cached_property
+    def _description(self) -> tuple[str | None, list[str]]:
+        """The bag's own URDF as a file in the cache, with those of its meshes that are here; and notes."""
+        if not self._log.urdf:
+            return None, []
+        try:
+            urdf = Urdf(self._bag.path / "robot_description", self._log.urdf)
+        except InputError as error:
+            return None, [f"The bag's own robot is not used. {error}"]
+        finder = AssetFinder(self._bag.files[0].parent, self._settings.assets)
+        finder.packages = urdf.packages
+        urdf.keep_found_meshes(finder.find, to_collide=True)
+        text, name = urdf.text(), re.sub(r"\W", "_", urdf.name, flags=re.ASCII)[:40] or "robot"
+        write_text(path := cache_dir() / "robots" / hashlib.sha256(text.encode()).hexdigest() / f"{name}.urdf", text)
+        lacking = f"The bag's own robot lacks {len(set(finder.missing))} meshes. Name their folder with --assets."
+        return str(path), [lacking] * bool(finder.missing)
+
+
+def _velocities(time: Array, positions: dict[str, Array], sent: dict[str, Array], notes: list[str]) -> Array | None:
+    """As sent, except where they do not fit the positions: some drivers send zeros, or another unit."""
+    if not sent:
+        return None
+    columns, unfit = [], []
+    for name, position in positions.items():
+        derived, velocity = np.gradient(np.unwrap(position), time), sent.get(name)
+        travel = np.abs(np.diff(np.unwrap(position))).sum()
+        # Noise adds to the length of a path, so the velocities are judged by where they lead.
+        led = np.r_[0, np.cumsum(np.diff(time) * (velocity[1:] + velocity[:-1]) / 2)] if velocity is not None else None
+        fits = led is not None and np.abs(position[0] + led - np.unwrap(position)).max() <= 0.1 + 0.2 * travel
+        fits = fits and (travel < 0.1 or bool(np.any(velocity)))
+        unfit += [name] * (velocity is not None and not fits)
+        columns.append(velocity if fits else derived)
+    if unfit:
+        notes.append(f"The velocities of these joints do not fit their positions, and are derived: {', '.join(unfit)}.")
+    return np.array(columns).T

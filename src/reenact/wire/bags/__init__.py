@@ -1,0 +1,1 @@
+"""Reading other people's ROS 1 and ROS 2 bags, with no ROS."""

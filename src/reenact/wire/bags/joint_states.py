@@ -1,0 +1,164 @@
+"""A bag's joint states as one series for each joint, on a clock that can be trusted."""
+
+import itertools
+from array import array
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.errors import InputError
+from reenact.wire.bags.storage import Bag
+
+JOINTS, TF = "sensor_msgs/msg/JointState", "tf2_msgs/msg/TFMessage"
+_MOST_VALUES = 100_000_000
+_SECOND = 10**9
+# Radians or metres by which two publishers of one joint may differ and still be taken for the same.
+_AGREEMENT = 0.05
+
+
+@dataclass(frozen=True)
+class JointSeries:
+    time: Array
+    """(N,) seconds from the bag's first joint state, rising."""
+    position: Array
+    velocity: Array
+    effort: Array
+    """(N,) each. The last two are NaN where they were not sent."""
+
+
+@dataclass(frozen=True)
+class JointLog:
+    topic: str
+    joints: dict[str, JointSeries]
+    time: Array
+    """(T,) every time at which any joint was sent."""
+    logged: np.ndarray
+    """(T,) the bag's own time of each, in nanoseconds."""
+    urdf: str
+    """The text on /robot_description, if any."""
+    notes: list[str]
+
+
+class _Publisher:
+    """The messages that list the same joints in the same order."""
+
+    def __init__(self, names: tuple[str, ...]) -> None:
+        self.names, self._clocks, self._values = list(names), array("q"), array("d")
+
+    def add(self, logged: int, message: Any) -> None:
+        self._clocks.extend((int(message.header.stamp.sec) * _SECOND + int(message.header.stamp.nanosec), logged))
+        for part in (message.position, message.velocity, message.effort):
+            self._values.extend(part[: len(self.names)] if len(part) >= len(self.names) else [np.nan] * len(self.names))
+
+    def finish(self) -> None:
+        self.stamps, self.logged = np.array(self._clocks).reshape(-1, 2).T
+        self.values = np.frombuffer(self._values).reshape(-1, 3, len(self.names))
+
+    def keep(self, rows: Any) -> None:
+        self.stamps, self.logged, self.values = self.stamps[rows], self.logged[rows], self.values[rows]
+
+
+def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
+    by_topic, texts, count = defaultdict[str, dict[tuple[str, ...], _Publisher]](dict), {}, 0
+    asked = topic and "/" + topic.lstrip("/")
+
+    def wanted(name: str, kind: str) -> bool:
+        is_description = kind == "std_msgs/msg/String" and name.endswith("/robot_description")
+        return is_description or (kind == JOINTS and asked in (None, "/" + name.lstrip("/")))
+
+    for name, logged, message in bag.messages(wanted):
+        if not hasattr(message, "position"):
+            texts[name] = message.data
+        elif names := tuple(message.name[: len(message.position)]):
+            publishers = by_topic[name]
+            (publishers.get(names) or publishers.setdefault(names, _Publisher(names))).add(logged, message)
+            if (count := count + len(names)) > _MOST_VALUES:
+                raise InputError(f"{bag.path} has more than {_MOST_VALUES:,} joint positions, the limit. Split it.")
+    chosen, notes = _choose_topic(bag, list(by_topic), asked), bag.notes
+    publishers_of_topic = list(by_topic[chosen].values())
+    urdf = texts.get(chosen.rpartition("/")[0] + "/robot_description") or next(iter(texts.values()), "")
+    return JointLog(chosen, *_merged(chosen, publishers_of_topic, notes), urdf, notes)
+
+
+def _choose_topic(bag: Bag, heard: list[str], asked: str | None) -> str:
+    if len(heard) == 1 or "/joint_states" in heard:
+        return heard[0] if len(heard) == 1 else "/joint_states"
+    if others := [name for name, kind in bag.topics.items() if kind == JOINTS and (heard or asked) and name != asked]:
+        raise InputError(f"{bag.path} has joint states on {', '.join(others)}. Choose one with --topic.")
+    listed = ", ".join(f"{name} ({kind})" for name, kind in sorted(bag.topics.items()))
+    needs = f"It needs messages on /joint_states ({JOINTS}), and /robot_description or --robot."
+    raise InputError(" ".join([f"{bag.path} holds no robot state. Its topics: {listed}. {needs}", *bag.notes]))
+
+
+def _merged(topic: str, publishers: list[_Publisher], notes: list[str]) -> tuple[dict[str, JointSeries], Array, Any]:
+    for publisher in publishers:
+        publisher.finish()
+        _drop_idle_rival(topic, publisher, notes)
+    for pair in itertools.combinations(publishers[:20], 2):
+        _settle_rivals(topic, *pair, notes)
+    publishers = [each for each in publishers if any(each.names)]
+    if fault := _fault_of_stamps(publishers):
+        notes.append(f"The stamps of {topic} {fault}, so the bag's times are used.")
+    clocks = [each.logged if fault else each.stamps for each in publishers]
+    times, first = np.unique(np.concatenate(clocks), return_index=True)
+    parts = defaultdict(list)
+    for publisher, clock in zip(publishers, clocks, strict=True):
+        for column, name in enumerate(publisher.names):
+            rows = np.column_stack([(clock - times[0]) / _SECOND, publisher.values[:, :, column]])
+            parts[name].append(rows[np.isfinite(rows[:, 1])])
+    joints = {}
+    for name, rows in ((name, np.vstack(each)[::-1]) for name, each in parts.items() if name):
+        if len(rows):  # Of several messages with one time, the last is kept.
+            joints[name] = JointSeries(*rows[np.unique(rows[:, 0], return_index=True)[1]].T)
+    return joints, (times - times[0]) / _SECOND, np.concatenate([each.logged for each in publishers])[first]
+
+
+def _fault_of_stamps(publishers: list[_Publisher]) -> str | None:
+    """Simulated time may run slower or faster than the bag's, or pause, and is still the better clock."""
+    for each in publishers:
+        steps, waits = np.diff(each.stamps), np.diff(each.logged)
+        if not each.stamps.any() or (steps < 0).any():
+            return "are unset or out of order"
+        moved = np.abs(np.diff(each.values[:, 0], axis=0)).max(axis=1, initial=0) > 0
+        if len(steps) and (not steps.any() or ((steps == 0) & moved & (waits > 0)).mean() > 0.05):
+            return "stand still"
+        if (steps > _SECOND + 20.0 * waits).any() and steps.max() > 20 * np.median(steps):
+            return "jump"
+    lags = [np.median(each.logged - each.stamps) for each in publishers]
+    spread = max(np.ptp(each.logged - each.stamps) for each in publishers)
+    return "come from different clocks" if np.ptp(lags) > _SECOND + spread else None
+
+
+def _settle_rivals(topic: str, first: _Publisher, second: _Publisher, notes: list[str]) -> None:
+    """Where two send different values for the same joints at the same time, the one that moves is kept."""
+    shared = [name for name in first.names if name and name in second.names]
+    during = (first.logged >= second.logged.min()) & (first.logged <= second.logged.max())
+    if not shared or during.sum() < 3:
+        return
+    ours, theirs = (each.values[:, 0, [each.names.index(name) for name in shared]] for each in (first, second))
+    between = np.column_stack([np.interp(first.logged[during], second.logged, column) for column in theirs.T])
+    if np.mean(np.abs(ours[during] - between).max(axis=1) > _AGREEMENT) > 0.2:
+        stiller = first if np.ptp(ours, axis=0).sum() < np.ptp(theirs, axis=0).sum() else second
+        stiller.names = ["" if name in shared else name for name in stiller.names]
+        notes.append(_disagreement(topic, shared))
+
+
+def _drop_idle_rival(topic: str, publisher: _Publisher, notes: list[str]) -> None:
+    """A forgotten joint_state_publisher sends one pose over and over, between the real robot's messages."""
+    positions = publisher.values[:, 0]
+    leaps = np.flatnonzero(np.abs(np.diff(positions, axis=0)).max(axis=1, initial=0) > _AGREEMENT)
+    if len(leaps) < 10:
+        return
+    poses, counts = np.unique(positions[np.union1d(leaps, leaps + 1)], axis=0, return_counts=True)
+    is_idle = (positions == poses[counts.argmax()]).all(axis=1)
+    moves = np.abs(np.diff(positions[~is_idle], axis=0)).max(axis=1, initial=0)
+    if (is_idle[leaps] | is_idle[leaps + 1]).mean() > 0.9 and moves.any():
+        publisher.keep(~is_idle)
+        notes.append(_disagreement(topic, publisher.names))
+
+
+def _disagreement(topic: str, joints: list[str]) -> str:
+    return f"Warning: two sources on {topic} disagree about {', '.join(joints)}. The one that moves is taken."

@@ -1,0 +1,72 @@
+"""What is whole of a bag's file that was cut off, and so has no index."""
+
+import dataclasses
+import sqlite3
+import struct
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import lz4.frame
+import zstandard
+from mcap.exceptions import McapError
+from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.stream_reader import StreamReader, breakup_chunk
+
+type RawMessage = tuple[str, str, int, bytes]
+"""The topic, the type, the bag's time in nanoseconds, and the bytes."""
+
+_MAX_RECORD_BYTES = 1 << 28
+DAMAGE = (McapError, ValueError, KeyError, MemoryError, OverflowError, RuntimeError, struct.error, zstandard.ZstdError)
+
+
+def mcap_messages(path: Path) -> Iterator[RawMessage]:
+    """Those of the whole chunks."""
+    kinds, channels = {0: ""}, {}
+    with path.open("rb") as file, suppress(*DAMAGE):
+        for record in mcap_records(file):
+            if isinstance(record, Schema):
+                kinds[record.id] = record.name
+            elif isinstance(record, Channel):
+                channels[record.id] = record.topic, kinds[record.schema_id]
+            elif isinstance(record, Message):
+                yield *channels[record.channel_id], record.log_time, record.data
+
+
+def sqlite_messages(path: Path) -> Iterator[RawMessage]:
+    """The rows up to the first page that is lost."""
+    address = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
+    with suppress(sqlite3.Error, KeyError), closing(sqlite3.connect(address, uri=True)) as database:
+        database.execute("PRAGMA writable_schema = ON")  # With this, SQLite opens a file that is shorter than it says.
+        topics = {row[0]: row[1:] for row in database.execute("SELECT id, name, type FROM topics")}
+        rows, last = "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? ORDER BY id", -1
+        # Python reads a row ahead, so an error would cost the last whole one too, were they not taken singly.
+        while row := database.execute(f"{rows} LIMIT 1", (last,)).fetchone():
+            last = row[0]
+            yield *topics[row[1]], row[2], row[3]
+
+
+def mcap_records(file: BinaryIO) -> Iterator[McapRecord]:
+    for record in StreamReader(file, emit_chunks=True, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES).records:
+        if isinstance(record, Chunk):
+            plain = dataclasses.replace(record, compression="", data=_expand(record))
+            yield from breakup_chunk(plain, validate_crc=True)
+        else:
+            yield record
+
+
+def _expand(chunk: Chunk) -> bytes:
+    """mcap's own reader sets no bound on what a small chunk may expand to."""
+    size = chunk.uncompressed_size
+    if size > _MAX_RECORD_BYTES:
+        raise ValueError(f"a chunk of {size} bytes")
+    if chunk.compression == "lz4":
+        data: bytes = lz4.frame.LZ4FrameDecompressor().decompress(chunk.data, size + 1)
+    elif chunk.compression == "zstd":
+        data = zstandard.ZstdDecompressor().stream_reader(chunk.data).read(size + 1)
+    else:
+        data = chunk.data
+    if len(data) != size:
+        raise ValueError("a chunk is not of its stated size")
+    return data
