@@ -1,12 +1,17 @@
 import contextlib
 import os
 import signal
+import tarfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import reenact
+from reenact.assets.menagerie import menagerie_model
+from reenact.errors import AssetError
+from reenact.files import staged
+from reenact.paths import cache_dir
 from reenact.robots import load_robot
 from reenact.ros import isolation
 from support.graph import Graph
@@ -17,6 +22,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_configure():
+    """The samples' copy of Menagerie stands in for its download."""
+    archive = Path(os.environ.get("REENACT_SAMPLES", ""), "menagerie.tar.xz")
+    if "MENAGERIE_ROOT" not in os.environ and archive.is_file():
+        if not (root := cache_dir() / "test-peers/menagerie").exists():
+            with staged(root) as draft, tarfile.open(archive) as models:
+                models.extractall(draft, filter="data")
+        os.environ["MENAGERIE_ROOT"] = str(root)
 
 
 def pytest_collection_finish(session):
@@ -33,6 +48,14 @@ def samples():
     if not folder or not Path(folder).is_dir():
         pytest.skip("REENACT_SAMPLES names no folder of sample recordings")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def menagerie():
+    try:
+        menagerie_model("menagerie:robotstudio_so101")
+    except AssetError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")

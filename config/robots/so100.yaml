@@ -1,6 +1,7 @@
 # The Robot Studio's SO-100. The aliases put LeRobot's joints where the SO-101's model has them.
 model: menagerie:trs_so_arm100
 scene: bench
+max_speed: 7 # rad/s; its servos themselves reach a little over 6
 # The SO-101's real travel, about these zeros.
 limits:
   Rotation: [-2.1, 2.1]
@@ -8,7 +9,14 @@ limits:
   Elbow: [-0.18, 3.32]
   Wrist_Pitch: [-1.85, 1.85]
   Wrist_Roll: [-3.15, 3.15]
-may_touch: [[Rotation_Pitch, Lower_Arm], [Rotation_Pitch, Wrist_Pitch_Roll], [Rotation_Pitch, Fixed_Jaw], [Rotation_Pitch, Moving_Jaw]]
+# It parks folded.
+may_touch:
+  - [Rotation_Pitch, Lower_Arm]
+  - [Rotation_Pitch, Wrist_Pitch_Roll]
+  - [Rotation_Pitch, Fixed_Jaw]
+  - [Rotation_Pitch, Moving_Jaw]
+  - [Upper_Arm, Wrist_Pitch_Roll]
+  - [Upper_Arm, Base]
 aliases:
   shoulder_pan: {joint: Rotation, sign: -1}
   shoulder_lift: {joint: Pitch, offset_deg: -90}

@@ -1,6 +1,7 @@
 # Two SO-101, side by side. No dataset says how far apart they stood.
 model: menagerie:robotstudio_so101
 scene: bench
+max_speed: 7 # rad/s; its servos themselves reach a little over 6
 # Real arms, once calibrated, travel a few degrees further than the model does.
 limits:
   shoulder_pan: [-2.1, 2.1]
@@ -9,7 +10,14 @@ limits:
   wrist_flex: [-1.85, 1.85]
   wrist_roll: [-3.15, 3.15]
 # It parks folded, with the gripper on the shoulder and the forearm on the upper arm.
-may_touch: [[shoulder, lower_arm], [shoulder, wrist], [shoulder, gripper], [shoulder, moving_jaw_so101_v1], [shoulder, camera_mount]]
+may_touch:
+  - [shoulder, lower_arm]
+  - [shoulder, wrist]
+  - [shoulder, gripper]
+  - [shoulder, moving_jaw_so101_v1]
+  - [shoulder, camera_mount]
+  - [upper_arm, wrist]
+  - [upper_arm, camera_mount]
 copies:
   left: {position: [0, 0.2, 0]}
   right: {position: [0, -0.2, 0]}

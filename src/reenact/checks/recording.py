@@ -27,9 +27,9 @@ def check_recording(episode: Episode) -> Iterator[Finding]:
     for series in (episode.joint_pos, episode.root_pose, *flattened(episode).tracks.values()):
         if series is not None and series.size:
             change = np.maximum(change, np.abs(np.diff(series.reshape(len(time), -1), axis=0)).max(axis=1))
-    # A stalled sensor repeats its value and then jumps. A real rest ends with a small step, and is no fault.
-    brisk = np.median(change[change > 0]) if change.any() else 0.0
-    stalls = [(first, last) for first, last in runs(change == 0) if change[last + 1 : last + 2].sum() > brisk]
+    # A stalled sensor repeats its value, and then catches up in one jump. After a real rest, the motion gathers speed.
+    brisk, later = np.median(change[change > 0]) if change.any() else 0.0, np.r_[change, 0, 0]
+    stalls = [(first, last) for first, last in runs(change == 0) if later[last + 1] > max(brisk, 1.5 * later[last + 2])]
     frozen = [(first, last) for first, last in stalls if time[last + 1] - time[first] >= FROZEN_SECONDS]
     if frozen or not change.any():
         yield finding(FindingKind.FROZEN_FRAMES, "no value changes", frozen or [(0, len(change) - 1)], None)

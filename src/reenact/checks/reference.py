@@ -24,7 +24,7 @@ def check_limits(run: Run) -> Iterator[Finding]:
 
 def check_speed(run: Run, limit: float | None) -> Iterator[Finding]:
     velocities, time = run.reference.joint_vel, np.arange(run.reference.frames) / run.header.rates.control_hz
-    limit = limit or (MAX_SPEED_FREE if run.robot.floating else MAX_SPEED_BOLTED)
+    limit = limit or run.robot.config.max_speed or (MAX_SPEED_FREE if run.robot.floating else MAX_SPEED_BOLTED)
     for joint in np.flatnonzero(np.maximum(velocities.max(axis=0), -velocities.min(axis=0)) > limit):
         name, unit = run.robot.joint_names[joint], "m/s" if run.robot.slides[joint] else "rad/s"
         yield from past_limit(FindingKind.SPEED, name, "moves at {}", np.abs(velocities[:, joint]), time, limit, unit)

@@ -84,10 +84,13 @@ def _counts_from_zero(unmatched: list[str], episode: Episode) -> bool:
 
 def _cannot_place(episode: Episode, robot: Robot, unmatched: list[str]) -> InputError:
     origin, count = episode.origin, len(episode.joint_names)
-    problem = f"{episode.source}: its {count} columns ({', '.join(episode.joint_names[:8])}) are not the joints of"
+    is_unnamed = episode.joint_names[:1] == (f"{origin.feature}[0]",)
+    listed = "which have no names" if is_unnamed else ", ".join(episode.joint_names[:8]) + ", …" * (count > 8)
+    problem = f"{episode.source}: its {count} columns ({listed}) are not the joints of"
     if robot.floating and origin.feature and not origin.robot and count < len(robot.joint_names) / 2:
         kind = f"No built-in robot has the type {origin.robot_type!r}" if origin.robot_type else "It names no robot"
-        return InputError(f"{problem} {robot.name}. {kind}: give --robot a name, or a URDF, xacro or MJCF file.")
+        remedy = "give --robot a name, menagerie:NAME, or a URDF, xacro or MJCF file."
+        return InputError(f"{problem} {robot.name}. {kind}: {remedy}")
     if not origin.feature:
         remedy = "Choose another --robot, or map the names with --columns, or under `aliases` in the robot's YAML file."
         matches = "too few match" if len(unmatched) < count else "none matches"
@@ -101,7 +104,7 @@ def _cannot_place(episode: Episode, robot: Robot, unmatched: list[str]) -> Input
     ]
     sources = [f"{origin.feature}[{place}]" for place in range(count)]
     remedy = joints_template(robot.joint_names if robot.floating or not joints else joints, sources)
-    if count in (7, 8) and episode.joint_names[0] == f"{origin.feature}[0]":
+    if count in (7, 8) and is_unnamed:
         rotation = "rotvec" if count == 7 else "quat_xyzw"
         keys = {"position": "0:3", rotation: f"3:{count - 1}", "width": str(count - 1)}
         tool = tool_template({key: f"{origin.feature}[{part}]" for key, part in keys.items()})

@@ -69,6 +69,8 @@ class RobotConfig(Config, frozen=True):
     """Pairs of links that never collide."""
     copies: dict[str, Copy] = msgspec.field(default_factory=dict)
     """Several of the model, each with its name and `_` before all of its own. The keys above are of one copy."""
+    max_speed: Positive | None = None
+    """rad/s, past which a joint's motion needs review."""
     notes: tuple[str, ...] = ()
     """Printed in each run."""
     free_base: bool = False

@@ -26,10 +26,10 @@ def fitted_camera(robot: Robot, camera: CameraConfig) -> CameraConfig:
     outward = np.mean([chain[-1] for chain in chains] - bases, axis=0)
     is_facing = math.hypot(*outward[:2]) > 0.05 * reach
     ahead = math.atan2(outward[1], outward[0]) if is_facing else -math.pi / 2 - math.radians(camera.azimuth_deg)
-    top = bases[:, 2].max() + 0.85 * reach
+    top = bases[:, 2].max() + 0.7 * reach
     forward = is_facing * 0.3 * reach * np.array([math.cos(ahead), math.sin(ahead)])
     centre = np.r_[bases.mean(axis=0)[:2] + forward, 0.42 * top]
-    half_height = max(0.68 * top, (np.ptp(bases[:, :2], axis=0).max() / 2 + 0.6 * reach) / _ASPECT)
+    half_height = max(0.6 * top, (np.ptp(bases[:, :2], axis=0).max() / 2 + 0.6 * reach) / _ASPECT)
     azimuth, elevation = ahead + math.radians(camera.azimuth_deg), math.radians(camera.elevation_deg)
     backward = np.array([math.cos(azimuth), math.sin(azimuth), math.tan(elevation)]) * math.cos(elevation)
     position = centre + backward * half_height / math.sin(math.radians(camera.fovy_deg) / 2)

@@ -12,5 +12,5 @@ class CheckSettings(Options):
         0.15, "how far a link, relative to the base, or an object may be from the reference", Scope.PHYSICS, above=0
     )
     max_joint_speed: float | None = option(
-        None, "rad/s past which a motion needs review (default: 6 for bolted robots, 20 for free ones)", above=0
+        None, "rad/s past which a motion needs review (default: the robot's, else 6, or 20 if it is free)", above=0
     )

@@ -67,7 +67,7 @@ def targets_of(episode: Episode, robot: Robot, arms: dict[str, Arm], settings: R
         home = homes[side] if settings.absolute_orientation == "relative-start" else None
         poses[side], adapter = modes.absolute_table(paths[side], table.robot_from_table, home)
         turned[side] = float(angle_deg(adapter, IDENTITY[3:]))
-    angles = ", ".join(f"{angle:.1f}° {side}" for side, angle in turned.items())
+    angles = ", ".join(f"{angle:.1f}° {side}".removesuffix(" arm") for side, angle in turned.items())
     notes.append(f"orientation: {settings.absolute_orientation}, which turns every grasp by {angles}")
     return Targets(poses, table, report | {"grasp_turn_deg": turned}, notes, fitted)
 
