@@ -32,9 +32,9 @@ class Client:
         camera |= {"fov": 1.0, "near": 0.1, "far": 100.0, "image_height": 720, "image_width": 1280}
         socket.send(msgspec.msgpack.encode({"type": "ViewerCameraMessage", **camera}))
 
-    def speak(self) -> None:
+    def speak(self, **more: object) -> None:
         self._spoke = time.perf_counter()
-        message = {"type": "GuiUpdateMessage", "uuid": "reenact", "updates": {"pad": self.pad}}
+        message = {"type": "GuiUpdateMessage", "uuid": "reenact", "updates": {"pad": self.pad, **more}}
         self._socket.send(msgspec.msgpack.encode(message))
 
     def hear(self) -> bytes:

@@ -113,7 +113,11 @@ def render_trace(trace: Trace | PathLike, *, out: PathLike | None = None, **sett
 
 
 def audit(
-    dataset: PathLike, *, robot: Robot | str | Iterable[PathLike] = "g1", out: PathLike | None = None, **settings: Any
+    dataset: PathLike,
+    *,
+    robot: Robot | str | Iterable[PathLike] | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
 ) -> Audit:
     """Do what `reenact audit` does."""
     return auditing.audit(

@@ -157,7 +157,7 @@ def test_a_faulty_column_is_refused(tmp_path, state, message):
         ({"codebase_version": "v1.6"}, "v1.6 is not read"),
         ({"fps": "fast"}, "fps"),
         ({"fps": 0}, "rate of 0"),
-        ({"features": {"observation.states": {"dtype": "float32"}}}, "Did you mean 'observation.states'"),
+        ({"features": {"observation.states": {"dtype": "float32"}}}, "only: observation.states"),
         ({"data_path": "../outside.parquet"}, "leaves the dataset's folder"),
         ({"data_path": "/outside.parquet"}, "leaves the dataset's folder"),
         ({"data_path": "{episode_index.real}"}, "cannot fill in"),

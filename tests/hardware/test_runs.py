@@ -160,3 +160,18 @@ def test_each_watchdog_and_stop_ends_in_a_hold_or_in_damping(tmp_path, rehearsed
         assert process.wait(60) == (130 if fault == "ctrl-c" else 1), log.read_text()
         wait_until(lambda: ending in events.read_text(), 10, events.read_text)
     assert reason in report_of(tmp_path / "real/episode_0")["failure"]
+
+
+def test_a_single_arm_follows_its_rehearsal_and_closes_its_gripper(menagerie, lab):
+    limits, gripper = {"velocity": 2, "acceleration": 50}, {"action": "/hand", "closed": 0, "open": 0.04}
+    wiring = {"limits": limits, "arms": {"arm": {"action": "/arm", "gripper": gripper}}, "max_state_age_s": 1.0}
+    lab.rig.write_text(yaml.safe_dump({"hardware": {"panda": wiring}}))
+    share = (1 - np.cos(np.linspace(0, np.pi, 51))) / 2
+    motion = reenact.Episode(
+        time=np.arange(51) / 50, joint_names=("joint1", "gripper"), joint_pos=np.c_[share / 4, 1 - share]
+    )
+    [rehearsal] = reenact.replay(motion, robot="panda", controller="pd", out=lab.folder / "pd")
+    with lab.simulated("panda") as log:
+        succeed("robot", rehearsal, "--rig", lab.rig, *MOVE[:3], "--out", lab.folder / "real", env=lab.env)
+    assert reenact.Trace(lab.folder / "real/episode_0").arrays().joint_pos[-1, 0] == pytest.approx(0.25, abs=0.02)
+    assert "grip arm 0\n" in log.read_text()

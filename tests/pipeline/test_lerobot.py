@@ -1,20 +1,14 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 import reenact
-from reenact.paths import cache_dir
 from support.bags import video_frames
-from support.commands import assert_refused, succeed
-from support.commands import reenact as command
-from support.graph import PEERS
+from support.commands import succeed
+from support.upstream import run_lerobot
 
 CAMERA = "observation.images.follow"
 DRAWING = ("--camera", "follow", "--size", "96x64", "--fps", 10)
@@ -62,26 +56,28 @@ def test_a_variation_looks_different_and_is_fixed_by_its_seed(run, exported, tmp
     assert json.loads((tmp_path / "again/meta/info.json").read_text())["total_episodes"] == 2
 
 
-def test_a_rate_that_misses_the_ticks_is_refused_and_leaves_nothing(run, tmp_path):
-    result = command("export", run, "--to", "lerobot", "--fps", 30, "--camera", "none", "--out", tmp_path / "out")
-    assert_refused(result.returncode, result.stderr, "divides 50")
-    assert not list(tmp_path.iterdir())
+@pytest.mark.parametrize("fps", [30, 7, 120])
+def test_any_rate_gives_the_state_at_each_of_its_times(run, tmp_path, fps):
+    succeed("export", run, "--to=lerobot", f"--fps={fps}", "--camera=none", "--episode=0", "--out", tmp_path / "out")
+    table, arrays = pq.read_table(tmp_path / "out/data"), reenact.Trace(run / "episode_0").arrays()
+    time = np.arange(0, arrays.time[-1], 1 / fps)
+    expected = np.column_stack([np.interp(time, arrays.time, joint) for joint in arrays.joint_pos.T])
+    assert np.allclose(table["observation.state"].to_pylist(), expected, atol=1e-6)
+    assert np.allclose(np.linalg.norm(np.array(table["observation.base_pose"].to_pylist())[:, 3:], axis=1), 1)
+
+
+def test_each_episode_has_its_own_statistics(exported):
+    listed = pq.read_table(exported / "meta/episodes").to_pylist()[2]
+    actions = np.array(pq.read_table(exported / "data/chunk-000/file-002.parquet")["action"].to_pylist())
+    assert np.allclose(listed["stats/action/mean"], actions.mean(axis=0), atol=1e-6)
+    assert listed["stats/action/count"] == [len(actions)]
+    assert np.shape(listed[f"stats/{CAMERA}/std"]) == (3, 1, 1)
 
 
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
 def test_lerobot_itself_loads_it_with_frames_and_rows_aligned(run, exported, tmp_path):
-    uv, python = (
-        shutil.which("uv") or Path(__file__).parents[2] / ".tools/bin/uv",
-        cache_dir() / "test-peers/lerobot/bin/python",
-    )
-    if not python.exists():
-        subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, python.parents[1]], check=True)
-    subprocess.run(
-        [uv, "pip", "install", "--quiet", "--native-tls", "--python", python, "lerobot[dataset]==0.7.1"], check=True
-    )
-    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
-    subprocess.run([python, PEERS / "lerobot_peer.py", exported, tmp_path / "rows.npz"], check=True, env=offline)
+    run_lerobot("lerobot_peer.py", exported, tmp_path / "rows.npz", home=tmp_path)
     rows, ours = np.load(tmp_path / "rows.npz"), np.concatenate([frames_of(exported, episode) for episode in range(4)])
     assert np.array_equal(rows["action"], np.float32(pq.read_table(exported / "data")["action"].to_pylist()))
     theirs = 255 * rows[CAMERA].transpose(0, 2, 3, 1)

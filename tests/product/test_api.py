@@ -140,7 +140,6 @@ def gripping(**changes):
     ("episode", "words"),
     [
         (gripping(poses=dict.fromkeys(("left", "right"), np.zeros((26, 7)))), "left tool quaternion has length 0"),
-        (gripping(poses={"right": np.ones((26, 7))}), "both left and right"),
         (gripping(poses=dict.fromkeys(("left", "right"), np.zeros((26, 3)))), r"\(T, 7\)"),
         (gripping(widths={}), "widths"),
         (replace(waving(), meta={"file": Path()}), "not JSON"),

@@ -5,7 +5,7 @@ import trimesh
 
 from reenact.errors import InputError
 from reenact.robots import load_robot
-from reenact.robots.description import read_description
+from reenact.robots.description import read_model
 
 BOX = trimesh.creation.box((0.1, 0.2, 0.3))
 
@@ -22,7 +22,7 @@ def write_urdf(path, visual, collision=None):
 
 
 def extents(path):
-    model = read_description(path).compile()
+    model = read_model(path).spec.compile()
     return np.sort(2 * model.geom_aabb[:, 3:])
 
 
@@ -60,7 +60,7 @@ def test_two_meshes_of_one_name_stay_apart(tmp_path):
 def test_a_missing_or_broken_mesh_is_named(tmp_path, name, message):
     (tmp_path / "bad.glb").write_text("no mesh")
     with pytest.raises(InputError, match=message):
-        read_description(write_urdf(tmp_path / "r.urdf", name))
+        read_model(write_urdf(tmp_path / "r.urdf", name))
 
 
 @pytest.mark.parametrize("name", ["openarmv1", "piper", "trlc_dk1", "axol", "yam"])

@@ -1,5 +1,9 @@
 """Other projects' own code, as a second opinion. Each wheel is unpacked into the cache without its dependencies."""
 
+import os
+import shutil
+import subprocess
+import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -23,3 +27,15 @@ def unpacked(name):
             assert sha256_of(wheel) == digest
             zipfile.ZipFile(wheel).extractall(draft)
     return folder
+
+
+def run_lerobot(script, *arguments, home):
+    """One of support/peers, in an environment that has LeRobot itself."""
+    uv = shutil.which("uv") or Path(__file__).parents[2] / ".tools/bin/uv"
+    python = cache_dir() / "test-peers/lerobot/bin/python"
+    if not python.exists():
+        subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, python.parents[1]], check=True)
+    install = [uv, "pip", "install", "--quiet", "--native-tls", "--python", python, "lerobot[dataset]==0.7.1"]
+    subprocess.run(install, check=True)
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(home)}
+    subprocess.run([python, Path(__file__).with_name("peers") / script, *arguments], check=True, env=offline)

@@ -40,7 +40,7 @@ class RecordedVideo:
 
             with self._reading():
                 self._file = av.open(str(self._path()), container_options=_CONTAINERS)
-                self._file.streams.video[0].thread_type = "AUTO"
+                self._file.streams.video[0].codec_context.thread_type = "AUTO"
         return self._file.streams.video[0]
 
     def frame_at(self, time: float) -> Any:
