@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from importlib.util import find_spec
 
 INTERRUPTED = 130
+COPY_AGAIN = "Copy the run again, or do the episode again with --resume."
 
 
 class ReenactError(Exception):
@@ -34,6 +35,17 @@ class UnknownNameError(InputError):
     def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
         # Pickle cannot call this constructor, so another process gets a plain InputError with the same message.
         return InputError, (str(self),)
+
+
+class DamageError(InputError):
+    """A stored result is not as it was written."""
+
+    def __init__(self, problem: str, remedy: str = COPY_AGAIN) -> None:
+        super().__init__(problem, remedy)
+        self.problem, self.remedy = problem, remedy
+
+    def __str__(self) -> str:
+        return f"{self.problem}. {self.remedy}"
 
 
 class MissingExtraError(InputError):

@@ -36,7 +36,7 @@ def write_json(target: Path, content: Any) -> None:
 
 def write_text(target: Path, text: str, encoding: str = "utf-8") -> None:
     with staged(target) as draft:
-        draft.write_text(text, encoding, newline="")
+        draft.write_text(text, encoding, errors="backslashreplace", newline="")
 
 
 def check_new(target: Path) -> None:
@@ -44,16 +44,9 @@ def check_new(target: Path) -> None:
         raise InputError(f"{target} exists, and a result is never overwritten. Give another --out.")
 
 
-def copy_once(source: Path, target: Path) -> None:
-    """Copy a file that is named by its hash, unless it is there already."""
-    if not target.exists():
-        with staged(target) as draft:
-            shutil.copyfile(source, draft)
-
-
-def remove_stale_drafts(folder: Path) -> None:
-    """Remove what `staged` left below `folder` in processes that have since been killed."""
-    for draft in list(folder.rglob(".partial-*-*")):
+def remove_stale_drafts(folder: Path, *, below: bool = True) -> None:
+    """Remove what `staged` left in `folder`, and in those `below` it, in processes that have since been killed."""
+    for draft in list((folder.rglob if below else folder.glob)(".partial-[0-9]*-*")):
         if not Path("/proc", draft.name.split("-")[1]).exists():
             _remove(draft)
 

@@ -2,6 +2,7 @@ import os
 import signal
 import time
 
+import psutil
 import pytest
 
 from reenact import Trace, verify
@@ -68,6 +69,16 @@ def test_ctrl_c_leaves_a_whole_trace_and_no_process(graphs, send):
     graph.finish(status=130, seconds=30)
     assert_whole(graph.episode)
     assert "interrupted" in report_of(graph.episode)["failure"]
+    assert "Traceback" not in graph.output
+
+
+@pytest.mark.parametrize("nodes_started", [0, 1, 5])
+def test_ctrl_c_during_start_up_gives_no_traceback(graphs, nodes_started):
+    graph = graphs(*LONG, "rate:=1")
+    launcher = psutil.Process(graph.process.pid)
+    wait_until(lambda: "reenact.ros.command" in launcher.cmdline() and len(graph.pids) >= nodes_started)
+    os.killpg(graph.process.pid, signal.SIGINT)
+    assert graph.finish(status=None, seconds=30).process.returncode in (130, -signal.SIGINT), graph.output
     assert "Traceback" not in graph.output
 
 

@@ -65,11 +65,10 @@ def _info(settings: DatasetSettings, as_json: bool) -> None:
 @argument("trace", f"{_TRACE}, or a run folder", metavar="TRACE", type=Path)
 @verb("verify", "step a trace's commands again and compare", "verify runs/picks")
 def _verify(trace: Path) -> None:
-    from reenact.pipeline.analysis.verify import verify
-    from reenact.trace import find_traces
+    from reenact.pipeline.analysis.verify import verify_all
 
-    for path in find_traces(trace) or [trace]:
-        print(f"{path}: all {verify(path)} states are reproduced bit for bit.", flush=True)
+    for line in verify_all(trace):
+        print(line, flush=True)
 
 
 @argument("trace", _TRACE, metavar="TRACE", type=Path)

@@ -1,16 +1,15 @@
 """The entry points."""
 
 import argparse
+import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 import reenact
-from reenact.cli import assets, controllers, doctor, jobs, learn, robot, view
-from reenact.cli.verb import Verb
 from reenact.errors import InputError, exit_status_of
+from reenact.interrupts import BLOCK_CTRL_C, interruptible
 
 _EXAMPLES = """examples:
   reenact replay sample:dance --duration 20 --render offline
@@ -25,6 +24,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
+    # Not at the top, where a Ctrl-C would give a traceback.
+    from reenact.cli import assets, controllers, doctor, jobs, learn, robot, view
+    from reenact.cli.verb import Verb
+
     parser = _Parser(
         prog="reenact", description=reenact.__doc__, epilog=_EXAMPLES, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -45,6 +48,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 def with_default_action(given: list[str]) -> list[str]:
     """`robot DATASET` is short for `robot run DATASET`."""
+    from reenact.cli import robot
+
     if given[:1] == ["robot"] and given[1:] and given[1] not in (*robot.ACTIONS, "-h", "--help"):
         return ["robot", "run", *given[1:]]
     return given
@@ -53,11 +58,10 @@ def with_default_action(given: list[str]) -> list[str]:
 def main(arguments: Sequence[str] | None = None) -> int:
     given = list(sys.argv[1:] if arguments is None else arguments)
 
+    @interruptible()
     def run() -> int | None:
-        # A `kill` or a closed terminal ends a run as Ctrl-C does, with its trace closed.
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) == signal.SIG_DFL:
-                signal.signal(number, signal.default_int_handler)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # For file names that are not UTF-8.
         # We draw without MuJoCo's own OpenGL, whose loading is half of its import time.
         os.environ.setdefault("MUJOCO_GL", "disable")
         if given[:1] == ["ros2"]:
@@ -80,8 +84,8 @@ def _exec_ros2(arguments: list[str]) -> NoReturn:
     network = None
     if len(arguments) > 1 and arguments[0] == "--network":
         network, arguments = arguments[1], arguments[2:]
-    words = arguments[1:] if arguments[:1] == ["python"] else ["-Pm", "reenact.ros.command", *arguments]
-    exec_in_runtime([sys.executable, *words], network)
+    ros2 = [*BLOCK_CTRL_C, sys.executable, "-Pm", "reenact.ros.command", *arguments]
+    exec_in_runtime([sys.executable, *arguments[1:]] if arguments[:1] == ["python"] else ros2, network)
 
 
 def ros2() -> int:

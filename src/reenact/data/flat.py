@@ -15,6 +15,7 @@ from reenact.data.finding import Finding
 from reenact.data.ik import IkResult
 from reenact.data.parts import HandMotion, Origin, Placement, SceneChoice, Tokens, ToolPaths
 from reenact.data.reference import Reference
+from reenact.data.text import json_bytes
 from reenact.data.units import Array
 
 PARTS = {
@@ -121,4 +122,4 @@ def _given(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_json(values: dict[str, Any]) -> dict[str, Any]:
-    return dict(msgspec.json.decode(msgspec.json.encode(values, enc_hook=lambda array: array.tolist())))
+    return dict(msgspec.json.decode(json_bytes(values)))

@@ -1,9 +1,12 @@
 """A folder of motion files, each one episode, in the order of their names."""
 
 import contextlib
+import itertools
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from reenact.data import Episode
+from reenact.data.text import printable
 from reenact.datasets.dataset import Dataset, Location, robot_of
 from reenact.datasets.formats import SUFFIXES, open_location
 from reenact.errors import InputError
@@ -15,13 +18,23 @@ class MotionFolder:
         self.settings = settings
         self._location = location
         names = (path.name for path in location.path.iterdir())
-        self._files = sorted(name for name in names if name.lower().endswith(suffixes) and not name.startswith("."))
+        files = sorted(name for name in names if name.lower().endswith(suffixes) and not name.startswith("."))
+        self._files = dict(enumerate(files))
         if not self._files:
             raise InputError(
                 f"{location.name} has neither LeRobot's meta/info.json nor a motion file ({', '.join(SUFFIXES)}). "
                 "Give the dataset's top folder."
             )
-        self.episodes = range(len(self._files))
+        self.episodes = list(self._files)
+
+    def keep_numbers(self, earlier_files: Mapping[int, Sequence[str]]) -> None:
+        """The files that an earlier run read keep their numbers. The others take the free ones, in order."""
+        taken = {name: number for number, names in earlier_files.items() for name in names}
+        free = (number for number in itertools.count() if number not in earlier_files)
+        self._files = {
+            taken[printable(name)] if printable(name) in taken else next(free): name for name in self._files.values()
+        }
+        self.episodes = sorted(self._files)
 
     def read(self, index: int) -> Episode:
         episode = self._open(self._files[index]).read(0)
@@ -29,7 +42,7 @@ class MotionFolder:
 
     def robot(self) -> str | None:
         with contextlib.suppress(InputError):  # That episode is refused when it is played.
-            return robot_of(self._open(self._files[0]))
+            return robot_of(self._open(self._files[self.episodes[0]]))
         return None
 
     def _open(self, name: str) -> Dataset:

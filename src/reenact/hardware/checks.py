@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import FindingKind, Reference, Teleport
-from reenact.errors import InputError, ReenactError, UnknownNameError
+from reenact.errors import DamageError, InputError, ReenactError, UnknownNameError
 from reenact.files import sha256_of
 from reenact.hardware.rig import HardwareConfig, read_hardware
 from reenact.hardware.timing import peaks, slowdown
@@ -103,7 +103,7 @@ class Rehearsal:
             return Check("physics", False, "the trace's reference is not the one that was rehearsed")
         try:
             verify(self.trace.file)
-        except MismatchError as error:
+        except (MismatchError, DamageError) as error:
             return Check("physics", False, str(error))
         return Check("physics", True, f"trajectory {self.digest[:12]} passed under {controller.name}, and verifies")
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from reenact.errors import InputError
+from reenact.errors import DamageError, InputError
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import Notes
 from reenact.scenes import Scene
 from reenact.settings import ImportSettings, select_episodes
 from reenact.settings.jobs import ImportJobSettings
-from reenact.trace import REPORT, Trace, episode_folder, find_traces
+from reenact.trace import REPORT, Trace, episode_folder, episode_number, find_traces
 from reenact.trace.foreign import open_foreign, record
 
 
@@ -22,11 +22,22 @@ class TraceSet:
         self.path, self._settings, self._notes = path.expanduser(), settings, Notes()
         self.foreign = open_foreign(self.path, settings)
         paths = [] if self.foreign else find_traces(self.path) or [self.path]
-        self.traces = {trace.header.episode: trace for trace in map(Trace, paths)}
+        if paths == [self.path]:
+            known = {Trace(self.path).header.episode: self.path}
+        else:
+            known = {episode_number(each): each for each in paths}
         if not self.foreign and (given := settings.changed()):
             raise InputError(f"{self.path} is a trace, which holds its own scene and times. Leave out {given[0].flag}.")
-        available = list(self.foreign.episodes if self.foreign else self.traces)
+        available = list(self.foreign.episodes if self.foreign else known)
         self.numbers: Sequence[int] = select_episodes(chosen or "all", available, str(path))
+        self.traces = {number: self._checked(known[number], number) for number in self.numbers if number in known}
+
+    def _checked(self, path: Path, number: int) -> Trace:
+        if (trace := Trace(path)).header.episode != number:
+            remedy = "Give it its name back, or give that folder alone."
+            raise DamageError(f"{path} holds episode {trace.header.episode}, so it was swapped or renamed", remedy)
+        self._notes.say([f"Warning: {path}: {trace.doubt}."] if trace.doubt else [])
+        return trace
 
     def trace(self, episode: int, run: Callable[[], Path], check: Callable[[Scene], None] | None = None) -> Trace:
         """A foreign episode is first written into the folder that `run` gives, unless it lies there already."""

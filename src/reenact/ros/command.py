@@ -2,21 +2,26 @@
 
 import argparse
 import importlib.util
+import signal
 import sys
 from pathlib import Path
 
 from reenact.errors import InputError, UnknownNameError, exit_status_of
+from reenact.interrupts import interruptible, take_ctrl_c
 
 
 def main() -> int:
+    take_ctrl_c()
     sys.argv[0] = "ros2"
     if sys.argv[1:2] == ["launch"] and importlib.util.find_spec("ros2launch") is None:
         return exit_status_of(_launch)
     from ros2cli.cli import main as ros2
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.exit(ros2())
 
 
+@interruptible()
 def _launch() -> int:
     from launch import LaunchDescription, LaunchService
     from launch.actions import IncludeLaunchDescription

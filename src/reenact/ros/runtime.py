@@ -16,6 +16,7 @@ from typing import NoReturn
 from reenact.assets.store import fetch, folder_of
 from reenact.errors import ReenactError
 from reenact.files import staged
+from reenact.interrupts import BLOCK_CTRL_C
 from reenact.paths import cache_dir, share_dir
 from reenact.progress import say
 from reenact.ros.executables import EXECUTABLES, ros_arguments
@@ -59,7 +60,7 @@ def ros_environment() -> dict[str, str]:
 
 def node_command(name: str) -> list[str]:
     """With -P, a file in the working folder cannot stand in for a module."""
-    return [sys.executable, "-Pm", "reenact.ros.nodes", name]
+    return [*BLOCK_CTRL_C, sys.executable, "-Pm", "reenact.ros.nodes", name]
 
 
 def exec_in_runtime(command: Sequence[str], network: str | None) -> NoReturn:
@@ -97,7 +98,7 @@ def probe_ros() -> str:
 
 def _overlay() -> Path:
     """An ament prefix with this package and its nodes, however it was installed, and this Python's shared library."""
-    key = f"{share_dir()}\n{sys.executable}\n{sys.base_prefix}\n{[*EXECUTABLES]}"
+    key = f"{share_dir()}\n{sys.executable}\n{sys.base_prefix}\n{[*map(node_command, EXECUTABLES)]}"
     overlay = cache_dir() / "ament" / hashlib.sha256(key.encode()).hexdigest()[:12]
     if overlay.is_dir():
         return overlay

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import mujoco
 
-from reenact.assets.blobs import locate
+from reenact.assets.blobs import intern, locate
+from reenact.data.text import printable
 from reenact.errors import InputError
 from reenact.robots import CameraConfig, compile_bare, decoration, mujoco_refuses
 
@@ -54,7 +55,9 @@ class Scene:
     def _locate(self, elements: Sequence[mujoco.MjsMesh | mujoco.MjsTexture], folders: Sequence[Path]) -> None:
         for element in elements:
             if element.file:
-                element.file = str(locate(element.file, folders, self.withheld.get(element.file)).absolute())
+                path = locate(element.file, folders, self.withheld.get(element.file)).absolute()
+                # MuJoCo takes only UTF-8 paths, so any other file is read from a copy in the cache.
+                element.file = str(path if printable(str(path)) == str(path) else locate(intern(path)))
 
 
 def _refuse_other_files(mjcf: str) -> None:

@@ -60,6 +60,13 @@ class StateDigest:
         self._hash = hashlib.sha256()
         self.states = 0
 
+    @classmethod
+    def of(cls, states: Iterable[State]) -> "StateDigest":
+        digest = cls()
+        for state in states:
+            digest.add(state)
+        return digest
+
     def add(self, state: State) -> None:
         self._hash.update(state.qpos.data)
         self._hash.update(state.qvel.data)

@@ -4,6 +4,8 @@ import contextlib
 import copy
 import fcntl
 import os
+import struct
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -14,7 +16,7 @@ import yaml
 from mcap.records import Channel, Message
 from mcap.writer import MCAP0_MAGIC
 
-from reenact.errors import InputError
+from reenact.errors import DamageError, InputError
 from reenact.files import write_text
 from reenact.trace.folders import RECORDED
 from reenact.wire.bags.salvage import DAMAGE, mcap_records
@@ -25,6 +27,7 @@ DATA_FILE = "trace_0.mcap"
 METADATA_FILE = "metadata.yaml"
 # The last version with the QoS encoding that Humble reads; Jazzy reads it too.
 _METADATA_VERSION = 5
+_FOOTER = struct.Struct("<QQI")
 _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 
 
@@ -126,6 +129,11 @@ def is_being_written(path: Path) -> bool:
     return False
 
 
+def has_magic(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(MCAP0_MAGIC)) == MCAP0_MAGIC
+
+
 def is_closed(path: Path) -> bool:
     with path.open("rb") as file:
         size = file.seek(0, os.SEEK_END)
@@ -133,13 +141,33 @@ def is_closed(path: Path) -> bool:
         return size > len(MCAP0_MAGIC) and file.read() == MCAP0_MAGIC
 
 
+def is_index_intact(path: Path) -> bool:
+    """Whether the summary of a closed file has the CRC of its footer. Other programs read a file by that summary."""
+    with path.open("rb") as file:
+        end = file.seek(-_FOOTER.size - len(MCAP0_MAGIC), os.SEEK_END) + _FOOTER.size - 4
+        start, _, crc = _FOOTER.unpack(file.read(_FOOTER.size))
+        if not crc or not 0 < start < end:  # A writer may leave out the CRC, or the summary.
+            return not crc or not start
+        file.seek(start)
+        return bool(zlib.crc32(file.read(end - start)) == crc)
+
+
+def is_all_readable(path: Path) -> bool:
+    """Whether the file ends with a whole record, and has no damaged one."""
+    with path.open("rb") as file, contextlib.suppress(*DAMAGE):
+        read = 0
+        for _ in mcap_records(file):
+            read = file.tell()
+        return True
+    return read == path.stat().st_size
+
+
 def read_messages(path: Path) -> Iterator[tuple[str, int, bytes]]:
     """Topic (without its slash), nanoseconds and bytes, in the file's order. A cut-off file gives its whole chunks."""
     topics: dict[int, str] = {}
+    if not has_magic(path):
+        raise InputError(f"{path} is not an MCAP file. Give a trace that reenact wrote.")
     with path.open("rb") as file:
-        if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
-            raise InputError(f"{path} is not an MCAP file. Give a trace that reenact wrote.")
-        file.seek(0)
         try:
             for record in mcap_records(file):
                 if isinstance(record, Message):
@@ -148,7 +176,7 @@ def read_messages(path: Path) -> Iterator[tuple[str, int, bytes]]:
                     topics[record.id] = record.topic.removeprefix("/")
         except DAMAGE as error:
             if is_closed(path):
-                raise InputError(f"{path} is damaged near byte {file.tell()}. Copy it again.") from error
+                raise DamageError(f"{path} is damaged near byte {file.tell()}") from error
 
 
 @cache

@@ -7,6 +7,7 @@ from reenact.wire import topics
 TRACE = "trace"
 REPORT = "report.json"
 ASSETS = "assets"
+SET_ASIDE = "set_aside"
 
 RECORDED = {
     topic.name: topic
@@ -27,3 +28,7 @@ RECORDED = {
 
 def episode_folder(run: Path, episode: int) -> Path:
     return run / f"episode_{episode}"
+
+
+def episode_number(folder: Path) -> int:
+    return int(folder.name.removeprefix("episode_"))

@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from reenact.data import Outcome, Reference, State, flattened
-from reenact.errors import InputError
+from reenact.errors import COPY_AGAIN, DamageError, InputError
 from reenact.trace.arrays import StateDigest, TraceArrays
-from reenact.trace.bag import read_messages
-from reenact.trace.folders import ASSETS, TRACE
+from reenact.trace.bag import has_magic, is_closed, read_messages
+from reenact.trace.folders import ASSETS, REPORT, TRACE, episode_number
+from reenact.trace.report import inputs_of, read_report, report_for
 from reenact.wire import topics
 from reenact.wire.bundle import BundleHeader, join_bundle
 from reenact.wire.exchange import StampedAction, decode_command, decode_state
-from reenact.wire.header import decode_header
+from reenact.wire.header import Header, decode_header
 from reenact.wire.text import decode_json
 from reenact.wire.topics import Topic
 
@@ -35,15 +37,22 @@ class Trace:
         """`path` is the MCAP file, its rosbag2 folder, or the episode's folder."""
         path = Path(path).expanduser()
         files = _data_files(path)
+        if not files and (path / REPORT).exists():
+            raise DamageError(f"{path} is damaged: it has a report, but its trace is missing")
         if len(files) != 1:
             problem = "holds no trace" if path.exists() else "does not exist"
             raise InputError(f"{path} {problem}. Give an episode's folder, such as bags/RUN/episode_0.")
         self.file = files[0]
-        header = next(self._decoded(topics.SCENE, decode_header), None)
-        if header is None:
-            found = ", ".join(sorted({f"/{name}" for name, _, _ in read_messages(self.file)})) or "none"
-            raise InputError(f"{self.file} has no /sim/scene, so reenact did not write it. Its topics: {found}.")
-        self.header = header
+        bag = self.file.parent if self.file.parent.name else self.file.absolute().parent
+        self.folder = bag.parent if bag.name == TRACE and (bag.parent / REPORT).exists() else None
+        """The episode's, if the trace lies beside a report."""
+        self._report = read_report(self.folder) if self.folder else {}
+        if self.folder and not is_closed(self.file):  # The report is written last.
+            raise self._damage(f"its trace is cut short, and its report tells of {self._report['frames']} states")
+        self.header = self._read_header()
+        if self.folder:
+            own = {"episode": self.header.episode, "robot": self.header.robot, "inputs": inputs_of(self.header)}
+            self._compare_with_report(own)
 
     def __fspath__(self) -> str:
         return str(self.file)
@@ -71,6 +80,7 @@ class Trace:
 
     @cached_property
     def contents(self) -> TraceContents:
+        """It reads the whole trace, and raises `DamageError` unless that is the one of which its report tells."""
         digest, seconds, outcome = StateDigest(), 0.0, None
         for name, _, data in read_messages(self.file):
             if name == topics.STATE.name:
@@ -79,7 +89,42 @@ class Trace:
                 seconds = state.time
             elif name == topics.RESULT.name:
                 outcome = self._decode(name, data, lambda data: decode_json(data, Outcome))
+        self.check_against_report(digest, outcome)
         return TraceContents(digest.states, seconds, digest.hex(), outcome)
+
+    def check_against_report(self, digest: StateDigest, outcome: Outcome | None) -> None:
+        """For a caller that has read all states and the result by itself."""
+        if self.folder:
+            if outcome is None:
+                raise self._damage("its trace has no result")
+            self._compare_with_report(report_for(self.header, outcome, digest.hex(), {}) | {"frames": digest.states})
+
+    @property
+    def doubt(self) -> str | None:
+        """In words, why it may not be a whole episode."""
+        contents = self.contents
+        if not contents.outcome or not contents.outcome.complete:
+            return f"the episode is cut off at {contents.seconds:.2f} s"
+        return f"its {REPORT} is missing" if self.file.parent.name == TRACE and not self.folder else None
+
+    def _read_header(self) -> Header:
+        if self.folder and not has_magic(self.file):
+            raise self._damage("its trace does not begin as an MCAP file does")
+        if header := next(self._decoded(topics.SCENE, decode_header), None):
+            return header
+        if self.folder:
+            raise self._damage("its trace has no /sim/scene, and so is not the one of which its report tells")
+        found = ", ".join(sorted({f"/{name}" for name, _, _ in read_messages(self.file)})) or "none"
+        raise InputError(f"{self.file} has no /sim/scene, so reenact did not write it. Its topics: {found}.")
+
+    def _compare_with_report(self, own: dict[str, Any]) -> None:
+        """A report of an earlier release has fewer keys."""
+        if keys := [key for key, value in own.items() if key != "seconds" and self._report.get(key, value) != value]:
+            raise self._damage(f"its trace and its report differ in {', '.join(keys)}, so one was swapped or altered")
+
+    def _damage(self, problem: str) -> DamageError:
+        remedy = f"{COPY_AGAIN} To use what is left, copy {self.file.name} to another folder."
+        return DamageError(f"{self.folder} is damaged: {problem}", remedy)
 
     def _decoded[T](self, topic: Topic, decode: Callable[[bytes], T]) -> Iterator[T]:
         return (self._decode(name, data, decode) for name, _, data in read_messages(self.file) if name == topic.name)
@@ -93,12 +138,16 @@ class Trace:
 
 def find_traces(path: Path) -> list[Path]:
     """`path` itself if it is one trace, or the episodes of a run folder in order; none if it is neither."""
-    if _data_files(path):
+    if _is_one(path):
         return [path]
-    episodes = [
-        each for each in path.glob("episode_*") if re.fullmatch(r"episode_\d+", each.name) and _data_files(each)
-    ]
-    return sorted(episodes, key=lambda each: int(each.name.removeprefix("episode_")))
+    episodes = [each for each in path.glob("episode_*") if re.fullmatch(r"episode_\d+", each.name) and _is_one(each)]
+    return sorted(episodes, key=episode_number)
+
+
+def _is_one(path: Path) -> bool:
+    """A report whose trace is gone counts, so that its episode is named as damaged and not passed over."""
+    is_episode = path.name.startswith("episode_") or (path / TRACE).is_dir()
+    return bool(_data_files(path)) or (is_episode and (path / REPORT).is_file())
 
 
 def _data_files(path: Path) -> list[Path]:

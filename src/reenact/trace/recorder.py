@@ -5,10 +5,10 @@ import threading
 import time
 from pathlib import Path
 
-from reenact.assets.blobs import locate
+from reenact.assets.blobs import locate, store
 from reenact.data import Outcome, Reference, State
 from reenact.errors import InputError
-from reenact.files import copy_once
+from reenact.scenes import Scene
 from reenact.scenes.urdf import scene_urdf
 from reenact.trace.arrays import StateDigest
 from reenact.trace.bag import DATA_FILE, BagWriter
@@ -39,6 +39,12 @@ def _displays(header: Header, assets: Path) -> tuple[PoseMessages, str]:
     return _local.value
 
 
+def store_assets(run: Path, scene: Scene) -> None:
+    """Copy the scene's files into the run's folder, in place of any that is damaged."""
+    for name in set(scene.files) - set(scene.withheld):
+        store(locate(name), run / ASSETS / name)
+
+
 class Recorder(contextlib.AbstractContextManager["Recorder"]):
     """A context manager: if the block ends before `close`, what was recorded is closed as an incomplete episode."""
 
@@ -54,16 +60,22 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
         self.flushed = 0
         """How many states would survive a kill."""
 
-        scene = header.scene
         self._poses, urdf = _displays(header, run / ASSETS)
-        for name in set(scene.files) - set(scene.withheld):
-            copy_once(locate(name), run / ASSETS / name)
+        store_assets(run, header.scene)
         try:
             (self.folder / TRACE).mkdir(parents=True)
         except FileExistsError:
             raise InputError(f"{self.folder} holds a result already. Give another output folder.") from None
         self._bag = BagWriter(self.folder / TRACE / DATA_FILE)
-        self._bag.write(topics.SCENE, 0, encode_json(header))
+        try:
+            self._write_start(urdf, reference)
+        except BaseException:
+            self._bag.abandon()
+            raise
+        self._started = self._flushed_at = time.perf_counter()
+
+    def _write_start(self, urdf: str, reference: Reference | None) -> None:
+        self._bag.write(topics.SCENE, 0, encode_json(self._header))
         self._bag.write(topics.ROBOT_DESCRIPTION, 0, encode_string(urdf))
         if reference:
             bundle, chunks = split_bundle(reference)
@@ -73,7 +85,6 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
             if reference.paths:
                 self._bag.write(topics.REFERENCE_PATHS, 0, encode_paths("world", reference.paths))
         self._bag.flush()
-        self._started = self._flushed_at = time.perf_counter()
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> None:
         if self._closed:

@@ -1,13 +1,14 @@
-"""Closing a trace whose writer died, so that any reader opens it."""
+"""Closing a trace whose writer died, so that any reader opens it. Nothing is deleted."""
 
+import itertools
 import shutil
 from pathlib import Path
 
 from reenact.data import Outcome
 from reenact.errors import InputError
 from reenact.files import staged
-from reenact.trace.bag import DATA_FILE, BagWriter, read_messages
-from reenact.trace.folders import RECORDED, REPORT, TRACE
+from reenact.trace.bag import DATA_FILE, METADATA_FILE, BagWriter, is_all_readable, is_closed, read_messages
+from reenact.trace.folders import RECORDED, REPORT, SET_ASIDE, TRACE
 from reenact.trace.reader import Trace
 from reenact.trace.report import write_report
 from reenact.wire import topics
@@ -15,7 +16,7 @@ from reenact.wire.text import encode_json
 
 
 def close_cut_off(folder: Path, cause: str) -> bool:
-    """Give the episode in `folder` a footer, metadata and a report. One with no state is removed; then False."""
+    """Give the episode in `folder` a footer, metadata and a report. False if it is set aside, having no state."""
     if (folder / REPORT).exists():
         return True
     try:
@@ -24,12 +25,20 @@ def close_cut_off(folder: Path, cause: str) -> bool:
     except InputError:
         contents = None
     if contents is None or not contents.states:
-        shutil.rmtree(folder / TRACE, ignore_errors=True)
-        if folder.is_dir() and not any(folder.iterdir()):
-            folder.rmdir()
+        set_aside(folder)
         return False
 
     outcome = contents.outcome or Outcome.cut_short(trace.header.episode, contents.states, contents.seconds, cause)
+    if not (contents.outcome and is_closed(trace.file) and trace.file.with_name(METADATA_FILE).exists()):
+        _rewrite(folder, trace, outcome)
+    write_report(folder, trace.header, outcome, contents.digest, {})
+    return True
+
+
+def _rewrite(folder: Path, trace: Trace, outcome: Outcome) -> None:
+    if not is_all_readable(trace.file):  # What follows the fault would be lost in the copy.
+        (kept := _place_aside(folder)).mkdir(parents=True)
+        shutil.copyfile(trace.file, kept / DATA_FILE)
     with staged(folder / TRACE / DATA_FILE) as draft:
         bag, now = BagWriter(draft), 0
         for name, now, data in read_messages(trace.file):
@@ -38,5 +47,14 @@ def close_cut_off(folder: Path, cause: str) -> bool:
         bag.write(topics.RESULT, now, encode_json(outcome))
         bag.close()
     bag.write_metadata(folder / TRACE)
-    write_report(folder, trace.header, outcome, contents.digest, {})
-    return True
+
+
+def set_aside(folder: Path) -> Path:
+    """Move an episode's folder out of the way, within its run. Gives its new place."""
+    (kept := _place_aside(folder)).parent.mkdir(exist_ok=True)
+    return folder.rename(kept)
+
+
+def _place_aside(folder: Path) -> Path:
+    places = (folder.parent / SET_ASIDE / f"{folder.name}_{number}" for number in itertools.count(1))
+    return next(place for place in places if not place.exists())

@@ -1,23 +1,29 @@
 """report.json: an episode's result, for people and scripts."""
 
 import hashlib
-import json
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from reenact.data import Outcome
+from reenact.errors import DamageError
 from reenact.files import write_json
 from reenact.trace.folders import REPORT
 from reenact.wire.header import Header
 from reenact.wire.text import to_plain
 
 REPORT_FORMAT = 1
+_RELEASED_KEYS = {"episode", "robot", "controller", "frames", "success", "failure", "complete", "inconclusive"}
+_RELEASED_KEYS |= {"stand_in_for", "trace_digest", "seconds", "notes", "settings", "inputs", "versions"}
 
 
 def write_report(folder: Path, header: Header, outcome: Outcome, digest: str, seconds: dict[str, float]) -> None:
     """It is written last, so an episode that has one is closed."""
+    write_json(folder / REPORT, report_for(header, outcome, digest, seconds))
+
+
+def report_for(header: Header, outcome: Outcome, digest: str, seconds: dict[str, float]) -> dict[str, Any]:
     controller = header.controller
     report = {
         "format": REPORT_FORMAT,
@@ -46,17 +52,24 @@ def write_report(folder: Path, header: Header, outcome: Outcome, digest: str, se
         "inputs": inputs_of(header),
         "versions": header.versions,
     }
-    write_json(folder / REPORT, to_plain(report))
+    return dict(to_plain(report))
 
 
 def inputs_of(header: Header) -> dict[str, str]:
     """The hash of everything that a run read. The scene's text stands for the model and meshes that went into it."""
     inputs = header.inputs | {f"weights/{name}": digest for name, digest in header.controller.weights.items()}
-    return inputs | {"mjcf": hashlib.sha256(header.scene.mjcf.encode()).hexdigest()}
+    return dict(to_plain(inputs | {"mjcf": hashlib.sha256(header.scene.mjcf.encode()).hexdigest()}))
 
 
 def read_report(folder: Path) -> dict[str, Any]:
-    return dict(json.loads((folder / REPORT).read_bytes()))
+    path = folder / REPORT
+    try:
+        report = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+    except (ValueError, RecursionError) as error:
+        raise DamageError(f"{path} is damaged or cut off ({error})") from error
+    if missing := sorted(_RELEASED_KEYS - report.keys()):
+        raise DamageError(f"{path} is damaged: it lacks {', '.join(missing)}")
+    return report
 
 
 def add_render_seconds(folder: Path, seconds: float) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from reenact.settings import ReplaySettings, ViewSettings, select_episodes
-from reenact.trace import Trace, find_traces
+from reenact.trace import Trace, episode_number, find_traces
 from reenact.trace.foreign.rosbag import Rosbag
 
 
@@ -27,7 +27,7 @@ def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeLi
         if len(paths) == 1:
             known = {Trace(paths[0]).header.episode: paths[0]}
         else:
-            known = {int(path.name.removeprefix("episode_")): path for path in paths}
+            known = {episode_number(path): path for path in paths}
         return EpisodeList(
             select_episodes(settings.data.episode, list(known), name), lambda episode: Trace(known[episode])
         )

@@ -9,6 +9,7 @@ from reenact.checks.tracking import mean_joint_error, real_gaps
 from reenact.data import Array, Outcome, Reference, State
 from reenact.errors import InputError, ReenactError
 from reenact.trace import Trace, read_messages
+from reenact.trace.arrays import StateDigest
 from reenact.viewer.snapshot import ShownScene
 from reenact.wire import topics
 from reenact.wire.exchange import decode_state
@@ -42,13 +43,16 @@ class LoadedTrace:
         return self.states[self.index_at(time)]
 
     def _read(self) -> None:
+        outcome = None
         try:
             for name, _, data in read_messages(self._trace.file):
                 if name == topics.STATE.name:
                     if (state := decode_state(data, self.header.layout, self.header.rates)).tick > self.states[-1].tick:
                         self.states.append(state)
                 elif name == topics.RESULT.name:
-                    self.outcome = decode_json(data, Outcome)
+                    outcome = decode_json(data, Outcome)
+            self._trace.check_against_report(StateDigest.of(self.states), outcome)
+            self.outcome = outcome
             if self.setup.reference:
                 self.errors = self._errors(self.setup.reference)
         except (ReenactError, OSError) as error:

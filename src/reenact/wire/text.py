@@ -3,8 +3,8 @@
 from typing import Any
 
 import msgspec
-import numpy as np
 
+from reenact.data.text import json_bytes
 from reenact.wire.cdr import CdrReader, CdrWriter, MalformedMessageError
 
 
@@ -20,7 +20,7 @@ def decode_string(data: bytes) -> str:
 
 def encode_json(content: Any) -> bytes:
     """Floats are written so that they read back to the same bits."""
-    return encode_string(msgspec.json.encode(content, enc_hook=_plain).decode())
+    return encode_string(json_bytes(content).decode())
 
 
 def decode_json[T](data: bytes, schema: type[T]) -> T:
@@ -32,10 +32,4 @@ def decode_json[T](data: bytes, schema: type[T]) -> T:
 
 def to_plain(content: Any) -> Any:
     """Dataclasses, tuples and NumPy values as JSON's types. A number that is not finite becomes null."""
-    return msgspec.json.decode(msgspec.json.encode(content, enc_hook=_plain))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    raise NotImplementedError(f"{type(value).__name__} has no JSON form")
+    return msgspec.json.decode(json_bytes(content))

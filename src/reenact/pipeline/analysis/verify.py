@@ -2,15 +2,18 @@
 
 import os
 import platform
+from collections.abc import Iterator
+from pathlib import Path
 
 import mujoco
 import numpy as np
 
 from reenact.data import GiveUp, State
-from reenact.errors import InputError, ReenactError
+from reenact.errors import DamageError, InputError, ReenactError
 from reenact.progress import progress_bar
 from reenact.sim.physics import BlowUpError, Physics
-from reenact.trace import Trace
+from reenact.trace import Trace, episode_folder, find_traces, read_report
+from reenact.trace.integrity import check_assets, check_episode
 
 
 class MismatchError(ReenactError):
@@ -24,16 +27,43 @@ class MismatchError(ReenactError):
 
 
 def verify(path: os.PathLike[str] | str) -> int:
-    """The number of states, all of which the recorded commands reproduce; else a `MismatchError`."""
-    trace = Trace(path)
+    """The number of states, all of which the recorded commands reproduce; else a `MismatchError`.
+
+    A result whose files are not as they were written raises `DamageError`.
+    """
+    return _verified(Trace(path))
+
+
+def verify_all(path: Path) -> Iterator[str]:
+    """A line for each good episode. The others are named together at the end, with the exit status 1."""
+    problems = []
+    for each in find_traces(path) or [path]:
+        try:
+            count = _verified(trace := Trace(each))
+        except (DamageError, MismatchError) as error:
+            problems.append(str(error))
+            continue
+        if each != path and each != episode_folder(path, trace.header.episode):
+            problems.append(f"{each} holds episode {trace.header.episode}, so it was swapped or renamed.")
+        elif doubt := trace.doubt:
+            yield f"{each}: {doubt}. The {count} states that it has are reproduced bit for bit."
+        else:
+            yield f"{each}: all {count} states are reproduced bit for bit."
+    if problems:
+        raise ReenactError("\n  ".join(dict.fromkeys(problems)))
+
+
+def _verified(trace: Trace) -> int:
     header = trace.header
     if header.source != "sim":
         raise InputError(f"{trace.file} has the source {header.source!r}. Only a simulation can be stepped again.")
+    check_assets(trace)
+    report = read_report(trace.folder) if trace.folder else {}
     model = header.scene.physics_model(trace.asset_folders)
     physics = Physics(model, header)
     physics.restore(header.initial_state)
     commands, ours, count = trace.commands(), physics.state(), 0
-    with progress_bar("verify", trace.contents.states, "tick") as bar:
+    with progress_bar("verify", report.get("frames"), "tick") as bar:
         for count, recorded in enumerate(trace.states(), 1):
             if count > 1:
                 answer = next(commands, None)
@@ -46,8 +76,11 @@ def verify(path: os.PathLike[str] | str) -> int:
             if problem := _difference(recorded, ours):
                 raise MismatchError(trace, ours.tick, problem)
             bar.update()
+    if report.get("complete") and next(commands, None):
+        raise MismatchError(trace, count, "its state is missing")
     if not count or (trace.contents.outcome and trace.contents.outcome.ticks != count):
         raise MismatchError(trace, count, "the number of states is not what the recorded result says")
+    check_episode(trace)
     return count
 
 

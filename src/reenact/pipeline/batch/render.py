@@ -10,14 +10,14 @@ from reenact.pipeline.rendering import job as single
 from reenact.progress import Notes
 from reenact.render import check_render
 from reenact.settings import RenderManySettings, select_episodes
-from reenact.trace import episode_folder, find_traces
+from reenact.trace import episode_folder, episode_number, find_traces
 
 
 def render(settings: RenderManySettings) -> list[Path]:
     """The files written."""
     Notes().say(settings.unused_notes(settings.video.absent_scopes))
     source = Path(settings.trace or "").expanduser()
-    folders = {int(path.name.rpartition("_")[2]): path for path in find_traces(source) if path != source}
+    folders = {episode_number(path): path for path in find_traces(source) if path != source}
     if len(folders) < 2 or settings.panels or settings.beside or settings.reference:
         return single.render(settings)
     check_render(settings.video)
@@ -35,4 +35,4 @@ def render(settings: RenderManySettings) -> list[Path]:
 
 
 def _draw(settings: RenderManySettings, episode: int) -> list[Path]:
-    return single.render(dataclasses.replace(settings, trace=str(episode_folder(Path(settings.trace or ""), episode))))
+    return single.render(dataclasses.replace(settings, episode=str(episode)))

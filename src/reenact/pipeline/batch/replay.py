@@ -15,7 +15,7 @@ from reenact.pipeline.output import output_folder
 from reenact.pipeline.replay.ik_files import require_reachable
 from reenact.pipeline.replay.plan import Plan, plan_run
 from reenact.pipeline.replay.replayer import Replayer
-from reenact.pipeline.replay.resume import check_same_settings
+from reenact.pipeline.replay.resume import check_same_settings, earlier_files
 from reenact.progress import Notes
 from reenact.settings import ReplayJobSettings
 from reenact.trace.report import read_report
@@ -29,6 +29,7 @@ class ReplayJob:
 
     settings: ReplayJobSettings
     placement: Placement | None
+    earlier_files: dict[int, list[str]]
     identity: object
     """Tells this run from another with the same settings, whose files may since have changed."""
 
@@ -37,7 +38,7 @@ class ReplayJob:
 
     def replayer(self) -> Replayer:
         if getattr(_local, "job", None) != self:
-            plan = plan_run(self.settings.updated(out=None, placement="profile"))
+            plan = plan_run(self.settings.updated(out=None, placement="profile"), None, self.earlier_files)
             _local.replayer = Replayer(dataclasses.replace(plan, settings=self.settings, placement=self.placement))
             _local.job = self
         replayer: Replayer = _local.replayer
@@ -82,12 +83,14 @@ def checked_plan(settings: ReplayJobSettings, *, judges_again: bool = False, dat
         return plan_run(settings, dataset)
     if not settings.out:
         raise InputError("--resume goes on in the folder of an earlier run. Name it with --out.")
-    check_same_settings(Path(settings.out).expanduser(), settings, judges_again=judges_again)
-    return dataclasses.replace(plan_run(dataclasses.replace(settings, out=None), dataset), settings=settings)
+    check_same_settings(settings, judges_again=judges_again)
+    plan = plan_run(dataclasses.replace(settings, out=None), dataset, earlier_files(settings))
+    Replayer(plan := dataclasses.replace(plan, settings=settings)).check_resumable()
+    return plan
 
 
 def job_of(plan: Plan, settings: ReplayJobSettings) -> ReplayJob:
     run = output_folder(settings.out)
     if settings.workers.scheduler:  # A cluster's workers have working folders of their own.
         settings, run = settings.with_absolute_paths(), run.absolute()
-    return ReplayJob(dataclasses.replace(settings, out=str(run)), plan.placement, uuid.uuid4())
+    return ReplayJob(dataclasses.replace(settings, out=str(run)), plan.placement, plan.earlier_files, uuid.uuid4())

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reenact.errors import InputError
-from reenact.files import check_new, staged
+from reenact.files import check_new, remove_stale_drafts, staged
 from reenact.pipeline.importing import TraceSet, one_trace
 from reenact.plugins import load_plugin
 from reenact.settings import ImportSettings, LeRobotSettings
@@ -25,6 +25,7 @@ def export(
 ) -> Path:
     exporter = load_plugin("export format", to, EXPORTERS)
     check_new(out)
+    remove_stale_drafts(out.parent, below=False)
     if to == "lerobot":
         episodes = TraceSet(path, episode, ImportSettings())
         if episodes.foreign:

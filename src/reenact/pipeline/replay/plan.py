@@ -1,10 +1,11 @@
 """All that can be checked before a run starts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reenact.data import Episode, Placement
 from reenact.datasets import Dataset, load_episode, open_reader, robot_of
+from reenact.datasets.motion_folder import MotionFolder
 from reenact.errors import InputError
 from reenact.pipeline.output import check_free
 from reenact.robots import load_robot, robot_name
@@ -20,6 +21,8 @@ class Plan:
     settings: ReplaySettings
     placement: Placement | None = None
     """Fitted to all episodes of the run, as they were recorded on one table."""
+    earlier_files: dict[int, list[str]] = field(default_factory=dict)
+    """By episode of the run that is resumed, the files that it read."""
 
     def load(self, index: int) -> Episode:
         episode, options = load_episode(self.dataset, index, self.settings.data), self.settings.retarget
@@ -38,9 +41,13 @@ class Plan:
         return replace(episode, placement=self.placement, notes=tuple(notes))
 
 
-def plan_run(settings: ReplaySettings, dataset: Dataset | None = None) -> Plan:
+def plan_run(
+    settings: ReplaySettings, dataset: Dataset | None = None, earlier_files: dict[int, list[str]] | None = None
+) -> Plan:
     """`dataset` stands in for the one that the settings name."""
     dataset = dataset or open_reader(settings.data, FlatSettings.picked_from(settings.values()))
+    if earlier_files and isinstance(dataset, MotionFolder):
+        dataset.keep_numbers(earlier_files)
     robot = load_robot(settings.model.robot or settings.model.robot_for(robot_of(dataset)), settings.model.hands)
     scene = load_scene_config(settings.model.scene or robot.default_scene)
     if settings.render != "none":
@@ -52,7 +59,7 @@ def plan_run(settings: ReplaySettings, dataset: Dataset | None = None) -> Plan:
     if settings.out:
         run = Path(settings.out).expanduser()
         check_free(run, (episode_folder(run, episode) for episode in episodes))
-    plan = Plan(dataset, episodes, settings)
+    plan = Plan(dataset, episodes, settings, earlier_files=earlier_files or {})
     if settings.retarget.placement == "auto":
         from reenact.retarget.tools.fit import fit_placement
 

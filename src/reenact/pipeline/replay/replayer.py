@@ -1,6 +1,7 @@
 """One episode through the whole pipeline in one process: the same stages as the graph, and the same bits."""
 
 import contextlib
+import itertools
 import time
 from functools import cache
 from pathlib import Path
@@ -8,13 +9,14 @@ from pathlib import Path
 from reenact.control import Controller
 from reenact.control.protocol import info_of
 from reenact.data import Episode, Reference
+from reenact.errors import InputError
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.rendering.episode import finish_session, render_episode
 from reenact.pipeline.replay.ik_files import write_ik_files
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import Plan
 from reenact.pipeline.replay.real_gap import write_gap_plot
-from reenact.pipeline.replay.resume import clear_unless_finished, earlier_tracker
+from reenact.pipeline.replay.resume import check_same_inputs, clear_unless_finished, earlier_tracker, whole_episodes
 from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
 from reenact.pipeline.replay.verdict import checked_outcome
@@ -26,6 +28,7 @@ from reenact.sim import Simulation
 from reenact.trace import Recorder, Trace, add_render_seconds, episode_folder
 
 _BAR_TICKS = 10
+_WITNESSES = 3
 
 
 class Replayer:
@@ -47,14 +50,25 @@ class Replayer:
         with timed(seconds, "retarget"):
             return make_reference(episode, robot, self._settings), seconds
 
+    def check_resumable(self) -> None:
+        """Refuse to add to a run that was made from other files, such as another robot's.
+
+        One finished episode with the same inputs is proof. Several are tried, as one's own file may have changed.
+        """
+        refusals = []
+        finished = (each for each in whole_episodes(self._settings) if each[1]["episode"] in self.plan.dataset.episodes)
+        for folder, report in itertools.islice(finished, _WITNESSES):
+            try:
+                reference, _ = self.retarget(self.plan.load(report["episode"]))
+                return check_same_inputs(folder, self._start(reference)[0].header)
+            except InputError as error:
+                refusals.append(error)
+        if refusals:
+            raise refusals[0]
+
     def simulate(self, reference: Reference, seconds: dict[str, float]) -> Path:
         """Record and draw the episode, unless it is finished. Without --resume, the plan has refused that case."""
-        settings, robot = self._settings, self.models.robot(reference)
-        if (controller := self._controller) is not None:
-            info = info_of(controller, settings.control.controller, reference)
-        else:
-            controller, info = self.models.controller(reference)
-        simulation = start_simulation(robot, reference, info, settings)
+        settings, (simulation, controller) = self._settings, self._start(reference)
         if self._notes:
             self._notes.say(simulation.header.notes)
 
@@ -67,6 +81,13 @@ class Replayer:
         write_ik_files(folder, reference, settings.data.dataset)
         write_gap_plot(folder, reference)
         return folder
+
+    def _start(self, reference: Reference) -> tuple[Simulation, Controller]:
+        if (controller := self._controller) is not None:
+            info = info_of(controller, self._settings.control.controller, reference)
+        else:
+            controller, info = self.models.controller(reference)
+        return start_simulation(self.models.robot(reference), reference, info, self._settings), controller
 
     def _record(self, recorder: Recorder, simulation: Simulation, controller: Controller, reference: Reference) -> None:
         settings, header = self._settings, simulation.header

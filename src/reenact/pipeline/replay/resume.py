@@ -1,61 +1,106 @@
 """What an earlier run left: closing what was cut off, and resuming it only with the same inputs and settings."""
 
-import shutil
-from collections.abc import Mapping
+import contextlib
+import itertools
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from reenact.errors import InputError
+from reenact.errors import DamageError, InputError
 from reenact.files import remove_stale_drafts
 from reenact.progress import say
 from reenact.settings import CheckSettings, ReplayJobSettings, ReplaySettings
-from reenact.trace import DATA_FILE, REPORT, TRACE, inputs_of, is_being_written, read_report
-from reenact.trace.recovery import close_cut_off
+from reenact.trace import DATA_FILE, REPORT, TRACE, Trace, find_traces, inputs_of, is_being_written, read_report
+from reenact.trace.folders import SET_ASIDE, episode_number
+from reenact.trace.integrity import check_episode
+from reenact.trace.recorder import store_assets
+from reenact.trace.recovery import close_cut_off, set_aside
 from reenact.wire.header import Header
+from reenact.wire.text import to_plain
 
 
-def check_same_settings(run: Path, settings: ReplaySettings, *, judges_again: bool = False) -> None:
+def earlier_reports(settings: ReplaySettings) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Of the run that is resumed, if one is: each episode's folder with its report, where that can be read."""
+    if isinstance(settings, ReplayJobSettings) and settings.resume and settings.out:
+        for folder in find_traces(Path(settings.out).expanduser()):
+            with contextlib.suppress(DamageError, FileNotFoundError):
+                yield folder, read_report(folder)
+
+
+def whole_episodes(settings: ReplaySettings) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Those of `earlier_reports` that are finished and intact."""
+    return ((folder, report) for folder, report in earlier_reports(settings) if not _fault(folder))
+
+
+def check_same_settings(settings: ReplaySettings, *, judges_again: bool = False) -> None:
     """Unless the job judges finished episodes again, the limits of the checks must be the same too."""
-    if report := next(run.glob(f"episode_*/{REPORT}"), None):
+    for folder, report in itertools.islice(whole_episodes(settings), 1):
         now = settings.result_affecting() | ({} if judges_again else settings.checks.values())
-        if not settings.model.robot:  # The dataset chooses it, and each episode's check compares that.
+        if not settings.model.robot:  # The dataset chooses it, and the inputs have its hash.
             del now["robot"]
-        _refuse_other_settings(report.parent, now)
+        _refuse_other_settings(folder, report, now)
+
+
+def check_same_inputs(folder: Path, header: Header) -> None:
+    """Refuse to go on unless the finished episode in `folder` was made from what `header` would now be."""
+    report, limits = read_report(folder), CheckSettings.options()
+    _refuse_other_settings(folder, report, {key: each for key, each in header.settings.items() if key not in limits})
+    then, now = report["inputs"], inputs_of(header)
+    _refuse_changes(folder, [name for name in then.keys() | now.keys() if then.get(name) != now.get(name)])
+
+
+def earlier_files(settings: ReplaySettings) -> dict[int, list[str]]:
+    """By episode of the resumed run, the names of the dataset's files that it read."""
+    return {
+        episode_number(folder): [
+            name.removeprefix("dataset/") for name in report["inputs"] if name.startswith("dataset/")
+        ]
+        for folder, report in earlier_reports(settings)
+        if report["episode"] == episode_number(folder)
+    }
 
 
 def earlier_tracker(settings: ReplaySettings) -> str | None:
     """What `auto` took for want of a better one, if it did. A resumed run keeps to it."""
-    if not (isinstance(settings, ReplayJobSettings) and settings.resume and settings.out):
-        return None
-    if path := next(Path(settings.out).expanduser().glob(f"episode_*/{REPORT}"), None):
-        report = read_report(path.parent)
+    for _, report in itertools.islice(whole_episodes(settings), 1):
         if report["stand_in_for"] or report["controller"] == "twist2":
             return str(report["controller"])
     return None
 
 
 def clear_unless_finished(folder: Path, header: Header) -> bool:
-    """True if the episode is finished. If not, what an earlier try left of it is deleted."""
+    """True if the episode is finished and intact. If not, what an earlier try left of it is set aside."""
     if not folder.exists():
         return False
     if is_being_written(folder / TRACE / DATA_FILE):
         raise InputError(f"Another process is writing {folder}. Wait for it, or give another output folder.")
     remove_stale_drafts(folder)
-    if (folder / REPORT).exists() and (report := read_report(folder))["complete"]:
-        limits = CheckSettings.options()
-        _refuse_other_settings(folder, {name: value for name, value in header.settings.items() if name not in limits})
-        then, now = report["inputs"], inputs_of(header)
-        _refuse_changes(folder, [name for name in then.keys() | now.keys() if then.get(name) != now.get(name)])
+    if not (fault := _fault(folder)):
+        check_same_inputs(folder, header)
+        store_assets(folder.parent, header.scene)
         return True
-    shutil.rmtree(folder / TRACE, ignore_errors=True)
-    (folder / REPORT).unlink(missing_ok=True)
+    if any(folder.iterdir()):
+        say(f"{fault}. It is done again, and what was there is now in {set_aside(folder)}.")
     return False
 
 
-def _refuse_other_settings(folder: Path, now: Mapping[str, Any]) -> None:
+def _fault(folder: Path) -> str | None:
+    """Why the episode must be done again."""
+    if not (folder / REPORT).exists():
+        return f"{folder} was not finished"
+    try:
+        check_episode(trace := Trace(folder))
+    except DamageError as error:
+        return error.problem
+    if trace.header.episode != episode_number(folder):
+        return f"{folder} holds episode {trace.header.episode}"
+    return f"{folder}: {trace.doubt}" if trace.doubt else None
+
+
+def _refuse_other_settings(folder: Path, report: Mapping[str, Any], now: Mapping[str, Any]) -> None:
     """A file may have moved, as its hash is compared. A setting newer than the run has nothing to differ from."""
-    then, options = read_report(folder)["settings"], ReplaySettings.options()
-    changed = [name for name, value in now.items() if then.get(name, value) != value]
+    then, options = report["settings"], ReplaySettings.options()
+    changed = [name for name, value in to_plain(now).items() if then.get(name, value) != value]
     _refuse_changes(folder, [name for name in changed if not options[name].existing_path(now[name])])
 
 
@@ -73,5 +118,7 @@ def recover_run(run: Path, cause: str) -> None:
             try:
                 if close_cut_off(folder, cause):
                     say(f"Closed what was recorded: {folder}")
+                else:
+                    say(f"No state can be read in {folder}. It is now in {run / SET_ASIDE}.")
             except OSError as error:
                 say(f"Could not close {folder}: {error.strerror}. reenact still reads it.")

@@ -13,7 +13,7 @@ from reenact.paths import cache_dir
 
 type Triangles = tuple[NDArray[np.floating], NDArray[np.integer]]
 
-_METHOD = 3  # part of the cache's key: raise it when results change
+_METHOD = 4  # part of the cache's key: raise it when results change
 _FEWEST = 200
 # fast-simplification takes no tolerance, but it stops at a squared error of 1e-9 * 102 ** aggressiveness.
 _AGGRESSIVENESS = 3

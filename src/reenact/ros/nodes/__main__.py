@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from typing import NoReturn
 
 from reenact.errors import UnknownNameError, exit_status_of
+from reenact.interrupts import take_ctrl_c
 from reenact.ros.executables import NODE_NAMES, PARAMETERS
 from reenact.ros.isolation import NETWORK, dds_environment
 
@@ -20,6 +21,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> NoReturn:
+    take_ctrl_c()
     # The nodes compete for the cores already, and none draws with MuJoCo's own OpenGL, which is slow to load.
     os.environ.update({"OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"} | os.environ)
     status = os.EX_SOFTWARE
@@ -55,9 +57,11 @@ def _run(name: str, leaving: ExitStack) -> int | None:
     network, namespace = node.settings.dds_network or os.environ[NETWORK], node.settings.namespace.strip("/")
     is_misplaced = namespace and node.rclpy.get_namespace() == "/"
     if network != os.environ[NETWORK] or is_misplaced:
+        from reenact.ros.runtime import node_command
+
         leaving.close()
-        again = [sys.executable, "-Pm", "reenact.ros.nodes", *sys.argv[1:], "--ros-args", "-r", f"__ns:=/{namespace}"]
-        os.execve(sys.executable, again, os.environ | {NETWORK: network})
+        again = [*node_command(name), *sys.argv[2:], "--ros-args", "-r", f"__ns:=/{namespace}"]
+        os.execve(again[0], again, os.environ | {NETWORK: network})
     return serve(node)
 
 

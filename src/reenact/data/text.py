@@ -1,0 +1,33 @@
+"""Values as JSON, which can hold no file name that is not UTF-8."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+
+def json_bytes(content: Any) -> bytes:
+    """Of dataclasses and NumPy values too."""
+    try:
+        return msgspec.json.encode(content, enc_hook=_plain)
+    except UnicodeEncodeError:
+        return msgspec.json.encode(_escaped(msgspec.to_builtins(content, enc_hook=_plain)))
+
+
+def printable(text: str) -> str:
+    """With each byte of a file name that is not UTF-8 written as an escape."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _escaped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_escaped(key): _escaped(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(_escaped, value)]
+    return printable(value) if isinstance(value, str) else value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise NotImplementedError(f"{type(value).__name__} has no JSON form")
