@@ -8,7 +8,7 @@ from reenact.checks.series import over_stretches, seconds_of
 from reenact.data import Episode, Finding, FindingKind, flattened
 from reenact.geometry.series import runs
 
-KINDS = (FindingKind.TIMESTAMP_GAPS, FindingKind.FROZEN_FRAMES, FindingKind.DUPLICATED_FRAMES)
+KINDS = (FindingKind.UNPLAYED, FindingKind.TIMESTAMP_GAPS, FindingKind.FROZEN_FRAMES, FindingKind.DUPLICATED_FRAMES)
 GAP_STEPS = 2.5
 FROZEN_SECONDS = 0.5
 DUPLICATED_SHARE = 0.02

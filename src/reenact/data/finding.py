@@ -19,6 +19,7 @@ class FindingKind(StrEnum):
     COLLISION = "collision"
     LIMITS = "limits"
     SPEED = "speed"
+    UNPLAYED = "unplayed"
     TRACKING_LOSS = "tracking_loss"
     TIMESTAMP_GAPS = "timestamp_gaps"
     FROZEN_FRAMES = "frozen_frames"

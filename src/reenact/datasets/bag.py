@@ -59,7 +59,7 @@ class JointStateBag:
         )
         if not self._settings.columns:
             return episode
-        mapped = MappedColumns(self._settings.columns, dict.fromkeys(positions, ()) | {"position": tuple(positions)})
+        mapped = MappedColumns(self._settings, dict.fromkeys(positions, ()) | {"position": tuple(positions)})
         table = {name: values[:, None] for name, values in positions.items()} | {"position": joint_pos}
         return mapped.fill(replace(episode, joint_vel=None, efforts={}), table)
 

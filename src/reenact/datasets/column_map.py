@@ -14,6 +14,7 @@ from reenact.datasets.roles import is_rate
 from reenact.datasets.units import wxyz
 from reenact.errors import InputError, UnknownNameError
 from reenact.files import sha256_of
+from reenact.settings import NO_EFFECT, DatasetSettings
 from reenact.settings.column_map import ROTATIONS, ColumnMap, Source, ToolColumns
 
 _FACTORS = {"deg": np.pi / 180, "cm": 0.01, "mm": 0.001}
@@ -22,18 +23,44 @@ _FARTHEST_M, _WIDEST_M = 50.0, 0.5
 
 
 class MappedColumns:
-    def __init__(self, path: str, names: Mapping[str, Sequence[str]]) -> None:
-        """`names` has every feature of the dataset, with the names of its columns where it has any."""
-        self._path, self._names = Path(path).expanduser(), names
+    def __init__(
+        self, settings: DatasetSettings, names: Mapping[str, Sequence[str]], actions: Mapping[str, str] | None = None
+    ) -> None:
+        """`names` has every feature, with the names of its columns. `actions` has the action of each state feature."""
+        self._path, self._names = Path(str(settings.columns)).expanduser(), names
         self._map = read_config(self._path, ColumnMap)
         given = [getattr(tool, key) for tool in self._map.tools.values() for key in ("position", *ROTATIONS)]
         given += [each for tool in self._map.tools.values() for each in (tool.width, tool.opening)]
         sources = [_source(each) for each in (*self._map.joints.values(), *given) if each]
         self.features = list(dict.fromkeys(self._split(source)[0] for source in sources))
         """Those that must be read."""
+        unused = [each.flag for each in settings.changed() if each.name in ("angle_unit", "motor_calibration")]
+        self._notes = [f"{flag} {NO_EFFECT}: a column map gives its own units." for flag in unused]
+        self._actions = {}
+        if settings.source == "action":
+            if lacking := [name for name in self.features if name not in (actions or {})]:
+                self._notes.append(f"--source action {NO_EFFECT}: the map reads {lacking[0]}.")
+            else:
+                self._actions = {name: (actions or {})[name] for name in self.features}
+                self.features += self._actions.values()
 
     def fill(self, episode: Episode, table: Mapping[str, Array]) -> Episode:
-        """`table` has (T, N) for each of `features`."""
+        """`table` has (T, N) for each of `features`. With --source action, the map is applied to the action too."""
+        state = self._filled(episode, table)
+        if not self._actions:
+            return state
+        for own, action in self._actions.items():
+            names = self._names[own], self._names[action]
+            if table[own].shape != table[action].shape or (all(names) and list(names[0]) != list(names[1])):
+                raise InputError(
+                    f"{self._path} places {own}, and {action} has other columns. Write a map that reads {action}, "
+                    "and leave out --source."
+                )
+        played = self._filled(episode, {own: table[action] for own, action in self._actions.items()})
+        notes = (*played.notes, f"Following {', '.join(self._actions.values())}, by the state's map.")
+        return replace(played, measured=dict(zip(state.joint_names, state.joint_pos.T, strict=True)), notes=notes)
+
+    def _filled(self, episode: Episode, table: Mapping[str, Array]) -> Episode:
         columns, units = dict[str, Array](), dict[str, str | None]()
         for key, given in self._map.joints.items():
             names, source = [name.strip() for name in key.split(",")], _source(given)
@@ -41,7 +68,7 @@ class MappedColumns:
                 raise InputError(f"{self._path} gives the joint {twice[0]!r} twice. Keep one.")
             columns |= zip(names, self._values(source, table, len(names), key).T, strict=True)
             units |= dict.fromkeys(names if source.unit else (), source.unit)
-        notes = [*episode.notes, f"Columns read as {self._path.name} says."]
+        notes = [*episode.notes, f"Columns read as {self._path.name} says.", *self._notes]
         return replace(
             episode,
             joint_names=tuple(columns),
@@ -61,6 +88,8 @@ class MappedColumns:
                 widths[name] = self._values(_source(tool.width), table, 1, f"{name}'s width")[:, 0]
             if tool.opening:
                 openings[name] = self._values(_source(tool.opening), table, 1, f"{name}'s opening")[:, 0]
+                if 0 < openings[name].max() < 0.1:
+                    notes.append(f"Warning: {name}'s `opening` stays below 0.1. If it is in metres, name it `width`.")
             elif not tool.width:
                 openings[name] = np.ones(episode.frames)
                 notes.append(f"The map gives {name!r} no `width` or `opening`, so its gripper stays open.")

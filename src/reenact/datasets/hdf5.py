@@ -32,7 +32,8 @@ class JointsHdf5(MotionFile):
         notes: list[str] = []
         with self._opened() as (file, arrays):
             feature = FEATURES[self.settings.source]
-            mapped = self.settings.columns and MappedColumns(self.settings.columns, dict.fromkeys(arrays, ()))
+            actions = {FEATURES["state"]: FEATURES["action"]} if FEATURES["action"] in arrays else {}
+            mapped = self.settings.columns and MappedColumns(self.settings, dict.fromkeys(arrays, ()), actions)
             if not mapped and feature not in arrays:
                 remedy = "Draw it with `reenact render`." if "data" in file else "Place its arrays with --columns."
                 raise InputError(f"{self.source} has no {feature}, only: {', '.join(list(arrays)[:20])}. {remedy}")

@@ -38,7 +38,7 @@ class MotionCsv(MotionFile):
     def _mapped(self, header: tuple[str, ...], values: Array, cut: str | None, notes: list[str]) -> Episode:
         """A column is named by its header, or as `row[3]`."""
         table = {"row": values} | {name: values[:, [place]] for place, name in enumerate(header)}
-        mapped = MappedColumns(str(self.settings.columns), dict.fromkeys(table, ()) | {"row": header})
+        mapped = MappedColumns(self.settings, dict.fromkeys(table, ()) | {"row": header})
         time = self._time(values, clock_columns(header), notes)
         if cut:
             self._allow_cut(cut, float(time[-1]), notes)

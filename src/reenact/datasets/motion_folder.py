@@ -38,6 +38,7 @@ class MotionFolder:
 
     def read(self, index: int) -> Episode:
         episode = self._open(self._files[index]).read(0)
+        episode = replace(episode, origin=replace(episode.origin, dataset=self._location.address))
         return replace(episode, index=index, notes=(f"Episode {index} is {self._files[index]}.", *episode.notes))
 
     def robot(self) -> str | None:

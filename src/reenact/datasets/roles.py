@@ -47,6 +47,7 @@ def position_columns(where: str, feature: str, names: Sequence[str], notes: list
 def guess_tool(feature: str, start: int, after: Sequence[str], gripper: str | None) -> dict[str, str]:
     """The keys of a tool whose position starts at a column. `after` are the last words of the next columns' names."""
     letters, turn = "".join(word[-1:] for word in after[:4]), start + 3
-    kind = f"quat_{letters}" if letters in ("wxyz", "xyzw") else "rotvec" if after[:1] in (["wx"], ["rx"]) else "euler"
+    is_vector = bool(after) and bool(re.fullmatch(r"[wr]x|(angle|rotvec)\d?", after[0]))
+    kind = f"quat_{letters}" if letters in ("wxyz", "xyzw") else "rotvec" if is_vector else "euler"
     keys = {"position": f"{feature}[{start}:{turn}]", kind: f"{feature}[{turn}:{turn + 3 + kind.startswith('quat')}]"}
     return keys | ({"opening": gripper} if gripper else {})

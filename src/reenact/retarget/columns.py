@@ -33,7 +33,8 @@ class JointColumns:
             undone = 180 / np.pi if unit == "deg" and slides else 1.0
             if undone != 1:
                 notes.append(f"{joint} slides, so its column is not taken as degrees.")
-            if share := 1.0 if unit == "opening" else self._share(name, joint, undone * values, arm, unit):
+            seen = undone * np.r_[values.min(), values.max(), episode.origin.extents.get(name, ())]
+            if share := 1.0 if unit == "opening" else self._share(name, joint, seen, arm, unit):
                 self._add_opening(name, joint, undone * share, arm)
             elif alias is None or isinstance(alias, str):
                 self.rules[joint] = name, undone, 0.0
@@ -92,19 +93,27 @@ def check_ranges(episode: Episode, robot: Robot, joints: Mapping[str, Array], na
     lower, upper = robot.limits[places].T
     least, most = np.array([(values.min(), values.max()) for values in joints.values()]).T
     excess = np.maximum(lower - least, most - upper)
-    worst = int(excess.argmax())
+    # A joint that follows another has no column to name.
+    worst = int(np.where([joint in names for joint in joints], excess, -np.inf).argmax())
     if excess[worst] > REFUSED_EXCESS:
         joint, values = list(joints.items())[worst]
         frame = int(np.maximum(lower[worst] - values, values - upper[worst]).argmax())
+        are_hinges = ~robot.slides[places] & [name not in robot.fingers for name in joints]
         as_degrees = np.maximum(lower - np.radians(least), np.radians(most) - upper)[~robot.slides[places]]
-        if robot.slides[places[worst]] and excess[~robot.slides[places]].max(initial=0) <= REFUSED_EXCESS:
+        if not are_hinges[worst] and excess[are_hinges].max(initial=0) <= REFUSED_EXCESS:
             remedy = "This joint slides: convert its column to metres, or give its `unit` in --columns."
+            if joint in robot.fingers:
+                remedy = "Give this gripper a `scale` to 0 to 1, and `unit: opening`, in --columns."
+        elif "columns" in episode.inputs:
+            remedy = "Correct its `unit`, `scale` or `offset` in the column map."
+        elif names[joint] in episode.origin.units:
+            remedy = "That is in radians. Check that --robot has the recording's zeros, or convert it with --columns."
         elif as_degrees.max() < REFUSED_EXCESS:
             remedy = "If the angles are in degrees, pass --angle-unit deg."
         else:
             remedy = "Angles must be in radians, or in degrees with --angle-unit deg."
         raise InputError(
-            f"{episode.source}, frame {frame}: {names.get(joint, joint)} is {values[frame]:.4g}, far "
+            f"{episode.source}, frame {frame}: {names[joint]} is {values[frame]:.4g}, far "
             f"outside its range on {robot.name} ({lower[worst]:.3g} to {upper[worst]:.3g}). {remedy}"
         )
     beyond = [f"{joint} by {by:.2f}" for joint, by in zip(joints, excess, strict=True) if by > NOTED_EXCESS]

@@ -9,7 +9,7 @@ from reenact.kinematics.forward import Kinematics
 from reenact.retarget.base import base_poses, floor_shift, standing_pose
 from reenact.retarget.columns import JointColumns, check_ranges
 from reenact.retarget.fingers import with_finger_joints
-from reenact.retarget.names import match_joints
+from reenact.retarget.names import match_joints, unplayed
 from reenact.retarget.resample import Resampler, carried_over, played_frames, pose_velocity, velocity
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
@@ -63,6 +63,7 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings) 
         tokens=tokens and replace(tokens, values=resampler.held(tokens.values)[kept]),
         tracks={name: resampler.linear(track)[kept] for name, track in episode.tracks.items()},
         scene=episode.scene,
+        data_findings=unplayed(episode, robot, columns.values(), joints) or None,
         notes=(*episode.notes, *notes, *root_notes),
     )
 

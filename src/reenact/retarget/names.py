@@ -3,8 +3,12 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import Any
 
-from reenact.data import Episode
+import numpy as np
+
+from reenact.data import Episode, Finding, FindingKind
 from reenact.errors import InputError, UnknownNameError
 from reenact.robots import Robot
 from reenact.robots.couplings import joints_above
@@ -48,6 +52,18 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
     return {joint: columns[joint] for joint in robot.joint_names if joint in columns}, notes
 
 
+def unplayed(episode: Episode, robot: Robot, played: Collection[int], driven: Collection[str]) -> tuple[Finding, ...]:
+    """A finding if columns that move are left over while joints of a bolted arm have none: they may be its own."""
+    moving = np.flatnonzero(np.ptp(episode.joint_pos, axis=0) > 0)
+    if robot.floating or not (lost := [episode.joint_names[column] for column in moving if column not in played]):
+        return ()
+    if not (idle := [name for side in robot.arms for name in arm_joints(robot, side) if name not in driven]):
+        return ()
+    text = f"the columns {', '.join(lost)} are not played, and {', '.join(idle)} have none (place them with --columns)"
+    about: dict[str, Any] = {"value": len(lost), "unit": "columns", "ranges": ((0.0, float(episode.time[-1])),)}
+    return (Finding(kind=FindingKind.UNPLAYED, subject="recording", worst_time=0.0, text=text, **about),)
+
+
 def gripper_roles(robot: Robot) -> dict[str, str]:
     """The driven joint of each gripper, by the plain names of a column that stands for the whole gripper."""
     roles: dict[str, str] = {}
@@ -87,29 +103,42 @@ def _cannot_place(episode: Episode, robot: Robot, unmatched: list[str]) -> Input
     is_unnamed = episode.joint_names[:1] == (f"{origin.feature}[0]",)
     listed = "which have no names" if is_unnamed else ", ".join(episode.joint_names[:8]) + ", …" * (count > 8)
     problem = f"{episode.source}: its {count} columns ({listed}) are not the joints of"
-    if robot.floating and origin.feature and not origin.robot and count < len(robot.joint_names) / 2:
+    is_other = count < len(robot.joint_names) / 2 or robot.name not in (origin.robot_type or robot.name).lower()
+    if robot.floating and origin.feature and not origin.robot and is_other:
         kind = f"No built-in robot has the type {origin.robot_type!r}" if origin.robot_type else "It names no robot"
-        remedy = "give --robot a name, menagerie:NAME, or a URDF, xacro or MJCF file."
+        remedy = "give --robot a name, menagerie:NAME, or a URDF, xacro or MJCF file. Columns are placed by --columns."
         return InputError(f"{problem} {robot.name}. {kind}: {remedy}")
     if not origin.feature:
         remedy = "Choose another --robot, or map the names with --columns, or under `aliases` in the robot's YAML file."
         matches = "too few match" if len(unmatched) < count else "none matches"
         where, first = f"{episode.source} has {count} columns, and {matches}", "".join(unmatched[:1])
         return UnknownNameError(f"joint of {robot.name}", first, robot.joint_names, where=where, remedy=remedy)
-    pair = "" if len(robot.arms) == 1 else "{}_"
-    joints = [
-        name
-        for side, arm in robot.arms.items()
-        for name in (*arm_joints(robot, side), *[pair.format(side) + "gripper"] * bool(arm.gripper))
-    ]
-    sources = [f"{origin.feature}[{place}]" for place in range(count)]
-    remedy = joints_template(robot.joint_names if robot.floating or not joints else joints, sources)
+    remedy = _guessed_map(episode, robot)
     if count in (7, 8) and is_unnamed:
         rotation = "rotvec" if count == 7 else "quat_xyzw"
         keys = {"position": "0:3", rotation: f"3:{count - 1}", "width": str(count - 1)}
         tool = tool_template({key: f"{origin.feature}[{part}]" for key, part in keys.items()})
         remedy += f"\n\nOr they may be a tool's pose. {tool}"
     return InputError(f"{problem} {robot.name} by name. {remedy}")
+
+
+def _guessed_map(episode: Episode, robot: Robot) -> str:
+    """Columns go to joints in their order. Grippers go to grippers, and joints' columns before any others."""
+    origin, pair = episode.origin, "" if len(robot.arms) == 1 else "{}_"
+    places = origin.places or range(len(episode.joint_names))
+    sources = {name: f"{origin.feature}[{place}]" for name, place in zip(episode.joint_names, places, strict=True)}
+    arms = {side: arm_joints(robot, side) for side in robot.arms}
+    grippers = {side: pair.format(side) + "gripper" for side, arm in robot.arms.items() if arm.gripper}
+    joints = [name for side in arms for name in (*arms[side], *filter(None, [grippers.get(side)]))]
+    if robot.floating or not joints:
+        return joints_template(robot.joint_names, list(sources.values()))
+    if not (named := [source for name, source in sources.items() if "gripper" in name.lower()]):
+        return joints_template(joints, list(sources.values()))
+    others = {name: source for name, source in sources.items() if source not in named}
+    of_arms = [source for name, source in others.items() if "joint" in name.lower()] or list(others.values())
+    pairs = dict(zip((name for each in arms.values() for name in each), of_arms, strict=False))
+    pairs |= zip(grippers.values(), named, strict=False)
+    return joints_template(joints := [name for name in joints if name in pairs], [pairs[name] for name in joints])
 
 
 def plain_name(name: str) -> str:

@@ -19,8 +19,9 @@ def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
     packages.update_package_cache(package_folders(path.absolute().parent))
     given = {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in arguments.items()}
     try:
-        with contextlib.redirect_stderr(io.StringIO()):
-            document = XacroDoc.from_file(path.absolute(), walk_up=False, subargs=given, resolve_packages=False)
+        # xacrodoc looks for a relative include in the working folder.
+        with contextlib.redirect_stderr(io.StringIO()), contextlib.chdir((file := path.absolute()).parent):
+            document = XacroDoc.from_file(file, walk_up=False, subargs=given, resolve_packages=False)
     except Exception as error:  # xacro passes on whatever an expression or an included file raises.
         cause = " ".join(str(error).split())[:300].rstrip(".")
         remedy = "Give its arguments under `xacro_args` in a robot's YAML file, and put its packages beside it."

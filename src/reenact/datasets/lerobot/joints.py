@@ -1,5 +1,6 @@
 """A LeRobot dataset whose state or action is a robot's joint positions, or whose columns a map places."""
 
+import contextlib
 import re
 from dataclasses import replace
 from functools import cached_property
@@ -12,8 +13,8 @@ from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.metadata import INFO
 from reenact.datasets.lerobot.modality import names_from, read_slices
-from reenact.datasets.lerobot.motors import MotorUnits, infer_units, motor_name
-from reenact.datasets.lerobot.robot_types import is_servo_arm, robot_for
+from reenact.datasets.lerobot.motors import MotorUnits, are_normalised, infer_units, motor_name
+from reenact.datasets.lerobot.robot_types import is_servo_arm, robot_for, robot_of_type, servo_names
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.limits import MAX_COLUMNS
 from reenact.datasets.roles import guess_tool, is_gripper, is_pose_feature, is_rate, position_columns
@@ -25,21 +26,30 @@ from reenact.settings.column_map import joints_template, tool_template
 COLUMNS = {"state": "observation.state", "action": "action"}
 _OTHER_NAMES = {"state": ("state", "observation.qpos", "qpos"), "action": ("actions",)}
 _SAMPLED_EPISODES = 12
+_NOT_DEGREES = (
+    "Warning: these values have the steps of -100 to 100 over each motor's range, which is not degrees. "
+    "Give each joint its `scale` in --columns."
+)
 
 
 class LeRobotJoints:
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
         self._settings, self._store = settings, LeRobotStore(location, settings)
         self._info, self._where = self._store.metadata.info, self._store.files.label(INFO)
-        self._slices = read_slices(self._store.files)
+        self._notes: list[str] = []
+        self._slices = read_slices(self._store.files, self._notes)
+        self._samples: dict[str, Array] = {}
         self.episodes = self._store.episodes
 
     def robot(self) -> str | None:
-        return robot_for(self._info.robot_type, self._names(self._feature("state") or self._feature("action")))
+        return robot_for(self._info.robot_type, self._state_names)
 
     def read(self, index: int) -> Episode:
         episode = self._mapped(index) if self._settings.columns else self._joints(index)
-        return replace(episode, origin=replace(episode.origin, robot_type=self._info.robot_type, robot=self.robot()))
+        notes, kind, robot = [*episode.notes, *self._notes], self._info.robot_type, self.robot()
+        if robot and kind and not robot_of_type(kind, self._state_names):
+            notes.append(f"Warning: no built-in robot is a {kind}. Without --robot, {robot} stands in for it.")
+        return replace(episode, origin=replace(episode.origin, robot_type=kind, robot=robot), notes=tuple(notes))
 
     def describe(self) -> dict[str, Any]:
         joints = list(self._names(self._feature(self._settings.source)))
@@ -48,13 +58,18 @@ class LeRobotJoints:
     def _mapped(self, index: int) -> Episode:
         numeric = [key for key, feature in self._info.features.items() if feature.dtype not in ("video", "image")]
         names = {key: self._store.names(key) for key in numeric} | dict.fromkeys(self._slices, ())
-        mapped = MappedColumns(str(self._settings.columns), names)
+        actions = {key: key.replace("state", "action", 1) for key in self._slices if key.startswith("state.")}
+        actions[str(self._feature("state"))] = str(self._feature("action"))
+        mapped = MappedColumns(self._settings, names, {key: each for key, each in actions.items() if each in names})
         stored = {key: self._slices[key][0] if key not in numeric else key for key in mapped.features}
         episode, table = self._store.read(index, list(dict.fromkeys(stored.values())))
         for key in stored.keys() - numeric:
             feature, part = self._slices[key]
             table[key] = table[feature][:, part.start : part.end]
-        return mapped.fill(episode, table)
+        episode = mapped.fill(episode, table)
+        if "deg" in episode.origin.units.values() and any(map(are_normalised, table.values())):
+            return replace(episode, notes=(*episode.notes, _NOT_DEGREES))
+        return episode
 
     def _joints(self, index: int) -> Episode:
         if not (feature := self._feature(self._settings.source)):
@@ -67,8 +82,9 @@ class LeRobotJoints:
         if state and set(self._names(state)) & set(self._names(feature)):
             state_names, positions, _ = self._converted(state, table[state], [])
             measured = {name: column for name, column in zip(state_names, positions.T, strict=True) if name in names}
-        is_whole = len(names) == table[feature].shape[1]
-        origin = replace(episode.origin, feature=feature if is_whole else None, units=units)
+        places = self._positions(feature) if len(names) < table[feature].shape[1] else ()
+        extents = {} if units else self._gripper_extents(feature)
+        origin = replace(episode.origin, feature=feature, places=places, units=units, extents=extents)
         joints: dict[str, Any] = {"joint_names": names, "joint_pos": values, "measured": measured}
         return replace(episode, **joints, origin=origin, notes=tuple(notes))
 
@@ -84,13 +100,17 @@ class LeRobotJoints:
         if is_servo_arm(names) and self._motors and set(names) <= set(self._motors[0]):
             (known, motors), names_now = self._motors, tuple(map(motor_name, names))
             places = [known.index(name) for name in names]
+            if not set(names) <= set(self._store.names(feature)):
+                notes.append(f"{feature} names no motors; taken as LeRobot's, in order: {', '.join(names)}.")
             notes += motors.notes
-            units = {name: "opening" for name in names_now if is_gripper(name)}
+            units = {name: "opening" if is_gripper(name) else "rad" for name in names_now}
             return names_now, values * motors.scale[places] + motors.offset[places], units
         if self._settings.motor_calibration:
             notes.append(f"--motor-calibration {NO_EFFECT}: these are not the motor values of an SO or Koch arm.")
         if self._settings.angle_unit != "deg":
-            return names, values, {}
+            is_aloha = self.robot() == "aloha"
+            return names, values, dict.fromkeys(filter(is_gripper, names), "opening") if is_aloha else {}
+        notes += [_NOT_DEGREES] * are_normalised(values)
         converted, units = radians(values, self._settings, notes), dict.fromkeys(names, "deg")
         for place in (place for place, name in enumerate(names) if is_gripper(name)):
             if values[:, place].min() >= -1 and 1.5 < values[:, place].max() <= 101:
@@ -101,31 +121,52 @@ class LeRobotJoints:
     @cached_property
     def _motors(self) -> tuple[tuple[str, ...], MotorUnits] | None:
         """From the state, as an action has the leader arm's steps. All episodes share one calibration."""
-        feature, rows = self._feature("state") or str(self._feature("action")), []
-        if not is_servo_arm(names := self._names(feature)):
+        feature = self._feature("state") or str(self._feature("action"))
+        places = list(self._positions(feature))
+        if not is_servo_arm(names := tuple(self._names(feature)[place] for place in places)):
             return None
-        for index in self.episodes:
-            try:
-                rows.append(self._store.rows(index, [feature], [])[1][feature])
-            except InputError:  # That episode is refused when it is played.
-                continue
-            if len(rows) == _SAMPLED_EPISODES:
-                break
-        state = np.vstack([each for each in rows if each.shape[1] == len(names)] or [np.zeros(len(names))])
-        units = infer_units(self._where, names, state, self._settings)
+        units = infer_units(self._where, names, self._sample(feature)[:, places], self._settings)
         return (names, units) if units else None
+
+    def _gripper_extents(self, feature: str) -> dict[str, tuple[float, float]]:
+        names = self._names(feature)
+        grippers = {names[place]: place for place in self._positions(feature) if is_gripper(names[place])}
+        columns = {name: self._sample(feature)[:, place] for name, place in grippers.items()}
+        return {name: (float(column.min()), float(column.max())) for name, column in columns.items()}
+
+    def _sample(self, feature: str) -> Array:
+        """The finite rows of the first episodes that can be read."""
+        if feature not in self._samples:
+            rows, width = [], len(self._names(feature))
+            for index in self.episodes:
+                with contextlib.suppress(InputError):  # That episode is refused when it is played.
+                    rows.append(self._store.rows(index, [feature], [])[1][feature])
+                if len(rows) == _SAMPLED_EPISODES:
+                    break
+            whole = [each[np.isfinite(each).all(axis=1)] for each in rows if each.shape[1] == width]
+            self._samples[feature] = np.vstack([each for each in whole if len(each)] or [np.zeros(width)])
+        return self._samples[feature]
+
+    def _positions(self, feature: str) -> tuple[int, ...]:
+        return tuple(place for place, name in enumerate(self._names(feature)) if not is_rate(name))
+
+    @property
+    def _state_names(self) -> list[str]:
+        return [name for name in self._names(self._feature("state") or self._feature("action")) if not is_rate(name)]
 
     def _feature(self, source: str) -> str | None:
         return next((key for key in (COLUMNS[source], *_OTHER_NAMES[source]) if key in self._info.features), None)
 
     def _names(self, feature: str | None) -> tuple[str, ...]:
-        """The metadata's, unless they only count the columns, or stand for all of them, and GR00T's say more."""
+        """The metadata's. If they only count the columns, the robot's type or GR00T's slices may say more."""
         if not feature:
             return ()
         names, width = self._store.names(feature), int(np.prod(self._info.features[feature].shape))
         is_vague = len(names) == 1 < width or all(re.fullmatch(r"(motor|state|action|dim)_?\d+", n) for n in names)
         by_slices = names_from(self._slices, feature, min(width, MAX_COLUMNS)) if is_vague else ()
-        return by_slices or (() if len(names) == 1 < width else names)
+        is_one_arm = all(name.startswith(("single_arm[", "arm[", "gripper")) for name in by_slices)
+        by_type = servo_names(self._info.robot_type, width) if is_vague and is_one_arm else ()
+        return by_type or by_slices or (() if len(names) == 1 < width else names)
 
     def _no_such_feature(self) -> InputError:
         prefix = "action" if self._settings.source == "action" else "obs"

@@ -3,6 +3,7 @@
 import msgspec
 
 from reenact.datasets.lerobot.files import Files, convert
+from reenact.errors import InputError
 
 MODALITY = "meta/modality.json"
 _FEATURES = {"state": "observation.state", "action": "action"}
@@ -20,11 +21,15 @@ class _Modality(msgspec.Struct, frozen=True):
     action: dict[str, Slice] = {}
 
 
-def read_slices(files: Files) -> dict[str, tuple[str, Slice]]:
-    """By names such as `state.left_arm`: the feature, and the slice of it."""
+def read_slices(files: Files, notes: list[str]) -> dict[str, tuple[str, Slice]]:
+    """By names such as `state.left_arm`: the feature, and the slice of it. Other tools use the file's name too."""
     if not files.location.file(MODALITY).is_file():
         return {}
-    modality = convert(files.json(MODALITY), _Modality, files.label(MODALITY))
+    try:
+        modality = convert(files.json(MODALITY), _Modality, files.label(MODALITY))
+    except InputError as error:
+        notes.append(f"Warning: {MODALITY} is not GR00T's, and is not used. {error}")
+        return {}
     return {
         f"{kind}.{name}": (part.original_key or usual, part)
         for kind, usual in _FEATURES.items()

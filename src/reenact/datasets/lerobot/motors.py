@@ -76,6 +76,12 @@ def infer_units(where: str, names: Sequence[str], state: Array, settings: Datase
     return MotorUnits(scale, offset, [*notes, "The gripper is a share of its travel."])
 
 
+def are_normalised(values: Array) -> bool:
+    """Whether columns (T, N) of any name have the steps of -100 to 100 over a servo's range."""
+    steps = {str(place): step for place, column in enumerate(values.T) if (step := step_of(column))}
+    return len(steps) > 2 and _convention(steps, np.abs(values).max(), has_old_names=False) == "normalised"
+
+
 def step_of(values: Array) -> float | None:
     """The spacing of the lattice on which the values lie; None if they lie on none, or are too few to tell."""
     gaps = np.diff(np.unique(values))

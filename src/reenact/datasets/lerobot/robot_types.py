@@ -16,21 +16,35 @@ _TYPES = (
     (r"xarm_?7", "xarm7", None),
     (r"piper", "piper_single", "piper"),
 )
-_MOTORS = r"(main_|left_|right_)?(shoulder_pan|shoulder_lift|elbow_flex|wrist_flex|wrist_roll|gripper)(\.pos)?"
+_MOTORS = ("shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper")
+_MOTOR = rf"(main_|left_|right_)?({'|'.join(_MOTORS)})(\.pos)?"
 
 
 def is_servo_arm(names: Sequence[str]) -> bool:
     """Whether these are the motors of LeRobot's SO-100, SO-101 or Koch arms."""
-    return len(names) >= 5 and all(re.fullmatch(_MOTORS, name) for name in names)
+    return len(names) >= 5 and all(re.fullmatch(_MOTOR, name) for name in names)
 
 
 def robot_for(robot_type: str | None, names: Sequence[str]) -> str | None:
     """`names` are those of the state's columns. A dataset never chooses a file."""
+    stand_in = ("so101_bimanual" if _has_sides(names) else "so101") if is_servo_arm(names) else None
+    return robot_of_type(robot_type, names) or stand_in
+
+
+def servo_names(robot_type: str | None, width: int) -> tuple[str, ...]:
+    """The motors of one SO or Koch arm in LeRobot's order, for a dataset of that type that does not name them."""
+    is_one = robot_of_type(robot_type, ()) in ("so100", "so101", "koch") and width == len(_MOTORS)
+    return _MOTORS if is_one else ()
+
+
+def robot_of_type(robot_type: str | None, names: Sequence[str]) -> str | None:
     kind = re.sub(r"[\W_]+", "_", (robot_type or "").lower())
-    is_pair = all(any(name.startswith(side) for name in names) for side in ("left", "right"))
+    is_pair = _has_sides(names) or bool(re.search(r"^bi_|bimanual", kind))
     for pattern, one, pair in _TYPES:
         if re.search(pattern, kind):
             return pair if is_pair else one
-    if kind in built_in("robot"):
-        return kind
-    return ("so101_bimanual" if is_pair else "so101") if is_servo_arm(names) else None
+    return kind if kind in built_in("robot") else None
+
+
+def _has_sides(names: Sequence[str]) -> bool:
+    return all(any(name.startswith(side) for name in names) for side in ("left", "right"))

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,8 +13,10 @@ import numpy as np
 from reenact.data import Array, Episode, Reference
 from reenact.datasets import Dataset, load_episode, open_reader
 from reenact.datasets.formats import format_of
+from reenact.datasets.lerobot.modality import MODALITY
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.locate import locate_dataset
+from reenact.datasets.motion_folder import MotionFolder
 from reenact.datasets.video import RecordedVideo
 from reenact.errors import InputError
 from reenact.pipeline.export.lerobot_writer import INDICES, LeRobotWriter
@@ -56,6 +59,7 @@ def export_source(traces: Sequence[Trace], out: Path, settings: LeRobotSettings)
         writer.add_rows(columns, rows.features, [rows.tasks[row] for row in kept], about)
     assert writer
     writer.finish()
+    source.copy_modality(out)
 
 
 class _Source:
@@ -71,13 +75,20 @@ class _Source:
 
     def rows(self, trace: Trace, reference: Reference, notes: Notes) -> _Rows:
         reader, store = self._opened = self._opened or self._open()
+        if isinstance(reader, MotionFolder):
+            reader.keep_numbers({reference.episode: list(reference.inputs)})
         select_episodes(str(index := reference.episode), reader.episodes, self._settings.dataset)
         episode = store.read(index, ["timestamp"])[0] if store else load_episode(reader, index, self._settings)
         if changed := [name for name, digest in episode.inputs.items() if reference.inputs.get(name, digest) != digest]:
             raise InputError(f"{changed[0]} of {self._settings.dataset} has changed since the run. Replay it again.")
         if trace.header.settings.get("duration"):
             notes.say(["The run played only the start of its episodes, and they are written whole."])
-        return _of_lerobot(store, episode, notes) if store else self._of_episode(episode, trace.header.robot)
+        return _of_lerobot(store, episode, notes) if store else self._of_episode(episode, trace.header.robot, notes)
+
+    def copy_modality(self, out: Path) -> None:
+        """GR00T's names of the columns, which are kept as they are."""
+        if self._opened and (store := self._opened[1]) and (file := store.files.location.file(MODALITY)).is_file():
+            shutil.copyfile(file, out / MODALITY)
 
     def _open(self) -> tuple[Dataset, LeRobotStore | None]:
         try:
@@ -87,20 +98,32 @@ class _Source:
         is_lerobot = format_of(reader) in ("lerobot", "simple")
         return reader, LeRobotStore(locate_dataset(self._settings.dataset, ()), self._settings) if is_lerobot else None
 
-    def _of_episode(self, episode: Episode, robot: str) -> _Rows:
+    def _of_episode(self, played: Episode, robot: str, notes: Notes) -> _Rows:
         """Of a bag, an HDF5 file or a motion. Where no action was recorded, it is the next state."""
+        if not (episode := self._as_recorded(played, "state")):
+            episode = played
+            notes.say(["The values are written as they were played, in radians and metres."])
         if episode.root_pose is not None or not episode.joint_names:
             raise InputError(f"{episode.source} is no arm's recording. Leave out --keep-source.")
         names, state, action = episode.joint_names, episode.joint_pos, _next_rows(episode.joint_pos)
-        if episode.origin.feature in ("action", "observations/qpos"):
-            with contextlib.suppress(InputError):  # It has no action.
-                other = self._settings.updated(source="action")
-                commanded = load_episode(open_reader(other), episode.index, other)
-                state, action = np.column_stack([commanded.measured[name] for name in names]), commanded.joint_pos
+        if (commanded := self._as_recorded(played, "action")) and commanded.measured:
+            action = commanded.joint_pos
+        else:
+            notes.say(["The source has no action of these joints, so each row's is the next row's state."])
         series = {"observation.state": state, "action": action, "observation.velocity": episode.joint_vel}
         if episode.efforts.keys() == set(names):
             series["observation.effort"] = np.column_stack([episode.efforts[name] for name in names])
         return _of_arrays(episode.time, series, names, episode.task, robot)
+
+    def _as_recorded(self, played: Episode, source: str) -> Episode | None:
+        """With no map and no change of units. None where it cannot be read so, or where only a map names its joints."""
+        plain = self._settings.updated(source=source, columns=None, angle_unit=None)
+        if isinstance(reader := open_reader(plain), MotionFolder):
+            reader.keep_numbers({played.index: list(played.inputs)})
+        with contextlib.suppress(InputError):
+            episode = load_episode(reader, played.index, plain)
+            return episode if episode.origin.feature or plain == self._settings else None
+        return None
 
 
 def _reference_of(trace: Trace) -> Reference:

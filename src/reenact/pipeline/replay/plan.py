@@ -34,7 +34,7 @@ class Plan:
             check_source_video(episode, self.settings.video, episode.source)
         notes, origin, model = list(episode.notes), episode.origin, self.settings.model
         if origin.robot and not model.robot:
-            reason = f"the dataset's robot_type is {origin.robot_type}" if origin.robot_type else "the dataset says"
+            reason = f"the dataset's robot_type is {origin.robot_type}" if origin.robot_type else "fits the dataset"
             notes.insert(0, f"Robot: {robot_name(origin.robot)}, as {reason} (--robot to change).")
         if episode.hands and not model.hands:
             notes.append(f"Hands: {episode.hands} (--hands to change).")

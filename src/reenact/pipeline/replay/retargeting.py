@@ -18,4 +18,4 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
     made = retarget(episode, robot, options)
     absent = absent_scopes({Scope.TOOL_PATHS: made.targets, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik})
     notes = (*robot.notes, *made.notes, *settings.retarget.unused_notes(absent))
-    return replace(made, notes=notes, data_findings=tuple(check_recording(episode)))
+    return replace(made, notes=notes, data_findings=(*(made.data_findings or ()), *check_recording(episode)))

@@ -26,6 +26,8 @@ class Audit:
 
     def __str__(self) -> str:
         lines = [f"{robot}: {text}" for robot, text in passing(self.rows).items()]
+        if not any(row.folder for row in self.rows):
+            lines.append(f"No episode gave a run. The first: {self.rows[0].findings[-1].text}\n")
         return "\n".join([*lines, str(self.page), str(self.table)])
 
 

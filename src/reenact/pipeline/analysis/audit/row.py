@@ -35,7 +35,7 @@ class Reason:
 
 
 _PLOT_POINTS = 120
-_SHARED = ("Robot:", "Motor units:", "Warning:", "Tools:")
+_SHARED = ("Robot:", "Motor units:", "Warning:", "Tools:", "taken as", "not played", NO_EFFECT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +102,7 @@ class Auditor:
             thumbnail=simulated_picture(trace.header.scene, worst),
             recorded=recorded_picture(reference.origin, worst.time),
             folder=str(folder),
-            shared_notes=tuple(n for n in trace.header.notes if NO_EFFECT in n or n.startswith(_SHARED)),
+            shared_notes=tuple(n for n in trace.header.notes if any(words in n for words in _SHARED)),
         )
 
 

@@ -1,0 +1,132 @@
+"""Layouts in which labs save arms' recordings, other than the usual one."""
+
+import json
+
+import h5py
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import reenact
+from reenact import InputError, open_dataset
+from reenact.datasets.lerobot.robot_types import robot_for
+from support.arms import MOTORS, arm_urdf, gripper_urdf, saved, swings, write_dataset
+from support.commands import report_of, succeed
+
+SPANS = np.array([2560, 2333, 2205, 2287, 4095, 1400])
+TICKS = np.rint(0.35 * SPANS * np.sin(np.arange(400)[:, None] / 60 + np.arange(6)))
+NORMALISED = TICKS / SPANS * [200, 200, 200, 200, 200, 100] + [0, 0, 0, 0, 0, 50]
+ANGLES = np.radians(TICKS[:, :5] * 360 / 4095)
+SLICES = {"state": {"single_arm": {"start": 0, "end": 5}, "gripper": {"start": 5, "end": 6}}}
+
+
+def dataset(folder, state, names, robot_type=None, **more):
+    return write_dataset(folder / "data", {"observation.state": state, **more}, names=names, robot_type=robot_type)
+
+
+@pytest.fixture
+def arm(tmp_path):
+    return saved(tmp_path / "arm.urdf", arm_urdf())
+
+
+@pytest.mark.parametrize("layout", ["with velocities", "counted", "sliced"])
+def test_an_so_arms_units_are_found_whatever_its_columns_are_called(tmp_path, layout):
+    state, names = NORMALISED, [f"motor_{n}" for n in range(6)]
+    if layout == "with velocities":
+        state, names = np.hstack([state, state]), [f"{motor}.{part}" for part in ("pos", "vel") for motor in MOTORS]
+    folder = dataset(tmp_path, state, None if layout == "sliced" else names, "so101_follower")
+    if layout == "sliced":
+        saved(folder / "meta/modality.json", json.dumps(SLICES))
+    assert np.allclose(open_dataset(folder, angle_unit="deg")[0].joint_pos[:, :5], ANGLES, atol=1e-5)
+
+
+def test_shares_of_a_range_that_are_taken_as_degrees_get_a_warning(tmp_path):
+    folder = dataset(tmp_path, NORMALISED, list("abcdef"))
+    columns = saved(tmp_path / "map.yaml", 'joints: {a: {from: "observation.state[0]", unit: deg}}')
+    for settings in ({"angle_unit": "deg"}, {"columns": columns}):
+        assert "which is not degrees" in " ".join(open_dataset(folder, **settings)[0].notes)
+
+
+def test_a_stand_in_robot_is_named_as_one(tmp_path):
+    episode = open_dataset(dataset(tmp_path, NORMALISED, MOTORS, "omx_follower"))[0]
+    assert "so101 stands in" in " ".join(episode.notes)
+    assert robot_for("so101_bimanual", ["arm1_shoulder_pan"]) == "so101_bimanual"
+
+
+def test_a_modality_file_of_another_tool_costs_only_a_warning(tmp_path):
+    folder = dataset(tmp_path, swings(), ["shoulder", "elbow"])
+    saved(folder / "meta/modality.json", '{"state": ["shoulder", "elbow"]}')
+    assert "is not GR00T's" in " ".join(open_dataset(folder)[0].notes)
+
+
+def test_an_arm_whose_joint_lost_its_column_does_not_pass(tmp_path, arm):
+    said = succeed("audit", dataset(tmp_path, swings(), ["base", "elbow"]), "--robot", arm, "--out", tmp_path / "a")
+    assert "0 of 1 pass" in said.stdout and "not played: base" in said.stderr
+    assert [each["kind"] for each in report_of(tmp_path / "a/arm/episode_0")["findings"]] == ["unplayed"]
+
+
+def test_an_audit_that_could_play_nothing_says_why(tmp_path, arm):
+    said = succeed("audit", dataset(tmp_path, swings(), ["a", "b"]), "--robot", arm, "--out", tmp_path / "a")
+    assert "shoulder: observation.state[0]" in said.stdout
+
+
+def test_a_map_of_the_state_serves_for_the_action_too(tmp_path):
+    folder = dataset(tmp_path, swings(), None, action=swings(phase=1))
+    columns = saved(tmp_path / "map.yaml", 'joints: {elbow: {from: "observation.state[1]", sign: -1}}')
+    episode = open_dataset(folder, columns=columns, source="action", angle_unit="deg")[0]
+    assert np.allclose(episode.joint_pos[:, 0], -swings(phase=1)[:, 1], atol=1e-6)
+    assert np.allclose(episode.measured["elbow"], -swings()[:, 1], atol=1e-6)
+    assert any(note.startswith("--angle-unit has no effect") for note in episode.notes)
+
+
+def test_a_gripper_has_one_unit_in_all_episodes(tmp_path):
+    episodes = [{"observation.state": np.c_[swings(), np.full(40, opening)]} for opening in (0.04, 0.9)]
+    folder = write_dataset(tmp_path / "data", *episodes, names=["shoulder", "elbow", "gripper"])
+    robot = reenact.load_robot(str(saved(tmp_path / "arm.urdf", gripper_urdf())))
+    reference = reenact.retarget_episode(open_dataset(folder)[0], robot)
+    assert reference.joint_pos[0, 2] == pytest.approx(0.03 * (1 - 0.04))
+
+
+def test_a_guessed_map_heeds_the_names_of_the_columns(tmp_path):
+    names = ["gripper_position", "eef0", "x.vel", "eef1", "joint_a", "joint_b"]
+    with pytest.raises(InputError) as refusal:
+        robot = saved(tmp_path / "arm.urdf", gripper_urdf())
+        reenact.replay(dataset(tmp_path, swings(columns=6), names), robot=robot, out=tmp_path / "run")
+    lines = [f"  {name}: observation.state[{n}]" for name, n in (("shoulder", 4), ("elbow", 5), ("gripper", 0))]
+    assert str(refusal.value).endswith("\n".join(lines))
+
+
+def test_values_that_were_converted_are_not_blamed_on_degrees(tmp_path, arm):
+    with pytest.raises(InputError) as refusal:
+        folder = dataset(tmp_path, 900 * swings(), ["shoulder", "elbow"])
+        reenact.replay(folder, robot=arm, angle_unit="deg", out=tmp_path / "run")
+    assert "--angle-unit" not in str(refusal.value)
+
+
+def test_a_folder_of_mapped_hdf5_files_is_exported_with_its_own_values_and_actions(tmp_path, arm):
+    (folder := tmp_path / "recordings").mkdir()
+    for number in range(2):
+        with h5py.File(folder / f"episode_{number}.hdf5", "w") as file:
+            file["observations/qpos"], file["action"] = 50 * swings(phase=number), 50 * swings(phase=number) + 5
+    columns = saved(tmp_path / "map.yaml", 'joints: {"shoulder, elbow": {from: observations/qpos, unit: deg}}')
+    reenact.replay(folder, robot=arm, columns=columns, episode="all", out=tmp_path / "run")
+    succeed("export", tmp_path / "run", "--to", "lerobot", "--keep-source", "--episode", 1, "--out", tmp_path / "out")
+    table = pq.read_table(tmp_path / "out/data/chunk-000/file-000.parquet").to_pydict()
+    assert np.allclose(table["observation.state"], 50 * swings(phase=1), atol=1e-4)
+    assert np.allclose(table["action"], 50 * swings(phase=1) + 5, atol=1e-4)
+
+
+def test_an_export_keeps_groots_names(tmp_path, arm):
+    folder = dataset(tmp_path, swings(), None)
+    saved(folder / "meta/modality.json", json.dumps({"state": {"arm": {"start": 0, "end": 2}}}))
+    reenact.replay(folder, robot=arm, out=tmp_path / "run")
+    succeed("export", tmp_path / "run", "--to", "lerobot", "--keep-source", "--out", tmp_path / "out")
+    assert open_dataset(tmp_path / "out")[0].joint_names == ("arm[0]", "arm[1]")
+
+
+def test_a_xacro_file_includes_the_file_beside_it(tmp_path):
+    saved(tmp_path / "parts/body.xacro", arm_urdf())
+    text = (
+        '<robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:include filename="body.xacro"/></robot>'
+    )
+    assert reenact.load_robot(str(saved(tmp_path / "parts/arm.xacro", text))).joint_names == ("shoulder", "elbow")
