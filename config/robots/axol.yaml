@@ -4,10 +4,9 @@ scene: table_axol
 table: ../calibration/table/sim/axol.yaml
 
 arms:
-  left:
-    tool: left_gripper
-  right:
-    tool: right_gripper
+  # The gripper's frame is at its flange. The tool centre point is between the fingertips.
+  left: {tool: left_gripper, tool_offset: [0, 0, -0.14]}
+  right: {tool: right_gripper, tool_offset: [0, 0, -0.14]}
 gripper_width_m: 0.08
 
 ik: {position_weight: 100, rotation_weight: 10, smoothness_weight: 3, max_joint_delta: 0.35}

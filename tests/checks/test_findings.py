@@ -24,7 +24,7 @@ def checked(robot, reference, qpos, tracked=None, **settings):
     header = build_header(
         scene, robot.model, ControllerInfo(name="test", tracked=tracked), episode=0, robot=robot.name, rates=Rates()
     )
-    played = Run(robot, reference, header, qpos, kinematic=False)
+    played = Run(robot, reference, header, qpos, kinematic=False, model=robot.model)
     return check_run(Outcome(episode=0, ticks=len(qpos)), played, CheckSettings(**settings))
 
 

@@ -1,14 +1,13 @@
-"""What inverse kinematics met: targets out of reach, collisions, and gaps in a hand-held controller's tracking."""
+"""What inverse kinematics met: targets out of reach, and gaps in a hand-held controller's tracking."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from reenact.checks.series import amount, over_stretches, past_limit, seconds_of
+from reenact.checks.series import over_stretches, past_limit, seconds_of
 from reenact.data import Array, Finding, FindingKind, IkResult
 from reenact.geometry.series import runs
-from reenact.robots import Robot
 
 
 def check_reach(ik: IkResult) -> Iterator[Finding]:
@@ -30,29 +29,6 @@ def off_target(
         for start, end in (span for finding in found for span in finding.ranges):
             either |= (time >= start) & (time <= end)
         yield replace(found[0], ranges=seconds_of(runs(either), time))
-
-
-def check_collisions(ik: IkResult, robot: Robot) -> Iterator[tuple[Finding, bool]]:
-    """Each pair, and whether it is only an advisory."""
-    # Whether an arm meets the table or the robot's own stand depends on where the table is, and the built-in
-    # placement is only an example. Contacts between the arms do not depend on it.
-    is_example = ik.table_profile == "sim"
-    for contact in (*ik.self_collisions, *ik.table_contacts):
-        links, depth = contact.links, contact.depth_max_m
-        on_stand = any(robot.model.body(link).weldid[0] == 0 for link in links)
-        what = "the table" if len(links) == 1 else "its stand" if on_stand else "itself"
-        advisory = is_example and what != "itself"
-        deep = "" if depth is None else f", {amount(depth, 'm')} deep"
-        finding = Finding(
-            kind=FindingKind.COLLISION,
-            subject=" / ".join([*links, "table"][:2]),
-            value=depth,
-            unit="m",
-            worst_time=float(ik.time[contact.deepest_frame or contact.frames[0][0]]),
-            ranges=seconds_of(contact.frames, ik.time),
-            text=f"the robot touches {what} ({', '.join(links)}{deep})" + advisory * " at the example placement",
-        )
-        yield finding, advisory
 
 
 def check_tracking_loss(ik: IkResult) -> Iterator[Finding]:

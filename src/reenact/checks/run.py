@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import mujoco
 import numpy as np
 
 from reenact.data import Array, Layout, Reference
@@ -19,6 +20,8 @@ class Run:
     """(T, nq) the scene at each frame of the reference, as far as the episode came."""
     kinematic: bool
     """Whether the robot was put into each pose, with no physics."""
+    model: mujoco.MjModel
+    """The header's scene."""
 
     @property
     def layout(self) -> Layout:

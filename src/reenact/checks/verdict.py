@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from reenact.checks import recording, reference, tracking
-from reenact.checks.ik import check_collisions, check_reach, check_tracking_loss
+from reenact.checks.collisions import check_collisions
+from reenact.checks.ik import check_reach, check_tracking_loss
 from reenact.checks.links import link_errors
 from reenact.checks.run import Run
 from reenact.data import Finding, Outcome
@@ -25,7 +26,7 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
     """`outcome` with its findings and tracking figures."""
     links = link_errors(run) if run.layout.root and run.reference.root_pose is not None else None
     found: dict[str, Iterable[Finding]] = {}
-    advisories, ik, of_data = [], run.reference.ik, run.reference.data_findings
+    ik, of_data = run.reference.ik, run.reference.data_findings
     if not run.kinematic:
         found |= {kind: [each for each in outcome.findings if each.kind == kind] for kind in _TIERS[0]}
         if links:
@@ -41,11 +42,10 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
     else:
         found[Kind.FAILURE] = [each for each in outcome.findings if each.is_failure]
     if ik:
-        contacts = list(check_collisions(ik, run.robot))
-        advisories = [finding for finding, is_advisory in contacts if is_advisory]
         found[Kind.REACH] = check_reach(ik)
-        found[Kind.COLLISION] = [finding for finding, is_advisory in contacts if not is_advisory]
         found[Kind.TRACKING_LOSS] = check_tracking_loss(ik)
+    if (collisions := check_collisions(run)) is not None:
+        found[Kind.COLLISION] = collisions
     found[Kind.LIMITS] = reference.check_limits(run)
     found[Kind.SPEED] = reference.check_speed(run, settings.max_joint_speed)
     if of_data is not None:
@@ -57,7 +57,6 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
     return replace(
         outcome,
         findings=tuple(sorted((finding for each in found.values() for finding in each), key=_rank)),
-        advisories=tuple(advisories),
         checks=tuple(found),
         report=outcome.report | {"kinematic": run.kinematic} | {name: each for name, each in sections.items() if each},
     )

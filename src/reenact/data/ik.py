@@ -41,6 +41,8 @@ class IkResult:
     orientation: str | None = None
     """The `--absolute-orientation` that placed the targets on a table."""
     placement: Placement | None = None
+    robot_from_table: tuple[float, ...] | None = None
+    """The pose of the table's frame, where the targets were placed on one. A trace of 0.1 has none."""
     table_profile: str | None = None
     """Where the table's calibration came from: sim, local, explicit or fitted."""
     table_sha256: str | None = None

@@ -51,8 +51,6 @@ class Outcome:
     """False if the run was cut short from outside, so that the task was never judged."""
     findings: tuple[Finding, ...] = ()
     """The worst first."""
-    advisories: tuple[Finding, ...] = ()
-    """Contacts with a table or stand whose place is only an example. They do not count towards the verdict."""
     checks: tuple[str, ...] = ()
     """The kinds of finding that were looked for. None were in a run with no reference, or in a trace of 0.1."""
     report: dict[str, Any] = field(default_factory=dict)

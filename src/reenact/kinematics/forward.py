@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.errors import UnknownNameError
@@ -91,9 +92,13 @@ class Kinematics:
 
     def lowest_point(self, joint_pos: Array, root_pose: Array | None = None) -> float:
         """The height of the lowest point of the robot's collision shapes."""
+        return float(min(self.heights(joint_pos, root_pose)[1], default=0.0))
+
+    def heights(self, joint_pos: Array, root_pose: Array | None = None) -> tuple[NDArray[np.intp], Array]:
+        """The robot's collision shapes, and the height of each one's lowest point."""
         self.update(joint_pos, root_pose)
         model, floor = self.model, self.model.geom(FLOOR).id
         collides = (model.geom_contype | model.geom_conaffinity).astype(bool)
         collides[[*model.pair_geom1, *model.pair_geom2]] = True
         geoms = np.flatnonzero(collides & (model.geom_bodyid > 0))
-        return min((mujoco.mj_geomDistance(model, self.data, floor, geom, _FAR, None) for geom in geoms), default=0.0)
+        return geoms, np.array([mujoco.mj_geomDistance(model, self.data, floor, geom, _FAR, None) for geom in geoms])

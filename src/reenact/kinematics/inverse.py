@@ -1,9 +1,11 @@
 """Inverse kinematics of one arm. Targets are world poses of its tool."""
 
 import dataclasses
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.geometry.poses import compose
@@ -49,13 +51,19 @@ class ArmSolver:
         best = np.arange(len(targets)), costs.argmin(axis=1)
         return found[best], costs[best]
 
-    def trajectory(self, targets: Array) -> Array:
-        """(T, N) for targets (T, 7), within the joint limits and `max_joint_delta`."""
+    def trajectory(self, targets: Array, penalty: Callable[[Array, NDArray[np.int64]], Array] | None = None) -> Array:
+        """(T, N) for targets (T, 7), within the joint limits and `max_joint_delta`.
+
+        `penalty` gives a further cost (K,) for solutions (K, N) at frames (K,). It decides between the branches.
+        """
         targets, frames = np.array(targets, float, order="C"), np.arange(len(targets))
         keys = np.union1d(frames[::KEY_SPACING], frames[-1:])
         # Backwards as well, so that a branch which is first needed late is known from the start.
         forward, backward = self._solutions(targets[keys]), self._solutions(targets[keys[::-1]])
         found, costs = (np.concatenate([a, b[::-1]], axis=1) for a, b in zip(forward, backward, strict=True))
+        if penalty:
+            key, slot = np.nonzero(np.isfinite(costs))
+            costs[key, slot] += penalty(found[key, slot], keys[key])
         route = cheapest_route(self._problem, targets, keys, found, costs)
         path = np.stack([np.interp(frames, keys, joint) for joint in route.T], axis=1)
         self.iterations = refine(self._problem, path, targets, ITERATIONS)

@@ -15,8 +15,8 @@ RETARGETERS: list[tuple[Callable[[Episode], object], str]] = [
 ]
 
 
-def retarget(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
-    """The episode on the robot's joints, at the control rate."""
+def retarget(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None = None) -> Reference:
+    """The episode on the robot's joints, at the control rate. `scene` is the one that the user named."""
     name = next(name for part_of, name in RETARGETERS if part_of(episode))
     # `typed` takes the parts back out of the `meta` that was carried over, and so sets `is_hand_clip`.
-    return typed(load_plugin("retargeter", name, {})(episode, robot, settings))
+    return typed(load_plugin("retargeter", name, {})(episode, robot, settings, scene))

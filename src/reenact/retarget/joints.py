@@ -15,7 +15,7 @@ from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
 
-def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
+def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, _scene: str | None) -> Reference:
     """The episode on this robot's joints at the control rate, starting on the floor."""
     episode = with_finger_joints(episode, robot)
     columns, notes = match_joints(episode, robot)

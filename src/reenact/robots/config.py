@@ -67,6 +67,8 @@ class RobotConfig(Config, frozen=True):
     """Patterns of joint names, with their range in place of the model's."""
     may_touch: tuple[tuple[str, str], ...] = ()
     """Pairs of links that never collide."""
+    floor_tolerance_m: Annotated[float, msgspec.Meta(ge=0, le=0.2)] = 0.0
+    """How far a gripper may seem to be in the floor, where the real arm's joints are calibrated by eye."""
     copies: dict[str, Copy] = msgspec.field(default_factory=dict)
     """Several of the model, each with its name and `_` before all of its own. The keys above are of one copy."""
     max_speed: Positive | None = None

@@ -78,7 +78,8 @@ class FloatingHand(Robot):
     """The right hand by itself, on a free wrist link."""
 
     def __init__(self, owner: HandedRobot) -> None:
-        super().__init__(owner.path, RobotConfig(model=owner.hands.model, gains={"*": owner.hands.gains}), owner.source)
+        config = RobotConfig(model=owner.hands.model, gains={"*": owner.hands.gains}, groups={"fingers": ("*",)})
+        super().__init__(owner.path, config, owner.source)
         self.owner = owner
 
     @cached_property

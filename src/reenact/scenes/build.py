@@ -1,13 +1,14 @@
 """Composing a robot, a scene's file and a controller's motors into one scene."""
 
 import itertools
+from functools import lru_cache
 
 import msgspec
 import mujoco
 
 from reenact.data import Actuation
 from reenact.errors import InputError
-from reenact.robots import FLOOR, TOUCHES_SCENE, Robot, add_fixed_camera, check_camera_name, find_body
+from reenact.robots import FLOOR, TOUCHES_SCENE, Robot, add_fixed_camera, check_camera_name, compile_bare, find_body
 from reenact.scenes.config import ObjectConfig, SceneConfig
 from reenact.scenes.framing import fitted_camera
 from reenact.scenes.freeze import freeze
@@ -28,8 +29,7 @@ def build_scene(
     _fit_servos(spec, robot, actuation or Actuation())
     if config.floor_friction is not None:
         _set_floor_friction(spec, config.floor_friction)
-    for name, item in config.objects.items():
-        _add_object(spec, name, item, where)
+    _furnish(spec, config, where)
 
     follow = {}
     for name, camera in config.cameras.items():
@@ -44,6 +44,24 @@ def build_scene(
         else:
             add_fixed_camera(spec, name, camera, where)
     return freeze(spec, robot.base, follow, where)
+
+
+def collision_scene(robot: Robot, config: SceneConfig, where: str = "The scene") -> mujoco.MjModel:
+    """The robot among the scene's objects, with no servos or cameras. It is shared, and must not be changed."""
+    return _collision_scene(robot, msgspec.json.encode(config), where)
+
+
+@lru_cache(maxsize=2)
+def _collision_scene(robot: Robot, config: bytes, where: str) -> mujoco.MjModel:
+    spec = robot.spec()
+    _furnish(spec, msgspec.json.decode(config, type=SceneConfig), where)
+    return compile_bare(spec, where)
+
+
+def _furnish(spec: mujoco.MjSpec, config: SceneConfig, where: str) -> None:
+    spec.geom(FLOOR).pos[2] += config.floor_height
+    for name, item in config.objects.items():
+        _add_object(spec, name, item, config.floor_height, where)
 
 
 def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None:
@@ -73,7 +91,7 @@ def _set_floor_friction(spec: mujoco.MjSpec, friction: float) -> None:
             pair.friction[:2] = friction
 
 
-def _add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, where: str) -> None:
+def _add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float, where: str) -> None:
     if spec.body(name) or spec.geom(name):
         raise InputError(f"{where}: the name {name!r} belongs to the robot or the floor. Give the object another.")
     body = spec.worldbody.add_body(name=name, pos=item.position, quat=item.quaternion)
@@ -88,8 +106,8 @@ def _add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, where: str) 
     else:
         # MuJoCo takes the larger friction of two geoms unless one has priority.
         geom.friction[0], geom.priority = item.friction, 1
-    if item.legs and item.position[2] > 0:
-        _add_legs(body, item)
+    if item.legs and item.position[2] > floor:
+        _add_legs(body, item, floor)
     if item.mesh:
         # Scans are seldom closed, and their hull always is.
         convex = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
@@ -111,8 +129,8 @@ def _add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, where: str) 
         body.add_freejoint(name=name)
 
 
-def _add_legs(body: mujoco.MjsBody, item: ObjectConfig) -> None:
-    half_height, half_width = item.position[2] / 2, min(0.02, min(item.size[:2]) / 8)
+def _add_legs(body: mujoco.MjsBody, item: ObjectConfig, floor: float) -> None:
+    half_height, half_width = (item.position[2] - floor) / 2, min(0.02, min(item.size[:2]) / 8)
     for signs in itertools.product((-1, 1), repeat=2):
         corner = [sign * (size - 2 * half_width) for sign, size in zip(signs, item.size, strict=False)]
         leg = body.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, pos=(*corner, -half_height), rgba=item.rgba, group=0)

@@ -32,6 +32,8 @@ class ObjectConfig(Config, frozen=True):
     """An object without a mass is fixed in place."""
     legs: bool = False
     """Draw legs from a level, fixed box down to the floor. They touch nothing."""
+    placed: bool = False
+    """For the `table`: where a gripper recording has a placement, that gives its size and pose."""
     gravity_scale: float = 1.0
     friction: float | Vector = 1.0
     """Sliding; or sliding, torsional and rolling."""
@@ -48,6 +50,8 @@ class ObjectConfig(Config, frozen=True):
             raise ValueError("a `texture` needs a `mesh`")
         if self.legs and (self.shape != "box" or self.mass is not None):
             raise ValueError("only a box without a mass can have `legs`")
+        if self.placed and (self.shape != "box" or self.mass is not None):
+            raise ValueError("only a box without a mass can be `placed`")
         if not any(self.quaternion):
             raise ValueError("the quaternion is zero; write it as [w, x, y, z]")
         if self.mass is not None and not self.mass > 0:
@@ -85,6 +89,8 @@ class SceneConfig(Config, frozen=True):
     """Where a free robot stands if the episode does not say."""
     firm_contacts: bool = False
     """Elliptic friction cones and MuJoCo's no-slip solver: slower, but a held object does not creep."""
+    floor_height: float = 0.0
+    """Below 0 for a bolted robot that is mounted above its floor."""
     floor_friction: float | None = None
     """In place of the robot model's own."""
     objects: dict[str, ObjectConfig] = msgspec.field(default_factory=dict)

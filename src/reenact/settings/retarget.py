@@ -33,6 +33,8 @@ class RetargetSettings(Options):
     solver: str = option(
         "trajectory", "IK over the whole episode, or frame by frame", _TOOLS, choices=("trajectory", "pyroki")
     )
+    avoid_collisions: bool = option(False, "keep the arms clear of each other, the robot and the scene", _TOOLS)
+    clearance_m: float = option(0.002, "the distance that --avoid-collisions keeps", _TOOLS, least=0.001, most=0.1)
     reach_limit: float | None = option(None, "keep targets within this share of the reach", _TOOLS, above=0, most=1)
     workspace_scale: float = option(1.0, "scale the tool paths by this factor", _TOOLS, above=0, most=10)
     gripper_max_width_m: float | None = option(None, "the recorded width that opens the gripper fully", _TOOLS, above=0)

@@ -10,11 +10,10 @@ import msgspec
 import mujoco
 import numpy as np
 
-from reenact.config import find_config
 from reenact.data import Actuation, ControllerInfo, Reference
 from reenact.files import sha256_of
 from reenact.robots import Robot, layout_of
-from reenact.scenes import Scene, SceneConfig, build_scene, load_scene_config, with_objects
+from reenact.scenes import Scene, SceneConfig, build_scene, choose_scene
 from reenact.sim.simulation import Simulation
 from reenact.wire.header import build_header
 
@@ -28,13 +27,9 @@ def build_simulation(
     notes: Sequence[str] = (),
 ) -> Simulation:
     """At its first state, in the named scene, else the episode's, else the robot's."""
-    own, notes = reference.scene, [*reference.notes, *controller.notes, *notes]
-    if own and not scene_name:
-        notes.append(f"Scene: {own.name}, the episode's own (--scene to change).")
-    scene_name = scene_name or (own.name if own else robot.default_scene)
-    scene_file, config = find_config("scene", scene_name), load_scene_config(scene_name)
-    if own and scene_name == own.name:
-        config = with_objects(config, own.objects, f"Episode {reference.episode}")
+    table = reference.ik.robot_from_table if reference.ik else None
+    config, scene_file, of_scene = choose_scene(robot, scene_name, reference.scene, table, reference.episode)
+    notes = [*reference.notes, *controller.notes, *notes, *of_scene]
     if reference.root_pose is not None and not reference.whole_body:
         reference = reference.starting_at(config.start)
 

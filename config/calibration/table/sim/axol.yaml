@@ -1,4 +1,4 @@
-# Where HandUMI puts the table in simulation. It is not a measurement.
+# A table in front of the column, high enough for the elbows to stay beside it. It is not a measurement.
 schema_version: 1
 kind: handumi_robot_table_calibration
 robot: axol
@@ -6,5 +6,5 @@ scope: simulation
 verified: false
 calibration:
   robot_from_table:
-    position: [0.05714, 0.12376, 0.25022] # m
+    position: [0.05714, -0.35, 0.35] # m
     quaternion: [0.0, 0.0, 1.0, 0.0] # x, y, z, w

@@ -5,7 +5,7 @@ import numpy as np
 from reenact.data import Array
 from reenact.kinematics.kernels.branches import POSTURE
 from reenact.kinematics.kernels.compiled import compiled
-from reenact.kinematics.kernels.pose import Problem, descend, invert, linearise, pose_cost
+from reenact.kinematics.kernels.pose import Problem, Slides, descend, invert, linearise, pose_cost
 
 # The largest change of a joint in one iteration for which the linear model is trusted.
 _TRUST = 0.3
@@ -86,6 +86,15 @@ def refine(problem: Problem, path: Array, targets: Array, iterations: int) -> in
         if settled:
             return iteration + 1
     return iterations
+
+
+@compiled
+def axes_and_errors(links: Array, slides: Slides, path: Array, targets: Array) -> Array:
+    """(T, N + 1, 6) for each frame of `path`: each joint's anchor and axis, then the tool's Δp and Δθ."""
+    rows = np.empty((len(path), len(slides) + 1, 6))
+    for t in range(len(path)):
+        pose_cost(links, slides, (1.0, 1.0), path[t], targets[t], rows[t])
+    return rows
 
 
 @compiled

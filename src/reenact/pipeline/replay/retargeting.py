@@ -15,7 +15,7 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
     options, control = settings.retarget, settings.control
     if not options.envelope and (control.controller == "sonic" or control.sonic_mode):
         options = replace(options, envelope="sonic")
-    made = retarget(episode, robot, options)
+    made = retarget(episode, robot, options, settings.model.scene)
     absent = absent_scopes({Scope.TOOL_PATHS: made.targets, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik})
     notes = (*robot.notes, *made.notes, *settings.retarget.unused_notes(absent))
     return replace(made, notes=notes, data_findings=(*(made.data_findings or ()), *check_recording(episode)))

@@ -16,7 +16,8 @@ from reenact.trace import Trace
 def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, settings: CheckSettings) -> Outcome:
     """Of a simulation that has ended."""
     assert simulation.outcome
-    run = Run(robot, reference, simulation.header, simulation.qpos_by_frame, kinematic=simulation.was_teleported)
+    qpos, kinematic = simulation.qpos_by_frame, simulation.was_teleported
+    run = Run(robot, reference, simulation.header, qpos, kinematic, simulation.physics.model)
     return check_run(simulation.outcome, run, settings)
 
 
@@ -33,4 +34,5 @@ def outcome_of(trace: Trace, robot: Robot, settings: CheckSettings, reference: R
         outcome = dataclasses.replace(outcome, findings=(Failure(kind, outcome.failure, contents.seconds).finding(),))
     qpos = np.array([state.qpos for state in trace.states() if not state.step % header.rates.steps_per_frame])
     kinematic = any(isinstance(answer.action, Teleport) for answer in trace.commands())
-    return check_run(outcome, Run(robot, reference, header, qpos, kinematic), settings)
+    model = header.scene.physics_model(trace.asset_folders)
+    return check_run(outcome, Run(robot, reference, header, qpos, kinematic, model), settings)

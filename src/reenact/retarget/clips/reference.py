@@ -22,7 +22,7 @@ _HALF_THICKNESS, _HALF_DEPTH, _TABLE_X = 0.02, 0.3, 0.52
 _LIFTED = 0.05
 
 
-def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
+def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings, _scene: str | None) -> Reference:
     if not isinstance(robot, FloatingHand | HandedRobot):
         raise InputError(f"{episode.source} is a hand clip, which needs fingers. Pass --hands dex3, inspire or wuji.")
     if isinstance(robot, HandedRobot) and not is_g1(robot.joint_names):

@@ -3,17 +3,23 @@
 import math
 from collections.abc import Iterable
 from itertools import product
+from typing import Any
 
 import numpy as np
 
 from reenact.data import Array, Episode, Placement
 from reenact.geometry.rotations import about_z, heading, rotate
+from reenact.kinematics.arms import IDENTITY, Arm
+from reenact.kinematics.clearance import Clearance
+from reenact.kinematics.collisions import CollisionModel
 from reenact.retarget.base import standing_arms
 from reenact.retarget.tools.assign import assigned
 from reenact.retarget.tools.modes import absolute_table, choose_mode
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot
 from reenact.robots.calibration import pose_mapping
+from reenact.scenes import ObjectConfig, SceneConfig, collision_scene
+from reenact.scenes.table import TABLE, body_corners, clear_outline, slab_of
 from reenact.settings import RetargetSettings
 
 FITTED_FILE = "placement.yaml"
@@ -26,14 +32,14 @@ _NEARNESS_M = 0.001
 
 
 def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetSettings) -> Placement:
-    """One for all of the episodes. The cost is that of the IK."""
+    """One for all of the episodes. The cost is that of the IK, in which an overlap counts as a miss of its depth."""
     from scipy.optimize import minimize
 
     from reenact.kinematics.inverse import ArmSolver
 
     given = find_table(robot, settings)
     samples, numbers = _samples((assigned(episode, robot, settings) for episode in episodes), settings)
-    arms, _ = standing_arms(robot, samples)
+    arms, root_pose = standing_arms(robot, samples)
     solvers = {side: ArmSolver(arm, robot.config.ik) for side, arm in arms.items()}
     homes = {side: arm.tool_pose(arm.home) for side, arm in arms.items()}
     points = np.vstack([poses[:, :3] for poses in samples.values()])
@@ -48,12 +54,17 @@ def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetS
         x, y, z, yaw = origin + offset * _SCALE
         return np.concatenate([(x, y, max(z, 0.0)) - rotate(about_z(yaw), centre), about_z(yaw)])
 
+    obstacles, body = _Obstacles(robot, arms, root_pose), body_corners(robot)
+
     def cost(offset: Array) -> float:
         robot_from_table, costs = placed(offset), []
+        obstacles.move_table(robot_from_table)
         for side, poses in samples.items():
             home = homes[side] if settings.absolute_orientation == "relative-start" else None
-            costs.append(solvers[side].best_each(absolute_table(poses, robot_from_table, home)[0][1:])[1])
-        return float(np.concatenate(costs).mean() + nearness * (offset @ offset))
+            joints, missed = solvers[side].best_each(absolute_table(poses, robot_from_table, home)[0][1:])
+            costs.append(missed + (robot.config.ik.position_weight * obstacles.depths(side, joints)) ** 2)
+        cut_away = 1 - clear_outline(body, robot_from_table)[2]
+        return float(np.concatenate(costs).mean() + nearness * (offset @ offset + cut_away))
 
     grid = np.array(list(product((-1.5, 0, 1.5), (-1.5, 0, 1.5), (0, 1.5), (-2, 0, 2))))
     results = []
@@ -62,6 +73,26 @@ def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetS
         results.append(minimize(cost, start, method="Nelder-Mead", options=options | {"xatol": 0.02, "fatol": 1e-3}))
     best = placed(min(results, key=lambda result: result.fun).x)
     return Placement(robot=robot.name, robot_from_table=pose_mapping(best), episodes=numbers)
+
+
+class _Obstacles:
+    """The robot's own body, and a table that can be moved."""
+
+    def __init__(self, robot: Robot, arms: dict[str, Arm], root_pose: Array | None) -> None:
+        slab: dict[str, Any] = slab_of(IDENTITY)
+        self._scene = CollisionModel(robot, collision_scene(robot, SceneConfig(objects={TABLE: ObjectConfig(**slab)})))
+        self._numbers = {side: number for number, side in enumerate(arms)}
+        self._clearance = Clearance(self._scene, list(arms.values()), 0.0)
+        self._rest = self._scene.home.copy()
+        if robot.layout.root:
+            self._rest[robot.layout.root.pose] = root_pose
+
+    def move_table(self, robot_from_table: Array) -> None:
+        body, slab = self._scene.model.body(TABLE), slab_of(robot_from_table)
+        body.pos, body.quat = slab["position"], slab["quaternion"]
+
+    def depths(self, side: str, joints: Array) -> Array:
+        return self._clearance.depths_alone(self._numbers[side], np.tile(self._rest, (len(joints), 1)), joints)
 
 
 def table_facing(robot: Robot) -> Array:

@@ -10,17 +10,18 @@ from reenact.geometry.series import eased, interpolate_poses
 from reenact.retarget.base import standing_arms
 from reenact.retarget.resample import Resampler, carried_over, played_frames, velocity
 from reenact.retarget.tools.assign import assigned
-from reenact.retarget.tools.contacts import find_contacts
 from reenact.retarget.tools.grippers import move_grippers
 from reenact.retarget.tools.reach import alter_targets
 from reenact.retarget.tools.residuals import summarised
 from reenact.retarget.tools.solve import refuse_start, solve
+from reenact.retarget.tools.surroundings import Surroundings
 from reenact.retarget.tools.targets import targets_of
 from reenact.robots import Robot, with_followers
+from reenact.scenes import choose_scene
 from reenact.settings import RetargetSettings
 
 
-def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -> Reference:
+def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
     """Place the paths in the robot's world, solve the F recorded frames, and resample the joints to T frames."""
     episode = assigned(episode, robot, settings)
     tools = episode.tool_paths
@@ -36,22 +37,28 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
     for side, arm in arms.items():
         solved[:, arm.joints] = joint_paths[side]
 
-    wanted = _by_arm(targets.poses)
-    achieved = _by_arm({side: arm.tool_pose(joint_paths[side]) for side, arm in arms.items()})
-    position, rotation = pose_errors(wanted, achieved)
     table = targets.table
-    self_collisions, on_table = find_contacts(robot, arms, solved, root_pose, table.robot_from_table if table else None)
-    limit, step = robot.config.ik.max_joint_delta, max(np.abs(np.diff(q, axis=0)).max() for q in joint_paths.values())
+    robot_from_table = tuple(table.robot_from_table.tolist()) if table else None
+    chosen = choose_scene(robot, scene, episode.scene, robot_from_table, episode.index)
+    surroundings = Surroundings(robot, chosen, root_pose)
+    avoidance_notes: list[str] = []
+    if settings.avoid_collisions:
+        solved, avoidance_notes = surroundings.avoided(solved, arms, commanded, settings.clearance_m)
+
+    wanted = _by_arm(targets.poses)
+    achieved = _by_arm({side: arm.tool_pose(solved[:, arm.joints]) for side, arm in arms.items()})
+    position, rotation = pose_errors(wanted, achieved)
+    limit = robot.config.ik.max_joint_delta
+    step = max(np.abs(np.diff(solved[:, arm.joints], axis=0)).max() for arm in arms.values())
     solver = {"solver": settings.solver, "max_joint_delta": limit, "joint_step_max": float(step)}
     recorded = {name: vars(tools)[name] for name in ("workspace", "source_tool", "tcp_calibration")}
     recorded["arm_joints"] = {side: [robot.joint_names[joint] for joint in arm.joints] for side, arm in arms.items()}
     thresholds = settings.max_ik_position_error_m, settings.max_ik_rotation_error_deg
-    contacts = self_collisions, on_table
+    contacts = surroundings.contacts(solved)
     ik = IkResult(episode.time, position, rotation, *thresholds, *contacts, tools.bridged_frames, tuple(arms))
     if table:
-        ik = replace(
-            ik, orientation=settings.absolute_orientation, table_profile=table.profile, table_sha256=table.sha256
-        )
+        ik = replace(ik, orientation=settings.absolute_orientation, robot_from_table=robot_from_table)
+        ik = replace(ik, table_profile=table.profile, table_sha256=table.sha256)
     series = {"qpos": solved, "target": wanted, "commanded": _by_arm(commanded), "achieved": achieved}
     series, details = series | {"opening": _by_arm(openings)}, solver | altered | targets.report | recorded
     ik, ik_notes = summarised(replace(ik, placement=targets.placement, series=series, details=details), ik.tools)
@@ -66,6 +73,7 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings) -
         f"first frame {100 * position[0].max():.2f} cm and {rotation[0].max():.1f}° off",
         f"approach: {len(approach)} frames from the home pose, for videos only (--approach-seconds)",
         f"max_joint_delta: {limit:g} a frame; the largest step is {step:.4f}",
+        *avoidance_notes,
         *ik_notes,
     ]
 

@@ -53,10 +53,6 @@ def targets_of(episode: Episode, robot: Robot, arms: dict[str, Arm], settings: R
     notes.append(table.note())
     if table.scope == "physical" and not table.verified:
         notes.append(f"{table.file} is not verified: touch known points on the table before relying on it.")
-    if table.profile != "sim" and (sim := sim_table(robot)):
-        raised = 100 * (table.robot_from_table[2] - sim.robot_from_table[2])
-        if abs(raised) > 0.5:
-            notes.append(f"This table's height is {raised:+.1f} cm from the sim profile's. The scene does not move.")
     if (lowest := points[:, 2].min()) > 0.1:
         notes.append(
             f"The tools never come nearer to the table than {100 * lowest:.1f} cm. If they did, correct the "

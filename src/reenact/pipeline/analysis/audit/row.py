@@ -86,7 +86,6 @@ class Auditor:
         outcome = outcome_of(trace, replayer.models.robot(episode), self.job.settings.checks, reference)
         doubt = inconclusive_suffix(read_report(folder))
         findings = [Reason.of(each, suffix=doubt * each.is_failure) for each in outcome.findings]
-        findings += [Reason.of(each, advisory=True) for each in outcome.advisories]
 
         measure, curve, states = _measure(reference, trace)
         worst = states[-1] if outcome.failure else states[_worst_place(curve, states, outcome.findings)]

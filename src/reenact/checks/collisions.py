@@ -1,0 +1,75 @@
+"""Where the robot meets itself or the scene, in the reference and in what physics made of it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from reenact.checks.run import Run
+from reenact.checks.series import Ranges, amount
+from reenact.data import Array, Finding, FindingKind, IkResult
+from reenact.kinematics.collisions import TOLERANCE_M, CollisionModel
+from reenact.kinematics.overlaps import Overlap, find_overlaps, stretches_of
+
+_MOVED_M = 0.01
+
+
+def check_collisions(run: Run) -> list[Finding] | None:
+    """None if the robot has no shapes with which to collide."""
+    scene, reference = CollisionModel(run.robot, run.model), run.reference
+    if not scene.has_shapes:
+        return None
+    # The demonstration handles the objects that it moves, with whichever links.
+    handled = {name for name, path in reference.objects.items() if np.ptp(path[:, :3], axis=0).max() > _MOVED_M}
+    found = {"in the reference" if run.kinematic else "in physics": find_overlaps(scene, run.qpos, handled)}
+    if not run.kinematic:
+        unknown = run.layout.objects.keys() - reference.objects.keys()
+        found = {"in the reference": find_overlaps(scene, _wanted_qpos(run), handled | unknown)} | found
+    by_pair: defaultdict[tuple[str, str], dict[str, Overlap]] = defaultdict(dict)
+    for where, overlaps in found.items():
+        for overlap in overlaps:
+            by_pair[overlap.link, overlap.other][where] = overlap
+    findings = {each.subject: each for each in (_finding(pair, run) for pair in by_pair.values())}
+    if (ik := reference.ik) and not ik.robot_from_table:
+        findings = {each.subject: each for each in _stored_table_contacts(ik)} | findings
+    return list(findings.values())
+
+
+def _wanted_qpos(run: Run) -> Array:
+    """(T, nq) the whole reference, even if the episode ended early."""
+    reference, layout = run.reference, run.layout
+    qpos = np.tile(run.qpos[0], (reference.frames, 1))
+    qpos[:, layout.qpos_index] = reference.joint_pos
+    if layout.root and reference.root_pose is not None:
+        qpos[:, layout.root.pose] = reference.placed_at(run.root[0]).root_pose
+    for name in reference.objects.keys() & layout.objects.keys():
+        qpos[:, layout.objects[name].pose] = reference.objects[name]
+    return qpos
+
+
+def _finding(overlaps: dict[str, Overlap], run: Run) -> Finding:
+    worst, rate = max(overlaps.values(), key=lambda each: each.depths.max()), run.header.rates.control_hz
+    frames, depth = np.unique(np.concatenate([each.frames for each in overlaps.values()])), float(worst.depths.max())
+    ranges = tuple((first / rate, last / rate) for first, last in stretches_of(frames))
+    return _collision(worst.link, worst.other, depth, worst.frames[worst.depths.argmax()] / rate, ranges, *overlaps)
+
+
+def _stored_table_contacts(ik: IkResult) -> Iterator[Finding]:
+    """The scene of a trace of 0.1 does not have the table where the placement put it, but its IK was checked."""
+    for contact in ik.table_contacts:
+        ranges = tuple((float(ik.time[first]), float(ik.time[last])) for first, last in contact.frames)
+        yield _collision(contact.links[0], "table", contact.depth_max_m, ranges[0][0], ranges, "in the reference")
+
+
+def _collision(link: str, other: str, depth: float | None, time: float, ranges: Ranges, *where: str) -> Finding:
+    deep = "" if depth is None else f" {amount(depth, 'm')}"
+    return Finding(
+        kind=FindingKind.COLLISION,
+        subject=f"{link} / {other}",
+        value=depth,
+        unit="m",
+        worst_time=float(time),
+        ranges=ranges,
+        limit=TOLERANCE_M,
+        text=f"{link} is{deep} inside {other} {' and '.join(where)}",
+    )

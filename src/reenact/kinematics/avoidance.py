@@ -1,0 +1,131 @@
+"""Moving the arms' paths out of collision, all arms together and over whole stretches of time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array
+from reenact.geometry.series import runs
+from reenact.kinematics.arms import Arm
+from reenact.kinematics.clearance import Clearance
+from reenact.kinematics.collisions import CollisionModel, Contacts
+from reenact.kinematics.inverse import ArmSolver
+from reenact.kinematics.path_step import PathStep
+
+# How far beyond its clearance a pair is watched, and by how much it may fall short of it.
+_SLACK_M, _SHORT_M = 0.01, 0.0005
+_FINE_STRIDE_M = 0.004
+# An overlap this deep is worth another branch of the IK.
+_DEEP_M = 0.01
+# The frames freed on each side of a fault, and each iteration's largest change of a joint.
+_ROUGH = 20, 0.3 * 0.8 ** np.arange(12)
+_FINE = 5, 0.05 * 0.7 ** np.arange(4)
+_FINE_ROUNDS = 4
+# Steps so short that no link passes through a thin obstacle on its way to its target.
+_CAREFUL = np.r_[np.full(40, 0.04), 0.03, 0.02, 0.01]
+_DETOURS_M = np.concatenate([size * np.vstack([np.eye(3)[::-1], -np.eye(3)]) for size in (0.12, 0.25)])
+
+
+class Avoider:
+    """Paths are a scene's qpos (T, nq), and targets (T, A, 7) in the order of the arms."""
+
+    def __init__(self, scene: CollisionModel, arms: Sequence[Arm], clearance_m: float) -> None:
+        self._arms, self._config = arms, scene.robot.config.ik
+        self._clearance = Clearance(scene, arms, clearance_m)
+        self._step = PathStep(self._clearance, arms, self._config)
+
+    def cleared(self, qpos: Array, targets: Array) -> Array:
+        """A path that keeps its clearance is left as it is. Where no way out is found, it still collides."""
+        qpos = qpos.copy()
+        near = self._clearance.along(qpos, -_SHORT_M)
+        if self._change_branches(qpos, targets, near.bodies[near.distance < -_DEEP_M]):
+            near = self._clearance.along(qpos, -_SHORT_M)
+        for part, held in _stretches(near.frame, len(qpos), _ROUGH[0]):
+            self._descend(qpos[part], targets[part], held, _ROUGH[1])
+        stuck = self._polish(qpos, targets)
+        # Here a link has gone through something, and is pushed to one side before and to the other after.
+        for padding in (_ROUGH[0], 5 * _ROUGH[0]):
+            for part, held in _stretches(stuck.frame, len(qpos), padding):
+                own = stuck[(stuck.frame >= part.start) & (stuck.frame < part.stop)]
+                for trial in self._other_ways(qpos[part], targets[part], held, own.bodies[own.distance.argmin()]):
+                    if not len(self._polish(trial, targets[part], held).frame):
+                        qpos[part] = trial
+                        stuck = stuck[(stuck.frame < part.start) | (stuck.frame >= part.stop)]
+                        break
+        return qpos
+
+    def _other_ways(self, qpos: Array, targets: Array, held: list[int], pair: NDArray[np.intp]) -> Iterator[Array]:
+        """From afar, by careful steps; then by detours of the tools that move this pair of bodies."""
+        places, share = self._clearance.places, np.linspace(0, 1, len(qpos))[:, None]
+        ends = qpos[held][:, places] if held else self._clearance.scene.home[None, places]
+        trial = qpos.copy()
+        trial[:, places] = ends[0] + share * (ends[-1] - ends[0])
+        self._descend(trial, targets, held, _CAREFUL)
+        yield trial
+
+        first, second = self._clearance.arm_of[pair, None] == np.arange(len(self._arms))
+        signs = np.where(first, 1, -1 * second)
+        bump = np.interp(share, (0, 0.4, 0.6, 1), (0 not in held, 1, 1, -1 not in held)) * signs
+        nothing = self._clearance.scene.contacts((), 0.0)
+        for detour in _DETOURS_M:
+            trial, aside = qpos.copy(), targets.copy()
+            aside[..., :3] += bump[..., None] * detour
+            for trust in _ROUGH[1][:5]:
+                trial[:, places] = self._step.taken(trial[:, places], aside, nothing, held, trust)
+            self._descend(trial, targets, held, _CAREFUL[-15:])
+            yield trial
+
+    def _change_branches(self, qpos: Array, targets: Array, bodies: NDArray[np.intp]) -> bool:
+        """Solve each arm that moves one of these pairs (C, 2) alone again, counting each solution's depth as a miss."""
+        clearance = self._clearance
+        numbers = [number for number in range(len(self._arms)) if clearance.is_alone(number, bodies).any()]
+
+        def penalty(number: int, solutions: Array, frames: NDArray[np.int64]) -> Array:
+            return (self._config.position_weight * clearance.depths_alone(number, qpos[frames], solutions)) ** 2
+
+        for number in numbers:
+            solver, places = ArmSolver(self._arms[number], self._config), clearance.places[clearance.columns[number]]
+            qpos[:, places] = solver.trajectory(targets[:, number], partial(penalty, number))
+        return bool(numbers)
+
+    def _polish(self, qpos: Array, targets: Array, held: Sequence[int] = ()) -> Contacts:
+        """Mend the frames that are still too near. Gives the contacts that still touch."""
+        faults = self._faults(qpos, 0)
+        for _ in range(_FINE_ROUNDS):
+            left = [faults[faults.frame < 0]]
+            for part, inner in _stretches(faults.frame, len(qpos), _FINE[0]):
+                self._descend(qpos[part], targets[part], sorted({*inner, *held}), _FINE[1], _FINE_STRIDE_M)
+                left.append(self._faults(qpos[part], part.start))
+            faults = Contacts.joined(left)
+        return self._clearance.touching(faults)
+
+    def _faults(self, qpos: Array, start: int) -> Contacts:
+        near = self._clearance.along(qpos, _SLACK_M, _FINE_STRIDE_M)
+        return replace(near, frame=start + near.frame)[near.distance < -_SHORT_M]
+
+    def _descend(
+        self, qpos: Array, targets: Array, held: list[int], trusts: Array, stride: float | None = None
+    ) -> None:
+        """In place. With a `stride` it only mends, and so ends as soon as the path is clear."""
+        places = self._clearance.places
+        for number, trust in enumerate(trusts):
+            near = self._clearance.along(qpos, _SLACK_M, stride)
+            is_clear = number > 0 and near.distance.min(initial=0) > -_SHORT_M
+            if is_clear and stride:
+                return
+            moved = self._step.taken(qpos[:, places], targets, near, held, trust)
+            if is_clear and np.abs(moved - qpos[:, places]).max() < 0.01:
+                return
+            qpos[:, places] = moved
+
+
+def _stretches(frames: Array, count: int, padding: int) -> Iterator[tuple[slice, list[int]]]:
+    """Those around the `frames` of a path, each with its ends that must stay, as the path goes on from them."""
+    is_near = np.zeros(count, bool)
+    for frame in np.unique(frames.astype(int)):
+        is_near[max(0, frame - padding) : frame + padding + 2] = True
+    for first, last in runs(is_near):
+        yield slice(first, last + 1), [0] * (first > 0) + [-1] * (last < count - 1)

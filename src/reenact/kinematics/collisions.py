@@ -1,0 +1,139 @@
+"""Which links of a robot touch each other or the scene, in given poses."""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array
+from reenact.kinematics.extremities import feet_of, hands_of
+from reenact.robots import FLOOR, Robot
+from reenact.robots.couplings import joints_above
+
+TOLERANCE_M = 0.001
+"""An overlap up to this depth is no collision."""
+# Contact types. Each hand has a bit of its own above these, so that its fingers may touch each other.
+_LINK, _FLOOR, _OBJECT, _FIRST_HAND = 1, 2, 4, 8
+_ALL = 2**31 - 1
+_MOST_HANDS = 27
+
+
+@dataclass(frozen=True)
+class Contacts:
+    """C contacts. Of each pair of bodies, the first is a link, and the second a later link, an object or the world."""
+
+    frame: Array
+    """(C,) the pose in which it occurs. It has a fraction if that is between two frames."""
+    bodies: NDArray[np.intp]
+    geoms: NDArray[np.intp]
+    """(C, 2), as are the bodies."""
+    distance: Array
+    """(C,) in metres, negative for an overlap."""
+    point: Array
+    """(C, 3) in the world."""
+    normal: Array
+    """(C, 3) from the first body towards the second."""
+
+    def __getitem__(self, kept: NDArray[np.bool_] | NDArray[np.intp]) -> "Contacts":
+        return Contacts(*(each[kept] for each in vars(self).values()))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Contacts"]) -> "Contacts":
+        return cls(*(np.concatenate(each) for each in zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+class CollisionModel:
+    """A scene in which all of the robot's shapes collide, whatever its contact types let physics simulate.
+
+    Left out are the pairs that the model excludes or that overlap in the home pose, the parts of one hand, and feet
+    with the floor.
+    """
+
+    def __init__(self, robot: Robot, scene: mujoco.MjModel) -> None:
+        self.robot, self.model = robot, (model := copy.copy(scene))
+        roots = {robot.model.body(body).name for body in robot.model.body_rootid[1:]}
+        self.is_link = np.array([model.body(root).name in roots and root > 0 for root in model.body_rootid])
+        """(nbody,)."""
+        self.hand = hands_of(robot, model)
+        """(nbody,) the hand that each body is part of, from 1; else 0."""
+        self.is_foot = np.isin([model.body(body).name for body in range(model.nbody)], feet_of(robot))
+        self.is_solid = (model.geom_contype | model.geom_conaffinity) != 0
+        """(ngeom,)."""
+        self.floor: int = model.geom(FLOOR).id
+        self._ignored = np.eye(model.nbody, dtype=bool) | self._unsimulated_neighbours()
+        self._set_contact_types()
+        self.data = mujoco.MjData(model)
+        self.home = model.qpos0.copy()
+        """(nq,) with the robot's joints at home."""
+        self.home[robot.layout.qpos_index] = robot.home
+        at_home = self.contacts([self.home], -TOLERANCE_M)
+        self._ignored[*at_home.bodies[self.is_link[at_home.bodies[:, 1]]].T] = True
+
+    @property
+    def has_shapes(self) -> bool:
+        """Whether any link that moves can collide."""
+        bodies = self.model.geom_bodyid[self.is_solid]
+        return bool((self.is_link[bodies] & (self.model.body_weldid[bodies] > 0)).any())
+
+    def name(self, geom: int) -> str:
+        """Of its body; or its own, if it belongs to the world."""
+        body = self.model.geom_bodyid[geom]
+        return (self.model.body(body).name if body else self.model.geom(geom).name) or f"shape {geom}"
+
+    def contacts(self, poses: Iterable[Array], within: float, body_poses: Array | None = None) -> Contacts:
+        """Those nearer than `within` in each qpos. `body_poses` (T, nbody, 7) is filled on the way."""
+        model, data, rows, found = self.model, self.data, [], []
+        model.opt.o_margin = max(within, 0.0)
+        qpos, xpos, xquat = data.qpos, data.xpos, data.xquat
+        for row, pose in enumerate(poses):
+            qpos[:] = pose
+            mujoco.mj_kinematics(model, data)
+            mujoco.mj_collision(model, data)
+            if body_poses is not None:
+                body_poses[row, :, :3], body_poses[row, :, 3:] = xpos, xquat
+            if data.ncon:
+                contact = data.contact
+                rows += [row] * data.ncon
+                found.append((contact.geom.copy(), contact.dist.copy(), contact.pos.copy(), contact.frame.copy()))
+        none = np.zeros((0, 2), np.intp), np.zeros(0), np.zeros((0, 3)), np.zeros((0, 9))
+        geoms, distance, point, axes = (np.concatenate(each) for each in zip(none, *found, strict=True))
+        bodies = model.geom_bodyid[geoms].astype(np.intp)
+        order = np.where(self.is_link[bodies], bodies, bodies + model.nbody)
+        swapped = (order[:, 0] > order[:, 1])[:, None]
+        bodies, geoms = (np.where(swapped, each[:, ::-1], each) for each in (bodies, geoms))
+        normal = np.where(swapped, -axes[:, :3], axes[:, :3])
+        contacts = Contacts(np.array(rows, float), bodies, geoms, distance, point, normal)
+        return contacts[(distance < within) & ~self._ignored[*bodies.T]]
+
+    def _unsimulated_neighbours(self) -> NDArray[np.bool_]:
+        """(nbody, nbody) links at most two joints apart whose contact types do not meet. Their shapes may overlap."""
+        model, links = self.model, np.flatnonzero(self.is_link).tolist()
+        meets = (model.body_contype[:, None] & model.body_conaffinity) != 0
+        above = np.zeros((model.nbody, model.njnt), int)
+        for body in links:
+            above[body, joints_above(model, body)] = 1
+        apart = above @ (1 - above).T
+        return np.asarray((apart + apart.T <= 2) & ~(meets | meets.T) & np.outer(self.is_link, self.is_link))
+
+    def _set_contact_types(self) -> None:
+        model = self.model
+        paired = np.r_[model.pair_geom1, model.pair_geom2]
+        if not self.is_solid[paired].all():  # Such shapes are in no bounding volume tree.
+            model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
+        self.is_solid[paired] = True
+        # Explicit pairs collide whatever their types, so each becomes the floor with itself.
+        model.pair_signature[:], model.pair_geom1[:], model.pair_geom2[:] = 0, self.floor, self.floor
+        model.opt.disableflags &= ~(mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_CONSTRAINT)
+        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD
+        model.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_OVERRIDE
+        own = np.where(self.hand > 0, _FIRST_HAND << (self.hand - 1) % _MOST_HANDS, 0)
+        types = np.where(self.is_link, np.where(own, own, _LINK), _OBJECT)
+        affinities = np.where(self.is_link, _ALL & ~own & ~(_FLOOR * self.is_foot), 0)
+        model.geom_contype[:] = types[model.geom_bodyid] * self.is_solid
+        model.geom_conaffinity[:] = affinities[model.geom_bodyid] * self.is_solid
+        model.geom_contype[self.floor], types[0] = _FLOOR, _FLOOR | _OBJECT
+        has_shape = np.isin(np.arange(model.nbody), model.geom_bodyid[self.is_solid])
+        model.body_contype[:], model.body_conaffinity[:] = types * has_shape, affinities * has_shape

@@ -1,0 +1,38 @@
+"""A robot's hands and feet: the links that are meant to touch things."""
+
+from functools import lru_cache
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.kinematics.forward import Kinematics
+from reenact.robots import Robot
+
+_SOLE_M = 0.02
+
+
+def hands_of(robot: Robot, model: mujoco.MjModel) -> NDArray[np.intp]:
+    """(nbody,) of a scene with this robot: 0, or from 1 the hand. That is a tool's link or a palm, and all beyond."""
+    fingers = {int(model.joint(name).bodyid[0]) for name in robot.fingers}
+    palms = set()
+    for body in (*fingers, *(model.body(arm.link).id for arm in robot.arms.values())):
+        palm = model.body_weldid[body]
+        while palm in fingers:
+            palm = model.body_weldid[model.body_parentid[palm]]
+        palms.add(int(palm))
+    hand = np.zeros(model.nbody, np.intp)
+    for body in range(1, model.nbody):
+        hand[body] = hand[model.body_parentid[body]] or (body in palms) * (hand.max() + 1)
+    return hand
+
+
+@lru_cache(maxsize=4)
+def feet_of(robot: Robot) -> tuple[str, ...]:
+    """The links on which a free robot stands when it is upright in its home pose."""
+    if not robot.floating:
+        return ()
+    kinematics, model = Kinematics(robot), robot.model
+    geoms, heights = kinematics.heights(robot.home, np.array([0.0, 0, 10, 1, 0, 0, 0]))
+    lowest = model.geom_bodyid[geoms[heights < heights.min(initial=np.inf) + _SOLE_M]]
+    return tuple(model.body(body).name for body in np.unique(lowest[hands_of(robot, model)[lowest] == 0]))

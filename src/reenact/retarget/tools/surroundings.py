@@ -1,0 +1,59 @@
+"""A solution of IK in its scene: where it collides, and the same motion kept clear."""
+
+import math
+
+import numpy as np
+
+from reenact.data import Array, Contact
+from reenact.errors import InputError
+from reenact.kinematics.arms import Arm
+from reenact.kinematics.collisions import CollisionModel
+from reenact.kinematics.overlaps import Overlap, find_overlaps, stretches_of
+from reenact.robots import Robot
+from reenact.scenes import collision_scene
+from reenact.scenes.choice import ChosenScene
+from reenact.scenes.table import TABLE
+
+
+class Surroundings:
+    def __init__(self, robot: Robot, scene: ChosenScene, root_pose: Array | None) -> None:
+        self._robot = robot
+        self.scene = CollisionModel(robot, collision_scene(robot, scene.config, str(scene.file)))
+        self._rest = self.scene.home.copy()
+        if robot.layout.root and root_pose is not None:
+            self._rest[robot.layout.root.pose] = *scene.config.start, *root_pose[2:]
+
+    def qpos(self, joint_pos: Array) -> Array:
+        """(T, nq) for (T, J)."""
+        qpos = np.tile(self._rest, (len(joint_pos), 1))
+        qpos[:, self._robot.layout.qpos_index] = joint_pos
+        return qpos
+
+    def contacts(self, joint_pos: Array) -> tuple[tuple[Contact, ...], tuple[Contact, ...]]:
+        """Those of the robot with itself, and those with the table."""
+        overlaps = find_overlaps(self.scene, self.qpos(joint_pos))
+        with_itself = tuple(_contact(each, [each.link, each.other]) for each in overlaps if each.is_self)
+        return with_itself, tuple(_contact(each, [each.link]) for each in overlaps if each.other == TABLE)
+
+    def avoided(
+        self, joint_pos: Array, arms: dict[str, Arm], targets: dict[str, Array], metres: float
+    ) -> tuple[Array, list[str]]:
+        """The joints (T, J) with that clearance; and notes."""
+        from reenact.kinematics.avoidance import Avoider
+
+        if not self.scene.has_shapes:
+            raise InputError(f"{self._robot.name} has no collision shapes. Add some, or leave out --avoid-collisions.")
+        avoider = Avoider(self.scene, list(arms.values()), metres)
+        qpos = avoider.cleared(self.qpos(joint_pos), np.stack([targets[side] for side in arms], axis=1))
+        cleared = qpos[:, self._robot.layout.qpos_index]
+        changed = (cleared != joint_pos).any(axis=1).sum()
+        return cleared, [f"avoiding collisions: {changed} frames changed, for a clearance of {1000 * metres:g} mm"]
+
+
+def _contact(overlap: Overlap, links: list[str]) -> Contact:
+    return Contact(
+        links=links,
+        frames=[(math.floor(first), math.ceil(last)) for first, last in stretches_of(overlap.frames)],
+        depth_max_m=float(overlap.depths.max()),
+        deepest_frame=round(overlap.frames[overlap.depths.argmax()]),
+    )

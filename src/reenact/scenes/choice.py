@@ -1,0 +1,35 @@
+"""The scene in which an episode is played."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from reenact.config import find_config
+from reenact.data import SceneChoice
+from reenact.robots import Robot
+from reenact.scenes.config import SceneConfig, load_scene_config, with_objects
+from reenact.scenes.table import with_table
+
+
+class ChosenScene(NamedTuple):
+    config: SceneConfig
+    file: Path
+    notes: list[str]
+
+
+def choose_scene(
+    robot: Robot, named: str | None, own: SceneChoice | None, robot_from_table: Sequence[float] | None, episode: int
+) -> ChosenScene:
+    """The named one, else the episode's own, else the robot's; with its table at the placement, if there is one."""
+    name = named or (own.name if own else robot.default_scene)
+    config, notes = load_scene_config(name), []
+    if own and not named:
+        notes.append(f"Scene: {own.name}, the episode's own (--scene to change).")
+    if own and name == own.name:
+        config = with_objects(config, own.objects, f"Episode {episode}")
+    if robot_from_table:
+        config, of_table = with_table(config, robot, np.array(robot_from_table))
+        notes += of_table
+    return ChosenScene(config, find_config("scene", name), notes)

@@ -1,0 +1,132 @@
+import mujoco
+import numpy as np
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+import reenact
+from reenact.geometry.rotations import about_z
+from reenact.kinematics.collisions import CollisionModel
+from reenact.kinematics.overlaps import find_overlaps
+from reenact.scenes import choose_scene, collision_scene
+from support.collisions import deepest
+from support.commands import report_of
+from support.handumi import reaching, write_recording, write_table
+
+# A rod of 0.5 m and 1 cm in radius that turns about the vertical, with two fingers at its end.
+ROD = """<mujoco><compiler angle="radian"/><worldbody><body name="base" pos="0 0 0.3">
+<body name="rod"><joint name="turn" axis="0 0 1"/><geom type="capsule" size="0.01" fromto="0 0 0 0.4 0 0" {0}/>
+<body name="palm" pos="0.45 0 0"><joint name="roll" axis="1 0 0"/><geom size="0.01" {0}/>
+<body name="finger" pos="0.05 0 0"><joint name="finger" type="slide" axis="0 1 0" range="0 0.02"/>
+<geom size="0.01" {0}/></body></body></body></body></worldbody></mujoco>"""
+
+
+def found(folder):
+    return {each["subject"]: each for each in report_of(folder)["findings"] if each["kind"] == "collision"}
+
+
+def swing(tmp_path, angles, objects, shapes="", **settings):
+    (tmp_path / "rod.xml").write_text(ROD.format(shapes))
+    (tmp_path / "scene.yaml").write_text(yaml.safe_dump({"objects": objects}))
+    motion = reenact.Episode(time=np.arange(len(angles)) / 50, joint_names=("turn",), joint_pos=np.c_[angles])
+    files = {"robot": tmp_path / "rod.xml", "scene": tmp_path / "scene.yaml", "out": tmp_path / "run"}
+    return reenact.replay(motion, **files, **{"controller": "kinematic"} | settings)[0]
+
+
+def post(distance, **more):
+    return {"shape": "cylinder", "size": [0.02, 0.2], "position": [distance, 0, 0.2]} | more
+
+
+def test_the_pair_the_depth_and_the_times_are_those_of_the_geometry(tmp_path):
+    [finding] = found(swing(tmp_path, np.linspace(-0.5, 0.5, 101), {"post": post(0.3)})).values()
+    reach = np.arcsin(0.029 / 0.3) / 0.5
+    assert (finding["subject"], finding["worst_time"]) == ("rod / post", pytest.approx(1, abs=0.021))
+    assert finding["value"] == pytest.approx(0.03, abs=0.003)
+    assert finding["ranges"] == [pytest.approx([1 - reach, 1 + reach], abs=0.021)]
+
+
+@pytest.mark.parametrize("angles", [(-0.5, 0.5), (-3, 3)])
+def test_a_post_that_is_passed_between_two_frames_is_found(tmp_path, angles):
+    [finding] = found(swing(tmp_path, np.repeat(angles, 10), {"post": post(0.3)})).values()
+    assert 9 / 50 < finding["worst_time"] < 10 / 50
+
+
+def test_shapes_collide_even_where_the_model_keeps_them_from_it(tmp_path):
+    folder = swing(tmp_path, np.linspace(-0.5, 0.5, 51), {"post": post(0.3)}, 'contype="8" conaffinity="0"')
+    assert list(found(folder)) == ["rod / post"]
+
+
+def test_a_robot_without_shapes_is_not_called_checked(tmp_path):
+    folder = swing(tmp_path, np.linspace(-0.5, 0.5, 51), {"post": post(0.3)}, 'contype="0" conaffinity="0"')
+    assert "collision" not in report_of(folder)["checks"]
+
+
+@pytest.mark.parametrize(
+    ("item", "subjects"),
+    [(post(0.5, mass=0.1), []), (post(0.5), ["finger / item"]), (post(0.3, mass=0.1), ["rod / item"])],
+)
+def test_only_a_hand_may_touch_and_only_what_is_loose(tmp_path, item, subjects):
+    assert list(found(swing(tmp_path, np.linspace(-0.5, 0.5, 51), {"item": item}))) == subjects
+
+
+def test_an_arm_that_goes_through_its_table_is_found_in_the_reference_and_in_physics(tmp_path):
+    poses = [{"left_joint2": a, "left_joint3": b} for a, b in ((0, 0), (2.9, -1.2), (2.9, -1.2))]
+    keyframes = [{"time": 2 * number, "joints": pose} for number, pose in enumerate(poses)]
+    (tmp_path / "down.yaml").write_text(yaml.safe_dump({"keyframes": keyframes}))
+    [folder] = reenact.replay(tmp_path / "down.yaml", robot="piper", controller="pd", out=tmp_path / "run")
+    findings, trace = found(folder), reenact.Trace(folder)
+    assert all(subject.startswith("left_") and subject.endswith("/ table") for subject in findings)
+    assert any("in the reference and in physics" in each["text"] for each in findings.values())
+    model, path = trace.header.scene.physics_model(), trace.reference().joint_pos
+    assert max(each["value"] for each in findings.values()) == pytest.approx(deepest(model, path[-1:]), abs=0.01)
+    first = min(each["ranges"][0][0] for each in findings.values())
+    assert deepest(model, path[: round(50 * first) - 1]) < 0.001 < deepest(model, path[: round(50 * first) + 2])
+
+
+def test_a_humanoids_feet_may_stand_on_a_step_but_not_kick_a_wall(g1, tmp_path):
+    still = reenact.Episode(time=np.arange(5) / 50, joint_names=("waist_yaw_joint",), joint_pos=np.zeros((5, 1)))
+    boxes = {"step": {"size": [1, 1, 0.01]}, "kerb": {"size": [0.1, 1, 0.05], "position": [0.21, 0, 0.05]}}
+    (tmp_path / "scene.yaml").write_text(yaml.safe_dump({"objects": boxes}))
+    [folder] = reenact.replay(still, controller="kinematic", scene=tmp_path / "scene.yaml", out=tmp_path / "run")
+    assert sorted(found(folder)) == ["left_ankle_roll_link / kerb", "right_ankle_roll_link / kerb"]
+
+
+@pytest.mark.parametrize("name", ["piper", "axol"])
+def test_the_deepest_overlap_of_any_pose_is_that_of_the_independent_check(name):
+    robot = reenact.load_robot(name)
+    scene, rng = CollisionModel(robot, robot.model), np.random.default_rng(0)
+    poses = rng.uniform(*robot.limits.T, (60, len(robot.home)))
+    depths = [max((each.depths.max() for each in find_overlaps(scene, pose[None])), default=0) for pose in poses]
+    assert depths == pytest.approx([deepest(robot.model, [pose]) for pose in poses], abs=0.002)
+    assert np.count_nonzero(depths) > 5
+
+
+@pytest.mark.parametrize("height", [-0.15, 0.1])
+def test_the_table_follows_the_placement_in_physics(tmp_path, height):
+    state, table = reaching(60), write_table(tmp_path / "table.yaml", "piper", (0.3, 0, height))
+    settings = {"robot": "piper", "controller": "pd", "deployment_calibration": table, "out": tmp_path / "run"}
+    [folder] = reenact.replay(write_recording(tmp_path / "data", state), **settings)
+    model = reenact.Trace(folder).header.scene.physics_model()
+    assert model.body("table").pos[2] + model.geom("table").size[2] == pytest.approx(height)
+    assert model.geom("floor").pos[2] < height and report_of(folder)["verdict"] == "faithful"
+
+
+def test_a_scenes_own_table_keeps_its_outline_and_its_load(tmp_path):
+    objects = {"table": {"size": [0.2, 0.3, 0.01], "position": [0.5, 0, 0.04]}, "can": post(0.5), "lamp": post(2)}
+    (tmp_path / "scene.yaml").write_text(yaml.safe_dump({"objects": objects}))
+    scene = choose_scene(reenact.load_robot("piper"), str(tmp_path / "scene.yaml"), None, (0.3, 0, 0.1, 1, 0, 0, 0), 0)
+    assert [each.position[2] for each in scene.config.objects.values()] == pytest.approx([0.25, 0.2, 0.09])
+    assert scene.config.objects["table"].size == (0.2, 0.3, 0.01) and "+5.0 cm" in scene.notes[0]
+
+
+AXOL = reenact.load_robot("axol")
+
+
+@given(st.floats(-0.5, 0.5), st.floats(-0.5, 0.5), st.floats(0.05, 0.9), st.floats(-3.2, 3.2))
+def test_no_placement_puts_the_table_through_the_stand(x, y, z, yaw):
+    model = collision_scene(AXOL, choose_scene(AXOL, None, None, (x, y, z, *about_z(yaw).tolist()), 0).config)
+    data, table = mujoco.MjData(model), model.geom("table").id
+    mujoco.mj_kinematics(model, data)
+    stand = [model.body(name).geomadr[0] for name in ("base", "s1")]
+    assert min(mujoco.mj_geomDistance(model, data, table, geom, 0.1, None) for geom in stand) > 0
