@@ -25,7 +25,8 @@ lint: setup
 	$(BIN)/lint-imports
 
 test: lint
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -m "not slow and not real_time" -n 2 --dist loadfile
+	$(BIN)/pytest -m "not slow and real_time"
 
 test-all: lint
 	@bash scripts/setup.sh dev,train

@@ -18,6 +18,7 @@ from reenact.data import Array
 from reenact.geometry.poses import compose, invert, pose_errors
 from reenact.kinematics.arms import arms_of
 from reenact.kinematics.inverse import ArmSolver, trajectories
+from reenact.retarget.tools.avoid import avoid_collisions
 from reenact.retarget.tools.surroundings import Surroundings
 from reenact.robots import Robot
 from reenact.scenes import choose_scene, collision_scene
@@ -82,12 +83,12 @@ def compare_avoidance(name: str) -> Array:
         plain, avoided = (
             reenact.retarget_episode(episode, robot, **options, avoid_collisions=on) for on in (False, True)
         )
-        targets, given = plain.ik.series["target"], plain.ik.series["qpos"]
+        targets = plain.ik.series["target"]
         scene = choose_scene(robot, None, None, plain.ik.robot_from_table, index)
-        model, by_side = collision_scene(robot, scene.config), dict(zip(arms, targets.swapaxes(0, 1), strict=True))
-        began = time.perf_counter()
-        trajectories(solvers, by_side)
-        Surroundings(robot, scene, None).avoided(given, arms, by_side, CLEARANCE_M)
+        model = collision_scene(robot, scene.config)
+        surroundings, began = Surroundings(robot, scene, None), time.perf_counter()
+        trajectories(solvers, dict(zip(arms, targets.swapaxes(0, 1), strict=True)))
+        avoid_collisions(surroundings, arms, plain.ik.series["qpos"], targets, episode.time, CLEARANCE_M)
         ours = time.perf_counter() - began
         # mink is given our first frame, which is clear of collisions and on a good branch.
         start = avoided.ik.series["qpos"]

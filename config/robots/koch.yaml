@@ -1,6 +1,7 @@
 # Alexander Koch's low-cost follower arm. LeRobot's zeros are the middle of each joint's travel.
 model: menagerie:low_cost_robot_arm
 scene: bench
+floor_tolerance_m: 0.05 # the joints are calibrated by eye, so a gripper that rests on the table seems to be in it
 notes:
   - The Koch arm's joints are taken to turn as the SO-101's do. Compare it with the recording's video.
 aliases:

@@ -1,6 +1,7 @@
 # The Robot Studio's SO-100. The aliases put LeRobot's joints where the SO-101's model has them.
 model: menagerie:trs_so_arm100
 scene: bench
+floor_tolerance_m: 0.05 # the joints are calibrated by eye, so a gripper that rests on the table seems to be in it
 max_speed: 7 # rad/s; its servos themselves reach a little over 6
 # The SO-101's real travel, about these zeros.
 limits:

@@ -1,6 +1,7 @@
 # Two SO-101, side by side. No dataset says how far apart they stood.
 model: menagerie:robotstudio_so101
 scene: bench
+floor_tolerance_m: 0.05 # the joints are calibrated by eye, so a gripper that rests on the table seems to be in it
 max_speed: 7 # rad/s; its servos themselves reach a little over 6
 # Real arms, once calibrated, travel a few degrees further than the model does.
 limits:

@@ -109,5 +109,6 @@ def test_an_arm_that_something_holds_back_needs_review(tmp_path):
     reference = resting(robot, 2)
     reference.joint_pos[:, 0] = np.linspace(0, 0.5, 100)
     assert run(robot, reference, controller="pd")[1].verdict == "faithful"
-    [finding] = run(robot, reference, controller="pd", scene=str(tmp_path / "shelf.yaml"))[1].findings
+    finding, contact = run(robot, reference, controller="pd", scene=str(tmp_path / "shelf.yaml"))[1].findings
+    assert contact.kind == "collision" and contact.subject.endswith("/ shelf")
     assert (finding.kind, finding.subject, finding.value) == ("pose", "swing", pytest.approx(0.47, abs=0.03))

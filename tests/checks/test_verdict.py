@@ -18,12 +18,11 @@ from support.models import pendulum
 from support.motions import write_motions
 
 WALL = "objects: {wall: {size: [0.05, 3, 1], position: [0.8, 0, 1]}}"
-LOW_TABLE = """{robot: piper, scope: simulation, verified: false,
-calibration: {robot_from_table: {position: [0.3, 0, -0.15], quaternion: [0, 0, -0.70710678, 0.70710678]}}}"""
+SHELF = "objects: {shelf: {size: [0.1, 1, 0.1], position: [0.3, 0, 0.1]}}"
 CASES = {
     "drift": ("g1_motions/kimodo_walk.csv --controller decoupled --scene", WALL, 4.8),
     "pose": ("g1_motions/gmt_squat.pkl --controller decoupled", None, 0.35),
-    "tool": ("handumi_derived --robot piper --episode 0 --controller pd --deployment-calibration", LOW_TABLE, 0.134),
+    "tool": ("handumi_derived --robot piper --episode 0 --controller pd --scene", SHELF, 0.23),
     "reach": ("handumi_derived --robot piper --episode 4", None, 0.195),
 }
 
@@ -54,7 +53,8 @@ def test_a_run_that_went_wrong_says_so_in_the_line_the_report_the_audit_and_the_
     assert (report["verdict"], report["success"], row["verdict"]) == ("review", True, "review")
     assert (worst["kind"], worst["unit"], worst["value"]) == (kind, "m", pytest.approx(metres, rel=0.1))
     assert any(start <= worst["worst_time"] <= end for start, end in worst["ranges"])
-    assert row["reasons"].split("; ") == list(dict.fromkeys(finding["kind"] for finding in report["findings"]))
+    kinds = dict.fromkeys(finding["kind"].replace("collision", "collisions") for finding in report["findings"])
+    assert row["reasons"].split("; ") == list(kinds)
     assert any(start <= float(row["worst_at"]) <= end for each in report["findings"] for start, end in each["ranges"])
     assert f": review: {kind}, {worst['text']}" in line and hud_of(folder) in line and "0.000 rad" not in line
     if row["measure"] == "joint error, rad":
@@ -69,7 +69,7 @@ def test_a_well_tracked_wave_is_faithful(samples, tmp_path):
 
 
 def test_a_kinematic_run_says_that_it_had_no_physics(tmp_path):
-    [folder] = reenact.replay("sample:box_lift", controller="kinematic", duration=1, out=tmp_path)
+    [folder] = reenact.replay("sample:dance", controller="kinematic", duration=1, out=tmp_path)
     assert summarise(folder).splitlines()[0] == "Episode 0: faithful; 50 frames under kinematic, with no physics."
     assert not {"drift", "pose", "fall"} & set(report_of(folder)["checks"])
 

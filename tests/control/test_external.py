@@ -1,7 +1,6 @@
 import contextlib
 import json
 import socket
-import subprocess
 import sys
 
 import numpy as np
@@ -15,7 +14,7 @@ from reenact.ros.isolation import free_domain
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.stream import decode_stream, encode_stream, encode_switches
 from reenact.wire.unitree import codec
-from support.commands import REENACT, report_of, succeed
+from support.commands import REENACT, report_of, running, succeed
 from support.graph import PEERS
 from support.simple import write_simple
 from support.sonic import write_sonic
@@ -30,15 +29,6 @@ def wire():
 
 def flags(settings):
     return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
-
-
-@contextlib.contextmanager
-def running(*command):
-    with subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 def test_stream_messages_are_laid_out_as_upstream_packs_them():

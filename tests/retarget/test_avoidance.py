@@ -76,10 +76,12 @@ def test_hands_that_would_pass_through_each_other_both_give_way(tmp_path, robot)
     state[:, 0] = -0.15 + 0.19 * np.sin(np.linspace(0, np.pi, 150)) ** 2
     state[:, 7] = -state[:, 0]
     dataset = write_recording(tmp_path / "data", state)
-    assert played(tmp_path / "plain", dataset, robot=robot)[1] > 0.01
+    _, overlap, plain = played(tmp_path / "plain", dataset, robot=robot)
+    assert overlap > 0.01
     report, overlap, ik = played(tmp_path / "run", dataset, robot=robot, avoid_collisions=True)
     assert overlap < 0.001 and not collisions(report)
-    assert ik["position_error_m"].max(axis=0).min() > 0.003 and ik["position_error_m"][[0, -1]].max() < 0.002
+    added = ik["position_error_m"] - plain["position_error_m"]
+    assert added.max(axis=0).min() > 0.003 and added[[0, -1]].max() < 0.002
 
 
 @pytest.mark.parametrize("half_width", [0.003, 0.04])

@@ -70,4 +70,5 @@ def test_handumis_own_files_load_and_agree_with_the_sim_profiles(samples, tmp_pa
     for file in tmp_path.iterdir():
         robot = file.name.removesuffix("_table.yaml")
         theirs, ours = found(robot, deployment_calibration=file), found(robot, deployment_profile="sim")
-        assert np.array_equal(theirs.robot_from_table, ours.robot_from_table)
+        # HandUMI puts Axol's table behind its column.
+        assert np.array_equal(theirs.robot_from_table, ours.robot_from_table) == (robot != "axol")

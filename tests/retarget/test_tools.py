@@ -59,7 +59,8 @@ def test_another_library_finds_the_same_errors_and_no_broken_limit_in_the_origin
     tools = []
     for joints in qpos:
         urdf.update_cfg({joint: joints[reference.joint_names.index(joint)] for joint in urdf.actuated_joint_names})
-        tools += [urdf.get_transform(robot.config.arms[side].tool).copy() for side in ("left", "right")]
+        for arm in robot.config.arms.values():
+            tools.append(urdf.get_transform(arm.tool) @ np.c_[np.eye(4, 3), (*arm.tool_offset, 1)])
     tools, targets = np.array(tools), reference.ik.series["target"].reshape(-1, 7)
     cm = 100 * np.linalg.norm(tools[:, :3, 3] - targets[:, :3], axis=1)
     degrees = np.degrees((Rotation.from_matrix(tools[:, :3, :3]).inv() * rotations(targets)).magnitude())

@@ -33,6 +33,7 @@ def test_six_processes_record_and_draw_what_the_command_line_does(graphs, dance)
     assert "ERROR" not in graph.output and "WARN" not in graph.output
 
 
+@pytest.mark.real_time
 def test_live_rendering_on_busy_cores_changes_no_state(graphs, dance):
     burners = [subprocess.Popen([sys.executable, "-c", "for _ in range(10**10): pass"]) for _ in range(2)]
     try:

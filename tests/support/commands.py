@@ -1,5 +1,6 @@
 """Running `reenact` as users do, and reading what it leaves."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -40,3 +41,12 @@ def wait_until(condition, seconds=90, explain=str):
         assert time.monotonic() < deadline, f"Gave up waiting. {explain()}"
         time.sleep(0.02)
     return result
+
+
+@contextlib.contextmanager
+def running(*command):
+    with subprocess.Popen([*map(str, command)], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

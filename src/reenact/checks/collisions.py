@@ -30,8 +30,8 @@ def check_collisions(run: Run) -> list[Finding] | None:
         for overlap in overlaps:
             by_pair[overlap.link, overlap.other][where] = overlap
     findings = {each.subject: each for each in (_finding(pair, run) for pair in by_pair.values())}
-    if (ik := reference.ik) and not ik.robot_from_table:
-        findings = {each.subject: each for each in _stored_table_contacts(ik)} | findings
+    if reference.ik:
+        findings = {each.subject: each for each in _stored_table_contacts(reference.ik)} | findings
     return list(findings.values())
 
 
@@ -56,9 +56,9 @@ def _finding(overlaps: dict[str, Overlap], run: Run) -> Finding:
 
 def _stored_table_contacts(ik: IkResult) -> Iterator[Finding]:
     """The scene of a trace of 0.1 does not have the table where the placement put it, but its IK was checked."""
-    for contact in ik.table_contacts:
+    for contact in (each for each in ik.table_contacts if each.depth_max_m is None):
         ranges = tuple((float(ik.time[first]), float(ik.time[last])) for first, last in contact.frames)
-        yield _collision(contact.links[0], "table", contact.depth_max_m, ranges[0][0], ranges, "in the reference")
+        yield _collision(contact.links[0], "table", None, ranges[0][0], ranges, "in the reference")
 
 
 def _collision(link: str, other: str, depth: float | None, time: float, ranges: Ranges, *where: str) -> Finding:

@@ -19,6 +19,8 @@ class State:
     qvel: Array
     layout: Layout
     rates: Rates = DEFAULT_RATES
+    effort: Array | None = None
+    """(J,) as a real robot measured it, in N m or N; NaN for a joint of which it says nothing."""
 
     @property
     def frame(self) -> int:

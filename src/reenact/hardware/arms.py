@@ -3,14 +3,15 @@
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
 from reenact.data import CONTROL_HZ, Array, Command
+from reenact.hardware.approach import check_approach
 from reenact.hardware.checks import Check, Rehearsal
-from reenact.hardware.recorder import HardwareRecorder
+from reenact.hardware.recorder import HardwareRecorder, Measurement
 from reenact.hardware.timing import approach_seconds, slowdown, whole_curve
 from reenact.progress import say
 
@@ -19,12 +20,23 @@ _WATCH_SECONDS = 0.005
 _GRIP_STEP = 0.05
 
 
+class JointReading(NamedTuple):
+    heard: float
+    """When it arrived, on the monotonic clock."""
+    taken: float
+    """When the robot measured it, on the same clock."""
+    position: float
+    velocity: float
+    effort: float
+    """These two are NaN if the robot does not report them."""
+
+
 class ArmTransport(Protocol):
     def missing(self, seconds: float) -> list[str]:
         """The actions that have no server after so long."""
 
-    def measured(self) -> dict[str, tuple[float, float, float]]:
-        """By the hardware's name of each joint: when it was last heard (monotonic), its position and its velocity."""
+    def measured(self) -> dict[str, JointReading]:
+        """The newest, by the hardware's name of each joint."""
 
     def follow(self, side: str, names: Sequence[str], times: Array, positions: Array, velocities: Array) -> None:
         """Send a trajectory, which starts on arrival. Does not wait."""
@@ -45,9 +57,10 @@ class ArmsRun:
     def __init__(self, rehearsal: Rehearsal, transport: ArmTransport, stop_asked: Callable[[], str | None]) -> None:
         self._rehearsal, self._transport, self._stop_asked = rehearsal, transport, stop_asked
         self._config, robot = rehearsal.hardware, rehearsal.robot
-        self._names = [
-            self._config.joint_names.get(name, name) for name in np.take(robot.joint_names, rehearsal.joints).tolist()
-        ]
+        self._all_names = [self._config.joint_names.get(name, name) for name in robot.joint_names]
+        self._names = [self._all_names[joint] for joint in rehearsal.joints]
+        limits = self._config.limits
+        self._max_speed = self._config.max_joint_speed or max(2 * limits.velocity, limits.velocity + 1)
         self._openings: dict[str, float] = {}
 
     def checks(self) -> list[Check]:
@@ -59,12 +72,23 @@ class ArmsRun:
         topic = self._config.joint_states
         actions = f"no server answers {', '.join(missing)}" if missing else "all are served"
         state = f"{topic} lacks {', '.join(unheard)}" if unheard else f"{topic} has every joint"
-        return [Check("actions", not missing, actions), Check("state", not unheard, state)]
+        checks = [Check("actions", not missing, actions), Check("state", not unheard, state)]
+        if unheard:
+            return checks
+        rehearsal, readings = self._rehearsal, self._transport.measured()
+        # A gripper's own unit is not the model's, so it is taken to be as the motion begins.
+        pose = rehearsal.reference.joint_pos[0].copy()
+        pose[rehearsal.idle] = rehearsal.robot.home[rehearsal.idle]
+        for joint in (*rehearsal.joints, *rehearsal.idle):
+            if reading := readings.get(self._all_names[joint]):
+                pose[joint] = reading.position
+        self._start = pose[rehearsal.joints]
+        return [*checks, check_approach(rehearsal, pose)]
 
     def run(self, out: Path) -> tuple[Path, str | None]:
-        """The episode's folder, and what stopped it early, if anything."""
+        """After `checks`. The episode's folder, and what stopped it early, if anything."""
         rehearsal, limits = self._rehearsal, self._config.limits
-        measured = self._sense()[1]
+        measured = self._start
         approach = approach_seconds(measured, rehearsal.positions[0], limits)
         factor = slowdown(rehearsal.positions, limits)
         curve = whole_curve(measured, rehearsal.positions, approach, factor)
@@ -81,7 +105,7 @@ class ArmsRun:
     def _follow(
         self, curve: CubicHermiteSpline, recorder: HardwareRecorder, approach: float, factor: float
     ) -> str | None:
-        rehearsal, start, sent = self._rehearsal, 0, time.monotonic()
+        rehearsal, start, sent, last_slot = self._rehearsal, 0, time.monotonic(), -1
         for side, joints in rehearsal.arms.items():
             own, start = slice(start, start + len(joints)), start + len(joints)
             self._transport.follow(side, self._names[own], curve.x, curve(curve.x)[:, own], curve(curve.x, 1)[:, own])
@@ -93,31 +117,40 @@ class ArmsRun:
             wanted = curve(min(now, curve.x[-1]))
             if danger := self._danger(wanted):
                 return danger
-            while recorder.ticks <= now * CONTROL_HZ:
+            if began is not None and (slot := int(now * CONTROL_HZ)) > last_slot:
                 frame = min(round(max(0.0, now - approach) / factor * CONTROL_HZ), rehearsal.reference.frames - 1)
                 planned = rehearsal.reference.joint_pos[frame]
                 self._grip(planned)
-                position, velocity, target = planned.copy(), np.zeros_like(planned), planned.copy()
-                _, position[rehearsal.joints], velocity[rehearsal.joints] = self._sense()
+                target, last_slot = planned.copy(), slot
                 target[rehearsal.joints] = wanted
-                recorder.add(Command(position=target, kp=0 * target, kd=0 * target), position, velocity)
+                command = Command(position=target, kp=0 * target, kd=0 * target)
+                recorder.add(slot, command, self._measurement(planned, began))
             if now > curve.x[-1] + 0.2:
                 return None
             time.sleep(_WATCH_SECONDS)
 
     def _danger(self, wanted: Array) -> str | None:
-        heard, position, _ = self._sense()
-        if (age := time.monotonic() - heard) > self._config.max_state_age_s:
+        heard, _, position, velocity, _ = self._sense()
+        if (age := time.monotonic() - heard.min()) > self._config.max_state_age_s:
             return f"the robot's state is {1000 * age:.0f} ms old"
         error = np.nan_to_num(np.abs(position - wanted), nan=np.inf)
         if error.max() > self._config.max_following_error_rad:
             return f"following error: {self._names[error.argmax()]} is {error.max():.2f} rad off"
+        for joint in np.flatnonzero(np.abs(velocity) > self._max_speed):
+            return f"joint speed: {self._names[joint]} moves at {abs(velocity[joint]):.1f} rad/s"
         return self._stop_asked() or self._transport.fault()
 
-    def _sense(self) -> tuple[float, Array, Array]:
+    def _sense(self) -> Array:
+        """(5, N) a row for each field of the commanded joints' readings."""
         measured = self._transport.measured()
-        heard, position, velocity = np.array([measured[name] for name in self._names]).T
-        return heard.min(), position, velocity
+        return np.array([measured[name] for name in self._names]).T
+
+    def _measurement(self, planned: Array, began: float) -> Measurement:
+        """Joints that are not commanded are as planned."""
+        joints, (_, taken, *readings) = self._rehearsal.joints, self._sense()
+        position, velocity, effort = planned.copy(), np.zeros_like(planned), np.full_like(planned, np.nan)
+        position[joints], velocity[joints], effort[joints] = readings
+        return Measurement(float(taken.max()) - began, position, np.nan_to_num(velocity), effort)
 
     def _grip(self, planned: Array) -> None:
         robot = self._rehearsal.robot

@@ -62,6 +62,9 @@ class Rehearsal:
             np.concatenate([*self.arms.values()]) if self.arms else np.arange(len(reference.joint_names))
         )
         """Those that will be commanded."""
+        unwired = () if self.is_g1 else self.robot.arms.keys() - self.arms.keys()
+        self.idle = np.array([joint for side in sorted(unwired) for joint in arms_of(self.robot)[side].joints], np.intp)
+        """The joints of the arms that the rig leaves out."""
         self.positions = reference.joint_pos[:, self.joints]
         self.digest = hashlib.sha256(reference.joint_pos).hexdigest()
 
@@ -110,7 +113,10 @@ class Rehearsal:
     def _verdict(self) -> Iterator[Check]:
         """A check for each kind of finding. A failure is refused by `_physics`, and cannot be accepted."""
         outcome = outcome_of(self.trace, self.robot, self.replay.checks, self.reference)
-        if outcome.verdict == "faithful":
+        if FindingKind.COLLISION not in outcome.checks:
+            remedy = "give its links some, or set `shapes: visual` in its file"
+            yield Check("collision", False, f"not checked, as {self.robot.name} has no collision shapes; {remedy}")
+        elif outcome.verdict == "faithful":
             unchecked = "" if FindingKind.TIMESTAMP_GAPS in outcome.checks else "; the source's data was not checked"
             yield Check("verdict", True, f"faithful{unchecked}")
         if own := self.replay.checks.changed():

@@ -11,22 +11,28 @@ import numpy as np
 from reenact.control import Controllers
 from reenact.control.external.server import state_from_motors
 from reenact.data import CONTROL_HZ, Array, Command, State
-from reenact.geometry.rotations import about_z, heading, multiply, up_of
+from reenact.geometry.rotations import about_z, heading, multiply
 from reenact.geometry.series import eased
+from reenact.hardware.approach import check_approach
 from reenact.hardware.checks import Check, Rehearsal
-from reenact.hardware.recorder import HardwareRecorder
+from reenact.hardware.g1_watchdogs import G1Watchdogs
+from reenact.hardware.recorder import HardwareRecorder, Measurement
+from reenact.hardware.repeater import Repeater
 from reenact.hardware.timing import approach_seconds
+from reenact.kinematics.forward import Kinematics
 from reenact.progress import say
+from reenact.robots.g1 import FULL_VARIANTS, POSING_GAINS, TELLING_JOINTS, variants_with
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.unitree import codec
 from reenact.wire.unitree.link import Link
+from reenact.wire.unitree.motion_switcher import ModeClient
 
 LISTEN_SECONDS = 1.5
 CONNECT_SECONDS = 10
-APPROACH_GAINS = (80.0, 3.0)
 DAMPING = 8.0
-MAX_TILT_DEG = 45
 _WATCH_SECONDS = 0.005
+_LOADING_FRAMES = CONTROL_HZ // 2
+_UNTURNED = np.array([1.0, 0, 0, 0])
 
 
 class G1Run:
@@ -37,80 +43,111 @@ class G1Run:
         self._controller, self._info = Controllers(self._robot, settings).choose(self._reference)
         # Once ahead of time, so that its tables are not built while the robot waits for the first command.
         self._controller.reset(self._reference, next(rehearsal.trace.states()))
-        self._motors = self._robot.index(codec.BODY_MOTORS)
+        self._motors, self._watchdogs = self._robot.index(codec.BODY_MOTORS), G1Watchdogs(rehearsal)
+        self._kinematics = Kinematics(self._robot)
         self._low: codec.LowState | None = None
         self._heard = -math.inf
 
     def checks(self) -> list[Check]:
-        deadline, others = time.monotonic() + CONNECT_SECONDS, False
-        while time.monotonic() < deadline:
+        began, others, switcher, first_heard = time.monotonic(), False, ModeClient(self._link), math.inf
+        while (now := time.monotonic()) < began + CONNECT_SECONDS:
             others |= self._link.newest("rt/lowcmd") is not None
+            switcher.poll()
             if self._listen():
-                deadline = min(deadline, time.monotonic() + LISTEN_SECONDS)
+                first_heard = min(first_heard, now)
+            if switcher.mode is not None and now > first_heard + LISTEN_SECONDS:
+                break
             time.sleep(_WATCH_SECONDS)
         same = self._info.weights == self._rehearsal.trace.header.controller.weights
-        weights = "the" if same else "other than the"
+        weights = Check(
+            "controller", same, f"{self._info.name} has {'the' if same else 'other than the'} rehearsal's weights"
+        )
+        if not self._low:
+            return [weights, Check("state", False, "nothing comes on rt/lowstate")]
+        self._start = self._state(0, _UNTURNED).joint_pos
         use = "another program is commanding the robot; release it first" if others else "nobody else publishes it"
+        trouble = self._watchdogs.motors(self._low)
         return [
-            Check("controller", same, f"{self._info.name} has {weights} rehearsal's weights"),
-            Check("state", self._low is not None, "rt/lowstate comes" if self._low else "nothing comes on rt/lowstate"),
+            weights,
+            Check("state", True, "rt/lowstate comes"),
+            self._variant(self._low.machine),
+            _released(switcher.mode),
             Check("rt/lowcmd", not others, use),
+            Check("motors", not trouble, trouble or "none is hot or reports a fault"),
+            check_approach(self._rehearsal, self._start),
         ]
 
+    def _variant(self, machine: int) -> Check:
+        stated = self._config.mode_machine
+        expected = [stated] if stated else variants_with([self._robot.effort_limit(name) for name in TELLING_JOINTS])
+        if machine in expected:
+            return Check("mode_machine", True, f"{machine}, as {'rig.yaml' if stated else 'the model'} has it")
+        if machine not in FULL_VARIANTS:
+            return Check("mode_machine", False, f"{machine} is no G1 with 29 joints and a free waist")
+        remedy = f"if the policy suits this robot, set `mode_machine: {machine}` in rig.yaml"
+        return Check("mode_machine", False, f"{machine} has other motors than the model; {remedy}")
+
     def run(self, out: Path) -> tuple[Path, str | None]:
-        """The episode's folder, and what stopped it early, if anything. It always ends in damping."""
-        measured = self._state(0, np.array([1.0, 0, 0, 0])).joint_pos
-        ticks = math.ceil(CONTROL_HZ * approach_seconds(measured, self._reference.joint_pos[0], self._config.limits))
+        """After `checks`. The episode's folder, and what stopped it early, if anything. It always ends in damping."""
+        start, limits = self._start, self._config.limits
+        ticks = math.ceil(CONTROL_HZ * approach_seconds(start, self._reference.joint_pos[0], limits))
         recorder, stopped_by = HardwareRecorder(self._rehearsal, out, ticks / CONTROL_HZ, 1.0), "the run broke"
+        damping = self._encoded(Command(position=0 * start, kp=0 * start, kd=np.full(len(start), DAMPING)))
         say(f"Moving: {ticks / CONTROL_HZ:.1f} s to the start, then the episode. It ends in damping, as Ctrl-C does.")
         try:
-            stopped_by = self._drive(measured, ticks, recorder)  # type: ignore[assignment]
+            with Repeater(self._link, damping, self._config.max_state_age_s + 1 / CONTROL_HZ) as repeater:
+                stopped_by = self._drive(ticks, repeater, recorder)  # type: ignore[assignment]
         finally:
-            for _ in range(CONTROL_HZ):
-                self._send(Command(position=0 * measured, kp=0 * measured, kd=np.full(len(measured), DAMPING)))
-                time.sleep(1 / CONTROL_HZ)
             folder = recorder.close(stopped_by)
         return folder, stopped_by
 
-    def _drive(self, measured: Array, approach: int, recorder: HardwareRecorder) -> str | None:
-        reference, due, turn = self._reference, time.monotonic(), np.array([1.0, 0, 0, 0])
+    def _drive(self, approach: int, repeater: Repeater, recorder: HardwareRecorder) -> str | None:
+        reference, due, turn, first_tick = self._reference, time.monotonic(), _UNTURNED, None
         assert reference.root_pose is not None
-        kp, kd = np.outer(APPROACH_GAINS, np.ones(len(measured)))
+        judged = None
         for frame in range(-approach, reference.frames):
-            while True:
-                self._listen()
-                if (age := time.monotonic() - self._heard) > self._config.max_state_age_s:
-                    return f"the robot's state is {1000 * age:.0f} ms old"
-                if (left := due - time.monotonic()) <= 0:
-                    break
-                time.sleep(min(left, _WATCH_SECONDS))
+            if trouble := self._wait_until(due):
+                return trouble
+            assert self._low
             due += 1 / CONTROL_HZ
             if frame <= 0:  # The IMU's heading is arbitrary, so the world is turned to fit the reference's.
-                own = heading(self._state(0, np.array([1.0, 0, 0, 0])).root_pose[3:])
-                turn = about_z(heading(reference.root_pose[0, 3:]) - own)
+                turn = about_z(heading(reference.root_pose[0, 3:]) - heading(self._state(0, _UNTURNED).root_pose[3:]))
             state, share = self._state(max(0, frame), turn), min(1, 1 + frame / approach)
             wanted = reference.joint_pos[max(0, frame)]
-            wanted = wanted if frame >= 0 else measured + eased(share) * (wanted - measured)
-            if danger := self._danger(state, wanted):
+            wanted = wanted if frame >= 0 else self._start + eased(share) * (wanted - self._start)
+            is_new, judged = self._low is not judged, self._low
+            if danger := (is_new and self._watchdogs.motion(state, wanted, balancing=frame >= 0)) or self._stop_asked():
                 return danger
             if frame == 0:
                 self._controller.reset(reference, state)
-            command = self._controller.step(state) if frame >= 0 else Command(position=wanted, kp=kp, kd=kd)
+            command = self._controller.step(state) if frame >= 0 else self._posing(state, wanted, approach + frame)
             if not isinstance(command, Command) or not np.isfinite(command.position).all():
                 return "the controller gave no usable command"
-            self._send(command)
-            recorder.add(command, state.joint_pos, state.joint_vel, (state.root_pose, state.root_vel))
+            if repeater.is_damping:
+                return "a command came too late"
+            repeater.send(self._encoded(command))
+            first_tick = self._low.milliseconds if first_tick is None else first_tick
+            seconds = (self._low.milliseconds - first_tick) % 2**32 / 1000
+            joints = state.joint_pos, state.joint_vel, self._low.efforts[np.argsort(self._motors)]
+            recorder.add(approach + frame, command, Measurement(seconds, *joints, (state.root_pose, state.root_vel)))
         return None
 
-    def _danger(self, state: State, wanted: Array) -> str | None:
-        assert self._reference.root_pose is not None
-        # The mean, because a policy strays far from the reference with single joints, as it must to balance.
-        if not (error := np.abs(state.joint_pos - wanted).mean()) <= self._config.max_following_error_rad:
-            return f"following error: the joints are {error:.2f} rad off on average"
-        ups = up_of(*state.root_pose[3:]), up_of(*self._reference.root_pose[state.frame, 3:])
-        if not np.dot(*ups) >= math.cos(math.radians(MAX_TILT_DEG)):
-            return f"following error: the robot leans over {MAX_TILT_DEG}° from the reference"
-        return self._stop_asked()
+    def _posing(self, state: State, wanted: Array, frames: int) -> Command:
+        """Unitree's gains cannot hold the torso up by themselves, so the links' weight is fed forward, gradually."""
+        kp, kd = POSING_GAINS[np.argsort(self._motors)].T
+        weight = self._kinematics.holding_torque(state.joint_pos, state.root_pose)
+        return Command(position=wanted, kp=kp, kd=kd, torque=min(1, frames / _LOADING_FRAMES) * weight)
+
+    def _wait_until(self, due: float) -> str | None:
+        """Gives the reason to stop, if the robot falls silent meanwhile or a motor is in trouble."""
+        while True:
+            if self._listen() and self._low and (trouble := self._watchdogs.motors(self._low)):
+                return trouble
+            if (age := time.monotonic() - self._heard) > self._config.max_state_age_s:
+                return f"the robot's state is {1000 * age:.0f} ms old"
+            if (left := due - time.monotonic()) <= 0:
+                return None
+            time.sleep(min(left, _WATCH_SECONDS))
 
     def _listen(self) -> bool:
         with contextlib.suppress(MalformedMessageError):
@@ -129,8 +166,15 @@ class G1Run:
         state.root_pose[:] = *self._reference.root_pose[frame, :3], *multiply(turn, state.root_pose[3:])
         return state
 
-    def _send(self, command: Command) -> None:
+    def _encoded(self, command: Command) -> bytes:
         assert self._low
         parts = [command.position, command.velocity, command.torque, command.kp, command.kd]
         motors = np.stack([0 * command.kp if part is None else part for part in parts], axis=1)
-        self._link.send("rt/lowcmd", codec.encode_low_command(motors[self._motors], self._low.machine))
+        return codec.encode_low_command(motors[self._motors], self._low.machine)
+
+
+def _released(mode: str | None) -> Check:
+    if mode is None:
+        return Check("built-in controller", False, "the motion switcher does not answer, so it may still run")
+    running = f"its mode {mode!r} has the motors; release it first"
+    return Check("built-in controller", not mode, running if mode else "the motion switcher says that it is released")

@@ -3,12 +3,23 @@
 import dataclasses
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from reenact.data import Array, Command, Failure, FailureKind, Outcome
 from reenact.hardware.checks import Rehearsal
 from reenact.trace import Recorder
 from reenact.wire.exchange import encode_command
+
+
+class Measurement(NamedTuple):
+    time: float
+    """When the robot took it, in seconds since the motion began."""
+    position: Array
+    velocity: Array
+    effort: Array
+    """(J,) each."""
+    root: tuple[Array, Array] | None = None
+    """A free base's pose and velocity."""
 
 
 class HardwareRecorder:
@@ -30,16 +41,18 @@ class HardwareRecorder:
         self._writes: list[Future[Any]] = []
         self.ticks = 0
 
-    def add(
-        self, command: Command, joint_pos: Array, joint_vel: Array, root: tuple[Array, Array] | None = None
-    ) -> None:
-        """The next state, one frame after the last, and the command sent in answer to it."""
+    def add(self, slot: int, command: Command, measured: Measurement) -> None:
+        """A state in the run's `slot`-th frame, and the command sent in answer. One that is not new is left out."""
+        if self.ticks and measured.time <= self._last.time:
+            return
         layout, qpos, qvel = self._last.layout, self._last.qpos.copy(), self._last.qvel.copy()
-        qpos[layout.qpos_index], qvel[layout.qvel_index] = joint_pos, joint_vel
-        if root and layout.root:
-            qpos[layout.root.pose], qvel[layout.root.velocity] = root
-        step, time = self.ticks * self._last.rates.steps_per_frame, self.ticks / self._last.rates.control_hz
-        self._last = dataclasses.replace(self._last, tick=self.ticks, step=step, time=time, qpos=qpos, qvel=qvel)
+        qpos[layout.qpos_index], qvel[layout.qvel_index] = measured.position, measured.velocity
+        if measured.root and layout.root:
+            qpos[layout.root.pose], qvel[layout.root.velocity] = measured.root
+        step, time = slot * self._last.rates.steps_per_frame, max(0.0, measured.time)
+        self._last = dataclasses.replace(
+            self._last, tick=self.ticks, step=step, time=time, qpos=qpos, qvel=qvel, effort=measured.effort
+        )
         self._writes = [each for each in self._writes if not each.done() or each.exception()]
         self._writes.append(self._writer.submit(self._recorder.add, self._last, self._command))
         self._command, self.ticks = encode_command(self._last, command), self.ticks + 1
@@ -49,7 +62,7 @@ class HardwareRecorder:
         with self._recorder:
             for write in self._writes:
                 write.result()
-            time = self.ticks / self._last.rates.control_hz
+            time = self._last.time
             failure = Failure(FailureKind.STOPPED, f"stopped at {time:.2f} s: {stopped_by}", time)
             self._recorder.close(Outcome.of(self._last.episode, self.ticks, failure if stopped_by else None))
         return self._recorder.folder

@@ -1,6 +1,7 @@
 """The `hardware` section of a lab's rig.yaml."""
 
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -9,6 +10,7 @@ from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
 from reenact.paths import config_dir
 from reenact.robots import Positive, Robot
+from reenact.robots.g1 import FULL_VARIANTS
 
 
 class GripperConfig(Config, frozen=True):
@@ -17,6 +19,10 @@ class GripperConfig(Config, frozen=True):
     open: float
     """In the gripper's own unit."""
     max_effort: float = 0.0
+    type: Literal["GripperCommand", "ParallelGripperCommand"] | None = None
+    """Of the action; by default, as its server announces it."""
+    joint: str | None = None
+    """The name to put into a ParallelGripperCommand."""
 
 
 class ArmWiring(Config, frozen=True):
@@ -40,6 +46,15 @@ class HardwareConfig(Config, frozen=True):
     domain: int = 0
     """Of a G1's DDS topics."""
     max_following_error_rad: Positive = 0.3
+    max_joint_error_rad: Positive = 0.5
+    """Of any one of a G1's joints, beyond its largest in the rehearsal."""
+    max_joint_speed: Positive | None = None
+    max_body_rate: Positive | None = None
+    """rad/s, as is the joints' speed. By default, both allow for what the rehearsal needs."""
+    max_casing_celsius: Positive = 85.0
+    max_winding_celsius: Positive = 120.0
+    mode_machine: int | None = None
+    """The G1's variant, where its motors are not the model's."""
     max_state_age_s: Positive = 0.06
 
     def position_limits(self, robot: Robot) -> Array:
@@ -70,6 +85,9 @@ def read_hardware(given: str | None, robot: Robot) -> HardwareConfig:
         )
     config = robots[robot.name]
     robot.index(config.joint_names, str(path))
+    if config.mode_machine not in (None, *FULL_VARIANTS):
+        valid = ", ".join(map(str, FULL_VARIANTS))
+        raise InputError(f"{path}: `mode_machine` must be that of a G1 with 29 joints and a free waist: {valid}.")
     if not robot.floating and (not config.arms or config.arms.keys() - robot.arms.keys()):
         raise InputError(f"{path}: give an `action` under `arms` for one or more of: {', '.join(robot.arms)}.")
     return config

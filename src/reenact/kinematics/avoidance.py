@@ -14,6 +14,7 @@ from reenact.kinematics.clearance import Clearance
 from reenact.kinematics.collisions import CollisionModel, Contacts
 from reenact.kinematics.inverse import ArmSolver
 from reenact.kinematics.path_step import PathStep
+from reenact.robots import IkConfig
 
 # How far beyond its clearance a pair is watched, and by how much it may fall short of it.
 _SLACK_M, _SHORT_M = 0.01, 0.0005
@@ -32,30 +33,32 @@ _DETOURS_M = np.concatenate([size * np.vstack([np.eye(3)[::-1], -np.eye(3)]) for
 class Avoider:
     """Paths are a scene's qpos (T, nq), and targets (T, A, 7) in the order of the arms."""
 
-    def __init__(self, scene: CollisionModel, arms: Sequence[Arm], clearance_m: float) -> None:
-        self._arms, self._config = arms, scene.robot.config.ik
+    def __init__(self, scene: CollisionModel, arms: Sequence[Arm], clearance_m: float, config: IkConfig) -> None:
+        self._arms, self._config = arms, config
         self._clearance = Clearance(scene, arms, clearance_m)
-        self._step = PathStep(self._clearance, arms, self._config)
+        self._step = PathStep(self._clearance, arms, config)
 
-    def cleared(self, qpos: Array, targets: Array) -> Array:
-        """A path that keeps its clearance is left as it is. Where no way out is found, it still collides."""
-        qpos = qpos.copy()
+    def clear(self, qpos: Array, targets: Array) -> None:
+        """In place. A path that keeps its clearance stays as it is. Where no way out is found, it still collides."""
         near = self._clearance.along(qpos, -_SHORT_M)
         if self._change_branches(qpos, targets, near.bodies[near.distance < -_DEEP_M]):
             near = self._clearance.along(qpos, -_SHORT_M)
         for part, held in _stretches(near.frame, len(qpos), _ROUGH[0]):
             self._descend(qpos[part], targets[part], held, _ROUGH[1])
+        self.mend(qpos, targets)
+
+    def mend(self, qpos: Array, targets: Array) -> None:
+        """As `clear`, for a path that has only small or short faults."""
         stuck = self._polish(qpos, targets)
         # Here a link has gone through something, and is pushed to one side before and to the other after.
         for padding in (_ROUGH[0], 5 * _ROUGH[0]):
             for part, held in _stretches(stuck.frame, len(qpos), padding):
-                own = stuck[(stuck.frame >= part.start) & (stuck.frame < part.stop)]
-                for trial in self._other_ways(qpos[part], targets[part], held, own.bodies[own.distance.argmin()]):
+                is_own = (stuck.frame >= part.start) & (stuck.frame < part.stop)
+                pair = stuck[is_own].bodies[stuck[is_own].distance.argmin()]
+                for trial in self._other_ways(qpos[part], targets[part], held, pair):
                     if not len(self._polish(trial, targets[part], held).frame):
-                        qpos[part] = trial
-                        stuck = stuck[(stuck.frame < part.start) | (stuck.frame >= part.stop)]
+                        qpos[part], stuck = trial, stuck[~is_own]
                         break
-        return qpos
 
     def _other_ways(self, qpos: Array, targets: Array, held: list[int], pair: NDArray[np.intp]) -> Iterator[Array]:
         """From afar, by careful steps; then by detours of the tools that move this pair of bodies."""
@@ -92,7 +95,7 @@ class Avoider:
         return bool(numbers)
 
     def _polish(self, qpos: Array, targets: Array, held: Sequence[int] = ()) -> Contacts:
-        """Mend the frames that are still too near. Gives the contacts that still touch."""
+        """Mend, in place, the frames that are slightly too near. Gives the contacts that still touch."""
         faults = self._faults(qpos, 0)
         for _ in range(_FINE_ROUNDS):
             left = [faults[faults.frame < 0]]
@@ -103,8 +106,8 @@ class Avoider:
         return self._clearance.touching(faults)
 
     def _faults(self, qpos: Array, start: int) -> Contacts:
-        near = self._clearance.along(qpos, _SLACK_M, _FINE_STRIDE_M)
-        return replace(near, frame=start + near.frame)[near.distance < -_SHORT_M]
+        near = self._clearance.along(qpos, -_SHORT_M, _FINE_STRIDE_M)
+        return replace(near, frame=start + near.frame)
 
     def _descend(
         self, qpos: Array, targets: Array, held: list[int], trusts: Array, stride: float | None = None

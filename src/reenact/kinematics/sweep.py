@@ -11,50 +11,57 @@ from reenact.kinematics.collisions import CollisionModel, Contacts
 _CHUNK = 2048
 # From one checked pose to the next, a link moves by at most its own thickness, taken within these bounds.
 _STRIDE_M = (0.02, 0.06)
-# A link that turns full circle ends where it began, so the joints' steps are bounded too.
-_STRIDE_RAD = 0.2
-_MOST_POSES = 64
+# A link that turns full circle ends where it began, so a step as large as this gets the most poses.
+_LEAP_RAD = 1.0
+_MOST_POSES = 100
 
 
 def sweep(scene: CollisionModel, qpos: Array, within: float, fine_stride: float | None = None) -> Contacts:
     """Those nearer than `within`, for a path (T, nq) that is straight in joint space from frame to frame.
 
-    From a frame that has a contact to its neighbours, no link moves further than `fine_stride` unchecked.
+    With `fine_stride`, a link that is near another moves unchecked by no more than that, or than their distance.
     """
     parts = []
     for start in range(0, max(1, len(qpos) - 1), _CHUNK):
         path = qpos[start : start + _CHUNK + 1]
         body_poses = np.empty((len(path), scene.model.nbody, 7))
-        at_frames = scene.contacts(path, within, body_poses)
-        frames = _frames_between(scene, path, body_poses, at_frames, fine_stride)
-        between = scene.contacts(_interpolated(scene.model, path, frames), within)
-        parts += [replace(at_frames, frame=start + at_frames.frame)]
-        parts += [replace(between, frame=start + frames[between.frame.astype(int)])]
+        # Two links that are further apart than a stride in each checked pose cannot have met in between.
+        watched = max(within, _STRIDE_M[0]) if fine_stride else within
+        at_frames = scene.contacts(path, watched, body_poses)
+        travel, thickness = _travel(scene, body_poses)
+        strides = np.tile(np.clip(thickness, _STRIDE_M[0], _STRIDE_M[not fine_stride]), (len(path), 1))
+        between = _between(scene, path, travel / strides[1:], watched)
+        if fine_stride:
+            near, strides = Contacts.joined([at_frames, between]), np.full_like(strides, np.inf)
+            allowed = np.maximum(fine_stride, near.distance)[:, None]
+            for frame in (np.floor(near.frame), np.maximum(0, np.ceil(near.frame) - 1)):
+                np.minimum.at(strides, (frame.astype(int)[:, None], near.bodies), allowed)
+            between = _between(scene, path, travel / strides[:-1], within)
+        parts += [replace(each, frame=start + each.frame)[each.distance < within] for each in (at_frames, between)]
     return Contacts.joined(parts)
 
 
-def _frames_between(
-    scene: CollisionModel, path: Array, body_poses: Array, near: Contacts, fine_stride: float | None
-) -> Array:
+def _travel(scene: CollisionModel, body_poses: Array) -> tuple[Array, Array]:
+    """The furthest that any point of each link moves to the next frame (T - 1, nbody), and its thickness (nbody,)."""
     model = scene.model
     geoms = np.flatnonzero(scene.is_solid & scene.is_link[model.geom_bodyid])
-    radius, thickness = np.zeros((2, model.nbody))
-    bodies = model.geom_bodyid[geoms]
+    bodies, (radius, thickness) = model.geom_bodyid[geoms], np.zeros((2, model.nbody))
     np.maximum.at(radius, bodies, np.linalg.norm(model.geom_pos[geoms], axis=1) + model.geom_rbound[geoms])
     np.maximum.at(thickness, bodies, 2 * model.geom_aabb[geoms, 3:].min(axis=1))
-    poses = body_poses[:, links := np.unique(bodies)]
-    cosine = np.einsum("tbi,tbi->tb", poses[1:, :, 3:], poses[:-1, :, 3:])
-    travel = np.linalg.norm(np.diff(poses[..., :3], axis=0), axis=2)
-    travel += 2 * np.sqrt(np.maximum(0, 1 - cosine**2)) * radius[links]
-    stride = np.tile(np.clip(thickness, *_STRIDE_M), (len(path), 1))
-    if fine_stride:
-        stride[near.frame.astype(int)[:, None], near.bodies] = fine_stride
-    strides = (travel / np.minimum(stride[1:], stride[:-1])[:, links]).max(axis=1, initial=0)
-    turns = np.abs(np.diff(path[:, scene.robot.layout.qpos_index], axis=0)).max(axis=1, initial=0) / _STRIDE_RAD
-    added = np.minimum(np.maximum(strides, turns), _MOST_POSES).astype(int)
+    cosine = np.einsum("tbi,tbi->tb", body_poses[1:, :, 3:], body_poses[:-1, :, 3:])
+    shift = np.linalg.norm(np.diff(body_poses[..., :3], axis=0), axis=2)
+    return (radius > 0) * shift + 2 * np.sqrt(np.maximum(0, 1 - cosine**2)) * radius, thickness
+
+
+def _between(scene: CollisionModel, path: Array, strides: Array, within: float) -> Contacts:
+    """In evenly spaced poses: one for each whole stride (T - 1, nbody) of the link that takes the most."""
+    leaps = (np.abs(np.diff(path[:, scene.robot.layout.qpos_index], axis=0)) > _LEAP_RAD).any(axis=1)
+    added = np.where(leaps, _MOST_POSES, np.minimum(strides.max(axis=1), _MOST_POSES)).astype(int)
     before = np.repeat(np.arange(len(added)), added)
     number = np.arange(len(before)) - (np.cumsum(added) - added)[before] + 1
-    return np.asarray(before + number / (added[before] + 1))
+    frames = before + number / (added[before] + 1)
+    contacts = scene.contacts(_interpolated(scene.model, path, frames), within)
+    return replace(contacts, frame=frames[contacts.frame.astype(int)])
 
 
 def _interpolated(model: mujoco.MjModel, path: Array, frames: Array) -> Array:

@@ -1,20 +1,24 @@
-"""Arms behind ros2_control: `FollowJointTrajectory` and `GripperCommand` actions, and joint states."""
+"""Arms behind ros2_control: trajectory and gripper actions, and joint states."""
 
+import math
 import time
 from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import Any
 
 from builtin_interfaces.msg import Duration
-from control_msgs.action import FollowJointTrajectory, GripperCommand
-from rclpy.action import ActionClient
+from control_msgs.action import FollowJointTrajectory, GripperCommand, ParallelGripperCommand
+from rclpy.action import ActionClient, get_action_names_and_types
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectoryPoint
 
 from reenact.data import Array
+from reenact.hardware.arms import JointReading
 from reenact.hardware.rig import HardwareConfig
 from reenact.wire.cdr import nanoseconds
 
+GRIPPER_ACTIONS = {"GripperCommand": GripperCommand, "ParallelGripperCommand": ParallelGripperCommand}
 _SUCCEEDED = 4
 _CONFIRM_SECONDS = 2.0
 
@@ -23,29 +27,43 @@ class RosArms:
     """`node` is an rclpy node that another thread spins."""
 
     def __init__(self, node: Any, config: HardwareConfig) -> None:
-        self._config = config
+        self._node, self._config = node, config
         self._arms: dict[Any, Any] = {
             side: ActionClient(node, FollowJointTrajectory, arm.action) for side, arm in config.arms.items()
         }
         self._grippers: dict[Any, Any] = {side: arm.gripper for side, arm in config.arms.items() if arm.gripper}
-        self._grips = {side: ActionClient(node, GripperCommand, each.action) for side, each in self._grippers.items()}
-        self._measured: dict[str, tuple[float, float, float]] = {}
+        self._grips: dict[str, tuple[Any, Any]] = {}
+        self._measured: dict[str, JointReading] = {}
+        self._stamps: dict[str, float] = {}
+        self._clock_offset = math.inf
         self._sent: list[Any] = []
         self._accepted: list[float] = []
         self._fault: str | None = None
         node.create_subscription(JointState, config.joint_states, self._on_state, qos_profile_sensor_data)
 
     def missing(self, seconds: float) -> list[str]:
-        clients = {self._config.arms[side].action: client for side, client in self._arms.items()}
-        clients |= {self._grippers[side].action: client for side, client in self._grips.items()}
         deadline = time.monotonic() + seconds
+        clients = {self._config.arms[side].action: client for side, client in self._arms.items()}
+        for side, gripper in self._grippers.items():
+            kind = GRIPPER_ACTIONS[gripper.type or self._announced_type(gripper.action, deadline)]
+            clients[gripper.action] = ActionClient(self._node, kind, gripper.action)
+            self._grips[side] = kind, clients[gripper.action]
         return [
             name
             for name, client in clients.items()
             if not client.wait_for_server(max(0.01, deadline - time.monotonic()))
         ]
 
-    def measured(self) -> dict[str, tuple[float, float, float]]:
+    def _announced_type(self, action: str, deadline: float) -> str:
+        name = self._node.resolve_topic_name(action)
+        while time.monotonic() < deadline:
+            for kind in dict(get_action_names_and_types(self._node)).get(name, ()):
+                if (short := kind.rpartition("/")[2]) in GRIPPER_ACTIONS:
+                    return str(short)
+            time.sleep(0.05)
+        return "GripperCommand"
+
+    def measured(self) -> dict[str, JointReading]:
         return self._measured
 
     def follow(self, side: str, names: Sequence[str], times: Array, positions: Array, velocities: Array) -> None:
@@ -68,9 +86,14 @@ class RosArms:
         return max(self._accepted) if len(self._accepted) == len(self._arms) else None
 
     def grip(self, side: str, position: float) -> None:
-        goal = GripperCommand.Goal()
-        goal.command.position, goal.command.max_effort = position, self._grippers[side].max_effort
-        self._grips[side].send_goal_async(goal)
+        (kind, client), gripper = self._grips[side], self._grippers[side]
+        goal = kind.Goal()
+        if kind is GripperCommand:
+            goal.command.position, goal.command.max_effort = position, gripper.max_effort
+        else:  # With no effort, ros2_control's controller takes its own.
+            goal.command.name, goal.command.position = [gripper.joint] * bool(gripper.joint), [position]
+            goal.command.effort = [gripper.max_effort] * bool(gripper.max_effort)
+        client.send_goal_async(goal).add_done_callback(lambda answer: self._on_grip(side, answer.result()))
 
     def hold(self) -> bool:
         unanswered, cancels, deadline = list(self._sent), [], time.monotonic() + _CONFIRM_SECONDS
@@ -84,9 +107,20 @@ class RosArms:
         return False
 
     def _on_state(self, message: Any) -> None:
-        now, velocities = time.monotonic(), message.velocity or [0.0] * len(message.name)
-        heard = {name: (now, q, dq) for name, q, dq in zip(message.name, message.position, velocities, strict=False)}
+        now, heard = time.monotonic(), {}
+        stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+        if stamp:  # The robot's clock is another. The message that came fastest tells the difference best.
+            self._clock_offset = min(self._clock_offset, now - stamp)
+        series = (chain(each, repeat(math.nan)) for each in (message.velocity, message.effort))
+        for name, *values in zip(message.name, message.position, *series, strict=False):
+            if not stamp or stamp != self._stamps.get(name):  # A driver that has hung may repeat its last message.
+                heard[name] = JointReading(now, stamp + self._clock_offset if stamp else now, *values)
+                self._stamps[name] = stamp
         self._measured = self._measured | heard
+
+    def _on_grip(self, side: str, handle: Any) -> None:
+        if not handle.accepted:
+            self._fault = f"the {side} gripper rejected its goal"
 
     def _on_answer(self, side: str, handle: Any) -> None:
         if not handle.accepted:

@@ -5,6 +5,8 @@ from reenact.settings.jobs import OutputSettings
 from reenact.settings.option import option
 from reenact.settings.retarget import ORIENTATIONS
 
+FAULTS = ("jam", "silence", "runaway", "overspeed")
+G1_FAULTS = ("spin", "hot-casing", "hot-winding", "motor-fault", "built-in")
 _RIG = "the lab's rig.yaml (default: config/rig.yaml)"
 
 
@@ -29,7 +31,7 @@ class HardwareSettings(GraphSettings, OutputSettings):
 class SimulatedRobotSettings(GraphSettings):
     robot: str = option("g1", "a built-in robot, or a YAML file")
     rig: str | None = option(None, _RIG, path="input")
-    fault: str | None = option(
-        None, "rehearse a fault: the joints are knocked aside and jam, or the states stop", choices=("jam", "silence")
-    )
+    fault: str | None = option(None, "rehearse a fault; the last five are a G1's", choices=(*FAULTS, *G1_FAULTS))
+    mode_machine: int | None = option(None, "the variant that a G1 reports (default: the model's)", least=0, most=255)
+    pose: str | None = option(None, "joints that do not start at home, such as left_joint1=-1.2,left_joint2=1")
     fault_after: float = option(4.0, "seconds from the first command to the fault", least=0)

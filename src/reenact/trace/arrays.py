@@ -20,13 +20,19 @@ class TraceArrays:
     qvel: Array
     """(T, nv)."""
     layout: Layout
+    effort: Array | None = None
+    """(T, J) in a run on hardware: as measured, and NaN where it was not."""
 
     @classmethod
     def of(cls, states: Iterable[State], count: int, layout: Layout) -> "TraceArrays":
         time, qpos, qvel = np.empty(count), np.empty((count, layout.nq)), np.empty((count, layout.nv))
+        effort = None
         for row, state in zip(range(count), states, strict=False):
             time[row], qpos[row], qvel[row] = state.time, state.qpos, state.qvel
-        return cls(time, qpos, qvel, layout)
+            if state.effort is not None:
+                effort = np.full((count, len(state.effort)), np.nan) if effort is None else effort
+                effort[row] = state.effort
+        return cls(time, qpos, qvel, layout, effort)
 
     @property
     def joint_names(self) -> tuple[str, ...]:

@@ -26,7 +26,10 @@ class StampedAction:
 
 
 def encode_state(state: State) -> bytes:
-    return encode_tick(_STATE, (state.episode, state.tick, state.step, state.time), state.qpos, state.qvel)
+    when = state.episode, state.tick, state.step, state.time
+    if state.effort is not None:
+        return encode_tick((*_STATE, "effort"), when, state.qpos, state.qvel, state.effort)
+    return encode_tick(_STATE, when, state.qpos, state.qvel)
 
 
 def decode_state(data: bytes, layout: Layout, rates: Rates = DEFAULT_RATES) -> State:
@@ -34,7 +37,9 @@ def decode_state(data: bytes, layout: Layout, rates: Rates = DEFAULT_RATES) -> S
     if (len(parts.get("qpos", ())), len(parts.get("qvel", ()))) != (layout.nq, layout.nv) or "qvel" not in parts:
         raise MalformedMessageError(f"The state lacks a qpos of {layout.nq} and a qvel of {layout.nv} numbers.")
     episode, tick, step = whole_number(parts, "episode"), whole_number(parts, "tick"), whole_number(parts, "step")
-    return State(episode, tick, step, number(parts, "time"), parts["qpos"], parts["qvel"], layout, rates)
+    if (effort := parts.get("effort")) is not None and len(effort) != len(layout.joint_names):
+        raise MalformedMessageError(f"The state's effort does not have {len(layout.joint_names)} numbers.")
+    return State(episode, tick, step, number(parts, "time"), parts["qpos"], parts["qvel"], layout, rates, effort)
 
 
 def episode_of(data: bytes) -> int:

@@ -48,6 +48,15 @@ class _Template:
         return [whole[start : start + self._size] for start in range(0, len(whole), self._words.nbytes)]
 
 
+def _joint_state_template(names: Sequence[str], series: int) -> _Template:
+    """With positions and velocities, and with efforts as a third series."""
+    writer = CdrWriter()
+    stamp = writer.header(0, "")
+    writer.strings(names)
+    runs = [writer.float64_sequence(np.zeros(len(names) * (number < series))) for number in range(3)]
+    return _Template(writer, [stamp], runs[:series], len(names))
+
+
 class PoseMessages:
     """Each body's transform is from its parent's frame, as robot_state_publisher would give it."""
 
@@ -56,12 +65,7 @@ class PoseMessages:
         self._parents = model.body_parentid[1:].copy()
         frames = [frame_prefix + name for name in link_names(model)]
 
-        writer = CdrWriter()
-        stamp = writer.header(0, "")
-        writer.strings(layout.joint_names)
-        runs = [writer.float64_sequence(np.zeros(len(layout.joint_names))) for _ in ("position", "velocity")]
-        writer.float64_sequence(())
-        self._joint_states = _Template(writer, [stamp], runs, len(layout.joint_names))
+        self._joint_states = [_joint_state_template(layout.joint_names, series) for series in (2, 3)]
 
         writer, stamps, runs = CdrWriter(), [], []
         writer.uint32(len(self._parents))
@@ -85,8 +89,9 @@ class PoseMessages:
             origin[:], turn[:] = xpos, xquat
         parent_from_body = _relative(origins[:, parents], turns[:, parents], origins[:, 1:], turns[:, 1:])
         stamps = np.array([divmod(nanoseconds(state.time), 10**9) for state in states], dtype="<i4")
-        joints = np.hstack([qpos[:, layout.qpos_index], qvel[:, layout.qvel_index]])
-        joint_states = self._joint_states.fill(stamps, joints)
+        efforts = [np.array([state.effort for state in states])] if states[0].effort is not None else []
+        joints = np.hstack([qpos[:, layout.qpos_index], qvel[:, layout.qvel_index], *efforts])
+        joint_states = self._joint_states[len(efforts)].fill(stamps, joints)
         return list(zip(joint_states, self._tf.fill(stamps, parent_from_body[..., _TO_XYZW]), strict=True))
 
 

@@ -1,37 +1,15 @@
 """A controller written with Unitree's own message types and CRC. It echoes what it hears, then commands the knee."""
 
 import json
-import sys
 import time
-import types
 
-folder, domain = sys.argv[1], int(sys.argv[2])
-# The package's top __init__ imports parts that its wheel lacks.
-for name in ("unitree_sdk2py", "unitree_sdk2py.utils"):
-    sys.modules[name] = types.ModuleType(name)
-    sys.modules[name].__path__ = [f"{folder}/{name.replace('.', '/')}"]
+from cyclonedds.pub import DataWriter
+from cyclonedds.sub import DataReader
+from cyclonedds.topic import Topic
+from unitree_sdk import crc, participant
+from unitree_sdk2py.idl import default
+from unitree_sdk2py.idl.unitree_hg.msg import dds_ as hg
 
-import ctypes  # noqa: E402
-from unittest import mock  # noqa: E402
-
-from cyclonedds.domain import Domain, DomainParticipant  # noqa: E402
-from cyclonedds.pub import DataWriter  # noqa: E402
-from cyclonedds.sub import DataReader  # noqa: E402
-from cyclonedds.topic import Topic  # noqa: E402
-from unitree_sdk2py.idl import default  # noqa: E402
-from unitree_sdk2py.idl.unitree_hg.msg import dds_ as hg  # noqa: E402
-from unitree_sdk2py.utils.crc import CRC  # noqa: E402
-
-with mock.patch.object(ctypes, "CDLL"):
-    crc = CRC()
-crc.platform = "pure Python"
-loopback = Domain(
-    domain,
-    """<CycloneDDS><Domain><General><Interfaces><NetworkInterface name="lo"/></Interfaces>
-    <AllowMulticast>false</AllowMulticast></General><Discovery><ParticipantIndex>auto</ParticipantIndex>
-    <Peers><Peer address="127.0.0.1"/></Peers></Discovery></Domain></CycloneDDS>""",
-)
-participant = DomainParticipant(domain)
 kinds = {"rt/lowstate": hg.LowState_, "rt/secondary_imu": hg.IMUState_, "rt/dex3/right/state": hg.HandState_}
 readers = {name: DataReader(participant, Topic(participant, name, kind)) for name, kind in kinds.items()}
 body = DataWriter(participant, Topic(participant, "rt/lowcmd", hg.LowCmd_))

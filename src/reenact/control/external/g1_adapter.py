@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -28,12 +29,16 @@ class G1Adapter:
         self._commanded = np.zeros(len(self._motors), dtype=bool)
         self.rejected = 0
 
-    def messages(self, state: State) -> dict[str, bytes]:
+    def messages(self, state: State, **more: Any) -> dict[str, bytes]:
+        """`more` are further fields of the `LowState`."""
+        if state.effort is not None:
+            more["efforts"] = state.effort[self.body]
         motors = np.stack([state.joint_pos, state.joint_vel], axis=1)
         pelvis = codec.Imu(state.root_pose[3:], state.root_vel[3:])
+        low = codec.LowState(round(state.time * 1000), pelvis, motors[self.body], **more)
         return {
             "rt/secondary_imu": codec.encode_imu(self._torso_imu(state)),
-            "rt/lowstate": codec.encode_low_state(codec.LowState(round(state.time * 1000), pelvis, motors[self.body])),
+            "rt/lowstate": codec.encode_low_state(low),
         } | {f"rt/dex3/{side}/state": codec.encode_hand_state(motors[joints]) for side, joints in self.hands.items()}
 
     def hear(self, messages: Mapping[str, bytes]) -> bool:

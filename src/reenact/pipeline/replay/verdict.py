@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from reenact.checks import Run, check_run
-from reenact.data import Failure, FailureKind, Outcome, Reference, Teleport
+from reenact.data import Failure, FailureKind, FindingKind, Outcome, Reference, Teleport
 from reenact.errors import InputError
 from reenact.robots import Robot
 from reenact.settings import CheckSettings
@@ -22,10 +22,12 @@ def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, 
 
 
 def outcome_of(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
-    """The stored one. A trace with no verdict, or one that was judged by other limits, is checked now."""
+    """The stored one. A trace that lacks a check, or one that was judged by other limits, is checked now."""
     header, contents, limits = trace.header, trace.contents, settings.values()
     outcome = contents.outcome or Outcome.cut_short(header.episode, contents.states, contents.seconds, "cut off")
-    if outcome.checks and all(header.settings.get(name) == value for name, value in limits.items()):
+    if FindingKind.COLLISION in outcome.checks and all(
+        header.settings.get(name) == value for name, value in limits.items()
+    ):
         return outcome
     if not contents.states:
         raise InputError(f"{trace.file} holds no state, so it cannot be checked.")

@@ -1,5 +1,6 @@
 """A clip as a reference, with the scene that it needs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,20 @@ from reenact.retarget.clips.motion import ClipMotion, motion_of
 from reenact.retarget.clips.settle import settled
 from reenact.retarget.clips.standing import into_envelope, reach_along
 from reenact.retarget.resample import carried_over, played_frames, pose_velocity, velocity
+from reenact.retarget.tools.residuals import summarised
+from reenact.retarget.tools.surroundings import Surroundings
 from reenact.robots import FloatingHand, HandedRobot, Robot
 from reenact.robots.g1 import ENVELOPES, is_g1
+from reenact.scenes import choose_scene
 from reenact.settings import RetargetSettings
 
 _KEYPOINT = {"shape": "sphere", "size": [0.005], "mass": 0.001, "collides": False, "rgba": [0.1, 0.9, 0.2, 1]}
 # Metres. The size and place of the table in config/scenes/clip_table.yaml and table_can.yaml.
-_HALF_THICKNESS, _HALF_DEPTH, _TABLE_X = 0.02, 0.3, 0.52
+_HALF_THICKNESS, _TABLE_X = 0.02, 0.52
 _LIFTED = 0.05
 
 
-def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings, _scene: str | None) -> Reference:
+def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings, named_scene: str | None) -> Reference:
     if not isinstance(robot, FloatingHand | HandedRobot):
         raise InputError(f"{episode.source} is a hand clip, which needs fingers. Pass --hands dex3, inspire or wuji.")
     if isinstance(robot, HandedRobot) and not is_g1(robot.joint_names):
@@ -45,8 +49,7 @@ def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings, _s
         root_pose, joint_pos = (np.tile(each, (len(motion.wrist), 1)) for each in (pelvis, robot.home))
         joint_pos[:, robot.index(hand.joint_names)] = motion.fingers
         scene, table = _standing_scene(motion), (_TABLE_X, 0.0, settings.table_z + raised)
-        edge = np.subtract(table, (_HALF_DEPTH, 0, 0)) if rigid_object else None
-        arm, ik = reach_along(robot, joint_pos, motion.wrist, pelvis, envelope, settings, edge, notes, report)
+        arm, ik = reach_along(robot, joint_pos, motion.wrist, pelvis, envelope, settings, notes, report)
         driven, paths = (*arm, *hand.joint_names), {}
 
     objects: dict[str, Any] = dict.fromkeys(paths, _KEYPOINT)
@@ -54,6 +57,12 @@ def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings, _s
         objects["table"] = {"position": [*table[:2], table[2] - _HALF_THICKNESS]}
     if motion.object is not None:
         objects["object"], paths["object"] = rigid_object, motion.object
+    choice = SceneChoice(scene, objects)
+    if ik:
+        chosen = choose_scene(robot, named_scene, choice, None, episode.index)
+        own, on_table = Surroundings(robot, chosen, root_pose[0]).contacts(joint_pos)
+        ik, ik_notes = summarised(replace(ik, self_collisions=own, table_contacts=on_table), ["right"])
+        notes += ik_notes
     return Reference(
         **carried_over(episode),
         joint_names=robot.joint_names,
@@ -65,7 +74,7 @@ def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings, _s
         whole_body=robot is hand,
         objects=paths,
         ik=ik,
-        scene=SceneChoice(scene, objects),
+        scene=choice,
         report=report,
         notes=tuple(notes),
     )

@@ -9,8 +9,6 @@ from reenact.geometry.poses import compose, invert, pose_errors
 from reenact.geometry.rotations import about_z, rotate
 from reenact.kinematics.inverse import PointSolver
 from reenact.retarget.clips.motion import ClipMotion
-from reenact.retarget.tools.contacts import find_contacts
-from reenact.retarget.tools.residuals import summarised
 from reenact.robots import Robot
 from reenact.robots.g1 import WRIST_POINT
 from reenact.settings import RetargetSettings
@@ -52,13 +50,12 @@ def reach_along(
     pelvis: Array,
     envelope: Array,
     settings: RetargetSettings,
-    table: Array | None,
     notes: list[str],
     report: dict[str, Any],
 ) -> tuple[tuple[str, ...], IkResult]:
     """Fill in the right arm's columns of `joint_pos`; give their names, and how well they follow.
 
-    Errors are against the clip's own targets, before they are held within the envelope. `table` is its near edge.
+    Errors are against the clip's own targets, before they are held within the envelope.
     """
     wanted = compose(invert(pelvis), compose(wrist, _WRIST_FROM_POINT))
     solver = PointSolver(robot, "right", WRIST_POINT)
@@ -75,9 +72,5 @@ def reach_along(
     errors = pose_errors(wanted[:, None], solver.arm.tool_pose(path)[:, None])
     # A column for each arm. The left one is asked to stay at home, and its joints do.
     position, rotation = (np.pad(error, ((0, 0), (1, 0))) for error in errors)
-    world_from_table = None if table is None else np.r_[table, about_z(-np.pi / 2)]
-    own, on_table = find_contacts(robot, {"right": solver.arm}, joint_pos, pelvis, world_from_table)
     thresholds = settings.max_ik_position_error_m, settings.max_ik_rotation_error_deg
-    ik, ik_notes = summarised(IkResult(time, position, rotation, *thresholds, own, on_table), ["right"])
-    notes += ik_notes
-    return tuple(robot.joint_names[joint] for joint in solver.joints), ik
+    return tuple(robot.joint_names[joint] for joint in solver.joints), IkResult(time, position, rotation, *thresholds)

@@ -41,9 +41,13 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings, s
     robot_from_table = tuple(table.robot_from_table.tolist()) if table else None
     chosen = choose_scene(robot, scene, episode.scene, robot_from_table, episode.index)
     surroundings = Surroundings(robot, chosen, root_pose)
-    avoidance_notes: list[str] = []
+    resampler, avoidance_notes = Resampler(episode.time), list[str]()
+    joint_pos = resampler.linear(solved)
     if settings.avoid_collisions:
-        solved, avoidance_notes = surroundings.avoided(solved, arms, commanded, settings.clearance_m)
+        from reenact.retarget.tools.avoid import avoid_collisions
+
+        paths = solved, _by_arm(commanded), episode.time
+        solved, joint_pos, *avoidance_notes = avoid_collisions(surroundings, arms, *paths, settings.clearance_m)
 
     wanted = _by_arm(targets.poses)
     achieved = _by_arm({side: arm.tool_pose(solved[:, arm.joints]) for side, arm in arms.items()})
@@ -77,8 +81,6 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings, s
         *ik_notes,
     ]
 
-    resampler = Resampler(episode.time)
-    joint_pos = resampler.linear(solved)
     frames = len(time := (np.arange(resampler.frames) / CONTROL_HZ)[played_frames(episode)])
     driven = {robot.joint_names[joint] for arm in arms.values() for joint in arm.joints}
     driven |= set(with_followers({name: 0.0 for side in arms for name in robot.arms[side].gripper}, robot.couplings))

@@ -1,12 +1,10 @@
-"""A solution of IK in its scene: where it collides, and the same motion kept clear."""
+"""A solution of IK in its scene, and where it collides."""
 
 import math
 
 import numpy as np
 
 from reenact.data import Array, Contact
-from reenact.errors import InputError
-from reenact.kinematics.arms import Arm
 from reenact.kinematics.collisions import CollisionModel
 from reenact.kinematics.overlaps import Overlap, find_overlaps, stretches_of
 from reenact.robots import Robot
@@ -34,20 +32,6 @@ class Surroundings:
         overlaps = find_overlaps(self.scene, self.qpos(joint_pos))
         with_itself = tuple(_contact(each, [each.link, each.other]) for each in overlaps if each.is_self)
         return with_itself, tuple(_contact(each, [each.link]) for each in overlaps if each.other == TABLE)
-
-    def avoided(
-        self, joint_pos: Array, arms: dict[str, Arm], targets: dict[str, Array], metres: float
-    ) -> tuple[Array, list[str]]:
-        """The joints (T, J) with that clearance; and notes."""
-        from reenact.kinematics.avoidance import Avoider
-
-        if not self.scene.has_shapes:
-            raise InputError(f"{self._robot.name} has no collision shapes. Add some, or leave out --avoid-collisions.")
-        avoider = Avoider(self.scene, list(arms.values()), metres)
-        qpos = avoider.cleared(self.qpos(joint_pos), np.stack([targets[side] for side in arms], axis=1))
-        cleared = qpos[:, self._robot.layout.qpos_index]
-        changed = (cleared != joint_pos).any(axis=1).sum()
-        return cleared, [f"avoiding collisions: {changed} frames changed, for a clearance of {1000 * metres:g} mm"]
 
 
 def _contact(overlap: Overlap, links: list[str]) -> Contact:

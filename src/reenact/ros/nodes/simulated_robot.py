@@ -6,17 +6,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from control_msgs.action import FollowJointTrajectory, GripperCommand
+from control_msgs.action import FollowJointTrajectory, GripperCommand, ParallelGripperCommand
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from scipy.interpolate import CubicHermiteSpline
 from sensor_msgs.msg import JointState
 
 from reenact.control.pd import Pd
-from reenact.data import Reference
+from reenact.data import Reference, State
 from reenact.hardware.rig import GripperConfig, HardwareConfig, read_hardware
 from reenact.hardware.simulated import SimulatedRobot, event, simulate_g1
 from reenact.robots import Robot, load_robot, with_followers
 from reenact.robots.g1 import is_g1
+from reenact.ros.arms import GRIPPER_ACTIONS
 from reenact.ros.node import Node
 from reenact.settings import SimulatedRobotSettings
 
@@ -31,10 +32,10 @@ class _Motion:
 
 class SimulatedArms:
     def __init__(self, node: Node[SimulatedRobotSettings], robot: Robot, config: HardwareConfig) -> None:
-        self._robot, self._pd = robot, Pd(robot)
+        self._robot, self._pd, self._clock = robot, Pd(robot), node.rclpy.get_clock()
         self._body = SimulatedRobot(robot, self._pd.info.actuation, node.settings)
         self._names = [config.joint_names.get(name, name) for name in robot.joint_names]
-        self._position, self._velocity = robot.home.copy(), np.zeros_like(robot.home)
+        self._position, self._velocity = self._body.start.copy(), np.zeros_like(robot.home)
         self._motions: dict[str, _Motion] = {}
         self._states = node.rclpy.create_publisher(JointState, config.joint_states, 10)
         for side, arm in config.arms.items():
@@ -48,7 +49,8 @@ class SimulatedArms:
                 cancel_callback=lambda _: CancelResponse.ACCEPT,
             )
             if arm.gripper:
-                ActionServer(node.rclpy, GripperCommand, arm.gripper.action, partial(self._grip, side, arm.gripper))
+                kind = GRIPPER_ACTIONS[arm.gripper.type or "GripperCommand"]
+                ActionServer(node.rclpy, kind, arm.gripper.action, partial(self._grip, side, arm.gripper))
 
     def run(self) -> None:
         names = self._robot.joint_names
@@ -66,9 +68,13 @@ class SimulatedArms:
             self._pd.reset(wanted, state)
             self._body.advance(state, self._pd.step(state))
             if state.tick % 2 == 0 and self._body.fault != "silence":
-                self._states.publish(
-                    JointState(name=self._names, position=state.joint_pos.tolist(), velocity=state.joint_vel.tolist())
-                )
+                self._publish(self._body.reported(state))
+
+    def _publish(self, state: State) -> None:
+        assert state.effort is not None
+        message = JointState(name=self._names, position=state.joint_pos.tolist(), velocity=state.joint_vel.tolist())
+        message.header.stamp, message.effort = self._clock.now().to_msg(), state.effort.tolist()
+        self._states.publish(message)
 
     def _judge(self, goal: Any) -> Any:
         names, points = goal.trajectory.joint_names, goal.trajectory.points
@@ -89,12 +95,15 @@ class SimulatedArms:
         return FollowJointTrajectory.Result()
 
     def _grip(self, side: Any, gripper: GripperConfig, goal: Any) -> Any:
-        position = goal.request.command.position
+        command, is_parallel = goal.request.command, gripper.type == "ParallelGripperCommand"
+        [position] = command.position if is_parallel else [command.position]
         opening = np.clip((position - gripper.closed) / (gripper.open - gripper.closed), 0, 1)
         fingers = with_followers(self._robot.arms[side].finger_positions(opening), self._robot.couplings)
         self._position[self._robot.index(fingers)] = list(fingers.values())
         event(f"grip {side} {position:g}")
         goal.succeed()
+        if is_parallel:
+            return ParallelGripperCommand.Result(state=command, reached_goal=True)
         return GripperCommand.Result(position=position, reached_goal=True)
 
 

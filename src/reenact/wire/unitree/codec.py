@@ -2,9 +2,11 @@
 
 import struct
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.robots.g1 import MUJOCO_ORDER
@@ -22,7 +24,8 @@ _CDR = b"\x00\x01\x00\x00"
 _SLOTS = 35
 # As the C structs lie in memory, which is what the CRC covers.
 _MOTOR_COMMAND = np.dtype([("mode", "u1"), ("", "V3"), ("values", "<f4", 5), ("", "V4")])
-_MOTOR_STATE = np.dtype([("mode", "u1"), ("", "V3"), ("values", "<f4", 2), ("", "V44")])
+_HEALTH = [("effort", "<f4"), ("temperature", "<i2", 2), ("", "V12"), ("fault", "<u4")]
+_MOTOR_STATE = np.dtype([("mode", "u1"), ("", "V3"), ("values", "<f4", 2), ("", "V4"), *_HEALTH, ("", "V16")])
 _IMU = struct.Struct("<4f3f3f3fh")
 _REVERSED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 
@@ -40,6 +43,12 @@ class LowState:
     motors: Array
     """(29, 2): position and velocity."""
     machine: int = 0
+    """`mode_machine`, the variant of the G1."""
+    efforts: Array = field(default_factory=lambda: np.zeros(len(BODY_MOTORS)))
+    temperatures: Array = field(default_factory=lambda: np.zeros((len(BODY_MOTORS), 2)))
+    """(29, 2) in °C: of the casing, and of the winding."""
+    faults: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(len(BODY_MOTORS), np.uint32))
+    """`motorstate`: 0 for a sound motor."""
 
 
 def crc32(memory: bytes) -> int:
@@ -50,14 +59,16 @@ def crc32(memory: bytes) -> int:
 
 def encode_low_state(state: LowState) -> bytes:
     head = struct.pack("<8xxB2xI", state.machine, state.milliseconds % 2**32) + encode_imu(state.imu)[4:]
-    return _sealed(head, _motors(_MOTOR_STATE, state.motors, _SLOTS) + bytes(40 + 16))
+    health = {"effort": state.efforts, "temperature": state.temperatures, "fault": state.faults}
+    return _sealed(head, _motors(_MOTOR_STATE, state.motors, _SLOTS, **health) + bytes(40 + 16))
 
 
 def decode_low_state(data: bytes) -> LowState:
     head, motors = _unsealed(data, 16 + _IMU.size, _MOTOR_STATE, 40 + 16)
     machine, milliseconds = struct.unpack_from("<9xB2xI", head)
     values = np.array(_IMU.unpack_from(head, 16))
-    return LowState(milliseconds, Imu(values[:4], values[4:7]), motors, machine)
+    joints, efforts, heat = (motors[name].astype(np.float64) for name in ("values", "effort", "temperature"))
+    return LowState(milliseconds, Imu(values[:4], values[4:7]), joints, machine, efforts, heat, motors["fault"])
 
 
 def encode_low_command(motors: Array, machine: int = 0) -> bytes:
@@ -66,7 +77,7 @@ def encode_low_command(motors: Array, machine: int = 0) -> bytes:
 
 
 def decode_low_command(data: bytes) -> Array:
-    return _unsealed(data, 2, _MOTOR_COMMAND, 16)[1]
+    return np.asarray(_unsealed(data, 2, _MOTOR_COMMAND, 16)[1]["values"], np.float64)
 
 
 def encode_imu(imu: Imu) -> bytes:
@@ -86,7 +97,7 @@ def decode_hand_state(data: bytes) -> Array:
 
 def encode_hand_command(motors: Array) -> bytes:
     """(7, 5). A Dex3 motor's mode is its number, with bit 4 for "driven"."""
-    return _CDR + struct.pack("<I", 7) + _motors(_MOTOR_COMMAND, motors, 7, modes=np.arange(7) | 0x10) + bytes(16)
+    return _CDR + struct.pack("<I", 7) + _motors(_MOTOR_COMMAND, motors, 7, mode=np.arange(7) | 0x10) + bytes(16)
 
 
 def decode_hand_command(data: bytes) -> Array:
@@ -99,9 +110,10 @@ def _hand_motors(data: bytes, kind: np.dtype[np.void]) -> Array:
     return np.frombuffer(data, kind, 7, 8)["values"].astype(np.float64)
 
 
-def _motors(kind: np.dtype[np.void], values: Array, slots: int, modes: object = 1) -> bytes:
+def _motors(kind: np.dtype[np.void], values: Array, slots: int, **fields: object) -> bytes:
     motors = np.zeros(slots, kind)
-    motors["mode"][: len(values)], motors["values"][: len(values)] = modes, values
+    for name, each in ({"mode": 1, "values": values} | fields).items():
+        motors[name][: len(values)] = each
     return motors.tobytes()
 
 
@@ -110,7 +122,7 @@ def _sealed(head: bytes, rest: bytes) -> bytes:
     return _CDR + head + rest[:2] + rest[4:] + struct.pack("<I", crc32(head + bytes(2) + rest))
 
 
-def _unsealed(data: bytes, head_size: int, kind: np.dtype[np.void], tail_size: int) -> tuple[bytes, Array]:
+def _unsealed(data: bytes, head_size: int, kind: np.dtype[np.void], tail_size: int) -> tuple[bytes, NDArray[Any]]:
     end = 4 + head_size + _SLOTS * kind.itemsize - 2 + tail_size
     if len(data) < end + 4 or not data[1] & 1:
         raise MalformedMessageError("The message is too short, or not little-endian.")
@@ -121,4 +133,4 @@ def _unsealed(data: bytes, head_size: int, kind: np.dtype[np.void], tail_size: i
     np.frombuffer(rest, np.uint8, _SLOTS * kind.itemsize).reshape(_SLOTS, -1)[:, 1:4] = 0
     if crc32(bytes(head) + bytes(2) + rest) != struct.unpack_from("<I", data, end)[0]:
         raise MalformedMessageError("The message fails its CRC.")
-    return bytes(head), np.frombuffer(rest, kind, len(BODY_MOTORS))["values"].astype(np.float64)
+    return bytes(head), np.frombuffer(rest, kind, len(BODY_MOTORS))

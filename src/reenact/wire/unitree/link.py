@@ -38,7 +38,7 @@ class Link:
                 raise UnknownNameError("network interface", interface, names)
             config = f'<General><Interfaces><NetworkInterface name="{interface}"/></Interfaces></General>'
         self._domain = Domain(domain, f"<CycloneDDS><Domain>{config}</Domain></CycloneDDS>")
-        self._participant = DomainParticipant(domain)
+        self.participant = DomainParticipant(domain)
         self._topics: dict[str, Any] = {}
         self._writers: dict[str, Any] = {}
         self._readers: dict[str, Any] = {}
@@ -50,7 +50,7 @@ class Link:
 
             # Reliable, so that any reader matches; with one sample kept, it never waits for them.
             qos = Qos(Policy.Reliability.Reliable(0), Policy.History.KeepLast(1))
-            self._writers[topic] = DataWriter(self._participant, self._topic(topic), qos)
+            self._writers[topic] = DataWriter(self.participant, self._topic(topic), qos)
         self._writers[topic].write(_message_types()[TYPES[topic]].deserialize(data))
 
     def newest(self, topic: str) -> bytes | None:
@@ -61,21 +61,30 @@ class Link:
         if topic not in self._readers:
             from cyclonedds.sub import DataReader
 
-            self._readers[topic] = DataReader(self._participant, self._topic(topic))
+            self._readers[topic] = DataReader(self.participant, self._topic(topic))
         return self._readers[topic]
 
     def _topic(self, name: str) -> Any:
         from cyclonedds.topic import Topic
 
         if name not in self._topics:
-            self._topics[name] = Topic(self._participant, name, _message_types()[TYPES[name]])
+            self._topics[name] = Topic(self.participant, name, _message_types()[TYPES[name]])
         return self._topics[name]
+
+
+def final_struct(package: str, name: str, fields: dict[str, Any]) -> Any:
+    """A DDS type as Unitree's IDL declares them all."""
+    from cyclonedds.idl import make_idl_struct
+
+    kind: Any = make_idl_struct(name, f"{package}.msg.dds_.{name}", fields, dataclassify=True)
+    kind.__idl_annotations__.update(extensibility="final", autoid="sequential")
+    return kind
 
 
 @cache
 def _message_types() -> dict[str, Any]:
     """DDS matches peers by the fields of a type, so they are declared; an instance only holds serialised bytes."""
-    from cyclonedds.idl import make_idl_struct, types
+    from cyclonedds.idl import types
 
     array: Any = types.array
     sequence: Any = types.sequence
@@ -87,9 +96,7 @@ def _message_types() -> dict[str, Any]:
         return sample
 
     def declare(name: str, **fields: Any) -> Any:
-        kind: Any = make_idl_struct(name, f"unitree_hg.msg.dds_.{name}", fields)
-        made[name] = kind
-        kind.__idl_annotations__.update(extensibility="final", autoid="sequential")
+        made[name] = kind = final_struct("unitree_hg", name, fields)
         kind.serialize, kind.deserialize = lambda self, **_: self.data, classmethod(holding)
         return kind
 

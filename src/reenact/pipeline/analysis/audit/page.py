@@ -91,7 +91,6 @@ def _plot(row: Row, top: float) -> str:
     marks = "".join(
         f'<rect x="{scale * start:.1f}" width="{max(1, scale * (end - start)):.1f}" height="{height}"/>'
         for finding in row.findings
-        if not finding.advisory
         for start, end in finding.ranges
     )
     caption = f"{escape(row.measure)}: at most {max(row.curve):.3g} in {row.seconds:.1f} s"

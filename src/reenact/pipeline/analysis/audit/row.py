@@ -22,16 +22,14 @@ class Reason:
     """As the `reasons` column has it."""
     text: str
     ranges: tuple[tuple[float, float], ...] = ()
-    advisory: bool = False
-    """It is shown, and the episode can still pass."""
 
     @classmethod
-    def of(cls, finding: Finding, *, advisory: bool = False, suffix: str = "") -> "Reason":
+    def of(cls, finding: Finding, *, suffix: str = "") -> "Reason":
         name = "collisions" if finding.kind == FindingKind.COLLISION else finding.kind.replace("_", " ")
-        return cls(name, finding.details + suffix, finding.ranges, advisory)
+        return cls(name, finding.details + suffix, finding.ranges)
 
     def __str__(self) -> str:
-        return f"{'note, ' * self.advisory}{self.name}: {self.text}"
+        return f"{self.name}: {self.text}"
 
 
 _PLOT_POINTS = 120
@@ -59,7 +57,7 @@ class Row:
 
     @property
     def reasons(self) -> list[str]:
-        return list(dict.fromkeys(finding.name for finding in self.findings if not finding.advisory))
+        return list(dict.fromkeys(finding.name for finding in self.findings))
 
     @property
     def verdict(self) -> str:

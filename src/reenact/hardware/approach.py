@@ -1,0 +1,41 @@
+"""Whether the way from where a real robot is to where its motion starts is free."""
+
+import numpy as np
+
+from reenact.checks.series import amount
+from reenact.data import Array
+from reenact.hardware.checks import Check, Rehearsal
+from reenact.kinematics.collisions import TOLERANCE_M, CollisionModel
+from reenact.kinematics.overlaps import find_overlaps
+
+_POSES = 200
+# A parked robot may rest on itself or its table, which its rough collision shapes show as an overlap.
+_RESTING_M = 0.03
+
+
+def check_approach(rehearsal: Rehearsal, measured: Array) -> Check:
+    """`measured` (J,) has every joint. A pair that overlaps at either end may do so on the way, but no deeper."""
+    if not np.isfinite(measured).all():
+        return Check("approach", False, "it cannot be checked, as a measured position is not a number")
+    trace, reference, layout = rehearsal.trace, rehearsal.reference, rehearsal.trace.header.layout
+    scene = CollisionModel(rehearsal.robot, trace.header.scene.physics_model(trace.asset_folders))
+    first = next(trace.states()).qpos
+
+    def depths(joint_pos: Array) -> dict[tuple[str, str], float]:
+        qpos = np.tile(first, (len(joint_pos), 1))
+        qpos[:, layout.qpos_index] = joint_pos
+        return {(each.link, each.other): float(each.depths.max()) for each in find_overlaps(scene, qpos)}
+
+    motion = reference.joint_pos.copy()
+    motion[:, rehearsal.idle] = measured[rehearsal.idle]
+    resting = {pair: min(depth, _RESTING_M) for pair, depth in depths(measured[None]).items()}
+    ways = {"on the way to the start": (np.linspace(measured, motion[0], _POSES), reference.joint_pos[:1])}
+    if len(rehearsal.idle):
+        ways["as an arm that the rig does not command stays where it is"] = motion, reference.joint_pos
+    for when, (path, rehearsed) in ways.items():
+        known = depths(rehearsed)
+        for pair, depth in sorted(depths(path).items(), key=lambda item: -item[1]):
+            if depth > max(resting.get(pair, 0), known.get(pair, 0)) + TOLERANCE_M:
+                collision = f"collision of {' / '.join(pair)}, {amount(depth, 'm')} deep, {when}"
+                return Check("approach", False, f"{collision}; move the robot clear of it first")
+    return Check("approach", True, "the straight way from the measured pose is free of collisions")
