@@ -161,8 +161,8 @@ STOPS = [
     pytest.param("g1", "spin", "body rate", "damping", marks=SLOW),
     pytest.param("g1", "hot-casing", "casing of left_shoulder_pitch_joint is at 90", "damping", marks=SLOW),
     pytest.param("g1", "hot-winding", "winding of left_shoulder_pitch_joint is at 125", "damping", marks=SLOW),
-    pytest.param("piper", "runaway", "left_joint1 is 1.", "hold left", marks=SLOW),
-    pytest.param("piper", "overspeed", "left_joint1 moves at 40", "hold left", marks=SLOW),
+    pytest.param("piper", "runaway", "left_arm_joint1 is 1.", "hold left", marks=SLOW),
+    pytest.param("piper", "overspeed", "left_arm_joint1 moves at 40", "hold left", marks=SLOW),
     pytest.param("g1", "ctrl-c", "interrupted", "damping", marks=SLOW),
 ]
 

@@ -2,6 +2,7 @@
 
 import shlex
 import signal
+import time
 from typing import Any
 
 from std_srvs.srv import Trigger
@@ -17,7 +18,7 @@ from reenact.settings import HardwareSettings
 from reenact.trace.folders import episode_folder
 from reenact.wire.unitree.link import Link
 
-_CTRL_C = "interrupted"
+_CTRL_C, _SERVICE = "interrupted", "robot/stop was called"
 
 
 def serve(node: Node[HardwareSettings]) -> int:
@@ -33,7 +34,7 @@ def serve(node: Node[HardwareSettings]) -> int:
         return asked[0] if asked else None
 
     def on_stop(_: Any, response: Any) -> Any:
-        asked.append("robot/stop was called")
+        asked.append(_SERVICE)
         response.success = True
         return response
 
@@ -52,6 +53,8 @@ def serve(node: Node[HardwareSettings]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: asked.append(_CTRL_C))
     folder, stopped_by = run.run(out)
+    if stopped_by == _SERVICE:  # Its caller waits for ever if this process ends before the answer has reached it.
+        time.sleep(1)
     compare = shlex.join(["reenact", "compare", settings.trace, str(folder)])
     print(f"{folder}\nTo plot it against the rehearsal: {compare}")
     if stopped_by not in (None, _CTRL_C):
