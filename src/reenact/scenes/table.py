@@ -16,8 +16,8 @@ from reenact.robots.couplings import joints_above
 from reenact.scenes.config import ObjectConfig, SceneConfig
 
 TABLE = "table"
-# In the table's frame, the top is 1.2 m wide, and 0.8 m deep from the board at its near edge.
-_LOW, _HIGH = np.array([-0.6, 0.0, -0.03]), np.array([0.6, 0.8, 0.0])
+# In the table's frame, the top is 1.2 m wide and 0.8 m deep. It begins 10 cm before the board that lies on it.
+_LOW, _HIGH = np.array([-0.6, -0.1, -0.03]), np.array([0.6, 0.7, 0.0])
 _GAP_M = 0.01
 # The floor keeps this far below a top, so that the two are not drawn into each other.
 _PROUD_M = 0.002
