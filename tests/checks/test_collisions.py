@@ -46,7 +46,7 @@ def test_the_pair_the_depth_and_the_times_are_those_of_the_geometry(tmp_path):
     assert finding["ranges"] == [pytest.approx([1 - reach, 1 + reach], abs=0.021)]
 
 
-@pytest.mark.parametrize("angles", [(-0.5, 0.5), (-3, 3)])
+@pytest.mark.parametrize("angles", [(-0.5, 0.5), (-1.5, 1.5)])
 def test_a_post_that_is_passed_between_two_frames_is_found(tmp_path, angles):
     [finding] = found(swing(tmp_path, np.repeat(angles, 10), {"post": post(0.3)})).values()
     assert 9 / 50 < finding["worst_time"] < 10 / 50

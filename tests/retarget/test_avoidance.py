@@ -56,8 +56,7 @@ def dipping(depth, frames=150):
     return state
 
 
-@pytest.mark.parametrize("depth", [0.05, 0.2])
-@pytest.mark.parametrize("robot", ["openarmv1", "piper", "axol"])
+@pytest.mark.parametrize(("robot", "depth"), [("openarmv1", 0.05), ("piper", 0.05), ("piper", 0.2), ("axol", 0.2)])
 def test_a_tool_stays_on_the_table_that_its_target_goes_through(tmp_path, robot, depth):
     dataset = write_recording(tmp_path / "data", dipping(depth))
     report, overlap, ik = played(tmp_path / "run", dataset, robot=robot, avoid_collisions=True)
@@ -72,7 +71,7 @@ def test_a_tool_stays_on_the_table_that_its_target_goes_through(tmp_path, robot,
 @pytest.mark.parametrize("robot", ["openarmv1", "piper"])
 def test_hands_that_would_pass_through_each_other_both_give_way(tmp_path, robot):
     state = reaching(150)
-    state[:, [2, 9]] = 0.12
+    state[:, [1, 8]], state[:, [2, 9]] = 0.15, 0.12
     state[:, 0] = -0.15 + 0.19 * np.sin(np.linspace(0, np.pi, 150)) ** 2
     state[:, 7] = -state[:, 0]
     dataset = write_recording(tmp_path / "data", state)

@@ -43,8 +43,15 @@ class Avoider:
         near = self._clearance.along(qpos, -_SHORT_M)
         if self._change_branches(qpos, targets, near.bodies[near.distance < -_DEEP_M]):
             near = self._clearance.along(qpos, -_SHORT_M)
+        in_scene = near.frame[(near.distance < -_DEEP_M) & ~self._clearance.scene.is_link[near.bodies[:, 1]]]
         for part, held in _stretches(near.frame, len(qpos), _ROUGH[0]):
-            self._descend(qpos[part], targets[part], held, _ROUGH[1])
+            # The shortest way out of a table top may be downwards.
+            trials = [qpos[part].copy()]
+            self._descend(trials[0], targets[part], held, _ROUGH[1])
+            if ((in_scene >= part.start) & (in_scene < part.stop)).any():
+                trials.append(self._from_afar(qpos[part], targets[part], held))
+                trials.sort(key=partial(self._rank, targets=targets[part], held=held))
+            qpos[part] = trials[0]
         self.mend(qpos, targets)
 
     def mend(self, qpos: Array, targets: Array) -> None:
@@ -60,15 +67,22 @@ class Avoider:
                         qpos[part], stuck = trial, stuck[~is_own]
                         break
 
-    def _other_ways(self, qpos: Array, targets: Array, held: list[int], pair: NDArray[np.intp]) -> Iterator[Array]:
-        """From afar, by careful steps; then by detours of the tools that move this pair of bodies."""
-        places, share = self._clearance.places, np.linspace(0, 1, len(qpos))[:, None]
-        ends = qpos[held][:, places] if held else self._clearance.scene.home[None, places]
-        trial = qpos.copy()
-        trial[:, places] = ends[0] + share * (ends[-1] - ends[0])
-        self._descend(trial, targets, held, _CAREFUL)
-        yield trial
+    def _rank(self, qpos: Array, targets: Array, held: list[int]) -> tuple[bool, float]:
+        is_stuck = len(self._polish(qpos, targets, held).frame) > 0
+        return is_stuck, self._step.miss(qpos[:, self._clearance.places], targets)
 
+    def _from_afar(self, qpos: Array, targets: Array, held: list[int]) -> Array:
+        """By careful steps from a straight path between the ends, or from home if neither is held."""
+        places, trial = self._clearance.places, qpos.copy()
+        ends = qpos[held][:, places] if held else self._clearance.scene.home[None, places]
+        trial[:, places] = np.linspace(ends[0], ends[-1], len(qpos))
+        self._descend(trial, targets, held, _CAREFUL)
+        return trial
+
+    def _other_ways(self, qpos: Array, targets: Array, held: list[int], pair: NDArray[np.intp]) -> Iterator[Array]:
+        """From afar; then by detours of the tools that move this pair of bodies."""
+        places, share = self._clearance.places, np.linspace(0, 1, len(qpos))[:, None]
+        yield self._from_afar(qpos, targets, held)
         first, second = self._clearance.arm_of[pair, None] == np.arange(len(self._arms))
         signs = np.where(first, 1, -1 * second)
         bump = np.interp(share, (0, 0.4, 0.6, 1), (0 not in held, 1, 1, -1 not in held)) * signs

@@ -38,6 +38,7 @@ class PathStep:
         self._lower, self._upper = np.vstack([arm.limits for arm in arms]).T
         self._slides = np.concatenate([arm.slides for arm in arms])[:, None]
         self._columns = clearance.columns
+        self._weights = np.repeat([config.position_weight, config.rotation_weight], 3)
         self._stiff = _STIFFNESS * config.position_weight
 
     def taken(self, q: Array, targets: Array, contacts: Contacts, held: list[int], trust: float) -> Array:
@@ -47,6 +48,10 @@ class PathStep:
         change = self._solve(q, pose, apart, held, trust)
         change[held] = 0
         return _within_steps(np.clip(q + change, self._lower, self._upper), self._config.max_joint_delta, held)
+
+    def miss(self, q: Array, targets: Array) -> float:
+        """The tools' part of the cost."""
+        return float(((self._kinematics(q, targets)[2] * self._weights) ** 2).sum())
 
     def _kinematics(self, q: Array, targets: Array) -> tuple[Array, Array, Array]:
         """Each joint's anchor and axis (T, N, 3), and each tool's errors Δp and Δθ (T, A, 6)."""
@@ -65,9 +70,8 @@ class PathStep:
             slides, axis = self._slides[own], axes[:, own]
             linear = np.where(slides, axis, np.cross(axis, tools[:, arm, None] - anchors[:, own]))
             values[:, arm, :, own] = np.concatenate([linear, axis * (1 - slides)], axis=2).swapaxes(1, 2)
-        weights = np.repeat([self._config.position_weight, self._config.rotation_weight], 3)
         at = np.repeat(np.arange(frames), 6 * len(self._arms))
-        return Rows((values * weights[:, None]).reshape(-1, count), at, (errors * weights).ravel())
+        return Rows((values * self._weights[:, None]).reshape(-1, count), at, (errors * self._weights).ravel())
 
     def _contact_rows(self, contacts: Contacts, anchors: Array, axes: Array) -> Rows:
         before = np.minimum(contacts.frame.astype(np.int64), len(anchors) - 2)
