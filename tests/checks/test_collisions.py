@@ -64,10 +64,33 @@ def test_a_robot_without_shapes_is_not_called_checked(tmp_path):
 
 @pytest.mark.parametrize(
     ("item", "subjects"),
-    [(post(0.5, mass=0.1), []), (post(0.5), ["finger / item"]), (post(0.3, mass=0.1), ["rod / item"])],
+    [
+        (post(0.475, mass=0.1), []),
+        (post(0.475), ["finger / item", "palm / item"]),
+        (post(0.51, mass=0.1), ["finger / item"]),
+        (post(0.3, mass=0.1), ["rod / item"]),
+    ],
 )
-def test_only_a_hand_may_touch_and_only_what_is_loose(tmp_path, item, subjects):
-    assert list(found(swing(tmp_path, np.linspace(-0.5, 0.5, 51), {"item": item}))) == subjects
+def test_only_a_loose_object_between_the_fingers_may_be_touched(tmp_path, item, subjects):
+    assert sorted(found(swing(tmp_path, np.linspace(-0.5, 0.5, 51), {"item": item}))) == subjects
+
+
+def test_two_arms_that_overlap_at_home_still_collide(tmp_path):
+    (tmp_path / "rod.xml").write_text(ROD.format(""))
+    copies = {"left": {"position": [0, 0, 0]}, "right": {"position": [0.2, -0.2, 0], "yaw_deg": 90}}
+    (tmp_path / "pair.yaml").write_text(yaml.safe_dump({"model": "rod.xml", "copies": copies}))
+    motion = reenact.Episode(time=np.arange(3) / 50, joint_names=("left_turn",), joint_pos=np.zeros((3, 1)))
+    [folder] = reenact.replay(motion, robot=tmp_path / "pair.yaml", out=tmp_path / "run")
+    assert list(found(folder)) == ["left_rod / right_rod"]
+
+
+def test_links_of_one_chain_may_overlap_as_deeply_as_at_home_and_are_named(tmp_path):
+    rest = '<body name="base" pos="0 0 0.3"><geom size="0.02" pos="0.5 -0.025 0"/>'
+    (tmp_path / "rod.xml").write_text(ROD.format("").replace('<body name="base" pos="0 0 0.3">', rest))
+    for angle, subjects in ((0.0, []), (-0.02, ["base / finger"])):
+        motion = reenact.Episode(time=np.arange(3) / 50, joint_names=("turn",), joint_pos=np.full((3, 1), angle))
+        [folder] = reenact.replay(motion, robot=tmp_path / "rod.xml", out=tmp_path / str(angle))
+        assert list(found(folder)) == subjects and any("base / finger" in note for note in report_of(folder)["notes"])
 
 
 def test_an_arm_that_goes_through_its_table_is_found_in_the_reference_and_in_physics(tmp_path):

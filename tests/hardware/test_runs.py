@@ -272,3 +272,32 @@ def test_unitrees_own_types_answer_the_mode_and_hear_its_gains_repeated(tmp_path
     arrays = reenact.Trace(tmp_path / "real/episode_0").arrays()
     assert arrays.effort[-1].tolist() == list(range(29))
     assert arrays.time / 0.007 == pytest.approx(np.round(arrays.time / 0.007))
+
+
+def test_a_waist_that_is_not_commanded_must_stand_where_the_rehearsal_has_it(lab):
+    link = '<body name="{0}" pos="{1}"><joint name="{0}"/><geom size="0.04"/>'.format
+    arms = [
+        link(f"{side}_a", f"0 {y} 0") + link(f"{side}_b", "0.2 0 0") for side, y in (("left", 0.3), ("right", -0.3))
+    ]
+    bodies = "<body name='base'>" + link("waist", "0 0 0.5") + "".join(arm + "</body>" * 2 for arm in arms)
+    (lab.folder / "torso.xml").write_text(f"<mujoco><worldbody>{bodies}</body></body></worldbody></mujoco>")
+    tools = {side: {"tool": f"{side}_b"} for side in ("left", "right")}
+    (robot := lab.folder / "torso.yaml").write_text(yaml.safe_dump({"model": "torso.xml", "arms": tools}))
+    wiring = {"limits": {"velocity": 2, "acceleration": 50}, "arms": {side: {"action": f"/{side}"} for side in tools}}
+    lab.rig.write_text(yaml.safe_dump({"hardware": {"torso": wiring}}))
+    path = np.linspace((1, 0), (1, 0.01), 9)
+    motion = reenact.Episode(time=np.arange(9) / 50, joint_names=("waist", "left_a"), joint_pos=path)
+    [folder] = reenact.replay(motion, robot=robot, controller="pd", out=lab.folder / "pd")
+    with lab.simulated(robot):
+        assert refusals(lab, folder, *MOVE[:3]) == ["approach"]
+
+
+@REAL_TIME
+def test_a_g1_straightens_its_legs_on_the_gantry_before_the_policy_takes_over(samples, lab):
+    [wave] = reenact.replay(samples / "g1_motions/kimodo_wave.csv", duration=1, out=lab.folder / "rehearsal")
+    with lab.simulated("g1"):
+        succeed("robot", wave, *MOVE[:3], "--rig", lab.rig, "--out", lab.folder / "real", env=lab.env)
+    trace = reenact.Trace(lab.folder / "real/episode_0")
+    arrays = trace.arrays()
+    begun = np.searchsorted(arrays.time, trace.header.settings["approach_seconds"]) - 1
+    assert np.abs(arrays.joint_pos[begun] - reenact.Trace(wave).reference().joint_pos[0]).max() < 0.1

@@ -103,3 +103,11 @@ def test_a_fitted_placement_keeps_the_work_out_of_the_robot(samples, tmp_path):
     assert depth > 0.05 and report["ik"]["position_error_max_m"] < 0.01
     report, depth, _ = played(tmp_path / "fitted", **settings, placement="auto")
     assert depth < 0.001 and report["ik"]["position_error_max_m"] < 0.01
+
+
+def test_an_overlap_that_no_pose_escapes_is_reported_and_costs_no_accuracy(tmp_path):
+    clamp = {"size": [0.06, 0.06, 0.02], "position": [0, 0.35, 0.1]}
+    (tmp_path / "clamp.yaml").write_text(yaml.safe_dump({"objects": {"clamp": clamp}}))
+    settings = {"robot": "piper", "scene": tmp_path / "clamp.yaml", "avoid_collisions": True}
+    report, _, ik = played(tmp_path / "run", write_recording(tmp_path / "data"), **settings)
+    assert "left_link1 / clamp" in collisions(report) and ik["position_error_m"].max() < 0.01

@@ -195,3 +195,30 @@ def test_names_that_are_not_utf_8_play_audit_and_resume(inputs, tmp_path):
     assert contents(tmp_path / "audit/arm") == before
     for arguments in (("info", motions), ("replay", odd, *robot, "--out", out), ("verify", out), ("info", out)):
         assert "Traceback" not in command(*arguments).stderr
+
+
+def test_an_episode_that_lost_both_its_trace_and_its_report_is_named(run, cli):
+    (run / "episode_0" / TRACE).unlink(), (run / "episode_0/report.json").unlink()
+    status, printed = cli("verify", run)
+    assert status == 1 and "episode_0 is damaged" in printed
+
+
+def test_a_report_that_lost_its_verdict_is_not_taken_for_an_old_one(run, cli):
+    report = run / "episode_0/report.json"
+    report.write_text(report.read_text().replace('"verdict"', '"verdicu"'))
+    status, printed = cli("verify", run)
+    assert status == 1 and "lacks verdict" in printed
+
+
+@pytest.mark.parametrize("verb", ["replay", "render"])
+def test_resume_draws_a_video_again_that_was_cut_short(inputs, run, cli, tmp_path, verb):
+    out = run if verb == "replay" else tmp_path / "videos"
+    job = (*replay_of(inputs, run), "--render", "offline") if verb == "replay" else ("render", run, "--out", out)
+    job = (*job, "--size", "64x36", "--fps", 2, "--resume")
+    assert cli(*job)[0] == 0
+    [video] = out.glob("episode_0/*.mp4")
+    whole = video.read_bytes()
+    video.write_bytes(whole[:500])
+    status, printed = cli(*job)
+    assert status == 0 and f"{video.name} is missing or damaged" in printed and video.read_bytes() == whole
+    assert [path.read_bytes() for path in out.glob("set_aside/**/*.mp4")] == [whole[:500]]

@@ -7,16 +7,21 @@ from reenact.data import Array
 from reenact.hardware.checks import Check, Rehearsal
 from reenact.kinematics.collisions import TOLERANCE_M, CollisionModel
 from reenact.kinematics.overlaps import find_overlaps
+from reenact.robots.couplings import joints_above
 
 _POSES = 200
 # A parked robot may rest on itself or its table, which its rough collision shapes show as an overlap.
 _RESTING_M = 0.03
+# For a hinge in rad, and for a slide in m.
+_IN_PLACE = 0.02, 0.005
 
 
 def check_approach(rehearsal: Rehearsal, measured: Array) -> Check:
     """`measured` (J,) has every joint. A pair that overlaps at either end may do so on the way, but no deeper."""
     if not np.isfinite(measured).all():
         return Check("approach", False, "it cannot be checked, as a measured position is not a number")
+    if misplaced := _misplaced(rehearsal, measured):
+        return Check("approach", False, misplaced)
     trace, reference, layout = rehearsal.trace, rehearsal.reference, rehearsal.trace.header.layout
     scene = CollisionModel(rehearsal.robot, trace.header.scene.physics_model(trace.asset_folders))
     first = next(trace.states()).qpos
@@ -31,7 +36,7 @@ def check_approach(rehearsal: Rehearsal, measured: Array) -> Check:
     resting = {pair: min(depth, _RESTING_M) for pair, depth in depths(measured[None]).items()}
     ways = {"on the way to the start": (np.linspace(measured, motion[0], _POSES), reference.joint_pos[:1])}
     if len(rehearsal.idle):
-        ways["as an arm that the rig does not command stays where it is"] = motion, reference.joint_pos
+        ways["as the joints that the rig does not command stay where they are"] = motion, reference.joint_pos
     for when, (path, rehearsed) in ways.items():
         known = depths(rehearsed)
         for pair, depth in sorted(depths(path).items(), key=lambda item: -item[1]):
@@ -39,3 +44,15 @@ def check_approach(rehearsal: Rehearsal, measured: Array) -> Check:
                 collision = f"collision of {' / '.join(pair)}, {amount(depth, 'm')} deep, {when}"
                 return Check("approach", False, f"{collision}; move the robot clear of it first")
     return Check("approach", True, "the straight way from the measured pose is free of collisions")
+
+
+def _misplaced(rehearsal: Rehearsal, measured: Array) -> str | None:
+    """A joint that carries a commanded arm, but is not commanded itself, must stand where the rehearsal has it."""
+    robot, model = rehearsal.robot, rehearsal.robot.model
+    above = {joint for side in rehearsal.arms for joint in joints_above(model, model.body(robot.arms[side].link).id)}
+    for joint in rehearsal.idle:
+        name, off = robot.joint_names[joint], np.abs(rehearsal.reference.joint_pos[:, joint] - measured[joint]).max()
+        if model.joint(name).id in above and off > _IN_PLACE[bool(robot.slides[joint])]:
+            far = amount(off, "m" if robot.slides[joint] else "rad")
+            return f"{name} carries an arm and is not commanded, but the rehearsal has it up to {far} from where it is"
+    return None

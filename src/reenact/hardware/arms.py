@@ -82,7 +82,7 @@ class ArmsRun:
         for joint in (*rehearsal.joints, *rehearsal.idle):
             if reading := readings.get(self._all_names[joint]):
                 pose[joint] = reading.position
-        self._start = pose[rehearsal.joints]
+        self._start, self._held = pose[rehearsal.joints], pose[rehearsal.idle]
         return [*checks, check_approach(rehearsal, pose)]
 
     def run(self, out: Path) -> tuple[Path, str | None]:
@@ -146,9 +146,10 @@ class ArmsRun:
         return np.array([measured[name] for name in self._names]).T
 
     def _measurement(self, planned: Array, began: float) -> Measurement:
-        """Joints that are not commanded are as planned."""
+        """Fingers are as planned, and idle joints as they began."""
         joints, (_, taken, *readings) = self._rehearsal.joints, self._sense()
         position, velocity, effort = planned.copy(), np.zeros_like(planned), np.full_like(planned, np.nan)
+        position[self._rehearsal.idle] = self._held
         position[joints], velocity[joints], effort[joints] = readings
         return Measurement(float(taken.max()) - began, position, np.nan_to_num(velocity), effort)
 

@@ -62,9 +62,9 @@ class Rehearsal:
             np.concatenate([*self.arms.values()]) if self.arms else np.arange(len(reference.joint_names))
         )
         """Those that will be commanded."""
-        unwired = () if self.is_g1 else self.robot.arms.keys() - self.arms.keys()
-        self.idle = np.array([joint for side in sorted(unwired) for joint in arms_of(self.robot)[side].joints], np.intp)
-        """The joints of the arms that the rig leaves out."""
+        driven = [*self.joints, *self.robot.index([*self.robot.fingers, *self.robot.couplings])]
+        self.idle = np.setdiff1d(np.arange(len(reference.joint_names)), driven)
+        """Those that nothing will move: of an arm that the rig leaves out, or of a waist or lift."""
         self.positions = reference.joint_pos[:, self.joints]
         self.digest = hashlib.sha256(reference.joint_pos).hexdigest()
 

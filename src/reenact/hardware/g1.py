@@ -30,7 +30,7 @@ from reenact.wire.unitree.motion_switcher import ModeClient
 LISTEN_SECONDS = 1.5
 CONNECT_SECONDS = 10
 DAMPING = 8.0
-_WATCH_SECONDS = 0.005
+_WATCH_SECONDS, _CATCH_UP_SECONDS = 0.005, 0.2
 _LOADING_FRAMES = CONTROL_HZ // 2
 _UNTURNED = np.array([1.0, 0, 0, 0])
 
@@ -102,7 +102,9 @@ class G1Run:
         return folder, stopped_by
 
     def _drive(self, approach: int, repeater: Repeater, recorder: HardwareRecorder) -> str | None:
-        reference, due, turn, first_tick = self._reference, time.monotonic(), _UNTURNED, None
+        # States that came while the run was prepared may still be on their way in.
+        self._heard = time.monotonic()
+        reference, due, turn, first_tick = self._reference, self._heard + _CATCH_UP_SECONDS, _UNTURNED, None
         assert reference.root_pose is not None
         judged = None
         for frame in range(-approach, reference.frames):
@@ -115,8 +117,8 @@ class G1Run:
             state, share = self._state(max(0, frame), turn), min(1, 1 + frame / approach)
             wanted = reference.joint_pos[max(0, frame)]
             wanted = wanted if frame >= 0 else self._start + eased(share) * (wanted - self._start)
-            is_new, judged = self._low is not judged, self._low
-            if danger := (is_new and self._watchdogs.motion(state, wanted, balancing=frame >= 0)) or self._stop_asked():
+            is_new, judged, start = self._low is not judged, self._low, self._start if frame < 0 else None
+            if danger := (is_new and self._watchdogs.motion(state, wanted, start)) or self._stop_asked():
                 return danger
             if frame == 0:
                 self._controller.reset(reference, state)

@@ -39,12 +39,16 @@ class G1Watchdogs:
             return f"motor temperature: {where} is at {low.temperatures[motor, part]:.0f} °C"
         return None
 
-    def motion(self, state: State, wanted: Array, *, balancing: bool) -> str | None:
+    def motion(self, state: State, wanted: Array, start: Array | None) -> str | None:
+        """`start` is where an approach began. A joint may lag on its way from there, as a leg under load does."""
         assert self._reference.root_pose is not None
         names, errors, speeds = state.layout.joint_names, np.abs(state.joint_pos - wanted), np.abs(state.joint_vel)
         if not errors.mean() <= self._config.max_following_error_rad:
             return f"following error: the joints are {errors.mean():.2f} rad off on average"
-        for joint in np.flatnonzero(errors > self._config.max_joint_error_rad + balancing * self._strayed):
+        beyond = errors - self._strayed
+        if start is not None:
+            beyond = np.abs(state.joint_pos - np.clip(state.joint_pos, *np.sort([start, wanted], axis=0)))
+        for joint in np.flatnonzero(beyond > self._config.max_joint_error_rad):
             return f"following error: {names[joint]} is {errors[joint]:.2f} rad off"
         for joint in np.flatnonzero(~(speeds <= self._max_speed)):
             return f"joint speed: {names[joint]} moves at {speeds[joint]:.1f} rad/s"

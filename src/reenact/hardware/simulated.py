@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from reenact.control.external.g1_adapter import G1Adapter
-from reenact.control.sonic.standing import standing_reference
 from reenact.data import Actuation, Array, Command, ControllerInfo, State, Teleport
 from reenact.errors import InputError
 from reenact.kinematics.arms import arms_of
+from reenact.kinematics.forward import Kinematics
 from reenact.pipeline.timing import Pacer
 from reenact.progress import say
+from reenact.retarget.base import standing_pose
 from reenact.robots import Robot
 from reenact.robots.g1 import TELLING_JOINTS, variants_with
 from reenact.scenes import build_scene, load_scene_config
@@ -27,6 +28,7 @@ _KNOCK_RAD = 0.5
 # Of one joint alone: how far it runs away, and how fast it goes.
 _RUNAWAY_RAD, _OVERSPEED = 1.5, 40.0
 _SPIN = 15.0
+_GANTRY_INERTIA = 1e6
 _CELSIUS = {None: (40, 50), "hot-casing": (90, 100), "hot-winding": (70, 125)}
 
 
@@ -99,14 +101,14 @@ def event(what: str) -> None:
 
 
 def simulate_g1(robot: Robot, domain: int, settings: SimulatedRobotSettings) -> None:
-    """A gantry holds the pelvis until the commanded gains change, as they do when a policy takes over."""
+    """A gantry holds the pelvis, with the feet just on the floor, until the gains change as a policy takes over."""
     body, link, g1 = SimulatedRobot(robot, Actuation(), settings), Link(domain), G1Adapter(robot)
     switcher, own = ModeServer(link), variants_with([robot.effort_limit(name) for name in TELLING_JOINTS])
     machine = next(iter(own), 0) if settings.mode_machine is None else settings.mode_machine
-    standing = standing_reference(robot).teleport_to(0, body.physics.state())
     data, layout = body.physics.data, body.physics.state().layout
     assert layout.root
-    data.qpos[layout.root.pose], first_gains, hanging, damping = standing.qpos[layout.root.pose], None, True, False
+    kinematics, first_gains, hanging, damping = Kinematics(robot), None, True, False
+    data.qpos[layout.root.pose] = standing_pose(kinematics, body.start)
     for state in body.states():
         if body.fault != "silence":
             is_faulty = g1.body == body.faulty_joint
@@ -126,6 +128,10 @@ def simulate_g1(robot: Robot, domain: int, settings: SimulatedRobotSettings) -> 
                 event("damping")
             damping = not g1.is_held
             hanging = damping or np.array_equal(command.kp, first_gains)
+        # With so much inertia the pelvis stands still within a step too, and the links feel their weight.
+        body.physics.model.dof_armature[layout.root.velocity] = _GANTRY_INERTIA * hanging
         body.advance(state, command)
         if hanging:
             data.qpos[layout.root.pose], data.qvel[layout.root.velocity] = state.root_pose, 0
+        if hanging and not damping:
+            data.qpos[layout.root.pose][2] = standing_pose(kinematics, data.qpos[layout.qpos_index])[2]

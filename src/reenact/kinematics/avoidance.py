@@ -27,16 +27,27 @@ _FINE = 5, 0.05 * 0.7 ** np.arange(4)
 _FINE_ROUNDS = 4
 # Steps so short that no link passes through a thin obstacle on its way to its target.
 _CAREFUL = np.r_[np.full(40, 0.04), 0.03, 0.02, 0.01]
+# The poses that may be checked, in all and for each frame. Unlike a time limit, it gives the same result everywhere.
+_BUDGET = 30_000, 200
 _DETOURS_M = np.concatenate([size * np.vstack([np.eye(3)[::-1], -np.eye(3)]) for size in (0.12, 0.25)])
 
 
 class Avoider:
     """Paths are a scene's qpos (T, nq), and targets (T, A, 7) in the order of the arms."""
 
-    def __init__(self, scene: CollisionModel, arms: Sequence[Arm], clearance_m: float, config: IkConfig) -> None:
+    def __init__(
+        self, scene: CollisionModel, arms: Sequence[Arm], clearance_m: float, config: IkConfig, qpos: Array
+    ) -> None:
+        """`qpos` is the path that it will be given."""
         self._arms, self._config = arms, config
         self._clearance = Clearance(scene, arms, clearance_m)
+        self._clearance.give_up_on_inescapable(arms, qpos[0])
         self._step = PathStep(self._clearance, arms, config)
+        self._last_pose = scene.poses_checked + _BUDGET[0] + _BUDGET[1] * len(qpos)
+
+    @property
+    def gave_up(self) -> bool:
+        return self._clearance.scene.poses_checked > self._last_pose
 
     def clear(self, qpos: Array, targets: Array) -> None:
         """In place. A path that keeps its clearance stays as it is. Where no way out is found, it still collides."""
@@ -63,6 +74,8 @@ class Avoider:
                 is_own = (stuck.frame >= part.start) & (stuck.frame < part.stop)
                 pair = stuck[is_own].bodies[stuck[is_own].distance.argmin()]
                 for trial in self._other_ways(qpos[part], targets[part], held, pair):
+                    if self.gave_up:
+                        return
                     if not len(self._polish(trial, targets[part], held).frame):
                         qpos[part], stuck = trial, stuck[~is_own]
                         break
@@ -112,6 +125,8 @@ class Avoider:
         """Mend, in place, the frames that are slightly too near. Gives the contacts that still touch."""
         faults = self._faults(qpos, 0)
         for _ in range(_FINE_ROUNDS):
+            if self.gave_up:
+                break
             left = [faults[faults.frame < 0]]
             for part, inner in _stretches(faults.frame, len(qpos), _FINE[0]):
                 self._descend(qpos[part], targets[part], sorted({*inner, *held}), _FINE[1], _FINE_STRIDE_M)
@@ -129,6 +144,8 @@ class Avoider:
         """In place. With a `stride` it only mends, and so ends as soon as the path is clear."""
         places = self._clearance.places
         for number, trust in enumerate(trusts):
+            if self.gave_up:
+                return
             near = self._clearance.along(qpos, _SLACK_M, stride)
             is_clear = number > 0 and near.distance.min(initial=0) > -_SHORT_M
             if is_clear and stride:

@@ -14,6 +14,7 @@ from reenact.robots.couplings import joints_above
 
 # A gripper's work brings it up to the table, and up to the other gripper.
 _WORKING_M = 0.001
+_PROBES = 48
 
 
 class Clearance:
@@ -34,13 +35,23 @@ class Clearance:
         self.arm_of = np.where(self.moves.any(axis=1), np.searchsorted(ends, self.moves.argmax(axis=1), "right"), -1)
         """(nbody,) the arm that moves a body, or -1."""
         of_hand, of_scene = scene.hand > 0, ~scene.is_link
-        self._wanted = np.where(np.outer(of_hand, of_hand | of_scene), min(metres, _WORKING_M), metres)
+        is_worked_on = np.isin([model.body(body).name for body in range(model.nbody)], ("world", "table"))
+        self._wanted = np.where(np.outer(of_hand, of_hand | is_worked_on), min(metres, _WORKING_M), metres)
         # Links that are near each other by design keep half of their distance at home.
         near = scene.contacts([scene.home], 2 * metres)
         near = near[scene.is_link[near.bodies[:, 1]]]
         np.minimum.at(self._wanted, tuple(near.bodies.T), near.distance / 2)
         # No joint of an arm parts two bodies that move alike, and a loose object does not stay where it starts.
         self._is_avoided = (self.moves[:, None] != self.moves).any(axis=2) & ~(of_scene & (model.body_weldid > 0))
+
+    def give_up_on_inescapable(self, arms: Sequence[Arm], qpos: Array) -> None:
+        """On the pairs that overlap however the arms stand, such as a first link in a clamp."""
+        poses = np.tile(qpos, (_PROBES, 1))
+        poses[:, self.places] = np.hstack([arm.spread(_PROBES) for arm in arms])
+        near = self.scene.contacts(poses, 0.0)
+        seen = np.unique(np.c_[near.bodies, near.frame].astype(int), axis=0)
+        pairs, counts = np.unique(seen[:, :2], axis=0, return_counts=True)
+        self._is_avoided[*pairs[counts == _PROBES].T] = False
 
     def along(self, qpos: Array, slack: float, fine_stride: float | None = None) -> Contacts:
         """The contacts of a path (T, nq) that have less than `slack` left."""

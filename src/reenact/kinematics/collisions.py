@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import mujoco
 import numpy as np
@@ -48,8 +49,8 @@ class Contacts:
 class CollisionModel:
     """A scene in which all of the robot's shapes collide, whatever its contact types let physics simulate.
 
-    Left out are the pairs that the model excludes or that overlap in the home pose, the parts of one hand, and feet
-    with the floor.
+    Left out are the pairs that the model excludes, the parts of one hand, and feet with the floor. Two links of one
+    chain that overlap in the home pose may overlap that deeply anywhere, and their distance is counted from there.
     """
 
     def __init__(self, robot: Robot, scene: mujoco.MjModel) -> None:
@@ -63,14 +64,18 @@ class CollisionModel:
         self.is_solid = (model.geom_contype | model.geom_conaffinity) != 0
         """(ngeom,)."""
         self.floor: int = model.geom(FLOOR).id
+        self._above = np.zeros((model.nbody, model.njnt), int)
+        for body in np.flatnonzero(self.is_link).tolist():
+            self._above[body, joints_above(model, body)] = 1
         self._ignored = np.eye(model.nbody, dtype=bool) | self._unsimulated_neighbours()
         self._set_contact_types()
         self.data = mujoco.MjData(model)
         self.home = model.qpos0.copy()
         """(nq,) with the robot's joints at home."""
         self.home[robot.layout.qpos_index] = robot.home
-        at_home = self.contacts([self.home], -TOLERANCE_M)
-        self._ignored[*at_home.bodies[self.is_link[at_home.bodies[:, 1]]].T] = True
+        self.poses_checked = 0
+        self._allowed = np.zeros((model.nbody, model.nbody))
+        self._allow_overlaps_at_home()
 
     @property
     def has_shapes(self) -> bool:
@@ -92,6 +97,7 @@ class CollisionModel:
             qpos[:] = pose
             mujoco.mj_kinematics(model, data)
             mujoco.mj_collision(model, data)
+            self.poses_checked += 1
             if body_poses is not None:
                 body_poses[row, :, :3], body_poses[row, :, 3:] = xpos, xquat
             if data.ncon:
@@ -105,16 +111,21 @@ class CollisionModel:
         swapped = (order[:, 0] > order[:, 1])[:, None]
         bodies, geoms = (np.where(swapped, each[:, ::-1], each) for each in (bodies, geoms))
         normal = np.where(swapped, -axes[:, :3], axes[:, :3])
+        distance = distance + self._allowed[*bodies.T]
         contacts = Contacts(np.array(rows, float), bodies, geoms, distance, point, normal)
         return contacts[(distance < within) & ~self._ignored[*bodies.T]]
 
+    def _allow_overlaps_at_home(self) -> None:
+        at_home = self.contacts([self.home], -TOLERANCE_M)
+        first, second = at_home.bodies.T
+        self.at_home = at_home[self.is_link[second] & (self._above[first] <= self._above[second]).all(axis=1)]
+        """The overlaps that are allowed."""
+        np.maximum.at(self._allowed, tuple(self.at_home.bodies.T), -self.at_home.distance)
+
     def _unsimulated_neighbours(self) -> NDArray[np.bool_]:
         """(nbody, nbody) links at most two joints apart whose contact types do not meet. Their shapes may overlap."""
-        model, links = self.model, np.flatnonzero(self.is_link).tolist()
+        model, above = self.model, self._above
         meets = (model.body_contype[:, None] & model.body_conaffinity) != 0
-        above = np.zeros((model.nbody, model.njnt), int)
-        for body in links:
-            above[body, joints_above(model, body)] = 1
         apart = above @ (1 - above).T
         return np.asarray((apart + apart.T <= 2) & ~(meets | meets.T) & np.outer(self.is_link, self.is_link))
 
@@ -137,3 +148,14 @@ class CollisionModel:
         model.geom_contype[self.floor], types[0] = _FLOOR, _FLOOR | _OBJECT
         has_shape = np.isin(np.arange(model.nbody), model.geom_bodyid[self.is_solid])
         model.body_contype[:], model.body_conaffinity[:] = types * has_shape, affinities * has_shape
+
+
+@lru_cache(maxsize=4)
+def notes_on_collisions(robot: Robot) -> tuple[str, ...]:
+    """What the search for collisions cannot see of this robot."""
+    scene = CollisionModel(robot, robot.model)
+    if not scene.has_shapes:
+        return (f"{robot.name} has no collision shapes, so collisions are not checked.",)
+    if pairs := dict.fromkeys(" / ".join(map(scene.name, geoms)) for geoms in scene.at_home.geoms):
+        return (f"These links overlap in the home pose, so only a deeper overlap is a collision: {', '.join(pairs)}.",)
+    return ()

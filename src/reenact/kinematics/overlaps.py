@@ -13,6 +13,7 @@ from reenact.kinematics.sweep import sweep
 
 # A foot stands on what it meets from above. In retargeted motion it sinks in by up to 4 cm.
 _LEVEL, _SINKING_M = 0.7, 0.04
+_OPPOSED = -0.3
 
 
 @dataclass(frozen=True)
@@ -53,15 +54,26 @@ def find_overlaps(scene: CollisionModel, qpos: Array, ignored: Collection[str] =
 
 
 def _is_work(scene: CollisionModel, contacts: Contacts) -> NDArray[np.bool_]:
-    """A foot that stands; a loose object, once a hand has touched it; and a hand on the floor, within its tolerance."""
+    """A foot that stands; a grasped object, from its first touch; and a hand on the floor, within its tolerance."""
     link, other = contacts.bodies.T
     of_hand, of_scene, depth = scene.hand[link] > 0, ~scene.is_link[other], -contacts.distance
     stands = scene.is_foot[link] & of_scene & (contacts.normal[:, 2] < -_LEVEL) & (depth < _SINKING_M)
-    grasps = of_hand & of_scene & (scene.model.body_weldid[other] > 0)
-    held_from = np.full(scene.model.nbody, np.inf)
-    np.minimum.at(held_from, other[grasps], contacts.frame[grasps])
+    touches, held_from = of_hand & of_scene & (scene.model.body_weldid[other] > 0), np.full(scene.model.nbody, np.inf)
+    for body in np.unique(other[touches]):
+        if _is_grasp(own := contacts[touches & (other == body)]):
+            held_from[body] = own.frame.min()
     grazes = of_hand & (contacts.geoms[:, 1] == scene.floor) & (depth < scene.robot.config.floor_tolerance_m)
     return np.asarray(stands | (contacts.frame >= held_from[other]) | grazes)
+
+
+def _is_grasp(contacts: Contacts) -> bool:
+    """Whether two links ever press on the object from opposite sides."""
+    contacts = contacts[np.argsort(contacts.frame)]
+    for rows in np.split(np.arange(len(contacts.frame)), np.flatnonzero(np.diff(contacts.frame)) + 1):
+        normals, links = contacts.normal[rows], contacts.bodies[rows, 0]
+        if ((normals @ normals.T < _OPPOSED) & (links[:, None] != links)).any():
+            return True
+    return False
 
 
 def _named_for_what_lies_on_the_floor(scene: CollisionModel, contacts: Contacts) -> Contacts:

@@ -1,5 +1,6 @@
 """The files of one episode's render. They get their names together, once all are whole."""
 
+import json
 import os
 import shutil
 import uuid
@@ -71,3 +72,17 @@ class Outputs:
 
 def _labelled(name: str) -> str:
     return f"{name[:-4]}_failed{name[-4:]}" if name.endswith((".mp4", ".png")) else name
+
+
+def damaged_output(folder: Path) -> str | None:
+    """In words, which file of a finished render is no longer as it was written. None too if there is no render."""
+    if not (folder / PROVENANCE).exists():
+        return None
+    try:
+        hashes = json.loads((folder / PROVENANCE).read_bytes())["outputs"].items()
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return f"{folder / PROVENANCE} is damaged"
+    for name, digest in hashes:
+        if not (folder / name).is_file() or sha256_of(folder / name) != digest:
+            return f"{folder / name} is missing or damaged"
+    return None

@@ -60,7 +60,7 @@ def clear_outline(body: Array, robot_from_table: Array) -> tuple[Array, Array, f
 
 
 def body_corners(robot: Robot) -> Array:
-    """(G, 8, 3) the bounding box of each shape that no arm moves. A free robot stands at the origin."""
+    """(G, 8, 3) the bounding box of each shape up to the arms' first links. A free robot stands at the origin."""
     model, data = robot.model, mujoco.MjData(robot.model)
     data.qpos[robot.layout.qpos_index] = robot.home
     if robot.layout.root:
@@ -75,7 +75,7 @@ def body_corners(robot: Robot) -> Array:
     chains = [joints_above(model, tool) for tool in tools]
     shared = set(chains[0]).intersection(*chains[1:]) if len(chains) > 1 else set()
     for body in range(1, model.nbody):
-        in_arm[body] = any(set(joints_above(model, body)) & set(chain) - shared for chain in chains)
+        in_arm[body] = any(len(set(joints_above(model, body)) & set(chain) - shared) > 1 for chain in chains)
     return np.asarray(corners[~in_arm[model.geom_bodyid[geoms]]])
 
 

@@ -21,6 +21,8 @@ from reenact.wire.header import Header, decode_header
 from reenact.wire.text import decode_json
 from reenact.wire.topics import Topic
 
+_OF_THE_CHECKS = ("verdict", "findings", "checks")
+
 
 @dataclass(frozen=True)
 class TraceContents:
@@ -39,6 +41,8 @@ class Trace:
         files = _data_files(path)
         if not files and (path / REPORT).exists():
             raise DamageError(f"{path} is damaged: it has a report, but its trace is missing")
+        if not files and (path / TRACE).is_dir():
+            raise DamageError(f"{path} is damaged: its trace and its report are missing")
         if len(files) != 1:
             problem = "holds no trace" if path.exists() else "does not exist"
             raise InputError(f"{path} {problem}. Give an episode's folder, such as bags/RUN/episode_0.")
@@ -97,6 +101,8 @@ class Trace:
         if self.folder:
             if outcome is None:
                 raise self._damage("its trace has no result")
+            if outcome.checks and (lost := [key for key in _OF_THE_CHECKS if key not in self._report]):
+                raise self._damage(f"its report lacks {', '.join(lost)}")
             self._compare_with_report(report_for(self.header, outcome, digest.hex(), {}) | {"frames": digest.states})
 
     @property
@@ -145,9 +151,9 @@ def find_traces(path: Path) -> list[Path]:
 
 
 def _is_one(path: Path) -> bool:
-    """A report whose trace is gone counts, so that its episode is named as damaged and not passed over."""
-    is_episode = path.name.startswith("episode_") or (path / TRACE).is_dir()
-    return bool(_data_files(path)) or (is_episode and (path / REPORT).is_file())
+    """An episode whose trace is gone counts, so that it is named as damaged and not passed over."""
+    signs = path.name.startswith("episode_"), (path / TRACE).is_dir(), (path / REPORT).is_file()
+    return bool(_data_files(path)) or sum(signs) > 1
 
 
 def _data_files(path: Path) -> list[Path]:

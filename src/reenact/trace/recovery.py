@@ -7,6 +7,7 @@ from pathlib import Path
 from reenact.data import Outcome
 from reenact.errors import InputError
 from reenact.files import staged
+from reenact.progress import say
 from reenact.trace.bag import DATA_FILE, METADATA_FILE, BagWriter, is_all_readable, is_closed, read_messages
 from reenact.trace.folders import RECORDED, REPORT, SET_ASIDE, TRACE
 from reenact.trace.reader import Trace
@@ -47,6 +48,10 @@ def _rewrite(folder: Path, trace: Trace, outcome: Outcome) -> None:
         bag.write(topics.RESULT, now, encode_json(outcome))
         bag.close()
     bag.write_metadata(folder / TRACE)
+
+
+def set_aside_to_redo(folder: Path, fault: str) -> None:
+    say(f"{fault}. It is done again, and what was there is now in {set_aside(folder)}.")
 
 
 def set_aside(folder: Path) -> Path:

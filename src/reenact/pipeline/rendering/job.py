@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from reenact.errors import InputError
+from reenact.errors import DamageError, InputError
 from reenact.files import remove_stale_drafts
 from reenact.pipeline.importing import TraceSet
 from reenact.pipeline.output import check_free, output_folder
@@ -14,11 +14,12 @@ from reenact.pipeline.rendering.panels import render_panels
 from reenact.progress import say
 from reenact.render import check_render
 from reenact.render.checks import chosen_cameras
-from reenact.render.outputs import PROVENANCE
+from reenact.render.outputs import PROVENANCE, damaged_output
 from reenact.render.renderer import load_renderer
 from reenact.render.vertices import FrozenVertices
 from reenact.settings import RenderJobSettings, RenderSettings
-from reenact.trace import Trace, episode_folder
+from reenact.trace import TRACE, Trace, episode_folder
+from reenact.trace.recovery import set_aside_to_redo
 
 
 def render(settings: RenderJobSettings) -> list[Path]:
@@ -64,6 +65,10 @@ def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> lis
 
 
 def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
+    if fault := damaged_output(folder):
+        if (folder / TRACE).exists():
+            raise DamageError(fault, "Draw it again into another --out, or use `reenact replay --resume`.")
+        set_aside_to_redo(folder, fault)
     if not (folder / PROVENANCE).exists():
         return False
     wanted = settings.values() | {

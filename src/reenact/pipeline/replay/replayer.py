@@ -74,7 +74,7 @@ class Replayer:
 
         run = self._run()
         folder = episode_folder(run, reference.episode)
-        if not clear_unless_finished(folder, simulation.header):
+        if not clear_unless_finished(folder, simulation.header, drawn=settings.render != "none"):
             self._record(Recorder(run, simulation.header, reference, seconds), simulation, controller, reference)
         if settings.render != "none" and not (folder / PROVENANCE).exists():
             render_episode(folder, settings.video)

@@ -9,12 +9,13 @@ from typing import Any
 from reenact.errors import DamageError, InputError
 from reenact.files import remove_stale_drafts
 from reenact.progress import say
+from reenact.render.outputs import damaged_output
 from reenact.settings import CheckSettings, ReplayJobSettings, ReplaySettings
 from reenact.trace import DATA_FILE, REPORT, TRACE, Trace, find_traces, inputs_of, is_being_written, read_report
 from reenact.trace.folders import SET_ASIDE, episode_number
 from reenact.trace.integrity import check_episode
 from reenact.trace.recorder import store_assets
-from reenact.trace.recovery import close_cut_off, set_aside
+from reenact.trace.recovery import close_cut_off, set_aside_to_redo
 from reenact.wire.header import Header
 from reenact.wire.text import to_plain
 
@@ -68,19 +69,22 @@ def earlier_tracker(settings: ReplaySettings) -> str | None:
     return None
 
 
-def clear_unless_finished(folder: Path, header: Header) -> bool:
-    """True if the episode is finished and intact. If not, what an earlier try left of it is set aside."""
+def clear_unless_finished(folder: Path, header: Header, *, drawn: bool = False) -> bool:
+    """True if the episode is finished and intact, as are its videos if it is `drawn`.
+
+    If not, what an earlier try left of it is set aside.
+    """
     if not folder.exists():
         return False
     if is_being_written(folder / TRACE / DATA_FILE):
         raise InputError(f"Another process is writing {folder}. Wait for it, or give another output folder.")
     remove_stale_drafts(folder)
-    if not (fault := _fault(folder)):
+    if not (fault := _fault(folder) or (drawn and damaged_output(folder))):
         check_same_inputs(folder, header)
         store_assets(folder.parent, header.scene)
         return True
     if any(folder.iterdir()):
-        say(f"{fault}. It is done again, and what was there is now in {set_aside(folder)}.")
+        set_aside_to_redo(folder, fault)
     return False
 
 

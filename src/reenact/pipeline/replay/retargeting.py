@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from reenact.checks import check_recording
 from reenact.data import Episode, Reference
+from reenact.kinematics.collisions import notes_on_collisions
 from reenact.retarget import retarget
 from reenact.robots import Robot
 from reenact.settings import StageSettings, absent_scopes
@@ -17,5 +18,5 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
         options = replace(options, envelope="sonic")
     made = retarget(episode, robot, options, settings.model.scene)
     absent = absent_scopes({Scope.TOOL_PATHS: made.targets, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik})
-    notes = (*robot.notes, *made.notes, *settings.retarget.unused_notes(absent))
+    notes = (*robot.notes, *notes_on_collisions(robot), *made.notes, *settings.retarget.unused_notes(absent))
     return replace(made, notes=notes, data_findings=(*(made.data_findings or ()), *check_recording(episode)))

@@ -20,12 +20,12 @@ def avoid_collisions(
     if not scene.has_shapes:
         raise InputError(f"{robot.name} has no collision shapes. Add some, or leave out --avoid-collisions.")
     qpos, config, places = surroundings.qpos(solved), robot.config.ik, robot.layout.qpos_index
-    Avoider(scene, chains, clearance_m, config).clear(qpos, targets)
+    (avoider := Avoider(scene, chains, clearance_m, config, qpos)).clear(qpos, targets)
     played, changed = Resampler(time).linear(qpos), (qpos[:, places] != solved).any(axis=1).sum()
-    if changed:  # Resampling cuts the path's corners.
+    if changed and not avoider.gave_up:  # Resampling cuts the path's corners.
         at = np.arange(len(played)) / CONTROL_HZ
         between = np.stack([interpolate_poses(at, time, path) for path in targets.swapaxes(0, 1)], axis=1)
         config = replace(config, max_joint_delta=config.max_joint_delta / (CONTROL_HZ * np.diff(time).min()))
-        Avoider(scene, chains, clearance_m, config).mend(played, between)
+        (avoider := Avoider(scene, chains, clearance_m, config, played)).mend(played, between)
     note = f"avoiding collisions: {changed} frames changed, for a clearance of {1000 * clearance_m:g} mm"
-    return qpos[:, places], played[:, places], note
+    return qpos[:, places], played[:, places], note + "; the search gave up before it was clear" * avoider.gave_up
