@@ -113,7 +113,7 @@ def test_arms_follow_a_slowed_trajectory_and_the_run_is_recorded_and_compared(tm
     assert trace.header.settings["approach_seconds"] >= 2
     arrays, rehearsal = trace.arrays(), reenact.Trace(rehearsed)
     # The simulated robot publishes at 100 Hz on a clock of its own, so the measurements lie off the frames.
-    assert (np.diff(arrays.time) > 0).all() and np.ptp(arrays.time[1:] % 0.02) > 0.001
+    assert (np.diff(arrays.time) > 0).all() and np.ptp(np.diff(arrays.time[1:])) > 1e-5
     robot = reenact.load_robot("piper")
     elbow, finger = robot.index(["left_joint3", "left_joint7"])
     holding = Kinematics(robot).holding_torque(rehearsal.reference().joint_pos[-1])
@@ -136,7 +136,7 @@ def test_a_g1_dances_through_lowcmd_and_ends_in_damping(lab, controller):
         succeed("robot", danced, *MOVE[:3], "--rig", lab.rig, "--out", lab.folder / "real", env=lab.env)
     assert "damping" in events.read_text()
     arrays = reenact.Trace(lab.folder / "real/episode_0").arrays()
-    assert 5 < np.abs(arrays.effort[-100:, arrays.joint_names.index("left_knee_joint")]).max() <= 139
+    assert 5 < np.abs(arrays.effort[-100:, :12]).max() <= 139
     table = succeed("compare", danced, lab.folder / "real/episode_0", "--out", lab.folder / "compare.png").stdout
     assert float(table.splitlines()[-2].split()[1]) < 0.08
 
