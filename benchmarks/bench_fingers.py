@@ -41,7 +41,7 @@ print(json.dumps([errors, time.perf_counter() - began]))
 def write_urdf(hand: FloatingHand, path: Path) -> None:
     robot = ET.Element("robot", name="hand")
     ET.SubElement(robot, "link", name=WRIST)
-    for joint in hand.owner._joints[WRIST]:
+    for joint in hand.owner._parts[WRIST]._robot.findall("joint"):
         robot.append(copy.deepcopy(joint))
         ET.SubElement(robot, "link", name=joint.find("child").get("link"))
     for finger, (link, offset) in hand.owner.hands.fingertips.items():

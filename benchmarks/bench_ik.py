@@ -36,13 +36,13 @@ def seconds(job: Callable[[], object], rounds: int = 1) -> float:
 def compare_solvers(name: str) -> np.ndarray:
     """Gives (episodes, ours and theirs, 4): the mean and maximum in cm, then in degrees."""
     settings = ReplaySettings.of(dataset=str(DATASET), robot=name, deployment_profile="sim")
-    robot, dataset = load_robot(name), open_reader(settings)
+    robot, dataset = load_robot(name), open_reader(settings.data)
     arms = arms_of(robot)
     ours = {side: ArmSolver(arm, robot.config.ik) for side, arm in arms.items()}
     theirs = FrameSolver(arms, robot.config.ik)
     figures, our_time, their_time, frames = np.empty((5, 2, 4)), 0.0, 0.0, 0
     for index in range(5):
-        targets = targets_of(load_episode(dataset, index, settings), robot, arms, settings).poses
+        targets = targets_of(load_episode(dataset, index, settings.data), robot, arms, settings.retarget).poses
         # Both are compiled by their first call, before any clock runs.
         start, solutions = theirs.prepare(targets, 0.01)[0], [trajectories(ours, targets)]
         began = time.perf_counter()
