@@ -1,6 +1,7 @@
 """The errors that reach users. Each message says what is wrong, where, and what to do."""
 
 import difflib
+import io
 import sys
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
@@ -66,6 +67,8 @@ def require(feature: str, extra: str, *modules: str) -> None:
 
 def exit_status_of(job: Callable[[], int | None]) -> int:
     """Run the job of a whole process. What users can cause ends in one message and no traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # For file names that are not UTF-8, and for ASCII terminals.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return job() or 0
     except KeyboardInterrupt:

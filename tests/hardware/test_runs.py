@@ -301,3 +301,8 @@ def test_a_g1_straightens_its_legs_on_the_gantry_before_the_policy_takes_over(sa
     arrays = trace.arrays()
     begun = np.searchsorted(arrays.time, trace.header.settings["approach_seconds"]) - 1
     assert np.abs(arrays.joint_pos[begun] - reenact.Trace(wave).reference().joint_pos[0]).max() < 0.1
+
+
+def test_the_checks_print_on_an_ascii_terminal(lab, danced):
+    result = command("robot", danced, "--rig", lab.rig, env=lab.env | {"PYTHONIOENCODING": "ascii"})
+    assert result.returncode == 0 and "rad/s\\xb2" in result.stdout

@@ -1,7 +1,6 @@
 """The entry points."""
 
 import argparse
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -60,8 +59,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     @interruptible()
     def run() -> int | None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # For file names that are not UTF-8.
         # We draw without MuJoCo's own OpenGL, whose loading is half of its import time.
         os.environ.setdefault("MUJOCO_GL", "disable")
         if given[:1] == ["ros2"]:
