@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reenact.checks.run import Run
-from reenact.checks.series import Ranges, amount
+from reenact.checks.series import Ranges, amount, seconds_of
 from reenact.data import Array, Finding, FindingKind, IkResult
 from reenact.kinematics.collisions import TOLERANCE_M, CollisionModel
 from reenact.kinematics.overlaps import Overlap, find_overlaps, stretches_of
@@ -57,7 +57,7 @@ def _finding(overlaps: dict[str, Overlap], run: Run) -> Finding:
 def _stored_table_contacts(ik: IkResult) -> Iterator[Finding]:
     """The scene of a trace of 0.1 does not have the table where the placement put it, but its IK was checked."""
     for contact in (each for each in ik.table_contacts if each.depth_max_m is None):
-        ranges = tuple((float(ik.time[first]), float(ik.time[last])) for first, last in contact.frames)
+        ranges = seconds_of(contact.frames, ik.time)
         yield _collision(contact.links[0], "table", None, ranges[0][0], ranges, "in the reference")
 
 

@@ -21,7 +21,7 @@ from reenact.hardware.repeater import Repeater
 from reenact.hardware.timing import approach_seconds
 from reenact.kinematics.forward import Kinematics
 from reenact.progress import say
-from reenact.robots.g1 import FULL_VARIANTS, POSING_GAINS, TELLING_JOINTS, variants_with
+from reenact.robots.g1 import FULL_VARIANTS, POSING_GAINS, variants_with
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.unitree import codec
 from reenact.wire.unitree.link import Link
@@ -44,7 +44,7 @@ class G1Run:
         # Once ahead of time, so that its tables are not built while the robot waits for the first command.
         self._controller.reset(self._reference, next(rehearsal.trace.states()))
         self._motors, self._watchdogs = self._robot.index(codec.BODY_MOTORS), G1Watchdogs(rehearsal)
-        self._kinematics = Kinematics(self._robot)
+        self._motor_of_joint, self._kinematics = np.argsort(self._motors), Kinematics(self._robot)
         self._low: codec.LowState | None = None
         self._heard = -math.inf
 
@@ -79,7 +79,7 @@ class G1Run:
 
     def _variant(self, machine: int) -> Check:
         stated = self._config.mode_machine
-        expected = [stated] if stated else variants_with([self._robot.effort_limit(name) for name in TELLING_JOINTS])
+        expected = [stated] if stated else variants_with(self._robot.effort_limit)
         if machine in expected:
             return Check("mode_machine", True, f"{machine}, as {'rig.yaml' if stated else 'the model'} has it")
         if machine not in FULL_VARIANTS:
@@ -130,13 +130,13 @@ class G1Run:
             repeater.send(self._encoded(command))
             first_tick = self._low.milliseconds if first_tick is None else first_tick
             seconds = (self._low.milliseconds - first_tick) % 2**32 / 1000
-            joints = state.joint_pos, state.joint_vel, self._low.efforts[np.argsort(self._motors)]
+            joints = state.joint_pos, state.joint_vel, self._low.efforts[self._motor_of_joint]
             recorder.add(approach + frame, command, Measurement(seconds, *joints, (state.root_pose, state.root_vel)))
         return None
 
     def _posing(self, state: State, wanted: Array, frames: int) -> Command:
         """Unitree's gains cannot hold the torso up by themselves, so the links' weight is fed forward, gradually."""
-        kp, kd = POSING_GAINS[np.argsort(self._motors)].T
+        kp, kd = POSING_GAINS[self._motor_of_joint].T
         weight = self._kinematics.holding_torque(state.joint_pos, state.root_pose)
         return Command(position=wanted, kp=kp, kd=kd, torque=min(1, frames / _LOADING_FRAMES) * weight)
 

@@ -15,7 +15,7 @@ from reenact.pipeline.timing import Pacer
 from reenact.progress import say
 from reenact.retarget.base import standing_pose
 from reenact.robots import Robot
-from reenact.robots.g1 import TELLING_JOINTS, variants_with
+from reenact.robots.g1 import variants_with
 from reenact.scenes import build_scene, load_scene_config
 from reenact.settings import SimulatedRobotSettings
 from reenact.settings.hardware import FAULTS, G1_FAULTS
@@ -103,7 +103,7 @@ def event(what: str) -> None:
 def simulate_g1(robot: Robot, domain: int, settings: SimulatedRobotSettings) -> None:
     """A gantry holds the pelvis, with the feet just on the floor, until the gains change as a policy takes over."""
     body, link, g1 = SimulatedRobot(robot, Actuation(), settings), Link(domain), G1Adapter(robot)
-    switcher, own = ModeServer(link), variants_with([robot.effort_limit(name) for name in TELLING_JOINTS])
+    switcher, own = ModeServer(link), variants_with(robot.effort_limit)
     machine = next(iter(own), 0) if settings.mode_machine is None else settings.mode_machine
     data, layout = body.physics.data, body.physics.state().layout
     assert layout.root

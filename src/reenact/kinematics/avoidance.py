@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
-from reenact.geometry.series import runs
+from reenact.geometry.series import marked, runs
 from reenact.kinematics.arms import Arm
 from reenact.kinematics.clearance import Clearance
 from reenact.kinematics.collisions import CollisionModel, Contacts
@@ -57,12 +57,11 @@ class Avoider:
         in_scene = near.frame[(near.distance < -_DEEP_M) & ~self._clearance.scene.is_link[near.bodies[:, 1]]]
         for part, held in _stretches(near.frame, len(qpos), _ROUGH[0]):
             # The shortest way out of a table top may be downwards.
-            trials = [qpos[part].copy()]
-            self._descend(trials[0], targets[part], held, _ROUGH[1])
+            moved = qpos[part].copy()
+            self._descend(moved, targets[part], held, _ROUGH[1])
             if ((in_scene >= part.start) & (in_scene < part.stop)).any():
-                trials.append(self._from_afar(qpos[part], targets[part], held))
-                trials.sort(key=partial(self._rank, targets=targets[part], held=held))
-            qpos[part] = trials[0]
+                moved = self._best([moved, self._from_afar(qpos[part], targets[part], held)], targets[part], held)
+            qpos[part] = moved
         self.mend(qpos, targets)
 
     def mend(self, qpos: Array, targets: Array) -> None:
@@ -80,9 +79,13 @@ class Avoider:
                         qpos[part], stuck = trial, stuck[~is_own]
                         break
 
-    def _rank(self, qpos: Array, targets: Array, held: list[int]) -> tuple[bool, float]:
-        is_stuck = len(self._polish(qpos, targets, held).frame) > 0
-        return is_stuck, self._step.miss(qpos[:, self._clearance.places], targets)
+    def _best(self, trials: list[Array], targets: Array, held: list[int]) -> Array:
+        """Polish each. One that is then clear comes first, and after that the one nearest to the targets."""
+        ranks = []
+        for trial in trials:
+            is_stuck = len(self._polish(trial, targets, held).frame) > 0
+            ranks.append((is_stuck, self._step.miss(trial[:, self._clearance.places], targets)))
+        return trials[ranks.index(min(ranks))]
 
     def _from_afar(self, qpos: Array, targets: Array, held: list[int]) -> Array:
         """By careful steps from a straight path between the ends, or from home if neither is held."""
@@ -158,8 +161,6 @@ class Avoider:
 
 def _stretches(frames: Array, count: int, padding: int) -> Iterator[tuple[slice, list[int]]]:
     """Those around the `frames` of a path, each with its ends that must stay, as the path goes on from them."""
-    is_near = np.zeros(count, bool)
-    for frame in np.unique(frames.astype(int)):
-        is_near[max(0, frame - padding) : frame + padding + 2] = True
-    for first, last in runs(is_near):
+    around = ((max(0, frame - padding), frame + padding + 1) for frame in np.unique(frames.astype(int)))
+    for first, last in runs(marked(around, count)):
         yield slice(first, last + 1), [0] * (first > 0) + [-1] * (last < count - 1)

@@ -10,7 +10,7 @@ from reenact.kinematics.collisions import CollisionModel, Contacts
 
 _CHUNK = 2048
 # From one checked pose to the next, a link moves by at most its own thickness, taken within these bounds.
-_STRIDE_M = (0.02, 0.06)
+_SHORTEST_M, _LONGEST_M = 0.02, 0.06
 # A link that turns full circle ends where it began, so a step as large as this gets the most poses.
 _LEAP_RAD = 1.0
 _MOST_POSES = 100
@@ -26,10 +26,11 @@ def sweep(scene: CollisionModel, qpos: Array, within: float, fine_stride: float 
         path = qpos[start : start + _CHUNK + 1]
         body_poses = np.empty((len(path), scene.model.nbody, 7))
         # Two links that are further apart than a stride in each checked pose cannot have met in between.
-        watched = max(within, _STRIDE_M[0]) if fine_stride else within
+        watched = max(within, _SHORTEST_M) if fine_stride else within
         at_frames = scene.contacts(path, watched, body_poses)
         travel, thickness = _travel(scene, body_poses)
-        strides = np.tile(np.clip(thickness, _STRIDE_M[0], _STRIDE_M[not fine_stride]), (len(path), 1))
+        longest = _SHORTEST_M if fine_stride else _LONGEST_M
+        strides = np.tile(np.clip(thickness, _SHORTEST_M, longest), (len(path), 1))
         between = _between(scene, path, travel / strides[1:], watched)
         if fine_stride:
             near, strides = Contacts.joined([at_frames, between]), np.full_like(strides, np.inf)

@@ -1,6 +1,6 @@
 """Facts of the Unitree G1, above all its 29 joints, which files, messages and policies list without names."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -27,7 +27,7 @@ ISAAC_LAB_ORDER = tuple(sorted(MUJOCO_ORDER, key=_DEPTH.__getitem__))
 # By `mode_machine`, from g1_description/README.md of unitree_ros. The others have 23 joints, a locked waist or no legs.
 # Each with the efforts, in N m, of the motors that tell them apart: hip pitch, hip roll and wrist pitch.
 FULL_VARIANTS = {2: (88, 88, 5), 5: (88, 139, 5), 11: (139, 139, 5), 13: (88, 139, 13.4), 15: (139, 139, 13.4)}
-TELLING_JOINTS = ("left_hip_pitch_joint", "left_hip_roll_joint", "left_wrist_pitch_joint")
+_TELLING_JOINTS = ("left_hip_pitch_joint", "left_hip_roll_joint", "left_wrist_pitch_joint")
 
 # kp and kd in MUJOCO_ORDER, with which Unitree's low-level example brings the robot into a pose.
 POSING_GAINS = np.array([(60, 1), (60, 1), (60, 1), (100, 2), (40, 1), (40, 1)] * 2 + [(60, 1)] + [(40, 1)] * 16, float)
@@ -56,8 +56,9 @@ ENVELOPES = {
 """The lower and upper corner of the box, in the pelvis frame, in which the wrist point is tracked to 4 cm."""
 
 
-def variants_with(efforts: Sequence[float]) -> list[int]:
-    """The `mode_machine` of a model whose `TELLING_JOINTS` have these effort limits."""
+def variants_with(effort_limit: Callable[[str], float]) -> list[int]:
+    """The `mode_machine` of a model whose joints have these effort limits."""
+    efforts = [effort_limit(name) for name in _TELLING_JOINTS]
     return [machine for machine, own in FULL_VARIANTS.items() if np.allclose(own, efforts, rtol=0.1)]
 
 
