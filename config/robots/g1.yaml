@@ -39,3 +39,13 @@ arms:
   right: {tool: right_wrist_yaw_link, tool_offset: [0.1, 0, 0]}
 ik: {rotation_weight: 4.5, max_joint_delta: 0.2}
 table: ../calibration/table/sim/g1.yaml
+
+body: # For human motion, and that of other humanoids.
+  pelvis: pelvis
+  chest: torso_link
+  hip: [left_hip_roll_link, right_hip_roll_link]
+  knee: [left_knee_link, right_knee_link]
+  ankle: [left_ankle_roll_link, right_ankle_roll_link]
+  shoulder: [left_shoulder_roll_link, right_shoulder_roll_link]
+  elbow: [left_elbow_link, right_elbow_link]
+  wrist: [left_wrist_yaw_link, right_wrist_yaw_link]

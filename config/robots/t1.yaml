@@ -25,3 +25,14 @@ groups: # joint name patterns
 
 gains: # kp (N m/rad) and kd (N m s/rad) where no policy drives the joint
   "*": [20, 0.5]
+
+body: # For human motion, and that of other humanoids.
+  pelvis: Waist
+  chest: Trunk
+  head: H2
+  hip: [Hip_Roll_Left, Hip_Roll_Right]
+  knee: [Shank_Left, Shank_Right]
+  ankle: [left_foot_link, right_foot_link]
+  shoulder: [AL2, AR2]
+  elbow: [AL4, AR4]
+  wrist: [left_hand_link, right_hand_link]

@@ -9,7 +9,6 @@ from reenact.checks.series import past_limit
 from reenact.data import Finding, FindingKind
 
 LIMIT_SLACK = 0.02
-MAX_SPEED_BOLTED, MAX_SPEED_FREE = 6.0, 20.0
 
 
 def check_limits(run: Run) -> Iterator[Finding]:
@@ -24,7 +23,7 @@ def check_limits(run: Run) -> Iterator[Finding]:
 
 def check_speed(run: Run, limit: float | None) -> Iterator[Finding]:
     velocities, time = run.reference.joint_vel, np.arange(run.reference.frames) / run.header.rates.control_hz
-    limit = limit or run.robot.config.max_speed or (MAX_SPEED_FREE if run.robot.floating else MAX_SPEED_BOLTED)
+    limit = limit or run.robot.max_speed
     for joint in np.flatnonzero(np.maximum(velocities.max(axis=0), -velocities.min(axis=0)) > limit):
         name, unit = run.robot.joint_names[joint], "m/s" if run.robot.slides[joint] else "rad/s"
         yield from past_limit(FindingKind.SPEED, name, "moves at {}", np.abs(velocities[:, joint]), time, limit, unit)

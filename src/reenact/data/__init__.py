@@ -9,5 +9,6 @@ from reenact.data.layout import FreeBody, Layout
 from reenact.data.outcome import Failure, FailureKind, Outcome
 from reenact.data.parts import SIMPLES_MODEL, HandMotion, Origin, Placement, SceneChoice, Tokens, ToolPaths, VideoClip
 from reenact.data.reference import Reference, judged_joints
+from reenact.data.skeleton import Skeleton
 from reenact.data.state import State
 from reenact.data.units import CONTROL_HZ, DEFAULT_RATES, Array, Rates

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from reenact.data.parts import Demonstration, HandMotion, Placement, ToolPaths
+from reenact.data.skeleton import Skeleton
 from reenact.data.units import Array
 
 
@@ -26,6 +27,7 @@ class Episode(Demonstration):
     """The link that `root_pose` describes; None for the robot's base."""
     tool_paths: ToolPaths | None = None
     hand: HandMotion | None = None
+    skeleton: Skeleton | None = None
     placement: Placement | None = None
     duration: float | None = None
     """Play only the frames before this second."""

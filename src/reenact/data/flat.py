@@ -15,18 +15,26 @@ from reenact.data.finding import Finding
 from reenact.data.ik import IkResult
 from reenact.data.parts import HandMotion, Origin, Placement, SceneChoice, Tokens, ToolPaths
 from reenact.data.reference import Reference
+from reenact.data.skeleton import Skeleton
 from reenact.data.text import json_bytes
 from reenact.data.units import Array
 
 PARTS = {
     *("objects", "tokens", "scene", "hands", "policy", "tool_paths", "hand", "placement", "origin"),
     *("targets", "achieved", "openings", "ik", "approach", "is_hand_clip", "data_findings", "efforts", "measured"),
+    *("skeleton", "skeleton_points"),
 }
 """The fields that `flattened` copies."""
 
 _OF_BOTH = {"object/": "objects", "reenact/effort/": "efforts", "reenact/measured/": "measured"}
 _OF_TOOL_PATHS = {"tool/": "poses", "width/": "widths", "opening/": "openings"}
-_OF_REFERENCE = {"target/": "targets", "achieved/": "achieved", "opening/": "openings"}
+_OF_SKELETON = {"reenact/point/": "points", "reenact/rotation/": "rotations"}
+_OF_REFERENCE = {
+    "target/": "targets",
+    "achieved/": "achieved",
+    "opening/": "openings",
+    "reenact/point/": "skeleton_points",
+}
 
 
 def flattened[T: (Episode, Reference)](whole: T) -> T:
@@ -45,6 +53,8 @@ def flattened[T: (Episode, Reference)](whole: T) -> T:
         if tools := whole.tool_paths:
             tracks |= _prefixed(tools, _OF_TOOL_PATHS)
             meta["tools"] = {name: value for name, value in vars(tools).items() if name not in _OF_TOOL_PATHS.values()}
+        if whole.skeleton:
+            tracks |= _prefixed(whole.skeleton, _OF_SKELETON)
         if hand := whole.hand:
             tracks |= {"hand": hand.root_pose, "keypoints": hand.keypoints}
             meta["clip"] = _given({"object": hand.object})
@@ -80,6 +90,8 @@ def typed[T: (Episode, Reference)](whole: T) -> T:
         if "tools" in meta:
             series = {name: _take(tracks, prefix) for prefix, name in _OF_TOOL_PATHS.items()}
             parts["tool_paths"] = _convert(ToolPaths, meta.pop("tools"), **series)
+        if any((body := {name: _take(tracks, prefix) for prefix, name in _OF_SKELETON.items()}).values()):
+            parts["skeleton"] = Skeleton(**body)
         if "clip" in meta:
             root, points = tracks.pop("hand", None), tracks.pop("keypoints", None)
             parts["hand"] = HandMotion(root_pose=root, keypoints=points, object=meta.pop("clip").get("object"))

@@ -39,6 +39,8 @@ class Reference(Demonstration):
     """(T, 7) the pose that `joint_pos` gives each tool."""
     openings: dict[str, Array] = field(default_factory=dict)
     """(T,) of each gripper, from 0 (closed) to 1 (open)."""
+    skeleton_points: dict[str, Array] = field(default_factory=dict)
+    """(T, 3) the joints of the body that the motion was retargeted from, at the robot's size and place."""
     ik: IkResult | None = None
     approach: Array | None = None
     """(A, J) from the home pose to just before the first frame. Videos show it, and physics never plays it."""

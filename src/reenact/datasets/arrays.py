@@ -15,9 +15,14 @@ class Arrays:
         self.source = source
         self.keys = keys
         self.load = load
+        self.used: set[str] = set()
 
     def __contains__(self, key: str) -> bool:
         return key in self.keys
+
+    def first(self, *keys: str) -> str | None:
+        """Of these names for one thing, the first that the file has."""
+        return next((key for key in keys if key in self), None)
 
     def numbers(self, key: str, *shape: int | None) -> np.ndarray:
         """In the file's own precision. None in `shape` is any length."""
@@ -44,6 +49,11 @@ class Arrays:
             raise InputError(f"{self.source}: {key} has {array.size} values, not one. Export it again.")
         return float(array.item())
 
+    def optional_names(self, *keys: str) -> tuple[str, ...]:
+        """None if there is no such key, or if it holds pickled objects, which are not loaded."""
+        key = self.first(*keys)
+        return self.names(key) if key and self.load(key).dtype.kind != "O" else ()
+
     def names(self, key: str) -> tuple[str, ...]:
         array = self._get(key, "US", "names")
         check_size(self.source, 1, array.size)
@@ -56,6 +66,7 @@ class Arrays:
             found = ", ".join(list(self.keys)[:30]) or "nothing"
             raise InputError(f"{self.source} has no {key!r}, only: {found}. See docs/datasets.md for a motion's keys.")
         array = self.load(key)
+        self.used.add(key)
         if array.dtype.kind not in kinds:
             raise InputError(f"{self.source}: {key} does not hold {meaning}. Save it as a plain NumPy array.")
         return array

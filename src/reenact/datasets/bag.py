@@ -10,6 +10,7 @@ import numpy as np
 from reenact.data import Array, Episode, Origin
 from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import Location
+from reenact.datasets.timing import rescaled
 from reenact.errors import InputError
 from reenact.files import sha256_of, write_text
 from reenact.paths import cache_dir
@@ -44,7 +45,9 @@ class JointStateBag:
         joint_pos = np.array(list(positions.values())).reshape(-1, len(time)).T
         joint_vel = _velocities(time, positions, column("velocity"), notes) if len(time) > 2 else None
         if rate := self._settings.source_fps:
-            time, joint_vel = np.arange(len(time)) / rate, None
+            if joint_vel is not None:
+                joint_vel = rescaled(joint_vel, (len(time) - 1) / time[-1], self._settings)
+            time = np.arange(len(time)) / rate
             notes.append(f"Times ignored: read at {rate:g} messages a second, as --source-fps says.")
         episode = Episode(
             source=self._location.name,

@@ -27,8 +27,8 @@ class HandClip(MotionNpz):
     rigid_object: RigidObject | None = None
     """Its object, once the clip has been read."""
 
-    def _episode(self, arrays: Arrays) -> Episode:
-        arrays, settings, notes = self._renamed(arrays), self.settings, list[str]()
+    def _episode(self, arrays: Arrays, notes: list[str]) -> Episode:
+        arrays, settings = self._renamed(arrays), self.settings
         key = next((key for key in ("hand_keypoints", "hand_keypoints_local", "finger_joints") if key in arrays), None)
         if not key:
             raise InputError(

@@ -2,13 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from reenact.data import Array
+from reenact.datasets.layouts import COUNTS
 from reenact.errors import InputError
-from reenact.robots.g1 import GMT_ORDER, MUJOCO_ORDER
 
 _ROOT = r"(?:root|base|pelvis)"
 # Matched against a name in lower case, without punctuation.
@@ -29,6 +28,7 @@ class Columns:
     """Places in a row. Those of a role that the table lacks are empty."""
 
     joint_names: tuple[str, ...]
+    """Empty if the table only counts its joints."""
     joints: list[int]
     position: list[int]
     quaternion: list[int]
@@ -41,9 +41,13 @@ class Columns:
     frame: int | None = None
 
 
-def find_columns(source: str, header: tuple[str, ...] | None, values: Array, notes: list[str]) -> Columns:
+def find_columns(
+    source: str, header: tuple[str, ...] | None, values: Array, joints_beside: int, notes: list[str]
+) -> Columns:
+    """`joints_beside` is the number of joints that a file beside the table names, or 0."""
+    counts = {joints_beside} if joints_beside else COUNTS
     if header is None:
-        return _by_shape(source, values, notes)
+        return _by_shape(source, values, counts, notes)
     found: dict[str, dict[str, int]] = {role: {} for role in _ROLES}
     joints = []
     for place, name in enumerate(header):
@@ -68,7 +72,7 @@ def find_columns(source: str, header: tuple[str, ...] | None, values: Array, not
     position = take("position", "xyz") or take("numbered position", "012")
     quaternion = take("quaternion", "wxyz") or take("numbered quaternion", "0123")
     euler = take("euler", "xyz")
-    if not position and _only_numbered(names) and len(names) - 7 in JOINT_ORDERS:
+    if not position and _only_numbered(names) and len(names) - 7 in counts:
         position, quaternion, joints, names = joints[:3], joints[3:7], joints[7:], names[7:]
     unknown_root = not position and any(re.match(r"root|pelvis", name.casefold()) for name in names)
     if unknown_root or bool(position) != bool(quaternion or euler) or (quaternion and euler):
@@ -76,8 +80,8 @@ def find_columns(source: str, header: tuple[str, ...] | None, values: Array, not
             f"{source}: cannot tell the root's pose from its header. "
             "Name those columns root_x, root_y, root_z, root_qw, root_qx, root_qy and root_qz."
         )
-    if position and _only_numbered(names) and len(names) in JOINT_ORDERS:
-        names = assume_joints(source, len(names), notes)
+    if position and _only_numbered(names) and len(names) in counts:
+        names = ()
     return Columns(
         joint_names=names,
         joints=joints,
@@ -100,14 +104,20 @@ def clock_columns(header: tuple[str, ...]) -> Columns:
     return Columns(joint_names=(), joints=[], position=[], quaternion=[], euler=[], time=time, ticks_per_second=rate)
 
 
-def _by_shape(source: str, values: Array, notes: list[str]) -> Columns:
-    """Perhaps a frame number and a time, then the root's position and quaternion, then a G1's joints."""
+def _by_shape(source: str, values: Array, counts: set[int], notes: list[str]) -> Columns:
+    """Perhaps a frame number and a time, then the root's position and quaternion, then the joints."""
     width = values.shape[1]
-    lead = next((lead for lead in range(3) if width - lead - 7 in JOINT_ORDERS), None)
+    lead = next((lead for lead in range(3) if width - lead - 7 in counts), None)
+    if lead is None and counts != COUNTS:
+        raise InputError(
+            f"{source} has {width} columns, which are not a root pose and the {min(counts)} joints that the JSON file "
+            "beside it names. Correct that file, or move it away."
+        )
     if lead is None or not all((np.diff(values[:, place]) >= 0).mean() > 0.9 for place in range(lead)):
         raise InputError(
             f"{source} has {width} columns and no header. Without one it must have 36 or 30 (root position, "
-            "quaternion, 29 or 23 joints of the G1), after a frame number or a time if any. Add a line of names."
+            "quaternion, 29 or 23 joints of the G1 or T1) or 26 (the H1), after a frame number or a time if any. "
+            "Add a line of names."
         )
     leading = {}
     for place in range(lead):
@@ -115,7 +125,7 @@ def _by_shape(source: str, values: Array, notes: list[str]) -> Columns:
         leading[role] = place
         notes.append(f"Column {place + 1} taken for the {'frame number' if role == 'frame' else role}.")
     return Columns(
-        joint_names=assume_joints(source, width - lead - 7, notes),
+        joint_names=(),
         joints=list(range(lead + 7, width)),
         position=list(range(lead, lead + 3)),
         quaternion=list(range(lead + 3, lead + 7)),
@@ -134,26 +144,3 @@ def _only_numbered(names: tuple[str, ...]) -> bool:
     stems = {re.sub(r"\d+", "", name) for name in names}
     numbers = ["".join(re.findall(r"\d", name)).lstrip("0") or "0" for name in names]
     return len(stems) == 1 and any(numbers == [str(n + first) for n in range(len(names))] for first in (0, 1, 7))
-
-
-JOINT_ORDERS = {
-    29: (MUJOCO_ORDER, "the G1's 29 joints in Unitree's order"),
-    23: (GMT_ORDER, "GMT's 23 joints of the G1 (three in the waist, no wrists; not Unitree's 23-joint model)"),
-}
-
-
-def assume_joints(source: str, count: int, notes: list[str]) -> tuple[str, ...]:
-    """Names for so many unnamed joints."""
-    if count not in JOINT_ORDERS:
-        raise InputError(
-            f"{source} has {count} joints without names, and only the G1's 29 or 23 are known by their number. "
-            "Save the joints' names with it."
-        )
-    names, meaning = JOINT_ORDERS[count]
-    if names == GMT_ORDER and Path(source).expanduser().with_name("deploy.yaml").is_file():
-        raise InputError(
-            f"{source} has 23 joints without names. Beside a deploy.yaml they are those of Unitree's 23-joint G1, "
-            "in the SDK's order or in the policy's. Save the joints' names with it."
-        )
-    notes.append(f"The file names no joints; taken as {meaning}.")
-    return names

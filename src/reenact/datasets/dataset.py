@@ -86,7 +86,7 @@ def robot_of(dataset: Dataset) -> str | None:
 class MotionFile:
     """Base of the formats in which a file is one episode."""
 
-    episodes = (0,)
+    episodes: Sequence[int] = (0,)
     most_bytes = MAX_FILE_BYTES
 
     def __init__(self, location: Location, settings: DatasetSettings) -> None:

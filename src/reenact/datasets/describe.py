@@ -6,8 +6,11 @@ from reenact.data import flattened
 from reenact.datasets.dataset import Dataset, Describes
 from reenact.datasets.formats import format_of
 from reenact.datasets.load import load_episode
+from reenact.errors import InputError
 from reenact.plugins import has_hook
 from reenact.settings import DatasetSettings
+
+_OF_SKELETON = ("reenact/point/", "reenact/rotation/")
 
 
 def describe_dataset(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
@@ -19,15 +22,25 @@ def describe_dataset(dataset: Dataset, settings: DatasetSettings) -> dict[str, A
 def _by_reading(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
     frames, seconds, whole_body = 0, 0.0, True
     rates, joints, tracks, notes = set(), dict[str, None](), dict[str, None](), dict[str, None]()
+    refused: list[InputError] = []
     for index in dataset.episodes:
-        episode = load_episode(dataset, index, settings)
+        try:
+            episode = load_episode(dataset, index, settings)
+        except InputError as error:
+            refused.append(error)
+            notes[f"Episode {index} cannot be read: {error}"] = None
+            continue
         rate = (episode.frames - 1) / float(episode.time[-1])
         frames += episode.frames
         seconds += episode.frames / rate
-        whole_body &= episode.root_pose is not None
+        whole_body &= episode.root_pose is not None or episode.skeleton is not None
         rates.add(round(rate, 3))
         joints |= dict.fromkeys(episode.joint_names)
-        tracks |= dict.fromkeys(flattened(episode).tracks)
+        tracks |= dict.fromkeys(
+            "skeleton" if name.startswith(_OF_SKELETON) else name for name in flattened(episode).tracks
+        )
         notes |= dict.fromkeys(episode.notes)
+    if len(refused) == len(dataset.episodes):
+        raise refused[0]
     length = {"frames": frames, "seconds": round(seconds, 3), "fps": rates.pop() if len(rates) == 1 else None}
     return length | {"whole_body": whole_body, "joints": list(joints), "tracks": list(tracks), "notes": list(notes)}

@@ -64,15 +64,17 @@ _ALWAYS = ("dataset", "episode", "duration", "format")
 _RATE = ("source_fps",)
 _UNITS = (*_RATE, "quat_order", "angle_unit", "length_unit")
 _TABLE = (*_RATE, "source", "angle_unit", "columns")
+_MOTION = (*_UNITS, "joint_layout", "skeleton")
 _CLIP = (*_UNITS, "clip_keys", "object", "collision")
 _HANDUMI = (*_RATE, "source", "controller_tcp_calibration", "use_dataset_tcp_calibration", "controller_device")
 
 # The first that fits is taken, so a special kind of folder goes above the general one.
 FORMATS = {
-    "csv": Format("motion_csv:MotionCsv", (*_UNITS, "columns"), (".csv", ".tsv")),
+    "csv": Format("motion_csv:MotionCsv", (*_UNITS, "joint_layout", "columns"), (".csv", ".tsv")),
     "clip": Format("clip:HandClip", _CLIP, (".npz",), is_file_of=_is_clip),
-    "npz": Format("motion_npz:MotionNpz", _UNITS, (".npz",)),
-    "pickle": Format("motion_pickle:MotionPickle", _UNITS, (".pkl", ".pickle")),
+    "npz": Format("motion_npz:MotionNpz", _MOTION, (".npz",)),
+    "pickle": Format("motion_pickle:MotionPickle", _MOTION, (".pkl", ".pickle", ".joblib", ".pt", ".motion")),
+    "bvh": Format("human.bvh:Bvh", (*_RATE, "length_unit", "skeleton"), (".bvh",)),
     "onnx": Format("tracker_clip:TrackerClip", _RATE, (".onnx",)),
     "keyframes": Format("keyframes:Keyframes", (), (".yaml", ".yml")),
     "hdf5": Format("hdf5:JointsHdf5", _TABLE, (".hdf5", ".h5")),
@@ -81,8 +83,10 @@ FORMATS = {
     "simple": Format("simple:SimpleRecording", _RATE, (), _is_simple),
     "sonic": Format("sonic_motion:SonicMotions", _RATE, (), _is_sonic),
     "lerobot": Format("lerobot.joints:LeRobotJoints", (*_TABLE, "motor_calibration"), (), _has("meta")),
-    "policy": Format("motion_folder:PolicyFolder", _UNITS, (), _has("params/deploy.yaml")),
-    "folder": Format("motion_folder:MotionFolder", (*_CLIP, *_TABLE, "topic", "assets"), (), lambda folder: True),
+    "policy": Format("motion_folder:PolicyFolder", (*_UNITS, "joint_layout"), (), _has("params/deploy.yaml")),
+    "folder": Format(
+        "motion_folder:MotionFolder", (*_CLIP, *_MOTION, *_TABLE, "topic", "assets"), (), lambda folder: True
+    ),
 }
 READERS = {name: f"reenact.datasets.{format.reader}" for name, format in FORMATS.items()}
 SUFFIXES = tuple(dict.fromkeys(suffix for format in FORMATS.values() for suffix in format.suffixes))

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from reenact.data import Array, Episode, SceneChoice, flattened, typed
+from reenact.data import Array, Episode, SceneChoice, Skeleton, flattened, typed
 from reenact.data.parts import ToolPaths
+from reenact.data.skeleton import PARTS, POINTS
 from reenact.datasets.dataset import Dataset
 from reenact.datasets.formats import unused_notes
 from reenact.datasets.limits import MAX_SECONDS, check_size
@@ -51,6 +52,8 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
         raise InputError(f"{source}: its `meta` is not JSON, or misuses a key of reenact's own ({error}).") from error
     if tools := episode.tool_paths:
         episode = replace(episode, tool_paths=_checked_tools(source, tools, notes))
+    if body := episode.skeleton:
+        _check_skeleton(source, body)
     notes += unused_notes(dataset, settings)
     duration = DatasetSettings(duration=settings.duration or episode.duration).duration
     return replace(episode, root_pose=root_pose, objects=objects, notes=tuple(notes), duration=duration)
@@ -83,6 +86,12 @@ def _checked_tools(source: str, tools: ToolPaths, notes: list[str]) -> ToolPaths
     unit = {side: checked_poses(source, f"{side} tool", poses, notes) for side, poses in tools.poses.items()}
     is_unit = all(np.abs(unit[side] - poses).max() < 1e-9 for side, poses in tools.poses.items())
     return tools if is_unit else replace(tools, poses=unit)
+
+
+def _check_skeleton(source: str, body: Skeleton) -> None:
+    for part, names, width in ((body.points, POINTS, 3), (body.rotations, PARTS, 4)):
+        if wrong := [name for name in (*names, *part) if name not in part or part[name].shape[1:] != (width,)]:
+            raise InputError(f"{source}: its skeleton needs {wrong[0]} with the shape (T, {width}).")
 
 
 def _cropped(episode: Episode, duration: float | None) -> Episode:

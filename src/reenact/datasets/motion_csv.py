@@ -8,17 +8,18 @@ from reenact.data import Array, Episode
 from reenact.datasets import units
 from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.columns import Columns, clock_columns, find_columns
-from reenact.datasets.dataset import MotionFile
+from reenact.datasets.layouts import Motion
 from reenact.datasets.quat_order import infer_quat_order
+from reenact.datasets.robot_motion import RobotMotionFile
 from reenact.datasets.table import read_table
-from reenact.datasets.timing import frame_rate, from_timestamps
+from reenact.datasets.timing import from_timestamps
 from reenact.errors import InputError
 
 QPOS_FPS = 30
 BONES_SEED_FPS = 120
 
 
-class MotionCsv(MotionFile):
+class MotionCsv(RobotMotionFile):
     def read(self, index: int) -> Episode:
         table = read_table(self.path, self.source)
         values, notes = table.values, list(table.notes)
@@ -26,14 +27,19 @@ class MotionCsv(MotionFile):
             raise InputError(f"{table.cut or self.source + ':'} A motion needs at least two whole frames.")
         if self.settings.columns:
             return self._mapped(table.header or (), values, table.cut, notes)
-        columns = find_columns(self.source, table.header, values, notes)
+        beside = 0 if self.settings.joint_layout else len(self.sidecar.joint_names)
+        columns = find_columns(self.source, table.header, values, beside, notes)
         time = self._time(values, columns, notes)
         if table.cut:
             self._allow_cut(table.cut, float(time[-1]), notes)
         joint_pos = units.radians(values[:, columns.joints], self.settings, notes, "deg" if columns.euler else "rad")
-        joints = dict(zip(columns.joint_names, joint_pos.T, strict=True))
+        if not (names := self.given_names(columns.joint_names, len(columns.joints), notes)) and columns.joints:
+            position = units.metres(values[:, columns.position], self.settings, [])
+            turn = values[:, columns.quaternion] if columns.quaternion else np.tile((1.0, 0, 0, 0), (len(time), 1))
+            names = self.inferred_names(Motion(time, joint_pos, np.hstack([position, turn])), notes)
+        joints = dict(zip(names, joint_pos.T, strict=True))
         root_pose = self._root_pose(values, columns, time, joints, notes) if columns.position else None
-        return self.episode(time, columns.joint_names, joint_pos, notes, root_pose=root_pose)
+        return self.episode(time, names, joint_pos, notes, root_pose=root_pose)
 
     def _mapped(self, header: tuple[str, ...], values: Array, cut: str | None, notes: list[str]) -> Episode:
         """A column is named by its header, or as `row[3]`."""
@@ -49,7 +55,7 @@ class MotionCsv(MotionFile):
             return from_timestamps(
                 self.source, values[:, columns.time] / columns.ticks_per_second, self.settings, notes
             )
-        fps = frame_rate(self.source, None, self.settings, notes, BONES_SEED_FPS if columns.euler else QPOS_FPS)
+        fps = self.rate(None, notes, BONES_SEED_FPS if columns.euler else QPOS_FPS)
         if columns.frame is None:
             return np.arange(len(values)) / fps
         numbers = values[:, columns.frame]
@@ -88,6 +94,8 @@ class MotionCsv(MotionFile):
         elif settings.quat_order:
             notes.append(f"Quaternions read as {settings.quat_order}, as --quat-order says.")
         order = columns.quat_order or settings.quat_order
+        if order is None and (order := self.sidecar.quat_order):
+            notes.append(f"Quaternions read as {order}, as {self.sidecar.name} says.")
         if order is None:
             units.check_root_height(self.source, position, settings)
             order = infer_quat_order(self.source, time, position, quaternion, joints, notes)

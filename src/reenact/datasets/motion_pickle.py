@@ -1,48 +1,75 @@
-"""Motions pickled by GMR and GMT."""
+"""Motions in files of pickle, joblib and torch: a dict of arrays, or a dict of such dicts."""
 
-import numpy as np
+import bz2
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
 
 from reenact.data import Episode
-from reenact.datasets import units
+from reenact.datasets.array_motion import ArrayMotion
 from reenact.datasets.arrays import Arrays
-from reenact.datasets.columns import assume_joints
-from reenact.datasets.dataset import MotionFile
+from reenact.datasets.limits import MAX_FILE_BYTES
 from reenact.datasets.safe_pickle import to_array, unpickle
-from reenact.datasets.timing import frame_rate
 from reenact.errors import InputError
 
-_G1_LINKS = {"pelvis", "left_hip_pitch_link", "waist_roll_link"}
+_PAST_LIMIT = MAX_FILE_BYTES + 1
+# By the first bytes, as joblib tells them.
+_UNPACKERS: dict[bytes, Callable[[bytes], bytes]] = {
+    b"\x78": lambda data: zlib.decompressobj().decompress(data, _PAST_LIMIT),
+    b"\x1f\x8b": lambda data: zlib.decompressobj(31).decompress(data, _PAST_LIMIT),
+    b"BZ": lambda data: bz2.BZ2Decompressor().decompress(data, _PAST_LIMIT),
+    b"\xfd7zXZ": lambda data: lzma.LZMADecompressor().decompress(data, _PAST_LIMIT),
+    b"\x5d\x00": lambda data: lzma.LZMADecompressor().decompress(data, _PAST_LIMIT),
+}
 
 
-class MotionPickle(MotionFile):
+class MotionPickle(ArrayMotion):
+    @property
+    def episodes(self) -> range:  # type: ignore[override]
+        return range(len(self._motions))
+
     def read(self, index: int) -> Episode:
-        notes: list[str] = []
-        settings = self.settings
-        arrays = self._arrays()
-        joint_pos = arrays.series("dof_pos", None, None)
-        frames, joints = joint_pos.shape
-        position, rotation = arrays.series("root_pos", frames, 3), arrays.series("root_rot", frames, 4)
-        time = np.arange(frames) / frame_rate(self.source, arrays.number("fps"), settings, notes)
-        names, joint_pos = self._joint_names(arrays, joints, notes), units.radians(joint_pos, settings, notes)
-        root_pose = units.poses(position, rotation, "xyzw", settings, notes)
-        return self.episode(time, names, joint_pos, notes, root_pose=root_pose)
-
-    def _arrays(self) -> Arrays:
-        content = unpickle(self.path.read_bytes(), self.source)
-        if not isinstance(content, dict):
-            raise InputError(f"{self.source} holds no dict. A motion has `fps`, `root_pos`, `root_rot` and `dof_pos`.")
+        name, content = list(self._motions.items())[index]
         # GMR leaves None, or an empty list, for what it did not compute.
         keys = [key for key, value in content.items() if isinstance(key, str) and value not in (None, [])]
-        return Arrays(self.source, keys, lambda key: to_array(content[key], self.source, key))
+        arrays = Arrays(self.source, keys, lambda key: to_array(content[key], self.source, key))
+        count = len(self._motions)
+        notes = [f"The file holds {count} motions, and episode {index} is {name}."] * (count > 1)
+        return replace(self._episode(arrays, notes), index=index)
 
-    def _joint_names(self, arrays: Arrays, joints: int, notes: list[str]) -> tuple[str, ...]:
-        for key in ("joint_names", "dof_names"):
-            if key in arrays:
-                return arrays.names(key)
-        # GMR retargets to other robots with 23 and 29 joints too.
-        if "link_body_list" in arrays and not set(arrays.names("link_body_list")) >= _G1_LINKS:
-            raise InputError(
-                f"{self.source} names no joints, and its links are not those of a G1 with three waist joints. "
-                "Save `joint_names` in it."
-            )
-        return assume_joints(self.source, joints, notes)
+    @cached_property
+    def _motions(self) -> dict[str, dict[Any, Any]]:
+        content = self._content()
+        if not isinstance(content, dict):
+            raise InputError(f"{self.source} holds no dict. A motion has `fps`, `root_pos`, `root_rot` and `dof_pos`.")
+        if isinstance(world := content.get("smpl_params_global"), dict):  # GVHMR's results.
+            return {"": {key: value for key, value in content.items() if value is not world} | world}
+        if content and all(isinstance(key, str | int) and isinstance(value, dict) for key, value in content.items()):
+            return {str(key): value for key, value in content.items()}
+        return {"": content}
+
+    def _content(self) -> Any:
+        data = self.path.read_bytes()
+        if not data.startswith(b"PK"):
+            unpack = next((unpack for start, unpack in _UNPACKERS.items() if data.startswith(start)), bytes)
+            return unpickle(self._unpacked(lambda: unpack(data)), self.source)
+        with self._parsing("a file of torch.save"):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            folder = archive.namelist()[0].partition("/")[0]
+
+        def member(name: str) -> bytes:
+            return self._unpacked(lambda: archive.open(f"{folder}/{name}").read(_PAST_LIMIT))
+
+        return unpickle(member("data.pkl"), self.source, lambda key: member(f"data/{key}"))
+
+    def _unpacked(self, unpack: Callable[[], bytes]) -> bytes:
+        with self._parsing("a file of joblib or torch.save"):
+            data = unpack()
+        if len(data) > MAX_FILE_BYTES:
+            raise InputError(f"{self.source} expands to over {MAX_FILE_BYTES >> 30} GiB, the limit. Split it.")
+        return data

@@ -1,23 +1,24 @@
-"""Unpickling plain containers and arrays, and nothing else.
+"""Unpickling plain containers and the arrays of NumPy, joblib and torch, and nothing else.
 
 NumPy's own constructors are not called either: with an object dtype they take raw bytes for pointers. Stand-ins keep
 what the file says, and the array is built from that afterwards.
 """
 
-import io
+import math
 import pickle
-import pickletools
 import re
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from reenact.datasets.limits import check_size
+from reenact.datasets.limits import MAX_VALUES, check_size
+from reenact.datasets.pickle_stream import CheckedStream
 from reenact.errors import InputError
 
-_MAX_HASH_COST = 1_000_000
-_FILLS = ("APPEND", "APPENDS", "SETITEM", "SETITEMS", "ADDITEMS", "BUILD")
+_TORCH_TYPES = {"DoubleStorage": "<f8", "FloatStorage": "<f4", "HalfStorage": "<f2", "BoolStorage": "?"}
+_TORCH_TYPES |= {"LongStorage": "<i8", "IntStorage": "<i4", "ShortStorage": "<i2", "ByteStorage": "u1"}
 
 
 class _Dtype:
@@ -26,6 +27,11 @@ class _Dtype:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.byte_order = state[1]
+
+    def plain(self) -> np.dtype:
+        if not re.fullmatch(r"[fiubUS]\d{1,4}", self.code):
+            raise ValueError("its elements are not plain numbers or text")
+        return np.dtype(self.code).newbyteorder(self.byte_order)  # type: ignore[arg-type]
 
 
 class _Array:
@@ -37,14 +43,55 @@ class _Array:
         self.order = "F" if fortran else "C"
 
     def build(self) -> np.ndarray:
-        if not re.fullmatch(r"[fiubUS]\d{1,4}", self.dtype.code):
-            raise ValueError("its elements are not plain numbers or text")
-        dtype = np.dtype(self.dtype.code).newbyteorder(self.dtype.byte_order)
         data = self.data.encode("latin1") if isinstance(self.data, str) else self.data
-        return np.frombuffer(data, dtype).reshape(self.shape, order=self.order)
+        return np.frombuffer(data, self.dtype.plain()).reshape(self.shape, order=self.order)
+
+
+class _JoblibArray(_Array):
+    """Its bytes follow it in the file."""
+
+    stream: CheckedStream
+
+    def __setstate__(self, state: Any) -> None:
+        self.shape, self.dtype, self.order = state["shape"], state["dtype"], state["order"]
+        size = _count(self.shape) * self.dtype.plain().itemsize
+        if state.get("numpy_array_alignment_bytes") is not None:
+            self.stream.raw(self.stream.raw(1)[0])
+        self.data = self.stream.raw(size)
+
+
+class _Tensor(_Array):
+    def __init__(
+        self, storage: tuple[str, Callable[[], bytes]], offset: int, shape: Any, strides: Any, *_: Any
+    ) -> None:
+        self.storage, self.offset, self.shape, self.strides = storage, offset, shape, strides
+
+    def build(self) -> np.ndarray:
+        code, read = self.storage
+        size = np.dtype(code).itemsize
+        _count(self.shape)
+        # NumPy refuses strides that leave the buffer.
+        return np.ndarray(self.shape, code, read(), self.offset * size, [stride * size for stride in self.strides])
+
+
+def _count(shape: Any) -> int:
+    if len(shape) > 8 or not all(isinstance(length, int) and 0 <= length <= MAX_VALUES for length in shape):
+        raise ValueError("its shape is not valid")
+    if math.prod(shape) > MAX_VALUES:
+        raise ValueError(f"it has more than {MAX_VALUES:,} values")
+    return math.prod(shape)
 
 
 class _Unpickler(pickle.Unpickler):
+    def __init__(self, content: bytes, storage: Callable[[str], bytes] | None) -> None:
+        self._stream, self._storage = CheckedStream(content), storage
+        super().__init__(self._stream, encoding="latin1")
+
+    def persistent_load(self, key: Any) -> tuple[str, Callable[[], bytes]]:
+        if not (storage := self._storage) or key[1] not in _TORCH_TYPES.values():
+            raise ValueError("it is in the format of torch before 1.6")
+        return key[1], lambda: storage(key[2])
+
     def find_class(self, module: str, name: str) -> Any:
         # New functions each time, because a pickle can set attributes on whatever it is given.
         match module.replace("numpy._core", "numpy.core"), name:
@@ -60,6 +107,14 @@ class _Unpickler(pickle.Unpickler):
                 return lambda text, encoding: str.encode(text, "latin1")
             case "collections", "OrderedDict":
                 return lambda: OrderedDict()
+            case "joblib.numpy_pickle", "NumpyArrayWrapper":
+                return type(name, (_JoblibArray,), {"stream": self._stream})
+            case "torch._utils", "_rebuild_tensor_v2":
+                return lambda *arguments: _Tensor(*arguments)
+            case "torch", _ if name in _TORCH_TYPES:
+                return _TORCH_TYPES[name]
+            case _, "StateConversion":  # An enum of ProtoMotions, whose value is text.
+                return lambda value: value
         raise _ForbiddenError(f"{module}.{name}"[:100])
 
 
@@ -67,15 +122,14 @@ class _ForbiddenError(Exception):
     pass
 
 
-def unpickle(content: bytes, source: str) -> Any:
-    """Arrays within the result are made by `to_array`."""
+def unpickle(content: bytes, source: str, storage: Callable[[str], bytes] | None = None) -> Any:
+    """Arrays within the result are made by `to_array`. `storage` gives the bytes of a torch file's tensors by key."""
     try:
-        _check_opcodes(content)
-        return _Unpickler(io.BytesIO(content), encoding="latin1").load()
+        return _Unpickler(content, storage).load()
     except _ForbiddenError as error:
         raise InputError(
             f"{source} asks for {error}, which is not loaded: it could run code. "
-            "Save the motion with pickle.dump, as a dict of NumPy arrays."
+            "Save the motion as a dict of NumPy arrays, or of tensors with torch.save."
         ) from None
     except Exception as error:  # A damaged pickle can raise nearly anything.
         raise InputError(
@@ -105,32 +159,3 @@ def _scalar(value: Any) -> Any:
     if not isinstance(value, int | float) and not (isinstance(value, str) and len(value) < 256):
         raise TypeError(f"it holds a {type(value).__name__}")
     return value
-
-
-def _check_opcodes(content: bytes) -> None:
-    """Walk the file without building anything, and refuse what would hang or crash the unpickler."""
-    # In place of each object, what hashing it would cost. Nested tuples can take for ever, or overflow the stack.
-    stack: list[int] = []
-    marks: list[int] = []
-    memo: dict[Any, int] = {}
-    for opcode, argument, _ in pickletools.genops(content):
-        name, taken = opcode.name, opcode.stack_before
-        if name == "MARK":
-            marks.append(len(stack))
-        elif name.endswith(("PUT", "MEMOIZE")):
-            # The unpickler allocates its memo up to the highest number used.
-            if isinstance(argument, int) and argument > len(content):
-                raise ValueError("a reference is out of range")
-            memo[len(memo) if argument is None else argument] = stack[-1]
-        elif name.endswith("GET"):
-            stack.append(memo[argument])
-        elif name in ("DUP", "POP"):
-            raise ValueError(f"plain data needs no {name}")
-        else:
-            marked = pickletools.markobject in taken
-            first = marks.pop() - taken.index(pickletools.markobject) if marked else len(stack) - len(taken)
-            # Adding to a container leaves the container, and adding nothing is allowed on a tuple too.
-            cost = stack[first] if name in _FILLS else 100 + sum(stack[first:]) if name.startswith("TUPLE") else 1
-            if cost > _MAX_HASH_COST:
-                raise ValueError("its tuples are too large or nested too deeply")
-            stack[first:] = [cost] * len(opcode.stack_after)

@@ -59,7 +59,7 @@ class SonicMotions:
             time=np.arange(frames) / self._fps,
             joint_names=ISAAC_LAB_ORDER,
             joint_pos=series["joint_pos"],
-            joint_vel=series.get("joint_vel"),
+            joint_vel=series["joint_vel"] * (self._fps / CONTROL_HZ) if "joint_vel" in series else None,
             root_pose=np.hstack([position, series["body_quat"]]),
             tracks={name: series[name] for name in ("smpl_joint", "smpl_pose") if name in series},
             task=folder,

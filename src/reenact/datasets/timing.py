@@ -76,3 +76,10 @@ def from_timestamps(
         f"Followed the timestamps; the longest step is {steps[longest] * 1000:.0f} ms, to frame {longest + 1}."
     )
     return time
+
+
+def rescaled(velocities: Array, stored_fps: float | None, settings: DatasetSettings) -> Array | None:
+    """At the rate of --source-fps. None if the rate at which they were stored is not known."""
+    if not settings.source_fps:
+        return velocities
+    return velocities * (settings.source_fps / stored_fps) if stored_fps and stored_fps > 0 else None

@@ -13,7 +13,7 @@ from reenact.data import CONTROL_HZ, Array, Episode
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import MAX_FRAMES, check_size
 from reenact.datasets.locate import SAMPLES
-from reenact.datasets.timing import frame_rate
+from reenact.datasets.timing import frame_rate, rescaled
 from reenact.datasets.units import wxyz
 from reenact.errors import InputError
 
@@ -50,7 +50,7 @@ class TrackerClip(MotionFile):
         joint_pos, joint_vel, position, rotation = clip.series(frames)
         root = {"root_pose": np.hstack([position, wxyz(rotation, clip.quat_order)]), "root_body": link}
         policy = SAMPLES.get(self.source) or str(self.path.absolute()) if clip.has_policy else None
-        stored = joint_vel if fps == (stated or CONTROL_HZ) else None
+        stored = rescaled(joint_vel, stated or CONTROL_HZ, self.settings)
         return self.episode(np.arange(frames) / fps, names, joint_pos, notes, joint_vel=stored, **root, policy=policy)
 
     def _metadata(self, metadata: dict[str, str]) -> tuple[tuple[str, ...], str, float | None]:

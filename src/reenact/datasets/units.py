@@ -9,7 +9,7 @@ from reenact.settings import DatasetSettings
 MAX_ROOT_HEIGHT = 5.0
 QUATERNION_NORMS = (0.7, 1.1)
 """The lengths that are normalised. Smoothing shortens a quaternion; any other length comes from wrong columns."""
-_PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
+PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
 
 
 def radians(angles: Array, settings: DatasetSettings, notes: list[str], usual: str = "rad") -> Array:
@@ -23,7 +23,7 @@ def metres(positions: Array, settings: DatasetSettings, notes: list[str], usual:
     unit = settings.length_unit or usual
     if unit != "m":
         _add_note(notes, f"Positions converted from {unit}.")
-    return positions / _PER_METRE[unit]
+    return positions / PER_METRE[unit]
 
 
 def check_root_height(source: str, positions: Array, settings: DatasetSettings) -> None:

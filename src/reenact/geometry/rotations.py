@@ -141,3 +141,31 @@ def headings(rotations: Array) -> Array:
 def into(world_from_frame: Array, vectors: Array) -> Array:
     """World vectors (N, 3) in the frames (N, 3, 3)."""
     return (vectors[:, None] @ world_from_frame)[:, 0]
+
+
+def unit(vectors: Array) -> Array:
+    """(..., 3) of length 1, or 0 where they have none."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def from_up_and_left(up: Array, left: Array) -> Array:
+    """(..., 4) whose Z axis is along `up`, and whose Y axis is as near to `left` as that allows."""
+    from scipy.spatial.transform import Rotation
+
+    z = unit(up)
+    x = unit(np.cross(left, z))
+    axes = np.stack([x, np.cross(z, x), z], axis=-1)
+    axes[~(np.linalg.norm(x, axis=-1) > 0.5)] = np.eye(3)
+    return np.asarray(Rotation.from_matrix(axes).as_quat(scalar_first=True))
+
+
+def from_rotation_vector(vectors: Array) -> Array:
+    """(..., 4) for axes times angles (..., 3)."""
+    half = np.linalg.norm(vectors, axis=-1, keepdims=True) / 2
+    return np.concatenate([np.cos(half), vectors * np.sinc(half / np.pi) / 2], axis=-1)
+
+
+def to_rotation_vector(q: Array) -> Array:
+    """(..., 3) by the shorter arc."""
+    sine = np.linalg.norm(q[..., 1:], axis=-1, keepdims=True)
+    return q[..., 1:] * np.copysign(2 * np.arctan2(sine, np.abs(q[..., :1])) / np.maximum(sine, 1e-300), q[..., :1])

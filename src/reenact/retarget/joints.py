@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reenact.data import CONTROL_HZ, Array, Episode, Reference
+from reenact.data import Array, Episode, Reference
 from reenact.kinematics.forward import Kinematics
 from reenact.retarget.base import base_poses, floor_shift, standing_pose
 from reenact.retarget.columns import JointColumns, check_ranges
@@ -30,7 +30,7 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
 
     resampler = Resampler(episode.time)
     if not resampler.unchanged:
-        notes.append(f"Resampled from {(episode.frames - 1) / episode.time[-1]:.4g} to {CONTROL_HZ} frames a second.")
+        notes.append(resampler.note)
 
     joint_pos = np.tile(robot.home, (resampler.frames, 1))
     joint_vel = np.zeros_like(joint_pos)

@@ -12,6 +12,7 @@ from reenact.data import Episode, Finding, FindingKind
 from reenact.errors import InputError, UnknownNameError
 from reenact.robots import Robot
 from reenact.robots.couplings import joints_above
+from reenact.robots.layouts import HUMANOIDS
 from reenact.settings.column_map import joints_template, tool_template
 
 
@@ -50,6 +51,18 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
     if unmatched:
         notes.append(f"{robot.name} has no joint for these columns, which are not played: {', '.join(unmatched)}.")
     return {joint: columns[joint] for joint in robot.joint_names if joint in columns}, notes
+
+
+def other_humanoid(episode: Episode, robot: Robot) -> str | None:
+    """The built-in humanoid that has more of the episode's joints than this robot, if its file has a `body`."""
+    if not robot.config.body or not robot.floating:
+        return None
+    names = set(map(plain_name, episode.joint_names))
+    shared = {name: len(names & set(map(plain_name, joints))) for name, joints in HUMANOIDS.items()}
+    best = max(shared, key=shared.__getitem__)
+    return (
+        best if shared[best] > len(names & set(map(plain_name, (*robot.joint_names, *robot.config.aliases)))) else None
+    )
 
 
 def unplayed(episode: Episode, robot: Robot, played: Collection[int], driven: Collection[str]) -> tuple[Finding, ...]:

@@ -27,6 +27,10 @@ class Resampler:
         self._grid = np.minimum(np.arange(self.frames) / CONTROL_HZ, time[-1])
         self.unchanged = self.frames == len(time) and np.abs(time - self._grid).max() * CONTROL_HZ < _SLACK
 
+    @property
+    def note(self) -> str:
+        return f"Resampled from {(len(self._time) - 1) / self._time[-1]:.4g} to {CONTROL_HZ} frames a second."
+
     def linear(self, series: Array) -> Array:
         if self.unchanged:
             return series.copy()
@@ -43,10 +47,13 @@ class Resampler:
         """(T, 7): positions along straight lines, rotations along the shorter arc."""
         if self.unchanged:
             return series.copy()
+        return np.hstack([self.linear(series[:, :3]), self.rotations(series[:, 3:])])
+
+    def rotations(self, series: Array) -> Array:
         from scipy.spatial.transform import Rotation, Slerp
 
-        rotations = Slerp(self._time, Rotation.from_quat(series[:, 3:], scalar_first=True))(self._grid)
-        return np.hstack([self.linear(series[:, :3]), rotations.as_quat(scalar_first=True)])
+        rotations = Slerp(self._time, Rotation.from_quat(series, scalar_first=True))(self._grid)
+        return np.asarray(rotations.as_quat(scalar_first=True))
 
 
 def velocity(series: Array) -> Array:

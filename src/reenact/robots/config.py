@@ -58,6 +58,22 @@ class IkConfig(Config, frozen=True):
     """The most that a joint may move from one frame of the recording to the next."""
 
 
+class BodyConfig(Config, frozen=True):
+    """The links that stand for a person's body parts. Each pair is left and right, and begins at that joint."""
+
+    pelvis: str
+    chest: str
+    hip: tuple[str, str]
+    knee: tuple[str, str]
+    ankle: tuple[str, str]
+    """The feet."""
+    shoulder: tuple[str, str]
+    elbow: tuple[str, str]
+    wrist: tuple[str, str] | None = None
+    """The hands. Without them, an arm ends where the forearm's shapes do."""
+    head: str | None = None
+
+
 class RobotConfig(Config, frozen=True):
     model: str
     """A path relative to this file, `asset:NAME/path`, or `menagerie:NAME`."""
@@ -94,6 +110,7 @@ class RobotConfig(Config, frozen=True):
     shapes: Shapes = "both"
     """Which of a URDF's shapes to take. With `visual` or `collision`, that kind is both drawn and collided."""
     arms: dict[str, ArmConfig] = msgspec.field(default_factory=dict)
+    body: BodyConfig | None = None
     ik: IkConfig = IkConfig()
     gripper_width_m: Positive | None = None
     """Between the fingers when open."""

@@ -23,6 +23,8 @@ GMT_ORDER = tuple(name for name in MUJOCO_ORDER if "wrist" not in name)
 # Isaac Lab sorts by distance from the pelvis, and the arms begin where the waist ends.
 _DEPTH = {name: depth for chain in (*LEGS, *(WAIST + arm for arm in ARMS)) for depth, name in enumerate(chain)}
 ISAAC_LAB_ORDER = tuple(sorted(MUJOCO_ORDER, key=_DEPTH.__getitem__))
+_DEPTH_23 = {name: depth for chain in (*LEGS, *(WAIST[:1] + arm for arm in ARMS)) for depth, name in enumerate(chain)}
+UNITREE_23_ISAAC_LAB = tuple(sorted(UNITREE_23, key=_DEPTH_23.__getitem__))
 
 # By `mode_machine`, from g1_description/README.md of unitree_ros. The others have 23 joints, a locked waist or no legs.
 # Each with the efforts, in N m, of the motors that tell them apart: hip pitch, hip roll and wrist pitch.

@@ -23,6 +23,7 @@ from reenact.robots.end_effectors import EndEffector, end_effectors
 from reenact.robots.motors import effort_limit, servo_gains
 from reenact.robots.specs import compile_bare, layout_of
 
+MAX_SPEED_BOLTED, MAX_SPEED_FREE = 6.0, 20.0
 _MOST_STEPS = 200
 
 
@@ -138,6 +139,11 @@ class Robot:
         for pattern, pair in self.config.gains.items():
             gains.T[[fnmatchcase(joint, pattern) for joint in self.joint_names]] = pair
         return gains
+
+    @property
+    def max_speed(self) -> float:
+        """Of any joint, in rad/s."""
+        return self.config.max_speed or (MAX_SPEED_FREE if self.floating else MAX_SPEED_BOLTED)
 
     def effort_limit(self, name: str) -> float:
         """The model's limit for a joint, from the joint or else from its actuator; 0 for none."""

@@ -2,6 +2,8 @@
 
 from reenact.settings.option import Options, option
 
+JOINT_LAYOUTS = ("g1", "g1-isaac", "gmt", "unitree-23", "unitree-23-isaac", "t1", "t1-23", "h1")
+
 
 class DatasetSettings(Options):
     dataset: str = option(
@@ -22,6 +24,10 @@ class DatasetSettings(Options):
     quat_order: str | None = option(None, "quaternion order of a file that does not state it", choices=("wxyz", "xyzw"))
     angle_unit: str | None = option(None, "unit of the dataset's joint angles", choices=("rad", "deg"))
     length_unit: str | None = option(None, "unit of the dataset's positions", choices=("m", "cm", "mm"))
+    joint_layout: str | None = option(
+        None, "the order of a motion's joints, where the file does not name them", choices=JOINT_LAYOUTS
+    )
+    skeleton: str | None = option(None, "human motion: a YAML file with the rig's bones, up axis or unit", path="input")
     format: str | None = option(None, "the dataset's format, or your own reader as my_package:Class")
     clip_keys: str | None = option(
         None, "clips: a YAML file that maps our keys to those of another export", path="input"

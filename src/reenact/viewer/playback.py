@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from reenact.errors import ReenactError
+from reenact.errors import InputError, ReenactError
 from reenact.render.describe.gait import FADE_SECONDS
 from reenact.viewer.episodes import EpisodeList
 from reenact.viewer.loaded_trace import LoadedTrace, ghost_of
@@ -25,7 +25,7 @@ class Playback:
         self._take, self._alert = 0, ""
         self._opener = ThreadPoolExecutor(1)
         self._opening: Future[Clips] | None = None
-        self._begin(self._open(self.episodes[0]))
+        self._begin(self._open_first())
 
     @property
     def seconds(self) -> float:
@@ -63,6 +63,17 @@ class Playback:
 
     def close(self) -> None:
         self._opener.shutdown(cancel_futures=True)
+
+    def _open_first(self) -> Clips:
+        """The first episode that opens. The alert says why those before it did not."""
+        refused: list[ReenactError] = []
+        for episode in self.episodes:
+            try:
+                return self._open(episode)
+            except InputError as error:
+                refused.append(error)
+                self._alert = str(refused[0])
+        raise refused[0]
 
     def _open(self, episode: int) -> Clips:
         clip, other = LoadedTrace(self._library.open(episode)), self._beside_library

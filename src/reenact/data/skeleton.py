@@ -1,0 +1,44 @@
+"""A body's motion, in terms that a person and any humanoid share."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from reenact.data.units import Array
+
+SIDES = ("left", "right")
+LEG, ARM = ("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist")
+"""The joints of each limb, from the trunk outwards."""
+POINTS = tuple(f"{side}_{joint}" for side in SIDES for joint in (*LEG, "toe", *ARM))
+PARTS = ("pelvis", "chest", *(f"{side}_{part}" for side in SIDES for part in ("thigh", "foot", "upper_arm", "hand")))
+BONES = (
+    *((f"{side}_{a}", f"{side}_{b}") for side in SIDES for limb in ((*LEG, "toe"), ARM) for a, b in pairwise(limb)),
+    ("left_hip", "right_hip"),
+    ("left_shoulder", "right_shoulder"),
+)
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """In the world, with Z up. Both dicts may also have a `head`."""
+
+    points: dict[str, Array]
+    """(T, 3) for each of `POINTS`."""
+    rotations: dict[str, Array]
+    """(T, 4) for each of `PARTS`.
+
+    All are the identity in a body that stands facing +X, with its arms hanging and its thumbs forward.
+    A knee or an elbow bends about the Y axis of its thigh or upper arm.
+    """
+
+
+def middle(points: dict[str, Array], joint: str) -> Array:
+    """Halfway between the left and the right one."""
+    return (points[f"left_{joint}"] + points[f"right_{joint}"]) / 2
+
+
+def limb_length(points: dict[str, Array], limb: tuple[str, ...]) -> float:
+    """When it is straight."""
+    bones = [points[f"{side}_{b}"] - points[f"{side}_{a}"] for side in SIDES for a, b in pairwise(limb)]
+    return float(sum(np.median(np.linalg.norm(bone, axis=-1)) for bone in bones)) / len(SIDES)

@@ -1,0 +1,168 @@
+"""A motion as named arrays, under the keys that labs use. The kind of file that holds them does not matter."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array, Episode
+from reenact.datasets import units
+from reenact.datasets.arrays import Arrays
+from reenact.datasets.human.smpl import is_smpl, read_smpl
+from reenact.datasets.layouts import COUNTS, Motion
+from reenact.datasets.robot_motion import RobotMotionFile
+from reenact.datasets.sidecar import JOINT_NAME_KEYS, RATE_KEYS
+from reenact.datasets.timing import from_timestamps, rescaled
+from reenact.errors import InputError
+from reenact.geometry.rotations import conjugate, rotate
+from reenact.robots.g1 import LEFT_HIP
+from reenact.robots.layouts import LAYOUTS
+from reenact.settings import NO_EFFECT
+
+_JOINTS = ("joint_pos", "qpos", "dof_pos", "dof_positions", "dof")
+_VELOCITIES = ("joint_vel", "dof_vel", "dof_velocities")
+# The keys of a position and of a quaternion, and the order in which the tools that write them have it.
+_ROOTS = (
+    ("root_pos", "root_rot", "xyzw"),  # GMR, GMT
+    ("root_trans_offset", "root_rot", "xyzw"),  # ASAP, PBHC, SONIC
+    *((f"{root}_pos{end}", f"{root}_quat{end}", "wxyz") for root in ("base", "root") for end in ("_w", "")),
+)
+_LINKS = (
+    ("body_pos_w", "body_quat_w", "wxyz"),  # BeyondMimic, mjlab
+    ("body_positions", "body_rotations", "wxyz"),  # Isaac Lab's AMP
+    ("rigid_body_pos", "rigid_body_rot", "xyzw"),  # ProtoMotions
+)
+_BASES = ("pelvis", "Trunk", "base_link", "base")
+_OWN_LINKS = {
+    "h1": {"pelvis", "left_hip_yaw_link", "left_ankle_link"},
+    "g1": {"pelvis", "left_hip_pitch_link"},
+    "t1": {"Trunk", "Shank_Left"},
+}
+_GVHMR_FPS = 30
+
+
+class ArrayMotion(RobotMotionFile):
+    def _episode(self, arrays: Arrays, notes: list[str]) -> Episode:
+        more: dict[str, Any] = {}
+        if is_smpl(arrays):
+            fps = self.rate(self._stated_rate(arrays), notes, _GVHMR_FPS if "body_pose" in arrays else None)
+            more["skeleton"] = read_smpl(arrays, fps, self.settings, notes)
+            time = np.arange(len(more["skeleton"].rotations["pelvis"])) / fps
+            names, joint_pos, unused = tuple[str, ...](), np.empty((len(time), 0)), ["joint_layout", "quat_order"]
+        else:
+            (time, names, joint_pos), unused = self._robot_motion(arrays, notes, more), ["skeleton"]
+        flags = [each.flag for each in self.settings.changed() if each.name in unused]
+        notes += [f"{flag} {NO_EFFECT}: the file holds a {'robot' if names else 'person'}'s motion." for flag in flags]
+        if unread := [key for key in arrays.keys if key not in arrays.used]:
+            notes.append(f"These keys are not read: {', '.join(unread[:30])}{', …' * (len(unread) > 30)}.")
+        return self.episode(time, names, joint_pos, notes, **more)
+
+    def _robot_motion(
+        self, arrays: Arrays, notes: list[str], more: dict[str, Any]
+    ) -> tuple[Array, tuple[str, ...], Array]:
+        """The times, the joints' names and their positions. The episode's other fields are added to `more`."""
+        settings, key = self.settings, arrays.first(*_JOINTS)
+        if not key:
+            raise InputError(
+                f"{self.source} has none of {', '.join(_JOINTS)}, nor SMPL's poses, only: "
+                f"{', '.join(list(arrays.keys)[:30]) or 'nothing'}. See docs/datasets.md for a motion's keys."
+            )
+        values = arrays.series(key, None, None)
+        frames, width = values.shape
+        stated = arrays.optional_names(*JOINT_NAME_KEYS)
+        known = len(
+            stated or (LAYOUTS[settings.joint_layout].joints if settings.joint_layout else self.sidecar.joint_names)
+        )
+        root = next((keys for keys in _ROOTS if keys[0] in arrays and keys[1] in arrays), None)
+        root = root or next((keys for keys in _ROOTS if keys[0] in arrays), None)
+        links = next((keys for keys in _LINKS if keys[0] in arrays), None)
+        start = None
+        if width == known + 7 if known else key == "qpos" or (key == "joint_pos" and width - 7 in COUNTS and not root):
+            more["root_pose"], values = (
+                units.poses(values[:, :3], values[:, 3:7], "wxyz", settings, notes),
+                values[:, 7:],
+            )
+        elif root:
+            position, rotation = arrays.series(root[0], frames, 3), arrays.series(root[1], frames, 4)
+            more["root_pose"] = units.poses(position, rotation, root[2], settings, notes)
+        elif links or not known:
+            more["root_pose"], more["root_body"], start = self._base_link(arrays, links or _LINKS[0], frames, notes)
+        time, values = self._time(arrays, frames, notes), units.radians(values, settings, notes)
+        names = self.given_names(stated, values.shape[1], notes)
+        if not names and start is not None and links == _LINKS[0]:
+            names = self._order_of_links(values.shape[1], start, more["root_pose"][0], notes)
+        elif not names:
+            names = self.inferred_names(Motion(time, values, more["root_pose"]), notes, self._ruled_out(arrays))
+        if rates := arrays.first(*_VELOCITIES):
+            # A file whose positions include the root has the root's six velocities here too.
+            joint_vel = arrays.series(rates, frames, None)
+            joint_vel = units.radians(
+                joint_vel[:, 6:] if joint_vel.shape[1] == len(names) + 6 else joint_vel, settings, notes
+            )
+            more["joint_vel"] = rescaled(joint_vel, self._stated_rate(arrays) or self.sidecar.fps, settings)
+        if "object_pos_w" in arrays:
+            position, rotation = arrays.series("object_pos_w", frames, 3), arrays.series("object_quat_w", frames, 4)
+            more["objects"] = {"box": units.poses(position, rotation, "wxyz", settings, notes)}
+        return time, names, values
+
+    def _stated_rate(self, arrays: Arrays) -> float | None:
+        return arrays.number(arrays.first(*RATE_KEYS) or RATE_KEYS[0])
+
+    def _time(self, arrays: Arrays, frames: int, notes: list[str]) -> Array:
+        stated = self._stated_rate(arrays)
+        if stated is None and "time" in arrays:
+            return from_timestamps(self.source, arrays.series("time", frames), self.settings, notes)
+        return np.arange(frames) / self.rate(stated, notes)
+
+    def _base_link(
+        self, arrays: Arrays, keys: tuple[str, str, str], frames: int, notes: list[str]
+    ) -> tuple[Array, str | None, Array]:
+        """The poses and name of the base, or else of the first link; and where all links are at the start."""
+        bodies = arrays.optional_names("body_names") or self.sidecar.body_names
+        first = int(bodies[:1] == ("world",) and len(bodies) > 1)
+        base = next((bodies.index(name) for name in _BASES if name in bodies), first)
+        # One array at a time, as they hold every link and are by far the largest.
+        every = arrays.numbers(keys[0], frames, len(bodies) or None, 3)
+        start, position = every[0, first:].astype(np.float64), every[:, base].astype(np.float64)
+        del every
+        rotation = arrays.numbers(keys[1], frames, len(bodies) or None, 4)[:, base].astype(np.float64)
+        pose = units.poses(position, rotation, keys[2], self.settings, notes)
+        return pose, bodies[base] if bodies else None, units.metres(start, self.settings, notes)
+
+    def _order_of_links(self, joints: int, links: Array, pelvis: Array, notes: list[str]) -> tuple[str, ...]:
+        """BeyondMimic and mjlab write the same keys in different orders. The order of the links tells which."""
+        local = rotate(conjugate(pelvis[3:]), links - pelvis[:3])
+        hips = [np.linalg.norm(local - np.multiply(LEFT_HIP, (1, side, 1)), axis=1) for side in (1, -1)]
+        apart = hips[1].argmin() - hips[0].argmin()
+        if joints not in (23, 29) or apart < 1 or not all(distances.min() < 0.005 for distances in hips):
+            raise InputError(
+                f"{self.source} does not name its {joints} joints, and its links are not those of a 29-joint G1. "
+                "Save `joint_names` in it or pass --joint-layout. If its quaternions are xyzw, pass --quat-order."
+            )
+        notes.append(
+            f"The file names no joints; its links show a G1 in {'Isaac Lab' if apart == 1 else 'MuJoCo'}'s order."
+        )
+        return LAYOUTS[("g1" if joints == 29 else "unitree-23") + "-isaac" * (apart == 1)].joints
+
+    def _ruled_out(self, arrays: Arrays) -> list[str]:
+        """GMR retargets to many robots with 23 and 29 joints, and may list their links."""
+        if not (links := set(arrays.optional_names("link_body_list"))):
+            return []
+        robot = next((robot for robot, own in _OWN_LINKS.items() if links >= own), None)
+        if not robot:
+            raise InputError(
+                f"{self.source} names no joints, and its links are not those of a G1, T1 or H1. "
+                "Save `joint_names` in it."
+            )
+        other = ("unitree-23", "unitree-23-isaac") if "waist_roll_link" in links else ("g1", "g1-isaac", "gmt")
+        return [name for name, layout in LAYOUTS.items() if layout.robot != robot or name in other]
+
+    @contextmanager
+    def _parsing(self, kind: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # zipfile, the decompressors and NumPy's header parser raise a dozen types.
+            raise InputError(
+                f"{self.source} is cut off, or is not {kind} ({error}). Copy or export it again."
+            ) from error

@@ -1,0 +1,1 @@
+"""Human motion: from a file's own rig to a `Skeleton`."""

@@ -1,0 +1,97 @@
+"""The rotation of each body part in the skeleton's axes, whatever axes the rig's bones have.
+
+Positions decide wherever they can. A bone's own rotation adds only what they do not show, such as a straight limb's
+twist. Its fixed turn from the skeleton's axes is measured from the motion and the offsets, so no rest pose is assumed.
+"""
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.data.skeleton import ARM, LEG, SIDES, limb_length, middle
+from reenact.datasets.human.rig import Rig
+from reenact.geometry.rotations import conjugate, from_up_and_left, multiply, rotate, unit
+
+X, Y, Z = np.eye(3)
+_SNAP = np.cos(np.radians(20))
+# The sine of the bend at which a limb's own plane and its usual one count alike.
+_STRAIGHT = 0.3
+_STILL_M_S, _LOW_M = 0.3, 0.03
+
+
+class BodyAxes:
+    def __init__(self, rig: Rig, bones: dict[str, int], points: dict[str, Array], z_up: Array, fps: float) -> None:
+        """`points` are in metres with Z up, and `z_up` is the rotation that took them there."""
+        self._rig, self._bones, self._points, self._z_up, self._fps = rig, bones, points, z_up, fps
+        self._rest = {name: rig.at_rest(bone) for name, bone in bones.items()}
+
+    def rotations(self, is_standing_at_rest: bool) -> dict[str, Array]:
+        """`is_standing_at_rest` says that the feet are flat, and point as the pelvis does, when no joint is turned."""
+        spine = _snapped(middle(self._rest, "shoulder") - middle(self._rest, "hip"))
+        upright = self._trunk("hip", spine)
+        parts = {"pelvis": multiply(self._of(self._fork("hip")), upright)}
+        parts["chest"] = multiply(self._of(self._fork("shoulder")), self._trunk("shoulder", spine))
+        if "head" in self._bones:
+            parts["head"] = multiply(self._of(self._bones["head"]), self._trunk("shoulder", spine))
+        for side in SIDES:
+            parts[f"{side}_thigh"], _ = self._limb(side, LEG, parts["pelvis"], 1)
+            parts[f"{side}_upper_arm"], elbow_axis = self._limb(side, ARM, parts["chest"], -1)
+            # At rest all bones have the same axes, and the wrist is straight.
+            straight = from_up_and_left(self._rest[f"{side}_elbow"] - self._rest[f"{side}_wrist"], elbow_axis)
+            parts[f"{side}_hand"] = multiply(self._of(self._bones[f"{side}_wrist"]), straight)
+            ankle = self._of(self._bones[f"{side}_ankle"])
+            flat = upright if is_standing_at_rest else self._flat_foot(side, ankle, parts[f"{side}_thigh"])
+            parts[f"{side}_foot"] = multiply(ankle, flat)
+        return parts
+
+    def _of(self, bone: int) -> Array:
+        return multiply(self._z_up, self._rig.poses(bone)[:, 3:])
+
+    def _fork(self, joint: str) -> int:
+        return self._rig.fork(self._bones[f"left_{joint}"], self._bones[f"right_{joint}"])
+
+    def _trunk(self, joint: str, spine: Array) -> Array:
+        """bone_from_part, for the bone from which both hips or both shoulders hang."""
+        across = _local(self._of(self._fork(joint)), self._points[f"left_{joint}"] - self._points[f"right_{joint}"])
+        return from_up_and_left(spine, _snapped(across.mean(axis=0)))
+
+    def _limb(self, side: str, limb: tuple[str, ...], trunk: Array, sign: int) -> tuple[Array, Array]:
+        """The upper part's rotations, and the bend's usual axis in its bone's frame. `sign` is that of the bend."""
+        top, hinge, end = (self._points[f"{side}_{joint}"] for joint in limb)
+        upper, bone = unit(hinge - top), self._of(self._bones[f"{side}_{limb[0]}"])
+        bend = sign * np.cross(upper, unit(end - hinge))
+        # A limb that never bends would do so forwards or backwards. The cube keeps a slight overstretch from counting.
+        usual = _local(bone, bend * (bend**2).sum(axis=1, keepdims=True)).mean(axis=0)
+        usual = unit(usual + 0.003 * _local(bone, np.cross(rotate(trunk, X), upper)).mean(axis=0))
+        carried = rotate(bone, usual)
+        is_overstretched = ((bend * carried).sum(axis=1) < 0) & (np.linalg.norm(bend, axis=1) < 2 * _STRAIGHT)
+        bend[is_overstretched] = 0
+        axis = bend * np.linalg.norm(bend, axis=1, keepdims=True) + _STRAIGHT**2 * carried
+        return from_up_and_left(-upper, axis), usual
+
+    def _flat_foot(self, side: str, ankle: Array, thigh: Array) -> Array:
+        """bone_from_foot. The foot is flat where its ankle is still and lowest, under an upright shin."""
+        points = self._points
+        place, shin = points[f"{side}_ankle"], unit(points[f"{side}_knee"] - points[f"{side}_ankle"])
+        speed = np.linalg.norm(np.gradient(place, axis=0), axis=1) * self._fps
+        lower = np.minimum(points["left_ankle"][:, 2], points["right_ankle"][:, 2])
+        stands = (shin[:, 2] > 0.8) & (place[:, 2] < lower + _LOW_M)
+        if stands.any():
+            stands &= speed <= max(_STILL_M_S, np.quantile(speed[stands], 0.2))
+            stands &= place[:, 2] <= np.quantile(place[stands, 2], 0.2) + _LOW_M * limb_length(points, LEG) / 2
+        up = unit(np.median(_local(ankle[stands], Z) if stands.any() else _local(ankle, shin), axis=0))
+        if f"{side}_toe" in points:
+            forward = _local(ankle, points[f"{side}_toe"] - place).mean(axis=0)
+            if np.linalg.norm(left := np.cross(up, unit(forward))) > 0.5:
+                return from_up_and_left(up, left)
+        return from_up_and_left(up, _local(ankle, rotate(thigh, Y)).mean(axis=0))
+
+
+def _local(rotations: Array, vectors: Array) -> Array:
+    return rotate(conjugate(rotations), vectors)
+
+
+def _snapped(direction: Array) -> Array:
+    """Riggers lay a bone's axes along the body's, while its offsets follow the curve of the spine."""
+    direction = unit(direction)
+    nearest = np.abs(direction).argmax()
+    return np.eye(3)[nearest] * np.sign(direction[nearest]) if abs(direction[nearest]) > _SNAP else direction

@@ -1,0 +1,116 @@
+"""Which bones of a rig are the body's joints: from their names and the tree, or from the user's file."""
+
+import re
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+
+from reenact.config import Config
+from reenact.data.skeleton import ARM, LEG, POINTS, SIDES
+from reenact.datasets.human.rig import Rig
+from reenact.errors import InputError, UnknownNameError
+
+type Pair = tuple[str, str]
+END_SITE = " (end)"
+# Rigs call the upper arm Arm or Shoulder, and the shin Leg or Knee. They agree on hands and feet.
+_ENDS = {"ankle": ("ankle", "foot"), "wrist": ("wrist", "hand")}
+_HELPER = re.compile(r"roll|twist|dummy|helper|part\d|__", re.IGNORECASE)
+_TOE = re.compile(r"toe|ball|foot", re.IGNORECASE)
+_MOST_RATIO = 2.5
+
+
+class SkeletonFile(Config, frozen=True):
+    """The keys of --skeleton. Each pair is the left and the right bone. What is left out is inferred."""
+
+    up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None
+    metres_per_unit: Annotated[float, msgspec.Meta(ge=1e-6, le=1e3)] | None = None
+    hip: Pair | None = None
+    knee: Pair | None = None
+    ankle: Pair | None = None
+    toe: Pair | None = None
+    shoulder: Pair | None = None
+    elbow: Pair | None = None
+    wrist: Pair | None = None
+    head: str | None = None
+
+
+def find_bones(source: str, rig: Rig, given: SkeletonFile) -> dict[str, int]:
+    """By the skeleton's name for each point. `head` and the toes are there only if the rig has them."""
+    bones: dict[str, int] = {}
+    for place, side in enumerate(SIDES):
+        named = {joint: pair[place] for joint in (*LEG, "toe", *ARM) if (pair := getattr(given, joint))}
+        found = {joint: _index(source, rig, name) for joint, name in named.items()}
+        for top, hinge, end in (LEG, ARM):
+            last = found.get(end, _named(rig, side, _ENDS[end]))
+            bent = found.get(hinge, _above(rig, last))
+            first = found.get(top, _above(rig, bent))
+            if first is None or bent is None or last is None:
+                raise _needs_file(source, rig, f"cannot find the {side} {top}, {hinge} and {end} by name")
+            if not _is_limb(rig, first, bent, last):
+                names = ", ".join(rig.names[bone] for bone in (first, bent, last))
+                raise _needs_file(source, rig, f"{names} are not the {side} {top}, {hinge} and {end} of a person")
+            found |= {top: first, hinge: bent, end: last}
+        if (toe := found.get("toe", _toe(rig, found["ankle"]))) is not None:
+            found["toe"] = toe
+        bones |= {f"{side}_{joint}": bone for joint, bone in found.items()}
+    if len(set(bones.values())) < len(bones):
+        raise _needs_file(source, rig, "one bone is taken for two joints")
+    heads = [bone for bone, name in enumerate(rig.names) if _words(name)[-1:] == ["head"]]
+    head = [_index(source, rig, given.head)] if given.head else heads[:1]
+    return {name: bones[name] for name in POINTS if name in bones} | dict(zip(["head"], head, strict=False))
+
+
+def _words(name: str) -> list[str]:
+    """`mixamorig:LeftFoot`, `left_foot` and `Left Foot` all give left, foot."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.rpartition(":")[2])]
+
+
+def _named(rig: Rig, side: str, parts: tuple[str, ...]) -> int | None:
+    """The first bone of that side with one of these words. A control that hangs on the root is passed over."""
+    for bone, name in enumerate(rig.names):
+        words = set(_words(name))
+        is_sided = words & {side, side[0]} and words & set(parts)
+        is_joined = words & {start + part for start in (side, side[0]) for part in parts}
+        if (is_sided or is_joined) and len(rig.chain(bone)) > 3 and not _HELPER.search(name.rpartition(":")[2]):
+            return bone
+    return None
+
+
+def _above(rig: Rig, bone: int | None) -> int | None:
+    """The next joint towards the trunk, passing over twist bones and those in the same place."""
+    for each in [] if bone is None else rig.chain(bone)[1:]:
+        if not _HELPER.search(rig.names[each].rpartition(":")[2]) and _distance(rig, each, bone or 0) > 0:
+            return each
+    return None
+
+
+def _toe(rig: Rig, ankle: int) -> int | None:
+    below = [bone for bone in range(ankle + 1, len(rig.names)) if ankle in rig.chain(bone)]
+    below = [bone for bone in below if _distance(rig, bone, ankle) > 0]
+    return min(below, key=lambda bone: not _TOE.search(rig.names[bone]), default=None)
+
+
+def _is_limb(rig: Rig, first: int, bent: int, last: int) -> bool:
+    upper, lower = _distance(rig, first, bent), _distance(rig, bent, last)
+    is_chain = first in rig.chain(bent) and bent in rig.chain(last)
+    return is_chain and lower < _MOST_RATIO * upper and upper < _MOST_RATIO * lower
+
+
+def _distance(rig: Rig, first: int, second: int) -> float:
+    return float(np.linalg.norm(rig.at_rest(first) - rig.at_rest(second)))
+
+
+def _index(source: str, rig: Rig, name: str) -> int:
+    if name not in rig.names:
+        raise UnknownNameError("bone", name, rig.names, where=source, remedy="Correct the file of --skeleton.")
+    return rig.names.index(name)
+
+
+def _needs_file(source: str, rig: Rig, problem: str) -> InputError:
+    names = [name for name in rig.names if not name.endswith(END_SITE)]
+    template = "\n".join(f"    {joint}: [LEFT, RIGHT]" for joint in (*LEG, "toe", *ARM))
+    return InputError(
+        f"{source}: {problem}. Its bones are {', '.join(names[:100])}{', …' * (len(names) > 100)}. "
+        f"Name the bone that begins at each joint in a YAML file, and pass it as --skeleton:\n\n{template}"
+    )

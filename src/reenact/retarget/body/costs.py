@@ -1,0 +1,125 @@
+"""What a humanoid should do to move as a skeleton does: the terms of its IK, with their weights.
+
+Directions need no scaling. Places are scaled by the ratio of the legs, and the hands' by that of the arms.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from reenact.data import CONTROL_HZ, Array, Skeleton
+from reenact.data.skeleton import ARM, LEG, SIDES, limb_length, middle
+from reenact.geometry.rotations import from_rotation_vector, multiply, rotate, unit
+from reenact.geometry.series import eased
+from reenact.kinematics.humanoid import Humanoid, Marker, X, Y, Z
+from reenact.kinematics.whole_body import Term
+from reenact.retarget.body.contacts import Contacts
+
+# Weights of directions,
+LIMB, TRUNK, PELVIS, CHEST, HEAD, BEND, HAND, FOOT, FLAT = 1.0, 1.0, 0.7, 0.5, 0.3, 0.25, 0.2, 0.6, 3.0
+# of places in metres,
+PATH, REACH, SWING, PLANTED, LEANING = 0.3, 1.0, 5.0, 60.0, 5.0
+# and of the metres that a planted toe or heel moves in a frame.
+STAY, STAY_BEHIND_TOE = 400.0, 60.0
+# A planted foot that is tilted by less than the first angle is flat, and from the second it is tilted in full.
+_FLAT, _TILTED = np.radians(15), np.radians(40)
+_BLEND_FRAMES = 0.1 * CONTROL_HZ
+_LEANS_BELOW_M = 0.15
+
+
+class BodyCosts:
+    def __init__(self, humanoid: Humanoid, skeleton: Skeleton, contacts: Contacts) -> None:
+        self._robot, self._rotations, self._contacts = humanoid, skeleton.rotations, contacts
+        self.scale = limb_length(humanoid.points, LEG) / limb_length(skeleton.points, LEG)
+        self._ground = np.outer(contacts.floor, Z)
+        self.points = {name: self.scale * (path - self._ground) for name, path in skeleton.points.items()}
+        """The skeleton at the robot's size, on the floor."""
+        self.terms: list[Term] = []
+        self.staying: list[tuple[Marker, Array]] = []
+        hips, shoulders = self._middle("pelvis", "hip"), self._middle("chest", "shoulder")
+        self._add_trunk(hips, shoulders)
+        for side in SIDES:
+            self._add_limb(side, LEG, "thigh", hips)
+            self._add_limb(side, ARM, "upper_arm", shoulders)
+            self._add_hand(side)
+            self._add_foot(side)
+
+    @property
+    def root_guess(self) -> Array:
+        """(T, 7)."""
+        turn = self._rotations["pelvis"]
+        return np.hstack([middle(self.points, "hip") - rotate(turn, middle(self._robot.points, "hip")), turn])
+
+    def _middle(self, part: str, joint: str) -> Marker:
+        return Marker(self._robot.parts[part][0], middle(self._robot.points, joint))
+
+    def _align(self, part: str, axis: Array, weight: Array | float, rotations: Array | None = None) -> None:
+        """One axis of a part."""
+        body, at_zero = self._robot.parts[part]
+        target = rotate(self._rotations[part] if rotations is None else rotations, axis)
+        self.terms.append(Term(Marker(body, rotate(at_zero, axis)), Marker(body, np.zeros(3)), target, weight))
+
+    def _add_trunk(self, hips: Marker, shoulders: Marker) -> None:
+        path = middle(self.points, "hip")
+        self.terms.append(Term(hips, None, path, PATH))
+        self.terms.append(Term(shoulders, hips, unit(middle(self.points, "shoulder") - path), TRUNK, True))
+        self._align("pelvis", Y, PELVIS)
+        self._align("pelvis", X, PELVIS / 2)
+        self._align("chest", Y, CHEST)
+        if "head" in self._robot.parts and "head" in self._rotations:
+            self._align("head", X, HEAD)
+
+    def _add_limb(self, side: str, limb: tuple[str, ...], upper: str, origin: Marker) -> None:
+        markers, names = self._robot.markers, [f"{side}_{joint}" for joint in limb]
+        for a, b in pairwise(names):
+            self.terms.append(Term(markers[b], markers[a], unit(self.points[b] - self.points[a]), LIMB, True))
+        self._align(f"{side}_{upper}", Y, BEND)
+        scale = limb_length(self._robot.points, limb) / limb_length(self.points, limb)
+        self.terms.append(
+            Term(markers[names[-1]], origin, scale * (self.points[names[-1]] - middle(self.points, limb[0])), REACH)
+        )
+
+    def _add_hand(self, side: str) -> None:
+        if self._robot.joints_between(f"{side}_elbow", f"{side}_wrist"):
+            self._align(f"{side}_hand", Y, HAND)
+            self._align(f"{side}_hand", Z, HAND)
+        # A hand that the body leans on has to come down too.
+        wrist = self.points[f"{side}_wrist"]
+        nearness = eased(np.clip(2 - 2 * wrist[:, 2] / _LEANS_BELOW_M, 0, 1))
+        self.terms.append(Term(self._robot.markers[f"{side}_wrist"], None, wrist, LEANING * np.outer(nearness, Z)))
+
+    def _add_foot(self, side: str) -> None:
+        names, foot = (f"{side}_toe", f"{side}_heel"), f"{side}_foot"
+        toe, heel = (self._robot.markers[name] for name in names)
+        on_toe, on_heel = (self._contacts.planted[name] for name in names)
+        stands = on_toe | on_heel
+        away = distance_transform_edt(~stands) if stands.any() else np.full(len(stands), np.inf)
+        share = eased(np.clip(1 - away / _BLEND_FRAMES, 0, 1))
+        rotations = _flattened(self._rotations[foot], share)
+        self._align(foot, X, FOOT, rotations)
+        if len(self._robot.joints_between(f"{side}_knee", foot)) > 1:  # With one, the leg would have to do the rolling.
+            self._align(foot, Y, FOOT + FLAT * np.outer(share, Z), rotations)
+
+        lift = np.min([self._contacts.soles[name][:, 2] for name in names], axis=0) - self._contacts.floor
+        lift = self.scale * np.maximum(0, lift) * (1 - share)
+        rise = rotate(rotations, heel.place - toe.place)[:, 2]
+        for marker, height in ((toe, np.maximum(0, -rise)), (heel, np.maximum(0, rise))):
+            # Where the ankle cannot bend far enough for a flat foot, the heel comes up.
+            bears = share * (height < 1e-3) * (1.0 if marker is toe else np.where(rise < -1e-3, 1.0, 0.25))
+            target = np.outer(lift + height + marker.radius, Z)
+            self.terms.append(Term(marker, None, target, np.outer(SWING + PLANTED * bears**2, Z)))
+        holds_toe, holds_heel = on_toe[1:] & on_toe[:-1], on_heel[1:] & on_heel[:-1]
+        is_down = (rise < 1e-3)[1:]
+        self.staying += [
+            (toe, np.where(holds_toe, STAY, 0.0)),
+            (heel, np.where(holds_toe, STAY_BEHIND_TOE, STAY) * holds_heel * is_down),
+        ]
+
+
+def _flattened(rotations: Array, share: Array) -> Array:
+    """A foot's rotations (T, 4) with a small tilt taken out, as far as each frame's `share` says."""
+    up = rotate(rotations, Z)
+    tilt = np.arccos(np.clip(up[:, 2], -1, 1))
+    removed = share * tilt * (1 - eased(np.clip((tilt - _FLAT) / (_TILTED - _FLAT), 0, 1)))
+    return multiply(from_rotation_vector(unit(np.cross(up, Z)) * removed[:, None]), rotations)
