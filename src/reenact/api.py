@@ -10,6 +10,7 @@ from reenact.control.protocol import check_controller
 from reenact.data import Episode, FailureKind, Finding, IkResult, Reference, State
 from reenact.data.command import Actuation, Command, ControllerInfo, GiveUp, Teleport
 from reenact.data.parts import HandMotion, SceneChoice, Tokens, ToolPaths
+from reenact.data.skeleton import Skeleton
 from reenact.datasets.sequence import Episodes, InMemory
 from reenact.errors import InputError, ReenactError
 from reenact.pipeline.analysis import audit as auditing
@@ -45,6 +46,7 @@ __all__ = [
     "Reference",
     "Robot",
     "SceneChoice",
+    "Skeleton",
     "State",
     "Teleport",
     "Tokens",
@@ -76,7 +78,9 @@ def retarget_episode(episode: Episode, robot: Robot | PathLike, **settings: Any)
         raise InputError("retarget_episode takes one Episode, such as open_dataset(path)[0].")
     options = _checked(StageSettings, episode=episode.index, **_robot_flags(robot) | settings)
     episode = plan_run(ReplaySettings.of(**options.values()), InMemory(episode)).load(episode.index)
-    reference = make_reference(episode, ModelCache(options).robot(episode), options)
+    is_ready = not episode.hand and "hands" not in settings
+    model = robot if isinstance(robot, Robot) and is_ready else ModelCache(options).robot(episode)
+    reference = make_reference(episode, model, options)
     if options.retarget.strict_ik and reference.ik and reference.ik.unreachable.any():
         raise ReenactError("strict_ik: a target is out of reach. Without the flag, `reference.ik` says where.")
     return reference

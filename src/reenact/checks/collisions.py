@@ -7,24 +7,28 @@ import numpy as np
 
 from reenact.checks.run import Run
 from reenact.checks.series import Ranges, amount, seconds_of
-from reenact.data import Array, Finding, FindingKind, IkResult
+from reenact.checks.support import Support
+from reenact.data import Finding, FindingKind, IkResult
 from reenact.kinematics.collisions import TOLERANCE_M, CollisionModel
 from reenact.kinematics.overlaps import Overlap, find_overlaps, stretches_of
+from reenact.robots import FLOOR
 
 _MOVED_M = 0.01
 
 
-def check_collisions(run: Run) -> list[Finding] | None:
-    """None if the robot has no shapes with which to collide."""
+def check_collisions(run: Run, support: Support | None) -> list[Finding] | None:
+    """None if the robot has no shapes with which to collide. With `support`, the floor is its concern."""
     scene, reference = CollisionModel(run.robot, run.model), run.reference
     if not scene.has_shapes:
         return None
     # The demonstration handles the objects that it moves, with whichever links.
     handled = {name for name, path in reference.objects.items() if np.ptp(path[:, :3], axis=0).max() > _MOVED_M}
-    found = {"in the reference" if run.kinematic else "in physics": find_overlaps(scene, run.qpos, handled)}
+    floor = {FLOOR} if support else set()
+    meant = handled | floor if run.kinematic or (support and support.lies_down) else handled
+    found = {"in the reference" if run.kinematic else "in physics": find_overlaps(scene, run.qpos, meant)}
     if not run.kinematic:
         unknown = run.layout.objects.keys() - reference.objects.keys()
-        found = {"in the reference": find_overlaps(scene, _wanted_qpos(run), handled | unknown)} | found
+        found = {"in the reference": find_overlaps(scene, run.wanted_qpos(), handled | unknown | floor)} | found
     by_pair: defaultdict[tuple[str, str], dict[str, Overlap]] = defaultdict(dict)
     for where, overlaps in found.items():
         for overlap in overlaps:
@@ -33,18 +37,6 @@ def check_collisions(run: Run) -> list[Finding] | None:
     if reference.ik:
         findings = {each.subject: each for each in _stored_table_contacts(reference.ik)} | findings
     return list(findings.values())
-
-
-def _wanted_qpos(run: Run) -> Array:
-    """(T, nq) the whole reference, even if the episode ended early."""
-    reference, layout = run.reference, run.layout
-    qpos = np.tile(run.qpos[0], (reference.frames, 1))
-    qpos[:, layout.qpos_index] = reference.joint_pos
-    if layout.root and reference.root_pose is not None:
-        qpos[:, layout.root.pose] = reference.placed_at(run.root[0]).root_pose
-    for name in reference.objects.keys() & layout.objects.keys():
-        qpos[:, layout.objects[name].pose] = reference.objects[name]
-    return qpos
 
 
 def _finding(overlaps: dict[str, Overlap], run: Run) -> Finding:

@@ -43,6 +43,17 @@ class Run:
         assert self.layout.root
         return self.qpos[:, self.layout.root.pose]
 
+    def wanted_qpos(self) -> Array:
+        """(T, nq) the whole reference, even if the episode ended early."""
+        reference, layout = self.reference, self.layout
+        qpos = np.tile(self.qpos[0], (reference.frames, 1))
+        qpos[:, layout.qpos_index] = reference.joint_pos
+        if layout.root and reference.root_pose is not None:
+            qpos[:, layout.root.pose] = reference.placed_at(self.root[0]).root_pose
+        for name in reference.objects.keys() & layout.objects.keys():
+            qpos[:, layout.objects[name].pose] = reference.objects[name]
+        return qpos
+
     def joint_error(self, joint: int) -> Array:
         """(T,) from the reference."""
         return np.abs(self.qpos[:, self.layout.joint_qpos[joint]] - self.reference.joint_pos[: len(self.qpos), joint])

@@ -8,14 +8,18 @@ from reenact.checks.collisions import check_collisions
 from reenact.checks.ik import check_reach, check_tracking_loss
 from reenact.checks.links import link_errors
 from reenact.checks.run import Run
+from reenact.checks.support import KINDS as KINDS_OF_SUPPORT
+from reenact.checks.support import Support
 from reenact.data import Finding, Outcome
 from reenact.data import FindingKind as Kind
+from reenact.kinematics.hull import hull_spheres
 from reenact.settings import CheckSettings
 
 # A failure, then what the run missed of the demonstration, then what is wrong with the motion, then with its data.
 _TIERS = (
     (Kind.FALL, Kind.FAILURE),
     (Kind.DRIFT, Kind.POSE, Kind.TOOL, Kind.OBJECT, Kind.REACH),
+    KINDS_OF_SUPPORT,
     (Kind.COLLISION,),
     (Kind.LIMITS,),
     (Kind.SPEED,),
@@ -44,7 +48,11 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
     if ik:
         found[Kind.REACH] = check_reach(ik)
         found[Kind.TRACKING_LOSS] = check_tracking_loss(ik)
-    if (collisions := check_collisions(run)) is not None:
+    is_carried = run.reference.whole_body and not run.reference.is_hand_clip and len(hull_spheres(run.robot).radii)
+    if support := Support(run) if is_carried else None:
+        of_support = list(support.findings())
+        found |= {kind: [each for each in of_support if each.kind == kind] for kind in KINDS_OF_SUPPORT}
+    if (collisions := check_collisions(run, support)) is not None:
         found[Kind.COLLISION] = collisions
     found[Kind.LIMITS] = reference.check_limits(run)
     found[Kind.SPEED] = reference.check_speed(run, settings.max_joint_speed)

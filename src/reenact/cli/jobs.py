@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reenact.cli.verb import argument, verb
 from reenact.settings import DatasetSettings
-from reenact.settings.batch import AuditSettings, LeRobotSettings, RenderManySettings, ReplayJobSettings
+from reenact.settings.batch import AuditSettings, LeRobotSettings, MotionSettings, RenderManySettings, ReplayJobSettings
 from reenact.settings.jobs import ImportJobSettings, ImportSettings
 
 _TRACE = "a trace or its episode folder"
@@ -72,19 +72,28 @@ def _verify(trace: Path) -> None:
 
 
 @argument("trace", _TRACE, metavar="TRACE", type=Path)
-@argument("--to", "npz, usd or lerobot", required=True)
+@argument("--to", "npz, motion, usd or lerobot", required=True)
 @argument("--out", "the path to write", required=True, type=Path)
-@argument("--episode", "the episode, where TRACE holds several; for lerobot, 0,3,7-9 (default: all)")
+@argument("--episode", "the episode, where TRACE holds several; for lerobot and motion, 0,3,7-9 (default: all)")
 @verb(
     "export",
     "write a trace in another format",
     "export runs/picks/episode_0 --to npz --out 0.npz",
+    "export runs/walk --to motion --track reference --out walk.npz",
     "export audit/so101 --to lerobot --keep-source --episode 0,2-5 --out good",
 )
-def _export(trace: Path, to: str, out: Path, episode: str, importing: ImportSettings, lerobot: LeRobotSettings) -> None:
+def _export(
+    trace: Path,
+    to: str,
+    out: Path,
+    episode: str,
+    importing: ImportSettings,
+    lerobot: LeRobotSettings,
+    motion: MotionSettings,
+) -> None:
     from reenact.pipeline.export import export
 
-    print(export(trace, to, out, episode, importing, lerobot))
+    print(*export(trace, to, out, episode, importing, lerobot, motion), sep="\n")
 
 
 @verb("audit", "find which episodes are good on which robots", "audit picks --robot piper,yam", positional="dataset")

@@ -40,7 +40,7 @@ class Reference(Demonstration):
     openings: dict[str, Array] = field(default_factory=dict)
     """(T,) of each gripper, from 0 (closed) to 1 (open)."""
     skeleton_points: dict[str, Array] = field(default_factory=dict)
-    """(T, 3) the joints of the body that the motion was retargeted from, at the robot's size and place."""
+    """(T, 3) the joints of the body that the motion was retargeted from, at the robot's size."""
     ik: IkResult | None = None
     approach: Array | None = None
     """(A, J) from the home pose to just before the first frame. Videos show it, and physics never plays it."""

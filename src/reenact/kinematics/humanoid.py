@@ -35,6 +35,10 @@ class Marker(NamedTuple):
     radius: float = 0.0
     """Of the sole's rounding about it."""
 
+    @property
+    def underside(self) -> "Marker":
+        return Marker(self.body, self.place - self.radius * Z)
+
 
 class Humanoid:
     def __init__(self, robot: Robot, links: BodyConfig) -> None:
@@ -79,10 +83,8 @@ class Humanoid:
         bodies = sorted({marker.body for marker in self.markers.values()} | {body for body, _ in self.parts.values()})
         poses = self._kinematics.poses([self.robot.model.body(body).name for body in bodies], joint_pos, root_pose)
         moved = {body: compose(poses[:, place], invert(self._zero[body])) for place, body in enumerate(bodies)}
-        markers = {name: self.markers[name] for name in POINTS}
-        points = {
-            name: moved[body][:, :3] + rotate(moved[body][:, 3:], at - r * Z) for name, (body, at, r) in markers.items()
-        }
+        markers = {name: self.markers[name].underside for name in POINTS}
+        points = {name: moved[body][:, :3] + rotate(moved[body][:, 3:], at) for name, (body, at, _) in markers.items()}
         return Skeleton(points, {name: multiply(moved[body][:, 3:], turn) for name, (body, turn) in self.parts.items()})
 
     def _add_side(self, side: str, at: dict[str, Marker]) -> None:
@@ -123,7 +125,7 @@ class Humanoid:
 
 
 def _bottom(marker: Marker) -> float:
-    return float(marker.place[2] - marker.radius)
+    return float(marker.underside.place[2])
 
 
 def _edge(sole: list[Marker], direction: Array) -> Marker:

@@ -9,20 +9,22 @@ and stiff one-sided costs for joint limits, joint speeds, the floor and the robo
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.rotations import conjugate, multiply, to_rotation_vector
 from reenact.geometry.series import runs
-from reenact.kinematics.collisions import CollisionModel
+from reenact.kinematics.collisions import TOLERANCE_M, CollisionModel
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.humanoid import Humanoid, Marker
 from reenact.kinematics.kernels import banded, body
 from reenact.kinematics.kernels.body import BASE, Indices, Terms, Tree
+from reenact.kinematics.sweep import sweep
 from reenact.robots.couplings import joints_above
 
 POSTURE, SMOOTHNESS, BASE_SMOOTHNESS = 0.04, 1.5, 12.0
@@ -32,11 +34,14 @@ _LIMITS, _LIMIT_MARGIN = 30.0, 0.01
 _SPEED, _SPEED_SHARE = 30.0, 0.9
 _CONTACT, _CLEARANCE_M = 40.0, 0.004
 _FLOOR = 150.0
-# A contact that a step has just cleared still holds for this distance. Else the next step would fall back through it.
-_HOLD_M, _FLOOR_HOLD_M = 0.004, 0.0003
+# Links that are not this near by design keep this far apart, which leaves a controller some room for error.
+_APART_M = 0.02
+# A contact that a step has just cleared still brakes within this distance. Else the next would fall back through it.
+_BRAKE, _BRAKE_M = 15.0, 0.004
 # Frames that are solved together, and how many of the last are solved again with those that follow.
 _WINDOW, _OVERLAP = 1000, 50
 _MOST_STEPS, _LONGEST_STEP, _SETTLED, _PAD = 30, 0.3, 0.02, 6
+_MOST_SWEEPS, _MOST_WIDENING_M = 2, 0.02
 _RETRY_EVERY, _RETRY_COST = 10, 0.5
 
 type Pushes = tuple[Indices, Indices, Array, Array, Array]
@@ -93,6 +98,7 @@ class WholeBodyIk:
             np.stack([np.broadcast_to(term.weight, term.target.shape) for term in terms], axis=1).astype(float),
         )
         self._staying = len(ends) + np.arange(len(staying)), np.stack([weights for _, weights in staying], axis=1)
+        self._clearances, self._widening = _clearances(self._scene), np.zeros(len(targets))
         self._radii = np.array([marker.radius for marker in humanoid.feet])
 
     def solve(self, root_guess: Array) -> tuple[Array, Array]:
@@ -119,14 +125,29 @@ class WholeBodyIk:
         return path
 
     def _solve_window(self, path: Array, start: int) -> None:
-        """The frames from `start` on. Only stretches that still move take another step."""
-        is_open = np.arange(len(path)) >= start
+        """The frames from `start` on. Where fast links touch between two frames, they are kept further apart."""
+        self._converge(path, start, np.ones(len(path) - start, bool))
+        first, end = start, len(path)
+        for _ in range(_MOST_SWEEPS):
+            touching = sweep(self._scene, self._qpos(path[first:end]), -TOLERANCE_M / 2)
+            wider = np.zeros(len(path))
+            np.maximum.at(wider, first + touching.frame.astype(int), _CLEARANCE_M - touching.distance)
+            if not wider.any():
+                break
+            self._widening[: len(path)] += np.minimum(maximum_filter1d(wider, 5), _MOST_WIDENING_M)
+            is_open = maximum_filter1d(wider, 2 * _PAD + 1) > 0
+            self._converge(path, start, is_open[start:])
+            first, end = max(start, is_open.argmax() - _PAD), len(path) - is_open[::-1].argmax() + _PAD
+
+    def _converge(self, path: Array, start: int, is_open: NDArray[np.bool_]) -> None:
+        """Only the stretches that still move, or are still in the floor, take another step."""
         for step in range(_MOST_STEPS):
-            moved = np.zeros(len(path))
+            is_unsettled = np.zeros_like(is_open)
             for first, last in runs(is_open):
-                moved[first : last + 1] = self._step(path, first, last + 1, 0.01 * 1.5**step)
-            is_open[start:] = maximum_filter1d(moved[start:], 2 * _PAD + 1) > _SETTLED
-            if not is_open.any():
+                lengths = self._step(path, start + first, start + last + 1, 0.01 * 1.5**step)
+                depths = -self._sole_heights(body.markers_along(self._tree, path[start + first : start + last + 1]))
+                is_unsettled[first : last + 1] = (lengths > _SETTLED) | (depths.max(axis=1) > TOLERANCE_M)
+            if not (is_open := maximum_filter1d(is_unsettled, 2 * _PAD + 1)).any():
                 break
 
     def _step(self, path: Array, first: int, end: int, damping: float) -> Array:
@@ -137,7 +158,7 @@ class WholeBodyIk:
         twists, points = body.linearise(self._tree, self._terms, start, part, band, right)
         markers, weights = self._staying
         body.add_staying(self._tree, twists, points, markers, weights[start:], band, right)
-        for pushes in (self._floor_pushes(points), self._contact_pushes(part)):
+        for pushes in (self._floor_pushes(points), self._contact_pushes(part, self._widening[start : end + 2])):
             body.add_pushes(self._tree, twists, *pushes, band, right)
         by_frame, steps = band.reshape(len(part), size, -1), right.reshape(len(part), size)
         self._add_joint_costs(part, by_frame, steps)
@@ -164,26 +185,45 @@ class WholeBodyIk:
         weights = np.where(np.arange(size) < 3, BASE_SMOOTHNESS, SMOOTHNESS)
         _add_differences(band, right, (1, -2, 1), weights**2, np.diff(moves, axis=0))
 
-    def _floor_pushes(self, points: Array) -> Pushes:
-        first = points.shape[1] - len(self._radii)
-        heights = points[:, first:, 2] - self._radii
-        frames, spheres = np.nonzero(heights < _FLOOR_HOLD_M)
-        nodes = np.c_[np.full(len(frames), -1), self._tree.nodes[first + spheres]]
-        normals, wanted = np.tile((0, 0, _FLOOR), (len(frames), 1)), _FLOOR * np.maximum(0, -heights[frames, spheres])
-        return np.ascontiguousarray(frames), nodes, points[frames, first + spheres], normals, wanted
+    def _sole_heights(self, points: Array) -> Array:
+        return points[:, -len(self._radii) :, 2] - self._radii
 
-    def _contact_pushes(self, path: Array) -> Pushes:
+    def _floor_pushes(self, points: Array) -> Pushes:
+        heights = self._sole_heights(points)
+        frames, spheres = np.nonzero(heights < _BRAKE_M)
+        markers, depths = spheres - len(self._radii), -heights[frames, spheres]
+        nodes = np.c_[np.full(len(frames), -1), self._tree.nodes[markers]]
+        return _pushes(frames, nodes, points[frames, markers], np.array([0.0, 0.0, 1.0]), depths, _FLOOR)
+
+    def _contact_pushes(self, path: Array, widening: Array) -> Pushes:
         """Between links, and between the floor and any link but a foot."""
-        near = self._scene.contacts(
-            self._kinematics.qpos_of(self._all_joints(path), path[:, :7]), _CLEARANCE_M + _HOLD_M
-        )
-        wanted = _CONTACT * np.maximum(0, _CLEARANCE_M - near.distance)
-        return near.frame.astype(np.int64), self._nodes[near.bodies], near.point, _CONTACT * near.normal, wanted
+        near = self._scene.contacts(self._qpos(path), _APART_M + widening.max() + _BRAKE_M)
+        depths = self._clearances[*near.bodies.T] + widening[near.frame.astype(int)] - near.distance
+        near, depths = near[depths > -_BRAKE_M], depths[depths > -_BRAKE_M]
+        return _pushes(near.frame, self._nodes[near.bodies], near.point, near.normal, depths, _CONTACT)
+
+    def _qpos(self, path: Array) -> Array:
+        return self._kinematics.qpos_of(self._all_joints(path), path[:, :7])
 
     def _all_joints(self, path: Array) -> Array:
         joint_pos = np.tile(self._robot.home, (len(path), 1))
         joint_pos[:, self.joints] = path[:, 7:]
         return joint_pos
+
+
+def _pushes(
+    frames: NDArray[Any], nodes: Indices, points: Array, normals: Array, depths: Array, weight: float
+) -> Pushes:
+    weights = np.where(depths > 0, weight, _BRAKE)
+    return frames.astype(np.int64), nodes, points, weights[:, None] * normals, weights * np.maximum(0, depths)
+
+
+def _clearances(scene: CollisionModel) -> Array:
+    """(nbody, nbody) in metres."""
+    clearances = np.where(np.outer(scene.is_link, scene.is_link), _APART_M, _CLEARANCE_M)
+    at_home = scene.contacts([scene.home], _APART_M)
+    clearances[*at_home.bodies.T] = _CLEARANCE_M
+    return clearances
 
 
 def _node(joints: list[int], chain: list[int]) -> int:

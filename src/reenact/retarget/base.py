@@ -36,7 +36,10 @@ def floor_shift(kinematics: Kinematics, joint_pos: Array, root_pose: Array) -> t
     start = slice(0, LANDING_SECONDS * CONTROL_HZ, 2)
     heights = [kinematics.lowest_point(*frame) for frame in zip(joint_pos[start], root_pose[start], strict=True)]
     clearance = heights[0] - min(heights)
-    airborne = clearance > AIRBORNE_HEIGHT
+    # A body falls the middle half of the way in 0.37 of its time of fall. One that takes far longer is sinking.
+    halfway = [int(np.argmax(np.array(heights) <= heights[0] - share * clearance)) for share in (0.25, 0.75)]
+    falls = (halfway[1] - halfway[0]) * start.step / CONTROL_HZ < 0.05 + np.sqrt(2 * clearance / 9.81)
+    airborne = clearance > AIRBORNE_HEIGHT and falls
     shift = -(min(heights) if airborne else heights[0])
     moved = f"{'Raised' if shift > 0 else 'Lowered'} the motion by {abs(shift) * 1000:.1f} mm"
     if airborne:

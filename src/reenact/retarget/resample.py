@@ -8,6 +8,7 @@ import mujoco
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode, flattened
+from reenact.geometry.series import interpolate_poses
 
 # In frames. It absorbs the rounding of times such as 3 / 30.
 _SLACK = 1e-6
@@ -31,6 +32,10 @@ class Resampler:
     def note(self) -> str:
         return f"Resampled from {(len(self._time) - 1) / self._time[-1]:.4g} to {CONTROL_HZ} frames a second."
 
+    def rotations(self, series: Array) -> Array:
+        """(T, 4) along the shorter arc."""
+        return interpolate_poses(self._grid, self._time, np.c_[np.zeros((len(series), 3)), series])[:, 3:]
+
     def linear(self, series: Array) -> Array:
         if self.unchanged:
             return series.copy()
@@ -47,13 +52,10 @@ class Resampler:
         """(T, 7): positions along straight lines, rotations along the shorter arc."""
         if self.unchanged:
             return series.copy()
-        return np.hstack([self.linear(series[:, :3]), self.rotations(series[:, 3:])])
-
-    def rotations(self, series: Array) -> Array:
         from scipy.spatial.transform import Rotation, Slerp
 
-        rotations = Slerp(self._time, Rotation.from_quat(series, scalar_first=True))(self._grid)
-        return np.asarray(rotations.as_quat(scalar_first=True))
+        rotations = Slerp(self._time, Rotation.from_quat(series[:, 3:], scalar_first=True))(self._grid)
+        return np.hstack([self.linear(series[:, :3]), rotations.as_quat(scalar_first=True)])
 
 
 def velocity(series: Array) -> Array:

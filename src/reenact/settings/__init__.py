@@ -1,6 +1,13 @@
 """The one settings model behind flags, launch arguments and node parameters. Each stage has its own group."""
 
-from reenact.settings.batch import AuditSettings, LeRobotSettings, RenderManySettings, ReplayJobSettings, WorkerSettings
+from reenact.settings.batch import (
+    AuditSettings,
+    LeRobotSettings,
+    MotionSettings,
+    RenderManySettings,
+    ReplayJobSettings,
+    WorkerSettings,
+)
 from reenact.settings.checks import CheckSettings
 from reenact.settings.control import SONIC_MODELS, ControlSettings
 from reenact.settings.dataset import DatasetSettings

@@ -48,3 +48,13 @@ class LeRobotSettings(Options):
 
     def drawing(self) -> RenderSettings:
         return RenderSettings(renderer=self.renderer, camera=self.camera, size=self.size, fps=self.fps or 25)
+
+
+class MotionSettings(Options):
+    track: str = option(
+        "states", "for motion: what was simulated, or what was asked for", choices=("states", "reference")
+    )
+    order: str = option(
+        "mjlab", "for a motion's npz: whose order of joints and links", choices=("mjlab", "beyondmimic")
+    )
+    quat_order: str = option("wxyz", "for a motion's CSV: xyzw is what csv_to_npz reads", choices=("wxyz", "xyzw"))

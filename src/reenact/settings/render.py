@@ -25,7 +25,7 @@ class RenderSettings(Options):
     depth: bool = option(False, "also write each camera's depth")
     segmentation: bool = option(False, "also write which shape each pixel shows")
     stage: bool = option(False, "also write the USD stage, as the path tracers always do")
-    plain: bool = option(False, "leave out the drawn paths and the approach to the first pose")
+    plain: bool = option(False, "leave out the drawn paths, the skeleton and the approach to the first pose")
     trails: bool = option(False, "draw a walking robot's fading footprints and the trail of its centre of mass")
     source_video: bool = option(False, "also write the first camera beside the dataset's own videos")
     source_dataset: str | None = option(None, "where that dataset is, if it has moved", path="any")

@@ -10,11 +10,12 @@ from reenact.data import Array
 from reenact.render.describe.gait import FOOT_COLOURS, TRAIL_COLOUR, Footprint
 from reenact.render.describe.gait_overlay import SHADES, by_shade, cuboids
 from reenact.render.describe.overlays import NOTHING, PATH_COLOURS, tool_paths_of
+from reenact.render.describe.skeleton_overlay import SKELETON_COLOUR, bones_at
 from reenact.viewer.readout import PoseReadout
 from reenact.viewer.scene_nodes import SceneNodes, poser_of
 from reenact.viewer.snapshot import ShownScene, Snapshot
 
-LAYERS = ("Follow", "Ghost", "Paths", "Contacts", "Footprints")
+LAYERS = ("Follow", "Ghost", "Paths", "Contacts", "Footprints", "Skeleton")
 _GHOST, _BESIDE, _CONTACT = (60, 200, 120), (220, 60, 200), (255, 40, 40)
 _GRID, _GRID_REACH = (205, 210, 215), 8
 _FOLLOW_SECONDS = 0.3
@@ -61,6 +62,7 @@ class SceneView:
             self._ghost.pose(ghost)
         if self._ghost:
             self._ghost.root.visible = bool(has_ghost)
+        self._show_skeleton(snapshot.time, snapshot.qpos)
         if self._is_new:
             self._aim(self.body.centre)
         if self.shown["Follow"] and self.body.root:
@@ -90,6 +92,12 @@ class SceneView:
         self._trail.visible = self.shown["Footprints"] and len(trail) > 1
         if self._trail.visible:
             self._trail.points = _segments(trail)
+
+    def _show_skeleton(self, time: float, qpos: Array) -> None:
+        reference = self._setup.reference if self._setup and self.shown["Skeleton"] else None
+        self._skeleton.visible = bool(reference and reference.skeleton_points)
+        if reference and reference.skeleton_points:
+            self._skeleton.points = bones_at(reference, time, qpos).astype(np.float32)
 
     def _build(self, setup: ShownScene | None) -> None:
         old, self._setup, scene = self._setup, setup, self._scene
@@ -141,6 +149,9 @@ class SceneView:
             self._prints[side, shade] = node, []
         self._trail: Any = scene.add_line_segments(
             "/world/trail", np.zeros((1, 2, 3)), _bytes(TRAIL_COLOUR), thickness=0.008, visible=False
+        )
+        self._skeleton: Any = scene.add_line_segments(
+            "/world/skeleton", np.zeros((1, 2, 3)), _bytes(SKELETON_COLOUR), thickness=0.03, visible=False
         )
         self.body = body
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
-from reenact.kinematics.kernels.compiled import compiled
+from reenact.kinematics.kernels.compiled import compiled, inlined
 
 
 @compiled
@@ -27,7 +27,7 @@ def products(rows: Array, starts: NDArray[np.int64], x: Array) -> Array:
     return result
 
 
-@compiled
+@inlined
 def solve(band: Array, right: Array) -> None:
     """By LDLᵀ, which uses up `band`. The solution replaces `right`. Unlike LAPACK's, it needs no threads."""
     size, width = band.shape
@@ -37,8 +37,9 @@ def solve(band: Array, right: Array) -> None:
             if band[i, k] != 0:
                 factor = band[i, k] / band[i, 0]
                 right[i + k] -= factor * right[i]
-                for j in range(k, reach):
-                    band[i + k, j - k] -= factor * band[i, j]
+                # Unsigned indices need no test for a negative one, which would keep the loop from being vectorised.
+                for j in range(np.uint64(reach - k)):
+                    band[i + k, j] -= factor * band[i, j + np.uint64(k)]
     for i in range(size - 1, -1, -1):
         for k in range(1, min(width, size - i)):
             right[i] -= band[i, k] * right[i + k]

@@ -190,6 +190,14 @@ def linearise(tree: Tree, terms: Terms, start: int, path: Array, band: Array, ri
 
 
 @compiled
+def markers_along(tree: Tree, path: Array) -> Array:
+    twists, points = np.empty((tree.moves.shape[1], 6)), np.empty((len(path), len(tree.nodes), 3))
+    for t in range(len(path)):
+        place(tree, path[t], twists, points[t])
+    return points
+
+
+@compiled
 def add_staying(
     tree: Tree, twists: Array, points: Array, markers: Indices, weights: Array, band: Array, right: Array
 ) -> None:

@@ -10,20 +10,29 @@ from reenact.errors import InputError
 from reenact.files import check_new, remove_stale_drafts, staged
 from reenact.pipeline.importing import TraceSet, one_trace
 from reenact.plugins import load_plugin
-from reenact.settings import ImportSettings, LeRobotSettings
+from reenact.settings import ImportSettings, LeRobotSettings, MotionSettings
 from reenact.trace import Trace
 
 EXPORTERS = {
     "npz": "reenact.pipeline.export:export_npz",
     "usd": "reenact.pipeline.export.usd:export_usd",
     "lerobot": "reenact.pipeline.export.lerobot:export_lerobot",
+    "motion": "reenact.pipeline.export.motion:export_motion",
 }
 
 
 def export(
-    path: Path, to: str, out: Path, episode: str | None, settings: ImportSettings, lerobot: LeRobotSettings
-) -> Path:
+    path: Path,
+    to: str,
+    out: Path,
+    episode: str | None,
+    settings: ImportSettings,
+    lerobot: LeRobotSettings,
+    motion: MotionSettings,
+) -> list[Path]:
     exporter = load_plugin("export format", to, EXPORTERS)
+    if to != "motion" and motion.changed():
+        raise InputError(f"--track, --order and --quat-order are for --to motion. Leave them out for {to}.")
     check_new(out)
     remove_stale_drafts(out.parent, below=False)
     if to == "lerobot":
@@ -32,12 +41,17 @@ def export(
             raise InputError(f"{path} has no actions, so it gives no training data. Export a run of `reenact replay`.")
         with staged(out) as draft:
             exporter([episodes.traces[number] for number in episodes.numbers], draft, lerobot)
-        return out
+        return [out]
     if lerobot.changed():
         raise InputError(f"Cameras, rates, variations and --keep-source are for --to lerobot. Leave them out for {to}.")
+    if to == "motion":
+        episodes = TraceSet(path, episode, settings)
+        if episodes.foreign:
+            raise InputError(f"{path} is not a trace. Play it with `reenact replay`, and export that run.")
+        return list(exporter({number: episodes.traces[number] for number in episodes.numbers}, out, motion))
     with one_trace(path, episode, settings) as trace, staged(out) as draft:
         exporter(trace, draft)
-    return out
+    return [out]
 
 
 def export_npz(trace: Trace, out: Path) -> None:

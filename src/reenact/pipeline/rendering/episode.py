@@ -16,6 +16,8 @@ from reenact.wire import topics
 from reenact.wire.bundle import BundleHeader
 from reenact.wire.text import decode_json
 
+_DRAWN = ("tracks/target/", "tracks/achieved/", "tracks/reenact/point/")
+
 
 def render_episode(folder: Path, settings: RenderSettings) -> list[Path]:
     """Draw an episode that was just recorded into its own folder."""
@@ -49,7 +51,7 @@ def shown_reference(trace: Trace) -> Reference | None:
             break
         if topic == topics.REFERENCE.header.name:
             header = decode_json(data, BundleHeader)
-            is_drawn = any(name.startswith(("tracks/target/", "tracks/achieved/")) for name in header.shapes)
+            is_drawn = any(name.startswith(_DRAWN) for name in header.shapes)
             return trace.reference() if is_drawn else None
     return None
 

@@ -10,6 +10,7 @@ import numpy as np
 from reenact.data import Array, Reference
 from reenact.errors import InputError
 from reenact.render.describe.meshes import grid_faces, shaded
+from reenact.render.describe.skeleton_overlay import SkeletonOverlay
 from reenact.render.description import Material, Mesh, Shape
 
 NOTHING = Mesh(np.zeros((3, 3), np.float32), np.eye(3, dtype=np.float32), np.array([[0, 1, 2]], np.int32))
@@ -30,7 +31,9 @@ class Overlay(Protocol):
 
 
 def overlays_of(reference: Reference | None) -> list[Overlay]:
-    return [PathOverlay(reference)] if reference else []
+    if not reference:
+        return []
+    return [SkeletonOverlay(reference)] if reference.skeleton_points else [PathOverlay(reference)]
 
 
 def tool_paths_of(reference: Reference) -> list[tuple[str, str, Array]]:

@@ -63,7 +63,6 @@ class Poser:
             *(MeshSequenceOverlay(name, locate(file, folders)) for name, file in scene.surfaces.items()),
             *overlays,
         ]
-        self._soft = len(self._deformables.shapes) + len(scene.surfaces)
         self.description = Description(
             shapes=(
                 *(geom_shape(model, materials, g) for g in self.geoms),
@@ -101,7 +100,7 @@ class Poser:
         poses[: len(self.geoms), :3, :3] = self._data.geom_xmat[self.geoms].reshape(-1, 3, 3)
         poses[: len(self.geoms), :3, 3] = self._data.geom_xpos[self.geoms]
         deformed = self._deformed(time)
-        soft = [mesh.vertices for mesh in list(deformed.values())[: self._soft]]
+        soft = [mesh.vertices for index, mesh in deformed.items() if self.description.shapes[index].moves]
         subject = np.vstack([self._corners(self._moving), *map(_box, soft)])
         subject = subject if len(subject) else np.zeros((1, 3))
         views = {name: self._view(name, time, subject) for name in self._cameras}

@@ -19,7 +19,7 @@ from reenact.retarget.body.contacts import Contacts
 # Weights of directions,
 LIMB, TRUNK, PELVIS, CHEST, HEAD, BEND, HAND, FOOT, FLAT = 1.0, 1.0, 0.7, 0.5, 0.3, 0.25, 0.2, 0.6, 3.0
 # of places in metres,
-PATH, REACH, SWING, PLANTED, LEANING = 0.3, 1.0, 5.0, 60.0, 5.0
+PATH, REACH, SWING, PLANTED, ON_EDGE, LEANING = 0.3, 1.0, 5.0, 60.0, 10.0, 5.0
 # and of the metres that a planted toe or heel moves in a frame.
 STAY, STAY_BEHIND_TOE = 400.0, 60.0
 # A planted foot that is tilted by less than the first angle is flat, and from the second it is tilted in full.
@@ -98,7 +98,8 @@ class BodyCosts:
         share = eased(np.clip(1 - away / _BLEND_FRAMES, 0, 1))
         rotations = _flattened(self._rotations[foot], share)
         self._align(foot, X, FOOT, rotations)
-        if len(self._robot.joints_between(f"{side}_knee", foot)) > 1:  # With one, the leg would have to do the rolling.
+        # An ankle that cannot roll leaves the foot on its edge, and then the floor decides how high it is.
+        if rolls := len(self._robot.joints_between(f"{side}_knee", foot)) > 1:
             self._align(foot, Y, FOOT + FLAT * np.outer(share, Z), rotations)
 
         lift = np.min([self._contacts.soles[name][:, 2] for name in names], axis=0) - self._contacts.floor
@@ -108,13 +109,13 @@ class BodyCosts:
             # Where the ankle cannot bend far enough for a flat foot, the heel comes up.
             bears = share * (height < 1e-3) * (1.0 if marker is toe else np.where(rise < -1e-3, 1.0, 0.25))
             target = np.outer(lift + height + marker.radius, Z)
-            self.terms.append(Term(marker, None, target, np.outer(SWING + PLANTED * bears**2, Z)))
+            self.terms.append(
+                Term(marker, None, target, np.outer(SWING + (PLANTED if rolls else ON_EDGE) * bears**2, Z))
+            )
         holds_toe, holds_heel = on_toe[1:] & on_toe[:-1], on_heel[1:] & on_heel[:-1]
-        is_down = (rise < 1e-3)[1:]
-        self.staying += [
-            (toe, np.where(holds_toe, STAY, 0.0)),
-            (heel, np.where(holds_toe, STAY_BEHIND_TOE, STAY) * holds_heel * is_down),
-        ]
+        # Behind a planted toe, the heel only resists the foot's turning.
+        behind = np.where(holds_toe, STAY_BEHIND_TOE, STAY * holds_heel) * (rise < 1e-3)[1:]
+        self.staying += [(toe.underside, np.where(holds_toe, STAY, 0.0)), (heel.underside, behind)]
 
 
 def _flattened(rotations: Array, share: Array) -> Array:

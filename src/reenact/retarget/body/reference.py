@@ -47,8 +47,6 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
         notes.append(
             f"The paths of these objects do not fit another body, and are left out: {', '.join(episode.objects)}."
         )
-    # Locked feet let the robot stray from the source's path, so the skeleton is shown where the robot is.
-    stray = (middle(reached, "hip") - middle(costs.points, "hip")) * (1, 1, 0)
     return Reference(
         **carried_over(episode),
         joint_names=robot.joint_names,
@@ -58,7 +56,7 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
         root_pose=root_pose[kept],
         root_vel=pose_velocity(root_pose)[kept],
         whole_body=True,
-        skeleton_points={name: (path + stray)[kept] for name, path in costs.points.items()},
+        skeleton_points={name: path[kept] for name, path in costs.points.items()},
         tracks={name: track[kept] for name, track in episode.tracks.items()},
         scene=None if episode.objects else episode.scene,
         report={

@@ -1,0 +1,106 @@
+"""Whether the floor can carry a whole-body reference. It needs no policy and no physics."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.checks.run import Run
+from reenact.checks.series import over_stretches, past_limit, seconds_of
+from reenact.data import Finding, FindingKind
+from reenact.geometry.series import marked, runs
+from reenact.kinematics.collisions import CollisionModel
+from reenact.kinematics.extremities import feet_of
+from reenact.kinematics.forward import Kinematics
+from reenact.kinematics.hull import hull_spheres
+
+KINDS = (FindingKind.BELOW_FLOOR, FindingKind.AIRBORNE, FindingKind.TERRAIN, FindingKind.FOOT_SLIDE)
+# Feet in retargeted motion sink by up to 4 cm. The shapes of other links are rougher.
+FOOT_DEPTH_M, LINK_DEPTH_M = 0.05, 0.08
+AIR_M, LONGEST_FLIGHT_S = 0.1, 1.2
+# Speeds in m/s, and for how many seconds. A swinging foot and a low hop look like a slide, but only briefly.
+SLIDES = ((0.15, 1.0), (0.35, 0.5))
+_TOUCH_M, _STILL_M_S, _WALKED_M, _GRAVITY, _CHUNK = 0.03, 0.08, 0.3, 9.81, 2048
+
+
+class Support:
+    def __init__(self, run: Run) -> None:
+        robot, reference, spheres = run.robot, run.reference, hull_spheres(run.robot)
+        assert reference.root_pose is not None
+        self._run, self._rate, kinematics = run, run.header.rates.control_hz, Kinematics(robot)
+        self._time, self._path = np.arange(reference.frames) / self._rate, reference.root_pose[:, :2]
+        bodies, firsts, places = np.unique(spheres.bodies, return_index=True, return_inverse=True)
+        self._links, spheres = [robot.model.body(body).name for body in bodies], spheres._replace(bodies=places)
+        self._is_foot = np.isin(self._links, feet_of(robot))
+        self._heights, self._slides, self._speeds = np.empty((3, reference.frames, len(bodies)))
+        """(T, links) of each one's lowest point; and its least speed over the floor where it touches, and in space."""
+        for start in range(0, reference.frames, _CHUNK):
+            before, part = min(start, 1), slice(max(0, start - 1), start + _CHUNK + 1)
+            centres = spheres.at(kinematics.poses(self._links, reference.joint_pos[part], reference.root_pose[part]))
+            moves = np.gradient(centres, axis=0) * self._rate if len(centres) > 1 else 0 * centres
+            heights = centres[..., 2] - spheres.radii
+            touches = heights < np.maximum(0, heights.min(axis=1, keepdims=True)) + _TOUCH_M
+            slides = np.where(touches, np.linalg.norm(moves[..., :2], axis=2), np.inf)
+            for whole, each in (
+                (self._heights, heights),
+                (self._slides, slides),
+                (self._speeds, np.linalg.norm(moves, axis=2)),
+            ):
+                whole[start : start + _CHUNK] = np.minimum.reduceat(each, firsts, axis=1)[before : before + _CHUNK]
+        self._lowest = self._heights.min(axis=1)
+
+    @property
+    def lies_down(self) -> bool:
+        """Whether the motion puts more than its feet on the floor, as a crawl does."""
+        return bool((self._heights[:, ~self._is_foot] < _TOUCH_M / 2).any())
+
+    def findings(self) -> Iterator[Finding]:
+        for link, heights, is_foot in zip(self._links, self._heights.T, self._is_foot, strict=True):
+            limit = FOOT_DEPTH_M if is_foot else LINK_DEPTH_M
+            yield from past_limit(
+                FindingKind.BELOW_FLOOR, link, "is {} below the floor", -heights, self._time, limit, "m"
+            )
+        yield from self._sliding()
+        yield from self._unsupported()
+
+    def _sliding(self) -> Iterator[Finding]:
+        """Where nothing that touches the floor stands still."""
+        speed = np.where(self._lowest < AIR_M, self._slides.min(axis=1), 0)
+        stretches = [
+            (a, b) for limit, seconds in SLIDES for a, b in runs(speed > limit) if b - a >= seconds * self._rate
+        ]
+        slides = marked(stretches, len(speed))
+        for link, own in zip(self._links, self._slides.T, strict=True):
+            values = np.where(slides & np.isfinite(own), own, 0)
+            yield from past_limit(FindingKind.FOOT_SLIDE, link, "slides at {}", values, self._time, SLIDES[0][0], "m/s")
+
+    def _unsupported(self) -> Iterator[Finding]:
+        base, is_aloft = self._run.robot.base, self._lowest > AIR_M
+        if not self._too_long(is_aloft):
+            return
+        scene = CollisionModel(self._run.robot, self._run.model)
+        near = scene.contacts(self._run.wanted_qpos()[is_aloft], AIR_M)
+        is_aloft[np.flatnonzero(is_aloft)[near.frame[~scene.is_link[near.bodies[:, 1]]].astype(int)]] = False
+        stretches = self._too_long(is_aloft)
+        on_terrain = [each for each in stretches if self._walks(slice(each[0], each[1] + 1))]
+        heights = np.where(marked(on_terrain, len(is_aloft)), self._lowest, 0)
+        text = "moves on ground that the scene lacks, up to {} above the floor"
+        yield from past_limit(FindingKind.TERRAIN, base, text, heights, self._time, AIR_M, "m")
+        if floats := [each for each in stretches if each not in on_terrain]:
+            found = over_stretches(FindingKind.AIRBORNE, base, "", seconds_of(floats, self._time))
+            first, last = max(floats, key=lambda each: each[1] - each[0])
+            text = f"{base} stays in the air for {found.value:.2f} s"
+            yield replace(found, text=text, limit=self._flight_seconds(first, last))
+
+    def _too_long(self, is_aloft: NDArray[np.bool_]) -> list[tuple[int, int]]:
+        return [(a, b) for a, b in runs(is_aloft) if (b - a) / self._rate > self._flight_seconds(a, b)]
+
+    def _flight_seconds(self, first: int, last: int) -> float:
+        """Of a jump to that height, with some to spare: a motion that was scaled down falls more slowly."""
+        return min(LONGEST_FLIGHT_S, 0.4 + 2.4 * float(np.sqrt(2 * self._lowest[first : last + 1].max() / _GRAVITY)))
+
+    def _walks(self, frames: slice) -> bool:
+        """Whether the robot gets somewhere while some link is nearly always at rest."""
+        rests = self._speeds[frames].min(axis=1) < _STILL_M_S
+        return bool(rests.mean() > 0.8 and np.ptp(self._path[frames], axis=0).max() > _WALKED_M)
