@@ -64,9 +64,10 @@ def test_plain_qpos_with_times_is_read(tmp_path):
     assert_array_equal(episode.time, np.arange(20) / 50)
 
 
-def test_another_rate_drops_the_stored_velocities():
+def test_another_rate_rescales_the_stored_velocities():
     episode = load("sample:box_lift", source_fps=25.0)
-    assert (episode.joint_vel, episode.time[25]) == (None, 1)
+    assert episode.time[25] == 1
+    assert_allclose(episode.joint_vel, load("sample:box_lift").joint_vel / 2)
 
 
 @pytest.mark.parametrize(
@@ -76,8 +77,8 @@ def test_another_rate_drops_the_stored_velocities():
         ({"qpos": QPOS, "fps": 0}, "states a rate of 0"),
         ({"qpos": QPOS[0], "fps": 30}, "has the shape"),
         ({"qpos": QPOS[:, :20], "fps": 30}, "13 joints without names"),
-        ({"poses": QPOS}, "no 'joint_pos', only: poses"),
-        ({"qpos": QPOS.astype(object), "fps": 30}, "plain arrays"),
+        ({"states": QPOS}, "none of joint_pos.*only: states"),
+        ({"qpos": QPOS.astype(object), "fps": 30}, "plain NumPy array"),
         ({"joint_pos": QPOS, "joint_vel": QPOS[:, :5], "fps": 30}, "joint velocities have the shape"),
         ({"qpos": np.zeros((2_000_001, 1), np.int8), "fps": 30}, "more than 2,000,000 frames"),
     ],

@@ -61,7 +61,7 @@ def test_a_pickle_runs_nothing(tmp_path):
     [
         (pickle.dumps(GMR)[:900], "cut off"),
         (pickle.dumps([1, 2]), "holds no dict"),
-        (pickle.dumps({"poses": 1}), "no 'dof_pos', only: poses"),
+        (pickle.dumps({"states": 1}), "none of joint_pos.*only: states"),
         (pickle.dumps(GMR | {"dof_pos": MOTION.joints.astype(object)}), "dof_pos is not an array"),
         (pickle.dumps(GMR | {"dof_pos": [[0.0] * 1000] * 200_000}), "more than 100,000,000 values"),
         (pickle.dumps(GMR | {"root_pos": MOTION.position[:5]}), "root_pos has the shape"),

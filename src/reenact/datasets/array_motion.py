@@ -143,7 +143,7 @@ class ArrayMotion(RobotMotionFile):
         notes.append(
             f"The file names no joints; its links show a G1 in {'Isaac Lab' if apart == 1 else 'MuJoCo'}'s order."
         )
-        return LAYOUTS[("g1" if joints == 29 else "unitree-23") + "-isaac" * (apart == 1)].joints
+        return LAYOUTS[("g1" if joints == 29 else "unitree-23") + ("-isaac" if apart == 1 else "")].joints
 
     def _ruled_out(self, arrays: Arrays) -> list[str]:
         """GMR retargets to many robots with 23 and 29 joints, and may list their links."""
