@@ -7,9 +7,10 @@ import numpy as np
 import psutil
 import pytest
 
-from reenact import Trace, verify
+from reenact import Trace, replay, verify
 from support.bags import decode_all, video_frames
 from support.commands import REENACT, report_of, succeed
+from support.person import write_bvh
 
 DANCE = ("dataset:=sample:dance", "controller:=tracker", "duration:=8")
 LONG = ("dataset:=sample:dance", "controller:=tracker", "rate:=1.0")
@@ -44,6 +45,13 @@ def test_live_rendering_on_busy_cores_changes_no_state(graphs, dance):
             burner.wait()
     assert digest(graph.episode) == digest(dance)
     assert len(video_frames(graph.episode / "follow.mp4")) == 200
+
+
+def test_a_bvh_file_is_retargeted_in_the_graph_as_in_one_process(graphs, tmp_path):
+    walk = write_bvh(tmp_path / "walk.bvh")
+    [alone] = replay(walk, controller="twist2", out=tmp_path / "alone")
+    graph = graphs(f"dataset:={walk}", "controller:=twist2", *SMALL).finish()
+    assert digest(graph.episode) == digest(alone)
 
 
 def test_fast_dds_gives_the_same_states(graphs, dance):

@@ -1,6 +1,9 @@
 """Motions, and files of them in each format, written without the code under test."""
 
 import json
+import pickle
+import pickletools
+import zipfile
 from dataclasses import dataclass
 
 import numpy as np
@@ -115,3 +118,25 @@ def _table(columns):
         return values
 
     return pa.table({name: column(values) for name, values in columns.items()})
+
+
+def write_torch(path, content):
+    """As torch.save lays out a dict of float32 tensors, each a view that begins one value into its storage."""
+    storages = []
+
+    def pickled(value):
+        if isinstance(value, dict):
+            return b"}(" + b"".join(pickled(key) + pickled(each) for key, each in value.items()) + b"u"
+        if not isinstance(value, np.ndarray):
+            return pickletools.optimize(pickle.dumps(value, 2))[2:-1]
+        storages.append(np.r_[9, value.T.ravel()].astype("<f4"))
+        key = pickled("storage") + b"ctorch\nFloatStorage\n" + pickled(str(len(storages) - 1)) + pickled("cuda:0")
+        strides = tuple(int(stride) for stride in np.cumprod([1, *value.shape[:-1]]))
+        view = b"".join(map(pickled, (1, value.shape, strides, False))) + b"ccollections\nOrderedDict\n)R"
+        return b"ctorch._utils\n_rebuild_tensor_v2\n((" + key + pickled(value.size + 1) + b"tQ" + view + b"tR"
+
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("archive/data.pkl", b"\x80\x02" + pickled(content) + b".")
+        for number, storage in enumerate(storages):
+            archive.writestr(f"archive/data/{number}", storage.tobytes())
+    return path

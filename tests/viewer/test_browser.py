@@ -6,6 +6,7 @@ import pytest
 from reenact.telemetry import Publisher
 from support.browser import LAPTOP, PHONE, browser
 from support.commands import REENACT, wait_until
+from support.person import write_bvh
 from support.viewer import figures, hold_pad, page_of, row, viewing
 
 
@@ -93,3 +94,11 @@ def test_html_shows_as_text_and_the_page_fits_the_screen(g1, tmp_path, size):
             box = page.locator(part).bounding_box()
             assert 0 <= box["x"] <= size[0] - box["width"], part
             assert 0 <= box["y"] <= size[1] - box["height"], part
+
+
+def test_the_skeleton_is_shown_beside_the_robot_until_it_is_switched_off(tmp_path):
+    is_shown = "window.__viserMutable.nodeRefFromName['/world/skeleton']?.visible"
+    with viewing(write_bvh(tmp_path / "a.bvh")) as viewer, page_of(viewer.url) as page:
+        wait_until(lambda: page.evaluate(is_shown))
+        page.get_by_label("Skeleton").click()
+        wait_until(lambda: not page.evaluate(is_shown))

@@ -9,6 +9,7 @@ from reenact.trace import Trace
 from reenact.viewer.episodes import open_episodes
 from reenact.viewer.playback import Playback
 from support.commands import assert_refused, reenact, report_of, wait_until
+from support.motions import write_motions
 from support.viewer import viewing
 
 
@@ -65,3 +66,10 @@ def test_a_taken_port_is_refused(dance):
 def test_bad_input_is_one_message(arguments, words):
     result = reenact("view", *arguments, "--port", "0")
     assert_refused(result.returncode, result.stderr, words)
+
+
+def test_a_folder_opens_at_its_first_good_file_and_names_the_bad_one(tmp_path):
+    write_motions(tmp_path / "motions", 1)
+    (tmp_path / "motions/0.bvh").write_text("HIERARCHY")
+    playback = opened(tmp_path / "motions", tmp_path / "scratch", episode="all")
+    assert "0.bvh is not a whole BVH file" in playback.advance(0).alert

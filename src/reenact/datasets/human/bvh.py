@@ -148,8 +148,8 @@ def _local(bone: _Bone, values: Array) -> Array:
 def _without_calibration(skeleton: Skeleton, notes: list[str]) -> Skeleton:
     """CMU's files, among others, begin with a T-pose from which the body leaps into the motion."""
     start = np.stack([path[:6] for path in skeleton.points.values()])
-    steps = np.linalg.norm(np.diff(start, axis=1), axis=2).max(axis=0)
-    if len(steps) < 3 or steps[0] < 0.1 + 3 * steps[1:].max():
+    steps = np.linalg.norm(np.diff(start, axis=1), axis=2).T
+    if len(steps) < 3 or (steps[0] < 0.1 + 3 * steps[1:].max(axis=0)).all():
         return skeleton
-    notes.append(f"The first frame is left out: it is a calibration pose, {steps[0]:.2f} m from the next.")
+    notes.append(f"The first frame is left out: it is a calibration pose, {steps[0].max():.2f} m from the next.")
     return Skeleton(*({name: series[1:] for name, series in part.items()} for part in vars(skeleton).values()))

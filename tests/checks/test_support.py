@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+import reenact
+from support.commands import report_of
+
+TIME = np.arange(150) / 50
+RAMP = np.clip(TIME - 0.5, 0, 2) / 2
+KINDS = {"foot_slide", "below_floor", "airborne", "terrain"}
+
+
+def findings_of(motion, out, **settings):
+    [run] = reenact.replay(motion, controller="kinematic", out=out, **settings)
+    assert set(report_of(run)["checks"]) >= KINDS
+    return report_of(run)["findings"]
+
+
+def standing(g1, x=0.0, z=0.0):
+    root = np.tile([0, 0, 0.76, 1, 0, 0, 0.0], (len(TIME), 1))
+    root[:, 0], root[:, 2] = x, 0.76 + z
+    joints = np.tile(g1.home, (len(TIME), 1))
+    joints[:, g1.joint_names.index("left_elbow_joint")] += 0.1 * np.sin(TIME)
+    return reenact.Episode(time=TIME, joint_names=g1.joint_names, joint_pos=joints, root_pose=root)
+
+
+@pytest.mark.parametrize(
+    ("shift", "kind", "value"),
+    [
+        ({"x": 4 * RAMP}, "foot_slide", 2.0),
+        ({"x": 0.4 * RAMP}, "foot_slide", 0.2),
+        ({"z": RAMP}, "airborne", 2.28),
+        ({"z": np.minimum(0.3, 3 * RAMP)}, "airborne", 2.4),
+        ({"z": -0.09 * RAMP}, "below_floor", 0.09),
+    ],
+)
+def test_gliding_hovering_and_sinking_are_found_and_measured(g1, tmp_path, shift, kind, value):
+    findings = findings_of(standing(g1, **shift), tmp_path)
+    assert {each["kind"] for each in findings} == {kind}
+    assert findings[0]["value"] == pytest.approx(value, rel=0.02)
+
+
+@pytest.mark.parametrize("apex_time", [1.5, 0.0])
+def test_a_jump_forwards_and_a_start_in_the_air_are_no_findings(g1, tmp_path, apex_time):
+    height = np.maximum(0, 0.8 - 9.81 / 2 * (TIME - apex_time) ** 2)
+    assert findings_of(standing(g1, np.cumsum(height > 0) / 25, height), tmp_path) == []
+
+
+def test_a_robot_may_stand_on_the_scenes_platform(g1, tmp_path):
+    jump = np.maximum(0.3 * (TIME > 1), 0.5 - 9.81 / 2 * (TIME - 1) ** 2).clip(0)
+    motion = standing(g1, np.clip(TIME - 0.7, 0, 0.5) * 2, jump)
+    (scene := tmp_path / "step.yaml").write_text(
+        "objects: {step: {shape: box, size: [0.4, 0.8, 0.3], position: [1, 0, 0.15]}}"
+    )
+    assert "airborne" in {each["kind"] for each in findings_of(motion, tmp_path / "bare")}
+    assert not KINDS & {each["kind"] for each in findings_of(motion, tmp_path / "step", scene=scene)}
+
+
+def test_a_crawl_up_a_slope_lacks_its_terrain_and_is_otherwise_a_crawl(tmp_path):
+    findings = findings_of("sample:crawl", tmp_path)
+    assert KINDS & {each["kind"] for each in findings} == {"terrain"}
+    assert not any("floor" in each["subject"] for each in findings)
+
+
+@pytest.mark.parametrize("name", ["kimodo_wave.csv", "kimodo_jumpjack.csv", "kimodo_walk.csv", "gmt_squat.pkl"])
+def test_public_motions_are_carried_by_the_floor(samples, tmp_path, name):
+    assert not KINDS & {each["kind"] for each in findings_of(samples / "g1_motions" / name, tmp_path)}
