@@ -42,7 +42,8 @@ def test_an_npz_has_its_consumers_order_and_velocities_that_fit_its_places(dance
     with np.load(tmp_path / "a.npz") as file:
         arrays = dict(file)
     assert arrays.pop("joint_names").tolist() == [G1_JOINTS[joint] for joint in joints]
-    assert (links := arrays.pop("body_names").tolist()) == ["pelvis", *(MJLAB[1 + joint] for joint in joints)]
+    links = arrays.pop("body_names").tolist()
+    assert links == ["pelvis", *(MJLAB[1 + joint] for joint in joints)]
     assert arrays["body_ang_vel_w"].shape == (400, 30, 3)
     places = arrays["body_pos_w"]
     if order == "beyondmimic":  # Isaac Lab's velocities are those of the centres of mass.

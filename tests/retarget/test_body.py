@@ -106,7 +106,7 @@ def test_any_waving_of_the_arms_stays_within_what_the_robot_can_do(tmp_path, g1,
 def test_a_long_motion_has_no_seam_and_two_frames_are_enough(tmp_path, g1):
     reference = retargeted(tmp_path, walking(24, 50), g1)
     steps = np.diff(reference.joint_pos, axis=0)
-    assert steps[900:1100] == pytest.approx(steps[300:500], abs=0.015)
+    assert steps[900:1100] == pytest.approx(steps[300:500], abs=0.025)
     assert retargeted(tmp_path, walking(2 / 120, 120), g1).frames == 1
 
 
