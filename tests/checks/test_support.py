@@ -45,6 +45,11 @@ def test_a_jump_forwards_and_a_start_in_the_air_are_no_findings(g1, tmp_path, ap
     assert findings_of(standing(g1, np.cumsum(height > 0) / 25, height), tmp_path) == []
 
 
+def test_low_quick_hops_whose_landings_slip_a_little_are_no_slide(g1, tmp_path):
+    height = 0.07 * np.maximum(0, np.sin(TIME / 0.36 * 2 * np.pi) + 0.4)
+    assert findings_of(standing(g1, np.cumsum(np.where(height > 0, 5, 0.3)) / 50, height), tmp_path) == []
+
+
 def test_a_robot_may_stand_on_the_scenes_platform(g1, tmp_path):
     jump = np.maximum(0.3 * (TIME > 1), 0.5 - 9.81 / 2 * (TIME - 1) ** 2).clip(0)
     motion = standing(g1, np.clip(TIME - 0.7, 0, 0.5) * 2, jump)

@@ -1,4 +1,5 @@
 import contextlib
+import re
 
 import numpy as np
 import pytest
@@ -64,12 +65,19 @@ def test_a_bvh_file_reads_the_same_however_it_was_saved(tmp_path, saved):
     assert_is(load(tmp_path / "a.bvh").skeleton, PERSON)
 
 
-def test_a_person_who_lies_throughout_is_not_stood_up(tmp_path):
+@pytest.mark.parametrize("up", "yz")
+def test_a_person_who_lies_throughout_is_not_stood_up(tmp_path, up):
     angles = walking_angles() | {"pelvis": np.tile((0, -np.pi / 2, 0), (72, 1))}
-    lying = posed(angles, root=np.tile((2.0, 0, 0.2), (72, 1)))
-    assert_allclose(
-        load(write_bvh(tmp_path / "a.bvh", lying)).skeleton.points["head"][:, 2], lying.points["head"][:, 2], atol=1e-4
-    )
+    lying = posed(angles, root=np.linspace((2.0, 1.0, 0.2), (1.0, 1.0, 0.2), 72))
+    episode = load(write_bvh(tmp_path / "a.bvh", lying, up=up))
+    assert_allclose(episode.skeleton.points["head"][:, 2], lying.points["head"][:, 2], atol=1e-4)
+    assert any(note.startswith("Warning: the body never stands") for note in episode.notes)
+
+
+def test_an_arm_with_no_hand_ends_at_its_end_site(tmp_path):
+    text, count = re.subn(r"JOINT \w+Hand\s+{(\s+OFFSET.*)\s+(CHANNELS.*)[^}]*}", r"\2 End Site {\1", bvh_text(PERSON))
+    (tmp_path / "a.bvh").write_text(text)
+    assert count == 2 and "wrist LeftForeArm (end)" in " ".join(load(tmp_path / "a.bvh").notes)
 
 
 def test_unknown_bones_get_a_template_that_works_when_filled_in(tmp_path):

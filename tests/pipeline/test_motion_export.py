@@ -49,6 +49,7 @@ def test_an_npz_has_its_consumers_order_and_velocities_that_fit_its_places(dance
     if order == "beyondmimic":  # Isaac Lab's velocities are those of the centres of mass.
         places = places + rotate(arrays["body_quat_w"], [g1.model.body(name).ipos for name in links])
     assert np.abs(np.gradient(places, 0.02, axis=0) - arrays["body_lin_vel_w"]).mean() < 0.004
+    export(dance, tmp_path / "bare.csv")  # Its JSON file is not about the npz.
     np.savez(tmp_path / "bare.npz", **arrays)  # Without names, its links must show the same order.
     assert load(tmp_path / "bare.npz").joint_names == tuple(G1_JOINTS[joint] for joint in joints)
 

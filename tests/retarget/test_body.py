@@ -82,6 +82,21 @@ def test_a_wrist_turns_as_the_persons_and_a_knee_bends_forwards(tmp_path, g1):
         assert joint(reference, f"{side}_knee_joint").min() > 0.05
 
 
+def test_a_rigs_tilted_pelvis_does_not_bend_an_upright_robot(tmp_path, g1):
+    angles, tilt = walking_angles(), np.tile((0, 0.35, 0), (72, 1))
+    angles |= {"pelvis": tilt, "spine": -1.4 * tilt} | {f"{side}_hip": angles[f"{side}_hip"] - tilt for side in SIDES}
+    assert np.abs(joint(retargeted(tmp_path, posed(angles), g1), "waist_pitch_joint")).max() < 0.2
+
+
+def test_a_motion_of_an_unknown_humanoid_is_not_taken_for_the_g1s():
+    names = (*G1_JOINTS[:12], "torso_joint", *G1_JOINTS[15:])
+    joint_pos, root = np.full((9, 27), np.linspace(0, 0.1, 9)[:, None]), np.tile([0, 0, 1, 1, 0, 0, 0.0], (9, 1))
+    episode = reenact.Episode(time=np.arange(9) / 50, joint_names=names, joint_pos=joint_pos, root_pose=root)
+    for robot in ("g1", "t1"):
+        [finding] = reenact.retarget_episode(episode, robot).data_findings
+        assert (finding.kind, "torso_joint" in finding.text) == ("unplayed", True)
+
+
 def test_a_jump_keeps_its_flight(tmp_path, g1):
     time = np.arange(100) / 50
     angles = {

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from reenact.checks.run import Run
@@ -21,6 +22,7 @@ FOOT_DEPTH_M, LINK_DEPTH_M = 0.05, 0.08
 AIR_M, LONGEST_FLIGHT_S = 0.1, 1.2
 # Speeds in m/s, and for how many seconds. A swinging foot and a low hop look like a slide, but only briefly.
 SLIDES = ((0.15, 1.0), (0.35, 0.5))
+_SLIP_SHARE, _STEP_FRAMES = 0.25, 15
 _TOUCH_M, _STILL_M_S, _WALKED_M, _GRAVITY, _CHUNK = 0.03, 0.08, 0.3, 9.81, 2048
 
 
@@ -66,13 +68,20 @@ class Support:
 
     def _sliding(self) -> Iterator[Finding]:
         """Where nothing that touches the floor stands still."""
-        speed = np.where(self._lowest < AIR_M, self._slides.min(axis=1), 0)
-        stretches = [
-            (a, b) for limit, seconds in SLIDES for a, b in runs(speed > limit) if b - a >= seconds * self._rate
-        ]
-        slides = marked(stretches, len(speed))
+        # The floor is where the lowest point has been or will be within a step. Above that, a runner is in flight.
+        floor = np.maximum(
+            0, sliding_window_view(np.pad(self._lowest, _STEP_FRAMES, "edge"), 2 * _STEP_FRAMES + 1).min(axis=1)
+        )
+        speed = np.where((floor < AIR_M) & (self._lowest < floor + _TOUCH_M), self._slides.min(axis=1), 0)
+        pace = np.linalg.norm(np.diff(self._path, axis=0, append=self._path[-1:]), axis=1) * self._rate
+        slides = np.zeros(len(speed), bool)
+        for limit, seconds in SLIDES:
+            for first, last in runs(speed > np.maximum(limit, _SLIP_SHARE * pace)):
+                # A foot that passes low over the floor is much quicker than the one that slides.
+                own = speed[first : last + 1]
+                slides[first : last + 1] |= (last - first >= seconds * self._rate) & (own < 2 * np.median(own))
         for link, own in zip(self._links, self._slides.T, strict=True):
-            values = np.where(slides & np.isfinite(own), own, 0)
+            values = np.where(slides & (own < 1.5 * speed), own, 0)
             yield from past_limit(FindingKind.FOOT_SLIDE, link, "slides at {}", values, self._time, SLIDES[0][0], "m/s")
 
     def _unsupported(self) -> Iterator[Finding]:

@@ -89,11 +89,21 @@ class ArrayMotion(RobotMotionFile):
         elif links or not known:
             more["root_pose"], more["root_body"], start = self._base_link(arrays, links or _LINKS[0], frames, notes)
         time, values = self._time(arrays, frames, notes), units.radians(values, settings, notes)
-        names = self.given_names(stated, values.shape[1], notes)
-        if not names and start is not None and links == _LINKS[0]:
-            names = self._order_of_links(values.shape[1], start, more["root_pose"][0], notes)
-        elif not names:
-            names = self.inferred_names(Motion(time, values, more["root_pose"]), notes, self._ruled_out(arrays))
+        # A JSON file that lists no links may be another file's, such as the CSV from which this one was made.
+        is_named = stated or settings.joint_layout or self.sidecar.body_names
+        shown = start is not None and links == _LINKS[0]
+        names = (
+            ()
+            if is_named or start is None or not shown
+            else _order_of_links(values.shape[1], start, more["root_pose"][0], notes)
+        )
+        names = names or self.given_names(stated, values.shape[1], notes)
+        if not names and shown and values.shape[1] != len(LAYOUTS["h1"].joints):
+            raise InputError(
+                f"{self.source} does not name its joints, and its links are not those of a 29-joint G1. "
+                "Save `joint_names` in it or pass --joint-layout. If its quaternions are xyzw, pass --quat-order."
+            )
+        names = names or self.inferred_names(Motion(time, values, more["root_pose"]), notes, self._ruled_out(arrays))
         if rates := arrays.first(*_VELOCITIES):
             # A file whose positions include the root has the root's six velocities here too.
             joint_vel = arrays.series(rates, frames, None)
@@ -130,21 +140,6 @@ class ArrayMotion(RobotMotionFile):
         pose = units.poses(position, rotation, keys[2], self.settings, notes)
         return pose, bodies[base] if bodies else None, units.metres(start, self.settings, notes)
 
-    def _order_of_links(self, joints: int, links: Array, pelvis: Array, notes: list[str]) -> tuple[str, ...]:
-        """BeyondMimic and mjlab write the same keys in different orders. The order of the links tells which."""
-        local = rotate(conjugate(pelvis[3:]), links - pelvis[:3])
-        hips = [np.linalg.norm(local - np.multiply(LEFT_HIP, (1, side, 1)), axis=1) for side in (1, -1)]
-        apart = hips[1].argmin() - hips[0].argmin()
-        if joints not in (23, 29) or apart < 1 or not all(distances.min() < 0.005 for distances in hips):
-            raise InputError(
-                f"{self.source} does not name its {joints} joints, and its links are not those of a 29-joint G1. "
-                "Save `joint_names` in it or pass --joint-layout. If its quaternions are xyzw, pass --quat-order."
-            )
-        notes.append(
-            f"The file names no joints; its links show a G1 in {'Isaac Lab' if apart == 1 else 'MuJoCo'}'s order."
-        )
-        return LAYOUTS[("g1" if joints == 29 else "unitree-23") + ("-isaac" if apart == 1 else "")].joints
-
     def _ruled_out(self, arrays: Arrays) -> list[str]:
         """GMR retargets to many robots with 23 and 29 joints, and may list their links."""
         if not (links := set(arrays.optional_names("link_body_list"))):
@@ -166,3 +161,15 @@ class ArrayMotion(RobotMotionFile):
             raise InputError(
                 f"{self.source} is cut off, or is not {kind} ({error}). Copy or export it again."
             ) from error
+
+
+def _order_of_links(joints: int, links: Array, pelvis: Array, notes: list[str]) -> tuple[str, ...]:
+    """BeyondMimic and mjlab write the same keys in different orders. The order of a G1's links tells which."""
+    local = rotate(conjugate(pelvis[3:]), links - pelvis[:3])
+    hips = [np.linalg.norm(local - np.multiply(LEFT_HIP, (1, side, 1)), axis=1) for side in (1, -1)]
+    apart = hips[1].argmin() - hips[0].argmin()
+    if joints not in (23, 29) or apart < 1 or not all(distances.min() < 0.005 for distances in hips):
+        return ()
+    tool, ending = ("Isaac Lab", "-isaac") if apart == 1 else ("MuJoCo", "")
+    notes.append(f"The file names no joints; its links show a G1 in {tool}'s order.")
+    return LAYOUTS[("g1" if joints == 29 else "unitree-23") + ending].joints

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 type Array = NDArray[np.float64]
+X, Y, Z = np.eye(3)
 
 
 def multiply(a: Array, b: Array) -> Array:

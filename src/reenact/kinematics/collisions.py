@@ -67,6 +67,9 @@ class CollisionModel:
         self._above = np.zeros((model.nbody, model.njnt), int)
         for body in np.flatnonzero(self.is_link).tolist():
             self._above[body, joints_above(model, body)] = 1
+        only_first = self._above @ (1 - self._above).T
+        self.joints_apart = only_first + only_first.T
+        """(nbody, nbody) how many joints are between two links."""
         self._ignored = np.eye(model.nbody, dtype=bool) | self._unsimulated_neighbours()
         self._set_contact_types()
         self.data = mujoco.MjData(model)
@@ -124,10 +127,9 @@ class CollisionModel:
 
     def _unsimulated_neighbours(self) -> NDArray[np.bool_]:
         """(nbody, nbody) links at most two joints apart whose contact types do not meet. Their shapes may overlap."""
-        model, above = self.model, self._above
+        model = self.model
         meets = (model.body_contype[:, None] & model.body_conaffinity) != 0
-        apart = above @ (1 - above).T
-        return np.asarray((apart + apart.T <= 2) & ~(meets | meets.T) & np.outer(self.is_link, self.is_link))
+        return np.asarray((self.joints_apart <= 2) & ~(meets | meets.T) & np.outer(self.is_link, self.is_link))
 
     def _set_contact_types(self) -> None:
         model = self.model

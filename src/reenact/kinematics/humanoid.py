@@ -14,7 +14,7 @@ from reenact.data import Array, Skeleton
 from reenact.data.skeleton import ARM, LEG, POINTS, SIDES
 from reenact.errors import InputError
 from reenact.geometry.poses import compose, invert
-from reenact.geometry.rotations import from_up_and_left, multiply, rotate, unit
+from reenact.geometry.rotations import X, Y, Z, from_up_and_left, multiply, rotate, unit
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.hull import hull_spheres
 from reenact.robots import Robot, RobotConfig
@@ -22,7 +22,6 @@ from reenact.robots.config import BodyConfig
 from reenact.robots.couplings import joints_above
 from reenact.robots.layouts import HUMANOIDS
 
-X, Y, Z = np.eye(3)
 _SOLE_M, _EDGE_M = 0.005, 0.01
 
 

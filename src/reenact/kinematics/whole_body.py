@@ -32,7 +32,7 @@ POSTURE, SMOOTHNESS, BASE_SMOOTHNESS = 0.04, 1.5, 12.0
 # The weight of each one-sided cost, and how far inside the true bound it begins.
 _LIMITS, _LIMIT_MARGIN = 30.0, 0.01
 _SPEED, _SPEED_SHARE = 30.0, 0.9
-_CONTACT, _CLEARANCE_M = 40.0, 0.004
+_CONTACT, _CLEARANCE_M = 100.0, 0.004
 _FLOOR = 150.0
 # Links that are not this near by design keep this far apart, which leaves a controller some room for error.
 _APART_M = 0.02
@@ -223,6 +223,8 @@ def _clearances(scene: CollisionModel) -> Array:
     clearances = np.where(np.outer(scene.is_link, scene.is_link), _APART_M, _CLEARANCE_M)
     at_home = scene.contacts([scene.home], _APART_M)
     clearances[*at_home.bodies.T] = _CLEARANCE_M
+    # A joint's own neighbours part only slowly as it turns, so keeping them wider apart would bend the whole body.
+    clearances[scene.joints_apart <= 3] = TOLERANCE_M
     return clearances
 
 

@@ -15,6 +15,8 @@ from reenact.robots.couplings import joints_above
 from reenact.robots.layouts import HUMANOIDS
 from reenact.settings.column_map import joints_template, tool_template
 
+_LIMB = re.compile("hip|knee|ankle|waist|torso|shoulder|elbow|wrist", re.IGNORECASE)
+
 
 def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[str]]:
     """The column of each joint that the episode drives, in the model's order, and notes on what was left over."""
@@ -60,19 +62,26 @@ def other_humanoid(episode: Episode, robot: Robot) -> str | None:
     names = set(map(plain_name, episode.joint_names))
     shared = {name: len(names & set(map(plain_name, joints))) for name, joints in HUMANOIDS.items()}
     best = max(shared, key=shared.__getitem__)
+    if any(map(_LIMB.search, names - set(map(plain_name, HUMANOIDS[best])))):
+        return None  # It only shares some names with that one.
     return (
         best if shared[best] > len(names & set(map(plain_name, (*robot.joint_names, *robot.config.aliases)))) else None
     )
 
 
 def unplayed(episode: Episode, robot: Robot, played: Collection[int], driven: Collection[str]) -> tuple[Finding, ...]:
-    """A finding if columns that move are left over while joints of a bolted arm have none: they may be its own."""
+    """A finding if columns that move are left over, and they are a humanoid's limb's, or may be a bolted arm's own."""
     moving = np.flatnonzero(np.ptp(episode.joint_pos, axis=0) > 0)
-    if robot.floating or not (lost := [episode.joint_names[column] for column in moving if column not in played]):
+    lost = [episode.joint_names[column] for column in moving if column not in played]
+    if robot.floating:
+        lost = [name for name in lost if _LIMB.search(name) and episode.root_pose is not None]
+        cause = f"so the motion may be another robot's, whose angles give {robot.name} another pose"
+    else:
+        idle = [name for side in robot.arms for name in arm_joints(robot, side) if name not in driven]
+        lost, cause = lost if idle else [], f"and {', '.join(idle)} have none (place them with --columns)"
+    if not lost:
         return ()
-    if not (idle := [name for side in robot.arms for name in arm_joints(robot, side) if name not in driven]):
-        return ()
-    text = f"the columns {', '.join(lost)} are not played, and {', '.join(idle)} have none (place them with --columns)"
+    text = f"the columns {', '.join(lost)} are not played, {cause}"
     about: dict[str, Any] = {"value": len(lost), "unit": "columns", "ranges": ((0.0, float(episode.time[-1])),)}
     return (Finding(kind=FindingKind.UNPLAYED, subject="recording", worst_time=0.0, text=text, **about),)
 

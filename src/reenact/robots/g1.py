@@ -1,6 +1,6 @@
 """Facts of the Unitree G1, above all its 29 joints, which files, messages and policies list without names."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 
@@ -20,11 +20,15 @@ MUJOCO_ORDER = (*LEGS[0], *LEGS[1], *WAIST, *ARMS[0], *ARMS[1])
 UNITREE_23 = (*LEGS[0], *LEGS[1], WAIST[0], *ARMS[0][:5], *ARMS[1][:5])
 GMT_ORDER = tuple(name for name in MUJOCO_ORDER if "wrist" not in name)
 
-# Isaac Lab sorts by distance from the pelvis, and the arms begin where the waist ends.
-_DEPTH = {name: depth for chain in (*LEGS, *(WAIST + arm for arm in ARMS)) for depth, name in enumerate(chain)}
-ISAAC_LAB_ORDER = tuple(sorted(MUJOCO_ORDER, key=_DEPTH.__getitem__))
-_DEPTH_23 = {name: depth for chain in (*LEGS, *(WAIST[:1] + arm for arm in ARMS)) for depth, name in enumerate(chain)}
-UNITREE_23_ISAAC_LAB = tuple(sorted(UNITREE_23, key=_DEPTH_23.__getitem__))
+
+def breadth_first(*chains: Sequence[str]) -> tuple[str, ...]:
+    """Isaac Lab's order of the joints of these chains, which all begin at the base."""
+    depths = {name: depth for chain in chains for depth, name in enumerate(chain)}
+    return tuple(sorted(depths, key=depths.__getitem__))
+
+
+ISAAC_LAB_ORDER = breadth_first(*LEGS, *(WAIST + arm for arm in ARMS))
+UNITREE_23_ISAAC_LAB = breadth_first(*LEGS, *(WAIST[:1] + arm[:5] for arm in ARMS))
 
 # By `mode_machine`, from g1_description/README.md of unitree_ros. The others have 23 joints, a locked waist or no legs.
 # Each with the efforts, in N m, of the motors that tell them apart: hip pitch, hip roll and wrist pitch.

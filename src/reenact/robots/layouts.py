@@ -21,6 +21,8 @@ _T1_ARM = ("Shoulder_Pitch", "Shoulder_Roll", "Elbow_Pitch", "Elbow_Yaw", "Wrist
 _H1_LEG = ("hip_yaw", "hip_roll", "hip_pitch", "knee", "ankle")
 _H1_ARM = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow")
 _H1_LEGS, _H1_ARMS = ([f"{side}_{part}" for side in ("left", "right") for part in limb] for limb in (_H1_LEG, _H1_ARM))
+_H1 = (*_H1_LEGS, "torso", *_H1_ARMS)
+_H1_ISAAC_LAB = g1.breadth_first(_H1_LEGS[:5], _H1_LEGS[5:], ("torso", *_H1_ARMS[:4]), ("torso", *_H1_ARMS[4:]))
 
 LAYOUTS = {
     "g1": JointLayout("g1", g1.MUJOCO_ORDER, "the G1's 29 joints in Unitree's order"),
@@ -30,7 +32,8 @@ LAYOUTS = {
     "unitree-23-isaac": JointLayout("g1", g1.UNITREE_23_ISAAC_LAB, "Unitree's 23-joint G1 in Isaac Lab's order"),
     "t1": JointLayout("t1", _t1(_T1_ARM), "the T1's 29 joints"),
     "t1-23": JointLayout("t1", _t1(_T1_ARM[:4]), "the T1's 23 joints (no wrists)"),
-    "h1": JointLayout("h1", (*_H1_LEGS, "torso", *_H1_ARMS), "the H1's 19 joints"),
+    "h1": JointLayout("h1", _H1, "the H1's 19 joints"),
+    "h1-isaac": JointLayout("h1", _H1_ISAAC_LAB, "the H1's 19 joints in Isaac Lab's order"),
 }
 """By their names for --joint-layout. Of those with the same number of joints, the most usual is first."""
 

@@ -2,7 +2,7 @@
 
 from reenact.settings.option import Options, option
 
-JOINT_LAYOUTS = ("g1", "g1-isaac", "gmt", "unitree-23", "unitree-23-isaac", "t1", "t1-23", "h1")
+JOINT_LAYOUTS = ("g1", "g1-isaac", "gmt", "unitree-23", "unitree-23-isaac", "t1", "t1-23", "h1", "h1-isaac")
 
 
 class DatasetSettings(Options):

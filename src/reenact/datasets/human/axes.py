@@ -9,9 +9,8 @@ import numpy as np
 from reenact.data import Array
 from reenact.data.skeleton import ARM, LEG, SIDES, limb_length, middle
 from reenact.datasets.human.rig import Rig
-from reenact.geometry.rotations import conjugate, from_up_and_left, multiply, rotate, unit
+from reenact.geometry.rotations import X, Y, Z, conjugate, from_up_and_left, multiply, rotate, unit
 
-X, Y, Z = np.eye(3)
 _SNAP = np.cos(np.radians(20))
 # The sine of the bend at which a limb's own plane and its usual one count alike.
 _STRAIGHT = 0.3
@@ -27,7 +26,7 @@ class BodyAxes:
     def rotations(self, is_standing_at_rest: bool) -> dict[str, Array]:
         """`is_standing_at_rest` says that the feet are flat, and point as the pelvis does, when no joint is turned."""
         spine = _snapped(middle(self._rest, "shoulder") - middle(self._rest, "hip"))
-        upright = self._trunk("hip", spine)
+        upright = self._trunk("hip", spine if is_standing_at_rest else self._up_in_pelvis(spine))
         parts = {"pelvis": multiply(self._of(self._fork("hip")), upright)}
         parts["chest"] = multiply(self._of(self._fork("shoulder")), self._trunk("shoulder", spine))
         if "head" in self._bones:
@@ -48,6 +47,13 @@ class BodyAxes:
 
     def _fork(self, joint: str) -> int:
         return self._rig.fork(self._bones[f"left_{joint}"], self._bones[f"right_{joint}"])
+
+    def _up_in_pelvis(self, at_rest: Array) -> Array:
+        """A rig may keep its pelvis tilted throughout. It is upright wherever the whole body is."""
+        shoulders, hips, knees = (middle(self._points, joint) for joint in ("shoulder", "hip", "knee"))
+        spine = unit(shoulders - hips)
+        stands = (spine[:, 2] > _SNAP) & (unit(hips - knees)[:, 2] > _SNAP)
+        return _local(self._of(self._fork("hip"))[stands], spine[stands]).mean(axis=0) if stands.any() else at_rest
 
     def _trunk(self, joint: str, spine: Array) -> Array:
         """bone_from_part, for the bone from which both hips or both shoulders hang."""

@@ -43,6 +43,7 @@ def find_bones(source: str, rig: Rig, given: SkeletonFile) -> dict[str, int]:
         found = {joint: _index(source, rig, name) for joint, name in named.items()}
         for top, hinge, end in (LEG, ARM):
             last = found.get(end, _named(rig, side, _ENDS[end]))
+            last = _forearms_end(rig, side) if last is None and end == "wrist" else last
             bent = found.get(hinge, _above(rig, last))
             first = found.get(top, _above(rig, bent))
             if first is None or bent is None or last is None:
@@ -75,6 +76,11 @@ def _named(rig: Rig, side: str, parts: tuple[str, ...]) -> int | None:
         if (is_sided or is_joined) and len(rig.chain(bone)) > 3 and not _HELPER.search(name.rpartition(":")[2]):
             return bone
     return None
+
+
+def _forearms_end(rig: Rig, side: str) -> int | None:
+    arm = _named(rig, side, ("forearm", "fore", "lowerarm", "elbow"))
+    return None if arm is None or (end := rig.names[arm] + END_SITE) not in rig.names else rig.names.index(end)
 
 
 def _above(rig: Rig, bone: int | None) -> int | None:

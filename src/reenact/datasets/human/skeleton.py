@@ -47,10 +47,17 @@ def skeleton_of(
     if not (leg := limb_length(points, LEG)) > 0:
         raise InputError(f"{source}: its legs have no length. Export it again.")
     scale = 1.0 if is_smpl else _unit(leg, given, settings, notes)
-    up = given.up or _up_axis({name: scale * path for name, path in points.items()}, usual_up)
-    notes.append(
-        f"Up is {up.upper()}, as {'--skeleton says' if given.up else 'the motion shows (--skeleton to change)'}."
-    )
+    up: str | None = given.up
+    if up:
+        notes.append(f"Up is {up.upper()}, as --skeleton says.")
+    else:
+        up, is_shown = _up_axis({name: scale * path for name, path in points.items()}, usual_up)
+        choice = (
+            f"Up is {up.upper()}, as the motion shows"
+            if is_shown
+            else f"Warning: the body never stands, and up is taken as {up.upper()}"
+        )
+        notes.append(f"{choice} (--skeleton to change).")
     if not is_smpl:
         listed = ", ".join(f"{joint} {rig.names[bones[f'left_{joint}']]}" for joint in (*LEG, *ARM))
         notes.append(f"Bones of the left side: {listed} (--skeleton to change).")
@@ -85,14 +92,20 @@ def _unit(leg: float, given: SkeletonFile, settings: DatasetSettings, notes: lis
     return scale
 
 
-def _up_axis(points: dict[str, Array], usual: str) -> str:
-    """The one along which the body mostly stands, unless it lies on the floor of the usual one."""
+def _up_axis(points: dict[str, Array], usual: str) -> tuple[str, bool]:
+    """The one along which the body stands, and True; or else the one that has a floor, and False."""
     body = unit(middle(points, "shoulder") - middle(points, "ankle"))
     stands = {name: float((body @ axis > _UPRIGHT).mean()) for name, axis in _AXES.items()}
-    best = max(stands, key=stands.__getitem__)
-    every = np.stack(list(points.values()))
-    lowest = {name: (every @ _AXES[name]).min(axis=0) for name in (best, usual)}
+    upright = usual if stands[usual] > 0.1 else max(stands, key=stands.__getitem__)
     # The floor is where the lowest point keeps one height, and in most files that height is 0.
+    lowest = {name: np.min([path @ axis for path in points.values()], axis=0) for name, axis in _AXES.items()}
     unevenness = {name: heights.std() + 0.1 * abs(np.median(heights)) for name, heights in lowest.items()}
-    is_lying = unevenness[usual] < unevenness[best] and abs(np.median(lowest[usual])) < 0.15
-    return usual if stands[usual] > 0.1 or stands[best] < 0.5 or is_lying else best
+    level = min("y", "z", key=lambda name: unevenness[name] * (1 if name == usual else 1.5))
+    lies = abs(np.median(lowest[level])) < 0.15 and 1.5 * unevenness[level] < unevenness[upright]
+    if (
+        level != usual and stands[upright] > 0.1
+    ):  # Unless it crawls along, it may as well stand on a floor that is not at 0.
+        lies &= lowest[upright].std() > 0.1 + 3 * lowest[level].std()
+    if lies or stands[upright] <= 0.1:
+        return level if lies else usual, False
+    return upright, True

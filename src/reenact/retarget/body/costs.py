@@ -10,9 +10,9 @@ from scipy.ndimage import distance_transform_edt
 
 from reenact.data import CONTROL_HZ, Array, Skeleton
 from reenact.data.skeleton import ARM, LEG, SIDES, limb_length, middle
-from reenact.geometry.rotations import from_rotation_vector, multiply, rotate, unit
+from reenact.geometry.rotations import X, Y, Z, from_rotation_vector, multiply, rotate, unit
 from reenact.geometry.series import eased
-from reenact.kinematics.humanoid import Humanoid, Marker, X, Y, Z
+from reenact.kinematics.humanoid import Humanoid, Marker
 from reenact.kinematics.whole_body import Term
 from reenact.retarget.body.contacts import Contacts
 
@@ -63,7 +63,10 @@ class BodyCosts:
     def _add_trunk(self, hips: Marker, shoulders: Marker) -> None:
         path = middle(self.points, "hip")
         self.terms.append(Term(hips, None, path, PATH))
-        self.terms.append(Term(shoulders, hips, unit(middle(self.points, "shoulder") - path), TRUNK, True))
+        spine = unit(middle(self.points, "shoulder") - path)
+        self.terms.append(Term(shoulders, hips, spine, TRUNK, True))
+        # Rigs differ in how they tilt the pelvis and the chest of an upright body, so the spine's line counts for more.
+        self.terms.append(Term(shoulders, shoulders._replace(place=hips.place), spine, CHEST, True))
         self._align("pelvis", Y, PELVIS)
         self._align("pelvis", X, PELVIS / 2)
         self._align("chest", Y, CHEST)

@@ -7,8 +7,8 @@ import numpy as np
 
 from reenact.data import Array, Episode, Reference, Skeleton
 from reenact.data.skeleton import ARM, LEG, SIDES, middle
-from reenact.geometry.rotations import about_z, multiply, rotate, unit
-from reenact.kinematics.humanoid import Y, humanoid_of
+from reenact.geometry.rotations import Y, about_z, multiply, rotate, unit
+from reenact.kinematics.humanoid import humanoid_of
 from reenact.kinematics.whole_body import WholeBodyIk
 from reenact.retarget.body.contacts import find_contacts
 from reenact.retarget.body.costs import BodyCosts
