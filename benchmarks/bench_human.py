@@ -5,7 +5,7 @@ GMR_ROOT names a checkout of YanjieZe/GMR at 4f9e8b7b. Without it, only reenact'
 
 import importlib
 import os
-import resource
+import re
 import sys
 import tempfile
 import time
@@ -133,7 +133,9 @@ def long_motion(seconds: int) -> tuple[float, float]:
     episode = replace(episode, time=np.arange(len(frames)) / 120, joint_pos=episode.joint_pos[frames], skeleton=body)
     began = time.perf_counter()
     reenact.retarget_episode(episode, G1)
-    return time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    seconds_taken = time.perf_counter() - began
+    # Unlike getrusage's, this peak does not count the process from which this one was started.
+    return seconds_taken, int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def main() -> None:
