@@ -2,7 +2,11 @@
 
 from typing import Protocol
 
-from reenact.data import Action, ControllerInfo, Reference, State, flattened
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.control.policy.spec import TermSpec
+from reenact.data import Action, Array, ControllerInfo, Reference, State, flattened
 from reenact.errors import InputError
 from reenact.plugins import has_hook
 
@@ -25,6 +29,34 @@ class HasInfo(Protocol):
 class HasEpisodeInfo(Protocol):
     def info_for(self, reference: Reference) -> ControllerInfo:
         """In place of `info`, where that depends on the episode."""
+
+
+class TrackerBatch(Protocol):
+    """One tracking controller on N robots that all come from the same past."""
+
+    kp: Array
+    kd: Array
+    terms: tuple[TermSpec, ...]
+    """What it observes."""
+
+    def reset(self, reference: Reference, state: State) -> None: ...
+
+    def follow(self, reference: Reference) -> None:
+        """Go on with another reference, of which each robot may follow its own rows."""
+
+    def step(self, qpos: Array, qvel: Array, frames: NDArray[np.intp]) -> tuple[Array, dict[str, Array]]:
+        """The commands' positions (N, J), and their signals."""
+
+    def memory(self) -> Array:
+        """(N, ·)."""
+
+    def recall(self, memory: Array) -> None:
+        """From one row of `memory`."""
+
+
+class Batches(Protocol):
+    def batch_of(self, count: int, reference: Reference) -> TrackerBatch:
+        """A hook of the controllers that --refine can wrap."""
 
 
 def info_of(controller: Controller, name: str, reference: Reference) -> ControllerInfo:

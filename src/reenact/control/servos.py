@@ -33,6 +33,11 @@ class Servos:
         position[self.joints] = targets[self.actions]
         return Command(position=position, kp=self.kp, kd=self.kd, **more)
 
+    def positions(self, wanted: Array, targets: Array) -> Array:
+        """Those of N robots' commands. `wanted` (N, J) is filled in."""
+        wanted[:, self.joints] = targets[:, self.actions]
+        return wanted
+
 
 def require_floating(robot: Robot, controller: str) -> None:
     if not robot.floating:

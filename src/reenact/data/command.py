@@ -64,4 +64,6 @@ class ControllerInfo:
     """What it observes of the base's place or speed over the ground, which a real robot does not report."""
     token_model: str | None = None
     """The SONIC model whose tokens its commands carry. Each model has a token space of its own."""
+    refined: str | None = None
+    """The effort with which its commands were chosen by looking ahead, which no real robot can do."""
     notes: tuple[str, ...] = ()

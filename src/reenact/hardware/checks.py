@@ -99,6 +99,10 @@ class Rehearsal:
             return Check("physics", False, f"the rehearsal failed: {outcome.failure if outcome else 'it is cut off'}")
         if self.is_g1 and (controller.name not in _G1_CONTROLLERS or len(self.joints) != 29):
             return Check("physics", False, f"a G1 runs {', '.join(_G1_CONTROLLERS)}, with --hands none")
+        if controller.refined:
+            return Check(
+                "physics", False, "the rehearsal was refined, and a robot cannot look ahead; replay without --refine"
+            )
         if controller.needs_odometry:
             terms = ", ".join(controller.needs_odometry)
             return Check("physics", False, f"the policy observes {terms}, which a real G1 does not report")

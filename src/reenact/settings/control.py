@@ -22,6 +22,15 @@ class ControlSettings(Options):
         names=SONIC_MODELS,
         common=True,
     )
+    refine: str = option(
+        "off",
+        "follow the motion more closely, by trying the future before acting",
+        choices=("off", "quick", "thorough"),
+        common=True,
+    )
+    threads: int | None = option(
+        None, "how many the search uses (default: one for each core)", Scope.REFINING, least=1, most=1024
+    )
     sonic_mode: str | None = option(
         None, "what SONIC follows (default: by the episode)", Scope.SONIC, choices=("g1", "teleop", "smpl", "token")
     )

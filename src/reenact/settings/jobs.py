@@ -4,6 +4,7 @@ from reenact.settings.checks import CheckSettings
 from reenact.settings.control import ControlSettings
 from reenact.settings.dataset import DatasetSettings, ModelSettings
 from reenact.settings.option import Options, Value, group, option
+from reenact.settings.perturb import PerturbSettings
 from reenact.settings.render import RenderSettings
 from reenact.settings.retarget import RetargetSettings
 from reenact.settings.scope import Scope
@@ -22,13 +23,14 @@ class StageSettings(OutputSettings):
     model: ModelSettings = group(ModelSettings, "robot and scene")
     retarget: RetargetSettings = group(RetargetSettings, "retargeting")
     control: ControlSettings = group(ControlSettings, "control")
+    perturbing: PerturbSettings = group(PerturbSettings, "perturbations")
     checks: CheckSettings = group(CheckSettings, "the verdict")
 
     def result_affecting(self) -> dict[str, Value]:
         """The settings on which an episode's states depend."""
         values = self.data.values() | self.model.values() | self.retarget.values() | self.control.values()
-        del values["episode"]
-        return values
+        del values["episode"], values["threads"]
+        return values | self.perturbing.values()
 
 
 class ReplaySettings(StageSettings):

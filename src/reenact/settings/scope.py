@@ -14,6 +14,8 @@ class Scope(StrEnum):
     POLICY = "controllers that run a policy"
     SONIC = "the sonic controller"
     EXTERNAL = "an external controller"
+    REFINING = "--refine"
+    PERTURBING = "--perturb"
     PHYSICS = "runs in physics"
     FREE_BASE = "robots with a free base"
     DRAWING = "drawing, which --render turns on"

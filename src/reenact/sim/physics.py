@@ -1,6 +1,8 @@
 """MuJoCo, one tick at a time."""
 
+import copy
 import math
+from collections import deque
 from collections.abc import Sequence
 
 import mujoco
@@ -31,6 +33,8 @@ class Physics:
         self._qpos, self._qvel, self._ctrl = self.data.qpos, self.data.qvel, self.data.ctrl
         self._minus_kp, self._minus_kd = model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2]
         self._gains: object = None
+        self._perturbation, self._force = header.perturbation, self.data.xfrc_applied[1:2, :2]
+        self._under_way: deque[tuple[int, Command]] = deque()
         self._bad_values = self.data.warning.number[_BAD_VALUES]
         self.reset()
 
@@ -60,6 +64,7 @@ class Physics:
         # MuJoCo prints a warning, and logs it in the working folder, only while its count is 0.
         self.data.warning.number[:] = 1
         self._tick = 0
+        self._under_way.clear()
 
     def advance(self, action: Command | Teleport) -> State:
         if isinstance(action, Teleport):
@@ -82,6 +87,20 @@ class Physics:
         self.data.time += self._steps_per_tick / self._rates.physics_hz
 
     def _drive(self, command: Command) -> None:
+        if not (perturbation := self._perturbation):
+            self._set_servos(command)
+            mujoco.mj_step(self.model, self.data, self._steps_per_tick)
+            return
+        first = self._tick * self._steps_per_tick
+        # The first command holds from the start, as a real robot is never without one.
+        self._under_way.append((first and first + perturbation.latency_steps, copy.deepcopy(command)))
+        for step in range(first, first + self._steps_per_tick):
+            while self._under_way and self._under_way[0][0] <= step:
+                self._set_servos(self._under_way.popleft()[1])
+            self._force[:] = perturbation.force_at(step)
+            mujoco.mj_step(self.model, self.data)
+
+    def _set_servos(self, command: Command) -> None:
         """effort = ctrl - kp q - kd q̇ in each actuator, so ctrl = kp position + kd velocity + torque."""
         ctrl = self._ctrl
         try:
@@ -103,7 +122,6 @@ class Physics:
             np.negative(command.kp, out=self._minus_kp)
             np.negative(command.kd, out=self._minus_kd)
             self._gains = gains
-        mujoco.mj_step(self.model, self.data, self._steps_per_tick)
 
 
 def _check_size(name: str, values: Array, slot: Array) -> None:

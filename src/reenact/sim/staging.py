@@ -1,6 +1,7 @@
 """Building the scene of a reference, and starting a simulation in it."""
 
 import copy
+import dataclasses
 import hashlib
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,6 +15,8 @@ from reenact.data import Actuation, ControllerInfo, Reference
 from reenact.files import sha256_of
 from reenact.robots import Robot, layout_of
 from reenact.scenes import Scene, SceneConfig, build_scene, choose_scene
+from reenact.scenes.perturbation import Perturbation
+from reenact.settings.perturb import PerturbSettings, parse_perturbations
 from reenact.sim.simulation import Simulation
 from reenact.wire.header import build_header
 
@@ -25,6 +28,7 @@ def build_simulation(
     scene_name: str | None = None,
     settings: dict[str, Any] | None = None,
     notes: Sequence[str] = (),
+    perturbing: PerturbSettings | None = None,
 ) -> Simulation:
     """At its first state, in the named scene, else the episode's, else the robot's."""
     table = reference.ik.robot_from_table if reference.ik else None
@@ -42,7 +46,16 @@ def build_simulation(
     inputs |= {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file), "reference": digest}
     about = {"episode": reference.episode, "task": reference.task, "robot": robot.name, "inputs": inputs}
     header = build_header(scene, model, controller, **about, settings=settings or {}, notes=tuple(notes))
-    simulation = Simulation(header, copy.copy(model), config.success, reference)
+    model = copy.copy(model)
+    if perturbing and (sizes := parse_perturbations(perturbing.perturb)):
+        sizes = {name: size for name, size in sizes.items() if name != "push" or robot.floating}
+        seconds = reference.frames / header.rates.control_hz
+        perturbation = Perturbation.drawn(
+            sizes, perturbing.seed, reference.episode, robot.model, model.opt.timestep, seconds
+        )
+        perturbation.change(model)
+        header = dataclasses.replace(header, perturbation=perturbation)
+    simulation = Simulation(header, model, config.success, reference)
     simulation.start(reference.teleport_to(0, simulation.physics.state()).qpos)
     return simulation
 

@@ -42,6 +42,8 @@ def report_for(header: Header, outcome: Outcome, digest: str, seconds: dict[str,
         "complete": outcome.complete,
         "stand_in_for": controller.stand_in_for,
         "wall_clock": controller.wall_clock,
+        "refined": controller.refined,
+        "perturbation": header.perturbation,
         **({"token_model": controller.token_model} if controller.token_model else {}),
         "trace_digest": digest,
         **outcome.report,
@@ -89,6 +91,7 @@ def summarise(folder: Path) -> str:
     outcome = msgspec.convert(report | {"ticks": report["frames"]}, Outcome)
     line = f"Episode {outcome.episode}: {outcome.headline}{inconclusive_suffix(report)}"
     line += f"; {outcome.ticks} frames under {report['controller']}"
+    line += f", refined ({report['refined']})" if report.get("refined") else ""
     tracking = report.get("tracking", {})
     if report.get("kinematic", report["controller"] == "kinematic"):
         line += ", with no physics"

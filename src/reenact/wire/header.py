@@ -1,7 +1,9 @@
 """The JSON on `/sim/scene`: all that is needed to understand, draw and repeat the states that follow."""
 
 import platform
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import mujoco
@@ -12,6 +14,7 @@ from reenact.data import DEFAULT_RATES, ControllerInfo, Layout, Rates, State
 from reenact.errors import InputError
 from reenact.robots.specs import layout_of
 from reenact.scenes import Scene
+from reenact.scenes.perturbation import Perturbation
 from reenact.wire.text import decode_json
 
 FORMAT = 1
@@ -31,11 +34,22 @@ class Header:
     rates: Rates = DEFAULT_RATES
     initial_state: tuple[float, ...] = ()
     """MuJoCo's mjSTATE_INTEGRATION."""
+    perturbation: Perturbation | None = None
     versions: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     """SHA-256 of every file that the run read."""
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def physics_model(self, folders: Sequence[Path] = ()) -> mujoco.MjModel:
+        """The scene as it was simulated."""
+        model = self.scene.physics_model(folders)
+        if self.perturbation:
+            self.perturbation.change(model)
+        return model
+
+    def sensed(self, state: State) -> State:
+        return self.perturbation.sensed(state) if self.perturbation else state
 
     def first_state(self) -> State | None:
         """At rest at tick 0; None for a recording that has no initial state."""

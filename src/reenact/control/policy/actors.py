@@ -72,21 +72,21 @@ def _from_onnx(path: Path, *, batched: bool) -> Actor:
     single = actor_of(open_network(path), path)
     if not batched:
         return single
-    return replace(single, act=actor_of(open_network(_for_any_batch(path, single.weights)), path).act)
+    return replace(single, act=actor_of(open_network(_for_any_batch(path, single)), path).act)
 
 
-def _for_any_batch(path: Path, weights: dict[str, str]) -> Path:
-    """Walking policies are plain perceptrons, so only their declared shapes hold them to one row."""
-    target = cache_dir() / "batched" / f"{'-'.join(digest[:32] for digest in weights.values())[:200]}.onnx"
+def _for_any_batch(path: Path, single: Actor) -> Path:
+    """It is cached only once it is proved equal."""
+    target = cache_dir() / "rebatched" / f"{'-'.join(digest[:32] for digest in single.weights.values())[:200]}.onnx"
     if not target.exists():
         import onnx
 
-        model = onnx.load(path)
-        for port in (*model.graph.input, *model.graph.output):
-            port.type.tensor_type.shape.dim[0].dim_param = "batch"
-        del model.graph.value_info[:]
+        from reenact.control.policy.rebatch import PROOF_ROWS, checked_difference, rebatch
+
+        rows = np.random.default_rng(0).normal(0, 0.3, (PROOF_ROWS, single.inputs)).astype(np.float32)
         with staged(target) as draft:
-            onnx.save(model, draft)
+            onnx.save(rebatch(onnx.load(path)), draft)
+            checked_difference(single, actor_of(open_network(draft), path), rows)
     return target
 
 

@@ -9,7 +9,7 @@ from reenact.control.policy.inputs import Inputs, Rows
 from reenact.control.policy.readers import readers_of
 from reenact.control.policy.spec import PolicySpec, TermSpec
 from reenact.control.policy.terms import Context, MotionTerm, Term, make_term
-from reenact.data import Reference
+from reenact.data import Array, Reference
 from reenact.errors import InputError
 from reenact.robots import Robot
 
@@ -64,6 +64,15 @@ class Observation:
         self._ring[robots] = self._before_start
         if (history_start or self._history_start) == "first":
             self._fresh.append(robots)
+
+    def memory(self) -> Rows:
+        """(N, ·) each robot's past, for `recall`."""
+        return np.roll(self._ring, -self._newest, axis=1).reshape(len(self._ring), -1)
+
+    def recall(self, memory: Array) -> None:
+        """Give all robots the past of one."""
+        self._memory[:], self._newest = memory, 0
+        self._fresh.clear()
 
     def fill(self, now: Inputs) -> Rows:
         """(N, width). The array is used again for the next tick."""

@@ -62,6 +62,16 @@ class Policy:
         self.gait.reset(robots)
         self.inputs.action[robots] = 0
 
+    def memory(self) -> Array:
+        """(N, ·) all of a tracker's past on which its next action depends."""
+        return np.hstack([self.inputs.action, self.observation.memory()])
+
+    def recall(self, memory: Array) -> None:
+        """Give all robots the past of one."""
+        count, actions = self.inputs.action.shape
+        self.inputs.action = np.tile(memory[:actions], (count, 1))
+        self.observation.recall(memory[actions:])
+
     def take_over(self, other: "Policy") -> None:
         """Go on in mid-stride from where another policy has left off."""
         self.gait.take_over(other.gait)

@@ -1,6 +1,7 @@
 """SONIC as a controller of one robot."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reenact.control.servos import Servos, dex3_joints, require_floating, within_lead
 from reenact.control.sonic.batch import SonicBatch
@@ -8,7 +9,8 @@ from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.model import SonicModel
 from reenact.control.sonic.standing import check_standing
 from reenact.control.sonic.weights import weights_folder
-from reenact.data import Command, ControllerInfo, Reference, State
+from reenact.data import Array, Command, ControllerInfo, Reference, State
+from reenact.errors import InputError
 from reenact.robots import Robot
 from reenact.settings import ControlSettings
 
@@ -21,6 +23,7 @@ class Sonic:
         self._servos = Servos(robot, body)
         self.model = SonicModel(weights_folder(settings.policy), settings.device)
         self._warnings = check_standing(self.model, robot) if self.model.encoder else ()
+        self._device = settings.device
         self._fingers = dex3_joints(robot)
 
     def info_for(self, reference: Reference) -> ControllerInfo:
@@ -58,6 +61,16 @@ class Sonic:
             command.position[fingers] = within_lead(wanted[fingers], state.joint_pos[fingers])
         return command
 
+    def batch_of(self, count: int, reference: Reference) -> "SonicTrackers":
+        from reenact.control.sonic.rebatch import batched_folder
+
+        if (mode := self._mode(reference)) in ("token", "smpl"):
+            raise InputError(
+                f"--refine varies the robot's reference, which SONIC's mode {mode} does not see. Leave it out."
+            )
+        model = SonicModel(batched_folder(self.model.folder), self._device)
+        return SonicTrackers(model, mode, self._robot, count)
+
     def _mode(self, reference: Reference) -> str:
         by_episode = "token" if reference.tokens else "g1" if reference.whole_body else "teleop"
         return self._mode_given or by_episode
@@ -66,6 +79,32 @@ class Sonic:
         batch = SonicBatch(self.model, self._mode(reference), self._robot)
         batch.follow([reference])
         return batch
+
+
+class SonicTrackers:
+    def __init__(self, model: SonicModel, mode: str, robot: Robot, count: int) -> None:
+        self._batch, self._servos, self._count = (
+            SonicBatch(model, mode, robot, count),
+            Servos(robot, sonic_joints()),
+            count,
+        )
+        self.kp, self.kd, self.terms = self._servos.kp, self._servos.kd, model.encoder_spec(mode).terms
+        # The encoder sees no past.
+        self.memory, self.recall = self._batch.decoder.memory, self._batch.decoder.recall
+        self._fingers, self._places = dex3_joints(robot), robot.layout.qpos_index[dex3_joints(robot)]
+
+    def reset(self, reference: Reference, state: State) -> None:
+        self.follow(reference)
+        self._batch.reset(np.tile(state.root_pose[3:], (self._count, 1)))
+
+    def follow(self, reference: Reference) -> None:
+        self._joint_pos = reference.joint_pos
+        self._batch.follow([reference])
+
+    def step(self, qpos: Array, qvel: Array, frames: NDArray[np.intp]) -> tuple[Array, dict[str, Array]]:
+        positions = self._servos.positions(self._joint_pos[frames + 1], self._batch.step(qpos, qvel, frames))
+        positions[:, self._fingers] = within_lead(positions[:, self._fingers], qpos[:, self._places])
+        return positions, {"token": np.asarray(self._batch.inputs.token, float)}
 
 
 def token_notes(model: SonicModel, made_by: str | None) -> tuple[str, ...]:

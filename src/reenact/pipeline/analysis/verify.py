@@ -59,7 +59,7 @@ def _verified(trace: Trace) -> int:
         raise InputError(f"{trace.file} has the source {header.source!r}. Only a simulation can be stepped again.")
     check_assets(trace)
     report = read_report(trace.folder) if trace.folder else {}
-    model = header.scene.physics_model(trace.asset_folders)
+    model = header.physics_model(trace.asset_folders)
     physics = Physics(model, header)
     physics.restore(header.initial_state)
     commands, ours, count = trace.commands(), physics.state(), 0

@@ -36,4 +36,9 @@ class ModelCache:
                 self._settings.values(), robot=self._settings.model.robot_for(reference.origin.robot)
             )
             self._controllers[robot] = Controllers(robot, self._settings.control, flat, self._earlier_tracker)
-        return self._controllers[robot].choose(reference)
+        controller, info = self._controllers[robot].choose(reference)
+        if self._settings.control.refine == "off":
+            return controller, info
+        from reenact.pipeline.refine.controller import refined
+
+        return refined(controller, info, robot, reference, self._settings.control)

@@ -1,13 +1,17 @@
 """Starting a replay's simulation, and stepping it with a controller."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from reenact.data import ControllerInfo, Reference, State, flattened
+from reenact.errors import InputError
+from reenact.plugins import has_hook
 from reenact.robots import Robot
-from reenact.settings import ReplaySettings, Scope, absent_scopes
+from reenact.settings import NO_EFFECT, ReplaySettings, Scope, absent_scopes
+from reenact.settings.perturb import parse_perturbations
 from reenact.sim import Simulation, build_simulation
 from reenact.wire.exchange import encode_command
+from reenact.wire.header import Header
 
 if TYPE_CHECKING:
     from reenact.control import Controller
@@ -19,7 +23,31 @@ def start_simulation(
     stored = settings.result_affecting() | settings.checks.values()
     stored["robot"] = settings.model.robot_for(reference.origin.robot)
     notes = settings.unused_notes(_absent_scopes(robot, controller, settings))
-    return build_simulation(robot, reference, controller, settings.model.scene, stored, notes)
+    if settings.control.refine != "off" and not controller.refined:
+        raise InputError(
+            f"--refine wraps a controller that tracks a motion (twist2, tracker or sonic), and this run's is {controller.name}. Leave it out, or name one with --controller."
+        )
+    sizes = parse_perturbations(settings.perturbing.perturb)
+    if "push" in sizes and not robot.floating:
+        notes.append(f"--perturb push {NO_EFFECT}: {robot.name} is bolted down.")
+    if "noise" in sizes and controller.name == "node":
+        notes.append(f"--perturb noise {NO_EFFECT}: your node is sent the exact states.")
+    if controller.refined and sizes.keys() & {"latency", "noise"}:
+        raise InputError(
+            "--refine plans on exact states and at once, so it goes with neither noise nor latency. Leave one out."
+        )
+    return build_simulation(robot, reference, controller, settings.model.scene, stored, notes, settings.perturbing)
+
+
+class SeesScene(Protocol):
+    def enter(self, header: Header) -> None:
+        """A hook of a controller that simulates the episode's scene itself. It is called before `reset`."""
+
+
+def begin_episode(controller: "Controller", header: Header, reference: Reference, state: State) -> None:
+    if header.controller.refined and has_hook(controller, SeesScene):
+        controller.enter(header)
+    controller.reset(flattened(reference), state)
 
 
 def lock_step(
@@ -27,10 +55,10 @@ def lock_step(
 ) -> Iterator[tuple[State, bytes | None]]:
     """Each state of the episode, with the encoded command that led to it."""
     state = simulation.state
-    controller.reset(flattened(reference), state)
+    begin_episode(controller, simulation.header, reference, state)
     yield state, None
     while not simulation.outcome:
-        action = controller.step(state)
+        action = controller.step(simulation.header.sensed(state))
         if simulation.advance(action):
             command, state = encode_command(state, action), simulation.state
             yield state, command
@@ -44,6 +72,8 @@ def _absent_scopes(robot: Robot, controller: ControllerInfo, settings: ReplaySet
         Scope.POLICY: is_own or controller.weights,
         Scope.SONIC: is_own or controller.name == "sonic",
         Scope.EXTERNAL: is_own or controller.name == "external",
+        Scope.REFINING: controller.refined,
+        Scope.PERTURBING: settings.perturbing.perturb,
         Scope.DRAWING: settings.render != "none",
     }
     return absent_scopes(present) | settings.video.absent_scopes

@@ -1,7 +1,8 @@
 """Answers each state with a command."""
 
-from reenact.data import Reference, flattened
+from reenact.data import Reference
 from reenact.pipeline.replay.models import ModelCache
+from reenact.pipeline.replay.stepping import begin_episode
 from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node
 from reenact.settings import ReplayGraphSettings
@@ -35,6 +36,6 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
             elif episode_of(message) == reference.episode:
                 state = decode_state(message, header.layout, header.rates)
                 if state.tick == 0:
-                    controller.reset(flattened(reference), state)
-                last_state, answer = message, encode_command(state, controller.step(state))
+                    begin_episode(controller, header, reference, state)
+                last_state, answer = message, encode_command(state, controller.step(header.sensed(state)))
                 commands.send(answer)

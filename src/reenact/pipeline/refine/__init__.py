@@ -1,0 +1,1 @@
+"""Tracking more closely than in real time, by trying the future on private copies of the simulation."""

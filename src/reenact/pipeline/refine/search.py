@@ -1,0 +1,140 @@
+"""Planning an episode's commands over a receding horizon."""
+
+import queue
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+
+from reenact.data import Array, Command, Reference
+from reenact.pipeline.refine.cost import Cost
+from reenact.pipeline.refine.offsets import BASE, shortfall
+from reenact.pipeline.refine.proposals import Proposals
+from reenact.pipeline.refine.rollouts import Moment, Rollout, Rollouts
+from reenact.robots import Robot
+from reenact.wire.header import Header
+
+
+@dataclass(frozen=True)
+class Effort:
+    horizon: int
+    keep: int
+    """Frames that are looked ahead, and how many of them are played before the next plan."""
+    groups: int
+    group: int
+    """Candidates are rolled out in so many groups of this size, whatever the number of threads, so that sums keep their bits."""
+    rounds: int
+    """Of candidates, for each plan. Where the cost is below `close`, one is enough."""
+    close: float
+    retries: int
+    """How often it goes back from the same fall."""
+
+
+EFFORTS = {
+    "quick": Effort(horizon=30, keep=10, groups=2, group=8, rounds=1, close=0.0, retries=3),
+    "thorough": Effort(horizon=40, keep=8, groups=4, group=8, rounds=3, close=0.05, retries=8),
+}
+FURTHEST_BACK = 150
+"""In frames. The plan is kept so far ahead of the commands that have been sent."""
+_WIDEST = 4.0
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """A moment of the plan, with what the rollout that led there knew of the future."""
+
+    moment: Moment
+    offsets: Array
+    blend: Array
+    qpos: Array
+
+
+class Search:
+    def __init__(
+        self,
+        robot: Robot,
+        reference: Reference,
+        header: Header,
+        workers: Sequence[Rollouts],
+        pool: Executor,
+        effort: Effort,
+    ) -> None:
+        self._reference, self._layout, self._pool, self._effort = reference, header.layout, pool, effort
+        self._cost, self._idle = Cost(robot, reference, header, workers[0].model), queue.SimpleQueue[Rollouts]()
+        for worker in workers:
+            self._idle.put(worker)
+        self._proposals, self._past = (
+            Proposals(robot, self._cost.weights),
+            np.zeros((reference.frames, BASE + len(robot.joint_names))),
+        )
+        start = Moment(0, np.array(header.initial_state), None, np.zeros((2, self._cost.points, 3)))
+        self._stages = [_Stage(start, self._past[:1], self._past[:1], np.zeros((0, header.layout.nq)))]
+        self.commands: list[Command] = []
+        self.states: list[Array] = []
+        """The qpos after each command."""
+        self._retries, self._trouble, self._is_over = 0, -1, False
+
+    def plan_past(self, frame: int) -> None:
+        """Until the command at this frame can no longer change."""
+        while not self._is_over and len(self.commands) < min(frame + FURTHEST_BACK, self._reference.frames - 1):
+            stage = self._stages[-1]
+            best, tried = self._best_from(stage)
+            if not best.is_whole and self._goes_back(stage.moment.frame + len(best.qpos), frame):
+                continue
+            self._take(stage, best, tried)
+
+    def _best_from(self, stage: _Stage) -> tuple[Rollout, list[Rollout]]:
+        effort, now = self._effort, stage.moment
+        horizon, count = min(effort.horizon, self._reference.frames - 1 - now.frame), effort.groups * effort.group
+        retries = self._retries if now.frame <= self._trouble else 0
+        offsets, blend = (each[np.arange(horizon).clip(max=len(each) - 1)] for each in (stage.offsets, stage.blend))
+        qpos, tried = stage.qpos, list[Rollout]()
+        for _ in range(effort.rounds + min(retries, 2) + 2 * (now.frame == 0)):
+            frames = now.frame + 1 + np.arange(len(qpos))
+            missed = shortfall(self._reference, frames, qpos, self._layout) if len(qpos) else 0 * offsets
+            candidates = self._proposals.around((offsets + blend) / 2, missed, count, min(_WIDEST, 1.0 + retries))
+            candidates[0], candidates[effort.group] = (2 * blend - offsets + blend) / 2 if tried else offsets, blend
+            tried += self._roll_out(now, candidates)
+            best = min(tried, key=lambda each: each.cost)
+            offsets, blend, qpos = best.offsets, self._proposals.blend(best, tried), best.qpos
+            if best.cost < effort.close:
+                break
+        return best, tried
+
+    def _roll_out(self, now: Moment, candidates: Array) -> list[Rollout]:
+        def run(group: Array) -> list[Rollout]:
+            worker = self._idle.get()
+            try:
+                with np.errstate(all="ignore"):  # A candidate may blow up, and is then dropped.
+                    return worker.run(self._cost, now, self._past, group, min(self._effort.keep, group.shape[1]))
+            finally:
+                self._idle.put(worker)
+
+        return [each for group in self._pool.map(run, np.split(candidates, self._effort.groups)) for each in group]
+
+    def _goes_back(self, fall: int, sent: int) -> bool:
+        """Further with each try. False once it has tried enough."""
+        if fall > self._trouble:
+            self._retries = 0
+            self._trouble = fall + self._effort.horizon
+        if self._retries == self._effort.retries:
+            return False
+        self._retries += 1
+        earliest = max(sent, fall - self._effort.horizon - self._retries * self._effort.keep)
+        while len(self._stages) > 1 and self._stages[-2].moment.frame >= earliest:
+            self._stages.pop()
+        del self.commands[self._stages[-1].moment.frame :], self.states[self._stages[-1].moment.frame :]
+        return True
+
+    def _take(self, stage: _Stage, best: Rollout, tried: list[Rollout]) -> None:
+        keep = len(best.commands)
+        self.commands += best.commands
+        self.states += list(best.qpos[:keep].copy())
+        self._past[stage.moment.frame : stage.moment.frame + keep] = best.offsets[:keep]
+        if best.then is None:
+            self._is_over = True
+            return
+        blend, rest = self._proposals.blend(best, tried), slice(min(keep, len(best.offsets) - 1), None)
+        self._stages.append(_Stage(best.then, best.offsets[rest], blend[rest], best.qpos[keep:]))
+        del self._stages[: -FURTHEST_BACK // self._effort.keep - 2]
