@@ -14,7 +14,9 @@ from reenact.data.skeleton import Skeleton
 from reenact.datasets.sequence import Episodes, InMemory
 from reenact.errors import InputError, ReenactError
 from reenact.pipeline.analysis import audit as auditing
+from reenact.pipeline.analysis import evaluation as evaluating
 from reenact.pipeline.analysis.audit import Audit
+from reenact.pipeline.analysis.evaluation import Evaluation
 from reenact.pipeline.analysis.verify import verify
 from reenact.pipeline.batch import render as rendering
 from reenact.pipeline.batch import replay as replaying
@@ -24,7 +26,7 @@ from reenact.pipeline.replay.retargeting import make_reference
 from reenact.progress import Notes
 from reenact.robots import HandedRobot, Robot, load_robot
 from reenact.settings import ControlSettings, Options, ReplaySettings, StageSettings
-from reenact.settings.batch import AuditSettings, RenderManySettings, ReplayJobSettings
+from reenact.settings.batch import AuditSettings, EvaluateSettings, RenderManySettings, ReplayJobSettings
 from reenact.settings.dataset import WholeDatasetSettings
 from reenact.settings.scope import Scope
 from reenact.trace import Trace, TraceArrays
@@ -36,6 +38,7 @@ __all__ = [
     "Controller",
     "ControllerInfo",
     "Episode",
+    "Evaluation",
     "FailureKind",
     "Finding",
     "GiveUp",
@@ -54,6 +57,7 @@ __all__ = [
     "Trace",
     "TraceArrays",
     "audit",
+    "evaluate",
     "load_robot",
     "open_dataset",
     "render_trace",
@@ -126,6 +130,15 @@ def audit(
     """Do what `reenact audit` does."""
     return auditing.audit(
         _checked(AuditSettings, dataset=os.fspath(dataset), out=out, **_robot_flags(robot) | settings)
+    )
+
+
+def evaluate(
+    motions: PathLike, *, policy: PathLike | Iterable[PathLike], out: PathLike | None = None, **settings: Any
+) -> Evaluation:
+    """Do what `reenact evaluate` does."""
+    return evaluating.evaluate(
+        _checked(EvaluateSettings, dataset=os.fspath(motions), policy=policy, out=out, **settings)
     )
 
 

@@ -21,6 +21,9 @@ class LinkErrors:
     """The mean distance over all links and frames, in metres."""
     mpjpe_local: float
     """The same with each base's position subtracted. Heading is not aligned."""
+    velocity: float
+    acceleration: float
+    """The mean length of the first and the second difference of the links' errors, from frame to frame."""
     pose: Array
     """(T, B) each link's distance once the base's place on the floor and its heading are taken out. Height stays."""
 
@@ -36,6 +39,7 @@ def tracked_links(robot: Robot) -> tuple[str, ...]:
 def link_errors(run: Run) -> LinkErrors:
     kinematics, names, frames = Kinematics(run.robot), tracked_links(run.robot), len(run.qpos)
     bodies, pose, totals = [kinematics.body_id(name) for name in names], np.zeros((frames, len(names))), np.zeros(2)
+    changes, before = np.zeros(2), np.zeros((0, len(names), 3))
     for start in range(0, frames, _CHUNK):
         part = slice(start, min(start + _CHUNK, frames))
         root, wanted_root = run.root[part], run.wanted_root[part]
@@ -45,10 +49,14 @@ def link_errors(run: Run) -> LinkErrors:
         actual, wanted = kinematics.origins(bodies, run.qpos[part]), kinematics.origins(bodies, wanted_qpos)
         error = actual - wanted
         totals += _length(error).sum(), _length(error - (root - wanted_root)[:, None, :3]).sum()
+        for order in (1, 2):
+            changes[order - 1] += _length(np.diff(np.concatenate([before[-order:], error]), order, axis=0)).sum()
+        before = error[-2:]
         sideways = np.abs(_from_above(actual, root) - _from_above(wanted, wanted_root))
         pose[part] = np.hypot(sideways, error[..., 2])
     mpjpe_global, mpjpe_local = (totals / pose.size).tolist()
-    return LinkErrors(names, mpjpe_global, mpjpe_local, pose)
+    velocity, acceleration = (changes / len(names) / np.maximum(1, (frames - 1, frames - 2))).tolist()
+    return LinkErrors(names, mpjpe_global, mpjpe_local, velocity, acceleration, pose)
 
 
 def _length(vectors: Array) -> Array:

@@ -45,14 +45,7 @@ class Run:
 
     def wanted_qpos(self) -> Array:
         """(T, nq) the whole reference, even if the episode ended early."""
-        reference, layout = self.reference, self.layout
-        qpos = np.tile(self.qpos[0], (reference.frames, 1))
-        qpos[:, layout.qpos_index] = reference.joint_pos
-        if layout.root and reference.root_pose is not None:
-            qpos[:, layout.root.pose] = reference.placed_at(self.root[0]).root_pose
-        for name in reference.objects.keys() & layout.objects.keys():
-            qpos[:, layout.objects[name].pose] = reference.objects[name]
-        return qpos
+        return self.reference.qpos_in(self.layout, self.qpos[0])
 
     def joint_error(self, joint: int) -> Array:
         """(T,) from the reference."""

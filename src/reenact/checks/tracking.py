@@ -17,6 +17,7 @@ from reenact.kinematics.forward import Kinematics
 # A controller answers a little late, so a fast move is briefly off without being missed.
 LASTING_SECONDS = 0.2
 MAX_HEADING_DEG = 30.0
+_TRACKERS = ("twist2", "tracker", "sonic")
 # A balancing policy moves single joints away from the reference on purpose, so its limit is wider.
 MAX_JOINT_ERROR_RAD, MAX_BALANCING_JOINT_ERROR_RAD, MAX_SLIDE_ERROR_M = 0.2, 0.8, 0.03
 
@@ -40,6 +41,7 @@ def tracking_figures(run: Run, links: LinkErrors | None) -> dict[str, Any]:
     if links:
         figures["drift_max_m"] = float(_drift(run).max())
         figures |= {"mpjpe_global_mm": 1000 * links.mpjpe_global, "mpjpe_local_mm": 1000 * links.mpjpe_local}
+        figures |= {"velocity_error_mm": 1000 * links.velocity, "acceleration_error_mm": 1000 * links.acceleration}
     return figures
 
 
@@ -60,9 +62,13 @@ def real_gap_figures(run: Run) -> dict[str, Any]:
 
 def check_drift(run: Run, limit: float) -> Iterator[Finding]:
     base, kind = run.robot.base, FindingKind.DRIFT
-    yield from past_limit(kind, base, "is {} from the reference's path", _drift(run), run.time, limit, "m")
+    efforts = {None: "quick", "quick": "thorough"} if run.header.controller.name in _TRACKERS else {}
+    hint = f" (try --refine {efforts[effort]})" if (effort := run.header.controller.refined) in efforts else ""
+    yield from past_limit(kind, base, "is {} from the reference's path" + hint, _drift(run), run.time, limit, "m")
     turn = np.degrees(np.abs(np.angle(np.exp(1j * _turn(run)))))
-    yield from past_limit(kind, f"{base} heading", "is {} off", turn, run.time, MAX_HEADING_DEG, "deg", LASTING_SECONDS)
+    yield from past_limit(
+        kind, f"{base} heading", "is {} off" + hint, turn, run.time, MAX_HEADING_DEG, "deg", LASTING_SECONDS
+    )
 
 
 def check_link_poses(run: Run, links: LinkErrors, limit: float) -> Iterator[Finding]:

@@ -5,7 +5,14 @@ from pathlib import Path
 
 from reenact.cli.verb import argument, verb
 from reenact.settings import DatasetSettings
-from reenact.settings.batch import AuditSettings, LeRobotSettings, MotionSettings, RenderManySettings, ReplayJobSettings
+from reenact.settings.batch import (
+    AuditSettings,
+    EvaluateSettings,
+    LeRobotSettings,
+    MotionSettings,
+    RenderManySettings,
+    ReplayJobSettings,
+)
 from reenact.settings.jobs import ImportJobSettings, ImportSettings
 
 _TRACE = "a trace or its episode folder"
@@ -103,9 +110,26 @@ def _audit(settings: AuditSettings) -> None:
     print(audit(settings))
 
 
+@verb(
+    "evaluate",
+    "compare policies on motions, under perturbations",
+    "evaluate motions --policy twist2,logs/mine --out eval",
+    "evaluate motions --policy a.onnx,b.onnx --perturb none,push=0.5,push=1,latency --seeds 3 --jobs 2 --out eval",
+    positional="dataset",
+)
+def _evaluate(settings: EvaluateSettings) -> None:
+    from reenact.pipeline.analysis.evaluation import evaluate
+
+    print(evaluate(settings))
+
+
 @argument("traces", _TRACE, metavar="TRACE", type=Path, nargs=2)
 @argument("--out", "a PNG, PDF or SVG (default: compare.png)", type=Path, default=Path("compare.png"))
-@verb("compare", "plot two traces against each other", "compare runs/pd/episode_0 runs/real/episode_0 --out c.png")
+@verb(
+    "compare",
+    "plot two traces against each other and their reference",
+    "compare runs/pd/episode_0 runs/real/episode_0 --out c.png",
+)
 def _compare(traces: list[Path], out: Path) -> None:
     from reenact.pipeline.analysis.compare import compare
 

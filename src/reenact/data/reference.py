@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from reenact.data.command import Teleport
 from reenact.data.finding import Finding
 from reenact.data.ik import IkResult
+from reenact.data.layout import Layout
 from reenact.data.parts import Demonstration
 from reenact.data.state import State
 from reenact.data.units import Array
@@ -73,6 +74,16 @@ class Reference(Demonstration):
     def placed_at(self, root_pose: Array) -> "Reference":
         """Shifted to begin at this pose of the base, unless the episode itself says where the robot is."""
         return self if self.whole_body else self.starting_at(root_pose[:2].tolist())
+
+    def qpos_in(self, layout: Layout, start: Array) -> Array:
+        """(T, nq) in a scene that begins in the qpos `start`. What it does not move stays as it is there."""
+        qpos = np.tile(start, (self.frames, 1))
+        qpos[:, layout.qpos_index] = self.joint_pos
+        if layout.root and self.root_pose is not None:
+            qpos[:, layout.root.pose] = self.placed_at(start[layout.root.pose]).root_pose
+        for name in self.objects.keys() & layout.objects.keys():
+            qpos[:, layout.objects[name].pose] = self.objects[name]
+        return qpos
 
     def teleport_to(self, frame: int, state: State) -> Teleport:
         """The scene of `state` with the robot and every tracked object as they are at `frame`."""

@@ -41,6 +41,9 @@ class MotionFolder:
         episode = replace(episode, origin=replace(episode.origin, dataset=self._location.address))
         return replace(episode, index=index, notes=(f"Episode {index} is {self._files[index]}.", *episode.notes))
 
+    def name_of(self, index: int) -> str:
+        return self._files[index]
+
     def robot(self) -> str | None:
         with contextlib.suppress(InputError):  # That episode is refused when it is played.
             return robot_of(self._open(self._files[self.episodes[0]]))

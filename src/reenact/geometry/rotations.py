@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 type Array = NDArray[np.float64]
 X, Y, Z = np.eye(3)
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def multiply(a: Array, b: Array) -> Array:
     """The rotation b, then a."""
-    aw, ax, ay, az = np.moveaxis(a, -1, 0)
-    bw, bx, by, bz = np.moveaxis(b, -1, 0)
+    (aw, ax, ay, az), (bw, bx, by, bz) = ((q[..., 0], q[..., 1], q[..., 2], q[..., 3]) for q in (a, b))
     w = aw * bw - ax * bx - ay * by - az * bz
     x = aw * bx + ax * bw + ay * bz - az * by
     y = aw * by - ax * bz + ay * bw + az * bx
@@ -31,8 +31,13 @@ def conjugate(q: Array) -> Array:
 def rotate(q: Array, vector: ArrayLike) -> Array:
     """(..., 3) in the frame a, for a rotation a_from_b and vectors (..., 3) in the frame b."""
     v = np.asarray(vector, dtype=np.float64)
-    twice_cross = 2 * np.cross(q[..., 1:], v)
-    return v + q[..., :1] * twice_cross + np.cross(q[..., 1:], twice_cross)
+    twice_cross = 2 * _cross(q[..., 1:], v)
+    return v + q[..., :1] * twice_cross + _cross(q[..., 1:], twice_cross)
+
+
+def _cross(a: Array, b: Array) -> Array:
+    """The same bits as `np.cross`, in a quarter of its time for few rows."""
+    return a.take(_NEXT, -1) * b.take(_LAST, -1) - a.take(_LAST, -1) * b.take(_NEXT, -1)
 
 
 def to_matrix(q: Array) -> Array:

@@ -2,11 +2,18 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reenact.data import Array, Layout, State
+from reenact.trace.bodies import Bodies, bodies_of
+
+if TYPE_CHECKING:
+    from reenact.trace.reader import Trace
 
 
 @dataclass(frozen=True)
@@ -20,19 +27,68 @@ class TraceArrays:
     qvel: Array
     """(T, nv)."""
     layout: Layout
-    effort: Array | None = None
-    """(T, J) in a run on hardware: as measured, and NaN where it was not."""
+    _measured_effort: Array | None = field(repr=False)
+    _trace: "Trace" = field(repr=False)
 
     @classmethod
-    def of(cls, states: Iterable[State], count: int, layout: Layout) -> "TraceArrays":
+    def of(cls, trace: "Trace") -> "TraceArrays":
+        count, layout, effort = trace.contents.states, trace.header.layout, None
         time, qpos, qvel = np.empty(count), np.empty((count, layout.nq)), np.empty((count, layout.nv))
-        effort = None
-        for row, state in zip(range(count), states, strict=False):
+        for row, state in zip(range(count), trace.states(), strict=False):
             time[row], qpos[row], qvel[row] = state.time, state.qpos, state.qvel
             if state.effort is not None:
                 effort = np.full((count, len(state.effort)), np.nan) if effort is None else effort
                 effort[row] = state.effort
-        return cls(time, qpos, qvel, layout, effort)
+        return cls(time, qpos, qvel, layout, effort, trace)
+
+    @cached_property
+    def reference_qpos(self) -> Array | None:
+        """(T, nq) the scene as the reference has it at each state; None if the trace has none."""
+        reference, header = self._trace.reference(), self._trace.header
+        if not reference or reference.joint_names != self.joint_names or header.source != "sim" or not len(self.time):
+            return None
+        frames = np.minimum((self.time * header.rates.control_hz + 1e-6).astype(int), reference.frames - 1)
+        return reference.qpos_in(self.layout, self.qpos[0])[frames]
+
+    @property
+    def reference_joint_pos(self) -> Array | None:
+        """(T, J)."""
+        return None if self.reference_qpos is None else self.reference_qpos[:, self.layout.qpos_index]
+
+    @cached_property
+    def _bodies(self) -> Bodies:
+        trace = self._trace
+        actions = (answer.action for answer in trace.commands())
+        return bodies_of(trace.header, trace.header.physics_model(trace.asset_folders), self.qpos, self.qvel, actions)
+
+    @property
+    def body_names(self) -> tuple[str, ...]:
+        return self._bodies.names
+
+    @property
+    def body_pos(self) -> Array:
+        """(T, B, 3) in the world."""
+        return self._bodies.poses[..., :3]
+
+    @property
+    def body_quat(self) -> Array:
+        """(T, B, 4)."""
+        return self._bodies.poses[..., 3:]
+
+    @property
+    def effort(self) -> Array:
+        """(T, J) of the motors: simulated, or on hardware measured. NaN where it is not known."""
+        return self._bodies.effort if self._measured_effort is None else self._measured_effort
+
+    @property
+    def in_contact(self) -> NDArray[np.bool_]:
+        """(T, B)."""
+        return self._bodies.in_contact
+
+    @property
+    def contact_force(self) -> Array:
+        """(T, B, 3) the sum on each body, in N and the world's axes. NaN in a run with no physics."""
+        return self._bodies.contact_force
 
     @property
     def joint_names(self) -> tuple[str, ...]:

@@ -71,7 +71,7 @@ class Trace:
 
     def arrays(self) -> TraceArrays:
         """All states at once. `states` gives them one by one, in flat memory."""
-        return TraceArrays.of(self.states(), self.contents.states, self.header.layout)
+        return TraceArrays.of(self)
 
     def commands(self) -> Iterator[StampedAction]:
         return self._decoded(topics.COMMAND, decode_command)

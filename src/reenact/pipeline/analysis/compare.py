@@ -1,13 +1,14 @@
 """Two traces of one episode, joint by joint: above all a real run against its rehearsal."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from reenact.data import Array
+from reenact.data import CONTROL_HZ, Array, Reference
 from reenact.errors import InputError
 from reenact.files import check_new
-from reenact.pipeline.joint_plot import plot_joints
+from reenact.pipeline.joint_plot import Series, plot_joints
 from reenact.trace import Trace
 
 
@@ -26,13 +27,61 @@ def compare(first: Path, second: Path, out: Path) -> str:
 
     labels = [f"{path} ({trace.header.source})" for path, trace in zip((first, second), traces, strict=True)]
     means = {name: float(each.mean()) for name, each in differences.items()}
-    plot_joints(out, means, labels, (time, ours), (their_time, theirs))
+    runs, references = [(time, ours), (their_time, theirs)], [trace.reference() for trace in traces]
+    if (reference := references[0] or references[1]) and set(names) <= set(reference.joint_names):
+        wanted = (
+            np.arange(reference.frames) / CONTROL_HZ,
+            dict(zip(reference.joint_names, reference.joint_pos.T, strict=True)),
+        )
+        labels.append("reference")
+        ranking = _ranking(
+            (first, second), traces, references, [*runs, wanted], [name for name in names if name in reference.driven]
+        )
+        runs.append(wanted)
+    else:
+        ranking = ["Neither run has a reference to be held against."]
+    plot_joints(out, means, labels, *runs)
 
     width = max(map(len, names))
     table = [f"{name:{width}}  {each.mean():8.4f}  {each.max():8.4f}" for name, each in differences.items()]
     overall = np.array(list(differences.values()))
     total = f"{'all':{width}}  {overall.mean():8.4f}  {overall.max():8.4f}"
-    return "\n".join([f"{'joint':{width}}      mean       max", *table, total, str(out)])
+    return "\n".join([f"{'joint':{width}}      mean       max", *table, total, *ranking, str(out)])
+
+
+def _ranking(
+    paths: Sequence[Path],
+    traces: Sequence[Trace],
+    references: Sequence[Reference | None],
+    runs: Sequence[Series],
+    names: list[str],
+) -> list[str]:
+    """How far each run is from the reference, which is the last of `runs`, over the time that all have."""
+    one, other = references
+    frames = min(each.frames for each in references if each)
+    if (
+        one
+        and other
+        and not (one.joint_names == other.joint_names and np.allclose(one.joint_pos[:frames], other.joint_pos[:frames]))
+    ):
+        return ["The two runs follow different references, so neither is closer. The first one's is drawn."]
+    time = runs[-1][0][runs[-1][0] <= min(run[0][-1] for run in runs) + 1e-9]
+    series = [np.array([np.interp(time, own_time, joints[name]) for name in names]) for own_time, joints in runs]
+    measures = {"mean joint error, rad": [float(np.abs(each - series[-1]).mean()) for each in series[:2]]}
+    outcomes = [trace.contents.outcome for trace in traces]
+    figures: list[dict[str, float]] = [outcome.report.get("tracking", {}) if outcome else {} for outcome in outcomes]
+    # A report's errors are over its whole run, and so compare only between runs of one length.
+    if np.isclose(runs[0][0][-1], runs[1][0][-1]) and all("mpjpe_global_mm" in each for each in figures):
+        measures |= {
+            f"{kind} MPJPE, mm": [each[f"mpjpe_{kind}_mm"] for each in figures] for kind in ("local", "global")
+        }
+    lines = [f"From the reference, {name}: {a:.4g} and {b:.4g}" for name, (a, b) in measures.items()]
+    lines += [
+        f"{path} failed: {each.failure}." for path, each in zip(paths, outcomes, strict=True) if each and each.failure
+    ]
+    name, (a, b) = measures.popitem()
+    closer = "Both are as close" if np.isclose(a, b) else f"{paths[int(b < a)]} is closer"
+    return [*lines, f"{closer} to the reference over the first {time[-1]:.2f} s, by its {name.partition(',')[0]}."]
 
 
 def _joints(trace: Trace) -> tuple[Array, dict[str, Array]]:

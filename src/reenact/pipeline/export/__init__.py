@@ -19,6 +19,7 @@ EXPORTERS = {
     "lerobot": "reenact.pipeline.export.lerobot:export_lerobot",
     "motion": "reenact.pipeline.export.motion:export_motion",
 }
+_DERIVED = ("reference_qpos", "reference_joint_pos", "body_pos", "body_quat", "effort", "in_contact", "contact_force")
 
 
 def export(
@@ -58,5 +59,8 @@ def export_npz(trace: Trace, out: Path) -> None:
     arrays, layout = trace.arrays(), trace.header.layout
     named: dict[str, Any] = {"time": arrays.time, "qpos": arrays.qpos, "qvel": arrays.qvel}
     named |= {"joint_qpos": layout.qpos_index, "joint_qvel": layout.qvel_index}
+    named |= {name: each for name in _DERIVED if (each := getattr(arrays, name)) is not None}
+    names = {"joint_names": layout.joint_names, "body_names": arrays.body_names}
+    named |= {key: np.array(each, dtype=str) for key, each in names.items()}
     with out.open("wb") as file:
-        np.savez(file, **named, joint_names=np.array(layout.joint_names, dtype=str))
+        np.savez(file, **named)

@@ -12,7 +12,7 @@ from reenact.robots import Robot
 from reenact.scenes import SuccessRule
 from reenact.wire.header import Header
 
-LOCAL, ACCELERATION, HANDLED = 2.5, 3.0, 1.0
+LOCAL, ACCELERATION, HANDLED = 1.0, 3.0, 1.0
 """Beside the mean distance of the links: that from the base's, its second difference, and an object's or a tool's."""
 _CORNERS = 0.1 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
 _FALLEN = 0.75

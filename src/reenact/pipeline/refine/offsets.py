@@ -1,6 +1,6 @@
 """What the search varies: offsets to the reference that the policy is shown.
 
-A frame's offsets are the base's velocity over the floor (2) and its yaw rate, its height, its roll and pitch, and each joint.
+A frame has one for the base's velocity over the floor (2), its yaw rate, its height, its tilt (2), and each joint.
 """
 
 from dataclasses import replace

@@ -23,7 +23,7 @@ class Effort:
     """Frames that are looked ahead, and how many of them are played before the next plan."""
     groups: int
     group: int
-    """Candidates are rolled out in so many groups of this size, whatever the number of threads, so that sums keep their bits."""
+    """Candidates go in so many batches of this size. That does not depend on the threads, so neither do the bits."""
     rounds: int
     """Of candidates, for each plan. Where the cost is below `close`, one is enough."""
     close: float
@@ -32,8 +32,8 @@ class Effort:
 
 
 EFFORTS = {
-    "quick": Effort(horizon=30, keep=10, groups=2, group=8, rounds=1, close=0.0, retries=3),
-    "thorough": Effort(horizon=40, keep=8, groups=4, group=8, rounds=3, close=0.05, retries=8),
+    "quick": Effort(horizon=40, keep=15, groups=2, group=5, rounds=1, close=0.0, retries=3),
+    "thorough": Effort(horizon=40, keep=10, groups=4, group=4, rounds=3, close=0.035, retries=8),
 }
 FURTHEST_BACK = 150
 """In frames. The plan is kept so far ahead of the commands that have been sent."""
@@ -79,12 +79,13 @@ class Search:
         """Until the command at this frame can no longer change."""
         while not self._is_over and len(self.commands) < min(frame + FURTHEST_BACK, self._reference.frames - 1):
             stage = self._stages[-1]
-            best, tried = self._best_from(stage)
+            best, blend = self._best_from(stage)
             if not best.is_whole and self._goes_back(stage.moment.frame + len(best.qpos), frame):
                 continue
-            self._take(stage, best, tried)
+            self._take(stage, best, blend)
 
-    def _best_from(self, stage: _Stage) -> tuple[Rollout, list[Rollout]]:
+    def _best_from(self, stage: _Stage) -> tuple[Rollout, Array]:
+        """And the blend of all that were tried, which is worth trying next."""
         effort, now = self._effort, stage.moment
         horizon, count = min(effort.horizon, self._reference.frames - 1 - now.frame), effort.groups * effort.group
         retries = self._retries if now.frame <= self._trouble else 0
@@ -94,13 +95,15 @@ class Search:
             frames = now.frame + 1 + np.arange(len(qpos))
             missed = shortfall(self._reference, frames, qpos, self._layout) if len(qpos) else 0 * offsets
             candidates = self._proposals.around((offsets + blend) / 2, missed, count, min(_WIDEST, 1.0 + retries))
-            candidates[0], candidates[effort.group] = (2 * blend - offsets + blend) / 2 if tried else offsets, blend
+            # The plan so far always takes part. Once it has, a longer step towards the blend takes its place.
+            candidates[0] = self._proposals.bounded(1.5 * blend - 0.5 * offsets) if tried else offsets
+            candidates[effort.group] = blend
             tried += self._roll_out(now, candidates)
             best = min(tried, key=lambda each: each.cost)
             offsets, blend, qpos = best.offsets, self._proposals.blend(best, tried), best.qpos
             if best.cost < effort.close:
                 break
-        return best, tried
+        return best, blend
 
     def _roll_out(self, now: Moment, candidates: Array) -> list[Rollout]:
         def run(group: Array) -> list[Rollout]:
@@ -127,7 +130,7 @@ class Search:
         del self.commands[self._stages[-1].moment.frame :], self.states[self._stages[-1].moment.frame :]
         return True
 
-    def _take(self, stage: _Stage, best: Rollout, tried: list[Rollout]) -> None:
+    def _take(self, stage: _Stage, best: Rollout, blend: Array) -> None:
         keep = len(best.commands)
         self.commands += best.commands
         self.states += list(best.qpos[:keep].copy())
@@ -135,6 +138,6 @@ class Search:
         if best.then is None:
             self._is_over = True
             return
-        blend, rest = self._proposals.blend(best, tried), slice(min(keep, len(best.offsets) - 1), None)
+        rest = slice(min(keep, len(best.offsets) - 1), None)
         self._stages.append(_Stage(best.then, best.offsets[rest], blend[rest], best.qpos[keep:]))
         del self._stages[: -FURTHEST_BACK // self._effort.keep - 2]

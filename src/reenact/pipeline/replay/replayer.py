@@ -60,7 +60,7 @@ class Replayer:
         for folder, report in itertools.islice(finished, _WITNESSES):
             try:
                 reference, _ = self.retarget(self.plan.load(report["episode"]))
-                return check_same_inputs(folder, self._start(reference)[0].header)
+                return check_same_inputs(folder, self.start(reference)[0].header)
             except InputError as error:
                 refusals.append(error)
         if refusals:
@@ -68,7 +68,7 @@ class Replayer:
 
     def simulate(self, reference: Reference, seconds: dict[str, float]) -> Path:
         """Record and draw the episode, unless it is finished. Without --resume, the plan has refused that case."""
-        settings, (simulation, controller) = self._settings, self._start(reference)
+        settings, (simulation, controller) = self._settings, self.start(reference)
         if self._notes:
             self._notes.say(simulation.header.notes)
 
@@ -82,7 +82,7 @@ class Replayer:
         write_gap_plot(folder, reference)
         return folder
 
-    def _start(self, reference: Reference) -> tuple[Simulation, Controller]:
+    def start(self, reference: Reference) -> tuple[Simulation, Controller]:
         if (controller := self._controller) is not None:
             info = info_of(controller, self._settings.control.controller, reference)
         else:

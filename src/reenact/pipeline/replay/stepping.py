@@ -25,7 +25,8 @@ def start_simulation(
     notes = settings.unused_notes(_absent_scopes(robot, controller, settings))
     if settings.control.refine != "off" and not controller.refined:
         raise InputError(
-            f"--refine wraps a controller that tracks a motion (twist2, tracker or sonic), and this run's is {controller.name}. Leave it out, or name one with --controller."
+            f"--refine wraps a controller that tracks a motion (twist2, tracker or sonic), and this run's is "
+            f"{controller.name}. Leave it out, or name one with --controller."
         )
     sizes = parse_perturbations(settings.perturbing.perturb)
     if "push" in sizes and not robot.floating:

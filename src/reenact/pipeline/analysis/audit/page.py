@@ -9,6 +9,7 @@ from html import escape
 from pathlib import Path
 from string import Template
 
+from reenact.data.text import as_cell
 from reenact.paths import config_dir
 from reenact.pipeline.analysis.audit.row import Row
 from reenact.settings import format_episodes
@@ -36,7 +37,7 @@ def spreadsheet(rows: Sequence[Row]) -> str:
         reasons, details = "; ".join(row.reasons), "; ".join(map(str, row.findings))
         worst = f"{max(row.curve):.4f}" if row.curve else ""
         cells = [row.robot, row.verdict, reasons, details, row.task, f"{row.seconds:.2f}", row.measure, worst]
-        writer.writerow([row.episode, *map(_as_text, [*cells, f"{row.worst_at:.2f}", _view_command(row)])])
+        writer.writerow([row.episode, *map(as_cell, [*cells, f"{row.worst_at:.2f}", _view_command(row)])])
     return text.getvalue()
 
 
@@ -51,11 +52,6 @@ def html_page(dataset: str, rows: Sequence[Row]) -> str:
     body = "\n".join(_table_row(row, tops[row.measure]) for row in rows)
     template = Template((config_dir() / "audit.html").read_text(encoding="utf-8"))
     return template.substitute(dataset=escape(dataset), summary=summary, rows=body)
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would take some beginnings for a formula."""
-    return "'" + cell if cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r")) else cell
 
 
 def _view_command(row: Row) -> str:

@@ -1,0 +1,150 @@
+"""Policies against each other, on the same motions under the same perturbations."""
+
+import dataclasses
+import os
+import re
+from collections import Counter
+from hashlib import sha256
+from pathlib import Path
+
+from reenact.control.choose import CONTROLLERS
+from reenact.data.text import printable
+from reenact.datasets.motion_folder import MotionFolder
+from reenact.errors import InputError, UnknownNameError
+from reenact.files import write_text
+from reenact.pipeline.analysis.evaluation.page import html_page
+from reenact.pipeline.analysis.evaluation.results import Result, spreadsheet, text_table
+from reenact.pipeline.batch.replay import ReplayJob, checked_plan, job_of
+from reenact.pipeline.batch.workers import raise_together, run_tasks
+from reenact.pipeline.output import check_free, output_folder
+from reenact.pipeline.replay.plan import Plan
+from reenact.pipeline.replay.replayer import Replayer
+from reenact.progress import Notes, say
+from reenact.settings import NO_EFFECT, ReplayJobSettings
+from reenact.settings.batch import EvaluateSettings
+from reenact.settings.control import SONIC_MODELS
+from reenact.settings.perturb import parse_perturbations
+from reenact.trace import read_report
+
+type Cell = tuple[str, str, int]
+"""A policy, a perturbation and a seed: one run over all motions."""
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    rows: list[Result]
+    """One for each motion, policy, perturbation and seed."""
+    page: Path
+    table: Path
+
+    def __str__(self) -> str:
+        return "\n".join([text_table(self.rows), str(self.page), str(self.table)])
+
+
+def evaluate(settings: EvaluateSettings) -> Evaluation:
+    """Writes results.csv, results.html, and a run folder POLICY/PERTURBATION/seed_N for each cell."""
+    if not settings.control.policy or settings.control.controller != "auto":
+        raise InputError(
+            "Name what to compare with --policy, as in --policy twist2,logs/mine, and leave out --controller."
+        )
+    policies, conditions = _listed("--policy", settings.control.policy), _listed("--perturb", settings.perturb)
+    # Without a perturbation every seed gives the same run, so it is made once.
+    seeds = {each: range(settings.seeds if parse_perturbations(each) else 1) for each in conditions}
+    cells = [(policy, each, seed) for policy in policies for each in conditions for seed in seeds[each]]
+    folders = _folders(policies), _folders(conditions)
+
+    def replay_of(cell: Cell, run: Path | None) -> ReplayJobSettings:
+        policy, condition, seed = cell
+        out = run and run / folders[0][policy] / folders[1][condition] / f"seed_{seed}"
+        return ReplayJobSettings.picked_from(
+            settings.values(), **_control(policy), perturb=condition, seed=seed, out=out
+        )
+
+    plans = {cell: checked_plan(replay_of(cell, Path(settings.out) if settings.out else None)) for cell in cells}
+    for cell in (cell for cell in cells if not cell[2]):
+        _try_starting(plans[cell])
+    run, first = output_folder(settings.out), plans[cells[0]]
+    page, table = run / "results.html", run / "results.csv"
+    check_free(run, () if settings.resume else (page, table))
+
+    player = _Player({cell: job_of(plans[cell], replay_of(cell, run)) for cell in cells})
+    tasks, done, errors, notes = [(cell, episode) for cell in cells for episode in first.episodes], {}, {}, Notes()
+    for (cell, episode), folder in run_tasks(player, tasks, settings.workers, "evaluate"):
+        if isinstance(folder, Exception):
+            errors[episode] = folder
+            continue
+        done[cell, episode] = folder, (report := read_report(folder))
+        notes.say(note for note in report["notes"] if note.startswith("Warning") or NO_EFFECT in note)
+    rows = [
+        Result.of(_motion(first, episode), policy, condition, seed, *done[key])
+        for episode in first.episodes
+        for policy in policies
+        for condition in conditions
+        for seed in range(settings.seeds)
+        if episode not in errors and (key := ((policy, condition, min(seed, seeds[condition][-1])), episode)) in done
+    ]
+    if rows:
+        write_text(table, spreadsheet(rows), "utf-8-sig")
+        write_text(page, html_page(settings.data.dataset, rows))
+    if errors and rows:
+        say(str(Evaluation(rows, page, table)))
+    raise_together(errors, len(first.episodes))
+    return Evaluation(rows, page, table)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Player:
+    jobs: dict[Cell, ReplayJob]
+
+    def __call__(self, task: tuple[Cell, int]) -> Path:
+        return self.jobs[task[0]](task[1])
+
+
+def _listed(flag: str, text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",") if name.strip()]
+    if not names or len(set(names)) < len(names):
+        raise InputError(f"{flag} {text}: give at least one, and each once.")
+    return names
+
+
+def _control(policy: str) -> dict[str, str | None]:
+    if policy in CONTROLLERS or policy == "auto":
+        return {"controller": policy, "policy": None}
+    if policy in SONIC_MODELS or policy.startswith("asset:") or os.path.exists(os.path.expanduser(policy)):  # noqa: PTH110, PTH111
+        return {"controller": "auto", "policy": policy}
+    if re.fullmatch(r"[\w.]+:\w+", policy):
+        return {"controller": policy, "policy": None}
+    raise UnknownNameError("policy", policy, CONTROLLERS, remedy="Or give the path of a policy's file or folder.")
+
+
+def _folders(names: list[str]) -> dict[str, str]:
+    """Short where that is unique, as two runs' files are often both called policy.onnx."""
+    short = {name: re.sub(r"[^\w=+.-]+", "_", Path(name).name).lstrip(".")[:80] or "policy" for name in names}
+    counts = Counter(short.values())
+    return {
+        name: own + f"_{sha256(os.fsencode(name)).hexdigest()[:8]}" * (counts[own] > 1) for name, own in short.items()
+    }
+
+
+def _try_starting(plan: Plan) -> None:
+    """Refuse a policy or a flag before any run is made. A motion that cannot be read is named when its turn comes."""
+    replayer = Replayer(plan)
+    for episode in plan.episodes[:3]:
+        try:
+            reference, _ = replayer.retarget(plan.load(episode))
+        except InputError:
+            continue
+        if not reference.whole_body:
+            raise InputError(
+                f"{plan.settings.data.dataset}: episode {episode} is no whole-body motion of a free robot, "
+                "on which evaluate compares policies. Use `reenact audit`."
+            )
+        replayer.start(reference)
+        return
+
+
+def _motion(plan: Plan, episode: int) -> str:
+    if isinstance(plan.dataset, MotionFolder):
+        return printable(plan.dataset.name_of(episode))
+    name = printable(Path(plan.settings.data.dataset).name)
+    return name if len(plan.dataset.episodes) == 1 else f"{name} {episode}"
