@@ -24,7 +24,7 @@ from reenact.pipeline.refine.search import Search
 
 SUITE = Path(os.environ["REENACT_SAMPLES"], "tracking_suite")
 TARGETS = {"quick": (80, 25, 0.5), "thorough": (35, 19, 3.0)}
-WINDOW_SECONDS, CLIPS = 6, ("fallAndGetUp*", "fight*", "sprint*")
+WINDOW_SECONDS, MOST_FALLS, CLIPS = 6, 6, ("fallAndGetUp*", "fight*", "sprint*")
 
 
 def replayed(motions: Any, **settings: Any) -> tuple[list[dict[str, Any]], float]:
@@ -97,8 +97,9 @@ def falls() -> None:
             series = {name: getattr(clip, name)[start : start + length] for name in ("joint_pos", "root_pose")}
             windows.append(replace(clip, index=len(windows), time=clip.time[:length], **series))
         fell = [window for window, report in zip(windows, replayed(windows)[0], strict=True) if not report["success"]]
-        saved = sum(report["success"] for report in replayed(fell, refine="thorough")[0]) if fell else 0
-        show(f"{file.name}: falls in {len(windows)} windows that thorough saves", f"{saved} of {len(fell)}")
+        tried = fell[:MOST_FALLS]
+        saved = sum(report["success"] for report in replayed(tried, refine="thorough")[0]) if fell else 0
+        show(f"{file.name}: {len(fell)} of {len(windows)} windows fall", f"{saved} of the first {len(tried)} saved")
 
 
 if __name__ == "__main__":

@@ -47,10 +47,11 @@ def test_live_rendering_on_busy_cores_changes_no_state(graphs, dance):
     assert len(video_frames(graph.episode / "follow.mp4")) == 200
 
 
-def test_a_bvh_file_is_retargeted_in_the_graph_as_in_one_process(graphs, tmp_path):
+@pytest.mark.parametrize("settings", [{"refine": "quick", "perturb": "push"}, {"perturb": "noise,latency"}])
+def test_a_bvh_file_is_retargeted_refined_and_perturbed_in_the_graph_as_in_one_process(graphs, tmp_path, settings):
     walk = write_bvh(tmp_path / "walk.bvh")
-    [alone] = replay(walk, controller="twist2", out=tmp_path / "alone")
-    graph = graphs(f"dataset:={walk}", "controller:=twist2", *SMALL).finish()
+    [alone] = replay(walk, controller="twist2", **settings, out=tmp_path / "alone")
+    graph = graphs(f"dataset:={walk}", "controller:=twist2", *SMALL, *map(":=".join, settings.items())).finish()
     assert digest(graph.episode) == digest(alone)
 
 

@@ -15,7 +15,7 @@ from reenact.wire.header import Header
 LOCAL, ACCELERATION, HANDLED = 1.0, 3.0, 1.0
 """Beside the mean distance of the links: that from the base's, its second difference, and an object's or a tool's."""
 _CORNERS = 0.1 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
-_FALLEN = 0.75
+_FALLEN = 0.85
 
 
 class Cost:

@@ -70,7 +70,7 @@ class Rollouts:
         self._after = self._before + max(max(term.ahead) for term in batch.terms)
         batch.reset(reference, first)
 
-    def run(self, cost: Cost, now: Moment, past: Array, offsets: Array, keep: int) -> list[Rollout]:
+    def run(self, cost: Cost, now: Moment, past: Array, offsets: Array, keep: int, *, may_fall: bool) -> list[Rollout]:
         """For offsets (N, H, 6 + J) that follow on those of the `past`. Each keeps its moment after `keep` frames."""
         (count, horizon, _), model, batch = offsets.shape, self.model, self._batch
         rows = self._show(now, past, offsets)
@@ -97,7 +97,7 @@ class Rollouts:
             misses[:, 2 + checked : 2 + done] = cost.misses(start, positions[:, part], rotations[:, part])
             errors[:, part] = cost.errors(misses[:, checked : 2 + done])
             sums[running] += cost.of(errors[running, part]).sum(axis=1)
-            is_out, checked = cost.has_fallen(now.frame + done, after) | ~np.isfinite(sums), done
+            is_out, checked = (cost.has_fallen(now.frame + done, after) & (not may_fall)) | ~np.isfinite(sums), done
             running = [n for n in running if not is_out[n]]
             reached[running] = done
             if done == keep:

@@ -73,22 +73,30 @@ class Search:
         self.commands: list[Command] = []
         self.states: list[Array] = []
         """The qpos after each command."""
-        self._retries, self._trouble, self._is_over = 0, -1, False
+        self._retries, self._trouble, self._may_fall, self._is_over = 0, -1, False, False
 
     def plan_past(self, frame: int) -> None:
         """Until the command at this frame can no longer change."""
-        while not self._is_over and len(self.commands) < min(frame + FURTHEST_BACK, self._reference.frames - 1):
+        while not self._is_over and len(self.commands) < self._needed_at(frame):
             stage = self._stages[-1]
             best, blend = self._best_from(stage)
-            if not best.is_whole and self._goes_back(stage.moment.frame + len(best.qpos), frame):
+            reached = stage.moment.frame + len(best.qpos)
+            if not best.is_whole and not self._may_fall:
+                self._go_back(reached, frame)
                 continue
             self._take(stage, best, blend)
+            if self._may_fall and best.is_whole and reached > self._trouble + self._effort.horizon:
+                self._may_fall = bool(self._cost.has_fallen(reached, best.qpos[-1:])[0])
+
+    def _needed_at(self, frame: int) -> int:
+        """How many commands. Into a fall, which may end the episode, it plans no further than it must."""
+        return min(frame + (1 if self._may_fall else FURTHEST_BACK), self._reference.frames - 1)
 
     def _best_from(self, stage: _Stage) -> tuple[Rollout, Array]:
         """And the blend of all that were tried, which is worth trying next."""
         effort, now = self._effort, stage.moment
         horizon, count = min(effort.horizon, self._reference.frames - 1 - now.frame), effort.groups * effort.group
-        retries = self._retries if now.frame <= self._trouble else 0
+        retries = self._retries if now.frame <= self._trouble and not self._may_fall else 0
         offsets, blend = (each[np.arange(horizon).clip(max=len(each) - 1)] for each in (stage.offsets, stage.blend))
         qpos, tried = stage.qpos, list[Rollout]()
         for _ in range(effort.rounds + min(retries, 2) + 2 * (now.frame == 0)):
@@ -110,25 +118,26 @@ class Search:
             worker = self._idle.get()
             try:
                 with np.errstate(all="ignore"):  # A candidate may blow up, and is then dropped.
-                    return worker.run(self._cost, now, self._past, group, min(self._effort.keep, group.shape[1]))
+                    keep = min(self._effort.keep, group.shape[1])
+                    return worker.run(self._cost, now, self._past, group, keep, may_fall=self._may_fall)
             finally:
                 self._idle.put(worker)
 
         return [each for group in self._pool.map(run, np.split(candidates, self._effort.groups)) for each in group]
 
-    def _goes_back(self, fall: int, sent: int) -> bool:
-        """Further with each try. False once it has tried enough."""
+    def _go_back(self, fall: int, sent: int) -> None:
+        """Further with each try. Once it has tried enough, it does what it can and lets the scene judge."""
         if fall > self._trouble:
             self._retries = 0
             self._trouble = fall + self._effort.horizon
         if self._retries == self._effort.retries:
-            return False
+            self._may_fall = True
+            return
         self._retries += 1
         earliest = max(sent, fall - self._effort.horizon - self._retries * self._effort.keep)
         while len(self._stages) > 1 and self._stages[-2].moment.frame >= earliest:
             self._stages.pop()
         del self.commands[self._stages[-1].moment.frame :], self.states[self._stages[-1].moment.frame :]
-        return True
 
     def _take(self, stage: _Stage, best: Rollout, blend: Array) -> None:
         keep = len(best.commands)

@@ -84,7 +84,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
         if episode not in errors and (key := ((policy, condition, min(seed, seeds[condition][-1])), episode)) in done
     ]
     if rows:
-        write_text(table, spreadsheet(rows), "utf-8-sig")
+        write_text(table, spreadsheet(rows))
         write_text(page, html_page(settings.data.dataset, rows))
     if errors and rows:
         say(str(Evaluation(rows, page, table)))

@@ -1,0 +1,89 @@
+import csv
+
+import numpy as np
+import pytest
+
+import reenact
+from reenact.errors import InputError
+from reenact.kinematics.forward import Kinematics
+from reenact.pipeline.analysis.evaluation.results import Result, tables
+from reenact.robots.g1 import TRACKED_LINKS
+from support.commands import report_of, succeed
+from support.person import walking, write_bvh
+
+
+@pytest.fixture
+def motions(tmp_path):
+    (folder := tmp_path / "motions").mkdir()
+    write_bvh(folder / "=a<b>.bvh", walking(1.6))
+    write_bvh(folder / "walk.bvh", walking(1.8))
+    return folder
+
+
+def test_every_cell_has_a_row_and_a_resumed_evaluation_adds_to_them(motions, tmp_path, g1):
+    policy, out = str(g1.policy("tracker")), tmp_path / "eval"
+    arguments = ["evaluate", motions, "--policy", f"twist2,{policy}", "--perturb", "none,push=9+mass", "--out", out]
+    succeed(*arguments, "--jobs", 2)
+    made = (first := out / "twist2/none/seed_0/episode_1/report.json").stat().st_mtime_ns
+    printed = succeed(*arguments, "--seeds", 2, "--resume").stdout
+    with (out / "results.csv").open(encoding="utf-8") as file:
+        rows = {(row["motion"], row["policy"], row["perturbation"], row["seed"]): row for row in csv.DictReader(file)}
+    assert len(rows) == 16 and first.stat().st_mtime_ns == made
+    row, tracking = rows["walk.bvh", "twist2", "none", "1"], report_of(first.parent)["tracking"]
+    assert (row["success"], float(row["mpjpe_local_mm"])) == ("True", round(tracking["mpjpe_local_mm"], 3))
+    assert rows["'=a<b>.bvh", policy, "push=9+mass", "1"]["success"] == "False"
+    assert "every policy finished" in printed
+    page = (out / "results.html").read_text()
+    assert page.count("<img") == 4 and "=a&lt;b&gt;.bvh" in page and "<b>" not in page
+
+
+def test_velocity_and_acceleration_errors_are_those_of_the_links(dance):
+    arrays, report, robot = reenact.Trace(dance).arrays(), report_of(dance), reenact.load_robot("g1")
+    places = [arrays.body_names.index(name) for name in TRACKED_LINKS]
+    wanted = Kinematics(robot).poses(TRACKED_LINKS, arrays.reference_joint_pos, arrays.reference_qpos[:, :7])
+    for order, key in enumerate(("mpjpe_global_mm", "velocity_error_mm", "acceleration_error_mm")):
+        error = np.diff(arrays.body_pos[:, places] - wanted[..., :3], order, axis=0)
+        assert report["tracking"][key] == pytest.approx(1000 * np.linalg.norm(error, axis=2).mean())
+
+
+def test_a_policy_that_falls_early_does_not_win_by_its_small_error():
+    runs = [
+        ("a", "falls", False, 10),
+        ("b", "falls", True, 300),
+        ("a", "stands", True, 500),
+        ("b", "stands", True, 100),
+    ]
+    rows = [
+        Result(motion, policy, "none", 0, ok, error, 1, 1, 1, 0, 9, "", "", "") for motion, policy, ok, error in runs
+    ]
+    every, common = tables(rows).values()
+    assert [row[1:5] for row in every[1:]] == [["stands", "2", "100%", "300.0"], ["falls", "2", "50%", "155.0"]]
+    assert [row[1:4] for row in common[1:]] == [["stands", "1", "100.0"], ["falls", "1", "300.0"]]
+
+
+def test_a_bad_policy_stops_it_before_any_run_and_a_bad_motion_does_not(motions, tmp_path):
+    (bad := tmp_path / "bad.onnx").write_text("no network")
+    for policy, message in (("twist3", "Did you mean 'twist2'"), (bad, "not a whole ONNX")):
+        with pytest.raises(InputError, match=message):
+            reenact.evaluate(motions, policy=["twist2", policy], out=tmp_path / "eval")
+        assert not (tmp_path / "eval").exists()
+    (motions / "0.bvh").write_text("HIERARCHY")
+    with pytest.raises(InputError, match=r"(?s)1 of 3 episodes.*0.bvh"):
+        reenact.evaluate(motions, policy="twist2", duration=0.2, out=tmp_path / "eval")
+    assert len((tmp_path / "eval/results.csv").read_text().splitlines()) == 3
+
+
+def test_compare_says_which_run_is_closer(motions, tmp_path):
+    runs = [reenact.replay(motions, controller=name, out=tmp_path / name)[0] for name in ("twist2", "kinematic")]
+    assert f"{runs[1]} is closer to the reference" in succeed("compare", *runs, "--out", tmp_path / "a.svg").stdout
+    assert "reference" in (tmp_path / "a.svg").read_text()
+    [other] = reenact.replay("sample:dance", controller="kinematic", duration=1, out=tmp_path / "other")
+    assert "different references" in succeed("compare", runs[0], other, "--out", tmp_path / "b.png").stdout
+
+
+def test_the_npz_has_the_reference_bodies_efforts_and_contacts(dance, tmp_path):
+    succeed("export", dance, "--to", "npz", "--out", tmp_path / "a.npz")
+    arrays = reenact.Trace(dance).arrays()
+    with np.load(tmp_path / "a.npz") as file:
+        for name in ("reference_qpos", "body_pos", "body_names", "effort", "in_contact", "contact_force"):
+            assert np.array_equal(file[name], getattr(arrays, name))
