@@ -28,13 +28,24 @@ class CheckedRenderer:
         )
         recipe = (__version__, self._name, size, settings.quality, dict(self._renderer.about()))
         self.cache = FrameCache(description, recipe) if keep else None
+        self._matte: Any = None
+        if settings.background:
+            from reenact.render.matte import Matte
+
+            self._matte = Matte(description, size, settings.background)
         self.drawn = self.resumed = self._matrices = 0
         self.last_seconds = self._worst = 0.0
 
     def close(self) -> None:
         self._renderer.close()
+        if self._matte:
+            self._matte.close()
 
     def draw(self, frame: Frame) -> dict[str, Image]:
+        pictures: dict[str, Image] = self._matte.draw(self._draw, frame) if self._matte else self._draw(frame)
+        return pictures
+
+    def _draw(self, frame: Frame) -> dict[str, Image]:
         if self.cache and (result := self.cache.get(frame)):
             if not self.resumed:
                 say("Resuming: frames that an interrupted render had drawn are used again.")

@@ -10,6 +10,7 @@ from reenact.render.renderer import ChecksSettings, load_renderer
 from reenact.settings import RenderSettings
 
 SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 16, 4096, 4096 * 2160
+_FOR_VIDEOS = ("pilot", "fps", "depth", "segmentation", "stage", "trails", "source_video")
 
 
 def check_render(settings: RenderSettings, cameras: Sequence[str] | None = None) -> None:
@@ -17,6 +18,13 @@ def check_render(settings: RenderSettings, cameras: Sequence[str] | None = None)
     picture_size(settings)
     if has_hook(renderer := load_renderer(settings.renderer), ChecksSettings):
         renderer.check(settings)
+    if len(settings.times) not in (0, 2) and settings.strobe:
+        raise InputError("With --strobe, --at takes two times: those of the first and the last pose.")
+    for_videos = [each.flag for each in settings.changed() if each.name in _FOR_VIDEOS]
+    if settings.is_figure and for_videos:
+        raise InputError(f"{for_videos[0]} is for videos, and --at and --strobe draw pictures. Leave one out.")
+    if settings.background == "transparent" and not settings.is_figure:
+        raise InputError("A video cannot be transparent. Give --at or --strobe, or use --background white.")
     if settings.stage:
         require("Writing a USD stage", "usd", "pxr")
     if cameras is not None:

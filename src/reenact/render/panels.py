@@ -6,7 +6,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+import PIL.ImageFont
 
+from reenact.data.text import printable
 from reenact.render.captions import captioned
 from reenact.render.description import Image
 from reenact.render.video import VideoWriter
@@ -44,6 +48,22 @@ def join_videos(
             count += 1
         video.finish()
     return count
+
+
+def join_pictures(files: Sequence[Path], labels: Sequence[str], out: Path) -> int:
+    """Of one size, each with its label below it. Gives the number of frames, as `join_videos` does."""
+    pictures = [PIL.Image.open(file) for file in files]
+    (columns, rows), (width, height) = grid(len(files)), pictures[0].size
+    font = PIL.ImageFont.load_default(max(10, height // 22))
+    cell = height + 2 * max(10, height // 22)
+    sheet = PIL.Image.new(pictures[0].mode, (columns * width, rows * cell), (255, 255, 255, 0)[: len(pictures[0].mode)])
+    for index, (picture, label) in enumerate(zip(pictures, labels, strict=True)):
+        row, column = divmod(index, columns)
+        sheet.paste(picture, (column * width, row * cell))
+        middle = (column + 0.5) * width, row * cell + (height + cell) / 2
+        PIL.ImageDraw.Draw(sheet).text(middle, printable(label), "black", font, "mm")
+    sheet.save(out)
+    return 1
 
 
 def centred(image: Image, size: tuple[int, int]) -> Image:

@@ -3,10 +3,15 @@
 import json
 import shutil
 import tempfile
+import time
+from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
+from reenact import __version__
 from reenact.render.description import Frame
+from reenact.settings import RenderSettings
 
 
 class Column:
@@ -46,6 +51,17 @@ class FrameLog:
     def close(self) -> None:
         for column in (self._ticks, self._times, *self._poses.values()):
             column.file.close()
+
+
+def versions_and_settings(
+    settings: RenderSettings, cameras: Sequence[str], began: float, *packages: str
+) -> dict[str, Any]:
+    """`began` is by `time.perf_counter`."""
+    return {
+        "settings": settings.values() | {"camera": ",".join(cameras)},
+        "versions": {"reenact": __version__} | {name: version(name) for name in ("mujoco", *packages)},
+        "wall_seconds": round(time.perf_counter() - began, 3),
+    }
 
 
 def write_provenance(path: Path, record: dict[str, Any]) -> None:

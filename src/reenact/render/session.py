@@ -3,14 +3,13 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import timedelta
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reenact import __version__
 from reenact.data import Reference, State
 from reenact.errors import InputError, ReenactError
 from reenact.progress import progress_bar, say
@@ -18,11 +17,12 @@ from reenact.render.captions import captioned
 from reenact.render.checked_renderer import CheckedRenderer
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
+from reenact.render.describe.copies import Ghost
 from reenact.render.describe.gait_overlay import GaitOverlay
 from reenact.render.describe.overlays import Overlay, overlays_of
 from reenact.render.description import Frame, Image
 from reenact.render.outputs import STAGE, Outputs
-from reenact.render.provenance import FrameLog
+from reenact.render.provenance import FrameLog, versions_and_settings
 from reenact.render.renderer import Picture, load_renderer, traces_paths
 from reenact.render.schedule import FrameSchedule
 from reenact.render.video import VideoWriter
@@ -36,6 +36,7 @@ class RenderSession(ExitStack):
     """`add` the states in time order, then `finish`. Leaving the `with` block before that leaves no file.
 
     `seconds` is the time of the last state, or None if that is not known yet. The paths of `reference` are drawn.
+    A ghost needs the episode's `first` state too.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class RenderSession(ExitStack):
         seconds: float | None = None,
         reference: Reference | None = None,
         overlays: Sequence[Overlay] = (),
+        first: State | None = None,
     ) -> None:
         super().__init__()
         self._began = time.perf_counter()
@@ -55,6 +57,9 @@ class RenderSession(ExitStack):
         size, kind = picture_size(settings), load_renderer(settings.renderer)
         if settings.pilot and seconds is None:
             raise InputError("--pilot picks frames of a finished trace. Use it with offline rendering, not live.")
+        if settings.is_figure:
+            raise InputError("--at and --strobe pick moments of a finished trace. Use them with offline rendering.")
+        self._ghost = Ghost(reference, first) if settings.ghost else None
         self.settings, self._out, self._seconds = settings, out, seconds
         self._traces_paths = traces_paths(kind)
         self._has_stills = settings.pilot or (self._traces_paths and seconds is not None)
@@ -68,7 +73,14 @@ class RenderSession(ExitStack):
         overlays = [] if settings.plain else [*overlays_of(reference), *overlays]
         overlays += [GaitOverlay(scene.base)] if settings.trails else []
         self._poser = Poser(
-            scene, folders, cameras, size[0] / size[1], light=kind.light_meshes, body=settings.body, overlays=overlays
+            scene,
+            folders,
+            cameras,
+            size[0] / size[1],
+            light=kind.light_meshes,
+            body=settings.body,
+            overlays=overlays,
+            copies=[self._ghost.copy] if self._ghost else (),
         )
         description, self._notes = self._poser.description, self._poser.notes
         for note in self._notes:
@@ -151,7 +163,7 @@ class RenderSession(ExitStack):
                 self._notes.append(f"The state at {state.time:.2f} s has blown up; the last good pose is shown.")
                 say(self._notes[-1])
             self._has_blown_up = True
-        self._posed = state.tick, self._poser.frame(state.time, qpos)
+        self._posed = state.tick, self._poser.frame(state.time, qpos, [self._ghost.at(state)] if self._ghost else ())
 
     def _draw(self, total: int) -> dict[str, Picture]:
         assert self._posed
@@ -192,13 +204,10 @@ class RenderSession(ExitStack):
         self._stills += 1
 
     def _record(self) -> dict[str, Any]:
-        used = {"camera": ",".join(self.cameras), "fps": self._schedule.fps}
-        packages = ("mujoco", "av", *["usd-core"] * bool(self._stage))
+        used, packages = replace(self.settings, fps=self._schedule.fps), ("av", *["usd-core"] * bool(self._stage))
         return {
             **self._renderer.sections(),
-            "settings": self.settings.values() | used,
-            "versions": {"reenact": __version__} | {name: version(name) for name in packages},
-            "wall_seconds": round(time.perf_counter() - self._began, 3),
+            **versions_and_settings(used, self.cameras, self._began, *packages),
             **({"segmentation_labels": self._layers.labels} if self.settings.segmentation else {}),
             **self._log.sections(),
         }

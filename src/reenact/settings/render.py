@@ -1,5 +1,8 @@
 """Settings of the renderer."""
 
+import math
+
+from reenact.errors import InputError
 from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
@@ -19,6 +22,14 @@ class RenderSettings(Options):
         None, "frames per second of the video (default: 25, or 20 path-traced)", above=0, most=1000
     )
     pilot: bool = option(False, "draw only the first, middle and last frames, as stills")
+    at: str | None = option(None, "draw stills at these seconds, separated by commas, and no video", common=True)
+    strobe: int | None = option(
+        None, "draw so many poses in one picture; --at START,END limits them", least=2, most=30, common=True
+    )
+    ghost: bool = option(False, "draw the reference too, translucent", common=True)
+    background: str | None = option(
+        None, "in place of the floor and sky; shadows stay", choices=("white", "transparent")
+    )
     quality: str = option(
         "standard", "of path tracing", Scope.PATH_TRACING, choices=("draft", "standard", "high", "final")
     )
@@ -32,6 +43,22 @@ class RenderSettings(Options):
     worker_python: str | None = option(
         None, "the Python that has Isaac Sim or OVRTX (default: this one)", Scope.RTX, path="any"
     )
+
+    @property
+    def times(self) -> list[float]:
+        """Of --at, rising."""
+        try:
+            times = sorted({round(float(word), 3) + 0.0 for word in (self.at or "").split(",") if word.strip()})
+        except ValueError:
+            times = [math.nan]
+        if not all(0 <= time < math.inf for time in times) or (self.at and not times):
+            raise InputError(f"--at {self.at}: give seconds from 0, separated by commas, as in --at 0,1.5,3.")
+        return times
+
+    @property
+    def is_figure(self) -> bool:
+        """Whether it asks for pictures in place of videos."""
+        return bool(self.at or self.strobe)
 
     @property
     def absent_scopes(self) -> set[Scope]:

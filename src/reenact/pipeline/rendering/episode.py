@@ -4,11 +4,14 @@ import time
 from pathlib import Path
 from typing import Any
 
-from reenact.data import Reference
+import numpy as np
+
+from reenact.data import Reference, State
 from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.pipeline.rendering.source_video import add_source_video, check_source_video
 from reenact.render import RenderSession
+from reenact.render.describe.copies import Ghost
 from reenact.render.schedule import with_approach
 from reenact.settings import RenderSettings
 from reenact.trace import Trace, add_render_seconds, read_messages
@@ -16,6 +19,7 @@ from reenact.wire import topics
 from reenact.wire.bundle import BundleHeader
 from reenact.wire.text import decode_json
 
+_LATE_SECONDS = 0.05
 _DRAWN = ("tracks/target/", "tracks/achieved/", "tracks/reenact/point/")
 
 
@@ -34,12 +38,26 @@ def draw_trace(
     if not trace.contents.states:
         raise InputError(f"{trace.file} holds no state, so there is nothing to draw.")
     scene, seconds = trace.header.scene, trace.contents.seconds
-    reference = None if settings.plain else shown_reference(trace)
+    reference = trace.reference() if settings.ghost else None if settings.plain else shown_reference(trace)
+    first = next(trace.states()) if trace.header.source == "sim" else None
+    if settings.is_figure:
+        from reenact.render.figures import Figures
+
+        figures = Figures(
+            scene, trace.asset_folders, settings, reference, Ghost(reference, first) if settings.ghost else None
+        )
+        return figures.draw(
+            _chosen_states(trace, settings), out, _provenance(trace) | (facts or {}), failed=_has_failed(trace)
+        )
     if settings.source_video:
         check_source_video(trace.reference(), settings, trace.file)
         lead_in = False
-    with RenderSession(scene, trace.asset_folders, settings, out, seconds=seconds, reference=reference) as session:
-        for state in with_approach(trace.states(), reference if lead_in and not settings.pilot else None):
+    with RenderSession(
+        scene, trace.asset_folders, settings, out, seconds=seconds, reference=reference, first=first
+    ) as session:
+        for state in with_approach(
+            trace.states(), reference if lead_in and not settings.pilot and not settings.plain else None
+        ):
             session.add(state)
         return finish_session(session, trace, facts)
 
@@ -57,9 +75,33 @@ def shown_reference(trace: Trace) -> Reference | None:
 
 
 def finish_session(session: RenderSession, trace: Trace, facts: dict[str, Any] | None = None) -> list[Path]:
-    header, outcome = trace.header, trace.contents.outcome
+    files = session.finish(failed=_has_failed(trace), provenance=_provenance(trace) | (facts or {}))
+    return add_source_video(trace, session.settings, files) if session.settings.source_video else files
+
+
+def _chosen_states(trace: Trace, settings: RenderSettings) -> list[State]:
+    """The nearest to each time of --at, or to each of a strobe's evenly spaced ones."""
+    times, end = settings.times or [0.0, trace.contents.seconds], trace.contents.seconds
+    if times[-1] > end + _LATE_SECONDS:
+        raise InputError(f"--at {times[-1]:g} is past the end of {trace.file}, at {end:.2f} s. Give an earlier time.")
+    times = np.linspace(times[0], times[1], settings.strobe).tolist() if settings.strobe else times
+    chosen: list[State] = []
+    for state in (each for each in trace.states() if np.all(np.abs(each.qpos) < 1e6)):
+        chosen = [
+            min(old, state, key=lambda each: abs(each.time - time))
+            for old, time in zip(chosen or [state] * len(times), times, strict=True)
+        ]
+    return chosen
+
+
+def _has_failed(trace: Trace) -> bool:
+    return trace.contents.outcome is not None and trace.contents.outcome.task_failed
+
+
+def _provenance(trace: Trace) -> dict[str, Any]:
+    header = trace.header
     is_imported = header.source == "imported"
-    provenance = {
+    return {
         "episode": header.episode,
         "source": header.source,
         "trace_digest": trace.contents.digest,
@@ -67,5 +109,3 @@ def finish_session(session: RenderSession, trace: Trace, facts: dict[str, Any] |
         "assets": header.scene.files,
         "notes": header.notes if is_imported else (),
     }
-    files = session.finish(failed=outcome is not None and outcome.task_failed, provenance=provenance | (facts or {}))
-    return add_source_video(trace, session.settings, files) if session.settings.source_video else files

@@ -78,6 +78,8 @@ def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
     try:
         done = json.loads((folder / PROVENANCE).read_bytes())
         then = RenderSettings().values() | done["settings"]  # A newer setting was at its default.
+        if settings.is_figure:
+            wanted |= {"fps": None, "camera": wanted["camera"] if settings.camera else then["camera"]}
         is_same = (done["trace_digest"], then) == (trace.contents.digest, wanted)
     except (ValueError, KeyError, TypeError):
         is_same = False

@@ -12,17 +12,19 @@ from reenact.pipeline.output import check_free
 from reenact.pipeline.rendering.episode import draw_trace
 from reenact.render import check_render
 from reenact.render.checks import LARGEST_SIDE, chosen_cameras, picture_size
-from reenact.render.describe.camera_presets import CAPTIONED
+from reenact.render.describe.camera_presets import CAPTIONED, DEFAULT_PRESET
 from reenact.render.outputs import PROVENANCE
-from reenact.render.panels import decoded, grid, join_videos
+from reenact.render.panels import decoded, grid, join_pictures, join_videos
 from reenact.settings import RenderJobSettings
 
 
 def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
-    """Each panel is drawn as usual under `panel_K/`, and then the videos are joined."""
+    """Each panel is drawn as usual under `panel_K/`, and then the videos or pictures are joined."""
     if settings.video.pilot or settings.reference or settings.resume or settings.video.source_video:
         raise InputError("Panels go without --pilot, --reference, --resume and --source-video. Use them on one trace.")
-    look = dataclasses.replace(settings.video, camera=settings.video.camera or CAPTIONED)
+    look = dataclasses.replace(
+        settings.video, camera=settings.video.camera or (DEFAULT_PRESET if settings.video.is_figure else CAPTIONED)
+    )
     paths = [settings.trace or "", *filter(None, map(str.strip, (settings.beside or "").split(",")))]
     sources = [TraceSet(Path(path), settings.episode, settings.importer) for path in paths]
     panels = [(source, episode) for source in sources for episode in source.numbers]
@@ -38,7 +40,8 @@ def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[
             check_render(look, source.traces[episode].header.scene.cameras)
     cameras = chosen_cameras(look, [name.strip() for name in (look.camera or "").split(",")])
     folders = [run() / f"panel_{index}" for index in range(len(panels))]
-    videos = [run() / f"{camera}.mp4" for camera in cameras]
+    endings = ["_strobe.png"] if look.strobe else [f"_{time:g}s.png" for time in look.times] or [".mp4"]
+    videos = [run() / f"{camera}{ending}" for camera in cameras for ending in endings]
     check_free(run(), [*folders, *videos, run() / PROVENANCE])
 
     parts = []
@@ -48,6 +51,9 @@ def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[
     fps = json.loads(parts[0][-1].read_bytes())["settings"]["fps"]
     for index, video in enumerate(videos):
         with staged(video) as draft:
+            if look.is_figure:
+                frames = join_pictures([files[index] for files in parts], labels, draft)
+                continue
             drawn = [decoded([f for f in files if f.suffix == ".mp4"][index]) for files in parts]
             frames = join_videos(drawn, labels, size, fps, draft)
     listed = [

@@ -53,6 +53,8 @@ def plan_run(
     if settings.render != "none":
         from reenact.render import check_render
 
+        if settings.render == "live" and settings.video.is_figure:
+            raise InputError("--at and --strobe pick moments of a finished trace. Use --render offline.")
         spec = robot.spec()  # Held in a name, since a spec's elements do not keep it alive.
         check_render(settings.video, [*scene.cameras, *(camera.name for camera in spec.cameras if camera.name)])
     episodes = select_episodes(settings.data.episode, dataset.episodes, settings.data.dataset)

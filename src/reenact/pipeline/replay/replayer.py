@@ -97,7 +97,9 @@ class Replayer:
                 say("Drawing after the run, so as not to hold up a real-time controller. The graph can do both.")
             elif settings.render == "live":
                 session = stack.enter_context(
-                    RenderSession(header.scene, (), settings.video, recorder.folder, reference=reference)
+                    RenderSession(
+                        header.scene, (), settings.video, recorder.folder, reference=reference, first=simulation.state
+                    )
                 )
             with progress_bar(f"episode {reference.episode}", simulation.ticks, "tick") as bar:
                 for state, command in lock_step(simulation, controller, reference):

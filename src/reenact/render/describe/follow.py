@@ -19,7 +19,8 @@ class FollowCamera:
         self._slopes = np.tan(np.radians(config.fovy_deg) / 2) * np.array([aspect, 1])
         self.forget()
 
-    def forget(self) -> None:
+    def forget(self, azimuth: float | None = None) -> None:
+        self._start = azimuth
         self._time: float | None = None
         self._azimuth, self._axes = 0.0, np.eye(3)
         self._place, self._rate = np.zeros(4), np.zeros(4)
@@ -27,7 +28,7 @@ class FollowCamera:
     def view(self, time: float, points: Array, world_from_body: Array) -> View:
         """A view that holds all of `points` (N, 3). It backs away from the set distance only to keep them in."""
         if self._time is None:
-            self._azimuth = self._first_azimuth(world_from_body)
+            self._azimuth = self._first_azimuth(world_from_body) if self._start is None else self._start
         else:
             self._azimuth += self._turn * (time - self._time)
         self._axes = looking_from(self._azimuth, np.radians(self._config.elevation_deg))

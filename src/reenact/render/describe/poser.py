@@ -11,6 +11,7 @@ from reenact.data import Array
 from reenact.errors import InputError
 from reenact.geometry.rotations import to_matrix
 from reenact.render.describe.camera_presets import CAMERA_PRESETS, CAPTIONED, body_named, detail_body, main_body
+from reenact.render.describe.copies import Copy
 from reenact.render.describe.deformables import Deformables
 from reenact.render.describe.follow import FollowCamera
 from reenact.render.describe.geoms import geom_shape, is_ground
@@ -42,6 +43,7 @@ class Poser:
         groups: Sequence[int] = (0, 1, 2),
         body: str | None = None,
         overlays: Sequence[Overlay] = (),
+        copies: Sequence[Copy] = (),
     ) -> None:
         spec = scene.spec(folders)
         try:
@@ -63,11 +65,15 @@ class Poser:
             *(MeshSequenceOverlay(name, locate(file, folders)) for name, file in scene.surfaces.items()),
             *overlays,
         ]
+        own = [geom_shape(model, materials, g) for g in self.geoms]
+        self._copied = [copy.chosen(model, self.geoms) for copy in copies]
+        self._soft = len(own) + len(self._deformables.shapes) + len(scene.surfaces)
         self.description = Description(
             shapes=(
-                *(geom_shape(model, materials, g) for g in self.geoms),
+                *own,
                 *self._deformables.shapes,
                 *(shape for overlay in self._overlays for shape in overlay.shapes),
+                *(copy.of(own[k]) for copy, chosen in zip(copies, self._copied, strict=True) for k in chosen),
             ),
             ground=None if ground is None else float(self._data.geom_xpos[ground, 2]),
         )
@@ -91,17 +97,22 @@ class Poser:
         """As last posed."""
         return self._data.qpos.copy()
 
-    def frame(self, time: float, qpos: Array) -> Frame:
-        """Following cameras remember the frames before, so ask in time order."""
+    def frame(self, time: float, qpos: Array, copies: Sequence[Array] = ()) -> Frame:
+        """`copies` has the qpos of each. Following cameras remember the frames before, so ask in time order."""
         if len(qpos) != self.model.nq:
             raise InputError(f"A state has {len(qpos)} positions, but the scene has {self.model.nq}.")
+        copied, beside = [np.zeros((0, 4, 4))], [np.zeros((0, 3))]
+        for chosen, pose in zip(self._copied, copies, strict=True):
+            self._place(pose)
+            copied.append(self._poses(self.geoms[chosen]))
+            beside.append(self._corners(self.geoms[chosen]))
         self._place(qpos)
-        poses = np.tile(np.eye(4), (len(self.description.shapes), 1, 1))
-        poses[: len(self.geoms), :3, :3] = self._data.geom_xmat[self.geoms].reshape(-1, 3, 3)
-        poses[: len(self.geoms), :3, 3] = self._data.geom_xpos[self.geoms]
+        others = len(self.description.shapes) - len(self.geoms) - sum(map(len, copied))
+        poses = np.vstack([self._poses(self.geoms), np.tile(np.eye(4), (others, 1, 1)), *copied])
         deformed = self._deformed(time)
-        soft = [mesh.vertices for index, mesh in deformed.items() if self.description.shapes[index].moves]
-        subject = np.vstack([self._corners(self._moving), *map(_box, soft)])
+        boxes = {index: _box(mesh.vertices) for index, mesh in deformed.items() if self.description.shapes[index].moves}
+        self._beside = np.vstack([*beside, *(box for index, box in boxes.items() if index >= self._soft)])
+        subject = np.vstack([self._corners(self._moving), *boxes.values(), self._beside])
         subject = subject if len(subject) else np.zeros((1, 3))
         views = {name: self._view(name, time, subject) for name in self._cameras}
         self._rig = self._rig or LightRig(
@@ -113,11 +124,16 @@ class Poser:
             time=time, world_from_shape=poses, views=views, deformed=deformed, lights=lights, captions=captions
         )
 
-    def forget(self) -> None:
-        """The next frame is framed and lit as a first one."""
+    def forget(self, azimuth: float | None = None) -> None:
+        """The next frame is framed and lit as a first one: from this direction, if one is given."""
         self._rig = None
         for camera, _, _ in self._followers.values():
-            camera.forget()
+            camera.forget(azimuth)
+
+    def _poses(self, geoms: np.ndarray) -> Array:
+        poses = np.tile(np.eye(4), (len(geoms), 1, 1))
+        poses[:, :3, :3], poses[:, :3, 3] = self._data.geom_xmat[geoms].reshape(-1, 3, 3), self._data.geom_xpos[geoms]
+        return poses
 
     def _place(self, qpos: Array) -> None:
         self._data.qpos[:] = qpos
@@ -176,6 +192,8 @@ class Poser:
         if name in self._followers:
             follower, body, geoms = self._followers[name]
             points = subject if geoms is None else np.vstack([self._corners(geoms), data.xpos[body]])
+            if body == self._main and geoms is not None:  # What is drawn beside the robot stays in the picture too.
+                points = np.vstack([points, self._beside])
             facing = self._main if name in CAMERA_PRESETS else body
             return follower.view(time, points, data.xmat[facing].reshape(3, 3))
         camera, pose = self.model.camera(name), np.eye(4)

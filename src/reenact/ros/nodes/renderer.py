@@ -42,7 +42,9 @@ def _draw_live(
 ) -> bool:
     """False if the episode was reset."""
     header, began = live.next_scene(), time.perf_counter()
-    with RenderSession(header.scene, (), settings, folder, reference=references.of(header.episode)) as session:
+    with RenderSession(
+        header.scene, (), settings, folder, reference=references.of(header.episode), first=header.first_state()
+    ) as session:
         live.follow(header, session)
         if _next_closed(statuses).again:
             return False

@@ -1,0 +1,116 @@
+"""Pictures of chosen moments: stills, and a strobe that has several poses in one."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import PIL.Image
+
+from reenact.data import Array, Reference, State
+from reenact.geometry.rotations import heading
+from reenact.progress import say
+from reenact.render.checked_renderer import CheckedRenderer
+from reenact.render.checks import chosen_cameras, picture_size
+from reenact.render.describe import Poser
+from reenact.render.describe.copies import Copy, Ghost
+from reenact.render.describe.overlays import PathOverlay
+from reenact.render.describe.skeleton_overlay import SkeletonOverlay
+from reenact.render.outputs import Outputs
+from reenact.render.provenance import FrameLog, versions_and_settings
+from reenact.render.renderer import load_renderer
+from reenact.scenes import Scene
+from reenact.settings import RenderSettings
+
+# The least distance between two poses of a free robot, in heights of its base.
+_APART = 1.0
+_TRAVELS_M, _FAINTEST = 1.0, 0.3
+
+
+class Figures:
+    def __init__(
+        self,
+        scene: Scene,
+        folders: Sequence[Path],
+        settings: RenderSettings,
+        reference: Reference | None,
+        ghost: Ghost | None,
+    ) -> None:
+        self._scene, self._folders, self._settings, self._ghost = scene, folders, settings, ghost
+        self._overlays: list[Any] = []
+        if reference and not settings.plain:
+            has_figure = reference.skeleton_points and not settings.strobe
+            self._overlays = [SkeletonOverlay(reference) if has_figure else PathOverlay(reference)]
+
+    def draw(self, states: Sequence[State], out: Path, provenance: dict[str, Any], *, failed: bool) -> list[Path]:
+        """A picture of each state from each camera; or, for a strobe, one of all."""
+        began, settings, size = time.perf_counter(), self._settings, picture_size(self._settings)
+        kind, is_free = load_renderer(settings.renderer), bool(states[0].layout.root)
+        own_cameras = () if settings.strobe and is_free and not settings.camera else self._scene.cameras
+        cameras = chosen_cameras(settings, own_cameras)
+        endings = ["strobe"] if settings.strobe else [f"{moment:g}s" for moment in settings.times]
+        poses = [[state.qpos, *([self._ghost.at(state)] if self._ghost else [])] for state in states]
+        copies, azimuth, notes = [self._ghost.copy] if self._ghost else [], None, list[str]()
+        if settings.strobe:
+            if is_free:
+                poses, azimuth = _lined_up(states, poses, notes)
+            # An arm's poses lie over one another, so the earlier ones fade.
+            opacities = np.linspace(1 if is_free else 0.6, 1 if is_free else _FAINTEST, len(states) - 1)
+            copies += [
+                each
+                for k, opacity in enumerate(opacities)
+                for each in (Copy(f"pose_{k}", opacity=float(opacity)), *copies)
+            ]
+            states, poses = states[-1:], [[each for moment in reversed(poses) for each in moment]]
+        poser = Poser(
+            self._scene,
+            self._folders,
+            cameras,
+            size[0] / size[1],
+            light=kind.light_meshes,
+            body=settings.body,
+            overlays=self._overlays,
+            copies=copies,
+        )
+        for note in (notes := [*notes, *poser.notes]):
+            say(note)
+        outputs = Outputs(out, [f"{camera}_{ending}.png" for camera in cameras for ending in endings])
+        with (
+            closing(CheckedRenderer(kind, poser.description, size, settings, keep=False)) as renderer,
+            closing(outputs),
+            closing(FrameLog(cameras)) as log,
+        ):
+            outputs.begin()
+            for state, (qpos, *others), ending in zip(states, poses, endings, strict=True):
+                poser.forget(azimuth)
+                log.add(state.tick, frame := poser.frame(state.time, qpos, others))
+                for camera, picture in renderer.draw(frame).items():
+                    PIL.Image.fromarray(picture).save(outputs.draft(f"{camera}_{ending}.png"))
+            record = (
+                provenance | {"notes": [*provenance.get("notes", ()), *notes]} | renderer.sections() | log.sections()
+            )
+            return outputs.finish(record | versions_and_settings(settings, cameras, began), failed=failed)
+
+
+def _lined_up(states: Sequence[State], poses: list[list[Array]], notes: list[str]) -> tuple[list[list[Array]], float]:
+    """Far enough apart to be told from each other, and the direction from which they run from left to right."""
+    root, places = states[0].layout.root, np.array([state.root_pose[:2] for state in states])
+    assert root
+    travel = places[-1] - places[0]
+    turn = (
+        np.arctan2(travel[1], travel[0])
+        if np.hypot(*travel) > _TRAVELS_M
+        else heading(states[0].root_pose[3:]) + np.pi / 2
+    )
+    along, least = np.array([np.cos(turn), np.sin(turn)]), _APART * max(state.root_pose[2] for state in states)
+    shifts = np.r_[0, np.cumsum(np.maximum(0, least - np.diff(places @ along)))]
+    if states[0].layout.objects or not shifts.any():  # A pose that was moved would no longer be at its object.
+        return poses, float(turn - np.pi / 2)
+    notes.append(f"The poses are drawn up to {shifts[-1]:.2f} m from where they were, so that they do not overlap.")
+    moved = [[qpos.copy() for qpos in moment] for moment in poses]
+    for moment, shift in zip(moved, shifts, strict=True):
+        for qpos in moment:
+            qpos[root.pose][:2] += shift * along
+    return moved, float(turn - np.pi / 2)
