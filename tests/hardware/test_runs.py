@@ -73,6 +73,12 @@ def test_a_kinematic_or_failed_rehearsal_is_refused(lab, samples):
     assert "physics" in refusals(lab, fall, *MOVE)
 
 
+@pytest.mark.parametrize("settings", [{"refine": "quick"}, {"perturb": "friction=0.1"}])
+def test_a_refined_or_perturbed_rehearsal_is_refused(lab, settings):
+    [run] = reenact.replay("sample:dance", controller="twist2", **settings, duration=0.3, out=lab.folder / "a")
+    assert "physics" in refusals(lab, run)
+
+
 def test_findings_are_refused_until_they_are_accepted_by_name(lab):
     [drifted] = reenact.replay("sample:dance", controller="twist2", duration=2, max_drift_m=0.001, out=lab.folder / "a")
     assert [finding["kind"] for finding in report_of(drifted)["findings"]] == ["drift"]

@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import numpy as np
 import pytest
@@ -33,6 +34,7 @@ def test_every_cell_has_a_row_and_a_resumed_evaluation_adds_to_them(motions, tmp
     assert (row["success"], float(row["mpjpe_local_mm"])) == ("True", round(tracking["mpjpe_local_mm"], 3))
     assert rows["'=a<b>.bvh", policy, "push=9+mass", "1"]["success"] == "False"
     assert "every policy finished" in printed
+    assert ["none", "twist2", "2"] in [line.split()[:3] for line in printed.splitlines()]
     page = (out / "results.html").read_text()
     assert page.count("<img") == 4 and "=a&lt;b&gt;.bvh" in page and "<b>" not in page
 
@@ -79,6 +81,8 @@ def test_compare_says_which_run_is_closer(motions, tmp_path):
     assert "reference" in (tmp_path / "a.svg").read_text()
     [other] = reenact.replay("sample:dance", controller="kinematic", duration=1, out=tmp_path / "other")
     assert "different references" in succeed("compare", runs[0], other, "--out", tmp_path / "b.png").stdout
+    [hands] = reenact.replay("sample:dance", controller="twist2", hands="dex3", duration=1, out=tmp_path / "hands")
+    assert f"{other} is closer" in succeed("compare", hands, other, "--out", tmp_path / "c.png").stdout
 
 
 def test_the_npz_has_the_reference_bodies_efforts_and_contacts(dance, tmp_path):
@@ -87,3 +91,26 @@ def test_the_npz_has_the_reference_bodies_efforts_and_contacts(dance, tmp_path):
     with np.load(tmp_path / "a.npz") as file:
         for name in ("reference_qpos", "body_pos", "body_names", "effort", "in_contact", "contact_force"):
             assert np.array_equal(file[name], getattr(arrays, name))
+
+
+def test_a_policy_with_the_same_file_name_is_added_without_running_the_first_again(motions, tmp_path, g1):
+    for name in "xy":
+        shutil.copytree(g1.policy("tracker").parent, tmp_path / name / "run")
+    first, second = (tmp_path / name / "run" / g1.policy("tracker").name for name in "xy")
+    before = reenact.evaluate(motions, policy=[first], duration=0.2, out=tmp_path / "eval").rows
+    after = reenact.evaluate(motions, policy=[first, second], duration=0.2, out=tmp_path / "eval", resume=True).rows
+    assert after[::2] == before and len({row.folder for row in after}) == 4
+
+
+def test_results_say_that_they_were_refined_or_perturbed(motions, tmp_path):
+    result = reenact.evaluate(motions, policy="twist2", refine="quick", duration=0.1, out=tmp_path / "eval")
+    assert all("--refine quick" in text for text in (str(result), result.page.read_text()))
+    assert result.table.read_text().splitlines()[1].endswith(",quick")
+    flags = (motions, "--controller", "twist2", "--duration", 0.1, "--perturb", "push=1e+0+latency=0.001")
+    printed = succeed("replay", *flags, "--out", tmp_path / "run")
+    assert "perturbed (push=1, latency=0.001)" in printed.stdout + printed.stderr
+    assert any("under half a physics step" in note for note in report_of(tmp_path / "run/episode_0")["notes"])
+    succeed("audit", *flags, "--out", tmp_path / "audit")
+    assert "--perturb push=1e+0" in (tmp_path / "audit/audit.html").read_text()
+    [kinematic] = reenact.replay(motions, controller="kinematic", perturb="mass", out=tmp_path / "kinematic")
+    assert report_of(kinematic)["perturbation"] is None

@@ -83,3 +83,18 @@ def test_what_cannot_be_refined_is_refused(walk, tmp_path, settings, message):
 def test_looking_ahead_lifts_the_box_that_plain_twist2_leaves(tmp_path):
     runs = [played("sample:box_lift_object", tmp_path / each, refine=each)[1] for each in ("off", "thorough")]
     assert [run["success"] for run in runs] == [False, True]
+
+
+def test_a_recording_of_two_tools_at_its_own_rate_is_refined(samples, tmp_path):
+    _, report = played(samples / "handumi_derived", tmp_path, refine="quick", duration=0.5)
+    assert (report["success"], report["refined"], report["frames"]) == (True, "quick", 25)
+
+
+def test_a_policy_that_was_trained_on_the_motion_is_not_made_worse(samples, tmp_path):
+    file = samples / "policies/mjlab_spinkick.onnx"
+    plain, refined = (
+        played(file, tmp_path / each, controller="tracker", policy=file, refine=each)[1]["tracking"]
+        for each in ("off", "quick")
+    )
+    assert refined["mpjpe_global_mm"] < plain["mpjpe_global_mm"]
+    assert refined["mpjpe_local_mm"] < 1.1 * plain["mpjpe_local_mm"]

@@ -103,6 +103,10 @@ class Rehearsal:
             return Check(
                 "physics", False, "the rehearsal was refined, and a robot cannot look ahead; replay without --refine"
             )
+        if self.trace.header.perturbation:
+            return Check(
+                "physics", False, "the rehearsal was perturbed, which widens its limits; replay without --perturb"
+            )
         if controller.needs_odometry:
             terms = ", ".join(controller.needs_odometry)
             return Check("physics", False, f"the policy observes {terms}, which a real G1 does not report")

@@ -1,6 +1,7 @@
 """Settings of the disturbances under which a controller is tried."""
 
 import math
+import re
 
 from reenact.errors import InputError, UnknownNameError
 from reenact.settings.option import Options, option
@@ -13,7 +14,7 @@ SIZES = {"push": (1.0, 10.0), "friction": (0.5, 1.0), "mass": (0.2, 0.9), "laten
 def parse_perturbations(text: str | None) -> dict[str, float]:
     """The sizes by name, from text such as `push=0.8,latency`. `+` may stand for the comma."""
     sizes: dict[str, float] = {}
-    for part in (text or "none").replace("+", ",").split(","):
+    for part in re.split(r",|\+(?!\d)", text or "none"):
         name, _, given = (word.strip() for word in part.partition("="))
         if name == "none" and not given:
             continue

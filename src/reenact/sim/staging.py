@@ -16,6 +16,7 @@ from reenact.files import sha256_of
 from reenact.robots import Robot, layout_of
 from reenact.scenes import Scene, SceneConfig, build_scene, choose_scene
 from reenact.scenes.perturbation import Perturbation
+from reenact.settings import NO_EFFECT
 from reenact.settings.perturb import PerturbSettings, parse_perturbations
 from reenact.sim.simulation import Simulation
 from reenact.wire.header import build_header
@@ -47,14 +48,16 @@ def build_simulation(
     about = {"episode": reference.episode, "task": reference.task, "robot": robot.name, "inputs": inputs}
     header = build_header(scene, model, controller, **about, settings=settings or {}, notes=tuple(notes))
     model = copy.copy(model)
-    if perturbing and (sizes := parse_perturbations(perturbing.perturb)):
+    if perturbing and controller.name != "kinematic" and (sizes := parse_perturbations(perturbing.perturb)):
         sizes = {name: size for name, size in sizes.items() if name != "push" or robot.floating}
         seconds = reference.frames / header.rates.control_hz
         perturbation = Perturbation.drawn(
             sizes, perturbing.seed, reference.episode, robot.model, model.opt.timestep, seconds
         )
         perturbation.change(model)
-        header = dataclasses.replace(header, perturbation=perturbation)
+        if sizes.get("latency") and not perturbation.latency_steps:
+            notes.append(f"--perturb latency {NO_EFFECT}: it is under half a physics step of {model.opt.timestep:g} s.")
+        header = dataclasses.replace(header, perturbation=perturbation, notes=tuple(notes))
     simulation = Simulation(header, model, config.success, reference)
     simulation.start(reference.teleport_to(0, simulation.physics.state()).qpos)
     return simulation

@@ -92,6 +92,8 @@ def summarise(folder: Path) -> str:
     line = f"Episode {outcome.episode}: {outcome.headline}{inconclusive_suffix(report)}"
     line += f"; {outcome.ticks} frames under {report['controller']}"
     line += f", refined ({report['refined']})" if report.get("refined") else ""
+    if sizes := (report.get("perturbation") or {}).get("sizes"):
+        line += f", perturbed ({', '.join(f'{name}={size:g}' for name, size in sizes.items())})"
     tracking = report.get("tracking", {})
     if report.get("kinematic", report["controller"] == "kinematic"):
         line += ", with no physics"

@@ -58,12 +58,7 @@ def _ranking(
 ) -> list[str]:
     """How far each run is from the reference, which is the last of `runs`, over the time that all have."""
     one, other = references
-    frames = min(each.frames for each in references if each)
-    if (
-        one
-        and other
-        and not (one.joint_names == other.joint_names and np.allclose(one.joint_pos[:frames], other.joint_pos[:frames]))
-    ):
+    if one and other and not _is_same_motion(one, other):
         return ["The two runs follow different references, so neither is closer. The first one's is drawn."]
     time = runs[-1][0][runs[-1][0] <= min(run[0][-1] for run in runs) + 1e-9]
     series = [np.array([np.interp(time, own_time, joints[name]) for name in names]) for own_time, joints in runs]
@@ -91,3 +86,11 @@ def _joints(trace: Trace) -> tuple[Array, dict[str, Array]]:
         raise InputError(f"{trace.file} holds no state.")
     time = (arrays.time - settings.get("approach_seconds", 0)) / settings.get("slowdown", 1)
     return time, dict(zip(arrays.joint_names, arrays.joint_pos.T, strict=True))
+
+
+def _is_same_motion(one: Reference, other: Reference) -> bool:
+    """In the frames and joints that both have, and in the base's path."""
+    frames, shared = min(one.frames, other.frames), [name for name in one.joint_names if name in other.joint_names]
+    joints = [each.joint_pos[:frames, [each.joint_names.index(name) for name in shared]] for each in (one, other)]
+    bases = [0 if each.root_pose is None else each.root_pose[:frames] for each in (one, other)]
+    return np.allclose(joints[0], joints[1]) and np.allclose(bases[0], bases[1], atol=1e-3)

@@ -40,9 +40,9 @@ def shown_reference(reference: Reference, frames: NDArray[np.intp], offsets: Arr
         "root_vel": velocity,
     }
     flat: dict[str, Any] = {name: each.reshape(count * len(frames), -1) for name, each in series.items()}
-    return replace(
-        reference, **flat, tracks={name: track[np.tile(frames, count)] for name, track in reference.tracks.items()}
-    )
+    # Tracks at the recording's own rate, such as IK's residuals, are none that a policy can read.
+    shown = {name: track for name, track in reference.tracks.items() if len(track) == reference.frames}
+    return replace(reference, **flat, tracks={name: track[np.tile(frames, count)] for name, track in shown.items()})
 
 
 def shortfall(reference: Reference, frames: NDArray[np.intp], qpos: Array, layout: Layout) -> Array:

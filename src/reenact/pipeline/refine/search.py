@@ -106,6 +106,8 @@ class Search:
             # The plan so far always takes part. Once it has, a longer step towards the blend takes its place.
             candidates[0] = self._proposals.bounded(1.5 * blend - 0.5 * offsets) if tried else offsets
             candidates[effort.group] = blend
+            if not tried:  # The policy left alone takes part too: offsets that once helped may have come to harm.
+                candidates[-1] = 0
             tried += self._roll_out(now, candidates)
             best = min(tried, key=lambda each: each.cost)
             offsets, blend, qpos = best.offsets, self._proposals.blend(best, tried), best.qpos

@@ -60,5 +60,10 @@ def audit(settings: AuditSettings) -> Audit:
     close_renderer()
     rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
     write_text(table, spreadsheet(rows), "utf-8-sig")
-    write_text(page, html_page(settings.data.dataset, rows))
+    conditions = [
+        f" --{name} {value}"
+        for name in ("refine", "perturb")
+        if (value := settings.values().get(name)) not in (None, "off")
+    ]
+    write_text(page, html_page(settings.data.dataset + "".join(conditions), rows))
     return Audit(rows, page, table)

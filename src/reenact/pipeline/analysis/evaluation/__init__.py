@@ -3,7 +3,6 @@
 import dataclasses
 import os
 import re
-from collections import Counter
 from hashlib import sha256
 from pathlib import Path
 
@@ -62,7 +61,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
 
     plans = {cell: checked_plan(replay_of(cell, Path(settings.out) if settings.out else None)) for cell in cells}
     for cell in (cell for cell in cells if not cell[2]):
-        _try_starting(plans[cell])
+        _try_starting(plans[cell], cell[0])
     run, first = output_folder(settings.out), plans[cells[0]]
     page, table = run / "results.html", run / "results.csv"
     check_free(run, () if settings.resume else (page, table))
@@ -118,15 +117,16 @@ def _control(policy: str) -> dict[str, str | None]:
 
 
 def _folders(names: list[str]) -> dict[str, str]:
-    """Short where that is unique, as two runs' files are often both called policy.onnx."""
+    """Two runs' files are often both called policy.onnx. The first keeps that name, so that more can be added."""
     short = {name: re.sub(r"[^\w=+.-]+", "_", Path(name).name).lstrip(".")[:80] or "policy" for name in names}
-    counts = Counter(short.values())
+    first = {own: name for name, own in reversed(short.items())}
     return {
-        name: own + f"_{sha256(os.fsencode(name)).hexdigest()[:8]}" * (counts[own] > 1) for name, own in short.items()
+        name: own + f"_{sha256(os.fsencode(name)).hexdigest()[:8]}" * (first[own] != name)
+        for name, own in short.items()
     }
 
 
-def _try_starting(plan: Plan) -> None:
+def _try_starting(plan: Plan, policy: str) -> None:
     """Refuse a policy or a flag before any run is made. A motion that cannot be read is named when its turn comes."""
     replayer = Replayer(plan)
     for episode in plan.episodes[:3]:
@@ -139,7 +139,10 @@ def _try_starting(plan: Plan) -> None:
                 f"{plan.settings.data.dataset}: episode {episode} is no whole-body motion of a free robot, "
                 "on which evaluate compares policies. Use `reenact audit`."
             )
-        replayer.start(reference)
+        try:
+            replayer.start(reference)
+        except InputError as error:
+            raise InputError(f"--policy {policy}: {error}") from error
         return
 
 

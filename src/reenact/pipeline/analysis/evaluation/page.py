@@ -9,7 +9,7 @@ from string import Template
 import numpy as np
 
 from reenact.paths import config_dir
-from reenact.pipeline.analysis.evaluation.results import Result, grouped, mean_of, tables
+from reenact.pipeline.analysis.evaluation.results import Result, distinct, grouped, mean_of, tables
 
 _MOST_MOTIONS = 40
 
@@ -19,7 +19,7 @@ def html_page(dataset: str, rows: Sequence[Result]) -> str:
     conditions, policies = (list(dict.fromkeys(key[place] for key in every)) for place in (0, 1))
     plots = [_bars("Success, %", conditions, policies, lambda *key: 100 * mean_of(every[key], "success"), 100)]
     # Where no motion is finished by all, those plots would be empty.
-    basis, which = (common, "finished by every policy") if any(common.values()) else (every, "all runs")
+    basis, which = (common, "finished by every policy") if common[first, policies[0]] else (every, "all runs")
     for kind in ("global", "local"):
         name = f"mpjpe_{kind}_mm"
         title = f"{kind.capitalize()} MPJPE in mm, {which}"
@@ -34,7 +34,9 @@ def html_page(dataset: str, rows: Sequence[Result]) -> str:
         _bars(f"Global MPJPE in mm by motion, of the runs that succeed ({first})", motions, policies, of_motion)
     )
     failures = [
-        [row.motion, row.policy, row.perturbation, str(row.seed), row.failure] for row in rows if not row.success
+        [row.motion, row.policy, row.perturbation, str(row.seed), row.failure]
+        for row in distinct(rows)
+        if not row.success
     ]
     means = "".join(_table(title, table) for title, table in tables(rows).items())
     failed = _table("Failures", [["motion", "policy", "perturbation", "seed", "cause"], *failures]) if failures else ""
@@ -65,7 +67,7 @@ def _bars(
                 axes.barh(np.arange(len(groups)) - 0.4 + (place + 0.5) * thickness, np.nan_to_num(values), thickness)
             )
             axes.bar_label(
-                bars[-1], ["" if np.isnan(each) else f"{each:.0f}" for each in values], padding=2, fontsize=8
+                bars[-1], ["-" if np.isnan(each) else f"{each:.0f}" for each in values], padding=2, fontsize=8
             )
         axes.set_yticks(range(len(groups)), [group[-36:] for group in groups])
         axes.set_xlim(0, 1.08 * (most or axes.get_xlim()[1]))

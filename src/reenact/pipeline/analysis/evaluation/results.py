@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from reenact.data.text import as_cell
+from reenact.settings.perturb import parse_perturbations
 
 MEASURES = {
     "mpjpe_global_mm": "global mm",
@@ -37,6 +38,8 @@ class Result:
     verdict: str
     failure: str
     folder: str
+    refined: str = ""
+    """The effort of --refine."""
 
     @classmethod
     def of(
@@ -44,7 +47,13 @@ class Result:
     ) -> "Result":
         values = {name: report["tracking"].get(name, np.nan) for name in MEASURES}
         values |= {name: report[name] for name in ("success", "episode", "frames", "verdict")}
-        return cls(motion, policy, perturbation, seed, **values, failure=report["failure"] or "", folder=str(folder))
+        values |= {name: report.get(name) or "" for name in ("failure", "refined")}
+        return cls(motion, policy, perturbation, seed, **values, folder=str(folder))
+
+
+def distinct(rows: Sequence[Result]) -> list[Result]:
+    """Each run once. Without a perturbation, one run stands for every seed."""
+    return [row for row in rows if not row.seed or parse_perturbations(row.perturbation)]
 
 
 def grouped(rows: Sequence[Result], *, finished_by_all: bool = False) -> dict[tuple[str, str], list[Result]]:
@@ -53,7 +62,7 @@ def grouped(rows: Sequence[Result], *, finished_by_all: bool = False) -> dict[tu
     groups: dict[tuple[str, str], list[Result]] = {}
     for perturbation in dict.fromkeys(row.perturbation for row in rows):
         groups |= {(perturbation, row.policy): [] for row in rows}
-    for row in rows:
+    for row in distinct(rows):
         if (row.motion, row.perturbation, row.seed) not in failed:
             groups[row.perturbation, row.policy].append(row)
     return groups
@@ -80,15 +89,16 @@ def tables(rows: Sequence[Result]) -> dict[str, list[list[str]]]:
         return [f"{mean_of(own, name):.{1 if name.startswith('mpjpe') else 2}f}" if own else "-" for name in MEASURES]
 
     start, rest = ["perturbation", "policy", "runs"], list(MEASURES.values())
+    refined = f", with --refine {rows[0].refined}" if rows[0].refined else ""
     return {
-        "All runs, each up to its end or its fall": [
+        f"All runs, each up to its end or its fall{refined}": [
             [*start, "success", *rest],
             *(
                 [*key, str(len(every[key])), f"{mean_of(every[key], 'success'):.0%}", *errors(every[key])]
                 for key in order
             ),
         ],
-        "Only the motions that every policy finished": [
+        f"Only the motions that every policy finished{refined}": [
             [*start, *rest],
             *([*key, str(len(common[key])), *errors(common[key])] for key in order),
         ],
