@@ -22,7 +22,7 @@ def played(motion, out, **settings):
 def test_a_refined_run_is_closer_and_no_shakier_and_is_made_of_ordinary_commands(walk, tmp_path):
     _, plain = played(walk, tmp_path / "plain", max_drift_m=0.05)
     folder, refined = played(walk, tmp_path / "refined", refine="quick")
-    assert refined["tracking"]["mpjpe_global_mm"] < min(80, plain["tracking"]["mpjpe_global_mm"] / 2)
+    assert refined["tracking"]["mpjpe_global_mm"] < plain["tracking"]["mpjpe_global_mm"] / 4
     assert refined["tracking"]["acceleration_error_mm"] < 1.2 * plain["tracking"]["acceleration_error_mm"]
     assert (plain["refined"], refined["refined"], refined["success"]) == (None, "quick", True)
     assert any(each["kind"] == "drift" and "--refine quick" in each["text"] for each in plain["findings"])

@@ -70,7 +70,7 @@ def test_strobes_of_two_runs_stand_side_by_side(run, tmp_path):
         np.asarray(Image.open(tmp_path / folder / "overview_strobe.png")) for folder in ("", "panel_1/episode_0")
     )
     assert joined.shape[1:] == (640, 3)
-    assert np.array_equal(joined[-180:, 320:], panel)
+    assert np.array_equal(joined[:180, 320:], panel)
 
 
 @pytest.mark.parametrize(

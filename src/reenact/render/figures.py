@@ -108,7 +108,7 @@ def _lined_up(states: Sequence[State], poses: list[list[Array]], notes: list[str
     shifts = np.r_[0, np.cumsum(np.maximum(0, least - np.diff(places @ along)))]
     if states[0].layout.objects or not shifts.any():  # A pose that was moved would no longer be at its object.
         return poses, float(turn - np.pi / 2)
-    notes.append(f"The poses are drawn up to {shifts[-1]:.2f} m from where they were, so that they do not overlap.")
+    notes.append(f"The poses are drawn up to {shifts[-1]:.2f} m from where they were, so that they stand apart.")
     moved = [[qpos.copy() for qpos in moment] for moment in poses]
     for moment, shift in zip(moved, shifts, strict=True):
         for qpos in moment:

@@ -29,9 +29,9 @@ def export(
     episode: str | None,
     settings: ImportSettings,
     lerobot: LeRobotSettings,
-    motion: MotionSettings,
+    motion: MotionSettings | None = None,
 ) -> list[Path]:
-    exporter = load_plugin("export format", to, EXPORTERS)
+    exporter, motion = load_plugin("export format", to, EXPORTERS), motion or MotionSettings()
     if to != "motion" and motion.changed():
         raise InputError(f"--track, --order and --quat-order are for --to motion. Leave them out for {to}.")
     check_new(out)
