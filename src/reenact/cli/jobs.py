@@ -100,7 +100,7 @@ def _export(
 ) -> None:
     from reenact.pipeline.export import export
 
-    print(*export(trace, to, out, episode, importing, lerobot, motion), sep="\n")
+    print(export(trace, to, out, episode, importing, lerobot, motion))
 
 
 @verb("audit", "find which episodes are good on which robots", "audit picks --robot piper,yam", positional="dataset")

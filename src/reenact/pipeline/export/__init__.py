@@ -30,7 +30,8 @@ def export(
     settings: ImportSettings,
     lerobot: LeRobotSettings,
     motion: MotionSettings | None = None,
-) -> list[Path]:
+) -> Path:
+    """Gives what it wrote, or the folder of several motion files."""
     exporter, motion = load_plugin("export format", to, EXPORTERS), motion or MotionSettings()
     if to != "motion" and motion.changed():
         raise InputError(f"--track, --order and --quat-order are for --to motion. Leave them out for {to}.")
@@ -42,17 +43,18 @@ def export(
             raise InputError(f"{path} has no actions, so it gives no training data. Export a run of `reenact replay`.")
         with staged(out) as draft:
             exporter([episodes.traces[number] for number in episodes.numbers], draft, lerobot)
-        return [out]
+        return out
     if lerobot.changed():
         raise InputError(f"Cameras, rates, variations and --keep-source are for --to lerobot. Leave them out for {to}.")
     if to == "motion":
         episodes = TraceSet(path, episode, settings)
         if episodes.foreign:
             raise InputError(f"{path} is not a trace. Play it with `reenact replay`, and export that run.")
-        return list(exporter({number: episodes.traces[number] for number in episodes.numbers}, out, motion))
+        files = exporter({number: episodes.traces[number] for number in episodes.numbers}, out, motion)
+        return out if files == [out] else out.parent
     with one_trace(path, episode, settings) as trace, staged(out) as draft:
         exporter(trace, draft)
-    return [out]
+    return out
 
 
 def export_npz(trace: Trace, out: Path) -> None:
