@@ -46,7 +46,7 @@ def compare(first: Path, second: Path, out: Path) -> str:
     table = [f"{name:{width}}  {each.mean():8.4f}  {each.max():8.4f}" for name, each in differences.items()]
     overall = np.array(list(differences.values()))
     total = f"{'all':{width}}  {overall.mean():8.4f}  {overall.max():8.4f}"
-    return "\n".join([f"{'joint':{width}}      mean       max", *table, total, *ranking, str(out)])
+    return "\n".join([*ranking, f"{'joint':{width}}      mean       max", *table, total, str(out)])
 
 
 def _ranking(
