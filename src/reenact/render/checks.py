@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from reenact.data import Layout
 from reenact.errors import InputError, UnknownNameError, require
 from reenact.plugins import has_hook
 from reenact.render.describe.camera_presets import CAMERA_PRESETS, DEFAULT_PRESET
 from reenact.render.renderer import ChecksSettings, load_renderer
+from reenact.scenes import Scene
 from reenact.settings import RenderSettings
 
 SMALLEST_SIDE, LARGEST_SIDE, MOST_PIXELS = 16, 4096, 4096 * 2160
@@ -29,6 +31,12 @@ def check_render(settings: RenderSettings, cameras: Sequence[str] | None = None)
         require("Writing a USD stage", "usd", "pxr")
     if cameras is not None:
         chosen_cameras(settings, cameras)
+
+
+def check_live(settings: RenderSettings) -> None:
+    """For drawing state by state."""
+    if settings.is_figure:
+        raise InputError("--at and --strobe pick moments of a finished trace. Use them with --render offline.")
 
 
 def picture_size(settings: RenderSettings) -> tuple[int, int]:
@@ -57,3 +65,8 @@ def chosen_cameras(settings: RenderSettings, cameras: Sequence[str]) -> tuple[st
         if not re.fullmatch(r"\w[\w. -]*", name):
             raise InputError(f"The camera name {name!r} cannot be a file's name. Pick other cameras with --camera.")
     return tuple(dict.fromkeys(names))
+
+
+def drawn_cameras(settings: RenderSettings, scene: Scene, layout: Layout) -> tuple[str, ...]:
+    """A free robot's strobe is seen from the side, which none of its scene's cameras is."""
+    return chosen_cameras(settings, () if settings.strobe and layout.root and not settings.camera else scene.cameras)

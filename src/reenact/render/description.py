@@ -1,6 +1,7 @@
 """What every renderer is handed: a `Description` once, then a `Frame` for each moment. Metres, Z up."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +42,28 @@ class Shape:
     material: Material
     moves: bool = True
     two_sided: bool = False
+    is_backdrop: bool = False
+    """Part of the room or its floor. It never moves, and a fast renderer need not let it cast shadows."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sky:
+    """The light that comes from all round."""
+
+    gain: float = 1.0
+    """Of the renderer's own sky, or of the panorama."""
+    panorama: Floats | None = None
+    """(H, 2 H, 3) linear. Its top row is straight up, and the column at u = 0.5 - azimuth / 2π shows that azimuth."""
+    file: Path | None = None
+    """From which the panorama was read. One without a file is of a single colour."""
+    turn: float = 0.0
+    """Of the panorama about Z, in radians."""
+
+    @property
+    def world_from_dome(self) -> Array:
+        """(4, 4). As OpenEXR, Mitsuba and USD have it, a dome's +Y is up and its +Z is the middle of the panorama."""
+        cos, sin = np.cos(self.turn), np.sin(self.turn)
+        return np.array([[-sin, 0, cos, 0], [cos, 0, sin, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +71,9 @@ class Description:
     shapes: tuple[Shape, ...]
     ground: float | None
     """Height of an endless level floor that has no look of its own, which is left to the renderer."""
+    sky: Sky = field(default_factory=Sky)
+    has_own_lights: bool = False
+    """Whether the frames' lights and the sky are the scene's choice, which a renderer's own lights must not replace."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,5 +106,7 @@ class Frame:
     lights: tuple[Light, ...] = ()
     light_turn: float = 0.0
     """For a renderer that has lights of its own: how far to turn them about Z, in radians."""
+    light_tint: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    """And by what to multiply them."""
     captions: dict[str, str] = field(default_factory=dict)
     """By camera: a line that the video, not the renderer, prints below the picture."""

@@ -13,12 +13,11 @@ from reenact.data import Array, Reference, State
 from reenact.geometry.rotations import heading
 from reenact.progress import say
 from reenact.render.checked_renderer import CheckedRenderer
-from reenact.render.checks import chosen_cameras, picture_size
+from reenact.render.checks import drawn_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.describe.copies import Copy, Ghost
-from reenact.render.describe.overlays import PathOverlay
-from reenact.render.describe.skeleton_overlay import SkeletonOverlay
-from reenact.render.outputs import Outputs
+from reenact.render.describe.overlays import overlays_of
+from reenact.render.outputs import Outputs, figure_endings
 from reenact.render.provenance import FrameLog, versions_and_settings
 from reenact.render.renderer import load_renderer
 from reenact.scenes import Scene
@@ -39,18 +38,14 @@ class Figures:
         ghost: Ghost | None,
     ) -> None:
         self._scene, self._folders, self._settings, self._ghost = scene, folders, settings, ghost
-        self._overlays: list[Any] = []
-        if reference and not settings.plain:
-            has_figure = reference.skeleton_points and not settings.strobe
-            self._overlays = [SkeletonOverlay(reference) if has_figure else PathOverlay(reference)]
+        self._overlays = [] if settings.plain else overlays_of(reference, skeleton=not settings.strobe)
 
     def draw(self, states: Sequence[State], out: Path, provenance: dict[str, Any], *, failed: bool) -> list[Path]:
         """A picture of each state from each camera; or, for a strobe, one of all."""
         began, settings, size = time.perf_counter(), self._settings, picture_size(self._settings)
         kind, is_free = load_renderer(settings.renderer), bool(states[0].layout.root)
-        own_cameras = () if settings.strobe and is_free and not settings.camera else self._scene.cameras
-        cameras = chosen_cameras(settings, own_cameras)
-        endings = ["strobe"] if settings.strobe else [f"{moment:g}s" for moment in settings.times]
+        cameras = drawn_cameras(settings, self._scene, states[0].layout)
+        endings = figure_endings(settings)
         poses = [[state.qpos, *([self._ghost.at(state)] if self._ghost else [])] for state in states]
         copies, azimuth, notes = [self._ghost.copy] if self._ghost else [], None, list[str]()
         if settings.strobe:
@@ -65,7 +60,7 @@ class Figures:
             ]
             states, poses = states[-1:], [[each for moment in reversed(poses) for each in moment]]
         poser = Poser(
-            self._scene,
+            self._scene.without_room() if settings.background else self._scene,
             self._folders,
             cameras,
             size[0] / size[1],
@@ -73,10 +68,11 @@ class Figures:
             body=settings.body,
             overlays=self._overlays,
             copies=copies,
+            moments=poses,
         )
         for note in (notes := [*notes, *poser.notes]):
             say(note)
-        outputs = Outputs(out, [f"{camera}_{ending}.png" for camera in cameras for ending in endings])
+        outputs = Outputs(out, [camera + ending for camera in cameras for ending in endings])
         with (
             closing(CheckedRenderer(kind, poser.description, size, settings, keep=False)) as renderer,
             closing(outputs),
@@ -87,11 +83,13 @@ class Figures:
                 poser.forget(azimuth)
                 log.add(state.tick, frame := poser.frame(state.time, qpos, others))
                 for camera, picture in renderer.draw(frame).items():
-                    PIL.Image.fromarray(picture).save(outputs.draft(f"{camera}_{ending}.png"))
+                    PIL.Image.fromarray(picture).save(outputs.draft(camera + ending))
             record = (
                 provenance | {"notes": [*provenance.get("notes", ()), *notes]} | renderer.sections() | log.sections()
             )
-            return outputs.finish(record | versions_and_settings(settings, cameras, began), failed=failed)
+            return outputs.finish(
+                record | versions_and_settings(settings, kind.default_fps, cameras, began), failed=failed
+            )
 
 
 def _lined_up(states: Sequence[State], poses: list[list[Array]], notes: list[str]) -> tuple[list[list[Array]], float]:

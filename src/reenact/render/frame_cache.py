@@ -22,7 +22,8 @@ class FrameCache:
     """A picture is found by the hash of all that it was drawn from, so a changed input never gets a stale one."""
 
     def __init__(self, description: Description, recipe: object) -> None:
-        parts: list[object] = [recipe, description.ground]
+        sky = description.sky
+        parts: list[object] = [recipe, description.ground, sky.gain, sky.turn, sky.panorama]
         for shape in description.shapes:
             look = shape.material
             parts += [*_arrays(shape.mesh), look.rgba, look.specular, look.shininess, look.emission, look.texture]

@@ -15,6 +15,7 @@ import numpy as np
 from reenact.errors import InputError
 from reenact.files import check_new, sha256_of
 from reenact.render.provenance import write_provenance
+from reenact.settings import RenderSettings
 
 PROVENANCE, STAGE = "provenance.json", "usd"
 
@@ -86,3 +87,8 @@ def damaged_output(folder: Path) -> str | None:
         if not (folder / name).is_file() or sha256_of(folder / name) != digest:
             return f"{folder / name} is missing or damaged"
     return None
+
+
+def figure_endings(settings: RenderSettings) -> list[str]:
+    """What follows the camera's name in each picture of --at or --strobe."""
+    return ["_strobe.png"] if settings.strobe else [f"_{time:g}s.png" for time in settings.times]

@@ -54,11 +54,11 @@ class FrameLog:
 
 
 def versions_and_settings(
-    settings: RenderSettings, cameras: Sequence[str], began: float, *packages: str
+    settings: RenderSettings, fps: float, cameras: Sequence[str], began: float, *packages: str
 ) -> dict[str, Any]:
     """`began` is by `time.perf_counter`."""
     return {
-        "settings": settings.values() | {"camera": ",".join(cameras)},
+        "settings": settings.values() | {"camera": ",".join(cameras), "fps": fps},
         "versions": {"reenact": __version__} | {name: version(name) for name in ("mujoco", *packages)},
         "wall_seconds": round(time.perf_counter() - began, 3),
     }

@@ -1,6 +1,7 @@
 """Which states a video shows: one for each frame, after a lead-in from the home pose that is never simulated."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +11,7 @@ from reenact.data import Reference, State
 from reenact.errors import InputError
 
 LONGEST_GAP_SECONDS = 3600
+_SAMPLES = 400
 
 
 class FrameSchedule:
@@ -33,6 +35,11 @@ class FrameSchedule:
         due = max(0, self.frame_at(time) + 1 - self.frames)
         self.frames += due
         return due
+
+
+def sampled[T](items: Iterable[T], count: int) -> Iterator[T]:
+    """Evenly from `count` items, and enough to fit a camera or a room to."""
+    return itertools.islice(items, 0, None, max(1, count // _SAMPLES))
 
 
 def with_approach(states: Iterable[State], reference: Reference | None) -> Iterator[State]:

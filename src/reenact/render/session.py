@@ -1,21 +1,20 @@
 """One episode's videos, from a stream of states."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reenact.data import Reference, State
+from reenact.data import Array, Reference, State
 from reenact.errors import InputError, ReenactError
 from reenact.progress import progress_bar, say
 from reenact.render.captions import captioned
 from reenact.render.checked_renderer import CheckedRenderer
-from reenact.render.checks import chosen_cameras, picture_size
+from reenact.render.checks import check_live, chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.describe.copies import Ghost
 from reenact.render.describe.gait_overlay import GaitOverlay
@@ -24,7 +23,7 @@ from reenact.render.description import Frame, Image
 from reenact.render.outputs import STAGE, Outputs
 from reenact.render.provenance import FrameLog, versions_and_settings
 from reenact.render.renderer import Picture, load_renderer, traces_paths
-from reenact.render.schedule import FrameSchedule
+from reenact.render.schedule import FrameSchedule, sampled
 from reenact.render.video import VideoWriter
 from reenact.scenes import Scene
 from reenact.settings import RenderSettings
@@ -36,7 +35,8 @@ class RenderSession(ExitStack):
     """`add` the states in time order, then `finish`. Leaving the `with` block before that leaves no file.
 
     `seconds` is the time of the last state, or None if that is not known yet. The paths of `reference` are drawn.
-    A ghost needs the episode's `first` state too.
+    A ghost needs the episode's `first` state too. Cameras and rooms are fitted to `states`, a sample of those that will
+    be added, or else to the reference.
     """
 
     def __init__(
@@ -50,6 +50,7 @@ class RenderSession(ExitStack):
         reference: Reference | None = None,
         overlays: Sequence[Overlay] = (),
         first: State | None = None,
+        states: Iterable[State] | None = None,
     ) -> None:
         super().__init__()
         self._began = time.perf_counter()
@@ -57,8 +58,7 @@ class RenderSession(ExitStack):
         size, kind = picture_size(settings), load_renderer(settings.renderer)
         if settings.pilot and seconds is None:
             raise InputError("--pilot picks frames of a finished trace. Use it with offline rendering, not live.")
-        if settings.is_figure:
-            raise InputError("--at and --strobe pick moments of a finished trace. Use them with offline rendering.")
+        check_live(settings)
         self._ghost = Ghost(reference, first) if settings.ghost else None
         self.settings, self._out, self._seconds = settings, out, seconds
         self._traces_paths = traces_paths(kind)
@@ -73,7 +73,7 @@ class RenderSession(ExitStack):
         overlays = [] if settings.plain else [*overlays_of(reference), *overlays]
         overlays += [GaitOverlay(scene.base)] if settings.trails else []
         self._poser = Poser(
-            scene,
+            scene.without_room() if settings.background else scene,
             folders,
             cameras,
             size[0] / size[1],
@@ -81,6 +81,7 @@ class RenderSession(ExitStack):
             body=settings.body,
             overlays=overlays,
             copies=[self._ghost.copy] if self._ghost else (),
+            moments=self._moments(states, reference, first),
         )
         description, self._notes = self._poser.description, self._poser.notes
         for note in self._notes:
@@ -155,6 +156,15 @@ class RenderSession(ExitStack):
         self.close()
         return files
 
+    def _moments(
+        self, states: Iterable[State] | None, reference: Reference | None, first: State | None
+    ) -> Iterator[list[Array]]:
+        if states is not None:
+            yield from ([state.qpos, self._ghost.at(state)] if self._ghost else [state.qpos] for state in states)
+        elif reference and first and reference.joint_names == first.layout.joint_names:
+            for qpos in sampled(reference.qpos_in(first.layout, first.qpos), reference.frames):
+                yield [qpos] * (2 if self._ghost else 1)
+
     def _pose(self, state: State) -> None:
         qpos = state.qpos
         if not np.all(np.abs(qpos) < 1e6):
@@ -204,10 +214,10 @@ class RenderSession(ExitStack):
         self._stills += 1
 
     def _record(self) -> dict[str, Any]:
-        used, packages = replace(self.settings, fps=self._schedule.fps), ("av", *["usd-core"] * bool(self._stage))
+        packages = ("av", *["usd-core"] * bool(self._stage))
         return {
             **self._renderer.sections(),
-            **versions_and_settings(used, self.cameras, self._began, *packages),
+            **versions_and_settings(self.settings, self._schedule.fps, self.cameras, self._began, *packages),
             **({"segmentation_labels": self._layers.labels} if self.settings.segmentation else {}),
             **self._log.sections(),
         }

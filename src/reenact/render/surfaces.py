@@ -8,11 +8,19 @@ from reenact.render.description import Floats, Image, Material, Mesh, Shape
 # For the faces +X, -X, +Y, -Y, +Z, -Z of an OpenGL cube map: the directions in which u and v grow.
 _CUBE_U = np.array([(0, 0, -1), (0, 0, 1), (1, 0, 0), (1, 0, 0), (1, 0, 0), (-1, 0, 0)])
 _CUBE_V = np.array([(0, -1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1), (0, -1, 0), (0, -1, 0)])
+_KNEE = 0.55
 
 
 def linear(srgb: ArrayLike) -> Floats:
     value = np.clip(np.asarray(srgb, np.float32), 0, 1)
     return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4).astype(np.float32)
+
+
+def develop(light: Floats) -> Image:
+    """Linear light as sRGB. Highlights roll off above a knee, so that white surfaces keep their shape."""
+    light = np.maximum(light, 0)
+    light = np.minimum(light, _KNEE) + (1 - _KNEE) * np.tanh(np.maximum(light - _KNEE, 0) / (1 - _KNEE))
+    return np.rint(255 * np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)).astype("u1")
 
 
 def roughness(material: Material) -> float:

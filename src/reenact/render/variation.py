@@ -1,4 +1,4 @@
-"""Pictures of states, as the scene has them or under seeded changes of light, material and camera pose."""
+"""Pictures of states, as the scene has them or under seeded changes of room, texture, light and camera pose."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace as with_keys
 
 from reenact.data import Array, State
 from reenact.geometry.rotations import about_z, to_matrix
@@ -14,24 +15,46 @@ from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.description import Description, Frame, Image, Material
 from reenact.render.renderer import load_renderer
+from reenact.render.schedule import sampled
 from reenact.scenes import Scene
+from reenact.scenes.config import TABLE
+from reenact.scenes.look import ROOMS, Backdrop, Look, Surface
+from reenact.scenes.textures import TEXTURES
 from reenact.settings import RenderSettings
 
 CAMERA_SHIFT_M, CAMERA_TURN_DEG = 0.015, 3.0
 LIGHT_TURN_DEG, LIGHT_GAIN = 90.0, (0.6, 1.4)
-COLOUR_GAIN = (0.55, 1.25)
+COLOUR_GAIN, WARMTH = (0.55, 1.25), 0.2
+FLOORS = ("planks", "tiles", "concrete", "carpet", "checker")
+TOPS = ("wood", "planks", "metal", "plaster", "cardboard", "carpet")
 
 
 class VariedCameras:
-    """With no `seed`, nothing is changed. A change holds for the whole episode."""
+    """With no `seed`, nothing is changed. A change holds for the whole episode.
+
+    A room is made large enough for `states`. Cameras are not fitted to them, and so are alike in all episodes.
+    """
 
     def __init__(
-        self, scene: Scene, folders: Sequence[Path], settings: RenderSettings, seed: Sequence[int] | None
+        self,
+        scene: Scene,
+        folders: Sequence[Path],
+        settings: RenderSettings,
+        seed: Sequence[int] | None,
+        states: Sequence[State] = (),
     ) -> None:
         kind, self.size = load_renderer(settings.renderer), picture_size(settings)
         self.names = chosen_cameras(settings, scene.cameras)
-        self._poser = Poser(scene, folders, self.names, self.size[0] / self.size[1], light=kind.light_meshes)
         self._variation = None if seed is None else _Variation(seed, self.names)
+        self._poser = Poser(
+            self._variation.redecorate(scene) if self._variation else scene,
+            folders,
+            self.names,
+            self.size[0] / self.size[1],
+            light=kind.light_meshes,
+            moments=([state.qpos] for state in sampled(states, len(states))),
+            fit=False,
+        )
         description = self._variation.recolour(self._poser.description) if self._variation else self._poser.description
         self._drawing = CheckedRenderer(kind, description, self.size, settings, keep=False)
 
@@ -53,6 +76,31 @@ class _Variation:
         self._rng = rng = np.random.default_rng(seed)
         self._turn, self._gain = np.radians(rng.uniform(-1, 1) * LIGHT_TURN_DEG), rng.uniform(*LIGHT_GAIN)
         self._camera_from_moved = {name: self._small_move() for name in cameras}
+        self._tint: Any = tuple((self._gain * (1 + rng.uniform(-1, 1) * np.array([WARMTH, 0, -WARMTH]))).tolist())
+
+    def redecorate(self, scene: Scene) -> Scene:
+        """Another room, floor and table top. A scene's own room or HDRI is among the choices, or is kept."""
+        rng, look = self._rng, scene.look or Look()
+        is_own = bool(look.backdrop_mjcf or look.hdri)
+        room = rng.choice([*ROOMS, ROOMS[0], "none", *["own"] * 4 * is_own])
+        if room != "own":
+            turned = None if room == "none" else Backdrop(file=str(room), yaw_deg=float(rng.uniform(0, 360)))
+            floor = None if room == "studio" else self._surface(FLOORS)
+            look = with_keys(look, backdrop=turned, backdrop_mjcf="", floor=floor, seed=int(rng.integers(1, 2**31)))
+        top = self._surface(TOPS)
+        look = with_keys(
+            look,
+            bench=look.bench and with_keys(look.bench, surface=top),
+            surfaces=look.surfaces | {TABLE: top},
+            ambient=look.ambient * self._gain,
+            hdri=look.hdri
+            and with_keys(
+                look.hdri,
+                yaw_deg=look.hdri.yaw_deg + float(np.degrees(self._turn)),
+                intensity=look.hdri.intensity * self._gain,
+            ),
+        )
+        return replace(scene, look=look)
 
     def recolour(self, description: Description) -> Description:
         """Shapes that were alike stay alike."""
@@ -64,7 +112,10 @@ class _Variation:
             rgba = (*np.clip(gain * old.rgba[:3], 0, 1).tolist(), old.rgba[3])
             return replace(old, rgba=rgba, specular=gloss, shininess=gloss)
 
-        shapes = tuple(replace(shape, material=material(shape.material)) for shape in description.shapes)
+        shapes = tuple(
+            shape if shape.is_backdrop else replace(shape, material=material(shape.material))
+            for shape in description.shapes
+        )
         return replace(description, shapes=shapes)
 
     def restage(self, frame: Frame, state: State) -> Frame:
@@ -73,13 +124,18 @@ class _Variation:
         about_subject[:3, 3] = centre - about_subject[:3, :3] @ centre
         lights = []
         for light in frame.lights:
-            glow: Any = tuple(self._gain * part for part in light.radiance)
+            glow: Any = tuple(np.multiply(self._tint, light.radiance).tolist())
             lights.append(replace(light, world_from_light=about_subject @ light.world_from_light, radiance=glow))
         views = {
             name: replace(view, world_from_camera=view.world_from_camera @ self._camera_from_moved[name])
             for name, view in frame.views.items()
         }
-        return replace(frame, views=views, lights=tuple(lights), light_turn=float(self._turn))
+        return replace(frame, views=views, lights=tuple(lights), light_turn=float(self._turn), light_tint=self._tint)
+
+    def _surface(self, textures: Sequence[str]) -> Surface:
+        name, shade = str(self._rng.choice(textures)), float(self._rng.uniform(0.6, 1))
+        width = TEXTURES[name].metres * float(self._rng.uniform(0.6, 1.5))
+        return Surface(texture=name, texture_m=width, rgba=(shade, shade, shade, 1))
 
     def _small_move(self) -> Array:
         move, half_turn = np.eye(4), np.r_[1, np.radians(self._rng.uniform(-1, 1, 3) * CAMERA_TURN_DEG) / 2]

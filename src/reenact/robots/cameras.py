@@ -20,7 +20,7 @@ class CameraConfig(Config, frozen=True):
     follow: str | None = None
     """A body, or `robot` for the robot's base."""
     fit: bool = False
-    """Stand still, at the azimuth and elevation below, and so far away that a bolted robot's reach is in view."""
+    """Come as near as holds the robot. For a bolted one, stand still: at `position`, or at the angles below."""
     distance: float = 3.0
     azimuth_deg: float = 0.0
     """Anticlockwise about Z, from the direction in which the body faces at the start."""

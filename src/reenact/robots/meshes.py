@@ -1,31 +1,51 @@
 """Mesh files as MuJoCo takes them. What it cannot read is converted once, into the cache."""
 
+import hashlib
+import io
 import json
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import mujoco
 import numpy as np
 
 from reenact.assets.blobs import withheld_by
 from reenact.errors import InputError
 from reenact.files import sha256_of, staged, write_json
 from reenact.paths import cache_dir
+from reenact.progress import Notes
+from reenact.robots.mesh_files import Piece, SideFiles, read_pieces, too_few_corners
 
-SUFFIXES = (".stl", ".obj", ".glb", ".dae", ".ply")
 # MuJoCo's limit for an STL file.
 _MAX_FACES = 200_000
 # Above this, finding the hull at every compilation takes longer than all the rest.
 _HULL_BYTES = 50_000
+_PICTURE_SIDE = 2048
+_notes = Notes()
 
 
 class Part(NamedTuple):
     path: Path
     rgba: tuple[float, ...] | None = None
+    texture: Path | None = None
+    """A PNG file."""
 
 
-def display_parts(path: Path) -> list[Part]:
-    """One mesh for each colour of the file."""
-    return [Part(path)] if _is_native(path) else _converted(path, hull=False)
+def display_parts(path: Path, picture: Path | None = None) -> list[Part]:
+    """One mesh for each colour and texture of the file. `picture` goes on what has coordinates and no texture."""
+    if _is_native(path) and (withheld_by(path) or not (picture or _has_materials(path))):
+        return [Part(path)]
+    folder = cache_dir() / "meshes" / f"{sha256_of(path)}-looks{'-' + sha256_of(picture) if picture else ''}"
+    listing, files = folder / "parts.json", SideFiles(path)
+    known = json.loads(listing.read_bytes()) if listing.exists() else None
+    if known is None or any(files.digest(name) != digest for name, digest in known["files"].items()):
+        parts = write_parts(read_pieces(path, files, picture), folder, path)
+        listed = [(part.path.name, part.rgba, part.texture and part.texture.name) for part in parts]
+        write_json(listing, known := {"files": {name: files.digest(name) for name in files.asked}, "parts": listed})
+    missing = [name for name, digest in known["files"].items() if not digest and not name.endswith(".mtl")]
+    _notes.say(f"Warning: {path.name} lacks the picture {name}, so that surface has one colour." for name in missing)
+    return [Part(folder / mesh, rgba and tuple(rgba), png and folder / png) for mesh, rgba, png in known["parts"]]
 
 
 def collision_part(path: Path) -> Part:
@@ -33,17 +53,106 @@ def collision_part(path: Path) -> Part:
     # A copy of a file that may not be passed on would not be recognised as such.
     if _is_native(path) and (path.stat().st_size < _HULL_BYTES or withheld_by(path)):
         return Part(path)
-    return _converted(path, hull=True)[0]
+    if not (hull := cache_dir() / "meshes" / f"{sha256_of(path)}-hull" / "0.stl").exists():
+        if len((whole := _joined(read_pieces(path))).vertices) < 4:
+            raise too_few_corners(path)
+        with staged(hull) as draft:
+            whole.convex_hull.export(draft)
+    return Part(hull)
 
 
 def is_flat(path: Path) -> bool:
     """Whether it has no hull to collide by, as a label or a decal has not."""
     answer = cache_dir() / "meshes" / f"{sha256_of(path)}-flat.json"
     if not answer.exists():
-        corners = np.vstack([mesh.vertices for mesh in _read(path, hull=False, fewest=3).values()])
+        corners = _joined(read_pieces(path)).vertices
         spread = np.linalg.svd(corners - corners.mean(axis=0), compute_uv=False)
         write_json(answer, bool(spread[-1] <= 1e-7 * spread[0]))
     return bool(json.loads(answer.read_bytes()))
+
+
+def write_parts(pieces: Iterable[Piece], folder: Path, source: Path) -> list[Part]:
+    """Pieces that look alike become one mesh. Each file is named by its content."""
+    alike: dict[tuple[object, int], list[Piece]] = {}
+    for piece in pieces:
+        alike.setdefault((piece.rgba, id(None if piece.uv is None else piece.picture)), []).append(piece)
+    if not alike:
+        raise too_few_corners(source)
+    parts = []
+    for group in alike.values():
+        is_textured = group[0].uv is not None and group[0].picture is not None
+        mesh = _joined(group, textured=is_textured)
+        if len(mesh.vertices) < 4:  # MuJoCo refuses so few.
+            mesh = mesh.subdivide()
+        if is_textured or len(mesh.faces) > _MAX_FACES:
+            file = _kept(folder, ".obj", obj_text(mesh.vertices, mesh.faces, mesh.visual.uv if is_textured else None))
+        else:
+            file = _kept(folder, ".stl", mesh.export(file_type="stl"))
+        parts.append(Part(file, group[0].rgba, _as_png(group[0].picture, folder) if is_textured else None))
+    return parts
+
+
+def obj_text(vertices: Any, faces: Any, uv: Any = None) -> bytes:
+    np.savetxt(text := io.BytesIO(), vertices, "v %.7g %.7g %.7g")
+    if uv is None:
+        np.savetxt(text, faces + 1, "f %d %d %d")
+    else:
+        np.savetxt(text, uv, "vt %.7g %.7g")
+        np.savetxt(text, np.repeat(faces + 1, 2, axis=1), "f %d/%d %d/%d %d/%d")
+    return text.getvalue()
+
+
+def png_of(path: Path) -> Path:
+    import PIL.Image
+
+    try:
+        with PIL.Image.open(path) as picture:
+            return _as_png(picture, cache_dir() / "meshes" / "pictures")
+    except (OSError, PIL.Image.DecompressionBombError) as error:
+        raise InputError(f"Cannot read the picture {path}: {error}. Save it as PNG or JPEG.") from error
+
+
+def _as_png(picture: Any, folder: Path) -> Path:
+    """A picture of Pillow's as the one kind of file that MuJoCo reads."""
+    picture = picture.convert("RGB")
+    picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
+    picture.save(png := io.BytesIO(), "png", compress_level=3)
+    return _kept(folder, ".png", png.getvalue())
+
+
+def add_display_part(spec: mujoco.MjSpec, body: mujoco.MjsBody, part: Part, name: str) -> mujoco.MjsGeom:
+    """A geom that neither collides nor weighs. It may be flat or open."""
+    spec.add_mesh(name=name, file=str(part.path), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
+    geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, contype=0, conaffinity=0, mass=0, group=0)
+    geom.rgba = part.rgba or (0.7, 0.7, 0.7, 1)
+    if part.texture:
+        lay_texture(spec, geom, part.texture, name)
+    return geom
+
+
+def lay_texture(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, png: Path, name: str) -> None:
+    texture = next((each for each in spec.textures if each.file == str(png)), None)
+    texture = texture or spec.add_texture(name=name, file=str(png), type=mujoco.mjtTexture.mjTEXTURE_2D)
+    material = spec.add_material(name=name)
+    material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = texture.name
+    geom.material = name
+
+
+def _joined(pieces: Sequence[Piece], *, textured: bool = False) -> Any:
+    import trimesh
+
+    if not textured:
+        return trimesh.util.concatenate([trimesh.Trimesh(piece.vertices, piece.faces) for piece in pieces])
+    starts = np.cumsum([0, *(len(piece.vertices) for piece in pieces)])
+    faces = np.vstack([piece.faces + start for piece, start in zip(pieces, starts, strict=False)])
+    visual = trimesh.visual.TextureVisuals(uv=np.vstack([piece.uv for piece in pieces if piece.uv is not None]))
+    return trimesh.Trimesh(np.vstack([piece.vertices for piece in pieces]), faces, visual=visual)
+
+
+def _kept(folder: Path, suffix: str, content: bytes) -> Path:
+    with staged(path := folder / (hashlib.sha256(content).hexdigest()[:16] + suffix)) as draft:
+        draft.write_bytes(content)
+    return path
 
 
 def _is_native(path: Path) -> bool:
@@ -54,48 +163,10 @@ def _is_native(path: Path) -> bool:
     return 0 < faces <= _MAX_FACES and path.stat().st_size == 84 + 50 * faces
 
 
-def _converted(path: Path, *, hull: bool) -> list[Part]:
-    folder = cache_dir() / "meshes" / f"{sha256_of(path)}-{'hull' if hull else 'parts'}"
-    listing = folder / "parts.json"
-    if not listing.exists():
-        parts = {}
-        for number, (rgba, mesh) in enumerate(_read(path, hull).items()):
-            name = f"{number}.stl" if len(mesh.faces) <= _MAX_FACES else f"{number}.obj"
-            with staged(folder / name) as draft:
-                mesh.export(draft)
-            parts[name] = rgba
-        write_json(listing, parts)
-    return [Part(folder / name, rgba and tuple(rgba)) for name, rgba in json.loads(listing.read_bytes()).items()]
-
-
-def _read(path: Path, hull: bool, fewest: int = 4) -> dict[tuple[float, ...] | None, Any]:
-    """By colour. MuJoCo refuses a mesh of fewer than four corners."""
-    import trimesh
-
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path} is not a kind of mesh that is read. Convert it to one of {', '.join(SUFFIXES)}.")
-    by_colour: dict[tuple[float, ...] | None, list[Any]] = {}
-    try:
-        scene = trimesh.load_scene(path)
-        if path.suffix.lower() == ".dae" and scene.units:
-            scene = scene.convert_units("meters")
-        for mesh in scene.dump():
-            if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces):
-                bare = trimesh.Trimesh(mesh.vertices, mesh.faces)
-                by_colour.setdefault(None if hull else _colour(mesh.visual), []).append(bare)
-        joined: dict[tuple[float, ...] | None, Any] = {
-            rgba: trimesh.util.concatenate(meshes) for rgba, meshes in by_colour.items()
-        }
-        joined = {rgba: m.convex_hull if hull else m for rgba, m in joined.items() if len(m.vertices) >= fewest}
-    except Exception as error:  # Each format's parser has errors of its own, with no common base.
-        raise InputError(f"Cannot read the mesh {path}: {error}. Export it again.") from error
-    if not joined:
-        raise InputError(f"The mesh {path} has no surface. Export it again.")
-    return joined
-
-
-def _colour(visual: Any) -> tuple[float, ...] | None:
-    if not visual.defined:
-        return None
-    colour = visual.material.main_color if visual.kind == "texture" else visual.main_color
-    return tuple((np.asarray(colour) / 255).round(3).tolist())
+def _has_materials(path: Path) -> bool:
+    """Whether it is an OBJ file whose library of materials is there. MuJoCo would ignore them."""
+    if path.suffix.lower() != ".obj":
+        return False
+    with path.open("rb") as file:
+        named = (line[7:].decode(errors="replace") for line in file.read(8192).splitlines() if line[:7] == b"mtllib ")
+    return any(SideFiles(path).digest(name) for name in named)

@@ -38,7 +38,11 @@ def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.M
 def compile_bare(spec: mujoco.MjSpec, where: str) -> mujoco.MjModel:
     """Strip the decoration from `spec` and compile it: the same physics, in a hundredth of the time."""
     geoms, meshes = decoration(spec)
-    for element in (*geoms, *meshes):
+    for material in spec.materials:
+        material.textures = [""] * len(material.textures)
+    for light in spec.lights:
+        light.texture = ""
+    for element in (*geoms, *meshes, *spec.textures):
         spec.delete(element)
     try:
         return spec.compile()

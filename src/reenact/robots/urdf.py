@@ -14,7 +14,7 @@ import numpy as np
 
 from reenact.errors import InputError
 from reenact.robots.couplings import Coupling
-from reenact.robots.meshes import Part, collision_part, display_parts, is_flat
+from reenact.robots.meshes import Part, collision_part, display_parts, is_flat, lay_texture, png_of
 from reenact.robots.packages import find_in_package, package_folders
 from reenact.robots.specs import mujoco_refuses
 
@@ -115,9 +115,10 @@ class Urdf:
         for parent, tag in ((robot, "mujoco"), *((joint, "mimic") for joint in robot.findall("joint"))):
             parent[:] = [child for child in parent if child.tag != tag]
         ET.SubElement(ET.SubElement(robot, "mujoco"), "compiler", _COMPILER)
+        textures: dict[str, Path] = {}
         for link in robot.findall("link"):
             self._mend_inertia(link)
-            self._rewrite_shapes(link, shapes, files)
+            textures |= self._rewrite_shapes(link, shapes, files)
         try:
             spec = mujoco.MjSpec.from_string(ET.tostring(robot, encoding="unicode"))
         except ValueError as error:
@@ -129,6 +130,8 @@ class Urdf:
         for geom in spec.geoms:
             if geom.contype:
                 geom.group = _HIDDEN_GROUP
+            if geom.name in textures:
+                lay_texture(spec, geom, textures[geom.name], geom.name)
         return spec
 
     def rigid_link(self, read_mesh: Callable[[Path], Any]) -> tuple[list[Any], list[Any], float | None]:
@@ -161,43 +164,70 @@ class Urdf:
                         f"{200 * _STAND_IN_RADIUS:g} cm across. Correct the URDF before relying on physics."
                     )
 
-    def _rewrite_shapes(self, link: ET.Element, shapes: Shapes, files: _Files) -> None:
-        """MuJoCo would take two files of one stem for the same, and gives a file's second scale to one use only."""
+    def _rewrite_shapes(self, link: ET.Element, shapes: Shapes, files: _Files) -> dict[str, Path]:
+        """Gives the textures by geom.
+
+        MuJoCo would take two files of one stem for the same, and gives a file's second scale to one use only.
+        """
+        textures: dict[str, Path] = {}
         given = {kind: link.findall(kind) for kind in ("visual", "collision")}
         for element in (*given["visual"], *given["collision"]):
             link.remove(element)
         for kind in given:
             for source in given[kind if shapes == "both" else shapes]:
-                for part in self._parts(source, kind, link):
+                picture = self._picture(source) if kind == "visual" else None
+                for part in self._parts(source, kind, link, picture):
                     element = copy.deepcopy(source)
                     element.tag, element.attrib = kind, {}
                     link.append(element)
                     if part and (mesh := element.find("geometry/mesh")) is not None:
                         name = f"{Path(mesh.attrib['filename']).stem}_{len(files)}_{part.path.suffix}"
                         mesh.set("filename", files.setdefault((part.path, mesh.get("scale", "1 1 1")), name))
-                    if part and part.rgba and element.find("material") is None:
-                        rgba = " ".join(map(str, part.rgba))
+                    colour = part and part.rgba
+                    if texture := part.texture if part else picture and png_of(picture):
+                        element.set("name", name := f"{link.get('name')}/textured_{len(textures)}")
+                        textures[name], colour = texture, colour or (1, 1, 1, 1)
+                        element[:] = [child for child in element if child.tag != "material"]
+                    if colour and element.find("material") is None:
+                        rgba = " ".join(map(str, colour))
                         ET.SubElement(ET.SubElement(element, "material", name=rgba), "color", rgba=rgba)
+        return textures
 
-    def _parts(self, shape: ET.Element, kind: str, link: ET.Element) -> list[Part] | list[None]:
+    def _picture(self, shape: ET.Element) -> Path | None:
+        """The texture of its material, which may be defined elsewhere under the same name."""
+        own = _attribute(shape, "material", "name")
+        materials = [*shape.findall("material"), *(m for m in self._robot.iter("material") if m.get("name") == own)]
+        name = next(filter(None, (_attribute(each, "texture", "filename") for each in materials)), None)
+        if (
+            name
+            and not self._find(name)
+            and (note := f"The texture {name} is not there, and is left out.") not in self.notes
+        ):
+            self.notes.append(note)
+        return self._find(name) if name else None
+
+    def _parts(self, shape: ET.Element, kind: str, link: ET.Element, picture: Path | None) -> list[Part] | list[None]:
         if (mesh := shape.find("geometry/mesh")) is None:
             return [None]
         path = self._find_mesh(mesh.get("filename", ""))
         if kind == "visual":
-            return display_parts(path)
+            return display_parts(path, picture)
         if is_flat(path):
             self.notes.append(f"{path.name} of the link {link.get('name')} is flat, so nothing collides with it.")
             return list[Part]()
         return [collision_part(path)]
 
-    def _find_mesh(self, name: str) -> Path:
+    def _find(self, name: str) -> Path | None:
         folder = self.path.absolute().parent
         found: Path | None = folder / name.removeprefix("file://")
         if name.startswith("package://"):
             near = [folder, *folder.parents]
             own = [root for root in [self._folders.get(name.split("/")[2])] if root]
             found = find_in_package(name, [*own, *near], self.packages)
-        if found and found.is_file():
+        return found if found and found.is_file() else None
+
+    def _find_mesh(self, name: str) -> Path:
+        if found := self._find(name):
             return found
         raise InputError(
             f"{self.path}: the mesh {name!r} is not there. Put it, or its package, beside the URDF; or set `shapes` in "

@@ -9,6 +9,7 @@ import numpy as np
 from reenact.config import find_config
 from reenact.data import SceneChoice
 from reenact.robots import Robot
+from reenact.scenes.build import in_robot_frame
 from reenact.scenes.config import SceneConfig, load_scene_config, with_objects
 from reenact.scenes.table import with_table
 
@@ -24,7 +25,7 @@ def choose_scene(
 ) -> ChosenScene:
     """The named one, else the episode's own, else the robot's; with its table at the placement, if there is one."""
     name = named or (own.name if own else robot.default_scene)
-    config, notes = load_scene_config(name), []
+    config, notes = in_robot_frame(robot, load_scene_config(name))
     if own and not named:
         notes.append(f"Scene: {own.name}, the episode's own (--scene to change).")
     if own and name == own.name:

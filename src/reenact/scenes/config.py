@@ -5,13 +5,30 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from reenact.assets import resolve
 from reenact.assets.blobs import BLOB_NAME, locate
 from reenact.config import Config, convert_config, find_config, read_config
-from reenact.errors import InputError
+from reenact.errors import InputError, UnknownNameError
 from reenact.robots.cameras import CameraConfig, Vector
+from reenact.scenes.look import (
+    MOST_LIGHTS,
+    ROOMS,
+    Backdrop,
+    Degrees,
+    Gain,
+    Hdri,
+    LightConfig,
+    Metres,
+    Point,
+    Share,
+    Surface,
+)
+from reenact.scenes.textures import TEXTURES
 
+TABLE = "table"
+_USUAL_RGBA = (0.76, 0.6, 0.42, 1.0)
 _SIZES = {"box": 3, "cylinder": 2, "capsule": 2, "sphere": 1, "mesh": 0}
 
 
@@ -20,9 +37,11 @@ class ObjectConfig(Config, frozen=True):
     size: tuple[float, ...] = ()
     """As MuJoCo has it: half extents of a box; radius and half length of a cylinder or capsule; a sphere's radius."""
     mesh: str | None = None
-    """An STL or OBJ file, relative to the scene's file or as `asset:NAME/path`. It collides by its convex hull."""
+    """A mesh file, relative to the scene's file or as `asset:NAME/path`. It collides by its convex hull."""
     texture: str | None = None
-    """A PNG file for a mesh that has texture coordinates."""
+    texture_m: Metres | None = None
+    shininess: Share | None = None
+    """These three are as a `Surface` has them. A mesh's own texture coordinates are used, unless `texture_m` is set."""
     parts: tuple[str, ...] = ()
     """Convex meshes that collide in place of the shape."""
     collides: bool = True
@@ -39,15 +58,15 @@ class ObjectConfig(Config, frozen=True):
     """Sliding; or sliding, torsional and rolling."""
     solref: tuple[float, float] = (0.02, 1.0)
     """MuJoCo's time constant and damping ratio of its contacts."""
-    rgba: tuple[float, float, float, float] = (0.76, 0.6, 0.42, 1.0)
+    rgba: tuple[float, float, float, float] = _USUAL_RGBA
 
     def __post_init__(self) -> None:
         if len(self.size) != _SIZES[self.shape] or not all(size > 0 for size in self.size):
             raise ValueError(f"the `size` of a {self.shape} is {_SIZES[self.shape]} positive numbers")
         if (self.shape == "mesh") != (self.mesh is not None):
             raise ValueError("`shape: mesh` and a `mesh` file go together")
-        if self.texture and not self.mesh:
-            raise ValueError("a `texture` needs a `mesh`")
+        if self.texture_m and not self.texture:
+            raise ValueError("`texture_m` needs a `texture`")
         if self.legs and (self.shape != "box" or self.mass is not None):
             raise ValueError("only a box without a mass can have `legs`")
         if self.placed and (self.shape != "box" or self.mass is not None):
@@ -56,6 +75,32 @@ class ObjectConfig(Config, frozen=True):
             raise ValueError("the quaternion is zero; write it as [w, x, y, z]")
         if self.mass is not None and not self.mass > 0:
             raise ValueError("`mass` must be above 0; leave it out for a fixed object")
+
+    @property
+    def mesh_texture(self) -> str | None:
+        """A texture that MuJoCo itself can lay on the mesh, and that is therefore part of the MJCF."""
+        is_plain = self.mesh and self.mesh.lower().endswith(".obj") and not self.texture_m and self.shininess is None
+        return self.texture if is_plain and self.texture and self.texture.lower().endswith(".png") else None
+
+    @property
+    def surface(self) -> Surface | None:
+        """What the MJCF does not say of its look."""
+        if self.mesh_texture or (not self.texture and self.shininess is None):
+            return None
+        rgba = self.rgba if self.colour else None
+        return Surface(texture=self.texture, texture_m=self.texture_m, rgba=rgba, shininess=self.shininess)
+
+    @property
+    def colour(self) -> Surface | None:
+        """If its file gives one."""
+        return None if self.rgba == _USUAL_RGBA else Surface(rgba=self.rgba)
+
+
+class RobotPlace(Config, frozen=True):
+    """Of the frame in which the robot's recordings are: a bolted robot's base, or the origin of a motion."""
+
+    position: Point = (0.0, 0.0, 0.0)
+    yaw_deg: Degrees = 0.0
 
 
 class TaskRule(Config, frozen=True):
@@ -96,8 +141,30 @@ class SceneConfig(Config, frozen=True):
     objects: dict[str, ObjectConfig] = msgspec.field(default_factory=dict)
     cameras: dict[str, CameraConfig] = msgspec.field(default_factory=dict)
     success: SuccessRule = SuccessRule()
+    robot: RobotPlace | None = None
+    """By default the origin, or for an arm the scene's `table`."""
+    bench: bool | Surface | None = None
+    """Whether the floor on which an arm stands is drawn as a table's top. By default it is."""
+    floor: Surface | None = None
+    lights: dict[str, LightConfig] = msgspec.field(default_factory=dict)
+    """In place of the studio's."""
+    ambient: Gain = 1.0
+    hdri: str | Hdri | None = None
+    backdrop: str | Backdrop | None = None
+
+    @property
+    def panorama(self) -> Hdri | None:
+        return Hdri(file=self.hdri) if isinstance(self.hdri, str) else self.hdri
+
+    @property
+    def room(self) -> Backdrop | None:
+        return Backdrop(file=self.backdrop) if isinstance(self.backdrop, str) else self.backdrop
 
     def __post_init__(self) -> None:
+        if len(self.lights) > MOST_LIGHTS:
+            raise ValueError(f"a scene has at most {MOST_LIGHTS} lights")
+        if self.room and self.room.file in ROOMS and self.room.scale != 1:
+            raise ValueError("a built-in backdrop is made to fit the robot, and takes no `scale`")
         if task := self.success.task:
             if task.object not in self.objects or self.objects[task.object].mass is None:
                 raise ValueError(f"the task's object {task.object!r} is not among the objects that have a mass")
@@ -107,17 +174,40 @@ class SceneConfig(Config, frozen=True):
 
 
 def load_scene_config(name: str) -> SceneConfig:
-    """A built-in scene by name, or the user's by its YAML file. Mesh paths come back absolute."""
+    """A built-in scene by name, or the user's by its YAML file. Its files come back by absolute path."""
     path = find_config("scene", name)
     config = read_config(path, SceneConfig)
-    objects = {key: with_files(item, lambda file: resolve(file, path.parent)) for key, item in config.objects.items()}
-    return msgspec.structs.replace(config, objects=objects)
+
+    def find(file: str) -> Path:
+        return resolve(file, path.parent).absolute()
+
+    def found[T: (Surface, ObjectConfig)](item: T) -> T:
+        if not item.texture or item.texture in TEXTURES:
+            return item
+        if not Path(item.texture).suffix:
+            remedy = "For your own, give a PNG or JPEG file."
+            raise UnknownNameError("texture", item.texture, TEXTURES, where=str(path), remedy=remedy)
+        return replace(item, texture=str(find(item.texture)))
+
+    hdri, room = config.panorama, config.room
+    return replace(
+        config,
+        objects={key: with_files(found(item), find) for key, item in config.objects.items()},
+        floor=config.floor and found(config.floor),
+        bench=found(config.bench) if isinstance(config.bench, Surface) else config.bench,
+        hdri=hdri and replace(hdri, file=str(find(hdri.file))),
+        backdrop=room if not room or room.file in ROOMS else replace(room, file=str(find(room.file))),
+    )
 
 
 def with_files(item: ObjectConfig, find: Callable[[str], Path]) -> ObjectConfig:
     """With each of its files given by absolute path."""
-    mesh, texture, *parts = (file and str(find(file).absolute()) for file in (item.mesh, item.texture, *item.parts))
-    return msgspec.structs.replace(item, mesh=mesh, texture=texture, parts=tuple(parts))
+    mesh, picture, *parts = (file and str(find(file).absolute()) for file in _files(item))
+    return replace(item, mesh=mesh, texture=picture or item.texture, parts=tuple(parts))
+
+
+def _files(item: ObjectConfig) -> tuple[str | None, ...]:
+    return item.mesh, None if item.texture in TEXTURES else item.texture, *item.parts
 
 
 def with_objects(config: SceneConfig, changes: Mapping[str, Mapping[str, Any]], where: str) -> SceneConfig:
@@ -127,8 +217,8 @@ def with_objects(config: SceneConfig, changes: Mapping[str, Mapping[str, Any]], 
         known = msgspec.to_builtins(objects[name]) if name in objects else {}
         item = convert_config(known | dict(change), ObjectConfig, f"{where}, object {name}")
         if change.keys() & {"mesh", "texture", "parts"}:
-            if not all(BLOB_NAME.fullmatch(file) for file in (item.mesh, item.texture, *item.parts) if file):
+            if not all(BLOB_NAME.fullmatch(file) for file in _files(item) if file):
                 raise InputError(f"{where}: the object {name!r} names a mesh. Put that in a scene's file.")
             item = with_files(item, locate)
         objects[name] = item
-    return msgspec.structs.replace(config, objects=objects)
+    return replace(config, objects=objects)

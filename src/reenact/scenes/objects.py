@@ -13,6 +13,7 @@ from reenact.assets.blobs import intern, locate
 from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError, require
 from reenact.geometry.rotations import conjugate, from_z_to, multiply, rotate
+from reenact.robots.meshes import obj_text
 from reenact.scenes.config import ObjectConfig, with_files
 
 USUAL_MASS = 0.1
@@ -104,19 +105,20 @@ def load_object(path: Path, collision: str = "hull", mass: float | None = None) 
 
 
 def _appearance(mesh: Any) -> dict[str, Any]:
-    visual, text = mesh.visual, io.BytesIO()
+    visual = mesh.visual
     material = getattr(visual, "material", None)
     image = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
-    np.savetxt(text, mesh.vertices, "v %.7g %.7g %.7g")
     # trimesh stands a 2 × 2 image in for one that it cannot find.
     if image is None or visual.uv is None or max(image.size) <= 2:
-        np.savetxt(text, mesh.faces + 1, "f %d %d %d")
         colour = np.asarray((material or visual).main_color) / 255 if visual.defined else (0.8, 0.2, 0.15, 1.0)
-        return {"mesh": _keep(".obj", text.getvalue()), "texture": None, "rgba": tuple(map(float, colour))}
-    np.savetxt(text, visual.uv, "vt %.7g %.7g")
-    np.savetxt(text, np.repeat(mesh.faces + 1, 2, axis=1), "f %d/%d %d/%d %d/%d")
+        return {
+            "mesh": _keep(".obj", obj_text(mesh.vertices, mesh.faces)),
+            "texture": None,
+            "rgba": tuple(map(float, colour)),
+        }
+    text = obj_text(mesh.vertices, mesh.faces, visual.uv)
     image.convert("RGB").save(png := io.BytesIO(), "png")
-    return {"mesh": _keep(".obj", text.getvalue()), "texture": _keep(".png", png.getvalue())}
+    return {"mesh": _keep(".obj", text), "texture": _keep(".png", png.getvalue())}
 
 
 def _keep(suffix: str, content: bytes) -> str:

@@ -2,15 +2,17 @@
 
 import xml.etree.ElementTree as ET
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import msgspec
 import mujoco
 
 from reenact.assets.blobs import intern, locate
 from reenact.data.text import printable
 from reenact.errors import InputError
 from reenact.robots import CameraConfig, compile_bare, decoration, mujoco_refuses
+from reenact.scenes.look import Look
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +32,14 @@ class Scene:
     """Cameras that the renderer moves."""
     surfaces: dict[str, str] = field(default_factory=dict)
     """Recorded mesh sequences by name, each one of `files`."""
+    fitted: tuple[str, ...] = ()
+    """Cameras of the MJCF that keep their direction, and are moved so that a whole episode fills their picture."""
+    look: Look | None = None
+
+    def without_room(self) -> "Scene":
+        """For a picture with a background of its own."""
+        look = self.look and msgspec.structs.replace(self.look, floor=None, backdrop=None, backdrop_mjcf="")
+        return replace(self, look=look)
 
     def spec(self, folders: Sequence[Path] = ()) -> mujoco.MjSpec:
         """The whole scene, for display. Files are looked for in `folders`, then in the cache."""
@@ -38,10 +48,10 @@ class Scene:
         return spec
 
     def physics_model(self, folders: Sequence[Path] = ()) -> mujoco.MjModel:
-        """The scene without its display meshes."""
+        """The scene without its display meshes and textures."""
         spec = self.parse()
         unused = {mesh.name for mesh in decoration(spec)[1]}
-        self._locate([*(mesh for mesh in spec.meshes if mesh.name not in unused), *spec.textures], folders)
+        self._locate([mesh for mesh in spec.meshes if mesh.name not in unused], folders)
         return compile_bare(spec, "The scene")
 
     def parse(self) -> mujoco.MjSpec:

@@ -13,9 +13,8 @@ from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import rotate
 from reenact.robots import Robot
 from reenact.robots.couplings import joints_above
-from reenact.scenes.config import ObjectConfig, SceneConfig
+from reenact.scenes.config import TABLE, ObjectConfig, SceneConfig
 
-TABLE = "table"
 # In the table's frame, the top is 1.2 m wide and 0.8 m deep. It begins 10 cm before the board that lies on it.
 _LOW, _HIGH = np.array([-0.6, -0.1, -0.03]), np.array([0.6, 0.7, 0.0])
 _GAP_M = 0.01

@@ -66,7 +66,7 @@ class LeRobotSettings(Options):
     source_dataset: str | None = option(None, "where that dataset is, if it has moved", path="any")
     successes: bool = option(False, "leave out the episodes that failed")
     variations: int = option(
-        0, "so many more copies of each, with other light, materials and views", least=0, most=1000
+        0, "so many more copies of each, with another room, textures, light and views", least=0, most=1000
     )
     seed: int = option(0, "the seed of the variations", least=0)
 

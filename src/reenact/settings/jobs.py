@@ -44,7 +44,7 @@ class ImportSettings(Options):
     assets: str | None = option(None, "folders with its meshes and textures, by commas")
     robot: str | None = option(None, "where it has no model: a robot, as for a replay")
     hands: str | None = option(None, "the hands of that robot")
-    scene: str | None = option(None, "the scene round that robot")
+    scene: str | None = option(None, "the scene round that robot; or one in whose look to draw, such as lab or studio")
     topic: str | None = option(None, "a bag's joint states (default: /joint_states, or the only such topic)")
     source_fps: float | None = option(None, "states per second of an npz or HDF5 file, in place of its own", above=0)
 

@@ -54,6 +54,8 @@ class Trace:
         if self.folder and not is_closed(self.file):  # The report is written last.
             raise self._damage(f"its trace is cut short, and its report tells of {self._report['frames']} states")
         self.header = self._read_header()
+        self.drawn_scene = self.header.scene
+        """Its scene, or the same in another look."""
         if self.folder:
             own = {"episode": self.header.episode, "robot": self.header.robot, "inputs": inputs_of(self.header)}
             self._compare_with_report(own)

@@ -38,7 +38,7 @@ def export(
     check_new(out)
     remove_stale_drafts(out.parent, below=False)
     if to == "lerobot":
-        episodes = TraceSet(path, episode, ImportSettings())
+        episodes = TraceSet(path, episode, ImportSettings(scene=settings.scene), dresses=True)
         if episodes.foreign:
             raise InputError(f"{path} has no actions, so it gives no training data. Export a run of `reenact replay`.")
         with staged(out) as draft:
@@ -52,7 +52,7 @@ def export(
             raise InputError(f"{path} is not a trace. Play it with `reenact replay`, and export that run.")
         files = exporter({number: episodes.traces[number] for number in episodes.numbers}, out, motion)
         return out if files == [out] else out.parent
-    with one_trace(path, episode, settings) as trace, staged(out) as draft:
+    with one_trace(path, episode, settings, dresses=to == "usd") as trace, staged(out) as draft:
         exporter(trace, draft)
     return out
 

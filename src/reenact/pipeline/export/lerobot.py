@@ -38,7 +38,7 @@ def export_lerobot(traces: Sequence[Trace], out: Path, settings: LeRobotSettings
         raise InputError("--source-dataset is for --keep-source. Give both, or neither.")
     first, writer = chosen[0].header, LeRobotWriter(out, chosen[0].header.robot, settings.fps or 25)
     if settings.camera != "none":
-        check_render(settings.drawing(), first.scene.cameras)
+        check_render(settings.drawing(), chosen[0].drawn_scene.cameras)
     with progress_bar("export", len(chosen) * (1 + settings.variations), "episode") as bar:
         for trace, variation in itertools.product(chosen, range(1 + settings.variations)):
             if trace.header.layout.joint_names != first.layout.joint_names:
@@ -91,7 +91,7 @@ def _render(
     writer: LeRobotWriter, trace: Trace, states: Sequence[State], settings: LeRobotSettings, seed: Sequence[int] | None
 ) -> None:
     with contextlib.ExitStack() as stack:
-        cameras = VariedCameras(trace.header.scene, trace.asset_folders, settings.drawing(), seed)
+        cameras = VariedCameras(trace.drawn_scene, trace.asset_folders, settings.drawing(), seed, states)
         stack.callback(cameras.close)
         write = {name: stack.enter_context(writer.encoding(_IMAGE + name, cameras.size)) for name in cameras.names}
         for state in states:

@@ -10,6 +10,7 @@ from reenact.progress import progress_bar, say
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.describe.overlays import overlays_of
+from reenact.render.schedule import sampled
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
 
@@ -19,13 +20,16 @@ def export_usd(trace: Trace, out: Path) -> None:
     require("USD export", "usd", "pxr")
     from reenact.render.usd import StageWriter
 
-    scene, contents, settings = trace.header.scene, trace.contents, RenderSettings()
+    scene, contents, settings = trace.drawn_scene, trace.contents, RenderSettings()
     if not contents.states:
         raise InputError(f"{trace.file} holds no state, so there is nothing to export.")
     span, (width, height) = contents.seconds - next(trace.states()).time, picture_size(settings)
     rate = max(1, round((contents.states - 1) / span)) if span > 0 else 1
     cameras = chosen_cameras(settings, scene.cameras)
-    poser = Poser(scene, trace.asset_folders, cameras, width / height, overlays=overlays_of(shown_reference(trace)))
+    overlays, moments = overlays_of(shown_reference(trace)), sampled(trace.states(), contents.states)
+    poser = Poser(
+        scene, trace.asset_folders, cameras, width / height, overlays=overlays, moments=([s.qpos] for s in moments)
+    )
     stage = StageWriter(out, poser.description, (width, height), rate)
     for state in progress_bar("export", contents.states, "state", iterable=trace.states()):
         is_good = np.all(np.abs(state.qpos) < 1e6)

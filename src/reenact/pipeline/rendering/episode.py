@@ -1,5 +1,6 @@
 """Drawing one trace."""
 
+import hashlib
 import time
 from pathlib import Path
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from reenact.data import Reference, State
+from reenact.data.text import json_bytes
 from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.pipeline.rendering.source_video import add_source_video, check_source_video
 from reenact.render import RenderSession
 from reenact.render.describe.copies import Ghost
-from reenact.render.schedule import with_approach
+from reenact.render.schedule import sampled, with_approach
 from reenact.settings import RenderSettings
 from reenact.trace import Trace, add_render_seconds, read_messages
 from reenact.wire import topics
@@ -37,7 +39,7 @@ def draw_trace(
     """`facts` are further sections of the provenance."""
     if not trace.contents.states:
         raise InputError(f"{trace.file} holds no state, so there is nothing to draw.")
-    scene, seconds = trace.header.scene, trace.contents.seconds
+    scene, seconds = trace.drawn_scene, trace.contents.seconds
     reference = trace.reference() if settings.ghost else None if settings.plain else shown_reference(trace)
     first = next(trace.states()) if trace.header.source == "sim" else None
     if settings.is_figure:
@@ -52,12 +54,12 @@ def draw_trace(
     if settings.source_video:
         check_source_video(trace.reference(), settings, trace.file)
         lead_in = False
+    ramp = reference if lead_in and not settings.pilot and not settings.plain else None
+    sample = sampled(with_approach(trace.states(), ramp), trace.contents.states)
     with RenderSession(
-        scene, trace.asset_folders, settings, out, seconds=seconds, reference=reference, first=first
+        scene, trace.asset_folders, settings, out, seconds=seconds, reference=reference, first=first, states=sample
     ) as session:
-        for state in with_approach(
-            trace.states(), reference if lead_in and not settings.pilot and not settings.plain else None
-        ):
+        for state in with_approach(trace.states(), ramp):
             session.add(state)
         return finish_session(session, trace, facts)
 
@@ -77,6 +79,12 @@ def shown_reference(trace: Trace) -> Reference | None:
 def finish_session(session: RenderSession, trace: Trace, facts: dict[str, Any] | None = None) -> list[Path]:
     files = session.finish(failed=_has_failed(trace), provenance=_provenance(trace) | (facts or {}))
     return add_source_video(trace, session.settings, files) if session.settings.source_video else files
+
+
+def look_digest(trace: Trace) -> str | None:
+    """Of the look in which it is drawn, unless that is its own."""
+    scene = trace.drawn_scene
+    return None if scene is trace.header.scene else hashlib.sha256(json_bytes([scene.look, scene.follow])).hexdigest()
 
 
 def _chosen_states(trace: Trace, settings: RenderSettings) -> list[State]:
@@ -106,6 +114,7 @@ def _provenance(trace: Trace) -> dict[str, Any]:
         "source": header.source,
         "trace_digest": trace.contents.digest,
         "inputs": {trace.file.name: sha256_of(trace.file)} | (header.inputs if is_imported else {}),
-        "assets": header.scene.files,
+        "assets": trace.drawn_scene.files,
+        "look": look_digest(trace),
         "notes": header.notes if is_imported else (),
     }

@@ -9,11 +9,11 @@ from reenact.errors import DamageError, InputError
 from reenact.files import remove_stale_drafts
 from reenact.pipeline.importing import TraceSet
 from reenact.pipeline.output import check_free, output_folder
-from reenact.pipeline.rendering.episode import draw_trace
+from reenact.pipeline.rendering.episode import draw_trace, look_digest
 from reenact.pipeline.rendering.panels import render_panels
 from reenact.progress import say
 from reenact.render import check_render
-from reenact.render.checks import chosen_cameras
+from reenact.render.checks import chosen_cameras, drawn_cameras
 from reenact.render.outputs import PROVENANCE, damaged_output
 from reenact.render.renderer import load_renderer
 from reenact.render.vertices import FrozenVertices
@@ -37,11 +37,11 @@ def render(settings: RenderJobSettings) -> list[Path]:
 def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
     frozen = FrozenVertices(Path(settings.reference).expanduser()) if settings.reference else None
     chosen = settings.episode or (str(frozen.episode) if frozen else None)
-    episodes = TraceSet(Path(settings.trace or ""), chosen, settings.importer)
+    episodes = TraceSet(Path(settings.trace or ""), chosen, settings.importer, dresses=True)
     if frozen and len(episodes.numbers) > 1:
         raise InputError(f"{settings.reference} is of one episode, {frozen.episode}. Leave out --episode.")
     for trace in (episodes.traces[episode] for episode in episodes.numbers if episode in episodes.traces):
-        chosen_cameras(settings.video, trace.header.scene.cameras)
+        chosen_cameras(settings.video, trace.drawn_scene.cameras)
     if settings.out:
         remove_stale_drafts(run())
         check_free(run(), () if settings.resume else (episode_folder(run(), episode) for episode in episodes.numbers))
@@ -72,15 +72,13 @@ def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
     if not (folder / PROVENANCE).exists():
         return False
     wanted = settings.values() | {
-        "camera": ",".join(chosen_cameras(settings, trace.header.scene.cameras)),
+        "camera": ",".join(drawn_cameras(settings, trace.drawn_scene, trace.header.layout)),
         "fps": settings.fps or load_renderer(settings.renderer).default_fps,
     }
     try:
         done = json.loads((folder / PROVENANCE).read_bytes())
         then = RenderSettings().values() | done["settings"]  # A newer setting was at its default.
-        if settings.is_figure:
-            wanted |= {"fps": None, "camera": wanted["camera"] if settings.camera else then["camera"]}
-        is_same = (done["trace_digest"], then) == (trace.contents.digest, wanted)
+        is_same = (done["trace_digest"], done.get("look"), then) == (trace.contents.digest, look_digest(trace), wanted)
     except (ValueError, KeyError, TypeError):
         is_same = False
     if not is_same:

@@ -13,7 +13,7 @@ from reenact.pipeline.rendering.episode import draw_trace
 from reenact.render import check_render
 from reenact.render.checks import LARGEST_SIDE, chosen_cameras, picture_size
 from reenact.render.describe.camera_presets import CAPTIONED, DEFAULT_PRESET
-from reenact.render.outputs import PROVENANCE
+from reenact.render.outputs import PROVENANCE, figure_endings
 from reenact.render.panels import decoded, grid, join_pictures, join_videos
 from reenact.settings import RenderJobSettings
 
@@ -26,7 +26,7 @@ def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[
         settings.video, camera=settings.video.camera or (DEFAULT_PRESET if settings.video.is_figure else CAPTIONED)
     )
     paths = [settings.trace or "", *filter(None, map(str.strip, (settings.beside or "").split(",")))]
-    sources = [TraceSet(Path(path), settings.episode, settings.importer) for path in paths]
+    sources = [TraceSet(Path(path), settings.episode, settings.importer, dresses=True) for path in paths]
     panels = [(source, episode) for source in sources for episode in source.numbers]
     labels = [label.strip() for label in settings.labels.split(",")] if settings.labels else None
     labels = labels or [f"{source.path.absolute().name}, episode {episode}" for source, episode in panels]
@@ -37,10 +37,10 @@ def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[
         raise InputError(f"{len(panels)} panels of {look.size} are wider than {LARGEST_SIDE}. Lower --size.")
     for source, episode in panels:
         if episode in source.traces:
-            check_render(look, source.traces[episode].header.scene.cameras)
+            check_render(look, source.traces[episode].drawn_scene.cameras)
     cameras = chosen_cameras(look, [name.strip() for name in (look.camera or "").split(",")])
     folders = [run() / f"panel_{index}" for index in range(len(panels))]
-    endings = ["_strobe.png"] if look.strobe else [f"_{time:g}s.png" for time in look.times] or [".mp4"]
+    endings = figure_endings(look) or [".mp4"]
     videos = [run() / f"{camera}{ending}" for camera in cameras for ending in endings]
     check_free(run(), [*folders, *videos, run() / PROVENANCE])
 

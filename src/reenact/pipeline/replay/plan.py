@@ -51,10 +51,10 @@ def plan_run(
     robot = load_robot(settings.model.robot or settings.model.robot_for(robot_of(dataset)), settings.model.hands)
     scene = load_scene_config(settings.model.scene or robot.default_scene)
     if settings.render != "none":
-        from reenact.render import check_render
+        from reenact.render.checks import check_live, check_render
 
-        if settings.render == "live" and settings.video.is_figure:
-            raise InputError("--at and --strobe pick moments of a finished trace. Use --render offline.")
+        if settings.render == "live":
+            check_live(settings.video)
         spec = robot.spec()  # Held in a name, since a spec's elements do not keep it alive.
         check_render(settings.video, [*scene.cameras, *(camera.name for camera in spec.cameras if camera.name)])
     episodes = select_episodes(settings.data.episode, dataset.episodes, settings.data.dataset)

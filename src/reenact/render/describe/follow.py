@@ -22,11 +22,11 @@ class FollowCamera:
     def forget(self, azimuth: float | None = None) -> None:
         self._start = azimuth
         self._time: float | None = None
-        self._azimuth, self._axes = 0.0, np.eye(3)
+        self._azimuth, self._axes, self._nearest = 0.0, np.eye(3), 0.0
         self._place, self._rate = np.zeros(4), np.zeros(4)
 
     def view(self, time: float, points: Array, world_from_body: Array) -> View:
-        """A view that holds all of `points` (N, 3). It backs away from the set distance only to keep them in."""
+        """A view that holds all of `points` (N, 3). It backs away from its least distance only to keep them in."""
         if self._time is None:
             self._azimuth = self._first_azimuth(world_from_body) if self._start is None else self._start
         else:
@@ -34,7 +34,10 @@ class FollowCamera:
         self._axes = looking_from(self._azimuth, np.radians(self._config.elevation_deg))
         centre = (points.min(axis=0) + points.max(axis=0)) / 2
         aim = centre if self._time is None else self._place[:3]
-        goal = np.append(centre, max(self._config.distance, self._distance_to_fit(points - aim, _COMFORT)))
+        needed = self._distance_to_fit(points - aim, _COMFORT)
+        if self._time is None:
+            self._nearest = needed if self._config.fit else self._config.distance
+        goal = np.append(centre, max(self._nearest, needed))
         if self._time is None:
             self._place = goal
         else:

@@ -1,33 +1,64 @@
 """MuJoCo's geoms as shapes."""
 
 import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import mujoco
 import numpy as np
 
+from reenact.data import Array
 from reenact.render.describe import meshes
 from reenact.render.describe.materials import UNSET, Materials
 from reenact.render.description import Mesh, Shape
+from reenact.scenes.look import Surface
 
+SHOWN_GROUPS = (0, 1, 2)
 _ENDLESS = 100.0  # half the side of a plane that has no size, in metres
 _Type = mujoco.mjtGeom
+_ROUND = (_Type.mjGEOM_SPHERE, _Type.mjGEOM_ELLIPSOID, _Type.mjGEOM_CAPSULE, _Type.mjGEOM_CYLINDER)
 
 
-def is_ground(model: mujoco.MjModel, data: mujoco.MjData, materials: Materials, geom: int) -> bool:
-    """Whether this is an endless, level, fixed plane that was given no look."""
-    is_endless = model.geom_type[geom] == _Type.mjGEOM_PLANE and not model.geom_size[geom, :2].any()
-    material = materials.of_geom(geom)
-    is_plain = material.texture is None and material.rgba == UNSET
-    return bool(is_endless and is_plain and data.geom_xmat[geom, 8] > 1 - 1e-9)
+def floor_of(model: mujoco.MjModel, data: mujoco.MjData, geoms: Iterable[int], *, any_look: bool) -> int | None:
+    """The lowest level plane. Unless `any_look`, it must be endless and have no colour or texture."""
+    materials = Materials(model)
+
+    def is_floor(geom: int) -> bool:
+        if model.geom_type[geom] != _Type.mjGEOM_PLANE or data.geom_xmat[geom, 8] < 1 - 1e-9:
+            return False
+        material = materials.of_geom(geom)
+        return any_look or (not model.geom_size[geom, :2].any() and material.texture is None and material.rgba == UNSET)
+
+    return min(filter(is_floor, geoms), key=lambda geom: data.geom_xpos[geom, 2], default=None)
 
 
-def geom_shape(model: mujoco.MjModel, materials: Materials, geom: int) -> Shape:
-    material, body = materials.of_geom(geom), model.geom_bodyid[geom]
-    mesh = _mesh(model, geom, textured=material.texture is not None and material.texture.ndim == 3)
-    if mesh.uv is None:
-        mesh = dataclasses.replace(mesh, uv=materials.projected_uv(geom, mesh))
-    name = model.geom(geom).name or f"geom_{geom}"
-    return Shape(name=name, mesh=mesh, material=material, moves=bool(model.body_weldid[body] != 0))
+def shown_shapes(
+    model: mujoco.MjModel,
+    data: mujoco.MjData,
+    geoms: Iterable[int] | None = None,
+    surfaces: Mapping[str, Surface] | None = None,
+    finished: Callable[..., Shape] | None = None,
+) -> Iterator[tuple[int, Shape, Array]]:
+    """Each geom that is not clear, with its shape and its pose. A body's `surfaces` are laid on by `finished`."""
+    materials = Materials(model)
+    for geom in np.flatnonzero(np.isin(model.geom_group, SHOWN_GROUPS)).tolist() if geoms is None else geoms:
+        if (material := materials.of_geom(geom)).rgba[3] <= 0:
+            continue
+        body, name = model.body(model.geom_bodyid[geom]), model.geom(geom).name or f"geom_{geom}"
+        surface = (surfaces or {}).get(body.name)
+        is_textured = material.texture is not None and material.texture.ndim == 3
+        mesh = _mesh(model, geom, textured=is_textured or bool(surface and surface.texture))
+        if mesh.uv is None and not (surface and surface.texture):
+            mesh = dataclasses.replace(mesh, uv=materials.projected_uv(geom, mesh))
+        shape = Shape(name=name, mesh=mesh, material=material, moves=bool(body.weldid[0] != 0))
+        if surface and finished:
+            shape = finished(shape, surface, is_round=int(model.geom_type[geom]) in _ROUND)
+        yield geom, shape, geom_poses(data, np.array([geom]))[0]
+
+
+def geom_poses(data: mujoco.MjData, geoms: np.ndarray) -> Array:
+    poses = np.tile(np.eye(4), (len(geoms), 1, 1))
+    poses[:, :3, :3], poses[:, :3, 3] = data.geom_xmat[geoms].reshape(-1, 3, 3), data.geom_xpos[geoms]
+    return poses
 
 
 def _mesh(model: mujoco.MjModel, geom: int, *, textured: bool) -> Mesh:

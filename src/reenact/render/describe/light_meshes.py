@@ -1,6 +1,6 @@
 """Swapping a scene's mesh files for lighter meshes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from reenact.render.describe.decimate import Triangles, cached, decimated
 TOLERANCE = 0.0015  # metres
 
 
-def lighten(spec: mujoco.MjSpec, groups: Sequence[int]) -> None:
+def lighten(spec: mujoco.MjSpec, groups: Sequence[int], whole_bodies: Collection[str] = ()) -> None:
     """Swap mesh files for their decimated vertices. Done before compiling, it saves most of that time and memory.
 
     A mesh that bears a texture, or that a primitive is fitted to, stays whole.
@@ -23,7 +23,9 @@ def lighten(spec: mujoco.MjSpec, groups: Sequence[int]) -> None:
     whole = {
         geom.meshname
         for geom in spec.geoms
-        if geom.type != mujoco.mjtGeom.mjGEOM_MESH or (geom.material in textured and geom.group in groups)
+        if geom.type != mujoco.mjtGeom.mjGEOM_MESH
+        or (geom.material in textured and geom.group in groups)
+        or geom.parent.name in whole_bodies
     }
     for mesh in spec.meshes:
         if mesh.file and mesh.name not in whole and mesh.material not in textured:

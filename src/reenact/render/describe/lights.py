@@ -1,11 +1,18 @@
-"""The studio's light: three large panels round the subject, and an even ambient glow."""
+"""The light of a scene: its own, or the studio's three large panels round the subject and an even ambient glow."""
 
+import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from reenact.assets.blobs import locate
 from reenact.data import Array
-from reenact.render.description import Light, View
+from reenact.render.describe.rays import free_distance
+from reenact.render.description import Light, Mesh, Sky, View
+from reenact.scenes.hdri import read_hdri
+from reenact.scenes.look import Look
 
 AMBIENT = (0.30, 0.325, 0.37)
 FLOOR_COLOUR = (0.24, 0.255, 0.285)
@@ -20,34 +27,71 @@ _PANELS = {
 }
 # A scene's own floor and walls throw back much more light than the studio's dark floor.
 _ROOM_GAIN = 0.5
+_LUMINOUS_CEILING = (0.62, 0.63, 0.66)
 _SMALLEST = 0.3  # metres
 _SLACK = 0.3  # of the subject's size
+_INSIDE = 0.7  # of the way to a wall
 
 
 class LightRig:
     """Set up by the first frame. It stands still until the subject walks off, so that shadows do not swim."""
 
-    def __init__(self, subject: Array, views: Sequence[View], *, on_studio_floor: bool) -> None:
+    def __init__(
+        self, subject: Array, views: Sequence[View], walls: Sequence[Mesh] = (), *, on_studio_floor: bool
+    ) -> None:
         self._gain = 1.0 if on_studio_floor else _ROOM_GAIN
         right = views[0].world_from_camera[:3, 0] if views else (0.0, 1.0)
         self._heading = np.arctan2(right[1], right[0]) - np.pi / 2
         self._size = max(float(np.linalg.norm(np.ptp(subject, axis=0))), _SMALLEST)
         self._centre = _middle(subject)
         self._eyes = np.array([view.world_from_camera[:3, 3] - self._centre for view in views]).reshape(-1, 3)
+        self._panels = {}
+        for name, (azimuth, elevation, distance, _, _) in _PANELS.items():
+            axes = looking_from(self._heading + np.radians(azimuth), np.radians(elevation))
+            # A panel that would stand between a camera and the subject moves back, and grows to give the same light.
+            scale = np.max(1.1 * self._eyes @ axes[:, 2] / distance, initial=self._size)
+            # In a room it comes inside the walls.
+            self._panels[name] = axes, min(scale, _INSIDE * free_distance(walls, self._centre, axes[:, 2]) / distance)
 
     def lights(self, subject: Array) -> tuple[Light, ...]:
         offset = _middle(subject) - self._centre
         self._centre += offset * max(0, 1 - _SLACK * self._size / max(float(np.linalg.norm(offset)), 1e-9))
         lights = []
-        for name, (azimuth, elevation, distance, side, radiance) in _PANELS.items():
+        for name, (_, _, distance, side, radiance) in _PANELS.items():
             pose = np.eye(4)
-            pose[:3, :3] = looking_from(self._heading + np.radians(azimuth), np.radians(elevation))
-            # A panel that would stand between a camera and the subject moves back, and grows to give the same light.
-            scale = np.max(1.1 * self._eyes @ pose[:3, 2] / distance, initial=self._size)
+            pose[:3, :3], scale = self._panels[name]
             pose[:3, 3] = self._centre + distance * scale * pose[:3, 2]
             glow = (self._gain * radiance[0], self._gain * radiance[1], self._gain * radiance[2])
             lights.append(Light(name=name, world_from_light=pose, side=side * scale, radiance=glow))
         return tuple(lights)
+
+
+def own_lights(look: Look) -> tuple[Light, ...]:
+    lights = []
+    for name, light in look.lights.items():
+        pose, distance = aimed(light.position, light.look_at), math.dist(light.position, light.look_at)
+        # The share of a surface's sky that a square straight above it fills.
+        half = light.size / 2 / math.hypot(light.size / 2, distance)
+        red, green, blue = light.intensity / (4 / math.pi * half * math.atan(half)) * np.array(light.colour)
+        lights.append(Light(name=name, world_from_light=pose, side=light.size, radiance=(red, green, blue)))
+    return tuple(light for light in lights if any(light.radiance))
+
+
+def sky_of(look: Look, folders: Sequence[Path]) -> Sky:
+    if not look.hdri and look.backdrop and not look.backdrop_mjcf:
+        return Sky(gain=look.ambient, panorama=np.full((2, 4, 3), _LUMINOUS_CEILING, np.float32))
+    if not look.hdri:
+        return Sky(gain=look.ambient)
+    file, turn = locate(look.hdri.file, folders), math.radians(look.hdri.yaw_deg)
+    return Sky(gain=look.hdri.intensity, panorama=read_hdri(file), file=file, turn=turn)
+
+
+def aimed(position: ArrayLike, look_at: ArrayLike) -> Array:
+    """(4, 4) the pose of a level camera or light."""
+    pose, (x, y, z) = np.eye(4), np.subtract(position, look_at)
+    pose[:3, :3] = looking_from(math.atan2(y, x) if x or y else math.pi, math.atan2(z, math.hypot(x, y)))
+    pose[:3, 3] = position
+    return pose
 
 
 def looking_from(azimuth: float, elevation: float) -> Array:

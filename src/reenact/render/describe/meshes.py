@@ -1,5 +1,7 @@
 """Making triangle meshes: normals that keep sharp edges, and the surfaces of primitives."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -40,8 +42,8 @@ def box(half: ArrayLike) -> Mesh:
     return shaded(corners, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
 
 
-def cylinder(radius: float, half_length: float) -> Mesh:
-    return _revolved(np.array([(0, -1), (1, -1), (1, 1), (0, 1)]) * (radius, half_length))
+def cylinder(radius: float, half_length: float, around: int = _AROUND) -> Mesh:
+    return _revolved(np.array([(0, -1), (1, -1), (1, 1), (0, 1)]) * (radius, half_length), around=around)
 
 
 def capsule(radius: float, half_length: float) -> Mesh:
@@ -61,18 +63,33 @@ def sheet(x: Array, y: Array, heights: ArrayLike = 0.0) -> Mesh:
     return shaded(points.reshape(-1, 3), grid_faces(np.arange(len(x) * len(y)).reshape(len(y), len(x))))
 
 
+def placed(mesh: Mesh, world_from_mesh: Array) -> Mesh:
+    """The pose may scale, by the same along all axes."""
+    axes = world_from_mesh[:3, :3].T
+    vertices, normals = mesh.vertices @ axes + world_from_mesh[:3, 3], _unit(mesh.normals @ axes)
+    return Mesh(vertices.astype(np.float32), normals.astype(np.float32), mesh.faces, mesh.uv)
+
+
+def joined(parts: Sequence[Mesh]) -> Mesh:
+    """Without texture coordinates."""
+    starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
+    faces = np.vstack([part.faces + start for part, start in zip(parts, starts, strict=False)], dtype=np.int32)
+    vertices, normals = ([getattr(part, name) for part in parts] for name in ("vertices", "normals"))
+    return Mesh(np.vstack(vertices, dtype=np.float32), np.vstack(normals, dtype=np.float32), faces)
+
+
 def grid_faces(index: NDArray[np.integer]) -> NDArray[np.integer]:
     """Two triangles for each cell of a grid (..., rows, columns) of vertex indices."""
     a, b, c, d = index[..., :-1, :-1], index[..., :-1, 1:], index[..., 1:, 1:], index[..., 1:, :-1]
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
 
 
-def _revolved(profile: Array, scale: ArrayLike = 1.0) -> Mesh:
+def _revolved(profile: Array, scale: ArrayLike = 1.0, around: int = _AROUND) -> Mesh:
     """`profile` is (radius, z) from the bottom pole to the top one."""
-    angle = np.arange(_AROUND) * 2 * np.pi / _AROUND
+    angle = np.arange(around) * 2 * np.pi / around
     radius, z = profile[:, :1], profile[:, 1:]
     points = np.stack(np.broadcast_arrays(radius * np.cos(angle), radius * np.sin(angle), z), axis=-1) * scale
-    index = np.arange(len(profile) * _AROUND).reshape(-1, _AROUND)
+    index = np.arange(len(profile) * around).reshape(-1, around)
     index[[0, -1]] = index[[0, -1], :1]
     faces = grid_faces(np.hstack([index, index[:, :1]]))
     return shaded(points.reshape(-1, 3), faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)])

@@ -30,10 +30,10 @@ class Overlay(Protocol):
         """By index in `shapes`, the meshes that stand in for theirs now. Times come in order; `data` is posed."""
 
 
-def overlays_of(reference: Reference | None) -> list[Overlay]:
+def overlays_of(reference: Reference | None, *, skeleton: bool = True) -> list[Overlay]:
     if not reference:
         return []
-    return [SkeletonOverlay(reference)] if reference.skeleton_points else [PathOverlay(reference)]
+    return [SkeletonOverlay(reference)] if skeleton and reference.skeleton_points else [PathOverlay(reference)]
 
 
 def tool_paths_of(reference: Reference) -> list[tuple[str, str, Array]]:

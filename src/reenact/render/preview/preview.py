@@ -12,11 +12,13 @@ from reenact.render.opengl import describe_context, open_context
 from reenact.render.preview import shaders
 from reenact.render.preview.coverage import coverage
 from reenact.render.preview.drawable import NO_GROUND, Drawable, GpuResources, clipped_at_ground, gl_matrix
+from reenact.render.preview.lighting import Lighting, own_lighting, studio_lighting
 from reenact.render.preview.shadow import DARKNESS_UNIT, Shadow
 from reenact.render.renderer import Drawn
+from reenact.render.surfaces import develop
 
 _NEAR, _FAR = 0.02, 300.0
-_LAYER_UNIT = 4
+_LAYER_UNIT, _PANORAMA_UNIT = 4, 5
 _UNDRAWN = np.full(16, np.nan, np.float32).tobytes()
 
 
@@ -32,23 +34,34 @@ class Preview:
 
     def __init__(self, description: Description, size: tuple[int, int]) -> None:
         self._size, self._ground = size, description.ground
-        self._lights: tuple[Array, Array] | None = None
+        self._description = description
+        self._lighting: Lighting | None = None
         self._cameras: dict[str, Array] = {}
         self._context = context = open_context()
         with context:
             self._library = GpuResources(context)
             self._drawables = [Drawable(self._library, shape) for shape in description.shapes]
+            # A table widens the area that the map covers.
+            height = size[1] * (1 + any(not each.moves and not each.is_backdrop for each in description.shapes))
             self._shadow = Shadow(
-                self._library, 512 if size[1] <= 480 else 1024 if size[1] <= 1080 else 2048, self._ground
+                self._library, 512 if height <= 480 else 1024 if height <= 1080 else 2048, self._ground
             )
             double = (2 * size[0], 2 * size[1])
             self._layer_image = context.texture(double, 4)
             self._layer_image.repeat_x = self._layer_image.repeat_y = False
             self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(double))
             self._picture = context.simple_framebuffer(size)
+            sky = description.sky
+            head = "#version 330\n" + "#define PANORAMA\n" * (sky.panorama is not None)
             self._backdrop: Any = context.vertex_array(
-                context.program(shaders.BACKDROP_VERTEX, shaders.BACKDROP_FRAGMENT), []
+                context.program(head + shaders.BACKDROP_VERTEX, head + shaders.BACKDROP_FRAGMENT), []
             )
+            if sky.panorama is not None:
+                shown = develop(sky.gain * sky.panorama)
+                self._panorama = context.texture(shown.shape[1::-1], 3, shown.tobytes())
+                self._panorama.repeat_y = False
+                self._panorama.use(_PANORAMA_UNIT)
+                self._backdrop.program["panorama"], self._backdrop.program["sky_turn"] = _PANORAMA_UNIT, sky.turn
             self._overlay: Any = context.vertex_array(
                 context.program(shaders.SCREEN_VERTEX, shaders.LAYER_FRAGMENT), []
             )
@@ -56,6 +69,7 @@ class Preview:
             context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
             self._about = {"device": describe_context(context), "moderngl": version("moderngl")}
         self._moves = np.array([shape.moves for shape in description.shapes], dtype=bool)
+        self._is_backdrop = np.array([shape.is_backdrop for shape in description.shapes], dtype=bool)
         self._is_clear = np.array([shape.material.rgba[3] < 1 for shape in description.shapes], dtype=bool)
 
     def about(self) -> dict[str, str]:
@@ -77,11 +91,14 @@ class Preview:
             poses = frame.world_from_shape
             corners = np.array([d.corners for d in self._drawables]).reshape(-1, 8, 4) @ poses.transpose(0, 2, 1)
             subject = corners[self._moves, :, :3].reshape(-1, 3) if self._moves.any() else np.zeros((1, 3))
-            self._lights = self._lights or _lights(next(iter(frame.views.values())), frame.light_turn)
-            self._shadow.models(self._drawables, poses, corners[..., :3], subject, self._lights[0])
-            shared = {
-                "key": self._lights[0],
-                "fill": self._lights[1],
+            if self._description.has_own_lights:
+                self._lighting = own_lighting(self._description, frame, subject.mean(axis=0))
+            lighting = self._lighting = self._lighting or studio_lighting(self._description, frame)
+            casts = np.flatnonzero(~self._is_backdrop)
+            self._shadow.models(
+                [self._drawables[k] for k in casts], poses[casts], corners[casts, :, :3], subject, lighting.key
+            )
+            shared = lighting.uniforms | {
                 "shadow_from_world": self._shadow.from_world,
                 "texel": self._shadow.texel,
                 "centre": subject.mean(axis=0)[:2],
@@ -144,14 +161,3 @@ def projection(x_slope: float, y_slope: float) -> Array:
     """Upside down, so that OpenGL's bottom-up rows are read back top first."""
     depth = (_FAR + _NEAR) / (_NEAR - _FAR), 2 * _FAR * _NEAR / (_NEAR - _FAR)
     return np.array([[1 / x_slope, 0, 0, 0], [0, -1 / y_slope, 0, 0], [0, 0, *depth], [0, 0, -1, 0]])
-
-
-def _lights(view: View, turn: float) -> tuple[Array, Array]:
-    """Directions to the key light, high over the first camera's left shoulder, and to the fill, low on its right."""
-    right = view.world_from_camera[:3, 0]
-    behind = np.arctan2(right[1], right[0]) - np.pi / 2 + turn
-    azimuth, elevation = behind + np.radians([-48, 75]), np.radians([50, 15])
-    key, fill = np.column_stack(
-        [np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)]
-    )
-    return key, fill

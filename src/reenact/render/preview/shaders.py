@@ -51,7 +51,7 @@ void main() {
 SHAPE_FRAGMENT = """
 uniform vec4 rgba;
 uniform vec3 finish;  // specular, exponent, emission
-uniform vec3 key, fill;
+uniform vec3 key, fill, key_colour, fill_colour, above, below;
 uniform sampler2DShadow shadow;
 in vec3 to_eye, facing, at;
 #ifdef UV
@@ -71,12 +71,11 @@ void main() {
 #endif
     float lit = max(abs(at.x - 0.5), abs(at.y - 0.5)) > 0.5 ? 1.0 : texture(shadow, vec3(at.xy, min(at.z, 0.9999)));
     float sun = max(dot(n, key), 0) * lit;
-    vec3 light = mix(vec3(0.15, 0.16, 0.18), vec3(0.42, 0.45, 0.52), 0.5 + 0.5 * n.z)
-        + vec3(1.08, 1.0, 0.9) * sun + vec3(0.2, 0.23, 0.28) * max(dot(n, fill), 0);
+    vec3 light = mix(below, above, 0.5 + 0.5 * n.z) + key_colour * sun + fill_colour * max(dot(n, fill), 0);
     // Schlick's stand-in for a power.
     float h = max(dot(n, normalize(key + v)), 0), gloss = h / (finish.y - finish.y * h + h);
     float rim = 1 - clamp(dot(n, v), 0, 1);
-    vec3 sheen = 0.55 * gloss * gloss * sun + vec3(0.3, 0.35, 0.44) * (0.02 + rim * rim * rim) * (0.6 + 0.4 * n.z);
+    vec3 sheen = 0.55 * gloss * gloss * sun * key_colour + 0.78 * above * (0.02 + rim * rim * rim) * (0.6 + 0.4 * n.z);
     vec3 sum = base * (light + finish.z) + finish.x * sheen;
     colour = vec4(sqrt(sum * inversesqrt(1 + 0.3 * sum * sum)) * rgba.a, rgba.a);
 }
@@ -104,7 +103,7 @@ void main() {
 
 # Where a ray meets the ground is a quotient of two terms that are linear across the picture, so only the division is
 # left to each pixel.
-BACKDROP_VERTEX = """#version 330
+BACKDROP_VERTEX = """
 uniform mat3 ray_from_place;
 uniform mat4 shadow_from_world;
 uniform vec3 eye;
@@ -112,9 +111,10 @@ uniform vec2 centre;
 uniform float height;  // of the eye over the ground; 0 if there is none to see
 out float fall;
 out vec2 cells, shadows;
+out vec3 ray;
 void main() {
     vec2 place = vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2;
-    vec3 ray = ray_from_place * vec3(place, 1);
+    ray = ray_from_place * vec3(place, 1);
     fall = height > 0 ? -ray.z : -0.05;
     vec4 point = vec4(eye * fall + ray * height, fall);
     cells = (point.xy - centre * fall) * 2;
@@ -123,12 +123,15 @@ void main() {
 }
 """
 
-BACKDROP_FRAGMENT = """#version 330
+BACKDROP_FRAGMENT = """
 const vec3 HORIZON = vec3(0.31, 0.36, 0.44), ZENITH = vec3(0.17, 0.21, 0.28), FLOOR = vec3(0.47, 0.52, 0.59);
 uniform vec2 centre;
-uniform sampler2D darkness;
+uniform vec3 floor_light, floor_shade;
+uniform sampler2D darkness, panorama;
+uniform float sky_turn;
 in float fall;
 in vec2 cells, shadows;
+in vec3 ray;
 out vec4 colour;
 void main() {
     float reach = 1 / max(fall, 1e-4), rise = clamp(-3.5 * fall, 0, 1);
@@ -141,8 +144,13 @@ void main() {
     vec2 line = clamp(0.5 * thickness + 0.5 - off * sharpness, vec2(0), min(thickness, 1));
 
     float shade = textureLod(darkness, shadows * reach, 0).r;
-    vec3 ground = (FLOOR + 0.14 * max(line.x, line.y)) * (1 - vec3(0.5, 0.48, 0.44) * shade);
-    colour = vec4(fall > 0 ? mix(HORIZON, ground, pool) : mix(HORIZON, ZENITH, rise * (2 - rise)), 1);
+    vec3 ground = (FLOOR + 0.14 * max(line.x, line.y)) * max(1 - floor_shade * shade, 0);
+#ifdef PANORAMA
+    vec2 place = vec2(0.5 - (atan(ray.y, ray.x) - sky_turn) / 6.2831853, acos(normalize(ray).z) / 3.1415927);
+    colour = vec4(fall > 0 ? floor_light * ground : textureLod(panorama, place, 0).rgb, 1);
+#else
+    colour = vec4(floor_light * (fall > 0 ? mix(HORIZON, ground, pool) : mix(HORIZON, ZENITH, rise * (2 - rise))), 1);
+#endif
 }
 """
 

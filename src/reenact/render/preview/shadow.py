@@ -55,7 +55,7 @@ class Shadow:
         self._soft.use(DARKNESS_UNIT)
 
     def _fit(self, corners: Array, subject: Array, key: Array) -> None:
-        right = np.cross((0, 0, 1), key) / np.hypot(*key[:2])
+        right = np.array([-np.sin(azimuth := np.arctan2(key[1], key[0])), np.cos(azimuth), 0])
         axes = np.array([right, np.cross(key, right), -key])
         local, focus = corners @ axes.T, subject @ axes[:2].T
         low, high = focus.min(axis=0), focus.max(axis=0)

@@ -13,7 +13,6 @@ from reenact.render.surfaces import flat_image, flat_mesh, linear, roughness
 NEAR = 0.02
 # Mitsuba's cameras and lights face +Z, and a camera's +X is to its left.
 _HALF_TURN = np.diag([-1.0, 1, -1, 1])
-_Z_FROM_Y = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 
 class MitsubaScene:
@@ -121,18 +120,30 @@ class MitsubaScene:
         return mi.load_dict({"type": "shapegroup", "mesh": made})
 
     def _ambient(self) -> dict[str, Any]:
-        """On average AMBIENT. At the horizon it dims to the colour of the far floor, so that the two meet unseen."""
+        """Without a panorama, AMBIENT on average. At the horizon it dims to the colour of the far floor, so that the two meet unseen."""
+        sky, floor = self._description.sky, np.array(FLOOR_COLOUR)
         up = np.maximum(np.cos(np.linspace(0, np.pi, 65)), 0)[:, None, None].repeat(4, axis=1)
-        floor = np.array(FLOOR_COLOUR)
-        sky = self._mi.Bitmap((AMBIENT * (floor + 2 * (1 - floor) * up**2)).astype(np.float32))
-        return {"type": "envmap", "bitmap": sky, "to_world": self._transform(_Z_FROM_Y), "sampling_weight": 0.3}
+        light = AMBIENT * (floor + 2 * (1 - floor) * up**2) if sky.panorama is None else sky.panorama
+        if sky.panorama is not None and not sky.file:  # Half of its samples would go into the floor.
+            light = (up > 0.01) * sky.panorama[0, 0] + 1e-3
+        # Mitsuba cannot sample a map that is black.
+        bitmap = self._mi.Bitmap(np.maximum(sky.gain * light, 1e-6).astype(np.float32))
+        weight, pose = 0.3 if sky.panorama is None else 2.0, self._transform(sky.world_from_dome)
+        return {
+            "type": "envmap",
+            "bitmap": bitmap,
+            "to_world": pose,
+            "sampling_weight": weight,
+        }
 
     def _lights(self, frame: Frame) -> dict[str, Any]:
         lights: dict[str, Any] = {"ambient": self._sky}
         for light in frame.lights:
             pose = _panel_pose(light)
             # Shadow rays go to each panel in proportion to the light that it gives.
-            weight = light.side**2 * sum(light.radiance) / (frame.lights[0].side ** 2 * sum(frame.lights[0].radiance))
+            weight = (
+                light.side**2 * sum(light.radiance) / max(each.side**2 * sum(each.radiance) for each in frame.lights)
+            )
             glow = {"type": "area", "radiance": _rgb(light.radiance), "sampling_weight": 3 * weight}
             lights[f"light_{light.name}"] = {"type": "rectangle", "to_world": self._transform(pose), "emitter": glow}
         return lights

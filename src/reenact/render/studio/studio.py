@@ -8,18 +8,19 @@ import numpy as np
 from reenact.data import Array
 from reenact.errors import ReenactError, require
 from reenact.progress import say
-from reenact.render.description import Description, Floats, Frame, Image
+from reenact.render.description import Description, Frame, Image
 from reenact.render.layers import Layers
 from reenact.render.renderer import Drawn
 from reenact.render.studio.mitsuba_scene import MitsubaScene
 from reenact.render.studio.variant import CPU, mitsuba
+from reenact.render.surfaces import develop
 from reenact.settings import RenderSettings
 
 PRESETS = {"draft": (1, "fast"), "standard": (4, "fast"), "high": (25, "balanced"), "final": (100, "high")}
 """Samples a pixel, and the denoiser's network."""
 # Not `hide_emitters`: in Mitsuba 3.9 it crashes on instances.
 PATH = {"type": "path", "max_depth": 4}
-_KNEE, _MARGIN = 0.55, 4
+_MARGIN = 4
 
 
 class Studio:
@@ -77,10 +78,3 @@ class Studio:
     def close(self) -> None:
         if self._layers:
             self._layers.close()
-
-
-def develop(light: Floats) -> Image:
-    """Linear light as sRGB. Highlights roll off above a knee, so that white surfaces keep their shape."""
-    light = np.maximum(light, 0)
-    light = np.minimum(light, _KNEE) + (1 - _KNEE) * np.tanh(np.maximum(light - _KNEE, 0) / (1 - _KNEE))
-    return np.rint(255 * np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)).astype("u1")

@@ -1,6 +1,7 @@
 """The prims of a stage, and the values that a frame gives them."""
 
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from pxr import Gf, Sdf, Tf, Usd, UsdGeom, UsdLux, UsdRender, UsdShade, Vt
 from reenact.data import Array
 from reenact.render.describe.lights import AMBIENT, FLOOR_COLOUR, FLOOR_HALF_SIDE
 from reenact.render.describe.meshes import sheet
-from reenact.render.description import Description, Frame, Material, Mesh, Shape, View
+from reenact.render.description import Description, Frame, Material, Mesh, Shape, Sky, View
 from reenact.render.surfaces import flat_image, flat_mesh, linear, roughness
 
 WORLD, POSE = "/World", "xformOp:transform"
@@ -29,7 +30,7 @@ class Prims:
         self.shapes = _paths(f"{WORLD}/Shapes", (shape.name for shape in description.shapes))
         self.cameras = dict(zip(first.views, _paths(f"{WORLD}/Cameras", first.views), strict=True))
         self.products = dict(zip(first.views, _paths("/Render", first.views), strict=True))
-        self.lights = _paths(f"{WORLD}/Lights", (light.name for light in first.lights))
+        self._sky, *self.lights = _paths(f"{WORLD}/Lights", ("ambient", *(light.name for light in first.lights)))
         self.stage = stage = Usd.Stage.CreateNew(str(file))
         set_units(stage.GetRootLayer())
         Usd.ModelAPI(UsdGeom.Xform.Define(stage, WORLD)).SetKind("component")
@@ -46,7 +47,7 @@ class Prims:
             self._add_shape(f"{WORLD}/Ground", ground)
         for name, view in first.views.items():
             self._add_camera(name, view, size)
-        _shine(UsdLux.DomeLight.Define(stage, f"{WORLD}/Lights/ambient"), AMBIENT)
+        self._add_sky(description.sky)
         for path, light in zip(self.lights, first.lights, strict=True):
             panel = UsdLux.RectLight.Define(stage, path)
             panel.CreateWidthAttr(float(light.side))
@@ -95,6 +96,18 @@ class Prims:
             self._looks[key] = self._add_look(f"{WORLD}/Looks/look_{len(self._looks)}", material)
         UsdShade.MaterialBindingAPI.Apply(prim.GetPrim()).Bind(self._looks[key])
         return prim
+
+    def _add_sky(self, sky: Sky) -> None:
+        dome = UsdLux.DomeLight.Define(self.stage, self._sky)
+        if sky.file:
+            (self._folder / "textures").mkdir(exist_ok=True)
+            shutil.copyfile(sky.file, self._folder / (file := f"./textures/sky{sky.file.suffix}"))
+            dome.CreateTextureFileAttr(file)
+            dome.CreateTextureFormatAttr(UsdLux.Tokens.latlong)
+            dome.AddTransformOp().Set(Gf.Matrix4d(sky.world_from_dome.T.tolist()))
+        _shine(
+            dome, (1, 1, 1) if sky.file else AMBIENT if sky.panorama is None else sky.panorama[0, 0].tolist(), sky.gain
+        )
 
     def _add_look(self, path: str, material: Material) -> Any:
         look, tint = UsdShade.Material.Define(self.stage, path), linear(material.rgba[:3]).tolist()
@@ -147,9 +160,9 @@ def set_units(layer: Any) -> None:
     layer.pseudoRoot.SetInfo(UsdGeom.Tokens.metersPerUnit, 1.0)
 
 
-def _shine(light: Any, radiance: tuple[float, float, float]) -> None:
-    light.CreateIntensityAttr(_WHITE * max(radiance))
-    light.CreateColorAttr(Gf.Vec3f(*radiance) / max(radiance))
+def _shine(light: Any, radiance: Sequence[float], gain: float = 1.0) -> None:
+    light.CreateIntensityAttr(float(_WHITE * gain * max(radiance)))
+    light.CreateColorAttr(Gf.Vec3f(*np.divide(radiance, max(radiance)).tolist()))
 
 
 def _surface(mesh: Mesh) -> dict[str, Any]:

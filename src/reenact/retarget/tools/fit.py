@@ -19,7 +19,8 @@ from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot
 from reenact.robots.calibration import pose_mapping
 from reenact.scenes import ObjectConfig, SceneConfig, collision_scene
-from reenact.scenes.table import TABLE, body_corners, clear_outline, slab_of
+from reenact.scenes.config import TABLE
+from reenact.scenes.table import body_corners, clear_outline, slab_of
 from reenact.settings import RetargetSettings
 
 FITTED_FILE = "placement.yaml"

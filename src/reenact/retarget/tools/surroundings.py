@@ -10,7 +10,7 @@ from reenact.kinematics.overlaps import Overlap, find_overlaps, stretches_of
 from reenact.robots import Robot
 from reenact.scenes import collision_scene
 from reenact.scenes.choice import ChosenScene
-from reenact.scenes.table import TABLE
+from reenact.scenes.config import TABLE
 
 
 class Surroundings:

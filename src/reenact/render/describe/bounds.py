@@ -1,0 +1,48 @@
+"""The corners of the boxes round a posed model's shapes."""
+
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array
+from reenact.geometry.rotations import to_matrix
+from reenact.render.description import Shape
+
+type Geoms = NDArray[np.intp]
+
+_SIGNS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
+
+
+class Bounds:
+    """`shapes` are those of `geoms`. Corners are as `data` is posed when they are asked for."""
+
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, geoms: Geoms, shapes: Sequence[Shape]) -> None:
+        self._model, self._data = model, data
+        self.solid = geoms[model.geom_type[geoms] != mujoco.mjtGeom.mjGEOM_PLANE]
+        self.moving = self.solid[model.body_weldid[model.geom_bodyid[self.solid]] != 0]
+        hinged = model.jnt_bodyid[model.jnt_type != mujoco.mjtJoint.mjJNT_FREE]
+        self.of_robot = self.solid[np.isin(model.body_rootid[model.geom_bodyid[self.solid]], model.body_rootid[hinged])]
+        # Along each body's axes. A mesh's own axes turn when it is decimated, and cameras would too.
+        self._boxes = np.zeros((model.ngeom, 8, 3))
+        for geom, shape in zip(geoms, shapes, strict=True):
+            self._boxes[geom] = box_of(shape.mesh.vertices @ to_matrix(model.geom_quat[geom]).T + model.geom_pos[geom])
+
+    def carried_by(self, body: int) -> Geoms:
+        """The shown geoms of a body and of all below it."""
+        bodies = {body}
+        for other in range(body + 1, self._model.nbody):
+            if self._model.body_parentid[other] in bodies:
+                bodies.add(other)
+        return self.solid[np.isin(self._model.geom_bodyid[self.solid], list(bodies))]
+
+    def corners(self, geoms: Geoms) -> Array:
+        """(8 G, 3) in the world."""
+        bodies, data = self._model.geom_bodyid[geoms], self._data
+        corners = self._boxes[geoms] @ data.xmat[bodies].reshape(-1, 3, 3).transpose(0, 2, 1) + data.xpos[bodies, None]
+        return corners.reshape(-1, 3)
+
+
+def box_of(points: np.ndarray) -> Array:
+    return np.where(_SIGNS > 0, points.max(axis=0), points.min(axis=0))

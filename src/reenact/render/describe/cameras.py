@@ -1,0 +1,104 @@
+"""The views of a posed model: its own cameras, those that follow or fit it, and the built-in ones."""
+
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array
+from reenact.render.describe.bounds import Bounds, Geoms
+from reenact.render.describe.camera_presets import CAMERA_PRESETS, CAPTIONED, body_named, detail_body, main_body
+from reenact.render.describe.fitted import FittedCamera
+from reenact.render.describe.follow import FollowCamera
+from reenact.render.describe.lights import aimed
+from reenact.render.description import View
+from reenact.scenes import Scene
+
+
+class Cameras:
+    """`body` is what the built-in cameras look at. Views are as `data` is posed when they are asked for."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        model: mujoco.MjModel,
+        data: mujoco.MjData,
+        bounds: Bounds,
+        names: Sequence[str],
+        aspect: float,
+        body: str | None,
+    ) -> None:
+        self._model, self._data, self._bounds, self._names, self._aspect = model, data, bounds, names, aspect
+        self.notes: list[str] = []
+        self._main = main_body(model, scene.base)
+        self._followers: dict[str, tuple[FollowCamera, int, Geoms | None]] = {}
+        self._fixed = {name: each for name, each in scene.follow.items() if each.follow is None}
+        self._captioned: int | None = None
+        for name in (name for name in names if name not in self._fixed):
+            if name in scene.follow:
+                target = body_named(model, scene.follow[name].follow or "")
+                self._followers[name] = FollowCamera(scene.follow[name], aspect), target, bounds.carried_by(target)
+            elif name in CAMERA_PRESETS and name not in scene.cameras:
+                self._add_preset(name, body)
+        self.follows = bool(self._followers)
+        self.may_fit = [name for name in names if name in scene.fitted and name not in scene.follow]
+        self._fitted: dict[str, FittedCamera] = {}
+
+    def hold(self, points: Array) -> None:
+        """The cameras that fit the episode keep these in view."""
+        for name in self.may_fit:
+            self._fitted.setdefault(name, FittedCamera(self._still_view(name), self._aspect)).hold(points)
+
+    def forget(self, azimuth: float | None = None) -> None:
+        for camera, _, _ in self._followers.values():
+            camera.forget(azimuth)
+
+    def views(self, time: float, subject: Array, beside: Array) -> dict[str, View]:
+        """`subject` (N, 3) is all that moves, and `beside` the part of it that is drawn beside the robot."""
+        return {name: self._view(name, time, subject, beside) for name in self._names}
+
+    def captions(self, subject: Array) -> dict[str, str]:
+        if (body := self._captioned) is None:
+            return {}
+        name = self._model.body(body).name if body else "centre"
+        x, y, z = self._data.xpos[body] if body else (subject.min(axis=0) + subject.max(axis=0)) / 2
+        return {CAPTIONED: f"{name}   x {x:+.4f}   y {y:+.4f}   z {z:+.4f} m".strip()}
+
+    def _add_preset(self, name: str, body: str | None) -> None:
+        preset, model = CAMERA_PRESETS[name], self._model
+        target = self._main if name == CAPTIONED else detail_body(model, self._main)
+        target = body_named(model, body) if body else target
+        geoms = self._bounds.carried_by(target)
+        is_of_body = bool(body) or (preset.of_one_body and model.body_weldid[target] != 0 and len(geoms) > 0)
+        if is_of_body and not body:
+            self.notes.append(f"The {name} camera looks at {model.body(target).name!r}. Name another with --body.")
+        follower = FollowCamera(preset.config, self._aspect, preset.turn_deg_per_s)
+        self._followers[name] = (follower, target, geoms) if is_of_body else (follower, self._main, None)
+        if name == CAPTIONED:
+            self._captioned = target if is_of_body else 0
+
+    def _view(self, name: str, time: float, subject: Array, beside: Array) -> View:
+        data, bounds = self._data, self._bounds
+        if name in self._fitted:
+            return self._fitted[name].view(np.vstack([bounds.corners(bounds.of_robot), beside]))
+        if name not in self._followers:
+            return self._still_view(name)
+        follower, body, geoms = self._followers[name]
+        if geoms is None:  # A bolted robot's base is part of it too.
+            points = np.vstack([subject, bounds.corners(bounds.of_robot)])
+        else:
+            points = np.vstack([bounds.corners(geoms), data.xpos[body], *[beside] * (body == self._main)])
+        facing = self._main if name in CAMERA_PRESETS else body
+        return follower.view(time, points, data.xmat[facing].reshape(3, 3))
+
+    def _still_view(self, name: str) -> View:
+        data, pose = self._data, np.eye(4)
+        if config := self._fixed.get(name):
+            body = body_named(self._model, config.body)
+            pose[:3, :3], pose[:3, 3] = data.xmat[body].reshape(3, 3), data.xpos[body]
+            return View(
+                world_from_camera=pose @ aimed(config.position or (), config.look_at or ()), fovy=config.fovy_deg
+            )
+        camera = self._model.camera(name)
+        pose[:3, :3], pose[:3, 3] = data.cam_xmat[camera.id].reshape(3, 3), data.cam_xpos[camera.id]
+        return View(world_from_camera=pose, fovy=float(camera.fovy[0]))

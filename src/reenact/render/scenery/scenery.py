@@ -1,0 +1,154 @@
+"""A look's fixed shapes, in the world's frame."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from msgspec.structs import replace as with_keys
+
+from reenact.data import Array
+from reenact.geometry.rotations import about_z, heading, to_matrix
+from reenact.render.describe import meshes
+from reenact.render.describe.geoms import shown_shapes
+from reenact.render.describe.rays import free_distance
+from reenact.render.description import Material, Mesh, Shape
+from reenact.render.scenery import lab
+from reenact.render.scenery.cyclorama import build_cyclorama, cyclorama_paint
+from reenact.render.scenery.finishes import Finishes
+from reenact.render.scenery.joinery import STEEL, Joinery, paint
+from reenact.robots.specs import mujoco_refuses
+from reenact.scenes import Scene
+from reenact.scenes.config import TABLE
+from reenact.scenes.look import Backdrop, Look, Surface
+from reenact.scenes.stance import Stance, stance_of
+
+# The endless floor keeps this far below one that is a shape, so that the two are not drawn into each other.
+_SUNK_M, _LAID_M = 0.01, 0.0005
+_SMALLEST_GAP_M = 0.004
+_SMALLEST_HALF_M, _FLOOR_HALF_M = 1.6, 100.0
+_PLINTH = paint((0.62, 0.64, 0.67), 0.4)
+
+
+class Scenery:
+    """`floor` is the height of the simulated one. `used` is the corners (2, 2) of what a room must leave clear."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        folders: Sequence[Path],
+        model: mujoco.MjModel,
+        floor: float,
+        finishes: Finishes,
+        used: Array,
+    ) -> None:
+        self._look = look = scene.look or Look()
+        self._folders, self._finishes = folders, finishes
+        self._floor = self.ground = floor - look.floor_drop
+        """Where the endless floor goes."""
+        self.walls: list[Mesh] = []
+        """Of a backdrop from a file, inside which lights must stay."""
+        self.shapes = self._of_mjcf(look.props_mjcf, np.eye(4), look.surfaces)
+        surface, outline = look.floor, np.outer((-1, 1), (_FLOOR_HALF_M, _FLOOR_HALF_M))
+        if look.backdrop and look.backdrop_mjcf:
+            self._add_backdrop(look.backdrop)
+        elif look.backdrop:
+            surface, outline = self._add_room(look.backdrop, used)
+        if surface:
+            self._add_floor(surface, outline)
+        if look.has_stands and (stance := stance_of(model, scene.base)):
+            self._add_supports(model, stance, floor)
+
+    def _add_backdrop(self, place: Backdrop) -> None:
+        pose = np.eye(4)
+        pose[:3, :3] = place.scale * to_matrix(about_z(np.radians(place.yaw_deg)))
+        pose[:3, 3] = place.position
+        shapes = self._of_mjcf(self._look.backdrop_mjcf, pose, {})
+        self.shapes += [
+            replace(each, name=f"backdrop/{each.name}", is_backdrop=True, two_sided=True) for each in shapes
+        ]
+        self.walls = [each.mesh for each in shapes if each.material.rgba[3] > 0.5]
+        if free_distance(self.walls, (0.013, 0.007, self._floor + 0.05), (0, 0, -1)) < 0.3:  # It has its own floor.
+            self.ground = min(float(mesh.vertices[:, 2].min()) for mesh in self.walls) - _SUNK_M
+
+    def _add_room(self, place: Backdrop, used: Array) -> tuple[Surface, Array]:
+        """Gives its floor and that floor's outline."""
+        look, turn = self._look, to_matrix(about_z(np.radians(place.yaw_deg)))[:2, :2]
+        middle, joinery = used.mean(axis=0), Joinery()
+        half = np.maximum((used[1] - middle) @ np.abs(turn), _SMALLEST_HALF_M)
+        build = lab.build_lab if place.file == "lab" else build_cyclorama
+        build(joinery.at(middle[0], middle[1], self._floor, place.yaw_deg), half, look.seed)
+        self.shapes += (shapes := joinery.shapes(place.file, self._finishes, is_backdrop=True))
+        corners = np.vstack([shape.mesh.vertices[:, :2] for shape in shapes])
+        own = lab.FLOOR if place.file == "lab" else cyclorama_paint(look.seed)
+        return look.floor or own, np.array([corners.min(axis=0), corners.max(axis=0)])
+
+    def _add_floor(self, surface: Surface, outline: Array) -> None:
+        # In rings, since one huge triangle would lose the depth's last digits.
+        steps = np.r_[-np.geomspace(1, 0.02, 4), np.geomspace(0.02, 1, 4)] if np.ptp(outline) > 50 else np.r_[-1, 1]
+        x, y = (outline.mean(axis=0) + steps[:, None] * np.ptp(outline, axis=0) / 2).T
+        mesh, plain = meshes.sheet(x, y, self._floor + _LAID_M * bool(self.walls)), Material(rgba=(0.5, 0.5, 0.5, 1))
+        shape = Shape(name="floor", mesh=mesh, material=plain, moves=False, is_backdrop=True)
+        tiled = with_keys(surface, texture_m=1.0) if surface.file and not surface.texture_m else surface
+        self.shapes.append(self._finishes.finished(shape, tiled))
+        self.ground = min(self.ground, self._floor - _SUNK_M)
+
+    def _add_supports(self, model: mujoco.MjModel, stance: Stance, floor: float) -> None:
+        """A bench, legs under the table, and a stand under each of the robot's feet that would hang in the air."""
+        joinery, bench, data = Joinery(), self._look.bench, mujoco.MjData(model)
+        mujoco.mj_kinematics(model, data)
+        base = floor if bench else self._floor
+        if bench:
+            joinery.table(bench.surface, bench.outline[::2], bench.outline[1::2], (self._floor, floor), 0.035)
+        fixed = [
+            meshes.placed(shape.mesh, pose)
+            for geom, shape, pose in shown_shapes(model, data, _fixed_objects(model))
+            if model.geom_type[geom] != mujoco.mjtGeom.mjGEOM_PLANE
+        ]
+        table = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, TABLE)
+        if table >= 0 and table in _fixed_objects(model) and model.geom_type[table] == mujoco.mjtGeom.mjGEOM_BOX:
+            (x, y, z), (length, width, half), body = data.geom_xpos[table], model.geom_size[table], model.geom(table)
+            has_legs = model.body_geomnum[body.bodyid[0]] > 1 and base == floor
+            if z - half > base + _SMALLEST_GAP_M and data.geom_xmat[table, 8] > 0.99 and not has_legs:
+                under = joinery.at(x, y, 0, float(np.degrees(heading(data.xquat[body.bodyid[0]]))))
+                under.frame((-length, length), (-width, width), (base, z - half), 0.05)
+        solids = [*fixed, *(shape.mesh for shape in self.shapes)]
+        for low, high in stance.feet:
+            below = free_distance(solids, (*(low + high) / 2, stance.sole + 0.01), (0, 0, -1)) - 0.01
+            if (gap := min(below, stance.sole - base)) > _SMALLEST_GAP_M:
+                _stand(joinery, low, high, stance.sole - gap, stance.sole)
+        self.shapes += joinery.shapes("bench" if bench else "stand", self._finishes, is_backdrop=False)
+
+    def _of_mjcf(self, mjcf: str, world_from_model: Array, surfaces: dict[str, Surface]) -> list[Shape]:
+        if not mjcf:
+            return []
+        try:
+            model = Scene(mjcf=mjcf, base=None).spec(self._folders).compile()
+        except ValueError as error:
+            raise mujoco_refuses("The scene's backdrop", error) from error
+        mujoco.mj_kinematics(model, data := mujoco.MjData(model))
+        return [
+            replace(shape, mesh=meshes.placed(shape.mesh, world_from_model @ pose), moves=False)
+            for _, shape, pose in shown_shapes(model, data, None, surfaces, self._finishes.finished)
+        ]
+
+
+def _fixed_objects(model: mujoco.MjModel) -> list[int]:
+    """The geoms of the trees that have no joint."""
+    return np.flatnonzero(~np.isin(model.body_rootid[model.geom_bodyid], model.body_rootid[model.jnt_bodyid])).tolist()
+
+
+def _stand(joinery: Joinery, low: Array, high: Array, bottom: float, top: float) -> None:
+    """A block if it is low; else a plate on a column on a wider plate."""
+
+    def slab(surface: Surface, grown: Array | float, z: tuple[float, float]) -> None:
+        x, y = np.array([low - grown, high + grown]).T
+        joinery.box(surface, x, y, z)
+
+    if top - bottom < 0.1:
+        slab(STEEL, 0.01, (bottom, top))
+        return
+    slab(STEEL, 0.02, (top - 0.02, top))
+    slab(_PLINTH, -0.1 * (high - low), (bottom + 0.02, top - 0.02))
+    slab(STEEL, 0.08, (bottom, bottom + 0.02))

@@ -1,0 +1,103 @@
+"""Reading a mesh file into triangles with their colours and textures."""
+
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reenact.errors import InputError
+from reenact.files import sha256_of
+
+SUFFIXES = (".stl", ".obj", ".glb", ".gltf", ".dae", ".ply")
+_SIDE_SUFFIXES = (".mtl", ".bin", ".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp")
+_WHITE = (1.0, 1.0, 1.0, 1.0)
+
+
+class Piece(NamedTuple):
+    vertices: Any
+    faces: Any
+    uv: Any
+    """(V, 2) with v = 0 in the picture's last row, or None."""
+    rgba: tuple[float, ...] | None
+    """sRGB; it multiplies the picture."""
+    picture: Any
+    """Pillow's, or None."""
+
+
+class SideFiles:
+    """The materials, buffers and pictures that a mesh names. trimesh takes it as its resolver."""
+
+    def __init__(self, mesh: Path) -> None:
+        self._folder, self.asked = mesh.parent, list[str]()
+
+    def find(self, name: str) -> Path | None:
+        """As it is named, or else beside the mesh: exporters leave the paths of their own machine in files."""
+        own = PureWindowsPath(name.strip().removeprefix("file://"))
+        places = (self._folder / own.as_posix(), self._folder / own.name)
+        return next((path for path in places if path.suffix.lower() in _SIDE_SUFFIXES and path.is_file()), None)
+
+    def digest(self, name: str) -> str | None:
+        return sha256_of(path) if (path := self.find(name)) else None
+
+    def get(self, name: str) -> bytes:
+        self.asked.append(name)
+        if not (path := self.find(name)):
+            raise FileNotFoundError(f"its file {name} is not there")
+        return path.read_bytes()
+
+    __getitem__ = get
+
+
+def read_pieces(path: Path, files: SideFiles | None = None, picture: Path | None = None) -> list[Piece]:
+    """`picture` goes on what has coordinates and no texture."""
+    import PIL.Image
+    import trimesh
+
+    if (suffix := path.suffix.lower()) not in SUFFIXES:
+        raise InputError(f"{path} is not a kind of mesh that is read. Convert it to one of {', '.join(SUFFIXES)}.")
+    pieces = []
+    try:
+        scene = trimesh.load_scene(path, resolver=files or SideFiles(path))  # type: ignore[arg-type]
+        if suffix == ".dae" and scene.units:
+            scene = scene.convert_units("meters")
+        given = picture and PIL.Image.open(picture)
+        for node in scene.graph.nodes_geometry:
+            pose, name = scene.graph[node]
+            if isinstance(mesh := scene.geometry[name], trimesh.Trimesh) and len(mesh.faces):
+                faces = mesh.faces if np.linalg.det(pose) > 0 else mesh.faces[:, ::-1]
+                look = _look(mesh.visual, given, is_linear=suffix in (".glb", ".gltf"))
+                pieces.append(Piece(trimesh.transform_points(mesh.vertices, pose), faces, *look))
+    except Exception as error:  # Each format's parser has errors of its own, with no common base.
+        raise InputError(f"Cannot read the mesh {path}: {error}. Export it again.") from error
+    if not pieces:
+        raise too_few_corners(path)
+    return pieces
+
+
+def too_few_corners(path: Path) -> InputError:
+    return InputError(f"The mesh {path} has no surface. Export it again.")
+
+
+def srgb(linear: Sequence[float]) -> list[float]:
+    value = np.clip(linear, 0, 1)
+    return list(np.where(value < 0.0031308, 12.92 * value, 1.055 * value ** (1 / 2.4) - 0.055).round(3).tolist())
+
+
+def _look(visual: Any, given: Any, *, is_linear: bool) -> tuple[Any, tuple[float, ...] | None, Any]:
+    if not visual.defined and getattr(visual, "uv", None) is None:
+        return None, None, None
+    material, uv = getattr(visual, "material", None), getattr(visual, "uv", None)
+    picture = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
+    # trimesh stands a grey 2 × 2 picture, which is of no file, in for a material that it cannot find.
+    picture = picture if picture and picture.format else given
+    is_textured = picture is not None and uv is not None
+    factor = getattr(material, "baseColorFactor", None) if is_linear else None
+    if is_textured:
+        picture.load()
+        if factor is None:
+            return uv, _WHITE, picture
+    colour = (np.asarray((material or visual).main_color) / 255).round(3).tolist()
+    if is_linear and getattr(material, "alphaMode", None) != "BLEND":
+        colour[3] = 1.0
+    return uv, (*(srgb(colour[:3]) if is_linear else colour[:3]), colour[3]), picture if is_textured else None

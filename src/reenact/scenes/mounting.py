@@ -1,0 +1,77 @@
+"""Placing the robot in its scene. The robot keeps its own frame, as recordings are in it, and the scene is moved."""
+
+import math
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from reenact.data import Array
+from reenact.geometry.rotations import about_z, multiply, rotate
+from reenact.scenes.config import TABLE, ObjectConfig, RobotPlace, SceneConfig
+from reenact.scenes.stance import Stance
+
+# A top that is lower than this is one at which a robot on the floor can work.
+_TABLE_HEIGHT_M = 0.5
+_EDGE_M = 0.03
+
+
+def mounted(config: SceneConfig, stance: Stance | None) -> tuple[SceneConfig, list[str]]:
+    """The scene in the robot's frame, and notes. One that is in it already stays as it is."""
+    place, notes = config.robot, []
+    if place is None and stance and (place := _on_table(config.objects.get(TABLE), stance)):
+        position = ", ".join(f"{value:.2f}" for value in place.position)
+        notes.append(f"The arm stands on the scene's table, at [{position}] (`robot:` in the scene's file to change).")
+    return moved(config, place or RobotPlace()), notes
+
+
+def moved(config: SceneConfig, place: RobotPlace) -> SceneConfig:
+    if place == RobotPlace():
+        return replace(config, robot=place)
+    turn = about_z(-math.radians(place.yaw_deg))
+
+    def point(old: Any) -> Any:
+        return old and tuple((rotate(turn, np.subtract(old, place.position)).round(9) + 0.0).tolist())
+
+    def aimed[T: Any](item: T) -> T:
+        return replace(item, position=point(item.position), look_at=point(item.look_at))
+
+    def posed(item: ObjectConfig) -> ObjectConfig:
+        attitude = tuple(multiply(turn, np.array(item.quaternion)).tolist())
+        return replace(item, position=point(item.position), quaternion=attitude)
+
+    hdri, room = config.panorama, config.room
+    return replace(
+        config,
+        robot=RobotPlace(),
+        floor_height=config.floor_height - place.position[2],
+        objects={name: posed(item) for name, item in config.objects.items()},
+        cameras={name: aimed(each) if each.body == "world" else each for name, each in config.cameras.items()},
+        lights={name: aimed(light) for name, light in config.lights.items()},
+        hdri=hdri and replace(hdri, yaw_deg=hdri.yaw_deg - place.yaw_deg),
+        backdrop=room and replace(room, position=point(room.position), yaw_deg=room.yaw_deg - place.yaw_deg),
+    )
+
+
+def level_top(item: ObjectConfig) -> tuple[Array, float] | None:
+    """The half extents along its own X and Y, and the height of the top, of a fixed box or cylinder that is level."""
+    up = rotate(np.array(item.quaternion) / np.linalg.norm(item.quaternion), (0, 0, 1))
+    if item.mass is not None or item.shape not in ("box", "cylinder") or abs(up[2]) < 0.9999:
+        return None
+    half = np.array(item.size[:2]) if item.shape == "box" else np.full(2, item.size[0] / math.sqrt(2))
+    return half, item.position[2] + item.size[-1]
+
+
+def _on_table(table: ObjectConfig | None, stance: Stance) -> RobotPlace | None:
+    """The nearest place on the top, for an arm that would else be under the table or far below its edge."""
+    if table is None or table.placed or not (found := level_top(table)):
+        return None
+    (half, top), attitude = found, np.array(table.quaternion) / np.linalg.norm(table.quaternion)
+    middle, radius = stance.outline.mean(axis=0), np.ptp(stance.outline, axis=0).max() / 2
+    in_table = rotate(attitude * (1, -1, -1, -1), np.r_[middle - table.position[:2], 0])[:2]
+    is_under = (np.abs(in_table) < half).all() and top - 2 * table.size[-1] > stance.sole + _EDGE_M
+    if not is_under and top < max(stance.sole + _TABLE_HEIGHT_M, stance.shoulder):
+        return None
+    room = np.maximum(half - radius - _EDGE_M, 0)
+    x, y = (rotate(attitude, np.r_[np.clip(in_table, -room, room), 0])[:2] + table.position[:2] - middle).round(3)
+    return RobotPlace(position=(float(x), float(y), top))

@@ -1,0 +1,73 @@
+"""How a bolted robot stands: what its feet cover, and where it works."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array
+
+_SIGNS = np.array(list(product((-1, 1), repeat=3)))
+_SAME_LEVEL_M = 0.012
+# Half the width of the foot under a first joint that has no shape below it.
+_BARE_FOOT_M = 0.06
+_HAND_M = 0.1
+
+
+@dataclass(frozen=True)
+class Stance:
+    feet: Array
+    """(N, 2, 2) the least and greatest corner of each base that it stands on."""
+    sole: float
+    """The height of their underside."""
+    shoulder: float
+    """The height of its highest first joint."""
+    reach: float
+    ahead: Array
+    """(2,) the axis along which it leans; zero if it leans no way, as arms that face each other do."""
+
+    @property
+    def outline(self) -> Array:
+        """(2, 2) round all feet."""
+        return np.array([self.feet[:, 0].min(axis=0), self.feet[:, 1].max(axis=0)])
+
+
+def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None) -> Stance | None:
+    """None unless the robot whose first body is `base` is bolted down."""
+    jointed = model.jnt_bodyid[model.jnt_type != mujoco.mjtJoint.mjJNT_FREE]
+    free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
+    if not base or not len(jointed) or model.body(base).id in free:
+        return None
+    data = mujoco.MjData(model)
+    data.qpos = model.qpos0 if qpos is None else qpos
+    mujoco.mj_kinematics(model, data)
+    of_robot = np.isin(model.body_rootid, model.body_rootid[jointed])
+    moves = of_robot & (model.body_weldid != 0)
+    first = moves & ~moves[model.body_parentid]
+    fixed = np.flatnonzero((of_robot & ~moves)[model.geom_bodyid])
+    corners = model.geom_aabb[fixed, None, :3] + model.geom_aabb[fixed, None, 3:] * _SIGNS
+    corners = data.geom_xpos[fixed, None] + corners @ data.geom_xmat[fixed].reshape(-1, 3, 3).swapaxes(1, 2)
+    boxes = np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
+    if not len(boxes):
+        roots = data.xpos[np.unique(model.body_rootid[jointed])]
+        boxes = roots[:, None] + np.outer((-_BARE_FOOT_M, _BARE_FOOT_M), (1, 1, 0))
+    sole, length = float(boxes[:, 0, 2].min()), np.zeros(model.nbody)
+    for body in np.flatnonzero(moves & ~first):
+        length[body] = length[model.body_parentid[body]] + np.linalg.norm(model.body_pos[body])
+    reach = float(length.max()) + _HAND_M
+    lean = (data.xipos[moves].mean(axis=0) - data.xpos[first].mean(axis=0))[:2]
+    ahead = np.sign(lean) * (np.arange(2) == np.abs(lean).argmax()) * (np.hypot(*lean) > 0.04 * reach)
+    feet = _merged(boxes[boxes[:, 0, 2] < sole + _SAME_LEVEL_M, :, :2])
+    return Stance(feet, sole, float(data.xpos[first, 2].max()), reach, ahead)
+
+
+def _merged(boxes: Array) -> Array:
+    """Those that overlap, as one."""
+    kept: list[Array] = []
+    for box in boxes:
+        meets = [bool((other[0] <= box[1]).all() and (other[1] >= box[0]).all()) for other in kept]
+        joined = np.array([box, *(other for other, is_met in zip(kept, meets, strict=True) if is_met)])
+        kept = [other for other, is_met in zip(kept, meets, strict=True) if not is_met]
+        kept.append(np.array([joined[:, 0].min(axis=0), joined[:, 1].max(axis=0)]))
+    return np.array(kept)
