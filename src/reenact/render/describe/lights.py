@@ -26,8 +26,8 @@ _PANELS = {
     "rim": (155, 52, 2.1, 0.9, (9.0, 9.3, 10.0)),
 }
 # A scene's own floor and walls throw back much more light than the studio's dark floor.
-_ROOM_GAIN = 0.5
-_LUMINOUS_CEILING = (0.62, 0.63, 0.66)
+_ROOM_GAIN = 0.55
+_LUMINOUS_CEILING = {"lab": (0.98, 1.0, 1.04), "studio": (0.52, 0.525, 0.54)}
 _SMALLEST = 0.3  # metres
 _SLACK = 0.3  # of the subject's size
 _INSIDE = 0.7  # of the way to a wall
@@ -79,7 +79,7 @@ def own_lights(look: Look) -> tuple[Light, ...]:
 
 def sky_of(look: Look, folders: Sequence[Path]) -> Sky:
     if not look.hdri and look.backdrop and not look.backdrop_mjcf:
-        return Sky(gain=look.ambient, panorama=np.full((2, 4, 3), _LUMINOUS_CEILING, np.float32))
+        return Sky(gain=look.ambient, panorama=np.full((2, 4, 3), _LUMINOUS_CEILING[look.backdrop.file], np.float32))
     if not look.hdri:
         return Sky(gain=look.ambient)
     file, turn = locate(look.hdri.file, folders), math.radians(look.hdri.yaw_deg)

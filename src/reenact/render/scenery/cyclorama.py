@@ -8,7 +8,7 @@ from reenact.render.description import Mesh
 from reenact.render.scenery.joinery import Joinery, paint
 from reenact.scenes.look import Surface
 
-_COVE_M, _HEIGHT_M = 2.5, 4.5
+_COVE_M, _HEIGHT_M = 2.5, 3.5
 
 
 def cyclorama_paint(seed: int) -> Surface:

@@ -8,11 +8,11 @@ from reenact.data import Array
 from reenact.render.scenery.joinery import STEEL, Joinery, paint
 from reenact.scenes.look import Surface
 
-FLOOR = Surface(texture="tiles", shininess=0.3)
-HEIGHT_M, DEEPEST_M = 3.2, 0.7
-_WHITE, _BLACK, _GREY = paint((0.9, 0.9, 0.89)), paint((0.08, 0.085, 0.09), 0.6), paint((0.56, 0.58, 0.6), 0.5)
+FLOOR = Surface(texture="tiles", rgba=(0.85, 0.85, 0.85, 1), shininess=0.3)
+HEIGHT_M, DEEPEST_M = 2.7, 0.7
+_WHITE, _BLACK, _GREY = paint((0.96, 0.96, 0.95)), paint((0.08, 0.085, 0.09), 0.6), paint((0.56, 0.58, 0.6), 0.5)
 _WOOD, _CARTON = Surface(texture="wood", shininess=0.25), Surface(texture="cardboard", shininess=0.05)
-_ACCENTS = ((0.2, 0.38, 0.52), (0.25, 0.45, 0.4), (0.55, 0.3, 0.22), (0.36, 0.38, 0.43), (0.72, 0.58, 0.26))
+_ACCENTS = ((0.33, 0.52, 0.65), (0.38, 0.58, 0.5), (0.68, 0.42, 0.32), (0.46, 0.48, 0.53), (0.72, 0.58, 0.26))
 _BINS = (paint((0.16, 0.36, 0.68)), paint((0.9, 0.7, 0.16)), paint((0.74, 0.2, 0.16)))
 
 

@@ -27,7 +27,7 @@ from reenact.scenes.stance import Stance, stance_of
 # The endless floor keeps this far below one that is a shape, so that the two are not drawn into each other.
 _SUNK_M, _LAID_M = 0.01, 0.0005
 _SMALLEST_GAP_M = 0.004
-_SMALLEST_HALF_M, _FLOOR_HALF_M = 1.6, 100.0
+_SMALLEST_HALF_M, _FLOOR_HALF_M = 2.3, 100.0
 _PLINTH = paint((0.62, 0.64, 0.67), 0.4)
 
 

@@ -11,43 +11,48 @@ from reenact.render.studio.variant import mitsuba
 from reenact.render.surfaces import flat_image, flat_mesh, linear, roughness
 
 NEAR = 0.02
+_LIGHT_FACES, _MATTE = 20_000, 0.35
 # Mitsuba's cameras and lights face +Z, and a camera's +X is to its left.
 _HALF_TURN = np.diag([-1.0, 1, -1, 1])
 
 
 class MitsubaScene:
-    """Each mesh keeps its search tree, and a frame only moves instances of them. One that deforms needs a new scene."""
+    """Each mesh keeps its search tree, and a frame only moves instances of them. One that deforms needs a new scene.
+
+    Light scenery is put into the scene as it is, since a ray costs twice as much in an instance.
+    """
 
     def __init__(self, description: Description) -> None:
         self._mi, self._description = mitsuba(), description
         self._finishes: dict[tuple[object, ...], Any] = {}
-        self._groups = [self._group(index, shape.mesh) for index, shape in enumerate(description.shapes)]
-        self._instances: list[Any] = []
+        self._made: dict[tuple[int, bool], Any] = {}
+        self._instances: dict[int, Any] = {}
         self._scene: Any = None
         self._sky = self._mi.load_dict(self._ambient())
+        self._is_light = np.array([not s.moves and len(s.mesh.faces) < _LIGHT_FACES for s in description.shapes], bool)
 
     def scene(self, frame: Frame) -> Any:
-        if self._scene is None or frame.deformed:
+        if self._scene is None or frame.deformed or self._instanced(frame) != list(self._instances):
             self._scene = self.build(frame)
             self._values = self._mi.traverse(self._scene)
         else:
-            for index, pose in enumerate(frame.world_from_shape):
-                self._values[f"shape_{index}.to_world"] = self._transform(pose)
+            for index in self._instances:
+                self._values[f"shape_{index}.to_world"] = self._transform(frame.world_from_shape[index])
             for light in frame.lights:
                 self._values[f"light_{light.name}.to_world"] = self._transform(_panel_pose(light))
             self._values.update()
         return self._scene
 
     def build(self, frame: Frame) -> Any:
-        mi, groups = self._mi, self._groups.copy()
-        for index, mesh in frame.deformed.items():
-            groups[index] = self._group(index, mesh)
-        self._instances = [
-            mi.load_dict({"type": "instance", "group": group, "to_world": self._transform(pose)})
-            for group, pose in zip(groups, frame.world_from_shape, strict=True)
-        ]
-        parts: dict[str, Any] = {f"group_{index}": group for index, group in enumerate(groups)}
-        parts |= {f"shape_{index}": instance for index, instance in enumerate(self._instances)}
+        mi, parts, instanced, self._instances = self._mi, dict[str, Any](), set(self._instanced(frame)), {}
+        for index, (shape, pose) in enumerate(zip(self._description.shapes, frame.world_from_shape, strict=True)):
+            if (key := (index, index in instanced)) not in self._made or index in frame.deformed:
+                mesh = self._mesh(index, frame.deformed.get(index, shape.mesh))
+                self._made[key] = mi.load_dict({"type": "shapegroup", "mesh": mesh}) if index in instanced else mesh
+            parts[f"mesh_{index}"] = self._made[key]
+            if index in instanced:
+                instance = {"type": "instance", "group": self._made[key], "to_world": self._transform(pose)}
+                parts[f"shape_{index}"] = self._instances[index] = mi.load_dict(instance)
         if self._description.ground is not None:
             pose = np.diag([FLOOR_HALF_SIDE, FLOOR_HALF_SIDE, 1, 1])
             pose[2, 3] = self._description.ground
@@ -72,10 +77,17 @@ class MitsubaScene:
 
     def shape_poses(self) -> Array:
         """As the last scene holds them."""
-        return np.array([self._pose_of(instance) for instance in self._instances]).reshape(-1, 4, 4)
+        poses = np.tile(np.eye(4), (len(self._description.shapes), 1, 1))
+        for index, instance in self._instances.items():
+            poses[index] = self._pose_of(instance)
+        return poses
 
     def camera_pose(self, sensor: Any) -> Array:
         return self._pose_of(sensor) @ _HALF_TURN
+
+    def _instanced(self, frame: Frame) -> list[int]:
+        is_in_place = (frame.world_from_shape == np.eye(4)).all(axis=(1, 2))
+        return list(np.flatnonzero(~(self._is_light & is_in_place)).tolist())
 
     def _finish(self, index: int) -> Any:
         """The BSDF of a shape."""
@@ -94,10 +106,12 @@ class MitsubaScene:
             colour = {"type": "bitmap", "bitmap": self._mi.Bitmap(pixels), "raw": True}
         specular = float(np.clip(material.specular, 0.1, 1))
         surface = {"type": "principled", "base_color": colour, "roughness": roughness(material), "specular": specular}
+        if specular <= _MATTE:  # Its faint sheen would cost a third more.
+            surface = {"type": "diffuse", "reflectance": colour}
         solid = {"type": "twosided", "bsdf": surface}
         return solid if material.rgba[3] >= 1 else {"type": "mask", "opacity": material.rgba[3], "bsdf": solid}
 
-    def _group(self, index: int, mesh: Mesh) -> Any:
+    def _mesh(self, index: int, mesh: Mesh) -> Any:
         mi, mesh = self._mi, flat_mesh(self._description.shapes[index], mesh)
         properties = mi.Properties()
         properties["bsdf"] = self._finish(index)
@@ -117,18 +131,18 @@ class MitsubaScene:
         # Apart, since new positions make Mitsuba work out normals of its own, which round off sharp edges.
         values["vertex_normals"] = np.where(mesh.normals.any(axis=1)[:, None], mesh.normals, np.float32(1)).ravel()
         values.update()
-        return mi.load_dict({"type": "shapegroup", "mesh": made})
+        return made
 
     def _ambient(self) -> dict[str, Any]:
         """Without a panorama, AMBIENT on average. At the horizon it dims to the colour of the far floor, so that the two meet unseen."""
         sky, floor = self._description.sky, np.array(FLOOR_COLOUR)
         up = np.maximum(np.cos(np.linspace(0, np.pi, 65)), 0)[:, None, None].repeat(4, axis=1)
         light = AMBIENT * (floor + 2 * (1 - floor) * up**2) if sky.panorama is None else sky.panorama
-        if sky.panorama is not None and not sky.file:  # Half of its samples would go into the floor.
-            light = (up > 0.01) * sky.panorama[0, 0] + 1e-3
+        if sky.panorama is not None and not sky.file:
+            return {"type": "constant", "radiance": _rgb(sky.gain * sky.panorama[0, 0]), "sampling_weight": 1.5}
         # Mitsuba cannot sample a map that is black.
         bitmap = self._mi.Bitmap(np.maximum(sky.gain * light, 1e-6).astype(np.float32))
-        weight, pose = 0.3 if sky.panorama is None else 2.0, self._transform(sky.world_from_dome)
+        weight, pose = 0.3 if sky.panorama is None else 6.0, self._transform(sky.world_from_dome)
         return {
             "type": "envmap",
             "bitmap": bitmap,
