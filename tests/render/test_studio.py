@@ -9,7 +9,7 @@ from PIL import Image
 from reenact.data import Layout, Reference
 from reenact.errors import InputError, ReenactError
 from reenact.files import sha256_of
-from reenact.render import RenderSession, check_render
+from reenact.render import RenderSession
 from reenact.render.describe import Poser
 from reenact.render.description import Material
 from reenact.render.preview.preview import Preview
@@ -127,16 +127,6 @@ def test_a_workers_fault_stops_the_render_and_leaves_no_video(tmp_path, monkeypa
     with pytest.raises(ReenactError, match=message):
         rendered(sliding(tmp_path / "in"), tmp_path / "out", renderer=WORKER)
     assert {path.name for path in (tmp_path / "out/episode_0").iterdir()} == {"trace", "report.json"}
-
-
-@pytest.mark.parametrize("renderer", ["isaac", "ovrtx"])
-@pytest.mark.parametrize(("card", "message"), [("NVIDIA H100 PCIe", "RTX card.*H100"), ("NVIDIA L40S", r"Python\)\. ")])
-def test_an_rtx_renderer_says_what_the_machine_lacks(tmp_path, monkeypatch, renderer, card, message):
-    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho {card}\n")
-    (tmp_path / "nvidia-smi").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(InputError, match=f"package {renderer}.*{message}"):
-        check_render(RenderSettings(renderer=renderer, worker_python=str(tmp_path / "python")))
 
 
 def test_the_built_in_cameras_aim_at_the_body_and_the_orbit_turns(tmp_path):

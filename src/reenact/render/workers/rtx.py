@@ -6,15 +6,20 @@ from pathlib import Path
 from typing import ClassVar
 
 from reenact.errors import InputError
+from reenact.progress import Notes
 from reenact.render.workers.worker import Worker, python_of
 from reenact.settings import RenderSettings
 
 _SCRIPTS = Path(__file__).parent / "scripts"
-_WITHOUT_RT_CORES = re.compile(r"\b(A30|A100|A800|G?H\d{2,3}|G?B[123]00|V100S?|P100|GTX)\b")
+_BEFORE_TURING = re.compile(r"\b(V100S?|P100|P40|GTX (?!16)\w+)\b")
+_WITHOUT_RT_CORES = re.compile(rf"\b(A30|A100|A800|G?H\d{{2,3}}|G?B[123]00|GTX)\b|{_BEFORE_TURING.pattern}")
+_notes = Notes()
 
 
 class _Rtx(Worker):
     package: ClassVar[str]
+    unsupported: ClassVar[re.Pattern[str]]
+    """The cards that its makers rule out."""
 
     @classmethod
     def check(cls, settings: RenderSettings) -> None:
@@ -23,19 +28,28 @@ class _Rtx(Worker):
         if "found" not in _output_of(python, "-c", probe):
             lacking.append(f"the package {cls.package}, which {python} lacks (--worker-python names another Python)")
         cards = _output_of("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").strip().splitlines()
-        if all(_WITHOUT_RT_CORES.search(card) for card in cards):
+        if all(map(cls.unsupported.search, cards)):
             lacking.append(f"an NVIDIA RTX card, and this machine has {', '.join(cards) or 'none'}")
         if lacking:
             raise InputError(f"{cls.title} needs {'; and '.join(lacking)}. --renderer studio runs on any machine.")
         super().check(settings)
+        if all(map(_WITHOUT_RT_CORES.search, cards)):
+            warning = (
+                f"Warning: NVIDIA does not guarantee that {cls.title} works on the {cards[0]}, which has no RT cores."
+            )
+            _notes.say([f"{warning} If it fails, use --renderer studio."])
 
 
 class Isaac(_Rtx):
     title, package, script = "Isaac Sim", "isaacsim", _SCRIPTS / "draw_isaac.py"
+    unsupported = _WITHOUT_RT_CORES
 
 
 class Ovrtx(_Rtx):
     title, package, script = "OVRTX", "ovrtx", _SCRIPTS / "draw_ovrtx.py"
+    unsupported = _BEFORE_TURING
+    # From 0.7 it reports each start to NVIDIA. It takes this variable only from the start of its process.
+    environment: ClassVar = {"NVIDIA_OMNIVERSE_PRODUCT_TELEMETRY_DISABLED": "1"}
 
 
 def _output_of(*command: str) -> str:

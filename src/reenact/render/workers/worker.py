@@ -34,6 +34,8 @@ class Worker:
     traces_paths = True
     title: ClassVar[str]
     script: ClassVar[Path]
+    environment: ClassVar[dict[str, str]] = {}
+    """Variables for its process, unless the user has set them."""
 
     @classmethod
     def check(cls, settings: RenderSettings) -> None:
@@ -61,7 +63,8 @@ class Worker:
                     "stderr": log,
                     "pass_fds": (their_in, their_out),
                 }
-                self._process = subprocess.Popen(command, start_new_session=True, **streams)
+                environment = self.environment | dict(os.environ)
+                self._process = subprocess.Popen(command, env=environment, start_new_session=True, **streams)
             stack.callback(self._stop)
             self._open = stack.pop_all()
 
@@ -92,17 +95,9 @@ class Worker:
         self._open.close()
 
     def _start(self, first: Frame) -> "Prims":
-        from pxr import Sdf
-
         from reenact.render.usd.prims import Prims
 
-        prims, kinds = Prims(self._folder / "scene.usdc", self._description, self._size, first), Sdf.ValueTypeNames
-        for product in map(prims.stage.GetPrimAtPath, prims.products.values()):
-            product.CreateAttribute("omni:rtx:rendermode", kinds.Token).Set("PathTracing")
-            product.CreateAttribute("omni:rtx:pt:samplesPerPixel", kinds.Int).Set(self._samples)
-            product.CreateAttribute("omni:rtx:pt:denoising:enabled", kinds.Bool).Set(True)
-            product.CreateAttribute("omni:rtx:post:motionblur:enabled", kinds.Bool).Set(False)
-        prims.stage.Save()
+        prims = Prims(self._folder / "scene.usdc", self._description, self._size, first)
         job = {"stage": str(self._folder / "scene.usdc"), "size": self._size, "samples": self._samples}
         self._about |= self._ask(job | {"cameras": prims.cameras, "products": prims.products})["about"]
         return prims
