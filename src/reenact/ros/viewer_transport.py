@@ -10,8 +10,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from reenact.data import Reference
 from reenact.ros.bundles import BundleSubscription
-from reenact.ros.node import Node
+from reenact.ros.node import Node, Subscription
 from reenact.wire import topics
+from reenact.wire.bundle import join_batches
 
 
 class ViewerTransport:
@@ -21,10 +22,17 @@ class ViewerTransport:
         self.reference: Reference | None = None
         references = BundleSubscription(node, topics.REFERENCE, Reference)
         threading.Thread(target=self._collect, args=(references,), daemon=True).start()
+        # A late viewer gets only the last chunks from `ros2 bag play`, but all of the batches.
+        batches = node.subscription(topics.REFERENCE_BATCH)
+        threading.Thread(target=self._collect_batches, args=(batches,), daemon=True).start()
 
     def _collect(self, references: BundleSubscription[Reference]) -> None:
         while True:
             self.reference, _ = references.next()
+
+    def _collect_batches(self, batches: Subscription) -> None:
+        for reference in join_batches(iter(batches)):
+            self.reference = reference
 
 
 def twists(node: Node[Any]) -> Callable[[], tuple[float, float, float] | None]:

@@ -19,9 +19,10 @@ from mcap.writer import MCAP0_MAGIC
 from reenact.errors import DamageError, InputError
 from reenact.files import write_text
 from reenact.trace.folders import RECORDED
+from reenact.wire.bags.large_messages import LARGE_BYTES
 from reenact.wire.bags.salvage import DAMAGE, mcap_records
 from reenact.wire.displays import open_channel
-from reenact.wire.topics import Topic
+from reenact.wire.topics import REFERENCE_BATCH, Topic
 
 DATA_FILE = "trace_0.mcap"
 METADATA_FILE = "metadata.yaml"
@@ -70,7 +71,12 @@ class BagWriter:
         """Messages come in the order of their times, from 0."""
         if topic.name not in self._channels:
             self._channels[topic.name] = open_channel(topic, self._context, offered_qos_profiles=_qos_record(topic))
+        # A large message gets an MCAP chunk of its own, so that a reader can pass over it.
+        if is_large := len(data) > LARGE_BYTES:
+            self._writer.flush()
         self._channels[topic.name].log(data, log_time=nanoseconds)
+        if is_large:
+            self._writer.flush()
         self._counts[topic.name] += 1
         self._end = nanoseconds
         if self._spool:
@@ -162,14 +168,17 @@ def is_all_readable(path: Path) -> bool:
     return read == path.stat().st_size
 
 
-def read_messages(path: Path) -> Iterator[tuple[str, int, bytes]]:
-    """Topic (without its slash), nanoseconds and bytes, in the file's order. A cut-off file gives its whole chunks."""
+def read_messages(path: Path, *, with_batches: bool = False) -> Iterator[tuple[str, int, bytes]]:
+    """Topic (without its slash), nanoseconds and bytes, in the file's order. A cut-off file gives its whole chunks.
+
+    The reference's batches repeat its chunks and grow with its length, so they are left out unless asked for.
+    """
     topics: dict[int, str] = {}
     if not has_magic(path):
         raise InputError(f"{path} is not an MCAP file. Give a trace that reenact wrote.")
     with path.open("rb") as file:
         try:
-            for record in mcap_records(file):
+            for record in mcap_records(file, without=None if with_batches else f"/{REFERENCE_BATCH.name}"):
                 if isinstance(record, Message):
                     yield topics[record.channel_id], record.log_time, record.data
                 elif isinstance(record, Channel):

@@ -16,6 +16,7 @@ RECORDED = {
         topics.ROBOT_DESCRIPTION,
         topics.REFERENCE.header,
         topics.REFERENCE.chunk,
+        topics.REFERENCE_BATCH,
         topics.REFERENCE_PATHS,
         topics.STATE,
         topics.COMMAND,

@@ -16,7 +16,7 @@ from reenact.trace.folders import ASSETS, TRACE, episode_folder
 from reenact.trace.recovery import close_cut_off
 from reenact.trace.report import write_report
 from reenact.wire import topics
-from reenact.wire.bundle import split_bundle
+from reenact.wire.bundle import batch_bundle, split_bundle
 from reenact.wire.cdr import nanoseconds
 from reenact.wire.displays import encode_paths
 from reenact.wire.exchange import encode_state
@@ -82,6 +82,8 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
             self._bag.write(topics.REFERENCE.header, 0, encode_json(bundle))
             for chunk in chunks:
                 self._bag.write(topics.REFERENCE.chunk, 0, chunk)
+            for batch in batch_bundle(reference, topics.REFERENCE_BATCH.depth):
+                self._bag.write(topics.REFERENCE_BATCH, 0, batch)
             if reference.paths:
                 self._bag.write(topics.REFERENCE_PATHS, 0, encode_paths("world", reference.paths))
         self._bag.flush()

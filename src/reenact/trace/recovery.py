@@ -42,7 +42,7 @@ def _rewrite(folder: Path, trace: Trace, outcome: Outcome) -> None:
         shutil.copyfile(trace.file, kept / DATA_FILE)
     with staged(folder / TRACE / DATA_FILE) as draft:
         bag, now = BagWriter(draft), 0
-        for name, now, data in read_messages(trace.file):
+        for name, now, data in read_messages(trace.file, with_batches=True):
             if name != topics.RESULT.name:
                 bag.write(RECORDED[name], now, data)
         bag.write(topics.RESULT, now, encode_json(outcome))

@@ -1,6 +1,7 @@
 """A whole episode or reference as messages: one JSON header, then its arrays in chunks of bounded size."""
 
 import dataclasses
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -8,10 +9,14 @@ from typing import Any
 import numpy as np
 
 from reenact.data import PARTS, Array, Episode, Reference, flattened, typed
+from reenact.wire.batch import decode_batch, encode_batch
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.segments import decode_segments, encode_segments, whole_number
+from reenact.wire.text import decode_json, encode_json
 
 CHUNK_VALUES = 1 << 15
+# 128 MiB, which is half of the largest message that a trace may hold.
+_MOST_CHUNKS_A_BATCH = 512
 _TRACK = "tracks/"
 
 
@@ -62,3 +67,25 @@ def join_bundle[T: (Episode, Reference)](kind: type[T], header: BundleHeader, ch
         return typed(kind(**fields, **arrays, tracks=tracks))  # type: ignore[arg-type]
     except (StopIteration, KeyError, ValueError, TypeError, AttributeError, MemoryError) as error:
         raise MalformedMessageError(f"The {kind.__name__.lower()}'s chunks do not fit its header.") from error
+
+
+def batch_bundle(reference: Reference, most: int) -> Iterator[bytes]:
+    """Its header and then its chunks, in at most `most` batches. There are none if the chunks are that few already."""
+    header, chunks = split_bundle(reference)
+    if header.chunks > most and (size := math.ceil(header.chunks / (most - 1))) <= _MOST_CHUNKS_A_BATCH:
+        yield encode_batch([("header", encode_json(header))])
+        for _ in range(0, header.chunks, size):
+            yield encode_batch([("chunk", chunk) for chunk in itertools.islice(chunks, size)])
+
+
+def join_batches(batches: Iterator[bytes]) -> Iterator[Reference]:
+    """Each reference whose batches all came. One that lacks some is given up at the next header."""
+    header, chunks = None, list[bytes]()
+    for label, message in itertools.chain.from_iterable(map(decode_batch, batches)):
+        if label == "header":
+            header, chunks = decode_json(message, BundleHeader), []
+        elif header:
+            chunks.append(message)
+            if len(chunks) == header.chunks:
+                reference, header, chunks = join_bundle(Reference, header, iter(chunks)), None, []
+                yield reference

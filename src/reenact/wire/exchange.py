@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reenact.data import DEFAULT_RATES, Action, Command, GiveUp, Layout, Rates, State, Teleport
-from reenact.wire.cdr import CdrReader, CdrWriter, MalformedMessageError
+from reenact.wire.batch import decode_batch, encode_batch
+from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.segments import decode_segments, encode_tick, number, whole_number
 
 _SIGNAL, _GIVE_UP = "signal/", "give_up/"
@@ -90,20 +91,13 @@ type Tick = tuple[bytes | None, bytes]
 
 
 def encode_ticks(ticks: Sequence[Tick]) -> bytes:
-    parts = [part for tick in ticks for part in zip(("command", "state"), tick, strict=True) if part[1]]
-    data = b"".join(message or b"" for _, message in parts)
-    writer = CdrWriter()
-    writer.layout([(label, len(message or b"")) for label, message in parts])
-    writer.uint32(len(data))
-    writer.raw(data)
-    return bytes(writer)
+    labels = ("command", "state")
+    return encode_batch([(label, data) for tick in ticks for label, data in zip(labels, tick, strict=True) if data])
 
 
 def decode_ticks(data: bytes) -> Iterator[Tick]:
-    reader = CdrReader(data)
-    parts, _size, command = reader.layout(), reader.uint32(), None
-    for label, size in parts:
-        message = data[reader.skip(size) : reader.offset]
+    command = None
+    for label, message in decode_batch(data):
         if label == "state":
             yield command, message
         command = message if label == "command" else None

@@ -6,8 +6,10 @@ from reenact.data import ControllerInfo
 
 MAX_UNFLUSHED_TICKS = 250
 """How far physics may run ahead of what the recorder has written."""
+BAG_PLAY_DEPTH = 10
+"""How many messages of a latched topic `ros2 bag play` keeps, whatever depth the bag states."""
 
-_STRING, _ARRAYS = "std_msgs/msg/String", "std_msgs/msg/Float64MultiArray"
+_STRING, _ARRAYS, _BYTES = "std_msgs/msg/String", "std_msgs/msg/Float64MultiArray", "std_msgs/msg/UInt8MultiArray"
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class BundleTopics:
 PLAYLIST = Topic("playlist", _STRING, latched=True)
 EPISODE = BundleTopics.named("episode")
 REFERENCE = BundleTopics.named("reference")
+REFERENCE_BATCH = Topic("reference/chunk_batch", _BYTES, latched=True, depth=BAG_PLAY_DEPTH)
+"""In a trace alone: a reference of more chunks than `ros2 bag play` keeps, once more in few enough messages."""
 REFERENCE_PATHS = Topic("reference/paths", "visualization_msgs/msg/MarkerArray", latched=True)
 DIAGNOSTICS = Topic("diagnostics", "diagnostic_msgs/msg/DiagnosticArray", latched=True)
 CONTROLLER_INFO = Topic("controller/info", _STRING, latched=True)
@@ -40,7 +44,7 @@ CONTROLLER_INFO = Topic("controller/info", _STRING, latched=True)
 SCENE = Topic("sim/scene", _STRING, latched=True)
 STATE = Topic("sim/state", _ARRAYS, latched=True, depth=10)
 COMMAND = Topic("sim/command", _ARRAYS, depth=10)
-TICKS = Topic("sim/ticks", "std_msgs/msg/UInt8MultiArray", latched=True, depth=MAX_UNFLUSHED_TICKS + 1)
+TICKS = Topic("sim/ticks", _BYTES, latched=True, depth=MAX_UNFLUSHED_TICKS + 1)
 RESULT = Topic("sim/result", _STRING, latched=True)
 RECORDER_STATUS = Topic("recorder/status", _STRING, latched=True, depth=100)
 RENDERER_READY = Topic("renderer/ready", _STRING, latched=True)

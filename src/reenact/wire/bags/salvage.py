@@ -10,9 +10,12 @@ from typing import BinaryIO
 
 import lz4.frame
 import zstandard
+from mcap.data_stream import ReadDataStream
 from mcap.exceptions import McapError
-from mcap.records import Channel, Chunk, McapRecord, Message, Schema
+from mcap.records import Channel, Chunk, DataEnd, McapRecord, Message, Schema
 from mcap.stream_reader import StreamReader, breakup_chunk
+
+from reenact.wire.bags.large_messages import LARGE_BYTES, large_message_ahead
 
 type RawMessage = tuple[str, str, int, bytes]
 """The topic, the type, the bag's time in nanoseconds, and the bytes."""
@@ -47,13 +50,26 @@ def sqlite_messages(path: Path) -> Iterator[RawMessage]:
             yield *topics[row[1]], row[2], row[3]
 
 
-def mcap_records(file: BinaryIO) -> Iterator[McapRecord]:
-    for record in StreamReader(file, emit_chunks=True, validate_crcs=True, record_size_limit=_MAX_RECORD_BYTES).records:
-        if isinstance(record, Chunk):
-            plain = dataclasses.replace(record, compression="", data=_expand(record))
-            yield from breakup_chunk(plain, validate_crc=True)
-        else:
-            yield record
+def mcap_records(file: BinaryIO, without: str | None = None) -> Iterator[McapRecord]:
+    """The messages of the topic `without` are left out. Its large ones are checked, but never held in memory."""
+    # The file's CRC is summed here, since the library does not see what is passed over.
+    stream, checksum, channel = ReadDataStream(file, calculate_crc=True), 0, None
+    for outer in StreamReader(stream, emit_chunks=True, record_size_limit=_MAX_RECORD_BYTES).records:  # type: ignore[arg-type]
+        if isinstance(outer, DataEnd) and outer.data_section_crc not in (0, checksum):
+            raise ValueError("the data are not of their stated CRC")
+        for record in _records_in(outer) if isinstance(outer, Chunk) else [outer]:
+            if isinstance(record, Channel) and record.topic == without:
+                channel = record.id
+            if not (isinstance(record, Message) and record.channel_id == channel):
+                yield record
+        while channel is not None and (size := large_message_ahead(file, channel)):
+            for start in range(0, size, LARGE_BYTES):
+                stream.read(min(LARGE_BYTES, size - start))
+        checksum = stream.checksum()
+
+
+def _records_in(chunk: Chunk) -> list[McapRecord]:
+    return breakup_chunk(dataclasses.replace(chunk, compression="", data=_expand(chunk)), validate_crc=True)
 
 
 def _expand(chunk: Chunk) -> bytes:
