@@ -1,13 +1,11 @@
 """Settings of work on many episodes."""
 
-from reenact.settings.checks import CheckSettings
 from reenact.settings.control import ControlSettings
 from reenact.settings.dataset import ModelSettings, WholeDatasetSettings
-from reenact.settings.jobs import OutputSettings, RenderJobSettings, ReplaySettings, StageSettings
+from reenact.settings.jobs import RenderJobSettings, ReplaySettings, StageSettings, UnperturbedSettings
 from reenact.settings.option import Options, group, option
 from reenact.settings.perturb import SIZES
 from reenact.settings.render import RenderSettings
-from reenact.settings.retarget import RetargetSettings
 
 _RESUME = "go on in --out, passing over the episodes that are finished and unchanged"
 
@@ -41,12 +39,9 @@ class _ComparedPolicies(ControlSettings):
     policy: str | None = option(None, "controllers' names, policy files or folders, separated by commas", common=True)
 
 
-class EvaluateSettings(OutputSettings):
+class EvaluateSettings(UnperturbedSettings):
     data: WholeDatasetSettings = group(WholeDatasetSettings, "reading the motions")
-    model: ModelSettings = group(ModelSettings, "robot and scene")
-    retarget: RetargetSettings = group(RetargetSettings, "retargeting")
     control: _ComparedPolicies = group(_ComparedPolicies, "control")
-    checks: CheckSettings = group(CheckSettings, "the verdict")
     perturb: str = option(
         "none",
         f"conditions to try, separated by commas: none, {', '.join(SIZES)}; as in none,push=1,mass+latency",

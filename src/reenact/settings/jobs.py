@@ -16,15 +16,20 @@ class OutputSettings(Options):
     out: str | None = option(None, "the folder to write (default: a new dated one in bags/)", path="any", common=True)
 
 
-class StageSettings(OutputSettings):
-    """Of the stages that make and judge a trace."""
+class UnperturbedSettings(OutputSettings):
+    """Of the stages that make and judge a trace, but for the perturbations."""
 
     data: DatasetSettings = group(DatasetSettings, "reading the dataset")
     model: ModelSettings = group(ModelSettings, "robot and scene")
     retarget: RetargetSettings = group(RetargetSettings, "retargeting")
     control: ControlSettings = group(ControlSettings, "control")
-    perturbing: PerturbSettings = group(PerturbSettings, "perturbations")
     checks: CheckSettings = group(CheckSettings, "the verdict")
+
+
+class StageSettings(UnperturbedSettings):
+    """Of the stages that make and judge a trace."""
+
+    perturbing: PerturbSettings = group(PerturbSettings, "perturbations")
 
     def result_affecting(self) -> dict[str, Value]:
         """The settings on which an episode's states depend."""
