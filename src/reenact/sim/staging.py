@@ -12,6 +12,7 @@ import mujoco
 import numpy as np
 
 from reenact.data import Actuation, ControllerInfo, Reference
+from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.robots import Robot, layout_of
 from reenact.scenes import Scene, SceneConfig, build_scene, choose_scene
@@ -32,6 +33,8 @@ def build_simulation(
     perturbing: PerturbSettings | None = None,
 ) -> Simulation:
     """At its first state, in the named scene, else the episode's, else the robot's."""
+    sizes = parse_perturbations(perturbing.perturb if perturbing else None)
+    notes = [*notes, *_check_perturbations(sizes, robot, controller)]
     table = reference.ik.robot_from_table if reference.ik else None
     config, scene_file, of_scene = choose_scene(robot, scene_name, reference.scene, table, reference.episode)
     notes = [*reference.notes, *controller.notes, *notes, *of_scene]
@@ -48,7 +51,7 @@ def build_simulation(
     about = {"episode": reference.episode, "task": reference.task, "robot": robot.name, "inputs": inputs}
     header = build_header(scene, model, controller, **about, settings=settings or {}, notes=tuple(notes))
     model = copy.copy(model)
-    if perturbing and controller.name != "kinematic" and (sizes := parse_perturbations(perturbing.perturb)):
+    if perturbing and sizes and controller.name != "kinematic":
         sizes = {name: size for name, size in sizes.items() if name != "push" or robot.floating}
         seconds = reference.frames / header.rates.control_hz
         perturbation = Perturbation.drawn(
@@ -61,6 +64,20 @@ def build_simulation(
     simulation = Simulation(header, model, config.success, reference)
     simulation.start(reference.teleport_to(0, simulation.physics.state()).qpos)
     return simulation
+
+
+def _check_perturbations(sizes: dict[str, float], robot: Robot, controller: ControllerInfo) -> list[str]:
+    """Refuse those that the controller cannot run under. Gives a note on each that has no effect."""
+    if controller.refined and sizes.keys() & {"latency", "noise"}:
+        raise InputError(
+            "--refine plans on exact states and at once, so it goes with neither noise nor latency. Leave one out."
+        )
+    notes = []
+    if "push" in sizes and not robot.floating:
+        notes.append(f"--perturb push {NO_EFFECT}: {robot.name} is bolted down.")
+    if "noise" in sizes and controller.name == "node":
+        notes.append(f"--perturb noise {NO_EFFECT}: your node is sent the exact states.")
+    return notes
 
 
 @lru_cache(maxsize=2)

@@ -7,8 +7,7 @@ from reenact.data import ControllerInfo, Reference, State, flattened
 from reenact.errors import InputError
 from reenact.plugins import has_hook
 from reenact.robots import Robot
-from reenact.settings import NO_EFFECT, ReplaySettings, Scope, absent_scopes
-from reenact.settings.perturb import parse_perturbations
+from reenact.settings import ReplaySettings, Scope, absent_scopes
 from reenact.sim import Simulation, build_simulation
 from reenact.wire.exchange import encode_command
 from reenact.wire.header import Header
@@ -27,15 +26,6 @@ def start_simulation(
         raise InputError(
             f"--refine wraps a controller that tracks a motion (twist2, tracker or sonic), and this run's is "
             f"{controller.name}. Leave it out, or name one with --controller."
-        )
-    sizes = parse_perturbations(settings.perturbing.perturb)
-    if "push" in sizes and not robot.floating:
-        notes.append(f"--perturb push {NO_EFFECT}: {robot.name} is bolted down.")
-    if "noise" in sizes and controller.name == "node":
-        notes.append(f"--perturb noise {NO_EFFECT}: your node is sent the exact states.")
-    if controller.refined and sizes.keys() & {"latency", "noise"}:
-        raise InputError(
-            "--refine plans on exact states and at once, so it goes with neither noise nor latency. Leave one out."
         )
     return build_simulation(robot, reference, controller, settings.model.scene, stored, notes, settings.perturbing)
 
