@@ -65,6 +65,16 @@ class Perturbation:
             model.body_inertia[1 : 1 + len(factors)] *= np.array(factors)[:, None]
             mujoco.mj_setConst(model, mujoco.MjData(model))
 
+    def step(self, model: mujoco.MjModel, data: mujoco.MjData, first: int, end: int) -> None:
+        """Take the episode's physics steps from `first` up to `end`, under its pushes."""
+        if not self.pushes:
+            mujoco.mj_step(model, data, end - first)
+            return
+        force = data.xfrc_applied[1, :2]
+        for step in range(first, end):
+            force[:] = self.force_at(step)
+            mujoco.mj_step(model, data)
+
     def force_at(self, step: int) -> tuple[float, float]:
         latest = (
             self.pushes[max(0, bisect_right(self.pushes, (step, math.inf)) - 1)] if self.pushes else (0, 0, 0.0, 0.0)

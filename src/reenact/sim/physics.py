@@ -33,7 +33,7 @@ class Physics:
         self._qpos, self._qvel, self._ctrl = self.data.qpos, self.data.qvel, self.data.ctrl
         self._minus_kp, self._minus_kd = model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2]
         self._gains: object = None
-        self._perturbation, self._force = header.perturbation, self.data.xfrc_applied[1:2, :2]
+        self._perturbation = header.perturbation
         self._under_way: deque[tuple[int, Command]] = deque()
         self._bad_values = self.data.warning.number[_BAD_VALUES]
         self.reset()
@@ -91,14 +91,16 @@ class Physics:
             self._set_servos(command)
             mujoco.mj_step(self.model, self.data, self._steps_per_tick)
             return
-        first = self._tick * self._steps_per_tick
+        step, under_way = self._tick * self._steps_per_tick, self._under_way
+        end = step + self._steps_per_tick
         # The first command holds from the start, as a real robot is never without one.
-        self._under_way.append((first and first + perturbation.latency_steps, copy.deepcopy(command)))
-        for step in range(first, first + self._steps_per_tick):
-            while self._under_way and self._under_way[0][0] <= step:
-                self._set_servos(self._under_way.popleft()[1])
-            self._force[:] = perturbation.force_at(step)
-            mujoco.mj_step(self.model, self.data)
+        under_way.append((step and step + perturbation.latency_steps, copy.deepcopy(command)))
+        while step < end:
+            while under_way and under_way[0][0] <= step:
+                self._set_servos(under_way.popleft()[1])
+            next_change = min(under_way[0][0], end) if under_way else end
+            perturbation.step(self.model, self.data, step, next_change)
+            step = next_change
 
     def _set_servos(self, command: Command) -> None:
         """effort = ctrl - kp q - kd q̇ in each actuator, so ctrl = kp position + kd velocity + torque."""

@@ -137,12 +137,10 @@ class Rollouts:
 
     def _step(self, data: mujoco.MjData, frame: int) -> None:
         steps, perturbation = self._header.rates.steps_per_frame, self._header.perturbation
-        if not perturbation or not perturbation.pushes:
+        if perturbation:
+            perturbation.step(self.model, data, frame * steps, (frame + 1) * steps)
+        else:
             mujoco.mj_step(self.model, data, steps)
-            return
-        for step in range(frame * steps, (frame + 1) * steps):
-            data.xfrc_applied[1, :2] = perturbation.force_at(step)
-            mujoco.mj_step(self.model, data)
 
     def _state(self, candidate: int) -> Array:
         state = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
