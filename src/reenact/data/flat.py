@@ -26,14 +26,17 @@ PARTS = {
 }
 """The fields that `flattened` copies."""
 
+SKELETON_POINT_PREFIX, SKELETON_ROTATION_PREFIX = "reenact/point/", "reenact/rotation/"
+"""Of the keys in `tracks` that hold a skeleton."""
+
 _OF_BOTH = {"object/": "objects", "reenact/effort/": "efforts", "reenact/measured/": "measured"}
 _OF_TOOL_PATHS = {"tool/": "poses", "width/": "widths", "opening/": "openings"}
-_OF_SKELETON = {"reenact/point/": "points", "reenact/rotation/": "rotations"}
+_OF_SKELETON = {SKELETON_POINT_PREFIX: "points", SKELETON_ROTATION_PREFIX: "rotations"}
 _OF_REFERENCE = {
     "target/": "targets",
     "achieved/": "achieved",
     "opening/": "openings",
-    "reenact/point/": "skeleton_points",
+    SKELETON_POINT_PREFIX: "skeleton_points",
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reenact.data import flattened
+from reenact.data import SKELETON_POINT_PREFIX, SKELETON_ROTATION_PREFIX, flattened
 from reenact.datasets.dataset import Dataset, Describes
 from reenact.datasets.formats import format_of
 from reenact.datasets.load import load_episode
@@ -10,7 +10,7 @@ from reenact.errors import InputError
 from reenact.plugins import has_hook
 from reenact.settings import DatasetSettings
 
-_OF_SKELETON = ("reenact/point/", "reenact/rotation/")
+_OF_SKELETON = (SKELETON_POINT_PREFIX, SKELETON_ROTATION_PREFIX)
 
 
 def describe_dataset(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
