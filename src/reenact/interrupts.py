@@ -1,4 +1,4 @@
-"""Ctrl-C at any moment of a process's life, with no traceback."""
+"""Ending a process: by Ctrl-C at any moment of its life, with no traceback, or with its parent."""
 
 import os
 import signal
@@ -9,6 +9,14 @@ from contextlib import contextmanager
 
 BLOCK_CTRL_C = ("/usr/bin/env", "--block-signal=INT")
 """Before a command whose program calls `take_ctrl_c`. A Ctrl-C then waits until Python has started."""
+_PR_SET_PDEATHSIG = 1
+
+
+def signal_at_parent_death(number: signal.Signals) -> None:
+    """Linux then sends this process that signal. The caller must check whether the parent has died already."""
+    import ctypes  # Here, as every command imports this module before it can take Ctrl-C.
+
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, number)
 
 
 def take_ctrl_c() -> None:

@@ -1,7 +1,6 @@
 """Running independent tasks here, on local cores or on a Dask cluster, so that one's failure spares the rest."""
 
 import contextlib
-import ctypes
 import multiprocessing
 import os
 import signal
@@ -12,10 +11,9 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
 from reenact.errors import InputError, ReenactError, require
+from reenact.interrupts import signal_at_parent_death
 from reenact.progress import hide_bars, progress_bar
 from reenact.settings import WorkerSettings
-
-_PR_SET_PDEATHSIG = 1
 
 
 def run_tasks[T, R](
@@ -113,7 +111,7 @@ class _ProcessPools:
 def _start_worker(parent: int) -> None:
     """A worker ends with its parent, and leaves Ctrl-C to it. An episode that is cut off is done again on --resume."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    signal_at_parent_death(signal.SIGKILL)
     if os.getppid() != parent:
         os._exit(1)
     hide_bars().__enter__()

@@ -1,6 +1,5 @@
 """The life of a node's process: `python -m reenact.ros.nodes NAME [--ros-args ...]`."""
 
-import ctypes
 import gc
 import importlib
 import os
@@ -12,11 +11,10 @@ from contextlib import ExitStack
 from typing import NoReturn
 
 from reenact.errors import UnknownNameError, exit_status_of
-from reenact.interrupts import take_ctrl_c
+from reenact.interrupts import signal_at_parent_death, take_ctrl_c
 from reenact.ros.executables import NODE_NAMES, PARAMETERS
 from reenact.ros.isolation import NETWORK, dds_environment
 
-_PR_SET_PDEATHSIG = 1
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -73,7 +71,7 @@ def _end_with_parent() -> None:
 
     for number in _STOP_SIGNALS:
         signal.signal(number, stop)
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    signal_at_parent_death(signal.SIGTERM)
     # The launcher reads this process's output. If nobody does, it died before the line above.
     poller = select.poll()
     poller.register(sys.stderr, 0)
