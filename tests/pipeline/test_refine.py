@@ -1,9 +1,12 @@
+import threading
+
 import numpy as np
 import pytest
 
 import reenact
 from reenact.data import Command
 from reenact.errors import InputError
+from reenact.pipeline.refine.controller import Refined
 from support.commands import report_of
 from support.person import posed, walking_angles, write_bvh
 from support.sonic import write_sonic
@@ -98,3 +101,16 @@ def test_a_policy_that_was_trained_on_the_motion_is_not_made_worse(samples, tmp_
     )
     assert refined["mpjpe_global_mm"] < plain["mpjpe_global_mm"]
     assert refined["mpjpe_local_mm"] < 1.1 * plain["mpjpe_local_mm"]
+
+
+def test_no_thread_of_the_search_outlives_a_step(tmp_path, monkeypatch):
+    before, left, step = set(threading.enumerate()), [], Refined.step
+
+    def watched(controller, state):
+        action = step(controller, state)
+        left.append([each for each in set(threading.enumerate()) - before if "ThreadPool" in each.name])
+        return action
+
+    monkeypatch.setattr(Refined, "step", watched)
+    reenact.replay("sample:dance", controller="twist2", refine="quick", duration=0.1, out=tmp_path)
+    assert left and not any(left)

@@ -1,7 +1,6 @@
 """The controller that `--refine` puts round a tracker."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -32,7 +31,6 @@ class Refined:
         self._robot, self._effort = robot, (effort := EFFORTS[settings.refine])
         threads = min(settings.threads or len(os.sched_getaffinity(0)), effort.groups)
         self._batches = [tracker.batch_of(effort.group, reference) for _ in range(threads)]
-        self._pool = ThreadPoolExecutor(threads)
 
     def enter(self, header: Header) -> None:
         self._header = header
@@ -40,7 +38,7 @@ class Refined:
     def reset(self, reference: Reference, state: State) -> None:
         reference, header = reference.placed_at(state.root_pose), self._header
         workers = [Rollouts(header, batch, self._effort.group, reference, state) for batch in self._batches]
-        self._search = Search(self._robot, reference, header, workers, self._pool, self._effort)
+        self._search = Search(self._robot, reference, header, workers, self._effort)
 
     def step(self, state: State) -> Action:
         search, frame = self._search, state.frame

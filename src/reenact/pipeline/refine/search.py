@@ -2,7 +2,7 @@
 
 import queue
 from collections.abc import Sequence
-from concurrent.futures import Executor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,15 +52,9 @@ class _Stage:
 
 class Search:
     def __init__(
-        self,
-        robot: Robot,
-        reference: Reference,
-        header: Header,
-        workers: Sequence[Rollouts],
-        pool: Executor,
-        effort: Effort,
+        self, robot: Robot, reference: Reference, header: Header, workers: Sequence[Rollouts], effort: Effort
     ) -> None:
-        self._reference, self._layout, self._pool, self._effort = reference, header.layout, pool, effort
+        self._reference, self._layout, self._threads, self._effort = reference, header.layout, len(workers), effort
         self._cost, self._idle = Cost(robot, reference, header, workers[0].model), queue.SimpleQueue[Rollouts]()
         for worker in workers:
             self._idle.put(worker)
@@ -125,7 +119,9 @@ class Search:
             finally:
                 self._idle.put(worker)
 
-        return [each for group in self._pool.map(run, np.split(candidates, self._effort.groups)) for each in group]
+        # A controller is never told that its episode has ended, so no thread outlives a round.
+        with ThreadPoolExecutor(self._threads) as pool:
+            return [each for group in pool.map(run, np.split(candidates, self._effort.groups)) for each in group]
 
     def _go_back(self, fall: int, sent: int) -> None:
         """Further with each try. Once it has tried enough, it does what it can and lets the scene judge."""
