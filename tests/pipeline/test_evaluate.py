@@ -75,6 +75,12 @@ def test_a_bad_policy_stops_it_before_any_run_and_a_bad_motion_does_not(motions,
     assert len((tmp_path / "eval/results.csv").read_text().splitlines()) == 3
 
 
+@pytest.mark.parametrize("twice", ["push,push=1", "mass+latency,latency+mass=0.2"])
+def test_one_perturbation_under_two_spellings_is_refused(motions, tmp_path, twice):
+    with pytest.raises(InputError, match="are the same perturbation"):
+        reenact.evaluate(motions, policy="twist2", perturb=f"none,{twice}", out=tmp_path / "eval")
+
+
 def test_compare_says_which_run_is_closer(motions, tmp_path):
     runs = [reenact.replay(motions, controller=name, out=tmp_path / name)[0] for name in ("twist2", "kinematic")]
     assert f"{runs[1]} is closer to the reference" in succeed("compare", *runs, "--out", tmp_path / "a.svg").stdout

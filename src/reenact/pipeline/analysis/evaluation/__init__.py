@@ -1,6 +1,7 @@
 """Policies against each other, on the same motions under the same perturbations."""
 
 import dataclasses
+import itertools
 import os
 import re
 from hashlib import sha256
@@ -46,7 +47,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
         raise InputError(
             "Name what to compare with --policy, as in --policy twist2,logs/mine, and leave out --controller."
         )
-    policies, conditions = _listed("--policy", settings.control.policy), _listed("--perturb", settings.perturb)
+    policies, conditions = _listed("--policy", settings.control.policy), _conditions(settings.perturb)
     # Without a perturbation every seed gives the same run, so it is made once.
     seeds = {each: range(settings.seeds if parse_perturbations(each) else 1) for each in conditions}
     cells = [(policy, each, seed) for policy in policies for each in conditions for seed in seeds[each]]
@@ -104,6 +105,14 @@ def _listed(flag: str, text: str) -> list[str]:
     if not names or len(set(names)) < len(names):
         raise InputError(f"{flag} {text}: give at least one, and each once.")
     return names
+
+
+def _conditions(text: str) -> list[str]:
+    conditions = _listed("--perturb", text)
+    for one, other in itertools.combinations(conditions, 2):
+        if parse_perturbations(one) == parse_perturbations(other):
+            raise InputError(f"--perturb {text}: {one} and {other} are the same perturbation. Leave one out.")
+    return conditions
 
 
 def _control(policy: str) -> dict[str, str | None]:
