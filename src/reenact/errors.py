@@ -49,6 +49,17 @@ class DamageError(InputError):
         return f"{self.problem}. {self.remedy}"
 
 
+class WrongControllerError(InputError):
+    """The controller does not fit the run. `remedy` names --controller, and `otherwise` is for a job without it."""
+
+    def __init__(self, problem: str, remedy: str, otherwise: str = "Leave it out.") -> None:
+        super().__init__(problem, remedy, otherwise)
+        self.problem, self.remedy, self.otherwise = problem, remedy, otherwise
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.remedy}"
+
+
 class MissingExtraError(InputError):
     """An optional package is not installed."""
 

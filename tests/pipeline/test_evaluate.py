@@ -1,10 +1,12 @@
 import csv
+import re
 import shutil
 
 import numpy as np
 import pytest
 
 import reenact
+from reenact.assets import resolve
 from reenact.errors import InputError
 from reenact.kinematics.forward import Kinematics
 from reenact.pipeline.analysis.evaluation.results import Result, tables
@@ -79,6 +81,30 @@ def test_a_bad_policy_stops_it_before_any_run_and_a_bad_motion_does_not(motions,
 def test_one_perturbation_under_two_spellings_is_refused(motions, tmp_path, twice):
     with pytest.raises(InputError, match="are the same perturbation"):
         reenact.evaluate(motions, policy="twist2", perturb=f"none,{twice}", out=tmp_path / "eval")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"policy": "pd"}, "cannot balance g1. Leave it out"),
+        ({"policy": "kinematic", "refine": "quick"}, "Leave out --refine"),
+        ({"policy": []}, "Name what to compare"),
+    ],
+)
+def test_a_refusal_does_not_suggest_the_controller_flag(tmp_path, settings, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        reenact.evaluate("sample:dance", duration=0.1, out=tmp_path / "eval", **settings)
+    assert "--controller" not in str(refusal.value)
+
+
+def test_a_bare_twist2_network_is_evaluated_once_the_refusal_is_followed(tmp_path):
+    network = shutil.copy(resolve("asset:twist2/twist2_1017_20k.onnx"), tmp_path / "mine.onnx")
+    settings = {"policy": ["twist2", network], "duration": 0.2, "out": tmp_path / "eval"}
+    with pytest.raises(InputError) as refusal:
+        reenact.evaluate("sample:dance", **settings)
+    shutil.copy(*re.search(r"copy (.+) to (.+)\.$", str(refusal.value)).groups())
+    ours, theirs = reenact.evaluate("sample:dance", **settings).rows
+    assert ours.mpjpe_local_mm == theirs.mpjpe_local_mm
 
 
 def test_compare_says_which_run_is_closer(motions, tmp_path):

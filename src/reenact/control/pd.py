@@ -4,7 +4,7 @@ import mujoco
 import numpy as np
 
 from reenact.data import Actuation, Array, Command, ControllerInfo, Reference, State
-from reenact.errors import InputError
+from reenact.errors import WrongControllerError
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
 
@@ -17,7 +17,7 @@ BANDWIDTH = 40.0
 class Pd:
     def __init__(self, robot: Robot) -> None:
         if robot.floating:
-            raise InputError(f"The pd controller cannot balance {robot.name}. Use --controller auto.")
+            raise WrongControllerError(f"The pd controller cannot balance {robot.name}.", "Use --controller auto.")
         self._kinematics = Kinematics(robot)
         has_armature = robot.model.dof_armature[robot.layout.qvel_index] > 0
         given = robot.gains.any(axis=0)

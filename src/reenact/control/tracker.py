@@ -11,7 +11,7 @@ from reenact.control.policy.formats import load_spec
 from reenact.control.policy.formats.declared import read_declared
 from reenact.control.servos import Servos, require_floating
 from reenact.data import Array, Command, Reference, State
-from reenact.errors import InputError
+from reenact.errors import WrongControllerError
 from reenact.paths import config_dir
 from reenact.robots import Robot
 from reenact.robots.g1 import MUJOCO_ORDER
@@ -27,9 +27,9 @@ class Tracker:
         require_floating(robot, self.name)
         self.policy = policy = Policy(self._spec(robot, settings.policy), robot)
         if not policy.tracks:
-            raise InputError(
-                f"{policy.spec.source} is a walking policy: it is shown no motion to track. "
-                "Use it with --controller decoupled, or in `reenact view --drive`."
+            raise WrongControllerError(
+                f"{policy.spec.source} is a walking policy: it is shown no motion to track.",
+                "Use it with --controller decoupled, or in `reenact view --drive`.",
             )
         self._robot, self._servos = robot, Servos(robot, policy.spec.joints)
         self._reference: Reference | None = None

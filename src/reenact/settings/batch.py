@@ -36,6 +36,7 @@ class AuditSettings(StageSettings):
 
 
 class _ComparedPolicies(ControlSettings):
+    controller: str = option("auto", "leave it out: --policy takes controllers' names too")
     policy: str | None = option(None, "controllers' names, policy files or folders, separated by commas", common=True)
 
 

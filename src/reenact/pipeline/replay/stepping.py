@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol
 
 from reenact.data import ControllerInfo, Reference, State, flattened
-from reenact.errors import InputError
+from reenact.errors import WrongControllerError
 from reenact.plugins import has_hook
 from reenact.robots import Robot
 from reenact.settings import ReplaySettings, Scope, absent_scopes
@@ -23,9 +23,11 @@ def start_simulation(
     stored["robot"] = settings.model.robot_for(reference.origin.robot)
     notes = settings.unused_notes(_absent_scopes(robot, controller, settings))
     if settings.control.refine != "off" and not controller.refined:
-        raise InputError(
+        raise WrongControllerError(
             f"--refine wraps a controller that tracks a motion (twist2, tracker or sonic), and this run's is "
-            f"{controller.name}. Leave it out, or name one with --controller."
+            f"{controller.name}.",
+            "Leave it out, or name one with --controller.",
+            "Leave out --refine, or this policy.",
         )
     return build_simulation(robot, reference, controller, settings.model.scene, stored, notes, settings.perturbing)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reenact.data import Array, Episode, Reference, SceneChoice
-from reenact.errors import InputError
+from reenact.errors import InputError, WrongControllerError
 from reenact.kinematics.forward import Kinematics
 from reenact.retarget.base import standing_pose
 from reenact.retarget.clips.motion import ClipMotion, motion_of
@@ -30,7 +30,11 @@ def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings, na
     if not isinstance(robot, FloatingHand | HandedRobot):
         raise InputError(f"{episode.source} is a hand clip, which needs fingers. Pass --hands dex3, inspire or wuji.")
     if isinstance(robot, HandedRobot) and not is_g1(robot.joint_names):
-        raise InputError(f"A hand clip is played by a G1, and {robot.name} is none. Pass --controller kinematic.")
+        raise WrongControllerError(
+            f"A hand clip is played by a G1, and {robot.name} is none.",
+            "Pass --controller kinematic.",
+            "Use `reenact audit`.",
+        )
     hand = robot if isinstance(robot, FloatingHand) else FloatingHand(robot)
     assert episode.hand
     notes, report, rigid_object = list(episode.notes), dict[str, Any](), episode.hand.object

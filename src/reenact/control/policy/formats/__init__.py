@@ -12,7 +12,8 @@ from reenact.control.policy.formats.unitree import DEPLOY, read_deploy
 from reenact.control.policy.network import open_network
 from reenact.control.policy.policy import Policy
 from reenact.control.policy.spec import PolicySpec
-from reenact.errors import InputError
+from reenact.errors import InputError, WrongControllerError
+from reenact.paths import config_dir
 from reenact.robots import Robot
 
 # Where a folder's network may be. The first pattern that matches decides.
@@ -43,7 +44,11 @@ def load_spec(path: Path, robot: Robot) -> PolicySpec:
         if "observation_names" in metadata:
             return read_beyondmimic(network, metadata, robot)
         if inputs == _TWIST2_INPUTS and not beside.is_file():
-            raise InputError(f"{network} does not say what it observes. It has TWIST2's size: add --controller twist2.")
+            raise WrongControllerError(
+                f"{network} does not say what it observes.",
+                "It has TWIST2's size: add --controller twist2.",
+                f"It has TWIST2's size: copy {config_dir() / 'policies/twist2.yaml'} to {beside}.",
+            )
     if beside.is_file():
         return read_declared(beside, robot, network)
     raise InputError(

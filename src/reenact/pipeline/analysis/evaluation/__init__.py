@@ -10,7 +10,7 @@ from pathlib import Path
 from reenact.control.choose import CONTROLLERS
 from reenact.data.text import printable
 from reenact.datasets.motion_folder import MotionFolder
-from reenact.errors import InputError, UnknownNameError
+from reenact.errors import InputError, UnknownNameError, WrongControllerError
 from reenact.files import write_text
 from reenact.pipeline.analysis.evaluation.page import html_page
 from reenact.pipeline.analysis.evaluation.results import Result, spreadsheet, text_table
@@ -43,10 +43,10 @@ class Evaluation:
 
 def evaluate(settings: EvaluateSettings) -> Evaluation:
     """Writes results.csv, results.html, and a run folder POLICY/PERTURBATION/seed_N for each cell."""
-    if not settings.control.policy or settings.control.controller != "auto":
-        raise InputError(
-            "Name what to compare with --policy, as in --policy twist2,logs/mine, and leave out --controller."
-        )
+    if (controller := settings.control.controller) != "auto":
+        raise InputError(f"evaluate takes no --controller. Name {controller} in --policy, with those to compare it to.")
+    if not settings.control.policy:
+        raise InputError("Name what to compare with --policy, as in --policy twist2,logs/mine.")
     policies, conditions = _listed("--policy", settings.control.policy), _conditions(settings.perturb)
     # Without a perturbation every seed gives the same run, so it is made once.
     seeds = {each: range(settings.seeds if parse_perturbations(each) else 1) for each in conditions}
@@ -97,7 +97,10 @@ class _Player:
     jobs: dict[Cell, ReplayJob]
 
     def __call__(self, task: tuple[Cell, int]) -> Path:
-        return self.jobs[task[0]](task[1])
+        try:
+            return self.jobs[task[0]](task[1])
+        except WrongControllerError as error:
+            raise _refusal_of(task[0][0], error) from error
 
 
 def _listed(flag: str, text: str) -> list[str]:
@@ -151,8 +154,13 @@ def _try_starting(plan: Plan, policy: str) -> None:
         try:
             replayer.start(reference)
         except InputError as error:
-            raise InputError(f"--policy {policy}: {error}") from error
+            raise _refusal_of(policy, error) from error
         return
+
+
+def _refusal_of(policy: str, error: InputError) -> InputError:
+    text = f"{error.problem} {error.otherwise}" if isinstance(error, WrongControllerError) else error
+    return InputError(f"--policy {policy}: {text}")
 
 
 def _motion(plan: Plan, episode: int) -> str:
