@@ -1,6 +1,7 @@
 """Policies against each other, on the same motions under the same perturbations."""
 
 import dataclasses
+import itertools
 import os
 import re
 from hashlib import sha256
@@ -9,7 +10,7 @@ from pathlib import Path
 from reenact.control.choose import CONTROLLERS
 from reenact.data.text import printable
 from reenact.datasets.motion_folder import MotionFolder
-from reenact.errors import InputError, UnknownNameError
+from reenact.errors import InputError, UnknownNameError, WrongControllerError
 from reenact.files import write_text
 from reenact.pipeline.analysis.evaluation.page import html_page
 from reenact.pipeline.analysis.evaluation.results import Result, spreadsheet, text_table
@@ -42,11 +43,11 @@ class Evaluation:
 
 def evaluate(settings: EvaluateSettings) -> Evaluation:
     """Writes results.csv, results.html, and a run folder POLICY/PERTURBATION/seed_N for each cell."""
-    if not settings.control.policy or settings.control.controller != "auto":
-        raise InputError(
-            "Name what to compare with --policy, as in --policy twist2,logs/mine, and leave out --controller."
-        )
-    policies, conditions = _listed("--policy", settings.control.policy), _listed("--perturb", settings.perturb)
+    if (controller := settings.control.controller) != "auto":
+        raise InputError(f"evaluate takes no --controller. Name {controller} in --policy, with those to compare it to.")
+    if not settings.control.policy:
+        raise InputError("Name what to compare with --policy, as in --policy twist2,logs/mine.")
+    policies, conditions = _listed("--policy", settings.control.policy), _conditions(settings.perturb)
     # Without a perturbation every seed gives the same run, so it is made once.
     seeds = {each: range(settings.seeds if parse_perturbations(each) else 1) for each in conditions}
     cells = [(policy, each, seed) for policy in policies for each in conditions for seed in seeds[each]]
@@ -96,7 +97,10 @@ class _Player:
     jobs: dict[Cell, ReplayJob]
 
     def __call__(self, task: tuple[Cell, int]) -> Path:
-        return self.jobs[task[0]](task[1])
+        try:
+            return self.jobs[task[0]](task[1])
+        except WrongControllerError as error:
+            raise _refusal_of(task[0][0], error) from error
 
 
 def _listed(flag: str, text: str) -> list[str]:
@@ -104,6 +108,14 @@ def _listed(flag: str, text: str) -> list[str]:
     if not names or len(set(names)) < len(names):
         raise InputError(f"{flag} {text}: give at least one, and each once.")
     return names
+
+
+def _conditions(text: str) -> list[str]:
+    conditions = _listed("--perturb", text)
+    for one, other in itertools.combinations(conditions, 2):
+        if parse_perturbations(one) == parse_perturbations(other):
+            raise InputError(f"--perturb {text}: {one} and {other} are the same perturbation. Leave one out.")
+    return conditions
 
 
 def _control(policy: str) -> dict[str, str | None]:
@@ -142,8 +154,13 @@ def _try_starting(plan: Plan, policy: str) -> None:
         try:
             replayer.start(reference)
         except InputError as error:
-            raise InputError(f"--policy {policy}: {error}") from error
+            raise _refusal_of(policy, error) from error
         return
+
+
+def _refusal_of(policy: str, error: InputError) -> InputError:
+    text = f"{error.problem} {error.otherwise}" if isinstance(error, WrongControllerError) else error
+    return InputError(f"--policy {policy}: {text}")
 
 
 def _motion(plan: Plan, episode: int) -> str:
