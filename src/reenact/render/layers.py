@@ -20,6 +20,7 @@ from reenact.render.preview.preview import projection
 from reenact.render.surfaces import flat_image, flat_mesh, linear
 
 GROUND, FIRST_SHAPE = 1, 2
+_FLOOR_GUIDES = np.array([FLOOR_COLOUR, (1, 1, 2)], np.float32)
 
 _VERTEX = """#version 330
 uniform mat4 clip_from_world, world_from_shape;
@@ -40,29 +41,35 @@ void main() {
 """
 _FRAGMENT = """#version 330
 uniform sampler2D image;
-uniform vec3 tint;
-uniform float label;
+uniform vec4 tint;
+uniform float label, moves;
 uniform bool guides;
 in vec3 facing;
 in vec2 place;
 in float depth;
 layout(location = 0) out vec4 first;
 layout(location = 1) out vec4 second;
+layout(location = 2) out vec4 third;
 void main() {
-    first = guides ? vec4(tint * pow(texture(image, place).rgb, vec3(2.2)), 1) : vec4(depth, label, 0, 1);
-    second = vec4(0.5 + 0.5 * normalize(facing), 1);
+    vec3 texel = texture(image, place).rgb;
+    first = guides ? tint.a * vec4(tint.rgb * texel * texel * (0.75 + 0.25 * texel), 1) : vec4(depth, label, 0, 1);
+    second = tint.a * vec4(0.5 + 0.5 * normalize(facing), 1);
+    third = vec4(moves, 0, 0, tint.a);
 }
 """
 
 
 class Layers:
-    def __init__(self, description: Description, size: tuple[int, int]) -> None:
+    def __init__(self, description: Description, size: tuple[int, int], *, fine: bool = False) -> None:
+        """The guides have four samples a pixel, or sixteen if `fine` and the picture is not too large for that."""
         self._description, self._size = description, size
+        self._fineness = 4 if fine and max(size) <= 1024 else 3 if fine and max(size) <= 2048 else 2
         self.labels = ["background", "ground", *(shape.name for shape in description.shapes)]
         self._context = context = open_context()
         self._targets: dict[bool, Any] = {}
         with context:
             self._program: Any = context.program(_VERTEX, _FRAGMENT)
+            context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
             self._program["ground"] = NO_GROUND if description.ground is None else description.ground - 1e-4
             self._textures = {id(None): context.texture((1, 1), 3, b"\xff\xff\xff")}
             for texture in (shape.material.texture for shape in description.shapes):
@@ -87,15 +94,23 @@ class Layers:
             both = np.frombuffer(target.read(components=2, dtype="f4"), np.float32).reshape(*self._size[::-1], 2)
         return both[..., 0].copy(), both[..., 1].astype(np.uint16)
 
-    def guides(self, frame: Frame, view: View) -> tuple[Floats, Floats]:
-        """Linear colours and world normals, (H, W, 3) each, as the mean of four samples a pixel."""
+    def guides(self, frame: Frame, view: View) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """Linear colours and world normals, (H, W, 3) each, and where something that moves is seen."""
         with self._context:
             target = self._draw(frame, view, guides=True)
-            images = [Image.frombytes("RGBA", target.size, target.read(components=4, attachment=k)) for k in (0, 1)]
-        colour, normal = (np.asarray(image.convert("RGB").reduce(2), np.float32) / 255 for image in images)
+            # As CMYK, which Pillow averages channel by channel with no regard to alpha.
+            images = [
+                Image.frombuffer(mode, target.size, target.read(components=len(mode), attachment=k), "raw", mode, 0, 1)
+                for k, mode in enumerate(("CMYK", "CMYK", "L"))
+            ]
+        colour, normal, moves = (np.asarray(image.reduce(self._fineness), np.float32) / 255 for image in images)
         # Their alpha is the share of the pixel that shapes cover. The rest counts as floor, so there is no horizon.
-        rest = 1 - np.asarray(images[0].getchannel("A").reduce(2), np.float32)[..., None] / 255
-        return (colour + rest * FLOOR_COLOUR).astype(np.float32), (2 * normal - 1 + rest * (1, 1, 2)).astype(np.float32)
+        rest = 1 - colour[..., 3:]
+        return (
+            colour[..., :3] + rest * _FLOOR_GUIDES[0],
+            2 * normal[..., :3] - 1 + rest * _FLOOR_GUIDES[1],
+            moves > 0,
+        )
 
     def _draw(self, frame: Frame, view: View, *, guides: bool) -> Any:
         context, program, shapes = self._context, self._program, self._description.shapes
@@ -104,8 +119,8 @@ class Layers:
                 old.release()
             self._meshes[index] = self._upload(flat_mesh(shapes[index], mesh))
         if guides not in self._targets:
-            size = (2 * self._size[0], 2 * self._size[1]) if guides else self._size
-            images = [context.texture(size, 4), context.texture(size, 4)] if guides else []
+            size = (self._fineness * self._size[0], self._fineness * self._size[1]) if guides else self._size
+            images = [context.texture(size, channels) for channels in (4, 4, 1)] if guides else []
             images = images or [context.texture(size, 2, dtype="f4")]
             self._targets[guides] = context.framebuffer(images, context.depth_renderbuffer(size))
         self._targets[guides].use()
@@ -116,12 +131,18 @@ class Layers:
         program["clip_from_world"].write(gl_matrix(lens @ np.linalg.inv(view.world_from_camera)))
         program["guides"] = guides
         with clipped_at_ground(context):
-            for index, (shape, pose) in enumerate(zip(shapes, gl_matrix(frame.world_from_shape), strict=True)):
-                if not guides or shape.material.rgba[3] >= 0.5:
-                    program["tint"], program["label"] = tuple(linear(shape.material.rgba[:3])), FIRST_SHAPE + index
-                    program["world_from_shape"].write(pose)
-                    self._textures[id(shape.material.texture)].use(0)
-                    self._meshes[index][0].render()
+            poses = gl_matrix(frame.world_from_shape)
+            for index in sorted(range(len(shapes)), key=lambda k: guides and shapes[k].material.rgba[3] < 1):
+                material = shapes[index].material
+                if guides and material.rgba[3] < 1:  # Clear shapes come last, and are laid over the rest.
+                    context.enable(moderngl.BLEND)
+                    self._targets[guides].depth_mask = False
+                program["tint"], program["label"] = (*linear(material.rgba[:3]), material.rgba[3]), FIRST_SHAPE + index
+                program["moves"] = float(shapes[index].moves)
+                program["world_from_shape"].write(poses[index])
+                self._textures[id(material.texture)].use(0)
+                self._meshes[index][0].render()
+            self._targets[guides].depth_mask = True
             if not guides and self._description.ground is not None:
                 program["label"] = GROUND
                 program["world_from_shape"].write(gl_matrix(np.eye(4)))

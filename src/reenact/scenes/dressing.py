@@ -77,23 +77,36 @@ def dressed(scene: Scene, folders: Sequence[Path], qpos: Array, name: str) -> tu
     recoloured = {key: each for key, item in config.objects.items() if key in bodies and (each := item.colour)}
     surfaces = old.surfaces | recoloured | look.surfaces
     look = replace(look, surfaces=surfaces, floor_drop=look.floor_drop + floor - config.floor_height)
-    cameras = _cameras(scene, config, name)
+    cameras = _cameras(scene, config, model, name)
     return dataclasses.replace(scene, look=look, files=tuple(sorted(files)), **cameras), notes
 
 
-def _cameras(scene: Scene, config: SceneConfig, where: str) -> dict[str, Any]:
-    """A camera that only asks to fit the robot leaves the trace's own in place. Any other is added, or replaces one."""
+def _cameras(scene: Scene, config: SceneConfig, model: mujoco.MjModel, where: str) -> dict[str, Any]:
+    """Each is added, or replaces the trace's of its name. One that only asks to fit the robot is never added."""
     follow: dict[str, CameraConfig] = dict(scene.follow)
     fitted, names = list(scene.fitted), list(scene.cameras)
     for name, camera in config.cameras.items():
         check_camera_name(name, where)
         if camera.fit and camera.position is None and scene.cameras:
-            fitted += [name] * (name in scene.cameras and name not in follow)
-            continue
+            if name not in scene.cameras or name in follow or model.camera(name).bodyid[0]:
+                continue
+            camera = _tilted(model, name, camera)
+        fitted = [each for each in fitted if each != name] + [name] * bool(camera.fit and camera.position)
         is_of_robot = camera.follow == "robot" or (camera.fit and camera.position is None)
         follow[name] = replace(camera, follow=scene.base or "world") if is_of_robot else camera
         names.append(name)
     return {"follow": follow, "fitted": tuple(dict.fromkeys(fitted)), "cameras": tuple(dict.fromkeys(names))}
+
+
+def _tilted(model: mujoco.MjModel, name: str, camera: CameraConfig) -> CameraConfig:
+    """The model's camera of this name, from the same side and at the elevation of `camera`."""
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    eye, back, elevation = data.camera(name).xpos, data.camera(name).xmat[2::3], np.radians(camera.elevation_deg)
+    distance = max(0.1, float((eye - data.xipos[1:].mean(axis=0)) @ back))
+    azimuth, aim = np.arctan2(back[1], back[0]), eye - distance * back
+    eye = aim + distance * np.cos(elevation) * np.array([np.cos(azimuth), np.sin(azimuth), np.tan(elevation)])
+    return replace(camera, position=tuple(eye.tolist()), look_at=tuple(aim.tolist()))
 
 
 def _with_stands(look: Look, config: SceneConfig, model: mujoco.MjModel, stance: Stance) -> Look:

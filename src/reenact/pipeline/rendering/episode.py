@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import Reference, State
+from reenact.data import SKELETON_POINT_PREFIX, Reference, State
 from reenact.data.text import json_bytes
 from reenact.errors import InputError
 from reenact.files import sha256_of
@@ -22,7 +22,7 @@ from reenact.wire.bundle import BundleHeader
 from reenact.wire.text import decode_json
 
 _LATE_SECONDS = 0.05
-_DRAWN = ("tracks/target/", "tracks/achieved/", "tracks/reenact/point/")
+_DRAWN = ("tracks/target/", "tracks/achieved/", f"tracks/{SKELETON_POINT_PREFIX}")
 
 
 def render_episode(folder: Path, settings: RenderSettings) -> list[Path]:

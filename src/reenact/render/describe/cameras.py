@@ -41,7 +41,7 @@ class Cameras:
             elif name in CAMERA_PRESETS and name not in scene.cameras:
                 self._add_preset(name, body)
         self.follows = bool(self._followers)
-        self.may_fit = [name for name in names if name in scene.fitted and name not in scene.follow]
+        self.may_fit = [name for name in names if name in scene.fitted and name not in self._followers]
         self._fitted: dict[str, FittedCamera] = {}
 
     def hold(self, points: Array) -> None:

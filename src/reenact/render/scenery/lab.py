@@ -105,7 +105,8 @@ class _Furniture:
     def _cupboards(
         self, at: Joinery, doors: Surface, width: float, depth: float, z: tuple[float, float], handle: float
     ) -> None:
-        at.box(_WHITE, (0, width), (0, depth - 0.02), z)
+        at.box(_WHITE, (0, width), (0, depth - 0.021), z)
+        at.box(STEEL, (0.01, width - 0.01), (depth - 0.021, depth - 0.002), (z[0] + 0.01, z[1] - 0.01))
         edges = np.linspace(0, width, round(width / 0.45) + 1)
         for number, (left, right) in enumerate(itertools.pairwise(edges)):
             at.box(doors, (left + 0.005, right - 0.005), (depth - 0.02, depth), (z[0] + 0.005, z[1] - 0.005))

@@ -1,5 +1,6 @@
 """A description as Mitsuba's objects."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,8 +61,10 @@ class MitsubaScene:
             parts["ground"] = {"type": "rectangle", "to_world": self._transform(pose), "bsdf": matte}
         return mi.load_dict({"type": "scene", **parts, **self._lights(frame)}, parallel=False, optimize=False)
 
-    def sensor(self, view: View, size: tuple[int, int], sampler: dict[str, Any]) -> Any:
+    def sensor(self, view: View, size: tuple[int, int], sampler: dict[str, Any], crop: Sequence[int] = ()) -> Any:
+        """`crop` is left, top, width and height."""
         film = {"type": "hdrfilm", "width": size[0], "height": size[1]}
+        film |= dict(zip(("crop_offset_x", "crop_offset_y", "crop_width", "crop_height"), crop, strict=False))
         return self._mi.load_dict(
             {
                 "type": "perspective",
@@ -134,7 +137,7 @@ class MitsubaScene:
         return made
 
     def _ambient(self) -> dict[str, Any]:
-        """Without a panorama, AMBIENT on average. At the horizon it dims to the colour of the far floor, so that the two meet unseen."""
+        """Without a panorama, AMBIENT on average. It dims to the far floor's colour, so that the two meet unseen."""
         sky, floor = self._description.sky, np.array(FLOOR_COLOUR)
         up = np.maximum(np.cos(np.linspace(0, np.pi, 65)), 0)[:, None, None].repeat(4, axis=1)
         light = AMBIENT * (floor + 2 * (1 - floor) * up**2) if sky.panorama is None else sky.panorama

@@ -1,26 +1,44 @@
 """The studio renderer."""
 
 from importlib.metadata import version
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter, maximum_filter
 
 from reenact.data import Array
 from reenact.errors import ReenactError, require
 from reenact.progress import say
-from reenact.render.description import Description, Frame, Image
+from reenact.render.description import Description, Floats, Frame, Image, View
 from reenact.render.layers import Layers
 from reenact.render.renderer import Drawn
+from reenact.render.studio.edges import straightened
 from reenact.render.studio.mitsuba_scene import MitsubaScene
 from reenact.render.studio.variant import CPU, mitsuba
 from reenact.render.surfaces import develop
 from reenact.settings import RenderSettings
 
-PRESETS = {"draft": (1, "fast"), "standard": (4, "fast"), "high": (25, "balanced"), "final": (100, "high")}
-"""Samples a pixel, and the denoiser's network."""
+
+class Preset(NamedTuple):
+    everywhere: int
+    """Samples a pixel."""
+    on_subject: int
+    """Further samples where something that moves is seen, which is where nearly all of the error lies."""
+    network: str
+    straightens: bool = True
+
+
+PRESETS = {
+    "draft": Preset(1, 0, "fast"),
+    "standard": Preset(4, 6, "fast"),
+    "high": Preset(25, 0, "balanced"),
+    "final": Preset(100, 0, "high", straightens=False),
+}
 # Not `hide_emitters`: in Mitsuba 3.9 it crashes on instances.
 PATH = {"type": "path", "max_depth": 4}
-_MARGIN = 4
+_MARGIN, _TILE, _FRINGE = 4, 12, 3  # pixels
 
 
 class Studio:
@@ -40,29 +58,81 @@ class Studio:
 
     def __init__(self, description: Description, size: tuple[int, int], quality: str = "standard") -> None:
         self._mi, self._size, self._world = mitsuba(), size, MitsubaScene(description)
-        self._samples, self._network = PRESETS[quality]
-        self._integrator = self._mi.load_dict(PATH)
+        self._is_bare = description.sky.panorama is None and all(shape.moves for shape in description.shapes)
+        self._integrator, self._in_tiles = (self._mi.load_dict(PATH | more) for more in ({}, {"block_size": 4}))
         self._layers: Layers | None = None
         try:
-            self._layers = Layers(description, size)
+            self._layers = Layers(description, size, fine=not self._is_bare)
         except ReenactError as error:
             say(f"The denoiser works without guides, so textures come out softer. {error}")
+        self._preset = preset = PRESETS[quality]
+        if preset.on_subject and (not self._layers or self._mi.variant() != CPU):  # A GPU gains nothing by tiles.
+            self._preset = preset._replace(everywhere=9, on_subject=0)
         self._cameras: dict[str, Array] = {}
 
     def draw(self, frame: Frame) -> dict[str, Image]:
+        scene = self._world.scene(frame)
+        return {name: develop(self._light(scene, frame, name)) for name in frame.views}
+
+    def _light(self, scene: Any, frame: Frame, camera: str) -> Floats:
+        view, preset = frame.views[camera], self._preset
+        sensor = self._world.sensor(view, self._size, _sampler(preset.everywhere))
+        self._cameras[camera] = self._world.camera_pose(sensor)
+        if not self._layers:
+            return self._denoised(self._traced(scene, sensor))
+        colours, normals, subject = self._layers.guides(frame, view)
+        if self._is_bare and preset.on_subject:
+            light = self._bare_floor(scene, view, colours, normals)
+            noisy, had = light.copy(), 0
+        else:
+            noisy, had = self._traced(scene, sensor), preset.everywhere
+            light = self._denoised(noisy, colours, normals)
+            light = straightened(light, colours, normals, ~subject) if preset.straightens else light
+        if preset.on_subject and subject.any():
+            is_near = maximum_filter(subject, 2 * _FRINGE + 1)
+            area = self._add_samples(scene, view, noisy, had, is_near)
+            # Denoised apart, since the network paints blotches where the amount of noise changes.
+            share = gaussian_filter(is_near[area].astype(np.float32), _FRINGE / 4)[..., None]
+            light[area] += share * (self._denoised(noisy[area], colours[area], normals[area]) - light[area])
+        return light
+
+    def _bare_floor(self, scene: Any, view: View, *guides: Floats) -> Floats:
+        """It has no detail but soft shadows, so a picture of half the size holds it."""
+        width, height = self._size
+        sensor = self._world.sensor(view, (width // 2, height // 2), _sampler(self._preset.everywhere))
+        halved = (sum(each[y::2, x::2] for y in (0, 1) for x in (0, 1)) / 4 for each in guides)
+        small = self._denoised(self._traced(scene, sensor), *map(np.asarray, halved))
+        planes = (
+            PIL.Image.fromarray(small[..., k]).resize(self._size, PIL.Image.Resampling.BILINEAR) for k in range(3)
+        )
+        return np.dstack([np.asarray(plane) for plane in planes])
+
+    def _add_samples(
+        self, scene: Any, view: View, noisy: Floats, had: int, where: NDArray[np.bool_]
+    ) -> tuple[slice, slice]:
+        """To each tile that holds some of `where`. Gives the area that holds those tiles."""
+        more, (width, height), side = self._preset.on_subject, self._size, _TILE * max(1, self._size[1] // 360)
+        tiles = np.unique(np.argwhere(where) // side, axis=0) * side
+        for top, left in tiles.tolist():
+            crop = left, top, min(side, width - left), min(side, height - top)
+            sensor, tile = self._world.sensor(view, self._size, _sampler(more), crop), noisy[top:, left:][:side, :side]
+            # Each tile has its own seed, so that what stands still keeps its noise.
+            seed = 1 + top // side * (width // side + 1) + left // side
+            tile += (self._traced(scene, sensor, seed) - tile) * more / (had + more)
+        (top, left), (bottom, right) = tiles.min(axis=0), tiles.max(axis=0) + side
+        return slice(top, bottom), slice(left, right)
+
+    def _traced(self, scene: Any, sensor: Any, seed: int = 0) -> Floats:
+        integrator = self._in_tiles if seed else self._integrator
+        return np.nan_to_num(np.array(integrator.render(scene, sensor, seed=seed)))
+
+    def _denoised(self, light: Floats, *guides: Floats) -> Floats:
         import pyoidn
 
-        scene, pictures = self._world.scene(frame), {}
-        for name, view in frame.views.items():
-            sensor = self._world.sensor(view, self._size, {"type": "multijitter", "sample_count": self._samples})
-            light = np.nan_to_num(np.array(self._mi.render(scene, sensor=sensor, integrator=self._integrator)))
-            guides = self._layers.guides(frame, view) if self._layers else ()
-            # The network leaves marks along a picture's border, so it is given a margin to spoil.
-            padded = (np.pad(a, ((_MARGIN,) * 2, (_MARGIN,) * 2, (0, 0)), "symmetric") for a in (light, *guides))
-            clean = pyoidn.denoise(*padded, hdr=True, clean_aux=bool(guides), quality=self._network)
-            pictures[name] = develop(clean[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN])
-            self._cameras[name] = self._world.camera_pose(sensor)
-        return pictures
+        # The network leaves marks along a picture's border, so it is given a margin to spoil.
+        padded = (np.pad(a, ((_MARGIN,) * 2, (_MARGIN,) * 2, (0, 0)), "symmetric") for a in (light, *guides))
+        clean: Floats = pyoidn.denoise(*padded, hdr=True, clean_aux=bool(guides), quality=self._preset.network)
+        return clean[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
 
     def read_back(self) -> Drawn:
         return Drawn(self._world.shape_poses(), self._cameras)
@@ -70,11 +140,15 @@ class Studio:
     def about(self) -> dict[str, str]:
         return {
             "device": f"{'CPU' if self._mi.variant() == CPU else 'GPU'} ({self._mi.variant()})",
-            "samples": str(self._samples),
-            "denoiser": f"Open Image Denoise, {self._network}, {'guided' if self._layers else 'unguided'}",
+            "samples": f"{self._preset.everywhere}, and {self._preset.on_subject} more on what moves",
+            "denoiser": f"Open Image Denoise, {self._preset.network}, {'guided' if self._layers else 'unguided'}",
             **{name: version(name) for name in ("mitsuba", "pyoidn")},
         }
 
     def close(self) -> None:
         if self._layers:
             self._layers.close()
+
+
+def _sampler(samples: int) -> dict[str, Any]:
+    return {"type": "multijitter", "sample_count": samples}
