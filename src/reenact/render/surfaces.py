@@ -9,6 +9,8 @@ from reenact.render.description import Floats, Image, Material, Mesh, Shape
 _CUBE_U = np.array([(0, 0, -1), (0, 0, 1), (1, 0, 0), (1, 0, 0), (1, 0, 0), (-1, 0, 0)])
 _CUBE_V = np.array([(0, -1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1), (0, -1, 0), (0, -1, 0)])
 _KNEE = 0.55
+MATTE = 0.35
+"""A surface with no more `specular` than this may be drawn without any sheen."""
 
 
 def linear(srgb: ArrayLike) -> Floats:

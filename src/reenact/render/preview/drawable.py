@@ -9,6 +9,7 @@ import numpy as np
 
 from reenact.render.description import Image, Mesh, Shape
 from reenact.render.preview import shaders
+from reenact.render.surfaces import MATTE
 
 SHADOW_UNIT, IMAGE_UNIT = 1, 2
 NO_GROUND = -1e6
@@ -31,11 +32,16 @@ class GpuResources:
             head += "#define UV vec{}\n#define SAMPLER sampler{}\n".format(
                 *((2, "2D") if image.ndim == 3 else (3, "Cube"))
             )
+        is_matte = shape.is_backdrop or (not shape.moves and shape.material.specular <= MATTE)
+        # Of a room, only the floor and what is as level take shadows.
+        is_shaded = not shape.is_backdrop or shape.two_sided or shape.mesh.normals[:, 2].min() > 0
+        head += "#define MATTE\n" * is_matte + "#define SHADED\n" * bool(is_shaded)
         if head not in self.programs:
-            program: Any = self.context.program(head + shaders.SHAPE_VERTEX, head + shaders.SHAPE_FRAGMENT)
-            program["shadow"] = SHADOW_UNIT
-            if image is not None:
-                program["image"] = IMAGE_UNIT
+            fragment = shaders.MATTE_FRAGMENT if is_matte else shaders.SHAPE_FRAGMENT
+            program: Any = self.context.program(head + shaders.SHAPE_VERTEX, head + fragment)
+            for name, unit in {"shadow": SHADOW_UNIT, "image": IMAGE_UNIT}.items():
+                if name in program:
+                    program[name] = unit
             self.programs[head] = program
         return self.programs[head]
 
@@ -76,7 +82,9 @@ class Drawable:
         self._render(self._depth, world_from_shape)
 
     def draw(self, world_from_shape: np.ndarray) -> None:
-        self._program["rgba"], self._program["finish"] = self.shape.material.rgba, self._finish
+        self._program["rgba"] = self.shape.material.rgba
+        if "finish" in self._program:
+            self._program["finish"] = self._finish
         if self._texture is not None:
             self._texture.use(IMAGE_UNIT)
         self._render(self._colour, world_from_shape)

@@ -52,7 +52,7 @@ class Preview:
             self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(double))
             self._picture = context.simple_framebuffer(size)
             sky = description.sky
-            head = "#version 330\n" + "#define PANORAMA\n" * (sky.panorama is not None)
+            head = "#version 330\n" + f"#define {'PANORAMA' if sky.file else 'CEILING'}\n" * (sky.panorama is not None)
             self._backdrop: Any = context.vertex_array(
                 context.program(head + shaders.BACKDROP_VERTEX, head + shaders.BACKDROP_FRAGMENT), []
             )
@@ -61,11 +61,13 @@ class Preview:
                 self._panorama = context.texture(shown.shape[1::-1], 3, shown.tobytes())
                 self._panorama.repeat_y = False
                 self._panorama.use(_PANORAMA_UNIT)
-                self._backdrop.program["panorama"], self._backdrop.program["sky_turn"] = _PANORAMA_UNIT, sky.turn
+                self._backdrop.program["panorama"] = _PANORAMA_UNIT
             self._overlay: Any = context.vertex_array(
                 context.program(shaders.SCREEN_VERTEX, shaders.LAYER_FRAGMENT), []
             )
-            self._backdrop.program["darkness"], self._overlay.program["layer"] = DARKNESS_UNIT, _LAYER_UNIT
+            self._overlay.program["layer"] = _LAYER_UNIT
+            if "darkness" in self._backdrop.program:
+                self._backdrop.program["darkness"] = DARKNESS_UNIT
             context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
             self._about = {"device": describe_context(context), "moderngl": version("moderngl")}
         self._moves = np.array([shape.moves for shape in description.shapes], dtype=bool)
@@ -100,6 +102,7 @@ class Preview:
             )
             shared = lighting.uniforms | {
                 "shadow_from_world": self._shadow.from_world,
+                "sky_turn": self._description.sky.turn,
                 "texel": self._shadow.texel,
                 "centre": subject.mean(axis=0)[:2],
             }

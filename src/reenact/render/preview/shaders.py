@@ -19,12 +19,21 @@ out vec4 darkness;
 void main() { darkness = vec4(0.6 + 0.4 / (1 + 9 * height * height)); }
 """
 
-SHAPE_VERTEX = """
+_LIGHT = """
+uniform vec3 key, fill, key_colour, fill_colour, above, below;
+vec3 glow(vec3 n) { return mix(below, above, 0.5 + 0.5 * n.z) + fill_colour * max(dot(n, fill), 0); }
+vec3 shown(vec3 light) { return sqrt(light * inversesqrt(1 + 0.3 * light * light)); }
+"""
+
+SHAPE_VERTEX = (
+    _LIGHT
+    + """
 uniform mat4 clip_from_world, world_from_shape, shadow_from_world;
-uniform vec3 eye, key;
+uniform vec4 rgba;
+uniform vec3 eye;
 uniform float ground, texel;
 in vec3 position, normal;
-out vec3 to_eye, facing, at;
+out vec3 to_eye, facing, at, in_shade, in_sun;
 #ifdef UV
 in UV uv;
 out UV place;
@@ -40,6 +49,8 @@ void main() {
 #endif
     // Looking up a little way off the surface keeps it from shading itself.
     at = (shadow_from_world * vec4(world.xyz + (1.6 * off + key) * texel, 1)).xyz;
+    in_shade = rgba.rgb * shown(glow(off));
+    in_sun = rgba.rgb * shown(glow(off) + key_colour * max(dot(off, key), 0));
     gl_ClipDistance[0] = world.z - ground;
     gl_Position = clip_from_world * world;
 #ifdef UV
@@ -47,11 +58,13 @@ void main() {
 #endif
 }
 """
+)
 
-SHAPE_FRAGMENT = """
+SHAPE_FRAGMENT = (
+    _LIGHT
+    + """
 uniform vec4 rgba;
 uniform vec3 finish;  // specular, exponent, emission
-uniform vec3 key, fill, key_colour, fill_colour, above, below;
 uniform sampler2DShadow shadow;
 in vec3 to_eye, facing, at;
 #ifdef UV
@@ -71,13 +84,36 @@ void main() {
 #endif
     float lit = max(abs(at.x - 0.5), abs(at.y - 0.5)) > 0.5 ? 1.0 : texture(shadow, vec3(at.xy, min(at.z, 0.9999)));
     float sun = max(dot(n, key), 0) * lit;
-    vec3 light = mix(below, above, 0.5 + 0.5 * n.z) + key_colour * sun + fill_colour * max(dot(n, fill), 0);
+    vec3 light = glow(n) + key_colour * sun;
     // Schlick's stand-in for a power.
     float h = max(dot(n, normalize(key + v)), 0), gloss = h / (finish.y - finish.y * h + h);
     float rim = 1 - clamp(dot(n, v), 0, 1);
     vec3 sheen = 0.55 * gloss * gloss * sun * key_colour + 0.78 * above * (0.02 + rim * rim * rim) * (0.6 + 0.4 * n.z);
     vec3 sum = base * (light + finish.z) + finish.x * sheen;
-    colour = vec4(sqrt(sum * inversesqrt(1 + 0.3 * sum * sum)) * rgba.a, rgba.a);
+    colour = vec4(shown(sum) * rgba.a, rgba.a);
+}
+"""
+)
+
+# A room or a bench fills the picture, so its light is worked out at its corners.
+MATTE_FRAGMENT = """
+uniform vec4 rgba;
+uniform sampler2DShadow shadow;
+in vec3 at, in_shade, in_sun;
+#ifdef UV
+uniform SAMPLER image;
+in UV place;
+#endif
+out vec4 colour;
+void main() {
+    vec3 base = in_sun;
+#ifdef SHADED
+    base = mix(in_shade, in_sun, max(abs(at.x - 0.5), abs(at.y - 0.5)) > 0.5 ? 1.0 : texture(shadow, at));
+#endif
+#ifdef UV
+    base *= texture(image, place).rgb;
+#endif
+    colour = vec4(base, 1) * rgba.a;
 }
 """
 
@@ -145,7 +181,9 @@ void main() {
 
     float shade = textureLod(darkness, shadows * reach, 0).r;
     vec3 ground = (FLOOR + 0.14 * max(line.x, line.y)) * max(1 - floor_shade * shade, 0);
-#ifdef PANORAMA
+#if defined(CEILING)
+    colour = vec4(fall > 0 ? floor_light * mix(HORIZON, FLOOR, pool) : textureLod(panorama, vec2(0), 0).rgb, 1);
+#elif defined(PANORAMA)
     vec2 place = vec2(0.5 - (atan(ray.y, ray.x) - sky_turn) / 6.2831853, acos(normalize(ray).z) / 3.1415927);
     colour = vec4(fall > 0 ? floor_light * ground : textureLod(panorama, place, 0).rgb, 1);
 #else

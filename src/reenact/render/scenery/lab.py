@@ -20,7 +20,7 @@ def build_lab(room: Joinery, half: Array, seed: int) -> None:
     """The floor within ±`half` (2,) of the origin stays clear."""
     rng, outer = np.random.default_rng(seed), half + DEEPEST_M
     furniture = _Furniture(rng, paint(_ACCENTS[seed % len(_ACCENTS)], 0.35))
-    walls = _WHITE if not seed else paint(rng.uniform(0.7, 0.9) + rng.uniform(-0.06, 0.06, 3), 0.1)
+    walls = paint(rng.uniform(0.7, 0.9) + rng.uniform(-0.06, 0.06, 3) if seed else (0.91, 0.9, 0.86), 0.1)
     kinds = [furniture.counter, furniture.shelves, furniture.desk, furniture.door, furniture.tool_bench]
     kinds += [furniture.lockers, furniture.counter, furniture.whiteboard]
     units = itertools.cycle([kinds[k] for k in rng.permutation(len(kinds))] if seed else kinds)

@@ -9,10 +9,10 @@ from reenact.data import Array
 from reenact.render.describe.lights import AMBIENT, FLOOR_COLOUR, FLOOR_HALF_SIDE
 from reenact.render.description import Description, Frame, Light, Material, Mesh, View
 from reenact.render.studio.variant import mitsuba
-from reenact.render.surfaces import flat_image, flat_mesh, linear, roughness
+from reenact.render.surfaces import MATTE, flat_image, flat_mesh, linear, roughness
 
 NEAR = 0.02
-_LIGHT_FACES, _MATTE = 20_000, 0.35
+_LIGHT_FACES = 20_000
 # Mitsuba's cameras and lights face +Z, and a camera's +X is to its left.
 _HALF_TURN = np.diag([-1.0, 1, -1, 1])
 
@@ -109,7 +109,7 @@ class MitsubaScene:
             colour = {"type": "bitmap", "bitmap": self._mi.Bitmap(pixels), "raw": True}
         specular = float(np.clip(material.specular, 0.1, 1))
         surface = {"type": "principled", "base_color": colour, "roughness": roughness(material), "specular": specular}
-        if specular <= _MATTE:  # Its faint sheen would cost a third more.
+        if specular <= MATTE:  # Its faint sheen would cost a third more.
             surface = {"type": "diffuse", "reflectance": colour}
         solid = {"type": "twosided", "bsdf": surface}
         return solid if material.rgba[3] >= 1 else {"type": "mask", "opacity": material.rgba[3], "bsdf": solid}
