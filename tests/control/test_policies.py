@@ -1,6 +1,7 @@
 """Other labs' exports. Expected observations follow their sources' definitions, worked out with SciPy and MuJoCo."""
 
 import contextlib
+import functools
 import json
 import math
 import shutil
@@ -9,8 +10,6 @@ import mujoco
 import numpy as np
 import pytest
 import yaml
-from hypothesis import given
-from hypothesis import strategies as st
 
 import reenact
 from reenact.control.legs import LegPolicy
@@ -240,21 +239,27 @@ def test_a_recurrent_policy_and_python_in_a_deploy_file_are_refused(g1, tmp_path
     assert not (tmp_path / "ran").exists()
 
 
-JUNK = st.sampled_from([None, -1, 0, 1e300, "x", [], [[]], [None], [1e9], {}, {"a": 1}, True])
+JUNK = [None, -1, 0, 1e300, "x", [], [[]], [None], [1e9], {}, {"a": 1}, True]
 
 
-@given(st.data())
-def test_a_mangled_deploy_file_runs_or_is_refused(g1, tmp_path_factory, data):
-    folder = write_deploy(tmp_path_factory.mktemp("deploy"), MIMIC, 154)
-    node = content = yaml.safe_load((folder / "params/deploy.yaml").read_text())
-    while (
-        isinstance(node[key := data.draw(st.sampled_from(list(node)))], dict) and node[key] and data.draw(st.booleans())
-    ):
-        node = node[key]
-    node[key] = data.draw(JUNK)
-    (folder / "params/deploy.yaml").write_text(yaml.safe_dump(content, sort_keys=False))
-    with contextlib.suppress(InputError):
-        assert np.isfinite(shown(g1, folder, ticks=1)[1][0][1].position).all()
+def key_paths(node, above=()):
+    for key, value in node.items() if isinstance(node, dict) else ():
+        yield (*above, key)
+        yield from key_paths(value, (*above, key))
+
+
+@pytest.mark.parametrize(
+    "junk", [each if each == 1e300 else pytest.param(each, marks=pytest.mark.slow) for each in JUNK]
+)
+def test_a_deploy_file_with_junk_under_any_key_runs_or_is_refused(g1, tmp_path, junk):
+    file = write_deploy(tmp_path, MIMIC, 154) / "params/deploy.yaml"
+    sound = file.read_text()
+    for *above, key in key_paths(yaml.safe_load(sound)):
+        content = yaml.safe_load(sound)
+        functools.reduce(dict.get, above, content)[key] = junk
+        file.write_text(yaml.safe_dump(content, sort_keys=False))
+        with contextlib.suppress(InputError):
+            assert np.isfinite(shown(g1, file.parents[1], ticks=1)[1][0][1].position).all(), (above, key)
 
 
 def test_a_spec_yaml_beside_any_network_says_what_it_is_shown(g1, tmp_path):

@@ -42,9 +42,12 @@ class Controllers:
         settings: ControlSettings,
         flat: ControlSettings | None = None,
         earlier_tracker: str | None = None,
+        *,
+        handles_objects: bool = False,
     ) -> None:
         """A user's own class is given `flat`. `earlier_tracker` is what `auto` took in a run that this one resumes."""
         self._robot, self._settings, self._flat, self._earlier_tracker = robot, settings, flat, earlier_tracker
+        self._handles_objects = handles_objects
         self._loaded: dict[str, tuple[str | None, Controller]] = {}
 
     def choose(self, reference: Reference) -> tuple[Controller, ControllerInfo]:
@@ -62,6 +65,8 @@ class Controllers:
 
     def _automatic(self, reference: Reference) -> _Choice:
         settings = self._settings
+        if not self._robot.floating and self._handles_objects:
+            return _Choice("pd", "as --place asks for physics")
         if not self._robot.floating:
             return _Choice("kinematic", "as the robot is bolted down")
         if reference.tokens:

@@ -62,7 +62,7 @@ def _is_work(scene: CollisionModel, contacts: Contacts) -> NDArray[np.bool_]:
     for body in np.unique(other[touches]):
         if _is_grasp(own := contacts[touches & (other == body)]):
             held_from[body] = own.frame.min()
-    grazes = of_hand & (contacts.geoms[:, 1] == scene.floor) & (depth < scene.robot.config.floor_tolerance_m)
+    grazes = of_hand & np.isin(contacts.geoms[:, 1], scene.stood_on) & (depth < scene.robot.config.floor_tolerance_m)
     return np.asarray(stands | (contacts.frame >= held_from[other]) | grazes)
 
 

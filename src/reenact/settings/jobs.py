@@ -21,6 +21,7 @@ class UnperturbedSettings(OutputSettings):
 
     data: DatasetSettings = group(DatasetSettings, "reading the dataset")
     model: ModelSettings = group(ModelSettings, "robot and scene")
+    place: str | None = option(None, "put this object of the scene where the gripper first closes")
     retarget: RetargetSettings = group(RetargetSettings, "retargeting")
     control: ControlSettings = group(ControlSettings, "control")
     checks: CheckSettings = group(CheckSettings, "the verdict")
@@ -35,7 +36,7 @@ class StageSettings(UnperturbedSettings):
         """The settings on which an episode's states depend."""
         values = self.data.values() | self.model.values() | self.retarget.values() | self.control.values()
         del values["episode"], values["threads"]
-        return values | self.perturbing.values()
+        return values | self.perturbing.values() | {"place": self.place}
 
 
 class ReplaySettings(StageSettings):

@@ -19,6 +19,7 @@ from reenact.scenes import Scene, SceneConfig, build_scene, choose_scene
 from reenact.scenes.perturbation import Perturbation
 from reenact.settings import NO_EFFECT
 from reenact.settings.perturb import PerturbSettings, parse_perturbations
+from reenact.sim.placing import with_object_at_grasp
 from reenact.sim.simulation import Simulation
 from reenact.wire.header import build_header
 
@@ -31,8 +32,9 @@ def build_simulation(
     settings: dict[str, Any] | None = None,
     notes: Sequence[str] = (),
     perturbing: PerturbSettings | None = None,
+    place: str | None = None,
 ) -> Simulation:
-    """At its first state, in the named scene, else the episode's, else the robot's."""
+    """At its first state, in the named scene, else the episode's, else the robot's. `place` is an object to grasp."""
     sizes = parse_perturbations(perturbing.perturb if perturbing else None)
     notes = [*notes, *_check_perturbations(sizes, robot, controller)]
     table = reference.ik.robot_from_table if reference.ik else None
@@ -40,6 +42,11 @@ def build_simulation(
     notes = [*reference.notes, *controller.notes, *notes, *of_scene]
     if reference.root_pose is not None and not reference.whole_body:
         reference = reference.starting_at(config.start)
+    if place:
+        config, of_object = with_object_at_grasp(config, place, robot, reference)
+        notes += of_object + [f"Nothing moves {place} without physics (--controller pd)."] * (
+            controller.name == "kinematic"
+        )
 
     scene, model = _compiled(robot, msgspec.json.encode([config, controller.actuation]), str(scene_file))
     absent = [name for name in reference.objects if name not in layout_of(model, scene.base).objects]

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from reenact.data import Actuation, Array
+from reenact.errors import InputError
 
-MAX_HISTORY = 100
+MAX_HISTORY, LARGEST = 100, 1e6
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,15 @@ class PolicySpec:
     digests: dict[str, str] = field(default_factory=dict)
     """SHA-256 of the files that describe it, other than the network's own, by name."""
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        joints = self.joints
+        numbers: dict[str, Any] = {"default pose": joints.default, "stiffness": joints.kp, "damping": joints.kd}
+        numbers |= {"action scale": joints.action_scale, "action offset": joints.action_offset}
+        numbers |= {f"scale of {term.name}": term.scale for term in self.terms}
+        for name, values in numbers.items():
+            if values is not None and not np.all(np.abs(values) <= LARGEST):
+                raise InputError(f"{self.source}: the {name} is not a number within ±{LARGEST:,.0f}. Correct it.")
 
     @property
     def terms(self) -> tuple[TermSpec, ...]:

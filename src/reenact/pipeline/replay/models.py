@@ -35,7 +35,9 @@ class ModelCache:
             flat = FlatSettings.picked_from(
                 self._settings.values(), robot=self._settings.model.robot_for(reference.origin.robot)
             )
-            self._controllers[robot] = Controllers(robot, self._settings.control, flat, self._earlier_tracker)
+            self._controllers[robot] = Controllers(
+                robot, self._settings.control, flat, self._earlier_tracker, handles_objects=bool(self._settings.place)
+            )
         controller, info = self._controllers[robot].choose(reference)
         if self._settings.control.refine == "off":
             return controller, info

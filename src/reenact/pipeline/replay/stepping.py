@@ -29,7 +29,9 @@ def start_simulation(
             "Leave it out, or name one with --controller.",
             "Leave out --refine, or this policy.",
         )
-    return build_simulation(robot, reference, controller, settings.model.scene, stored, notes, settings.perturbing)
+    return build_simulation(
+        robot, reference, controller, settings.model.scene, stored, notes, settings.perturbing, settings.place
+    )
 
 
 class SeesScene(Protocol):
