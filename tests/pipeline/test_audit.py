@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.browser import browser
+from support.browser import PHONE, browser
 from support.commands import succeed
 from support.motions import write_motions
 from support.simple import write_simple
@@ -24,6 +24,24 @@ def test_each_episode_passes_or_is_given_its_reason(tmp_path):
     summary = succeed("audit", motions, "--out", tmp_path / "audit").stdout
     assert [row["reasons"] for row in rows_of(tmp_path / "audit")] == ["", "pose; limits", "speed", "data", ""]
     assert "g1: 2 of 5 pass: --episode 0,4" in summary
+
+
+def test_rows_name_their_file_and_perturbation_and_the_reasons_fit_a_phone(tmp_path):
+    motions, names = write_motions(tmp_path / "motions", 1), ["0000.csv", "<b>" + "long" * 30 + ".csv", "=cut.csv"]
+    header = "time,left_elbow_joint\n"
+    (motions / names[1]).write_text(header + "".join(f"{n / 50},{2 + n / 100}\n" for n in range(50)))
+    (motions / names[2]).write_text(header + "0,0\n0.02,nan\n")
+    succeed("audit", motions, "--perturb", "friction", "--out", tmp_path / "audit")
+    rows = rows_of(tmp_path / "audit")
+    assert ",".join(rows[0]).startswith(
+        "episode,robot,verdict,reasons,details,task,seconds,measure,worst,worst_at,view"
+    )
+    assert [row["file"] for row in rows] == [*names[:2], "'=cut.csv"]
+    assert [(row["perturbation"], row["refine"]) for row in rows] == [("friction", "")] * 3
+    with browser((tmp_path / "audit/audit.html").as_uri(), PHONE) as page:
+        assert page.locator("tbody td:nth-child(5)").all_inner_texts() == names
+        assert page.locator("td li:visible").count() >= 2
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
 
 
 def test_task_names_stay_text_and_the_page_sorts_in_a_browser(tmp_path):

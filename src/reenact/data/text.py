@@ -1,5 +1,6 @@
-"""Values as JSON, which can hold no file name that is not UTF-8."""
+"""Values as text: numbers, cells, and JSON, which can hold no file name that is not UTF-8."""
 
+import math
 from typing import Any
 
 import msgspec
@@ -17,6 +18,13 @@ def json_bytes(content: Any) -> bytes:
 def printable(text: str) -> str:
     """With each byte of a file name that is not UTF-8 written as an escape."""
     return text.encode(errors="backslashreplace").decode()
+
+
+def plain_number(value: float, most_decimals: int = 6) -> str:
+    """To three digits, or to the unit if it has more, and never with an exponent: 0.087, 19.5, 1950."""
+    decimals = 2 - math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
+    text = f"{value:z.{min(max(decimals, 0), most_decimals)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def as_cell(text: str) -> str:

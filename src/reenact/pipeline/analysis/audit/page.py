@@ -9,12 +9,15 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from reenact.data.text import as_cell
+from reenact.data.text import as_cell, plain_number
 from reenact.paths import config_dir
 from reenact.pipeline.analysis.audit.row import Row
 from reenact.settings import format_episodes
 
 _PLOT = (240, 64)
+# Scripts may read them by position, so a new one goes last.
+_COLUMNS = ["episode", "robot", "verdict", "reasons", "details", "task", "seconds", "measure", "worst", "worst_at"]
+_COLUMNS += ["view", "file", "perturbation", "refine"]
 
 
 def passing(rows: Sequence[Row]) -> dict[str, str]:
@@ -30,14 +33,13 @@ def passing(rows: Sequence[Row]) -> dict[str, str]:
 def spreadsheet(rows: Sequence[Row]) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(
-        ["episode", "robot", "verdict", "reasons", "details", "task", "seconds", "measure", "worst", "worst_at", "view"]
-    )
+    writer.writerow(_COLUMNS)
     for row in rows:
         reasons, details = "; ".join(row.reasons), "; ".join(map(str, row.findings))
         worst = f"{max(row.curve):.4f}" if row.curve else ""
         cells = [row.robot, row.verdict, reasons, details, row.task, f"{row.seconds:.2f}", row.measure, worst]
-        writer.writerow([row.episode, *map(as_cell, [*cells, f"{row.worst_at:.2f}", _view_command(row)])])
+        cells += [f"{row.worst_at:.2f}", _view_command(row), row.file, row.perturbation, row.refine]
+        writer.writerow([row.episode, *map(as_cell, cells)])
     return text.getvalue()
 
 
@@ -69,6 +71,7 @@ def _table_row(row: Row, top: float) -> str:
         (row.robot, escape(row.robot)),
         (row.verdict, f'<span class="{row.verdict}">{row.verdict}</span>'),
         (row.task, escape(row.task)),
+        (row.file, escape(row.file)),
         (len(row.reasons), f"<ul>{findings}</ul><code>{escape(_view_command(row))}</code>"),
         (max(row.curve, default=0), _plot(row, top)),
         (row.worst_at, picture),
@@ -89,5 +92,5 @@ def _plot(row: Row, top: float) -> str:
         for finding in row.findings
         for start, end in finding.ranges
     )
-    caption = f"{escape(row.measure)}: at most {max(row.curve):.3g} in {row.seconds:.1f} s"
+    caption = f"{escape(row.measure)}: at most {plain_number(max(row.curve), 4)} in {row.seconds:.1f} s"
     return f'<svg width="{width}" height="{height}">{marks}<polyline points="{points}"/></svg><small>{caption}</small>'

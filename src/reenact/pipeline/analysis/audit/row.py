@@ -41,6 +41,11 @@ class Row:
     robot: str
     episode: int
     findings: tuple[Reason, ...]
+    file: str = ""
+    """The episode's own in a folder of motions, or else the dataset's name."""
+    perturbation: str = ""
+    refine: str = ""
+    """The run's `--perturb` and `--refine`; empty if it had none."""
     task: str = ""
     seconds: float = 0.0
     measure: str = ""
