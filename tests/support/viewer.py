@@ -13,11 +13,11 @@ from support.commands import REENACT, wait_until
 
 
 @contextlib.contextmanager
-def viewing(*arguments, env=None):
+def viewing(*arguments, env=None, program=REENACT):
     """Gives `url`, `process` and `output()`. The viewer must then end on Ctrl-C, with no traceback."""
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(
-            [*REENACT, "view", *map(str, arguments), "--port", "0"], stdout=log, stderr=log, env=env
+            [*program, "view", *map(str, arguments), "--port", "0"], stdout=log, stderr=log, env=env
         )
         output = Path(log.name).read_text
         try:
@@ -33,9 +33,15 @@ def viewing(*arguments, env=None):
             print(output())
 
 
-def page_of(url):
-    """Small and coarse, as WebGL runs on the processor here."""
-    return browser(f"{url}/?fixedDpr=0.25", (800, 600))
+@contextlib.contextmanager
+def page_of(url, size=(800, 600), *, draws=True):
+    """Small and coarse, as WebGL runs on the processor here. Unless it `draws`, the scene is kept but not drawn."""
+    with browser(f"{url}/?fixedDpr=0.25", size) as page:
+        page.set_default_timeout(90_000)
+        if not draws:
+            page.wait_for_function("window.__viserMutable?.scene", polling=20)
+            page.evaluate("window.__viserMutable.scene.visible = false")
+        yield page
 
 
 def url_in(output, label="Viewer:"):

@@ -86,7 +86,7 @@ class Viewer:
         if isinstance(source, Playback):
             self._controls.add_playback(source)
         elif isinstance(source, TrainingSource):
-            self._controls.add_manual(source.manual)
+            self._controls.add_driving(source)
         self._switches = self._stage.shown
         self._switches[_RENDERED] = renders
         if not isinstance(source, TrainingSource):
@@ -133,7 +133,7 @@ class Viewer:
         else:
             self._rendered.close()
         reference = snapshot.setup and self._switches.get(_RECORDED) and snapshot.setup.reference
-        self._recorded.update(reference.origin if reference else None, snapshot.time)
+        self._recorded.update(reference.origin if reference else None, snapshot.pose_time)
         self._page.show(picture=self._rendered.picture, recorded=self._recorded.pictures)
         if is_hud_due:
             self._controls.refresh()
@@ -141,7 +141,7 @@ class Viewer:
         self._server.flush()
 
     def _show_hud(self, snapshot: Snapshot) -> None:
-        source, body = self._source, self._stage.body
+        source = self._source
         mode = "playback" if isinstance(source, Playback) else "graph"
         if isinstance(source, TrainingSource):
             mode = "live" if source.is_live else "manual"
@@ -150,10 +150,12 @@ class Viewer:
         self._page.show(
             mode=mode,
             can_switch=isinstance(source, TrainingSource) and source.can_switch,
-            left=snapshot.left | (body.rows(snapshot) if body else {}),
+            left=snapshot.left | self._stage.rows(snapshot),
             right=right | self._rendered.rows,
             plots=snapshot.plots,
-            time=snapshot.time,
+            **_timeline_parts(source, snapshot.time),
+            is_stale=snapshot.is_stale,
+            heartbeat=int(time.monotonic()),
             alert=self._problem or snapshot.alert or self._rendered.problem or self._recorded.problem,
         )
 
@@ -165,10 +167,35 @@ class Viewer:
             ask(partial(source.manual.velocity_input.hold, browser, held, time.monotonic()))
             if given.action == "switch":
                 ask(source.switch)
-        elif isinstance(source, Playback) and given.seek is not None and given.seek >= 0:
-            ask(partial(source.seek, given.seek))
-        elif given.action:
-            ask(partial(self._controls.act, given.action))
+        elif isinstance(source, Playback):
+            ask(partial(_obey, source, given))
+
+
+def _obey(playback: Playback, given: Input) -> None:
+    if given.seek is not None and given.seek >= 0:
+        playback.seek(given.seek)
+    match given.action:
+        case "play":
+            playback.is_playing = not playback.is_playing
+        case "pause":
+            playback.is_playing = False
+        case "back" | "forward":
+            playback.step(1 if given.action == "forward" else -1)
+        case "mark":
+            playback.mark(given.lane)
+
+
+def _timeline_parts(source: SnapshotSource, time: float) -> dict[str, object]:
+    playback = source if isinstance(source, Playback) else None
+    timeline = playback.timeline if playback else None
+    return {
+        "seconds": playback.seconds if playback else 0.0,
+        "lanes": timeline.lanes if timeline else (),
+        "readings": timeline.readings_at(time) if timeline else (),
+        "marked": playback.marked if playback else None,
+        "is_playing": bool(playback and playback.is_playing),
+        "time": time,
+    }
 
 
 def _stop(server: viser.ViserServer) -> None:

@@ -1,18 +1,23 @@
 """A trainer's figures: as HUD rows, as a plot, and out of RSL-RL's TensorBoard log."""
 
+import contextlib
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from reenact.data.text import plain_number
 from reenact.telemetry import Progress
 from reenact.viewer.snapshot import Plot, Rows
 
 type Losses = tuple[tuple[int, float], ...]
 
 _SMOOTHING = 0.9
+_STALE = " (stale)"
+_LOG_STALE_SECONDS = 300.0  # TensorBoard's writer holds figures back for up to two minutes.
 
 
 def averaged(values: Sequence[float]) -> list[float]:
@@ -24,21 +29,23 @@ def averaged(values: Sequence[float]) -> list[float]:
 
 
 @lru_cache(maxsize=2)
-def loss_plots(losses: Losses) -> list[Plot]:
+def loss_plots(losses: Losses, is_stale: bool = False) -> list[Plot]:
     if not losses:
         return []
     iterations, values = zip(*losses, strict=True)
-    return [Plot("Value loss", {"raw": list(losses), "averaged": list(zip(iterations, averaged(values), strict=True))})]
+    series = {"raw": list(losses), "averaged": list(zip(iterations, averaged(values), strict=True))}
+    return [Plot("Value loss" + _STALE * is_stale, series, plain_number(max(values)))]
 
 
-def training_rows(progress: Progress, losses: Losses) -> Rows:
-    forms = {"iteration": "{}", "reward": "{:.3g}", "horizon": "{:.1f} s", "tracking": "{:.2f}", "fall_rate": "{:.0%}"}
-    forms |= {"checkpoint": "{}", "value_loss": "{:.3g}"}
+def training_rows(progress: Progress, losses: Losses, is_stale: bool = False) -> Rows:
+    forms: dict[str, Callable[[Any], str]] = {"iteration": str, "reward": plain_number, "horizon": "{:.1f} s".format}
+    forms |= {"tracking": "{:.2f}".format, "fall_rate": "{:.0%}".format, "checkpoint": str, "value_loss": plain_number}
     values = {name: value for name in forms if (value := getattr(progress, name)) is not None}
-    rows = {f"train {name.replace('_', ' ')}": forms[name].format(value) for name, value in values.items()}
+    rows = {f"train {name.replace('_', ' ')}": forms[name](value) for name, value in values.items()}
     if losses and "value_loss" in values:
-        rows["train value loss"] += f", averaged {loss_plots(losses)[0].series['averaged'][-1][1]:.3g}"
-    return rows
+        average = loss_plots(losses, is_stale)[0].series["averaged"][-1][1]
+        rows["train value loss"] += f", averaged {plain_number(average)}"
+    return {name: text + _STALE * is_stale for name, text in rows.items()}
 
 
 class EventLog:
@@ -48,6 +55,11 @@ class EventLog:
         self._folder = folder
         self._events: Any = None
         self.figures: tuple[Progress, Losses] = Progress(), ()
+        self._written = 0.0
+
+    @property
+    def is_stale(self) -> bool:
+        return time.time() - self._written > _LOG_STALE_SECONDS
 
     def poll(self) -> None:
         if not self._events:
@@ -61,6 +73,8 @@ class EventLog:
         self._events.Reload()
         losses, rewards = self._series("Loss/value", "Loss/value_function"), self._series("Train/mean_reward")
         if losses:
+            with contextlib.suppress(OSError):  # The trainer has just deleted one.
+                self._written = max((file.stat().st_mtime for file in self._folder.glob("*tfevents*")), default=0.0)
             reward = rewards[-1][1] if rewards else None
             self.figures = Progress(iteration=losses[-1][0], value_loss=losses[-1][1], reward=reward), losses
 

@@ -1,9 +1,6 @@
 """A robot that walks in physics at a commanded velocity."""
 
 import dataclasses
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -11,11 +8,11 @@ import numpy as np
 from reenact.control.policy import Policy
 from reenact.control.servos import Servos
 from reenact.data import Array, ControllerInfo, Failure, State
-from reenact.pipeline.saving import record_commands
 from reenact.render.describe.gait import Gait
 from reenact.robots import Robot
 from reenact.scenes import build_scene, load_scene_config
 from reenact.sim import Simulation
+from reenact.viewer.drive_saver import Recording
 from reenact.viewer.snapshot import Velocity
 from reenact.wire.header import build_header
 
@@ -48,6 +45,11 @@ class Drive:
     def checkpoint(self) -> str:
         return next(iter(self._walker.actor.weights))
 
+    @property
+    def is_full(self) -> bool:
+        """Whether the next step drops what is kept."""
+        return self.state.time >= KEPT_SECONDS and not self.failure
+
     def reset(self) -> None:
         self.attempts += 1
         self.seconds, self._weights = 0.0, dict[str, str]()
@@ -65,7 +67,7 @@ class Drive:
         """One tick, unless the robot has fallen."""
         if self.failure:
             return
-        if self.state.time >= KEPT_SECONDS:
+        if self.is_full:
             self._simulation.restart_clock()
             self._weights = dict(self._walker.actor.weights)
         targets = self._walker.walk(self.state.qpos[None], self.state.qvel[None], np.array([velocity], float))
@@ -73,12 +75,12 @@ class Drive:
         self.seconds += 1 / self.state.rates.control_hz
         self.falls += bool(self.failure)
 
-    def saver(self, run: Path, episode: int) -> Callable[[], Path]:
-        """A function that writes the drive up to now as a trace, and that another thread may call."""
+    def recording(self) -> Recording:
+        """Of all that is kept, up to now."""
         header = self._simulation.header
         controller = dataclasses.replace(header.controller, weights=dict(self._weights))
-        header = dataclasses.replace(header, episode=episode, controller=controller)
-        return partial(record_commands, run, header, list(self._simulation.commands), self.failure)
+        header, start = dataclasses.replace(header, controller=controller), self.seconds - self.state.time
+        return Recording(header, tuple(self._simulation.commands), self.failure, round(start, 6), self.seconds)
 
     def _default_pose(self) -> Array:
         """(J,) the policy's, and the robot's home pose for the joints that the policy does not know."""

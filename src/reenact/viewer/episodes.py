@@ -3,21 +3,40 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from reenact.data.text import printable
+from reenact.errors import InputError
 from reenact.settings import ReplaySettings, ViewSettings, select_episodes
 from reenact.trace import Trace, episode_number, find_traces
 from reenact.trace.foreign.rosbag import Rosbag
 
 
+class Choice(NamedTuple):
+    episode: int
+    run: str = ""
+    """The name of its run's folder, where there are several. An audit has one for each robot."""
+
+    def __str__(self) -> str:
+        return f"{self.episode}, {printable(self.run)}" if self.run else str(self.episode)
+
+
 @dataclasses.dataclass(frozen=True)
 class EpisodeList:
-    episodes: Sequence[int]
-    open: Callable[[int], Trace]
+    episodes: Sequence[Choice]
+    open: Callable[[Choice], Trace]
+
+    def counterpart(self, other: Choice) -> Choice | None:
+        """What to show beside an episode of another list: the same one, or else the only one."""
+        same = [each for each in self.episodes if each.episode == other.episode]
+        if same:
+            return other if other in same else same[0]
+        return self.episodes[0] if len(self.episodes) == 1 else None
 
 
 def own_traces(path: Path) -> list[Path]:
-    """Somebody else's bag is a dataset."""
-    paths = find_traces(path)
+    """Of an episode, a run or an audit. Somebody else's bag is a dataset."""
+    paths = find_traces(path) or _audited_traces(path)
     return [] if paths == [path] and Rosbag.recognises(path) else paths
 
 
@@ -25,12 +44,14 @@ def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeLi
     """A dataset's traces are written under `scratch`."""
     if paths := own_traces(Path(name).expanduser()):
         if len(paths) == 1:
-            known = {Trace(paths[0]).header.episode: paths[0]}
+            known = {Choice(Trace(paths[0]).header.episode): paths[0]}
         else:
-            known = {episode_number(path): path for path in paths}
-        return EpisodeList(
-            select_episodes(settings.data.episode, list(known), name), lambda episode: Trace(known[episode])
-        )
+            has_runs = len({path.parent for path in paths}) > 1
+            known = {Choice(episode_number(path), path.parent.name * has_runs): path for path in paths}
+        numbers = select_episodes(settings.data.episode, sorted({each.episode for each in known}), name)
+        runs = sorted({each.run for each in known})
+        chosen = [Choice(number, run) for number in numbers for run in runs if (number, run) in known]
+        return EpisodeList(chosen, lambda choice: Trace(known[choice]))
 
     from reenact.pipeline.replay.plan import plan_run
     from reenact.pipeline.replay.replayer import Replayer
@@ -40,4 +61,17 @@ def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeLi
     controller = settings.controller or ("auto" if settings.policy else "kinematic")
     plan = plan_run(ReplaySettings.of(**values, controller=controller, policy=settings.policy, out=scratch))
     replayer = Replayer(plan, Notes())
-    return EpisodeList(replayer.plan.episodes, lambda episode: Trace(replayer.play(episode)))
+    return EpisodeList([*map(Choice, replayer.plan.episodes)], lambda choice: Trace(replayer.play(choice.episode)))
+
+
+def _audited_traces(folder: Path) -> list[Path]:
+    """An audit that was cut short has no page, and holds nothing but runs. A dataset may hold a run too."""
+    has_page, paths = (folder / "audit.html").is_file() and (folder / "audit.csv").is_file(), []
+    for run in sorted(folder.glob("[!.]*")):
+        episodes = [each for each in find_traces(run) if each != run]
+        if not (episodes or has_page):
+            return []
+        paths += episodes
+    if has_page and not paths:
+        raise InputError(f"The audit {folder} has no run to show. Its audit.html tells why no episode gave one.")
+    return paths

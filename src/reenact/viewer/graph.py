@@ -52,16 +52,19 @@ class LiveGraph:
         if not (header and state and self.setup):
             return Snapshot(alert="Waiting for a graph to publish sim/scene and sim/state.")
         silence = time.monotonic() - self._heard
+        is_stale = silence > 2 and not self._outcome
         return Snapshot(
             setup=self.setup,
             qpos=state.qpos,
             qvel=state.qvel,
             time=state.time,
+            frame=state.frame,
             take=self._take,
             ghost=ghost_of(self.setup.reference, state, self._start or state),
             left={"time": f"{state.time:.2f} s"},
             right=header_rows(header, self._outcome.headline if self._outcome else "running"),
-            alert=f"No state for {silence:.0f} s." if silence > 2 and not self._outcome else "",
+            alert=f"No state for {silence:.0f} s." if is_stale else "",
+            is_stale=is_stale,
         )
 
     def close(self) -> None:

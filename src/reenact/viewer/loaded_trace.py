@@ -3,19 +3,15 @@
 import bisect
 import threading
 
-import numpy as np
-
-from reenact.checks.tracking import mean_joint_error, real_gaps
-from reenact.data import Array, Outcome, Reference, State
+from reenact.data import Array, Finding, Outcome, Reference, State
 from reenact.errors import InputError, ReenactError
 from reenact.trace import Trace, read_messages
 from reenact.trace.arrays import StateDigest
+from reenact.viewer.error_series import ErrorSeries, errors_of
 from reenact.viewer.snapshot import ShownScene
 from reenact.wire import topics
 from reenact.wire.exchange import decode_state
 from reenact.wire.text import decode_json
-
-_PLOT_POINTS = 500
 
 
 class LoadedTrace:
@@ -29,8 +25,24 @@ class LoadedTrace:
         self.states, self._trace = [first], trace
         self.outcome: Outcome | None = None
         self.problem = ""
-        self.errors: dict[str, list[tuple[float, float]]] = {}
+        self.errors: dict[str, ErrorSeries] = {}
         self._reader = threading.Thread(target=self._read, daemon=True)
+
+    @property
+    def seconds(self) -> float:
+        return self.states[-1].time
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.outcome.findings if self.outcome else ()
+
+    @property
+    def result(self) -> str:
+        is_whole = self.is_whole.is_set()
+        return self.outcome.headline if self.outcome else "cut off" if is_whole else "reading…"
+
+    def has_ended(self, time: float) -> bool:
+        return self.is_whole.is_set() and time > self.seconds + 1e-9
 
     def begin_reading(self) -> None:
         if self._reader.ident is None:
@@ -54,26 +66,11 @@ class LoadedTrace:
             self._trace.check_against_report(StateDigest.of(self.states), outcome)
             self.outcome = outcome
             if self.setup.reference:
-                self.errors = self._errors(self.setup.reference)
+                self.errors = {each.title: each for each in errors_of(self.header, self.setup.reference, self.states)}
         except (ReenactError, OSError) as error:
             self.problem = str(error)
         finally:
             self.is_whole.set()
-
-    def _errors(self, reference: Reference) -> dict[str, list[tuple[float, float]]]:
-        errors = {}
-        if ik := reference.ik:
-            errors["Tool error (mm)"] = _peaks(ik.time, 1000 * ik.position_error_m.max(axis=1))
-        if not (errors and self.header.controller.name == "kinematic"):
-            error = mean_joint_error(reference, self.header.controller.tracked, self.states)
-            if error is not None:
-                errors["Mean joint error (rad)"] = _peaks(np.array([state.time for state in self.states]), error)
-        if self.header.controller.name != "kinematic" and reference.measured:
-            frames = np.minimum([state.frame for state in self.states], reference.frames - 1)
-            gaps = real_gaps(reference, self.header.layout, np.array([state.qpos for state in self.states]), frames)
-            time = np.array([state.time for state in self.states])
-            errors["Gap to the real joints (rad)"] = _peaks(time, np.mean(list(gaps.values()), axis=0))
-        return errors
 
 
 def ghost_of(reference: Reference | None, state: State, start: State) -> Array | None:
@@ -84,11 +81,3 @@ def ghost_of(reference: Reference | None, state: State, start: State) -> Array |
     if (root := state.layout.root) and reference.root_pose is not None and not reference.whole_body:
         qpos[root.pose][:2] += start.root_pose[:2] - reference.root_pose[0, :2]
     return qpos
-
-
-def _peaks(time: Array, values: Array) -> list[tuple[float, float]]:
-    """The worst of each stretch, so that thinning hides no spike."""
-    values = np.nan_to_num(values, posinf=0.0)
-    stretches = np.array_split(np.arange(len(values)), min(_PLOT_POINTS, len(values)))
-    worst = [stretch[values[stretch].argmax()] for stretch in stretches]
-    return list(zip(time[worst].round(3).tolist(), values[worst].round(5).tolist(), strict=True))

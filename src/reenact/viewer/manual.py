@@ -1,11 +1,8 @@
 """The source that is driven by hand."""
 
-import itertools
 import math
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 
 from reenact.assets import resolve
@@ -13,14 +10,13 @@ from reenact.control.policy import Policy
 from reenact.control.policy.formats import walking_policy
 from reenact.control.servos import require_floating
 from reenact.data import CONTROL_HZ
-from reenact.errors import InputError, ReenactError
+from reenact.errors import InputError
 from reenact.geometry.rotations import conjugate, rotate
-from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import say
 from reenact.robots import load_robot
 from reenact.settings import ViewSettings
-from reenact.trace.folders import episode_folder
 from reenact.viewer.drive import Drive
+from reenact.viewer.drive_saver import DriveSaver
 from reenact.viewer.pad import STILL, VelocityInput
 from reenact.viewer.snapshot import ShownScene, Snapshot, Velocity, numbers
 
@@ -35,8 +31,7 @@ class ManualDrive:
         self._robot, self._twists = load_robot(settings.model.robot_for(), settings.model.hands), twists
         require_floating(self._robot, "manual")
         self._layout = Path(settings.layout).expanduser() if settings.layout else None
-        if settings.out:
-            check_free(Path(settings.out).expanduser(), ())
+        self.saver, self._has_unsaved_walk = DriveSaver(settings.out), False
         if given := settings.checkpoint or settings.policy:
             walker = self.load(resolve(given))
         elif "decoupled" in self._robot.config.policies:
@@ -48,35 +43,21 @@ class ManualDrive:
         self.drive = Drive(self._robot, walker, settings.model.scene)
         forward, left, yaw = settings.first_command
         self.velocity_input = VelocityInput((forward, left, yaw), settings.max_speed, settings.max_yaw_rate)
-        self._setup, self._run = ShownScene(self.drive.scene), cache(lambda: output_folder(settings.out))
-        self._saver, self._saved, self._episode = ThreadPoolExecutor(1), "", -1
+        self._setup = ShownScene(self.drive.scene)
         self._owed, self._score, self._command = 0.5, 1.0, STILL
 
     def load(self, path: Path) -> Policy:
         return walking_policy(str(path), self._robot, layout=self._layout)
 
     def stand_up(self) -> None:
+        self._hold_unsaved_walk()
         self.drive.reset()
         if self.velocity_input.owner == "manual" and self._twists:
             self.velocity_input.owner = "cmd_vel"
 
     def save(self) -> None:
-        try:
-            run = self._run()
-        except ReenactError as error:
-            self._saved = str(error)
-            return
-        self._episode = next(n for n in itertools.count(self._episode + 1) if not episode_folder(run, n).exists())
-        save, self._saved = self.drive.saver(run, self._episode), "saving…"
-
-        def write() -> None:
-            try:
-                self._saved = str(save())
-                say(f"Saved the drive as {self._saved}")
-            except (ReenactError, OSError) as error:
-                self._saved = f"failed: {error}"
-
-        self._saver.submit(write)
+        self.saver.save(self.drive.recording())
+        self._has_unsaved_walk = False
 
     def advance(self, seconds: float) -> Snapshot:
         drive, now = self.drive, time.monotonic()
@@ -85,6 +66,9 @@ class ManualDrive:
         self._owed = min(self._owed + seconds * CONTROL_HZ, _MOST_TICKS_AT_ONCE)
         while self._owed >= 1:
             self._command, self._owed = self.velocity_input.velocity(now), self._owed - 1
+            if drive.is_full:
+                self._save_full_drive()
+            self._has_unsaved_walk |= any(self._command) and not drive.failure
             drive.step(self._command)
             actual = rotate(conjugate(drive.state.root_pose[3:]), drive.state.root_vel[:3])
             score = math.exp(-(math.dist(actual[:2], self._command[:2]) ** 2) / _TRACKING_SIGMA)
@@ -102,9 +86,23 @@ class ManualDrive:
                 "fall rate": f"{drive.falls} of {drive.attempts}",
                 "COM target": f"{numbers(self._command[:2], 'm/s')} at {drive.standing_com_height:.2f} m",
             },
-            right={"robot": self._robot.name, "checkpoint": drive.checkpoint, "saved": self._saved},
+            right={"robot": self._robot.name, "checkpoint": drive.checkpoint} | self.saver.rows,
             alert=f"Stopped: {drive.failure.text}. Press Stand up." if drive.failure else "",
         )
 
     def close(self) -> None:
-        self._saver.shutdown()
+        self._hold_unsaved_walk()
+        self.saver.close()
+
+    def _hold_unsaved_walk(self) -> None:
+        if self._has_unsaved_walk:
+            self.saver.hold(self.drive.recording())
+        self._has_unsaved_walk = False
+
+    def _save_full_drive(self) -> None:
+        """A robot that is left walking under `--command` would fill the disk, so only its first part is written."""
+        recording = self.drive.recording()
+        if self._has_unsaved_walk and not (recording.start and self.velocity_input.owner == "script"):
+            self.saver.save(recording, "saved earlier")
+            self._has_unsaved_walk = False
+        self._hold_unsaved_walk()

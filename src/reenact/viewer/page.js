@@ -1,4 +1,4 @@
-// The HUD, pad, plots, rendered view and recorded videos. Whatever comes from a run is set as text, never as HTML.
+// The HUD, pad, keys, rendered view and recorded videos. Whatever comes from a run is set as text, never as HTML.
 if (window.reenact) return; // The page has only connected again.
 
 const make = (tag, id, parent) => {
@@ -10,13 +10,14 @@ document.title = "reenact";
 make("style", "", document.head).textContent = STYLE;
 const root = make("div", "reenact", document.body);
 const picture = make("img", "picture", make("div", "rendered", root));
-const recorded = make("div", "recorded", root);
 const hud = make("div", "hud", root);
 const [left, right] = [make("dl", "left", hud), make("dl", "right", hud)];
-const [alert, plots, helm] = ["alert", "plots", "helm"].map((id) => make("div", id, root));
+const [bottom, helm] = ["bottom", "helm"].map((id) => make("div", id, root));
+const [lost, alert, recorded] = ["lost", "alert", "recorded"].map((id) => make("div", id, bottom));
 const pad = make("div", "pad", helm);
 const [knob, mode] = [make("div", "knob", pad), make("button", "mode", helm)];
-alert.setAttribute("role", "status");
+alert.role = lost.role = "status";
+lost.textContent = "The viewer has ended or does not answer. All on this page is stale.";
 pad.title = "Drag to walk. Keys: W A S D, and Q E to turn.";
 hud.onclick = () => hud.classList.toggle("folded");
 
@@ -28,7 +29,7 @@ const KEYS = {
   KeyW: [1, 0, 0], ArrowUp: [1, 0, 0], KeyS: [-1, 0, 0], ArrowDown: [-1, 0, 0], KeyA: [0, 1, 0], KeyD: [0, -1, 0],
   KeyQ: [0, 0, 1], ArrowLeft: [0, 0, 1], KeyE: [0, 0, -1], ArrowRight: [0, 0, -1],
 };
-const PLAYBACK_KEYS = { Space: "play", Comma: "back", Period: "forward" };
+const PLAYBACK_KEYS = { Space: "play", Comma: "back", Period: "forward", Escape: "mark" };
 const pressed = new Set();
 let offset = null;
 
@@ -66,19 +67,26 @@ for (const type of ["keydown", "keyup"]) {
   // In the capture phase, as Viser moves its camera with the same keys.
   addEventListener(type, (event) => {
     const isDown = type === "keydown";
-    const isTyping = event.target.matches?.("input:not([type=checkbox]), textarea");
+    // A dropdown keeps the focus after it has closed, and a number has no use for a space.
+    const isField = event.target.matches?.("input:not([type=checkbox], [aria-expanded=false]), textarea");
+    const isTyping = isField && !(event.target.type === "number" && event.code === "Space");
     if (isDown && (isTyping || event.ctrlKey || event.metaKey || event.altKey)) return;
     if (root.dataset.mode === "manual" && KEYS[event.code]) {
       pressed[isDown ? "add" : "delete"](event.code);
       send();
     } else if (root.dataset.mode === "playback" && PLAYBACK_KEYS[event.code]) {
-      if (isDown) send({ action: PLAYBACK_KEYS[event.code] });
+      if (isDown && !(event.repeat && event.code === "Space")) send({ action: PLAYBACK_KEYS[event.code] });
     } else return;
     event.preventDefault();
     event.stopImmediatePropagation();
   }, true);
 }
-setInterval(send, 100);
+// The viewer's heartbeat comes once a second. Silence is counted in turns, so that a page that was held up is not misled.
+let silence = 0;
+setInterval(() => {
+  send();
+  if (++silence > 40) root.classList.add("lost");
+}, 100);
 
 // What only the browser knows
 const gl = document.createElement("canvas").getContext("webgl");
@@ -95,12 +103,13 @@ if (/SwiftShader|llvmpipe/i.test(own["display device"])) {
   };
   window.cancelAnimationFrame = (id) => (id < 0 ? waiting.delete(id) : cancel(id));
 }
-let [frames, since] = [0, performance.now()];
+let [frames, since, rightRows] = [0, performance.now(), null];
 requestAnimationFrame(function count(now) {
   frames += 1;
   if (now - since > 1000) {
     own["display rate"] = `${((1000 * frames) / (now - since)).toFixed(0)} frames/s`;
     [frames, since] = [0, now];
+    if (rightRows) parts.right(rightRows);
   }
   requestAnimationFrame(count);
 });
@@ -112,46 +121,21 @@ function fill(list, rows) {
     list.dataset.names = shown.map(([name]) => name).join();
     list.replaceChildren();
     for (const [name] of shown) {
-      make("dt", "", list).textContent = name;
-      make("dd", "", list).dataset.name = name;
+      const row = make("div", "", list);
+      make("dt", "", row).textContent = name;
+      make("dd", "", row).dataset.name = name;
     }
   }
-  shown.forEach(([, value], row) => (list.children[2 * row + 1].textContent = list.children[2 * row + 1].title = value));
-}
-function plot({ title, series, seeks }) {
-  const figure = make("figure", "", plots);
-  const points = Object.values(series).flat();
-  const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));
-  const [first, last, top] = [seeks ? 0 : Math.min(...xs), Math.max(...xs), Math.max(...ys, 1e-9)];
-  const caption = make("figcaption", "", figure);
-  caption.textContent = `${title}, 0 to ${top.toPrecision(2)}`;
-  const area = make("div", "", figure);
-  const canvas = Object.assign(make("canvas", "", area), { width: 720, height: 140 });
-  const pen = Object.assign(canvas.getContext("2d"), { lineWidth: 3 });
-  Object.entries(series).forEach(([name, line], number) => {
-    pen.strokeStyle = ["#6cf", "#f7d"][number];
-    if (Object.keys(series).length > 1) {
-      Object.assign(make("span", "", caption), { textContent: name }).style.color = pen.strokeStyle;
-    }
-    pen.beginPath();
-    for (const [x, y] of line) pen.lineTo((720 * (x - first)) / (last - first || 1), 138 - (136 * y) / top);
-    pen.stroke();
-  });
-  if (!seeks) return;
-  make("i", "", area).dataset.last = last;
-  area.className = "seeks";
-  area.onclick = (event) => send({ seek: (last * (event.clientX - area.getBoundingClientRect().x)) / area.clientWidth });
+  list.querySelectorAll("dd").forEach((cell, row) => (cell.textContent = cell.title = shown[row][1]));
 }
 const parts = {
   left: (rows) => fill(left, rows),
-  right: (rows) => fill(right, { ...rows, ...own }),
+  right: (rows) => fill(right, { ...(rightRows = rows), ...own }),
   alert: (text) => (alert.textContent = text),
-  plots: (all) => {
-    plots.replaceChildren();
-    all.forEach(plot);
-  },
-  time: (time) => {
-    for (const line of plots.querySelectorAll("i")) line.style.left = `${Math.min(100, (100 * time) / line.dataset.last)}%`;
+  is_stale: (is) => root.classList.toggle("stale", is),
+  heartbeat: () => {
+    silence = 0;
+    root.classList.remove("lost");
   },
   mode: (name) => {
     root.dataset.mode = name;

@@ -1,4 +1,4 @@
-"""The HUD, pad and plots of page.js, laid over Viser's canvas, and the messages between them and us.
+"""The HUD, pad and timeline that are laid over Viser's canvas, and the messages between them and us.
 
 Viser has no public way to add an element, so this uses its own socket; pyproject.toml pins its minor version.
 A page speaks ten times a second and is sent news only in answer, so one that is stuck builds up no backlog.
@@ -13,7 +13,10 @@ import msgspec
 import viser
 from viser import _messages
 
+from reenact.data.text import json_bytes
 from reenact.viewer.pad import SILENCE_SECONDS
+
+_FILES = ("page.css", "page.js", "timeline.js")
 
 
 class Input(msgspec.Struct, frozen=True):
@@ -22,6 +25,8 @@ class Input(msgspec.Struct, frozen=True):
     keys: tuple[float, float, float] | None = None
     seek: float | None = None
     action: str = ""
+    lane: int | None = None
+    """The finding to mark."""
 
 
 class Page:
@@ -30,8 +35,8 @@ class Page:
         self._server, self._on_input = server, on_input
         self._heard: dict[int, float] = {}
         self._sent: dict[int, dict[str, Any]] = {}
-        style, script = ((files(__package__) / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
-        self._script = f"const STYLE = {msgspec.json.encode(style).decode()};\n{script}"
+        style, *scripts = ((files(__package__) / name).read_text(encoding="utf-8") for name in _FILES)
+        self._script = "\n".join([f"const STYLE = {msgspec.json.encode(style).decode()};", *scripts])
         server._websock_server.register_handler(_messages.GuiUpdateMessage, self._hear)
         server.on_client_connect(self._greet)
         server.on_client_disconnect(self._part)
@@ -41,13 +46,13 @@ class Page:
         return bool(self._sent)
 
     def show(self, **parts: Any) -> None:
-        """Each part goes to the function of its name in page.js, if that page does not have it yet."""
+        """Each part goes to the function of its name in the scripts, if that page does not have it yet."""
         now, clients = time.monotonic(), self._server.get_clients()
         for number, sent in list(self._sent.items()):
             news = {name: part for name, part in parts.items() if name not in sent or sent[name] != part}
             if news and number in clients and now - self._heard.get(number, 0) < 2 * SILENCE_SECONDS:
                 sent.update(news)
-                _run(clients[number], f"window.reenact.show({msgspec.json.encode(news).decode()})")
+                _run(clients[number], f"window.reenact.show({json_bytes(news).decode()})")
 
     async def _greet(self, client: viser.ClientHandle) -> None:
         _run(client, self._script)

@@ -7,16 +7,22 @@ import numpy as np
 
 from reenact.errors import InputError, ReenactError
 from reenact.render.describe.gait import FADE_SECONDS
-from reenact.viewer.episodes import EpisodeList
+from reenact.viewer.episodes import Choice, EpisodeList
 from reenact.viewer.loaded_trace import LoadedTrace, ghost_of
-from reenact.viewer.snapshot import Plot, Snapshot, header_rows, numbers
+from reenact.viewer.snapshot import Rows, Snapshot, header_rows, numbers
+from reenact.viewer.timeline import BESIDE, THIS, Timeline
 
-type Clips = tuple[LoadedTrace, LoadedTrace | None]
+type Traces = dict[str, LoadedTrace]
 
 
 class Playback:
     time: float
-    _plots: list[Plot] | None
+    picked: Choice
+    """The episode that is being opened, or else the one that plays."""
+    timeline: Timeline | None
+    """None until the traces are wholly read."""
+    marked: int | None
+    """The place of the marked finding among the timeline's."""
 
     def __init__(self, library: EpisodeList, beside: EpisodeList | None = None) -> None:
         self._library, self._beside_library = library, beside
@@ -24,99 +30,125 @@ class Playback:
         self.is_playing, self.speed = True, 1.0
         self._take, self._alert = 0, ""
         self._opener = ThreadPoolExecutor(1)
-        self._opening: Future[Clips] | None = None
-        self._begin(self._open_first())
+        self._opening: Future[Traces] | None = None
+        self._open_first()
 
     @property
     def seconds(self) -> float:
-        return max(clip.states[-1].time for clip in self._clips)
+        return max(trace.seconds for trace in self._traces.values())
 
-    def pick(self, episode: int) -> None:
+    def pick(self, episode: int, run: str = "") -> None:
         if self._opening:
             self._opening.cancel()
-        self._opening, self._alert = self._opener.submit(self._open, episode), f"Opening episode {episode}…"
+        self.picked = Choice(episode, run)
+        self._opening, self._alert = self._opener.submit(self._open, self.picked), f"Opening episode {self.picked}…"
 
     def seek(self, time: float) -> None:
         self.time, self._take, self._has_jumped = min(max(time, 0.0), self.seconds), self._take + 1, True
 
+    def scrub(self, time: float) -> None:
+        self.is_playing = False
+        self.seek(time)
+
     def step(self, states: int) -> None:
-        self.is_playing, clip = False, self._clips[0]
-        self.seek(clip.states[min(max(clip.index_at(self.time) + states, 0), len(clip.states) - 1)].time)
+        """To the next or the last moment at which either trace has a state."""
+        for _ in range(abs(states)):
+            now = self._state_time(self.time)
+            self.scrub(self._next_time(now) if states > 0 else self._state_time(now - 1e-6))
+
+    def mark(self, lane: int | None) -> None:
+        """Pause at the state nearest to a finding's worst moment. None takes the mark away."""
+        marks = self.timeline.marks if self.timeline else []
+        self.marked = lane if lane is not None and 0 <= lane < len(marks) else None
+        if self.marked is not None:
+            worst = marks[self.marked].finding.worst_time
+            self.scrub(min(self._state_time(worst), self._next_time(worst), key=lambda time: abs(time - worst)))
 
     def advance(self, seconds: float) -> Snapshot:
         if self._opening and self._opening.done():
             opened, self._opening, self._alert = self._opening, None, ""
             try:
-                self._begin(opened.result())
+                self._begin(self.picked, opened.result())
             except (ReenactError, OSError) as error:
-                self._alert = str(error)
-        for clip in self._clips:
-            clip.begin_reading()
-        is_whole = all(clip.is_whole.is_set() for clip in self._clips)
-        if is_whole and self._plots is None:
-            self._plots = self._plot()
-        if self.is_playing and is_whole and self.time >= self.seconds > 0:
+                self._alert = f"Episode {self.picked} cannot be shown, so this is still {self._playing}. {error}"
+                self.picked = self._playing
+        for trace in self._traces.values():
+            trace.begin_reading()
+        if not self.timeline and all(trace.is_whole.is_set() for trace in self._traces.values()):
+            self.timeline = Timeline(self._traces)
+        if self.is_playing and self.timeline and self.time >= self.seconds > 0:
             self.seek(0)
         elif self.is_playing:
             self.time = min(self.time + min(seconds, 0.25) * self.speed, self.seconds)
-        return self._snapshot(is_whole)
+        return self._snapshot()
 
     def close(self) -> None:
         self._opener.shutdown(cancel_futures=True)
 
-    def _open_first(self) -> Clips:
+    def _state_time(self, time: float) -> float:
+        """Of the newest state that either trace has by then."""
+        return max(trace.at(time).time for trace in self._traces.values())
+
+    def _next_time(self, time: float) -> float:
+        following = ((trace.states, trace.index_at(time) + 1) for trace in self._traces.values())
+        return min((states[index].time for states, index in following if index < len(states)), default=self.seconds)
+
+    def _open_first(self) -> None:
         """The first episode that opens. The alert says why those before it did not."""
         refused: list[ReenactError] = []
-        for episode in self.episodes:
+        for choice in self.episodes:
             try:
-                return self._open(episode)
+                self._begin(choice, self._open(choice))
+                return
             except InputError as error:
                 refused.append(error)
                 self._alert = str(refused[0])
         raise refused[0]
 
-    def _open(self, episode: int) -> Clips:
-        clip, other = LoadedTrace(self._library.open(episode)), self._beside_library
-        if other and (len(other.episodes) == 1 or episode in other.episodes):
-            return clip, LoadedTrace(other.open(episode if episode in other.episodes else other.episodes[0]))
-        return clip, None
+    def _open(self, choice: Choice) -> Traces:
+        traces, others = {THIS: LoadedTrace(self._library.open(choice))}, self._beside_library
+        if others and (counterpart := others.counterpart(choice)):
+            traces[BESIDE] = LoadedTrace(others.open(counterpart))
+        return traces
 
-    def _begin(self, clips: Clips) -> None:
-        self._clips = [clip for clip in clips if clip]
-        self._setup = dataclasses.replace(clips[0].setup, beside=clips[1].setup if clips[1] else None)
-        self._plots = None
+    def _begin(self, choice: Choice, traces: Traces) -> None:
+        self._traces, self._playing, self.picked = traces, choice, choice
+        self._setup = dataclasses.replace(traces[THIS].setup, beside=traces[BESIDE].setup if BESIDE in traces else None)
+        self.timeline = self.marked = None
         self.seek(0)
 
-    def _plot(self) -> list[Plot]:
-        named = list(zip(("this", "beside"), self._clips, strict=False))
-        return [
-            Plot(title, {name: clip.errors[title] for name, clip in named if title in clip.errors}, seeks=True)
-            for title in self._clips[0].errors
-        ]
-
-    def _snapshot(self, is_whole: bool) -> Snapshot:
-        clip, *others = self._clips
-        header, state = clip.header, clip.at(self.time)
-        lead_in = np.arange(max(0, self.time - FADE_SECONDS), self.time, 0.08) if self._has_jumped else ()
+    def _snapshot(self) -> Snapshot:
+        trace, other, time = self._traces[THIS], self._traces.get(BESIDE), self._state_time(self.time)
+        state = trace.at(time)
+        lead_in = np.arange(max(0, time - FADE_SECONDS), state.time, 0.08) if self._has_jumped else ()
         self._has_jumped = False
-        result = clip.outcome.headline if clip.outcome else "cut off" if is_whole else "reading…"
-        right = header_rows(header, result)
-        left = {"time": f"{state.time:.2f} of {self.seconds:.2f} s"}
-        for other in others:
-            right["beside"] = f"episode {other.header.episode}, {other.header.controller.name}"
-            if state.layout.root and other.header.layout.root:
-                left["beside, offset"] = numbers(other.at(self.time).root_pose[:3] - state.root_pose[:3], "m")
+        mark = self.timeline.marks[self.marked] if self.timeline and self.marked is not None else None
+        left = {"time": f"{time:.2f} of {self.seconds:.2f} s"}
+        if other and state.layout.root and other.header.layout.root:
+            left["beside, offset"] = numbers(other.at(time).root_pose[:3] - state.root_pose[:3], "m")
+        for name, each in self._traces.items():
+            if each.has_ended(time):
+                left[f"{name} ended"] = f"at {each.seconds:.2f} s"
         return Snapshot(
             setup=self._setup,
             qpos=state.qpos,
             qvel=state.qvel,
-            time=state.time,
+            time=time,
+            ended=trace.seconds if trace.has_ended(time) else None,
+            frame=state.frame,
             take=self._take,
-            before=[(earlier.time, earlier.qpos) for earlier in map(clip.at, lead_in)],
-            ghost=ghost_of(clip.setup.reference, state, clip.states[0]),
-            beside=others[0].at(self.time).qpos if others else None,
-            left=left,
-            right=right,
-            plots=self._plots or (),
-            alert=self._alert or clip.problem,
+            before=[(earlier.time, earlier.qpos) for earlier in map(trace.at, lead_in)],
+            ghost=ghost_of(trace.setup.reference, state, trace.states[0]),
+            beside=other.at(time).qpos if other else None,
+            left=left | ({"marked": mark.finding.text} if mark else {}),
+            right=header_rows(trace.header, trace.result) | self._beside_rows(other),
+            plots=self.timeline.plots if self.timeline else (),
+            mark=mark,
+            alert=self._alert or trace.problem or (other.problem if other else ""),
         )
+
+    def _beside_rows(self, other: LoadedTrace | None) -> Rows:
+        if not other:
+            return {"beside": f"has no episode {self._playing.episode}"} if self._beside_library else {}
+        header = other.header
+        return {"beside": f"episode {header.episode}, {header.controller.name}", "beside result": other.result}

@@ -1,5 +1,7 @@
 """What a pose tells of the robot: its contacts, its gait, and their rows in the HUD."""
 
+import math
+
 import mujoco
 import numpy as np
 
@@ -7,7 +9,7 @@ from reenact.data import Array
 from reenact.geometry.rotations import about_z, conjugate, heading, rotate
 from reenact.render.describe.gait import Gait
 from reenact.robots.specs import layout_of
-from reenact.viewer.snapshot import Rows, ShownScene, Snapshot, numbers
+from reenact.viewer.snapshot import Rows, ShownScene, Snapshot, numbers, quantity
 
 
 class PoseReadout:
@@ -44,6 +46,7 @@ class PoseReadout:
         rows, data, pose = {}, self._data, snapshot.qpos[self.root.pose]
         if snapshot.ghost is not None:
             self._place(self._spare, snapshot.ghost)
+            rows["drift"] = quantity(math.dist(pose[:2], snapshot.ghost[self.root.pose][:2]), "m")
             rows["COM target"] = f"at {self._spare.subtree_com[self._base, 2]:.2f} m"
         rows["COM actual"] = f"at {self.centre[2]:.2f} m"
         if snapshot.qvel is not None:
@@ -53,7 +56,7 @@ class PoseReadout:
             level = rotate(about_z(-heading(pose[3:])), data.subtree_linvel[self._base])
             rows["COM actual"] = f"{numbers(level[:2], 'm/s')} {rows['COM actual']}"
             rows["body velocity"] = numbers([*rotate(conjugate(pose[3:]), velocity[:3])[:2], velocity[5]])
-        rows["position"] = numbers(pose[:3], "m")
+        rows["position"] = numbers(pose[:3] - snapshot.origin, "m")
         clearances = self.gait.clearance.items()
         rows["foot clearance"] = " ".join(f"{side[0].upper()} {max(0, gap):.3f} m" for side, gap in clearances)
         rows["foot order"] = " ".join(mark.side[0].upper() for mark in list(self.gait.prints)[-6:])

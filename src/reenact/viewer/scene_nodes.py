@@ -1,6 +1,7 @@
 """A scene's bodies as nodes in Viser."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import mujoco
@@ -15,6 +16,8 @@ from reenact.viewer.snapshot import ShownScene
 
 type Colour = tuple[int, int, int]
 
+MARKED = (255, 30, 30)
+
 
 def poser_of(setup: ShownScene) -> Poser:
     return Poser(setup.scene, setup.folders, (), 1.0, light=True)
@@ -26,7 +29,7 @@ class SceneNodes:
     def __init__(self, scene: viser.SceneApi, name: str, poser: Poser, tint: Colour | None = None) -> None:
         self._scene, self._name, self._tint, self._poser = scene, name, tint, poser
         self.root = scene.add_frame(name, show_axes=False)
-        model = poser.model
+        self.model = model = poser.model
         self.data = mujoco.MjData(model)
         parts: dict[tuple[int, Any], list[tuple[Shape, Array]]] = defaultdict(list)
         for geom, shape in zip(poser.geoms, poser.description.shapes, strict=False):
@@ -34,22 +37,31 @@ class SceneNodes:
                 vertices = shape.mesh.vertices @ to_matrix(model.geom_quat[geom]).T + model.geom_pos[geom]
                 look = tint or (geom if _is_textured(shape) else shape.material.rgba)
                 parts[int(model.geom_bodyid[geom]), look].append((shape, vertices))
-        self._bodies = sorted({body for body, _ in parts})
-        self._frames = [scene.add_frame(f"{name}/{body}", show_axes=False) for body in self._bodies]
+        self.bodies = sorted({body for body, _ in parts})
+        self._frames = [scene.add_frame(f"{name}/{body}", show_axes=False) for body in self.bodies]
+        self._meshes: list[tuple[int, Any, Any]] = []
+        """The body, the node and the own colour of each that has no texture."""
         for number, ((body, _), group) in enumerate(parts.items()):
             starts = np.cumsum([0, *(len(vertices) for _, vertices in group)])
             faces = np.vstack([shape.mesh.faces + start for (shape, _), start in zip(group, starts, strict=False)])
-            self._add(f"{name}/{body}/{number}", group[0][0], np.vstack([vertices for _, vertices in group]), faces)
-        self._sent = np.full((len(self._bodies), 7), np.inf)
+            node = self._add(f"{name}/{body}/{number}", group[0][0], np.vstack([each for _, each in group]), faces)
+            if isinstance(node, viser.MeshHandle):
+                self._meshes.append((body, node, node.color))
+        self._sent = np.full((len(self.bodies), 7), np.inf)
         self._soft: dict[int, Any] = {}
 
     def pose(self, qpos: Array) -> None:
         self.data.qpos[:] = qpos
         mujoco.mj_kinematics(self._poser.model, self.data)
-        poses = np.hstack([self.data.xpos[self._bodies], self.data.xquat[self._bodies]])
+        poses = np.hstack([self.data.xpos[self.bodies], self.data.xquat[self.bodies]])
         for index in np.flatnonzero(np.abs(poses - self._sent).max(axis=1) > 1e-5):
             self._sent[index] = pose = poses[index]
             self._frames[index].position, self._frames[index].wxyz = pose[:3], pose[3:]
+
+    def highlight(self, bodies: Collection[int]) -> None:
+        """These turn red, and the others have their own colours."""
+        for body, node, colour in self._meshes:
+            node.color = MARKED if body in bodies else colour
 
     def deform(self, time: float, qpos: Array) -> None:
         """Cloth and recorded surfaces, which cost too much to send with every pose."""
@@ -64,12 +76,11 @@ class SceneNodes:
                         f"{self._name}/soft_{index}", shapes[index], mesh.vertices, mesh.faces
                     )
 
-    def _add(self, name: str, shape: Shape, vertices: Array, faces: Any) -> None:
+    def _add(self, name: str, shape: Shape, vertices: Array, faces: Any) -> Any:
         if self._tint or not _is_textured(shape):
             # Merge repeated vertices, which flat shading does not need.
             points, index = np.unique(vertices.astype(np.float32), axis=0, return_inverse=True)
-            self._plain(name, shape, points, index.ravel()[faces])
-            return
+            return self._plain(name, shape, points, index.ravel()[faces])
         import PIL.Image
         import trimesh
 
@@ -80,7 +91,8 @@ class SceneNodes:
         )
         # trimesh has v = 0 in the last row.
         visual = trimesh.visual.TextureVisuals(uv=shape.mesh.uv * (1, -1) + (0, 1), material=material)
-        self._scene.add_mesh_trimesh(name, trimesh.Trimesh(vertices, faces, visual=visual, process=False))
+        mesh = trimesh.Trimesh(vertices, faces, visual=visual, process=False)
+        return self._scene.add_mesh_trimesh(name, mesh, **self._shadows(shape))
 
     def _plain(self, name: str, shape: Shape, vertices: Any, faces: Any) -> Any:
         *colour, alpha = shape.material.rgba
@@ -94,7 +106,21 @@ class SceneNodes:
             opacity=0.3 if self._tint else alpha if alpha < 1 else None,
             flat_shading=True,
             side="double" if shape.two_sided else "front",
+            **self._shadows(shape),
         )
+
+    def _shadows(self, shape: Shape) -> dict[str, Any]:
+        """What moves casts them on what does not. A room's ceiling would otherwise put all in the shade."""
+        return {"cast_shadow": shape.moves and not self._tint, "receive_shadow": not shape.moves}
+
+
+def segments(points: Any) -> Any:
+    """(N - 1, 2, 3) along the points (N, 3)."""
+    return np.stack([points[:-1], points[1:]], axis=1).astype(np.float32)
+
+
+def colour_bytes(colours: Any) -> Any:
+    return (255 * np.array(colours)).astype(np.uint8)
 
 
 def _is_textured(shape: Shape) -> bool:

@@ -9,17 +9,18 @@ import viser
 from reenact.data import Array
 from reenact.render.describe.gait import FOOT_COLOURS, TRAIL_COLOUR, Footprint
 from reenact.render.describe.gait_overlay import SHADES, by_shade, cuboids
-from reenact.render.describe.overlays import NOTHING, PATH_COLOURS, tool_paths_of
+from reenact.render.describe.overlays import NOTHING
 from reenact.render.describe.skeleton_overlay import SKELETON_COLOUR, bones_at
+from reenact.viewer.finding_marker import FindingMarker
+from reenact.viewer.floor import Floor, Lighting
+from reenact.viewer.path_view import PathView
 from reenact.viewer.readout import PoseReadout
-from reenact.viewer.scene_nodes import SceneNodes, poser_of
-from reenact.viewer.snapshot import ShownScene, Snapshot
+from reenact.viewer.scene_nodes import SceneNodes, colour_bytes, poser_of, segments
+from reenact.viewer.snapshot import Mark, Rows, ShownScene, Snapshot
 
-LAYERS = ("Follow", "Ghost", "Paths", "Contacts", "Footprints", "Skeleton")
+LAYERS = ("Follow", "Ghost", "Paths", "Whole paths", "Contacts", "Footprints", "Skeleton", "Shadows")
 _GHOST, _BESIDE, _CONTACT = (60, 200, 120), (220, 60, 200), (255, 40, 40)
-_GRID, _GRID_REACH = (205, 210, 215), 8
 _FOLLOW_SECONDS = 0.3
-_MOST_PATH_POINTS = 4000
 
 
 class SceneView:
@@ -28,21 +29,25 @@ class SceneView:
     _robot: SceneNodes
     _ghost: SceneNodes | None
     _beside: SceneNodes | None
-    _paths: Any
+    _paths: PathView | None
+    _floor: Floor | None
     _is_new: bool
 
     def __init__(self, server: viser.ViserServer) -> None:
         self._server, self._scene = server, server.scene
-        # Shadows and an environment map would make it a slide show in a browser that has no GPU.
-        self._scene.configure_default_lights(cast_shadow=False)
-        self._scene.configure_environment_map(None)
-        self._scene.add_light_hemisphere("/sky", ground_color=(90, 90, 90), intensity=1.6, position=(0, 0, 5))
-        self.shown = dict.fromkeys(LAYERS, True)
+        self._lighting = Lighting(self._scene)
+        self.shown = dict.fromkeys(LAYERS, True) | {"Whole paths": False}
         self._setup: ShownScene | None = None
         self._world: Any = None
         self._take: object = None
         self._offset = np.zeros(3)
+        self._mark: Mark | None = None
+        self._marker: FindingMarker | None = None
         self.body: PoseReadout | None = None
+
+    def rows(self, snapshot: Snapshot) -> Rows:
+        """What the pose tells, for the HUD."""
+        return (self._paths.rows if self._paths else {}) | self.body.rows(snapshot) if self.body else {}
 
     def show(self, snapshot: Snapshot, seconds: float) -> None:
         """The poses."""
@@ -62,23 +67,26 @@ class SceneView:
             self._ghost.pose(ghost)
         if self._ghost:
             self._ghost.root.visible = bool(has_ghost)
-        self._show_skeleton(snapshot.time, snapshot.qpos)
+        self._show_skeleton(snapshot.pose_time, snapshot.qpos)
+        self._show_mark(snapshot.mark)
         if self._is_new:
             self._aim(self.body.centre)
         if self.shown["Follow"] and self.body.root:
             share = 1.0 if snapshot.take != self._take else 1 - math.exp(-seconds / _FOLLOW_SECONDS)
-            self._offset += share * (-self.body.centre * (1, 1, 0) - self._offset)
+            self._offset += share * (-self._centre(snapshot) * (1, 1, 0) - self._offset)
             self._world.position = self._offset.copy()
         self._take, self._is_new = snapshot.take, False
 
     def mark(self, snapshot: Snapshot) -> None:
-        """What need not come with every pose: footprints, the trail, contacts and cloth."""
+        """What need not come with every pose: paths, footprints, the trail, contacts and cloth."""
         if not self.body or snapshot.qpos is None or self._is_new:
             return
-        self._robot.deform(snapshot.time, snapshot.qpos)
-        if self._floor:  # The grid follows the robot in whole cells, and so seems endless.
-            self._floor.position = (*self.body.centre[:2].round(), self._floor.position[2])
-        self._paths.visible = self.shown["Paths"]
+        self._robot.deform(snapshot.pose_time, snapshot.qpos)
+        centre = self._centre(snapshot)
+        self._lighting.shine_on((centre + self._offset).round(1), casts_shadows=self.shown["Shadows"])
+        if self._floor:
+            self._floor.follow(centre)
+        self._show_paths(snapshot)
         contacts = self.body.contacts() if self.shown["Contacts"] else ()
         self._contacts.visible = len(contacts) > 0
         if len(contacts):
@@ -91,7 +99,37 @@ class SceneView:
                 node.vertices, node.faces, node.visible = mesh.vertices, mesh.faces.astype(np.uint32), bool(marks)
         self._trail.visible = self.shown["Footprints"] and len(trail) > 1
         if self._trail.visible:
-            self._trail.points = _segments(trail)
+            self._trail.points = segments(trail)
+
+    def _centre(self, snapshot: Snapshot) -> Array:
+        """Of the robot; or of the one beside it, if only that one still moves or has the mark."""
+        assert self.body
+        beside = self._setup and self._setup.beside
+        is_beside = snapshot.mark.is_beside if snapshot.mark else snapshot.ended is not None
+        if is_beside and self._beside and beside and beside.scene.base:
+            return np.array(self._beside.data.body(beside.scene.base).xpos)
+        return self.body.centre
+
+    def _show_paths(self, snapshot: Snapshot) -> None:
+        assert self.body
+        if self._paths and self._setup and (reference := self._setup.reference):
+            frame, shift = min(snapshot.frame, reference.frames - 1), np.zeros(3)
+            if self.body.root and reference.root_pose is not None and snapshot.ghost is not None:
+                shift = snapshot.ghost[self.body.root.pose][:3] - reference.root_pose[frame, :3]
+            self._paths.show(frame, self._robot.data, shift, is_whole=self.shown["Whole paths"])
+            self._paths.root.visible = self.shown["Paths"]
+
+    def _show_mark(self, mark: Mark | None) -> None:
+        if mark is not self._mark:
+            if self._marker:
+                self._marker.remove()
+            self._mark, self._marker = mark, None
+            if mark and self._setup:
+                robot, setup = (self._beside, self._setup.beside) if mark.is_beside else (self._robot, self._setup)
+                assert robot and setup
+                self._marker = FindingMarker(self._scene, "/world/mark", robot, setup, mark.finding)
+        if self._marker:
+            self._marker.follow()
 
     def _show_skeleton(self, time: float, qpos: Array) -> None:
         reference = self._setup.reference if self._setup and self.shown["Skeleton"] else None
@@ -100,6 +138,7 @@ class SceneView:
             self._skeleton.points = bones_at(reference, time, qpos).astype(np.float32)
 
     def _build(self, setup: ShownScene | None) -> None:
+        self._show_mark(None)
         old, self._setup, scene = self._setup, setup, self._scene
         if not (setup and old and self.body and old.scene == setup.scene):
             if self._world:
@@ -108,15 +147,9 @@ class SceneView:
             if not setup:
                 return
             self._build_scene(setup)
-        self._paths.remove()
-        self._paths = scene.add_frame("/world/paths", show_axes=False)
-        for number, (kind, _, track) in enumerate(tool_paths_of(setup.reference) if setup.reference else ()):
-            if len(track) > 1:
-                points = _segments(track[:: math.ceil(len(track) / _MOST_PATH_POINTS)])
-                thickness = 0.003 if kind == "target" else 0.004
-                scene.add_line_segments(
-                    f"/world/paths/{number}", points, _bytes(PATH_COLOURS[kind][:3]), thickness=thickness
-                )
+        if self._paths:
+            self._paths.root.remove()
+        self._paths = PathView(scene, "/world/paths", self._poser.model, setup)
         if self._beside:
             self._beside.root.remove()
         self._beside = None
@@ -128,30 +161,27 @@ class SceneView:
         scene, self._poser, body = self._scene, poser_of(setup), PoseReadout(setup)
         self._world, self._is_new = scene.add_frame("/world", show_axes=False), True
         self._offset, self._take = np.zeros(3), None
-        self._floor: Any = None
-        if (ground := self._poser.description.ground) is not None:
-            self._floor = scene.add_frame("/world/floor", show_axes=False, position=(0, 0, ground))
-            scene.add_line_segments("/world/floor/grid", _grid(), _GRID, thickness=1, thickness_units="screen")
+        ground = self._poser.description.ground
+        self._floor = None if ground is None else Floor(scene, "/world/floor", ground)
         self._robot = SceneNodes(scene, "/world/robot", self._poser)
-        self._ghost = self._beside = None
-        self._paths = scene.add_frame("/world/paths", show_axes=False)
+        self._ghost = self._beside = self._paths = None
         none = np.zeros((1, 3), np.float32)
         self._contacts: Any = scene.add_point_cloud(
             "/world/contacts", none, _CONTACT, point_size=0.02, point_shape="circle", precision="float32", visible=False
         )
         self._prints: dict[tuple[str, int], tuple[Any, list[Footprint]]] = {}
         for side, shade in by_shade((), 0):
-            look: dict[str, Any] = {"color": _bytes(FOOT_COLOURS[side]), "opacity": 0.95 * (1 - shade / SHADES)}
+            look: dict[str, Any] = {"color": colour_bytes(FOOT_COLOURS[side]), "opacity": 0.95 * (1 - shade / SHADES)}
             name = f"/world/footprints/{side}_{shade}"
             node = scene.add_mesh_simple(
-                name, NOTHING.vertices, NOTHING.faces, flat_shading=True, visible=False, **look
+                name, NOTHING.vertices, NOTHING.faces, flat_shading=True, visible=False, cast_shadow=False, **look
             )
             self._prints[side, shade] = node, []
         self._trail: Any = scene.add_line_segments(
-            "/world/trail", np.zeros((1, 2, 3)), _bytes(TRAIL_COLOUR), thickness=0.008, visible=False
+            "/world/trail", np.zeros((1, 2, 3)), colour_bytes(TRAIL_COLOUR), thickness=0.008, visible=False
         )
         self._skeleton: Any = scene.add_line_segments(
-            "/world/skeleton", np.zeros((1, 2, 3)), _bytes(SKELETON_COLOUR), thickness=0.03, visible=False
+            "/world/skeleton", np.zeros((1, 2, 3)), colour_bytes(SKELETON_COLOUR), thickness=0.03, visible=False
         )
         self.body = body
 
@@ -163,17 +193,3 @@ class SceneView:
         cameras: list[Any] = [client.camera for client in self._server.get_clients().values()]
         for camera in (self._server.initial_camera, *cameras):
             camera.position, camera.look_at, camera.fov = position, target, 0.8
-
-
-def _grid() -> Array:
-    ends, places = (-_GRID_REACH, _GRID_REACH), range(-_GRID_REACH, _GRID_REACH + 1)
-    along = np.array([[(end, place, 0.0) for end in ends] for place in places])
-    return np.vstack([along, along[..., [1, 0, 2]]])
-
-
-def _segments(points: Any) -> Any:
-    return np.stack([points[:-1], points[1:]], axis=1).astype(np.float32)
-
-
-def _bytes(colours: Any) -> Any:
-    return (255 * np.array(colours)).astype(np.uint8)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reenact.data import Array, Reference
+from reenact.data import Array, Finding, Reference
+from reenact.data.text import plain_number
 from reenact.scenes import Scene
 from reenact.wire.header import Header
 
@@ -27,8 +28,28 @@ class ShownScene:
 class Plot:
     title: str
     series: dict[str, list[tuple[float, float]]]
-    seeks: bool = False
-    """Whether x is the time, so that a click goes there."""
+    peak: str
+    """The highest value, in words."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lane:
+    """A finding, as the timeline shows it."""
+
+    kind: str
+    label: str
+    text: str
+    worst_time: float
+    ranges: tuple[tuple[float, float], ...]
+    is_beside: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """A finding whose subject is to be marked."""
+
+    finding: Finding
+    is_beside: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +59,12 @@ class Snapshot:
     qpos: Array | None = None
     qvel: Array | None = None
     time: float = 0.0
+    ended: float | None = None
+    """When this trace ended, while the one beside it plays on."""
+    frame: int = 0
+    """Of the reference."""
+    origin: Sequence[float] = (0.0, 0.0, 0.0)
+    """The point of the scene from which the HUD measures the position."""
     take: object = None
     """It changes at a cut: a reset, a jump or another episode. Nothing is blended or trailed across one."""
     before: Sequence[tuple[float, Array]] = ()
@@ -47,11 +74,25 @@ class Snapshot:
     left: Rows = field(default_factory=dict)
     right: Rows = field(default_factory=dict)
     plots: Sequence[Plot] = ()
+    mark: Mark | None = None
     alert: str = ""
+    is_stale: bool = False
+    """Whether the source has fallen silent, so that this is only the last that was heard."""
+
+    @property
+    def pose_time(self) -> float:
+        return self.time if self.ended is None else self.ended
 
 
 def numbers(values: Sequence[float] | Array, unit: str = "") -> str:
     return " ".join([*(f"{round(value, 2) + 0.0:+.2f}" for value in values), unit]).strip()
+
+
+def quantity(value: float, unit: str) -> str:
+    """195 mm, 4.79 m, 0.087 rad, 31.2°."""
+    if unit == "m" and abs(value) < 1:
+        return f"{plain_number(1000 * value, 1)} mm"
+    return plain_number(value, 4) + ("°" if unit == "deg" else f" {unit}".rstrip())
 
 
 def header_rows(header: Header, result: str) -> Rows:

@@ -50,9 +50,12 @@ class LiveFile:
         return max(0.0, time.time() - self.sample.written) if self.sample else 0.0
 
     @property
+    def is_stale(self) -> bool:
+        return self.age > STALE_SECONDS
+
+    @property
     def problem(self) -> str:
-        is_stale = self.age > STALE_SECONDS
-        return self._unreadable or (f"The sample is stale: {self.age:.0f} s old." if is_stale else "")
+        return self._unreadable or (f"The sample is stale: {self.age:.0f} s old." if self.is_stale else "")
 
 
 class TrainLive:
@@ -82,10 +85,12 @@ class TrainLive:
             qpos=self._pose(),
             qvel=self._change / self._span if self._span > 0 else None,
             time=self._shown.clock - (1 - self._share) * self._span,
+            origin=_tile_of(self._shown),
             take=self._take,
             left=self._rows(self._shown),
             right={"task": self._shown.task, "robot": self._shown.robot, "train device": self._shown.device},
             alert=alert,
+            is_stale=self._file.is_stale,
         )
 
     def _pose(self) -> Array:
@@ -131,7 +136,7 @@ class TrainLive:
             raise InputError(f"{self._file.path} has {len(sample.joint_pos)} positions for {len(self._joints)} joints.")
         qpos, layout = self._model.qpos0.copy(), self._layout
         qpos[self._joints] = sample.joint_pos
-        shift = np.subtract(TILES["flat"] if sample.has_scene else TILES.get(sample.terrain, 0), sample.origin)
+        shift = np.subtract(_tile_of(sample), sample.origin)
         free = [(layout.root, sample.root_pose), *((layout.objects.get(n), p) for n, p in sample.objects.items())]
         for body, pose in free:
             if body and pose:
@@ -150,6 +155,11 @@ class TrainLive:
             "mass": "" if sample.mass is None else f"{sample.mass:.2f} kg",
             "friction": " / ".join(f"{value:.2f}" for value in sample.friction),
         }
+
+
+def _tile_of(sample: Sample) -> tuple[float, float, float]:
+    """The centre of the viewer's tile on which it is shown."""
+    return TILES["flat"] if sample.has_scene else TILES.get(sample.terrain, TILES["flat"])
 
 
 def _is_same_episode(last: Sample, new: Sample) -> bool:

@@ -58,6 +58,11 @@ class TrainingSource:
     def switch(self) -> None:
         self.is_live = self.can_switch and not self.is_live
 
+    def stand_up(self) -> None:
+        """Never a drive that is out of sight."""
+        if not self.is_live:
+            self.manual.stand_up()
+
     def advance(self, seconds: float) -> Snapshot:
         if self._file:
             self._file.poll()
@@ -68,15 +73,16 @@ class TrainingSource:
                 say(f"Driving with {self._newest}.")
         snapshot = (self._mirror if self._mirror and self.is_live else self.manual).advance(seconds)
         progress, losses = self._log.figures if self._log else (Progress(), ())
+        is_stale = bool(self._log and self._log.is_stale)
         if self._file and (sample := self._file.sample):
-            progress, losses = sample.progress, sample.losses or losses
-        right = snapshot.right | training_rows(progress, losses)
+            progress, losses, is_stale = sample.progress, sample.losses or losses, self._file.is_stale
+        right = snapshot.right | self.manual.saver.rows | training_rows(progress, losses, is_stale)
         if self._newest:
             right["train checkpoint"] = self._newest.name + " (policy pinned)" * self._is_pinned
             right.setdefault("train iteration", str(iteration_of(self._newest) or ""))
-        alert = snapshot.alert or (self._checkpoints.skipped if self._checkpoints else "")
-        take = self.is_live, snapshot.take
-        return dataclasses.replace(snapshot, right=right, plots=loss_plots(losses), alert=alert, take=take)
+        alert = self.manual.saver.problem or snapshot.alert or (self._checkpoints.skipped if self._checkpoints else "")
+        take, plots = (self.is_live, snapshot.take), loss_plots(losses, is_stale)
+        return dataclasses.replace(snapshot, right=right, plots=plots, alert=alert, take=take)
 
     def close(self) -> None:
         self._stop.set()

@@ -1,0 +1,68 @@
+"""A finding's subject in the 3D view: its links in red, with a ball and its name at the spot."""
+
+from collections.abc import Callable
+from functools import partial
+
+import mujoco
+import numpy as np
+import viser
+
+from reenact.data import Array, Finding, FindingKind
+from reenact.viewer.scene_nodes import MARKED, SceneNodes
+from reenact.viewer.snapshot import ShownScene
+from reenact.viewer.tool_links import ToolLinks
+
+type Part = tuple[int, Callable[[], Array]]
+"""A body, and what gives the spot in the present pose."""
+
+_RADIUS = 0.05
+
+
+class FindingMarker:
+    """It draws nothing for a subject that is no part of the scene, such as the recording."""
+
+    def __init__(
+        self, scene: viser.SceneApi, name: str, robot: SceneNodes, setup: ShownScene, finding: Finding
+    ) -> None:
+        self._robot, self._parts = robot, _parts_of(finding, robot.model, robot.data, setup)
+        self._root = scene.add_frame(name, show_axes=False)
+        if self._parts:
+            robot.highlight({each for body, _ in self._parts for each in _drawn_as(body, robot)})
+            scene.add_icosphere(
+                f"{name}/ball", _RADIUS, MARKED, subdivisions=2, opacity=0.4, cast_shadow=False, receive_shadow=False
+            )
+            scene.add_label(f"{name}/label", finding.subject, position=(0, 0, 1.2 * _RADIUS), anchor="bottom-center")
+
+    def follow(self) -> None:
+        if self._parts:
+            self._root.position = self._parts[0][1]().copy()
+
+    def remove(self) -> None:
+        self._robot.highlight(())
+        self._root.remove()
+
+
+def _drawn_as(body: int, robot: SceneNodes) -> list[int]:
+    """A link that has no shape, such as a tool's frame, stands for all moving links that are fixed to it."""
+    weld = robot.model.body_weldid
+    return [body] if body in robot.bodies or not weld[body] else np.flatnonzero(weld == weld[body]).tolist()
+
+
+def _parts_of(finding: Finding, model: mujoco.MjModel, data: mujoco.MjData, setup: ShownScene) -> list[Part]:
+    """docs/verdict.md lists the subjects: a joint, a link, an object, a pair, a tool, or the base's heading."""
+    side, _, noun = finding.subject.rpartition(" ")
+    if noun in ("tool", "controller") and side in (tools := ToolLinks(model, setup)).bodies:
+        return [(tools.bodies[side], partial(tools.position, side, data))]
+    is_of_joint = finding.kind in (FindingKind.LIMITS, FindingKind.SPEED) or finding.unit == "rad"
+    is_pair = finding.kind == FindingKind.COLLISION
+    names = finding.subject.split(" / ") if is_pair else [finding.subject.removesuffix(" heading")]
+    return [part for name in names if (part := _part(name, model, data, is_of_joint))]
+
+
+def _part(name: str, model: mujoco.MjModel, data: mujoco.MjData, is_of_joint: bool) -> Part | None:
+    """A joint and a link may have the same name."""
+    joint = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, name)
+    body = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
+    if joint >= 0 and (is_of_joint or body < 0):
+        return int(model.jnt_bodyid[joint]), lambda: data.xanchor[joint]
+    return (body, lambda: data.xipos[body]) if body >= 0 else None
