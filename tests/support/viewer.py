@@ -11,6 +11,8 @@ from types import SimpleNamespace
 from support.browser import browser
 from support.commands import REENACT, wait_until
 
+SMALL = (800, 600)
+
 
 @contextlib.contextmanager
 def viewing(*arguments, env=None, program=REENACT):
@@ -34,10 +36,11 @@ def viewing(*arguments, env=None, program=REENACT):
 
 
 @contextlib.contextmanager
-def page_of(url, size=(800, 600), *, draws=True):
+def page_of(url, *, draws=True):
     """Small and coarse, as WebGL runs on the processor here. Unless it `draws`, the scene is kept but not drawn."""
-    with browser(f"{url}/?fixedDpr=0.25", size) as page:
+    with browser(f"{url}/?fixedDpr=0.25", SMALL) as page:
         page.set_default_timeout(90_000)
+        page.add_style_tag(content=".mantine-Notifications-root { display: none }")  # It says that there is no GPU.
         if not draws:
             page.wait_for_function("window.__viserMutable?.scene", polling=20)
             page.evaluate("window.__viserMutable.scene.visible = false")

@@ -1,13 +1,58 @@
 import json
 import subprocess
+import sys
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from reenact.telemetry import Publisher
-from support.browser import LAPTOP, PHONE, browser
+from reenact.trace import Trace
+from support.browser import LAPTOP, PHONE, browser, chromium
 from support.commands import REENACT, wait_until
 from support.person import write_bvh
 from support.viewer import figures, hold_pad, page_of, row, viewing
+
+KEEPS_FOUR_SECONDS = "import reenact.viewer.drive as drive; drive.KEPT_SECONDS = 4; import reenact.__main__"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _one_chromium():
+    with chromium():
+        yield
+
+
+@pytest.fixture(scope="module")
+def training(g1, tmp_path_factory):
+    """A page with a drive, whose ten minutes are four seconds, and a trainer on the tile that lies 8 m off."""
+    folder = tmp_path_factory.mktemp("training")
+    live = Publisher(folder / "trainer.json", robot="g1", joint_names=g1.joint_names)
+    live.report(iteration=7, value_loss=195.0, reward=1234.0)
+    pose = {"root_pose": (41, 0.5, 0.8, 1, 0, 0, 0), "joint_pos": g1.home}
+    live.publish(**pose, episode=0, clock=0, terrain="forward_box", origin=(40, 0, 0))
+
+    def publish(age):
+        sample = json.loads((folder / "trainer.json").read_text()) | {"written": time.time() - age}
+        (folder / "live.json").write_text(json.dumps(sample))
+
+    publish(0)
+    arguments = "--drive", "--live", folder / "live.json", "--out", folder / "drives", "--max-speed", 0.4
+    program = [sys.executable, "-c", KEEPS_FOUR_SECONDS]
+    with viewing(*arguments, program=program) as viewer, page_of(viewer.url, draws=False) as page:
+        yield SimpleNamespace(page=page, publish=publish)
+
+
+def switch_to(page, mode):
+    row(page, "robot")
+    if page.locator("#mode").inner_text() != mode:
+        page.locator("#mode").click()
+    page.get_by_role("button", name=mode).wait_for()
+
+
+def saved_speeds(page, name):
+    """The forward commands in the trace that a row of the HUD names."""
+    folder = wait_until(lambda: "episode_" in (text := row(page, name)) and text).partition(" (")[0]
+    return [each.action.signals["velocity"][0] for each in Trace(folder).commands()]
 
 
 def drawn_pose(page):
@@ -18,7 +63,7 @@ def drawn_pose(page):
 
 
 def test_scrubbing_and_a_click_on_the_plot_change_the_pose(dance):
-    with viewing(dance) as viewer, page_of(viewer.url) as page:
+    with viewing(dance) as viewer, page_of(viewer.url, draws=False) as page:
         row(page, "time")
         page.get_by_role("button", name="Pause").click()
         page.get_by_role("button", name="Play").wait_for()
@@ -98,7 +143,41 @@ def test_html_shows_as_text_and_the_page_fits_the_screen(g1, tmp_path, size):
 
 def test_the_skeleton_is_shown_beside_the_robot_until_it_is_switched_off(tmp_path):
     is_shown = "window.__viserMutable?.nodeRefFromName['/world/skeleton']?.visible"
-    with viewing(write_bvh(tmp_path / "a.bvh")) as viewer, page_of(viewer.url) as page:
+    with viewing(write_bvh(tmp_path / "a.bvh")) as viewer, page_of(viewer.url, draws=False) as page:
         wait_until(lambda: page.evaluate(is_shown))
         page.get_by_label("Skeleton").click()
         wait_until(lambda: not page.evaluate(is_shown))
+
+
+def test_a_walk_outlives_the_ten_minutes_that_are_kept_and_stand_up(training):
+    switch_to(page := training.page, "MANUAL CONTROL")
+    page.keyboard.down("w")
+    assert max(saved_speeds(page, "saved earlier")) == pytest.approx(0.4)
+    page.get_by_role("button", name="Save drive").click()
+    wait_until(lambda: row(page, "saved").endswith(" s)"))
+    saved, horizon = row(page, "saved"), row(page, "horizon")
+    wait_until(lambda: row(page, "horizon") != horizon)
+    page.get_by_role("button", name="Stand up").click()
+    assert row(page, "previous drive").endswith("s, not saved")
+    page.keyboard.up("w")
+    page.get_by_role("button", name="Save previous drive").click()
+    wait_until(lambda: row(page, "saved") != saved)
+    assert max(saved_speeds(page, "saved")) == pytest.approx(0.4)
+
+
+def test_train_live_cannot_stand_the_hidden_drive_up_and_measures_from_its_tile(training):
+    switch_to(page := training.page, "TRAIN LIVE")
+    wait_until(page.get_by_role("button", name="Stand up").is_disabled)
+    assert figures(page, "position") == [1, 0.5, 0.8]
+
+
+def test_a_dead_trainers_figures_are_marked_as_stale_in_both_modes(training):
+    page = training.page
+    for mode in ("MANUAL CONTROL", "TRAIN LIVE"):
+        switch_to(page, mode)
+        for age, mark in ((-3600, ""), (60, " (stale)")):  # The first stays fresh however slow the test is.
+            training.publish(age)
+            wait_until(lambda mark=mark: row(page, "train reward") == f"1234{mark}")
+            assert page.locator("#plots figcaption > *").first.inner_text() == f"Value loss{mark}"
+            assert page.locator("#reenact.stale").count() == (bool(mark) and mode == "TRAIN LIVE")
+    assert page.locator("#plots small").inner_text() == "at most 195"

@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -71,6 +72,42 @@ def test_saved_drives_are_traces_that_verify_and_never_replace_one_another(tmp_p
     assert [Trace(tmp_path / f"episode_{n}").contents.states for n in (0, 1)] == [51, 101]
     assert np.array_equal(list(Trace(tmp_path / "episode_1").states())[-1].qpos, snapshot.qpos)
     assert "all 101 states" in succeed("verify", tmp_path).stdout
+
+
+def test_a_long_walk_is_saved_in_parts_that_leave_no_gap(tmp_path, monkeypatch):
+    monkeypatch.setattr("reenact.viewer.drive.KEPT_SECONDS", 1)
+    manual = ManualDrive(ViewSettings.of(out=str(tmp_path)))
+    run(manual, 1)  # Standing still is not worth a trace.
+    manual.velocity_input.hold("page", (0.4, 0, 0), math.inf)
+    snapshot = run(manual, 2.5)
+    manual.save()
+    manual.close()
+    parts = [Trace(folder).arrays().qpos for folder in sorted(tmp_path.glob("episode_*"))]
+    assert [len(part) for part in parts] == [51, 51, 26]
+    assert np.array_equal([part[-1] for part in parts], [parts[1][0], parts[2][0], snapshot.qpos])
+    assert manual.saver.rows["saved"] == f"{tmp_path / 'episode_2'} (3.0 to 3.5 s)"
+
+
+def test_a_robot_left_under_a_script_writes_one_part_and_tells_of_each_that_it_drops(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("reenact.viewer.drive.KEPT_SECONDS", 1)
+    manual = ManualDrive(ViewSettings.of(command="0.4,0,0", out=str(tmp_path)))
+    assert run(manual, 2.5).right["previous drive"] == "1.0 to 2.0 s, not saved"
+    manual.close()
+    assert [folder.name for folder in tmp_path.glob("episode_*")] == ["episode_0"]
+    assert re.findall("A drive of (.*) was not saved", capsys.readouterr().err) == ["1.0 to 2.0 s", "2.0 to 2.5 s"]
+
+
+def test_a_drive_that_cannot_be_written_is_kept_for_another_try(tmp_path):
+    manual = ManualDrive(ViewSettings.of(command="0.4,0,0", out=str(tmp_path / "out")))
+    run(manual, 0.2)
+    (tmp_path / "out").touch()
+    manual.save()
+    wait_until(lambda: manual.saver.previous)
+    assert "was not saved" in manual.saver.problem
+    (tmp_path / "out").unlink()
+    manual.saver.save_previous()
+    manual.close()
+    assert Trace(tmp_path / "out/episode_0").contents.states == 11
 
 
 def test_a_fall_is_shown_and_the_robot_stands_up_again(g1, tmp_path):

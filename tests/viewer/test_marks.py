@@ -1,13 +1,17 @@
 import itertools
 
 import av
+import mujoco
 import numpy as np
 import pytest
 
+import reenact
 from reenact.settings.view import ViewSettings
 from reenact.viewer.flow import between
+from reenact.viewer.loaded_trace import LoadedTrace
 from reenact.viewer.manual import ManualDrive
 from reenact.viewer.readout import PoseReadout
+from reenact.viewer.tool_links import ToolLinks
 from support.commands import succeed
 
 
@@ -25,6 +29,22 @@ def test_footprints_alternate_lie_on_their_sides_and_fade_away():
         assert first.position[2] == pytest.approx(0, abs=1e-6)
     assert body.gait.trail[-1][1] == pytest.approx(body.centre, abs=0.03)
     assert len(body.contacts()) > 0
+
+
+@pytest.mark.parametrize("robot", ["piper", "g1"])
+def test_a_tools_link_and_offset_are_found_from_the_trace_alone(samples, tmp_path, robot):
+    settings = {"robot": robot, "episode": 0, "duration": 2, "controller": "kinematic"}
+    [folder] = reenact.replay(samples / "handumi_derived", **settings, out=tmp_path)
+    setup, arms = LoadedTrace(reenact.Trace(folder)).setup, reenact.load_robot(robot).arms
+    tools = ToolLinks(model := setup.scene.physics_model(setup.folders), setup)
+    assert {side: model.body(body).name for side, body in tools.bodies.items()} == {
+        side: arm.link for side, arm in arms.items()
+    }
+    data = mujoco.MjData(model)  # In a pose that the trace never has.
+    mujoco.mj_kinematics(model, data)
+    link = data.body(arms["left"].link)
+    wanted = link.xpos + link.xmat.reshape(3, 3) @ arms["left"].link_from_tool[:3]
+    assert tools.position("left", data) == pytest.approx(wanted, abs=1e-3)
 
 
 def test_a_video_with_trails_shows_blue_orange_and_cyan(tmp_path):

@@ -1,13 +1,16 @@
+import shutil
 import socket
 
 import numpy as np
 import psutil
 import pytest
 
+from reenact.errors import InputError
 from reenact.settings.view import ViewSettings
 from reenact.trace import Trace
-from reenact.viewer.episodes import open_episodes
+from reenact.viewer.episodes import open_episodes, own_traces
 from reenact.viewer.playback import Playback
+from reenact.viewer.snapshot import quantity
 from support.commands import assert_refused, reenact, report_of, wait_until
 from support.motions import write_motions
 from support.viewer import viewing
@@ -44,6 +47,35 @@ def test_a_datasets_episodes_are_played_when_they_are_picked(samples, tmp_path):
     playback.pick(42)
     wait_until(lambda: playback.advance(0).right["episode"] == "42")
     assert sorted(path.name for path in tmp_path.glob("episode_*")) == ["episode_0", "episode_42"]
+
+
+def test_runs_with_no_page_open_but_a_dataset_that_holds_a_run_stays_a_dataset(dance, tmp_path):
+    for robot in ("a", "b"):
+        shutil.copytree(dance, tmp_path / robot / "episode_0")
+    assert len(own_traces(tmp_path)) == 2
+    (tmp_path / "walk.csv").touch()
+    assert own_traces(tmp_path) == []
+
+
+def test_an_audit_with_no_run_is_refused(tmp_path):
+    for name in ("audit.html", "audit.csv"):
+        (tmp_path / name).touch()
+    with pytest.raises(InputError, match="has no run to show"):
+        own_traces(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "text"),
+    [
+        (0.19511, "m", "195 mm"),
+        (4.786, "m", "4.79 m"),
+        (1e-12, "m", "0 mm"),
+        (1950.4, "s", "1950 s"),
+        (100, "deg", "100°"),
+    ],
+)
+def test_a_quantity_has_no_exponent(value, unit, text):
+    assert quantity(value, unit) == text
 
 
 def test_it_listens_on_loopback_alone(dance):

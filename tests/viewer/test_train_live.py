@@ -1,4 +1,5 @@
 import json
+import os
 import time
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import pytest
 
 from reenact.settings.view import ViewSettings
 from reenact.telemetry import Publisher
-from reenact.viewer.curves import averaged
+from reenact.viewer.curves import EventLog, averaged
 from reenact.viewer.train_live import LiveFile, TrainLive
 from reenact.viewer.training import TrainingSource
 
@@ -70,9 +71,24 @@ def test_the_drive_comes_back_as_it_was_left(trainer):
     left = [training.advance(0.02) for _ in range(30)][-1]
     training.switch()
     mirrored = [training.advance(0.02) for _ in range(30)][-1]
+    training.stand_up()
     training.switch()
     assert (mirrored.qpos[0], mirrored.right["train iteration"], mirrored.right["train fall rate"]) == (9, "7", "25%")
     assert np.array_equal(training.advance(0).qpos, left.qpos)
+
+
+def test_a_tensorboard_log_that_has_stopped_growing_is_stale(tmp_path):
+    writer = pytest.importorskip("tensorboard.summary.writer.event_file_writer").EventFileWriter(str(tmp_path))
+    from tensorboard.compat.proto.event_pb2 import Event
+
+    writer.add_event(Event(step=3, summary={"value": [{"tag": "Loss/value", "simple_value": 2}]}))
+    writer.close()
+    log = EventLog(tmp_path)
+    log.poll()
+    assert (log.figures[0].iteration, log.is_stale) == (3, False)
+    os.utime(next(tmp_path.iterdir()), (0, time.time() - 3600))
+    log.poll()
+    assert log.is_stale
 
 
 def test_the_loss_history_stays_small_and_spans_the_run(trainer):

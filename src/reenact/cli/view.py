@@ -5,7 +5,7 @@ import os
 from reenact.cli.verb import argument, verb
 from reenact.settings import PlaySettings, ViewSettings
 
-_WHAT = "a trace, a run folder, a dataset or a training run (default: the graph in ROS_DOMAIN_ID)"
+_WHAT = "a trace, a run folder, an audit, a dataset or a training run (default: the graph in ROS_DOMAIN_ID)"
 
 
 @argument("trace", _WHAT, nargs="?", metavar="TRACE")

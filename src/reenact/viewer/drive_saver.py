@@ -35,7 +35,7 @@ class DriveSaver:
         if out:
             check_free(Path(out).expanduser(), ())
         self._run, self._writer = cache(lambda: output_folder(out)), ThreadPoolExecutor(1)
-        self._episode, self._saved = -1, dict[str, str]()
+        self._saved: Rows = {}
         self.previous: Recording | None = None
         """The last drive that was left unsaved."""
         self.problem = ""
@@ -47,7 +47,7 @@ class DriveSaver:
 
     def save(self, recording: Recording, row: str = "saved") -> None:
         """As the next episode. The HUD's `row` tells where."""
-        self._saved, self.problem = self._saved | {row: "saving…"}, ""
+        self._saved[row], self.problem = "saving…", ""
         self._writer.submit(self._write, recording, row)
 
     def save_previous(self) -> None:
@@ -68,15 +68,15 @@ class DriveSaver:
     def _write(self, recording: Recording, row: str) -> None:
         try:
             run = self._run()
-            self._episode = next(n for n in itertools.count(self._episode + 1) if not episode_folder(run, n).exists())
-            header = dataclasses.replace(recording.header, episode=self._episode)
+            episode = next(n for n in itertools.count() if not episode_folder(run, n).exists())
+            header = dataclasses.replace(recording.header, episode=episode)
             folder = printable(str(record_commands(run, header, recording.commands, recording.failure)))
         except (ReenactError, OSError) as error:
-            self._saved = self._saved | {row: "failed"}
+            self._saved[row] = "failed"
             self.problem = f"The drive was not saved. Save previous drive tries again. {error}"
             say(self.problem)
             self.hold(recording)
         else:
             place = f"{folder} ({recording})" if recording.start else folder
-            self._saved = self._saved | {row: place}
+            self._saved[row] = place
             say(f"Saved the drive as {place}")

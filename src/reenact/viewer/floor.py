@@ -20,7 +20,7 @@ class Lighting:
         scene.add_light_hemisphere("/sky", ground_color=(90, 90, 90), intensity=1.9, position=(0, 0, 5))
         scene.add_light_directional("/fill", intensity=0.9, position=(4, -1, 1))
         self._sun = scene.add_light_spot(
-            "/sun", angle=0.4, penumbra=0.2, decay=0, intensity=1.6, cast_shadow=True, direction=tuple(-_SUN)
+            "/sun", angle=0.33, penumbra=0.2, decay=0, intensity=1.6, cast_shadow=True, direction=tuple(-_SUN)
         )
 
     def shine_on(self, point: Array, *, casts_shadows: bool) -> None:
@@ -41,7 +41,7 @@ class Floor:
             section_color=(160, 168, 178),
             plane_color=(208, 214, 222),
             plane_opacity=0.75,
-            shadow_opacity=0.3,
+            shadow_opacity=0.45,
             fade_distance=_REACH,
             position=(0, 0, self._height),
         )

@@ -80,7 +80,8 @@ class TrainingSource:
         if self._newest:
             right["train checkpoint"] = self._newest.name + " (policy pinned)" * self._is_pinned
             right.setdefault("train iteration", str(iteration_of(self._newest) or ""))
-        alert = self.manual.saver.problem or snapshot.alert or (self._checkpoints.skipped if self._checkpoints else "")
+        alert = snapshot.alert or (self._checkpoints.skipped if self._checkpoints else "")
+        alert = f"{self.manual.saver.problem} {alert}".strip()
         take, plots = (self.is_live, snapshot.take), loss_plots(losses, is_stale)
         return dataclasses.replace(snapshot, right=right, plots=plots, alert=alert, take=take)
 
