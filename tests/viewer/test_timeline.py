@@ -4,6 +4,7 @@ import io
 import re
 import shutil
 import signal
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -202,8 +203,7 @@ def test_there_is_a_floor_and_the_robot_casts_a_shadow_on_it(page):
         height = round(page.locator("#timeline").bounding_box()["y"])
         return np.array(Image.open(io.BytesIO(picture)).convert("L"), int)[height // 2 : height]
 
-    shaded = grey()
-    assert 150 < np.median(shaded) < 240
+    [shaded] = wait_until(lambda: [view for view in [grey()] if 150 < np.median(view) < 240])  # The sky is white.
     page.get_by_label("Shadows").click()
     wait_until(lambda: not node(page, "/sun", "node.getObjectByProperty('isLight', true).castShadow"))
     wait_until(lambda: (grey() - shaded > 20).sum() > 200)
@@ -220,7 +220,8 @@ def test_on_a_phone_no_row_of_the_hud_is_cut_off_and_the_timeline_fits(page):
         cut_off = """all => all.filter((each) => each.scrollWidth > each.clientWidth + 1
             || each.scrollHeight > each.clientHeight + 1 || each.getBoundingClientRect().right > innerWidth)"""
         parts = page.locator("#hud, #hud dd:visible, #transport, #ruler, #lanes button")
-        assert parts.evaluate_all(cut_off + ".map((each) => each.textContent)") == []
+        texts = partial(parts.evaluate_all, cut_off + ".map((each) => each.textContent)")
+        wait_until(lambda: not texts(), explain=texts)
         assert page.locator("#hud").bounding_box()["height"] < PHONE[1] / 3
     finally:
         page.set_viewport_size({"width": SMALL[0], "height": SMALL[1]})

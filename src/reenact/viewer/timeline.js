@@ -99,6 +99,8 @@ function showReadings(all = readings) {
 }
 Object.assign(parts, {
   plots: (all) => {
+    // While the next episode is read, the timeline keeps its height, so that the 3D view does not jump.
+    timeline.style.minHeight = all.length ? "" : `${timeline.offsetHeight}px`;
     plots.replaceChildren();
     all.forEach(drawPlot);
     showReadings();
