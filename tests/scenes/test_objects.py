@@ -28,7 +28,7 @@ def test_a_y_up_can_rests_upright_on_its_lowest_vertex_and_keeps_its_texture(tmp
     rest = rigid_object.resting()
     assert turned(rest.quaternion, (0, 1, 0)) == pytest.approx((0, 0, 1), abs=1e-6)
     assert rest.height == pytest.approx(HEIGHT / 2 - 0.01, abs=1e-6)
-    model = model_with(g1, rigid_object)
+    model = build_scene(g1, table_scene(rigid_object)).spec().compile()
     texture = model.mat_texid[model.geom("object").matid[0], 1]
     pixels = model.tex_data[model.tex_adr[texture] :][: 8 * 8 * 3].reshape(8, 8, 3)
     assert pixels[0, 0].tolist() == [0, 0, 255] and pixels[-1, 0].tolist() == [255, 255, 0]

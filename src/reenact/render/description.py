@@ -42,6 +42,8 @@ class Shape:
     material: Material
     moves: bool = True
     two_sided: bool = False
+    is_ghost: bool = False
+    """A translucent copy, which should neither cast a shadow nor darken what is inside it."""
     is_backdrop: bool = False
     """Part of the room or its floor. It never moves, and a fast renderer need not let it cast shadows."""
 

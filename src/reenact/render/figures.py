@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import mujoco
 import numpy as np
 import PIL.Image
 
@@ -23,8 +24,8 @@ from reenact.render.renderer import load_renderer
 from reenact.scenes import Scene
 from reenact.settings import RenderSettings
 
-# The least distance between two poses of a free robot, in heights of its base.
-_APART = 1.0
+# The least distance between the links' centres in two poses of a free robot, in heights of its base.
+_APART = 0.3
 _TRAVELS_M, _FAINTEST = 1.0, 0.3
 
 
@@ -50,7 +51,7 @@ class Figures:
         copies, azimuth, notes = [self._ghost.copy] if self._ghost else [], None, list[str]()
         if settings.strobe:
             if is_free:
-                poses, azimuth = _lined_up(states, poses, notes)
+                poses, azimuth = _lined_up(self._scene.physics_model(self._folders), states, poses, notes)
             # An arm's poses lie over one another, so the earlier ones fade.
             opacities = np.linspace(1 if is_free else 0.6, 1 if is_free else _FAINTEST, len(states) - 1)
             copies += [
@@ -92,7 +93,9 @@ class Figures:
             )
 
 
-def _lined_up(states: Sequence[State], poses: list[list[Array]], notes: list[str]) -> tuple[list[list[Array]], float]:
+def _lined_up(
+    model: mujoco.MjModel, states: Sequence[State], poses: list[list[Array]], notes: list[str]
+) -> tuple[list[list[Array]], float]:
     """Far enough apart to be told from each other, and the direction from which they run from left to right."""
     root, places = states[0].layout.root, np.array([state.root_pose[:2] for state in states])
     assert root
@@ -102,8 +105,14 @@ def _lined_up(states: Sequence[State], poses: list[list[Array]], notes: list[str
         if np.hypot(*travel) > _TRAVELS_M
         else heading(states[0].root_pose[3:]) + np.pi / 2
     )
-    along, least = np.array([np.cos(turn), np.sin(turn)]), _APART * max(state.root_pose[2] for state in states)
-    shifts = np.r_[0, np.cumsum(np.maximum(0, least - np.diff(places @ along)))]
+    along, data, spans = np.array([np.cos(turn), np.sin(turn)]), mujoco.MjData(model), []
+    for moment in poses:
+        data.qpos = moment[0]
+        mujoco.mj_kinematics(model, data)
+        links = data.xipos[1:, :2] @ along
+        spans.append((links.min(), links.max()))
+    (rear, front), gap = np.transpose(spans), _APART * max(state.root_pose[2] for state in states)
+    shifts = np.r_[0, np.cumsum(np.maximum(0, gap - (rear[1:] - front[:-1])))]
     if states[0].layout.objects or not shifts.any():  # A pose that was moved would no longer be at its object.
         return poses, float(turn - np.pi / 2)
     notes.append(f"The poses are drawn up to {shifts[-1]:.2f} m from where they were, so that they stand apart.")

@@ -43,7 +43,8 @@ _FRAGMENT = """#version 330
 uniform sampler2D image;
 uniform vec4 tint;
 uniform float label, moves;
-uniform bool guides;
+uniform bool guides, is_ghost;
+uniform vec3 backward;
 in vec3 facing;
 in vec2 place;
 in float depth;
@@ -55,6 +56,12 @@ void main() {
     first = guides ? tint.a * vec4(tint.rgb * texel * texel * (0.75 + 0.25 * texel), 1) : vec4(depth, label, 0, 1);
     second = tint.a * vec4(0.5 + 0.5 * normalize(facing), 1);
     third = vec4(moves, 0, 0, tint.a);
+    if (is_ghost) {
+        vec3 n = normalize(facing);
+        float shade = 0.25 + 0.45 * abs(dot(n, backward)) + 0.4 * max(dot(n, normalize(backward + vec3(0, 0, 1.5))), 0);
+        // A ray through a clear shape meets two surfaces.
+        first = tint.a * (2 - tint.a) * vec4(sqrt(tint.rgb * shade) * texel, 1);
+    }
 }
 """
 
@@ -67,6 +74,7 @@ class Layers:
         self.labels = ["background", "ground", *(shape.name for shape in description.shapes)]
         self._context = context = open_context()
         self._targets: dict[bool, Any] = {}
+        self._colours_alone: Any = None
         with context:
             self._program: Any = context.program(_VERTEX, _FRAGMENT)
             context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
@@ -98,12 +106,7 @@ class Layers:
         """Linear colours and world normals, (H, W, 3) each, and where something that moves is seen."""
         with self._context:
             target = self._draw(frame, view, guides=True)
-            # As CMYK, which Pillow averages channel by channel with no regard to alpha.
-            images = [
-                Image.frombuffer(mode, target.size, target.read(components=len(mode), attachment=k), "raw", mode, 0, 1)
-                for k, mode in enumerate(("CMYK", "CMYK", "L"))
-            ]
-        colour, normal, moves = (np.asarray(image.reduce(self._fineness), np.float32) / 255 for image in images)
+            colour, normal, moves = (self._read(target, k, mode) for k, mode in enumerate(("CMYK", "CMYK", "L")))
         # Their alpha is the share of the pixel that shapes cover. The rest counts as floor, so there is no horizon.
         rest = 1 - colour[..., 3:]
         return (
@@ -111,6 +114,41 @@ class Layers:
             2 * normal[..., :3] - 1 + rest * _FLOOR_GUIDES[1],
             moves > 0,
         )
+
+    def with_ghosts(self, picture: NDArray[np.uint8], frame: Frame, view: View) -> NDArray[np.uint8]:
+        """Straight after `guides` for the same view, whose depths hide what is behind the other shapes."""
+        ghosts = [index for index, shape in enumerate(self._description.shapes) if shape.is_ghost]
+        if not ghosts:
+            return picture
+        with self._context:
+            context, target, program = self._context, self._targets[True], self._program
+            self._colours_alone.clear()
+            context.enable_only(moderngl.DEPTH_TEST)
+            # Where a ghost coincides with the robot, the robot shows.
+            context.polygon_offset = 2, 64
+            program["is_ghost"], program["backward"] = True, tuple(view.world_from_camera[:3, 2])
+            with clipped_at_ground(context):
+                for index in ghosts:
+                    self._render(index, frame)
+            program["is_ghost"], context.polygon_offset = False, (0, 0)
+            layer = self._read(target, 0, "CMYK")
+        return np.rint(255 * layer[..., :3] + (1 - layer[..., 3:]) * picture).clip(0, 255).astype(np.uint8)
+
+    def _read(self, target: Any, attachment: int, mode: str) -> Floats:
+        """Pillow averages CMYK channel by channel, where it would weigh RGBA by its alpha."""
+        pixels = target.read(components=len(mode), attachment=attachment)
+        return (
+            np.asarray(Image.frombuffer(mode, target.size, pixels, "raw", mode, 0, 1).reduce(self._fineness), "f4")
+            / 255
+        )
+
+    def _render(self, index: int, frame: Frame) -> None:
+        shape, program = self._description.shapes[index], self._program
+        program["tint"] = (*linear(shape.material.rgba[:3]), shape.material.rgba[3])
+        program["label"], program["moves"] = FIRST_SHAPE + index, float(shape.moves)
+        program["world_from_shape"].write(gl_matrix(frame.world_from_shape[index]))
+        self._textures[id(shape.material.texture)].use(0)
+        self._meshes[index][0].render()
 
     def _draw(self, frame: Frame, view: View, *, guides: bool) -> Any:
         context, program, shapes = self._context, self._program, self._description.shapes
@@ -123,6 +161,7 @@ class Layers:
             images = [context.texture(size, channels) for channels in (4, 4, 1)] if guides else []
             images = images or [context.texture(size, 2, dtype="f4")]
             self._targets[guides] = context.framebuffer(images, context.depth_renderbuffer(size))
+            self._colours_alone = context.framebuffer(images[0]) if guides else self._colours_alone
         self._targets[guides].use()
         self._targets[guides].clear()
         context.enable_only(moderngl.DEPTH_TEST)
@@ -131,17 +170,12 @@ class Layers:
         program["clip_from_world"].write(gl_matrix(lens @ np.linalg.inv(view.world_from_camera)))
         program["guides"] = guides
         with clipped_at_ground(context):
-            poses = gl_matrix(frame.world_from_shape)
-            for index in sorted(range(len(shapes)), key=lambda k: guides and shapes[k].material.rgba[3] < 1):
-                material = shapes[index].material
-                if guides and material.rgba[3] < 1:  # Clear shapes come last, and are laid over the rest.
+            drawn = [index for index, shape in enumerate(shapes) if not (guides and shape.is_ghost)]
+            for index in sorted(drawn, key=lambda k: guides and shapes[k].material.rgba[3] < 1):
+                if guides and shapes[index].material.rgba[3] < 1:  # Clear shapes come last, and are laid over the rest.
                     context.enable(moderngl.BLEND)
                     self._targets[guides].depth_mask = False
-                program["tint"], program["label"] = (*linear(material.rgba[:3]), material.rgba[3]), FIRST_SHAPE + index
-                program["moves"] = float(shapes[index].moves)
-                program["world_from_shape"].write(poses[index])
-                self._textures[id(material.texture)].use(0)
-                self._meshes[index][0].render()
+                self._render(index, frame)
             self._targets[guides].depth_mask = True
             if not guides and self._description.ground is not None:
                 program["label"] = GROUND

@@ -20,7 +20,8 @@ MARKED = (255, 30, 30)
 
 
 def poser_of(setup: ShownScene) -> Poser:
-    return Poser(setup.scene, setup.folders, (), 1.0, light=True)
+    """A room would hide the robot from a camera that the user moves."""
+    return Poser(setup.scene.without_room(), setup.folders, (), 1.0, light=True)
 
 
 class SceneNodes:
@@ -47,6 +48,8 @@ class SceneNodes:
             node = self._add(f"{name}/{body}/{number}", group[0][0], np.vstack([each for _, each in group]), faces)
             if isinstance(node, viser.MeshHandle):
                 self._meshes.append((body, node, node.color))
+        for number, shape in enumerate(() if tint else poser.scenery.shapes):
+            self._add(f"{name}/scenery/{number}", shape, shape.mesh.vertices, shape.mesh.faces)
         self._sent = np.full((len(self.bodies), 7), np.inf)
         self._soft: dict[int, Any] = {}
 
@@ -66,7 +69,7 @@ class SceneNodes:
     def deform(self, time: float, qpos: Array) -> None:
         """Cloth and recorded surfaces, which cost too much to send with every pose."""
         shapes = self._poser.description.shapes
-        if len(shapes) > len(self._poser.geoms):
+        if len(shapes) > len(self._poser.geoms) + len(self._poser.scenery.shapes):
             meshes: dict[int, Mesh] = self._poser.frame(time, qpos).deformed
             for index, mesh in meshes.items():
                 if index in self._soft:
@@ -76,7 +79,7 @@ class SceneNodes:
                         f"{self._name}/soft_{index}", shapes[index], mesh.vertices, mesh.faces
                     )
 
-    def _add(self, name: str, shape: Shape, vertices: Array, faces: Any) -> Any:
+    def _add(self, name: str, shape: Shape, vertices: Any, faces: Any) -> Any:
         if self._tint or not _is_textured(shape):
             # Merge repeated vertices, which flat shading does not need.
             points, index = np.unique(vertices.astype(np.float32), axis=0, return_inverse=True)

@@ -32,7 +32,12 @@ class Copy:
     def of(self, shape: Shape) -> Shape:
         own = shape.material
         material = self.material or replace(own, rgba=(*own.rgba[:3], self.opacity * own.rgba[3]))
-        return replace(shape, name=f"{self.name}/{shape.name}", material=material)
+        return replace(
+            shape,
+            name=f"{self.name}/{shape.name}",
+            material=material,
+            is_ghost=self.material is not None or self.opacity < 1,
+        )
 
 
 class Ghost:

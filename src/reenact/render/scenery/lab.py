@@ -8,7 +8,7 @@ from reenact.data import Array
 from reenact.render.scenery.joinery import STEEL, Joinery, paint
 from reenact.scenes.look import Surface
 
-FLOOR = Surface(texture="tiles", rgba=(0.85, 0.85, 0.85, 1), shininess=0.3)
+FLOOR = Surface(texture="tiles", shininess=0.3)
 HEIGHT_M, DEEPEST_M = 2.7, 0.7
 _WHITE, _BLACK, _GREY = paint((0.96, 0.96, 0.95)), paint((0.08, 0.085, 0.09), 0.6), paint((0.56, 0.58, 0.6), 0.5)
 _WOOD, _CARTON = Surface(texture="wood", shininess=0.25), Surface(texture="cardboard", shininess=0.05)

@@ -23,13 +23,15 @@ class MitsubaScene:
     Light scenery is put into the scene as it is, since a ray costs twice as much in an instance.
     """
 
-    def __init__(self, description: Description) -> None:
+    def __init__(self, description: Description, *, ghosts: bool = True) -> None:
+        """Without `ghosts`, those shapes are left out."""
         self._mi, self._description = mitsuba(), description
         self._finishes: dict[tuple[object, ...], Any] = {}
         self._made: dict[tuple[int, bool], Any] = {}
         self._instances: dict[int, Any] = {}
         self._scene: Any = None
         self._sky = self._mi.load_dict(self._ambient())
+        self._is_drawn = np.array([ghosts or not shape.is_ghost for shape in description.shapes], bool)
         self._is_light = np.array([not s.moves and len(s.mesh.faces) < _LIGHT_FACES for s in description.shapes], bool)
 
     def scene(self, frame: Frame) -> Any:
@@ -47,6 +49,8 @@ class MitsubaScene:
     def build(self, frame: Frame) -> Any:
         mi, parts, instanced, self._instances = self._mi, dict[str, Any](), set(self._instanced(frame)), {}
         for index, (shape, pose) in enumerate(zip(self._description.shapes, frame.world_from_shape, strict=True)):
+            if not self._is_drawn[index]:
+                continue
             if (key := (index, index in instanced)) not in self._made or index in frame.deformed:
                 mesh = self._mesh(index, frame.deformed.get(index, shape.mesh))
                 self._made[key] = mi.load_dict({"type": "shapegroup", "mesh": mesh}) if index in instanced else mesh
@@ -81,6 +85,7 @@ class MitsubaScene:
     def shape_poses(self) -> Array:
         """As the last scene holds them."""
         poses = np.tile(np.eye(4), (len(self._description.shapes), 1, 1))
+        poses[~self._is_drawn] = np.nan
         for index, instance in self._instances.items():
             poses[index] = self._pose_of(instance)
         return poses
@@ -90,7 +95,7 @@ class MitsubaScene:
 
     def _instanced(self, frame: Frame) -> list[int]:
         is_in_place = (frame.world_from_shape == np.eye(4)).all(axis=(1, 2))
-        return list(np.flatnonzero(~(self._is_light & is_in_place)).tolist())
+        return list(np.flatnonzero(self._is_drawn & ~(self._is_light & is_in_place)).tolist())
 
     def _finish(self, index: int) -> Any:
         """The BSDF of a shape."""

@@ -54,25 +54,33 @@ class Studio:
 
     @classmethod
     def open(cls, description: Description, size: tuple[int, int], settings: RenderSettings) -> Self:
-        return cls(description, size, settings.quality)
+        return cls(description, size, settings.quality, is_still=settings.is_figure)
 
-    def __init__(self, description: Description, size: tuple[int, int], quality: str = "standard") -> None:
-        self._mi, self._size, self._world = mitsuba(), size, MitsubaScene(description)
-        self._is_bare = description.sky.panorama is None and all(shape.moves for shape in description.shapes)
+    def __init__(
+        self, description: Description, size: tuple[int, int], quality: str = "standard", *, is_still: bool = False
+    ) -> None:
+        self._mi, self._size = mitsuba(), size
+        is_empty = description.sky.panorama is None and all(shape.moves for shape in description.shapes)
+        self._is_bare = is_empty and not is_still
+        """Whether the floor may be drawn at half the size. A still has time for its contact shadows."""
         self._integrator, self._in_tiles = (self._mi.load_dict(PATH | more) for more in ({}, {"block_size": 4}))
         self._layers: Layers | None = None
         try:
             self._layers = Layers(description, size, fine=not self._is_bare)
         except ReenactError as error:
             say(f"The denoiser works without guides, so textures come out softer. {error}")
+        self._world = MitsubaScene(description, ghosts=not self._layers)
         self._preset = preset = PRESETS[quality]
         if preset.on_subject and (not self._layers or self._mi.variant() != CPU):  # A GPU gains nothing by tiles.
             self._preset = preset._replace(everywhere=9, on_subject=0)
         self._cameras: dict[str, Array] = {}
 
     def draw(self, frame: Frame) -> dict[str, Image]:
-        scene = self._world.scene(frame)
-        return {name: develop(self._light(scene, frame, name)) for name in frame.views}
+        scene, pictures = self._world.scene(frame), {}
+        for name, view in frame.views.items():
+            picture = develop(self._light(scene, frame, name))
+            pictures[name] = self._layers.with_ghosts(picture, frame, view) if self._layers else picture
+        return pictures
 
     def _light(self, scene: Any, frame: Frame, camera: str) -> Floats:
         view, preset = frame.views[camera], self._preset
