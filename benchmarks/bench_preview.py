@@ -23,6 +23,7 @@ from reenact.render.preview.preview import Preview
 from reenact.robots import load_robot
 from reenact.robots.specs import layout_of
 from reenact.scenes import Scene, build_scene, load_scene_config
+from reenact.scenes.dressing import dressed
 from reenact.settings import RenderSettings
 
 SIZE, ROUNDS, TARGET, MOST_MB = (640, 360), 5, 4, 600
@@ -57,7 +58,11 @@ def compare() -> float:
     scene, poses = load()
     poser = Poser(scene, [], ["follow"], SIZE[0] / SIZE[1], light=True)
     preview = Preview(poser.description, SIZE)
+    lab, _ = dressed(scene, [], poses[0], "lab")
+    in_lab = Poser(lab, [], ["follow"], SIZE[0] / SIZE[1], light=True, moments=poses[:, None])
+    furnished = Preview(in_lab.description, SIZE)
     peers = {"stock": stock(scene, poses), "preview": lambda i: preview.draw(poser.frame(i / 50, poses[i]))}
+    peers["lab"] = lambda i: furnished.draw(in_lab.frame(i / 50, poses[i]))
     rates: dict[str, list[float]] = {name: [] for name in peers}
     # The two take turns, so that other load falls on both. The first round compiles shaders, and is left out.
     for indices in np.arange(0, 300, 10).reshape(ROUNDS + 1, -1):
@@ -66,9 +71,10 @@ def compare() -> float:
             for index in indices:
                 draw(index)
             rates[name].append(len(indices) / (time.perf_counter() - start))
-    slow, fast = (float(np.median(rates[name][1:])) for name in peers)
+    slow, fast, in_room = (float(np.median(rates[name][1:])) for name in peers)
     print(f"{preview.about()['device']}, {SIZE[0]}x{SIZE[1]}, one camera")
     print(f"stock {slow:.1f} frames/s, preview {fast:.1f} frames/s: {fast / slow:.1f}x (target {TARGET}x)")
+    print(f"in the lab {in_room:.1f} frames/s: {in_room / slow:.1f}x (target 25 frames/s)")
     return fast / slow
 
 

@@ -2,6 +2,8 @@
 
 Plain Mitsuba builds the scene anew for the frame and takes 64 independent samples, with no denoiser. Errors are the RMS
 difference in sRGB levels from one frame at 1,024 samples, which takes minutes: `--reference FILE.npy` keeps it.
+Flicker is the RMS change of the error from one frame to the next, at 320x180, against the `final` quality. Its peer
+takes four samples everywhere, and denoises them.
 """
 
 import argparse
@@ -9,6 +11,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +21,10 @@ from reenact.render import RenderSession
 from reenact.render.describe import Poser
 from reenact.render.description import Description, Frame, Image
 from reenact.render.studio.mitsuba_scene import MitsubaScene
-from reenact.render.studio.studio import PATH, Studio, develop
+from reenact.render.studio.studio import PATH, PRESETS, Preset, Studio
 from reenact.render.studio.variant import mitsuba
+from reenact.render.surfaces import develop
+from reenact.scenes.dressing import dressed
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
 
@@ -32,7 +37,7 @@ def plain(description: Description, frame: Frame, samples: int, seed: int) -> Im
     return develop(np.array(mi.render(world.build(frame), sensor=sensor, integrator=mi.load_dict(PATH), seed=seed)))
 
 
-def timed(draw: Callable[[], Image]) -> tuple[Image, float, float]:
+def timed[T](draw: Callable[[], T]) -> tuple[T, float, float]:
     wall, cpu = time.perf_counter(), time.process_time()
     return draw(), time.perf_counter() - wall, time.process_time() - cpu
 
@@ -53,6 +58,25 @@ def speed(trace: Trace, kept: Path) -> None:
     show("sooner by", f"{their_wall / wall:.1f}x ({their_cpu / cpu:.1f}x in CPU time)", "4x", their_wall >= 4 * wall)
 
 
+def rooms(trace: Trace) -> None:
+    states, seconds = list(trace.states()), {}
+    PRESETS["peer"] = Preset(4, 0, "fast", straightens=False)
+    for room in ("floor", "lab"):
+        scene, _ = dressed(trace.header.scene, trace.asset_folders, states[0].qpos, room)
+        poser = Poser(scene, trace.asset_folders, ["follow"], 16 / 9, moments=[[each.qpos] for each in states[::10]])
+        frames, studio = [poser.frame(each.time, each.qpos) for each in states[::2]], Studio(poser.description, SIZE)
+        seconds[room] = np.median([timed(partial(studio.draw, frame))[1] for frame in frames[::30]][1:])
+        drawn = {}
+        for quality in ("final", "standard", "peer"):
+            studio = Studio(poser.description, (320, 180), quality)
+            drawn[quality] = np.array([studio.draw(frame)["follow"] for frame in frames[124:127]], float)
+        ours, theirs = (np.diff(drawn[each] - drawn["final"], axis=0).std() for each in ("standard", "peer"))
+        show(f"flicker, {room}", f"{ours:.2f} levels, against {theirs:.2f}", "less", ours < theirs)
+    show("a frame on the floor, median", f"{seconds['floor']:.2f} s", "1 s", seconds["floor"] <= 1)
+    ratio = seconds["lab"] / seconds["floor"]
+    show("a frame in the lab, median", f"{seconds['lab']:.2f} s, {ratio:.1f}x", "3x", ratio <= 3)
+
+
 def memory(trace: Trace, out: Path) -> None:
     settings, peaks = RenderSettings(renderer="studio", camera="follow", size="64x36", quality="draft"), []
     with RenderSession(
@@ -69,12 +93,14 @@ def memory(trace: Trace, out: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reference", type=Path)
-    parser.add_argument("--only", choices=("memory", "speed"))
+    parser.add_argument("--only", choices=("memory", "speed", "rooms"))
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         run("replay", "sample:dance", "--controller", "kinematic", "--duration", 10, "--out", scratch)
         dance = Trace(Path(scratch, "episode_0"))
-        if given.only != "speed":
+        if given.only in (None, "memory"):
             memory(dance, Path(scratch, "video"))
-        if given.only != "memory":
+        if given.only in (None, "rooms"):
+            rooms(dance)
+        if given.only in (None, "speed"):
             speed(dance, given.reference or Path(scratch, "reference.npy"))

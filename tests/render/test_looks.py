@@ -1,4 +1,5 @@
 import contextlib
+import itertools
 import json
 import shutil
 
@@ -38,7 +39,7 @@ from support.rooms import (
 )
 
 BOTH = pytest.mark.parametrize("renderer", ["preview", "studio"])
-FROM_ABOVE = {"position": [3, 0, 2], "look_at": [3, 0, 0], "fovy_deg": 50}
+FROM_ABOVE = {"position": [0.6, 0, 1], "look_at": [0.6, 0, 0], "fovy_deg": 50}
 
 
 @BOTH
@@ -117,7 +118,7 @@ def test_a_glb_object_stands_with_its_y_up_and_collides(tmp_path):
 
 @BOTH
 def test_a_light_has_its_colour_and_the_strength_that_its_intensity_says(tmp_path, renderer):
-    light = {"position": [3, 0.8, 6], "look_at": [3, 0, 0], "intensity": 0.25, "colour": [1, 0, 0]}
+    light = {"position": [0.6, 0.8, 8], "look_at": [0.6, 0, 0], "intensity": 0.25, "colour": [1, 0, 0]}
     keys = {"lights": {"lamp": light}, "ambient": 0, "floor": {"rgba": [1, 1, 1, 1], "shininess": 0}, "bench": False}
     middle = picture_of(scene_of(tmp_path, **keys, cameras={"c": FROM_ABOVE}), renderer)[20:28, 20:28].mean(axis=(0, 1))
     assert middle == pytest.approx([255 * 0.25 ** (1 / 2.2), 0, 0], abs=12)
@@ -137,8 +138,8 @@ def test_an_hdri_is_the_background_and_casts_the_shadows(tmp_path, renderer):
     ahead = {"position": [3, 0, 1], "look_at": [3, 5, 1.8], "fovy_deg": 10}
     red, green, blue = picture_of(scene_of(tmp_path, **keys, cameras={"c": ahead}), renderer)[24, 24]
     assert red > 180 and max(green, blue) < 50
-    post = {"size": [0.15, 0.15, 0.4], "position": [3, 0, 0.4]}
-    above = {"position": [3, 0, 3], "look_at": [3, 0.001, 0], "fovy_deg": 40}
+    post = {"size": [0.15, 0.15, 0.4], "position": [0.6, 0, 0.4]}
+    above = {"position": [0.6, 0, 3], "look_at": [0.6, 0.001, 0], "fovy_deg": 40}
     floor = picture_of(scene_of(tmp_path, **keys, objects={"post": post}, cameras={"c": above}), renderer).sum(axis=2)
     assert floor[36, 24] < 0.75 * floor[12, 24]
 
@@ -239,7 +240,7 @@ def test_a_run_carries_its_look_and_its_stage_has_all_of_it(swing, tmp_path, mon
     reenact.replay(motion, robot=robot, scene=scene_file(files, **keys), duration=0.1, out=tmp_path / "run")
     shutil.rmtree(files)
     monkeypatch.setenv("REENACT_CACHE", str(tmp_path / "empty"))
-    reenact.export(tmp_path / "run", "usd", tmp_path / "usd")
+    succeed("export", tmp_path / "run", "--to", "usd", "--out", tmp_path / "usd")
     stage = Usd.Stage.Open(str(tmp_path / "usd/stage.usda"))
     [dome], [lamp] = (
         [kind(p) for p in stage.Traverse() if p.IsA(kind)] for kind in (UsdLux.DomeLight, UsdLux.RectLight)
@@ -263,7 +264,7 @@ def test_variations_have_other_rooms_and_table_tops_and_repeat_by_their_seed(swi
             pictures.append(cameras.draw(state)["front"].astype(int))
     assert np.array_equal(pictures[0], pictures[-1])
     for part in (np.s_[:6], np.s_[-4:]):  # The room, and the bench.
-        assert min(np.abs(a[part] - b[part]).mean() for a, b in zip(pictures, pictures[1:4], strict=False)) > 5
+        assert min(np.abs(a[part] - b[part]).mean() for a, b in itertools.pairwise(pictures[:4])) > 5
 
 
 @pytest.mark.parametrize("room", ["lab", "studio"])

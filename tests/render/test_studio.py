@@ -15,6 +15,8 @@ from reenact.render.description import Material
 from reenact.render.preview.preview import Preview
 from reenact.render.schedule import with_approach
 from reenact.render.studio.studio import Studio
+from reenact.render.surfaces import linear
+from reenact.scenes import Scene
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
 from support.foreign import falling_cloth, rendered, sliding
@@ -183,3 +185,21 @@ def test_the_approach_comes_before_the_first_state_and_is_marked_in_the_provenan
             session.add(each)
         provenance = session.finish(failed=False, provenance={})[-1]
     assert json.loads(provenance.read_text())["frames"]["ticks"] == [-2, 0]
+
+
+def test_an_edge_between_surfaces_of_like_brightness_is_straight_and_keeps_still_as_the_camera_creeps():
+    """Four samples with the denoiser alone leave it 0.12 pixel off, and it moves by 0.18 between frames."""
+    mjcf = """<mujoco><worldbody><geom type="box" size="9 9 .1" pos="0 0 -.1" rgba=".35 .55 .7 1"/>
+    <geom type="box" size="9 2 .001" pos="0 2 0" euler="0 0 3" rgba=".7 .5 .3 1"/>
+    <body pos="0 0 3"><joint type="slide" axis="0 1 0"/><geom size=".1" group="3"/><camera name="c"/></body>
+    </worldbody></mujoco>"""
+    poser, errors = Poser(Scene(mjcf=mjcf, base=None, cameras=("c",)), [], ["c"], 2), []
+    studio = Studio(poser.description, (128, 64))
+    for shift in (0, 0.01, 0.02):
+        frame = dataclasses.replace(poser.frame(0, [shift]), lights=())
+        light = linear(studio.draw(frame)["c"] / 255)[20:44, 8:-8]
+        warmth = light[..., 0] - light[..., 2]
+        rows = ((warmth - warmth[-3:].mean(axis=0)) / (warmth[:3].mean(axis=0) - warmth[-3:].mean(axis=0))).sum(axis=0)
+        errors.append(rows + np.tan(np.radians(3)) * np.arange(len(rows)) - shift * 32 / (3 * np.tan(np.pi / 8)))
+    studio.close()
+    assert np.std(errors) < 0.09 and np.diff(errors, axis=0).std() < 0.09

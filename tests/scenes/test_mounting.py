@@ -20,7 +20,7 @@ ARMS = ["so101", "so101_bimanual", "panda", "aloha", "piper", "openarmv1", "axol
 OTHER_ARMS = ["so100", "koch", "ur5e", "xarm7", "piper_single", "yam", "trlc_dk1"]
 
 
-def chosen(folder, robot=None, **keys):
+def chosen(folder, robot=None, /, **keys):
     return choose_scene(robot or small_arm(folder), str(scene_file(folder, **keys)), None, None, 0)
 
 
@@ -97,7 +97,8 @@ def test_an_arm_that_was_played_on_the_bare_floor_gets_a_bench_or_the_looks_tabl
     assert "The trace has no table" in notes[-1]
 
 
-PINCHER = """<mujoco><compiler angle="radian"/><default><joint damping="1" armature="0.01"/><position kp="800" kv="40"/></default>
+PINCHER = """<mujoco><compiler angle="radian"/>
+<default><joint damping="1" armature="0.01"/><position kp="800" kv="40"/></default>
 <worldbody><body name="base"><geom size="0.02" pos="0 0 0.02"/>
 <body name="turret" pos="0 0 0.3"><joint name="pan" range="-3 3"/><geom size="0.02"/>
 <body name="hand" pos="0.3 0 0"><joint name="lift" type="slide" range="-0.3 0.1"/><geom size="0.02"/>

@@ -61,8 +61,10 @@ upAxis = "Y")
 def Xform "room" {{
   double3 xformOp:translate = (-200, 0, 0)
   uniform token[] xformOpOrder = ["xformOp:translate"]
-  def Cube "hidden" {{ double size = 250
-    token visibility = "invisible" }}
+  def Cube "hidden" {{
+    double size = 250
+    token visibility = "invisible"
+  }}
   def Mesh "wall" (prepend apiSchemas = ["MaterialBindingAPI"]) {{
     int[] faceVertexCounts = [4]
     int[] faceVertexIndices = [0, 1, 2, 3]
@@ -105,7 +107,7 @@ def scene_file(folder, **keys):
     return saved(folder / "scene.yaml", yaml.safe_dump(keys))
 
 
-def scene_of(folder, robot=None, **keys):
+def scene_of(folder, robot=None, /, **keys):
     return build_scene(robot or small_arm(folder), load_scene_config(str(scene_file(folder, **keys))))
 
 

@@ -27,7 +27,7 @@ uniform mat4 clip_from_world, world_from_shape;
 uniform float ground;
 in vec3 position, normal;
 in vec2 uv;
-out vec3 facing;
+centroid out vec3 facing;
 out vec2 place;
 out float depth;
 void main() {
@@ -45,7 +45,7 @@ uniform vec4 tint;
 uniform float label, moves;
 uniform bool guides, is_ghost;
 uniform vec3 backward;
-in vec3 facing;
+centroid in vec3 facing;
 in vec2 place;
 in float depth;
 layout(location = 0) out vec4 first;
@@ -70,11 +70,12 @@ class Layers:
     def __init__(self, description: Description, size: tuple[int, int], *, fine: bool = False) -> None:
         """The guides have four samples a pixel, or sixteen if `fine` and the picture is not too large for that."""
         self._description, self._size = description, size
-        self._fineness = 4 if fine and max(size) <= 1024 else 3 if fine and max(size) <= 2048 else 2
+        self._fineness = 2 if fine and max(size) <= 2048 else 1
         self.labels = ["background", "ground", *(shape.name for shape in description.shapes)]
         self._context = context = open_context()
         self._targets: dict[bool, Any] = {}
-        self._colours_alone: Any = None
+        self._guides: list[tuple[Any, Any]] = []
+        """Each by itself, and what it is resolved into."""
         with context:
             self._program: Any = context.program(_VERTEX, _FRAGMENT)
             context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
@@ -105,8 +106,8 @@ class Layers:
     def guides(self, frame: Frame, view: View) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """Linear colours and world normals, (H, W, 3) each, and where something that moves is seen."""
         with self._context:
-            target = self._draw(frame, view, guides=True)
-            colour, normal, moves = (self._read(target, k, mode) for k, mode in enumerate(("CMYK", "CMYK", "L")))
+            self._draw(frame, view, guides=True)
+            colour, normal, moves = (self._read(k, mode) for k, mode in enumerate(("CMYK", "CMYK", "L")))
         # Their alpha is the share of the pixel that shapes cover. The rest counts as floor, so there is no horizon.
         rest = 1 - colour[..., 3:]
         return (
@@ -122,7 +123,8 @@ class Layers:
             return picture
         with self._context:
             context, target, program = self._context, self._targets[True], self._program
-            self._colours_alone.clear()
+            self._guides[0][0].clear()
+            target.use()
             context.enable_only(moderngl.DEPTH_TEST)
             # Where a ghost coincides with the robot, the robot shows.
             context.polygon_offset = 2, 64
@@ -131,12 +133,14 @@ class Layers:
                 for index in ghosts:
                     self._render(index, frame)
             program["is_ghost"], context.polygon_offset = False, (0, 0)
-            layer = self._read(target, 0, "CMYK")
+            layer = self._read(0, "CMYK")
         return np.rint(255 * layer[..., :3] + (1 - layer[..., 3:]) * picture).clip(0, 255).astype(np.uint8)
 
-    def _read(self, target: Any, attachment: int, mode: str) -> Floats:
+    def _read(self, guide: int, mode: str) -> Floats:
         """Pillow averages CMYK channel by channel, where it would weigh RGBA by its alpha."""
-        pixels = target.read(components=len(mode), attachment=attachment)
+        sampled, target = self._guides[guide]
+        self._context.copy_framebuffer(target, sampled)
+        pixels = target.read(components=len(mode))
         return (
             np.asarray(Image.frombuffer(mode, target.size, pixels, "raw", mode, 0, 1).reduce(self._fineness), "f4")
             / 255
@@ -158,10 +162,12 @@ class Layers:
             self._meshes[index] = self._upload(flat_mesh(shapes[index], mesh))
         if guides not in self._targets:
             size = (self._fineness * self._size[0], self._fineness * self._size[1]) if guides else self._size
-            images = [context.texture(size, channels) for channels in (4, 4, 1)] if guides else []
-            images = images or [context.texture(size, 2, dtype="f4")]
-            self._targets[guides] = context.framebuffer(images, context.depth_renderbuffer(size))
-            self._colours_alone = context.framebuffer(images[0]) if guides else self._colours_alone
+            # Multisampling turns its grid, and so tells twice as many places of a level edge apart as a square one.
+            samples = min(4, context.max_samples) * guides
+            images = [context.renderbuffer(size, 4, samples) for _ in range(3)] if guides else []
+            self._guides += [(context.framebuffer(image), context.simple_framebuffer(size)) for image in images]
+            images = images or [context.renderbuffer(size, 2, dtype="f4")]
+            self._targets[guides] = context.framebuffer(images, context.depth_renderbuffer(size, samples=samples))
         self._targets[guides].use()
         self._targets[guides].clear()
         context.enable_only(moderngl.DEPTH_TEST)

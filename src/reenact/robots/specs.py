@@ -38,11 +38,10 @@ def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.M
 def compile_bare(spec: mujoco.MjSpec, where: str) -> mujoco.MjModel:
     """Strip the decoration from `spec` and compile it: the same physics, in a hundredth of the time."""
     geoms, meshes = decoration(spec)
-    for material in spec.materials:
-        material.textures = [""] * len(material.textures)
-    for light in spec.lights:
-        light.texture = ""
-    for element in (*geoms, *meshes, *spec.textures):
+    for texture in (each for each in spec.textures if each.file):  # Materials name them, so they become one pixel.
+        texture.file = texture.content_type = ""
+        texture.builtin, texture.width, texture.height, texture.nchannel = mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 1, 3
+    for element in (*geoms, *meshes):
         spec.delete(element)
     try:
         return spec.compile()

@@ -125,8 +125,11 @@ class Urdf:
             raise mujoco_refuses(str(self.path), error) from error
         self._check_meshes(robot, spec)
         paths = {name: file for (file, _), name in files.items()}
+        solid = {geom.meshname for geom in spec.geoms if geom.contype}
         for mesh in spec.meshes:
             mesh.file = str(paths[mesh.file])
+            if mesh.name not in solid:  # A label has no volume.
+                mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
         for geom in spec.geoms:
             if geom.contype:
                 geom.group = _HIDDEN_GROUP
@@ -178,7 +181,7 @@ class Urdf:
                 picture = self._picture(source) if kind == "visual" else None
                 for part in self._parts(source, kind, link, picture):
                     element = copy.deepcopy(source)
-                    element.tag, element.attrib = kind, {}
+                    element.tag, element.attrib = kind, {"name": ""}  # With none, it would get that of the one before.
                     link.append(element)
                     if part and (mesh := element.find("geometry/mesh")) is not None:
                         name = f"{Path(mesh.attrib['filename']).stem}_{len(files)}_{part.path.suffix}"

@@ -46,9 +46,7 @@ def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None
     moves = of_robot & (model.body_weldid != 0)
     first = moves & ~moves[model.body_parentid]
     fixed = np.flatnonzero((of_robot & ~moves)[model.geom_bodyid])
-    corners = model.geom_aabb[fixed, None, :3] + model.geom_aabb[fixed, None, 3:] * _SIGNS
-    corners = data.geom_xpos[fixed, None] + corners @ data.geom_xmat[fixed].reshape(-1, 3, 3).swapaxes(1, 2)
-    boxes = np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
+    boxes = np.array([_box(model, data, geom) for geom in fixed.tolist()])
     if not len(boxes):
         roots = data.xpos[np.unique(model.body_rootid[jointed])]
         boxes = roots[:, None] + np.outer((-_BARE_FOOT_M, _BARE_FOOT_M), (1, 1, 0))
@@ -60,6 +58,16 @@ def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None
     ahead = np.sign(lean) * (np.arange(2) == np.abs(lean).argmax()) * (np.hypot(*lean) > 0.04 * reach)
     feet = _merged(boxes[boxes[:, 0, 2] < sole + _SAME_LEVEL_M, :, :2])
     return Stance(feet, sole, float(data.xpos[first, 2].max()), reach, ahead)
+
+
+def _box(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Array:
+    """(2, 3) in the world. A mesh's own axes are those of its inertia, along which a box fits it badly."""
+    points = model.geom_aabb[geom, :3] + model.geom_aabb[geom, 3:] * _SIGNS
+    if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH:
+        mesh = model.geom_dataid[geom]
+        points = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+    points = data.geom_xpos[geom] + points @ data.geom_xmat[geom].reshape(3, 3).T
+    return np.array([points.min(axis=0), points.max(axis=0)])
 
 
 def _merged(boxes: Array) -> Array:

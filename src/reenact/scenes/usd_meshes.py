@@ -125,7 +125,7 @@ class _Looks:
     def of(self, bound: Any, gprim: Any) -> tuple[tuple[float, ...], Any, Array]:
         """The colour, the picture or None, and the (3, 3) transform of its coordinates."""
         material = UsdShade.MaterialBindingAPI(bound).ComputeBoundMaterial()[0]
-        shader = material and material.ComputeSurfaceSource(["", "mdl"])[0]
+        shader = material and (material.ComputeSurfaceSource()[0] or material.ComputeSurfaceSource("mdl")[0])
         inputs = {each.GetBaseName(): each for each in shader.GetInputs()} if shader else {}
         colour = next(iter(UsdGeom.Gprim(gprim).GetDisplayColorAttr().Get() or []), _GREY)
         picture, uv_from_own = None, np.eye(3)

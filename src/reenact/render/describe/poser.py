@@ -137,10 +137,12 @@ class Poser:
         bounds, cameras = self._bounds, self._cameras
         sound = (moment for moment in moments if np.all(np.abs(moment[0]) < _FARTHEST_M))
         first, used = next(sound, None), box_of(np.vstack([bounds.corners(bounds.solid), np.zeros(3)]))
-        for moment in itertools.chain([first or [self.model.qpos0] * (1 + len(self._copied))], sound):
+        for moment in itertools.chain(
+            [[self.model.qpos0] * (1 + len(self._copied)) if first is None else first], sound
+        ):
             beside = self._pose(moment[0], moment[1:])[1]
             subject = self._subject(beside)
-            if fits and first:  # An object that is thrown or dropped is not followed.
+            if fits and first is not None:  # An object that is thrown or dropped is not followed.
                 at_first = [subject, *paths] if moment is first else []
                 cameras.hold(np.vstack([bounds.corners(bounds.of_robot), beside, *at_first]))
             cameras.forget()

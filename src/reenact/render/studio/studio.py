@@ -1,5 +1,7 @@
 """The studio renderer."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from importlib.metadata import version
 from typing import Any, NamedTuple, Self
 
@@ -32,13 +34,14 @@ class Preset(NamedTuple):
 
 PRESETS = {
     "draft": Preset(1, 0, "fast"),
-    "standard": Preset(4, 6, "fast"),
+    "standard": Preset(4, 4, "fast"),
     "high": Preset(25, 0, "balanced"),
     "final": Preset(100, 0, "high", straightens=False),
 }
 # Not `hide_emitters`: in Mitsuba 3.9 it crashes on instances.
 PATH = {"type": "path", "max_depth": 4}
 _MARGIN, _TILE, _FRINGE = 4, 12, 3  # pixels
+_GRAIN_SHAPE = 8
 
 
 class Studio:
@@ -71,8 +74,11 @@ class Studio:
             say(f"The denoiser works without guides, so textures come out softer. {error}")
         self._world = MitsubaScene(description, ghosts=not self._layers)
         self._preset = preset = PRESETS[quality]
+        if preset.on_subject and self._is_bare:  # The floor's samples do not count on the subject.
+            self._preset = preset._replace(on_subject=preset.everywhere + preset.on_subject)
         if preset.on_subject and (not self._layers or self._mi.variant() != CPU):  # A GPU gains nothing by tiles.
             self._preset = preset._replace(everywhere=9, on_subject=0)
+        self._tracer = ThreadPoolExecutor(1)
         self._cameras: dict[str, Array] = {}
 
     def draw(self, frame: Frame) -> dict[str, Image]:
@@ -88,32 +94,24 @@ class Studio:
         self._cameras[camera] = self._world.camera_pose(sensor)
         if not self._layers:
             return self._denoised(self._traced(scene, sensor))
+        is_halved, (width, height) = self._is_bare and preset.on_subject > 0, self._size
+        if is_halved:  # A bare floor has no detail but soft shadows.
+            sensor = self._world.sensor(view, (width // 2, height // 2), _sampler(preset.everywhere))
+        # The guides and the straightening are mostly one thread's work, so rays are traced meanwhile.
+        tracing = self._tracer.submit(self._traced, scene, sensor)
         colours, normals, subject = self._layers.guides(frame, view)
-        if self._is_bare and preset.on_subject:
-            light = self._bare_floor(scene, view, colours, normals)
-            noisy, had = light.copy(), 0
-        else:
-            noisy, had = self._traced(scene, sensor), preset.everywhere
-            light = self._denoised(noisy, colours, normals)
-            light = straightened(light, colours, normals, ~subject) if preset.straightens else light
-        if preset.on_subject and subject.any():
-            is_near = maximum_filter(subject, 2 * _FRINGE + 1)
-            area = self._add_samples(scene, view, noisy, had, is_near)
+        guides = colours, normals
+        is_near, noisy = maximum_filter(subject, 2 * _FRINGE + 1) & (preset.on_subject > 0), tracing.result()
+        light = _doubled(self._denoised(noisy, *map(_halved, guides))) if is_halved else self._denoised(noisy, *guides)
+        noisy, had = (light * _grain(self._size), 0) if is_halved else (noisy, preset.everywhere)
+        adding = self._tracer.submit(self._add_samples, scene, view, noisy, had, is_near) if is_near.any() else None
+        if preset.straightens and not is_halved:
+            light = straightened(light, colours, normals, ~subject)
+        if area := adding and adding.result():
             # Denoised apart, since the network paints blotches where the amount of noise changes.
             share = gaussian_filter(is_near[area].astype(np.float32), _FRINGE / 4)[..., None]
-            light[area] += share * (self._denoised(noisy[area], colours[area], normals[area]) - light[area])
+            light[area] += share * (self._denoised(*(each[area] for each in (noisy, *guides))) - light[area])
         return light
-
-    def _bare_floor(self, scene: Any, view: View, *guides: Floats) -> Floats:
-        """It has no detail but soft shadows, so a picture of half the size holds it."""
-        width, height = self._size
-        sensor = self._world.sensor(view, (width // 2, height // 2), _sampler(self._preset.everywhere))
-        halved = (sum(each[y::2, x::2] for y in (0, 1) for x in (0, 1)) / 4 for each in guides)
-        small = self._denoised(self._traced(scene, sensor), *map(np.asarray, halved))
-        planes = (
-            PIL.Image.fromarray(small[..., k]).resize(self._size, PIL.Image.Resampling.BILINEAR) for k in range(3)
-        )
-        return np.dstack([np.asarray(plane) for plane in planes])
 
     def _add_samples(
         self, scene: Any, view: View, noisy: Floats, had: int, where: NDArray[np.bool_]
@@ -148,15 +146,32 @@ class Studio:
     def about(self) -> dict[str, str]:
         return {
             "device": f"{'CPU' if self._mi.variant() == CPU else 'GPU'} ({self._mi.variant()})",
-            "samples": f"{self._preset.everywhere}, and {self._preset.on_subject} more on what moves",
+            "samples": str(self._preset.everywhere),
+            "samples_on_subject": str(self._preset.on_subject),
             "denoiser": f"Open Image Denoise, {self._preset.network}, {'guided' if self._layers else 'unguided'}",
             **{name: version(name) for name in ("mitsuba", "pyoidn")},
         }
 
     def close(self) -> None:
+        self._tracer.shutdown()
         if self._layers:
             self._layers.close()
 
 
 def _sampler(samples: int) -> dict[str, Any]:
     return {"type": "multijitter", "sample_count": samples}
+
+
+def _halved(picture: Floats) -> Floats:
+    return np.asarray((picture[::2, ::2] + picture[::2, 1::2] + picture[1::2, ::2] + picture[1::2, 1::2]) / 4)
+
+
+def _doubled(picture: Floats) -> Floats:
+    size, planes = (2 * picture.shape[1], 2 * picture.shape[0]), map(PIL.Image.fromarray, picture.transpose(2, 0, 1))
+    return np.dstack([np.asarray(plane.resize(size, PIL.Image.Resampling.BILINEAR)) for plane in planes])
+
+
+@cache
+def _grain(size: tuple[int, int]) -> Floats:
+    """For what surrounds the tiles. The network would take a thin arm's noise for detail if all else were clean."""
+    return np.random.default_rng(0).gamma(_GRAIN_SHAPE, 1 / _GRAIN_SHAPE, (size[1], size[0], 1)).astype(np.float32)
