@@ -7,16 +7,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from reenact.cli.main import build_parser, with_default_action
 from reenact.ros.isolation import free_domain
+from support.arms import MOTORS, swings, write_dataset
 from support.datasets import sway, write_csv
 from support.handumi import write_recording
 from support.motions import write_motions
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page.name: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {page.name: page for page in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]}
 
 
 def blocks(page, language):
@@ -37,7 +39,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert {name for name in PAGES if f"(docs/{name})" not in PAGES["README.md"].read_text()} == {"README.md"}
+    assert {name for name in PAGES if f"({PAGES[name].relative_to(ROOT)})" not in PAGES["README.md"].read_text()} == {
+        "README.md"
+    }
 
 
 def test_every_command_is_one_that_the_command_line_takes():
@@ -51,11 +55,14 @@ def test_every_command_is_one_that_the_command_line_takes():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:bash|python)")])
-def test_the_examples_run(page, tmp_path):
+def test_the_examples_run(page, tmp_path, menagerie):
     """Blocks marked `bash` or `python`. One marked `sh` or `text` needs hardware, other data, or somebody watching."""
     write_motions(tmp_path / "motions", 2, frames=25)
     write_csv(tmp_path / "walk.csv", sway(frames=30).qpos("xyzw"))
     write_recording(tmp_path / "my_recording")
+    degrees = np.round(swings(columns=6) * 300) * 360 / 4095 + (0, 0, 0, 0, 0, 30)
+    columns, names = {"observation.state": degrees, "action": degrees}, [f"{motor}.pos" for motor in MOTORS]
+    write_dataset(tmp_path / "my_so101_dataset", columns, names=names, robot_type="so101_follower", codec="libx264")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "ROS_DOMAIN_ID": str(free_domain()), "ROS_LOG_DIR": str(tmp_path)}
     for language, program in (("bash", ["bash", "-ec"]), ("python", [sys.executable, "-c"])):

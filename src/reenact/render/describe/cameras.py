@@ -40,6 +40,7 @@ class Cameras:
                 self._followers[name] = FollowCamera(scene.follow[name], aspect), target, bounds.carried_by(target)
             elif name in CAMERA_PRESETS and name not in scene.cameras:
                 self._add_preset(name, body)
+        self._is_tight = False
         self.follows = bool(self._followers)
         self.may_fit = [name for name in names if name in scene.fitted and name not in self._followers]
         self._fitted: dict[str, FittedCamera] = {}
@@ -50,6 +51,8 @@ class Cameras:
             self._fitted.setdefault(name, FittedCamera(self._still_view(name), self._aspect)).hold(points)
 
     def forget(self, azimuth: float | None = None) -> None:
+        """From a direction that is given, the built-in cameras then take a still that all that moves fills."""
+        self._is_tight = azimuth is not None
         for camera, _, _ in self._followers.values():
             camera.forget(azimuth)
 
@@ -89,7 +92,11 @@ class Cameras:
         else:
             points = np.vstack([bounds.corners(geoms), data.xpos[body], *[beside] * (body == self._main)])
         facing = self._main if name in CAMERA_PRESETS else body
-        return follower.view(time, points, data.xmat[facing].reshape(3, 3))
+        view = follower.view(time, points, data.xmat[facing].reshape(3, 3))
+        if not (self._is_tight and geoms is None):
+            return view
+        (still := FittedCamera(view, self._aspect)).hold(points)
+        return still.view(points)
 
     def _still_view(self, name: str) -> View:
         data, pose = self._data, np.eye(4)

@@ -27,7 +27,9 @@ _PANELS = {
 }
 # A scene's own floor and walls throw back much more light than the studio's dark floor.
 _ROOM_GAIN = 0.55
-_LUMINOUS_CEILING = {"lab": (0.98, 1.0, 1.04), "studio": (0.52, 0.525, 0.54)}
+# That light also washes out shadows, so in a room the panels are smaller, for sharper ones.
+_ROOM_SIDE = 0.45
+_LUMINOUS_CEILING = {"lab": (0.98, 1.0, 1.04), "studio": (0.7, 0.705, 0.72)}
 _SMALLEST = 0.3  # metres
 _SLACK = 0.3  # of the subject's size
 _INSIDE = 0.7  # of the way to a wall
@@ -39,7 +41,7 @@ class LightRig:
     def __init__(
         self, subject: Array, views: Sequence[View], walls: Sequence[Mesh] = (), *, on_studio_floor: bool
     ) -> None:
-        self._gain = 1.0 if on_studio_floor else _ROOM_GAIN
+        self._gain, self._side = (1.0, 1.0) if on_studio_floor else (_ROOM_GAIN / _ROOM_SIDE**2, _ROOM_SIDE)
         right = views[0].world_from_camera[:3, 0] if views else (0.0, 1.0)
         self._heading = np.arctan2(right[1], right[0]) - np.pi / 2
         self._size = max(float(np.linalg.norm(np.ptp(subject, axis=0))), _SMALLEST)
@@ -62,7 +64,7 @@ class LightRig:
             pose[:3, :3], scale = self._panels[name]
             pose[:3, 3] = self._centre + distance * scale * pose[:3, 2]
             glow = (self._gain * radiance[0], self._gain * radiance[1], self._gain * radiance[2])
-            lights.append(Light(name=name, world_from_light=pose, side=side * scale, radiance=glow))
+            lights.append(Light(name=name, world_from_light=pose, side=self._side * side * scale, radiance=glow))
         return tuple(lights)
 
 

@@ -1,0 +1,120 @@
+"""What release 0.1.0 wrote and how it was called, with that release's own code from the git history."""
+
+import csv
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import reenact
+from reenact.hardware.rig import read_hardware
+from reenact.robots import load_robot
+from reenact.scenes import build_scene, load_scene_config
+from support.commands import REENACT, report_of, succeed, wait_until
+from support.foreign import sliding
+from support.handumi import write_recording
+
+pytestmark = pytest.mark.slow
+ROOT, RELEASE = Path(__file__).parents[2], "0c7ce87"
+SIGNATURES = """
+import functools, inspect, json, sys, reenact
+found = {}
+for name in (line.split()[1] for line in open(sys.argv[1]) if line.startswith("python ")):
+    thing = functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("(")[0].split("."), reenact)
+    if inspect.isfunction(thing) or (inspect.isclass(thing) and not issubclass(thing, BaseException)):
+        parameters = inspect.signature(thing).parameters.values()
+        found[name] = [(each.name, each.kind.name, each.default is each.empty) for each in parameters]
+print(json.dumps(found))
+"""
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"the commit {RELEASE} is not in this checkout")
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return folder
+
+
+def of(release):
+    return {"PYTHONPATH": str(release / "src")}
+
+
+def make_run(release, kind, folder):
+    """Where an audit has its runs, and the arguments that made it."""
+    run = folder / "audit" / ("piper" if kind == "handumi" else "g1")
+    arguments = {
+        "physics": ("sample:dance", "--controller", "tracker", "--duration", "2"),
+        "kinematic": ("sample:dance", "--controller", "kinematic", "--duration", "2"),
+        "killed": ("sample:dance", "--controller", "tracker", "--duration", "8"),
+        "handumi": (write_recording(folder / "recording"), "--robot", "piper"),
+        "imported": (sliding(folder / "foreign"),),
+    }[kind]
+    if kind == "killed":
+        command = [*REENACT, "replay", *arguments, "--rate", "1", "--out", run]
+        with subprocess.Popen(command, env=os.environ | of(release)) as process:
+            wait_until(lambda: any(file.stat().st_size > 500_000 for file in run.glob("*/trace/*.mcap")))
+            process.send_signal(signal.SIGKILL)
+        assert not (run / "episode_0/report.json").exists()
+    else:
+        succeed("import" if kind == "imported" else "replay", *arguments, "--out", run, env=of(release))
+        assert "verdict" not in report_of(run / "episode_0")
+    return run, arguments
+
+
+@pytest.mark.parametrize("kind", ["physics", "kinematic", "handumi", "imported", "killed"])
+def test_a_run_of_the_release_opens_verifies_renders_exports_and_is_audited(release, tmp_path, kind):
+    run, arguments = make_run(release, kind, tmp_path)
+    succeed("export", run, "--to", "npz", "--out", tmp_path / "then.npz", env=of(release))
+    succeed("export", run, "--to", "npz", "--out", tmp_path / "now.npz")
+    with np.load(tmp_path / "then.npz") as then, np.load(tmp_path / "now.npz") as now:
+        assert all(np.array_equal(then[key], now[key]) for key in then)
+        states = len(then["time"])
+    succeed("info", run)
+    if kind != "imported":
+        assert reenact.verify(run / "episode_0") == states
+        succeed("export", run, "--to", "lerobot", "--size", "32x18", "--fps", 5, "--out", tmp_path / "lerobot")
+    for look in ((), ("--scene", "lab")):
+        succeed("render", run, *look, "--size", "64x36", "--fps", 2, "--out", tmp_path / f"video{len(look)}")
+    succeed("export", run, "--to", "usd", "--out", tmp_path / "usd")
+    if kind != "imported":
+        digest = reenact.Trace(run / "episode_0").contents.digest
+        succeed("audit", *arguments, "--resume", "--out", run.parent)
+        with (run.parent / "audit.csv").open(encoding="utf-8-sig") as file:
+            assert [row["verdict"] in ("faithful", "review") for row in csv.DictReader(file)] == [True]
+        assert (reenact.Trace(run / "episode_0").contents.digest == digest) == (kind != "killed")
+
+
+def test_the_releases_robot_scene_rig_and_calibration_files_load(release, tmp_path):
+    for file in release.glob("config/robots/*.yaml"):
+        robot = load_robot(file)
+        scene = release / f"config/scenes/{robot.default_scene}.yaml"
+        assert build_scene(robot, load_scene_config(str(scene))).physics_model().nu == len(robot.joint_names)
+    assert all(load_scene_config(str(file)).cameras for file in release.glob("config/scenes/*.yaml"))
+    assert read_hardware(str(release / "config/rig.example.yaml"), load_robot("piper")).arms
+    table = release / "config/calibration/table/sim/piper.yaml"
+    recording = write_recording(tmp_path / "recording")
+    [episode] = reenact.replay(recording, robot="piper", deployment_calibration=table, out=tmp_path / "run")
+    assert report_of(episode)["success"]
+
+
+def test_every_call_that_the_release_took_is_still_taken(release):
+    command = [sys.executable, "-c", SIGNATURES, release / "tests/product/surface.txt"]
+    then, now = (json.loads(subprocess.check_output(command, env=os.environ | env)) for env in (of(release), {}))
+    assert len(then) > 20
+    for name, old in then.items():
+        new = now[name]
+        by_place = [[key for key, kind, _ in each if kind.startswith("POSITIONAL")] for each in (old, new)]
+        assert by_place[1][: len(by_place[0])] == by_place[0], name
+        assert {key for key, kind, _ in old if not kind.startswith("VAR")} <= {key for key, _, _ in new}, name
+        needed = [
+            {key for key, kind, is_needed in each if is_needed and not kind.startswith("VAR")} for each in (old, new)
+        ]
+        assert needed[1] <= needed[0], name
