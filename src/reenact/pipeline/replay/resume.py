@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from reenact.config import built_in
 from reenact.errors import DamageError, InputError
-from reenact.files import remove_stale_drafts
-from reenact.progress import say
+from reenact.files import remove_stale_drafts, sha256_of
+from reenact.progress import Notes, say
 from reenact.render.outputs import damaged_output
 from reenact.settings import CheckSettings, ReplayJobSettings, ReplaySettings
 from reenact.trace import DATA_FILE, REPORT, TRACE, Trace, find_traces, inputs_of, is_being_written, read_report
@@ -18,6 +19,8 @@ from reenact.trace.recorder import store_assets
 from reenact.trace.recovery import close_cut_off, set_aside_to_redo
 from reenact.wire.header import Header
 from reenact.wire.text import to_plain
+
+_notes = Notes()
 
 
 def earlier_reports(settings: ReplaySettings) -> Iterator[tuple[Path, dict[str, Any]]]:
@@ -47,7 +50,17 @@ def check_same_inputs(folder: Path, header: Header) -> None:
     report, limits = read_report(folder), CheckSettings.options()
     _refuse_other_settings(folder, report, {key: each for key, each in header.settings.items() if key not in limits})
     then, now = report["inputs"], inputs_of(header)
-    _refuse_changes(folder, [name for name in then.keys() | now.keys() if then.get(name) != now.get(name)])
+    changed = {name for name in then.keys() | now.keys() if then.get(name) != now.get(name)}
+    upgraded = {
+        kind
+        for kind in changed & {"robot", "scene"}
+        if report["settings"].get(kind) == header.settings.get(kind)
+        and now[kind] in map(sha256_of, built_in(kind).values())
+    }
+    _refuse_changes(folder, [*changed - upgraded - ({"mjcf"} if upgraded else set())])
+    if upgraded:
+        what = " and ".join(sorted(upgraded))
+        _notes.say([f"Finished episodes of {folder.parent} have an earlier release's built-in {what}, and are kept."])
 
 
 def earlier_files(settings: ReplaySettings) -> dict[int, list[str]]:
