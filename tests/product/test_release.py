@@ -88,7 +88,7 @@ def test_a_run_of_the_release_opens_verifies_renders_exports_and_is_audited(rele
         digest = reenact.Trace(run / "episode_0").contents.digest
         succeed("audit", *arguments, "--resume", "--out", run.parent)
         with (run.parent / "audit.csv").open(encoding="utf-8-sig") as file:
-            assert [row["verdict"] in ("faithful", "review") for row in csv.DictReader(file)] == [True]
+            assert [row["verdict"] in ("pass", "review") for row in csv.DictReader(file)] == [True]
         assert (reenact.Trace(run / "episode_0").contents.digest == digest) == (kind != "killed")
 
 
