@@ -3,4 +3,4 @@ objects:
   table: {size: [0.3, 0.5, 0.02], position: [0.52, 0, 0.7], rgba: [0.45, 0.47, 0.5, 1], legs: true}
 
 cameras:
-  follow: {follow: robot, distance: 2.4, azimuth_deg: -50, elevation_deg: 20, fovy_deg: 38}
+  follow: {follow: robot, fit: true, azimuth_deg: -50, elevation_deg: 20, fovy_deg: 38}

@@ -11,7 +11,7 @@ objects:
     rgba: [0.8, 0.2, 0.15, 1]
 
 cameras:
-  follow: {follow: robot, distance: 2.4, azimuth_deg: -50, elevation_deg: 20, fovy_deg: 38}
+  follow: {follow: robot, fit: true, azimuth_deg: -50, elevation_deg: 20, fovy_deg: 38}
 
 success:
   task: {object: object, lift_m: 0.05, seconds: 0.5}

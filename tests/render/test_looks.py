@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 import itertools
 import json
 import shutil
@@ -18,12 +19,16 @@ from reenact.render.describe import Poser
 from reenact.render.studio.variant import mitsuba
 from reenact.render.variation import VariedCameras
 from reenact.robots import load_robot
+from reenact.robots.meshes import obj_text
+from reenact.robots.pictures import read_picture
 from reenact.scenes import build_scene, load_scene_config
+from reenact.scenes.dressing import dressed
 from reenact.scenes.hdri import read_hdri
-from reenact.scenes.textures import TEXTURES, procedural_texture, read_picture
+from reenact.scenes.textures import TEXTURES, procedural_texture
 from reenact.settings import RenderSettings
 from support.arms import SHAPES, arm_urdf, gripper_urdf, saved
 from support.commands import succeed
+from support.render import BALL
 from support.rooms import (
     FACING_THE_WALL,
     QUARTERS,
@@ -81,11 +86,11 @@ def test_a_picture_is_wrapped_once_round_a_can(tmp_path):
     assert quarters_of(picture_of(scene)) == QUARTERS
 
 
-@pytest.mark.parametrize("kind", ["glb", "obj", "material"])
+@pytest.mark.parametrize("kind", ["glb", "obj", "dae", "material"])
 def test_a_urdf_keeps_its_textures(tmp_path, kind):
     (tmp_path / "meshes").mkdir()
-    material, mesh = "", tmp_path / "meshes" / f"wall.{'glb' if kind == 'glb' else 'obj'}"
-    wall_mesh().export(mesh)
+    material, mesh = "", tmp_path / "meshes" / f"wall.{'obj' if kind == 'material' else kind}"
+    write_wall(mesh) if kind == "dae" else wall_mesh().export(mesh)
     if kind == "material":
         (mesh.parent / "material.mtl").unlink()
         quartered(tmp_path / "skin.jpg")
@@ -157,7 +162,7 @@ def test_a_picture_reads_alike_however_it_was_saved(tmp_path, mode):
     grey = np.full((4, 4), 102, np.uint8)
     picture = Image.fromarray(grey.astype(np.uint16) * 257) if mode == "I;16" else Image.fromarray(grey).convert(mode)
     picture.save(path := tmp_path / ("p.tif" if mode == "CMYK" else "p.png"))
-    assert read_picture(path).tolist() == np.dstack([grey] * 3).tolist()
+    assert np.asarray(read_picture(path)).tolist() == np.dstack([grey] * 3).tolist()
 
 
 @pytest.mark.parametrize("name", TEXTURES)
@@ -176,6 +181,7 @@ def test_a_built_in_texture_has_no_seam(name):
         ({"hdri": "square.hdr"}, "8x8. An HDRI is a panorama"),
         ({"hdri": "sky.jpg"}, "Convert it to .hdr or .exr"),
         ({"backdrop": "labb"}, "is not lab, studio, or an MJCF"),
+        ({"backdrop": "packed.gltf"}, "compressed with KHR_draco"),
         ({"backdrop": "gone.glb"}, "does not exist"),
         ({"backdrop": "lost.usda"}, "not whole.*walls.usd"),
         ({"lights": {"a": {"position": [0, 0, 0]}}}, "a different point"),
@@ -184,6 +190,7 @@ def test_a_built_in_texture_has_no_seam(name):
 )
 def test_a_bad_look_is_refused_with_its_cause(tmp_path, keys, message):
     write_hdr(tmp_path / "square.hdr", np.ones((8, 8, 3)))
+    saved(tmp_path / "packed.gltf", '{"extensionsRequired": ["KHR_draco_mesh_compression"]}')
     saved(tmp_path / "lost.usda", '#usda 1.0\ndef "a" (references = @walls.usd@) {}')
     with pytest.raises(InputError, match=message):
         scene_of(tmp_path, **keys)
@@ -292,3 +299,46 @@ def test_the_default_camera_is_filled_by_an_arms_motion_and_never_crops_it(swing
     assert min(rows.min(), columns.min(), size[1] - 1 - rows.max(), size[0] - 1 - columns.max()) >= 2
     assert max(np.ptp(rows) / size[1], np.ptp(columns) / size[0]) > 0.8
     assert np.ptp(record["cameras"]["front"]["world_from_camera"], axis=0).max() == 0
+
+
+WALLS = "".join(
+    f'<geom type="box" size="{size}" pos="{place}" rgba="0 0 1 1"/>'
+    for size, place in [(".05 2 1.3", f"{x} 0 1.3") for x in (-1.6, 1.6)]
+    + [("2 .05 1.3", f"0 {y} 1.3") for y in (-1.6, 1.6)]
+)
+
+
+def test_a_default_camera_stays_inside_a_small_room_and_holds_the_robot(g1, tmp_path):
+    saved(tmp_path / "room.xml", f"<mujoco><worldbody>{WALLS}</worldbody></mujoco>")
+    poser = Poser(scene_of(tmp_path, g1, backdrop="room.xml", cameras={"c": {"fit": True}}), (), ["c"], 1, light=True)
+    frame = poser.frame(0, poser.qpos)
+    view, camera_from_world = frame.views["c"], np.linalg.inv(frame.views["c"].world_from_camera)
+    assert np.abs(view.world_from_camera[:2, 3]).max() < 1.55
+    x, y, z = (camera_from_world @ frame.world_from_shape[: len(poser.geoms), :, 3].T)[:3]
+    assert 0.6 < (np.maximum(abs(x), abs(y)) / -z).max() / np.tan(np.radians(view.fovy) / 2) < 1
+
+
+def test_the_walls_of_an_imported_model_give_way_to_a_room():
+    scene = dataclasses.replace(BALL, mjcf=BALL.mjcf.replace("<worldbody>", "<worldbody>" + WALLS))
+    in_lab, notes = dressed(scene, (), np.zeros(1), "lab")
+    assert [len(Poser(each, (), (), 1).geoms) for each in (scene, in_lab)] == [5, 1] and "own walls" in notes[0]
+
+
+def test_a_cube_texture_lies_on_a_turned_box_of_a_backdrop_as_on_one_of_the_scene(tmp_path):
+    room = write_wall(tmp_path / "room.xml")
+    room.write_text(room.read_text().replace('type="2d"', 'type="cube"'))
+    scene = scene_of(tmp_path, backdrop="room.xml", bench=False, cameras={"c": FACING_THE_WALL})
+    assert quarters_of(picture_of(scene, "studio")) == QUARTERS
+
+
+@pytest.mark.parametrize("file", ["new.png", "new.jpg"])
+def test_a_mesh_takes_a_picture_of_any_kind_when_it_is_played_and_when_it_is_dressed(tmp_path, file):
+    box = trimesh.creation.box((100, 200, 200))
+    (tmp_path / "box.obj").write_bytes(obj_text(box.vertices, box.faces, box.vertices[:, 1:] / 200 + 0.5))
+    quartered(tmp_path / file)
+    plain = {"shape": "mesh", "mesh": "box.obj", "scale": 0.01, "position": [-2.5, 0, 1]}
+    keys = {"cameras": {"c": FACING_THE_WALL}, "bench": False}
+    bare = scene_of(tmp_path, objects={"box": plain}, **keys)
+    played = scene_of(tmp_path, objects={"box": plain | {"texture": file}}, **keys)
+    in_look, _ = dressed(bare, (), bare.physics_model().qpos0, str(tmp_path / "scene.yaml"))
+    assert quarters_of(picture_of(played)) == quarters_of(picture_of(in_look)) == QUARTERS

@@ -7,7 +7,7 @@ import pytest
 import reenact
 from reenact.errors import InputError
 from reenact.render.describe import Poser
-from reenact.render.describe.rays import free_distance
+from reenact.render.describe.rays import Obstacles
 from reenact.robots import load_robot
 from reenact.scenes import build_scene, choose_scene, load_scene_config
 from reenact.scenes.dressing import dressed
@@ -47,6 +47,14 @@ def test_an_arm_that_can_work_where_it_is_or_was_placed_stays(tmp_path, keys):
     assert (list(config.objects["table"].position), notes) == (keys["objects"]["table"]["position"], [])
 
 
+def test_an_arm_that_reaches_a_high_table_or_has_a_placement_stays_on_the_floor(tmp_path):
+    piper, high = load_robot("piper"), {"size": [0.2, 0.5, 0.02], "position": [0.5, 0, 0.48]}
+    assert chosen(tmp_path, piper, objects={"table": high}).config.floor_height == 0
+    file = str(scene_file(tmp_path, objects={"table": TABLE}))
+    config, _, [note] = choose_scene(piper, file, None, (0.3, 0, 0.1, 1, 0, 0, 0), 0)
+    assert config.floor_height == 0 and "placement's height" in note
+
+
 def test_a_humanoid_is_never_put_on_a_table(tmp_path, g1):
     assert chosen(tmp_path, g1, objects={"table": TABLE}).config.floor_height == 0
 
@@ -76,7 +84,7 @@ def assert_is_carried(scene):
         ]
     )
     sole, scenery = own[own[:, 2].argmin()], [shape.mesh for shape in poser.scenery.shapes]
-    assert free_distance(scenery, sole + np.array([1e-4, 1e-4, 0.03]), (0, 0, -1)) < 0.036
+    assert Obstacles(scenery).free_distance(sole + np.array([1e-4, 1e-4, 0.03]), (0, 0, -1)) < 0.036
     assert min(mesh.vertices[:, 2].min() for mesh in scenery) == pytest.approx(poser.description.ground, abs=0.011)
     assert sole[2] - poser.description.ground > 0.3
 
@@ -147,3 +155,10 @@ def test_an_object_is_put_between_the_fingers_where_they_first_close_on_it_and_i
 def test_what_cannot_be_placed_is_refused(tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
         picked(tmp_path, **settings)
+
+
+def test_the_wavering_of_an_idle_gripper_is_no_grasp(samples, tmp_path):
+    scene = scene_file(tmp_path, objects={"cube": {"size": [0.015] * 3, "position": [0.4, 0, 0.017], "mass": 0.02}})
+    settings = {"robot": "piper", "scene": scene, "place": "cube", "controller": "kinematic", "out": tmp_path / "run"}
+    [episode] = reenact.replay(samples / "handumi_derived", **settings)
+    assert any("the right gripper closes at 8." in note for note in reenact.Trace(episode).header.notes)

@@ -1,5 +1,6 @@
 """Small rooms, pictures and panoramas, written by the tests."""
 
+import collada
 import numpy as np
 import trimesh
 import yaml
@@ -46,6 +47,8 @@ def write_wall(path):
         wall_mesh(y_up).export(path)
         return path
     quartered(path.parent / "pictures/wall.png")
+    if path.suffix == ".dae":
+        return _write_collada(path)
     if path.suffix == ".xml":
         return saved(
             path,
@@ -88,6 +91,34 @@ def Xform "room" {{
 }}
 """,
     )
+
+
+def _write_collada(path):
+    """In centimetres."""
+    file, image = collada.Collada(), collada.material.CImage("image", "pictures/wall.png")
+    file.assetInfo.unitname, file.assetInfo.unitmeter = "centimeter", 0.01
+    surface = collada.material.Surface("surface", image)
+    sampler = collada.material.Sampler2D("sampler", surface)
+    effect = collada.material.Effect(
+        "effect", [surface, sampler], "lambert", diffuse=collada.material.Map(sampler, "UV")
+    )
+    material, inputs = collada.material.Material("paint", "paint", effect), collada.source.InputList()
+    sources = [
+        collada.source.FloatSource("xyz", 100 * WALL.ravel(), "XYZ"),
+        collada.source.FloatSource("uv", WALL_UV.ravel(), "ST"),
+    ]
+    wall = collada.geometry.Geometry(file, "wall", "wall", sources)
+    inputs.addInput(0, "VERTEX", "#xyz")
+    inputs.addInput(0, "TEXCOORD", "#uv", "0")
+    wall.primitives.append(wall.createTriangleSet(WALL_FACES.ravel(), inputs, "paint"))
+    painted = collada.scene.GeometryNode(
+        wall, [collada.scene.MaterialNode("paint", material, [("UV", "TEXCOORD", "0")])]
+    )
+    file.scene = collada.scene.Scene("scene", [collada.scene.Node("node", [painted])])
+    file.images, file.effects, file.materials, file.geometries = [image], [effect], [material], [wall]
+    file.scenes.append(file.scene)
+    file.write(str(path))
+    return path
 
 
 def write_hdr(path, light):

@@ -14,6 +14,7 @@ from reenact.kinematics.extremities import feet_of, hands_of
 from reenact.robots import FLOOR, Robot
 from reenact.robots.couplings import joints_above
 from reenact.scenes.config import TABLE
+from reenact.scenes.stance import stands_on_table
 
 TOLERANCE_M = 0.001
 """An overlap up to this depth is no collision."""
@@ -65,9 +66,7 @@ class CollisionModel:
         self.is_solid = (model.geom_contype | model.geom_conaffinity) != 0
         """(ngeom,)."""
         self.floor: int = model.geom(FLOOR).id
-        table = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, TABLE)
-        top = model.body_pos[model.geom_bodyid[table], 2] + model.geom_aabb[table, 5]
-        self.stood_on = [self.floor, *[table] * bool(table >= 0 and abs(top) < 1e-6 < -model.geom_pos[self.floor, 2])]
+        self.stood_on = [self.floor, model.geom(TABLE).id] if stands_on_table(model) else [self.floor]
         """The floor, and the table if the robot stands on that."""
         self._above = np.zeros((model.nbody, model.njnt), int)
         for body in np.flatnonzero(self.is_link).tolist():

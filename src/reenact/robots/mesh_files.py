@@ -8,9 +8,12 @@ import numpy as np
 
 from reenact.errors import InputError
 from reenact.files import sha256_of
+from reenact.robots.pictures import picture_of, read_picture
 
 SUFFIXES = (".stl", ".obj", ".glb", ".gltf", ".dae", ".ply")
 _SIDE_SUFFIXES = (".mtl", ".bin", ".png", ".jpg", ".jpeg", ".tga", ".bmp", ".tif", ".tiff", ".webp")
+_COMPRESSIONS = ("KHR_draco_mesh_compression", "EXT_meshopt_compression")
+_UNREAD = ("KHR_texture_transform", "KHR_texture_basisu")
 _WHITE = (1.0, 1.0, 1.0, 1.0)
 
 
@@ -51,28 +54,40 @@ class SideFiles:
 
 def read_pieces(path: Path, files: SideFiles | None = None, picture: Path | None = None) -> list[Piece]:
     """`picture` goes on what has coordinates and no texture."""
-    import PIL.Image
     import trimesh
 
     if (suffix := path.suffix.lower()) not in SUFFIXES:
         raise InputError(f"{path} is not a kind of mesh that is read. Convert it to one of {', '.join(SUFFIXES)}.")
-    pieces = []
+    pieces, given = [], picture and read_picture(picture)
+    unread_extensions(path)
     try:
         scene = trimesh.load_scene(path, resolver=files or SideFiles(path))  # type: ignore[arg-type]
-        if suffix == ".dae" and scene.units:
-            scene = scene.convert_units("meters")
-        given = picture and PIL.Image.open(picture)
+        metres = trimesh.units.unit_conversion(scene.units, "meters") if suffix == ".dae" and scene.units else 1
         for node in scene.graph.nodes_geometry:
             pose, name = scene.graph[node]
             if isinstance(mesh := scene.geometry[name], trimesh.Trimesh) and len(mesh.faces):
                 faces = mesh.faces if np.linalg.det(pose) > 0 else mesh.faces[:, ::-1]
                 look = _look(mesh.visual, given, is_linear=suffix in (".glb", ".gltf"))
-                pieces.append(Piece(trimesh.transform_points(mesh.vertices, pose), faces, *look))
+                pieces.append(Piece(metres * trimesh.transform_points(mesh.vertices, pose), faces, *look))
     except Exception as error:  # Each format's parser has errors of its own, with no common base.
         raise InputError(f"Cannot read the mesh {path}: {error}. Export it again.") from error
     if not pieces:
         raise too_few_corners(path)
     return pieces
+
+
+def unread_extensions(path: Path) -> list[str]:
+    """Refuses a glTF file that is compressed, and gives a warning for each other extension that changes its look."""
+    if path.suffix.lower() not in (".glb", ".gltf"):
+        return []
+    with path.open("rb") as file:
+        head = file.read(20)
+        # A GLB file's JSON follows its header, which gives the length.
+        text = file.read(int.from_bytes(head[12:16], "little")) if head.startswith(b"glTF") else head + file.read()
+    if name := next((name for name in _COMPRESSIONS if f'"{name}"'.encode() in text), None):
+        raise InputError(f"{path} is compressed with {name}, which is not read. Export it without compression.")
+    unread = (name for name in _UNREAD if f'"{name}"'.encode() in text)
+    return [f"Warning: {path.name} uses {name}, which is not read, so some textures are off." for name in unread]
 
 
 def too_few_corners(path: Path) -> InputError:
@@ -88,9 +103,7 @@ def _look(visual: Any, given: Any, *, is_linear: bool) -> tuple[Any, tuple[float
     if not visual.defined and getattr(visual, "uv", None) is None:
         return None, None, None
     material, uv = getattr(visual, "material", None), getattr(visual, "uv", None)
-    picture = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
-    # trimesh stands a grey 2 × 2 picture, which is of no file, in for a material that it cannot find.
-    picture = picture if picture and picture.format else given
+    picture = picture_of(material) or given
     is_textured = picture is not None and uv is not None
     factor = getattr(material, "baseColorFactor", None) if is_linear else None
     if is_textured:

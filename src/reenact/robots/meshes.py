@@ -11,17 +11,16 @@ import mujoco
 import numpy as np
 
 from reenact.assets.blobs import withheld_by
-from reenact.errors import InputError
 from reenact.files import sha256_of, staged, write_json
 from reenact.paths import cache_dir
 from reenact.progress import Notes
-from reenact.robots.mesh_files import Piece, SideFiles, read_pieces, too_few_corners
+from reenact.robots.mesh_files import Piece, SideFiles, read_pieces, too_few_corners, unread_extensions
+from reenact.robots.pictures import as_texture, read_picture
 
 # MuJoCo's limit for an STL file.
 _MAX_FACES = 200_000
 # Above this, finding the hull at every compilation takes longer than all the rest.
 _HULL_BYTES = 50_000
-_PICTURE_SIDE = 2048
 _notes = Notes()
 
 
@@ -36,13 +35,14 @@ def display_parts(path: Path, picture: Path | None = None) -> list[Part]:
     """One mesh for each colour and texture of the file. `picture` goes on what has coordinates and no texture."""
     if _is_native(path) and (withheld_by(path) or not (picture or _has_materials(path))):
         return [Part(path)]
-    folder = cache_dir() / "meshes" / f"{sha256_of(path)}-looks{'-' + sha256_of(picture) if picture else ''}"
+    folder = cache_dir() / "meshes" / f"{sha256_of(path)}-drawn{'-' + sha256_of(picture) if picture else ''}"
     listing, files = folder / "parts.json", SideFiles(path)
     known = json.loads(listing.read_bytes()) if listing.exists() else None
     if known is None or any(files.digest(name) != digest for name, digest in known["files"].items()):
         parts = write_parts(read_pieces(path, files, picture), folder, path)
         listed = [(part.path.name, part.rgba, part.texture and part.texture.name) for part in parts]
         write_json(listing, known := {"files": {name: files.digest(name) for name in files.asked}, "parts": listed})
+    _notes.say(unread_extensions(path))
     missing = [name for name, digest in known["files"].items() if not digest and not name.endswith(".mtl")]
     _notes.say(f"Warning: {path.name} lacks the picture {name}, so that surface has one colour." for name in missing)
     return [Part(folder / mesh, rgba and tuple(rgba), png and folder / png) for mesh, rgba, png in known["parts"]]
@@ -103,26 +103,20 @@ def obj_text(vertices: Any, faces: Any, uv: Any = None) -> bytes:
 
 
 def png_of(path: Path) -> Path:
-    import PIL.Image
-
-    try:
-        with PIL.Image.open(path) as picture:
-            return _as_png(picture, cache_dir() / "meshes" / "pictures")
-    except (OSError, PIL.Image.DecompressionBombError) as error:
-        raise InputError(f"Cannot read the picture {path}: {error}. Save it as PNG or JPEG.") from error
+    return _as_png(read_picture(path), cache_dir() / "meshes" / "pictures")
 
 
 def _as_png(picture: Any, folder: Path) -> Path:
     """A picture of Pillow's as the one kind of file that MuJoCo reads."""
-    picture = picture.convert("RGB")
-    picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
-    picture.save(png := io.BytesIO(), "png", compress_level=3)
+    as_texture(picture).save(png := io.BytesIO(), "png", compress_level=3)
     return _kept(folder, ".png", png.getvalue())
 
 
-def add_display_part(spec: mujoco.MjSpec, body: mujoco.MjsBody, part: Part, name: str) -> mujoco.MjsGeom:
+def add_display_part(
+    spec: mujoco.MjSpec, body: mujoco.MjsBody, part: Part, name: str, scale: float = 1
+) -> mujoco.MjsGeom:
     """A geom that neither collides nor weighs. It may be flat or open."""
-    spec.add_mesh(name=name, file=str(part.path), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
+    spec.add_mesh(name=name, file=str(part.path), scale=[scale] * 3, inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
     geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, contype=0, conaffinity=0, mass=0, group=0)
     geom.rgba = part.rgba or (0.7, 0.7, 0.7, 1)
     if part.texture:

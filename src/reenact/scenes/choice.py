@@ -11,6 +11,7 @@ from reenact.data import SceneChoice
 from reenact.robots import Robot
 from reenact.scenes.build import in_robot_frame
 from reenact.scenes.config import SceneConfig, load_scene_config, with_objects
+from reenact.scenes.mounting import mounted
 from reenact.scenes.table import with_table
 
 
@@ -25,7 +26,9 @@ def choose_scene(
 ) -> ChosenScene:
     """The named one, else the episode's own, else the robot's; with its table at the placement, if there is one."""
     name = named or (own.name if own else robot.default_scene)
-    config, notes = in_robot_frame(robot, load_scene_config(name))
+    config = load_scene_config(name)
+    # A placement says where the table is, so the arm is not moved onto it.
+    config, notes = mounted(config, None) if robot_from_table else in_robot_frame(robot, config)
     if own and not named:
         notes.append(f"Scene: {own.name}, the episode's own (--scene to change).")
     if own and name == own.name:

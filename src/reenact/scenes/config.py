@@ -22,6 +22,7 @@ from reenact.scenes.look import (
     LightConfig,
     Metres,
     Point,
+    Scale,
     Share,
     Surface,
 )
@@ -38,6 +39,8 @@ class ObjectConfig(Config, frozen=True):
     """As MuJoCo has it: half extents of a box; radius and half length of a cylinder or capsule; a sphere's radius."""
     mesh: str | None = None
     """A mesh file, relative to the scene's file or as `asset:NAME/path`. It collides by its convex hull."""
+    scale: Scale = 1.0
+    """Of the mesh."""
     texture: str | None = None
     texture_m: Metres | None = None
     shininess: Share | None = None
@@ -65,6 +68,8 @@ class ObjectConfig(Config, frozen=True):
             raise ValueError(f"the `size` of a {self.shape} is {_SIZES[self.shape]} positive numbers")
         if (self.shape == "mesh") != (self.mesh is not None):
             raise ValueError("`shape: mesh` and a `mesh` file go together")
+        if self.scale != 1 and not self.mesh:
+            raise ValueError("`scale` is for a mesh; give another shape its `size`")
         if self.texture_m and not self.texture:
             raise ValueError("`texture_m` needs a `texture`")
         if self.legs and (self.shape != "box" or self.mass is not None):
@@ -83,17 +88,19 @@ class ObjectConfig(Config, frozen=True):
         return self.texture if is_plain and self.texture and self.texture.lower().endswith(".png") else None
 
     @property
-    def surface(self) -> Surface | None:
-        """What the MJCF does not say of its look."""
-        if self.mesh_texture or (not self.texture and self.shininess is None):
-            return None
-        rgba = self.rgba if self.colour else None
+    def has_colour(self) -> bool:
+        """Whether the scene's file gives it an `rgba`."""
+        return self.rgba != _USUAL_RGBA
+
+    @property
+    def surface(self) -> Surface:
+        rgba = self.rgba if self.has_colour else None
         return Surface(texture=self.texture, texture_m=self.texture_m, rgba=rgba, shininess=self.shininess)
 
     @property
-    def colour(self) -> Surface | None:
-        """If its file gives one."""
-        return None if self.rgba == _USUAL_RGBA else Surface(rgba=self.rgba)
+    def is_in_mjcf(self) -> bool:
+        """Whether the MJCF can hold its whole surface."""
+        return bool(self.mesh_texture) or (not self.texture and self.shininess is None)
 
 
 class RobotPlace(Config, frozen=True):

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 
 from reenact.assets.blobs import intern
 from reenact.data import Array
+from reenact.geometry.rotations import to_matrix
 from reenact.robots import FLOOR, CameraConfig, check_camera_name
+from reenact.robots.pictures import read_picture
 from reenact.scenes.backdrop import read_backdrop
 from reenact.scenes.config import TABLE, RobotPlace, SceneConfig, load_scene_config
 from reenact.scenes.freeze import freeze
@@ -20,19 +22,18 @@ from reenact.scenes.look import ROOMS, Bench, Look, Surface
 from reenact.scenes.mounting import mounted, moved
 from reenact.scenes.rigid_bodies import add_object
 from reenact.scenes.scene import Scene
-from reenact.scenes.stance import Stance, stance_of
-from reenact.scenes.textures import read_picture
+from reenact.scenes.stance import Stance, stance_of, stands_on_table
 
 BENCH_HEIGHT_M = 0.75
 # A robot whose first joint is higher has a column of its own, and stands beside its table.
-_TALL_M = 0.5
+_TALL_M, _DOOR_M = 0.5, 2.0
 _WOOD = Surface(texture="wood", shininess=0.25)
 
 
 def with_look(scene: Scene, config: SceneConfig, posed: tuple[mujoco.MjModel, Array] | None, where: str) -> Scene:
     """`config` is in the robot's frame. `posed` is the scene's model and a qpos of it, if the robot may be bolted."""
     files, room = set(scene.files), config.room
-    surfaces = {name: surface for name, item in config.objects.items() if (surface := item.surface)}
+    surfaces = {name: item.surface for name, item in config.objects.items() if not item.is_in_mjcf}
     look = Look(floor=config.floor, surfaces=surfaces, lights=config.lights, ambient=config.ambient, backdrop=room)
     if hdri := config.panorama:
         read_hdri(Path(hdri.file))
@@ -44,7 +45,7 @@ def with_look(scene: Scene, config: SceneConfig, posed: tuple[mujoco.MjModel, Ar
         look = replace(look, backdrop=replace(room, file=Path(room.file).name), backdrop_mjcf=part.mjcf)
     if posed and (stance := stance_of(posed[0], scene.base, posed[1])):
         look = _with_stands(look, config, posed[0], stance)
-    if room := look.backdrop:  # It stands on the floor that is drawn.
+    if room := look.backdrop:  # A bench lowers the room with its floor.
         x, y, z = room.position
         look = replace(look, backdrop=replace(room, position=(x, y, z - look.floor_drop)))
     look = _interned(look)
@@ -55,10 +56,16 @@ def with_look(scene: Scene, config: SceneConfig, posed: tuple[mujoco.MjModel, Ar
 def dressed(scene: Scene, folders: Sequence[Path], qpos: Array, name: str) -> tuple[Scene, list[str]]:
     """A trace's scene in the look of the scene `name`, and notes. Its MJCF stays as it is."""
     config, model, old = load_scene_config(name), scene.physics_model(folders), scene.look or Look()
-    is_placed, floor = config.robot is not None, _floor_height(model)
-    config, notes = mounted(config, stance_of(model, scene.base))
-    if not is_placed and not notes:  # The two floors are one.
+    is_placed, own_floor, floor = config.robot is not None, config.floor_height, _floor_height(model)
+    stance, table = stance_of(model, scene.base), mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, TABLE)
+    # A trace's own table stays where it is, so the arm is put on the scene's only if it stands on that one.
+    config, notes = mounted(config, stance if table < 0 or stands_on_table(model) else None)
+    if not is_placed and config.floor_height == own_floor:  # Lay its floor on the trace's.
         config = moved(config, RobotPlace(position=(0, 0, config.floor_height - floor)))
+    elif not stance and config.floor_height < floor:
+        notes.append(
+            f"The robot is drawn {floor - config.floor_height:.2f} m above the scene's floor, as `robot:` says."
+        )
     bodies = {model.body(body).name for body in range(model.nbody)}
     new = {key: item for key, item in config.objects.items() if key not in bodies}
     props = {key: item for key, item in new.items() if item.mass is None}
@@ -74,11 +81,23 @@ def dressed(scene: Scene, folders: Sequence[Path], qpos: Array, name: str) -> tu
             add_object(spec, key, item, config.floor_height, name)
         files.update((part := freeze(spec, None, {}, name)).files)
         look = replace(look, props_mjcf=part.mjcf)
-    recoloured = {key: each for key, item in config.objects.items() if key in bodies and (each := item.colour)}
-    surfaces = old.surfaces | recoloured | look.surfaces
+    known = {key: item.surface for key, item in config.objects.items() if key in bodies and item.surface != Surface()}
+    known = _interned(Look(surfaces=known)).surfaces
+    files.update(surface.file for surface in known.values() if surface.file)
+    surfaces = old.surfaces | look.surfaces | known
+    if (look.backdrop or look.hdri) and walls_of(model):
+        look = replace(look, hides_walls=True)
+        notes.append("The trace's own walls would hide that look, and are left out.")
     look = replace(look, surfaces=surfaces, floor_drop=look.floor_drop + floor - config.floor_height)
     cameras = _cameras(scene, config, model, name)
     return dataclasses.replace(scene, look=look, files=tuple(sorted(files)), **cameras), notes
+
+
+def walls_of(model: mujoco.MjModel) -> list[int]:
+    """The boxes of the world itself that are at least as high as a door."""
+    heights = (np.abs(to_matrix(model.geom_quat)[:, 2]) * model.geom_size).sum(axis=1)
+    is_wall = (model.geom_bodyid == 0) & (model.geom_type == mujoco.mjtGeom.mjGEOM_BOX) & (2 * heights >= _DOOR_M)
+    return list(np.flatnonzero(is_wall).tolist())
 
 
 def _cameras(scene: Scene, config: SceneConfig, model: mujoco.MjModel, where: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.errors import InputError
-from reenact.scenes.textures import DRAWN_SIDE
+from reenact.robots.pictures import DRAWN_SIDE
 
 SUFFIXES = (".hdr", ".exr")
 MAX_BYTES, WIDEST = 512 << 20, 8192

@@ -15,6 +15,7 @@ MOST_LIGHTS = 16
 type Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 type Gain = Annotated[float, msgspec.Meta(ge=0, le=1000)]
 type Metres = Annotated[float, msgspec.Meta(ge=1e-3, le=1000)]
+type Scale = Annotated[float, msgspec.Meta(ge=1e-4, le=1e4)]
 type Degrees = Annotated[float, msgspec.Meta(ge=-1e4, le=1e4)]
 type Coordinate = Annotated[float, msgspec.Meta(ge=-1e4, le=1e4)]
 type Point = tuple[Coordinate, Coordinate, Coordinate]
@@ -61,7 +62,7 @@ class Backdrop(Config, frozen=True):
     """One of ROOMS, or an MJCF, glTF or USD file."""
     position: Point = (0.0, 0.0, 0.0)
     yaw_deg: Degrees = 0.0
-    scale: Annotated[float, msgspec.Meta(ge=1e-4, le=1e4)] = 1.0
+    scale: Scale = 1.0
 
 
 class Bench(Config, frozen=True):
@@ -81,6 +82,8 @@ class Look(Config, frozen=True):
     bench: Bench | None = None
     has_stands: bool = False
     """Whether to draw what carries a bolted robot and its table, where nothing else does."""
+    hides_walls: bool = False
+    """Whether to leave out the walls of somebody else's model, which would hide the room or the HDRI."""
     surfaces: dict[str, Surface] = msgspec.field(default_factory=dict)
     """By object."""
     lights: dict[str, LightConfig] = msgspec.field(default_factory=dict)

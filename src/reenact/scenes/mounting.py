@@ -11,8 +11,8 @@ from reenact.geometry.rotations import about_z, multiply, rotate
 from reenact.scenes.config import TABLE, ObjectConfig, RobotPlace, SceneConfig
 from reenact.scenes.stance import Stance
 
-# A top that is lower than this is one at which a robot on the floor can work.
-_TABLE_HEIGHT_M = 0.5
+# An arm on the floor can work on a top that is within this share of its reach above its first joint.
+_WORKS_UP_TO = 0.6
 _EDGE_M = 0.03
 
 
@@ -63,14 +63,14 @@ def level_top(item: ObjectConfig) -> tuple[Array, float] | None:
 
 
 def _on_table(table: ObjectConfig | None, stance: Stance) -> RobotPlace | None:
-    """The nearest place on the top, for an arm that would else be under the table or far below its edge."""
+    """The nearest place on the top, for an arm that would else be under the table or unable to work on it."""
     if table is None or table.placed or not (found := level_top(table)):
         return None
     (half, top), attitude = found, np.array(table.quaternion) / np.linalg.norm(table.quaternion)
     middle, radius = stance.outline.mean(axis=0), np.ptp(stance.outline, axis=0).max() / 2
     in_table = rotate(attitude * (1, -1, -1, -1), np.r_[middle - table.position[:2], 0])[:2]
     is_under = (np.abs(in_table) < half).all() and top - 2 * table.size[-1] > stance.sole + _EDGE_M
-    if not is_under and top < max(stance.sole + _TABLE_HEIGHT_M, stance.shoulder):
+    if not is_under and top < stance.shoulder + _WORKS_UP_TO * stance.reach:
         return None
     room = np.maximum(half - radius - _EDGE_M, 0)
     x, y = (rotate(attitude, np.r_[np.clip(in_table, -room, room), 0])[:2] + table.position[:2] - middle).round(3)

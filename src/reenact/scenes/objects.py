@@ -14,6 +14,7 @@ from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError, require
 from reenact.geometry.rotations import conjugate, from_z_to, multiply, rotate
 from reenact.robots.meshes import obj_text
+from reenact.robots.pictures import picture_of
 from reenact.scenes.config import ObjectConfig, with_files
 
 USUAL_MASS = 0.1
@@ -107,9 +108,7 @@ def load_object(path: Path, collision: str = "hull", mass: float | None = None) 
 def _appearance(mesh: Any) -> dict[str, Any]:
     visual = mesh.visual
     material = getattr(visual, "material", None)
-    image = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
-    # trimesh stands a 2 × 2 image in for one that it cannot find.
-    if image is None or visual.uv is None or max(image.size) <= 2:
+    if (image := picture_of(material)) is None or visual.uv is None:
         colour = np.asarray((material or visual).main_color) / 255 if visual.defined else (0.8, 0.2, 0.15, 1.0)
         return {
             "mesh": _keep(".obj", obj_text(mesh.vertices, mesh.faces)),
@@ -118,7 +117,7 @@ def _appearance(mesh: Any) -> dict[str, Any]:
         }
     text = obj_text(mesh.vertices, mesh.faces, visual.uv)
     image.convert("RGB").save(png := io.BytesIO(), "png")
-    return {"mesh": _keep(".obj", text), "texture": _keep(".png", png.getvalue())}
+    return {"mesh": _keep(".obj", text), "texture": _keep(".png", png.getvalue()), "rgba": (1.0, 1.0, 1.0, 1.0)}
 
 
 def _keep(suffix: str, content: bytes) -> str:

@@ -35,7 +35,7 @@ def add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float,
         _add_mesh(spec, geom, item, f"object/{name}", where)
     for number, file in enumerate(item.parts if item.collides else ()):
         part = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, mass=0, group=_HIDDEN_GROUP)
-        part.meshname = spec.add_mesh(name=f"object/{name}/{number}", file=file).name
+        part.meshname = spec.add_mesh(name=f"object/{name}/{number}", file=file, scale=[item.scale] * 3).name
         for key in ("contype", "conaffinity", "solref", "friction", "condim", "priority"):
             setattr(part, key, getattr(geom, key))
     if item.parts or not item.collides:
@@ -62,13 +62,15 @@ def _add_mesh(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, item: ObjectConfig, nam
     is_native = not parts or parts[0].path == path
     solid = path if is_native or suffix == ".obj" else collision_part(path).path
     # Scans are seldom closed, and their hull always is.
-    geom.meshname = spec.add_mesh(name=name, file=str(solid), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX).name
+    geom.meshname = spec.add_mesh(
+        name=name, file=str(solid), scale=[item.scale] * 3, inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
+    ).name
     if item.mesh_texture:
         lay_texture(spec, geom, Path(item.mesh_texture), name)
-        geom.rgba = (1, 1, 1, 1)
+        geom.rgba = item.rgba if item.has_colour else (1, 1, 1, 1)
     if suffix in GLTF:
         geom.quat = Z_UP_FROM_GLTF
     for number, part in enumerate(() if is_native else parts):
-        own = part._replace(rgba=item.rgba) if item.colour or not part.rgba else part
-        add_display_part(spec, geom.parent, own, f"{name}/part_{number}").quat = geom.quat
+        own = part._replace(rgba=item.rgba) if item.has_colour or not part.rgba else part
+        add_display_part(spec, geom.parent, own, f"{name}/part_{number}", item.scale).quat = geom.quat
         geom.group = _HIDDEN_GROUP

@@ -7,6 +7,8 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
+from reenact.robots import FLOOR
+from reenact.scenes.config import TABLE
 
 _SIGNS = np.array(list(product((-1, 1), repeat=3)))
 _SAME_LEVEL_M = 0.012
@@ -58,6 +60,13 @@ def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None
     ahead = np.sign(lean) * (np.arange(2) == np.abs(lean).argmax()) * (np.hypot(*lean) > 0.04 * reach)
     feet = _merged(boxes[boxes[:, 0, 2] < sole + _SAME_LEVEL_M, :, :2])
     return Stance(feet, sole, float(data.xpos[first, 2].max()), reach, ahead)
+
+
+def stands_on_table(model: mujoco.MjModel) -> bool:
+    """Whether the scene's table has its top at the robot's base, above the floor."""
+    table, floor = (mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, name) for name in (TABLE, FLOOR))
+    top = model.body_pos[model.geom_bodyid[table], 2] + model.geom_aabb[table, 5]
+    return bool(min(table, floor) >= 0 and abs(top) < 1e-6 < -model.geom_pos[floor, 2])
 
 
 def _box(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Array:

@@ -1,17 +1,14 @@
-"""Textures: those that are computed here, and pictures from files. All are sRGB (H, W, 3), and the former tile."""
+"""The built-in textures, which are computed here. Each is sRGB (H, W, 3), and tiles."""
 
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
-from reenact.errors import InputError
 
-MOST_PIXELS, DRAWN_SIDE = 8192 * 8192, 2048
 _SIDE = 512
 _V, _U = np.mgrid[:_SIDE, :_SIDE] / _SIDE
 
@@ -74,21 +71,3 @@ TEXTURES = {
 def procedural_texture(name: str) -> NDArray[np.uint8]:
     kind = TEXTURES[name]
     return np.rint(255 * np.clip((1 + kind.relief()[..., None]) * kind.colour, 0, 1)).astype(np.uint8)
-
-
-def read_picture(path: Path) -> NDArray[np.uint8]:
-    """Upright, and shrunk to DRAWN_SIDE."""
-    from PIL import Image, ImageOps
-
-    try:
-        with Image.open(path, formats=("PNG", "JPEG", "WEBP", "TIFF", "BMP")) as file:
-            if file.width * file.height > MOST_PIXELS:
-                raise InputError(f"{path} has more pixels than 8192x8192, the limit for a picture. Shrink it.")
-            picture = ImageOps.exif_transpose(file)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"Cannot read the picture {path}: {error}. Save it as PNG or JPEG.") from error
-    if picture.mode.startswith("I"):  # Pillow would clip 16 bits to 8.
-        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    picture = picture.convert("RGB")
-    picture.thumbnail((DRAWN_SIDE, DRAWN_SIDE))
-    return np.asarray(picture)

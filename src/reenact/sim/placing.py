@@ -13,7 +13,7 @@ from reenact.geometry.rotations import about_z, multiply, rotate
 from reenact.robots import EndEffector, Robot, with_followers
 from reenact.scenes import SceneConfig, collision_scene
 
-# A gripper closes when it has lost this share of the travel that it uses in the episode, and this of its whole travel.
+# A gripper closes when it has lost this share of the most that any moves in the episode, and this of its travel.
 _CLOSES_BY, _LEAST_TRAVEL = 0.25, 0.05
 # It has stopped when it closes by less than this in so many frames.
 _STILL, _STILL_FRAMES = 0.01, 8
@@ -78,20 +78,21 @@ def _turn_to_fit(across: Array, axes: Array, half: Array) -> float:
 
 def _grasps(robot: Robot, reference: Reference) -> Iterator[_Grasp]:
     positions = dict(zip(reference.joint_names, reference.joint_pos.T, strict=True))
-    for name, arm in robot.arms.items():
-        for frame in _closings(arm.opening(positions)) if arm.gripper else ():
-            yield _Grasp(frame, name, *_between_fingers(robot, arm, reference, frame))
+    openings = {name: arm.opening(positions) for name, arm in robot.arms.items() if arm.gripper}
+    enough = max(_LEAST_TRAVEL, *(_CLOSES_BY * float(np.ptp(opening)) for opening in openings.values()))
+    for name, opening in openings.items():
+        for frame in _closings(opening, enough):
+            yield _Grasp(frame, name, *_between_fingers(robot, robot.arms[name], reference, frame))
 
 
-def _closings(opening: Array) -> Iterator[int]:
-    """The frames at which it comes to rest after closing."""
-    widest, frame, enough = 0.0, 0, max(_CLOSES_BY * np.ptp(opening), _LEAST_TRAVEL)
-    while frame < len(opening):
-        widest = max(widest, opening[frame])
-        if opening[frame] < widest - enough and opening[frame] - opening[frame:][:_STILL_FRAMES].min() < _STILL:
+def _closings(opening: Array, enough: float) -> Iterator[int]:
+    """The frames at which it comes to rest, having closed by `enough`."""
+    widest = 0.0
+    for frame, now in enumerate(opening):
+        widest = max(widest, now)
+        if now < widest - enough and now - opening[frame:][:_STILL_FRAMES].min() < _STILL:
             yield frame
-            widest = opening[frame]
-        frame += 1
+            widest = now
 
 
 def _between_fingers(robot: Robot, arm: EndEffector, reference: Reference, frame: int) -> tuple[Array, Array]:

@@ -10,7 +10,9 @@ from reenact.render.describe.bounds import Bounds, Geoms
 from reenact.render.describe.camera_presets import CAMERA_PRESETS, CAPTIONED, body_named, detail_body, main_body
 from reenact.render.describe.fitted import FittedCamera
 from reenact.render.describe.follow import FollowCamera
+from reenact.render.describe.indoors import IndoorCamera
 from reenact.render.describe.lights import aimed
+from reenact.render.describe.rays import Obstacles
 from reenact.render.description import View
 from reenact.scenes import Scene
 
@@ -40,7 +42,7 @@ class Cameras:
                 self._followers[name] = FollowCamera(scene.follow[name], aspect), target, bounds.carried_by(target)
             elif name in CAMERA_PRESETS and name not in scene.cameras:
                 self._add_preset(name, body)
-        self._is_tight = False
+        self._is_tight, self._indoors = False, dict[str, IndoorCamera]()
         self.follows = bool(self._followers)
         self.may_fit = [name for name in names if name in scene.fitted and name not in self._followers]
         self._fitted: dict[str, FittedCamera] = {}
@@ -58,7 +60,17 @@ class Cameras:
 
     def views(self, time: float, subject: Array, beside: Array) -> dict[str, View]:
         """`subject` (N, 3) is all that moves, and `beside` the part of it that is drawn beside the robot."""
-        return {name: self._view(name, time, subject, beside) for name in self._names}
+        views = {name: self._view(name, time, subject, beside) for name in self._names}
+        for name, camera in self._indoors.items():
+            # A still camera is placed by the robot's base, so that it does not move with the arm.
+            views[name] = camera.view(
+                views[name], subject if name in self._followers else self._data.xpos[[self._main]]
+            )
+        return views
+
+    def keep_inside(self, walls: Obstacles) -> None:
+        """Those that place themselves do so from now on."""
+        self._indoors = {name: IndoorCamera(name, walls) for name in (*self._followers, *self.may_fit) if walls}
 
     def captions(self, subject: Array) -> dict[str, str]:
         if (body := self._captioned) is None:

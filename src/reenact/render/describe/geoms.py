@@ -36,9 +36,9 @@ def shown_shapes(
     data: mujoco.MjData,
     geoms: Iterable[int] | None = None,
     surfaces: Mapping[str, Surface] | None = None,
-    finished: Callable[..., Shape] | None = None,
+    apply: Callable[..., Shape] | None = None,
 ) -> Iterator[tuple[int, Shape, Array]]:
-    """Each geom that is not clear, with its shape and its pose. A body's `surfaces` are laid on by `finished`."""
+    """Each geom that is not clear, with its shape and its pose. A body's `surfaces` are laid on by `apply`."""
     materials = Materials(model)
     for geom in np.flatnonzero(np.isin(model.geom_group, SHOWN_GROUPS)).tolist() if geoms is None else geoms:
         if (material := materials.of_geom(geom)).rgba[3] <= 0:
@@ -50,8 +50,8 @@ def shown_shapes(
         if mesh.uv is None and not (surface and surface.texture):
             mesh = dataclasses.replace(mesh, uv=materials.projected_uv(geom, mesh))
         shape = Shape(name=name, mesh=mesh, material=material, moves=bool(body.weldid[0] != 0))
-        if surface and finished:
-            shape = finished(shape, surface, is_round=int(model.geom_type[geom]) in _ROUND)
+        if surface and apply:
+            shape = apply(shape, surface, is_round=int(model.geom_type[geom]) in _ROUND)
         yield geom, shape, geom_poses(data, np.array([geom]))[0]
 
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from reenact.assets.blobs import locate
 from reenact.data import Array
-from reenact.render.describe.rays import free_distance
-from reenact.render.description import Light, Mesh, Sky, View
+from reenact.render.describe.rays import Obstacles
+from reenact.render.description import Light, Sky, View
 from reenact.scenes.hdri import read_hdri
 from reenact.scenes.look import Look
 
@@ -32,15 +32,13 @@ _ROOM_SIDE = 0.45
 _LUMINOUS_CEILING = {"lab": (0.98, 1.0, 1.04), "studio": (0.7, 0.705, 0.72)}
 _SMALLEST = 0.3  # metres
 _SLACK = 0.3  # of the subject's size
-_INSIDE = 0.7  # of the way to a wall
+_INSIDE, _INDOORS_DEG = 0.85, 64  # of the way to a wall; the elevation of a panel under a ceiling
 
 
 class LightRig:
     """Set up by the first frame. It stands still until the subject walks off, so that shadows do not swim."""
 
-    def __init__(
-        self, subject: Array, views: Sequence[View], walls: Sequence[Mesh] = (), *, on_studio_floor: bool
-    ) -> None:
+    def __init__(self, subject: Array, views: Sequence[View], walls: Obstacles, *, on_studio_floor: bool) -> None:
         self._gain, self._side = (1.0, 1.0) if on_studio_floor else (_ROOM_GAIN / _ROOM_SIDE**2, _ROOM_SIDE)
         right = views[0].world_from_camera[:3, 0] if views else (0.0, 1.0)
         self._heading = np.arctan2(right[1], right[0]) - np.pi / 2
@@ -51,9 +49,12 @@ class LightRig:
         for name, (azimuth, elevation, distance, _, _) in _PANELS.items():
             axes = looking_from(self._heading + np.radians(azimuth), np.radians(elevation))
             # A panel that would stand between a camera and the subject moves back, and grows to give the same light.
-            scale = np.max(1.1 * self._eyes @ axes[:, 2] / distance, initial=self._size)
-            # In a room it comes inside the walls.
-            self._panels[name] = axes, min(scale, _INSIDE * free_distance(walls, self._centre, axes[:, 2]) / distance)
+            scale = float(np.max(1.1 * self._eyes @ axes[:, 2] / distance, initial=self._size))
+            if walls.free_distance(self._centre, axes[:, 2], distance * scale / _INSIDE) < math.inf:
+                # It comes inside the walls, and up, where it stays out of sight.
+                axes = looking_from(self._heading + np.radians(azimuth), np.radians(_INDOORS_DEG))
+                scale = min(scale, _INSIDE * walls.free_distance(self._centre, axes[:, 2]) / distance)
+            self._panels[name] = axes, scale
 
     def lights(self, subject: Array) -> tuple[Light, ...]:
         offset = _middle(subject) - self._centre

@@ -22,9 +22,10 @@ from reenact.render.describe.materials import Materials
 from reenact.render.describe.overlays import MeshSequenceOverlay, Overlay
 from reenact.render.description import Description, Frame, Mesh
 from reenact.render.scenery import Scenery
-from reenact.render.scenery.finishes import Finishes
+from reenact.render.scenery.texturing import Texturer
 from reenact.robots.specs import mujoco_refuses
 from reenact.scenes import Scene
+from reenact.scenes.dressing import walls_of
 from reenact.scenes.look import Look
 
 # Between a room's furniture and the nearest camera or shape.
@@ -56,7 +57,7 @@ class Poser:
         moments: Iterable[Sequence[Array]] = (),
         fit: bool = True,
     ) -> None:
-        spec, look, finishes = scene.spec(folders), scene.look or Look(), Finishes(folders)
+        spec, look, texturer = scene.spec(folders), scene.look or Look(), Texturer(folders)
         try:
             if light:
                 lighten(spec, groups, whole_bodies=look.surfaces.keys())
@@ -66,9 +67,10 @@ class Poser:
         self._data = data = mujoco.MjData(model)
         self._place(model.qpos0)
 
-        shown = [g for g in range(model.ngeom) if model.geom_group[g] in groups]
+        hidden = walls_of(model) if look.hides_walls else []
+        shown = [g for g in range(model.ngeom) if model.geom_group[g] in groups and g not in hidden]
         floor = floor_of(model, data, shown, any_look=bool(look.floor or look.backdrop or look.floor_drop))
-        found = list(shown_shapes(model, data, [g for g in shown if g != floor], look.surfaces, finishes.finished))
+        found = list(shown_shapes(model, data, [g for g in shown if g != floor], look.surfaces, texturer.apply))
         self.geoms, own = np.array([geom for geom, _, _ in found], dtype=np.intp), [shape for _, shape, _ in found]
         """The geom of each of the first shapes."""
         self._deformables = Deformables(model, data, Materials(model), groups)
@@ -87,7 +89,8 @@ class Poser:
         paths = [shape.mesh.vertices for shape in marks if not shape.moves and len(shape.mesh.faces) > 1]
         used = self._survey(moments, paths, fits) if fits or has_room else np.zeros((2, 2))
         height = 0.0 if floor is None else float(data.geom_xpos[floor, 2])
-        self.scenery = scenery = Scenery(scene, folders, model, height, finishes, used)
+        self.scenery = scenery = Scenery(scene, folders, model, height, texturer, used)
+        self._cameras.keep_inside(scenery.walls)
         self._lights = own_lights(look) if look.lights or look.hdri else None
         self._rig: LightRig | None = None
         self.description = Description(

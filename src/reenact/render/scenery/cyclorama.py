@@ -5,7 +5,7 @@ import numpy as np
 from reenact.data import Array
 from reenact.render.describe import meshes
 from reenact.render.description import Mesh
-from reenact.render.scenery.joinery import Joinery, paint
+from reenact.render.scenery.builder import ShapeBuilder, paint
 from reenact.scenes.look import Surface
 
 _COVE_M, _HEIGHT_M = 2.5, 3.5
@@ -16,7 +16,7 @@ def cyclorama_paint(seed: int) -> Surface:
     return paint((rng.uniform(0.45, 0.85) + rng.uniform(-0.1, 0.1, 3) if seed else (0.78, 0.785, 0.8)), 0)
 
 
-def build_cyclorama(room: Joinery, half: Array, seed: int) -> None:
+def build_cyclorama(room: ShapeBuilder, half: Array, seed: int) -> None:
     """The wall alone. It leaves the floor at the corners of ±`half` (2,)."""
     angle, radius = np.linspace(0, np.pi / 2, 13), float(np.hypot(*half))
     cove = np.column_stack([radius + _COVE_M * np.sin(angle), _COVE_M * (1 - np.cos(angle))])

@@ -5,18 +5,19 @@ import itertools
 import numpy as np
 
 from reenact.data import Array
-from reenact.render.scenery.joinery import STEEL, Joinery, paint
+from reenact.render.scenery.builder import STEEL, ShapeBuilder, paint
 from reenact.scenes.look import Surface
 
-FLOOR = Surface(texture="tiles", shininess=0.3)
+FLOOR = Surface(texture="tiles", rgba=(1, 0.93, 0.82, 1), shininess=0.3)
 HEIGHT_M, DEEPEST_M = 2.7, 0.7
 _WHITE, _BLACK, _GREY = paint((0.96, 0.96, 0.95)), paint((0.08, 0.085, 0.09), 0.6), paint((0.56, 0.58, 0.6), 0.5)
+_SLATE = paint((0.36, 0.42, 0.5))
 _WOOD, _CARTON = Surface(texture="wood", shininess=0.25), Surface(texture="cardboard", shininess=0.05)
 _ACCENTS = ((0.33, 0.52, 0.65), (0.38, 0.58, 0.5), (0.68, 0.42, 0.32), (0.46, 0.48, 0.53), (0.72, 0.58, 0.26))
 _BINS = (paint((0.16, 0.36, 0.68)), paint((0.9, 0.7, 0.16)), paint((0.74, 0.2, 0.16)))
 
 
-def build_lab(room: Joinery, half: Array, seed: int) -> None:
+def build_lab(room: ShapeBuilder, half: Array, seed: int) -> None:
     """The floor within ±`half` (2,) of the origin stays clear."""
     rng, outer = np.random.default_rng(seed), half + DEEPEST_M
     furniture = _Furniture(rng, paint(_ACCENTS[seed % len(_ACCENTS)], 0.35))
@@ -42,25 +43,25 @@ class _Furniture:
     def __init__(self, rng: np.random.Generator, accent: Surface) -> None:
         self._rng, self._accent = rng, accent
 
-    def counter(self, at: Joinery, width: float) -> None:
+    def counter(self, at: ShapeBuilder, width: float) -> None:
         at.box(STEEL, (0.02, width - 0.02), (0, 0.52), (0, 0.1))
         self._cupboards(at, self._accent, width, 0.58, (0.1, 0.86), 0.7)
         at.box(_WOOD, (-0.01, width + 0.01), (0, 0.62), (0.86, 0.9))
         self._cupboards(at, _WHITE, width, 0.34, (1.5, 2.15), 1.55)
         self._clutter(at.at(0.1, 0.12, 0.9), width - 0.2, 0.3, 0.45)
 
-    def lockers(self, at: Joinery, width: float) -> None:
-        self._cupboards(at, _GREY, width, 0.48, (0, 1.9), 1.0)
+    def lockers(self, at: ShapeBuilder, width: float) -> None:
+        self._cupboards(at, _SLATE, width, 0.48, (0, 1.9), 1.0)
         self._clutter(at.at(0.05, 0.05, 1.9), width - 0.1, 0.35, 0.5)
 
-    def shelves(self, at: Joinery, width: float) -> None:
+    def shelves(self, at: ShapeBuilder, width: float) -> None:
         for x, y in itertools.product((0, width - 0.035), (0.02, 0.465)):
             at.box(STEEL, (x, x + 0.035), (y, y + 0.035), (0, 2))
         for height in np.linspace(0.12, 1.88, 5):
             at.box(_GREY, (0.005, width - 0.005), (0.025, 0.495), (height - 0.03, height))
             self._clutter(at.at(0.06, 0.08, height), width - 0.12, 0.36, 0.85)
 
-    def desk(self, at: Joinery, width: float) -> None:
+    def desk(self, at: ShapeBuilder, width: float) -> None:
         at.table(_WHITE, (0, width), (0.02, 0.68), (0, 0.74))
         at.box(_BLACK, (width - 0.34, width - 0.14), (0.12, 0.58), (0.01, 0.46))
         on = at.at(width / 2, 0, 0.74)
@@ -72,7 +73,7 @@ class _Furniture:
         on.post(_BINS[2], 0.45, 0.4, 0.04, (0, 0.095))
         self._stool(at.at(0.45, 0.5))
 
-    def tool_bench(self, at: Joinery, width: float) -> None:
+    def tool_bench(self, at: ShapeBuilder, width: float) -> None:
         at.table(_WOOD, (0, width), (0.02, 0.68), (0, 0.88), 0.05)
         at.box(self._accent, (0.02, width - 0.02), (0, 0.02), (1.02, 1.85))
         for x, top in itertools.product(np.arange(0.14, width - 0.1, 0.11), (1.38, 1.76)):
@@ -85,7 +86,7 @@ class _Furniture:
             at.box(_GREY, (0.18, 0.68), (0.6, 0.615), (height, height + 0.018))
         self._clutter(at.at(0.1, 0.1, 0.88), width - 0.2, 0.16, 0.5)
 
-    def whiteboard(self, at: Joinery, width: float) -> None:
+    def whiteboard(self, at: ShapeBuilder, width: float) -> None:
         at.box(_GREY, (0.05, width - 0.05), (0, 0.02), (0.95, 2.0))
         at.box(paint((0.97, 0.97, 0.97), 0.7), (0.07, width - 0.07), (0.02, 0.023), (0.97, 1.98))
         for line, height in enumerate(np.arange(1.85, 1.15, -0.09)):
@@ -96,14 +97,14 @@ class _Furniture:
         self._clutter(at.at(0.1, 0.1), width / 2, 0.5, 1)
         self._stool(at.at(width - 0.3, 0.4))
 
-    def door(self, at: Joinery, width: float) -> None:
+    def door(self, at: ShapeBuilder, width: float) -> None:
         at.box(_GREY, (0.1, 1.12), (0, 0.03), (0, 2.12))
         at.box(_WOOD, (0.16, 1.06), (0.03, 0.04), (0.01, 2.06))
         at.box(STEEL, (0.88, 1.01), (0.04, 0.09), (1.02, 1.04))
         at.post(STEEL, width - 0.13, 0.2, 0.13, (0, 0.42))
 
     def _cupboards(
-        self, at: Joinery, doors: Surface, width: float, depth: float, z: tuple[float, float], handle: float
+        self, at: ShapeBuilder, doors: Surface, width: float, depth: float, z: tuple[float, float], handle: float
     ) -> None:
         at.box(_WHITE, (0, width), (0, depth - 0.021), z)
         at.box(STEEL, (0.01, width - 0.01), (depth - 0.021, depth - 0.002), (z[0] + 0.01, z[1] - 0.01))
@@ -113,12 +114,12 @@ class _Furniture:
             x = left + 0.04 if number % 2 else right - 0.052
             at.box(STEEL, (x, x + 0.012), (depth, depth + 0.025), (handle, handle + 0.12))
 
-    def _stool(self, at: Joinery) -> None:
+    def _stool(self, at: ShapeBuilder) -> None:
         at.post(self._accent, 0, 0, 0.17, (0.47, 0.52))
         at.post(_GREY, 0, 0, 0.022, (0.03, 0.47))
         at.post(STEEL, 0, 0, 0.19, (0, 0.03))
 
-    def _clutter(self, at: Joinery, width: float, highest: float, share: float) -> None:
+    def _clutter(self, at: ShapeBuilder, width: float, highest: float, share: float) -> None:
         """A row of cartons, bins and tins, which fills about this share of the width."""
         x, rng = 0.0, self._rng
         while x + (size := rng.uniform(0.5, 1.1) * highest) < width:

@@ -12,12 +12,13 @@ from reenact.data import Array
 from reenact.geometry.rotations import about_z, heading, to_matrix
 from reenact.render.describe import meshes
 from reenact.render.describe.geoms import shown_shapes
-from reenact.render.describe.rays import free_distance
-from reenact.render.description import Material, Mesh, Shape
+from reenact.render.describe.rays import Obstacles
+from reenact.render.description import Image, Material, Shape
 from reenact.render.scenery import lab
+from reenact.render.scenery.builder import STEEL, ShapeBuilder, paint
 from reenact.render.scenery.cyclorama import build_cyclorama, cyclorama_paint
-from reenact.render.scenery.finishes import Finishes
-from reenact.render.scenery.joinery import STEEL, Joinery, paint
+from reenact.render.scenery.texturing import Texturer
+from reenact.render.surfaces import flat_image, flat_mesh
 from reenact.robots.specs import mujoco_refuses
 from reenact.scenes import Scene
 from reenact.scenes.config import TABLE
@@ -40,15 +41,15 @@ class Scenery:
         folders: Sequence[Path],
         model: mujoco.MjModel,
         floor: float,
-        finishes: Finishes,
+        texturer: Texturer,
         used: Array,
     ) -> None:
         self._look = look = scene.look or Look()
-        self._folders, self._finishes = folders, finishes
+        self._folders, self._texturer = folders, texturer
         self._floor = self.ground = floor - look.floor_drop
         """Where the endless floor goes."""
-        self.walls: list[Mesh] = []
-        """Of a backdrop from a file, inside which lights must stay."""
+        self.walls = Obstacles()
+        """Of a backdrop from a file, inside which lights and cameras must stay."""
         self.shapes = self._of_mjcf(look.props_mjcf, np.eye(4), look.surfaces)
         surface, outline = look.floor, np.outer((-1, 1), (_FLOOR_HALF_M, _FLOOR_HALF_M))
         if look.backdrop and look.backdrop_mjcf:
@@ -68,18 +69,18 @@ class Scenery:
         self.shapes += [
             replace(each, name=f"backdrop/{each.name}", is_backdrop=True, two_sided=True) for each in shapes
         ]
-        self.walls = [each.mesh for each in shapes if each.material.rgba[3] > 0.5]
-        if free_distance(self.walls, (0.013, 0.007, self._floor + 0.05), (0, 0, -1)) < 0.3:  # It has its own floor.
-            self.ground = min(float(mesh.vertices[:, 2].min()) for mesh in self.walls) - _SUNK_M
+        self.walls = Obstacles(each.mesh for each in shapes if each.material.rgba[3] > 0.5)
+        if self.walls.free_distance((0.013, 0.007, self._floor + 0.05), (0, 0, -1)) < 0.3:  # It has its own floor.
+            self.ground = min(float(each.mesh.vertices[:, 2].min()) for each in shapes) - _SUNK_M
 
     def _add_room(self, place: Backdrop, used: Array) -> tuple[Surface, Array]:
         """Gives its floor and that floor's outline."""
         look, turn = self._look, to_matrix(about_z(np.radians(place.yaw_deg)))[:2, :2]
-        middle, joinery = used.mean(axis=0), Joinery()
+        middle, builder = used.mean(axis=0), ShapeBuilder()
         half = np.maximum((used[1] - middle) @ np.abs(turn), _SMALLEST_HALF_M)
         build = lab.build_lab if place.file == "lab" else build_cyclorama
-        build(joinery.at(middle[0], middle[1], self._floor, place.yaw_deg), half, look.seed)
-        self.shapes += (shapes := joinery.shapes(place.file, self._finishes, is_backdrop=True))
+        build(builder.at(middle[0], middle[1], self._floor, place.yaw_deg), half, look.seed)
+        self.shapes += (shapes := builder.shapes(place.file, self._texturer, is_backdrop=True))
         corners = np.vstack([shape.mesh.vertices[:, :2] for shape in shapes])
         own = lab.FLOOR if place.file == "lab" else cyclorama_paint(look.seed)
         return look.floor or own, np.array([corners.min(axis=0), corners.max(axis=0)])
@@ -91,16 +92,16 @@ class Scenery:
         mesh, plain = meshes.sheet(x, y, self._floor + _LAID_M * bool(self.walls)), Material(rgba=(0.5, 0.5, 0.5, 1))
         shape = Shape(name="floor", mesh=mesh, material=plain, moves=False, is_backdrop=True)
         tiled = with_keys(surface, texture_m=1.0) if surface.file and not surface.texture_m else surface
-        self.shapes.append(self._finishes.finished(shape, tiled))
+        self.shapes.append(self._texturer.apply(shape, tiled))
         self.ground = min(self.ground, self._floor - _SUNK_M)
 
     def _add_supports(self, model: mujoco.MjModel, stance: Stance, floor: float) -> None:
         """A bench, legs under the table, and a stand under each of the robot's feet that would hang in the air."""
-        joinery, bench, data = Joinery(), self._look.bench, mujoco.MjData(model)
+        builder, bench, data = ShapeBuilder(), self._look.bench, mujoco.MjData(model)
         mujoco.mj_kinematics(model, data)
         base = floor if bench else self._floor
         if bench:
-            joinery.table(bench.surface, bench.outline[::2], bench.outline[1::2], (self._floor, floor), 0.035)
+            builder.table(bench.surface, bench.outline[::2], bench.outline[1::2], (self._floor, floor), 0.035)
         fixed = [
             meshes.placed(shape.mesh, pose)
             for geom, shape, pose in shown_shapes(model, data, _fixed_objects(model))
@@ -111,14 +112,14 @@ class Scenery:
             (x, y, z), (length, width, half), body = data.geom_xpos[table], model.geom_size[table], model.geom(table)
             has_legs = model.body_geomnum[body.bodyid[0]] > 1 and base == floor
             if z - half > base + _SMALLEST_GAP_M and data.geom_xmat[table, 8] > 0.99 and not has_legs:
-                under = joinery.at(x, y, 0, float(np.degrees(heading(data.xquat[body.bodyid[0]]))))
+                under = builder.at(x, y, 0, float(np.degrees(heading(data.xquat[body.bodyid[0]]))))
                 under.frame((-length, length), (-width, width), (base, z - half), 0.05)
-        solids = [*fixed, *(shape.mesh for shape in self.shapes)]
+        solids = Obstacles([*fixed, *(shape.mesh for shape in self.shapes)])
         for low, high in stance.feet:
-            below = free_distance(solids, (*(low + high) / 2, stance.sole + 0.01), (0, 0, -1)) - 0.01
+            below = solids.free_distance((*(low + high) / 2, stance.sole + 0.01), (0, 0, -1)) - 0.01
             if (gap := min(below, stance.sole - base)) > _SMALLEST_GAP_M:
-                _stand(joinery, low, high, stance.sole - gap, stance.sole)
-        self.shapes += joinery.shapes("bench" if bench else "stand", self._finishes, is_backdrop=False)
+                _stand(builder, low, high, stance.sole - gap, stance.sole)
+        self.shapes += builder.shapes("bench" if bench else "stand", self._texturer, is_backdrop=False)
 
     def _of_mjcf(self, mjcf: str, world_from_model: Array, surfaces: dict[str, Surface]) -> list[Shape]:
         if not mjcf:
@@ -128,10 +129,16 @@ class Scenery:
         except ValueError as error:
             raise mujoco_refuses("The scene's backdrop", error) from error
         mujoco.mj_kinematics(model, data := mujoco.MjData(model))
-        return [
-            replace(shape, mesh=meshes.placed(shape.mesh, world_from_model @ pose), moves=False)
-            for _, shape, pose in shown_shapes(model, data, None, surfaces, self._finishes.finished)
-        ]
+        shapes, flat = [], dict[int, Image]()
+        for _, shape, pose in shown_shapes(model, data, None, surfaces, self._texturer.apply):
+            # A cube texture is cast along the shape's own axes, so it is laid flat before those are lost.
+            mesh, material = meshes.placed(flat_mesh(shape, shape.mesh), world_from_model @ pose), shape.material
+            if material.texture is not None:
+                material = replace(
+                    material, texture=flat.setdefault(id(material.texture), flat_image(material.texture))
+                )
+            shapes.append(replace(shape, mesh=mesh, material=material, moves=False))
+        return shapes
 
 
 def _fixed_objects(model: mujoco.MjModel) -> list[int]:
@@ -139,12 +146,12 @@ def _fixed_objects(model: mujoco.MjModel) -> list[int]:
     return np.flatnonzero(~np.isin(model.body_rootid[model.geom_bodyid], model.body_rootid[model.jnt_bodyid])).tolist()
 
 
-def _stand(joinery: Joinery, low: Array, high: Array, bottom: float, top: float) -> None:
+def _stand(builder: ShapeBuilder, low: Array, high: Array, bottom: float, top: float) -> None:
     """A block if it is low; else a plate on a column on a wider plate."""
 
     def slab(surface: Surface, grown: Array | float, z: tuple[float, float]) -> None:
         x, y = np.array([low - grown, high + grown]).T
-        joinery.box(surface, x, y, z)
+        builder.box(surface, x, y, z)
 
     if top - bottom < 0.1:
         slab(STEEL, 0.01, (bottom, top))

@@ -8,19 +8,20 @@ import numpy as np
 
 from reenact.assets.blobs import locate
 from reenact.render.description import Image, Material, Mesh, Shape
+from reenact.robots.pictures import read_picture
 from reenact.scenes.look import Surface
-from reenact.scenes.textures import TEXTURES, procedural_texture, read_picture
+from reenact.scenes.textures import TEXTURES, procedural_texture
 
 # For faces towards +X, -X, +Y, -Y, +Z and -Z: the directions of a picture's right and its bottom, seen from outside.
 _RIGHT = np.array([(0, 1, 0), (0, -1, 0), (-1, 0, 0), (1, 0, 0), (1, 0, 0), (1, 0, 0)])
 _DOWN = np.array([(0, 0, -1)] * 4 + [(0, -1, 0), (0, 1, 0)])
 
 
-class Finishes:
+class Texturer:
     def __init__(self, folders: Sequence[Path] = ()) -> None:
         self._folders, self._pictures = folders, dict[str, Image]()
 
-    def finished(self, shape: Shape, surface: Surface, *, is_round: bool = False) -> Shape:
+    def apply(self, shape: Shape, surface: Surface, *, is_round: bool = False) -> Shape:
         """A picture is wrapped about the Z axis of a round shape, and cast on each side of any other."""
         old, name = shape.material, surface.texture
         rgba = surface.rgba or ((1.0, 1.0, 1.0, old.rgba[3]) if name else old.rgba)
@@ -29,7 +30,7 @@ class Finishes:
         if not name:
             return replace(shape, material=replace(material, texture=old.texture))
         if surface.file and name not in self._pictures:
-            self._pictures[name] = read_picture(locate(name, self._folders))
+            self._pictures[name] = np.asarray(read_picture(locate(name, self._folders)))
         picture = self._pictures[name] if surface.file else procedural_texture(name)
         mesh, width = shape.mesh, surface.texture_m or (None if surface.file else TEXTURES[name].metres)
         if surface.texture_m or mesh.uv is None or mesh.uv.shape[1] != 2:

@@ -12,7 +12,7 @@ from reenact.data import Array
 from reenact.geometry.rotations import about_z, to_matrix
 from reenact.render.describe import meshes
 from reenact.render.description import Material, Mesh, Shape
-from reenact.render.scenery.finishes import Finishes
+from reenact.render.scenery.texturing import Texturer
 from reenact.scenes.look import Surface
 
 type Span = Sequence[float] | Array
@@ -26,7 +26,7 @@ def paint(rgb: Span, shininess: float = 0.25) -> Surface:
     return Surface(rgba=(red, green, blue, 1), shininess=shininess)
 
 
-class Joinery:
+class ShapeBuilder:
     def __init__(self) -> None:
         self._parts: dict[Surface, list[Mesh]] = {}
         self._turn, self._shift = np.eye(3), np.zeros(3)
@@ -65,11 +65,11 @@ class Joinery:
         self.box(top, x, y, (z[1] - thickness, z[1]))
         self.frame(x, y, (z[0], z[1] - thickness))
 
-    def shapes(self, name: str, finishes: Finishes, *, is_backdrop: bool) -> list[Shape]:
+    def shapes(self, name: str, texturer: Texturer, *, is_backdrop: bool) -> list[Shape]:
         shapes = []
         for number, (surface, parts) in enumerate(self._parts.items()):
             plain = Material(rgba=(0.5, 0.5, 0.5, 1))
             mesh = meshes.joined(parts)
             shape = Shape(name=f"{name}/{number}", mesh=mesh, material=plain, moves=False, is_backdrop=is_backdrop)
-            shapes.append(finishes.finished(shape, surface))
+            shapes.append(texturer.apply(shape, surface))
         return shapes
