@@ -162,3 +162,12 @@ def test_the_wavering_of_an_idle_gripper_is_no_grasp(samples, tmp_path):
     settings = {"robot": "piper", "scene": scene, "place": "cube", "controller": "kinematic", "out": tmp_path / "run"}
     [episode] = reenact.replay(samples / "handumi_derived", **settings)
     assert any("the right gripper closes at 8." in note for note in reenact.Trace(episode).header.notes)
+
+
+def test_a_table_that_a_placement_put_on_the_floor_keeps_its_bench_when_dressed(tmp_path):
+    piper = load_robot("piper")
+    scene = build_scene(piper, choose_scene(piper, None, None, (0.3, 0, 0, 0.7071068, 0, 0, -0.7071068), 0).config)
+    in_look, notes = dressed(
+        scene, (), scene.physics_model().qpos0, str(scene_file(tmp_path, objects={"table": TABLE}))
+    )
+    assert in_look.look.bench and not notes

@@ -66,7 +66,7 @@ def stands_on_table(model: mujoco.MjModel) -> bool:
     """Whether the scene's table has its top at the robot's base, above the floor."""
     table, floor = (mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, name) for name in (TABLE, FLOOR))
     top = model.body_pos[model.geom_bodyid[table], 2] + model.geom_aabb[table, 5]
-    return bool(min(table, floor) >= 0 and abs(top) < 1e-6 < -model.geom_pos[floor, 2])
+    return bool(min(table, floor) >= 0 and abs(top) < 1e-6 and model.geom_pos[floor, 2] < -_SAME_LEVEL_M)
 
 
 def _box(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Array:
