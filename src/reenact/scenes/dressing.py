@@ -27,8 +27,8 @@ from reenact.scenes.stance import Stance, stance_of, stands_on_table
 BENCH_HEIGHT_M = 0.75
 # A robot whose first joint is higher has a column of its own, and stands beside its table.
 _TALL_M = 0.5
-# A base that is deeper in the floor is that of a walking robot with no free joint, and stands on nothing.
-_SUNK_M, _DOOR_M = 0.04, 2.0
+# One whose first joint is lower is a walking robot with no free joint, whose legs hang below the floor.
+_LOWEST_M, _DOOR_M = 0.01, 2.0
 _WOOD = Surface(texture="wood", shininess=0.25)
 
 
@@ -133,7 +133,7 @@ def _tilted(model: mujoco.MjModel, name: str, camera: CameraConfig) -> CameraCon
 def _with_stands(look: Look, config: SceneConfig, model: mujoco.MjModel, stance: Stance) -> Look:
     """A bench under an arm that stands on the floor; under a column, a plinth that brings its table up to height."""
     floor, look = config.floor_height, replace(look, has_stands=True)
-    is_on_floor = -_SUNK_M < stance.sole - floor < _TALL_M / 2
+    is_on_floor = stance.sole - floor < _TALL_M / 2 and stance.shoulder > floor + _LOWEST_M
     if config.bench is False or not is_on_floor:
         return look
     table = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, TABLE)
