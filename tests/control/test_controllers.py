@@ -21,6 +21,7 @@ def with_metadata(source, target, change):
     return target
 
 
+@pytest.mark.slow
 def test_the_whole_dance_tracks_within_the_published_error(tmp_path):
     [folder] = reenact.replay("sample:dance", controller="tracker", out=tmp_path)
     report = report_of(folder)

@@ -280,6 +280,7 @@ def test_unitrees_own_types_answer_the_mode_and_hear_its_gains_repeated(tmp_path
     assert arrays.time / 0.007 == pytest.approx(np.round(arrays.time / 0.007))
 
 
+@pytest.mark.slow
 def test_a_waist_that_is_not_commanded_must_stand_where_the_rehearsal_has_it(lab):
     link = '<body name="{0}" pos="{1}"><joint name="{0}"/><geom size="0.04"/>'.format
     arms = [

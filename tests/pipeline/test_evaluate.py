@@ -107,6 +107,7 @@ def test_a_bare_twist2_network_is_evaluated_once_the_refusal_is_followed(tmp_pat
     assert ours.mpjpe_local_mm == theirs.mpjpe_local_mm
 
 
+@pytest.mark.slow
 def test_compare_says_which_run_is_closer(motions, tmp_path):
     runs = [reenact.replay(motions, controller=name, out=tmp_path / name)[0] for name in ("twist2", "kinematic")]
     assert f"{runs[1]} is closer to the reference" in succeed("compare", *runs, "--out", tmp_path / "a.svg").stdout
@@ -134,6 +135,7 @@ def test_a_policy_with_the_same_file_name_is_added_without_running_the_first_aga
     assert after[::2] == before and len({row.folder for row in after}) == 4
 
 
+@pytest.mark.slow
 def test_results_say_that_they_were_refined_or_perturbed(motions, tmp_path):
     result = reenact.evaluate(motions, policy="twist2", refine="quick", duration=0.1, out=tmp_path / "eval")
     assert all("--refine quick" in text for text in (str(result), result.page.read_text()))

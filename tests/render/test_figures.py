@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 from PIL import Image
-from scipy.ndimage import binary_opening, label
+from scipy.ndimage import label
 
 import reenact
 from support.commands import assert_refused, succeed
@@ -38,18 +38,19 @@ def test_stills_show_the_states_nearest_to_their_times(run, tmp_path):
     assert not any(green(picture).any() for picture in pictures.values())
 
 
-@pytest.mark.parametrize("renderer", ["preview", "studio"])
+@pytest.mark.parametrize("renderer", ["preview", pytest.param("studio", marks=pytest.mark.slow)])
 def test_a_transparent_strobe_has_its_poses_apart_and_keeps_their_shadows(run, tmp_path, renderer):
     (picture,) = drawn(run, tmp_path, "--strobe", 3, "--background", "transparent", "--renderer", renderer).values()
     alpha = picture[..., 3]
     assert not alpha[[0, 0], [0, -1]].any()
-    regions, _ = label(binary_opening(alpha > 200, np.ones((12, 8))))  # The torsos: arms may cross.
+    regions, _ = label(alpha > 200, np.ones((3, 3)))
     assert np.sum(np.bincount(regions.ravel())[1:] > 300) == 3
     is_shadow = (alpha > 20) & (alpha < 180) & (picture[..., :3].max(axis=2) < 10)
     assert is_shadow.sum() > 300
     assert np.nonzero(is_shadow)[0].mean() > np.nonzero(alpha == 255)[0].mean() + 10
 
 
+@pytest.mark.slow
 def test_white_is_the_transparent_picture_laid_on_white(run, tmp_path):
     flags = ("--at", 1, "--ghost", "--camera", "overview", "--background")
     ((clear,), (white,)) = (drawn(run, tmp_path / kind, *flags, kind).values() for kind in ("transparent", "white"))

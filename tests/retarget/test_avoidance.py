@@ -97,6 +97,7 @@ def test_a_tool_goes_around_an_obstacle_of_the_scene_at_the_clearance_asked_for(
     assert ik["position_error_m"][[0, -1]].max() < 0.005
 
 
+@pytest.mark.slow
 def test_a_fitted_placement_keeps_the_work_out_of_the_robot(samples, tmp_path):
     settings = {"dataset": samples / "handumi_derived", "robot": "axol", "episode": 5}
     report, depth, _ = played(tmp_path / "profile", **settings)

@@ -105,6 +105,7 @@ def test_the_standing_robot_lifts_the_can_of_a_clip_that_was_out_of_reach(tmp_pa
     assert verify(tmp_path / "run/episode_0") == 201
 
 
+@pytest.mark.slow
 def test_sonic_follows_a_clip_in_teleop_mode(tmp_path):
     write_sonic(tmp_path / "sonic")
     options = ["--controller", "sonic", "--policy", tmp_path / "sonic", "--duration", 0.2]

@@ -54,6 +54,7 @@ def test_three_arms_each_follow_their_tool(menagerie, tmp_path):
     assert np.load(folder / "ik.npz")["tools"].tolist() == list(heights)
 
 
+@pytest.mark.slow
 def test_one_hand_of_a_handumi_recording_is_placed_and_audited_on_one_arm(menagerie, tmp_path):
     recording = write_recording(tmp_path / "recording")
     [row] = reenact.audit(recording, robot="piper_single", placement="auto", tool="left", out=tmp_path / "audit").rows

@@ -241,6 +241,7 @@ def test_the_so100_puts_its_gripper_where_the_so101_does(menagerie):
 
 
 @pytest.mark.parametrize("number", [199, 1799])
+@pytest.mark.slow
 def test_the_panda_matches_droids_flange_and_ik_finds_it_again(menagerie, samples, tmp_path, number):
     real, robot = (
         json.loads((samples / f"arms/droid_json/annotation/val/{number}.json").read_text()),

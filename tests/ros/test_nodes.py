@@ -105,6 +105,7 @@ def test_ones_own_rclpy_script_runs_in_the_runtime():
     assert succeed("ros2", "python", "-c", "import rclpy, launch_ros; print(rclpy.ok())").stdout.strip() == "False"
 
 
+@pytest.mark.slow
 def test_strict_ik_ends_the_graph_as_it_ends_one_process(graphs, tmp_path):
     recording = write_recording(tmp_path / "in", reaching(), reaching())
     given = {"robot": "piper", "episode": "all", "max_ik_position_error_m": 1e-9}

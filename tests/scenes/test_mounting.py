@@ -16,8 +16,20 @@ from support.commands import report_of
 from support.rooms import scene_file, scene_of, small_arm
 
 TABLE = {"size": [0.4, 0.6, 0.02], "position": [0.2, 0, 0.7]}
-ARMS = ["so101", "so101_bimanual", "panda", "aloha", "piper", "openarmv1", "axol"]
-OTHER_ARMS = ["so100", "koch", "ur5e", "xarm7", "piper_single", "yam", "trlc_dk1"]
+ARMS = ["so101", "piper", "openarmv1"]
+OTHER_ARMS = [
+    "so101_bimanual",
+    "panda",
+    "aloha",
+    "axol",
+    "so100",
+    "koch",
+    "ur5e",
+    "xarm7",
+    "piper_single",
+    "yam",
+    "trlc_dk1",
+]
 
 
 def chosen(folder, robot=None, /, **keys):

@@ -141,6 +141,7 @@ def test_html_shows_as_text_and_the_page_fits_the_screen(g1, tmp_path, size):
             assert 0 <= box["y"] <= size[1] - box["height"], part
 
 
+@pytest.mark.slow
 def test_the_skeleton_is_shown_beside_the_robot_until_it_is_switched_off(tmp_path):
     is_shown = "window.__viserMutable?.nodeRefFromName['/world/skeleton']?.visible"
     with viewing(write_bvh(tmp_path / "a.bvh")) as viewer, page_of(viewer.url, draws=False) as page:

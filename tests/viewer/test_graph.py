@@ -72,6 +72,7 @@ def test_foxglove_gets_decodable_messages_and_the_meshes_and_rviz_its_topics(gra
     assert all(f"{name} [{kind}]" in listed for name, kind in rviz_topics().items()), listed
 
 
+@pytest.mark.slow
 def test_a_run_with_a_viewer_and_foxglove_ends_with_no_traceback(graphs):
     graph = graphs(*DANCE, "duration:=6", "rate:=1", "view:=true", "port:=0", "foxglove:=true", "foxglove_port:=0")
     assert "Traceback" not in graph.finish().output and "process has died" not in graph.output

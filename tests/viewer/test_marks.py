@@ -47,6 +47,7 @@ def test_a_tools_link_and_offset_are_found_from_the_trace_alone(samples, tmp_pat
     assert tools.position("left", data) == pytest.approx(wanted, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_video_with_trails_shows_blue_orange_and_cyan(tmp_path):
     manual = ManualDrive(ViewSettings.of(command="0.8,0,0", out=str(tmp_path)))
     for _ in range(200):
