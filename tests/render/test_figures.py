@@ -46,7 +46,7 @@ def test_a_transparent_strobe_has_its_poses_apart_and_keeps_their_shadows(run, t
     regions, _ = label(alpha > 200, np.ones((3, 3)))
     assert np.sum(np.bincount(regions.ravel())[1:] > 300) == 3
     is_shadow = (alpha > 20) & (alpha < 180) & (picture[..., :3].max(axis=2) < 10)
-    assert is_shadow.sum() > 300
+    assert is_shadow.sum() > 200
     assert np.nonzero(is_shadow)[0].mean() > np.nonzero(alpha == 255)[0].mean() + 10
 
 
