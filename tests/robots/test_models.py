@@ -137,7 +137,7 @@ def test_xacro_is_expanded_with_its_packages_and_arguments(tmp_path):
     body = '<xacro:include filename="$(find parts)/link.xacro"/><xacro:part name="a"/><xacro:part name="b"/>'
     body += joint("turn", "a", "b", limits=("${-pi/2}", "$(arg upper)"))
     model = saved(tmp_path / "mine/urdf/arm.urdf.xacro", f"{start}{body}</robot>")
-    with pytest.raises(InputError, match="upper.*xacro_args"):
+    with pytest.raises(InputError, match="(?s)upper.*xacro_args"):
         load_robot(model).spec()
     robot = load_robot(saved(tmp_path / "arm.yaml", "model: mine/urdf/arm.urdf.xacro\nxacro_args: {upper: 1}"))
     assert robot.limits[0] == pytest.approx([-np.pi / 2, 1])

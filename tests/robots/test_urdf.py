@@ -3,9 +3,11 @@ import numpy as np
 import pytest
 import trimesh
 
+from reenact import open_dataset
 from reenact.errors import InputError
 from reenact.robots import load_robot
 from reenact.robots.description import read_model
+from support.arms import SHAPES, arm_urdf, saved
 
 BOX = trimesh.creation.box((0.1, 0.2, 0.3))
 
@@ -73,3 +75,59 @@ def test_each_moving_link_shows_and_nothing_jams_at_home(name):
     data.qpos = robot.home
     mujoco.mj_forward(robot.model, data)
     assert data.contact.dist.min(initial=0) > -0.001
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "file:///opt/ws/install/pkg/share/pkg/meshes/box.stl",
+        r"C:\robots\pkg\meshes\box.stl",
+        "pkg/meshes/box.stl",
+        "meshes/box.stl",
+        "model://pkg/meshes/box.stl",
+    ],
+)
+def test_meshes_are_found_by_the_paths_of_another_machine_or_folder(tmp_path, name):
+    (tmp_path / "pkg/meshes").mkdir(parents=True)
+    BOX.export(tmp_path / "pkg/meshes/box.stl")
+    assert extents(write_urdf(tmp_path / "pkg/urdf/r.urdf", name))[0] == pytest.approx(BOX.extents)
+
+
+def test_an_absolute_path_through_another_package_does_not_find_this_ones_mesh(tmp_path):
+    (tmp_path / "pkg/meshes").mkdir(parents=True)
+    BOX.export(tmp_path / "pkg/meshes/box.stl")
+    with pytest.raises(InputError, match="is not there"):
+        extents(write_urdf(tmp_path / "pkg/urdf/r.urdf", "/opt/ws/share/gripper/meshes/box.stl"))
+
+
+@pytest.mark.parametrize(
+    "empty", ['<box size="0 0 0"/>', '<sphere radius="0.0"/>', '<cylinder radius="1" length="0"/>']
+)
+def test_a_shape_with_no_size_is_left_out(tmp_path, empty):
+    shapes = "".join(f"<{kind}><geometry>{empty}</geometry></{kind}>" for kind in ("visual", "collision"))
+    spec, _, notes, _ = read_model(saved(tmp_path / "r.urdf", arm_urdf(lower=SHAPES + shapes)))
+    assert spec.compile().ngeom == 6
+    assert notes == ["A shape of the link lower has a size of 0, and is left out."]
+
+
+def write_xacro(folder, content):
+    return saved(folder / "r.xacro", f'<robot name="r" xmlns:xacro="http://ros.org/wiki/xacro">{content}</robot>')
+
+
+def test_a_xacro_file_that_lacks_an_argument_writes_out_a_robot_file_that_works(tmp_path):
+    saved(tmp_path / "arm7.xacro", arm_urdf())
+    content = '<xacro:arg name="dof" default=""/><xacro:include filename="arm$(arg dof).xacro"/>'
+    with pytest.raises(InputError, match="pass that as --robot") as refusal:
+        read_model(write_xacro(tmp_path, content))
+    filled = str(refusal.value).partition("\n\n")[2].replace('dof: ""', "dof: 7")
+    assert load_robot(str(saved(tmp_path / "mine.yaml", filled))).joint_names == ("shoulder", "elbow")
+
+
+def test_a_xacro_file_names_the_package_that_it_lacks(tmp_path):
+    with pytest.raises(InputError, match="needs the ROS package arm_bringup, which is not here"):
+        read_model(write_xacro(tmp_path, '<xacro:include filename="$(find arm_bringup)/gains.xacro"/>'))
+
+
+def test_a_model_given_as_a_dataset_is_sent_to_the_robot_flag(tmp_path):
+    with pytest.raises(InputError, match="Give it as --robot"):
+        open_dataset(saved(tmp_path / "r.urdf", arm_urdf()))

@@ -130,6 +130,8 @@ def _detect(location: Location) -> str:
         is_its_file = not path.is_dir() and path.suffix.lower() in format.suffixes and format.is_file_of(path)
         if is_its_file or (path.is_dir() and format.is_folder_of(location)):
             return name
+    if path.suffix.lower() in (".urdf", ".xacro", ".mjcf"):
+        raise InputError(f"{location.name} is a robot's model, not a motion. Give it as --robot, with a recording.")
     raise InputError(
         f"{location.name}: cannot tell its format from its name. Give a file that ends in {', '.join(SUFFIXES)}, "
         f"or the top folder of a LeRobot dataset, or pass --format ({', '.join(FORMATS)} or my_package:Class)."

@@ -3,8 +3,8 @@
 import contextlib
 import os
 import xml.etree.ElementTree as ET
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
 
 _LEVELS_SEARCHED = 4
 
@@ -37,6 +37,20 @@ def find_in_package(name: str, roots: Iterable[Path], others: Iterable[str] = ()
     exact = [root / package for root in roots] + [root for root in roots if package in (root.name, package_name(root))]
     loose = [root for root in roots if not {root.name, package_name(root)} & foreign]
     return next((folder / inside for folder in (*exact, *loose) if os.path.isfile(folder / inside)), None)  # noqa: PTH113
+
+
+def find_moved(name: str, start: Path, folders: Mapping[str, Path]) -> Path | None:
+    """A file that is not at its path from the folder `start`. `folders` are the `package_folders` of that.
+
+    A relative path may begin in a folder above. An absolute one, such as xacro writes for `$(find NAME)`, is of another
+    machine. It is followed from a package, or a folder above `start`, that it passes through.
+    """
+    above, path = [start, *start.parents], PurePosixPath(name.replace("\\", "/"))
+    places = [folder / path for folder in above[:_LEVELS_SEARCHED]] * (not path.is_absolute())
+    for depth, part in enumerate(path.parts[:-1], 1):
+        if (folder := folders.get(part)) and (folder in above or package_name(folder)):
+            places.append(folder.joinpath(*path.parts[depth:]))
+    return next(filter(os.path.isfile, places), None)
 
 
 def _children(folder: Path) -> list[Path]:

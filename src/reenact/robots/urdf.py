@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import re
 import xml.etree.ElementTree as ET
 from collections.abc import Callable
 from functools import cached_property
@@ -15,7 +16,7 @@ import numpy as np
 from reenact.errors import InputError
 from reenact.robots.couplings import Coupling
 from reenact.robots.meshes import Part, collision_part, display_parts, is_flat, lay_texture, png_of
-from reenact.robots.packages import find_in_package, package_folders
+from reenact.robots.packages import find_in_package, find_moved, package_folders
 from reenact.robots.specs import mujoco_refuses
 
 type Shapes = Literal["both", "visual", "collision"]
@@ -33,6 +34,7 @@ _COMPILER = {
 
 # A ball of this radius stands in for an inertia that no body can have.
 _STAND_IN_RADIUS = 0.05
+_MOVED = "Some meshes are not where the URDF says, and are taken from the same paths in a folder round it."
 
 type _Files = dict[tuple[Path, str], str]
 """A name for each mesh file at each scale."""
@@ -210,6 +212,10 @@ class Urdf:
         return self._find(name) if name else None
 
     def _parts(self, shape: ET.Element, kind: str, link: ET.Element, picture: Path | None) -> list[Part] | list[None]:
+        if _has_no_volume(shape):
+            note = f"A shape of the link {link.get('name')} has a size of 0, and is left out."
+            self.notes += [note] * (note not in self.notes)
+            return list[Part]()
         if (mesh := shape.find("geometry/mesh")) is None:
             return [None]
         path = self._find_mesh(mesh.get("filename", ""))
@@ -222,12 +228,16 @@ class Urdf:
 
     def _find(self, name: str) -> Path | None:
         folder = self.path.absolute().parent
-        found: Path | None = folder / name.removeprefix("file://")
+        name = re.sub("^model://", "package://", name)  # Gazebo's word for it.
         if name.startswith("package://"):
-            near = [folder, *folder.parents]
             own = [root for root in [self._folders.get(name.split("/")[2])] if root]
-            found = find_in_package(name, [*own, *near], self.packages)
-        return found if found and found.is_file() else None
+            return find_in_package(name, [*own, folder, *folder.parents], self.packages)
+        if (written := folder / (name := name.removeprefix("file://"))).is_file():
+            return written
+        found = find_moved(name, folder, self._folders)
+        if found and _MOVED not in self.notes:
+            self.notes.append(_MOVED)
+        return found
 
     def _find_mesh(self, name: str) -> Path:
         if found := self._find(name):
@@ -273,6 +283,14 @@ class Urdf:
                 raise InputError(f"{self.path}: <{other}> is no shape of URDF. Use a mesh, box, cylinder or sphere.")
         angles, shift = numbers("origin", "rpy", "0 0 0"), numbers("origin", "xyz", "0 0 0")
         return mesh.apply_transform(transformations.compose_matrix(angles=angles, translate=shift))
+
+
+def _has_no_volume(shape: ET.Element) -> bool:
+    """Authors mark a frame with such a box, sphere or cylinder. ROS accepts it, and MuJoCo does not."""
+    sizes = (each.get(key, "") for each in shape.findall("geometry/*") for key in ("size", "radius", "length"))
+    with contextlib.suppress(ValueError):  # MuJoCo then names what is no number.
+        return 0 in map(float, " ".join(sizes).split())
+    return False
 
 
 def _attribute(parent: ET.Element, path: str, key: str) -> str | None:

@@ -2,11 +2,16 @@
 
 import contextlib
 import io
+import json
+import re
+import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 from pathlib import Path
 
 from reenact.errors import InputError
 from reenact.robots.packages import package_folders
+
+_LISTED_ARGUMENTS = 12
 
 
 def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
@@ -23,7 +28,32 @@ def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
         with contextlib.redirect_stderr(io.StringIO()), contextlib.chdir((file := path.absolute()).parent):
             document = XacroDoc.from_file(file, walk_up=False, subargs=given, resolve_packages=False)
     except Exception as error:  # xacro passes on whatever an expression or an included file raises.
-        cause = " ".join(str(error).split())[:300].rstrip(".")
-        remedy = "Give its arguments under `xacro_args` in a robot's YAML file, and put its packages beside it."
-        raise InputError(f"{path}: xacro cannot expand it: {cause}. {remedy}") from error
+        raise _cannot_expand(path, text, " ".join(str(error).split()), given) from error
     return str(document.dom.toxml()).encode()
+
+
+def _cannot_expand(path: Path, text: bytes, cause: str, given: Mapping[str, str]) -> InputError:
+    if package := re.search(r"Package not found: (\S+)", cause):
+        return InputError(
+            f"{path} needs the ROS package {package[1]}, which is not here. "
+            "Put it beside the file's own package, or source a workspace that has it."
+        )
+    defaults = _declared_arguments(text) | dict.fromkeys(
+        re.findall(r"Undefined substitution argument (\w+)", cause), ""
+    )
+    remedy = "Correct it, or give its arguments under `xacro_args` in a robot's YAML file."
+    if defaults:
+        # The likely causes come first: a file may declare forty arguments.
+        names = sorted(defaults, key=lambda name: not (defaults[name] == "" or defaults[name] in cause))
+        lines = [f"  {name}: {json.dumps(given.get(name, defaults[name]))}" for name in names[:_LISTED_ARGUMENTS]]
+        start = "Set the arguments that it needs in a robot's YAML file, and pass that as --robot:\n"
+        remedy = "\n".join([start, f"model: {json.dumps(str(path.absolute()))}", "xacro_args:", *lines])
+    return InputError(f"{path}: xacro cannot expand it: {cause[:300].rstrip('.')}. {remedy}")
+
+
+def _declared_arguments(text: bytes) -> dict[str, str]:
+    """With their defaults, unless those are expressions."""
+    with contextlib.suppress(ET.ParseError, LookupError, ValueError):
+        declared = {each.attrib["name"]: each.get("default", "") for each in ET.fromstring(text).iterfind(".//{*}arg")}
+        return {name: default for name, default in declared.items() if "$" not in default}
+    return {}
