@@ -105,9 +105,9 @@ def test_an_absolute_path_through_another_package_does_not_find_this_ones_mesh(t
 )
 def test_a_shape_with_no_size_is_left_out(tmp_path, empty):
     shapes = "".join(f"<{kind}><geometry>{empty}</geometry></{kind}>" for kind in ("visual", "collision"))
-    spec, _, notes, _ = read_model(saved(tmp_path / "r.urdf", arm_urdf(lower=SHAPES + shapes)))
-    assert spec.compile().ngeom == 6
-    assert notes == ["A shape of the link lower has a size of 0, and is left out."]
+    robot = read_model(saved(tmp_path / "r.urdf", arm_urdf(lower=SHAPES + shapes)))
+    assert robot.spec.compile().ngeom == 6
+    assert robot.notes[0] == "A shape of the link lower has a size of 0, and is left out."
 
 
 def write_xacro(folder, content):

@@ -11,7 +11,8 @@ from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.rotations import about_z
 from reenact.robots.cameras import add_fixed_camera, find_body
 from reenact.robots.config import AttachedGripper, RobotConfig
-from reenact.robots.description import Description, locate_model, read_model
+from reenact.robots.description import Description, is_mjcf, locate_model, read_model
+from reenact.robots.mounting import stand_on_floor
 from reenact.robots.specs import add_floor, mujoco_refuses
 
 
@@ -19,7 +20,7 @@ def assemble(path: Path, config: RobotConfig) -> Description:
     """On a floor, with its cameras. `path` is the file that gave `config`."""
     where, robot = str(path), _one_arm(path, config)
     if config.copies:
-        arm, robot = robot, Description(mujoco.MjSpec(), {}, robot.notes, robot.timestep)
+        arm, robot = robot, Description(mujoco.MjSpec(), {}, robot.notes, robot.timestep, robot.lift)
         robot.spec.compiler.degree = False
         _copy_options(arm.spec, robot.spec)
         stand = robot.spec.worldbody.add_body(name="stand")
@@ -43,10 +44,12 @@ def assemble(path: Path, config: RobotConfig) -> Description:
 def _one_arm(path: Path, config: RobotConfig) -> Description:
     """All that comes before the copies, and so is under the model's own names."""
     where = str(path)
-    robot = read_model(locate_model(config.model, path.parent), config.shapes, config.xacro_args)
+    robot = read_model(file := locate_model(config.model, path.parent), config.shapes, config.xacro_args)
     spec = robot.spec
     if not spec.worldbody.bodies:
         raise InputError(f"{where}: the model {config.model} has no body.")
+    if not is_mjcf(file) and not config.free_base:
+        robot = robot._replace(lift=stand_on_floor(spec, where, robot.notes))
     if config.gripper:
         _add_gripper(robot, config.gripper, path)
     for pattern, (low, high) in config.limits.items():

@@ -27,6 +27,8 @@ class Description(NamedTuple):
     notes: list[str]
     timestep: float | None = None
     """A URDF states none."""
+    lift: float = 0.0
+    """The metres by which the root link was raised, to stand on its wheels."""
 
 
 def locate_model(reference: str, beside: Path) -> Path:
@@ -34,18 +36,33 @@ def locate_model(reference: str, beside: Path) -> Path:
     return menagerie_model(reference) if reference.startswith(MENAGERIE) else resolve(reference, beside)
 
 
+def is_mjcf(model: Path) -> bool:
+    return not is_urdf(model) and model.suffix.lower() != ".xacro"
+
+
 def read_model(path: Path, shapes: Shapes = "both", xacro_args: Mapping[str, object] | None = None) -> Description:
     """An MJCF, URDF or xacro file, with every mesh and texture named and given by its absolute path."""
     if not path.is_file():
         raise InputError(f"The robot's model {path} does not exist. Check --robot, or `model` in its YAML file.")
-    if not is_urdf(path) and path.suffix.lower() != ".xacro":
+    if is_mjcf(path):
         spec = read_mjcf(path)
         return Description(spec, _take_home(spec), [], spec.option.timestep)
     urdf = Urdf(path, expand_xacro(path, xacro_args or {}))
     spec = urdf.spec(shapes)
     exclude_neighbours(spec)
     add_couplings(spec, urdf.mimics)
-    return Description(spec, {}, urdf.notes)
+    return Description(spec, {}, urdf.notes + _notes_on_masses(spec))
+
+
+def _notes_on_masses(spec: mujoco.MjSpec) -> list[str]:
+    def moves(body: mujoco.MjsBody) -> bool:
+        return body.name != "world" and bool(body.joints or moves(body.parent))
+
+    solid = [body for body in spec.bodies if any(geom.contype for geom in body.geoms)]
+    if not (links := [body.name for body in solid if not body.explicitinertial and moves(body)]):
+        return []
+    listed = ", ".join(links[:3]) + f" and {len(links) - 3} more" * (len(links) > 3)
+    return [f"The URDF gives no mass for {listed}. In physics, their shapes weigh as much as water."]
 
 
 def _take_home(spec: mujoco.MjSpec) -> dict[str, float]:

@@ -56,6 +56,11 @@ class Robot:
         return [*self.config.notes, *self._description.notes]
 
     @property
+    def lift(self) -> float:
+        """The height of a wheeled robot's own frame above the floor, in metres; else 0."""
+        return self._description.lift
+
+    @property
     def rates(self) -> Rates:
         """A bolted robot keeps its model's time step, or the next shorter one that divides a frame.
 

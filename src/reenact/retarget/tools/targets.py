@@ -40,7 +40,8 @@ def targets_of(episode: Episode, robot: Robot, arms: dict[str, Arm], settings: R
     homes = {side: arm.tool_pose(arm.home) for side, arm in arms.items()}
     paths = tools.poses
     if mode == "absolute-base":
-        return Targets({side: paths[side] for side in arms}, None, report, notes)
+        lift = np.array([0, 0, robot.lift, 0, 0, 0, 0])
+        return Targets({side: paths[side] + lift for side in arms}, None, report, notes)
     if mode == "anchored":
         return Targets({side: modes.anchored(paths[side], homes[side]) for side in arms}, None, report, notes)
     if mode == "local-relative":
