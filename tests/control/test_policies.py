@@ -5,6 +5,7 @@ import functools
 import json
 import math
 import shutil
+import zipfile
 
 import mujoco
 import numpy as np
@@ -323,3 +324,14 @@ def test_unitrees_dance_plays_from_its_folder_alone(samples, tmp_path):
     assert report["tracking"]["joint_error_mean_rad"] == pytest.approx(0.059, rel=0.1)
     with pytest.raises(InputError, match="no motion.*view --drive"):
         reenact.replay(samples / "policies/unitree_rl_lab_walk", out=tmp_path / "walk")
+
+
+@pytest.mark.parametrize(("others", "remedy"), [((), "Export the policy to ONNX"), (["policy.onnx"], "Give .*onnx")])
+def test_torchscript_is_named_before_a_spec_is_asked_for(tmp_path, g1, others, remedy):
+    with zipfile.ZipFile(tmp_path / "policy.pt", "w") as archive:
+        for name in ("data.pkl", "constants.pkl", "code/__torch__.py"):
+            archive.writestr(f"policy/{name}", "")
+    for name in others:
+        (tmp_path / name).touch()
+    with pytest.raises(InputError, match=f"is TorchScript.*{remedy}"):
+        load_spec(tmp_path / "policy.pt", g1)

@@ -1,6 +1,8 @@
 """The network in a checkpoint, as a function from an observation to an action. No code in the file is run."""
 
+import contextlib
 import re
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -118,10 +120,24 @@ def _from_rsl_rl(path: Path, activation: str) -> Actor:
     return actor
 
 
+def refuse_torchscript(path: Path) -> None:
+    """Isaac Lab and legged_gym export such a file. It is a program, and none is run from a user's files."""
+    with (
+        contextlib.suppress(OSError, ValueError, NotImplementedError, zipfile.BadZipFile),
+        zipfile.ZipFile(path) as file,
+    ):
+        if not any(name.endswith("/constants.pkl") for name in file.namelist()):
+            return
+        twin = path.with_suffix(".onnx")
+        remedy = f"Give {twin}." if twin.is_file() else "Export the policy to ONNX; a recurrent one is not supported."
+        raise InputError(f"{path} is TorchScript, which holds code and is not run. {remedy}")
+
+
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """The tensors and plain values that PyTorch saved."""
     if not path.is_file():
         raise InputError(f"The checkpoint {path} does not exist. Check the path.")
+    refuse_torchscript(path)
     require(f"Reading {path}", "train", "torch")
     import torch
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reenact.assets import resolve
 from reenact.config import read_yaml
+from reenact.control.policy.actors import refuse_torchscript
 from reenact.control.policy.formats.beyondmimic import read_beyondmimic
 from reenact.control.policy.formats.declared import read_declared
 from reenact.control.policy.formats.holosoma import read_holosoma
@@ -31,6 +32,7 @@ def load_spec(path: Path, robot: Robot) -> PolicySpec:
             return read_deploy(path, robot, _network_in(path.parent))
         return read_declared(path, robot)
     network = _network_in(path) if path.is_dir() else path
+    refuse_torchscript(network)
     beside = network.with_suffix(".yaml")
     if network.suffix != ".pt" and not _is_spec(beside):
         session = open_network(network)
