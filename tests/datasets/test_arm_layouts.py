@@ -10,7 +10,7 @@ import pytest
 import reenact
 from reenact import InputError, open_dataset
 from reenact.datasets.lerobot.robot_types import robot_for
-from support.arms import MOTORS, arm_urdf, gripper_urdf, saved, swings, write_dataset
+from support.arms import MOTORS, SHAPES, arm_urdf, gripper_urdf, joint, saved, swings, write_dataset
 from support.commands import report_of, succeed
 
 SPANS = np.array([2560, 2333, 2205, 2287, 4095, 1400])
@@ -130,3 +130,56 @@ def test_a_xacro_file_includes_the_file_beside_it(tmp_path):
         '<robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro"><xacro:include filename="body.xacro"/></robot>'
     )
     assert reenact.load_robot(str(saved(tmp_path / "parts/arm.xacro", text))).joint_names == ("shoulder", "elbow")
+
+
+PIPER = [*(f"joint_{n}.pos" for n in range(1, 7)), "gripper.pos"]
+# A reach in which the shoulder and the elbow have the signs that they would have in degrees.
+PIPER_DEGREES = np.round(20 * swings(columns=6) + [5, 120, -110, 0, 30, -20], 3)
+
+
+@pytest.mark.parametrize("wrist", [[(-65, 65), (-100, 130)], [(-70, 70), (-120, 120)]])
+@pytest.mark.parametrize("flag", [None, "deg"])
+def test_a_pipers_normalised_values_show_their_ranges(tmp_path, wrist, flag):
+    low, high = np.array([(-150, 150), (0, 180), (-170, 0), (-100, 100), *wrist]).T
+    state = np.c_[(PIPER_DEGREES - low) / (high - low) * 200 - 100, np.full(40, 25)]
+    [episode] = open_dataset(dataset(tmp_path, state, PIPER, "piper_follower"), angle_unit=flag)
+    assert np.allclose(episode.joint_pos, np.c_[np.radians(PIPER_DEGREES), np.full(40, 0.25)], atol=1e-6)
+    assert any("--angle-unit" in note for note in episode.notes) == bool(flag)
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 3])
+def test_a_pipers_degrees_are_not_taken_for_normalised(tmp_path, decimals):
+    degrees = np.round(PIPER_DEGREES - [0, 50, -50, 0, 0, 0], decimals)
+    [episode] = open_dataset(dataset(tmp_path, degrees, PIPER[:6], "piper"), angle_unit="deg")
+    assert np.allclose(episode.joint_pos, np.radians(degrees), atol=1e-6)
+
+
+def test_numbered_columns_with_a_servos_steps_are_the_motors_of_two_so_arms(tmp_path):
+    names = [f"arm{arm}_j{joint}" for arm in (1, 2) for joint in range(1, 7)]
+    [episode] = open_dataset(dataset(tmp_path, np.hstack([NORMALISED, NORMALISED[::-1]]), names, "so101_bimanual"))
+    assert episode.joint_names == tuple(f"{side}_{motor}" for side in ("left", "right") for motor in MOTORS)
+    assert np.allclose(episode.joint_pos[:, 6:11], ANGLES[::-1], atol=1e-5)
+
+
+def test_numbered_columns_in_radians_keep_their_names(tmp_path):
+    names = tuple(f"joint{n}" for n in range(1, 7))
+    assert open_dataset(dataset(tmp_path, swings(columns=6), names, "so101"))[0].joint_names == names
+
+
+def test_a_guessed_map_keeps_each_sides_columns_on_that_side(tmp_path):
+    saved(tmp_path / "arm.urdf", gripper_urdf())
+    copies = "copies: {left: {position: [0, 1, 0]}, right: {position: [0, -1, 0]}}"
+    names = ["right.j1", "right.j2", "left.j1", "left.j2", *(f"left_hand.j{n}" for n in range(3))]
+    with pytest.raises(InputError) as refusal:
+        robot = saved(tmp_path / "pair.yaml", f"model: arm.urdf\n{copies}")
+        reenact.replay(dataset(tmp_path, swings(columns=7), names), robot=robot, out=tmp_path / "run")
+    places = {"left_shoulder": 2, "left_elbow": 3, "right_shoulder": 0, "right_elbow": 1}
+    assert str(refusal.value).endswith("\n".join(f"  {name}: observation.state[{n}]" for name, n in places.items()))
+
+
+def test_an_opening_is_not_spread_over_a_finger_that_turns_right_round(tmp_path):
+    finger = joint("gripper_joint_1", "lower", "jaw", limits=(-6.283, 6.283))
+    robot = reenact.load_robot(saved(tmp_path / "arm.urdf", arm_urdf(finger, jaw=SHAPES)))
+    [episode] = open_dataset(dataset(tmp_path, 0.5 + swings(columns=3), ["shoulder", "elbow", "gripper"]))
+    with pytest.raises(InputError, match="turns right round.*arms.NAME.gripper"):
+        reenact.retarget_episode(episode, robot)

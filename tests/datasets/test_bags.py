@@ -167,3 +167,11 @@ def test_real_bags_play_on_a_robot_with_their_names(samples, tmp_path, path, joi
     )
     [folder] = reenact.replay(samples / "arms" / path, robot=robot, controller="pd", duration=10, out=tmp_path / "run")
     assert report_of(folder)["tracking"]["joint_error_mean_rad"] < 0.01
+
+
+def test_a_bag_that_a_script_wrote_all_at_once_needs_its_rate(tmp_path):
+    messages = [(START + 40_000 * n, 0, *rest) for n, (_, _, *rest) in enumerate(ramp())]
+    bag = write_joint_bag(tmp_path / "take.bag", messages, "ROS1", arm_urdf())
+    with pytest.raises(InputError, match="50 messages .* within 0.00196 s.*--source-fps"):
+        open_dataset(bag)[0]
+    assert_is_the_ramp(open_dataset(bag, source_fps=50)[0], words="Times ignored")

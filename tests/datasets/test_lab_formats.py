@@ -175,3 +175,9 @@ def test_one_bad_file_does_not_stop_info_on_its_folder(tmp_path):
     facts = json.loads(succeed("info", tmp_path, "--json").stdout)
     assert (facts["episodes"], facts["frames"]) == (2, 10)
     assert "Episode 0 cannot be read" in facts["notes"][0] and "a.pkl" in facts["notes"][0]
+
+
+def test_a_base_pose_beside_a_base_position_is_a_quaternion_in_xyzw(tmp_path):
+    arrays = {"base_position": MOTION.position, "base_pose": MOTION.rotation.as_quat(), "joint_position": MOTION.joints}
+    np.savez(tmp_path / "a.npz", **arrays, fps=30, joint_names=G1_JOINTS)
+    assert_is_the_motion(load(tmp_path / "a.npz"))

@@ -20,12 +20,13 @@ from reenact.robots.g1 import LEFT_HIP
 from reenact.robots.layouts import LAYOUTS
 from reenact.settings import NO_EFFECT
 
-_JOINTS = ("joint_pos", "qpos", "dof_pos", "dof_positions", "dof")
-_VELOCITIES = ("joint_vel", "dof_vel", "dof_velocities")
+_JOINTS = ("joint_pos", "qpos", "dof_pos", "dof_positions", "dof", "joint_position")
+_VELOCITIES = ("joint_vel", "dof_vel", "dof_velocities", "joint_velocity")
 # The keys of a position and of a quaternion, and the order in which the tools that write them have it.
 _ROOTS = (
     ("root_pos", "root_rot", "xyzw"),  # GMR, GMT
     ("root_trans_offset", "root_rot", "xyzw"),  # ASAP, PBHC, SONIC
+    ("base_position", "base_pose", "xyzw"),  # Humanoid-Goalkeeper
     *((f"{root}_pos{end}", f"{root}_quat{end}", "wxyz") for root in ("base", "root") for end in ("_w", "")),
 )
 _LINKS = (

@@ -34,6 +34,8 @@ class JointStateBag:
     def read(self, index: int) -> Episode:
         joints, (robot, robot_notes) = self._log.joints, self._description
         notes = [f"Following {self._log.topic} (--topic to change).", *self._log.notes, *robot_notes]
+        if not self._log.has_clock and not self._settings.source_fps:
+            raise InputError(f"{self._log.no_clock(self._bag)} Pass --source-fps with the rate of the motion.")
         # Several publishers may each send some joints. The most frequent one sets the frames.
         stamps = max((series.time for series in joints.values()), key=len, default=np.zeros(1))
 

@@ -12,6 +12,7 @@ from reenact.robots import EndEffector, Robot, with_followers
 NOTED_EXCESS = 0.05
 # Retargeted motion overshoots by a few degrees. Nothing but wrong units or columns overshoots by a right angle.
 REFUSED_EXCESS = np.pi / 2
+_NOT_DEGREES_EXCESS = 0.3
 # A real gripper passes its calibrated ends by about this share.
 _SLACK = 0.25
 
@@ -69,8 +70,11 @@ class JointColumns:
     def _add_opening(self, name: str, joint: str, share: float, arm: EndEffector | None) -> None:
         travel = arm.gripper if arm else {joint: tuple(self._robot.limits[self._robot.index([joint])[0]])}
         for finger, (closed, opened) in travel.items():
-            if not np.isfinite([closed, opened]).all():
-                raise InputError(f"{name} is a share of a travel, but {finger} of {self._robot.name} has no limits.")
+            if not abs(opened - closed) < 2 * np.pi - 0.01:  # Some URDFs give every servo a whole turn or two.
+                raise InputError(
+                    f"{name} is a share of a travel, but {finger} of {self._robot.name} has no limits, or turns right "
+                    "round. Give its closed and open positions under `arms.NAME.gripper` in the robot's YAML file."
+                )
             self.rules[finger], self._is_opening[finger] = (name, share * (opened - closed), closed), (closed, opened)
 
     def _unwrapped(self, joint: str, values: Array) -> Array:
@@ -108,6 +112,15 @@ def check_ranges(episode: Episode, robot: Robot, joints: Mapping[str, Array], na
             remedy = "Correct its `unit`, `scale` or `offset` in the column map."
         elif names[joint] in episode.origin.units:
             remedy = "That is in radians. Check that --robot has the recording's zeros, or convert it with --columns."
+        elif (
+            as_degrees.max() >= _NOT_DEGREES_EXCESS
+            and max(-least.min(), most.max()) <= 100
+            and episode.origin.robot_type
+        ):
+            remedy = (
+                "If the values are -100 to 100 over each joint's range, give each its `scale` and `offset` in "
+                "--columns. If they are degrees, pass --angle-unit deg."
+            )
         elif as_degrees.max() < REFUSED_EXCESS:
             remedy = "If the angles are in degrees, pass --angle-unit deg."
         else:

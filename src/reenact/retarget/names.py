@@ -154,13 +154,26 @@ def _guessed_map(episode: Episode, robot: Robot) -> str:
     joints = [name for side in arms for name in (*arms[side], *filter(None, [grippers.get(side)]))]
     if robot.floating or not joints:
         return joints_template(robot.joint_names, list(sources.values()))
+    by_side = {side: {name: each for name, each in sources.items() if side in name.lower()} for side in arms}
+    pairs: dict[str, str] = {}
+    for sides in [[side] for side in arms] if len(arms) > 1 and all(by_side.values()) else [list(arms)]:
+        own = by_side[sides[0]] if len(sides) < len(arms) else sources
+        pairs |= _in_order({side: arms[side] for side in sides}, grippers, own)
+    return joints_template(joints := [name for name in joints if name in pairs], [pairs[name] for name in joints])
+
+
+def _in_order(arms: dict[str, list[str]], grippers: dict[str, str], sources: dict[str, str]) -> dict[str, str]:
+    """The source of each of these arms' joints and grippers. A hand's many joints are no gripper."""
+    own = [grippers[side] for side in arms if side in grippers]
     if not (named := [source for name, source in sources.items() if "gripper" in name.lower()]):
-        return joints_template(joints, list(sources.values()))
+        joints = [name for side in arms for name in (*arms[side], *filter(None, [grippers.get(side)]))]
+        of_hands = [source for name, source in sources.items() if "hand" in name.lower()]
+        kept = [source for source in sources.values() if len(of_hands) <= 2 * len(arms) or source not in of_hands]
+        return dict(zip(joints, kept, strict=False))
     others = {name: source for name, source in sources.items() if source not in named}
     of_arms = [source for name, source in others.items() if "joint" in name.lower()] or list(others.values())
     pairs = dict(zip((name for each in arms.values() for name in each), of_arms, strict=False))
-    pairs |= zip(grippers.values(), named, strict=False)
-    return joints_template(joints := [name for name in joints if name in pairs], [pairs[name] for name in joints])
+    return pairs | dict(zip(own, named, strict=False))
 
 
 def plain_name(name: str) -> str:

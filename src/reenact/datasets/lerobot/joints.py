@@ -13,7 +13,8 @@ from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.metadata import INFO
 from reenact.datasets.lerobot.modality import names_from, read_slices
-from reenact.datasets.lerobot.motors import MotorUnits, are_normalised, infer_units, motor_name
+from reenact.datasets.lerobot.motors import MotorUnits, are_normalised, has_servo_steps, infer_units, motor_name
+from reenact.datasets.lerobot.piper import normalised_piper_units
 from reenact.datasets.lerobot.robot_types import is_servo_arm, robot_for, robot_of_type, servo_names
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.limits import MAX_COLUMNS
@@ -26,6 +27,7 @@ from reenact.settings.column_map import joints_template, tool_template
 COLUMNS = {"state": "observation.state", "action": "action"}
 _OTHER_NAMES = {"state": ("state", "observation.qpos", "qpos"), "action": ("actions",)}
 _SAMPLED_EPISODES = 12
+_NUMBERED = re.compile(r"(^|[._])(j|joint|motor|servo)_?\d+(\.pos)?$", re.IGNORECASE)
 _NOT_DEGREES = (
     "Warning: these values have the steps of -100 to 100 over each motor's range, which is not degrees. "
     "Give each joint its `scale` in --columns."
@@ -97,10 +99,13 @@ class LeRobotJoints:
             self._store.names(feature, values)  # It refuses them.
         if len(kept := position_columns(self._where, feature, names, notes)) < len(names):
             names, values = tuple(names[place] for place in kept), values[:, kept]
-        if is_servo_arm(names) and self._motors and set(names) <= set(self._motors[0]):
-            (known, motors), names_now = self._motors, tuple(map(motor_name, names))
+        is_servo = is_servo_arm(names)
+        if (is_servo or self._is_piper) and self._motors and set(names) <= set(self._motors[0]):
+            (known, motors), names_now = self._motors, tuple(map(motor_name, names)) if is_servo else names
             places = [known.index(name) for name in names]
-            if not set(names) <= set(self._store.names(feature)):
+            if not is_servo:
+                notes += self._unused_with_steps()
+            elif not set(names) <= set(self._store.names(feature)):
                 notes.append(f"{feature} names no motors; taken as LeRobot's, in order: {', '.join(names)}.")
             notes += motors.notes
             units = {name: "opening" if is_gripper(name) else "rad" for name in names_now}
@@ -123,10 +128,29 @@ class LeRobotJoints:
         """From the state, as an action has the leader arm's steps. All episodes share one calibration."""
         feature = self._feature("state") or str(self._feature("action"))
         places = list(self._positions(feature))
-        if not is_servo_arm(names := tuple(self._names(feature)[place] for place in places)):
-            return None
-        units = infer_units(self._where, names, self._sample(feature)[:, places], self._settings)
+        names, units = tuple(self._names(feature)[place] for place in places), None
+        if is_servo_arm(names):
+            units = infer_units(self._where, names, self._sample(feature)[:, places], self._settings)
+        elif names and self._is_piper:
+            units = normalised_piper_units(names, self._sample(feature)[:, places])
         return (names, units) if units else None
+
+    @property
+    def _is_piper(self) -> bool:
+        return robot_of_type(self._info.robot_type, ()) in ("piper", "piper_single")
+
+    def _unused_with_steps(self) -> list[str]:
+        unused = [each.flag for each in self._settings.changed() if each.name in ("angle_unit", "motor_calibration")]
+        return [f"{flag} {NO_EFFECT}: the steps between the values show their unit." for flag in unused]
+
+    @cached_property
+    def _has_numbered_servos(self) -> bool:
+        """Whether names such as `arm1_j1` are an SO arm's motors. In radians or degrees, they may be a model's."""
+        feature = self._feature("state")
+        names = self._store.names(feature) if feature and not self._settings.angle_unit else ()
+        if not servo_names(self._info.robot_type, len(names)) or not all(map(_NUMBERED.search, names)):
+            return False
+        return has_servo_steps(self._sample(str(feature), len(names)))
 
     def _gripper_extents(self, feature: str) -> dict[str, tuple[float, float]]:
         names = self._names(feature)
@@ -134,10 +158,10 @@ class LeRobotJoints:
         columns = {name: self._sample(feature)[:, place] for name, place in grippers.items()}
         return {name: (float(column.min()), float(column.max())) for name, column in columns.items()}
 
-    def _sample(self, feature: str) -> Array:
+    def _sample(self, feature: str, width: int | None = None) -> Array:
         """The finite rows of the first episodes that can be read."""
         if feature not in self._samples:
-            rows, width = [], len(self._names(feature))
+            rows, width = [], width or len(self._names(feature))
             for index in self.episodes:
                 with contextlib.suppress(InputError):  # That episode is refused when it is played.
                     rows.append(self._store.rows(index, [feature], [])[1][feature])
@@ -165,7 +189,8 @@ class LeRobotJoints:
         is_vague = len(names) == 1 < width or all(re.fullmatch(r"(motor|state|action|dim)_?\d+", n) for n in names)
         by_slices = names_from(self._slices, feature, min(width, MAX_COLUMNS)) if is_vague else ()
         is_one_arm = all(name.startswith(("single_arm[", "arm[", "gripper")) for name in by_slices)
-        by_type = servo_names(self._info.robot_type, width) if is_vague and is_one_arm else ()
+        are_motors = is_one_arm if is_vague else all(map(_NUMBERED.search, names)) and self._has_numbered_servos
+        by_type = servo_names(self._info.robot_type, width) if are_motors else ()
         return by_type or by_slices or (() if len(names) == 1 < width else names)
 
     def _no_such_feature(self) -> InputError:

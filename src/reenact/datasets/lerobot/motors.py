@@ -78,8 +78,17 @@ def infer_units(where: str, names: Sequence[str], state: Array, settings: Datase
 
 def are_normalised(values: Array) -> bool:
     """Whether columns (T, N) of any name have the steps of -100 to 100 over a servo's range."""
+    return _shown_convention(values) == "normalised"
+
+
+def has_servo_steps(values: Array) -> bool:
+    """Whether columns (T, N) of any name have the steps of one of the conventions."""
+    return _shown_convention(values) is not None
+
+
+def _shown_convention(values: Array) -> str | None:
     steps = {str(place): step for place, column in enumerate(values.T) if (step := step_of(column))}
-    return len(steps) > 2 and _convention(steps, np.abs(values).max(), has_old_names=False) == "normalised"
+    return _convention(steps, np.abs(values).max(), has_old_names=False) if len(steps) > 2 else None
 
 
 def step_of(values: Array) -> float | None:

@@ -32,9 +32,11 @@ def robot_for(robot_type: str | None, names: Sequence[str]) -> str | None:
 
 
 def servo_names(robot_type: str | None, width: int) -> tuple[str, ...]:
-    """The motors of one SO or Koch arm in LeRobot's order, for a dataset of that type that does not name them."""
-    is_one = robot_of_type(robot_type, ()) in ("so100", "so101", "koch") and width == len(_MOTORS)
-    return _MOTORS if is_one else ()
+    """The motors of SO or Koch arms in LeRobot's order, for a dataset of that type that does not name them."""
+    robot = robot_of_type(robot_type, ())
+    sides = ("left_", "right_") if robot == "so101_bimanual" else ("",) * (robot in ("so100", "so101", "koch"))
+    names = tuple(side + motor for side in sides for motor in _MOTORS)
+    return names if len(names) == width else ()
 
 
 def robot_of_type(robot_type: str | None, names: Sequence[str]) -> str | None:

@@ -37,6 +37,8 @@ class Rosbag:
         bag, settings = self._bag, self._settings
         log = read_joint_log(bag, settings.topic)
         placed, notes = {name for _, name, _ in self._transforms()}, list(log.notes)
+        if not log.has_clock:
+            raise InputError(f"{log.no_clock(bag)} Play it with `reenact replay` and --source-fps.")
         if settings.robot:
             scene, mimics = users_scene(settings), None
         elif settings.model or log.urdf:

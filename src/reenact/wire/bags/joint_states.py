@@ -15,6 +15,8 @@ from reenact.wire.bags.storage import Bag
 JOINTS, TF = "sensor_msgs/msg/JointState", "tf2_msgs/msg/TFMessage"
 _MOST_VALUES = 100_000_000
 _SECOND = 10**9
+# Arms' drivers send at up to 1 kHz, and legged robots' at 2.
+_FASTEST_DRIVER_HZ = 2500
 # Radians or metres by which two publishers of one joint may differ and still be taken for the same.
 _AGREEMENT = 0.05
 
@@ -40,6 +42,14 @@ class JointLog:
     urdf: str
     """The text on /robot_description, if any."""
     notes: list[str]
+    has_clock: bool = True
+    """False if a program wrote the messages all at once, and their stamps say no more than that."""
+
+    def no_clock(self, bag: Bag) -> str:
+        return (
+            f"{bag.path}: the {len(self.time)} messages on {self.topic} were written within {self.time[-1]:.3g} s, and "
+            "their stamps give no other times."
+        )
 
 
 class _Publisher:
@@ -80,7 +90,11 @@ def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
     chosen, notes = _choose_topic(bag, list(by_topic), asked), bag.notes
     publishers_of_topic = list(by_topic[chosen].values())
     urdf = texts.get(chosen.rpartition("/")[0] + "/robot_description") or next(iter(texts.values()), "")
-    return JointLog(chosen, *_merged(chosen, publishers_of_topic, notes), urdf, notes)
+    joints, time, logged = _merged(chosen, publishers_of_topic, notes)
+    is_bags_clock = np.allclose(time, (logged - logged[0]) / _SECOND, rtol=0, atol=1e-9)
+    steps = max((len(series.time) - 1 for series in joints.values()), default=0)
+    is_burst = is_bags_clock and steps > _FASTEST_DRIVER_HZ * time[-1]
+    return JointLog(chosen, joints, time, logged, urdf, notes, has_clock=not is_burst)
 
 
 def _choose_topic(bag: Bag, heard: list[str], asked: str | None) -> str:
