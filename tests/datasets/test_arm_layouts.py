@@ -137,7 +137,7 @@ PIPER = [*(f"joint_{n}.pos" for n in range(1, 7)), "gripper.pos"]
 PIPER_DEGREES = np.round(20 * swings(columns=6) + [5, 120, -110, 0, 30, -20], 3)
 
 
-@pytest.mark.parametrize("wrist", [[(-65, 65), (-100, 130)], [(-70, 70), (-120, 120)]])
+@pytest.mark.parametrize("wrist", [[(-65, 65), (-100, 130)], [(-70, 70), (-180, 180)]])
 @pytest.mark.parametrize("flag", [None, "deg"])
 def test_a_pipers_normalised_values_show_their_ranges(tmp_path, wrist, flag):
     low, high = np.array([(-150, 150), (0, 180), (-170, 0), (-100, 100), *wrist]).T

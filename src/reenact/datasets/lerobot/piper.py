@@ -12,16 +12,10 @@ from reenact.data import Array
 from reenact.datasets.lerobot.motors import MotorUnits
 from reenact.datasets.roles import is_gripper
 
-# In degrees, by the joint's number. The plugins differ on the wrist, and the usual range comes first.
-_RANGES = {
-    "1": ((-150, 150),),
-    "2": ((0, 180),),
-    "3": ((-170, 0),),
-    "4": ((-100, 100),),
-    "5": ((-65, 65), (-70, 70)),
-    "6": ((-100, 130), (-120, 120), (-100, 100)),
-}
-_FEWEST_VALUES, _FLOAT32_ERROR = 6, 0.02
+# In degrees, by the joint's number. Each is the usual one, and labs edit them.
+_RANGES = {"1": (-150, 150), "2": (0, 180), "3": (-170, 0), "4": (-100, 100), "5": (-65, 65), "6": (-100, 130)}
+_SPANS = range(100, 361, 2)
+_FEWEST_VALUES, _LEAST_TRAVEL, _FLOAT32_ERROR = 6, 0.2, 0.02
 
 
 def normalised_piper_units(names: Sequence[str], state: Array) -> MotorUnits | None:
@@ -30,11 +24,11 @@ def normalised_piper_units(names: Sequence[str], state: Array) -> MotorUnits | N
     if not all(name in numbers or is_gripper(name) for name in names) or np.abs(state).max() > 101:
         return None
     columns = dict(zip(names, state.astype(np.float64).T, strict=True))
-    shown = {name: [ends for ends in _RANGES[n] if _fits(columns[name], *ends)] for name, n in numbers.items()}
+    shown = {name: _shown_range(columns[name], *_RANGES[number]) for name, number in numbers.items()}
     # Degrees with few decimals fit any range.
     if not any(shown[name] and not _is_whole(1000 * columns[name]) for name, n in numbers.items() if n in "23"):
         return None
-    ranges = {name: (shown[name] or _RANGES[number])[0] for name, number in numbers.items()}
+    ranges = {name: shown[name] or _RANGES[number] for name, number in numbers.items()}
     spans = ", ".join(f"{low} to {high}" for low, high in ranges.values())
     notes = [f"Motor units: -100 to 100 over ranges of {spans} degrees.", "The gripper is a share of its travel."]
     if guessed := [name for name in numbers if not shown[name]]:
@@ -44,9 +38,16 @@ def normalised_piper_units(names: Sequence[str], state: Array) -> MotorUnits | N
     return MotorUnits(scale, offset, notes)
 
 
-def _fits(values: Array, low: int, high: int) -> bool:
-    thousandths = (values + 100) / 200 * (high - low) * 1000
-    return len(np.unique(np.rint(thousandths))) >= _FEWEST_VALUES and _is_whole(thousandths)
+def _shown_range(values: Array, low: int, high: int) -> tuple[int, int] | None:
+    """The usual one if it fits. Another ends at 0 if that does, and else lies about 0."""
+    values = np.unique(values)
+    if len(values) < _FEWEST_VALUES or np.ptp(values) < _LEAST_TRAVEL:
+        return None
+    span = next((span for span in (high - low, *_SPANS) if _is_whole((values + 100) / 200 * span * 1000)), None)
+    if span is None:
+        return None
+    start = low if span == high - low or low == 0 else -span if high == 0 else -span // 2
+    return start, start + span
 
 
 def _is_whole(values: Array) -> bool:
