@@ -14,6 +14,8 @@ from mcap.writer import Writer
 
 import reenact
 from reenact import InputError, open_dataset
+from reenact.datasets.formats import open_reader
+from reenact.settings import DatasetSettings
 from support.arms import arm_urdf, ramp, write_joint_bag
 from support.commands import report_of, succeed
 from support.foreign import imported
@@ -175,3 +177,13 @@ def test_a_bag_that_a_script_wrote_all_at_once_needs_its_rate(tmp_path):
     with pytest.raises(InputError, match="50 messages .* within 0.00196 s.*--source-fps"):
         open_dataset(bag)[0]
     assert_is_the_ramp(open_dataset(bag, source_fps=50)[0], words="Times ignored")
+
+
+def test_a_folder_of_ros_2_bags_has_an_episode_for_each_and_keeps_their_numbers(tmp_path):
+    (takes := tmp_path / "takes").mkdir()
+    for name, count in (("b", 10), ("c", 20)):
+        write_joint_bag(tmp_path / "bag", ramp(count)).rename(takes / name)
+    earlier = {episode.index: list(episode.inputs) for episode in open_dataset(takes)}
+    write_joint_bag(takes / "a", ramp(30))
+    (reader := open_reader(DatasetSettings(dataset=str(takes)))).keep_numbers(earlier)
+    assert [reader.read(number).frames for number in reader.episodes] == [10, 20, 30]
