@@ -20,6 +20,7 @@ from reenact.render.preview.preview import projection
 from reenact.render.surfaces import flat_image, flat_mesh, linear
 
 GROUND, FIRST_SHAPE = 1, 2
+_FINENESS = 2
 _FLOOR_GUIDES = np.array([FLOOR_COLOUR, (1, 1, 2)], np.float32)
 
 _VERTEX = """#version 330
@@ -70,7 +71,7 @@ class Layers:
     def __init__(self, description: Description, size: tuple[int, int], *, fine: bool = False) -> None:
         """The guides have four samples a pixel, or sixteen if `fine` and the picture is not too large for that."""
         self._description, self._size = description, size
-        self._fineness = 2 if fine and max(size) <= 2048 else 1
+        self._samples = 4 if fine and max(size) <= 2048 else 0
         self.labels = ["background", "ground", *(shape.name for shape in description.shapes)]
         self._context = context = open_context()
         self._targets: dict[bool, Any] = {}
@@ -141,10 +142,7 @@ class Layers:
         sampled, target = self._guides[guide]
         self._context.copy_framebuffer(target, sampled)
         pixels = target.read(components=len(mode))
-        return (
-            np.asarray(Image.frombuffer(mode, target.size, pixels, "raw", mode, 0, 1).reduce(self._fineness), "f4")
-            / 255
-        )
+        return np.asarray(Image.frombuffer(mode, target.size, pixels, "raw", mode, 0, 1).reduce(_FINENESS), "f4") / 255
 
     def _render(self, index: int, frame: Frame) -> None:
         shape, program = self._description.shapes[index], self._program
@@ -161,9 +159,9 @@ class Layers:
                 old.release()
             self._meshes[index] = self._upload(flat_mesh(shapes[index], mesh))
         if guides not in self._targets:
-            size = (self._fineness * self._size[0], self._fineness * self._size[1]) if guides else self._size
+            size = (_FINENESS * self._size[0], _FINENESS * self._size[1]) if guides else self._size
             # Multisampling turns its grid, and so tells twice as many places of a level edge apart as a square one.
-            samples = min(4, context.max_samples) * guides
+            samples = min(self._samples, context.max_samples) * guides
             images = [context.renderbuffer(size, 4, samples) for _ in range(3)] if guides else []
             self._guides += [(context.framebuffer(image), context.simple_framebuffer(size)) for image in images]
             images = images or [context.renderbuffer(size, 2, dtype="f4")]

@@ -12,7 +12,7 @@ from reenact.geometry.rotations import about_z
 from reenact.robots.cameras import add_fixed_camera, find_body
 from reenact.robots.config import AttachedGripper, RobotConfig
 from reenact.robots.description import Description, is_mjcf, locate_model, read_model
-from reenact.robots.mounting import stand_on_floor
+from reenact.robots.grounding import stand_on_floor
 from reenact.robots.specs import add_floor, mujoco_refuses
 
 

@@ -36,7 +36,7 @@ class Stance:
 
 
 def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None) -> Stance | None:
-    """None unless the robot whose first body is `base` is bolted down."""
+    """None unless the robot whose first body is `base` is bolted down, and has no wheels to stand on."""
     jointed = model.jnt_bodyid[model.jnt_type != mujoco.mjtJoint.mjJNT_FREE]
     free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
     if not base or not len(jointed) or model.body(base).id in free:
@@ -47,6 +47,9 @@ def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None
     of_robot = np.isin(model.body_rootid, model.body_rootid[jointed])
     moves = of_robot & (model.body_weldid != 0)
     first = moves & ~moves[model.body_parentid]
+    is_last = ~np.isin(model.jnt_bodyid, model.body_weldid[model.body_parentid[model.jnt_bodyid]])
+    if np.sum(first[model.jnt_bodyid] & is_last & (model.jnt_limited == 0) & (np.abs(data.xaxis[:, 2]) < 0.1)) > 1:
+        return None
     fixed = np.flatnonzero((of_robot & ~moves)[model.geom_bodyid])
     boxes = np.array([_box(model, data, geom) for geom in fixed.tolist()])
     if not len(boxes):

@@ -50,6 +50,8 @@ class GpuResources:
             make = self.context.texture if image.ndim == 3 else self.context.texture_cube
             self._textures[id(image)] = make((image.shape[-2], image.shape[-3]), 3, image.tobytes())
             self._textures[id(image)].build_mipmaps()
+            # Four samples a pixel hide the steps between levels, and blending them would take twice as long.
+            self._textures[id(image)].filter = moderngl.LINEAR_MIPMAP_NEAREST, moderngl.LINEAR
         return self._textures[id(image)]
 
 

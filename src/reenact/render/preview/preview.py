@@ -52,11 +52,15 @@ class Preview:
             self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(double))
             self._picture = context.simple_framebuffer(size)
             sky = description.sky
-            head = "#version 330\n" + f"#define {'PANORAMA' if sky.file else 'CEILING'}\n" * (sky.panorama is not None)
+            head = "#version 330\n" + "#define PANORAMA\n" * bool(sky.file)
+            self._ceiling: Any = None
+            """The sky of a built-in room, which is all that its shapes leave to be drawn."""
             self._backdrop: Any = context.vertex_array(
                 context.program(head + shaders.BACKDROP_VERTEX, head + shaders.BACKDROP_FRAGMENT), []
             )
-            if sky.panorama is not None:
+            if sky.panorama is not None and not sky.file:
+                self._ceiling = (*(develop(sky.gain * sky.panorama)[0, 0] / 255).tolist(), 1.0)
+            elif sky.panorama is not None:
                 shown = develop(sky.gain * sky.panorama)
                 self._panorama = context.texture(shown.shape[1::-1], 3, shown.tobytes())
                 self._panorama.repeat_y = False
@@ -65,13 +69,12 @@ class Preview:
             self._overlay: Any = context.vertex_array(
                 context.program(shaders.SCREEN_VERTEX, shaders.LAYER_FRAGMENT), []
             )
-            self._overlay.program["layer"] = _LAYER_UNIT
-            if "darkness" in self._backdrop.program:
-                self._backdrop.program["darkness"] = DARKNESS_UNIT
+            self._backdrop.program["darkness"], self._overlay.program["layer"] = DARKNESS_UNIT, _LAYER_UNIT
             context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
             self._about = {"device": describe_context(context), "moderngl": version("moderngl")}
         self._moves = np.array([shape.moves for shape in description.shapes], dtype=bool)
         self._is_backdrop = np.array([shape.is_backdrop for shape in description.shapes], dtype=bool)
+        self._extents = np.array([np.ptp(shape.mesh.vertices, axis=0).sum() for shape in description.shapes])
         self._is_clear = np.array([shape.material.rgba[3] < 1 for shape in description.shapes], dtype=bool)
 
     def about(self) -> dict[str, str]:
@@ -132,15 +135,17 @@ class Preview:
 
         clip = corners @ clip_from_world.T
         seen, area = coverage(clip, self._size)
+        area = (0, 0, width, height) if self._ceiling else area
         if area:
             self._draw_layer(seen, clip[seen, :, 3].mean(axis=1), poses)
         self._picture.scissor = (0, 0, width, height)
         self._picture.use()
         self._context.enable_only(moderngl.NOTHING)
-        self._backdrop.render(vertices=3)
+        if not self._ceiling:
+            self._backdrop.render(vertices=3)
         if area:
             self._picture.scissor = area
-            self._context.enable_only(moderngl.BLEND)
+            self._context.enable_only(moderngl.NOTHING if self._ceiling else moderngl.BLEND)
             self._layer_image.use(_LAYER_UNIT)
             self._overlay.render(vertices=3)
         rgb = np.empty((height, width, 3), np.uint8)
@@ -149,9 +154,11 @@ class Preview:
 
     def _draw_layer(self, seen: np.ndarray, depths: Array, poses: Array) -> None:
         self._layer.use()
-        self._layer.clear()
+        self._layer.clear(color=self._ceiling)
         self._context.front_face = "cw"
         # Solid shapes from near to far, so that hidden ones are not shaded; then clear ones from far to near.
+        # A room's parts lie all round, so they follow the other solid shapes, with the largest last.
+        depths = np.where(self._is_backdrop[seen] & ~self._is_clear[seen], _FAR + self._extents[seen], depths)
         is_clear, matrices = self._is_clear[seen], gl_matrix(poses[seen])
         with clipped_at_ground(self._context):
             for k in np.lexsort((np.where(is_clear, -depths, depths), is_clear)):

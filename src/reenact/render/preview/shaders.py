@@ -181,9 +181,7 @@ void main() {
 
     float shade = textureLod(darkness, shadows * reach, 0).r;
     vec3 ground = (FLOOR + 0.14 * max(line.x, line.y)) * max(1 - floor_shade * shade, 0);
-#if defined(CEILING)
-    colour = vec4(fall > 0 ? floor_light * mix(HORIZON, FLOOR, pool) : textureLod(panorama, vec2(0), 0).rgb, 1);
-#elif defined(PANORAMA)
+#ifdef PANORAMA
     vec2 place = vec2(0.5 - (atan(ray.y, ray.x) - sky_turn) / 6.2831853, acos(normalize(ray).z) / 3.1415927);
     colour = vec4(fall > 0 ? floor_light * ground : textureLod(panorama, place, 0).rgb, 1);
 #else

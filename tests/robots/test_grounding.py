@@ -24,6 +24,7 @@ def turned(robot, name, **settings):
 def test_a_wheeled_robot_stands_on_its_wheels(tmp_path):
     assert turned(robot := cart(tmp_path), "a")["verdict"] == "faithful"
     assert reenact.load_robot(robot).model.body("base").pos[2] == pytest.approx(0.1 - 0.02, abs=0.002)
+    assert reenact.Trace(tmp_path / "run/episode_0").header.scene.look is None  # It needs no bench.
 
 
 def test_poses_in_a_wheeled_robots_own_frame_rise_with_it(tmp_path):
