@@ -152,12 +152,13 @@ def test_the_render_launch_file_draws_a_trace(graphs, dance):
     assert len(video_frames(graph.episode / "follow.mp4")) == 40
 
 
-def test_the_renderer_draws_a_played_bag(graphs, dance):
-    graph = graphs(*SMALL, file="render.launch.py")
+def test_the_renderer_draws_a_played_bag_in_another_look(graphs, dance):
+    graph = graphs(*SMALL, "scene:=studio", file="render.launch.py")
     succeed("play", dance, "--wait", "--rate", 4, env=graph.env)
     frames = video_frames(graph.finish().episode / "follow.mp4")
     assert len(frames) == 200
     assert np.abs(frames[0].astype(int) - frames[-1]).mean() > 0.5
+    assert frames[0][0].min() > 150  # The wall is pale, where the usual sky is dark.
 
 
 @pytest.mark.slow

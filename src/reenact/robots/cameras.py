@@ -30,6 +30,8 @@ class CameraConfig(Config, frozen=True):
     def __post_init__(self) -> None:
         if self.follow is None and not self.fit and (self.position is None or self.look_at in (None, self.position)):
             raise ValueError("a camera needs `follow`, `fit`, or a `position` and a different point to `look_at`")
+        if self.fit and self.position and self.body != "world":
+            raise ValueError("a camera on a `body` moves with it, and cannot `fit`")
         if not (0 < self.fovy_deg < 180 and self.distance > 0):
             raise ValueError("fovy_deg must lie between 0 and 180, and distance above 0")
 

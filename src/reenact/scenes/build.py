@@ -10,9 +10,9 @@ from reenact.data import Actuation, Array
 from reenact.errors import InputError
 from reenact.robots import FLOOR, Robot, add_fixed_camera, check_camera_name, compile_bare, find_body
 from reenact.scenes.config import TABLE, SceneConfig
-from reenact.scenes.dressing import with_look
 from reenact.scenes.framing import fitted_camera
 from reenact.scenes.freeze import freeze
+from reenact.scenes.look_files import with_look
 from reenact.scenes.mounting import mounted
 from reenact.scenes.rigid_bodies import add_object
 from reenact.scenes.scene import Scene

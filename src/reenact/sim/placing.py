@@ -110,7 +110,7 @@ def _between_fingers(robot: Robot, arm: EndEffector, reference: Reference, frame
         driven = (
             {}
             if opening is None
-            else {joint: float(ends[0] + opening * (ends[1] - ends[0])) for joint, ends in arm.gripper.items()}
+            else {key: float(each) for key, each in arm.finger_positions(np.array(opening)).items()}
         )
         for joint, position in with_followers(driven, robot.couplings).items():
             data.joint(joint).qpos = position

@@ -2,10 +2,11 @@
 
 from reenact.pipeline.output import check_free, output_folder
 from reenact.pipeline.rendering.job import render
-from reenact.progress import say
+from reenact.progress import Notes, say
 from reenact.render import RenderSession, check_render
 from reenact.ros.live import LiveCameras
 from reenact.ros.node import Node
+from reenact.scenes.dressing import dressed
 from reenact.settings.graph import RenderGraphSettings
 from reenact.trace.folders import episode_folder
 
@@ -21,6 +22,11 @@ def serve(node: Node[RenderGraphSettings]) -> None:
     header, run = live.next_scene(), output_folder(settings.out)
     folder = episode_folder(run, header.episode)
     check_free(run, [folder])
-    with RenderSession(header.scene, (), settings.video, folder) as session:
+    scene = header.scene
+    if look := settings.importer.scene:
+        first = header.first_state()
+        scene, notes = dressed(scene, (), first.qpos if first else scene.physics_model().qpos0, look)
+        Notes().say(notes)
+    with RenderSession(scene, (), settings.video, folder) as session:
         outcome = live.follow(header, session)
         print(*session.finish(failed=outcome.task_failed, provenance={"episode": header.episode}), sep="\n")
