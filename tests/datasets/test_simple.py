@@ -8,6 +8,7 @@ from support.simple import BOXES, tokens_of, write_simple
 from support.sonic import write_sonic
 
 
+@pytest.mark.slow
 def test_a_token_recording_goes_through_the_graph_to_a_trace_an_npz_and_a_video(graphs, tmp_path):
     dataset, weights = write_simple(tmp_path / "level-0"), write_sonic(tmp_path / "sonic")
     (weights / "model_encoder.onnx").unlink()

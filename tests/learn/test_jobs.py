@@ -22,6 +22,7 @@ def test_the_smoke_test_tells_a_failed_lift_from_balance_and_reach(tmp_path):
     assert result.stdout.split()[:9] == ["balance", "2/2", "ok", "reach", "2/2", "ok", "lift", "0/2", "FAILED"]
 
 
+@pytest.mark.slow
 def test_the_baseline_sets_each_object_beside_the_control_with_a_video(tmp_path):
     trimesh.creation.cylinder(0.04, 0.006).export(tmp_path / "coaster.stl")
     clips = f"{write_clip(tmp_path)},{tmp_path / 'coaster.stl'}"

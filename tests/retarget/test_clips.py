@@ -112,7 +112,8 @@ def test_sonic_follows_a_clip_in_teleop_mode(tmp_path):
     assert "mode: teleop" in succeed("replay", write_clip(tmp_path), *options, "--out", tmp_path / "run").stderr
 
 
-@pytest.mark.parametrize("controller", ["kinematic", pytest.param("decoupled", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("controller", ["kinematic", "decoupled"])
 def test_the_graph_replays_a_clip_to_the_same_bits(tmp_path, graphs, controller):
     clip = write_clip(tmp_path)
     graph = graphs(f"dataset:={clip}", f"controller:={controller}", "duration:=0.5", "render:=none").finish()

@@ -47,7 +47,10 @@ def test_live_rendering_on_busy_cores_changes_no_state(graphs, dance):
     assert len(video_frames(graph.episode / "follow.mp4")) == 200
 
 
-@pytest.mark.parametrize("settings", [{"refine": "quick", "perturb": "push"}, {"perturb": "noise,latency"}])
+@pytest.mark.parametrize(
+    "settings",
+    [pytest.param({"refine": "quick", "perturb": "push"}, marks=pytest.mark.slow), {"perturb": "noise,latency"}],
+)
 def test_a_bvh_file_is_retargeted_refined_and_perturbed_in_the_graph_as_in_one_process(graphs, tmp_path, settings):
     walk = write_bvh(tmp_path / "walk.bvh")
     [alone] = replay(walk, controller="twist2", **settings, out=tmp_path / "alone")
@@ -76,6 +79,7 @@ def test_two_graphs_with_no_domain_given_take_different_ones(graphs, dance):
     assert len({graph.output.split("ROS domain ")[1].split(",")[0] for graph in both} - {"0"}) == 2
 
 
+@pytest.mark.slow
 def test_ros_tools_see_the_running_graph(graphs):
     graph = graphs(*LONG, *SMALL, "render:=live").wait_for_ticks(1)
     assert set(graph.ros2("node", "list", "--no-daemon", "--spin-time", "3").split()) == {f"/{n}" for n in NODES}

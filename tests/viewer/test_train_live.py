@@ -77,6 +77,7 @@ def test_the_drive_comes_back_as_it_was_left(trainer):
     assert np.array_equal(training.advance(0).qpos, left.qpos)
 
 
+@pytest.mark.slow
 def test_a_tensorboard_log_that_has_stopped_growing_is_stale(tmp_path):
     writer = pytest.importorskip("tensorboard.summary.writer.event_file_writer").EventFileWriter(str(tmp_path))
     from tensorboard.compat.proto.event_pb2 import Event

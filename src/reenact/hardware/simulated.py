@@ -97,7 +97,7 @@ def _start_pose(robot: Robot, given: str | None) -> Array:
 
 def event(what: str) -> None:
     """On stdout, with the machine's monotonic clock, so that reaction times can be measured."""
-    print(f"{time.monotonic():.4f} {what}", flush=True)
+    print(f"{time.monotonic():.4f} {what}\n", end="", flush=True)  # In one write, since several threads report.
 
 
 def simulate_g1(robot: Robot, domain: int, settings: SimulatedRobotSettings) -> None:
