@@ -30,7 +30,8 @@ test: lint
 
 test-all: lint
 	@bash scripts/setup.sh dev,train
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not real_time" -n 2 --dist loadfile
+	$(BIN)/pytest -m real_time
 
 bench:
 	@bash scripts/setup.sh dev,train

@@ -1,6 +1,7 @@
-"""Our work around SONIC's two networks; and, where the real weights can be had, env-steps a second with them.
+"""Our work around SONIC's two networks, and steps a second with them.
 
-bench_sonic.py [cpu|cuda]
+Where the real weights cannot be had, random networks of the same layer widths take their place.
+bench_sonic.py [cpu|cuda]: with `cuda`, the peer is the same networks on all of the CPU's cores.
 """
 
 import dataclasses
@@ -27,7 +28,7 @@ from reenact.robots import load_robot
 from reenact.settings import ControlSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.sonic import write_sonic
+from support.sonic import V1_1_HIDDEN, write_sonic
 
 ROBOT = load_robot("g1")
 REFERENCE = standing_reference(ROBOT, 3000)
@@ -44,12 +45,12 @@ def without_networks(model: SonicModel, count: int) -> SonicModel:
     return model
 
 
-def batch_seconds(model: SonicModel, count: int, calls: int) -> float:
+def batch_seconds(model: SonicModel, count: int, calls: int, rounds: int = 7) -> float:
     rng, batch = np.random.default_rng(0), SonicBatch(model, "g1", ROBOT, count)
     batch.follow([REFERENCE])
     qpos = np.c_[np.tile(REFERENCE.root_pose[0], (count, 1)), rng.normal(0, 0.1, (count, 29))]
     arguments = qpos, rng.normal(0, 0.1, (count, 35)), rng.integers(0, 3000, count)
-    return min(timeit.repeat(lambda: batch.step(*arguments), number=calls, repeat=7)) / calls
+    return min(timeit.repeat(lambda: batch.step(*arguments), number=calls, repeat=rounds)) / calls
 
 
 def main(folder: Path, device: str) -> None:
@@ -61,12 +62,13 @@ def main(folder: Path, device: str) -> None:
     show("SONIC v1.1, our work for one robot", f"{one:.0f} µs a tick", "60 µs", one <= 60)
     each = batch_seconds(without_networks(SonicModel(folder), 256), 256, 20) / 256 * 1e6
     show("at batch 256", f"{each:.1f} µs a robot, {one / each:.0f}× less", "5 µs", each <= 5)
-    if not is_available("sonic-v1_1"):
-        show("env-steps a second", "not measured: the real weights cannot be downloaded")
-        return
-    model = SonicModel(batched_folder(weights_folder(None)), device, threads=os.cpu_count() or 1)
+    is_real = is_available("sonic-v1_1")
+    networks = batched_folder(weights_folder(None) if is_real else write_sonic(folder / "wide", hidden=V1_1_HIDDEN))
+    models = {each: SonicModel(networks, each, threads=os.cpu_count() or 1) for each in ("cpu", device)}
     for count in (1, 256, 4096):
-        show(f"env-steps a second at batch {count}, {device}", f"{count / batch_seconds(model, count, 3):,.0f}")
+        rates = {each: count / batch_seconds(model, count, 1 + 64 // count, 3) for each, model in models.items()}
+        figure = ", ".join(f"{rate:,.0f} on {each}" for each, rate in rates.items())
+        show(f"steps a second at batch {count}, {'real' if is_real else 'random'} weights", figure)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Reading YAML files into typed structures, with messages that name the file and the key."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,6 @@ from reenact.paths import config_dir
 
 MAX_BYTES = 1 << 20
 MAX_NODES = 100_000
-_CONTAINED = ("key_type", "value_type", "item_type")
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -57,10 +57,10 @@ def read_config[T](path: Path, schema: type[T]) -> T:
 def convert_config[T](content: Any, schema: type[T], source: str) -> T:
     try:
         # Not strict, because YAML 1.1 takes `1e-3` for text.
-        return msgspec.convert(content, schema, strict=False)
+        converted = msgspec.convert(content, schema, strict=False)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at ")
-        where = f"{source}, in {place.strip('`$.')}" if place else source
+        where = f"{source}, in {place.removeprefix('`key` in ').strip('`$.')}" if place else source
         if unknown := re.match(r"Object contains unknown field `(.*)`", problem):
             keys = [field.encode_name for field in _type_at(schema, place, "fields").fields]
             raise UnknownNameError("key", unknown[1], keys, where=where) from error
@@ -68,6 +68,22 @@ def convert_config[T](content: Any, schema: type[T], source: str) -> T:
             values = map(str, _type_at(schema, place, "values").values)
             raise UnknownNameError("value", unknown[1], values, where=where) from error
         raise InputError(f"{where}: {problem}.") from error
+    _check_finite(converted, source, ())
+    return converted
+
+
+def _check_finite(value: Any, source: str, keys: tuple[str, ...]) -> None:
+    """Only a limit may be infinite. Other projects' structures are left to their readers."""
+    if isinstance(value, Config | dict):
+        for key, each in (value if isinstance(value, dict) else msgspec.structs.asdict(value)).items():
+            _check_finite(each, source, (*keys, str(key)))
+    elif isinstance(value, list | tuple):
+        for each in value:
+            _check_finite(each, source, keys)
+    elif isinstance(value, float) and not math.isfinite(value):
+        is_limit = any(key.startswith(("max_", "limits")) for key in keys)
+        if math.isnan(value) or not is_limit:
+            raise InputError(f"{source}, in {'.'.join(keys)}: {value} is not a finite number. Correct it.")
 
 
 def read_yaml(path: Path) -> Any:
@@ -120,13 +136,21 @@ def _check_nodes(path: Path, root: yaml.Node) -> None:
 def _type_at(schema: type, place: str, having: str) -> Any:
     """What the schema has at a msgspec error path such as `$.cameras[...]`: a structure's `fields`, or `values`."""
 
-    def within(node: Any, attribute: str) -> Any:
-        if hasattr(node, attribute):
-            return node
-        inner = [*getattr(node, "types", ()), *(getattr(node, name, None) for name in _CONTAINED)]
-        return next(filter(None, (within(each, attribute) for each in inner if each)), None)
+    def choices(node: Any) -> list[Any]:
+        if isinstance(node, msgspec.inspect.Metadata):
+            return choices(node.type)
+        return [each for inner in node.types for each in choices(inner)] if hasattr(node, "types") else [node]
 
-    node = msgspec.inspect.type_info(schema)
-    for step in re.findall(r"\.(\w+)", place):
-        node = next(field.type for field in within(node, "fields").fields if field.encode_name == step)
-    return within(node, having)
+    nodes = choices(msgspec.inspect.type_info(schema))
+    for name, brackets in re.findall(r"\.(\w+)|\[(\.\.\.|\d+)\]", place):
+        if name:
+            inner = [each.type for node in nodes for each in getattr(node, "fields", ()) if each.encode_name == name]
+        elif brackets == "...":
+            inner = [node.value_type for node in nodes if hasattr(node, "value_type")]
+        else:
+            inner = [node.item_type for node in nodes if hasattr(node, "item_type")]
+            inner += [node.item_types[int(brackets)] for node in nodes if hasattr(node, "item_types")]
+        nodes = [each for node in inner for each in choices(node)]
+    if place.startswith("`key`"):
+        nodes = [each for node in nodes if hasattr(node, "key_type") for each in choices(node.key_type)]
+    return next(node for node in nodes if hasattr(node, having))

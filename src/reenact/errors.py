@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import shlex
 import sys
 from collections.abc import Callable, Iterable
 from importlib.util import find_spec
@@ -71,9 +72,20 @@ class AssetError(ReenactError):
 def require(feature: str, extra: str, *modules: str) -> None:
     """Refuse `feature` unless the modules of its extra are installed. None is imported."""
     if not all(map(find_spec, modules)):
-        raise MissingExtraError(
-            f"{feature} needs the {extra!r} extra. In the reenact checkout, run: pip install '.[{extra}]'"
-        )
+        raise MissingExtraError(f"{feature} needs the {extra!r} extra. Run: {pip_install(*packages_of(extra))}")
+
+
+def packages_of(extra: str) -> list[str]:
+    """Naming these works however reenact itself was installed, and leaves that installation as it is."""
+    from importlib.metadata import requires
+
+    entries = (entry.partition(";") for entry in requires("reenact") or ())
+    return [package.strip() for package, _, marker in entries if f'extra == "{extra}"' in marker.replace("'", '"')]
+
+
+def pip_install(*arguments: str) -> str:
+    """The command that installs into this very Python."""
+    return shlex.join([sys.executable, "-m", "pip", "install", *arguments])
 
 
 def exit_status_of(job: Callable[[], int | None]) -> int:

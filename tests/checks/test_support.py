@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 import reenact
+from reenact.robots import load_robot
 from support.commands import report_of
+from support.models import resting, run
 
 TIME = np.arange(150) / 50
 RAMP = np.clip(TIME - 0.5, 0, 2) / 2
@@ -10,9 +12,9 @@ KINDS = {"foot_slide", "below_floor", "airborne", "terrain"}
 
 
 def findings_of(motion, out, **settings):
-    [run] = reenact.replay(motion, controller="kinematic", out=out, **settings)
-    assert set(report_of(run)["checks"]) >= KINDS
-    return report_of(run)["findings"]
+    [folder] = reenact.replay(motion, controller="kinematic", out=out, **settings)
+    assert set(report_of(folder)["checks"]) >= KINDS
+    return report_of(folder)["findings"]
 
 
 def standing(g1, x=0.0, z=0.0):
@@ -69,3 +71,19 @@ def test_a_crawl_up_a_slope_lacks_its_terrain_and_is_otherwise_a_crawl(tmp_path)
 @pytest.mark.parametrize("name", ["kimodo_wave.csv", "kimodo_jumpjack.csv", "kimodo_walk.csv", "gmt_squat.pkl"])
 def test_public_motions_are_carried_by_the_floor(samples, tmp_path, name):
     assert not KINDS & {each["kind"] for each in findings_of(samples / "g1_motions" / name, tmp_path)}
+
+
+def test_links_without_names_are_checked_and_only_the_lowest_is_a_foot(tmp_path):
+    (tmp_path / "hopper.xml").write_text(
+        """<mujoco><worldbody><body name="trunk"><freejoint/><geom size="0.1"/>
+          <body><joint name="hip" axis="0 1 0"/><geom size="0.03" pos="0 0 -0.3"/></body>
+          <body><joint name="neck" axis="0 1 0"/><geom size="0.03" pos="0 0 -0.27"/></body>
+        </body></worldbody></mujoco>"""
+    )
+    robot = load_robot(str(tmp_path / "hopper.xml"))
+    # The foot is 9.5 cm deep, and the other link 6.5 cm, which is past a foot's limit but within its own.
+    sunk = resting(robot, 0.2, root_pose=np.tile([0, 0, 0.235, 1, 0, 0, 0], (10, 1)), whole_body=True)
+    findings = run(robot, sunk, controller="kinematic")[1].findings
+    assert {each.subject: each.value for each in findings if each.kind == "below_floor"} == {
+        "hip_link": pytest.approx(0.095)
+    }

@@ -62,7 +62,8 @@ def test_a_damaged_command_fails_its_crc_or_is_unchanged(place, bits):
 
 
 def test_unitrees_own_types_and_crc_talk_to_the_simulated_robot(wire, tmp_path):
-    (tmp_path / "pose.csv").write_text("waist_yaw_joint,right_hand_middle_0_joint\n" + "0.5,0.25\n" * 11)
+    names = "waist_yaw_joint,right_hand_middle_0_joint,left_hand_index_0_joint\n"
+    (tmp_path / "pose.csv").write_text(names + "0.5,0.25,0\n" + "0.5,0.25,-1\n" * 10)
     settings = {"controller": "external", "hands": "dex3", "source_fps": 50, "out": tmp_path} | wire
     with running(sys.executable, PEERS / "unitree_peer.py", unpacked("unitree-sdk2"), wire["external_domain"]) as peer:
         succeed("replay", tmp_path / "pose.csv", *flags(settings))
@@ -75,6 +76,10 @@ def test_unitrees_own_types_and_crc_talk_to_the_simulated_robot(wire, tmp_path):
     knee = place("left_knee_joint")
     assert (command.torque[knee], command.velocity[knee], command.kp[knee], command.kd[knee]) == (1.5, 0.25, 200, 4)
     assert command.position[place("right_hand_index_0_joint")] == 0.75
+    # The peer never commands the left hand, which then follows the reference with a real Dex3's lead.
+    finger, pairs = place("left_hand_index_0_joint"), zip(trace.commands(), trace.states(), strict=False)
+    leads = [answer.action.position[finger] - state.joint_pos[finger] for answer, state in pairs]
+    assert min(leads) == pytest.approx(-0.25)
     assert reenact.verify(tmp_path / "episode_0") == 41
 
 

@@ -7,6 +7,7 @@ import types
 
 import mujoco
 import numpy as np
+import onnxruntime
 import pytest
 import yaml
 from scipy.spatial.transform import Rotation
@@ -217,7 +218,8 @@ def test_a_batch_packs_the_same_bits_as_each_robot_alone(g1, weights, mode):
             rows.append(np.c_[batch.encoder_input.rows, batch.decoder.observation.rows])
         return np.array(rows)
 
-    assert packed(cases).tobytes() == np.concatenate([packed([case]) for case in cases], axis=1).tobytes()
+    # So many that their history is copied in stretches, where one robot's is gathered value by value.
+    assert packed(cases * 8).tobytes() == np.concatenate([packed([case]) for case in cases] * 8, axis=1).tobytes()
 
 
 def test_a_model_that_thrashes_when_standing_is_stopped_with_the_likely_causes(g1, tmp_path):
@@ -267,6 +269,24 @@ def test_cuda_that_cannot_be_had_is_an_error(weights, tmp_path):
     arguments = ("--controller", "sonic", "--policy", weights["v1_1"], "--device", "cuda", "--out", tmp_path)
     result = command("replay", "sample:box_lift", *arguments, env={"CUDA_VISIBLE_DEVICES": ""})
     assert_refused(result.returncode, result.stderr, "CUDA")
+
+
+@pytest.mark.skipif(
+    "CUDAExecutionProvider" not in onnxruntime.get_available_providers(), reason="needs a GPU and the cuda extra"
+)
+def test_cuda_gives_the_cpus_numbers_and_the_same_bits_in_each_run(tmp_path):
+    folder = write_sonic(tmp_path / "weights", hidden=((512, 256), (1024, 512)))
+    cpu, cuda = (SonicModel(batched_folder(folder), device).decoder for device in ("cpu", "cuda"))
+    rows = np.empty((256, 994), np.float32)
+    for seed in range(2):  # In the same array, as a policy fills it.
+        rows[:] = np.random.default_rng(seed).normal(0, 1, rows.shape)
+        expected = cpu.act(rows)
+        assert np.linalg.norm(cuda.act(rows) - expected) < 1e-5 * np.linalg.norm(expected)
+    for run_name in ("a", "b"):
+        arguments = ("--controller", "sonic", "--policy", folder, "--device", "cuda", "--out", tmp_path / run_name)
+        succeed("replay", "sample:box_lift", "--duration", 1, *arguments)
+    first, second = (report_of(tmp_path / each / "episode_0") for each in "ab")
+    assert first["frames"] > 10 and first["trace_digest"] == second["trace_digest"]
 
 
 def test_without_any_weights_auto_says_so_and_a_named_sonic_is_never_swapped(tmp_path):

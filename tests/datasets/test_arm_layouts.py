@@ -183,3 +183,84 @@ def test_an_opening_is_not_spread_over_a_finger_that_turns_right_round(tmp_path)
     [episode] = open_dataset(dataset(tmp_path, 0.5 + swings(columns=3), ["shoulder", "elbow", "gripper"]))
     with pytest.raises(InputError, match="turns right round.*arms.NAME.gripper"):
         reenact.retarget_episode(episode, robot)
+
+
+def played(dataset, robot, **settings):
+    """The joints' positions in the last frame, by name."""
+    reference = reenact.retarget_episode(open_dataset(dataset, **settings)[0], reenact.load_robot(robot))
+    return dict(zip(reference.joint_names, reference.joint_pos[-1], strict=True))
+
+
+def guess_in(refusal, folder):
+    return saved(folder / "map.yaml", "joints:" + str(refusal.value).partition("\njoints:")[2])
+
+
+def test_a_mapped_grippers_length_is_its_width_and_not_one_fingers_travel(tmp_path):
+    folder = dataset(tmp_path, np.tile([0.1, 0.2, 15], (4, 1)), None)
+    keys = 'joints:\n  shoulder, elbow: observation.state[0:2]\n  gripper: {from: "observation.state[2]", unit: mm}'
+    joints = played(folder, saved(tmp_path / "arm.urdf", gripper_urdf()), columns=saved(tmp_path / "map.yaml", keys))
+    assert joints["slide_a"] == pytest.approx(0.03 - 0.015 / 2)
+
+
+@pytest.mark.parametrize(("first", "second", "opening"), [(0.5, 1, 0.5), (1.2, 80, 0.012)])
+def test_degrees_leave_a_grippers_opening_as_it_is_in_every_episode(tmp_path, first, second, opening):
+    saved(tmp_path / "arm.urdf", arm_urdf(joint("jaw", "lower", "tip", limits=(0, 1)), tip=SHAPES))
+    robot = saved(tmp_path / "arm.yaml", "model: arm.urdf\narms: {arm: {gripper: {jaw: [0, 1]}}}")
+    episodes = [{"observation.state": np.tile([30, 60, value], (4, 1))} for value in (first, second)]
+    folder = write_dataset(tmp_path / "data", *episodes, names=["shoulder", "elbow", "gripper"])
+    wanted = {"shoulder": np.pi / 6, "elbow": np.pi / 3, "jaw": opening}
+    assert played(folder, robot, angle_unit="deg") == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(("degrees", "flag"), [(60, None), (3, "deg")])
+def test_a_guessed_map_of_degrees_says_so(tmp_path, arm, degrees, flag):
+    folder = dataset(tmp_path, np.tile([degrees, -1], (4, 1)), ["pan.pos", "lift.pos"])
+    with pytest.raises(InputError, match="Check this guess") as refusal:
+        played(folder, arm, angle_unit=flag)
+    wanted = {"shoulder": np.radians(degrees), "elbow": np.radians(-1)}
+    assert played(folder, arm, columns=guess_in(refusal, tmp_path)) == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(
+    ("state", "action"), [("state.joints", "action.joints"), ("observation.states.joint_pos", "actions.joint_pos")]
+)
+def test_a_state_in_parts_gets_a_map_of_its_own_robots_joints_that_serves_for_the_action(
+    menagerie, tmp_path, state, action
+):
+    names = [*(f"joint_{n}" for n in range(6)), "gripper"]
+    features = {state: swings(4, 7), action: swings(4, 7) / 2, "state.gripper_width": swings(4, 7)}
+    folder = write_dataset(tmp_path / "data", features, names=names, robot_type="ur5e")
+    with pytest.raises(InputError, match="Check this guess") as refusal:
+        open_dataset(folder)[0]
+    episode = open_dataset(folder, columns=guess_in(refusal, tmp_path), source="action")[0]
+    assert episode.joint_names[::5] == ("shoulder_pan_joint", "wrist_3_joint")
+    assert episode.joint_names[6:] == ("gripper",)
+    assert np.allclose(episode.joint_pos, swings(4, 7) / 2)
+
+
+def test_a_lekiwis_arm_is_an_so_arm_and_its_wheels_are_not_played(tmp_path):
+    names = [*(f"arm_{motor}.pos" for motor in MOTORS), "x.vel", "y.vel", "theta.vel"]
+    episode = open_dataset(dataset(tmp_path, np.c_[NORMALISED, swings(400, 3)], names, "lekiwi_client"))[0]
+    assert (episode.joint_names, episode.origin.robot) == (MOTORS, "so101")
+    assert np.allclose(episode.joint_pos[:, :5], ANGLES, atol=1e-5)
+
+
+def test_values_that_fit_no_degrees_may_be_shares_of_each_range(tmp_path):
+    robot = saved(tmp_path / "arm.urdf", arm_urdf().replace('lower="-2"', 'lower="0"'))
+    with pytest.raises(InputError, match="-100 to 100 over each joint's range, give each its `scale`"):
+        played(dataset(tmp_path, np.tile([-95, 40], (4, 1)), ["shoulder", "elbow"], "my_arm"), robot)
+
+
+def test_a_map_does_not_choose_between_two_columns_of_one_name(tmp_path):
+    table = saved(tmp_path / "a.csv", "x,y,r,y\n0,1,2,3\n4,5,6,7\n")
+    for source in ("y", "row[y]"):
+        with pytest.raises(InputError, match="several columns named 'y'"):
+            open_dataset(table, columns=saved(tmp_path / "map.yaml", f"joints:\n  a: {source}"))[0]
+
+
+def test_videos_that_are_linked_from_elsewhere_cost_only_themselves(tmp_path):
+    folder = write_dataset(tmp_path / "data", {"observation.state": swings(4)}, names=["a", "b"], codec="libx264")
+    (folder / "videos").symlink_to((folder / "videos").rename(tmp_path / "elsewhere"))
+    [episode] = open_dataset(folder)
+    assert not episode.origin.videos
+    assert "is left out" in " ".join(episode.notes)

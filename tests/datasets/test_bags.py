@@ -1,6 +1,7 @@
 """Bags as datasets, whole and damaged."""
 
 import contextlib
+import types
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -187,3 +188,28 @@ def test_a_folder_of_ros_2_bags_has_an_episode_for_each_and_keeps_their_numbers(
     write_joint_bag(takes / "a", ramp(30))
     (reader := open_reader(DatasetSettings(dataset=str(takes)))).keep_numbers(earlier)
     assert [reader.read(number).frames for number in reader.episodes] == [10, 20, 30]
+
+
+def test_a_pandas_joint_names_choose_the_panda(tmp_path):
+    names = [f"panda_joint{n}" for n in range(1, 8)]
+    bag = write_joint_bag(tmp_path / "bag", [(*m[:2], names, [0] * 7, (), ()) for m in ramp(3)])
+    assert open_dataset(bag)[0].origin.robot == "panda"
+
+
+def test_missing_meshes_are_a_note_of_the_bags_own_robot_and_not_of_its_motion(tmp_path):
+    urdf = arm_urdf(upper='<visual><geometry><mesh filename="package://arm/upper.stl"/></geometry></visual>')
+    assert_is_the_ramp(episode := open_dataset(write_joint_bag(tmp_path / "bag", ramp(), urdf=urdf))[0])
+    assert "lacks 1 meshes" in " ".join(reenact.load_robot(episode.origin.robot).notes)
+
+
+def test_a_git_lfs_pointer_is_not_taken_for_a_damaged_bag(tmp_path):
+    (tmp_path / "take.bag").write_text("version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(InputError, match="git lfs pull"):
+        open_dataset(tmp_path / "take.bag")[0]
+
+
+def test_a_packed_bag_does_not_fill_the_disk(tmp_path, monkeypatch):
+    (path := tmp_path / "bag_0.db3.zstd").write_bytes(zstandard.compress(bytes(1 << 20)))
+    monkeypatch.setattr("shutil.disk_usage", lambda _: types.SimpleNamespace(free=1 << 20))
+    with pytest.raises(InputError, match="half of the free space.*TMPDIR"):
+        reenact.open_dataset(path)[0]

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from reenact.data import Episode
-from reenact.datasets import describe_dataset, open_reader
+from reenact.datasets import describe_dataset, open_reader, robot_of
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
-from support.datasets import load, sway, write_csv
+from support.datasets import G1_JOINTS, load, sway, write_csv
 
 
 class Ramp:
@@ -66,3 +66,29 @@ def test_what_is_no_dataset_is_refused(tmp_path):
 def test_a_rate_that_makes_an_episode_last_for_days_is_refused(tmp_path):
     with pytest.raises(InputError, match="hours, and the limit is 6"):
         load(write_csv(tmp_path / "a.csv", sway().qpos()), source_fps=1e-4)
+
+
+def test_motions_in_folders_of_their_own_are_episodes_and_keep_their_numbers(tmp_path):
+    def write(name, frames):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "config.yaml").write_text("seed: 1")
+        np.savez(tmp_path / name / "motion.npz", fps=30, qpos=sway(frames).qpos(), joint_names=G1_JOINTS)
+
+    write("jump:v0", 3)
+    write("walk", 4)
+    earlier = {index: list(load(tmp_path, index).inputs) for index in (0, 1)}
+    assert earlier == {0: ["jump:v0/motion.npz"], 1: ["walk/motion.npz"]}
+    write("dance", 5)
+    (reader := open_reader(DatasetSettings(dataset=str(tmp_path)))).keep_numbers(earlier)
+    assert [reader.read(number).frames for number in reader.episodes] == [3, 4, 5]
+
+
+def test_a_column_map_among_its_motions_is_no_episode(tmp_path):
+    write_csv(tmp_path / "take.csv", np.eye(3) / 2, list("abc"))
+    (tmp_path / "map.yaml").write_text("joints: {elbow: b}")
+    assert load(tmp_path, columns=str(tmp_path / "map.yaml")).joint_pos.tolist() == [[0], [0.5], [0]]
+
+
+def test_a_motions_own_robot_is_known_before_it_is_played(tmp_path):
+    write_csv(tmp_path / "a.csv", np.zeros((3, 7)), [f"panda_joint{n}" for n in range(1, 8)])
+    assert robot_of(open_reader(DatasetSettings(dataset=str(tmp_path)))) == "panda"

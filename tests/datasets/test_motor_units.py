@@ -96,6 +96,12 @@ def test_each_of_two_arms_takes_its_own_calibration(tmp_path):
     assert np.allclose(episode.joint_pos[:, 6:11], ANGLES, atol=1e-5)
 
 
+def test_one_calibration_for_two_arms_gets_a_warning(tmp_path):
+    names = [f"{side}_{name}" for side in ("left", "right") for name in NAMES]
+    episode = read(tmp_path, np.hstack([TICKS, TICKS]), names, motor_calibration=calibration(tmp_path))
+    assert "Warning: follower.json is taken for both arms" in " ".join(episode.notes)
+
+
 @given(st.lists(st.integers(1200, 4095), min_size=5, max_size=5), st.integers(0, 1000))
 def test_any_ranges_are_found_again(spans, seed):
     if sum(span == 2275 for span in spans) > 2:
@@ -112,6 +118,9 @@ def test_any_ranges_are_found_again(spans, seed):
         ("so100_follower", NAMES, "so100"),
         ("bi_so_follower", ["left_a", "right_a"], "so101_bimanual"),
         ("Franka", [], "panda"),
+        ("franka_robotiq", [], "panda"),
+        ("franka_dual", [], None),
+        (None, [f"panda_joint{n}" for n in range(1, 8)], "panda"),
         ("piper", ["joint1"], "piper_single"),
         ("piper", ["left_joint1", "right_joint1"], "piper"),
         ("yam", [], "yam"),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 from reenact.kinematics.arms import arms_of
 from reenact.kinematics.forward import Kinematics
-from reenact.kinematics.inverse import ArmSolver
+from reenact.kinematics.inverse import ArmSolver, PointSolver
 from reenact.robots import load_robot
 from reenact.robots.config import IkConfig
 from support.handumi import SMALL_ARMS, rotations
@@ -82,3 +84,14 @@ def test_the_arm_sets_off_early_for_a_jump_that_the_step_limit_forbids(arm):
 def test_one_target_is_reached_from_a_warm_start(arm, seed):
     target = arm.tool_pose(arm.home + np.random.default_rng(seed).uniform(-0.2, 0.2, 6))
     assert distance(arm, ArmSolver(arm, IkConfig()).nearest(target, arm.home), target) < 1e-4
+
+
+def test_a_point_is_in_the_frame_of_the_tools_link_however_the_tool_is_turned():
+    robot, point = load_robot(str(SMALL_ARMS)), np.array([0.02, 0.0, 0.05])
+    robot.arms["left"] = replace(robot.arms["left"], link_from_tool=np.array([0.1, 0, 0, 0.5, 0.5, 0.5, 0.5]))
+    kinematics, solver = Kinematics(robot), PointSolver(robot, "left", point)
+    kinematics.update(robot.home)
+    link = kinematics.data.body(robot.arms["left"].link)
+    pose = solver.arm.tool_pose(solver.arm.home)
+    assert pose[:3] == pytest.approx(link.xpos + link.xmat.reshape(3, 3) @ point)
+    assert abs(pose[3:] @ link.xquat) == pytest.approx(1)

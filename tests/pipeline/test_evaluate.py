@@ -12,6 +12,7 @@ from reenact.kinematics.forward import Kinematics
 from reenact.pipeline.analysis.evaluation.results import Result, tables
 from reenact.robots.g1 import TRACKED_LINKS
 from support.commands import report_of, succeed
+from support.motions import write_motions
 from support.person import walking, write_bvh
 
 
@@ -75,6 +76,16 @@ def test_a_bad_policy_stops_it_before_any_run_and_a_bad_motion_does_not(motions,
     with pytest.raises(InputError, match=r"(?s)1 of 3 episodes.*0.bvh"):
         reenact.evaluate(motions, policy="twist2", duration=0.2, out=tmp_path / "eval")
     assert len((tmp_path / "eval/results.csv").read_text().splitlines()) == 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["0.csv", "z.csv"])
+def test_a_motion_of_the_arms_alone_is_left_out_of_the_means_wherever_it_lies(motions, tmp_path, name):
+    shutil.move(write_motions(tmp_path / "arms", 1) / "0000.csv", motions / name)
+    with pytest.raises(InputError, match=rf"(?s)1 of 3 episodes.*{name}.*no whole-body motion"):
+        reenact.evaluate(motions, policy="twist2", duration=0.2, out=tmp_path / "eval")
+    rows = (tmp_path / "eval/results.csv").read_text().splitlines()[1:]
+    assert len(rows) == 2 and not any(row.startswith(name) for row in rows)
 
 
 @pytest.mark.parametrize("twice", ["push,push=1", "mass+latency,latency+mass=0.2"])

@@ -6,7 +6,10 @@ import pytest
 import reenact
 from reenact.data import Command
 from reenact.errors import InputError
+from reenact.pipeline.refine import rollouts
 from reenact.pipeline.refine.controller import Refined
+from reenact.pipeline.refine.cost import Cost
+from reenact.pipeline.refine.search import Search
 from support.commands import report_of
 from support.person import posed, walking_angles, write_bvh
 from support.sonic import write_sonic
@@ -55,6 +58,30 @@ def test_the_search_knows_of_the_pushes_friction_and_masses(walk, tmp_path):
 def test_a_fall_that_nothing_can_prevent_is_reported_as_one(walk, tmp_path):
     folder, report = played(walk, tmp_path, refine="quick", duration=2, perturb="push=10")
     assert report["failure_kind"] == "fall" and reenact.verify(folder) == report["frames"]
+
+
+@pytest.fixture
+def never_going_back(monkeypatch):
+    monkeypatch.setattr(Search, "_go_back", lambda *_: pytest.fail("The search took the robot for fallen."))
+
+
+def test_a_candidate_that_was_dropped_for_lagging_is_played_out_when_the_leaders_fall(
+    walk, tmp_path, monkeypatch, never_going_back
+):
+    def falls_if_alone(_, frame, qpos):
+        """Dropped candidates all have the same row."""
+        return np.full(len(qpos), len(np.unique(qpos, axis=0)) <= 2)
+
+    monkeypatch.setattr(rollouts, "_HOPELESS", 1.0)
+    monkeypatch.setattr(rollouts, "_HOPELESS_MARGIN", 1e-12)
+    monkeypatch.setattr(Cost, "has_fallen", falls_if_alone)
+    assert played(walk, tmp_path, refine="quick", duration=0.3)[1]["success"]
+
+
+def test_a_robot_that_is_metres_from_its_path_has_not_fallen(walk, tmp_path, monkeypatch, never_going_back):
+    of = Cost.of
+    monkeypatch.setattr(Cost, "of", lambda cost, errors: of(cost, errors) + 10)
+    assert played(walk, tmp_path, refine="quick", duration=0.3)[1]["success"]
 
 
 def test_an_export_that_was_traced_for_one_robot_is_refined_too(tmp_path):

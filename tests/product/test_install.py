@@ -1,15 +1,23 @@
 """Each way of installing, in a clean environment outside the checkout."""
 
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from reenact.ros.isolation import free_domain
+from support.arms import MOTORS, swings, write_dataset
 from support.bags import video_frames
-from support.commands import report_of
+from support.commands import assert_refused, report_of
+from support.datasets import sway, write_csv
+from support.foreign import OBJ
+from support.handumi import write_recording
+from support.person import walking, write_bvh
+from support.sonic import write_sonic
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 ROOT = Path(__file__).parents[2]
@@ -17,10 +25,14 @@ SOURCED = ("bash", "-c", '. install/setup.bash && exec reenact "$@"', "bash")
 JOB = {"controller": "tracker", "duration": "1", "render": "offline", "camera": "follow", "size": "160x90"}
 
 
-def run(*command, cwd):
+def attempt(*command, cwd):
     environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
     environment |= {"ROS_DOMAIN_ID": str(free_domain()), "ROS_LOG_DIR": str(cwd)}
-    result = subprocess.run([*map(str, command)], cwd=cwd, env=environment, capture_output=True, text=True)
+    return subprocess.run([*map(str, command)], cwd=cwd, env=environment, capture_output=True, text=True)
+
+
+def run(*command, cwd):
+    result = attempt(*command, cwd=cwd)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
@@ -36,6 +48,20 @@ def environment_with(folder, *requirements):
     return folder / "env/bin"
 
 
+@pytest.fixture(scope="module")
+def from_wheel(tmp_path_factory):
+    """The `reenact` command of an environment with no extra."""
+    folder = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", clone(folder / "source"), cwd=folder)
+    [wheel] = folder.glob("reenact-*.whl")
+    return environment_with(folder, wheel) / "reenact"
+
+
+@pytest.fixture(scope="module")
+def from_git(tmp_path_factory):
+    return environment_with(tmp_path_factory.mktemp("git"), f"git+{ROOT.as_uri()}") / "reenact"
+
+
 def assert_runs_the_main_job(folder, *reenact):
     run(*reenact, "replay", "sample:dance", *(f"--{k}={v}" for k, v in JOB.items()), "--out=alone", cwd=folder)
     arguments = [f"{name}:={value}" for name, value in JOB.items()]
@@ -45,14 +71,51 @@ def assert_runs_the_main_job(folder, *reenact):
     assert len(video_frames(alone / "follow.mp4")) == len(video_frames(graph / "follow.mp4")) == 25
 
 
-def test_a_wheel(tmp_path):
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", clone(tmp_path / "source"), cwd=tmp_path)
-    [wheel] = tmp_path.glob("reenact-*.whl")
-    assert_runs_the_main_job(tmp_path, environment_with(tmp_path, wheel) / "reenact")
+def test_a_wheel(from_wheel, tmp_path):
+    assert_runs_the_main_job(tmp_path, from_wheel)
 
 
-def test_pip_from_git(tmp_path):
-    assert_runs_the_main_job(tmp_path, environment_with(tmp_path, f"git+{ROOT.as_uri()}") / "reenact")
+def test_pip_from_git(from_git, tmp_path):
+    assert_runs_the_main_job(tmp_path, from_git)
+
+
+@pytest.mark.parametrize("install", ["from_wheel", "from_git"])
+def test_the_readmes_first_commands_run(install, request, tmp_path, menagerie):
+    program = request.getfixturevalue(install)
+    write_csv(tmp_path / "walk.csv", sway(frames=10).qpos("xyzw"))
+    write_bvh(tmp_path / "dance.bvh", walking(1.0))
+    degrees = np.round(swings(columns=6) * 300) * 360 / 4095 + (0, 0, 0, 0, 0, 30)
+    columns, names = {"observation.state": degrees, "action": degrees}, [f"{motor}.pos" for motor in MOTORS]
+    write_dataset(tmp_path / "my_so101_dataset", columns, names=names, robot_type="so101_follower")
+    for command in (ROOT / "README.md").read_text().split("```")[1].splitlines()[1:]:
+        run(program, *shlex.split(command, comments=True)[1:], cwd=tmp_path)
+    assert [bool(video_frames(video)) for video in tmp_path.glob("bags/*/episode_0/follow*.mp4")] == [True, True]
+    assert report_of(tmp_path / "audit/so101/episode_0")["complete"] and (tmp_path / "audit/audit.html").is_file()
+
+
+@pytest.mark.parametrize(
+    ("extra", "command"),
+    [
+        ("studio", "render {trace} --renderer studio"),
+        ("usd", "export {trace} --to usd --out a.usdz"),
+        ("flow", "view {trace} --interpolate --port 0"),
+        ("import", "render demo.hdf5"),
+        ("external", "serve --controller tracker"),
+        ("cluster", "replay sample:dance --scheduler tcp://127.0.0.1:1"),
+        ("train", "train"),
+        ("pyroki", "replay recording --robot piper --solver pyroki"),
+        ("pyroki", "audit recording --robot piper --solver pyroki"),
+        ("decompose", "train --smoke --object a.obj --collision parts"),
+        ("cuda", "replay sample:dance --controller sonic --policy sonic --device cuda"),
+    ],
+)
+def test_a_feature_names_the_extra_that_it_lacks(from_wheel, dance, tmp_path, extra, command):
+    (tmp_path / "demo.hdf5").touch()
+    (tmp_path / "a.obj").write_text(OBJ)
+    write_recording(tmp_path / "recording")
+    write_sonic(tmp_path / "sonic")
+    result = attempt(from_wheel, *(word.format(trace=dance) for word in command.split()), cwd=tmp_path)
+    assert_refused(result.returncode, result.stderr, f"the {extra!r} extra", "pip install")
 
 
 def test_a_colcon_workspace(tmp_path):
@@ -72,3 +135,10 @@ def test_a_colcon_workspace(tmp_path):
     run(programs / "colcon", "test", "--metas", source / "colcon.meta", "--return-code-on-test-failure", cwd=tmp_path)
     assert " 0 errors, 0 failures" in (summary := run(programs / "colcon", "test-result", cwd=tmp_path))
     assert "Summary: 0 tests" not in summary
+
+
+def test_the_newest_mujoco_attaches_hands_with_no_warning_and_no_log(from_wheel, tmp_path):
+    command = [from_wheel, "replay", "sample:dance", "--hands", "dex3", "--duration", "0.1", "--out", "run"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "warning" not in result.stderr.lower()
+    assert [each.name for each in tmp_path.iterdir()] == ["run"]

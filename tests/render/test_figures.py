@@ -89,3 +89,14 @@ def test_a_figure_that_cannot_be_drawn_is_refused_and_leaves_nothing(run, tmp_pa
     result = command("render", run, *flags, "--out", tmp_path / "out")
     assert_refused(result.returncode, result.stderr, words)
     assert not list(tmp_path.rglob("*.*"))
+
+
+@pytest.mark.slow
+def test_a_fixed_object_does_not_push_a_strobes_poses_apart(run, tmp_path):
+    (tmp_path / "far.yaml").write_text("objects: {post: {size: [0.1, 0.1, 0.5], position: [4, 3, 0.5]}}")
+    reenact.replay("sample:dance", duration=2, scene=str(tmp_path / "far.yaml"), out=tmp_path / "run")
+    notes = []
+    for name, trace in (("bare", run), ("furnished", tmp_path / "run")):
+        drawn(trace, tmp_path / name, "--strobe", 3)
+        notes.append(json.loads((tmp_path / name / "episode_0/provenance.json").read_text())["notes"])
+    assert "stand apart" in notes[0][0] and notes[1] == notes[0]

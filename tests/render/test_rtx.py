@@ -131,3 +131,10 @@ def test_an_rtx_renderer_says_what_the_machine_lacks(machine, renderer, card, me
     machine.install(card)
     with pytest.raises(InputError, match=f"package {renderer}.*{message}"):
         check_render(RenderSettings(renderer=renderer, worker_python=str(machine.folder / "no_python")))
+
+
+def test_a_folder_named_isaacsim_in_the_working_directory_is_not_taken_for_the_package(machine, monkeypatch):
+    (machine.folder / "isaacsim").mkdir()
+    monkeypatch.chdir(machine.folder)
+    with pytest.raises(InputError, match="needs the package isaacsim"):
+        check_render(RenderSettings(renderer="isaac"))

@@ -11,6 +11,7 @@ from PIL import Image
 
 from reenact.errors import InputError, ReenactError
 from reenact.render import RenderSession, check_render
+from reenact.render.outputs import damaged_output, figure_endings
 from reenact.render.schedule import FrameSchedule
 from reenact.settings import RenderSettings
 from support.render import BALL, decode, state
@@ -159,3 +160,19 @@ def test_a_pictures_pose_and_intrinsics_project_a_ball_onto_its_pixels(tmp_path)
 def test_bad_settings_are_named_before_any_work(changes, message):
     with pytest.raises(InputError, match=message):
         check_render(RenderSettings(**changes), ["side", "top", "../up"])
+
+
+def test_a_render_that_was_stopped_before_its_source_video_is_not_whole(tmp_path):
+    draw_trace(tmp_path / "without", [state(0)])
+    draw_trace(tmp_path / "stopped", [state(0)], flat(source_video=True))
+    assert damaged_output(tmp_path / "without") is None
+    assert "source_video.mp4 was not finished" in damaged_output(tmp_path / "stopped")
+
+
+def test_a_path_that_is_not_utf_8_does_not_cost_the_video(tmp_path):
+    video, provenance = draw_trace(tmp_path, [state(0)], flat(source_dataset="caf\udce9"))
+    assert video.exists() and json.loads(provenance.read_text())["settings"]["source_dataset"] == "caf\udce9"
+
+
+def test_late_stills_that_are_a_millisecond_apart_get_files_of_their_own():
+    assert figure_endings(flat(at="2,1200.001,1200.002")) == ["_2s.png", "_1200.001s.png", "_1200.002s.png"]

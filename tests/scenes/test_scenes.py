@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from reenact.data import Actuation
 from reenact.errors import InputError
-from reenact.scenes import Scene, build_scene, load_scene_config
+from reenact.scenes import Scene, build_scene, load_scene_config, with_objects
 from reenact.scenes.urdf import scene_urdf
 from support.models import pendulum, resting, run
 
@@ -57,7 +57,10 @@ def test_a_fixed_camera_looks_at_its_point_with_a_level_horizon(tmp_path):
         ("objects: {box: {size: [1, 1]}}", "3 positive numbers"),
         ("objects: {rod: {size: [1, 1, 1]}}", "'rod' belongs to the robot"),
         ("objects: {a: {shape: mesh, mesh: no.obj}}", "no.obj does not exist"),
+        ("success: {task: {object: a, seconds: -1}}", ">= 0.0"),
+        ("objects: {a: {size: [1, 1, 1], mass: 1}}\nsuccess: {task: {object: a, put_on: a}}", "another object"),
         ("cameras: {../up: {follow: robot}}", "camera name"),
+        ("cameras: {eye: {fit: true, position: [1, 0, 1]}}", "a different point to `look_at`"),
         ("cameras: {eye: {follow: rood}}", "Did you mean 'rod'"),
         ("cameras: {}\ncameras: {}", "line 2: 'cameras' is given twice"),
         ("objects: !!python/object/apply:os.getcwd []", "line 1: not valid YAML"),
@@ -70,6 +73,25 @@ def test_a_faulty_scene_file_is_refused_with_the_cause(tmp_path, text, message):
     path = scene_file(tmp_path, text)
     with pytest.raises(InputError, match=f"scene.yaml.*{message}"):
         build_scene(pendulum(tmp_path), load_scene_config(path), where=path)
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("start: [.nan, 0]", "start"),
+        ("floor_height: .inf", "floor_height"),
+        ("success: {max_drop_m: .nan}", "success.max_drop_m"),
+        ("objects: {a: {size: [1, 1, 1], solref: [nan, 1]}}", "objects.a.solref"),
+        ("cameras: {c: {position: [0, -.inf, 1], look_at: [0, 0, 0]}}", "cameras.c.position"),
+    ],
+)
+def test_a_number_that_is_not_finite_is_refused_with_its_key(tmp_path, text, place):
+    with pytest.raises(InputError, match=f"scene.yaml, in {place}: .* is not a finite number"):
+        load_scene_config(scene_file(tmp_path, text))
+
+
+def test_a_limit_may_be_infinite(tmp_path):
+    assert load_scene_config(scene_file(tmp_path, "success: {max_drop_m: .inf}")).success.max_drop_m == np.inf
 
 
 @pytest.mark.parametrize(
@@ -110,3 +132,8 @@ def test_a_scenes_text_does_not_depend_on_what_mujoco_has_loaded_before(g1):
 
     mujoco.mj_clearCache(mujoco.mj_getCache())
     assert text() == text()
+
+
+def test_an_episode_that_fixes_the_tasks_object_in_place_is_refused():
+    with pytest.raises(InputError, match=r"Episode 3: the task's object 'box'"):
+        with_objects(load_scene_config("carry_box"), {"box": {"mass": None}}, "Episode 3")

@@ -92,3 +92,11 @@ def test_help_lists_the_common_flags_first_and_the_rest_by_job():
     text = text[text.index("options:") :]
     order = ["--robot", "--controller", "reading the dataset:", "--quat-order", "for gripper recordings:", "--solver"]
     assert sorted(order, key=text.index) == order
+
+
+def test_each_of_several_paths_is_made_absolute_for_a_cluster(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("left.json", "right.json"):
+        (tmp_path / name).touch()
+    settings = ReplayJobSettings.of(motor_calibration="left.json,right.json").with_absolute_paths()
+    assert settings.data.motor_calibration == f"{tmp_path}/left.json,{tmp_path}/right.json"

@@ -4,6 +4,7 @@ import pytest
 import reenact
 from reenact.assets import resolve
 from reenact.paths import config_dir
+from reenact.robots import load_robot
 from support.commands import report_of, succeed
 from support.models import resting, run
 
@@ -57,3 +58,19 @@ def test_probe_finds_decoupled_exact_within_reach_and_short_beyond_it(tmp_path):
     assert np.median(sweep["error"][sweep["targets"][:, 0] == 0.4]) < 0.02
     # The point is 0.56 m from the shoulder with the arm straight; this corner is 0.66 m away.
     assert sweep["bias"][(sweep["targets"] == [0.55, -0.3, -0.05]).all(axis=1), 0] < -0.04
+
+
+@pytest.mark.parametrize(("y", "success"), [(-0.3, False), (0.3, False), (0.0, True)])
+def test_an_object_is_not_let_go_while_either_of_two_separate_arms_touches_it(tmp_path, y, success):
+    arms = "".join(
+        f'<body name="{side}" pos="0 {at} 0.1"><joint name="{side}"/><geom size="0.06"/></body>'
+        for side, at in (("left", 0.3), ("right", -0.3))
+    )
+    (tmp_path / "arms.xml").write_text(f"<mujoco><worldbody>{arms}</worldbody></mujoco>")
+    (tmp_path / "scene.yaml").write_text(
+        "objects: {cube: {size: [0.03, 0.03, 0.03], mass: 0.1}}\nsuccess: {task: {object: cube, put_on: floor}}"
+    )
+    robot, track = load_robot(str(tmp_path / "arms.xml")), np.tile([0, y, 0.03, 1.0, 0, 0, 0], (50, 1))
+    track[1, 2] = 0.2
+    reference = resting(robot, 1, tracks={"object/cube": track})
+    assert run(robot, reference, controller="kinematic", scene=str(tmp_path / "scene.yaml"))[1].success == success

@@ -1,4 +1,4 @@
-"""Small ONNX models with SONIC's signatures and both of its batch-1 faults. They balance nothing."""
+"""ONNX models with SONIC's signatures and both of its batch-1 faults. They balance nothing."""
 
 import re
 
@@ -9,6 +9,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 HISTORY = ["base_angular_velocity", "body_joint_positions", "body_joint_velocities", "last_actions", "gravity_dir"]
 INPUTS = {"v1_1": 1751, "release": 1762, "low_latency": 1247}
+# The hidden layers of one encoder and of the decoder, in NVIDIA's training configuration sonic_v1_1.yaml.
+V1_1_HIDDEN = (2048, 1024, 512, 512), (4096, 4096, 2048, 2048, 1024, 1024, 512, 512)
 
 
 # Each encoder's terms and where they start, in the order of NVIDIA's gear_sonic_deploy/policy/release/
@@ -99,12 +101,29 @@ def _save(path, nodes, constants, width, output, size):
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), path)
 
 
-def write_sonic(folder, version="v1_1", gain=1.0):
+def _hidden(rng, source, width, sizes):
+    """Layers with SiLU. Gives their nodes and weights, and the name and width of what comes out."""
+    nodes, constants, node = [], {}, helper.make_node
+    for k, size in enumerate(sizes):
+        constants[f"w{k}"] = rng.standard_normal((width, size), np.float32) * np.float32(1.7 / width**0.5)
+        nodes += [
+            node("MatMul", [source, f"w{k}"], [f"sum{k}"]),
+            node("Sigmoid", [f"sum{k}"], [f"gate{k}"]),
+            node("Mul", [f"sum{k}", f"gate{k}"], [f"layer{k}"]),
+        ]
+        source, width = f"layer{k}", size
+    return nodes, constants, source, width
+
+
+def write_sonic(folder, version="v1_1", gain=1.0, hidden=((), ())):
+    """`hidden` has the widths of the encoder's and of the decoder's hidden layers."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "observation_config.yaml").write_text(yaml.safe_dump(observation_config(version), sort_keys=False))
     rng, node, width = np.random.default_rng(0), helper.make_node, INPUTS[version]
+    layers, constants, last, size = _hidden(rng, "obs_dict", width, hidden[0])
     encoder = [
-        node("MatMul", ["obs_dict", "weights"], ["all"]),
+        *layers,
+        node("MatMul", [last, "weights"], ["all"]),
         node("Constant", [], ["by_mode"], value=numpy_helper.from_array(np.array([1, 3, 64]))),
         node("Reshape", ["all", "by_mode"], ["tokens"]),
         node("Gather", ["obs_dict", "first"], ["mode_float"], axis=1),
@@ -116,8 +135,8 @@ def write_sonic(folder, version="v1_1", gain=1.0):
         node("Reshape", ["picked", "flat"], ["raw"]),
         node("Tanh", ["raw"], ["encoded_tokens"]),
     ]
-    constants = {
-        "weights": rng.normal(0, 0.03, (width, 192)).astype(np.float32),
+    constants |= {
+        "weights": rng.normal(0, 0.03, (size, 192)).astype(np.float32),
         "first": [0],
         "row_zero": [[0]],
         "zeros": np.zeros((1, 3), np.float32),
@@ -126,18 +145,14 @@ def write_sonic(folder, version="v1_1", gain=1.0):
         "flat": [1, -1],
     }
     _save(folder / "model_encoder.onnx", encoder, constants, width, "encoded_tokens", 64)
+    layers, constants, last, size = _hidden(rng, "rows", 994, hidden[1])
     decoder = [
         node("Reshape", ["obs_dict", "sequence"], ["rows"]),
-        node("MatMul", ["rows", "weights"], ["actions"]),
+        *layers,
+        node("MatMul", [last, "weights"], ["actions"]),
         node("Reshape", ["actions", "flat"], ["action"]),
     ]
-    weights = rng.normal(0, 0.002 * gain, (994, 29)).astype(np.float32)
-    _save(
-        folder / "model_decoder.onnx",
-        decoder,
-        {"weights": weights, "sequence": [1, 1, 994], "flat": [1, 29]},
-        994,
-        "action",
-        29,
-    )
+    constants["weights"] = rng.normal(0, 0.002 * gain, (size, 29)).astype(np.float32)
+    constants |= {"sequence": [1, 1, 994], "flat": [1, 29]}
+    _save(folder / "model_decoder.onnx", decoder, constants, 994, "action", 29)
     return folder

@@ -6,12 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reenact import replay
 from reenact.errors import InputError
 from reenact.pipeline.analysis.info import describe
 from reenact.pipeline.analysis.verify import verify
 from reenact.render.describe import Poser
 from reenact.settings import DatasetSettings
-from support.commands import assert_refused, reenact
+from support.arms import arm_urdf, ramp, write_joint_bag
+from support.commands import assert_refused, reenact, report_of
 from support.foreign import ARM, OBJ, imported, rendered, sliding, write_bag
 
 
@@ -131,6 +133,25 @@ def test_a_bag_with_no_description_takes_the_named_robot(tmp_path):
     elbow = trace.header.layout.joint_names.index("left_elbow_joint")
     assert [state.joint_pos[elbow] for state in trace.states()] == [0, 0.1, 0.2]
     assert "left out: tail" in " ".join(trace.header.notes)
+
+
+def test_a_bag_that_a_script_wrote_all_at_once_is_refused_and_the_remedy_plays_it(tmp_path):
+    messages = [(10**18 + 40_000 * n, 0, *rest) for n, (_, _, *rest) in enumerate(ramp())]
+    bag = write_joint_bag(tmp_path / "take.bag", messages, "ROS1", arm_urdf())
+    with pytest.raises(InputError, match="50 messages .* within 0.00196 s.*`reenact replay` and --source-fps"):
+        imported(bag, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    [folder] = replay(bag, source_fps=50, out=tmp_path / "out")
+    assert report_of(folder)["frames"] == 50
+
+
+def test_a_flag_that_the_recording_has_no_use_for_is_named(tmp_path, package):
+    bag, npz = write_bag(tmp_path / "bag", "MCAP", range(3)), sliding(tmp_path / "in")
+    of_bag = imported(bag, tmp_path / "a", assets=package, source_fps=99)
+    assert [state.time for state in of_bag.states()] == [0, 0.1, 0.2]
+    assert any(note.startswith("--source-fps has no effect") for note in of_bag.header.notes)
+    of_npz = imported(npz, tmp_path / "b", model=npz / "display.xml", robot="g1").header
+    assert of_npz.robot == "arm" and any(note.startswith("--robot has no effect") for note in of_npz.notes)
 
 
 def test_the_floor_lies_under_a_robot_that_tf_does_not_place(tmp_path, package):

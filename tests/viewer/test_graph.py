@@ -108,7 +108,10 @@ def test_the_viewer_attaches_to_a_running_graph(graphs):
     with page_of(wait_until(lambda: url_in(view.output))) as page:
         assert row(page, "controller") == "tracker"
         began = figures(page, "time")[0]
-        wait_until(lambda: figures(page, "time")[0] > began + 1)
+        wait_until(
+            lambda: figures(page, "time")[0] > began + 1,
+            explain=lambda: f"{began}\n{page.inner_text('#hud')}\n{run.output}\n{view.output}",
+        )
         assert 0.5 < figures(page, "COM target")[0] < 0.9
 
 

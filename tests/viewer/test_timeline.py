@@ -159,6 +159,12 @@ def test_the_timeline_is_as_wide_as_the_page_places_the_findings_and_scrubs(page
     wait_for_time(page, 1.5)
 
 
+def test_a_typed_time_before_the_start_gives_way_to_the_true_one(page):
+    page.get_by_label("Time (s)").fill("-3")
+    page.keyboard.press("Enter")
+    assert page.get_by_label("Time (s)").input_value() == "0.00"
+
+
 def test_time_cursor_and_steps_go_on_past_the_shorter_trace_and_both_results_show(page):
     assert (row(page, "result")[:17], row(page, "beside result")) == ("review: collision", "faithful")
     page.get_by_role("slider").press("End")

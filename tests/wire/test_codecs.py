@@ -110,3 +110,13 @@ def test_display_messages_match_an_independent_codec():
     report = through_rosbags(displays.encode_diagnostics("n", "m", {"k": "v"}), "diagnostic_msgs/msg/DiagnosticArray")
     assert report.status[0].values[0].value == "v"
     assert through_rosbags(encode_clock(2.25), "rosgraph_msgs/msg/Clock").clock.sec == 2
+
+
+def test_a_chunk_that_comes_twice_does_not_stand_in_for_another():
+    joint_pos = np.arange(1.0, 7).reshape(3, 2)
+    episode = Episode(index=0, source="", time=np.arange(3.0), joint_names=("a", "b"), joint_pos=joint_pos)
+    header, (first, second) = split_bundle(episode)
+    joined = join_bundle(Episode, header, iter([first, first, second]))
+    assert (joined.time.tolist(), joined.joint_pos.tolist()) == ([0, 1, 2], joint_pos.tolist())
+    with pytest.raises(InputError, match="do not fit"):
+        join_bundle(Episode, header, iter([first, first]))

@@ -91,6 +91,8 @@ def download_from_huggingface(repository: Repository, paths: dict[str, Path]) ->
             cached = huggingface_hub.hf_hub_download(repository.name, name, revision=repository.revision)
         except Exception as error:  # The hub's errors come from whichever HTTP client it uses, with no common base.
             cause = error.__cause__ or error
-            raise AssetError(f"{name}: {(str(cause).strip() or repr(cause)).splitlines()[0]}") from error
+            raise AssetError(
+                f"{name}: {(str(cause).strip() or repr(cause)).splitlines()[0].removesuffix(': None.')}"
+            ) from error
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(cached, target)

@@ -15,6 +15,7 @@ from reenact.kinematics.collisions import CollisionModel
 from reenact.kinematics.extremities import feet_of
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.hull import hull_spheres
+from reenact.scenes.urdf import link_names
 
 KINDS = (FindingKind.BELOW_FLOOR, FindingKind.AIRBORNE, FindingKind.TERRAIN, FindingKind.FOOT_SLIDE)
 # Feet in retargeted motion sink by up to 4 cm. The shapes of other links are rougher.
@@ -33,13 +34,15 @@ class Support:
         self._run, self._rate, kinematics = run, run.header.rates.control_hz, Kinematics(robot)
         self._time, self._path = np.arange(reference.frames) / self._rate, reference.root_pose[:, :2]
         bodies, firsts, places = np.unique(spheres.bodies, return_index=True, return_inverse=True)
-        self._links, spheres = [robot.model.body(body).name for body in bodies], spheres._replace(bodies=places)
-        self._is_foot = np.isin(self._links, feet_of(robot))
+        self._links, spheres = np.take(link_names(robot.model), bodies).tolist(), spheres._replace(bodies=places)
+        self._is_foot = np.isin(bodies, feet_of(robot))
         self._heights, self._slides, self._speeds = np.empty((3, reference.frames, len(bodies)))
         """(T, links) of each one's lowest point; and its least speed over the floor where it touches, and in space."""
         for start in range(0, reference.frames, _CHUNK):
             before, part = min(start, 1), slice(max(0, start - 1), start + _CHUNK + 1)
-            centres = spheres.at(kinematics.poses(self._links, reference.joint_pos[part], reference.root_pose[part]))
+            centres = spheres.at(
+                kinematics.poses(bodies.tolist(), reference.joint_pos[part], reference.root_pose[part])
+            )
             moves = np.gradient(centres, axis=0) * self._rate if len(centres) > 1 else 0 * centres
             heights = centres[..., 2] - spheres.radii
             touches = heights < np.maximum(0, heights.min(axis=1, keepdims=True)) + _TOUCH_M

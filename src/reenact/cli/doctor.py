@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 from reenact.cli.verb import argument, verb
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, pip_install
 from reenact.paths import cache_dir
 
 _ESSENTIAL_ASSETS = ("holosoma", "holosoma-policies")
@@ -42,7 +42,7 @@ def _package(name: str) -> str:
     try:
         return str(importlib.import_module(name).__version__)
     except ImportError as error:
-        raise ReenactError(f"{error}. Run `make setup`, or `pip install .` in the checkout.") from error
+        raise ReenactError(f"{error}. Run `{pip_install('--force-reinstall', name)}`.") from error
 
 
 def _video(_: bool) -> str:
@@ -50,7 +50,8 @@ def _video(_: bool) -> str:
     import av
 
     if "libx264" not in av.codecs_available:
-        raise ReenactError("PyAV has no H.264 encoder. Run `pip install --force-reinstall --only-binary av av`.")
+        remedy = pip_install("--force-reinstall", "--only-binary", "av", "av")
+        raise ReenactError(f"PyAV has no H.264 encoder. Run `{remedy}`.")
     return f"PyAV {version} with H.264"
 
 

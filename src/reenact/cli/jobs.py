@@ -58,15 +58,10 @@ def _import(settings: ImportJobSettings) -> None:
 @argument("--json", "print JSON", action="store_true", dest="as_json")
 @verb("info", "describe a dataset or a trace", "info walk.csv", "info runs/picks --json", positional="dataset")
 def _info(settings: DatasetSettings, as_json: bool) -> None:
-    import yaml
-
-    from reenact.pipeline.analysis.info import describe
+    from reenact.pipeline.analysis.info import as_yaml, describe
 
     text = json.dumps(describe(settings), indent=2)
-    if not as_json:
-        facts = {key: value for key, value in json.loads(text).items() if value not in (None, "", [])}
-        text = yaml.safe_dump(facts, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
-    print(text.rstrip())
+    print(text if as_json else as_yaml(json.loads(text)))
 
 
 @argument("trace", f"{_TRACE}, or a run folder", metavar="TRACE", type=Path)

@@ -1,6 +1,8 @@
 """The joint states of a ROS 1 or ROS 2 bag, as one episode."""
 
+import contextlib
 import hashlib
+import json
 import re
 from dataclasses import replace
 from functools import cached_property
@@ -10,12 +12,14 @@ import numpy as np
 from reenact.data import Array, Episode, Origin
 from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import Location
+from reenact.datasets.limits import ANY_BYTES, DamagedFileError, check_file
 from reenact.datasets.timing import rescaled
 from reenact.errors import InputError
 from reenact.files import sha256_of, write_text
 from reenact.paths import cache_dir
 from reenact.robots import Urdf
 from reenact.robots.finder import AssetFinder
+from reenact.robots.layouts import robot_with_joints
 from reenact.settings import DatasetSettings
 from reenact.wire import topics
 from reenact.wire.bags.joint_states import JointLog, read_joint_log
@@ -27,13 +31,16 @@ class JointStateBag:
 
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
         self._location, self._settings, self._bag = location, settings, Bag(location.path)
+        for file in self._bag.files:
+            with contextlib.suppress(DamagedFileError):  # An empty file costs only itself.
+                check_file(file, str(file), ANY_BYTES)
 
     def robot(self) -> str | None:
-        return self._description[0]
+        return self._description[0] or robot_with_joints(self._log.joints)
 
     def read(self, index: int) -> Episode:
-        joints, (robot, robot_notes) = self._log.joints, self._description
-        notes = [f"Following {self._log.topic} (--topic to change).", *self._log.notes, *robot_notes]
+        joints, robot = self._log.joints, self.robot()
+        notes = [f"Following {self._log.topic} (--topic to change).", *self._log.notes, *self._description[1]]
         if not self._log.has_clock and not self._settings.source_fps:
             raise InputError(f"{self._log.no_clock(self._bag)} Pass --source-fps with the rate of the motion.")
         # Several publishers may each send some joints. The most frequent one sets the frames.
@@ -77,7 +84,7 @@ class JointStateBag:
 
     @cached_property
     def _description(self) -> tuple[str | None, list[str]]:
-        """The bag's own URDF as a file in the cache, with those of its meshes that are here; and notes."""
+        """A robot's file in the cache for the bag's own URDF, with those of its meshes that are here; and notes."""
         if not self._log.urdf:
             return None, []
         try:
@@ -88,9 +95,14 @@ class JointStateBag:
         finder.packages = urdf.packages
         urdf.keep_found_meshes(finder.find, to_collide=True)
         text, name = urdf.text(), re.sub(r"\W", "_", urdf.name, flags=re.ASCII)[:40] or "robot"
-        write_text(path := cache_dir() / "robots" / hashlib.sha256(text.encode()).hexdigest() / f"{name}.urdf", text)
-        lacking = f"The bag's own robot lacks {len(set(finder.missing))} meshes. Name their folder with --assets."
-        return str(path), [lacking] * bool(finder.missing)
+        lacking = f"The bag's own robot lacks {len(set(finder.missing))} meshes. Name their folder with --assets"
+        lacking += f", or pass --robot {twin}." if (twin := robot_with_joints(self._log.joints)) else "."
+        # As the robot's note, it is printed only in a run on that robot.
+        config = json.dumps({"model": f"{name}.urdf", "scene": "bench", "notes": [lacking] * bool(finder.missing)})
+        folder = cache_dir() / "robots" / hashlib.sha256((text + config).encode()).hexdigest()
+        write_text(folder / f"{name}.urdf", text)
+        write_text(folder / f"{name}.yaml", config)
+        return str(folder / f"{name}.yaml"), []
 
 
 def _velocities(time: Array, positions: dict[str, Array], sent: dict[str, Array], notes: list[str]) -> Array | None:

@@ -27,6 +27,9 @@ class HandClip(MotionNpz):
     rigid_object: RigidObject | None = None
     """Its object, once the clip has been read."""
 
+    def robot(self) -> None:
+        """A clip names none, which spares reading its object."""
+
     def _episode(self, arrays: Arrays, notes: list[str]) -> Episode:
         arrays, settings = self._renamed(arrays), self.settings
         key = next((key for key in ("hand_keypoints", "hand_keypoints_local", "finger_joints") if key in arrays), None)

@@ -31,7 +31,7 @@ class MappedColumns:
         self._map = read_config(self._path, ColumnMap)
         given = [getattr(tool, key) for tool in self._map.tools.values() for key in ("position", *ROTATIONS)]
         given += [each for tool in self._map.tools.values() for each in (tool.width, tool.opening)]
-        sources = [_source(each) for each in (*self._map.joints.values(), *given) if each]
+        sources = [_source(each) for each in (*self._map.joints.values(), *given) if each is not None]
         self.features = list(dict.fromkeys(self._split(source)[0] for source in sources))
         """Those that must be read."""
         unused = [each.flag for each in settings.changed() if each.name in ("angle_unit", "motor_calibration")]
@@ -107,7 +107,7 @@ class MappedColumns:
         """(T, 4). A frame that is not finite stays so, to be reported with its number."""
         from scipy.spatial.transform import Rotation
 
-        kind = next(key for key in ROTATIONS if getattr(tool, key))
+        kind = next(key for key in ROTATIONS if getattr(tool, key) is not None)
         values = self._values(_source(getattr(tool, kind)), table, ROTATIONS[kind], f"{name}'s {kind}")
         if kind.startswith("quat"):
             return wxyz(values, kind.removeprefix("quat_"))
@@ -150,6 +150,8 @@ class MappedColumns:
             return list(range(width))[slice(*(int(end) if end.strip("-") else None for end in match.groups()))]
         places: list[Any] = []
         for word in map(str.strip, part.split(",")):
+            if self._names[feature].count(word) > 1:
+                raise InputError(f"{self._path}: {feature} has several columns named {word!r}. Give its number.")
             if word in self._names[feature][:width]:
                 places.append(self._names[feature].index(word))
             elif re.fullmatch(r"-?\d{1,6}", word) and -width <= int(word) < width:

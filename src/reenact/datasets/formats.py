@@ -13,6 +13,8 @@ from reenact.errors import InputError
 from reenact.plugins import load_plugin
 from reenact.settings import NO_EFFECT, DatasetSettings
 
+_ROS2_STORAGE = re.compile(r"[^.].*\.(mcap|db3)(\.zstd)?")
+
 
 @dataclass(frozen=True)
 class Format:
@@ -49,7 +51,7 @@ def _is_sonic(folder: Location) -> bool:
 
 
 def _is_bag(folder: Location) -> bool:
-    return any(re.fullmatch(r"[^.].*\.(mcap|db3)(\.zstd)?", path.name) for path in folder.path.iterdir())
+    return any(_ROS2_STORAGE.fullmatch(path.name) for path in folder.path.iterdir())
 
 
 def _is_clip(file: Path) -> bool:
@@ -130,6 +132,8 @@ def _detect(location: Location) -> str:
         is_its_file = not path.is_dir() and path.suffix.lower() in format.suffixes and format.is_file_of(path)
         if is_its_file or (path.is_dir() and format.is_folder_of(location)):
             return name
+    if _ROS2_STORAGE.fullmatch(path.name):  # Compressed, and so with a suffix that says nothing.
+        return "bag"
     if path.suffix.lower() in (".urdf", ".xacro", ".mjcf"):
         raise InputError(f"{location.name} is a robot's model, not a motion. Give it as --robot, with a recording.")
     raise InputError(

@@ -1,6 +1,6 @@
 """One episode in an HDF5 file, as ALOHA and ACT record it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -10,7 +10,8 @@ import numpy as np
 from reenact.data import Array, Episode, Origin
 from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import MotionFile
-from reenact.datasets.limits import check_size
+from reenact.datasets.limits import ANY_BYTES, check_size
+from reenact.datasets.sidecar import RATE_KEYS
 from reenact.datasets.timing import frame_rate
 from reenact.datasets.units import radians
 from reenact.errors import InputError, require
@@ -22,7 +23,7 @@ _ALOHA = tuple(f"{side}_{joint}" for side in ("left", "right") for joint in _ARM
 
 
 class JointsHdf5(MotionFile):
-    most_bytes = 1 << 40  # Its pictures are never read.
+    most_bytes = ANY_BYTES
 
     def robot(self) -> str | None:
         with self._opened() as (_, arrays):
@@ -39,10 +40,9 @@ class JointsHdf5(MotionFile):
                 raise InputError(f"{self.source} has no {feature}, only: {', '.join(list(arrays)[:20])}. {remedy}")
             others = [key for key in (FEATURES["state"], "observations/effort") if key in arrays]
             table = {key: self._rows(key, arrays[key]) for key in (mapped.features if mapped else [feature, *others])}
-            stated, robot = file.attrs.get("fps"), _robot(arrays)
+            stated, robot = self._stated_rate(file.attrs), _robot(arrays)
         if len(lengths := {len(rows) for rows in table.values()}) > 1:
             raise InputError(f"{self.source}: {', '.join(table)} have {sorted(lengths)} frames. Save as many of each.")
-        stated = float(stated) if isinstance(stated, int | float | np.number) else None
         time = np.arange(lengths.pop()) / frame_rate(self.source, stated, self.settings, notes, ALOHA_FPS)
         origin = Origin(dataset=str(self.path.absolute()), robot=robot)
         episode = self.episode(time, (), np.empty((len(time), 0)), notes, origin=origin)
@@ -72,6 +72,17 @@ class JointsHdf5(MotionFile):
             origin=replace(episode.origin, feature=feature, units=units),
             notes=tuple(notes),
         )
+
+    def _stated_rate(self, attributes: Mapping[str, Any]) -> float | None:
+        """Writers store a number, an array of one, or text."""
+        if not (key := next((key for key in RATE_KEYS if key in attributes), None)):
+            return None
+        try:
+            return float(np.asarray(attributes[key]).item())
+        except (TypeError, ValueError):
+            if self.settings.source_fps:
+                return None
+            raise InputError(f"{self.source}: its attribute {key} is not one number. Pass --source-fps.") from None
 
     def _rows(self, key: str, array: Any) -> Array:
         check_size(f"{self.source}, {key}", *array.shape)

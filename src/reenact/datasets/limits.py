@@ -11,16 +11,18 @@ MAX_VALUES = 100_000_000
 MAX_SECONDS = 6 * 3600
 MAX_FILE_BYTES = 2 << 30
 MAX_METADATA_BYTES = 256 << 20
+ANY_BYTES = 1 << 63
+"""For a file of which only parts are read, such as one that also holds pictures."""
 
 
 class DamagedFileError(InputError):
     """A file is missing, empty or cut off. A dataset of many files can do without it."""
 
 
-def check_size(source: str, frames: int, columns: int = 1) -> None:
+def check_size(source: str, frames: int, columns: int = 1, most_columns: int = MAX_COLUMNS) -> None:
     for count, limit, what in (
         (frames, MAX_FRAMES, "frames"),
-        (columns, MAX_COLUMNS, "columns"),
+        (columns, most_columns, "columns"),
         (frames * columns, MAX_VALUES, "values"),
     ):
         if count > limit:
@@ -44,4 +46,6 @@ def check_file(path: Path, source: str, max_bytes: int = MAX_FILE_BYTES, remedy:
     if start.startswith(b"version https://git-lfs"):
         raise InputError(f"{source} is a Git LFS pointer, not the data. Run `git lfs pull` in its repository.")
     if status.st_size > max_bytes:
-        raise InputError(f"{source} is larger than {max_bytes >> 20:,} MiB, the limit for such a file. Split it.")
+        raise InputError(
+            f"{source} is larger than {max_bytes >> 20:,} MiB, the limit for such a file. Check the path, or split it."
+        )

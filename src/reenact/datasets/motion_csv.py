@@ -14,6 +14,7 @@ from reenact.datasets.robot_motion import RobotMotionFile
 from reenact.datasets.table import read_table
 from reenact.datasets.timing import from_timestamps
 from reenact.errors import InputError
+from reenact.settings import NO_EFFECT
 
 QPOS_FPS = 30
 BONES_SEED_FPS = 120
@@ -45,6 +46,12 @@ class MotionCsv(RobotMotionFile):
         """A column is named by its header, or as `row[3]`."""
         table = {"row": values} | {name: values[:, [place]] for place, name in enumerate(header)}
         mapped = MappedColumns(self.settings, dict.fromkeys(table, ()) | {"row": header})
+        if twice := [name for name in mapped.features if header.count(name) > 1]:
+            raise InputError(f"{self.source} has several columns named {twice[0]!r}. Map one by its number: row[N].")
+        unused = [
+            each for each in self.settings.changed() if each.name in ("quat_order", "length_unit", "joint_layout")
+        ]
+        notes += [f"{each.flag} {NO_EFFECT}: the column map says what each column is." for each in unused]
         time = self._time(values, clock_columns(header), notes)
         if cut:
             self._allow_cut(cut, float(time[-1]), notes)

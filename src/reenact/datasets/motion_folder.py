@@ -2,8 +2,10 @@
 
 import contextlib
 import itertools
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from reenact.data import Episode
 from reenact.data.text import printable
@@ -12,14 +14,18 @@ from reenact.datasets.formats import FORMATS, SUFFIXES, open_location
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 
+# In folders further down, a YAML, ONNX or torch file is more often a run's settings or checkpoint than a motion.
+_BELOW = (".csv", ".npz", ".pkl", ".bvh", ".hdf5", ".h5")
+
 
 class MotionFolder:
     def __init__(self, location: Location, settings: DatasetSettings, suffixes: tuple[str, ...] = SUFFIXES) -> None:
         self.settings = settings
         self._location = location
-        names = (path.name for path in location.path.iterdir())
-        files = sorted(name for name in names if name.lower().endswith(suffixes) and not name.startswith("."))
-        self._files = dict(enumerate(files or _bag_folders(location)))
+        options = {os.path.realpath(Path(each).expanduser()) for each in (settings.columns, settings.skeleton) if each}
+        files = [path for path in _motions_in(location.path, suffixes) if os.path.realpath(path) not in options]
+        found = files or _bag_folders(location.path) or _motions_below(location.path)
+        self._files = dict(enumerate(path.relative_to(location.path).as_posix() for path in found))
         if not self._files:
             raise InputError(
                 f"{location.name} has neither LeRobot's meta/info.json nor a motion file ({', '.join(SUFFIXES)}). "
@@ -29,7 +35,8 @@ class MotionFolder:
 
     def keep_numbers(self, earlier_files: Mapping[int, Sequence[str]]) -> None:
         """The files that an earlier run read keep their numbers. The others take the free ones, in order."""
-        taken = {name.partition("/")[0]: number for number, names in earlier_files.items() for name in names}
+        taken = {name: number for number, names in earlier_files.items() for name in names}
+        taken |= {name.partition("/")[0]: number for name, number in taken.items()}  # A bag goes by its folder.
         free = (number for number in itertools.count() if number not in earlier_files)
         self._files = {
             taken[printable(name)] if printable(name) in taken else next(free): name for name in self._files.values()
@@ -38,8 +45,9 @@ class MotionFolder:
 
     def read(self, index: int) -> Episode:
         episode = self._open(name := self._files[index]).read(0)
-        if self._location.file(name).is_dir():  # The files of two bags may have one name.
-            episode = replace(episode, inputs={f"{name}/{file}": digest for file, digest in episode.inputs.items()})
+        # The files of two folders may have one name.
+        if folder := name if self._location.file(name).is_dir() else name.rpartition("/")[0]:
+            episode = replace(episode, inputs={f"{folder}/{file}": digest for file, digest in episode.inputs.items()})
         episode = replace(episode, origin=replace(episode.origin, dataset=self._location.address))
         return replace(episode, index=index, notes=(f"Episode {index} is {self._files[index]}.", *episode.notes))
 
@@ -56,10 +64,23 @@ class MotionFolder:
         return open_location(file, self.settings)
 
 
-def _bag_folders(location: Location) -> list[str]:
+def _visible(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def _motions_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    return [path for path in _visible(folder) if path.name.lower().endswith(suffixes)]
+
+
+def _bag_folders(folder: Path) -> list[Path]:
     """`ros2 bag record` makes a folder for each take."""
-    folders = [path for path in location.path.iterdir() if path.is_dir() and not path.name.startswith(".")]
-    return sorted(path.name for path in folders if FORMATS["bag"].is_folder_of(Location(path.name, path)))
+    folders = filter(Path.is_dir, _visible(folder))
+    return [path for path in folders if FORMATS["bag"].is_folder_of(Location(path.name, path))]
+
+
+def _motions_below(folder: Path) -> list[Path]:
+    """Such as BeyondMimic's NAME/motion.npz, or AMASS's SUBJECT/TAKE.npz."""
+    return [path for each in filter(Path.is_dir, _visible(folder)) for path in _motions_in(each, _BELOW)]
 
 
 _MOTIONS = (".csv", ".npz")

@@ -1,5 +1,6 @@
 """What the readers of robot motions share: finding the rate and the joints' names that a file leaves out."""
 
+import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,7 +12,7 @@ from reenact.datasets.layouts import Motion, infer_layout, named_layout
 from reenact.datasets.sidecar import Sidecar, read_sidecar
 from reenact.datasets.timing import frame_rate
 from reenact.errors import InputError
-from reenact.robots.layouts import HUMANOIDS, LAYOUTS
+from reenact.robots.layouts import HUMANOIDS, LAYOUTS, robot_with_joints
 from reenact.settings import NO_EFFECT
 
 
@@ -19,6 +20,14 @@ class RobotMotionFile(MotionFile):
     @cached_property
     def sidecar(self) -> Sidecar:
         return read_sidecar(self.path)
+
+    def robot(self) -> str | None:
+        with contextlib.suppress(InputError):  # The episode is refused when it is played.
+            return self.read(self.episodes[0]).origin.robot
+        return None
+
+    def read(self, index: int) -> Episode:
+        raise NotImplementedError
 
     def rate(self, stated: float | None, notes: list[str], usual: float | None = None) -> float:
         if stated is None and (stated := self.sidecar.fps) is not None and not self.settings.source_fps:
@@ -53,6 +62,5 @@ class RobotMotionFile(MotionFile):
         more["inputs"] = more.get("inputs", {}) | (self.sidecar.inputs if "sidecar" in vars(self) else {})
         episode = super().episode(time, names, joint_pos, notes, **more)
         own = [robot for robot, joints in HUMANOIDS.items() if robot != "g1" and names and set(names) <= set(joints)]
-        if own and episode.root_pose is not None:
-            return replace(episode, origin=replace(episode.origin, robot=own[0]))
-        return episode
+        robot = own[0] if own and episode.root_pose is not None else robot_with_joints(names)
+        return replace(episode, origin=replace(episode.origin, robot=robot))

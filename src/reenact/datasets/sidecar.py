@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from reenact.datasets.limits import check_file
+from reenact.datasets.json_files import read_json
 from reenact.errors import InputError
 from reenact.files import sha256_of
 
@@ -42,12 +42,7 @@ def read_sidecar(motion: Path) -> Sidecar:
     if not path:
         return Sidecar()
     remedy = "Correct it, or move it away from the motion."
-    check_file(path, str(path), _MOST_BYTES, remedy)
-    try:
-        content = msgspec.json.decode(path.read_text("utf-8-sig"))
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON in UTF-8 ({error}). {remedy}") from error
-    values = {}
+    content, values = read_json(path, _MOST_BYTES, remedy), {}
     for name, (keys, kind) in _FIELDS.items():
         for key in [key for key in keys if isinstance(content, dict) and content.get(key) is not None][:1]:
             try:

@@ -1,7 +1,6 @@
 """The clip inside a motion tracker's ONNX file, as Holosoma and BeyondMimic export it."""
 
 import bisect
-import json
 import math
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import onnx
 import onnxruntime
 
 from reenact.data import CONTROL_HZ, Array, Episode
+from reenact.data.onnx_metadata import BeyondMimicMetadata, HolosomaMetadata
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import MAX_FRAMES, check_size
 from reenact.datasets.locate import SAMPLES
@@ -39,7 +39,7 @@ class TrackerClip(MotionFile):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
-        session = onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"], enable_fallback=0)
         clip = _Clip(self.source, session)
         names, link, stated = self._metadata(session.get_modelmeta().custom_metadata_map)
         fps = frame_rate(self.source, stated, self.settings, notes, usual=CONTROL_HZ)
@@ -55,20 +55,11 @@ class TrackerClip(MotionFile):
 
     def _metadata(self, metadata: dict[str, str]) -> tuple[tuple[str, ...], str, float | None]:
         """The joints' names, the link whose pose the clip has, and the frame rate if it is stated."""
-        try:
-            if "dof_names" not in metadata:
-                return tuple(metadata["joint_names"].split(",")), metadata["body_names"].split(",")[0], None
-            names = tuple(map(str, json.loads(metadata["dof_names"])))
-            if "experiment_config" not in metadata:  # An older export, whose clip is that of the torso.
-                return names, "torso_link", None
-            config = json.loads(metadata["experiment_config"])
-            motion = config["command"]["setup_terms"]["motion_command"]["params"]["motion_config"]
-            simulation = config["simulator"]["config"]["sim"]
-            return names, str(motion["body_name_ref"][0]), simulation["fps"] / simulation["control_decimation"]
-        except KeyError as error:
-            raise InputError(
-                f"{self.source}: its metadata lacks {error}. Export it with Holosoma's or BeyondMimic's own exporter."
-            ) from None
+        if HolosomaMetadata.KEY in metadata:
+            holosoma = HolosomaMetadata(self.source, metadata)
+            return holosoma.joint_names, holosoma.anchor, holosoma.rate
+        listed = BeyondMimicMetadata(self.source, metadata)
+        return listed.words("joint_names"), listed.words("body_names")[0], None
 
 
 def _table_length(path: Path) -> int | None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Origin
-from reenact.datasets.limits import check_file
+from reenact.datasets.limits import ANY_BYTES, check_file
 from reenact.datasets.locate import locate_dataset
 from reenact.errors import InputError
 
@@ -101,7 +101,7 @@ class RecordedVideo:
         if not self._dataset.startswith("hf://") and not Path(self._dataset).expanduser().is_dir():
             raise InputError(f"The dataset {self._dataset} is not there. Say where it is now with --source-dataset.")
         location = locate_dataset(self._dataset, ())
-        check_file(path := location.file(self.clip.file), self._label, 1 << 42, location.remedy)
+        check_file(path := location.file(self.clip.file), self._label, ANY_BYTES, location.remedy)
         return path
 
     @contextmanager

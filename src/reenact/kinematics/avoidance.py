@@ -62,9 +62,9 @@ class Avoider:
             if ((in_scene >= part.start) & (in_scene < part.stop)).any():
                 moved = self._best([moved, self._from_afar(qpos[part], targets[part], held)], targets[part], held)
             qpos[part] = moved
-        self.mend(qpos, targets)
+        self.repair(qpos, targets)
 
-    def mend(self, qpos: Array, targets: Array) -> None:
+    def repair(self, qpos: Array, targets: Array) -> None:
         """As `clear`, for a path that has only small or short faults."""
         stuck = self._polish(qpos, targets)
         # Here a link has gone through something, and is pushed to one side before and to the other after.

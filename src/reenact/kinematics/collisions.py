@@ -15,6 +15,7 @@ from reenact.robots import FLOOR, Robot
 from reenact.robots.couplings import joints_above
 from reenact.scenes.config import TABLE
 from reenact.scenes.stance import stands_on_table
+from reenact.scenes.urdf import link_names
 
 TOLERANCE_M = 0.001
 """An overlap up to this depth is no collision."""
@@ -62,7 +63,7 @@ class CollisionModel:
         """(nbody,)."""
         self.hand = hands_of(robot, model)
         """(nbody,) the hand that each body is part of, from 1; else 0."""
-        self.is_foot = np.isin([model.body(body).name for body in range(model.nbody)], feet_of(robot))
+        self.is_foot = np.isin(link_names(model), [link_names(robot.model)[foot] for foot in feet_of(robot)])
         self.is_solid = (model.geom_contype | model.geom_conaffinity) != 0
         """(ngeom,)."""
         self.floor: int = model.geom(FLOOR).id

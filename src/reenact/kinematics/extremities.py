@@ -28,11 +28,11 @@ def hands_of(robot: Robot, model: mujoco.MjModel) -> NDArray[np.intp]:
 
 
 @lru_cache(maxsize=4)
-def feet_of(robot: Robot) -> tuple[str, ...]:
-    """The links on which a free robot stands when it is upright in its home pose."""
+def feet_of(robot: Robot) -> tuple[int, ...]:
+    """The ids of the links on which a free robot stands when it is upright in its home pose."""
     if not robot.floating:
         return ()
     kinematics, model = Kinematics(robot), robot.model
     geoms, heights = kinematics.heights(robot.home, np.array([0.0, 0, 10, 1, 0, 0, 0]))
     lowest = model.geom_bodyid[geoms[heights < heights.min(initial=np.inf) + _SOLE_M]]
-    return tuple(model.body(body).name for body in np.unique(lowest[hands_of(robot, model)[lowest] == 0]))
+    return tuple(np.unique(lowest[hands_of(robot, model)[lowest] == 0]).tolist())

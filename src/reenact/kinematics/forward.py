@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from reenact.data import Array
 from reenact.errors import UnknownNameError
 from reenact.robots import FLOOR, Robot
+from reenact.scenes.geoms import colliding_geoms
 
 _FAR = 100.0
 
@@ -37,9 +38,9 @@ class Kinematics:
             self._qpos[layout.root.pose] = (0, 0, 0, 1, 0, 0, 0) if root_pose is None else root_pose
         mujoco.mj_kinematics(self.model, self.data)
 
-    def poses(self, bodies: Sequence[str], joint_pos: Array, root_pose: Array | None = None) -> Array:
-        """(T, B, 7) for joints (T, J) and root poses (T, 7)."""
-        ids = np.array([self.body_id(name) for name in bodies])
+    def poses(self, bodies: Sequence[str | int], joint_pos: Array, root_pose: Array | None = None) -> Array:
+        """(T, B, 7) for joints (T, J) and root poses (T, 7). A link may lack a name, so its id serves too."""
+        ids = np.array([self.body_id(body) if isinstance(body, str) else body for body in bodies])
         position, rotation = self.data.xpos, self.data.xquat
         poses = np.empty((len(joint_pos), len(ids), 7))
         for frame, joints in enumerate(joint_pos):
@@ -98,7 +99,5 @@ class Kinematics:
         """The robot's collision shapes, and the height of each one's lowest point."""
         self.update(joint_pos, root_pose)
         model, floor = self.model, self.model.geom(FLOOR).id
-        collides = (model.geom_contype | model.geom_conaffinity).astype(bool)
-        collides[[*model.pair_geom1, *model.pair_geom2]] = True
-        geoms = np.flatnonzero(collides & (model.geom_bodyid > 0))
+        geoms = colliding_geoms(model)
         return geoms, np.array([mujoco.mj_geomDistance(model, self.data, floor, geom, _FAR, None) for geom in geoms])

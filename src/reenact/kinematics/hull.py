@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from reenact.data import Array
 from reenact.geometry.rotations import rotate, unit
 from reenact.robots import Robot
+from reenact.scenes.geoms import BOX_CORNERS, colliding_geoms, mesh_vertices
 
 _TYPE = mujoco.mjtGeom
-_CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))
 _DIRECTIONS = unit(np.array([each for each in product((-1.0, 0.0, 1.0), repeat=3) if any(each)]))
 _RIMS = np.array([(np.cos(turn), np.sin(turn), end) for turn in np.arange(8) * np.pi / 4 for end in (-1, 1)])
 
@@ -33,10 +33,8 @@ class Spheres(NamedTuple):
 def hull_spheres(robot: Robot) -> Spheres:
     """Exact for spheres, capsules and boxes. Of other shapes it takes the outermost points in 16 to 26 directions."""
     model = robot.model
-    is_solid = (model.geom_contype | model.geom_conaffinity) != 0
-    is_solid[[*model.pair_geom1, *model.pair_geom2]] = True
     rows = [np.zeros((0, 5))]
-    for geom in np.flatnonzero(is_solid & (model.geom_bodyid > 0)).tolist():
+    for geom in colliding_geoms(model).tolist():
         points, radius = _outline(model, geom)
         centres = model.geom_pos[geom] + rotate(model.geom_quat[geom], points)
         rows.append(np.c_[centres, np.tile((radius, model.geom_bodyid[geom]), (len(centres), 1))])
@@ -53,7 +51,6 @@ def _outline(model: mujoco.MjModel, geom: int) -> tuple[Array, float]:
     if kind == _TYPE.mjGEOM_CYLINDER:
         return _RIMS * size[[0, 0, 1]], 0.0
     if kind == _TYPE.mjGEOM_MESH:
-        mesh = model.geom_dataid[geom]
-        vertices = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]].astype(float)
+        vertices = mesh_vertices(model, geom).astype(float)
         return vertices[np.unique((vertices @ _DIRECTIONS.T).argmax(axis=0))], 0.0
-    return (_CORNERS if kind == _TYPE.mjGEOM_BOX else _DIRECTIONS) * size, 0.0
+    return (BOX_CORNERS if kind == _TYPE.mjGEOM_BOX else _DIRECTIONS) * size, 0.0

@@ -80,7 +80,7 @@ class Humanoid:
     def skeleton(self, joint_pos: Array, root_pose: Array) -> Skeleton:
         """Of a motion (T, J) and (T, 7) of this robot."""
         bodies = sorted({marker.body for marker in self.markers.values()} | {body for body, _ in self.parts.values()})
-        poses = self._kinematics.poses([self.robot.model.body(body).name for body in bodies], joint_pos, root_pose)
+        poses = self._kinematics.poses(bodies, joint_pos, root_pose)
         moved = {body: compose(poses[:, place], invert(self._zero[body])) for place, body in enumerate(bodies)}
         markers = {name: self.markers[name].underside for name in POINTS}
         points = {name: moved[body][:, :3] + rotate(moved[body][:, 3:], at) for name, (body, at, _) in markers.items()}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
-from reenact.geometry.poses import compose
+from reenact.geometry.poses import compose, invert
 from reenact.kinematics.arms import Arm, arms_of
 from reenact.kinematics.kernels.branches import KEPT, cheapest_route, find_solutions
 from reenact.kinematics.kernels.compiled import FOLDER
@@ -85,9 +85,9 @@ def trajectories(solvers: dict[str, ArmSolver], targets: dict[str, Array]) -> di
 
 class PointSolver:
     def __init__(self, robot: Robot, side: str, point: Array) -> None:
-        """`point` is (3,) in the frame of the tool link."""
+        """`point` is (3,) in the frame of the tool's link, whose axes it shares."""
         arm = arms_of(robot)[side]
-        tool_from_point = np.array([*(point - robot.arms[side].link_from_tool[:3]), 1, 0, 0, 0])
+        tool_from_point = compose(invert(robot.arms[side].link_from_tool), np.array([*point, 1, 0, 0, 0]))
         self.arm = dataclasses.replace(arm, links=np.vstack([arm.links[:-1], compose(arm.links[-1], tool_from_point)]))
         self.joints, self.solver = arm.joints, ArmSolver(self.arm, robot.config.ik)
 

@@ -56,13 +56,13 @@ class Lift:
         robot = load_robot("g1", hands)
         if not isinstance(robot, HandedRobot):
             raise InputError("The environments need fingers. Choose the hands dex3, inspire or wuji.")
+        rigid_object = load_object(Path(object), collision) if isinstance(object, str | Path) else object
         self.robot, self.count, self.max_steps = robot, count, round(seconds * POLICY_HZ)
         self.actions = (
             WristActions(robot, controller, count, policy, orientation)
             if actions == "wrist"
             else JointActions(robot, controller)
         )
-        rigid_object = load_object(Path(object), collision) if isinstance(object, str | Path) else object
         self.settings = {"controller": controller, "hands": hands, "orientation": orientation}
         self.settings["object"] = rigid_object.source if rigid_object else "the stock can"
         info = dataclasses.replace(self.actions.info, notes=rigid_object.resting().notes if rigid_object else ())

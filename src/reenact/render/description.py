@@ -53,13 +53,19 @@ class Sky:
     """The light that comes from all round."""
 
     gain: float = 1.0
-    """Of the renderer's own sky, or of the panorama."""
+    """Of the colour, of the panorama, or with neither of the renderer's own sky."""
+    colour: tuple[float, float, float] | None = None
+    """Linear, and the same all round: a built-in room's luminous ceiling."""
     panorama: Floats | None = None
     """(H, 2 H, 3) linear. Its top row is straight up, and the column at u = 0.5 - azimuth / 2π shows that azimuth."""
     file: Path | None = None
-    """From which the panorama was read. One without a file is of a single colour."""
+    """From which the panorama was read."""
     turn: float = 0.0
     """Of the panorama about Z, in radians."""
+
+    @property
+    def is_default(self) -> bool:
+        return self.colour is None and self.panorama is None
 
     @property
     def world_from_dome(self) -> Array:

@@ -109,7 +109,7 @@ def _lined_up(
     for moment in poses:
         data.qpos = moment[0]
         mujoco.mj_kinematics(model, data)
-        links = data.xipos[1:, :2] @ along
+        links = data.xipos[model.body_weldid != 0, :2] @ along
         spans.append((links.min(), links.max()))
     (rear, front), gap = np.transpose(spans), _APART * max(state.root_pose[2] for state in states)
     shifts = np.r_[0, np.cumsum(np.maximum(0, gap - (rear[1:] - front[:-1])))]

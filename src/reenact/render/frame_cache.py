@@ -23,7 +23,7 @@ class FrameCache:
 
     def __init__(self, description: Description, recipe: object) -> None:
         sky = description.sky
-        parts: list[object] = [recipe, description.ground, sky.gain, sky.turn, sky.panorama]
+        parts: list[object] = [recipe, description.ground, sky.gain, sky.colour, sky.turn, sky.panorama]
         for shape in description.shapes:
             look = shape.material
             parts += [*_arrays(shape.mesh), look.rgba, look.specular, look.shininess, look.emission, look.texture]

@@ -17,7 +17,7 @@ from reenact.files import check_new, sha256_of
 from reenact.render.provenance import write_provenance
 from reenact.settings import RenderSettings
 
-PROVENANCE, STAGE = "provenance.json", "usd"
+PROVENANCE, STAGE, SOURCE_VIDEO = "provenance.json", "usd", "source_video.mp4"
 
 
 class Outputs:
@@ -80,7 +80,11 @@ def damaged_output(folder: Path) -> str | None:
     if not (folder / PROVENANCE).exists():
         return None
     try:
-        hashes = json.loads((folder / PROVENANCE).read_bytes())["outputs"].items()
+        record = json.loads((folder / PROVENANCE).read_bytes())
+        hashes = record["outputs"].items()
+        # It is joined from the finished videos, and so comes after the first provenance.
+        if record.get("settings", {}).get("source_video") and SOURCE_VIDEO not in record["outputs"]:
+            return f"{folder / SOURCE_VIDEO} was not finished"
     except (ValueError, KeyError, TypeError, AttributeError):
         return f"{folder / PROVENANCE} is damaged"
     for name, digest in hashes:
@@ -91,4 +95,4 @@ def damaged_output(folder: Path) -> str | None:
 
 def figure_endings(settings: RenderSettings) -> list[str]:
     """What follows the camera's name in each picture of --at or --strobe."""
-    return ["_strobe.png"] if settings.strobe else [f"_{time:g}s.png" for time in settings.times]
+    return ["_strobe.png"] if settings.strobe else [f"_{time:.12g}s.png" for time in settings.times]

@@ -65,7 +65,7 @@ def versions_and_settings(
 
 
 def write_provenance(path: Path, record: dict[str, Any]) -> None:
-    with path.open("w", encoding="utf-8") as file:
+    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
         _write(file, record, "\n")
         file.write("\n")
 

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from reenact.data import Reference, State
+from reenact.data import Array, Reference, State
 from reenact.errors import InputError
 
 LONGEST_GAP_SECONDS = 3600
 _SAMPLES = 400
+_LARGEST_POSITION = 1e6
 
 
 class FrameSchedule:
@@ -35,6 +36,11 @@ class FrameSchedule:
         due = max(0, self.frame_at(time) + 1 - self.frames)
         self.frames += due
         return due
+
+
+def has_blown_up(qpos: Array) -> bool:
+    """Whether a position is not finite, or too large to draw."""
+    return not np.all(np.abs(qpos) < _LARGEST_POSITION)
 
 
 def sampled[T](items: Iterable[T], count: int) -> Iterator[T]:

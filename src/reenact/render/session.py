@@ -7,8 +7,6 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from reenact.data import Array, Reference, State
 from reenact.errors import InputError, ReenactError
 from reenact.progress import progress_bar, say
@@ -23,7 +21,7 @@ from reenact.render.description import Frame, Image
 from reenact.render.outputs import STAGE, Outputs
 from reenact.render.provenance import FrameLog, versions_and_settings
 from reenact.render.renderer import Picture, load_renderer, traces_paths
-from reenact.render.schedule import FrameSchedule, sampled
+from reenact.render.schedule import FrameSchedule, has_blown_up, sampled
 from reenact.render.video import VideoWriter
 from reenact.scenes import Scene
 from reenact.settings import RenderSettings
@@ -167,7 +165,7 @@ class RenderSession(ExitStack):
 
     def _pose(self, state: State) -> None:
         qpos = state.qpos
-        if not np.all(np.abs(qpos) < 1e6):
+        if has_blown_up(qpos):
             qpos = self._poser.qpos
             if not self._has_blown_up:
                 self._notes.append(f"The state at {state.time:.2f} s has blown up; the last good pose is shown.")

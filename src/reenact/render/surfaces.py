@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reenact.data.colour import srgb_from_linear
 from reenact.render.description import Floats, Image, Material, Mesh, Shape
 
 # For the faces +X, -X, +Y, -Y, +Z, -Z of an OpenGL cube map: the directions in which u and v grow.
@@ -22,7 +23,7 @@ def develop(light: Floats) -> Image:
     """Linear light as sRGB. Highlights roll off above a knee, so that white surfaces keep their shape."""
     light = np.maximum(light, 0)
     light = np.minimum(light, _KNEE) + (1 - _KNEE) * np.tanh(np.maximum(light - _KNEE, 0) / (1 - _KNEE))
-    return np.rint(255 * np.where(light < 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)).astype("u1")
+    return np.rint(255 * srgb_from_linear(light)).astype("u1")
 
 
 def roughness(material: Material) -> float:

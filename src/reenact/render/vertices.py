@@ -12,9 +12,9 @@ from reenact.data import Array, State
 from reenact.errors import InputError, ReenactError
 from reenact.files import sha256_of
 from reenact.scenes import Scene
+from reenact.scenes.geoms import BOX_CORNERS, mesh_vertices
 
 TOLERANCE = 10e-6
-_SIGNS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
 
 
 class FrozenVertices:
@@ -68,7 +68,7 @@ class FrozenVertices:
         turns, shifts = np.concatenate([rotations, -their_rotations], axis=2), positions - their_positions
         # A bound from eight corners: the first frame's error, plus how differently the two have moved since.
         errors = np.full(len(turns), _largest(turns[0], shifts[0], pairs))
-        box = here.mean(axis=0) + _SIGNS * np.abs(np.vstack([here, there]) - here.mean(axis=0)).max(axis=0)
+        box = here.mean(axis=0) + BOX_CORNERS * np.abs(np.vstack([here, there]) - here.mean(axis=0)).max(axis=0)
         corners = np.hstack([(box - positions[0]) @ rotations[0], (box - their_positions[0]) @ their_rotations[0]]).T
         errors += np.linalg.norm(turns @ corners + shifts[..., None], axis=1).max(axis=1)
         for frame in np.flatnonzero(errors > TOLERANCE):
@@ -94,9 +94,8 @@ def _poses(model: mujoco.MjModel, states: Iterable[State]) -> Iterator[tuple[Arr
 def _vertices(model: mujoco.MjModel, geom: int) -> Array:
     """A mesh's, or the corners that a primitive's sizes span."""
     if model.geom_type[geom] != mujoco.mjtGeom.mjGEOM_MESH:
-        return np.asarray(_SIGNS * model.geom_size[geom])
-    mesh = model.geom_dataid[geom]
-    return np.asarray(model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]], float)
+        return np.asarray(BOX_CORNERS * model.geom_size[geom])
+    return mesh_vertices(model, geom).astype(float)
 
 
 def _name(model: mujoco.MjModel, geom: int) -> str:

@@ -15,6 +15,8 @@ REFUSED_EXCESS = np.pi / 2
 _NOT_DEGREES_EXCESS = 0.3
 # A real gripper passes its calibrated ends by about this share.
 _SLACK = 0.25
+# A column that always stays further below 0 than this share is no opening.
+_CLOSED = 0.05
 
 
 class JointColumns:
@@ -35,7 +37,7 @@ class JointColumns:
             if undone != 1:
                 notes.append(f"{joint} slides, so its column is not taken as degrees.")
             seen = undone * np.r_[values.min(), values.max(), episode.origin.extents.get(name, ())]
-            if share := 1.0 if unit == "opening" else self._share(name, joint, seen, arm, unit):
+            if share := self._share(episode, name, joint, seen, arm):
                 self._add_opening(name, joint, undone * share, arm)
             elif alias is None or isinstance(alias, str):
                 self.rules[joint] = name, undone, 0.0
@@ -52,19 +54,28 @@ class JointColumns:
                 joints[joint] = values.clip(min(ends), max(ends)) if ends else self._unwrapped(joint, values)
         return with_followers(joints, self._robot.couplings)
 
-    def _share(self, name: str, joint: str, values: Array, arm: EndEffector | None, unit: str | None) -> float | None:
+    def _share(self, episode: Episode, name: str, joint: str, values: Array, arm: EndEffector | None) -> float | None:
         """What turns a gripper's column into its opening; None if the column is that joint's own position."""
-        if not arm or unit in ("rad", "m", "cm", "mm"):
+        if (unit := episode.origin.units.get(name)) == "opening":
+            return 1.0
+        if not arm:
             return None
-        (low, high), least, most = sorted(arm.gripper[joint]), values.min(), values.max()
         is_role = plain_name(name) != plain_name(joint) and plain_name(name) in gripper_roles(self._robot)
+        if unit in ("m", "cm", "mm"):
+            return 1 / arm.width_m if is_role else None
+        is_degrees = unit == "deg" and not self._robot.slides[self._robot.index([joint])[0]]
+        if unit == "rad" or (is_degrees and "columns" in episode.inputs):
+            return None
+        # --angle-unit is for a whole file, and does not make an angle of the gripper's opening.
+        undone = 180 / np.pi if is_degrees and is_role else 1.0
+        (low, high), least, most = sorted(arm.gripper[joint]), undone * values.min(), undone * values.max()
         if not is_role and low - _SLACK * (high - low) <= least and most <= high + _SLACK * (high - low):
             return None
         guesses = {"its width in metres": arm.width_m, "0 to 1 over its travel": 1, "0 to 100 over its travel": 100}
         for meaning, full in list(guesses.items())[not is_role :]:
-            if -_SLACK * full <= least and most <= (1 + _SLACK) * full:
+            if -_SLACK * full <= least and -_CLOSED * full <= most <= (1 + _SLACK) * full:
                 self._notes.append(f"{name} is taken as {meaning}, with 0 closed (--columns to change).")
-                return 1 / full
+                return undone / full
         return None
 
     def _add_opening(self, name: str, joint: str, share: float, arm: EndEffector | None) -> None:

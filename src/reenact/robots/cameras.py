@@ -28,8 +28,9 @@ class CameraConfig(Config, frozen=True):
     fovy_deg: float = 45.0
 
     def __post_init__(self) -> None:
-        if self.follow is None and not self.fit and (self.position is None or self.look_at in (None, self.position)):
-            raise ValueError("a camera needs `follow`, `fit`, or a `position` and a different point to `look_at`")
+        is_fixed = self.position is not None if self.fit else self.follow is None
+        if is_fixed and (self.position is None or self.look_at in (None, self.position)):
+            raise ValueError("a camera needs `follow`, `fit` alone, or a `position` and a different point to `look_at`")
         if self.fit and self.position and self.body != "world":
             raise ValueError("a camera on a `body` moves with it, and cannot `fit`")
         if not (0 < self.fovy_deg < 180 and self.distance > 0):

@@ -46,6 +46,11 @@ def read_model(path: Path, shapes: Shapes = "both", xacro_args: Mapping[str, obj
         raise InputError(f"The robot's model {path} does not exist. Check --robot, or `model` in its YAML file.")
     if is_mjcf(path):
         spec = read_mjcf(path)
+        if not spec.option.timestep >= 0:
+            raise InputError(f"{path}: its timestep is {spec.option.timestep:g}. Give it in seconds.")
+        for joint in spec.joints:  # An arm is known by its links' names, and MJCF needs none.
+            if joint.name and not joint.parent.name and not spec.body(name := f"{joint.name}_link"):
+                joint.parent.name = name
         return Description(spec, _take_home(spec), [], spec.option.timestep)
     urdf = Urdf(path, expand_xacro(path, xacro_args or {}))
     spec = urdf.spec(shapes)

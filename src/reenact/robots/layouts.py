@@ -1,5 +1,6 @@
 """The orders in which files list the joints of the built-in humanoids."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from reenact.robots import g1
@@ -39,3 +40,10 @@ LAYOUTS = {
 
 HUMANOIDS = {name: layout.joints for name, layout in LAYOUTS.items() if name == layout.robot}
 """All joints of each robot."""
+
+_PANDA = {f"panda_joint{number}" for number in range(1, 8)}
+
+
+def robot_with_joints(names: Collection[str]) -> str | None:
+    """The built-in arm that alone has joints of these names. Universal Robots' are the same for every size."""
+    return "panda" if set(names) >= _PANDA else None

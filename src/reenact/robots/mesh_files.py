@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reenact.data.colour import srgb_from_linear
 from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.robots.pictures import picture_of, read_picture
@@ -95,8 +96,7 @@ def too_few_corners(path: Path) -> InputError:
 
 
 def srgb(linear: Sequence[float]) -> list[float]:
-    value = np.clip(linear, 0, 1)
-    return list(np.where(value < 0.0031308, 12.92 * value, 1.055 * value ** (1 / 2.4) - 0.055).round(3).tolist())
+    return list(srgb_from_linear(np.clip(linear, 0, 1)).round(3).tolist())
 
 
 def _look(visual: Any, given: Any, *, is_linear: bool) -> tuple[Any, tuple[float, ...] | None, Any]:

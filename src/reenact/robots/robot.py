@@ -17,7 +17,7 @@ from reenact.data import CONTROL_HZ, DEFAULT_RATES, Array, Layout, Rates
 from reenact.errors import InputError, UnknownNameError
 from reenact.robots.assembly import assemble
 from reenact.robots.config import RobotConfig
-from reenact.robots.couplings import Coupling, couplings_of, with_followers
+from reenact.robots.couplings import Coupling, couplings_of, joints_above, with_followers
 from reenact.robots.description import Description
 from reenact.robots.end_effectors import EndEffector, end_effectors
 from reenact.robots.motors import effort_limit, servo_gains
@@ -68,7 +68,7 @@ class Robot:
         """
         step = self.config.timestep or (None if self.floating else self._description.timestep)
         steps = min(math.ceil(1 / (CONTROL_HZ * step) - 1e-6), _MOST_STEPS) if step else DEFAULT_RATES.steps_per_frame
-        return Rates(CONTROL_HZ * steps)
+        return Rates(CONTROL_HZ * max(1, steps))
 
     @cached_property
     def model(self) -> mujoco.MjModel:
@@ -171,3 +171,10 @@ class Robot:
         """The joints of a group in the model's order; none if the robot lacks the group."""
         patterns = self.config.groups.get(name, ())
         return tuple(joint for joint in self.joint_names if any(fnmatchcase(joint, each) for each in patterns))
+
+
+def arm_joints(robot: Robot, arm: str) -> list[str]:
+    """From the shoulder outwards, without those that move another arm too."""
+    model = robot.model
+    chains = {name: joints_above(model, model.body(each.link).id) for name, each in robot.arms.items()}
+    return [model.joint(j).name for j in chains[arm] if sum(j in chain for chain in chains.values()) == 1]

@@ -14,10 +14,15 @@ TOUCHES_SCENE = 2
 
 def attach(parent: mujoco.MjsBody, body: mujoco.MjsBody) -> mujoco.MjsBody:
     """Copy a body of another spec, with all below it, under its own names."""
-    with warnings.catch_warnings():
-        # MuJoCo 4 warns of clashing names. A hand's are its own, and physics runs on the saved model.
-        warnings.filterwarnings("ignore", "Attaching a spec with an empty prefix")
+    # MuJoCo 4 warns that names may clash, but a hand's are its own, and physics runs on the saved model. It warns now,
+    # on the terminal and in a log in the working folder, and again in Python when the spec is compiled.
+    warnings.filterwarnings("ignore", "Attaching a spec with an empty prefix")
+    handler = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda _: None)
+    try:
         return parent.add_frame().attach_body(body, "", "")
+    finally:
+        mujoco.set_mju_user_warning(handler)
 
 
 def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.MjsMesh]]:

@@ -18,6 +18,7 @@ from reenact.robots.couplings import Coupling
 from reenact.robots.meshes import Part, collision_part, display_parts, is_flat, lay_texture, png_of
 from reenact.robots.packages import find_in_package, find_moved, package_folders
 from reenact.robots.specs import mujoco_refuses
+from reenact.robots.urdf_xml import parse_urdf, read_urdf_bytes
 
 type Shapes = Literal["both", "visual", "collision"]
 
@@ -44,7 +45,7 @@ def is_urdf(path: Path) -> bool:
     """By its suffix, or for any other XML file by its root element."""
     if path.suffix.lower() != ".xml":
         return path.suffix.lower() == ".urdf"
-    with contextlib.suppress(OSError, ET.ParseError), path.open("rb") as file:
+    with contextlib.suppress(OSError, ET.ParseError, LookupError, ValueError), path.open("rb") as file:
         return next(ET.iterparse(file, ["start"]))[1].tag == "robot"
     return False
 
@@ -56,7 +57,7 @@ class Urdf:
         """`text` stands in for the file at `path`, beside which meshes are looked for."""
         self.path, self.notes = path, list[str]()
         try:
-            self._robot = ET.fromstring(path.read_bytes() if text is None else text)
+            self._robot = parse_urdf(path, read_urdf_bytes(path) if text is None else text)
             if any("xacro" in element.tag for element in self._robot.iter()):
                 raise InputError(f"{path} still has xacro macros. Expand them first: xacro FILE > robot.urdf")
             moving = self.moving_joints
@@ -66,7 +67,7 @@ class Urdf:
                 for m in joint.findall("mimic")
                 if (name := joint.attrib["name"]) in moving and m.attrib["joint"] in set(moving) - {name}
             }
-        except (OSError, ET.ParseError, LookupError, ValueError) as error:
+        except (OSError, LookupError, ValueError) as error:
             raise InputError(f"{path} is not valid XML of a URDF: {error}. Correct it, or export it again.") from error
 
     @property

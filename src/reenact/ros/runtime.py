@@ -91,7 +91,7 @@ def probe_ros() -> str:
         cause = next((line for line in reversed(child.stderr.splitlines()) if "Error" in line), child.stderr.strip())
         raise ReenactError(
             f"A node does not start ({cause}). It needs glibc 2.35, OpenSSL 3 and a Python with {_LIBPYTHON}; "
-            "`make setup` installs such a Python."
+            "conda-forge's has it, and `make setup` in a checkout finds or installs one."
         )
     return f"{'the sourced Jazzy' if is_sourced() else 'Jazzy from the fetched runtime'}, with {child.stdout.strip()}"
 

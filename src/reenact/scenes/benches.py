@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from reenact.scenes.config import TABLE, SceneConfig
 from reenact.scenes.look import Bench, Look, Surface
-from reenact.scenes.stance import Stance
+from reenact.scenes.stance import Stance, robot_bodies
 
 BENCH_HEIGHT_M = 0.75
 # A robot whose first joint is higher has a column of its own, and stands beside its table.
@@ -41,8 +41,7 @@ def _bench_outline(model: mujoco.MjModel, stance: Stance) -> tuple[float, float,
     ]
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    hinged = model.body_rootid[model.jnt_bodyid[model.jnt_type != mujoco.mjtJoint.mjJNT_FREE]]
-    for geom in np.flatnonzero((model.geom_bodyid > 0) & ~np.isin(model.body_rootid[model.geom_bodyid], hinged)):
+    for geom in np.flatnonzero((model.geom_bodyid > 0) & ~robot_bodies(model)[model.geom_bodyid]):
         half = np.abs(data.geom_xmat[geom].reshape(3, 3)[:2]) @ model.geom_aabb[geom, 3:] + 0.05
         points += [data.geom_xpos[geom, :2] - half, data.geom_xpos[geom, :2] + half]
     (left, near), (right, far) = np.min(points, axis=0).round(3).tolist(), np.max(points, axis=0).round(3).tolist()

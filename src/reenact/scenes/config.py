@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -117,8 +117,8 @@ class TaskRule(Config, frozen=True):
     lift_m: float = 0.05
     carry_m: float = 0.0
     put_on: str | None = None
-    """A fixed object, or `floor`."""
-    seconds: float = 0.5
+    """Another object that is no mesh, or `floor`."""
+    seconds: Annotated[float, msgspec.Meta(ge=0)] = 0.5
 
 
 class SuccessRule(Config, frozen=True):
@@ -143,7 +143,7 @@ class SceneConfig(Config, frozen=True):
     """Elliptic friction cones and MuJoCo's no-slip solver: slower, but a held object does not creep."""
     floor_height: float = 0.0
     """Below 0 for a bolted robot that is mounted above its floor."""
-    floor_friction: float | None = None
+    floor_friction: Annotated[float, msgspec.Meta(ge=0)] | None = None
     """In place of the robot model's own."""
     objects: dict[str, ObjectConfig] = msgspec.field(default_factory=dict)
     cameras: dict[str, CameraConfig] = msgspec.field(default_factory=dict)
@@ -176,8 +176,10 @@ class SceneConfig(Config, frozen=True):
             if task.object not in self.objects or self.objects[task.object].mass is None:
                 raise ValueError(f"the task's object {task.object!r} is not among the objects that have a mass")
             support = self.objects.get(task.put_on or "")
-            if task.put_on not in (None, "floor") and (not support or support.shape == "mesh"):
-                raise ValueError(f"`put_on` must be floor or an object that is no mesh, not {task.put_on!r}")
+            if task.put_on not in (None, "floor") and (
+                not support or support.shape == "mesh" or task.put_on == task.object
+            ):
+                raise ValueError(f"`put_on` must be floor or another object that is no mesh, not {task.put_on!r}")
 
 
 def load_scene_config(name: str) -> SceneConfig:
@@ -228,4 +230,7 @@ def with_objects(config: SceneConfig, changes: Mapping[str, Mapping[str, Any]], 
                 raise InputError(f"{where}: the object {name!r} names a mesh. Put that in a scene's file.")
             item = with_files(item, locate)
         objects[name] = item
-    return replace(config, objects=objects)
+    try:
+        return replace(config, objects=objects)
+    except ValueError as error:
+        raise InputError(f"{where}: {error}.") from error

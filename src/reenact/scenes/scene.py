@@ -29,7 +29,7 @@ class Scene:
     cameras: tuple[str, ...] = ()
     """All cameras: those of `follow`, and those in the MJCF."""
     follow: dict[str, CameraConfig] = field(default_factory=dict)
-    """Cameras that the renderer moves."""
+    """Cameras that the renderer places: those that follow a body, and the fixed ones of a dressed trace."""
     surfaces: dict[str, str] = field(default_factory=dict)
     """Recorded mesh sequences by name, each one of `files`."""
     fitted: tuple[str, ...] = ()

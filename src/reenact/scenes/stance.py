@@ -1,16 +1,16 @@
 """How a bolted robot stands: what its feet cover, and where it works."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.robots import FLOOR
 from reenact.scenes.config import TABLE
+from reenact.scenes.geoms import BOX_CORNERS, mesh_vertices
 
-_SIGNS = np.array(list(product((-1, 1), repeat=3)))
 _SAME_LEVEL_M = 0.012
 # Half the width of the foot under a first joint that has no shape below it.
 _BARE_FOOT_M = 0.06
@@ -35,16 +35,21 @@ class Stance:
         return np.array([self.feet[:, 0].min(axis=0), self.feet[:, 1].max(axis=0)])
 
 
+def robot_bodies(model: mujoco.MjModel) -> NDArray[np.bool_]:
+    """(nbody,) true for the trees that have a joint which is not a free one."""
+    jointed = model.jnt_bodyid[model.jnt_type != mujoco.mjtJoint.mjJNT_FREE]
+    return np.isin(model.body_rootid, model.body_rootid[jointed])
+
+
 def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None) -> Stance | None:
     """None unless the robot whose first body is `base` is bolted down, and has no wheels to stand on."""
-    jointed = model.jnt_bodyid[model.jnt_type != mujoco.mjtJoint.mjJNT_FREE]
+    of_robot = robot_bodies(model)
     free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
-    if not base or not len(jointed) or model.body(base).id in free:
+    if not base or not of_robot.any() or model.body(base).id in free:
         return None
     data = mujoco.MjData(model)
     data.qpos = model.qpos0 if qpos is None else qpos
     mujoco.mj_kinematics(model, data)
-    of_robot = np.isin(model.body_rootid, model.body_rootid[jointed])
     moves = of_robot & (model.body_weldid != 0)
     first = moves & ~moves[model.body_parentid]
     is_last = ~np.isin(model.jnt_bodyid, model.body_weldid[model.body_parentid[model.jnt_bodyid]])
@@ -53,7 +58,7 @@ def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None
     fixed = np.flatnonzero((of_robot & ~moves)[model.geom_bodyid])
     boxes = np.array([_box(model, data, geom) for geom in fixed.tolist()])
     if not len(boxes):
-        roots = data.xpos[np.unique(model.body_rootid[jointed])]
+        roots = data.xpos[np.unique(model.body_rootid[of_robot])]
         boxes = roots[:, None] + np.outer((-_BARE_FOOT_M, _BARE_FOOT_M), (1, 1, 0))
     sole, length = float(boxes[:, 0, 2].min()), np.zeros(model.nbody)
     for body in np.flatnonzero(moves & ~first):
@@ -74,10 +79,9 @@ def stands_on_table(model: mujoco.MjModel) -> bool:
 
 def _box(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Array:
     """(2, 3) in the world. A mesh's own axes are those of its inertia, along which a box fits it badly."""
-    points = model.geom_aabb[geom, :3] + model.geom_aabb[geom, 3:] * _SIGNS
+    points = model.geom_aabb[geom, :3] + model.geom_aabb[geom, 3:] * BOX_CORNERS
     if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH:
-        mesh = model.geom_dataid[geom]
-        points = model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]]
+        points = mesh_vertices(model, geom)
     points = data.geom_xpos[geom] + points @ data.geom_xmat[geom].reshape(3, 3).T
     return np.array([points.min(axis=0), points.max(axis=0)])
 

@@ -1,6 +1,5 @@
 """Putting a scene's table where a calibration says that it is."""
 
-from itertools import product
 from typing import Any
 
 import mujoco
@@ -14,6 +13,7 @@ from reenact.geometry.rotations import rotate
 from reenact.robots import Robot
 from reenact.robots.couplings import joints_above
 from reenact.scenes.config import TABLE, ObjectConfig, SceneConfig
+from reenact.scenes.geoms import BOX_CORNERS
 
 # In the table's frame, the top is 1.2 m wide and 0.8 m deep. It begins 10 cm before the board that lies on it.
 _LOW, _HIGH = np.array([-0.6, -0.1, -0.03]), np.array([0.6, 0.7, 0.0])
@@ -66,7 +66,7 @@ def body_corners(robot: Robot) -> Array:
         data.qpos[robot.layout.root.pose] = 0, 0, 0, 1, 0, 0, 0
     mujoco.mj_kinematics(model, data)
     geoms = np.flatnonzero((model.geom_contype | model.geom_conaffinity).astype(bool) & (model.geom_bodyid > 0))
-    boxes = model.geom_aabb[geoms, None, :3] + model.geom_aabb[geoms, None, 3:] * list(product((-1, 1), repeat=3))
+    boxes = model.geom_aabb[geoms, None, :3] + model.geom_aabb[geoms, None, 3:] * BOX_CORNERS
     corners = data.geom_xpos[geoms, None] + boxes @ data.geom_xmat[geoms].reshape(-1, 3, 3).swapaxes(1, 2)
     if robot.floating:
         corners[..., 2] -= corners[..., 2].min(initial=0)

@@ -47,7 +47,7 @@ class ReplaySettings(StageSettings):
 
 class ImportSettings(Options):
     model: str | None = option(None, "its MJCF, or a bag's URDF", path="input")
-    assets: str | None = option(None, "folders with its meshes and textures, by commas")
+    assets: str | None = option(None, "folders with its meshes and textures, by commas", path="any")
     robot: str | None = option(None, "where it has no model: a robot, as for a replay")
     hands: str | None = option(None, "the hands of that robot")
     scene: str | None = option(None, "the scene round that robot; or one in whose look to draw, such as lab or studio")

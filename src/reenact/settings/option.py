@@ -71,6 +71,14 @@ class Option:
         path = os.path.expanduser(str(value))  # noqa: PTH111 - Path's own raises on an unknown user.
         return Path(path) if self.path and value and value not in self.names and os.path.exists(path) else None  # noqa: PTH110
 
+    def absolute(self, value: Value) -> Value:
+        """With its path made absolute, or each of several that have commas between them."""
+        if path := self.existing_path(value):
+            return str(path.absolute())
+        if self.path and isinstance(value, str) and "," in value:
+            return ",".join(str(self.absolute(part.strip())) for part in value.split(","))
+        return value
+
 
 def option[T](default: T, help: str, *scopes: Scope, **rules: Any) -> T:
     """Declare a setting of type str, int, float or bool, or one of these or None. `rules` are fields of `Option`."""
@@ -146,8 +154,7 @@ class Options(_Frozen):
 
     def with_absolute_paths(self) -> Self:
         """For a process that has another working folder."""
-        paths = {name: self.options()[name].existing_path(value) for name, value in self.values().items()}
-        return self.updated(**{name: path.absolute() for name, path in paths.items() if path})
+        return self.updated(**{name: self.options()[name].absolute(value) for name, value in self.values().items()})
 
     def with_checked_paths(self) -> Self:
         """Refuse an input that is missing, whether or not this run would read it."""

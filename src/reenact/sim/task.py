@@ -8,6 +8,7 @@ import numpy as np
 
 from reenact.data import State
 from reenact.scenes.config import TaskRule
+from reenact.scenes.stance import robot_bodies
 
 _TOUCHING = 0.01
 _STILL = 0.05
@@ -22,7 +23,7 @@ class TaskJudge:
         self._start = first.qpos[self._body.pose][:3].tolist()
         self._geom = model.geom(rule.object).id
         collides = (model.geom_contype | model.geom_conaffinity).astype(bool)
-        self._robot = np.flatnonzero(collides & (model.body_rootid[model.geom_bodyid] == 1)).tolist()
+        self._robot = np.flatnonzero(collides & robot_bodies(model)[model.geom_bodyid]).tolist()
         self._lift = self._carry = 0.0
         self._frames_met, self._rate = 0, first.rates.control_hz
 

@@ -1,14 +1,14 @@
 """The dataset's own videos, in step with the timeline. They are decoded in a thread, so that the page never waits."""
 
 import base64
-import io
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from reenact.data import Origin
 from reenact.datasets.video import RecordedVideo, videos_of
 from reenact.errors import InputError
+from reenact.pipeline.jpeg import jpeg_of
 
-_SIZE, _MOST_CAMERAS = (480, 360), 4
+_SIZE, _QUALITY, _MOST_CAMERAS = (480, 360), 80, 4
 
 
 class RecordedView:
@@ -45,15 +45,9 @@ class RecordedView:
         for video, (last, jpeg) in self._videos.items():
             try:
                 if (frame := video.frame_at(time)) is not last:
-                    self._videos[video] = frame, (jpeg := _encoded(video, time))
+                    jpeg = base64.b64encode(jpeg_of(video.picture(time, _SIZE), _QUALITY)).decode()
+                    self._videos[video] = frame, jpeg
                 pictures[video.name] = jpeg
             except InputError as error:
                 problem = str(error)
         return pictures, problem
-
-
-def _encoded(video: RecordedVideo, time: float) -> str:
-    from PIL import Image
-
-    Image.fromarray(video.picture(time, _SIZE)).save(jpeg := io.BytesIO(), "JPEG", quality=80)
-    return base64.b64encode(jpeg.getvalue()).decode()

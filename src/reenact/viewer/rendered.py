@@ -1,7 +1,6 @@
 """The rendered view: a renderer's own frames, drawn in a process of low priority so that driving never waits."""
 
 import base64
-import io
 import multiprocessing
 import os
 import signal
@@ -12,6 +11,7 @@ from typing import Any
 
 from reenact.data import Array
 from reenact.errors import ReenactError, require
+from reenact.pipeline.jpeg import jpeg_of
 from reenact.render import check_render
 from reenact.render.checked_renderer import CheckedRenderer
 from reenact.render.checks import chosen_cameras, picture_size
@@ -25,6 +25,7 @@ from reenact.settings import RenderSettings, ViewSettings
 from reenact.viewer.rate import RateMeter
 from reenact.viewer.snapshot import Rows, ShownScene, Snapshot
 
+_QUALITY = 85
 _LONGEST_FLOW = 0.25  # seconds; between frames further apart, limbs have moved too far to be followed
 
 
@@ -150,17 +151,10 @@ def _work(pipe: Connection, settings: RenderSettings, interpolates: bool) -> Non
                     drawing.renderer.close()
                 drawing = _RenderProcess(setup, settings) if setup else drawing
                 assert drawing
-                pictures = [_jpeg(image) for image in drawing.draw(take, now, qpos, marks, interpolates)]
+                images = drawing.draw(take, now, qpos, marks, interpolates)
+                pictures = [base64.b64encode(jpeg_of(image, _QUALITY)).decode() for image in images]
                 pipe.send((pictures, ", ".join(drawing.renderer.sections()["renderer"].values()), ""))
             except ReenactError as error:
                 pipe.send(([], "", str(error)))
     except (EOFError, ConnectionError):  # The viewer has ended.
         return
-
-
-def _jpeg(image: Image) -> str:
-    import PIL.Image
-
-    file = io.BytesIO()
-    PIL.Image.fromarray(image).save(file, "JPEG", quality=85)
-    return base64.b64encode(file.getvalue()).decode()

@@ -11,6 +11,7 @@ from reenact.render.describe.gait import FOOT_COLOURS, TRAIL_COLOUR, Footprint
 from reenact.render.describe.gait_overlay import SHADES, by_shade, cuboids
 from reenact.render.describe.overlays import NOTHING
 from reenact.render.describe.skeleton_overlay import SKELETON_COLOUR, bones_at
+from reenact.render.schedule import has_blown_up
 from reenact.viewer.finding_marker import FindingMarker
 from reenact.viewer.floor import Floor, Lighting
 from reenact.viewer.path_view import PathView
@@ -53,11 +54,11 @@ class SceneView:
         """The poses."""
         if snapshot.setup is not self._setup:
             self._build(snapshot.setup)
-        if not self.body or snapshot.qpos is None or not np.all(np.abs(snapshot.qpos) < 1e6):
+        if not self.body or snapshot.qpos is None or has_blown_up(snapshot.qpos):
             return
         self.body.follow(snapshot)
         self._robot.pose(snapshot.qpos)
-        if self._beside and snapshot.beside is not None:
+        if self._beside and snapshot.beside is not None and not has_blown_up(snapshot.beside):
             self._beside.pose(snapshot.beside)
         # A ghost on top of the robot would only tint it.
         ghost = snapshot.ghost if self.shown["Ghost"] else None
@@ -79,7 +80,7 @@ class SceneView:
 
     def mark(self, snapshot: Snapshot) -> None:
         """What need not come with every pose: paths, footprints, the trail, contacts and cloth."""
-        if not self.body or snapshot.qpos is None or self._is_new:
+        if not self.body or snapshot.qpos is None or has_blown_up(snapshot.qpos) or self._is_new:
             return
         self._robot.deform(snapshot.pose_time, snapshot.qpos)
         centre = self._centre(snapshot)

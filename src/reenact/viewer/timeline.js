@@ -40,6 +40,8 @@ ruler.onkeydown = (event) => {
 };
 clock.onchange = () => clock.value && scrub(clock.valueAsNumber);
 clock.onkeydown = (event) => event.key === "Enter" && clock.blur();
+// A time that is out of range may leave the cursor where it was, and the viewer then has no news for the box.
+clock.onblur = () => (clock.value = cursor.toFixed(2));
 
 // Drawing. Places are given in seconds, and page.css divides them by the timeline's --seconds.
 function place(tag, parent, start, end = start) {

@@ -55,13 +55,14 @@ def join_bundle[T: (Episode, Reference)](kind: type[T], header: BundleHeader, ch
     """Takes from `chunks` until the arrays are full, passing over those of other episodes."""
     try:
         arrays: dict[str, Array] = {name: np.zeros(shape) for name, shape in header.shapes.items()}
-        missing = header.chunks
-        while missing:
+        received: set[tuple[str, int]] = set()
+        count = header.chunks
+        while len(received) < count:
             parts = decode_segments(next(chunks))
             if whole_number(parts, "episode") == header.episode:
                 start, (name, values) = whole_number(parts, "offset"), parts.popitem()
                 arrays[name].reshape(-1)[start : start + len(values)] = values
-                missing -= 1
+                received.add((name, start))
         tracks = {name[len(_TRACK) :]: arrays.pop(name) for name in list(arrays) if name.startswith(_TRACK)}
         fields = {name: tuple(value) if isinstance(value, list) else value for name, value in header.fields.items()}
         return typed(kind(**fields, **arrays, tracks=tracks))  # type: ignore[arg-type]

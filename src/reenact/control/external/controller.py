@@ -7,7 +7,7 @@ import numpy as np
 
 from reenact.control.external.bridge import Bridge
 from reenact.control.external.g1_adapter import G1Adapter
-from reenact.control.servos import require_floating
+from reenact.control.servos import dex3_joints, require_floating, within_lead
 from reenact.control.sonic.joints import sonic_joints
 from reenact.data import Command, ControllerInfo, GiveUp, Reference, State
 from reenact.errors import ReenactError
@@ -32,6 +32,7 @@ class External:
         require_floating(robot, "external")
         robot.index(MUJOCO_ORDER, "An external controller drives the G1")
         self._g1, self._isaac = G1Adapter(robot), robot.index(sonic_joints().names)
+        self._fingers = dex3_joints(robot)
         self._where = f"DDS domain {settings.external_domain} and ZMQ port {settings.external_port}, on loopback"
         self._bridge = Bridge(settings.external_domain, settings.external_port)
         self._first_heard: float | None = None
@@ -82,7 +83,10 @@ class External:
             self._first_heard = None
             return GiveUp(f"the external controller was silent for {WATCHDOG_SECONDS} s")
         late = {"late": np.array([lag])} if lag > 1 / state.rates.physics_hz else {}
-        return self._g1.command(self._reference.joint_pos[state.frame], late)
+        # For a hand that has had no command yet. Without the lead, it would close with its whole force.
+        wanted, fingers = self._reference.joint_pos[state.frame].copy(), self._fingers
+        wanted[fingers] = within_lead(wanted[fingers], state.joint_pos[fingers])
+        return self._g1.command(wanted, late)
 
     def _is_engaged(self, began: float) -> bool:
         now = time.monotonic()

@@ -62,10 +62,14 @@ def actor_of(session: Any, path: Path) -> Actor:
     if given.type != "tensor(float)" or len(given.shape) != 2 or not isinstance(given.shape[1], int):
         raise InputError(f"{path} does not take one float32 observation of the shape (1, N), as a policy does.")
     others = {each.name: np.zeros((1, 1), np.float32) for each in session.get_inputs() if each.name != given.name}
+    # Not zeros, which a sound network that normalises a part of its input would divide by.
+    row = np.linspace(0.1, 0.2, given.shape[1], dtype=np.float32)[None]
     try:
-        [actions] = session.run([result.name], others | {given.name: np.zeros((1, given.shape[1]), np.float32)})
+        [actions] = session.run([result.name], others | {given.name: row})
     except Exception as error:  # ONNX Runtime's errors have no common base.
         raise InputError(f"{path} does not run on one observation ({str(error)[:200]}). Export it again.") from error
+    if not np.isfinite(actions).all():
+        raise InputError(f"{path} gives actions that are not finite. Its training diverged, or the file is damaged.")
     act, size = BoundNetwork(session, given.name, others, result.name, actions), actions.size
     return Actor(given.shape[1], size, act, {file.name: sha256_of(file) for file in files_of(path)})
 

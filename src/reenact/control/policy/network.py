@@ -10,7 +10,7 @@ import onnxruntime
 
 from reenact.control.policy.inputs import Rows
 from reenact.data import Array
-from reenact.errors import InputError, MissingExtraError
+from reenact.errors import InputError, MissingExtraError, packages_of, pip_install
 
 _CUDA = "CUDAExecutionProvider"
 _CUDA_LIBRARIES = ("libcudart", "libcublasLt", "libcublas", "libcurand")
@@ -25,8 +25,10 @@ def open_network(path: Path, device: str = "cpu", threads: int = 1) -> Any:
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.log_severity_level = 4
     provider = _cuda_provider() if device == "cuda" else "CPUExecutionProvider"
+    # By default, a GPU multiplies in TF32, which has three decimal digits.
+    precision = {"use_tf32": "0"} if provider == _CUDA else {}
     try:
-        session = onnxruntime.InferenceSession(path, options, providers=[provider])
+        session = onnxruntime.InferenceSession(path, options, [provider], [precision], enable_fallback=0)
     except Exception as error:  # ONNX Runtime's errors have no common base.
         cause = str(error).rpartition(" : ")[2].strip()
         raise InputError(f"{path} is not a whole ONNX model ({cause}). Export or download it again.") from error
@@ -58,8 +60,8 @@ def files_of(path: Path) -> list[Path]:
 def _cuda_provider() -> str:
     if _CUDA not in onnxruntime.get_available_providers():
         raise MissingExtraError(
-            "CUDA needs the 'cuda' extra. In the reenact checkout, run: pip install '.[cuda]' && "
-            "pip install --force-reinstall --no-deps onnxruntime-gpu"
+            f"CUDA needs the 'cuda' extra. Run: {pip_install(*packages_of('cuda'))} && "
+            f"{pip_install('--force-reinstall', '--no-deps', 'onnxruntime-gpu')}"
         )
     # NVIDIA's wheels are on no loader path. Loaded locally, they stay out of the way of torch's own CUDA.
     for name in _CUDA_LIBRARIES:

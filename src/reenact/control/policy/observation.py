@@ -1,13 +1,14 @@
 """A network's input for N robots, built from the terms of its spec."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reenact.control.policy.inputs import Inputs, Rows
 from reenact.control.policy.readers import readers_of
-from reenact.control.policy.spec import PolicySpec, TermSpec
+from reenact.control.policy.spec import MAX_OBSERVATION, PolicySpec, TermSpec
 from reenact.control.policy.terms import Context, MotionTerm, Term, make_term
 from reenact.data import Array, Reference
 from reenact.errors import InputError
@@ -15,16 +16,24 @@ from reenact.robots import Robot
 
 type Robots = NDArray[np.intp] | slice
 ALL = slice(None)
+# How many values `take` moves in the time that it costs to begin the copy of a slice, and each row of it.
+_VALUES_A_COPY, _VALUES_A_ROW = 300, 10
 
 
 class Observation:
-    """Each tick's terms are written once, as one frame of a ring. One `take` reads the ring in the network's order."""
+    """Each tick's terms are written once, as one frame of a ring, which is then read in the network's order."""
 
     def __init__(self, spec: PolicySpec, robot: Robot, count: int = 1) -> None:
         self._history_start = spec.history_start
         terms = {each: make_term(Context(each, spec, robot)) for each in spec.terms}
         for each, term in terms.items():
             _check(each, term, spec.source)
+        widths = {each: term.width * len(each.ahead) for each, term in terms.items()}
+        total = sum(len(block.ticks_ago) * widths[each] for block in spec.observation for each in block.terms)
+        if total > MAX_OBSERVATION:
+            raise InputError(
+                f"{spec.source}: the terms add up to over {MAX_OBSERVATION:,} values, the limit. Check their histories."
+            )
         self.tracks = any(isinstance(term, MotionTerm) for term in terms.values())
         """Whether it shows a reference."""
         self.needs_odometry = tuple(each.name for each, term in terms.items() if term.needs_odometry)
@@ -33,7 +42,7 @@ class Observation:
         # A frame has each reader's terms side by side, and then the constants.
         self._readers, places, width = readers_of(terms), dict[TermSpec, slice](), 0
         for each in dict.fromkeys([*(each for reader in self._readers for each in reader.terms), *terms]):
-            places[each] = slice(width, width := width + terms[each].width * len(each.ahead))
+            places[each] = slice(width, width := width + widths[each])
         length = 1 + max(age for block in spec.observation for age in block.ticks_ago)
         self._ring = np.zeros((count, length, width), np.float32)
         self._memory, self._newest = self._ring.reshape(count, -1), 0
@@ -50,7 +59,13 @@ class Observation:
         parts = [(age, places[each]) for block in spec.observation for age in block.ticks_ago for each in block.terms]
         self._orders = [np.concatenate([ring[slot - age, place] for age, place in parts]) for slot in range(length)]
         self.width = len(self._orders[0])
-        self.rows: Rows = np.zeros((count, self.width), np.float32)
+        self.rows: Rows = np.tile(self._before_start[self._orders[0] % width], (count, 1))
+        varying = max((span.stop for span in spans), default=0)
+        self._copies = [
+            [(self.rows[:, to], self._memory[:, source]) for to, source in _runs(order, order % width < varying)]
+            for order in self._orders
+        ]
+        self._copies_runs = len(self._copies[0]) * (_VALUES_A_COPY + _VALUES_A_ROW * count) < self.rows.size
         self._fresh: list[Robots] = []
         self.reset(ALL)
 
@@ -82,7 +97,18 @@ class Observation:
         while self._fresh:
             robots = self._fresh.pop()
             self._ring[robots] = self._ring[robots, newest][:, None]
-        return self._memory.take(self._orders[newest], 1, self.rows, "wrap")
+        if not self._copies_runs:
+            return self._memory.take(self._orders[newest], 1, self.rows, "wrap")
+        for target, source in self._copies[newest]:
+            target[...] = source
+        return self.rows
+
+
+def _runs(order: NDArray[np.intp], varies: NDArray[np.bool_]) -> list[tuple[slice, slice]]:
+    """Each stretch of `order` that varies and counts up by one: where it lies, and what it names."""
+    starts = np.flatnonzero(np.r_[True, (np.diff(order) != 1) | (varies[1:] != varies[:-1])]).tolist()
+    stretches = (each for each in pairwise([*starts, len(order)]) if varies[each[0]])
+    return [(slice(start, stop), slice(order[start], order[stop - 1] + 1)) for start, stop in stretches]
 
 
 def _check(each: TermSpec, term: Term, source: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from reenact.data import Actuation, Array
 from reenact.errors import InputError
 
-MAX_HISTORY, LARGEST = 100, 1e6
+MAX_HISTORY, MAX_OBSERVATION, LARGEST = 100, 50_000, 1e6
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,13 @@ class PolicySpec:
         for name, values in numbers.items():
             if values is not None and not np.all(np.abs(values) <= LARGEST):
                 raise InputError(f"{self.source}: the {name} is not a number within ±{LARGEST:,.0f}. Correct it.")
+        ranges: dict[str, Any] = {f"clip of {term.name}": term.clip for term in self.terms}
+        ranges |= {"clip of the action": joints.target_limits, "range of a command": self.command_limits}
+        for name, ends in ranges.items():
+            if ends is not None and not np.all(ends[0] <= ends[1]):
+                raise InputError(f"{self.source}: the {name} is not [least, largest]. Correct it.")
+        if not 0 < self.gait_period <= LARGEST:
+            raise InputError(f"{self.source}: the gait period is {self.gait_period:g} s. Correct it.")
 
     @property
     def terms(self) -> tuple[TermSpec, ...]:

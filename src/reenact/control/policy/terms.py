@@ -18,6 +18,7 @@ from reenact.kinematics.three_points import three_points
 from reenact.robots import Robot
 
 IMU_SITE = "imu_in_pelvis"
+_ROW_WISE = np.array([0, 3, 1, 4, 2, 5])
 
 
 @dataclass(frozen=True)
@@ -169,17 +170,16 @@ def _root_vel(reference: Reference) -> Array:
     return np.hstack([into(_root_rotation(reference), reference.root_vel[:, :3]), reference.root_vel[:, 3:]])
 
 
-def _two_columns(frame_from_world: Array, rows: Array) -> Array:
-    """Rotations of the reference as seen from a frame. Row-wise: policies are trained on R[:, :2].ravel()."""
-    return (frame_from_world[:, None] @ rows.reshape(len(rows), -1, 3, 2)).reshape(rows.shape)
-
-
 def _motion_base_ori(_: Context, *, heading_only: bool) -> Term:
+    """The series holds the X and Y axes one after the other, so that one product turns all of a robot's frames."""
+
     def read(now: Inputs, rows: Array) -> Array:
         world_from_frame = headings(now.world_from_base) if heading_only else now.world_from_base
-        return _two_columns(world_from_frame.swapaxes(1, 2) @ now.world_from_reference, rows)
+        axes = rows.reshape(len(rows), -1, 3) @ (now.world_from_reference.swapaxes(1, 2) @ world_from_frame)
+        # Row-wise: policies are trained on R[:, :2].ravel().
+        return axes.reshape(rows.shape).take(_ROW_WISE, 2)
 
-    return MotionTerm(6, lambda it: _root_rotation(it)[..., :2].reshape(-1, 6), read)
+    return MotionTerm(6, lambda it: _root_rotation(it).swapaxes(1, 2)[:, :2].reshape(-1, 6), read)
 
 
 def _motion_anchor(context: Context, *, position: bool) -> Term:
@@ -197,7 +197,7 @@ def _motion_anchor(context: Context, *, position: bool) -> Term:
         return (rows - origin[:, None]) @ rotation
 
     def turn(now: Inputs, rows: Array) -> Array:
-        for robot in range(len(rows)):  # In place, and row-wise as in `_two_columns`.
+        for robot in range(len(rows)):  # In place, and row-wise as in `_motion_base_ori`.
             kinematics.pose(now.qpos[robot])
             rows[robot] = anchor_from_world @ rows[robot]
         return rows.reshape(len(rows), -1, 6)

@@ -45,7 +45,7 @@ class Bvh(MotionFile):
             bones, frames, step = self._header(file)
             rate = 1 / step if step else 0.0
             # 0.033333 is a thirtieth of a second, and so is 0.0333.
-            rate = round(rate) if rate < 1e6 and abs(rate - round(rate)) < 0.005 * rate else rate
+            rate = round(rate) if 0 < rate < 1e6 and abs(rate - round(rate)) < 0.005 * rate else rate
             fps = frame_rate(self.source, rate, self.settings, notes)
             values = self._values(file, frames, sum(len(bone.channels) for bone in bones), fps, notes)
         names, parents, offsets = zip(*((bone.name, bone.parent, bone.offset) for bone in bones), strict=True)
@@ -71,7 +71,7 @@ class Bvh(MotionFile):
     def _values(self, file: TextIO, stated: int, channels: int, fps: float, notes: list[str]) -> Array:
         # One frame more than is played, as the first may be dropped.
         wanted = min((self.settings.duration or np.inf) * fps + 3, MAX_FRAMES + 1)
-        check_size(self.source, int(min(stated, wanted)), channels)
+        check_size(self.source, int(min(stated, wanted)), channels, 6 * MAX_BONES)
         try:
             with warnings.catch_warnings(action="ignore"):  # NumPy warns of blank lines.
                 values = np.loadtxt(file, ndmin=2, max_rows=int(wanted), comments=None)

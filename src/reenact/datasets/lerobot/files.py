@@ -1,12 +1,9 @@
 """Opening the JSON and Parquet files of one dataset, and keeping their hashes."""
 
 import difflib
-import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reenact.datasets.dataset import Location
+from reenact.datasets.json_files import parse_json, read_text
 from reenact.datasets.limits import MAX_FILE_BYTES, MAX_METADATA_BYTES, DamagedFileError, check_file
 from reenact.errors import InputError
 from reenact.files import sha256_of
@@ -44,7 +42,7 @@ class Files:
 
     @contextmanager
     def parquet(self, name: str) -> Iterator[pq.ParquetFile]:
-        path = self._path(name, MAX_FILE_BYTES)
+        check_file(path := self.location.file(name), self.label(name), MAX_FILE_BYTES, self.location.remedy)
         try:
             with pq.ParquetFile(path) as file:
                 _check_expansion(file, self.label(name))
@@ -55,33 +53,14 @@ class Files:
                 f"A recording that is not finalised leaves its last files so. {self.location.remedy}"
             ) from error
 
-    def _path(self, name: str, max_bytes: int) -> Path:
-        path = self.location.file(name)
-        check_file(path, self.label(name), max_bytes, self.location.remedy)
-        return path
-
     def _text(self, name: str) -> str:
-        try:
-            return self._path(name, MAX_METADATA_BYTES).read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise InputError(f"{self.label(name)} is not UTF-8 text. Save it as UTF-8.") from error
+        return read_text(self.location.file(name), self.label(name), MAX_METADATA_BYTES, self.location.remedy)
 
 
 def _object(text: str, where: str) -> dict[str, Any]:
-    try:
-        content = json.loads(text, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{where}: not valid JSON ({error}). Repair it.") from error
+    content = parse_json(text, where, "Repair it.")
     if not isinstance(content, dict):
         raise InputError(f"{where}: not a JSON object. Repair it.")
-    return content
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    content = dict(pairs)
-    if len(content) < len(pairs):
-        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"the key {repeated!r} is given twice")
     return content
 
 

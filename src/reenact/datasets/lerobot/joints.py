@@ -1,6 +1,7 @@
 """A LeRobot dataset whose state or action is a robot's joint positions, or whose columns a map places."""
 
 import contextlib
+import math
 import re
 from dataclasses import replace
 from functools import cached_property
@@ -11,6 +12,7 @@ import numpy as np
 from reenact.data import Array, Episode
 from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import Location
+from reenact.datasets.lerobot.features import action_twins, no_such_feature
 from reenact.datasets.lerobot.metadata import INFO
 from reenact.datasets.lerobot.modality import names_from, read_slices
 from reenact.datasets.lerobot.motors import MotorUnits, are_normalised, has_servo_steps, infer_units, motor_name
@@ -18,11 +20,10 @@ from reenact.datasets.lerobot.piper import normalised_piper_units
 from reenact.datasets.lerobot.robot_types import is_servo_arm, robot_for, robot_of_type, servo_names
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.limits import MAX_COLUMNS
-from reenact.datasets.roles import guess_tool, is_gripper, is_pose_feature, is_rate, position_columns
+from reenact.datasets.roles import is_gripper, is_rate, position_columns
 from reenact.datasets.units import radians
 from reenact.errors import InputError
 from reenact.settings import NO_EFFECT, DatasetSettings
-from reenact.settings.column_map import joints_template, tool_template
 
 COLUMNS = {"state": "observation.state", "action": "action"}
 _OTHER_NAMES = {"state": ("state", "observation.qpos", "qpos"), "action": ("actions",)}
@@ -49,20 +50,22 @@ class LeRobotJoints:
     def read(self, index: int) -> Episode:
         episode = self._mapped(index) if self._settings.columns else self._joints(index)
         notes, kind, robot = [*episode.notes, *self._notes], self._info.robot_type, self.robot()
-        if robot and kind and not robot_of_type(kind, self._state_names):
+        if robot and kind and is_servo_arm(self._state_names) and not robot_of_type(kind, self._state_names):
             notes.append(f"Warning: no built-in robot is a {kind}. Without --robot, {robot} stands in for it.")
         return replace(episode, origin=replace(episode.origin, robot_type=kind, robot=robot), notes=tuple(notes))
 
     def describe(self) -> dict[str, Any]:
-        joints = list(self._names(self._feature(self._settings.source)))
-        return self._store.describe() | {"robot": self.robot(), "whole_body": False, "joints": joints}
+        feature, about = self._feature(self._settings.source), self._store.describe()
+        if not feature and not self._settings.columns:
+            about["notes"].append(f"It has no {COLUMNS[self._settings.source]}. A replay suggests a map for --columns.")
+        return about | {"robot": self.robot(), "whole_body": False, "joints": list(self._names(feature))}
 
     def _mapped(self, index: int) -> Episode:
         numeric = [key for key, feature in self._info.features.items() if feature.dtype not in ("video", "image")]
-        names = {key: self._store.names(key) for key in numeric} | dict.fromkeys(self._slices, ())
-        actions = {key: key.replace("state", "action", 1) for key in self._slices if key.startswith("state.")}
-        actions[str(self._feature("state"))] = str(self._feature("action"))
-        mapped = MappedColumns(self._settings, names, {key: each for key, each in actions.items() if each in names})
+        names = dict.fromkeys(self._slices, ()) | {key: self._store.names(key) for key in numeric}
+        state, action = self._feature("state"), self._feature("action")
+        actions = action_twins(names) | ({state: action} if state and action else {})
+        mapped = MappedColumns(self._settings, names, actions)
         stored = {key: self._slices[key][0] if key not in numeric else key for key in mapped.features}
         episode, table = self._store.read(index, list(dict.fromkeys(stored.values())))
         for key in stored.keys() - numeric:
@@ -75,7 +78,7 @@ class LeRobotJoints:
 
     def _joints(self, index: int) -> Episode:
         if not (feature := self._feature(self._settings.source)):
-            raise self._no_such_feature()
+            raise no_such_feature(self._where, self._info, COLUMNS[self._settings.source], self.robot())
         state = self._feature("state") if self._settings.source == "action" else None
         episode, table = self._store.read(index, [feature, *filter(None, [state])])
         notes = [f"Following {feature} (--source to change).", *episode.notes]
@@ -85,7 +88,9 @@ class LeRobotJoints:
             state_names, positions, _ = self._converted(state, table[state], [])
             measured = {name: column for name, column in zip(state_names, positions.T, strict=True) if name in names}
         places = self._positions(feature) if len(names) < table[feature].shape[1] else ()
-        extents = {} if units else self._gripper_extents(feature)
+        extents = {} if "opening" in units.values() else self._gripper_extents(feature)
+        if "deg" in units.values():
+            extents = {name: (math.radians(least), math.radians(most)) for name, (least, most) in extents.items()}
         origin = replace(episode.origin, feature=feature, places=places, units=units, extents=extents)
         joints: dict[str, Any] = {"joint_names": names, "joint_pos": values, "measured": measured}
         return replace(episode, **joints, origin=origin, notes=tuple(notes))
@@ -118,7 +123,8 @@ class LeRobotJoints:
         notes += [_NOT_DEGREES] * are_normalised(values)
         converted, units = radians(values, self._settings, notes), dict.fromkeys(names, "deg")
         for place in (place for place, name in enumerate(names) if is_gripper(name)):
-            if values[:, place].min() >= -1 and 1.5 < values[:, place].max() <= 101:
+            seen = np.r_[values[:, place], self._gripper_extents(feature).get(names[place], ())]
+            if seen.min() >= -1 and 1.5 < seen.max() <= 101:
                 converted[:, place], units[names[place]] = values[:, place] / 100, "opening"
                 notes.append(f"{names[place]} is taken as 0 to 100 over its travel (--columns to change).")
         return names, converted, units
@@ -192,18 +198,3 @@ class LeRobotJoints:
         are_motors = is_one_arm if is_vague else all(map(_NUMBERED.search, names)) and self._has_numbered_servos
         by_type = servo_names(self._info.robot_type, width) if are_motors else ()
         return by_type or by_slices or (() if len(names) == 1 < width else names)
-
-    def _no_such_feature(self) -> InputError:
-        prefix = "action" if self._settings.source == "action" else "obs"
-        features = {key: each for key, each in self._info.features.items() if not is_rate(key)}
-        own = {key: int(np.prod(each.shape)) for key, each in features.items() if key.startswith(prefix)}
-        gripper, remedy = next(filter(is_gripper, own), None), "Place its columns with --columns, or try --source."
-        if key := next((key for key, width in own.items() if "joint" in key and 1 < width < 100), None):
-            names, sources = [f"joint{n + 1}" for n in range(own[key])], [f"{key}[{n}]" for n in range(own[key])]
-            remedy = joints_template([*names, "gripper"], [*sources, *filter(None, [gripper])])
-        elif key := next((key for key, width in own.items() if is_pose_feature(key) and width in (6, 7)), None):
-            remedy = tool_template(guess_tool(key, 0, "xyzw" if own[key] == 7 else [], gripper))
-        return InputError(
-            f"{self._where} has no feature {COLUMNS[self._settings.source]!r}, only: {', '.join(self._info.features)}. "
-            + remedy
-        )

@@ -23,9 +23,9 @@ class _Modality(msgspec.Struct, frozen=True):
 
 def read_slices(files: Files, notes: list[str]) -> dict[str, tuple[str, Slice]]:
     """By names such as `state.left_arm`: the feature, and the slice of it. Other tools use the file's name too."""
-    if not files.location.file(MODALITY).is_file():
-        return {}
     try:
+        if not files.location.file(MODALITY).is_file():
+            return {}
         modality = convert(files.json(MODALITY), _Modality, files.label(MODALITY))
     except InputError as error:
         notes.append(f"Warning: {MODALITY} is not GR00T's, and is not used. {error}")

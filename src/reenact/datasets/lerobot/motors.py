@@ -3,17 +3,13 @@
 The servos have 4096 ticks a turn, so the step between a state column's distinct values gives the unit away.
 """
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import msgspec
 import numpy as np
 
-from reenact.config import convert_config
 from reenact.data import Array
-from reenact.datasets.limits import check_file
+from reenact.datasets.lerobot.calibration import Calibration, read_calibrations, unsided
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 
@@ -25,19 +21,6 @@ _FROM_OLD = {"shoulder_lift": (-1, 90), "elbow_flex": (1, -90)}
 _FEWEST_VALUES, _MOST_RADIANS = 6, 3.5
 
 
-class _Calibration(msgspec.Struct, frozen=True):
-    range_min: int
-    range_max: int
-
-    def __post_init__(self) -> None:
-        if not 0 < self.range_max - self.range_min <= 8192:
-            raise ValueError("range_max must be above range_min, by at most two turns")
-
-    @property
-    def span(self) -> int:
-        return self.range_max - self.range_min
-
-
 @dataclass(frozen=True)
 class MotorUnits:
     scale: Array
@@ -47,7 +30,7 @@ class MotorUnits:
 
 
 def motor_name(column: str) -> str:
-    return column.removeprefix("main_").removesuffix(".pos")
+    return column.removeprefix("main_").removeprefix("arm_").removesuffix(".pos")
 
 
 def infer_units(where: str, names: Sequence[str], state: Array, settings: DatasetSettings) -> MotorUnits | None:
@@ -57,10 +40,10 @@ def infer_units(where: str, names: Sequence[str], state: Array, settings: Datase
     joints = [motor for motor in motors if "gripper" not in motor]
     largest = max(np.abs(columns[joint]).max(initial=0) for joint in joints)
     steps = {joint: step for joint in joints if (step := step_of(columns[joint]))}
-    calibration = _read_calibrations(settings.motor_calibration, motors)
-    kind, notes = _convention(steps, largest, names[0].startswith("main_")), []
-    if not kind:
-        kind = _convention_by_flags(where, largest, bool(calibration), settings, names[0].startswith("main_"))
+    notes, has_old_names = list[str](), names[0].startswith("main_")
+    calibration = read_calibrations(settings.motor_calibration, motors, notes)
+    if not (kind := _convention(steps, largest, has_old_names)):
+        kind = _convention_by_flags(where, largest, bool(calibration), settings, has_old_names)
     elif settings.angle_unit and (settings.angle_unit, kind) not in (("deg", "degrees"), ("deg", "old degrees")):
         notes.append(f"--angle-unit {settings.angle_unit} is not used: the steps between the values contradict it.")
     if calibration and kind in ("degrees", "old degrees", "radians"):
@@ -70,7 +53,7 @@ def infer_units(where: str, names: Sequence[str], state: Array, settings: Datase
     degrees = _DEGREES[kind](where, joints, steps, calibration, notes)
     rules = {joint: np.radians(rule) for joint, rule in degrees.items()}
     for gripper in set(motors) - set(joints):
-        own = calibration[gripper] if kind == "ticks" else _Calibration(0, 100)
+        own = calibration[gripper] if kind == "ticks" else Calibration(0, 100)
         rules[gripper] = np.array([1, -own.range_min]) / own.span
     scale, offset = np.array([rules[motor] for motor in motors]).T
     return MotorUnits(scale, offset, [*notes, "The gripper is a share of its travel."])
@@ -130,7 +113,7 @@ def _convention_by_flags(where: str, largest: float, calibrated: bool, settings:
 
 type _Rules = dict[str, tuple[float, float]]
 """By joint, the scale and offset that give degrees."""
-type _Calibrations = Mapping[str, _Calibration]
+type _Calibrations = Mapping[str, Calibration]
 
 
 def _degrees(where: str, joints: list[str], steps: object, calibration: object, notes: list[str]) -> _Rules:
@@ -140,7 +123,7 @@ def _degrees(where: str, joints: list[str], steps: object, calibration: object, 
 
 def _old_degrees(where: str, joints: list[str], steps: object, calibration: object, notes: list[str]) -> _Rules:
     notes.append("Motor units: LeRobot's old degrees, converted by its migration table.")
-    return {joint: _FROM_OLD.get(_unsided(joint), (1, 0)) for joint in joints}
+    return {joint: _FROM_OLD.get(unsided(joint), (1, 0)) for joint in joints}
 
 
 def _ticks(where: str, joints: list[str], steps: object, calibration: _Calibrations, notes: list[str]) -> _Rules:
@@ -159,7 +142,7 @@ def _normalised(
 ) -> _Rules:
     shown = {joint: round(200 / step) for joint, step in steps.items()}
     stated = {joint: calibration[joint].span for joint in joints if calibration}
-    spans = {joint: shown.get(joint) or stated.get(joint) or _USUAL_SPANS[_unsided(joint)] for joint in joints}
+    spans = {joint: shown.get(joint) or stated.get(joint) or _USUAL_SPANS[unsided(joint)] for joint in joints}
     notes.append(f"Motor units: -100 to 100 over ranges of {', '.join(map(str, spans.values()))} ticks.")
     if wrong := [joint for joint in stated if abs(stated[joint] - spans[joint]) > 1]:
         notes.append(f"Warning: the calibration is another arm's. The data's own ranges are used: {', '.join(wrong)}.")
@@ -169,30 +152,3 @@ def _normalised(
 
 
 _DEGREES = {"degrees": _degrees, "old degrees": _old_degrees, "ticks": _ticks, "normalised": _normalised}
-
-
-def _unsided(motor: str) -> str:
-    return motor.removeprefix("left_").removeprefix("right_")
-
-
-def _read_calibrations(given: str | None, motors: Sequence[str]) -> dict[str, _Calibration]:
-    """One file for all motors, or the left arm's and then the right's."""
-    paths, found = [Path(name.strip()).expanduser() for name in given.split(",")] if given else [], {}
-    files = [_read_calibration(path) for path in paths]
-    for motor in motors if files else ():
-        place = -1 if motor.startswith("right_") else 0
-        if not (own := files[place].get(motor) or files[place].get(_unsided(motor))):
-            raise InputError(f"{paths[place]} has no motor {motor!r}. Give the calibration of this arm.")
-        found[motor] = own
-    return found
-
-
-def _read_calibration(path: Path) -> dict[str, _Calibration]:
-    check_file(path, str(path), 1 << 20, "Check --motor-calibration.")
-    try:
-        content = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON ({error}). Give the file that lerobot-calibrate wrote.") from error
-    if isinstance(content, dict) and "motor_names" in content:
-        raise InputError(f"{path} is of LeRobot's old kind, whose datasets are in degrees. Leave it out.")
-    return convert_config(content, dict[str, _Calibration], str(path))

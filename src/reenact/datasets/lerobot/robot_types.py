@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reenact.config import built_in
+from reenact.robots.layouts import robot_with_joints
 
 # A pattern of the type, and the robots for one arm and for two. The first that fits is taken.
 _TYPES = (
@@ -11,13 +12,13 @@ _TYPES = (
     (r"so_?(arm)?_?101|(^|_)so_(follower|leader)", "so101", "so101_bimanual"),
     (r"^koch", "koch", None),
     (r"^aloha($|_stationary|_?2)", "aloha", "aloha"),
-    (r"panda|^franka$", "panda", None),
+    (r"panda|franka", "panda", None),
     (r"ur5e?($|_)", "ur5e", None),
     (r"xarm_?7", "xarm7", None),
     (r"piper", "piper_single", "piper"),
 )
 _MOTORS = ("shoulder_pan", "shoulder_lift", "elbow_flex", "wrist_flex", "wrist_roll", "gripper")
-_MOTOR = rf"(main_|left_|right_)?({'|'.join(_MOTORS)})(\.pos)?"
+_MOTOR = rf"(main_|arm_|left_|right_)?({'|'.join(_MOTORS)})(\.pos)?"
 
 
 def is_servo_arm(names: Sequence[str]) -> bool:
@@ -28,7 +29,7 @@ def is_servo_arm(names: Sequence[str]) -> bool:
 def robot_for(robot_type: str | None, names: Sequence[str]) -> str | None:
     """`names` are those of the state's columns. A dataset never chooses a file."""
     stand_in = ("so101_bimanual" if _has_sides(names) else "so101") if is_servo_arm(names) else None
-    return robot_of_type(robot_type, names) or stand_in
+    return robot_of_type(robot_type, names) or stand_in or robot_with_joints(names)
 
 
 def servo_names(robot_type: str | None, width: int) -> tuple[str, ...]:
@@ -41,7 +42,7 @@ def servo_names(robot_type: str | None, width: int) -> tuple[str, ...]:
 
 def robot_of_type(robot_type: str | None, names: Sequence[str]) -> str | None:
     kind = re.sub(r"[\W_]+", "_", (robot_type or "").lower())
-    is_pair = _has_sides(names) or bool(re.search(r"^bi_|bimanual", kind))
+    is_pair = _has_sides(names) or bool(re.search(r"^bi_|bimanual|dual", kind))
     for pattern, one, pair in _TYPES:
         if re.search(pattern, kind):
             return pair if is_pair else one

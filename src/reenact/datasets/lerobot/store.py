@@ -48,7 +48,7 @@ class LeRobotStore:
         about: dict[str, Any] = {"index": index, "source": source, "task": entry.task, "inputs": inputs}
         first = float(rows["timestamp"][0, 0]) if "timestamp" in rows else 0.0
         speed = fps / stated if (stated := self.metadata.info.fps) > 0 else 1.0
-        videos = self._videos(index, first if np.isfinite(first) else 0.0, speed)
+        videos = self._videos(index, first if np.isfinite(first) else 0.0, speed, notes)
         about["origin"] = Origin(dataset=self.files.location.address, videos=videos)
         episode = Episode(**about, time=time, joint_names=(), joint_pos=np.empty((frames, 0)), notes=tuple(notes))
         return episode, {column: rows[column] for column in columns}
@@ -84,7 +84,7 @@ class LeRobotStore:
             "episode_numbers": format_episodes(self.episodes),
             "tasks": list(dict.fromkeys(entry.task for entry in metadata.entries.values() if entry.task)),
             "features": list(info.features),
-            "videos": list(self._videos(self.episodes[0], 0, 1)),
+            "videos": list(self._videos(self.episodes[0], 0, 1, notes)),
             "notes": notes,
         }
 
@@ -125,14 +125,17 @@ class LeRobotStore:
         # pandas stores the text under a name of its own.
         return {row.get("task_index"): text for row in rows for text in row.values() if isinstance(text, str)}
 
-    def _videos(self, index: int, first_stamp: float, speed: float) -> dict[str, VideoClip]:
+    def _videos(self, index: int, first_stamp: float, speed: float, notes: list[str]) -> dict[str, VideoClip]:
         """By camera: those whose file is there."""
         metadata, videos = self.metadata, {}
         for key, feature in metadata.info.features.items():
             if feature.dtype == "video" and metadata.has_video_place(index, key):
-                file, start = metadata.video(index, key)
-                if self.files.location.has(file):
-                    videos[key] = VideoClip(file, start + first_stamp, speed)
+                try:
+                    file, start = metadata.video(index, key)
+                    if self.files.location.has(file):
+                        videos[key] = VideoClip(file, start + first_stamp, speed)
+                except InputError as error:  # The motion plays without it.
+                    notes.append(f"Warning: the video {key} is left out. {error}")
         return videos
 
     def _rows(self, index: int, name: str, columns: Sequence[str], notes: list[str]) -> dict[str, Array]:

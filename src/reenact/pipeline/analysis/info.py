@@ -4,6 +4,8 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from reenact.datasets import describe_dataset, open_reader
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings, ImportSettings
@@ -29,6 +31,21 @@ def describe(settings: DatasetSettings) -> dict[str, Any]:
     traces = [_describe_trace(Trace(path)) for path in paths]
     summary = {"kind": "trace", "episodes": len(traces), "frames": sum(trace["frames"] for trace in traces)}
     return summary | (traces[0] if len(traces) == 1 else {"traces": traces})
+
+
+def as_yaml(facts: dict[str, Any]) -> str:
+    """For people to read: what is empty is left out, and each sentence of a list begins a line."""
+
+    class Dumper(yaml.SafeDumper):
+        def represent_list(self, data: Any) -> yaml.SequenceNode:
+            has_sentences = any(isinstance(each, str) and " " in each for each in data)
+            return self.represent_sequence("tag:yaml.org,2002:seq", data, False if has_sentences else None)
+
+    Dumper.add_representer(list, Dumper.represent_list)
+    given = {key: value for key, value in facts.items() if value not in (None, "", [])}
+    return yaml.dump(
+        given, None, Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110
+    ).rstrip()
 
 
 def _describe_foreign(source: Importer) -> dict[str, Any]:

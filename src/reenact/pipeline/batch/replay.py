@@ -10,7 +10,7 @@ from reenact.control import Controller
 from reenact.data import Placement
 from reenact.datasets import Dataset
 from reenact.errors import InputError
-from reenact.pipeline.batch.workers import raise_together, run_tasks
+from reenact.pipeline.batch.workers import raise_if_shared, raise_together, run_tasks
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.replay.ik_files import require_reachable
 from reenact.pipeline.replay.plan import Plan, plan_run
@@ -63,8 +63,7 @@ def replay(
         play = Replayer(plan, notes if len(plan.episodes) == 1 else None, controller).play
     for episode, result in run_tasks(play, plan.episodes, workers, "replay"):
         if isinstance(result, Exception):
-            if any(str(result) == str(earlier) for earlier in errors.values()) and isinstance(result, InputError):
-                raise result  # The same error for two episodes is about the whole run, so stop.
+            raise_if_shared(result, errors.values())
             errors[episode] = result
         else:
             notes.say(read_report(result)["notes"])

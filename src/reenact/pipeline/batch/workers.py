@@ -5,12 +5,12 @@ import multiprocessing
 import os
 import signal
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
-from reenact.errors import InputError, ReenactError, require
+from reenact.errors import AssetError, InputError, ReenactError, require
 from reenact.interrupts import signal_at_parent_death
 from reenact.progress import hide_bars, progress_bar
 from reenact.settings import WorkerSettings
@@ -42,6 +42,12 @@ def run_tasks[T, R](
                     continue
                 bar.update()
                 yield task, _as_reenact_error(error) if error else future.result()
+
+
+def raise_if_shared(error: Exception, earlier: Iterable[Exception]) -> None:
+    """A refusal or a failed download that two episodes share is about the whole run, which so stops."""
+    if isinstance(error, InputError | AssetError) and str(error) in map(str, earlier):
+        raise error
 
 
 def raise_together(errors: dict[int, Exception], total: int) -> None:

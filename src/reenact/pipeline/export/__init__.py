@@ -1,6 +1,5 @@
 """Traces in other tools' formats."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,8 @@ from reenact.errors import InputError
 from reenact.files import check_new, remove_stale_drafts, staged
 from reenact.pipeline.importing import TraceSet, one_trace
 from reenact.plugins import load_plugin
-from reenact.settings import ImportSettings, LeRobotSettings, MotionSettings
+from reenact.progress import say
+from reenact.settings import NO_EFFECT, ImportSettings, LeRobotSettings, MotionSettings
 from reenact.trace import Trace
 
 EXPORTERS = {
@@ -38,6 +38,8 @@ def export(
     check_new(out)
     remove_stale_drafts(out.parent, below=False)
     if to == "lerobot":
+        for each in (each for each in settings.changed() if each.name != "scene"):
+            say(f"{each.flag} {NO_EFFECT}: it is for other people's recordings.")
         episodes = TraceSet(path, episode, ImportSettings(scene=settings.scene), dresses=True)
         if episodes.foreign:
             raise InputError(f"{path} has no actions, so it gives no training data. Export a run of `reenact replay`.")

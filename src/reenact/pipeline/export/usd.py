@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from reenact.errors import InputError, require
 from reenact.pipeline.rendering.episode import shown_reference
 from reenact.progress import progress_bar, say
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.describe.overlays import overlays_of
-from reenact.render.schedule import sampled
+from reenact.render.schedule import has_blown_up, sampled
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
 
@@ -32,8 +30,7 @@ def export_usd(trace: Trace, out: Path) -> None:
     )
     stage = StageWriter(out, poser.description, (width, height), rate)
     for state in progress_bar("export", contents.states, "state", iterable=trace.states()):
-        is_good = np.all(np.abs(state.qpos) < 1e6)
-        if not is_good:
+        if is_blown_up := has_blown_up(state.qpos):
             say(f"The state at {state.time:.2f} s has blown up; the last good pose stands in for it.")
-        stage.add(round(state.time * rate, 6), poser.frame(state.time, state.qpos if is_good else poser.qpos))
+        stage.add(round(state.time * rate, 6), poser.frame(state.time, poser.qpos if is_blown_up else state.qpos))
     stage.finish()

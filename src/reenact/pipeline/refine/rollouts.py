@@ -44,10 +44,12 @@ class Rollout:
     """Up to `then`."""
     then: Moment | None
     """None if it did not get that far."""
+    was_dropped: bool
+    """Whether it was stopped for being far behind the best of its group. It may then not have fallen."""
 
     @property
     def is_whole(self) -> bool:
-        return self.cost < FALL_COST / len(self.offsets)
+        return len(self.qpos) == len(self.offsets)
 
 
 class Rollouts:
@@ -70,7 +72,9 @@ class Rollouts:
         self._after = self._before + max(max(term.ahead) for term in batch.terms)
         batch.reset(reference, first)
 
-    def run(self, cost: Cost, now: Moment, past: Array, offsets: Array, keep: int, *, may_fall: bool) -> list[Rollout]:
+    def run(
+        self, cost: Cost, now: Moment, past: Array, offsets: Array, keep: int, *, may_fall: bool, may_drop: bool
+    ) -> list[Rollout]:
         """For offsets (N, H, 6 + J) that follow on those of the `past`. Each keeps its moment after `keep` frames."""
         (count, horizon, _), model, batch = offsets.shape, self.model, self._batch
         rows = self._show(now, past, offsets)
@@ -81,7 +85,7 @@ class Rollouts:
         misses = np.zeros((count, 2 + horizon, *now.misses.shape[1:]))
         errors, sums = np.zeros((count, horizon, len(cost.weights), 3)), np.zeros(count)
         misses[:, :2], running, reached, checked = now.misses, list(range(count)), np.zeros(count, int), 0
-        answers, moments = [], dict[int, Moment]()
+        answers, moments, dropped = [], dict[int, Moment](), set[int]()
         for tick in range(horizon):
             targets, signals = batch.step(qpos[tick], qvel, rows + tick)
             answers.append((targets, signals))
@@ -107,8 +111,10 @@ class Rollouts:
                 }
             if not running:
                 break
-            bound = _HOPELESS * sums[running].min() + _HOPELESS_MARGIN * done
-            running = [n for n in running if sums[n] < bound]
+            if may_drop:
+                bound = _HOPELESS * sums[running].min() + _HOPELESS_MARGIN * done
+                dropped |= {n for n in running if sums[n] >= bound}
+                running = [n for n in running if n not in dropped]
         costs = (np.nan_to_num(sums, nan=np.inf) + FALL_COST * (horizon - reached)) / horizon
         return [
             Rollout(
@@ -118,6 +124,7 @@ class Rollouts:
                 errors[n, : reached[n]],
                 [self._command(n, *each) for each in answers[:keep]],
                 moments.get(n),
+                n in dropped,
             )
             for n in range(count)
         ]

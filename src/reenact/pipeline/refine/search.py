@@ -102,20 +102,27 @@ class Search:
             candidates[effort.group] = blend
             if not tried:  # The policy left alone takes part too: offsets that once helped may have come to harm.
                 candidates[-1] = 0
-            tried += self._roll_out(now, candidates)
+            rolled = self._roll_out(now, candidates, may_drop=True)
+            # If those in the lead all fell later, one that was dropped for being behind them may yet stay up.
+            if not any(each.is_whole for each in (*tried, *rolled)) and any(each.was_dropped for each in rolled):
+                again = self._roll_out(now, candidates, may_drop=False)
+                rolled = again if any(each.is_whole for each in again) else rolled
+            tried += rolled
             best = min(tried, key=lambda each: each.cost)
             offsets, blend, qpos = best.offsets, self._proposals.blend(best, tried), best.qpos
             if best.cost < effort.close:
                 break
         return best, blend
 
-    def _roll_out(self, now: Moment, candidates: Array) -> list[Rollout]:
+    def _roll_out(self, now: Moment, candidates: Array, *, may_drop: bool) -> list[Rollout]:
         def run(group: Array) -> list[Rollout]:
             worker = self._idle.get()
             try:
                 with np.errstate(all="ignore"):  # A candidate may blow up, and is then dropped.
                     keep = min(self._effort.keep, group.shape[1])
-                    return worker.run(self._cost, now, self._past, group, keep, may_fall=self._may_fall)
+                    return worker.run(
+                        self._cost, now, self._past, group, keep, may_fall=self._may_fall, may_drop=may_drop
+                    )
             finally:
                 self._idle.put(worker)
 

@@ -14,7 +14,7 @@ from reenact.files import sha256_of
 from reenact.pipeline.rendering.source_video import add_source_video, check_source_video
 from reenact.render import RenderSession
 from reenact.render.describe.copies import Ghost
-from reenact.render.schedule import sampled, with_approach
+from reenact.render.schedule import has_blown_up, sampled, with_approach
 from reenact.settings import RenderSettings
 from reenact.trace import Trace, add_render_seconds, read_messages
 from reenact.wire import topics
@@ -94,11 +94,13 @@ def _chosen_states(trace: Trace, settings: RenderSettings) -> list[State]:
         raise InputError(f"--at {times[-1]:g} is past the end of {trace.file}, at {end:.2f} s. Give an earlier time.")
     times = np.linspace(times[0], times[1], settings.strobe).tolist() if settings.strobe else times
     chosen: list[State] = []
-    for state in (each for each in trace.states() if np.all(np.abs(each.qpos) < 1e6)):
+    for state in (each for each in trace.states() if not has_blown_up(each.qpos)):
         chosen = [
             min(old, state, key=lambda each: abs(each.time - time))
             for old, time in zip(chosen or [state] * len(times), times, strict=True)
         ]
+    if not chosen:
+        raise InputError(f"Every state of {trace.file} has blown up, so there is no pose to draw.")
     return chosen
 
 

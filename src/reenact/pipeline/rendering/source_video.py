@@ -10,12 +10,11 @@ from reenact.datasets.video import videos_of
 from reenact.errors import InputError
 from reenact.files import check_new, sha256_of, staged
 from reenact.render.checks import LARGEST_SIDE, picture_size
+from reenact.render.outputs import SOURCE_VIDEO
 from reenact.render.panels import decoded, grid, join_videos
 from reenact.render.provenance import write_provenance
 from reenact.settings import RenderSettings
 from reenact.trace import Trace
-
-SOURCE_VIDEO = "source_video.mp4"
 
 
 def check_source_video(motion: Demonstration | None, settings: RenderSettings, where: object) -> Origin:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reenact.data import Episode, Placement
+from reenact.data.text import printable
 from reenact.datasets import Dataset, load_episode, open_reader, robot_of
 from reenact.datasets.motion_folder import MotionFolder
 from reenact.errors import InputError
@@ -23,6 +24,12 @@ class Plan:
     """Fitted to all episodes of the run, as they were recorded on one table."""
     earlier_files: dict[int, list[str]] = field(default_factory=dict)
     """By episode of the run that is resumed, the files that it read."""
+
+    def file_of(self, index: int) -> str:
+        """The name of the episode's own file in a folder of motions, or else the dataset's."""
+        if isinstance(self.dataset, MotionFolder):
+            return printable(self.dataset.name_of(index))
+        return printable(Path(self.settings.data.dataset).resolve().name)
 
     def load(self, index: int) -> Episode:
         episode, options = load_episode(self.dataset, index, self.settings.data), self.settings.retarget

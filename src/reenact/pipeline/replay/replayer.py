@@ -40,10 +40,13 @@ class Replayer:
         self._run = cache(lambda: output_folder(plan.settings.out))
 
     def play(self, index: int) -> Path:
+        reference, seconds = self.prepare(index)
+        return self.simulate(reference, seconds, *self.start(reference))
+
+    def prepare(self, index: int) -> tuple[Reference, dict[str, float]]:
+        """The episode's reference, and the seconds that loading and retargeting took."""
         began, episode = time.perf_counter(), self.plan.load(index)
-        reference, seconds = self.retarget(episode, time.perf_counter() - began)
-        del episode
-        return self.simulate(reference, seconds)
+        return self.retarget(episode, time.perf_counter() - began)
 
     def retarget(self, episode: Episode, load_seconds: float = 0.0) -> tuple[Reference, dict[str, float]]:
         robot, seconds = self.models.robot(episode), {"load": load_seconds}
@@ -59,16 +62,18 @@ class Replayer:
         finished = (each for each in whole_episodes(self._settings) if each[1]["episode"] in self.plan.dataset.episodes)
         for folder, report in itertools.islice(finished, _WITNESSES):
             try:
-                reference, _ = self.retarget(self.plan.load(report["episode"]))
+                reference, _ = self.prepare(report["episode"])
                 return check_same_inputs(folder, self.start(reference)[0].header)
             except InputError as error:
                 refusals.append(error)
         if refusals:
             raise refusals[0]
 
-    def simulate(self, reference: Reference, seconds: dict[str, float]) -> Path:
+    def simulate(
+        self, reference: Reference, seconds: dict[str, float], simulation: Simulation, controller: Controller
+    ) -> Path:
         """Record and draw the episode, unless it is finished. Without --resume, the plan has refused that case."""
-        settings, (simulation, controller) = self._settings, self.start(reference)
+        settings = self._settings
         if self._notes:
             self._notes.say(simulation.header.notes)
 

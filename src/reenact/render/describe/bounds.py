@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from reenact.data import Array
 from reenact.geometry.rotations import to_matrix
 from reenact.render.description import Shape
+from reenact.scenes.geoms import BOX_CORNERS
+from reenact.scenes.stance import robot_bodies
 
 type Geoms = NDArray[np.intp]
-
-_SIGNS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
 
 
 class Bounds:
@@ -22,8 +22,7 @@ class Bounds:
         self._model, self._data = model, data
         self.solid = geoms[model.geom_type[geoms] != mujoco.mjtGeom.mjGEOM_PLANE]
         self.moving = self.solid[model.body_weldid[model.geom_bodyid[self.solid]] != 0]
-        hinged = model.jnt_bodyid[model.jnt_type != mujoco.mjtJoint.mjJNT_FREE]
-        self.of_robot = self.solid[np.isin(model.body_rootid[model.geom_bodyid[self.solid]], model.body_rootid[hinged])]
+        self.of_robot = self.solid[robot_bodies(model)[model.geom_bodyid[self.solid]]]
         # Along each body's axes. A mesh's own axes turn when it is decimated, and cameras would too.
         self._boxes = np.zeros((model.ngeom, 8, 3))
         for geom, shape in zip(geoms, shapes, strict=True):
@@ -45,4 +44,4 @@ class Bounds:
 
 
 def box_of(points: np.ndarray) -> Array:
-    return np.where(_SIGNS > 0, points.max(axis=0), points.min(axis=0))
+    return np.where(BOX_CORNERS > 0, points.max(axis=0), points.min(axis=0))

@@ -10,6 +10,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.geometry.rotations import to_matrix
+from reenact.scenes.geoms import BOX_CORNERS
 
 FADE_SECONDS = 6.0
 FOOT_COLOURS = {"left": (0.1, 0.35, 0.95), "right": (1.0, 0.5, 0.05)}
@@ -17,7 +18,6 @@ TRAIL_COLOUR = (0.0, 0.85, 0.9)
 PRINT_HALF_SIZE = (0.1, 0.04, 0.002)
 _PLANTED_HEIGHT, _PLANTED_SPEED, _STEP = 0.03, 0.4, 0.08
 _ABOVE, _DOWN = 0.1, np.array([0.0, 0.0, -1.0])
-_CORNERS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
 _SOLIDS = tuple(int(getattr(mujoco.mjtGeom, f"mjGEOM_{name}")) for name in ("PLANE", "BOX", "CYLINDER"))
 
 
@@ -88,7 +88,7 @@ def _find_foot(model: mujoco.MjModel, base: int, side: str) -> tuple[int, Array]
         is_named = re.search("foot|ankle", name) and re.search(f"{side}|^{side[0]}_|_{side[0]}$", name)
         if is_named and len(geoms) and model.body_rootid[body] == base:
             solid = [g for g in geoms if model.geom_contype[g] or model.geom_conaffinity[g]] or geoms
-            boxes = [(model.geom_aabb[g, :3] + _CORNERS * model.geom_aabb[g, 3:], g) for g in solid]
+            boxes = [(model.geom_aabb[g, :3] + BOX_CORNERS * model.geom_aabb[g, 3:], g) for g in solid]
             points = np.vstack([box @ to_matrix(model.geom_quat[g]).T + model.geom_pos[g] for box, g in boxes])
             low, high = points.min(axis=0), points.max(axis=0)
             return body, np.array([*(low[:2] + high[:2]) / 2, low[2]])

@@ -10,6 +10,7 @@ from reenact.data import Array
 from reenact.render.describe import meshes
 from reenact.render.describe.materials import UNSET, Materials
 from reenact.render.description import Mesh, Shape
+from reenact.scenes.geoms import mesh_vertices
 from reenact.scenes.look import Surface
 
 SHOWN_GROUPS = (0, 1, 2)
@@ -88,5 +89,4 @@ def _mesh(model: mujoco.MjModel, geom: int, *, textured: bool) -> Mesh:
     uv = None
     if textured and model.mesh_texcoordadr[index] >= 0:
         uv = model.mesh_texcoord[model.mesh_texcoordadr[index] + model.mesh_facetexcoord[faces].ravel()]
-    vertices = model.mesh_vert[model.mesh_vertadr[index] :][: model.mesh_vertnum[index]]
-    return meshes.shaded(vertices, model.mesh_face[faces], uv)
+    return meshes.shaded(mesh_vertices(model, geom), model.mesh_face[faces], uv)

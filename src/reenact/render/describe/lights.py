@@ -73,16 +73,20 @@ def own_lights(look: Look) -> tuple[Light, ...]:
     lights = []
     for name, light in look.lights.items():
         pose, distance = aimed(light.position, light.look_at), math.dist(light.position, light.look_at)
-        # The share of a surface's sky that a square straight above it fills.
-        half = light.size / 2 / math.hypot(light.size / 2, distance)
-        red, green, blue = light.intensity / (4 / math.pi * half * math.atan(half)) * np.array(light.colour)
+        red, green, blue = light.intensity / form_factor(light.size, distance) * np.array(light.colour)
         lights.append(Light(name=name, world_from_light=pose, side=light.size, radiance=(red, green, blue)))
     return tuple(light for light in lights if any(light.radiance))
 
 
+def form_factor(side: float, distance: float) -> float:
+    """The share of a surface's sky, by the light that it gives, which a square straight above it fills."""
+    half = side / 2 / math.hypot(side / 2, distance)
+    return 4 / math.pi * half * math.atan(half)
+
+
 def sky_of(look: Look, folders: Sequence[Path]) -> Sky:
     if not look.hdri and look.backdrop and not look.backdrop_mjcf:
-        return Sky(gain=look.ambient, panorama=np.full((2, 4, 3), _LUMINOUS_CEILING[look.backdrop.file], np.float32))
+        return Sky(gain=look.ambient, colour=_LUMINOUS_CEILING[look.backdrop.file])
     if not look.hdri:
         return Sky(gain=look.ambient)
     file, turn = locate(look.hdri.file, folders), math.radians(look.hdri.yaw_deg)

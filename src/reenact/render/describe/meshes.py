@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from reenact.data import Array
 from reenact.render.description import Mesh
+from reenact.scenes.geoms import BOX_CORNERS
 
 _CREASE_COSINE = np.cos(np.radians(42))
 _AROUND, _QUARTER = 32, 8
@@ -37,7 +38,7 @@ def shaded(vertices: ArrayLike, faces: ArrayLike, corner_uv: NDArray[np.floating
 
 
 def box(half: ArrayLike) -> Mesh:
-    corners = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)]) * half
+    corners = BOX_CORNERS * half
     quads = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
     return shaded(corners, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
 

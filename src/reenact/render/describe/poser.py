@@ -30,7 +30,7 @@ from reenact.scenes.look import Look
 
 # Between a room's furniture and the nearest camera or shape.
 _CLEAR_M = 0.35
-# A state beyond this has blown up.
+# A room is not made large enough for a state beyond this, such as that of an object which has been shot away.
 _FARTHEST_M = 1e3
 
 

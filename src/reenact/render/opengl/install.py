@@ -73,7 +73,7 @@ def _install(prefix: Path, scratch: Path) -> None:
     tool = scratch / "rattler"
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-input", "--only-binary=:all:", "--upgrade"]
     _run("pip", [*pip, "--target", str(tool), _RATTLER])
-    command = [sys.executable, "-c", _WITH_RATTLER, str(prefix), str(scratch / "downloads"), *_PACKAGES]
+    command = [sys.executable, "-P", "-c", _WITH_RATTLER, str(prefix), str(scratch / "downloads"), *_PACKAGES]
     _run("py-rattler", command, PYTHONPATH=str(tool))
 
 

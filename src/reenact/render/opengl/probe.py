@@ -74,7 +74,7 @@ def _system_works() -> bool:
 
 
 def probe(prefix: Path | None) -> str:
-    command = [sys.executable, "-c", _CHILD, str(prefix or "")]
+    command = [sys.executable, "-P", "-c", _CHILD, str(prefix or "")]
     try:
         child = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=_SECONDS)
     except subprocess.TimeoutExpired:

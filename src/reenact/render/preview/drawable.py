@@ -56,10 +56,10 @@ class GpuResources:
 
 
 class Drawable:
-    def __init__(self, library: GpuResources, shape: Shape) -> None:
-        self.shape, self._library, self._program = shape, library, library.program(shape)
+    def __init__(self, resources: GpuResources, shape: Shape) -> None:
+        self.shape, self._resources, self._program = shape, resources, resources.program(shape)
         material = shape.material
-        self._texture = None if material.texture is None else library.texture(material.texture)
+        self._texture = None if material.texture is None else resources.texture(material.texture)
         self._finish = (material.specular, max(2.0, 60 * material.shininess), material.emission)
         self._owned: list[Any] = []
         self.drawn_with: bytes | None = None
@@ -71,13 +71,13 @@ class Drawable:
             self._owned.pop().release()
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
         self.corners = np.append((low + high) / 2, 0) + _SIGNS * np.append((high - low) / 2, 1)
-        context, columns = self._library.context, {"position": mesh.vertices, "normal": mesh.normals}
+        context, columns = self._resources.context, {"position": mesh.vertices, "normal": mesh.normals}
         if self._texture is not None and mesh.uv is not None:
             columns["uv"] = mesh.uv
         content = [(context.buffer(a.astype("f4").tobytes()), f"{a.shape[1]}f", name) for name, a in columns.items()]
         faces = context.buffer(mesh.faces.astype("i4").tobytes())
         self._colour = context.vertex_array(self._program, content, faces)
-        self._depth = context.vertex_array(self._library.depth, content[:1], faces)
+        self._depth = context.vertex_array(self._resources.depth, content[:1], faces)
         self._owned = [faces, *(buffer for buffer, _, _ in content), self._colour, self._depth]
 
     def draw_depth(self, world_from_shape: np.ndarray) -> None:
@@ -92,7 +92,7 @@ class Drawable:
         self._render(self._colour, world_from_shape)
 
     def _render(self, array: Any, world_from_shape: np.ndarray) -> None:
-        context = self._library.context
+        context = self._resources.context
         (context.disable if self.shape.two_sided else context.enable)(moderngl.CULL_FACE)
         array.program["world_from_shape"].write(world_from_shape)
         array.render()

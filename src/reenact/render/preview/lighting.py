@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reenact.data import Array
+from reenact.render.describe.lights import form_factor
 from reenact.render.description import Description, Frame, Sky
 
 _KEY, _FILL = np.array([1.08, 1.0, 0.9]), np.array([0.2, 0.23, 0.28])
@@ -35,25 +36,32 @@ class Lighting:
         return vars(self) | {"floor_light": np.sqrt(on_floor / _USUAL_ON_FLOOR), "floor_shade": 1.25 * shaded}
 
 
+@dataclass(frozen=True)
+class SkyLight:
+    sources: list[tuple[Array, Array]]
+    """The direction and the colour of each."""
+    above: Array
+    below: Array
+
+
 def studio_lighting(description: Description, frame: Frame) -> Lighting:
     """The key is high over the first camera's left shoulder, and the fill low on its right."""
     right = next(iter(frame.views.values())).world_from_camera[:3, 0]
     behind = np.arctan2(right[1], right[0]) - np.pi / 2 + frame.light_turn
     key, fill = _towards(behind + np.radians([-48, 75]), np.radians([50, 15]))
-    in_room, tint, gain = description.sky.panorama is not None, np.array(frame.light_tint), description.sky.gain
+    in_room, tint, gain = not description.sky.is_default, np.array(frame.light_tint), description.sky.gain
     scale = _IN_ROOM if in_room else dict.fromkeys(_IN_ROOM, 1.0)
     glow = gain * _ABOVE * scale["above"], gain * _BELOW * scale["below"]
     return Lighting(key, tint * _KEY * scale["key"], fill, tint * _FILL * scale["fill"], *glow)
 
 
-def own_lighting(description: Description, frame: Frame, subject: Array) -> Lighting:
+def own_lighting(sky: SkyLight, frame: Frame, subject: Array) -> Lighting:
     """As it falls on the point `subject`. The strongest source is the key, and the others are joined in the fill."""
-    sources, above, below = _of_sky(description.sky)
+    sources, above, below = list(sky.sources), sky.above, sky.below
     for light in frame.lights:
         offset = light.world_from_light[:3, 3] - subject
         distance = max(float(np.linalg.norm(offset)), 1e-6)
-        half = light.side / 2 / np.hypot(light.side / 2, distance)
-        share = 4 / np.pi * half * np.arctan(half) * max(offset @ light.world_from_light[:3, 2] / distance, 0)
+        share = form_factor(light.side, distance) * max(float(offset @ light.world_from_light[:3, 2]) / distance, 0)
         sources.append((offset / distance, share * np.array(light.radiance)))
     sources.sort(key=lambda source: -source[1].sum())
     (key, key_colour), *others = sources or [(np.array([0.0, 0, 1]), np.zeros(3))]
@@ -65,11 +73,11 @@ def own_lighting(description: Description, frame: Frame, subject: Array) -> Ligh
     return Lighting(key, key_colour, mean / max(focus, 1e-9), focus * total, above + glow, below + glow + bounce)
 
 
-def _of_sky(sky: Sky) -> tuple[list[tuple[Array, Array]], Array, Array]:
-    """A panorama's brightest patch and the lean of the rest, as sources; and the glow from above and from below."""
-    if sky.panorama is None or not sky.file:
-        glow = sky.gain * (0.85 * _ABOVE if sky.panorama is None else sky.panorama[0, 0])
-        return [], glow, 0.35 * glow
+def sky_light(sky: Sky) -> SkyLight:
+    """A panorama's sources are its brightest patch and the lean of the rest."""
+    if sky.panorama is None:
+        glow = sky.gain * np.array(sky.colour or 0.85 * _ABOVE)
+        return SkyLight([], glow, 0.35 * glow)
     step = max(1, len(sky.panorama) // _MOST_ROWS)
     rows, columns = len(sky.panorama) // step, sky.panorama.shape[1] // step
     light = sky.gain * sky.panorama[: rows * step, : columns * step].reshape(rows, step, columns, step, 3).mean((1, 3))
@@ -82,7 +90,7 @@ def _of_sky(sky: Sky) -> tuple[list[tuple[Array, Array]], Array, Array]:
     above, strength = ways[~is_sun, 2] @ shares[~is_sun], max(float(np.hypot(*lean[:2])), 1e-9)
     sources = [(sun / max(float(np.linalg.norm(sun)), 1e-9), shares[is_sun].sum(axis=0))]
     sources.append((np.append(lean[:2], 0) / strength, strength / 4 * above / max(above.sum(), 1e-9)))
-    return sources, above, 0.3 * above
+    return SkyLight(sources, above, 0.3 * above)
 
 
 def _towards(azimuth: Array, elevation: Array) -> Array:

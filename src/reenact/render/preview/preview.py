@@ -12,7 +12,7 @@ from reenact.render.opengl import describe_context, open_context
 from reenact.render.preview import shaders
 from reenact.render.preview.coverage import coverage
 from reenact.render.preview.drawable import NO_GROUND, Drawable, GpuResources, clipped_at_ground, gl_matrix
-from reenact.render.preview.lighting import Lighting, own_lighting, studio_lighting
+from reenact.render.preview.lighting import Lighting, own_lighting, sky_light, studio_lighting
 from reenact.render.preview.shadow import DARKNESS_UNIT, Shadow
 from reenact.render.renderer import Drawn
 from reenact.render.surfaces import develop
@@ -35,16 +35,17 @@ class Preview:
     def __init__(self, description: Description, size: tuple[int, int]) -> None:
         self._size, self._ground = size, description.ground
         self._description = description
+        self._sky_light = sky_light(description.sky) if description.has_own_lights else None
         self._lighting: Lighting | None = None
         self._cameras: dict[str, Array] = {}
         self._context = context = open_context()
         with context:
-            self._library = GpuResources(context)
-            self._drawables = [Drawable(self._library, shape) for shape in description.shapes]
+            self._resources = GpuResources(context)
+            self._drawables = [Drawable(self._resources, shape) for shape in description.shapes]
             # A table widens the area that the map covers.
             height = size[1] * (1 + any(not each.moves and not each.is_backdrop for each in description.shapes))
             self._shadow = Shadow(
-                self._library, 512 if height <= 480 else 1024 if height <= 1080 else 2048, self._ground
+                self._resources, 512 if height <= 480 else 1024 if height <= 1080 else 2048, self._ground
             )
             double = (2 * size[0], 2 * size[1])
             self._layer_image = context.texture(double, 4)
@@ -52,14 +53,14 @@ class Preview:
             self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(double))
             self._picture = context.simple_framebuffer(size)
             sky = description.sky
-            head = "#version 330\n" + "#define PANORAMA\n" * bool(sky.file)
+            head = "#version 330\n" + "#define PANORAMA\n" * (sky.panorama is not None)
             self._ceiling: Any = None
             """The sky of a built-in room, which is all that its shapes leave to be drawn."""
             self._backdrop: Any = context.vertex_array(
                 context.program(head + shaders.BACKDROP_VERTEX, head + shaders.BACKDROP_FRAGMENT), []
             )
-            if sky.panorama is not None and not sky.file:
-                self._ceiling = (*(develop(sky.gain * sky.panorama)[0, 0] / 255).tolist(), 1.0)
+            if sky.colour:
+                self._ceiling = (*(develop(sky.gain * np.array(sky.colour, np.float32)) / 255).tolist(), 1.0)
             elif sky.panorama is not None:
                 shown = develop(sky.gain * sky.panorama)
                 self._panorama = context.texture(shown.shape[1::-1], 3, shown.tobytes())
@@ -96,11 +97,11 @@ class Preview:
             poses = frame.world_from_shape
             corners = np.array([d.corners for d in self._drawables]).reshape(-1, 8, 4) @ poses.transpose(0, 2, 1)
             subject = corners[self._moves, :, :3].reshape(-1, 3) if self._moves.any() else np.zeros((1, 3))
-            if self._description.has_own_lights:
-                self._lighting = own_lighting(self._description, frame, subject.mean(axis=0))
+            if self._sky_light:
+                self._lighting = own_lighting(self._sky_light, frame, subject.mean(axis=0))
             lighting = self._lighting = self._lighting or studio_lighting(self._description, frame)
             casts = np.flatnonzero(~self._is_backdrop)
-            self._shadow.models(
+            self._shadow.cast(
                 [self._drawables[k] for k in casts], poses[casts], corners[casts, :, :3], subject, lighting.key
             )
             shared = lighting.uniforms | {
@@ -125,7 +126,7 @@ class Preview:
             "ground": self._ground if is_above else NO_GROUND,
             "height": eye[2] - (self._ground or 0) if is_above else 0,
         }
-        for program in (*self._library.programs.values(), self._backdrop.program):
+        for program in (*self._resources.programs.values(), self._backdrop.program):
             for name in uniforms.keys() & set(program):
                 value = np.asarray(uniforms[name], np.float32)
                 program[name].write(value.T.tobytes())

@@ -18,9 +18,9 @@ _SURROUNDINGS = 1.5  # metres round what moves, within which fixed shapes cast s
 class Shadow:
     """A depth map for the shapes, and a softened map of darkness for the ground."""
 
-    def __init__(self, library: GpuResources, side: int, ground: float | None) -> None:
-        context = library.context
-        self._context, self._program, self._side, self._has_ground = context, library.depth, side, ground is not None
+    def __init__(self, resources: GpuResources, side: int, ground: float | None) -> None:
+        context = resources.context
+        self._context, self._program, self._side, self._has_ground = context, resources.depth, side, ground is not None
         self._program["ground"] = NO_GROUND if ground is None else ground
         self._depth, self._sharp = context.depth_texture((side, side)), context.texture((side, side), 4)
         self._soft = context.texture((side // 2, side // 2), 4, bytes(side * side))
@@ -35,7 +35,7 @@ class Shadow:
         self._half = 0.0
         self.from_world, self.texel = np.eye(4), 0.0
 
-    def models(self, drawables: Sequence[Drawable], poses: Array, corners: Array, subject: Array, key: Array) -> None:
+    def cast(self, drawables: Sequence[Drawable], poses: Array, corners: Array, subject: Array, key: Array) -> None:
         """`corners` (shapes, 8, 3) bound the shapes, and `subject` (N, 3) what matters. `key` points at the light."""
         self._fit(corners, subject, key)
         self._program["clip_from_world"].write(gl_matrix(_CLIP_FROM_MAP @ self.from_world))

@@ -102,13 +102,14 @@ class Scenery:
         base = floor if bench else self._floor
         if bench:
             builder.table(bench.surface, bench.outline[::2], bench.outline[1::2], (self._floor, floor), 0.035)
+        fixed_geoms = _fixed_objects(model)
         fixed = [
             meshes.placed(shape.mesh, pose)
-            for geom, shape, pose in shown_shapes(model, data, _fixed_objects(model))
+            for geom, shape, pose in shown_shapes(model, data, fixed_geoms)
             if model.geom_type[geom] != mujoco.mjtGeom.mjGEOM_PLANE
         ]
         table = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, TABLE)
-        if table >= 0 and table in _fixed_objects(model) and model.geom_type[table] == mujoco.mjtGeom.mjGEOM_BOX:
+        if table in fixed_geoms and model.geom_type[table] == mujoco.mjtGeom.mjGEOM_BOX:
             (x, y, z), (length, width, half), body = data.geom_xpos[table], model.geom_size[table], model.geom(table)
             has_legs = model.body_geomnum[body.bodyid[0]] > 1 and base == floor
             if z - half > base + _SMALLEST_GAP_M and data.geom_xmat[table, 8] > 0.99 and not has_legs:

@@ -142,21 +142,16 @@ class MitsubaScene:
         return made
 
     def _ambient(self) -> dict[str, Any]:
-        """Without a panorama, AMBIENT on average. It dims to the far floor's colour, so that the two meet unseen."""
+        """The default is AMBIENT on average. It dims to the far floor's colour, so that the two meet unseen."""
         sky, floor = self._description.sky, np.array(FLOOR_COLOUR)
+        if sky.colour:
+            return {"type": "constant", "radiance": _rgb(sky.gain * np.array(sky.colour)), "sampling_weight": 1.5}
         up = np.maximum(np.cos(np.linspace(0, np.pi, 65)), 0)[:, None, None].repeat(4, axis=1)
         light = AMBIENT * (floor + 2 * (1 - floor) * up**2) if sky.panorama is None else sky.panorama
-        if sky.panorama is not None and not sky.file:
-            return {"type": "constant", "radiance": _rgb(sky.gain * sky.panorama[0, 0]), "sampling_weight": 1.5}
         # Mitsuba cannot sample a map that is black.
         bitmap = self._mi.Bitmap(np.maximum(sky.gain * light, 1e-6).astype(np.float32))
         weight, pose = 0.3 if sky.panorama is None else 6.0, self._transform(sky.world_from_dome)
-        return {
-            "type": "envmap",
-            "bitmap": bitmap,
-            "to_world": pose,
-            "sampling_weight": weight,
-        }
+        return {"type": "envmap", "bitmap": bitmap, "to_world": pose, "sampling_weight": weight}
 
     def _lights(self, frame: Frame) -> dict[str, Any]:
         lights: dict[str, Any] = {"ambient": self._sky}

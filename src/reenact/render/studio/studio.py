@@ -63,7 +63,7 @@ class Studio:
         self, description: Description, size: tuple[int, int], quality: str = "standard", *, is_still: bool = False
     ) -> None:
         self._mi, self._size = mitsuba(), size
-        is_empty = description.sky.panorama is None and all(shape.moves for shape in description.shapes)
+        is_empty = description.sky.is_default and all(shape.moves for shape in description.shapes)
         self._is_bare = is_empty and not is_still
         """Whether the floor may be drawn at half the size. A still has time for its contact shadows."""
         self._integrator, self._in_tiles = (self._mi.load_dict(PATH | more) for more in ({}, {"block_size": 4}))

@@ -105,9 +105,7 @@ class Prims:
             dome.CreateTextureFileAttr(file)
             dome.CreateTextureFormatAttr(UsdLux.Tokens.latlong)
             dome.AddTransformOp().Set(Gf.Matrix4d(sky.world_from_dome.T.tolist()))
-        _shine(
-            dome, (1, 1, 1) if sky.file else AMBIENT if sky.panorama is None else sky.panorama[0, 0].tolist(), sky.gain
-        )
+        _shine(dome, (1, 1, 1) if sky.file else sky.colour or AMBIENT, sky.gain)
 
     def _add_look(self, path: str, material: Material) -> Any:
         look, tint = UsdShade.Material.Define(self.stage, path), linear(material.rgba[:3]).tolist()

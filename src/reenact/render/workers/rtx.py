@@ -13,6 +13,11 @@ from reenact.settings import RenderSettings
 _SCRIPTS = Path(__file__).parent / "scripts"
 _BEFORE_TURING = re.compile(r"\b(V100S?|P100|P40|GTX (?!16)\w+)\b")
 _WITHOUT_RT_CORES = re.compile(rf"\b(A30|A100|A800|G?H\d{{2,3}}|G?B[123]00|GTX)\b|{_BEFORE_TURING.pattern}")
+# `-c` puts the working folder on the path, where any folder of the package's name would pass for it.
+_FIND_PACKAGE = (
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "import importlib.util; print('found' if importlib.util.find_spec(sys.argv[1]) else '')"
+)
 _notes = Notes()
 
 
@@ -24,8 +29,7 @@ class _Rtx(Worker):
     @classmethod
     def check(cls, settings: RenderSettings) -> None:
         python, lacking = python_of(settings), []
-        probe = f"import importlib.util; print('found' if importlib.util.find_spec({cls.package!r}) else '')"
-        if "found" not in _output_of(python, "-c", probe):
+        if "found" not in _output_of(python, "-c", _FIND_PACKAGE, cls.package):
             lacking.append(f"the package {cls.package}, which {python} lacks (--worker-python names another Python)")
         cards = _output_of("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").strip().splitlines()
         if all(map(cls.unsupported.search, cards)):

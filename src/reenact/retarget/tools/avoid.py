@@ -26,6 +26,6 @@ def avoid_collisions(
         at = np.arange(len(played)) / CONTROL_HZ
         between = np.stack([interpolate_poses(at, time, path) for path in targets.swapaxes(0, 1)], axis=1)
         config = replace(config, max_joint_delta=config.max_joint_delta / (CONTROL_HZ * np.diff(time).min()))
-        (avoider := Avoider(scene, chains, clearance_m, config, played)).mend(played, between)
+        (avoider := Avoider(scene, chains, clearance_m, config, played)).repair(played, between)
     note = f"avoiding collisions: {changed} frames changed, for a clearance of {1000 * clearance_m:g} mm"
     return qpos[:, places], played[:, places], note + "; the search gave up before it was clear" * avoider.gave_up

@@ -9,16 +9,17 @@ import numpy as np
 
 from reenact.data import Array, Episode, Placement
 from reenact.geometry.rotations import about_z, heading, rotate
-from reenact.kinematics.arms import IDENTITY, Arm
+from reenact.kinematics.arms import IDENTITY
 from reenact.kinematics.clearance import Clearance
-from reenact.kinematics.collisions import CollisionModel
 from reenact.retarget.base import standing_arms
 from reenact.retarget.tools.assign import assigned
 from reenact.retarget.tools.modes import absolute_table, choose_mode
+from reenact.retarget.tools.surroundings import Surroundings
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot
 from reenact.robots.calibration import pose_mapping
-from reenact.scenes import ObjectConfig, SceneConfig, collision_scene
+from reenact.scenes import ObjectConfig, SceneConfig
+from reenact.scenes.choice import ChosenScene
 from reenact.scenes.config import TABLE
 from reenact.scenes.table import body_corners, clear_outline, slab_of
 from reenact.settings import RetargetSettings
@@ -55,15 +56,19 @@ def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetS
         x, y, z, yaw = origin + offset * _SCALE
         return np.concatenate([(x, y, max(z, 0.0)) - rotate(about_z(yaw), centre), about_z(yaw)])
 
-    obstacles, body = _Obstacles(robot, arms, root_pose), body_corners(robot)
+    slab: dict[str, Any] = slab_of(IDENTITY)
+    scene = ChosenScene(SceneConfig(objects={TABLE: ObjectConfig(**slab)}), robot.path, [])
+    surroundings, body = Surroundings(robot, scene, root_pose), body_corners(robot)
+    clearance, at_home = Clearance(surroundings.scene, list(arms.values()), 0.0), surroundings.qpos(robot.home[None])
 
     def cost(offset: Array) -> float:
         robot_from_table, costs = placed(offset), []
-        obstacles.move_table(robot_from_table)
+        surroundings.move_table(robot_from_table)
         for side, poses in samples.items():
             home = homes[side] if settings.absolute_orientation == "relative-start" else None
             joints, missed = solvers[side].best_each(absolute_table(poses, robot_from_table, home)[0][1:])
-            costs.append(missed + (robot.config.ik.position_weight * obstacles.depths(side, joints)) ** 2)
+            depths = clearance.depths_alone(list(arms).index(side), at_home.repeat(len(joints), axis=0), joints)
+            costs.append(missed + (robot.config.ik.position_weight * depths) ** 2)
         cut_away = 1 - clear_outline(body, robot_from_table)[2]
         return float(np.concatenate(costs).mean() + nearness * (offset @ offset + cut_away))
 
@@ -74,26 +79,6 @@ def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetS
         results.append(minimize(cost, start, method="Nelder-Mead", options=options | {"xatol": 0.02, "fatol": 1e-3}))
     best = placed(min(results, key=lambda result: result.fun).x)
     return Placement(robot=robot.name, robot_from_table=pose_mapping(best), episodes=numbers)
-
-
-class _Obstacles:
-    """The robot's own body, and a table that can be moved."""
-
-    def __init__(self, robot: Robot, arms: dict[str, Arm], root_pose: Array | None) -> None:
-        slab: dict[str, Any] = slab_of(IDENTITY)
-        self._scene = CollisionModel(robot, collision_scene(robot, SceneConfig(objects={TABLE: ObjectConfig(**slab)})))
-        self._numbers = {side: number for number, side in enumerate(arms)}
-        self._clearance = Clearance(self._scene, list(arms.values()), 0.0)
-        self._rest = self._scene.home.copy()
-        if robot.layout.root:
-            self._rest[robot.layout.root.pose] = root_pose
-
-    def move_table(self, robot_from_table: Array) -> None:
-        body, slab = self._scene.model.body(TABLE), slab_of(robot_from_table)
-        body.pos, body.quat = slab["position"], slab["quaternion"]
-
-    def depths(self, side: str, joints: Array) -> Array:
-        return self._clearance.depths_alone(self._numbers[side], np.tile(self._rest, (len(joints), 1)), joints)
 
 
 def table_facing(robot: Robot) -> Array:

@@ -11,6 +11,7 @@ from reenact.robots import Robot
 from reenact.scenes import collision_scene
 from reenact.scenes.choice import ChosenScene
 from reenact.scenes.config import TABLE
+from reenact.scenes.table import slab_of
 
 
 class Surroundings:
@@ -20,6 +21,10 @@ class Surroundings:
         self._rest = self.scene.home.copy()
         if robot.layout.root and root_pose is not None:
             self._rest[robot.layout.root.pose] = *scene.config.start, *root_pose[2:]
+
+    def move_table(self, robot_from_table: Array) -> None:
+        table, slab = self.scene.model.body(TABLE), slab_of(robot_from_table)
+        table.pos, table.quat = slab["position"], slab["quaternion"]
 
     def qpos(self, joint_pos: Array) -> Array:
         """(T, nq) for (T, J)."""

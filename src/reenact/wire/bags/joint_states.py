@@ -80,13 +80,17 @@ def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
         return is_description or (kind == JOINTS and asked in (None, "/" + name.lstrip("/")))
 
     for name, logged, message in bag.messages(wanted):
-        if not hasattr(message, "position"):
-            texts[name] = message.data
-        elif names := tuple(message.name[: len(message.position)]):
-            publishers = by_topic[name]
-            (publishers.get(names) or publishers.setdefault(names, _Publisher(names))).add(logged, message)
-            if (count := count + len(names)) > _MOST_VALUES:
-                raise InputError(f"{bag.path} has more than {_MOST_VALUES:,} joint positions, the limit. Split it.")
+        try:
+            if bag.topics[name] != JOINTS:
+                texts[name] = message.data
+            elif names := tuple(message.name[: len(message.position)]):
+                publishers = by_topic[name]
+                (publishers.get(names) or publishers.setdefault(names, _Publisher(names))).add(logged, message)
+                count += len(names)
+        except (AttributeError, TypeError, OverflowError) as error:  # A bag has its own definitions of its types.
+            raise InputError(f"{bag.path}: the type of {name} is not as ROS defines it. Copy the bag again.") from error
+        if count > _MOST_VALUES:
+            raise InputError(f"{bag.path} has more than {_MOST_VALUES:,} joint positions, the limit. Split it.")
     chosen, notes = _choose_topic(bag, list(by_topic), asked), bag.notes
     publishers_of_topic = list(by_topic[chosen].values())
     urdf = texts.get(chosen.rpartition("/")[0] + "/robot_description") or next(iter(texts.values()), "")

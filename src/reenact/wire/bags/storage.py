@@ -90,5 +90,13 @@ def _unpacked(file: Path, stack: ExitStack) -> Path:
         return file
     plain = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="reenact-")), file.stem)
     with file.open("rb") as packed, plain.open("wb") as out, suppress(zstandard.ZstdError):
-        shutil.copyfileobj(zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True), out)
+        room = shutil.disk_usage(plain.parent).free // 2
+        reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+        while block := reader.read(1 << 16):
+            if out.tell() + len(block) > room:
+                raise InputError(
+                    f"{file} unpacks to more than half of the free space in {tempfile.gettempdir()}. "
+                    "Set TMPDIR to a folder with more room."
+                )
+            out.write(block)
     return plain

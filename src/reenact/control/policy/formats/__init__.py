@@ -13,6 +13,7 @@ from reenact.control.policy.formats.unitree import DEPLOY, read_deploy
 from reenact.control.policy.network import open_network
 from reenact.control.policy.policy import Policy
 from reenact.control.policy.spec import PolicySpec
+from reenact.data.onnx_metadata import HolosomaMetadata
 from reenact.errors import InputError, WrongControllerError
 from reenact.paths import config_dir
 from reenact.robots import Robot
@@ -36,12 +37,17 @@ def load_spec(path: Path, robot: Robot) -> PolicySpec:
     beside = network.with_suffix(".yaml")
     if network.suffix != ".pt" and not _is_spec(beside):
         session = open_network(network)
-        metadata, inputs = session.get_modelmeta().custom_metadata_map, session.get_inputs()[0].shape[-1]
+        try:
+            metadata = session.get_modelmeta().custom_metadata_map
+            shapes = {each.name: each.shape for each in session.get_inputs()}
+        except UnicodeDecodeError as error:
+            raise InputError(f"{network} is damaged: its names or metadata are not text. Copy it again.") from error
+        inputs = next((shape[-1] for name, shape in shapes.items() if shape and name != "time_step"), None)
         # Unitree's program feeds no `time_step`, so a deploy.yaml beside such a network is for some other program.
-        has_clip = "observation_names" in metadata and "time_step" in (each.name for each in session.get_inputs())
+        has_clip = "observation_names" in metadata and "time_step" in shapes
         if not has_clip and (deploy := _deploy_file_of(network)):
             return read_deploy(deploy, robot, network)
-        if "dof_names" in metadata:
+        if HolosomaMetadata.KEY in metadata:
             return read_holosoma(network, metadata, inputs, robot)
         if "observation_names" in metadata:
             return read_beyondmimic(network, metadata, robot)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from reenact.control.policy.formats.values import MJLAB_STANDS_BELOW, OWN_SPEC, gains, history_length, per_joint, unique
 from reenact.control.policy.spec import Block, JointSpec, PolicySpec, TermSpec
-from reenact.errors import InputError, UnknownNameError
+from reenact.data.onnx_metadata import BeyondMimicMetadata
+from reenact.errors import UnknownNameError
 from reenact.robots import Robot
 
 # Their name of a term, and ours. `command` and `base_lin_vel` depend on the rest of the file.
@@ -27,35 +28,8 @@ _TERMS = {
 _GAIT_PERIOD = 0.6
 
 
-class _Metadata:
-    def __init__(self, path: Path, metadata: Mapping[str, str]) -> None:
-        self._path, self._metadata = path, metadata
-
-    def words(self, key: str) -> list[str]:
-        if not self._metadata.get(key):
-            raise InputError(f"{self._path}: its metadata lacks {key!r}. Export it again, or give a spec YAML for it.")
-        return [word.strip() for word in self._metadata[key].split(",")]
-
-    def rows(self, key: str) -> list[tuple[float, ...]]:
-        """mjlab joins the numbers of one entry with semicolons."""
-        try:
-            return [tuple(map(float, word.split(";"))) for word in self.words(key)]
-        except ValueError:
-            raise InputError(f"{self._path}: its metadata {key!r} is not a list of numbers. Export it again.") from None
-
-    def numbers(self, key: str) -> list[float]:
-        return [number for row in self.rows(key) for number in row]
-
-    def per_term(self, default: tuple[float, ...], *keys: str) -> list[tuple[float, ...]]:
-        count, key = len(self.words("observation_names")), next((key for key in keys if key in self._metadata), None)
-        rows = self.rows(key) if key else [default] * count
-        if len(rows) != count:
-            raise InputError(f"{self._path}: its {key} has {len(rows)} entries for {count} terms. Export it again.")
-        return rows
-
-
 def read_beyondmimic(path: Path, metadata: Mapping[str, str], robot: Robot) -> PolicySpec:
-    file = _Metadata(path, metadata)
+    file = BeyondMimicMetadata(path, metadata)
     names = unique(path, file.words("joint_names"))
     places = robot.index(names, str(path)).tolist()
     # mjlab lists the joints limb by limb, as the model does. Isaac Lab lists them by depth.

@@ -1,6 +1,5 @@
 """A policy exported by Holosoma, from the JSON in its ONNX file's metadata."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import numpy as np
 from reenact.control.policy.formats.values import check_rate, gains, history_length, per_joint, unique
 from reenact.control.policy.spec import Block, JointSpec, PolicySpec, TermSpec
 from reenact.data import Actuation
-from reenact.errors import InputError
+from reenact.data.onnx_metadata import HolosomaMetadata
 from reenact.robots import Robot
 
 # The terms and scales of Holosoma's usual policies, for older files, which carry only joint names and gains.
@@ -25,35 +24,10 @@ class _Term(msgspec.Struct):
     clip: tuple[float, float] | None = None
 
 
-class _Metadata:
-    def __init__(self, path: Path, metadata: Mapping[str, str]) -> None:
-        self._path, self._metadata = path, metadata
-        self._experiment = self.get("experiment_config", dict[str, object]) or {}
-
-    def get[T](self, key: str, schema: type[T]) -> T | None:
-        try:
-            return self._as(key, json.loads(self._metadata.get(key, "null")), schema)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{self._path}: its metadata {key!r} is not JSON ({error}).") from error
-
-    def trained_with[T](self, keys: str, schema: type[T]) -> T | None:
-        """A value of the training configuration, by its dotted path."""
-        value: object = self._experiment
-        for key in keys.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        return self._as(keys, value, schema)
-
-    def _as[T](self, key: str, value: object, schema: type[T]) -> T | None:
-        try:
-            return None if value is None else msgspec.convert(value, schema)
-        except msgspec.ValidationError as error:
-            raise InputError(f"{self._path}: its metadata {key!r} is not as Holosoma writes it ({error}).") from error
-
-
 def read_holosoma(path: Path, metadata: Mapping[str, str], inputs: object, robot: Robot) -> PolicySpec:
     """`inputs` is the size of the network's input, which tells an older tracker from an older walking policy."""
-    file = _Metadata(path, metadata)
-    names = unique(path, file.get("dof_names", list[str]) or ())
+    file = HolosomaMetadata(path, metadata)
+    names = unique(path, file.joint_names)
     robot.index(names, str(path))
     usual = _TRACKING if inputs == 5 * len(names) + 9 else _WALKING
     terms = file.trained_with("observation.groups.actor_obs.terms", dict[str, _Term])
@@ -61,10 +35,8 @@ def read_holosoma(path: Path, metadata: Mapping[str, str], inputs: object, robot
     length = history_length(
         path, "actor_obs", file.trained_with("observation.groups.actor_obs.history_length", int) or 1
     )
-    fps, decimation = (file.trained_with(f"simulator.config.sim.{key}", float) for key in ("fps", "control_decimation"))
-    if fps and decimation:
-        check_rate(path, fps / decimation)
-    anchors = file.trained_with("command.setup_terms.motion_command.params.motion_config.body_name_ref", list[str])
+    if file.rate is not None:
+        check_rate(path, file.rate)
     return PolicySpec(
         network=path,
         source=str(path),
@@ -76,12 +48,12 @@ def read_holosoma(path: Path, metadata: Mapping[str, str], inputs: object, robot
         ),
         history_start="zeros",
         arms_rest_at="targets",
-        anchor=(anchors or ["torso_link"])[0],
+        anchor=file.anchor,
         gait_period=file.trained_with("command.setup_terms.locomotion_gait.params.gait_period", float) or 1.0,
     )
 
 
-def _joints(path: Path, file: _Metadata, names: tuple[str, ...], robot: Robot, *, tracks: bool) -> JointSpec:
+def _joints(path: Path, file: HolosomaMetadata, names: tuple[str, ...], robot: Robot, *, tracks: bool) -> JointSpec:
     def by_name(key: str) -> dict[str, float]:
         values = file.trained_with(f"robot.{key}", list[float])
         return dict(zip(names, per_joint(path, key, values, len(names)).tolist(), strict=True)) if values else {}

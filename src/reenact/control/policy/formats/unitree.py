@@ -96,7 +96,10 @@ def read_deploy(path: Path, robot: Robot, network: Path) -> PolicySpec:
     check_rate(path, 1 / file.step_dt)
     names = _joint_names(path, file.joint_ids_map, robot)
     terms = _observation_group(path, file.observations)
-    scale_first, by_frame = (bool(terms.pop(key, False)) for key in ("scale_first", "use_gym_history"))
+    scale_first, by_frame = (
+        convert_config(terms.pop(key, None) or False, bool, f"{path}, {key}")
+        for key in ("scale_first", "use_gym_history")
+    )
     # mjlab lists the joints limb by limb, as the SDK does. Isaac Lab lists them by depth.
     is_mjlab = file.joint_ids_map == sorted(file.joint_ids_map)
     known = _TERMS | ({"base_lin_vel": "imu_lin_vel"} if is_mjlab else {})

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from reenact.control.policy.spec import MAX_HISTORY
+from reenact.control.policy.spec import LARGEST, MAX_HISTORY
 from reenact.data import CONTROL_HZ, Array
 from reenact.errors import InputError
 
 OWN_SPEC = "Describe the policy in a spec YAML, as docs/policies.md shows."
 # unitree_rl_mjlab trains with no gait phase below this command.
 MJLAB_STANDS_BELOW = 0.1
-_HUGE = 1e6
 
 
 def per_joint(source: object, key: str, values: Any, count: int) -> Array:
@@ -22,7 +21,7 @@ def per_joint(source: object, key: str, values: Any, count: int) -> Array:
         numbers = np.broadcast_to(np.array(values, dtype=np.float64), count).copy()
     except (TypeError, ValueError):
         raise InputError(f"{source}: its {key} is not a number for each of its {count} joints.") from None
-    if not (np.abs(numbers) <= _HUGE).all():
+    if not (np.abs(numbers) <= LARGEST).all():
         raise InputError(f"{source}: its {key} holds a value that is not finite, or is huge. Export it again.")
     return numbers
 

@@ -1,23 +1,21 @@
 """Which episodes of a dataset are good on which robots, and why the others are not."""
 
 import dataclasses
+from collections.abc import Iterator
 from pathlib import Path
 
-from reenact.data.text import printable
 from reenact.datasets import open_reader, robot_of
-from reenact.datasets.motion_folder import MotionFolder
 from reenact.errors import InputError
-from reenact.files import staged, write_text
+from reenact.files import write_text
 from reenact.pipeline.analysis.audit.page import html_page, passing, spreadsheet
 from reenact.pipeline.analysis.audit.pictures import close_renderer
-from reenact.pipeline.analysis.audit.row import Auditor, Reason, Row
+from reenact.pipeline.analysis.audit.row import Auditor, CannotStartError, Reason, Row
 from reenact.pipeline.batch.replay import checked_plan, job_of
-from reenact.pipeline.batch.workers import run_tasks
+from reenact.pipeline.batch.workers import raise_if_shared, run_tasks
 from reenact.pipeline.output import check_free, output_folder
-from reenact.pipeline.replay.plan import Plan
 from reenact.progress import Notes, say
 from reenact.robots import robot_name
-from reenact.settings import NO_EFFECT, AuditSettings, FlatSettings, ReplayJobSettings
+from reenact.settings import NO_EFFECT, AuditSettings, FlatSettings, ReplayJobSettings, WorkerSettings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -51,24 +49,16 @@ def audit(settings: AuditSettings) -> Audit:
 
     if settings.retarget.strict_ik:
         say(f"--strict-ik {NO_EFFECT}: an audit lists the episodes that are out of reach.")
-    rows, notes = list[Row](), Notes()
-    values = settings.values()
+    rows, notes, values = list[Row](), Notes(), settings.values()
     conditions = {name: str(values[name]) for name in ("refine", "perturb") if values.get(name) not in (None, "off")}
+    perturbation, refine = conditions.get("perturb", ""), conditions.get("refine", "")
     for name, plan in plans.items():
         job = job_of(plan, dataclasses.replace(replays[name], out=str(run / name)))
-        for episode, result in run_tasks(Auditor(job, name), plan.episodes, settings.workers, name):
-            if isinstance(result, InputError):  # An episode's own faults become rows, so this is about the whole run.
-                raise result
-            broken = Row(robot=name, episode=episode, findings=(Reason("broke", str(result)),))
+        for row in _rows(Auditor(job, name), plan.episodes, settings.workers):
             rows.append(
-                dataclasses.replace(
-                    result if isinstance(result, Row) else broken,
-                    file=_file_of(plan, episode),
-                    perturbation=conditions.get("perturb", ""),
-                    refine=conditions.get("refine", ""),
-                )
+                dataclasses.replace(row, file=plan.file_of(row.episode), perturbation=perturbation, refine=refine)
             )
-            notes.say(rows[-1].shared_notes)
+            notes.say(row.shared_notes)
     close_renderer()
     rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
     write_text(table, spreadsheet(rows), "utf-8-sig")
@@ -77,7 +67,17 @@ def audit(settings: AuditSettings) -> Audit:
     return Audit(rows, page, table)
 
 
-def _file_of(plan: Plan, episode: int) -> str:
-    if isinstance(plan.dataset, MotionFolder):
-        return printable(plan.dataset.name_of(episode))
-    return printable(Path(plan.settings.data.dataset).resolve().name)
+def _rows(auditor: Auditor, episodes: list[int], workers: WorkerSettings) -> Iterator[Row]:
+    """An error that is no episode's own stops the audit, so that no page blames the dataset for it."""
+    errors = list[Exception]()
+    for episode, result in run_tasks(auditor, episodes, workers, auditor.robot):
+        if isinstance(result, Row):
+            yield result
+            continue
+        is_refused = isinstance(result, CannotStartError)
+        if isinstance(result, InputError) and not is_refused:
+            raise result
+        raise_if_shared(result, errors)
+        errors.append(result)
+        reason = Reason("refused" if is_refused else "broke", str(result))
+        yield Row(robot=auditor.robot, episode=episode, findings=(reason,))

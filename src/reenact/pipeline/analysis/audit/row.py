@@ -8,12 +8,16 @@ import numpy as np
 from reenact.checks import check_recording
 from reenact.checks.tracking import mean_joint_error
 from reenact.data import Array, Finding, FindingKind, Reference, State
-from reenact.errors import InputError
+from reenact.errors import InputError, MissingExtraError
 from reenact.pipeline.analysis.audit.pictures import recorded_picture, simulated_picture
 from reenact.pipeline.batch.replay import ReplayJob
 from reenact.pipeline.replay.verdict import outcome_of
 from reenact.settings import NO_EFFECT
 from reenact.trace import Trace, inconclusive_suffix, read_report
+
+
+class CannotStartError(InputError):
+    """The cause may be the episode's own or the whole run's, which only the other episodes can tell."""
 
 
 @dataclass(frozen=True)
@@ -78,14 +82,22 @@ class Auditor:
         replayer, name = self.job.replayer(), self.robot
         try:
             episode = replayer.plan.load(index)
+        except MissingExtraError:
+            raise
         except InputError as error:
             return Row(robot=name, episode=index, findings=(Reason("data", str(error)),))
         try:
             reference, seconds = replayer.retarget(episode)
+        except MissingExtraError:
+            raise
         except InputError as error:
             refused = (*map(Reason.of, check_recording(episode)), Reason("refused", str(error)))
             return Row(robot=name, episode=index, task=episode.task, findings=refused)
-        trace = Trace(folder := replayer.simulate(reference, seconds))
+        try:
+            started = replayer.start(reference)
+        except InputError as error:
+            raise CannotStartError(str(error)) from error
+        trace = Trace(folder := replayer.simulate(reference, seconds, *started))
         outcome = outcome_of(trace, replayer.models.robot(episode), self.job.settings.checks, reference)
         doubt = inconclusive_suffix(read_report(folder))
         findings = [Reason.of(each, suffix=doubt * each.is_failure) for each in outcome.findings]

@@ -8,7 +8,6 @@ from hashlib import sha256
 from pathlib import Path
 
 from reenact.control.choose import CONTROLLERS
-from reenact.data.text import printable
 from reenact.datasets.motion_folder import MotionFolder
 from reenact.errors import InputError, UnknownNameError, WrongControllerError
 from reenact.files import write_text
@@ -97,10 +96,16 @@ class _Player:
     jobs: dict[Cell, ReplayJob]
 
     def __call__(self, task: tuple[Cell, int]) -> Path:
+        cell, episode = task
+        replayer = self.jobs[cell].replayer()
+        reference, seconds = replayer.prepare(episode)
+        if not reference.whole_body:
+            raise _not_whole_body(replayer.plan, episode)
         try:
-            return self.jobs[task[0]](task[1])
+            started = replayer.start(reference)
         except WrongControllerError as error:
-            raise _refusal_of(task[0][0], error) from error
+            raise _refusal_of(cell[0], error) from error
+        return replayer.simulate(reference, seconds, *started)
 
 
 def _listed(flag: str, text: str) -> list[str]:
@@ -139,23 +144,30 @@ def _folders(names: list[str]) -> dict[str, str]:
 
 
 def _try_starting(plan: Plan, policy: str) -> None:
-    """Refuse a policy or a flag before any run is made. A motion that cannot be read is named when its turn comes."""
-    replayer = Replayer(plan)
+    """Refuse a policy, a flag or an arm's dataset before any run is made. One bad motion is named in its turn."""
+    replayer, of_arms = Replayer(plan), []
     for episode in plan.episodes[:3]:
         try:
-            reference, _ = replayer.retarget(plan.load(episode))
+            reference, _ = replayer.prepare(episode)
         except InputError:
             continue
         if not reference.whole_body:
-            raise InputError(
-                f"{plan.settings.data.dataset}: episode {episode} is no whole-body motion of a free robot, "
-                "on which evaluate compares policies. Use `reenact audit`."
-            )
+            of_arms.append(episode)
+            continue
         try:
             replayer.start(reference)
         except InputError as error:
             raise _refusal_of(policy, error) from error
         return
+    if of_arms:
+        raise _not_whole_body(plan, of_arms[0])
+
+
+def _not_whole_body(plan: Plan, episode: int) -> InputError:
+    return InputError(
+        f"{plan.file_of(episode)}: episode {episode} is no whole-body motion of a free robot, "
+        "on which evaluate compares policies. Use `reenact audit`."
+    )
 
 
 def _refusal_of(policy: str, error: InputError) -> InputError:
@@ -164,7 +176,5 @@ def _refusal_of(policy: str, error: InputError) -> InputError:
 
 
 def _motion(plan: Plan, episode: int) -> str:
-    if isinstance(plan.dataset, MotionFolder):
-        return printable(plan.dataset.name_of(episode))
-    name = printable(Path(plan.settings.data.dataset).name)
-    return name if len(plan.dataset.episodes) == 1 else f"{name} {episode}"
+    has_own_file = isinstance(plan.dataset, MotionFolder) or len(plan.dataset.episodes) == 1
+    return plan.file_of(episode) + ("" if has_own_file else f" {episode}")

@@ -41,20 +41,20 @@ def receive(pipe: IO[bytes]) -> dict[str, Any] | None:
 
 def serve(start: Callable[[dict[str, Any]], Any]) -> None:
     """`start(job)` gives an object with `about`, `draw(request) -> (poses, images)` and `close()`."""
-    painter = None
+    renderer = None
     with os.fdopen(int(sys.argv[1]), "rb") as requests, os.fdopen(int(sys.argv[2]), "wb") as answers:
         # Kit reads the command line as its own.
         del sys.argv[1:]
         try:
             while (request := receive(requests)) is not None:
-                if painter is None:
-                    painter = start(request)
-                    send(answers, {"about": painter.about})
+                if renderer is None:
+                    renderer = start(request)
+                    send(answers, {"about": renderer.about})
                 else:
-                    poses, images = painter.draw(request)
+                    poses, images = renderer.draw(request)
                     send(answers, {}, {"poses": poses, **{f"image_{k}": image for k, image in enumerate(images)}})
         except Exception as error:
             traceback.print_exc()
             send(answers, {"error": f"{type(error).__name__}: {error}"})
-    if painter is not None:
-        painter.close()
+    if renderer is not None:
+        renderer.close()

@@ -1,0 +1,50 @@
+"""Features that split the state and the action into parts, such as `state.joints` and `action.joints`."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+
+from reenact.datasets.lerobot.metadata import Info
+from reenact.datasets.roles import guess_tool, is_gripper, is_pose_feature, is_rate
+from reenact.errors import InputError
+from reenact.robots import load_robot
+from reenact.robots.robot import arm_joints
+from reenact.settings.column_map import joints_template, tool_template
+
+_STATE, _ACTION = re.compile(r"(?:obs\w*(?:\.states?)?|states?)[._](.+)"), re.compile(r"actions?[._](.+)")
+_MOST_JOINTS, _MOST_LISTED = 100, 20
+
+
+def action_twins(keys: Collection[str]) -> dict[str, str]:
+    """For each part of the state, the part of the action that has its name."""
+    actions = {match[1]: key for key in keys if (match := _ACTION.fullmatch(key))}
+    return {key: actions[match[1]] for key in keys if (match := _STATE.fullmatch(key)) and match[1] in actions}
+
+
+def no_such_feature(where: str, info: Info, wanted: str, robot: str | None) -> InputError:
+    """With a column map to start from, where the features' names suggest one."""
+    pattern = _ACTION if wanted == "action" else _STATE
+    numeric = {key: each for key, each in info.features.items() if each.dtype not in ("video", "image", "string")}
+    widths = {key: math.prod(each.shape) for key, each in numeric.items() if pattern.match(key) and not is_rate(key)}
+    gripper = next((key for key, width in widths.items() if is_gripper(key) and width == 1), None)
+    remedy = "Place its columns with --columns, or try --source."
+    if key := next((key for key, width in widths.items() if "joint" in key and 1 < width < _MOST_JOINTS), None):
+        remedy = _joints_map(key, widths[key], numeric[key].flat_names() or (), gripper, robot)
+    elif key := next((key for key, width in widths.items() if is_pose_feature(key) and width in (6, 7)), None):
+        remedy = tool_template(guess_tool(key, 0, "xyzw" if widths[key] == 7 else [], gripper))
+    listed = list(widths or info.features)[:_MOST_LISTED]
+    more = f" and {others} more" if (others := len(info.features) - len(listed)) else ""
+    return InputError(f"{where} has no feature {wanted!r}, only: {', '.join(listed)}{more}. {remedy}")
+
+
+def _joints_map(feature: str, width: int, names: Sequence[str], gripper: str | None, robot: str | None) -> str:
+    """The columns go to the joints of the dataset's own arm in order, and one that is named as a gripper to that."""
+    own = [place for place, name in enumerate(names[:width]) if is_gripper(name)]
+    sources = [f"{feature}[{place}]" for place in range(width) if place not in own]
+    joints = [f"joint{number + 1}" for number in range(len(sources))]
+    if robot and len((model := load_robot(robot)).arms) == 1:
+        joints = arm_joints(model, next(iter(model.arms)))
+    pairs = dict(zip(joints, sources, strict=False))
+    if gripper := f"{feature}[{own[0]}]" if own else gripper:
+        pairs["gripper"] = gripper
+    return joints_template(list(pairs), list(pairs.values()))
