@@ -16,7 +16,7 @@ MAX_NODES = 100_000
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Base of everything read from a YAML file."""
+    """Base of everything read from a YAML file. Only a field named `limits` or `max_…` may be infinite."""
 
 
 class _Loader(yaml.SafeLoader):
@@ -72,18 +72,19 @@ def convert_config[T](content: Any, schema: type[T], source: str) -> T:
     return converted
 
 
-def _check_finite(value: Any, source: str, keys: tuple[str, ...]) -> None:
-    """Only a limit may be infinite. Other projects' structures are left to their readers."""
-    if isinstance(value, Config | dict):
-        for key, each in (value if isinstance(value, dict) else msgspec.structs.asdict(value)).items():
-            _check_finite(each, source, (*keys, str(key)))
+def _check_finite(value: Any, source: str, keys: tuple[str, ...], is_limit: bool = False) -> None:
+    """Other projects' structures are left to their readers."""
+    if isinstance(value, Config):
+        for key, each in msgspec.structs.asdict(value).items():
+            _check_finite(each, source, (*keys, key), is_limit or key.startswith(("max_", "limits")))
+    elif isinstance(value, dict):
+        for key, each in value.items():
+            _check_finite(each, source, (*keys, str(key)), is_limit)
     elif isinstance(value, list | tuple):
         for each in value:
-            _check_finite(each, source, keys)
-    elif isinstance(value, float) and not math.isfinite(value):
-        is_limit = any(key.startswith(("max_", "limits")) for key in keys)
-        if math.isnan(value) or not is_limit:
-            raise InputError(f"{source}, in {'.'.join(keys)}: {value} is not a finite number. Correct it.")
+            _check_finite(each, source, keys, is_limit)
+    elif isinstance(value, float) and (math.isnan(value) or (math.isinf(value) and not is_limit)):
+        raise InputError(f"{source}, in {'.'.join(keys)}: {value} is not a finite number. Correct it.")
 
 
 def read_yaml(path: Path) -> Any:

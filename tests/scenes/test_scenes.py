@@ -80,6 +80,7 @@ def test_a_faulty_scene_file_is_refused_with_the_cause(tmp_path, text, message):
     [
         ("start: [.nan, 0]", "start"),
         ("floor_height: .inf", "floor_height"),
+        ("cameras: {max_view: {position: [.inf, 0, 1], look_at: [0, 0, 0]}}", "cameras.max_view.position"),
         ("success: {max_drop_m: .nan}", "success.max_drop_m"),
         ("objects: {a: {size: [1, 1, 1], solref: [nan, 1]}}", "objects.a.solref"),
         ("cameras: {c: {position: [0, -.inf, 1], look_at: [0, 0, 0]}}", "cameras.c.position"),

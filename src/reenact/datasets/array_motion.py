@@ -18,7 +18,6 @@ from reenact.errors import InputError
 from reenact.geometry.rotations import conjugate, rotate
 from reenact.robots.g1 import LEFT_HIP
 from reenact.robots.layouts import LAYOUTS
-from reenact.settings import NO_EFFECT
 
 _JOINTS = ("joint_pos", "qpos", "dof_pos", "dof_positions", "dof", "joint_position")
 _VELOCITIES = ("joint_vel", "dof_vel", "dof_velocities", "joint_velocity")
@@ -53,8 +52,7 @@ class ArrayMotion(RobotMotionFile):
             names, joint_pos, unused = tuple[str, ...](), np.empty((len(time), 0)), ["joint_layout", "quat_order"]
         else:
             (time, names, joint_pos), unused = self._robot_motion(arrays, notes, more), ["skeleton"]
-        flags = [each.flag for each in self.settings.changed() if each.name in unused]
-        notes += [f"{flag} {NO_EFFECT}: the file holds a {'robot' if names else 'person'}'s motion." for flag in flags]
+        notes += self.settings.no_effect_notes(f"the file holds a {'robot' if names else 'person'}'s motion", *unused)
         if unread := [key for key in arrays.keys if key not in arrays.used]:
             notes.append(f"These keys are not read: {', '.join(unread[:30])}{', …' * (len(unread) > 30)}.")
         return self.episode(time, names, joint_pos, notes, **more)

@@ -34,8 +34,7 @@ class MappedColumns:
         sources = [_source(each) for each in (*self._map.joints.values(), *given) if each is not None]
         self.features = list(dict.fromkeys(self._split(source)[0] for source in sources))
         """Those that must be read."""
-        unused = [each.flag for each in settings.changed() if each.name in ("angle_unit", "motor_calibration")]
-        self._notes = [f"{flag} {NO_EFFECT}: a column map gives its own units." for flag in unused]
+        self._notes = settings.no_effect_notes("a column map gives its own units", "angle_unit", "motor_calibration")
         self._actions = {}
         if settings.source == "action":
             if lacking := [name for name in self.features if name not in (actions or {})]:

@@ -1,6 +1,5 @@
 """The table of formats, and choosing among them."""
 
-import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,9 +10,8 @@ from reenact.datasets.limits import MAX_METADATA_BYTES
 from reenact.datasets.locate import locate_dataset
 from reenact.errors import InputError
 from reenact.plugins import load_plugin
-from reenact.settings import NO_EFFECT, DatasetSettings
-
-_ROS2_STORAGE = re.compile(r"[^.].*\.(mcap|db3)(\.zstd)?")
+from reenact.settings import DatasetSettings
+from reenact.wire.bags import ROS2_SUFFIXES, is_ros2_storage
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ def _is_sonic(folder: Location) -> bool:
 
 
 def _is_bag(folder: Location) -> bool:
-    return any(_ROS2_STORAGE.fullmatch(path.name) for path in folder.path.iterdir())
+    return any(is_ros2_storage(path.name) for path in folder.path.iterdir())
 
 
 def _is_clip(file: Path) -> bool:
@@ -80,7 +78,7 @@ FORMATS = {
     "onnx": Format("tracker_clip:TrackerClip", _RATE, (".onnx",)),
     "keyframes": Format("keyframes:Keyframes", (), (".yaml", ".yml")),
     "hdf5": Format("hdf5:JointsHdf5", _TABLE, (".hdf5", ".h5")),
-    "bag": Format("bag:JointStateBag", (*_RATE, "topic", "assets", "columns"), (".bag", ".mcap", ".db3"), _is_bag),
+    "bag": Format("bag:JointStateBag", (*_RATE, "topic", "assets", "columns"), (".bag", *ROS2_SUFFIXES), _is_bag),
     "handumi": Format("handumi.recording:HandUmiRecording", (*_HANDUMI, "max_gap_seconds"), (), _is_handumi),
     "simple": Format("simple:SimpleRecording", _RATE, (), _is_simple),
     "sonic": Format("sonic_motion:SonicMotions", _RATE, (), _is_sonic),
@@ -121,19 +119,17 @@ def unused_notes(dataset: Dataset, settings: DatasetSettings) -> list[str]:
     known = FORMATS.get(name := format_of(dataset))
     if not known and not name.startswith(f"{__package__}."):
         return []
-    unused = [each for each in settings.changed() if each.name not in (*_ALWAYS, *(known.flags if known else ()))]
+    unused = settings.values().keys() - {*_ALWAYS, *(known.flags if known else ())}
     reason = f"the {name} format does not use it" if known else "the episode has been read already"
-    return [f"{each.flag} {NO_EFFECT}: {reason}." for each in unused]
+    return settings.no_effect_notes(reason, *unused)
 
 
 def _detect(location: Location) -> str:
     path = location.path
     for name, format in FORMATS.items():
-        is_its_file = not path.is_dir() and path.suffix.lower() in format.suffixes and format.is_file_of(path)
+        is_its_file = not path.is_dir() and path.name.lower().endswith(format.suffixes) and format.is_file_of(path)
         if is_its_file or (path.is_dir() and format.is_folder_of(location)):
             return name
-    if _ROS2_STORAGE.fullmatch(path.name):  # Compressed, and so with a suffix that says nothing.
-        return "bag"
     if path.suffix.lower() in (".urdf", ".xacro", ".mjcf"):
         raise InputError(f"{location.name} is a robot's model, not a motion. Give it as --robot, with a recording.")
     raise InputError(

@@ -14,14 +14,13 @@ from reenact.datasets.robot_motion import RobotMotionFile
 from reenact.datasets.table import read_table
 from reenact.datasets.timing import from_timestamps
 from reenact.errors import InputError
-from reenact.settings import NO_EFFECT
 
 QPOS_FPS = 30
 BONES_SEED_FPS = 120
 
 
 class MotionCsv(RobotMotionFile):
-    def read(self, index: int) -> Episode:
+    def _read(self, index: int) -> Episode:
         table = read_table(self.path, self.source)
         values, notes = table.values, list(table.notes)
         if len(values) < 2:
@@ -48,10 +47,8 @@ class MotionCsv(RobotMotionFile):
         mapped = MappedColumns(self.settings, dict.fromkeys(table, ()) | {"row": header})
         if twice := [name for name in mapped.features if header.count(name) > 1]:
             raise InputError(f"{self.source} has several columns named {twice[0]!r}. Map one by its number: row[N].")
-        unused = [
-            each for each in self.settings.changed() if each.name in ("quat_order", "length_unit", "joint_layout")
-        ]
-        notes += [f"{each.flag} {NO_EFFECT}: the column map says what each column is." for each in unused]
+        reason = "the column map says what each column is"
+        notes += self.settings.no_effect_notes(reason, "quat_order", "length_unit", "joint_layout")
         time = self._time(values, clock_columns(header), notes)
         if cut:
             self._allow_cut(cut, float(time[-1]), notes)

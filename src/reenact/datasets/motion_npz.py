@@ -14,7 +14,7 @@ _KIND = "an npz file of plain arrays"
 
 
 class MotionNpz(ArrayMotion):
-    def read(self, index: int) -> Episode:
+    def _read(self, index: int) -> Episode:
         with self._parsing(_KIND):
             archive = zipfile.ZipFile(self.path)
         with archive:

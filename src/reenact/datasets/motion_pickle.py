@@ -33,7 +33,7 @@ class MotionPickle(ArrayMotion):
     def episodes(self) -> range:  # type: ignore[override]
         return range(len(self._motions))
 
-    def read(self, index: int) -> Episode:
+    def _read(self, index: int) -> Episode:
         name, content = list(self._motions.items())[index]
         # GMR leaves None, or an empty list, for what it did not compute.
         keys = [key for key, value in content.items() if isinstance(key, str) and value not in (None, [])]

@@ -13,20 +13,27 @@ from reenact.datasets.sidecar import Sidecar, read_sidecar
 from reenact.datasets.timing import frame_rate
 from reenact.errors import InputError
 from reenact.robots.layouts import HUMANOIDS, LAYOUTS, robot_with_joints
-from reenact.settings import NO_EFFECT
 
 
 class RobotMotionFile(MotionFile):
+    _first: Episode | None = None
+    """Episode 0, from when `robot` had to read it until the next `read`."""
+
     @cached_property
     def sidecar(self) -> Sidecar:
         return read_sidecar(self.path)
 
     def robot(self) -> str | None:
         with contextlib.suppress(InputError):  # The episode is refused when it is played.
-            return self.read(self.episodes[0]).origin.robot
+            self._first = self.read(0)
+            return self._first.origin.robot
         return None
 
     def read(self, index: int) -> Episode:
+        first, self._first = self._first, None
+        return first if first and index == 0 else self._read(index)
+
+    def _read(self, index: int) -> Episode:
         raise NotImplementedError
 
     def rate(self, stated: float | None, notes: list[str], usual: float | None = None) -> float:
@@ -38,7 +45,7 @@ class RobotMotionFile(MotionFile):
         """From the file, --joint-layout or the file beside it. Empty if none of them names the joints."""
         layout = self.settings.joint_layout
         if stated:
-            notes += [f"--joint-layout {NO_EFFECT}: the file names its joints."] * bool(layout)
+            notes += self.settings.no_effect_notes("the file names its joints", "joint_layout")
             return stated
         if layout:
             return LAYOUTS[named_layout(self.source, layout, count, notes)].joints

@@ -166,6 +166,10 @@ class Options(_Frozen):
                 raise InputError(f"{each.flag} {value}: no such file or folder. Check the path{others}.")
         return self
 
+    def no_effect_notes(self, reason: str, *names: str) -> list[str]:
+        """A note on each of these settings that is not at its default."""
+        return [f"{each.flag} {NO_EFFECT}: {reason}." for each in self.changed() if each.name in names]
+
     def unused_notes(self, absent: Collection[Scope]) -> list[str]:
         """A note on each changed setting that is for something that this run lacks."""
         lacking = ((each, [scope for scope in each.scopes if scope in absent]) for each in self.changed())

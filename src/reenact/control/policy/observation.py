@@ -61,11 +61,14 @@ class Observation:
         self.width = len(self._orders[0])
         self.rows: Rows = np.tile(self._before_start[self._orders[0] % width], (count, 1))
         varying = max((span.stop for span in spans), default=0)
-        self._copies = [
-            [(self.rows[:, to], self._memory[:, source]) for to, source in _runs(order, order % width < varying)]
-            for order in self._orders
-        ]
-        self._copies_runs = len(self._copies[0]) * (_VALUES_A_COPY + _VALUES_A_ROW * count) < self.rows.size
+        self._copies: list[list[tuple[Rows, Rows]]] = []
+        """By slot, the target and source of each stretch. Empty where one `take` is quicker."""
+        varies = self._orders[0] % width < varying
+        if len(_runs(self._orders[0], varies)) * (_VALUES_A_COPY + _VALUES_A_ROW * count) < self.rows.size:
+            self._copies = [
+                [(self.rows[:, to], self._memory[:, source]) for to, source in _runs(order, varies)]
+                for order in self._orders
+            ]
         self._fresh: list[Robots] = []
         self.reset(ALL)
 
@@ -97,7 +100,7 @@ class Observation:
         while self._fresh:
             robots = self._fresh.pop()
             self._ring[robots] = self._ring[robots, newest][:, None]
-        if not self._copies_runs:
+        if not self._copies:
             return self._memory.take(self._orders[newest], 1, self.rows, "wrap")
         for target, source in self._copies[newest]:
             target[...] = source

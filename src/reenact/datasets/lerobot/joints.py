@@ -146,8 +146,8 @@ class LeRobotJoints:
         return robot_of_type(self._info.robot_type, ()) in ("piper", "piper_single")
 
     def _unused_with_steps(self) -> list[str]:
-        unused = [each.flag for each in self._settings.changed() if each.name in ("angle_unit", "motor_calibration")]
-        return [f"{flag} {NO_EFFECT}: the steps between the values show their unit." for flag in unused]
+        reason = "the steps between the values show their unit"
+        return self._settings.no_effect_notes(reason, "angle_unit", "motor_calibration")
 
     @cached_property
     def _has_numbered_servos(self) -> bool:

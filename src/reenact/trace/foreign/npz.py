@@ -17,14 +17,7 @@ from reenact.files import sha256_of
 from reenact.scenes import Scene
 from reenact.settings import ImportSettings
 from reenact.trace.foreign.mjcf import ForeignModel, read_model
-from reenact.trace.foreign.recording import (
-    LONGEST_SECONDS,
-    ImportedEpisode,
-    QposColumns,
-    Sample,
-    unused_flags,
-    users_scene,
-)
+from reenact.trace.foreign.recording import LONGEST_SECONDS, ImportedEpisode, QposColumns, Sample, users_scene
 
 _USUAL_NAME = "trajectory.npz"
 _MOST_BYTES = 4 << 30
@@ -52,7 +45,7 @@ class Npz:
             raise InputError(f"{self._path} is not a whole npz of plain arrays ({error}). Save it again.") from error
 
     def _read(self) -> ImportedEpisode:
-        saved, self._notes = self._saved, unused_flags(self._settings, "it is for bags", "topic")
+        saved, self._notes = self._saved, self._settings.no_effect_notes("it is for bags", "topic")
         has_surface = "vertices" in saved or "vertices_0" in saved
         has_bodies = any(key in saved for key in ("qpos", "state", "frames", "mocap_pos"))
         if not has_surface and not has_bodies:
@@ -94,9 +87,9 @@ class Npz:
     def _model(self, *, is_needed: bool) -> ForeignModel | None:
         settings, folder = self._settings, self._path.parent
         if settings.robot and not settings.model:
-            self._notes += unused_flags(settings, "--robot gives the model", "assets")
+            self._notes += settings.no_effect_notes("--robot gives the model", "assets")
             return ForeignModel(users_scene(settings), [])
-        self._notes += unused_flags(settings, "the model is an MJCF file", "robot", "hands")
+        self._notes += settings.no_effect_notes("the model is an MJCF file", "robot", "hands")
         if settings.model:
             return read_model(Path(settings.model).expanduser(), settings.assets)
         usual = [self._path.with_suffix(".xml"), folder / "display.xml", folder / "effective-model.xml"]

@@ -12,7 +12,7 @@ from reenact.data import DEFAULT_RATES, Array, ControllerInfo, Outcome, State
 from reenact.errors import InputError
 from reenact.robots import load_robot
 from reenact.scenes import Scene, build_scene, load_scene_config
-from reenact.settings import NO_EFFECT, ImportSettings
+from reenact.settings import ImportSettings
 from reenact.trace.folders import REPORT, TRACE
 from reenact.trace.foreign.mjcf import MOCAP_JOINT, ForeignModel
 from reenact.trace.recorder import Recorder
@@ -101,11 +101,6 @@ class QposColumns:
         if recorded is not None:
             qvel[self._qvel] = recorded
         return qvel
-
-
-def unused_flags(settings: ImportSettings, reason: str, *names: str) -> list[str]:
-    """A note on each of these settings that was given."""
-    return [f"{each.flag} {NO_EFFECT}: {reason}." for each in settings.changed() if each.name in names]
 
 
 def users_scene(settings: ImportSettings) -> Scene:

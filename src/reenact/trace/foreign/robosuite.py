@@ -13,7 +13,7 @@ from reenact.errors import InputError, require
 from reenact.files import sha256_of
 from reenact.settings import ImportSettings
 from reenact.trace.foreign.mjcf import ForeignModel, adopt, read_model
-from reenact.trace.foreign.recording import ImportedEpisode, QposColumns, unused_flags
+from reenact.trace.foreign.recording import ImportedEpisode, QposColumns
 
 _CONTROL_HZ = 20  # robosuite's default
 _MOST_NUMBERS = 1 << 27
@@ -53,7 +53,9 @@ class Robosuite:
                 f"1 + {columns.nq} + {columns.nv} (time, qpos, qvel). Name the right MJCF with --model."
             )
         notes = [f"Episode {episode} is {name}.", *model.notes]
-        notes += unused_flags(self._settings, "a demonstration has its own model and states", "robot", "hands", "topic")
+        notes += self._settings.no_effect_notes(
+            "a demonstration has its own model and states", "robot", "hands", "topic"
+        )
         if self._settings.source_fps or not np.all(np.diff(times) > 0):
             rate = self._settings.source_fps or _CONTROL_HZ
             times = np.arange(len(states)) / rate

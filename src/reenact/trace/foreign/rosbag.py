@@ -15,7 +15,7 @@ from reenact.robots.couplings import couplings_of
 from reenact.robots.finder import AssetFinder
 from reenact.settings import ImportSettings
 from reenact.trace.bag import DATA_FILE, read_messages
-from reenact.trace.foreign.recording import ImportedEpisode, Sample, unused_flags, users_scene
+from reenact.trace.foreign.recording import ImportedEpisode, Sample, users_scene
 from reenact.trace.foreign.urdf import urdf_scene
 from reenact.wire import topics
 from reenact.wire.bags.joint_states import TF, JointLog, read_joint_log
@@ -39,12 +39,12 @@ class Rosbag:
         placed, notes = {name for _, name, _ in self._transforms()}, list(log.notes)
         if not log.has_clock:
             raise InputError(f"{log.no_clock(bag)} Play it with `reenact replay` and --source-fps.")
-        notes += unused_flags(settings, "a bag is drawn at its own times", "source_fps")
+        notes += settings.no_effect_notes("a bag is drawn at its own times", "source_fps")
         if settings.robot:
-            notes += unused_flags(settings, "--robot gives the model", "model", "assets")
+            notes += settings.no_effect_notes("--robot gives the model", "model", "assets")
             scene, mimics = users_scene(settings), None
         elif settings.model or log.urdf:
-            notes += unused_flags(settings, "it is for --robot", "hands")
+            notes += settings.no_effect_notes("it is for --robot", "hands")
             file = Path(settings.model).expanduser() if settings.model else None
             finder = AssetFinder(file.parent if file else bag.files[0].parent, settings.assets)
             robot = Urdf(file) if file else Urdf(bag.path / "robot_description", log.urdf)

@@ -11,19 +11,20 @@ from typing import Any
 import zstandard
 
 from reenact.errors import InputError
+from reenact.wire.bags import is_ros2_storage
 from reenact.wire.bags.salvage import mcap_messages, sqlite_messages
 from reenact.wire.displays import jazzy_types
 
 METADATA_FILE = "metadata.yaml"
-_STORAGE = re.compile(r"[^.].*\.((mcap|db3)(\.zstd)?|bag)")
 _ZSTD_MAGIC, _MOST_MESSAGE_BYTES = b"\x28\xb5\x2f\xfd", 1 << 26
 
 
 def storage_files(path: Path) -> list[Path]:
     """In the order of their numbers. A ROS 1 bag is one file, and a ROS 2 bag a file or a folder."""
     path = path.parent if path.name == METADATA_FILE else path
-    listed = [each for each in path.iterdir() if each.suffix != ".bag"] if path.is_dir() else [path]
-    files = [each for each in listed if _STORAGE.fullmatch(each.name)]
+    if path.suffix == ".bag" and not path.is_dir():
+        return [path]
+    files = [each for each in (path.iterdir() if path.is_dir() else [path]) if is_ros2_storage(each.name)]
     files = [each for each in files if each.suffix != ".zstd" or each.with_suffix("") not in files]
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(12), file.name))
 
