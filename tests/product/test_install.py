@@ -116,6 +116,7 @@ def test_a_feature_names_the_extra_that_it_lacks(from_wheel, dance, tmp_path, ex
     write_sonic(tmp_path / "sonic")
     result = attempt(from_wheel, *(word.format(trace=dance) for word in command.split()), cwd=tmp_path)
     assert_refused(result.returncode, result.stderr, f"the {extra!r} extra", "pip install")
+    assert not list(tmp_path.glob("bags/*"))
 
 
 def test_a_colcon_workspace(tmp_path):

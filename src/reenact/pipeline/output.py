@@ -1,5 +1,7 @@
 """Choosing a run's folder, and never writing over a result."""
 
+import atexit
+import contextlib
 import itertools
 import os
 import time
@@ -11,7 +13,10 @@ from reenact.files import check_new
 
 
 def output_folder(out: str | None) -> Path:
-    """`out`, or else a new dated folder under bags/, which is made at once so that no other run takes it."""
+    """`out`, or else a new dated folder under bags/, which is made at once so that no other run takes it.
+
+    If nothing comes of the run, that folder goes when the program ends.
+    """
     if out:
         return Path(out).expanduser()
     stamp = time.strftime("%Y-%m-%d_%H-%M-%S")
@@ -23,8 +28,14 @@ def output_folder(out: str | None) -> Path:
             continue
         except OSError as error:
             raise InputError(f"Cannot make {folder.absolute()}: {error.strerror}. Give an output folder.") from error
+        atexit.register(_remove_if_empty, folder.absolute())
         return folder
     raise AssertionError
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        folder.rmdir()
 
 
 def check_free(run: Path, targets: Iterable[Path]) -> None:
