@@ -12,18 +12,52 @@ from support.arms import SHAPES, arm_urdf, joint, saved
 from support.damage import ROBOTS, ROUNDS, check_damaged
 
 
+def _words(chain):
+    return [[" ".join(map(str, each)) for each in link] for link in chain]
+
+
+def _urdf_chain(folder, chain):
+    joints = [
+        joint(f"j{n}", f"l{n}", f"l{n + 1}", xyz=f'{xyz}" rpy="{rpy}', axis=axis)
+        for n, (xyz, rpy, axis) in enumerate(_words(chain))
+    ]
+    links = [f'<link name="l{n}">{SHAPES}</link>' for n in range(len(chain) + 1)]
+    parts = np.random.default_rng(len(chain)).permutation([*joints, *links])
+    return saved(folder / "a.urdf", f'<robot name="a">{"".join(parts)}</robot>')
+
+
+def _xacro_chain(folder, chain):
+    body = joint("j${n}", "l${n}", "l${n + 1}", xyz='${xyz}" rpy="${rpy}', axis="${axis}")
+    macro = (
+        f'<xacro:macro name="part" params="n xyz rpy axis"><link name="l${{n + 1}}">{SHAPES}</link>{body}</xacro:macro>'
+    )
+    calls = [
+        f'<xacro:part n="{n}" xyz="{xyz}" rpy="{rpy}" axis="{axis}"/>'
+        for n, (xyz, rpy, axis) in enumerate(_words(chain))
+    ]
+    start = '<robot name="a" xmlns:xacro="http://www.ros.org/wiki/xacro"><link name="l0"/>'
+    return saved(folder / "a.xacro", f"{start}{macro}{''.join(calls)}</robot>")
+
+
+def _mjcf_chain(folder, chain):
+    bodies = [
+        f'<body name="l{n + 1}" pos="{xyz}" euler="{rpy}"><joint name="j{n}" axis="{axis}"/><geom size="0.1"/>'
+        for n, (xyz, rpy, axis) in enumerate(_words(chain))
+    ]
+    start = '<mujoco><compiler angle="radian" eulerseq="XYZ"/><worldbody>'
+    return saved(folder / "a.xml", f"{start}{''.join(bodies)}{'</body>' * len(chain)}</worldbody></mujoco>")
+
+
+@pytest.mark.parametrize("write", [_urdf_chain, _xacro_chain, _mjcf_chain])
 @settings(max_examples=10)
 @given(st.integers(0, 1 << 16), st.integers(1, 4))
-def test_any_chain_puts_its_last_link_where_the_product_of_its_joints_does(tmp_path, seed, count):
-    rng, joints, place, turn = np.random.default_rng(seed), [], np.zeros(3), Rotation.identity()
-    angles = rng.uniform(-2, 2, count)
-    for n, (xyz, rpy, axis) in enumerate(rng.uniform(-1, 1, (count, 3, 3))):
-        xyz_text, rpy_text, axis_text = (" ".join(map(str, each)) for each in (xyz, rpy, axis))
-        joints.append(joint(f"j{n}", f"l{n}", f"l{n + 1}", xyz=f'{xyz_text}" rpy="{rpy_text}', axis=axis_text))
+def test_any_chain_puts_its_last_link_where_the_product_of_its_joints_does(tmp_path_factory, write, seed, count):
+    rng, place, turn = np.random.default_rng(seed), np.zeros(3), Rotation.identity()
+    angles, chain = rng.uniform(-2, 2, count), rng.uniform(-1, 1, (count, 3, 3))
+    for angle, (xyz, rpy, axis) in zip(angles, chain, strict=True):
         place += turn.apply(xyz)
-        turn *= Rotation.from_euler("xyz", rpy) * Rotation.from_rotvec(angles[n] * axis / np.linalg.norm(axis))
-    parts = rng.permutation([*joints, *(f'<link name="l{n}">{SHAPES}</link>' for n in range(count + 1))])
-    model = load_robot(saved(tmp_path / "a.urdf", f'<robot name="a">{"".join(parts)}</robot>')).model
+        turn *= Rotation.from_euler("xyz", rpy) * Rotation.from_rotvec(angle * axis / np.linalg.norm(axis))
+    model = load_robot(write(tmp_path_factory.mktemp("chain"), chain)).model
     (data := mujoco.MjData(model)).qpos = angles
     mujoco.mj_kinematics(model, data)
     assert data.body(f"l{count}").xpos == pytest.approx(place)
@@ -56,6 +90,30 @@ def test_xml_that_ros_tolerates_is_read(tmp_path, text):
 def test_a_urdf_past_a_limit_is_refused(tmp_path, more, words):
     with pytest.raises(InputError, match=words):
         load_robot(saved(tmp_path / "a.urdf", arm_urdf(more))).spec()
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        "<body/>" * 2001,
+        '<replicate count="50"><replicate count="50"><body/></replicate></replicate>',
+        '<replicate count="1000000"><geom size="1"/></replicate>',
+        '<include file="many.xml"/>',
+    ],
+    ids=["bodies", "replicated bodies", "replicated shapes", "included"],
+)
+def test_an_mjcf_past_a_limit_is_refused(tmp_path, parts):
+    saved(tmp_path / "many.xml", f"<mujoco>{'<body/>' * 2001}</mujoco>")
+    with pytest.raises(InputError, match="more than 2,000 bodies or 100,000 elements"):
+        load_robot(saved(tmp_path / "a.xml", f"<mujoco><worldbody>{parts}</worldbody></mujoco>")).spec()
+
+
+@pytest.mark.parametrize("name", ["a.xml", "a.urdf", "a.xacro"])
+def test_a_model_past_the_limit_of_bytes_is_refused(tmp_path, name):
+    with (tmp_path / name).open("wb") as file:
+        file.truncate((64 << 20) + 1)
+    with pytest.raises(InputError, match="larger than 64 MiB"):
+        load_robot(tmp_path / name).spec()
 
 
 @pytest.mark.parametrize("seeds", ROUNDS)

@@ -12,6 +12,7 @@ from reenact.assets import resolve
 from reenact.assets.menagerie import MENAGERIE, menagerie_model
 from reenact.errors import InputError
 from reenact.robots.couplings import add_couplings
+from reenact.robots.mjcf_limits import check_mjcf_size
 from reenact.robots.specs import mujoco_refuses
 from reenact.robots.urdf import Shapes, Urdf, exclude_neighbours, is_urdf
 from reenact.robots.xacro import expand_xacro
@@ -45,6 +46,7 @@ def read_model(path: Path, shapes: Shapes = "both", xacro_args: Mapping[str, obj
     if not path.is_file():
         raise InputError(f"The robot's model {path} does not exist. Check --robot, or `model` in its YAML file.")
     if is_mjcf(path):
+        check_mjcf_size(path)
         spec = read_mjcf(path)
         if not spec.option.timestep >= 0:
             raise InputError(f"{path}: its timestep is {spec.option.timestep:g}. Give it in seconds.")

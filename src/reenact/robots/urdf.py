@@ -18,7 +18,7 @@ from reenact.robots.couplings import Coupling
 from reenact.robots.meshes import Part, collision_part, display_parts, is_flat, lay_texture, png_of
 from reenact.robots.packages import find_in_package, find_moved, package_folders
 from reenact.robots.specs import mujoco_refuses
-from reenact.robots.urdf_xml import parse_urdf, read_urdf_bytes
+from reenact.robots.urdf_xml import parse_urdf, read_model_bytes
 
 type Shapes = Literal["both", "visual", "collision"]
 
@@ -57,7 +57,7 @@ class Urdf:
         """`text` stands in for the file at `path`, beside which meshes are looked for."""
         self.path, self.notes = path, list[str]()
         try:
-            self._robot = parse_urdf(path, read_urdf_bytes(path) if text is None else text)
+            self._robot = parse_urdf(path, read_model_bytes(path) if text is None else text)
             if any("xacro" in element.tag for element in self._robot.iter()):
                 raise InputError(f"{path} still has xacro macros. Expand them first: xacro FILE > robot.urdf")
             moving = self.moving_joints

@@ -11,11 +11,11 @@ MAX_BYTES, MAX_LINKS, MAX_CHAIN, MAX_NESTING = 64 << 20, 2_000, 200, 100
 _BEFORE_DECLARATION = re.compile(rb"\A(?>\s+|<!--.*?-->)++(?=<\?xml)", re.DOTALL)
 
 
-def read_urdf_bytes(path: Path) -> bytes:
+def read_model_bytes(path: Path) -> bytes:
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for a URDF. Check the path.")
+        raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for a model. Check the path.")
     return content
 
 

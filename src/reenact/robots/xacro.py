@@ -10,14 +10,14 @@ from pathlib import Path
 
 from reenact.errors import InputError
 from reenact.robots.packages import package_folders
-from reenact.robots.urdf_xml import read_urdf_bytes
+from reenact.robots.urdf_xml import read_model_bytes
 
 _LISTED_ARGUMENTS = 12
 
 
 def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
     """The URDF's text. A file with no macros is given as it is."""
-    if b"<xacro:" not in (text := read_urdf_bytes(path)) and path.suffix.lower() != ".xacro":
+    if b"<xacro:" not in (text := read_model_bytes(path)) and path.suffix.lower() != ".xacro":
         return text
     from xacrodoc import XacroDoc, packages
 
