@@ -63,7 +63,8 @@ class Replayer:
         for folder, report in itertools.islice(finished, _WITNESSES):
             try:
                 reference, _ = self.prepare(report["episode"])
-                return check_same_inputs(folder, self.start(reference)[0].header)
+                check_same_inputs(folder, self.start(reference)[0].header)
+                return
             except InputError as error:
                 refusals.append(error)
         if refusals:
