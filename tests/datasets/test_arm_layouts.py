@@ -264,3 +264,23 @@ def test_videos_that_are_linked_from_elsewhere_cost_only_themselves(tmp_path):
     [episode] = open_dataset(folder)
     assert not episode.origin.videos
     assert "is left out" in " ".join(episode.notes)
+
+
+def two_sliced_arms(folder, robot_type):
+    data = dataset(folder, 0.2 * swings(columns=14), None, robot_type)
+    slices = {"left_arm": {"start": 0, "end": 7}, "right_arm": {"start": 7, "end": 14}}
+    saved(data / "meta/modality.json", json.dumps({"state": slices}))
+    return data
+
+
+@pytest.mark.parametrize("robot_type", ["unitree_g1", None])
+def test_slices_that_drive_a_humanoids_limbs_are_noted(tmp_path, robot_type):
+    [episode] = open_dataset(two_sliced_arms(tmp_path, robot_type))
+    reference = reenact.retarget_episode(episode, reenact.load_robot("g1"))
+    assert reference.joint_pos[0, reference.joint_names.index("right_elbow_joint")] == episode.joint_pos[0, 10]
+    assert "left_arm, right_arm go to the joints of g1 in their order" in " ".join(reference.notes)
+
+
+def test_another_humanoids_slices_do_not_drive_the_g1(tmp_path):
+    with pytest.raises(InputError, match="No built-in robot has the type 'GR1ArmsOnly'"):
+        reenact.replay(two_sliced_arms(tmp_path, "GR1ArmsOnly"), out=tmp_path / "run")

@@ -92,7 +92,7 @@ def test_of_two_rival_publishers_the_one_that_moves_is_taken(tmp_path, names):
 
 
 def test_a_damaged_message_and_an_empty_file_cost_only_themselves(tmp_path):
-    bag = write_joint_bag(tmp_path / "bag", [*ramp(), (START + 50 * STEP, 0, (), (), (), ())])
+    bag = write_joint_bag(tmp_path / "bag", [*ramp(), (START + 50 * STEP, 0, None, (), (), ())])
     (bag / "bag_1.mcap").touch()
     assert_is_the_ramp(episode := open_dataset(bag)[0], words="bag_1.mcap is empty")
     assert "some messages of /joint_states in bag.mcap are damaged" in " ".join(episode.notes)
@@ -213,3 +213,10 @@ def test_a_packed_bag_does_not_fill_the_disk(tmp_path, monkeypatch):
     monkeypatch.setattr("shutil.disk_usage", lambda _: types.SimpleNamespace(free=1 << 20))
     with pytest.raises(InputError, match="half of the free space.*TMPDIR"):
         reenact.open_dataset(path)[0]
+
+
+@pytest.mark.parametrize("topic", [None, "arm", "/arm"])
+def test_messages_that_name_no_joints_are_refused_as_such(tmp_path, topic):
+    bag = write_joint_bag(tmp_path / "take.bag", ramp(names=()), "ROS1", topic="arm")
+    with pytest.raises(InputError, match="on arm have positions, but name no joints"):
+        open_dataset(bag, topic=topic)[0]

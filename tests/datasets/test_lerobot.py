@@ -1,5 +1,6 @@
 import contextlib
 import hashlib
+import shutil
 
 import numpy as np
 import pyarrow as pa
@@ -91,6 +92,21 @@ def test_a_renamed_file_goes_by_its_name(tmp_path):
     root = write_lerobot(tmp_path)
     (root / "data/chunk-000/episode_000002.parquet").replace(root / FIRST)
     assert "calls itself episode 2" in " ".join(load(root).notes)
+
+
+def test_an_episodes_own_file_is_found_in_another_chunk(tmp_path):
+    root = write_lerobot(tmp_path, info={"chunks_size": 1})
+    episode = load(root, 2)
+    assert_array_equal(episode.joint_pos, arm_state(2, 25))
+    assert "but it is in data/chunk-000/episode_000002.parquet" in " ".join(episode.notes)
+    assert not describe(root)["notes"]
+
+
+def test_one_of_two_misplaced_files_of_one_name_is_not_chosen(tmp_path):
+    root = write_lerobot(tmp_path, info={"chunks_size": 1})
+    shutil.copytree(root / "data/chunk-000", root / "data/backup")
+    with pytest.raises(InputError, match="no such file"):
+        load(root, 2)
 
 
 def test_shuffled_rows_are_sorted(tmp_path):

@@ -1,3 +1,5 @@
+import re
+
 import mujoco
 import numpy as np
 import pytest
@@ -131,3 +133,30 @@ def test_a_xacro_file_names_the_package_that_it_lacks(tmp_path):
 def test_a_model_given_as_a_dataset_is_sent_to_the_robot_flag(tmp_path):
     with pytest.raises(InputError, match="Give it as --robot"):
         open_dataset(saved(tmp_path / "r.urdf", arm_urdf()))
+
+
+@pytest.mark.parametrize(
+    ("visual", "collision", "advice"),
+    [("gone.stl", "box.stl", ["collision"]), ("box.stl", "gone.stl", ["visual"]), ("gone.stl", "lost.stl", [])],
+)
+def test_the_other_kind_of_shape_is_suggested_only_where_it_is_whole(tmp_path, visual, collision, advice):
+    BOX.export(tmp_path / "box.stl")
+    with pytest.raises(InputError, match="is not there") as refusal:
+        read_model(write_urdf(tmp_path / "r.urdf", visual, collision))
+    assert re.findall(r"`shapes: (\w+)`", str(refusal.value)) == advice
+
+
+def xacro_file(path, body):
+    return saved(path, f'<robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro">{body}</robot>')
+
+
+@pytest.mark.parametrize(
+    "fault", ['<link name="${nothing}"/>', '<xacro:macro name="part"><link name="${nothing}"/></xacro:macro>']
+)
+def test_a_fault_in_an_included_file_names_it_and_spoils_no_later_robot(tmp_path, fault):
+    xacro_file(tmp_path / "bad/parts/body.xacro", fault)
+    with pytest.raises(InputError, match="nothing.*, in .*parts/body.xacro"):
+        read_model(xacro_file(tmp_path / "bad/arm.xacro", '<xacro:include filename="parts/body.xacro"/><xacro:part/>'))
+    saved(tmp_path / "good/body.xacro", arm_urdf())
+    good = xacro_file(tmp_path / "good/arm.xacro", '<xacro:include filename="body.xacro"/>')
+    assert load_robot(good).joint_names == ("shoulder", "elbow")

@@ -116,8 +116,8 @@ def ramp(count=50, stamp=lambda n: 10**18 + n * 20_000_000, names=("shoulder", "
     return [(10**18 + n * 20_000_000, stamp(n), names, (n / 100, -n / 50), (0.5, -1), (2, n)) for n in range(count)]
 
 
-def write_joint_bag(path, messages, storage="MCAP", urdf=None):
-    """`storage` is MCAP, SQLITE3 or ROS1."""
+def write_joint_bag(path, messages, storage="MCAP", urdf=None, topic="/joint_states"):
+    """`storage` is MCAP, SQLITE3 or ROS1. A message whose names are None is damaged."""
     is_old = storage == "ROS1"
     store = get_typestore(Stores.ROS1_NOETIC if is_old else Stores.ROS2_JAZZY)
     kinds = {name.rpartition("/")[2]: kind for name, kind in store.types.items() if name != "std_msgs/msg/Time"}
@@ -127,9 +127,9 @@ def write_joint_bag(path, messages, storage="MCAP", urdf=None):
         if urdf:
             text = bag.add_connection("/robot_description", "std_msgs/msg/String", typestore=store)
             bag.write(text, messages[0][0], encode(kinds["String"](urdf), text.msgtype))
-        joints = bag.add_connection("/joint_states", "sensor_msgs/msg/JointState", typestore=store)
+        joints = bag.add_connection(topic, "sensor_msgs/msg/JointState", typestore=store)
         for logged, stamp, names, *values in messages:
             header = kinds["Header"](*[0] * is_old, kinds["Time"](*divmod(stamp, 10**9)), "")
-            message = kinds["JointState"](header, list(names), *(np.array(each, float) for each in values))
-            bag.write(joints, logged, encode(message, joints.msgtype) if names else b"\0\1\0\0damaged")
+            message = kinds["JointState"](header, list(names or ()), *(np.array(each, float) for each in values))
+            bag.write(joints, logged, encode(message, joints.msgtype) if names is not None else b"\0\1\0\0damaged")
     return path

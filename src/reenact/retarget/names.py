@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from reenact.config import built_in
 from reenact.data import Episode, Finding, FindingKind
 from reenact.errors import InputError
-from reenact.retarget.unmatched import cannot_place
+from reenact.retarget.unmatched import cannot_place, names_another_robot
 from reenact.robots import Robot
 from reenact.robots.layouts import HUMANOIDS
 from reenact.robots.robot import arm_joints
@@ -22,7 +23,8 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
     """The column of each joint that the episode drives, in the model's order, and notes on what was left over."""
     aliases = {name: alias if isinstance(alias, str) else alias.joint for name, alias in robot.config.aliases.items()}
     robot.index(aliases.values(), f"{robot.path}, in aliases")
-    exact = _by_limb(episode, robot) | aliases | {joint: joint for joint in robot.joint_names}
+    by_limb = _by_limb(episode, robot)
+    exact = by_limb | aliases | {joint: joint for joint in robot.joint_names}
     loose = defaultdict(set)
     for name, joint in exact.items():
         loose[plain_name(name)].add(joint)
@@ -50,6 +52,8 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
     if not columns or is_gripper_alone or _counts_from_zero(unmatched, episode):
         raise cannot_place(episode, robot, unmatched)
     notes = []
+    if limbs := ", ".join(dict.fromkeys(name.partition("[")[0] for name in by_limb if name not in aliases)):
+        notes.append(f"The columns of {limbs} go to the joints of {robot.name} in their order (--columns to change).")
     if unmatched:
         notes.append(f"{robot.name} has no joint for these columns, which are not played: {', '.join(unmatched)}.")
     return {joint: columns[joint] for joint in robot.joint_names if joint in columns}, notes
@@ -98,6 +102,8 @@ def gripper_roles(robot: Robot) -> dict[str, str]:
 
 def _by_limb(episode: Episode, robot: Robot) -> dict[str, str]:
     """Columns such as GR00T's `left_arm[0]`, where the robot's limb has as many joints."""
+    if robot.floating and robot.name in built_in("robot") and names_another_robot(episode, robot):
+        return {}  # Most humanoids have as many, with other axes and zeros.
     limbs = {f"{side}_arm": arm_joints(robot, side) for side in robot.arms}
     limbs |= dict.fromkeys(("arm", "single_arm") if len(limbs) == 1 else (), next(iter(limbs.values()), []))
     limbs |= {f"{side}_leg": [name for name in robot.group("legs") if side in name] for side in ("left", "right")}

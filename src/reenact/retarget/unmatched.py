@@ -13,12 +13,17 @@ from reenact.settings.column_map import joints_template, tool_template
 _MOST_RADIANS, _MOST_DEGREES = 4 * np.pi, 720
 
 
+def names_another_robot(episode: Episode, robot: Robot) -> bool:
+    """Whether the dataset states a type, and this robot's name is not in it."""
+    return robot.name not in (episode.origin.robot_type or robot.name).lower()
+
+
 def cannot_place(episode: Episode, robot: Robot, unmatched: list[str]) -> InputError:
     origin, count = episode.origin, len(episode.joint_names)
     is_unnamed = episode.joint_names[:1] == (f"{origin.feature}[0]",)
     listed = "which have no names" if is_unnamed else ", ".join(episode.joint_names[:8]) + ", …" * (count > 8)
     problem = f"{episode.source}: its {count} columns ({listed}) are not the joints of"
-    is_other = count < len(robot.joint_names) / 2 or robot.name not in (origin.robot_type or robot.name).lower()
+    is_other = count < len(robot.joint_names) / 2 or names_another_robot(episode, robot)
     if robot.floating and origin.feature and not origin.robot and is_other:
         kind = f"No built-in robot has the type {origin.robot_type!r}" if origin.robot_type else "It names no robot"
         remedy = "give --robot a name, menagerie:NAME, or a URDF, xacro or MJCF file. Columns are placed by --columns."

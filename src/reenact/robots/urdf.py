@@ -243,10 +243,12 @@ class Urdf:
     def _find_mesh(self, name: str) -> Path:
         if found := self._find(name):
             return found
-        raise InputError(
-            f"{self.path}: the mesh {name!r} is not there. Put it, or its package, beside the URDF; or set `shapes` in "
-            "the robot's YAML file to `visual` or `collision`, whichever you have."
-        )
+        remedy = "Put it, or its package, beside the URDF"
+        for kind in ("visual", "collision"):
+            meshes = self._robot.iterfind(f"link/{kind}/geometry/mesh")
+            if self._robot.findall(f"link/{kind}") and all(self._find(each.get("filename", "")) for each in meshes):
+                remedy += f"; or set `shapes: {kind}` in a robot's YAML file"
+        raise InputError(f"{self.path}: the mesh {name!r} is not there. {remedy}.")
 
     @cached_property
     def _folders(self) -> dict[str, Path]:

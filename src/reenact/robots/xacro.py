@@ -19,21 +19,25 @@ def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
     """The URDF's text. A file with no macros is given as it is."""
     if b"<xacro:" not in (text := read_model_bytes(path)) and path.suffix.lower() != ".xacro":
         return text
+    import xacro
     from xacrodoc import XacroDoc, packages
 
     packages.reset()
     packages.update_package_cache(package_folders(path.absolute().parent))
     given = {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in arguments.items()}
+    # Else a relative include is looked for in the working folder, or beside the last file that failed.
+    xacro.init_stacks(file := str(path.absolute()))
     try:
-        # xacrodoc looks for a relative include in the working folder.
-        with contextlib.redirect_stderr(io.StringIO()), contextlib.chdir((file := path.absolute()).parent):
+        with contextlib.redirect_stderr(io.StringIO()):
             document = XacroDoc.from_file(file, walk_up=False, subargs=given, resolve_packages=False)
     except Exception as error:  # xacro passes on whatever an expression or an included file raises.
-        raise _cannot_expand(path, text, " ".join(str(error).split()), given) from error
+        at_fault = xacro.macrostack[-1].history[-1][-1] if xacro.macrostack else xacro.filestack[-1]
+        where = "" if at_fault == file or at_fault in str(error) else f", in {at_fault}"
+        raise _cannot_expand(path, text, " ".join(str(error).split()), where, given) from error
     return str(document.dom.toxml()).encode()
 
 
-def _cannot_expand(path: Path, text: bytes, cause: str, given: Mapping[str, str]) -> InputError:
+def _cannot_expand(path: Path, text: bytes, cause: str, where: str, given: Mapping[str, str]) -> InputError:
     if package := re.search(r"Package not found: (\S+)", cause):
         return InputError(
             f"{path} needs the ROS package {package[1]}, which is not here. "
@@ -49,7 +53,7 @@ def _cannot_expand(path: Path, text: bytes, cause: str, given: Mapping[str, str]
         lines = [f"  {name}: {json.dumps(given.get(name, defaults[name]))}" for name in names[:_LISTED_ARGUMENTS]]
         start = "Set the arguments that it needs in a robot's YAML file, and pass that as --robot:\n"
         remedy = "\n".join([start, f"model: {json.dumps(str(path.absolute()))}", "xacro_args:", *lines])
-    return InputError(f"{path}: xacro cannot expand it: {cause[:300].rstrip('.')}. {remedy}")
+    return InputError(f"{path}: xacro cannot expand it: {cause[:300].rstrip('.')}{where}. {remedy}")
 
 
 def _declared_arguments(text: bytes) -> dict[str, str]:

@@ -1,6 +1,9 @@
 """A LeRobot dataset's `meta` folder: its features, and which file holds each episode."""
 
 import re
+from collections import Counter
+from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Annotated, Any
 
 import msgspec
@@ -107,6 +110,11 @@ class Metadata:
     def frames(self) -> int:
         return sum(entry.length for entry in self.entries.values())
 
+    @property
+    def has_own_files(self) -> bool:
+        """Whether each episode has a data file to itself."""
+        return "{episode_index" in self.info.data_path
+
     def disagreements(self) -> list[str]:
         totals = [
             ("episodes", self.info.total_episodes, len(self.entries)),
@@ -126,11 +134,20 @@ class Metadata:
     def search(self, index: int) -> str | None:
         """The data file that really holds an episode. Those next to the listed one are tried first."""
         listed = self.data_file(index)
+        if self.has_own_files:
+            return self.moved(index)
         names = sorted({listed, *self._data_files()})
         for name in sorted(names, key=lambda name: abs(names.index(name) - names.index(listed)))[1:]:
             if index in self._episodes_in(name, []):
                 return name
         return None
+
+    def moved(self, index: int) -> str | None:
+        """An episode's own file, where it is in another folder than the listed one."""
+        listed = self.data_file(index)
+        found = self._by_file_name.get(PurePosixPath(listed).name)
+        is_numbered = "{episode_index" in PurePosixPath(self.info.data_path).name
+        return found if is_numbered and found != listed else None
 
     def video(self, index: int, key: str) -> tuple[str, float]:
         """The file, and the second at which the episode starts in it."""
@@ -189,6 +206,13 @@ class Metadata:
 
     def _data_files(self) -> list[str]:
         return [name for name in self._files.location.names("data") if name.endswith(".parquet") and "/." not in name]
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, str]:
+        """The data files whose name no other folder has."""
+        paths = {path: PurePosixPath(path).name for path in self._data_files()}
+        counts = Counter(paths.values())
+        return {name: path for path, name in paths.items() if counts[name] == 1}
 
     def _episode_tables(self) -> list[str]:
         names = self._files.location.names("meta/episodes")

@@ -69,7 +69,7 @@ class LeRobotStore:
         metadata, info = self.metadata, self.metadata.info
         notes = list(self._notes)
         fps = frame_rate(self.files.label(INFO), info.fps, self.settings, notes)
-        files = {index: metadata.data_file(index) for index in self.episodes}
+        files = {index: metadata.moved(index) or metadata.data_file(index) for index in self.episodes}
         present = {name for name in self.files.location.names("data") if name.endswith(".parquet")}
         if missing := [index for index, name in files.items() if name.startswith("data/") and name not in present]:
             notes.append(f"These episodes have no data file: {format_episodes(missing)}.")
@@ -94,8 +94,7 @@ class LeRobotStore:
         try:
             return listed, self._rows(index, listed, columns, notes)
         except DamagedFileError as error:
-            is_shared = "{episode_index" not in self.metadata.info.data_path
-            if not is_shared or not (name := self.metadata.search(index)):
+            if not (name := self.metadata.search(index)):
                 raise InputError(f"Episode {index}: {error}") from error
         notes.append(f"The metadata lists episode {index} under {listed}, but it is in {name}.")
         return name, self._rows(index, name, columns, notes)
@@ -105,7 +104,7 @@ class LeRobotStore:
         with self.files.parquet(self.rows(index, ["timestamp"], [])[0]) as file:
             batches = []
             for batch in file.iter_batches(1024, use_threads=False):
-                is_own = "{episode_index" in self.metadata.info.data_path
+                is_own = self.metadata.has_own_files
                 batches.append(batch if is_own else batch.filter(batch[EPISODE].to_numpy() == index))
         table = pa.Table.from_batches(batches)
         if "frame_index" in table.column_names and len(table["frame_index"].unique()) == len(table):
@@ -144,7 +143,7 @@ class LeRobotStore:
             present = file.schema_arrow.names
             if len(set(present)) < len(present):
                 raise InputError(f"{where} has two columns of one name. Export it again.")
-            own_file = "{episode_index" in self.metadata.info.data_path
+            own_file = self.metadata.has_own_files
             for column in [*columns] if own_file else [*columns, EPISODE]:
                 if column not in present:
                     raise UnknownNameError("column", column, present, where=where)

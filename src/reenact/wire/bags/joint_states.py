@@ -73,11 +73,12 @@ class _Publisher:
 
 def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
     by_topic, texts, count = defaultdict[str, dict[tuple[str, ...], _Publisher]](dict), {}, 0
-    asked = topic and "/" + topic.lstrip("/")
+    unnamed = set[str]()
+    asked = topic and _rooted(topic)
 
     def wanted(name: str, kind: str) -> bool:
         is_description = kind == "std_msgs/msg/String" and name.endswith("/robot_description")
-        return is_description or (kind == JOINTS and asked in (None, "/" + name.lstrip("/")))
+        return is_description or (kind == JOINTS and asked in (None, _rooted(name)))
 
     for name, logged, message in bag.messages(wanted):
         try:
@@ -87,10 +88,17 @@ def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
                 publishers = by_topic[name]
                 (publishers.get(names) or publishers.setdefault(names, _Publisher(names))).add(logged, message)
                 count += len(names)
+            elif len(message.position):
+                unnamed.add(name)
         except (AttributeError, TypeError, OverflowError) as error:  # A bag has its own definitions of its types.
             raise InputError(f"{bag.path}: the type of {name} is not as ROS defines it. Copy the bag again.") from error
         if count > _MOST_VALUES:
             raise InputError(f"{bag.path} has more than {_MOST_VALUES:,} joint positions, the limit. Split it.")
+    if unnamed and not by_topic:
+        raise InputError(
+            f"{bag.path}: the messages on {', '.join(sorted(unnamed))} have positions, but name no joints. "
+            "Record them again with their `name` filled in, or save the positions as a CSV file for --columns."
+        )
     chosen, notes = _choose_topic(bag, list(by_topic), asked), bag.notes
     publishers_of_topic = list(by_topic[chosen].values())
     urdf = texts.get(chosen.rpartition("/")[0] + "/robot_description") or next(iter(texts.values()), "")
@@ -101,10 +109,16 @@ def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
     return JointLog(chosen, joints, time, logged, urdf, notes, has_clock=not is_burst)
 
 
+def _rooted(topic: str) -> str:
+    """ROS 1 records a topic's name as it was typed."""
+    return "/" + topic.lstrip("/")
+
+
 def _choose_topic(bag: Bag, heard: list[str], asked: str | None) -> str:
-    if len(heard) == 1 or "/joint_states" in heard:
-        return heard[0] if len(heard) == 1 else "/joint_states"
-    if others := [name for name, kind in bag.topics.items() if kind == JOINTS and (heard or asked) and name != asked]:
+    if usual := heard if len(heard) == 1 else [name for name in heard if _rooted(name) == "/joint_states"]:
+        return usual[0]
+    others = [name for name, kind in bag.topics.items() if kind == JOINTS and _rooted(name) != asked]
+    if others and (heard or asked):
         raise InputError(f"{bag.path} has joint states on {', '.join(others)}. Choose one with --topic.")
     listed = ", ".join(f"{name} ({kind})" for name, kind in sorted(bag.topics.items()))
     needs = f"It needs messages on /joint_states ({JOINTS}), and /robot_description or --robot."
