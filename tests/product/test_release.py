@@ -92,16 +92,15 @@ def test_a_run_of_the_release_opens_verifies_renders_exports_and_is_audited(rele
         assert (reenact.Trace(run / "episode_0").contents.digest == digest) == (kind != "killed")
 
 
-def test_an_episode_of_a_robot_that_has_since_been_corrected_is_set_aside_whole_and_audited_anew(release, tmp_path):
-    arguments, run = (write_recording(tmp_path / "recording"), "--robot", "axol"), tmp_path / "audit/axol"
+def test_a_run_of_a_robot_that_has_since_been_corrected_stays_whole_and_is_not_added_to(release, tmp_path):
+    arguments, run = (write_recording(tmp_path / "recording"), "--robot", "axol"), tmp_path / "run"
     succeed("replay", *arguments, "--out", run, env=of(release))
     then = reenact.Trace(run / "episode_0").contents
-    succeed("audit", *arguments, "--resume", "--out", run.parent)
-    [aside] = (run / "set_aside").iterdir()
-    assert reenact.Trace(aside).contents.digest == then.digest != reenact.Trace(run / "episode_0").contents.digest
-    assert reenact.verify(aside) == then.states
-    succeed("render", aside, "--size", "64x36", "--fps", 2, "--out", tmp_path / "video")
-    assert "verdict" in report_of(run / "episode_0")
+    with pytest.raises(reenact.InputError, match="earlier release's built-in robot.*Give another output folder"):
+        reenact.replay(arguments[0], robot="axol", out=run, resume=True)
+    assert reenact.Trace(run / "episode_0").contents.digest == then.digest
+    assert reenact.verify(run / "episode_0") == then.states
+    succeed("render", run, "--size", "64x36", "--fps", 2, "--out", tmp_path / "video")
 
 
 def test_the_releases_robot_scene_rig_and_calibration_files_load(release, tmp_path):

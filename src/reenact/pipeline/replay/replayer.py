@@ -63,8 +63,7 @@ class Replayer:
         for folder, report in itertools.islice(finished, _WITNESSES):
             try:
                 reference, _ = self.prepare(report["episode"])
-                check_same_inputs(folder, self.start(reference)[0].header)
-                return
+                return check_same_inputs(folder, self.start(reference)[0].header)
             except InputError as error:
                 refusals.append(error)
         if refusals:

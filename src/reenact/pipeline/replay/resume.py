@@ -21,7 +21,6 @@ from reenact.wire.header import Header
 from reenact.wire.text import to_plain
 
 _notes = Notes()
-_FOLLOW_FROM = {"robot": ("mjcf", "reference"), "scene": ("mjcf",)}
 
 
 def earlier_reports(settings: ReplaySettings) -> Iterator[tuple[Path, dict[str, Any]]]:
@@ -46,28 +45,27 @@ def check_same_settings(settings: ReplaySettings, *, judges_again: bool = False)
         _refuse_other_settings(folder, report, now)
 
 
-def check_same_inputs(folder: Path, header: Header) -> str | None:
-    """Refuse to go on unless the finished episode in `folder` was made from what `header` would now be.
-
-    A built-in robot or scene may have changed. If the robot then moves otherwise, this is why to do the episode again.
-    """
+def check_same_inputs(folder: Path, header: Header) -> None:
+    """Refuse to go on unless the finished episode in `folder` was made from what `header` would now be."""
     report, limits = read_report(folder), CheckSettings.options()
     _refuse_other_settings(folder, report, {key: each for key, each in header.settings.items() if key not in limits})
     then, now = report["inputs"], inputs_of(header)
     changed = {name for name in then.keys() | now.keys() if then.get(name) != now.get(name)}
     upgraded = {
         kind
-        for kind in changed & _FOLLOW_FROM.keys()
+        for kind in changed & {"robot", "scene"}
         if report["settings"].get(kind) == header.settings.get(kind)
         and now[kind] in map(sha256_of, built_in(kind).values())
     }
-    _refuse_changes(folder, [*changed.difference(upgraded, *(_FOLLOW_FROM[kind] for kind in upgraded))])
-    if "reference" in changed:
-        return f"{folder} has an earlier release's built-in robot, whose joints took another path"
+    if "robot" in upgraded and "reference" in changed:
+        raise InputError(
+            f"{folder} has an earlier release's built-in robot, and today its joints take another path: the robot was "
+            "corrected, or a calibration differs. Give another output folder."
+        )
+    _refuse_changes(folder, [*changed - upgraded - ({"mjcf"} if upgraded else set())])
     if upgraded:
         what = " and ".join(sorted(upgraded))
         _notes.say([f"Finished episodes of {folder.parent} have an earlier release's built-in {what}, and are kept."])
-    return None
 
 
 def earlier_files(settings: ReplaySettings) -> dict[int, list[str]]:
@@ -99,7 +97,8 @@ def clear_unless_finished(folder: Path, header: Header, *, drawn: bool = False) 
     if is_being_written(folder / TRACE / DATA_FILE):
         raise InputError(f"Another process is writing {folder}. Wait for it, or give another output folder.")
     remove_stale_drafts(folder)
-    if not (fault := _fault(folder) or (drawn and damaged_output(folder)) or check_same_inputs(folder, header)):
+    if not (fault := _fault(folder) or (drawn and damaged_output(folder))):
+        check_same_inputs(folder, header)
         store_assets(folder.parent, header.scene)
         return True
     if any(folder.iterdir()):
