@@ -99,11 +99,16 @@ def test_a_urdf_past_a_limit_is_refused(tmp_path, more, words):
         '<replicate count="50"><replicate count="50"><body/></replicate></replicate>',
         '<replicate count="1000000"><geom size="1"/></replicate>',
         '<include file="many.xml"/>',
+        '<include file="parts/outer.xml"/>',
+        '</worldbody><asset><model name="m" file="many.xml"/></asset><worldbody>',
+        "<!-- a -- b -->" + "<body/>" * 2001,
     ],
-    ids=["bodies", "replicated bodies", "replicated shapes", "included"],
+    ids=["bodies", "replicated bodies", "replicated shapes", "included", "nested", "attached", "odd comment"],
 )
 def test_an_mjcf_past_a_limit_is_refused(tmp_path, parts):
-    saved(tmp_path / "many.xml", f"<mujoco>{'<body/>' * 2001}</mujoco>")
+    for name in ("many.xml", "parts/inner.xml"):
+        saved(tmp_path / name, f"<mujoco>{'<body/>' * 2001}</mujoco>")
+    saved(tmp_path / "parts/outer.xml", '<mujoco><include file="inner.xml"/></mujoco>')
     with pytest.raises(InputError, match="more than 2,000 bodies or 100,000 elements"):
         load_robot(saved(tmp_path / "a.xml", f"<mujoco><worldbody>{parts}</worldbody></mujoco>")).spec()
 
@@ -127,3 +132,12 @@ def test_an_mjcf_arm_need_not_name_its_bodies(tmp_path):
     link = '<body pos="0 0 1"><joint name="{}"/><geom size="0.1"/>'
     text = f"<mujoco><worldbody>{link.format('shoulder')}{link.format('elbow')}</body></body></worldbody></mujoco>"
     assert load_robot(saved(tmp_path / "a.xml", text)).arms["arm"].link == "elbow_link"
+
+
+def test_a_nested_include_is_found_by_a_relative_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    link = '<body name="link"><joint name="hinge"/><geom size=".1"/></body>'
+    saved(tmp_path / "arm/parts/inner.xml", f"<mujoco><worldbody>{link}</worldbody></mujoco>")
+    saved(tmp_path / "arm/parts/outer.xml", '<mujoco><include file="inner.xml"/></mujoco>')
+    saved(tmp_path / "arm/arm.xml", '<mujoco><include file="parts/outer.xml"/></mujoco>')
+    assert load_robot("arm/arm.xml").joint_names == ("hinge",)

@@ -155,7 +155,7 @@ def xacro_file(path, body):
 )
 def test_a_fault_in_an_included_file_names_it_and_spoils_no_later_robot(tmp_path, fault):
     xacro_file(tmp_path / "bad/parts/body.xacro", fault)
-    with pytest.raises(InputError, match="nothing.*, in .*parts/body.xacro"):
+    with pytest.raises(InputError, match="nothing.*while expanding .*parts/body.xacro"):
         read_model(xacro_file(tmp_path / "bad/arm.xacro", '<xacro:include filename="parts/body.xacro"/><xacro:part/>'))
     saved(tmp_path / "good/body.xacro", arm_urdf())
     good = xacro_file(tmp_path / "good/arm.xacro", '<xacro:include filename="body.xacro"/>')

@@ -87,7 +87,7 @@ def _take_home(spec: mujoco.MjSpec) -> dict[str, float]:
 
 def read_mjcf(path: Path) -> mujoco.MjSpec:
     try:
-        spec = mujoco.MjSpec.from_file(str(path))
+        spec = mujoco.MjSpec.from_file(str(path.absolute()))
     except ValueError as error:
         raise mujoco_refuses(str(path), error) from error
     for elements, folder in ((spec.meshes, spec.meshdir), (spec.textures, spec.texturedir)):

@@ -12,7 +12,7 @@ from reenact.errors import InputError
 from reenact.robots.packages import package_folders
 from reenact.robots.urdf_xml import read_model_bytes
 
-_LISTED_ARGUMENTS = 12
+_LISTED_ARGUMENTS, _LISTED_CALLS = 12, 3
 
 
 def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
@@ -31,8 +31,10 @@ def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
         with contextlib.redirect_stderr(io.StringIO()):
             document = XacroDoc.from_file(file, walk_up=False, subargs=given, resolve_packages=False)
     except Exception as error:  # xacro passes on whatever an expression or an included file raises.
-        at_fault = xacro.macrostack[-1].history[-1][-1] if xacro.macrostack else xacro.filestack[-1]
-        where = "" if at_fault == file or at_fault in str(error) else f", in {at_fault}"
+        # A fault may be in a macro or in its call, so the callers are named too.
+        calls = [f"the macro {each.body.getAttribute('name')} of {each.history[-1][-1]}" for each in xacro.macrostack]
+        places = [*calls[::-1][:_LISTED_CALLS], *{xacro.filestack[-1]} - {file}]
+        where = f" (while expanding {', and '.join(places)})" if places else ""
         raise _cannot_expand(path, text, " ".join(str(error).split()), where, given) from error
     return str(document.dom.toxml()).encode()
 
