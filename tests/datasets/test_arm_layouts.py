@@ -12,6 +12,7 @@ from reenact import InputError, open_dataset
 from reenact.datasets.lerobot.robot_types import robot_for
 from support.arms import MOTORS, SHAPES, arm_urdf, gripper_urdf, joint, saved, swings, write_dataset
 from support.commands import report_of, succeed
+from support.datasets import ARM_NAMES, write_lerobot
 
 SPANS = np.array([2560, 2333, 2205, 2287, 4095, 1400])
 TICKS = np.rint(0.35 * SPANS * np.sin(np.arange(400)[:, None] / 60 + np.arange(6)))
@@ -281,6 +282,18 @@ def test_slices_that_drive_a_humanoids_limbs_are_noted(tmp_path, robot_type):
     assert "left_arm, right_arm go to the joints of g1 in their order" in " ".join(reference.notes)
 
 
-def test_another_humanoids_slices_do_not_drive_the_g1(tmp_path):
-    with pytest.raises(InputError, match="No built-in robot has the type 'GR1ArmsOnly'"):
-        reenact.replay(two_sliced_arms(tmp_path, "GR1ArmsOnly"), out=tmp_path / "run")
+@pytest.mark.parametrize("robot_type", ["GR1ArmsOnly", "agibot_g1", "new_embodiment"])
+def test_another_types_slices_drive_the_g1_only_through_the_suggested_map(tmp_path, robot_type):
+    data = two_sliced_arms(tmp_path, robot_type)
+    with pytest.raises(InputError, match=f"No built-in robot has the type '{robot_type}'") as refusal:
+        reenact.replay(data, out=tmp_path / "run")
+    joints = played(data, "g1", columns=guess_in(refusal, tmp_path))
+    assert joints["right_elbow_joint"] == pytest.approx(0.2 * swings(columns=14)[-1, 10], abs=0.01)
+
+
+def test_an_episode_in_another_chunk_keeps_its_video(tmp_path):
+    features = {"observation.state": {"dtype": "float32", "names": list(ARM_NAMES)}, "top": {"dtype": "video"}}
+    videos = "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4"
+    root = write_lerobot(tmp_path, info={"chunks_size": 1, "features": features, "video_path": videos})
+    saved(root / (name := "videos/chunk-000/top/episode_000002.mp4"), "a video")
+    assert open_dataset(root)[2].origin.videos["top"].file == name

@@ -220,3 +220,8 @@ def test_messages_that_name_no_joints_are_refused_as_such(tmp_path, topic):
     bag = write_joint_bag(tmp_path / "take.bag", ramp(names=()), "ROS1", topic="arm")
     with pytest.raises(InputError, match="on arm have positions, but name no joints"):
         open_dataset(bag, topic=topic)[0]
+
+
+def test_some_messages_that_name_no_joints_are_left_out_with_a_warning(tmp_path):
+    bag = write_joint_bag(tmp_path / "bag", ramp() + ramp(80, names=())[50:])
+    assert_is_the_ramp(open_dataset(bag)[0], words="30 messages on /joint_states name no joints")

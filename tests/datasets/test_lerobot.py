@@ -99,7 +99,7 @@ def test_an_episodes_own_file_is_found_in_another_chunk(tmp_path):
     episode = load(root, 2)
     assert_array_equal(episode.joint_pos, arm_state(2, 25))
     assert "but it is in data/chunk-000/episode_000002.parquet" in " ".join(episode.notes)
-    assert not describe(root)["notes"]
+    assert describe(root)["notes"] == ["These episodes are in another folder than the metadata says: 1-2."]
 
 
 def test_one_of_two_misplaced_files_of_one_name_is_not_chosen(tmp_path):

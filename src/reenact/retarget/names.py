@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from reenact.config import built_in
 from reenact.data import Episode, Finding, FindingKind
 from reenact.errors import InputError
-from reenact.retarget.unmatched import cannot_place, names_another_robot
+from reenact.retarget.unmatched import cannot_place, is_other_humanoid
 from reenact.robots import Robot
 from reenact.robots.layouts import HUMANOIDS
 from reenact.robots.robot import arm_joints
@@ -23,7 +22,8 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
     """The column of each joint that the episode drives, in the model's order, and notes on what was left over."""
     aliases = {name: alias if isinstance(alias, str) else alias.joint for name, alias in robot.config.aliases.items()}
     robot.index(aliases.values(), f"{robot.path}, in aliases")
-    by_limb = _by_limb(episode, robot)
+    # Most humanoids' limbs have as many joints, with other axes and zeros.
+    by_limb = {} if is_other_humanoid(episode, robot) else _by_limb(episode, robot)
     exact = by_limb | aliases | {joint: joint for joint in robot.joint_names}
     loose = defaultdict(set)
     for name, joint in exact.items():
@@ -50,7 +50,7 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
                 )
     is_gripper_alone = unmatched and columns.keys() <= {name for arm in robot.arms.values() for name in arm.gripper}
     if not columns or is_gripper_alone or _counts_from_zero(unmatched, episode):
-        raise cannot_place(episode, robot, unmatched)
+        raise cannot_place(episode, robot, unmatched, _by_limb(episode, robot))
     notes = []
     if limbs := ", ".join(dict.fromkeys(name.partition("[")[0] for name in by_limb if name not in aliases)):
         notes.append(f"The columns of {limbs} go to the joints of {robot.name} in their order (--columns to change).")
@@ -102,8 +102,6 @@ def gripper_roles(robot: Robot) -> dict[str, str]:
 
 def _by_limb(episode: Episode, robot: Robot) -> dict[str, str]:
     """Columns such as GR00T's `left_arm[0]`, where the robot's limb has as many joints."""
-    if robot.floating and robot.name in built_in("robot") and names_another_robot(episode, robot):
-        return {}  # Most humanoids have as many, with other axes and zeros.
     limbs = {f"{side}_arm": arm_joints(robot, side) for side in robot.arms}
     limbs |= dict.fromkeys(("arm", "single_arm") if len(limbs) == 1 else (), next(iter(limbs.values()), []))
     limbs |= {f"{side}_leg": [name for name in robot.group("legs") if side in name] for side in ("left", "right")}

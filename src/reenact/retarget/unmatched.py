@@ -1,9 +1,11 @@
 """The refusal of columns that are not a robot's joints by name, with a column map to start from."""
 
 import json
+import re
 
 import numpy as np
 
+from reenact.config import built_in
 from reenact.data import Episode
 from reenact.errors import InputError, UnknownNameError
 from reenact.robots import Robot
@@ -13,20 +15,29 @@ from reenact.settings.column_map import joints_template, tool_template
 _MOST_RADIANS, _MOST_DEGREES = 4 * np.pi, 720
 
 
-def names_another_robot(episode: Episode, robot: Robot) -> bool:
-    """Whether the dataset states a type, and this robot's name is not in it."""
-    return robot.name not in (episode.origin.robot_type or robot.name).lower()
+def is_other_humanoid(episode: Episode, robot: Robot) -> bool:
+    """Whether the robot is a built-in humanoid, and the dataset states another type. Several makers have a G1."""
+    if not robot.floating or robot.name not in built_in("robot"):
+        return False
+    return not re.match(rf"(unitree|booster)?[\W_]*{robot.name}", episode.origin.robot_type or robot.name, re.I)
 
 
-def cannot_place(episode: Episode, robot: Robot, unmatched: list[str]) -> InputError:
+def cannot_place(episode: Episode, robot: Robot, unmatched: list[str], by_limb: dict[str, str]) -> InputError:
+    """`by_limb` has the joint that a column would have by its place in a limb."""
     origin, count = episode.origin, len(episode.joint_names)
     is_unnamed = episode.joint_names[:1] == (f"{origin.feature}[0]",)
     listed = "which have no names" if is_unnamed else ", ".join(episode.joint_names[:8]) + ", …" * (count > 8)
     problem = f"{episode.source}: its {count} columns ({listed}) are not the joints of"
-    is_other = count < len(robot.joint_names) / 2 or names_another_robot(episode, robot)
-    if robot.floating and origin.feature and not origin.robot and is_other:
+    is_other = count < len(robot.joint_names) / 2 or robot.name not in (origin.robot_type or robot.name).lower()
+    if robot.floating and origin.feature and not origin.robot and (is_other or is_other_humanoid(episode, robot)):
         kind = f"No built-in robot has the type {origin.robot_type!r}" if origin.robot_type else "It names no robot"
         remedy = "give --robot a name, menagerie:NAME, or a URDF, xacro or MJCF file. Columns are placed by --columns."
+        if by_limb:
+            sources = _sources(episode)
+            guess = _template(
+                episode, robot, {by_limb[name]: sources[name] for name in sources if name in by_limb}, sources
+            )
+            remedy += f"\n\nOr it may be {robot.name} all the same. {guess}"
         return InputError(f"{problem} {robot.name}. {kind}: {remedy}")
     if not origin.feature:
         remedy = "Choose another --robot, or map the names with --columns, or under `aliases` in the robot's YAML file."
@@ -42,11 +53,15 @@ def cannot_place(episode: Episode, robot: Robot, unmatched: list[str]) -> InputE
     return InputError(f"{problem} {robot.name} by name. {remedy}")
 
 
+def _sources(episode: Episode) -> dict[str, str]:
+    """Each column as a map names it."""
+    feature, places = episode.origin.feature, episode.origin.places or range(len(episode.joint_names))
+    return {name: f"{feature}[{place}]" for name, place in zip(episode.joint_names, places, strict=True)}
+
+
 def _guessed_map(episode: Episode, robot: Robot) -> str:
     """Columns go to joints in their order. Grippers go to grippers, and joints' columns before any others."""
-    origin, pair = episode.origin, "" if len(robot.arms) == 1 else "{}_"
-    places = origin.places or range(len(episode.joint_names))
-    sources = {name: f"{origin.feature}[{place}]" for name, place in zip(episode.joint_names, places, strict=True)}
+    sources, pair = _sources(episode), "" if len(robot.arms) == 1 else "{}_"
     arms = {side: arm_joints(robot, side) for side in robot.arms}
     grippers = {side: pair.format(side) + "gripper" for side, arm in robot.arms.items() if arm.gripper}
     joints = [name for side in arms for name in (*arms[side], *filter(None, [grippers.get(side)]))]

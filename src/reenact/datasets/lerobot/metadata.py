@@ -155,6 +155,9 @@ class Metadata:
         where = f"{self._files.label('meta')}, the video {key} of episode {index}"
         entry = convert({name: value for name, value in given.items() if value is not None}, _VideoEntry, where)
         file = self._filled(str(self.info.video_path), index, entry.chunk_index, entry.file_index, key)
+        if self.has_own_files and not self._files.location.has(file) and (moved := self.moved(index)):
+            listed, found = (PurePosixPath(each).parent.name for each in (self.data_file(index), moved))
+            file = file.replace(f"/{listed}/", f"/{found}/")
         return file, entry.from_timestamp
 
     def has_video_place(self, index: int, key: str) -> bool:

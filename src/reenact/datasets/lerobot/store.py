@@ -73,6 +73,8 @@ class LeRobotStore:
         present = {name for name in self.files.location.names("data") if name.endswith(".parquet")}
         if missing := [index for index, name in files.items() if name.startswith("data/") and name not in present]:
             notes.append(f"These episodes have no data file: {format_episodes(missing)}.")
+        if moved := [index for index, name in files.items() if name != metadata.data_file(index)]:
+            notes.append(f"These episodes are in another folder than the metadata says: {format_episodes(moved)}.")
         if unlisted := sorted(present - set(files.values())):
             notes.append(f"{len(unlisted)} data files belong to no listed episode, such as {unlisted[0]}.")
         return {

@@ -2,7 +2,7 @@
 
 import itertools
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,7 +73,7 @@ class _Publisher:
 
 def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
     by_topic, texts, count = defaultdict[str, dict[tuple[str, ...], _Publisher]](dict), {}, 0
-    unnamed = set[str]()
+    unnamed = Counter[str]()
     asked = topic and _rooted(topic)
 
     def wanted(name: str, kind: str) -> bool:
@@ -89,7 +89,7 @@ def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
                 (publishers.get(names) or publishers.setdefault(names, _Publisher(names))).add(logged, message)
                 count += len(names)
             elif len(message.position):
-                unnamed.add(name)
+                unnamed[name] += 1
         except (AttributeError, TypeError, OverflowError) as error:  # A bag has its own definitions of its types.
             raise InputError(f"{bag.path}: the type of {name} is not as ROS defines it. Copy the bag again.") from error
         if count > _MOST_VALUES:
@@ -100,6 +100,8 @@ def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
             "Record them again with their `name` filled in, or save the positions as a CSV file for --columns."
         )
     chosen, notes = _choose_topic(bag, list(by_topic), asked), bag.notes
+    if unnamed[chosen]:
+        notes.append(f"Warning: {unnamed[chosen]} messages on {chosen} name no joints, and are left out.")
     publishers_of_topic = list(by_topic[chosen].values())
     urdf = texts.get(chosen.rpartition("/")[0] + "/robot_description") or next(iter(texts.values()), "")
     joints, time, logged = _merged(chosen, publishers_of_topic, notes)
