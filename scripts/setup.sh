@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.."
 say() { echo "setup: $*" >&2; }
 
 # uv ignores pip's configuration, so hand it the user's index and the system's certificates.
-export UV_NATIVE_TLS=1
+# Older versions know the first name, and newer ones only the second.
+export UV_NATIVE_TLS=1 UV_SYSTEM_CERTS=1
 index=${PIP_INDEX_URL:-$(python3 -m pip config get global.index-url 2>/dev/null || true)}
 [ -z "$index" ] || export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$index}
 

@@ -1,6 +1,5 @@
 """robosuite's own demonstrations, and the check of their vertices against the MuJoCo of their day."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +11,7 @@ from PIL import Image
 from reenact.assets.store import fetch
 from reenact.errors import ReenactError
 from support.foreign import ARM, rendered, sliding
+from support.upstream import uv
 
 ROOT = Path(__file__).parents[2]
 FREEZE = ROOT / "scripts/freeze_vertices.py"
@@ -37,12 +37,9 @@ def test_the_check_names_the_first_frame_that_differs(tmp_path):
 
 @pytest.mark.slow
 def test_lift_passes_against_mujoco_2_3_7_and_fails_with_a_mesh_moved_by_20_micrometres(demos, tmp_path):
-    uv, python, lift = ROOT / ".tools/bin/uv", tmp_path / "old/bin/python", demos / "lift/demo.hdf5"
-    environment = os.environ | {"UV_NATIVE_TLS": "1"}
-    subprocess.run([uv, "venv", "-p", "3.11", tmp_path / "old"], check=True, env=environment)
-    subprocess.run(
-        [uv, "pip", "install", "-p", python, "mujoco==2.3.7", "numpy<2", "h5py"], check=True, env=environment
-    )
+    python, lift = tmp_path / "old/bin/python", demos / "lift/demo.hdf5"
+    uv("venv", "-p", "3.11", tmp_path / "old")
+    uv("pip", "install", "-p", python, "mujoco==2.3.7", "numpy<2", "h5py")
     subprocess.run([python, FREEZE, lift, tmp_path / "frozen.npz", "--assets", demos.parent], check=True)
     options = {"reference": str(tmp_path / "frozen.npz"), "pilot": True, "camera": "frontview"}
     check = rendered(lift, tmp_path / "good", **options)["vertex_check"]

@@ -29,13 +29,18 @@ def unpacked(name):
     return folder
 
 
+def uv(*arguments):
+    """The installer, with the system's certificates as in scripts/setup.sh."""
+    program = shutil.which("uv") or Path(__file__).parents[2] / ".tools/bin/uv"
+    certificates = {"UV_NATIVE_TLS": "1", "UV_SYSTEM_CERTS": "1"}
+    subprocess.run([program, "--quiet", *arguments], check=True, env=os.environ | certificates)
+
+
 def run_lerobot(script, *arguments, home):
     """One of support/peers, in an environment that has LeRobot itself."""
-    uv = shutil.which("uv") or Path(__file__).parents[2] / ".tools/bin/uv"
     python = cache_dir() / "test-peers/lerobot/bin/python"
     if not python.exists():
-        subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, python.parents[1]], check=True)
-    install = [uv, "pip", "install", "--quiet", "--native-tls", "--python", python, "lerobot[dataset]==0.7.1"]
-    subprocess.run(install, check=True)
+        uv("venv", "--python", sys.executable, python.parents[1])
+    uv("pip", "install", "--python", python, "lerobot[dataset]==0.7.1")
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(home)}
     subprocess.run([python, Path(__file__).with_name("peers") / script, *arguments], check=True, env=offline)
