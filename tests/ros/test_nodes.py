@@ -4,15 +4,18 @@ import json
 import os
 import signal
 import subprocess
+import sys
 
 import psutil
 import pytest
 import yaml
 
 from reenact import verify
+from reenact.errors import INTERRUPTED
 from reenact.paths import share_dir
 from reenact.ros.executables import EXECUTABLES
-from reenact.ros.isolation import free_domain
+from reenact.ros.isolation import dds_environment, free_domain
+from reenact.ros.runtime import ros_environment
 from support.commands import REENACT, assert_refused, reenact, report_of, succeed, wait_until
 from support.graph import PEERS
 from support.handumi import reaching, write_recording
@@ -43,6 +46,15 @@ def run_node(tmp_path):
 def test_ros2_finds_the_executables_that_colcon_would_install():
     listed = {line.split()[1] for line in succeed("ros2", "pkg", "executables", "reenact").stdout.splitlines()}
     assert listed == set(EXECUTABLES) == {path.name for path in (share_dir() / "nodes").iterdir()} > SIX
+
+
+@pytest.mark.parametrize("kind", ["publishers", "subscriptions"])
+def test_a_node_that_is_stopped_while_it_joins_a_topic_leaves_quietly(kind, tmp_path):
+    command = [sys.executable, PEERS / "interrupted_node.py", kind, "retargeter"]
+    environment = ros_environment() | {"ROS_DOMAIN_ID": str(free_domain()), "ROS_LOG_DIR": str(tmp_path)}
+    environment |= dds_environment(environment, None)
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    assert result.returncode == INTERRUPTED and not result.stderr, result.stderr
 
 
 def test_nodes_run_by_hand_from_one_parameter_file_record_the_same_states(run_node, dance, tmp_path):

@@ -117,6 +117,10 @@ class Node[T: Options]:
     def leave(self) -> None:
         """Tell the peers, which would otherwise count on this node until its lease ran out."""
         self._executor.shutdown(timeout_sec=1)
+        # rclpy lists an endpoint before its event handlers, and cannot destroy it if a stop signal came in between.
+        for endpoint in (*self.rclpy.publishers, *self.rclpy.subscriptions):
+            for handler in set(endpoint.event_handlers) - set(self.rclpy.waitables):
+                self.rclpy.add_waitable(handler)
         self.rclpy.destroy_node()
         self.rclpy.context.try_shutdown()
 
