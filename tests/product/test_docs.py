@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from reenact.cli.main import build_parser, with_default_action
-from reenact.ros.isolation import free_domain
 from support.arms import MOTORS, swings, write_dataset
 from support.datasets import sway, write_csv
+from support.graph import own_domain
 from support.handumi import write_recording
 from support.motions import write_motions
 
@@ -64,7 +64,7 @@ def test_the_examples_run(page, tmp_path, menagerie):
     columns, names = {"observation.state": degrees, "action": degrees}, [f"{motor}.pos" for motor in MOTORS]
     write_dataset(tmp_path / "my_so101_dataset", columns, names=names, robot_type="so101_follower", codec="libx264")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "ROS_DOMAIN_ID": str(free_domain()), "ROS_LOG_DIR": str(tmp_path)}
+    environment = os.environ | {"PATH": path} | own_domain(tmp_path)
     for language, program in (("bash", ["bash", "-ec"]), ("python", [sys.executable, "-c"])):
         for block in blocks(page, language):
             result = subprocess.run([*program, block], cwd=tmp_path, env=environment, capture_output=True, text=True)

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from reenact.ros.isolation import free_domain
 from support.arms import MOTORS, swings, write_dataset
 from support.bags import video_frames
 from support.commands import assert_refused, report_of
 from support.datasets import sway, write_csv
 from support.foreign import OBJ
+from support.graph import own_domain
 from support.handumi import write_recording
 from support.person import walking, write_bvh
 from support.sonic import write_sonic
@@ -27,7 +27,7 @@ JOB = {"controller": "tracker", "duration": "1", "render": "offline", "camera": 
 
 def attempt(*command, cwd):
     environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "VIRTUAL_ENV")}
-    environment |= {"ROS_DOMAIN_ID": str(free_domain()), "ROS_LOG_DIR": str(cwd)}
+    environment |= own_domain(cwd)
     return subprocess.run([*map(str, command)], cwd=cwd, env=environment, capture_output=True, text=True)
 
 

@@ -14,10 +14,8 @@ from reenact import verify
 from reenact.errors import INTERRUPTED
 from reenact.paths import share_dir
 from reenact.ros.executables import EXECUTABLES
-from reenact.ros.isolation import dds_environment, free_domain
-from reenact.ros.runtime import ros_environment
 from support.commands import REENACT, assert_refused, reenact, report_of, succeed, wait_until
-from support.graph import PEERS
+from support.graph import PEERS, own_domain, peer_environment
 from support.handumi import reaching, write_recording
 
 USERS = PEERS / "users.launch.py"
@@ -27,7 +25,7 @@ SIX = {"player", "retargeter", "controller", "physics", "recorder", "renderer"}
 @pytest.fixture
 def run_node(tmp_path):
     """Starts `ros2 run reenact NAME`, all in one domain of their own."""
-    environment, started = os.environ | {"ROS_DOMAIN_ID": str(free_domain()), "ROS_LOG_DIR": str(tmp_path)}, []
+    environment, started = os.environ | own_domain(tmp_path), []
 
     def start(name, *arguments):
         command = [*REENACT, "ros2", "run", "reenact", name, "--ros-args", *map(str, arguments)]
@@ -51,8 +49,7 @@ def test_ros2_finds_the_executables_that_colcon_would_install():
 @pytest.mark.parametrize("kind", ["publishers", "subscriptions"])
 def test_a_node_that_is_stopped_while_it_joins_a_topic_leaves_quietly(kind, tmp_path):
     command = [sys.executable, PEERS / "interrupted_node.py", kind, "retargeter"]
-    environment = ros_environment() | {"ROS_DOMAIN_ID": str(free_domain()), "ROS_LOG_DIR": str(tmp_path)}
-    environment |= dds_environment(environment, None)
+    environment = peer_environment(own_domain(tmp_path))
     result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
     assert result.returncode == INTERRUPTED and not result.stderr, result.stderr
 

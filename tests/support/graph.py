@@ -19,11 +19,22 @@ from support.commands import REENACT, reenact, wait_until
 PEERS = Path(__file__).parent / "peers"
 
 
+def own_domain(logs, domain=None):
+    """The variables that keep a test's ROS processes, and their logs, apart from all others."""
+    return {"ROS_DOMAIN_ID": str(domain or free_domain()), "ROS_LOG_DIR": str(logs)}
+
+
+def peer_environment(variables):
+    """For a plain rclpy program: the ROS runtime with these variables, held to loopback."""
+    environment = ros_environment() | variables
+    return environment | dds_environment(environment, None)
+
+
 class Graph:
     def __init__(self, parent, *arguments, file="replay.launch.py", env=None, domain=None):
         folder = Path(tempfile.mkdtemp(dir=parent))
         self.out, self._log = folder / "out", folder / "log"
-        self.env = {"ROS_DOMAIN_ID": str(domain or free_domain()), "ROS_LOG_DIR": str(folder)} | (env or {})
+        self.env = own_domain(folder, domain) | (env or {})
         if not any(argument.startswith("out:=") for argument in arguments):
             arguments = (*arguments, f"out:={self.out}")
         with self._log.open("w") as log:
@@ -95,8 +106,7 @@ class Graph:
         return self.beside([sys.executable, PEERS / script, *map(str, arguments)])
 
     def beside(self, command):
-        environment = ros_environment() | self.env | {"PYTHONUNBUFFERED": "1"}
-        environment |= dds_environment(environment, None)
+        environment = peer_environment(self.env | {"PYTHONUNBUFFERED": "1"})
         peer = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment, start_new_session=True)
         self._peers.append(peer)
         return peer

@@ -14,13 +14,11 @@ import pytest
 from reenact import Trace
 from reenact.data import Outcome
 from reenact.errors import DamageError
-from reenact.ros.isolation import dds_environment, free_domain
-from reenact.ros.runtime import ros_environment
 from reenact.trace.recorder import Recorder
 from reenact.trace.recovery import close_cut_off
 from reenact.wire.bundle import batch_bundle, join_batches
 from support.bags import decode_all
-from support.graph import PEERS
+from support.graph import PEERS, own_domain, peer_environment
 
 
 def noise(dance, seconds, tracks=0):
@@ -50,9 +48,8 @@ def record(run, dance, reference):
 )
 def test_a_viewer_that_starts_after_the_bag_gets_the_whole_reference(dance, tmp_path, seconds, tracks, middleware):
     trace = record(tmp_path, dance, reference := noise(dance, seconds, tracks))
-    environment = ros_environment() | {"ROS_DOMAIN_ID": str(free_domain()), "ROS_LOG_DIR": str(tmp_path)}
-    environment |= {"PYTHONUNBUFFERED": "1"} | ({"RMW_IMPLEMENTATION": middleware} if middleware else {})
-    options = {"env": environment | dds_environment(environment, None), "stdout": subprocess.PIPE, "text": True}
+    variables = {"PYTHONUNBUFFERED": "1"} | ({"RMW_IMPLEMENTATION": middleware} if middleware else {})
+    options = {"env": peer_environment(own_domain(tmp_path) | variables), "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, PEERS / "bag_play.py", trace.file], **options) as player:
         try:
             assert player.stdout.readline() == "played\n"
