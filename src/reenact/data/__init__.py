@@ -2,7 +2,7 @@
 
 from reenact.data.command import Action, Actuation, Command, ControllerInfo, GiveUp, Teleport
 from reenact.data.episode import Episode
-from reenact.data.finding import Finding, FindingKind
+from reenact.data.finding import Finding, FindingKind, Where
 from reenact.data.flat import PARTS, SKELETON_POINT_PREFIX, SKELETON_ROTATION_PREFIX, flattened, typed
 from reenact.data.ik import Contact, IkResult
 from reenact.data.layout import FreeBody, Layout

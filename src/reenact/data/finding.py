@@ -23,11 +23,37 @@ class FindingKind(StrEnum):
     TERRAIN = "terrain"
     LIMITS = "limits"
     SPEED = "speed"
+    TELEPORT = "teleport"
+    UNSUPPORTED = "unsupported"
+    STALL = "stall"
     UNPLAYED = "unplayed"
     TRACKING_LOSS = "tracking_loss"
     TIMESTAMP_GAPS = "timestamp_gaps"
     FROZEN_FRAMES = "frozen_frames"
     DUPLICATED_FRAMES = "duplicated_frames"
+    NON_FINITE = "non_finite"
+    CONSTANT_ACTION = "constant_action"
+    NOT_FOLLOWING = "not_following"
+    LAG = "lag"
+    LENGTH = "length"
+    MOTION = "motion"
+    UNUSED_GRIPPER = "unused_gripper"
+    VIDEO = "video"
+
+
+class Where(StrEnum):
+    """What a finding is a fault of."""
+
+    DATA = "data"
+    REFERENCE = "reference"
+    PHYSICS = "physics"
+
+
+_KINDS_BY_PLACE = {
+    Where.PHYSICS: "fall failure drift pose tool object stall",
+    Where.REFERENCE: "reach foot_slide below_floor airborne terrain limits speed teleport unsupported",
+}
+_PLACE_OF_KIND = {kind: where for where, kinds in _KINDS_BY_PLACE.items() for kind in kinds.split()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +72,21 @@ class Finding:
     limit: float | None = None
     text: str
     """The subject and the value in words."""
+    where: str = ""
+    """A `Where`. If it is left out, it follows from the kind."""
+    minor: bool = False
+    """Whether it is listed without making the run need review."""
+    related: tuple[str, ...] = ()
+    """Other subjects with the same fault from the same cause. They have no finding of their own."""
+
+    def __post_init__(self) -> None:
+        if not self.where:
+            object.__setattr__(self, "where", self._usual_place().value)
+
+    def _usual_place(self) -> Where:
+        if self.kind == FindingKind.COLLISION:  # A stored collision with no `where` names it in its text.
+            return Where.REFERENCE if "in the reference" in self.text else Where.PHYSICS
+        return _PLACE_OF_KIND.get(self.kind, Where.DATA)
 
     @property
     def is_failure(self) -> bool:
@@ -58,4 +99,5 @@ class Finding:
             return self.text
         shown = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in self.ranges[:_SHOWN_RANGES])
         more = f" and {len(self.ranges) - _SHOWN_RANGES} more" if len(self.ranges) > _SHOWN_RANGES else ""
-        return f"{self.text} at {shown}{more}"
+        related = f", with {len(self.related)} related" if self.related else ""
+        return f"{self.text} at {shown}{more}{related}"

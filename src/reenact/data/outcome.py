@@ -81,7 +81,15 @@ class Outcome:
 
     @property
     def verdict(self) -> str:
-        return "failed" if not self.success else "review" if self.findings else "faithful"
+        """`failed`, `unchecked`, `review` or `faithful`."""
+        if not self.success:
+            return "failed"
+        return "unchecked" if not self.checks else "review" if self.major_findings else "faithful"
+
+    @property
+    def major_findings(self) -> tuple[Finding, ...]:
+        """Those that make the run need review."""
+        return tuple(finding for finding in self.findings if not finding.minor)
 
     @property
     def headline(self) -> str:
@@ -90,9 +98,12 @@ class Outcome:
             return str(self.failure)
         if not self.success:
             return f"failed: {self.failure}"
-        if not self.findings:
-            return "faithful" if self.checks else "finished, not checked against a demonstration"
-        worst = self.findings[0]
-        others = dict.fromkeys(finding.kind for finding in self.findings if finding.kind != worst.kind)
+        if not self.checks:
+            return "unchecked: it finished, and was not compared with a demonstration"
+        if not self.major_findings:
+            minor = ", ".join(dict.fromkeys(finding.kind for finding in self.findings))
+            return f"faithful (minor: {minor})" if minor else "faithful"
+        worst = self.major_findings[0]
+        others = dict.fromkeys(finding.kind for finding in self.major_findings if finding.kind != worst.kind)
         also = f" (also: {', '.join(others)})" if others else ""
         return f"review: {worst.kind}, {worst.text} at {worst.worst_time:.2f} s{also}"

@@ -13,7 +13,7 @@ from reenact.errors import COPY_AGAIN, DamageError, InputError
 from reenact.trace.arrays import StateDigest, TraceArrays
 from reenact.trace.bag import has_magic, is_closed, read_messages
 from reenact.trace.folders import ASSETS, REPORT, TRACE, episode_number
-from reenact.trace.report import inputs_of, read_report, report_for
+from reenact.trace.report import inputs_of, migrated, read_report, report_for
 from reenact.wire import topics
 from reenact.wire.bundle import BundleHeader, join_bundle
 from reenact.wire.exchange import StampedAction, decode_command, decode_state
@@ -50,7 +50,7 @@ class Trace:
         bag = self.file.parent if self.file.parent.name else self.file.absolute().parent
         self.folder = bag.parent if bag.name == TRACE and (bag.parent / REPORT).exists() else None
         """The episode's, if the trace lies beside a report."""
-        self._report = read_report(self.folder) if self.folder else {}
+        self._report = migrated(read_report(self.folder)) if self.folder else {}
         if self.folder and not is_closed(self.file):  # The report is written last.
             raise self._damage(f"its trace is cut short, and its report tells of {self._report['frames']} states")
         self.header = self._read_header()
@@ -106,6 +106,11 @@ class Trace:
             if outcome.checks and (lost := [key for key in _OF_THE_CHECKS if key not in self._report]):
                 raise self._damage(f"its report lacks {', '.join(lost)}")
             self._compare_with_report(report_for(self.header, outcome, digest.hex(), {}) | {"frames": digest.states})
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """The current verdict and findings: an audit's, if one judged the episode again. None if it was cut off."""
+        return self.contents.outcome
 
     @property
     def doubt(self) -> str | None:

@@ -1,12 +1,13 @@
 """report.json: an episode's result, for people and scripts."""
 
+import contextlib
 import hashlib
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from reenact.data import Outcome
+from reenact.data import Finding, Outcome
 from reenact.errors import DamageError
 from reenact.files import write_json
 from reenact.trace.folders import REPORT
@@ -71,6 +72,19 @@ def read_report(folder: Path) -> dict[str, Any]:
     if missing := sorted(_RELEASED_KEYS - report.keys()):
         raise DamageError(f"{path} is damaged: it lacks {', '.join(missing)}")
     return report
+
+
+def migrated(report: dict[str, Any]) -> dict[str, Any]:
+    """A stored report as it would be written now.
+
+    Earlier ones have findings with fewer keys, and call a run `faithful` that was never checked.
+    """
+    current = dict(report)
+    with contextlib.suppress(KeyError, msgspec.ValidationError):
+        current["findings"] = to_plain(msgspec.convert(report["findings"], list[Finding]))
+    if report.get("verdict") == "faithful" and report.get("checks") == []:
+        current["verdict"] = "unchecked"
+    return current
 
 
 def add_render_seconds(folder: Path, seconds: float) -> None:

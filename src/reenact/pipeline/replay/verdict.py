@@ -7,8 +7,9 @@ import numpy as np
 from reenact.checks import Run, check_run
 from reenact.data import Failure, FailureKind, FindingKind, Outcome, Reference, Teleport
 from reenact.errors import InputError
+from reenact.pipeline.replay.models import ModelCache
 from reenact.robots import Robot
-from reenact.settings import CheckSettings
+from reenact.settings import CheckSettings, ReplaySettings
 from reenact.sim import Simulation
 from reenact.trace import Trace
 
@@ -21,10 +22,22 @@ def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, 
     return check_run(simulation.outcome, run, settings)
 
 
+def judged(trace: Trace) -> Outcome:
+    """The trace's verdict by its own limits. A replay that was stored with no checks is checked now."""
+    outcome = trace.outcome
+    if outcome and outcome.checks:
+        return outcome
+    if trace.header.source != "sim" or (reference := trace.reference()) is None:
+        contents = trace.contents
+        return outcome or Outcome.cut_short(trace.header.episode, contents.states, contents.seconds, "cut off")
+    settings = ReplaySettings.picked_from(trace.header.settings)
+    return outcome_of(trace, ModelCache(settings).robot(reference), settings.checks, reference)
+
+
 def outcome_of(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
     """The stored one. A trace that lacks a check, or one that was judged by other limits, is checked now."""
     header, contents, limits = trace.header, trace.contents, settings.values()
-    outcome = contents.outcome or Outcome.cut_short(header.episode, contents.states, contents.seconds, "cut off")
+    outcome = trace.outcome or Outcome.cut_short(header.episode, contents.states, contents.seconds, "cut off")
     if FindingKind.COLLISION in outcome.checks and all(
         header.settings.get(name) == value for name, value in limits.items()
     ):
