@@ -99,7 +99,7 @@ class Outcome:
         if not self.success:
             return f"failed: {self.failure}"
         if not self.checks:
-            return "unchecked: it finished, and was not compared with a demonstration"
+            return "unchecked: finished, not checked against a demonstration"
         if not self.major_findings:
             minor = ", ".join(dict.fromkeys(finding.kind for finding in self.findings))
             return f"faithful (minor: {minor})" if minor else "faithful"
