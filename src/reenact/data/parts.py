@@ -74,12 +74,22 @@ class Placement:
 
 @dataclass(frozen=True)
 class VideoClip:
-    """Where an episode is in one camera's video: its time t is at `start + speed * t`."""
+    """Where a whole episode is in one camera's video. By its timestamps, its time t is at `start + speed * t`.
+
+    If the video has exactly one frame for each row, row n has frame n, whatever the timestamps say.
+    """
 
     file: str
     """Within the dataset's folder."""
     start: float = 0.0
     speed: float = 1.0
+    from_timestamp: float = 0.0
+    to_timestamp: float | None = None
+    """The episode's frames lie between these two seconds of the video. None is the end of the file."""
+    rows: int = 0
+    """How many rows the episode has; 0 if that is not known."""
+    seconds: float = 0.0
+    """The time of its last row."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,6 +111,10 @@ class Origin:
     units: dict[str, str] = field(default_factory=dict)
     """By joint. An `opening` runs from 0 (closed) to 1; `deg` was converted on the assumption that it turns."""
     videos: dict[str, VideoClip] = field(default_factory=dict)
+    missing_videos: dict[str, VideoClip] = field(default_factory=dict)
+    """Those whose file is not there, although the same camera has files for other episodes."""
+    start: float = 0.0
+    """The second of the recorded episode that is time 0 here. `--start` makes it later than 0."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from reenact.data import VideoClip
 from reenact.datasets.lerobot.files import Files, convert
 from reenact.datasets.lerobot.rows import EPISODE, episode_numbers
 from reenact.datasets.limits import DamagedFileError
@@ -72,6 +73,7 @@ class _VideoEntry(msgspec.Struct, frozen=True):
     chunk_index: Count = 0
     file_index: Count = 0
     from_timestamp: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 0.0
+    to_timestamp: float | None = None
 
 
 class Metadata:
@@ -149,8 +151,8 @@ class Metadata:
         is_numbered = "{episode_index" in PurePosixPath(self.info.data_path).name
         return found if is_numbered and found != listed else None
 
-    def video(self, index: int, key: str) -> tuple[str, float]:
-        """The file, and the second at which the episode starts in it."""
+    def video(self, index: int, key: str) -> VideoClip:
+        """The file, and the episode's place in it."""
         given = {name: self.raw_entries[index].get(f"videos/{key}/{name}") for name in _VideoEntry.__struct_fields__}
         where = f"{self._files.label('meta')}, the video {key} of episode {index}"
         entry = convert({name: value for name, value in given.items() if value is not None}, _VideoEntry, where)
@@ -158,7 +160,8 @@ class Metadata:
         if self.has_own_files and not self._files.location.has(file) and (moved := self.moved(index)):
             listed, found = (PurePosixPath(each).parent.name for each in (self.data_file(index), moved))
             file = file.replace(f"/{listed}/", f"/{found}/")
-        return file, entry.from_timestamp
+        start, end = entry.from_timestamp, entry.to_timestamp
+        return VideoClip(file, start, from_timestamp=start, to_timestamp=end if end and start < end < 1e9 else None)
 
     def has_video_place(self, index: int, key: str) -> bool:
         """Where files are shared, only the list of episodes says where one is."""

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -26,6 +27,7 @@ class LeRobotStore:
         self.metadata = Metadata(self.files)
         self.episodes = sorted(self.metadata.entries)
         self._notes = self.metadata.disagreements()
+        self._is_filmed: dict[str, bool] = {}
 
     def read(self, index: int, columns: Sequence[str]) -> tuple[Episode, dict[str, Array]]:
         """The episode with its times and no joints yet, and (T, N) values for each column."""
@@ -48,8 +50,16 @@ class LeRobotStore:
         about: dict[str, Any] = {"index": index, "source": source, "task": entry.task, "inputs": inputs}
         first = float(rows["timestamp"][0, 0]) if "timestamp" in rows else 0.0
         speed = fps / stated if (stated := self.metadata.info.fps) > 0 else 1.0
-        videos = self._videos(index, first if np.isfinite(first) else 0.0, speed, notes)
-        about["origin"] = Origin(dataset=self.files.location.address, videos=videos)
+        first, seconds = first if np.isfinite(first) else 0.0, float(time[-1])
+        videos, missing = (
+            {
+                key: replace(clip, start=clip.start + first, speed=speed, rows=frames, seconds=seconds)
+                for key, clip in clips.items()
+            }
+            for clips in self._videos(index, notes)
+        )
+        missing = {key: clip for key, clip in missing.items() if self._has_any_video(key)}
+        about["origin"] = Origin(dataset=self.files.location.address, videos=videos, missing_videos=missing)
         episode = Episode(**about, time=time, joint_names=(), joint_pos=np.empty((frames, 0)), notes=tuple(notes))
         return episode, {column: rows[column] for column in columns}
 
@@ -86,7 +96,7 @@ class LeRobotStore:
             "episode_numbers": format_episodes(self.episodes),
             "tasks": list(dict.fromkeys(entry.task for entry in metadata.entries.values() if entry.task)),
             "features": list(info.features),
-            "videos": list(self._videos(self.episodes[0], 0, 1, notes)),
+            "videos": list(self._videos(self.episodes[0], notes)[0]),
             "notes": notes,
         }
 
@@ -126,18 +136,27 @@ class LeRobotStore:
         # pandas stores the text under a name of its own.
         return {row.get("task_index"): text for row in rows for text in row.values() if isinstance(text, str)}
 
-    def _videos(self, index: int, first_stamp: float, speed: float, notes: list[str]) -> dict[str, VideoClip]:
-        """By camera: those whose file is there."""
-        metadata, videos = self.metadata, {}
+    def _videos(self, index: int, notes: list[str]) -> tuple[dict[str, VideoClip], dict[str, VideoClip]]:
+        """By camera: those whose file is there, and those whose file is not."""
+        metadata, present, absent = self.metadata, dict[str, VideoClip](), dict[str, VideoClip]()
         for key, feature in metadata.info.features.items():
             if feature.dtype == "video" and metadata.has_video_place(index, key):
                 try:
-                    file, start = metadata.video(index, key)
-                    if self.files.location.has(file):
-                        videos[key] = VideoClip(file, start + first_stamp, speed)
+                    clip = metadata.video(index, key)
+                    (present if self.files.location.has(clip.file) else absent)[key] = clip
                 except InputError as error:  # The motion plays without it.
                     notes.append(f"Warning: the video {key} is left out. {error}")
-        return videos
+        return present, absent
+
+    def _has_any_video(self, key: str) -> bool:
+        if key not in self._is_filmed:
+            self._is_filmed[key] = False
+            for index in (index for index in self.episodes if self.metadata.has_video_place(index, key)):
+                with contextlib.suppress(InputError):
+                    if self.files.location.has(self.metadata.video(index, key).file):
+                        self._is_filmed[key] = True
+                        break
+        return self._is_filmed[key]
 
     def _rows(self, index: int, name: str, columns: Sequence[str], notes: list[str]) -> dict[str, Array]:
         where = self.files.label(name)

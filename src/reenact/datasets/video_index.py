@@ -1,0 +1,91 @@
+"""When each frame of a video is shown, and which frame belongs to each row of an episode. Nothing is decoded."""
+
+import contextlib
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array, VideoClip
+from reenact.datasets.limits import ANY_BYTES, check_file
+from reenact.errors import InputError
+
+CONTAINERS = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
+"""No playlist or other format by which a file could make FFmpeg open further files."""
+SLACK_SECONDS = 1e-3
+"""Timestamps are rounded, so a frame that is this much later than a row still counts as the row's."""
+_DROPPED_FRAME_PERIODS = 1.5
+
+
+@dataclass(frozen=True)
+class VideoIndex:
+    times: Array
+    """(F,) the second at which each frame is shown, ascending."""
+    period: float
+    """The usual time between two frames."""
+
+    @property
+    def seconds(self) -> float:
+        return float(self.times[-1] + self.period)
+
+    def frames_of(self, clip: VideoClip) -> Array:
+        """The times of the frames between an episode's `from_timestamp` and its `to_timestamp`."""
+        span = np.array([clip.from_timestamp, clip.to_timestamp or np.inf])
+        first, after = np.searchsorted(self.times, span - self.period / 2)
+        return self.times[first:after]
+
+    def has_frame_per_row(self, clip: VideoClip) -> bool:
+        return len(self.frames_of(clip)) == clip.rows > 1
+
+    def pictures(self, clip: VideoClip, time: Array, rows: NDArray[np.intp]) -> tuple[Array, NDArray[np.bool_]]:
+        """For `rows` of an episode, at `time` in it: when the frame of each is shown, and whether it is its own.
+
+        A row that has no frame of its own gets the episode's last frame before it, or NaN if the episode has none.
+        """
+        frames, wanted = self.frames_of(clip), clip.start + clip.speed * time + SLACK_SECONDS
+        if self.has_frame_per_row(clip):
+            return frames[rows], np.ones(len(rows), bool)
+        if not len(frames):
+            return np.full(len(rows), np.nan), np.zeros(len(rows), bool)
+        shown = np.maximum(np.searchsorted(frames, wanted, "right") - 1, 0)
+        period = min(self.period, clip.speed * clip.seconds / (clip.rows - 1)) if clip.rows > 1 else self.period
+        has_next = np.append(np.diff(frames), np.inf)[shown] < _DROPPED_FRAME_PERIODS * period
+        return frames[shown], (np.abs(wanted - frames[shown]) < period) | (has_next & (wanted >= frames[shown]))
+
+
+def read_index(path: Path, label: str, remedy: str = "Copy it again.") -> VideoIndex:
+    """Of the packets that are whole. It is read once for each state of the file."""
+    check_file(path, label, ANY_BYTES, remedy)
+    status = path.stat()
+    if isinstance(index := _scanned(path, status.st_size, status.st_mtime_ns), str):
+        raise unreadable(label, index)
+    return index
+
+
+def unreadable(label: str, cause: object) -> InputError:
+    return InputError(f"{label} is cut off, or is no MP4, MKV or AVI video ({cause}).")
+
+
+@functools.lru_cache(maxsize=64)
+def _scanned(path: Path, _size: int, _modified: int) -> VideoIndex | str:
+    """The index, or why there is none."""
+    import av
+
+    stamps: list[int] = []
+    try:
+        with av.open(str(path), container_options=CONTAINERS) as file:
+            stream = file.streams.video[0]
+            tick, rate = float(stream.time_base or 0), float(stream.average_rate or 1)
+            with contextlib.suppress(av.FFmpegError):  # The frames before the damage are good.
+                for packet in file.demux(stream):
+                    stamp = packet.dts if packet.pts is None else packet.pts
+                    if packet.size and stamp is not None and not (packet.is_corrupt or packet.is_discard):
+                        stamps.append(stamp)
+    except (av.FFmpegError, IndexError) as error:
+        return getattr(error, "strerror", None) or "it has no video stream"
+    if not stamps:
+        return "it has no frames"
+    times = np.unique(stamps) * tick
+    return VideoIndex(times, float(np.median(np.diff(times))) if len(times) > 1 else 1 / rate)
