@@ -8,6 +8,10 @@ MAX_UNFLUSHED_TICKS = 250
 """How far physics may run ahead of what the recorder has written."""
 BAG_PLAY_DEPTH = 10
 """How many messages of a latched topic `ros2 bag play` keeps, whatever depth the bag states."""
+RESET = "reset"
+"""How the failure on `sim/result` begins, if the episode is about to start again."""
+KEPT_RESULTS = 1000
+"""How many episodes' results a subscriber that comes late can ask for."""
 
 _STRING, _ARRAYS, _BYTES = "std_msgs/msg/String", "std_msgs/msg/Float64MultiArray", "std_msgs/msg/UInt8MultiArray"
 
