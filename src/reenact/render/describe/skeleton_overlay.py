@@ -17,15 +17,20 @@ _BESIDE = np.array([-0.4, 0.8, 0.0])
 _RADIUS, _HEAD_RADIUS, _RINGS, _SIDES = 0.018, 0.07, 4, 12
 
 
-def bones_at(reference: Reference, time: float, qpos: Array) -> Array:
-    """(B, 2, 3) both ends of each bone, beside the robot in that qpos. The neck is last, if there is a head."""
+def bones_at(reference: Reference, time: float, qpos: Array, offset: Array | None = None) -> Array:
+    """(B, 2, 3) both ends of each bone, beside the robot in that qpos. The neck is last, if there is a head.
+
+    `offset` (3,) leads from the robot to the figure, in the world frame. The default suits the built-in cameras.
+    """
     assert reference.root_pose is not None
     frame = min(max(round(time * CONTROL_HZ), 0), reference.frames - 1)
     points = {name: path[frame] for name, path in reference.skeleton_points.items()}
     bones = [(points[a], points[b]) for a, b in BONES] + [(middle(points, "hip"), middle(points, "shoulder"))]
     bones += [(middle(points, "shoulder"), points["head"])] if "head" in points else []
     onto_robot = (qpos[:3] - middle(points, "hip")) * (1, 1, 0)
-    return np.array(bones) + onto_robot + rotate(about_z(heading(reference.root_pose[0, 3:])), _BESIDE)
+    if offset is None:
+        offset = rotate(about_z(heading(reference.root_pose[0, 3:])), _BESIDE)
+    return np.array(bones) + onto_robot + offset
 
 
 class SkeletonOverlay:
