@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 BLOCK_CTRL_C = ("/usr/bin/env", "--block-signal=INT")
 """Before a command whose program calls `take_ctrl_c`. A Ctrl-C then waits until Python has started."""
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PR_SET_PDEATHSIG = 1
 
 
@@ -43,7 +44,7 @@ def interruptible() -> Iterator[None]:
         else:
             report_unraisable(dropped)
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler):
             signal.signal(number, interrupt)
     sys.unraisablehook = send_again

@@ -23,7 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    # Not at the top, where a Ctrl-C would give a traceback.
+    # Not at the top, since `reenact ros2` needs none of them.
     from reenact.cli import assets, controllers, doctor, jobs, learn, robot, view
     from reenact.cli.verb import Verb
 

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from reenact.errors import InputError, UnknownNameError, exit_status_of
+from reenact.errors import INTERRUPTED, InputError, UnknownNameError, exit_status_of
 from reenact.interrupts import interruptible, take_ctrl_c
 
 
@@ -17,8 +17,11 @@ def main() -> int:
         return exit_status_of(_launch)
     from ros2cli.cli import main as ros2
 
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    sys.exit(ros2())
+    try:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        sys.exit(ros2())
+    except KeyboardInterrupt:  # ros2 catches it only once its verb runs.
+        return INTERRUPTED
 
 
 @interruptible()

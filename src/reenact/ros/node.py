@@ -50,7 +50,12 @@ class Subscription:
 
     def __init__(self, node: Any, topic: Topic, arrival: threading.Condition) -> None:
         self._queue, self._arrival = deque[bytes](maxlen=topic.depth or None), arrival
-        node.create_subscription(_message_class(topic), topic.name, self._on_message, _qos(topic), raw=True)
+        self._handle = node.create_subscription(
+            _message_class(topic), topic.name, self._on_message, _qos(topic), raw=True
+        )
+
+    def has_publisher(self) -> bool:
+        return bool(self._handle.get_publisher_count())
 
     def take(self) -> bytes | None:
         return self._queue.popleft() if self._queue else None
@@ -95,7 +100,8 @@ class Node[T: Options]:
             self.rclpy.declare_parameter(key, option.default, about)
         self._arrival, self._executor = threading.Condition(), SingleThreadedExecutor()
         self._executor.add_node(self.rclpy)
-        threading.Thread(target=self._executor.spin, daemon=True).start()
+        self._is_leaving = False
+        threading.Thread(target=self._spin, daemon=True).start()
 
     def publisher(self, topic: Topic) -> Publisher:
         return Publisher(self.rclpy, topic)
@@ -116,13 +122,18 @@ class Node[T: Options]:
 
     def leave(self) -> None:
         """Tell the peers, which would otherwise count on this node until its lease ran out."""
+        self._is_leaving = True
         self._executor.shutdown(timeout_sec=1)
-        # rclpy lists an endpoint before its event handlers, and cannot destroy it if a stop signal came in between.
-        for endpoint in (*self.rclpy.publishers, *self.rclpy.subscriptions):
-            for handler in set(endpoint.event_handlers) - set(self.rclpy.waitables):
-                self.rclpy.add_waitable(handler)
         self.rclpy.destroy_node()
         self.rclpy.context.try_shutdown()
+
+    def _spin(self) -> None:
+        try:
+            self._executor.spin()
+        except Exception:
+            # The executor's shutdown does not wait for this thread, which may then find its handles destroyed.
+            if not self._is_leaving:
+                raise
 
 
 def _message_class(topic: Topic) -> Any:

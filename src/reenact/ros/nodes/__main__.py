@@ -14,8 +14,7 @@ from reenact.errors import UnknownNameError, exit_status_of
 from reenact.interrupts import signal_at_parent_death, take_ctrl_c
 from reenact.ros.executables import NODE_NAMES, PARAMETERS
 from reenact.ros.isolation import NETWORK, dds_environment
-
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+from reenact.ros.stopping import Stop
 
 
 def main() -> NoReturn:
@@ -26,7 +25,6 @@ def main() -> NoReturn:
     try:
         with ExitStack() as leaving:
             status = exit_status_of(lambda: _run("".join(sys.argv[1:2]), leaving))
-            _ignore_signals()
     except Exception:
         traceback.print_exc()
     finally:
@@ -49,7 +47,8 @@ def _run(name: str, leaving: ExitStack) -> int | None:
     serve = importlib.import_module(f"reenact.ros.nodes.{name}").serve
     gc.freeze()
     gc.enable()
-    _end_with_parent()
+    # Up to here a signal ends the process at once. From here the node has peers, which it tells that it leaves.
+    _end_with_parent(stop := Stop())
     leaving.callback((node := Node(NODE_NAMES.get(name, name), PARAMETERS[name])).leave)
     # Parameters can be read only from a node. If they name another network or namespace, start again there.
     network, namespace = node.settings.dds_network or os.environ[NETWORK], node.settings.namespace.strip("/")
@@ -59,29 +58,19 @@ def _run(name: str, leaving: ExitStack) -> int | None:
 
         leaving.close()
         again = [*node_command(name), *sys.argv[2:], "--ros-args", "-r", f"__ns:=/{namespace}"]
-        os.execve(again[0], again, os.environ | {NETWORK: network})
-    return serve(node)
+        with stop.interruptible():
+            os.execve(again[0], again, os.environ | {NETWORK: network})
+    with stop.interruptible():
+        return serve(node)
 
 
-def _end_with_parent() -> None:
-    def stop(*_: object) -> None:
-        # Ctrl-C comes twice, from the terminal and from the launcher, and the second must not cut the clearing up.
-        _ignore_signals()
-        raise KeyboardInterrupt
-
-    for number in _STOP_SIGNALS:
-        signal.signal(number, stop)
+def _end_with_parent(stop: Stop) -> None:
     signal_at_parent_death(signal.SIGTERM)
     # The launcher reads this process's output. If nobody does, it died before the line above.
     poller = select.poll()
     poller.register(sys.stderr, 0)
     if poller.poll(0):
-        stop()
-
-
-def _ignore_signals() -> None:
-    for number in _STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+        stop.ask()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,67 @@
+"""Turning the signals that stop a node into one `KeyboardInterrupt`, at a moment when that is safe."""
+
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+from reenact.interrupts import STOP_SIGNALS
+
+_RETRY_SECONDS = 0.02
+_PATIENCE_SECONDS = 1.0
+_FRAGILE_PACKAGES = ("importlib", "rclpy")
+"""An exception in the middle of their work leaves a module or an endpoint half made."""
+
+
+class Stop:
+    """From its making, a stop signal is only noted, except within `interruptible`.
+
+    Python drops an exception that is raised in a finaliser, and libraries turn it into others or swallow it. So it is
+    raised again and again, but never while one is being handled. A second signal so cannot cut the clearing up short;
+    Ctrl-C always comes twice, from the terminal and from the launcher.
+    """
+
+    def __init__(self) -> None:
+        self._asked_at: float | None = None
+        self._may_raise = False
+        for number in STOP_SIGNALS:
+            signal.signal(number, self.ask)
+
+    @property
+    def is_asked(self) -> bool:
+        return self._asked_at is not None
+
+    def ask(self, number: int = signal.SIGTERM, frame: FrameType | None = None) -> None:
+        if self._asked_at is None:
+            self._asked_at = time.monotonic()
+            # What the interrupt breaks on its way out is of no interest.
+            sys.excepthook, sys.unraisablehook = lambda *_: None, lambda _: None
+            # The signal itself is repeated, so that a node that has set a handler of its own gets no exception.
+            signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(number))
+            signal.setitimer(signal.ITIMER_REAL, _RETRY_SECONDS, _RETRY_SECONDS)
+        is_overdue = time.monotonic() - self._asked_at > _PATIENCE_SECONDS
+        if self._may_raise and not sys.exception() and (is_overdue or not _is_fragile(frame)):
+            raise KeyboardInterrupt
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """A failed write is still reported after a stop, since the trace may then be incomplete."""
+        try:
+            self._may_raise = True
+            if self.is_asked:
+                raise KeyboardInterrupt
+            yield
+        except Exception as error:
+            if self.is_asked and not isinstance(error, OSError):
+                raise KeyboardInterrupt from error
+            raise
+        finally:
+            self._may_raise = False
+
+
+def _is_fragile(frame: FrameType | None) -> bool:
+    modules = (each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame))
+    return any(name.partition(".")[0] in _FRAGILE_PACKAGES for name in modules)
