@@ -1,6 +1,7 @@
 # Two I2RT YAM arms, 0.6 m apart. Home pose, weights and step limit have HandUMI's values.
 model: asset:yam/yam_bimanual.urdf
 shapes: visual # the arms have no collision shapes
+max_speed: 6 # rad/s; the URDF has the placeholder 1 for every joint
 scene: table_yam
 table: ../calibration/table/sim/yam.yaml
 

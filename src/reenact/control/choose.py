@@ -24,6 +24,7 @@ CONTROLLERS = {
     "kinematic": "reenact.control.kinematic:Kinematic",
     "external": "reenact.control.external.controller:External",
 }
+_WITHOUT_POLICY = ("pd", "kinematic", "external")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,6 +60,13 @@ class Controllers:
         return controller, dataclasses.replace(info, notes=notes, stand_in_for=choice.stand_in_for)
 
     def _named(self, name: str, reference: Reference) -> tuple[Controller, ControllerInfo]:
+        if self._settings.policy and name in _WITHOUT_POLICY:
+            raise WrongControllerError(
+                f"--policy {self._settings.policy} would not be used: the controller is {name}, which runs no policy. "
+                "reenact runs policies that track a motion or walk, on a floating-base robot.",
+                "Leave out --policy to replay the demonstration itself, or wrap the policy in a controller of your own "
+                "(docs/controllers.md).",
+            )
         episodes_own = {"tracker": reference.policy, "sonic": reference.tokens.model if reference.tokens else None}
         controller = self._load(name, self._settings.policy or episodes_own.get(name))
         return controller, info_of(controller, name, reference)

@@ -8,6 +8,7 @@ from reenact.data import Array, Episode
 from reenact.errors import InputError
 from reenact.retarget.names import gripper_roles, plain_name
 from reenact.robots import EndEffector, Robot, with_followers
+from reenact.robots.urdf_limits import LOCKED_PLAY
 
 NOTED_EXCESS = 0.05
 # Retargeted motion overshoots by a few degrees. Nothing but wrong units or columns overshoots by a right angle.
@@ -105,7 +106,9 @@ class JointColumns:
 def check_ranges(episode: Episode, robot: Robot, joints: Mapping[str, Array], names: Mapping[str, str]) -> list[str]:
     """Refuse values far outside the joints' ranges, and note those a little outside. `names` are their columns'."""
     places = robot.index(joints)
-    lower, upper = robot.limits[places].T
+    # A locked joint's range says nothing of the unit, so its motion is left to the verdict.
+    stops = robot.stops[places]
+    lower, upper = np.where(np.diff(stops) < 3 * LOCKED_PLAY, (-np.inf, np.inf), stops).T
     least, most = np.array([(values.min(), values.max()) for values in joints.values()]).T
     excess = np.maximum(lower - least, most - upper)
     # A joint that follows another has no column to name.

@@ -14,13 +14,14 @@ from reenact.robots.config import AttachedGripper, RobotConfig
 from reenact.robots.description import Description, is_mjcf, locate_model, read_model
 from reenact.robots.grounding import stand_on_floor
 from reenact.robots.specs import add_floor, mujoco_refuses
+from reenact.robots.urdf_limits import Rating
 
 
 def assemble(path: Path, config: RobotConfig) -> Description:
     """On a floor, with its cameras. `path` is the file that gave `config`."""
     where, robot = str(path), _one_arm(path, config)
     if config.copies:
-        arm, robot = robot, Description(mujoco.MjSpec(), {}, robot.notes, robot.timestep, robot.lift)
+        arm, robot = robot, Description(mujoco.MjSpec(), {}, robot.notes, {}, robot.timestep, robot.lift)
         robot.spec.compiler.degree = False
         _copy_options(arm.spec, robot.spec)
         stand = robot.spec.worldbody.add_body(name="stand")
@@ -33,12 +34,28 @@ def assemble(path: Path, config: RobotConfig) -> Description:
     for joint in spec.joints:
         if joint.type == mujoco.mjtJoint.mjJNT_BALL or (joint.type != mujoco.mjtJoint.mjJNT_FREE and not joint.name):
             raise InputError(f"{where}: a joint of {joint.parent.name!r} is not a named hinge or slide.")
+    _check_patterns(spec, config, where)
     add_floor(spec)
     for name, camera in config.cameras.items():
         if camera.follow or camera.fit:
             raise InputError(f"{where}: the camera {name!r} follows a body. Put it in a scene's file.")
         add_fixed_camera(spec, name, camera, where)
     return robot
+
+
+def _check_patterns(spec: mujoco.MjSpec, config: RobotConfig, where: str) -> None:
+    patterns = [("gains", pattern) for pattern in config.gains]
+    patterns += [(f"groups.{name}", pattern) for name, group in config.groups.items() for pattern in group]
+    for key, pattern in patterns:
+        _joints_like(spec, pattern, f"{where}, in {key}")
+
+
+def _joints_like(spec: mujoco.MjSpec, pattern: str, where: str) -> list[mujoco.MjsJoint]:
+    """At least one."""
+    scalar = [joint for joint in spec.joints if joint.type != mujoco.mjtJoint.mjJNT_FREE]
+    if not (joints := [joint for joint in scalar if fnmatchcase(joint.name, pattern)]):
+        raise UnknownNameError("joint", pattern, (joint.name for joint in scalar), where=where)
+    return joints
 
 
 def _one_arm(path: Path, config: RobotConfig) -> Description:
@@ -53,9 +70,8 @@ def _one_arm(path: Path, config: RobotConfig) -> Description:
     if config.gripper:
         _add_gripper(robot, config.gripper, path)
     for pattern, (low, high) in config.limits.items():
-        if not (joints := [joint for joint in spec.joints if fnmatchcase(joint.name, pattern)]):
-            raise UnknownNameError("joint", pattern, (joint.name for joint in spec.joints), where=f"{where}, in limits")
-        for joint in joints:
+        for joint in _joints_like(spec, pattern, f"{where}, in limits"):
+            robot.ratings[joint.name] = Rating(low, high, robot.ratings.get(joint.name, Rating()).speed)
             in_degrees = spec.compiler.degree and joint.type == mujoco.mjtJoint.mjJNT_HINGE
             joint.range = [math.degrees(end) if in_degrees else end for end in (low, high)]
             joint.limited = mujoco.mjtLimited.mjLIMITED_TRUE
@@ -88,6 +104,7 @@ def _attach(whole: Description, part: Description, prefix: str, where: str, **pl
     except ValueError as error:
         raise mujoco_refuses(where, error) from error
     whole.home.update({prefix + name: position for name, position in part.home.items()})
+    whole.ratings.update({prefix + name: rating for name, rating in part.ratings.items()})
 
 
 def _copy_options(source: mujoco.MjSpec, target: mujoco.MjSpec) -> None:

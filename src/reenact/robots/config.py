@@ -100,7 +100,7 @@ class RobotConfig(Config, frozen=True):
     """Patterns of joint names. Controllers look for `legs`, `waist` and `arms`."""
     gains: dict[str, tuple[float, float]] = msgspec.field(default_factory=dict)
     """Patterns of joint names, with the kp and kd that hold a joint which no policy drives. The last match wins."""
-    policies: dict[str, str] = msgspec.field(default_factory=dict)
+    policies: dict[Literal["tracker", "decoupled"], str] = msgspec.field(default_factory=dict)
     """The ONNX file that each controller runs on this robot."""
     aliases: dict[str, str | Alias] = msgspec.field(default_factory=dict)
     """A dataset's name for a joint, and the model's."""
@@ -118,7 +118,7 @@ class RobotConfig(Config, frozen=True):
     """The recorded fraction of full opening, where there is one, or always the recorded width in metres."""
     table: str | None = None
     """The calibration of the `sim` profile, relative to this file."""
-    controller_tcp: dict[str, str] = msgspec.field(default_factory=dict)
+    controller_tcp: dict[Literal["pico", "meta"], str] = msgspec.field(default_factory=dict)
     """By tracking device, the calibration for recordings that were made with this robot's gripper."""
 
     def __post_init__(self) -> None:

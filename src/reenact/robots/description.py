@@ -15,6 +15,7 @@ from reenact.robots.couplings import add_couplings
 from reenact.robots.mjcf_limits import check_mjcf_size
 from reenact.robots.specs import mujoco_refuses
 from reenact.robots.urdf import Shapes, Urdf, exclude_neighbours, is_urdf
+from reenact.robots.urdf_limits import Rating
 from reenact.robots.xacro import expand_xacro
 
 MODEL_SUFFIXES = (".urdf", ".xacro", ".xml", ".mjcf")
@@ -26,6 +27,8 @@ class Description(NamedTuple):
     home: dict[str, float]
     """The joints' positions in the keyframe `home`, or else in the first one."""
     notes: list[str]
+    ratings: dict[str, Rating]
+    """By joint, for those of a URDF."""
     timestep: float | None = None
     """A URDF states none."""
     lift: float = 0.0
@@ -53,12 +56,12 @@ def read_model(path: Path, shapes: Shapes = "both", xacro_args: Mapping[str, obj
         for joint in spec.joints:  # An arm is known by its links' names, and MJCF needs none.
             if joint.name and not joint.parent.name and not spec.body(name := f"{joint.name}_link"):
                 joint.parent.name = name
-        return Description(spec, _take_home(spec), [], spec.option.timestep)
+        return Description(spec, _take_home(spec), [], {}, spec.option.timestep)
     urdf = Urdf(path, expand_xacro(path, xacro_args or {}))
     spec = urdf.spec(shapes)
     exclude_neighbours(spec)
     add_couplings(spec, urdf.mimics)
-    return Description(spec, {}, urdf.notes + _notes_on_masses(spec))
+    return Description(spec, {}, urdf.notes + _notes_on_masses(spec), urdf.ratings)
 
 
 def _notes_on_masses(spec: mujoco.MjSpec) -> list[str]:

@@ -43,9 +43,14 @@ class HandedRobot(Robot):
         names = tuple(name for part in self._parts.values() for name in part.moving_joints)
         self.linkages = {name: urdf.mimics[name] for name in names if name in urdf.mimics}
         """The couplings of the fingers."""
+        self._bare = robot
         groups = robot.config.groups | {"fingers": names}
         gains = robot.config.gains | dict.fromkeys(names, self.hands.gains)
         super().__init__(robot.path, msgspec.structs.replace(robot.config, groups=groups, gains=gains), robot.source)
+
+    @cached_property
+    def _description(self) -> Description:
+        return self._bare._description
 
     def spec(self) -> mujoco.MjSpec:
         spec = super().spec()
@@ -84,7 +89,7 @@ class FloatingHand(Robot):
 
     @cached_property
     def _description(self) -> Description:
-        return Description(mujoco.MjSpec(), {}, [])
+        return Description(mujoco.MjSpec(), {}, [], {})
 
     def spec(self) -> mujoco.MjSpec:
         spec, hand = mujoco.MjSpec(), self.owner.hand_spec(WRIST)

@@ -20,8 +20,9 @@ from reenact.robots.config import RobotConfig
 from reenact.robots.couplings import Coupling, couplings_of, joints_above, with_followers
 from reenact.robots.description import Description
 from reenact.robots.end_effectors import EndEffector, end_effectors
-from reenact.robots.motors import effort_limit, servo_gains
+from reenact.robots.motors import effort_limit, servo_gains, servo_range
 from reenact.robots.specs import compile_bare, layout_of
+from reenact.robots.urdf_limits import Rating
 
 MAX_SPEED_BOLTED, MAX_SPEED_FREE = 6.0, 20.0
 _MOST_STEPS = 200
@@ -98,10 +99,34 @@ class Robot:
         return self.layout.root is not None
 
     @cached_property
-    def limits(self) -> Array:
-        """(J, 2) lower and upper; infinite where a joint has none."""
+    def stops(self) -> Array:
+        """(J, 2) the lower and upper end of each joint's travel in physics; infinite where it has none."""
         joints = [self.model.joint(name) for name in self.joint_names]
         return np.array([joint.range if joint.limited[0] else (-np.inf, np.inf) for joint in joints]).reshape(-1, 2)
+
+    @cached_property
+    def limits(self) -> Array:
+        """(J, 2) the lower and upper positions that may be asked for: the stops, or a URDF's soft limits within them."""
+        return np.asarray(self._ratings[:, :2].clip(self.stops[:, :1], self.stops[:, 1:]))
+
+    @cached_property
+    def command_limits(self) -> Array:
+        """(J, 2) `limits`, narrowed to the control range of a joint's servo unless a file states that joint's range."""
+        limits = self.limits.copy()
+        for place, name in enumerate(self.joint_names):
+            asked = servo_range(self.model, self.model.joint(name).id)
+            if asked.any() and name not in self._description.ratings:
+                limits[place] = asked
+        return limits
+
+    @property
+    def rated_speeds(self) -> Array:
+        """(J,) the velocity limits of a URDF; infinite where the model gives none."""
+        return self._ratings[:, 2]
+
+    @cached_property
+    def _ratings(self) -> Array:
+        return np.array([self._description.ratings.get(name, Rating()) for name in self.joint_names]).reshape(-1, 3)
 
     @cached_property
     def slides(self) -> NDArray[np.bool_]:
@@ -115,6 +140,24 @@ class Robot:
         given = with_followers(self.config.home or self._description.home, self.couplings)
         pose[self.index(given, str(self.path))] = list(given.values())
         return pose
+
+    @cached_property
+    def jammed_links(self) -> list[tuple[str, str]]:
+        """Each fixed link and the moving link on it that overlap at home, which would hold their joint by friction.
+
+        MuJoCo ignores the contacts across any other joint, but not those of a link that is fixed to the world.
+        """
+        model, data = self.model, mujoco.MjData(self.model)
+        data.qpos[self.layout.qpos_index] = self.home
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        weld, pairs = model.body_weldid, np.sort(model.geom_bodyid[data.contact.geom[data.contact.dist < 0]])
+        return [
+            (model.body(mount).name, model.body(link).name)
+            for mount, link in dict.fromkeys(map(tuple, pairs.tolist()))
+            if mount and model.body_parentid[weld[link]] == mount and not weld[mount]
+            if model.body(mount).name and model.body(link).name
+        ]
 
     @cached_property
     def couplings(self) -> dict[str, Coupling]:
@@ -149,6 +192,15 @@ class Robot:
     def max_speed(self) -> float:
         """Of any joint, in rad/s."""
         return self.config.max_speed or (MAX_SPEED_FREE if self.floating else MAX_SPEED_BOLTED)
+
+    @property
+    def speed_limits(self) -> Array:
+        """(J,) past which a motion needs review. A `max_speed` in its file replaces the model's values.
+
+        A finger's rated speed does not count, as a gripper is sent its goal and moves there at its own pace.
+        """
+        is_rated = [not self.config.max_speed and name not in self.fingers for name in self.joint_names]
+        return np.minimum(self.max_speed, np.where(is_rated, self.rated_speeds, np.inf))
 
     def effort_limit(self, name: str) -> float:
         """The model's limit for a joint, from the joint or else from its actuator; 0 for none."""

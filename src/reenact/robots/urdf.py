@@ -18,6 +18,7 @@ from reenact.robots.couplings import Coupling
 from reenact.robots.meshes import Part, collision_part, display_parts, is_flat, lay_texture, png_of
 from reenact.robots.packages import find_in_package, find_moved, package_folders
 from reenact.robots.specs import mujoco_refuses
+from reenact.robots.urdf_limits import locked_joints, read_ratings, state_ranges
 from reenact.robots.urdf_xml import parse_urdf, read_model_bytes
 
 type Shapes = Literal["both", "visual", "collision"]
@@ -60,7 +61,12 @@ class Urdf:
             self._robot = parse_urdf(path, read_model_bytes(path) if text is None else text)
             if any("xacro" in element.tag for element in self._robot.iter()):
                 raise InputError(f"{path} still has xacro macros. Expand them first: xacro FILE > robot.urdf")
-            moving = self.moving_joints
+            moving, self.ratings = self.moving_joints, read_ratings(self._robot)
+            if locked := ", ".join(locked_joints(self._robot)):
+                self.notes.append(
+                    f"The URDF locks {locked}, as the lower and upper limits are equal "
+                    "(`limits` in a robot's YAML file to change)."
+                )
             self.mimics = {
                 name: Coupling(m.attrib["joint"], float(m.get("multiplier", 1)), float(m.get("offset", 0)))
                 for joint in self._robot.findall("joint")
@@ -115,6 +121,7 @@ class Urdf:
     def spec(self, shapes: Shapes = "both") -> mujoco.MjSpec:
         """Its root is fixed, unless it has a floating joint. Mimic joints are not yet tied to their leaders."""
         robot, files = copy.deepcopy(self._robot), dict[tuple[Path, str], str]()
+        state_ranges(robot)
         for parent, tag in ((robot, "mujoco"), *((joint, "mimic") for joint in robot.findall("joint"))):
             parent[:] = [child for child in parent if child.tag != tag]
         ET.SubElement(ET.SubElement(robot, "mujoco"), "compiler", _COMPILER)

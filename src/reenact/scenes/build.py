@@ -31,6 +31,8 @@ def build_scene(
     if config.firm_contacts:
         spec.option.cone, spec.option.impratio, spec.option.noslip_iterations = mujoco.mjtCone.mjCONE_ELLIPTIC, 10, 2
     _fit_servos(spec, robot, actuation or Actuation())
+    for mount, link in robot.jammed_links:
+        spec.add_exclude(bodyname1=mount, bodyname2=link)
     if config.floor_friction is not None:
         _set_floor_friction(spec, config.floor_friction)
     _furnish(spec, config, where)

@@ -11,6 +11,8 @@ from reenact.geometry.rotations import about_z, multiply, rotate
 from reenact.scenes.config import TABLE, ObjectConfig, RobotPlace, SceneConfig
 from reenact.scenes.stance import Stance
 
+MOVED_ONTO_TABLE = "The arm stands on the scene's table"
+"""How the note begins by which a trace, of any release, says that its robot was moved."""
 # An arm on the floor can work on a top that is within this share of its reach above its first joint.
 _WORKS_UP_TO = 0.6
 _EDGE_M = 0.03
@@ -21,7 +23,7 @@ def mounted(config: SceneConfig, stance: Stance | None) -> tuple[SceneConfig, li
     place, notes = config.robot, []
     if place is None and stance and (place := _on_table(config.objects.get(TABLE), stance)):
         position = ", ".join(f"{value:.2f}" for value in place.position)
-        notes.append(f"The arm stands on the scene's table, at [{position}] (`robot:` in the scene's file to change).")
+        notes.append(f"{MOVED_ONTO_TABLE}, at [{position}] (`robot:` in the scene's file to change).")
     return moved(config, place or RobotPlace()), notes
 
 

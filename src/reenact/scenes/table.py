@@ -15,6 +15,8 @@ from reenact.robots.couplings import joints_above
 from reenact.scenes.config import TABLE, ObjectConfig, SceneConfig
 from reenact.scenes.geoms import BOX_CORNERS
 
+MOVED_TABLE = "Moved the scene's table, with what is on it,"
+"""How the note begins by which a trace, of any release, says that its table is not where the scene's file has it."""
 # In the table's frame, the top is 1.2 m wide and 0.8 m deep. It begins 10 cm before the board that lies on it.
 _LOW, _HIGH = np.array([-0.6, -0.1, -0.03]), np.array([0.6, 0.7, 0.0])
 _GAP_M = 0.01
@@ -105,4 +107,4 @@ def _at_height(config: SceneConfig, height: float) -> tuple[dict[str, ObjectConf
         offset = np.subtract(item.position, table.position)
         if offset[2] >= 0 and (np.abs(offset[:2]) <= reach[:2]).all():
             objects[name] = replace(item, position=(*item.position[:2], item.position[2] + rise))
-    return objects, [f"Moved the scene's table, with what is on it, by {100 * rise:+.1f} cm to the placement's height."]
+    return objects, [f"{MOVED_TABLE} by {100 * rise:+.1f} cm to the placement's height."]
