@@ -7,7 +7,7 @@ import pytest
 
 import reenact
 from reenact.paths import share_dir
-from reenact.pipeline.replay.verdict import outcome_of
+from reenact.pipeline.replay.verdict import check_trace
 from reenact.settings.checks import CheckSettings
 from reenact.settings.view import ViewSettings
 from reenact.trace.report import summarise
@@ -86,7 +86,7 @@ def test_a_fall_is_the_first_finding_and_a_box_that_is_left_behind_is_one_too(tm
 def test_a_trace_of_the_first_release_is_judged_when_it_is_read(tmp_path):
     folder = shutil.copytree(share_dir() / "bags/format-1/episode_0", tmp_path / "episode_0")
     trace, stored = reenact.Trace(folder), report_of(folder)
-    outcome = outcome_of(trace, pendulum(tmp_path), CheckSettings(max_joint_speed=0.01), trace.reference())
+    outcome = check_trace(trace, pendulum(tmp_path), CheckSettings(max_joint_speed=0.01), trace.reference())
     assert [(finding.kind, finding.subject) for finding in outcome.findings] == [("speed", "swing")]
     assert outcome.report["tracking"] == pytest.approx(stored["tracking"] | {"joints_driven": 1})
     assert "not checked" in summarise(folder) and "not checked" in hud_of(folder)

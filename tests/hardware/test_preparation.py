@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from reenact.hardware.rig import Limits
-from reenact.hardware.timing import approach_seconds, slowdown, whole_curve
+from reenact.hardware.timing import Pace, approach_seconds, slowdown, whole_curve
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import load_robot
 from support.commands import assert_refused, reenact
@@ -17,7 +16,7 @@ TURN, SHIFT = Rotation.from_euler("z", -1.5), np.array([0.31, 0.02, 0.01])
 
 @given(st.integers(0, 2**32), st.floats(0.2, 5), st.floats(0.5, 50))
 def test_the_whole_curve_keeps_to_the_limits_and_passes_through_every_frame(seed, velocity, acceleration):
-    rng, limits = np.random.default_rng(seed), Limits(velocity=velocity, acceleration=acceleration)
+    rng, limits = np.random.default_rng(seed), Pace(velocity=velocity, acceleration=acceleration)
     positions, measured = np.cumsum(rng.normal(0, 0.05, (30, 3)), axis=0), rng.normal(size=3)
     approach, factor = approach_seconds(measured, positions[0], limits), slowdown(positions, limits)
     curve = whole_curve(measured, positions, approach, factor)

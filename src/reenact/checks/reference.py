@@ -23,7 +23,8 @@ def check_limits(run: Run) -> Iterator[Finding]:
 
 def check_speed(run: Run, limit: float | None) -> Iterator[Finding]:
     velocities, time = run.reference.joint_vel, np.arange(run.reference.frames) / run.header.rates.control_hz
-    limit = limit or run.robot.max_speed
-    for joint in np.flatnonzero(np.maximum(velocities.max(axis=0), -velocities.min(axis=0)) > limit):
+    limits = np.full(velocities.shape[1], limit) if limit else run.robot.speed_limits
+    for joint in np.flatnonzero(np.maximum(velocities.max(axis=0), -velocities.min(axis=0)) > limits):
         name, unit = run.robot.joint_names[joint], "m/s" if run.robot.slides[joint] else "rad/s"
-        yield from past_limit(FindingKind.SPEED, name, "moves at {}", np.abs(velocities[:, joint]), time, limit, unit)
+        speeds = np.abs(velocities[:, joint])
+        yield from past_limit(FindingKind.SPEED, name, "moves at {}", speeds, time, float(limits[joint]), unit)

@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array, Layout, Reference
+from reenact.kinematics.collisions import CollisionModel
 from reenact.robots import Robot
 from reenact.wire.header import Header
 
@@ -18,14 +19,22 @@ class Run:
     header: Header
     qpos: Array
     """(T, nq) the scene at each frame of the reference, as far as the episode came."""
-    kinematic: bool
-    """Whether the robot was put into each pose, with no physics."""
+    effort: Array | None
+    """(T, J) of the servos at those frames; None if the robot was put into each pose, with no physics."""
     model: mujoco.MjModel
     """The header's scene."""
 
     @property
     def layout(self) -> Layout:
         return self.header.layout
+
+    @property
+    def kinematic(self) -> bool:
+        return self.effort is None
+
+    @cached_property
+    def scene(self) -> CollisionModel:
+        return CollisionModel(self.robot, self.model)
 
     @cached_property
     def time(self) -> Array:

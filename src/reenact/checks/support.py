@@ -7,17 +7,23 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from reenact.checks.balance import check_balance
 from reenact.checks.run import Run
-from reenact.checks.series import over_stretches, past_limit, seconds_of
+from reenact.checks.series import amount, over_stretches, past_limit, seconds_of, worst_within
 from reenact.data import Finding, FindingKind
 from reenact.geometry.series import marked, runs
-from reenact.kinematics.collisions import CollisionModel
 from reenact.kinematics.extremities import feet_of
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.hull import hull_spheres
 from reenact.scenes.urdf import link_names
 
-KINDS = (FindingKind.BELOW_FLOOR, FindingKind.AIRBORNE, FindingKind.TERRAIN, FindingKind.FOOT_SLIDE)
+KINDS = (
+    FindingKind.BELOW_FLOOR,
+    FindingKind.AIRBORNE,
+    FindingKind.TERRAIN,
+    FindingKind.UNSUPPORTED,
+    FindingKind.FOOT_SLIDE,
+)
 # Feet in retargeted motion sink by up to 4 cm. The shapes of other links are rougher.
 FOOT_DEPTH_M, LINK_DEPTH_M = 0.05, 0.08
 AIR_M, LONGEST_FLIGHT_S = 0.1, 1.2
@@ -67,7 +73,8 @@ class Support:
                 FindingKind.BELOW_FLOOR, link, "is {} below the floor", -heights, self._time, limit, "m"
             )
         yield from self._sliding()
-        yield from self._unsupported()
+        yield from self._aloft()
+        yield from check_balance(self._run, self._lowest < AIR_M)
 
     def _sliding(self) -> Iterator[Finding]:
         """Where nothing that touches the floor stands still."""
@@ -87,11 +94,11 @@ class Support:
             values = np.where(slides & (own < 1.5 * speed), own, 0)
             yield from past_limit(FindingKind.FOOT_SLIDE, link, "slides at {}", values, self._time, SLIDES[0][0], "m/s")
 
-    def _unsupported(self) -> Iterator[Finding]:
+    def _aloft(self) -> Iterator[Finding]:
         base, is_aloft = self._run.robot.base, self._lowest > AIR_M
         if not self._too_long(is_aloft):
             return
-        scene = CollisionModel(self._run.robot, self._run.model)
+        scene = self._run.scene
         near = scene.contacts(self._run.wanted_qpos()[is_aloft], AIR_M)
         is_aloft[np.flatnonzero(is_aloft)[near.frame[~scene.is_link[near.bodies[:, 1]]].astype(int)]] = False
         stretches = self._too_long(is_aloft)
@@ -102,8 +109,9 @@ class Support:
         if floats := [each for each in stretches if each not in on_terrain]:
             found = over_stretches(FindingKind.AIRBORNE, base, "", seconds_of(floats, self._time))
             first, last = max(floats, key=lambda each: each[1] - each[0])
-            text = f"{base} stays in the air for {found.value:.2f} s"
-            yield replace(found, text=text, limit=self._flight_seconds(first, last))
+            top = worst_within(self._lowest, floats)
+            text = f"{base} stays in the air for {found.value:.2f} s, and up to {amount(self._lowest[top], 'm')} high"
+            yield replace(found, text=text, worst_time=float(self._time[top]), limit=self._flight_seconds(first, last))
 
     def _too_long(self, is_aloft: NDArray[np.bool_]) -> list[tuple[int, int]]:
         return [(a, b) for a, b in runs(is_aloft) if (b - a) / self._rate > self._flight_seconds(a, b)]

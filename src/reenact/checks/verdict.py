@@ -4,26 +4,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from reenact.checks import recording, reference, tracking
+from reenact.checks.causes import by_cause
 from reenact.checks.collisions import check_collisions
 from reenact.checks.ik import check_reach, check_tracking_loss
 from reenact.checks.links import link_errors
 from reenact.checks.run import Run
+from reenact.checks.stalls import check_stalls
 from reenact.checks.support import KINDS as KINDS_OF_SUPPORT
 from reenact.checks.support import Support
+from reenact.checks.teleports import check_teleports
 from reenact.data import Finding, Outcome
 from reenact.data import FindingKind as Kind
 from reenact.kinematics.hull import hull_spheres
 from reenact.settings import CheckSettings
-
-# A failure, then what the run missed of the demonstration, then what is wrong with the motion, then with its data.
-_TIERS = (
-    (Kind.FALL, Kind.FAILURE),
-    (Kind.DRIFT, Kind.POSE, Kind.TOOL, Kind.OBJECT, Kind.REACH),
-    KINDS_OF_SUPPORT,
-    (Kind.COLLISION,),
-    (Kind.LIMITS,),
-    (Kind.SPEED,),
-)
 
 
 def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
@@ -32,7 +25,7 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
     found: dict[str, Iterable[Finding]] = {}
     ik, of_data = run.reference.ik, run.reference.data_findings
     if not run.kinematic:
-        found |= {kind: [each for each in outcome.findings if each.kind == kind] for kind in _TIERS[0]}
+        found |= {kind: [each for each in outcome.findings if each.kind == kind] for kind in (Kind.FALL, Kind.FAILURE)}
         if links:
             found[Kind.DRIFT] = tracking.check_drift(run, settings.max_drift_m)
         if ik and run.reference.targets:  # The demonstration is then the tools' paths, whatever the joints do.
@@ -54,23 +47,21 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
         found |= {kind: [each for each in of_support if each.kind == kind] for kind in KINDS_OF_SUPPORT}
     if (collisions := check_collisions(run, support)) is not None:
         found[Kind.COLLISION] = collisions
+        if not run.kinematic:
+            found[Kind.STALL] = check_stalls(run)
+    found[Kind.TELEPORT] = check_teleports(run)
     found[Kind.LIMITS] = reference.check_limits(run)
     found[Kind.SPEED] = reference.check_speed(run, settings.max_joint_speed)
     if of_data is not None:
-        found |= {kind: [each for each in of_data if each.kind == kind] for kind in recording.KINDS}
+        kinds = (*recording.KINDS, *run.reference.data_checks)
+        found |= {kind: [each for each in of_data if each.kind == kind] for kind in kinds}
 
     sections = {"tracking": tracking.tracking_figures(run, links)}
     if run.reference.measured and not run.kinematic:
         sections["real_gap"] = tracking.real_gap_figures(run)
     return replace(
         outcome,
-        findings=tuple(sorted((finding for each in found.values() for finding in each), key=_rank)),
+        findings=by_cause((finding for each in found.values() for finding in each), run.robot),
         checks=tuple(found),
         report=outcome.report | {"kinematic": run.kinematic} | {name: each for name, each in sections.items() if each},
     )
-
-
-def _rank(finding: Finding) -> tuple[int, bool, float]:
-    """Within a tier, places and links come before single joints, and then by how many times its limit a value is."""
-    tier = next((number for number, kinds in enumerate(_TIERS) if finding.kind in kinds), len(_TIERS))
-    return tier, finding.unit == "rad", -(finding.value or 0) / (finding.limit or 1)

@@ -11,4 +11,5 @@ from reenact.data.parts import SIMPLES_MODEL, HandMotion, Origin, Placement, Sce
 from reenact.data.reference import Reference, judged_joints
 from reenact.data.skeleton import Skeleton
 from reenact.data.state import State
+from reenact.data.training import TrainingRows
 from reenact.data.units import CONTROL_HZ, DEFAULT_RATES, Array, Rates

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from reenact.data.finding import Finding
 from reenact.data.parts import Demonstration, HandMotion, Placement, ToolPaths
 from reenact.data.skeleton import Skeleton
 from reenact.data.units import Array
@@ -29,6 +30,9 @@ class Episode(Demonstration):
     hand: HandMotion | None = None
     skeleton: Skeleton | None = None
     placement: Placement | None = None
+    data_findings: tuple[Finding, ...] | None = None
+    data_checks: tuple[str, ...] = ()
+    """The faults of the dataset's actions and videos, and the kinds of them that were looked for."""
     duration: float | None = None
     """Play only the frames before this second."""
 

@@ -22,7 +22,7 @@ from reenact.data.units import Array
 PARTS = {
     *("objects", "tokens", "scene", "hands", "policy", "tool_paths", "hand", "placement", "origin"),
     *("targets", "achieved", "openings", "ik", "approach", "is_hand_clip", "data_findings", "efforts", "measured"),
-    *("skeleton", "skeleton_points"),
+    *("skeleton", "skeleton_points", "data_checks"),
 }
 """The fields that `flattened` copies."""
 
@@ -44,6 +44,7 @@ def flattened[T: (Episode, Reference)](whole: T) -> T:
     """With each typed part under its keys too."""
     tracks: dict[str, Any] = _prefixed(whole, _OF_BOTH)
     meta: dict[str, Any] = {"hands": whole.hands, "policy": whole.policy}
+    meta |= {"reenact/data_findings": whole.data_findings, "reenact/data_checks": whole.data_checks or None}
     more: dict[str, Any] = {}
     if whole.origin != Origin():
         meta["reenact/origin"] = whole.origin
@@ -63,7 +64,6 @@ def flattened[T: (Episode, Reference)](whole: T) -> T:
             meta["clip"] = _given({"object": hand.object})
     else:
         tracks |= _prefixed(whole, _OF_REFERENCE)
-        meta["reenact/data_findings"] = whole.data_findings
         meta["approach_qpos"] = None if whole.approach is None else whole.approach.tolist()
         ik: Any = whole.ik
         if ik:
@@ -83,6 +83,10 @@ def typed[T: (Episode, Reference)](whole: T) -> T:
     parts |= {name: str(meta.pop(name)) for name in ("hands", "policy") if meta.get(name)}
     if "reenact/origin" in meta:
         parts["origin"] = msgspec.convert(meta.pop("reenact/origin"), Origin)
+    if "reenact/data_findings" in meta:
+        parts["data_findings"] = msgspec.convert(meta.pop("reenact/data_findings"), tuple[Finding, ...])
+    if "reenact/data_checks" in meta:
+        parts["data_checks"] = msgspec.convert(meta.pop("reenact/data_checks"), tuple[str, ...])
     if "token" in tracks:
         parts["tokens"] = Tokens(tracks.pop("token"), meta.pop("token_model", None))
     if meta.get("scene"):
@@ -101,8 +105,6 @@ def typed[T: (Episode, Reference)](whole: T) -> T:
     else:
         parts |= {name: getattr(whole, name) | _take(tracks, prefix) for prefix, name in _OF_REFERENCE.items()}
         parts["is_hand_clip"] = "clip" in meta
-        if "reenact/data_findings" in meta:
-            parts["data_findings"] = msgspec.convert(meta.pop("reenact/data_findings"), tuple[Finding, ...])
         if "approach_qpos" in meta and "tools" in meta:
             parts["approach"] = np.array(meta.pop("approach_qpos"), float).reshape(-1, len(whole.joint_names))
         if "ik" in whole.report:

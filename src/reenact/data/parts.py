@@ -104,6 +104,8 @@ class Origin:
     """The robot to take where the user names none."""
     feature: str | None = None
     """The array whose columns are the episode's joints, as `--columns` would name it."""
+    mapped_features: tuple[str, ...] = ()
+    """The arrays that a column map reads."""
     places: tuple[int, ...] = ()
     """Of the joints among that array's columns, where some are left out."""
     extents: dict[str, tuple[float, float]] = field(default_factory=dict)

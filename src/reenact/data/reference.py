@@ -1,5 +1,6 @@
 """What one robot should do, frame by frame."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -48,12 +49,21 @@ class Reference(Demonstration):
     is_hand_clip: bool = False
     data_findings: tuple[Finding, ...] | None = None
     """The faults of the episode's recording; None if it was not checked."""
+    data_checks: tuple[str, ...] = ()
+    """The kinds of finding that were looked for in the dataset's actions and videos."""
     report: dict[str, Any] = field(default_factory=dict)
     """JSON sections that go into report.json as they are."""
 
     @property
     def frames(self) -> int:
         return len(self.joint_pos)
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether its poses are those in which a real robot was measured, and not commands or the result of IK."""
+        features = self.origin.mapped_features or filter(None, [self.origin.feature])
+        are_states = [not re.search("action|command|cmd|target|goal", name.lower()) for name in features]
+        return bool(are_states) and all(are_states) and not self.measured and not self.ik
 
     @property
     def paths(self) -> dict[str, Array]:

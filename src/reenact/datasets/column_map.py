@@ -73,7 +73,11 @@ class MappedColumns:
             joint_names=tuple(columns),
             joint_pos=np.array(list(columns.values())).reshape(len(columns), episode.frames).T,
             tool_paths=self._tools(table, episode, notes) if self._map.tools else None,
-            origin=replace(episode.origin, units={name: unit for name, unit in units.items() if unit}),
+            origin=replace(
+                episode.origin,
+                units={name: unit for name, unit in units.items() if unit},
+                mapped_features=tuple(self.features),
+            ),
             inputs=episode.inputs | {"columns": sha256_of(self._path)},
             notes=tuple(notes),
         )

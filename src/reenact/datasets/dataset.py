@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
-from reenact.data import Array, Episode, Origin
+from reenact.data import Array, Episode, Origin, TrainingRows
 from reenact.datasets.limits import MAX_FILE_BYTES, check_file
 from reenact.errors import InputError
 from reenact.files import sha256_of
@@ -77,6 +77,11 @@ class Describes(Protocol):
 class KnowsRobot(Protocol):
     def robot(self) -> str | None:
         """An optional hook of a reader: the `origin.robot` of its episodes, so that a run can be checked early."""
+
+
+class HasTrainingRows(Protocol):
+    def training_rows(self, index: int, *, every_feature: bool) -> TrainingRows | None:
+        """An optional hook of a reader, for the checks of actions. Without `every_feature`, state and action suffice."""
 
 
 def robot_of(dataset: Dataset) -> str | None:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode, Origin
+from reenact.data import Array, Episode, Origin, TrainingRows
 from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import MotionFile
-from reenact.datasets.limits import ANY_BYTES, check_size
+from reenact.datasets.limits import ANY_BYTES, MAX_COLUMNS, check_size
 from reenact.datasets.sidecar import RATE_KEYS
 from reenact.datasets.timing import frame_rate
 from reenact.datasets.units import radians
@@ -48,9 +48,27 @@ class JointsHdf5(MotionFile):
         episode = self.episode(time, (), np.empty((len(time), 0)), notes, origin=origin)
         return mapped.fill(episode, table) if mapped else self._joints(episode, feature, table)
 
+    def training_rows(self, index: int, *, every_feature: bool) -> TrainingRows | None:
+        with self._opened() as (file, arrays):
+            keys = [key for key in FEATURES.values() if key in arrays]
+            if not keys or len({len(arrays[key]) for key in keys}) > 1:
+                return None
+            count, stated = len(arrays[keys[0]]), self._stated_rate(file.attrs)
+            keys += [
+                key for key, each in arrays.items() if every_feature and key not in keys and _is_series(each, count)
+            ]
+            table = {key: self._rows(key, arrays[key]) for key in keys}
+        names = _names(keys[0], table[keys[0]].shape[1])
+        state, action = (
+            dict(zip(names if len(names) == values.shape[1] else _names(key, values.shape[1]), values.T, strict=True))
+            for key, values in ((key, table.get(key, np.empty((count, 0)))) for key in FEATURES.values())
+        )
+        time = np.arange(count) / frame_rate(self.source, stated, self.settings, [], ALOHA_FPS)
+        return TrainingRows(time=time, state=state, action=action, features=table)
+
     def _joints(self, episode: Episode, feature: str, table: dict[str, Array]) -> Episode:
         notes, width = [f"Following {feature} (--source to change).", *episode.notes], table[feature].shape[1]
-        names = _ALOHA if width == len(_ALOHA) else tuple(f"{feature}[{place}]" for place in range(width))
+        names = _names(feature, width)
         units = {name: "opening" for name in names if name.endswith("gripper")}
         if units:
             notes.append("The file names no joints; taken as ALOHA's: six joints and a gripper's opening for each arm.")
@@ -106,6 +124,14 @@ class JointsHdf5(MotionFile):
                 yield file, arrays
         except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(f"{self.source} is not a whole HDF5 file ({error}). Copy it again.") from error
+
+
+def _names(feature: str, width: int) -> tuple[str, ...]:
+    return _ALOHA if width == len(_ALOHA) else tuple(f"{feature}[{place}]" for place in range(width))
+
+
+def _is_series(array: Any, rows: int) -> bool:
+    return bool(array.dtype.kind == "f" and len(array) == rows and array.size <= rows * MAX_COLUMNS)
 
 
 def _robot(arrays: dict[str, Any]) -> str | None:

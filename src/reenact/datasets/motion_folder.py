@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from reenact.data import Episode
+from reenact.data import Episode, TrainingRows
 from reenact.data.text import printable
-from reenact.datasets.dataset import Dataset, Location, robot_of
+from reenact.datasets.dataset import Dataset, HasTrainingRows, Location, robot_of
 from reenact.datasets.formats import FORMATS, SUFFIXES, open_location
 from reenact.errors import InputError
+from reenact.plugins import has_hook
 from reenact.settings import DatasetSettings
 
 # In folders further down, a YAML, ONNX or torch file is more often a run's settings or checkpoint than a motion.
@@ -50,6 +51,10 @@ class MotionFolder:
             episode = replace(episode, inputs={f"{folder}/{file}": digest for file, digest in episode.inputs.items()})
         episode = replace(episode, origin=replace(episode.origin, dataset=self._location.address))
         return replace(episode, index=index, notes=(f"Episode {index} is {self._files[index]}.", *episode.notes))
+
+    def training_rows(self, index: int, *, every_feature: bool) -> TrainingRows | None:
+        reader = self._open(self._files[index])
+        return reader.training_rows(0, every_feature=every_feature) if has_hook(reader, HasTrainingRows) else None
 
     def name_of(self, index: int) -> str:
         return self._files[index]

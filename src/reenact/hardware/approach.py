@@ -6,7 +6,7 @@ from reenact.checks.series import amount
 from reenact.data import Array
 from reenact.hardware.checks import Check, Rehearsal
 from reenact.kinematics.collisions import TOLERANCE_M, CollisionModel
-from reenact.kinematics.overlaps import find_overlaps
+from reenact.kinematics.overlaps import Overlap, find_overlaps
 from reenact.robots.couplings import joints_above
 
 _POSES = 200
@@ -26,14 +26,20 @@ def check_approach(rehearsal: Rehearsal, measured: Array) -> Check:
     scene = CollisionModel(rehearsal.robot, trace.header.scene.physics_model(trace.asset_folders))
     first = next(trace.states()).qpos
 
-    def depths(joint_pos: Array) -> dict[tuple[str, str], float]:
+    def overlaps(joint_pos: Array) -> dict[tuple[str, str], Overlap]:
         qpos = np.tile(first, (len(joint_pos), 1))
         qpos[:, layout.qpos_index] = joint_pos
-        return {(each.link, each.other): float(each.depths.max()) for each in find_overlaps(scene, qpos)}
+        return {(each.link, each.other): each for each in find_overlaps(scene, qpos)}
+
+    def depths(joint_pos: Array) -> dict[tuple[str, str], float]:
+        return {pair: float(each.depths.max()) for pair, each in overlaps(joint_pos).items()}
 
     motion = reference.joint_pos.copy()
     motion[:, rehearsal.idle] = measured[rehearsal.idle]
-    resting = {pair: min(depth, _RESTING_M) for pair, depth in depths(measured[None]).items()}
+    resting = {
+        pair: min(float(each.depths[0]), np.inf if each.is_graze else _RESTING_M)
+        for pair, each in overlaps(measured[None]).items()
+    }
     ways = {"on the way to the start": (np.linspace(measured, motion[0], _POSES), reference.joint_pos[:1])}
     if len(rehearsal.idle):
         ways["as the joints that the rig does not command stay where they are"] = motion, reference.joint_pos

@@ -87,7 +87,7 @@ class ArmsRun:
 
     def run(self, out: Path) -> tuple[Path, str | None]:
         """After `checks`. The episode's folder, and what stopped it early, if anything."""
-        rehearsal, limits = self._rehearsal, self._config.limits
+        rehearsal, limits = self._rehearsal, self._rehearsal.pace
         measured = self._start
         approach = approach_seconds(measured, rehearsal.positions[0], limits)
         factor = slowdown(rehearsal.positions, limits)

@@ -10,20 +10,28 @@ from numpy.typing import NDArray
 from reenact.data import FindingKind, Reference, Teleport
 from reenact.errors import DamageError, InputError, ReenactError, UnknownNameError
 from reenact.files import sha256_of
+from reenact.hardware.model_changes import model_changes
 from reenact.hardware.rig import HardwareConfig, read_hardware
-from reenact.hardware.timing import peaks, slowdown
+from reenact.hardware.timing import Pace, peaks, slowdown
 from reenact.kinematics.arms import arms_of
 from reenact.pipeline.analysis.verify import MismatchError, verify
 from reenact.pipeline.replay.models import ModelCache
-from reenact.pipeline.replay.verdict import outcome_of
+from reenact.pipeline.replay.verdict import check_trace
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot
 from reenact.robots.g1 import is_g1
+from reenact.scenes.mounting import MOVED_ONTO_TABLE
+from reenact.scenes.table import MOVED_TABLE
 from reenact.settings import HardwareSettings, ReplaySettings, RetargetSettings
 from reenact.trace import Trace
 
 _G1_CONTROLLERS = ("sonic", "twist2", "tracker", "decoupled")
 _LIMIT_SLACK = 1e-6
+_NEVER_ACCEPTED = (FindingKind.FALL, FindingKind.FAILURE, FindingKind.STALL)
+_MOVES = {
+    MOVED_ONTO_TABLE: "the robot was moved onto the scene's table; say where it stands, with `robot:` in the scene",
+    MOVED_TABLE: "the scene's table was moved to the calibration's height; give it that height in the scene",
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ class Rehearsal:
     """The trace of an episode in physics. The robot runs this very trace's reference, so the two cannot differ."""
 
     def __init__(self, settings: HardwareSettings) -> None:
-        acceptable = [kind for kind in FindingKind if kind not in (FindingKind.FALL, FindingKind.FAILURE)]
+        acceptable = [kind for kind in FindingKind if kind not in _NEVER_ACCEPTED]
         for kind in sorted(settings.accepted - set(acceptable)):
             raise UnknownNameError("kind of finding to accept", kind, acceptable)
         self.settings, self.trace = settings, Trace(settings.trace)
@@ -53,6 +61,8 @@ class Rehearsal:
         if ":" in self.replay.control.controller:
             raise InputError(f"{self.trace.file} ran under your own controller class, which the robot cannot take.")
         self.robot: Robot = ModelCache(self.replay).robot(reference)
+        if self.robot.joint_names != reference.joint_names:
+            raise ReenactError(f"The robot will not move: {self.robot.path} has other joints than in the rehearsal.")
         self.is_g1 = is_g1(self.robot.joint_names)
         if self.robot.floating and not self.is_g1:
             raise InputError(f"{self.robot.name} has a free base, and the only such robot that can be run is the G1.")
@@ -65,6 +75,7 @@ class Rehearsal:
         driven = [*self.joints, *self.robot.index([*self.robot.fingers, *self.robot.couplings])]
         self.idle = np.setdiff1d(np.arange(len(reference.joint_names)), driven)
         """Those that nothing will move: of an arm that the rig leaves out, or of a waist or lift."""
+        self.pace = Pace(self.hardware.speed_limits(self.robot)[self.joints], self.hardware.limits.acceleration)
         self.positions = reference.joint_pos[:, self.joints]
         self.digest = hashlib.sha256(reference.joint_pos).hexdigest()
 
@@ -75,8 +86,8 @@ class Rehearsal:
     def checks(self) -> Iterator[Check]:
         """Those that need no robot."""
         yield self._physics()
-        same = sha256_of(self.robot.path) == self.trace.header.inputs["robot"]
-        yield Check("robot", same, f"{self.robot.path} is {'as it was' if same else 'not as it was'} in the rehearsal")
+        yield self._robot()
+        yield self._scene()
         yield from self._verdict()
         if ik := self.reference.ik:
             yield self._calibration(ik.table_sha256)
@@ -118,9 +129,22 @@ class Rehearsal:
             return Check("physics", False, str(error))
         return Check("physics", True, f"trajectory {self.digest[:12]} passed under {controller.name}, and verifies")
 
+    def _robot(self) -> Check:
+        path, changed = self.robot.path, next(model_changes(self.robot, self.trace), None)
+        if changed or sha256_of(path) != self.trace.header.inputs["robot"]:
+            part = f": its model has changed in {changed}" if changed else ""
+            return Check("robot", False, f"{path} is not as it was in the rehearsal{part}; replay again")
+        return Check("robot", True, f"{path} is as it was in the rehearsal, and so is its model")
+
+    def _scene(self) -> Check:
+        for start, text in _MOVES.items():
+            if any(note.startswith(start) for note in self.trace.header.notes):
+                return Check("scene", False, f"in the rehearsal, {text}, and replay again")
+        return Check("scene", True, "the robot and the table were not moved to fit each other")
+
     def _verdict(self) -> Iterator[Check]:
         """A check for each kind of finding. A failure is refused by `_physics`, and cannot be accepted."""
-        outcome = outcome_of(self.trace, self.robot, self.replay.checks, self.reference)
+        outcome = check_trace(self.trace, self.robot, self.replay.checks, self.reference)
         if FindingKind.COLLISION not in outcome.checks:
             remedy = "give its links some, or set `shapes: visual` in its file"
             yield Check("collision", False, f"not checked, as {self.robot.name} has no collision shapes; {remedy}")
@@ -133,10 +157,12 @@ class Rehearsal:
         for kind in dict.fromkeys(finding.kind for finding in outcome.findings if not finding.is_failure):
             worst, *others = (finding for finding in outcome.findings if finding.kind == kind)
             text = worst.details + (f", and {len(others)} more" if others else "")
-            accepted = kind in self.settings.accepted
-            yield Check(
-                kind, accepted, f"{text}; accepted" if accepted else f"{text}; to run all the same, --accept {kind}"
-            )
+            if kind in _NEVER_ACCEPTED:
+                yield Check(kind, False, f"{text}; that can damage a real motor, so correct the motion or the scene")
+            elif kind in self.settings.accepted:
+                yield Check(kind, True, f"{text}; accepted")
+            else:
+                yield Check(kind, False, f"{text}; to run all the same, --accept {kind}")
 
     def _calibration(self, rehearsed_sha256: str | None) -> Check:
         try:
@@ -151,16 +177,18 @@ class Rehearsal:
         return Check("calibration", True, f"{table.file} ({str(table.sha256)[:12]}) is physical and verified")
 
     def _limits(self) -> Iterator[Check]:
-        limits, (low, high) = self.hardware.limits, self.hardware.position_limits(self.robot)[self.joints].T
+        limits, (low, high) = self.pace, self.hardware.position_limits(self.robot)[self.joints].T
         beyond = np.maximum(low - self.positions, self.positions - high).max(axis=0)
         worst = self.robot.joint_names[self.joints[beyond.argmax()]]
         inside = beyond.max() <= _LIMIT_SLACK
         yield Check(
             "position limits", inside, "all hold" if inside else f"{worst} goes {beyond.max():.3f} rad past its limit"
         )
-        (speed, acceleration), factor = peaks(self.positions), slowdown(self.positions, limits)
-        text = f"the motion peaks at {speed:.2f} rad/s and {acceleration:.1f} rad/s²"
-        text += f", against {limits.velocity:g} and {limits.acceleration:g}"
+        (speeds, acceleration), factor = peaks(self.positions), slowdown(self.positions, limits)
+        allowed = np.broadcast_to(limits.velocity, speeds.shape)
+        fastest = (speeds / allowed).argmax()
+        text = f"the motion peaks at {speeds[fastest]:.2f} rad/s and {acceleration:.1f} rad/s²"
+        text += f", against {allowed[fastest]:g} and {limits.acceleration:g}"
         if factor > 1:
             text += (
                 "; a balancing robot cannot be slowed down" if self.is_g1 else f", so it runs {factor:.2f} times slower"

@@ -89,7 +89,7 @@ class G1Run:
 
     def run(self, out: Path) -> tuple[Path, str | None]:
         """After `checks`. The episode's folder, and what stopped it early, if anything. It always ends in damping."""
-        start, limits = self._start, self._config.limits
+        start, limits = self._start, self._rehearsal.pace
         ticks = math.ceil(CONTROL_HZ * approach_seconds(start, self._reference.joint_pos[0], limits))
         recorder, stopped_by = HardwareRecorder(self._rehearsal, out, ticks / CONTROL_HZ, 1.0), "the run broke"
         damping = self._encoded(Command(position=0 * start, kp=0 * start, kd=np.full(len(start), DAMPING)))

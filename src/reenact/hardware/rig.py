@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+import numpy as np
 
 from reenact.config import Config, read_config
 from reenact.data import Array
@@ -57,8 +58,13 @@ class HardwareConfig(Config, frozen=True):
     """The G1's variant, where its motors are not the model's."""
     max_state_age_s: Positive = 0.06
 
+    def speed_limits(self, robot: Robot) -> Array:
+        """(J,) the lowest of the rig's, the model's and that of the robot's YAML file."""
+        return np.minimum(robot.rated_speeds, min(self.limits.velocity, robot.config.max_speed or np.inf))
+
     def position_limits(self, robot: Robot) -> Array:
-        limits = robot.limits.copy()
+        """(J, 2) the narrower of the rig's and the model's."""
+        limits = robot.command_limits.copy()
         for joint, (low, high) in zip(
             robot.index(self.limits.position, "rig.yaml"), self.limits.position.values(), strict=True
         ):
@@ -84,7 +90,7 @@ def read_hardware(given: str | None, robot: Robot) -> HardwareConfig:
             "robot", robot.name, robots, where=f"{path}, in hardware", remedy="See docs/hardware.md."
         )
     config = robots[robot.name]
-    robot.index(config.joint_names, str(path))
+    robot.index([*config.joint_names, *config.limits.position], str(path))
     if config.mode_machine not in (None, *FULL_VARIANTS):
         valid = ", ".join(map(str, FULL_VARIANTS))
         raise InputError(f"{path}: `mode_machine` must be that of a G1 with 29 joints and a free waist: {valid}.")

@@ -1,13 +1,22 @@
 """A reference as the curve that the hardware will follow: slowed to its limits, behind a slow approach."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.interpolate import CubicHermiteSpline
 
 from reenact.data import CONTROL_HZ, Array
-from reenact.hardware.rig import Limits
 
 APPROACH_SHARE = 0.25
 MIN_APPROACH_SECONDS = 2.0
+
+
+class Pace(NamedTuple):
+    """The limits of the commanded joints' motion."""
+
+    velocity: Array | float
+    """(N,) by joint, or one for all."""
+    acceleration: float
 
 
 def through(times: Array, positions: Array) -> CubicHermiteSpline:
@@ -17,24 +26,25 @@ def through(times: Array, positions: Array) -> CubicHermiteSpline:
     return CubicHermiteSpline(times, positions, velocities)
 
 
-def peaks(positions: Array) -> tuple[float, float]:
-    """The highest speed and acceleration anywhere on the curve through these frames."""
+def peaks(positions: Array) -> tuple[Array, float]:
+    """Each joint's highest speed (N,), and the highest acceleration, anywhere on the curve through these frames."""
     curve = through(np.arange(len(positions)) / CONTROL_HZ, positions)
     (cubic, square, linear, _), span = curve.c, 1 / CONTROL_HZ
     turning = np.clip(np.divide(-square, 3 * cubic, out=np.zeros_like(cubic), where=cubic != 0), 0, span)
-    speed = max(np.abs(linear).max(), np.abs(linear + turning * (2 * square + 3 * cubic * turning)).max())
-    return float(speed), float(max(np.abs(2 * square).max(), np.abs(2 * square + 6 * cubic * span).max()))
+    speeds = np.maximum(np.abs(linear), np.abs(linear + turning * (2 * square + 3 * cubic * turning)))
+    return speeds.max(axis=0), float(max(np.abs(2 * square).max(), np.abs(2 * square + 6 * cubic * span).max()))
 
 
-def slowdown(positions: Array, limits: Limits) -> float:
-    speed, acceleration = peaks(positions)
-    return max(1.0, speed / limits.velocity, (acceleration / limits.acceleration) ** 0.5)
+def slowdown(positions: Array, limits: Pace) -> float:
+    speeds, acceleration = peaks(positions)
+    return max(1.0, float((speeds / limits.velocity).max()), (acceleration / limits.acceleration) ** 0.5)
 
 
-def approach_seconds(measured: Array, start: Array, limits: Limits) -> float:
+def approach_seconds(measured: Array, start: Array, limits: Pace) -> float:
     """A cubic from rest to rest peaks at 1.5 d / T and 6 d / T²."""
-    distance = float(np.abs(start - measured).max())
-    by_speed, by_acceleration = 1.5 * distance / limits.velocity, 6 * distance / limits.acceleration
+    distances = np.abs(start - measured)
+    by_speed = 1.5 * float((distances / limits.velocity).max())
+    by_acceleration = 6 * float(distances.max()) / limits.acceleration
     return max(MIN_APPROACH_SECONDS, by_speed / APPROACH_SHARE, (by_acceleration / APPROACH_SHARE) ** 0.5)
 
 

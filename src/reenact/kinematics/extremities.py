@@ -1,4 +1,4 @@
-"""A robot's hands and feet: the links that are meant to touch things."""
+"""A robot's limbs, and its hands and feet: the links that are meant to touch things."""
 
 from functools import lru_cache
 
@@ -10,6 +10,7 @@ from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
 
 _SOLE_M = 0.02
+_LIMB_JOINTS = 2
 
 
 def hands_of(robot: Robot, model: mujoco.MjModel) -> NDArray[np.intp]:
@@ -36,3 +37,18 @@ def feet_of(robot: Robot) -> tuple[int, ...]:
     geoms, heights = kinematics.heights(robot.home, np.array([0.0, 0, 10, 1, 0, 0, 0]))
     lowest = model.geom_bodyid[geoms[heights < heights.min(initial=np.inf) + _SOLE_M]]
     return tuple(np.unique(lowest[hands_of(robot, model)[lowest] == 0]).tolist())
+
+
+@lru_cache(maxsize=4)
+def limbs_of(robot: Robot) -> dict[str, int]:
+    """By the name of each link and joint, its limb: a stretch of the tree between forks. Fingers belong to their arm."""
+    model, hands = robot.model, hands_of(robot, robot.model)
+    parents, depth = model.body_parentid, model.body_jntnum.copy()
+    for body in range(model.nbody - 1, 0, -1):  # The most joints in a chain that starts at each body.
+        depth[parents[body]] = max(depth[parents[body]], model.body_jntnum[parents[body]] + depth[body])
+    is_long = (depth >= _LIMB_JOINTS) & (hands[parents] == 0) & (np.arange(model.nbody) > 0)
+    starts, limb = is_long & (np.bincount(parents[is_long], minlength=model.nbody)[parents] > 1), [0]
+    for body in range(1, model.nbody):
+        limb.append(body if starts[body] else limb[parents[body]])
+    of_links = {model.body(body).name: limb[body] for body in range(1, model.nbody)}
+    return of_links | {name: limb[model.joint(name).bodyid[0]] for name in robot.joint_names}

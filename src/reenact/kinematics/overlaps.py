@@ -22,6 +22,8 @@ class Overlap:
     other: str
     """A link, an object or the floor."""
     is_self: bool
+    is_graze: bool
+    """Whether a hand is in the surface that its arm stands on, by no more than the robot's `floor_tolerance_m`."""
     frames: Array
     """(K,) rising, with a fraction between two frames."""
     depths: Array
@@ -49,12 +51,15 @@ def find_overlaps(scene: CollisionModel, qpos: Array, ignored: Collection[str] =
             own = own[np.lexsort((own.distance, own.frame))]
             frames, deepest = np.unique(own.frame, return_index=True)
             is_self = bool(scene.is_link[own.bodies[0, 1]])
-            overlaps.append(Overlap(str(names[link]), str(names[other]), is_self, frames, -own.distance[deepest]))
+            on_surface = scene.hand[own.bodies[0, 0]] > 0 and np.isin(own.geoms[:, 1], scene.stood_on).all()
+            is_graze = bool(on_surface and -own.distance.min() < scene.robot.config.floor_tolerance_m)
+            depths = -own.distance[deepest]
+            overlaps.append(Overlap(str(names[link]), str(names[other]), is_self, is_graze, frames, depths))
     return overlaps
 
 
 def _is_work(scene: CollisionModel, contacts: Contacts) -> NDArray[np.bool_]:
-    """A foot that stands; a grasped object, from its first touch; and a hand on the floor, within its tolerance."""
+    """A foot that stands, and a grasped object from its first touch."""
     link, other = contacts.bodies.T
     of_hand, of_scene, depth = scene.hand[link] > 0, ~scene.is_link[other], -contacts.distance
     stands = scene.is_foot[link] & of_scene & (contacts.normal[:, 2] < -_LEVEL) & (depth < _SINKING_M)
@@ -62,8 +67,7 @@ def _is_work(scene: CollisionModel, contacts: Contacts) -> NDArray[np.bool_]:
     for body in np.unique(other[touches]):
         if _is_grasp(own := contacts[touches & (other == body)]):
             held_from[body] = own.frame.min()
-    grazes = of_hand & np.isin(contacts.geoms[:, 1], scene.stood_on) & (depth < scene.robot.config.floor_tolerance_m)
-    return np.asarray(stands | (contacts.frame >= held_from[other]) | grazes)
+    return np.asarray(stands | (contacts.frame >= held_from[other]))
 
 
 def _is_grasp(contacts: Contacts) -> bool:

@@ -50,6 +50,10 @@ class Simulation:
         )
         self.outcome, self.failure, self._late_ticks, self.was_teleported = None, None, 0, False
         self._qpos = np.empty((self._frames, len(qpos)))
+        self._effort, self._servo_force = (
+            np.zeros((self._frames, len(first.joint_pos))),
+            self.physics.data.actuator_force,
+        )
         self.restart_clock()
 
     def restart(self) -> None:
@@ -92,11 +96,16 @@ class Simulation:
         """(T, nq) at each frame of the reference so far."""
         return self._qpos[: self.state.frame + 1]
 
+    @property
+    def effort_by_frame(self) -> Array:
+        """(T, J) of each servo, in the step before each frame."""
+        return self._effort[: self.state.frame + 1]
+
     def _take_state(self, state: State) -> None:
         self.state = state
         frame, within = divmod(state.step, self._steps_per_frame)
         if self._reference and not within:
-            self._qpos[frame] = state.qpos
+            self._qpos[frame], self._effort[frame] = state.qpos, self._servo_force
             if self._task:
                 self._task.add(state)
         if not within and (failure := self._termination.failure(state, frame)):

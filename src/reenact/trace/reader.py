@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from reenact.errors import COPY_AGAIN, DamageError, InputError
 from reenact.trace.arrays import StateDigest, TraceArrays
 from reenact.trace.bag import has_magic, is_closed, read_messages
 from reenact.trace.folders import ASSETS, REPORT, TRACE, episode_number
+from reenact.trace.judgement import read_judgement, write_judgement
 from reenact.trace.report import inputs_of, migrated, read_report, report_for
 from reenact.wire import topics
 from reenact.wire.bundle import BundleHeader, join_bundle
@@ -110,7 +111,17 @@ class Trace:
     @property
     def outcome(self) -> Outcome | None:
         """The current verdict and findings: an audit's, if one judged the episode again. None if it was cut off."""
-        return self.contents.outcome
+        return self.rejudged(self.contents.outcome)
+
+    def rejudged(self, stored: Outcome | None) -> Outcome | None:
+        """As `outcome`, for a caller that has read the stored one by itself."""
+        judgement = read_judgement(self.folder, self._report["trace_digest"]) if self.folder else None
+        return replace(stored, findings=judgement.findings, checks=judgement.checks) if stored and judgement else stored
+
+    def store_judgement(self, outcome: Outcome, limits: dict[str, Any]) -> None:
+        """Make this the episode's `outcome`. The trace and the report stay as they are."""
+        if self.folder and outcome != self.outcome:
+            write_judgement(self.folder, self._report["trace_digest"], outcome, limits)
 
     @property
     def doubt(self) -> str | None:

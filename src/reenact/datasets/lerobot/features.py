@@ -21,6 +21,11 @@ def action_twins(keys: Collection[str]) -> dict[str, str]:
     return {key: actions[match[1]] for key in keys if (match := _STATE.fullmatch(key)) and match[1] in actions}
 
 
+def is_action(key: str) -> bool:
+    """Whether a feature is a part of the action."""
+    return bool(_ACTION.fullmatch(key))
+
+
 def no_such_feature(where: str, info: Info, wanted: str, robot: str | None) -> InputError:
     """With a column map to start from, where the features' names suggest one."""
     pattern = _ACTION if wanted == "action" else _STATE

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode
+from reenact.data import Array, Episode, TrainingRows
 from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.features import action_twins, no_such_feature
@@ -19,6 +19,7 @@ from reenact.datasets.lerobot.motors import MotorUnits, are_normalised, has_serv
 from reenact.datasets.lerobot.piper import normalised_piper_units
 from reenact.datasets.lerobot.robot_types import is_servo_arm, robot_for, robot_of_type, servo_names
 from reenact.datasets.lerobot.store import LeRobotStore
+from reenact.datasets.lerobot.training import TrainingReader
 from reenact.datasets.limits import MAX_COLUMNS
 from reenact.datasets.roles import is_gripper, is_rate, position_columns
 from reenact.datasets.units import radians
@@ -53,6 +54,13 @@ class LeRobotJoints:
         if robot and kind and is_servo_arm(self._state_names) and not robot_of_type(kind, self._state_names):
             notes.append(f"Warning: no built-in robot is a {kind}. Without --robot, {robot} stands in for it.")
         return replace(episode, origin=replace(episode.origin, robot_type=kind, robot=robot), notes=tuple(notes))
+
+    def training_rows(self, index: int, *, every_feature: bool) -> TrainingRows | None:
+        return self._training.read(index, every_feature=every_feature)
+
+    @cached_property
+    def _training(self) -> TrainingReader:
+        return TrainingReader(self._store, self._feature("state"), self._feature("action"), self._names)
 
     def describe(self) -> dict[str, Any]:
         feature, about = self._feature(self._settings.source), self._store.describe()

@@ -1,6 +1,7 @@
 """All that can be checked before a run starts."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from reenact.data import Episode, Placement
@@ -9,6 +10,7 @@ from reenact.datasets import Dataset, load_episode, open_reader, robot_of
 from reenact.datasets.motion_folder import MotionFolder
 from reenact.errors import InputError
 from reenact.pipeline.output import check_free
+from reenact.pipeline.replay.data_checks import DataChecks
 from reenact.robots import load_robot, robot_name
 from reenact.scenes import load_scene_config
 from reenact.settings import FlatSettings, ReplaySettings, select_episodes
@@ -45,7 +47,11 @@ class Plan:
             notes.insert(0, f"Robot: {robot_name(origin.robot)}, as {reason} (--robot to change).")
         if episode.hands and not model.hands:
             notes.append(f"Hands: {episode.hands} (--hands to change).")
-        return replace(episode, placement=self.placement, notes=tuple(notes))
+        return self._data_checks.checked(replace(episode, placement=self.placement, notes=tuple(notes)))
+
+    @cached_property
+    def _data_checks(self) -> DataChecks:
+        return DataChecks(self.dataset, self.episodes)
 
 
 def plan_run(

@@ -16,7 +16,8 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
     options, control = settings.retarget, settings.control
     if not options.envelope and (control.controller == "sonic" or control.sonic_mode):
         options = replace(options, envelope="sonic")
-    made = retarget(episode, robot, options, settings.model.scene)
+    made = retarget(replace(episode, data_findings=None, data_checks=()), robot, options, settings.model.scene)
     absent = absent_scopes({Scope.TOOL_PATHS: made.targets, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik})
     notes = (*robot.notes, *notes_on_collisions(robot), *made.notes, *settings.retarget.unused_notes(absent))
-    return replace(made, notes=notes, data_findings=(*(made.data_findings or ()), *check_recording(episode)))
+    findings = (*(made.data_findings or ()), *check_recording(episode), *(episode.data_findings or ()))
+    return replace(made, notes=notes, data_findings=findings, data_checks=episode.data_checks)

@@ -2,10 +2,8 @@
 
 import dataclasses
 
-import numpy as np
-
 from reenact.checks import Run, check_run
-from reenact.data import Failure, FailureKind, FindingKind, Outcome, Reference, Teleport
+from reenact.data import Failure, FailureKind, FindingKind, Outcome, Reference, Teleport, Where
 from reenact.errors import InputError
 from reenact.pipeline.replay.models import ModelCache
 from reenact.robots import Robot
@@ -17,8 +15,8 @@ from reenact.trace import Trace
 def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, settings: CheckSettings) -> Outcome:
     """Of a simulation that has ended."""
     assert simulation.outcome
-    qpos, kinematic = simulation.qpos_by_frame, simulation.was_teleported
-    run = Run(robot, reference, simulation.header, qpos, kinematic, simulation.physics.model)
+    effort = None if simulation.was_teleported else simulation.effort_by_frame
+    run = Run(robot, reference, simulation.header, simulation.qpos_by_frame, effort, simulation.physics.model)
     return check_run(simulation.outcome, run, settings)
 
 
@@ -31,23 +29,33 @@ def judged(trace: Trace) -> Outcome:
         contents = trace.contents
         return outcome or Outcome.cut_short(trace.header.episode, contents.states, contents.seconds, "cut off")
     settings = ReplaySettings.picked_from(trace.header.settings)
-    return outcome_of(trace, ModelCache(settings).robot(reference), settings.checks, reference)
+    return check_trace(trace, ModelCache(settings).robot(reference), settings.checks, reference)
 
 
-def outcome_of(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
-    """The stored one. A trace that lacks a check, or one that was judged by other limits, is checked now."""
-    header, contents, limits = trace.header, trace.contents, settings.values()
-    outcome = trace.outcome or Outcome.cut_short(header.episode, contents.states, contents.seconds, "cut off")
-    if FindingKind.COLLISION in outcome.checks and all(
-        header.settings.get(name) == value for name, value in limits.items()
-    ):
-        return outcome
+def check_trace(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
+    """Run today's checks on a stored episode, whatever its stored findings are."""
+    header, contents = trace.header, trace.contents
+    outcome = contents.outcome or Outcome.cut_short(header.episode, contents.states, contents.seconds, "cut off")
     if not contents.states:
         raise InputError(f"{trace.file} holds no state, so it cannot be checked.")
     if outcome.failure and not outcome.findings:  # Release 0.1 stored a failure as text alone.
         kind = FailureKind.FALL if outcome.failure.startswith("fell") else FailureKind.TASK
         outcome = dataclasses.replace(outcome, findings=(Failure(kind, outcome.failure, contents.seconds).finding(),))
-    qpos = np.array([state.qpos for state in trace.states() if not state.step % header.rates.steps_per_frame])
+    arrays, frames = trace.arrays(), slice(None, None, header.rates.steps_per_frame // header.controller.steps_per_tick)
     kinematic = any(isinstance(answer.action, Teleport) for answer in trace.commands())
-    model = header.scene.physics_model(trace.asset_folders)
-    return check_run(outcome, Run(robot, reference, header, qpos, kinematic, model), settings)
+    effort, model = None if kinematic else arrays.effort[frames], header.scene.physics_model(trace.asset_folders)
+    return check_run(outcome, Run(robot, reference, header, arrays.qpos[frames], effort, model), settings)
+
+
+def current_outcome(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
+    """Of a finished episode by these limits. If that is not the stored one, it is kept beside it for all to show."""
+    stored, header = trace.contents.outcome, trace.header
+    same_limits = all(header.settings.get(name) == value for name, value in settings.values().items())
+    # A trace of an earlier release lacks some checks, of which this is the one that every replay has.
+    is_current = same_limits and FindingKind.TELEPORT in (stored.checks if stored else ())
+    same_data = stored and {each for each in stored.findings if each.where == Where.DATA} == {
+        *(reference.data_findings or ())
+    }
+    outcome = stored if stored and is_current and same_data else check_trace(trace, robot, settings, reference)
+    trace.store_judgement(outcome, settings.values())
+    return outcome

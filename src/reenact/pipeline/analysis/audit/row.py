@@ -11,7 +11,7 @@ from reenact.data import Array, Finding, FindingKind, Reference, State
 from reenact.errors import InputError, MissingExtraError
 from reenact.pipeline.analysis.audit.pictures import recorded_picture, simulated_picture
 from reenact.pipeline.batch.replay import ReplayJob
-from reenact.pipeline.replay.verdict import outcome_of
+from reenact.pipeline.replay.verdict import current_outcome
 from reenact.settings import NO_EFFECT
 from reenact.trace import Trace, inconclusive_suffix, read_report
 
@@ -98,7 +98,7 @@ class Auditor:
         except InputError as error:
             raise CannotStartError(str(error)) from error
         trace = Trace(folder := replayer.simulate(reference, seconds, *started))
-        outcome = outcome_of(trace, replayer.models.robot(episode), self.job.settings.checks, reference)
+        outcome = current_outcome(trace, replayer.models.robot(episode), self.job.settings.checks, reference)
         doubt = inconclusive_suffix(read_report(folder))
         findings = [Reason.of(each, suffix=doubt * each.is_failure) for each in outcome.findings]
 

@@ -1,0 +1,63 @@
+"""Grouping the findings that have one cause, and putting the worst first."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+
+from reenact.checks.series import Ranges
+from reenact.data import Finding
+from reenact.data import FindingKind as Kind
+from reenact.kinematics.extremities import limbs_of
+from reenact.robots import Robot
+
+_FAILURES = (Kind.FALL, Kind.FAILURE)
+_DEVIATIONS = (Kind.DRIFT, Kind.POSE, Kind.TOOL, Kind.OBJECT, Kind.REACH)
+_OF_SUPPORT = (Kind.BELOW_FLOOR, Kind.AIRBORNE, Kind.TERRAIN, Kind.UNSUPPORTED, Kind.FOOT_SLIDE)
+_OF_ACTIONS = [(kind,) for kind in (Kind.NON_FINITE, Kind.CONSTANT_ACTION, Kind.LAG, Kind.NOT_FOLLOWING)]
+_CONTACTS, _OF_JOINTS = [(Kind.COLLISION,), (Kind.STALL,)], [(Kind.LIMITS,), (Kind.SPEED,)]
+# A cause comes before its effects. A fixed-base robot strays because it collides, and a balancing one mostly does not.
+_FLOATING = [_FAILURES, *_OF_ACTIONS, (Kind.TELEPORT,), _DEVIATIONS, _OF_SUPPORT, *_CONTACTS, *_OF_JOINTS]
+_FIXED = [_FAILURES, *_OF_ACTIONS, (Kind.TELEPORT,), (Kind.REACH,), *_CONTACTS, _DEVIATIONS, *_OF_JOINTS]
+_BY_LIMB, _BY_KIND = (Kind.COLLISION, Kind.POSE, Kind.STALL), (Kind.BELOW_FLOOR, Kind.FOOT_SLIDE)
+
+
+def by_cause(findings: Iterable[Finding], robot: Robot) -> tuple[Finding, ...]:
+    """One finding for each cause, the worst first. It is that of the worst subject, with the others as `related`."""
+    tiers, limbs = _FLOATING if robot.floating else _FIXED, limbs_of(robot)
+
+    def rank(finding: Finding) -> tuple[bool, int, bool, float]:
+        """Within a tier, places and links come before single joints, and then by how many times its limit a value is."""
+        tier = next((number for number, kinds in enumerate(tiers) if finding.kind in kinds), len(tiers))
+        return finding.minor, tier, finding.unit == "rad", -(finding.value or 0) / (finding.limit or 1)
+
+    def cause(number: int, finding: Finding) -> Hashable:
+        if finding.kind in _BY_LIMB:
+            return (
+                finding.kind,
+                finding.where,
+                frozenset(limbs.get(name, name) for name in finding.subject.split(" / ")),
+            )
+        return finding.kind if finding.kind in _BY_KIND else number
+
+    groups: defaultdict[Hashable, list[Finding]] = defaultdict(list)
+    for number, finding in enumerate(sorted(findings, key=rank)):
+        groups[cause(number, finding)].append(finding)
+    return tuple(map(_merged, groups.values()))
+
+
+def _merged(group: list[Finding]) -> Finding:
+    worst, *others = group
+    if not others:
+        return worst
+    ranges = _union(span for each in group if each.minor == worst.minor for span in each.ranges)
+    return replace(worst, ranges=ranges, related=tuple(each.subject for each in others))
+
+
+def _union(spans: Iterable[tuple[float, float]]) -> Ranges:
+    joined: list[tuple[float, float]] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return tuple(joined)

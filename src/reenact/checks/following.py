@@ -1,0 +1,129 @@
+"""How an episode's recorded state follows its recorded action: the lag between them, and each joint's error."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from reenact.data import Array, TrainingRows
+
+MOST_LAG_S = 3.0
+"""The largest lag that is searched for, to either side."""
+LASTING_SECONDS = 0.5
+_SMOOTHING_S = 0.15
+_TRACKING_CORRELATION = 0.8
+_FINGER = re.compile(r"grip|finger|jaw|claw|hand|thumb|index|middle|ring|pinky|little", re.IGNORECASE)
+
+
+def is_finger(name: str) -> bool:
+    """By a column's name. What a finger holds keeps it from its command."""
+    return bool(_FINGER.search(name))
+
+
+def filled(columns: Sequence[Array], rows: int) -> Array:
+    """(T, N), with straight lines across the values that are not finite."""
+    values = np.array(columns, float).reshape(len(columns), rows).T
+    for place in np.flatnonzero(~np.isfinite(values).all(axis=0)):
+        known = np.flatnonzero(np.isfinite(values[:, place]))
+        values[:, place] = np.interp(np.arange(rows), known, values[known, place]) if len(known) else 0
+    return values
+
+
+class Pairs:
+    """The columns that both the state and the action of one episode have."""
+
+    def __init__(self, rows: TrainingRows, names: Sequence[str]) -> None:
+        self.time, count = rows.time, len(rows.time)
+        self.step = float(np.median(np.diff(rows.time)))
+        self.state, self.action = (filled([part[name] for name in names], count) for part in (rows.state, rows.action))
+        """(T, N)."""
+        self._is_arm = np.array([not is_finger(name) for name in names])
+
+    @cached_property
+    def likeness(self) -> Array:
+        """(2 L + 1,) from -1 to 1: how alike the two velocities are if the state is -L to L rows behind the action."""
+        span, most = max(1, round(_SMOOTHING_S / self.step)), min(round(MOST_LAG_S / self.step), len(self.time) // 3)
+        used = self._is_arm if self._is_arm.any() else ~self._is_arm
+        state, action = (_without_jumps(each[span:, used] - each[:-span, used]) for each in (self.state, self.action))
+        energy, size = np.sqrt((state**2).sum(axis=0) * (action**2).sum(axis=0)).sum(), len(self.time) + most
+        if not energy:
+            return np.zeros(2 * most + 1)
+        spectrum = (np.fft.rfft(state, size, axis=0) * np.fft.rfft(action, size, axis=0).conj()).sum(axis=1)
+        return np.asarray(np.fft.irfft(spectrum, size)[np.arange(-most, most + 1)] / energy)
+
+    @property
+    def lag(self) -> float:
+        """The seconds by which the state is behind the action."""
+        return (int(self.likeness.argmax()) - len(self.likeness) // 2) * self.step
+
+    def likeness_at(self, lag: float) -> float:
+        middle = len(self.likeness) // 2
+        return float(self.likeness[np.clip(middle + round(lag / self.step), 0, 2 * middle)])
+
+    def delayed_action(self, lag: float) -> Array:
+        """(T, N) the command that each row's state answers."""
+        return self.action[(np.arange(len(self.time)) - round(lag / self.step)).clip(0, len(self.time) - 1)]
+
+    @cached_property
+    def fit(self) -> tuple[Array, Array]:
+        """(N,) each: the correlation of state and delayed action, and the slope of one over the other. NaN if still."""
+        state, action = (each - each.mean(axis=0) for each in (self.state, self.delayed_action(self.lag)))
+        moves = np.where(np.ptp(self.action, axis=0) > 0, 1, np.nan)
+        product, own, other = (state * action).sum(axis=0), (state**2).sum(axis=0), (action**2).sum(axis=0)
+        return moves * product / np.maximum(np.sqrt(own * other), 1e-300), moves * product / np.maximum(other, 1e-300)
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How the joints of a dataset usually follow their commands. Arrays are (N,), over the paired columns."""
+
+    lag: float | None
+    """None if the actions are no positions."""
+    follows: Array
+    """Whether the state is a linear function of the action."""
+    slope: Array
+    offset: Array
+    span: Array
+    """The usual range of the state in one episode."""
+    error: Array
+    """The usual largest error that lasts."""
+
+
+def habits_of(episodes: Sequence[Pairs]) -> Habits:
+    """The medians over episodes, so that a few faulty ones do not count."""
+    correlation, slope = (_median([each.fit[part] for each in episodes]) for part in (0, 1))
+    follows = np.abs(correlation) > _TRACKING_CORRELATION
+    # A servo that moves little falls short of its commands, which is no change of unit.
+    slope = np.where(~follows | (np.abs(np.log(np.abs(slope) + 1e-300)) < 0.5), np.where(slope < 0, -1, 1), slope)
+    lags = [each.lag for each in episodes if each.likeness.max() > 0.5]
+    lag = float(np.median(lags)) if lags and follows.any() else None
+    errors = [each.state - slope * each.delayed_action(each.lag) for each in episodes]
+    offset = _median([np.median(each, axis=0) for each in errors])
+    lasting = [
+        _largest_lasting(np.abs(error - offset), each.step) for error, each in zip(errors, episodes, strict=True)
+    ]
+    return Habits(
+        lag, follows, slope, offset, _median([np.ptp(each.state, axis=0) for each in episodes]), _median(lasting)
+    )
+
+
+def _without_jumps(steps: Array) -> Array:
+    """Clipped to what each column often reaches, so that one jump does not outweigh the rest of the episode."""
+    if not len(steps):
+        return steps
+    most = np.quantile(np.abs(steps), 0.95, axis=0)
+    return np.asarray(np.where(most > 0, steps.clip(-most, most), steps))
+
+
+def _largest_lasting(errors: Array, step: float) -> Array:
+    rows = min(len(errors), round(LASTING_SECONDS / step) + 1)
+    return np.asarray(sliding_window_view(errors, rows, axis=0)[:: max(1, rows // 4)].min(axis=2).max(axis=0))
+
+
+def _median(rows: Sequence[Array]) -> Array:
+    """Of each column's finite values; 0 where it has none."""
+    table = np.array(rows)
+    return np.asarray(np.nanmedian(np.where(np.isnan(table).all(axis=0), 0, table), axis=0))

@@ -1,0 +1,49 @@
+"""All checks of what a policy would be trained on. An episode is held against others of its dataset."""
+
+from collections.abc import Iterable, Sequence
+
+from reenact.checks import outliers
+from reenact.checks.actions import check_constant, check_finite, check_following, check_lag
+from reenact.checks.following import Pairs, habits_of
+from reenact.checks.outliers import Extent, check_outliers
+from reenact.data import Finding, FindingKind, TrainingRows
+
+FEWEST_ROWS = 10
+
+
+class Peers:
+    """Episodes with the same columns, and what is usual among them."""
+
+    def __init__(self, episodes: Sequence[TrainingRows]) -> None:
+        self._paired = [name for name in episodes[0].state if name in episodes[0].action]
+        self._habits = habits_of([Pairs(each, self._paired) for each in episodes]) if self._paired else None
+        self._extents = [(each.task, Extent.of(each)) for each in episodes]
+
+    def check_pairs(self, rows: TrainingRows) -> dict[str, list[Finding]]:
+        """Nothing is looked for unless the actions are positions."""
+        if not self._habits or self._habits.lag is None:
+            return {}
+        late = list(check_lag(own := Pairs(rows, self._paired), self._habits))
+        # With its own lag taken out, an episode that is out of step has that one finding.
+        astray = check_following(own, self._paired, self._habits, own.lag if late else self._habits.lag)
+        return {FindingKind.LAG: late, FindingKind.NOT_FOLLOWING: list(astray)}
+
+    def check_extent(self, rows: TrainingRows) -> dict[str, list[Finding]]:
+        """Against the episodes of the same task, if there are enough."""
+        if len(alike := [extent for task, extent in self._extents if task == rows.task]) < outliers.FEWEST_EPISODES:
+            return {}
+        found = list(check_outliers(Extent.of(rows), alike, list(rows.state or rows.action)))
+        return {kind: [each for each in found if each.kind == kind] for kind in outliers.KINDS}
+
+
+def check_training_rows(rows: TrainingRows, peers: Peers | None, *, is_whole: bool) -> dict[str, list[Finding]]:
+    """By each kind that could be looked for. A part of an episode is not compared with whole ones."""
+    found: dict[str, Iterable[Finding]] = {FindingKind.NON_FINITE: check_finite(rows)}
+    constant = list(check_constant(rows, is_whole=is_whole)) if rows.action else []
+    if rows.action:
+        found[FindingKind.CONSTANT_ACTION] = constant
+    if peers and not constant and len(rows.time) >= FEWEST_ROWS:
+        found |= peers.check_pairs(rows)
+    if peers and is_whole:
+        found |= peers.check_extent(rows)
+    return {kind: list(each) for kind, each in found.items()}

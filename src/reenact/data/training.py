@@ -1,0 +1,28 @@
+"""The numbers of one episode that a policy would be trained on, as its dataset stores them."""
+
+from dataclasses import dataclass, field, replace
+
+from reenact.data.units import Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingRows:
+    """T rows in the dataset's own units. They may be non-finite."""
+
+    time: Array
+    """(T,) seconds from the episode's first row."""
+    state: dict[str, Array]
+    action: dict[str, Array]
+    """(T,) by the column's name. A column of the action has the name of the state's column that it may command."""
+    features: dict[str, Array] = field(default_factory=dict)
+    """(T, N) every numeric feature that was read, by its name."""
+    task: str = ""
+
+    def between(self, start: float, end: float) -> "TrainingRows":
+        """The rows of these seconds, with their times counted from `start`."""
+        kept = (self.time >= start - 1e-4) & (self.time <= end + 1e-4)
+        series = {
+            part: {name: values[kept] for name, values in getattr(self, part).items()}
+            for part in ("state", "action", "features")
+        }
+        return replace(self, time=(self.time[kept] - start).clip(0), **series)

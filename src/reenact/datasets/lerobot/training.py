@@ -1,0 +1,60 @@
+"""An episode's state and action, paired column by column, and its other numeric features."""
+
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+
+from reenact.data import Array, TrainingRows
+from reenact.datasets.lerobot.features import action_twins, is_action
+from reenact.datasets.lerobot.store import LeRobotStore
+from reenact.datasets.limits import MAX_COLUMNS
+from reenact.errors import InputError
+
+
+class TrainingReader:
+    def __init__(
+        self, store: LeRobotStore, state: str | None, action: str | None, names_of: Callable[[str], Sequence[str]]
+    ) -> None:
+        """`state` and `action` are the features that hold them whole. Without these, their parts are paired by name."""
+        self._store, self._names_of, features = store, names_of, store.metadata.info.features
+        self._floats = [
+            key
+            for key, each in features.items()
+            if each.dtype.startswith("float") and math.prod(each.shape) <= MAX_COLUMNS and key != "timestamp"
+        ]
+        twins = action_twins(self._floats)
+        self._states = [state] if state else list(twins)
+        self._actions = [action] if action else [key for key in self._floats if is_action(key)]
+        self._state_of = {action: state} if state and action else {own: key for key, own in twins.items()}
+
+    def read(self, index: int, *, every_feature: bool) -> TrainingRows | None:
+        """None if the dataset has neither a state nor an action."""
+        if not (needed := [*self._states, *self._actions]):
+            return None
+        others = [key for key in self._floats if every_feature and key not in needed]
+        try:
+            episode, table = self._store.read(index, [*needed, *others])
+        except InputError:
+            episode, table = self._store.read(index, needed)
+            for key in others:  # The metadata may list features that the files lack, or that are no table of numbers.
+                with contextlib.suppress(InputError):
+                    table |= self._store.read(index, [key])[1]
+        state, action = dict[str, Array](), dict[str, Array]()
+        for key in self._states:
+            state |= zip(self._names(key, table), table[key].T, strict=True)
+        for key in self._actions:
+            action |= zip(self._action_names(key, table), table[key].T, strict=True)
+        return TrainingRows(time=episode.time, state=state, action=action, features=table, task=episode.task)
+
+    def _action_names(self, key: str, table: dict[str, Array]) -> list[str]:
+        """An action with as many columns as its state, under other names, takes the state's in order."""
+        own, state = self._names(key, table), self._state_of.get(key)
+        theirs = self._names(state, table) if state in table and state else []
+        return theirs if len(own) == len(theirs) and 2 * len(set(own) & set(theirs)) <= len(own) else own
+
+    def _names(self, key: str, table: dict[str, Array]) -> list[str]:
+        names, width = self._names_of(key), table[key].shape[1]
+        is_part = max(len(self._states), len(self._actions)) > 1
+        if len(set(names)) != width:
+            return [f"{key}[{place}]" for place in range(width)]
+        return [f"{key}[{name}]" if is_part else name for name in names]
