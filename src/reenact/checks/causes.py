@@ -26,7 +26,7 @@ def by_cause(findings: Iterable[Finding], robot: Robot) -> tuple[Finding, ...]:
     tiers, limbs = _FLOATING if robot.floating else _FIXED, limbs_of(robot)
 
     def rank(finding: Finding) -> tuple[bool, int, bool, float]:
-        """Within a tier, places and links come before single joints, and then by how many times its limit a value is."""
+        """Within a tier, places and links come before joints, and then values by their ratio to the limit."""
         tier = next((number for number, kinds in enumerate(tiers) if finding.kind in kinds), len(tiers))
         return finding.minor, tier, finding.unit == "rad", -(finding.value or 0) / (finding.limit or 1)
 

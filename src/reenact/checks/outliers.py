@@ -65,9 +65,8 @@ def _grippers(names: Sequence[str]) -> dict[str, list[int]]:
     by_side: dict[str, list[int]] = {}
     for place, name in enumerate(names):
         if is_finger(name):
-            by_side.setdefault(next((side for side in ("left", "right") if side in name.lower()), name), []).append(
-                place
-            )
+            side = next((side for side in ("left", "right") if side in name.lower()), name)
+            by_side.setdefault(side, []).append(place)
     return {names[places[0]] if len(places) == 1 else f"the {side} hand": places for side, places in by_side.items()}
 
 

@@ -43,7 +43,7 @@ def check_stalls(run: Run) -> Iterator[Finding]:
 
 
 def _obstacle(run: Run, joint: str, first: int, last: int) -> tuple[str, str] | None:
-    """A link that the joint moves and the part of the scene that it touches most, if that is in half of these frames."""
+    """A link that the joint moves and what it touches in the scene, if it does so in half of these frames."""
     scene, model = run.scene, run.scene.model
     contacts = scene.contacts(run.qpos[first : last + 1], _TOUCH_M)
     link, other = contacts.bodies.T

@@ -9,7 +9,7 @@ from reenact.assets.store import is_available
 from reenact.control.protocol import Controller, check_controller, info_of
 from reenact.control.sonic.weights import DEFAULT, is_sonic
 from reenact.data import ControllerInfo, Reference
-from reenact.errors import ReenactError
+from reenact.errors import ReenactError, WrongControllerError
 from reenact.plugins import load_plugin
 from reenact.robots import Robot
 from reenact.robots.g1 import is_g1

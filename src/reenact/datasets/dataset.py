@@ -81,7 +81,7 @@ class KnowsRobot(Protocol):
 
 class HasTrainingRows(Protocol):
     def training_rows(self, index: int, *, every_feature: bool) -> TrainingRows | None:
-        """An optional hook of a reader, for the checks of actions. Without `every_feature`, state and action suffice."""
+        """An optional hook, for the checks of actions. Without `every_feature`, the state and the action suffice."""
 
 
 def robot_of(dataset: Dataset) -> str | None:

@@ -41,7 +41,7 @@ def feet_of(robot: Robot) -> tuple[int, ...]:
 
 @lru_cache(maxsize=4)
 def limbs_of(robot: Robot) -> dict[str, int]:
-    """By the name of each link and joint, its limb: a stretch of the tree between forks. Fingers belong to their arm."""
+    """By link and by joint, its limb: a stretch of the tree between forks. Fingers belong to their arm."""
     model, hands = robot.model, hands_of(robot, robot.model)
     parents, depth = model.body_parentid, model.body_jntnum.copy()
     for body in range(model.nbody - 1, 0, -1):  # The most joints in a chain that starts at each body.

@@ -38,7 +38,7 @@ def servo_gains(model: mujoco.MjModel, names: Sequence[str]) -> Array:
 
 
 def servo_range(model: mujoco.MjModel, joint: int) -> Array:
-    """(2,) the joint's range, narrowed to what its own position actuator can ask for. It is 0 to 0 if it has neither."""
+    """(2,) the joint's range, narrowed to what its own position actuator can ask for; zeros if unlimited."""
     travel = np.array(model.jnt_range[joint])
     for actuator in range(model.nu):
         moments = driven_joints(model, actuator)

@@ -106,7 +106,7 @@ class Robot:
 
     @cached_property
     def limits(self) -> Array:
-        """(J, 2) the lower and upper positions that may be asked for: the stops, or a URDF's soft limits within them."""
+        """(J, 2) the positions that may be asked for: the stops, or a URDF's soft limits within them."""
         return np.asarray(self._ratings[:, :2].clip(self.stops[:, :1], self.stops[:, 1:]))
 
     @cached_property

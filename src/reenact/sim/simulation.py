@@ -50,10 +50,8 @@ class Simulation:
         )
         self.outcome, self.failure, self._late_ticks, self.was_teleported = None, None, 0, False
         self._qpos = np.empty((self._frames, len(qpos)))
-        self._effort, self._servo_force = (
-            np.zeros((self._frames, len(first.joint_pos))),
-            self.physics.data.actuator_force,
-        )
+        self._effort = np.zeros((self._frames, len(first.joint_pos)))
+        self._servo_force = self.physics.data.actuator_force
         self.restart_clock()
 
     def restart(self) -> None:

@@ -51,6 +51,9 @@ class LeRobotJoints:
     def read(self, index: int) -> Episode:
         episode = self._mapped(index) if self._settings.columns else self._joints(index)
         notes, kind, robot = [*episode.notes, *self._notes], self._info.robot_type, self.robot()
+        found = episode.origin.videos | episode.origin.missing_videos
+        if absent := [key for key, each in self._info.features.items() if each.dtype == "video" and key not in found]:
+            notes.append(f"The metadata lists videos that are not here, and are not checked: {', '.join(absent)}.")
         if robot and kind and is_servo_arm(self._state_names) and not robot_of_type(kind, self._state_names):
             notes.append(f"Warning: no built-in robot is a {kind}. Without --robot, {robot} stands in for it.")
         return replace(episode, origin=replace(episode.origin, robot_type=kind, robot=robot), notes=tuple(notes))

@@ -7,7 +7,7 @@ from pathlib import Path
 from reenact.datasets import open_reader, robot_of
 from reenact.errors import InputError
 from reenact.files import write_text
-from reenact.pipeline.analysis.audit.page import html_page, passing, spreadsheet
+from reenact.pipeline.analysis.audit.page import html_page, idle_summary, passing, spreadsheet
 from reenact.pipeline.analysis.audit.pictures import close_renderer
 from reenact.pipeline.analysis.audit.row import Auditor, CannotStartError, Reason, Row
 from reenact.pipeline.batch.replay import checked_plan, job_of
@@ -24,9 +24,12 @@ class Audit:
     """One for each episode and robot."""
     page: Path
     table: Path
+    part_flags: str = ""
+    """The audit's `--start` and `--duration`, each after a space."""
 
     def __str__(self) -> str:
-        lines = [f"{robot}: {text}" for robot, text in passing(self.rows).items()]
+        lines = [f"{robot}: {text}" for robot, text in passing(self.rows, self.part_flags).items()]
+        lines += filter(None, [idle_summary(self.rows)])
         if not any(row.folder for row in self.rows):
             lines.append(f"No episode gave a run. The first: {self.rows[0].findings[-1].text}\n")
         return "\n".join([*lines, str(self.page), str(self.table)])
@@ -63,8 +66,9 @@ def audit(settings: AuditSettings) -> Audit:
     rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
     write_text(table, spreadsheet(rows), "utf-8-sig")
     flags = "".join(f" --{name} {value}" for name, value in conditions.items())
-    write_text(page, html_page(settings.data.dataset + flags, rows))
-    return Audit(rows, page, table)
+    part_flags = "".join(f" --{name} {values[name]:g}" for name in ("start", "duration") if values.get(name))
+    write_text(page, html_page(settings.data.dataset + flags + part_flags, rows, part_flags))
+    return Audit(rows, page, table, part_flags)
 
 
 def _rows(auditor: Auditor, episodes: list[int], workers: WorkerSettings) -> Iterator[Row]:

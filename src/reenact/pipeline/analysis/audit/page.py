@@ -14,20 +14,32 @@ from reenact.paths import config_dir
 from reenact.pipeline.analysis.audit.row import Row
 from reenact.settings import format_episodes
 
-_PLOT = (240, 64)
+_PLOT, _STRIP_HEIGHT = (200, 56), 14
 # Scripts may read them by position, so a new one goes last.
 _COLUMNS = ["episode", "robot", "verdict", "reasons", "details", "task", "seconds", "measure", "worst", "worst_at"]
-_COLUMNS += ["view", "file", "perturbation", "refine"]
+_COLUMNS += ["view", "file", "perturbation", "refine", "part", "idle_start", "idle_end"]
 
 
-def passing(rows: Sequence[Row]) -> dict[str, str]:
-    """By robot: how many pass, and the flag that picks them."""
+def passing(rows: Sequence[Row], part_flags: str) -> dict[str, str]:
+    """By robot: how many pass, and the flags that pick what was checked of them."""
     summary = {}
     for robot in dict.fromkeys(row.robot for row in rows):
         own = [row for row in rows if row.robot == robot]
         good = [row.episode for row in own if not row.reasons]
-        summary[robot] = f"{len(good)} of {len(own)} pass" + (f": --episode {format_episodes(good)}" if good else "")
+        part = next((row.part for row in own if row.part and not row.reasons), "")
+        summary[robot] = f"{len(good)} of {len(own)} pass" + (f", checked only {part}" if part else "")
+        summary[robot] += f": --episode {format_episodes(good)}{part_flags if part else ''}" if good else ""
     return summary
+
+
+def idle_summary(rows: Sequence[Row]) -> str:
+    """Of the first robot's episodes; empty if they are hardly idle."""
+    own = [row for row in rows if row.robot == rows[0].robot]
+    start, end = sum(row.idle_start or 0 for row in own), sum(row.idle_end or 0 for row in own)
+    if (share := (start + end) / (sum(row.seconds for row in own) or 1)) < 0.005:
+        return ""
+    total = f"{start:.1f} s at the starts and {end:.1f} s at the ends, {min(share, 1):.0%} of the time"
+    return f"Idle: {total} (`reenact export --trim-idle` cuts it)."
 
 
 def spreadsheet(rows: Sequence[Row]) -> str:
@@ -36,17 +48,18 @@ def spreadsheet(rows: Sequence[Row]) -> str:
     writer.writerow(_COLUMNS)
     for row in rows:
         reasons, details = "; ".join(row.reasons), "; ".join(map(str, row.findings))
-        worst = f"{max(row.curve):.4f}" if row.curve else ""
-        cells = [row.robot, row.verdict, reasons, details, row.task, f"{row.seconds:.2f}", row.measure, worst]
-        cells += [f"{row.worst_at:.2f}", _view_command(row), row.file, row.perturbation, row.refine]
-        writer.writerow([row.episode, *map(as_cell, cells)])
+        worst = "" if row.worst is None else f"{row.worst:.4f}"
+        cells = [row.robot, row.verdict, reasons, details, row.task, f"{row.seconds:.2f}", row.measure]
+        more = [f"{row.worst_at:.2f}", _view_command(row), row.file, row.perturbation, row.refine, row.part]
+        idle = ("" if seconds is None else f"{seconds:.2f}" for seconds in (row.idle_start, row.idle_end))
+        writer.writerow([row.episode, *map(as_cell, cells), worst, *map(as_cell, more), *idle])
     return text.getvalue()
 
 
-def html_page(dataset: str, rows: Sequence[Row]) -> str:
-    summary = "".join(
-        f"<li><b>{escape(robot)}</b> <code>{escape(text)}</code></li>" for robot, text in passing(rows).items()
-    )
+def html_page(dataset: str, rows: Sequence[Row], part_flags: str) -> str:
+    passes = passing(rows, part_flags).items()
+    summary = "".join(f"<li><b>{escape(robot)}</b> <code>{escape(text)}</code></li>" for robot, text in passes)
+    summary += "".join(f"<li>{escape(idle)}</li>" for idle in [idle_summary(rows)] if idle)
     # One scale for each measure, so that rows can be compared by eye.
     tops = dict.fromkeys((row.measure for row in rows), 0.0)
     for row in rows:
@@ -61,36 +74,46 @@ def _view_command(row: Row) -> str:
 
 
 def _table_row(row: Row, top: float) -> str:
-    findings = "".join(f"<li>{escape(str(finding))}</li>" for finding in row.findings)
+    findings = "".join(f"<li{' class=minor' * each.minor}>{escape(str(each))}</li>" for each in row.findings)
     pictures = {"The worst moment": row.thumbnail, "The recorded video at that moment": row.recorded}
     sources = {text: base64.b64encode(jpeg).decode() for text, jpeg in pictures.items() if jpeg}
     picture = "".join(f'<img src="data:image/jpeg;base64,{source}" alt="{text}">' for text, source in sources.items())
     picture = picture and f"<figure>{picture}</figure><small>at {row.worst_at:.2f} s</small>"
+    part = row.part and f"<small>only {row.part}</small>"
+    idle = (
+        ""
+        if row.idle_start is None
+        else f"<small>{row.seconds:.1f} s; idle {row.idle_start:.1f} s + {row.idle_end:.1f} s</small>"
+    )
     cells = [
         (row.episode, str(row.episode)),
         (row.robot, escape(row.robot)),
-        (row.verdict, f'<span class="{row.verdict}">{row.verdict}</span>'),
+        (row.verdict, f'<span class="{row.verdict}">{row.verdict}</span>{part}'),
         (row.task, escape(row.task)),
         (row.file, escape(row.file)),
         (len(row.reasons), f"<ul>{findings}</ul><code>{escape(_view_command(row))}</code>"),
-        (max(row.curve, default=0), _plot(row, top)),
+        (f"{row.verdict} {row.measure} {abs(row.worst or 0):020.6f}", _plot(row, top) + idle),
         (row.worst_at, picture),
     ]
     return "<tr>" + "".join(f'<td data-key="{escape(str(key))}">{content}</td>' for key, content in cells) + "</tr>"
 
 
 def _plot(row: Row, top: float) -> str:
-    if not row.curve:
+    """The curve, or else a strip of time, with the stretches of the worst finding."""
+    if not row.measure:
         return ""
-    (width, height), scale = _PLOT, _PLOT[0] / (row.seconds or 1)
+    width, height = _PLOT[0], _PLOT[1] if row.curve else _STRIP_HEIGHT
+    stretches = next((finding.ranges for finding in row.findings if not finding.minor), ())
+    scale = width / (max(row.seconds, *(end for _, end in stretches), 0) or 1)
     step = width / max(1, len(row.curve) - 1)
     points = " ".join(
         f"{i * step:.0f},{height - 2 - (height - 4) * value / (top or 1):.1f}" for i, value in enumerate(row.curve)
     )
     marks = "".join(
-        f'<rect x="{scale * start:.1f}" width="{max(1, scale * (end - start)):.1f}" height="{height}"/>'
-        for finding in row.findings
-        for start, end in finding.ranges
+        f'<rect x="{min(scale * start, width - 2):.1f}" width="{max(2, scale * (end - start)):.1f}" height="{height}"/>'
+        for start, end in stretches
     )
-    caption = f"{escape(row.measure)}: at most {plain_number(max(row.curve), 4)} in {row.seconds:.1f} s"
-    return f'<svg width="{width}" height="{height}">{marks}<polyline points="{points}"/></svg><small>{caption}</small>'
+    name, _, unit = row.measure.partition(", ")
+    value = "" if row.worst is None else f": {plain_number(row.worst, 4)} {unit}"
+    caption = f"<b>{escape(name + value)}</b>" if row.reasons else escape(f"{name}, at most{value[1:]}")
+    return f'{caption}<svg width="{width}" height="{height}">{marks}<polyline points="{points}"/></svg>'

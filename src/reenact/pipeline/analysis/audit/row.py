@@ -1,15 +1,15 @@
 """Auditing one episode on one robot."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from reenact.checks import check_recording
-from reenact.checks.tracking import mean_joint_error
-from reenact.data import Array, Finding, FindingKind, Reference, State
+from reenact.checks.idle import idle_seconds
+from reenact.data import Episode, Finding, FindingKind
 from reenact.errors import InputError, MissingExtraError
 from reenact.pipeline.analysis.audit.pictures import recorded_picture, simulated_picture
+from reenact.pipeline.analysis.audit.worst import moment_of, plot_of
 from reenact.pipeline.batch.replay import ReplayJob
 from reenact.pipeline.replay.verdict import current_outcome
 from reenact.settings import NO_EFFECT
@@ -26,18 +26,18 @@ class Reason:
     """As the `reasons` column has it."""
     text: str
     ranges: tuple[tuple[float, float], ...] = ()
+    minor: bool = False
 
     @classmethod
     def of(cls, finding: Finding, *, suffix: str = "") -> "Reason":
         name = "collisions" if finding.kind == FindingKind.COLLISION else finding.kind.replace("_", " ")
-        return cls(name, finding.details + suffix, finding.ranges)
+        return cls(name, finding.details + suffix, finding.ranges, finding.minor)
 
     def __str__(self) -> str:
-        return f"{self.name}: {self.text}"
+        return f"{self.name}{' (minor)' * self.minor}: {self.text}"
 
 
-_PLOT_POINTS = 120
-_SHARED = ("Robot:", "Motor units:", "Warning:", "Tools:", "taken as", "not played", NO_EFFECT)
+_SHARED = ("Robot:", "Motor units:", "Warning:", "Tools:", "taken as", "not played", "The metadata", NO_EFFECT)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,11 +52,16 @@ class Row:
     """The run's `--perturb` and `--refine`; empty if it had none."""
     task: str = ""
     seconds: float = 0.0
+    part: str = ""
+    """The seconds that were audited, in words; empty if that is the whole episode."""
+    idle_start: float | None = None
+    idle_end: float | None = None
+    """The seconds for which nothing moves at each end."""
     measure: str = ""
-    """What `curve` shows, with its unit."""
     curve: tuple[float, ...] = ()
-    """The largest value in each of equal spans of time."""
+    worst: float | None = None
     worst_at: float = 0.0
+    """These four are as in `Plot`."""
     thumbnail: bytes = b""
     recorded: bytes = b""
     """JPEGs of the worst moment: the simulated robot, and the dataset's first video."""
@@ -66,7 +71,7 @@ class Row:
 
     @property
     def reasons(self) -> list[str]:
-        return list(dict.fromkeys(finding.name for finding in self.findings))
+        return list(dict.fromkeys(finding.name for finding in self.findings if not finding.minor))
 
     @property
     def verdict(self) -> str:
@@ -91,7 +96,8 @@ class Auditor:
         except MissingExtraError:
             raise
         except InputError as error:
-            refused = (*map(Reason.of, check_recording(episode)), Reason("refused", str(error)))
+            of_data = (*(episode.data_findings or ()), *check_recording(episode))
+            refused = (*map(Reason.of, of_data), Reason("refused", str(error)))
             return Row(robot=name, episode=index, task=episode.task, findings=refused)
         try:
             started = replayer.start(reference)
@@ -102,40 +108,30 @@ class Auditor:
         doubt = inconclusive_suffix(read_report(folder))
         findings = [Reason.of(each, suffix=doubt * each.is_failure) for each in outcome.findings]
 
-        measure, curve, states = _measure(reference, trace)
-        worst = states[-1] if outcome.failure else states[_worst_place(curve, states, outcome.findings)]
+        states, worst = list(trace.states()), next(iter(outcome.major_findings), None)
+        plot = plot_of(reference, trace, states, worst)
+        time = np.arange(reference.frames) / trace.header.rates.control_hz
+        poses = [each for each in (reference.joint_pos, reference.root_pose) if each is not None]
+        idle_start, idle_end = (None, None) if (part := _part(episode)) else idle_seconds(time, np.hstack(poses))
         return Row(
             robot=name,
             episode=index,
             findings=tuple(findings),
             task=episode.task,
             seconds=states[-1].time,
-            measure=measure,
-            curve=tuple(float(part.max()) for part in np.array_split(curve, min(_PLOT_POINTS, len(curve)))),
-            worst_at=worst.time,
-            thumbnail=simulated_picture(trace.header.scene, worst),
-            recorded=recorded_picture(reference.origin, worst.time),
+            part=part,
+            idle_start=idle_start,
+            idle_end=idle_end,
+            **vars(plot),
+            thumbnail=simulated_picture(trace.header.scene, moment_of(reference, states, plot.worst_at, worst)),
+            recorded=recorded_picture(reference.origin, plot.worst_at),
             folder=str(folder),
             shared_notes=tuple(n for n in trace.header.notes if any(words in n for words in _SHARED)),
         )
 
 
-def _measure(reference: Reference, trace: Trace) -> tuple[str, Array, list[State]]:
-    states = list(trace.states())
-    frames = [state.frame for state in states]
-    if ik := reference.ik:
-        error = np.interp([state.time for state in states], ik.time, ik.position_error_m.max(axis=1))
-        return "IK error, cm", 100 * error, states
-    controller = trace.header.controller
-    off = None if controller.name == "kinematic" else mean_joint_error(reference, controller.tracked, states)
-    if off is None:
-        return "joint speed, rad/s", np.abs(reference.joint_vel[frames]).max(axis=1), states
-    return "joint error, rad", off, states
-
-
-def _worst_place(curve: Array, states: list[State], findings: Iterable[Finding]) -> int:
-    """Where the curve is highest, among the moments that the episode was flagged for if there are any."""
-    time, flagged = np.array([state.time for state in states]), np.zeros(len(curve), bool)
-    for start, end in (span for finding in findings for span in finding.ranges):
-        flagged |= (time >= start) & (time <= end)
-    return int(np.where(flagged | ~flagged.any(), curve, -np.inf).argmax())
+def _part(episode: Episode) -> str:
+    start, duration = episode.origin.start, episode.duration
+    if duration is not None and episode.time[-1] >= duration:
+        return f"{start:g} to {start + duration:g} s"
+    return f"from {start:g} s" if start else ""
