@@ -9,6 +9,7 @@ import reenact
 from reenact.assets import resolve
 from reenact.errors import InputError
 from reenact.kinematics.forward import Kinematics
+from reenact.pipeline.analysis.evaluation.ranking import conclusions
 from reenact.pipeline.analysis.evaluation.results import Result, tables
 from reenact.robots.g1 import TRACKED_LINKS
 from support.commands import report_of, succeed
@@ -64,6 +65,35 @@ def test_a_policy_that_falls_early_does_not_win_by_its_small_error():
     every, common = tables(rows).values()
     assert [row[1:5] for row in every[1:]] == [["stands", "2", "100%", "300.0"], ["falls", "2", "50%", "155.0"]]
     assert [row[1:4] for row in common[1:]] == [["stands", "1", "100.0"], ["falls", "1", "300.0"]]
+
+
+def result(motion, policy, verdict, error):
+    return Result(motion, policy, "none", 0, verdict != "failed", error, 1, 1, 1, 0, 9, verdict, "", "")
+
+
+def test_runs_that_finish_far_off_count_as_review_and_the_better_policy_is_named_with_its_margin():
+    runs = [("a", "far", "review", 1800), ("b", "far", "review", 200)]
+    runs += [("a", "near", "faithful", 200), ("b", "near", "review", 300)]
+    heading, *lines = next(iter(tables(rows := [result(*run) for run in runs]).values()))
+    assert "success" not in heading and heading[-3:] == ["faithful", "review", "failed"]
+    assert [(line[1], *line[-3:]) for line in lines] == [("near", "1", "1", "0"), ("far", "0", "2", "0")]
+    [sentence] = conclusions(rows)
+    assert "near is better than far" in sentence and "1 faithful against 0" in sentence
+    assert "250 mm against 1000 mm (75% lower)" in sentence and "closer in 1 of 2" in sentence
+
+
+@pytest.mark.parametrize(
+    ("runs", "words"),
+    [
+        ([("x", "failed", 5), ("y", "failed", 9)], "neither x nor y finishes"),
+        ([("x", "failed", 5), ("y", "review", 900)], "y is better than x. It finishes 1 of 1 runs against 0"),
+        ([("x", "faithful", 0), ("y", "faithful", 0)], "x is level with y"),
+        ([("x", "review", 90), ("y", "review", 30), ("z", "failed", 1)], "y is better than x"),
+        ([("x", "review", 1800)], "x finishes 1 of 1 runs, with 0 faithful"),
+    ],
+)
+def test_the_conclusion_claims_no_more_than_the_runs_show(runs, words):
+    assert words in conclusions([result("a", *run) for run in runs])[0]
 
 
 def test_a_bad_policy_stops_it_before_any_run_and_a_bad_motion_does_not(motions, tmp_path):

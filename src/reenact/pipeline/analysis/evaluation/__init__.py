@@ -12,6 +12,7 @@ from reenact.datasets.motion_folder import MotionFolder
 from reenact.errors import InputError, UnknownNameError, WrongControllerError
 from reenact.files import write_text
 from reenact.pipeline.analysis.evaluation.page import html_page
+from reenact.pipeline.analysis.evaluation.ranking import conclusions
 from reenact.pipeline.analysis.evaluation.results import Result, spreadsheet, text_table
 from reenact.pipeline.batch.replay import ReplayJob, checked_plan, job_of
 from reenact.pipeline.batch.workers import raise_together, run_tasks
@@ -37,7 +38,7 @@ class Evaluation:
     table: Path
 
     def __str__(self) -> str:
-        return "\n".join([text_table(self.rows), str(self.page), str(self.table)])
+        return "\n".join([text_table(self.rows), *conclusions(self.rows), "", str(self.page), str(self.table)])
 
 
 def evaluate(settings: EvaluateSettings) -> Evaluation:
@@ -84,7 +85,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
     ]
     if rows:
         write_text(table, spreadsheet(rows))
-        write_text(page, html_page(settings.data.dataset, rows))
+        write_text(page, html_page(settings.data.dataset, run, rows))
     if errors and rows:
         say(str(Evaluation(rows, page, table)))
     raise_together(errors, len(first.episodes))

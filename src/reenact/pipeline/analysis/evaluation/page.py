@@ -2,22 +2,27 @@
 
 import base64
 import io
+import shlex
 from collections.abc import Callable, Sequence
 from html import escape
+from pathlib import Path
 from string import Template
 
 import numpy as np
 
 from reenact.paths import config_dir
+from reenact.pipeline.analysis.evaluation.ranking import conclusions
 from reenact.pipeline.analysis.evaluation.results import Result, distinct, grouped, mean_of, tables
 
 _MOST_MOTIONS = 40
 
 
-def html_page(dataset: str, rows: Sequence[Result]) -> str:
+def html_page(dataset: str, folder: Path, rows: Sequence[Result]) -> str:
     every, common, first = grouped(rows), grouped(rows, finished_by_all=True), rows[0].perturbation
     conditions, policies = (list(dict.fromkeys(key[place] for key in every)) for place in (0, 1))
-    plots = [_bars("Success, %", conditions, policies, lambda *key: 100 * mean_of(every[key], "success"), 100)]
+    plots = [
+        _bars("Faithful runs, %", conditions, policies, lambda *key: 100 * mean_of(every[key], "is_faithful"), 100)
+    ]
     # Where no motion is finished by all, those plots would be empty.
     basis, which = (common, "finished by every policy") if common[first, policies[0]] else (every, "all runs")
     for kind in ("global", "local"):
@@ -30,24 +35,40 @@ def html_page(dataset: str, rows: Sequence[Result]) -> str:
 
     worst = sorted(rows, key=lambda row: (row.perturbation != first, row.success, -row.mpjpe_global_mm))
     motions = list(dict.fromkeys(row.motion for row in worst))[:_MOST_MOTIONS]
-    plots.append(
-        _bars(f"Global MPJPE in mm by motion, of the runs that succeed ({first})", motions, policies, of_motion)
-    )
-    failures = [
-        [row.motion, row.policy, row.perturbation, str(row.seed), row.failure]
-        for row in distinct(rows)
-        if not row.success
-    ]
-    means = "".join(_table(title, table) for title, table in tables(rows).items())
-    failed = _table("Failures", [["motion", "policy", "perturbation", "seed", "cause"], *failures]) if failures else ""
+    plots.append(_bars(f"Global MPJPE in mm by motion, of the finished runs ({first})", motions, policies, of_motion))
     template = Template((config_dir() / "evaluation.html").read_text(encoding="utf-8"))
-    return template.substitute(dataset=escape(dataset), means=means, plots="".join(plots), failures=failed)
+    return template.substitute(
+        dataset=escape(dataset),
+        conclusions="".join(f"<li>{escape(sentence)}</li>" for sentence in conclusions(rows)),
+        view=_view_command(folder),
+        means="".join(_means(title, table) for title, table in tables(rows).items()),
+        plots="".join(plots),
+        runs="".join(map(_run, sorted(distinct(rows), key=_worst_first))),
+    )
 
 
-def _table(title: str, table: list[list[str]]) -> str:
-    tags = ["th", *["td"] * (len(table) - 1)]
-    lines = ["".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) for tag, row in zip(tags, table, strict=True)]
+def _worst_first(row: Result) -> tuple[bool, bool, float]:
+    return row.success, row.is_faithful, -row.mpjpe_global_mm
+
+
+def _view_command(folder: Path) -> str:
+    return f"<code>{escape(shlex.join(['reenact', 'view', str(folder.absolute())]))}</code>"
+
+
+def _run(row: Result) -> str:
+    errors = f"{row.mpjpe_global_mm:.0f}", f"{row.mpjpe_local_mm:.0f}"
+    cells = _cells("td", [row.motion, row.policy, row.perturbation, str(row.seed), row.verdict, *errors])
+    details = f"<td><p>{escape(row.finding)}</p>{_view_command(Path(row.folder))}</td>"
+    return f'<tr class="{escape(row.verdict)}">{cells}{details}</tr>'
+
+
+def _means(title: str, table: list[list[str]]) -> str:
+    lines = [_cells("th", table[0]), *(_cells("td", row) for row in table[1:])]
     return f"<h2>{title}</h2><div><table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table></div>"
+
+
+def _cells(tag: str, texts: Sequence[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
 
 
 def _bars(

@@ -7,11 +7,15 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
+from reenact.data import Outcome
 from reenact.data.text import as_cell
 from reenact.settings.perturb import parse_perturbations
+from reenact.trace.report import migrated
 
+VERDICTS = ("faithful", "review", "failed")
 MEASURES = {
     "mpjpe_global_mm": "global mm",
     "mpjpe_local_mm": "local mm",
@@ -40,13 +44,22 @@ class Result:
     folder: str
     refined: str = ""
     """The effort of --refine."""
+    finding: str = ""
+    """The worst of those that make the run fail or need review."""
+
+    @property
+    def is_faithful(self) -> bool:
+        return self.verdict == "faithful"
 
     @classmethod
     def of(
         cls, motion: str, policy: str, perturbation: str, seed: int, folder: Path, report: dict[str, Any]
     ) -> "Result":
+        outcome = msgspec.convert(migrated(report) | {"ticks": report["frames"]}, Outcome)
         values = {name: report["tracking"].get(name, np.nan) for name in MEASURES}
-        values |= {name: report[name] for name in ("success", "episode", "frames", "verdict")}
+        values |= {name: report[name] for name in ("success", "episode", "frames")}
+        worst = next((f"{each.kind}: {each.text}" for each in outcome.major_findings), "")
+        values |= {"verdict": outcome.verdict, "finding": worst}
         values |= {name: report.get(name) or "" for name in ("failure", "refined")}
         return cls(motion, policy, perturbation, seed, **values, folder=str(folder))
 
@@ -72,18 +85,32 @@ def mean_of(rows: Sequence[Result], measure: str) -> float:
     return float(np.mean([getattr(row, measure) for row in rows])) if rows else np.nan
 
 
+def standing(runs: Sequence[Result]) -> tuple[float, float]:
+    """The shares that are finished and faithful, which count before any error."""
+    return mean_of(runs, "success"), mean_of(runs, "is_faithful")
+
+
+def ranked(rows: Sequence[Result]) -> list[tuple[str, str]]:
+    """The keys of `grouped`. Under each perturbation, the best standing is first, and then the least error."""
+    every, conditions = grouped(rows), list(dict.fromkeys(row.perturbation for row in rows))
+
+    def place(key: tuple[str, str]) -> tuple[float, ...]:
+        # The errors are compared over what all policies of that standing finish, since only they are told apart by it.
+        level = [each for each in every if each[0] == key[0] and standing(every[each]) == standing(every[key])]
+        common = grouped([row for each in level for row in every[each]], finished_by_all=True).get(key)
+        error = mean_of(common or every[key], "mpjpe_global_mm")
+        return conditions.index(key[0]), *(-share for share in standing(every[key])), error
+
+    return sorted(every, key=place)
+
+
 def tables(rows: Sequence[Result]) -> dict[str, list[list[str]]]:
-    """By title, each with its heading. The policy that succeeds most, and then errs least, is first."""
-    every, common = grouped(rows), grouped(rows, finished_by_all=True)
-    conditions = list(dict.fromkeys(row.perturbation for row in rows))
-    order = sorted(
-        every,
-        key=lambda key: (
-            conditions.index(key[0]),
-            -mean_of(every[key], "success"),
-            mean_of(common[key] or every[key], "mpjpe_global_mm"),
-        ),
-    )
+    """By title, each with its heading. The best policy is first."""
+    every, common, order = grouped(rows), grouped(rows, finished_by_all=True), ranked(rows)
+    verdicts = list(dict.fromkeys([*VERDICTS, *(row.verdict for row in rows)]))
+
+    def counts(own: list[Result]) -> list[str]:
+        return [str(sum(row.verdict == verdict for row in own)) for verdict in verdicts]
 
     def errors(own: list[Result]) -> list[str]:
         return [f"{mean_of(own, name):.{1 if name.startswith('mpjpe') else 2}f}" if own else "-" for name in MEASURES]
@@ -92,10 +119,11 @@ def tables(rows: Sequence[Result]) -> dict[str, list[list[str]]]:
     refined = f", with --refine {rows[0].refined}" if rows[0].refined else ""
     return {
         f"All runs, each up to its end or its fall{refined}": [
-            [*start, "success", *rest],
+            [*start, "finished", *rest, *verdicts],
             *(
-                [*key, str(len(every[key])), f"{mean_of(every[key], 'success'):.0%}", *errors(every[key])]
+                [*key, str(len(own)), f"{mean_of(own, 'success'):.0%}", *errors(own), *counts(own)]
                 for key in order
+                for own in [every[key]]
             ),
         ],
         f"Only the motions that every policy finished{refined}": [
