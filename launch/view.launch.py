@@ -6,9 +6,12 @@ from launch import LaunchDescription
 from launch_ros.actions import Node
 
 from reenact.errors import InputError
-from reenact.ros.graphs import Graph, launch_description
+from reenact.ros.graphs import VIEWER_STOP_SECONDS, Graph, launch_description
 from reenact.settings.graph import VisualizerSettings
 from reenact.settings.view import ViewGraphSettings
+
+_SAVING_SECONDS = 300
+"""A viewer that drives writes its unsaved drives before it ends."""
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -23,7 +26,8 @@ def nodes(graph: Graph[ViewGraphSettings]) -> Iterator[Node]:
     if settings.cmd_vel:
         graph.claim_domain()
     if settings.view:
-        yield Node(package="reenact", executable="viewer", **graph.options())
+        stop_seconds = VIEWER_STOP_SECONDS if settings.attaches else _SAVING_SECONDS
+        yield Node(package="reenact", executable="viewer", **graph.options(stop_seconds=stop_seconds))
     if settings.foxglove:
         own = VisualizerSettings.picked_from(settings.values())
         yield Node(package="reenact", executable="foxglove", **graph.options(own))

@@ -43,7 +43,7 @@ class Sample(msgspec.Struct, frozen=True, kw_only=True):
 
     format: Literal[1] = 1
     written: float
-    """Seconds since 1970."""
+    """Seconds by the trainer's clock. Only differences are used, to pace the motion between two samples."""
     robot: str
     hands: str = "none"
     task: str = ""

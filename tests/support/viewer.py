@@ -67,3 +67,39 @@ def hold_pad(page, right, up):
     page.mouse.move(box["x"] + radius, box["y"] + radius)
     page.mouse.down()
     page.mouse.move(box["x"] + radius * (1 + right), box["y"] + radius * (1 - up))
+
+
+def switch_to(page, mode):
+    row(page, "robot")
+    if page.locator("#mode").inner_text() != mode:
+        page.locator("#mode").click()
+    page.get_by_role("button", name=mode).wait_for()
+
+
+def choose(page, dropdown, option):
+    page.get_by_role("combobox", name=dropdown).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def node(page, name, expression):
+    """Of a node in three.js."""
+    return page.evaluate(f"name => (node => node && {expression})(window.__viserMutable.nodeRefFromName[name])", name)
+
+
+def red_meshes(page, figure="robot"):
+    return page.evaluate(
+        """figure => Object.entries(window.__viserMutable.nodeRefFromName)
+        .filter(([name]) => new RegExp(`^/world/${figure}/[0-9]+/[0-9]+$`).test(name))
+        .map(([, node]) => node?.getObjectByProperty("isMesh", true).material.color)
+        .filter((colour) => colour?.r > 0.9 && colour.g < 0.1).length""",
+        figure,
+    )
+
+
+def camera_position(page):
+    return page.evaluate("window.__viserMutable.camera.position.toArray()")
+
+
+def wait_for_frames(page, count):
+    for _ in range(count):
+        page.evaluate("new Promise(requestAnimationFrame)")

@@ -1,7 +1,7 @@
 import json
 import subprocess
 import sys
-import time
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -10,8 +10,7 @@ from reenact.telemetry import Publisher
 from reenact.trace import Trace
 from support.browser import LAPTOP, PHONE, browser, chromium
 from support.commands import REENACT, wait_until
-from support.person import write_bvh
-from support.viewer import figures, hold_pad, page_of, row, viewing
+from support.viewer import figures, hold_pad, page_of, row, switch_to, viewing
 
 KEEPS_FOUR_SECONDS = "import reenact.viewer.drive as drive; drive.KEPT_SECONDS = 4; import reenact.__main__"
 
@@ -26,27 +25,15 @@ def _one_chromium():
 def training(g1, tmp_path_factory):
     """A page with a drive, whose ten minutes are four seconds, and a trainer on the tile that lies 8 m off."""
     folder = tmp_path_factory.mktemp("training")
-    live = Publisher(folder / "trainer.json", robot="g1", joint_names=g1.joint_names)
+    live = Publisher(folder / "live.json", robot="g1", joint_names=g1.joint_names)
     live.report(iteration=7, value_loss=195.0, reward=1234.0)
     pose = {"root_pose": (41, 0.5, 0.8, 1, 0, 0, 0), "joint_pos": g1.home}
-    live.publish(**pose, episode=0, clock=0, terrain="forward_box", origin=(40, 0, 0))
-
-    def publish(age):
-        sample = json.loads((folder / "trainer.json").read_text()) | {"written": time.time() - age}
-        (folder / "live.json").write_text(json.dumps(sample))
-
-    publish(0)
+    publish = partial(live.publish, **pose, episode=0, clock=0, terrain="forward_box", origin=(40, 0, 0))
+    publish()
     arguments = "--drive", "--live", folder / "live.json", "--out", folder / "drives", "--max-speed", 0.4
     program = [sys.executable, "-c", KEEPS_FOUR_SECONDS]
     with viewing(*arguments, program=program) as viewer, page_of(viewer.url, draws=False) as page:
         yield SimpleNamespace(page=page, publish=publish)
-
-
-def switch_to(page, mode):
-    row(page, "robot")
-    if page.locator("#mode").inner_text() != mode:
-        page.locator("#mode").click()
-    page.get_by_role("button", name=mode).wait_for()
 
 
 def saved_speeds(page, name):
@@ -78,8 +65,8 @@ def test_scrubbing_and_a_click_on_the_plot_change_the_pose(dance):
 
 
 @pytest.mark.slow
-def test_the_robot_walks_the_way_of_the_pad_and_keys_and_stops_when_they_are_let_go():
-    with viewing("--drive") as viewer:
+def test_the_robot_walks_the_way_of_the_pad_and_keys_and_stops_when_they_are_let_go(tmp_path):
+    with viewing("--drive", "--out", tmp_path) as viewer:
         with page_of(viewer.url) as page:
             row(page, "command")
             hold_pad(page, 0, 0.6)
@@ -125,7 +112,10 @@ def test_html_shows_as_text_and_the_page_fits_the_screen(g1, tmp_path, size):
     live = Publisher(tmp_path / "live.json", robot="g1", joint_names=g1.joint_names, task=task)
     live.report(iteration=1, value_loss=1)
     live.publish(joint_pos=g1.home, episode=0, clock=0)
-    with viewing(tmp_path, "--rendered") as viewer, browser(f"{viewer.url}/?fixedDpr=0.25", size) as page:
+    with (
+        viewing(tmp_path, "--rendered", "--out", tmp_path / "drives") as viewer,
+        browser(f"{viewer.url}/?fixedDpr=0.25", size) as page,
+    ):
         assert row(page, "task") == task
         assert page.locator("#hud img, #hud b").count() == 0
         assert page.evaluate("window.ran") is None
@@ -139,15 +129,6 @@ def test_html_shows_as_text_and_the_page_fits_the_screen(g1, tmp_path, size):
             box = page.locator(part).bounding_box()
             assert 0 <= box["x"] <= size[0] - box["width"], part
             assert 0 <= box["y"] <= size[1] - box["height"], part
-
-
-@pytest.mark.slow
-def test_the_skeleton_is_shown_beside_the_robot_until_it_is_switched_off(tmp_path):
-    is_shown = "window.__viserMutable?.nodeRefFromName['/world/skeleton']?.visible"
-    with viewing(write_bvh(tmp_path / "a.bvh")) as viewer, page_of(viewer.url, draws=False) as page:
-        wait_until(lambda: page.evaluate(is_shown))
-        page.get_by_label("Skeleton").click()
-        wait_until(lambda: not page.evaluate(is_shown))
 
 
 def test_a_walk_outlives_the_ten_minutes_that_are_kept_and_stand_up(training):
@@ -174,11 +155,10 @@ def test_train_live_cannot_stand_the_hidden_drive_up_and_measures_from_its_tile(
 
 def test_a_dead_trainers_figures_are_marked_as_stale_in_both_modes(training):
     page = training.page
+    wait_until(lambda: training.publish() or row(page, "train reward") == "1234")
     for mode in ("MANUAL CONTROL", "TRAIN LIVE"):
         switch_to(page, mode)
-        for age, mark in ((-3600, ""), (60, " (stale)")):  # The first stays fresh however slow the test is.
-            training.publish(age)
-            wait_until(lambda mark=mark: row(page, "train reward") == f"1234{mark}")
-            assert page.locator("#plots figcaption > *").first.inner_text() == f"Value loss{mark}"
-            assert page.locator("#reenact.stale").count() == (bool(mark) and mode == "TRAIN LIVE")
+        wait_until(lambda: row(page, "train reward") == "1234 (stale)")
+        assert page.locator("#plots figcaption > *").first.inner_text() == "Value loss (stale)"
+        assert page.locator("#reenact.stale").count() == (mode == "TRAIN LIVE")
     assert page.locator("#plots small").inner_text() == "at most 195"

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import signal
@@ -15,6 +16,7 @@ from websockets.sync.client import connect
 from reenact.paths import config_dir
 from reenact.trace import Trace
 from support.commands import report_of, wait_until
+from support.swing import ARM, write_swing
 from support.viewer import figures, page_of, row, url_in
 
 DANCE = ("dataset:=sample:dance", "controller:=tracker", "render:=none")
@@ -72,6 +74,54 @@ def test_foxglove_gets_decodable_messages_and_the_meshes_and_rviz_its_topics(gra
     assert all(f"{name} [{kind}]" in listed for name, kind in rviz_topics().items()), listed
 
 
+def swings(graphs, folder, last_seconds, rate):
+    """A graph with a viewer, of three episodes. The second passes the elbow's limit."""
+    (folder / "arm.xml").write_text(ARM)
+    (folder / "motions").mkdir()
+    for number, (seconds, amplitude) in enumerate(((1, 0.1), (1, 1.2), (last_seconds, 0.1))):
+        write_swing(folder / f"motions/{number}.csv", seconds, amplitude)
+    given = {"dataset": folder / "motions", "robot": folder / "arm.xml", "episode": "all", "controller": "kinematic"}
+    given |= {"render": "none", "view": "true", "port": 0, "rate": rate}
+    return graphs(*(f"{name}:={value}" for name, value in given.items()))
+
+
+@contextlib.contextmanager
+def frozen(graph, node):
+    os.kill(pid := wait_until(lambda: graph.pids.get(node)), signal.SIGSTOP)
+    yield
+    os.kill(pid, signal.SIGCONT)
+
+
+def listed_results(page):
+    return [text.split(",")[0] for text in page.locator("#results dd").all_inner_texts()]
+
+
+def test_the_page_ends_with_every_verdict_of_a_run_at_full_speed(graphs, tmp_path):
+    graph = swings(graphs, tmp_path, 1, rate=0)
+    with contextlib.ExitStack() as stack:
+        with frozen(graph, "player"):
+            page = stack.enter_context(page_of(wait_until(lambda: url_in(graph.output)), draws=False))
+            page.locator("#alert", has_text="Waiting for a graph").wait_for()
+        graph.finish()
+        page.get_by_text("the viewer has closed").wait_for()
+        assert (row(page, "file"), row(page, "result")) == ("2.csv", "faithful")
+        assert listed_results(page) == ["faithful", "review: limits", "faithful"]
+    assert "Traceback" not in graph.output
+
+
+def test_a_late_viewer_has_the_earlier_verdicts_and_ends_on_the_interruption(graphs, tmp_path):
+    graph = swings(graphs, tmp_path, 300, rate=1)
+    with frozen(graph, "viewer"):
+        wait_until((graph.out / "episode_1/report.json").exists, explain=lambda: graph.output)
+    with page_of(wait_until(lambda: url_in(graph.output)), draws=False) as page:
+        wait_until(lambda: listed_results(page) == ["faithful", "review: limits", "running"])
+        os.killpg(graph.process.pid, signal.SIGINT)
+        graph.finish(status=130)
+        page.get_by_text("the viewer has closed").wait_for()
+        assert row(page, "result") == f"interrupted at {row(page, 'time')}" == listed_results(page)[2]
+    assert "Traceback" not in graph.output
+
+
 @pytest.mark.slow
 def test_a_run_with_a_viewer_and_foxglove_ends_with_no_traceback(graphs):
     graph = graphs(*DANCE, "duration:=6", "rate:=1", "view:=true", "port:=0", "foxglove:=true", "foxglove_port:=0")
@@ -113,6 +163,8 @@ def test_the_viewer_attaches_to_a_running_graph(graphs):
             explain=lambda: f"{began}\n{page.inner_text('#hud')}\n{run.output}\n{view.output}",
         )
         assert 0.5 < figures(page, "COM target")[0] < 0.9
+        os.killpg(run.process.pid, signal.SIGINT)
+        wait_until(lambda: row(page, "result").startswith("interrupted at"))
 
 
 @pytest.mark.slow

@@ -57,6 +57,14 @@ def test_runs_with_no_page_open_but_a_dataset_that_holds_a_run_stays_a_dataset(d
     assert own_traces(tmp_path) == []
 
 
+def test_an_evaluation_that_was_cut_short_opens_and_so_does_one_of_its_policies(dance, tmp_path):
+    for run in ("a/none/seed_0", "a/push/seed_0", "b/none/seed_0"):
+        shutil.copytree(dance, tmp_path / run / "episode_0")
+    assert [len(own_traces(folder)) for folder in (tmp_path, tmp_path / "a")] == [3, 2]
+    (tmp_path / "walk.csv").touch()
+    assert own_traces(tmp_path) == []
+
+
 def test_an_audit_with_no_run_is_refused(tmp_path):
     for name in ("audit.html", "audit.csv"):
         (tmp_path / name).touch()

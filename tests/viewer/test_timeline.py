@@ -15,22 +15,8 @@ import reenact
 from reenact.paths import share_dir
 from support.browser import PHONE, chromium
 from support.commands import report_of, wait_until
-from support.viewer import SMALL, figures, page_of, row, viewing
-
-ELBOW = "<b>elbow"
-ARM = """<mujoco><compiler angle="radian"/><worldbody><body name="upper" pos="0 0 0.3">
-  <joint name="shoulder" axis="0 1 0"/><geom type="box" size="0.15 0.04 0.02" pos="0.15 0 0" rgba="0 0 1 1"/>
-  <body name="fore" pos="0.3 0 0"><joint name="&lt;b>elbow" axis="0 0 1" range="-1 1"/>
-    <geom type="box" size="0.1 0.04 0.02" pos="0.1 0 0" rgba="0 0 1 1"/>
-</body></body></worldbody></mujoco>"""
-POST = "objects: {post: {size: [0.02, 0.02, 0.2], position: [0.42, -0.12, 0.2]}}"
-
-
-def write_swing(path, seconds, amplitude):
-    """The elbow is at `amplitude` after 0.5 s, and at its opposite after 1.5 s."""
-    lines = (f"{n / 50},0,{amplitude * np.sin(np.pi * n / 50)}\n" for n in range(50 * seconds + 1))
-    path.write_text(f"time,shoulder,{ELBOW}\n" + "".join(lines))
-    return path
+from support.swing import ARM, ELBOW, POST, write_swing
+from support.viewer import SMALL, choose, figures, node, page_of, red_meshes, row, viewing
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -70,25 +56,8 @@ def page(audited):
     return page
 
 
-def choose(page, dropdown, option):
-    page.get_by_role("combobox", name=dropdown).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
 def wait_for_time(page, time, within=0.001):
     wait_until(lambda: abs(figures(page, "time")[0] - time) < within, explain=lambda: row(page, "time"))
-
-
-def node(page, name, expression):
-    """Of a node in three.js."""
-    return page.evaluate(f"name => (node => node && {expression})(window.__viserMutable.nodeRefFromName[name])", name)
-
-
-def red_meshes(page):
-    return page.evaluate("""Object.entries(window.__viserMutable.nodeRefFromName)
-        .filter(([name]) => /^.world.robot.\\d+.\\d+$/.test(name))
-        .map(([, node]) => node?.getObjectByProperty("isMesh", true).material.color)
-        .filter((colour) => colour?.r > 0.9 && colour.g < 0.1).length""")
 
 
 @pytest.mark.slow
@@ -188,6 +157,30 @@ def test_the_keys_work_after_a_dropdown_is_used(page):
     page.keyboard.press("Space")
     page.get_by_role("button", name="Pause").wait_for()
     assert page.get_by_role("combobox", name="Speed").input_value() == "0.1×"
+
+
+def test_the_page_names_each_file_and_run_and_a_legend_tells_them_apart(page):
+    assert (row(page, "file"), row(page, "beside file")) == ("1.csv", "longer.csv")
+    assert row(page, "run").endswith("/audit/a") and row(page, "beside run").endswith("/longer")
+    assert page.title().startswith("1.csv")
+    names = page.locator("#legend li").all_inner_texts()
+    assert names == [f"this: {row(page, 'run')}", f"beside: {row(page, 'beside run')}"]
+    swatch = page.locator("#legend i").last.evaluate("it => it.style.background.replaceAll(' ', '')")
+    assert swatch == node(page, "/world/beside", "node.getObjectByProperty('isMesh', true).material.color.getStyle()")
+
+
+def test_tab_and_space_work_a_switch_and_after_a_click_on_one_space_still_plays(page):
+    switch, is_shown = page.get_by_label("Paths", exact=True), partial(node, page, "/world/paths", "node.visible")
+    page.get_by_label("Ghost").focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Space")
+    wait_until(lambda: is_shown() is False)
+    assert not switch.is_checked() and figures(page, "time")[0] == 0
+    page.get_by_text("Paths", exact=True).click()
+    wait_until(is_shown)
+    page.keyboard.press("Space")
+    page.get_by_role("button", name="Pause").wait_for()
+    assert switch.is_checked()
 
 
 def test_an_audits_runs_open_and_the_dropdown_names_what_plays_when_one_is_refused(page, audited):

@@ -51,17 +51,26 @@ def test_terrain_is_mapped_by_its_label_wherever_the_trainer_has_the_tile(traine
     assert shown == [f"{label}, level 3", "33.30 kg", "0.80 / 0.60"]
 
 
-def test_a_missing_half_written_stale_or_unfit_file_shows_as_such(trainer):
+def test_a_missing_half_written_or_unfit_file_shows_as_such(trainer):
     assert "is missing" in trainer.look().alert
     assert trainer.show(2).alert == ""
     trainer.path.write_bytes(trainer.path.read_bytes()[:200])
     assert "half-written" in trainer.look().alert
     assert trainer.look().qpos[0] == 2
-    assert "stale: 6" in trainer.show(edit={"written": time.time() - 62}).alert
+    assert trainer.show(edit={"written": time.time() - 62}).alert == ""
     assert "1 positions for 29 joints" in trainer.show(edit={"joint_pos": [0]}).alert
     assert "Unknown robot 'g2'" in trainer.show(edit={"robot": "g2"}).alert
     assert "root_pose" in trainer.show(float("nan")).alert
     assert "shown on flat" in trainer.show(terrain="stairs").left["terrain"]
+
+
+def test_a_file_that_was_left_long_ago_is_stale_at_once_and_touching_it_does_not_help(trainer, g1):
+    trainer.live.publish(joint_pos=g1.home, episode=0, clock=0)
+    os.utime(trainer.path, (0, time.time() - 600))
+    assert "stale: 6" in trainer.look().alert
+    trainer.path.touch()
+    assert trainer.look().is_stale
+    assert not trainer.show(at=1).is_stale
 
 
 def test_the_drive_comes_back_as_it_was_left(trainer):
@@ -88,7 +97,7 @@ def test_a_tensorboard_log_that_has_stopped_growing_is_stale(tmp_path):
     log.poll()
     assert (log.figures[0].iteration, log.is_stale) == (3, False)
     os.utime(next(tmp_path.iterdir()), (0, time.time() - 3600))
-    log.poll()
+    (log := EventLog(tmp_path)).poll()
     assert log.is_stale
 
 

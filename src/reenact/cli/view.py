@@ -5,7 +5,9 @@ import os
 from reenact.cli.verb import argument, verb
 from reenact.settings import PlaySettings, ViewSettings
 
-_WHAT = "a trace, a run folder, an audit, a dataset or a training run (default: the graph in ROS_DOMAIN_ID)"
+_WHAT = (
+    "a trace, a run folder, an audit, an evaluation, a dataset or a training run (default: the graph in ROS_DOMAIN_ID)"
+)
 
 
 @argument("trace", _WHAT, nargs="?", metavar="TRACE")

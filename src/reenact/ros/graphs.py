@@ -23,6 +23,8 @@ from reenact.ros.rviz import rviz_config
 from reenact.ros.supervisor import Supervisor
 from reenact.settings import GraphSettings, Option, Scope, VisualizerSettings, absent_scopes
 
+VIEWER_STOP_SECONDS = 6
+"""The viewer first waits for the last result, and for its pages to show that."""
 _SHUTDOWN = "shutdown_when_done"
 
 
@@ -72,7 +74,7 @@ class Graph[T: GraphSettings]:
         """RViz, and the viewer and Foxglove, where the settings ask for them. The run goes on if one of them ends."""
         wanted = VisualizerSettings.picked_from(self.settings.values())
         Notes().say(wanted.unused_notes(absent_scopes({Scope.VIEWER: wanted.view, Scope.FOXGLOVE: wanted.foxglove})))
-        options, nodes = self.options(wanted) | {"prefix": "nice"}, self._supervisor.optional
+        options, nodes = self.options(wanted, VIEWER_STOP_SECONDS) | {"prefix": "nice"}, self._supervisor.optional
         for name in ["viewer"] * wanted.view + ["foxglove"] * wanted.foxglove if servers else ():
             nodes.append(Node(package="reenact", executable=name, exec_name=name, **options))
         if wanted.rviz and (program := shutil.which("rviz2")):

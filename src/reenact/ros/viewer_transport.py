@@ -17,7 +17,10 @@ from reenact.wire.bundle import join_batches
 
 class ViewerTransport:
     def __init__(self, node: Node[Any]) -> None:
-        self.scene, self.result = node.subscription(topics.SCENE).take, node.subscription(topics.RESULT).take
+        scenes, results = node.subscription(topics.SCENE), node.subscription(topics.RESULT, keep_all=True)
+        self.scene, self.has_publisher = scenes.take, scenes.has_publisher
+        self.results: list[bytes] = []
+        threading.Thread(target=self._collect_results, args=(results,), daemon=True).start()
         self.state = node.polled(topics.STATE, best_effort=True).take
         self.reference: Reference | None = None
         references = BundleSubscription(node, topics.REFERENCE, Reference)
@@ -25,6 +28,10 @@ class ViewerTransport:
         # A late viewer gets only the last chunks from `ros2 bag play`, but all of the batches.
         batches = node.subscription(topics.REFERENCE_BATCH)
         threading.Thread(target=self._collect_batches, args=(batches,), daemon=True).start()
+
+    def _collect_results(self, results: Subscription) -> None:
+        for message in results:
+            self.results.append(message)
 
     def _collect(self, references: BundleSubscription[Reference]) -> None:
         while True:

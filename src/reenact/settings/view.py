@@ -12,7 +12,7 @@ from reenact.settings.scope import Scope
 
 
 class ViewSettings(ServerSettings):
-    trace: str | None = option(None, "a trace, a run, an audit, a dataset or a training run (default: a running graph)")
+    trace: str | None = option(None, "a trace, run, audit, evaluation, dataset or training run (default: a graph)")
     data: WholeDatasetSettings = group(WholeDatasetSettings, "reading a dataset", Scope.DATASET)
     model: ModelSettings = group(ModelSettings, "robot and scene", Scope.SIMULATION)
     retarget: RetargetSettings = group(RetargetSettings, "retargeting", Scope.DATASET)

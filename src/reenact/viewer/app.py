@@ -68,7 +68,11 @@ def serve(settings: ViewSettings, transport: Transport | None = None, twists: Tw
         viewer = Viewer(server, source, rendered, recorded, settings.rendered or settings.interpolate)
         viewer.tick(0.0)
         say(f"Viewer: {url_of('http', settings.host, server.get_port())}")
-        viewer.run()
+        try:
+            viewer.run()
+        except KeyboardInterrupt:
+            viewer.finish()
+            raise
 
 
 class Viewer:
@@ -104,6 +108,15 @@ class Viewer:
             now = time.monotonic()
             self.tick(now - last)
             last = now
+
+    def finish(self) -> None:
+        """Leave each page with how a graph's run ended, and tell it that no more will come."""
+        if isinstance(self._source, LiveGraph) and self._page.is_watched:
+            self._source.await_result()
+            self._page.forget_sent()
+            self._ticks = _TICKS_PER_HUD
+            self.tick(0.0)
+            self._page.end()
 
     def tick(self, seconds: float) -> None:
         self._controls.update()
@@ -152,6 +165,8 @@ class Viewer:
             can_switch=isinstance(source, TrainingSource) and source.can_switch,
             left=snapshot.left | self._stage.rows(snapshot),
             right=right | self._rendered.rows,
+            results=snapshot.results,
+            legend=self._stage.legend(snapshot),
             plots=snapshot.plots,
             **_timeline_parts(source, snapshot.time),
             is_stale=snapshot.is_stale,

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
@@ -11,6 +10,7 @@ from typing import Any
 
 from reenact.data.text import plain_number
 from reenact.telemetry import Progress
+from reenact.viewer.freshness import Freshness
 from reenact.viewer.snapshot import Plot, Rows
 
 type Losses = tuple[tuple[int, float], ...]
@@ -55,11 +55,11 @@ class EventLog:
         self._folder = folder
         self._events: Any = None
         self.figures: tuple[Progress, Losses] = Progress(), ()
-        self._written = 0.0
+        self._freshness = Freshness()
 
     @property
     def is_stale(self) -> bool:
-        return time.time() - self._written > _LOG_STALE_SECONDS
+        return self._freshness.age > _LOG_STALE_SECONDS
 
     def poll(self) -> None:
         if not self._events:
@@ -73,8 +73,10 @@ class EventLog:
         self._events.Reload()
         losses, rewards = self._series("Loss/value", "Loss/value_function"), self._series("Train/mean_reward")
         if losses:
-            with contextlib.suppress(OSError):  # The trainer has just deleted one.
-                self._written = max((file.stat().st_mtime for file in self._folder.glob("*tfevents*")), default=0.0)
+            if losses[-1:] != self.figures[1][-1:]:
+                with contextlib.suppress(OSError):  # The trainer has just deleted one.
+                    times = (file.stat().st_mtime for file in self._folder.glob("*tfevents*"))
+                    self._freshness.renew(max(times, default=0.0))
             reward = rewards[-1][1] if rewards else None
             self.figures = Progress(iteration=losses[-1][0], value_loss=losses[-1][1], reward=reward), losses
 

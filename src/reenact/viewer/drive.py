@@ -13,6 +13,7 @@ from reenact.robots import Robot
 from reenact.scenes import build_scene, load_scene_config
 from reenact.sim import Simulation
 from reenact.viewer.drive_saver import Recording
+from reenact.viewer.pad import STILL
 from reenact.viewer.snapshot import Velocity
 from reenact.wire.header import build_header
 
@@ -53,6 +54,8 @@ class Drive:
     def reset(self) -> None:
         self.attempts += 1
         self.seconds, self._weights = 0.0, dict[str, str]()
+        self.command: Velocity = STILL
+        """What the policy was last given, which is within the ranges that it was trained for."""
         self._walker.reset()
         self._simulation.start(self._standing)
         self.adopt(self._walker)
@@ -66,12 +69,15 @@ class Drive:
     def step(self, velocity: Velocity) -> None:
         """One tick, unless the robot has fallen."""
         if self.failure:
+            self.command = STILL
             return
         if self.is_full:
             self._simulation.restart_clock()
             self._weights = dict(self._walker.actor.weights)
         targets = self._walker.walk(self.state.qpos[None], self.state.qvel[None], np.array([velocity], float))
-        self._simulation.advance(self._servos.command(self._rest, targets[0], signals={"velocity": np.array(velocity)}))
+        given = self._walker.inputs.velocity[0].copy()
+        self.command = tuple(given.tolist())
+        self._simulation.advance(self._servos.command(self._rest, targets[0], signals={"velocity": given}))
         self.seconds += 1 / self.state.rates.control_hz
         self.falls += bool(self.failure)
 

@@ -17,7 +17,7 @@ from reenact.viewer.snapshot import Rows
 from reenact.wire.header import Header
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Recording:
     header: Header
     commands: tuple[Command | Teleport, ...]
@@ -31,52 +31,80 @@ class Recording:
 
 
 class DriveSaver:
+    """It holds each unsaved drive until that is written, which is at the end if nobody asks sooner."""
+
     def __init__(self, out: str | None) -> None:
         if out:
             check_free(Path(out).expanduser(), ())
         self._run, self._writer = cache(lambda: output_folder(out)), ThreadPoolExecutor(1)
         self._saved: Rows = {}
-        self.previous: Recording | None = None
-        """The last drive that was left unsaved."""
+        self._unsaved: list[Recording] = []
+        self._scripted: Recording | None = None
         self.problem = ""
 
     @property
+    def previous(self) -> Recording | None:
+        """The last drive that was left unsaved."""
+        return self._unsaved[-1] if self._unsaved else None
+
+    @property
     def rows(self) -> Rows:
-        previous = self.previous
-        return self._saved | ({"previous drive": f"{previous}, not saved"} if previous else {})
+        if not (previous := self.previous):
+            return dict(self._saved)
+        earlier = f" (and {len(self._unsaved) - 1} before it)" if len(self._unsaved) > 1 else ""
+        return self._saved | {"previous drive": f"{previous}, not saved{earlier}"}
 
     def save(self, recording: Recording, row: str = "saved") -> None:
         """As the next episode. The HUD's `row` tells where."""
         self._saved[row], self.problem = "saving…", ""
-        self._writer.submit(self._write, recording, row)
+        self._writer.submit(self._try_saving, recording, row)
 
     def save_previous(self) -> None:
-        if previous := self.previous:
-            self.previous = None
-            self.save(previous)
+        if self._unsaved:
+            recording = self._unsaved.pop()
+            if recording is self._scripted:
+                self._scripted = None
+            self.save(recording)
 
-    def hold(self, recording: Recording | None) -> None:
-        """In place of `previous`."""
-        if self.previous:
-            say(f"A drive of {self.previous} was not saved.")
-        self.previous = recording
+    def hold(self, recording: Recording, *, is_scripted: bool) -> None:
+        """A walk under `--command` alone can be had again and may never end, so only the last of those is held."""
+        if is_scripted:
+            self._drop_scripted()
+            self._scripted = recording
+        self._unsaved.append(recording)
 
     def close(self) -> None:
         self._writer.shutdown()
-        self.hold(None)
+        self._drop_scripted()
+        while self._unsaved:
+            recording = self._unsaved.pop(0)
+            say(f"Saving an unsaved drive of {recording}…")
+            try:
+                self._write(recording)
+            except (ReenactError, OSError) as error:
+                say(f"A drive of {recording} was not saved. {error}")
 
-    def _write(self, recording: Recording, row: str) -> None:
+    def _drop_scripted(self) -> None:
+        if self._scripted:
+            say(f"A drive of {self._scripted} was not saved.")
+            self._unsaved.remove(self._scripted)
+        self._scripted = None
+
+    def _try_saving(self, recording: Recording, row: str) -> None:
         try:
-            run = self._run()
-            episode = next(n for n in itertools.count() if not episode_folder(run, n).exists())
-            header = dataclasses.replace(recording.header, episode=episode)
-            folder = printable(str(record_commands(run, header, recording.commands, recording.failure)))
-        except (ReenactError, OSError) as error:
+            self._saved[row] = self._write(recording)
+        except Exception as error:  # Nobody would see it in this thread.
             self._saved[row] = "failed"
             self.problem = f"The drive was not saved. Save previous drive tries again. {error}"
             say(self.problem)
-            self.hold(recording)
-        else:
-            place = f"{folder} ({recording})" if recording.start else folder
-            self._saved[row] = place
-            say(f"Saved the drive as {place}")
+            self._unsaved.append(recording)
+
+    def _write(self, recording: Recording) -> str:
+        """Return where it is, in words."""
+        run = self._run()
+        episode = next(n for n in itertools.count() if not episode_folder(run, n).exists())
+        header = dataclasses.replace(recording.header, episode=episode)
+        folder = printable(str(record_commands(run, header, recording.commands, recording.failure)))
+        place = f"{folder} ({recording})" if recording.start else folder
+        say(f"Saved the drive as {place}")
+        return place

@@ -15,7 +15,7 @@ from reenact.trace.foreign.rosbag import Rosbag
 class Choice(NamedTuple):
     episode: int
     run: str = ""
-    """The name of its run's folder, where there are several. An audit has one for each robot."""
+    """Its run's folder, where there are several: an audit's robot, or an evaluation's POLICY/PERTURBATION/seed_N."""
 
     def __str__(self) -> str:
         return f"{self.episode}, {printable(self.run)}" if self.run else str(self.episode)
@@ -25,6 +25,15 @@ class Choice(NamedTuple):
 class EpisodeList:
     episodes: Sequence[Choice]
     open: Callable[[Choice], Trace]
+    folder: Path | None = None
+    """That which holds the runs, or the only run; None for a dataset."""
+
+    def run_of(self, choice: Choice) -> str:
+        """The path of its run's folder, which is relative if that lies below the working folder."""
+        if self.folder is None:
+            return ""
+        run = (self.folder / choice.run).absolute()
+        return printable(str(run.relative_to(Path.cwd()) if Path.cwd() in run.parents else run))
 
     def counterpart(self, other: Choice) -> Choice | None:
         """What to show beside an episode of another list: the same one, or else the only one."""
@@ -35,23 +44,26 @@ class EpisodeList:
 
 
 def own_traces(path: Path) -> list[Path]:
-    """Of an episode, a run or an audit. Somebody else's bag is a dataset."""
-    paths = find_traces(path) or _audited_traces(path)
+    """Of an episode, a run, an audit or an evaluation. Somebody else's bag is a dataset."""
+    paths = find_traces(path) or _evaluated_traces(path) or _audited_traces(path)
     return [] if paths == [path] and Rosbag.recognises(path) else paths
 
 
 def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeList:
     """A dataset's traces are written under `scratch`."""
-    if paths := own_traces(Path(name).expanduser()):
+    if paths := own_traces(folder := Path(name).expanduser()):
         if len(paths) == 1:
-            known = {Choice(Trace(paths[0]).header.episode): paths[0]}
+            trace = Trace(paths[0])
+            known = {Choice(trace.header.episode): paths[0]}
+            folder = trace.folder.absolute().parent if trace.folder else paths[0]
+        elif len({path.parent for path in paths}) == 1:
+            known, folder = {Choice(episode_number(path)): path for path in paths}, paths[0].parent
         else:
-            has_runs = len({path.parent for path in paths}) > 1
-            known = {Choice(episode_number(path), path.parent.name * has_runs): path for path in paths}
+            known = {Choice(episode_number(path), str(path.parent.relative_to(folder))): path for path in paths}
         numbers = select_episodes(settings.data.episode, sorted({each.episode for each in known}), name)
         runs = sorted({each.run for each in known})
         chosen = [Choice(number, run) for number in numbers for run in runs if (number, run) in known]
-        return EpisodeList(chosen, lambda choice: Trace(known[choice]))
+        return EpisodeList(chosen, lambda choice: Trace(known[choice]), folder)
 
     from reenact.pipeline.replay.plan import plan_run
     from reenact.pipeline.replay.replayer import Replayer
@@ -62,6 +74,19 @@ def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeLi
     plan = plan_run(ReplaySettings.of(**values, controller=controller, policy=settings.policy, out=scratch))
     replayer = Replayer(plan, Notes())
     return EpisodeList([*map(Choice, replayer.plan.episodes)], lambda choice: Trace(replayer.play(choice.episode)))
+
+
+def _evaluated_traces(folder: Path) -> list[Path]:
+    """Of an evaluation or of one of its policies. One that was cut short has no page, and holds nothing but runs."""
+    has_page = (folder / "results.html").is_file() and (folder / "results.csv").is_file()
+    runs = sorted(run for pattern in ("*/*/seed_*", "*/seed_*") for run in folder.glob(pattern))
+    holders = {folder / run.relative_to(folder).parts[0] for run in runs}
+    if not (has_page or holders == set(folder.glob("[!.]*"))):
+        return []
+    paths = [each for run in runs for each in find_traces(run) if each != run]
+    if has_page and not paths:
+        raise InputError(f"The evaluation {folder} has no run to show. Run `reenact evaluate` again with --resume.")
+    return paths
 
 
 def _audited_traces(folder: Path) -> list[Path]:

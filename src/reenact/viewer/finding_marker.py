@@ -8,6 +8,7 @@ import numpy as np
 import viser
 
 from reenact.data import Array, Finding, FindingKind
+from reenact.data.finding import Where
 from reenact.viewer.scene_nodes import MARKED, SceneNodes
 from reenact.viewer.snapshot import ShownScene
 from reenact.viewer.tool_links import ToolLinks
@@ -22,23 +23,36 @@ class FindingMarker:
     """It draws nothing for a subject that is no part of the scene, such as the recording."""
 
     def __init__(
-        self, scene: viser.SceneApi, name: str, robot: SceneNodes, setup: ShownScene, finding: Finding
+        self,
+        scene: viser.SceneApi,
+        name: str,
+        robot: SceneNodes,
+        surroundings: SceneNodes,
+        setup: ShownScene,
+        finding: Finding,
     ) -> None:
-        self._robot, self._parts = robot, _parts_of(finding, robot.model, robot.data, setup)
+        """`robot` may be a ghost. That has only what moves, so a table is marked in the `surroundings`."""
+        self.robot, self._surroundings = robot, surroundings
+        self._parts = _parts_of(finding, robot.model, robot.data, setup)
         self._root = scene.add_frame(name, show_axes=False)
         if self._parts:
-            robot.highlight({each for body, _ in self._parts for each in _drawn_as(body, robot)})
+            bodies = {each for body, _ in self._parts for each in _drawn_as(body, robot)}
+            if surroundings.model is robot.model:
+                surroundings.highlight(bodies - set(robot.bodies))
+            robot.highlight(bodies)
             scene.add_icosphere(
                 f"{name}/ball", _RADIUS, MARKED, subdivisions=2, opacity=0.4, cast_shadow=False, receive_shadow=False
             )
-            scene.add_label(f"{name}/label", finding.subject, position=(0, 0, 1.2 * _RADIUS), anchor="bottom-center")
+            label = finding.subject + " (reference)" * (finding.where == Where.REFERENCE)
+            scene.add_label(f"{name}/label", label, position=(0, 0, 1.2 * _RADIUS), anchor="bottom-center")
 
     def follow(self) -> None:
         if self._parts:
             self._root.position = self._parts[0][1]().copy()
 
     def remove(self) -> None:
-        self._robot.highlight(())
+        self.robot.highlight(())
+        self._surroundings.highlight(())
         self._root.remove()
 
 
@@ -50,12 +64,15 @@ def _drawn_as(body: int, robot: SceneNodes) -> list[int]:
 
 def _parts_of(finding: Finding, model: mujoco.MjModel, data: mujoco.MjData, setup: ShownScene) -> list[Part]:
     """docs/verdict.md lists the subjects: a joint, a link, an object, a pair, a tool, or the base's heading."""
+    if finding.kind == FindingKind.VIDEO:  # A camera may be named like the link or the joint that carries it.
+        return []
     side, _, noun = finding.subject.rpartition(" ")
     if noun in ("tool", "controller") and side in (tools := ToolLinks(model, setup)).bodies:
         return [(tools.bodies[side], partial(tools.position, side, data))]
-    is_of_joint = finding.kind in (FindingKind.LIMITS, FindingKind.SPEED) or finding.unit == "rad"
-    is_pair = finding.kind == FindingKind.COLLISION
-    names = finding.subject.split(" / ") if is_pair else [finding.subject.removesuffix(" heading")]
+    is_of_joint = finding.kind in (FindingKind.LIMITS, FindingKind.SPEED, FindingKind.STALL) or finding.unit == "rad"
+    is_of_joint |= finding.where == Where.DATA
+    subjects, is_pair = (finding.subject, *finding.related), finding.kind == FindingKind.COLLISION
+    names = [name for each in subjects for name in (each.split(" / ") if is_pair else [each.removesuffix(" heading")])]
     return [part for name in names if (part := _part(name, model, data, is_of_joint))]
 
 

@@ -5,21 +5,28 @@ from typing import Protocol
 
 from reenact.data import Outcome, Reference, State
 from reenact.viewer.loaded_trace import ghost_of
-from reenact.viewer.snapshot import ShownScene, Snapshot, header_rows
+from reenact.viewer.snapshot import Rows, ShownScene, Snapshot, header_rows
 from reenact.wire.cdr import MalformedMessageError
 from reenact.wire.exchange import decode_state, episode_of
 from reenact.wire.header import Header, decode_header
 from reenact.wire.text import decode_json
+from reenact.wire.topics import RESET
+
+_STALE_SECONDS = 2.0
+_RESULT_SECONDS = 1.0
+"""How long a result that was sent may take to get here."""
 
 
 class Transport(Protocol):
     """Each method gives the newest message that has not been taken yet, and never waits."""
 
     reference: Reference | None
+    results: list[bytes]
+    """All that have come, in order."""
 
     def scene(self) -> bytes | None: ...
     def state(self) -> bytes | None: ...
-    def result(self) -> bytes | None: ...
+    def has_publisher(self) -> bool: ...
 
 
 class LiveGraph:
@@ -28,11 +35,19 @@ class LiveGraph:
         self.header: Header | None = None
         self.state: State | None = None
         self.setup: ShownScene | None = None
-        self._outcome: Outcome | None = None
+        self._results: dict[int, str] = {}
+        """The headline of each episode that has ended."""
+        self._begun: set[int] = set()
+        self._results_read, self._is_ending = 0, False
 
     def listen(self) -> None:
         if message := self._transport.scene():
             self._begin(decode_header(message))
+        for message in self._transport.results[self._results_read :]:
+            outcome = decode_json(message, Outcome)
+            if outcome.complete or not str(outcome.failure).startswith(RESET):
+                self._results[outcome.episode] = outcome.headline
+            self._results_read += 1
         if not self.header:
             return
         reference = self._transport.reference
@@ -43,16 +58,18 @@ class LiveGraph:
                 self.state, self._heard = decode_state(message, self.header.layout, self.header.rates), time.monotonic()
         except MalformedMessageError:  # Of a scene that has not arrived yet.
             return
-        if (message := self._transport.result()) and (outcome := decode_json(message, Outcome)):
-            self._outcome = outcome if outcome.episode == self.header.episode and outcome.complete else None
 
     def advance(self, seconds: float) -> Snapshot:
         self.listen()
         header, state = self.header, self.state
         if not (header and state and self.setup):
-            return Snapshot(alert="Waiting for a graph to publish sim/scene and sim/state.")
-        silence = time.monotonic() - self._heard
-        is_stale = silence > 2 and not self._outcome
+            return Snapshot(alert="Waiting for a graph to publish sim/scene and sim/state.", results=self._rows({}))
+        result, silence = self._results.get(header.episode), time.monotonic() - self._heard
+        is_stale = silence > _STALE_SECONDS and not result
+        if not result and silence > _RESULT_SECONDS and (self._is_ending or not self._transport.has_publisher()):
+            result, is_stale = f"interrupted at {state.time:.2f} s", False
+        elif not result:
+            result = "not known: the viewer ended first" if self._is_ending else "running"
         return Snapshot(
             setup=self.setup,
             qpos=state.qpos,
@@ -62,15 +79,32 @@ class LiveGraph:
             take=self._take,
             ghost=ghost_of(self.setup.reference, state, self._start or state),
             left={"time": f"{state.time:.2f} s"},
-            right=header_rows(header, self._outcome.headline if self._outcome else "running"),
+            right=header_rows(header, result),
+            results=self._rows({header.episode: result}),
             alert=f"No state for {silence:.0f} s." if is_stale else "",
             is_stale=is_stale,
         )
 
+    def await_result(self) -> None:
+        """Before the last snapshot. A launch stops the viewer as soon as the run has ended, or together with it."""
+        deadline, self._is_ending = time.monotonic() + 1.5 * _RESULT_SECONDS, True
+        self.listen()
+        while self.header and self.header.episode not in self._results and time.monotonic() < deadline:
+            time.sleep(0.02)
+            self.listen()
+
     def close(self) -> None:
         pass
 
+    def _rows(self, current: dict[int, str]) -> Rows:
+        """Of all episodes, once there are several."""
+        results = self._results | current
+        return {f"episode {number}": text for number, text in results.items()} if results.keys() - current else {}
+
     def _begin(self, header: Header) -> None:
-        self.header, self.setup, self._outcome = header, ShownScene(header.scene), None
+        if header.episode in self._begun & self._results.keys():  # This is another run.
+            self._results, self._begun = {}, set()
+        self._begun.add(header.episode)
+        self.header, self.setup = header, ShownScene(header.scene)
         self._take, self._heard = self._take + 1, time.monotonic()
         self.state = self._start = header.first_state()

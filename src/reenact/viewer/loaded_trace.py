@@ -17,8 +17,8 @@ from reenact.wire.text import decode_json
 class LoadedTrace:
     """It can be shown at once: all but the first state are read in the background, until `is_whole` is set."""
 
-    def __init__(self, trace: Trace) -> None:
-        self.header, self.is_whole = trace.header, threading.Event()
+    def __init__(self, trace: Trace, run: str = "") -> None:
+        self.header, self.run, self.is_whole = trace.header, run, threading.Event()
         if (first := next(trace.states(), None)) is None:
             raise InputError(f"{trace.file} holds no state, so there is nothing to show.")
         self.setup = ShownScene(self.header.scene, tuple(trace.asset_folders), trace.reference())
@@ -54,6 +54,15 @@ class LoadedTrace:
     def at(self, time: float) -> State:
         return self.states[self.index_at(time)]
 
+    def ghost_at(self, time: float) -> Array | None:
+        return ghost_of(self.setup.reference, self.at(time), self.states[0])
+
+    def reference_at(self, time: float) -> Array | None:
+        """As `ghost_at`, but it goes on after the trace's end."""
+        state = self.at(time)
+        frame = state.frame + max(0, round((time - self.seconds) * state.rates.control_hz))
+        return ghost_of(self.setup.reference, state, self.states[0], frame)
+
     def _read(self) -> None:
         outcome = None
         try:
@@ -64,7 +73,7 @@ class LoadedTrace:
                 elif name == topics.RESULT.name:
                     outcome = decode_json(data, Outcome)
             self._trace.check_against_report(StateDigest.of(self.states), outcome)
-            self.outcome = outcome
+            self.outcome = self._trace.rejudged(outcome)
             if self.setup.reference:
                 self.errors = {each.title: each for each in errors_of(self.header, self.setup.reference, self.states)}
         except (ReenactError, OSError) as error:
@@ -73,11 +82,11 @@ class LoadedTrace:
             self.is_whole.set()
 
 
-def ghost_of(reference: Reference | None, state: State, start: State) -> Array | None:
+def ghost_of(reference: Reference | None, state: State, start: State, frame: int | None = None) -> Array | None:
     """The scene as the reference has it at that moment. A robot whose episode gives no place stands where it began."""
     if reference is None or reference.joint_names != state.layout.joint_names:
         return None
-    qpos = reference.teleport_to(min(state.frame, reference.frames - 1), state).qpos
+    qpos = reference.teleport_to(min(state.frame if frame is None else frame, reference.frames - 1), state).qpos
     if (root := state.layout.root) and reference.root_pose is not None and not reference.whole_body:
         qpos[root.pose][:2] += start.root_pose[:2] - reference.root_pose[0, :2]
     return qpos

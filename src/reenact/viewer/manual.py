@@ -17,7 +17,7 @@ from reenact.robots import load_robot
 from reenact.settings import ViewSettings
 from reenact.viewer.drive import Drive
 from reenact.viewer.drive_saver import DriveSaver
-from reenact.viewer.pad import STILL, VelocityInput
+from reenact.viewer.pad import VelocityInput
 from reenact.viewer.snapshot import ShownScene, Snapshot, Velocity, numbers
 
 type Twists = Callable[[], Velocity | None]
@@ -44,7 +44,7 @@ class ManualDrive:
         forward, left, yaw = settings.first_command
         self.velocity_input = VelocityInput((forward, left, yaw), settings.max_speed, settings.max_yaw_rate)
         self._setup = ShownScene(self.drive.scene)
-        self._owed, self._score, self._command = 0.5, 1.0, STILL
+        self._owed, self._score, self._is_limited = 0.5, 1.0, False
 
     def load(self, path: Path) -> Policy:
         return walking_policy(str(path), self._robot, layout=self._layout)
@@ -65,14 +65,16 @@ class ManualDrive:
             self.velocity_input.twist(twist, now)
         self._owed = min(self._owed + seconds * CONTROL_HZ, _MOST_TICKS_AT_ONCE)
         while self._owed >= 1:
-            self._command, self._owed = self.velocity_input.velocity(now), self._owed - 1
+            asked, self._owed = self.velocity_input.velocity(now), self._owed - 1
             if drive.is_full:
                 self._save_full_drive()
-            self._has_unsaved_walk |= any(self._command) and not drive.failure
-            drive.step(self._command)
+            self._has_unsaved_walk |= any(asked) and not drive.failure
+            drive.step(asked)
+            self._is_limited = drive.command != asked and not drive.failure
             actual = rotate(conjugate(drive.state.root_pose[3:]), drive.state.root_vel[:3])
-            score = math.exp(-(math.dist(actual[:2], self._command[:2]) ** 2) / _TRACKING_SIGMA)
+            score = math.exp(-(math.dist(actual[:2], drive.command[:2]) ** 2) / _TRACKING_SIGMA)
             self._score += (score - self._score) / CONTROL_HZ
+        limited = ", at the policy's limit" * self._is_limited
         return Snapshot(
             setup=self._setup,
             qpos=drive.state.qpos,
@@ -80,11 +82,11 @@ class ManualDrive:
             time=drive.seconds,
             take=drive.attempts,
             left={
-                "command": f"{numbers(self._command)} ({self.velocity_input.owner})",
+                "command": f"{numbers(drive.command)} ({self.velocity_input.owner}{limited})",
                 "horizon": f"{drive.seconds:.1f} s",
                 "tracking score": f"{self._score:.2f}",
                 "fall rate": f"{drive.falls} of {drive.attempts}",
-                "COM target": f"{numbers(self._command[:2], 'm/s')} at {drive.standing_com_height:.2f} m",
+                "COM target": f"{numbers(drive.command[:2], 'm/s')} at {drive.standing_com_height:.2f} m",
             },
             right={"robot": self._robot.name, "checkpoint": drive.checkpoint} | self.saver.rows,
             alert=f"Stopped: {drive.failure.text}. Press Stand up." if drive.failure else "",
@@ -96,7 +98,7 @@ class ManualDrive:
 
     def _hold_unsaved_walk(self) -> None:
         if self._has_unsaved_walk:
-            self.saver.hold(self.drive.recording())
+            self.saver.hold(self.drive.recording(), is_scripted=self.velocity_input.owner == "script")
         self._has_unsaved_walk = False
 
     def _save_full_drive(self) -> None:

@@ -11,13 +11,15 @@ make("style", "", document.head).textContent = STYLE;
 const root = make("div", "reenact", document.body);
 const picture = make("img", "picture", make("div", "rendered", root));
 const hud = make("div", "hud", root);
-const [left, right] = [make("dl", "left", hud), make("dl", "right", hud)];
+const legend = make("ul", "legend", hud);
+const [left, right, results] = ["left", "right", "results"].map((id) => make("dl", id, hud));
 const [bottom, helm] = ["bottom", "helm"].map((id) => make("div", id, root));
 const [lost, alert, recorded] = ["lost", "alert", "recorded"].map((id) => make("div", id, bottom));
 const pad = make("div", "pad", helm);
 const [knob, mode] = [make("div", "knob", pad), make("button", "mode", helm)];
 alert.role = lost.role = "status";
-lost.textContent = "The viewer has ended or does not answer. All on this page is stale.";
+make("span", "silent", lost).textContent = "The viewer has ended or does not answer. All on this page is stale.";
+make("span", "final", lost).textContent = "This is the last state, and the viewer has closed.";
 pad.title = "Drag to walk. Keys: W A S D, and Q E to turn.";
 hud.onclick = () => hud.classList.toggle("folded");
 
@@ -63,22 +65,31 @@ pad.onpointerup = pad.onpointercancel = pad.onlostpointercapture = () => hold(nu
 mode.onclick = () => send({ action: "switch" });
 addEventListener("blur", letGo);
 document.addEventListener("visibilitychange", letGo);
+// Space presses what has the focus, so only the keyboard gives a button or a switch the focus.
+const PRESSABLE = "button, input[type=checkbox]";
+const blurPressable = () => document.activeElement?.matches(PRESSABLE) && document.activeElement.blur();
+let isPointing = false;
+addEventListener("pointerdown", () => (isPointing = true), true);
+addEventListener("keydown", () => (isPointing = false), true);
+addEventListener("click", () => isPointing && blurPressable(), true);
 for (const type of ["keydown", "keyup"]) {
   // In the capture phase, as Viser moves its camera with the same keys.
   addEventListener(type, (event) => {
-    const isDown = type === "keydown";
+    const [isDown, isSpace, { target }] = [type === "keydown", event.code === "Space", event];
     // A dropdown keeps the focus after it has closed, and a number has no use for a space.
-    const isField = event.target.matches?.("input:not([type=checkbox], [aria-expanded=false]), textarea");
-    const isTyping = isField && !(event.target.type === "number" && event.code === "Space");
+    const isField = target.matches?.("input:not([type=checkbox], [aria-expanded=false]), textarea");
+    const isTyping = isField && !(target.type === "number" && isSpace);
     if (isDown && (isTyping || event.ctrlKey || event.metaKey || event.altKey)) return;
-    if (root.dataset.mode === "manual" && KEYS[event.code]) {
-      pressed[isDown ? "add" : "delete"](event.code);
+    if (["manual", "live"].includes(root.dataset.mode) && KEYS[event.code]) {
+      if (root.dataset.mode === "manual") pressed[isDown ? "add" : "delete"](event.code);
       send();
+    } else if (isSpace && target.matches?.(PRESSABLE)) {
+      if (target.textContent !== "Stand up") return; // A driver hits Space to stop, and not to start afresh.
     } else if (root.dataset.mode === "playback" && PLAYBACK_KEYS[event.code]) {
-      if (isDown && !(event.repeat && event.code === "Space")) send({ action: PLAYBACK_KEYS[event.code] });
+      if (isDown && !(event.repeat && isSpace)) send({ action: PLAYBACK_KEYS[event.code] });
     } else return;
     event.preventDefault();
-    event.stopImmediatePropagation();
+    if (isDown) event.stopImmediatePropagation(); // Viser must hear of the release of a key that it holds.
   }, true);
 }
 // The viewer's heartbeat comes once a second. Silence is counted in turns, so that a page that was held up is not misled.
@@ -130,12 +141,28 @@ function fill(list, rows) {
 }
 const parts = {
   left: (rows) => fill(left, rows),
-  right: (rows) => fill(right, { ...(rightRows = rows), ...own }),
+  right: (rows) => {
+    fill(right, { ...(rightRows = rows), ...own });
+    document.title = [rows.file, rows.run, "reenact"].filter(Boolean).join(" · ");
+  },
+  results: (rows) => fill(results, rows),
+  legend: (entries) => {
+    legend.replaceChildren();
+    for (const [colour, name] of entries) {
+      const entry = make("li", "", legend);
+      make("i", "", entry).style.background = colour;
+      entry.append(name);
+    }
+  },
+  has_ended: () => {
+    root.classList.add("lost", "ended");
+    send({ has_ended: true });
+  },
   alert: (text) => (alert.textContent = text),
   is_stale: (is) => root.classList.toggle("stale", is),
   heartbeat: () => {
     silence = 0;
-    root.classList.remove("lost");
+    root.classList.remove("lost", "ended");
   },
   mode: (name) => {
     root.dataset.mode = name;

@@ -4,6 +4,7 @@ Viser has no public way to add an element, so this uses its own socket; pyprojec
 A page speaks ten times a second and is sent news only in answer, so one that is stuck builds up no backlog.
 """
 
+import math
 import time
 from collections.abc import Callable
 from importlib.resources import files
@@ -17,6 +18,7 @@ from reenact.data.text import json_bytes
 from reenact.viewer.pad import SILENCE_SECONDS
 
 _FILES = ("page.css", "page.js", "timeline.js")
+_END_SECONDS = 2.0
 
 
 class Input(msgspec.Struct, frozen=True):
@@ -27,6 +29,8 @@ class Input(msgspec.Struct, frozen=True):
     action: str = ""
     lane: int | None = None
     """The finding to mark."""
+    has_ended: bool = False
+    """Whether the page has shown all that was sent before the end."""
 
 
 class Page:
@@ -35,6 +39,7 @@ class Page:
         self._server, self._on_input = server, on_input
         self._heard: dict[int, float] = {}
         self._sent: dict[int, dict[str, Any]] = {}
+        self._ended: set[int] = set()
         style, *scripts = ((files(__package__) / name).read_text(encoding="utf-8") for name in _FILES)
         self._script = "\n".join([f"const STYLE = {msgspec.json.encode(style).decode()};", *scripts])
         server._websock_server.register_handler(_messages.GuiUpdateMessage, self._hear)
@@ -54,6 +59,19 @@ class Page:
                 sent.update(news)
                 _run(clients[number], f"window.reenact.show({json_bytes(news).decode()})")
 
+    def forget_sent(self) -> None:
+        """The next `show` sends all its parts to each page, also to one that has fallen silent."""
+        for number, sent in list(self._sent.items()):
+            sent.clear()
+            self._heard[number] = math.inf
+
+    def end(self) -> None:
+        """Wait a while for each page to confirm, since a server that stops drops what it has not yet sent."""
+        self.show(has_ended=True)
+        deadline = time.monotonic() + _END_SECONDS
+        while set(self._sent) - self._ended and time.monotonic() < deadline:
+            time.sleep(0.02)
+
     async def _greet(self, client: viser.ClientHandle) -> None:
         _run(client, self._script)
         self._sent[client.client_id] = {}
@@ -69,7 +87,9 @@ class Page:
                 given = msgspec.convert(message.updates, Input)
             except msgspec.ValidationError:
                 given = Input()
-            self._heard[client] = time.monotonic()
+            self._heard[client] = max(time.monotonic(), self._heard.get(client, 0))
+            if given.has_ended:
+                self._ended.add(client)
             self._on_input(client, given)
 
 

@@ -5,11 +5,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
+from reenact.data import Array
+from reenact.data.finding import Where
 from reenact.errors import InputError, ReenactError
 from reenact.render.describe.gait import FADE_SECONDS
 from reenact.viewer.episodes import Choice, EpisodeList
-from reenact.viewer.loaded_trace import LoadedTrace, ghost_of
-from reenact.viewer.snapshot import Rows, Snapshot, header_rows, numbers
+from reenact.viewer.loaded_trace import LoadedTrace
+from reenact.viewer.snapshot import Mark, Rows, Snapshot, file_of, header_rows, numbers
 from reenact.viewer.timeline import BESIDE, THIS, Timeline
 
 type Traces = dict[str, LoadedTrace]
@@ -106,9 +108,10 @@ class Playback:
         raise refused[0]
 
     def _open(self, choice: Choice) -> Traces:
-        traces, others = {THIS: LoadedTrace(self._library.open(choice))}, self._beside_library
+        traces = {THIS: LoadedTrace(self._library.open(choice), self._library.run_of(choice))}
+        others = self._beside_library
         if others and (counterpart := others.counterpart(choice)):
-            traces[BESIDE] = LoadedTrace(others.open(counterpart))
+            traces[BESIDE] = LoadedTrace(others.open(counterpart), others.run_of(counterpart))
         return traces
 
     def _begin(self, choice: Choice, traces: Traces) -> None:
@@ -138,17 +141,27 @@ class Playback:
             frame=state.frame,
             take=self._take,
             before=[(earlier.time, earlier.qpos) for earlier in map(trace.at, lead_in)],
-            ghost=ghost_of(trace.setup.reference, state, trace.states[0]),
+            ghost=trace.ghost_at(time),
             beside=other.at(time).qpos if other else None,
             left=left | ({"marked": mark.finding.text} if mark else {}),
-            right=header_rows(trace.header, trace.result) | self._beside_rows(other),
+            right=header_rows(trace.header, trace.result, trace.run) | self._beside_rows(other),
             plots=self.timeline.plots if self.timeline else (),
             mark=mark,
+            marked_reference=self._marked_reference(mark, time) if mark else None,
+            runs=tuple(each.run or file_of(each.header) for each in self._traces.values()),
             alert=self._alert or trace.problem or (other.problem if other else ""),
         )
+
+    def _marked_reference(self, mark: Mark, time: float) -> Array | None:
+        """The whole reference is checked, so its worst moment may lie after the last state."""
+        if mark.finding.where != Where.REFERENCE:
+            return None
+        time = max(time, mark.finding.worst_time) if time >= self.seconds else time
+        return self._traces[BESIDE if mark.is_beside else THIS].reference_at(time)
 
     def _beside_rows(self, other: LoadedTrace | None) -> Rows:
         if not other:
             return {"beside": f"has no episode {self._playing.episode}"} if self._beside_library else {}
         header = other.header
-        return {"beside": f"episode {header.episode}, {header.controller.name}", "beside result": other.result}
+        rows = {"beside": f"episode {header.episode}, {header.controller.name}", "beside file": file_of(header)}
+        return rows | {"beside run": other.run, "beside result": other.result}

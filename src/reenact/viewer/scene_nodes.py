@@ -17,6 +17,7 @@ from reenact.viewer.snapshot import ShownScene
 type Colour = tuple[int, int, int]
 
 MARKED = (255, 30, 30)
+_TINT_OPACITY, _MARKED_TINT_OPACITY = 0.3, 0.8
 
 
 def poser_of(setup: ShownScene) -> Poser:
@@ -65,6 +66,8 @@ class SceneNodes:
         """These turn red, and the others have their own colours."""
         for body, node, colour in self._meshes:
             node.color = MARKED if body in bodies else colour
+            if self._tint:
+                node.opacity = _MARKED_TINT_OPACITY if body in bodies else _TINT_OPACITY
 
     def deform(self, time: float, qpos: Array) -> None:
         """Cloth and recorded surfaces, which cost too much to send with every pose."""
@@ -106,7 +109,7 @@ class SceneNodes:
             vertices,
             faces,
             color=self._tint or np.array(colour, dtype=float),
-            opacity=0.3 if self._tint else alpha if alpha < 1 else None,
+            opacity=_TINT_OPACITY if self._tint else alpha if alpha < 1 else None,
             flat_shading=True,
             side="double" if shape.two_sided else "front",
             **self._shadows(shape),

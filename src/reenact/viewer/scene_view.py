@@ -22,13 +22,17 @@ from reenact.viewer.snapshot import Mark, Rows, ShownScene, Snapshot
 LAYERS = ("Follow", "Ghost", "Paths", "Whole paths", "Contacts", "Footprints", "Skeleton", "Shadows")
 _GHOST, _BESIDE, _CONTACT = (60, 200, 120), (220, 60, 200), (255, 40, 40)
 _FOLLOW_SECONDS = 0.3
+_TO_CAMERA = np.array([2.0, -2.2, 0.9])
+_TO_SKELETON = np.array([0.63, 0.57, 0.0])
+"""To the right as the camera first sees it, whichever way the robot faces."""
 
 
 class SceneView:
     """To follow, the world slides under the camera, which so stays the user's to orbit."""
 
     _robot: SceneNodes
-    _ghost: SceneNodes | None
+    _ghosts: dict[bool, SceneNodes]
+    """By whether it is that of the trace beside. Each is made when it is first shown."""
     _beside: SceneNodes | None
     _paths: PathView | None
     _floor: Floor | None
@@ -50,6 +54,20 @@ class SceneView:
         """What the pose tells, for the HUD."""
         return (self._paths.rows if self._paths else {}) | self.body.rows(snapshot) if self.body else {}
 
+    def legend(self, snapshot: Snapshot) -> list[tuple[str, str]]:
+        """A CSS colour and a name for each figure, where there are several."""
+        if not self.body:
+            return []
+        this, beside = (*snapshot.runs, "", "")[:2]
+        figures = [(_BESIDE, f"beside: {beside}")] if self._beside else []
+        for is_beside, ghost in self._ghosts.items():
+            # Also while the robot hides it, so that the HUD does not jump.
+            if ghost.root.visible or (self.shown["Ghost"] and not is_beside):
+                figures.append((_GHOST, "reference" + " of the run beside" * is_beside))
+        figures += [(tuple(colour_bytes(SKELETON_COLOUR).tolist()), "source of the motion")] * self._skeleton.visible
+        entries = [(f"rgb{colour}", name) for colour, name in figures]
+        return [("", f"this: {this}" if self._beside else "robot"), *entries] if entries else []
+
     def show(self, snapshot: Snapshot, seconds: float) -> None:
         """The poses."""
         if snapshot.setup is not self._setup:
@@ -60,16 +78,9 @@ class SceneView:
         self._robot.pose(snapshot.qpos)
         if self._beside and snapshot.beside is not None and not has_blown_up(snapshot.beside):
             self._beside.pose(snapshot.beside)
-        # A ghost on top of the robot would only tint it.
-        ghost = snapshot.ghost if self.shown["Ghost"] else None
-        has_ghost = ghost is not None and np.abs(ghost - snapshot.qpos).max() > 1e-6
-        if ghost is not None and has_ghost:
-            self._ghost = self._ghost or SceneNodes(self._scene, "/world/ghost", self._poser, _GHOST)
-            self._ghost.pose(ghost)
-        if self._ghost:
-            self._ghost.root.visible = bool(has_ghost)
+        marked = self._show_ghosts(snapshot)
         self._show_skeleton(snapshot.pose_time, snapshot.qpos)
-        self._show_mark(snapshot.mark)
+        self._show_mark(snapshot.mark, marked)
         if self._is_new:
             self._aim(self.body.centre)
         if self.shown["Follow"] and self.body.root:
@@ -103,12 +114,13 @@ class SceneView:
             self._trail.points = segments(trail)
 
     def _centre(self, snapshot: Snapshot) -> Array:
-        """Of the robot; or of the one beside it, if only that one still moves or has the mark."""
-        assert self.body
-        beside = self._setup and self._setup.beside
+        """Of the robot; or of the figure that has the mark, or of the one beside if only that still moves."""
+        assert self.body and self._setup
         is_beside = snapshot.mark.is_beside if snapshot.mark else snapshot.ended is not None
-        if is_beside and self._beside and beside and beside.scene.base:
-            return np.array(self._beside.data.body(beside.scene.base).xpos)
+        figure = self._marker.robot if self._marker else self._beside if is_beside else None
+        setup = self._setup.beside if is_beside else self._setup
+        if figure and figure is not self._robot and setup and setup.scene.base:
+            return np.array(figure.data.body(setup.scene.base).xpos)
         return self.body.centre
 
     def _show_paths(self, snapshot: Snapshot) -> None:
@@ -120,15 +132,38 @@ class SceneView:
             self._paths.show(frame, self._robot.data, shift, is_whole=self.shown["Whole paths"])
             self._paths.root.visible = self.shown["Paths"]
 
-    def _show_mark(self, mark: Mark | None) -> None:
-        if mark is not self._mark:
+    def _show_ghosts(self, snapshot: Snapshot) -> SceneNodes | None:
+        """Return the figure that has the marked fault. A ghost with the mark is shown whatever the switch says."""
+        mark, wanted = snapshot.mark, {False: snapshot.ghost if self.shown["Ghost"] else None, True: None}
+        marked = (self._beside if mark.is_beside else self._robot) if mark else None
+        has_mark = mark.is_beside if mark and snapshot.marked_reference is not None else None
+        if has_mark is not None:
+            wanted[has_mark] = snapshot.marked_reference
+        for is_beside, state in ((False, snapshot.qpos), (True, snapshot.beside)):
+            pose = wanted[is_beside]
+            # A ghost on top of the robot would only tint it.
+            if pose is None or state is None or has_blown_up(pose) or np.abs(pose - state).max() <= 1e-6:
+                if is_beside in self._ghosts:
+                    self._ghosts[is_beside].root.visible = False
+                continue
+            if is_beside not in self._ghosts:
+                name, poser = ("beside_ghost", self._beside_poser) if is_beside else ("ghost", self._poser)
+                self._ghosts[is_beside] = SceneNodes(self._scene, f"/world/{name}", poser, _GHOST)
+            ghost = self._ghosts[is_beside]
+            ghost.pose(pose)
+            ghost.root.visible = True
+            marked = ghost if is_beside is has_mark else marked
+        return marked
+
+    def _show_mark(self, mark: Mark | None, figure: SceneNodes | None = None) -> None:
+        if mark is not self._mark or (self._marker and self._marker.robot is not figure):
             if self._marker:
                 self._marker.remove()
             self._mark, self._marker = mark, None
-            if mark and self._setup:
-                robot, setup = (self._beside, self._setup.beside) if mark.is_beside else (self._robot, self._setup)
-                assert robot and setup
-                self._marker = FindingMarker(self._scene, "/world/mark", robot, setup, mark.finding)
+            if mark and figure and self._setup:
+                setup = self._setup.beside if mark.is_beside else self._setup
+                assert setup
+                self._marker = FindingMarker(self._scene, "/world/mark", figure, self._robot, setup, mark.finding)
         if self._marker:
             self._marker.follow()
 
@@ -136,7 +171,7 @@ class SceneView:
         reference = self._setup.reference if self._setup and self.shown["Skeleton"] else None
         self._skeleton.visible = bool(reference and reference.skeleton_points)
         if reference and reference.skeleton_points:
-            self._skeleton.points = bones_at(reference, time, qpos).astype(np.float32)
+            self._skeleton.points = bones_at(reference, time, qpos, _TO_SKELETON).astype(np.float32)
 
     def _build(self, setup: ShownScene | None) -> None:
         self._show_mark(None)
@@ -151,12 +186,12 @@ class SceneView:
         if self._paths:
             self._paths.root.remove()
         self._paths = PathView(scene, "/world/paths", self._poser.model, setup)
-        if self._beside:
-            self._beside.root.remove()
+        for figure in filter(None, (self._beside, self._ghosts.pop(True, None))):
+            figure.root.remove()
         self._beside = None
         if setup.beside:
-            poser = self._poser if setup.beside.scene == setup.scene else poser_of(setup.beside)
-            self._beside = SceneNodes(scene, "/world/beside", poser, _BESIDE)
+            self._beside_poser = self._poser if setup.beside.scene == setup.scene else poser_of(setup.beside)
+            self._beside = SceneNodes(scene, "/world/beside", self._beside_poser, _BESIDE)
 
     def _build_scene(self, setup: ShownScene) -> None:
         scene, self._poser, body = self._scene, poser_of(setup), PoseReadout(setup)
@@ -165,7 +200,7 @@ class SceneView:
         ground = self._poser.description.ground
         self._floor = None if ground is None else Floor(scene, "/world/floor", ground)
         self._robot = SceneNodes(scene, "/world/robot", self._poser)
-        self._ghost = self._beside = self._paths = None
+        self._ghosts, self._beside, self._paths = {}, None, None
         none = np.zeros((1, 3), np.float32)
         self._contacts: Any = scene.add_point_cloud(
             "/world/contacts", none, _CONTACT, point_size=0.02, point_shape="circle", precision="float32", visible=False
@@ -190,7 +225,7 @@ class SceneView:
         assert self.body
         is_followed = self.body.root and self.shown["Follow"]
         target = centre * (0, 0, 1) if is_followed else centre + np.array([0.2, 0, 0])
-        position = target + np.array([2.0, -2.2, 0.9]) * (1 if self.body.root else 0.6)
+        position = target + _TO_CAMERA * (1 if self.body.root else 0.6)
         cameras: list[Any] = [client.camera for client in self._server.get_clients().values()]
         for camera in (self._server.initial_camera, *cameras):
             camera.position, camera.look_at, camera.fov = position, target, 0.8

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reenact.data import Array, Finding, Reference
-from reenact.data.text import plain_number
+from reenact.data.text import plain_number, printable
 from reenact.scenes import Scene
 from reenact.wire.header import Header
 
@@ -42,6 +42,7 @@ class Lane:
     worst_time: float
     ranges: tuple[tuple[float, float], ...]
     is_beside: bool
+    is_minor: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +76,12 @@ class Snapshot:
     right: Rows = field(default_factory=dict)
     plots: Sequence[Plot] = ()
     mark: Mark | None = None
+    marked_reference: Array | None = None
+    """The pose of the reference that has the marked fault; None if the fault is not the reference's."""
+    results: Rows = field(default_factory=dict)
+    """Of each episode of a graph."""
+    runs: tuple[str, ...] = ()
+    """The names of this run and of the one beside it, for the legend."""
     alert: str = ""
     is_stale: bool = False
     """Whether the source has fallen silent, so that this is only the last that was heard."""
@@ -95,6 +102,14 @@ def quantity(value: float, unit: str) -> str:
     return plain_number(value, 4) + ("°" if unit == "deg" else f" {unit}".rstrip())
 
 
-def header_rows(header: Header, result: str) -> Rows:
-    rows = {"task": header.task, "episode": str(header.episode), "robot": header.robot, "result": result}
-    return rows | {"controller": header.controller.name, "checkpoint": ", ".join(header.controller.weights)}
+def header_rows(header: Header, result: str, run: str = "") -> Rows:
+    rows = {"file": file_of(header), "run": run, "task": header.task, "episode": str(header.episode)}
+    rows |= {"robot": header.robot, "result": result, "controller": header.controller.name}
+    return rows | {"checkpoint": ", ".join(header.controller.weights)}
+
+
+def file_of(header: Header) -> str:
+    """The name of the motion's file, or of the LeRobot dataset, whose files are not named for their episodes."""
+    files = [name.removeprefix("dataset/") for name in header.inputs if name.startswith("dataset/")]
+    dataset = Path(header.settings.get("dataset") or "").name
+    return printable(files[0] if files and "meta/info.json" not in files else dataset)

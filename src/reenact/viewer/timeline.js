@@ -81,14 +81,15 @@ function drawPlot({ title, series, peak }) {
   svg.style.setProperty("--end", last);
   scrubs(area);
 }
-function drawLane({ kind, label, text, worst_time, ranges, is_beside }, number) {
+function drawLane({ kind, label, text, worst_time, ranges, is_beside, is_minor }, number) {
   const lane = Object.assign(make("button", "", lanes), { title: text, ariaPressed: false });
   lane.onclick = () => send({ action: "mark", lane: number });
   if (is_beside) lane.dataset.series = "beside";
+  lane.classList.toggle("minor", is_minor);
   const words = make("span", "", lane);
-  make("b", "", words).textContent = is_beside ? `beside: ${kind}` : kind;
+  make("b", "", words).textContent = `${is_beside ? "beside: " : ""}${is_minor ? "minor " : ""}${kind}`;
   words.append(` ${label}`);
-  for (const [start, end] of ranges) for (const parent of is_beside ? [lane] : [lane, flagged]) place("i", parent, start, end);
+  for (const [start, end] of ranges) for (const parent of is_beside || is_minor ? [lane] : [lane, flagged]) place("i", parent, start, end);
   place("em", lane, worst_time);
 }
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from reenact.data import Finding
+from reenact.data import Finding, FindingKind
+from reenact.data.finding import Where
 from reenact.viewer.loaded_trace import LoadedTrace
 from reenact.viewer.snapshot import Lane, Mark, Plot, Rows, quantity
 
@@ -36,5 +37,9 @@ def _lane(finding: Finding, is_beside: bool, end: float) -> Lane:
     """The whole reference is checked, so a run that ended early may have findings after its `end`."""
     value = "" if finding.value is None else f" {quantity(finding.value, finding.unit)}"
     label = finding.text if finding.is_failure else f"{finding.subject}{value} at {finding.worst_time:.2f} s"
+    if finding.kind == FindingKind.COLLISION:  # A pair may have a finding in each.
+        label += ", in the reference" if finding.where == Where.REFERENCE else ", in physics"
+    label += f", with {len(finding.related)} related" * bool(finding.related)
     label += ", after the run's end" * (finding.worst_time > end + 0.05)
-    return Lane(finding.kind, label, finding.text, finding.worst_time, finding.ranges, is_beside)
+    text = "\n".join([finding.text, *finding.related])
+    return Lane(finding.kind, label, text, finding.worst_time, finding.ranges, is_beside, finding.minor)

@@ -1,6 +1,5 @@
 """The source that mirrors one environment of a running trainer."""
 
-import time
 from pathlib import Path
 
 import msgspec
@@ -12,6 +11,7 @@ from reenact.errors import InputError, ReenactError, UnknownNameError
 from reenact.robots import layout_of, load_robot
 from reenact.scenes import Scene
 from reenact.telemetry import Sample, scene_file
+from reenact.viewer.freshness import Freshness
 from reenact.viewer.snapshot import Rows, ShownScene, Snapshot, numbers
 from reenact.viewer.terrain import TILES, terrain_scene
 
@@ -26,6 +26,7 @@ class LiveFile:
     def __init__(self, path: Path) -> None:
         self.path, self._signature, self._unreadable = path, (0, 0, 0), ""
         self.sample: Sample | None = None
+        self._freshness = Freshness()
 
     def poll(self) -> None:
         try:
@@ -35,7 +36,9 @@ class LiveFile:
             self._signature = signature
             if stat.st_size > MAX_BYTES or not self.path.is_file():
                 raise msgspec.ValidationError(f"it is not a file of at most {MAX_BYTES >> 20} MiB")
-            self.sample = msgspec.json.decode(self.path.read_text(encoding="utf-8-sig"), type=Sample)
+            if (sample := msgspec.json.decode(self.path.read_text(encoding="utf-8-sig"), type=Sample)) != self.sample:
+                self.sample = sample
+                self._freshness.renew(stat.st_mtime)
             self._unreadable = ""
         except OSError as error:
             cause = "is missing" if isinstance(error, FileNotFoundError) else f"cannot be read ({error.strerror})"
@@ -47,7 +50,7 @@ class LiveFile:
 
     @property
     def age(self) -> float:
-        return max(0.0, time.time() - self.sample.written) if self.sample else 0.0
+        return self._freshness.age
 
     @property
     def is_stale(self) -> bool:

@@ -1,5 +1,6 @@
 """Steps MuJoCo in lock-step with the controller, never far ahead of the recorder."""
 
+import dataclasses
 import time
 
 from reenact.assets.blobs import blob_dir
@@ -35,7 +36,8 @@ class PhysicsNode:
         self._commands = node.polled(topics.COMMAND, depth=topics.COMMAND.depth)
         self._recorder = node.subscription(topics.RECORDER_STATUS)
         self._renderer = node.subscription(topics.RENDERER_READY)
-        self._scenes, self._results = node.publisher(topics.SCENE), node.publisher(topics.RESULT)
+        self._scenes = node.publisher(topics.SCENE)
+        self._results = node.publisher(dataclasses.replace(topics.RESULT, depth=topics.KEPT_RESULTS))
         self._states, self._ticks = node.publisher(topics.STATE), node.publisher(topics.TICKS)
         self._unsent: list[Tick] = []
         self._sent_at = 0.0
@@ -73,7 +75,7 @@ class PhysicsNode:
                     self._send_ticks()
                     status = self._recorder_status()
                 if not self._services.may_tick(before_waiting=self._send_ticks):
-                    simulation.fail(FailureKind.CUT_SHORT, f"reset at {state.time:.2f} s")
+                    simulation.fail(FailureKind.CUT_SHORT, f"{topics.RESET} at {state.time:.2f} s")
                 elif simulation.advance(action):
                     pacer.wait_for(simulation.state.time)
                     self._publish(simulation.state, (state, action))
