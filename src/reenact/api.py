@@ -26,7 +26,13 @@ from reenact.pipeline.replay.retargeting import make_reference
 from reenact.progress import Notes
 from reenact.robots import HandedRobot, Robot, load_robot
 from reenact.settings import ControlSettings, Options, ReplaySettings, StageSettings
-from reenact.settings.batch import AuditSettings, EvaluateSettings, RenderManySettings, ReplayJobSettings
+from reenact.settings.batch import (
+    AuditSettings,
+    EvaluateSettings,
+    ExportSettings,
+    RenderManySettings,
+    ReplayJobSettings,
+)
 from reenact.settings.dataset import WholeDatasetSettings
 from reenact.settings.scope import Scope
 from reenact.trace import Trace, TraceArrays
@@ -58,6 +64,7 @@ __all__ = [
     "TraceArrays",
     "audit",
     "evaluate",
+    "export",
     "load_robot",
     "open_dataset",
     "render_trace",
@@ -118,6 +125,14 @@ def replay(
 def render_trace(trace: Trace | PathLike, *, out: PathLike | None = None, **settings: Any) -> list[Path]:
     """Do what `reenact render` does, and give the files written."""
     return rendering.render(_checked(RenderManySettings, trace=trace, out=out, **settings))
+
+
+def export(run: Trace | PathLike, *, to: str, out: PathLike, episode: Selection | None = None, **settings: Any) -> Path:
+    """Do what `reenact export` does, and give the path written, or the folder of several motion files."""
+    from reenact.pipeline import export as exporting
+
+    chosen = None if episode is None else _checked(WholeDatasetSettings, episode=episode).episode
+    return exporting.export(Path(run), to, Path(out), chosen, _checked(ExportSettings, **settings))
 
 
 def audit(

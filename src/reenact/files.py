@@ -6,7 +6,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,33 @@ def sha256_of(path: Path) -> str:
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """A hidden path beside `target`, for a file or a folder. It becomes `target` if the block succeeds."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}{target.suffix}")
-    try:
+    with _draft_in(target.parent, target.suffix) as draft:
         yield draft
         draft.replace(target)
-    finally:
-        _remove(draft)
+
+
+@contextmanager
+def staged_new(target: Path) -> Iterator[Path]:
+    """As `staged`, but nothing is replaced. Of several processes that write one `target`, exactly one succeeds."""
+    with _draft_in(target.parent, target.suffix) as draft:
+        yield draft
+        _publish(draft, target)
+
+
+@contextmanager
+def staged_new_files(folder: Path, first: str) -> Iterator[Path]:
+    """A hidden folder whose files all move into `folder` if the block succeeds. If one exists there, none moves.
+
+    The file named `first` moves first, and so decides between processes that write it at once.
+    """
+    with _draft_in(folder) as draft:
+        draft.mkdir()
+        yield draft
+        with ExitStack() as undo:
+            for file in sorted(draft.iterdir(), key=lambda file: (file.name != first, file.name)):
+                _publish(file, folder / file.name)
+                undo.callback(_remove, folder / file.name)
+            undo.pop_all()
 
 
 def write_json(target: Path, content: Any) -> None:
@@ -41,7 +61,7 @@ def write_text(target: Path, text: str, encoding: str = "utf-8") -> None:
 
 def check_new(target: Path) -> None:
     if os.path.lexists(target):
-        raise InputError(f"{target} exists, and a result is never overwritten. Give another --out.")
+        raise _exists(target)
 
 
 def remove_stale_drafts(folder: Path, *, below: bool = True) -> None:
@@ -49,6 +69,36 @@ def remove_stale_drafts(folder: Path, *, below: bool = True) -> None:
     for draft in list((folder.rglob if below else folder.glob)(".partial-[0-9]*-*")):
         if not Path("/proc", draft.name.split("-")[1]).exists():
             _remove(draft)
+
+
+@contextmanager
+def _draft_in(folder: Path, suffix: str = "") -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}{suffix}"
+    try:
+        yield draft
+    finally:
+        _remove(draft)
+
+
+def _publish(draft: Path, target: Path) -> None:
+    """A rename would replace a file or an empty folder, so the name is taken by a call that fails if it exists."""
+    try:
+        if draft.is_dir():
+            target.mkdir()
+        else:
+            try:
+                target.hardlink_to(draft)
+                return
+            except OSError:  # The file system may have no hard links.
+                target.touch(exist_ok=False)
+    except FileExistsError:
+        raise _exists(target) from None
+    draft.replace(target)
+
+
+def _exists(target: Path) -> InputError:
+    return InputError(f"{target} exists, and a result is never overwritten. Give another --out.")
 
 
 def _remove(path: Path) -> None:

@@ -12,6 +12,7 @@ from support.upstream import run_lerobot
 
 CAMERA = "observation.images.follow"
 DRAWING = ("--camera", "follow", "--size", "96x64", "--fps", 10)
+BOTH = ("--episode", "0,3")
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +30,7 @@ def run(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def exported(run):
-    succeed("export", run, "--to", "lerobot", *DRAWING, "--variations", 1, "--out", run.parent / "lerobot")
+    succeed("export", run, "--to", "lerobot", *DRAWING, *BOTH, "--variations", 1, "--out", run.parent / "lerobot")
     return run.parent / "lerobot"
 
 
@@ -51,7 +52,8 @@ def test_a_row_has_a_state_and_the_target_applied_from_it(run, exported):
 
 def test_a_variation_looks_different_and_is_fixed_by_its_seed(run, exported, tmp_path):
     assert np.abs(frames_of(exported, 0) - frames_of(exported, 1)).mean() > 1
-    succeed("export", run, "--to", "lerobot", *DRAWING, "--variations", 1, "--successes", "--out", tmp_path / "again")
+    flags = (*DRAWING, *BOTH, "--variations", 1, "--successes")
+    succeed("export", run, "--to", "lerobot", *flags, "--out", tmp_path / "again")
     assert np.array_equal(frames_of(exported, 1), frames_of(tmp_path / "again", 1))
     assert json.loads((tmp_path / "again/meta/info.json").read_text())["total_episodes"] == 2
 

@@ -1,14 +1,16 @@
+import json
 import pickle
+import shutil
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from reenact import Trace, replay
+from reenact import Trace, open_dataset, replay
 from reenact.cli.main import main
 from reenact.geometry.rotations import rotate
 from support.commands import assert_refused
-from support.datasets import G1_JOINTS, load
+from support.datasets import G1_JOINTS, load, write_csv
 from support.motions import write_motions
 
 # As in mjlab's g1.xml, and as Isaac Lab lists the links of BeyondMimic's URDF.
@@ -62,13 +64,67 @@ def test_a_pickle_has_gmrs_keys_and_xyzw(dance, tmp_path):
     assert_allclose(content["local_body_pos"][7, 1], (0, 0.0645, -0.1027), atol=1e-4)
 
 
-def test_a_run_gives_a_file_for_each_episode_and_overwrites_none(tmp_path, capsys):
-    write_motions(tmp_path / "motions", 2, 10)
-    replay(tmp_path / "motions", controller="kinematic", episode="all", out=tmp_path / "run")
-    (out := tmp_path / "out").mkdir()
-    (out / "a_1.npz").write_text("mine")
-    capsys.readouterr()
-    assert_refused(export(tmp_path / "run", out / "a.npz"), capsys.readouterr().err, "a_1.npz exists")
-    assert_refused(export(tmp_path / "run", out / "a.txt"), capsys.readouterr().err, ".csv, .npz, .pkl")
-    assert export(tmp_path / "run", out / "b.npz") == 0
-    assert sorted(path.name for path in out.iterdir()) == ["a_1.npz", "b_0.npz", "b_1.npz"]
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """`bow` and `wave` are faithful, and `jump` moves its elbows by 1 rad in one frame. Each rests for 1 s first."""
+    folder, time = tmp_path_factory.mktemp("named"), np.arange(125) / 50
+    (folder / "motions").mkdir()
+    share = np.clip(time - 1, 0, 1)
+    for name, angle in {"bow": 0.3 * share, "jump": 1.0 * (share > 0.5), "wave": 0.4 * share}.items():
+        rows = np.c_[time, angle, angle]
+        write_csv(folder / f"motions/{name}.csv", rows, ("time", "left_elbow_joint", "right_elbow_joint"))
+    replay(folder / "motions", controller="kinematic", episode="all", out=folder / "run")
+    return folder / "run"
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_a_folder_has_the_faithful_motions_under_their_sources_names_and_a_manifest(run, tmp_path, capsys):
+    out = tmp_path / "out"
+    assert export(run, out, "--successes") == 0
+    assert names_in(out) == ["bow.npz", "manifest.json", "wave.npz"]
+    manifest = json.loads((out / "manifest.json").read_text())
+    listed = [(each["file"], each["source"], each["verdict"], each["findings"]) for each in manifest["episodes"]]
+    assert listed == [(f"{n}.npz", str(run.parent / f"motions/{n}.csv"), "faithful", []) for n in ("bow", "wave")]
+    [jump] = manifest["left_out"]
+    assert (jump["episode"], f"--accept {jump['accept']}" in capsys.readouterr().err) == (1, True)
+    assert export(run, tmp_path / "all", "--accept", jump["accept"], "--file-type", "pkl") == 0
+    assert names_in(tmp_path / "all") == ["bow.pkl", "jump.pkl", "manifest.json", "wave.pkl"]
+    assert len(open_dataset(out)) == 2
+
+
+def test_files_beside_others_have_their_sources_names_added_and_overwrite_none(run, tmp_path, capsys):
+    (tmp_path / "a_wave.npz").write_text("mine")
+    (tmp_path / "b_wave.meta.json").write_text("mine")
+    assert_refused(export(run, tmp_path / "a.npz"), capsys.readouterr().err, "a_wave.npz exists")
+    assert_refused(export(run, tmp_path / "b.csv"), capsys.readouterr().err, "b_wave.meta.json exists")
+    assert_refused(export(run, tmp_path / "a.txt"), capsys.readouterr().err, ".csv, .npz, .pkl")
+    assert export(run, tmp_path / "c.npz") == 0
+    assert names_in(tmp_path) == ["a_wave.npz", "b_wave.meta.json", "c.npz.manifest.json", "c_bow.npz", "c_wave.npz"]
+
+
+def test_sources_of_one_name_get_a_file_each(tmp_path):
+    for folder in ("one", "two"):
+        write_motions(tmp_path / "motions" / folder, 1, 10)
+    write_motions(tmp_path / "flat", 1, 10)
+    shutil.copy(tmp_path / "flat/0000.csv", tmp_path / "flat/0000.tsv")
+    for dataset, names in (("motions", ["one_0000.npz", "two_0000.npz"]), ("flat", ["0000.npz", "0000_1.npz"])):
+        replay(tmp_path / dataset, controller="kinematic", episode="all", out=tmp_path / f"{dataset}_run")
+        assert export(tmp_path / f"{dataset}_run", tmp_path / f"{dataset}_out") == 0
+        assert names_in(tmp_path / f"{dataset}_out") == sorted([*names, "manifest.json"])
+
+
+def test_idle_time_is_cut_from_a_motion_and_the_manifest_says_what_is_left(run, tmp_path):
+    assert export(run, tmp_path / "a.npz", "--episode", "2", "--trim-idle") == 0
+    episode = load(tmp_path / "a.npz")
+    assert_allclose(
+        episode.joint_pos[:, episode.joint_names.index("left_elbow_joint")], np.linspace(0, 0.4, 51), atol=1e-6
+    )
+    [listed] = json.loads((tmp_path / "a.npz.manifest.json").read_text())["episodes"]
+    assert (listed["source_start"], listed["source_end"], listed["frames"]) == (1, 2, 51)
+
+
+def test_a_flag_of_another_format_is_refused_by_its_name(run, tmp_path, capsys):
+    assert_refused(export(run, tmp_path / "a", "--keep-source"), capsys.readouterr().err, "--keep-source is for")

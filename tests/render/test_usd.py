@@ -5,16 +5,15 @@ import numpy as np
 import pytest
 from pxr import Usd, UsdGeom, UsdLux, UsdUtils, UsdValidation
 
-from reenact.pipeline.export import export
+from reenact import export
 from reenact.render.usd import stage as writer
-from reenact.settings import ImportSettings, LeRobotSettings
 from reenact.trace import Trace
 from support.commands import succeed
 from support.foreign import ARM, CLOTH, falling_cloth, sliding
 
 
 def exported(source, out):
-    return export(source, "usd", out, None, ImportSettings(), LeRobotSettings())
+    return export(source, to="usd", out=out)
 
 
 def opened(folder):

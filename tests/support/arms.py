@@ -62,7 +62,8 @@ def number_in(rgb):
 
 def write_video(path, frames, codec="libx264", keyframes=25):
     path.parent.mkdir(parents=True, exist_ok=True)
-    options = {"g": str(keyframes)} | ({"sc_threshold": "0", "bf": "3"} if codec == "libx264" else {"preset": "12"})
+    options = {"libx264": {"sc_threshold": "0", "bf": "3"}, "libsvtav1": {"preset": "12"}}.get(codec, {})
+    options["g"] = str(keyframes)
     with av.open(str(path), "w") as file:
         stream = file.add_stream(codec, rate=Fraction(FPS), options=options)
         stream.codec_context.width, stream.codec_context.height, stream.codec_context.pix_fmt = 128, 96, "yuv420p"

@@ -8,12 +8,11 @@ from reenact.settings import DatasetSettings
 from reenact.settings.batch import (
     AuditSettings,
     EvaluateSettings,
-    LeRobotSettings,
-    MotionSettings,
+    ExportSettings,
     RenderManySettings,
     ReplayJobSettings,
 )
-from reenact.settings.jobs import ImportJobSettings, ImportSettings
+from reenact.settings.jobs import ImportJobSettings
 
 _TRACE = "a trace or its episode folder"
 
@@ -73,29 +72,22 @@ def _verify(trace: Path) -> None:
         print(line, flush=True)
 
 
-@argument("trace", _TRACE, metavar="TRACE", type=Path)
+@argument("trace", f"{_TRACE}, or a run folder", metavar="TRACE", type=Path)
 @argument("--to", "npz, motion, usd or lerobot", required=True)
 @argument("--out", "the path to write", required=True, type=Path)
-@argument("--episode", "the episode, where TRACE holds several; for lerobot and motion, 0,3,7-9 (default: all)")
+@argument("--episode", "the episode to take; for lerobot and motion, 0,3,7-9 (default: the faithful ones)")
 @verb(
     "export",
     "write a trace in another format",
     "export runs/picks/episode_0 --to npz --out 0.npz",
     "export runs/walk --to motion --track reference --out walk.npz",
-    "export audit/so101 --to lerobot --keep-source --episode 0,2-5 --out good",
+    "export audit/so101 --to lerobot --keep-source --trim-idle --out good",
+    "export runs/all --to motion --accept drift,foot_slide --out motions",
 )
-def _export(
-    trace: Path,
-    to: str,
-    out: Path,
-    episode: str,
-    importing: ImportSettings,
-    lerobot: LeRobotSettings,
-    motion: MotionSettings,
-) -> None:
+def _export(trace: Path, to: str, out: Path, episode: str, settings: ExportSettings) -> None:
     from reenact.pipeline.export import export
 
-    print(export(trace, to, out, episode, importing, lerobot, motion))
+    print(export(trace, to, out, episode, settings))
 
 
 @verb("audit", "find which episodes are good on which robots", "audit picks --robot piper,yam", positional="dataset")

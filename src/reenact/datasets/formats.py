@@ -60,7 +60,7 @@ def _is_clip(file: Path) -> bool:
         return False  # The reader of motions then says what is wrong with it.
 
 
-_ALWAYS = ("dataset", "episode", "duration", "format")
+_ALWAYS = ("dataset", "episode", "start", "duration", "format")
 _RATE = ("source_fps",)
 _UNITS = (*_RATE, "quat_order", "angle_unit", "length_unit")
 _TABLE = (*_RATE, "source", "angle_unit", "columns")
@@ -95,8 +95,11 @@ SUFFIXES = tuple(dict.fromkeys(suffix for format in FORMATS.values() for suffix 
 def open_reader(settings: DatasetSettings, flat: DatasetSettings | None = None) -> Dataset:
     """Of the dataset that the settings name. No episode is read yet. A user's own reader is given `flat`."""
     location = locate_dataset(settings.dataset, SUFFIXES)
+    given = flat if flat and ":" in str(settings.format) else settings
+    if given.start and given.duration:  # A reader reads from the recording's beginning, and may stop at `duration`.
+        given = given.updated(duration=given.start + given.duration)
     try:
-        return open_location(location, flat if flat and ":" in str(settings.format) else settings, settings.format)
+        return open_location(location, given, settings.format)
     except OSError as error:
         raise InputError(f"Cannot read {location.name}: {error.strerror}. Check its permissions.") from error
 

@@ -9,6 +9,7 @@ import numpy as np
 from reenact.data import Array, Episode, SceneChoice, Skeleton, flattened, typed
 from reenact.data.parts import ToolPaths
 from reenact.data.skeleton import PARTS, POINTS
+from reenact.datasets.crop import cropped, first_frame, renumbered
 from reenact.datasets.dataset import Dataset
 from reenact.datasets.formats import unused_notes
 from reenact.datasets.limits import MAX_SECONDS, check_size
@@ -23,19 +24,27 @@ _UNNOTED_NORM_ERROR = 0.002
 MAX_MAGNITUDE = 1e9
 
 
+class NotFiniteError(InputError):
+    """A value is NaN, infinite or absurdly large."""
+
+
 def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Episode:
-    """A checked episode that ends with the first frame at or after `settings.duration`."""
-    select_episodes(str(index), dataset.episodes, settings.dataset)
+    """A checked episode from `settings.start` to the first frame at or after `settings.duration` from there."""
+    if index not in dataset.episodes:
+        select_episodes(str(index), dataset.episodes, settings.dataset)  # It refuses the number.
     episode = dataset.read(index)
     if set(episode.objects) == {"box"}:  # Holosoma's one object, for which readers name no scene.
         episode = replace(episode, scene=episode.scene or SceneChoice("large_box"))
     episode = flattened(episode)  # Each series then has a name, by which it is checked and cropped.
     _check_shapes(episode)
-    # Before the values are checked, so that --duration can stop short of a damaged end.
-    episode = _cropped(episode, settings.duration)
+    # Before the values are checked, so that --start and --duration can leave out a damaged part.
+    first = first_frame(episode.time, settings.start) if settings.start else 0
+    skipped = float(episode.time[first]) if first else 0.0
+    episode = cropped(episode, first, settings.duration)
     _check_time(episode)
 
-    source, notes, root_pose = episode.source, list(episode.notes), episode.root_pose
+    source = f"{episode.source} from {skipped:g} s on" if first else episode.source
+    notes, root_pose = list(episode.notes), episode.root_pose
     _check_finite(source, episode.joint_pos, episode.joint_names)
     if episode.joint_vel is not None:
         _check_finite(source, episode.joint_vel, [f"the velocity of {name}" for name in episode.joint_names])
@@ -54,6 +63,9 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
         episode = replace(episode, tool_paths=_checked_tools(source, tools, notes))
     if body := episode.skeleton:
         _check_skeleton(source, body)
+    if first:
+        episode = renumbered(episode, first, skipped)
+        notes.append(f"Started at {episode.origin.start:.3f} s of the recording; the run's times count from there.")
     notes += unused_notes(dataset, settings)
     duration = DatasetSettings(duration=settings.duration or episode.duration).duration
     return replace(episode, root_pose=root_pose, objects=objects, notes=tuple(notes), duration=duration)
@@ -94,20 +106,6 @@ def _check_skeleton(source: str, body: Skeleton) -> None:
             raise InputError(f"{source}: its skeleton needs {wrong[0]} with the shape (T, {width}).")
 
 
-def _cropped(episode: Episode, duration: float | None) -> Episode:
-    if duration is None or not (episode.time >= duration).any():
-        return episode
-    kept = slice(int((episode.time >= duration).argmax()) + 1)
-    return replace(
-        episode,
-        time=episode.time[kept],
-        joint_pos=episode.joint_pos[kept],
-        joint_vel=None if episode.joint_vel is None else episode.joint_vel[kept],
-        root_pose=None if episode.root_pose is None else episode.root_pose[kept],
-        tracks={name: track[kept] for name, track in episode.tracks.items()},
-    )
-
-
 def _check_time(episode: Episode) -> None:
     time = episode.time
     if time[0] != 0 or not (np.diff(time) > 0).all():
@@ -125,7 +123,7 @@ def _check_finite(source: str, series: Array, names: Sequence[str]) -> None:
         frame, column = divmod(int(good.argmin()), good.shape[1])
         value = "NaN" if np.isnan(series[frame, column]) else f"{series[frame, column]:g}"
         remedy = "Repair or remove that frame" + (", or stop before it with --duration." if frame > 1 else ".")
-        raise InputError(f"{source}, frame {frame}: {names[column]} is {value}. {remedy}")
+        raise NotFiniteError(f"{source}, frame {frame}: {names[column]} is {value}. {remedy}")
 
 
 def checked_poses(source: str, name: str, poses: Array, notes: list[str]) -> Array:

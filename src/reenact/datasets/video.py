@@ -1,21 +1,23 @@
 """A dataset's own videos, by the episode's time. Only the frames that are asked for are decoded and kept."""
 
+import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.data import Origin
+from reenact.data import Array, Origin
+from reenact.datasets.dataset import Location
 from reenact.datasets.limits import ANY_BYTES, check_file
 from reenact.datasets.locate import locate_dataset
+from reenact.datasets.video_index import CONTAINERS, SLACK_SECONDS, VideoIndex, read_index, unreadable
 from reenact.errors import InputError
 
-# No playlist or other format by which a file could make FFmpeg open further files.
-_CONTAINERS = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
-_SLACK_SECONDS, _NEAR_SECONDS, _OVERRUN_SECONDS = 1e-3, 0.5, 1.0
+_NEAR_SECONDS = 0.5
 
 
 def camera_name(key: str) -> str:
@@ -23,14 +25,21 @@ def camera_name(key: str) -> str:
     return key.rpartition(".")[2]
 
 
-class RecordedVideo:
-    def __init__(self, origin: Origin, key: str, dataset: str | None = None) -> None:
-        """`dataset` is where the episode's dataset is now, if it has moved. Nothing is opened or downloaded yet."""
-        self.clip, self._dataset, self.name = origin.videos[key], dataset or origin.dataset, camera_name(key)
+class VideoFile:
+    """One file, by its own clock. It may hold many episodes."""
+
+    def __init__(self, location: Location, name: str) -> None:
+        """A file on the hub is downloaded now."""
+        self.name, self.label = name, f"{location.name.rstrip('/')}/{name}"
+        self._path, self._remedy = location.file(name), location.remedy
         self._file: Any = None
         self._frames: Iterator[Any] = iter(())
         self._shown: Any = None
         self._next: Any = None
+
+    @cached_property
+    def index(self) -> VideoIndex:
+        return read_index(self._path, self.label, self._remedy)
 
     @property
     def stream(self) -> Any:
@@ -38,43 +47,42 @@ class RecordedVideo:
         if self._file is None:
             import av
 
+            check_file(self._path, self.label, ANY_BYTES, self._remedy)
             with self._reading():
-                self._file = av.open(str(self._path()), container_options=_CONTAINERS)
+                self._file = av.open(str(self._path), container_options=CONTAINERS)
                 self._file.streams.video[0].codec_context.thread_type = "AUTO"
         return self._file.streams.video[0]
 
-    def frame_at(self, time: float) -> Any:
-        """PyAV's frame that is on show at an episode's time: the last one that is not later. The last one holds."""
-        wanted = self.clip.start + self.clip.speed * max(0.0, time) + _SLACK_SECONDS
+    def frame(self, time: float) -> Any:
+        """PyAV's frame that is shown at one of the index's times."""
+        wanted = time + SLACK_SECONDS
         with self._reading():
             if self._shown is None or not self._shown.time <= wanted <= self._shown.time + _NEAR_SECONDS:
                 self._seek(wanted)
             while self._next is not None and (self._shown is None or self._next.time <= wanted):
                 # Far from the goal, the frames that no other refers to need not be decoded.
-                self.stream.codec_context.skip_frame = "NONREF" if wanted - self._next.time > 1 else "DEFAULT"
+                is_far = self.index.is_stamped and wanted - self._next.time > 1
+                self.stream.codec_context.skip_frame = "NONREF" if is_far else "DEFAULT"
                 self._shown, self._next = self._next, next(self._frames, None)
-        if self._shown is None or (self._next is None and wanted - self._shown.time > _OVERRUN_SECONDS):
+        if self._shown is None or (self._next is None and wanted - self._shown.time > _NEAR_SECONDS):
             self._shown = None
-            raise InputError(f"{self._label} ends before {wanted:.1f} s, which the episode needs. Get the whole file.")
+            raise unreadable(self.label, f"its frame at {time:.2f} s cannot be decoded")
         return self._shown
 
-    def picture(self, time: float, within: tuple[int, int] | None = None) -> NDArray[np.uint8]:
-        """(height, width, 3) RGB. Given a width and height, it is scaled to fit `within` them."""
-        frame = self.frame_at(time)
-        scale = min(within[0] / frame.width, within[1] / frame.height) if within else 1
-        width, height = (max(1, round(side * scale)) for side in (frame.width, frame.height))
-        return np.ascontiguousarray(frame.to_ndarray(width=width, height=height, format="rgb24"))
-
-    def packets(self, seconds: float) -> Iterator[Any]:
-        """The encoded ones that hold the episode's first `seconds`, from the key frame at or before its start."""
-        stream, end = self.stream, self.clip.start + self.clip.speed * seconds + _SLACK_SECONDS
+    def packets(self, times: Array) -> Iterator[Any]:
+        """The encoded ones that hold the frames at these consecutive times, from the key frame at or before them."""
+        stream, key_frame, left = self.stream, self.index.key_frame_for(times[0]) - SLACK_SECONDS, len(times)
+        tick = float(stream.time_base)
         with self._reading():
-            self._file.seek(int((self.clip.start + _SLACK_SECONDS) / stream.time_base), stream=stream)
+            self._file.seek(int(max(0, key_frame - _NEAR_SECONDS) / tick), stream=stream)
             self._shown = None
-            for packet in self._file.demux(stream):
-                if not packet.size or (packet.pts if packet.dts is None else packet.dts) * stream.time_base > end:
-                    return
+            later = (each for each in self._file.demux(stream) if each.size and each.pts * tick >= key_frame)
+            for packet in itertools.dropwhile(lambda each: not each.is_keyframe, later):
+                left -= times[0] - SLACK_SECONDS <= packet.pts * tick <= times[-1] + SLACK_SECONDS
                 yield packet
+                if not left:
+                    return
+        raise unreadable(self.label, f"frames after {times[0]:.2f} s are missing")
 
     def close(self) -> None:
         if self._file is not None:
@@ -88,21 +96,20 @@ class RecordedVideo:
         # Some containers seek by the time of decoding, and so land on a key frame that is shown too late.
         for earlier in (0, _NEAR_SECONDS):
             self._file.seek(int(max(0, wanted - earlier) / stream.time_base), stream=stream)
-            self._frames = self._file.decode(stream)
+            self._frames = self._file.decode(stream) if self.index.is_stamped else self._counted_frames()
             self._shown, self._next = None, next(self._frames, None)
             if self._next is not None and self._next.time <= wanted:
                 return
 
-    @property
-    def _label(self) -> str:
-        return f"{self._dataset}/{self.clip.file}"
-
-    def _path(self) -> Path:
-        if not self._dataset.startswith("hf://") and not Path(self._dataset).expanduser().is_dir():
-            raise InputError(f"The dataset {self._dataset} is not there. Say where it is now with --source-dataset.")
-        location = locate_dataset(self._dataset, ())
-        check_file(path := location.file(self.clip.file), self._label, ANY_BYTES, location.remedy)
-        return path
+    def _counted_frames(self) -> Iterator[Any]:
+        """From the key frame that was sought. They leave the decoder in the order in which they are shown."""
+        tick, packets = float(self.stream.time_base), self._file.demux(self.stream)
+        first = next(packets)
+        frames = (frame for packet in itertools.chain([first], packets) for frame in packet.decode())
+        times = self.index.times[np.searchsorted(self.index.times, first.dts * tick - SLACK_SECONDS) :]
+        for frame, time in zip(frames, times, strict=False):
+            frame.pts = round(time / tick)
+            yield frame
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -112,7 +119,46 @@ class RecordedVideo:
             yield
         except (av.FFmpegError, IndexError, TypeError) as error:
             self.close()
-            raise InputError(f"{self._label} is cut off, or is no MP4, MKV or AVI video ({error}).") from error
+            raise unreadable(self.label, error) from error
+
+
+class RecordedVideo:
+    """One camera of one episode, by the time of the part that is played."""
+
+    def __init__(self, origin: Origin, key: str, dataset: str | None = None) -> None:
+        """`dataset` is where the episode's dataset is now, if it has moved. Nothing is opened or downloaded yet."""
+        self.clip, self._dataset, self.name = origin.videos[key], dataset or origin.dataset, camera_name(key)
+        self._start = origin.start
+        self._file: VideoFile | None = None
+
+    def frame_at(self, time: float) -> Any:
+        """PyAV's frame that is on show at an episode's time: the last one that is not later. The last one holds."""
+        clip, time = self.clip, self._start + max(0.0, time)
+        self._file = file = self._file or self._open()
+        row = min(clip.rows - 1, int((time + SLACK_SECONDS) / clip.seconds * (clip.rows - 1))) if clip.seconds else 0
+        [shown], _ = file.index.pictures(clip, np.array([time]), np.array([row]))
+        if np.isnan(shown):
+            raise InputError(
+                f"{file.label} has no frame for the episode's time {time:.2f} s: {file.index.describe(clip)}. "
+                "Correct the list of episodes, or get the whole file."
+            )
+        return file.frame(shown)
+
+    def picture(self, time: float, within: tuple[int, int] | None = None) -> NDArray[np.uint8]:
+        """(height, width, 3) RGB. Given a width and height, it is scaled to fit `within` them."""
+        frame = self.frame_at(time)
+        scale = min(within[0] / frame.width, within[1] / frame.height) if within else 1
+        width, height = (max(1, round(side * scale)) for side in (frame.width, frame.height))
+        return np.ascontiguousarray(frame.to_ndarray(width=width, height=height, format="rgb24"))
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def _open(self) -> VideoFile:
+        if not self._dataset.startswith("hf://") and not Path(self._dataset).expanduser().is_dir():
+            raise InputError(f"The dataset {self._dataset} is not there. Say where it is now with --source-dataset.")
+        return VideoFile(locate_dataset(self._dataset, ()), self.clip.file)
 
 
 def videos_of(origin: Origin, dataset: str | None = None) -> list[RecordedVideo]:

@@ -31,15 +31,6 @@ def video_findings(episode: Episode) -> list[Finding]:
     return findings
 
 
-def shortfall(clip: VideoClip, index: VideoIndex, lacking: int, rows: int) -> str:
-    """In words, for an episode of which `lacking` rows have no frame."""
-    until = f" and its to_timestamp {clip.to_timestamp:.6g} s" if clip.to_timestamp else ""
-    return (
-        f"{lacking} of {rows} rows have no frame: the episode's from_timestamp is {clip.from_timestamp:.6g} s{until}, "
-        f"and the video is {index.seconds:.6g} s long"
-    )
-
-
 def _local_path(dataset: str, file: str) -> Path | None:
     if not dataset.startswith("hf://"):
         return Location(dataset, Path(dataset)).file(file)
@@ -62,11 +53,11 @@ def _coverage(episode: Episode, key: str, clip: VideoClip, index: VideoIndex) ->
     elif (lacking := ~index.pictures(clip, episode.origin.start + time, np.arange(len(time)))[1]).any():
         ranges = tuple((float(time[first]), float(time[last])) for first, last in runs(lacking))
         count = int(lacking.sum())
-        yield _finding(key, shortfall(clip, index, count, len(time)), count, "rows", ranges)
+        yield _finding(key, f"{count} of {len(time)} rows have no frame: {index.describe(clip)}", count, "rows", ranges)
 
 
 def _throughout(episode: Episode, key: str, clip: VideoClip, cause: str) -> Finding:
-    text = f"{cause}; no row has a frame from the episode's from_timestamp of {clip.from_timestamp:.6g} s"
+    text = f"no row has a frame from the episode's from_timestamp of {clip.from_timestamp:.6g} s on: {cause}"
     return _finding(key, text, episode.frames, "rows", ((0.0, float(episode.time[-1])),))
 
 

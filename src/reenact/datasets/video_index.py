@@ -17,18 +17,33 @@ CONTAINERS = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "fil
 SLACK_SECONDS = 1e-3
 """Timestamps are rounded, so a frame that is this much later than a row still counts as the row's."""
 _DROPPED_FRAME_PERIODS = 1.5
+_HELD_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
 class VideoIndex:
     times: Array
     """(F,) the second at which each frame is shown, ascending."""
+    key_times: Array
+    """Those of the key frames."""
     period: float
     """The usual time between two frames."""
+    is_stamped: bool
+    """Whether packets say when they are shown. AVI gives only the order of decoding, which B-frames depart from."""
 
     @property
     def seconds(self) -> float:
         return float(self.times[-1] + self.period)
+
+    def describe(self, clip: VideoClip) -> str:
+        """Where the episode is said to be, against the video's length."""
+        until = f" and its to_timestamp {clip.to_timestamp:.6g} s" if clip.to_timestamp else ""
+        length = f"the video is {self.seconds:.6g} s long"
+        return f"the episode's from_timestamp is {clip.from_timestamp:.6g} s{until}, and {length}"
+
+    def key_frame_for(self, time: float) -> float:
+        """The time of the last key frame that is not later."""
+        return float(self.key_times[max(0, int(np.searchsorted(self.key_times, time, "right")) - 1)])
 
     def frames_of(self, clip: VideoClip) -> Array:
         """The times of the frames between an episode's `from_timestamp` and its `to_timestamp`."""
@@ -42,7 +57,7 @@ class VideoIndex:
     def pictures(self, clip: VideoClip, time: Array, rows: NDArray[np.intp]) -> tuple[Array, NDArray[np.bool_]]:
         """For `rows` of an episode, at `time` in it: when the frame of each is shown, and whether it is its own.
 
-        A row that has no frame of its own gets the episode's last frame before it, or NaN if the episode has none.
+        A row that has no frame of its own gets the episode's last frame before it, or NaN if that is over 1 s old.
         """
         frames, wanted = self.frames_of(clip), clip.start + clip.speed * time + SLACK_SECONDS
         if self.has_frame_per_row(clip):
@@ -51,8 +66,9 @@ class VideoIndex:
             return np.full(len(rows), np.nan), np.zeros(len(rows), bool)
         shown = np.maximum(np.searchsorted(frames, wanted, "right") - 1, 0)
         period = min(self.period, clip.speed * clip.seconds / (clip.rows - 1)) if clip.rows > 1 else self.period
-        has_next = np.append(np.diff(frames), np.inf)[shown] < _DROPPED_FRAME_PERIODS * period
-        return frames[shown], (np.abs(wanted - frames[shown]) < period) | (has_next & (wanted >= frames[shown]))
+        age, gap = wanted - frames[shown], frames[np.minimum(shown + 1, len(frames) - 1)] - frames[shown]
+        is_own = (np.abs(age) < period) | ((age >= 0) & (gap > 0) & (gap < _DROPPED_FRAME_PERIODS * period))
+        return np.where(is_own | (age <= _HELD_SECONDS), frames[shown], np.nan), is_own
 
 
 def read_index(path: Path, label: str, remedy: str = "Copy it again.") -> VideoIndex:
@@ -65,7 +81,7 @@ def read_index(path: Path, label: str, remedy: str = "Copy it again.") -> VideoI
 
 
 def unreadable(label: str, cause: object) -> InputError:
-    return InputError(f"{label} is cut off, or is no MP4, MKV or AVI video ({cause}).")
+    return InputError(f"{label} is cut off, or is no MP4, MKV or AVI video ({cause}). Get the whole file.")
 
 
 @functools.lru_cache(maxsize=64)
@@ -73,19 +89,22 @@ def _scanned(path: Path, _size: int, _modified: int) -> VideoIndex | str:
     """The index, or why there is none."""
     import av
 
-    stamps: list[int] = []
+    stamps, keys = list[int](), list[int]()
     try:
         with av.open(str(path), container_options=CONTAINERS) as file:
             stream = file.streams.video[0]
             tick, rate = float(stream.time_base or 0), float(stream.average_rate or 1)
+            is_stamped = file.format.name != "avi" or not stream.codec_context.has_b_frames
             with contextlib.suppress(av.FFmpegError):  # The frames before the damage are good.
                 for packet in file.demux(stream):
-                    stamp = packet.dts if packet.pts is None else packet.pts
+                    stamp = packet.pts if is_stamped and packet.pts is not None else packet.dts
                     if packet.size and stamp is not None and not (packet.is_corrupt or packet.is_discard):
                         stamps.append(stamp)
+                        keys += [stamp] * packet.is_keyframe
     except (av.FFmpegError, IndexError) as error:
         return getattr(error, "strerror", None) or "it has no video stream"
     if not stamps:
         return "it has no frames"
     times = np.unique(stamps) * tick
-    return VideoIndex(times, float(np.median(np.diff(times))) if len(times) > 1 else 1 / rate)
+    period = float(np.median(np.diff(times))) if len(times) > 1 else 1 / rate
+    return VideoIndex(times, np.unique(keys or stamps[:1]) * tick, period, is_stamped)

@@ -2,10 +2,12 @@
 
 from reenact.settings.batch import (
     AuditSettings,
+    ExportSettings,
     LeRobotSettings,
     MotionSettings,
     RenderManySettings,
     ReplayJobSettings,
+    SelectionSettings,
     WorkerSettings,
 )
 from reenact.settings.checks import CheckSettings

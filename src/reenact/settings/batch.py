@@ -2,7 +2,7 @@
 
 from reenact.settings.control import ControlSettings
 from reenact.settings.dataset import ModelSettings, WholeDatasetSettings
-from reenact.settings.jobs import RenderJobSettings, ReplaySettings, StageSettings, UnperturbedSettings
+from reenact.settings.jobs import ImportSettings, RenderJobSettings, ReplaySettings, StageSettings, UnperturbedSettings
 from reenact.settings.option import Options, group, option
 from reenact.settings.perturb import SIZES
 from reenact.settings.render import RenderSettings
@@ -53,6 +53,18 @@ class EvaluateSettings(UnperturbedSettings):
     resume: bool = option(False, _RESUME)
 
 
+class SelectionSettings(Options):
+    accept: str | None = option(
+        None, "also export episodes whose findings are all of these kinds, such as drift,pose or unchecked"
+    )
+    successes: bool = option(False, "leave out the episodes that failed, even if they are named or accepted")
+    trim_idle: bool = option(False, "cut the idle time from both ends of each episode")
+
+    @property
+    def accepted(self) -> set[str]:
+        return {kind.strip() for kind in (self.accept or "").split(",")} - {""}
+
+
 class LeRobotSettings(Options):
     renderer: str = option("preview", "what draws the cameras")
     camera: str | None = option(None, "cameras, separated by commas, or none (default: all)")
@@ -60,7 +72,6 @@ class LeRobotSettings(Options):
     fps: int | None = option(None, "rows a second (default: 25, or the source's own)", least=1, most=1000)
     keep_source: bool = option(False, "write the dataset's own videos, rate, names, units and actions")
     source_dataset: str | None = option(None, "where that dataset is, if it has moved", path="any")
-    successes: bool = option(False, "leave out the episodes that failed")
     variations: int = option(
         0, "so many more copies of each, with another room, textures, light and views", least=0, most=1000
     )
@@ -78,3 +89,11 @@ class MotionSettings(Options):
         "mjlab", "for a motion's npz: whose order of joints and links", choices=("mjlab", "beyondmimic")
     )
     quat_order: str = option("wxyz", "for a motion's CSV: xyzw is what csv_to_npz reads", choices=("wxyz", "xyzw"))
+    file_type: str | None = option(None, "for a folder of motions (default: npz)", choices=("npz", "csv", "pkl"))
+
+
+class ExportSettings(Options):
+    selection: SelectionSettings = group(SelectionSettings, "for lerobot and motion")
+    lerobot: LeRobotSettings = group(LeRobotSettings, "for lerobot")
+    motion: MotionSettings = group(MotionSettings, "for motion")
+    importer: ImportSettings = group(ImportSettings, "reading a foreign recording")

@@ -10,7 +10,8 @@ class DatasetSettings(Options):
         "sample:dance", "a file, a folder, a Hugging Face dataset id, or a sample such as sample:dance", path="any"
     )
     episode: str = option("0", "episodes to play: 0, or 0,3,7-9, or all", common=True)
-    duration: float | None = option(None, "play only the first so many seconds", above=0, common=True)
+    start: float | None = option(None, "begin at this second of each episode", least=0, common=True)
+    duration: float | None = option(None, "play only so many seconds", above=0, common=True)
     source: str = option("state", "the LeRobot column to follow", choices=("state", "action"))
     columns: str | None = option(None, "a YAML file that maps columns to joints or to tool poses", path="input")
     motor_calibration: str | None = option(

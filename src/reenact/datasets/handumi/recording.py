@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array, Episode, ToolPaths
+from reenact.datasets.crop import first_frame
 from reenact.datasets.dataset import Location
 from reenact.datasets.handumi.metadata import read_handumi_info
 from reenact.datasets.handumi.tcp import SIDES, choose_tcp, identity_of
@@ -101,17 +102,22 @@ class HandUmiRecording:
         if VALID in columns:
             # The first four flags are each side's `device_tracked` and `pose_valid`.
             tracked = (columns[VALID][:, 2 * number : 2 * number + 2] > 0).all(axis=1)
+        first = first_frame(time, self._settings.start or 0)
+        tracked[:first] &= np.isfinite(poses[:first]).all(axis=1)
         # Untracked frames may hold anything, so they must not fail the checks.
         poses[~tracked] = (0, 0, 0, 1, 0, 0, 0)
         poses = checked_poses(source, name, poses, notes)
-        return bridge_gaps(poses, tracked, time, self._settings.max_gap_seconds, f"{source}: the {name}")
+        return bridge_gaps(poses, tracked, time, self._settings.max_gap_seconds, f"{source}: the {name}", first)
 
 
 def bridge_gaps(
-    poses: Array, tracked: NDArray[np.bool_], time: Array, longest: float, what: str
+    poses: Array, tracked: NDArray[np.bool_], time: Array, longest: float, what: str, start: int = 0
 ) -> tuple[Array, list[tuple[int, int]]]:
-    """The poses with each gap interpolated, or held at either end; and the first and last frame of each gap."""
-    gaps = runs(~tracked)
+    """The poses with each gap interpolated, or held at either end; and the first and last frame of each gap.
+
+    Gaps that end before the frame `start` are not played, so they are neither listed nor refused.
+    """
+    gaps = [(first, last) for first, last in runs(~tracked) if last >= start]
     if not tracked.any():
         raise InputError(f"{what} was never tracked (frames 0-{len(time) - 1}). Leave this episode out.")
     ends = np.append(time, 2 * time[-1] - time[-2]) if gaps else time
@@ -121,7 +127,7 @@ def bridge_gaps(
         frames = ", ".join(f"{first}-{last} ({seconds[first, last]:.2f} s)" for first, last in long[:10])
         raise InputError(
             f"{what} was not tracked in frames {frames}; only {longest:g} s is bridged. "
-            "Leave this episode out, stop before the gap with --duration, or raise --max-gap-seconds."
+            "Leave this episode out, play another part with --start or --duration, or raise --max-gap-seconds."
         )
     bridged = poses.copy()
     bridged[~tracked] = interpolate_poses(time[~tracked], time[tracked], poses[tracked])

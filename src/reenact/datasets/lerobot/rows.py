@@ -11,6 +11,7 @@ from reenact.datasets.limits import check_size
 from reenact.errors import InputError
 
 EPISODE = "episode_index"
+CLOCKS = ("timestamp", "frame_index")
 _BATCH_ROWS = 16_384
 
 
@@ -42,6 +43,35 @@ def read_rows(file: pq.ParquetFile, index: int | None, columns: Sequence[str], w
         if high == len(wanted):
             return result
     raise InputError(f"{where} has fewer rows than its footer says, so it is damaged. Get a whole copy.")
+
+
+class HeldFile:
+    """A whole data file in memory, for a job that takes many of its episodes one after another."""
+
+    def __init__(self, file: pq.ParquetFile, name: str, where: str) -> None:
+        self.name, self._where, self._table = name, where, file.read(use_threads=False)
+        self._numbers: np.ndarray | None = None
+        self._order: np.ndarray | None = None
+        if EPISODE in self._table.column_names:
+            numbers = episode_numbers(file, where)
+            self._order = np.argsort(numbers, kind="stable")
+            self._numbers = numbers[self._order]
+
+    def table(self, index: int | None) -> pa.Table:
+        """An episode's rows; none if the file lacks it. With no `index`, every row."""
+        if index is None or self._numbers is None or self._order is None:
+            return self._table
+        rows = self._order[slice(*np.searchsorted(self._numbers, (index, index + 0.5)))]
+        # Arrow would join all chunks of a column to take rows from it.
+        return self._table.slice(rows[0], rows[-1] - rows[0] + 1).take(rows - rows[0]) if len(rows) else self._table[:0]
+
+    def rows(self, index: int, columns: Sequence[str]) -> dict[str, Array]:
+        """As `read_rows`. It is also empty if a column is absent."""
+        table = self.table(index)
+        if not len(table) or not set(columns) <= set(table.column_names):
+            return {}
+        wanted = [*columns, *(name for name in CLOCKS if name in table.column_names)]
+        return {name: _numbers(table[name].combine_chunks(), name, self._where).astype(float) for name in wanted}
 
 
 def episode_numbers(file: pq.ParquetFile, where: str) -> np.ndarray:

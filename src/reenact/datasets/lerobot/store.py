@@ -13,7 +13,7 @@ from reenact.data import Array, Episode, Origin, VideoClip
 from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.files import Files
 from reenact.datasets.lerobot.metadata import INFO, Metadata
-from reenact.datasets.lerobot.rows import EPISODE, episode_numbers, read_rows
+from reenact.datasets.lerobot.rows import CLOCKS, EPISODE, HeldFile, episode_numbers, read_rows
 from reenact.datasets.limits import DamagedFileError
 from reenact.datasets.timing import frame_rate, from_timestamps
 from reenact.errors import InputError, UnknownNameError
@@ -28,6 +28,7 @@ class LeRobotStore:
         self.episodes = sorted(self.metadata.entries)
         self._notes = self.metadata.disagreements()
         self._is_filmed: dict[str, bool] = {}
+        self._held: HeldFile | None = None
 
     def read(self, index: int, columns: Sequence[str]) -> tuple[Episode, dict[str, Array]]:
         """The episode with its times and no joints yet, and (T, N) values for each column."""
@@ -111,14 +112,21 @@ class LeRobotStore:
         notes.append(f"The metadata lists episode {index} under {listed}, but it is in {name}.")
         return name, self._rows(index, name, columns, notes)
 
+    def hold_file_of(self, index: int) -> HeldFile:
+        """Keep an episode's data file in memory in place of the last one, so that its others are not searched for."""
+        if not self._held or self._held.name != self.metadata.data_file(index) or not len(self._held.table(index)):
+            name = self.rows(index, ["timestamp"], [])[0]
+            if not self._held or self._held.name != name:
+                self._held = None
+                with self.files.parquet(name) as file:
+                    self._held = HeldFile(file, name, self.files.label(name))
+        return self._held
+
     def table(self, index: int) -> tuple[pa.Table, list[str]]:
         """An episode's rows with every column as it is stored, in the order of `read`; and each row's task."""
-        with self.files.parquet(self.rows(index, ["timestamp"], [])[0]) as file:
-            batches = []
-            for batch in file.iter_batches(1024, use_threads=False):
-                is_own = self.metadata.has_own_files
-                batches.append(batch if is_own else batch.filter(batch[EPISODE].to_numpy() == index))
-        table = pa.Table.from_batches(batches)
+        held = self.hold_file_of(index)
+        if not len(table := held.table(index)):  # Its own file calls it by another number.
+            table = held.table(None)
         if "frame_index" in table.column_names and len(table["frame_index"].unique()) == len(table):
             table = table.sort_by("frame_index")
         numbers = table["task_index"].to_pylist() if "task_index" in table.column_names else [None] * len(table)
@@ -159,6 +167,8 @@ class LeRobotStore:
         return self._is_filmed[key]
 
     def _rows(self, index: int, name: str, columns: Sequence[str], notes: list[str]) -> dict[str, Array]:
+        if self._held and self._held.name == name and (rows := self._held.rows(index, columns)):
+            return rows
         where = self.files.label(name)
         with self.files.parquet(name) as file:
             present = file.schema_arrow.names
@@ -168,9 +178,7 @@ class LeRobotStore:
             for column in [*columns] if own_file else [*columns, EPISODE]:
                 if column not in present:
                     raise UnknownNameError("column", column, present, where=where)
-            wanted = list(
-                dict.fromkeys([*columns, *(each for each in ("timestamp", "frame_index") if each in present)])
-            )
+            wanted = list(dict.fromkeys([*columns, *(each for each in CLOCKS if each in present)]))
             if rows := read_rows(file, index if EPISODE in present else None, wanted, where):
                 return rows
             held = np.unique(episode_numbers(file, where)) if EPISODE in present else np.empty(0)

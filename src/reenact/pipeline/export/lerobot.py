@@ -11,10 +11,13 @@ import numpy as np
 
 from reenact.data import Array, Command, State, Teleport
 from reenact.errors import InputError
+from reenact.files import staged_new
 from reenact.geometry.series import interpolate_poses
 from reenact.pipeline.export.lerobot_source import export_source
 from reenact.pipeline.export.lerobot_writer import LeRobotWriter
-from reenact.progress import progress_bar, say
+from reenact.pipeline.export.provenance import as_columns, provenance
+from reenact.pipeline.export.rows import UnwritableError, check_finite
+from reenact.pipeline.export.selection import Candidate, Selection
 from reenact.render import check_render
 from reenact.render.variation import VariedCameras
 from reenact.settings import LeRobotSettings
@@ -23,47 +26,57 @@ from reenact.trace import Trace
 _IMAGE = "observation.images."
 
 
-def export_lerobot(traces: Sequence[Trace], out: Path, settings: LeRobotSettings) -> None:
-    chosen = [
-        each for each in traces if not settings.successes or (each.contents.outcome and each.contents.outcome.success)
-    ]
-    if not chosen:
-        raise InputError("No episode succeeded, so there is nothing to export. Leave out --successes.")
-    if len(chosen) < len(traces):
-        say(f"Left out {len(traces) - len(chosen)} of {len(traces)} episodes, which did not succeed.")
-    if settings.keep_source:
-        export_source(chosen, out, settings)
-        return
-    if settings.source_dataset:
+@dataclasses.dataclass(frozen=True)
+class _Episode:
+    states: Sequence[State]
+    columns: dict[str, Any]
+    names: dict[str, Sequence[str]]
+
+
+def export_lerobot(selection: Selection, out: Path, settings: LeRobotSettings) -> Path:
+    if settings.source_dataset and not settings.keep_source:
         raise InputError("--source-dataset is for --keep-source. Give both, or neither.")
-    first, writer = chosen[0].header, LeRobotWriter(out, chosen[0].header.robot, settings.fps or 25)
+    (export_source if settings.keep_source else _export_simulated)(selection, out, settings)
+    return out
+
+
+def _export_simulated(selection: Selection, out: Path, settings: LeRobotSettings) -> None:
+    fps, writer, joints = settings.fps or 25, None, None
     if settings.camera != "none":
-        check_render(settings.drawing(), chosen[0].drawn_scene.cameras)
-    with progress_bar("export", len(chosen) * (1 + settings.variations), "episode") as bar:
-        for trace, variation in itertools.product(chosen, range(1 + settings.variations)):
-            if trace.header.layout.joint_names != first.layout.joint_names:
+        check_render(settings.drawing(), selection.traces[0].drawn_scene.cameras)
+    taken = selection.take(lambda candidate: _prepared(candidate, selection, fps))
+    with staged_new(out) as draft:
+        for candidate, episode in taken:
+            trace, header, states = candidate.trace, candidate.trace.header, episode.states
+            writer, joints = writer or LeRobotWriter(draft, header.robot, fps), joints or header.layout.joint_names
+            if header.layout.joint_names != joints:
                 raise InputError(f"{trace.file} has other joints than the episodes before it. Export it by itself.")
-            _add_episode(writer, trace, variation, settings)
-            bar.update()
-    writer.finish()
+            about = as_columns(provenance(candidate, (states[0].time, states[-1].time)))
+            tasks = [header.task or f"{header.robot} motion"] * len(states)
+            for variation in range(1 + settings.variations):
+                if settings.camera != "none":
+                    seed = (settings.seed, header.episode, variation) if variation else None
+                    _render(writer, trace, states, settings, seed)
+                writer.add_rows(episode.columns, episode.names, tasks, about | {"variation": variation})
+        assert writer
+        writer.finish()
 
 
-def _add_episode(writer: LeRobotWriter, trace: Trace, variation: int, settings: LeRobotSettings) -> None:
-    header, outcome, rows = trace.header, trace.contents.outcome, list(_rows(trace, writer.fps))
+def _prepared(candidate: Candidate, selection: Selection, fps: float) -> _Episode:
+    layout, rows = candidate.trace.header.layout, list(_rows(candidate.trace, fps))
     if not rows:
-        raise InputError(f"{trace.file} has no command, so it gives no row. Leave it out with --episode.")
+        raise UnwritableError("it has no command, so it gives no row. Replay it again.")
     states, actions = zip(*rows, strict=True)
     series: dict[str, Any] = {"observation.state": [state.joint_pos for state in states], "action": actions}
-    features = {key: {"names": header.layout.joint_names} for key in series}
-    if header.layout.root:
+    names: dict[str, Sequence[str]] = dict.fromkeys(series, layout.joint_names)
+    if layout.root:
         series["observation.base_pose"] = [state.root_pose for state in states]
-        features["observation.base_pose"] = {"names": ("x", "y", "z", "qw", "qx", "qy", "qz")}
-    if settings.camera != "none":
-        _render(writer, trace, states, settings, (settings.seed, header.episode, variation) if variation else None)
-    about = {"source_episode": header.episode, "variation": variation, "success": bool(outcome and outcome.success)}
-    columns = {key: np.array(values, np.float32) for key, values in series.items()}
-    tasks = [header.task or f"{header.robot} motion"] * len(rows)
-    writer.add_rows(columns, features, tasks, about | {"trace_digest": trace.contents.digest})
+        names["observation.base_pose"] = ("x", "y", "z", "qw", "qx", "qy", "qz")
+    with np.errstate(over="ignore"):
+        columns = {key: np.array(values, np.float32) for key, values in series.items()}
+    check_finite(columns)
+    kept = selection.trimmed(candidate, np.arange(len(rows)) / fps, lambda: ([each.qpos for each in states], actions))
+    return _Episode(states[kept], {key: column[kept] for key, column in columns.items()}, names)
 
 
 def _rows(trace: Trace, fps: float) -> Iterator[tuple[State, Array]]:

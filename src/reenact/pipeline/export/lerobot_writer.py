@@ -10,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from reenact.data import Array
 from reenact.errors import InputError
 from reenact.files import write_json
+from reenact.pipeline.export.lerobot_pictures import sample_of_colours, samples_of_images
 from reenact.pipeline.export.lerobot_stats import Statistics
 from reenact.render.description import Image
 from reenact.render.video import VideoWriter
@@ -19,40 +21,48 @@ from reenact.render.video import VideoWriter
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 VIDEO_PATH = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
 INDICES = ("timestamp", "frame_index", "episode_index", "index", "task_index")
+_INDEX_TYPES = ("float32", "float64", "int32", "int64")
 _FILES_A_CHUNK = 1000
 
 
 class LeRobotWriter:
     """For each episode, add its videos, and then its rows."""
 
-    def __init__(self, out: Path, robot_type: str | None, fps: float) -> None:
+    def __init__(
+        self, out: Path, robot_type: str | None, fps: float, declared: Mapping[str, Any] | None = None
+    ) -> None:
+        """`declared` are a source's entries of `features`. They are kept as they are, and in their order."""
         self._out, self._robot_type, self.fps = out, robot_type, int(fps) if fps == int(fps) else fps
+        self._declared = declared or {}
         self._episodes: list[dict[str, Any]] = []
         self._tasks: dict[str, int] = {}
         self._features: dict[str, dict[str, Any]] = {}
         self._statistics, self._own_statistics = Statistics(), Statistics()
         self._frames, self._video_starts = 0, dict[str, float]()
 
-    def video_file(self, key: str, size: tuple[int, int], codec: str, pixels: str, start: float = 0.0) -> Path:
-        """For the caller to write. The episode begins `start` seconds into it."""
-        stream = {"height": size[1], "width": size[0], "fps": self.fps, "codec": codec, "pix_fmt": pixels}
-        info = {f"video.{name}": value for name, value in (stream | {"is_depth_map": False, "channels": 3}).items()}
-        feature = {"dtype": "video", "shape": (size[1], size[0], 3), "names": ("height", "width", "channels")}
-        self._describe(key, feature | {"info": info | {"has_audio": False}})
-        self._video_starts[key] = start
-        return self._file(VIDEO_PATH.format(video_key=key, **self._place))
+    def video_file(self, key: str, changes: Mapping[str, Any], start: float = 0.0) -> Path:
+        """For the caller to write, of a declared camera. The episode begins `start` seconds into the file.
 
-    def count_picture(self, key: str, rgb: Image) -> None:
-        self._count(key, rgb[::8, ::8].reshape(-1, 3, 1, 1) / 255, frames=1)
+        `changes` are what differs from the declared video, such as its `codec`.
+        """
+        return self._video_file(key, self._as_declared(key, changes), start)
+
+    def count_picture(self, key: str, pixels: Array) -> None:
+        """`pixels` (N, channels, 1, 1) are a sample of one picture."""
+        self._count(key, pixels[np.isfinite(pixels).all(axis=(1, 2, 3))], frames=1)
 
     @contextlib.contextmanager
     def encoding(self, key: str, size: tuple[int, int]) -> Iterator[Any]:
-        """Gives a function that takes each picture of a video."""
-        video = VideoWriter(self.video_file(key, size, "h264", "yuv420p"), size, self.fps, seekable=True)
+        """Gives a function that takes each picture of a new camera's video."""
+        stream = {"height": size[1], "width": size[0], "fps": self.fps, "codec": "h264", "pix_fmt": "yuv420p"}
+        info = {f"video.{name}": value for name, value in (stream | {"is_depth_map": False, "channels": 3}).items()}
+        feature = {"dtype": "video", "shape": (size[1], size[0], 3), "names": ("height", "width", "channels")}
+        file = self._video_file(key, feature | {"info": info | {"has_audio": False}}, 0.0)
+        video = VideoWriter(file, size, self.fps, seekable=True)
 
         def write(rgb: Image) -> None:
             video.write(rgb)
-            self.count_picture(key, rgb)
+            self.count_picture(key, sample_of_colours(rgb))
 
         try:
             yield write
@@ -63,11 +73,11 @@ class LeRobotWriter:
     def add_rows(
         self,
         columns: Mapping[str, Any],
-        features: Mapping[str, Mapping[str, Any]],
+        names: Mapping[str, Sequence[str]],
         tasks: Sequence[str],
         about: Mapping[str, Any],
     ) -> None:
-        """`columns` are NumPy's or Arrow's arrays, and `features` what the metadata says of them. A row has a task."""
+        """`columns` are NumPy's or Arrow's arrays, and `names` those of their values. A row has a task."""
         count, index = len(tasks), len(self._episodes)
         indices = (
             (np.arange(count) / self.fps).astype(np.float32),
@@ -76,12 +86,18 @@ class LeRobotWriter:
         )
         arrays = {}
         for key, column in {**columns, **dict(zip(INDICES, indices, strict=True))}.items():
+            if key in INDICES and self._declared.get(key, {}).get("dtype") in _INDEX_TYPES:
+                column = column.astype(self._declared[key]["dtype"])
             is_table = isinstance(column, np.ndarray) and column.ndim > 1
             arrays[key] = pa.FixedSizeListArray.from_arrays(column.ravel(), column.shape[1]) if is_table else column
-            values, feature = _numbers(column), {"names": None, **features.get(key, {})}
-            if values is not None:
-                feature |= {"dtype": str(values.dtype), "shape": values.shape[1:] or (1,)}
+            feature = self._as_declared(key, {})
+            if (values := numbers_of(column)) is not None:
+                found = {"dtype": str(values.dtype), "shape": values.shape[1:] or (1,)}
+                feature = found | {"names": list(names.get(key, ())) or None} | feature
                 self._count(key, values if values.ndim > 1 else values[:, None])
+            elif feature.get("dtype") == "image":
+                for pixels in samples_of_images(column, feature):
+                    self.count_picture(key, pixels)
             self._describe(key, feature)
         if self._episodes and (odd := self._features.keys() - arrays.keys() - self._video_starts.keys()):
             raise InputError(f"One episode lacks {', '.join(sorted(odd))}. Leave it out with --episode.")
@@ -123,7 +139,9 @@ class LeRobotWriter:
             "splits": {"train": f"0:{len(self._episodes)}"},
             "data_path": DATA_PATH,
             "video_path": VIDEO_PATH if any(each["dtype"] == "video" for each in self._features.values()) else None,
-            "features": self._features,
+            "features": {
+                key: self._features[key] for key in (*self._declared, *self._features) if key in self._features
+            },
         }
         write_json(self._out / "meta/info.json", info)
 
@@ -131,20 +149,37 @@ class LeRobotWriter:
     def _place(self) -> dict[str, int]:
         return dict(zip(("chunk_index", "file_index"), divmod(len(self._episodes), _FILES_A_CHUNK), strict=True))
 
+    def _video_file(self, key: str, feature: dict[str, Any], start: float) -> Path:
+        self._describe(key, feature)
+        self._video_starts[key] = start
+        return self._file(VIDEO_PATH.format(video_key=key, **self._place))
+
+    def _as_declared(self, key: str, video_changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The source's entry, in which only the rate and these facts of its video are renewed."""
+        changes = {"fps": self.fps} | {f"video.{name}": v for name, v in {"fps": self.fps, **video_changes}.items()}
+
+        def renewed(entry: Mapping[str, Any]) -> dict[str, Any]:
+            return {
+                name: renewed(value) if name in ("info", "video_info") and isinstance(value, dict) else value
+                for name, value in entry.items()
+            } | {name: value for name, value in changes.items() if entry.get(name, value) != value}
+
+        return renewed(self._declared.get(key, {}))
+
     def _describe(self, key: str, feature: dict[str, Any]) -> None:
         if (self._episodes and key not in self._features) or self._features.setdefault(key, feature) != feature:
             raise InputError(f"The episodes differ in {key}. Export those that are alike together, with --episode.")
 
     def _count(self, key: str, rows: Any, frames: int | None = None) -> None:
-        for statistics in (self._statistics, self._own_statistics):
-            statistics.add(key, np.nan_to_num(rows), frames)
+        for statistics in (self._statistics, self._own_statistics) if len(rows) else ():
+            statistics.add(key, rows, frames)
 
     def _file(self, name: str) -> Path:
         (self._out / name).parent.mkdir(parents=True, exist_ok=True)
         return self._out / name
 
 
-def _numbers(column: Any) -> Any:
+def numbers_of(column: Any) -> Any:
     """A column as a NumPy array of its own type; None for text, pictures and lists of uneven length."""
     if isinstance(column, np.ndarray):
         return column

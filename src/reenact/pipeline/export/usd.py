@@ -3,6 +3,9 @@
 from pathlib import Path
 
 from reenact.errors import InputError, require
+from reenact.files import write_json
+from reenact.pipeline.export.provenance import MANIFEST, provenance
+from reenact.pipeline.export.selection import Candidate
 from reenact.pipeline.rendering.episode import shown_reference
 from reenact.progress import progress_bar, say
 from reenact.render.checks import chosen_cameras, picture_size
@@ -10,14 +13,14 @@ from reenact.render.describe import Poser
 from reenact.render.describe.overlays import overlays_of
 from reenact.render.schedule import has_blown_up, sampled
 from reenact.settings import RenderSettings
-from reenact.trace import Trace
 
 
-def export_usd(trace: Trace, out: Path) -> None:
+def export_usd(episode: Candidate, out: Path) -> None:
     """Every state is a time sample at its own time, and there are as many time codes a second as states."""
     require("USD export", "usd", "pxr")
-    from reenact.render.usd import StageWriter
+    from reenact.render.usd.stage import ROOT_LAYER, StageWriter
 
+    trace = episode.trace
     scene, contents, settings = trace.drawn_scene, trace.contents, RenderSettings()
     if not contents.states:
         raise InputError(f"{trace.file} holds no state, so there is nothing to export.")
@@ -34,3 +37,5 @@ def export_usd(trace: Trace, out: Path) -> None:
             say(f"The state at {state.time:.2f} s has blown up; the last good pose stands in for it.")
         stage.add(round(state.time * rate, 6), poser.frame(state.time, poser.qpos if is_blown_up else state.qpos))
     stage.finish()
+    record = provenance(episode, (contents.seconds - span, contents.seconds))
+    write_json(out / MANIFEST, {"episodes": [{"file": ROOT_LAYER} | record]})

@@ -1,0 +1,77 @@
+"""What every export says of an episode: its verdict, its findings and its source."""
+
+import json
+import re
+from pathlib import PurePosixPath
+from typing import Any
+
+from reenact.data import Origin
+from reenact.pipeline.export.selection import Candidate
+from reenact.trace import Trace
+from reenact.wire.text import to_plain
+
+MANIFEST = "manifest.json"
+_DATASET_INPUT = "dataset/"
+# Such a file takes its name from its folder.
+_UNTELLING_NAMES = ("motion", "joint_pos", "metadata")
+
+
+def provenance(candidate: Candidate, span: tuple[float, float]) -> dict[str, Any]:
+    """`span` is the first and last second of the run that is written."""
+    trace, outcome = candidate.trace, candidate.outcome
+    origin = candidate.reference.origin if candidate.reference else Origin()
+    record = {
+        "verdict": outcome.verdict,
+        "success": outcome.success,
+        "findings": outcome.findings,
+        "source": _source_of(trace, origin),
+        "source_episode": candidate.number,
+        "source_start": round(origin.start + float(span[0]), 6),
+        "source_end": round(origin.start + float(span[1]), 6),
+        "trace_digest": trace.contents.digest,
+    }
+    return dict(to_plain(record))
+
+
+def as_columns(record: dict[str, Any]) -> dict[str, Any]:
+    """For a format that holds only numbers and text: the findings become JSON text."""
+    return record | {"findings": json.dumps(record["findings"], ensure_ascii=False)}
+
+
+def source_name(trace: Trace) -> str:
+    """A file's stem: that of the episode's own file, or else the dataset's with the episode's number."""
+    if file := _own_file(trace):
+        path = PurePosixPath(file)
+        parts = path.parent.parts if path.stem in _UNTELLING_NAMES and path.parent.parts else path.with_suffix("").parts
+        name = "_".join(parts)
+    else:
+        files = dataset_files(trace)
+        name = PurePosixPath(str(trace.header.settings.get("dataset") if files else "episode")).stem
+        name += f"_{trace.header.episode}" if not files or _is_lerobot(files) else ""
+    return re.sub(r"[/\\:\0]", "_", name.removeprefix("sample:")).lstrip(".") or "motion"
+
+
+def _source_of(trace: Trace, origin: Origin) -> str:
+    """The dataset, with the episode's file if it is a folder of motions. A drive or an import is its own source."""
+    if not dataset_files(trace) and not origin.dataset:
+        return str(trace.file.absolute()) if trace.header.source != "imported" else ", ".join(trace.header.inputs)
+    dataset = origin.dataset or str(trace.header.settings.get("dataset"))
+    file = _own_file(trace)
+    return f"{dataset.rstrip('/')}/{file}" if file and PurePosixPath(dataset).name != file else dataset
+
+
+def _own_file(trace: Trace) -> str | None:
+    """Within a folder of motions."""
+    files, dataset = dataset_files(trace), str(trace.header.settings.get("dataset"))
+    if not files or _is_lerobot(files) or dataset.startswith("sample:") or PurePosixPath(dataset).name in files:
+        return None
+    return files[0]
+
+
+def dataset_files(trace: Trace) -> list[str]:
+    """The names of those that the episode was read from."""
+    return [name.removeprefix(_DATASET_INPUT) for name in trace.header.inputs if name.startswith(_DATASET_INPUT)]
+
+
+def _is_lerobot(files: list[str]) -> bool:
+    return "meta/info.json" in files
