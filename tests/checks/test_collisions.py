@@ -72,7 +72,8 @@ def test_a_robot_without_shapes_is_not_called_checked(tmp_path):
     ],
 )
 def test_only_a_loose_object_between_the_fingers_may_be_touched(tmp_path, item, subjects):
-    assert sorted(found(swing(tmp_path, np.linspace(-0.5, 0.5, 51), {"item": item}))) == subjects
+    findings = found(swing(tmp_path, np.linspace(-0.5, 0.5, 51), {"item": item}))
+    assert sorted(pair for subject, each in findings.items() for pair in (subject, *each["related"])) == subjects
 
 
 def test_two_arms_that_overlap_at_home_still_collide(tmp_path):
@@ -98,12 +99,16 @@ def test_an_arm_that_goes_through_its_table_is_found_in_the_reference_and_in_phy
     keyframes = [{"time": 2 * number, "joints": pose} for number, pose in enumerate(poses)]
     (tmp_path / "down.yaml").write_text(yaml.safe_dump({"keyframes": keyframes}))
     [folder] = reenact.replay(tmp_path / "down.yaml", robot="piper", controller="pd", out=tmp_path / "run")
-    findings, trace = found(folder), reenact.Trace(folder)
-    assert all(subject.startswith("left_") and subject.endswith("/ table") for subject in findings)
-    assert any("in the reference and in physics" in each["text"] for each in findings.values())
+    trace = reenact.Trace(folder)
+    wanted, simulated = (each for each in report_of(folder)["findings"] if each["kind"] == "collision")
+    assert (wanted["where"], simulated["where"]) == ("reference", "physics") and len(wanted["related"]) > 3
+    assert all(
+        pair.startswith("left_") and pair.endswith("/ table") for pair in (wanted["subject"], *wanted["related"])
+    )
     model, path = trace.header.scene.physics_model(), trace.reference().joint_pos
-    assert max(each["value"] for each in findings.values()) == pytest.approx(deepest(model, path[-1:]), abs=0.01)
-    first = min(each["ranges"][0][0] for each in findings.values())
+    assert wanted["value"] == pytest.approx(deepest(model, path[-1:]), abs=0.01)
+    assert simulated["value"] == pytest.approx(deepest(model, trace.arrays().qpos), abs=0.001)
+    first = wanted["ranges"][0][0]
     assert deepest(model, path[: round(50 * first) - 1]) < 0.001 < deepest(model, path[: round(50 * first) + 2])
 
 
@@ -153,3 +158,34 @@ def test_no_placement_puts_the_table_through_the_stand(x, y, z, yaw):
     mujoco.mj_kinematics(model, data)
     stand = [model.body(name).geomadr[0] for name in ("base", "s1")]
     assert min(mujoco.mj_geomDistance(model, data, table, geom, 0.1, None) for geom in stand) > 0
+
+
+def test_two_arms_that_crash_give_one_finding_for_each_cause(tmp_path):
+    crossed = {"left_joint1": -0.9, "right_joint1": 0.9}
+    crossed |= {f"{side}_joint{number}": angle for side in ("left", "right") for number, angle in ((2, 2), (3, -1.4))}
+    keyframes = [{"time": 0, "joints": dict.fromkeys(crossed, 0)}, {"time": 2, "joints": crossed}]
+    (tmp_path / "crash.yaml").write_text(yaml.safe_dump({"keyframes": keyframes}))
+    [folder] = reenact.replay(tmp_path / "crash.yaml", robot="piper", controller="kinematic", out=tmp_path / "run")
+    [finding] = report_of(folder)["findings"]
+    assert len(finding["related"]) > 3 and not finding["minor"]
+    assert all(pair.startswith("left_") and "/ right_" in pair for pair in (finding["subject"], *finding["related"]))
+
+
+BRUSHING = """<mujoco><compiler angle="radian"/><worldbody><body name="trunk" pos="0 0 0.1">{}<geom size="0.1"/>
+<body name="arm" pos="0.3 0 0"><joint name="lift" axis="0 1 0"/><geom size="0.01"/>
+<body name="tip"><joint name="reach" type="slide" axis="-1 0 0"/><geom size="0.02"/></body>
+</body></body></worldbody></mujoco>"""
+
+
+@pytest.mark.parametrize(
+    ("base", "depth", "verdict"),
+    [("<freejoint/>", 0.009, "faithful"), ("<freejoint/>", 0.011, "review"), ("", 0.009, "review")],
+)
+def test_a_floating_robots_brush_with_itself_is_minor_under_a_centimetre(tmp_path, base, depth, verdict):
+    (tmp_path / "robot.xml").write_text(BRUSHING.format(base))
+    reach = np.linspace(0, 0.18 + depth, 50)
+    motion = reenact.Episode(time=np.arange(50) / 50, joint_names=("reach",), joint_pos=np.c_[reach])
+    [folder] = reenact.replay(motion, robot=tmp_path / "robot.xml", controller="kinematic", out=tmp_path / "run")
+    [finding] = report_of(folder)["findings"]
+    assert (finding["subject"], finding["value"]) == ("trunk / tip", pytest.approx(depth, abs=1e-4))
+    assert (report_of(folder)["verdict"], finding["minor"]) == (verdict, verdict == "faithful")

@@ -24,7 +24,7 @@ def checked(robot, reference, qpos, tracked=None, **settings):
     header = build_header(
         scene, robot.model, ControllerInfo(name="test", tracked=tracked), episode=0, robot=robot.name, rates=Rates()
     )
-    played = Run(robot, reference, header, qpos, kinematic=False, model=robot.model)
+    played = Run(robot, reference, header, qpos, effort=np.zeros((len(qpos), len(robot.home))), model=robot.model)
     return check_run(Outcome(episode=0, ticks=len(qpos)), played, CheckSettings(**settings))
 
 
@@ -68,9 +68,9 @@ def test_a_wrong_height_is_a_wrong_pose_once_it_lasts(g1):
     qpos[20:25, 2] += 0.4
     assert not checked(g1, reference, qpos).findings
     qpos[100:150, 2] += 0.2
-    findings = checked(g1, reference, qpos).findings
-    assert sorted(finding.subject for finding in findings) == sorted(FOURTEEN)
-    assert {(each.kind, round(each.value, 6), each.ranges) for each in findings} == {("pose", 0.2, ((2.0, 2.98),))}
+    [finding] = checked(g1, reference, qpos).findings
+    assert sorted([finding.subject, *finding.related]) == sorted(FOURTEEN)
+    assert (finding.kind, round(finding.value, 6), finding.ranges) == ("pose", 0.2, ((2.0, 2.98),))
 
 
 def test_a_twisted_wrist_is_found_although_no_link_moves(g1):
@@ -109,6 +109,6 @@ def test_an_arm_that_something_holds_back_needs_review(tmp_path):
     reference = resting(robot, 2)
     reference.joint_pos[:, 0] = np.linspace(0, 0.5, 100)
     assert run(robot, reference, controller="pd")[1].verdict == "faithful"
-    finding, contact = run(robot, reference, controller="pd", scene=str(tmp_path / "shelf.yaml"))[1].findings
+    contact, *_, finding = run(robot, reference, controller="pd", scene=str(tmp_path / "shelf.yaml"))[1].findings
     assert contact.kind == "collision" and contact.subject.endswith("/ shelf")
     assert (finding.kind, finding.subject, finding.value) == ("pose", "swing", pytest.approx(0.47, abs=0.03))

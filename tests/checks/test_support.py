@@ -1,14 +1,17 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import reenact
+from reenact.kinematics.forward import Kinematics
 from reenact.robots import load_robot
 from support.commands import report_of
 from support.models import resting, run
 
 TIME = np.arange(150) / 50
 RAMP = np.clip(TIME - 0.5, 0, 2) / 2
-KINDS = {"foot_slide", "below_floor", "airborne", "terrain"}
+KINDS = {"foot_slide", "below_floor", "airborne", "terrain", "unsupported"}
 
 
 def findings_of(motion, out, **settings):
@@ -87,3 +90,44 @@ def test_links_without_names_are_checked_and_only_the_lowest_is_a_foot(tmp_path)
     assert {each.subject: each.value for each in findings if each.kind == "below_floor"} == {
         "hip_link": pytest.approx(0.095)
     }
+
+
+def test_a_hover_is_given_its_highest_moment(g1, tmp_path):
+    [finding] = findings_of(standing(g1, z=0.6 * np.sin(np.pi * TIME / 3) ** 2), tmp_path)
+    assert (finding["kind"], finding["where"], finding["worst_time"]) == ("airborne", "reference", 1.5)
+    assert "60.0 cm high" in finding["text"]
+
+
+def test_sitting_needs_a_seat(g1, tmp_path):
+    motion, legs = standing(g1), {"hip_pitch": -1.57, "knee": 1.57, "ankle_pitch": 0}
+    for joint, angle in legs.items():
+        motion.joint_pos[:, g1.index(f"{side}_{joint}_joint" for side in ("left", "right"))] = angle
+    motion.root_pose[:, 2] -= Kinematics(g1).lowest_point(motion.joint_pos[0], motion.root_pose[0])
+    [finding] = findings_of(motion, tmp_path / "air")
+    # The thighs are level and 0.3 m long, so the trunk's weight is well behind the heels.
+    assert finding["kind"] == "unsupported" and 0.1 < finding["value"] < 0.3
+    half = (motion.root_pose[0, 2] - 0.19) / 2
+    (scene := tmp_path / "seat.yaml").write_text(
+        f"objects: {{seat: {{size: [0.15, 0.3, {half}], position: [0, 0, {half}]}}}}"
+    )
+    assert not KINDS & {each["kind"] for each in findings_of(motion, tmp_path / "seat", scene=scene)}
+
+
+@given(st.integers(5, 94), st.floats(0.2, 5), st.floats(0, 2 * np.pi), st.floats(0, 6))
+def test_a_cut_between_two_clips_is_a_teleport_at_any_speed(g1, frame, jump, direction, speed):
+    def teleports(distance):
+        reference = resting(g1, 2, whole_body=True)
+        reference.root_pose[:, 0] += speed * np.arange(100) / 50
+        reference.root_pose[frame:, :2] += distance * np.array([np.cos(direction), np.sin(direction)])
+        return [each for each in run(g1, reference, controller="kinematic")[1].findings if each.kind == "teleport"]
+
+    [finding] = teleports(jump + speed / 25)
+    assert (finding.value, finding.ranges) == (pytest.approx(jump + speed / 25), (((frame - 1) / 50, frame / 50),))
+    assert not teleports(0)
+
+
+def test_a_sudden_turn_is_a_teleport(g1, tmp_path):
+    motion = standing(g1)
+    motion.root_pose[70:, 3:] = np.sqrt(0.5), 0, 0, np.sqrt(0.5)
+    [finding] = findings_of(motion, tmp_path)
+    assert (finding["kind"], finding["unit"], finding["value"]) == ("teleport", "deg", pytest.approx(90))

@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import json
 import shutil
 
@@ -7,8 +8,9 @@ import pytest
 
 import reenact
 from reenact.errors import AssetError, InputError, MissingExtraError
+from reenact.pipeline.analysis.audit.page import html_page
 from reenact.pipeline.replay.replayer import Replayer
-from support.browser import PHONE, browser
+from support.browser import LAPTOP, PHONE, browser
 from support.commands import succeed
 from support.motions import write_motions
 from support.simple import write_simple
@@ -113,3 +115,33 @@ def test_the_gripper_recordings_on_four_robots(samples, tmp_path):
     assert [row["verdict"] for row in rows if int(row["episode"]) <= 2] == ["pass"] * 12
     wide = [row["details"] for row in rows if row["episode"] == "4"]
     assert len(wide) == 4 and all("unreachable" in details and " s" in details for details in wide)
+
+
+def test_the_error_and_the_picture_are_of_the_worst_finding_and_the_page_fits_a_laptop(g1, tmp_path):
+    time = np.arange(100) / 50
+    root = np.tile([0, 0, 0.76, 1, 0, 0, 0.0], (100, 1))
+    root[:, 2] -= 0.3 * np.clip(time - 1, 0, 0.8) / 0.8 * (1 - np.clip(time - 1.8, 0, 1))
+    joints = np.tile(g1.home, (100, 1))
+    joints[:, g1.index(["left_elbow_joint"])[0]] += 0.5 * np.clip((time - 0.2) * 10, 0, 1)
+    motion = tmp_path / ("a_long_name_" * 6 + ".csv")
+    np.savetxt(motion, np.c_[root, joints], delimiter=",")
+    audit = reenact.audit(motion, controller="kinematic", source_fps=50, quat_order="wxyz", out=tmp_path / "audit")
+    [row] = rows_of(tmp_path / "audit")
+    assert (row["measure"], row["worst_at"]) == ("below floor, m", "1.80")
+    assert (float(row["worst"]), float(row["idle_start"])) == pytest.approx((0.3, 0.2), abs=0.011)
+    both = dataclasses.replace(audit.rows[0], task="Put the cube into the box", recorded=audit.rows[0].thumbnail)
+    (tmp_path / "both.html").write_text(html_page("motion", [both], ""))
+    with browser((tmp_path / "both.html").as_uri()) as page:
+        assert "below floor: 0.3" in page.locator("tbody td:nth-child(7)").inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") <= LAPTOP[0]
+
+
+def test_a_verdict_by_other_limits_is_the_episodes_own_until_the_limits_change_back(tmp_path):
+    motions, folder = write_motions(tmp_path / "motions", 1), tmp_path / "audit/g1/episode_0"
+    settings = {"controller": "kinematic", "out": tmp_path / "audit"}
+    assert reenact.audit(motions, **settings).rows[0].verdict == "pass"
+    report = (folder / "report.json").read_bytes()
+    assert reenact.audit(motions, **settings, resume=True, max_joint_speed=1e-3).rows[0].reasons == ["speed"]
+    assert reenact.Trace(folder).outcome.verdict == "review" and (folder / "report.json").read_bytes() == report
+    assert reenact.audit(motions, **settings, resume=True).rows[0].verdict == "pass"
+    assert reenact.Trace(folder).outcome.verdict == "faithful"

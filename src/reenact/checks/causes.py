@@ -5,19 +5,18 @@ from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
 from reenact.checks.series import Ranges
+from reenact.checks.support import KINDS as KINDS_OF_SUPPORT
 from reenact.data import Finding
 from reenact.data import FindingKind as Kind
 from reenact.kinematics.extremities import limbs_of
 from reenact.robots import Robot
 
-_FAILURES = (Kind.FALL, Kind.FAILURE)
-_DEVIATIONS = (Kind.DRIFT, Kind.POSE, Kind.TOOL, Kind.OBJECT, Kind.REACH)
-_OF_SUPPORT = (Kind.BELOW_FLOOR, Kind.AIRBORNE, Kind.TERRAIN, Kind.UNSUPPORTED, Kind.FOOT_SLIDE)
-_OF_ACTIONS = [(kind,) for kind in (Kind.NON_FINITE, Kind.CONSTANT_ACTION, Kind.LAG, Kind.NOT_FOLLOWING)]
-_CONTACTS, _OF_JOINTS = [(Kind.COLLISION,), (Kind.STALL,)], [(Kind.LIMITS,), (Kind.SPEED,)]
-# A cause comes before its effects. A fixed-base robot strays because it collides, and a balancing one mostly does not.
-_FLOATING = [_FAILURES, *_OF_ACTIONS, (Kind.TELEPORT,), _DEVIATIONS, _OF_SUPPORT, *_CONTACTS, *_OF_JOINTS]
-_FIXED = [_FAILURES, *_OF_ACTIONS, (Kind.TELEPORT,), (Kind.REACH,), *_CONTACTS, _DEVIATIONS, *_OF_JOINTS]
+_OF_DATA = [(kind,) for kind in (Kind.NON_FINITE, Kind.CONSTANT_ACTION, Kind.LAG, Kind.NOT_FOLLOWING, Kind.TELEPORT)]
+_FIRST, _LAST = [(Kind.FALL, Kind.FAILURE), *_OF_DATA], [(Kind.LIMITS,), (Kind.SPEED,)]
+_DEVIATIONS, _CONTACTS = (Kind.DRIFT, Kind.TOOL, Kind.OBJECT, Kind.REACH), [(Kind.COLLISION,), (Kind.STALL,)]
+_FLOATING = [*_FIRST, (*_DEVIATIONS, Kind.POSE), KINDS_OF_SUPPORT, *_CONTACTS, *_LAST]
+# The joints of a fixed-base robot leave their reference because it collides, and a cause comes before its effect.
+_FIXED = [*_FIRST, _DEVIATIONS, *_CONTACTS, (Kind.POSE,), *_LAST]
 _BY_LIMB, _BY_KIND = (Kind.COLLISION, Kind.POSE, Kind.STALL), (Kind.BELOW_FLOOR, Kind.FOOT_SLIDE)
 
 
@@ -31,6 +30,8 @@ def by_cause(findings: Iterable[Finding], robot: Robot) -> tuple[Finding, ...]:
         return finding.minor, tier, finding.unit == "rad", -(finding.value or 0) / (finding.limit or 1)
 
     def cause(number: int, finding: Finding) -> Hashable:
+        if finding.kind == Kind.POSE and robot.floating:  # A balancing robot strays with its whole body.
+            return finding.kind
         if finding.kind in _BY_LIMB:
             return (
                 finding.kind,

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from reenact.data import Array, TrainingRows
 
@@ -82,7 +83,7 @@ class Habits:
 
     lag: float | None
     """None if the actions are no positions."""
-    follows: Array
+    follows: NDArray[np.bool_]
     """Whether the state is a linear function of the action."""
     slope: Array
     offset: Array

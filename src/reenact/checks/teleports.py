@@ -12,7 +12,7 @@ from reenact.geometry.rotations import conjugate, multiply, to_rotation_vector
 from reenact.geometry.series import runs
 
 JUMP_M, JUMP_DEG = 0.15, 45.0
-# A step is part of a jump if its velocity is this far from the median of the steps around it.
+# A step is part of a jump if it is faster than the median of the steps around it, and differs from it by this much.
 _SUDDEN_M_S, _SUDDEN_DEG_S = 2.0, 500.0
 _AROUND_FRAMES = 8
 
@@ -37,7 +37,8 @@ def _jumps(steps: Array, sudden: float) -> Array:
     if np.linalg.norm(np.diff(steps, axis=0), axis=1).max(initial=0) < sudden / 2:
         return sizes
     padded = np.pad(steps, ((_AROUND_FRAMES, _AROUND_FRAMES), (0, 0)), "symmetric")
-    excess = steps - np.median(sliding_window_view(padded, 2 * _AROUND_FRAMES + 1, axis=0), axis=2)
-    for first, last in runs(np.linalg.norm(excess, axis=1) > sudden):
+    usual = np.median(sliding_window_view(padded, 2 * _AROUND_FRAMES + 1, axis=0), axis=2)
+    excess, is_faster = steps - usual, np.linalg.norm(steps, axis=1) > np.linalg.norm(usual, axis=1)
+    for first, last in runs(is_faster & (np.linalg.norm(excess, axis=1) > sudden)):
         sizes[first : last + 2] = np.linalg.norm(np.cumsum(excess[first : last + 1], axis=0), axis=1).max()
     return sizes

@@ -21,8 +21,7 @@ class TrainingRows:
     def between(self, start: float, end: float) -> "TrainingRows":
         """The rows of these seconds, with their times counted from `start`."""
         kept = (self.time >= start - 1e-4) & (self.time <= end + 1e-4)
-        series = {
-            part: {name: values[kept] for name, values in getattr(self, part).items()}
-            for part in ("state", "action", "features")
-        }
-        return replace(self, time=(self.time[kept] - start).clip(0), **series)
+        state, action, features = (
+            {name: values[kept] for name, values in part.items()} for part in (self.state, self.action, self.features)
+        )
+        return replace(self, time=(self.time[kept] - start).clip(0), state=state, action=action, features=features)

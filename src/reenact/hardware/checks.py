@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from reenact.config import find_config
 from reenact.data import FindingKind, Reference, Teleport
 from reenact.errors import DamageError, InputError, ReenactError, UnknownNameError
 from reenact.files import sha256_of
@@ -140,7 +141,14 @@ class Rehearsal:
         for start, text in _MOVES.items():
             if any(note.startswith(start) for note in self.trace.header.notes):
                 return Check("scene", False, f"in the rehearsal, {text}, and replay again")
-        return Check("scene", True, "the robot and the table were not moved to fit each other")
+        own = self.reference.scene
+        try:
+            path = find_config("scene", self.replay.model.scene or (own.name if own else self.robot.default_scene))
+        except InputError as error:
+            return Check("scene", False, str(error))
+        if sha256_of(path) != self.trace.header.inputs["scene"]:
+            return Check("scene", False, f"{path} is not as it was in the rehearsal; replay again")
+        return Check("scene", True, f"the rehearsal took place in {path}, as it is written")
 
     def _verdict(self) -> Iterator[Check]:
         """A check for each kind of finding. A failure is refused by `_physics`, and cannot be accepted."""

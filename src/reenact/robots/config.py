@@ -118,9 +118,11 @@ class RobotConfig(Config, frozen=True):
     """The recorded fraction of full opening, where there is one, or always the recorded width in metres."""
     table: str | None = None
     """The calibration of the `sim` profile, relative to this file."""
-    controller_tcp: dict[Literal["pico", "meta"], str] = msgspec.field(default_factory=dict)
+    controller_tcp: dict[str, str] = msgspec.field(default_factory=dict)
     """By tracking device, the calibration for recordings that were made with this robot's gripper."""
 
     def __post_init__(self) -> None:
         if not all(low < high for low, high in self.limits.values()):
             raise ValueError("each of the `limits` must be [lower, upper]")
+        for device in self.controller_tcp.keys() - {"pico", "meta"}:
+            raise ValueError(f"`controller_tcp` is by tracking device, pico or meta, and not {device!r}")
