@@ -146,7 +146,7 @@ class Rehearsal:
             path = find_config("scene", self.replay.model.scene or (own.name if own else self.robot.default_scene))
         except InputError as error:
             return Check("scene", False, str(error))
-        if sha256_of(path) != self.trace.header.inputs["scene"]:
+        if not path.is_file() or sha256_of(path) != self.trace.header.inputs["scene"]:
             return Check("scene", False, f"{path} is not as it was in the rehearsal; replay again")
         return Check("scene", True, f"the rehearsal took place in {path}, as it is written")
 
