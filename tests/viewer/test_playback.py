@@ -1,3 +1,4 @@
+import dataclasses
 import shutil
 import socket
 
@@ -5,6 +6,8 @@ import numpy as np
 import psutil
 import pytest
 
+from reenact import replay
+from reenact.data import Finding
 from reenact.errors import InputError
 from reenact.settings.view import ViewSettings
 from reenact.trace import Trace
@@ -32,6 +35,17 @@ def test_seeking_stepping_and_speed_give_the_recorded_states(dance, tmp_path):
     snapshot = playback.advance(0.2)
     assert np.array_equal(snapshot.qpos, states[119].qpos)
     assert np.array_equal(snapshot.ghost[7:], Trace(dance).reference().joint_pos[119])
+
+
+def test_a_fault_of_the_reference_after_the_runs_end_is_marked_in_the_references_pose(tmp_path):
+    [episode] = replay("sample:dance", controller="tracker", duration=4, perturb="push=9", out=tmp_path / "run")
+    trace = Trace(episode)
+    assert trace.contents.seconds < 3.8
+    when = {"worst_time": 3.9, "ranges": ((3.9, 3.9),)}
+    late = Finding(kind="foot_slide", subject="left_ankle_roll_link", value=1, unit="m", text="slides", **when)
+    trace.store_judgement(dataclasses.replace(trace.outcome, findings=(late,)), {})
+    (playback := opened(episode, tmp_path)).mark(0)
+    assert np.array_equal(playback.advance(0).marked_reference[7:], trace.reference().joint_pos[195])
 
 
 def test_the_error_plot_agrees_with_the_report_and_holds_the_overlaid_trace(dance, tmp_path):

@@ -66,7 +66,7 @@ class LiveGraph:
             return Snapshot(alert="Waiting for a graph to publish sim/scene and sim/state.", results=self._rows({}))
         result, silence = self._results.get(header.episode), time.monotonic() - self._heard
         is_stale = silence > _STALE_SECONDS and not result
-        if not result and silence > _RESULT_SECONDS and (self._is_ending or not self._transport.has_publisher()):
+        if not result and self._is_interrupted(silence):
             result, is_stale = f"interrupted at {state.time:.2f} s", False
         elif not result:
             result = "not known: the viewer ended first" if self._is_ending else "running"
@@ -95,6 +95,11 @@ class LiveGraph:
 
     def close(self) -> None:
         pass
+
+    def _is_interrupted(self, silence: float) -> bool:
+        """A paused graph is silent too, and a physics node that was killed does not say that it leaves."""
+        is_silent, has_left = silence > _RESULT_SECONDS, not self._transport.has_publisher()
+        return (is_silent or has_left) if self._is_ending else (is_silent and has_left)
 
     def _rows(self, current: dict[int, str]) -> Rows:
         """Of all episodes, once there are several."""

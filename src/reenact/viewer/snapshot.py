@@ -109,7 +109,8 @@ def header_rows(header: Header, result: str, run: str = "") -> Rows:
 
 
 def file_of(header: Header) -> str:
-    """The name of the motion's file, or of the LeRobot dataset, whose files are not named for their episodes."""
+    """The name of the motion's file; or that of a sample or a LeRobot dataset, whose files' names tell nothing."""
     files = [name.removeprefix("dataset/") for name in header.inputs if name.startswith("dataset/")]
     dataset = Path(header.settings.get("dataset") or "").name
-    return printable(files[0] if files and "meta/info.json" not in files else dataset)
+    has_own_file = files and "meta/info.json" not in files and not dataset.startswith("sample:")
+    return printable(files[0] if has_own_file else dataset)
