@@ -1,5 +1,6 @@
 """`export --keep-source` of 200 episodes against 2,000, and the check of a long video's coverage."""
 
+import os
 import sys
 import tempfile
 import time
@@ -17,7 +18,7 @@ ROWS = 30
 
 
 def export_seconds(folder: Path, episodes: int) -> float:
-    """Of a LeRobot v3 dataset whose episodes share one data file and one video."""
+    """Processor time, for a LeRobot v3 dataset whose episodes share one data file and one video."""
     motions = [dict.fromkeys(("observation.state", "action"), swings(ROWS, phase=n % 7)) for n in range(episodes)]
     dataset = write_dataset(folder / "dataset", *motions, names=["shoulder", "elbow"], codec="libx264")
     episode, began = open_dataset(dataset)[0], time.perf_counter()
@@ -25,9 +26,9 @@ def export_seconds(folder: Path, episodes: int) -> float:
     show(f"coverage of a video of {ROWS * episodes:,} frames", f"{time.perf_counter() - began:.2f} s")
     robot = saved(folder / "arm.urdf", arm_urdf())
     run("replay", dataset, "--robot", robot, "--episode", "all", "--out", folder / "run")
-    named, began = f"0-{episodes - 1}", time.perf_counter()
+    named, began = f"0-{episodes - 1}", sum(os.times()[2:4])
     run("export", folder / "run", "--to", "lerobot", "--keep-source", "--episode", named, "--out", folder / "out")
-    show(f"export --keep-source, {episodes:,} episodes", f"{(seconds := time.perf_counter() - began):.1f} s")
+    show(f"export --keep-source, {episodes:,} episodes", f"{(seconds := sum(os.times()[2:4]) - began):.1f} CPU s")
     return seconds
 
 

@@ -12,6 +12,7 @@ import pytest
 import reenact
 from reenact import InputError
 from reenact.files import staged_new, staged_new_files
+from reenact.pipeline.saving import record_commands
 from support.arms import arm_urdf, saved, swings, write_dataset
 from support.foreign import sliding
 
@@ -84,6 +85,23 @@ def test_failed_episodes_need_their_kind_and_a_run_of_them_alone_writes_nothing(
     assert not (tmp_path / "new").exists()
     out = reenact.export(failed, **SIMULATED, accept="failure", out=tmp_path / "out")
     assert listed(out, "verdict") == ["failed", "failed"]
+
+
+def test_episodes_that_were_never_checked_need_unchecked(run, tmp_path):
+    for number in (0, 3):
+        trace = reenact.Trace(run / f"episode_{number}")
+        record_commands(tmp_path / "drives", trace.header, [answer.action for answer in trace.commands()], None)
+    with pytest.raises(InputError, match="--accept unchecked$"):
+        reenact.export(tmp_path / "drives", **SIMULATED, out=tmp_path / "out")
+    out = reenact.export(tmp_path / "drives", **SIMULATED, accept="unchecked", out=tmp_path / "out")
+    assert listed(out, "verdict") == ["unchecked", "unchecked"]
+
+
+def test_an_npz_ends_before_a_state_that_is_not_finite(tmp_path):
+    recording = sliding(tmp_path, qpos=np.r_[np.arange(8.0), np.full(3, np.nan)][:, None])
+    with np.load(reenact.export(recording, to="npz", out=tmp_path / "out.npz")) as file:
+        assert file["qpos"].ravel().tolist() == list(range(len(file["time"])))
+        assert len(file["time"]) in (7, 8)  # The velocity before a NaN may be unknown too.
 
 
 def test_an_unknown_kind_is_refused(run, tmp_path):
