@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote and how it was called, with that release's own code from the git history."""
+"""What earlier releases wrote and how they were called, with their own code from the git history."""
 
 import csv
 import json
@@ -15,12 +15,13 @@ import reenact
 from reenact.hardware.rig import read_hardware
 from reenact.robots import load_robot
 from reenact.scenes import build_scene, load_scene_config
+from support.arms import arm_urdf, saved, swings, write_dataset
 from support.commands import REENACT, report_of, succeed, wait_until
 from support.foreign import sliding
 from support.handumi import write_recording
 
 pytestmark = pytest.mark.slow
-ROOT, RELEASE = Path(__file__).parents[2], "0c7ce87"
+ROOT, RELEASE, LAST_RELEASE = Path(__file__).parents[2], "0c7ce87", "d4be9a2"
 SIGNATURES = """
 import functools, inspect, json, sys, reenact
 found = {}
@@ -35,10 +36,18 @@ print(json.dumps(found))
 
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+    return unpacked(RELEASE, tmp_path_factory.mktemp("release"))
+
+
+@pytest.fixture(scope="module")
+def last_release(tmp_path_factory):
+    return unpacked(LAST_RELEASE, tmp_path_factory.mktemp("last_release"))
+
+
+def unpacked(commit, folder):
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"the commit {RELEASE} is not in this checkout")
+        pytest.skip(f"the commit {commit} is not in this checkout")
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return folder
 
@@ -129,3 +138,21 @@ def test_every_call_that_the_release_took_is_still_taken(release):
             {key for key, kind, is_needed in each if is_needed and not kind.startswith("VAR")} for each in (old, new)
         ]
         assert needed[1] <= needed[0], name
+
+
+def test_actions_that_the_last_release_passed_are_checked_before_an_export_and_in_a_resumed_audit(
+    last_release, tmp_path
+):
+    episodes = [{"observation.state": swings(), "action": swings() * scale} for scale in (1, 0, 1)]
+    dataset = write_dataset(tmp_path / "dataset", *episodes, names=["shoulder", "elbow"])
+    audit = ("audit", dataset, "--robot", saved(tmp_path / "arm.urdf", arm_urdf()), "--out", tmp_path / "audit")
+    assert "3 of 3 pass" in succeed(*audit, env=of(last_release)).stdout
+    exported = succeed("export", tmp_path / "audit/arm", "--to", "lerobot", "--keep-source", "--out", tmp_path / "out")
+    assert "Left out episode 1 (review: constant_action" in exported.stderr
+    assert "2 of 3 pass: --episode 0,2" in succeed(*audit, "--resume").stdout
+
+
+def test_an_import_that_the_last_release_called_faithful_opens_as_unchecked(last_release, tmp_path):
+    succeed("import", sliding(tmp_path / "foreign"), "--out", tmp_path / "run", env=of(last_release))
+    assert report_of(tmp_path / "run/episode_0")["verdict"] == "faithful"
+    assert reenact.Trace(tmp_path / "run/episode_0").outcome.verdict == "unchecked"

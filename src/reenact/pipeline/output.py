@@ -4,6 +4,7 @@ import atexit
 import contextlib
 import itertools
 import os
+import shlex
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -46,3 +47,8 @@ def check_free(run: Path, targets: Iterable[Path]) -> None:
     for target in targets:
         if not target.is_dir() or any(target.iterdir()):
             check_new(target)
+
+
+def view_command(folder: Path) -> str:
+    """For a page or a table, to be pasted into a shell."""
+    return shlex.join(["reenact", "view", str(folder.absolute())])

@@ -46,14 +46,16 @@ def read_rows(file: pq.ParquetFile, index: int | None, columns: Sequence[str], w
 
 
 class HeldFile:
-    """A whole data file in memory, for a job that takes many of its episodes one after another."""
+    """A data file in memory, for a job that takes many of its episodes one after another."""
 
-    def __init__(self, file: pq.ParquetFile, name: str, where: str) -> None:
-        self.name, self._where, self._table = name, where, file.read(use_threads=False)
+    def __init__(self, file: pq.ParquetFile, name: str, where: str, part: tuple[Sequence[str], range] | None) -> None:
+        """With a `part`, only those columns of those episodes are kept."""
+        self.name, self.is_whole, self._where = name, part is None, where
+        self._table = _read_part(file, *part, where) if part else file.read(use_threads=False)
         self._numbers: np.ndarray | None = None
         self._order: np.ndarray | None = None
-        if EPISODE in self._table.column_names:
-            numbers = episode_numbers(file, where)
+        if EPISODE in self._table.column_names and len(self._table):
+            numbers = _numbers(self._table[EPISODE].combine_chunks(), EPISODE, where)[:, 0]
             self._order = np.argsort(numbers, kind="stable")
             self._numbers = numbers[self._order]
 
@@ -72,6 +74,24 @@ class HeldFile:
             return {}
         wanted = [*columns, *(name for name in CLOCKS if name in table.column_names)]
         return {name: _numbers(table[name].combine_chunks(), name, self._where).astype(float) for name in wanted}
+
+
+def _read_part(file: pq.ParquetFile, columns: Sequence[str], episodes: range, where: str) -> pa.Table:
+    names = [name for name in dict.fromkeys([*columns, *CLOCKS, EPISODE]) if name in file.schema_arrow.names]
+    numbers = episode_numbers(file, where)
+    wanted = np.flatnonzero((numbers >= episodes.start) & (numbers < episodes.stop))
+    if not len(wanted):
+        return pa.table({})
+    check_size(where, int(wanted[-1] - wanted[0]))
+    ends = np.cumsum([max(0, file.metadata.row_group(group).num_rows) for group in range(file.num_row_groups)])
+    first, last = np.searchsorted(ends, wanted[[0, -1]], "right")
+    batches, start = [], int(ends[first - 1]) if first else 0
+    for batch in file.iter_batches(_BATCH_ROWS, list(range(first, last + 1)), names, use_threads=False):
+        low, high = np.searchsorted(wanted, (start, start := start + len(batch)))
+        batches.append(batch.take(wanted[low:high] - start + len(batch)))
+        if high == len(wanted):
+            break
+    return pa.Table.from_batches(batches) if batches else pa.table({})
 
 
 def episode_numbers(file: pq.ParquetFile, where: str) -> np.ndarray:

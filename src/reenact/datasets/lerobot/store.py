@@ -19,6 +19,8 @@ from reenact.datasets.timing import frame_rate, from_timestamps
 from reenact.errors import InputError, UnknownNameError
 from reenact.settings import DatasetSettings, format_episodes
 
+_NEAR_EPISODES = 64
+
 
 class LeRobotStore:
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
@@ -114,13 +116,28 @@ class LeRobotStore:
 
     def hold_file_of(self, index: int) -> HeldFile:
         """Keep an episode's data file in memory in place of the last one, so that its others are not searched for."""
-        if not self._held or self._held.name != self.metadata.data_file(index) or not len(self._held.table(index)):
+        if self._held and not self._held.is_whole:
+            self._held = None
+        if not self._held or not self._holds(index):
             name = self.rows(index, ["timestamp"], [])[0]
             if not self._held or self._held.name != name:
                 self._held = None
                 with self.files.parquet(name) as file:
-                    self._held = HeldFile(file, name, self.files.label(name))
+                    self._held = HeldFile(file, name, self.files.label(name), None)
         return self._held
+
+    def hold_rows_near(self, index: int, columns: Sequence[str]) -> None:
+        """Read these columns of the episodes around one in a single pass, as each search of a large file is slow."""
+        if not self.metadata.has_own_files and not self._holds(index):
+            part, self._held = (columns, range(index - _NEAR_EPISODES, index + _NEAR_EPISODES)), None
+            # Whatever is wrong with the file is told when an episode is read from it.
+            with contextlib.suppress(InputError), self.files.parquet(name := self.metadata.data_file(index)) as file:
+                if len(set(names := file.schema_arrow.names)) == len(names) and EPISODE in names:
+                    self._held = HeldFile(file, name, self.files.label(name), part)
+
+    def _holds(self, index: int) -> bool:
+        held = self._held
+        return bool(held and held.name == self.metadata.data_file(index) and len(held.table(index)))
 
     def table(self, index: int) -> tuple[pa.Table, list[str]]:
         """An episode's rows with every column as it is stored, in the order of `read`; and each row's task."""

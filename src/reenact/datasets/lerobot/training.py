@@ -31,6 +31,7 @@ class TrainingReader:
         """None if the dataset has neither a state nor an action."""
         if not (needed := [*self._states, *self._actions]):
             return None
+        self._store.hold_rows_near(index, [*needed, *self._floats])
         others = [key for key in self._floats if every_feature and key not in needed]
         try:
             episode, table = self._store.read(index, [*needed, *others])

@@ -24,8 +24,8 @@ def export_npz(episode: Candidate, out: Path) -> None:
     named: dict[str, Any] = {name: getattr(arrays, name)[:count] for name in ("time", "qpos", "qvel")}
     named |= {"joint_qpos": layout.qpos_index, "joint_qvel": layout.qvel_index}
     for name in _DERIVED:
-        if (series := getattr(arrays, name)) is not None and (is_known := np.isfinite(series[:count])).any():
-            named[name] = series[:count]
+        if (series := getattr(arrays, name)) is not None:
+            named[name], is_known = series[:count], np.isfinite(series[:count])
             if not is_known.all():
                 named |= {name: np.where(is_known, series[:count], 0), f"{name}_known": is_known}
     names = {"joint_names": layout.joint_names, "body_names": arrays.body_names}

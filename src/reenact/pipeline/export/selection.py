@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from reenact.data import Array, FindingKind, Outcome, Reference
-from reenact.errors import DamageError, InputError, UnknownNameError
+from reenact.errors import InputError, UnknownNameError
+from reenact.pipeline.export.judging import judged
 from reenact.pipeline.export.rows import UnwritableError, without_idle
-from reenact.pipeline.replay.verdict import judged
 from reenact.progress import progress_bar, say
 from reenact.settings import SelectionSettings, format_episodes
 from reenact.trace import Trace
@@ -34,13 +34,7 @@ class Candidate:
 
     @cached_property
     def outcome(self) -> Outcome:
-        try:
-            return judged(self.trace)
-        except InputError as error:
-            if isinstance(error, DamageError) or not (stored := self.trace.outcome):
-                raise
-            say(f"Episode {self.number} was stored with no checks, and cannot be checked now. {error}")
-            return stored
+        return judged(self.trace)
 
     @property
     def objections(self) -> set[str]:

@@ -21,6 +21,7 @@ from reenact.datasets.locate import locate_dataset
 from reenact.datasets.motion_folder import MotionFolder
 from reenact.datasets.roles import is_rate
 from reenact.errors import InputError
+from reenact.pipeline.export.judging import source_settings
 from reenact.pipeline.export.lerobot_writer import INDICES, numbers_of
 from reenact.pipeline.export.provenance import dataset_files
 from reenact.pipeline.export.rows import UnwritableError
@@ -73,11 +74,7 @@ class Source:
     """The dataset of a run, opened when it is first needed."""
 
     def __init__(self, traces: Sequence[Trace], moved_to: str | None, notes: Notes) -> None:
-        stored = traces[0].header.settings
-        dataset = moved_to or _reference_of(Candidate(traces[0])).origin.dataset or stored.get("dataset")
-        # A trace may come from anyone, and must not choose code to import.
-        format = None if ":" in str(stored.get("format")) else stored.get("format")
-        self._settings = DatasetSettings.picked_from(stored, dataset=dataset, format=format)
+        self._settings = source_settings(traces[0], moved_to or _reference_of(Candidate(traces[0])).origin.dataset)
         self._files = {trace.header.episode: dataset_files(trace) for trace in traces}
         self._notes, self._readers = notes, dict[DatasetSettings, Dataset]()
         self._keeps_columns = False

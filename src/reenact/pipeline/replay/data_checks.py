@@ -56,10 +56,11 @@ class DataChecks:
 
     def _peers(self, dataset: HasTrainingRows, episode: Episode, own: TrainingRows) -> Peers | None:
         # Of a dataset on the hub, nothing is downloaded that the run does not play.
-        known = list(self._played if episode.origin.dataset.startswith("hf://") else self._dataset.episodes)
+        is_on_hub = episode.origin.dataset.startswith("hf://")
+        known = sorted({episode.index, *self._played}) if is_on_hub else list(self._dataset.episodes)
         blocks = max(1, round(len(known) / BLOCK_EPISODES))
         number = known.index(episode.index) * blocks // len(known)
-        if self._latest[0] != (key := (number, _columns(own))):
+        if self._latest[0] != (key := (known[0], number, _columns(own))):
             peers, rows = [], 0
             for index in (index for place, index in enumerate(known) if place * blocks // len(known) == number):
                 with contextlib.suppress(InputError):  # That episode is refused when it is played.

@@ -5,9 +5,8 @@ import dataclasses
 from reenact.checks import Run, check_run
 from reenact.data import Failure, FailureKind, FindingKind, Outcome, Reference, Teleport, Where
 from reenact.errors import InputError
-from reenact.pipeline.replay.models import ModelCache
 from reenact.robots import Robot
-from reenact.settings import CheckSettings, ReplaySettings
+from reenact.settings import CheckSettings
 from reenact.sim import Simulation
 from reenact.trace import Trace
 
@@ -20,16 +19,9 @@ def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, 
     return check_run(simulation.outcome, run, settings)
 
 
-def judged(trace: Trace) -> Outcome:
-    """The trace's verdict by its own limits. A replay that was stored with no checks is checked now."""
-    outcome = trace.outcome
-    if outcome and outcome.checks:
-        return outcome
-    if trace.header.source != "sim" or (reference := trace.reference()) is None:
-        contents = trace.contents
-        return outcome or Outcome.cut_short(trace.header.episode, contents.states, contents.seconds, "cut off")
-    settings = ReplaySettings.picked_from(trace.header.settings)
-    return check_trace(trace, ModelCache(settings).robot(reference), settings.checks, reference)
+def has_todays_checks(outcome: Outcome | None) -> bool:
+    """A replay of an earlier release lacks some. Of those, the one for teleports now runs in every replay."""
+    return outcome is not None and FindingKind.TELEPORT in outcome.checks
 
 
 def check_trace(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
@@ -51,11 +43,8 @@ def current_outcome(trace: Trace, robot: Robot, settings: CheckSettings, referen
     """Of a finished episode by these limits. If that is not the stored one, it is kept beside it for all to show."""
     stored, header = trace.contents.outcome, trace.header
     same_limits = all(header.settings.get(name) == value for name, value in settings.values().items())
-    # A trace of an earlier release lacks some checks, of which this is the one that every replay has.
-    is_current = same_limits and FindingKind.TELEPORT in (stored.checks if stored else ())
-    same_data = stored and {each for each in stored.findings if each.where == Where.DATA} == {
-        *(reference.data_findings or ())
-    }
-    outcome = stored if stored and is_current and same_data else check_trace(trace, robot, settings, reference)
+    of_data = {each for each in (stored.findings if stored else ()) if each.where == Where.DATA}
+    is_current = same_limits and has_todays_checks(stored) and of_data == set(reference.data_findings or ())
+    outcome = stored if stored and is_current else check_trace(trace, robot, settings, reference)
     trace.store_judgement(outcome, settings.values())
     return outcome

@@ -3,7 +3,6 @@
 import base64
 import csv
 import io
-import shlex
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
@@ -12,6 +11,7 @@ from string import Template
 from reenact.data.text import as_cell, plain_number
 from reenact.paths import config_dir
 from reenact.pipeline.analysis.audit.row import Row
+from reenact.pipeline.output import view_command
 from reenact.settings import format_episodes
 
 _PLOT, _STRIP_HEIGHT = (200, 56), 14
@@ -70,7 +70,7 @@ def html_page(dataset: str, rows: Sequence[Row], part_flags: str) -> str:
 
 
 def _view_command(row: Row) -> str:
-    return shlex.join(["reenact", "view", str(Path(row.folder).absolute())]) if row.folder else ""
+    return view_command(Path(row.folder)) if row.folder else ""
 
 
 def _table_row(row: Row, top: float) -> str:

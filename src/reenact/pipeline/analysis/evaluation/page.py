@@ -2,7 +2,6 @@
 
 import base64
 import io
-import shlex
 from collections.abc import Callable, Sequence
 from html import escape
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 from reenact.paths import config_dir
 from reenact.pipeline.analysis.evaluation.ranking import conclusions
 from reenact.pipeline.analysis.evaluation.results import Result, distinct, grouped, mean_of, tables
+from reenact.pipeline.output import view_command
 
 _MOST_MOTIONS = 40
 
@@ -52,7 +52,7 @@ def _worst_first(row: Result) -> tuple[bool, bool, float]:
 
 
 def _view_command(folder: Path) -> str:
-    return f"<code>{escape(shlex.join(['reenact', 'view', str(folder.absolute())]))}</code>"
+    return f"<code>{escape(view_command(folder))}</code>"
 
 
 def _run(row: Result) -> str:
