@@ -140,9 +140,7 @@ def test_every_call_that_the_release_took_is_still_taken(release):
         assert needed[1] <= needed[0], name
 
 
-def test_actions_that_the_last_release_passed_are_checked_before_an_export_and_in_a_resumed_audit(
-    last_release, tmp_path
-):
+def test_actions_that_the_last_release_passed_are_checked_by_an_export_and_a_resumed_audit(last_release, tmp_path):
     episodes = [{"observation.state": swings(), "action": swings() * scale} for scale in (1, 0, 1)]
     dataset = write_dataset(tmp_path / "dataset", *episodes, names=["shoulder", "elbow"])
     audit = ("audit", dataset, "--robot", saved(tmp_path / "arm.urdf", arm_urdf()), "--out", tmp_path / "audit")
