@@ -12,6 +12,22 @@ home:
   openarm_right_joint3: -0.17453293
   openarm_right_joint4: 1.57079633
 
+aliases: # LeRobot's names
+  left_joint_1: openarm_left_joint1
+  left_joint_2: openarm_left_joint2
+  left_joint_3: openarm_left_joint3
+  left_joint_4: openarm_left_joint4
+  left_joint_5: openarm_left_joint5
+  left_joint_6: openarm_left_joint6
+  left_joint_7: openarm_left_joint7
+  right_joint_1: openarm_right_joint1
+  right_joint_2: openarm_right_joint2
+  right_joint_3: openarm_right_joint3
+  right_joint_4: openarm_right_joint4
+  right_joint_5: openarm_right_joint5
+  right_joint_6: openarm_right_joint6
+  right_joint_7: openarm_right_joint7
+
 arms:
   left:
     tool: openarm_left_hand_tcp

@@ -23,8 +23,8 @@ def check_recording(episode: Episode) -> Iterator[Finding]:
     if (gaps := steps > GAP_STEPS * np.median(steps)).any():
         text = f"up to {steps.max():.2f} s between frames"
         yield finding(FindingKind.TIMESTAMP_GAPS, text, runs(gaps), (steps.max(), "s"))
-    change = np.zeros(len(steps))
-    for series in (episode.joint_pos, episode.root_pose, *flattened(episode).tracks.values()):
+    change, ours = np.zeros(len(steps)), episode.in_our_units()
+    for series in (ours.joint_pos, ours.root_pose, *flattened(ours).tracks.values()):
         if series is not None and series.size:
             change = np.maximum(change, np.abs(np.diff(series.reshape(len(time), -1), axis=0)).max(axis=1))
     # A stalled sensor repeats its value, and then catches up in one jump. After a real rest, the motion gathers speed.

@@ -67,6 +67,11 @@ class Controllers:
                 "Leave out --policy to replay the demonstration itself, or wrap the policy in a controller of your own "
                 "(docs/controllers.md).",
             )
+        if reference.tokens and not reference.driven and name in CONTROLLERS and name != "sonic":
+            raise WrongControllerError(
+                f"The episode holds SONIC's tokens and no joints, so the {name} controller has nothing to play.",
+                "Use --controller sonic.",
+            )
         episodes_own = {"tracker": reference.policy, "sonic": reference.tokens.model if reference.tokens else None}
         controller = self._load(name, self._settings.policy or episodes_own.get(name))
         return controller, info_of(controller, name, reference)

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from reenact.data.column_unit import ColumnUnit
 from reenact.data.episode import Episode
 from reenact.data.finding import Finding
 from reenact.data.ik import IkResult
@@ -22,7 +23,7 @@ from reenact.data.units import Array
 PARTS = {
     *("objects", "tokens", "scene", "hands", "policy", "tool_paths", "hand", "placement", "origin"),
     *("targets", "achieved", "openings", "ik", "approach", "is_hand_clip", "data_findings", "efforts", "measured"),
-    *("skeleton", "skeleton_points", "data_checks"),
+    *("skeleton", "skeleton_points", "data_checks", "units"),
 }
 """The fields that `flattened` copies."""
 
@@ -53,7 +54,7 @@ def flattened[T: (Episode, Reference)](whole: T) -> T:
     if whole.scene:
         meta |= {"scene": whole.scene.name, "objects": whole.scene.objects}
     if isinstance(whole, Episode):
-        meta["placement"] = whole.placement
+        meta |= {"placement": whole.placement, "reenact/units": whole.units or None}
         if tools := whole.tool_paths:
             tracks |= _prefixed(tools, _OF_TOOL_PATHS)
             meta["tools"] = {name: value for name, value in vars(tools).items() if name not in _OF_TOOL_PATHS.values()}
@@ -92,6 +93,8 @@ def typed[T: (Episode, Reference)](whole: T) -> T:
     if meta.get("scene"):
         parts["scene"] = SceneChoice(meta.pop("scene"), meta.pop("objects", {}))
     if isinstance(whole, Episode):
+        if "reenact/units" in meta:
+            parts["units"] = msgspec.convert(meta.pop("reenact/units"), dict[str, ColumnUnit])
         if "placement" in meta and "tools" in meta:
             parts["placement"] = msgspec.convert(meta.pop("placement"), Placement)
         if "tools" in meta:

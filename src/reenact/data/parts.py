@@ -102,16 +102,14 @@ class Origin:
     """In the dataset's own words."""
     robot: str | None = None
     """The robot to take where the user names none."""
+    doubt: str = ""
+    """Why it has no `robot`, where it resembles the recordings of one."""
     feature: str | None = None
     """The array whose columns are the episode's joints, as `--columns` would name it."""
     mapped_features: tuple[str, ...] = ()
     """The arrays that a column map reads."""
     places: tuple[int, ...] = ()
     """Of the joints among that array's columns, where some are left out."""
-    extents: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """The least and greatest value of a gripper over many episodes, so that all take it in the same unit."""
-    units: dict[str, str] = field(default_factory=dict)
-    """By joint. An `opening` runs from 0 (closed) to 1; `deg` was converted on the assumption that it turns."""
     videos: dict[str, VideoClip] = field(default_factory=dict)
     missing_videos: dict[str, VideoClip] = field(default_factory=dict)
     """Those whose file is not there, although the same camera has files for other episodes."""

@@ -87,7 +87,7 @@ class ArrayMotion(RobotMotionFile):
             more["root_pose"] = units.poses(position, rotation, root[2], settings, notes)
         elif links or not known:
             more["root_pose"], more["root_body"], start = self._base_link(arrays, links or _LINKS[0], frames, notes)
-        time, values = self._time(arrays, frames, notes), units.radians(values, settings, notes)
+        time = self._time(arrays, frames, notes)
         # A JSON file that lists no links may be another file's, such as the CSV from which this one was made.
         is_named = stated or settings.joint_layout or self.sidecar.body_names
         shown = start is not None and links == _LINKS[0]
@@ -102,13 +102,14 @@ class ArrayMotion(RobotMotionFile):
                 f"{self.source} does not name its joints, and its links are not those of a 29-joint G1. "
                 "Save `joint_names` in it or pass --joint-layout. If its quaternions are xyzw, pass --quat-order."
             )
-        names = names or self.inferred_names(Motion(time, values, more["root_pose"]), notes, self._ruled_out(arrays))
+        if not names:
+            motion = Motion(time, units.radians(values, settings, notes), more["root_pose"])
+            names = self.inferred_names(motion, notes, self._ruled_out(arrays))
+        more["units"] = units.joint_units(names, settings, notes)
         if rates := arrays.first(*_VELOCITIES):
             # A file whose positions include the root has the root's six velocities here too.
             joint_vel = arrays.series(rates, frames, None)
-            joint_vel = units.radians(
-                joint_vel[:, 6:] if joint_vel.shape[1] == len(names) + 6 else joint_vel, settings, notes
-            )
+            joint_vel = joint_vel[:, 6:] if joint_vel.shape[1] == len(names) + 6 else joint_vel
             more["joint_vel"] = rescaled(joint_vel, self._stated_rate(arrays) or self.sidecar.fps, settings)
         if "object_pos_w" in arrays:
             position, rotation = arrays.series("object_pos_w", frames, 3), arrays.series("object_quat_w", frames, 4)

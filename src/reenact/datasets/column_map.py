@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from reenact.config import read_config
-from reenact.data import Array, Episode, ToolPaths
+from reenact.config import convert_config, read_yaml
+from reenact.data import Array, ColumnUnit, Episode, ToolPaths
+from reenact.data.column_unit import UnitKind
 from reenact.datasets.roles import is_rate
 from reenact.datasets.units import wxyz
 from reenact.errors import InputError, UnknownNameError
@@ -18,6 +19,7 @@ from reenact.settings import NO_EFFECT, DatasetSettings
 from reenact.settings.column_map import ROTATIONS, ColumnMap, Source, ToolColumns
 
 _FACTORS = {"deg": np.pi / 180, "cm": 0.01, "mm": 0.001}
+_KINDS: dict[str, UnitKind] = {"rad": "rad", "deg": "rad", "m": "m", "cm": "m", "mm": "m", "opening": "opening"}
 _PART = re.compile(r"(.+?)\s*\[\s*([^\[\]]+?)\s*\]")
 _FARTHEST_M, _WIDEST_M = 50.0, 0.5
 
@@ -28,12 +30,13 @@ class MappedColumns:
     ) -> None:
         """`names` has every feature, with the names of its columns. `actions` has the action of each state feature."""
         self._path, self._names = Path(str(settings.columns)).expanduser(), names
-        self._map = read_config(self._path, ColumnMap)
+        self._map = _read_map(self._path)
         given = [getattr(tool, key) for tool in self._map.tools.values() for key in ("position", *ROTATIONS)]
         given += [each for tool in self._map.tools.values() for each in (tool.width, tool.opening)]
         sources = [_source(each) for each in (*self._map.joints.values(), *given) if each is not None]
         self.features = list(dict.fromkeys(self._split(source)[0] for source in sources))
         """Those that must be read."""
+        self.has_degrees = any(_source(each).unit == "deg" for each in self._map.joints.values())
         self._notes = settings.no_effect_notes("a column map gives its own units", "angle_unit", "motor_calibration")
         self._actions = {}
         if settings.source == "action":
@@ -60,24 +63,21 @@ class MappedColumns:
         return replace(played, measured=dict(zip(state.joint_names, state.joint_pos.T, strict=True)), notes=notes)
 
     def _filled(self, episode: Episode, table: Mapping[str, Array]) -> Episode:
-        columns, units = dict[str, Array](), dict[str, str | None]()
+        columns, units = dict[str, Array](), dict[str, ColumnUnit]()
         for key, given in self._map.joints.items():
             names, source = [name.strip() for name in key.split(",")], _source(given)
             if twice := [name for name in names if name in columns or names.count(name) > 1]:
                 raise InputError(f"{self._path} gives the joint {twice[0]!r} twice. Keep one.")
             columns |= zip(names, self._values(source, table, len(names), key).T, strict=True)
-            units |= dict.fromkeys(names if source.unit else (), source.unit)
+            units |= dict.fromkeys(names, ColumnUnit(_KINDS[source.unit])) if source.unit else {}
         notes = [*episode.notes, f"Columns read as {self._path.name} says.", *self._notes]
         return replace(
             episode,
             joint_names=tuple(columns),
             joint_pos=np.array(list(columns.values())).reshape(len(columns), episode.frames).T,
             tool_paths=self._tools(table, episode, notes) if self._map.tools else None,
-            origin=replace(
-                episode.origin,
-                units={name: unit for name, unit in units.items() if unit},
-                mapped_features=tuple(self.features),
-            ),
+            units=units,
+            origin=replace(episode.origin, mapped_features=tuple(self.features)),
             inputs=episode.inputs | {"columns": sha256_of(self._path)},
             notes=tuple(notes),
         )
@@ -170,6 +170,20 @@ class MappedColumns:
         if feature not in self._names:
             raise UnknownNameError("feature", feature, self._names, where=str(self._path))
         return feature, part
+
+
+def _read_map(path: Path) -> ColumnMap:
+    """A suggested map leaves blank what only its user can know."""
+
+    def blanks(content: object, above: str) -> list[str]:
+        if isinstance(content, dict):
+            return [each for key, value in content.items() for each in blanks(value, f"{above}.{key}".lstrip("."))]
+        return [above] * (content is None)
+
+    if blank := blanks(content := read_yaml(path), ""):
+        more = f" and {len(blank) - 1} more" * (len(blank) > 1)
+        raise InputError(f"{path} leaves {blank[0]}{more} blank. Fill in each such line, or delete it.")
+    return convert_config(content, ColumnMap, str(path))
 
 
 def _source(given: str | Source) -> Source:

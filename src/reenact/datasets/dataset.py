@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
-from reenact.data import Array, Episode, Origin, TrainingRows
+from reenact.data import Array, Episode, TrainingRows
 from reenact.datasets.limits import MAX_FILE_BYTES, check_file
 from reenact.errors import InputError
 from reenact.files import sha256_of
@@ -104,8 +104,6 @@ class MotionFile:
         self, time: Array, names: Sequence[str], joint_pos: Array, notes: Iterable[str], **more: Any
     ) -> Episode:
         """With this file as its source. `more` are further fields."""
-        if self.settings.angle_unit == "deg":
-            more.setdefault("origin", Origin(units=dict.fromkeys(names, "deg")))
         more["inputs"] = {self.path.name: sha256_of(self.path)} | more.get("inputs", {})
         return Episode(
             source=self.source, time=time, joint_names=tuple(names), joint_pos=joint_pos, notes=tuple(notes), **more

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode, Origin, TrainingRows
+from reenact.data import Array, ColumnUnit, Episode, Origin, TrainingRows
+from reenact.datasets import aloha
 from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.limits import ANY_BYTES, MAX_COLUMNS, check_size
+from reenact.datasets.roles import is_gripper
 from reenact.datasets.sidecar import RATE_KEYS
 from reenact.datasets.timing import frame_rate
-from reenact.datasets.units import radians
+from reenact.datasets.units import joint_units, radians
 from reenact.errors import InputError, require
 
 FEATURES = {"state": "observations/qpos", "action": "action"}
 ALOHA_FPS = 50
-_ARM = ("waist", "shoulder", "elbow", "forearm_roll", "wrist_angle", "wrist_rotate", "gripper")
-_ALOHA = tuple(f"{side}_{joint}" for side in ("left", "right") for joint in _ARM)
 
 
 class JointsHdf5(MotionFile):
@@ -27,7 +27,7 @@ class JointsHdf5(MotionFile):
 
     def robot(self) -> str | None:
         with self._opened() as (_, arrays):
-            return _robot(arrays)
+            return self._robot(arrays)[0]
 
     def read(self, index: int) -> Episode:
         notes: list[str] = []
@@ -40,13 +40,13 @@ class JointsHdf5(MotionFile):
                 raise InputError(f"{self.source} has no {feature}, only: {', '.join(list(arrays)[:20])}. {remedy}")
             others = [key for key in (FEATURES["state"], "observations/effort") if key in arrays]
             table = {key: self._rows(key, arrays[key]) for key in (mapped.features if mapped else [feature, *others])}
-            stated, robot = self._stated_rate(file.attrs), _robot(arrays)
+            stated, (robot, doubt) = self._stated_rate(file.attrs), self._robot(arrays)
         if len(lengths := {len(rows) for rows in table.values()}) > 1:
             raise InputError(f"{self.source}: {', '.join(table)} have {sorted(lengths)} frames. Save as many of each.")
         time = np.arange(lengths.pop()) / frame_rate(self.source, stated, self.settings, notes, ALOHA_FPS)
         origin = Origin(dataset=str(self.path.absolute()), robot=robot)
         episode = self.episode(time, (), np.empty((len(time), 0)), notes, origin=origin)
-        return mapped.fill(episode, table) if mapped else self._joints(episode, feature, table)
+        return mapped.fill(episode, table) if mapped else self._joints(episode, feature, table, doubt)
 
     def training_rows(self, index: int, *, every_feature: bool) -> TrainingRows | None:
         with self._opened() as (file, arrays):
@@ -57,39 +57,50 @@ class JointsHdf5(MotionFile):
             keys += [
                 key for key, each in arrays.items() if every_feature and key not in keys and _is_series(each, count)
             ]
-            table = {key: self._rows(key, arrays[key]) for key in keys}
-        names = _names(keys[0], table[keys[0]].shape[1])
-        state, action = (
-            dict(zip(names if len(names) == values.shape[1] else _names(key, values.shape[1]), values.T, strict=True))
-            for key, values in ((key, table.get(key, np.empty((count, 0)))) for key in FEATURES.values())
-        )
+            table, is_aloha = {key: self._rows(key, arrays[key]) for key in keys}, self._robot(arrays)[0] == "aloha"
+        width = table[keys[0]].shape[1]
+
+        def columns(key: str) -> dict[str, Array]:
+            """An action that is as wide as the state takes its names."""
+            values = table.get(key, np.empty((count, 0)))
+            names = _names(keys[0] if values.shape[1] == width else key, values.shape[1], is_aloha=is_aloha)
+            return dict(zip(names, values.T, strict=True))
+
+        state, action = map(columns, FEATURES.values())
         time = np.arange(count) / frame_rate(self.source, stated, self.settings, [], ALOHA_FPS)
         return TrainingRows(time=time, state=state, action=action, features=table)
 
-    def _joints(self, episode: Episode, feature: str, table: dict[str, Array]) -> Episode:
+    def _joints(self, episode: Episode, feature: str, table: dict[str, Array], doubt: str | None) -> Episode:
         notes, width = [f"Following {feature} (--source to change).", *episode.notes], table[feature].shape[1]
-        names = _names(feature, width)
-        units = {name: "opening" for name in names if name.endswith("gripper")}
-        if units:
-            notes.append("The file names no joints; taken as ALOHA's: six joints and a gripper's opening for each arm.")
-        is_angle = [name not in units for name in names]
+        names = _names(feature, width, is_aloha=episode.origin.robot == "aloha")
+        units = joint_units(names, self.settings, notes)
+        if names == aloha.NAMES:
+            units |= dict.fromkeys(filter(is_gripper, names), ColumnUnit("opening"))
+            notes.append("The file names no joints; taken as ALOHA's, as both arms and grippers keep to its ranges.")
 
         def by_name(key: str) -> dict[str, Array]:
-            if key not in table or table[key].shape[1] != width:
-                return {}
-            converted = np.logical_and(is_angle, not key.endswith("effort"))
-            values = np.where(converted, radians(table[key], self.settings, notes), table[key])
-            return dict(zip(names, values.T, strict=True))
+            return dict(zip(names, table[key].T, strict=True)) if key in table and table[key].shape[1] == width else {}
 
         return replace(
             episode,
             joint_names=names,
-            joint_pos=np.array(list(by_name(feature).values())).T,
+            joint_pos=table[feature],
+            units=units,
             efforts=by_name("observations/effort"),
             measured={} if feature == FEATURES["state"] else by_name(FEATURES["state"]),
-            origin=replace(episode.origin, feature=feature, units=units),
+            origin=replace(episode.origin, feature=feature, doubt=doubt or ""),
             notes=tuple(notes),
         )
+
+    def _robot(self, arrays: dict[str, Any]) -> tuple[str | None, str | None]:
+        """The robot that the state shows; or else why it is not ALOHA, if it has as many columns."""
+        key = FEATURES["state"]
+        if key not in arrays or arrays[key].shape[1:] != (len(aloha.NAMES),):
+            return None, None
+        state = self._rows(key, arrays[key])
+        is_angle = [not is_gripper(name) for name in aloha.NAMES]
+        reason = aloha.why_not_aloha(np.where(is_angle, radians(state, self.settings, []), state))
+        return (None, f"It is no ALOHA: {reason}.") if reason else ("aloha", None)
 
     def _stated_rate(self, attributes: Mapping[str, Any]) -> float | None:
         """Writers store a number, an array of one, or text."""
@@ -126,13 +137,9 @@ class JointsHdf5(MotionFile):
             raise InputError(f"{self.source} is not a whole HDF5 file ({error}). Copy it again.") from error
 
 
-def _names(feature: str, width: int) -> tuple[str, ...]:
-    return _ALOHA if width == len(_ALOHA) else tuple(f"{feature}[{place}]" for place in range(width))
+def _names(feature: str, width: int, *, is_aloha: bool) -> tuple[str, ...]:
+    return aloha.NAMES if is_aloha and width == len(aloha.NAMES) else tuple(f"{feature}[{n}]" for n in range(width))
 
 
 def _is_series(array: Any, rows: int) -> bool:
     return bool(array.dtype.kind == "f" and len(array) == rows and array.size <= rows * MAX_COLUMNS)
-
-
-def _robot(arrays: dict[str, Any]) -> str | None:
-    return "aloha" if FEATURES["state"] in arrays and arrays[FEATURES["state"]].shape[1:] == (len(_ALOHA),) else None

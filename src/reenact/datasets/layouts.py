@@ -41,7 +41,10 @@ def named_layout(source: str, name: str, count: int, notes: list[str]) -> str:
 
 
 def infer_layout(source: str, motion: Motion, notes: list[str], ruled_out: Sequence[str] = ()) -> str:
-    """The first of the layouts with so many joints, unless the motion speaks for another."""
+    """The one layout with so many joints that the motion fits.
+
+    Only the G1's 29 joints have an order that all tools write, and that therefore stands unless it is disproved.
+    """
     count = motion.joint_pos.shape[1]
     if not (names := [name for name in _candidates(count) if name not in ruled_out]):
         raise InputError(
@@ -66,9 +69,11 @@ def infer_layout(source: str, motion: Motion, notes: list[str], ruled_out: Seque
     chosen, *others = fitting
     taken = f"names no joints; taken as {LAYOUTS[chosen].meaning}"
     if others and chosen != "g1":
-        notes.append(f"Warning: the file {taken}. It fits --joint-layout {' or '.join(others)} too.")
-    else:
-        notes.append(f"The file {taken}, as {'is usual' if others else reason} (--joint-layout to change).")
+        choices = "; ".join(f"{name} for {LAYOUTS[name].meaning}" for name in fitting)
+        raise InputError(
+            f"{source} names no joints, and its motion fits several orders. Pass --joint-layout: {choices}."
+        )
+    notes.append(f"The file {taken}, as {'is usual' if others else reason} (--joint-layout to change).")
     return chosen
 
 

@@ -32,14 +32,16 @@ class MotionCsv(RobotMotionFile):
         time = self._time(values, columns, notes)
         if table.cut:
             self._allow_cut(table.cut, float(time[-1]), notes)
-        joint_pos = units.radians(values[:, columns.joints], self.settings, notes, "deg" if columns.euler else "rad")
+        stored, usual = values[:, columns.joints], "deg" if columns.euler else "rad"
+        joint_pos = units.radians(stored, self.settings, notes, usual)  # To tell the layout and the quaternion order.
         if not (names := self.given_names(columns.joint_names, len(columns.joints), notes)) and columns.joints:
             position = units.metres(values[:, columns.position], self.settings, [])
             turn = values[:, columns.quaternion] if columns.quaternion else np.tile((1.0, 0, 0, 0), (len(time), 1))
             names = self.inferred_names(Motion(time, joint_pos, np.hstack([position, turn])), notes)
         joints = dict(zip(names, joint_pos.T, strict=True))
         root_pose = self._root_pose(values, columns, time, joints, notes) if columns.position else None
-        return self.episode(time, names, joint_pos, notes, root_pose=root_pose)
+        of_joints = units.joint_units(names, self.settings, notes, usual)
+        return self.episode(time, names, stored, notes, root_pose=root_pose, units=of_joints)
 
     def _mapped(self, header: tuple[str, ...], values: Array, cut: str | None, notes: list[str]) -> Episode:
         """A column is named by its header, or as `row[3]`."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reenact.errors import InputError
-from reenact.settings.column_map import tool_template
+from reenact.robots.map_template import tool_template
 
 _RATES = {"vel", "velocity", "velocities", "qvel", "dq", "speed", "delta", "torque", "torques", "effort", "efforts"}
 _POSE = re.compile(r"cartesian|eef|(^|[._/])(ee|tcp|pose|end_effector)($|[._/])", re.IGNORECASE)
@@ -37,17 +37,8 @@ def position_columns(where: str, feature: str, names: Sequence[str], notes: list
         grip = f"{feature}[{names.index(grippers[0])}]" if grippers else None
         raise InputError(
             f"{where}: {feature} holds a tool's pose ({', '.join(names[start : start + 7])}), not joint positions. "
-            + tool_template(guess_tool(feature, start, endings[start + 3 :], grip))
+            + tool_template(feature, start, endings[start + 3 : len(names) - len(grippers)], grip)
         )
     if rates:
         notes.append(f"These columns are no positions, and are not played: {', '.join(rates)}.")
     return [place for place, name in enumerate(names) if name not in rates]
-
-
-def guess_tool(feature: str, start: int, after: Sequence[str], gripper: str | None) -> dict[str, str]:
-    """The keys of a tool whose position starts at a column. `after` are the last words of the next columns' names."""
-    letters, turn = "".join(word[-1:] for word in after[:4]), start + 3
-    is_vector = bool(after) and bool(re.fullmatch(r"[wr]x|(angle|rotvec)\d?", after[0]))
-    kind = f"quat_{letters}" if letters in ("wxyz", "xyzw") else "rotvec" if is_vector else "euler"
-    keys = {"position": f"{feature}[{start}:{turn}]", kind: f"{feature}[{turn}:{turn + 3 + kind.startswith('quat')}]"}
-    return keys | ({"opening": gripper} if gripper else {})

@@ -30,7 +30,7 @@ class Episodes(Sequence[Episode]):
     def __getitem__(self, place: int | slice) -> Episode | list[Episode]:
         if isinstance(place, slice):
             return [self[each] for each in range(len(self))[place]]
-        return load_episode(self._reader, self._numbers[place], self._settings)
+        return load_episode(self._reader, self._numbers[place], self._settings).in_our_units()
 
     def __repr__(self) -> str:
         return f"<episodes {format_episodes(self._numbers)} of {self._settings.dataset}>"

@@ -1,8 +1,11 @@
 """From a file's units and quaternion order to ours. Each function adds what it chose to `notes`."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from reenact.data import Array
+from reenact.data import Array, ColumnUnit
+from reenact.data.column_unit import DEGREES
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 
@@ -17,6 +20,16 @@ def radians(angles: Array, settings: DatasetSettings, notes: list[str], usual: s
         return angles
     _add_note(notes, "Angles converted from degrees.")
     return np.radians(angles)
+
+
+def joint_units(
+    names: Iterable[str], settings: DatasetSettings, notes: list[str], usual: str = "rad"
+) -> dict[str, ColumnUnit]:
+    """For columns that stay as they are until the robot says which of them are hinges."""
+    if (settings.angle_unit or usual) == "rad":
+        return {}
+    _add_note(notes, "Angles converted from degrees.")
+    return dict.fromkeys(names, DEGREES)
 
 
 def metres(positions: Array, settings: DatasetSettings, notes: list[str], usual: str = "m") -> Array:

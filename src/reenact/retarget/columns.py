@@ -1,10 +1,13 @@
 """An episode's columns as positions of a robot's joints, each converted as that joint's type asks."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from reenact.data import Array, Episode
+from reenact.data import Array, ColumnUnit, Episode
+from reenact.data.column_unit import RAD_PER_DEG
 from reenact.errors import InputError
 from reenact.retarget.names import gripper_roles, plain_name
 from reenact.robots import EndEffector, Robot, with_followers
@@ -18,76 +21,95 @@ _NOT_DEGREES_EXCESS = 0.3
 _SLACK = 0.25
 # A column that always stays further below 0 than this share is no opening.
 _CLOSED = 0.05
+# From the middle. A leader's trigger passes the follower's ends, so an action is further out than a state.
+_FARTHEST_OPENING = 1.25
+
+
+class Rule(NamedTuple):
+    """How one column gives a joint: `scale × value + offset`, of the column's value in its own unit."""
+
+    column: str
+    unit: ColumnUnit
+    scale: float = 1.0
+    offset: float = 0.0
+
+    @property
+    def slope(self) -> float:
+        """For velocities."""
+        return self.scale * self.unit.scale
 
 
 class JointColumns:
-    """Each joint is given by `scale × column + offset`, so that velocities and a second series convert alike."""
+    """The one place where a column's unit is applied, since only the robot says what kind of joint it is."""
 
     def __init__(self, episode: Episode, robot: Robot, columns: Mapping[str, int], notes: list[str]) -> None:
         self._robot, self._notes = robot, notes
-        self.rules: dict[str, tuple[str, float, float]] = {}
-        """By joint: the column's name, the scale and the offset."""
+        self.rules: dict[str, Rule] = {}
+        """By joint."""
         self._is_opening: dict[str, tuple[float, float]] = {}
         aliases = {plain_name(name): alias for name, alias in robot.config.aliases.items()}
         for joint, place in columns.items():
-            name, values = episode.joint_names[place], episode.joint_pos[:, place]
-            unit, alias = episode.origin.units.get(name), None if name == joint else aliases.get(plain_name(name))
+            unit = episode.units.get(name := episode.joint_names[place], ColumnUnit())
+            values, alias = (
+                unit.of(episode.joint_pos[:, place]),
+                None if name == joint else aliases.get(plain_name(name)),
+            )
             arm = next((arm for arm in robot.arms.values() if joint in arm.gripper), None)
-            slides = robot.slides[robot.index([joint])[0]]
-            undone = 180 / np.pi if unit == "deg" and slides else 1.0
-            if undone != 1:
+            turns = unit.kind == "deg" and not robot.slides[robot.index([joint])[0]]
+            if unit.kind == "deg" and not turns:
                 notes.append(f"{joint} slides, so its column is not taken as degrees.")
-            seen = undone * np.r_[values.min(), values.max(), episode.origin.extents.get(name, ())]
-            if share := self._share(episode, name, joint, seen, arm):
-                self._add_opening(name, joint, undone * share, arm)
-            elif alias is None or isinstance(alias, str):
-                self.rules[joint] = name, undone, 0.0
-            else:
-                self.rules[joint] = name, alias.sign * undone, float(np.radians(alias.offset_deg))
+            seen = np.r_[values.min(), values.max(), unit.extent]
+            if share := self._share(name, joint, unit.kind, seen, RAD_PER_DEG if turns else 1.0, arm):
+                _check_opening(episode.source, name, share * values)
+                self._add_opening(Rule(name, unit, share), joint, arm)
+                continue
+            rule = Rule(name, replace(unit, kind="rad", scale=unit.scale * RAD_PER_DEG) if turns else unit)
+            if alias is not None and not isinstance(alias, str):
+                rule = rule._replace(scale=alias.sign, offset=float(np.radians(alias.offset_deg)))
+            self.rules[joint] = rule
 
     def positions(self, columns: Mapping[str, Array]) -> dict[str, Array]:
         """By joint, for those of the episode's columns that are given, and for the joints that follow those."""
         joints = {}
-        for joint, (name, scale, offset) in self.rules.items():
+        for joint, (name, unit, scale, offset) in self.rules.items():
             if name in columns:
-                values = columns[name] if (scale, offset) == (1, 0) else scale * columns[name] + offset
+                values = ColumnUnit(scale=scale, offset=offset).of(unit.of(columns[name]))
                 ends = self._is_opening.get(joint)
                 joints[joint] = values.clip(min(ends), max(ends)) if ends else self._unwrapped(joint, values)
         return with_followers(joints, self._robot.couplings)
 
-    def _share(self, episode: Episode, name: str, joint: str, values: Array, arm: EndEffector | None) -> float | None:
-        """What turns a gripper's column into its opening; None if the column is that joint's own position."""
-        if (unit := episode.origin.units.get(name)) == "opening":
+    def _share(
+        self, name: str, joint: str, kind: str, values: Array, to_joint: float, arm: EndEffector | None
+    ) -> float | None:
+        """What turns a gripper's values into its opening; None if `to_joint` turns them into that joint's position."""
+        if kind == "opening":
             return 1.0
-        if not arm:
+        if not arm or kind == "rad":
             return None
         is_role = plain_name(name) != plain_name(joint) and plain_name(name) in gripper_roles(self._robot)
-        if unit in ("m", "cm", "mm"):
+        if kind == "m":
             return 1 / arm.width_m if is_role else None
-        is_degrees = unit == "deg" and not self._robot.slides[self._robot.index([joint])[0]]
-        if unit == "rad" or (is_degrees and "columns" in episode.inputs):
-            return None
-        # --angle-unit is for a whole file, and does not make an angle of the gripper's opening.
-        undone = 180 / np.pi if is_degrees and is_role else 1.0
-        (low, high), least, most = sorted(arm.gripper[joint]), undone * values.min(), undone * values.max()
-        if not is_role and low - _SLACK * (high - low) <= least and most <= high + _SLACK * (high - low):
+        (low, high), least, most = sorted(arm.gripper[joint]), values.min(), values.max()
+        slack = _SLACK * (high - low)
+        if not is_role and low - slack <= to_joint * least and to_joint * most <= high + slack:
             return None
         guesses = {"its width in metres": arm.width_m, "0 to 1 over its travel": 1, "0 to 100 over its travel": 100}
         for meaning, full in list(guesses.items())[not is_role :]:
             if -_SLACK * full <= least and -_CLOSED * full <= most <= (1 + _SLACK) * full:
                 self._notes.append(f"{name} is taken as {meaning}, with 0 closed (--columns to change).")
-                return undone / full
+                return 1 / full
         return None
 
-    def _add_opening(self, name: str, joint: str, share: float, arm: EndEffector | None) -> None:
+    def _add_opening(self, rule: Rule, joint: str, arm: EndEffector | None) -> None:
         travel = arm.gripper if arm else {joint: tuple(self._robot.limits[self._robot.index([joint])[0]])}
         for finger, (closed, opened) in travel.items():
             if not abs(opened - closed) < 2 * np.pi - 0.01:  # Some URDFs give every servo a whole turn or two.
                 raise InputError(
-                    f"{name} is a share of a travel, but {finger} of {self._robot.name} has no limits, or turns right "
-                    "round. Give its closed and open positions under `arms.NAME.gripper` in the robot's YAML file."
+                    f"{rule.column} is a share of a travel, but {finger} of {self._robot.name} has no limits, or turns "
+                    "right round. Give its closed and open positions under `arms.NAME.gripper` in a robot's YAML file."
                 )
-            self.rules[finger], self._is_opening[finger] = (name, share * (opened - closed), closed), (closed, opened)
+            self.rules[finger] = rule._replace(scale=rule.scale * (opened - closed), offset=closed)
+            self._is_opening[finger] = closed, opened
 
     def _unwrapped(self, joint: str, values: Array) -> Array:
         """A joint that can turn right round may be logged within one turn. Resampling would spin it back."""
@@ -103,8 +125,19 @@ class JointColumns:
         return whole
 
 
+def _check_opening(source: str, name: str, openings: Array) -> None:
+    """An opening is clipped to its travel, which would hide a column that is none."""
+    if np.abs(openings - 0.5).max() > _FARTHEST_OPENING:
+        raise InputError(
+            f"{source}: {name} is read as a gripper's opening from 0 to 1, but runs from {openings.min():.3g} to "
+            f"{openings.max():.3g}. Check --robot, or give its `scale` and `offset` in --columns."
+        )
+
+
 def check_ranges(episode: Episode, robot: Robot, joints: Mapping[str, Array], names: Mapping[str, str]) -> list[str]:
     """Refuse values far outside the joints' ranges, and note those a little outside. `names` are their columns'."""
+    if not joints:
+        return []
     places = robot.index(joints)
     # A locked joint's range says nothing of the unit, so its motion is left to the verdict.
     stops = robot.stops[places]
@@ -124,7 +157,7 @@ def check_ranges(episode: Episode, robot: Robot, joints: Mapping[str, Array], na
                 remedy = "Give this gripper a `scale` to 0 to 1, and `unit: opening`, in --columns."
         elif "columns" in episode.inputs:
             remedy = "Correct its `unit`, `scale` or `offset` in the column map."
-        elif names[joint] in episode.origin.units:
+        elif episode.units.get(names[joint], ColumnUnit()).kind != "unknown":
             remedy = "That is in radians. Check that --robot has the recording's zeros, or convert it with --columns."
         elif (
             as_degrees.max() >= _NOT_DEGREES_EXCESS

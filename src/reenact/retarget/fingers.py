@@ -28,11 +28,11 @@ def with_finger_joints(episode: Episode, robot: Robot) -> Episode:
                     f"{episode.source}: {name} runs from {opening.min():g} to {opening.max():g}, but a finger's "
                     "opening lies between 0 (closed) and 1 (open). Scale the column, or pass --hands none."
                 )
-            columns |= {joint: np.interp(opening, (0, 1), ends[::-1]) for joint, ends in joints.items()}
-    columns = with_followers(columns, robot.linkages)
-    if tuple(columns) == episode.joint_names:
+            angles = {joint: np.interp(opening, (0, 1), ends[::-1]) for joint, ends in joints.items()}
+            columns |= with_followers(angles, robot.linkages)
+    if not used:
         return episode
-    notes = (f"{used} columns are finger openings, from 0 (closed) to 1 (open).",) if used else ()
+    notes = (f"{used} columns are finger openings, from 0 (closed) to 1 (open).",)
     joint_pos = np.stack(list(columns.values()), axis=1)
     return replace(
         episode, joint_names=tuple(columns), joint_pos=joint_pos, joint_vel=None, notes=episode.notes + notes

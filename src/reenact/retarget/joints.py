@@ -26,7 +26,7 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
         notes.append(f"These joints follow another, as the model says: {', '.join(followers)}.")
     if undriven := [name for name in robot.joint_names if name not in joints]:
         notes.append(f"The dataset has no column for these joints, which hold the home pose: {', '.join(undriven)}.")
-    notes += check_ranges(episode, robot, joints, {joint: rule[0] for joint, rule in converter.rules.items()})
+    notes += check_ranges(episode, robot, joints, {joint: rule.column for joint, rule in converter.rules.items()})
 
     resampler = Resampler(episode.time)
     if not resampler.unchanged:
@@ -39,9 +39,9 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
         if episode.joint_vel is None or joint not in columns:
             joint_vel[:, place] = velocity(joint_pos[:, place])
         else:
-            joint_vel[:, place] = converter.rules[joint][1] * resampler.linear(episode.joint_vel[:, columns[joint]])
-    rules = {joint: converter.rules[joint] for joint in columns if converter.rules[joint][0] in episode.efforts}
-    efforts = {joint: np.sign(scale) * episode.efforts[name] for joint, (name, scale, _) in rules.items()}
+            joint_vel[:, place] = converter.rules[joint].slope * resampler.linear(episode.joint_vel[:, columns[joint]])
+    rules = {joint: converter.rules[joint] for joint in columns if converter.rules[joint].column in episode.efforts}
+    efforts = {joint: np.sign(rule.slope) * episode.efforts[rule.column] for joint, rule in rules.items()}
     measured = {joint: values for joint, values in converter.positions(episode.measured).items() if joint in columns}
 
     root_pose, shift, root_notes = _place_base(episode, robot, resampler, joint_pos)

@@ -10,16 +10,19 @@ import numpy as np
 
 from reenact.data import Episode, Finding, FindingKind
 from reenact.errors import InputError
-from reenact.retarget.unmatched import cannot_place, is_other_humanoid
+from reenact.retarget.unmatched import cannot_place, is_other_humanoid, unknown_robot
 from reenact.robots import Robot
 from reenact.robots.layouts import HUMANOIDS
 from reenact.robots.robot import arm_joints
 
 _LIMB = re.compile("hip|knee|ankle|waist|torso|shoulder|elbow|wrist", re.IGNORECASE)
+_OF_HANDS = re.compile("hand|finger|thumb|index|middle|ring|pinky|little", re.IGNORECASE)
 
 
 def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[str]]:
     """The column of each joint that the episode drives, in the model's order, and notes on what was left over."""
+    if episode.tokens and not episode.joint_names:
+        return {}, []
     aliases = {name: alias if isinstance(alias, str) else alias.joint for name, alias in robot.config.aliases.items()}
     robot.index(aliases.values(), f"{robot.path}, in aliases")
     # Most humanoids' limbs have as many joints, with other axes and zeros.
@@ -57,6 +60,22 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
     if unmatched:
         notes.append(f"{robot.name} has no joint for these columns, which are not played: {', '.join(unmatched)}.")
     return {joint: columns[joint] for joint in robot.joint_names if joint in columns}, notes
+
+
+def require_g1(episode: Episode, g1: Robot) -> None:
+    """Refuse a recording of an unknown robot, for a run that names none. A person's motion is any robot's."""
+    tools = episode.tool_paths
+    if (tools and tools.workspace != "base") or not (tools or episode.joint_names):
+        return
+    if other_humanoid(episode, g1):
+        return
+    own = {*map(plain_name, g1.joint_names), *map(plain_name, _by_limb(episode, g1))}
+    foreign = [name for name in episode.joint_names if plain_name(name) not in own and not _OF_HANDS.search(name)]
+    # A map is written for a robot, and so states it by the joints that it names.
+    is_other = is_other_humanoid(episode, g1) and "columns" not in episode.inputs
+    has_own = any(plain_name(name) in own or _OF_HANDS.search(name) for name in episode.joint_names)
+    if is_other or not has_own or any(map(_LIMB.search, foreign)):
+        raise unknown_robot(episode, foreign)
 
 
 def other_humanoid(episode: Episode, robot: Robot) -> str | None:

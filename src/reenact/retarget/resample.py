@@ -83,5 +83,5 @@ def played_frames(episode: Episode) -> slice:
 def carried_over(episode: Episode) -> dict[str, Any]:
     """Arguments of `Reference`. Its `meta` also tells controllers written for 0.1 how the episode was recorded."""
     fields = {name: getattr(episode, name) for name in ("task", "inputs", "hands", "policy")}
-    meta = flattened(replace(episode, scene=None)).meta
+    meta = flattened(replace(episode, scene=None, units={})).meta
     return fields | {"episode": episode.index, "meta": meta}

@@ -1,8 +1,6 @@
-"""The keys of a `--columns` file, and one to start from."""
+"""The keys of a `--columns` file."""
 
-import json
 import re
-from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -59,21 +57,3 @@ class ColumnMap(Config, frozen=True):
     def __post_init__(self) -> None:
         if bool(self.joints) == bool(self.tools):
             raise ValueError("give either `joints` or `tools`")
-
-
-def joints_template(joints: Sequence[str], sources: Sequence[str]) -> str:
-    """For a message: each joint with the source in the same place."""
-    lines = [f"  {_plain(joint)}: {_plain(source)}" for joint, source in zip(joints, sources, strict=False)]
-    return _as_remedy(["joints:", *lines])
-
-
-def tool_template(keys: Mapping[str, str]) -> str:
-    return _as_remedy(["frame: base", "tools:", "  arm:", *(f"    {k}: {_plain(v)}" for k, v in keys.items())])
-
-
-def _as_remedy(lines: list[str]) -> str:
-    return "\n".join(["Check this guess, save it as a YAML file, and pass that as --columns:\n", *lines])
-
-
-def _plain(text: str) -> str:
-    return text if re.fullmatch(r"[A-Za-z][\w./]*(\[[\d:]+\])?", text) else json.dumps(text)

@@ -15,6 +15,8 @@ _MOST_BYTES = 1 << 20
 class Calibration(msgspec.Struct, frozen=True):
     range_min: int
     range_max: int
+    drive_mode: int = 0
+    """1 if the motor turns against its joint."""
 
     def __post_init__(self) -> None:
         if not 0 < self.range_max - self.range_min <= 8192:

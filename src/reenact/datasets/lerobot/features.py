@@ -5,11 +5,10 @@ import re
 from collections.abc import Collection, Sequence
 
 from reenact.datasets.lerobot.metadata import Info
-from reenact.datasets.roles import guess_tool, is_gripper, is_pose_feature, is_rate
+from reenact.datasets.roles import is_gripper, is_pose_feature, is_rate
 from reenact.errors import InputError
 from reenact.robots import load_robot
-from reenact.robots.robot import arm_joints
-from reenact.settings.column_map import joints_template, tool_template
+from reenact.robots.map_template import joints_template, tool_template
 
 _STATE, _ACTION = re.compile(r"(?:obs\w*(?:\.states?)?|states?)[._](.+)"), re.compile(r"actions?[._](.+)")
 _MOST_JOINTS, _MOST_LISTED = 100, 20
@@ -36,20 +35,15 @@ def no_such_feature(where: str, info: Info, wanted: str, robot: str | None) -> I
     if key := next((key for key, width in widths.items() if "joint" in key and 1 < width < _MOST_JOINTS), None):
         remedy = _joints_map(key, widths[key], numeric[key].flat_names() or (), gripper, robot)
     elif key := next((key for key, width in widths.items() if is_pose_feature(key) and width in (6, 7)), None):
-        remedy = tool_template(guess_tool(key, 0, "xyzw" if widths[key] == 7 else [], gripper))
+        remedy = tool_template(key, 0, [""] * (widths[key] - 3), gripper)
     listed = list(widths or info.features)[:_MOST_LISTED]
     more = f" and {others} more" if (others := len(info.features) - len(listed)) else ""
     return InputError(f"{where} has no feature {wanted!r}, only: {', '.join(listed)}{more}. {remedy}")
 
 
 def _joints_map(feature: str, width: int, names: Sequence[str], gripper: str | None, robot: str | None) -> str:
-    """The columns go to the joints of the dataset's own arm in order, and one that is named as a gripper to that."""
-    own = [place for place, name in enumerate(names[:width]) if is_gripper(name)]
-    sources = [f"{feature}[{place}]" for place in range(width) if place not in own]
-    joints = [f"joint{number + 1}" for number in range(len(sources))]
-    if robot and len((model := load_robot(robot)).arms) == 1:
-        joints = arm_joints(model, next(iter(model.arms)))
-    pairs = dict(zip(joints, sources, strict=False))
-    if gripper := f"{feature}[{own[0]}]" if own else gripper:
-        pairs["gripper"] = gripper
-    return joints_template(list(pairs), list(pairs.values()))
+    sources = [f"{feature}[{place}]" for place in range(width)]
+    named = dict(zip(names if len(set(names)) == width else sources, sources, strict=True))
+    if gripper and not any(map(is_gripper, named)):
+        named[gripper] = gripper
+    return joints_template(load_robot(robot) if robot else None, named)

@@ -1,39 +1,40 @@
 """A LeRobot dataset whose state or action is a robot's joint positions, or whose columns a map places."""
 
-import contextlib
-import math
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode, TrainingRows
+from reenact.data import Array, ColumnUnit, Episode, Tokens, TrainingRows
 from reenact.datasets.column_map import MappedColumns
 from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.features import action_twins, no_such_feature
 from reenact.datasets.lerobot.metadata import INFO
 from reenact.datasets.lerobot.modality import names_from, read_slices
-from reenact.datasets.lerobot.motors import MotorUnits, are_normalised, has_servo_steps, infer_units, motor_name
-from reenact.datasets.lerobot.piper import normalised_piper_units
-from reenact.datasets.lerobot.robot_types import is_servo_arm, robot_for, robot_of_type, servo_names
+from reenact.datasets.lerobot.motors import are_normalised, has_servo_steps, motor_name
+from reenact.datasets.lerobot.robot_types import (
+    is_own_follower,
+    is_servo_arm,
+    robot_for,
+    robot_of_type,
+    servo_names,
+    side_of_one_arm,
+)
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.lerobot.training import TrainingReader
+from reenact.datasets.lerobot.units import NOT_DEGREES, Units
 from reenact.datasets.limits import MAX_COLUMNS
-from reenact.datasets.roles import is_gripper, is_rate, position_columns
-from reenact.datasets.units import radians
+from reenact.datasets.roles import is_rate, position_columns
 from reenact.errors import InputError
-from reenact.settings import NO_EFFECT, DatasetSettings
+from reenact.settings import DatasetSettings
 
 COLUMNS = {"state": "observation.state", "action": "action"}
 _OTHER_NAMES = {"state": ("state", "observation.qpos", "qpos"), "action": ("actions",)}
-_SAMPLED_EPISODES = 12
 _NUMBERED = re.compile(r"(^|[._])(j|joint|motor|servo)_?\d+(\.pos)?$", re.IGNORECASE)
-_NOT_DEGREES = (
-    "Warning: these values have the steps of -100 to 100 over each motor's range, which is not degrees. "
-    "Give each joint its `scale` in --columns."
-)
+_TOKEN, _TOKEN_SIZE = re.compile(r"motion_token\.(\d+)\.pos"), 64
 
 
 class LeRobotJoints:
@@ -42,7 +43,7 @@ class LeRobotJoints:
         self._info, self._where = self._store.metadata.info, self._store.files.label(INFO)
         self._notes: list[str] = []
         self._slices = read_slices(self._store.files, self._notes)
-        self._samples: dict[str, Array] = {}
+        self._units = Units(self._store)
         self.episodes = self._store.episodes
 
     def robot(self) -> str | None:
@@ -54,8 +55,10 @@ class LeRobotJoints:
         found = episode.origin.videos | episode.origin.missing_videos
         if absent := [key for key, each in self._info.features.items() if each.dtype == "video" and key not in found]:
             notes.append(f"The metadata lists videos that are not here, and are not checked: {', '.join(absent)}.")
-        if robot and kind and is_servo_arm(self._state_names) and not robot_of_type(kind, self._state_names):
-            notes.append(f"Warning: no built-in robot is a {kind}. Without --robot, {robot} stands in for it.")
+        if robot and is_servo_arm(self._state_names) and not robot_of_type(kind, self._state_names):
+            notes.append(
+                f"The dataset does not say which arm has these motors. Without --robot, it is taken as {robot}."
+            )
         return replace(episode, origin=replace(episode.origin, robot_type=kind, robot=robot), notes=tuple(notes))
 
     def training_rows(self, index: int, *, every_feature: bool) -> TrainingRows | None:
@@ -83,82 +86,73 @@ class LeRobotJoints:
             feature, part = self._slices[key]
             table[key] = table[feature][:, part.start : part.end]
         episode = mapped.fill(episode, table)
-        if "deg" in episode.origin.units.values() and any(map(are_normalised, table.values())):
-            return replace(episode, notes=(*episode.notes, _NOT_DEGREES))
+        if mapped.has_degrees and any(map(are_normalised, table.values())):
+            return replace(episode, notes=(*episode.notes, NOT_DEGREES))
         return episode
 
     def _joints(self, index: int) -> Episode:
         if not (feature := self._feature(self._settings.source)):
             raise no_such_feature(self._where, self._info, COLUMNS[self._settings.source], self.robot())
-        state = self._feature("state") if self._settings.source == "action" else None
-        episode, table = self._store.read(index, [feature, *filter(None, [state])])
+        state = self._feature("state") or feature
+        episode, table = self._store.read(index, list(dict.fromkeys([feature, state])))
         notes = [f"Following {feature} (--source to change).", *episode.notes]
-        names, values, units = self._converted(feature, table[feature], notes)
-        measured = {}
-        if state and set(self._names(state)) & set(self._names(feature)):
-            state_names, positions, _ = self._converted(state, table[state], [])
-            measured = {name: column for name, column in zip(state_names, positions.T, strict=True) if name in names}
-        places = self._positions(feature) if len(names) < table[feature].shape[1] else ()
-        extents = {} if "opening" in units.values() else self._gripper_extents(feature)
-        if "deg" in units.values():
-            extents = {name: (math.radians(least), math.radians(most)) for name, (least, most) in extents.items()}
-        origin = replace(episode.origin, feature=feature, places=places, units=units, extents=extents)
-        joints: dict[str, Any] = {"joint_names": names, "joint_pos": values, "measured": measured}
-        return replace(episode, **joints, origin=origin, notes=tuple(notes))
+        tokens = _tokens(self._names(feature), table[feature])
+        if tokens:  # The state is what the run is compared with, if it has any joints.
+            notes.append(f"{feature} holds SONIC's tokens, which its decoder turns into motion.")
+            feature = state
+            if all(map(_TOKEN.fullmatch, self._names(state))):
+                return replace(
+                    episode, tokens=tokens, origin=replace(episode.origin, feature=state), notes=tuple(notes)
+                )
+        names = self._position_names(feature, table[feature], notes)
+        # An action has the leader arm's steps, but is meant in the units of the state that it commands.
+        shares_names = feature == state or set(names.values()) & set(self._names(state))
+        of_state = self._position_names(state, table[state], []) if shares_names else {}
+        basis = (state, table[state], of_state) if set(names.values()) <= set(of_state.values()) else None
+        units = self._units.of(episode.source, *(basis or (feature, table[feature], names)), notes)
+        joint_pos, own = (
+            table[feature][:, list(names)],
+            self._played_names(episode, names, table[feature], units, notes),
+        )
+        measured = {own[name]: table[state][:, place] for place, name in of_state.items() if name in own}
+        places = tuple(names) if len(names) < table[feature].shape[1] else ()
+        return replace(
+            episode,
+            joint_names=tuple(own.values()),
+            joint_pos=joint_pos,
+            units={played: units[name] for name, played in own.items()},
+            measured=measured if feature != state else {},
+            tokens=tokens,
+            origin=replace(episode.origin, feature=feature, places=places),
+            notes=tuple(notes),
+        )
 
-    def _converted(
-        self, feature: str, values: Array, notes: list[str]
-    ) -> tuple[tuple[str, ...], Array, dict[str, str]]:
-        """The names of a feature's positions, their values in our units, and the `units` of an `Origin`."""
+    def _position_names(self, feature: str, values: Array, notes: list[str]) -> dict[int, str]:
+        """Of the columns that are joints' positions, by their place."""
         names = self._names(feature) or tuple(f"{feature}[{place}]" for place in range(values.shape[1]))
         if len(names) != values.shape[1]:
             self._store.names(feature, values)  # It refuses them.
-        if len(kept := position_columns(self._where, feature, names, notes)) < len(names):
-            names, values = tuple(names[place] for place in kept), values[:, kept]
-        is_servo = is_servo_arm(names)
-        if (is_servo or self._is_piper) and self._motors and set(names) <= set(self._motors[0]):
-            (known, motors), names_now = self._motors, tuple(map(motor_name, names)) if is_servo else names
-            places = [known.index(name) for name in names]
-            if not is_servo:
-                notes += self._unused_with_steps()
-            elif not set(names) <= set(self._store.names(feature)):
-                notes.append(f"{feature} names no motors; taken as LeRobot's, in order: {', '.join(names)}.")
-            notes += motors.notes
-            units = {name: "opening" if is_gripper(name) else "rad" for name in names_now}
-            return names_now, values * motors.scale[places] + motors.offset[places], units
-        if self._settings.motor_calibration:
-            notes.append(f"--motor-calibration {NO_EFFECT}: these are not the motor values of an SO or Koch arm.")
-        if self._settings.angle_unit != "deg":
-            is_aloha = self.robot() == "aloha"
-            return names, values, dict.fromkeys(filter(is_gripper, names), "opening") if is_aloha else {}
-        notes += [_NOT_DEGREES] * are_normalised(values)
-        converted, units = radians(values, self._settings, notes), dict.fromkeys(names, "deg")
-        for place in (place for place, name in enumerate(names) if is_gripper(name)):
-            seen = np.r_[values[:, place], self._gripper_extents(feature).get(names[place], ())]
-            if seen.min() >= -1 and 1.5 < seen.max() <= 101:
-                converted[:, place], units[names[place]] = values[:, place] / 100, "opening"
-                notes.append(f"{names[place]} is taken as 0 to 100 over its travel (--columns to change).")
-        return names, converted, units
+        kept = position_columns(self._where, feature, names, notes)
+        if is_servo_arm([names[place] for place in kept]) and not set(names) <= set(self._store.names(feature)):
+            notes.append(f"{feature} names no motors; taken as LeRobot's, in order: {', '.join(names)}.")
+        return {place: names[place] for place in kept if not _TOKEN.fullmatch(names[place])}
 
-    @cached_property
-    def _motors(self) -> tuple[tuple[str, ...], MotorUnits] | None:
-        """From the state, as an action has the leader arm's steps. All episodes share one calibration."""
-        feature = self._feature("state") or str(self._feature("action"))
-        places = list(self._positions(feature))
-        names, units = tuple(self._names(feature)[place] for place in places), None
-        if is_servo_arm(names):
-            units = infer_units(self._where, names, self._sample(feature)[:, places], self._settings)
-        elif names and self._is_piper:
-            units = normalised_piper_units(names, self._sample(feature)[:, places])
-        return (names, units) if units else None
-
-    @property
-    def _is_piper(self) -> bool:
-        return robot_of_type(self._info.robot_type, ()) in ("piper", "piper_single")
-
-    def _unused_with_steps(self) -> list[str]:
-        reason = "the steps between the values show their unit"
-        return self._settings.no_effect_notes(reason, "angle_unit", "motor_calibration")
+    def _played_names(
+        self, episode: Episode, names: dict[int, str], values: Array, units: dict[str, ColumnUnit], notes: list[str]
+    ) -> dict[str, str]:
+        """For each column, its name in the episode."""
+        given = list(names.values())
+        if len(set(given)) < len(given):
+            twice = next(name for name in given if given.count(name) > 1)
+            raise InputError(f"{episode.source} has more than one column named {twice!r}. Keep one.")
+        if is_servo_arm(given) and units[given[0]].kind == "rad":
+            return {name: motor_name(name) for name in given}
+        if is_own_follower(self._info.robot_type, given) and "joint_2.pos" in given:
+            roll = units["joint_2.pos"].of(values[:, list(names)[given.index("joint_2.pos")]])
+            side = side_of_one_arm(episode.source, self.robot(), roll)
+            notes.append(f"The one arm is played as the {side} arm of {self.robot()}.")
+            return {name: f"{side}_{name}" for name in given}
+        return dict(zip(given, given, strict=True))
 
     @cached_property
     def _has_numbered_servos(self) -> bool:
@@ -167,29 +161,8 @@ class LeRobotJoints:
         names = self._store.names(feature) if feature and not self._settings.angle_unit else ()
         if not servo_names(self._info.robot_type, len(names)) or not all(map(_NUMBERED.search, names)):
             return False
-        return has_servo_steps(self._sample(str(feature), len(names)))
-
-    def _gripper_extents(self, feature: str) -> dict[str, tuple[float, float]]:
-        names = self._names(feature)
-        grippers = {names[place]: place for place in self._positions(feature) if is_gripper(names[place])}
-        columns = {name: self._sample(feature)[:, place] for name, place in grippers.items()}
-        return {name: (float(column.min()), float(column.max())) for name, column in columns.items()}
-
-    def _sample(self, feature: str, width: int | None = None) -> Array:
-        """The finite rows of the first episodes that can be read."""
-        if feature not in self._samples:
-            rows, width = [], width or len(self._names(feature))
-            for index in self.episodes:
-                with contextlib.suppress(InputError):  # That episode is refused when it is played.
-                    rows.append(self._store.rows(index, [feature], [])[1][feature])
-                if len(rows) == _SAMPLED_EPISODES:
-                    break
-            whole = [each[np.isfinite(each).all(axis=1)] for each in rows if each.shape[1] == width]
-            self._samples[feature] = np.vstack([each for each in whole if len(each)] or [np.zeros(width)])
-        return self._samples[feature]
-
-    def _positions(self, feature: str) -> tuple[int, ...]:
-        return tuple(place for place, name in enumerate(self._names(feature)) if not is_rate(name))
+        rows = self._units.sample(str(feature), len(names))
+        return bool(rows) and (has_servo_steps(np.vstack(rows)) or any(map(has_servo_steps, rows)))
 
     @property
     def _state_names(self) -> list[str]:
@@ -209,3 +182,13 @@ class LeRobotJoints:
         are_motors = is_one_arm if is_vague else all(map(_NUMBERED.search, names)) and self._has_numbered_servos
         by_type = servo_names(self._info.robot_type, width) if are_motors else ()
         return by_type or by_slices or (() if len(names) == 1 < width else names)
+
+
+def _tokens(names: Sequence[str], values: Array) -> Tokens | None:
+    """As LeRobot's SONIC controller records them. The dataset does not say which of SONIC's models made them."""
+    places = {
+        int(found[1]): place for place, name in enumerate(names[: values.shape[1]]) if (found := _TOKEN.fullmatch(name))
+    }
+    return (
+        Tokens(values[:, [places[n] for n in range(_TOKEN_SIZE)]]) if places.keys() == set(range(_TOKEN_SIZE)) else None
+    )

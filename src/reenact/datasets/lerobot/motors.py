@@ -3,12 +3,12 @@
 The servos have 4096 ticks a turn, so the step between a state column's distinct values gives the unit away.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from reenact.data import Array
+from reenact.data import Array, ColumnUnit
 from reenact.datasets.lerobot.calibration import Calibration, read_calibrations, unsided
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
@@ -16,47 +16,87 @@ from reenact.settings import DatasetSettings
 _TICK_DEG, _OLD_TICK_DEG = 360 / 4095, 360 / 4096
 # Of the calibrations of several labs, for a joint that moves too little to show its own.
 _USUAL_SPANS = {"shoulder_pan": 2650, "shoulder_lift": 2360, "elbow_flex": 2205, "wrist_flex": 2320, "wrist_roll": 4095}
+# LeRobot calibrates these two of a Koch as whole turns.
+_KOCH_SPANS = {"shoulder_pan": 4095, "wrist_roll": 4095}
+_NEAR_MIDDLE = 2.0
+"""Within this many of the 100, the width of a range changes an angle by about a degree at most."""
+_PASS_CALIBRATION = (
+    "Pass the follower's calibration as --motor-calibration; "
+    "LeRobot keeps it under ~/.cache/huggingface/lerobot/calibration/robots."
+)
 # LeRobot's migration table: new degrees = sign × old degrees + offset.
 _FROM_OLD = {"shoulder_lift": (-1, 90), "elbow_flex": (1, -90)}
 _FEWEST_VALUES, _MOST_RADIANS = 6, 3.5
-
-
-@dataclass(frozen=True)
-class MotorUnits:
-    scale: Array
-    offset: Array
-    """(N,) scale × value + offset is in radians about the middle of the travel, or is a gripper's opening."""
-    notes: list[str]
 
 
 def motor_name(column: str) -> str:
     return column.removeprefix("main_").removeprefix("arm_").removesuffix(".pos")
 
 
-def infer_units(where: str, names: Sequence[str], state: Array, settings: DatasetSettings) -> MotorUnits | None:
-    """From the state (T, N) of many episodes. None if it is in radians already."""
+def servo_units(
+    where: str,
+    names: Sequence[str],
+    state: Array,
+    settings: DatasetSettings,
+    notes: list[str],
+    *,
+    is_koch: bool = False,
+) -> dict[str, ColumnUnit] | None:
+    """By column, from the state (T, N) of episodes that share one calibration. None if it is in radians already.
+
+    An angle is about the middle of its joint's travel.
+    """
     motors = [motor_name(name) for name in names]
     columns = {motor: column[np.isfinite(column)] for motor, column in zip(motors, state.T, strict=True)}
-    joints = [motor for motor in motors if "gripper" not in motor]
-    largest = max(np.abs(columns[joint]).max(initial=0) for joint in joints)
-    steps = {joint: step for joint in joints if (step := step_of(columns[joint]))}
-    notes, has_old_names = list[str](), names[0].startswith("main_")
-    calibration = read_calibrations(settings.motor_calibration, motors, notes)
+    joints = {motor: column for motor, column in columns.items() if "gripper" not in motor}
+    largest = max(np.abs(column).max(initial=0) for column in joints.values())
+    steps = {joint: step for joint, column in joints.items() if (step := step_of(column))}
+    has_old_names, calibration = (
+        names[0].startswith("main_"),
+        read_calibrations(settings.motor_calibration, motors, notes),
+    )
     if not (kind := _convention(steps, largest, has_old_names)):
         kind = _convention_by_flags(where, largest, bool(calibration), settings, has_old_names)
     elif settings.angle_unit and (settings.angle_unit, kind) not in (("deg", "degrees"), ("deg", "old degrees")):
         notes.append(f"--angle-unit {settings.angle_unit} is not used: the steps between the values contradict it.")
-    if calibration and kind in ("degrees", "old degrees", "radians"):
+    # A Koch's Dynamixel servos reverse themselves. LeRobot reverses the others when it normalises them, and only then.
+    backwards = [motor for motor, own in calibration.items() if own.drive_mode and not is_koch]
+    backwards = [motor for motor in backwards if kind == "ticks" or (kind == "degrees" and motor in joints)]
+    if calibration and kind in ("degrees", "old degrees", "radians") and not backwards:
         notes.append(f"--motor-calibration is not needed for values in {kind}.")
     if kind == "radians":
         return None
-    degrees = _DEGREES[kind](where, joints, steps, calibration, notes)
-    rules = {joint: np.radians(rule) for joint, rule in degrees.items()}
-    for gripper in set(motors) - set(joints):
+    arm = _Arm(where, joints, steps, calibration, _KOCH_SPANS if is_koch else _USUAL_SPANS)
+    units = {joint: ColumnUnit("rad", *np.radians(rule).tolist()) for joint, rule in _DEGREES[kind](arm, notes).items()}
+    for gripper in columns.keys() - joints.keys():
         own = calibration[gripper] if kind == "ticks" else Calibration(0, 100)
-        rules[gripper] = np.array([1, -own.range_min]) / own.span
-    scale, offset = np.array([rules[motor] for motor in motors]).T
-    return MotorUnits(scale, offset, [*notes, "The gripper is a share of its travel."])
+        units[gripper] = ColumnUnit("opening", 1 / own.span, -own.range_min / own.span)
+    for motor in backwards:
+        unit = units[motor]
+        units[motor] = ColumnUnit(unit.kind, -unit.scale, (unit.kind == "opening") - unit.offset)
+    notes += [f"These are reversed, as their `drive_mode` is 1: {', '.join(backwards)}."] * bool(backwards)
+    notes.append("The gripper is a share of its travel.")
+    return {name: units[motor] for name, motor in zip(names, motors, strict=True)}
+
+
+def with_like_steps(own: Array, others: Iterable[Array]) -> Array:
+    """An episode's state (T, N), and below it those of the others that have the same unit and calibration.
+
+    A dataset that was merged from several may have more than one.
+    """
+    pooled, steps = own, list(map(step_of, own.T))
+    for other in others:
+        joined = np.vstack([pooled, other])
+        joint_steps = [step_of(column) for column in joined.T]
+        shown = [step or step_of(column) for step, column in zip(steps, other.T, strict=True)]
+        are_alike = all(
+            not step or (both and abs(both / step - 1) < 1e-4) for step, both in zip(shown, joint_steps, strict=True)
+        )
+        if are_alike and (
+            any(joint_steps) or (np.abs(own).max() < _MOST_RADIANS) == (np.abs(other).max() < _MOST_RADIANS)
+        ):
+            pooled, steps = joined, joint_steps
+    return pooled
 
 
 def are_normalised(values: Array) -> bool:
@@ -111,43 +151,51 @@ def _convention_by_flags(where: str, largest: float, calibrated: bool, settings:
     )
 
 
+class _Arm(NamedTuple):
+    where: str
+    joints: Mapping[str, Array]
+    """The values of each motor but the grippers."""
+    steps: Mapping[str, float]
+    calibration: Mapping[str, Calibration]
+    usual_spans: Mapping[str, int]
+
+
 type _Rules = dict[str, tuple[float, float]]
 """By joint, the scale and offset that give degrees."""
-type _Calibrations = Mapping[str, Calibration]
 
 
-def _degrees(where: str, joints: list[str], steps: object, calibration: object, notes: list[str]) -> _Rules:
+def _degrees(arm: _Arm, notes: list[str]) -> _Rules:
     notes.append("Motor units: degrees about the middle of each range.")
-    return dict.fromkeys(joints, (1, 0))
+    return dict.fromkeys(arm.joints, (1, 0))
 
 
-def _old_degrees(where: str, joints: list[str], steps: object, calibration: object, notes: list[str]) -> _Rules:
+def _old_degrees(arm: _Arm, notes: list[str]) -> _Rules:
     notes.append("Motor units: LeRobot's old degrees, converted by its migration table.")
-    return {joint: _FROM_OLD.get(unsided(joint), (1, 0)) for joint in joints}
+    return {joint: _FROM_OLD.get(unsided(joint), (1, 0)) for joint in arm.joints}
 
 
-def _ticks(where: str, joints: list[str], steps: object, calibration: _Calibrations, notes: list[str]) -> _Rules:
-    if not calibration:
-        raise InputError(
-            f"{where}: the arm's values are raw motor ticks. Pass the follower's calibration as --motor-calibration; "
-            "LeRobot keeps it under ~/.cache/huggingface/lerobot/calibration/robots."
-        )
+def _ticks(arm: _Arm, notes: list[str]) -> _Rules:
+    if not (calibration := arm.calibration):
+        raise InputError(f"{arm.where}: the arm's values are raw motor ticks. {_PASS_CALIBRATION}")
     notes.append("Motor units: raw ticks, about the middle of each calibrated range.")
-    middles = {joint: (calibration[joint].range_min + calibration[joint].range_max) / 2 for joint in joints}
+    middles = {joint: (calibration[joint].range_min + calibration[joint].range_max) / 2 for joint in arm.joints}
     return {joint: (_TICK_DEG, -middle * _TICK_DEG) for joint, middle in middles.items()}
 
 
-def _normalised(
-    where: str, joints: list[str], steps: Mapping[str, float], calibration: _Calibrations, notes: list[str]
-) -> _Rules:
-    shown = {joint: round(200 / step) for joint, step in steps.items()}
-    stated = {joint: calibration[joint].span for joint in joints if calibration}
-    spans = {joint: shown.get(joint) or stated.get(joint) or _USUAL_SPANS[unsided(joint)] for joint in joints}
+def _normalised(arm: _Arm, notes: list[str]) -> _Rules:
+    shown = {joint: round(200 / step) for joint, step in arm.steps.items()}
+    stated = {joint: arm.calibration[joint].span for joint in arm.joints if arm.calibration}
+    unknown = [joint for joint in arm.joints if joint not in shown and joint not in stated]
+    for joint in unknown:
+        if unsided(joint) not in arm.usual_spans and np.abs(arm.joints[joint]).max(initial=0) > _NEAR_MIDDLE:
+            raise InputError(f"{arm.where}: {joint} moves too little to show its motor's range. {_PASS_CALIBRATION}")
+    usual = _USUAL_SPANS | dict(arm.usual_spans)
+    spans = {joint: shown.get(joint) or stated.get(joint) or usual[unsided(joint)] for joint in arm.joints}
     notes.append(f"Motor units: -100 to 100 over ranges of {', '.join(map(str, spans.values()))} ticks.")
     if wrong := [joint for joint in stated if abs(stated[joint] - spans[joint]) > 1]:
         notes.append(f"Warning: the calibration is another arm's. The data's own ranges are used: {', '.join(wrong)}.")
-    if guessed := [joint for joint in joints if joint not in shown and joint not in stated]:
-        notes.append(f"These move too little to show their range, so the usual one is taken: {', '.join(guessed)}.")
+    if unknown:
+        notes.append(f"These move too little to show their range, so the usual one is taken: {', '.join(unknown)}.")
     return {joint: (span / 200 * _TICK_DEG, 0) for joint, span in spans.items()}
 
 

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reenact.data import Array
-from reenact.datasets.lerobot.motors import MotorUnits
+from reenact.data import Array, ColumnUnit
 from reenact.datasets.roles import is_gripper
 
 # In degrees, by the joint's number. Each is the usual one, and labs edit them.
@@ -18,8 +17,8 @@ _SPANS = range(100, 361, 2)
 _FEWEST_VALUES, _LEAST_TRAVEL, _FLOAT32_ERROR = 6, 0.2, 0.02
 
 
-def normalised_piper_units(names: Sequence[str], state: Array) -> MotorUnits | None:
-    """From the state (T, N) of many episodes. None unless a shoulder or an elbow shows that it is normalised."""
+def normalised_piper_units(names: Sequence[str], state: Array, notes: list[str]) -> dict[str, ColumnUnit] | None:
+    """By column, from a state (T, N). None unless a shoulder or an elbow shows that it is normalised."""
     numbers = {name: found[1] for name in names if (found := re.search(r"joint_?([1-6])(\.pos)?$", name))}
     if not all(name in numbers or is_gripper(name) for name in names) or np.abs(state).max() > 101:
         return None
@@ -30,12 +29,11 @@ def normalised_piper_units(names: Sequence[str], state: Array) -> MotorUnits | N
         return None
     ranges = {name: shown[name] or _RANGES[number] for name, number in numbers.items()}
     spans = ", ".join(f"{low} to {high}" for low, high in ranges.values())
-    notes = [f"Motor units: -100 to 100 over ranges of {spans} degrees.", "The gripper is a share of its travel."]
+    notes += [f"Motor units: -100 to 100 over ranges of {spans} degrees.", "The gripper is a share of its travel."]
     if guessed := [name for name in numbers if not shown[name]]:
         notes.append(f"These do not show their range, so the usual one is taken: {', '.join(guessed)}.")
-    rules = {name: np.radians([(high - low) / 200, (high + low) / 2]) for name, (low, high) in ranges.items()}
-    scale, offset = np.array([rules.get(name, (0.01, 0)) for name in names]).T
-    return MotorUnits(scale, offset, notes)
+    rules = {name: np.radians([(high - low) / 200, (high + low) / 2]).tolist() for name, (low, high) in ranges.items()}
+    return {name: ColumnUnit("rad", *rules[name]) if name in rules else ColumnUnit("opening", 0.01) for name in names}
 
 
 def _shown_range(values: Array, low: int, high: int) -> tuple[int, int] | None:

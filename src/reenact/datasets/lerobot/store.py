@@ -1,6 +1,7 @@
 """Any numeric columns of one episode, with its times. Its videos are only located."""
 
 import contextlib
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.files import Files
 from reenact.datasets.lerobot.metadata import INFO, Metadata
 from reenact.datasets.lerobot.rows import CLOCKS, EPISODE, HeldFile, episode_numbers, read_rows
-from reenact.datasets.limits import DamagedFileError
+from reenact.datasets.limits import MAX_COLUMNS, DamagedFileError
 from reenact.datasets.timing import frame_rate, from_timestamps
 from reenact.errors import InputError, UnknownNameError
 from reenact.settings import DatasetSettings, format_episodes
@@ -125,6 +126,15 @@ class LeRobotStore:
                 with self.files.parquet(name) as file:
                     self._held = HeldFile(file, name, self.files.label(name), None)
         return self._held
+
+    @cached_property
+    def float_features(self) -> list[str]:
+        """Those that are a row of floating-point numbers, but for the clock."""
+        features = self.metadata.info.features.items()
+        floats = (
+            key for key, each in features if each.dtype.startswith("float") and math.prod(each.shape) <= MAX_COLUMNS
+        )
+        return [key for key in floats if key != "timestamp"]
 
     def hold_rows_near(self, index: int, columns: Sequence[str]) -> None:
         """Read these columns of the episodes around one in a single pass, as each search of a large file is slow."""

@@ -1,13 +1,11 @@
 """An episode's state and action, paired column by column, and its other numeric features."""
 
 import contextlib
-import math
 from collections.abc import Callable, Sequence
 
 from reenact.data import Array, TrainingRows
 from reenact.datasets.lerobot.features import action_twins, is_action
 from reenact.datasets.lerobot.store import LeRobotStore
-from reenact.datasets.limits import MAX_COLUMNS
 from reenact.errors import InputError
 
 
@@ -16,12 +14,7 @@ class TrainingReader:
         self, store: LeRobotStore, state: str | None, action: str | None, names_of: Callable[[str], Sequence[str]]
     ) -> None:
         """`state` and `action` are the features that hold them whole. Without these, their parts are paired by name."""
-        self._store, self._names_of, features = store, names_of, store.metadata.info.features
-        self._floats = [
-            key
-            for key, each in features.items()
-            if each.dtype.startswith("float") and math.prod(each.shape) <= MAX_COLUMNS and key != "timestamp"
-        ]
+        self._store, self._names_of, self._floats = store, names_of, store.float_features
         twins = action_twins(self._floats)
         self._states = [state] if state else list(twins)
         self._actions = [action] if action else [key for key in self._floats if is_action(key)]

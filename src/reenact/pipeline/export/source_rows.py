@@ -27,6 +27,7 @@ from reenact.pipeline.export.provenance import dataset_files
 from reenact.pipeline.export.rows import UnwritableError
 from reenact.pipeline.export.selection import Candidate
 from reenact.progress import Notes
+from reenact.robots import robot_name
 from reenact.settings import DatasetSettings, select_episodes
 from reenact.trace import Trace
 
@@ -140,6 +141,9 @@ class Source:
         rows = _of_arrays(ik.time, series, names, reference, trace.header.robot, seconds)
         if not (keys := [*reference.origin.videos, *reference.origin.missing_videos]):
             return rows
+        if shown := _other_robot_filmed(reference, played := trace.header.robot):
+            self._notes.say([f"The videos show a {shown} and the joints are {played}'s, so no video is written."])
+            return rows
         # Any other camera shows the person or robot that made the recording.
         cameras, episode = [key for key in keys if "wrist" in key.lower()] or keys, self._recorded(reference)
         declared = {key: self.store.metadata.raw_info["features"][key] for key in cameras}
@@ -152,7 +156,7 @@ class Source:
         played = load_episode(self._reader(self._settings), reference.episode, self._settings.updated(**part))
         self._check_unchanged(played, reference)
         if not (episode := self._as_recorded(played.index, "state", part)):
-            episode = played
+            episode = played.in_our_units()
             self._notes.say(["The values are written as they were played, in radians and metres."])
         if episode.root_pose is not None or not episode.joint_names:
             raise InputError(f"{episode.source} is no arm's recording. Leave out --keep-source.")
@@ -176,7 +180,9 @@ class Source:
             raise UnwritableError(f"NaN and infinite values are never written (non_finite). {error}") from error
         except InputError:
             return None
-        return episode if episode.origin.feature or plain == self._settings else None
+        if episode.origin.feature:
+            return episode
+        return episode.in_our_units() if plain == self._settings else None
 
     def _recorded(self, reference: Reference) -> Episode:
         """The whole episode of a LeRobot dataset, with its times and videos."""
@@ -204,6 +210,15 @@ class Source:
             yield
         except InputError as error:
             raise InputError(f"{error} If the run's dataset has moved, say where with --source-dataset.") from error
+
+
+def _other_robot_filmed(reference: Reference, played: str) -> str | None:
+    """The robot that recorded these tool paths, unless that is the one that played them. A person's have none."""
+    origin = reference.origin
+    if origin.robot:
+        return robot_name(origin.robot) if robot_name(origin.robot) != played else None
+    is_of_robot = reference.ik and reference.ik.details.get("mode") == "absolute-base"
+    return origin.robot_type if is_of_robot and played.lower() not in str(origin.robot_type).lower() else None
 
 
 def _reference_of(candidate: Candidate) -> Reference:

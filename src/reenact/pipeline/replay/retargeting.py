@@ -6,6 +6,7 @@ from reenact.checks import check_recording
 from reenact.data import Episode, Reference
 from reenact.kinematics.collisions import notes_on_collisions
 from reenact.retarget import retarget
+from reenact.retarget.names import require_g1
 from reenact.robots import Robot
 from reenact.settings import StageSettings, absent_scopes
 from reenact.settings.scope import Scope
@@ -16,6 +17,8 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
     options, control = settings.retarget, settings.control
     if not options.envelope and (control.controller == "sonic" or control.sonic_mode):
         options = replace(options, envelope="sonic")
+    if not settings.model.robot and not episode.origin.robot:
+        require_g1(episode, robot)
     made = retarget(replace(episode, data_findings=None, data_checks=()), robot, options, settings.model.scene)
     absent = absent_scopes({Scope.TOOL_PATHS: made.targets, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik})
     notes = (*robot.notes, *notes_on_collisions(robot), *made.notes, *settings.retarget.unused_notes(absent))

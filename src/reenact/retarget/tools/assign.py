@@ -9,7 +9,7 @@ from reenact.data import Array, Episode, ToolPaths
 from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.poses import compose, invert
 from reenact.kinematics.forward import Kinematics
-from reenact.robots import Robot
+from reenact.robots import Robot, load_robot, robot_name
 from reenact.settings import RetargetSettings
 
 
@@ -26,7 +26,10 @@ def assigned(episode: Episode, robot: Robot, settings: RetargetSettings) -> Epis
         for part in ("poses", "widths", "openings", "bridged_frames", "links")
     }
     for arm, (link, offset) in renamed["links"].items():
-        renamed["poses"][arm] = compose(renamed["poses"][arm], _point_from_tool(robot, arm, link, offset))
+        recorder, own = _recorder(episode, robot, arm, pairs[arm])
+        renamed["poses"][arm] = compose(renamed["poses"][arm], _point_from_tool(recorder, own, link, offset))
+        if recorder is not robot:
+            notes.append(f"{link} is a link of {recorder.name}, whose tool centre point {robot.name} follows.")
     renamed["links"] = {}
     return replace(episode, tool_paths=replace(tools, **renamed), notes=tuple(notes))
 
@@ -52,6 +55,14 @@ def _pairs(tools: ToolPaths, robot: Robot, asked: str | None, source: str) -> di
             raise UnknownNameError(f"free arm of {robot.name}", arm, (each for each in arms if each not in pairs))
         pairs[arm] = tool
     return {arm: pairs[arm] for arm in arms if arm in pairs}
+
+
+def _recorder(episode: Episode, robot: Robot, arm: str, tool: str) -> tuple[Robot, str]:
+    """The robot and arm that made the recording, and whose link a map names. By default it is the one that plays."""
+    if not (name := episode.origin.robot) or robot_name(name) == robot.name:
+        return robot, arm
+    recorder = load_robot(name)
+    return recorder, tool if tool in recorder.arms else next(iter(recorder.arms))
 
 
 def _point_from_tool(robot: Robot, arm: str, link: str, offset: tuple[float, float, float]) -> Array:
