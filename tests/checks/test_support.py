@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from reenact.kinematics.forward import Kinematics
 from reenact.robots import load_robot
 from support.commands import report_of
 from support.models import resting, run
+from support.person import walking, write_bvh
 
 TIME = np.arange(150) / 50
 RAMP = np.clip(TIME - 0.5, 0, 2) / 2
@@ -131,3 +134,16 @@ def test_a_sudden_turn_is_a_teleport(g1, tmp_path):
     motion.root_pose[70:, 3:] = np.sqrt(0.5), 0, 0, np.sqrt(0.5)
     [finding] = findings_of(motion, tmp_path)
     assert (finding["kind"], finding["unit"], finding["value"]) == ("teleport", "deg", pytest.approx(90))
+
+
+def test_a_fall_that_ends_in_a_hard_landing_is_no_teleport(g1, tmp_path):
+    height = np.maximum(0, 1.2 - 9.81 / 2 * (TIME - 1) ** 2)
+    assert "teleport" not in {each["kind"] for each in findings_of(standing(g1, z=height), tmp_path)}
+
+
+def test_a_cut_in_a_persons_motion_is_found_although_retargeting_smooths_it(tmp_path):
+    write_bvh(tmp_path / "walk.bvh", walking(2.0))
+    walk = reenact.open_dataset(tmp_path / "walk.bvh")[0]
+    points = {name: path + np.outer(walk.time > 1, (0, 1, 0)) for name, path in walk.skeleton.points.items()}
+    finding, *_ = findings_of(replace(walk, skeleton=replace(walk.skeleton, points=points)), tmp_path / "run")
+    assert (finding["kind"], finding["worst_time"]) == ("teleport", pytest.approx(1, abs=0.05))

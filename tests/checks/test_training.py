@@ -59,7 +59,7 @@ def rows_of(state, action):
 
 def kinds(episodes):
     peers = Peers(rows := [rows_of(*each) for each in episodes])
-    return [[kind for kind, found in check_training_rows(each, peers, is_whole=True).items() if found] for each in rows]
+    return [[kind for kind, found in check_training_rows(each, each, peers).items() if found] for each in rows]
 
 
 @given(st.integers(0, 10_000), st.sampled_from(FAULTS), st.sampled_from([1.0, 57.3, 651.9]))
@@ -83,6 +83,34 @@ def test_a_gripper_that_an_object_stops_is_no_fault():
 
 def test_a_fault_that_every_episode_has_is_still_found():
     assert kinds([teleoperated(seed, lag=-30) for seed in range(3)]) == [["lag"]] * 3
+
+
+@pytest.mark.parametrize("column", [0, 2])
+def test_one_column_whose_action_is_zero_in_every_episode_is_found(column):
+    episodes = [teleoperated(seed) for seed in range(3)]
+    for state, action in episodes:
+        state[:, 2], action[:, 2], action[:, column] = 30 * state[:, 2], 30 * action[:, 2], 0
+    assert kinds(episodes) == [["constant_action"]] * 3
+
+
+def test_faults_are_found_even_where_most_episodes_have_no_actions():
+    episodes = [spoil("constant_action", seed) for seed in range(5)] + [teleoperated(seed) for seed in range(3)]
+    episodes[-1][1][120:] = 2
+    assert kinds(episodes) == [["constant_action"]] * 5 + [[], [], ["not_following"]]
+
+
+@pytest.mark.parametrize("command", [lambda grip: 0.03 - grip, lambda grip: 0 * grip])
+def test_a_gripper_that_moves_against_its_command_or_without_one_is_found(command):
+    episodes = [teleoperated(seed) for seed in range(6)]
+    episodes[0][1][:, 2] = command(episodes[0][1][:, 2])
+    assert kinds(episodes) == [["not_following"]] + [[]] * 5
+
+
+def test_a_slow_robot_and_a_joint_that_hardly_moves_are_no_faults():
+    episodes = [teleoperated(seed, lag=24 + seed % 4) for seed in range(8)]
+    for number, (state, action) in enumerate(episodes):  # The elbow rests somewhere else each time.
+        state[:, 1], action[:, 1] = 0.01 * state[:, 1] + number / 8, 0.02 * action[:, 1] + number / 8
+    assert kinds(episodes) == [[]] * 8
 
 
 @pytest.fixture(scope="module")
@@ -138,12 +166,13 @@ def test_any_feature_that_is_not_finite_is_found_and_one_that_the_files_lack_is_
 
 def test_the_actions_of_a_folder_of_hdf5_files_are_checked(spoiled, tmp_path):
     (tmp_path / "takes").mkdir()
-    for number, fault in enumerate([None, "lag", None]):
+    for number, fault in enumerate([None, "lag", None, "non_finite"]):
         with h5py.File(tmp_path / f"takes/episode_{number}.hdf5", "w") as file:
-            file["observations/qpos"], file["action"] = spoil(fault, number)
+            state, action = spoil(fault, number)
+            file["observations/qpos"], file["action"] = state, action[:-1]
     columns = saved(tmp_path / "map.yaml", "joints:\n  shoulder, elbow: observations/qpos[0:2]\n")
     audit = reenact.audit(tmp_path / "takes", robot=str(spoiled[1]), columns=columns, out=tmp_path / "audit")
-    assert [row.reasons for row in audit.rows] == [[], ["lag"], []]
+    assert [row.reasons for row in audit.rows] == [[], ["lag"], [], ["non finite"]]
 
 
 def test_real_recordings_pass_but_for_their_real_faults(samples, menagerie, tmp_path):

@@ -114,3 +114,17 @@ def test_the_urdfs_soft_limits_and_velocity_hold_where_they_are_narrower_than_th
     assert refused(folder, "limits,speed") == {"position limits": "shoulder goes 0.200 rad past its limit"}
     # The ramp peaks at pi / 4 rad/s.
     assert f"runs {np.pi:.2f} times slower" in list(gate(folder).checks())[-1].text
+
+
+def test_a_joint_that_the_scene_holds_back_stalls_even_far_below_its_effort_limit(arm):
+    saved(arm.parent / "motors.xml", MOTORS.replace("-3 3", "-100 100"))
+    # The servo's 200 N m/rad times the 0.07 rad by which the floor holds it back.
+    [stall] = (each for each in report_of(rehearse(arm, PRESS))["findings"] if each["kind"] == "stall")
+    assert float(stall["text"].split()[3]) == pytest.approx(200 * (PRESS - np.arcsin(0.2)), rel=0.25)
+
+
+def test_a_changed_speed_limit_in_the_urdf_behind_a_robots_file_is_refused(tmp_path):
+    urdf = saved(tmp_path / "model.urdf", arm_urdf().replace('velocity="5"', 'velocity="0.25"'))
+    folder = rehearse(saved(tmp_path / "arm.yaml", "model: model.urdf"), 0.5)
+    saved(urdf, arm_urdf())
+    assert list(refused(folder)) == ["robot"] and "limits of position or speed" in refused(folder)["robot"]

@@ -221,7 +221,7 @@ def test_a_rehearsal_that_collides_is_refused_for_that(lab):
     keyframes = [{"time": 2 * number, "joints": pose} for number, pose in enumerate(poses)]
     (lab.folder / "down.yaml").write_text(yaml.safe_dump({"keyframes": keyframes}))
     [folder] = reenact.replay(lab.folder / "down.yaml", robot="piper", controller="pd", out=lab.folder / "pd")
-    assert refusals(lab, folder, "--accept", "pose") == ["collision"]
+    assert refusals(lab, folder, "--accept", "pose") == ["collision", "stall"]
 
 
 def test_a_robot_whose_collisions_cannot_be_checked_is_refused(lab):

@@ -69,7 +69,6 @@ def test_the_settings_that_name_files_are_marked_as_paths():
     [
         ("tracker", "--device", "cuda"),
         ("kinematic", "--camera", "x"),
-        ("kinematic", "--policy", "v1_1"),
         ("kinematic", "--max-drift-m", 1),
         ("tracker", "--solver", "pyroki"),
         ("tracker", "--collision", "parts"),

@@ -1,6 +1,7 @@
 """Faults of the actions that a policy would learn from one episode."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from reenact.data import Finding, FindingKind, TrainingRows
 from reenact.geometry.series import runs
 
 LAG_TOLERANCE_S = 0.1
-PLAUSIBLE_LAG_S = (-0.1, 0.75)
+PLAUSIBLE_LAG_S = (-0.15, 1.2)
 """No robot moves before it is commanded, or so long after."""
 # A joint's error is judged by its own usual range, by the widest joint's, and by its usual error.
 _SHARE_OF_RANGE, _SHARE_OF_WIDEST, _TIMES_USUAL_ERROR = 0.25, 0.15, 3.0
-_STUCK_SHARE, _LEAP_SHARE = 0.05, 0.5
+_STUCK_SHARE, _LEAP_SHARE, _FINGER_LEAP_SPANS = 0.05, 0.5, 3.0
 
 
 def check_finite(rows: TrainingRows) -> Iterator[Finding]:
@@ -25,65 +26,80 @@ def check_finite(rows: TrainingRows) -> Iterator[Finding]:
             yield over_stretches(FindingKind.NON_FINITE, name, text, ranges, (count, "rows"))
 
 
-def check_constant(rows: TrainingRows, *, is_whole: bool) -> Iterator[Finding]:
-    """A part of an episode may be its idle start, so the state must move there."""
+def check_constant(rows: TrainingRows) -> Iterator[Finding]:
+    """Of a whole episode, as a part may be its idle start. Single columns are held against the state of their name."""
     action, state = (filled(list(part.values()), len(rows.time)) for part in (rows.action, rows.state))
-    moves = (np.ptp(state, axis=0) > 0.1 * np.abs(state).max(initial=0)).any()
-    if (is_whole or moves) and not np.ptp(action, axis=0).any():
+    spans, throughout = dict(zip(rows.state, np.ptp(state, axis=0), strict=True)), seconds_of([(0, -1)], rows.time)
+    widest = max((span for name, span in spans.items() if not is_finger(name)), default=0)
+    constant = [name for name, span in zip(rows.action, np.ptp(action, axis=0), strict=True) if not span]
+    if len(constant) == len(rows.action):
         text = f"every action is {'the same' if action.any() else 'zero'}"
-        yield over_stretches(FindingKind.CONSTANT_ACTION, "action", text, seconds_of([(0, -1)], rows.time))
+        yield over_stretches(FindingKind.CONSTANT_ACTION, "action", text, throughout)
+    elif rows.share_names and (
+        dead := [name for name in constant if spans.get(name, 0) > _SHARE_OF_RANGE * widest > 0]
+    ):
+        worst, *others = sorted(dead, key=lambda name: -spans[name])
+        text = f"the action of {worst} never changes, while the joint moves by {spans[worst]:.3g}"
+        found = over_stretches(FindingKind.CONSTANT_ACTION, worst, f"{text} in the dataset's units", throughout)
+        yield replace(found, related=tuple(others))
 
 
 def check_lag(own: Pairs, habits: Habits) -> Iterator[Finding]:
-    if habits.lag is None:
+    if (usual := habits.lag) is None:
         return
-    usual = float(np.clip(habits.lag, *PLAUSIBLE_LAG_S))
-    tolerance, best = max(LAG_TOLERANCE_S, 1.5 * own.step), own.likeness.max()
+    tolerance, best = max(LAG_TOLERANCE_S, 1.5 * own.step, abs(usual) / 4), own.likeness.max()
     # A slow or repeated motion fits several lags nearly as well.
-    if abs(own.lag - usual) > tolerance + 1e-6 and best > 0.6 and 1 - own.likeness_at(usual) > 2 * (1 - best) + 0.02:
-        text = f"the state is {abs(own.lag):.2f} s {'behind' if own.lag >= 0 else 'ahead of'} the action"
-        text += f", against a usual lag of {usual:.2f} s" if usual == habits.lag else ", which is no robot's response"
-        yield over_stretches(FindingKind.LAG, "action", text, seconds_of([(0, -1)], own.time), (own.lag, "s"))
+    is_clear = best > 0.6 and 1 - own.likeness_at(usual) > 2 * (1 - best) + 0.02
+    lag = own.lag if is_clear and abs(own.lag - usual) > tolerance + 1e-6 else usual
+    if PLAUSIBLE_LAG_S[0] <= usual <= PLAUSIBLE_LAG_S[1]:
+        cause = f", against a usual lag of {usual:.2f} s" * (lag != usual)
+    else:  # Most of the dataset is out of step, so an episode that differs may be the sound one.
+        cause = ", which is no robot's response" * (not PLAUSIBLE_LAG_S[0] <= lag <= PLAUSIBLE_LAG_S[1])
+    if cause:
+        text = f"the state is {abs(lag):.2f} s {'behind' if lag >= 0 else 'ahead of'} the action{cause}"
+        yield over_stretches(FindingKind.LAG, "action", text, seconds_of([(0, -1)], own.time), (lag, "s"))
 
 
 def check_following(own: Pairs, names: Sequence[str], habits: Habits, lag: float) -> Iterator[Finding]:
-    """The values are in the dataset's units. A finger is only found if it does not move at all."""
+    """The values are in the dataset's units."""
     is_arm = np.array([not is_finger(name) for name in names])
-    # If most joints follow their commands, one that never does in any episode is at fault too.
-    are_positions = 2 * (habits.follows & is_arm).sum() > is_arm.sum()
     wanted = habits.slope * own.delayed_action(lag) + habits.offset
-    errors, asked, moved = np.abs(own.state - wanted), np.ptp(wanted, axis=0), np.ptp(own.state, axis=0)
-    widest = habits.span[is_arm].max(initial=0)
-    least = np.maximum(_SHARE_OF_RANGE * habits.span, _SHARE_OF_WIDEST * widest * is_arm)
-    # A command that leaps and is not followed is a glitch, however briefly it lasts.
-    leaps = np.abs(np.diff(wanted, axis=0, prepend=wanted[:1])) > _LEAP_SHARE * widest
+    errors, moved, widest = np.abs(own.state - wanted), np.ptp(own.state, axis=0), habits.span[is_arm].max(initial=0)
+    asked = np.ptp(np.quantile(wanted, (0.02, 0.98), axis=0), axis=0)
     shift = round(lag / own.step)
     errors[slice(shift) if shift >= 0 else slice(shift, None)] = 0  # These rows answer no command of the episode.
-    for place, name in enumerate(names):
-        is_stuck = asked[place] > 2 * least[place] and moved[place] <= _STUCK_SHARE * asked[place]
-        if not habits.follows[place]:
-            is_stuck &= are_positions and (is_arm[place] or not moved[place])
-        limit = least[place] if is_stuck else max(least[place], _TIMES_USUAL_ERROR * habits.error[place])
-        if not is_stuck and not (habits.follows[place] and is_arm[place]):
-            continue
-        seconds = 0 if is_stuck else LASTING_SECONDS
+    least = np.maximum(_SHARE_OF_RANGE * habits.span, _SHARE_OF_WIDEST * widest * is_arm)
+    # A command that leaps and is not followed is a glitch, however briefly it lasts. A finger's may switch fully.
+    leap = np.where(is_arm, _LEAP_SHARE * widest, _FINGER_LEAP_SPANS * np.maximum(habits.span, asked))
+    leaps = np.abs(np.diff(wanted, axis=0, prepend=wanted[:1])) > leap
+
+    # If most joints follow their commands, one that never does in any episode is at fault too.
+    are_positions = 2 * (habits.follows & is_arm).sum() > is_arm.sum()
+    is_stuck = (asked > 2 * least) & (moved <= _STUCK_SHARE * asked)
+    is_stuck &= habits.follows | (are_positions & (is_arm | (moved == 0)))
+    # What a finger holds keeps it from its command, so only one that moves without it or against it is found.
+    is_astray = (moved > 2 * least) & ((asked <= _STUCK_SHARE * moved) | (own.fit[0] * np.sign(habits.slope) < -0.5))
+    is_astray &= habits.follows | (are_positions & (np.ptp(own.action, axis=0) == 0) & (least > 0))
+    limits = np.where(is_stuck | is_astray, least, np.maximum(least, _TIMES_USUAL_ERROR * habits.error))
+    seconds = np.where(is_stuck | is_astray, 0, np.where(is_arm, LASTING_SECONDS, np.inf))
+    for place in np.flatnonzero(is_stuck | is_astray | habits.follows).tolist():
         stretches = [
             (first, last)
-            for first, last in runs(errors[:, place] > limit)
-            if own.time[last] - own.time[first] >= seconds or leaps[first : last + 1, place].any()
+            for first, last in runs(errors[:, place] > limits[place])
+            if own.time[last] - own.time[first] >= seconds[place] or leaps[first : last + 1, place].any()
         ]
         if stretches:
             worst = worst_within(errors[:, place], stretches)
-            text = f"{name} is {errors[worst, place]:.3g} from its command"
-            if is_stuck:
-                text = f"{name} does not move, while its command does by {asked[place]:.3g}"
+            text = f"{names[place]} is {errors[worst, place]:.3g} from its command"
+            if is_stuck[place]:
+                text = f"{names[place]} does not move, while its command does by {asked[place]:.3g}"
             yield Finding(
                 kind=FindingKind.NOT_FOLLOWING,
-                subject=name,
+                subject=names[place],
                 value=float(errors[worst, place]),
                 unit="",
                 worst_time=float(own.time[worst]),
                 ranges=seconds_of(stretches, own.time),
-                limit=float(limit),
+                limit=float(limits[place]),
                 text=f"{text}, in the dataset's units",
             )

@@ -43,10 +43,11 @@ def by_cause(findings: Iterable[Finding], robot: Robot) -> tuple[Finding, ...]:
     groups: defaultdict[Hashable, list[Finding]] = defaultdict(list)
     for number, finding in enumerate(sorted(findings, key=rank)):
         groups[cause(number, finding)].append(finding)
-    return tuple(map(_merged, groups.values()))
+    return tuple(map(merged, groups.values()))
 
 
-def _merged(group: list[Finding]) -> Finding:
+def merged(group: list[Finding]) -> Finding:
+    """The first of findings that have one cause, with the times and subjects of the others."""
     worst, *others = group
     if not others:
         return worst

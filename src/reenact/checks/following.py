@@ -15,7 +15,7 @@ MOST_LAG_S = 3.0
 """The largest lag that is searched for, to either side."""
 LASTING_SECONDS = 0.5
 _SMOOTHING_S = 0.15
-_TRACKING_CORRELATION = 0.8
+_TRACKING_CORRELATION, _TRACKING_SHARE, _SAME_UNIT = 0.8, 0.3, 0.35
 _FINGER = re.compile(r"grip|finger|jaw|claw|hand|thumb|index|middle|ring|pinky|little", re.IGNORECASE)
 
 
@@ -94,21 +94,31 @@ class Habits:
 
 
 def habits_of(episodes: Sequence[Pairs]) -> Habits:
-    """The medians over episodes, so that a few faulty ones do not count."""
-    correlation, slope = (_median([each.fit[part] for each in episodes]) for part in (0, 1))
-    follows = np.abs(correlation) > _TRACKING_CORRELATION
-    # A servo that moves little falls short of its commands, which is no change of unit.
-    slope = np.where(~follows | (np.abs(np.log(np.abs(slope) + 1e-300)) < 0.5), np.where(slope < 0, -1, 1), slope)
+    """For each column, the medians over those episodes in which it follows, so that faulty ones do not count."""
+    correlations, slopes = (np.array([each.fit[part] for each in episodes]) for part in (0, 1))
+    tracks = np.abs(correlations) > _TRACKING_CORRELATION
+    follows = tracks.sum(axis=0) >= np.maximum(1, _TRACKING_SHARE * np.isfinite(correlations).sum(axis=0))
+    is_usual = tracks | ~follows
+
+    def usual(rows: Sequence[Array] | Array) -> Array:
+        return _median(np.where(is_usual, rows, np.nan))
+
+    def under(slope: Array) -> tuple[Array, Array, Array, Array]:
+        """The slope, its offset, and the usual and the mean of the lasting errors."""
+        errors = [each.state - slope * each.delayed_action(each.lag) for each in episodes]
+        offset = usual([np.median(each, axis=0) for each in errors])
+        lasting = np.array(
+            [_largest_lasting(abs(e - offset), each.step) for e, each in zip(errors, episodes, strict=True)]
+        )
+        return slope, offset, usual(lasting), (lasting * is_usual).sum(axis=0)
+
+    # A servo that moves little falls short of its commands, so another unit must explain much more than the same does.
+    same, fitted = under(np.ones(len(follows))), under(usual(slopes))
+    has_other_unit = follows & (np.abs(fitted[0] - 1) > _SAME_UNIT) & (fitted[3] < same[3] / 2)
+    slope, offset, error, _ = np.where(has_other_unit, fitted, same)
     lags = [each.lag for each in episodes if each.likeness.max() > 0.5]
     lag = float(np.median(lags)) if lags and follows.any() else None
-    errors = [each.state - slope * each.delayed_action(each.lag) for each in episodes]
-    offset = _median([np.median(each, axis=0) for each in errors])
-    lasting = [
-        _largest_lasting(np.abs(error - offset), each.step) for error, each in zip(errors, episodes, strict=True)
-    ]
-    return Habits(
-        lag, follows, slope, offset, _median([np.ptp(each.state, axis=0) for each in episodes]), _median(lasting)
-    )
+    return Habits(lag, follows, slope, offset, _median([np.ptp(each.state, axis=0) for each in episodes]), error)
 
 
 def _without_jumps(steps: Array) -> Array:
@@ -124,7 +134,7 @@ def _largest_lasting(errors: Array, step: float) -> Array:
     return np.asarray(sliding_window_view(errors, rows, axis=0)[:: max(1, rows // 4)].min(axis=2).max(axis=0))
 
 
-def _median(rows: Sequence[Array]) -> Array:
+def _median(rows: Sequence[Array] | Array) -> Array:
     """Of each column's finite values; 0 where it has none."""
     table = np.array(rows)
     return np.asarray(np.nanmedian(np.where(np.isnan(table).all(axis=0), 0, table), axis=0))

@@ -21,7 +21,11 @@ def check_teleports(run: Run) -> Iterator[Finding]:
     reference, rate = run.reference, run.header.rates.control_hz
     paths = dict(reference.objects)
     if reference.whole_body and reference.root_pose is not None:
-        paths = {run.robot.base: reference.root_pose} | paths
+        base = reference.root_pose.copy()
+        # Retargeting smooths a jump into a glide, so the path is that of the body which the robot follows.
+        if hips := [each for name, each in reference.skeleton_points.items() if name.endswith("_hip")]:
+            base[:, :3] = np.mean(hips, axis=0)
+        paths = {run.robot.base: base} | paths
     time, kind = np.arange(reference.frames) / rate, FindingKind.TELEPORT
     for name, path in paths.items() if reference.frames > 1 else ():
         shifts = _jumps(np.diff(path[:, :3], axis=0), _SUDDEN_M_S / rate)
@@ -33,12 +37,15 @@ def check_teleports(run: Run) -> Iterator[Finding]:
 
 def _jumps(steps: Array, sudden: float) -> Array:
     """(T,) at the frames of each jump, how far it leads from where the steps (T - 1, 3) around it would."""
-    sizes = np.zeros(len(steps) + 1)
-    if np.linalg.norm(np.diff(steps, axis=0), axis=1).max(initial=0) < sudden / 2:
+    sizes, changes = np.zeros(len(steps) + 1), np.linalg.norm(np.diff(steps, axis=0), axis=1)
+    if changes.max(initial=0) <= sudden:
         return sizes
     padded = np.pad(steps, ((_AROUND_FRAMES, _AROUND_FRAMES), (0, 0)), "symmetric")
     usual = np.median(sliding_window_view(padded, 2 * _AROUND_FRAMES + 1, axis=0), axis=2)
     excess, is_faster = steps - usual, np.linalg.norm(steps, axis=1) > np.linalg.norm(usual, axis=1)
     for first, last in runs(is_faster & (np.linalg.norm(excess, axis=1) > sudden)):
-        sizes[first : last + 2] = np.linalg.norm(np.cumsum(excess[first : last + 1], axis=0), axis=1).max()
+        # A jump begins and ends within a frame or two. A fall or a flip gathers its speed over many.
+        edges = changes[max(0, first - 2) : first + 1], changes[max(0, last - 1) : last + 2]
+        if (first == 0 or edges[0].max() > sudden) and (last == len(changes) or edges[1].max() > sudden):
+            sizes[first : last + 2] = np.linalg.norm(np.cumsum(excess[first : last + 1], axis=0), axis=1).max()
     return sizes

@@ -1,9 +1,11 @@
 """All checks of what a policy would be trained on. An episode is held against others of its dataset."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 
 from reenact.checks import outliers
 from reenact.checks.actions import check_constant, check_finite, check_following, check_lag
+from reenact.checks.causes import merged
 from reenact.checks.following import Pairs, habits_of
 from reenact.checks.outliers import Extent, check_outliers
 from reenact.data import Finding, FindingKind, TrainingRows
@@ -26,7 +28,8 @@ class Peers:
         late = list(check_lag(own := Pairs(rows, self._paired), self._habits))
         # With its own lag taken out, an episode that is out of step has that one finding.
         astray = check_following(own, self._paired, self._habits, own.lag if late else self._habits.lag)
-        return {FindingKind.LAG: late, FindingKind.NOT_FOLLOWING: list(astray)}
+        worst_first = sorted(astray, key=lambda each: -(each.value or 0) / (each.limit or 1))
+        return {FindingKind.LAG: late, FindingKind.NOT_FOLLOWING: [merged(worst_first)] if worst_first else []}
 
     def check_extent(self, rows: TrainingRows) -> dict[str, list[Finding]]:
         """Against the episodes of the same task, if there are enough."""
@@ -36,14 +39,14 @@ class Peers:
         return {kind: [each for each in found if each.kind == kind] for kind in outliers.KINDS}
 
 
-def check_training_rows(rows: TrainingRows, peers: Peers | None, *, is_whole: bool) -> dict[str, list[Finding]]:
+def check_training_rows(whole: TrainingRows, played: TrainingRows, peers: Peers | None) -> dict[str, list[Finding]]:
     """By each kind that could be looked for. A part of an episode is not compared with whole ones."""
-    found: dict[str, Iterable[Finding]] = {FindingKind.NON_FINITE: check_finite(rows)}
-    constant = list(check_constant(rows, is_whole=is_whole)) if rows.action else []
-    if rows.action:
-        found[FindingKind.CONSTANT_ACTION] = constant
-    if peers and not constant and len(rows.time) >= FEWEST_ROWS:
-        found |= peers.check_pairs(rows)
-    if peers and is_whole:
-        found |= peers.check_extent(rows)
-    return {kind: list(each) for kind, each in found.items()}
+    found = {str(FindingKind.NON_FINITE): list(check_finite(played))}
+    if whole.action:
+        throughout = ((0.0, float(played.time[-1])),)
+        found[FindingKind.CONSTANT_ACTION] = [replace(each, ranges=throughout) for each in check_constant(whole)]
+    if peers and not found.get(FindingKind.CONSTANT_ACTION) and len(played.time) >= FEWEST_ROWS:
+        found |= peers.check_pairs(played)
+    if peers and len(played.time) == len(whole.time):
+        found |= peers.check_extent(whole)
+    return found

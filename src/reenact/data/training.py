@@ -14,6 +14,8 @@ class TrainingRows:
     state: dict[str, Array]
     action: dict[str, Array]
     """(T,) by the column's name. A column of the action has the name of the state's column that it may command."""
+    share_names: bool = True
+    """False if the action's columns only stand in the places of the state's, and may mean something else."""
     features: dict[str, Array] = field(default_factory=dict)
     """(T, N) every numeric feature that was read, by its name."""
     task: str = ""

@@ -51,13 +51,17 @@ class JointsHdf5(MotionFile):
     def training_rows(self, index: int, *, every_feature: bool) -> TrainingRows | None:
         with self._opened() as (file, arrays):
             keys = [key for key in FEATURES.values() if key in arrays]
-            if not keys or len({len(arrays[key]) for key in keys}) > 1:
+            if not keys:
                 return None
             count, stated = len(arrays[keys[0]]), self._stated_rate(file.attrs)
+            # Some recorders have no action for the last state.
+            if not max(1, count - 1) <= (actions := len(arrays[keys[-1]])) <= count:
+                raise InputError(f"{self.source} has {count} states and {actions} actions.")
             keys += [
                 key for key, each in arrays.items() if every_feature and key not in keys and _is_series(each, count)
             ]
             table = {key: self._rows(key, arrays[key]) for key in keys}
+        table = {key: np.pad(rows, ((0, count - len(rows)), (0, 0)), "edge") for key, rows in table.items()}
         names = _names(keys[0], table[keys[0]].shape[1])
         state, action = (
             dict(zip(names if len(names) == values.shape[1] else _names(key, values.shape[1]), values.T, strict=True))

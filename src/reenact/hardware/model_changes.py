@@ -41,6 +41,8 @@ def model_changes(robot: Robot, trace: Trace) -> Iterator[str]:
             yield f"the joint {name}"
         if not _is_close(now.actuator(name).forcerange, then.actuator(name).forcerange):
             yield f"the effort limit of {name}"
+    if header.ratings_digest not in (None, robot.ratings_digest):
+        yield "the limits of position or speed"
     first = next((answer.action for answer in trace.commands()), None)
     if header.controller.name == "pd" and isinstance(first, Command):
         for joint in np.flatnonzero(robot.gains.any(axis=0)):

@@ -1,5 +1,6 @@
 """A robot: its file, its model, and its joints by name."""
 
+import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import replace
@@ -123,6 +124,11 @@ class Robot:
     def rated_speeds(self) -> Array:
         """(J,) the velocity limits of a URDF; infinite where the model gives none."""
         return self._ratings[:, 2]
+
+    @property
+    def ratings_digest(self) -> str:
+        """It changes with any limit that is asked of a motion and that physics does not enforce."""
+        return hashlib.sha256(np.c_[self.command_limits, self.rated_speeds].tobytes()).hexdigest()
 
     @cached_property
     def _ratings(self) -> Array:

@@ -56,6 +56,7 @@ def build_simulation(
     inputs = {f"dataset/{name}": each for name, each in reference.inputs.items()}
     inputs |= {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file), "reference": digest}
     about = {"episode": reference.episode, "task": reference.task, "robot": robot.name, "inputs": inputs}
+    about["ratings_digest"] = robot.ratings_digest
     header = build_header(scene, model, controller, **about, settings=settings or {}, notes=tuple(notes))
     model = copy.copy(model)
     if perturbing and sizes and controller.name != "kinematic":

@@ -35,6 +35,8 @@ class Header:
     initial_state: tuple[float, ...] = ()
     """MuJoCo's mjSTATE_INTEGRATION."""
     perturbation: Perturbation | None = None
+    ratings_digest: str | None = None
+    """Of the robot's soft limits and rated speeds, which its scene does not hold. An earlier release stored none."""
     versions: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     """SHA-256 of every file that the run read."""

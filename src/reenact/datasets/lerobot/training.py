@@ -3,6 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from reenact.data import Array, TrainingRows
 from reenact.datasets.lerobot.features import action_twins, is_action
@@ -45,7 +46,9 @@ class TrainingReader:
             state |= zip(self._names(key, table), table[key].T, strict=True)
         for key in self._actions:
             action |= zip(self._action_names(key, table), table[key].T, strict=True)
-        return TrainingRows(time=episode.time, state=state, action=action, features=table, task=episode.task)
+        share_names = any(name in state for key in self._actions for name in self._names(key, table))
+        about: dict[str, Any] = {"time": episode.time, "task": episode.task, "share_names": share_names}
+        return TrainingRows(**about, state=state, action=action, features=table)
 
     def _action_names(self, key: str, table: dict[str, Array]) -> list[str]:
         """An action with as many columns as its state, under other names, takes the state's in order."""

@@ -50,9 +50,7 @@ class DataChecks:
         if whole is None:
             return {}
         rows = whole.between(episode.origin.start, episode.origin.start + episode.time[-1])
-        return check_training_rows(
-            rows, self._peers(dataset, episode, whole), is_whole=len(rows.time) == len(whole.time)
-        )
+        return check_training_rows(whole, rows, self._peers(dataset, episode, whole))
 
     def _peers(self, dataset: HasTrainingRows, episode: Episode, own: TrainingRows) -> Peers | None:
         # Of a dataset on the hub, nothing is downloaded that the run does not play.

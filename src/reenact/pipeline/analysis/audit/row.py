@@ -1,17 +1,21 @@
 """Auditing one episode on one robot."""
 
+import contextlib
 from dataclasses import dataclass
 
 import numpy as np
 
 from reenact.checks import check_recording
 from reenact.checks.idle import idle_seconds
-from reenact.data import Episode, Finding, FindingKind
+from reenact.data import CONTROL_HZ, Episode, Finding, FindingKind, Reference
+from reenact.datasets.dataset import Dataset, HasTrainingRows
+from reenact.datasets.roles import is_rate
 from reenact.errors import InputError, MissingExtraError
 from reenact.pipeline.analysis.audit.pictures import recorded_picture, simulated_picture
 from reenact.pipeline.analysis.audit.worst import moment_of, plot_of
 from reenact.pipeline.batch.replay import ReplayJob
 from reenact.pipeline.replay.verdict import current_outcome
+from reenact.plugins import has_hook
 from reenact.settings import NO_EFFECT
 from reenact.trace import Trace, inconclusive_suffix, read_report
 
@@ -110,9 +114,8 @@ class Auditor:
 
         states, worst = list(trace.states()), next(iter(outcome.major_findings), None)
         plot = plot_of(reference, trace, states, worst)
-        time = np.arange(reference.frames) / trace.header.rates.control_hz
-        poses = [each for each in (reference.joint_pos, reference.root_pose) if each is not None]
-        idle_start, idle_end = (None, None) if (part := _part(episode)) else idle_seconds(time, np.hstack(poses))
+        part = _part(episode)
+        idle_start, idle_end = (None, None) if part else _idle(replayer.plan.dataset, index, reference)
         return Row(
             robot=name,
             episode=index,
@@ -128,6 +131,17 @@ class Auditor:
             folder=str(folder),
             shared_notes=tuple(n for n in trace.header.notes if any(words in n for words in _SHARED)),
         )
+
+
+def _idle(dataset: Dataset, index: int, reference: Reference) -> tuple[float, float]:
+    """Of the recorded state and action where there are any, since --trim-idle goes by those."""
+    with contextlib.suppress(InputError):
+        if has_hook(dataset, HasTrainingRows) and (rows := dataset.training_rows(index, every_feature=False)):
+            columns = [each for part in (rows.state, rows.action) for name, each in part.items() if not is_rate(name)]
+            if rows.state and columns:
+                return idle_seconds(rows.time, np.column_stack(columns))
+    poses = [each for each in (reference.joint_pos, reference.root_pose) if each is not None]
+    return idle_seconds(np.arange(reference.frames) / CONTROL_HZ, np.hstack(poses))
 
 
 def _part(episode: Episode) -> str:
