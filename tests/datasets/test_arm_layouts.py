@@ -10,7 +10,7 @@ import pytest
 import reenact
 from reenact import InputError, open_dataset
 from reenact.datasets.lerobot.robot_types import robot_for
-from support.arms import MOTORS, SHAPES, arm_urdf, gripper_urdf, joint, saved, swings, write_dataset
+from support.arms import MOTORS, SHAPES, arm_urdf, filled_in, gripper_urdf, joint, saved, swings, write_dataset
 from support.commands import report_of, succeed
 from support.datasets import ARM_NAMES, write_lerobot
 
@@ -48,9 +48,9 @@ def test_shares_of_a_range_that_are_taken_as_degrees_get_a_warning(tmp_path):
         assert "which is not degrees" in " ".join(open_dataset(folder, **settings)[0].notes)
 
 
-def test_a_stand_in_robot_is_named_as_one(tmp_path):
-    episode = open_dataset(dataset(tmp_path, NORMALISED, MOTORS, "omx_follower"))[0]
-    assert "so101 stands in" in " ".join(episode.notes)
+def test_an_so_arm_stands_in_only_where_no_other_type_is_stated(tmp_path):
+    assert "it is taken as so101" in " ".join(open_dataset(dataset(tmp_path, NORMALISED, MOTORS))[0].notes)
+    assert open_dataset(dataset(tmp_path, NORMALISED, MOTORS, "omx_follower"))[0].origin.robot is None
     assert robot_for("so101_bimanual", ["arm1_shoulder_pan"]) == "so101_bimanual"
 
 
@@ -68,7 +68,7 @@ def test_an_arm_whose_joint_lost_its_column_does_not_pass(tmp_path, arm):
 
 def test_an_audit_that_could_play_nothing_says_why(tmp_path, arm):
     said = succeed("audit", dataset(tmp_path, swings(), ["a", "b"]), "--robot", arm, "--out", tmp_path / "a")
-    assert "shoulder: observation.state[0]" in said.stdout
+    assert "shoulder:  # perhaps observation.state[0]" in said.stdout
 
 
 def test_a_map_of_the_state_serves_for_the_action_too(tmp_path):
@@ -93,8 +93,8 @@ def test_a_guessed_map_heeds_the_names_of_the_columns(tmp_path):
     with pytest.raises(InputError) as refusal:
         robot = saved(tmp_path / "arm.urdf", gripper_urdf())
         reenact.replay(dataset(tmp_path, swings(columns=6), names), robot=robot, out=tmp_path / "run")
-    lines = [f"  {name}: observation.state[{n}]" for name, n in (("shoulder", 4), ("elbow", 5), ("gripper", 0))]
-    assert str(refusal.value).endswith("\n".join(lines))
+    lines = [f"  {name}:  # perhaps observation.state[{n}]" for name, n in (("shoulder", 4), ("elbow", 5))]
+    assert "\n".join([*lines, "  gripper:", "    from: observation.state[0]"]) in str(refusal.value)
 
 
 def test_values_that_were_converted_are_not_blamed_on_degrees(tmp_path, arm):
@@ -175,7 +175,7 @@ def test_a_guessed_map_keeps_each_sides_columns_on_that_side(tmp_path):
         robot = saved(tmp_path / "pair.yaml", f"model: arm.urdf\n{copies}")
         reenact.replay(dataset(tmp_path, swings(columns=7), names), robot=robot, out=tmp_path / "run")
     places = {"left_shoulder": 2, "left_elbow": 3, "right_shoulder": 0, "right_elbow": 1}
-    assert str(refusal.value).endswith("\n".join(f"  {name}: observation.state[{n}]" for name, n in places.items()))
+    assert all(f"  {name}: observation.state[{n}]" in str(refusal.value) for name, n in places.items())
 
 
 def test_an_opening_is_not_spread_over_a_finger_that_turns_right_round(tmp_path):
@@ -193,7 +193,7 @@ def played(dataset, robot, **settings):
 
 
 def guess_in(refusal, folder):
-    return saved(folder / "map.yaml", "joints:" + str(refusal.value).partition("\njoints:")[2])
+    return saved(folder / "map.yaml", filled_in(refusal))
 
 
 def test_a_mapped_grippers_length_is_its_width_and_not_one_fingers_travel(tmp_path):
@@ -215,8 +215,8 @@ def test_degrees_leave_a_grippers_opening_as_it_is_in_every_episode(tmp_path, fi
 
 @pytest.mark.parametrize(("degrees", "flag"), [(60, None), (3, "deg")])
 def test_a_guessed_map_of_degrees_says_so(tmp_path, arm, degrees, flag):
-    folder = dataset(tmp_path, np.tile([degrees, -1], (4, 1)), ["pan.pos", "lift.pos"])
-    with pytest.raises(InputError, match="Check this guess") as refusal:
+    folder = dataset(tmp_path, np.tile([degrees, -1], (4, 1)), ["axis_1.pos", "axis_2.pos"])
+    with pytest.raises(InputError, match="Check this map") as refusal:
         played(folder, arm, angle_unit=flag)
     wanted = {"shoulder": np.radians(degrees), "elbow": np.radians(-1)}
     assert played(folder, arm, columns=guess_in(refusal, tmp_path)) == pytest.approx(wanted)
@@ -231,7 +231,7 @@ def test_a_state_in_parts_gets_a_map_of_its_own_robots_joints_that_serves_for_th
     names = [*(f"joint_{n}" for n in range(6)), "gripper"]
     features = {state: swings(4, 7), action: swings(4, 7) / 2, "state.gripper_width": swings(4, 7)}
     folder = write_dataset(tmp_path / "data", features, names=names, robot_type="ur5e")
-    with pytest.raises(InputError, match="Check this guess") as refusal:
+    with pytest.raises(InputError, match="Fill in or delete the blank lines") as refusal:
         open_dataset(folder)[0]
     episode = open_dataset(folder, columns=guess_in(refusal, tmp_path), source="action")[0]
     assert episode.joint_names[::5] == ("shoulder_pan_joint", "wrist_3_joint")
@@ -285,8 +285,10 @@ def test_slices_that_drive_a_humanoids_limbs_are_noted(tmp_path, robot_type):
 @pytest.mark.parametrize("robot_type", ["GR1ArmsOnly", "agibot_g1", "new_embodiment"])
 def test_another_types_slices_drive_the_g1_only_through_the_suggested_map(tmp_path, robot_type):
     data = two_sliced_arms(tmp_path, robot_type)
-    with pytest.raises(InputError, match=f"No built-in robot has the type '{robot_type}'") as refusal:
+    with pytest.raises(InputError, match=f"No built-in robot has the type '{robot_type}'"):
         reenact.replay(data, out=tmp_path / "run")
+    with pytest.raises(InputError, match="blank lines") as refusal:
+        played(data, "g1")
     joints = played(data, "g1", columns=guess_in(refusal, tmp_path))
     assert joints["right_elbow_joint"] == pytest.approx(0.2 * swings(columns=14)[-1, 10], abs=0.01)
 

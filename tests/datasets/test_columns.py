@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 import reenact
 from reenact import Episode, InputError, open_dataset, retarget_episode
-from support.arms import SHAPES, arm_urdf, gripper_urdf, joint, saved, swings, write_dataset
+from support.arms import SHAPES, arm_urdf, filled_in, gripper_urdf, joint, saved, swings, write_dataset
 from support.commands import report_of
 from support.datasets import arm_state, load, write_csv, write_lerobot
 
@@ -63,11 +63,11 @@ def test_a_wrapped_joint_is_unwrapped_before_it_is_resampled(tmp_path):
 
 
 @pytest.mark.parametrize("names", [None, ["motor_a", "motor_b", "motor_c"], ["a", "b", "gripper"]])
-def test_the_map_in_a_refusal_works_as_it_stands(tmp_path, gripper, names):
+def test_the_map_in_a_refusal_works_once_it_is_filled_in(tmp_path, gripper, names):
     state = np.c_[SHARE, -SHARE, SHARE]
     with pytest.raises(InputError, match="--columns") as refusal:
         retarget_episode(episode_of(tmp_path, state, names), gripper)
-    mapped = episode_of(tmp_path, state, names, columns=str(refusal.value).partition("\n\n")[2])
+    mapped = episode_of(tmp_path, state, names, columns=filled_in(refusal))
     assert retarget_episode(mapped, gripper).joint_pos[-1] == pytest.approx([1, -1, 0, 0])
 
 
@@ -92,7 +92,7 @@ def test_a_tools_pose_is_not_taken_for_joints(tmp_path):
     )
     with pytest.raises(InputError, match="not joint positions") as refusal:
         episode_of(tmp_path, state, names)
-    tools = episode_of(tmp_path, state, names, columns=str(refusal.value).partition("\n\n")[2]).tool_paths
+    tools = episode_of(tmp_path, state, names, columns=filled_in(refusal)).tool_paths
     assert np.allclose(tools.poses["arm"][:, 3:], TURNS.as_quat(scalar_first=True), atol=1e-6)
 
 

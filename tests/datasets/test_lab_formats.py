@@ -125,12 +125,12 @@ def test_names_and_rate_come_from_a_json_file_beside_the_motion(tmp_path, beside
                 load(tmp_path / name)
 
 
-def test_ranges_tell_unitrees_23_joints_from_gmts_and_a_doubt_is_a_warning(tmp_path):
+def test_ranges_tell_unitrees_23_joints_from_gmts_and_a_doubt_is_refused(tmp_path):
     joints = np.zeros((10, 23))
     joints[:, [3, 9]] = 0.6
     path = write_csv(tmp_path / "a.csv", np.c_[QPOS[:, :7], joints])
-    assert "waist_roll_joint" in (episode := load(path)).joint_names
-    assert any(note.startswith("Warning") and "--joint-layout unitree-23" in note for note in episode.notes)
+    with pytest.raises(InputError, match="--joint-layout: gmt .* unitree-23"):
+        load(path)
     assert load(path, joint_layout="unitree-23").joint_names == SDK_23
     joints[:, 13] = np.linspace(0, -0.97, 10)  # A shoulder can do that, and the waist's roll cannot.
     assert load(write_csv(path, np.c_[QPOS[:, :7], joints])).joint_names == SDK_23

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import reenact
 from reenact import InputError, open_dataset
-from reenact.datasets.lerobot.motors import infer_units
+from reenact.datasets.lerobot.motors import servo_units
 from reenact.datasets.lerobot.robot_types import robot_for
 from reenact.settings import DatasetSettings
 from support.arms import MOTORS, saved, write_dataset
@@ -102,14 +102,45 @@ def test_one_calibration_for_two_arms_gets_a_warning(tmp_path):
     assert "Warning: follower.json is taken for both arms" in " ".join(episode.notes)
 
 
+@pytest.mark.parametrize(("robot_type", "sign"), [("so101_follower", -1), ("koch_follower", 1)])
+def test_a_motor_that_is_driven_backwards_is_reversed_as_lerobot_reverses_it(tmp_path, robot_type, sign):
+    motors = json.loads((file := calibration(tmp_path)).read_text())
+    motors["shoulder_pan"]["drive_mode"] = motors["gripper"]["drive_mode"] = 1
+    dataset = write_dataset(tmp_path / "data", {"observation.state": TICKS}, names=NAMES, robot_type=robot_type)
+    joints = open_dataset(dataset, motor_calibration=saved(file, json.dumps(motors)))[0].joint_pos
+    assert np.allclose(joints[:, :2], ANGLES[:, :2] * (sign, 1), atol=1e-5)
+    assert np.allclose(joints[:, 5:], OPENING if sign > 0 else 1 - OPENING, atol=1e-5)
+
+
+def test_each_episode_of_a_merged_dataset_is_read_by_its_own_convention_and_calibration(tmp_path):
+    wider = with_gripper((TICKS - (LOW - 100)) / (HIGH - LOW + 200) * 200 - 100)
+    wider[:, 4] = NORMALISED[:, 4]
+    states = [NORMALISED] * 13 + [DEGREES, wider, np.c_[ANGLES, OPENING], NORMALISED[:3]]
+    merged = write_dataset(tmp_path, *({"observation.state": s} for s in states), names=NAMES, robot_type="so101")
+    for episode in open_dataset(merged, episode="0,13-16"):
+        assert np.allclose(episode.joint_pos[:, :5], ANGLES[: episode.frames], atol=1e-5)
+
+
+def test_a_koch_that_does_not_turn_has_a_whole_turn_and_its_other_still_joints_need_the_calibration(tmp_path):
+    def still(column):
+        state = NORMALISED.copy()
+        state[:, column] = 25
+        folder = write_dataset(tmp_path / str(column), {"observation.state": state}, names=NAMES, robot_type="koch")
+        return open_dataset(folder)[0].joint_pos[0, column]
+
+    assert still(0) == pytest.approx(np.pi / 4)
+    with pytest.raises(InputError, match="elbow_flex moves too little.*--motor-calibration"):
+        still(2)
+
+
 @given(st.lists(st.integers(1200, 4095), min_size=5, max_size=5), st.integers(0, 1000))
 def test_any_ranges_are_found_again(spans, seed):
     if sum(span == 2275 for span in spans) > 2:
         return  # That range has the step of degrees.
     ticks = np.array(spans) // 2 + np.random.default_rng(seed).integers(-4, 5, (300, 5)).cumsum(axis=0)
     state = np.float32(ticks / spans * 200 - 100).astype(float)
-    units = infer_units("", NAMES[:5], state, DatasetSettings())
-    assert np.degrees(units.scale) * 200 * 4095 / 360 == pytest.approx(spans, abs=1.01)
+    units = servo_units("", NAMES[:5], state, DatasetSettings(), [])
+    assert np.degrees([unit.scale for unit in units.values()]) * 200 * 4095 / 360 == pytest.approx(spans, abs=1.01)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +155,13 @@ def test_any_ranges_are_found_again(spans, seed):
         ("piper", ["joint1"], "piper_single"),
         ("piper", ["left_joint1", "right_joint1"], "piper"),
         ("yam", [], "yam"),
+        ("bi_yam_follower", [], "yam"),
+        ("openarm_follower", [], "openarmv1"),
+        ("lekiwi_client", [], "so101"),
+        ("koch_follower", NAMES, "koch"),
+        ("omx_follower", NAMES, None),
+        ("rebot_b601_follower", NAMES, None),
+        (None, NAMES, "so101"),
         ("../robot.yaml", [], None),
         ("cr5", ["joint_0"], None),
     ],

@@ -1,6 +1,7 @@
 """Small arms and their recordings, written by the tests."""
 
 import json
+import re
 from fractions import Fraction
 
 import av
@@ -134,3 +135,11 @@ def write_joint_bag(path, messages, storage="MCAP", urdf=None, topic="/joint_sta
             message = kinds["JointState"](header, list(names or ()), *(np.array(each, float) for each in values))
             bag.write(joints, logged, encode(message, joints.msgtype) if names is not None else b"\0\1\0\0damaged")
     return path
+
+
+def filled_in(refusal):
+    """The column map that a refusal suggests, with its blanks filled in as its comments propose."""
+    text = str(refusal.value).split("\n\n")[1].replace("  # perhaps", "")
+    for key, value in {"sign": 1, "offset": 0, "frame": "base"}.items():
+        text = re.sub(rf"\b{key}:  #.*", f"{key}: {value}", text)
+    return re.sub(r".*:  #.*\n?", "", text)

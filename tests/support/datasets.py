@@ -27,7 +27,7 @@ ARM_NAMES = ("kLeftShoulderPitch", "kLeftElbow", "kRightElbow")
 
 def load(dataset, index=0, **options):
     settings = DatasetSettings.of(dataset=str(dataset), **options)
-    return load_episode(open_reader(settings), index, settings)
+    return load_episode(open_reader(settings), index, settings).in_our_units()
 
 
 @dataclass

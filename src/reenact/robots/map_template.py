@@ -8,6 +8,8 @@ from reenact.robots.robot import Robot, arm_joints
 
 _INTRO = "Fill in or delete the blank lines of this map, save it as a YAML file, and pass that as --columns:\n"
 _COMPLETE = "Check this map, save it as a YAML file, and pass that as --columns:\n"
+_NUMBERED = re.compile(r"(.*(?:joint|axis|motor|servo|arm|(?<![a-z])[jqa])[\W_]*)(\d+)(\D*)", re.IGNORECASE)
+_HAND = re.compile("grip|hand|finger", re.IGNORECASE)
 _DIRECTION = "1 if a greater value is more open, else -1"
 _ROTATIONS = {"euler": 3, "rotvec": 3, "quat_xyzw": 4, "quat_wxyz": 4}
 
@@ -23,7 +25,8 @@ def joints_template(robot: Robot | None, sources: Mapping[str, str], *, in_degre
         own, joints = sided[side] if len(robot.arms) > 1 else sources, arm_joints(robot, side)
         grippers = [source for name, source in own.items() if "gripper" in name.lower()] if is_told_apart else []
         paired = _by_number(joints, own) if is_told_apart else {}
-        others = iter([each for each in (own.values() if is_told_apart else waiting) if each not in grippers])
+        likely = [source for name, source in own.items() if "joint" in name.lower()] or list(own.values())
+        others = iter([each for each in (likely if is_told_apart else waiting) if each not in grippers])
         for joint in joints:
             if joint not in paired:
                 lines.append(_blank(2, joint, _perhaps(next(others, None))))
@@ -34,7 +37,7 @@ def joints_template(robot: Robot | None, sources: Mapping[str, str], *, in_degre
         name = "gripper" if len(robot.arms) == 1 else f"{side}_gripper"
         if arm.gripper and len(grippers) == 1:
             lines += _opening(2, name, grippers[0])
-        elif arm.gripper and (spare := grippers or list(others)[len(paired) :]):
+        elif arm.gripper and (spare := grippers or [each for each in others if each not in paired.values()]):
             lines.append(_blank(2, name, _perhaps(spare[0])))
         waiting = waiting[len(joints) + bool(arm.gripper) :]
     return _text(lines)
@@ -70,8 +73,7 @@ def _by_number(joints: Sequence[str], sources: Mapping[str, str]) -> dict[str, s
     """Columns whose names differ only in a number, as many as the arm's joints, in the order of those numbers."""
     families: dict[str, dict[int, str]] = {}
     for name, source in sources.items():
-        is_named = name != source or "[" not in name
-        if is_named and (found := re.fullmatch(r"(.*?)(\d+)(\D*)", name)) and not re.search("grip|hand|finger", name):
+        if (name != source or "[" not in name) and (found := _NUMBERED.fullmatch(name)) and not _HAND.search(name):
             families.setdefault(f"{found[1]}#{found[3]}", {})[int(found[2])] = source
     fitting = [each for each in families.values() if len(each) == max(each) - min(each) + 1 == len(joints)]
     return (
