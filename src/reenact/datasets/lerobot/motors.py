@@ -3,7 +3,7 @@
 The servos have 4096 ticks a turn, so the step between a state column's distinct values gives the unit away.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -79,24 +79,30 @@ def servo_units(
     return {name: units[motor] for name, motor in zip(names, motors, strict=True)}
 
 
-def with_like_steps(own: Array, others: Iterable[Array]) -> Array:
+def with_like_steps(own: Array, others: Sequence[Array]) -> Array:
     """An episode's state (T, N), and below it those of the others that have the same unit and calibration.
 
     A dataset that was merged from several may have more than one.
     """
-    pooled, steps = own, list(map(step_of, own.T))
+    pooled, steps = np.vstack([own, *others]), _steps(own)
+    if all(of_all := _steps(pooled)) and _keep(steps, of_all):
+        return pooled
+    pooled, is_small = own, np.abs(own).max() < _MOST_RADIANS
     for other in others:
-        joined = np.vstack([pooled, other])
-        joint_steps = [step_of(column) for column in joined.T]
-        shown = [step or step_of(column) for step, column in zip(steps, other.T, strict=True)]
-        are_alike = all(
-            not step or (both and abs(both / step - 1) < 1e-4) for step, both in zip(shown, joint_steps, strict=True)
-        )
-        if are_alike and (
-            any(joint_steps) or (np.abs(own).max() < _MOST_RADIANS) == (np.abs(other).max() < _MOST_RADIANS)
-        ):
-            pooled, steps = joined, joint_steps
+        of_both = _steps(joined := np.vstack([pooled, other]))
+        is_alike = _keep([a or b for a, b in zip(steps, _steps(other), strict=True)], of_both)
+        if is_alike and (any(of_both) or is_small == (np.abs(other).max() < _MOST_RADIANS)):
+            pooled, steps = joined, of_both
     return pooled
+
+
+def _steps(state: Array) -> list[float | None]:
+    return [step_of(column) for column in state.T]
+
+
+def _keep(before: Sequence[float | None], after: Sequence[float | None]) -> bool:
+    """Whether every column that showed a step still shows that one."""
+    return all(not old or (new and abs(new / old - 1) < 1e-4) for old, new in zip(before, after, strict=True))
 
 
 def are_normalised(values: Array) -> bool:
