@@ -9,6 +9,7 @@ from reenact.config import read_config
 from reenact.data import Array, Episode, HandMotion
 from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
+from reenact.datasets.hand_keypoints import check_right_hand
 from reenact.datasets.load import checked_poses
 from reenact.datasets.motion_npz import MotionNpz
 from reenact.errors import InputError, UnknownNameError
@@ -20,7 +21,6 @@ KEYS = (
     *("finger_joints", "finger_joint_names", "object_pos", "object_quat", "object_file", "object_mass"),
 )
 _HANDS = {"right_hand_": "dex3", "R_": "inspire", "right_finger": "wuji"}
-_PALM_LENGTHS = (0.03, 0.3)
 
 
 class HandClip(MotionNpz):
@@ -52,7 +52,7 @@ class HandClip(MotionNpz):
             if key == "hand_keypoints_local":
                 root = poses("hand")[:, None]
                 keypoints = root[..., :3] + rotate(root[..., 3:], keypoints)
-            keypoints = self._checked(keypoints)
+            check_right_hand(self.source, keypoints)
 
         hands = next((hands for start, hands in _HANDS.items() if names and names[0].startswith(start)), "dex3")
         objects = {}
@@ -85,17 +85,6 @@ class HandClip(MotionNpz):
             if name not in arrays:
                 raise UnknownNameError(f"array of {self.source}", name, arrays.keys, where=str(path))
         return Arrays(self.source, [*theirs, *arrays.keys], lambda key: arrays.load(theirs.get(key, key)))
-
-    def _checked(self, keypoints: Array) -> Array:
-        along, across = keypoints[:, 9] - keypoints[:, 0], keypoints[:, 5] - keypoints[:, 17]
-        # NaN passes both tests, to be reported with its frame like any other.
-        if (flat := np.linalg.norm(np.cross(along, across), axis=1) == 0).any():
-            raise InputError(f"{self.source}, frame {flat.argmax()}: the keypoints coincide. Remove untracked frames.")
-        if (palm := float(np.median(np.linalg.norm(along, axis=1)))) < _PALM_LENGTHS[0] or palm > _PALM_LENGTHS[1]:
-            raise InputError(
-                f"{self.source}: the palm is {palm:.3g} m long, from keypoint 0 to 9. Pass --length-unit cm or mm."
-            )
-        return keypoints
 
     def _object_file(self, arrays: Arrays) -> Path:
         if self.settings.object:

@@ -1,0 +1,103 @@
+"""Checking that 21 keypoints are a right hand's, in the order of docs/clips.md."""
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.errors import InputError
+from reenact.geometry.rotations import unit
+
+_PALM_LENGTHS_M = (0.03, 0.3)
+# Indexing a file's keypoints with one of these gives our order. MANO lists 16 joints, and tools append the fingertips.
+_OTHER_ORDERS = {
+    "MANO's order": [0, 13, 14, 15, 16, 1, 2, 3, 17, 4, 5, 6, 18, 10, 11, 12, 19, 7, 8, 9, 20],
+    "MANO's order (thumb's tip last)": [0, 13, 14, 15, 20, 1, 2, 3, 16, 4, 5, 6, 17, 10, 11, 12, 19, 7, 8, 9, 18],
+    "InterHand's order": [20, 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12, 19, 18, 17, 16],
+}
+# In palms, from the wrist to the middle finger's knuckle.
+_LONGEST_BONE, _FARTHEST_THUMB, _THUMB_ACROSS = 0.7, 0.75, -0.05
+_SHARPEST_BEND_DEG = 125
+# The sine of the angle by which a finger may seem to bend sideways.
+_SIDEWAYS = 0.5
+# The least `_curl` that shows which side the palm is on, and one that no tracking error gives.
+_FLAT, _CLEAR = 0.03, 0.2
+_MOST_FRAMES = 500
+
+
+def check_right_hand(source: str, keypoints: Array) -> None:
+    """`keypoints` are (T, 21, 3) in metres. Frames with NaN pass, to be reported like any others."""
+    along, across = keypoints[:, 9] - keypoints[:, 0], keypoints[:, 5] - keypoints[:, 17]
+    if (flat := np.linalg.norm(np.cross(along, across), axis=1) == 0).any():
+        raise InputError(f"{source}, frame {flat.argmax()}: the keypoints coincide. Remove untracked frames.")
+    sample = keypoints[:: 1 + len(keypoints) // _MOST_FRAMES]
+    if not len(sample := sample[np.isfinite(sample).all(axis=(1, 2))]):
+        return
+    if fault := _order_fault(sample):
+        raise _order_error(source, sample, fault)
+    if not _PALM_LENGTHS_M[0] <= (palm := _palm(sample)) <= _PALM_LENGTHS_M[1]:
+        raise InputError(f"{source}: the palm is {palm:.3g} m long, from keypoint 0 to 9. Pass --length-unit cm or mm.")
+    curl = _curl(sample)
+    if np.median(curl) < -_FLAT or np.quantile(curl, 0.1) < -_CLEAR:
+        raise InputError(
+            f"{source}: the keypoints are a left hand's in {(curl < 0).mean():.0%} of the frames, as the fingers and "
+            "the thumb bend to that side. Only right hands are played. Export the right hand, or mirror the whole "
+            "clip with its object. If it is a right hand, export it with right-handed axes."
+        )
+    if np.median(curl) < _FLAT and np.quantile(curl, 0.9) < _CLEAR:
+        raise InputError(
+            f"{source}: the hand is flat throughout, so its keypoints fit a left hand as well as a right one. "
+            "Include frames in which the fingers bend."
+        )
+
+
+def _palm(keypoints: Array) -> float:
+    return float(np.median(np.linalg.norm(keypoints[:, 9] - keypoints[:, 0], axis=1)))
+
+
+def _bones(keypoints: Array) -> Array:
+    """(T, 5, 4, 3) of each finger, of which the first leads from the wrist to its base."""
+    wrist = np.broadcast_to(keypoints[:, :1, None], (len(keypoints), 5, 1, 3))
+    return np.diff(np.concatenate([wrist, keypoints[:, 1:].reshape(-1, 5, 4, 3)], axis=2), axis=2)
+
+
+def _across(keypoints: Array) -> Array:
+    """(T, 3) towards the thumb's side, at a right angle to the palm's length."""
+    along = keypoints[:, 9] - keypoints[:, 0]
+    return unit(np.cross(along, np.cross(keypoints[:, 5] - keypoints[:, 17], along)))
+
+
+def _order_fault(keypoints: Array) -> str | None:
+    """The first way in which the points, in our order, are not a hand of either side."""
+    bones, across, palm = _bones(keypoints), _across(keypoints), _palm(keypoints)
+    lengths, directions = np.median(np.linalg.norm(bones, axis=3), axis=0), unit(bones)
+    places = np.median(np.einsum("tfbk,tk->tfb", bones.cumsum(axis=2), across), axis=0)
+    turns = np.median((directions[:, :, 1:] * directions[:, :, :-1]).sum(axis=3), axis=0)
+    sideways = np.median(np.einsum("tfbk,tk->tfb", np.diff(directions[:, 1:, 1:], axis=2), across), axis=0)
+    if (np.diff(places[1:, 0]) >= 0).any() or lengths[1:, 0].min() < _LONGEST_BONE * palm:
+        return "5, 9, 13 and 17 are not a row of knuckles"
+    if lengths[0, 0] > _FARTHEST_THUMB * palm or places[0, 1] < _THUMB_ACROSS * palm:
+        return "1 to 4 are not a thumb beside the index finger"
+    is_broken = lengths[:, 1:].max(axis=1) > _LONGEST_BONE * palm
+    is_broken |= turns.min(axis=1) < np.cos(np.radians(_SHARPEST_BEND_DEG))
+    is_broken[1:] |= np.abs(sideways).max(axis=1) > _SIDEWAYS
+    first = 1 + 4 * is_broken.argmax()
+    return f"{first} to {first + 3} are not one finger from its base to its tip" if is_broken.any() else None
+
+
+def _order_error(source: str, keypoints: Array, fault: str) -> InputError:
+    wanted = "the wrist, then four points from base to tip of the thumb, index, middle, ring and little finger"
+    for name, order in _OTHER_ORDERS.items():
+        if not _order_fault(keypoints[:, order]):
+            return InputError(
+                f"{source}: the keypoints are in {name}, which is not read. A clip needs {wanted}. "
+                f"Save them as keypoints[:, {order}]."
+            )
+    return InputError(f"{source}: the keypoints are in another order, since {fault}. Save them as {wanted}.")
+
+
+def _curl(keypoints: Array) -> Array:
+    """(T,) the sine of the fingers' mean bend, plus the thumb's height in palms. It is negative for a left hand."""
+    bones, across = _bones(keypoints), _across(keypoints)
+    directions, normal = unit(bones[:, 1:]), np.cross(across, unit(bones[:, 2, 0]))
+    bends = np.einsum("tfbk,tk->tfb", np.cross(directions[:, :, :-1], directions[:, :, 1:]), across)
+    thumb = np.einsum("tbk,tk->tb", bones[:, 0].cumsum(axis=1), normal) / _palm(keypoints)
+    return np.asarray(bends.mean(axis=(1, 2)) + thumb.mean(axis=1))
