@@ -10,7 +10,8 @@ from scipy.spatial.transform import Rotation
 
 from reenact.errors import InputError
 from support.datasets import load, write_torch
-from support.person import NAMES, bvh_text, posed, smpl_parameters, walking, walking_angles, write_bvh
+from support.person import NAMES, WORLDS, bvh_text, posed, smpl_parameters, walking, walking_angles, write_bvh
+from support.postures import POSTURES
 
 PERSON = walking()
 BONE_OF = {"thigh": "hip", "foot": "ankle", "upper_arm": "shoulder", "hand": "wrist"}
@@ -71,7 +72,64 @@ def test_a_person_who_lies_throughout_is_not_stood_up(tmp_path, up):
     lying = posed(angles, root=np.linspace((2.0, 1.0, 0.2), (1.0, 1.0, 0.2), 72))
     episode = load(write_bvh(tmp_path / "a.bvh", lying, up=up))
     assert_allclose(episode.skeleton.points["head"][:, 2], lying.points["head"][:, 2], atol=1e-4)
-    assert any(note.startswith("Warning: the body never stands") for note in episode.notes)
+
+
+@pytest.mark.parametrize("posture", ["kneeling", "lying"])
+def test_feet_that_never_stand_are_flat_as_in_the_rest_pose(tmp_path, posture):
+    assert_is(load(write_bvh(tmp_path / "a.bvh", POSTURES[posture])).skeleton, POSTURES[posture])
+
+
+@pytest.mark.parametrize("turn", [("z", 45), ("z", -90), ("zx", (30, 35))])
+@pytest.mark.parametrize(
+    "fingers",
+    [
+        {"Thumb1": (0.04, 0, -0.03), "Middle1": (0, 0, -0.09)},
+        {
+            "Thumb1": (0.03, 0.03, -0.03),
+            "Index1": (0.03, 0, -0.09),
+            "Middle1": (0, 0, -0.09),
+            "Pinky1": (-0.04, 0, -0.08),
+        },
+    ],
+)
+def test_a_hand_is_turned_as_its_fingers_are_whatever_the_axes_of_its_bone(tmp_path, fingers, turn):
+    episode = load(write_bvh(tmp_path / "a.bvh", fingers=fingers, hand=Rotation.from_euler(*turn, degrees=True)))
+    assert_is(episode.skeleton, PERSON)
+    assert "A straight wrist is taken from the fingers" in " ".join(episode.notes)
+
+
+def test_fingers_with_other_names_are_given_in_the_skeletons_file(tmp_path):
+    path = write_bvh(tmp_path / "a.bvh", fingers={"Pouce": (0.04, 0, -0.03)}, hand=Rotation.from_euler("z", 1))
+    assert "the rest pose, as no finger is found" in " ".join(load(path).notes)
+    (rig := tmp_path / "rig.yaml").write_text("thumb: [LeftHandPouce, RightHandPouce]")
+    assert_is(load(path, skeleton=str(rig)).skeleton, PERSON)
+    rig.write_text("thumb: [RightHandPouce, LeftHandPouce]")
+    with pytest.raises(InputError, match="RightHandPouce is not a bone of the hand LeftHand"):
+        load(path, skeleton=str(rig))
+
+
+def with_spine_positions(places):
+    """A file with six channels on every bone, in which the spine's position channels hold these places."""
+    header, rest = bvh_text(PERSON, six=True).split("0.033333\n")
+    rows = np.loadtxt(rest.splitlines())
+    rows[:, 6:9] = 100 * WORLDS["y"].apply(places)
+    return f"{header}0.033333\n" + "\n".join(" ".join(map(str, row)) for row in rows)
+
+
+def test_position_channels_that_hold_places_in_the_world_do_not_stretch_the_body(tmp_path):
+    (tmp_path / "a.bvh").write_text(with_spine_positions(PERSON.points["spine"]))
+    episode = load(tmp_path / "a.bvh")
+    assert_is(episode.skeleton, PERSON)
+    assert "position channels of Spine hold places in the world" in " ".join(episode.notes)
+    (tmp_path / "a.bvh").write_text(with_spine_positions((0, 0, 3)))
+    with pytest.raises(InputError, match=r"its trunk is 4.1 times as long as its legs"):
+        load(tmp_path / "a.bvh")
+
+
+def test_legs_that_face_away_from_the_chest_are_refused(tmp_path):
+    twisted = posed(walking_angles() | {"spine": np.tile((0, 0, np.pi), (72, 1))})
+    with pytest.raises(InputError, match=r"a.bvh: its hips are turned by 17\d° from its shoulders"):
+        load(write_bvh(tmp_path / "a.bvh", twisted))
 
 
 def test_an_arm_with_no_hand_ends_at_its_end_site(tmp_path):
@@ -127,7 +185,8 @@ def test_a_mangled_bvh_file_gives_finite_numbers_or_an_input_error(tmp_path, edi
 
 @pytest.mark.parametrize("kind", ["SMPL", "SMPL-H", "SMPL-X", "split", "GVHMR"])
 def test_smpl_parameters_turn_the_parts_as_the_person_does(tmp_path, kind):
-    turns, path = smpl_parameters(PERSON, "y" if kind == "GVHMR" else "z")
+    model = "SMPL" if kind in ("SMPL", "SMPL-H") else "SMPL-X"
+    turns, path = smpl_parameters(PERSON, "y" if kind == "GVHMR" else "z", model)
     if kind == "GVHMR":
         world = {"body_pose": turns[:, 3:], "betas": np.zeros((72, 10)), "global_orient": turns[:, :3], "transl": path}
         file = write_torch(

@@ -113,9 +113,22 @@ def bone_axes(rest, world):
     return {name: of(name) for name in TREE}
 
 
-def bvh_text(person, names="cmu", rest="t", up="y", unit=0.01, order="ZYX", six=False, t_pose_first=False):
+def bvh_text(
+    person,
+    names="cmu",
+    rest="t",
+    up="y",
+    unit=0.01,
+    order="ZYX",
+    six=False,
+    t_pose_first=False,
+    fingers=None,
+    hand=None,
+):
+    """`fingers` are places from a hanging wrist by bone name, and `hand` turns the hand bones' own axes."""
     world, names, columns, lines = WORLDS[up], NAMES[names], [], ["HIERARCHY"]
     axes = bone_axes(rest, world)
+    axes |= {f"{side}_wrist": hand * axes[f"{side}_wrist"] for side in SIDES if hand is not None}
 
     def write(name, depth):
         (parent, offset), indent = TREE[name], "\t" * depth
@@ -132,7 +145,11 @@ def bvh_text(person, names="cmu", rest="t", up="y", unit=0.01, order="ZYX", six=
         lines.extend([f"{indent}{'JOINT' if parent else 'ROOT'} {names[name]}", indent + "{"])
         lines.append(f"{indent}\tOFFSET {' '.join(f'{value:.6f}' for value in offset)}")
         lines.append(f"{indent}\tCHANNELS {len(channels)} {' '.join(channels)}")
-        if not [write(child, depth + 1) for child, (above, _) in TREE.items() if above == name]:
+        if fingers and name.endswith("wrist"):
+            for finger, place in fingers.items():
+                place = " ".join(f"{value:.6f}" for value in axes[name].inv().apply(place) / unit)
+                lines.append(f"JOINT {names[name]}{finger}\n{{\nOFFSET {place}\nCHANNELS 0\n}}")
+        elif not [write(child, depth + 1) for child, (above, _) in TREE.items() if above == name]:
             lines.append(f"{indent}\tEnd Site\n{indent}\t{{\n{indent}\t\tOFFSET 0 0 0\n{indent}\t}}")
         lines.append(indent + "}")
 
@@ -149,8 +166,12 @@ def write_bvh(path, person=None, **rig):
     return path
 
 
-def smpl_parameters(person, up):
-    """(T, 66) rotation vectors, and the root's path."""
+# The pelvis of the neutral models with no pose and no `transl`, as the `smplx` package gives it.
+PELVIS = {"SMPL": (-0.0018, -0.2233, 0.0282), "SMPL-X": (0.003, -0.351, 0.012)}
+
+
+def smpl_parameters(person, up, model="SMPL"):
+    """(T, 66) rotation vectors, and the translation."""
     axes = bone_axes("t", WORLDS["y"])
     places = {"pelvis": 0, "spine": 3, "chest": 9, "head": 15}
     firsts = {"hip": 1, "knee": 4, "ankle": 7, "toe": 10, "collar": 13, "shoulder": 16, "elbow": 18, "wrist": 20}
@@ -159,4 +180,4 @@ def smpl_parameters(person, up):
     for name, (parent, _) in TREE.items():
         above = (person.rotations[parent] * axes[parent]).inv() if parent else WORLDS[up]
         turns[:, places[name]] = (above * person.rotations[name] * axes[name]).as_rotvec()
-    return turns.reshape(-1, 66), WORLDS[up].apply(person.points["pelvis"])
+    return turns.reshape(-1, 66), WORLDS[up].apply(person.points["pelvis"]) - PELVIS[model]

@@ -8,6 +8,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.data.skeleton import ARM, LEG, SIDES, limb_length, middle
+from reenact.datasets.human.rest_pose import rest_up
 from reenact.datasets.human.rig import Rig
 from reenact.geometry.rotations import X, Y, Z, conjugate, from_up_and_left, multiply, rotate, unit
 
@@ -15,6 +16,8 @@ _SNAP = np.cos(np.radians(20))
 # The sine of the bend at which a limb's own plane and its usual one count alike.
 _STRAIGHT = 0.3
 _STILL_M_S, _LOW_M = 0.3, 0.03
+# The sine of the least angle from the fingers at which a thumb shows its side of the hand.
+_THUMB_SPREAD = 0.1
 
 
 class BodyAxes:
@@ -23,8 +26,11 @@ class BodyAxes:
         self._rig, self._bones, self._points, self._z_up, self._fps = rig, bones, points, z_up, fps
         self._rest = {name: rig.at_rest(bone) for name, bone in bones.items()}
 
-    def rotations(self, is_standing_at_rest: bool) -> dict[str, Array]:
-        """`is_standing_at_rest` says that the feet are flat, and point as the pelvis does, when no joint is turned."""
+    def rotations(self, fingers: dict[str, dict[str, Array]], is_standing_at_rest: bool) -> dict[str, Array]:
+        """`fingers` has those of each side, from `find_fingers`.
+
+        `is_standing_at_rest` says that the feet are flat, and point as the pelvis does, when no joint is turned.
+        """
         spine = _snapped(middle(self._rest, "shoulder") - middle(self._rest, "hip"))
         upright = self._trunk("hip", spine if is_standing_at_rest else self._up_in_pelvis(spine))
         parts = {"pelvis": multiply(self._of(self._fork("hip")), upright)}
@@ -34,8 +40,7 @@ class BodyAxes:
         for side in SIDES:
             parts[f"{side}_thigh"], _ = self._limb(side, LEG, parts["pelvis"], 1)
             parts[f"{side}_upper_arm"], elbow_axis = self._limb(side, ARM, parts["chest"], -1)
-            # At rest all bones have the same axes, and the wrist is straight.
-            straight = from_up_and_left(self._rest[f"{side}_elbow"] - self._rest[f"{side}_wrist"], elbow_axis)
+            straight = _hand(fingers[side], self._rest[f"{side}_wrist"] - self._rest[f"{side}_elbow"], elbow_axis)
             parts[f"{side}_hand"] = multiply(self._of(self._bones[f"{side}_wrist"]), straight)
             ankle = self._of(self._bones[f"{side}_ankle"])
             flat = upright if is_standing_at_rest else self._flat_foot(side, ankle, parts[f"{side}_thigh"])
@@ -75,7 +80,7 @@ class BodyAxes:
         return from_up_and_left(-upper, axis), usual
 
     def _flat_foot(self, side: str, ankle: Array, thigh: Array) -> Array:
-        """bone_from_foot. The foot is flat where its ankle is still and lowest, under an upright shin."""
+        """bone_from_foot. It is flat where its ankle is still and lowest, under an upright shin; or else at rest."""
         points = self._points
         place, shin = points[f"{side}_ankle"], unit(points[f"{side}_knee"] - points[f"{side}_ankle"])
         speed = np.linalg.norm(np.gradient(place, axis=0), axis=1) * self._fps
@@ -84,12 +89,33 @@ class BodyAxes:
         if stands.any():
             stands &= speed <= max(_STILL_M_S, np.quantile(speed[stands], 0.2))
             stands &= place[:, 2] <= np.quantile(place[stands, 2], 0.2) + _LOW_M * limb_length(points, LEG) / 2
-        up = unit(np.median(_local(ankle[stands], Z) if stands.any() else _local(ankle, shin), axis=0))
+            up = unit(np.median(_local(ankle[stands], Z), axis=0))
+        elif (at_rest := rest_up(self._rest)) is not None:
+            up = at_rest
+        else:
+            up = unit(np.median(_local(ankle, shin), axis=0))
         if f"{side}_toe" in points:
             forward = _local(ankle, points[f"{side}_toe"] - place).mean(axis=0)
             if np.linalg.norm(left := np.cross(up, unit(forward))) > 0.5:
                 return from_up_and_left(up, left)
         return from_up_and_left(up, _local(ankle, rotate(thigh, Y)).mean(axis=0))
+
+
+def _hand(fingers: dict[str, Array], forearm: Array, elbow_axis: Array) -> Array:
+    """bone_from_hand. What the fingers do not show is taken from the rest pose, with its wrist as straight."""
+    if "middle" in fingers:
+        along = unit(fingers["middle"])
+    else:
+        knuckles = [fingers[name] for name in ("index", "little") if name in fingers]
+        along = _snapped(np.mean(knuckles, axis=0)) if knuckles else unit(forearm)
+    if {"index", "little"} <= fingers.keys():
+        left = np.cross(unit(fingers["index"] - fingers["little"]), along)
+        if np.linalg.norm(left) > _STRAIGHT:
+            return from_up_and_left(-along, left)
+    if "thumb" in fingers and np.linalg.norm(left := np.cross(unit(fingers["thumb"]), along)) > _THUMB_SPREAD:
+        # A thumb is up to 20° out of the palm's plane, so a bone's axis that is so near is the better measure.
+        return from_up_and_left(-along, _snapped(left))
+    return from_up_and_left(-along, elbow_axis)
 
 
 def _local(rotations: Array, vectors: Array) -> Array:

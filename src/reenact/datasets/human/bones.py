@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from reenact.config import Config
+from reenact.data import Array
 from reenact.data.skeleton import ARM, LEG, POINTS, SIDES
 from reenact.datasets.human.rig import Rig
 from reenact.errors import InputError, UnknownNameError
@@ -18,12 +19,21 @@ _ENDS = {"ankle": ("ankle", "foot"), "wrist": ("wrist", "hand")}
 _HELPER = re.compile(r"roll|twist|dummy|helper|part\d|__", re.IGNORECASE)
 _TOE = re.compile(r"toe|ball|foot", re.IGNORECASE)
 _MOST_RATIO = 2.5
+# 3ds Max numbers the fingers from the thumb's 0, in names such as `Bip01 L Finger0`.
+_FINGERS = {
+    "thumb": r"thumb|[ _][LR][ _]Finger0",
+    "index": r"index|[ _][LR][ _]Finger1",
+    "middle": r"middle|[ _][LR][ _]Finger2",
+    "little": r"little|pinky|[ _][LR][ _]Finger4",
+}
+# In forearms: a finger's bone that begins nearer to the wrist than this is inside the palm.
+_PALM = 0.2
 
 
 class SkeletonFile(Config, frozen=True):
     """The keys of --skeleton. Each pair is the left and the right bone. What is left out is inferred."""
 
-    up: Literal["x", "y", "z", "-x", "-y", "-z"] | None = None
+    up: Literal["x", "y", "z", "-x", "-y", "-z"] | tuple[float, float, float] | None = None
     metres_per_unit: Annotated[float, msgspec.Meta(ge=1e-6, le=1e3)] | None = None
     hip: Pair | None = None
     knee: Pair | None = None
@@ -33,6 +43,14 @@ class SkeletonFile(Config, frozen=True):
     elbow: Pair | None = None
     wrist: Pair | None = None
     head: str | None = None
+    thumb: Pair | None = None
+    index: Pair | None = None
+    middle: Pair | None = None
+    little: Pair | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.up, tuple) and not 1e-6 < np.linalg.norm(self.up) < 1e6:
+            raise ValueError("`up` must be an axis, or a direction such as [0, 1, 0]")
 
 
 def find_bones(source: str, rig: Rig, given: SkeletonFile) -> dict[str, int]:
@@ -60,6 +78,27 @@ def find_bones(source: str, rig: Rig, given: SkeletonFile) -> dict[str, int]:
     heads = [bone for bone, name in enumerate(rig.names) if _words(name)[-1:] == ["head"]]
     head = [_index(source, rig, given.head)] if given.head else heads[:1]
     return {name: bones[name] for name in POINTS if name in bones} | dict(zip(["head"], head, strict=False))
+
+
+def find_fingers(source: str, rig: Rig, given: SkeletonFile, bones: dict[str, int], side: str) -> dict[str, Array]:
+    """The thumb's tip and the other knuckles, each (3,) in the hand bone's frame, as far as the rig has them."""
+    wrist, fingers = bones[f"{side}_wrist"], {}
+    below, palm = rig.below(wrist), _PALM * _distance(rig, wrist, bones[f"{side}_elbow"])
+    for finger, pattern in _FINGERS.items():
+        if pair := getattr(given, finger):
+            first = _index(source, rig, pair[SIDES.index(side)])
+            if first not in below:
+                raise InputError(
+                    f"{source}: {rig.names[first]} is not a bone of the hand {rig.names[wrist]}. "
+                    "Correct the file of --skeleton."
+                )
+            chain = [first, *rig.below(first)]
+        else:
+            chain = [bone for bone in below if re.search(pattern, rig.names[bone], re.IGNORECASE)]
+        chain = chain[-1:] if finger == "thumb" else [bone for bone in chain if _distance(rig, bone, wrist) > palm]
+        if chain:
+            fingers[finger] = rig.at_rest(chain[0]) - rig.at_rest(wrist)
+    return fingers
 
 
 def _words(name: str) -> list[str]:
@@ -92,8 +131,7 @@ def _above(rig: Rig, bone: int | None) -> int | None:
 
 
 def _toe(rig: Rig, ankle: int) -> int | None:
-    below = [bone for bone in range(ankle + 1, len(rig.names)) if ankle in rig.chain(bone)]
-    below = [bone for bone in below if _distance(rig, bone, ankle) > 0]
+    below = [bone for bone in rig.below(ankle) if _distance(rig, bone, ankle) > 0]
     return min(below, key=lambda bone: not _TOE.search(rig.names[bone]), default=None)
 
 

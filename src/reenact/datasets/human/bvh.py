@@ -7,7 +7,7 @@ every joint in every frame. NumPy parses the numbers here.
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TextIO
 
@@ -25,6 +25,7 @@ from reenact.geometry.rotations import about_axis, multiply
 
 MAX_BONES = 1_000
 _MOST_LINES, _LONGEST_LINE = 20 * MAX_BONES, 1 << 16
+_SAMPLED_FRAMES = 50
 _HEADER = re.compile(r"(.*)\bMOTION\s+Frames\s*:\s*(\d{1,12})\s+Frame\s*Time\s*:\s*(\S+)\s*", re.DOTALL | re.IGNORECASE)
 _TOKEN = re.compile(r"\b(?:ROOT|JOINT)[ \t]+([^{\n]*)|[{}]|[^\s{}]+", re.IGNORECASE)
 
@@ -48,8 +49,7 @@ class Bvh(MotionFile):
             rate = round(rate) if 0 < rate < 1e6 and abs(rate - round(rate)) < 0.005 * rate else rate
             fps = frame_rate(self.source, rate, self.settings, notes)
             values = self._values(file, frames, sum(len(bone.channels) for bone in bones), fps, notes)
-        names, parents, offsets = zip(*((bone.name, bone.parent, bone.offset) for bone in bones), strict=True)
-        rig = Rig(names, parents, np.array(offsets), lambda bone: _local(bones[bone], values))
+        rig = _rig(_without_world_positions(bones, values, notes), values)
         skeleton = _without_calibration(skeleton_of(self.source, rig, fps, "y", self.settings, notes), notes)
         time = np.arange(len(skeleton.rotations["pelvis"])) / fps
         return self.episode(time, (), np.empty((len(time), 0)), notes, skeleton=skeleton)
@@ -131,6 +131,30 @@ def _hierarchy(tokens: Iterator[re.Match[str]]) -> list[_Bone]:
     if stack != [-1] or not bones:
         raise IndexError
     return bones
+
+
+def _rig(bones: list[_Bone], values: Array) -> Rig:
+    names, parents, offsets = zip(*((bone.name, bone.parent, bone.offset) for bone in bones), strict=True)
+    return Rig(names, parents, np.array(offsets), lambda bone: _local(bones[bone], values))
+
+
+def _without_world_positions(bones: list[_Bone], values: Array, notes: list[str]) -> list[_Bone]:
+    """Some exporters give a bone's place in the world in its position channels, which then add nothing."""
+    sample = values[:: 1 + len(values) // _SAMPLED_FRAMES]
+    turning = [replace(bone, channels=[each for each in bone.channels if each[2] or bone.parent < 0]) for bone in bones]
+    rigid, repeating = _rig(turning, sample), []
+    for index, bone in enumerate(bones):
+        if len(turning[index].channels) == len(bone.channels):
+            continue
+        stated = _local(bone, sample)[:, :3]
+        from_offset = np.linalg.norm(stated - bone.offset, axis=1).mean()
+        is_far = from_offset > np.linalg.norm(bone.offset) / 2
+        if is_far and np.linalg.norm(stated - rigid.poses(index)[:, :3], axis=1).mean() < from_offset / 5:
+            repeating.append(index)
+    if repeating:
+        names = ", ".join(bones[index].name for index in repeating)
+        notes.append(f"The position channels of {names} hold places in the world, so their OFFSETs are used instead.")
+    return [turning[index] if index in repeating else bone for index, bone in enumerate(bones)]
 
 
 def _local(bone: _Bone, values: Array) -> Array:

@@ -24,6 +24,10 @@ class Rig:
             chain.append(self.parents[chain[-1]])
         return chain
 
+    def below(self, bone: int) -> list[int]:
+        """The bones that hang from it, each after its parent."""
+        return [each for each in range(bone + 1, len(self.names)) if bone in self.chain(each)]
+
     def fork(self, first: int, second: int) -> int:
         """The nearest bone that is above both."""
         return next(bone for bone in self.chain(first) if bone in self.chain(second))

@@ -31,6 +31,8 @@ _JOINTS = {
 }
 # SMPL-X rests with its upper arms lower.
 _OF_SMPLX = {"*collar": (5, 8, -1), "*shoulder": (11, 6, -1), "*elbow": (26, -5, -3), "*knee": (5, -37, -1)}
+# The models turn the body about its pelvis, and then add `transl`. So the pelvis is at `transl` plus this place, in m.
+_PELVIS = {"SMPL": (-0.002, -0.223, 0.028), "SMPL-H": (-0.002, -0.223, 0.028), "SMPL-X": (0.003, -0.351, 0.012)}
 _MODELS = {66: "SMPL", 72: "SMPL", 156: "SMPL-H", 165: "SMPL-X"}
 _ROOT, _BODY, _PATH = ("root_orient", "global_orient"), ("pose_body", "body_pose"), ("trans", "transl")
 
@@ -59,7 +61,8 @@ def read_smpl(arrays: Arrays, fps: float, settings: DatasetSettings, notes: list
         fault = " has one frame" if len(turns) < 2 else f", frame {good.argmin()}: a value is NaN or too large"
         raise InputError(f"{arrays.source}{fault}. Export it again.")
     notes.append(f"Read as {model} on a nominal adult: the body's shape, the fingers and the face are not used.")
-    return skeleton_of(arrays.source, smpl_rig(model, turns, path), fps, usual_up, settings, notes, is_smpl=True)
+    rig = smpl_rig(model, turns, path + _PELVIS[model])
+    return skeleton_of(arrays.source, rig, fps, usual_up, settings, notes, is_smpl=True)
 
 
 def _rows(arrays: Arrays, key: str, frames: int | None = None, width: int | None = None) -> Array:
@@ -71,7 +74,7 @@ def _rows(arrays: Arrays, key: str, frames: int | None = None, width: int | None
 
 
 def smpl_rig(model: str, turns: Array, path: Array) -> Rig:
-    """For the joints' rotation vectors (T, 66 or more) and the root's path (T, 3)."""
+    """For the joints' rotation vectors (T, 66 or more) and the pelvis's path (T, 3)."""
     names: list[str] = []
     parents, offsets = [], []
     for joint, (parent, offset) in _JOINTS.items():
