@@ -36,16 +36,15 @@ def find_up(source: str, body: Body, usual: str, given: str | tuple[float, ...] 
 
 def _choose(source: str, body: Body, usual: str) -> tuple[Reading, str]:
     """The reading, and the reason for it."""
-    readings = {axis: read_along(body, axis) for axis in AXES}
-    own = readings[usual]
-    stepping = [each for each in readings.values() if each.steps]
-    if own.steps or len(stepping) == 1:
-        return own if own.steps else stepping[0], "as the body's steps show"
+    own = read_along(body, usual)
+    rivals = [] if own.steps else [read_along(body, axis) for axis in AXES if axis != usual]
+    readings = [own, *rivals]
+    if len(stepping := [each for each in readings if each.steps]) == 1:
+        return stepping[0], "as the body's steps show"
 
-    rivals = [each for each in readings.values() if each is not own]
     floored = [each for each in rivals if each.is_common and each.at_zero and each.is_possible]
-    standing = [each for each in readings.values() if each.stands]
-    lying = _lying(body, list(readings.values()))
+    standing = [each for each in readings if each.stands]
+    lying = _lying(body, readings)
     if not own.is_levelled and own.at_zero and (own.is_possible or _slides_on_floor(own, rivals)):
         if _outweighs(own, rivals, floored):
             return own, "as is usual in this format, and the floor is at 0"
@@ -97,7 +96,7 @@ def _needs_no_floor(own: Reading, standing: list[Reading], lying: list[Posture])
         return False
     if own.rests:
         return own.is_seated or own.lies_flat
-    return own.is_seated or not any(each.is_flat for each in lying)
+    return not any(each.is_flat for each in lying)
 
 
 def _lying(body: Body, readings: list[Reading]) -> list[Posture]:
