@@ -133,8 +133,8 @@ def test_ranges_tell_unitrees_23_joints_from_gmts_and_a_doubt_is_refused(tmp_pat
         load(path)
     assert load(path, joint_layout="unitree-23").joint_names == SDK_23
     joints[:, 13] = np.linspace(0, -0.97, 10)  # A shoulder can do that, and the waist's roll cannot.
-    joints[:, 4], joints[:, 17] = -0.6, 1.5  # In Isaac Lab's order, this would be an ankle's roll.
-    assert load(write_csv(path, np.c_[QPOS[:, :7], joints])).joint_names == SDK_23
+    with pytest.raises(InputError, match="--joint-layout: unitree-23 for"):
+        load(write_csv(path, np.c_[QPOS[:, :7], joints]))
     with pytest.raises(InputError, match="has 23 joints, and --joint-layout h1 has 19"):
         load(path, joint_layout="h1")
 

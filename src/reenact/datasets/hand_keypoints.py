@@ -42,11 +42,6 @@ def check_right_hand(source: str, keypoints: Array) -> None:
             "the thumb bend to that side. Only right hands are played. Export the right hand, or mirror the whole "
             "clip with its object. If it is a right hand, export it with right-handed axes."
         )
-    if np.median(curl) < _FLAT and np.quantile(curl, 0.9) < _CLEAR:
-        raise InputError(
-            f"{source}: the hand is flat throughout, so its keypoints fit a left hand as well as a right one. "
-            "Include frames in which the fingers bend."
-        )
 
 
 def _palm(keypoints: Array) -> float:
