@@ -8,9 +8,9 @@ RUN apt-get update && apt-get install -y --no-install-recommends \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /opt/reenact
-# Jazzy's cv_bridge was built against NumPy 1.
+WORKDIR /opt/reenact
 RUN python3 -m venv --system-site-packages /opt/venv \
-    && /opt/venv/bin/pip install --no-cache-dir "/opt/reenact[external,import,studio]" "numpy==1.26.4"
+    && /opt/venv/bin/pip install --no-cache-dir -r docker/requirements.txt
 
 ENV PATH=/opt/venv/bin:$PATH REENACT_CACHE=/cache
 WORKDIR /data

@@ -42,9 +42,19 @@ def clone(target):
     return target
 
 
-def environment_with(folder, *requirements):
+def environment_with(folder, *requirements, cwd=None):
     run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=folder)
-    run(sys.executable, "-m", "pip", "--python", "env", "install", "--no-compile", *requirements, cwd=folder)
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        folder / "env",
+        "install",
+        "--no-compile",
+        *requirements,
+        cwd=cwd or folder,
+    )
     return folder / "env/bin"
 
 
@@ -71,6 +81,30 @@ def assert_runs_the_main_job(folder, *reenact):
     assert len(video_frames(alone / "follow.mp4")) == len(video_frames(graph / "follow.mp4")) == 25
 
 
+def write_so101_dataset(folder):
+    degrees = np.round(swings(columns=6) * 300) * 360 / 4095 + (0, 0, 0, 0, 0, 30)
+    columns, names = {"observation.state": degrees, "action": degrees}, [f"{motor}.pos" for motor in MOTORS]
+    write_dataset(folder, columns, names=names, robot_type="so101_follower")
+
+
+def test_the_docker_images_requirements_replay_a_csv_and_a_lerobot_dataset(tmp_path, menagerie):
+    source = clone(tmp_path / "source")
+    for file in ("Dockerfile", "Dockerfile.isaac"):
+        assert (
+            "/opt/venv/bin/pip install --no-cache-dir -r docker/requirements.txt"
+            in (source / "docker" / file).read_text()
+        )
+    programs = environment_with(tmp_path, "-r", "docker/requirements.txt", cwd=source)
+    extras = "import numpy, cyclonedds, zmq, h5py, mitsuba, pxr.Usd; print(numpy.__version__)"
+    assert run(programs / "python", "-c", extras, cwd=tmp_path).startswith("1.")
+    write_csv(tmp_path / "walk.csv", sway(frames=10).qpos("xyzw"))
+    write_so101_dataset(tmp_path / "picks")
+    for dataset, robot in (("walk.csv", "g1"), ("picks", "so101")):
+        run(programs / "reenact", "replay", dataset, "--out", robot, cwd=tmp_path)
+        report = report_of(tmp_path / robot / "episode_0")
+        assert (report["robot"], report["complete"]) == (robot, True)
+
+
 def test_a_wheel(from_wheel, tmp_path):
     assert_runs_the_main_job(tmp_path, from_wheel)
 
@@ -84,9 +118,7 @@ def test_the_readmes_first_commands_run(install, request, tmp_path, menagerie):
     program = request.getfixturevalue(install)
     write_csv(tmp_path / "walk.csv", sway(frames=10).qpos("xyzw"))
     write_bvh(tmp_path / "dance.bvh", walking(1.0))
-    degrees = np.round(swings(columns=6) * 300) * 360 / 4095 + (0, 0, 0, 0, 0, 30)
-    columns, names = {"observation.state": degrees, "action": degrees}, [f"{motor}.pos" for motor in MOTORS]
-    write_dataset(tmp_path / "my_so101_dataset", columns, names=names, robot_type="so101_follower")
+    write_so101_dataset(tmp_path / "my_so101_dataset")
     for command in (ROOT / "README.md").read_text().split("```")[1].splitlines()[1:]:
         run(program, *shlex.split(command, comments=True)[1:], cwd=tmp_path)
     assert [bool(video_frames(video)) for video in tmp_path.glob("bags/*/episode_0/follow*.mp4")] == [True, True]
