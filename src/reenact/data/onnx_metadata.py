@@ -4,12 +4,15 @@ Such a file is both a policy and, if it holds its clip, a dataset.
 """
 
 import json
+import re
 from collections.abc import Mapping
 from functools import cached_property
 
 import msgspec
 
 from reenact.errors import InputError
+
+_BRACKETED = re.compile(r"\[[^][()]*\]|\([^][()]*\)")
 
 
 class HolosomaMetadata:
@@ -73,9 +76,10 @@ class BeyondMimicMetadata:
         return tuple(word.strip() for word in self._metadata[key].split(","))
 
     def rows(self, key: str) -> list[tuple[float, ...]]:
-        """mjlab joins the numbers of one entry with semicolons."""
+        """mjlab writes an entry of several numbers as `1;2`, or as Python prints a list or a tuple: `[1, 2]`."""
+        text = _BRACKETED.sub(lambda entry: entry[0][1:-1].replace(",", ";"), ",".join(self.words(key)))
         try:
-            return [tuple(map(float, word.split(";"))) for word in self.words(key)]
+            return [tuple(map(float, entry.split(";"))) for entry in text.split(",")]
         except ValueError:
             raise InputError(f"{self._source}: its metadata {key!r} is not numbers. Export it again.") from None
 
