@@ -53,11 +53,13 @@ gains: # kp and kd
   "*_elbow_*": [40, 5]
   "*_wrist_*": [4, 0.2]
 
-effort_limit: # N m
-  "*_hip_*": 100
-  "*_knee_*": 150
+effort_limit: # N m. The lower of that script's limit and that of its model, assets/g1/g1_sim2sim_29dof.xml.
+  "*_hip_*": 88
+  "*_hip_roll_*": 100
+  "*_knee_*": 139
   "*_ankle_*": 40
-  "waist_*": 150
-  "*_shoulder_*": 40
-  "*_elbow_*": 40
+  "waist_*": 50
+  waist_yaw_joint: 88
+  "*_shoulder_*": 25
+  "*_elbow_*": 25
   "*_wrist_*": 4

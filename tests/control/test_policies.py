@@ -21,7 +21,7 @@ from reenact.control.policy.observation import Observation
 from reenact.control.policy.terms import TERMS
 from reenact.control.tracker import Tracker
 from reenact.errors import InputError
-from reenact.paths import share_dir
+from reenact.paths import config_dir, share_dir
 from reenact.settings import ControlSettings
 from support.commands import report_of
 from support.policies import ISAAC, WITH_STATE_ESTIMATION, matrix, term, write_deploy, write_export, write_network
@@ -79,11 +79,19 @@ def test_a_tracker_with_state_estimation_is_shown_its_160_values(g1, tmp_path, o
         assert command.kp[order].tolist() == list(range(50, 79))
 
 
-def test_mjlabs_scales_clips_and_histories_are_applied_term_by_term(g1, tmp_path):
+@pytest.mark.parametrize(
+    ("scale", "clip"),
+    [
+        ("1.000,1.000;2.000;3.000", "-inf;inf,-0.500;0.500"),
+        ("1.000,[1.0, 2.0, 3.0]", "[-inf, inf],[-0.5, 0.5]"),
+        ("1.000,(1.0, 2.0, 3.0)", "[-inf, inf],(-0.5, 0.5)"),
+    ],
+)
+def test_mjlabs_scales_clips_and_histories_are_applied_term_by_term(g1, tmp_path, scale, clip):
     changes = {
         "observation_names": "command,base_ang_vel",
-        "observation_terms_scale": "1.000,1.000;2.000;3.000",
-        "observation_terms_clip": "-inf;inf,-0.500;0.500",
+        "observation_terms_scale": scale,
+        "observation_terms_clip": clip,
         "observation_terms_history_length": "0.000,3.000",
     }
     _, steps = shown(g1, write_export(tmp_path / "a.onnx", g1, inputs=67, action_scale="0.5", **changes))
@@ -335,3 +343,14 @@ def test_torchscript_is_named_before_a_spec_is_asked_for(tmp_path, g1, others, r
         (tmp_path / name).touch()
     with pytest.raises(InputError, match=f"is TorchScript.*{remedy}"):
         load_spec(tmp_path / "policy.pt", g1)
+
+
+def test_a_policy_that_expects_stronger_motors_gets_the_models_and_is_told(g1, tmp_path):
+    twist2 = (config_dir() / "policies/twist2.yaml").read_text()
+    spec = tmp_path / "strong.yaml"
+    spec.write_text(twist2.partition("effort_limit:")[0] + "effort_limit: {left_knee_joint: 500, right_knee_joint: 60}")
+    [folder] = reenact.replay("sample:box_lift", policy=spec, duration=0.2, out=tmp_path / "run")
+    header = reenact.Trace(folder).header
+    limits = [header.scene.physics_model().actuator(f"{side}_knee_joint").forcerange[1] for side in ("left", "right")]
+    assert limits == [139, 60]
+    assert any("stronger motors" in note and note.endswith("left_knee_joint 139 for 500.") for note in header.notes)

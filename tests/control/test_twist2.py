@@ -49,7 +49,14 @@ def test_its_input_and_targets_equal_those_of_upstreams_loop_from_the_eleventh_t
         action = network.run(None, {"input": seen})[0][0]
         np.testing.assert_allclose(ours.position, DEFAULT + 0.5 * action.clip(-10, 10), atol=1e-4)
     assert np.array_equal(ours.kp, KP) and np.array_equal(ours.kd, KD)
-    assert list(twist2.info.actuation.effort_limit.values()) == KP.tolist()
+
+
+def test_its_motors_are_limited_by_upstreams_script_and_by_upstreams_model(tmp_path):
+    # The script clips torques to the numbers of KP, and g1_sim2sim_29dof.xml clips them again.
+    of_model = np.r_[[88, 139, 88, 139, 50, 50] * 2, 88, 50, 50, [25, 25, 25, 25, 25, 5, 5] * 2]
+    [folder] = reenact.replay("sample:box_lift", controller="twist2", duration=0.2, out=tmp_path)
+    servos = reenact.Trace(folder).header.scene.physics_model().actuator_forcerange
+    assert servos[:, 1].tolist() == np.minimum(KP, of_model).tolist()
 
 
 def test_every_motion_of_the_suite_stays_up_within_the_published_errors(samples, tmp_path):

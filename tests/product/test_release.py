@@ -154,3 +154,11 @@ def test_an_import_that_the_last_release_called_faithful_opens_as_unchecked(last
     succeed("import", sliding(tmp_path / "foreign"), "--out", tmp_path / "run", env=of(last_release))
     assert report_of(tmp_path / "run/episode_0")["verdict"] == "faithful"
     assert reenact.Trace(tmp_path / "run/episode_0").outcome.verdict == "unchecked"
+
+
+def test_a_run_on_stronger_motors_than_the_models_verifies_and_is_not_added_to(last_release, tmp_path):
+    arguments = ("sample:box_lift", "--controller", "twist2", "--duration", 1, "--out", tmp_path)
+    succeed("replay", *arguments, env=of(last_release))
+    assert reenact.verify(tmp_path / "episode_0") == 50
+    with pytest.raises(reenact.InputError, match="stronger motors.*was 100, and is now 88.*another output folder"):
+        reenact.replay("sample:box_lift", controller="twist2", duration=1, out=tmp_path, resume=True)

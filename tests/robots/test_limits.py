@@ -1,11 +1,13 @@
 """A model's limits as ROS reads them, and the keys of a robot's file that match nothing."""
 
+import mujoco
 import numpy as np
 import pytest
 import yaml
 
 import reenact
 from reenact.errors import InputError
+from reenact.robots import load_robot
 from support.arms import SHAPES, saved
 from support.commands import report_of
 
@@ -93,3 +95,15 @@ def test_a_policy_that_the_controller_would_ignore_is_refused(tmp_path, controll
     with pytest.raises(InputError, match="would not be used"):
         turned(one_joint(tmp_path, "continuous", ""), tmp_path / "run", controller=controller, policy=policy)
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("of_joint", "of_actuator"), [(20, 8), (8, 20)])
+def test_the_effort_limit_is_what_mujoco_lets_through(tmp_path, of_joint, of_actuator):
+    mjcf = f"""<mujoco><worldbody><body pos="0 0 1"><joint name="turn" actuatorfrcrange="-{of_joint} {of_joint}"/>
+        <geom size=".1"/></body></worldbody>
+        <actuator><position joint="turn" kp="900" forcerange="-{of_actuator} {of_actuator}"/></actuator></mujoco>"""
+    (tmp_path / "arm.xml").write_text(mjcf)
+    data = mujoco.MjData(model := mujoco.MjModel.from_xml_string(mjcf))
+    data.ctrl = 1
+    mujoco.mj_forward(model, data)
+    assert load_robot(tmp_path / "arm.xml").effort_limit("turn") == data.qfrc_actuator[0]

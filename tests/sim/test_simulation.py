@@ -35,9 +35,14 @@ def test_feed_forward_removes_the_sag(tmp_path, lift):
 
 @pytest.mark.parametrize(
     ("actuation", "limit", "armature"),
-    [({}, 30, 0), ({"effort_limit": {"swing": 4}, "armature": {"swing": 0.5}}, 4, 0.5)],
+    [
+        ({}, 30, 0),
+        ({"effort_limit": {"swing": 4}, "armature": {"swing": 0.5}}, 4, 0.5),
+        ({"effort_limit": {"swing": 45}}, 30, 0),
+        ({"effort_limit": {"swing": 0}}, 30, 0),
+    ],
 )
-def test_the_motor_is_the_controllers_or_else_the_models(tmp_path, actuation, limit, armature):
+def test_a_controller_may_weaken_the_models_motor_but_not_strengthen_it(tmp_path, actuation, limit, armature):
     state = simulate(pendulum(tmp_path), servo(-100, kd=0), 0.04, actuation=Actuation(**actuation)).state
     inertia = 2 * 0.5**2 + 0.4 * 2 * 0.05**2 + armature
     assert state.joint_vel == pytest.approx((WEIGHT_TORQUE - limit) / inertia * 0.02, rel=1e-3)

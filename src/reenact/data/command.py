@@ -43,6 +43,7 @@ class Actuation:
     """The motors that a policy was trained on, by joint name. Joints not named keep the model's values."""
 
     effort_limit: dict[str, float] = field(default_factory=dict)
+    """It can only lower the model's limit, or give a limit to a joint that has none."""
     armature: dict[str, float] = field(default_factory=dict)
 
 

@@ -49,10 +49,18 @@ def servo_range(model: mujoco.MjModel, joint: int) -> Array:
     return travel
 
 
+def lowest_limit(*limits: float) -> float:
+    """The tightest of several effort limits, where 0 stands for none."""
+    return min((limit for limit in limits if limit > 0), default=0.0)
+
+
 def effort_limit(model: mujoco.MjModel, joint: int) -> float:
-    """From the joint, or else from its actuator; 0 for none."""
+    """From the joint, unless the `forcerange` of its actuators is lower; or else from its actuator; 0 for none."""
     if model.jnt_actfrclimited[joint]:
-        return float(model.jnt_actfrcrange[joint, 1])
+        moments = np.abs([driven_joints(model, actuator).get(joint, 0) for actuator in range(model.nu)])
+        is_limited = model.actuator_forcelimited[moments > 0].all()
+        of_actuators = float(moments @ model.actuator_forcerange[:, 1]) if is_limited else 0.0
+        return lowest_limit(float(model.jnt_actfrcrange[joint, 1]), of_actuators)
     for actuator in (model.actuator(index) for index in range(model.nu)):
         if moment := driven_joints(model, actuator.id).get(joint):
             if actuator.forcelimited[0]:

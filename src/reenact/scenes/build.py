@@ -9,6 +9,7 @@ import mujoco
 from reenact.data import Actuation, Array
 from reenact.errors import InputError
 from reenact.robots import FLOOR, Robot, add_fixed_camera, check_camera_name, compile_bare, find_body
+from reenact.robots.motors import lowest_limit
 from reenact.scenes.config import TABLE, SceneConfig
 from reenact.scenes.framing import fitted_camera
 from reenact.scenes.freeze import freeze
@@ -30,7 +31,7 @@ def build_scene(
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
     if config.firm_contacts:
         spec.option.cone, spec.option.impratio, spec.option.noslip_iterations = mujoco.mjtCone.mjCONE_ELLIPTIC, 10, 2
-    _fit_servos(spec, robot, actuation or Actuation())
+    _fit_servos(spec, robot, allowed_actuation(robot, actuation or Actuation()))
     for mount, link in robot.jammed_links:
         spec.add_exclude(bodyname1=mount, bodyname2=link)
     if config.floor_friction is not None:
@@ -55,6 +56,13 @@ def build_scene(
         return with_look(scene, config, None, where)
     model = collision_scene(robot, config, where)
     return with_look(scene, config, (model, _home(robot, model)), where)
+
+
+def allowed_actuation(robot: Robot, actuation: Actuation) -> Actuation:
+    """A controller's motors, with no effort limit above the model's."""
+    robot.index([*actuation.effort_limit, *actuation.armature], "The controller")
+    limits = {name: lowest_limit(asked, robot.effort_limit(name)) for name, asked in actuation.effort_limit.items()}
+    return dataclasses.replace(actuation, effort_limit=limits)
 
 
 def in_robot_frame(robot: Robot, config: SceneConfig) -> tuple[SceneConfig, list[str]]:
@@ -89,7 +97,6 @@ def _furnish(spec: mujoco.MjSpec, config: SceneConfig, where: str) -> None:
 
 def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None:
     """One servo a joint, in the joints' order: effort = ctrl - kp q - kd q̇. Physics sets the gains at each tick."""
-    robot.index([*actuation.effort_limit, *actuation.armature], "The controller")
     for element in (*spec.sensors, *spec.actuators):
         spec.delete(element)
     for name in robot.joint_names:

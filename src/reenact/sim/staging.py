@@ -16,6 +16,7 @@ from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.robots import Robot, layout_of
 from reenact.scenes import Scene, SceneConfig, build_scene, choose_scene
+from reenact.scenes.build import allowed_actuation
 from reenact.scenes.perturbation import Perturbation
 from reenact.settings import NO_EFFECT
 from reenact.settings.perturb import PerturbSettings, parse_perturbations
@@ -37,6 +38,7 @@ def build_simulation(
     """At its first state, in the named scene, else the episode's, else the robot's. `place` is an object to grasp."""
     sizes = parse_perturbations(perturbing.perturb if perturbing else None)
     notes = [*notes, *_check_perturbations(sizes, robot, controller)]
+    controller = _on_models_motors(controller, robot)
     table = reference.ik.robot_from_table if reference.ik else None
     config, scene_file, of_scene = choose_scene(robot, scene_name, reference.scene, table, reference.episode)
     notes = [*reference.notes, *controller.notes, *notes, *of_scene]
@@ -71,6 +73,15 @@ def build_simulation(
     simulation = Simulation(header, model, config.success, reference)
     simulation.start(reference.teleport_to(0, simulation.physics.state()).qpos)
     return simulation
+
+
+def _on_models_motors(controller: ControllerInfo, robot: Robot) -> ControllerInfo:
+    """With the effort limits that it really gets, and a note if it asked for more."""
+    asked, allowed = controller.actuation.effort_limit, allowed_actuation(robot, controller.actuation)
+    lowered = [f"{name} {own:g} for {asked[name]:g}" for name, own in allowed.effort_limit.items() if own < asked[name]]
+    note = f"{controller.name} expects stronger motors than {robot.name} has, and gets the model's effort limits: "
+    notes = (*controller.notes, *[note + f"{', '.join(lowered)}."] * bool(lowered))
+    return dataclasses.replace(controller, actuation=allowed, notes=notes)
 
 
 def _check_perturbations(sizes: dict[str, float], robot: Robot, controller: ControllerInfo) -> list[str]:

@@ -51,6 +51,8 @@ def check_same_inputs(folder: Path, header: Header) -> None:
     _refuse_other_settings(folder, report, {key: each for key, each in header.settings.items() if key not in limits})
     then, now = report["inputs"], inputs_of(header)
     changed = {name for name in then.keys() | now.keys() if then.get(name) != now.get(name)}
+    if "mjcf" in changed:
+        _refuse_stronger_motors(folder, header)
     upgraded = {
         kind
         for kind in changed & {"robot", "scene"}
@@ -124,6 +126,15 @@ def _refuse_other_settings(folder: Path, report: Mapping[str, Any], now: Mapping
     then, options = report["settings"], ReplaySettings.options()
     changed = [name for name, value in to_plain(now).items() if then.get(name, value) != value]
     _refuse_changes(folder, [name for name in changed if not options[name].existing_path(now[name])])
+
+
+def _refuse_stronger_motors(folder: Path, header: Header) -> None:
+    then, now = (each.controller.actuation.effort_limit for each in (Trace(folder).header, header))
+    if name := next((name for name in now if then.get(name, 0) > now[name]), None):
+        raise InputError(
+            f"{folder} was made with stronger motors: the effort limit of {name} was {then[name]:g}, and is now "
+            f"{now[name]:g}. Its episodes cannot be compared with new ones. Give another output folder."
+        )
 
 
 def _refuse_changes(folder: Path, changed: list[str]) -> None:
