@@ -3,10 +3,12 @@ import xml.etree.ElementTree as ET
 import mujoco
 import numpy as np
 import pytest
+import yourdfpy
 from scipy.spatial.transform import Rotation
 
 from reenact.data import Actuation
 from reenact.errors import InputError
+from reenact.robots import load_robot
 from reenact.scenes import Scene, build_scene, load_scene_config, with_objects
 from reenact.scenes.urdf import scene_urdf
 from support.models import pendulum, resting, run
@@ -138,3 +140,22 @@ def test_a_scenes_text_does_not_depend_on_what_mujoco_has_loaded_before(g1):
 def test_an_episode_that_fixes_the_tasks_object_in_place_is_refused():
     with pytest.raises(InputError, match=r"Episode 3: the task's object 'box'"):
         with_objects(load_scene_config("carry_box"), {"box": {"mass": None}}, "Episode 3")
+
+
+def test_the_urdf_puts_links_where_mujoco_does_when_joints_have_a_ref(tmp_path):
+    mjcf = """<mujoco><worldbody><body name="base" pos="0 0 .5"><geom size=".05"/>
+        <body name="upper" pos="0 0 .3" euler="20 0 50"><joint name="turn" axis="0 1 0" ref="25" range="-60 90"/>
+        <geom size=".02"/><body name="tip" pos=".3 0 0" euler="0 40 0">
+        <joint name="push" type="slide" axis="1 0 1" ref=".07" range="0 .2"/><geom size=".02"/>
+        </body></body></body></worldbody></mujoco>"""
+    (tmp_path / "arm.xml").write_text(mjcf)
+    scene = build_scene(load_robot(tmp_path / "arm.xml"), load_scene_config("floor"))
+    (tmp_path / "arm.urdf").write_text(scene_urdf(scene, scene.physics_model(), tmp_path))
+    urdf = yourdfpy.URDF.load(str(tmp_path / "arm.urdf"), load_meshes=False)
+    urdf.update_cfg({"turn": -0.4, "push": 0.15})
+    data = mujoco.MjData(model := mujoco.MjModel.from_xml_string(mjcf))
+    data.qpos = -0.4, 0.15
+    mujoco.mj_kinematics(model, data)
+    base_from_tip = urdf.get_transform("tip", "base")
+    assert base_from_tip[:3, 3] == pytest.approx(data.body("tip").xpos - data.body("base").xpos, abs=1e-6)
+    assert base_from_tip[:3, :3].ravel() == pytest.approx(data.body("tip").xmat, abs=1e-6)

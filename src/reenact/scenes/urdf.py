@@ -8,7 +8,7 @@ import mujoco
 
 from reenact.assets.blobs import blob_dir
 from reenact.data import Array
-from reenact.geometry.rotations import euler_angles
+from reenact.geometry.rotations import euler_angles, rotate
 from reenact.scenes.scene import Scene
 
 _VISIBLE_GROUPS = 3
@@ -63,17 +63,23 @@ def _add_joint(robot: ET.Element, model: mujoco.MjModel, index: int, names: list
     joint = ET.SubElement(robot, "joint", name=f"{names[index]}_mount", type="floating" if body.jntnum[0] else "fixed")
     ET.SubElement(joint, "parent", link=names[body.parentid[0]])
     ET.SubElement(joint, "child", link=names[index])
-    _add_origin(joint, body.pos, body.quat)
-    if body.jntnum[0] != 1:
-        return
-    own = model.joint(body.jntadr[0])
-    kind = mujoco.mjtJoint(own.type[0])
+    own = model.joint(body.jntadr[0]) if body.jntnum[0] == 1 else None
+    kind = mujoco.mjtJoint(own.type[0]) if own else None
+    slides = kind == mujoco.mjtJoint.mjJNT_SLIDE
     # URDF can only turn a link about its own origin. Any other motion is left `floating`, and /tf tells it.
-    if kind == mujoco.mjtJoint.mjJNT_SLIDE or (kind == mujoco.mjtJoint.mjJNT_HINGE and not own.pos.any()):
-        hinge = "revolute" if own.limited[0] else "continuous"
-        joint.attrib.update(name=own.name, type="prismatic" if kind == mujoco.mjtJoint.mjJNT_SLIDE else hinge)
-        ET.SubElement(joint, "axis", xyz=_numbers(own.axis))
-        ET.SubElement(joint, "limit", lower=f"{own.range[0]:g}", upper=f"{own.range[1]:g}", effort="0", velocity="0")
+    if not own or not (slides or (kind == mujoco.mjtJoint.mjJNT_HINGE and not own.pos.any())):
+        _add_origin(joint, body.pos, body.quat)
+        return
+    # MJCF gives the body's pose with the joint at its `ref`, and URDF with the joint at 0.
+    position, quaternion, reference = body.pos.copy(), body.quat.copy(), own.qpos0[0]
+    if slides:
+        position -= reference * rotate(quaternion, own.axis)
+    elif reference:
+        mujoco.mju_quatIntegrate(quaternion, own.axis, -reference)
+    _add_origin(joint, position, quaternion)
+    joint.attrib.update(name=own.name, type="prismatic" if slides else "revolute" if own.limited[0] else "continuous")
+    ET.SubElement(joint, "axis", xyz=_numbers(own.axis))
+    ET.SubElement(joint, "limit", lower=f"{own.range[0]:g}", upper=f"{own.range[1]:g}", effort="0", velocity="0")
 
 
 def _add_origin(element: ET.Element, position: Array, quaternion: Array) -> None:
