@@ -1,3 +1,4 @@
+import json
 import re
 
 import mujoco
@@ -160,3 +161,37 @@ def test_a_fault_in_an_included_file_names_it_and_spoils_no_later_robot(tmp_path
     saved(tmp_path / "good/body.xacro", arm_urdf())
     good = xacro_file(tmp_path / "good/arm.xacro", '<xacro:include filename="body.xacro"/>')
     assert load_robot(good).joint_names == ("shoulder", "elbow")
+
+
+def colour_under_a_red_material(mesh):
+    urdf = write_urdf(mesh.with_name("r.urdf"), mesh.name)
+    red = '<material name="red"><color rgba="1 0 0 1"/></material></visual>'
+    urdf.write_text(urdf.read_text().replace("</visual>", red))
+    model = read_model(urdf).spec.compile()
+    return model.geom_rgba[model.geom_contype == 0].tolist()
+
+
+@pytest.mark.parametrize("kind", ["dae", "glb", "obj"])
+def test_a_mesh_keeps_its_own_colour_under_a_urdf_material(tmp_path, kind):
+    box, green = BOX.copy(), trimesh.visual.material.PBRMaterial(baseColorFactor=(0, 255, 0, 255))
+    box.visual = trimesh.visual.TextureVisuals(uv=np.zeros((8, 2)), material=green)
+    box.export(tmp_path / f"box.{kind}")
+    assert colour_under_a_red_material(tmp_path / f"box.{kind}") == [[0, 1, 0, 1]]
+
+
+@pytest.mark.parametrize("has_coordinates", [False, True])
+@pytest.mark.parametrize("kind", ["stl", "obj", "dae", "gltf", "ply"])
+def test_a_mesh_without_a_material_takes_the_urdfs(tmp_path, kind, has_coordinates):
+    box, path = BOX.copy(), tmp_path / f"box.{kind}"
+    if has_coordinates:
+        box.visual = trimesh.visual.TextureVisuals(uv=BOX.vertices[:, :2])
+    box.export(path)
+    for picture_or_library in (*tmp_path.glob("*.mtl"), *tmp_path.glob("*.png")):
+        picture_or_library.unlink()
+    if kind == "dae":
+        path.write_text(re.sub(r"<bind_material>.*</bind_material>", "", path.read_text(), flags=re.DOTALL))
+    if kind == "gltf":
+        content = json.loads(path.read_text())
+        content["meshes"][0]["primitives"][0].pop("material", None)
+        path.write_text(json.dumps(content))
+    assert colour_under_a_red_material(path) == [[1, 0, 0, 1]]

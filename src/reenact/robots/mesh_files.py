@@ -69,6 +69,8 @@ def read_pieces(path: Path, files: SideFiles | None = None, picture: Path | None
             if isinstance(mesh := scene.geometry[name], trimesh.Trimesh) and len(mesh.faces):
                 faces = mesh.faces if np.linalg.det(pose) > 0 else mesh.faces[:, ::-1]
                 look = _look(mesh.visual, given, is_linear=suffix in (".glb", ".gltf"))
+                if suffix == ".ply" and isinstance(mesh.visual, trimesh.visual.TextureVisuals) and look[2] is None:
+                    look = look[0], None, None  # PLY has no materials: that grey is trimesh's own.
                 pieces.append(Piece(metres * trimesh.transform_points(mesh.vertices, pose), faces, *look))
     except Exception as error:  # Each format's parser has errors of its own, with no common base.
         raise InputError(f"Cannot read the mesh {path}: {error}. Export it again.") from error

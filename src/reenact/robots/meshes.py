@@ -35,7 +35,7 @@ def display_parts(path: Path, picture: Path | None = None) -> list[Part]:
     """One mesh for each colour and texture of the file. `picture` goes on what has coordinates and no texture."""
     if _is_native(path) and (withheld_by(path) or not (picture or _has_materials(path))):
         return [Part(path)]
-    folder = cache_dir() / "meshes" / f"{sha256_of(path)}-drawn{'-' + sha256_of(picture) if picture else ''}"
+    folder = cache_dir() / "meshes" / f"{sha256_of(path)}-parts{'-' + sha256_of(picture) if picture else ''}"
     listing, files = folder / "parts.json", SideFiles(path)
     known = json.loads(listing.read_bytes()) if listing.exists() else None
     if known is None or any(files.digest(name) != digest for name, digest in known["files"].items()):

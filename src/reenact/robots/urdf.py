@@ -200,8 +200,8 @@ class Urdf:
                     if texture := part.texture if part else picture and png_of(picture):
                         element.set("name", name := f"{link.get('name')}/textured_{len(textures)}")
                         textures[name], colour = texture, colour or (1, 1, 1, 1)
+                    if colour:  # The URDF's material is for what has no colour of its own, as in RViz.
                         element[:] = [child for child in element if child.tag != "material"]
-                    if colour and element.find("material") is None:
                         rgba = " ".join(map(str, colour))
                         ET.SubElement(ET.SubElement(element, "material", name=rgba), "color", rgba=rgba)
         return textures
