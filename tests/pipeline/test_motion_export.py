@@ -60,8 +60,34 @@ def test_a_pickle_has_gmrs_keys_and_xyzw(dance, tmp_path):
     export(dance, tmp_path / "a.pkl")
     content = pickle.loads((tmp_path / "a.pkl").read_bytes())
     assert_allclose(content["root_rot"][:, [3, 0, 1, 2]], Trace(dance).arrays().root_pose[:, 3:])
-    assert content["link_body_list"] == MJLAB
     assert_allclose(content["local_body_pos"][7, 1], (0, 0.0645, -0.1027), atol=1e-4)
+
+
+def test_a_pickle_has_the_links_that_twist2s_trainer_looks_up(tmp_path):
+    # Standing straight but for the waist, which is turned by 90°. The offsets are those in TWIST2's motions.
+    rows = np.tile(np.r_[1, 2, 0.793, 1, np.zeros(3 + 12), np.pi / 2, np.zeros(16)], (5, 1))
+    source = write_csv(tmp_path / "a.csv", rows)
+    [trace] = replay(source, quat_order="wxyz", joint_layout="g1", controller="kinematic", out=tmp_path / "run")
+    assert export(trace, tmp_path / "a.pkl", "--episode", "0") == 0
+    content = pickle.loads((tmp_path / "a.pkl").read_bytes())
+    head = ["head_link", "head_mocap", "imu_in_torso"]
+    legs = [*MJLAB[:7], "left_toe_link", "pelvis_contour_link", *MJLAB[7:13], "right_toe_link"]
+    arms = [*MJLAB[16:23], "left_rubber_hand", *MJLAB[23:], "right_rubber_hand"]
+    assert content["link_body_list"] == [*legs, *MJLAB[13:16], *head, *arms]
+    at = dict(zip(content["link_body_list"], content["local_body_pos"][0], strict=True))
+    assert_allclose(at["head_mocap"], (0, -0.004, 0.444), atol=1e-4)
+    assert_allclose(at["left_rubber_hand"] - at["left_wrist_yaw_link"], (-0.003, 0.0415, 0), atol=1e-4)
+    assert_allclose(at["right_toe_link"] - at["right_ankle_roll_link"], (0.1, 0, -0.02), atol=1e-4)
+
+
+def test_twist2s_own_motion_is_exported_with_the_link_positions_that_it_came_with(samples, tmp_path):
+    source = samples / "tracking_suite/twist2_walk_001.pkl"
+    theirs = pickle.loads(source.read_bytes())
+    [trace] = replay(source, source_fps=50, controller="kinematic", duration=2, out=tmp_path / "run")
+    assert export(trace, tmp_path / "a.pkl", "--episode", "0", "--track", "reference") == 0
+    ours = pickle.loads((tmp_path / "a.pkl").read_bytes())
+    assert ours["link_body_list"] == theirs["link_body_list"]
+    assert_allclose(ours["local_body_pos"], theirs["local_body_pos"][:100], atol=1e-4)
 
 
 @pytest.fixture(scope="module")

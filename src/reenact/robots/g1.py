@@ -1,6 +1,7 @@
 """Facts of the Unitree G1, above all its 29 joints, which files, messages and policies list without names."""
 
 from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,6 +46,28 @@ THIGH, SHIN = 0.337, 0.318
 _SIDED = ("hip_roll", "knee", "ankle_roll", "shoulder_roll", "elbow", "wrist_yaw")
 TRACKED_LINKS = ("pelvis", "torso_link", *(f"{side}_{part}_link" for side in ("left", "right") for part in _SIDED))
 """The fourteen over which MPJPE is measured."""
+
+
+class Marker(NamedTuple):
+    """A frame that is fixed to a link."""
+
+    link: str
+    offset: tuple[float, float, float]
+    """Metres, in the link's frame."""
+    listed_after: str
+
+
+GMR_MARKERS = {
+    "left_toe_link": Marker("left_ankle_roll_link", (0.1, 0, -0.02), "left_ankle_roll_link"),
+    "pelvis_contour_link": Marker("pelvis", (0, 0, 0), "left_toe_link"),
+    "right_toe_link": Marker("right_ankle_roll_link", (0.1, 0, -0.02), "right_ankle_roll_link"),
+    "head_link": Marker("torso_link", (0.0039635, 0, -0.044), "torso_link"),
+    "head_mocap": Marker("torso_link", (0, 0, 0.4), "head_link"),
+    "imu_in_torso": Marker("torso_link", (-0.03959, -0.00224, 0.14792), "head_mocap"),
+    "left_rubber_hand": Marker("left_wrist_yaw_link", (0.0415, 0.003, 0), "left_wrist_yaw_link"),
+    "right_rubber_hand": Marker("right_wrist_yaw_link", (0.0415, -0.003, 0), "right_wrist_yaw_link"),
+}
+"""The bodies without a joint in the motions that GMR makes for TWIST2, as TWIST2's example motions have them."""
 
 WRIST = "right_wrist_yaw_link"
 WRIST_POINT = np.array([0.18, 0.025, 0.0])

@@ -9,7 +9,9 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
+from reenact.geometry.rotations import rotate
 from reenact.robots.couplings import joints_above
+from reenact.robots.g1 import GMR_MARKERS, is_g1
 from reenact.settings import MotionSettings
 
 
@@ -62,17 +64,34 @@ def _write_npz(motion: Motion, out: Path, settings: MotionSettings) -> None:
 
 
 def _write_pickle(motion: Motion, out: Path, _settings: MotionSettings) -> None:
-    at_origin = np.c_[np.tile((0, 0, 0, 1, 0, 0, 0), (len(motion.qpos), 1)), motion.qpos[:, 7:]]
+    names, positions = _local_links(motion)
     content = {
         "fps": motion.fps,
         "root_pos": motion.qpos[:, :3].copy(),
         "root_rot": motion.qpos[:, [4, 5, 6, 3]],
         "dof_pos": motion.qpos[:, 7:].copy(),
-        "local_body_pos": _link_states(motion, at_origin, motion.links)[..., :3].astype(np.float32),
-        "link_body_list": [motion.model.body(link).name for link in motion.links],
+        "local_body_pos": positions.astype(np.float32),
+        "link_body_list": names,
         "joint_names": list(motion.joint_names),
     }
     out.write_bytes(pickle.dumps(content, protocol=4))
+
+
+def _local_links(motion: Motion) -> tuple[list[str], Array]:
+    """The links' names, and their positions (T, B, 3) in the base's frame.
+
+    A G1 has GMR's markers too, in GMR's order: TWIST2's trainer applies its first motion's names to all the others.
+    """
+    at_origin = np.c_[np.tile((0, 0, 0, 1, 0, 0, 0), (len(motion.qpos), 1)), motion.qpos[:, 7:]]
+    names = [motion.model.body(link).name for link in motion.links]
+    states = dict(zip(names, _link_states(motion, at_origin, motion.links).swapaxes(0, 1), strict=True))
+    positions = {name: state[:, :3] for name, state in states.items()}
+    if is_g1(motion.joint_names) and all(marker.link in states for marker in GMR_MARKERS.values()):
+        for name, marker in GMR_MARKERS.items():
+            if name not in positions:
+                positions[name] = positions[marker.link] + rotate(states[marker.link][:, 3:7], np.array(marker.offset))
+                names.insert(names.index(marker.listed_after) + 1, name)
+    return names, np.stack([positions[name] for name in names], axis=1)
 
 
 def _link_states(motion: Motion, qpos: Array, links: list[int], *, of_mass: bool = False) -> Array:
