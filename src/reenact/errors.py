@@ -1,6 +1,7 @@
 """The errors that reach users. Each message says what is wrong, where, and what to do."""
 
 import difflib
+import errno
 import io
 import shlex
 import sys
@@ -9,6 +10,8 @@ from importlib.util import find_spec
 
 INTERRUPTED = 130
 COPY_AGAIN = "Copy the run again, or do the episode again with --resume."
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""The errors of a full disk, a used-up quota and a limit on a file's size."""
 
 
 class ReenactError(Exception):
@@ -103,5 +106,6 @@ def exit_status_of(job: Callable[[], int | None]) -> int:
         return error.exit_status
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        print(f"Error: {where}{error.strerror or error}.", file=sys.stderr)
+        remedy = " Make room on that disk, or write to another one." * (error.errno in NO_ROOM)
+        print(f"Error: {where}{error.strerror or error}.{remedy}", file=sys.stderr)
         return 1

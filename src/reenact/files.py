@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from reenact.errors import InputError
+from reenact.errors import NO_ROOM, InputError, ReenactError
 
 
 def sha256_of(path: Path) -> str:
@@ -19,9 +19,26 @@ def sha256_of(path: Path) -> str:
 
 
 @contextmanager
+def writing(output: Path) -> Iterator[None]:
+    """If the disk fills up in the block, the error names `output`. A failed write names no file, or only a draft."""
+    try:
+        yield
+    except ReenactError:
+        raise
+    except Exception as error:  # USD and others raise errors of their own, which quote the system's words.
+        code = next((code for code in NO_ROOM if os.strerror(code) in str(error)), None)
+        if code is None:
+            raise
+        # A failed copy names its source first.
+        named = str((error.filename2 or error.filename) if isinstance(error, OSError) else None)
+        is_known = Path(named).is_absolute() and ".partial-" not in named
+        raise OSError(code, os.strerror(code), named if is_known else str(output.absolute())) from error
+
+
+@contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """A hidden path beside `target`, for a file or a folder. It becomes `target` if the block succeeds."""
-    with _draft_in(target.parent, target.suffix) as draft:
+    with writing(target), _draft_in(target.parent, target.suffix) as draft:
         yield draft
         draft.replace(target)
 
@@ -29,7 +46,7 @@ def staged(target: Path) -> Iterator[Path]:
 @contextmanager
 def staged_new(target: Path) -> Iterator[Path]:
     """As `staged`, but nothing is replaced. Of several processes that write one `target`, exactly one succeeds."""
-    with _draft_in(target.parent, target.suffix) as draft:
+    with writing(target), _draft_in(target.parent, target.suffix) as draft:
         yield draft
         _publish(draft, target)
 
@@ -40,7 +57,7 @@ def staged_new_files(folder: Path, first: str) -> Iterator[Path]:
 
     The file named `first` moves first, and so decides between processes that write it at once.
     """
-    with _draft_in(folder) as draft:
+    with writing(folder), _draft_in(folder) as draft:
         draft.mkdir()
         yield draft
         with ExitStack() as undo:

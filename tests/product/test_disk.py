@@ -27,17 +27,28 @@ def assert_one_clear_error(result, *words):
 
 def test_a_full_disk_leaves_a_trace_that_opens_and_does_not_look_whole(tmp_path):
     result = with_room_for(6 << 20, "replay", "sample:dance", "--controller", "tracker", "--out", tmp_path)
-    assert_one_clear_error(result, "File too large")
     episode = tmp_path / "episode_0"
+    assert_one_clear_error(result, f"{episode}/trace/trace_0.mcap: File too large", "Make room")
     assert 0 < verify(episode) < 6574
     outcome = Trace(episode).contents.outcome
     assert outcome is None or not outcome.complete
     assert not list(tmp_path.rglob(".partial*"))
 
 
-@pytest.mark.parametrize("job", [("render", "--camera", "follow", "--fps", 2), ("export", "--to", "npz")])
-def test_a_full_disk_leaves_no_half_of_a_video_or_an_export(dance, tmp_path, job):
-    assert_one_clear_error(with_room_for(8 << 10, *job, dance, "--out", tmp_path / "out.npz"), "File too large")
+@pytest.mark.parametrize(
+    "job",
+    [
+        "render --camera follow --fps 2",
+        "render --camera follow --at 0.5",
+        "export --to npz",
+        "export --to motion",
+        "export --to lerobot --fps 5",
+        "export --to usd",
+    ],
+)
+def test_a_full_disk_names_the_output_and_leaves_no_half_of_it(dance, tmp_path, job):
+    result = with_room_for(8 << 10, *job.split(), dance, "--out", tmp_path / "out")
+    assert_one_clear_error(result, f"Error: {tmp_path / 'out'}", "File too large", "Make room")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 

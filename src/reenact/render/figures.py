@@ -11,6 +11,7 @@ import numpy as np
 import PIL.Image
 
 from reenact.data import Array, Reference, State
+from reenact.files import writing
 from reenact.geometry.rotations import heading
 from reenact.progress import say
 from reenact.render.checked_renderer import CheckedRenderer
@@ -75,6 +76,7 @@ class Figures:
             say(note)
         outputs = Outputs(out, [camera + ending for camera in cameras for ending in endings])
         with (
+            writing(out),
             closing(CheckedRenderer(kind, poser.description, size, settings, keep=False)) as renderer,
             closing(outputs),
             closing(FrameLog(cameras)) as log,

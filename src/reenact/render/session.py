@@ -9,6 +9,7 @@ from typing import Any
 
 from reenact.data import Array, Reference, State
 from reenact.errors import InputError, ReenactError
+from reenact.files import writing
 from reenact.progress import progress_bar, say
 from reenact.render.captions import captioned
 from reenact.render.checked_renderer import CheckedRenderer
@@ -91,6 +92,7 @@ class RenderSession(ExitStack):
         self._stage: Any = None
         self._layers: Any = None
         with ExitStack() as stack:
+            stack.enter_context(writing(out))
             can_resume = self._traces_paths and seconds is not None and not settings.pilot
             self._renderer = CheckedRenderer(kind, description, size, settings, keep=can_resume)
             stack.callback(self._renderer.close)

@@ -17,7 +17,7 @@ from mcap.records import Channel, Message
 from mcap.writer import MCAP0_MAGIC
 
 from reenact.errors import DamageError, InputError
-from reenact.files import write_text
+from reenact.files import write_text, writing
 from reenact.trace.folders import RECORDED
 from reenact.wire.bags.large_messages import LARGE_BYTES
 from reenact.wire.bags.salvage import DAMAGE, mcap_records
@@ -56,7 +56,7 @@ class BagWriter:
         import foxglove
         from foxglove.mcap import MCAPCompression, MCAPWriteOptions
 
-        self._file = path.open("xb")
+        self._path, self._file = path, path.open("xb")
         # The lock lets others see that the file is still being written. Some file systems have no locks.
         with contextlib.suppress(OSError):
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -88,7 +88,7 @@ class BagWriter:
         self._empty_spool()
 
     def close(self) -> None:
-        with self._file:
+        with writing(self._path), self._file:
             self._writer.close()
             self._empty_spool()
             os.fsync(self._file.fileno())
@@ -121,8 +121,9 @@ class BagWriter:
         )
 
     def _empty_spool(self) -> None:
-        self._file.write(self._spool)
-        self._file.flush()
+        with writing(self._path):
+            self._file.write(self._spool)
+            self._file.flush()
         self._spool.clear()
 
 
