@@ -8,6 +8,7 @@ from pathlib import Path
 from reenact.datasets.dataset import Dataset, Location
 from reenact.datasets.limits import MAX_METADATA_BYTES
 from reenact.datasets.locate import locate_dataset
+from reenact.datasets.unsupported import refuse_unsupported
 from reenact.errors import InputError
 from reenact.plugins import load_plugin
 from reenact.settings import DatasetSettings
@@ -133,6 +134,7 @@ def _detect(location: Location) -> str:
         is_its_file = not path.is_dir() and path.name.lower().endswith(format.suffixes) and format.is_file_of(path)
         if is_its_file or (path.is_dir() and format.is_folder_of(location)):
             return name
+    refuse_unsupported(location.name, path)
     if path.suffix.lower() in (".urdf", ".xacro", ".mjcf"):
         raise InputError(f"{location.name} is a robot's model, not a motion. Give it as --robot, with a recording.")
     raise InputError(

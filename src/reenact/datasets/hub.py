@@ -1,19 +1,23 @@
 """A dataset on the Hugging Face hub, whose files are downloaded one by one as they are needed."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub import HfApi, hf_hub_download
-from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+from huggingface_hub import HfApi, constants, hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, RevisionNotFoundError
+from huggingface_hub.file_download import repo_folder_name
 from huggingface_hub.hf_api import RepoFile
+from packaging.version import InvalidVersion, Version
 
 from reenact.datasets.dataset import Location
+from reenact.datasets.unsupported import refuse_by_names
 from reenact.errors import InputError
 
 PROBE_SECONDS = 3
 _INFO = "meta/info.json"
+_LEROBOT_FORMAT = Version("3.0")
 
 
 @dataclass(frozen=True)
@@ -59,30 +63,63 @@ class HubLocation(Location):
 
 
 def open_on_hub(name: str, repository: str, revision: str | None) -> HubLocation:
-    """Without a connection, what earlier runs downloaded is used."""
-    missing = f"{name}: no such file or folder, and"
-    # One short request first: a download would retry for minutes, and this may be only a mistyped path.
-    try:
-        HfApi().dataset_info(repository, revision=revision, timeout=PROBE_SECONDS, expand=["sha"])
-        problem = None
-    except HfHubHTTPError as error:
-        problem = (
-            f"the Hugging Face hub gives no such dataset (HTTP {error.response.status_code}). "
-            "Check the path or the id; for a private dataset, run `hf auth login`."
-        )
-    except Exception as error:  # The hub's HTTP library, and so its errors, differ between versions.
-        problem = (
-            f"the Hugging Face hub cannot be asked for it ({type(error).__name__}). Check the path or the network."
-        )
+    """Without a `revision`, the one that LeRobot takes. Without a connection, what earlier runs downloaded is used."""
+    problem = _probe(repository, revision)
     with _downloading(name, _INFO):
+        revision = revision or _lerobots_revision(_cached_refs(repository) if problem else _refs(repository))
         try:
             info = hf_hub_download(
                 repository, _INFO, repo_type="dataset", revision=revision, local_files_only=problem is not None
             )
         except (EntryNotFoundError, ValueError) as error:
+            if not problem:
+                tree = HfApi().list_repo_tree(repository, recursive=True, repo_type="dataset", revision=revision)
+                refuse_by_names(name, (entry.path for entry in tree))
             absent = f"the dataset on the hub has no {_INFO}, so it is not LeRobot's. Download the file that you want."
-            raise InputError(f"{missing} {problem or absent}") from error
+            raise InputError(f"{name}: no such file or folder, and {problem or absent}") from error
     return HubLocation(name, Path(info).parents[1], repository, online=problem is None)
+
+
+def _probe(repository: str, revision: str | None) -> str | None:
+    """Why the hub cannot be used. A download would retry for minutes, and the id may be only a mistyped path."""
+    try:
+        HfApi().dataset_info(repository, revision=revision, timeout=PROBE_SECONDS, expand=["sha"])
+    except RevisionNotFoundError:
+        return f"the dataset on the hub has no revision {revision!r}. Name one of its tags, branches or commits."
+    except HfHubHTTPError as error:
+        return (
+            f"the Hugging Face hub gives no such dataset (HTTP {error.response.status_code}). "
+            "Check the path or the id; for a private dataset, run `hf auth login`."
+        )
+    except Exception as error:  # The hub's HTTP library, and so its errors, differ between versions.
+        return f"the Hugging Face hub cannot be asked for it ({type(error).__name__}). Check the path or the network."
+    return None
+
+
+def _refs(repository: str) -> list[str]:
+    refs = HfApi().list_repo_refs(repository, repo_type="dataset")
+    return [ref.name for ref in (*refs.branches, *refs.tags)]
+
+
+def _cached_refs(repository: str) -> list[str]:
+    folder = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repository, repo_type="dataset"), "refs")
+    return [path.name for path in folder.glob("*")]
+
+
+def _lerobots_revision(refs: Iterable[str]) -> str:
+    """As LeRobot's `get_safe_version`: the tag or branch of its format's version, and `main` if there is no version.
+
+    Where LeRobot refuses a dataset as too old or too new, this is the revision that another release of it takes.
+    """
+    versions = {}
+    for ref in sorted(refs):
+        with suppress(InvalidVersion):
+            versions[Version(ref)] = ref
+    if _LEROBOT_FORMAT in versions:
+        return versions[_LEROBOT_FORMAT]
+    if known := [each for each in versions if (each.major, each.minor) <= _LEROBOT_FORMAT.release]:
+        return versions[max(known)]
+    return versions[min(versions)] if versions else "main"
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from reenact.data import Episode, TrainingRows
 from reenact.data.text import printable
 from reenact.datasets.dataset import Dataset, HasTrainingRows, Location, robot_of
 from reenact.datasets.formats import FORMATS, SUFFIXES, open_location
+from reenact.datasets.unsupported import refuse_unsupported
 from reenact.errors import InputError
 from reenact.plugins import has_hook
 from reenact.settings import DatasetSettings
@@ -28,6 +29,7 @@ class MotionFolder:
         found = files or _bag_folders(location.path) or _motions_below(location.path)
         self._files = dict(enumerate(path.relative_to(location.path).as_posix() for path in found))
         if not self._files:
+            refuse_unsupported(location.name, location.path)
             raise InputError(
                 f"{location.name} has neither LeRobot's meta/info.json nor a motion file ({', '.join(SUFFIXES)}). "
                 "Give the dataset's top folder."

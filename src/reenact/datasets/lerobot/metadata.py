@@ -13,6 +13,7 @@ from reenact.data import VideoClip
 from reenact.datasets.lerobot.files import Files, convert
 from reenact.datasets.lerobot.rows import EPISODE, episode_numbers
 from reenact.datasets.limits import DamagedFileError
+from reenact.datasets.unsupported import LANCE, refuse_unsupported
 from reenact.errors import InputError
 from reenact.settings import format_episodes
 
@@ -79,8 +80,15 @@ class _VideoEntry(msgspec.Struct, frozen=True):
 class Metadata:
     def __init__(self, files: Files) -> None:
         self._files = files
+        folder = files.location.path
+        if not files.location.has(INFO):  # Diffusion Policy's zarr stores have a `meta` folder too.
+            refuse_unsupported(files.location.name, folder)
         self.raw_info = files.json(INFO)
         """With the keys that a recording tool added."""
+        if self.raw_info.get("storage_format") == "lance" or (
+            any(folder.glob("*.lance")) and not (folder / "data").exists()
+        ):
+            raise LANCE.refusal(files.location.name)
         self.info = convert(self.raw_info, Info, files.label(INFO))
         if self.info.major not in ("2", "3"):
             raise InputError(
