@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reenact.checks.series import over_stretches, seconds_of
+from reenact.checks.unplayed import check_unplayed_bodies
 from reenact.data import Episode, Finding, FindingKind, flattened
 from reenact.geometry.series import runs
 
@@ -15,6 +16,7 @@ DUPLICATED_SHARE = 0.02
 
 
 def check_recording(episode: Episode) -> Iterator[Finding]:
+    yield from check_unplayed_bodies(episode)
     time, steps = episode.time, np.diff(episode.time)
 
     def finding(kind: str, text: str, stretches: list[tuple[int, int]], measured: tuple[float, str] | None) -> Finding:

@@ -1,6 +1,6 @@
 """One demonstration, as its dataset has it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reenact.data.finding import Finding
 from reenact.data.parts import Demonstration, HandMotion, Placement, ToolPaths
@@ -30,6 +30,8 @@ class Episode(Demonstration):
     hand: HandMotion | None = None
     skeleton: Skeleton | None = None
     placement: Placement | None = None
+    unplayed_bodies: dict[str, Array] = field(default_factory=dict)
+    """(T, 7) world poses of the dataset's bodies that are neither the robot's links nor among `objects`."""
     data_findings: tuple[Finding, ...] | None = None
     data_checks: tuple[str, ...] = ()
     """The faults of the dataset's actions and videos, and the kinds of them that were looked for."""

@@ -22,7 +22,7 @@ from reenact.data.units import Array
 PARTS = {
     *("objects", "tokens", "scene", "hands", "policy", "tool_paths", "hand", "placement", "origin"),
     *("targets", "achieved", "openings", "ik", "approach", "is_hand_clip", "data_findings", "efforts", "measured"),
-    *("skeleton", "skeleton_points", "data_checks"),
+    *("skeleton", "skeleton_points", "data_checks", "unplayed_bodies"),
 }
 """The fields that `flattened` copies."""
 
@@ -30,6 +30,7 @@ SKELETON_POINT_PREFIX, SKELETON_ROTATION_PREFIX = "reenact/point/", "reenact/rot
 """Of the keys in `tracks` that hold a skeleton."""
 
 _OF_BOTH = {"object/": "objects", "reenact/effort/": "efforts", "reenact/measured/": "measured"}
+_OF_EPISODE = {"reenact/unplayed/": "unplayed_bodies"}
 _OF_TOOL_PATHS = {"tool/": "poses", "width/": "widths", "opening/": "openings"}
 _OF_SKELETON = {SKELETON_POINT_PREFIX: "points", SKELETON_ROTATION_PREFIX: "rotations"}
 _OF_REFERENCE = {
@@ -54,6 +55,7 @@ def flattened[T: (Episode, Reference)](whole: T) -> T:
         meta |= {"scene": whole.scene.name, "objects": whole.scene.objects}
     if isinstance(whole, Episode):
         meta["placement"] = whole.placement
+        tracks |= _prefixed(whole, _OF_EPISODE)
         if tools := whole.tool_paths:
             tracks |= _prefixed(tools, _OF_TOOL_PATHS)
             meta["tools"] = {name: value for name, value in vars(tools).items() if name not in _OF_TOOL_PATHS.values()}
@@ -92,6 +94,7 @@ def typed[T: (Episode, Reference)](whole: T) -> T:
     if meta.get("scene"):
         parts["scene"] = SceneChoice(meta.pop("scene"), meta.pop("objects", {}))
     if isinstance(whole, Episode):
+        parts |= {name: getattr(whole, name) | _take(tracks, prefix) for prefix, name in _OF_EPISODE.items()}
         if "placement" in meta and "tools" in meta:
             parts["placement"] = msgspec.convert(meta.pop("placement"), Placement)
         if "tools" in meta:

@@ -9,6 +9,7 @@ import numpy as np
 from reenact.data import Array, Episode
 from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
+from reenact.datasets.bodies import bodies_beside_robot
 from reenact.datasets.human.smpl import is_smpl, read_smpl
 from reenact.datasets.layouts import COUNTS, Motion
 from reenact.datasets.robot_motion import RobotMotionFile
@@ -52,9 +53,10 @@ class ArrayMotion(RobotMotionFile):
             names, joint_pos, unused = tuple[str, ...](), np.empty((len(time), 0)), ["joint_layout", "quat_order"]
         else:
             (time, names, joint_pos), unused = self._robot_motion(arrays, notes, more), ["skeleton"]
+            more["unplayed_bodies"] = self._unplayed_bodies(arrays, joint_pos, more.get("objects", {}), notes)
         notes += self.settings.no_effect_notes(f"the file holds a {'robot' if names else 'person'}'s motion", *unused)
         if unread := [key for key in arrays.keys if key not in arrays.used]:
-            notes.append(f"These keys are not read: {', '.join(unread[:30])}{', …' * (len(unread) > 30)}.")
+            notes.append(f"These keys are not read: {', '.join(unread)}.")
         return self.episode(time, names, joint_pos, notes, **more)
 
     def _robot_motion(
@@ -138,6 +140,26 @@ class ArrayMotion(RobotMotionFile):
         rotation = arrays.numbers(keys[1], frames, len(bodies) or None, 4)[:, base].astype(np.float64)
         pose = units.poses(position, rotation, keys[2], self.settings, notes)
         return pose, bodies[base] if bodies else None, units.metres(start, self.settings, notes)
+
+    def _unplayed_bodies(
+        self, arrays: Arrays, joint_pos: Array, objects: dict[str, Array], notes: list[str]
+    ) -> dict[str, Array]:
+        """The poses of the file's bodies that are neither links of the robot nor among the played `objects`."""
+        keys = next((keys for keys in _LINKS if keys[0] in arrays and keys[1] in arrays), None)
+        if not keys:
+            return {}
+        names = arrays.optional_names("body_names") or self.sidecar.body_names
+        frames, joints = joint_pos.shape
+        positions = units.metres(arrays.numbers(keys[0], frames, len(names) or None, 3), self.settings, [])
+        if not names and positions.shape[1] <= joints + 1:  # The base and the joints' links account for them all.
+            return {}
+        others = bodies_beside_robot(names, positions, objects.values(), notes)
+        if not others:
+            return {}
+        rotations = arrays.numbers(keys[1], frames, positions.shape[1], 4)
+        order = self.settings.quat_order or keys[2]
+        poses = {name: np.c_[positions[:, at], units.wxyz(rotations[:, at], order)] for name, at in others.items()}
+        return {name: np.nan_to_num(each.astype(np.float64)) for name, each in poses.items()}
 
     def _ruled_out(self, arrays: Arrays) -> list[str]:
         """GMR retargets to many robots with 23 and 29 joints, and may list their links."""

@@ -50,9 +50,9 @@ class Arrays:
         return float(array.item())
 
     def optional_names(self, *keys: str) -> tuple[str, ...]:
-        """None if there is no such key, or if it holds pickled objects, which are not loaded."""
+        """Empty if there is no such key."""
         key = self.first(*keys)
-        return self.names(key) if key and self.load(key).dtype.kind != "O" else ()
+        return self.names(key) if key else ()
 
     def names(self, key: str) -> tuple[str, ...]:
         array = self._get(key, "US", "names")

@@ -3,11 +3,13 @@
 import zipfile
 
 import numpy as np
+from numpy.lib import format as npy
 
 from reenact.data import Episode
 from reenact.datasets.array_motion import ArrayMotion
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.limits import MAX_FILE_BYTES
+from reenact.datasets.safe_pickle import to_array, unpickle
 from reenact.errors import InputError
 
 _KIND = "an npz file of plain arrays"
@@ -26,8 +28,13 @@ class MotionNpz(ArrayMotion):
             raise InputError(f"{self.source}: {key} expands to over {MAX_FILE_BYTES >> 30} GiB, the limit. Split it.")
         with self._parsing(_KIND), archive.open(f"{key}.npy") as member:
             try:
-                return np.lib.format.read_array(member, allow_pickle=False)
+                return npy.read_array(member, allow_pickle=False)
             except ValueError as error:
                 if "allow_pickle" not in str(error):
                     raise
-                return np.empty(0, object)  # `Arrays` refuses it, or passes over it if it is optional.
+            # An array of Python objects is a pickle after the header.
+            member.seek(0)
+            is_first_version = npy.read_magic(member) == (1, 0)
+            (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(member)
+            pickled = member.read()
+        return to_array(unpickle(pickled, f"{self.source}: {key}"), self.source, key)

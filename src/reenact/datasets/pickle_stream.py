@@ -2,6 +2,7 @@
 
 import io
 import pickletools
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,6 +30,14 @@ class CheckedStream:
             raise ValueError("an array is not whole")
         self._ahead.seek(self._file.tell())
         return data
+
+    def inner_pickle(self) -> bytes:
+        """A whole pickle that lies between two opcodes of this one. It is not checked yet."""
+        start = self._file.tell()
+        deque(pickletools.genops(self._file), maxlen=0)
+        size = self._file.tell() - start
+        self._file.seek(start)
+        return self.raw(size)
 
     def _checked(self, data: bytes) -> bytes:
         while self._ahead.tell() < self._file.tell():

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from reenact.datasets.limits import MAX_VALUES, check_size
+from reenact.datasets.limits import MAX_COLUMNS, MAX_VALUES, check_size
 from reenact.datasets.pickle_stream import CheckedStream
 from reenact.errors import InputError
 
@@ -27,6 +27,10 @@ class _Dtype:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.byte_order = state[1]
+
+    @property
+    def holds_objects(self) -> bool:
+        return self.code in ("O4", "O8")
 
     def plain(self) -> np.dtype:
         if not re.fullmatch(r"[fiubUS]\d{1,4}", self.code):
@@ -43,6 +47,9 @@ class _Array:
         self.order = "F" if fortran else "C"
 
     def build(self) -> np.ndarray:
+        if self.dtype.holds_objects:
+            # GMR saves None for the names that it does not know.
+            return np.empty(0, str) if self.data == [None] else _texts(self.data).reshape(self.shape)
         data = self.data.encode("latin1") if isinstance(self.data, str) else self.data
         return np.frombuffer(data, self.dtype.plain()).reshape(self.shape, order=self.order)
 
@@ -54,6 +61,9 @@ class _JoblibArray(_Array):
 
     def __setstate__(self, state: Any) -> None:
         self.shape, self.dtype, self.order = state["shape"], state["dtype"], state["order"]
+        if self.dtype.holds_objects:  # joblib then writes a whole pickle of the array.
+            self.data = _Unpickler(self.stream.inner_pickle(), None).load().data
+            return
         size = _count(self.shape) * self.dtype.plain().itemsize
         if state.get("numpy_array_alignment_bytes") is not None:
             self.stream.raw(self.stream.raw(1)[0])
@@ -72,6 +82,15 @@ class _Tensor(_Array):
         _count(self.shape)
         # NumPy refuses strides that leave the buffer.
         return np.ndarray(self.shape, code, read(), self.offset * size, [stride * size for stride in self.strides])
+
+
+def _texts(items: Any) -> np.ndarray:
+    """The elements of an array of Python objects, which must be names."""
+    if isinstance(items, list) and len(items) <= MAX_COLUMNS:
+        items = [_scalar(item) for item in items]
+        if all(isinstance(item, str) for item in items):
+            return np.array(items, str)
+    raise ValueError("its elements are Python objects, and not a list of names")
 
 
 def _count(shape: Any) -> int:
@@ -150,12 +169,13 @@ def to_array(value: Any, source: str, key: str) -> np.ndarray:
         return np.array(
             [[_scalar(each) for each in row] for row in value] if rows else [_scalar(each) for each in value]
         )
-    except (AttributeError, TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{source}: {key} is not an array ({error}). Save it as a NumPy array.") from error
+    except (AttributeError, TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"{source}: {key} is not an array ({error}). Save it as a plain NumPy array.") from error
 
 
 def _scalar(value: Any) -> Any:
     value = value.build().item() if isinstance(value, _Array) else value
+    value = value.decode(errors="replace") if isinstance(value, bytes) else value
     if not isinstance(value, int | float) and not (isinstance(value, str) and len(value) < 256):
         raise TypeError(f"it holds a {type(value).__name__}")
     return value
