@@ -65,8 +65,7 @@ def test_a_tracker_that_swaps_hands_midway_is_refused(tmp_path):
         read(tmp_path, np.concatenate([HAND, HAND[:10] * (-1, 1, 1)]))
 
 
-def test_a_hand_that_is_flat_throughout_could_be_either(tmp_path):
+def test_a_hand_that_is_flat_throughout_is_the_right_hand_that_the_format_states(tmp_path):
     flat = hand_keypoints(np.zeros(5))
     flat[:, THUMB] = np.outer(np.arange(1, 5), (0.02, 0, 0.018))
-    with pytest.raises(InputError, match="fit a left hand as well"):
-        read(tmp_path, flat)
+    assert np.allclose(read(tmp_path, flat).hand.keypoints, flat)

@@ -35,6 +35,8 @@ class Episode(Demonstration):
     hand: HandMotion | None = None
     skeleton: Skeleton | None = None
     placement: Placement | None = None
+    unplayed_bodies: dict[str, Array] = field(default_factory=dict)
+    """(T, 7) world poses of the dataset's bodies that are neither the robot's links nor among `objects`."""
     data_findings: tuple[Finding, ...] | None = None
     data_checks: tuple[str, ...] = ()
     """The faults of the dataset's actions and videos, and the kinds of them that were looked for."""
