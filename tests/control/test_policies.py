@@ -152,9 +152,10 @@ def test_23_unnamed_joints_in_a_policys_folder_are_not_taken_for_gmts(tmp_path):
     folder = write_deploy(tmp_path / "policy", MIMIC, 124, UNITREE_23)
     np.savetxt(folder / "params/motion.csv", np.tile([0, 0, 0.8, 0, 0, 0, 1] + [0] * 23, (9, 1)), delimiter=",")
     for dataset in (folder, folder / "params/motion.csv"):
-        episode = reenact.open_dataset(dataset, quat_order="xyzw")[0]
+        with pytest.raises(reenact.InputError, match="--joint-layout: unitree-23 for .* unitree-23-isaac"):
+            reenact.open_dataset(dataset, quat_order="xyzw")[0]
+        episode = reenact.open_dataset(dataset, quat_order="xyzw", joint_layout="unitree-23")[0]
         assert "left_wrist_roll_joint" in episode.joint_names
-        assert any(note.startswith("Warning") and "unitree-23-isaac" in note for note in episode.notes)
 
 
 def test_a_policy_may_drive_and_see_only_some_joints_within_limits(g1, tmp_path):

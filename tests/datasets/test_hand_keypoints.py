@@ -68,4 +68,4 @@ def test_a_tracker_that_swaps_hands_midway_is_refused(tmp_path):
 def test_a_hand_that_is_flat_throughout_is_the_right_hand_that_the_format_states(tmp_path):
     flat = hand_keypoints(np.zeros(5))
     flat[:, THUMB] = np.outer(np.arange(1, 5), (0.02, 0, 0.018))
-    assert np.allclose(read(tmp_path, flat).hand.keypoints, flat)
+    assert np.allclose(read(tmp_path, flat), flat)

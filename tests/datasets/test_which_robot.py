@@ -2,6 +2,7 @@
 
 import h5py
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 import yaml
 
@@ -9,7 +10,7 @@ import reenact
 from reenact import InputError
 from reenact.geometry.poses import compose, pose_errors
 from reenact.kinematics.forward import Kinematics
-from reenact.robots.g1 import MUJOCO_ORDER, UNITREE_23
+from reenact.robots.g1 import GMT_ORDER, MUJOCO_ORDER, UNITREE_23
 from support.arms import CAMERA, MOTORS, SHAPES, arm_urdf, joint, saved, swings, write_dataset, write_joint_bag
 from support.commands import report_of
 from support.sonic import write_sonic
@@ -183,3 +184,25 @@ def test_a_maps_link_is_the_recording_robots_and_its_video_goes_with_no_other_ro
     assert metres < 0.005 and degrees < 5
     out = reenact.export(folder, to="lerobot", keep_source=True, out=tmp_path / "export")
     assert (out / "videos" / CAMERA).exists() == (robot == "panda")
+
+
+def test_the_axes_in_asaps_pose_aa_settle_the_order(tmp_path, g1):
+    joints = np.full((20, 23), 0.1)
+    axes = np.array([g1.model.joint(name).axis for name in GMT_ORDER])
+    turns = np.concatenate([np.zeros((20, 1, 3)), joints[..., None] * axes, np.zeros((20, 3, 3))], axis=1)
+    root = {"root_trans_offset": np.tile([0, 0, 0.79], (20, 1)), "root_rot": np.tile([0, 0, 0, 1.0], (20, 1))}
+    np.savez(tmp_path / "kick.npz", dof=joints, pose_aa=turns, fps=30, **root)
+    assert reenact.open_dataset(tmp_path / "kick.npz")[0].joint_names == GMT_ORDER
+
+
+def test_the_type_unknown_is_no_type(tmp_path):
+    dataset = held(tmp_path, [0.1, 0.5], ["kLeftShoulderPitch", "kLeftElbow"], "unknown")
+    assert last_pose(dataset, tmp_path / "run")[0] == "g1"
+
+
+def test_an_export_of_a_table_in_degrees_keeps_its_own_units(tmp_path):
+    robot = saved(tmp_path / "arm.urdf", arm_urdf(joint("lift", "lower", "tip", "prismatic", (0, 1)), tip=SHAPES))
+    table = saved(tmp_path / "a.csv", "time,shoulder,lift\n0,30,0.25\n0.02,31,0.25\n0.04,32,0.25\n")
+    [folder] = reenact.replay(table, robot=robot, angle_unit="deg", out=tmp_path / "run")
+    out = reenact.export(folder, to="lerobot", keep_source=True, out=tmp_path / "export")
+    assert pq.read_table(next(out.glob("data/*/*")))["observation.state"][0].as_py() == [30, 0.25]

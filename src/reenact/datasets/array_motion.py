@@ -11,7 +11,7 @@ from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.bodies import bodies_beside_robot
 from reenact.datasets.human.smpl import is_smpl, read_smpl
-from reenact.datasets.layouts import COUNTS, Motion
+from reenact.datasets.layouts import COUNTS, Motion, layouts_with_other_axes
 from reenact.datasets.robot_motion import RobotMotionFile
 from reenact.datasets.sidecar import JOINT_NAME_KEYS, RATE_KEYS
 from reenact.datasets.timing import from_timestamps, rescaled
@@ -106,7 +106,7 @@ class ArrayMotion(RobotMotionFile):
             )
         if not names:
             motion = Motion(time, units.radians(values, settings, notes), more["root_pose"])
-            names = self.inferred_names(motion, notes, self._ruled_out(arrays))
+            names = self.inferred_names(motion, notes, [*self._ruled_out(arrays), *_by_axes(arrays, values)])
         more["units"] = units.joint_units(names, settings, notes)
         if rates := arrays.first(*_VELOCITIES):
             # A file whose positions include the root has the root's six velocities here too.
@@ -183,6 +183,13 @@ class ArrayMotion(RobotMotionFile):
             raise InputError(
                 f"{self.source} is cut off, or is not {kind} ({error}). Copy or export it again."
             ) from error
+
+
+def _by_axes(arrays: Arrays, joint_pos: Array) -> list[str]:
+    """The layouts that `pose_aa` rules out. ASAP and PBHC store the root's rotation there, and then each joint's."""
+    if "pose_aa" not in arrays or (turns := arrays.load("pose_aa")).ndim != 3 or turns.dtype.kind != "f":
+        return []
+    return layouts_with_other_axes(joint_pos, turns[:, 1 : 1 + joint_pos.shape[1]])
 
 
 def _order_of_links(joints: int, links: Array, pelvis: Array, notes: list[str]) -> tuple[str, ...]:

@@ -77,6 +77,19 @@ def infer_layout(source: str, motion: Motion, notes: list[str], ruled_out: Seque
     return chosen
 
 
+def layouts_with_other_axes(joint_pos: Array, turns: Array) -> list[str]:
+    """Those that a file disproves by also storing each joint's angle as a rotation vector (T, J, 3) about its axis."""
+    moves = np.abs(joint_pos).max(axis=0) > 0
+    if turns.shape != (*joint_pos.shape, 3) or not np.allclose(np.abs(turns).sum(axis=2), np.abs(joint_pos), atol=1e-4):
+        return []
+    shown, others = np.abs(turns).max(axis=0).argmax(axis=1), []
+    for name in _candidates(joint_pos.shape[1]):
+        model = _robot(LAYOUTS[name].robot).model
+        axes = np.array([np.abs(model.joint(joint).axis).argmax() for joint in LAYOUTS[name].joints])
+        others += [name] * bool((axes != shown)[moves].any())
+    return others
+
+
 def _candidates(count: int) -> list[str]:
     return [name for name, layout in LAYOUTS.items() if len(layout.joints) == count]
 

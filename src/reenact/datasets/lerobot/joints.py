@@ -22,6 +22,7 @@ from reenact.datasets.lerobot.robot_types import (
     robot_of_type,
     servo_names,
     side_of_one_arm,
+    stated_type,
 )
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.datasets.lerobot.training import TrainingReader
@@ -51,7 +52,7 @@ class LeRobotJoints:
 
     def read(self, index: int) -> Episode:
         episode = self._mapped(index) if self._settings.columns else self._joints(index)
-        notes, kind, robot = [*episode.notes, *self._notes], self._info.robot_type, self.robot()
+        notes, kind, robot = [*episode.notes, *self._notes], stated_type(self._info.robot_type), self.robot()
         found = episode.origin.videos | episode.origin.missing_videos
         if absent := [key for key, each in self._info.features.items() if each.dtype == "video" and key not in found]:
             notes.append(f"The metadata lists videos that are not here, and are not checked: {', '.join(absent)}.")

@@ -32,10 +32,15 @@ def is_servo_arm(names: Sequence[str]) -> bool:
     return len(names) >= 5 and all(re.fullmatch(_MOTOR, name) for name in names)
 
 
+def stated_type(robot_type: str | None) -> str | None:
+    """None for the placeholders that converters write."""
+    return None if (robot_type or "").strip().lower() in ("", "unknown", "none", "null") else robot_type
+
+
 def robot_for(robot_type: str | None, names: Sequence[str]) -> str | None:
     """`names` are those of the state's columns. A dataset never chooses a file."""
     # Other arms, such as the OMX, have the same motors' names.
-    is_so_arm = is_servo_arm(names) and (robot_type or "unknown").lower() in ("unknown", "none")
+    is_so_arm = is_servo_arm(names) and not stated_type(robot_type)
     stand_in = ("so101_bimanual" if _has_sides(names) else "so101") if is_so_arm else None
     return robot_of_type(robot_type, names) or stand_in or robot_with_joints(names)
 

@@ -156,7 +156,7 @@ class Source:
         played = load_episode(self._reader(self._settings), reference.episode, self._settings.updated(**part))
         self._check_unchanged(played, reference)
         if not (episode := self._as_recorded(played.index, "state", part)):
-            episode = played.in_our_units()
+            episode = played
             self._notes.say(["The values are written as they were played, in radians and metres."])
         if episode.root_pose is not None or not episode.joint_names:
             raise InputError(f"{episode.source} is no arm's recording. Leave out --keep-source.")
@@ -180,9 +180,7 @@ class Source:
             raise UnwritableError(f"NaN and infinite values are never written (non_finite). {error}") from error
         except InputError:
             return None
-        if episode.origin.feature:
-            return episode
-        return episode.in_our_units() if plain == self._settings else None
+        return episode if episode.origin.feature or not self._settings.columns else None
 
     def _recorded(self, reference: Reference) -> Episode:
         """The whole episode of a LeRobot dataset, with its times and videos."""
