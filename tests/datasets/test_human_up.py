@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from reenact.errors import InputError
 from support.datasets import load
-from support.person import WORLDS, posed, smpl_parameters, walking, walking_angles, write_bvh
-from support.postures import POSTURES, jumping, lying_straight, moved
+from support.person import WORLDS, Person, posed, smpl_parameters, walking, walking_angles, write_bvh
+from support.postures import POSTURES, jumping, lying_straight, moved, standing, with_sloping_feet
 
 
 def about(axis, degrees):
@@ -71,6 +71,34 @@ def test_every_posture_is_read_on_the_formats_own_floor(tmp_path, posture, headi
     person = moved(POSTURES[posture], about("z", heading), (1.5, -2, 0))
     for path in (write_bvh(tmp_path / "y.bvh", person), write_bvh(tmp_path / "z.bvh", person, up="z")):
         assert_allclose(load(path).skeleton.points["head"][:, 2], person.points["head"][:, 2], atol=1e-4)
+
+
+@pytest.mark.parametrize("slope_deg", [-30, -18, 18, 45, 65])
+@pytest.mark.parametrize("bow_deg", [0, 20, 40])
+@pytest.mark.parametrize("up", ["y", "z"])
+def test_a_person_stands_on_the_formats_floor_however_the_foot_bones_slope(tmp_path, slope_deg, bow_deg, up):
+    person = with_sloping_feet(moved(standing(bow_deg), Rotation.identity(), (1.5, -2, 0)), slope_deg)
+    assert up_error_deg(load(write_bvh(tmp_path / "a.bvh", person, up=up)).skeleton, person) < 0.1
+
+
+@pytest.mark.parametrize("slope_deg", [-30, 18, 45, 65])
+@pytest.mark.parametrize("heading", [90, 270])
+@pytest.mark.parametrize("floor", [0, 0.7])
+def test_a_person_with_sloping_foot_bones_is_not_laid_along_the_formats_axis(tmp_path, slope_deg, heading, floor):
+    # The file has Z up, which its rest pose does not say. With Y up, the person would lie flat above the floor.
+    person = with_sloping_feet(moved(standing(), about("z", heading), (1.5, 2, floor)), slope_deg)
+    with pytest.raises(InputError, match=r"(?s)cannot tell which way is up.*up: z +# if the body stands"):
+        load(write_bvh(tmp_path / "a.bvh", person, up="z", rest="along_x"))
+
+
+@pytest.mark.parametrize("slope_deg", [0, 40])
+def test_a_person_who_stands_and_then_lies_on_one_side_does_not_lean_throughout(tmp_path, slope_deg):
+    upright, down = standing(), moved(standing(), about("x", 90), (0, 1, 0.22))
+    parts = [with_sloping_feet(each, slope_deg) for each in (upright, upright, down)]
+    points = {name: np.vstack([each.points[name] for each in parts]) for name in upright.points}
+    turns = {name: Rotation.concatenate([each.rotations[name] for each in parts]) for name in upright.rotations}
+    person = Person(upright.fps, points, turns)
+    assert up_error_deg(load(write_bvh(tmp_path / "a.bvh", person)).skeleton, person) < 0.1
 
 
 def test_a_jump_whose_height_drifts_stays_upright(tmp_path):

@@ -1,6 +1,7 @@
 """People who walk, jump, climb, sit, kneel, crawl and lie, on a floor at z = 0."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from support.person import SIDES, Person, posed, walking
 
@@ -30,6 +31,12 @@ def jumping(drift_m_s=0.0):
     crouch, flight = 35 * np.maximum(0, np.sin(_PHASE)), 0.25 * np.maximum(0, -np.sin(_PHASE))
     angles = _pitched(hip=-5 - crouch, knee=10 + 2 * crouch, ankle=-5 - crouch, elbow=-30)
     return _on_floor(angles, "toe", 0.02, np.c_[_ZERO, _ZERO, flight + drift_m_s * np.arange(FRAMES) / FPS])
+
+
+def standing(bow_deg=0.0):
+    """On the spot, with the forearms moving. A bow keeps the body over its feet."""
+    angles = _pitched(pelvis=bow_deg, hip=-1.25 * bow_deg, ankle=0.25 * bow_deg, elbow=-20 + 10 * np.sin(_PHASE))
+    return _on_floor(angles, "toe", 0.02)
 
 
 def climbing():
@@ -94,6 +101,13 @@ POSTURES = {
     make.__name__: make()
     for make in (walking, jumping, climbing, sitting_on_a_chair, sitting_on_the_floor, kneeling, crawling, lying)
 }
+
+
+def with_sloping_feet(person, degrees):
+    """As a rig shows the person whose foot bones point further down, by that angle, than its rest pose says."""
+    slope = Rotation.from_euler("y", degrees, degrees=True)
+    feet = {name: turns * slope for name, turns in person.rotations.items() if name.endswith(("ankle", "toe"))}
+    return Person(person.fps, person.points, person.rotations | feet)
 
 
 def moved(person, turn, shift=(0, 0, 0)):

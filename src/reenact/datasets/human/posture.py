@@ -23,6 +23,8 @@ _TOUCH, _OVERHANG, _WOBBLE = 0.12, 0.08, 0.06
 _SUNK_TRUNK, _SUNK_LIMB = 0.04, 0.2
 # The centre of mass is lower than these in a body that lies, and in one that lies flat on its back or front.
 _LYING_HEIGHT, _FLAT_HEIGHT = 0.35, 0.2
+# The hips are further than this from the ankles in a body that stands or bows, but not in one that sits or kneels.
+_EXTENDED = 0.85
 # Shares of the frames.
 MOST, _OFTEN, _SELDOM = 0.5, 0.35, 0.15
 _STILL_LEGS_S, _SPEED_WINDOW_S = 0.15, 0.2
@@ -63,6 +65,8 @@ class Posture:
     """(3,) the mean direction from the hips to the shoulders."""
     roll_deg: float
     """The mean angle from the horizontal of the line between the hips or of that between the shoulders, if less."""
+    has_extended_legs: bool
+    """Whether the hips are far from the ankles in most frames."""
     is_ever_straight: bool
     """Whether the legs and the trunk are vertical in any frame."""
     keeps_to_floor: bool
@@ -97,7 +101,8 @@ class Body:
         self._flesh = np.array([_FLESH[joint] for joint in self._joints])
         self._centre = np.sum([share * middle(self._points, joint) for joint, share in _MASS.items()], axis=0)
         self._trunk = unit(middle(self._points, "shoulder") - middle(self._points, "hip"))
-        self._legs = unit(middle(self._points, "hip") - middle(self._points, "ankle"))
+        legs = middle(self._points, "hip") - middle(self._points, "ankle")
+        self._legs, self._extension = unit(legs), float(np.median(np.linalg.norm(legs, axis=1)))
         self._across = [unit(-np.diff(self._pair(joint), axis=1)[:, 0]) for joint in ("hip", "shoulder")]
         self._origins = origins / leg
         self._ankles, knees = self._pair("ankle"), self._pair("knee")
@@ -145,6 +150,7 @@ class Body:
             height=float(np.quantile(height, 0.25)),
             trunk=unit(self._trunk.mean(axis=0)),
             roll_deg=min(abs(90 - np.degrees(np.arccos(np.clip(line @ up, -1, 1))).mean()) for line in self._across),
+            has_extended_legs=self._extension > _EXTENDED,
             is_ever_straight=bool(
                 np.minimum(self._trunk @ up, self._legs @ up).max() > np.cos(np.radians(_STRAIGHT_DEG))
             ),

@@ -75,7 +75,17 @@ class Reading:
         return feet.share > MOST and tilt_deg(feet.ground, self.posture.up) < _LEVEL_DEG
 
     @property
+    def is_on_legs(self) -> bool:
+        """The body balances on extended legs. The soles have no say, since their angle depends on the rig's bones."""
+        return self.is_over_feet and (self.posture.has_extended_legs or self.posture.is_ever_straight)
+
+    @property
     def stands(self) -> bool:
+        return self.stands_on_soles or (self.is_on_legs and self.is_upright)
+
+    @property
+    def stands_on_soles(self) -> bool:
+        """The soles confirm that the body stands. The feet of one that lies straight are usually pointed."""
         return self.is_on_soles and self.is_over_feet and self.is_upright
 
     @property
@@ -116,6 +126,8 @@ class Reading:
     def looks_tilted(self) -> bool:
         """Throughout the motion, two parts of the body lean the same way, or it is on feet that cannot bear it."""
         feet = self.posture.footing
+        if self.is_on_legs:
+            return False
         if _SOLES_DEG < self.posture.roll_deg < _ON_SIDE_DEG:
             return True
         if feet is None or feet.share < MOST or self.posture.is_ever_straight:
@@ -153,4 +165,4 @@ def _levelled(body: Body, reading: Reading) -> Reading:
     agree = tilt_deg(feet.soles, feet.balance) < _LEVEL_DEG and turned.trunk_deg < _BALANCE_DEG
     is_better = turned.trunk_deg < reading.trunk_deg
     is_tilted = min(tilt_deg(feet.soles, up), tilt_deg(feet.balance, up)) > _STILL_TILT_DEG
-    return turned if agree and is_better and is_tilted and turned.stands else reading
+    return turned if agree and is_better and is_tilted and turned.stands_on_soles else reading

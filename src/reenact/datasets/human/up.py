@@ -53,13 +53,14 @@ def _choose(source: str, body: Body, usual: str) -> tuple[Reading, str]:
             return own, "as is usual in this format"
     elif len(floored) == 1 and _is_proved_by_floor(floored[0], own):
         return floored[0], "as the body is on a floor at 0"
-    elif len(standing) == 1 and standing[0].posture.keeps_to_floor and not lying:
+    elif len(standing) == 1 and standing[0].is_on_soles and standing[0].posture.keeps_to_floor and not lying:
         return standing[0], "as the body stands along it"
 
     others = {each.axis: each for each in (*floored, *standing) if each is not own}
     if own.is_levelled or own.is_possible:
         fitting = f"it also fits {' and '.join(each.name for each in others.values())}"
-        problem = f"the motion fits {own.name}, but {fitting if others else 'the floor is then not at 0'}"
+        doubt = "the body could also be resting on another floor" if own.at_zero else "the floor is then not at 0"
+        problem = f"the motion fits {own.name}, but {fitting if others else doubt}"
         raise _undecided(source, problem, [own, *others.values()])
     state = "leans throughout, as on a tilted floor" if own.looks_tilted else "is neither upright nor on a level floor"
     problem = f"with {own.name} up, as is usual in this format, the body {state}"
@@ -74,7 +75,7 @@ def _slides_on_floor(own: Reading, rivals: list[Reading]) -> bool:
 
 def _outweighs(own: Reading, rivals: list[Reading], floored: list[Reading]) -> bool:
     """Whether the format's axis, which has a floor at 0, is better than the others. A body may touch 0 by chance."""
-    if own.stands:
+    if own.stands_on_soles or (own.is_on_legs and not floored):
         return True
     if own.is_seated:
         return not any(each.is_upright for each in floored)
@@ -90,7 +91,7 @@ def _is_proved_by_floor(rival: Reading, own: Reading) -> bool:
 
 def _needs_no_floor(own: Reading, standing: list[Reading], lying: list[Posture]) -> bool:
     """Whether the posture alone bears out the format's axis. Most bodies on a floor could be turned and still rest."""
-    if own.stands:
+    if own.stands_on_soles:
         return True
     if any(each is not own for each in standing):
         return False
