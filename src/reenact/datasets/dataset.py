@@ -49,8 +49,8 @@ class Location:
 
     def names(self, folder: str) -> list[str]:
         """The files below one of its folders, in order."""
-        found = (self.path / folder).rglob("*")
-        return sorted(path.relative_to(self.path).as_posix() for path in found if not path.is_dir())
+        found = ((Path(top).relative_to(self.path).as_posix(), files) for top, _, files in os.walk(self.path / folder))
+        return sorted(f"{top}/{file}" for top, files in found for file in files)
 
     def _inside(self, name: str) -> str:
         if name.startswith("/") or ".." in PurePosixPath(name).parts or "\0" in name:

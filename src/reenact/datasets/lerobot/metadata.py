@@ -1,5 +1,6 @@
 """A LeRobot dataset's `meta` folder: its features, and which file holds each episode."""
 
+import glob
 import re
 from collections import Counter
 from functools import cached_property
@@ -170,6 +171,11 @@ class Metadata:
             file = file.replace(f"/{listed}/", f"/{found}/")
         start, end = entry.from_timestamp, entry.to_timestamp
         return VideoClip(file, start, from_timestamp=start, to_timestamp=end if end and start < end < 1e9 else None)
+
+    def video_pattern(self, key: str) -> str:
+        """A glob for all of a camera's files."""
+        parts = glob.escape(str(self.info.video_path)).split("{video_key}")
+        return glob.escape(key).join(re.sub(r"({.*?})+", "*", part) for part in parts)
 
     def has_video_place(self, index: int, key: str) -> bool:
         """Where files are shared, only the list of episodes says where one is."""

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from glob import iglob
 from typing import Any
 
 import numpy as np
@@ -185,12 +186,7 @@ class LeRobotStore:
 
     def _has_any_video(self, key: str) -> bool:
         if key not in self._is_filmed:
-            self._is_filmed[key] = False
-            for index in (index for index in self.episodes if self.metadata.has_video_place(index, key)):
-                with contextlib.suppress(InputError):
-                    if self.files.location.has(self.metadata.video(index, key).file):
-                        self._is_filmed[key] = True
-                        break
+            self._is_filmed[key] = any(iglob(self.metadata.video_pattern(key), root_dir=self.files.location.path))
         return self._is_filmed[key]
 
     def _rows(self, index: int, name: str, columns: Sequence[str], notes: list[str]) -> dict[str, Array]:
