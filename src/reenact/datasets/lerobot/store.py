@@ -186,7 +186,9 @@ class LeRobotStore:
 
     def _has_any_video(self, key: str) -> bool:
         if key not in self._is_filmed:
-            self._is_filmed[key] = any(iglob(self.metadata.video_pattern(key), root_dir=self.files.location.path))
+            # Path.glob raises on some patterns that a dataset's video_path can give, such as ".".
+            found = iglob(self.metadata.video_pattern(key), root_dir=self.files.location.path)  # noqa: PTH207
+            self._is_filmed[key] = any(found)
         return self._is_filmed[key]
 
     def _rows(self, index: int, name: str, columns: Sequence[str], notes: list[str]) -> dict[str, Array]:
