@@ -180,7 +180,7 @@ def test_a_policy_with_the_same_file_name_is_added_without_running_the_first_aga
 def test_results_say_that_they_were_refined_or_perturbed(motions, tmp_path):
     result = reenact.evaluate(motions, policy="twist2", refine="quick", duration=0.1, out=tmp_path / "eval")
     assert all("--refine quick" in text for text in (str(result), result.page.read_text()))
-    assert result.table.read_text().splitlines()[1].endswith(",quick")
+    assert next(csv.DictReader(result.table.read_text().splitlines()))["refined"] == "quick"
     flags = (motions, "--controller", "twist2", "--duration", 0.1, "--perturb", "push=1e+0+latency=0.001")
     printed = succeed("replay", *flags, "--out", tmp_path / "run")
     assert "perturbed (push=1, latency=0.001)" in printed.stdout + printed.stderr
