@@ -18,17 +18,17 @@ def no_system_egl(tmp_path, monkeypatch):
     monkeypatch.setenv("REENACT_CACHE", str(tmp_path / "cache"))
 
 
-def ball_is_red_in_a_new_process():
+def assert_ball_is_red_in_a_new_process():
     environment = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "MUJOCO_GL")}
     child = subprocess.run(
         [sys.executable, "-c", DRAW], env=environment, cwd=Path(__file__).parents[1], capture_output=True
     )
-    return child.stdout == b"0\n"
+    assert child.stdout == b"0\n", (child.returncode, child.stderr.decode())
 
 
 def test_drawing_needs_no_display_and_no_setting():
     assert probe_opengl().startswith("EGL, ")
-    assert ball_is_red_in_a_new_process()
+    assert_ball_is_red_in_a_new_process()
 
 
 def test_nothing_is_installed_where_opengl_works(capsys):
@@ -58,4 +58,4 @@ def test_mesa_from_conda_forge_draws(no_system_egl, monkeypatch, capsys, path):
     install_opengl()
     assert "Mesa (MIT)" in capsys.readouterr().err
     assert probe_opengl().endswith("from the cache")
-    assert ball_is_red_in_a_new_process()
+    assert_ball_is_red_in_a_new_process()
