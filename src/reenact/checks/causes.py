@@ -27,7 +27,7 @@ def by_cause(findings: Iterable[Finding], robot: Robot) -> tuple[Finding, ...]:
     def rank(finding: Finding) -> tuple[bool, int, bool, float]:
         """Within a tier, places and links come before joints, and then values by their ratio to the limit."""
         tier = next((number for number, kinds in enumerate(tiers) if finding.kind in kinds), len(tiers))
-        return finding.minor, tier, finding.unit == "rad", -(finding.value or 0) / (finding.limit or 1)
+        return finding.minor, tier, finding.unit == "rad", -ratio_to_limit(finding)
 
     def cause(number: int, finding: Finding) -> Hashable:
         if finding.kind == Kind.POSE and robot.floating:  # A balancing robot strays with its whole body.
@@ -44,6 +44,10 @@ def by_cause(findings: Iterable[Finding], robot: Robot) -> tuple[Finding, ...]:
     for number, finding in enumerate(sorted(findings, key=rank)):
         groups[cause(number, finding)].append(finding)
     return tuple(map(merged, groups.values()))
+
+
+def ratio_to_limit(finding: Finding) -> float:
+    return (finding.value or 0) / (finding.limit or 1)
 
 
 def merged(group: list[Finding]) -> Finding:

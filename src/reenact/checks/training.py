@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reenact.checks import outliers
 from reenact.checks.actions import check_constant, check_finite, check_following, check_lag
-from reenact.checks.causes import merged
+from reenact.checks.causes import merged, ratio_to_limit
 from reenact.checks.following import Pairs, habits_of
 from reenact.checks.outliers import Extent, check_outliers
 from reenact.data import Finding, FindingKind, TrainingRows
@@ -28,7 +28,7 @@ class Peers:
         late = list(check_lag(own := Pairs(rows, self._paired), self._habits))
         # With its own lag taken out, an episode that is out of step has that one finding.
         astray = check_following(own, self._paired, self._habits, own.lag if late else self._habits.lag)
-        worst_first = sorted(astray, key=lambda each: -(each.value or 0) / (each.limit or 1))
+        worst_first = sorted(astray, key=ratio_to_limit, reverse=True)
         return {FindingKind.LAG: late, FindingKind.NOT_FOLLOWING: [merged(worst_first)] if worst_first else []}
 
     def check_extent(self, rows: TrainingRows) -> dict[str, list[Finding]]:

@@ -16,20 +16,21 @@ PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
 
 
 def radians(angles: Array, settings: DatasetSettings, notes: list[str], usual: str = "rad") -> Array:
-    if (settings.angle_unit or usual) == "rad":
-        return angles
-    _add_note(notes, "Angles converted from degrees.")
-    return np.radians(angles)
+    return np.radians(angles) if _in_degrees(settings, notes, usual) else angles
 
 
 def joint_units(
     names: Iterable[str], settings: DatasetSettings, notes: list[str], usual: str = "rad"
 ) -> dict[str, ColumnUnit]:
     """For columns that stay as they are until the robot says which of them are hinges."""
+    return dict.fromkeys(names, DEGREES) if _in_degrees(settings, notes, usual) else {}
+
+
+def _in_degrees(settings: DatasetSettings, notes: list[str], usual: str) -> bool:
     if (settings.angle_unit or usual) == "rad":
-        return {}
+        return False
     _add_note(notes, "Angles converted from degrees.")
-    return dict.fromkeys(names, DEGREES)
+    return True
 
 
 def metres(positions: Array, settings: DatasetSettings, notes: list[str], usual: str = "m") -> Array:

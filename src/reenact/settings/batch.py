@@ -3,7 +3,7 @@
 from reenact.settings.control import ControlSettings
 from reenact.settings.dataset import ModelSettings, WholeDatasetSettings
 from reenact.settings.jobs import ImportSettings, RenderJobSettings, ReplaySettings, StageSettings, UnperturbedSettings
-from reenact.settings.option import Options, group, option
+from reenact.settings.option import Options, group, listed, option
 from reenact.settings.perturb import SIZES
 from reenact.settings.render import RenderSettings
 
@@ -62,7 +62,7 @@ class SelectionSettings(Options):
 
     @property
     def accepted(self) -> set[str]:
-        return {kind.strip() for kind in (self.accept or "").split(",")} - {""}
+        return listed(self.accept)
 
 
 class LeRobotSettings(Options):

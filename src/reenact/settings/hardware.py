@@ -2,7 +2,7 @@
 
 from reenact.settings.graph import GraphSettings
 from reenact.settings.jobs import OutputSettings
-from reenact.settings.option import option
+from reenact.settings.option import listed, option
 from reenact.settings.retarget import ORIENTATIONS
 
 FAULTS = ("jam", "silence", "runaway", "overspeed")
@@ -25,7 +25,7 @@ class HardwareSettings(GraphSettings, OutputSettings):
 
     @property
     def accepted(self) -> set[str]:
-        return {kind.strip() for kind in (self.accept or "").split(",")} - {""}
+        return listed(self.accept)
 
 
 class SimulatedRobotSettings(GraphSettings):

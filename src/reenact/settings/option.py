@@ -174,3 +174,8 @@ class Options(_Frozen):
         """A note on each changed setting that is for something that this run lacks."""
         lacking = ((each, [scope for scope in each.scopes if scope in absent]) for each in self.changed())
         return [f"{each.flag} {NO_EFFECT}: it is for {scopes[0]}." for each, scopes in lacking if scopes]
+
+
+def listed(value: str | None) -> set[str]:
+    """The words of an option that is a list with commas."""
+    return {word.strip() for word in (value or "").split(",")} - {""}

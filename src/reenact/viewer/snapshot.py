@@ -7,7 +7,7 @@ from pathlib import Path
 from reenact.data import Array, Finding, Reference
 from reenact.data.text import plain_number, printable
 from reenact.scenes import Scene
-from reenact.wire.header import Header
+from reenact.wire.header import Header, dataset_files
 
 type Rows = dict[str, str]
 type Velocity = tuple[float, float, float]
@@ -110,7 +110,7 @@ def header_rows(header: Header, result: str, run: str = "") -> Rows:
 
 def file_of(header: Header) -> str:
     """The name of the motion's file; or that of a sample or a LeRobot dataset, whose files' names tell nothing."""
-    files = [name.removeprefix("dataset/") for name in header.inputs if name.startswith("dataset/")]
+    files = dataset_files(header.inputs)
     dataset = Path(header.settings.get("dataset") or "").name
     has_own_file = files and "meta/info.json" not in files and not dataset.startswith("sample:")
     return printable(files[0] if has_own_file else dataset)

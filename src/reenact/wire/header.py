@@ -1,7 +1,7 @@
 """The JSON on `/sim/scene`: all that is needed to understand, draw and repeat the states that follow."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -82,3 +82,8 @@ def decode_header(data: bytes) -> Header:
     if (version := decode_json(data, _Version).format) > FORMAT:
         raise InputError(f"The trace has format {version}, and this reenact reads up to {FORMAT}. Upgrade reenact.")
     return decode_json(data, Header)
+
+
+def dataset_files(inputs: Iterable[str]) -> list[str]:
+    """Among the `inputs` of a header or a report, the files that the episode was read from."""
+    return [name.removeprefix("dataset/") for name in inputs if name.startswith("dataset/")]

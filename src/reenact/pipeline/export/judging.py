@@ -48,6 +48,11 @@ def source_settings(trace: Trace, dataset: str | None) -> DatasetSettings:
     return DatasetSettings.picked_from(stored, dataset=dataset or stored.get("dataset"), format=format)
 
 
+def changed_files(episode: Episode, reference: Reference) -> list[str]:
+    """Those of an episode that is read again, which differ from what the run read."""
+    return [name for name, digest in episode.inputs.items() if reference.inputs.get(name, digest) != digest]
+
+
 def _checked_source(trace: Trace, reference: Reference) -> Episode | None:
     """With the faults of its actions and videos, if the dataset has actions and is here as it was."""
     if not any(name.endswith(("meta/info.json", ".hdf5", ".h5")) for name in reference.inputs):
@@ -56,7 +61,7 @@ def _checked_source(trace: Trace, reference: Reference) -> Episode | None:
     try:
         dataset, checks = _opened(settings)
         episode = load_episode(dataset, reference.episode, settings)
-        if any(reference.inputs.get(name, digest) != digest for name, digest in episode.inputs.items()):
+        if changed_files(episode, reference):
             raise InputError(f"{settings.dataset} has changed since the run.")
         return checks.checked(episode)
     except ReenactError as error:

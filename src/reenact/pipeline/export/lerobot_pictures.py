@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from reenact.data import Array
 
-SAMPLED_PICTURES = 24
-"""Of each episode."""
+_SAMPLED_PICTURES = 24
 _STRIDE = 8
 _HIGHEST_DEPTH_CODE = 4095
 # LeRobot's defaults. Lengths are in metres.
@@ -20,6 +19,11 @@ _QUANTISER = {"depth_min": 0.01, "depth_max": 10.0, "shift": 3.5, "use_log": Tru
 def is_depth_map(feature: Mapping[str, Any]) -> bool:
     info = _info(feature)
     return bool(info.get("is_depth_map") or info.get("video.is_depth_map"))
+
+
+def sampled_rows(count: int) -> NDArray[np.intp]:
+    """Those of an episode whose pictures are counted."""
+    return np.unique(np.linspace(0, count - 1, _SAMPLED_PICTURES).astype(int))
 
 
 def sample_of_colours(rgb: NDArray[np.uint8]) -> Array:
@@ -44,7 +48,7 @@ def samples_of_images(column: Any, feature: Mapping[str, Any]) -> Iterator[Array
     """Of some rows of an Arrow column of encoded pictures. One that cannot be read is passed over."""
     from PIL import Image
 
-    for row in np.unique(np.linspace(0, len(column) - 1, SAMPLED_PICTURES).astype(int)):
+    for row in sampled_rows(len(column)):
         try:
             image = Image.open(io.BytesIO(column[int(row)].as_py()["bytes"]))
             pixels = np.asarray(image if is_depth_map(feature) else image.convert("RGB"))

@@ -8,10 +8,10 @@ from typing import Any
 from reenact.data import Origin
 from reenact.pipeline.export.selection import Candidate
 from reenact.trace import Trace
+from reenact.wire.header import dataset_files
 from reenact.wire.text import to_plain
 
 MANIFEST = "manifest.json"
-_DATASET_INPUT = "dataset/"
 # Such a file takes its name from its folder.
 _UNTELLING_NAMES = ("motion", "joint_pos", "metadata")
 
@@ -45,7 +45,7 @@ def source_name(trace: Trace) -> str:
         parts = path.parent.parts if path.stem in _UNTELLING_NAMES and path.parent.parts else path.with_suffix("").parts
         name = "_".join(parts)
     else:
-        files = dataset_files(trace)
+        files = dataset_files(trace.header.inputs)
         name = PurePosixPath(str(trace.header.settings.get("dataset") if files else "episode")).stem
         name += f"_{trace.header.episode}" if not files or _is_lerobot(files) else ""
     return re.sub(r"[/\\:\0]", "_", name.removeprefix("sample:")).lstrip(".") or "motion"
@@ -53,7 +53,7 @@ def source_name(trace: Trace) -> str:
 
 def _source_of(trace: Trace, origin: Origin) -> str:
     """The dataset, with the episode's file if it is a folder of motions. A drive or an import is its own source."""
-    if not dataset_files(trace) and not origin.dataset:
+    if not dataset_files(trace.header.inputs) and not origin.dataset:
         return str(trace.file.absolute()) if trace.header.source != "imported" else ", ".join(trace.header.inputs)
     dataset = origin.dataset or str(trace.header.settings.get("dataset"))
     file = _own_file(trace)
@@ -62,15 +62,10 @@ def _source_of(trace: Trace, origin: Origin) -> str:
 
 def _own_file(trace: Trace) -> str | None:
     """Within a folder of motions."""
-    files, dataset = dataset_files(trace), str(trace.header.settings.get("dataset"))
+    files, dataset = dataset_files(trace.header.inputs), str(trace.header.settings.get("dataset"))
     if not files or _is_lerobot(files) or dataset.startswith("sample:") or PurePosixPath(dataset).name in files:
         return None
     return files[0]
-
-
-def dataset_files(trace: Trace) -> list[str]:
-    """The names of those that the episode was read from."""
-    return [name.removeprefix(_DATASET_INPUT) for name in trace.header.inputs if name.startswith(_DATASET_INPUT)]
 
 
 def _is_lerobot(files: list[str]) -> bool:

@@ -21,15 +21,15 @@ from reenact.datasets.locate import locate_dataset
 from reenact.datasets.motion_folder import MotionFolder
 from reenact.datasets.roles import is_rate
 from reenact.errors import InputError
-from reenact.pipeline.export.judging import source_settings
+from reenact.pipeline.export.judging import changed_files, source_settings
 from reenact.pipeline.export.lerobot_writer import INDICES, numbers_of
-from reenact.pipeline.export.provenance import dataset_files
 from reenact.pipeline.export.rows import UnwritableError
 from reenact.pipeline.export.selection import Candidate
 from reenact.progress import Notes
 from reenact.robots import robot_name
 from reenact.settings import DatasetSettings, select_episodes
 from reenact.trace import Trace
+from reenact.wire.header import dataset_files
 
 _DESCRIPTIONS = (MODALITY, "meta/subtasks.parquet")
 _STATE, _ACTION = "observation.state", "action"
@@ -76,7 +76,7 @@ class Source:
 
     def __init__(self, traces: Sequence[Trace], moved_to: str | None, notes: Notes) -> None:
         self._settings = source_settings(traces[0], moved_to or _reference_of(Candidate(traces[0])).origin.dataset)
-        self._files = {trace.header.episode: dataset_files(trace) for trace in traces}
+        self._files = {trace.header.episode: dataset_files(trace.header.inputs) for trace in traces}
         self._notes, self._readers = notes, dict[DatasetSettings, Dataset]()
         self._keeps_columns = False
 
@@ -191,7 +191,7 @@ class Source:
         return episode
 
     def _check_unchanged(self, episode: Episode, reference: Reference) -> None:
-        if changed := [name for name, digest in episode.inputs.items() if reference.inputs.get(name, digest) != digest]:
+        if changed := changed_files(episode, reference):
             raise InputError(f"{changed[0]} of {self._settings.dataset} has changed since the run. Replay it again.")
 
     def _reader(self, settings: DatasetSettings) -> Dataset:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from reenact.data import Array, FindingKind
 from reenact.datasets.video import VideoFile, camera_name
 from reenact.errors import InputError
-from reenact.pipeline.export.lerobot_pictures import SAMPLED_PICTURES, is_depth_map, sample_of_frame
+from reenact.pipeline.export.lerobot_pictures import is_depth_map, sample_of_frame, sampled_rows
 from reenact.pipeline.export.lerobot_writer import LeRobotWriter
 from reenact.pipeline.export.rows import UnwritableError
 from reenact.pipeline.export.selection import Candidate
@@ -47,8 +47,7 @@ class Footage:
     """Whether the episode's first rows are left out."""
 
     def write(self, writer: LeRobotWriter) -> None:
-        sampled = np.unique(np.linspace(0, len(self.times) - 1, SAMPLED_PICTURES).astype(int))
-        for time in self.times[sampled]:
+        for time in self.times[sampled_rows(len(self.times))]:
             writer.count_picture(self.key, sample_of_frame(self.file.frame(time), self.feature))
         (self._copy if self._can_be_copied(writer.fps) else self._encode)(writer)
 

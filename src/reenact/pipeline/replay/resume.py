@@ -17,7 +17,7 @@ from reenact.trace.folders import SET_ASIDE, episode_number
 from reenact.trace.integrity import check_episode
 from reenact.trace.recorder import store_assets
 from reenact.trace.recovery import close_cut_off, set_aside_to_redo
-from reenact.wire.header import Header
+from reenact.wire.header import Header, dataset_files
 from reenact.wire.text import to_plain
 
 _notes = Notes()
@@ -73,9 +73,7 @@ def check_same_inputs(folder: Path, header: Header) -> None:
 def earlier_files(settings: ReplaySettings) -> dict[int, list[str]]:
     """By episode of the resumed run, the names of the dataset's files that it read."""
     return {
-        episode_number(folder): [
-            name.removeprefix("dataset/") for name in report["inputs"] if name.startswith("dataset/")
-        ]
+        episode_number(folder): dataset_files(report["inputs"])
         for folder, report in earlier_reports(settings)
         if report["episode"] == episode_number(folder)
     }
