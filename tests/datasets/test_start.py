@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import reenact
 from reenact import Episode, InputError, Trace, open_dataset
-from reenact.data import flattened
+from reenact.data import series_of
 from reenact.datasets.sequence import InMemory
 from reenact.datasets.video import videos_of
 from reenact.datasets.video_coverage import video_findings
@@ -32,11 +32,6 @@ KINDS = {
 }
 
 
-def series_of(episode):
-    own = {"joint_pos": episode.joint_pos, "joint_vel": episode.joint_vel, "root_pose": episode.root_pose}
-    return {name: each for name, each in own.items() if each is not None} | flattened(episode).tracks
-
-
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_series_begins_at_the_start_and_lasts_for_the_duration(tmp_path, kind):
     dataset = KINDS[kind](tmp_path)
@@ -46,6 +41,7 @@ def test_every_series_begins_at_the_start_and_lasts_for_the_duration(tmp_path, k
     assert part.time[-2] < 0.35 <= part.time[-1]
     assert series_of(part).keys() == series_of(whole).keys()
     for name, series in series_of(whole).items():
+        series = series - whole.time[first] * (name == "time")
         assert np.allclose(series_of(part)[name], series[first : first + part.frames], atol=1e-4), name
 
 

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 import reenact
+from support.clips import write_clip
 from support.commands import report_of
+from support.handumi import write_recording
 from support.motions import write_motions
 
 ROOT = Path(__file__).parents[2]
@@ -143,7 +145,6 @@ def gripping(**changes):
         (gripping(poses=dict.fromkeys(("left", "right"), np.zeros((26, 3)))), r"\(T, 7\)"),
         (gripping(widths={}), "widths"),
         (replace(waving(), meta={"file": Path()}), "not JSON"),
-        (replace(waving(), meta={"clip": "walk_01"}), "key of reenact's own"),
         (replace(waving(), duration=-1), "duration must be above 0"),
         (None, "A dataset is a path"),
     ],
@@ -154,12 +155,22 @@ def test_a_faulty_episode_is_refused_with_its_cause(episode, words, tmp_path):
 
 
 def test_lists_names_and_any_other_meta_are_taken_as_people_write_them(tmp_path):
-    path, meta = [[1, 0, 0.2, 1, 0, 0, 0]] * 26, {"data_findings": 3, "approach_qpos": [1, 2]}
+    path, meta = [[1, 0, 0.2, 1, 0, 0, 0]] * 26, {"scene": 3, "clip": "walk_01", "approach_qpos": [1, 2]}
     episode = replace(waving(), objects={"box": path}, tracks={"force": [[0.5]] * 26}, meta=meta)
     folders = reenact.replay([episode, replace(waving(), scene="floor")], controller="kinematic", out=tmp_path)
     trace = reenact.Trace(folders[0])
-    assert trace.arrays().objects["box"][-1, 0] == 1 and meta.items() <= trace.reference().meta.items()
+    assert trace.arrays().objects["box"][-1, 0] == 1 and trace.reference().meta == meta
     assert folders[1].name == "episode_1" and reenact.verify(trace) == 51
+
+
+def test_own_tracks_and_meta_reach_the_reference_of_tool_paths_and_of_clips(tmp_path):
+    for dataset, robot in ((write_recording(tmp_path / "tools"), "piper"), (write_clip(tmp_path), "g1")):
+        episode = reenact.open_dataset(dataset, duration=0.2)[0]
+        own = replace(episode, tracks={"clock": episode.time}, meta={"hands": 2})
+        reference = reenact.retarget_episode(own, robot, controller="kinematic", settle_sec=0.1)
+        settling = 5 * reference.is_hand_clip
+        assert reference.tracks["clock"] == pytest.approx(np.r_[np.zeros(settling), np.arange(10) / 50])
+        assert (reference.meta, reference.origin) == ({"hands": 2}, episode.origin)
 
 
 def test_what_is_in_memory_cannot_be_resumed_as_nothing_tells_whether_it_changed(tmp_path):
@@ -184,12 +195,12 @@ def test_flags_without_effect_are_named_under_ones_own_controller(tmp_path, caps
     assert named == {"--camera", "--device", "--solver"}
 
 
-def test_a_users_reader_is_given_every_flag_by_open_dataset_too(tmp_path, monkeypatch):
+def test_a_users_reader_is_given_the_flags_of_reading(tmp_path, monkeypatch):
     (tmp_path / "my_reader.py").write_text(
         "import numpy, reenact\nclass Reader:\n    episodes = [0]\n"
-        "    def __init__(self, location, settings): self.robot = settings.robot\n"
+        "    def __init__(self, location, settings): self.unit = settings.length_unit\n"
         "    def read(self, index): return reenact.Episode(time=numpy.arange(2.0), joint_names=(),"
-        " joint_pos=numpy.empty((2, 0)), task=self.robot)\n"
+        " joint_pos=numpy.empty((2, 0)), task=self.unit)\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    assert reenact.open_dataset(tmp_path, format="my_reader:Reader")[0].task == "g1"
+    assert reenact.open_dataset(tmp_path, format="my_reader:Reader", length_unit="mm")[0].task == "mm"

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 import reenact
 from reenact.errors import InputError
-from reenact.settings import FlatSettings
 from reenact.settings.batch import ReplayJobSettings
 from reenact.settings.episodes import format_episodes, select_episodes
 from reenact.settings.graph import ReplayGraphSettings
@@ -48,7 +47,6 @@ def test_settings_nest_by_stage_and_flatten_to_the_same():
     settings = ReplayJobSettings.of(robot="t1", placement="auto", size="64x36", jobs=2)
     assert (settings.model.robot, settings.retarget.placement, settings.workers.jobs) == ("t1", "auto", 2)
     assert ReplayJobSettings.of(**settings.values()) == settings
-    assert FlatSettings.picked_from(settings.values()).size == "64x36"
 
 
 @pytest.mark.parametrize("name", [name for name, each in ReplayJobSettings.options().items() if each.path])

@@ -35,7 +35,7 @@ def test_without_the_squeeze_the_box_is_left_behind_and_the_video_is_labelled_fa
 def test_carry_box_wants_the_box_at_rest_on_the_table_top(g1, end, success):
     track = np.tile([*end, 1.0, 0, 0, 0], (75, 1))
     track[0, :3] = -0.55, 0, 0.217
-    states, outcome = run(g1, resting(g1, 1.5, tracks={"object/box": track}), controller="kinematic", scene="carry_box")
+    states, outcome = run(g1, resting(g1, 1.5, objects={"box": track}), controller="kinematic", scene="carry_box")
     assert outcome.success == success and states[-1].root_pose[0] == -1.2
 
 
@@ -72,5 +72,5 @@ def test_an_object_is_not_let_go_while_either_of_two_separate_arms_touches_it(tm
     )
     robot, track = load_robot(str(tmp_path / "arms.xml")), np.tile([0, y, 0.03, 1.0, 0, 0, 0], (50, 1))
     track[1, 2] = 0.2
-    reference = resting(robot, 1, tracks={"object/cube": track})
+    reference = resting(robot, 1, objects={"cube": track})
     assert run(robot, reference, controller="kinematic", scene=str(tmp_path / "scene.yaml"))[1].success == success

@@ -52,7 +52,7 @@ def test_the_digest_is_sha256_of_the_states(dance, messages):
 
 def test_the_header_names_the_format_engine_and_weights(messages):
     header = json.loads(messages["/sim/scene"][0].data)
-    assert (header["format"], header["source"], header["versions"]["mujoco"]) == (1, "sim", mujoco.__version__)
+    assert (header["format"], header["source"], header["versions"]["mujoco"]) == (2, "sim", mujoco.__version__)
     policy = resolve("asset:holosoma-policies/wbt/ppo_g1_29dof_dancing.onnx")
     assert header["controller"]["weights"] == {policy.name: hashlib.sha256(policy.read_bytes()).hexdigest()}
 
@@ -116,7 +116,7 @@ def test_verify_notices_a_missing_message(copy, topic, number):
 
 
 def test_a_newer_format_asks_for_an_upgrade(copy):
-    rewrite(copy / "trace", lambda _, __, data: data.replace(b'{"format":1,', b'{"format":9,'))
+    rewrite(copy / "trace", lambda _, __, data: data.replace(b'{"format":2,', b'{"format":9,'))
     with pytest.raises(InputError, match="format 9.*Upgrade"):
         Trace(copy)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from reenact.checks.series import over_stretches, seconds_of
 from reenact.checks.unplayed import check_unplayed_bodies
-from reenact.data import Episode, Finding, FindingKind, flattened
+from reenact.data import Episode, Finding, FindingKind, series_of
 from reenact.geometry.series import runs
 
 KINDS = (FindingKind.UNPLAYED, FindingKind.TIMESTAMP_GAPS, FindingKind.FROZEN_FRAMES, FindingKind.DUPLICATED_FRAMES)
@@ -25,9 +25,9 @@ def check_recording(episode: Episode) -> Iterator[Finding]:
     if (gaps := steps > GAP_STEPS * np.median(steps)).any():
         text = f"up to {steps.max():.2f} s between frames"
         yield finding(FindingKind.TIMESTAMP_GAPS, text, runs(gaps), (steps.max(), "s"))
-    change, ours = np.zeros(len(steps)), episode.in_our_units()
-    for series in (ours.joint_pos, ours.root_pose, *flattened(ours).tracks.values()):
-        if series is not None and series.size:
+    change = np.zeros(len(steps))
+    for path, series in series_of(episode.in_our_units()).items():
+        if series.size and path not in ("time", "joint_vel"):
             change = np.maximum(change, np.abs(np.diff(series.reshape(len(time), -1), axis=0)).max(axis=1))
     # A stalled sensor repeats its value, and then catches up in one jump. After a real rest, the motion gathers speed.
     brisk, later = np.median(change[change > 0]) if change.any() else 0.0, np.r_[change, 0, 0]

@@ -41,13 +41,12 @@ class Controllers:
         self,
         robot: Robot,
         settings: ControlSettings,
-        flat: ControlSettings | None = None,
         earlier_tracker: str | None = None,
         *,
         handles_objects: bool = False,
     ) -> None:
-        """A user's own class is given `flat`. `earlier_tracker` is what `auto` took in a run that this one resumes."""
-        self._robot, self._settings, self._flat, self._earlier_tracker = robot, settings, flat, earlier_tracker
+        """`earlier_tracker` is what `auto` took in a run that this one resumes."""
+        self._robot, self._settings, self._earlier_tracker = robot, settings, earlier_tracker
         self._handles_objects = handles_objects
         self._loaded: dict[str, tuple[str | None, Controller]] = {}
 
@@ -131,8 +130,7 @@ class Controllers:
         if name not in self._loaded or self._loaded[name][0] != policy:
             kind = load_plugin("controller", name, CONTROLLERS)
             check_controller(kind, name)
-            settings = self._flat if self._flat and name not in CONTROLLERS else self._settings
-            offered = {"robot": self._robot, "settings": dataclasses.replace(settings, policy=policy)}
+            offered = {"robot": self._robot, "settings": dataclasses.replace(self._settings, policy=policy)}
             wanted = inspect.signature(kind).parameters
             self._loaded[name] = policy, kind(**{key: value for key, value in offered.items() if key in wanted})
         return self._loaded[name][1]

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.control.policy.spec import TermSpec
-from reenact.data import Action, Array, ControllerInfo, Reference, State, flattened
+from reenact.data import Action, Array, ControllerInfo, Reference, State
 from reenact.errors import InputError
 from reenact.plugins import has_hook
 
@@ -61,7 +61,7 @@ class Batches(Protocol):
 
 def info_of(controller: Controller, name: str, reference: Reference) -> ControllerInfo:
     if has_hook(controller, HasEpisodeInfo):
-        return controller.info_for(flattened(reference))
+        return controller.info_for(reference)
     return controller.info if has_hook(controller, HasInfo) else ControllerInfo(name=name)
 
 

@@ -4,12 +4,12 @@ from reenact.data.column_unit import ColumnUnit
 from reenact.data.command import Action, Actuation, Command, ControllerInfo, GiveUp, Teleport
 from reenact.data.episode import Episode
 from reenact.data.finding import Finding, FindingKind, Where
-from reenact.data.flat import PARTS, SKELETON_POINT_PREFIX, SKELETON_ROTATION_PREFIX, flattened, typed
 from reenact.data.ik import Contact, IkResult
 from reenact.data.layout import FreeBody, Layout
 from reenact.data.outcome import Failure, FailureKind, Outcome
 from reenact.data.parts import SIMPLES_MODEL, HandMotion, Origin, Placement, SceneChoice, Tokens, ToolPaths, VideoClip
 from reenact.data.reference import Reference, judged_joints
+from reenact.data.series import map_series, series_of
 from reenact.data.skeleton import Skeleton
 from reenact.data.state import State
 from reenact.data.training import TrainingRows

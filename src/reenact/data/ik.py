@@ -61,3 +61,10 @@ class IkResult:
     def arrays(self) -> dict[str, Array]:
         errors = {"position_error_m": self.position_error_m, "rotation_error_deg": self.rotation_error_deg}
         return {"time": self.time, **errors, **self.series}
+
+    @property
+    def report(self) -> dict[str, Any]:
+        """Its section of report.json. The details name the table's calibration."""
+        elsewhere = {*self.arrays, "series", "details", "table_profile", "table_sha256"}
+        own = {name: value for name, value in vars(self).items() if name not in elsewhere and value is not None}
+        return self.details | own

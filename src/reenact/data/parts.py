@@ -143,8 +143,3 @@ class Demonstration:
     """Every choice made for the user so far. They are printed and saved."""
     inputs: dict[str, str] = field(default_factory=dict)
     """SHA-256 of each file read, by its name within the dataset."""
-
-    def __post_init__(self) -> None:
-        # Programs written for 0.1 give an object's path as the track `object/NAME`.
-        named = {key.removeprefix("object/"): track for key, track in self.tracks.items() if key.startswith("object/")}
-        object.__setattr__(self, "objects", self.objects | named)

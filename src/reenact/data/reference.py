@@ -66,6 +66,11 @@ class Reference(Demonstration):
         return bool(are_states) and all(are_states) and not self.measured and not self.ik
 
     @property
+    def sections(self) -> dict[str, Any]:
+        """All that it adds to report.json."""
+        return self.report | ({"ik": self.ik.report} if self.ik else {})
+
+    @property
     def paths(self) -> dict[str, Array]:
         """(T, 3) world positions to show: `object/NAME`, `target/SIDE` and `base`."""
         poses = {f"object/{name}": path for name, path in self.objects.items()}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reenact.data import Array, Episode
+from reenact.data import Array, Episode, map_series
 from reenact.errors import InputError
 
 # A time that is typed with three decimals names the frame that it was rounded from.
@@ -18,7 +18,7 @@ def first_frame(time: Array, start: float) -> int:
 
 
 def cropped(episode: Episode, first: int, duration: float | None) -> Episode:
-    """Of a flattened episode: from frame `first` to the first at or after `duration` from there, timed from 0."""
+    """From frame `first` to the first at or after `duration` from there, timed from 0."""
     if first == episode.frames - 1:
         raise InputError(
             f"{episode.source} lasts {episode.time[-1]:.2f} s, so --start leaves nothing to play. Give an earlier one."
@@ -26,18 +26,11 @@ def cropped(episode: Episode, first: int, duration: float | None) -> Episode:
     time = episode.time - episode.time[first] if first else episode.time
     is_past = time >= (duration or np.inf)
     kept = slice(first, int(is_past.argmax()) + 1 if is_past.any() else None)
-    return replace(
-        episode,
-        time=time[kept],
-        joint_pos=episode.joint_pos[kept],
-        joint_vel=None if episode.joint_vel is None else episode.joint_vel[kept],
-        root_pose=None if episode.root_pose is None else episode.root_pose[kept],
-        tracks={name: track[kept] for name, track in episode.tracks.items()},
-    )
+    return map_series(replace(episode, time=time), lambda _, series: series[kept])
 
 
 def renumbered(episode: Episode, first: int, seconds: float) -> Episode:
-    """A typed episode that lost its `first` frames, which took `seconds`, with all that counts from its start."""
+    """An episode that lost its `first` frames, which took `seconds`, with all that counts from its start."""
     if episode.duration is not None and episode.duration <= seconds:
         raise InputError(f"{episode.source} ends after {episode.duration:g} s, before --start. Give an earlier start.")
     if tools := episode.tool_paths:

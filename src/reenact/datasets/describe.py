@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from reenact.data import SKELETON_POINT_PREFIX, SKELETON_ROTATION_PREFIX, flattened
+from reenact.data import series_of
 from reenact.datasets.dataset import Dataset, Describes
 from reenact.datasets.formats import format_of
 from reenact.datasets.load import load_episode
 from reenact.errors import InputError
 from reenact.plugins import has_hook
 from reenact.settings import DatasetSettings
-
-_OF_SKELETON = (SKELETON_POINT_PREFIX, SKELETON_ROTATION_PREFIX)
 
 
 def describe_dataset(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
@@ -36,9 +34,8 @@ def _by_reading(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
         whole_body &= episode.root_pose is not None or episode.skeleton is not None
         rates.add(round(rate, 3))
         joints |= dict.fromkeys(episode.joint_names)
-        tracks |= dict.fromkeys(
-            "skeleton" if name.startswith(_OF_SKELETON) else name for name in flattened(episode).tracks
-        )
+        paths = (path for path in series_of(episode) if "/" in path)
+        tracks |= dict.fromkeys("skeleton" if path.startswith("skeleton/") else path for path in paths)
         notes |= dict.fromkeys(episode.notes)
     if len(refused) == len(dataset.episodes):
         raise refused[0]

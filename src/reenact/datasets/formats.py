@@ -93,14 +93,13 @@ READERS = {name: f"reenact.datasets.{format.reader}" for name, format in FORMATS
 SUFFIXES = tuple(dict.fromkeys(suffix for format in FORMATS.values() for suffix in format.suffixes))
 
 
-def open_reader(settings: DatasetSettings, flat: DatasetSettings | None = None) -> Dataset:
-    """Of the dataset that the settings name. No episode is read yet. A user's own reader is given `flat`."""
+def open_reader(settings: DatasetSettings) -> Dataset:
+    """Of the dataset that the settings name. No episode is read yet."""
     location = locate_dataset(settings.dataset, SUFFIXES)
-    given = flat if flat and ":" in str(settings.format) else settings
-    if given.start and given.duration:  # A reader reads from the recording's beginning, and may stop at `duration`.
-        given = given.updated(duration=given.start + given.duration)
+    if settings.start and settings.duration:  # A reader begins at 0, and may stop at `duration`.
+        settings = settings.updated(duration=settings.start + settings.duration)
     try:
-        return open_location(location, given, settings.format)
+        return open_location(location, settings, settings.format)
     except OSError as error:
         raise InputError(f"Cannot read {location.name}: {error.strerror}. Check its permissions.") from error
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reenact.data import Array, Episode, SceneChoice, Skeleton, flattened, typed
+from reenact.data import Array, Episode, SceneChoice, Skeleton, series_of
 from reenact.data.parts import ToolPaths
 from reenact.data.skeleton import PARTS, POINTS
 from reenact.datasets.crop import cropped, first_frame, renumbered
@@ -35,7 +35,6 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     episode = dataset.read(index)
     if set(episode.objects) == {"box"}:  # Holosoma's one object, for which readers name no scene.
         episode = replace(episode, scene=episode.scene or SceneChoice("large_box"))
-    episode = flattened(episode)  # Each series then has a name, by which it is checked and cropped.
     _check_shapes(episode)
     # Before the values are checked, so that --start and --duration can leave out a damaged part.
     first = first_frame(episode.time, settings.start) if settings.start else 0
@@ -48,17 +47,14 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     _check_finite(source, episode.joint_pos, episode.joint_names)
     if episode.joint_vel is not None:
         _check_finite(source, episode.joint_vel, [f"the velocity of {name}" for name in episode.joint_names])
-    objects = {name: checked_poses(source, f"object/{name}", path, notes) for name, path in episode.objects.items()}
-    for name, track in episode.tracks.items():
-        rows = track.reshape(len(track), -1)
-        _check_finite(source, rows, [f"{name}[{column}]" for column in range(rows.shape[1])])
+    objects = {name: checked_poses(source, f"objects/{name}", path, notes) for name, path in episode.objects.items()}
+    for path, series in _of_parts(episode).items():
+        rows = series.reshape(len(series), -1)
+        _check_finite(source, rows, [f"{path}[{column}]" for column in range(rows.shape[1])])
     if root_pose is not None:
         root_pose = checked_poses(source, "root", root_pose, notes)
         check_root_height(source, root_pose, settings)
-    try:
-        episode = typed(replace(episode, meta=to_plain(episode.meta)))
-    except (KeyError, TypeError, ValueError, AttributeError, NotImplementedError) as error:
-        raise InputError(f"{source}: its `meta` is not JSON, or misuses a key of reenact's own ({error}).") from error
+    episode = _with_plain_json(episode, source)
     if tools := episode.tool_paths:
         episode = replace(episode, tool_paths=_checked_tools(source, tools, notes))
     if body := episode.skeleton:
@@ -69,6 +65,22 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     notes += unused_notes(dataset, settings)
     duration = DatasetSettings(duration=settings.duration or episode.duration).duration
     return replace(episode, root_pose=root_pose, objects=objects, notes=tuple(notes), duration=duration)
+
+
+def _of_parts(episode: Episode) -> dict[str, Array]:
+    """Every series but those of the time, the joints and the root, by path."""
+    return {path: series for path, series in series_of(episode).items() if "/" in path}
+
+
+def _with_plain_json(episode: Episode, source: str) -> Episode:
+    """With its free-form values as a topic would deliver them: lists for tuples and arrays."""
+    scene, hand = episode.scene, episode.hand
+    try:
+        scene = scene and replace(scene, objects=to_plain(scene.objects))
+        hand = hand and replace(hand, object=to_plain(hand.object))
+        return replace(episode, meta=to_plain(episode.meta), scene=scene, hand=hand)
+    except (TypeError, NotImplementedError) as error:
+        raise InputError(f"{source}: its `meta`, or an object of its scene, is not JSON ({error}).") from error
 
 
 def _check_shapes(episode: Episode) -> None:
@@ -83,8 +95,8 @@ def _check_shapes(episode: Episode) -> None:
         ("joint velocities", episode.joint_vel, (frames, joints)),
         ("root poses", episode.root_pose, (frames, 7)),
     ]
-    expected += [(f"rows of object/{name}", path, (frames, 7)) for name, path in episode.objects.items()]
-    expected += [(f"rows of {name}", track, (frames, *track.shape[1:])) for name, track in episode.tracks.items()]
+    expected += [(f"rows of objects/{name}", path, (frames, 7)) for name, path in episode.objects.items()]
+    expected += [(f"rows of {path}", each, (frames, *each.shape[1:])) for path, each in _of_parts(episode).items()]
     for what, series, shape in expected:
         if series is not None and series.shape != shape:
             raise InputError(f"{source}: the {what} have the shape {series.shape}, not {shape}. Export it again.")

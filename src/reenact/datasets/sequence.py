@@ -2,22 +2,22 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, overload
+from typing import overload
 
 import numpy as np
 
-from reenact.data import Episode, SceneChoice, flattened
+from reenact.data import Episode, SceneChoice, map_series
 from reenact.datasets.formats import open_reader
 from reenact.datasets.load import load_episode
 from reenact.errors import InputError
-from reenact.settings import DatasetSettings, FlatSettings, format_episodes, select_episodes
+from reenact.settings import DatasetSettings, format_episodes, select_episodes
 
 
 class Episodes(Sequence[Episode]):
     """A dataset's chosen episodes by position. Each is read and checked when it is taken."""
 
     def __init__(self, settings: DatasetSettings) -> None:
-        self._reader, self._settings = open_reader(settings, FlatSettings.picked_from(settings.values())), settings
+        self._reader, self._settings = open_reader(settings), settings
         self._numbers = select_episodes(settings.episode, self._reader.episodes, settings.dataset)
 
     def __len__(self) -> int:
@@ -51,10 +51,6 @@ class InMemory:
 
     def read(self, index: int) -> Episode:
         episode = self._by_index[index]
-        episode = flattened(
-            replace(episode, scene=SceneChoice(episode.scene)) if isinstance(episode.scene, str) else episode
-        )
-        series = {name: vars(episode)[name] for name in ("time", "joint_pos", "joint_vel", "root_pose")}
-        arrays: dict[str, Any] = {name: np.asarray(each, float) for name, each in series.items() if each is not None}
-        arrays["tracks"] = {name: np.asarray(track, float) for name, track in episode.tracks.items()}
-        return replace(episode, index=index, joint_names=tuple(episode.joint_names), **arrays)
+        scene = SceneChoice(episode.scene) if isinstance(episode.scene, str) else episode.scene
+        episode = replace(episode, index=index, joint_names=tuple(episode.joint_names), scene=scene)
+        return map_series(episode, lambda _, series: np.asarray(series, float))

@@ -1,10 +1,14 @@
 """From a dataset's episode to what one robot should do."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from reenact.data import Episode, Reference, typed
+import numpy as np
+
+from reenact.data import Array, Episode, Reference
 from reenact.plugins import load_plugin
 from reenact.retarget.names import other_humanoid
+from reenact.retarget.resample import Resampler, played_frames
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
@@ -20,6 +24,22 @@ RETARGETERS: list[tuple[Callable[[Episode, Robot], object], str]] = [
 
 def retarget(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None = None) -> Reference:
     """The episode on the robot's joints, at the control rate. `scene` is the one that the user named."""
-    name = next(name for fits, name in RETARGETERS if fits(episode, robot))
-    # `typed` takes the parts back out of the `meta` that was carried over, and so sets `is_hand_clip`.
-    return typed(load_plugin("retargeter", name, {})(episode, robot, settings, scene))
+    fits, name = next((fits, name) for fits, name in RETARGETERS if fits(episode, robot))
+    made: Reference = load_plugin("retargeter", name, {})(episode, robot, settings, scene)
+    if fits is not other_humanoid:  # Else the hands and the policy are the other robot's.
+        made = replace(made, hands=episode.hands, policy=episode.policy)
+    return replace(
+        made,
+        task=episode.task,
+        origin=episode.origin,
+        inputs=episode.inputs,
+        is_hand_clip=episode.is_hand_clip,
+        tracks={name: _resampled(track, episode, made.frames) for name, track in episode.tracks.items()},
+        meta=episode.meta,
+    )
+
+
+def _resampled(track: Array, episode: Episode, frames: int) -> Array:
+    """A clip's reference may begin with frames in which the object settles. They hold the track's first row."""
+    rows = Resampler(episode.time).linear(track)[played_frames(episode)]
+    return rows[np.arange(len(rows) - frames, len(rows)).clip(0)]

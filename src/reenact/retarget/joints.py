@@ -10,7 +10,7 @@ from reenact.retarget.base import base_poses, floor_shift, standing_pose
 from reenact.retarget.columns import JointColumns, check_ranges
 from reenact.retarget.fingers import with_finger_joints
 from reenact.retarget.names import match_joints, unplayed
-from reenact.retarget.resample import Resampler, carried_over, played_frames, pose_velocity, velocity
+from reenact.retarget.resample import Resampler, played_frames, pose_velocity, velocity
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
@@ -48,7 +48,7 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
     # Cropped last, so that the final frame's velocity is that of the whole episode.
     kept, tokens = played_frames(episode), episode.tokens
     return Reference(
-        **carried_over(episode),
+        episode=episode.index,
         joint_names=robot.joint_names,
         joint_pos=joint_pos[kept],
         joint_vel=joint_vel[kept],
@@ -61,7 +61,6 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
         objects={name: _raised(resampler.poses(path), shift)[kept] for name, path in episode.objects.items()},
         # Tokens are quantised, so a blend of two is no token.
         tokens=tokens and replace(tokens, values=resampler.held(tokens.values)[kept]),
-        tracks={name: resampler.linear(track)[kept] for name, track in episode.tracks.items()},
         scene=episode.scene,
         data_findings=unplayed(episode, robot, columns.values(), joints) or None,
         notes=(*episode.notes, *notes, *root_notes),

@@ -1,13 +1,11 @@
-"""From an episode to a reference's frames at the control rate: times, velocities, and what is kept as it is."""
+"""From an episode to a reference's frames at the control rate: times and velocities."""
 
 import math
-from dataclasses import replace
-from typing import Any
 
 import mujoco
 import numpy as np
 
-from reenact.data import CONTROL_HZ, Array, Episode, flattened
+from reenact.data import CONTROL_HZ, Array, Episode
 from reenact.geometry.series import interpolate_poses
 
 # In frames. It absorbs the rounding of times such as 3 / 30.
@@ -78,10 +76,3 @@ def pose_velocity(poses: Array) -> Array:
 def played_frames(episode: Episode) -> slice:
     """The control frames that begin before the episode's `duration`."""
     return slice(None if episode.duration is None else frames_within(min(episode.duration, episode.time[-1] + 1)))
-
-
-def carried_over(episode: Episode) -> dict[str, Any]:
-    """Arguments of `Reference`. Its `meta` also tells controllers written for 0.1 how the episode was recorded."""
-    fields = {name: getattr(episode, name) for name in ("task", "inputs", "hands", "policy")}
-    meta = flattened(replace(episode, scene=None, units={})).meta
-    return fields | {"episode": episode.index, "meta": meta}

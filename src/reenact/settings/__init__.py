@@ -14,7 +14,6 @@ from reenact.settings.checks import CheckSettings
 from reenact.settings.control import SONIC_MODELS, ControlSettings
 from reenact.settings.dataset import DatasetSettings
 from reenact.settings.episodes import format_episodes, select_episodes
-from reenact.settings.flat import FlatSettings
 from reenact.settings.graph import GraphSettings, PlaySettings, ReplayGraphSettings, VisualizerSettings
 from reenact.settings.hardware import HardwareSettings, SimulatedRobotSettings
 from reenact.settings.jobs import ImportSettings, RenderJobSettings, ReplaySettings, StageSettings

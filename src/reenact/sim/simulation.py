@@ -6,7 +6,6 @@ import mujoco
 import numpy as np
 
 from reenact.data import Action, Array, Command, Failure, FailureKind, GiveUp, Outcome, Reference, State, Teleport
-from reenact.data.flat import flattened
 from reenact.errors import InputError
 from reenact.scenes import SuccessRule
 from reenact.sim.physics import BlowUpError, Physics
@@ -115,7 +114,7 @@ class Simulation:
                 self._end(None)
 
     def _end(self, failure: Failure | None) -> None:
-        report = flattened(self._reference).report if self._reference else {}
+        report = self._reference.sections if self._reference else {}
         report = report | (self._task.report() if self._task else {})
         if self.header.controller.wall_clock:
             report["late_ticks"] = self._late_ticks

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from reenact.data import Outcome, Reference, State, flattened
+from reenact.data import Outcome, Reference, State
 from reenact.errors import COPY_AGAIN, DamageError, InputError
 from reenact.trace.arrays import StateDigest, TraceArrays
 from reenact.trace.bag import has_magic, is_closed, read_messages
@@ -83,7 +83,7 @@ class Trace:
         header = next(self._decoded(topics.REFERENCE.header, lambda data: decode_json(data, BundleHeader)), None)
         if header is None:
             return None
-        return flattened(join_bundle(Reference, header, self._decoded(topics.REFERENCE.chunk, bytes)))
+        return join_bundle(Reference, header, self._decoded(topics.REFERENCE.chunk, bytes))
 
     @cached_property
     def contents(self) -> TraceContents:

@@ -6,28 +6,40 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from reenact.data import PARTS, Array, Episode, Reference, flattened, typed
+from reenact.data import Array, Episode, Reference, map_series, series_of
 from reenact.wire.batch import decode_batch, encode_batch
 from reenact.wire.cdr import MalformedMessageError
+from reenact.wire.format_1 import migrated_fields
+from reenact.wire.header import FORMAT
 from reenact.wire.segments import decode_segments, encode_segments, whole_number
-from reenact.wire.text import decode_json, encode_json
+from reenact.wire.text import decode_json, encode_json, to_plain
 
 CHUNK_VALUES = 1 << 15
 # 128 MiB, which is half of the largest message that a trace may hold.
 _MOST_CHUNKS_A_BATCH = 512
-_TRACK = "tracks/"
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class BundleHeader:
     episode: int
     fields: dict[str, Any]
-    """Everything but the arrays."""
+    """The dataclass as JSON, with the name of each array in that array's place."""
     shapes: dict[str, tuple[int, ...]]
     seconds: dict[str, float] = dataclasses.field(default_factory=dict)
     """The wall time that each stage so far took."""
+    format: int = 1
+    """Format 1 did not state it."""
+
+    def __post_init__(self) -> None:
+        """msgspec reports a ValueError as a fault of the message."""
+        if self.format == 1:
+            try:
+                self.fields, self.format = migrated_fields(self.fields, self.shapes), FORMAT
+            except (KeyError, TypeError, AttributeError) as error:
+                raise ValueError(f"its fields are not those of a reference ({error})") from error
 
     @property
     def chunks(self) -> int:
@@ -37,9 +49,7 @@ class BundleHeader:
 def split_bundle[T: (Episode, Reference)](
     whole: T, seconds: dict[str, float] | None = None
 ) -> tuple[BundleHeader, Iterator[bytes]]:
-    fields = {name: value for name, value in vars(flattened(whole)).items() if name not in PARTS}
-    arrays = {name: fields.pop(name) for name, value in list(fields.items()) if isinstance(value, np.ndarray)}
-    arrays |= {_TRACK + name: track for name, track in fields.pop("tracks").items()}
+    arrays, fields = series_of(whole), to_plain(map_series(whole, lambda path, _: path))
     episode = whole.index if isinstance(whole, Episode) else whole.episode
 
     def chunks() -> Iterator[bytes]:
@@ -48,7 +58,8 @@ def split_bundle[T: (Episode, Reference)](
             for start in range(0, len(flat), CHUNK_VALUES):
                 yield encode_segments({"episode": (episode,), "offset": (start,), name: flat[start:][:CHUNK_VALUES]})
 
-    return BundleHeader(episode, fields, {name: array.shape for name, array in arrays.items()}, seconds or {}), chunks()
+    shapes = {name: array.shape for name, array in arrays.items()}
+    return BundleHeader(episode, fields, shapes, seconds or {}, FORMAT), chunks()
 
 
 def join_bundle[T: (Episode, Reference)](kind: type[T], header: BundleHeader, chunks: Iterator[bytes]) -> T:
@@ -63,11 +74,14 @@ def join_bundle[T: (Episode, Reference)](kind: type[T], header: BundleHeader, ch
                 start, (name, values) = whole_number(parts, "offset"), parts.popitem()
                 arrays[name].reshape(-1)[start : start + len(values)] = values
                 received.add((name, start))
-        tracks = {name[len(_TRACK) :]: arrays.pop(name) for name in list(arrays) if name.startswith(_TRACK)}
-        fields = {name: tuple(value) if isinstance(value, list) else value for name, value in header.fields.items()}
-        return typed(kind(**fields, **arrays, tracks=tracks))  # type: ignore[arg-type]
+        return msgspec.convert(header.fields, kind, dec_hook=lambda _, name: _array(name, arrays))
     except (StopIteration, KeyError, ValueError, TypeError, AttributeError, MemoryError) as error:
         raise MalformedMessageError(f"The {kind.__name__.lower()}'s chunks do not fit its header.") from error
+
+
+def _array(name: str | list[Any], arrays: dict[str, Array]) -> Array:
+    """Format 1 has the values of the approach in place of a name."""
+    return arrays[name] if isinstance(name, str) else np.array(name, float)
 
 
 def batch_bundle(reference: Reference, most: int) -> Iterator[bytes]:

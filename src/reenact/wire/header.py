@@ -17,7 +17,7 @@ from reenact.scenes import Scene
 from reenact.scenes.perturbation import Perturbation
 from reenact.wire.text import decode_json
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True, kw_only=True)

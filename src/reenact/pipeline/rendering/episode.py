@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import SKELETON_POINT_PREFIX, Reference, State
+from reenact.data import Reference, State
 from reenact.data.text import json_bytes
 from reenact.errors import InputError
 from reenact.files import sha256_of
@@ -22,7 +22,7 @@ from reenact.wire.bundle import BundleHeader
 from reenact.wire.text import decode_json
 
 _LATE_SECONDS = 0.05
-_DRAWN = ("tracks/target/", "tracks/achieved/", f"tracks/{SKELETON_POINT_PREFIX}")
+_DRAWN = ("targets", "achieved", "skeleton_points")
 
 
 def render_episode(folder: Path, settings: RenderSettings) -> list[Path]:
@@ -70,9 +70,8 @@ def shown_reference(trace: Trace) -> Reference | None:
         if topic == topics.STATE.name:
             break
         if topic == topics.REFERENCE.header.name:
-            header = decode_json(data, BundleHeader)
-            is_drawn = any(name.startswith(_DRAWN) for name in header.shapes)
-            return trace.reference() if is_drawn else None
+            fields = decode_json(data, BundleHeader).fields
+            return trace.reference() if any(map(fields.get, _DRAWN)) else None
     return None
 
 

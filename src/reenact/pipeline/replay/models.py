@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from reenact.data import ControllerInfo, Episode, Reference
 from reenact.robots import FloatingHand, HandedRobot, Robot, load_robot
-from reenact.settings import FlatSettings, StageSettings
+from reenact.settings import StageSettings
 
 if TYPE_CHECKING:
     from reenact.control import Controller, Controllers
@@ -32,11 +32,8 @@ class ModelCache:
         from reenact.control import Controllers  # It imports ONNX Runtime, which only the controller's node needs.
 
         if (robot := self.robot(reference)) not in self._controllers:
-            flat = FlatSettings.picked_from(
-                self._settings.values(), robot=self._settings.model.robot_for(reference.origin.robot)
-            )
             self._controllers[robot] = Controllers(
-                robot, self._settings.control, flat, self._earlier_tracker, handles_objects=bool(self._settings.place)
+                robot, self._settings.control, self._earlier_tracker, handles_objects=bool(self._settings.place)
             )
         controller, info = self._controllers[robot].choose(reference)
         if self._settings.control.refine == "off":

@@ -13,7 +13,7 @@ from reenact.pipeline.output import check_free
 from reenact.pipeline.replay.data_checks import DataChecks
 from reenact.robots import load_robot, robot_name
 from reenact.scenes import load_scene_config
-from reenact.settings import FlatSettings, ReplaySettings, select_episodes
+from reenact.settings import ReplaySettings, select_episodes
 from reenact.trace.folders import episode_folder
 
 
@@ -58,7 +58,7 @@ def plan_run(
     settings: ReplaySettings, dataset: Dataset | None = None, earlier_files: dict[int, list[str]] | None = None
 ) -> Plan:
     """`dataset` stands in for the one that the settings name."""
-    dataset = dataset or open_reader(settings.data, FlatSettings.picked_from(settings.values()))
+    dataset = dataset or open_reader(settings.data)
     if earlier_files and isinstance(dataset, MotionFolder):
         dataset.keep_numbers(earlier_files)
     robot = load_robot(settings.model.robot or settings.model.robot_for(robot_of(dataset)), settings.model.hands)

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from reenact.config import built_in
 from reenact.errors import DamageError, InputError
-from reenact.files import remove_stale_drafts, sha256_of
-from reenact.progress import Notes, say
+from reenact.files import remove_stale_drafts
+from reenact.progress import say
 from reenact.render.outputs import damaged_output
 from reenact.settings import CheckSettings, ReplayJobSettings, ReplaySettings
 from reenact.trace import DATA_FILE, REPORT, TRACE, Trace, find_traces, inputs_of, is_being_written, read_report
@@ -19,8 +18,6 @@ from reenact.trace.recorder import store_assets
 from reenact.trace.recovery import close_cut_off, set_aside_to_redo
 from reenact.wire.header import Header, dataset_files
 from reenact.wire.text import to_plain
-
-_notes = Notes()
 
 
 def earlier_reports(settings: ReplaySettings) -> Iterator[tuple[Path, dict[str, Any]]]:
@@ -50,24 +47,7 @@ def check_same_inputs(folder: Path, header: Header) -> None:
     report, limits = read_report(folder), CheckSettings.options()
     _refuse_other_settings(folder, report, {key: each for key, each in header.settings.items() if key not in limits})
     then, now = report["inputs"], inputs_of(header)
-    changed = {name for name in then.keys() | now.keys() if then.get(name) != now.get(name)}
-    if "mjcf" in changed:
-        _refuse_stronger_motors(folder, header)
-    upgraded = {
-        kind
-        for kind in changed & {"robot", "scene"}
-        if report["settings"].get(kind) == header.settings.get(kind)
-        and now[kind] in map(sha256_of, built_in(kind).values())
-    }
-    if "robot" in upgraded and "reference" in changed:
-        raise InputError(
-            f"{folder} has an earlier release's built-in robot, and today its joints take another path: the robot was "
-            "corrected, or a calibration differs. Give another output folder."
-        )
-    _refuse_changes(folder, [*changed - upgraded - ({"mjcf"} if upgraded else set())])
-    if upgraded:
-        what = " and ".join(sorted(upgraded))
-        _notes.say([f"Finished episodes of {folder.parent} have an earlier release's built-in {what}, and are kept."])
+    _refuse_changes(folder, [name for name in then.keys() | now.keys() if then.get(name) != now.get(name)])
 
 
 def earlier_files(settings: ReplaySettings) -> dict[int, list[str]]:
@@ -124,15 +104,6 @@ def _refuse_other_settings(folder: Path, report: Mapping[str, Any], now: Mapping
     then, options = report["settings"], ReplaySettings.options()
     changed = [name for name, value in to_plain(now).items() if then.get(name, value) != value]
     _refuse_changes(folder, [name for name in changed if not options[name].existing_path(now[name])])
-
-
-def _refuse_stronger_motors(folder: Path, header: Header) -> None:
-    then, now = (each.controller.actuation.effort_limit for each in (Trace(folder).header, header))
-    if name := next((name for name in now if then.get(name, 0) > now[name]), None):
-        raise InputError(
-            f"{folder} was made with stronger motors: the effort limit of {name} was {then[name]:g}, and is now "
-            f"{now[name]:g}. Its episodes cannot be compared with new ones. Give another output folder."
-        )
 
 
 def _refuse_changes(folder: Path, changed: list[str]) -> None:

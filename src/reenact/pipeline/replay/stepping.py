@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol
 
-from reenact.data import ControllerInfo, Reference, State, flattened
+from reenact.data import ControllerInfo, Reference, State
 from reenact.errors import WrongControllerError
 from reenact.plugins import has_hook
 from reenact.robots import Robot
@@ -42,7 +42,7 @@ class SeesScene(Protocol):
 def begin_episode(controller: "Controller", header: Header, reference: Reference, state: State) -> None:
     if header.controller.refined and has_hook(controller, SeesScene):
         controller.enter(header)
-    controller.reset(flattened(reference), state)
+    controller.reset(reference, state)
 
 
 def lock_step(

@@ -12,7 +12,7 @@ from reenact.kinematics.humanoid import humanoid_of
 from reenact.kinematics.whole_body import WholeBodyIk
 from reenact.retarget.body.contacts import find_contacts
 from reenact.retarget.body.costs import BodyCosts
-from reenact.retarget.resample import Resampler, carried_over, played_frames, pose_velocity, velocity
+from reenact.retarget.resample import Resampler, played_frames, pose_velocity, velocity
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
@@ -27,13 +27,12 @@ def retarget_skeleton(episode: Episode, robot: Robot, _settings: RetargetSetting
         notes.append(resampler.note)
     points = {name: resampler.linear(path) for name, path in episode.skeleton.points.items()}
     rotations = {name: resampler.rotations(turns) for name, turns in episode.skeleton.rotations.items()}
-    tracks = {name: resampler.linear(track) for name, track in episode.tracks.items()}
-    played = replace(episode, tracks=tracks, notes=(*episode.notes, *notes))
+    played = replace(episode, notes=(*episode.notes, *notes))
     return follow_skeleton(played, _at_origin(Skeleton(points, rotations)), robot)
 
 
 def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Reference:
-    """The skeleton and the episode's tracks are at the control rate."""
+    """The skeleton is at the control rate."""
     humanoid, contacts = humanoid_of(robot), find_contacts(skeleton)
     costs = BodyCosts(humanoid, skeleton, contacts)
     solver = WholeBodyIk(humanoid, costs.terms, costs.staying, robot.max_speed)
@@ -48,7 +47,7 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
             f"The paths of these objects do not fit another body, and are left out: {', '.join(episode.objects)}."
         )
     return Reference(
-        **carried_over(episode),
+        episode=episode.index,
         joint_names=robot.joint_names,
         joint_pos=joint_pos[kept],
         joint_vel=velocity(joint_pos)[kept],
@@ -57,7 +56,6 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
         root_vel=pose_velocity(root_pose)[kept],
         whole_body=True,
         skeleton_points={name: path[kept] for name, path in costs.points.items()},
-        tracks={name: track[kept] for name, track in episode.tracks.items()},
         scene=None if episode.objects else episode.scene,
         report={
             "retargeting": {

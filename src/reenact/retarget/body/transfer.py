@@ -28,8 +28,7 @@ def retarget_humanoid(episode: Episode, robot: Robot, settings: RetargetSettings
     own = retarget_joints(episode, source, settings, scene)
     assert own.root_pose is not None
     note = f"The motion is {source.name}'s. {robot.name} follows its limbs, as the same angles would give another pose."
-    # The policy, hands and tokens that it came with are the other robot's.
-    played = replace(episode, tracks=own.tracks, policy=None, hands=None, tokens=None, notes=(*own.notes, note))
+    played = replace(episode, notes=(*own.notes, note))
     reference = follow_skeleton(played, humanoid_of(source).skeleton(own.joint_pos, own.root_pose), robot)
     return reference if own.whole_body else _standing(reference, robot, source, own.driven)
 

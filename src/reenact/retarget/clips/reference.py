@@ -12,7 +12,7 @@ from reenact.retarget.base import standing_pose
 from reenact.retarget.clips.motion import ClipMotion, motion_of
 from reenact.retarget.clips.settle import settled
 from reenact.retarget.clips.standing import into_envelope, reach_along
-from reenact.retarget.resample import carried_over, played_frames, pose_velocity, velocity
+from reenact.retarget.resample import played_frames, pose_velocity, velocity
 from reenact.retarget.tools.residuals import summarised
 from reenact.retarget.tools.surroundings import Surroundings
 from reenact.robots import FloatingHand, HandedRobot, Robot
@@ -68,7 +68,7 @@ def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings, na
         ik, ik_notes = summarised(replace(ik, self_collisions=own, table_contacts=on_table), ["right"])
         notes += ik_notes
     return Reference(
-        **carried_over(episode),
+        episode=episode.index,
         joint_names=robot.joint_names,
         joint_pos=joint_pos,
         joint_vel=velocity(joint_pos),

@@ -8,7 +8,7 @@ from reenact.data import CONTROL_HZ, Array, Episode, IkResult, Reference
 from reenact.geometry.poses import pose_errors
 from reenact.geometry.series import eased, interpolate_poses
 from reenact.retarget.base import standing_arms
-from reenact.retarget.resample import Resampler, carried_over, played_frames, velocity
+from reenact.retarget.resample import Resampler, played_frames, velocity
 from reenact.retarget.tools.assign import assigned
 from reenact.retarget.tools.grippers import move_grippers
 from reenact.retarget.tools.reach import alter_targets
@@ -85,7 +85,7 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings, s
     driven = {robot.joint_names[joint] for arm in arms.values() for joint in arm.joints}
     driven |= set(with_followers({name: 0.0 for side in arms for name in robot.arms[side].gripper}, robot.couplings))
     return Reference(
-        **carried_over(episode),
+        episode=episode.index,
         joint_names=robot.joint_names,
         joint_pos=joint_pos[:frames],
         joint_vel=velocity(joint_pos)[:frames],

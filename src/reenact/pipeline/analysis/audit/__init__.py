@@ -15,7 +15,7 @@ from reenact.pipeline.batch.workers import raise_if_shared, run_tasks
 from reenact.pipeline.output import check_free, output_folder
 from reenact.progress import Notes, say
 from reenact.robots import robot_name
-from reenact.settings import NO_EFFECT, AuditSettings, FlatSettings, ReplayJobSettings, WorkerSettings
+from reenact.settings import NO_EFFECT, AuditSettings, ReplayJobSettings, WorkerSettings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,8 +37,7 @@ class Audit:
 
 def audit(settings: AuditSettings) -> Audit:
     """Writes audit.html, audit.csv, and a run folder for each robot."""
-    flat = FlatSettings.picked_from(settings.values())
-    given = settings.model.robot or settings.model.robot_for(robot_of(open_reader(settings.data, flat)))
+    given = settings.model.robot or settings.model.robot_for(robot_of(open_reader(settings.data)))
     robots = {robot_name(name.strip()): name.strip() if settings.model.robot else None for name in given.split(",")}
     if len(robots) != len(given.split(",")):
         raise InputError(f"Two of the robots {given} have the same name. Give each once.")

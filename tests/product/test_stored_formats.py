@@ -1,4 +1,4 @@
-"""bags/format-1 was written by release 0.1.0 and is never written again: a 2 kg rod that is swung for 0.4 s."""
+"""bags/ has a trace of each format, which is never written again: a 2 kg rod that is swung for 0.4 s."""
 
 import shutil
 from pathlib import Path
@@ -9,27 +9,39 @@ import pytest
 
 from reenact import Trace, verify
 from reenact.pipeline.analysis.verify import MismatchError
+from reenact.wire.header import FORMAT
 from support.bags import rewrite, video_frames
 from support.commands import report_of, succeed
 
-EPISODE = Path(__file__).parents[2] / "bags/format-1/episode_0"
+BAGS = Path(__file__).parents[2] / "bags"
+EPISODE = BAGS / "format-1/episode_0"
+each_format = pytest.mark.parametrize("episode", [BAGS / f"format-{n + 1}/episode_0" for n in range(FORMAT)])
 
 
-def test_it_opens_whole():
-    trace = Trace(EPISODE)
-    assert (trace.header.format, trace.header.layout.joint_names) == (1, ("swing",))
-    assert trace.contents.digest == report_of(EPISODE)["trace_digest"]
+@each_format
+def test_it_opens_whole(episode):
+    trace = Trace(episode)
+    assert (f"format-{trace.header.format}", trace.header.layout.joint_names) == (episode.parent.name, ("swing",))
+    assert trace.contents.digest == report_of(episode)["trace_digest"]
     assert (len(list(trace.states())), len(list(trace.commands()))) == (21, 20)
     assert trace.reference().joint_pos[:, 0] == pytest.approx(np.linspace(0, 0.6, 21))
-    assert "21" in succeed("info", EPISODE.parent).stdout
+    assert "21" in succeed("info", episode.parent).stdout
 
 
-def test_it_verifies_or_is_told_from_another_engine():
-    made_with = Trace(EPISODE).header.versions
+@each_format
+def test_it_verifies_or_is_told_from_another_engine(episode):
+    made_with = Trace(episode).header.versions
     try:
-        assert verify(EPISODE) == 21
+        assert verify(episode) == 21
     except MismatchError as error:
         assert "equal bits cannot be promised" in str(error), made_with
+
+
+def test_format_2_keeps_parts_apart_from_a_users_own_keys():
+    reference, time = Trace(BAGS / "format-2/episode_0").reference(), np.linspace(0, 0.4, 21)
+    assert reference.efforts["swing"] == pytest.approx(-10 * time)
+    assert reference.tracks["object/own"] == pytest.approx(2 * time)
+    assert (reference.meta, reference.scene, reference.objects) == ({"scene": "mine"}, None, {})
 
 
 def test_it_renders_and_the_rod_moves(tmp_path):
