@@ -37,7 +37,7 @@ def defaults(given: dict[str, str]) -> dict[str, str]:
     if not given["dataset"]:
         chosen = {"duration": given["duration"] or "20", "controller": given["controller"] or "tracker"}
         say(f"No dataset given: playing {chosen['duration']} s of sample:dance under {chosen['controller']}.")
-    if given["render"] == "live" and not given["rate"]:
+    if given["render"] == "live" and given["rate"] == "":
         chosen["rate"] = "1"
         say("Live rendering: pacing the run to real time. Give rate:= to change that.")
     return chosen

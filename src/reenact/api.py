@@ -1,4 +1,4 @@
-"""The Python API. Keywords are the command line's flags, with `_` for `-`; docs/api.md is the guide."""
+"""The Python API. Keywords are the command line's flags, with `_` for `-`, and `config`; docs/api.md is the guide."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -23,17 +23,19 @@ from reenact.pipeline.batch import replay as replaying
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import plan_run
 from reenact.pipeline.replay.retargeting import make_reference
+from reenact.pipeline.run_file import with_run_file
 from reenact.progress import Notes
 from reenact.robots import HandedRobot, Robot, load_robot
 from reenact.settings import ControlSettings, Options, ReplaySettings, StageSettings
 from reenact.settings.batch import (
     AuditSettings,
     EvaluateSettings,
-    ExportSettings,
+    ExportJobSettings,
     RenderManySettings,
     ReplayJobSettings,
 )
 from reenact.settings.dataset import WholeDatasetSettings
+from reenact.settings.option import is_given
 from reenact.settings.scope import Scope
 from reenact.trace import Trace, TraceArrays
 
@@ -98,7 +100,7 @@ def retarget_episode(episode: Episode, robot: Robot | PathLike, **settings: Any)
 
 
 def replay(
-    dataset: PathLike | Episode | Sequence[Episode],
+    dataset: PathLike | Episode | Sequence[Episode] | None = None,
     *,
     robot: Robot | PathLike | None = None,
     controller: Controller | str | None = None,
@@ -108,7 +110,7 @@ def replay(
 ) -> list[Path]:
     """Do what `reenact replay` does, and give the folder of each episode. Of episodes in memory, all are played."""
     held, own = None, None
-    if not isinstance(dataset, str | os.PathLike):
+    if not isinstance(dataset, str | os.PathLike | None):
         held = InMemory(dataset)
         dataset, episode = "the episodes in memory", "all" if episode is None else episode
     if not isinstance(controller, str | None):
@@ -118,25 +120,34 @@ def replay(
         check_controller(own, controller)
         Notes().say(ControlSettings.picked_from(settings).unused_notes(list(Scope)))
     flags = _robot_flags(robot) | settings
-    options = _checked(ReplayJobSettings, dataset=dataset, controller=controller, episode=episode, out=out, **flags)
+    options = _checked(
+        ReplayJobSettings, "dataset", dataset=dataset, controller=controller, episode=episode, out=out, **flags
+    )
     return sorted(replaying.replay(options, held, own), key=lambda folder: int(folder.name.rpartition("_")[2]))
 
 
-def render_trace(trace: Trace | PathLike, *, out: PathLike | None = None, **settings: Any) -> list[Path]:
+def render_trace(trace: Trace | PathLike | None = None, *, out: PathLike | None = None, **settings: Any) -> list[Path]:
     """Do what `reenact render` does, and give the files written."""
-    return rendering.render(_checked(RenderManySettings, trace=trace, out=out, **settings))
+    return rendering.render(_checked(RenderManySettings, "trace", trace=trace, out=out, **settings))
 
 
-def export(run: Trace | PathLike, *, to: str, out: PathLike, episode: Selection | None = None, **settings: Any) -> Path:
+def export(
+    run: Trace | PathLike | None = None,
+    *,
+    to: str | None = None,
+    out: PathLike | None = None,
+    episode: Selection | None = None,
+    **settings: Any,
+) -> Path:
     """Do what `reenact export` does, and give the path written, or the folder of several motion files."""
     from reenact.pipeline import export as exporting
 
-    chosen = None if episode is None else _checked(WholeDatasetSettings, episode=episode).episode
-    return exporting.export(Path(run), to, Path(out), chosen, _checked(ExportSettings, **settings))
+    job = _checked(ExportJobSettings, "trace", "to", "out", trace=run, to=to, out=out, episode=episode, **settings)
+    return exporting.export(Path(job.trace), job.to, Path(job.out), job.episode, job)
 
 
 def audit(
-    dataset: PathLike,
+    dataset: PathLike | None = None,
     *,
     robot: Robot | str | Iterable[PathLike] | None = None,
     out: PathLike | None = None,
@@ -144,20 +155,27 @@ def audit(
 ) -> Audit:
     """Do what `reenact audit` does."""
     return auditing.audit(
-        _checked(AuditSettings, dataset=os.fspath(dataset), out=out, **_robot_flags(robot) | settings)
+        _checked(AuditSettings, "dataset", dataset=dataset, out=out, **_robot_flags(robot) | settings)
     )
 
 
 def evaluate(
-    motions: PathLike, *, policy: PathLike | Iterable[PathLike], out: PathLike | None = None, **settings: Any
+    motions: PathLike | None = None,
+    *,
+    policy: PathLike | Iterable[PathLike] | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
 ) -> Evaluation:
     """Do what `reenact evaluate` does."""
     return evaluating.evaluate(
-        _checked(EvaluateSettings, dataset=os.fspath(motions), policy=policy, out=out, **settings)
+        _checked(EvaluateSettings, "dataset", dataset=motions, policy=policy, out=out, **settings)
     )
 
 
-def _checked[T: Options](kind: type[T], /, **given: Any) -> T:
+def _checked[T: Options](kind: type[T], /, *required: str, **given: Any) -> T:
+    given = with_run_file(given, kind.options())
+    for name in (name for name in required if not is_given(given.get(name))):
+        raise InputError(f"`{name}` is required. Give it as an argument, or in the file that `config` names.")
     return kind.of(**given).with_checked_paths()
 
 

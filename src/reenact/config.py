@@ -23,6 +23,10 @@ class _Loader(yaml.SafeLoader):
     """Isaac Lab's exporters leave two of Python's tags in their files. Both are read as plain values."""
 
 
+class _TextLoader(yaml.SafeLoader):
+    yaml_implicit_resolvers = dict.fromkeys(("", "~", "n", "N"), yaml.SafeLoader.yaml_implicit_resolvers[""])
+
+
 def _sequence(loader: yaml.SafeLoader, node: yaml.SequenceNode) -> list[Any]:
     return loader.construct_sequence(node)
 
@@ -87,13 +91,14 @@ def _check_finite(value: Any, source: str, keys: tuple[str, ...], is_limit: bool
         raise InputError(f"{source}, in {'.'.join(keys)}: {value} is not a finite number. Correct it.")
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: Path, *, as_text: bool = False) -> Any:
+    """With `as_text`, a plain value is text or None, so that `off` is no boolean and `010` no octal number."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for a YAML file.")
-        loader = _Loader(content)
+        loader = (_TextLoader if as_text else _Loader)(content)
         root = loader.get_single_node()
         if root is None:
             raise InputError(f"{path} is empty.")

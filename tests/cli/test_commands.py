@@ -98,7 +98,7 @@ def test_doctor_reports_each_component_and_how_to_mend_it(tmp_path):
 
 def test_launch_arguments_have_the_names_of_the_flags():
     shown = succeed("ros2", "launch", "reenact", "replay.launch.py", "--show-args").stdout
-    flags = [word for word in succeed("replay", "--help").stdout.split() if word.startswith("--") and word != "--help"]
+    flags = [word for word in succeed("replay", "--help-all").stdout.split() if word[:2] == "--" and "help" not in word]
     assert len(flags) > 10
     names = {flag[2:].rstrip(",.;)").replace("-", "_") for flag in flags}
     assert {name for name in names if f"{name}:=" not in shown} == {"jobs", "scheduler", "resume"}

@@ -146,7 +146,8 @@ def gripping(**changes):
         (gripping(widths={}), "widths"),
         (replace(waving(), meta={"file": Path()}), "not JSON"),
         (replace(waving(), duration=-1), "duration must be above 0"),
-        (None, "A dataset is a path"),
+        (3, "A dataset is a path"),
+        (None, "`dataset` is required"),
     ],
 )
 def test_a_faulty_episode_is_refused_with_its_cause(episode, words, tmp_path):

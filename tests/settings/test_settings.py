@@ -1,13 +1,17 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import reenact
+from reenact.cli.main import main
 from reenact.errors import InputError
 from reenact.settings.batch import ReplayJobSettings
 from reenact.settings.episodes import format_episodes, select_episodes
 from reenact.settings.graph import ReplayGraphSettings
-from support.commands import report_of, succeed
+from support.commands import report_of
+from support.surface import plain_names
 
 
 @given(st.sets(st.integers(0, 40), min_size=1))
@@ -84,11 +88,25 @@ def test_a_missing_file_is_refused_even_where_it_would_not_be_read(name, tmp_pat
         reenact.replay("sample:box_lift", controller="kinematic", out=tmp_path, **{name: "nosuch.onnx"})
 
 
-def test_help_lists_the_common_flags_first_and_the_rest_by_job():
-    text = succeed("replay", "--help").stdout
-    text = text[text.index("options:") :]
-    order = ["--robot", "--controller", "reading the dataset:", "--quat-order", "for gripper recordings:", "--solver"]
+def help_of(capsys, *arguments):
+    with pytest.raises(SystemExit):
+        main(arguments)
+    return capsys.readouterr().out
+
+
+def test_help_all_lists_the_common_flags_first_and_the_rest_by_job(capsys):
+    text = help_of(capsys, "replay", "--help-all")
+    order = ["--robot", "--controller ", "reading the dataset:", "--quat-order", "for gripper recordings:", "--solver"]
     assert sorted(order, key=text.index) == order
+    assert all(f"\n  {each.flag}" in text for name, each in ReplayJobSettings.options().items() if name != "dataset")
+
+
+def test_each_command_is_listed_by_its_job_and_has_a_short_help(capsys):
+    commands = {line.split()[1] for line in plain_names() if re.fullmatch(r"reenact \w[\w-]*", line)}
+    assert set(re.findall(r"^  (\w[\w-]*)  ", help_of(capsys, "--help"), re.MULTILINE)) == commands
+    for command in commands - {"ros2"}:
+        flags = re.findall(r"^  (--[\w-]+)", help_of(capsys, command, "--help"), re.MULTILINE)
+        assert "--config" in flags and len(flags) <= 20, command
 
 
 def test_each_of_several_paths_is_made_absolute_for_a_cluster(tmp_path, monkeypatch):

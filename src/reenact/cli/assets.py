@@ -21,8 +21,8 @@ def _list() -> None:
         print(f"  source:  {asset.source}\n  licence: {asset.terms}")
 
 
-@argument("names", "default: all", metavar="NAME", nargs="*")
-@verb("assets fetch", "download assets into the cache", "assets fetch holosoma")
+@argument("names", "default: all", many=True)
+@verb("assets fetch", "download assets into the cache", "assets fetch holosoma", needs_positional=False)
 def _fetch(names: list[str]) -> int:
     from reenact.assets import fetch
     from reenact.assets.catalog import catalog
@@ -38,9 +38,15 @@ def _fetch(names: list[str]) -> int:
     return status
 
 
-@argument("names", "default: those in the cache that may be passed on", metavar="NAME", nargs="*")
-@argument("--out", "the .tar, .tar.gz or .tar.xz to write", required=True, type=Path)
-@verb("assets pack", "write an archive for REENACT_ASSETS on a machine without internet", "assets pack --out a.tar")
+@argument("names", "default: those in the cache that may be passed on", many=True)
+@argument("--out", "the .tar, .tar.gz or .tar.xz to write", path="output")
+@verb(
+    "assets pack",
+    "write an archive for REENACT_ASSETS on a machine without internet",
+    "assets pack --out a.tar",
+    needs_positional=False,
+    required=["out"],
+)
 def _pack(names: list[str], out: Path) -> None:
     from reenact.assets.catalog import catalog
     from reenact.assets.store import folder_of, pack

@@ -2,7 +2,7 @@
 
 from reenact.cli.verb import argument, verb
 from reenact.progress import say
-from reenact.settings import NO_EFFECT
+from reenact.settings import NO_EFFECT, SONIC_MODELS
 from reenact.settings.jobs import ControllerJobSettings
 
 
@@ -27,8 +27,13 @@ def _probe(settings: ControllerJobSettings) -> None:
     print(probe(settings))
 
 
-@argument("policy", "v1_1 (the default), release, low_latency or a folder", metavar="POLICY", nargs="?")
-@verb("sonic-batch", "rewrite SONIC's networks for any batch, prove them equal, and cache them", "sonic-batch v1_1")
+@argument("policy", "v1_1 (the default), release, low_latency or a folder", path="any", names=SONIC_MODELS)
+@verb(
+    "sonic-batch",
+    "rewrite SONIC's networks for any batch, prove them equal, and cache them",
+    "sonic-batch v1_1",
+    needs_positional=False,
+)
 def _batch(policy: str | None) -> None:
     from reenact.control.sonic.model import SonicModel
     from reenact.control.sonic.rebatch import batched_folder, largest_difference

@@ -1,20 +1,19 @@
 """The verbs that run in one process."""
 
-import json
+from json import dumps, loads
 from pathlib import Path
 
 from reenact.cli.verb import argument, verb
+from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 from reenact.settings.batch import (
     AuditSettings,
     EvaluateSettings,
-    ExportSettings,
+    ExportJobSettings,
     RenderManySettings,
     ReplayJobSettings,
 )
 from reenact.settings.jobs import ImportJobSettings
-
-_TRACE = "a trace or its episode folder"
 
 
 @verb(
@@ -22,7 +21,9 @@ _TRACE = "a trace or its episode folder"
     "play a dataset on a simulated robot and record it",
     "replay sample:dance --duration 20 --render offline",
     "replay my_lerobot_dataset --robot g1 --episode 0,3,7-9 --out runs/picks",
+    "replay --config runs/picks/run.yaml --out runs/again",
     positional="dataset",
+    common="out episode start duration robot hands scene controller policy refine render camera size jobs resume",
 )
 def _replay(settings: ReplayJobSettings) -> None:
     from reenact.pipeline.batch.replay import replay
@@ -39,6 +40,7 @@ def _replay(settings: ReplayJobSettings) -> None:
     "render runs/dance --renderer studio --camera orbit --pilot",
     "render demo.hdf5 --episode 0 --camera frontview",
     positional="trace",
+    common="out episode renderer camera size fps pilot at strobe ghost quality scene beside jobs resume",
 )
 def _render(settings: RenderManySettings) -> None:
     from reenact.pipeline.batch.render import render
@@ -46,7 +48,12 @@ def _render(settings: RenderManySettings) -> None:
     print(*render(settings), sep="\n")
 
 
-@verb("import", "turn somebody else's recording into traces", "import my_bag --robot g1", positional="recording")
+@verb(
+    "import",
+    "turn somebody else's recording into traces",
+    "import my_bag --robot g1",
+    positional="recording",
+)
 def _import(settings: ImportJobSettings) -> None:
     from reenact.pipeline.importing import import_recording
 
@@ -54,16 +61,23 @@ def _import(settings: ImportJobSettings) -> None:
         print(folder, flush=True)
 
 
-@argument("--json", "print JSON", action="store_true", dest="as_json")
-@verb("info", "describe a dataset or a trace", "info walk.csv", "info runs/picks --json", positional="dataset")
-def _info(settings: DatasetSettings, as_json: bool) -> None:
+@argument("--json", "print JSON", action="store_true")
+@verb(
+    "info",
+    "describe a dataset or a trace",
+    "info walk.csv",
+    "info runs/picks --json",
+    positional="dataset",
+    common="json episode start duration source columns source_fps quat_order angle_unit length_unit format",
+)
+def _info(settings: DatasetSettings, json: bool) -> None:
     from reenact.pipeline.analysis.info import as_yaml, describe
 
-    text = json.dumps(describe(settings), indent=2)
-    print(text if as_json else as_yaml(json.loads(text)))
+    text = dumps(describe(settings), indent=2)
+    print(text if json else as_yaml(loads(text)))
 
 
-@argument("trace", f"{_TRACE}, or a run folder", metavar="TRACE", type=Path)
+@argument("trace", "a trace, its episode folder or a run folder", path="any")
 @verb("verify", "step a trace's commands again and compare", "verify runs/picks")
 def _verify(trace: Path) -> None:
     from reenact.pipeline.analysis.verify import verify_all
@@ -72,10 +86,6 @@ def _verify(trace: Path) -> None:
         print(line, flush=True)
 
 
-@argument("trace", f"{_TRACE}, or a run folder", metavar="TRACE", type=Path)
-@argument("--to", "npz, motion, usd or lerobot", required=True)
-@argument("--out", "the path to write", required=True, type=Path)
-@argument("--episode", "the episode to take; for lerobot and motion, 0,3,7-9 (default: the faithful ones)")
 @verb(
     "export",
     "write a trace in another format",
@@ -83,14 +93,23 @@ def _verify(trace: Path) -> None:
     "export runs/walk --to motion --track reference --out walk.npz",
     "export audit/so101 --to lerobot --keep-source --trim-idle --out good",
     "export runs/all --to motion --accept drift,foot_slide --out motions",
+    positional="trace",
+    required=["to", "out"],
+    common="to out episode accept successes trim_idle camera size fps keep_source track order file_type",
 )
-def _export(trace: Path, to: str, out: Path, episode: str, settings: ExportSettings) -> None:
+def _export(settings: ExportJobSettings) -> None:
     from reenact.pipeline.export import export
 
-    print(export(trace, to, out, episode, settings))
+    print(export(Path(settings.trace), settings.to, Path(settings.out), settings.episode, settings))
 
 
-@verb("audit", "find which episodes are good on which robots", "audit picks --robot piper,yam", positional="dataset")
+@verb(
+    "audit",
+    "find which episodes are good on which robots",
+    "audit picks --robot piper,yam",
+    positional="dataset",
+    common="out episode start duration columns robot hands scene controller policy placement refine jobs resume",
+)
 def _audit(settings: AuditSettings) -> None:
     from reenact.pipeline.analysis.audit import audit
 
@@ -103,6 +122,7 @@ def _audit(settings: AuditSettings) -> None:
     "evaluate motions --policy twist2,logs/mine --out eval",
     "evaluate motions --policy a.onnx,b.onnx --perturb none,push=0.5,push=1,latency --seeds 3 --jobs 2 --out eval",
     positional="dataset",
+    common="out episode start duration robot scene policy refine perturb seeds jobs resume",
 )
 def _evaluate(settings: EvaluateSettings) -> None:
     from reenact.pipeline.analysis.evaluation import evaluate
@@ -110,14 +130,16 @@ def _evaluate(settings: EvaluateSettings) -> None:
     print(evaluate(settings))
 
 
-@argument("traces", _TRACE, metavar="TRACE", type=Path, nargs=2)
-@argument("--out", "a PNG, PDF or SVG (default: compare.png)", type=Path, default=Path("compare.png"))
+@argument("traces", "two traces, or their episode folders", path="any", many=True)
+@argument("--out", "a PNG, PDF or SVG (default: compare.png)", path="output")
 @verb(
     "compare",
     "plot two traces against each other and their reference",
     "compare runs/pd/episode_0 runs/real/episode_0 --out c.png",
 )
-def _compare(traces: list[Path], out: Path) -> None:
+def _compare(traces: list[str], out: Path | None) -> None:
     from reenact.pipeline.analysis.compare import compare
 
-    print(compare(traces[0], traces[1], out))
+    if len(traces) != 2:
+        raise InputError(f"Give two traces to compare, not {len(traces)}. See `reenact compare --help`.")
+    print(compare(Path(traces[0]), Path(traces[1]), out or Path("compare.png")))

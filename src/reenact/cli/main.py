@@ -15,6 +15,15 @@ _EXAMPLES = """examples:
   reenact replay walk.csv --controller kinematic --out runs/walk
   reenact ros2 launch reenact replay.launch.py dataset:=walk.csv rate:=1.0
 """
+_COMMANDS_BY_JOB = {
+    "make a run": ("replay", "import"),
+    "look at it": ("view", "render", "info", "compare"),
+    "check data and policies": ("audit", "evaluate", "verify", "probe"),
+    "make training data and policies": ("export", "train", "baseline", "sonic-batch"),
+    "work with ROS and real robots": ("ros2", "play", "serve", "robot"),
+    "set up": ("doctor", "assets"),
+}
+_ROS2 = "run ros2 on loopback: launch, run, topic, ...; or `python FILE` for an rclpy script"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,29 +36,39 @@ def build_parser() -> argparse.ArgumentParser:
     from reenact.cli import assets, controllers, doctor, jobs, learn, robot, view
     from reenact.cli.verb import Verb
 
-    parser = _Parser(
-        prog="reenact", description=reenact.__doc__, epilog=_EXAMPLES, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--version", action="version", version=f"reenact {reenact.__version__}")
-    verbs = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     modules = (jobs, view, controllers, learn, robot, assets, doctor)
     declared = [each for module in modules for each in vars(module).values() if isinstance(each, Verb)]
+    parser = _Parser(
+        prog="reenact",
+        usage="%(prog)s COMMAND [options]",
+        description=_overview({each.name: each.summary for each in declared} | {"ros2": _ROS2}),
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawTextHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"reenact {reenact.__version__}")
+    verbs = parser.add_subparsers(metavar="COMMAND", required=True, help=argparse.SUPPRESS)
     for command in (each for each in declared if " " not in each.name):
         own = command.add_to(verbs)
         if actions := [each for each in declared if each.name.startswith(f"{command.name} ")]:
-            below = own.add_subparsers(metavar="ACTION")
+            own.usage, below = "%(prog)s ACTION [options]", own.add_subparsers(metavar="ACTION")
             for action in actions:
-                action.add_to(below)
-    # Listed for --help; `main` hands its arguments on unparsed.
-    verbs.add_parser("ros2", help="run ros2 on loopback: launch, run, topic, ...; or `python FILE` for an rclpy script")
+                action.add_to(below, help=action.summary)
+    verbs.add_parser("ros2")  # For the shell's completion. `main` hands its arguments on unparsed.
     return parser
+
+
+def _overview(summaries: dict[str, str]) -> str:
+    lines = [str(reenact.__doc__)]
+    for job, names in _COMMANDS_BY_JOB.items():
+        lines += ["", f"{job}:", *(f"  {name:13}{summaries[name]}" for name in names)]
+    return "\n".join(lines)
 
 
 def with_default_action(given: list[str]) -> list[str]:
     """`robot DATASET` is short for `robot run DATASET`."""
     from reenact.cli import robot
 
-    if given[:1] == ["robot"] and given[1:] and given[1] not in (*robot.ACTIONS, "-h", "--help"):
+    if given[:1] == ["robot"] and given[1:] and given[1] not in (*robot.ACTIONS, "-h", "--help", "--help-all"):
         return ["robot", "run", *given[1:]]
     return given
 

@@ -34,13 +34,18 @@ def _simulate(settings: SimulatedRobotSettings) -> None:
     exec_node("simulated_robot", settings)
 
 
-@argument("points", "a YAML list of {table, arm, joints}", metavar="TOUCHES", type=Path)
-@argument("--robot", "a built-in robot, or a YAML file", required=True)
-@argument("--rig", "the lab's rig.yaml (default: config/rig.yaml)")
-@argument("--out", "default: the robot's local calibration beside rig.yaml", type=Path)
-@verb("robot calibrate", "fit and verify the table from touched points", "robot calibrate touches.yaml --robot piper")
-def _calibrate(points: Path, robot: str, rig: str | None, out: Path | None) -> None:
+@argument("touches", "a YAML list of {table, arm, joints}", path="file")
+@argument("--robot", "a built-in robot, or a YAML file", path="file")
+@argument("--rig", "the lab's rig.yaml (default: config/rig.yaml)", path="file")
+@argument("--out", "default: the robot's local calibration beside rig.yaml", path="output")
+@verb(
+    "robot calibrate",
+    "fit and verify the table from touched points",
+    "robot calibrate touches.yaml --robot piper",
+    required=["robot"],
+)
+def _calibrate(touches: Path, robot: str, rig: str | None, out: Path | None) -> None:
     from reenact.hardware.calibrate import calibrate
     from reenact.robots import load_robot
 
-    print(calibrate(load_robot(robot), points, rig, out))
+    print(calibrate(load_robot(robot), touches, rig, out))

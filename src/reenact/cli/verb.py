@@ -2,10 +2,13 @@
 
 import argparse
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+from reenact.errors import InputError
 from reenact.settings import Option, Options, Scope
+from reenact.settings.option import is_given
 
 _OWN_SECTION = (Scope.TOOL_PATHS, Scope.HAND_CLIPS, Scope.IK, Scope.DRIVING)
 
@@ -18,60 +21,108 @@ class Verb:
     examples: tuple[str, ...]
     run: Callable[..., int | None]
     positional: str | None = None
+    needs_positional: bool = True
+    required: Collection[str] = ()
+    """The flags that the command line or its `--config` must give."""
+    common: str = ""
+    """The settings that `--help` lists, separated by spaces. It lists all if none is named."""
     leave_out: Collection[str] = ()
-    arguments: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
+    arguments: tuple[Option, ...] = ()
 
-    def add_to(self, verbs: Any) -> argparse.ArgumentParser:
+    def add_to(self, verbs: Any, **keywords: Any) -> argparse.ArgumentParser:
         parser: argparse.ArgumentParser = verbs.add_parser(
             self.name.split()[-1],
-            help=self.summary,
+            prog=f"reenact {self.name}",
+            usage=" ".join(filter(None, ["%(prog)s", (self.positional or "").upper(), "[options]"])),
             description=self.summary[0].upper() + self.summary[1:] + ".",
             epilog="examples:\n" + "\n".join(f"  reenact {example}" for example in self.examples),
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
+            add_help=False,
+            **keywords,
         )
         parser.set_defaults(run=self)
-        for name, keywords in reversed(self.arguments):
-            parser.add_argument(name, **keywords)
-        for name, model in self._models.items():
-            self._add_settings(parser if name == "settings" else parser.add_argument_group(f"for {name}"), model)
+        sections, hidden = dict[str, argparse._ArgumentGroup](), []
+        for option in self._options.values():
+            if not self.common or option.name in (self.positional, *self.common.split()):
+                self._add_option(parser, option)
+            else:
+                title = _section_of(option)
+                sections[title] = sections.get(title) or parser.add_argument_group(title)
+                hidden.append(self._add_option(sections[title], option))
+        parser.add_argument("--config", metavar="FILE", help="a YAML file of settings, such as a run.yaml; flags win")
+        parser.add_argument("-h", "--help", action=_ShortHelp, nargs=0, const=hidden, help="show this help")
+        more = f"show {len(hidden)} more flags too" if hidden else argparse.SUPPRESS
+        parser.add_argument("--help-all", action="help", help=more)
         return parser
 
     def __call__(self, parsed: argparse.Namespace) -> int | None:
-        groups = {name: model.picked_from(vars(parsed)).with_checked_paths() for name, model in self._models.items()}
-        given = vars(parsed) | groups
-        return self.run(**{name: given[name] for name in self.run.__annotations__.keys() - {"return"}})
+        given = {name: vars(parsed)[name] for name in self._options}
+        if parsed.config:
+            from reenact.pipeline.run_file import with_run_file
+
+            given = with_run_file(given | {"config": parsed.config}, self._options)
+        required = [self.positional, *self.required] if self.positional and self.needs_positional else self.required
+        for name in (name for name in required if not is_given(given[name])):
+            missing = name.upper() if name == self.positional else self._options[name].flag
+            raise InputError(f"{missing} is required. See `reenact {self.name} --help`.")
+        hints = self.run.__annotations__.items()
+        return self.run(**{name: _parameter(name, hint, given) for name, hint in hints if name != "return"})
 
     @property
-    def _models(self) -> dict[str, type[Options]]:
-        hints = self.run.__annotations__.items()
-        return {name: hint for name, hint in hints if isinstance(hint, type) and issubclass(hint, Options)}
+    def _options(self) -> dict[str, Option]:
+        options = {option.name: option for option in self.arguments}
+        for model in filter(_is_model, self.run.__annotations__.values()):
+            options |= model.options()
+        return {name: option for name, option in options.items() if name not in self.leave_out}
 
-    def _add_settings(self, parser: argparse._ActionsContainer, model: type[Options]) -> None:
-        """`--help` lists the common flags first, and then the others by their job."""
-        sections: dict[str, list[Option]] = {"": []}
-        for option in (option for option in model.options().values() if option.name not in self.leave_out):
-            title = option.section or "more options"
-            if option.scopes and option.scopes[-1] in _OWN_SECTION:
-                title = f"for {option.scopes[-1]}"
-            sections.setdefault("" if option.common or option.name == self.positional else title, []).append(option)
-        for title, options in sections.items():
-            listing = parser.add_argument_group(title) if title and len(sections) > 2 else parser
-            for option in options:
-                text = option.help.replace("%", "%%")
-                if option.name == self.positional:
-                    listing.add_argument(option.name, metavar=option.name.upper(), help=text)
-                elif option.kind is bool:
-                    listing.add_argument(option.flag, action="store_true", default=None, help=text)
-                else:
-                    text += "" if option.default in (None, "") else f" (default: {option.default})"
-                    listing.add_argument(option.flag, metavar="|".join(option.choices) or None, help=text)
+    def _add_option(self, listing: argparse._ActionsContainer, option: Option) -> argparse.Action:
+        text = option.help.replace("%", "%%")
+        if option.name == self.positional:
+            nargs = "*" if option.many else "?"
+            return listing.add_argument(option.name, metavar=option.name.upper(), nargs=nargs, help=text)
+        if option.kind is bool:
+            return listing.add_argument(option.flag, action="store_true", default=None, help=text)
+        text += "" if option.default in (None, "") else f" (default: {option.default})"
+        action = "append" if option.many else "store"
+        return listing.add_argument(option.flag, action=action, metavar="|".join(option.choices) or None, help=text)
+
+
+class _ShortHelp(argparse.Action):
+    """It hides the flags in `const` only now, since the shell completes none that is hidden."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        for action in self.const:
+            action.help = argparse.SUPPRESS
+        parser.print_help()
+        parser.exit()
+
+
+def _section_of(option: Option) -> str:
+    if option.scopes and option.scopes[-1] in _OWN_SECTION:
+        return f"for {option.scopes[-1]}"
+    return option.section or "more options"
+
+
+def _is_model(hint: object) -> bool:
+    return isinstance(hint, type) and issubclass(hint, Options)
+
+
+def _parameter(name: str, hint: Any, given: dict[str, Any]) -> Any:
+    if _is_model(hint):
+        return hint.picked_from(given).with_checked_paths()
+    value = given[name]
+    if hint == list[str] and isinstance(value, str):  # A file's list has commas.
+        return value.split(",")
+    return Path(value) if value and hint in (Path, Path | None) else value
 
 
 def verb(name: str, summary: str, *examples: str, **options: Any) -> Callable[[Callable[..., int | None]], Verb]:
     return lambda run: Verb(name, summary, examples, run, **options)
 
 
-def argument(name: str, help: str, **keywords: Any) -> Callable[[Verb], Verb]:
-    """An argument that is no setting, as `argparse` takes it."""
-    return lambda to: replace(to, arguments=[*to.arguments, (name, {"help": help, **keywords})])
+def argument(name: str, help: str, *, action: str = "store", **rules: Any) -> Callable[[Verb], Verb]:
+    """A flag or the positional argument of a command that has no group of settings for it. `rules` are `Option`'s."""
+    option = Option(None, help, name=name.removeprefix("--"), kind=bool if action == "store_true" else str, **rules)
+    positional = None if name.startswith("--") else name
+    return lambda to: replace(to, arguments=(option, *to.arguments), positional=positional or to.positional)

@@ -2,15 +2,10 @@
 
 import os
 
-from reenact.cli.verb import argument, verb
+from reenact.cli.verb import verb
 from reenact.settings import PlaySettings, ViewSettings
 
-_WHAT = (
-    "a trace, a run folder, an audit, an evaluation, a dataset or a training run (default: the graph in ROS_DOMAIN_ID)"
-)
 
-
-@argument("trace", _WHAT, nargs="?", metavar="TRACE")
 @verb(
     "view",
     "look at a trace, a dataset or a training run in the browser, or drive a robot",
@@ -18,7 +13,10 @@ _WHAT = (
     "view runs/sonic --beside runs/tracker",
     "view --drive --robot t1",
     "view --checkpoint model_900.pt --layout walk.yaml --live logs/live.json",
-    leave_out=["trace", "dataset"],
+    positional="trace",
+    needs_positional=False,
+    common="host port episode robot scene beside controller policy drive checkpoint layout live out rendered",
+    leave_out=["dataset"],
 )
 def _view(settings: ViewSettings) -> None:
     if settings.cmd_vel or settings.attaches:
@@ -32,7 +30,12 @@ def _view(settings: ViewSettings) -> None:
     serve(settings)
 
 
-@verb("play", "publish a trace on ROS topics, with simulated time", "play runs/picks/episode_0", positional="trace")
+@verb(
+    "play",
+    "publish a trace on ROS topics, with simulated time",
+    "play runs/picks/episode_0",
+    positional="trace",
+)
 def _play(settings: PlaySettings) -> None:
     from reenact.ros.runtime import exec_node
 

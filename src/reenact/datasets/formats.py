@@ -26,7 +26,7 @@ class Format:
     is_file_of: Callable[[Path], bool] = lambda file: True
 
 
-def _mentions(path: Path, word: bytes, *, first_line: bool = False) -> bool:
+def mentions(path: Path, word: bytes, *, first_line: bool = False) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -34,11 +34,11 @@ def _mentions(path: Path, word: bytes, *, first_line: bool = False) -> bool:
 
 
 def _is_simple(folder: Location) -> bool:
-    return _mentions(folder.file("meta/episodes.jsonl"), b"environment_config", first_line=True)
+    return mentions(folder.file("meta/episodes.jsonl"), b"environment_config", first_line=True)
 
 
 def _is_handumi(folder: Location) -> bool:
-    return _mentions(folder.file("meta/info.json"), b'"handumi_raw"')
+    return mentions(folder.file("meta/info.json"), b'"handumi_raw"')
 
 
 def _has(name: str) -> Callable[[Location], bool]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from reenact.data import Episode, TrainingRows
 from reenact.data.text import printable
 from reenact.datasets.dataset import Dataset, HasTrainingRows, Location, robot_of
-from reenact.datasets.formats import FORMATS, SUFFIXES, open_location
+from reenact.datasets.formats import FORMATS, SUFFIXES, mentions, open_location
 from reenact.datasets.unsupported import refuse_unsupported
 from reenact.errors import InputError
 from reenact.plugins import has_hook
@@ -76,7 +76,12 @@ def _visible(folder: Path) -> list[Path]:
 
 
 def _motions_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    return [path for path in _visible(folder) if path.name.lower().endswith(suffixes)]
+    return [path for path in _visible(folder) if path.name.lower().endswith(suffixes) and not _is_run_file(path)]
+
+
+def _is_run_file(path: Path) -> bool:
+    """A run whose `--out` was this folder left it here."""
+    return path.match("run*.yaml") and mentions(path, b"# reenact ", first_line=True)
 
 
 def _bag_folders(folder: Path) -> list[Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reenact.errors import DamageError, InputError
 from reenact.pipeline.output import check_free, output_folder
+from reenact.pipeline.run_file import write_run_file
 from reenact.progress import Notes
 from reenact.scenes import Scene
 from reenact.scenes.dressing import dressed
@@ -75,6 +76,7 @@ def import_recording(settings: ImportJobSettings) -> Iterator[Path]:
     check_free(run, (episode_folder(run, episode) for episode in episodes.numbers))
     for episode in episodes.numbers:
         episodes.trace(episode, lambda: run)
+        write_run_file(run, "import", settings)
         yield episode_folder(run, episode)
 
 

@@ -15,6 +15,7 @@ from reenact.robots.mesh_files import SUFFIXES
 from reenact.robots.robot import Robot, robot_name
 from reenact.robots.specs import FLOOR, TOUCHES_SCENE, add_floor, compile_bare, decoration, layout_of, mujoco_refuses
 from reenact.robots.urdf import Urdf, is_urdf
+from reenact.robots.xacro import is_xacro
 
 
 def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:
@@ -29,3 +30,10 @@ def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:
         path = find_config("robot", name, "a URDF, xacro, MJCF or YAML file, or menagerie:NAME")
         robot = Robot(path, read_config(path, RobotConfig))
     return robot if hands in (None, "none") else HandedRobot(robot, find_config("hand", str(hands)))
+
+
+def runs_xacro(name: str) -> bool:
+    """Whether loading the robot of this file would expand a xacro file, whose expressions are Python."""
+    robot = load_robot(name)
+    models = (robot.config.model, *([robot.config.gripper.model] if robot.config.gripper else ()))
+    return any(file.is_file() and is_xacro(file) for file in (locate_model(each, robot.path.parent) for each in models))

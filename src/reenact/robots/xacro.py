@@ -15,9 +15,14 @@ from reenact.robots.urdf_xml import read_model_bytes
 _LISTED_ARGUMENTS, _LISTED_CALLS = 12, 3
 
 
+def is_xacro(path: Path) -> bool:
+    return path.suffix.lower() == ".xacro" or b"<xacro:" in read_model_bytes(path)
+
+
 def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
     """The URDF's text. A file with no macros is given as it is."""
-    if b"<xacro:" not in (text := read_model_bytes(path)) and path.suffix.lower() != ".xacro":
+    text = read_model_bytes(path)
+    if not is_xacro(path):
         return text
     import xacro
     from xacrodoc import XacroDoc, packages

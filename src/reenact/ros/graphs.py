@@ -16,6 +16,7 @@ from launch_ros.actions import Node
 
 from reenact.errors import exit_status_of
 from reenact.pipeline.output import output_folder
+from reenact.pipeline.run_file import with_run_file
 from reenact.progress import Notes, say
 from reenact.ros.executables import ros_arguments
 from reenact.ros.isolation import announce_domain, claim_namespace, dds_environment
@@ -90,7 +91,7 @@ def launch_description[T: GraphSettings](
     file: str,
     model: type[T],
     nodes: Callable[[Graph[T]], Iterable[Node]],
-    defaults: Callable[[dict[str, str]], dict[str, str]] = lambda _: {},
+    defaults: Callable[[dict[str, Any]], dict[str, str]] = lambda _: {},
 ) -> LaunchDescription:
     """Of the launch file `file`, with an argument for each setting. `defaults` adds to the arguments that are given."""
 
@@ -98,7 +99,7 @@ def launch_description[T: GraphSettings](
         is_included, values, actions = not _is_launched(Path(file)), context.launch_configurations, []
         supervisor = Supervisor(is_included=is_included, ends_launch=values[_SHUTDOWN].lower() == "true")
         # An unknown argument is refused as misspelt, unless we are included and it may belong to another file.
-        names = {*model.options(), *(word.partition(":=")[0] for word in context.argv if not is_included)} - {_SHUTDOWN}
+        names = {*about, *(word.partition(":=")[0] for word in context.argv if not is_included)} - {_SHUTDOWN}
         given = {name: values.get(name, "") for name in names}
         for name in values.keys() - names:
             for near in difflib.get_close_matches(name, names, 1, 0.8):
@@ -107,13 +108,15 @@ def launch_description[T: GraphSettings](
             del values[name]  # Else it would stand in for the default of a user's later argument of that name.
 
         def start() -> None:
-            graph = Graph(model.of(**given | defaults(given)), supervisor, values.get("ros_namespace", ""))
+            merged = with_run_file(given, model.options())
+            graph = Graph(model.of(**merged | defaults(merged)), supervisor, values.get("ros_namespace", ""))
             actions.extend(supervisor.watch(list(nodes(graph))))
 
         return supervisor.finish(status) if (status := exit_status_of(start)) else actions
 
     # Every default is empty, so that what the user gave can be told from what they left.
     about = {option.name: _help(option) for option in model.options().values()}
+    about["config"] = "a YAML file of these arguments, such as a run.yaml; those that are given here win"
     about[_SHUTDOWN] = "true: end the launch file that includes this one, once the job has ended"
     arguments = [DeclareLaunchArgument(name, default_value="", description=text) for name, text in about.items()]
     return LaunchDescription([*arguments, OpaqueFunction(function=begin)])

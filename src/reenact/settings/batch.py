@@ -1,6 +1,6 @@
 """Settings of work on many episodes."""
 
-from reenact.settings.control import ControlSettings
+from reenact.settings.control import CONTROLLER_NAMES, SONIC_MODELS, ControlSettings
 from reenact.settings.dataset import ModelSettings, WholeDatasetSettings
 from reenact.settings.jobs import ImportSettings, RenderJobSettings, ReplaySettings, StageSettings, UnperturbedSettings
 from reenact.settings.option import Options, group, listed, option
@@ -12,7 +12,9 @@ _RESUME = "go on in --out, passing over the episodes that are finished and uncha
 
 class WorkerSettings(Options):
     jobs: int = option(1, "episodes to work on at once, each in a process of its own", least=1, most=1024)
-    scheduler: str | None = option(None, "the address of a Dask scheduler, whose workers then do the work")
+    scheduler: str | None = option(
+        None, "the address of a Dask scheduler, whose workers then do the work", danger="sends work to another machine"
+    )
 
 
 class ReplayJobSettings(ReplaySettings):
@@ -25,7 +27,9 @@ class RenderManySettings(RenderJobSettings):
 
 
 class _AuditedModels(ModelSettings):
-    robot: str | None = option(None, "robots, separated by commas (default: the dataset's, else g1)", common=True)
+    robot: str | None = option(
+        None, "robots, separated by commas (default: the dataset's, else g1)", path="file", many=True
+    )
 
 
 class AuditSettings(StageSettings):
@@ -37,7 +41,14 @@ class AuditSettings(StageSettings):
 
 class _ComparedPolicies(ControlSettings):
     controller: str = option("auto", "leave it out: --policy takes controllers' names too")
-    policy: str | None = option(None, "controllers' names, policy files or folders, separated by commas", common=True)
+    policy: str | None = option(
+        None,
+        "controllers' names, policy files or folders, separated by commas",
+        path="any",
+        names=(*CONTROLLER_NAMES, *SONIC_MODELS),
+        many=True,
+        plugin=True,
+    )
 
 
 class EvaluateSettings(UnperturbedSettings):
@@ -46,16 +57,16 @@ class EvaluateSettings(UnperturbedSettings):
     perturb: str = option(
         "none",
         f"conditions to try, separated by commas: none, {', '.join(SIZES)}; as in none,push=1,mass+latency",
-        common=True,
+        many=True,
     )
-    seeds: int = option(1, "how many draws of each perturbation", least=1, most=1000, common=True)
+    seeds: int = option(1, "how many draws of each perturbation", least=1, most=1000)
     workers: WorkerSettings = group(WorkerSettings, "many episodes")
     resume: bool = option(False, _RESUME)
 
 
 class SelectionSettings(Options):
     accept: str | None = option(
-        None, "also export episodes whose findings are all of these kinds, such as drift,pose or unchecked"
+        None, "also export episodes whose findings are all of these kinds, such as drift,pose or unchecked", many=True
     )
     successes: bool = option(False, "leave out the episodes that failed, even if they are named or accepted")
     trim_idle: bool = option(False, "cut the idle time from both ends of each episode")
@@ -66,8 +77,8 @@ class SelectionSettings(Options):
 
 
 class LeRobotSettings(Options):
-    renderer: str = option("preview", "what draws the cameras")
-    camera: str | None = option(None, "cameras, separated by commas, or none (default: all)")
+    renderer: str = option("preview", "what draws the cameras", plugin=True)
+    camera: str | None = option(None, "cameras, separated by commas, or none (default: all)", many=True)
     size: str = option("640x360", "picture size, WIDTHxHEIGHT")
     fps: int | None = option(None, "rows a second (default: 25, or the source's own)", least=1, most=1000)
     keep_source: bool = option(False, "write the dataset's own videos, rate, names, units and actions")
@@ -97,3 +108,12 @@ class ExportSettings(Options):
     lerobot: LeRobotSettings = group(LeRobotSettings, "for lerobot")
     motion: MotionSettings = group(MotionSettings, "for motion")
     importer: ImportSettings = group(ImportSettings, "reading a foreign recording")
+
+
+class ExportJobSettings(ExportSettings):
+    trace: str = option("", "a trace, its episode folder or a run folder", path="any")
+    to: str = option("", "npz, motion, usd or lerobot", plugin=True)
+    out: str = option("", "the path to write", path="output")
+    episode: str | None = option(
+        None, "the episode to take; for lerobot and motion, 0,3,7-9 (default: the faithful ones)", many=True
+    )

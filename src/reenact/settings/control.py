@@ -3,15 +3,16 @@
 from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
+CONTROLLER_NAMES = ("auto", "sonic", "twist2", "tracker", "decoupled", "pd", "kinematic", "external")
 SONIC_MODELS = ("v1_1", "release", "low_latency")
 
 
 class ControlSettings(Options):
     controller: str = option(
         "auto",
-        "auto, sonic, twist2, tracker, decoupled, pd, kinematic, external (a program on Unitree's DDS topics), "
+        f"{', '.join(CONTROLLER_NAMES)} (a program on Unitree's DDS topics), "
         "node (your own ROS node), or your own class as my_package:Class",
-        common=True,
+        plugin=True,
     )
     policy: str | None = option(
         None,
@@ -20,13 +21,11 @@ class ControlSettings(Options):
         Scope.POLICY,
         path="input",
         names=SONIC_MODELS,
-        common=True,
     )
     refine: str = option(
         "off",
         "follow the motion more closely, by trying the future before acting",
         choices=("off", "quick", "thorough"),
-        common=True,
     )
     threads: int | None = option(
         None, "how many the search uses (default: one for each core)", Scope.REFINING, least=1, most=1024

@@ -9,16 +9,16 @@ class DatasetSettings(Options):
     dataset: str = option(
         "sample:dance", "a file, a folder, a Hugging Face dataset id, or a sample such as sample:dance", path="any"
     )
-    episode: str = option("0", "episodes to play: 0, or 0,3,7-9, or all", common=True)
-    start: float | None = option(None, "begin at this second of each episode", least=0, common=True)
-    duration: float | None = option(None, "play only so many seconds", above=0, common=True)
+    episode: str = option("0", "episodes to play: 0, or 0,3,7-9, or all", many=True)
+    start: float | None = option(None, "begin at this second of each episode", least=0)
+    duration: float | None = option(None, "play only so many seconds", above=0)
     source: str = option("state", "the LeRobot column to follow", choices=("state", "action"))
     columns: str | None = option(None, "a YAML file that maps columns to joints or to tool poses", path="input")
     motor_calibration: str | None = option(
-        None, "SO-100, SO-101 and Koch: LeRobot's calibration JSON; for two arms, LEFT,RIGHT", path="any"
+        None, "SO-100, SO-101 and Koch: LeRobot's calibration JSON; for two arms, LEFT,RIGHT", path="any", many=True
     )
     topic: str | None = option(None, "a bag's joint states (default: /joint_states, or the only such topic)")
-    assets: str | None = option(None, "folders with the meshes of a bag's robot, by commas", path="any")
+    assets: str | None = option(None, "folders with the meshes of a bag's robot, by commas", path="any", many=True)
     source_fps: float | None = option(
         None, "frame rate of the dataset, in place of any that it states", above=0, most=10_000
     )
@@ -29,7 +29,7 @@ class DatasetSettings(Options):
         None, "the order of a motion's joints, where the file does not name them", choices=JOINT_LAYOUTS
     )
     skeleton: str | None = option(None, "human motion: a YAML file with the rig's bones, up axis or unit", path="input")
-    format: str | None = option(None, "the dataset's format, or your own reader as my_package:Class")
+    format: str | None = option(None, "the dataset's format, or your own reader as my_package:Class", plugin=True)
     clip_keys: str | None = option(
         None, "clips: a YAML file that maps our keys to those of another export", path="input"
     )
@@ -51,18 +51,17 @@ class WholeDatasetSettings(DatasetSettings):
     """For the jobs that take every episode unless they are told otherwise."""
 
     dataset: str = option("", "a file, a folder, a Hugging Face dataset id, or a sample", path="any")
-    episode: str = option("all", "episodes to take: 0, or 0,3,7-9, or all", common=True)
+    episode: str = option("all", "episodes to take: 0, or 0,3,7-9, or all", many=True)
 
 
 class ModelSettings(Options):
     robot: str | None = option(
         None,
         "a built-in robot, menagerie:NAME, or a URDF, xacro, MJCF or YAML file (default: the dataset's, else g1)",
-        path="any",
-        common=True,
+        path="file",
     )
-    hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file (default: the episode's)", path="any")
-    scene: str | None = option(None, "a built-in scene or a YAML file (default: the episode's or robot's)", path="any")
+    hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file (default: the episode's)", path="file")
+    scene: str | None = option(None, "a built-in scene or a YAML file (default: the episode's or robot's)", path="file")
 
     def robot_for(self, datasets_own: str | None = None) -> str:
         return self.robot or datasets_own or "g1"

@@ -11,7 +11,9 @@ from reenact.settings.scope import Scope
 class GraphSettings(Options):
     namespace: str = option("", "ROS namespace of every node and topic")
     frame_prefix: str = option("", "prefix of every /tf frame")
-    network: str | None = option(None, "the network interface on which to be seen (default: loopback only)")
+    network: str | None = option(
+        None, "the network interface on which to be seen (default: loopback only)", danger="reaches beyond this machine"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -25,7 +27,9 @@ class GraphSettings(Options):
 
 
 class ServerSettings(GraphSettings):
-    host: str = option("127.0.0.1", "the address to listen on; 0.0.0.0 lets anyone on the network in")
+    host: str = option(
+        "127.0.0.1", "the address to listen on; 0.0.0.0 lets anyone on the network in", danger="lets other machines in"
+    )
     port: int = option(8080, "the viewer's port; 0 for any free one", Scope.VIEWER, least=0, most=65535)
 
 
@@ -37,7 +41,7 @@ class VisualizerSettings(ServerSettings):
 
 
 class PlaySettings(GraphSettings):
-    trace: str = option("", "a trace or its episode folder")
+    trace: str = option("", "a trace or its episode folder", path="any")
     rate: float = option(1.0, "simulated seconds per real second; 0 for full speed", least=0)
     wait: bool = option(False, "start only once the renderer of render.launch.py is ready")
 
@@ -47,4 +51,6 @@ class ReplayGraphSettings(VisualizerSettings, ReplaySettings):
 
 
 class RenderGraphSettings(GraphSettings, RenderJobSettings):
-    trace: str | None = option(None, "a trace, a run folder or a foreign recording (default: wait for a played bag)")
+    trace: str | None = option(
+        None, "a trace, a run folder or a foreign recording (default: wait for a played bag)", path="any"
+    )

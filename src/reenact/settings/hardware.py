@@ -11,13 +11,18 @@ _RIG = "the lab's rig.yaml (default: config/rig.yaml)"
 
 
 class HardwareSettings(GraphSettings, OutputSettings):
-    trace: str = option("", "the episode's rehearsal in physics: a trace or its episode folder")
-    rig: str | None = option(None, _RIG, path="input")
+    trace: str = option("", "the episode's rehearsal in physics: a trace or its episode folder", path="any")
+    rig: str | None = option(None, _RIG, path="input", danger="chooses the hardware and its limits")
     orientation: str | None = option(
         None, "for gripper recordings: the mode that you mean to run", choices=ORIENTATIONS
     )
-    move: bool = option(False, "move the robot; without this, only the checks are printed")
-    accept: str | None = option(None, "kinds of finding that you have reviewed and accept, such as drift,pose")
+    move: bool = option(False, "move the robot; without this, only the checks are printed", danger="moves a real robot")
+    accept: str | None = option(
+        None,
+        "kinds of finding that you have reviewed and accept, such as drift,pose",
+        many=True,
+        danger="waives checks of a real robot",
+    )
 
     @property
     def dds_network(self) -> str | None:
@@ -29,8 +34,8 @@ class HardwareSettings(GraphSettings, OutputSettings):
 
 
 class SimulatedRobotSettings(GraphSettings):
-    robot: str = option("g1", "a built-in robot, or a YAML file")
-    rig: str | None = option(None, _RIG, path="input")
+    robot: str = option("g1", "a built-in robot, or a YAML file", path="file")
+    rig: str | None = option(None, _RIG, path="input", danger="chooses the hardware and its limits")
     fault: str | None = option(None, "rehearse a fault; the last five are a G1's", choices=(*FAULTS, *G1_FAULTS))
     mode_machine: int | None = option(None, "the variant that a G1 reports (default: the model's)", least=0, most=255)
     pose: str | None = option(None, "joints that do not start at home, such as left_joint1=-1.2,left_joint2=1")

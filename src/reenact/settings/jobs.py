@@ -13,7 +13,7 @@ RENDER_MODES = ("none", "offline", "live")
 
 
 class OutputSettings(Options):
-    out: str | None = option(None, "the folder to write (default: a new dated one in bags/)", path="any", common=True)
+    out: str | None = option(None, "the folder to write (default: a new dated one in bags/)", path="output")
 
 
 class UnperturbedSettings(OutputSettings):
@@ -40,24 +40,26 @@ class StageSettings(UnperturbedSettings):
 
 
 class ReplaySettings(StageSettings):
-    render: str = option("none", "draw after the run, during it, or not", choices=RENDER_MODES, common=True)
+    render: str = option("none", "draw after the run, during it, or not", choices=RENDER_MODES)
     video: RenderSettings = group(RenderSettings, "drawing", Scope.DRAWING)
     rate: float = option(0.0, "simulated seconds per real second: 1 to watch, 0 for full speed", least=0)
 
 
 class ImportSettings(Options):
     model: str | None = option(None, "its MJCF, or a bag's URDF", path="input")
-    assets: str | None = option(None, "folders with its meshes and textures, by commas", path="any")
-    robot: str | None = option(None, "where it has no model: a robot, as for a replay")
-    hands: str | None = option(None, "the hands of that robot")
-    scene: str | None = option(None, "the scene round that robot; or one in whose look to draw, such as lab or studio")
+    assets: str | None = option(None, "folders with its meshes and textures, by commas", path="any", many=True)
+    robot: str | None = option(None, "where it has no model: a robot, as for a replay", path="file")
+    hands: str | None = option(None, "the hands of that robot", path="file")
+    scene: str | None = option(
+        None, "the scene round that robot; or one in whose look to draw, such as lab or studio", path="file"
+    )
     topic: str | None = option(None, "a bag's joint states (default: /joint_states, or the only such topic)")
     source_fps: float | None = option(None, "states per second of an npz or HDF5 file, in place of its own", above=0)
 
 
 class ImportJobSettings(OutputSettings):
     recording: str = option("", "an HDF5 demonstration, an npz or a ROS bag", path="any")
-    episode: str | None = option(None, "episodes to import: 0, or 0,3,7-9 (default: all)", common=True)
+    episode: str | None = option(None, "episodes to import: 0, or 0,3,7-9 (default: all)", many=True)
     importer: ImportSettings = group(ImportSettings, "reading the recording")
 
 
@@ -65,14 +67,16 @@ class RenderJobSettings(OutputSettings):
     trace: str | None = option(
         None, "a trace, its episode folder or its run folder; or a foreign recording", path="any"
     )
-    episode: str | None = option(None, "episodes to draw: 0, or 0,3,7-9 (default: all)", common=True)
+    episode: str | None = option(None, "episodes to draw: 0, or 0,3,7-9 (default: all)", many=True)
     video: RenderSettings = group(RenderSettings, "drawing")
     importer: ImportSettings = group(ImportSettings, "reading a foreign recording")
     resume: bool = option(False, "go on with an interrupted render in --out")
     reference: str | None = option(None, "vertices frozen by scripts/freeze_vertices.py, to check first", path="input")
     panels: bool = option(False, "put the episodes side by side in one video")
-    beside: str | None = option(None, "more traces to put side by side with the first, separated by commas")
-    labels: str | None = option(None, "a label for each panel, separated by commas")
+    beside: str | None = option(
+        None, "more traces to put side by side with the first, separated by commas", path="any", many=True
+    )
+    labels: str | None = option(None, "a label for each panel, separated by commas", many=True)
 
 
 class ControllerJobSettings(OutputSettings):

@@ -12,14 +12,14 @@ class TaskSettings(Options):
     controller_policy: str | None = option(
         None, "that controller's weights, as --policy of a replay", path="input", names=SONIC_MODELS
     )
-    hands: str = option("dex3", "dex3, inspire, wuji or a YAML file")
+    hands: str = option("dex3", "dex3, inspire, wuji or a YAML file", path="file")
     collision: str = option("hull", "an object collides by its convex hull, or in parts", choices=("hull", "parts"))
     orientation: bool = option(False, "let the policy turn the wrist too")
     task: str = option(TASKS[0], "the environment", choices=TASKS)
 
 
 class TrainSettings(OutputSettings, TaskSettings):
-    object: str | None = option(None, "a mesh or URDF in place of the stock can")
+    object: str | None = option(None, "a mesh or URDF in place of the stock can", path="file")
     seed: int = option(0, "of the networks and of the training episodes", least=0, most=999_999)
     num_envs: int = option(32, "environments stepped together", least=2, most=16_384)
     iterations: int = option(300, "PPO updates in all, those before a resume included", least=1)
@@ -33,8 +33,10 @@ class TrainSettings(OutputSettings, TaskSettings):
 
 
 class BaselineSettings(OutputSettings, TaskSettings):
-    policy: str = option("scripted", "scripted, an ONNX file from `reenact train`, or coordex")
-    clips: str | None = option(None, "clips, meshes or URDFs whose objects to try, separated by commas")
+    policy: str = option("scripted", "scripted, an ONNX file from `reenact train`, or coordex", path="file")
+    clips: str | None = option(
+        None, "clips, meshes or URDFs whose objects to try, separated by commas", path="any", many=True
+    )
     clip_keys: str | None = option(None, "a key map for those clips", path="input")
     quat_order: str | None = option(None, "their quaternion order, if not wxyz", choices=("wxyz", "xyzw"))
     checkpoints: str | None = option(None, "for coordex: the ckpts folder of its repository", path="input")

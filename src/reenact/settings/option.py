@@ -15,7 +15,7 @@ from reenact.settings.scope import NO_EFFECT, Scope
 
 type Value = str | int | float | bool | None
 
-_BOOLEANS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+_BOOLEANS = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,13 +28,17 @@ class Option:
     above: float | None = None
     least: float | None = None
     most: float | None = None
-    path: Literal["input", "any"] | None = None
-    """An `input` must exist, unless it is one of `names`. `any` is a path to write, or may be no path at all."""
+    path: Literal["input", "output", "file", "any"] | None = None
+    """An `input` must exist, unless it is one of `names`. A `file` or `any` may be a name instead of a path."""
     names: tuple[str, ...] = ()
     scopes: tuple[Scope, ...] = ()
     """It has an effect only in a run that has all of these."""
-    common: bool = False
-    """Whether `--help` lists it first."""
+    many: bool = False
+    """Whether it takes several values with commas. Its flag may then be repeated."""
+    plugin: bool = False
+    """Whether it may name code as `my_package:Class`, which a config file may not."""
+    danger: str = ""
+    """What it does that a config file may not ask for, such as "runs a program"."""
     # `Options.options` fills in the rest.
     name: str = ""
     kind: type = str
@@ -66,17 +70,21 @@ class Option:
         if self.most is not None and value > self.most:
             raise InputError(f"{self.name} must be at most {self.most:g}, not {value:g}.")
 
-    def existing_path(self, value: Value) -> Path | None:
-        """The file or folder that `value` names, if this setting takes paths and there is one."""
-        path = os.path.expanduser(str(value))  # noqa: PTH111 - Path's own raises on an unknown user.
-        return Path(path) if self.path and value and value not in self.names and os.path.exists(path) else None  # noqa: PTH110
+    def existing_path(self, value: Value, folder: Path = Path()) -> Path | None:
+        """The file or folder that `value` names from `folder`, if this setting takes paths and there is one."""
+        if not self.path or not value or value in self.names:
+            return None
+        # Path's own methods raise on an unknown user and on an overlong name.
+        path = folder / os.path.expanduser(str(value))  # noqa: PTH111
+        exists = os.path.isfile if self.path == "file" else os.path.exists
+        return path if self.path == "output" or exists(path) else None
 
-    def absolute(self, value: Value) -> Value:
+    def absolute(self, value: Value, folder: Path = Path()) -> Value:
         """With its path made absolute, or each of several that have commas between them."""
-        if path := self.existing_path(value):
+        if path := self.existing_path(value, folder):
             return str(path.absolute())
-        if self.path and isinstance(value, str) and "," in value:
-            return ",".join(str(self.absolute(part.strip())) for part in value.split(","))
+        if self.path and self.many and isinstance(value, str) and "," in value:
+            return ",".join(str(self.absolute(part.strip(), folder)) for part in value.split(","))
         return value
 
 
@@ -128,7 +136,7 @@ class Options(_Frozen):
         for field in dataclasses.fields(cls):
             if "option" not in field.metadata:
                 fields[field.name] = typing.cast(Options, field.type).picked_from(given)
-            elif (value := given.get(field.name)) is not None and str(value):
+            elif is_given(value := given.get(field.name)):
                 fields[field.name] = cls.options()[field.name].convert(value)
         return cls(**fields)
 
@@ -174,6 +182,11 @@ class Options(_Frozen):
         """A note on each changed setting that is for something that this run lacks."""
         lacking = ((each, [scope for scope in each.scopes if scope in absent]) for each in self.changed())
         return [f"{each.flag} {NO_EFFECT}: it is for {scopes[0]}." for each, scopes in lacking if scopes]
+
+
+def is_given(value: object) -> bool:
+    """None, empty text and an empty list leave a setting at its default."""
+    return value is not None and not (isinstance(value, str | list) and not value)
 
 
 def listed(value: str | None) -> set[str]:

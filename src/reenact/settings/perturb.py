@@ -34,7 +34,7 @@ def parse_perturbations(text: str | None) -> dict[str, float]:
 
 class PerturbSettings(Options):
     perturb: str | None = option(
-        None, f"disturb the run by {', '.join(SIZES)}; with sizes, as in push=0.8,mass", Scope.PHYSICS
+        None, f"disturb the run by {', '.join(SIZES)}; with sizes, as in push=0.8,mass", Scope.PHYSICS, many=True
     )
     seed: int = option(0, "of the perturbations", Scope.PERTURBING, least=0)
 

@@ -9,24 +9,22 @@ from reenact.settings.scope import Scope
 
 class RenderSettings(Options):
     renderer: str = option(
-        "preview", "preview, studio, isaac, ovrtx, or your own class as my_package:Class", common=True
+        "preview", "preview, studio, isaac, ovrtx, or your own class as my_package:Class", plugin=True
     )
     camera: str | None = option(
         None,
         "cameras to draw, separated by commas: the scene's (default: all), overview, orbit, closeup, track",
-        common=True,
+        many=True,
     )
     body: str | None = option(None, "the body that overview, orbit, closeup and track look at")
-    size: str = option("640x360", "picture size, WIDTHxHEIGHT, both even", common=True)
+    size: str = option("640x360", "picture size, WIDTHxHEIGHT, both even")
     fps: float | None = option(
         None, "frames per second of the video (default: 25, or 20 path-traced)", above=0, most=1000
     )
     pilot: bool = option(False, "draw only the first, middle and last frames, as stills")
-    at: str | None = option(None, "draw stills at these seconds, separated by commas, and no video", common=True)
-    strobe: int | None = option(
-        None, "draw so many poses in one picture; --at START,END limits them", least=2, most=30, common=True
-    )
-    ghost: bool = option(False, "draw the reference too, translucent", common=True)
+    at: str | None = option(None, "draw stills at these seconds, separated by commas, and no video", many=True)
+    strobe: int | None = option(None, "draw so many poses in one picture; --at START,END limits them", least=2, most=30)
+    ghost: bool = option(False, "draw the reference too, translucent")
     background: str | None = option(
         None, "in place of the floor and sky; shadows stay", choices=("white", "transparent")
     )
@@ -41,7 +39,11 @@ class RenderSettings(Options):
     source_video: bool = option(False, "also write the first camera beside the dataset's own videos")
     source_dataset: str | None = option(None, "where that dataset is, if it has moved", path="any")
     worker_python: str | None = option(
-        None, "the Python that has Isaac Sim or OVRTX (default: this one)", Scope.RTX, path="any"
+        None,
+        "the Python that has Isaac Sim or OVRTX (default: this one)",
+        Scope.RTX,
+        path="any",
+        danger="runs a program",
     )
 
     @property

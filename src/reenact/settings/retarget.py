@@ -11,7 +11,10 @@ ORIENTATIONS = ("relative-start", "table-absolute")
 class RetargetSettings(Options):
     retarget_mode: str = option("auto", "how tool paths are put into the robot's world", _TOOLS, choices=_MODES)
     tool: str | None = option(
-        None, "which recorded tool drives which arm: left, or left:right, or several (default: by name)", _TOOLS
+        None,
+        "which recorded tool drives which arm: left, or left:right, or several (default: by name)",
+        _TOOLS,
+        many=True,
     )
     absolute_orientation: str = option(
         "relative-start",

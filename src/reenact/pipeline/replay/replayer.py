@@ -9,6 +9,7 @@ from pathlib import Path
 from reenact.control import Controller
 from reenact.control.protocol import info_of
 from reenact.data import Episode, Reference
+from reenact.datasets.sequence import InMemory
 from reenact.errors import InputError
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.rendering.episode import finish_session, render_episode
@@ -20,6 +21,7 @@ from reenact.pipeline.replay.resume import check_same_inputs, clear_unless_finis
 from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
 from reenact.pipeline.replay.verdict import checked_outcome
+from reenact.pipeline.run_file import write_run_file
 from reenact.pipeline.timing import Pacer, timed
 from reenact.progress import Notes, progress_bar, say
 from reenact.render import RenderSession
@@ -98,6 +100,8 @@ class Replayer:
         settings, header = self._settings, simulation.header
         pacer, session, drawing = Pacer(settings.rate), None, 0.0
         with recorder, contextlib.ExitStack() as stack:
+            if self._controller is None and not isinstance(self.plan.dataset, InMemory):  # No file repeats an object.
+                write_run_file(recorder.folder.parent, "replay", settings)
             if settings.render == "live" and header.controller.wall_clock:
                 say("Drawing after the run, so as not to hold up a real-time controller. The graph can do both.")
             elif settings.render == "live":

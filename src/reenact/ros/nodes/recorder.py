@@ -8,10 +8,11 @@ from reenact.errors import ReenactError
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.replay.ik_files import require_reachable, write_ik_files
 from reenact.pipeline.replay.real_gap import write_gap_plot
+from reenact.pipeline.run_file import write_run_file
 from reenact.progress import say
 from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node
-from reenact.settings import ReplayGraphSettings
+from reenact.settings import ReplayGraphSettings, ReplaySettings
 from reenact.trace import Recorder, episode_folder, summarise
 from reenact.wire import topics
 from reenact.wire.exchange import decode_state, decode_ticks
@@ -37,6 +38,7 @@ class RecorderNode:
             again = True
             while again:
                 header = decode_header(self._scenes.next())
+                write_run_file(run, "replay", ReplaySettings.picked_from(self._node.settings.values()))
                 again = self._record(Recorder(run, header, reference, seconds), header, reference)
         if self._node.settings.render != "none":
             self._node.idle()

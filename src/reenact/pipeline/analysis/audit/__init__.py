@@ -13,6 +13,7 @@ from reenact.pipeline.analysis.audit.row import Auditor, CannotStartError, Reaso
 from reenact.pipeline.batch.replay import checked_plan, job_of
 from reenact.pipeline.batch.workers import raise_if_shared, run_tasks
 from reenact.pipeline.output import check_free, output_folder
+from reenact.pipeline.run_file import write_run_file
 from reenact.progress import Notes, say
 from reenact.robots import robot_name
 from reenact.settings import NO_EFFECT, AuditSettings, ReplayJobSettings, WorkerSettings
@@ -63,6 +64,7 @@ def audit(settings: AuditSettings) -> Audit:
             notes.say(row.shared_notes)
     close_renderer()
     rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
+    write_run_file(run, "audit", settings)
     write_text(table, spreadsheet(rows), "utf-8-sig")
     flags = "".join(f" --{name} {value}" for name, value in conditions.items())
     part_flags = "".join(f" --{name} {values[name]:g}" for name in ("start", "duration") if values.get(name))

@@ -7,7 +7,6 @@ import re
 from hashlib import sha256
 from pathlib import Path
 
-from reenact.control.choose import CONTROLLERS
 from reenact.datasets.motion_folder import MotionFolder
 from reenact.errors import InputError, UnknownNameError, WrongControllerError
 from reenact.files import write_text
@@ -19,10 +18,11 @@ from reenact.pipeline.batch.workers import raise_together, run_tasks
 from reenact.pipeline.output import check_free, output_folder
 from reenact.pipeline.replay.plan import Plan
 from reenact.pipeline.replay.replayer import Replayer
+from reenact.pipeline.run_file import write_run_file
 from reenact.progress import Notes, say
 from reenact.settings import NO_EFFECT, ReplayJobSettings
 from reenact.settings.batch import EvaluateSettings
-from reenact.settings.control import SONIC_MODELS
+from reenact.settings.control import CONTROLLER_NAMES, SONIC_MODELS
 from reenact.settings.perturb import parse_perturbations
 from reenact.trace import read_report
 
@@ -84,6 +84,7 @@ def evaluate(settings: EvaluateSettings) -> Evaluation:
         if episode not in errors and (key := ((policy, condition, min(seed, seeds[condition][-1])), episode)) in done
     ]
     if rows:
+        write_run_file(run, "evaluate", settings)
         write_text(table, spreadsheet(rows))
         write_text(page, html_page(settings.data.dataset, run, rows))
     if errors and rows:
@@ -125,13 +126,13 @@ def _conditions(text: str) -> list[str]:
 
 
 def _control(policy: str) -> dict[str, str | None]:
-    if policy in CONTROLLERS or policy == "auto":
+    if policy in CONTROLLER_NAMES:
         return {"controller": policy, "policy": None}
     if policy in SONIC_MODELS or policy.startswith("asset:") or os.path.exists(os.path.expanduser(policy)):  # noqa: PTH110, PTH111
         return {"controller": "auto", "policy": policy}
     if re.fullmatch(r"[\w.]+:\w+", policy):
         return {"controller": policy, "policy": None}
-    raise UnknownNameError("policy", policy, CONTROLLERS, remedy="Or give the path of a policy's file or folder.")
+    raise UnknownNameError("policy", policy, CONTROLLER_NAMES, remedy="Or give the path of a policy's file or folder.")
 
 
 def _folders(names: list[str]) -> dict[str, str]:
