@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from reenact.datasets import Location, describe_dataset, open_reader
+from reenact.datasets import describe_dataset, open_reader
+from reenact.datasets.dataset import Location
 from reenact.datasets.lerobot.store import LeRobotStore
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings

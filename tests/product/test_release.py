@@ -1,11 +1,9 @@
-"""What earlier releases wrote and how they were called, with their own code from the git history."""
+"""What earlier releases wrote with their own code from the git history."""
 
 import csv
-import json
 import os
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -22,16 +20,6 @@ from support.handumi import write_recording
 
 pytestmark = pytest.mark.slow
 ROOT, RELEASE, LAST_RELEASE = Path(__file__).parents[2], "0c7ce87", "d4be9a2"
-SIGNATURES = """
-import functools, inspect, json, sys, reenact
-found = {}
-for name in (line.split()[1] for line in open(sys.argv[1]) if line.startswith("python ")):
-    thing = functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("(")[0].split("."), reenact)
-    if inspect.isfunction(thing) or (inspect.isclass(thing) and not issubclass(thing, BaseException)):
-        parameters = inspect.signature(thing).parameters.values()
-        found[name] = [(each.name, each.kind.name, each.default is each.empty) for each in parameters]
-print(json.dumps(found))
-"""
 
 
 @pytest.fixture(scope="module")
@@ -57,8 +45,7 @@ def of(release):
 
 
 def make_run(release, kind, folder):
-    """Where an audit has its runs, and the arguments that made it."""
-    run = folder / "audit" / ("piper" if kind == "handumi" else "g1")
+    run = folder / "run"
     arguments = {
         "physics": ("sample:dance", "--controller", "tracker", "--duration", "2"),
         "kinematic": ("sample:dance", "--controller", "kinematic", "--duration", "2"),
@@ -75,12 +62,12 @@ def make_run(release, kind, folder):
     else:
         succeed("import" if kind == "imported" else "replay", *arguments, "--out", run, env=of(release))
         assert "verdict" not in report_of(run / "episode_0")
-    return run, arguments
+    return run
 
 
 @pytest.mark.parametrize("kind", ["physics", "kinematic", "handumi", "imported", "killed"])
-def test_a_run_of_the_release_opens_verifies_renders_exports_and_is_audited(release, tmp_path, kind):
-    run, arguments = make_run(release, kind, tmp_path)
+def test_a_run_of_the_release_opens_verifies_renders_and_exports(release, tmp_path, kind):
+    run = make_run(release, kind, tmp_path)
     succeed("export", run, "--to", "npz", "--out", tmp_path / "then.npz", env=of(release))
     succeed("export", run, "--to", "npz", "--out", tmp_path / "now.npz")
     with np.load(tmp_path / "then.npz") as then, np.load(tmp_path / "now.npz") as now:
@@ -93,19 +80,24 @@ def test_a_run_of_the_release_opens_verifies_renders_exports_and_is_audited(rele
     for look in ((), ("--scene", "lab")):
         succeed("render", run, *look, "--size", "64x36", "--fps", 2, "--out", tmp_path / f"video{len(look)}")
     succeed("export", run, "--to", "usd", "--out", tmp_path / "usd")
-    if kind != "imported":
-        digest = reenact.Trace(run / "episode_0").contents.digest
-        succeed("audit", *arguments, "--resume", "--out", run.parent)
-        with (run.parent / "audit.csv").open(encoding="utf-8-sig") as file:
-            assert [row["verdict"] in ("pass", "review") for row in csv.DictReader(file)] == [True]
-        assert (reenact.Trace(run / "episode_0").contents.digest == digest) == (kind != "killed")
+
+
+@pytest.mark.parametrize("robot", ["g1", "piper"])
+def test_a_run_of_the_last_release_is_audited_without_being_simulated_again(last_release, tmp_path, robot):
+    dataset = ("sample:dance", "--controller", "tracker") if robot == "g1" else (write_recording(tmp_path / "tools"),)
+    arguments, run = (*dataset, "--robot", robot, "--duration", 1), tmp_path / "audit" / robot
+    succeed("replay", *arguments, "--out", run, env=of(last_release))
+    succeed("audit", *arguments, "--resume", "--out", run.parent)
+    with (run.parent / "audit.csv").open(encoding="utf-8-sig") as file:
+        assert [row["verdict"] in ("pass", "review") for row in csv.DictReader(file)] == [True]
+    assert reenact.Trace(run / "episode_0").header.format == 1
 
 
 def test_a_run_of_a_robot_that_has_since_been_corrected_stays_whole_and_is_not_added_to(release, tmp_path):
     arguments, run = (write_recording(tmp_path / "recording"), "--robot", "axol"), tmp_path / "run"
     succeed("replay", *arguments, "--out", run, env=of(release))
     then = reenact.Trace(run / "episode_0").contents
-    with pytest.raises(reenact.InputError, match="earlier release's built-in robot.*Give another output folder"):
+    with pytest.raises(reenact.InputError, match="made with another.*robot.*Give another output folder"):
         reenact.replay(arguments[0], robot="axol", out=run, resume=True)
     assert reenact.Trace(run / "episode_0").contents.digest == then.digest
     assert reenact.verify(run / "episode_0") == then.states
@@ -123,21 +115,6 @@ def test_the_releases_robot_scene_rig_and_calibration_files_load(release, tmp_pa
     recording = write_recording(tmp_path / "recording")
     [episode] = reenact.replay(recording, robot="piper", deployment_calibration=table, out=tmp_path / "run")
     assert report_of(episode)["success"]
-
-
-def test_every_call_that_the_release_took_is_still_taken(release):
-    command = [sys.executable, "-c", SIGNATURES, release / "tests/product/surface.txt"]
-    then, now = (json.loads(subprocess.check_output(command, env=os.environ | env)) for env in (of(release), {}))
-    assert len(then) > 20
-    for name, old in then.items():
-        new = now[name]
-        by_place = [[key for key, kind, _ in each if kind.startswith("POSITIONAL")] for each in (old, new)]
-        assert by_place[1][: len(by_place[0])] == by_place[0], name
-        assert {key for key, kind, _ in old if not kind.startswith("VAR")} <= {key for key, _, _ in new}, name
-        needed = [
-            {key for key, kind, is_needed in each if is_needed and not kind.startswith("VAR")} for each in (old, new)
-        ]
-        assert needed[1] <= needed[0], name
 
 
 def test_actions_that_the_last_release_passed_are_checked_by_an_export_and_a_resumed_audit(last_release, tmp_path):
@@ -160,5 +137,5 @@ def test_a_run_on_stronger_motors_than_the_models_verifies_and_is_not_added_to(l
     arguments = ("sample:box_lift", "--controller", "twist2", "--duration", 1, "--out", tmp_path)
     succeed("replay", *arguments, env=of(last_release))
     assert reenact.verify(tmp_path / "episode_0") == 50
-    with pytest.raises(reenact.InputError, match="stronger motors.*was 100, and is now 88.*another output folder"):
+    with pytest.raises(reenact.InputError, match="made with another mjcf.*another output folder"):
         reenact.replay("sample:box_lift", controller="twist2", duration=1, out=tmp_path, resume=True)

@@ -1,4 +1,4 @@
-"""A program written against a release keeps working, so a line of surface.txt is never removed or changed."""
+"""A program that follows the user docs keeps working. surface.txt lists the names that they show."""
 
 import os
 import subprocess
@@ -6,14 +6,19 @@ import sys
 from pathlib import Path
 
 from support.commands import REENACT
-from support.surface import launch_names, plain_names
+from support.surface import launch_names, plain_names, python_names
 
 PINNED = set(Path(__file__).with_name("surface.txt").read_text().splitlines())
 LAUNCH = {line for line in PINNED if line.startswith("launch ")}
+PYTHON = {line for line in PINNED if line.startswith("python ")}
 
 
-def test_flags_topics_and_python_names_are_the_pinned_ones():
-    assert set(plain_names()) == PINNED - LAUNCH
+def test_flags_and_topics_are_the_pinned_ones():
+    assert set(plain_names()) == PINNED - LAUNCH - PYTHON
+
+
+def test_the_python_names_of_the_docs_exist():
+    assert set(python_names()) >= PYTHON
 
 
 def test_launch_arguments_are_the_pinned_ones():

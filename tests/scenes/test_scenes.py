@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 from reenact.data import Actuation
 from reenact.errors import InputError
 from reenact.robots import load_robot
-from reenact.scenes import Scene, build_scene, load_scene_config, with_objects
+from reenact.scenes import Scene, build_scene, load_scene_config
+from reenact.scenes.config import with_objects
 from reenact.scenes.urdf import scene_urdf
 from support.models import pendulum, resting, run
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from reenact.render.description import Description, Frame, Light, Material, Mesh, Shape, View
 from reenact.render.studio.studio import Studio
-from reenact.render.workers import Worker
 from reenact.render.workers.scripts.exchange import serve
+from reenact.render.workers.worker import Worker
 
 
 class StudioWorker(Worker):

@@ -1,4 +1,4 @@
-"""Every public name, one to a line. Run this file to print them."""
+"""Public names, one to a line. Run this file to print the flags, topics and launch arguments."""
 
 import argparse
 import dataclasses
@@ -16,7 +16,7 @@ def _flags(parser, command):
         if isinstance(action, argparse._SubParsersAction):
             for verb, below in action.choices.items():
                 yield from _flags(below, f"{command} {verb}")
-        elif action.dest != "help":
+        elif action.dest not in ("help", "help_all"):
             yield from (f"{command} {name}" for name in action.option_strings or [action.dest.upper()])
 
 
@@ -29,7 +29,7 @@ def _topics():
         yield f"topic {topic.name} {topic.type}"
 
 
-def _python():
+def python_names():
     for name in reenact.__all__:
         value = getattr(reenact, name)
         yield f"python {name}"
@@ -41,7 +41,7 @@ def _python():
 
 
 def plain_names():
-    return [*_flags(build_parser(), "reenact"), *_topics(), *_python()]
+    return [*_flags(build_parser(), "reenact"), *_topics()]
 
 
 def launch_names():

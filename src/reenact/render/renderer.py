@@ -15,8 +15,8 @@ from reenact.settings import RenderSettings
 RENDERERS = {
     "preview": "reenact.render.preview.preview:Preview",
     "studio": "reenact.render.studio.studio:Studio",
-    "isaac": "reenact.render.workers:Isaac",
-    "ovrtx": "reenact.render.workers:Ovrtx",
+    "isaac": "reenact.render.workers.rtx:Isaac",
+    "ovrtx": "reenact.render.workers.rtx:Ovrtx",
 }
 
 

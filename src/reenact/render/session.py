@@ -17,7 +17,7 @@ from reenact.render.checks import check_live, chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.describe.copies import Ghost
 from reenact.render.describe.gait_overlay import GaitOverlay
-from reenact.render.describe.overlays import Overlay, overlays_of
+from reenact.render.describe.overlays import overlays_of
 from reenact.render.description import Frame, Image
 from reenact.render.outputs import STAGE, Outputs
 from reenact.render.provenance import FrameLog, versions_and_settings
@@ -47,7 +47,6 @@ class RenderSession(ExitStack):
         *,
         seconds: float | None = None,
         reference: Reference | None = None,
-        overlays: Sequence[Overlay] = (),
         first: State | None = None,
         states: Iterable[State] | None = None,
     ) -> None:
@@ -69,7 +68,7 @@ class RenderSession(ExitStack):
         has_stage = settings.stage or self._traces_paths
         self._outputs = Outputs(out, [*(camera + end for camera in cameras for end in endings), *[STAGE] * has_stage])
         self._schedule = FrameSchedule(settings.fps or kind.default_fps)
-        overlays = [] if settings.plain else [*overlays_of(reference), *overlays]
+        overlays = [] if settings.plain else [*overlays_of(reference)]
         overlays += [GaitOverlay(scene.base)] if settings.trails else []
         self._poser = Poser(
             scene.without_room() if settings.background else scene,

@@ -38,8 +38,8 @@ class Publisher:
     def has_subscribers(self) -> bool:
         return bool(self._publisher.get_subscription_count())
 
-    def wait_until_received(self, seconds: float = 2.0) -> None:
-        self._publisher.wait_for_all_acked(Duration(seconds=seconds))
+    def wait_until_received(self) -> None:
+        self._publisher.wait_for_all_acked(Duration(seconds=2))
 
     def close(self) -> None:
         self._node.destroy_publisher(self._publisher)

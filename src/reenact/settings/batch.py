@@ -112,7 +112,7 @@ class ExportSettings(Options):
 
 class ExportJobSettings(ExportSettings):
     trace: str = option("", "a trace, its episode folder or a run folder", path="any")
-    to: str = option("", "npz, motion, usd or lerobot", plugin=True)
+    to: str = option("", "npz, motion, usd or lerobot")
     out: str = option("", "the path to write", path="output")
     episode: str | None = option(
         None, "the episode to take; for lerobot and motion, 0,3,7-9 (default: the faithful ones)", many=True

@@ -113,6 +113,12 @@ class Trace:
         """The current verdict and findings: an audit's, if one judged the episode again. None if it was cut off."""
         return self.rejudged(self.contents.outcome)
 
+    @property
+    def stored_outcome(self) -> Outcome:
+        """The one that was recorded, or else that of a run which was cut short where the trace ends."""
+        contents = self.contents
+        return contents.outcome or Outcome.cut_short(self.header.episode, contents.states, contents.seconds, "cut off")
+
     def rejudged(self, stored: Outcome | None) -> Outcome | None:
         """As `outcome`, for a caller that has read the stored one by itself."""
         judgement = read_judgement(self.folder, self._report["trace_digest"]) if self.folder else None

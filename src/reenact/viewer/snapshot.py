@@ -7,7 +7,7 @@ from pathlib import Path
 from reenact.data import Array, Finding, Reference
 from reenact.data.text import plain_number, printable
 from reenact.scenes import Scene
-from reenact.wire.header import Header, dataset_files
+from reenact.wire.header import Header
 
 type Rows = dict[str, str]
 type Velocity = tuple[float, float, float]
@@ -103,14 +103,7 @@ def quantity(value: float, unit: str) -> str:
 
 
 def header_rows(header: Header, result: str, run: str = "") -> Rows:
-    rows = {"file": file_of(header), "run": run, "task": header.task, "episode": str(header.episode)}
+    file = printable(header.own_file or Path(header.settings.get("dataset") or "").name)
+    rows = {"file": file, "run": run, "task": header.task, "episode": str(header.episode)}
     rows |= {"robot": header.robot, "result": result, "controller": header.controller.name}
     return rows | {"checkpoint": ", ".join(header.controller.weights)}
-
-
-def file_of(header: Header) -> str:
-    """The name of the motion's file; or that of a sample or a LeRobot dataset, whose files' names tell nothing."""
-    files = dataset_files(header.inputs)
-    dataset = Path(header.settings.get("dataset") or "").name
-    has_own_file = files and "meta/info.json" not in files and not dataset.startswith("sample:")
-    return printable(files[0] if has_own_file else dataset)

@@ -43,6 +43,14 @@ class Header:
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
+    @property
+    def own_file(self) -> str | None:
+        """The episode's file within a folder of motions. The files of a sample or a LeRobot dataset tell nothing."""
+        files, dataset = dataset_files(self.inputs), str(self.settings.get("dataset"))
+        if not files or "meta/info.json" in files or dataset.startswith("sample:") or Path(dataset).name in files:
+            return None
+        return files[0]
+
     def physics_model(self, folders: Sequence[Path] = ()) -> mujoco.MjModel:
         """The scene as it was simulated."""
         model = self.scene.physics_model(folders)

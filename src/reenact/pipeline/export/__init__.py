@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from reenact.errors import InputError
+from reenact.errors import InputError, UnknownNameError
 from reenact.files import check_new, remove_stale_drafts, staged_new
 from reenact.pipeline.export.selection import Candidate, Selection
 from reenact.pipeline.importing import TraceSet, one_trace
@@ -21,6 +21,8 @@ _FOR_TRAINING = ("lerobot", "motion")
 
 def export(path: Path, to: str, out: Path, episode: str | None, settings: ExportSettings) -> Path:
     """Gives what it wrote, or the folder of several motion files."""
+    if to not in EXPORTERS:
+        raise UnknownNameError("export format", to, EXPORTERS)
     exporter = load_plugin("export format", to, EXPORTERS)
     _check_flags(settings.selection, to, _FOR_TRAINING)
     _check_flags(settings.lerobot, to, ("lerobot",))
@@ -29,9 +31,8 @@ def export(path: Path, to: str, out: Path, episode: str | None, settings: Export
     remove_stale_drafts(out.parent, below=False)
     if to not in _FOR_TRAINING:
         with one_trace(path, episode, settings.importer, dresses=to == "usd") as trace, staged_new(out) as draft:
-            candidate = Candidate(trace)
-            exporter(candidate if to in EXPORTERS else trace, draft)
-            if to in EXPORTERS and candidate.outcome.verdict in ("review", "failed"):
+            exporter(candidate := Candidate(trace), draft)
+            if candidate.outcome.verdict in ("review", "failed"):
                 candidate.warn()
         return out
     episodes = _run_episodes(path, to, episode, settings.importer)

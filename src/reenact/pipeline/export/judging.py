@@ -18,8 +18,7 @@ _notes = Notes()
 
 
 def judged(trace: Trace) -> Outcome:
-    contents = trace.contents
-    stored = trace.outcome or Outcome.cut_short(trace.header.episode, contents.states, contents.seconds, "cut off")
+    stored = trace.outcome or trace.stored_outcome
     if has_todays_checks(stored) or trace.header.source != "sim" or (reference := trace.reference()) is None:
         return stored
     settings, episode = ReplaySettings.picked_from(trace.header.settings), _checked_source(trace, reference)

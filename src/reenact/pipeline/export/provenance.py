@@ -40,14 +40,14 @@ def as_columns(record: dict[str, Any]) -> dict[str, Any]:
 
 def source_name(trace: Trace) -> str:
     """A file's stem: that of the episode's own file, or else the dataset's with the episode's number."""
-    if file := _own_file(trace):
+    if file := trace.header.own_file:
         path = PurePosixPath(file)
         parts = path.parent.parts if path.stem in _UNTELLING_NAMES and path.parent.parts else path.with_suffix("").parts
         name = "_".join(parts)
     else:
         files = dataset_files(trace.header.inputs)
         name = PurePosixPath(str(trace.header.settings.get("dataset") if files else "episode")).stem
-        name += f"_{trace.header.episode}" if not files or _is_lerobot(files) else ""
+        name += f"_{trace.header.episode}" if not files or "meta/info.json" in files else ""
     return re.sub(r"[/\\:\0]", "_", name.removeprefix("sample:")).lstrip(".") or "motion"
 
 
@@ -56,17 +56,5 @@ def _source_of(trace: Trace, origin: Origin) -> str:
     if not dataset_files(trace.header.inputs) and not origin.dataset:
         return str(trace.file.absolute()) if trace.header.source != "imported" else ", ".join(trace.header.inputs)
     dataset = origin.dataset or str(trace.header.settings.get("dataset"))
-    file = _own_file(trace)
+    file = trace.header.own_file
     return f"{dataset.rstrip('/')}/{file}" if file and PurePosixPath(dataset).name != file else dataset
-
-
-def _own_file(trace: Trace) -> str | None:
-    """Within a folder of motions."""
-    files, dataset = dataset_files(trace.header.inputs), str(trace.header.settings.get("dataset"))
-    if not files or _is_lerobot(files) or dataset.startswith("sample:") or PurePosixPath(dataset).name in files:
-        return None
-    return files[0]
-
-
-def _is_lerobot(files: list[str]) -> bool:
-    return "meta/info.json" in files

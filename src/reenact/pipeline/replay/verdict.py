@@ -19,15 +19,14 @@ def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, 
     return check_run(simulation.outcome, run, settings)
 
 
-def has_todays_checks(outcome: Outcome | None) -> bool:
+def has_todays_checks(outcome: Outcome) -> bool:
     """A replay of an earlier release lacks some. Of those, the one for teleports now runs in every replay."""
-    return outcome is not None and FindingKind.TELEPORT in outcome.checks
+    return FindingKind.TELEPORT in outcome.checks
 
 
 def check_trace(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
     """Run today's checks on a stored episode, whatever its stored findings are."""
-    header, contents = trace.header, trace.contents
-    outcome = contents.outcome or Outcome.cut_short(header.episode, contents.states, contents.seconds, "cut off")
+    header, contents, outcome = trace.header, trace.contents, trace.stored_outcome
     if not contents.states:
         raise InputError(f"{trace.file} holds no state, so it cannot be checked.")
     if outcome.failure and not outcome.findings:  # Release 0.1 stored a failure as text alone.
@@ -41,10 +40,10 @@ def check_trace(trace: Trace, robot: Robot, settings: CheckSettings, reference: 
 
 def current_outcome(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
     """Of a finished episode by these limits. If that is not the stored one, it is kept beside it for all to show."""
-    stored, header = trace.contents.outcome, trace.header
+    stored, header = trace.stored_outcome, trace.header
     same_limits = all(header.settings.get(name) == value for name, value in settings.values().items())
-    of_data = {each for each in (stored.findings if stored else ()) if each.where == Where.DATA}
+    of_data = {each for each in stored.findings if each.where == Where.DATA}
     is_current = same_limits and has_todays_checks(stored) and of_data == set(reference.data_findings or ())
-    outcome = stored if stored and is_current else check_trace(trace, robot, settings, reference)
+    outcome = stored if is_current else check_trace(trace, robot, settings, reference)
     trace.store_judgement(outcome, settings.values())
     return outcome

@@ -1,3 +1,3 @@
 """A description and its frames as an OpenUSD stage."""
 
-from reenact.render.usd.stage import ROOT_LAYER, StageWriter
+from reenact.render.usd.stage import StageWriter

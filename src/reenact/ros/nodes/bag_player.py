@@ -1,7 +1,6 @@
 """Publishes a trace as physics did, for machines without `ros2 bag play`."""
 
 from reenact.assets.blobs import blob_dir, intern, locate
-from reenact.data import Outcome
 from reenact.pipeline.timing import Pacer
 from reenact.progress import progress_bar, say
 from reenact.ros.bundles import BundlePublisher
@@ -41,7 +40,6 @@ def serve(node: Node[PlaySettings]) -> None:
             states.send(encode_state(state))
             display.show(state)
             bar.update()
-    outcome = contents.outcome or Outcome.cut_short(header.episode, contents.states, contents.seconds, "cut off")
-    results.send(encode_json(outcome))
+    results.send(encode_json(trace.stored_outcome))
     for publisher in (scenes, states, results):
         publisher.wait_until_received()
