@@ -7,7 +7,7 @@ from typing import Any
 
 from reenact.control import Controller
 from reenact.control.protocol import check_controller
-from reenact.data import Episode, IkResult, Reference, State
+from reenact.data import Episode, Finding, IkResult, Reference, State
 from reenact.data.command import Actuation, Command, ControllerInfo, GiveUp, Teleport
 from reenact.data.parts import HandMotion, SceneChoice, Tokens, ToolPaths
 from reenact.data.skeleton import Skeleton
@@ -37,7 +37,7 @@ from reenact.settings.batch import (
 from reenact.settings.dataset import WholeDatasetSettings
 from reenact.settings.option import is_given
 from reenact.settings.scope import Scope
-from reenact.trace import Trace
+from reenact.trace import Trace, TraceArrays
 
 __all__ = [
     "Actuation",
@@ -47,6 +47,7 @@ __all__ = [
     "ControllerInfo",
     "Episode",
     "Evaluation",
+    "Finding",
     "GiveUp",
     "HandMotion",
     "IkResult",
@@ -61,6 +62,7 @@ __all__ = [
     "Tokens",
     "ToolPaths",
     "Trace",
+    "TraceArrays",
     "audit",
     "evaluate",
     "export",

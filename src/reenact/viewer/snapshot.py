@@ -103,7 +103,11 @@ def quantity(value: float, unit: str) -> str:
 
 
 def header_rows(header: Header, result: str, run: str = "") -> Rows:
-    file = printable(header.own_file or Path(header.settings.get("dataset") or "").name)
-    rows = {"file": file, "run": run, "task": header.task, "episode": str(header.episode)}
+    rows = {"file": file_of(header), "run": run, "task": header.task, "episode": str(header.episode)}
     rows |= {"robot": header.robot, "result": result, "controller": header.controller.name}
     return rows | {"checkpoint": ", ".join(header.controller.weights)}
+
+
+def file_of(header: Header) -> str:
+    """The name of the motion's file, or else that of its dataset."""
+    return printable(header.own_file or Path(header.settings.get("dataset") or "").name)
