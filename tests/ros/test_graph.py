@@ -63,6 +63,12 @@ def test_fast_dds_gives_the_same_states(graphs, dance):
     assert digest(graph.episode) == digest(dance)
 
 
+def test_the_graph_and_the_command_repeat_each_others_run_files(graphs, dance, tmp_path):
+    graph = graphs(f"config:={dance.parent / 'run.yaml'}", "render:=none").finish()
+    succeed("replay", "--config", graph.out / "run.yaml", "--out", tmp_path / "again")
+    assert digest(graph.episode) == digest(tmp_path / "again/episode_0") == digest(dance)
+
+
 def test_two_graphs_in_one_domain_do_not_hear_each_other(graphs, dance):
     first = graphs(*DANCE, "render:=none", "rate:=1.0").wait_for_ticks(1)
     domain = first.env["ROS_DOMAIN_ID"]
