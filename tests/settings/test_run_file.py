@@ -107,12 +107,12 @@ def test_a_bad_file_is_refused_by_name_and_nothing_is_written(lab, capsys, text,
         (ExportJobSettings, "renderer", "mine:Class"),
         *((ViewSettings, name, "mine:Class") for name in ("controller", "renderer")),
         (ViewSettings, "host", "0.0.0.0"),
-        *((HardwareSettings, name, "lab") for name in ("network", "accept", "rig")),
+        *((HardwareSettings, name, "lab") for name in ("trace", "network", "accept", "rig")),
         (HardwareSettings, "move", True),
     ],
 )
 def test_only_the_user_names_code_networks_and_hardware(tmp_path, kind, name, value):
-    with pytest.raises(InputError, match=f"given.yaml: `{name}: .*pass --{name.replace('_', '-')} yourself"):
+    with pytest.raises(InputError, match=f"given.yaml: `{name}: .*`{name}` on the command line"):
         read(tmp_path, f"{name}: {value}", kind)
     assert read(tmp_path, f"{name}: {value}", kind, **{name: value}).values()[name] == value
 
@@ -123,7 +123,7 @@ def test_a_file_does_not_choose_a_robot_that_is_a_program(tmp_path, robot):
     files |= {"arm.xml": ARM, "gripper.yaml": "model: arm.xml\ngripper: {model: macros.urdf, at: fore}"}
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    with pytest.raises(InputError, match="xacro file, which is a program.*pass --robot"):
+    with pytest.raises(InputError, match="xacro file, which is a program.*on the command line"):
         read(tmp_path, f"robot: {robot}", AuditSettings)
 
 

@@ -34,11 +34,11 @@ def with_run_file(given: Mapping[str, Any], options: Mapping[str, Option]) -> di
             try:
                 merged[name] = _checked_value(options[name], text, path.parent)
             except InputError as error:
-                raise InputError(f"{path}: {error} Correct that line, or pass {options[name].flag}.") from error
+                raise InputError(f"{path}: {error} Correct or delete that line.") from error
             if danger := _danger(options[name], merged[name]):
                 raise InputError(
                     f"{path}: `{name}: {merged[name]}` {danger}, and a file may come from anyone. "
-                    f"If you trust it, pass {options[name].flag} yourself. Otherwise delete that line."
+                    f"If you trust it, give the same `{name}` on the command line. Otherwise delete that line."
                 )
     return merged
 

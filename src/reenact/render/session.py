@@ -103,7 +103,7 @@ class RenderSession(ExitStack):
                 self._videos[camera] = VideoWriter(self._outputs.draft(f"{camera}.mp4"), size, self._schedule.fps)
                 stack.callback(self._videos[camera].abandon)
             if has_stage:
-                from reenact.render.usd import StageWriter
+                from reenact.render.usd.stage import StageWriter
 
                 self._stage = StageWriter(self._outputs.draft(STAGE), description, size, self._schedule.fps)
             if self._layer_kinds:

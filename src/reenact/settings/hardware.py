@@ -11,7 +11,9 @@ _RIG = "the lab's rig.yaml (default: config/rig.yaml)"
 
 
 class HardwareSettings(GraphSettings, OutputSettings):
-    trace: str = option("", "the episode's rehearsal in physics: a trace or its episode folder", path="any")
+    trace: str = option(
+        "", "the episode's rehearsal in physics: a trace or its episode folder", danger="chooses what a robot does"
+    )
     rig: str | None = option(None, _RIG, path="input", danger="chooses the hardware and its limits")
     orientation: str | None = option(
         None, "for gripper recordings: the mode that you mean to run", choices=ORIENTATIONS

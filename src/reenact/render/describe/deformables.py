@@ -1,11 +1,11 @@
 """The surfaces of flexes and skins, in the world frame."""
 
 import dataclasses
-from collections.abc import Sequence
 
 import mujoco
 import numpy as np
 
+from reenact.render.describe.geoms import SHOWN_GROUPS
 from reenact.render.describe.materials import Materials
 from reenact.render.describe.meshes import grid_faces
 from reenact.render.description import Material, Mesh, Shape
@@ -17,10 +17,10 @@ _FOLD_COSINE = np.cos(np.radians(30))
 class Deformables:
     """MuJoCo's abstract scene works out the surfaces; it needs no OpenGL."""
 
-    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, materials: Materials, groups: Sequence[int]) -> None:
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, materials: Materials) -> None:
         self._model, self._data = model, data
-        self._flexes = [index for index in range(model.nflex) if model.flex_group[index] in groups]
-        self._skins = [index for index in range(model.nskin) if model.skin_group[index] in groups]
+        self._flexes = [index for index in range(model.nflex) if model.flex_group[index] in SHOWN_GROUPS]
+        self._skins = [index for index in range(model.nskin) if model.skin_group[index] in SHOWN_GROUPS]
         self._scene, self._options = mujoco.MjvScene(model, model.nflex + model.nskin), mujoco.MjvOption()
         self._options.flexgroup[:] = self._options.skingroup[:] = 1
         self._options.geomgroup[:] = self._options.sitegroup[:] = self._options.tendongroup[:] = 0

@@ -1,6 +1,6 @@
 """Swapping a scene's mesh files for lighter meshes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +10,12 @@ import numpy as np
 from reenact.data import Array
 from reenact.geometry.rotations import rotate
 from reenact.render.describe.decimate import Triangles, cached, decimated
+from reenact.render.describe.geoms import SHOWN_GROUPS
 
 TOLERANCE = 0.0015  # metres
 
 
-def lighten(spec: mujoco.MjSpec, groups: Sequence[int], whole_bodies: Collection[str] = ()) -> None:
+def lighten(spec: mujoco.MjSpec, whole_bodies: Collection[str] = ()) -> None:
     """Swap mesh files for their decimated vertices. Done before compiling, it saves most of that time and memory.
 
     A mesh that bears a texture, or that a primitive is fitted to, stays whole.
@@ -24,7 +25,7 @@ def lighten(spec: mujoco.MjSpec, groups: Sequence[int], whole_bodies: Collection
         geom.meshname
         for geom in spec.geoms
         if geom.type != mujoco.mjtGeom.mjGEOM_MESH
-        or (geom.material in textured and geom.group in groups)
+        or (geom.material in textured and geom.group in SHOWN_GROUPS)
         or geom.parent.name in whole_bodies
     }
     for mesh in spec.meshes:

@@ -37,9 +37,9 @@ _FARTHEST_M = 1e3
 class Poser:
     """Gives a scene's `description`, and a frame for each qpos.
 
-    `groups` are the geom groups that are shown, and `body` is what the built-in cameras look at. `moments` are some of
-    what will be drawn, each a qpos followed by those of the copies. A built-in room is made large enough for them, and
-    with `fit`, the cameras that fit the episode take them in. They are read only if one of those needs them.
+    `body` is what the built-in cameras look at. `moments` are some of what will be drawn, each a qpos followed by those
+    of the copies. A built-in room is made large enough for them, and with `fit`, the cameras that fit the episode take
+    them in. They are read only if one of those needs them.
     """
 
     def __init__(
@@ -50,7 +50,6 @@ class Poser:
         aspect: float,
         *,
         light: bool = False,
-        groups: Sequence[int] = SHOWN_GROUPS,
         body: str | None = None,
         overlays: Sequence[Overlay] = (),
         copies: Sequence[Copy] = (),
@@ -60,7 +59,7 @@ class Poser:
         spec, look, texturer = scene.spec(folders), scene.look or Look(), Texturer(folders)
         try:
             if light:
-                lighten(spec, groups, whole_bodies=look.surfaces.keys())
+                lighten(spec, whole_bodies=look.surfaces.keys())
             self.model = model = spec.compile()
         except ValueError as error:
             raise mujoco_refuses("The scene", error) from error
@@ -68,12 +67,12 @@ class Poser:
         self._place(model.qpos0)
 
         hidden = walls_of(model) if look.hides_walls else []
-        shown = [g for g in range(model.ngeom) if model.geom_group[g] in groups and g not in hidden]
+        shown = [g for g in range(model.ngeom) if model.geom_group[g] in SHOWN_GROUPS and g not in hidden]
         floor = floor_of(model, data, shown, any_look=bool(look.floor or look.backdrop or look.floor_drop))
         found = list(shown_shapes(model, data, [g for g in shown if g != floor], look.surfaces, texturer.apply))
         self.geoms, own = np.array([geom for geom, _, _ in found], dtype=np.intp), [shape for _, shape, _ in found]
         """The geom of each of the first shapes."""
-        self._deformables = Deformables(model, data, Materials(model), groups)
+        self._deformables = Deformables(model, data, Materials(model))
         self._overlays = [
             *(MeshSequenceOverlay(name, locate(file, folders)) for name, file in scene.surfaces.items()),
             *overlays,
