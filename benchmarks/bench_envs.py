@@ -32,7 +32,7 @@ def bare(envs: gymnasium.vector.VectorEnv) -> float:
     """The same commands with nothing between the steps, and no thread waiting for another; plus the inference."""
     worlds, legs = envs.task.worlds, envs.task.actions.body.legs
     jobs = []
-    for simulation in worlds.simulations:
+    for simulation in worlds.worlds:
         start, commands = np.array(simulation.header.initial_state), simulation.commands
         mujoco.mj_setState(
             worlds.model, data := mujoco.MjData(worlds.model), start, mujoco.mjtState.mjSTATE_INTEGRATION

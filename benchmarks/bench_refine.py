@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -20,10 +21,12 @@ from harness import show
 
 import reenact
 from reenact.control.policy.network import BoundNetwork
-from reenact.pipeline.refine.search import Search
+from reenact.planning.planner import Planner
 
 SUITE = Path(os.environ["REENACT_SAMPLES"], "tracking_suite")
+PICKS = Path(os.environ["REENACT_SAMPLES"], "arms/so101_normalised")
 TARGETS = {"quick": (80, 25, 0.5), "thorough": (35, 19, 3.0)}
+GLOBAL = "mpjpe_global_mm"
 WINDOW_SECONDS, MOST_FALLS, CLIPS = 6, 6, ("fallAndGetUp*", "fight*", "sprint*")
 
 
@@ -31,7 +34,7 @@ def replayed(motions: Any, **settings: Any) -> tuple[list[dict[str, Any]], float
     """The reports, and the wall time of the whole call for a second of motion."""
     with tempfile.TemporaryDirectory() as out:
         began = time.perf_counter()
-        folders = reenact.replay(motions, controller="twist2", out=out, **settings)
+        folders = reenact.replay(motions, out=out, **{"controller": "twist2"} | settings)
         seconds, reports = (
             time.perf_counter() - began,
             [json.loads((each / "report.json").read_text()) for each in folders],
@@ -52,10 +55,29 @@ def suite() -> None:
         for kind, limit in (("global", most_global), ("local", most_local)):
             own, peer = (mean(each, f"mpjpe_{kind}_mm") for each in (reports, plain))
             show(f"{effort}: {kind} MPJPE", f"{own:.1f} mm (plain {peer:.1f})", f"{limit} mm", own <= limit)
+        worse = sum(
+            own["tracking"][GLOBAL] > peer["tracking"][GLOBAL] for own, peer in zip(reports, plain, strict=True)
+        )
+        show(f"{effort}: motions that are worse than plain", str(worse), "0", not worse)
         jitter = mean(reports, "acceleration_error_mm") / mean(plain, "acceleration_error_mm")
         show(f"{effort}: acceleration error against plain", f"{jitter:.2f}x", "1.2x", jitter <= 1.2)
         figure = f"{seconds:.2f} s ({seconds / plain_seconds:.0f}x plain)"
         show(f"{effort}: wall time for a second of motion", figure, f"{most_seconds} s", seconds <= most_seconds)
+
+
+def moved_cube() -> None:
+    """The episodes in which the SO-101 lifts a cube that is placed for it, with that cube 2 cm away."""
+    cube = {"size": [0.0125] * 3, "position": [0.3, 0, 0.0125], "mass": 0.02}
+    keys = {"firm_contacts": True, "objects": {"cube": cube}, "success": {"task": {"object": "cube", "lift_m": 0.03}}}
+    with tempfile.TemporaryDirectory() as folder:
+        (scene := Path(folder, "pick.yaml")).write_text(json.dumps(keys))
+        pick = partial(replayed, PICKS, controller="pd", source="action", scene=scene, place="cube")
+        lifts = ",".join(str(report["episode"]) for report in pick(episode="all")[0] if report["success"])
+        for refine in ("off", "quick"):
+            runs = [pick(episode=lifts, perturb="objects=0.02", seed=seed, refine=refine) for seed in range(4)]
+            done = [report["success"] for reports, _ in runs for report in reports]
+            seconds = np.mean([seconds for _, seconds in runs])
+            show(f"{refine}: the moved cube is lifted", f"{sum(done)} of {len(done)}, {seconds:.2f} s for a second")
 
 
 def timed(function: Callable[..., Any], total: list[float]) -> Callable[..., Any]:
@@ -71,13 +93,13 @@ def threads() -> None:
     for effort, duration in (("quick", 10), ("thorough", 3)):
         seconds = dict[int, list[float]]()
         for count in (1, 2) * 3:
-            with patch.object(Search, "plan_past", timed(Search.plan_past, search := [0.0])):
+            with patch.object(Planner, "plan", timed(Planner.plan, search := [0.0])):
                 replayed(SUITE, episode=1, duration=duration, refine=effort, threads=count)
             seconds.setdefault(count, []).extend(search)
         ratio = min(seconds[1]) / min(seconds[2])
         show(f"{effort}: two threads against one", f"{ratio:.2f}x", "1.7x", ratio >= 1.7)
         with (
-            patch.object(Search, "plan_past", timed(Search.plan_past, search := [0.0])),
+            patch.object(Planner, "plan", timed(Planner.plan, search := [0.0])),
             patch.object(mujoco, "mj_step", timed(mujoco.mj_step, engines := [0.0])),
             patch.object(BoundNetwork, "__call__", timed(BoundNetwork.__call__, engines)),
         ):
@@ -103,6 +125,6 @@ def falls() -> None:
 
 
 if __name__ == "__main__":
-    for part in (suite, threads, falls):
+    for part in (suite, moved_cube, threads, falls):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

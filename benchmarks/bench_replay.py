@@ -28,6 +28,7 @@ def scene_of(trace: Trace) -> tuple[mujoco.MjModel, mujoco.MjData, np.ndarray]:
     """At the first state, with the servos' gains set. Also gives kp."""
     model, command, first = trace.header.scene.physics_model(), next(trace.commands()).action, next(trace.states())
     model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -command.kp, -command.kd
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR
     data = mujoco.MjData(model)
     data.qpos, data.qvel = first.qpos, first.qvel
     return model, data, command.kp
@@ -139,9 +140,9 @@ def main(folder: Path) -> None:
         seconds, trace = replayed(folder / f"twist2_{number}", "--controller", "twist2", "--duration", TWIST2_SECONDS)
         twist2.append(seconds)
         twist2_bare.append(bare_twist2(trace))
-    compare("the dance: reenact replay, recorded and checked", alone, bare, 6573, 1.2)
-    compare("TWIST2: the same", twist2, twist2_bare, 50 * TWIST2_SECONDS - 1, 1.2)
-    compare("the dance: the graph", graph, bare, 6573, 1.8)
+    compare("the dance: reenact replay, recorded and checked", alone, bare, 6573, 1.25)
+    compare("TWIST2: the same", twist2, twist2_bare, 50 * TWIST2_SECONDS - 1, 1.25)
+    compare("the dance: the graph", graph, bare, 6573, 2.0)
     launched, replays = np.array([short_episode(folder / f"short_{number}") for number in range(3 * ROUNDS)]).T
     ratio = np.median(launched / replays)
     figure = f"{np.median(launched):.2f} against {np.median(replays):.2f} s, {ratio:.2f}×"

@@ -14,4 +14,4 @@ cameras:
   follow: {follow: robot, fit: true, azimuth_deg: -50, elevation_deg: 20, fovy_deg: 38}
 
 success:
-  task: {object: object, lift_m: 0.05, seconds: 0.5}
+  task: {object: object, lift_m: 0.05, seconds: 0.5, held: true}

@@ -61,7 +61,7 @@ def test_it_observes_the_scene_in_the_frames_that_it_was_trained_in(checkpoints)
 
     trial = WalkGrab(WalkGrabNetworks(checkpoints), None)
     trial.reset(0)
-    model, data, layout = trial.worlds.model, trial.worlds.datas[0], trial.worlds.layout
+    model, data, layout = trial.world.physics.model, trial.world.physics.data, trial.world.header.layout
     first = trial.policy.observe(model, data, layout)
     assert first["cube_pose"] == pytest.approx((1.5, -0.35, 0.045, 1, 0, 0, 1, 0, 0))
     # The cylinder's side, just into the tip of the index finger.

@@ -1,3 +1,4 @@
+import json
 import threading
 
 import numpy as np
@@ -6,11 +7,8 @@ import pytest
 import reenact
 from reenact.data import Command
 from reenact.errors import InputError
-from reenact.pipeline.refine import rollouts
-from reenact.pipeline.refine.controller import Refined
-from reenact.pipeline.refine.cost import Cost
-from reenact.pipeline.refine.search import Search
 from support.commands import report_of
+from support.models import pendulum, resting
 from support.person import posed, walking_angles, write_bvh
 from support.sonic import write_sonic
 
@@ -50,8 +48,8 @@ def test_a_motion_may_be_shorter_than_the_horizon(walk, tmp_path, duration):
     assert (report["success"], report["frames"]) == (True, np.ceil(duration * 50))
 
 
-def test_the_search_knows_of_the_pushes_friction_and_masses(walk, tmp_path):
-    folder, report = played(walk, tmp_path, refine="quick", duration=2, perturb="push=0.5,friction,mass")
+def test_the_search_knows_of_the_pushes_friction_masses_and_latency(walk, tmp_path):
+    folder, report = played(walk, tmp_path, refine="quick", duration=2, perturb="push=0.5,friction,mass,latency")
     assert report["success"] and reenact.verify(folder) == 100
 
 
@@ -60,28 +58,65 @@ def test_a_fall_that_nothing_can_prevent_is_reported_as_one(walk, tmp_path):
     assert report["failure_kind"] == "fall" and reenact.verify(folder) == report["frames"]
 
 
-@pytest.fixture
-def never_going_back(monkeypatch):
-    monkeypatch.setattr(Search, "_go_back", lambda *_: pytest.fail("The search took the robot for fallen."))
+def test_a_refined_run_starts_with_the_references_velocity_and_a_plain_one_at_rest(walk, tmp_path):
+    plain, refined = (reenact.Trace(played(walk, tmp_path / n, refine=n, duration=1)[0]) for n in ("off", "quick"))
+    first, reference = next(refined.states()), refined.reference()
+    assert not next(plain.states()).qvel.any() and np.abs(reference.root_vel[0]).max() > 0.2
+    assert np.array_equal(first.root_vel, reference.root_vel[0])
+    assert np.array_equal(first.joint_vel, reference.joint_vel[0])
 
 
-def test_a_candidate_that_was_dropped_for_lagging_is_played_out_when_the_leaders_fall(
-    walk, tmp_path, monkeypatch, never_going_back
-):
-    def falls_if_alone(_, frame, qpos):
-        """Dropped candidates all have the same row."""
-        return np.full(len(qpos), len(np.unique(qpos, axis=0)) <= 2)
+def test_a_glitch_in_the_first_frame_does_not_make_a_refined_run_worse_than_the_plain_one(g1, tmp_path):
+    """Its velocity would throw the robot over."""
+    standing = resting(g1, 1)
+    root_pose = standing.root_pose.copy()
+    root_pose[0, 0] -= 0.12
+    motion = reenact.Episode(
+        time=np.arange(50) / 50, joint_names=g1.joint_names, joint_pos=standing.joint_pos, root_pose=root_pose
+    )
+    plain, (folder, refined) = played(motion, tmp_path / "a")[1], played(motion, tmp_path / "b", refine="quick")
+    assert plain["success"] and refined["success"] and not next(reenact.Trace(folder).states()).qvel.any()
+    assert refined["tracking"]["mpjpe_global_mm"] <= plain["tracking"]["mpjpe_global_mm"]
 
-    monkeypatch.setattr(rollouts, "_HOPELESS", 1.0)
-    monkeypatch.setattr(rollouts, "_HOPELESS_MARGIN", 1e-12)
-    monkeypatch.setattr(Cost, "has_fallen", falls_if_alone)
-    assert played(walk, tmp_path, refine="quick", duration=0.3)[1]["success"]
+
+def test_an_arm_that_nothing_can_improve_is_played_plainly(tmp_path):
+    robot = pendulum(tmp_path)
+    still = reenact.Episode(time=np.array([0, 0.5]), joint_names=("swing",), joint_pos=np.zeros((2, 1)))
+    reports = [
+        played(still, tmp_path / each, robot=robot.path, controller="pd", refine=each)[1] for each in ("off", "quick")
+    ]
+    assert reports[0]["trace_digest"] == reports[1]["trace_digest"]
 
 
-def test_a_robot_that_is_metres_from_its_path_has_not_fallen(walk, tmp_path, monkeypatch, never_going_back):
-    of = Cost.of
-    monkeypatch.setattr(Cost, "of", lambda cost, errors: of(cost, errors) + 10)
-    assert played(walk, tmp_path, refine="quick", duration=0.3)[1]["success"]
+@pytest.mark.parametrize("episode", [4, 5])
+def test_the_motions_that_refining_can_make_worse_are_not(samples, tmp_path, episode):
+    plain, refined = (
+        played(samples / "tracking_suite", tmp_path / each, episode=episode, duration=5.5, refine=each)[1]
+        for each in ("off", "quick")
+    )
+    assert refined["tracking"]["mpjpe_global_mm"] <= plain["tracking"]["mpjpe_global_mm"]
+    assert "collision" not in {each["kind"] for each in refined["findings"]}
+
+
+def test_an_so101_lifts_a_cube_that_lies_2_cm_from_where_the_recording_expects_it(samples, tmp_path):
+    cube = {"size": [0.0125] * 3, "position": [0.3, 0, 0.0125], "mass": 0.02}
+    task = {"task": {"object": "cube", "lift_m": 0.03}}
+    (scene := tmp_path / "pick.yaml").write_text(
+        json.dumps({"firm_contacts": True, "objects": {"cube": cube}, "success": task})
+    )
+    settings = {"episode": 6, "source": "action", "controller": "auto", "scene": scene, "place": "cube"}
+    runs = {
+        name: played(samples / "arms/so101_normalised", tmp_path / name, **settings, **more)
+        for name, more in (
+            ("expected", {}),
+            ("moved", {"perturb": "objects=0.02"}),
+            ("refined", {"perturb": "objects=0.02", "refine": "quick"}),
+        )
+    }
+    assert [report["success"] for _, report in runs.values()] == [True, False, True]
+    expected, _, refined = (reenact.Trace(folder).arrays().qpos[:, -7:-4] for folder, _ in runs.values())
+    assert np.linalg.norm(refined[0] - expected[0]) == pytest.approx(0.02) and refined[:, 2].max() > 0.0425
+    assert reenact.verify(runs["refined"][0]) == runs["refined"][1]["frames"]
 
 
 def test_an_export_that_was_traced_for_one_robot_is_refined_too(tmp_path):
@@ -101,7 +136,7 @@ def test_sonic_is_refined_and_records_the_tokens_that_it_chose(walk, tmp_path):
 
 @pytest.mark.parametrize(
     ("settings", "message"),
-    [({"controller": "kinematic"}, "this run's is kinematic"), ({"perturb": "noise"}, "neither noise nor latency")],
+    [({"controller": "kinematic"}, "controller is kinematic"), ({"perturb": "noise"}, "not go with --perturb noise")],
 )
 def test_what_cannot_be_refined_is_refused(walk, tmp_path, settings, message):
     with pytest.raises(InputError, match=message):
@@ -130,14 +165,7 @@ def test_a_policy_that_was_trained_on_the_motion_is_not_made_worse(samples, tmp_
     assert refined["mpjpe_local_mm"] < 1.1 * plain["mpjpe_local_mm"]
 
 
-def test_no_thread_of_the_search_outlives_a_step(tmp_path, monkeypatch):
-    before, left, step = set(threading.enumerate()), [], Refined.step
-
-    def watched(controller, state):
-        action = step(controller, state)
-        left.append([each for each in set(threading.enumerate()) - before if "ThreadPool" in each.name])
-        return action
-
-    monkeypatch.setattr(Refined, "step", watched)
+def test_no_thread_of_the_search_outlives_it(tmp_path):
+    before = set(threading.enumerate())
     reenact.replay("sample:dance", controller="twist2", refine="quick", duration=0.1, out=tmp_path)
-    assert left and not any(left)
+    assert not [each for each in set(threading.enumerate()) - before if "ThreadPool" in each.name]

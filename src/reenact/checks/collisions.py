@@ -6,10 +6,10 @@ import numpy as np
 
 from reenact.checks.run import Run
 from reenact.checks.series import Ranges, amount, seconds_of
-from reenact.checks.support import Support
+from reenact.checks.survey import Survey
 from reenact.data import Finding, FindingKind, IkResult, Where
 from reenact.kinematics.collisions import TOLERANCE_M
-from reenact.kinematics.overlaps import Overlap, find_overlaps, stretches_of
+from reenact.kinematics.overlaps import Overlap, overlaps_among, stretches_of
 from reenact.robots import FLOOR
 
 BRUSH_M = 0.01
@@ -18,19 +18,19 @@ _MOVED_M = 0.01
 _PLACES = {Where.REFERENCE: "in the reference", Where.PHYSICS: "in physics"}
 
 
-def check_collisions(run: Run, support: Support | None) -> list[Finding] | None:
-    """None if the robot has no shapes with which to collide. With `support`, the floor is its concern."""
-    scene, reference = run.scene, run.reference
+def check_collisions(run: Run, survey: Survey) -> list[Finding] | None:
+    """None if the robot has no shapes with which to collide. The floor under a whole body is left to `Support`."""
+    scene, reference, support = run.scene, run.reference, survey.support
     if not scene.has_shapes:
         return None
     # The demonstration handles the objects that it moves, with whichever links.
     handled = {name for name, path in reference.objects.items() if np.ptp(path[:, :3], axis=0).max() > _MOVED_M}
     floor = {FLOOR} if support else set()
     meant = handled | floor if run.kinematic or (support and support.lies_down) else handled
-    found = {Where.REFERENCE if run.kinematic else Where.PHYSICS: find_overlaps(scene, run.qpos, meant)}
+    found = {Where.REFERENCE if run.kinematic else Where.PHYSICS: overlaps_among(scene, survey.contacts, meant)}
     if not run.kinematic:
         unknown = run.layout.objects.keys() - reference.objects.keys()
-        found = {Where.REFERENCE: find_overlaps(scene, run.wanted_qpos(), handled | unknown | floor)} | found
+        found = {Where.REFERENCE: overlaps_among(scene, survey.reference_contacts, handled | unknown | floor)} | found
     findings = [
         _finding(overlap, where, run)
         for where, overlaps in found.items()

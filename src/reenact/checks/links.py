@@ -11,8 +11,6 @@ from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
 from reenact.robots.g1 import TRACKED_LINKS
 
-_CHUNK = 2048
-
 
 @dataclass(frozen=True)
 class LinkErrors:
@@ -36,27 +34,30 @@ def tracked_links(robot: Robot) -> tuple[str, ...]:
     return tuple(link.name for link in links if link.name and link.jntnum[0])
 
 
-def link_errors(run: Run) -> LinkErrors:
-    kinematics, names, frames = Kinematics(run.robot), tracked_links(run.robot), len(run.qpos)
-    bodies, pose, totals = [kinematics.body_id(name) for name in names], np.zeros((frames, len(names))), np.zeros(2)
-    changes, before = np.zeros(2), np.zeros((0, len(names), 3))
-    for start in range(0, frames, _CHUNK):
-        part = slice(start, min(start + _CHUNK, frames))
-        root, wanted_root = run.root[part], run.wanted_root[part]
-        wanted_qpos = kinematics.qpos_of(run.reference.joint_pos[part], wanted_root)
-        if np.array_equal(wanted_qpos, run.qpos[part, : wanted_qpos.shape[1]]):
-            continue
-        actual, wanted = kinematics.origins(bodies, run.qpos[part]), kinematics.origins(bodies, wanted_qpos)
-        error = actual - wanted
-        totals += _length(error).sum(), _length(error - (root - wanted_root)[:, None, :3]).sum()
-        for order in (1, 2):
-            changes[order - 1] += _length(np.diff(np.concatenate([before[-order:], error]), order, axis=0)).sum()
-        before = error[-2:]
-        sideways = np.abs(_from_above(actual, root) - _from_above(wanted, wanted_root))
-        pose[part] = np.hypot(sideways, error[..., 2])
-    mpjpe_global, mpjpe_local = (totals / pose.size).tolist()
-    velocity, acceleration = (changes / len(names) / np.maximum(1, (frames - 1, frames - 2))).tolist()
-    return LinkErrors(names, mpjpe_global, mpjpe_local, velocity, acceleration, pose)
+def link_errors_by_frame(run: Run, frames: range) -> Array:
+    """(F, 4 + B): the links' mean global, local, velocity and acceleration error, and then each one's in the pose."""
+    kinematics, lead_in = Kinematics(run.robot), min(2, frames.start)
+    bodies = [kinematics.body_id(name) for name in tracked_links(run.robot)]
+    part = slice(frames.start - lead_in, frames.stop)
+    root, wanted_root = run.root[part], run.wanted_root[part]
+    wanted_qpos = kinematics.qpos_of(run.reference.joint_pos[part], wanted_root)
+    if np.array_equal(wanted_qpos, run.qpos[part, : wanted_qpos.shape[1]]):
+        return np.zeros((len(frames), 4 + len(bodies)))
+    actual, wanted = kinematics.origins(bodies, run.qpos[part]), kinematics.origins(bodies, wanted_qpos)
+    error, means = actual - wanted, np.zeros((len(root), 4))
+    means[:, 0] = _length(error).mean(axis=1)
+    means[:, 1] = _length(error - (root - wanted_root)[:, None, :3]).mean(axis=1)
+    for order in (1, 2):
+        means[order:, 1 + order] = _length(np.diff(error, order, axis=0)).mean(axis=1)
+    sideways = np.abs(_from_above(actual, root) - _from_above(wanted, wanted_root))
+    return np.hstack([means, np.hypot(sideways, error[..., 2])])[lead_in:]
+
+
+def link_errors(robot: Robot, by_frame: Array) -> LinkErrors:
+    """From the rows of `link_errors_by_frame`."""
+    counts = np.maximum(1, len(by_frame) - np.array([0, 0, 1, 2]))
+    mpjpe_global, mpjpe_local, velocity, acceleration = (by_frame[:, :4].sum(axis=0) / counts).tolist()
+    return LinkErrors(tracked_links(robot), mpjpe_global, mpjpe_local, velocity, acceleration, by_frame[:, 4:])
 
 
 def _length(vectors: Array) -> Array:

@@ -12,7 +12,7 @@ from reenact.robots import Robot
 from reenact.wire.header import Header
 
 
-@dataclass(frozen=True)
+@dataclass
 class Run:
     robot: Robot
     reference: Reference
@@ -36,16 +36,19 @@ class Run:
     def scene(self) -> CollisionModel:
         return CollisionModel(self.robot, self.model)
 
-    @cached_property
+    @property
     def time(self) -> Array:
         return np.arange(len(self.qpos)) / self.header.rates.control_hz
 
-    @cached_property
+    @property
     def wanted_root(self) -> Array:
         """(T, 7) of a floating base. The scene decides where a robot stands whose episode does not."""
-        reference = self.reference.placed_at(self.root[0])
-        assert reference.root_pose is not None
-        return reference.root_pose[: len(self.qpos)]
+        assert self._placed.root_pose is not None
+        return self._placed.root_pose[: len(self.qpos)]
+
+    @cached_property
+    def _placed(self) -> Reference:
+        return self.reference.placed_at(self.root[0])
 
     @property
     def root(self) -> Array:

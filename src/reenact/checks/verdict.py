@@ -7,21 +7,20 @@ from reenact.checks import recording, reference, tracking
 from reenact.checks.causes import by_cause
 from reenact.checks.collisions import check_collisions
 from reenact.checks.ik import check_reach, check_tracking_loss
-from reenact.checks.links import link_errors
 from reenact.checks.run import Run
 from reenact.checks.stalls import check_stalls
 from reenact.checks.support import KINDS as KINDS_OF_SUPPORT
-from reenact.checks.support import Support
+from reenact.checks.survey import Survey
 from reenact.checks.teleports import check_teleports
 from reenact.data import Finding, Outcome
 from reenact.data import FindingKind as Kind
-from reenact.kinematics.hull import hull_spheres
 from reenact.settings import CheckSettings
 
 
-def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
-    """`outcome` with its findings and tracking figures."""
-    links = link_errors(run) if run.layout.root and run.reference.root_pose is not None else None
+def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Survey | None = None) -> Outcome:
+    """`outcome` with its findings and tracking figures. `survey` has what was measured while the run grew."""
+    (survey := survey or Survey(run)).catch_up()
+    links = survey.links
     found: dict[str, Iterable[Finding]] = {}
     ik, of_data = run.reference.ik, run.reference.data_findings
     if not run.kinematic:
@@ -41,11 +40,9 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings) -> Outcome:
     if ik:
         found[Kind.REACH] = check_reach(ik)
         found[Kind.TRACKING_LOSS] = check_tracking_loss(ik)
-    is_carried = run.reference.whole_body and not run.reference.is_hand_clip and len(hull_spheres(run.robot).radii)
-    if support := Support(run) if is_carried else None:
-        of_support = list(support.findings())
-        found |= {kind: [each for each in of_support if each.kind == kind] for kind in KINDS_OF_SUPPORT}
-    if (collisions := check_collisions(run, support)) is not None:
+    if survey.support:
+        found |= {kind: [each for each in survey.of_support if each.kind == kind] for kind in KINDS_OF_SUPPORT}
+    if (collisions := check_collisions(run, survey)) is not None:
         found[Kind.COLLISION] = collisions
         if not run.kinematic:
             found[Kind.STALL] = check_stalls(run)

@@ -79,6 +79,8 @@ class Controllers:
         settings = self._settings
         if not self._robot.floating and self._handles_objects:
             return _Choice("pd", "as --place asks for physics")
+        if not self._robot.floating and settings.refine != "off":
+            return _Choice("pd", "as --refine asks for physics")
         if not self._robot.floating:
             return _Choice("kinematic", "as the robot is bolted down")
         if reference.tokens:

@@ -26,7 +26,7 @@ class Pd:
         given |= given[robot.index(leaders)]
         added = np.where(has_armature, 0.0, np.where(robot.slides, SLIDE_ARMATURE, HINGE_ARMATURE))
         inertia = self._inertia(robot) + added
-        self._kp, self._kd = np.where(given, robot.gains, [inertia * BANDWIDTH**2, 2 * inertia * BANDWIDTH])
+        self.kp, self.kd = np.where(given, robot.gains, [inertia * BANDWIDTH**2, 2 * inertia * BANDWIDTH])
         armature = {name: float(value) for name, value in zip(robot.joint_names, added, strict=True) if value}
         notes = [] if given.all() else [f"Joints without `gains` are critically damped at {BANDWIDTH:g} rad/s."]
         if armature:
@@ -43,8 +43,8 @@ class Pd:
             # The command holds for the whole tick, so it aims at its middle.
             position=(reference.joint_pos[now] + reference.joint_pos[then]) / 2,
             velocity=(reference.joint_vel[now] + reference.joint_vel[then]) / 2,
-            kp=self._kp,
-            kd=self._kd,
+            kp=self.kp,
+            kd=self.kd,
             torque=self._kinematics.holding_torque(state.joint_pos),
         )
 

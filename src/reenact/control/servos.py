@@ -33,6 +33,11 @@ class Servos:
         position[self.joints] = targets[self.actions]
         return Command(position=position, kp=self.kp, kd=self.kd, **more)
 
+    def commands(self, positions: Array, torques: Array) -> list[Command]:
+        """One for each row (N, J). They keep the arrays, which must not be changed afterwards."""
+        rows = zip(positions, torques, strict=True)
+        return [Command(position=position, torque=torque, kp=self.kp, kd=self.kd) for position, torque in rows]
+
     def positions(self, wanted: Array, targets: Array) -> Array:
         """Those of N robots' commands. `wanted` (N, J) is filled in."""
         wanted[:, self.joints] = targets[:, self.actions]

@@ -66,5 +66,7 @@ class ControllerInfo:
     token_model: str | None = None
     """The SONIC model whose tokens its commands carry. Each model has a token space of its own."""
     refined: str | None = None
-    """The effort with which its commands were chosen by looking ahead, which no real robot can do."""
+    """The budget with which its commands were chosen by looking ahead, which no real robot can do."""
+    starts_moving: bool = False
+    """Whether the run starts with the reference's velocity, and not at rest."""
     notes: tuple[str, ...] = ()

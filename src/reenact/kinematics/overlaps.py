@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.kinematics.collisions import TOLERANCE_M, CollisionModel, Contacts
+from reenact.kinematics.grasps import is_grasp
 from reenact.kinematics.sweep import sweep
 
 # A foot stands on what it meets from above. In retargeted motion it sinks in by up to 4 cm.
 _LEVEL, _SINKING_M = 0.7, 0.04
-_OPPOSED = -0.3
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,13 @@ def stretches_of(frames: Array) -> list[tuple[float, float]]:
     return [(float(part[0]), float(part[-1])) for part in parts]
 
 
-def find_overlaps(scene: CollisionModel, qpos: Array, ignored: Collection[str] = ()) -> list[Overlap]:
-    """Along a path (T, nq). `ignored` names objects."""
-    contacts = sweep(scene, qpos, 0.0)
+def find_overlaps(scene: CollisionModel, qpos: Array) -> list[Overlap]:
+    """Along a path (T, nq)."""
+    return overlaps_among(scene, sweep(scene, qpos, 0.0))
+
+
+def overlaps_among(scene: CollisionModel, contacts: Contacts, ignored: Collection[str] = ()) -> list[Overlap]:
+    """`ignored` names objects."""
     contacts = _named_for_what_lies_on_the_floor(scene, contacts[~_is_work(scene, contacts)])
     contacts = contacts[contacts.distance < -TOLERANCE_M]
     names = np.array([scene.name(geom) for geom in range(scene.model.ngeom)])
@@ -65,19 +69,15 @@ def _is_work(scene: CollisionModel, contacts: Contacts) -> NDArray[np.bool_]:
     stands = scene.is_foot[link] & of_scene & (contacts.normal[:, 2] < -_LEVEL) & (depth < _SINKING_M)
     touches, held_from = of_hand & of_scene & (scene.model.body_weldid[other] > 0), np.full(scene.model.nbody, np.inf)
     for body in np.unique(other[touches]):
-        if _is_grasp(own := contacts[touches & (other == body)]):
+        if _is_ever_grasped(own := contacts[touches & (other == body)]):
             held_from[body] = own.frame.min()
     return np.asarray(stands | (contacts.frame >= held_from[other]))
 
 
-def _is_grasp(contacts: Contacts) -> bool:
-    """Whether two links ever press on the object from opposite sides."""
+def _is_ever_grasped(contacts: Contacts) -> bool:
     contacts = contacts[np.argsort(contacts.frame)]
-    for rows in np.split(np.arange(len(contacts.frame)), np.flatnonzero(np.diff(contacts.frame)) + 1):
-        normals, links = contacts.normal[rows], contacts.bodies[rows, 0]
-        if ((normals @ normals.T < _OPPOSED) & (links[:, None] != links)).any():
-            return True
-    return False
+    frames = np.split(np.arange(len(contacts.frame)), np.flatnonzero(np.diff(contacts.frame)) + 1)
+    return any(is_grasp(contacts.bodies[rows, 0], contacts.normal[rows]) for rows in frames)
 
 
 def _named_for_what_lies_on_the_floor(scene: CollisionModel, contacts: Contacts) -> Contacts:

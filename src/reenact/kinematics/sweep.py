@@ -16,13 +16,16 @@ _LEAP_RAD = 1.0
 _MOST_POSES = 100
 
 
-def sweep(scene: CollisionModel, qpos: Array, within: float, fine_stride: float | None = None) -> Contacts:
+def sweep(
+    scene: CollisionModel, qpos: Array, within: float, fine_stride: float | None = None, first: int = 0
+) -> Contacts:
     """Those nearer than `within`, for a path (T, nq) that is straight in joint space from frame to frame.
 
+    It starts at the frame `first`.
     With `fine_stride`, a link that is near another moves unchecked by no more than that, or than their distance.
     """
     parts = []
-    for start in range(0, max(1, len(qpos) - 1), _CHUNK):
+    for start in range(first, max(first + 1, len(qpos) - 1), _CHUNK):
         path = qpos[start : start + _CHUNK + 1]
         body_poses = np.empty((len(path), scene.model.nbody, 7))
         # Two links that are further apart than a stride in each checked pose cannot have met in between.

@@ -9,9 +9,9 @@ from reenact.control.sonic.joints import sonic_joints
 from reenact.data import Array, ControllerInfo
 from reenact.kinematics.inverse import PointSolver
 from reenact.learn.body_controllers import BODY_CONTROLLERS, BodyController
-from reenact.learn.worlds import Worlds
 from reenact.robots.g1 import ENVELOPES, WRIST_POINT
 from reenact.robots.hands import HandedRobot
+from reenact.sim import Batch
 
 POLICY_HZ = 25
 MAX_TURN = 0.6
@@ -49,7 +49,7 @@ class WristActions:
         self._held[robots] = self._first
         self.body.reset(robots, self.start)
 
-    def apply(self, worlds: Worlds, actions: Array) -> None:
+    def apply(self, worlds: Batch, actions: Array) -> None:
         held, most = self._held[:, : self.size], self._most[: self.size]
         held += np.clip(actions - held, -most, most)
         self.body.aim(self._points())
@@ -57,9 +57,9 @@ class WristActions:
         for _ in range(2):
             position, torque = wanted.copy(), np.zeros_like(wanted)
             self.body.command(worlds, position, torque)
-            worlds.step(position, torque)
+            worlds.step(self.servos.commands(position, torque))
 
-    def observe(self, worlds: Worlds) -> list[Array]:
+    def observe(self, worlds: Batch) -> list[Array]:
         return [self._held[:, : self.size], worlds.qpos[:, worlds.layout.qpos_index[self._fingers]]]
 
     def action_for(self, points: Array) -> Array:
@@ -89,11 +89,11 @@ class JointActions:
     def reset(self, robots: NDArray[np.intp]) -> None:
         """It has no memory."""
 
-    def apply(self, worlds: Worlds, actions: Array) -> None:
+    def apply(self, worlds: Batch, actions: Array) -> None:
         position = np.clip(self.start + self._scale * actions, *self._limits)
         for _ in range(2):
-            worlds.step(position, np.zeros_like(position))
+            worlds.step(self.servos.commands(position, np.zeros_like(position)))
 
-    def observe(self, worlds: Worlds) -> list[Array]:
+    def observe(self, worlds: Batch) -> list[Array]:
         layout = worlds.layout
         return [worlds.qvel[:, :6], worlds.qpos[:, layout.qpos_index] - self.start, worlds.qvel[:, layout.qvel_index]]

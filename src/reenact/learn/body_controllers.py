@@ -17,9 +17,9 @@ from reenact.data import Array, ControllerInfo
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.inverse import PointSolver
 from reenact.kinematics.three_points import points_in_pelvis
-from reenact.learn.worlds import Worlds
 from reenact.robots import Robot
 from reenact.robots.g1 import WRIST_POINT
+from reenact.sim import Batch
 
 
 class BodyController(Protocol):
@@ -33,7 +33,7 @@ class BodyController(Protocol):
     def aim(self, points: Array) -> None:
         """(N, 7) in the pelvis frame."""
 
-    def command(self, worlds: Worlds, position: Array, torque: Array) -> None:
+    def command(self, worlds: Batch, position: Array, torque: Array) -> None:
         """Fill in the body's columns of `position` and `torque`, both (N, J)."""
 
 
@@ -52,7 +52,7 @@ class DecoupledBodyController:
     def aim(self, points: Array) -> None:
         self._arm_pos = self._solver.each(points, self._arm_pos)
 
-    def command(self, worlds: Worlds, position: Array, torque: Array) -> None:
+    def command(self, worlds: Batch, position: Array, torque: Array) -> None:
         targets, arms = self.legs.step(worlds.qpos, worlds.qvel, self._still), self.legs.arms
         position[:, self.servos.joints] = targets[:, self.servos.actions]
         position[:, self._solver.joints] = self._arm_pos
@@ -79,7 +79,7 @@ class SonicBodyController:
     def aim(self, points: Array) -> None:
         self._points[:, 1] = points
 
-    def command(self, worlds: Worlds, position: Array, torque: Array) -> None:
+    def command(self, worlds: Batch, position: Array, torque: Array) -> None:
         frames = np.zeros(len(position), np.intp)
         position[:, self.servos.joints] = self._batch.step(worlds.qpos, worlds.qvel, frames, self._points)
 

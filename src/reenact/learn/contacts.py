@@ -6,6 +6,8 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from reenact.kinematics.grasps import is_grasp
+
 _OBJECT, _THUMB, _FINGER = 1, 2, 4
 
 
@@ -16,7 +18,7 @@ class HandContacts:
         for body in range(wrist_body + 1, model.nbody):
             if (parent := model.body_parentid[body]) == wrist_body or roles[parent] > _OBJECT:
                 roles[body] = _THUMB if any(word in model.body(body).name for word in ("thumb", "finger1")) else _FINGER
-        self._roles = roles[model.geom_bodyid]
+        self._roles, self._bodies = roles[model.geom_bodyid], model.geom_bodyid
 
     def of(self, datas: Sequence[mujoco.MjData]) -> NDArray[np.bool_]:
         """(N, 2) the thumb, and the rest of the hand."""
@@ -26,3 +28,15 @@ class HandContacts:
         for column, part in enumerate((_THUMB, _FINGER)):
             touching[world[kinds == _OBJECT + part], column] = True
         return touching
+
+    def grasping(self, datas: Sequence[mujoco.MjData], among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """(N,) whether the hand has the object in a grasp. Only the worlds `among` are looked at."""
+        grasps = np.zeros(len(datas), bool)
+        for world in np.flatnonzero(among).tolist():
+            contacts = datas[world].contact
+            roles = self._roles[geoms := contacts.geom]
+            rows, sides = np.nonzero((roles > _OBJECT) & (roles[:, ::-1] == _OBJECT))
+            # A contact's normal points away from its first geom.
+            normals = contacts.frame[rows, :3] * (1 - 2 * sides[:, None])
+            grasps[world] = is_grasp(self._bodies[geoms[rows, sides]], normals)
+        return grasps

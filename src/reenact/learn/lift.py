@@ -14,19 +14,17 @@ from reenact.learn.actions import POLICY_HZ, JointActions, WristActions
 from reenact.learn.body_controllers import BODY_CONTROLLERS
 from reenact.learn.contacts import HandContacts
 from reenact.learn.table import OBJECT, scattered, table_scene
-from reenact.learn.worlds import Worlds
+from reenact.pipeline.saving import record_world
 from reenact.progress import Notes
 from reenact.retarget.base import standing_pose
 from reenact.robots import HandedRobot, load_robot
 from reenact.robots.g1 import WRIST, WRIST_POINT
 from reenact.scenes import build_scene
 from reenact.scenes.objects import RigidObject, load_object
+from reenact.sim import Batch, Simulation
 from reenact.wire.header import build_header
 
 REACHED = 0.04
-LIFTED = 0.05
-HOLD_STEPS = 13
-"""Half a second."""
 OBSERVED = {"wrist": slice(0, 3), "object_to_hand": slice(9, 12)}
 _TIPPED, _DROPPED = 0.5, -0.1
 _LIMIT = 100.0
@@ -71,7 +69,10 @@ class Lift:
         scene = build_scene(robot, config, info.actuation)
         about = {"task": "lift the object", "settings": self.settings, "notes": info.notes}
         header = build_header(scene, model := scene.physics_model(), info, episode=0, robot=robot.name, **about)
-        self.worlds = worlds = Worlds(header, model, config.success, (servos.kp, servos.kd), count, threads)
+        first = Simulation(header, model, config.success)
+        self.worlds = worlds = Batch.branches_of(first, count, servos.kp, servos.kd, threads)
+        self._judges = [world.task for world in worlds.worlds if world.task]
+        self._lifted = config.success.task.lift_m if config.success.task else 0.0
         self._object, self._start = worlds.layout.objects[OBJECT].pose, worlds.model.qpos0.copy()
         self._start[:7] = standing_pose(Kinematics(robot), self.actions.start)
         self._start[worlds.layout.qpos_index] = self.actions.start
@@ -83,8 +84,7 @@ class Lift:
         self._wrists = [(data.xpos[wrist], data.xmat[wrist].reshape(3, 3)) for data in worlds.datas]
         self._touch = HandContacts(worlds.model, body.id, wrist)
 
-        self.steps, self._held_for = np.zeros(count, int), np.zeros(count, int)
-        self._best_lift, self._last_action = np.zeros(count), np.zeros((count, self.actions.size))
+        self.steps, self._last_action = np.zeros(count, int), np.zeros((count, self.actions.size))
         self._flags = {name: np.zeros(count, bool) for name in ("reached", "touched", "success", "fell")}
         self.reset(np.arange(count), [np.random.default_rng(0)] * count)
         self.size = self.observe().shape[1]
@@ -94,9 +94,9 @@ class Lift:
         for index in robots:
             qpos = self._start.copy()
             qpos[self._object] = scattered(self.resting, randoms[index])
-            self.worlds.reset(index, qpos)
+            self.worlds.start(index, qpos)
         self.actions.reset(robots)
-        for values in (self.steps, self._held_for, self._best_lift, self._last_action, *self._flags.values()):
+        for values in (self.steps, self._last_action, *self._flags.values()):
             values[robots] = 0
         self._measure()
 
@@ -111,20 +111,17 @@ class Lift:
         self._measure()
 
         distance, touching = np.linalg.norm(self._object_to_hand, axis=1), self._touching.any(axis=1)
-        self._held_for = np.where(touching & (self._lift >= LIFTED), self._held_for + 1, 0)
-        self._best_lift = np.fmax(self._best_lift, self._lift)
-        fell = self.worlds.fell
-        held = self._held_for >= HOLD_STEPS
+        fell, held = self.worlds.failed, np.array([judge.is_done for judge in self._judges])
         now = {"reached": distance < REACHED, "touched": touching, "success": held, "fell": fell}
         for name, flags in now.items():
             self._flags[name] |= flags
 
-        grasping = self._touching.all(axis=1)
+        grasping = self._touch.grasping(self.worlds.datas, self._touching.all(axis=1))
         reach = 1 - (np.tanh(distance / 0.15) + np.tanh(distance / 0.04)) / 2
-        lift = np.clip(self._lift / (1.5 * LIFTED), 0, 1) * grasping
+        lift = np.clip(self._lift / (1.5 * self._lifted), 0, 1) * grasping
         jerk = np.square(actions - self._last_action).mean(axis=1)
         self._last_action = actions
-        lost = (self._lift < _DROPPED) | ((self._upright < _TIPPED) & (self._lift < LIFTED))
+        lost = (self._lift < _DROPPED) | ((self._upright < _TIPPED) & (self._lift < self._lifted))
         rewards = np.nan_to_num(reach + 0.5 * grasping + 4 * lift - 0.02 * jerk) / POLICY_HZ
         return rewards, fell | lost, self.steps >= self.max_steps
 
@@ -135,12 +132,12 @@ class Lift:
 
     def results(self) -> dict[str, NDArray[np.generic]]:
         """Of each episode so far."""
-        return {name: flags.copy() for name, flags in self._flags.items()} | {"lift_m": self._best_lift.copy()}
+        lifts = np.array([judge.progress.lift_m for judge in self._judges])
+        return {name: flags.copy() for name, flags in self._flags.items()} | {"lift_m": lifts}
 
     def save_trace(self, index: int, run: Path, episode: int) -> Path:
         results = {name: values[index].item() for name, values in self.results().items()}
-        undone = None if results["success"] else "the object was not held 5 cm up for 0.5 s"
-        return self.worlds.save(index, run, episode, undone, results)
+        return record_world(run, self.worlds.worlds[index], episode, self._judges[index].failure(), results)
 
     def _measure(self) -> None:
         qpos = self.worlds.qpos

@@ -109,7 +109,7 @@ class Trainer:
         self._settings, self._run, self._live = settings, run, None
         if not settings.no_live:
             about: dict[str, Any] = {"robot": "g1", "hands": settings.hands, "task": settings.task, "device": "cpu"}
-            header = task.worlds.simulations[0].header
+            header = task.worlds.worlds[0].header
             self._live = Publisher(run / FILE_NAME, joint_names=header.layout.joint_names, scene=header.scene, **about)
         self._env = _Environment(task, settings, self._live)
         config = copy.deepcopy(CONFIG) | {"save_interval": settings.save_interval}

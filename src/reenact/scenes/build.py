@@ -96,8 +96,9 @@ def _furnish(spec: mujoco.MjSpec, config: SceneConfig, where: str) -> None:
 
 
 def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None:
-    """One servo a joint, in the joints' order: effort = ctrl - kp q - kd q̇. Physics sets the gains at each tick."""
-    for element in (*spec.sensors, *spec.actuators):
+    """Replace the model's actuators by one servo for each joint, in the joints' order. `servo_law` drives them."""
+    of_actuators = [sensor for sensor in spec.sensors if sensor.objtype == mujoco.mjtObj.mjOBJ_ACTUATOR]
+    for element in (*of_actuators, *spec.actuators):
         spec.delete(element)
     for name in robot.joint_names:
         joint = spec.joint(name)

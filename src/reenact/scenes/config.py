@@ -118,6 +118,8 @@ class TaskRule(Config, frozen=True):
     carry_m: float = 0.0
     put_on: str | None = None
     """Another object that is no mesh, or `floor`."""
+    held: bool = False
+    """Whether the robot must touch it while it is up."""
     seconds: Annotated[float, msgspec.Meta(ge=0)] = 0.5
 
 

@@ -3,67 +3,64 @@
 import math
 from bisect import bisect_right
 from dataclasses import dataclass, replace
+from typing import Any
 
 import mujoco
 import numpy as np
 
-from reenact.data import State
+from reenact.data import Array, FreeBody, State
 from reenact.geometry.rotations import from_rotation_vector, multiply
+from reenact.scenes.parameters import Parameters, joint_parameters, servo_dofs
 
 PUSH_SECONDS, PUSH_EVERY_SECONDS = 0.1, 2.0
 # Of the noise in the joints' angles: that in their speeds, in the base's tilt and heading, and in its turning rate.
 _SPEED_NOISE, _TURN_NOISE, _GYRO_NOISE = 50.0, 2.0, 10.0
-_STREAMS = ("push", "friction", "mass", "noise")
+# Each kind has a random stream of its own, so that it is the same whatever else is asked for.
+_STREAMS = ("push", "friction", "mass", "noise", "gains", "joints", "objects")
+
+type Push = tuple[int, int, float, float]
+"""Its first physics step, the one after its last, and the force on the base along X and Y in N."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Perturbation:
+class Perturbation(Parameters):
     sizes: dict[str, float]
     seed: int
-    pushes: tuple[tuple[int, int, float, float], ...] = ()
-    """The first physics step of each, the one after its last, and the force on the base along X and Y in N."""
-    friction: float = 1.0
-    """A factor on every contact's sliding friction."""
-    masses: tuple[float, ...] = ()
-    """A factor on the mass and inertia of each of the robot's links, which are the first bodies."""
-    latency_steps: int = 0
-    """From a state to the moment at which its command takes effect."""
+    pushes: tuple[Push, ...] = ()
 
     @classmethod
     def drawn(
-        cls, sizes: dict[str, float], seed: int, episode: int, robot: mujoco.MjModel, step: float, seconds: float
+        cls,
+        sizes: dict[str, float],
+        seed: int,
+        episode: int,
+        robot: mujoco.MjModel,
+        scene: mujoco.MjModel,
+        objects: dict[str, FreeBody],
+        seconds: float,
     ) -> "Perturbation":
-        """Each kind has a random stream of its own, so that it is the same whatever else is asked for."""
-        push, friction, mass, _ = (np.random.default_rng([seed, episode, stream]) for stream in range(len(_STREAMS)))
-        pushes, strength = [], sizes.get("push", 0) * robot.body_mass.sum() / PUSH_SECONDS
-        for slot in np.arange(0, seconds, PUSH_EVERY_SECONDS) if strength else ():
-            first, turn = round((slot + push.uniform(0.5, 1.5)) / step), push.uniform(0, 2 * np.pi)
-            pushes.append(
-                (
-                    first,
-                    first + round(PUSH_SECONDS / step),
-                    float(strength * np.cos(turn)),
-                    float(strength * np.sin(turn)),
-                )
-            )
-        return cls(
-            sizes=sizes,
-            seed=seed,
-            pushes=tuple(pushes),
-            friction=1 - sizes.get("friction", 0) * friction.uniform(0.5, 1),
-            masses=tuple((1 + sizes["mass"] * mass.uniform(-1, 1, robot.nbody - 1)).tolist())
-            if "mass" in sizes
-            else (),
-            latency_steps=round(sizes.get("latency", 0) / step),
-        )
+        """`objects` are those that may be moved."""
+        random = {name: np.random.default_rng([seed, episode, stream]) for stream, name in enumerate(_STREAMS)}
+        step, drawn = scene.opt.timestep, dict[str, Any]()
 
-    def change(self, model: mujoco.MjModel) -> None:
-        model.geom_friction[:, 0] *= self.friction
-        model.pair_friction[:, :2] *= self.friction
-        if factors := self.masses[: model.nbody - 1]:
-            model.body_mass[1 : 1 + len(factors)] *= factors
-            model.body_inertia[1 : 1 + len(factors)] *= np.array(factors)[:, None]
-            mujoco.mj_setConst(model, mujoco.MjData(model))
+        def varied(kind: str, values: Array) -> tuple[float, ...]:
+            return tuple((values * (1 + sizes[kind] * random[kind].uniform(-1, 1, len(values)))).tolist())
+
+        if speed := sizes.get("push"):
+            drawn["pushes"] = _pushes(speed * robot.body_mass.sum() / PUSH_SECONDS, seconds, step, random["push"])
+        if "mass" in sizes:
+            drawn["masses"] = varied("mass", np.ones(robot.nbody - 1))
+        if "gains" in sizes:
+            drawn |= {name: varied("gains", np.ones(scene.nu)) for name in ("kp_factors", "kd_factors")}
+        if "joints" in sizes:
+            drawn |= {name: varied("joints", own[servo_dofs(scene)]) for name, own in joint_parameters(scene).items()}
+        if distance := sizes.get("objects"):
+            drawn["object_poses"] = {
+                name: tuple((scene.qpos0[body.pose] + [*_level(distance, random["objects"]), 0, 0, 0, 0, 0]).tolist())
+                for name, body in objects.items()
+            }
+        drawn["friction"] = 1 - sizes.get("friction", 0) * random["friction"].uniform(0.5, 1)
+        return cls(sizes=sizes, seed=seed, latency_steps=round(sizes.get("latency", 0) / step), **drawn)
 
     def step(self, model: mujoco.MjModel, data: mujoco.MjData, first: int, end: int) -> None:
         """Take the episode's physics steps from `first` up to `end`, under its pushes."""
@@ -94,3 +91,17 @@ class Perturbation:
             qpos[root.pose][3:] = multiply(qpos[root.pose][3:], turn)
             qvel[root.velocity][3:] += random.normal(0, _GYRO_NOISE * size, 3)
         return replace(state, qpos=qpos, qvel=qvel)
+
+
+def _pushes(force: float, seconds: float, step: float, random: np.random.Generator) -> tuple[Push, ...]:
+    pushes = []
+    for slot in np.arange(0, seconds, PUSH_EVERY_SECONDS):
+        first = round((slot + random.uniform(0.5, 1.5)) / step)
+        pushes.append((first, first + round(PUSH_SECONDS / step), *_level(force, random)))
+    return tuple(pushes)
+
+
+def _level(length: float, random: np.random.Generator) -> tuple[float, float]:
+    """X and Y of a vector in a random direction."""
+    turn = random.uniform(0, 2 * np.pi)
+    return float(length * np.cos(turn)), float(length * np.sin(turn))

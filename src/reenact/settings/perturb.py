@@ -7,7 +7,16 @@ from reenact.errors import InputError, UnknownNameError
 from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
-SIZES = {"push": (1.0, 10.0), "friction": (0.5, 1.0), "mass": (0.2, 0.9), "latency": (0.02, 1.0), "noise": (0.01, 1.0)}
+SIZES = {
+    "push": (1.0, 10.0),
+    "friction": (0.5, 1.0),
+    "mass": (0.2, 0.9),
+    "latency": (0.02, 1.0),
+    "noise": (0.01, 1.0),
+    "gains": (0.2, 0.9),
+    "joints": (0.3, 0.9),
+    "objects": (0.02, 1.0),
+}
 """The usual and the largest of each. docs/evaluation.md gives their units."""
 
 

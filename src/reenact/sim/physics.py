@@ -3,18 +3,20 @@
 import copy
 import math
 from collections import deque
-from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import mujoco
 import numpy as np
 
 from reenact.data import Array, Command, State, Teleport
 from reenact.errors import InputError
+from reenact.scenes.servo_law import write_control, write_gains
 from reenact.wire.header import Header
 
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 _BAD_VALUES = slice(int(mujoco.mjtWarning.mjWARN_BADQPOS), int(mujoco.mjtWarning.mjWARN_BADCTRL) + 1)
-_NO_BAD_VALUES = [1] * (_BAD_VALUES.stop - _BAD_VALUES.start)  # `reset` starts each count of warnings at 1.
+_NO_BAD_VALUES = [1] * (_BAD_VALUES.stop - _BAD_VALUES.start)  # Each count of warnings starts at 1.
 _HUGE = mujoco.mjMAXVAL
 
 
@@ -22,21 +24,42 @@ class BlowUpError(Exception):
     """The numbers have stopped meaning anything."""
 
 
+@dataclass(frozen=True)
+class PhysicsSnapshot:
+    """Everything on which the next ticks depend."""
+
+    values: Array
+    """MuJoCo's mjSTATE_INTEGRATION."""
+    tick: int = 0
+    gains: tuple[bytes, bytes] | None = None
+    """kp and kd, in float64, of the command that is in effect."""
+    delayed: tuple[tuple[int, Command], ...] = ()
+    """The commands that have not yet taken effect, each with the step at which it will."""
+
+
 class Physics:
     """Steps the model of a header's scene, which has one servo for each joint of the layout, in that order."""
 
     def __init__(self, model: mujoco.MjModel, header: Header) -> None:
+        """It starts in the header's initial state, if that has one."""
+        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR  # They are computed only when they are read.
         self.model, self.data = model, mujoco.MjData(model)
         self._layout, self._rates, self._episode = header.layout, header.rates, header.episode
-        self._steps_per_tick = header.controller.steps_per_tick
+        self._steps_per_tick, self._perturbation = header.controller.steps_per_tick, header.perturbation
         # Each attribute of MjData makes a new view, which at every tick would cost as much as using it.
         self._qpos, self._qvel, self._ctrl = self.data.qpos, self.data.qvel, self.data.ctrl
-        self._minus_kp, self._minus_kd = model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2]
-        self._gains: object = None
-        self._perturbation = header.perturbation
-        self._under_way: deque[tuple[int, Command]] = deque()
-        self._bad_values = self.data.warning.number[_BAD_VALUES]
+        self._warnings = self.data.warning.number
+        self._bad_values = self._warnings[_BAD_VALUES]
+        self._gains: tuple[bytes, bytes] | None = None
+        self._is_model_shared = False
         self.reset()
+        if header.initial_state:
+            self.restore(PhysicsSnapshot(np.array(header.initial_state)))
+
+    def share_model(self, other: "Physics") -> None:
+        """Step the other's model, which saves memory. The first of them to change its gains then takes a copy."""
+        self.model, self._gains = other.model, other._gains
+        self._is_model_shared = other._is_model_shared = True
 
     def state(self) -> State:
         step = self._tick * self._steps_per_tick
@@ -45,26 +68,41 @@ class Physics:
             self._episode, self._tick, step, step / self._rates.physics_hz, qpos, qvel, self._layout, self._rates
         )
 
-    def snapshot(self) -> tuple[float, ...]:
-        """Everything on which the next step depends."""
+    def read_sensors(self) -> dict[str, Array]:
+        """The model's sensors in the present state, by name. Reading them does not change the run."""
+        model, data = self._sensing
+        model.actuator_biasprm = self.model.actuator_biasprm
+        mujoco.mj_setState(model, data, self.snapshot().values, _INTEGRATION)
+        mujoco.mj_forward(model, data)
+        return {model.sensor(each).name: data.sensor(each).data.copy() for each in range(model.nsensor)}
+
+    def snapshot(self) -> PhysicsSnapshot:
         values = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
         mujoco.mj_getState(self.model, self.data, values, _INTEGRATION)
-        return tuple(values.tolist())
+        return PhysicsSnapshot(values, self._tick, self._gains, tuple(self._delayed))
 
-    def restore(self, snapshot: Sequence[float]) -> None:
-        """Begin at tick 0 from a snapshot."""
-        if len(snapshot) != mujoco.mj_stateSize(self.model, _INTEGRATION):
+    def restore(self, snapshot: PhysicsSnapshot) -> None:
+        """The snapshot may come from any physics of the same header."""
+        if len(snapshot.values) != mujoco.mj_stateSize(self.model, _INTEGRATION):
             raise InputError(f"The initial state does not fit the scene under MuJoCo {mujoco.__version__}.")
-        self.reset()
-        mujoco.mj_setState(self.model, self.data, np.array(snapshot), _INTEGRATION)
+        mujoco.mj_setState(self.model, self.data, snapshot.values, _INTEGRATION)
+        self._tick, self._delayed, self._warnings[:] = snapshot.tick, deque(snapshot.delayed), 1
+        if snapshot.gains:
+            self.set_gains(*map(np.frombuffer, snapshot.gains))
 
     def reset(self) -> None:
         """Begin at tick 0, at rest in the model's own pose."""
         mujoco.mj_resetData(self.model, self.data)
         # MuJoCo prints a warning, and logs it in the working folder, only while its count is 0.
-        self.data.warning.number[:] = 1
-        self._tick = 0
-        self._under_way.clear()
+        self._tick, self._delayed, self._warnings[:] = 0, deque[tuple[int, Command]](), 1
+
+    def set_gains(self, kp: Array, kd: Array) -> None:
+        gains = np.asarray(kp, float).tobytes(), np.asarray(kd, float).tobytes()
+        if gains != self._gains:  # Most controllers never change them.
+            if self._is_model_shared:
+                self.model, self._is_model_shared = copy.copy(self.model), False
+            write_gains(self.model, kp, kd)
+            self._gains = gains
 
     def advance(self, action: Command | Teleport) -> State:
         if isinstance(action, Teleport):
@@ -80,52 +118,44 @@ class Physics:
         self._tick += 1
         return self.state()
 
+    @cached_property
+    def _sensing(self) -> tuple[mujoco.MjModel, mujoco.MjData]:
+        model = copy.copy(self.model)
+        model.opt.disableflags &= ~int(mujoco.mjtDisableBit.mjDSBL_SENSOR)
+        return model, mujoco.MjData(model)
+
     def _teleport(self, teleport: Teleport) -> None:
-        _check_size("qpos", teleport.qpos, self._qpos)
-        _check_size("qvel", teleport.qvel, self._qvel)
+        _check_shapes(teleport, ("qpos",), self._qpos.shape)
+        _check_shapes(teleport, ("qvel",), self._qvel.shape)
         self._qpos[:], self._qvel[:] = teleport.qpos, teleport.qvel
         self.data.time += self._steps_per_tick / self._rates.physics_hz
 
     def _drive(self, command: Command) -> None:
+        _check_shapes(command, ("position", "kp", "kd", "velocity", "torque"), self._ctrl.shape)
         if not (perturbation := self._perturbation):
-            self._set_servos(command)
+            self._serve(command)
             mujoco.mj_step(self.model, self.data, self._steps_per_tick)
             return
-        step, under_way = self._tick * self._steps_per_tick, self._under_way
+        step, delayed = self._tick * self._steps_per_tick, self._delayed
         end = step + self._steps_per_tick
         # The first command holds from the start, as a real robot is never without one.
-        under_way.append((step and step + perturbation.latency_steps, copy.deepcopy(command)))
+        delayed.append((step and step + perturbation.latency_steps, copy.deepcopy(perturbation.as_served(command))))
         while step < end:
-            while under_way and under_way[0][0] <= step:
-                self._set_servos(under_way.popleft()[1])
-            next_change = min(under_way[0][0], end) if under_way else end
+            while delayed and delayed[0][0] <= step:
+                self._serve(delayed.popleft()[1])
+            next_change = min(delayed[0][0], end) if delayed else end
             perturbation.step(self.model, self.data, step, next_change)
             step = next_change
 
-    def _set_servos(self, command: Command) -> None:
-        """effort = ctrl - kp q - kd q̇ in each actuator, so ctrl = kp position + kd velocity + torque."""
-        ctrl = self._ctrl
-        try:
-            has_shapes = command.position.shape == command.kp.shape == command.kd.shape == ctrl.shape
-        except AttributeError:  # A user's controller may give lists.
-            has_shapes = False
-        if not has_shapes or command.velocity is not None or command.torque is not None:
-            for name in ("position", "kp", "kd", "velocity", "torque"):
-                if (values := getattr(command, name)) is not None:
-                    _check_size(name, values, ctrl)
-        # In float64 whatever the controller's type, as that is what the trace keeps.
-        np.multiply(command.kp, command.position, out=ctrl, dtype=np.float64)
-        if command.velocity is not None:
-            ctrl += np.multiply(command.kd, command.velocity, dtype=np.float64)
-        if command.torque is not None:
-            ctrl += command.torque
-        gains = has_shapes and (command.kp.tobytes(), command.kd.tobytes())
-        if not gains or gains != self._gains:  # Most controllers never change them.
-            np.negative(command.kp, out=self._minus_kp)
-            np.negative(command.kd, out=self._minus_kd)
-            self._gains = gains
+    def _serve(self, command: Command) -> None:
+        write_control(command, self._ctrl)
+        self.set_gains(command.kp, command.kd)
 
 
-def _check_size(name: str, values: Array, slot: Array) -> None:
-    if getattr(values, "shape", None) != slot.shape and np.shape(values) != slot.shape:
-        raise InputError(f"The controller's {name} has the shape {np.shape(values)}, but the scene needs {slot.shape}.")
+def _check_shapes(action: Command | Teleport, names: tuple[str, ...], shape: tuple[int, ...]) -> None:
+    for name in names:
+        values = getattr(action, name)
+        if values is None and name in ("velocity", "torque"):
+            continue
+        if getattr(values, "shape", None) != shape and np.shape(values) != shape:  # A user's controller may give lists.
+            raise InputError(f"The controller's {name} has the shape {np.shape(values)}, but the scene needs {shape}.")

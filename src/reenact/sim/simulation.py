@@ -1,6 +1,7 @@
 """One episode in physics, from its first state to its outcome. Replay, driving and learning all step through it."""
 
 import dataclasses
+from dataclasses import dataclass
 
 import mujoco
 import numpy as np
@@ -8,10 +9,20 @@ import numpy as np
 from reenact.data import Action, Array, Command, Failure, FailureKind, GiveUp, Outcome, Reference, State, Teleport
 from reenact.errors import InputError
 from reenact.scenes import SuccessRule
-from reenact.sim.physics import BlowUpError, Physics
-from reenact.sim.task import TaskJudge
+from reenact.sim.physics import BlowUpError, Physics, PhysicsSnapshot
+from reenact.sim.task import TaskJudge, TaskProgress
 from reenact.sim.termination import Termination
 from reenact.wire.header import Header
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A simulation that has not ended, at one tick: its physics, and what the scene's rule remembers."""
+
+    physics: PhysicsSnapshot
+    last_close_seconds: float
+    task: TaskProgress | None
+    commands: tuple[Command | Teleport, ...]
 
 
 class Simulation:
@@ -31,36 +42,54 @@ class Simulation:
     def __init__(
         self, header: Header, model: mujoco.MjModel, rule: SuccessRule, reference: Reference | None = None
     ) -> None:
-        """Call `start` next."""
-        self.header, self.physics, self._rule, self._reference = header, Physics(model, header), rule, reference
-        self._steps_per_frame, self._frames = header.rates.steps_per_frame, reference.frames if reference else 0
-        steps = (self._frames - 1) * self._steps_per_frame
+        """It begins in the header's initial state, or else at rest in the model's own pose."""
+        self.header, self.physics, self.rule, self.reference = header, Physics(model, header), rule, reference
+        self._steps_per_frame, frames = header.rates.steps_per_frame, reference.frames if reference else 0
+        steps = (frames - 1) * self._steps_per_frame
         self.ticks = steps // header.controller.steps_per_tick + 1 if reference else None
         """How many states the episode has if it runs to its end."""
+        self.task = TaskJudge(rule.task, model, self.physics.data, header.layout, header.rates) if rule.task else None
+        self._qpos, self._effort = np.empty((frames, model.nq)), np.zeros((frames, model.nu))
+        self._servo_force, self._keeps_frames = self.physics.data.actuator_force, reference is not None
+        self._begin()
 
-    def start(self, qpos: Array) -> None:
-        """At rest in `qpos` (nq,), as a real robot starts."""
+    def start(self, qpos: Array, qvel: Array | None = None) -> None:
+        """Begin again in `qpos` (nq,). Without `qvel` (nv,) it starts at rest, as a real robot does."""
         self.physics.reset()
         self.physics.data.qpos = qpos
-        self._first = first = self.physics.state()
-        self._termination = Termination(self._rule, self.header, first, self._reference)
-        self._task = (
-            TaskJudge(self._rule.task, self.physics.model, first) if self._reference and self._rule.task else None
-        )
-        self.outcome, self.failure, self._late_ticks, self.was_teleported = None, None, 0, False
-        self._qpos = np.empty((self._frames, len(qpos)))
-        self._effort = np.zeros((self._frames, len(first.joint_pos)))
-        self._servo_force = self.physics.data.actuator_force
-        self.restart_clock()
+        if qvel is not None:
+            self.physics.data.qvel = qvel
+        self._begin()
 
     def restart(self) -> None:
-        self.start(self._first.qpos)
+        self.start(self._first.qpos, self._first.qvel)
 
     def restart_clock(self) -> None:
         """The present state becomes tick 0, and the header's initial state."""
-        self.header, self.commands = dataclasses.replace(self.header, initial_state=self.physics.snapshot()), []
-        self.physics.restore(self.header.initial_state)
+        self.physics.restore(PhysicsSnapshot(values := self.physics.snapshot().values))
+        self.header, self.commands = dataclasses.replace(self.header, initial_state=tuple(values.tolist())), []
         self._take_state(self.physics.state())
+
+    def branch(self) -> "Simulation":
+        """Another simulation that goes on from this tick with the same bits. It keeps no `qpos_by_frame`."""
+        other = Simulation(self.header, self.physics.model, self.rule, self.reference)
+        other.physics.share_model(self.physics)
+        other._keeps_frames = False
+        if not self.outcome:
+            other.restore(self.snapshot())
+        return other
+
+    def snapshot(self) -> Snapshot:
+        task = self.task.progress if self.task else None
+        return Snapshot(self.physics.snapshot(), self.termination.last_close_seconds, task, tuple(self.commands))
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go to a snapshot of this simulation, or of any branch of it."""
+        self.physics.restore(snapshot.physics)
+        self.termination.last_close_seconds, self.commands = snapshot.last_close_seconds, list(snapshot.commands)
+        if self.task and snapshot.task:
+            self.task.progress = snapshot.task
+        self.state, self.outcome, self.failure = self.physics.state(), None, None
 
     def advance(self, action: Action) -> bool:
         """Apply the answer to `state`. False if that gave no new state: the episode is then over."""
@@ -79,7 +108,7 @@ class Simulation:
             text = f"numerical blow-up after {self.state.time:.2f} s: a command or a state is not finite, or huge"
             self.fail(FailureKind.BLOW_UP, text)
             return False
-        if not self._reference:
+        if not self.reference:
             self.commands.append(action)
         self._take_state(state)
         return True
@@ -98,24 +127,32 @@ class Simulation:
         """(T, J) of each servo, in the step before each frame."""
         return self._effort[: self.state.frame + 1]
 
+    def _begin(self) -> None:
+        self._first = first = self.physics.state()
+        self.termination = Termination(self.rule, self.header, first, self.reference)
+        if self.task:
+            self.task.start(first)
+        self.outcome, self.failure, self._late_ticks, self.was_teleported = None, None, 0, False
+        self.restart_clock()
+
     def _take_state(self, state: State) -> None:
         self.state = state
         frame, within = divmod(state.step, self._steps_per_frame)
-        if self._reference and not within:
+        if not within and self._keeps_frames:
             self._qpos[frame], self._effort[frame] = state.qpos, self._servo_force
-            if self._task:
-                self._task.add(state)
-        if not within and (failure := self._termination.failure(state, frame)):
+        if not within and self.task:
+            self.task.add(state, has_contacts=not self.was_teleported)
+        if not within and (failure := self.termination.failure(state, frame)):
             self._end(failure)
         elif state.tick + 1 == self.ticks:
-            if self._task and (undone := self._task.failure()):
+            if self.task and (undone := self.task.failure()):
                 self.fail(FailureKind.TASK, f"the task was not done by {state.time:.2f} s: {undone}")
             else:
                 self._end(None)
 
     def _end(self, failure: Failure | None) -> None:
-        report = self._reference.sections if self._reference else {}
-        report = report | (self._task.report() if self._task else {})
+        report = self.reference.sections if self.reference else {}
+        report = report | (self.task.report() if self.task else {})
         if self.header.controller.wall_clock:
             report["late_ticks"] = self._late_ticks
         self.failure, self.outcome = failure, Outcome.of(self.state.episode, self.state.tick + 1, failure, report)

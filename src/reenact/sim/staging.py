@@ -64,15 +64,17 @@ def build_simulation(
     if perturbing and sizes and controller.name != "kinematic":
         sizes = {name: size for name, size in sizes.items() if name != "push" or robot.floating}
         seconds = reference.frames / header.rates.control_hz
-        perturbation = Perturbation.drawn(
-            sizes, perturbing.seed, reference.episode, robot.model, model.opt.timestep, seconds
-        )
+        loose = {name: body for name, body in header.layout.objects.items() if name not in reference.objects}
+        perturbation = Perturbation.drawn(sizes, perturbing.seed, reference.episode, robot.model, model, loose, seconds)
         perturbation.change(model)
         if sizes.get("latency") and not perturbation.latency_steps:
             notes.append(f"--perturb latency {NO_EFFECT}: it is under half a physics step of {model.opt.timestep:g} s.")
+        if "objects" in sizes and not loose:
+            notes.append(f"--perturb objects {NO_EFFECT}: the scene has no free object without a recorded path.")
         header = dataclasses.replace(header, perturbation=perturbation, notes=tuple(notes))
     simulation = Simulation(header, model, config.success, reference)
-    simulation.start(reference.teleport_to(0, simulation.physics.state()).qpos)
+    start = reference.teleport_to(0, simulation.state)
+    simulation.start(start.qpos, start.qvel if controller.starts_moving else None)
     return simulation
 
 
@@ -87,10 +89,8 @@ def _on_models_motors(controller: ControllerInfo, robot: Robot) -> ControllerInf
 
 def _check_perturbations(sizes: dict[str, float], robot: Robot, controller: ControllerInfo) -> list[str]:
     """Refuse those that the controller cannot run under. Gives a note on each that has no effect."""
-    if controller.refined and sizes.keys() & {"latency", "noise"}:
-        raise InputError(
-            "--refine plans on exact states and at once, so it goes with neither noise nor latency. Leave one out."
-        )
+    if controller.refined and "noise" in sizes:
+        raise InputError("--refine plans on exact states, so it does not go with --perturb noise. Leave one out.")
     notes = []
     if "push" in sizes and not robot.floating:
         notes.append(f"--perturb push {NO_EFFECT}: {robot.name} is bolted down.")

@@ -15,13 +15,14 @@ class Termination:
     """
 
     def __init__(self, rule: SuccessRule, header: Header, first: State, reference: Reference | None) -> None:
-        self._rule, self._reference, self._base, layout = rule, reference, str(header.scene.base), header.layout
+        self.rule, self._reference, self._base, layout = rule, reference, str(header.scene.base), header.layout
         joints = judged_joints(reference, header.controller.tracked).tolist() if reference else []
         self._joints = [(layout.joint_qpos[joint], joint) for joint in joints]
         self._root = layout.root.pose if layout.root else None
         self._path = reference.root_pose if reference else None
         self._start = first.root_pose.tolist() if layout.root else []
-        self._last_close = 0.0
+        self.last_close_seconds = 0.0
+        """When the joints were last within their limit."""
 
     def failure(self, state: State, frame: int) -> Failure | None:
         """Take in the state at the next frame, and say why the episode ends here, if it does."""
@@ -30,20 +31,20 @@ class Termination:
         return (self._root and self._check_base(state.time, qpos[self._root], frame)) or off_joints
 
     def _check_joints(self, time: float, qpos: list[float], frame: int) -> Failure | None:
-        limit = self._rule.max_joint_error_rad
+        limit = self.rule.max_joint_error_rad
         if limit is None or not self._joints or not self._reference:
             return None
         wanted = self._reference.joint_pos[frame].tolist()
         error = sum([abs(qpos[place] - wanted[joint]) for place, joint in self._joints]) / len(self._joints)
         if error <= limit:
-            self._last_close = time
-        elif time - self._last_close >= self._rule.joint_error_seconds:
+            self.last_close_seconds = time
+        elif time - self.last_close_seconds >= self.rule.joint_error_seconds:
             text = f"left the reference at {time:.2f} s: the joints are {error:.2f} rad off on average"
             return Failure(FailureKind.OFF_REFERENCE, text, time, "joints", (error, limit, "rad"))
         return None
 
     def _check_base(self, time: float, pose: list[float], frame: int) -> Failure | None:
-        rule, base = self._rule, self._base
+        rule, base = self.rule, self._base
         wanted, what = (
             (self._start, "its start") if self._path is None else (self._path[frame].tolist(), "the reference")
         )

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Action, Array, Command
+from reenact.scenes.servo_law import write_control, write_gains
 from reenact.wire.header import Header
 
 
@@ -33,11 +34,9 @@ def bodies_of(header: Header, model: mujoco.MjModel, qpos: Array, qvel: Array, a
         data.qpos, data.qvel = qpos[tick], qvel[tick]
         command = commands[min(max(tick - late, 0), len(commands) - 1)] if commands else None
         if isinstance(command, Command):
-            model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = -command.kp, -command.kd
-            feed = (0 if command.velocity is None else command.kd * command.velocity) + (
-                0 if command.torque is None else command.torque
-            )
-            data.ctrl = command.kp * command.position + feed
+            command = perturbation.as_served(command) if perturbation else command
+            write_gains(model, command.kp, command.kd)
+            write_control(command, data.ctrl)
             data.xfrc_applied[1:2, :2] = perturbation.force_at(tick * steps) if perturbation else 0
             mujoco.mj_forward(model, data)
             effort[tick] = data.qfrc_actuator[header.layout.qvel_index]

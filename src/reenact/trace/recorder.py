@@ -45,6 +45,10 @@ def store_assets(run: Path, scene: Scene) -> None:
         store(locate(name), run / ASSETS / name)
 
 
+def cause_of(error: BaseException | None) -> str:
+    return "interrupted" if isinstance(error, KeyboardInterrupt) else "the run broke"
+
+
 class Recorder(contextlib.AbstractContextManager["Recorder"]):
     """A context manager: if the block ends before `close`, what was recorded is closed as an incomplete episode."""
 
@@ -89,9 +93,10 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
         self._bag.flush()
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> None:
-        if self._closed:
-            return
-        cause = "interrupted" if isinstance(error, KeyboardInterrupt) else "the run broke"
+        if not self._closed:
+            self.cut_short(cause_of(error))
+
+    def cut_short(self, cause: str) -> None:
         if self.states and not self._writing:
             self.flush()
             self.close(Outcome.cut_short(self._header.episode, self.states, self._last_time / 1e9, cause))
@@ -100,6 +105,7 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
             # On a full disk this fails too. What was flushed stays readable, and the first error is the one to show.
             with contextlib.suppress(OSError):
                 close_cut_off(self.folder, cause)
+        self._closed = True
 
     @property
     def states(self) -> int:

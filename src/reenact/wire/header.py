@@ -62,10 +62,10 @@ class Header:
         return self.perturbation.sensed(state) if self.perturbation else state
 
     def first_state(self) -> State | None:
-        """At rest at tick 0; None for a recording that has no initial state."""
-        qpos, layout = np.array(self.initial_state[1:][: self.layout.nq]), self.layout  # MuJoCo's begins with the time.
-        first = State(self.episode, 0, 0, 0.0, qpos, np.zeros(layout.nv), layout, self.rates)
-        return first if len(qpos) == layout.nq else None
+        """At tick 0; None for a recording that has no initial state."""
+        layout, values = self.layout, np.array(self.initial_state[1:])  # MuJoCo's begins with the time.
+        qpos, qvel = values[: layout.nq], values[layout.nq :][: layout.nv]
+        return State(self.episode, 0, 0, 0.0, qpos, qvel, layout, self.rates) if len(qpos) == layout.nq else None
 
 
 def build_header(scene: Scene, model: mujoco.MjModel, controller: ControllerInfo, **fields: Any) -> Header:

@@ -3,19 +3,21 @@
 from pathlib import Path
 from typing import Any
 
+import mujoco
 import numpy as np
 
-from reenact.data import ControllerInfo
+from reenact.data import Command, ControllerInfo
 from reenact.learn.contacts import HandContacts
 from reenact.learn.coordex.networks import WalkGrabNetworks
 from reenact.learn.coordex.policy import PALM, TIPS, WalkGrabPolicy, forces_from_object
 from reenact.learn.evaluate import rates_of
 from reenact.learn.table import OBJECT, table_scene
-from reenact.learn.worlds import Worlds
+from reenact.pipeline.saving import record_world
 from reenact.robots import load_robot
 from reenact.robots.g1 import WRIST
 from reenact.scenes import SuccessRule, build_scene
 from reenact.scenes.objects import RigidObject
+from reenact.sim import Simulation
 from reenact.wire.header import build_header
 
 NOT_YET_RUN = (
@@ -39,7 +41,7 @@ class WalkGrab:
         scene = build_scene(robot, table_scene(rigid_object, "walk_grab"), policy.actuation)
         model, about = scene.physics_model(), {"task": "carry the object off", "settings": {"hands": "wuji"}}
         header = build_header(scene, model, info, episode=0, robot=robot.name, notes=notes, **about)
-        self.worlds, self._physics_hz = Worlds(header, model, _FALL, (policy.kp, policy.kd), 1), header.rates.physics_hz
+        self.world, self._physics_hz = Simulation(header, model, _FALL), header.rates.physics_hz
         self._touch = HandContacts(model, model.body(OBJECT).id, model.body(WRIST).id)
 
     def run(self, episodes: int, first_seed: int, run: Path) -> dict[str, float]:
@@ -49,26 +51,29 @@ class WalkGrab:
             result, failure = self._episode(first_seed + number)
             results.append(result)
             if not number:
-                self.worlds.save(0, run, 0, failure, result | {"seed": first_seed})
+                record_world(run, self.world, 0, failure, result | {"seed": first_seed})
         return rates_of({name: np.array([each[name] for each in results]) for name in results[0]})
 
     def reset(self, seed: int) -> None:
-        start = self.worlds.model.qpos0.copy()
-        start[:7], start[self.worlds.layout.qpos_index] = (0, 0, _START_HEIGHT, 1, 0, 0, 0), self.policy.default
-        self.worlds.reset(0, start)
+        physics, layout = self.world.physics, self.world.header.layout
+        start = physics.model.qpos0.copy()
+        start[:7], start[layout.qpos_index] = (0, 0, _START_HEIGHT, 1, 0, 0, 0), self.policy.default
+        self.world.start(start)
+        mujoco.mj_forward(physics.model, physics.data)
         self.policy.reset(seed)
 
     def _episode(self, seed: int) -> tuple[dict[str, Any], str | None]:
         self.reset(seed)
-        worlds, model, (data,) = self.worlds, self.worlds.model, self.worlds.datas
+        world, model, data, policy = self.world, self.world.physics.model, self.world.physics.data, self.policy
         centre = data.body(OBJECT).xipos
         resting, result = float(centre[2]), dict.fromkeys(("reached", "touched", "success", "fell"), False)
         report: dict[str, Any] = result | {"lift_m": 0.0}
         for tick in range(SECONDS * POLICY_HZ):
-            targets = self.policy.act(model, data, worlds.layout)[None]
+            targets = policy.act(model, data, world.header.layout)
             # Traces have physics at 200 Hz, so its 60 actions a second last 3, 3 and 4 steps in turn.
             for _ in range((tick + 1) * self._physics_hz // POLICY_HZ - tick * self._physics_hz // POLICY_HZ):
-                worlds.step(targets, np.zeros_like(targets))
+                if not world.outcome:
+                    world.advance(Command(position=targets, kp=policy.kp, kd=policy.kd))
             lift = float(centre[2] - resting)
             near = np.mean([np.linalg.norm(data.body(tip).xpos - centre) for tip in TIPS]) < _NEAR
             pressed = np.linalg.norm(forces_from_object(model, data, (*TIPS, PALM)), axis=1) > _PRESSED
@@ -77,7 +82,7 @@ class WalkGrab:
             report["lift_m"] = max(report["lift_m"], lift)
             if data.qpos[0] > _GOAL_X and near and pressed[0] and pressed.sum() >= 2 and lift > _LIFTED:
                 return report | {"success": True}, None
-            if failure := worlds.simulations[0].failure:
+            if failure := world.failure:
                 return report | {"fell": True}, failure.text
             if abs(data.qpos[1]) > _OFF_COURSE or (data.qpos[0] > _GOAL_X and not near):
                 return report, f"the robot left its course, or passed without the object, at {data.time:.2f} s"

@@ -61,7 +61,6 @@ def _verified(trace: Trace) -> int:
     report = read_report(trace.folder) if trace.folder else {}
     model = header.physics_model(trace.asset_folders)
     physics = Physics(model, header)
-    physics.restore(header.initial_state)
     commands, ours, count = trace.commands(), physics.state(), 0
     with progress_bar("verify", report.get("frames"), "tick") as bar:
         for count, recorded in enumerate(trace.states(), 1):

@@ -1,5 +1,6 @@
 """The robot and the controller of each episode in a run, each loaded once."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from reenact.data import ControllerInfo, Episode, Reference
@@ -38,6 +39,6 @@ class ModelCache:
         controller, info = self._controllers[robot].choose(reference)
         if self._settings.control.refine == "off":
             return controller, info
-        from reenact.pipeline.refine.controller import refined
+        from reenact.pipeline.replay.refining import can_refine
 
-        return refined(controller, info, robot, reference, self._settings.control)
+        return controller, replace(info, refined=self._settings.control.refine if can_refine(controller) else None)

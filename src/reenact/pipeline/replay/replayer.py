@@ -13,6 +13,7 @@ from reenact.datasets.sequence import InMemory
 from reenact.errors import InputError
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.rendering.episode import finish_session, render_episode
+from reenact.pipeline.replay.checker import Checker, uses_other_core
 from reenact.pipeline.replay.ik_files import write_ik_files
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import Plan
@@ -20,7 +21,6 @@ from reenact.pipeline.replay.real_gap import write_gap_plot
 from reenact.pipeline.replay.resume import check_same_inputs, clear_unless_finished, earlier_tracker, whole_episodes
 from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
-from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.pipeline.run_file import write_run_file
 from reenact.pipeline.timing import Pacer, timed
 from reenact.progress import Notes, progress_bar, say
@@ -28,6 +28,7 @@ from reenact.render import RenderSession
 from reenact.render.outputs import PROVENANCE
 from reenact.sim import Simulation
 from reenact.trace import Recorder, Trace, add_render_seconds, episode_folder
+from reenact.trace.background import BackgroundRecorder
 
 _BAR_TICKS = 10
 _WITNESSES = 3
@@ -82,7 +83,9 @@ class Replayer:
         run = self._run()
         folder = episode_folder(run, reference.episode)
         if not clear_unless_finished(folder, simulation.header, drawn=settings.render != "none"):
-            self._record(Recorder(run, simulation.header, reference, seconds), simulation, controller, reference)
+            if simulation.header.controller.refined:
+                simulation, controller = self._refine(reference, seconds)
+            self._record(run, seconds, simulation, controller, reference)
         if settings.render != "none" and not (folder / PROVENANCE).exists():
             render_episode(folder, settings.video)
         write_ik_files(folder, reference, settings.data.dataset)
@@ -96,12 +99,28 @@ class Replayer:
             controller, info = self.models.controller(reference)
         return start_simulation(self.models.robot(reference), reference, info, self._settings), controller
 
-    def _record(self, recorder: Recorder, simulation: Simulation, controller: Controller, reference: Reference) -> None:
+    def _refine(self, reference: Reference, seconds: dict[str, float]) -> tuple[Simulation, Controller]:
+        from reenact.pipeline.replay.refining import refined
+
+        robot = self.models.robot(reference)
+        with timed(seconds, "refine"):
+            controller, info = refined(robot, reference, *self.models.controller(reference), self._settings)
+        if self._notes:
+            self._notes.say(info.notes)
+        return start_simulation(robot, reference, info, self._settings), controller
+
+    def _record(
+        self, run: Path, seconds: dict[str, float], simulation: Simulation, controller: Controller, reference: Reference
+    ) -> None:
         settings, header = self._settings, simulation.header
         pacer, session, drawing = Pacer(settings.rate), None, 0.0
-        with recorder, contextlib.ExitStack() as stack:
+        with contextlib.ExitStack() as stack:
+            kind = BackgroundRecorder if uses_other_core(simulation) else Recorder
+            recorder: Recorder | BackgroundRecorder = kind(run, header, reference, seconds)
+            stack.enter_context(recorder)
             if self._controller is None and not isinstance(self.plan.dataset, InMemory):  # No file repeats an object.
-                write_run_file(recorder.folder.parent, "replay", settings)
+                write_run_file(run, "replay", settings)
+            checker = stack.enter_context(Checker(simulation, self.models.robot(reference), reference, settings.checks))
             if settings.render == "live" and header.controller.wall_clock:
                 say("Drawing after the run, so as not to hold up a real-time controller. The graph can do both.")
             elif settings.render == "live":
@@ -113,6 +132,7 @@ class Replayer:
             with progress_bar(f"episode {reference.episode}", simulation.ticks, "tick") as bar:
                 for state, command in lock_step(simulation, controller, reference):
                     recorder.add(state, command)
+                    checker.follow()
                     if session:
                         began = time.perf_counter()
                         session.add(state)
@@ -121,7 +141,8 @@ class Replayer:
                         pacer.wait_for(state.time)
                     if not state.tick % _BAR_TICKS:
                         bar.update(state.tick - bar.n)
-            recorder.close(checked_outcome(simulation, self.models.robot(reference), reference, settings.checks))
+            recorder.flush()
+            recorder.close(checker.outcome())
             if session:
                 finish_session(session, Trace(recorder.folder))
                 add_render_seconds(recorder.folder, drawing)

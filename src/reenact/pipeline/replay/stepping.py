@@ -1,16 +1,14 @@
 """Starting a replay's simulation, and stepping it with a controller."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from reenact.data import ControllerInfo, Reference, State
 from reenact.errors import WrongControllerError
-from reenact.plugins import has_hook
 from reenact.robots import Robot
 from reenact.settings import ReplaySettings, Scope, absent_scopes
 from reenact.sim import Simulation, build_simulation
 from reenact.wire.exchange import encode_command
-from reenact.wire.header import Header
 
 if TYPE_CHECKING:
     from reenact.control import Controller
@@ -24,8 +22,7 @@ def start_simulation(
     notes = settings.unused_notes(_absent_scopes(robot, controller, settings))
     if settings.control.refine != "off" and not controller.refined:
         raise WrongControllerError(
-            f"--refine wraps a controller that tracks a motion (twist2, tracker or sonic), and this run's is "
-            f"{controller.name}.",
+            f"--refine works with pd, twist2, tracker or sonic, and this run's controller is {controller.name}.",
             "Leave it out, or name one with --controller.",
             "Leave out --refine, or this policy.",
         )
@@ -34,23 +31,12 @@ def start_simulation(
     )
 
 
-class SeesScene(Protocol):
-    def enter(self, header: Header) -> None:
-        """A hook of a controller that simulates the episode's scene itself. It is called before `reset`."""
-
-
-def begin_episode(controller: "Controller", header: Header, reference: Reference, state: State) -> None:
-    if header.controller.refined and has_hook(controller, SeesScene):
-        controller.enter(header)
-    controller.reset(reference, state)
-
-
 def lock_step(
     simulation: Simulation, controller: "Controller", reference: Reference
 ) -> Iterator[tuple[State, bytes | None]]:
     """Each state of the episode, with the encoded command that led to it."""
     state = simulation.state
-    begin_episode(controller, simulation.header, reference, state)
+    controller.reset(reference, state)
     yield state, None
     while not simulation.outcome:
         action = controller.step(simulation.header.sensed(state))

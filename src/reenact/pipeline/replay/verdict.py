@@ -14,9 +14,12 @@ from reenact.trace import Trace
 def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, settings: CheckSettings) -> Outcome:
     """Of a simulation that has ended."""
     assert simulation.outcome
+    return check_run(simulation.outcome, run_of(simulation, robot, reference), settings)
+
+
+def run_of(simulation: Simulation, robot: Robot, reference: Reference) -> Run:
     effort = None if simulation.was_teleported else simulation.effort_by_frame
-    run = Run(robot, reference, simulation.header, simulation.qpos_by_frame, effort, simulation.physics.model)
-    return check_run(simulation.outcome, run, settings)
+    return Run(robot, reference, simulation.header, simulation.qpos_by_frame, effort, simulation.physics.model)
 
 
 def has_todays_checks(outcome: Outcome) -> bool:

@@ -2,7 +2,6 @@
 
 from reenact.data import Reference
 from reenact.pipeline.replay.models import ModelCache
-from reenact.pipeline.replay.stepping import begin_episode
 from reenact.ros.bundles import BundleSubscription
 from reenact.ros.node import Node
 from reenact.settings import ReplayGraphSettings
@@ -22,6 +21,10 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
     while True:
         reference, _ = references.next(next_header)
         controller, info = models.controller(reference)
+        if info.refined:
+            from reenact.pipeline.replay.refining import refined
+
+            controller, info = refined(models.robot(reference), reference, controller, info, node.settings)
         ready.send(encode_json(ControllerReady(reference.episode, info)))
         header = next(each for each in map(decode_header, scenes) if each.episode == reference.episode)
 
@@ -36,6 +39,6 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
             elif episode_of(message) == reference.episode:
                 state = decode_state(message, header.layout, header.rates)
                 if state.tick == 0:
-                    begin_episode(controller, header, reference, state)
+                    controller.reset(reference, state)
                 last_state, answer = message, encode_command(state, controller.step(header.sensed(state)))
                 commands.send(answer)

@@ -5,9 +5,9 @@ import time
 
 from reenact.assets.blobs import blob_dir
 from reenact.data import Action, ControllerInfo, FailureKind, Reference, State
+from reenact.pipeline.replay.checker import Checker
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.stepping import start_simulation
-from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.pipeline.timing import Pacer
 from reenact.progress import Notes, progress_bar, say
 from reenact.robots import Robot
@@ -67,7 +67,8 @@ class PhysicsNode:
             self._renderer.next()
         pacer = Pacer(self._settings.rate)
         self._publish(simulation.state)
-        with progress_bar(f"episode {simulation.header.episode}", simulation.ticks, "tick") as bar:
+        bar = progress_bar(f"episode {simulation.header.episode}", simulation.ticks, "tick")
+        with bar, Checker(simulation, robot, reference, self._settings.checks) as checker:
             while not simulation.outcome:
                 state = simulation.state
                 action = self._answer_to(state)
@@ -79,9 +80,10 @@ class PhysicsNode:
                 elif simulation.advance(action):
                     pacer.wait_for(simulation.state.time)
                     self._publish(simulation.state, (state, action))
+                    checker.follow()
                     bar.update()
-        self._send_ticks()
-        self._results.send(encode_json(checked_outcome(simulation, robot, reference, self._settings.checks)))
+            self._send_ticks()
+            self._results.send(encode_json(checker.outcome()))
         while not status.closed:
             status = self._recorder_status()
         return status

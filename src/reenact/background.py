@@ -1,0 +1,100 @@
+"""Work on another core. A thread would not do: the work is Python, and would hold up the caller's."""
+
+import contextlib
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from multiprocessing.connection import Connection
+from typing import Any
+
+from reenact.errors import ReenactError
+from reenact.interrupts import STOP_SIGNALS, signal_at_parent_death
+
+_ENDING_SECONDS = 10
+
+
+def has_spare_core() -> bool:
+    """A worker of a parallel job has none. Nor does it fork from a thread, while others may hold locks."""
+    is_main = multiprocessing.parent_process() is None and threading.current_thread() is threading.main_thread()
+    return is_main and len(os.sched_getaffinity(0)) > 1
+
+
+class Background[R](contextlib.AbstractContextManager["Background[R]"]):
+    """Runs `work` over the messages that it is sent, in a fork of this process, which ends with the block."""
+
+    def __init__(self, work: Callable[[Iterator[Any]], R]) -> None:
+        self._pipe, far_end = multiprocessing.Pipe()
+        self._process = multiprocessing.get_context("fork").Process(target=_serve, args=(work, far_end, os.getpid()))
+        self._is_waiting = self._is_sending = False
+        self._result: list[R] = []
+        # The fork keeps these blocked: its parent decides what an interrupt means.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        try:
+            with far_end, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                self._process.start()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it has dealt with every message."""
+        return self._is_waiting or self._pipe.poll()
+
+    def wait(self) -> None:
+        """Until it is idle. An error of the work is raised here."""
+        if self._is_waiting or self._result:
+            return
+        try:
+            answer = self._pipe.recv()
+        except (EOFError, ConnectionError):
+            raise ReenactError("The process that records or checks the episode was killed.") from None
+        if isinstance(answer, Exception):
+            raise answer
+        self._is_waiting, self._result = not answer, answer
+
+    def send(self, message: object) -> None:
+        """It first waits for the message before."""
+        self.wait()
+        self._post(message)
+
+    def end_with(self, *messages: object) -> None:
+        """After an error, which may have come at any point of an exchange: send what can be sent, and let it end."""
+        if not self._is_sending:
+            for message in messages:
+                self._post(message)
+            self._process.join(_ENDING_SECONDS)
+
+    def _post(self, message: object) -> None:
+        self._is_waiting, self._is_sending = False, True
+        with contextlib.suppress(ConnectionError):  # The next wait reports it.
+            self._pipe.send(message)
+        self._is_sending = False
+
+    def result(self) -> R:
+        """After the message with which the work ends."""
+        self.wait()
+        return self._result[0]
+
+
+def _serve(work: Callable[[Iterator[Any]], object], pipe: Connection, parent: int) -> None:
+    def messages() -> Iterator[Any]:
+        while True:
+            pipe.send([])
+            yield pipe.recv()
+
+    gc.freeze()  # The parent's objects are not this process's to finalise.
+    signal_at_parent_death(signal.SIGKILL)
+    if os.getppid() == parent:
+        try:
+            pipe.send([work(messages())])
+        except Exception as error:
+            pipe.send(error)

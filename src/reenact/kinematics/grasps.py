@@ -1,0 +1,95 @@
+"""Grasps: where a recorded gripper tries one, and whether contacts make one."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array, Reference
+from reenact.robots import EndEffector, Robot, with_followers
+
+# A gripper closes when it has lost this share of the most that any moves in the episode, and this of its travel.
+_CLOSES_BY, _LEAST_TRAVEL = 0.25, 0.05
+# It has stopped when it closes by less than this in so many frames.
+_STILL, _STILL_FRAMES = 0.01, 8
+_OPPOSED_COSINE = -0.3
+
+
+class Closing(NamedTuple):
+    frame: int
+    """At which the gripper comes to rest."""
+    release: int
+    """The frame at which it opens again, or the number of frames if it never does."""
+    arm: str
+    centre: Array
+    """(3,) between the fingertips."""
+    across: Array
+    """(3,) from one of them to the other."""
+
+
+def is_grasp(links: NDArray[np.intp], normals: Array) -> bool:
+    """Whether two links press on an object from opposite sides. The normals (C, 3) point from the links (C,) to it."""
+    return bool(((normals @ normals.T < _OPPOSED_COSINE) & (links[:, None] != links)).any())
+
+
+def closings_of(robot: Robot, reference: Reference) -> list[Closing]:
+    """Of all grippers, in the order of time."""
+    positions = dict(zip(reference.joint_names, reference.joint_pos.T, strict=True))
+    openings = {name: arm.opening(positions) for name, arm in robot.arms.items() if arm.gripper}
+    enough = max([_LEAST_TRAVEL, *(_CLOSES_BY * float(np.ptp(opening)) for opening in openings.values())])
+    closings = []
+    for name, opening in openings.items():
+        for frame in _frames_closed(opening, enough):
+            reopened = np.flatnonzero(opening[frame:] > opening[frame] + enough / 2)
+            release = frame + int(reopened[0]) if len(reopened) else len(opening)
+            closings.append(Closing(frame, release, name, *_between_fingers(robot, robot.arms[name], reference, frame)))
+    return sorted(closings, key=lambda closing: closing.frame)
+
+
+def _frames_closed(opening: Array, enough: float) -> Iterator[int]:
+    """The frames at which it comes to rest, having closed by `enough`."""
+    widest = 0.0
+    for frame, now in enumerate(opening):
+        widest = max(widest, now)
+        if now < widest - enough and now - opening[frame:][:_STILL_FRAMES].min() < _STILL:
+            yield frame
+            widest = now
+
+
+def _between_fingers(robot: Robot, arm: EndEffector, reference: Reference, frame: int) -> tuple[Array, Array]:
+    """Each fingertip is the point of its finger that is at the tool centre point when the gripper is shut."""
+    model, data = robot.model, mujoco.MjData(robot.model)
+    joints = with_followers(dict.fromkeys(arm.gripper, 0.0), robot.couplings)
+    moved = [int(model.joint(name).bodyid[0]) for name in joints]
+    ends = [body for body in moved if body not in model.body_weldid[model.body_parentid[moved]]]
+    link = model.body(arm.link).id
+
+    def posed(opening: float | None) -> tuple[Array, Array]:
+        data.qpos[robot.layout.qpos_index] = reference.joint_pos[frame]
+        if robot.layout.root and reference.root_pose is not None:
+            data.qpos[robot.layout.root.pose] = reference.root_pose[frame]
+        driven = (
+            {}
+            if opening is None
+            else {key: float(each) for key, each in arm.finger_positions(np.array(opening)).items()}
+        )
+        for joint, position in with_followers(driven, robot.couplings).items():
+            data.joint(joint).qpos = position
+        mujoco.mj_kinematics(model, data)
+        return data.xpos.copy(), data.xmat.reshape(-1, 3, 3).copy()
+
+    origins, axes = posed(0.0)
+    tool = origins[link] + axes[link] @ arm.link_from_tool[:3]
+    # A single jaw closes against the tool's own link.
+    fingers = (
+        sorted(ends, key=lambda body: float(np.linalg.norm(data.xipos[body] - tool)))[:2]
+        if len(ends) > 1
+        else [*ends, link]
+    )
+    local = np.einsum("fij,fi->fj", axes[fingers], tool - origins[fingers])
+    held, wide = (
+        places[fingers] + np.einsum("fij,fj->fi", turns[fingers], local) for places, turns in (posed(None), posed(0.5))
+    )
+    return (held.mean(axis=0) if len(ends) == 1 else tool), wide[1] - wide[0]

@@ -1,1 +1,0 @@
-"""Tracking more closely than in real time, by trying the future on private copies of the simulation."""

@@ -1,0 +1,115 @@
+"""`--refine`: planning an episode's commands before it is played, and keeping them only if they do no worse."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reenact.control import Controller
+from reenact.control.pd import Pd
+from reenact.control.protocol import Batches
+from reenact.data import Action, Array, ControllerInfo, FindingKind, GiveUp, Outcome, Reference, State
+from reenact.kinematics.collisions import CollisionModel
+from reenact.pipeline.replay.stepping import lock_step, start_simulation
+from reenact.pipeline.replay.verdict import checked_outcome
+from reenact.planning.actions import ActionSpace
+from reenact.planning.costs import LEAD_IN, Cost, Window, body_poses, lengths
+from reenact.planning.demonstration import Weights, demonstration_cost
+from reenact.planning.joint_offsets import JointOffsets
+from reenact.planning.optimisers import Blend, CrossEntropy
+from reenact.planning.planner import BUDGETS, Planner
+from reenact.planning.reference_offsets import ReferenceOffsets
+from reenact.plugins import has_hook
+from reenact.robots import Robot
+from reenact.settings import ReplaySettings
+from reenact.sim import Simulation
+
+_CAUTIOUS = Weights(local=0.25, acceleration=1.0, collision=50.0)
+_DISTANCES = ("links", "tool", "object")
+
+
+def can_refine(controller: Controller) -> bool:
+    return isinstance(controller, Pd) or has_hook(controller, Batches)
+
+
+class Playback:
+    """Answers each state with the command that was planned for it."""
+
+    def __init__(self, commands: Sequence[Action], qpos: Array | None = None) -> None:
+        """With `qpos` (T, nq), it gives up in any other state: its commands have no feedback."""
+        self._commands, self._qpos = commands, qpos
+
+    def reset(self, reference: Reference, state: State) -> None:
+        """It has no memory."""
+
+    def step(self, state: State) -> Action:
+        if self._qpos is not None and not np.array_equal(self._qpos[min(state.tick, len(self._qpos) - 1)], state.qpos):
+            return GiveUp("the simulation left the plan of --refine")
+        return self._commands[state.tick] if state.tick < len(self._commands) else GiveUp("the plan of --refine ended")
+
+
+@dataclass(frozen=True)
+class _Result:
+    outcome: Outcome
+    distance_m: float
+    """The mean distance from the demonstration: the links', and that of each tool and object."""
+
+    def is_no_worse_than(self, other: "_Result") -> bool:
+        """Getting further wins. Else it must be as close, as faithful, and have no new collision that needs review."""
+        own, others = self.outcome, other.outcome
+        if (own.success, own.ticks) != (others.success, others.ticks):
+            return (own.success, own.ticks) > (others.success, others.ticks)
+        known = {each.subject for each in others.findings if each.kind == FindingKind.COLLISION}
+        new = [each for each in own.major_findings if each.kind == FindingKind.COLLISION and each.subject not in known]
+        needs_more_review = bool(own.major_findings) and not others.major_findings
+        return self.distance_m <= other.distance_m and not new and not needs_more_review
+
+
+def refined(
+    robot: Robot, reference: Reference, controller: Controller, info: ControllerInfo, settings: ReplaySettings
+) -> tuple[Controller, ControllerInfo]:
+    """The controller to play the episode with. That is `controller` itself if no plan does as well."""
+    plain = start_simulation(robot, reference, info, settings)
+    if plain.outcome:  # It ends in its first state.
+        return controller, info
+    scene = CollisionModel(robot, plain.physics.model)
+    measure = demonstration_cost(plain, scene, Weights(grip=1.0))
+
+    def result_of(simulation: Simulation, player: Controller) -> _Result:
+        for _ in lock_step(simulation, player, reference):
+            pass
+        outcome = checked_outcome(simulation, robot, reference, settings.checks)
+        return _Result(outcome, _distance(measure, scene, simulation.qpos_by_frame))
+
+    best, chosen = result_of(plain, controller), None
+    has_policy, budget = has_hook(controller, Batches), BUDGETS[settings.control.refine]
+    # The second attempt is for a plan that does worse than the plain run, or for an arm that still fails.
+    attempts = ((True, Weights(), Blend), (False, _CAUTIOUS, Blend if has_policy else CrossEntropy))
+    for starts_moving, weights, optimiser in attempts:
+        planned = replace(info, starts_moving=starts_moving)
+        simulation = start_simulation(robot, reference, planned, settings)
+        cost, space = demonstration_cost(simulation, scene, weights), _action_space(robot, controller, simulation)
+        planner = Planner(robot, simulation, cost, space, optimiser(space, cost), budget, settings.control.threads)
+        commands = planner.plan()
+        if (result := result_of(simulation, Playback(commands))).is_no_worse_than(best):
+            best, chosen = result, (Playback(commands, simulation.qpos_by_frame), planned)
+            if has_policy or result.outcome.success:
+                break
+    note = f"--refine found no better commands for episode {reference.episode}, so it is played plainly."
+    return chosen or (controller, replace(info, notes=(*info.notes, note)))
+
+
+def _action_space(robot: Robot, controller: Controller, simulation: Simulation) -> ActionSpace:
+    assert simulation.reference
+    if has_hook(controller, Batches):
+        return ReferenceOffsets(robot, controller, simulation.reference, simulation.state)
+    return JointOffsets(robot, simulation.reference, simulation.state)
+
+
+def _distance(cost: Cost, scene: CollisionModel, qpos: Array) -> float:
+    weights, total, chunk = cost.weights * np.isin(cost.names, _DISTANCES), 0.0, 1024
+    lead_in = body_poses(scene, np.tile(qpos[0], (LEAD_IN, 1)))[None]  # No distance reads it.
+    for first in range(0, len(qpos), chunk):
+        window = Window(scene, first, qpos[None, first : first + chunk], lead_in)
+        total += float((lengths(cost.errors(window)) @ weights).sum())
+    return total / len(qpos)

@@ -1,0 +1,101 @@
+"""The cost of straying from a demonstration: with the links, the tools and the objects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reenact.checks.links import tracked_links
+from reenact.data import CONTROL_HZ, Array
+from reenact.geometry.rotations import conjugate, rotate
+from reenact.kinematics.collisions import CollisionModel
+from reenact.kinematics.grasps import closings_of
+from reenact.planning.costs import Acceleration, Collision, Cost, JointPosition, Points, Position, Term, body_poses
+from reenact.sim import Simulation
+
+# A frame's pose is measured by these points in it, in metres.
+_CORNERS = 0.1 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
+# A gripper's closing is meant for the task's object if it is this near to it, and then moves at least this far.
+_NEAR_M, _CARRIED_M = 0.1, 0.02
+# Before it closes, the gripper moves over to the object in this time, and is there for this long.
+_APPROACH_SECONDS, _SETTLED_SECONDS = 1.0, 1.0
+_DROPPED_M = 0.03
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Beside that of the links' mean distance from the reference's, which is 1."""
+
+    local: float = 0.5
+    """The same with the base's position subtracted."""
+    acceleration: float = 2.0
+    collision: float = 10.0
+    handled: float = 1.0
+    """Of each recorded tool's and object's path."""
+    grip: float = 3.0
+    """Of an object's place in a gripper, and of the path on which the gripper should carry it."""
+    joints_m_per_rad: float = 0.05
+
+
+def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: Weights) -> Cost:
+    """For a simulation at its first state."""
+    robot, model, reference, layout = scene.robot, scene.model, simulation.reference, simulation.header.layout
+    assert reference
+    wanted_qpos = reference.qpos_in(layout, simulation.state.qpos)
+    wanted = body_poses(scene, wanted_qpos)
+
+    def origins(*names: str) -> Points:
+        bodies = np.array([model.body(name).id for name in names], np.intp)
+        return Points(bodies, wanted[:, bodies, :3])
+
+    def corners(body: str, body_from_frame: Array, path: Array) -> Position:
+        in_body = body_from_frame[:3] + rotate(body_from_frame[3:], _CORNERS)
+        paths = path[:, None, :3] + rotate(path[:, None, 3:], _CORNERS)
+        return Position(Points(np.full(len(_CORNERS), model.body(body).id), paths, in_body))
+
+    links = origins(*tracked_links(robot))
+    # The origins of a walking robot's links say enough of its pose. They say nothing of a wrist's roll or a finger.
+    joints = layout.qpos_index[robot.index(robot.fingers)] if robot.floating else layout.qpos_index
+    terms = [
+        Term("links", Position(links), 1.0),
+        Term("acceleration", Acceleration(links), weights.acceleration),
+        Term("collision", Collision(), weights.collision),
+        Term("joints", JointPosition(joints, wanted_qpos), weights.joints_m_per_rad),
+    ]
+    if robot.floating:
+        terms.append(Term("local", Position(links, origins(robot.base)), weights.local))
+    for side, path in reference.targets.items():
+        arm, path = robot.arms[side], path.copy()
+        if layout.root and reference.root_pose is not None:  # The scene may have placed the robot elsewhere.
+            path[:, :2] += wanted_qpos[0, layout.root.pose][:2] - reference.root_pose[0, :2]
+        terms.append(Term("tool", corners(arm.link, arm.link_from_tool, path), weights.handled))
+    for name in sorted(reference.objects.keys() & layout.objects.keys()):
+        path = reference.objects[name]
+        terms.append(Term("object", corners(name, np.array([0, 0, 0, 1, 0, 0, 0.0]), path), weights.handled))
+    if (task := simulation.rule.task) and task.object not in reference.objects:
+        terms += _pick(simulation, scene, task.object, wanted, weights.grip)
+    return Cost(terms)
+
+
+def _pick(simulation: Simulation, scene: CollisionModel, name: str, wanted: Array, weight: float) -> Iterator[Term]:
+    """For an object with no recorded path: the recording expects it between the fingers that close nearest to it."""
+    assert simulation.reference
+    body, frames = scene.model.body(name), np.arange(len(wanted))
+    resting = wanted[0, body.id, :3] + rotate(wanted[0, body.id, 3:], body.ipos)
+    for closing in closings_of(scene.robot, simulation.reference):
+        link = scene.model.body(scene.robot.arms[closing.arm].link).id
+        expected, tool = np.r_[closing.centre[:2], resting[2]], wanted[:, link]
+        in_link = rotate(conjugate(tool[closing.frame, 3:]), expected - tool[closing.frame, :3])
+        grip_path = tool[:, :3] + rotate(tool[:, 3:], in_link)
+        carried = np.linalg.norm(grip_path[closing.frame : closing.release] - expected, axis=1).max()
+        if np.linalg.norm(closing.centre - resting) > _NEAR_M or carried < _CARRIED_M:
+            continue
+        grip = Points(np.array([link]), grip_path[:, None], in_link[None])
+        centre = Points(np.array([body.id]), grip_path[np.maximum(frames, closing.frame), None], body.ipos[None])
+        is_held = (closing.frame <= frames) & (frames < closing.release)
+        seconds_early = (closing.frame - frames) / CONTROL_HZ - _SETTLED_SECONDS
+        is_near = np.clip(1 - seconds_early / _APPROACH_SECONDS, 0, 1) * (frames < closing.release)
+        yield Term("grip", Position(centre, grip), weight, is_near)
+        limit = _DROPPED_M + float(np.linalg.norm(expected - resting))
+        yield Term("object", Position(centre), weight, is_held.astype(float), limit)
+        return

@@ -1,0 +1,19 @@
+"""How a `Command` becomes the inputs of a scene's servos, each of which gives effort = ctrl - kp q - kd q̇."""
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array, Command
+
+
+def write_control(command: Command, ctrl: Array) -> None:
+    """ctrl = kp position + kd velocity + torque. In float64 whatever the command's type, as the trace keeps that."""
+    np.multiply(command.kp, command.position, out=ctrl, dtype=np.float64)
+    if command.velocity is not None:
+        ctrl += np.multiply(command.kd, command.velocity, dtype=np.float64)
+    if command.torque is not None:
+        ctrl += command.torque
+
+
+def write_gains(model: mujoco.MjModel, kp: Array, kd: Array) -> None:
+    model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = np.negative(kp), np.negative(kd)
