@@ -82,6 +82,20 @@ class Acceleration(Position):
 
 
 @dataclass(frozen=True)
+class Drift:
+    """Where the points' mean error over the floor will be so many frames later, if it keeps its velocity."""
+
+    points: Points
+    frames_ahead: float
+    count = 1
+
+    def __call__(self, window: Window) -> Array:
+        level = window.misses(self.points).mean(axis=2, keepdims=True) * (1.0, 1.0, 0.0)
+        now, before = level[:, LEAD_IN:], level[:, :-LEAD_IN]
+        return np.asarray(now + self.frames_ahead * (now - before) / LEAD_IN)
+
+
+@dataclass(frozen=True)
 class JointPosition:
     """A radian counts as a metre, so the term's weight is a lever arm."""
 

@@ -10,7 +10,17 @@ from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.rotations import conjugate, rotate
 from reenact.kinematics.collisions import CollisionModel
 from reenact.kinematics.grasps import closings_of
-from reenact.planning.costs import Acceleration, Collision, Cost, JointPosition, Points, Position, Term, body_poses
+from reenact.planning.costs import (
+    Acceleration,
+    Collision,
+    Cost,
+    Drift,
+    JointPosition,
+    Points,
+    Position,
+    Term,
+    body_poses,
+)
 from reenact.sim import Simulation
 
 # A frame's pose is measured by these points in it, in metres.
@@ -19,17 +29,20 @@ _CORNERS = 0.1 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
 _NEAR_M, _CARRIED_M = 0.1, 0.02
 # Before it closes, the gripper moves over to the object in this time, and is there for this long.
 _APPROACH_SECONDS, _SETTLED_SECONDS = 1.0, 1.0
-_DROPPED_M = 0.03
+_DRIFT_SECONDS = 0.4
+# The planner goes back from a link, or a carried object, that is so far from its path.
+_ASTRAY_M, _DROPPED_M = 0.35, 0.03
 
 
 @dataclass(frozen=True)
 class Weights:
     """Beside that of the links' mean distance from the reference's, which is 1."""
 
-    local: float = 0.5
+    local: float = 1.5
     """The same with the base's position subtracted."""
-    acceleration: float = 2.0
-    collision: float = 10.0
+    drift: float = 1.0
+    acceleration: float = 2.5
+    collision: float = 15.0
     handled: float = 1.0
     """Of each recorded tool's and object's path."""
     grip: float = 3.0
@@ -57,13 +70,14 @@ def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: W
     # The origins of a walking robot's links say enough of its pose. They say nothing of a wrist's roll or a finger.
     joints = layout.qpos_index[robot.index(robot.fingers)] if robot.floating else layout.qpos_index
     terms = [
-        Term("links", Position(links), 1.0),
+        Term("links", Position(links), 1.0, limit_m=_ASTRAY_M),
         Term("acceleration", Acceleration(links), weights.acceleration),
         Term("collision", Collision(), weights.collision),
         Term("joints", JointPosition(joints, wanted_qpos), weights.joints_m_per_rad),
     ]
     if robot.floating:
         terms.append(Term("local", Position(links, origins(robot.base)), weights.local))
+        terms.append(Term("drift", Drift(links, _DRIFT_SECONDS * CONTROL_HZ), weights.drift))
     for side, path in reference.targets.items():
         arm, path = robot.arms[side], path.copy()
         if layout.root and reference.root_pose is not None:  # The scene may have placed the robot elsewhere.

@@ -24,7 +24,7 @@ from reenact.robots import Robot
 from reenact.settings import ReplaySettings
 from reenact.sim import Simulation
 
-_CAUTIOUS = Weights(local=0.25, acceleration=1.0, collision=50.0)
+_CAUTIOUS = Weights(local=0.5, acceleration=1.5, collision=50.0)
 _DISTANCES = ("links", "tool", "object")
 
 
