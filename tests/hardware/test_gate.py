@@ -8,7 +8,7 @@ import reenact
 from reenact.errors import InputError
 from reenact.hardware.checks import Rehearsal
 from reenact.settings import HardwareSettings
-from support.arms import arm_urdf, saved, write_dataset
+from support.arms import arm_urdf, arm_xacro, saved, write_dataset
 from support.commands import report_of
 
 # A level arm, 10 cm above the floor. Its hand is a ball of 2 cm, 0.4 m from the shoulder.
@@ -40,10 +40,10 @@ def rehearse(robot, angle, **settings):
     return reenact.replay(motion, robot=robot, controller="pd", out=robot.parent / "run", **settings)[0]
 
 
-def gate(folder, accept=None):
+def gate(folder, accept=None, robot=None):
     wiring = {"limits": {"velocity": 3, "acceleration": 200}, "arms": {"arm": {"action": "/arm"}}}
     rig = saved(folder.parents[1] / "rig.yaml", yaml.safe_dump({"hardware": {"arm": wiring}}))
-    return Rehearsal(HardwareSettings(trace=str(folder), rig=str(rig), accept=accept))
+    return Rehearsal(HardwareSettings(trace=str(folder), rig=str(rig), accept=accept, robot=robot))
 
 
 def refused(folder, accept=None):
@@ -128,3 +128,17 @@ def test_a_changed_speed_limit_in_the_urdf_behind_a_robots_file_is_refused(tmp_p
     folder = rehearse(saved(tmp_path / "arm.yaml", "model: model.urdf"), 0.5)
     saved(urdf, arm_urdf())
     assert list(refused(folder)) == ["robot"] and "limits of position or speed" in refused(folder)["robot"]
+
+
+@pytest.mark.parametrize("name", ["arm.xacro", "arm.yaml"])
+def test_a_trace_does_not_choose_a_robot_that_is_a_program(tmp_path, monkeypatch, name):
+    model = saved(tmp_path / "arm.xacro", arm_xacro())
+    saved(tmp_path / "arm.yaml", "model: arm.xacro")
+    folder = rehearse(tmp_path / name, 0.5)
+    monkeypatch.chdir(tmp_path)
+    assert all(check.passed for check in gate(folder, robot=name).checks())
+    saved(model, arm_xacro("1 / 0"))  # Expanding this would give another message.
+    with pytest.raises(InputError, match="xacro file, which is a program.*--robot"):
+        gate(folder)
+    with pytest.raises(InputError, match=f"rehearsed on .*{name}, not g1"):
+        gate(folder, robot="g1")

@@ -44,6 +44,12 @@ def gripper_urdf():
     return arm_urdf(first, second, a=SHAPES, b=SHAPES)
 
 
+def arm_xacro(side="0.02"):
+    """`arm_urdf`, with an expression for the first side of its boxes."""
+    start = '<robot xmlns:xacro="http://www.ros.org/wiki/xacro" name="arm">'
+    return arm_urdf().replace('<robot name="arm">', start).replace(".02 .02", f"${{{side}}} .02")
+
+
 def saved(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)

@@ -11,6 +11,7 @@ from reenact.telemetry import Publisher
 from reenact.viewer.curves import EventLog, averaged
 from reenact.viewer.train_live import LiveFile, TrainLive
 from reenact.viewer.training import TrainingSource
+from support.arms import arm_xacro, saved
 
 
 @pytest.fixture
@@ -62,6 +63,16 @@ def test_a_missing_half_written_or_unfit_file_shows_as_such(trainer):
     assert "Unknown robot 'g2'" in trainer.show(edit={"robot": "g2"}).alert
     assert "root_pose" in trainer.show(float("nan")).alert
     assert "shown on flat" in trainer.show(terrain="stairs").left["terrain"]
+
+
+def test_a_sample_does_not_choose_a_robot_that_is_a_program(tmp_path):
+    robot, file = saved(tmp_path / "arm.xacro", arm_xacro()), LiveFile(tmp_path / "live.json")
+    Publisher(file.path, robot=str(robot), joint_names=["elbow"]).publish(joint_pos=[0.5], episode=0, clock=0)
+    file.poll()
+    assert TrainLive(file, str(robot)).advance(0).qpos == pytest.approx([0, 0.5])
+    saved(robot, arm_xacro("1 / 0"))  # Expanding this would give another message.
+    for given in (None, "g1"):
+        assert "xacro file, which is a program" in TrainLive(file, given).advance(0).alert
 
 
 def test_a_file_that_was_left_long_ago_is_stale_at_once_and_touching_it_does_not_help(trainer, g1):

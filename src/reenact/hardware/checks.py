@@ -19,7 +19,7 @@ from reenact.pipeline.analysis.verify import MismatchError, verify
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.verdict import check_trace
 from reenact.retarget.tools.table import find_table
-from reenact.robots import Robot
+from reenact.robots import Robot, check_stored_robot, is_same_robot
 from reenact.robots.g1 import is_g1
 from reenact.scenes.mounting import MOVED_ONTO_TABLE
 from reenact.scenes.table import MOVED_TABLE
@@ -61,6 +61,10 @@ class Rehearsal:
         # A trace may come from anyone, and must not choose code to import.
         if ":" in self.replay.control.controller:
             raise InputError(f"{self.trace.file} ran under your own controller class, which the robot cannot take.")
+        rehearsed = self.replay.model.robot_for(reference.origin.robot)
+        if settings.robot and not is_same_robot(settings.robot, rehearsed):
+            raise InputError(f"{self.trace.file} was rehearsed on {rehearsed}, not {settings.robot}. Correct --robot.")
+        check_stored_robot(rehearsed, self.trace.file, settings.robot)
         self.robot: Robot = ModelCache(self.replay).robot(reference)
         if self.robot.joint_names != reference.joint_names:
             raise ReenactError(f"The robot will not move: {self.robot.path} has other joints than in the rehearsal.")

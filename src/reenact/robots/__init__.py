@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reenact.assets.menagerie import MENAGERIE
 from reenact.config import find_config, read_config
+from reenact.errors import InputError
 from reenact.robots.cameras import CameraConfig, add_fixed_camera, check_camera_name, find_body
 from reenact.robots.config import IkConfig, Positive, RobotConfig
 from reenact.robots.couplings import Coupling, Couplings, with_followers
@@ -37,3 +38,17 @@ def runs_xacro(name: str) -> bool:
     robot = load_robot(name)
     models = (robot.config.model, *([robot.config.gripper.model] if robot.config.gripper else ()))
     return any(file.is_file() and is_xacro(file) for file in (locate_model(each, robot.path.parent) for each in models))
+
+
+def is_same_robot(one: str, other: str) -> bool:
+    """Whether two values of --robot are one name, or lead to one file."""
+    return len({os.path.realpath(os.path.expanduser(name)) for name in (one, other)}) == 1  # noqa: PTH111
+
+
+def check_stored_robot(stored: str, file: Path, given: str | None) -> None:
+    """Refuse the robot that a data `file` names if loading it runs code, unless the user has `given` it too."""
+    if not (given and is_same_robot(stored, given)) and runs_xacro(stored):
+        raise InputError(
+            f"{file} names the robot {stored}. That leads to a xacro file, which is a program, and a file may come "
+            "from anyone. If you trust that robot, name it with --robot too."
+        )

@@ -14,6 +14,7 @@ class HardwareSettings(GraphSettings, OutputSettings):
     trace: str = option(
         "", "the episode's rehearsal in physics: a trace or its episode folder", danger="chooses what a robot does"
     )
+    robot: str | None = option(None, "the rehearsal's robot; needed only if its model is a xacro file", path="file")
     rig: str | None = option(None, _RIG, path="input", danger="chooses the hardware and its limits")
     orientation: str | None = option(
         None, "for gripper recordings: the mode that you mean to run", choices=ORIENTATIONS

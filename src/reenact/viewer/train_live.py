@@ -8,7 +8,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError, ReenactError, UnknownNameError
-from reenact.robots import layout_of, load_robot
+from reenact.robots import check_stored_robot, layout_of, load_robot
 from reenact.scenes import Scene
 from reenact.telemetry import Sample, scene_file
 from reenact.viewer.freshness import Freshness
@@ -64,7 +64,9 @@ class LiveFile:
 class TrainLive:
     """It runs one sample behind, moving from the last to the newest in the time that lay between them."""
 
-    def __init__(self, file: LiveFile) -> None:
+    def __init__(self, file: LiveFile, robot: str | None = None) -> None:
+        """`robot` is the one that the user named."""
+        self._given_robot = robot
         self._file, self._refusal, self._take = file, "", 0
         self._seen: Sample | None = None
         self._shown: Sample | None = None
@@ -126,6 +128,7 @@ class TrainLive:
             except (OSError, ValueError) as error:
                 raise InputError(f"Cannot read the trainer's scene {path}: {error}.") from error
         else:
+            check_stored_robot(sample.robot, self._file.path, self._given_robot)
             scene = terrain_scene(load_robot(sample.robot, sample.hands))
         self._setup, self._model = ShownScene(scene), scene.physics_model()
         self._layout = layout_of(self._model, scene.base)

@@ -40,7 +40,7 @@ class TrainingSource:
             raise InputError(f"{settings.path} is played back, so it cannot be driven. Leave it out to drive.")
         self.manual, self._is_pinned = ManualDrive(settings, twists), settings.pin_manual_policy
         self._file = LiveFile(path) if path else None
-        self._mirror = TrainLive(self._file) if self._file else None
+        self._mirror = TrainLive(self._file, settings.model.robot) if self._file else None
         self.is_live = bool(self._mirror) and not settings.drives
         self._checkpoints: CheckpointWatcher[Policy | None] | None = None
         self._newest: Path | None = None
