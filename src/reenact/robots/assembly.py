@@ -13,7 +13,7 @@ from reenact.robots.cameras import add_fixed_camera, find_body
 from reenact.robots.config import AttachedGripper, RobotConfig
 from reenact.robots.description import Description, is_mjcf, locate_model, read_model
 from reenact.robots.grounding import stand_on_floor
-from reenact.robots.specs import add_floor, mujoco_refuses
+from reenact.robots.specs import add_floor, mujoco_errors
 from reenact.robots.urdf_limits import Rating
 
 
@@ -99,10 +99,8 @@ def _attach(whole: Description, part: Description, prefix: str, where: str, **pl
     option, own = whole.spec.option, part.spec.option
     option.cone, option.impratio = max(option.cone, own.cone), max(option.impratio, own.impratio)
     _copy_options(whole.spec, part.spec)  # Else MuJoCo warns that they differ.
-    try:
+    with mujoco_errors(where):
         whole.spec.attach(part.spec, prefix=prefix, **place)
-    except ValueError as error:
-        raise mujoco_refuses(where, error) from error
     whole.home.update({prefix + name: position for name, position in part.home.items()})
     whole.ratings.update({prefix + name: rating for name, rating in part.ratings.items()})
 

@@ -13,7 +13,7 @@ from reenact.assets.menagerie import MENAGERIE, menagerie_model
 from reenact.errors import InputError
 from reenact.robots.couplings import add_couplings
 from reenact.robots.mjcf_limits import check_mjcf_size
-from reenact.robots.specs import mujoco_refuses
+from reenact.robots.specs import mujoco_errors
 from reenact.robots.urdf import Shapes, Urdf, exclude_neighbours, is_urdf
 from reenact.robots.urdf_limits import Rating
 from reenact.robots.xacro import expand_xacro
@@ -89,10 +89,8 @@ def _take_home(spec: mujoco.MjSpec) -> dict[str, float]:
 
 
 def read_mjcf(path: Path) -> mujoco.MjSpec:
-    try:
+    with mujoco_errors(str(path)):
         spec = mujoco.MjSpec.from_file(str(path.absolute()))
-    except ValueError as error:
-        raise mujoco_refuses(str(path), error) from error
     for elements, folder in ((spec.meshes, spec.meshdir), (spec.textures, spec.texturedir)):
         for element in elements:
             if element.file:

@@ -1,6 +1,8 @@
 """Operations on an `MjSpec` that robots and scenes share."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import mujoco
 
@@ -48,14 +50,17 @@ def compile_bare(spec: mujoco.MjSpec, where: str) -> mujoco.MjModel:
         texture.builtin, texture.width, texture.height, texture.nchannel = mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 1, 3
     for element in (*geoms, *meshes):
         spec.delete(element)
-    try:
+    with mujoco_errors(where):
         return spec.compile()
+
+
+@contextmanager
+def mujoco_errors(where: str) -> Iterator[None]:
+    """Report a model that MuJoCo refuses as bad input."""
+    try:
+        yield
     except ValueError as error:
-        raise mujoco_refuses(where, error) from error
-
-
-def mujoco_refuses(where: str, error: Exception) -> InputError:
-    return InputError(f"{where}: MuJoCo refuses the model: {' '.join(str(error).split())}")
+        raise InputError(f"{where}: MuJoCo refuses the model: {' '.join(str(error).split())}") from error
 
 
 def add_floor(spec: mujoco.MjSpec) -> mujoco.MjsGeom:

@@ -17,7 +17,7 @@ from reenact.errors import InputError
 from reenact.robots.couplings import Coupling
 from reenact.robots.meshes import Part, collision_part, display_parts, is_flat, lay_texture, png_of
 from reenact.robots.packages import find_in_package, find_moved, package_folders
-from reenact.robots.specs import mujoco_refuses
+from reenact.robots.specs import mujoco_errors
 from reenact.robots.urdf_limits import locked_joints, read_ratings, state_ranges
 from reenact.robots.urdf_xml import parse_urdf, read_model_bytes
 
@@ -129,10 +129,8 @@ class Urdf:
         for link in robot.findall("link"):
             self._mend_inertia(link)
             textures |= self._rewrite_shapes(link, shapes, files)
-        try:
+        with mujoco_errors(str(self.path)):
             spec = mujoco.MjSpec.from_string(ET.tostring(robot, encoding="unicode"))
-        except ValueError as error:
-            raise mujoco_refuses(str(self.path), error) from error
         self._check_meshes(robot, spec)
         paths = {name: file for (file, _), name in files.items()}
         solid = {geom.meshname for geom in spec.geoms if geom.contype}

@@ -8,7 +8,7 @@ import mujoco
 
 from reenact.assets.blobs import blob_dir, intern, withheld_by
 from reenact.errors import InputError
-from reenact.robots import CameraConfig, decoration, mujoco_refuses
+from reenact.robots import CameraConfig, decoration, mujoco_errors
 from reenact.scenes.scene import Scene
 
 _CONTENT_TYPES = {".stl": "model/stl", ".obj": "model/obj", ".png": "image/png"}
@@ -46,10 +46,8 @@ def freeze(spec: mujoco.MjSpec, base: str | None, follow: Mapping[str, CameraCon
         name: (name not in real and _TETRAHEDRON.get(Path(name).suffix)) or (blob_dir() / name).read_bytes()
         for name in files
     }
-    try:
+    with mujoco_errors(where):
         mjcf = spec.to_xml()
-    except ValueError as error:
-        raise mujoco_refuses(where, error) from error
     cameras = (*follow, *(camera.name for camera in spec.cameras if camera.name))
     return Scene(
         mjcf=mjcf, base=base, files=tuple(sorted(files)), withheld=withheld, cameras=cameras, follow=dict(follow)

@@ -11,7 +11,7 @@ import mujoco
 from reenact.assets.blobs import intern, locate
 from reenact.data.text import printable
 from reenact.errors import InputError
-from reenact.robots import CameraConfig, compile_bare, decoration, mujoco_refuses
+from reenact.robots import CameraConfig, compile_bare, decoration, mujoco_errors
 from reenact.scenes.look import Look
 
 
@@ -57,10 +57,8 @@ class Scene:
     def parse(self) -> mujoco.MjSpec:
         """The spec with its files still named by hash."""
         _refuse_other_files(self.mjcf)
-        try:
+        with mujoco_errors("The scene"):
             return mujoco.MjSpec.from_string(self.mjcf)
-        except ValueError as error:
-            raise mujoco_refuses("The scene", error) from error
 
     def _locate(self, elements: Sequence[mujoco.MjsMesh | mujoco.MjsTexture], folders: Sequence[Path]) -> None:
         for element in elements:

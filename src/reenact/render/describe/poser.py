@@ -23,7 +23,7 @@ from reenact.render.describe.overlays import MeshSequenceOverlay, Overlay
 from reenact.render.description import Description, Frame, Mesh
 from reenact.render.scenery import Scenery
 from reenact.render.scenery.texturing import Texturer
-from reenact.robots.specs import mujoco_refuses
+from reenact.robots.specs import mujoco_errors
 from reenact.scenes import Scene
 from reenact.scenes.dressing import walls_of
 from reenact.scenes.look import Look
@@ -57,12 +57,10 @@ class Poser:
         fit: bool = True,
     ) -> None:
         spec, look, texturer = scene.spec(folders), scene.look or Look(), Texturer(folders)
-        try:
+        with mujoco_errors("The scene"):
             if light:
                 lighten(spec, whole_bodies=look.surfaces.keys())
             self.model = model = spec.compile()
-        except ValueError as error:
-            raise mujoco_refuses("The scene", error) from error
         self._data = data = mujoco.MjData(model)
         self._place(model.qpos0)
 

@@ -19,7 +19,7 @@ from reenact.render.scenery.builder import STEEL, ShapeBuilder, paint
 from reenact.render.scenery.cyclorama import build_cyclorama, cyclorama_paint
 from reenact.render.scenery.texturing import Texturer
 from reenact.render.surfaces import flat_image, flat_mesh
-from reenact.robots.specs import mujoco_refuses
+from reenact.robots.specs import mujoco_errors
 from reenact.scenes import Scene
 from reenact.scenes.config import TABLE
 from reenact.scenes.look import Backdrop, Look, Surface
@@ -125,10 +125,8 @@ class Scenery:
     def _of_mjcf(self, mjcf: str, world_from_model: Array, surfaces: dict[str, Surface]) -> list[Shape]:
         if not mjcf:
             return []
-        try:
+        with mujoco_errors("The scene's backdrop"):
             model = Scene(mjcf=mjcf, base=None).spec(self._folders).compile()
-        except ValueError as error:
-            raise mujoco_refuses("The scene's backdrop", error) from error
         mujoco.mj_kinematics(model, data := mujoco.MjData(model))
         shapes, flat = [], dict[int, Image]()
         for _, shape, pose in shown_shapes(model, data, None, surfaces, self._texturer.apply):

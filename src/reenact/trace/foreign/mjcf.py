@@ -15,7 +15,7 @@ import mujoco
 from reenact.assets.blobs import intern
 from reenact.errors import InputError
 from reenact.files import sha256_of
-from reenact.robots import mujoco_refuses, read_mjcf
+from reenact.robots import mujoco_errors, read_mjcf
 from reenact.robots.finder import AssetFinder
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
@@ -66,7 +66,8 @@ def adopt(text: bytes | str, where: Path, assets: str | None, *, hide_collision:
     if not any("mesh" in geom.attrib and geom.get("type", "mesh") != "mesh" for geom in root.iter("geom")):
         for mesh in root.findall("asset/mesh"):
             mesh.set("inertia", "shell")
-    mjcf, spec = _repaired(root, where, notes)
+    with mujoco_errors(str(where)):
+        mjcf, spec = _repaired(root, where, notes)
     cameras = tuple(camera.name for camera in spec.cameras if re.fullmatch(r"\w[\w. -]*", camera.name))
     scene = Scene(mjcf=mjcf, base=_base(spec), files=tuple(sorted(files)), cameras=cameras)
     try:
@@ -158,9 +159,9 @@ def _repaired(root: ET.Element, where: Path, notes: list[str]) -> tuple[str, muj
             element = dict(zip(lines, root.iter(), strict=False)).get(int(found[3])) if found else None
             is_obsolete = "unrecognized attribute" in str(error)
             if not found or element is None or element.tag != found[2] or found[1] not in element.attrib:
-                raise mujoco_refuses(str(where), error) from error
+                raise
             if element.tag in _SHAPES_THE_PICTURE and not is_obsolete:
-                raise mujoco_refuses(str(where), error) from error
+                raise
             value = element.get(found[1])
             for twin in (each for each in root.iter(element.tag) if each.get(found[1]) == value):
                 dropped[f'the attribute {found[1]}="{twin.attrib.pop(found[1])}" of <{twin.tag}>'] += 1

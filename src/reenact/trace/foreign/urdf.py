@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from reenact.errors import InputError
-from reenact.robots import Urdf, add_floor, mujoco_refuses
+from reenact.robots import Urdf, add_floor, mujoco_errors
 from reenact.robots.finder import AssetFinder
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
@@ -34,10 +34,8 @@ def urdf_scene(urdf: Urdf, finder: AssetFinder, placed: Collection[str], notes: 
 
 
 def _lowest_point(spec: mujoco.MjSpec, where: Path) -> float:
-    try:
+    with mujoco_errors(str(where)):
         model = spec.copy().compile()
-    except ValueError as error:
-        raise mujoco_refuses(str(where), error) from error
     data, lowest = mujoco.MjData(model), 0.0
     mujoco.mj_kinematics(model, data)
     for geom, mesh in enumerate(model.geom_dataid):
