@@ -14,7 +14,16 @@ from reenact.robots.end_effectors import EndEffector
 from reenact.robots.hands import FloatingHand, HandedRobot
 from reenact.robots.mesh_files import SUFFIXES
 from reenact.robots.robot import Robot, robot_name
-from reenact.robots.specs import FLOOR, TOUCHES_SCENE, add_floor, compile_bare, decoration, layout_of, mujoco_errors
+from reenact.robots.specs import (
+    FLOOR,
+    TOUCHES_SCENE,
+    add_floor,
+    compile_bare,
+    decoration,
+    layout_of,
+    mujoco_errors,
+    posed,
+)
 from reenact.robots.urdf import Urdf, is_urdf
 from reenact.robots.xacro import is_xacro
 

@@ -22,7 +22,7 @@ from reenact.robots.couplings import Coupling, couplings_of, joints_above, with_
 from reenact.robots.description import Description
 from reenact.robots.end_effectors import EndEffector, end_effectors
 from reenact.robots.motors import effort_limit, servo_gains, servo_range
-from reenact.robots.specs import compile_bare, layout_of
+from reenact.robots.specs import compile_bare, layout_of, posed
 from reenact.robots.urdf_limits import Rating
 
 MAX_SPEED_BOLTED, MAX_SPEED_FREE = 6.0, 20.0
@@ -147,15 +147,19 @@ class Robot:
         pose[self.index(given, str(self.path))] = list(given.values())
         return pose
 
+    def home_qpos(self, model: mujoco.MjModel) -> Array:
+        """(nq,) of its own model, or of a scene in which it comes first."""
+        qpos: Array = model.qpos0.copy()
+        qpos[self.layout.qpos_index] = self.home
+        return qpos
+
     @cached_property
     def jammed_links(self) -> list[tuple[str, str]]:
         """Each fixed link and the moving link on it that overlap at home, which would hold their joint by friction.
 
         MuJoCo ignores the contacts across any other joint, but not those of a link that is fixed to the world.
         """
-        model, data = self.model, mujoco.MjData(self.model)
-        data.qpos[self.layout.qpos_index] = self.home
-        mujoco.mj_kinematics(model, data)
+        model, data = self.model, posed(self.model, self.home_qpos(self.model))
         mujoco.mj_collision(model, data)
         weld, pairs = model.body_weldid, np.sort(model.geom_bodyid[data.contact.geom[data.contact.dist < 0]])
         return [
@@ -173,9 +177,7 @@ class Robot:
     @cached_property
     def arms(self) -> dict[str, EndEffector]:
         """Its end effectors: `arm` if there is one, and `left` and `right` of a pair, unless its file names them."""
-        qpos = self.model.qpos0.copy()
-        qpos[self.layout.qpos_index] = self.home
-        arms = end_effectors(self.model, self.config.arms, self.couplings, qpos, str(self.path))
+        arms = end_effectors(self.model, self.config.arms, self.couplings, self.home_qpos(self.model), str(self.path))
         for arm in arms.values():
             self.index(arm.gripper, str(self.path))
         return {name: replace(arm, width_m=self.config.gripper_width_m or arm.width_m) for name, arm in arms.items()}

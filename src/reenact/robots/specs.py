@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import mujoco
 
-from reenact.data import FreeBody, Layout
+from reenact.data import Array, FreeBody, Layout
 from reenact.errors import InputError
 
 FLOOR = "floor"
@@ -61,6 +61,14 @@ def mujoco_errors(where: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise InputError(f"{where}: MuJoCo refuses the model: {' '.join(str(error).split())}") from error
+
+
+def posed(model: mujoco.MjModel, qpos: Array | None = None) -> mujoco.MjData:
+    """New data with the bodies and geoms where `qpos` puts them, or else where the model has them."""
+    data = mujoco.MjData(model)
+    data.qpos = model.qpos0 if qpos is None else qpos
+    mujoco.mj_kinematics(model, data)
+    return data
 
 
 def add_floor(spec: mujoco.MjSpec) -> mujoco.MjsGeom:

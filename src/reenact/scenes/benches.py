@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 from msgspec.structs import replace
 
+from reenact.robots import posed
 from reenact.scenes.config import TABLE, SceneConfig
 from reenact.scenes.look import Bench, Look, Surface
 from reenact.scenes.stance import Stance, robot_bodies
@@ -39,8 +40,7 @@ def _bench_outline(model: mujoco.MjModel, stance: Stance) -> tuple[float, float,
         stance.outline[0] - aside - along * np.where(stance.ahead < 0, front, back),
         stance.outline[1] + aside + along * np.where(stance.ahead > 0, front, back),
     ]
-    data = mujoco.MjData(model)
-    mujoco.mj_kinematics(model, data)
+    data = posed(model)
     for geom in np.flatnonzero((model.geom_bodyid > 0) & ~robot_bodies(model)[model.geom_bodyid]):
         half = np.abs(data.geom_xmat[geom].reshape(3, 3)[:2]) @ model.geom_aabb[geom, 3:] + 0.05
         points += [data.geom_xpos[geom, :2] - half, data.geom_xpos[geom, :2] + half]

@@ -6,7 +6,7 @@ from functools import lru_cache
 import msgspec
 import mujoco
 
-from reenact.data import Actuation, Array
+from reenact.data import Actuation
 from reenact.errors import InputError
 from reenact.robots import FLOOR, Robot, add_fixed_camera, check_camera_name, compile_bare, find_body
 from reenact.robots.motors import lowest_limit
@@ -55,7 +55,7 @@ def build_scene(
     if robot.floating:
         return with_look(scene, config, None, where)
     model = collision_scene(robot, config, where)
-    return with_look(scene, config, (model, _home(robot, model)), where)
+    return with_look(scene, config, (model, robot.home_qpos(model)), where)
 
 
 def allowed_actuation(robot: Robot, actuation: Actuation) -> Actuation:
@@ -69,12 +69,6 @@ def in_robot_frame(robot: Robot, config: SceneConfig) -> tuple[SceneConfig, list
     """With the robot in its place, and notes."""
     may_move = config.robot is None and TABLE in config.objects
     return mounted(config, stance_of(robot.model, robot.base) if may_move else None)
-
-
-def _home(robot: Robot, model: mujoco.MjModel) -> Array:
-    qpos: Array = model.qpos0.copy()
-    qpos[robot.layout.qpos_index] = robot.home
-    return qpos
 
 
 def collision_scene(robot: Robot, config: SceneConfig, where: str = "The scene") -> mujoco.MjModel:

@@ -3,10 +3,9 @@
 import math
 
 import msgspec
-import mujoco
 import numpy as np
 
-from reenact.robots import CameraConfig, Robot
+from reenact.robots import CameraConfig, Robot, posed
 from reenact.robots.couplings import joints_above
 
 _ASPECT = 16 / 9
@@ -14,9 +13,7 @@ _ASPECT = 16 / 9
 
 def fitted_camera(robot: Robot, camera: CameraConfig) -> CameraConfig:
     """Its azimuth counts from the side on which the tools are at home. Arms that face each other are seen from -Y."""
-    model, data = robot.model, mujoco.MjData(robot.model)
-    data.qpos[robot.layout.qpos_index] = robot.home
-    mujoco.mj_kinematics(model, data)
+    model, data = robot.model, posed(robot.model, robot.home_qpos(robot.model))
     chains = [
         np.vstack([data.xanchor[joints_above(model, model.body(arm.link).id)], data.body(arm.link).xpos])
         for arm in robot.arms.values()

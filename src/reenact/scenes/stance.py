@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
-from reenact.robots import FLOOR
+from reenact.robots import FLOOR, posed
 from reenact.scenes.config import TABLE
-from reenact.scenes.geoms import BOX_CORNERS, mesh_vertices
+from reenact.scenes.geoms import world_box
 
 _SAME_LEVEL_M = 0.012
 # Half the width of the foot under a first joint that has no shape below it.
@@ -47,16 +47,14 @@ def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None
     free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
     if not base or not of_robot.any() or model.body(base).id in free:
         return None
-    data = mujoco.MjData(model)
-    data.qpos = model.qpos0 if qpos is None else qpos
-    mujoco.mj_kinematics(model, data)
+    data = posed(model, qpos)
     moves = of_robot & (model.body_weldid != 0)
     first = moves & ~moves[model.body_parentid]
     is_last = ~np.isin(model.jnt_bodyid, model.body_weldid[model.body_parentid[model.jnt_bodyid]])
     if np.sum(first[model.jnt_bodyid] & is_last & (model.jnt_limited == 0) & (np.abs(data.xaxis[:, 2]) < 0.1)) > 1:
         return None
     fixed = np.flatnonzero((of_robot & ~moves)[model.geom_bodyid])
-    boxes = np.array([_box(model, data, geom) for geom in fixed.tolist()])
+    boxes = np.array([world_box(model, data, geom) for geom in fixed.tolist()])
     if not len(boxes):
         roots = data.xpos[np.unique(model.body_rootid[of_robot])]
         boxes = roots[:, None] + np.outer((-_BARE_FOOT_M, _BARE_FOOT_M), (1, 1, 0))
@@ -75,15 +73,6 @@ def stands_on_table(model: mujoco.MjModel) -> bool:
     table, floor = (mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, name) for name in (TABLE, FLOOR))
     top = model.body_pos[model.geom_bodyid[table], 2] + model.geom_aabb[table, 5]
     return bool(min(table, floor) >= 0 and abs(top) < 1e-6 and model.geom_pos[floor, 2] < -_SAME_LEVEL_M)
-
-
-def _box(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Array:
-    """(2, 3) in the world. A mesh's own axes are those of its inertia, along which a box fits it badly."""
-    points = model.geom_aabb[geom, :3] + model.geom_aabb[geom, 3:] * BOX_CORNERS
-    if model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_MESH:
-        points = mesh_vertices(model, geom)
-    points = data.geom_xpos[geom] + points @ data.geom_xmat[geom].reshape(3, 3).T
-    return np.array([points.min(axis=0), points.max(axis=0)])
 
 
 def _merged(boxes: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import mujoco
 import numpy as np
 from msgspec.structs import replace
 
@@ -10,7 +9,7 @@ from reenact.data import Array
 from reenact.errors import InputError
 from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import rotate
-from reenact.robots import Robot
+from reenact.robots import Robot, posed
 from reenact.robots.couplings import joints_above
 from reenact.scenes.config import TABLE, ObjectConfig, SceneConfig
 from reenact.scenes.geoms import BOX_CORNERS
@@ -62,11 +61,10 @@ def clear_outline(body: Array, robot_from_table: Array) -> tuple[Array, Array, f
 
 def body_corners(robot: Robot) -> Array:
     """(G, 8, 3) the bounding box of each shape up to the arms' first links. A free robot stands at the origin."""
-    model, data = robot.model, mujoco.MjData(robot.model)
-    data.qpos[robot.layout.qpos_index] = robot.home
+    model, qpos = robot.model, robot.home_qpos(robot.model)
     if robot.layout.root:
-        data.qpos[robot.layout.root.pose] = 0, 0, 0, 1, 0, 0, 0
-    mujoco.mj_kinematics(model, data)
+        qpos[robot.layout.root.pose] = 0, 0, 0, 1, 0, 0, 0
+    data = posed(model, qpos)
     geoms = np.flatnonzero((model.geom_contype | model.geom_conaffinity).astype(bool) & (model.geom_bodyid > 0))
     boxes = model.geom_aabb[geoms, None, :3] + model.geom_aabb[geoms, None, 3:] * BOX_CORNERS
     corners = data.geom_xpos[geoms, None] + boxes @ data.geom_xmat[geoms].reshape(-1, 3, 3).swapaxes(1, 2)

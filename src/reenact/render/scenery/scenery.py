@@ -19,6 +19,7 @@ from reenact.render.scenery.builder import STEEL, ShapeBuilder, paint
 from reenact.render.scenery.cyclorama import build_cyclorama, cyclorama_paint
 from reenact.render.scenery.texturing import Texturer
 from reenact.render.surfaces import flat_image, flat_mesh
+from reenact.robots import posed
 from reenact.robots.specs import mujoco_errors
 from reenact.scenes import Scene
 from reenact.scenes.config import TABLE
@@ -97,8 +98,7 @@ class Scenery:
 
     def _add_supports(self, model: mujoco.MjModel, stance: Stance, floor: float) -> None:
         """A bench, legs under the table, and a stand under each of the robot's feet that would hang in the air."""
-        builder, bench, data = ShapeBuilder(), self._look.bench, mujoco.MjData(model)
-        mujoco.mj_kinematics(model, data)
+        builder, bench, data = ShapeBuilder(), self._look.bench, posed(model)
         base = floor if bench else self._floor
         if bench:
             builder.table(bench.surface, bench.outline[::2], bench.outline[1::2], (self._floor, floor), 0.035)
@@ -127,9 +127,8 @@ class Scenery:
             return []
         with mujoco_errors("The scene's backdrop"):
             model = Scene(mjcf=mjcf, base=None).spec(self._folders).compile()
-        mujoco.mj_kinematics(model, data := mujoco.MjData(model))
         shapes, flat = [], dict[int, Image]()
-        for _, shape, pose in shown_shapes(model, data, None, surfaces, self._texturer.apply):
+        for _, shape, pose in shown_shapes(model, posed(model), None, surfaces, self._texturer.apply):
             # A cube texture is cast along the shape's own axes, so it is laid flat before those are lost.
             mesh, material = meshes.placed(flat_mesh(shape, shape.mesh), world_from_model @ pose), shape.material
             if material.texture is not None:

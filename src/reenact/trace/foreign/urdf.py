@@ -4,13 +4,13 @@ from collections.abc import Collection
 from pathlib import Path
 
 import mujoco
-import numpy as np
 
 from reenact.errors import InputError
-from reenact.robots import Urdf, add_floor, mujoco_errors
+from reenact.robots import Urdf, add_floor, mujoco_errors, posed
 from reenact.robots.finder import AssetFinder
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
+from reenact.scenes.geoms import world_box
 
 
 def urdf_scene(urdf: Urdf, finder: AssetFinder, placed: Collection[str], notes: list[str]) -> Scene:
@@ -36,12 +36,5 @@ def urdf_scene(urdf: Urdf, finder: AssetFinder, placed: Collection[str], notes: 
 def _lowest_point(spec: mujoco.MjSpec, where: Path) -> float:
     with mujoco_errors(str(where)):
         model = spec.copy().compile()
-    data, lowest = mujoco.MjData(model), 0.0
-    mujoco.mj_kinematics(model, data)
-    for geom, mesh in enumerate(model.geom_dataid):
-        up = data.geom_xmat[geom, 6:]
-        reach = np.abs(up) @ model.geom_aabb[geom, 3:]
-        if mesh >= 0:
-            reach = -(model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] @ up).min()
-        lowest = min(lowest, data.geom_xpos[geom, 2] - reach)
-    return float(lowest)
+    data = posed(model)
+    return float(min((world_box(model, data, geom)[0, 2] for geom in range(model.ngeom)), default=0))
