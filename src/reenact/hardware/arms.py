@@ -156,11 +156,10 @@ class ArmsRun:
     def _grip(self, planned: Array) -> None:
         robot = self._rehearsal.robot
         for side, wiring in self._config.arms.items():
-            for name, (closed, opened) in list(robot.arms[side].gripper.items())[:1]:
-                opening = float(np.clip((planned[robot.index([name])[0]] - closed) / (opened - closed), 0, 1))
-                last = self._openings.get(side, -1.0)
-                if wiring.gripper and (abs(opening - last) > _GRIP_STEP or (opening != last and opening in (0, 1))):
-                    self._openings[side] = opening
-                    self._transport.grip(
-                        side, wiring.gripper.closed + opening * (wiring.gripper.open - wiring.gripper.closed)
-                    )
+            if not (wiring.gripper and robot.arms[side].gripper):
+                continue
+            opening = float(robot.arms[side].opening(dict(zip(robot.joint_names, planned, strict=True))))
+            gripper, last = wiring.gripper, self._openings.get(side, -1.0)
+            if abs(opening - last) > _GRIP_STEP or (opening != last and opening in (0, 1)):
+                self._openings[side] = opening
+                self._transport.grip(side, gripper.closed + opening * (gripper.open - gripper.closed))

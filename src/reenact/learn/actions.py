@@ -7,6 +7,7 @@ from reenact.control.policy.formats import load_spec
 from reenact.control.servos import Servos
 from reenact.control.sonic.joints import sonic_joints
 from reenact.data import Array, ControllerInfo
+from reenact.geometry.rotations import from_rotation_vector
 from reenact.kinematics.inverse import PointSolver
 from reenact.learn.body_controllers import BODY_CONTROLLERS, BodyController
 from reenact.robots.g1 import ENVELOPES, WRIST_POINT
@@ -67,11 +68,8 @@ class WristActions:
         return (points - self._centre) / self._half
 
     def _points(self) -> Array:
-        turn = MAX_TURN * self._held[:, 4:]
-        half = np.linalg.norm(turn, axis=1, keepdims=True) / 2
-        return np.hstack(
-            [self._centre + self._half * self._held[:, :3], np.cos(half), np.sinc(half / np.pi) * turn / 2]
-        )
+        turn = from_rotation_vector(MAX_TURN * self._held[:, 4:])
+        return np.hstack([self._centre + self._half * self._held[:, :3], turn])
 
 
 class JointActions:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -34,9 +33,8 @@ def join_videos(
 ) -> int:
     """`size` is one panel's. A video that ends early holds its last frame, and says so. Gives the number of frames."""
     (columns, rows), (width, height) = grid(len(sources)), size
-    with ExitStack() as stack:
-        video, shown, count = VideoWriter(out, (columns * width, rows * height), fps), dict[int, tuple[Image, str]](), 0
-        stack.callback(video.abandon)
+    shown, count = dict[int, tuple[Image, str]](), 0
+    with VideoWriter(out, (columns * width, rows * height), fps) as video:
         while fresh := {n: image for n, source in enumerate(sources) if (image := next(source, None)) is not None}:
             sheet = np.zeros((rows * height, columns * width, 3), np.uint8)
             shown |= {index: (centred(image, size), f"{count / fps:.2f} s") for index, image in fresh.items()}

@@ -100,8 +100,8 @@ class RenderSession(ExitStack):
             stack.callback(self._outputs.close)
             self._outputs.begin()
             for camera in () if settings.pilot else cameras:
-                self._videos[camera] = VideoWriter(self._outputs.draft(f"{camera}.mp4"), size, self._schedule.fps)
-                stack.callback(self._videos[camera].abandon)
+                video = VideoWriter(self._outputs.draft(f"{camera}.mp4"), size, self._schedule.fps)
+                self._videos[camera] = stack.enter_context(video)
             if has_stage:
                 from reenact.render.usd.stage import StageWriter
 

@@ -1,7 +1,7 @@
 """Writing H.264 that any browser plays, in the right colours."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from reenact.render.description import Image
 _BT709, _SRGB_TRANSFER, _LIMITED_RANGE = 1, 13, 1  # FFmpeg's numbers
 
 
-class VideoWriter:
+class VideoWriter(AbstractContextManager["VideoWriter"]):
     def __init__(self, path: Path, size: tuple[int, int], fps: float, *, seekable: bool = False) -> None:
         """A `seekable` video has a key frame in every two, for training on frames at random."""
         import av
@@ -32,6 +32,13 @@ class VideoWriter:
         self._encoder = ThreadPoolExecutor(1)
         self._pending: Future[None] = self._encoder.submit(lambda: None)
 
+    def __exit__(self, *_: object) -> None:
+        """The video is whole only if `finish` came first."""
+        self._encoder.shutdown()
+        # The error that led here, such as a full disk, would be raised a second time.
+        with suppress(OSError):
+            self._file.close()
+
     def write(self, rgb: Image) -> None:
         import av
 
@@ -46,12 +53,6 @@ class VideoWriter:
         self._pending.result()
         self._encode(None)
         self._file.close()
-
-    def abandon(self) -> None:
-        self._encoder.shutdown()
-        # The error that led here, such as a full disk, would be raised a second time.
-        with suppress(OSError):
-            self._file.close()
 
     def _encode(self, frame: Any) -> None:
         self._file.mux(self._stream.encode(frame))

@@ -58,17 +58,14 @@ class LeRobotWriter:
         info = {f"video.{name}": value for name, value in (stream | {"is_depth_map": False, "channels": 3}).items()}
         feature = {"dtype": "video", "shape": (size[1], size[0], 3), "names": ("height", "width", "channels")}
         file = self._video_file(key, feature | {"info": info | {"has_audio": False}}, 0.0)
-        video = VideoWriter(file, size, self.fps, seekable=True)
 
         def write(rgb: Image) -> None:
             video.write(rgb)
             self.count_picture(key, sample_of_colours(rgb))
 
-        try:
+        with VideoWriter(file, size, self.fps, seekable=True) as video:
             yield write
             video.finish()
-        finally:
-            video.abandon()
 
     def add_rows(
         self,
