@@ -71,13 +71,8 @@ class Twist2(Tracker):
 
 class PolicyBatch:
     def __init__(self, policy: Policy, servos: Servos) -> None:
-        self._policy, self._servos, self.kp, self.kd, self.terms = (
-            policy,
-            servos,
-            servos.kp,
-            servos.kd,
-            policy.spec.terms,
-        )
+        self._policy, self._servos = policy, servos
+        self.kp, self.kd, self.terms = servos.kp, servos.kd, policy.spec.terms
         self.memory, self.recall = policy.memory, policy.recall
 
     def reset(self, reference: Reference, state: State) -> None:

@@ -80,10 +80,8 @@ class ArrayMotion(RobotMotionFile):
         links = next((keys for keys in _LINKS if keys[0] in arrays), None)
         start = None
         if width == known + 7 if known else key == "qpos" or (key == "joint_pos" and width - 7 in COUNTS and not root):
-            more["root_pose"], values = (
-                units.poses(values[:, :3], values[:, 3:7], "wxyz", settings, notes),
-                values[:, 7:],
-            )
+            more["root_pose"] = units.poses(values[:, :3], values[:, 3:7], "wxyz", settings, notes)
+            values = values[:, 7:]
         elif root:
             position, rotation = arrays.series(root[0], frames, 3), arrays.series(root[1], frames, 4)
             more["root_pose"] = units.poses(position, rotation, root[2], settings, notes)
@@ -93,11 +91,9 @@ class ArrayMotion(RobotMotionFile):
         # A JSON file that lists no links may be another file's, such as the CSV from which this one was made.
         is_named = stated or settings.joint_layout or self.sidecar.body_names
         shown = start is not None and links == _LINKS[0]
-        names = (
-            ()
-            if is_named or start is None or not shown
-            else _order_of_links(values.shape[1], start, more["root_pose"][0], notes)
-        )
+        names: tuple[str, ...] = ()
+        if start is not None and shown and not is_named:
+            names = _order_of_links(values.shape[1], start, more["root_pose"][0], notes)
         names = names or self.given_names(stated, values.shape[1], notes)
         if not names and shown and values.shape[1] != len(LAYOUTS["h1"].joints):
             raise InputError(

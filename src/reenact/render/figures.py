@@ -102,11 +102,10 @@ def _lined_up(
     root, places = states[0].layout.root, np.array([state.root_pose[:2] for state in states])
     assert root
     travel = places[-1] - places[0]
-    turn = (
-        np.arctan2(travel[1], travel[0])
-        if np.hypot(*travel) > _TRAVELS_M
-        else heading(states[0].root_pose[3:]) + np.pi / 2
-    )
+    if np.hypot(*travel) > _TRAVELS_M:
+        turn = np.arctan2(travel[1], travel[0])
+    else:
+        turn = heading(states[0].root_pose[3:]) + np.pi / 2
     along, data, spans = np.array([np.cos(turn), np.sin(turn)]), mujoco.MjData(model), []
     for moment in poses:
         data.qpos = moment[0]

@@ -50,10 +50,8 @@ class JointColumns:
         aliases = {plain_name(name): alias for name, alias in robot.config.aliases.items()}
         for joint, place in columns.items():
             unit = episode.units.get(name := episode.joint_names[place], ColumnUnit())
-            values, alias = (
-                unit.of(episode.joint_pos[:, place]),
-                None if name == joint else aliases.get(plain_name(name)),
-            )
+            values = unit.of(episode.joint_pos[:, place])
+            alias = None if name == joint else aliases.get(plain_name(name))
             arm = next((arm for arm in robot.arms.values() if joint in arm.gripper), None)
             turns = unit.kind == "deg" and not robot.slides[robot.index([joint])[0]]
             if unit.kind == "deg" and not turns:

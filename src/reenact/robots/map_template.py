@@ -73,18 +73,13 @@ def _by_number(joints: Sequence[str], sources: Mapping[str, str]) -> dict[str, s
     """Columns whose names differ only in a number, as many as the arm's joints, in the order of those numbers."""
     families: dict[str, dict[int, str]] = {}
     for name, source in sources.items():
-        if (
-            (name != source or "[" not in name)
-            and (found := _NUMBERED.fullmatch(name))
-            and not HAND_COLUMN.search(name)
-        ):
+        is_named = name != source or "[" not in name
+        if is_named and (found := _NUMBERED.fullmatch(name)) and not HAND_COLUMN.search(name):
             families.setdefault(f"{found[1]}#{found[3]}", {})[int(found[2])] = source
     fitting = [each for each in families.values() if len(each) == max(each) - min(each) + 1 == len(joints)]
-    return (
-        dict(zip(joints, (source for _, source in sorted(fitting[0].items())), strict=True))
-        if len(fitting) == 1
-        else {}
-    )
+    if len(fitting) != 1:
+        return {}
+    return dict(zip(joints, (source for _, source in sorted(fitting[0].items())), strict=True))
 
 
 def _blank_joints(joints: Sequence[str], sources: Mapping[str, str]) -> list[str]:

@@ -209,18 +209,17 @@ class Urdf:
         own = _attribute(shape, "material", "name")
         materials = [*shape.findall("material"), *(m for m in self._robot.iter("material") if m.get("name") == own)]
         name = next(filter(None, (_attribute(each, "texture", "filename") for each in materials)), None)
-        if (
-            name
-            and not self._find(name)
-            and (note := f"The texture {name} is not there, and is left out.") not in self.notes
-        ):
-            self.notes.append(note)
+        if name and not self._find(name):
+            self._note_once(f"The texture {name} is not there, and is left out.")
         return self._find(name) if name else None
+
+    def _note_once(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
 
     def _parts(self, shape: ET.Element, kind: str, link: ET.Element, picture: Path | None) -> list[Part] | list[None]:
         if _has_no_volume(shape):
-            note = f"A shape of the link {link.get('name')} has a size of 0, and is left out."
-            self.notes += [note] * (note not in self.notes)
+            self._note_once(f"A shape of the link {link.get('name')} has a size of 0, and is left out.")
             return list[Part]()
         if (mesh := shape.find("geometry/mesh")) is None:
             return [None]
@@ -240,9 +239,8 @@ class Urdf:
             return find_in_package(name, [*own, folder, *folder.parents], self.packages)
         if (written := folder / (name := name.removeprefix("file://"))).is_file():
             return written
-        found = find_moved(name, folder, self._folders)
-        if found and _MOVED not in self.notes:
-            self.notes.append(_MOVED)
+        if found := find_moved(name, folder, self._folders):
+            self._note_once(_MOVED)
         return found
 
     def _find_mesh(self, name: str) -> Path:

@@ -104,9 +104,8 @@ class TrainLive:
         return qpos
 
     def _arrive(self, sample: Sample) -> None:
-        if (
-            models := (sample.robot, sample.hands, sample.task, sample.has_scene, sample.joint_names)
-        ) != self._built_for:
+        models = sample.robot, sample.hands, sample.task, sample.has_scene, sample.joint_names
+        if models != self._built_for:
             self._shown = self._built_for = None
             self._build(sample)
             self._built_for = models

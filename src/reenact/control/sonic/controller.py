@@ -83,11 +83,8 @@ class Sonic:
 
 class SonicTrackers:
     def __init__(self, model: SonicModel, mode: str, robot: Robot, count: int) -> None:
-        self._batch, self._servos, self._count = (
-            SonicBatch(model, mode, robot, count),
-            Servos(robot, sonic_joints()),
-            count,
-        )
+        self._batch, self._count = SonicBatch(model, mode, robot, count), count
+        self._servos = Servos(robot, sonic_joints())
         self.kp, self.kd, self.terms = self._servos.kp, self._servos.kd, model.encoder_spec(mode).terms
         # The encoder sees no past.
         self.memory, self.recall = self._batch.decoder.memory, self._batch.decoder.recall

@@ -121,9 +121,8 @@ def _hierarchy(tokens: Iterator[re.Match[str]]) -> list[_Bone]:
                 raise ValueError(f"the OFFSET of {bones[-1].name} is not finite")
         elif word == "CHANNELS":
             for column in range(columns, columns := columns + int(next(tokens)[0])):
-                if not (
-                    channel := re.fullmatch(r"([xyz])(position|rotation|scale)", (name := next(tokens)[0]).lower())
-                ):
+                name = next(tokens)[0]
+                if not (channel := re.fullmatch(r"([xyz])(position|rotation|scale)", name.lower())):
                     raise ValueError(f"{name!r} is no channel")
                 if channel[2] == "scale":
                     raise ValueError("scale channels are not supported")

@@ -111,10 +111,8 @@ class LeRobotJoints:
         of_state = self._position_names(state, table[state], []) if shares_names else {}
         basis = (state, table[state], of_state) if set(names.values()) <= set(of_state.values()) else None
         units = self._units.of(episode.source, *(basis or (feature, table[feature], names)), notes)
-        joint_pos, own = (
-            table[feature][:, list(names)],
-            self._played_names(episode, names, table[feature], units, notes),
-        )
+        joint_pos = table[feature][:, list(names)]
+        own = self._played_names(episode, names, table[feature], units, notes)
         measured = {own[name]: table[state][:, place] for place, name in of_state.items() if name in own}
         places = tuple(names) if len(names) < table[feature].shape[1] else ()
         return replace(

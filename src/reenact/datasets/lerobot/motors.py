@@ -51,10 +51,8 @@ def servo_units(
     joints = {motor: column for motor, column in columns.items() if "gripper" not in motor}
     largest = max(np.abs(column).max(initial=0) for column in joints.values())
     steps = {joint: step for joint, column in joints.items() if (step := step_of(column))}
-    has_old_names, calibration = (
-        names[0].startswith("main_"),
-        read_calibrations(settings.motor_calibration, motors, notes),
-    )
+    has_old_names = names[0].startswith("main_")
+    calibration = read_calibrations(settings.motor_calibration, motors, notes)
     if not (kind := _convention(steps, largest, has_old_names)):
         kind = _convention_by_flags(where, largest, bool(calibration), settings, has_old_names)
     elif settings.angle_unit and (settings.angle_unit, kind) not in (("deg", "degrees"), ("deg", "old degrees")):

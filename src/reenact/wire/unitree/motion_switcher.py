@@ -79,10 +79,8 @@ def _types() -> dict[str, Any]:
         return made[name]
 
     identity = declare("RequestIdentity_", id=types.int64, api_id=types.int64)
-    lease, policy = (
-        declare("RequestLease_", id=types.int64),
-        declare("RequestPolicy_", priority=types.int32, noreply=bool),
-    )
+    lease = declare("RequestLease_", id=types.int64)
+    policy = declare("RequestPolicy_", priority=types.int32, noreply=bool)
     header = declare("RequestHeader_", identity=identity, lease=lease, policy=policy)
     declare("Request_", header=header, parameter=str, binary=binary)
     header = declare("ResponseHeader_", identity=identity, status=declare("ResponseStatus_", code=types.int32))

@@ -80,11 +80,9 @@ def _table_row(row: Row, top: float) -> str:
     picture = "".join(f'<img src="data:image/jpeg;base64,{source}" alt="{text}">' for text, source in sources.items())
     picture = picture and f"<figure>{picture}</figure><small>at {row.worst_at:.2f} s</small>"
     part = row.part and f"<small>only {row.part}</small>"
-    idle = (
-        ""
-        if row.idle_start is None
-        else f"<small>{row.seconds:.1f} s; idle {row.idle_start:.1f} s + {row.idle_end:.1f} s</small>"
-    )
+    idle = ""
+    if row.idle_start is not None:
+        idle = f"<small>{row.seconds:.1f} s; idle {row.idle_start:.1f} s + {row.idle_end:.1f} s</small>"
     cells = [
         (row.episode, str(row.episode)),
         (row.robot, escape(row.robot)),
