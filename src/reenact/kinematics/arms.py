@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.errors import InputError
-from reenact.geometry.poses import compose, invert
-from reenact.geometry.rotations import about_z, from_z_to
+from reenact.geometry.poses import compose
 from reenact.kinematics.forward import Kinematics
+from reenact.kinematics.tree import Tool, Tree, tree_of
 from reenact.robots import Robot
 from reenact.robots.couplings import joints_above
 
@@ -23,21 +23,27 @@ class Arm:
     side: str
     joints: NDArray[np.intp]
     """(N,) places in the robot's `joint_names`, from the shoulder outwards."""
-    links: Array
-    """(N + 1, 7) each joint, with Z as its axis, in the frame of the one before; then the tool."""
-    slides: Array
-    limits: Array
+    tree: Tree
+    tool: Tool
     home: Array
+    root_pose: Array | None
+    """Where a floating base is held."""
 
-    def frames(self, q: Array) -> list[Array]:
-        """The world poses (..., 7) of each joint and then of the tool, for joints (..., N)."""
-        poses = [np.broadcast_to(self.links[0], (*q.shape[:-1], 7))]
-        for joint, link in enumerate(self.links[1:]):
-            poses.append(compose(poses[-1], compose(_motion(q[..., joint], self.slides[joint]), link)))
-        return poses
+    @property
+    def limits(self) -> Array:
+        """(N, 2)."""
+        return np.column_stack([self.tree.lower, self.tree.upper])
+
+    def joint_poses(self, q: Array) -> Array:
+        """(..., N, 7) each joint's node in the world, for joints (..., N)."""
+        from reenact.kinematics.motion import Motion  # It imports Numba, which a replay without IK does not need.
+
+        return Motion(self.tree, q.reshape(-1, len(self.home))).poses[:, :-1, :7].reshape(*q.shape, 7)
 
     def tool_pose(self, q: Array) -> Array:
-        return self.frames(q)[-1]
+        """(..., 7) in the world, for joints (..., N)."""
+        last_from_tool = self.tool.pose - (*self.tree.anchors[len(self.home) - 1], 0, 0, 0, 0)
+        return compose(self.joint_poses(q)[..., -1, :], last_from_tool)
 
     def spread(self, count: int) -> Array:
         """(count, N) poses from all over the joints' ranges, always the same."""
@@ -49,9 +55,7 @@ def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
     """In the order of `robot.arms`. Without a root pose, a floating base is at the origin."""
     if not robot.arms:
         raise InputError(f"{robot.name} shows no end effector. Name a `tool` under `arms` in a robot's YAML file.")
-    kinematics = Kinematics(robot)
-    kinematics.update(robot.home, root_pose)
-    model, data = kinematics.model, kinematics.data
+    kinematics, model = Kinematics(robot), robot.model
     tools = {side: kinematics.body_id(arm.link) for side, arm in robot.arms.items()}
     above = {side: joints_above(model, body) for side, body in tools.items()}
     arms = {}
@@ -59,22 +63,8 @@ def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
         ids = [joint for joint in own if sum(joint in chain for chain in above.values()) == 1]
         if not ids:
             raise InputError(f"{robot.path}: no joint moves the {side} tool alone. Name a link at the arm's end.")
-        joints = robot.index(model.joint(joint).name for joint in ids)
-        slides = robot.slides[joints].astype(float)
-        links, world_from_last = [], IDENTITY
-        for joint, slide, home in zip(ids, slides, robot.home[joints], strict=True):
-            world_from_moved = np.concatenate([data.xanchor[joint], from_z_to(data.xaxis[joint])])
-            links.append(compose(invert(world_from_last), compose(world_from_moved, _motion(-home, slide))))
-            world_from_last = world_from_moved
-        world_from_link = np.concatenate([data.xpos[tools[side]], data.xquat[tools[side]]])
-        links.append(compose(invert(world_from_last), compose(world_from_link, robot.arms[side].link_from_tool)))
-        limits = robot.limits[joints]
-        arms[side] = Arm(
-            side=side, joints=joints, links=np.array(links), slides=slides, limits=limits, home=robot.home[joints]
-        )
+        names = [model.joint(joint).name for joint in ids]
+        joints, (tree, at_zero) = robot.index(names), tree_of(robot, names, root_pose)
+        tool = Tool(tools[side], compose(at_zero[tools[side]], robot.arms[side].link_from_tool))
+        arms[side] = Arm(side=side, joints=joints, tree=tree, tool=tool, home=robot.home[joints], root_pose=root_pose)
     return arms
-
-
-def _motion(q: Array, slides: float) -> Array:
-    shift = np.multiply.outer(q * slides, (0.0, 0.0, 1.0))
-    return np.concatenate([shift, about_z(q * (1 - slides))], axis=-1)

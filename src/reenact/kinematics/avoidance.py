@@ -12,8 +12,13 @@ from reenact.geometry.series import marked, runs
 from reenact.kinematics.arms import Arm
 from reenact.kinematics.clearance import Clearance
 from reenact.kinematics.collisions import CollisionModel, Contacts
-from reenact.kinematics.inverse import ArmSolver
-from reenact.kinematics.path_step import PathStep
+from reenact.kinematics.costs import Smoothness, ToolPose
+from reenact.kinematics.inverse import STIFFNESS, ArmSolver, arm_limits, pose_weights
+from reenact.kinematics.kernels.steps import clip_steps
+from reenact.kinematics.limits import NonPenetration, Trust
+from reenact.kinematics.motion import Motion
+from reenact.kinematics.solver import TrajectorySolver
+from reenact.kinematics.tree import tree_of
 from reenact.robots import IkConfig
 
 # How far beyond its clearance a pair is watched, and by how much it may fall short of it.
@@ -25,6 +30,8 @@ _DEEP_M = 0.01
 _ROUGH = 20, 0.3 * 0.8 ** np.arange(12)
 _FINE = 5, 0.05 * 0.7 ** np.arange(4)
 _FINE_ROUNDS = 4
+# A step's damping is this over its largest change, in radians.
+_DAMPING, _ROUNDS = 0.2, 6
 # Steps so short that no link passes through a thin obstacle on its way to its target.
 _CAREFUL = np.r_[np.full(40, 0.04), 0.03, 0.02, 0.01]
 # The poses that may be checked, in all and for each frame. Unlike a time limit, it gives the same result everywhere.
@@ -42,7 +49,9 @@ class Avoider:
         self._arms, self._config = arms, config
         self._clearance = Clearance(scene, arms, clearance_m)
         self._clearance.give_up_on_inescapable(arms, qpos[0])
-        self._step = PathStep(self._clearance, arms, config)
+        names = [scene.robot.joint_names[joint] for arm in arms for joint in arm.joints]
+        self._tree = tree_of(scene.robot, names, arms[0].root_pose)[0]._replace(nodes=self._clearance.nodes)
+        self._tools = [arm.tool._replace(body=scene.model.body(scene.robot.arms[arm.side].link).id) for arm in arms]
         self._last_pose = scene.poses_checked + _BUDGET[0] + _BUDGET[1] * len(qpos)
 
     @property
@@ -84,7 +93,9 @@ class Avoider:
         ranks = []
         for trial in trials:
             is_stuck = len(self._polish(trial, targets, held).frame) > 0
-            ranks.append((is_stuck, self._step.miss(trial[:, self._clearance.places], targets)))
+            motion = self._motion(trial)
+            miss = sum((cost.linearise(motion).errors ** 2).sum() for cost in self._tool_costs(targets))
+            ranks.append((is_stuck, miss))
         return trials[ranks.index(min(ranks))]
 
     def _from_afar(self, qpos: Array, targets: Array, held: list[int]) -> Array:
@@ -107,7 +118,7 @@ class Avoider:
             trial, aside = qpos.copy(), targets.copy()
             aside[..., :3] += bump[..., None] * detour
             for trust in _ROUGH[1][:5]:
-                trial[:, places] = self._step.taken(trial[:, places], aside, nothing, held, trust)
+                trial[:, places] = self._stepped(trial, aside, nothing, held, trust)
             self._descend(trial, targets, held, _CAREFUL[-15:])
             yield trial
 
@@ -153,10 +164,31 @@ class Avoider:
             is_clear = number > 0 and near.distance.min(initial=0) > -_SHORT_M
             if is_clear and stride:
                 return
-            moved = self._step.taken(qpos[:, places], targets, near, held, trust)
+            moved = self._stepped(qpos, targets, near, held, trust)
             if is_clear and np.abs(moved - qpos[:, places]).max() < 0.01:
                 return
             qpos[:, places] = moved
+
+    def _stepped(self, qpos: Array, targets: Array, near: Contacts, held: list[int], trust: float) -> Array:
+        """The arms' joints (T, N) one step nearer to the targets. None moves beyond `trust`, and no `held` frame."""
+        tree, config, motion, damping = self._tree, self._config, self._motion(qpos), _DAMPING / trust
+        costs = [*self._tool_costs(targets, damping / 2), Smoothness(tree, config.smoothness_weight)]
+        limits = [
+            *arm_limits(tree, config),
+            NonPenetration(lambda _: near, STIFFNESS * config.position_weight),
+            Trust(tree, trust, STIFFNESS * config.position_weight),
+        ]
+        step = TrajectorySolver(tree, costs, limits, _ROUNDS).step(motion, held, damping)
+        moved = np.clip(motion.q + step.clip(-trust, trust), tree.lower, tree.upper)
+        clip_steps(moved, float(config.max_joint_delta), 0 in held, -1 in held)
+        return moved
+
+    def _motion(self, qpos: Array) -> Motion:
+        return Motion(self._tree, qpos[:, self._clearance.places])
+
+    def _tool_costs(self, targets: Array, caution: float = 0.0) -> list[ToolPose]:
+        weights = pose_weights(self._config)
+        return [ToolPose(tool, targets[:, number], weights, caution) for number, tool in enumerate(self._tools)]
 
 
 def _stretches(frames: Array, count: int, padding: int) -> Iterator[tuple[slice, list[int]]]:

@@ -1,4 +1,4 @@
-"""How far the arms' links are from keeping their clearance, and how each joint changes that."""
+"""How far the arms' links are from keeping their clearance, in the poses of a path."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,7 +10,7 @@ from reenact.data import Array
 from reenact.kinematics.arms import Arm
 from reenact.kinematics.collisions import CollisionModel, Contacts
 from reenact.kinematics.sweep import sweep
-from reenact.robots.couplings import joints_above
+from reenact.kinematics.tree import WORLD, attach_bodies
 
 # A gripper's work brings it up to the table, and up to the other gripper.
 _WORKING_M = 0.001
@@ -27,12 +27,12 @@ class Clearance:
         self.places = robot.layout.qpos_index[joints]
         """(N,) of the arms' joints in qpos."""
         ids = [model.joint(robot.joint_names[joint]).id for joint in joints]
-        self.moves = np.array([np.isin(ids, joints_above(model, body)) for body in range(model.nbody)], float)
-        """(nbody, N) 1 where a joint moves a body."""
+        self.nodes = attach_bodies(model, ids)[0]
+        """(nbody,) the last of those joints that moves a body, or `WORLD`."""
         ends = np.cumsum([len(arm.joints) for arm in arms])
         self.columns = [slice(end - len(arm.joints), end) for arm, end in zip(arms, ends, strict=True)]
         """Of each arm among the N joints."""
-        self.arm_of = np.where(self.moves.any(axis=1), np.searchsorted(ends, self.moves.argmax(axis=1), "right"), -1)
+        self.arm_of = np.where(self.nodes == WORLD, -1, np.searchsorted(ends, self.nodes, "right"))
         """(nbody,) the arm that moves a body, or -1."""
         of_hand, of_scene = scene.hand > 0, ~scene.is_link
         is_worked_on = np.isin([model.body(body).name for body in range(model.nbody)], ("world", "table"))
@@ -42,7 +42,7 @@ class Clearance:
         near = near[scene.is_link[near.bodies[:, 1]]]
         np.minimum.at(self._wanted, tuple(near.bodies.T), near.distance / 2)
         # No joint of an arm parts two bodies that move alike, and a loose object does not stay where it starts.
-        self._is_avoided = (self.moves[:, None] != self.moves).any(axis=2) & ~(of_scene & (model.body_weldid > 0))
+        self._is_avoided = (self.nodes[:, None] != self.nodes) & ~(of_scene & (model.body_weldid > 0))
 
     def give_up_on_inescapable(self, arms: Sequence[Arm], qpos: Array) -> None:
         """On the pairs that overlap however the arms stand, such as a first link in a clamp."""
@@ -79,8 +79,3 @@ class Clearance:
         pairs = tuple(contacts.bodies.T)
         contacts = replace(contacts, distance=contacts.distance - self._wanted[pairs])
         return contacts[self._is_avoided[pairs] & (contacts.distance < slack)]
-
-    def gradients(self, contacts: Contacts, motions: Array) -> Array:
-        """(C, N) of the distances, from `motions` (C, N, 3): each contact point's velocity under each joint."""
-        first, second = contacts.bodies.T
-        return np.asarray(np.einsum("cni,ci->cn", motions, contacts.normal) * (self.moves[second] - self.moves[first]))

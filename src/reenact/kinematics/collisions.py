@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from reenact.data import Array
 from reenact.kinematics.extremities import feet_of, hands_of
 from reenact.robots import FLOOR, Robot
-from reenact.robots.couplings import joints_above
 from reenact.scenes.config import TABLE
 from reenact.scenes.stance import stands_on_table
 from reenact.scenes.urdf import link_names
@@ -70,8 +69,9 @@ class CollisionModel:
         self.stood_on = [self.floor, model.geom(TABLE).id] if stands_on_table(model) else [self.floor]
         """The floor, and the table if the robot stands on that."""
         self._above = np.zeros((model.nbody, model.njnt), int)
-        for body in np.flatnonzero(self.is_link).tolist():
-            self._above[body, joints_above(model, body)] = 1
+        is_joint = model.jnt_type != int(mujoco.mjtJoint.mjJNT_FREE)
+        for body in np.flatnonzero(self.is_link):
+            self._above[body] = self._above[model.body_parentid[body]] + is_joint * (model.jnt_bodyid == body)
         only_first = self._above @ (1 - self._above).T
         self.joints_apart = only_first + only_first.T
         """(nbody, nbody) how many joints are between two links."""

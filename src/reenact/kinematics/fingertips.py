@@ -1,27 +1,34 @@
 """A robot hand that puts its fingertips where a human hand's were.
 
-    cost = Σ |tip - keypoint|² + small pulls: of the wrist to the human palm, and of the joints to their last values
+    cost = Σ |tip - keypoint|² + small pulls: of the wrist to the human palm, and of the joints to their neighbours
 
 The wrist is free, because the robots' hands are larger than ours: held at the human wrist, they overshoot the object.
 """
 
 from dataclasses import dataclass
 
-import mujoco
 import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError
 from reenact.geometry.poses import compose
-from reenact.geometry.rotations import from_matrix
+from reenact.geometry.rotations import from_matrix, rotate
+from reenact.kinematics.arms import IDENTITY
+from reenact.kinematics.costs import ORIGIN, MarkerVectors, Posture, Smoothness, ToolPose, VectorTarget
 from reenact.kinematics.forward import Kinematics
-from reenact.robots import Coupling, FloatingHand
+from reenact.kinematics.kernels.pose import PoseWeights
+from reenact.kinematics.limits import JointLimits
+from reenact.kinematics.motion import Markers, Motion
+from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
+from reenact.kinematics.tree import BASE, Marker, Tool, tree_of
+from reenact.robots import FloatingHand, with_followers
+from reenact.robots.g1 import WRIST
 
 TIP_KEYPOINTS = {"thumb": 4, "index": 8, "middle": 12, "ring": 16, "pinky": 20}
 # Metres of fingertip error that weigh as much as a metre or radian of each.
-_POSITION, _ROTATION, _SMOOTHNESS, _POSTURE = 0.1, 0.008, 0.004, 0.001
-_DAMPING = 0.01
-_MAX_STEP, _ITERATIONS, _DONE = 0.3, 20, 2e-3
+_WRIST = PoseWeights(position=0.1, rotation=0.008)
+_SMOOTHNESS, _POSTURE, _LIMITS = 0.004, 0.001, 10.0
+_CONVERGENCE, _ROUNDS = Convergence(settled_rad=2e-3, damping=1e-4, iterations=60), 2
 
 
 @dataclass(frozen=True)
@@ -47,67 +54,31 @@ class FingertipSolver:
         tips = hand.owner.hands.fingertips
         if not tips:
             raise InputError("The hands' YAML file has no `fingertips`, so keypoints cannot move them. Add them.")
-        self._hand, self._kinematics = hand, Kinematics(hand)
-        self.keypoints = [TIP_KEYPOINTS[finger] for finger in tips]
-        self._bodies = [self._kinematics.body_id(link) for link, _ in tips.values()]
-        self._offsets = np.array([offset for _, offset in tips.values()])
-
-        # joints = coupling @ free + shift. A follower's limits narrow its leader's.
-        names, linkages = hand.joint_names, hand.owner.linkages
-        free = [name for name in names if name not in linkages]
-        self._coupling, self._shift = np.zeros((len(names), len(free))), np.zeros(len(names))
-        self._lower, self._upper = np.full(len(free), -np.inf), np.full(len(free), np.inf)
-        for row, name in enumerate(names):
-            leader, ratio, self._shift[row], _ = linkages.get(name, Coupling(name))
-            self._coupling[row, column := free.index(leader)] = ratio
-            low, high = sorted((hand.limits[row] - self._shift[row]) / ratio)
-            self._lower[column], self._upper[column] = max(self._lower[column], low), min(self._upper[column], high)
-        self._home = np.clip(0.0, self._lower, self._upper)
-
-    def tips(self, wrist: Array, joint_pos: Array) -> Array:
-        """(tips, 3) in the world."""
-        self._kinematics.update(joint_pos, wrist)
-        data = self._kinematics.data
-        return data.xpos[self._bodies] + (data.xmat[self._bodies].reshape(-1, 3, 3) @ self._offsets[..., None])[..., 0]
+        self._hand, self.keypoints = hand, [TIP_KEYPOINTS[finger] for finger in tips]
+        self._tree, at_zero = tree_of(hand, hand.joint_names, free_base=True, couplings=hand.owner.linkages)
+        bodies = [(Kinematics(hand).body_id(link), offset) for link, offset in tips.values()]
+        self._tips = [Marker(body, at_zero[body, :3] + rotate(at_zero[body, 3:], offset)) for body, offset in bodies]
+        self._home = np.clip(0.0, self._tree.lower, self._tree.upper)[BASE:]
 
     def solve(self, keypoints: Array) -> SolvedHand:
         """For (T, 21, 3) in MANO's order, in the world."""
-        bones = np.diff(keypoints[:, [0, 9, 10, 11, 12]], axis=1)
-        overshoot = self.tips(np.eye(7)[3], self._hand.home)[:, 0].max() - np.median(
-            np.linalg.norm(bones, axis=2).sum(1)
-        )
+        tree, hand, targets = self._tree, self._hand, keypoints[:, self.keypoints]
+        length = np.median(np.linalg.norm(np.diff(keypoints[:, [0, 9, 10, 11, 12]], axis=1), axis=2).sum(axis=1))
+        overshoot = self._tips_along(np.r_[IDENTITY, self._home][None])[..., 0].max() - length
         nominal = compose(palm_poses(keypoints), np.array([-overshoot, 0, 0, 1, 0, 0, 0]))
-        wrists, joints, errors, free = nominal.copy(), [], [], self._home
-        for frame, (wrist, targets) in enumerate(zip(wrists, keypoints[:, self.keypoints], strict=True)):
-            free = self._descend(wrist, free, nominal[frame], targets, _SMOOTHNESS if frame else 0.0)
-            joints.append(np.clip(self._coupling @ free + self._shift, *self._hand.limits.T))
-            errors.append(np.linalg.norm(self.tips(wrist, joints[-1]) - targets, axis=1))
-        return SolvedHand(wrists, np.array(joints), np.array(errors))
+        costs: list[Term] = [
+            MarkerVectors([VectorTarget(tip, ORIGIN, targets[:, k], 1.0) for k, tip in enumerate(self._tips)]),
+            ToolPose(Tool(hand.model.body(WRIST).id, IDENTITY), nominal, _WRIST, caution=0.0),
+            Smoothness(tree, _SMOOTHNESS),
+            Posture(tree, self._home, _POSTURE),
+        ]
+        path = np.hstack([nominal, np.tile(self._home, (len(nominal), 1))])
+        TrajectorySolver(tree, costs, [JointLimits(tree, _LIMITS)], _ROUNDS).solve(path, _CONVERGENCE)
+        leaders = [name for name in hand.joint_names if name not in hand.owner.linkages]
+        joints = with_followers(dict(zip(leaders, path[:, 7:].T, strict=True)), hand.owner.linkages)
+        joint_pos = np.column_stack([joints[name] for name in hand.joint_names]).clip(*hand.limits.T)
+        return SolvedHand(path[:, :7], joint_pos, np.linalg.norm(self._tips_along(path) - targets, axis=2))
 
-    def _descend(self, wrist: Array, last: Array, nominal: Array, targets: Array, smoothness: float) -> Array:
-        """Gauss-Newton within the joint limits. It moves `wrist`, and gives the free joints."""
-        model, data, free, size = self._kinematics.model, self._kinematics.data, last, 6 + len(last)
-        pulls = np.r_[[_POSITION**2] * 3, [_ROTATION**2] * 3, [smoothness**2 + _POSTURE**2] * len(last)]
-        rest = (smoothness**2 * last + _POSTURE**2 * self._home) / pulls[-1]
-        rows, turn, work = np.zeros((len(targets), 3, model.nv)), np.zeros(3), np.zeros((size, size + 7))
-        for _ in range(_ITERATIONS):
-            tips = self.tips(wrist, self._coupling @ free + self._shift)
-            mujoco.mj_comPos(model, data)
-            for block, tip, body in zip(rows, tips, self._bodies, strict=True):
-                mujoco.mj_jac(model, data, block, None, tip, body)
-            flat = rows.reshape(-1, model.nv)
-            jacobian = np.hstack([flat[:, :6], flat[:, 6:] @ self._coupling])
-            mujoco.mju_subQuat(turn, wrist[3:], nominal[3:])
-            away = np.concatenate([wrist[:3] - nominal[:3], turn, free - rest])
-            gradient = jacobian.T @ (tips - targets).ravel() + pulls * away
-            hessian = jacobian.T @ jacobian + np.diag(pulls + _DAMPING**2)
-            lower, upper = np.full(size, -_MAX_STEP), np.full(size, _MAX_STEP)
-            lower[6:], upper[6:] = np.maximum(lower[6:], self._lower - free), np.minimum(upper[6:], self._upper - free)
-            # In millimetres, as the solver's tolerances are absolute.
-            mujoco.mju_boxQP(step := np.zeros(size), work, None, 1e6 * hessian, 1e6 * gradient, lower, upper)
-            wrist[:3] += step[:3]
-            mujoco.mju_quatIntegrate(wrist[3:], step[3:6], 1)
-            free = free + step[6:]
-            if np.abs(step).max() < _DONE:
-                break
-        return free
+    def _tips_along(self, path: Array) -> Array:
+        """(T, tips, 3) in the world."""
+        return Motion(self._tree, path).points(Markers(self._tips))

@@ -82,18 +82,21 @@ def _urdf(arms: dict[str, Arm]) -> bytes:
     robot = ET.Element("robot", name="arms")
     ET.SubElement(robot, "link", name="world")
     for side, arm in arms.items():
-        angles = Rotation.from_quat(arm.links[:, 3:], scalar_first=True).as_euler("xyz", suppress_warnings=True)
+        offsets = np.diff([np.zeros(3), *arm.tree.anchors[:-1], arm.tool.pose[:3]], axis=0)
+        angles = Rotation.from_quat(arm.tool.pose[3:], scalar_first=True).as_euler("xyz", suppress_warnings=True)
         limits = np.nan_to_num(arm.limits, neginf=-2 * np.pi, posinf=2 * np.pi)
-        for place, link in enumerate(arm.links):
+        for place, offset in enumerate(offsets):
             name, moves = f"{side}_{place}", place < len(arm.home)
-            kind = ("prismatic" if arm.slides[place] else "revolute") if moves else "fixed"
+            kind = ("prismatic" if arm.tree.slides[place] else "revolute") if moves else "fixed"
             ET.SubElement(robot, "link", name=name)
             joint = ET.SubElement(robot, "joint", name=name, type=kind)
             ET.SubElement(joint, "parent", link=f"{side}_{place - 1}" if place else "world")
             ET.SubElement(joint, "child", link=name)
-            ET.SubElement(joint, "origin", xyz=" ".join(map(str, link[:3])), rpy=" ".join(map(str, angles[place])))
+            ET.SubElement(
+                joint, "origin", xyz=" ".join(map(str, offset)), rpy="0 0 0" if moves else " ".join(map(str, angles))
+            )
             if moves:
                 lower, upper = map(str, limits[place])
-                ET.SubElement(joint, "axis", xyz="0 0 1")
+                ET.SubElement(joint, "axis", xyz=" ".join(map(str, arm.tree.axes[place])))
                 ET.SubElement(joint, "limit", lower=lower, upper=upper, effort="1", velocity="1")
     return ET.tostring(robot)

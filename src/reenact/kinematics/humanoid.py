@@ -4,7 +4,6 @@ All is measured on the model with every joint at zero, in which a humanoid stand
 """
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -13,10 +12,11 @@ from reenact.config import built_in, read_config
 from reenact.data import Array, Skeleton
 from reenact.data.skeleton import ARM, LEG, POINTS, SIDES
 from reenact.errors import InputError
-from reenact.geometry.poses import compose, invert
-from reenact.geometry.rotations import X, Y, Z, from_up_and_left, multiply, rotate, unit
+from reenact.geometry.rotations import X, Y, from_up_and_left, multiply, unit
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.hull import hull_spheres
+from reenact.kinematics.motion import Markers, Motion
+from reenact.kinematics.tree import Marker, tree_of
 from reenact.robots import Robot, RobotConfig
 from reenact.robots.config import BodyConfig
 from reenact.robots.couplings import joints_above
@@ -25,27 +25,10 @@ from reenact.robots.layouts import HUMANOIDS
 _SOLE_M, _EDGE_M = 0.005, 0.01
 
 
-class Marker(NamedTuple):
-    """A point that is fixed to a link."""
-
-    body: int
-    place: Array
-    """(3,) with every joint at zero and the base at the origin."""
-    radius: float = 0.0
-    """Of the sole's rounding about it."""
-
-    @property
-    def underside(self) -> "Marker":
-        return Marker(self.body, self.place - self.radius * Z)
-
-
 class Humanoid:
     def __init__(self, robot: Robot, links: BodyConfig) -> None:
-        self.robot, self._kinematics = robot, (kinematics := Kinematics(robot))
-        kinematics.update(np.zeros(len(robot.joint_names)))
-        self._zero = np.hstack([kinematics.data.xpos, kinematics.data.xquat])
-        self.anchors, self.axes = kinematics.data.xanchor.copy(), kinematics.data.xaxis.copy()
-        """(njnt, 3) at zero."""
+        self.robot, kinematics = robot, Kinematics(robot)
+        self._tree, self._zero = tree_of(robot, robot.joint_names, free_base=True)
         spheres, identity = hull_spheres(robot), np.array([1.0, 0, 0, 0])
         self._hull = [
             Marker(*each) for each in zip(spheres.bodies.tolist(), spheres.at(self._zero), spheres.radii, strict=True)
@@ -79,12 +62,10 @@ class Humanoid:
 
     def skeleton(self, joint_pos: Array, root_pose: Array) -> Skeleton:
         """Of a motion (T, J) and (T, 7) of this robot."""
-        bodies = sorted({marker.body for marker in self.markers.values()} | {body for body, _ in self.parts.values()})
-        poses = self._kinematics.poses(bodies, joint_pos, root_pose)
-        moved = {body: compose(poses[:, place], invert(self._zero[body])) for place, body in enumerate(bodies)}
-        markers = {name: self.markers[name].underside for name in POINTS}
-        points = {name: moved[body][:, :3] + rotate(moved[body][:, 3:], at) for name, (body, at, _) in markers.items()}
-        return Skeleton(points, {name: multiply(moved[body][:, 3:], turn) for name, (body, turn) in self.parts.items()})
+        motion, nodes = Motion(self._tree, np.hstack([root_pose, joint_pos])), self._tree.nodes
+        points = motion.points(Markers([self.markers[name].underside for name in POINTS])).swapaxes(0, 1)
+        turns = {name: multiply(motion.poses[:, nodes[body], 3:7], turn) for name, (body, turn) in self.parts.items()}
+        return Skeleton(dict(zip(POINTS, points, strict=True)), turns)
 
     def _add_side(self, side: str, at: dict[str, Marker]) -> None:
         foot = self._outline(at["ankle"].body, "foot")
@@ -109,7 +90,7 @@ class Humanoid:
             raise InputError(
                 f"{self.robot.path}, in body: {model.body(hinge.body).name} is not the link that the {name} turns."
             )
-        axis = self.axes[model.body_jntadr[hinge.body]]
+        axis = self._tree.axes[self._tree.nodes[hinge.body]]
         left = np.cross(X, unit(hinge.place - top.place)) + 0.1 * Y
         return int(model.body_parentid[hinge.body]), axis * np.copysign(1, axis @ left)
 

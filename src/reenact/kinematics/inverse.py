@@ -10,33 +10,44 @@ from numpy.typing import NDArray
 from reenact.data import Array
 from reenact.geometry.poses import compose, invert
 from reenact.kinematics.arms import Arm, arms_of
-from reenact.kinematics.kernels.branches import KEPT, cheapest_route, find_solutions
-from reenact.kinematics.kernels.compiled import FOLDER
-from reenact.kinematics.kernels.pose import Problem, descend
-from reenact.kinematics.kernels.trajectory import enforce_steps, refine
-from reenact.progress import say
+from reenact.kinematics.costs import Posture, Smoothness, ToolPose
+from reenact.kinematics.kernels.branches import KEPT, POSTURE, cheapest_route, find_solutions
+from reenact.kinematics.kernels.pose import PoseWeights, Problem, descend
+from reenact.kinematics.kernels.steps import clip_steps
+from reenact.kinematics.limits import JointLimits, SpeedLimit
+from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
+from reenact.kinematics.tree import Tree
 from reenact.robots import IkConfig, Robot
 
 # Even, so that there is a frame halfway.
 KEY_SPACING = 8
-ITERATIONS = 30
+STIFFNESS = 30.0
+"""Of a limit, against the tool's position. A target 10 cm inside an obstacle then presses the tool in by 0.1 mm."""
+# The share of the step limit that is aimed for, since a stiff cost approaches it from outside.
+_STEP_SHARE = 0.995
+_CONVERGENCE = Convergence(settled_rad=1e-3, damping=0.02)
+_ROUNDS = 2
+
+
+def pose_weights(config: IkConfig) -> PoseWeights:
+    return PoseWeights(float(config.position_weight), float(config.rotation_weight))
+
+
+def arm_limits(tree: Tree, config: IkConfig) -> list[Term]:
+    weight = STIFFNESS * config.position_weight
+    return [JointLimits(tree, weight), SpeedLimit(tree, _STEP_SHARE * config.max_joint_delta, weight)]
 
 
 class ArmSolver:
     def __init__(self, arm: Arm, config: IkConfig) -> None:
-        if not (announced := FOLDER / f"{len(arm.home)}-joints").exists():
-            say(f"Compiling the IK solver for arms of {len(arm.home)} joints. This happens once.")
-            announced.mkdir(parents=True, exist_ok=True)
         self.iterations = 0
         """Those that the last trajectory took."""
-        self._lower, self._upper = (np.array(bound) for bound in arm.limits.T)
-        weights = (config.position_weight, config.rotation_weight, config.smoothness_weight)
-        position, rotation, smoothness = (float(weight) ** 2 for weight in weights)
-        self._problem = Problem(
-            arm.links, tuple(map(bool, arm.slides)), self._lower, self._upper, arm.home,
-            position, rotation, smoothness, float(config.max_joint_delta),
-        )  # fmt: skip
-        self._seeds = np.vstack([arm.home, arm.spread(996)])
+        self._lower, self._upper = arm.tree.lower, arm.tree.upper
+        smoothness, max_step = float(config.smoothness_weight), float(config.max_joint_delta)
+        self._problem = Problem(arm.tree, arm.tool, pose_weights(config), arm.home, smoothness**2, max_step)
+        self._costs = [Smoothness(arm.tree, smoothness), Posture(arm.tree, arm.home, POSTURE**0.5)]
+        self._limits = arm_limits(arm.tree, config)
+        self._seeds = np.vstack([arm.home, arm.spread(996)]).clip(self._lower, self._upper)
 
     def nearest(self, target: Array, start: Array, *, pull: float = 0.0, max_step: float = np.inf) -> Array:
         """(N,) the solution that `start` leads to, no joint further than `max_step`. `pull` weighs that distance."""
@@ -66,8 +77,9 @@ class ArmSolver:
             costs[key, slot] += penalty(found[key, slot], keys[key])
         route = cheapest_route(self._problem, targets, keys, found, costs)
         path = np.stack([np.interp(frames, keys, joint) for joint in route.T], axis=1)
-        self.iterations = refine(self._problem, path, targets, ITERATIONS)
-        enforce_steps(self._problem, path, targets)
+        terms = [ToolPose(self._problem.tool, targets, self._problem.weights), *self._costs]
+        self.iterations = TrajectorySolver(self._problem.tree, terms, self._limits, _ROUNDS).solve(path, _CONVERGENCE)
+        clip_steps(path, self._problem.max_step, False, False)
         return path
 
     def _solutions(self, targets: Array) -> tuple[Array, Array]:
@@ -88,7 +100,7 @@ class PointSolver:
         """`point` is (3,) in the frame of the tool's link, whose axes it shares."""
         arm = arms_of(robot)[side]
         tool_from_point = compose(invert(robot.arms[side].link_from_tool), np.array([*point, 1, 0, 0, 0]))
-        self.arm = dataclasses.replace(arm, links=np.vstack([arm.links[:-1], compose(arm.links[-1], tool_from_point)]))
+        self.arm = dataclasses.replace(arm, tool=arm.tool._replace(pose=compose(arm.tool.pose, tool_from_point)))
         self.joints, self.solver = arm.joints, ArmSolver(self.arm, robot.config.ik)
 
     def each(self, points: Array, starts: Array) -> Array:

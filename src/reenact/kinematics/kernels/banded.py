@@ -1,46 +1,99 @@
-"""Least squares over a path, in which each residual depends on two neighbouring frames and some are one-sided."""
+"""The normal equations of least squares over a path, in which a residual depends on a few neighbouring frames.
 
-import numpy as np
-from numpy.typing import NDArray
+The unknowns are those of each frame in turn, and `band[i, k]` is the matrix's entry (i + k, i). Two things make these
+loops fast. A tuple's length is part of its type, so a loop over it is unrolled. An unsigned index needs no test for a
+negative one, so its loop is vectorised.
+"""
+
+from numba import uint64
 
 from reenact.data import Array
-from reenact.kinematics.kernels.compiled import compiled, inlined
+from reenact.kinematics.kernels.compiled import inlined
+from reenact.kinematics.tree import Indices
+
+PADDING = 3
+"""The columns of zeros with which a band ends."""
 
 
-@compiled
-def add_rows(band: Array, right: Array, rows: Array, starts: NDArray[np.int64], wanted: Array) -> None:
-    """Add Σ (rows[r] · x[starts[r]:] − wanted[r])² to the normal equations. band[i, k] is the entry (i + k, i)."""
-    for r in range(len(rows)):
-        for i in range(rows.shape[1]):
-            if rows[r, i] != 0:
-                right[starts[r] + i] += rows[r, i] * wanted[r]
-                for j in range(i, rows.shape[1]):
-                    band[starts[r] + i, j - i] += rows[r, i] * rows[r, j]
+@inlined
+def add_rows(
+    band: Array, right: Array, starts: Indices, jacobians: Array, errors: Array, damping: Array, group: tuple[int, ...]
+) -> None:
+    """Add Σ |jacobians[r] · x[starts[r]:] − errors[r]|², for groups of `len(group)` residuals."""
+    width = uint64(jacobians.shape[2])
+    for r in range(len(starts)):
+        start, jacobian = uint64(starts[r]), jacobians[r]
+        for i in range(width):
+            force = size = 0.0
+            for m in range(len(group)):
+                force, size = force + jacobian[m, i] * errors[r, m], size + abs(jacobian[m, i])
+            if size == 0:
+                continue
+            right[start + i] += force
+            band[start + i, 0] += damping[r]
+            for j in range(width - i):
+                entry = jacobian[0, i] * jacobian[0, i + j]
+                for m in range(1, len(group)):
+                    entry += jacobian[m, i] * jacobian[m, i + j]
+                band[start + i, j] += entry
 
 
-@compiled
-def products(rows: Array, starts: NDArray[np.int64], x: Array) -> Array:
-    result = np.zeros(len(rows))
-    for r in range(len(rows)):
-        for i in range(rows.shape[1]):
-            result[r] += rows[r, i] * x[starts[r] + i]
-    return result
+@inlined
+def add_differences(
+    band: Array,
+    right: Array,
+    step: Array,
+    path: Array,
+    stencil: tuple[float, ...],
+    lower: Array,
+    upper: Array,
+    weights: Array,
+) -> None:
+    """Add `Differences` of `path` (T, D), where `step` (T, D) leaves them on or beyond a bound."""
+    size, span = uint64(path.shape[1]), uint64(len(stencil))
+    for frame in range(uint64(max(0, len(path) + 1 - len(stencil)))):
+        for column in range(size):
+            value = change = 0.0
+            for a in range(span):
+                value += stencil[a] * path[frame + a, column]
+                change += stencil[a] * step[frame + a, column]
+            if lower[column] < value + change < upper[column]:
+                continue
+            error, square = min(max(value + change, lower[column]), upper[column]) - value, weights[column] ** 2
+            for a in range(span):
+                i = (frame + a) * size + column
+                right[i] += square * stencil[a] * error
+                for b in range(a, span):
+                    band[i, (b - a) * size] += square * stencil[a] * stencil[b]
 
 
 @inlined
 def solve(band: Array, right: Array) -> None:
-    """By LDLᵀ, which uses up `band`. The solution replaces `right`. Unlike LAPACK's, it needs no threads."""
-    size, width = band.shape
+    """By LDLᵀ, which uses up `band`. The solution replaces `right`. Unlike LAPACK's, it needs no threads.
+
+    Four unknowns at a time are eliminated from the rows that follow them, which saves three of four passes over those.
+    """
+    size, width = len(band), band.shape[1] - PADDING
     for i in range(size):
+        band[i, 0] = 1 / band[i, 0]
         reach = min(width, size - i)
-        for k in range(1, reach):
-            if band[i, k] != 0:
-                factor = band[i, k] / band[i, 0]
-                right[i + k] -= factor * right[i]
-                # Unsigned indices need no test for a negative one, which would keep the loop from being vectorised.
-                for j in range(np.uint64(reach - k)):
-                    band[i + k, j] -= factor * band[i, j + np.uint64(k)]
+        for k in range(1, min(reach, 4 - i % 4)):
+            factor = band[i, k] * band[i, 0]
+            right[i + k] -= factor * right[i]
+            for j in range(uint64(reach - k)):
+                band[i + k, j] -= factor * band[i, j + uint64(k)]
+        if i % 4 < 3:
+            continue
+        p, q, r, s = band[i - 3], band[i - 2], band[i - 1], band[i]
+        for k in range(uint64(1), uint64(reach)):
+            pk, qk, rk = k + uint64(3), k + uint64(2), k + uint64(1)
+            a, b, c, d = p[pk] * p[0], q[qk] * q[0], r[rk] * r[0], s[k] * s[0]
+            right[uint64(i) + k] -= a * right[i - 3] + b * right[i - 2] + c * right[i - 1] + d * right[i]
+            for j in range(uint64(reach) - k):
+                band[uint64(i) + k, j] -= a * p[pk + j] + b * q[qk + j] + c * r[rk + j] + d * s[k + j]
     for i in range(size - 1, -1, -1):
-        for k in range(1, min(width, size - i)):
-            right[i] -= band[i, k] * right[i + k]
-        right[i] /= band[i, 0]
+        value = right[i]
+        for back in range(uint64(min(width, size - i) - 1)):
+            k = uint64(min(width, size - i) - 1) - back
+            value -= band[i, k] * right[uint64(i) + k]
+        right[i] = value * band[i, 0]

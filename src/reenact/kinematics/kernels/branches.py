@@ -1,11 +1,11 @@
 """Choosing the IK branch: several solutions at each key frame, and the cheapest way through them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.kinematics.kernels.compiled import compiled
 from reenact.kinematics.kernels.pose import Problem, descend, pose_cost, squared_distance
+from reenact.kinematics.tree import Indices
 
 KEPT = 6
 """Solutions kept at a key frame by each of the two passes."""
@@ -25,7 +25,7 @@ def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array,
 
     Fills `found` (K, KEPT, N) and `costs` (K, KEPT), which come in as infinite. `seeds[0]` is tried first.
     """
-    n = len(problem.slides)
+    n = len(problem.home)
     q, merit = np.empty(n), np.empty(KEPT)
     drawn = 0
     for key in range(len(targets)):
@@ -38,7 +38,7 @@ def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array,
             for i in range(n):
                 q[i] = found[key - 1, attempt, i] if follows else seeds[drawn % len(seeds), i]
             drawn += not follows
-            cost = descend(problem, q, targets[key], problem.lower, problem.upper, 0.0, 10 if follows else 16)
+            cost = descend(problem, q, targets[key], problem.tree.lower, problem.tree.upper, 0.0, 10 if follows else 16)
             # A newcomer must be clearly better, or equal solutions of a redundant arm would keep displacing each other.
             score = cost + POSTURE * squared_distance(q, problem.home) + (0.0 if follows or not key else 0.05)
             place = 0
@@ -55,12 +55,11 @@ def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array,
 
 
 @compiled
-def cheapest_route(problem: Problem, targets: Array, keys: NDArray[np.int64], found: Array, costs: Array) -> Array:
+def cheapest_route(problem: Problem, targets: Array, keys: Indices, found: Array, costs: Array) -> Array:
     """(K, N) one solution for each key frame, by dynamic programming."""
-    links, slides, weights = problem.links, problem.slides, (problem.position, problem.rotation)
-    count, width, n = len(keys), found.shape[1], len(slides)
+    count, width, n = len(keys), found.shape[1], len(problem.home)
     total, came_from = np.empty((count, width)), np.empty((count, width), np.int64)
-    q, rows = np.empty(n), np.empty((n + 1, 6))
+    q, poses, errors = np.empty(n), np.empty((n + 1, 10)), np.empty(6)
     for key in range(count):
         gap = keys[key] - keys[key - 1] if key else 1
         for b in range(width):
@@ -91,11 +90,11 @@ def cheapest_route(problem: Problem, targets: Array, keys: NDArray[np.int64], fo
                 # While it changes branch the tool is off its path, for as many frames as the step limit needs.
                 for i in range(n):
                     q[i] = (start[i] + end[i]) / 2
-                cost += 0.5 * frames * pose_cost(links, slides, weights, q, targets[keys[key] - gap // 2], rows)
+                cost += 0.5 * frames * pose_cost(problem, q, targets[keys[key] - gap // 2], poses, errors)
                 if frames > gap and cost < best:
                     for i in range(n):
                         q[i] = start[i] + (end[i] - start[i]) * gap / frames
-                    cost += 0.25 * frames * pose_cost(links, slides, weights, q, targets[keys[key]], rows)
+                    cost += 0.25 * frames * pose_cost(problem, q, targets[keys[key]], poses, errors)
                 if cost < best:
                     best, came_from[key, b] = cost, a
             total[key, b] = best + 0.5 * gap * costs[key, b] + gap * POSTURE * squared_distance(end, problem.home)

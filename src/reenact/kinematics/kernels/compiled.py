@@ -10,7 +10,8 @@ import numba
 from reenact.paths import cache_dir
 
 # Numba notices a change to a function's own file, but not to the files of those that it calls.
-_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+_FILES = [*sorted(Path(__file__).parent.glob("*.py")), Path(__file__).parents[1] / "tree.py"]
+_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in _FILES))
 FOLDER = cache_dir() / "kernels" / _SOURCES.hexdigest()[:16]
 
 

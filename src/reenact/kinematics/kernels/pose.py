@@ -1,143 +1,139 @@
-"""One arm against one target: the cost, its Gauss-Newton model, and the nearest minimum within a box."""
+"""A tool against its target: the errors, their Jacobian, and for one arm the nearest minimum within a box."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import uint64
 
 from reenact.data import Array
+from reenact.kinematics.kernels.banded import PADDING, solve
 from reenact.kinematics.kernels.compiled import compiled, inlined
+from reenact.kinematics.kernels.forward import place, point_on, product, quaternion, velocities
+from reenact.kinematics.tree import WORLD, Tool, Tree
 
-type Slides = tuple[bool, ...]
-"""Whether each joint slides. A tuple's length is part of its type, which lets the compiler unroll the loops."""
+_TYPICAL_LEVER_M = 0.3
+
+
+class PoseWeights(NamedTuple):
+    position: float
+    """Of a metre."""
+    rotation: float
+    """Of a radian."""
 
 
 class Problem(NamedTuple):
-    """A serial chain of N joints, each about or along its own Z axis, and the squares of the weights."""
+    """An arm of N joints."""
 
-    links: Array
-    """(N + 1, 7) each joint in the frame of the one before, the first in the world; then the tool."""
-    slides: Slides
-    lower: Array
-    upper: Array
+    tree: Tree
+    tool: Tool
+    weights: PoseWeights
     home: Array
-    position: float
-    rotation: float
     smoothness: float
+    """The square of the weight of a joint's step."""
     max_step: float
 
 
 @inlined
-def pose_cost(
-    links: Array, slides: Slides, weights: tuple[float, float], q: Array, target: Array, rows: Array
-) -> float:
-    """position |Δp|² + rotation |Δθ|². Fills `rows` (N + 1, 6): each joint's anchor and axis, then Δp and Δθ."""
-    n = len(slides)
-    px = py = pz = x = y = z = 0.0
-    w = 1.0
-    for i in range(n + 1):
-        a, b, c = links[i, 0], links[i, 1], links[i, 2]
-        u, v, t = 2 * (y * c - z * b), 2 * (z * a - x * c), 2 * (x * b - y * a)
-        px, py, pz = px + a + w * u + y * t - z * v, py + b + w * v + z * u - x * t, pz + c + w * t + x * v - y * u
-        w, x, y, z = _product(w, x, y, z, links[i, 3], links[i, 4], links[i, 5], links[i, 6])
-        if i == n:
-            break
-        a, b, c = 2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)
-        rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], rows[i, 5] = px, py, pz, a, b, c
-        if slides[i]:
-            px, py, pz = px + a * q[i], py + b * q[i], pz + c * q[i]
-        else:
-            cos, sin = _cos_sin(q[i] / 2)
-            w, x, y, z = w * cos - z * sin, x * cos + y * sin, y * cos - x * sin, z * cos + w * sin
-    w, x, y, z = _product(target[3], target[4], target[5], target[6], w, -x, -y, -z)
-    sine = math.sqrt(x * x + y * y + z * z)
-    angle = 2 * math.atan2(sine, abs(w))
-    scale = math.copysign(angle / max(sine, 1e-300), w)
-    a, b, c = target[0] - px, target[1] - py, target[2] - pz
-    rows[n, 0], rows[n, 1], rows[n, 2], rows[n, 3], rows[n, 4], rows[n, 5] = a, b, c, scale * x, scale * y, scale * z
-    return weights[0] * (a * a + b * b + c * c) + weights[1] * angle * angle
+def tool_errors(tree: Tree, tool: Tool, weights: PoseWeights, poses: Array, target: Array, errors: Array) -> float:
+    """Fill `errors` (6,) with the weighted Δp and Δθ to the target, in the world's axes. Gives their squared norm."""
+    node = tree.nodes[tool.body]
+    point = point_on(tree, poses, node, tool.pose)
+    w, x, y, z = product(quaternion(poses[node]), quaternion(tool.pose))
+    turn = product(quaternion(target), (w, -x, -y, -z))
+    sine = math.sqrt(turn[1] ** 2 + turn[2] ** 2 + turn[3] ** 2)
+    scale, cost = math.copysign(2 * math.atan2(sine, abs(turn[0])) / max(sine, 1e-300), turn[0]), 0.0
+    for i in range(3):
+        errors[i], errors[3 + i] = weights.position * (target[i] - point[i]), weights.rotation * scale * turn[1 + i]
+        cost += errors[i] ** 2 + errors[3 + i] ** 2
+    return cost
 
 
 @inlined
-def linearise(
-    slides: Slides, weights: tuple[float, float], target: Array, rows: Array, hessian: Array, descent: Array
-) -> float:
-    """From the `rows` of `pose_cost`, fill JᵀWJ and JᵀWΔ. Gives the size of the curvature that JᵀWJ leaves out."""
-    n = len(slides)
-    position, rotation = weights
-    for i in range(n):
-        a, b, c = rows[i, 3], rows[i, 4], rows[i, 5]
-        if slides[i]:
-            rows[i, 0], rows[i, 1], rows[i, 2], rows[i, 3], rows[i, 4], rows[i, 5] = a, b, c, 0.0, 0.0, 0.0
-        else:
-            x = target[0] - rows[n, 0] - rows[i, 0]
-            y = target[1] - rows[n, 1] - rows[i, 1]
-            z = target[2] - rows[n, 2] - rows[i, 2]
-            rows[i, 0], rows[i, 1], rows[i, 2] = b * z - c * y, c * x - a * z, a * y - b * x
-    linear = angular = 0.0
-    for i in range(n + 1):
-        for j in range(i + 1):
-            linear = rows[i, 0] * rows[j, 0] + rows[i, 1] * rows[j, 1] + rows[i, 2] * rows[j, 2]
-            angular = rows[i, 3] * rows[j, 3] + rows[i, 4] * rows[j, 4] + rows[i, 5] * rows[j, 5]
-            if i < n:
-                hessian[i, j] = hessian[j, i] = position * linear + rotation * angular
-            elif j < n:
-                descent[j] = position * linear + rotation * angular
-    # The last products are the residual's with itself. 0.3 m is a typical lever.
-    return 0.3 * position * math.sqrt(linear) + 0.3 * rotation * math.sqrt(angular)
+def tool_jacobian(tree: Tree, tool: Tool, weights: PoseWeights, poses: Array, errors: Array, jacobian: Array) -> float:
+    """Fill the weighted `jacobian` (6, D). Gives the size of the curvature that JᵀJ leaves out at these errors."""
+    node = tree.nodes[tool.body]
+    point = point_on(tree, poses, node, tool.pose)
+    for i in range(jacobian.size):
+        jacobian.flat[i] = 0.0
+    while node != WORLD:
+        (linear, angular), column = velocities(tree, poses, uint64(node), point), uint64(tree.columns[node])
+        for i in range(3):
+            jacobian[i, column] += weights.position * linear[i]
+            jacobian[3 + i, column] += weights.rotation * angular[i]
+        node = tree.parents[node]
+    position = weights.position * math.sqrt(errors[0] ** 2 + errors[1] ** 2 + errors[2] ** 2)
+    rotation = weights.rotation * math.sqrt(errors[3] ** 2 + errors[4] ** 2 + errors[5] ** 2)
+    return _TYPICAL_LEVER_M * (position + rotation)
 
 
 @inlined
-def invert(slides: Slides, matrix: Array) -> None:
-    """In place, by Gauss-Jordan elimination, which needs no pivoting on a positive definite matrix."""
-    n = len(slides)
-    for k in range(n):
-        pivot, matrix[k, k] = 1 / matrix[k, k], 1.0
-        for j in range(n):
-            matrix[k, j] *= pivot
-        for i in range(n):
-            if i != k:
-                factor, matrix[i, k] = matrix[i, k], 0.0
-                for j in range(n):
-                    matrix[i, j] -= factor * matrix[k, j]
+def tool_rows(
+    tree: Tree, tool: Tool, weights: PoseWeights, poses: Array, targets: Array, rows: tuple[Array, Array, Array]
+) -> None:
+    """Fill the Jacobians (T, 6, D), the errors (T, 6) and the curvatures (T,) of T frames."""
+    jacobians, errors, curvatures = rows
+    for t in range(len(poses)):
+        tool_errors(tree, tool, weights, poses[t], targets[t], errors[t])
+        curvatures[t] = tool_jacobian(tree, tool, weights, poses[t], errors[t], jacobians[t])
+
+
+@inlined
+def pose_cost(problem: Problem, q: Array, target: Array, poses: Array, errors: Array) -> float:
+    place(problem.tree, q, poses)
+    return tool_errors(problem.tree, problem.tool, problem.weights, poses, target, errors)
 
 
 @compiled
 def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Array, pull: float, steps: int) -> float:
     """Levenberg-Marquardt on the pose cost + pull |q - q at the start|², within the box. Gives the pose cost."""
-    links, slides, weights, n = problem.links, problem.slides, (problem.position, problem.rotation), len(problem.slides)
-    work = np.empty((2 * n + 3, n))
-    hessian, system, descent, trial, start = work[:n], work[n : 2 * n], work[-3], work[-2], work[-1]
-    rows = np.empty((n + 1, 6))
+    n = len(q)
+    # Few allocations, as each takes as long as a joint's kinematics.
+    poses, by_joint, by_error = np.empty((n + 1, 10)), np.empty((8, n)), np.empty((9, 6 + PADDING))
+    jacobian, trial, start = by_joint[:6], by_joint[6], by_joint[7]
+    system, dual, errors, trial_errors = by_error[:6], by_error[6], by_error[7], by_error[8]
     for i in range(n):
         start[i] = q[i]
-        q[i] = min(max(q[i], lower[i]), upper[i])
-    cost = pose_cost(links, slides, weights, q, target, rows)
-    total = cost + pull * squared_distance(q, start)
+    cost = total = pose_cost(problem, q, target, poses, errors)
     caution, curvature, moved = 0.3, 0.0, True
     for _ in range(steps):
         if moved:
-            curvature = linearise(slides, weights, target, rows, hessian, descent)
-            for i in range(n):
-                descent[i] += pull * (start[i] - q[i])
-                if (q[i] <= lower[i] and descent[i] < 0) or (q[i] >= upper[i] and descent[i] > 0):
-                    hessian[i, i] += 1e12
+            curvature = tool_jacobian(problem.tree, problem.tool, problem.weights, poses, errors, jacobian)
+        # With δ = δ₀ + Jᵀy, the system (JJᵀ + damping) y = errors − Jδ₀ has six unknowns for any number of joints.
+        damping = pull + caution * curvature + 1e-6
+        for m in range(6):
+            dual[m] = errors[m]
+            for k in range(6 + PADDING):
+                system[m, k] = damping if k == 0 else 0.0
         for i in range(n):
-            for j in range(n):
-                system[i, j] = hessian[i, j]
-            system[i, i] += pull + caution * curvature + 1e-6
-        _solve(slides, system, descent, trial)
+            column = jacobian[0, i], jacobian[1, i], jacobian[2, i], jacobian[3, i], jacobian[4, i], jacobian[5, i]
+            descent = pull * (start[i] - q[i])
+            trial[i] = descent / damping
+            for m in range(6):
+                descent += column[m] * errors[m]
+            is_stopped = (q[i] <= lower[i] and descent < 0) or (q[i] >= upper[i] and descent > 0)
+            if is_stopped:
+                for m in range(6):
+                    jacobian[m, i] = trial[i] = 0.0
+                continue
+            for m in range(6):
+                dual[m] -= column[m] * trial[i]
+                for k in range(6 - m):
+                    system[m, k] += column[m] * column[m + k]
+        solve(system, dual)
         for i in range(n):
+            for m in range(6):
+                trial[i] += jacobian[m, i] * dual[m]
             trial[i] = min(max(q[i] + trial[i], lower[i]), upper[i])
-        trial_cost = pose_cost(links, slides, weights, trial, target, rows)
+        trial_cost = pose_cost(problem, trial, target, poses, trial_errors)
         gain = total - trial_cost - pull * squared_distance(trial, start)
         moved = gain >= 0
         caution *= 0.4 if moved else 6.0
         if moved:
-            cost, total = trial_cost, total - gain
+            cost, total, errors, trial_errors = trial_cost, total - gain, trial_errors, errors
             for i in range(n):
                 q[i] = trial[i]
-        if abs(gain) < 1e-2 * total or total < 1e-9 * problem.position:
+        if abs(gain) < 1e-2 * total or total < 1e-9 * problem.weights.position**2:
             break
     return cost
 
@@ -148,48 +144,3 @@ def squared_distance(a: Array, b: Array) -> float:
     for i in range(len(a)):
         total += (a[i] - b[i]) * (a[i] - b[i])
     return total
-
-
-@inlined
-def _solve(slides: Slides, matrix: Array, vector: Array, result: Array) -> None:
-    """By LDLᵀ, which uses up `matrix`."""
-    n = len(slides)
-    for i in range(n):
-        value = vector[i]
-        for j in range(i + 1):
-            entry = matrix[i, j]
-            for k in range(j):
-                entry -= matrix[i, k] * matrix[k, j]
-            if j < i:
-                matrix[j, i], matrix[i, j] = entry, entry * matrix[j, j]
-                value -= matrix[i, j] * result[j]
-            else:
-                matrix[i, i] = 1 / entry
-        result[i] = value
-    for i in range(n - 1, -1, -1):
-        value = result[i] * matrix[i, i]
-        for j in range(i + 1, n):
-            value -= matrix[j, i] * result[j]
-        result[i] = value
-
-
-@inlined
-def _cos_sin(angle: float) -> tuple[float, float]:
-    """Up to a sign that both share, and to 1e-9. The series is inlined, unlike the C library's functions."""
-    x = angle - math.pi * np.rint(angle * (1 / math.pi))
-    square, cos, sin = x * x, 1.0, 1.0
-    for k in range(14, 0, -2):
-        cos, sin = 1 - square * (1 / (k * (k - 1))) * cos, 1 - square * (1 / (k * (k + 1))) * sin
-    return cos, x * sin
-
-
-@inlined
-def _product(
-    w: float, x: float, y: float, z: float, a: float, b: float, c: float, d: float
-) -> tuple[float, float, float, float]:
-    return (
-        w * a - x * b - y * c - z * d,
-        w * b + x * a + y * d - z * c,
-        w * c - x * d + y * a + z * b,
-        w * d + x * c - y * b + z * a,
-    )

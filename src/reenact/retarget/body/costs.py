@@ -12,8 +12,9 @@ from reenact.data import CONTROL_HZ, Array, Skeleton
 from reenact.data.skeleton import ARM, LEG, SIDES, limb_length, middle
 from reenact.geometry.rotations import X, Y, Z, from_rotation_vector, multiply, rotate, unit
 from reenact.geometry.series import eased
-from reenact.kinematics.humanoid import Humanoid, Marker
-from reenact.kinematics.whole_body import Term
+from reenact.kinematics.costs import ORIGIN, VectorTarget
+from reenact.kinematics.humanoid import Humanoid
+from reenact.kinematics.tree import Marker
 from reenact.retarget.body.contacts import Contacts
 
 # Weights of directions,
@@ -35,8 +36,8 @@ class BodyCosts:
         self._ground = np.outer(contacts.floor, Z)
         self.points = {name: self.scale * (path - self._ground) for name, path in skeleton.points.items()}
         """The skeleton at the robot's size, on the floor."""
-        self.terms: list[Term] = []
-        self.staying: list[tuple[Marker, Array]] = []
+        self.vectors: list[VectorTarget] = []
+        self.planted: list[tuple[Marker, Array]] = []
         hips, shoulders = self._middle("pelvis", "hip"), self._middle("chest", "shoulder")
         self._add_trunk(hips, shoulders)
         for side in SIDES:
@@ -58,15 +59,17 @@ class BodyCosts:
         """One axis of a part."""
         body, at_zero = self._robot.parts[part]
         target = rotate(self._rotations[part] if rotations is None else rotations, axis)
-        self.terms.append(Term(Marker(body, rotate(at_zero, axis)), Marker(body, np.zeros(3)), target, weight))
+        self.vectors.append(
+            VectorTarget(Marker(body, rotate(at_zero, axis)), Marker(body, np.zeros(3)), target, weight)
+        )
 
     def _add_trunk(self, hips: Marker, shoulders: Marker) -> None:
         path = middle(self.points, "hip")
-        self.terms.append(Term(hips, None, path, PATH))
+        self.vectors.append(VectorTarget(hips, ORIGIN, path, PATH))
         spine = unit(middle(self.points, "shoulder") - path)
-        self.terms.append(Term(shoulders, hips, spine, TRUNK, True))
+        self.vectors.append(VectorTarget(shoulders, hips, spine, TRUNK, True))
         # Rigs differ in how they tilt the pelvis and the chest of an upright body, so the spine's line counts for more.
-        self.terms.append(Term(shoulders, shoulders._replace(place=hips.place), spine, CHEST, True))
+        self.vectors.append(VectorTarget(shoulders, shoulders._replace(place=hips.place), spine, CHEST, True))
         self._align("pelvis", Y, PELVIS)
         self._align("pelvis", X, PELVIS / 2)
         self._align("chest", Y, CHEST)
@@ -76,11 +79,13 @@ class BodyCosts:
     def _add_limb(self, side: str, limb: tuple[str, ...], upper: str, origin: Marker) -> None:
         markers, names = self._robot.markers, [f"{side}_{joint}" for joint in limb]
         for a, b in pairwise(names):
-            self.terms.append(Term(markers[b], markers[a], unit(self.points[b] - self.points[a]), LIMB, True))
+            self.vectors.append(VectorTarget(markers[b], markers[a], unit(self.points[b] - self.points[a]), LIMB, True))
         self._align(f"{side}_{upper}", Y, BEND)
         scale = limb_length(self._robot.points, limb) / limb_length(self.points, limb)
-        self.terms.append(
-            Term(markers[names[-1]], origin, scale * (self.points[names[-1]] - middle(self.points, limb[0])), REACH)
+        self.vectors.append(
+            VectorTarget(
+                markers[names[-1]], origin, scale * (self.points[names[-1]] - middle(self.points, limb[0])), REACH
+            )
         )
 
     def _add_hand(self, side: str) -> None:
@@ -90,7 +95,9 @@ class BodyCosts:
         # A hand that the body leans on has to come down too.
         wrist = self.points[f"{side}_wrist"]
         nearness = eased(np.clip(2 - 2 * wrist[:, 2] / _LEANS_BELOW_M, 0, 1))
-        self.terms.append(Term(self._robot.markers[f"{side}_wrist"], None, wrist, LEANING * np.outer(nearness, Z)))
+        self.vectors.append(
+            VectorTarget(self._robot.markers[f"{side}_wrist"], ORIGIN, wrist, LEANING * np.outer(nearness, Z))
+        )
 
     def _add_foot(self, side: str) -> None:
         names, foot = (f"{side}_toe", f"{side}_heel"), f"{side}_foot"
@@ -112,13 +119,13 @@ class BodyCosts:
             # Where the ankle cannot bend far enough for a flat foot, the heel comes up.
             bears = share * (height < 1e-3) * (1.0 if marker is toe else np.where(rise < -1e-3, 1.0, 0.25))
             target = np.outer(lift + height + marker.radius, Z)
-            self.terms.append(
-                Term(marker, None, target, np.outer(SWING + (PLANTED if rolls else ON_EDGE) * bears**2, Z))
+            self.vectors.append(
+                VectorTarget(marker, ORIGIN, target, np.outer(SWING + (PLANTED if rolls else ON_EDGE) * bears**2, Z))
             )
         holds_toe, holds_heel = on_toe[1:] & on_toe[:-1], on_heel[1:] & on_heel[:-1]
         # Behind a planted toe, the heel only resists the foot's turning.
         behind = np.where(holds_toe, STAY_BEHIND_TOE, STAY * holds_heel) * (rise < 1e-3)[1:]
-        self.staying += [(toe.underside, np.where(holds_toe, STAY, 0.0)), (heel.underside, behind)]
+        self.planted += [(toe.underside, np.where(holds_toe, STAY, 0.0)), (heel.underside, behind)]
 
 
 def _flattened(rotations: Array, share: Array) -> Array:

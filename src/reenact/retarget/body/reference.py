@@ -8,6 +8,7 @@ import numpy as np
 from reenact.data import Array, Episode, Reference, Skeleton
 from reenact.data.skeleton import ARM, LEG, SIDES, middle
 from reenact.geometry.rotations import Y, about_z, multiply, rotate, unit
+from reenact.kinematics.costs import NoSliding
 from reenact.kinematics.humanoid import humanoid_of
 from reenact.kinematics.whole_body import WholeBodyIk
 from reenact.retarget.body.contacts import find_contacts
@@ -36,7 +37,7 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
     """The skeleton and the episode's tracks are at the control rate."""
     humanoid, contacts = humanoid_of(robot), find_contacts(skeleton)
     costs = BodyCosts(humanoid, skeleton, contacts)
-    solver = WholeBodyIk(humanoid, costs.terms, costs.staying, robot.max_speed)
+    solver = WholeBodyIk(humanoid, costs.vectors, [NoSliding(costs.planted)])
     joint_pos, root_pose = solver.solve(costs.root_guess)
     reached, kept = humanoid.skeleton(joint_pos, root_pose).points, played_frames(episode)
     errors = limb_errors(costs.points, reached)[kept]
@@ -52,7 +53,7 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
         joint_names=robot.joint_names,
         joint_pos=joint_pos[kept],
         joint_vel=velocity(joint_pos)[kept],
-        driven=tuple(robot.joint_names[joint] for joint in solver.joints),
+        driven=solver.joint_names,
         root_pose=root_pose[kept],
         root_vel=pose_velocity(root_pose)[kept],
         whole_body=True,

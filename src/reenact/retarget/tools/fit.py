@@ -86,9 +86,9 @@ def table_facing(robot: Robot) -> Array:
     arms = list(standing_arms(robot, robot.arms)[0].values())
     middle = np.mean([arm.tool_pose(arm.home)[:3] for arm in arms], axis=0)
     if len(arms) == 1:
-        x, y, _ = middle - arms[0].links[0, :3]
+        x, y, _ = middle - arms[0].tree.anchors[0]
         return np.concatenate([middle * (1, 1, 0), about_z(math.atan2(-x, y))])
-    x, y, _ = arms[-1].links[0, :3] - arms[0].links[0, :3]
+    x, y, _ = arms[-1].tree.anchors[0] - arms[0].tree.anchors[0]
     return np.concatenate([middle - (0, 0, 0.1), about_z(math.atan2(y, x))])
 
 

@@ -39,6 +39,6 @@ def alter_targets(
 
 def reach_of(arm: Arm) -> tuple[Array, float]:
     """The shoulder, as the mean place of the second joint, and the tool's greatest distance from it."""
-    frames = arm.frames(arm.spread(4096))
-    shoulder = frames[min(1, len(arm.home) - 1)][:, :3].mean(axis=0)
-    return shoulder, float(np.linalg.norm(frames[-1][:, :3] - shoulder, axis=1).max())
+    joints = arm.spread(4096)
+    shoulder = arm.joint_poses(joints)[:, min(1, len(arm.home) - 1), :3].mean(axis=0)
+    return shoulder, float(np.linalg.norm(arm.tool_pose(joints)[:, :3] - shoulder, axis=1).max())

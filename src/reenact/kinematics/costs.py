@@ -1,0 +1,120 @@
+"""What a path should do. Each weight multiplies a residual in metres or radians, which is then squared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.kinematics.kernels.pose import PoseWeights, tool_rows
+from reenact.kinematics.motion import Markers, Motion
+from reenact.kinematics.solver import Differences, Rows
+from reenact.kinematics.tree import Marker, Tool, Tree
+
+ORIGIN = Marker(0, np.zeros(3))
+
+
+@dataclass(frozen=True)
+class ToolPose:
+    """|position weight × Δp|² + |rotation weight × Δθ|² between a tool and its targets (T, 7) in the world."""
+
+    tool: Tool
+    targets: Array
+    weights: PoseWeights
+    caution: float = 0.5
+    """The share of the curvature that Gauss-Newton leaves out which is added as damping. It grows with the error."""
+
+    def linearise(self, motion: Motion) -> Rows:
+        count = len(motion.q)
+        jacobians, errors, curvatures = rows = (
+            np.empty((count, 6, len(motion.tree.lower))),
+            np.empty((count, 6)),
+            np.empty(count),
+        )
+        tool_rows(motion.tree, self.tool, self.weights, motion.poses, self.targets.take(motion.frames, axis=0), rows)
+        return Rows(np.arange(count), jacobians, errors, self.caution * curvatures)
+
+
+class VectorTarget(NamedTuple):
+    tip: Marker
+    tail: Marker
+    target: Array
+    """(T, 3) for the vector from the tail to the tip."""
+    weight: Array | float
+    """Anything that broadcasts to (T, 3), by the world's axes."""
+    is_direction: bool = False
+    """Whether the vector is normalised."""
+
+
+class MarkerVectors:
+    """Σ |weight × (a vector between two markers − its target)|². From `ORIGIN`, that is a marker's position."""
+
+    def __init__(self, vectors: Sequence[VectorTarget], most_weight: float = np.inf) -> None:
+        self._ends = Markers([end for each in vectors for end in (each.tail, each.tip)])
+        self._is_direction = np.array([each.is_direction for each in vectors])
+        self._targets = np.stack([each.target for each in vectors], axis=1)
+        weights = np.stack([np.broadcast_to(each.weight, each.target.shape) for each in vectors], axis=1)
+        self._weights = np.minimum(weights, most_weight)
+
+    def linearise(self, motion: Motion) -> Rows:
+        ends, weights = motion.points(self._ends).reshape(len(motion.q), -1, 2, 3), self._weights[motion.frames]
+        vectors, gains = ends[:, :, 1] - ends[:, :, 0], weights[..., None] * np.eye(3)
+        lengths = np.linalg.norm(vectors[:, self._is_direction], axis=2, keepdims=True)
+        vectors[:, self._is_direction] = units = vectors[:, self._is_direction] / lengths
+        across = (np.eye(3) - units[..., None] * units[..., None, :]) / lengths[..., None]
+        gains[:, self._is_direction] = weights[:, self._is_direction, :, None] * across
+        rows, pairs = np.arange(len(ends)).repeat(ends.shape[1]), np.tile(self._ends.bodies, len(ends))
+        jacobians = motion.jacobians(rows, pairs.reshape(-1, 2), ends.reshape(-1, 2, 3), gains.reshape(-1, 3, 3))
+        return Rows(rows, jacobians, (weights * (self._targets[motion.frames] - vectors)).reshape(-1, 3))
+
+
+class NoSliding:
+    """Σ |weight × a marker's horizontal move from one frame to the next|². Each marker has its weights (T - 1,)."""
+
+    def __init__(self, planted: Sequence[tuple[Marker, Array]]) -> None:
+        self._markers = Markers([marker for marker, _ in planted])
+        self._weights = np.stack([weights for _, weights in planted], axis=1)
+
+    def linearise(self, motion: Motion) -> Rows:
+        points, weights = motion.points(self._markers), self._weights[motion.frames[:-1]]
+        rows, markers = np.nonzero(weights)
+        weights, bodies = weights[rows, markers, None], np.outer(self._markers.bodies[markers], (0, 1))
+        before, after = (
+            motion.jacobians(at, bodies, points[at, markers, None].repeat(2, axis=1), weights[..., None] * np.eye(2, 3))
+            for at in (rows, rows + 1)
+        )
+        moves = points[rows + 1, markers, :2] - points[rows, markers, :2]
+        return Rows(rows.copy(), np.concatenate([-before, after], axis=2), -weights * moves)
+
+
+class JointTerm:
+    """A term on each unknown's differences of some order, from frame to frame. Order 0 is the unknown itself."""
+
+    def __init__(
+        self, tree: Tree, order: int, lower: Array | float, upper: Array | float, weight: Array | float
+    ) -> None:
+        """A `weight` that is one number leaves out a free base."""
+        weights = weight if np.ndim(weight) else weight * (np.arange(len(tree.lower)) >= tree.base)
+        stencil = tuple(np.diff(np.eye(order + 1), order)[:, 0].tolist())
+        self._differences = Differences(
+            stencil, *(np.full(len(tree.lower), each, float) for each in (lower, upper, weights))
+        )
+
+    def linearise(self, motion: Motion) -> Differences:
+        return self._differences
+
+
+class Posture(JointTerm):
+    """|weight × (joints − home)|². With a small weight it decides only what nothing else does."""
+
+    def __init__(self, tree: Tree, home: Array, weight: float) -> None:
+        rest = np.concatenate([np.zeros(tree.base), home])
+        super().__init__(tree, 0, rest, rest, weight)
+
+
+class Smoothness(JointTerm):
+    """|weight × the first or the second difference of each unknown|²."""
+
+    def __init__(self, tree: Tree, weight: Array | float, order: int = 1) -> None:
+        super().__init__(tree, order, 0.0, 0.0, weight)

@@ -1,0 +1,73 @@
+"""What a path must keep to. Each weight is that of the metres or radians by which the limit is broken."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reenact.geometry.rotations import Z
+from reenact.kinematics.collisions import Contacts
+from reenact.kinematics.costs import JointTerm
+from reenact.kinematics.motion import Markers, Motion
+from reenact.kinematics.solver import Rows
+from reenact.kinematics.tree import Marker, Tree
+
+# A deep overlap is left a little at a time, as its direction holds only nearby.
+_LONGEST_PUSH_M = 0.03
+
+
+class JointLimits(JointTerm):
+    def __init__(self, tree: Tree, weight: float, margin_rad: float = 0.0) -> None:
+        super().__init__(tree, 0, tree.lower + margin_rad, tree.upper - margin_rad, weight)
+
+
+class SpeedLimit(JointTerm):
+    def __init__(self, tree: Tree, rad_per_frame: float, weight: float) -> None:
+        super().__init__(tree, 1, -rad_per_frame, rad_per_frame, weight)
+
+
+class Trust(JointTerm):
+    """Bounds each joint's change in one iteration."""
+
+    def __init__(self, tree: Tree, radians: float, weight: float) -> None:
+        super().__init__(tree, 0, -radians, radians, weight)
+        self._differences = self._differences._replace(of_step=True)
+
+
+@dataclass(frozen=True)
+class NonPenetration:
+    """Keeps pairs of bodies apart, in the frames and between them."""
+
+    contacts: Callable[[Motion], Contacts]
+    """Those to watch, by the motion's rows. A distance is what is left beyond the pair's clearance."""
+    weight: float
+
+    def linearise(self, motion: Motion) -> Rows:
+        near = self.contacts(motion)
+        rows, points = near.frame.astype(np.int64), near.point[:, None].repeat(2, axis=1)
+        normals, shares = self.weight * near.normal[:, None], near.frame % 1
+        if shares.any():
+            rows = np.minimum(rows, len(motion.q) - 2)
+            shares = (near.frame - rows)[:, None, None]
+            before = motion.jacobians(rows, near.bodies, points, (1 - shares) * normals)
+            jacobians = np.concatenate(
+                [before, motion.jacobians(rows + 1, near.bodies, points, shares * normals)], axis=2
+            )
+        else:
+            jacobians = motion.jacobians(rows, near.bodies, points, normals)
+        return Rows(rows, jacobians, self.weight * np.minimum(-near.distance, _LONGEST_PUSH_M)[:, None])
+
+
+class AboveFloor:
+    """Keeps spheres about markers above the plane z = 0. It watches those that are nearer to it than `within_m`."""
+
+    def __init__(self, spheres: Sequence[Marker], weight: float, within_m: float) -> None:
+        self._spheres, self._weight, self._within_m = Markers(spheres), weight, within_m
+
+    def linearise(self, motion: Motion) -> Rows:
+        centres = motion.points(self._spheres)
+        heights = centres[..., 2] - self._spheres.radii
+        rows, near = np.nonzero(heights < self._within_m)
+        bodies, points = np.outer(self._spheres.bodies[near], (0, 1)), centres[rows, near, None].repeat(2, axis=1)
+        jacobians = motion.jacobians(rows, bodies, points, np.tile(self._weight * Z, (len(rows), 1, 1)))
+        return Rows(rows.copy(), jacobians, -self._weight * heights[rows, near, None])

@@ -1,0 +1,126 @@
+"""Inverse kinematics over all frames of a path at once: Gauss-Newton on a list of costs, within a list of limits.
+
+A residual depends on at most three neighbouring frames, so the system is banded and an iteration is linear in the
+frames. A limit is a stiff cost that counts only where a step would break it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.kinematics.kernels import banded
+from reenact.kinematics.kernels.steps import advance, widened
+from reenact.kinematics.motion import Motion
+from reenact.kinematics.tree import Flags, Indices, Tree
+
+_HELD = 1e15
+
+
+class Rows(NamedTuple):
+    """R groups of M weighted residuals. A cost wants `jacobians` · step = `errors`, and a limit at least that."""
+
+    frames: Indices
+    """(R,) rows of the motion."""
+    jacobians: Array
+    """(R, M, D) by the unknowns of that frame, or (R, M, 2 D) by those of the next too."""
+    errors: Array
+    """(R, M)."""
+    damping: Array | None = None
+    """(R,) for the unknowns that they depend on, if any."""
+
+
+class Differences(NamedTuple):
+    """Keeps a weighted sum of each unknown's values in consecutive frames between two bounds, which may be equal."""
+
+    stencil: tuple[float, ...]
+    lower: Array
+    upper: Array
+    weights: Array
+    """(D,) as are the bounds."""
+    of_step: bool = False
+    """Whether the values are those of the step alone."""
+
+
+class Term(Protocol):
+    """A cost or a limit."""
+
+    def linearise(self, motion: Motion) -> Rows | Differences: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Convergence:
+    settled_rad: float
+    margin_frames: int = 6
+    """A frame is held once no step this near to it is longer, so that a hard stretch costs only its own length."""
+    iterations: int = 30
+    trust_rad: float = 0.3
+    """The largest change of a joint in one iteration for which the linear model is trusted."""
+    damping: float = 0.01
+    damping_growth: float = 1.0
+    """The factor from one iteration to the next. Above 1, it ends the drift of what the costs hardly decide."""
+
+
+class TrajectorySolver:
+    def __init__(self, tree: Tree, costs: Sequence[Term], limits: Sequence[Term], rounds: int = 1) -> None:
+        """A step is solved up to `rounds` times, each with the limits that the last solution broke."""
+        self._tree, self._costs, self._limits, self._rounds = tree, costs, limits, rounds
+
+    def solve(
+        self, path: Array, convergence: Convergence, frames: Indices | None = None, may_move: Flags | None = None
+    ) -> int:
+        """Improve `path` in place, or only the rows that may move. Gives the number of iterations used.
+
+        Where `path` is a part of the costs' whole path, `frames` (T,) are the numbers of its rows in that.
+        """
+        frames = np.arange(len(path)) if frames is None else frames
+        is_open = may_move = np.ones(len(path), bool) if may_move is None else may_move
+        for iteration in range(convergence.iterations):
+            # All open stretches are solved as one path. The held frames around each keep them apart.
+            (rows,) = widened(is_open, min(2, convergence.margin_frames)).nonzero()
+            damping = convergence.damping * convergence.damping_growth**iteration
+            step = self.step(Motion(self._tree, path.take(rows, axis=0), frames[rows]), ~is_open[rows], damping)
+            lengths = advance(self._tree, path, rows, step, convergence.trust_rad)
+            is_open = widened(lengths > convergence.settled_rad, convergence.margin_frames) & may_move
+            if not is_open.any():
+                break
+        return iteration + 1
+
+    def step(self, motion: Motion, held: Flags | list[int], damping: float) -> Array:
+        """(T, D) the change of the unknowns that minimises the linearised costs. The `held` rows do not change."""
+        costs, limits = ([term.linearise(motion) for term in terms] for terms in (self._costs, self._limits))
+        path = motion.coordinates()
+        step, width = np.zeros(path.shape), max(_width(each, path.shape[1]) for each in costs + limits)
+        band, right = np.zeros((path.size, width + banded.PADDING)), np.zeros(path.size)
+        band[:, 0] = damping
+        band.reshape(*path.shape, -1)[held, :, 0] = _HELD
+        _add(costs, band, right, step, path, is_limit=False)
+        last = None
+        for number in range(self._rounds, 0, -1):
+            system, force = (band.copy(), right.copy()) if number > 1 else (band, right)
+            _add(limits, system, force, step, path, is_limit=True)
+            if last == (last := (system[:, 0] + force).tobytes()):
+                break
+            banded.solve(system, force)
+            step = force.reshape(path.shape)
+        step[held] = 0
+        return step
+
+
+def _width(term: Rows | Differences, unknowns: int) -> int:
+    return term.jacobians.shape[2] if isinstance(term, Rows) else (len(term.stencil) - 1) * unknowns + 1
+
+
+def _add(terms: list[Rows | Differences], band: Array, right: Array, step: Array, path: Array, is_limit: bool) -> None:
+    for term in terms:
+        if isinstance(term, Rows):
+            starts, (_, jacobians, errors, damping) = term.frames * step.shape[1], term
+            if is_limit:
+                reached = jacobians @ step.take(starts[:, None] + np.arange(jacobians.shape[2]))[..., None]
+                jacobians = jacobians * (reached <= errors[..., None])
+            damping = np.zeros(len(starts)) if damping is None else damping
+            banded.add_rows(band, right, starts, jacobians, errors, damping, (0,) * errors.shape[1])
+        else:
+            banded.add_differences(band, right, step, 0 * path if term.of_step else path, *term[:-1])
