@@ -22,7 +22,7 @@ class ToolPose:
     tool: Tool
     targets: Array
     weights: PoseWeights
-    caution: float = 0.5
+    caution: float = 0.3
     """The share of the curvature that Gauss-Newton leaves out which is added as damping. It grows with the error."""
 
     def linearise(self, motion: Motion) -> Rows:

@@ -25,7 +25,9 @@ STIFFNESS = 30.0
 """Of a limit, against the tool's position. A target 10 cm inside an obstacle then presses the tool in by 0.1 mm."""
 # The share of the step limit that is aimed for, since a stiff cost approaches it from outside.
 _STEP_SHARE = 0.995
-_CONVERGENCE = Convergence(settled_rad=1e-3, damping=0.02)
+# A key frame's solutions are refined afterwards, so they need not be as exact as those of a single target.
+_TOLERANCE_M, _KEY_TOLERANCE_M = 3e-5, 5e-4
+_CONVERGENCE = Convergence(settled_rad=1e-2, damping=0.02, damping_growth=1.2)
 _ROUNDS = 2
 
 
@@ -44,7 +46,9 @@ class ArmSolver:
         """Those that the last trajectory took."""
         self._lower, self._upper = arm.tree.lower, arm.tree.upper
         smoothness, max_step = float(config.smoothness_weight), float(config.max_joint_delta)
-        self._problem = Problem(arm.tree, arm.tool, pose_weights(config), arm.home, smoothness**2, max_step)
+        self._problem = Problem(
+            arm.tree, arm.tool, pose_weights(config), arm.home, smoothness**2, max_step, _TOLERANCE_M
+        )
         self._costs = [Smoothness(arm.tree, smoothness), Posture(arm.tree, arm.home, POSTURE**0.5)]
         self._limits = arm_limits(arm.tree, config)
         self._seeds = np.vstack([arm.home, arm.spread(996)]).clip(self._lower, self._upper)
@@ -58,7 +62,7 @@ class ArmSolver:
 
     def best_each(self, targets: Array) -> tuple[Array, Array]:
         """For unrelated targets (K, 7): the best solution found on any branch (K, N), and its cost (K,)."""
-        found, costs = self._solutions(targets)
+        found, costs = self._solutions(targets, _TOLERANCE_M)
         best = np.arange(len(targets)), costs.argmin(axis=1)
         return found[best], costs[best]
 
@@ -70,7 +74,7 @@ class ArmSolver:
         targets, frames = np.array(targets, float, order="C"), np.arange(len(targets))
         keys = np.union1d(frames[::KEY_SPACING], frames[-1:])
         # Backwards as well, so that a branch which is first needed late is known from the start.
-        forward, backward = self._solutions(targets[keys]), self._solutions(targets[keys[::-1]])
+        forward, backward = (self._solutions(targets[order], _KEY_TOLERANCE_M) for order in (keys, keys[::-1]))
         found, costs = (np.concatenate([a, b[::-1]], axis=1) for a, b in zip(forward, backward, strict=True))
         if penalty:
             key, slot = np.nonzero(np.isfinite(costs))
@@ -82,9 +86,10 @@ class ArmSolver:
         clip_steps(path, self._problem.max_step, False, False)
         return path
 
-    def _solutions(self, targets: Array) -> tuple[Array, Array]:
+    def _solutions(self, targets: Array, tolerance_m: float) -> tuple[Array, Array]:
         found, costs = np.zeros((len(targets), KEPT, len(self._lower))), np.full((len(targets), KEPT), np.inf)
-        find_solutions(self._problem, np.array(targets, float, order="C"), self._seeds, found, costs)
+        problem = self._problem._replace(tolerance_m=tolerance_m)
+        find_solutions(problem, np.array(targets, float, order="C"), self._seeds, found, costs)
         return found, costs
 
 

@@ -32,6 +32,8 @@ class Problem(NamedTuple):
     smoothness: float
     """The square of the weight of a joint's step."""
     max_step: float
+    tolerance_m: float
+    """A miss this small ends the search for one pose."""
 
 
 @inlined
@@ -133,7 +135,7 @@ def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Arra
             cost, total, errors, trial_errors = trial_cost, total - gain, trial_errors, errors
             for i in range(n):
                 q[i] = trial[i]
-        if abs(gain) < 1e-2 * total or total < 1e-9 * problem.weights.position**2:
+        if abs(gain) < 1e-2 * total or total < (problem.tolerance_m * problem.weights.position) ** 2:
             break
     return cost
 
