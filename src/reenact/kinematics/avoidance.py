@@ -138,15 +138,18 @@ class Avoider:
     def _polish(self, qpos: Array, targets: Array, held: Sequence[int] = ()) -> Contacts:
         """Mend, in place, the frames that are slightly too near. Gives the contacts that still touch."""
         faults = self._faults(qpos, 0)
+        stuck = [nothing := faults[faults.frame < 0]]
         for _ in range(_FINE_ROUNDS):
             if self.gave_up:
                 break
-            left = [faults[faults.frame < 0]]
+            left = [nothing]
             for part, inner in _stretches(faults.frame, len(qpos), _FINE[0]):
-                self._descend(qpos[part], targets[part], sorted({*inner, *held}), _FINE[1], _FINE_STRIDE_M)
-                left.append(self._faults(qpos[part], part.start))
+                if not self._descend(qpos[part], targets[part], sorted({*inner, *held}), _FINE[1], _FINE_STRIDE_M):
+                    found = self._faults(qpos[part], part.start)
+                    # More small steps do not mend an overlap that is still deep.
+                    (stuck if found.distance.min(initial=0) < -_DEEP_M else left).append(found)
             faults = Contacts.joined(left)
-        return self._clearance.touching(faults)
+        return self._clearance.touching(Contacts.joined([faults, *stuck]))
 
     def _faults(self, qpos: Array, start: int) -> Contacts:
         near = self._clearance.along(qpos, -_SHORT_M, _FINE_STRIDE_M)
@@ -154,20 +157,21 @@ class Avoider:
 
     def _descend(
         self, qpos: Array, targets: Array, held: list[int], trusts: Array, stride: float | None = None
-    ) -> None:
-        """In place. With a `stride` it only mends, and so ends as soon as the path is clear."""
+    ) -> bool:
+        """In place. Gives whether it ended early, on a clear path. With a `stride` it only mends, and ends at once."""
         places = self._clearance.places
         for number, trust in enumerate(trusts):
             if self.gave_up:
-                return
+                break
             near = self._clearance.along(qpos, _SLACK_M, stride)
             is_clear = number > 0 and near.distance.min(initial=0) > -_SHORT_M
             if is_clear and stride:
-                return
+                return True
             moved = self._stepped(qpos, targets, near, held, trust)
             if is_clear and np.abs(moved - qpos[:, places]).max() < 0.01:
-                return
+                return True
             qpos[:, places] = moved
+        return False
 
     def _stepped(self, qpos: Array, targets: Array, near: Contacts, held: list[int], trust: float) -> Array:
         """The arms' joints (T, N) one step nearer to the targets. None moves beyond `trust`, and no `held` frame."""

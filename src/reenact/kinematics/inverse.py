@@ -27,7 +27,7 @@ STIFFNESS = 30.0
 _STEP_SHARE = 0.995
 # A key frame's solutions are refined afterwards, so they need not be as exact as those of a single target.
 _TOLERANCE_M, _KEY_TOLERANCE_M = 3e-5, 5e-4
-_CONVERGENCE = Convergence(settled_rad=1e-2, damping=0.02, damping_growth=1.2)
+_CONVERGENCE = Convergence(settled_rad=1e-2, iterations=20, damping=0.02, damping_growth=1.2)
 _ROUNDS = 2
 
 
