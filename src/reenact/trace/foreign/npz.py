@@ -4,7 +4,6 @@ import dataclasses
 import re
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from reenact.assets.blobs import intern
 from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
 from reenact.files import sha256_of
+from reenact.npz import NpzArchive
 from reenact.scenes import Scene
 from reenact.settings import ImportSettings
 from reenact.trace.foreign.mjcf import ForeignModel, read_model
@@ -37,11 +37,11 @@ class Npz:
 
     def read(self, episode: int) -> ImportedEpisode:
         try:
-            with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as self._saved:
-                if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > _MOST_BYTES:
+            with NpzArchive(self._path, str(self._path), _MOST_BYTES) as self._saved:
+                if self._saved.unpacked_bytes > _MOST_BYTES:
                     raise InputError(f"{self._path} unpacks to over 4 GiB. Split it.")
                 return self._read()
-        except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        except (ValueError, MemoryError) as error:
             raise InputError(f"{self._path} is not a whole npz of plain arrays ({error}). Save it again.") from error
 
     def _read(self) -> ImportedEpisode:
