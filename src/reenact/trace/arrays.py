@@ -1,19 +1,31 @@
 """A whole trace's states: as arrays, and as the digest that tells two runs apart."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reenact.data import Array, Layout, State
+from reenact.data import Array, Layout, Reference, State
 from reenact.trace.bodies import Bodies, bodies_of
+from reenact.wire.exchange import StampedAction
+from reenact.wire.header import Header
 
-if TYPE_CHECKING:
-    from reenact.trace.reader import Trace
+
+class Source(Protocol):
+    """What the arrays read from a `Trace`, when they are first asked for."""
+
+    header: Header
+
+    @property
+    def asset_folders(self) -> list[Path]: ...
+    def states(self) -> Iterator[State]: ...
+    def commands(self) -> Iterator[StampedAction]: ...
+    def reference(self) -> Reference | None: ...
 
 
 @dataclass(frozen=True)
@@ -28,11 +40,12 @@ class TraceArrays:
     """(T, nv)."""
     layout: Layout
     _measured_effort: Array | None = field(repr=False)
-    _trace: "Trace" = field(repr=False)
+    _trace: Source = field(repr=False)
 
     @classmethod
-    def of(cls, trace: "Trace") -> "TraceArrays":
-        count, layout, effort = trace.contents.states, trace.header.layout, None
+    def of(cls, trace: Source, count: int) -> "TraceArrays":
+        """Of its first `count` states."""
+        layout, effort = trace.header.layout, None
         time, qpos, qvel = np.empty(count), np.empty((count, layout.nq)), np.empty((count, layout.nv))
         for row, state in zip(range(count), trace.states(), strict=False):
             time[row], qpos[row], qvel[row] = state.time, state.qpos, state.qvel

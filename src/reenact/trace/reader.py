@@ -74,7 +74,7 @@ class Trace:
 
     def arrays(self) -> TraceArrays:
         """All states at once. `states` gives them one by one, in flat memory."""
-        return TraceArrays.of(self)
+        return TraceArrays.of(self, self.contents.states)
 
     def commands(self) -> Iterator[StampedAction]:
         return self._decoded(topics.COMMAND, decode_command)

@@ -13,10 +13,12 @@ import numpy as np
 from reenact.control.policy.inputs import Rows
 from reenact.control.policy.network import BoundNetwork, files_of, open_network
 from reenact.data import Array
-from reenact.errors import InputError, require
+from reenact.errors import InputError, ReenactError, require
 from reenact.files import sha256_of, staged
 from reenact.paths import cache_dir
 
+BATCH_TOLERANCE = 1e-4
+PROOF_ROWS = 12
 _NORMALISER_EPS = 1e-2  # RSL-RL's, which its checkpoints do not hold
 
 
@@ -81,13 +83,25 @@ def _from_onnx(path: Path, *, batched: bool) -> Actor:
     return replace(single, act=actor_of(open_network(_for_any_batch(path, single)), path).act)
 
 
+def checked_difference(one: Actor, many: Actor, rows: Rows) -> float:
+    """Between a batch and the same rows one by one. Past `BATCH_TOLERANCE`, an error."""
+    name, expected = next(iter(one.weights)), np.concatenate([one.act(row[None]) for row in rows])
+    try:
+        difference = float(np.abs(many.act(rows) - expected).max())
+    except Exception as error:  # ONNX Runtime's errors have no common base.
+        raise ReenactError(f"{name} is tied to one row in a way that reenact does not know: {error}") from error
+    if not difference <= BATCH_TOLERANCE * max(1.0, float(np.abs(expected).max()) / 10):
+        raise ReenactError(f"{name} differs by {difference:.2g} when batched, so the rewritten graph is not kept.")
+    return difference
+
+
 def _for_any_batch(path: Path, single: Actor) -> Path:
     """It is cached only once it is proved equal."""
     target = cache_dir() / "rebatched" / f"{'-'.join(digest[:32] for digest in single.weights.values())[:200]}.onnx"
     if not target.exists():
         import onnx
 
-        from reenact.control.policy.rebatch import PROOF_ROWS, checked_difference, rebatch
+        from reenact.control.policy.rebatch import rebatch
 
         rows = np.random.default_rng(0).normal(0, 0.3, (PROOF_ROWS, single.inputs)).astype(np.float32)
         with staged(target) as draft:

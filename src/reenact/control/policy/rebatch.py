@@ -6,25 +6,6 @@ from typing import Any
 import numpy as np
 import onnx
 
-from reenact.control.policy.actors import Actor
-from reenact.control.policy.inputs import Rows
-from reenact.errors import ReenactError
-
-TOLERANCE = 1e-4
-PROOF_ROWS = 12
-
-
-def checked_difference(one: Actor, many: Actor, rows: Rows) -> float:
-    """Between a batch and the same rows one by one. Past `TOLERANCE`, an error."""
-    name, expected = next(iter(one.weights)), np.concatenate([one.act(row[None]) for row in rows])
-    try:
-        difference = float(np.abs(many.act(rows) - expected).max())
-    except Exception as error:  # ONNX Runtime's errors have no common base.
-        raise ReenactError(f"{name} is tied to one row in a way that reenact does not know: {error}") from error
-    if not difference <= TOLERANCE * max(1.0, float(np.abs(expected).max()) / 10):
-        raise ReenactError(f"{name} differs by {difference:.2g} when batched, so the rewritten graph is not kept.")
-    return difference
-
 
 def rebatch(model: Any) -> Any:
     """With only its first output, and the inputs that this needs."""

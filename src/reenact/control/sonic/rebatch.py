@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from reenact.control.policy.rebatch import PROOF_ROWS, checked_difference, rebatch
+from reenact.control.policy.actors import PROOF_ROWS, checked_difference
+from reenact.control.policy.rebatch import rebatch
 from reenact.control.sonic.model import SonicModel
 from reenact.control.sonic.weights import DECODER, ENCODER
 from reenact.files import staged
