@@ -12,7 +12,7 @@ _ESSENTIAL_ASSETS = ("holosoma", "holosoma-policies")
 _FIX = "Run `reenact doctor --fix`."
 
 
-@argument("--fix", "download what is missing", action="store_true")
+@argument("--fix", "download what is missing, and compile the IK solver", action="store_true")
 @argument("--quiet", "print only problems", action="store_true")
 @verb("doctor", "check each component and say how to fix it", "doctor", "doctor --fix")
 def _doctor(fix: bool, quiet: bool) -> int:
@@ -23,6 +23,7 @@ def _doctor(fix: bool, quiet: bool) -> int:
         "Video": _video,
         "Cache": _cache,
         "Assets": _assets,
+        "IK solver": _kernels,
         "ROS 2": _ros,
         "OpenGL": _opengl,
     }
@@ -74,6 +75,15 @@ def _assets(fix: bool) -> str:
         if not (fetch if fix else folder_of)(name).is_dir():
             raise ReenactError(f"{name} is not fetched. {_FIX}")
     return "the G1 and its policies are fetched; `reenact assets list` shows the rest"
+
+
+def _kernels(fix: bool) -> str:
+    if fix:
+        from reenact.kinematics.warm_up import compile_kernels
+        from reenact.robots import load_robot
+
+        compile_kernels(load_robot("g1"))
+    return f"Numba {_package('numba')}; it is compiled by `reenact doctor --fix`, or else on first use"
 
 
 def _ros(fix: bool) -> str:

@@ -15,9 +15,9 @@ from reenact.kinematics.collisions import CollisionModel, Contacts
 from reenact.kinematics.costs import Smoothness, ToolPose
 from reenact.kinematics.inverse import STIFFNESS, ArmSolver, arm_limits, pose_weights
 from reenact.kinematics.kernels.steps import clip_steps
-from reenact.kinematics.limits import NonPenetration, Trust
+from reenact.kinematics.limits import NonPenetration, TrustRegion
 from reenact.kinematics.motion import Motion
-from reenact.kinematics.solver import TrajectorySolver
+from reenact.kinematics.solver import Term, TrajectorySolver
 from reenact.kinematics.tree import tree_of
 from reenact.robots import IkConfig
 
@@ -176,12 +176,9 @@ class Avoider:
     def _stepped(self, qpos: Array, targets: Array, near: Contacts, held: list[int], trust: float) -> Array:
         """The arms' joints (T, N) one step nearer to the targets. None moves beyond `trust`, and no `held` frame."""
         tree, config, motion, damping = self._tree, self._config, self._motion(qpos), _DAMPING / trust
-        costs = [*self._tool_costs(targets, damping / 2), Smoothness(tree, config.smoothness_weight)]
-        limits = [
-            *arm_limits(tree, config),
-            NonPenetration(lambda _: near, STIFFNESS * config.position_weight),
-            Trust(tree, trust, STIFFNESS * config.position_weight),
-        ]
+        costs: list[Term] = [*self._tool_costs(targets, damping / 2), Smoothness(tree, config.smoothness_weight)]
+        stiff = STIFFNESS * config.position_weight
+        limits = [*arm_limits(tree, config), NonPenetration(lambda _: near, stiff), TrustRegion(tree, trust, stiff)]
         step = TrajectorySolver(tree, costs, limits, _ROUNDS).step(motion, held, damping)
         moved = np.clip(motion.q + step.clip(-trust, trust), tree.lower, tree.upper)
         clip_steps(moved, float(config.max_joint_delta), 0 in held, -1 in held)

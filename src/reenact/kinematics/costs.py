@@ -85,7 +85,7 @@ class NoSliding:
             for at in (rows, rows + 1)
         )
         moves = points[rows + 1, markers, :2] - points[rows, markers, :2]
-        return Rows(rows.copy(), np.concatenate([-before, after], axis=2), -weights * moves)
+        return Rows(rows, np.concatenate([-before, after], axis=2), -weights * moves)
 
 
 class JointTerm:
@@ -97,9 +97,8 @@ class JointTerm:
         """A `weight` that is one number leaves out a free base."""
         weights = weight if np.ndim(weight) else weight * (np.arange(len(tree.lower)) >= tree.base)
         stencil = tuple(np.diff(np.eye(order + 1), order)[:, 0].tolist())
-        self._differences = Differences(
-            stencil, *(np.full(len(tree.lower), each, float) for each in (lower, upper, weights))
-        )
+        ones = np.ones(len(tree.lower))
+        self._differences = Differences(stencil, lower * ones, upper * ones, weights * ones)
 
     def linearise(self, motion: Motion) -> Differences:
         return self._differences

@@ -81,7 +81,7 @@ class ArmSolver:
             costs[key, slot] += penalty(found[key, slot], keys[key])
         route = cheapest_route(self._problem, targets, keys, found, costs)
         path = np.stack([np.interp(frames, keys, joint) for joint in route.T], axis=1)
-        terms = [ToolPose(self._problem.tool, targets, self._problem.weights), *self._costs]
+        terms: list[Term] = [ToolPose(self._problem.tool, targets, self._problem.weights), *self._costs]
         self.iterations = TrajectorySolver(self._problem.tree, terms, self._limits, _ROUNDS).solve(path, _CONVERGENCE)
         clip_steps(path, self._problem.max_step, False, False)
         return path

@@ -26,7 +26,7 @@ class SpeedLimit(JointTerm):
         super().__init__(tree, 1, -rad_per_frame, rad_per_frame, weight)
 
 
-class Trust(JointTerm):
+class TrustRegion(JointTerm):
     """Bounds each joint's change in one iteration."""
 
     def __init__(self, tree: Tree, radians: float, weight: float) -> None:
@@ -70,4 +70,4 @@ class AboveFloor:
         rows, near = np.nonzero(heights < self._within_m)
         bodies, points = np.outer(self._spheres.bodies[near], (0, 1)), centres[rows, near, None].repeat(2, axis=1)
         jacobians = motion.jacobians(rows, bodies, points, np.tile(self._weight * Z, (len(rows), 1, 1)))
-        return Rows(rows.copy(), jacobians, -self._weight * heights[rows, near, None])
+        return Rows(rows, jacobians, -self._weight * heights[rows, near, None])

@@ -38,8 +38,8 @@ class Motion:
         The `points` (R, 2, 3) are in the world, and fixed to `bodies` (R, 2). The world's own body is 0.
         """
         jacobians = np.zeros((*weights.shape[:2], len(self.tree.lower)))
-        arguments = map(np.ascontiguousarray, (rows, bodies, points, weights))
-        add_jacobians(self.tree, self.poses, *arguments, jacobians, (0,) * weights.shape[1])
+        rows, group = np.ascontiguousarray(rows), (0,) * weights.shape[1]
+        add_jacobians(self.tree, self.poses, rows, bodies, points, weights, jacobians, group)
         return jacobians
 
 

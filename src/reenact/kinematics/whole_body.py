@@ -38,7 +38,7 @@ _WATCHED_M = 0.01
 _WINDOW, _OVERLAP = 1000, 50
 _CONVERGENCE, _ROUNDS = Convergence(settled_rad=0.02, damping_growth=1.5), 2
 _MOST_SWEEPS, _MOST_WIDENING_M, _REACH_FRAMES = 2, 0.02, 12
-# The first guess is solved in blocks of frames. A stiffer weight would hold a limb in the first minimum that it finds.
+# In the first guess, a stiffer weight would hold a limb in the first minimum that it finds.
 _KEY_SPACING, _GUESS_WEIGHT, _RETRY_COST, _OTHER_BRANCH_RAD = 5, 3.0, 0.5, 0.3
 _GUESS = Convergence(settled_rad=0.05, margin_frames=0, trust_rad=0.5, damping=0.02, iterations=15)
 
@@ -88,7 +88,7 @@ class WholeBodyIk:
             changed = stale[np.abs(found - path[stale]).max(axis=1) > _OTHER_BRANCH_RAD]
             path[stale], stale = found, changed[changed < len(keys) - 1] + 1
         joints = [np.interp(frames, keys, joint) for joint in path[:, 7:].T]
-        return np.column_stack([interpolate_poses(frames, keys, path[:, :7]), *joints])
+        return np.column_stack([interpolate_poses(frames.astype(float), keys.astype(float), path[:, :7]), *joints])
 
     def _fitted(self, starts: Array, frames: Indices) -> tuple[Array, Array]:
         """The nearest minimum for each frame by itself, and its cost."""
@@ -111,7 +111,8 @@ class WholeBodyIk:
             np.maximum.at(wider, first + touching.frame.astype(int), _CLEARANCE_M - touching.distance)
             self._widening[frames] += np.minimum(maximum_filter1d(wider, 5), _MOST_WIDENING_M)
             self._solver.solve(path, _CONVERGENCE, frames, (is_open := widened(wider > 0, _REACH_FRAMES)) & may_move)
-            first, end = max(0, is_open.argmax() - 1), len(path) - is_open[::-1].argmax() + 1
+            moved = np.flatnonzero(is_open).tolist()
+            first, end = max(0, moved[0] - 1), moved[-1] + 2
         return path
 
     def _contacts(self, motion: Motion) -> Contacts:

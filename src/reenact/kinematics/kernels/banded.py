@@ -1,14 +1,11 @@
 """The normal equations of least squares over a path, in which a residual depends on a few neighbouring frames.
 
-The unknowns are those of each frame in turn, and `band[i, k]` is the matrix's entry (i + k, i). Two things make these
-loops fast. A tuple's length is part of its type, so a loop over it is unrolled. An unsigned index needs no test for a
-negative one, so its loop is vectorised.
+The unknowns are those of each frame in turn, and `band[i, k]` is the matrix's entry (i + k, i).
+A tuple's length is part of its type, so the compiler unrolls a loop over it.
 """
 
-from numba import uint64
-
 from reenact.data import Array
-from reenact.kinematics.kernels.compiled import inlined
+from reenact.kinematics.kernels.compiled import inlined, unsigned
 from reenact.kinematics.tree import Indices
 
 PADDING = 3
@@ -20,9 +17,9 @@ def add_rows(
     band: Array, right: Array, starts: Indices, jacobians: Array, errors: Array, damping: Array, group: tuple[int, ...]
 ) -> None:
     """Add Σ |jacobians[r] · x[starts[r]:] − errors[r]|², for groups of `len(group)` residuals."""
-    width = uint64(jacobians.shape[2])
     for r in range(len(starts)):
-        start, jacobian = uint64(starts[r]), jacobians[r]
+        start, jacobian = unsigned(starts[r]), jacobians[r]
+        width = unsigned(min(jacobians.shape[2], len(band) - starts[r]))
         for i in range(width):
             force = size = 0.0
             for m in range(len(group)):
@@ -50,8 +47,8 @@ def add_differences(
     weights: Array,
 ) -> None:
     """Add `Differences` of `path` (T, D), where `step` (T, D) leaves them on or beyond a bound."""
-    size, span = uint64(path.shape[1]), uint64(len(stencil))
-    for frame in range(uint64(max(0, len(path) + 1 - len(stencil)))):
+    size, span = unsigned(path.shape[1]), unsigned(len(stencil))
+    for frame in range(unsigned(max(0, len(path) + 1 - len(stencil)))):
         for column in range(size):
             value = change = 0.0
             for a in range(span):
@@ -80,20 +77,20 @@ def solve(band: Array, right: Array) -> None:
         for k in range(1, min(reach, 4 - i % 4)):
             factor = band[i, k] * band[i, 0]
             right[i + k] -= factor * right[i]
-            for j in range(uint64(reach - k)):
-                band[i + k, j] -= factor * band[i, j + uint64(k)]
+            for j in range(unsigned(reach - k)):
+                band[i + k, j] -= factor * band[i, j + unsigned(k)]
         if i % 4 < 3:
             continue
         p, q, r, s = band[i - 3], band[i - 2], band[i - 1], band[i]
-        for k in range(uint64(1), uint64(reach)):
-            pk, qk, rk = k + uint64(3), k + uint64(2), k + uint64(1)
+        for k in range(unsigned(1), unsigned(reach)):
+            pk, qk, rk = k + unsigned(3), k + unsigned(2), k + unsigned(1)
             a, b, c, d = p[pk] * p[0], q[qk] * q[0], r[rk] * r[0], s[k] * s[0]
-            right[uint64(i) + k] -= a * right[i - 3] + b * right[i - 2] + c * right[i - 1] + d * right[i]
-            for j in range(uint64(reach) - k):
-                band[uint64(i) + k, j] -= a * p[pk + j] + b * q[qk + j] + c * r[rk + j] + d * s[k + j]
+            right[unsigned(i) + k] -= a * right[i - 3] + b * right[i - 2] + c * right[i - 1] + d * right[i]
+            for j in range(unsigned(reach) - k):
+                band[unsigned(i) + k, j] -= a * p[pk + j] + b * q[qk + j] + c * r[rk + j] + d * s[k + j]
     for i in range(size - 1, -1, -1):
         value = right[i]
-        for back in range(uint64(min(width, size - i) - 1)):
-            k = uint64(min(width, size - i) - 1) - back
-            value -= band[i, k] * right[uint64(i) + k]
+        for back in range(unsigned(min(width, size - i) - 1)):
+            k = unsigned(min(width, size - i) - 1) - back
+            value -= band[i, k] * right[unsigned(i) + k]
         right[i] = value * band[i, 0]

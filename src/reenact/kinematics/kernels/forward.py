@@ -6,10 +6,9 @@
 import math
 
 import numpy as np
-from numba import uint64
 
 from reenact.data import Array
-from reenact.kinematics.kernels.compiled import inlined
+from reenact.kinematics.kernels.compiled import inlined, unsigned
 from reenact.kinematics.tree import WORLD, Indices, Tree
 
 type Vector = tuple[float, float, float]
@@ -25,10 +24,10 @@ def place(tree: Tree, q: Array, poses: Array) -> None:
     for node in range(tree.base):
         for i in range(10):
             poses[node, i] = q[i] if i < 7 else tree.axes[node, i - 7]
-    joints = range(uint64(tree.base), uint64(len(tree.parents)))
+    joints = range(unsigned(tree.base), unsigned(len(tree.parents)))
     # In a loop of their own, the sines do not wait for the chain of rotations. Each is kept in its node's row.
     for node in joints:
-        poses[node, 0] = tree.ratios[node] * q[uint64(tree.columns[node] + (tree.base > 0))]
+        poses[node, 0] = tree.ratios[node] * q[unsigned(tree.columns[node] + (tree.base > 0))]
         poses[node, 1], poses[node, 2] = _cos_sin(poses[node, 0] / 2)
     for node in joints:
         parent, axis, (value, cos, sin) = tree.parents[node], vector(tree.axes[node]), vector(poses[node])
@@ -95,7 +94,7 @@ def add_jacobians(
         for end, sign in ((0, -1.0), (1, 1.0)):
             node, point = tree.nodes[bodies[r, end]], vector(points[r, end])
             while node != WORLD:
-                (x, y, z), column = velocities(tree, pose, uint64(node), point)[0], uint64(tree.columns[node])
+                (x, y, z), column = velocities(tree, pose, unsigned(node), point)[0], unsigned(tree.columns[node])
                 for m in range(len(group)):
                     jacobian[m, column] += sign * (weight[m, 0] * x + weight[m, 1] * y + weight[m, 2] * z)
                 node = tree.parents[node]

@@ -4,11 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import uint64
 
 from reenact.data import Array
 from reenact.kinematics.kernels.banded import PADDING, solve
-from reenact.kinematics.kernels.compiled import compiled, inlined
+from reenact.kinematics.kernels.compiled import compiled, inlined, unsigned
 from reenact.kinematics.kernels.forward import place, point_on, product, quaternion, velocities
 from reenact.kinematics.tree import WORLD, Tool, Tree
 
@@ -59,7 +58,7 @@ def tool_jacobian(tree: Tree, tool: Tool, weights: PoseWeights, poses: Array, er
     for i in range(jacobian.size):
         jacobian.flat[i] = 0.0
     while node != WORLD:
-        (linear, angular), column = velocities(tree, poses, uint64(node), point), uint64(tree.columns[node])
+        (linear, angular), column = velocities(tree, poses, unsigned(node), point), unsigned(tree.columns[node])
         for i in range(3):
             jacobian[i, column] += weights.position * linear[i]
             jacobian[3 + i, column] += weights.rotation * angular[i]
