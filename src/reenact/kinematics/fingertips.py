@@ -28,7 +28,8 @@ TIP_KEYPOINTS = {"thumb": 4, "index": 8, "middle": 12, "ring": 16, "pinky": 20}
 # Metres of fingertip error that weigh as much as a metre or radian of each.
 _WRIST = PoseWeights(position=0.1, rotation=0.008)
 _SMOOTHNESS, _POSTURE, _LIMITS = 0.004, 0.001, 10.0
-_CONVERGENCE, _ROUNDS = Convergence(settled_rad=2e-3, damping=1e-4, iterations=60), 2
+_CONVERGENCE, _ROUNDS = Convergence(settled_rad=5e-3, iterations=20, damping=1e-4, damping_growth=1.1), 2
+_BLOCK_FRAMES = 5
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,14 @@ class FingertipSolver:
             Posture(tree, self._home, _POSTURE),
         ]
         path = np.hstack([nominal, np.tile(self._home, (len(nominal), 1))])
-        TrajectorySolver(tree, costs, [JointLimits(tree, _LIMITS)], _ROUNDS).solve(path, _CONVERGENCE)
+        solver = TrajectorySolver(tree, costs, [JointLimits(tree, _LIMITS)], _ROUNDS)
+        # A finger has several ways to reach a point. Block by block, each stays with the way that it has taken.
+        for start in range(0, len(path), _BLOCK_FRAMES):
+            frames = np.arange(max(0, start - 1), min(len(path), start + _BLOCK_FRAMES))
+            block = path[frames[0] : start + _BLOCK_FRAMES]
+            block[:, 7:] = block[0, 7:]
+            solver.solve(block, _CONVERGENCE, frames, may_move=frames >= start)
+        solver.solve(path, _CONVERGENCE)
         leaders = [name for name in hand.joint_names if name not in hand.owner.linkages]
         joints = with_followers(dict(zip(leaders, path[:, 7:].T, strict=True)), hand.owner.linkages)
         joint_pos = np.column_stack([joints[name] for name in hand.joint_names]).clip(*hand.limits.T)
