@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reenact.data import Array
 from reenact.geometry.rotations import Z
 from reenact.kinematics.collisions import Contacts
 from reenact.kinematics.costs import JointTerm
@@ -64,6 +65,10 @@ class AboveFloor:
     def __init__(self, spheres: Sequence[Marker], weight: float, within_m: float) -> None:
         self._spheres, self._weight, self._within_m = Markers(spheres), weight, within_m
 
+    def heights(self, motion: Motion) -> Array:
+        """(T, K) of the spheres' lowest points."""
+        return np.asarray(motion.points(self._spheres)[..., 2] - self._spheres.radii)
+
     def linearise(self, motion: Motion) -> Rows:
         centres = motion.points(self._spheres)
         heights = centres[..., 2] - self._spheres.radii
@@ -71,3 +76,16 @@ class AboveFloor:
         bodies, points = np.outer(self._spheres.bodies[near], (0, 1)), centres[rows, near, None].repeat(2, axis=1)
         jacobians = motion.jacobians(rows, bodies, points, np.tile(self._weight * Z, (len(rows), 1, 1)))
         return Rows(rows, jacobians, -self._weight * heights[rows, near, None])
+
+
+@dataclass(frozen=True)
+class Braked:
+    """For a solver of one round. A contact that a step has just cleared still brakes, or the next would undo that."""
+
+    limit: NonPenetration | AboveFloor
+    share: float = 0.12
+    """Of the limit's weight."""
+
+    def linearise(self, motion: Motion) -> Rows:
+        frames, jacobians, errors, _ = self.limit.linearise(motion)
+        return Rows(frames, jacobians * np.where(errors > 0, 1, self.share)[..., None], np.maximum(0, errors))

@@ -16,7 +16,7 @@ from reenact.kinematics.costs import MarkerVectors, Posture, Smoothness, VectorT
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.humanoid import Humanoid
 from reenact.kinematics.kernels.steps import widened
-from reenact.kinematics.limits import AboveFloor, JointLimits, NonPenetration, SpeedLimit
+from reenact.kinematics.limits import AboveFloor, Braked, JointLimits, NonPenetration, SpeedLimit
 from reenact.kinematics.motion import Motion
 from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
 from reenact.kinematics.sweep import sweep
@@ -33,11 +33,11 @@ _FLOOR = 150.0
 # Links that are not this near by design keep this far apart, which leaves a controller some room for error.
 _APART_M = 0.02
 # How far beyond its clearance a pair is watched.
-_WATCHED_M = 0.01
+_WATCHED_M = 0.004
 # Frames that are solved together, and how many of the last are solved again with those that follow.
 _WINDOW, _OVERLAP = 1000, 50
-_CONVERGENCE, _ROUNDS = Convergence(settled_rad=0.02, damping_growth=1.5), 2
-_MOST_SWEEPS, _MOST_WIDENING_M, _REACH_FRAMES = 2, 0.02, 12
+_CONVERGENCE, _ROUNDS = Convergence(settled_rad=0.02, damping_growth=1.5), 8
+_MOST_SWEEPS, _MOST_WIDENING_M, _REACH_FRAMES = 2, 0.02, 6
 # In the first guess, a stiffer weight would hold a limb in the first minimum that it finds.
 _KEY_SPACING, _GUESS_WEIGHT, _RETRY_COST, _OTHER_BRANCH_RAD = 5, 3.0, 0.5, 0.3
 _GUESS = Convergence(settled_rad=0.05, margin_frames=0, trust_rad=0.5, damping=0.02, iterations=15)
@@ -56,13 +56,11 @@ class WholeBodyIk:
         tree, self._home = self._tree, robot.home[self._joints]
         posture, joint_limits = Posture(tree, self._home, POSTURE), JointLimits(tree, _LIMITS, _LIMIT_MARGIN_RAD)
         smoothness = Smoothness(tree, np.where(np.arange(len(tree.lower)) < 3, BASE_SMOOTHNESS, SMOOTHNESS), order=2)
-        limits: list[Term] = [
-            joint_limits,
-            SpeedLimit(tree, _SPEED_SHARE * robot.max_speed / CONTROL_HZ, _SPEED),
-            AboveFloor(humanoid.feet, _FLOOR, _WATCHED_M),
-            NonPenetration(self._contacts, _CONTACT),
-        ]
-        self._solver = TrajectorySolver(tree, [MarkerVectors(vectors), *others, posture, smoothness], limits, _ROUNDS)
+        costs = [MarkerVectors(vectors), *others, posture, smoothness]
+        of_joints = [joint_limits, SpeedLimit(tree, _SPEED_SHARE * robot.max_speed / CONTROL_HZ, _SPEED)]
+        self._floor, links = AboveFloor(humanoid.feet, _FLOOR, _WATCHED_M), NonPenetration(self._contacts, _CONTACT)
+        self._quick = TrajectorySolver(tree, costs, [*of_joints, Braked(self._floor), Braked(links)])
+        self._exact = TrajectorySolver(tree, costs, [*of_joints, self._floor, links], _ROUNDS)
         self._soft = MarkerVectors(vectors, _GUESS_WEIGHT)
         self._guesser = TrajectorySolver(tree, [self._soft, posture], [joint_limits])
         self._clearances, self._widening = _clearances(self._scene), np.zeros(len(vectors[0].target))
@@ -101,16 +99,17 @@ class WholeBodyIk:
         return starts, misses
 
     def _solve_window(self, path: Array, frames: Indices, may_move: Flags) -> Array:
-        """Where fast links touch between two frames, they are kept further apart."""
-        self._solver.solve(path, _CONVERGENCE, frames, may_move)
+        """All frames quickly; then exactly where a foot is still in the floor, or fast links touch between frames."""
+        self._quick.solve(path, _CONVERGENCE, frames, may_move)
         first, end = 0, len(path)
         for _ in range(_MOST_SWEEPS):
             touching, wider = sweep(self._scene, self._qpos(path[first:end]), -TOLERANCE_M / 2), np.zeros(len(path))
-            if not len(touching.frame):
-                break
             np.maximum.at(wider, first + touching.frame.astype(int), _CLEARANCE_M - touching.distance)
+            is_faulty = (wider > 0) | (self._floor.heights(Motion(self._tree, path)).min(axis=1) < -TOLERANCE_M / 2)
+            if not (is_open := widened(is_faulty, _REACH_FRAMES) & may_move).any():
+                break
             self._widening[frames] += np.minimum(maximum_filter1d(wider, 5), _MOST_WIDENING_M)
-            self._solver.solve(path, _CONVERGENCE, frames, (is_open := widened(wider > 0, _REACH_FRAMES)) & may_move)
+            self._exact.solve(path, _CONVERGENCE, frames, is_open)
             moved = np.flatnonzero(is_open).tolist()
             first, end = max(0, moved[0] - 1), moved[-1] + 2
         return path
@@ -118,7 +117,7 @@ class WholeBodyIk:
     def _contacts(self, motion: Motion) -> Contacts:
         """Between links, and between the floor and any link but a foot."""
         widening = self._widening[motion.frames]
-        near = self._scene.contacts(self._qpos(motion.q), _APART_M + widening.max() + _CLEARANCE_M)
+        near = self._scene.contacts(self._qpos(motion.q), _APART_M + widening.max() + _WATCHED_M)
         left = near.distance - self._clearances[*near.bodies.T] - widening[near.frame.astype(int)]
         return replace(near, distance=left)[left < _WATCHED_M]
 
