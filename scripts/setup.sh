@@ -75,4 +75,5 @@ if [ "$(cat ".venv/stamp-$extras" 2>/dev/null)" != "$stamp" ] || ! suits .venv/b
     echo "$stamp" >".venv/stamp-$extras"
 fi
 
+# This also compiles the IK solver, so that no replay waits for it.
 .venv/bin/reenact doctor --fix --quiet

@@ -18,7 +18,7 @@ from reenact.kinematics.kernels.steps import clip_steps
 from reenact.kinematics.limits import NonPenetration, TrustRegion
 from reenact.kinematics.motion import Motion
 from reenact.kinematics.solver import Term, TrajectorySolver
-from reenact.kinematics.tree import tree_of
+from reenact.kinematics.tree import Indices, tree_of
 from reenact.robots import IkConfig
 
 # How far beyond its clearance a pair is watched, and by how much it may fall short of it.
@@ -30,8 +30,9 @@ _DEEP_M = 0.01
 _ROUGH = 20, 0.3 * 0.8 ** np.arange(12)
 _FINE = 5, 0.05 * 0.7 ** np.arange(4)
 _FINE_ROUNDS = 4
-# A step's damping is this over its largest change, in radians.
-_DAMPING, _ROUNDS = 0.2, 6
+# Divided by a step's trust, it gives the step's damping.
+_DAMPING_RAD = 0.2
+_ROUNDS = 6
 # Steps so short that no link passes through a thin obstacle on its way to its target.
 _CAREFUL = np.r_[np.full(40, 0.04), 0.03, 0.02, 0.01]
 # The poses that may be checked, in all and for each frame. Unlike a time limit, it gives the same result everywhere.
@@ -127,7 +128,7 @@ class Avoider:
         clearance = self._clearance
         numbers = [number for number in range(len(self._arms)) if clearance.is_alone(number, bodies).any()]
 
-        def penalty(number: int, solutions: Array, frames: NDArray[np.int64]) -> Array:
+        def penalty(number: int, solutions: Array, frames: Indices) -> Array:
             return (self._config.position_weight * clearance.depths_alone(number, qpos[frames], solutions)) ** 2
 
         for number in numbers:
@@ -175,7 +176,7 @@ class Avoider:
 
     def _stepped(self, qpos: Array, targets: Array, near: Contacts, held: list[int], trust: float) -> Array:
         """The arms' joints (T, N) one step nearer to the targets. None moves beyond `trust`, and no `held` frame."""
-        tree, config, motion, damping = self._tree, self._config, self._motion(qpos), _DAMPING / trust
+        tree, config, motion, damping = self._tree, self._config, self._motion(qpos), _DAMPING_RAD / trust
         costs: list[Term] = [*self._tool_costs(targets, damping / 2), Smoothness(tree, config.smoothness_weight)]
         stiff = STIFFNESS * config.position_weight
         limits = [*arm_limits(tree, config), NonPenetration(lambda _: near, stiff), TrustRegion(tree, trust, stiff)]

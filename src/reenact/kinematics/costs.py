@@ -27,12 +27,9 @@ class ToolPose:
 
     def linearise(self, motion: Motion) -> Rows:
         count = len(motion.q)
-        jacobians, errors, curvatures = rows = (
-            np.empty((count, 6, len(motion.tree.lower))),
-            np.empty((count, 6)),
-            np.empty(count),
-        )
-        tool_rows(motion.tree, self.tool, self.weights, motion.poses, self.targets.take(motion.frames, axis=0), rows)
+        jacobians, errors = np.empty((count, 6, len(motion.tree.lower))), np.empty((count, 6))
+        targets, curvatures = self.targets.take(motion.frames, axis=0), np.empty(count)
+        tool_rows(motion.tree, self.tool, self.weights, motion.poses, targets, (jacobians, errors, curvatures))
         return Rows(np.arange(count), jacobians, errors, self.caution * curvatures)
 
 

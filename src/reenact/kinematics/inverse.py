@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.geometry.poses import compose, invert
@@ -16,7 +15,7 @@ from reenact.kinematics.kernels.pose import PoseWeights, Problem, descend
 from reenact.kinematics.kernels.steps import clip_steps
 from reenact.kinematics.limits import JointLimits, SpeedLimit
 from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
-from reenact.kinematics.tree import Tree
+from reenact.kinematics.tree import Indices, Tree
 from reenact.robots import IkConfig, Robot
 
 # Even, so that there is a frame halfway.
@@ -25,9 +24,7 @@ STIFFNESS = 30.0
 """Of a limit, against the tool's position. A target 10 cm inside an obstacle then presses the tool in by 0.1 mm."""
 # The share of the step limit that is aimed for, since a stiff cost approaches it from outside.
 _STEP_SHARE = 0.995
-# A key frame's solutions are refined afterwards, so they need not be as exact as those of a single target.
-_TOLERANCE_M, _KEY_TOLERANCE_M = 3e-5, 5e-4
-_CONVERGENCE = Convergence(settled_rad=1e-2, iterations=20, damping=0.02, damping_growth=1.2)
+_CONVERGENCE = Convergence(settled_rad=1e-2, iterations=20, damping=0.02)
 _ROUNDS = 2
 
 
@@ -46,27 +43,27 @@ class ArmSolver:
         """Those that the last trajectory took."""
         self._lower, self._upper = arm.tree.lower, arm.tree.upper
         smoothness, max_step = float(config.smoothness_weight), float(config.max_joint_delta)
-        self._problem = Problem(
-            arm.tree, arm.tool, pose_weights(config), arm.home, smoothness**2, max_step, _TOLERANCE_M
-        )
+        self._problem = Problem(arm.tree, arm.tool, pose_weights(config), arm.home, smoothness**2, max_step)
         self._costs = [Smoothness(arm.tree, smoothness), Posture(arm.tree, arm.home, POSTURE**0.5)]
         self._limits = arm_limits(arm.tree, config)
         self._seeds = np.vstack([arm.home, arm.spread(996)]).clip(self._lower, self._upper)
 
     def nearest(self, target: Array, start: Array, *, pull: float = 0.0, max_step: float = np.inf) -> Array:
         """(N,) the solution that `start` leads to, no joint further than `max_step`. `pull` weighs that distance."""
-        q = np.clip(np.asarray(start, float), self._lower, self._upper)
-        lower, upper = np.maximum(self._lower, q - max_step), np.minimum(self._upper, q + max_step)
+        lower, upper = self._lower, self._upper
+        q = np.minimum(np.maximum(start, lower), upper)
+        if max_step < np.inf:
+            lower, upper = np.maximum(lower, q - max_step), np.minimum(upper, q + max_step)
         descend(self._problem, q, np.array(target, float), lower, upper, float(pull) ** 2, 30)
         return q
 
     def best_each(self, targets: Array) -> tuple[Array, Array]:
         """For unrelated targets (K, 7): the best solution found on any branch (K, N), and its cost (K,)."""
-        found, costs = self._solutions(targets, _TOLERANCE_M)
+        found, costs = self._solutions(targets)
         best = np.arange(len(targets)), costs.argmin(axis=1)
         return found[best], costs[best]
 
-    def trajectory(self, targets: Array, penalty: Callable[[Array, NDArray[np.int64]], Array] | None = None) -> Array:
+    def trajectory(self, targets: Array, penalty: Callable[[Array, Indices], Array] | None = None) -> Array:
         """(T, N) for targets (T, 7), within the joint limits and `max_joint_delta`.
 
         `penalty` gives a further cost (K,) for solutions (K, N) at frames (K,). It decides between the branches.
@@ -74,7 +71,7 @@ class ArmSolver:
         targets, frames = np.array(targets, float, order="C"), np.arange(len(targets))
         keys = np.union1d(frames[::KEY_SPACING], frames[-1:])
         # Backwards as well, so that a branch which is first needed late is known from the start.
-        forward, backward = (self._solutions(targets[order], _KEY_TOLERANCE_M) for order in (keys, keys[::-1]))
+        forward, backward = self._solutions(targets[keys]), self._solutions(targets[keys[::-1]])
         found, costs = (np.concatenate([a, b[::-1]], axis=1) for a, b in zip(forward, backward, strict=True))
         if penalty:
             key, slot = np.nonzero(np.isfinite(costs))
@@ -86,10 +83,9 @@ class ArmSolver:
         clip_steps(path, self._problem.max_step, False, False)
         return path
 
-    def _solutions(self, targets: Array, tolerance_m: float) -> tuple[Array, Array]:
+    def _solutions(self, targets: Array) -> tuple[Array, Array]:
         found, costs = np.zeros((len(targets), KEPT, len(self._lower))), np.full((len(targets), KEPT), np.inf)
-        problem = self._problem._replace(tolerance_m=tolerance_m)
-        find_solutions(problem, np.array(targets, float, order="C"), self._seeds, found, costs)
+        find_solutions(self._problem, np.array(targets, float, order="C"), self._seeds, found, costs)
         return found, costs
 
 

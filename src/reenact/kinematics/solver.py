@@ -53,8 +53,9 @@ class Term(Protocol):
 @dataclass(frozen=True, kw_only=True)
 class Convergence:
     settled_rad: float
+    """A step shorter than this counts as none."""
     margin_frames: int = 6
-    """A frame is held once no step this near to it is longer, so that a hard stretch costs only its own length."""
+    """A frame is held once no frame this near to it moves, so that a hard stretch costs only its own length."""
     iterations: int = 30
     trust_rad: float = 0.3
     """The largest change of a joint in one iteration for which the linear model is trusted."""
@@ -101,6 +102,7 @@ class TrajectorySolver:
         for number in range(self._rounds, 0, -1):
             system, force = (band.copy(), right.copy()) if number > 1 else (band, right)
             _add(limits, system, force, step, path, is_limit=True)
+            # The same limits as in the last round would give the same step.
             if last == (last := (system[:, 0] + force).tobytes()):
                 break
             banded.solve(system, force)

@@ -54,7 +54,7 @@ class Marker(NamedTuple):
     place: Array
     """(3,) in the zero pose."""
     radius: float = 0.0
-    """Of the sole's rounding about it."""
+    """Of a sphere about it, such as a sole's rounding."""
 
     @property
     def underside(self) -> "Marker":

@@ -12,6 +12,8 @@ from reenact.kinematics.kernels.forward import place, point_on, product, quatern
 from reenact.kinematics.tree import WORLD, Tool, Tree
 
 _TYPICAL_LEVER_M = 0.3
+# A miss this small ends the search for one pose.
+_TOLERANCE_M = 3e-5
 
 
 class PoseWeights(NamedTuple):
@@ -31,8 +33,6 @@ class Problem(NamedTuple):
     smoothness: float
     """The square of the weight of a joint's step."""
     max_step: float
-    tolerance_m: float
-    """A miss this small ends the search for one pose."""
 
 
 @inlined
@@ -134,7 +134,7 @@ def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Arra
             cost, total, errors, trial_errors = trial_cost, total - gain, trial_errors, errors
             for i in range(n):
                 q[i] = trial[i]
-        if abs(gain) < 1e-2 * total or total < (problem.tolerance_m * problem.weights.position) ** 2:
+        if abs(gain) < 1e-2 * total or total < (_TOLERANCE_M * problem.weights.position) ** 2:
             break
     return cost
 
