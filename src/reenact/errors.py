@@ -5,7 +5,8 @@ import errno
 import io
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 INTERRUPTED = 130
@@ -109,3 +110,12 @@ def exit_status_of(job: Callable[[], int | None]) -> int:
         remedy = " Make room on that disk, or write to another one." * (error.errno in NO_ROOM)
         print(f"Error: {where}{error.strerror or error}.{remedy}", file=sys.stderr)
         return 1
+
+
+@contextmanager
+def parsing(source: str, kind: str) -> Iterator[None]:
+    """Whatever goes wrong within it is the fault of a file that should be of this kind."""
+    try:
+        yield
+    except Exception as error:  # zipfile, the decompressors and NumPy's header parser raise a dozen types.
+        raise InputError(f"{source} is cut off, or is not {kind} ({error}). Copy or export it again.") from error

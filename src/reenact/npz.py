@@ -2,14 +2,15 @@
 
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
 from numpy.lib import format as npy
 
-from reenact.errors import InputError
+from reenact.errors import InputError, parsing
 
+_KIND = "an npz file of plain arrays"
 type Unpickler = Callable[[bytes, str], np.ndarray]
 """From the pickle of an array of Python objects, and its key."""
 
@@ -19,7 +20,7 @@ class NpzArchive(Mapping[str, np.ndarray], AbstractContextManager["NpzArchive"])
 
     def __init__(self, path: Path, source: str, max_array_bytes: int, unpickle: Unpickler | None = None) -> None:
         self._source, self._max_array_bytes, self._unpickle = source, max_array_bytes, unpickle
-        with self._parsing():
+        with parsing(self._source, _KIND):
             self._zip = zipfile.ZipFile(path)
         members = self._zip.infolist()
         self._members = {each.filename[:-4]: each for each in members if each.filename.endswith(".npy")}
@@ -41,7 +42,7 @@ class NpzArchive(Mapping[str, np.ndarray], AbstractContextManager["NpzArchive"])
         if self._members[key].file_size > self._max_array_bytes:
             limit = self._max_array_bytes >> 30
             raise InputError(f"{self._source}: {key} expands to over {limit} GiB, the limit. Split it.")
-        with self._parsing(), self._zip.open(self._members[key]) as member:
+        with parsing(self._source, _KIND), self._zip.open(self._members[key]) as member:
             try:
                 return npy.read_array(member, allow_pickle=False)
             except ValueError as error:
@@ -53,12 +54,3 @@ class NpzArchive(Mapping[str, np.ndarray], AbstractContextManager["NpzArchive"])
             (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(member)
             pickled = member.read()
         return self._unpickle(pickled, key)
-
-    @contextmanager
-    def _parsing(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # zipfile, the decompressors and NumPy's header parser raise a dozen types.
-            raise InputError(
-                f"{self._source} is cut off, or is not an npz file of plain arrays ({error}). Copy or export it again."
-            ) from error

@@ -1,7 +1,5 @@
 """A motion as named arrays, under the keys that labs use. The kind of file that holds them does not matter."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -174,15 +172,6 @@ class ArrayMotion(RobotMotionFile):
             )
         other = ("unitree-23", "unitree-23-isaac") if "waist_roll_link" in links else ("g1", "g1-isaac", "gmt")
         return [name for name, layout in LAYOUTS.items() if layout.robot != robot or name in other]
-
-    @contextmanager
-    def _parsing(self, kind: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # zipfile, the decompressors and NumPy's header parser raise a dozen types.
-            raise InputError(
-                f"{self.source} is cut off, or is not {kind} ({error}). Copy or export it again."
-            ) from error
 
 
 def _by_axes(arrays: Arrays, joint_pos: Array) -> list[str]:

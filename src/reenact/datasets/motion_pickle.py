@@ -15,7 +15,7 @@ from reenact.datasets.array_motion import ArrayMotion
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.limits import MAX_FILE_BYTES
 from reenact.datasets.safe_pickle import to_array, unpickle
-from reenact.errors import InputError
+from reenact.errors import InputError, parsing
 
 _PAST_LIMIT = MAX_FILE_BYTES + 1
 # By the first bytes, as joblib tells them.
@@ -58,7 +58,7 @@ class MotionPickle(ArrayMotion):
         if not data.startswith(b"PK"):
             unpack = next((unpack for start, unpack in _UNPACKERS.items() if data.startswith(start)), bytes)
             return unpickle(self._unpacked(lambda: unpack(data)), self.source)
-        with self._parsing("a file of torch.save"):
+        with parsing(self.source, "a file of torch.save"):
             archive = zipfile.ZipFile(io.BytesIO(data))
             folder = archive.namelist()[0].partition("/")[0]
 
@@ -68,7 +68,7 @@ class MotionPickle(ArrayMotion):
         return unpickle(member("data.pkl"), self.source, lambda key: member(f"data/{key}"))
 
     def _unpacked(self, unpack: Callable[[], bytes]) -> bytes:
-        with self._parsing("a file of joblib or torch.save"):
+        with parsing(self.source, "a file of joblib or torch.save"):
             data = unpack()
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"{self.source} expands to over {MAX_FILE_BYTES >> 30} GiB, the limit. Split it.")

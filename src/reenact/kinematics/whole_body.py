@@ -49,8 +49,8 @@ class WholeBodyIk:
         self._robot, model = (robot := humanoid.robot), robot.model
         self._kinematics, self._scene = Kinematics(robot), CollisionModel(robot, model)
         bodies = {marker.body for each in vectors for marker in (each.tip, each.tail, *humanoid.feet)}
-        ids = sorted({joint for body in bodies for joint in joints_above(model, body)})
-        self.joint_names = tuple(model.joint(joint).name for joint in ids)
+        above = {model.joint(joint).name for body in bodies for joint in joints_above(model, body)}
+        self.joint_names = tuple(name for name in robot.joint_names if name in above)
         """Those that it moves. The others stay at home."""
         self._joints, self._tree = robot.index(self.joint_names), tree_of(robot, self.joint_names, free_base=True)[0]
         tree, self._home = self._tree, robot.home[self._joints]
