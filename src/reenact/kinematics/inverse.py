@@ -11,7 +11,7 @@ from reenact.geometry.poses import compose, invert
 from reenact.kinematics.arms import Arm, arms_of
 from reenact.kinematics.costs import Posture, Smoothness, ToolPose
 from reenact.kinematics.kernels.branches import KEPT, POSTURE, cheapest_route, find_solutions
-from reenact.kinematics.kernels.pose import PoseWeights, Problem, descend
+from reenact.kinematics.kernels.pose import PoseWeights, Problem, descend, workspace
 from reenact.kinematics.kernels.steps import clip_steps
 from reenact.kinematics.limits import JointLimits, SpeedLimit
 from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
@@ -24,7 +24,7 @@ STIFFNESS = 30.0
 """Of a limit, against the tool's position. A target 10 cm inside an obstacle then presses the tool in by 0.1 mm."""
 # The share of the step limit that is aimed for, since a stiff cost approaches it from outside.
 _STEP_SHARE = 0.995
-_CONVERGENCE = Convergence(settled_rad=1e-2, iterations=20, damping=0.02)
+_CONVERGENCE = Convergence(settled_rad=1e-2, iterations=20, trust_rad=0.5, damping=0.02)
 _ROUNDS = 2
 
 
@@ -54,7 +54,7 @@ class ArmSolver:
         q = np.minimum(np.maximum(start, lower), upper)
         if max_step < np.inf:
             lower, upper = np.maximum(lower, q - max_step), np.minimum(upper, q + max_step)
-        descend(self._problem, q, np.array(target, float), lower, upper, float(pull) ** 2, 30)
+        descend(self._problem, q, np.array(target, float), lower, upper, float(pull) ** 2, 30, workspace(len(q)))
         return q
 
     def best_each(self, targets: Array) -> tuple[Array, Array]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.kinematics.kernels.compiled import compiled
-from reenact.kinematics.kernels.pose import Problem, descend, pose_cost, squared_distance
+from reenact.kinematics.kernels.pose import Problem, descend, pose_cost, squared_distance, workspace
 from reenact.kinematics.tree import Indices
 
 KEPT = 6
@@ -27,7 +27,7 @@ def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array,
     """
     n = len(problem.home)
     q, merit = np.empty(n), np.empty(KEPT)
-    drawn = 0
+    drawn, work = 0, workspace(n)
     for key in range(len(targets)):
         for slot in range(KEPT):
             merit[slot] = np.inf
@@ -38,7 +38,9 @@ def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array,
             for i in range(n):
                 q[i] = found[key - 1, attempt, i] if follows else seeds[drawn % len(seeds), i]
             drawn += not follows
-            cost = descend(problem, q, targets[key], problem.tree.lower, problem.tree.upper, 0.0, 10 if follows else 16)
+            cost = descend(
+                problem, q, targets[key], problem.tree.lower, problem.tree.upper, 0.0, 10 if follows else 16, work
+            )
             # A newcomer must be clearly better, or equal solutions of a redundant arm would keep displacing each other.
             score = cost + POSTURE * squared_distance(q, problem.home) + (0.0 if follows or not key else 0.05)
             place = 0

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from reenact.data import Array
-from reenact.kinematics.kernels.banded import PADDING, solve
 from reenact.kinematics.kernels.compiled import compiled, inlined, unsigned
 from reenact.kinematics.kernels.forward import place, point_on, product, quaternion, velocities
 from reenact.kinematics.tree import WORLD, Tool, Tree
 
+type Workspace = tuple[Array, Array, Array]
 _TYPICAL_LEVER_M = 0.3
 # A miss this small ends the search for one pose.
 _TOLERANCE_M = 3e-5
@@ -86,11 +86,18 @@ def pose_cost(problem: Problem, q: Array, target: Array, poses: Array, errors: A
 
 
 @compiled
-def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Array, pull: float, steps: int) -> float:
+def workspace(joints: int) -> Workspace:
+    """For `descend`, which is called too often to make its own arrays."""
+    return np.empty((joints + 1, 10)), np.empty((8, joints)), np.empty((9, 6))
+
+
+@inlined
+def descend(
+    problem: Problem, q: Array, target: Array, lower: Array, upper: Array, pull: float, steps: int, work: Workspace
+) -> float:
     """Levenberg-Marquardt on the pose cost + pull |q - q at the start|², within the box. Gives the pose cost."""
     n = len(q)
-    # Few allocations, as each takes as long as a joint's kinematics.
-    poses, by_joint, by_error = np.empty((n + 1, 10)), np.empty((8, n)), np.empty((9, 6 + PADDING))
+    poses, by_joint, by_error = work
     jacobian, trial, start = by_joint[:6], by_joint[6], by_joint[7]
     system, dual, errors, trial_errors = by_error[:6], by_error[6], by_error[7], by_error[8]
     for i in range(n):
@@ -104,7 +111,7 @@ def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Arra
         damping = pull + caution * curvature + 1e-6
         for m in range(6):
             dual[m] = errors[m]
-            for k in range(6 + PADDING):
+            for k in range(6):
                 system[m, k] = damping if k == 0 else 0.0
         for i in range(n):
             column = jacobian[0, i], jacobian[1, i], jacobian[2, i], jacobian[3, i], jacobian[4, i], jacobian[5, i]
@@ -121,7 +128,7 @@ def descend(problem: Problem, q: Array, target: Array, lower: Array, upper: Arra
                 dual[m] -= column[m] * trial[i]
                 for k in range(6 - m):
                     system[m, k] += column[m] * column[m + k]
-        solve(system, dual)
+        _solve(system, dual)
         for i in range(n):
             for m in range(6):
                 trial[i] += jacobian[m, i] * dual[m]
@@ -145,3 +152,19 @@ def squared_distance(a: Array, b: Array) -> float:
     for i in range(len(a)):
         total += (a[i] - b[i]) * (a[i] - b[i])
     return total
+
+
+@inlined
+def _solve(band: Array, right: Array) -> None:
+    """As `banded.solve`, for six unknowns. The compiler unrolls it in full."""
+    for i in range(6):
+        band[i, 0] = 1 / band[i, 0]
+        for k in range(1, 6 - i):
+            factor = band[i, k] * band[i, 0]
+            right[i + k] -= factor * right[i]
+            for j in range(6 - i - k):
+                band[i + k, j] -= factor * band[i, j + k]
+    for i in range(5, -1, -1):
+        for k in range(1, 6 - i):
+            right[i] -= band[i, k] * right[i + k]
+        right[i] *= band[i, 0]
