@@ -12,8 +12,13 @@ from reenact.geometry.series import marked, runs
 from reenact.kinematics.arms import Arm
 from reenact.kinematics.clearance import Clearance
 from reenact.kinematics.collisions import CollisionModel, Contacts
-from reenact.kinematics.inverse import ArmSolver
-from reenact.kinematics.path_step import PathStep
+from reenact.kinematics.costs import Smoothness, ToolPose
+from reenact.kinematics.inverse import STIFFNESS, ArmSolver, arm_limits, pose_weights
+from reenact.kinematics.kernels.steps import clip_steps
+from reenact.kinematics.limits import NonPenetration, TrustRegion
+from reenact.kinematics.motion import Motion
+from reenact.kinematics.solver import Term, TrajectorySolver
+from reenact.kinematics.tree import Indices, tree_of
 from reenact.robots import IkConfig
 
 # How far beyond its clearance a pair is watched, and by how much it may fall short of it.
@@ -25,6 +30,9 @@ _DEEP_M = 0.01
 _ROUGH = 20, 0.3 * 0.8 ** np.arange(12)
 _FINE = 5, 0.05 * 0.7 ** np.arange(4)
 _FINE_ROUNDS = 4
+# Divided by a step's trust, it gives the step's damping.
+_DAMPING_RAD = 0.2
+_ROUNDS = 6
 # Steps so short that no link passes through a thin obstacle on its way to its target.
 _CAREFUL = np.r_[np.full(40, 0.04), 0.03, 0.02, 0.01]
 # The poses that may be checked, in all and for each frame. Unlike a time limit, it gives the same result everywhere.
@@ -42,7 +50,9 @@ class Avoider:
         self._arms, self._config = arms, config
         self._clearance = Clearance(scene, arms, clearance_m)
         self._clearance.give_up_on_inescapable(arms, qpos[0])
-        self._step = PathStep(self._clearance, arms, config)
+        names = [scene.robot.joint_names[joint] for arm in arms for joint in arm.joints]
+        self._tree = tree_of(scene.robot, names, arms[0].root_pose)[0]._replace(nodes=self._clearance.nodes)
+        self._tools = [arm.tool._replace(body=scene.model.body(scene.robot.arms[arm.side].link).id) for arm in arms]
         self._last_pose = scene.poses_checked + _BUDGET[0] + _BUDGET[1] * len(qpos)
 
     @property
@@ -84,7 +94,9 @@ class Avoider:
         ranks = []
         for trial in trials:
             is_stuck = len(self._polish(trial, targets, held).frame) > 0
-            ranks.append((is_stuck, self._step.miss(trial[:, self._clearance.places], targets)))
+            motion = self._motion(trial)
+            miss = sum((cost.linearise(motion).errors ** 2).sum() for cost in self._tool_costs(targets))
+            ranks.append((is_stuck, miss))
         return trials[ranks.index(min(ranks))]
 
     def _from_afar(self, qpos: Array, targets: Array, held: list[int]) -> Array:
@@ -107,7 +119,7 @@ class Avoider:
             trial, aside = qpos.copy(), targets.copy()
             aside[..., :3] += bump[..., None] * detour
             for trust in _ROUGH[1][:5]:
-                trial[:, places] = self._step.taken(trial[:, places], aside, nothing, held, trust)
+                trial[:, places] = self._stepped(trial, aside, nothing, held, trust)
             self._descend(trial, targets, held, _CAREFUL[-15:])
             yield trial
 
@@ -116,7 +128,7 @@ class Avoider:
         clearance = self._clearance
         numbers = [number for number in range(len(self._arms)) if clearance.is_alone(number, bodies).any()]
 
-        def penalty(number: int, solutions: Array, frames: NDArray[np.int64]) -> Array:
+        def penalty(number: int, solutions: Array, frames: Indices) -> Array:
             return (self._config.position_weight * clearance.depths_alone(number, qpos[frames], solutions)) ** 2
 
         for number in numbers:
@@ -127,15 +139,18 @@ class Avoider:
     def _polish(self, qpos: Array, targets: Array, held: Sequence[int] = ()) -> Contacts:
         """Mend, in place, the frames that are slightly too near. Gives the contacts that still touch."""
         faults = self._faults(qpos, 0)
+        stuck = [nothing := faults[faults.frame < 0]]
         for _ in range(_FINE_ROUNDS):
             if self.gave_up:
                 break
-            left = [faults[faults.frame < 0]]
+            left = [nothing]
             for part, inner in _stretches(faults.frame, len(qpos), _FINE[0]):
-                self._descend(qpos[part], targets[part], sorted({*inner, *held}), _FINE[1], _FINE_STRIDE_M)
-                left.append(self._faults(qpos[part], part.start))
+                if not self._descend(qpos[part], targets[part], sorted({*inner, *held}), _FINE[1], _FINE_STRIDE_M):
+                    found = self._faults(qpos[part], part.start)
+                    # More small steps do not mend an overlap that is still deep.
+                    (stuck if found.distance.min(initial=0) < -_DEEP_M else left).append(found)
             faults = Contacts.joined(left)
-        return self._clearance.touching(faults)
+        return self._clearance.touching(Contacts.joined([faults, *stuck]))
 
     def _faults(self, qpos: Array, start: int) -> Contacts:
         near = self._clearance.along(qpos, -_SHORT_M, _FINE_STRIDE_M)
@@ -143,20 +158,39 @@ class Avoider:
 
     def _descend(
         self, qpos: Array, targets: Array, held: list[int], trusts: Array, stride: float | None = None
-    ) -> None:
-        """In place. With a `stride` it only mends, and so ends as soon as the path is clear."""
+    ) -> bool:
+        """In place. Gives whether it ended early, on a clear path. With a `stride` it only mends, and ends at once."""
         places = self._clearance.places
         for number, trust in enumerate(trusts):
             if self.gave_up:
-                return
+                break
             near = self._clearance.along(qpos, _SLACK_M, stride)
             is_clear = number > 0 and near.distance.min(initial=0) > -_SHORT_M
             if is_clear and stride:
-                return
-            moved = self._step.taken(qpos[:, places], targets, near, held, trust)
+                return True
+            moved = self._stepped(qpos, targets, near, held, trust)
             if is_clear and np.abs(moved - qpos[:, places]).max() < 0.01:
-                return
+                return True
             qpos[:, places] = moved
+        return False
+
+    def _stepped(self, qpos: Array, targets: Array, near: Contacts, held: list[int], trust: float) -> Array:
+        """The arms' joints (T, N) one step nearer to the targets. None moves beyond `trust`, and no `held` frame."""
+        tree, config, motion, damping = self._tree, self._config, self._motion(qpos), _DAMPING_RAD / trust
+        costs: list[Term] = [*self._tool_costs(targets, damping / 2), Smoothness(tree, config.smoothness_weight)]
+        stiff = STIFFNESS * config.position_weight
+        limits = [*arm_limits(tree, config), NonPenetration(lambda _: near, stiff), TrustRegion(tree, trust, stiff)]
+        step = TrajectorySolver(tree, costs, limits, _ROUNDS).step(motion, held, damping)
+        moved = np.clip(motion.q + step.clip(-trust, trust), tree.lower, tree.upper)
+        clip_steps(moved, float(config.max_joint_delta), 0 in held, -1 in held)
+        return moved
+
+    def _motion(self, qpos: Array) -> Motion:
+        return Motion(self._tree, qpos[:, self._clearance.places])
+
+    def _tool_costs(self, targets: Array, caution: float = 0.0) -> list[ToolPose]:
+        weights = pose_weights(self._config)
+        return [ToolPose(tool, targets[:, number], weights, caution) for number, tool in enumerate(self._tools)]
 
 
 def _stretches(frames: Array, count: int, padding: int) -> Iterator[tuple[slice, list[int]]]:
