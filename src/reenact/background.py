@@ -17,10 +17,17 @@ from reenact.interrupts import STOP_SIGNALS, signal_at_parent_death
 _ENDING_SECONDS = 10
 
 
-def has_spare_core() -> bool:
-    """A worker of a parallel job has none. Nor does it fork from a thread, while others may hold locks."""
-    is_main = multiprocessing.parent_process() is None and threading.current_thread() is threading.main_thread()
-    return is_main and len(os.sched_getaffinity(0)) > 1
+class LockFreeThread(threading.Thread):
+    """A thread that holds no lock which the work of a fork could need: it uses neither MuJoCo nor the recorder."""
+
+
+def can_use_other_core() -> bool:
+    """A worker of a parallel job has none to spare. A fork would also wait forever for a lock of another thread."""
+    from tqdm import TMonitor
+
+    threads = [each for each in threading.enumerate() if not isinstance(each, LockFreeThread | TMonitor)]
+    is_alone = threads == [threading.current_thread()] and multiprocessing.parent_process() is None
+    return is_alone and len(os.sched_getaffinity(0)) > 1
 
 
 class Background[R](contextlib.AbstractContextManager["Background[R]"]):

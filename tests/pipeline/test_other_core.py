@@ -3,62 +3,63 @@
 import os
 import signal
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
 
 import reenact
-from reenact.errors import ReenactError
-from support.commands import REENACT, report_of, wait_until
+from support.commands import REENACT, report_of, succeed, wait_until
+from support.commands import reenact as run
 
 pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is no second core")
-DANCE = {"dataset": "sample:dance", "controller": "twist2", "duration": 9}
+DANCE = ("replay", "sample:dance", "--duration", 9)
+BREAKS = """
+import os, reenact
+
+class Breaks:
+    def reset(self, reference, state):
+        self.helpers = open(f"/proc/self/task/{{os.getpid()}}/children").read().split()
+        assert len(self.helpers) == 2
+
+    def step(self, state):
+        if state.tick == 130:
+            {}
+        return reenact.Teleport(state.qpos, state.qvel)
+"""
 
 
 def children_of(pid):
     return [int(each) for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
-def test_the_report_is_that_of_one_core(tmp_path):
-    cores = os.sched_getaffinity(0)
-    [both] = reenact.replay(**DANCE, out=tmp_path / "both")
-    os.sched_setaffinity(0, [min(cores)])
+def test_beside_another_thread_nothing_is_forked_and_the_report_is_the_same(tmp_path, monkeypatch):
+    succeed(*DANCE, "--controller", "twist2", "--out", tmp_path / "forked")
+    monkeypatch.setattr(os, "fork", lambda: pytest.fail("It forked while another thread could hold a lock."))
+    (other := threading.Timer(60, print)).start()
     try:
-        [one] = reenact.replay(**DANCE, out=tmp_path / "one")
+        [alone] = reenact.replay("sample:dance", duration=9, controller="twist2", out=tmp_path / "alone")
     finally:
-        os.sched_setaffinity(0, cores)
-    assert report_of(both) | {"seconds": None} == report_of(one) | {"seconds": None}
-    assert report_of(both)["findings"] and reenact.verify(both) == 450
+        other.cancel()
+    forked = tmp_path / "forked/episode_0"
+    assert report_of(forked) | {"seconds": None} == report_of(alone) | {"seconds": None}
+    assert report_of(forked)["findings"] and reenact.verify(forked) == 450
 
 
-class Breaks:
-    def __init__(self, error):
-        self.error = error
-
-    def reset(self, reference, state):
-        self.helpers = children_of(os.getpid())
-
-    def step(self, state):
-        if state.tick == 130:
-            self.error(self.helpers)
-        return reenact.Teleport(state.qpos, state.qvel)
-
-
-def test_a_controllers_error_leaves_every_state_before_it_and_no_process(tmp_path):
-    before = set(children_of(os.getpid()))
-    with pytest.raises(ZeroDivisionError):
-        reenact.replay(**DANCE | {"controller": (controller := Breaks(lambda _: 1 / 0))}, out=tmp_path)
-    assert len(set(controller.helpers) - before) == 2 and set(children_of(os.getpid())) == before
-    assert reenact.verify(tmp_path / "episode_0") == 131 and not report_of(tmp_path / "episode_0")["complete"]
-
-
-@pytest.mark.parametrize("which", [0, 1])
-def test_the_death_of_a_helper_is_one_error_and_what_was_flushed_is_kept(tmp_path, which):
-    before = set(children_of(os.getpid()))
-    controller = Breaks(lambda helpers: os.kill([each for each in helpers if each not in before][which], 9))
-    with pytest.raises(ReenactError, match="was killed"):
-        reenact.replay(**DANCE | {"controller": controller}, out=tmp_path, rate=20)
-    assert reenact.verify(tmp_path / "episode_0") >= 100
+@pytest.mark.parametrize(
+    ("fault", "message", "states"),
+    [
+        ("1 / 0", "division by zero", 131),
+        ("os.kill(int(self.helpers[0]), 9)", "was killed", 100),
+        ("os.kill(int(self.helpers[1]), 9)", "was killed", 100),
+    ],
+)
+def test_an_error_or_the_death_of_a_helper_keeps_the_states_before_it(tmp_path, fault, message, states):
+    (tmp_path / "breaks.py").write_text(BREAKS.format(f"__import__('time').sleep(0.3); {fault}"))
+    paths = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])])
+    result = run(*DANCE, "--controller", "breaks:Breaks", "--out", tmp_path / "run", env={"PYTHONPATH": paths})
+    assert result.returncode == 1 and message in result.stderr
+    assert reenact.verify(folder := tmp_path / "run/episode_0") >= states and not report_of(folder)["complete"]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -88,6 +88,14 @@ def test_an_arm_that_nothing_can_improve_is_played_plainly(tmp_path):
     assert reports[0]["trace_digest"] == reports[1]["trace_digest"]
 
 
+def test_the_joints_of_a_recorded_arm_are_followed_no_worse(samples, tmp_path):
+    plain, refined = (
+        played(samples / "arms/so101_normalised", tmp_path / each, controller="pd", start=2, duration=1.5, refine=each)
+        for each in ("off", "quick")
+    )
+    assert refined[1]["tracking"]["joint_error_mean_rad"] <= plain[1]["tracking"]["joint_error_mean_rad"]
+
+
 @pytest.mark.parametrize("episode", [4, 5])
 def test_the_motions_that_refining_can_make_worse_are_not(samples, tmp_path, episode):
     plain, refined = (

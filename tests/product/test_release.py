@@ -139,3 +139,9 @@ def test_a_run_on_stronger_motors_than_the_models_verifies_and_is_not_added_to(l
     assert reenact.verify(tmp_path / "episode_0") == 50
     with pytest.raises(reenact.InputError, match="made with another mjcf.*another output folder"):
         reenact.replay("sample:box_lift", controller="twist2", duration=1, out=tmp_path, resume=True)
+
+
+def test_a_perturbed_run_of_the_last_release_opens_and_verifies(last_release, tmp_path):
+    perturbed = ("--controller", "tracker", "--duration", "2", "--perturb", "push=0.3,mass,friction,latency,noise")
+    succeed("replay", "sample:dance", *perturbed, "--out", tmp_path, env=of(last_release))
+    assert reenact.verify(tmp_path / "episode_0") == report_of(tmp_path / "episode_0")["frames"]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from reenact.data import Command, ControllerInfo
+from reenact.robots import load_robot
 from reenact.scenes.perturbation import Perturbation
 from reenact.settings.perturb import PerturbSettings
 from reenact.sim import Batch, Simulation, build_simulation
@@ -98,3 +99,17 @@ def test_a_models_sensors_are_kept_and_reading_them_changes_nothing(g1):
     assert readings["base_quat"] == pytest.approx(state.root_pose[3:])
     assert play(simulation, commands[5:])[0] == play(simulation_of(g1), commands)[0][5:]
     assert mujoco.mj_name2id(simulation.header.physics_model(), mujoco.mjtObj.mjOBJ_SENSOR, "base_gyro") >= 0
+
+
+@pytest.mark.parametrize(
+    ("sensor", "is_kept"),
+    [('framepos objtype="geom" objname="shell"', True), ("e_kinetic", False), ('actuatorfrc actuator="motor"', False)],
+)
+def test_a_model_runs_whatever_its_sensors_name(tmp_path, sensor, is_kept):
+    (tmp_path / "rod.xml").write_text(
+        '<mujoco><asset><mesh name="m" vertex="0 0 0 .1 0 0 0 .1 0 0 0 .1"/></asset><worldbody><body name="rod" '
+        'pos="0 0 1"><joint name="j"/><geom size=".05"/><geom name="shell" type="mesh" mesh="m" contype="0" '
+        'conaffinity="0" mass="0"/></body></worldbody><actuator><motor name="motor" joint="j"/></actuator>'
+        f'<sensor><{sensor} name="s"/></sensor></mujoco>'
+    )
+    assert ("s" in simulation_of(load_robot(str(tmp_path / "rod.xml"))).physics.read_sensors()) == is_kept

@@ -43,6 +43,8 @@ class Weights:
     drift: float = 1.0
     acceleration: float = 2.5
     collision: float = 15.0
+    deepest_collision_m: float = np.inf
+    """The planner goes back from a deeper one."""
     handled: float = 1.0
     """Of each recorded tool's and object's path."""
     grip: float = 3.0
@@ -72,7 +74,7 @@ def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: W
     terms = [
         Term("links", Position(links), 1.0, limit_m=_ASTRAY_M),
         Term("acceleration", Acceleration(links), weights.acceleration),
-        Term("collision", Collision(), weights.collision),
+        Term("collision", Collision(), weights.collision, limit_m=weights.deepest_collision_m + Collision.margin_m),
         Term("joints", JointPosition(joints, wanted_qpos), weights.joints_m_per_rad),
     ]
     if robot.floating:

@@ -55,10 +55,8 @@ class Planner:
     ) -> None:
         """`simulation` is at its first state, and is not stepped."""
         self._columns, self._optimiser, self._budget = space.columns, optimiser, budget
-        self._threads, self._idle = (
-            min(threads or len(os.sched_getaffinity(0)), budget.groups),
-            queue.SimpleQueue[Rollouts](),
-        )
+        self._threads = min(threads or len(os.sched_getaffinity(0)), budget.groups)
+        self._idle = queue.SimpleQueue[Rollouts]()
         for _ in range(self._threads):
             scene = CollisionModel(robot, simulation.physics.model)
             self._idle.put(Rollouts(simulation, scene, cost, space.driver(budget.group), budget.group))

@@ -95,7 +95,7 @@ class Rollouts:
             for n, distances in zip(running, lengths(errors[running, first:end]), strict=True):
                 rollout, world = rollouts[n], batch.worlds[n]
                 is_falling = self._falling.failure(world.state, world.state.frame)
-                rollout.is_in_danger = bool(is_falling or (distances[-1] > self._cost.limits).any())
+                rollout.is_in_danger = bool(is_falling or (distances > self._cost.limits).any())
                 rollout.is_whole = not world.failure and not (is_wary and rollout.is_in_danger)
                 reached = end if rollout.is_whole else max(0, world.state.frame - node.frame - 1)
                 rollout.qpos, rollout.errors = qpos[n, :reached], errors[n, :end]

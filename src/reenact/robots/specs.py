@@ -28,17 +28,18 @@ def attach(parent: mujoco.MjsBody, body: mujoco.MjsBody) -> mujoco.MjsBody:
 
 
 def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.MjsMesh]]:
-    """The mesh geoms that neither collide nor weigh, and the meshes that nothing else uses."""
+    """The mesh geoms that neither collide, weigh nor carry a sensor, and the meshes that nothing else uses."""
     paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
+    sensed = {name for sensor in spec.sensors for name in (sensor.objname, sensor.refname) if name}
     inertia_from_geoms = spec.compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE
 
     def is_decoration(geom: mujoco.MjsGeom) -> bool:
         weighs = geom.mass > 0 or (geom.mass != 0 and geom.density > 0)
         weighs &= inertia_from_geoms or not geom.parent.explicitinertial
         collides = geom.contype or geom.conaffinity or geom.name in paired
-        return geom.type == mujoco.mjtGeom.mjGEOM_MESH and not weighs and not collides
+        return geom.type == mujoco.mjtGeom.mjGEOM_MESH and not (weighs or collides or geom.name in sensed)
 
-    needed = {geom.meshname for geom in spec.geoms if not is_decoration(geom)}
+    needed = sensed | {geom.meshname for geom in spec.geoms if not is_decoration(geom)}
     return [geom for geom in spec.geoms if is_decoration(geom)], [m for m in spec.meshes if m.name not in needed]
 
 

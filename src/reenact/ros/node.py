@@ -19,6 +19,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
+from reenact.background import LockFreeThread
 from reenact.errors import InputError
 from reenact.progress import say
 from reenact.ros.polling import PolledSubscription
@@ -101,7 +102,7 @@ class Node[T: Options]:
         self._arrival, self._executor = threading.Condition(), SingleThreadedExecutor()
         self._executor.add_node(self.rclpy)
         self._is_leaving = False
-        threading.Thread(target=self._spin, daemon=True).start()
+        LockFreeThread(target=self._spin, daemon=True).start()
 
     def publisher(self, topic: Topic) -> Publisher:
         return Publisher(self.rclpy, topic)

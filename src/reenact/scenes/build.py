@@ -19,6 +19,9 @@ from reenact.scenes.rigid_bodies import add_object
 from reenact.scenes.scene import Scene
 from reenact.scenes.stance import stance_of
 
+# MuJoCo 3.12 writes these sensors under tags that it cannot read again.
+_ENERGIES = (mujoco.mjtSensor.mjSENS_E_KINETIC, mujoco.mjtSensor.mjSENS_E_POTENTIAL)
+
 
 def build_scene(
     robot: Robot, config: SceneConfig, actuation: Actuation | None = None, where: str = "The scene"
@@ -91,8 +94,8 @@ def _furnish(spec: mujoco.MjSpec, config: SceneConfig, where: str) -> None:
 
 def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None:
     """Replace the model's actuators by one servo for each joint, in the joints' order. `servo_law` drives them."""
-    of_actuators = [sensor for sensor in spec.sensors if sensor.objtype == mujoco.mjtObj.mjOBJ_ACTUATOR]
-    for element in (*of_actuators, *spec.actuators):
+    lost = [each for each in spec.sensors if each.objtype == mujoco.mjtObj.mjOBJ_ACTUATOR or each.type in _ENERGIES]
+    for element in (*lost, *spec.actuators):
         spec.delete(element)
     for name in robot.joint_names:
         joint = spec.joint(name)

@@ -34,10 +34,13 @@ class BackgroundRecorder(contextlib.AbstractContextManager["BackgroundRecorder"]
 
         self.folder, self._is_open = episode_folder(run, header.episode), True
         self._pending: list[tuple[State, bytes | None]] = []
-        with contextlib.ExitStack() as stack:
-            self._writer = stack.enter_context(Background(record))
+        self._writer = Background(record)
+        try:
             self._writer.wait()
-            stack.pop_all()
+        except BaseException as error:
+            with self._writer:
+                self._writer.end_with(cause_of(error))
+            raise
         self._sent_at = time.perf_counter()
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: object) -> None:

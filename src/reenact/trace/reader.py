@@ -148,8 +148,7 @@ class Trace:
         raise InputError(f"{self.file} has no /sim/scene, so reenact did not write it. Its topics: {found}.")
 
     def _compare_with_report(self, own: dict[str, Any]) -> None:
-        """A report of an earlier release has fewer keys."""
-        if keys := [key for key, value in own.items() if key != "seconds" and self._report.get(key, value) != value]:
+        if keys := [key for key in own if key != "seconds" and not _agrees(self._report.get(key, own[key]), own[key])]:
             raise self._damage(f"its trace and its report differ in {', '.join(keys)}, so one was swapped or altered")
 
     def _damage(self, problem: str) -> DamageError:
@@ -184,3 +183,10 @@ def _data_files(path: Path) -> list[Path]:
     if path.is_file():
         return [path] if path.suffix == ".mcap" else []
     return sorted(path.glob("[!.]*.mcap")) or sorted(path.glob(f"{TRACE}/[!.]*.mcap"))
+
+
+def _agrees(stored: object, own: object) -> bool:
+    """A report of an earlier release has fewer keys, at any depth."""
+    if isinstance(stored, dict) and isinstance(own, dict):
+        return all(key in own and _agrees(value, own[key]) for key, value in stored.items())
+    return stored == own

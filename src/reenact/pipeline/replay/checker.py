@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reenact.background import Background, has_spare_core
+from reenact.background import Background, can_use_other_core
 from reenact.checks import check_run
 from reenact.checks.survey import Survey
 from reenact.data import Outcome, Reference
@@ -21,7 +21,7 @@ _FEWEST_TICKS, _BATCH_FRAMES = 400, 64
 
 def uses_other_core(simulation: Simulation) -> bool:
     """For a shorter episode, starting a process costs more than it saves."""
-    return (simulation.ticks or 0) >= _FEWEST_TICKS and has_spare_core()
+    return (simulation.ticks or 0) >= _FEWEST_TICKS and can_use_other_core()
 
 
 class Checker(contextlib.ExitStack):

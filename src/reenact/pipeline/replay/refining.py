@@ -8,7 +8,7 @@ import numpy as np
 from reenact.control import Controller
 from reenact.control.pd import Pd
 from reenact.control.protocol import Batches
-from reenact.data import Action, Array, ControllerInfo, FindingKind, GiveUp, Outcome, Reference, State
+from reenact.data import Action, Array, ControllerInfo, FindingKind, GiveUp, Outcome, Reference, State, Where
 from reenact.kinematics.collisions import CollisionModel
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
 from reenact.pipeline.replay.verdict import checked_outcome
@@ -24,7 +24,7 @@ from reenact.robots import Robot
 from reenact.settings import ReplaySettings
 from reenact.sim import Simulation
 
-_CAUTIOUS = Weights(local=0.5, acceleration=1.5, collision=50.0)
+_CAUTIOUS = Weights(local=0.5, acceleration=1.5, collision=50.0, deepest_collision_m=0.005)
 _DISTANCES = ("links", "tool", "object")
 
 
@@ -51,18 +51,21 @@ class Playback:
 @dataclass(frozen=True)
 class _Result:
     outcome: Outcome
-    distance_m: float
-    """The mean distance from the demonstration: the links', and that of each tool and object."""
+    distance: float
+    """From the demonstration. For an arm's joints alone it is their mean error in radians."""
 
     def is_no_worse_than(self, other: "_Result") -> bool:
-        """Getting further wins. Else it must be as close, as faithful, and have no new collision that needs review."""
+        """Getting further wins. Else it must be as close, as faithful, and have no new collision or stall to review."""
         own, others = self.outcome, other.outcome
         if (own.success, own.ticks) != (others.success, others.ticks):
             return (own.success, own.ticks) > (others.success, others.ticks)
-        known = {each.subject for each in others.findings if each.kind == FindingKind.COLLISION}
-        new = [each for each in own.major_findings if each.kind == FindingKind.COLLISION and each.subject not in known]
         needs_more_review = bool(own.major_findings) and not others.major_findings
-        return self.distance_m <= other.distance_m and not new and not needs_more_review
+        return self.distance <= other.distance and _harm(own) <= _harm(others) and not needs_more_review
+
+
+def _harm(outcome: Outcome) -> set[tuple[str, str]]:
+    in_physics = (each for each in outcome.major_findings if each.where == Where.PHYSICS)
+    return {(each.kind, each.subject) for each in in_physics if each.kind in (FindingKind.COLLISION, FindingKind.STALL)}
 
 
 def refined(
@@ -79,6 +82,8 @@ def refined(
         for _ in lock_step(simulation, player, reference):
             pass
         outcome = checked_outcome(simulation, robot, reference, settings.checks)
+        if not (robot.floating or reference.targets or reference.objects):
+            return _Result(outcome, outcome.report.get("tracking", {}).get("joint_error_mean_rad", 0.0))
         return _Result(outcome, _distance(measure, scene, simulation.qpos_by_frame))
 
     best, chosen = result_of(plain, controller), None
@@ -107,6 +112,7 @@ def _action_space(robot: Robot, controller: Controller, simulation: Simulation) 
 
 
 def _distance(cost: Cost, scene: CollisionModel, qpos: Array) -> float:
+    """The mean distance of the links, plus that of each tool and object, in metres."""
     weights, total, chunk = cost.weights * np.isin(cost.names, _DISTANCES), 0.0, 1024
     lead_in = body_poses(scene, np.tile(qpos[0], (LEAD_IN, 1)))[None]  # No distance reads it.
     for first in range(0, len(qpos), chunk):
