@@ -25,7 +25,6 @@ STIFFNESS = 30.0
 # The share of the step limit that is aimed for, since a stiff cost approaches it from outside.
 _STEP_SHARE = 0.995
 _CONVERGENCE = Convergence(settled_rad=1e-2, iterations=20, trust_rad=0.5, damping=0.02)
-_ROUNDS = 2
 
 
 def pose_weights(config: IkConfig) -> PoseWeights:
@@ -79,7 +78,7 @@ class ArmSolver:
         route = cheapest_route(self._problem, targets, keys, found, costs)
         path = np.stack([np.interp(frames, keys, joint) for joint in route.T], axis=1)
         terms: list[Term] = [ToolPose(self._problem.tool, targets, self._problem.weights), *self._costs]
-        self.iterations = TrajectorySolver(self._problem.tree, terms, self._limits, _ROUNDS).solve(path, _CONVERGENCE)
+        self.iterations = TrajectorySolver(self._problem.tree, terms, self._limits).solve(path, _CONVERGENCE)
         clip_steps(path, self._problem.max_step, False, False)
         return path
 
