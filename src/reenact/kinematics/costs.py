@@ -1,6 +1,7 @@
 """What a path should do. Each weight multiplies a residual in metres or radians, which is then squared."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -47,16 +48,24 @@ class VectorTarget(NamedTuple):
 class MarkerVectors:
     """Σ |weight × (a vector between two markers − its target)|². From `ORIGIN`, that is a marker's position."""
 
-    def __init__(self, vectors: Sequence[VectorTarget], most_weight: float = np.inf) -> None:
+    def __init__(self, vectors: Sequence[VectorTarget]) -> None:
         self._ends = Markers([end for each in vectors for end in (each.tail, each.tip)])
         self._is_direction = np.array([each.is_direction for each in vectors])
         self._targets = np.stack([each.target for each in vectors], axis=1)
-        weights = np.stack([np.broadcast_to(each.weight, each.target.shape) for each in vectors], axis=1)
-        self._weights = np.minimum(weights, most_weight)
+        self._weights = np.stack([np.broadcast_to(each.weight, each.target.shape) for each in vectors], axis=1)
+        self._most_weight = np.inf
+
+    def softened(self, most_weight: float) -> "MarkerVectors":
+        """The same cost with no weight above `most_weight`. It shares this one's arrays."""
+        soft = copy(self)
+        soft._most_weight = most_weight
+        return soft
 
     def linearise(self, motion: Motion) -> Rows:
-        ends, weights = motion.points(self._ends).reshape(len(motion.q), -1, 2, 3), self._weights[motion.frames]
-        vectors, gains = ends[:, :, 1] - ends[:, :, 0], weights[..., None] * np.eye(3)
+        ends = motion.points(self._ends).reshape(len(motion.q), -1, 2, 3)
+        weights = np.minimum(self._weights[motion.frames], self._most_weight)
+        vectors, gains = ends[:, :, 1] - ends[:, :, 0], np.zeros((*weights.shape, 3))
+        gains[..., range(3), range(3)] = weights
         lengths = np.linalg.norm(vectors[:, self._is_direction], axis=2, keepdims=True)
         vectors[:, self._is_direction] = units = vectors[:, self._is_direction] / lengths
         across = (np.eye(3) - units[..., None] * units[..., None, :]) / lengths[..., None]

@@ -56,12 +56,11 @@ class WholeBodyIk:
         tree, self._home = self._tree, robot.home[self._joints]
         posture, joint_limits = Posture(tree, self._home, POSTURE), JointLimits(tree, _LIMITS, _LIMIT_MARGIN_RAD)
         smoothness = Smoothness(tree, np.where(np.arange(len(tree.lower)) < 3, BASE_SMOOTHNESS, SMOOTHNESS), order=2)
-        costs = [MarkerVectors(vectors), *others, posture, smoothness]
-        of_joints = [joint_limits, SpeedLimit(tree, _SPEED_SHARE * robot.max_speed / CONTROL_HZ, _SPEED)]
-        self._floor, links = AboveFloor(humanoid.feet, _FLOOR, _WATCHED_M), NonPenetration(self._contacts, _CONTACT)
-        self._quick = TrajectorySolver(tree, costs, [*of_joints, Braked(self._floor), Braked(links)])
-        self._exact = TrajectorySolver(tree, costs, [*of_joints, self._floor, links], _ROUNDS)
-        self._soft = MarkerVectors(vectors, _GUESS_WEIGHT)
+        markers = MarkerVectors(vectors)
+        self._costs = [markers, *others, posture, smoothness]
+        self._limits = [joint_limits, SpeedLimit(tree, _SPEED_SHARE * robot.max_speed / CONTROL_HZ, _SPEED)]
+        self._floor = AboveFloor(humanoid.feet, _FLOOR, _WATCHED_M)
+        self._soft = markers.softened(_GUESS_WEIGHT)
         self._guesser = TrajectorySolver(tree, [self._soft, posture], [joint_limits])
         self._clearances, self._widening = _clearances(self._scene), np.zeros(len(vectors[0].target))
 
@@ -100,7 +99,11 @@ class WholeBodyIk:
 
     def _solve_window(self, path: Array, frames: Indices, may_move: Flags) -> Array:
         """All frames quickly; then exactly where a foot is still in the floor, or fast links touch between frames."""
-        self._quick.solve(path, _CONVERGENCE, frames, may_move)
+        # As an attribute, `links` would make a reference cycle that keeps the model and the targets in memory.
+        links = NonPenetration(self._contacts, _CONTACT)
+        quick = TrajectorySolver(self._tree, self._costs, [*self._limits, Braked(self._floor), Braked(links)])
+        exact = TrajectorySolver(self._tree, self._costs, [*self._limits, self._floor, links], _ROUNDS)
+        quick.solve(path, _CONVERGENCE, frames, may_move)
         first, end = 0, len(path)
         for _ in range(_MOST_SWEEPS):
             touching, wider = sweep(self._scene, self._qpos(path[first:end]), -TOLERANCE_M / 2), np.zeros(len(path))
@@ -109,7 +112,7 @@ class WholeBodyIk:
             if not (is_open := widened(is_faulty, _REACH_FRAMES) & may_move).any():
                 break
             self._widening[frames] += np.minimum(maximum_filter1d(wider, 5), _MOST_WIDENING_M)
-            self._exact.solve(path, _CONVERGENCE, frames, is_open)
+            exact.solve(path, _CONVERGENCE, frames, is_open)
             moved = np.flatnonzero(is_open).tolist()
             first, end = max(0, moved[0] - 1), moved[-1] + 2
         return path

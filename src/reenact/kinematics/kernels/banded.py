@@ -19,13 +19,15 @@ def add_rows(
     """Add Σ |jacobians[r] · x[starts[r]:] − errors[r]|², for groups of `len(group)` residuals."""
     for r in range(len(starts)):
         start, jacobian = unsigned(starts[r]), jacobians[r]
-        width = unsigned(min(jacobians.shape[2], len(band) - starts[r]))
-        for i in range(width):
-            force = size = 0.0
+        # The columns are taken from the last to the first, so that the zeros at the end of a group cost nothing.
+        width = unsigned(0)
+        for column in range(min(jacobians.shape[2], len(band) - starts[r]) - 1, -1, -1):
+            i, force, size = unsigned(column), 0.0, 0.0
             for m in range(len(group)):
                 force, size = force + jacobian[m, i] * errors[r, m], size + abs(jacobian[m, i])
             if size == 0:
                 continue
+            width = max(width, unsigned(column + 1))
             right[start + i] += force
             band[start + i, 0] += damping[r]
             for j in range(width - i):
