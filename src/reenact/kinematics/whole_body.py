@@ -35,7 +35,7 @@ _APART_M = 0.02
 # How far beyond its clearance a pair is watched.
 _WATCHED_M = 0.004
 # Frames that are solved together, and how many of the last are solved again with those that follow.
-_WINDOW, _OVERLAP = 1000, 50
+_WINDOW, _OVERLAP = 500, 50
 _CONVERGENCE, _ROUNDS = Convergence(settled_rad=0.02, damping_growth=1.5), 8
 _MOST_SWEEPS, _MOST_WIDENING_M, _REACH_FRAMES = 2, 0.02, 6
 # In the first guess, a stiffer weight would hold a limb in the first minimum that it finds.
@@ -93,8 +93,8 @@ class WholeBodyIk:
         for first in range(0, len(frames), _WINDOW):
             part = slice(first, first + _WINDOW)
             self._guesser.solve(starts[part], _GUESS, frames[part])
-            rows = self._soft.linearise(Motion(self._tree, starts[part], frames[part]))
-            misses[part] = np.bincount(rows.frames, (rows.errors**2).sum(axis=1))
+            errors = self._soft.linearise(Motion(self._tree, starts[part], frames[part])).errors
+            misses[part] = (errors**2).reshape(len(frames[part]), -1).sum(axis=1)
         return starts, misses
 
     def _solve_window(self, path: Array, frames: Indices, may_move: Flags) -> Array:

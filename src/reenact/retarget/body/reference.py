@@ -38,6 +38,8 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
     costs = BodyCosts(humanoid, skeleton, contacts)
     solver = WholeBodyIk(humanoid, costs.vectors, [NoSliding(costs.planted)])
     joint_pos, root_pose = solver.solve(costs.root_guess)
+    driven = solver.joint_names
+    del solver  # Its targets would add to the peak of memory, which comes next.
     reached, kept = humanoid.skeleton(joint_pos, root_pose).points, played_frames(episode)
     errors = limb_errors(costs.points, reached)[kept]
     notes = [f"Scaled by {costs.scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."]
@@ -52,7 +54,7 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
         joint_names=robot.joint_names,
         joint_pos=joint_pos[kept],
         joint_vel=velocity(joint_pos)[kept],
-        driven=solver.joint_names,
+        driven=driven,
         root_pose=root_pose[kept],
         root_vel=pose_velocity(root_pose)[kept],
         whole_body=True,
