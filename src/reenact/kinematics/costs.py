@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reenact.data import Array
+from reenact.kinematics.kernels.forward import weigh_vectors
 from reenact.kinematics.kernels.pose import PoseWeights, tool_rows
 from reenact.kinematics.motion import Markers, Motion
 from reenact.kinematics.solver import Differences, Rows
@@ -51,7 +52,7 @@ class MarkerVectors:
     def __init__(self, vectors: Sequence[VectorTarget]) -> None:
         self._ends = Markers([end for each in vectors for end in (each.tail, each.tip)])
         self._is_direction = np.array([each.is_direction for each in vectors])
-        self._targets = np.stack([each.target for each in vectors], axis=1)
+        self._targets = np.stack([each.target for each in vectors], axis=1, dtype=float)
         self._weights = np.stack([np.broadcast_to(each.weight, each.target.shape) for each in vectors], axis=1)
         self._most_weight = np.inf
 
@@ -64,15 +65,11 @@ class MarkerVectors:
     def linearise(self, motion: Motion) -> Rows:
         ends = motion.points(self._ends).reshape(len(motion.q), -1, 2, 3)
         weights = np.minimum(self._weights[motion.frames], self._most_weight)
-        vectors, gains = ends[:, :, 1] - ends[:, :, 0], np.zeros((*weights.shape, 3))
-        gains[..., range(3), range(3)] = weights
-        lengths = np.linalg.norm(vectors[:, self._is_direction], axis=2, keepdims=True)
-        vectors[:, self._is_direction] = units = vectors[:, self._is_direction] / lengths
-        across = (np.eye(3) - units[..., None] * units[..., None, :]) / lengths[..., None]
-        gains[:, self._is_direction] = weights[:, self._is_direction, :, None] * across
+        gains, errors = np.empty((*weights.shape, 3)), self._targets[motion.frames]
+        weigh_vectors(ends, self._is_direction, weights, gains, errors)
         rows, pairs = np.arange(len(ends)).repeat(ends.shape[1]), np.tile(self._ends.bodies, len(ends))
         jacobians = motion.jacobians(rows, pairs.reshape(-1, 2), ends.reshape(-1, 2, 3), gains.reshape(-1, 3, 3))
-        return Rows(rows, jacobians, (weights * (self._targets[motion.frames] - vectors)).reshape(-1, 3))
+        return Rows(rows, jacobians, errors.reshape(-1, 3))
 
 
 class NoSliding:

@@ -103,7 +103,7 @@ class TrajectorySolver:
             system, force = (band.copy(), right.copy()) if number > 1 else (band, right)
             _add(limits, system, force, step, path, is_limit=True)
             # The same limits as in the last round would give the same step.
-            if last == (last := (system[:, 0] + force).tobytes()):
+            if self._rounds > 1 and last == (last := (system[:, 0] + force).tobytes()):
                 break
             banded.solve(system, force)
             step = force.reshape(path.shape)
@@ -120,7 +120,8 @@ def _add(terms: list[Rows | Differences], band: Array, right: Array, step: Array
         if isinstance(term, Rows):
             starts, (_, jacobians, errors, damping) = term.frames * step.shape[1], term
             if is_limit:
-                reached = jacobians @ step.take(starts[:, None] + np.arange(jacobians.shape[2]))[..., None]
+                steps = step[term.frames[:, None] + np.arange(jacobians.shape[2] // step.shape[1])]
+                reached = jacobians @ steps.reshape(len(starts), jacobians.shape[2], 1)
                 jacobians = jacobians * (reached <= errors[..., None])
             damping = np.zeros(len(starts)) if damping is None else damping
             banded.add_rows(band, right, starts, jacobians, errors, damping, (0,) * errors.shape[1])

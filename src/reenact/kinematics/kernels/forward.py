@@ -9,7 +9,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.kinematics.kernels.compiled import inlined, unsigned
-from reenact.kinematics.tree import WORLD, Indices, Tree
+from reenact.kinematics.tree import WORLD, Flags, Indices, Tree
 
 type Vector = tuple[float, float, float]
 type Quaternion = tuple[float, float, float, float]
@@ -98,6 +98,22 @@ def add_jacobians(
                 for m in range(len(group)):
                     jacobian[m, column] += sign * (weight[m, 0] * x + weight[m, 1] * y + weight[m, 2] * z)
                 node = tree.parents[node]
+
+
+@inlined
+def weigh_vectors(ends: Array, is_direction: Flags, weights: Array, gains: Array, targets: Array) -> None:
+    """Replace `targets` (T, K, 3) by the weighted errors of the vectors between `ends` (T, K, 2, 3).
+
+    `gains` (T, K, 3, 3) is filled with each weighted vector's derivative by its tip.
+    """
+    for t, k in np.ndindex(ends.shape[:2]):
+        tail, tip = ends[t, k, 0], ends[t, k, 1]
+        v = tip[0] - tail[0], tip[1] - tail[1], tip[2] - tail[2]
+        scale = 1 / math.sqrt(v[0] ** 2 + v[1] ** 2 + v[2] ** 2) if is_direction[k] else 1.0
+        for i in range(3):
+            targets[t, k, i] = weights[t, k, i] * (targets[t, k, i] - scale * v[i])
+            for j in range(3):
+                gains[t, k, i, j] = weights[t, k, i] * scale * ((i == j) - is_direction[k] * scale**2 * v[i] * v[j])
 
 
 @inlined
