@@ -12,7 +12,7 @@ from reenact.kinematics.arms import Arm, arms_of
 from reenact.kinematics.costs import Posture, Smoothness, ToolPose
 from reenact.kinematics.kernels.branches import KEPT, POSTURE, cheapest_route, find_solutions
 from reenact.kinematics.kernels.pose import PoseWeights, Problem, descend, workspace
-from reenact.kinematics.kernels.steps import clip_steps
+from reenact.kinematics.kernels.steps import clip_steps, widened
 from reenact.kinematics.limits import JointLimits, SpeedLimit
 from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
 from reenact.kinematics.tree import Indices, Tree
@@ -24,7 +24,9 @@ STIFFNESS = 30.0
 """Of a limit, against the tool's position. A target 10 cm inside an obstacle then presses the tool in by 0.1 mm."""
 # The share of the step limit that is aimed for, since a stiff cost approaches it from outside.
 _STEP_SHARE = 0.995
-_CONVERGENCE = Convergence(settled_rad=1e-2, iterations=20, trust_rad=0.5, damping=0.02)
+_QUICK = Convergence(settled_rad=1e-2, iterations=15, trust_rad=0.5, damping=0.02)
+# Where a step is still too long, the frames this near to it are solved again in several rounds.
+_EXACT, _ROUNDS, _RAMP_FRAMES = dataclasses.replace(_QUICK, iterations=10), 4, 12
 
 
 def pose_weights(config: IkConfig) -> PoseWeights:
@@ -78,7 +80,12 @@ class ArmSolver:
         route = cheapest_route(self._problem, targets, keys, found, costs)
         path = np.stack([np.interp(frames, keys, joint) for joint in route.T], axis=1)
         terms: list[Term] = [ToolPose(self._problem.tool, targets, self._problem.weights), *self._costs]
-        self.iterations = TrajectorySolver(self._problem.tree, terms, self._limits).solve(path, _CONVERGENCE)
+        self.iterations = TrajectorySolver(self._problem.tree, terms, self._limits).solve(path, _QUICK)
+        # One round lengthens a ramp at the speed limit by only a frame in each iteration, which may be too slow.
+        is_too_fast = np.abs(np.diff(path, axis=0, prepend=path[:1])).max(axis=1) > self._problem.max_step
+        if is_too_fast.any():
+            exact = TrajectorySolver(self._problem.tree, terms, self._limits, _ROUNDS)
+            self.iterations += exact.solve(path, _EXACT, may_move=widened(is_too_fast, _RAMP_FRAMES))
         clip_steps(path, self._problem.max_step, False, False)
         return path
 

@@ -154,6 +154,8 @@ def _cos_sin(angle: float) -> tuple[float, float]:
     """Up to a sign that both share, and to 1e-12. The series is inlined, unlike the C library's functions."""
     x = angle - math.pi * np.rint(angle * (1 / math.pi))
     square, cos, sin = x * x, _SERIES[16], _SERIES[17]
-    for power in range(14, -1, -2):
-        cos, sin = _SERIES[power] - square * cos, _SERIES[power + 1] - square * sin
+    # With two terms a pass, each pass waits for half as many before it.
+    for power in range(12, -1, -4):
+        cos = _SERIES[power] - square * _SERIES[power + 2] + square * square * cos
+        sin = _SERIES[power + 1] - square * _SERIES[power + 3] + square * square * sin
     return cos, x * sin
