@@ -73,7 +73,9 @@ class FingertipSolver:
             Smoothness(tree, _SMOOTHNESS),
             Posture(tree, self._home, _POSTURE),
         ]
-        path = np.hstack([nominal, np.tile(self._home, (len(nominal), 1))])
+        # A straight finger may as well bend backwards, so each joint starts halfway to the middle of its range.
+        middle = np.clip([tree.lower, tree.upper], -np.pi, np.pi).mean(axis=0)[BASE:]
+        path = np.hstack([nominal, np.tile((self._home + middle) / 2, (len(nominal), 1))])
         solver = TrajectorySolver(tree, costs, [JointLimits(tree, _LIMITS)], _ROUNDS)
         # A finger has several ways to reach a point. Block by block, each stays with the way that it has taken.
         for start in range(0, len(path), _BLOCK_FRAMES):
