@@ -24,7 +24,7 @@ STIFFNESS = 30.0
 """Of a limit, against the tool's position. A target 10 cm inside an obstacle then presses the tool in by 0.1 mm."""
 # The share of the step limit that is aimed for, since a stiff cost approaches it from outside.
 _STEP_SHARE = 0.995
-_QUICK = Convergence(settled_rad=1e-2, iterations=15, trust_rad=0.5, damping=0.02)
+_QUICK = Convergence(settled_rad=1e-2, margin_frames=3, iterations=20, trust_rad=0.5, damping=0.02)
 # Where a step is still too long, the frames this near to it are solved again in several rounds.
 _EXACT, _ROUNDS, _RAMP_FRAMES = dataclasses.replace(_QUICK, iterations=10), 4, 12
 
