@@ -26,3 +26,10 @@ def test_a_real_hand_is_followed_as_well_as_by_the_peer_and_within_the_limits(sa
     if name == "inspire":
         leader, follower = motion.joint_pos[:, hand.index(["R_thumb_proximal_pitch_joint", "R_thumb_distal_joint"])].T
         assert follower == pytest.approx(2.4 * leader, abs=1e-9)
+
+
+def test_a_hand_with_four_joints_a_finger_reaches_its_targets_wherever_the_track_begins(samples):
+    keypoints = np.load(samples / "hands/right_hand_keypoints.npy").astype(float)
+    solver = FingertipSolver(FloatingHand(load_robot("g1", "wuji")))
+    for start in range(0, len(keypoints), 50):
+        assert solver.solve(keypoints[start : start + 5]).errors.mean() < 0.5e-3

@@ -95,3 +95,14 @@ def test_a_point_is_in_the_frame_of_the_tools_link_however_the_tool_is_turned():
     pose = solver.arm.tool_pose(solver.arm.home)
     assert pose[:3] == pytest.approx(link.xpos + link.xmat.reshape(3, 3) @ point)
     assert abs(pose[3:] @ link.xquat) == pytest.approx(1)
+
+
+def test_after_a_jump_of_the_target_the_tool_misses_by_far_less_than_on_a_straight_ramp():
+    robot = load_robot("piper")
+    arm, config = arms_of(robot)["left"], robot.config.ik
+    for start, end in arm.spread(16).reshape(8, 2, -1):
+        targets = arm.tool_pose(np.repeat([start, end], 150, axis=0))
+        shares = 0.5 + (np.arange(300) - 149.5) * config.max_joint_delta / np.abs(end - start).max()
+        ramp = start + np.outer(shares.clip(0, 1), end - start)
+        path = ArmSolver(arm, config).trajectory(targets)
+        assert (distance(arm, path, targets) ** 2).sum() < 0.5 * (distance(arm, ramp, targets) ** 2).sum()

@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 
 import av
@@ -12,6 +13,7 @@ import reenact
 from reenact.errors import InputError
 from reenact.kinematics.collisions import CollisionModel
 from reenact.kinematics.forward import Kinematics
+from reenact.kinematics.whole_body import WholeBodyIk
 from reenact.paths import config_dir
 from support.commands import report_of
 from support.datasets import G1_JOINTS, load
@@ -183,3 +185,13 @@ def test_cmus_walk_stays_up_in_physics(samples, tmp_path):
 def test_cmus_jumps_have_no_finding_on_any_robot(samples, menagerie, tmp_path, robot):
     [run] = reenact.replay(samples / "human/bvh/cmu_01_01_jumps.bvh", robot=robot, controller="kinematic", out=tmp_path)
     assert report_of(run)["findings"] == []
+
+
+def test_a_solver_is_freed_without_the_garbage_collector(tmp_path, g1):
+    gc.collect()
+    gc.disable()
+    try:
+        retargeted(tmp_path, walking(), g1)
+        assert not any(type(each) is WholeBodyIk for each in gc.get_objects())
+    finally:
+        gc.enable()
