@@ -38,11 +38,11 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
     costs = BodyCosts(humanoid, skeleton, contacts)
     solver = WholeBodyIk(humanoid, costs.vectors, [NoSliding(costs.planted)])
     joint_pos, root_pose = solver.solve(costs.root_guess)
-    driven = solver.joint_names
-    del solver  # Its targets would add to the peak of memory, which comes next.
+    driven, wanted, scale = solver.joint_names, costs.points, costs.scale
+    del solver, costs  # Their targets would add to the peak of memory, which comes next.
     reached, kept = humanoid.skeleton(joint_pos, root_pose).points, played_frames(episode)
-    errors = limb_errors(costs.points, reached)[kept]
-    notes = [f"Scaled by {costs.scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."]
+    errors = limb_errors(wanted, reached)[kept]
+    notes = [f"Scaled by {scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."]
     if (rise := np.ptp(contacts.floor[kept])) > _NOTED_RISE_M:
         notes.append(f"The ground under the source rises and falls by {rise:.2f} m, and is taken as a level floor.")
     if episode.objects:
@@ -58,11 +58,11 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
         root_pose=root_pose[kept],
         root_vel=pose_velocity(root_pose)[kept],
         whole_body=True,
-        skeleton_points={name: path[kept] for name, path in costs.points.items()},
+        skeleton_points={name: path[kept] for name, path in wanted.items()},
         scene=None if episode.objects else episode.scene,
         report={
             "retargeting": {
-                "scale": costs.scale,
+                "scale": scale,
                 "limb_error_mean_deg": float(errors.mean()),
                 "limb_error_max_deg": float(errors.max()),
             }
