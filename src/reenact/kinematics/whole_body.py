@@ -35,7 +35,7 @@ _APART_M = 0.02
 # How far beyond its clearance a pair is watched.
 _WATCHED_M = 0.004
 # Frames that are solved together, and how many of the last are solved again with those that follow.
-_WINDOW, _OVERLAP = 1000, 50
+_WINDOW, _OVERLAP = 500, 50
 _CONVERGENCE, _ROUNDS = Convergence(settled_rad=0.02, damping_growth=1.5), 8
 _MOST_SWEEPS, _MOST_WIDENING_M, _REACH_FRAMES = 2, 0.02, 6
 # In the first guess, a stiffer weight would hold a limb in the first minimum that it finds.
@@ -56,12 +56,11 @@ class WholeBodyIk:
         tree, self._home = self._tree, robot.home[self._joints]
         posture, joint_limits = Posture(tree, self._home, POSTURE), JointLimits(tree, _LIMITS, _LIMIT_MARGIN_RAD)
         smoothness = Smoothness(tree, np.where(np.arange(len(tree.lower)) < 3, BASE_SMOOTHNESS, SMOOTHNESS), order=2)
-        costs = [MarkerVectors(vectors), *others, posture, smoothness]
-        of_joints = [joint_limits, SpeedLimit(tree, _SPEED_SHARE * robot.max_speed / CONTROL_HZ, _SPEED)]
-        self._floor, links = AboveFloor(humanoid.feet, _FLOOR, _WATCHED_M), NonPenetration(self._contacts, _CONTACT)
-        self._quick = TrajectorySolver(tree, costs, [*of_joints, Braked(self._floor), Braked(links)])
-        self._exact = TrajectorySolver(tree, costs, [*of_joints, self._floor, links], _ROUNDS)
-        self._soft = MarkerVectors(vectors, _GUESS_WEIGHT)
+        markers = MarkerVectors(vectors)
+        self._costs = [markers, *others, posture, smoothness]
+        self._limits = [joint_limits, SpeedLimit(tree, _SPEED_SHARE * robot.max_speed / CONTROL_HZ, _SPEED)]
+        self._floor = AboveFloor(humanoid.feet, _FLOOR, _WATCHED_M)
+        self._soft = markers.softened(_GUESS_WEIGHT)
         self._guesser = TrajectorySolver(tree, [self._soft, posture], [joint_limits])
         self._clearances, self._widening = _clearances(self._scene), np.zeros(len(vectors[0].target))
 
@@ -94,13 +93,17 @@ class WholeBodyIk:
         for first in range(0, len(frames), _WINDOW):
             part = slice(first, first + _WINDOW)
             self._guesser.solve(starts[part], _GUESS, frames[part])
-            rows = self._soft.linearise(Motion(self._tree, starts[part], frames[part]))
-            misses[part] = np.bincount(rows.frames, (rows.errors**2).sum(axis=1))
+            errors = self._soft.linearise(Motion(self._tree, starts[part], frames[part])).errors
+            misses[part] = (errors**2).reshape(len(frames[part]), -1).sum(axis=1)
         return starts, misses
 
     def _solve_window(self, path: Array, frames: Indices, may_move: Flags) -> Array:
         """All frames quickly; then exactly where a foot is still in the floor, or fast links touch between frames."""
-        self._quick.solve(path, _CONVERGENCE, frames, may_move)
+        # As an attribute, `links` would make a reference cycle that keeps the model and the targets in memory.
+        links = NonPenetration(self._contacts, _CONTACT)
+        quick = TrajectorySolver(self._tree, self._costs, [*self._limits, Braked(self._floor), Braked(links)])
+        exact = TrajectorySolver(self._tree, self._costs, [*self._limits, self._floor, links], _ROUNDS)
+        quick.solve(path, _CONVERGENCE, frames, may_move)
         first, end = 0, len(path)
         for _ in range(_MOST_SWEEPS):
             touching, wider = sweep(self._scene, self._qpos(path[first:end]), -TOLERANCE_M / 2), np.zeros(len(path))
@@ -109,7 +112,7 @@ class WholeBodyIk:
             if not (is_open := widened(is_faulty, _REACH_FRAMES) & may_move).any():
                 break
             self._widening[frames] += np.minimum(maximum_filter1d(wider, 5), _MOST_WIDENING_M)
-            self._exact.solve(path, _CONVERGENCE, frames, is_open)
+            exact.solve(path, _CONVERGENCE, frames, is_open)
             moved = np.flatnonzero(is_open).tolist()
             first, end = max(0, moved[0] - 1), moved[-1] + 2
         return path

@@ -9,7 +9,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.kinematics.kernels.compiled import inlined, unsigned
-from reenact.kinematics.tree import WORLD, Indices, Tree
+from reenact.kinematics.tree import WORLD, Flags, Indices, Tree
 
 type Vector = tuple[float, float, float]
 type Quaternion = tuple[float, float, float, float]
@@ -101,6 +101,22 @@ def add_jacobians(
 
 
 @inlined
+def weigh_vectors(ends: Array, is_direction: Flags, weights: Array, gains: Array, targets: Array) -> None:
+    """Replace `targets` (T, K, 3) by the weighted errors of the vectors between `ends` (T, K, 2, 3).
+
+    `gains` (T, K, 3, 3) is filled with each weighted vector's derivative by its tip.
+    """
+    for t, k in np.ndindex(ends.shape[:2]):
+        tail, tip = ends[t, k, 0], ends[t, k, 1]
+        v = tip[0] - tail[0], tip[1] - tail[1], tip[2] - tail[2]
+        scale = 1 / math.sqrt(v[0] ** 2 + v[1] ** 2 + v[2] ** 2) if is_direction[k] else 1.0
+        for i in range(3):
+            targets[t, k, i] = weights[t, k, i] * (targets[t, k, i] - scale * v[i])
+            for j in range(3):
+                gains[t, k, i, j] = weights[t, k, i] * scale * ((i == j) - is_direction[k] * scale**2 * v[i] * v[j])
+
+
+@inlined
 def vector(row: Array) -> Vector:
     return row[0], row[1], row[2]
 
@@ -138,6 +154,8 @@ def _cos_sin(angle: float) -> tuple[float, float]:
     """Up to a sign that both share, and to 1e-12. The series is inlined, unlike the C library's functions."""
     x = angle - math.pi * np.rint(angle * (1 / math.pi))
     square, cos, sin = x * x, _SERIES[16], _SERIES[17]
-    for power in range(14, -1, -2):
-        cos, sin = _SERIES[power] - square * cos, _SERIES[power + 1] - square * sin
+    # With two terms a pass, each pass waits for half as many before it.
+    for power in range(12, -1, -4):
+        cos = _SERIES[power] - square * _SERIES[power + 2] + square * square * cos
+        sin = _SERIES[power + 1] - square * _SERIES[power + 3] + square * square * sin
     return cos, x * sin
