@@ -49,8 +49,13 @@ def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("way", ["command line", "launch file"])
+# A launch takes seconds, and the player refuses these as it does a missing file.
+SLOW_TO_LAUNCH = ("NaN", "cut-off file", "episode out of range", "unknown robot")
+CASES = [("command line", fault) for fault in FAULTS]
+CASES += [pytest.param("launch file", each, marks=[pytest.mark.slow] * (each in SLOW_TO_LAUNCH)) for each in FAULTS]
+
+
+@pytest.mark.parametrize(("way", "fault"), CASES)
 def test_bad_input_is_refused_and_nothing_is_written(way, fault, tmp_path, graphs):
     given, words = FAULTS[fault](tmp_path)
     settings = {"dataset": "sample:dance", "duration": 1, "out": tmp_path / "out"} | given

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import reenact
+from reenact.trace.bag import read_messages
 from support.commands import REENACT, report_of, succeed, wait_until
 from support.commands import reenact as run
 
@@ -68,8 +69,7 @@ def test_a_signal_ends_the_helpers_too_and_the_trace_verifies(tmp_path, number):
     data = tmp_path / "episode_0/trace/trace_0.mcap"
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         wait_until(lambda: data.exists() and len(children_of(process.pid)) == 2)
-        size = data.stat().st_size
-        wait_until(lambda: data.stat().st_size > size)
+        wait_until(lambda: sum(name == "sim/state" for name, _, _ in read_messages(data)) > 10)
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         output = process.communicate(timeout=30)[1]  # The helpers hold this pipe too.
     assert "Traceback" not in output and reenact.verify(tmp_path / "episode_0") > 10
