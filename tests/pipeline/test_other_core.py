@@ -14,7 +14,7 @@ from support.commands import REENACT, report_of, succeed, wait_until
 from support.commands import reenact as run
 
 pytestmark = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="there is no second core")
-DANCE = ("replay", "sample:dance", "--duration", 9)
+DANCE = ("replay", "sample:dance", "--duration", 20)
 BREAKS = """
 import os, reenact
 
@@ -39,12 +39,12 @@ def test_beside_another_thread_nothing_is_forked_and_the_report_is_the_same(tmp_
     monkeypatch.setattr(os, "fork", lambda: pytest.fail("It forked while another thread could hold a lock."))
     (other := threading.Timer(60, print)).start()
     try:
-        [alone] = reenact.replay("sample:dance", duration=9, controller="twist2", out=tmp_path / "alone")
+        [alone] = reenact.replay("sample:dance", duration=20, controller="twist2", out=tmp_path / "alone")
     finally:
         other.cancel()
     forked = tmp_path / "forked/episode_0"
     assert report_of(forked) | {"seconds": None} == report_of(alone) | {"seconds": None}
-    assert report_of(forked)["findings"] and reenact.verify(forked) == 450
+    assert report_of(forked)["findings"] and reenact.verify(forked) == 1000
 
 
 @pytest.mark.parametrize(

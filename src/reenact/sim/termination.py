@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from reenact.data import Failure, FailureKind, Reference, State, judged_joints
 from reenact.geometry.rotations import up_of
 from reenact.scenes import SuccessRule
@@ -16,8 +18,8 @@ class Termination:
 
     def __init__(self, rule: SuccessRule, header: Header, first: State, reference: Reference | None) -> None:
         self.rule, self._reference, self._base, layout = rule, reference, str(header.scene.base), header.layout
-        joints = judged_joints(reference, header.controller.tracked).tolist() if reference else []
-        self._joints = [(layout.joint_qpos[joint], joint) for joint in joints]
+        self._joints = judged_joints(reference, header.controller.tracked) if reference else np.zeros(0, np.intp)
+        self._places = layout.qpos_index[self._joints].tolist()
         self._root = layout.root.pose if layout.root else None
         self._path = reference.root_pose if reference else None
         self._start = first.root_pose.tolist() if layout.root else []
@@ -32,10 +34,13 @@ class Termination:
 
     def _check_joints(self, time: float, qpos: list[float], frame: int) -> Failure | None:
         limit = self.rule.max_joint_error_rad
-        if limit is None or not self._joints or not self._reference:
+        if limit is None or not self._places or not self._reference:
             return None
-        wanted = self._reference.joint_pos[frame].tolist()
-        error = sum([abs(qpos[place] - wanted[joint]) for place, joint in self._joints]) / len(self._joints)
+        actual = [qpos[place] for place in self._places]
+        wanted = self._reference.joint_pos[frame].take(self._joints).tolist()
+        error = math.dist(actual, wanted) / math.sqrt(len(actual))  # The mean is no larger, and is slower to find.
+        if error > limit:
+            error = sum(abs(a - b) for a, b in zip(actual, wanted, strict=True)) / len(actual)
         if error <= limit:
             self.last_close_seconds = time
         elif time - self.last_close_seconds >= self.rule.joint_error_seconds:

@@ -11,7 +11,7 @@ import numpy as np
 from reenact.background import Background
 from reenact.data import Outcome, Reference, State
 from reenact.trace.folders import REPORT, episode_folder
-from reenact.trace.recorder import FLUSH_SECONDS, FLUSH_TICKS, Recorder, cause_of
+from reenact.trace.recorder import FLUSH_SECONDS, FLUSH_TICKS, Recorder, cause_of, prepare_recording
 from reenact.trace.recovery import close_cut_off
 from reenact.wire.header import Header
 
@@ -34,6 +34,7 @@ class BackgroundRecorder(contextlib.AbstractContextManager["BackgroundRecorder"]
 
         self.folder, self._is_open = episode_folder(run, header.episode), True
         self._pending: list[tuple[State, bytes | None]] = []
+        prepare_recording(run, header)
         self._writer = Background(record)
         try:
             self._writer.wait()

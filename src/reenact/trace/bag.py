@@ -7,7 +7,7 @@ import os
 import struct
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from reenact.files import write_text, writing
 from reenact.trace.folders import RECORDED
 from reenact.wire.bags.large_messages import LARGE_BYTES
 from reenact.wire.bags.salvage import DAMAGE, mcap_records
-from reenact.wire.displays import open_channel
+from reenact.wire.displays import definition_of, open_channel
 from reenact.wire.topics import REFERENCE_BATCH, Topic
 
 DATA_FILE = "trace_0.mcap"
@@ -125,6 +125,15 @@ class BagWriter:
             self._file.write(self._spool)
             self._file.flush()
         self._spool.clear()
+
+
+def prepare_writing(topics: Iterable[Topic]) -> None:
+    """Import the writer, and cache what it needs for these topics."""
+    import foxglove.mcap  # noqa: F401
+
+    for topic in topics:
+        definition_of(topic.type)
+        _qos_record(topic)
 
 
 def is_being_written(path: Path) -> bool:

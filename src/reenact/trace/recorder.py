@@ -11,8 +11,8 @@ from reenact.errors import InputError
 from reenact.scenes import Scene
 from reenact.scenes.urdf import scene_urdf
 from reenact.trace.arrays import StateDigest
-from reenact.trace.bag import DATA_FILE, BagWriter
-from reenact.trace.folders import ASSETS, TRACE, episode_folder
+from reenact.trace.bag import DATA_FILE, BagWriter, prepare_writing
+from reenact.trace.folders import ASSETS, RECORDED, TRACE, episode_folder
 from reenact.trace.recovery import close_cut_off
 from reenact.trace.report import write_report
 from reenact.wire import topics
@@ -37,6 +37,13 @@ def _displays(header: Header, assets: Path) -> tuple[PoseMessages, str]:
         model = header.scene.physics_model()
         _local.key, _local.value = key, (PoseMessages(model, header.layout), scene_urdf(header.scene, model, assets))
     return _local.value
+
+
+def prepare_recording(run: Path, header: Header) -> None:
+    """Load what a `Recorder` keeps between episodes, so that each forked one need not load it anew."""
+    _displays(header, run / ASSETS)
+    prepare_writing(RECORDED.values())
+    encode_paths("world", {})  # Its first call generates the code for its message type.
 
 
 def store_assets(run: Path, scene: Scene) -> None:

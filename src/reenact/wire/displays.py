@@ -26,6 +26,7 @@ def jazzy_types() -> Any:
     return get_typestore(Stores.ROS2_JAZZY)
 
 
+@cache
 def definition_of(message_type: str) -> str:
     """In rosbag2's `ros2msg` form, so that a trace carries its own definitions."""
     return str(jazzy_types().generate_msgdef(message_type, ros_version=2)[0])

@@ -16,7 +16,7 @@ from reenact.robots import Robot
 from reenact.settings import CheckSettings
 from reenact.sim import Simulation
 
-_FEWEST_TICKS, _BATCH_FRAMES = 400, 64
+_FEWEST_TICKS, _BATCH_TICKS = 1000, 64
 
 
 def uses_other_core(simulation: Simulation) -> bool:
@@ -34,8 +34,8 @@ class Checker(contextlib.ExitStack):
 
     def follow(self) -> None:
         """After each tick."""
-        if self._worker and (frame := self._simulation.state.frame) >= self._due:
-            self._due = frame + _BATCH_FRAMES
+        if self._worker and (tick := self._simulation.state.tick) >= self._due:
+            self._due = tick + _BATCH_TICKS
             if self._worker.is_idle:
                 self._send(self._worker)
 
@@ -55,12 +55,12 @@ class Checker(contextlib.ExitStack):
         os.nice(5)  # Recording is more urgent.
         robot, reference, settings = self._about
         survey = Survey(run := run_of(self._simulation, robot, reference))
+        if run.header.controller.name != "kinematic":
+            _ = survey.reference_contacts
         qpos, effort = (np.empty((reference.frames, size)) for size in (run.model.nq, run.model.nu))
         while True:
             new, qpos[new], effort[new], was_teleported, outcome = next(messages)
             run.qpos, run.effort = qpos[: new.stop], None if was_teleported else effort[: new.stop]
             if outcome:
                 return check_run(outcome, run, settings, survey)
-            if not run.kinematic:
-                _ = survey.reference_contacts
             survey.catch_up()

@@ -115,12 +115,12 @@ class Replayer:
         settings, header = self._settings, simulation.header
         pacer, session, drawing = Pacer(settings.rate), None, 0.0
         with contextlib.ExitStack() as stack:
+            checker = stack.enter_context(Checker(simulation, self.models.robot(reference), reference, settings.checks))
             kind = BackgroundRecorder if uses_other_core(simulation) else Recorder
             recorder: Recorder | BackgroundRecorder = kind(run, header, reference, seconds)
             stack.enter_context(recorder)
             if self._controller is None and not isinstance(self.plan.dataset, InMemory):  # No file repeats an object.
                 write_run_file(run, "replay", settings)
-            checker = stack.enter_context(Checker(simulation, self.models.robot(reference), reference, settings.checks))
             if settings.render == "live" and header.controller.wall_clock:
                 say("Drawing after the run, so as not to hold up a real-time controller. The graph can do both.")
             elif settings.render == "live":
