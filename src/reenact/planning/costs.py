@@ -87,12 +87,15 @@ class Drift:
 
     points: Points
     frames_ahead: float
+    slack_m: float
+    """Only the excess over this counts, as the sway of a gait is no drift."""
     count = 1
 
     def __call__(self, window: Window) -> Array:
         level = window.misses(self.points).mean(axis=2, keepdims=True) * (1.0, 1.0, 0.0)
         now, before = level[:, LEAD_IN:], level[:, :-LEAD_IN]
-        return np.asarray(now + self.frames_ahead * (now - before) / LEAD_IN)
+        later = now + self.frames_ahead * (now - before) / LEAD_IN
+        return np.asarray(later * (1 - self.slack_m / np.maximum(lengths(later), self.slack_m))[..., None])
 
 
 @dataclass(frozen=True)
@@ -140,7 +143,7 @@ class Term:
 
 class Cost:
     def __init__(self, terms: Sequence[Term]) -> None:
-        self.terms = [term for term in terms if term.errors.count]
+        self.terms = [term for term in terms if term.errors.count and term.weight]
         counts = [term.errors.count for term in self.terms]
         self.weights = np.repeat([term.weight / term.errors.count for term in self.terms], counts)
         self.limits = np.repeat([term.limit_m for term in self.terms], counts)

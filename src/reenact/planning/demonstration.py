@@ -29,19 +29,19 @@ _CORNERS = 0.1 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
 _NEAR_M, _CARRIED_M = 0.1, 0.02
 # Before it closes, the gripper moves over to the object in this time, and is there for this long.
 _APPROACH_SECONDS, _SETTLED_SECONDS = 1.0, 1.0
-_DRIFT_SECONDS = 0.4
+_DRIFT_SECONDS, _SWAY_M = 0.4, 0.1
 # The planner goes back from a link, or a carried object, that is so far from its path.
-_ASTRAY_M, _DROPPED_M = 0.35, 0.03
+_ASTRAY_M, _DROPPED_M = 0.6, 0.03
 
 
 @dataclass(frozen=True)
 class Weights:
     """Beside that of the links' mean distance from the reference's, which is 1."""
 
-    local: float = 1.5
+    local: float = 1.0
     """The same with the base's position subtracted."""
     drift: float = 1.0
-    acceleration: float = 2.5
+    acceleration: float = 3.0
     collision: float = 15.0
     deepest_collision_m: float = np.inf
     """The planner goes back from a deeper one."""
@@ -79,7 +79,7 @@ def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: W
     ]
     if robot.floating:
         terms.append(Term("local", Position(links, origins(robot.base)), weights.local))
-        terms.append(Term("drift", Drift(links, _DRIFT_SECONDS * CONTROL_HZ), weights.drift))
+        terms.append(Term("drift", Drift(links, _DRIFT_SECONDS * CONTROL_HZ, _SWAY_M), weights.drift))
     for side, path in reference.targets.items():
         arm, path = robot.arms[side], path.copy()
         if layout.root and reference.root_pose is not None:  # The scene may have placed the robot elsewhere.

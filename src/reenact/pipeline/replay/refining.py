@@ -24,7 +24,8 @@ from reenact.robots import Robot
 from reenact.settings import ReplaySettings
 from reenact.sim import Simulation
 
-_CAUTIOUS = Weights(local=0.5, acceleration=1.5, collision=50.0, deepest_collision_m=0.005)
+# A thorough search drifts so little that the term for it would only add noise.
+_WEIGHTS = {"quick": Weights(), "thorough": Weights(drift=0.0)}
 _DISTANCES = ("links", "tool", "object")
 
 
@@ -89,7 +90,9 @@ def refined(
     best, chosen = result_of(plain, controller), None
     has_policy, budget = has_hook(controller, Batches), BUDGETS[settings.control.refine]
     # The second attempt is for a plan that does worse than the plain run, or for an arm that still fails.
-    attempts = ((True, Weights(), Blend), (False, _CAUTIOUS, Blend if has_policy else CrossEntropy))
+    usual = _WEIGHTS[settings.control.refine]
+    cautious = replace(usual, collision=50.0, deepest_collision_m=0.005)
+    attempts = ((True, usual, Blend), (False, cautious, Blend if has_policy else CrossEntropy))
     for starts_moving, weights, optimiser in attempts:
         planned = replace(info, starts_moving=starts_moving)
         simulation = start_simulation(robot, reference, planned, settings)
