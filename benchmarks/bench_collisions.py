@@ -17,6 +17,7 @@ import reenact
 from reenact.data import Array
 from reenact.geometry.poses import compose, invert, pose_errors
 from reenact.kinematics.arms import arms_of
+from reenact.kinematics.collisions import CollisionModel
 from reenact.kinematics.inverse import ArmSolver, trajectories
 from reenact.retarget.tools.avoid import avoid_collisions
 from reenact.retarget.tools.surroundings import Surroundings
@@ -119,7 +120,7 @@ def compare_avoidance(name: str) -> Array:
 def compare_checking(folder: Path, dataset: Path | str, **settings: object) -> None:
     taken = np.full(2, np.inf)
     for attempt in range(8):
-        with mock.patch("reenact.checks.verdict.check_collisions", return_value=None) if attempt % 2 else nullcontext():
+        with mock.patch.object(CollisionModel, "has_shapes", False) if attempt % 2 else nullcontext():
             began = time.perf_counter()
             reenact.replay(dataset, **settings, controller="kinematic", out=folder / str(attempt))
             taken[attempt % 2] = min(taken[attempt % 2], time.perf_counter() - began)
