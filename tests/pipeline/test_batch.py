@@ -59,6 +59,7 @@ def test_two_jobs_give_the_same_digests_though_one_is_killed(dataset, tmp_path):
     assert digests(tmp_path) == expected
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_same_digests_though_a_worker_is_killed(dataset, tmp_path):
     (replay, expected), dask, contact = dataset, (sys.executable, "-m", "dask"), tmp_path / "scheduler.json"
     local = ("--host", "127.0.0.1", "--scheduler-file", contact, "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

@@ -109,6 +109,7 @@ print(state() == before)
     assert python(code, tmp_path).strip() == "True"
 
 
+@pytest.mark.slow
 def test_mypy_sees_real_types(tmp_path):
     code = "import reenact\nreveal_type(reenact.open_dataset('a')[0].frames)\nreenact.Trace('a').arrays().qposs\n"
     (tmp_path / "use.py").write_text(code)

@@ -58,6 +58,7 @@ def test_a_bvh_file_is_retargeted_refined_and_perturbed_in_the_graph_as_in_one_p
     assert digest(graph.episode) == digest(alone)
 
 
+@pytest.mark.slow
 def test_fast_dds_gives_the_same_states(graphs, dance):
     graph = graphs(*DANCE, "render:=none", env={"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp"}).finish()
     assert digest(graph.episode) == digest(dance)
@@ -69,6 +70,7 @@ def test_the_graph_and_the_command_repeat_each_others_run_files(graphs, dance, t
     assert digest(graph.episode) == digest(tmp_path / "again/episode_0") == digest(dance)
 
 
+@pytest.mark.slow
 def test_two_graphs_in_one_domain_do_not_hear_each_other(graphs, dance):
     first = graphs(*DANCE, "render:=none", "rate:=1.0").wait_for_ticks(1)
     domain = first.env["ROS_DOMAIN_ID"]

@@ -54,6 +54,7 @@ def test_a_node_that_is_stopped_while_it_joins_a_topic_leaves_quietly(kind, tmp_
     assert result.returncode == INTERRUPTED and not result.stderr, result.stderr
 
 
+@pytest.mark.slow
 def test_nodes_run_by_hand_from_one_parameter_file_record_the_same_states(run_node, dance, tmp_path):
     given = {"dataset": "sample:dance", "controller": "tracker", "duration": 8, "episode": [0], "render": "none"}
     file = tmp_path / "params.yaml"
@@ -129,6 +130,7 @@ def test_strict_ik_ends_the_graph_as_it_ends_one_process(graphs, tmp_path):
         assert report_of(graph.out / name)["trace_digest"] == report_of(tmp_path / "alone" / name)["trace_digest"]
 
 
+@pytest.mark.slow
 def test_a_users_own_launch_arguments_and_ours_keep_apart(graphs, tmp_path):
     (file := tmp_path / "mine.launch.xml").write_text(f"""
 <launch>

@@ -38,7 +38,7 @@ _ASTRAY_M, _DROPPED_M = 0.6, 0.03
 class Weights:
     """Beside that of the links' mean distance from the reference's, which is 1."""
 
-    local: float = 1.0
+    local: float = 1.5
     """The same with the base's position subtracted."""
     drift: float = 1.0
     acceleration: float = 3.0

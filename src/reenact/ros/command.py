@@ -28,6 +28,7 @@ def main() -> int:
 def _launch() -> int:
     from launch import LaunchDescription, LaunchService
     from launch.actions import IncludeLaunchDescription
+    from launch.event_handlers import OnShutdown
     from launch.launch_description_sources import (
         AnyLaunchDescriptionSource,
         get_launch_description_from_any_launch_file,
@@ -57,7 +58,12 @@ def _launch() -> int:
     service.include_launch_description(
         LaunchDescription([IncludeLaunchDescription(source, launch_arguments=arguments)])
     )
-    return int(service.run()) or max(exit_statuses, default=0)
+    # A Ctrl-C may come before any job has started, and so before one can report it.
+    by_ctrl_c: list[bool] = []
+    service.context.register_event_handler(
+        OnShutdown(on_shutdown=lambda event, _: by_ctrl_c.append(event.due_to_sigint))
+    )
+    return int(service.run()) or max(exit_statuses, default=INTERRUPTED if any(by_ctrl_c) else 0)
 
 
 def _find_launch_file(words: list[str]) -> tuple[Path, list[str]]:

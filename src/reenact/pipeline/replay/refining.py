@@ -25,7 +25,8 @@ from reenact.settings import ReplaySettings
 from reenact.sim import Simulation
 
 # A thorough search drifts so little that the term for it would only add noise.
-_WEIGHTS = {"quick": Weights(), "thorough": Weights(drift=0.0)}
+# The local error then needs less weight to hold its own.
+_WEIGHTS = {"quick": Weights(), "thorough": Weights(local=1.0, drift=0.0)}
 _DISTANCES = ("links", "tool", "object")
 
 
