@@ -82,10 +82,19 @@ def test_a_run_of_the_release_opens_verifies_renders_and_exports(release, tmp_pa
     succeed("export", run, "--to", "usd", "--out", tmp_path / "usd")
 
 
-@pytest.mark.parametrize("robot", ["g1", "piper"])
-def test_a_run_of_the_last_release_is_audited_without_being_simulated_again(last_release, tmp_path, robot):
-    dataset = ("sample:dance", "--controller", "tracker") if robot == "g1" else (write_recording(tmp_path / "tools"),)
-    arguments, run = (*dataset, "--robot", robot, "--duration", 1), tmp_path / "audit" / robot
+def test_a_run_of_the_last_releases_ik_verifies_and_is_not_added_to(last_release, tmp_path):
+    recording, run = write_recording(tmp_path / "tools"), tmp_path / "run"
+    succeed("replay", recording, "--robot", "piper", "--out", run, env=of(last_release))
+    with pytest.raises(reenact.InputError, match=r"another reference\. Give another output folder"):
+        reenact.replay(recording, robot="piper", out=run, resume=True)
+    assert reenact.verify(run / "episode_0") == report_of(run / "episode_0")["frames"]
+
+
+def test_a_run_of_the_last_release_is_audited_without_being_simulated_again(last_release, tmp_path):
+    arguments, run = (
+        ("sample:dance", "--controller", "tracker", "--robot", "g1", "--duration", 1),
+        tmp_path / "audit/g1",
+    )
     succeed("replay", *arguments, "--out", run, env=of(last_release))
     succeed("audit", *arguments, "--resume", "--out", run.parent)
     with (run.parent / "audit.csv").open(encoding="utf-8-sig") as file:

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,8 @@ def report_for(header: Header, outcome: Outcome, digest: str, seconds: dict[str,
 def inputs_of(header: Header) -> dict[str, str]:
     """The hash of everything that a run read. The scene's text stands for the model and meshes that went into it."""
     inputs = header.inputs | {f"weights/{name}": digest for name, digest in header.controller.weights.items()}
-    return dict(to_plain(inputs | {"mjcf": hashlib.sha256(header.scene.mjcf.encode()).hexdigest()}))
+    physical = re.sub(r"(?s)\n  <sensor>.*?</sensor>\n", "", header.scene.mjcf)  # Sensors change no state.
+    return dict(to_plain(inputs | {"mjcf": hashlib.sha256(physical.encode()).hexdigest()}))
 
 
 def read_report(folder: Path) -> dict[str, Any]:
