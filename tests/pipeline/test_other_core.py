@@ -68,7 +68,7 @@ def test_a_signal_ends_the_helpers_too_and_the_trace_verifies(tmp_path, number):
     command = [*REENACT, "replay", "sample:dance", "--controller", "kinematic", "--rate", "2", "--out", tmp_path]
     data = tmp_path / "episode_0/trace/trace_0.mcap"
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
-        wait_until(lambda: data.exists() and len(children_of(process.pid)) == 2)
+        wait_until(lambda: data.exists() and data.stat().st_size > 100 and len(children_of(process.pid)) == 2)
         wait_until(lambda: sum(name == "sim/state" for name, _, _ in read_messages(data)) > 10)
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         output = process.communicate(timeout=30)[1]  # The helpers hold this pipe too.
