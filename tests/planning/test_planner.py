@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from reenact.data import ControllerInfo
+from reenact.geometry.rotations import lengths
 from reenact.kinematics.collisions import CollisionModel
-from reenact.planning.costs import Collision, Cost, JointPosition, Term, Window, body_poses, lengths
+from reenact.planning.costs import Collision, Cost, JointPosition, Term, Window, body_poses
 from reenact.planning.joint_offsets import JointOffsets
 from reenact.planning.optimisers import Blend, CrossEntropy
 from reenact.planning.planner import BUDGETS, Planner, SearchBudget

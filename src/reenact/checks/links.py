@@ -6,7 +6,7 @@ import numpy as np
 
 from reenact.checks.run import Run
 from reenact.data import Array
-from reenact.geometry.rotations import heading
+from reenact.geometry.rotations import heading, lengths
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
 from reenact.robots.g1 import TRACKED_LINKS
@@ -45,10 +45,10 @@ def link_errors_by_frame(run: Run, frames: range) -> Array:
         return np.zeros((len(frames), 4 + len(bodies)))
     actual, wanted = kinematics.origins(bodies, run.qpos[part]), kinematics.origins(bodies, wanted_qpos)
     error, means = actual - wanted, np.zeros((len(root), 4))
-    means[:, 0] = _length(error).mean(axis=1)
-    means[:, 1] = _length(error - (root - wanted_root)[:, None, :3]).mean(axis=1)
+    means[:, 0] = lengths(error).mean(axis=1)
+    means[:, 1] = lengths(error - (root - wanted_root)[:, None, :3]).mean(axis=1)
     for order in (1, 2):
-        means[order:, 1 + order] = _length(np.diff(error, order, axis=0)).mean(axis=1)
+        means[order:, 1 + order] = lengths(np.diff(error, order, axis=0)).mean(axis=1)
     sideways = np.abs(_from_above(actual, root) - _from_above(wanted, wanted_root))
     return np.hstack([means, np.hypot(sideways, error[..., 2])])[lead_in:]
 
@@ -58,10 +58,6 @@ def link_errors(robot: Robot, by_frame: Array) -> LinkErrors:
     counts = np.maximum(1, len(by_frame) - np.array([0, 0, 1, 2]))
     mpjpe_global, mpjpe_local, velocity, acceleration = (by_frame[:, :4].sum(axis=0) / counts).tolist()
     return LinkErrors(tracked_links(robot), mpjpe_global, mpjpe_local, velocity, acceleration, by_frame[:, 4:])
-
-
-def _length(vectors: Array) -> Array:
-    return np.sqrt(np.einsum("tbi,tbi->tb", vectors, vectors))
 
 
 def _from_above(points: Array, root: Array) -> Array:

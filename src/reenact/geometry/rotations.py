@@ -149,6 +149,11 @@ def into(world_from_frame: Array, vectors: Array) -> Array:
     return (vectors[:, None] @ world_from_frame)[:, 0]
 
 
+def lengths(vectors: Array) -> Array:
+    """Along the last axis. For many short vectors it is faster than `np.linalg.norm`."""
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
 def unit(vectors: Array) -> Array:
     """(..., 3) of length 1, or 0 where they have none."""
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
-from reenact.geometry.rotations import rotate
+from reenact.geometry.rotations import lengths, rotate
 from reenact.kinematics.collisions import CollisionModel
 
 LEAD_IN = 2
@@ -157,10 +157,6 @@ class Cost:
             for term in self.terms
         ]
         return np.concatenate(parts, axis=2)
-
-
-def lengths(errors: Array) -> Array:
-    return np.sqrt(np.einsum("...i,...i->...", errors, errors))
 
 
 def body_poses(scene: CollisionModel, qpos: Array) -> Array:

@@ -7,8 +7,9 @@ from typing import Protocol
 import numpy as np
 
 from reenact.data import Array
+from reenact.geometry.rotations import lengths
 from reenact.planning.actions import ActionSpace, Columns
-from reenact.planning.costs import Cost, lengths
+from reenact.planning.costs import Cost
 from reenact.planning.rollouts import Rollout
 
 # In frames: between the knots of the noise, for a change to set in, and how late a controller answers.

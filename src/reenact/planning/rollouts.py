@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from reenact.data import Array, Command
+from reenact.geometry.rotations import lengths
 from reenact.kinematics.collisions import CollisionModel
 from reenact.planning.actions import Driver
-from reenact.planning.costs import LEAD_IN, Cost, Window, lengths
+from reenact.planning.costs import LEAD_IN, Cost, Window
 from reenact.scenes import SuccessRule
 from reenact.sim import Batch, Simulation, Snapshot
 from reenact.sim.termination import Termination

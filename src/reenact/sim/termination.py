@@ -17,7 +17,7 @@ class Termination:
     """
 
     def __init__(self, rule: SuccessRule, header: Header, first: State, reference: Reference | None) -> None:
-        self.rule, self._reference, self._base, layout = rule, reference, str(header.scene.base), header.layout
+        self._rule, self._reference, self._base, layout = rule, reference, str(header.scene.base), header.layout
         self._joints = judged_joints(reference, header.controller.tracked) if reference else np.zeros(0, np.intp)
         self._places = layout.qpos_index[self._joints].tolist()
         self._root = layout.root.pose if layout.root else None
@@ -33,7 +33,7 @@ class Termination:
         return (self._root and self._check_base(state.time, qpos[self._root], frame)) or off_joints
 
     def _check_joints(self, time: float, qpos: list[float], frame: int) -> Failure | None:
-        limit = self.rule.max_joint_error_rad
+        limit = self._rule.max_joint_error_rad
         if limit is None or not self._places or not self._reference:
             return None
         actual = [qpos[place] for place in self._places]
@@ -43,13 +43,13 @@ class Termination:
             error = sum(abs(a - b) for a, b in zip(actual, wanted, strict=True)) / len(actual)
         if error <= limit:
             self.last_close_seconds = time
-        elif time - self.last_close_seconds >= self.rule.joint_error_seconds:
+        elif time - self.last_close_seconds >= self._rule.joint_error_seconds:
             text = f"left the reference at {time:.2f} s: the joints are {error:.2f} rad off on average"
             return Failure(FailureKind.OFF_REFERENCE, text, time, "joints", (error, limit, "rad"))
         return None
 
     def _check_base(self, time: float, pose: list[float], frame: int) -> Failure | None:
-        rule, base = self.rule, self._base
+        rule, base = self._rule, self._base
         wanted, what = (
             (self._start, "its start") if self._path is None else (self._path[frame].tolist(), "the reference")
         )

@@ -9,11 +9,12 @@ from reenact.control import Controller
 from reenact.control.pd import Pd
 from reenact.control.protocol import Batches
 from reenact.data import Action, Array, ControllerInfo, FindingKind, GiveUp, Outcome, Reference, State, Where
+from reenact.geometry.rotations import lengths
 from reenact.kinematics.collisions import CollisionModel
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
 from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.planning.actions import ActionSpace
-from reenact.planning.costs import LEAD_IN, Cost, Window, body_poses, lengths
+from reenact.planning.costs import LEAD_IN, Cost, Window, body_poses
 from reenact.planning.demonstration import Weights, demonstration_cost
 from reenact.planning.joint_offsets import JointOffsets
 from reenact.planning.optimisers import Blend, CrossEntropy
