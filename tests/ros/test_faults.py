@@ -8,6 +8,7 @@ import pytest
 from reenact import Trace, verify
 from support.bags import decode_all, video_frames
 from support.commands import report_of, succeed, wait_until
+from support.graph import freezing
 
 LONG = ("dataset:=sample:dance", "controller:=tracker", "camera:=follow", "size:=160x90")
 
@@ -38,11 +39,9 @@ def test_a_killed_recorder_loses_only_the_last_ticks(graphs, tmp_path, rate, mos
 
 
 def test_a_stopped_recorder_loses_nothing(graphs, tmp_path):
-    graph = graphs(*LONG, "duration:=30", "rate:=10", "render:=none").wait_for_ticks(1)
-    os.kill(graph.pids["recorder"], signal.SIGSTOP)
-    time.sleep(3)
-    assert graph.recorded() < 1500
-    os.kill(graph.pids["recorder"], signal.SIGCONT)
+    graph = graphs(*LONG, "duration:=30", "render:=none", env=freezing("recorder", "call decode_ticks"))
+    with graph.frozen("recorder"):
+        time.sleep(3)
     assert verify(graph.finish().episode) == 1500
 
 

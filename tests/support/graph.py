@@ -30,6 +30,12 @@ def peer_environment(variables):
     return environment | dds_environment(environment, None)
 
 
+def freezing(node, moment="import rclpy"):
+    """The variables with which a node stops itself at a moment, as in peers/stop_at. A test's signal may come late."""
+    path = os.pathsep.join(filter(None, [str(PEERS / "stop_at"), os.environ.get("PYTHONPATH")]))
+    return {"PYTHONPATH": path, "STOP_NODE": node, "STOP_AT": moment, "STOP_SIGNALS": "SIGSTOP"}
+
+
 class Graph:
     def __init__(self, parent, *arguments, file="replay.launch.py", env=None, domain=None):
         folder = Path(tempfile.mkdtemp(dir=parent))
@@ -76,6 +82,14 @@ class Graph:
                     alive.append(name)
         return alive
 
+    @contextlib.contextmanager
+    def frozen(self, node):
+        """For a graph that was started with `freezing(node)`. The node goes on after the block."""
+        process = psutil.Process(wait_until(lambda: self.pids.get(node), explain=lambda: self.output))
+        wait_until(lambda: process.status() == psutil.STATUS_STOPPED, explain=lambda: self.output)
+        yield
+        process.resume()
+
     def finish(self, status=0, seconds=240):
         wait_until(lambda: self.process.poll() is not None, seconds, lambda: self.output)
         assert status is None or self.process.returncode == status, self.output
@@ -89,7 +103,8 @@ class Graph:
             return 0
 
     def wait_for_ticks(self, count):
-        wait_until(lambda: self.recorded() >= count, explain=lambda: self.output)
+        wait_until(lambda: self.recorded() >= count or self.process.poll() is not None, explain=lambda: self.output)
+        assert self.recorded() >= count, self.output
         return self
 
     def wait_for_line(self, text):

@@ -16,6 +16,7 @@ from websockets.sync.client import connect
 from reenact.paths import config_dir
 from reenact.trace import Trace
 from support.commands import report_of, wait_until
+from support.graph import freezing
 from support.swing import ARM, write_swing
 from support.viewer import figures, page_of, row, url_in
 
@@ -74,7 +75,7 @@ def test_foxglove_gets_decodable_messages_and_the_meshes_and_rviz_its_topics(gra
     assert all(f"{name} [{kind}]" in listed for name, kind in rviz_topics().items()), listed
 
 
-def swings(graphs, folder, last_seconds, rate):
+def swings(graphs, folder, last_seconds, rate, frozen):
     """A graph with a viewer, of three episodes. The second passes the elbow's limit."""
     (folder / "arm.xml").write_text(ARM)
     (folder / "motions").mkdir()
@@ -82,14 +83,7 @@ def swings(graphs, folder, last_seconds, rate):
         write_swing(folder / f"motions/{number}.csv", seconds, amplitude)
     given = {"dataset": folder / "motions", "robot": folder / "arm.xml", "episode": "all", "controller": "kinematic"}
     given |= {"render": "none", "view": "true", "port": 0, "rate": rate}
-    return graphs(*(f"{name}:={value}" for name, value in given.items()))
-
-
-@contextlib.contextmanager
-def frozen(graph, node):
-    os.kill(pid := wait_until(lambda: graph.pids.get(node)), signal.SIGSTOP)
-    yield
-    os.kill(pid, signal.SIGCONT)
+    return graphs(*(f"{name}:={value}" for name, value in given.items()), env=freezing(frozen))
 
 
 def listed_results(page):
@@ -97,9 +91,9 @@ def listed_results(page):
 
 
 def test_the_page_ends_with_every_verdict_of_a_run_at_full_speed(graphs, tmp_path):
-    graph = swings(graphs, tmp_path, 1, rate=0)
+    graph = swings(graphs, tmp_path, 1, rate=0, frozen="player")
     with contextlib.ExitStack() as stack:
-        with frozen(graph, "player"):
+        with graph.frozen("player"):
             page = stack.enter_context(page_of(wait_until(lambda: url_in(graph.output)), draws=False))
             page.locator("#alert", has_text="Waiting for a graph").wait_for()
         graph.finish()
@@ -110,8 +104,8 @@ def test_the_page_ends_with_every_verdict_of_a_run_at_full_speed(graphs, tmp_pat
 
 
 def test_a_late_viewer_has_the_earlier_verdicts_and_ends_on_the_interruption(graphs, tmp_path):
-    graph = swings(graphs, tmp_path, 300, rate=1)
-    with frozen(graph, "viewer"):
+    graph = swings(graphs, tmp_path, 300, rate=1, frozen="viewer")
+    with graph.frozen("viewer"):
         wait_until((graph.out / "episode_1/report.json").exists, explain=lambda: graph.output)
     with page_of(wait_until(lambda: url_in(graph.output)), draws=False) as page:
         wait_until(lambda: listed_results(page) == ["faithful", "review: limits", "running"])

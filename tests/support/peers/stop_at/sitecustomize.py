@@ -1,6 +1,7 @@
 """On PYTHONPATH, it sends a process the signals in STOP_SIGNALS at the moment STOP_AT.
 
 That is `import MODULE`, or `HOW FUNCTION`: the first call of a function, and how the signal is met there.
+In a graph, STOP_NODE names the one node to which this happens.
 """
 
 import contextlib
@@ -66,7 +67,8 @@ def watch(frame, event, _):
 
 
 has_left = threading.Event()
-if how == "import":
-    sys.meta_path.insert(0, Finder())
-else:
-    (threading if how == "outrun" else sys).setprofile(watch)
+if "STOP_NODE" not in os.environ or os.environ["STOP_NODE"] in sys.orig_argv:
+    if how == "import":
+        sys.meta_path.insert(0, Finder())
+    else:
+        (threading if how == "outrun" else sys).setprofile(watch)
