@@ -61,6 +61,7 @@ def test_a_damaged_command_fails_its_crc_or_is_unchanged(place, bits):
         assert np.array_equal(codec.decode_low_command(bytes(message)), motors)
 
 
+@pytest.mark.real_time
 def test_unitrees_own_types_and_crc_talk_to_the_simulated_robot(wire, tmp_path):
     names = "waist_yaw_joint,right_hand_middle_0_joint,left_hand_index_0_joint\n"
     (tmp_path / "pose.csv").write_text(names + "0.5,0.25,0\n" + "0.5,0.25,-1\n" * 10)
@@ -83,7 +84,8 @@ def test_unitrees_own_types_and_crc_talk_to_the_simulated_robot(wire, tmp_path):
     assert reenact.verify(tmp_path / "episode_0") == 41
 
 
-@pytest.mark.parametrize("controller", ["tracker", "twist2"])
+@pytest.mark.real_time
+@pytest.mark.parametrize("controller", ["twist2", pytest.param("tracker", marks=pytest.mark.slow)])
 def test_our_trackers_dance_over_the_wire_and_the_trace_verifies(wire, tmp_path, controller):
     with running(*REENACT, "serve", "--controller", controller, *flags(wire)) as server:
         succeed("replay", "sample:dance", "--controller", "external", "--duration", 4, "--out", tmp_path, *flags(wire))
@@ -94,6 +96,7 @@ def test_our_trackers_dance_over_the_wire_and_the_trace_verifies(wire, tmp_path,
     assert reenact.verify(tmp_path / "episode_0") == 797
 
 
+@pytest.mark.real_time
 def test_tokens_and_fingers_reach_a_served_sonic(wire, tmp_path):
     dataset, weights = write_simple(tmp_path / "data"), write_sonic(tmp_path / "sonic")
     with running(*REENACT, "serve", "--policy", weights, *flags(wire)):
@@ -106,6 +109,7 @@ def test_tokens_and_fingers_reach_a_served_sonic(wire, tmp_path):
     assert len(np.unique(positions[:, 0])) > 10
 
 
+@pytest.mark.real_time
 def test_a_killed_controller_ends_the_episode_as_failed_within_a_second(wire, graphs):
     settings = [f"{name}:={value}" for name, value in wire.items()]
     with running(*REENACT, "serve", "--controller", "tracker", *flags(wire)) as server:

@@ -162,7 +162,7 @@ STOPS = [
     pytest.param("piper", "service", "robot/stop", "hold right", marks=SLOW),
     pytest.param("g1", "jam", "following error", "damping", marks=SLOW),
     ("g1", "runaway", "left_shoulder_pitch_joint is 1.", "damping"),
-    ("g1", "motor-fault", "motor fault: left_shoulder_pitch_joint", "damping"),
+    pytest.param("g1", "motor-fault", "motor fault: left_shoulder_pitch_joint", "damping", marks=SLOW),
     pytest.param("g1", "overspeed", "left_shoulder_pitch_joint moves at 40", "damping", marks=SLOW),
     pytest.param("g1", "spin", "body rate", "damping", marks=SLOW),
     pytest.param("g1", "hot-casing", "casing of left_shoulder_pitch_joint is at 90", "damping", marks=SLOW),
