@@ -41,6 +41,16 @@ twist2:
   root: assets/ckpts
   files: [twist2_1017_20k.onnx]
 
+wbc-mjlab:
+  summary: a general motion tracker for the G1 that also gets up from the floor, from wbc-mjlab
+  licence: Apache-2.0
+  github:
+    name: wbc-mjlab/wbc-g1-deploy
+    revision: 1ab6e6368005ae100a728d694df19c5991063f94
+    sha256: 175c757a192f18f4a0856c8dc75a3632af6be26f588891f584e1d907558fe552
+  root: config/policy/wbc/params
+  files: [config.yaml, policy.onnx]
+
 robosuite:
   summary: the meshes and textures that robosuite demonstrations name, and three such demonstrations
   licence: MIT

@@ -237,10 +237,10 @@ def test_an_export_that_cannot_be_followed_says_why(g1, tmp_path, changes, words
         Policy(load_spec(write_export(tmp_path / "a.onnx", g1, **changes), g1), g1)
 
 
-def test_a_recurrent_policy_and_python_in_a_deploy_file_are_refused(g1, tmp_path):
+def test_a_state_with_no_output_and_python_in_a_deploy_file_are_refused(g1, tmp_path):
     folder = write_deploy(tmp_path, MIMIC, 154)
     write_network(folder / "exported/policy.onnx", 154, more_inputs=["h_in"])
-    with pytest.raises(InputError, match="obs, h_in.*recurrent"):
+    with pytest.raises(InputError, match="obs, h_in.*h_out for h_in"):
         Policy(load_spec(folder, g1), g1)
     with (folder / "params/deploy.yaml").open("a") as file:
         file.write(f"more: !!python/object/apply:os.mkdir [{tmp_path / 'ran'}]\n")
@@ -335,7 +335,10 @@ def test_unitrees_dance_plays_from_its_folder_alone(samples, tmp_path):
         reenact.replay(samples / "policies/unitree_rl_lab_walk", out=tmp_path / "walk")
 
 
-@pytest.mark.parametrize(("others", "remedy"), [((), "Export the policy to ONNX"), (["policy.onnx"], "Give .*onnx")])
+@pytest.mark.parametrize(
+    ("others", "remedy"),
+    [((), r"convert it(?s:.*)jit.load\('.*policy.pt'(?s:.*)policy.onnx"), (["policy.onnx"], "Give .*onnx")],
+)
 def test_torchscript_is_named_before_a_spec_is_asked_for(tmp_path, g1, others, remedy):
     with zipfile.ZipFile(tmp_path / "policy.pt", "w") as archive:
         for name in ("data.pkl", "constants.pkl", "code/__torch__.py"):

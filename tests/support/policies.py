@@ -36,6 +36,55 @@ def write_network(path, inputs, outputs=29, metadata=None, more_inputs=(), exter
     return path
 
 
+def write_recurrent(path, inputs, states=(("h_in", "h_out"), ("c_in", "c_out"))):
+    """The nth state, of two layers, becomes state / (n + 2) + obs @ matrix(inputs). The action is the sum of all."""
+
+    def value(name, *shape):
+        return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+
+    nodes, constants = [helper.make_node("MatMul", ["obs", "weights"], ["news"])], {"weights": matrix(inputs)}
+    for number, (given, result) in enumerate(states):
+        constants[f"decay{number}"] = np.float32(1 / (number + 2))
+        nodes.append(helper.make_node("Mul", [given, f"decay{number}"], [f"kept{number}"]))
+        nodes.append(helper.make_node("Add", [f"kept{number}", "news"], [result]))
+    nodes.append(helper.make_node("Sum", [result for _, result in states], ["layers"]))
+    nodes.append(helper.make_node("ReduceMean", ["layers"], ["actions"], axes=[0], keepdims=0))
+    graph = helper.make_graph(
+        nodes,
+        "policy",
+        [value("obs", 1, inputs), *(value(given, 2, 1, 29) for given, _ in states)],
+        [value("actions", 1, 29), *(value(result, 2, 1, 29) for _, result in reversed(states))],
+        [numpy_helper.from_array(np.asarray(each), name) for name, each in constants.items()],
+    )
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), path)
+    return path
+
+
+def write_wbc(folder, robot, history=1, action_mode="reference_residual", **changes):
+    """As wbc-mjlab exports a tracker, with the joints in Isaac Lab's order so that a mix-up shows."""
+    sizes = {"ref_base_height": 1, "ref_base_lin_vel_b": 3, "ref_base_ang_vel_b": 3, "ref_gravity_b": 3}
+    sizes |= {"ref_joint_pos": 29, "base_ang_vel": 3, "projected_gravity": 3, "joint_pos": 29, "joint_vel": 29}
+    sizes |= {"actions": 29}
+    content = {
+        "schema_version": "wbc_tracking_params_v1",
+        "policy_step_dt": 0.02,
+        "joint_names": [robot.joint_names[joint] for joint in ISAAC],
+        "default_joint_pos": robot.home[ISAAC].tolist(),
+        "stiffness": list(range(50, 79)),
+        "damping": [2.0] * 29,
+        "action": {"action_mode": action_mode, "scale": [0.5] * 29, "command_name": "motion"},
+        "actor_observations": {name: {"dim": n, "scale": [1.0] * n, "params": {}} for name, n in sizes.items()},
+        "tracking": {
+            "anchor_body_name": "torso_link",
+            "actor_observation_names": list(sizes),
+            "actor_history_length": history,
+        },
+    } | changes
+    write_network(folder / "params/policy.onnx", 132 * history, metadata={"wbc_command_dim": "39"})
+    (folder / "params/config.yaml").write_text(yaml.safe_dump(content, sort_keys=True))
+    return folder
+
+
 def write_export(path, robot, order=range(29), inputs=154, **changes):
     """As BeyondMimic and mjlab export a tracker. Each joint's gains tell its place in the policy."""
 

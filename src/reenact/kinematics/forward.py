@@ -72,6 +72,20 @@ class Kinematics:
             origins[frame], rotations[frame] = origin, rotation
         return origins, rotations
 
+    def velocities(self, body: int, qpos: Array, joint_vel: Array, root_vel: Array) -> Array:
+        """(T, 6) a link's angular velocity and that of its origin, both in its own frame, on a floating base."""
+        model, data, layout = self.model, self.data, self._robot.layout
+        assert layout.root
+        qvel, velocities = np.zeros((len(qpos), model.nv)), np.empty((len(qpos), 6))
+        qvel[:, layout.qvel_index], qvel[:, layout.root.velocity] = joint_vel, root_vel
+        for frame, row in enumerate(qpos):
+            self.pose(row)
+            data.qvel = qvel[frame]
+            mujoco.mj_comPos(model, data)
+            mujoco.mj_comVel(model, data)
+            mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_XBODY, body, velocities[frame], 1)
+        return velocities
+
     def origins(self, bodies: Sequence[int], qpos: Array) -> Array:
         """(T, B, 3) in the world, for T rows of a scene's qpos."""
         origins, xpos = np.empty((len(qpos), self.model.nbody, 3)), self.data.xpos

@@ -16,7 +16,7 @@ class ControlSettings(Options):
     )
     policy: str | None = option(
         None,
-        "your policy: an ONNX file, a folder with deploy.yaml, or a spec YAML; "
+        "your policy: an ONNX file, a folder with deploy.yaml or config.yaml, or a spec YAML; "
         "for sonic, v1_1, release, low_latency or a folder",
         Scope.POLICY,
         path="input",

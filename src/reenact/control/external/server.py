@@ -25,7 +25,9 @@ from reenact.wire.unitree.link import Link
 STATE_TIMEOUT_SECONDS = 0.5
 _HAND_GAINS = (1.5, 0.1)
 # The terms for which the stream must have `root_position` and `root_velocity`.
-_OF_THE_ROOTS_PATH = tuple(f"motion_base_{part}" for part in ("height", "lin", "planar", "ang", "yaw"))
+_OF_THE_ROOTS_PATH = tuple(
+    f"motion_{link}_{part}" for link in ("base", "anchor") for part in ("height", "lin", "planar", "ang", "yaw")
+)
 
 
 class Server:

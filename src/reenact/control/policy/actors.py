@@ -1,8 +1,6 @@
 """The network in a checkpoint, as a function from an observation to an action. No code in the file is run."""
 
-import contextlib
 import re
-import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +10,8 @@ import numpy as np
 
 from reenact.control.policy.inputs import Rows
 from reenact.control.policy.network import BoundNetwork, files_of, open_network
+from reenact.control.policy.recurrent import RecurrentNetwork, state_outputs
+from reenact.control.policy.torchscript import refuse_torchscript
 from reenact.data import Array
 from reenact.errors import InputError, ReenactError, require
 from reenact.files import sha256_of, staged
@@ -41,9 +41,11 @@ class Actor:
     inputs: int
     outputs: int
     act: Callable[[Rows], Array]
-    """From (N, inputs) to (N, outputs)."""
+    """From (N, inputs + hidden) to (N, outputs + hidden)."""
     weights: dict[str, str]
     """SHA-256 of each of its files, by name."""
+    hidden: int = 0
+    """The size of a recurrent network's state, which its caller keeps."""
 
 
 def read_actor(path: Path, activation: str = "elu", *, batched: bool = False) -> Actor:
@@ -51,34 +53,38 @@ def read_actor(path: Path, activation: str = "elu", *, batched: bool = False) ->
     return _from_rsl_rl(path, activation) if path.suffix == ".pt" else _from_onnx(path, batched=batched)
 
 
-def actor_of(session: Any, path: Path) -> Actor:
+def actor_of(session: Any, path: Path, *, may_recur: bool = False) -> Actor:
     """The first output of an open ONNX file, from its one observation."""
+    states = state_outputs(session) if may_recur else {}
     # A tracker's `time_step` picks a frame of the clip that it carries. The action does not depend on it.
-    observations = [each for each in session.get_inputs() if each.name != "time_step"]
+    observations = [each for each in session.get_inputs() if each.name not in ("time_step", *states)]
     if len(observations) != 1:
         raise InputError(
-            f"{path} takes the inputs {', '.join(each.name for each in observations)}. A recurrent policy, or one with "
-            "several observation groups, is not supported: export it with a single observation."
+            f"{path} takes the inputs {', '.join(each.name for each in session.get_inputs())}. Export it with a single "
+            "observation group, and with an output for each input of hidden state, such as h_out for h_in."
         )
     [given], result = observations, session.get_outputs()[0]
     if given.type != "tensor(float)" or len(given.shape) != 2 or not isinstance(given.shape[1], int):
         raise InputError(f"{path} does not take one float32 observation of the shape (1, N), as a policy does.")
-    others = {each.name: np.zeros((1, 1), np.float32) for each in session.get_inputs() if each.name != given.name}
+    others = {each.name: np.zeros((1, 1), np.float32) for each in session.get_inputs() if each.name == "time_step"}
+    recurrent = RecurrentNetwork(session, given.name, states, others)
     # Not zeros, which a sound network that normalises a part of its input would divide by.
-    row = np.linspace(0.1, 0.2, given.shape[1], dtype=np.float32)[None]
+    row = np.linspace(0.1, 0.2, recurrent.width, dtype=np.float32)
     try:
-        [actions] = session.run([result.name], others | {given.name: row})
+        actions, *next_state = recurrent.run(row)
     except Exception as error:  # ONNX Runtime's errors have no common base.
         raise InputError(f"{path} does not run on one observation ({str(error)[:200]}). Export it again.") from error
     if not np.isfinite(actions).all():
         raise InputError(f"{path} gives actions that are not finite. Its training diverged, or the file is damaged.")
-    act, size = BoundNetwork(session, given.name, others, result.name, actions), actions.size
-    return Actor(given.shape[1], size, act, {file.name: sha256_of(file) for file in files_of(path)})
+    if (hidden := recurrent.width - given.shape[1]) != sum(each.size for each in next_state):
+        raise InputError(f"{path} gives a hidden state of another size than it takes. Export it again.")
+    act = recurrent if states else BoundNetwork(session, given.name, others, result.name, actions)
+    return Actor(given.shape[1], actions.size, act, {file.name: sha256_of(file) for file in files_of(path)}, hidden)
 
 
 def _from_onnx(path: Path, *, batched: bool) -> Actor:
-    single = actor_of(open_network(path), path)
-    if not batched:
+    single = actor_of(open_network(path), path, may_recur=True)
+    if not batched or single.hidden:
         return single
     return replace(single, act=actor_of(open_network(_for_any_batch(path, single)), path).act)
 
@@ -118,7 +124,7 @@ def _from_rsl_rl(path: Path, activation: str) -> Actor:
         tensors |= {f"obs_normalizer.{name}": value for name, value in saved.get("obs_norm_state_dict", {}).items()}
         weights = {name: value.detach().float().numpy() for name, value in tensors.items()}
         if any(name.startswith(("rnn.", "memory_a.", "cnns.")) for name in weights):
-            raise InputError(f"{path} holds a recurrent or convolutional actor. Only plain MLPs are supported.")
+            raise InputError(f"{path} holds a recurrent or convolutional actor. Give its ONNX export.")
         found = sorted((int(m[2]), m[1]) for key in weights if (m := re.fullmatch(r"(mlp|actor)\.(\d+)\.weight", key)))
         layers = [(weights[f"{net}.{n}.weight"], weights[f"{net}.{n}.bias"]) for n, net in found]
         prefix = next((p for p in ("obs_normalizer.", "actor_obs_normalizer.") if f"{p}_mean" in weights), None)
@@ -136,19 +142,6 @@ def _from_rsl_rl(path: Path, activation: str) -> Actor:
     except (LookupError, ValueError, TypeError, AttributeError, RuntimeError) as error:
         raise InputError(f"{path} holds no actor of RSL-RL whose layers fit together. Export it to ONNX.") from error
     return actor
-
-
-def refuse_torchscript(path: Path) -> None:
-    """Isaac Lab and legged_gym export such a file. It is a program, and none is run from a user's files."""
-    with (
-        contextlib.suppress(OSError, ValueError, NotImplementedError, zipfile.BadZipFile),
-        zipfile.ZipFile(path) as file,
-    ):
-        if not any(name.endswith("/constants.pkl") for name in file.namelist()):
-            return
-        twin = path.with_suffix(".onnx")
-        remedy = f"Give {twin}." if twin.is_file() else "Export the policy to ONNX; a recurrent one is not supported."
-        raise InputError(f"{path} is TorchScript, which holds code and is not run. {remedy}")
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

@@ -23,6 +23,8 @@ class Policy:
         self.spec, actions = spec, len(spec.joints.driven)
         robot.index(spec.joints.names, spec.source)
         self.observation = Observation(spec, robot, count)
+        if spec.joints.residual and not self.observation.tracks:
+            raise InputError(f"{spec.source} has residual actions, but observes no reference. Add a term of one.")
         self.actor = actor = actor or read_actor(spec.network, spec.activation, batched=count > 1)
         if actor.inputs != self.observation.width:
             raise InputError(
@@ -31,7 +33,8 @@ class Policy:
             )
         if actor.outputs != actions:
             raise InputError(f"{spec.network} gives {actor.outputs} actions, but {spec.source} has {actions} joints.")
-        self.inputs = Inputs(robot, count, actions)
+        self.inputs, self._hidden = Inputs(robot, count, actions), np.zeros((count, actor.hidden), np.float32)
+        self._driven = robot.index(spec.joints.driven)
         self._offset, self._scale = spec.action_offset[None], spec.joints.action_scale[None]
         self._largest_action = np.full((count, actions), spec.joints.action_clip or np.inf)
         self._least_action = -self._largest_action
@@ -56,21 +59,25 @@ class Policy:
     def follow(self, references: Sequence[Reference]) -> None:
         """One reference for each robot, or one for all. The robots keep their past."""
         self.observation.follow(references)
+        if self.spec.joints.residual:
+            self._reference_pos = np.concatenate([each.joint_pos[:, self._driven] for each in references])
+            self._first_rows = np.cumsum([0, *(each.frames for each in references[:-1])])
 
     def reset(self, robots: Robots = ALL, history_start: str | None = None) -> None:
         self.observation.reset(robots, history_start)
         self.gait.reset(robots)
-        self.inputs.action[robots] = 0
+        self.inputs.action[robots] = self._hidden[robots] = 0
 
     def memory(self) -> Array:
         """(N, ·) all of a tracker's past on which its next action depends."""
-        return np.hstack([self.inputs.action, self.observation.memory()])
+        return np.hstack([self.inputs.action, self._hidden, self.observation.memory()])
 
     def recall(self, memory: Array) -> None:
         """Give all robots the past of one."""
         count, actions = self.inputs.action.shape
-        self.inputs.action = np.tile(memory[:actions], (count, 1))
-        self.observation.recall(memory[actions:])
+        action, self._hidden[:], observed = np.split(memory, [actions, actions + self.actor.hidden])
+        self.inputs.action = np.tile(action, (count, 1))
+        self.observation.recall(observed)
 
     def take_over(self, other: "Policy") -> None:
         """Go on in mid-stride from where another policy has left off."""
@@ -94,9 +101,14 @@ class Policy:
 
     def act(self) -> Array:
         """The targets for `inputs` as they are. The action is kept for the next observation."""
-        joints = self.spec.joints
-        self.inputs.action = action = self.actor.act(self.observation.fill(self.inputs))
+        joints, rows = self.spec.joints, self.observation.fill(self.inputs)
+        if self.actor.hidden:
+            action, self._hidden[:] = np.hsplit(self.actor.act(np.hstack([rows, self._hidden])), [self.actor.outputs])
+        else:
+            action = self.actor.act(rows)
+        self.inputs.action = action
         if joints.action_clip is not None:
             action = np.minimum(np.maximum(action, self._least_action), self._largest_action)
-        targets = self._offset + self._scale * action
+        offset = self._reference_pos[self._first_rows + self.inputs.frames] if joints.residual else self._offset
+        targets = offset + self._scale * action
         return targets if joints.target_limits is None else targets.clip(*joints.target_limits)

@@ -57,6 +57,8 @@ class JointSpec:
     """(A,)."""
     action_offset: Array | None = None
     """(A,) the targets for an action of zero; None for the default pose."""
+    residual: bool = False
+    """Whether the action is added to the reference's pose at the current frame, in place of that offset."""
     action_joints: tuple[str, ...] = ()
     """The joint of each action; all of `names` if empty."""
     action_clip: float | None = None

@@ -205,6 +205,30 @@ def _motion_anchor(context: Context, *, position: bool) -> Term:
     return MotionTerm(3, series, offset, needs_odometry=True) if position else MotionTerm(6, series, turn)
 
 
+def _anchor_pose(context: Context, *, height: bool) -> Term:
+    """The height of the reference's anchor link, or the direction of gravity in its frame."""
+    kinematics = Kinematics(context.robot)
+    anchor = kinematics.body_id(context.spec.anchor)
+
+    def series(reference: Reference) -> Array:
+        origin, rotation = kinematics.frames(anchor, kinematics.qpos_of(reference.joint_pos, reference.root_pose))
+        return origin[:, 2:] if height else -rotation[:, 2]
+
+    return MotionTerm(1 if height else 3, series)
+
+
+def _anchor_velocity(context: Context, part: slice) -> Term:
+    kinematics = Kinematics(context.robot)
+    anchor = kinematics.body_id(context.spec.anchor)
+
+    def series(reference: Reference) -> Array:
+        assert reference.root_vel is not None
+        qpos = kinematics.qpos_of(reference.joint_pos, reference.root_pose)
+        return kinematics.velocities(anchor, qpos, reference.joint_vel, reference.root_vel)[:, part]
+
+    return MotionTerm(3, series)
+
+
 def _three_points(context: Context, part: slice) -> Term:
     def read(now: Inputs, rows: Array) -> Array:
         return rows if now.three_points is None else now.three_points[..., part].reshape(len(rows), 1, -1)
@@ -260,6 +284,10 @@ TERMS: dict[str, Callable[[Context], Term]] = {
     "motion_base_planar_vel": lambda _: MotionTerm(2, lambda it: _root_vel(it)[:, :2]),
     "motion_base_ang_vel": lambda _: MotionTerm(3, lambda it: _root_vel(it)[:, 3:]),
     "motion_base_yaw_rate": lambda _: MotionTerm(1, lambda it: _root_vel(it)[:, 5:]),
+    "motion_anchor_height": partial(_anchor_pose, height=True),
+    "motion_anchor_gravity": partial(_anchor_pose, height=False),
+    "motion_anchor_lin_vel": partial(_anchor_velocity, part=slice(3, 6)),
+    "motion_anchor_ang_vel": partial(_anchor_velocity, part=slice(0, 3)),
     # SONIC's own.
     "three_point_pos": partial(_three_points, part=slice(0, 3)),
     "three_point_quat": partial(_three_points, part=slice(3, 7)),

@@ -5,37 +5,49 @@ from pathlib import Path
 
 from reenact.assets import resolve
 from reenact.config import read_yaml
-from reenact.control.policy.actors import refuse_torchscript
 from reenact.control.policy.formats.beyondmimic import read_beyondmimic
 from reenact.control.policy.formats.declared import read_declared
 from reenact.control.policy.formats.holosoma import read_holosoma
 from reenact.control.policy.formats.unitree import DEPLOY, read_deploy
+from reenact.control.policy.formats.wbc_mjlab import WBC_CONFIG, WBC_KEY, read_wbc_mjlab
 from reenact.control.policy.network import open_network
 from reenact.control.policy.policy import Policy
 from reenact.control.policy.spec import PolicySpec
+from reenact.control.policy.torchscript import refuse_torchscript
 from reenact.data.onnx_metadata import HolosomaMetadata
 from reenact.errors import InputError, WrongControllerError
 from reenact.paths import config_dir
 from reenact.robots import Robot
 
 # Where a folder's network may be. The first pattern that matches decides.
-_NETWORKS = ("exported/policy.onnx", "policy.onnx", "exported/*.onnx", "*.onnx", "*/exported/*.onnx")
+_NETWORKS = (
+    "exported/policy.onnx",
+    "params/policy.onnx",
+    "policy.onnx",
+    "exported/*.onnx",
+    "params/*.onnx",
+    "*.onnx",
+    "*/exported/*.onnx",
+)
 _TWIST2_INPUTS = 1432
 
 
 def load_spec(path: Path, robot: Robot) -> PolicySpec:
-    """`path` is a network, a folder that holds one, a deploy.yaml or a spec YAML."""
+    """`path` is a network, a folder that holds one, a deploy.yaml, wbc-mjlab's config.yaml or a spec YAML."""
     if not path.exists():
         raise InputError(f"The policy {path} does not exist. Check the path.")
     if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
         content = read_yaml(path)
         if isinstance(content, dict) and "joint_ids_map" in content:
             return read_deploy(path, robot, _network_in(path.parent))
+        if isinstance(content, dict) and WBC_KEY in content:
+            return read_wbc_mjlab(path, _network_in(path.parent))
         return read_declared(path, robot)
     network = _network_in(path) if path.is_dir() else path
     refuse_torchscript(network)
     beside = network.with_suffix(".yaml")
-    if network.suffix != ".pt" and not _is_spec(beside):
+    # Labs keep other settings under their network's name, too.
+    if network.suffix != ".pt" and not _has_key(beside, "observation"):
         session = open_network(network)
         try:
             metadata = session.get_modelmeta().custom_metadata_map
@@ -43,6 +55,13 @@ def load_spec(path: Path, robot: Robot) -> PolicySpec:
         except UnicodeDecodeError as error:
             raise InputError(f"{network} is damaged: its names or metadata are not text. Copy it again.") from error
         inputs = next((shape[-1] for name, shape in shapes.items() if shape and name != "time_step"), None)
+        config = network.with_name(WBC_CONFIG)
+        if _has_key(config, WBC_KEY) or (config.is_file() and "wbc_command_dim" in metadata):
+            return read_wbc_mjlab(config, network)
+        if "wbc_command_dim" in metadata:
+            raise InputError(
+                f"{network} is an export of wbc-mjlab, and lacks its gains. Copy its {WBC_CONFIG} beside it."
+            )
         # Unitree's program feeds no `time_step`, so a deploy.yaml beside such a network is for some other program.
         has_clip = "observation_names" in metadata and "time_step" in shapes
         if not has_clip and (deploy := _deploy_file_of(network)):
@@ -80,9 +99,8 @@ def walking_policy(
     return policy
 
 
-def _is_spec(path: Path) -> bool:
-    """Labs keep other settings under their network's name, too."""
-    return path.is_file() and bool(re.search(rb"(?m)^\W*observation\W*:", path.read_bytes()))
+def _has_key(path: Path, key: str) -> bool:
+    return path.is_file() and bool(re.search(rf"(?m)^\W*{key}\W*:".encode(), path.read_bytes()))
 
 
 def _network_in(folder: Path) -> Path:

@@ -64,6 +64,7 @@ class PolicyConfig(Config, frozen=True):
     """Patterns of joint names, where the pose differs from the robot's home pose."""
     action_scale: Positive | dict[str, Positive] = 0.25
     action_clip: Positive | None = None
+    action_offset: Literal["default_pose", "reference"] = "default_pose"
     effort_limit: dict[str, Positive] = msgspec.field(default_factory=dict)
     armature: dict[str, Positive] = msgspec.field(default_factory=dict)
     history: History = 1
@@ -139,6 +140,7 @@ def _joints(path: Path, config: PolicyConfig, robot: Robot) -> JointSpec:
         kp=kp,
         kd=kd,
         action_scale=np.array(_for_all(path, "action_scale", scale, driven)),
+        residual=config.action_offset == "reference",
         action_joints=driven,
         action_clip=config.action_clip,
         actuation=Actuation(
