@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
-from reenact.checks.series import Ranges
+from reenact.checks.series import merged_ranges
 from reenact.checks.support import KINDS as KINDS_OF_SUPPORT
 from reenact.data import Finding
 from reenact.data import FindingKind as Kind
@@ -14,7 +14,7 @@ from reenact.robots import Robot
 _OF_DATA = [(kind,) for kind in (Kind.NON_FINITE, Kind.CONSTANT_ACTION, Kind.LAG, Kind.NOT_FOLLOWING, Kind.TELEPORT)]
 _FIRST, _LAST = [(Kind.FALL, Kind.FAILURE), *_OF_DATA], [(Kind.LIMITS,), (Kind.SPEED,)]
 _DEVIATIONS, _CONTACTS = (Kind.DRIFT, Kind.TOOL, Kind.OBJECT, Kind.REACH), [(Kind.COLLISION,), (Kind.STALL,)]
-_FLOATING = [*_FIRST, (*_DEVIATIONS, Kind.POSE), KINDS_OF_SUPPORT, *_CONTACTS, *_LAST]
+_FLOATING = [*_FIRST, (Kind.LIMITED,), (*_DEVIATIONS, Kind.POSE), KINDS_OF_SUPPORT, *_CONTACTS, *_LAST]
 # The joints of a fixed-base robot leave their reference because it collides, and a cause comes before its effect.
 _FIXED = [*_FIRST, _DEVIATIONS, *_CONTACTS, (Kind.POSE,), *_LAST]
 _BY_LIMB, _BY_KIND = (Kind.COLLISION, Kind.POSE, Kind.STALL), (Kind.BELOW_FLOOR, Kind.FOOT_SLIDE)
@@ -55,15 +55,5 @@ def merged(group: list[Finding]) -> Finding:
     worst, *others = group
     if not others:
         return worst
-    ranges = _union(span for each in group if each.minor == worst.minor for span in each.ranges)
+    ranges = merged_ranges(span for each in group if each.minor == worst.minor for span in each.ranges)
     return replace(worst, ranges=ranges, related=tuple(each.subject for each in others))
-
-
-def _union(spans: Iterable[tuple[float, float]]) -> Ranges:
-    joined: list[tuple[float, float]] = []
-    for start, end in sorted(spans):
-        if joined and start <= joined[-1][1]:
-            joined[-1] = joined[-1][0], max(end, joined[-1][1])
-        else:
-            joined.append((start, end))
-    return tuple(joined)

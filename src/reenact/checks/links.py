@@ -6,7 +6,7 @@ import numpy as np
 
 from reenact.checks.run import Run
 from reenact.data import Array
-from reenact.geometry.rotations import heading, lengths
+from reenact.geometry.rotations import lengths, turn_between
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
 from reenact.robots.g1 import TRACKED_LINKS
@@ -49,7 +49,8 @@ def link_errors_by_frame(run: Run, frames: range) -> Array:
     means[:, 1] = lengths(error - (root - wanted_root)[:, None, :3]).mean(axis=1)
     for order in (1, 2):
         means[order:, 1 + order] = lengths(np.diff(error, order, axis=0)).mean(axis=1)
-    sideways = np.abs(_from_above(actual, root) - _from_above(wanted, wanted_root))
+    turn = np.exp(1j * turn_between(wanted_root[:, 3:], root[:, 3:]))[:, None]
+    sideways = np.abs(_from_above(actual, root) - turn * _from_above(wanted, wanted_root))
     return np.hstack([means, np.hypot(sideways, error[..., 2])])[lead_in:]
 
 
@@ -61,6 +62,5 @@ def link_errors(robot: Robot, by_frame: Array) -> LinkErrors:
 
 
 def _from_above(points: Array, root: Array) -> Array:
-    """(T, B) as complex numbers, in the frame that lies on the floor below the base and faces as it does."""
-    offsets = points[..., 0] - root[:, :1] + 1j * (points[..., 1] - root[:, 1:2])
-    return np.asarray(offsets * np.exp(-1j * heading(root[:, 3:]))[:, None])
+    """(T, B) as complex numbers, from the point of the floor below the base."""
+    return np.asarray(points[..., 0] - root[:, :1] + 1j * (points[..., 1] - root[:, 1:2]))

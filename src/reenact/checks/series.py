@@ -43,6 +43,17 @@ def seconds_of(stretches: Iterable[Sequence[int]], time: Array, after: int = 0) 
     return tuple((float(time[first]), float(time[last + after])) for first, last in stretches)
 
 
+def merged_ranges(spans: Iterable[tuple[float, float]], gap: float = 0.0) -> Ranges:
+    """With those that overlap, or are at most `gap` seconds apart, as one."""
+    joined: list[tuple[float, float]] = []
+    for start, end in sorted(spans):
+        if joined and start <= joined[-1][1] + gap:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((start, end))
+    return tuple(joined)
+
+
 def over_stretches(
     kind: str, subject: str, text: str, ranges: Ranges, measured: tuple[float, str] | None = None
 ) -> Finding:

@@ -1,6 +1,7 @@
 """Where the robot, its tools and the objects strayed from the demonstration in physics."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from reenact.checks.links import LinkErrors
 from reenact.checks.run import Run
 from reenact.checks.series import past_limit
 from reenact.data import Array, Finding, FindingKind, IkResult, Layout, Reference, State, judged_joints
+from reenact.data import PLANNER
 from reenact.geometry.poses import compose, pose_errors
-from reenact.geometry.rotations import heading
+from reenact.geometry.rotations import turn_between
 from reenact.kinematics.forward import Kinematics
 
 # A controller answers a little late, so a fast move is briefly off without being missed.
@@ -60,12 +62,15 @@ def real_gap_figures(run: Run) -> dict[str, Any]:
     return ({"mean_rad": float(arm.mean()), "max_rad": float(arm.max())} if arm.size else {}) | {"joints": joints}
 
 
+def with_remedy(run: Run, fall: Finding) -> Finding:
+    return replace(fall, text=fall.text.removesuffix(remedy := _remedy(run)) + remedy)
+
+
 def check_drift(run: Run, limit: float) -> Iterator[Finding]:
     base, kind = run.robot.base, FindingKind.DRIFT
-    efforts = {None: "quick", "quick": "thorough"} if run.header.controller.name in _TRACKERS else {}
-    hint = f" (try --refine {efforts[effort]})" if (effort := run.header.controller.refined) in efforts else ""
+    hint = _remedy(run)
     yield from past_limit(kind, base, "is {} from the reference's path" + hint, _drift(run), run.time, limit, "m")
-    turn = np.degrees(np.abs(np.angle(np.exp(1j * _turn(run)))))
+    turn = np.degrees(np.abs(turn_between(run.wanted_root[:, 3:], run.root[:, 3:])))
     yield from past_limit(
         kind, f"{base} heading", "is {} off" + hint, turn, run.time, MAX_HEADING_DEG, "deg", LASTING_SECONDS
     )
@@ -118,5 +123,11 @@ def _drift(run: Run) -> Array:
     return np.asarray(np.hypot(*(run.root - run.wanted_root)[:, :2].T))
 
 
-def _turn(run: Run) -> Array:
-    return heading(run.root[:, 3:]) - heading(run.wanted_root[:, 3:])
+def _remedy(run: Run) -> str:
+    """What to add to a drift or a fall."""
+    controller = run.header.controller
+    if controller.name == PLANNER:
+        return " (try --refine thorough)" * (controller.refined == "quick")
+    if controller.name not in _TRACKERS:
+        return ""
+    return f" (try --controller planner{'' if controller.refined else ', or --refine quick'})"

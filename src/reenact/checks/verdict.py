@@ -7,6 +7,7 @@ from reenact.checks import recording, reference, tracking
 from reenact.checks.causes import by_cause
 from reenact.checks.collisions import check_collisions
 from reenact.checks.ik import check_reach, check_tracking_loss
+from reenact.checks.limited import check_limited
 from reenact.checks.run import Run
 from reenact.checks.stalls import check_stalls
 from reenact.checks.support import KINDS as KINDS_OF_SUPPORT
@@ -14,6 +15,7 @@ from reenact.checks.survey import Survey
 from reenact.checks.teleports import check_teleports
 from reenact.data import Finding, Outcome
 from reenact.data import FindingKind as Kind
+from reenact.data import PLANNER
 from reenact.settings import CheckSettings
 
 
@@ -25,6 +27,7 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
     ik, of_data = run.reference.ik, run.reference.data_findings
     if not run.kinematic:
         found |= {kind: [each for each in outcome.findings if each.kind == kind] for kind in (Kind.FALL, Kind.FAILURE)}
+        found[Kind.FALL] = [tracking.with_remedy(run, each) for each in found[Kind.FALL]]
         if links:
             found[Kind.DRIFT] = tracking.check_drift(run, settings.max_drift_m)
         if ik and run.reference.targets:  # The demonstration is then the tools' paths, whatever the joints do.
@@ -35,6 +38,9 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
             found[Kind.POSE] = [*of_links, *tracking.check_joint_poses(run)]
         if run.reference.objects.keys() & run.layout.objects.keys():
             found[Kind.OBJECT] = tracking.check_objects(run, settings.max_pose_error_m)
+        if run.header.controller.name == PLANNER:
+            found = {kind: list(each) for kind, each in found.items()}
+            found[Kind.LIMITED] = check_limited(run, [finding for each in found.values() for finding in each])
     else:
         found[Kind.FAILURE] = [each for each in outcome.findings if each.is_failure]
     if ik:

@@ -20,11 +20,12 @@ CONTROLLERS = {
     "twist2": "reenact.control.tracker:Twist2",
     "tracker": "reenact.control.tracker:Tracker",
     "decoupled": "reenact.control.decoupled:Decoupled",
+    "planner": "reenact.control.planned:PlannedServos",
     "pd": "reenact.control.pd:Pd",
     "kinematic": "reenact.control.kinematic:Kinematic",
     "external": "reenact.control.external.controller:External",
 }
-_WITHOUT_POLICY = ("pd", "kinematic", "external")
+_WITHOUT_POLICY = ("planner", "pd", "kinematic", "external")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -106,8 +107,13 @@ class Controllers:
 
     @cached_property
     def _best_tracker(self) -> _Choice:
+        name, has_own = self._robot.name, "tracker" in self._robot.config.policies
+        if not (has_own or is_g1(self._robot.joint_names)):
+            return _Choice("planner", f"as the episode moves the whole body, and {name} has no tracking policy")
+        if self._settings.refine == "thorough" and self._settings.device == "cpu" and not self._earlier_tracker:
+            return _Choice("planner", "as --refine thorough asks for the closest motion")
         if not is_g1(self._robot.joint_names):
-            return _Choice("tracker", f"as the episode moves the whole body, and {self._robot.name} is no G1")
+            return _Choice("tracker", f"as the episode moves the whole body, and {name} has its own")
         if earlier := self._earlier_tracker:
             return _Choice(earlier, "as in the run's finished episodes", "sonic" if earlier == "tracker" else None)
         # Only SONIC takes --device. With that flag, its error is shown in place of a fallback.

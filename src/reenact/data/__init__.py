@@ -1,7 +1,7 @@
 """What the stages hand to each other. Metres, radians, Z up; a pose is (x, y, z, qw, qx, qy, qz)."""
 
 from reenact.data.column_unit import ColumnUnit
-from reenact.data.command import Action, Actuation, Command, ControllerInfo, GiveUp, Teleport
+from reenact.data.command import PLANNER, Action, Actuation, Command, ControllerInfo, GiveUp, Teleport
 from reenact.data.episode import Episode
 from reenact.data.finding import Finding, FindingKind, Where
 from reenact.data.ik import Contact, IkResult

@@ -47,6 +47,10 @@ class Actuation:
     armature: dict[str, float] = field(default_factory=dict)
 
 
+PLANNER = "planner"
+"""The name of the controller whose commands come from the model alone."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ControllerInfo:
     name: str

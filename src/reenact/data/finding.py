@@ -26,6 +26,7 @@ class FindingKind(StrEnum):
     TELEPORT = "teleport"
     UNSUPPORTED = "unsupported"
     STALL = "stall"
+    LIMITED = "limited"
     UNPLAYED = "unplayed"
     TRACKING_LOSS = "tracking_loss"
     TIMESTAMP_GAPS = "timestamp_gaps"
@@ -50,7 +51,7 @@ class Where(StrEnum):
 
 
 _KINDS_BY_PLACE = {
-    Where.PHYSICS: "fall failure drift pose tool object stall",
+    Where.PHYSICS: "fall failure drift pose tool object stall limited",
     Where.REFERENCE: "reach foot_slide below_floor airborne terrain limits speed teleport unsupported",
 }
 _PLACE_OF_KIND = {kind: where for where, kinds in _KINDS_BY_PLACE.items() for kind in kinds.split()}

@@ -51,6 +51,12 @@ def heading(q: Array) -> Array:
     return np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
 
 
+def turn_between(start: Array, end: Array) -> Array:
+    """From -π to π, the angle about Z of the rotation from `start` to `end`. It has a meaning for a lying body too."""
+    w, _, _, z = np.moveaxis(multiply(end, conjugate(start)), -1, 0)
+    return np.arctan2(2 * w * z, w * w - z * z)
+
+
 def roll_and_pitch(q: Array) -> Array:
     """(N, 2) of R = Rz(yaw) Ry(pitch) Rx(roll), for (N, 4). In plain floats, which for few rows is much quicker."""
     angles = []

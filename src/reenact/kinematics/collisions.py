@@ -91,6 +91,12 @@ class CollisionModel:
         bodies = self.model.geom_bodyid[self.is_solid]
         return bool((self.is_link[bodies] & (self.model.body_weldid[bodies] > 0)).any())
 
+    @property
+    def least_distances(self) -> Array:
+        """(nbody, nbody) at which two links collide: 0, or less if they overlap at home. Else minus infinity."""
+        collides = np.outer(self.is_link, self.is_link) & ~(self._ignored | self._ignored.T)
+        return np.where(collides, -self._allowed - self._allowed.T, -np.inf)
+
     def name(self, geom: int) -> str:
         """Of its body; or its own, if it belongs to the world."""
         body = self.model.geom_bodyid[geom]

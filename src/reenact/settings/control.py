@@ -3,7 +3,7 @@
 from reenact.settings.option import Options, option
 from reenact.settings.scope import Scope
 
-CONTROLLER_NAMES = ("auto", "sonic", "twist2", "tracker", "decoupled", "pd", "kinematic", "external")
+CONTROLLER_NAMES = ("auto", "sonic", "twist2", "tracker", "decoupled", "planner", "pd", "kinematic", "external")
 SONIC_MODELS = ("v1_1", "release", "low_latency")
 
 
@@ -24,7 +24,7 @@ class ControlSettings(Options):
     )
     refine: str = option(
         "off",
-        "follow the motion more closely, by trying the future before acting",
+        "follow the motion more closely, by trying the future before acting; the planner's budget (default there: quick)",
         choices=("off", "quick", "thorough"),
     )
     threads: int | None = option(

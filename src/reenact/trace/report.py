@@ -8,7 +8,8 @@ from typing import Any
 
 import msgspec
 
-from reenact.data import Finding, Outcome
+from reenact.data import Finding, FindingKind, Outcome
+from reenact.data import PLANNER
 from reenact.errors import DamageError
 from reenact.files import write_json
 from reenact.trace.folders import REPORT
@@ -107,7 +108,8 @@ def summarise(folder: Path) -> str:
     outcome = msgspec.convert(report | {"ticks": report["frames"]}, Outcome)
     line = f"Episode {outcome.episode}: {outcome.headline}{inconclusive_suffix(report)}"
     line += f"; {outcome.ticks} frames under {report['controller']}"
-    line += f", refined ({report['refined']})" if report.get("refined") else ""
+    if budget := report.get("refined"):
+        line += f" ({budget})" if report["controller"] == PLANNER else f", refined ({budget})"
     if sizes := (report.get("perturbation") or {}).get("sizes"):
         line += f", perturbed ({', '.join(f'{name}={size:g}' for name, size in sizes.items())})"
     tracking = report.get("tracking", {})
@@ -122,4 +124,5 @@ def summarise(folder: Path) -> str:
                 line += f" over the {tracking['joints']} of {tracking['joints_driven']} joints that it follows"
         if "mean_rad" in (gap := report.get("real_gap", {})):
             line += f", {gap['mean_rad']:.3f} rad from the real robot's joints ({gap['max_rad']:.3f} at most)"
-    return "\n  ".join([line + ".", *(str(path) for path in sorted(folder.glob("[!.]*")))])
+    limited = [f"At {each.worst_time:.2f} s, {each.text}." for each in outcome.findings if each.kind == FindingKind.LIMITED]
+    return "\n  ".join([line + ".", *limited[: not outcome.success], *(str(path) for path in sorted(folder.glob("[!.]*")))])

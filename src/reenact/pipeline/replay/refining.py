@@ -7,18 +7,20 @@ import numpy as np
 
 from reenact.control import Controller
 from reenact.control.pd import Pd
+from reenact.control.planned import PlannedServos
 from reenact.control.protocol import Batches
 from reenact.data import Action, Array, ControllerInfo, FindingKind, GiveUp, Outcome, Reference, State, Where
 from reenact.geometry.rotations import lengths
 from reenact.kinematics.collisions import CollisionModel
-from reenact.pipeline.replay.stepping import lock_step, start_simulation
+from reenact.pipeline.replay.stepping import Playback, lock_step, start_simulation
 from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.planning.actions import ActionSpace
 from reenact.planning.costs import LEAD_IN, Cost, Window, body_poses
 from reenact.planning.demonstration import Weights, demonstration_cost
 from reenact.planning.joint_offsets import JointOffsets
 from reenact.planning.optimisers import Blend, CrossEntropy
-from reenact.planning.planner import BUDGETS, Planner
+from reenact.planning.planner import Planner
+from reenact.planning.sampling import SAMPLING_BUDGETS, SamplingSearch
 from reenact.planning.reference_offsets import ReferenceOffsets
 from reenact.plugins import has_hook
 from reenact.robots import Robot
@@ -32,23 +34,7 @@ _DISTANCES = ("links", "tool", "object")
 
 
 def can_refine(controller: Controller) -> bool:
-    return isinstance(controller, Pd) or has_hook(controller, Batches)
-
-
-class Playback:
-    """Answers each state with the command that was planned for it."""
-
-    def __init__(self, commands: Sequence[Action], qpos: Array | None = None) -> None:
-        """With `qpos` (T, nq), it gives up in any other state: its commands have no feedback."""
-        self._commands, self._qpos = commands, qpos
-
-    def reset(self, reference: Reference, state: State) -> None:
-        """It has no memory."""
-
-    def step(self, state: State) -> Action:
-        if self._qpos is not None and not np.array_equal(self._qpos[min(state.tick, len(self._qpos) - 1)], state.qpos):
-            return GiveUp("the simulation left the plan of --refine")
-        return self._commands[state.tick] if state.tick < len(self._commands) else GiveUp("the plan of --refine ended")
+    return isinstance(controller, Pd | PlannedServos) or has_hook(controller, Batches)
 
 
 @dataclass(frozen=True)
@@ -75,6 +61,10 @@ def refined(
     robot: Robot, reference: Reference, controller: Controller, info: ControllerInfo, settings: ReplaySettings
 ) -> tuple[Controller, ControllerInfo]:
     """The controller to play the episode with. That is `controller` itself if no plan does as well."""
+    if isinstance(controller, PlannedServos):
+        from reenact.pipeline.replay.planning import planned  # It imports Numba.
+
+        return planned(robot, reference, controller, info, settings), info
     plain = start_simulation(robot, reference, info, settings)
     if plain.outcome:  # It ends in its first state.
         return controller, info
@@ -90,19 +80,20 @@ def refined(
         return _Result(outcome, _distance(measure, scene, simulation.qpos_by_frame))
 
     best, chosen = result_of(plain, controller), None
-    has_policy, budget = has_hook(controller, Batches), BUDGETS[settings.control.refine]
+    has_policy, budget = has_hook(controller, Batches), SAMPLING_BUDGETS[settings.control.refine]
     # The second attempt is for a plan that does worse than the plain run, or for an arm that still fails.
     usual = _WEIGHTS[settings.control.refine]
     cautious = replace(usual, collision=50.0, deepest_collision_m=0.005)
     attempts = ((True, usual, Blend), (False, cautious, Blend if has_policy else CrossEntropy))
     for starts_moving, weights, optimiser in attempts:
-        planned = replace(info, starts_moving=starts_moving)
-        simulation = start_simulation(robot, reference, planned, settings)
+        tried = replace(info, starts_moving=starts_moving)
+        simulation = start_simulation(robot, reference, tried, settings)
         cost, space = demonstration_cost(simulation, scene, weights), _action_space(robot, controller, simulation)
-        planner = Planner(robot, simulation, cost, space, optimiser(space, cost), budget, settings.control.threads)
-        commands = planner.plan()
+        threads = settings.control.threads
+        with SamplingSearch(robot, simulation, cost, space, optimiser(space, cost), budget, threads) as search:
+            commands = Planner(search).plan()
         if (result := result_of(simulation, Playback(commands))).is_no_worse_than(best):
-            best, chosen = result, (Playback(commands, simulation.qpos_by_frame), planned)
+            best, chosen = result, (Playback(commands, simulation.qpos_by_frame), tried)
             if has_policy or result.outcome.success:
                 break
     note = f"--refine found no better commands for episode {reference.episode}, so it is played plainly."

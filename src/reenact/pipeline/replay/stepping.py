@@ -1,9 +1,11 @@
 """Starting a replay's simulation, and stepping it with a controller."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from reenact.data import ControllerInfo, Reference, State
+import numpy as np
+
+from reenact.data import Action, Array, ControllerInfo, GiveUp, Reference, State
 from reenact.errors import WrongControllerError
 from reenact.robots import Robot
 from reenact.settings import ReplaySettings, Scope, absent_scopes
@@ -14,6 +16,22 @@ if TYPE_CHECKING:
     from reenact.control import Controller
 
 
+class Playback:
+    """Answers each state with the command that was planned for it."""
+
+    def __init__(self, commands: Sequence[Action], qpos: Array | None = None) -> None:
+        """With `qpos` (T, nq), it gives up in any other state: its commands have no feedback."""
+        self._commands, self._qpos = commands, qpos
+
+    def reset(self, reference: Reference, state: State) -> None:
+        """It has no memory."""
+
+    def step(self, state: State) -> Action:
+        if self._qpos is not None and not np.array_equal(self._qpos[min(state.tick, len(self._qpos) - 1)], state.qpos):
+            return GiveUp("the simulation left its plan")
+        return self._commands[state.tick] if state.tick < len(self._commands) else GiveUp("the plan ended")
+
+
 def start_simulation(
     robot: Robot, reference: Reference, controller: ControllerInfo, settings: ReplaySettings
 ) -> Simulation:
@@ -22,7 +40,7 @@ def start_simulation(
     notes = settings.unused_notes(_absent_scopes(robot, controller, settings))
     if settings.control.refine != "off" and not controller.refined:
         raise WrongControllerError(
-            f"--refine works with pd, twist2, tracker or sonic, and this run's controller is {controller.name}.",
+            f"--refine works with planner, pd, twist2, tracker or sonic, and this run's controller is {controller.name}.",
             "Leave it out, or name one with --controller.",
             "Leave out --refine, or this policy.",
         )

@@ -1,0 +1,58 @@
+"""Why the planner left a reference: the joints that had no more torque, range or speed to give."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from reenact.checks.run import Run
+from reenact.checks.series import merged_ranges
+from reenact.data import Finding, FindingKind
+
+_DEVIATIONS = (FindingKind.FALL, FindingKind.FAILURE, FindingKind.DRIFT, FindingKind.POSE)
+BEFORE_SECONDS, AFTER_SECONDS = 1.0, 0.5
+"""The time around the start of a deviation in which its cause is looked for."""
+LASTING_SECONDS = 0.06
+# From these shares of a limit on, the planner's cost holds a joint back.
+_EFFORT_SHARE, _SPEED_SHARE, _NEAR_STOP_RAD = 0.85, 0.9, 0.02
+_MOST_NAMED = 4
+
+
+def check_limited(run: Run, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """One finding for each stretch in which the other findings say that the robot fell or strayed."""
+    assert run.effort is not None
+    robot, rate, time = run.robot, run.header.rates.control_hz, run.time
+    positions, wanted = run.qpos[:, run.layout.qpos_index], run.reference.joint_pos[: len(time)]
+    efforts = np.where(run.model.actuator_forcelimited, run.model.actuator_forcerange[:, 1], np.inf)
+    lower, upper = (robot.limits + np.array([_NEAR_STOP_RAD, -_NEAR_STOP_RAD])).T
+    is_out_of = {
+        "torque": np.abs(run.effort) >= _EFFORT_SHARE * efforts,
+        # A joint may rest at its stop, as a straight knee does, if the reference is there too.
+        "range": ((positions < lower) | (positions > upper)) & (np.abs(positions - wanted) > 2 * _NEAR_STOP_RAD),
+        "speed": np.abs(np.diff(positions, axis=0, prepend=positions[:1])) * rate >= _SPEED_SHARE * robot.speed_limits,
+    }
+    spans = [span for each in findings if each.kind in _DEVIATIONS for span in each.ranges]
+    for start, end in merged_ranges(spans, gap=BEFORE_SECONDS):
+        window = (start - BEFORE_SECONDS <= time) & (time <= start + AFTER_SECONDS)
+        seconds = {what: at[window].sum(axis=0) / rate for what, at in is_out_of.items()}
+        named = {
+            what: [name for own, name in sorted(zip(-each, robot.joint_names, strict=True)) if -own >= LASTING_SECONDS and name not in robot.fingers]
+            for what, each in seconds.items()
+        }
+        joints = list(dict.fromkeys(name for names in named.values() for name in names))
+        causes = [f"{what} runs out in {_listed(names)}" for what, names in named.items() if names]
+        cause = "; ".join(causes) or "no joint is at a limit, so it lacks balance, grip or support"
+        yield Finding(
+            kind=FindingKind.LIMITED,
+            subject=joints[0] if joints else robot.base,
+            value=max(float(each[robot.index(joints[:1])[0]]) for each in seconds.values()) if joints else None,
+            unit="s",
+            worst_time=start,
+            ranges=((start, end),),
+            text=f"{robot.name} cannot follow: {cause}",
+            related=tuple(joints[1:]),
+        )
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more

@@ -1,0 +1,73 @@
+"""The servos that the planner commands. Their gains follow from the model's effort limits and inertia."""
+
+import mujoco
+import numpy as np
+
+from reenact.control.servos import require_floating
+from reenact.data import Array, Command, ControllerInfo, Reference, State
+from reenact.data import PLANNER
+from reenact.robots import Robot, posed
+from reenact.robots.motors import driven_joints
+from reenact.settings import ControlSettings
+
+FULL_EFFORT_RAD, FULL_EFFORT_M = 0.8, 0.1
+"""A servo reaches its effort limit at this error."""
+DAMPING_SECONDS = 0.05
+"""kd / kp."""
+MOST_DAMPING = 2.0
+"""kd h / inertia, for a step h. MuJoCo solves contacts with explicit damping, so more makes a light foot creep."""
+_STIFFEST_RAD_S = 120.0
+
+
+class PlannedServos:
+    """On their own they only hold the reference's joint angles. The planner finds the targets that balance the robot."""
+
+    def __init__(self, robot: Robot, settings: ControlSettings) -> None:
+        require_floating(robot, PLANNER)
+        self.rating = _ratings(robot)
+        """(J,) each motor's effort limit, or an estimate if it has none; 0 for a joint with no motor."""
+        inertia, step = _inertia(robot), 1 / robot.rates.physics_hz
+        kp = self.rating / np.where(robot.slides, FULL_EFFORT_M, FULL_EFFORT_RAD)
+        kp = np.minimum(kp, inertia * _STIFFEST_RAD_S**2)
+        gains = np.array([kp, np.minimum(DAMPING_SECONDS * kp, MOST_DAMPING * inertia / step)])
+        is_finger = np.isin(robot.joint_names, list(robot.fingers))
+        self.kp, self.kd = np.where(is_finger & robot.gains.any(axis=0), robot.gains, gains)
+        self.is_planned = (self.kp > 0) & ~is_finger
+        """(J,). Fingers follow the reference."""
+        unlimited = [name for name, own in zip(robot.joint_names, self.kp, strict=True) if own and not robot.effort_limit(name)]
+        note = f"{robot.name} has no effort limit for these joints, so the plan may need stronger motors than the robot has: "
+        self.info = ControllerInfo(
+            name=PLANNER,
+            refined="quick" if settings.refine == "off" else settings.refine,
+            starts_moving=True,
+            notes=(note + f"{', '.join(unlimited)}.",) * bool(unlimited),
+        )
+
+    def reset(self, reference: Reference, state: State) -> None:
+        self._reference = reference
+
+    def step(self, state: State) -> Command:
+        return Command(position=self._reference.joint_pos[state.frame], kp=self.kp, kd=self.kd)
+
+
+def _ratings(robot: Robot) -> Array:
+    """The estimate is the robot's weight on a lever of a third of the distance from its base to its farthest link."""
+    model, limits = robot.model, np.array([robot.effort_limit(name) for name in robot.joint_names])
+    driven = {joint for actuator in range(model.nu) for joint in driven_joints(model, actuator)}
+    has_motor = [
+        model.joint(name).id in driven if model.nu else name not in robot.couplings for name in robot.joint_names
+    ]
+    places, weight = posed(model, robot.home_qpos(model)).xipos[1:], model.body_mass.sum() * 9.81
+    estimate = weight * np.where(robot.slides, 1.0, np.linalg.norm(places - places[0], axis=1).max() / 3)
+    return np.asarray(np.where(limits > 0, limits, estimate) * (np.array(has_motor) | np.isin(robot.joint_names, list(robot.fingers))))
+
+
+def _inertia(robot: Robot) -> Array:
+    """(J,) what each joint moves in the home pose, with the robot in the air and its other joints free."""
+    model = robot.model
+    data, inverse = posed(model, robot.home_qpos(model)), np.empty((model.nv, model.nv))
+    mujoco.mj_comPos(model, data)
+    mujoco.mj_makeM(model, data)
+    mujoco.mj_factorM(model, data)
+    mujoco.mj_solveM(model, data, inverse, np.eye(model.nv))
+    return np.asarray(1 / inverse.diagonal()[robot.layout.qvel_index])

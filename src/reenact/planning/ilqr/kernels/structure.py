@@ -1,0 +1,89 @@
+"""What the kernels read of a model and of a problem, and where they keep a trajectory.
+
+The linear model has N of the model's degrees of freedom, and M servos. Its state is x = (δq, δv), with δq in the
+tangent space as `mj_differentiatePos` gives it. Its control u holds the servos' position targets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reenact.data import Array
+
+type Indices = NDArray[np.intp]
+
+
+class Mechanism(NamedTuple):
+    step_seconds: float
+    steps: int
+    """Of MuJoCo, in one tick."""
+    gravity: Array
+    is_elliptic: bool
+    body_parent: Indices
+    body_root: Indices
+    body_dof: Indices
+    """(nbody,) the last degree of freedom that moves each; -1 for a fixed body."""
+    geom_body: Indices
+    dof_body: Indices
+    dof_parent: Indices
+    dof_first: Indices
+    dof_last: Indices
+    """(nv,) the ends of the three rotations of its ball or free joint. Any other is its own first and last."""
+    armature: Array
+    damping: Array
+    stiffness: Array
+    dofs: Indices
+    """(N,) those of the linear model. It takes the others as locked."""
+    slots: Indices
+    """(nv,) places in `dofs`; -1 for the others."""
+    servos: Indices
+    """(M,) the actuators that are planned."""
+    servo_slots: Indices
+    servo_places: Indices
+    """(M,) of their joints, in `dofs` and in qpos."""
+    kp: Array
+    kd: Array
+    effort_limit: Array
+    """(M,) each. A servo with no limit has an infinite one."""
+    tune: Array
+
+
+class Trajectory(NamedTuple):
+    """H ticks."""
+
+    qpos: Array
+    qvel: Array
+    warm_start: Array
+    """(H S + 1, ·) before each of MuJoCo's S steps in a tick, and after the last."""
+    targets: Array
+    """(H, M)."""
+    costs: Array
+    """(H,)."""
+
+
+class Quadratic(NamedTuple):
+    """The model of a trajectory's H ticks, each from a state x under a control u to a state y. Costs are halved."""
+
+    transition: Array
+    """(H, 2N, 2N + M) of y by (x, u)."""
+    gradient: Array
+    hessian: Array
+    """(H, 2N) and (H, 2N, 2N), of the terms that read y alone."""
+    joint_gradient: Array
+    joint_hessian: Array
+    """(H, M, 5) and (H, M, 5, 5), of the terms that read one joint's position and velocity in x and y, and its u."""
+
+
+class Policy(NamedTuple):
+    """u = the trajectory's + feedback x + a share of step."""
+
+    feedback: Array
+    """(H, M, 2N)."""
+    step: Array
+    """(H, M)."""
+    promised: Array
+    """(H,) by how much each tick's whole step lowers the cost, in the quadratic model."""
+    slope: Array
+    curvature: Array
+    """(H, 2N) and (H, 2N, 2N) of the cost from each tick on, by its state."""
