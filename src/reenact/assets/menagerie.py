@@ -1,11 +1,21 @@
 """The models of MuJoCo Menagerie, which its own loader pins, checks and caches."""
 
+from collections.abc import Container
 from pathlib import Path
 
 from reenact.errors import AssetError, UnknownNameError
 from reenact.progress import say
 
 MENAGERIE = "menagerie:"
+
+
+def is_menagerie_name(name: str, taken: Container[str]) -> bool:
+    """Whether a name with no prefix is that of a model, and is neither `taken` nor a file's."""
+    if name in taken or not name.isidentifier() or Path(name).is_file():
+        return False
+    import mujoco_menagerie as menagerie
+
+    return name in menagerie.names()
 
 
 def menagerie_model(reference: str) -> Path:

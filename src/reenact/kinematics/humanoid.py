@@ -1,54 +1,59 @@
 """A robot seen as a body: where its skeleton's points are on its links, and how its parts are turned.
 
-All is measured on the model with every joint at zero, in which a humanoid stands on flat feet and faces +X.
+All is measured on the model with every joint at zero, in which a humanoid stands on flat feet.
 """
 
 from functools import lru_cache
 
-import msgspec
 import numpy as np
 
-from reenact.config import built_in, read_config
 from reenact.data import Array, Skeleton
 from reenact.data.skeleton import ARM, LEG, POINTS, SIDES
 from reenact.errors import InputError
-from reenact.geometry.rotations import X, Y, from_up_and_left, multiply, unit
+from reenact.geometry.rotations import X, Y, about_z, from_up_and_left, multiply, rotate, unit
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.hull import hull_spheres
+from reenact.kinematics.joint_centres import joint_centres
 from reenact.kinematics.motion import Markers, Motion
 from reenact.kinematics.tree import Marker, tree_of
-from reenact.robots import Robot, RobotConfig
-from reenact.robots.config import BodyConfig
+from reenact.robots import Robot
+from reenact.robots.body_map import body_map
 from reenact.robots.couplings import joints_above
-from reenact.robots.layouts import HUMANOIDS
 
 _SOLE_M, _EDGE_M = 0.005, 0.01
+# The shapes of a forearm's far end are within this share of its length of the farthest.
+_FAR_END = 0.05
 
 
 class Humanoid:
-    def __init__(self, robot: Robot, links: BodyConfig) -> None:
+    def __init__(self, robot: Robot) -> None:
+        links, self.notes = body_map(robot)
         self.robot, kinematics = robot, Kinematics(robot)
-        self._tree, self._zero = tree_of(robot, robot.joint_names, free_base=True)
-        spheres, identity = hull_spheres(robot), np.array([1.0, 0, 0, 0])
+        self._tree, zero = tree_of(robot, robot.joint_names, free_base=True)
+        kinematics.update(np.zeros(len(robot.joint_names)))
+        self._data, spheres = kinematics.data, hull_spheres(robot)
         self._hull = [
-            Marker(*each) for each in zip(spheres.bodies.tolist(), spheres.at(self._zero), spheres.radii, strict=True)
+            Marker(*each) for each in zip(spheres.bodies.tolist(), spheres.at(zero), spheres.radii, strict=True)
         ]
+        left = np.subtract(*(zero[kinematics.body_id(name), :2] for name in links.hip))
+        self.facing = about_z(np.pi / 2 * round(np.arctan2(-left[0], left[1]) / (np.pi / 2)))
+        """(4,) the quarter turns about Z from +X to where the model faces."""
+        self.has_arms = links.shoulder is not None
         self.markers: dict[str, Marker] = {}
         """The skeleton's points, and the heels."""
-        self.parts = {
-            "pelvis": (kinematics.body_id(links.pelvis), identity),
-            "chest": (kinematics.body_id(links.chest), identity),
-        }
+        trunk = {"pelvis": links.pelvis, "chest": links.chest, "head": links.head}
+        self.parts = {part: (kinematics.body_id(name), self.facing) for part, name in trunk.items() if name}
         """Each part's link, and its rotation at zero."""
         self.feet: list[Marker] = []
         """The outline of both."""
-        if links.head:
-            self.parts["head"] = kinematics.body_id(links.head), identity
         for place, side in enumerate(SIDES):
-            bodies = {
-                joint: kinematics.body_id(pair[place]) for joint in (*LEG, *ARM) if (pair := getattr(links, joint))
-            }
-            self._add_side(side, {joint: Marker(body, self._zero[body, :3]) for joint, body in bodies.items()})
+            leg, arm = (
+                [kinematics.body_id(pair[place]) for joint in limb if (pair := getattr(links, joint))]
+                for limb in (LEG, ARM)
+            )
+            self._add_leg(side, leg)
+            if arm:
+                self._add_arm(side, arm)
 
     @property
     def points(self) -> dict[str, Array]:
@@ -63,45 +68,61 @@ class Humanoid:
     def skeleton(self, joint_pos: Array, root_pose: Array) -> Skeleton:
         """Of a motion (T, J) and (T, 7) of this robot."""
         motion, nodes = Motion(self._tree, np.hstack([root_pose, joint_pos])), self._tree.nodes
-        points = motion.points(Markers([self.markers[name].underside for name in POINTS])).swapaxes(0, 1)
+        names = [name for name in POINTS if name in self.markers]
+        points = motion.points(Markers([self.markers[name].underside for name in names])).swapaxes(0, 1)
         turns = {name: multiply(motion.poses[:, nodes[body], 3:7], turn) for name, (body, turn) in self.parts.items()}
-        return Skeleton(dict(zip(POINTS, points, strict=True)), turns)
+        return Skeleton(dict(zip(names, points, strict=True)), turns)
 
-    def _add_side(self, side: str, at: dict[str, Marker]) -> None:
-        foot = self._outline(at["ankle"].body, "foot")
+    def _add_leg(self, side: str, links: list[int]) -> None:
+        self._add_limb(side, LEG, "thigh", links, self._data.xpos[links[2]])
+        if not (foot := self._outline(links[2])):
+            raise InputError(
+                f"{self.robot.path}: the foot {self.robot.model.body(links[2]).name} has no collision shape. "
+                "Give it one, or name the last link of the leg as the `ankle` of `body` in a YAML file."
+            )
         sole = [each for each in foot if _bottom(each) < min(map(_bottom, foot)) + _SOLE_M]
-        at |= {"toe": _edge(sole, X), "heel": _edge(sole, -X)}
-        if "wrist" not in at:
-            elbow = at["elbow"]
-            far = max(self._outline(elbow.body, "forearm"), key=lambda each: np.linalg.norm(each.place - elbow.place))
-            at["wrist"] = far._replace(radius=0.0)
+        ahead = rotate(self.facing, X)
+        self.markers |= {f"{side}_toe": _edge(sole, ahead), f"{side}_heel": _edge(sole, -ahead)}
         self.feet += foot
-        self.markers |= {f"{side}_{joint}": marker for joint, marker in at.items()}
-        for part, (top, hinge, _) in (("thigh", LEG), ("upper_arm", ARM)):
-            body, axis = self._hinge(at[top], at[hinge], f"{side} {hinge}")
-            self.parts[f"{side}_{part}"] = body, from_up_and_left(at[top].place - at[hinge].place, axis)
-        self.parts[f"{side}_foot"] = at["ankle"].body, self.parts["pelvis"][1]
-        self.parts[f"{side}_hand"] = at["wrist"].body, from_up_and_left(at["elbow"].place - at["wrist"].place, axis)
+        self.parts[f"{side}_foot"] = links[2], self.facing
 
-    def _hinge(self, top: Marker, hinge: Marker, name: str) -> tuple[int, Array]:
-        """The link above a knee or an elbow, and the axis that points left when the limb hangs."""
-        model = self.robot.model
-        if model.body_jntnum[hinge.body] != 1 or top.body >= hinge.body or np.allclose(top.place, hinge.place):
-            raise InputError(
-                f"{self.robot.path}, in body: {model.body(hinge.body).name} is not the link that the {name} turns."
-            )
-        axis = self._tree.axes[self._tree.nodes[hinge.body]]
-        left = np.cross(X, unit(hinge.place - top.place)) + 0.1 * Y
-        return int(model.body_parentid[hinge.body]), axis * np.copysign(1, axis @ left)
+    def _add_arm(self, side: str, links: list[int]) -> None:
+        axis = self._add_limb(side, ARM, "upper_arm", links, self._far_end(links[1], links[-1]))
+        elbow, wrist = (self.markers[f"{side}_{joint}"] for joint in ARM[1:])
+        self.parts[f"{side}_hand"] = wrist.body, from_up_and_left(elbow.place - wrist.place, axis)
 
-    def _outline(self, body: int, what: str) -> list[Marker]:
-        model = self.robot.model
-        if not (found := [each for each in self._hull if model.body_weldid[each.body] == model.body_weldid[body]]):
+    def _add_limb(self, side: str, limb: tuple[str, ...], upper: str, links: list[int], far: Array) -> Array:
+        """Gives the axis of the knee or the elbow that points left when the limb hangs."""
+        model, (top, hinge, *_) = self.robot.model, links
+        if model.body_jntnum[hinge] != 1 or top >= hinge or np.allclose(*self._data.xpos[[top, hinge]]):
             raise InputError(
-                f"{self.robot.path}, in body: the {what} {model.body(body).name} has no collision shape. "
-                "Name the last link of the limb, or give it one."
+                f"{self.robot.path}, in body: {model.body(hinge).name} is not the link that the {side} {limb[1]} turns."
             )
-        return found
+        places = joint_centres(model, self._data, links, self.parts["pelvis" if limb == LEG else "chest"][0], far)
+        for joint, body, place in zip(limb, (top, hinge, links[-1]), places, strict=True):
+            self.markers[f"{side}_{joint}"] = Marker(body, place)
+        axis, up = self._tree.axes[self._tree.nodes[hinge]], places[0] - places[1]
+        # An elbow whose axis points ahead is taken to bend inwards.
+        ahead, inwards = rotate(self.facing, X), 0.01 if side == "left" else -0.01
+        left = np.cross(ahead, unit(-up)) + 0.1 * rotate(self.facing, Y) + inwards * ahead
+        axis = axis * np.copysign(1, axis @ left)
+        self.parts[f"{side}_{upper}"] = int(model.body_parentid[hinge]), from_up_and_left(up, axis)
+        return np.asarray(axis)
+
+    def _far_end(self, elbow: int, last: int) -> Array:
+        """Of the collision shapes of an arm's last link; or else twice as far as its centre of mass."""
+        if not (outline := self._outline(last)):
+            return np.asarray(2 * self._data.xipos[last] - self._data.xpos[last])
+        places = np.array([each.place for each in outline])
+        reach = np.linalg.norm(places - self._data.xpos[elbow], axis=1)
+        return np.asarray(places[reach >= (1 - _FAR_END) * reach.max()].mean(axis=0))
+
+    def _outline(self, body: int) -> list[Marker]:
+        """Of a link and all beyond it, such as toes, as if they were fixed to it."""
+        model = self.robot.model
+        own = set(joints_above(model, body))
+        beyond = [link for link in range(1, model.nbody) if own <= set(joints_above(model, link))]
+        return [each._replace(body=body) for each in self._hull if each.body in beyond]
 
 
 def _bottom(marker: Marker) -> float:
@@ -118,24 +139,4 @@ def _edge(sole: list[Marker], direction: Array) -> Marker:
 
 @lru_cache(maxsize=4)
 def humanoid_of(robot: Robot) -> Humanoid:
-    """A robot with no `body` of its own takes that of a built-in humanoid whose links it has."""
-    names = {robot.model.body(body).name for body in range(robot.model.nbody)}
-    known = (read_config(built_in("robot")[name], RobotConfig).body for name in HUMANOIDS)
-    links = robot.config.body or next((each for each in known if each and _links(each) <= names), None)
-    if not robot.floating:
-        raise InputError(
-            f"{robot.name} is bolted down, and a body's motion needs a humanoid: {', '.join(HUMANOIDS)} or your own."
-        )
-    if not links:
-        pairs = "".join(f"\n      {joint}: [LEFT, RIGHT]" for joint in (*LEG, *ARM))
-        raise InputError(
-            f"{robot.name} does not say which of its links are which body part. Its links are "
-            f"{', '.join(sorted(names - {'world'}))}. Give --robot a YAML file with its `model` and:"
-            f"\n\n    body:\n      pelvis: LINK\n      chest: LINK{pairs}"
-        )
-    return Humanoid(robot, links)
-
-
-def _links(body: BodyConfig) -> set[str]:
-    values = filter(None, msgspec.structs.astuple(body))
-    return {name for value in values for name in ([value] if isinstance(value, str) else value)}
+    return Humanoid(robot)

@@ -21,7 +21,7 @@ from reenact.kinematics.motion import Motion
 from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
 from reenact.kinematics.sweep import sweep
 from reenact.kinematics.tree import Flags, Indices, tree_of
-from reenact.robots.couplings import joints_above
+from reenact.robots.couplings import joints_above, with_followers
 
 POSTURE, SMOOTHNESS, BASE_SMOOTHNESS = 0.04, 1.5, 12.0
 """Weights of radians, of radians and of metres. A limb's direction has the weight 1."""
@@ -129,7 +129,8 @@ class WholeBodyIk:
 
     def _all_joints(self, path: Array) -> Array:
         joint_pos = np.tile(self._robot.home, (len(path), 1))
-        joint_pos[:, self._joints] = path[:, 7:]
+        moved = with_followers(dict(zip(self.joint_names, path[:, 7:].T, strict=True)), self._robot.couplings)
+        joint_pos[:, self._robot.index(moved)] = np.column_stack(list(moved.values()))
         return joint_pos
 
 

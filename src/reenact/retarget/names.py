@@ -12,6 +12,7 @@ from reenact.data import Episode, Finding, FindingKind
 from reenact.errors import InputError
 from reenact.retarget.unmatched import cannot_place, is_other_humanoid, unknown_robot
 from reenact.robots import Robot
+from reenact.robots.body_map import is_biped
 from reenact.robots.layouts import HUMANOIDS
 from reenact.robots.robot import arm_joints
 
@@ -79,17 +80,19 @@ def require_g1(episode: Episode, g1: Robot) -> None:
 
 
 def other_humanoid(episode: Episode, robot: Robot) -> str | None:
-    """The built-in humanoid that has more of the episode's joints than this robot, if its file has a `body`."""
-    if not robot.config.body or not robot.floating:
+    """The built-in humanoid that has more of the episode's joints than this robot, which is another humanoid."""
+    if not robot.floating:
         return None
     names = set(map(plain_name, episode.joint_names))
     shared = {name: len(names & set(map(plain_name, joints))) for name, joints in HUMANOIDS.items()}
     best = max(shared, key=shared.__getitem__)
     if any(map(_LIMB.search, names - set(map(plain_name, HUMANOIDS[best])))):
         return None  # It only shares some names with that one.
-    return (
-        best if shared[best] > len(names & set(map(plain_name, (*robot.joint_names, *robot.config.aliases)))) else None
-    )
+    if shared[best] <= len(names & set(map(plain_name, (*robot.joint_names, *robot.config.aliases)))):
+        return None
+    limbs = {plain_name(name) for name in robot.joint_names if _LIMB.search(name)}
+    is_variant = limbs and limbs <= set(map(plain_name, HUMANOIDS[best]))  # Such as a G1 with 23 joints.
+    return best if robot.config.body or (not is_variant and is_biped(robot)) else None
 
 
 def unplayed(episode: Episode, robot: Robot, played: Collection[int], driven: Collection[str]) -> tuple[Finding, ...]:

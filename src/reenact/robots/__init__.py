@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from reenact.assets.menagerie import MENAGERIE
-from reenact.config import find_config, read_config
+from reenact.assets.menagerie import MENAGERIE, is_menagerie_name
+from reenact.config import built_in, find_config, read_config
 from reenact.errors import InputError
 from reenact.robots.cameras import CameraConfig, add_fixed_camera, check_camera_name, find_body
 from reenact.robots.config import IkConfig, Positive, RobotConfig
@@ -29,13 +29,15 @@ from reenact.robots.xacro import is_xacro
 
 
 def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:
-    """A built-in robot, `menagerie:NAME`, or a URDF, xacro, MJCF or YAML file.
+    """A built-in robot, `menagerie:NAME` or that name alone, or a URDF, xacro, MJCF or YAML file.
 
     `hands` (dex3, inspire, wuji or a YAML file) go in place of its own.
     """
-    if (name := os.fspath(name)).startswith(MENAGERIE) or name.lower().endswith(MODEL_SUFFIXES):
+    if is_menagerie_name(name := os.fspath(name), built_in("robot")):
+        name = MENAGERIE + name
+    if name.startswith(MENAGERIE) or name.lower().endswith(MODEL_SUFFIXES):
         path = locate_model(name, Path())
-        robot = Robot(path, RobotConfig(model=path.name, scene="bench"), name)
+        robot = Robot(path, RobotConfig(model=path.name, free_base="auto"), name)
     else:
         path = find_config("robot", name, "a URDF, xacro, MJCF or YAML file, or menagerie:NAME")
         robot = Robot(path, read_config(path, RobotConfig))

@@ -13,13 +13,23 @@ from reenact.robots.cameras import add_fixed_camera, find_body
 from reenact.robots.config import AttachedGripper, RobotConfig
 from reenact.robots.description import Description, is_mjcf, locate_model, read_model
 from reenact.robots.grounding import stand_on_floor
-from reenact.robots.specs import add_floor, mujoco_errors
+from reenact.robots.limbs import Limbs
+from reenact.robots.specs import add_floor, compile_bare, mujoco_errors
 from reenact.robots.urdf_limits import Rating
+
+_FEWEST_LEG_JOINTS = 6
 
 
 def assemble(path: Path, config: RobotConfig) -> Description:
     """On a floor, with its cameras. `path` is the file that gave `config`."""
-    where, robot = str(path), _one_arm(path, config)
+    where, file = str(path), locate_model(config.model, path.parent)
+    robot = read_model(file, config.shapes, config.xacro_args)
+    if not robot.spec.worldbody.bodies:
+        raise InputError(f"{where}: the model {config.model} has no body.")
+    is_free = _needs_free_base(robot, where) if config.free_base == "auto" else config.free_base
+    if not is_mjcf(file) and not is_free:
+        robot = robot._replace(lift=stand_on_floor(robot.spec, where, robot.notes))
+    _amend(robot, path, config)
     if config.copies:
         arm, robot = robot, Description(mujoco.MjSpec(), {}, robot.notes, {}, robot.timestep, robot.lift)
         robot.spec.compiler.degree = False
@@ -29,11 +39,15 @@ def assemble(path: Path, config: RobotConfig) -> Description:
             frame = stand.add_frame(pos=place.position, quat=about_z(math.radians(place.yaw_deg)))
             _attach(robot, arm._replace(spec=arm.spec.copy()), f"{name}_", where, frame=frame)
     spec = robot.spec
-    if config.free_base and not spec.worldbody.bodies[0].joints:
+    if is_free and not spec.worldbody.bodies[0].joints:
         spec.worldbody.bodies[0].add_freejoint()
     for joint in spec.joints:
         if joint.type == mujoco.mjtJoint.mjJNT_BALL or (joint.type != mujoco.mjtJoint.mjJNT_FREE and not joint.name):
-            raise InputError(f"{where}: a joint of {joint.parent.name!r} is not a named hinge or slide.")
+            remedy = "Ball joints are not supported: use a model with hinges in their place."
+            raise InputError(
+                f"{where}: a joint of {joint.parent.name!r} is not a named hinge or slide. "
+                + (remedy if joint.type == mujoco.mjtJoint.mjJNT_BALL else "Give it a name.")
+            )
     _check_patterns(spec, config, where)
     add_floor(spec)
     for name, camera in config.cameras.items():
@@ -58,15 +72,19 @@ def _joints_like(spec: mujoco.MjSpec, pattern: str, where: str) -> list[mujoco.M
     return joints
 
 
-def _one_arm(path: Path, config: RobotConfig) -> Description:
+def _needs_free_base(robot: Description, where: str) -> bool:
+    """Whether the model is fixed to the world although it stands on legs, as a humanoid's URDF is."""
+    if robot.spec.worldbody.bodies[0].joints or len(robot.spec.joints) < _FEWEST_LEG_JOINTS:
+        return False
+    add_floor(probe := robot.spec.copy())
+    if is_legged := Limbs(compile_bare(probe, where)).stands:
+        robot.notes.append("The model has legs, so its base is free (`free_base: false` in a YAML file to fix it).")
+    return is_legged
+
+
+def _amend(robot: Description, path: Path, config: RobotConfig) -> None:
     """All that comes before the copies, and so is under the model's own names."""
-    where = str(path)
-    robot = read_model(file := locate_model(config.model, path.parent), config.shapes, config.xacro_args)
-    spec = robot.spec
-    if not spec.worldbody.bodies:
-        raise InputError(f"{where}: the model {config.model} has no body.")
-    if not is_mjcf(file) and not config.free_base:
-        robot = robot._replace(lift=stand_on_floor(spec, where, robot.notes))
+    where, spec = str(path), robot.spec
     if config.gripper:
         _add_gripper(robot, config.gripper, path)
     for pattern, (low, high) in config.limits.items():
@@ -80,7 +98,6 @@ def _one_arm(path: Path, config: RobotConfig) -> Description:
         first, second = (find_body(spec, name, f"{where}, in may_touch").name for name in pair)
         if frozenset(pair) not in excluded:
             spec.add_exclude(bodyname1=first, bodyname2=second)
-    return robot
 
 
 def _add_gripper(robot: Description, gripper: AttachedGripper, path: Path) -> None:

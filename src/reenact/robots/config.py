@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from reenact.config import Config
 from reenact.robots.cameras import CameraConfig, Vector
@@ -59,19 +60,22 @@ class IkConfig(Config, frozen=True):
 
 
 class BodyConfig(Config, frozen=True):
-    """The links that stand for a person's body parts. Each pair is left and right, and begins at that joint."""
+    """The links that stand for a person's body parts. Each pair is left and right, and begins at that joint.
 
-    pelvis: str
-    chest: str
-    hip: tuple[str, str]
-    knee: tuple[str, str]
-    ankle: tuple[str, str]
+    What is left out is inferred from the model. A part that is null is not used.
+    """
+
+    pelvis: str | UnsetType = UNSET
+    chest: str | UnsetType = UNSET
+    head: str | UnsetType | None = UNSET
+    hip: tuple[str, str] | UnsetType = UNSET
+    knee: tuple[str, str] | UnsetType = UNSET
+    ankle: tuple[str, str] | UnsetType = UNSET
     """The feet."""
-    shoulder: tuple[str, str]
-    elbow: tuple[str, str]
-    wrist: tuple[str, str] | None = None
+    shoulder: tuple[str, str] | UnsetType | None = UNSET
+    elbow: tuple[str, str] | UnsetType | None = UNSET
+    wrist: tuple[str, str] | UnsetType | None = UNSET
     """The hands. Without them, an arm ends where the forearm's shapes do."""
-    head: str | None = None
 
 
 class RobotConfig(Config, frozen=True):
@@ -91,7 +95,8 @@ class RobotConfig(Config, frozen=True):
     """rad/s, past which a joint's motion needs review."""
     notes: tuple[str, ...] = ()
     """Printed in each run."""
-    free_base: bool = False
+    free_base: bool | Literal["auto"] = False
+    """With `auto`, the root link moves if the model stands on legs."""
     timestep: Annotated[float, msgspec.Meta(ge=1e-4, le=0.02)] | None = None
     """Of physics, in seconds."""
     home: dict[str, float] = msgspec.field(default_factory=dict)
@@ -105,7 +110,7 @@ class RobotConfig(Config, frozen=True):
     aliases: dict[str, str | Alias] = msgspec.field(default_factory=dict)
     """A dataset's name for a joint, and the model's."""
     cameras: dict[str, CameraConfig] = msgspec.field(default_factory=dict)
-    scene: str = "floor"
+    scene: str | None = None
     """The scene of a run that names none: a built-in one, or a YAML file relative to this one."""
     shapes: Shapes = "both"
     """Which of a URDF's shapes to take. With `visual` or `collision`, that kind is both drawn and collided."""

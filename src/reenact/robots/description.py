@@ -13,6 +13,7 @@ from reenact.assets.menagerie import MENAGERIE, menagerie_model
 from reenact.errors import InputError
 from reenact.robots.couplings import add_couplings
 from reenact.robots.mjcf_limits import check_mjcf_size
+from reenact.robots.scene_file import copy_pairs, scene_beside
 from reenact.robots.specs import mujoco_errors
 from reenact.robots.urdf import Shapes, Urdf, exclude_neighbours, is_urdf
 from reenact.robots.urdf_limits import Rating
@@ -49,19 +50,30 @@ def read_model(path: Path, shapes: Shapes = "both", xacro_args: Mapping[str, obj
     if not path.is_file():
         raise InputError(f"The robot's model {path} does not exist. Check --robot, or `model` in its YAML file.")
     if is_mjcf(path):
-        check_mjcf_size(path)
-        spec = read_mjcf(path)
-        if not spec.option.timestep >= 0:
-            raise InputError(f"{path}: its timestep is {spec.option.timestep:g}. Give it in seconds.")
-        for joint in spec.joints:  # An arm is known by its links' names, and MJCF needs none.
-            if joint.name and not joint.parent.name and not spec.body(name := f"{joint.name}_link"):
-                joint.parent.name = name
-        return Description(spec, _take_home(spec), [], {}, spec.option.timestep)
+        return _describe_mjcf(path)
     urdf = Urdf(path, expand_xacro(path, xacro_args or {}))
     spec = urdf.spec(shapes)
     exclude_neighbours(spec)
     add_couplings(spec, urdf.mimics)
     return Description(spec, {}, urdf.notes + _notes_on_masses(spec), urdf.ratings)
+
+
+def _describe_mjcf(path: Path) -> Description:
+    check_mjcf_size(path)
+    spec, notes = read_mjcf(path), []
+    if not spec.option.timestep >= 0:
+        raise InputError(f"{path}: its timestep is {spec.option.timestep:g}. Give it in seconds.")
+    for joint in spec.joints:  # An arm is known by its links' names, and MJCF needs none.
+        if joint.name and not joint.parent.name and not spec.body(name := f"{joint.name}_link"):
+            joint.parent.name = name
+    home = _take_home(spec)
+    if spec.joints and spec.joints[0].type == mujoco.mjtJoint.mjJNT_FREE and (file := scene_beside(path)):
+        check_mjcf_size(file)
+        scene = read_mjcf(file)
+        home = home or {name: value for name, value in _take_home(scene).items() if spec.joint(name)}
+        if count := copy_pairs(scene, spec):
+            notes.append(f"{count} contact pairs are taken from {file.name}, beside the robot's model.")
+    return Description(spec, home, notes, {}, spec.option.timestep)
 
 
 def _notes_on_masses(spec: mujoco.MjSpec) -> list[str]:

@@ -19,7 +19,7 @@ from reenact.errors import InputError, UnknownNameError
 from reenact.robots.assembly import assemble
 from reenact.robots.config import RobotConfig
 from reenact.robots.couplings import Coupling, couplings_of, joints_above, with_followers
-from reenact.robots.description import Description
+from reenact.robots.description import MODEL_SUFFIXES, Description
 from reenact.robots.end_effectors import EndEffector, end_effectors
 from reenact.robots.motors import effort_limit, servo_gains, servo_range
 from reenact.robots.specs import compile_bare, layout_of, posed
@@ -79,8 +79,9 @@ class Robot:
 
     @property
     def default_scene(self) -> str:
-        """A built-in scene's name, or a file."""
-        scene = self.config.scene
+        """A built-in scene's name, or a file. A fixed-base model with no YAML file stands on a bench."""
+        is_bare_arm = self.path.suffix.lower() in MODEL_SUFFIXES and not self.floating
+        scene = self.config.scene or ("bench" if is_bare_arm else "floor")
         return str(self.path.parent / scene) if scene.lower().endswith((".yaml", ".yml")) else scene
 
     @property

@@ -10,7 +10,7 @@ from scipy.ndimage import distance_transform_edt
 
 from reenact.data import CONTROL_HZ, Array, Skeleton
 from reenact.data.skeleton import ARM, LEG, SIDES, limb_length, middle
-from reenact.geometry.rotations import X, Y, Z, from_rotation_vector, multiply, rotate, unit
+from reenact.geometry.rotations import X, Y, Z, conjugate, from_rotation_vector, multiply, rotate, unit
 from reenact.geometry.series import eased
 from reenact.kinematics.costs import ORIGIN, VectorTarget
 from reenact.kinematics.humanoid import Humanoid
@@ -38,18 +38,22 @@ class BodyCosts:
         """The skeleton at the robot's size, on the floor."""
         self.vectors: list[VectorTarget] = []
         self.planted: list[tuple[Marker, Array]] = []
-        hips, shoulders = self._middle("pelvis", "hip"), self._middle("chest", "shoulder")
+        hips = self._middle("pelvis", "hip")
+        # With no arms, any point above the hips gives the trunk's direction.
+        above = Marker(humanoid.parts["chest"][0], hips.place + Z)
+        shoulders = self._middle("chest", "shoulder") if humanoid.has_arms else above
         self._add_trunk(hips, shoulders)
         for side in SIDES:
             self._add_limb(side, LEG, "thigh", hips)
-            self._add_limb(side, ARM, "upper_arm", shoulders)
-            self._add_hand(side)
+            if humanoid.has_arms:
+                self._add_limb(side, ARM, "upper_arm", shoulders)
+                self._add_hand(side)
             self._add_foot(side)
 
     @property
     def root_guess(self) -> Array:
         """(T, 7)."""
-        turn = self._rotations["pelvis"]
+        turn = multiply(self._rotations["pelvis"], conjugate(self._robot.facing))
         return np.hstack([middle(self.points, "hip") - rotate(turn, middle(self._robot.points, "hip")), turn])
 
     def _middle(self, part: str, joint: str) -> Marker:
@@ -114,7 +118,7 @@ class BodyCosts:
 
         lift = np.min([self._contacts.soles[name][:, 2] for name in names], axis=0) - self._contacts.floor
         lift = self.scale * np.maximum(0, lift) * (1 - share)
-        rise = rotate(rotations, heel.place - toe.place)[:, 2]
+        rise = rotate(rotations, rotate(conjugate(self._robot.facing), heel.place - toe.place))[:, 2]
         for marker, height in ((toe, np.maximum(0, -rise)), (heel, np.maximum(0, rise))):
             # Where the ankle cannot bend far enough for a flat foot, the heel comes up.
             bears = share * (height < 1e-3) * (1.0 if marker is toe else np.where(rise < -1e-3, 1.0, 0.25))

@@ -42,7 +42,8 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
     del solver, costs  # Their targets would add to the peak of memory, which comes next.
     reached, kept = humanoid.skeleton(joint_pos, root_pose).points, played_frames(episode)
     errors = limb_errors(wanted, reached)[kept]
-    notes = [f"Scaled by {scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."]
+    scaled = f"Scaled by {scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."
+    notes = [*humanoid.notes, scaled]
     if (rise := np.ptp(contacts.floor[kept])) > _NOTED_RISE_M:
         notes.append(f"The ground under the source rises and falls by {rise:.2f} m, and is taken as a level floor.")
     if episode.objects:
@@ -72,8 +73,9 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
 
 
 def limb_errors(wanted: dict[str, Array], reached: dict[str, Array]) -> Array:
-    """(T, 8) degrees between the thighs, shins, upper arms and forearms of two skeletons."""
+    """(T, bones) degrees between the thighs, shins, upper arms and forearms that both skeletons have."""
     bones = [(f"{side}_{a}", f"{side}_{b}") for side in SIDES for limb in (LEG, ARM) for a, b in pairwise(limb)]
+    bones = [(a, b) for a, b in bones if b in reached]
     cosines = [(unit(wanted[b] - wanted[a]) * unit(reached[b] - reached[a])).sum(axis=1) for a, b in bones]
     return np.degrees(np.arccos(np.clip(cosines, -1, 1))).T
 

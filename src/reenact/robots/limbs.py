@@ -1,0 +1,128 @@
+"""A robot's limbs: chains of joints that mirror each other. They are found from the tree and its geometry alone."""
+
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array
+from reenact.geometry.rotations import X, Y, Z
+from reenact.robots.couplings import joints_above
+from reenact.robots.specs import posed
+
+# As shares of the robot's size: how far a limb may cross the middle, and how far from its mirror image it may end.
+_MIDDLE, _MIRRORED = 0.01, 0.1
+# Legs end within this share of the robot's size of its lowest limb.
+_LEVEL = 0.05
+# A foot is this many times as long as it is high. A hanging hand is not.
+_FOOT_ASPECT = 1.5
+_LEG_JOINTS, _ARM_JOINTS = 3, 2
+
+
+class Limb(NamedTuple):
+    joints: list[int]
+    """From the trunk outwards, without fingers or side branches such as gears."""
+    tip: Array
+    """(3,) about where its last link ends."""
+
+
+type Pair = tuple[Limb, Limb]
+
+
+class Limbs:
+    """Measured with every joint at zero, and the base upright at the origin."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self.model, qpos = model, np.zeros(model.nq)
+        qpos[model.jnt_qposadr[model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)] + 3] = 1
+        self.data = posed(model, qpos)
+        self._is_under = np.eye(model.nbody, dtype=bool)
+        for body in range(1, model.nbody):
+            self._is_under[:, body] |= self._is_under[:, model.body_parentid[body]]
+        self._is_solid = (model.geom_contype | model.geom_conaffinity) != 0
+        self._is_solid[[*model.pair_geom1, *model.pair_geom2]] = True
+        self._links = [body for body in range(2, model.nbody) if model.body_jntnum[body] and self._is_under[1, body]]
+        self.size = float(np.ptp(self.data.xpos[1:], axis=0).max())
+        """In metres."""
+        self.side, pairs = max(((axis, self._pairs(axis)) for axis in (Y, X)), key=lambda each: len(each[1]))
+        """The axis along which the first limb of each pair lies from the second."""
+        heights = [float(pair[0].tip @ Z) for pair in pairs]
+        ground = min([*heights, *self.data.xpos[1:, 2]]) + _LEVEL * self.size
+        is_leg = [self._hangs(pair[0]) and height < ground for pair, height in zip(pairs, heights, strict=True)]
+        self.legs = [pair for pair, flag in zip(pairs, is_leg, strict=True) if flag]
+        """The pairs that reach down to the robot's lowest point."""
+        self.arms = [pair for pair, flag in zip(pairs, is_leg, strict=True) if not flag]
+        """The other pairs."""
+
+    @property
+    def stands(self) -> bool:
+        """Whether it has legs for certain. Two limbs alone might be a torso's hanging arms, unless they end in feet."""
+        if len(self.legs) != 1 or self.arms:
+            return bool(self.legs)
+        leg = self.legs[0][0]
+        last = self._is_under[self.model.jnt_bodyid[leg.joints[-1]], self.model.geom_bodyid]
+        if not len(geoms := np.flatnonzero(last & self._is_solid)):
+            return False
+        centres, halves = np.split(self.model.geom_aabb[geoms], 2, axis=1)
+        turns = self.data.geom_xmat[geoms].reshape(-1, 3, 3)
+        centres = self.data.geom_xpos[geoms] + np.matvec(turns, centres)
+        halves = np.matvec(np.abs(turns), halves)
+        extent = (centres + halves).max(axis=0) - (centres - halves).min(axis=0)
+        return bool(abs(extent @ np.cross(self.side, Z)) > _FOOT_ASPECT * extent[2])
+
+    def children(self, link: int) -> list[int]:
+        """The links whose joints are on this one, or on what is fixed to it."""
+        weld, parents = self.model.body_weldid, self.model.body_parentid
+        return [each for each in self._links if weld[parents[each]] == weld[link]]
+
+    def below(self, link: int) -> list[int]:
+        """It, and the moving links beyond it."""
+        return [each for each in self._links if self._is_under[link, each]]
+
+    def carrier(self, pair: Pair) -> int:
+        """The last link that moves both limbs."""
+        first, second = (self.model.jnt_bodyid[limb.joints[0]] for limb in pair)
+        common = np.flatnonzero(self._is_under[:, first] & self._is_under[:, second])[-1]
+        return max(1, int(self.model.body_weldid[common]))
+
+    def centre(self, link: int) -> Array:
+        """(3,) of the mass of a link and all beyond it."""
+        masses = self.model.body_mass * self._is_under[link]
+        return np.asarray(np.average(self.data.xipos, axis=0, weights=masses + 1e-12 * self._is_under[link]))
+
+    def _hangs(self, limb: Limb) -> bool:
+        span = limb.tip - self.data.xanchor[limb.joints[0]]
+        return len(limb.joints) >= _LEG_JOINTS and bool(-span @ Z > 0.5 * np.linalg.norm(span))
+
+    def _pairs(self, side: Array) -> list[Pair]:
+        """Each limb is a largest subtree that keeps to one side of the middle."""
+        middle, found, waiting = self.data.xpos[1] @ side, {1: list[Limb](), -1: list[Limb]()}, self.children(1)
+        while waiting:
+            link = waiting.pop()
+            offsets = (self.data.xanchor[self.model.body_jntadr[self.below(link)]] @ side - middle) / self.size
+            signs = set(np.sign(offsets[np.abs(offsets) > _MIDDLE]).astype(int).tolist())
+            if len(signs) != 1:
+                waiting += self.children(link)
+            elif len((limb := self._limb(link)).joints) >= _ARM_JOINTS:
+                found[signs.pop()].append(limb)
+
+        def mismatch(first: Limb, second: Limb) -> float:
+            starts = self.data.xanchor[[first.joints[0], second.joints[0]]]
+            return float(np.linalg.norm(starts[0] - 2 * (starts[0] @ side - middle) * side - starts[1])) / self.size
+
+        nearest = [(each, min(found[-1], key=lambda other: mismatch(each, other))) for each in found[1] if found[-1]]
+        return [pair for pair in nearest if mismatch(*pair) < _MIRRORED]
+
+    def _limb(self, first: int) -> Limb:
+        """It follows the heaviest branch, and ends at a palm, where several branches have collision shapes."""
+        model, link = self.model, first
+        inner = len(joints_above(model, model.body_parentid[first]))
+        while branches := self.children(link):
+            solid = [each for each in branches if self._is_under[each, model.geom_bodyid[self._is_solid]].any()]
+            heaviest = max(solid or branches, key=lambda each: model.body_subtreemass[each])
+            is_palm = len(solid or branches) > 1 and len(joints_above(model, link)) - inner > _LEG_JOINTS
+            if is_palm or model.jnt_type[model.body_jntadr[heaviest]] == mujoco.mjtJoint.mjJNT_SLIDE:
+                break
+            link = heaviest
+        joints = joints_above(model, link)[inner:]
+        return Limb(joints, 2 * self.centre(link) - self.data.xanchor[joints[-1]])
