@@ -1,6 +1,6 @@
 """A robot seen as a body: where its skeleton's points are on its links, and how its parts are turned.
 
-All is measured on the model with every joint at zero, in which a humanoid stands on flat feet.
+All is measured on the model with every joint at zero, in which a humanoid stands upright.
 """
 
 from functools import lru_cache
@@ -15,12 +15,12 @@ from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.hull import hull_spheres
 from reenact.kinematics.joint_centres import joint_centres
 from reenact.kinematics.motion import Markers, Motion
+from reenact.kinematics.sole import sole_of
 from reenact.kinematics.tree import Marker, tree_of
 from reenact.robots import Robot
 from reenact.robots.body_map import body_map
 from reenact.robots.couplings import joints_above
 
-_SOLE_M, _EDGE_M = 0.005, 0.01
 # The shapes of a forearm's far end are within this share of its length of the farthest.
 _FAR_END = 0.05
 
@@ -80,11 +80,10 @@ class Humanoid:
                 f"{self.robot.path}: the foot {self.robot.model.body(links[2]).name} has no collision shape. "
                 "Give it one, or name the last link of the leg as the `ankle` of `body` in a YAML file."
             )
-        sole = [each for each in foot if _bottom(each) < min(map(_bottom, foot)) + _SOLE_M]
-        ahead = rotate(self.facing, X)
-        self.markers |= {f"{side}_toe": _edge(sole, ahead), f"{side}_heel": _edge(sole, -ahead)}
+        sole = sole_of(foot, self.facing)
+        self.markers |= {f"{side}_toe": sole.toe, f"{side}_heel": sole.heel}
         self.feet += foot
-        self.parts[f"{side}_foot"] = links[2], self.facing
+        self.parts[f"{side}_foot"] = links[2], sole.rotation
 
     def _add_arm(self, side: str, links: list[int]) -> None:
         axis = self._add_limb(side, ARM, "upper_arm", links, self._far_end(links[1], links[-1]))
@@ -123,18 +122,6 @@ class Humanoid:
         own = set(joints_above(model, body))
         beyond = [link for link in range(1, model.nbody) if own <= set(joints_above(model, link))]
         return [each._replace(body=body) for each in self._hull if each.body in beyond]
-
-
-def _bottom(marker: Marker) -> float:
-    return float(marker.underside.place[2])
-
-
-def _edge(sole: list[Marker], direction: Array) -> Marker:
-    """The middle of the sole's front or back edge."""
-    reach = max(each.place @ direction for each in sole)
-    edge = [each for each in sole if each.place @ direction > reach - _EDGE_M]
-    place = np.mean([each.place for each in edge], axis=0)
-    return Marker(edge[0].body, place, float(place[2] - min(map(_bottom, edge))))
 
 
 @lru_cache(maxsize=4)

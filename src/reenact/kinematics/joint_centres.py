@@ -1,4 +1,4 @@
-"""Where a limb's three joints are. A model may put a link's origin anywhere on its joint's axis, as on a motor's face."""
+"""Where a limb's three joints are. A model may put a link's origin anywhere on its joint's axis."""
 
 from collections.abc import Sequence
 

@@ -109,7 +109,9 @@ def _landmarks(limbs: Limbs, limb: Limb, *, is_leg: bool) -> list[int]:
     ends[-1] = limb.tip
     levers = np.minimum(*(np.linalg.norm(np.cross(end - anchors, axes), axis=1) for end in (anchors[0], ends)))
     knee = 1 + int((levers[1:] >= _RIVAL * levers[1:].max()).argmax())
-    swings = np.abs((unit(anchors[knee] - anchors[:knee]) * axes[:knee]).sum(axis=1)) < _TWISTS
+    bones = anchors[knee] - anchors[:knee]
+    is_far = np.linalg.norm(bones, axis=1) > np.linalg.norm(bones[0]) / 4
+    swings = is_far & (np.abs((unit(bones) * axes[:knee]).sum(axis=1)) < _TWISTS)
     hip, beyond = max(np.flatnonzero(swings), default=0), np.arange(knee + 1, len(anchors))
     if is_leg and len(beyond):
         ahead = np.abs((anchors[beyond] - anchors[knee + 1]) @ np.cross(limbs.side, Z))

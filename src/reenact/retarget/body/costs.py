@@ -118,7 +118,7 @@ class BodyCosts:
 
         lift = np.min([self._contacts.soles[name][:, 2] for name in names], axis=0) - self._contacts.floor
         lift = self.scale * np.maximum(0, lift) * (1 - share)
-        rise = rotate(rotations, rotate(conjugate(self._robot.facing), heel.place - toe.place))[:, 2]
+        rise = rotate(rotations, rotate(conjugate(self._robot.parts[foot][1]), heel.place - toe.place))[:, 2]
         for marker, height in ((toe, np.maximum(0, -rise)), (heel, np.maximum(0, rise))):
             # Where the ankle cannot bend far enough for a flat foot, the heel comes up.
             bears = share * (height < 1e-3) * (1.0 if marker is toe else np.where(rise < -1e-3, 1.0, 0.25))

@@ -10,6 +10,7 @@ from reenact.data.skeleton import ARM, LEG, SIDES, middle
 from reenact.geometry.rotations import Y, about_z, multiply, rotate, unit
 from reenact.kinematics.costs import NoSliding
 from reenact.kinematics.humanoid import humanoid_of
+from reenact.kinematics.linkages import close_linkages
 from reenact.kinematics.whole_body import WholeBodyIk
 from reenact.retarget.body.contacts import find_contacts
 from reenact.retarget.body.costs import BodyCosts
@@ -38,7 +39,9 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
     costs = BodyCosts(humanoid, skeleton, contacts)
     solver = WholeBodyIk(humanoid, costs.vectors, [NoSliding(costs.planted)])
     joint_pos, root_pose = solver.solve(costs.root_guess)
-    driven, wanted, scale = solver.joint_names, costs.points, costs.scale
+    joint_pos, wanted, scale = close_linkages(robot, joint_pos, solver.joint_names), costs.points, costs.scale
+    follows = dict(zip(robot.joint_names, (joint_pos != robot.home).any(axis=0), strict=True))
+    driven = tuple(name for name in robot.joint_names if name in solver.joint_names or follows[name])
     del solver, costs  # Their targets would add to the peak of memory, which comes next.
     reached, kept = humanoid.skeleton(joint_pos, root_pose).points, played_frames(episode)
     errors = limb_errors(wanted, reached)[kept]
