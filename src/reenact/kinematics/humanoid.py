@@ -23,6 +23,8 @@ from reenact.robots.couplings import joints_above
 
 # The shapes of a forearm's far end are within this share of its length of the farthest.
 _FAR_END = 0.05
+# From a straight limb, about the axis that points left.
+_BENDS: dict[tuple[str, ...], Array] = {LEG: np.radians([-5, 150]), ARM: np.radians([5, -150])}
 
 
 class Humanoid:
@@ -46,6 +48,8 @@ class Humanoid:
         """Each part's link, and its rotation at zero."""
         self.feet: list[Marker] = []
         """The outline of both."""
+        self.bends: dict[str, Array] = {}
+        """(2,) a person's range of motion, for each knee and elbow joint to which the model gives no range."""
         for place, side in enumerate(SIDES):
             leg, arm = (
                 [kinematics.body_id(pair[place]) for joint in limb if (pair := getattr(links, joint))]
@@ -106,6 +110,10 @@ class Humanoid:
         left = np.cross(ahead, unit(-up)) + 0.1 * rotate(self.facing, Y) + inwards * ahead
         axis = axis * np.copysign(1, axis @ left)
         self.parts[f"{side}_{upper}"] = int(model.body_parentid[hinge]), from_up_and_left(up, axis)
+        if not model.jnt_limited[joint := model.body_jntadr[hinge]]:
+            own, (upper_bone, lower_bone) = self._data.xaxis[joint], np.diff(places, axis=0)
+            at_zero = np.arctan2(np.cross(upper_bone, lower_bone) @ own, upper_bone @ lower_bone)
+            self.bends[model.joint(joint).name] = np.sort((own @ axis) * _BENDS[limb] - at_zero)
         return np.asarray(axis)
 
     def _far_end(self, elbow: int, last: int) -> Array:

@@ -54,6 +54,9 @@ class WholeBodyIk:
         """Those that it moves. The others stay at home."""
         self._joints, self._tree = robot.index(self.joint_names), tree_of(robot, self.joint_names, free_base=True)[0]
         tree, self._home = self._tree, robot.home[self._joints]
+        for column, name in enumerate(self.joint_names, tree.base):
+            if name in humanoid.bends:
+                tree.lower[column], tree.upper[column] = humanoid.bends[name]
         posture, joint_limits = Posture(tree, self._home, POSTURE), JointLimits(tree, _LIMITS, _LIMIT_MARGIN_RAD)
         smoothness = Smoothness(tree, np.where(np.arange(len(tree.lower)) < 3, BASE_SMOOTHNESS, SMOOTHNESS), order=2)
         markers = MarkerVectors(vectors)
