@@ -145,7 +145,9 @@ def test_a_g1s_t_pose_is_a_t_pose_on_the_t1(has_root):
 
 def test_a_g1_moves_alike_without_its_map_and_a_wrong_map_is_refused(tmp_path, g1):
     episode, config = load(write_bvh(tmp_path / "a.bvh")), yaml.safe_load((config_dir() / "robots/g1.yaml").read_text())
-    (file := tmp_path / "mine.yaml").write_text(yaml.safe_dump({key: config[key] for key in ("model", "home")}))
+    (file := tmp_path / "mine.yaml").write_text(
+        yaml.safe_dump({key: config[key] for key in ("model", "home", "policies")})
+    )
     assert np.array_equal(
         reenact.retarget_episode(episode, file).joint_pos, reenact.retarget_episode(episode, g1).joint_pos
     )

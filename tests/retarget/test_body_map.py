@@ -14,7 +14,7 @@ from reenact.robots.body_map import BodyMap, body_map
 from support.commands import report_of
 from support.datasets import load
 from support.legged import Link, X, Y, Z, biped, quadruped, walk, write_mjcf, write_urdf
-from support.person import SIDES, walking, write_bvh
+from support.person import SIDES, posed, walking, write_bvh
 
 PAIRS = ("hip", "knee", "ankle", "shoulder", "elbow", "wrist")
 
@@ -165,3 +165,21 @@ def test_a_quadruped_plays_its_own_motion_and_refuses_a_persons(tmp_path, episod
 
 def test_a_menagerie_model_is_found_by_its_name_alone(menagerie):
     assert reenact.load_robot("unitree_h1").source == "menagerie:unitree_h1"
+
+
+def test_a_robot_with_a_heavy_backpack_stands_with_its_centre_of_mass_over_its_feet(tmp_path):
+    base = biped()
+    base.children[0].add("pack", 0.2 * Z - 0.35 * X, Z, (0, 0, 0), (0.1, 0.1, 0.1))
+    robot = reenact.load_robot(write_mjcf(tmp_path / "a.xml", base))
+    still = posed({"left_elbow": np.zeros((60, 3))}, 50, np.tile((0, 0, 0.96), (60, 1)))
+    reference = reenact.retarget_episode(load(write_bvh(tmp_path / "a.bvh", still)), robot)
+
+    def ahead_of_ankle(qpos):
+        data = mujoco.MjData(robot.model)
+        data.qpos = qpos
+        mujoco.mj_forward(robot.model, data)
+        return data.subtree_com[1, 0] - data.body("left_ankle").xpos[0]
+
+    # The sole reaches from 6 cm behind the ankle to 14 cm ahead of it.
+    assert ahead_of_ankle(robot.model.qpos0) < -0.1
+    assert -0.04 < ahead_of_ankle(np.r_[reference.root_pose[30], reference.joint_pos[30]]) < 0.12

@@ -64,6 +64,12 @@ class Humanoid:
         """(3,) at zero."""
         return {name: marker.place for name, marker in self.markers.items()}
 
+    @property
+    def masses(self) -> tuple[list[Marker], Array]:
+        """Each link's centre of mass, and its mass."""
+        bodies = np.flatnonzero(self.robot.model.body_mass * (self.robot.model.body_rootid == 1)).tolist()
+        return [Marker(body, self._data.xipos[body]) for body in bodies], self.robot.model.body_mass[bodies]
+
     def joints_between(self, first: str, second: str) -> set[int]:
         """The model's joints that move one of two markers or parts, and not the other."""
         bodies = [self.parts[name][0] if name in self.parts else self.markers[name].body for name in (first, second)]

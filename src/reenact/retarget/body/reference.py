@@ -14,6 +14,7 @@ from reenact.kinematics.linkages import close_linkages
 from reenact.kinematics.whole_body import WholeBodyIk
 from reenact.retarget.body.contacts import find_contacts
 from reenact.retarget.body.costs import BodyCosts
+from reenact.retarget.body.standing import balance_cost
 from reenact.retarget.resample import Resampler, played_frames, pose_velocity, velocity
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
@@ -37,12 +38,14 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
     """The skeleton is at the control rate."""
     humanoid, contacts = humanoid_of(robot), find_contacts(skeleton)
     costs = BodyCosts(humanoid, skeleton, contacts)
-    solver = WholeBodyIk(humanoid, costs.vectors, [NoSliding(costs.planted)])
+    # A learned tracker finds its own balance, and was trained on motion that follows the person's limbs.
+    balance = [] if "tracker" in robot.config.policies else [balance_cost(humanoid, skeleton, contacts)]
+    solver = WholeBodyIk(humanoid, costs.vectors, [NoSliding(costs.planted), *balance])
     joint_pos, root_pose = solver.solve(costs.root_guess)
     joint_pos, wanted, scale = close_linkages(robot, joint_pos, solver.joint_names), costs.points, costs.scale
     follows = dict(zip(robot.joint_names, (joint_pos != robot.home).any(axis=0), strict=True))
     driven = tuple(name for name in robot.joint_names if name in solver.joint_names or follows[name])
-    del solver, costs  # Their targets would add to the peak of memory, which comes next.
+    del solver, costs, balance  # Their targets would add to the peak of memory, which comes next.
     reached, kept = humanoid.skeleton(joint_pos, root_pose).points, played_frames(episode)
     errors = limb_errors(wanted, reached)[kept]
     scaled = f"Scaled by {scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."
