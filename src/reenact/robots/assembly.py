@@ -13,11 +13,9 @@ from reenact.robots.cameras import add_fixed_camera, find_body
 from reenact.robots.config import AttachedGripper, RobotConfig
 from reenact.robots.description import Description, is_mjcf, locate_model, read_model
 from reenact.robots.grounding import stand_on_floor
-from reenact.robots.limbs import Limbs
+from reenact.robots.limbs import LEG_JOINTS, Limbs
 from reenact.robots.specs import add_floor, compile_bare, mujoco_errors
 from reenact.robots.urdf_limits import Rating
-
-_FEWEST_LEG_JOINTS = 6
 
 
 def assemble(path: Path, config: RobotConfig) -> Description:
@@ -74,12 +72,17 @@ def _joints_like(spec: mujoco.MjSpec, pattern: str, where: str) -> list[mujoco.M
 
 def _needs_free_base(robot: Description, where: str) -> bool:
     """Whether the model is fixed to the world although it stands on legs, as a humanoid's URDF is."""
-    if robot.spec.worldbody.bodies[0].joints or len(robot.spec.joints) < _FEWEST_LEG_JOINTS:
+    if robot.spec.worldbody.bodies[0].joints or not any(map(_may_carry_legs, robot.spec.bodies)):
         return False
     add_floor(probe := robot.spec.copy())
     if is_legged := Limbs(compile_bare(probe, where)).stands:
         robot.notes.append("The model has legs, so its base is free (`free_base: false` in a YAML file to fix it).")
     return is_legged
+
+
+def _may_carry_legs(body: mujoco.MjsBody) -> bool:
+    """A quick test, which saves compiling most arms."""
+    return sum(len(child.find_all("joint")) >= LEG_JOINTS for child in body.bodies) > 1
 
 
 def _amend(robot: Description, path: Path, config: RobotConfig) -> None:

@@ -16,7 +16,9 @@ _MIDDLE, _MIRRORED = 0.01, 0.1
 _LEVEL = 0.05
 # A foot is this many times as long as it is high. A hanging hand is not.
 _FOOT_ASPECT = 1.5
-_LEG_JOINTS, _ARM_JOINTS = 3, 2
+# Shoulders or front legs are at least this share of the robot's size from the hips.
+_TRUNK = 0.2
+LEG_JOINTS, _ARM_JOINTS = 3, 2
 
 
 class Limb(NamedTuple):
@@ -42,11 +44,11 @@ class Limbs:
         self._is_solid = (model.geom_contype | model.geom_conaffinity) != 0
         self._is_solid[[*model.pair_geom1, *model.pair_geom2]] = True
         self._links = [body for body in range(2, model.nbody) if model.body_jntnum[body] and self._is_under[1, body]]
-        self.size = float(np.ptp(self.data.xpos[1:], axis=0).max())
+        self.size = float(np.ptp(self.data.xpos[1:], axis=0).max()) or 1.0
         """In metres."""
         self.side, pairs = max(((axis, self._pairs(axis)) for axis in (Y, X)), key=lambda each: len(each[1]))
         """The axis along which the first limb of each pair lies from the second."""
-        heights = [float(pair[0].tip @ Z) for pair in pairs]
+        heights = [self._bottom(pair[0]) for pair in pairs]
         ground = min([*heights, *self.data.xpos[1:, 2]]) + _LEVEL * self.size
         is_leg = [self._hangs(pair[0]) and height < ground for pair, height in zip(pairs, heights, strict=True)]
         self.legs = [pair for pair, flag in zip(pairs, is_leg, strict=True) if flag]
@@ -56,9 +58,14 @@ class Limbs:
 
     @property
     def stands(self) -> bool:
-        """Whether it has legs for certain. Two limbs alone might be a torso's hanging arms, unless they end in feet."""
-        if len(self.legs) != 1 or self.arms:
-            return bool(self.legs)
+        """Whether it has legs for certain. Limbs that hang might also be a torso's arms, or a hand's fingers."""
+        if not self.legs:
+            return False
+        hips, shoulders = (self.data.xanchor[[pair[0].joints[0] for pair in each]] for each in (self.legs, self.arms))
+        if len(hips) > 1:
+            return bool(np.ptp(hips @ np.cross(self.side, Z)) > _TRUNK * self.size)
+        if (shoulders[:, 2] > hips[0, 2] + _TRUNK * self.size).any():
+            return True
         leg = self.legs[0][0]
         last = self._is_under[self.model.jnt_bodyid[leg.joints[-1]], self.model.geom_bodyid]
         if not len(geoms := np.flatnonzero(last & self._is_solid)):
@@ -90,9 +97,14 @@ class Limbs:
         masses = self.model.body_mass * self._is_under[link]
         return np.asarray(np.average(self.data.xipos, axis=0, weights=masses + 1e-12 * self._is_under[link]))
 
+    def _bottom(self, limb: Limb) -> float:
+        """The height of its tip, or of a lower frame on it, such as a URDF's link for the foot."""
+        frames = self.data.xpos[self._is_under[self.model.jnt_bodyid[limb.joints[0]]]]
+        return float(min(limb.tip[2], frames[:, 2].min()))
+
     def _hangs(self, limb: Limb) -> bool:
         span = limb.tip - self.data.xanchor[limb.joints[0]]
-        return len(limb.joints) >= _LEG_JOINTS and bool(-span @ Z > 0.5 * np.linalg.norm(span))
+        return len(limb.joints) >= LEG_JOINTS and bool(-span @ Z > 0.5 * np.linalg.norm(span))
 
     def _pairs(self, side: Array) -> list[Pair]:
         """Each limb is a largest subtree that keeps to one side of the middle."""
@@ -120,7 +132,7 @@ class Limbs:
         while branches := self.children(link):
             solid = [each for each in branches if self._is_under[each, model.geom_bodyid[self._is_solid]].any()]
             heaviest = max(solid or branches, key=lambda each: model.body_subtreemass[each])
-            is_palm = len(solid or branches) > 1 and len(joints_above(model, link)) - inner > _LEG_JOINTS
+            is_palm = len(solid or branches) > 1 and len(joints_above(model, link)) - inner > LEG_JOINTS
             if is_palm or model.jnt_type[model.body_jntadr[heaviest]] == mujoco.mjtJoint.mjJNT_SLIDE:
                 break
             link = heaviest
