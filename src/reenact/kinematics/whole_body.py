@@ -21,7 +21,7 @@ from reenact.kinematics.motion import Motion
 from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
 from reenact.kinematics.sweep import sweep
 from reenact.kinematics.tree import Flags, Indices, tree_of
-from reenact.robots.couplings import joints_above
+from reenact.robots.couplings import joints_above, with_followers
 
 POSTURE, SMOOTHNESS, BASE_SMOOTHNESS = 0.04, 1.5, 12.0
 """Weights of radians, of radians and of metres. A limb's direction has the weight 1."""
@@ -54,6 +54,9 @@ class WholeBodyIk:
         """Those that it moves. The others stay at home."""
         self._joints, self._tree = robot.index(self.joint_names), tree_of(robot, self.joint_names, free_base=True)[0]
         tree, self._home = self._tree, robot.home[self._joints]
+        for column, name in enumerate(self.joint_names, tree.base):
+            if name in humanoid.bends:
+                tree.lower[column], tree.upper[column] = humanoid.bends[name]
         posture, joint_limits = Posture(tree, self._home, POSTURE), JointLimits(tree, _LIMITS, _LIMIT_MARGIN_RAD)
         smoothness = Smoothness(tree, np.where(np.arange(len(tree.lower)) < 3, BASE_SMOOTHNESS, SMOOTHNESS), order=2)
         markers = MarkerVectors(vectors)
@@ -129,7 +132,8 @@ class WholeBodyIk:
 
     def _all_joints(self, path: Array) -> Array:
         joint_pos = np.tile(self._robot.home, (len(path), 1))
-        joint_pos[:, self._joints] = path[:, 7:]
+        moved = with_followers(dict(zip(self.joint_names, path[:, 7:].T, strict=True)), self._robot.couplings)
+        joint_pos[:, self._robot.index(moved)] = np.column_stack(list(moved.values()))
         return joint_pos
 
 

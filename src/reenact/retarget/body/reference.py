@@ -10,9 +10,11 @@ from reenact.data.skeleton import ARM, LEG, SIDES, middle
 from reenact.geometry.rotations import Y, about_z, multiply, rotate, unit
 from reenact.kinematics.costs import NoSliding
 from reenact.kinematics.humanoid import humanoid_of
+from reenact.kinematics.linkages import close_linkages
 from reenact.kinematics.whole_body import WholeBodyIk
 from reenact.retarget.body.contacts import find_contacts
 from reenact.retarget.body.costs import BodyCosts
+from reenact.retarget.body.standing import balance_cost
 from reenact.retarget.resample import Resampler, played_frames, pose_velocity, velocity
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
@@ -36,13 +38,18 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
     """The skeleton is at the control rate."""
     humanoid, contacts = humanoid_of(robot), find_contacts(skeleton)
     costs = BodyCosts(humanoid, skeleton, contacts)
-    solver = WholeBodyIk(humanoid, costs.vectors, [NoSliding(costs.planted)])
+    # A learned tracker finds its own balance, and was trained on motion that follows the person's limbs.
+    balance = [] if "tracker" in robot.config.policies else [balance_cost(humanoid, skeleton, contacts)]
+    solver = WholeBodyIk(humanoid, costs.vectors, [NoSliding(costs.planted), *balance])
     joint_pos, root_pose = solver.solve(costs.root_guess)
-    driven, wanted, scale = solver.joint_names, costs.points, costs.scale
-    del solver, costs  # Their targets would add to the peak of memory, which comes next.
+    joint_pos, wanted, scale = close_linkages(robot, joint_pos, solver.joint_names), costs.points, costs.scale
+    follows = dict(zip(robot.joint_names, (joint_pos != robot.home).any(axis=0), strict=True))
+    driven = tuple(name for name in robot.joint_names if name in solver.joint_names or follows[name])
+    del solver, costs, balance  # Their targets would add to the peak of memory, which comes next.
     reached, kept = humanoid.skeleton(joint_pos, root_pose).points, played_frames(episode)
     errors = limb_errors(wanted, reached)[kept]
-    notes = [f"Scaled by {scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."]
+    scaled = f"Scaled by {scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."
+    notes = [*humanoid.notes, scaled]
     if (rise := np.ptp(contacts.floor[kept])) > _NOTED_RISE_M:
         notes.append(f"The ground under the source rises and falls by {rise:.2f} m, and is taken as a level floor.")
     if episode.objects:
@@ -72,8 +79,9 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
 
 
 def limb_errors(wanted: dict[str, Array], reached: dict[str, Array]) -> Array:
-    """(T, 8) degrees between the thighs, shins, upper arms and forearms of two skeletons."""
+    """(T, bones) degrees between the thighs, shins, upper arms and forearms that both skeletons have."""
     bones = [(f"{side}_{a}", f"{side}_{b}") for side in SIDES for limb in (LEG, ARM) for a, b in pairwise(limb)]
+    bones = [(a, b) for a, b in bones if b in reached]
     cosines = [(unit(wanted[b] - wanted[a]) * unit(reached[b] - reached[a])).sum(axis=1) for a, b in bones]
     return np.degrees(np.arccos(np.clip(cosines, -1, 1))).T
 
