@@ -10,9 +10,9 @@ from reenact.robots import Robot, posed
 from reenact.robots.motors import driven_joints
 from reenact.settings import ControlSettings
 
-FULL_EFFORT_RAD, FULL_EFFORT_M = 0.8, 0.1
+FULL_EFFORT_RAD, FULL_EFFORT_M = 1.1, 0.1
 """A servo reaches its effort limit at this error."""
-DAMPING_SECONDS = 0.05
+DAMPING_SECONDS = 0.08
 """kd / kp."""
 MOST_DAMPING = 2.0
 """kd h / inertia, for a step h. MuJoCo solves contacts with explicit damping, so more makes a light foot creep."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from reenact.data import Array, Command, State, Teleport
 from reenact.errors import InputError
+from reenact.scenes.perturbation import Perturbation
 from reenact.scenes.servo_law import write_control, write_gains
 from reenact.wire.header import Header
 
@@ -118,6 +119,17 @@ class Physics:
         self._tick += 1
         return self.state()
 
+    def when_served(self) -> tuple[Array, Array, Array]:
+        """The qpos, qvel and solver's warm start at the step at which the next command will take effect."""
+        perturbation, now = self._perturbation, None
+        if perturbation and perturbation.latency_steps and self._tick:
+            now = self.snapshot()
+            self._step_perturbed(perturbation, perturbation.latency_steps)
+        then = self._qpos.copy(), self._qvel.copy(), self.data.qacc_warmstart.copy()
+        if now:
+            self.restore(now)
+        return then
+
     @cached_property
     def _sensing(self) -> tuple[mujoco.MjModel, mujoco.MjData]:
         model = copy.copy(self.model)
@@ -136,10 +148,14 @@ class Physics:
             self._serve(command)
             mujoco.mj_step(self.model, self.data, self._steps_per_tick)
             return
-        step, delayed = self._tick * self._steps_per_tick, self._delayed
-        end = step + self._steps_per_tick
+        step = self._tick * self._steps_per_tick
         # The first command holds from the start, as a real robot is never without one.
-        delayed.append((step and step + perturbation.latency_steps, copy.deepcopy(perturbation.as_served(command))))
+        self._delayed.append((step and step + perturbation.latency_steps, copy.deepcopy(perturbation.as_served(command))))
+        self._step_perturbed(perturbation, self._steps_per_tick)
+
+    def _step_perturbed(self, perturbation: Perturbation, steps: int) -> None:
+        step, delayed = self._tick * self._steps_per_tick, self._delayed
+        end = step + steps
         while step < end:
             while delayed and delayed[0][0] <= step:
                 self._serve(delayed.popleft()[1])

@@ -8,7 +8,6 @@ from reenact.data import Array
 from reenact.planning.ilqr.kernels.structure import Indices, Mechanism
 from reenact.scenes.parameters import servo_dofs
 
-TUNE = np.zeros(16)
 
 
 def indices(values: ArrayLike) -> Indices:
@@ -47,7 +46,6 @@ def mechanism_of(model: mujoco.MjModel, steps: int, is_planned: NDArray[np.bool_
         kp=-model.actuator_biasprm[servos, 1],
         kd=-model.actuator_biasprm[servos, 2],
         effort_limit=effort_limits(model)[servos],
-        tune=TUNE,
     )
 
 

@@ -1,153 +1,160 @@
-"""iLQR on one horizon, in lanes that each try another damping."""
+"""iLQR on one horizon. Each iteration tries a bold and a cautious step side by side, and keeps the better."""
 
 import copy
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import mujoco
 import numpy as np
 
 from reenact.data import Array
+from reenact.planning.ilqr.kernels.backward import solve_backward
+from reenact.planning.ilqr.kernels.forward import follow, roll_out, search_line
+from reenact.planning.ilqr.kernels.linearising import linearise
 from reenact.planning.ilqr.kernels.native import World
 from reenact.planning.ilqr.kernels.objective import Objective
-from reenact.planning.ilqr.kernels.passes import improve, linearise, roll_out, solve_backward
 from reenact.planning.ilqr.kernels.structure import Mechanism, Policy, Quadratic, Trajectory
 
-
-@dataclass(frozen=True)
-class IlqrSettings:
-    pieces: int = 2
-    lanes: int = 2
-    block: int = 3
-    shares: tuple[float, ...] = (1.0, 0.5, 0.2, 0.0)
-    tolerance: float = 0.02
-    give_up: float = 1.5
-    terminal: float = 10.0
-    ramp: float = 0.0
-    least_damping: float = 1e-3
-    ratio: float = 8.0
-    second_share: float = 0.5
+LEAST_DAMPING, _MOST_DAMPING = 0.004, 100.0
+LANES = ((1.0, 1.0), (6.0, 0.7))
+"""Each lane's factor on the damping, and its longest step. The lanes do not depend on the threads, nor do the bits."""
+TERMINAL = 30.0
+"""The factor on the cost of a horizon's last tick, which stands for all that follows."""
 
 
 @dataclass
 class Plan:
-    """A trajectory from a frame on, with the feedback (H, M, 2N) that keeps a robot on it."""
+    """H ticks from a frame on."""
 
     frame: int
     path: Trajectory
     feedback: Array
-    damping: float
+    """(H, M, 2N) that keeps a robot on the path."""
+    damping: float = LEAST_DAMPING
 
     def __len__(self) -> int:
-        return len(self.path.targets)
+        return len(self.feedback)
+
+    def part(self, first: int, end: int) -> "Plan":
+        """A view of these ticks."""
+        steps = (len(self.path.qpos) - 1) // max(1, len(self))
+        states = (each[first * steps : end * steps + 1] for each in self.path[:3])
+        path = Trajectory(*states, self.path.targets[first:end], self.path.costs[first:end])
+        return Plan(self.frame + first, path, self.feedback[first:end], self.damping)
+
+    @property
+    def factors(self) -> Array:
+        return np.r_[np.ones(len(self) - 1), TERMINAL]
+
+    @property
+    def cost(self) -> float:
+        return float(self.path.costs[:-1].sum() + TERMINAL * self.path.costs[-1])
 
 
 class _Lane:
     """The memory of one thread's work."""
 
-    def __init__(self, model: mujoco.MjModel, linear: mujoco.MjModel, shapes: mujoco.MjModel, mechanism: Mechanism, ticks: int) -> None:
-        self._owned = [(each, mujoco.MjData(each)) for each in (model, linear, shapes)]
+    def __init__(self, models: tuple[mujoco.MjModel, ...], plan: Plan, spare: Plan) -> None:
+        self._owned = [(model, mujoco.MjData(model)) for model in models]
         self.world, self.linear, self.shapes = (World.of(*each) for each in self._owned)
-        servos, size = len(mechanism.servos), 2 * len(mechanism.dofs)
-        self.policy = Policy(*(np.zeros((ticks, *shape)) for shape in ((servos, size), (servos,), (), (size,), (size, size))))
-        self.path, self.spare = (empty_path(model, mechanism, ticks) for _ in range(2))
-        self.counts = np.zeros(1)
-
-
-def empty_path(model: mujoco.MjModel, mechanism: Mechanism, ticks: int) -> Trajectory:
-    states = (np.zeros((ticks * mechanism.steps + 1, width)) for width in (model.nq, model.nv, model.nv))
-    return Trajectory(*states, np.zeros((ticks, len(mechanism.servos))), np.zeros(ticks))
-
-
-def part_of(path: Trajectory, steps: int, first: int, end: int) -> Trajectory:
-    """A view of these ticks."""
-    rows = slice(first * steps, end * steps + 1)
-    return Trajectory(path.qpos[rows], path.qvel[rows], path.warm_start[rows], path.targets[first:end], path.costs[first:end])
+        ticks, servos, size = plan.feedback.shape
+        rest = (np.zeros((ticks, *shape)) for shape in ((servos,), (), (size,), (size, size)))
+        self.plan, self.spare, self.policy = plan, spare.path, Policy(plan.feedback, *rest)
 
 
 class Ilqr:
     def __init__(
-        self, model: mujoco.MjModel, shapes: mujoco.MjModel, mechanism: Mechanism, objective: Objective, settings: IlqrSettings, ticks: int, threads: int | None
+        self, model: mujoco.MjModel, shapes: mujoco.MjModel, mechanism: Mechanism, ticks: int, threads: int | None
     ) -> None:
-        self.mechanism, self.objective, self._settings, self._model = mechanism, objective, settings, model
-        linear = copy.copy(model)
+        """`shapes` is the model in which all of the robot's shapes collide, and `ticks` the longest horizon."""
+        self._mechanism, self._model, linear = mechanism, model, copy.copy(model)
+        # It starts from each step's known solution, and only needs its constraint rows.
         linear.opt.jacobian, linear.opt.iterations, linear.opt.noslip_iterations = mujoco.mjtJacobian.mjJAC_DENSE, 1, 0
-        self.lanes = [_Lane(model, linear, shapes, mechanism, ticks) for _ in range(settings.lanes)]
+        self._lanes = [_Lane((model, linear, shapes), self._empty(ticks), self._empty(ticks)) for _ in LANES]
         servos, size = len(mechanism.servos), 2 * len(mechanism.dofs)
-        self._quadratic = Quadratic(*(np.zeros((ticks, *each)) for each in ((size, size + servos), (size,), (size, size), (servos, 5), (servos, 5, 5))))
-        self._helpers = min(threads or len(os.sched_getaffinity(0)), settings.lanes) - 1
+        parts = (size, size + servos), (size,), (size, size), (servos, 5), (servos, 5, 5)
+        self._quadratic = Quadratic(*(np.zeros((ticks, *shape)) for shape in parts))
+        self._helpers = min(threads or len(os.sched_getaffinity(0)), len(LANES)) - 1
         self._pool = ThreadPoolExecutor(max(1, self._helpers))
-        self._zero = np.zeros(size), np.zeros((size, size))
         from collections import Counter; self.stats = Counter()
 
     def close(self) -> None:
         self._pool.shutdown()
 
-    def extended(self, plan: Plan, targets: Array) -> Plan | None:
-        """With these targets after its own. None if the physics blows up."""
-        lane, known, ticks = self.lanes[0], len(plan), len(plan) + len(targets)
-        path = empty_path(self._model, self.mechanism, ticks)
-        for whole, own in zip(path, plan.path, strict=True):
+    def start(self, frame: int, state: tuple[Array, ...]) -> Plan:
+        """A plan of no ticks, from a qpos, a qvel and the solver's warm start."""
+        plan = replace(self._empty(0), frame=frame)
+        for rows, values in zip(plan.path, state, strict=False):
+            rows[0] = values
+        return plan
+
+    def targets(self, plan: Plan, tick: int, state: tuple[Array, ...]) -> Array:
+        """(M,) that bring a robot in this state back to the plan."""
+        lane, targets = self._lanes[0], np.empty(len(self._mechanism.servos))
+        lane.world.qpos[:], lane.world.qvel[:] = state[:2]
+        follow(self._mechanism, lane.world, plan.path, lane.policy._replace(feedback=plan.feedback), 0.0, tick, targets)
+        return targets
+
+    def extended(self, objective: Objective, plan: Plan, targets: Array, state: tuple[Array, ...] = ()) -> Plan | None:
+        """With these targets after its own; None if the physics blows up. With a `state`, all is rolled out from it."""
+        nominal = replace(self._empty(len(plan) + len(targets)), frame=plan.frame, damping=plan.damping)
+        for whole, own in zip((*nominal.path, nominal.feedback), (*plan.path, plan.feedback), strict=True):
             whole[: len(own)] = own
-        path.targets[known:] = targets
-        feedback = np.concatenate([plan.feedback, np.zeros((len(targets), *plan.feedback.shape[1:]))])
-        policy = lane.policy._replace(feedback=feedback)
-        reached = roll_out(self.mechanism, self.objective, lane.world, lane.shapes, plan.frame, path, policy, 0.0, known, np.full(ticks, np.inf), np.ones(ticks), self._quadratic, path)
-        return Plan(plan.frame, path, feedback, plan.damping) if reached == ticks else None
+        nominal.path.targets[len(plan) :] = targets
+        lane, path = self._lanes[0], copy.deepcopy(nominal.path) if state else nominal.path
+        for rows, values in zip(path, state, strict=False):
+            rows[0] = values
+        given = plan.frame, nominal.path, lane.policy._replace(feedback=nominal.feedback), 0.0
+        ticks = 0 if state else len(plan), len(nominal)
+        is_sound = roll_out(self._mechanism, objective, lane.world, lane.shapes, *given, *ticks, self._quadratic, path)
+        return replace(nominal, path=path) if is_sound else None
 
-    def factors(self, ticks: int) -> Array:
-        s = self._settings
-        weights = np.exp(-np.arange(ticks)[::-1] / (s.ramp + 1e-9))
-        return 1 + (s.terminal - 1) * weights / weights.sum()
-
-    def cost(self, plan: Plan) -> float:
-        return float(self.factors(len(plan)) @ plan.path.costs)
-
-    def iterate(self, plan: Plan, first: int = 0, is_linearised: bool = False) -> bool:
-        """Improve the plan's ticks from `first` on, in place. False if no lane found a lower cost."""
-        mechanism, settings, ticks, frame = self.mechanism, self._settings, len(plan) - first, plan.frame + first
-        path, factors = part_of(plan.path, mechanism.steps, first, len(plan)), self.factors(len(plan))[first:]
-        edges = np.linspace(0, ticks, len(self.lanes) + 1).astype(int).tolist()
-        dampings = plan.damping * settings.ratio ** np.arange(len(self.lanes))
+    def improve(self, objective: Objective, plan: Plan, pieces: int, *, is_linearised: bool = False) -> bool:
+        """One iteration, in place. False if no lane found a lower cost; the plan then stays linearised."""
+        edges = [len(plan) * number // len(LANES) for number in range(len(LANES) + 1)]
 
         def model(number: int) -> None:
-            lane = self.lanes[number]
-            linearise(mechanism, self.objective, lane.linear, lane.shapes, frame, path, edges[number], edges[number + 1], settings.pieces, self._quadratic)
-
-        def step(number: int) -> float:
-            lane, damping = self.lanes[number], np.full(len(mechanism.servos), dampings[number])
-            promised = solve_backward(mechanism, self._quadratic, factors, damping, *self._zero, lane.policy)
-            if not promised > 0:
-                return np.inf
-            for own, start in zip(lane.path[:3], path[:3], strict=True):
-                own[0] = start[0]
-            shares = np.array(settings.shares) * settings.second_share**number
-            reached = improve(mechanism, self.objective, lane.world, lane.shapes, frame, path, lane.policy, shares, settings.block, settings.tolerance * promised, settings.give_up * promised, factors, self._quadratic, lane.spare, lane.path, lane.counts)
-            return float(factors @ lane.path.costs[:ticks]) if reached == ticks else np.inf
+            lane, ticks = self._lanes[number], edges[number : number + 2]
+            linearise(self._mechanism, objective, lane.linear, lane.shapes, plan.frame, plan.path, *ticks, pieces, self._quadratic)
 
         if not is_linearised:
             self._in_lanes(model)
-        costs = self._in_lanes(step)
-        best = int(np.argmin(costs))
-        self.stats["it"] += ticks / 50
-        if not costs[best] < factors @ path.costs:
-            plan.damping = min(100.0, 4 * plan.damping + 0.01)
-            self.stats["fail"] += ticks / 50
+        costs = self._in_lanes(partial(self._step, objective, plan, plan.factors))
+        best = costs.index(min(costs))
+        self.stats["it"] += len(plan) / 50
+        if not costs[best] < plan.cost:
+            plan.damping = min(_MOST_DAMPING, 4 * plan.damping + 0.01)
+            self.stats["fail"] += len(plan) / 50
             return False
-        self.stats[f"w{best}"] += ticks / 50
-        lane = self.lanes[best]
-        for own, new in zip(path, part_of(lane.path, mechanism.steps, 0, ticks), strict=True):
+        found = self._lanes[best].plan.part(0, len(plan))
+        for own, new in zip((*plan.path, plan.feedback), (*found.path, found.feedback), strict=True):
             own[:] = new
-        plan.feedback[first:] = lane.policy.feedback[:ticks]
-        plan.damping = max(settings.least_damping, plan.damping * (1 / 3 if best == 0 else 1.5))
+        plan.damping = min(_MOST_DAMPING, max(LEAST_DAMPING, plan.damping * (1.5 if best else 1 / 3)))
         return True
 
+    def _step(self, objective: Objective, plan: Plan, factors: Array, number: int) -> float:
+        """The cost that one lane reaches."""
+        lane, (damping, longest) = self._lanes[number], LANES[number]
+        if not solve_backward(self._mechanism, self._quadratic, factors, damping * plan.damping, lane.policy) > 0:
+            return np.inf
+        given = plan.frame, plan.path, lane.policy, longest, factors, self._quadratic
+        if not search_line(self._mechanism, objective, lane.world, lane.shapes, *given, lane.spare, lane.plan.path):
+            return np.inf
+        return lane.plan.part(0, len(plan)).cost
+
+    def _empty(self, ticks: int) -> Plan:
+        model, mechanism, servos = self._model, self._mechanism, len(self._mechanism.servos)
+        states = (np.zeros((ticks * mechanism.steps + 1, width)) for width in (model.nq, model.nv, model.nv))
+        path = Trajectory(*states, np.zeros((ticks, servos)), np.zeros(ticks))
+        return Plan(0, path, np.zeros((ticks, servos, 2 * len(mechanism.dofs))))
+
     def _in_lanes[R](self, work: Callable[[int], R]) -> list[R]:
-        """This thread takes part, as waking another takes as long as a tick of physics."""
+        """The calling thread takes part, which saves waking it again."""
         results: dict[int, R] = {}
-        waiting = iter(range(len(self.lanes)))
+        waiting = iter(range(len(LANES)))
 
         def take() -> None:
             for number in waiting:
@@ -157,4 +164,4 @@ class Ilqr:
         take()
         for helper in helpers:
             helper.result()
-        return [results[number] for number in range(len(self.lanes))]
+        return [results[number] for number in range(len(LANES))]

@@ -30,27 +30,29 @@ class TrackingWeights:
 
     links: float = 100.0
     height: float = 0.0
-    local: float = 50.0
-    soles: float = 25.0
-    sole_height: float = 0.0
+    local: float = 110.0
+    soles: float = 30.0
+    sole_height: float = 30.0
     objects: float = 100.0
-    linear_from_m: float = 0.05
-    local_linear_from_m: float = 0.05
-    base_turn: float = 10.0
-    joints: float = 1.0
-    base_velocity: float = 0.3
-    base_spin: float = 0.1
-    joint_velocity: float = 0.01
-    acceleration: float = 0.1
-    targets: float = 0.07
-    effort: float = 3.0
+    linear_from_m: float = 0.12
+    capture: float = 50.0
+    capture_s: float = 0.27
+    la: float = 0.8
+    adapt: float = 0.5
+    base_turn: float = 6.0
+    joints: float = 0.25
+    base_velocity: float = 0.2
+    base_spin: float = 0.03
+    joint_velocity: float = 0.003
+    acceleration: float = 0.07
+    targets: float = 0.06
+    effort: float = 1.5
     effort_from: float = 0.85
     range: float = 100.0
     speed: float = 0.3
     clearance: float = 300.0
     clearance_m: float = 0.005
-    hover_m: float = 0.03
-    flat_m: float = 0.0
+    hover_m: float = 0.05
     smoothing: float = 1.0
 
 
@@ -61,7 +63,7 @@ def tracking_objective(
     robot, reference, layout = scene.robot, simulation.reference, simulation.header.layout
     assert reference and layout.root
     qpos = reference.qpos_in(layout, simulation.state.qpos)
-    qvel, poses, size = _velocities(model, qpos, weights.smoothing), body_poses(scene, qpos), _size(scene)
+    qvel, poses, size = _velocities(model, qpos, weights.smoothing), body_poses(scene, qpos), size_of(scene)
     links = [model.body(name).id for name in dict.fromkeys((robot.base, *tracked_links(robot))) if not _is_finger(scene, name)]
     feet, corners, radii = _soles(scene)
     objects = [model.body(name).id for name in sorted(reference.objects.keys() & layout.objects.keys())]
@@ -69,7 +71,7 @@ def tracking_objective(
     offsets = np.vstack([np.zeros((len(links), 3)), corners, np.tile(_CORNERS, (len(objects), 1))])
     paths = np.ascontiguousarray(poses[:, bodies, :3] + rotate(poses[:, bodies, 3:], offsets))
     soles, floor = len(links) + np.arange(len(feet)), model.geom_pos[scene.floor, 2]
-    paths[:, soles, 2] = floor + radii + _grounded(paths[:, soles, 2] - radii - floor, weights.hover_m * size, weights.flat_m * size)
+    paths[:, soles, 2] = floor + radii + _grounded(paths[:, soles, 2] - radii - floor, weights.hover_m * size)
     point_weights = np.repeat(
         [
             np.array([weights.links, weights.height, weights.local]) / len(links),
@@ -92,8 +94,10 @@ def tracking_objective(
     kp, kd = -model.actuator_biasprm[:, 1], -model.actuator_biasprm[:, 2]
     targets = qpos[:, layout.qpos_index] + np.divide(kd, kp, out=np.zeros(len(kp)), where=kp > 0) * qvel[:, joints]
     targets[:-1] = (targets[:-1] + targets[1:]) / 2  # A command holds for the whole tick, so it aims at its middle.
-    rating = rating[mechanism.servos]
-    of_joints = weights.acceleration, weights.targets, weights.effort / rating**2, weights.effort_from * rating
+    masses = model.body_mass * scene.is_link
+    centre = np.einsum("b,tbi->ti", masses / masses.sum(), poses[..., :3] + rotate(poses[..., 3:], model.body_ipos))
+    seconds = weights.capture_s * size**0.5
+    rough = np.sqrt(np.mean(np.diff(qpos[:, layout.qpos_index], 2, axis=0) ** 2)) * 2500
     return Objective(
         qpos=qpos,
         qvel=qvel,
@@ -102,14 +106,20 @@ def tracking_objective(
         state_weights=of_state[:, mechanism.dofs].ravel(),
         state_bounds=np.ascontiguousarray(bounds[:, mechanism.dofs].reshape(-1, 3)),
         bound_places=places[mechanism.dofs],
-        joint_weights=np.column_stack(np.broadcast_arrays(*of_joints)),
+        acceleration_weight=weights.acceleration * (8 / max(4, rough)) ** weights.adapt,
+        acceleration_linear_from=weights.la,
+        target_weight=weights.targets,
+        effort_weight=weights.effort,
+        effort_bounds=weights.effort_from * rating[mechanism.servos],
         point_bodies=bodies,
         point_offsets=offsets,
         point_paths=paths,
         point_weights=point_weights / size**2,
-        linear_from_m=np.array([weights.linear_from_m, weights.local_linear_from_m]) * size,
-        sole_points=soles,
-        sole_heights=floor + radii,
+        linear_from_m=weights.linear_from_m * size,
+        capture_path=centre + seconds * CONTROL_HZ * gaussian_filter1d(centre, weights.smoothing, axis=0, order=1, mode="nearest"),
+        shift=np.zeros(3),
+        capture_seconds=seconds,
+        capture_weight=weights.capture / size**2,
         clearance=weights.clearance_m * size + scene.least_distances,
         clearance_weight=weights.clearance / size**2,
     )
@@ -132,7 +142,7 @@ def _home(scene: CollisionModel) -> Array:
     return body_poses(scene, np.r_[0, 0, 0, 1, 0, 0, 0, scene.home[7:]][None])[0]
 
 
-def _size(scene: CollisionModel) -> float:
+def size_of(scene: CollisionModel) -> float:
     return float(max(0.1, -_home(scene)[:, 2].min()) / _LEG_M)
 
 
@@ -148,11 +158,10 @@ def _soles(scene: CollisionModel) -> tuple[np.ndarray, Array, Array]:
     return spheres.bodies[chosen], spheres.centres[chosen], spheres.radii[chosen]
 
 
-def _grounded(heights: Array, hover_m: float, flat_m: float) -> Array:
+def _grounded(heights: Array, hover_m: float) -> Array:
     """(T, 4 F) of the soles' corners, with no foot in the floor, and with the lowest on it unless it is well above."""
     if not heights.size:
         return heights
     by_foot = heights.reshape(len(heights), -1, 4)
     by_foot = by_foot - gaussian_filter1d(heights.min(axis=1).clip(max=hover_m), 3, mode="nearest")[:, None, None]
-    heights = (by_foot - by_foot.min(axis=2, keepdims=True).clip(max=0)).reshape(heights.shape)
-    return heights * (heights / flat_m).clip(0, 1) if flat_m else heights
+    return np.asarray(by_foot - by_foot.min(axis=2, keepdims=True).clip(max=0)).reshape(heights.shape)

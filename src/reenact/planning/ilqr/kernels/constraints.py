@@ -24,7 +24,6 @@ def add_constraint_derivatives(mechanism: Mechanism, world: World, out: Array) -
     jacobian, laws = array_at(arena.efc_J, (arena.nefc, count), np.float64), array_at(arena.efc_KBIP, (arena.nefc, 4), np.float64)
     weights, forces = array_at(arena.efc_D, arena.nefc, np.float64), array_at(arena.efc_force, arena.nefc, np.float64)
     touched, by_position = np.empty(count, np.intp), np.empty(count)
-    tune = mechanism.tune
     for row in range(arena.nefc):
         # A joint that sticks in its dry friction would seem to need no control, so that friction is left out.
         if kinds[row] < _FIRST_OF_CONTACTS and kinds[row] not in _DRY_FRICTION and forces[row] != 0:
@@ -52,13 +51,12 @@ def add_constraint_derivatives(mechanism: Mechanism, world: World, out: Array) -
             if levers[dof, 0] != 0 or levers[dof, 1] != 0 or levers[dof, 2] != 0:
                 touched[used], used = dof, used + 1
         for row in range(first, first + rows):
-            share = 1.0 if forces[row] != 0 else tune[0]
-            if share:
+            if forces[row] != 0:
                 direction = _direction(contact, row - first, is_pyramid)
                 for dof in touched[:used]:
                     by_position[dof] = laws[row, 0] * laws[row, 2] * dot(normal, vector_at(levers[dof], 0))
                     by_position[dof] += dot(direction, vector_at(turning[dof], 0))
-                _add_row(out, jacobian[row], share * weights[row], laws[row, 1], by_position, touched[:used])
+                _add_row(out, jacobian[row], weights[row], laws[row, 1], by_position, touched[:used])
 
     for dof in range(count):  # A force's lever arms change as the robot moves.
         above = mechanism.dof_last[dof]

@@ -46,7 +46,6 @@ class Mechanism(NamedTuple):
     kd: Array
     effort_limit: Array
     """(M,) each. A servo with no limit has an infinite one."""
-    tune: Array
 
 
 class Trajectory(NamedTuple):

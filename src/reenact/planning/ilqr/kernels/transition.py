@@ -10,6 +10,9 @@ from reenact.planning.ilqr.kernels.native import World
 from reenact.planning.ilqr.kernels.rigid_body import add_rigid_body_derivatives
 from reenact.planning.ilqr.kernels.structure import Mechanism
 
+_SATURATED_SHARE = 0.3
+"""Of its gains, which a saturated servo keeps in the linear model. With none, no step could bring it back."""
+
 
 @compiled
 def acceleration_derivative(mechanism: Mechanism, world: World, out: Array) -> None:
@@ -34,7 +37,7 @@ def acceleration_derivative(mechanism: Mechanism, world: World, out: Array) -> N
             constrained[row, column] = forces[dofs[row], 2, dofs[column]]
     for servo, slot in enumerate(mechanism.servo_slots):
         is_saturated = abs(world.actuator_force[mechanism.servos[servo]]) >= mechanism.effort_limit[servo]
-        share = mechanism.tune[1] if is_saturated else 1.0
+        share = _SATURATED_SHARE if is_saturated else 1.0
         sides[slot, slot] -= share * mechanism.kp[servo]
         sides[slot, size + slot] -= share * mechanism.kd[servo]
         sides[slot, 2 * size + servo] = share * mechanism.kp[servo]

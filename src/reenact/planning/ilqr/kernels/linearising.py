@@ -1,0 +1,37 @@
+"""The quadratic model of a trajectory."""
+
+import numpy as np
+
+from reenact.planning.ilqr.kernels import compiled
+from reenact.planning.ilqr.kernels.native import World, mj_forward
+from reenact.planning.ilqr.kernels.objective import Objective, set_control, set_state, tick_cost
+from reenact.planning.ilqr.kernels.structure import Mechanism, Quadratic, Trajectory
+from reenact.planning.ilqr.kernels.transition import acceleration_derivative, integrate
+
+
+@compiled
+def linearise(
+    mechanism: Mechanism,
+    objective: Objective,
+    world: World,
+    shapes: World,
+    frame: int,
+    path: Trajectory,
+    first: int,
+    end: int,
+    pieces: int,
+    out: Quadratic,
+) -> None:
+    """The ticks from `first` to `end`. Each has so many pieces, whose middle step stands for all of its steps."""
+    steps, acceleration = mechanism.steps, np.empty((len(mechanism.dofs), out.transition.shape[2]))
+    for tick in range(first, end):
+        set_control(mechanism, objective, world, frame + tick, path.targets[tick])
+        for piece in range(pieces):
+            begin, stop = steps * piece // pieces, steps * (piece + 1) // pieces
+            row = tick * steps + (begin + stop) // 2
+            set_state(world, path, row, row + 1)  # The next step's warm start is this one's solution.
+            mj_forward(world.model, world.data)
+            acceleration_derivative(mechanism, world, acceleration)
+            for step in range(begin, stop):
+                integrate(mechanism, acceleration, world.qvel, step == 0, out.transition[tick])
+        tick_cost(mechanism, objective, shapes, path, tick, frame + tick + 1, out, np.bool_(True))
