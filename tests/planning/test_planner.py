@@ -33,7 +33,9 @@ def angle(value):
 
 @pytest.mark.parametrize("optimiser", [Blend, CrossEntropy])
 def test_each_optimiser_brings_a_joint_to_where_the_cost_wants_it(tmp_path, optimiser):
-    angles = planned_angles(pendulum(tmp_path), [Term("aim", angle(0.06), 1.0)], optimiser, SAMPLING_BUDGETS["thorough"])
+    angles = planned_angles(
+        pendulum(tmp_path), [Term("aim", angle(0.06), 1.0)], optimiser, SAMPLING_BUDGETS["thorough"]
+    )
     assert np.abs(angles[50:] - 0.06).mean() < 0.02
 
 
@@ -41,7 +43,9 @@ def test_it_goes_back_from_a_limit_that_it_saw_too_late(tmp_path):
     robot, gate = pendulum(tmp_path), (np.arange(100) >= 60) & (np.arange(100) <= 65)
     terms = [Term("stay", angle(0.0), 0.1), Term("gate", angle(0.15), 5.0, gate, limit_m=0.03)]
     misses = [
-        np.abs(planned_angles(robot, terms, budget=SamplingBudget(Horizon(10, 5, retries), 2, 5, 1, 0.0))[[60, 65]] - 0.15).max()
+        np.abs(
+            planned_angles(robot, terms, budget=SamplingBudget(Horizon(10, 5, retries), 2, 5, 1, 0.0))[[60, 65]] - 0.15
+        ).max()
         for retries in (0, 8)
     ]
     assert misses[0] > 0.03 > misses[1]

@@ -35,7 +35,11 @@ def check_limited(run: Run, findings: Iterable[Finding]) -> Iterator[Finding]:
         window = (start - BEFORE_SECONDS <= time) & (time <= start + AFTER_SECONDS)
         seconds = {what: at[window].sum(axis=0) / rate for what, at in is_out_of.items()}
         named = {
-            what: [name for own, name in sorted(zip(-each, robot.joint_names, strict=True)) if -own >= LASTING_SECONDS and name not in robot.fingers]
+            what: [
+                name
+                for own, name in sorted(zip(-each, robot.joint_names, strict=True))
+                if -own >= LASTING_SECONDS and name not in robot.fingers
+            ]
             for what, each in seconds.items()
         }
         joints = list(dict.fromkeys(name for names in named.values() for name in names))

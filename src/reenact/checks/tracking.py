@@ -10,8 +10,7 @@ from reenact.checks.ik import off_target
 from reenact.checks.links import LinkErrors
 from reenact.checks.run import Run
 from reenact.checks.series import past_limit
-from reenact.data import Array, Finding, FindingKind, IkResult, Layout, Reference, State, judged_joints
-from reenact.data import PLANNER
+from reenact.data import PLANNER, Array, Finding, FindingKind, IkResult, Layout, Reference, State, judged_joints
 from reenact.geometry.poses import compose, pose_errors
 from reenact.geometry.rotations import turn_between
 from reenact.kinematics.forward import Kinematics

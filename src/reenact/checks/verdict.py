@@ -13,9 +13,8 @@ from reenact.checks.stalls import check_stalls
 from reenact.checks.support import KINDS as KINDS_OF_SUPPORT
 from reenact.checks.survey import Survey
 from reenact.checks.teleports import check_teleports
-from reenact.data import Finding, Outcome
+from reenact.data import PLANNER, Finding, Outcome
 from reenact.data import FindingKind as Kind
-from reenact.data import PLANNER
 from reenact.settings import CheckSettings
 
 

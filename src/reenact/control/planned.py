@@ -4,23 +4,22 @@ import mujoco
 import numpy as np
 
 from reenact.control.servos import require_floating
-from reenact.data import Array, Command, ControllerInfo, Reference, State
-from reenact.data import PLANNER
+from reenact.data import PLANNER, Array, Command, ControllerInfo, Reference, State
 from reenact.robots import Robot, posed
 from reenact.robots.motors import driven_joints
 from reenact.settings import ControlSettings
 
-FULL_EFFORT_RAD, FULL_EFFORT_M = 1.1, 0.1
+FULL_EFFORT_RAD, FULL_EFFORT_M = 1.3, 0.15
 """A servo reaches its effort limit at this error."""
-DAMPING_SECONDS = 0.08
+DAMPING_SECONDS = 0.11
 """kd / kp."""
-MOST_DAMPING = 2.0
+MOST_DAMPING = 2.5
 """kd h / inertia, for a step h. MuJoCo solves contacts with explicit damping, so more makes a light foot creep."""
 _STIFFEST_RAD_S = 120.0
 
 
 class PlannedServos:
-    """On their own they only hold the reference's joint angles. The planner finds the targets that balance the robot."""
+    """Alone they only hold the reference's joint angles. The planner finds the targets that balance the robot."""
 
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
         require_floating(robot, PLANNER)
@@ -34,8 +33,10 @@ class PlannedServos:
         self.kp, self.kd = np.where(is_finger & robot.gains.any(axis=0), robot.gains, gains)
         self.is_planned = (self.kp > 0) & ~is_finger
         """(J,). Fingers follow the reference."""
-        unlimited = [name for name, own in zip(robot.joint_names, self.kp, strict=True) if own and not robot.effort_limit(name)]
-        note = f"{robot.name} has no effort limit for these joints, so the plan may need stronger motors than the robot has: "
+        unlimited = [
+            name for name, own in zip(robot.joint_names, self.kp, strict=True) if own and not robot.effort_limit(name)
+        ]
+        note = f"{robot.name} gives these joints no effort limit, so the plan may be too much for real motors: "
         self.info = ControllerInfo(
             name=PLANNER,
             refined="quick" if settings.refine == "off" else settings.refine,
@@ -59,7 +60,9 @@ def _ratings(robot: Robot) -> Array:
     ]
     places, weight = posed(model, robot.home_qpos(model)).xipos[1:], model.body_mass.sum() * 9.81
     estimate = weight * np.where(robot.slides, 1.0, np.linalg.norm(places - places[0], axis=1).max() / 3)
-    return np.asarray(np.where(limits > 0, limits, estimate) * (np.array(has_motor) | np.isin(robot.joint_names, list(robot.fingers))))
+    return np.asarray(
+        np.where(limits > 0, limits, estimate) * (np.array(has_motor) | np.isin(robot.joint_names, list(robot.fingers)))
+    )
 
 
 def _inertia(robot: Robot) -> Array:

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.config import find_config
-from reenact.data import FindingKind, Reference, Teleport
-from reenact.data import PLANNER
+from reenact.data import PLANNER, FindingKind, Reference, Teleport
 from reenact.errors import DamageError, InputError, ReenactError, UnknownNameError
 from reenact.files import sha256_of
 from reenact.hardware.model_changes import model_changes
@@ -115,7 +114,11 @@ class Rehearsal:
         if not outcome or not outcome.success:
             return Check("physics", False, f"the rehearsal failed: {outcome.failure if outcome else 'it is cut off'}")
         if controller.name == PLANNER:
-            return Check("physics", False, "the planner's commands have no feedback, so a real robot would fall; replay under a policy")
+            return Check(
+                "physics",
+                False,
+                "the planner's commands have no feedback, so a real robot would fall; replay under a policy",
+            )
         if self.is_g1 and (controller.name not in _G1_CONTROLLERS or len(self.joints) != 29):
             return Check("physics", False, f"a G1 runs {', '.join(_G1_CONTROLLERS)}, with --hands none")
         if controller.refined:

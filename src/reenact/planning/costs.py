@@ -11,6 +11,8 @@ from reenact.data import Array
 from reenact.geometry.rotations import lengths, rotate
 from reenact.kinematics.collisions import CollisionModel
 
+CORNERS = 0.1 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
+"""A frame's pose is measured by these points in it, in metres."""
 LEAD_IN = 2
 """How many frames before a window's first it holds too, for differences."""
 

@@ -11,6 +11,7 @@ from reenact.geometry.rotations import conjugate, rotate
 from reenact.kinematics.collisions import CollisionModel
 from reenact.kinematics.grasps import closings_of
 from reenact.planning.costs import (
+    CORNERS,
     Acceleration,
     Collision,
     Cost,
@@ -23,8 +24,6 @@ from reenact.planning.costs import (
 )
 from reenact.sim import Simulation
 
-# A frame's pose is measured by these points in it, in metres.
-_CORNERS = 0.1 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
 # A gripper's closing is meant for the task's object if it is this near to it, and then moves at least this far.
 _NEAR_M, _CARRIED_M = 0.1, 0.02
 # Before it closes, the gripper moves over to the object in this time, and is there for this long.
@@ -64,9 +63,9 @@ def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: W
         return Points(bodies, wanted[:, bodies, :3])
 
     def corners(body: str, body_from_frame: Array, path: Array) -> Position:
-        in_body = body_from_frame[:3] + rotate(body_from_frame[3:], _CORNERS)
-        paths = path[:, None, :3] + rotate(path[:, None, 3:], _CORNERS)
-        return Position(Points(np.full(len(_CORNERS), model.body(body).id), paths, in_body))
+        in_body = body_from_frame[:3] + rotate(body_from_frame[3:], CORNERS)
+        paths = path[:, None, :3] + rotate(path[:, None, 3:], CORNERS)
+        return Position(Points(np.full(len(CORNERS), model.body(body).id), paths, in_body))
 
     links = origins(*tracked_links(robot))
     # The origins of a walking robot's links say enough of its pose. They say nothing of a wrist's roll or a finger.

@@ -33,7 +33,9 @@ class SamplingBudget:
 
 SAMPLING_BUDGETS = {
     "quick": SamplingBudget(Horizon(frames=40, keep=15, retries=3), groups=2, group=5, rounds=1, good_enough_m=0.0),
-    "thorough": SamplingBudget(Horizon(frames=40, keep=10, retries=8), groups=4, group=4, rounds=3, good_enough_m=0.035),
+    "thorough": SamplingBudget(
+        Horizon(frames=40, keep=10, retries=8), groups=4, group=4, rounds=3, good_enough_m=0.035
+    ),
 }
 _WIDEST = 4.0
 

@@ -24,7 +24,7 @@ class ControlSettings(Options):
     )
     refine: str = option(
         "off",
-        "follow the motion more closely, by trying the future before acting; the planner's budget (default there: quick)",
+        "follow the motion more closely, by trying the future before acting; for the planner, off means quick",
         choices=("off", "quick", "thorough"),
     )
     threads: int | None = option(

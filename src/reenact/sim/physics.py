@@ -150,7 +150,9 @@ class Physics:
             return
         step = self._tick * self._steps_per_tick
         # The first command holds from the start, as a real robot is never without one.
-        self._delayed.append((step and step + perturbation.latency_steps, copy.deepcopy(perturbation.as_served(command))))
+        self._delayed.append(
+            (step and step + perturbation.latency_steps, copy.deepcopy(perturbation.as_served(command)))
+        )
         self._step_perturbed(perturbation, self._steps_per_tick)
 
     def _step_perturbed(self, perturbation: Perturbation, steps: int) -> None:

@@ -11,8 +11,7 @@ import msgspec
 import mujoco
 import numpy as np
 
-from reenact.data import Actuation, ControllerInfo, Reference
-from reenact.data import PLANNER
+from reenact.data import PLANNER, Actuation, ControllerInfo, Reference
 from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.robots import Robot, layout_of
@@ -91,7 +90,8 @@ def _on_models_motors(controller: ControllerInfo, robot: Robot) -> ControllerInf
 def _check_perturbations(sizes: dict[str, float], robot: Robot, controller: ControllerInfo) -> list[str]:
     """Refuse those that the controller cannot run under. Gives a note on each that has no effect."""
     if controller.refined and "noise" in sizes:
-        raise InputError(f"{'The planner' if controller.name == PLANNER else '--refine'} plans on exact states, so it does not go with --perturb noise. Leave one out.")
+        what = "--controller planner" if controller.name == PLANNER else "--refine"
+        raise InputError(f"{what} plans on exact states, so it does not go with --perturb noise. Leave one out.")
     notes = []
     if "push" in sizes and not robot.floating:
         notes.append(f"--perturb push {NO_EFFECT}: {robot.name} is bolted down.")

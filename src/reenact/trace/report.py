@@ -8,8 +8,7 @@ from typing import Any
 
 import msgspec
 
-from reenact.data import Finding, FindingKind, Outcome
-from reenact.data import PLANNER
+from reenact.data import PLANNER, Finding, FindingKind, Outcome
 from reenact.errors import DamageError
 from reenact.files import write_json
 from reenact.trace.folders import REPORT
@@ -124,5 +123,9 @@ def summarise(folder: Path) -> str:
                 line += f" over the {tracking['joints']} of {tracking['joints_driven']} joints that it follows"
         if "mean_rad" in (gap := report.get("real_gap", {})):
             line += f", {gap['mean_rad']:.3f} rad from the real robot's joints ({gap['max_rad']:.3f} at most)"
-    limited = [f"At {each.worst_time:.2f} s, {each.text}." for each in outcome.findings if each.kind == FindingKind.LIMITED]
-    return "\n  ".join([line + ".", *limited[: not outcome.success], *(str(path) for path in sorted(folder.glob("[!.]*")))])
+    limited = [
+        f"At {each.worst_time:.2f} s, {each.text}." for each in outcome.findings if each.kind == FindingKind.LIMITED
+    ]
+    return "\n  ".join(
+        [line + ".", *limited[: not outcome.success], *(str(path) for path in sorted(folder.glob("[!.]*")))]
+    )

@@ -1,6 +1,5 @@
 """`--refine`: planning an episode's commands before it is played, and keeping them only if they do no worse."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from reenact.control import Controller
 from reenact.control.pd import Pd
 from reenact.control.planned import PlannedServos
 from reenact.control.protocol import Batches
-from reenact.data import Action, Array, ControllerInfo, FindingKind, GiveUp, Outcome, Reference, State, Where
+from reenact.data import Array, ControllerInfo, FindingKind, Outcome, Reference, Where
 from reenact.geometry.rotations import lengths
 from reenact.kinematics.collisions import CollisionModel
 from reenact.pipeline.replay.stepping import Playback, lock_step, start_simulation
@@ -20,8 +19,8 @@ from reenact.planning.demonstration import Weights, demonstration_cost
 from reenact.planning.joint_offsets import JointOffsets
 from reenact.planning.optimisers import Blend, CrossEntropy
 from reenact.planning.planner import Planner
-from reenact.planning.sampling import SAMPLING_BUDGETS, SamplingSearch
 from reenact.planning.reference_offsets import ReferenceOffsets
+from reenact.planning.sampling import SAMPLING_BUDGETS, SamplingSearch
 from reenact.plugins import has_hook
 from reenact.robots import Robot
 from reenact.settings import ReplaySettings

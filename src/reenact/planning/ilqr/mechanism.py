@@ -9,16 +9,20 @@ from reenact.planning.ilqr.kernels.structure import Indices, Mechanism
 from reenact.scenes.parameters import servo_dofs
 
 
-
 def indices(values: ArrayLike) -> Indices:
     return np.ascontiguousarray(values, np.intp)
 
 
-def mechanism_of(model: mujoco.MjModel, steps: int, is_planned: NDArray[np.bool_], is_locked: NDArray[np.bool_]) -> Mechanism:
-    """`model` has the servos' gains. `is_planned` (nu,) marks servos, and `is_locked` (nv,) what the linear model omits."""
+def mechanism_of(
+    model: mujoco.MjModel, steps: int, is_planned: NDArray[np.bool_], is_locked: NDArray[np.bool_]
+) -> Mechanism:
+    """`model` has the servos' gains. `is_planned` is (nu,), and `is_locked` (nv,) what the linear model omits."""
     first, last, weld = np.arange(model.nv), np.arange(model.nv), model.body_weldid
     kinds, joint = model.jnt_type, mujoco.mjtJoint
-    for dof in (*model.jnt_dofadr[kinds == int(joint.mjJNT_FREE)] + 3, *model.jnt_dofadr[kinds == int(joint.mjJNT_BALL)]):
+    for dof in (
+        *model.jnt_dofadr[kinds == int(joint.mjJNT_FREE)] + 3,
+        *model.jnt_dofadr[kinds == int(joint.mjJNT_BALL)],
+    ):
         first[dof : dof + 3], last[dof : dof + 3] = dof, dof + 2
     dofs, servos = np.flatnonzero(~is_locked), np.flatnonzero(is_planned)
     slots = np.where(is_locked, -1, np.cumsum(~is_locked) - 1)

@@ -15,10 +15,9 @@ from reenact.planning.ilqr.kernels.backward import solve_backward
 from reenact.planning.ilqr.kernels.forward import follow, roll_out, search_line
 from reenact.planning.ilqr.kernels.linearising import linearise
 from reenact.planning.ilqr.kernels.native import World
-from reenact.planning.ilqr.kernels.objective import Objective
-from reenact.planning.ilqr.kernels.structure import Mechanism, Policy, Quadratic, Trajectory
+from reenact.planning.ilqr.kernels.structure import Mechanism, Objective, Policy, Quadratic, Trajectory
 
-LEAST_DAMPING, _MOST_DAMPING = 0.004, 100.0
+LEAST_DAMPING, _MOST_DAMPING = 0.02, 100.0
 LANES = ((1.0, 1.0), (6.0, 0.7))
 """Each lane's factor on the damping, and its longest step. The lanes do not depend on the threads, nor do the bits."""
 TERMINAL = 30.0
@@ -41,8 +40,8 @@ class Plan:
     def part(self, first: int, end: int) -> "Plan":
         """A view of these ticks."""
         steps = (len(self.path.qpos) - 1) // max(1, len(self))
-        states = (each[first * steps : end * steps + 1] for each in self.path[:3])
-        path = Trajectory(*states, self.path.targets[first:end], self.path.costs[first:end])
+        qpos, qvel, warm_start = (each[first * steps : end * steps + 1] for each in self.path[:3])
+        path = Trajectory(qpos, qvel, warm_start, self.path.targets[first:end], self.path.costs[first:end])
         return Plan(self.frame + first, path, self.feedback[first:end], self.damping)
 
     @property
@@ -79,7 +78,6 @@ class Ilqr:
         self._quadratic = Quadratic(*(np.zeros((ticks, *shape)) for shape in parts))
         self._helpers = min(threads or len(os.sched_getaffinity(0)), len(LANES)) - 1
         self._pool = ThreadPoolExecutor(max(1, self._helpers))
-        from collections import Counter; self.stats = Counter()
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -112,22 +110,32 @@ class Ilqr:
         is_sound = roll_out(self._mechanism, objective, lane.world, lane.shapes, *given, *ticks, self._quadratic, path)
         return replace(nominal, path=path) if is_sound else None
 
-    def improve(self, objective: Objective, plan: Plan, pieces: int, *, is_linearised: bool = False) -> bool:
-        """One iteration, in place. False if no lane found a lower cost; the plan then stays linearised."""
+    def improve(
+        self, objective: Objective, plan: Plan, pieces: int, slack: float = 1.0, *, is_linearised: bool = False
+    ) -> bool:
+        """One iteration, in place. False if no lane came under `slack` times its cost; it then stays linearised."""
         edges = [len(plan) * number // len(LANES) for number in range(len(LANES) + 1)]
 
         def model(number: int) -> None:
-            lane, ticks = self._lanes[number], edges[number : number + 2]
-            linearise(self._mechanism, objective, lane.linear, lane.shapes, plan.frame, plan.path, *ticks, pieces, self._quadratic)
+            lane, ticks = self._lanes[number], (edges[number], edges[number + 1])
+            linearise(
+                self._mechanism,
+                objective,
+                lane.linear,
+                lane.shapes,
+                plan.frame,
+                plan.path,
+                *ticks,
+                pieces,
+                self._quadratic,
+            )
 
         if not is_linearised:
             self._in_lanes(model)
         costs = self._in_lanes(partial(self._step, objective, plan, plan.factors))
         best = costs.index(min(costs))
-        self.stats["it"] += len(plan) / 50
-        if not costs[best] < plan.cost:
-            plan.damping = min(_MOST_DAMPING, 4 * plan.damping + 0.01)
-            self.stats["fail"] += len(plan) / 50
+        if not costs[best] < slack * plan.cost:
+            plan.damping = min(_MOST_DAMPING, 6 * plan.damping)
             return False
         found = self._lanes[best].plan.part(0, len(plan))
         for own, new in zip((*plan.path, plan.feedback), (*found.path, found.feedback), strict=True):
@@ -147,8 +155,8 @@ class Ilqr:
 
     def _empty(self, ticks: int) -> Plan:
         model, mechanism, servos = self._model, self._mechanism, len(self._mechanism.servos)
-        states = (np.zeros((ticks * mechanism.steps + 1, width)) for width in (model.nq, model.nv, model.nv))
-        path = Trajectory(*states, np.zeros((ticks, servos)), np.zeros(ticks))
+        qpos, qvel, warm = (np.zeros((ticks * mechanism.steps + 1, size)) for size in (model.nq, model.nv, model.nv))
+        path = Trajectory(qpos, qvel, warm, np.zeros((ticks, servos)), np.zeros(ticks))
         return Plan(0, path, np.zeros((ticks, servos, 2 * len(mechanism.dofs))))
 
     def _in_lanes[R](self, work: Callable[[int], R]) -> list[R]:

@@ -2,18 +2,20 @@
 
 import copy
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from reenact.control.planned import PlannedServos
-from reenact.data import Array, Command
+from reenact.data import Command
 from reenact.kinematics.collisions import CollisionModel
-from reenact.planning.ilqr.kernels.objective import Objective
+from reenact.planning.ilqr.kernels.structure import Objective
 from reenact.planning.ilqr.mechanism import mechanism_of
-from reenact.planning.ilqr.optimiser import Ilqr, Plan
-from reenact.planning.ilqr.tracking import TrackingWeights, size_of, tracking_objective
+from reenact.planning.ilqr.optimiser import LEAST_DAMPING, Ilqr, Plan
+from reenact.planning.ilqr.targets import Targets
+from reenact.planning.ilqr.tracking import CLEARANCE_M, FOLLOWING, STAYING_UP, tracking_objective
 from reenact.planning.planner import Advance, Horizon
 from reenact.robots import Robot
 from reenact.scenes.servo_law import write_gains
@@ -23,24 +25,26 @@ from reenact.sim import Simulation, Snapshot
 @dataclass(frozen=True)
 class IlqrBudget:
     horizon: Horizon
-    least: int = 2
-    most: int = 3
-    pieces: int = 2
-    tail: int = 14
-    tail_its: int = 1
-    enough: float = 0.8
-    offset: float = 0.8
-    jump: float = 4.0
-    calm: float = 3.0
-    leash: float = 0.15
-    upright: float = 5.0
-    rheight: float = 300.0
-    rworld: float = 0.3
-    weights: TrackingWeights = TrackingWeights()
+    iterations: tuple[int, int]
+    """The least and the most for each horizon. It goes on between them while the cost falls quickly."""
+    tail_iterations: int
+    """On the last ticks alone, each time that the horizon has grown."""
+    pieces: int
+    """Of a tick, each with a linearisation of its own."""
+    slack: float
+    """A step may raise the cost by this factor. The best plan so far has often just been lucky with its impacts."""
 
 
-ILQR_BUDGETS = {"quick": IlqrBudget(Horizon(35, 5, 3)), "thorough": IlqrBudget(Horizon(40, 3, 6), 3, 5, 4, 16, 2)}
-_RETRY_NOISE_RAD = 0.02
+ILQR_BUDGETS = {
+    "quick": IlqrBudget(Horizon(frames=35, keep=5, retries=3), (1, 3), tail_iterations=1, pieces=2, slack=1.0),
+    "thorough": IlqrBudget(Horizon(frames=50, keep=5, retries=6), (6, 8), tail_iterations=2, pieces=4, slack=1.5),
+}
+_TAIL_TICKS, _QUICK_FALL, _RETRY_NOISE_RAD = 14, 0.8, 0.02
+_KEPT_LOAD = 0.8
+"""The share of its last ticks' load with which a horizon's new ticks begin."""
+_DANGER_RATIO, _HARMLESS_COST = 4.0, 5.0
+"""A plan is in danger if its mean cost is this many times that of the plans before, and not harmless."""
+_LEASH_M = 0.15
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,12 @@ class IlqrSearch:
     """A context, which ends its threads. Within it BLAS has one thread, as the matrices are small."""
 
     def __init__(
-        self, robot: Robot, simulation: Simulation, servos: PlannedServos, budget: IlqrBudget, threads: int | None = None
+        self,
+        robot: Robot,
+        simulation: Simulation,
+        servos: PlannedServos,
+        budget: IlqrBudget,
+        threads: int | None = None,
     ) -> None:
         """`simulation` is at its first state, and is not stepped."""
         assert simulation.reference and simulation.ticks
@@ -75,14 +84,18 @@ class IlqrSearch:
         for name in header.layout.objects.keys() - simulation.reference.objects.keys():
             is_locked[header.layout.objects[name].velocity] = True
         mechanism = mechanism_of(model, header.controller.steps_per_tick, servos.is_planned, is_locked)
-        scene, weights = CollisionModel(robot, model), budget.weights
-        self._servos, self._leash_m = mechanism.servos, budget.leash * size_of(scene)
-        self._following = tracking_objective(simulation, scene, mechanism, model, servos.rating, weights)
-        lax = replace(weights, base_turn=budget.upright * weights.base_turn, height=budget.rheight, links=budget.rworld * weights.links, soles=budget.rworld * weights.soles, capture=budget.rworld * weights.capture)
-        self._staying_up = tracking_objective(simulation, scene, mechanism, model, servos.rating, lax)
-        scene.model.opt.o_margin = weights.clearance_m * size_of(scene)
+        scene = CollisionModel(robot, model)
+        targets = Targets(simulation, scene)
+        self._following, self._staying_up = (
+            tracking_objective(targets, scene, header.layout, mechanism, servos.rating, weights)
+            for weights in (FOLLOWING, STAYING_UP)
+        )
+        self._servos, self._leash_m = mechanism.servos, _LEASH_M * targets.size
+        scene.model.opt.o_margin = CLEARANCE_M * targets.size
         self._ilqr = Ilqr(model, scene.model, mechanism, self.horizon.frames, threads)
-        self.first = _Stage(simulation.snapshot(), self._ilqr.start(0, simulation.physics.when_served()), self._following)
+        self.first = _Stage(
+            simulation.snapshot(), self._ilqr.start(0, simulation.physics.when_served()), self._following
+        )
         self._latest: _Stage | None = self.first
         self._random = np.random.default_rng(0)
 
@@ -100,7 +113,6 @@ class IlqrSearch:
         plan: Plan | None = stage.plan
         if stage is not self._latest:  # What followed this stage has failed, so it starts afresh.
             plan = self._ilqr.start(stage.frame, state)
-            self._ilqr.stats["back"] += 1
         elif objective is not stage.objective or not np.array_equal(state[0], stage.plan.path.qpos[0]):
             plan = self._ilqr.extended(objective, stage.plan, stage.plan.path.targets[:0], state)
         noise, self._latest = _RETRY_NOISE_RAD * (stage is not self._latest), None
@@ -108,8 +120,8 @@ class IlqrSearch:
         plan = self._solved(objective, plan, ticks, retries, noise) if plan is not None else None
         if plan is None:
             return Advance([], None, stage.frame + ticks, is_whole=False, is_in_danger=True)
-        cost, budget = plan.cost / plan.factors.sum(), self._budget
-        is_in_danger = cost > max(budget.calm, budget.jump * np.median(stage.recent_costs or cost))
+        cost = plan.cost / float(plan.factors.sum())
+        is_in_danger = cost > max(_HARMLESS_COST, _DANGER_RATIO * median(stage.recent_costs or [cost]))
         if is_in_danger and is_wary:
             return Advance([], None, stage.frame + ticks, is_whole=False, is_in_danger=True)
         commands, simulation = self._play(plan), self._simulation
@@ -129,28 +141,32 @@ class IlqrSearch:
 
     def _solved(self, objective: Objective, plan: Plan, ticks: int, retries: int, noise: float) -> Plan | None:
         """Grown to so many ticks, a few at a time, as servos alone balance a robot only briefly."""
-        budget, ilqr = self._budget, self._ilqr
         while True:
-            known, end = len(plan), min(ticks, len(plan) + max(5, self.horizon.keep))
+            known, end = len(plan), min(ticks, len(plan) + self.horizon.keep)
             unloaded = objective.targets[plan.frame : plan.frame + end, self._servos]
-            loads = (plan.path.targets - unloaded[:known])[-6:-1]
-            targets = unloaded[known:] + budget.offset * loads.sum(axis=0) / max(1, len(loads))
+            loads = (plan.path.targets - unloaded[:known])[-6:-1]  # The very last target has hardly any effect.
+            targets = unloaded[known:] + _KEPT_LOAD * loads.sum(axis=0) / max(1, len(loads))
             if noise:
                 targets += noise * self._random.standard_normal(targets.shape)
-            if (longer := ilqr.extended(objective, plan, targets)) is None:
+            if (longer := self._ilqr.extended(objective, plan, targets)) is None:
                 return None
-            plan = longer
-            for _ in range(budget.tail_its * (known < end > budget.tail)):
-                ilqr.improve(objective, tail := plan.part(end - budget.tail, end), budget.pieces)
-                plan.damping = tail.damping
-            has_improved = True
-            for count in range(1, budget.most + 2 * retries + 1):
-                before = plan.cost
-                has_improved = ilqr.improve(objective, plan, budget.pieces, is_linearised=not has_improved)
-                if count >= budget.least + retries and has_improved and plan.cost > budget.enough * before:
-                    break
+            for _ in range(self._budget.tail_iterations * (known < end > _TAIL_TICKS)):
+                self._ilqr.improve(objective, longer.part(end - _TAIL_TICKS, end), self._budget.pieces)
+            plan = self._iterated(objective, longer, retries)
             if end == ticks:
                 return plan
+
+    def _iterated(self, objective: Objective, plan: Plan, retries: int) -> Plan:
+        budget, best, has_moved = self._budget, plan, True
+        for count in range(1, budget.iterations[1] + 2 * retries + 1):
+            before = plan.cost
+            if budget.slack > 1 and plan is best:
+                plan = copy.deepcopy(best)
+            has_moved = self._ilqr.improve(objective, plan, budget.pieces, budget.slack, is_linearised=not has_moved)
+            best = min(best, plan, key=lambda each: each.cost)
+            if count >= budget.iterations[0] + retries and has_moved and plan.cost > _QUICK_FALL * before:
+                break
+        return replace(best, damping=LEAST_DAMPING)
 
     def _play(self, plan: Plan) -> list[Command]:
         """The plan's first ticks. Its feedback answers a push, and else adds nothing."""

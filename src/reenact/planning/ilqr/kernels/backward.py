@@ -9,9 +9,7 @@ from reenact.planning.ilqr.kernels.structure import Mechanism, Policy, Quadratic
 
 
 @compiled
-def solve_backward(
-    mechanism: Mechanism, model: Quadratic, factors: Array, damping: float, out: Policy
-) -> float:
+def solve_backward(mechanism: Mechanism, model: Quadratic, factors: Array, damping: float, out: Policy) -> float:
     """The Riccati recursion. `factors` (H,) weigh the ticks' costs, and `damping` a change of the targets.
 
     Gives the fall in cost that a whole step promises, or -1 if the model has no minimum.
@@ -31,7 +29,9 @@ def solve_backward(
             for row in range(2):
                 slope[slot + row * half] += model.joint_gradient[tick, servo, 3 + row] * factor
                 for column in range(2):
-                    curvature[slot + row * half, slot + column * half] += model.joint_hessian[tick, servo, 3 + row, 3 + column] * factor
+                    curvature[slot + row * half, slot + column * half] += (
+                        model.joint_hessian[tick, servo, 3 + row, 3 + column] * factor
+                    )
         np.dot(curvature, transition, weighted)
         for servo, slot in enumerate(mechanism.servo_slots):
             for row in range(2):  # Twice the mixed terms, as the product is then made symmetric.

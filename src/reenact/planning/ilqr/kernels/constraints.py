@@ -10,7 +10,17 @@ from reenact.data import Array
 from reenact.planning.ilqr.kernels import compiled, inlined
 from reenact.planning.ilqr.kernels.native import World, array_at, contacts_of
 from reenact.planning.ilqr.kernels.structure import Mechanism
-from reenact.planning.ilqr.kernels.vectors import ZERO, Vector, add_to, at_point, cross, dot, plus, spatial_of, vector_at
+from reenact.planning.ilqr.kernels.vectors import (
+    ZERO,
+    Vector,
+    add_to,
+    at_point,
+    cross,
+    dot,
+    plus,
+    spatial_of,
+    vector_at,
+)
 
 _DRY_FRICTION = int(mujoco.mjtConstraint.mjCNSTR_FRICTION_DOF), int(mujoco.mjtConstraint.mjCNSTR_FRICTION_TENDON)
 _FIRST_OF_CONTACTS = int(mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS)
@@ -21,7 +31,10 @@ def add_constraint_derivatives(mechanism: Mechanism, world: World, out: Array) -
     """To `out` (nv, 3, nv): of -Jᵀf by q, by v and by a."""
     arena, count = world.arena[0], len(world.qvel)
     kinds = array_at(arena.efc_type, arena.nefc, np.int32)
-    jacobian, laws = array_at(arena.efc_J, (arena.nefc, count), np.float64), array_at(arena.efc_KBIP, (arena.nefc, 4), np.float64)
+    jacobian, laws = (
+        array_at(arena.efc_J, (arena.nefc, count), np.float64),
+        array_at(arena.efc_KBIP, (arena.nefc, 4), np.float64),
+    )
     weights, forces = array_at(arena.efc_D, arena.nefc, np.float64), array_at(arena.efc_force, arena.nefc, np.float64)
     touched, by_position = np.empty(count, np.intp), np.empty(count)
     for row in range(arena.nefc):

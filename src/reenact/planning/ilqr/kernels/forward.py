@@ -4,9 +4,10 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.planning.ilqr.kernels import compiled, inlined
+from reenact.planning.ilqr.kernels.cost import tick_cost
 from reenact.planning.ilqr.kernels.native import World, mj_step
-from reenact.planning.ilqr.kernels.objective import Objective, set_control, set_state, state_error, tick_cost
-from reenact.planning.ilqr.kernels.structure import Mechanism, Policy, Quadratic, Trajectory
+from reenact.planning.ilqr.kernels.states import set_control, set_state, state_error
+from reenact.planning.ilqr.kernels.structure import Mechanism, Objective, Policy, Quadratic, Trajectory
 
 _BLOWN_UP = 1e3
 """A speed in rad/s or m/s."""
@@ -100,7 +101,9 @@ def search_line(
         _copy(out, spare, first, first, mechanism.steps)
         for part in _SHARES:
             share, value, row = longest * part, 0.0, end * mechanism.steps
-            if not roll_out(mechanism, objective, world, shapes, frame, nominal, policy, share, first, end, model, spare):
+            if not roll_out(
+                mechanism, objective, world, shapes, frame, nominal, policy, share, first, end, model, spare
+            ):
                 continue
             state_error(mechanism, world, nominal.qpos[row], nominal.qvel[row], error)
             for slot in range(size * (end < ticks)):

@@ -3,9 +3,10 @@
 import numpy as np
 
 from reenact.planning.ilqr.kernels import compiled
+from reenact.planning.ilqr.kernels.cost import tick_cost
 from reenact.planning.ilqr.kernels.native import World, mj_forward
-from reenact.planning.ilqr.kernels.objective import Objective, set_control, set_state, tick_cost
-from reenact.planning.ilqr.kernels.structure import Mechanism, Quadratic, Trajectory
+from reenact.planning.ilqr.kernels.states import set_control, set_state
+from reenact.planning.ilqr.kernels.structure import Mechanism, Objective, Quadratic, Trajectory
 from reenact.planning.ilqr.kernels.transition import acceleration_derivative, integrate
 
 

@@ -24,7 +24,7 @@ def _function(name: str, *more: Any) -> Any:
 
 
 mj_step, mj_forward, mj_collision = _function("mj_step"), _function("mj_forward"), _function("mj_collision")
-mj_kinematics, mj_com_pos = _function("mj_kinematics"), _function("mj_comPos")
+mj_kinematics, mj_com_pos, mj_com_vel = _function("mj_kinematics"), _function("mj_comPos"), _function("mj_comVel")
 mj_differentiate_pos = _function("mj_differentiatePos", types.float64, types.intp, types.intp)
 """(model, velocity, seconds, first qpos, second qpos), with each array as its address."""
 
@@ -70,6 +70,7 @@ class World(NamedTuple):
     subtree_com: Array
     cdof: Array
     cinert: Array
+    cvel: Array
 
     @classmethod
     def of(cls, model: mujoco.MjModel, data: mujoco.MjData) -> "World":
@@ -79,12 +80,14 @@ class World(NamedTuple):
         return cls(model._address, data._address, arena, np.zeros(0, _CONTACT), *views)
 
 
-@intrinsic
-def _pointer(_: Any, address: Any) -> Any:
+def _cast(_: Any, address: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.inttoptr(arguments[0], context.get_value_type(types.voidptr))
 
     return types.voidptr(address), build
+
+
+_pointer: Any = intrinsic(_cast)
 
 
 @compiled

@@ -48,6 +48,53 @@ class Mechanism(NamedTuple):
     """(M,) each. A servo with no limit has an infinite one."""
 
 
+class Objective(NamedTuple):
+    """What T frames ask for. A weight multiplies a squared error."""
+
+    qpos: Array
+    qvel: Array
+    """(T, ·) of the reference."""
+    targets: Array
+    """(T, nu) with which each servo would follow the reference if it had no load."""
+    all_kp: Array
+    """(nu,)."""
+    state_weights: Array
+    """(2N,)."""
+    state_bounds: Array
+    """(2N, 3) the lower and upper bound of a position or a velocity, and the weight of its excess."""
+    bound_places: Indices
+    """(N,) in qpos, of each bounded position."""
+    acceleration_weight: float
+    """Of the change of a joint's velocity in each half of a tick, beyond the reference's."""
+    acceleration_linear_from: float
+    """In rad/s. Beyond it the cost grows linearly, so that one impact does not outweigh a whole horizon."""
+    target_weight: float
+    effort_weight: float
+    effort_bounds: Array
+    """(M,) the weight multiplies the squared share by which an effort passes its bound."""
+    point_bodies: Indices
+    point_offsets: Array
+    """(P, 3) in their bodies. The first point is the base's origin."""
+    point_paths: Array
+    """(T, P, 3)."""
+    point_weights: Array
+    """(P, 3) of the error in the world, of its height, and of the error less the base's."""
+    linear_from_m: float
+    """Of a point's error."""
+    slip_weights: Array
+    """(T, S) of the velocity over the floor, for the last S points."""
+    slip_linear_from: float
+    shift: Array
+    """(3,) is added to every path. It brings the reference to a robot that has fallen behind."""
+    capture_path: Array
+    """(T, 3) of the capture point: the centre of mass plus its velocity times `capture_seconds`."""
+    capture_seconds: float
+    capture_weight: float
+    clearance: Array
+    """(nbody, nbody) how far apart two bodies should stay, in metres. Minus infinity if they may touch."""
+    clearance_weight: float
+
+
 class Trajectory(NamedTuple):
     """H ticks."""
 
