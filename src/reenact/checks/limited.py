@@ -7,14 +7,15 @@ import numpy as np
 from reenact.checks.run import Run
 from reenact.checks.series import merged_ranges
 from reenact.data import Finding, FindingKind
+from reenact.scenes.servo_law import effort_limits
 
 _DEVIATIONS = (FindingKind.FALL, FindingKind.FAILURE, FindingKind.DRIFT, FindingKind.POSE)
-BEFORE_SECONDS, AFTER_SECONDS = 1.0, 0.5
+BEFORE_SECONDS, AFTER_SECONDS = 0.6, 0.2
 """The time around the start of a deviation in which its cause is looked for."""
 LASTING_SECONDS = 0.06
 # From these shares of a limit on, the planner's cost holds a joint back.
 _EFFORT_SHARE, _SPEED_SHARE, _NEAR_STOP_RAD = 0.85, 0.9, 0.02
-_MOST_NAMED = 4
+_MOST_NAMED, _SAME_CAUSE_SECONDS = 3, 1.0
 
 
 def check_limited(run: Run, findings: Iterable[Finding]) -> Iterator[Finding]:
@@ -22,7 +23,7 @@ def check_limited(run: Run, findings: Iterable[Finding]) -> Iterator[Finding]:
     assert run.effort is not None
     robot, rate, time = run.robot, run.header.rates.control_hz, run.time
     positions, wanted = run.qpos[:, run.layout.qpos_index], run.reference.joint_pos[: len(time)]
-    efforts = np.where(run.model.actuator_forcelimited, run.model.actuator_forcerange[:, 1], np.inf)
+    efforts = effort_limits(run.model)
     lower, upper = (robot.limits + np.array([_NEAR_STOP_RAD, -_NEAR_STOP_RAD])).T
     is_out_of = {
         "torque": np.abs(run.effort) >= _EFFORT_SHARE * efforts,
@@ -30,8 +31,9 @@ def check_limited(run: Run, findings: Iterable[Finding]) -> Iterator[Finding]:
         "range": ((positions < lower) | (positions > upper)) & (np.abs(positions - wanted) > 2 * _NEAR_STOP_RAD),
         "speed": np.abs(np.diff(positions, axis=0, prepend=positions[:1])) * rate >= _SPEED_SHARE * robot.speed_limits,
     }
-    spans = [span for each in findings if each.kind in _DEVIATIONS for span in each.ranges]
-    for start, end in merged_ranges(spans, gap=BEFORE_SECONDS):
+    # A task that was not done is a failure with no value, and says nothing of the motors.
+    spans = [span for each in findings if each.kind in _DEVIATIONS and each.value is not None for span in each.ranges]
+    for start, end in merged_ranges(spans, gap=_SAME_CAUSE_SECONDS):
         window = (start - BEFORE_SECONDS <= time) & (time <= start + AFTER_SECONDS)
         seconds = {what: at[window].sum(axis=0) / rate for what, at in is_out_of.items()}
         named = {

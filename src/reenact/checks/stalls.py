@@ -10,6 +10,7 @@ from reenact.checks.series import over_stretches, seconds_of
 from reenact.data import Finding, FindingKind
 from reenact.geometry.series import runs
 from reenact.robots.couplings import joints_above
+from reenact.scenes.servo_law import effort_limits
 
 STALL_SECONDS = 0.3
 # The share of its effort limit from which a motor is saturated, and the speed under which its joint is blocked.
@@ -22,7 +23,7 @@ def check_stalls(run: Run) -> Iterator[Finding]:
     """Fingers are left out, as a grasp stalls them. So is the floor under a floating-base robot, which carries it."""
     assert run.effort is not None
     robot, reference, rate = run.robot, run.reference, run.header.rates.control_hz
-    limits = np.where(run.model.actuator_forcelimited, run.model.actuator_forcerange[:, 1], np.inf)
+    limits = effort_limits(run.model)
     positions = run.qpos[:, run.layout.qpos_index]
     speeds = np.abs(np.diff(positions, axis=0, prepend=positions[:1])) * rate
     is_saturated = np.abs(run.effort) >= _SATURATED * limits

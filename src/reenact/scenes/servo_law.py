@@ -17,3 +17,8 @@ def write_control(command: Command, ctrl: Array) -> None:
 
 def write_gains(model: mujoco.MjModel, kp: Array, kd: Array) -> None:
     model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = np.negative(kp), np.negative(kd)
+
+
+def effort_limits(model: mujoco.MjModel) -> Array:
+    """(J,) infinite for a servo that has none."""
+    return np.where(model.actuator_forcelimited, model.actuator_forcerange[:, 1], np.inf)

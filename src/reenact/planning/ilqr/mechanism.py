@@ -4,19 +4,24 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from reenact.data import Array
 from reenact.planning.ilqr.kernels.structure import Indices, Mechanism
 from reenact.scenes.parameters import servo_dofs
+from reenact.scenes.servo_law import effort_limits
+from reenact.sim import Simulation
 
 
-def indices(values: ArrayLike) -> Indices:
+def _indices(values: ArrayLike) -> Indices:
     return np.ascontiguousarray(values, np.intp)
 
 
 def mechanism_of(
-    model: mujoco.MjModel, steps: int, is_planned: NDArray[np.bool_], is_locked: NDArray[np.bool_]
+    simulation: Simulation, model: mujoco.MjModel, is_planned: NDArray[np.bool_], locked: ArrayLike
 ) -> Mechanism:
-    """`model` has the servos' gains. `is_planned` is (nu,), and `is_locked` (nv,) what the linear model omits."""
+    """`model` has the servos' gains. `is_planned` is (nu,), and `locked` the dofs that the linear model omits."""
+    steps, perturbation = simulation.header.controller.steps_per_tick, simulation.header.perturbation
+    pushes, is_locked = np.zeros(((simulation.ticks or 0) * steps, 2)), np.isin(np.arange(model.nv), locked)
+    if perturbation:  # A plan's ticks begin when their commands take effect.
+        pushes[:] = [perturbation.force_at(step + perturbation.latency_steps) for step in range(len(pushes))]
     first, last, weld = np.arange(model.nv), np.arange(model.nv), model.body_weldid
     kinds, joint = model.jnt_type, mujoco.mjtJoint
     for dof in (
@@ -30,13 +35,14 @@ def mechanism_of(
         step_seconds=model.opt.timestep,
         steps=steps,
         gravity=model.opt.gravity.copy(),
+        pushes=pushes,
         is_elliptic=model.opt.cone == int(mujoco.mjtCone.mjCONE_ELLIPTIC),
-        body_parent=indices(model.body_parentid),
-        body_root=indices(model.body_rootid),
-        body_dof=indices(np.where(weld > 0, model.body_dofadr[weld] + model.body_dofnum[weld] - 1, -1)),
-        geom_body=indices(model.geom_bodyid),
-        dof_body=indices(model.dof_bodyid),
-        dof_parent=indices(model.dof_parentid),
+        body_parent=_indices(model.body_parentid),
+        body_root=_indices(model.body_rootid),
+        body_dof=_indices(np.where(weld > 0, model.body_dofadr[weld] + model.body_dofnum[weld] - 1, -1)),
+        geom_body=_indices(model.geom_bodyid),
+        dof_body=_indices(model.dof_bodyid),
+        dof_parent=_indices(model.dof_parentid),
         dof_first=first,
         dof_last=last,
         armature=model.dof_armature.copy(),
@@ -46,12 +52,8 @@ def mechanism_of(
         slots=slots,
         servos=servos,
         servo_slots=slots[servo_dofs(model)[servos]],
-        servo_places=indices(model.jnt_qposadr[model.actuator_trnid[servos, 0]]),
+        servo_places=_indices(model.jnt_qposadr[model.actuator_trnid[servos, 0]]),
         kp=-model.actuator_biasprm[servos, 1],
         kd=-model.actuator_biasprm[servos, 2],
         effort_limit=effort_limits(model)[servos],
     )
-
-
-def effort_limits(model: mujoco.MjModel) -> Array:
-    return np.where(model.actuator_forcelimited, model.actuator_forcerange[:, 1], np.inf)

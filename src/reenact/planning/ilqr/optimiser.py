@@ -18,7 +18,7 @@ from reenact.planning.ilqr.kernels.native import World
 from reenact.planning.ilqr.kernels.structure import Mechanism, Objective, Policy, Quadratic, Trajectory
 
 LEAST_DAMPING, _MOST_DAMPING = 0.02, 100.0
-LANES = ((1.0, 1.0), (6.0, 0.7))
+LANES = ((1.0, 1.0), (4.0, 0.9))
 """Each lane's factor on the damping, and its longest step. The lanes do not depend on the threads, nor do the bits."""
 TERMINAL = 30.0
 """The factor on the cost of a horizon's last tick, which stands for all that follows."""

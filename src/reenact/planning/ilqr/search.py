@@ -79,11 +79,10 @@ class IlqrSearch:
         if header.perturbation:
             served = header.perturbation.as_served(served)
         write_gains(model, served.kp, served.kd)
-        is_locked = np.zeros(model.nv, bool)
-        is_locked[header.layout.qvel_index[robot.index(robot.fingers)]] = True
+        locked = header.layout.qvel_index[robot.index(robot.fingers)].tolist()
         for name in header.layout.objects.keys() - simulation.reference.objects.keys():
-            is_locked[header.layout.objects[name].velocity] = True
-        mechanism = mechanism_of(model, header.controller.steps_per_tick, servos.is_planned, is_locked)
+            locked += range(model.nv)[header.layout.objects[name].velocity]
+        mechanism = mechanism_of(simulation, model, servos.is_planned, locked)
         scene = CollisionModel(robot, model)
         targets = Targets(simulation, scene)
         self._following, self._staying_up = (
@@ -169,7 +168,7 @@ class IlqrSearch:
         return replace(best, damping=LEAST_DAMPING)
 
     def _play(self, plan: Plan) -> list[Command]:
-        """The plan's first ticks. Its feedback answers a push, and else adds nothing."""
+        """The plan's first ticks. Its feedback only acts under latency, with which the first command holds longer."""
         commands, simulation = list[Command](), self._simulation
         while len(commands) < min(self.horizon.keep, len(plan)) and not simulation.outcome:
             position = self._following.targets[plan.frame + len(commands)].copy()

@@ -4,10 +4,10 @@ import math
 
 from reenact.compiling import unsigned
 from reenact.data import Array
-from reenact.planning.ilqr.kernels import compiled
+from reenact.planning.ilqr.kernels import inner
 
 
-@compiled
+@inner
 def solve_in_place(matrix: Array, sides: Array) -> bool:
     """`sides` (N, K) becomes the solution, and `matrix` (N, N) is overwritten. False if it is not positive definite."""
     size, width = sides.shape

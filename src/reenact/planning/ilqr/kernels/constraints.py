@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
-from reenact.planning.ilqr.kernels import compiled, inlined
+from reenact.planning.ilqr.kernels import inlined, inner
 from reenact.planning.ilqr.kernels.native import World, array_at, contacts_of
 from reenact.planning.ilqr.kernels.structure import Mechanism
 from reenact.planning.ilqr.kernels.vectors import (
@@ -26,7 +26,7 @@ _DRY_FRICTION = int(mujoco.mjtConstraint.mjCNSTR_FRICTION_DOF), int(mujoco.mjtCo
 _FIRST_OF_CONTACTS = int(mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS)
 
 
-@compiled
+@inner
 def add_constraint_derivatives(mechanism: Mechanism, world: World, out: Array) -> None:
     """To `out` (nv, 3, nv): of -Jᵀf by q, by v and by a."""
     arena, count = world.arena[0], len(world.qvel)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reenact.planning.ilqr.kernels import compiled
+from reenact.planning.ilqr.kernels import inner
 from reenact.planning.ilqr.kernels.native import (
     World,
     mj_collision,
@@ -22,7 +22,7 @@ from reenact.planning.ilqr.kernels.terms import (
 )
 
 
-@compiled
+@inner
 def tick_cost(
     mechanism: Mechanism,
     objective: Objective,

@@ -6,7 +6,7 @@ from reenact.data import Array
 from reenact.planning.ilqr.kernels import compiled, inlined
 from reenact.planning.ilqr.kernels.cost import tick_cost
 from reenact.planning.ilqr.kernels.native import World, mj_step
-from reenact.planning.ilqr.kernels.states import set_control, set_state, state_error
+from reenact.planning.ilqr.kernels.states import set_control, set_push, set_state, state_error
 from reenact.planning.ilqr.kernels.structure import Mechanism, Objective, Policy, Quadratic, Trajectory
 
 _BLOWN_UP = 1e3
@@ -58,6 +58,7 @@ def roll_out(
         follow(mechanism, world, nominal, policy, share, tick, out.targets[tick])
         set_control(mechanism, objective, world, frame + tick, out.targets[tick])
         for row in range(tick * steps + 1, (tick + 1) * steps + 1):
+            set_push(mechanism, world, frame * steps + row - 1)
             mj_step(world.model, world.data)
             for place in range(len(world.qpos)):
                 out.qpos[row, place] = world.qpos[place]

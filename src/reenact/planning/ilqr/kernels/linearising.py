@@ -5,7 +5,7 @@ import numpy as np
 from reenact.planning.ilqr.kernels import compiled
 from reenact.planning.ilqr.kernels.cost import tick_cost
 from reenact.planning.ilqr.kernels.native import World, mj_forward
-from reenact.planning.ilqr.kernels.states import set_control, set_state
+from reenact.planning.ilqr.kernels.states import set_control, set_push, set_state
 from reenact.planning.ilqr.kernels.structure import Mechanism, Objective, Quadratic, Trajectory
 from reenact.planning.ilqr.kernels.transition import acceleration_derivative, integrate
 
@@ -31,6 +31,7 @@ def linearise(
             begin, stop = steps * piece // pieces, steps * (piece + 1) // pieces
             row = tick * steps + (begin + stop) // 2
             set_state(world, path, row, row + 1)  # The next step's warm start is this one's solution.
+            set_push(mechanism, world, frame * steps + row)
             mj_forward(world.model, world.data)
             acceleration_derivative(mechanism, world, acceleration)
             for step in range(begin, stop):

@@ -13,7 +13,7 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from reenact.data import Array
-from reenact.planning.ilqr.kernels import compiled
+from reenact.planning.ilqr.kernels import inner
 
 load_library_permanently(str(next(Path(mujoco.__file__).parent.glob("libmujoco.*"))))
 
@@ -64,6 +64,7 @@ class World(NamedTuple):
     qacc: Array
     qacc_warmstart: Array
     ctrl: Array
+    xfrc_applied: Array
     actuator_force: Array
     xpos: Array
     xmat: Array
@@ -90,11 +91,11 @@ def _cast(_: Any, address: Any) -> Any:
 _pointer: Any = intrinsic(_cast)
 
 
-@compiled
+@inner
 def array_at(address: int, shape: Any, dtype: Any) -> Any:
     return numba.carray(_pointer(address), shape, dtype)
 
 
-@compiled
+@inner
 def contacts_of(world: World) -> Any:
     return array_at(world.arena[0].contact, world.arena[0].ncon, world.contact_type.dtype)

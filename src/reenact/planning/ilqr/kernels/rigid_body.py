@@ -7,7 +7,7 @@ vector algebra" (2022), on the quantities that `mj_forward` leaves in the frame 
 import numpy as np
 
 from reenact.data import Array
-from reenact.planning.ilqr.kernels import compiled, inlined
+from reenact.planning.ilqr.kernels import inlined, inner
 from reenact.planning.ilqr.kernels.native import World
 from reenact.planning.ilqr.kernels.structure import Mechanism
 from reenact.planning.ilqr.kernels.vectors import (
@@ -26,7 +26,7 @@ from reenact.planning.ilqr.kernels.vectors import (
 )
 
 
-@compiled
+@inner
 def add_rigid_body_derivatives(mechanism: Mechanism, world: World, out: Array) -> None:
     """To `out` (nv, 3, nv): of τ by q, by v and by a."""
     axes, count, bodies = world.cdof, len(world.qvel), len(world.cinert)

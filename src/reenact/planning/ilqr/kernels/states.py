@@ -27,6 +27,11 @@ def set_control(mechanism: Mechanism, objective: Objective, world: World, frame:
 
 
 @inlined
+def set_push(mechanism: Mechanism, world: World, step: int) -> None:
+    world.xfrc_applied[1, 0], world.xfrc_applied[1, 1] = mechanism.pushes[step, 0], mechanism.pushes[step, 1]
+
+
+@inlined
 def state_error(mechanism: Mechanism, world: World, from_qpos: Array, from_qvel: Array, out: Array) -> None:
     """Of the world's state, into the first 2N entries of `out` (2N + nv,)."""
     size = len(mechanism.dofs)

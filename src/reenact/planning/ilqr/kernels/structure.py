@@ -19,6 +19,8 @@ class Mechanism(NamedTuple):
     steps: int
     """Of MuJoCo, in one tick."""
     gravity: Array
+    pushes: Array
+    """(steps, 2) the force on the base at each step of the episode."""
     is_elliptic: bool
     body_parent: Indices
     body_root: Indices

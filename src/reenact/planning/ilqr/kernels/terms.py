@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from reenact.data import Array
-from reenact.planning.ilqr.kernels import compiled, inlined
+from reenact.planning.ilqr.kernels import inlined, inner
 from reenact.planning.ilqr.kernels.native import (
     World,
     contacts_of,
@@ -28,7 +28,7 @@ from reenact.planning.ilqr.kernels.vectors import (
 )
 
 
-@compiled
+@inner
 def state_cost(
     mechanism: Mechanism, objective: Objective, world: World, frame: int, gradient: Array, hessian: Array, fills: bool
 ) -> float:
@@ -138,7 +138,7 @@ def slip_cost(mechanism: Mechanism, objective: Objective, world: World, frame: i
     return cost
 
 
-@compiled
+@inner
 def clearance_cost(mechanism: Mechanism, objective: Objective, world: World, rows: Array) -> float:
     cost, root = 0.0, math.sqrt(objective.clearance_weight)
     for number, contact in enumerate(contacts_of(world)):
@@ -153,7 +153,7 @@ def clearance_cost(mechanism: Mechanism, objective: Objective, world: World, row
     return cost
 
 
-@compiled
+@inner
 def capture_cost(mechanism: Mechanism, objective: Objective, world: World, frame: int, rows: Array) -> float:
     """Over the floor. A robot whose capture point strays will stray after the horizon, whatever it does then."""
     base, size, inertias = objective.point_bodies[0], len(mechanism.dofs), world.cinert.copy()

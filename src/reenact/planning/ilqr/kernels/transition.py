@@ -3,7 +3,7 @@
 import numpy as np
 
 from reenact.data import Array
-from reenact.planning.ilqr.kernels import compiled
+from reenact.planning.ilqr.kernels import inner
 from reenact.planning.ilqr.kernels.cholesky import solve_in_place
 from reenact.planning.ilqr.kernels.constraints import add_constraint_derivatives
 from reenact.planning.ilqr.kernels.native import World
@@ -14,7 +14,7 @@ _SATURATED_SHARE = 0.3
 """Of its gains, which a saturated servo keeps in the linear model. With none, no step could bring it back."""
 
 
-@compiled
+@inner
 def acceleration_derivative(mechanism: Mechanism, world: World, out: Array) -> None:
     """Into `out` (N, 2N + M), for one step of `implicitfast` from the state on which `mj_forward` has run.
 
@@ -51,7 +51,7 @@ def acceleration_derivative(mechanism: Mechanism, world: World, out: Array) -> N
     np.dot(response, sides, out)
 
 
-@compiled
+@inner
 def integrate(mechanism: Mechanism, acceleration: Array, qvel: Array, is_first: bool, transition: Array) -> None:
     """Take `transition` (2N, 2N + M) one of MuJoCo's steps further, which has this derivative of its acceleration."""
     (size, width), seconds = acceleration.shape, mechanism.step_seconds
