@@ -63,6 +63,14 @@ def test_straying_and_turning_are_drift_and_no_fault_of_the_pose(g1):
     assert [finding.unit for finding in checked(g1, reference, qpos, max_drift_m=2.0).findings] == ["deg"]
 
 
+def test_a_robot_on_its_back_that_rocks_through_the_vertical_has_not_turned(g1):
+    reference, qpos = standing(g1)
+    reference.root_pose[:, 3:], qpos[:, 3:7] = Rotation.from_euler("y", [[-88], [-92]], degrees=True).as_quat(
+        scalar_first=True
+    )
+    assert not {"drift", "pose"} & {finding.kind for finding in checked(g1, reference, qpos).findings}
+
+
 def test_a_wrong_height_is_a_wrong_pose_once_it_lasts(g1):
     reference, qpos = standing(g1)
     qpos[20:25, 2] += 0.4
