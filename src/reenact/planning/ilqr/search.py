@@ -15,7 +15,7 @@ from reenact.planning.ilqr.kernels.structure import Objective
 from reenact.planning.ilqr.mechanism import mechanism_of
 from reenact.planning.ilqr.optimiser import LEAST_DAMPING, Ilqr, Plan
 from reenact.planning.ilqr.targets import Targets
-from reenact.planning.ilqr.tracking import CLEARANCE_M, FOLLOWING, STAYING_UP, tracking_objective
+from reenact.planning.ilqr.tracking import CLEARANCE_M, FOLLOWING, STAYING_UP, TrackingWeights, tracking_objective
 from reenact.planning.planner import Advance, Horizon
 from reenact.robots import Robot
 from reenact.scenes.servo_law import write_gains
@@ -33,11 +33,14 @@ class IlqrBudget:
     """Of a tick, each with a linearisation of its own."""
     slack: float
     """A step may raise the cost by this factor. The best plan so far has often just been lucky with its impacts."""
+    weights: TrackingWeights
 
 
+# With the same weights, a thorough search would spend its iterations on smoothness alone.
+_CLOSER = replace(FOLLOWING, links=360.0, local=260.0, soles=90.0, acceleration_linear_from_rad_s=1.1)
 ILQR_BUDGETS = {
-    "quick": IlqrBudget(Horizon(frames=35, keep=5, retries=3), (1, 3), tail_iterations=1, pieces=2, slack=1.0),
-    "thorough": IlqrBudget(Horizon(frames=50, keep=5, retries=6), (6, 8), tail_iterations=2, pieces=4, slack=1.5),
+    "quick": IlqrBudget(Horizon(35, 5, retries=3), (1, 3), tail_iterations=1, pieces=2, slack=1.0, weights=FOLLOWING),
+    "thorough": IlqrBudget(Horizon(50, 5, retries=6), (6, 8), tail_iterations=2, pieces=4, slack=1.3, weights=_CLOSER),
 }
 _TAIL_TICKS, _QUICK_FALL, _RETRY_NOISE_RAD = 14, 0.8, 0.02
 _KEPT_LOAD = 0.8
@@ -87,7 +90,7 @@ class IlqrSearch:
         targets = Targets(simulation, scene)
         self._following, self._staying_up = (
             tracking_objective(targets, scene, header.layout, mechanism, servos.rating, weights)
-            for weights in (FOLLOWING, STAYING_UP)
+            for weights in (budget.weights, STAYING_UP)
         )
         self._servos, self._leash_m = mechanism.servos, _LEASH_M * targets.size
         scene.model.opt.o_margin = CLEARANCE_M * targets.size
