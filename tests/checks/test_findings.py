@@ -19,10 +19,10 @@ LINKS = ("hip_roll", "knee", "ankle_roll", "shoulder_roll", "elbow", "wrist_yaw"
 FOURTEEN = ["pelvis", "torso_link", *(f"{side}_{link}_link" for side in ("left", "right") for link in LINKS)]
 
 
-def checked(robot, reference, qpos, tracked=None, **settings):
+def checked(robot, reference, qpos, tracked=None, controller="test", **settings):
     scene = Scene(mjcf="", base=robot.base)
     header = build_header(
-        scene, robot.model, ControllerInfo(name="test", tracked=tracked), episode=0, robot=robot.name, rates=Rates()
+        scene, robot.model, ControllerInfo(name=controller, tracked=tracked), episode=0, robot=robot.name, rates=Rates()
     )
     played = Run(robot, reference, header, qpos, effort=np.zeros((len(qpos), len(robot.home))), model=robot.model)
     return check_run(Outcome(episode=0, ticks=len(qpos)), played, CheckSettings(**settings))
@@ -69,6 +69,19 @@ def test_a_robot_on_its_back_that_rocks_through_the_vertical_has_not_turned(g1):
         scalar_first=True
     )
     assert not {"drift", "pose"} & {finding.kind for finding in checked(g1, reference, qpos).findings}
+
+
+def test_a_planned_motion_is_itself_held_to_the_joints_limits(g1):
+    reference, qpos = standing(g1)
+    [joint] = g1.index(["left_ankle_roll_joint"])
+    qpos[50:60, 7 + joint] = g1.limits[joint, 1] + 0.2
+    found = {each.kind: each for each in checked(g1, reference, qpos, controller="planner").findings}
+    assert (found["limits"].value, found["limits"].where, found["limits"].minor) == (
+        pytest.approx(0.2),
+        "physics",
+        False,
+    )
+    assert found["speed"].minor and found["speed"].value == pytest.approx(50 * (g1.limits[joint, 1] + 0.2))
 
 
 def test_a_wrong_height_is_a_wrong_pose_once_it_lasts(g1):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import reenact
 from reenact.control.planned import PlannedServos
+from reenact.data import Command, ControllerInfo
 from reenact.errors import InputError
 from reenact.kinematics.collisions import CollisionModel
 from reenact.planning.ilqr.kernels.linearising import linearise
@@ -113,6 +114,28 @@ def test_a_robot_that_is_too_weak_is_told_which_joints(dog, tmp_path):
     assert "dog cannot follow: torque runs out in" in said.stdout + said.stderr
 
 
+def test_a_step_in_the_references_way_is_blamed_and_not_the_motors(dog, tmp_path):
+    (scene := tmp_path / "step.yaml").write_text("objects: {step: {size: [0.1, 0.05, 0.11], position: [0, 0, 0.11]}}")
+    _, report = played(**dog, out=tmp_path / "run", scene=scene, duration=0.9, max_pose_error_m=0.02)
+    assert "the reference is at fault, as trunk is" in report["findings"][0]["text"]
+
+
+def test_a_small_robot_that_sinks_to_the_floor_has_fallen(dog, squatted):
+    robot = reenact.load_robot(dog["robot"])
+    simulation = build_simulation(robot, reenact.Trace(squatted[0]).reference(), ControllerInfo(name="limp"))
+    while not simulation.outcome:
+        simulation.advance(Command(position=robot.home, kp=0 * robot.home, kd=0 * robot.home))
+    assert simulation.failure.kind == "fall" and "below the reference" in simulation.failure.text
+
+
+def test_a_robot_that_cannot_touch_the_floor_is_refused(dog, tmp_path):
+    (robot := tmp_path / "ghost.xml").write_text(
+        dog["robot"].read_text().replace("<geom ", '<geom contype="0" conaffinity="0" ')
+    )
+    with pytest.raises(InputError, match="cannot stand in physics: it has no collision shapes"):
+        played(dog["motion"], tmp_path / "run", robot=robot)
+
+
 def test_it_plans_for_pushes_latency_and_other_gains(dog, tmp_path):
     folder, report = played(**dog, out=tmp_path, perturb="push=0.3,latency,gains,mass")
     assert report["tracking"]["mpjpe_global_mm"] < 20 and reenact.verify(folder) == report["frames"] == 75
@@ -151,18 +174,19 @@ def test_what_does_not_go_with_it_is_refused(dog, tmp_path, more, message):
     assert not (tmp_path / "run").exists()
 
 
-@settings(max_examples=20)
-@given(seed=st.integers(0, 1000), is_in_the_air=st.booleans())
-def test_a_ticks_derivative_is_that_of_mujocos_finite_differences(dog, squatted, seed, is_in_the_air):
+@settings(max_examples=30)
+@given(seed=st.integers(0, 1000), is_in_the_air=st.booleans(), is_elliptic=st.booleans())
+def test_a_ticks_derivative_is_that_of_mujocos_finite_differences(dog, squatted, seed, is_in_the_air, is_elliptic):
     robot, random = reenact.load_robot(dog["robot"]), np.random.default_rng(seed)
     servos = PlannedServos(robot, ControlSettings())
     simulation = build_simulation(robot, reenact.Trace(squatted[0]).reference(), servos.info)
     write_gains(model := copy.copy(simulation.physics.model), servos.kp, servos.kd)
     model.opt.tolerance, model.geom_solimp[:, :2] = 0, 0.9  # The derivative takes a contact's impedance as fixed.
+    model.opt.cone, model.opt.impratio = int(is_elliptic), 1 + 9 * is_elliptic
     mechanism, scene = mechanism_of(simulation, model, servos.is_planned, []), CollisionModel(robot, model)
     layout, data, size, count = simulation.header.layout, mujoco.MjData(model), 2 * model.nv, len(JOINTS)
     objective = tracking_objective(Targets(simulation, scene), scene, layout, mechanism, servos.rating, FOLLOWING)
-    data.qpos, data.qvel = simulation.state.qpos, random.normal(0, 2.0 if is_in_the_air else 0.1, model.nv)
+    data.qpos, data.qvel = simulation.state.qpos, random.normal(0, 2.0 if is_in_the_air else 0.5, model.nv)
     data.qpos[2] += 1.0 if is_in_the_air else -0.003
     targets = data.qpos[7 : 7 + count] + random.normal(0, 0.1, count)
     data.ctrl[:count] = servos.kp[:count] * targets

@@ -1,35 +1,36 @@
 """Why the planner left a reference: the joints that had no more torque, range or speed to give."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from reenact.checks.run import Run
 from reenact.checks.series import merged_ranges
-from reenact.data import Finding, FindingKind
+from reenact.data import Finding, FindingKind, Where
 from reenact.scenes.servo_law import effort_limits
 
 _DEVIATIONS = (FindingKind.FALL, FindingKind.FAILURE, FindingKind.DRIFT, FindingKind.POSE)
+_IMPOSSIBLE = (FindingKind.AIRBORNE, FindingKind.TERRAIN, FindingKind.UNSUPPORTED)
 BEFORE_SECONDS, AFTER_SECONDS = 0.6, 0.2
 """The time around the start of a deviation in which its cause is looked for."""
 LASTING_SECONDS = 0.06
-# From these shares of a limit on, the planner's cost holds a joint back.
-_EFFORT_SHARE, _SPEED_SHARE, _NEAR_STOP_RAD = 0.85, 0.9, 0.02
+EFFORT_SHARE, SPEED_SHARE, NEAR_STOP_RAD = 0.85, 0.9, 0.02
+"""From these shares of a limit on, and this near a stop, the planner's cost holds a joint back."""
 _MOST_NAMED, _SAME_CAUSE_SECONDS = 3, 1.0
 
 
-def check_limited(run: Run, findings: Iterable[Finding]) -> Iterator[Finding]:
+def check_limited(run: Run, findings: Sequence[Finding]) -> Iterator[Finding]:
     """One finding for each stretch in which the other findings say that the robot fell or strayed."""
     assert run.effort is not None
     robot, rate, time = run.robot, run.header.rates.control_hz, run.time
     positions, wanted = run.qpos[:, run.layout.qpos_index], run.reference.joint_pos[: len(time)]
     efforts = effort_limits(run.model)
-    lower, upper = (robot.limits + np.array([_NEAR_STOP_RAD, -_NEAR_STOP_RAD])).T
+    lower, upper = (robot.limits + np.array([NEAR_STOP_RAD, -NEAR_STOP_RAD])).T
     is_out_of = {
-        "torque": np.abs(run.effort) >= _EFFORT_SHARE * efforts,
+        "torque": np.abs(run.effort) >= EFFORT_SHARE * efforts,
         # A joint may rest at its stop, as a straight knee does, if the reference is there too.
-        "range": ((positions < lower) | (positions > upper)) & (np.abs(positions - wanted) > 2 * _NEAR_STOP_RAD),
-        "speed": np.abs(np.diff(positions, axis=0, prepend=positions[:1])) * rate >= _SPEED_SHARE * robot.speed_limits,
+        "range": ((positions < lower) | (positions > upper)) & (np.abs(positions - wanted) > 2 * NEAR_STOP_RAD),
+        "speed": np.abs(np.diff(positions, axis=0, prepend=positions[:1])) * rate >= SPEED_SHARE * robot.speed_limits,
     }
     # A task that was not done is a failure with no value, and says nothing of the motors.
     spans = [span for each in findings if each.kind in _DEVIATIONS and each.value is not None for span in each.ranges]
@@ -47,6 +48,9 @@ def check_limited(run: Run, findings: Iterable[Finding]) -> Iterator[Finding]:
         joints = list(dict.fromkeys(name for names in named.values() for name in names))
         causes = [f"{what} runs out in {_listed(names)}" for what, names in named.items() if names]
         cause = "; ".join(causes) or "no joint is at a limit, so it lacks balance, grip or support"
+        # A robot that is asked for the impossible strains its motors too, but they are not the cause.
+        if fault := next((each for each in findings if _prevents_following(run, each, start)), None):
+            cause, joints = f"the reference is at fault, as {fault.text.removesuffix(' in the reference')}", []
         yield Finding(
             kind=FindingKind.LIMITED,
             subject=joints[0] if joints else robot.base,
@@ -57,6 +61,19 @@ def check_limited(run: Run, findings: Iterable[Finding]) -> Iterator[Finding]:
             text=f"{robot.name} cannot follow: {cause}",
             related=tuple(joints[1:]),
         )
+
+
+def _prevents_following(run: Run, finding: Finding, start: float) -> bool:
+    """Whether it is a fault of the reference around that time, which no motor could make up for."""
+    is_near = any(first - AFTER_SECONDS <= start <= last + BEFORE_SECONDS for first, last in finding.ranges)
+    links = {run.robot.model.body(body).name for body in range(1, run.robot.model.nbody)}
+    meets_scene = finding.kind == FindingKind.COLLISION and not links.issuperset(finding.subject.split(" / "))
+    return (
+        finding.where == Where.REFERENCE
+        and not finding.minor
+        and is_near
+        and (finding.kind in _IMPOSSIBLE or meets_scene)
+    )
 
 
 def _listed(names: list[str]) -> str:

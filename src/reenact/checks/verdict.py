@@ -15,6 +15,7 @@ from reenact.checks.survey import Survey
 from reenact.checks.teleports import check_teleports
 from reenact.data import PLANNER, Finding, Outcome
 from reenact.data import FindingKind as Kind
+from reenact.kinematics.extremities import for_size
 from reenact.settings import CheckSettings
 
 
@@ -33,13 +34,11 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
             found[Kind.TOOL] = tracking.check_tools(run, ik)
         else:
             whole = links if run.reference.whole_body else None
-            of_links = tracking.check_link_poses(run, whole, settings.max_pose_error_m) if whole else ()
+            limit = for_size(run.robot, settings.max_pose_error_m, CheckSettings().max_pose_error_m)
+            of_links = tracking.check_link_poses(run, whole, limit) if whole else ()
             found[Kind.POSE] = [*of_links, *tracking.check_joint_poses(run)]
         if run.reference.objects.keys() & run.layout.objects.keys():
             found[Kind.OBJECT] = tracking.check_objects(run, settings.max_pose_error_m)
-        if run.header.controller.name == PLANNER:
-            found = {kind: list(each) for kind, each in found.items()}
-            found[Kind.LIMITED] = check_limited(run, [finding for each in found.values() for finding in each])
     else:
         found[Kind.FAILURE] = [each for each in outcome.findings if each.is_failure]
     if ik:
@@ -52,8 +51,13 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
         if not run.kinematic:
             found[Kind.STALL] = check_stalls(run)
     found[Kind.TELEPORT] = check_teleports(run)
-    found[Kind.LIMITS] = reference.check_limits(run)
-    found[Kind.SPEED] = reference.check_speed(run, settings.max_joint_speed)
+    found[Kind.LIMITS] = reference.check_limits(run, run.reference.joint_pos)
+    found[Kind.SPEED] = reference.check_speed(run, run.reference.joint_vel, settings.max_joint_speed)
+    if run.header.controller.name == PLANNER:
+        found = {kind: list(each) for kind, each in found.items()}
+        found[Kind.LIMITED] = check_limited(run, [finding for each in found.values() for finding in each])
+        for finding in reference.check_planned_limits(run, settings.max_joint_speed):
+            found[finding.kind] = [*found[finding.kind], finding]
     if of_data is not None:
         kinds = (*recording.KINDS, *run.reference.data_checks)
         found |= {kind: [each for each in of_data if each.kind == kind] for kind in kinds}

@@ -1,11 +1,16 @@
 """The servos that the planner commands. Their gains follow from the model's effort limits and inertia."""
 
+import copy
+from itertools import compress
+
 import mujoco
 import numpy as np
 
 from reenact.control.servos import require_floating
-from reenact.data import PLANNER, Array, Command, ControllerInfo, Reference, State
-from reenact.robots import Robot, posed
+from reenact.data import PLANNER, Actuation, Array, Command, ControllerInfo, Reference, State
+from reenact.errors import InputError
+from reenact.kinematics.extremities import feet_of
+from reenact.robots import FLOOR, Robot, posed
 from reenact.robots.motors import driven_joints
 from reenact.settings import ControlSettings
 
@@ -15,6 +20,8 @@ DAMPING_SECONDS = 0.11
 """kd / kp."""
 MOST_DAMPING = 2.5
 """kd h / inertia, for a step h. MuJoCo solves contacts with explicit damping, so more makes a light foot creep."""
+ARMATURE_PER_EFFORT = 2e-4
+"""In kg m² for each N m, near that of a G1's motors. With no rotor inertia, a light foot is pushed past its stops."""
 _STIFFEST_RAD_S = 120.0
 
 
@@ -23,9 +30,12 @@ class PlannedServos:
 
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
         require_floating(robot, PLANNER)
+        _require_feet(robot)
         self.rating = _ratings(robot)
         """(J,) each motor's effort limit, or an estimate if it has none; 0 for a joint with no motor."""
-        inertia, step = _inertia(robot), 1 / robot.rates.physics_hz
+        lacks_armature = (robot.model.dof_armature[robot.layout.qvel_index] == 0) & ~robot.slides
+        added = np.where(lacks_armature, ARMATURE_PER_EFFORT * self.rating, 0.0)
+        inertia, step = _inertia(robot, added), 1 / robot.rates.physics_hz
         kp = self.rating / np.where(robot.slides, FULL_EFFORT_M, FULL_EFFORT_RAD)
         kp = np.minimum(kp, inertia * _STIFFEST_RAD_S**2)
         gains = np.array([kp, np.minimum(DAMPING_SECONDS * kp, MOST_DAMPING * inertia / step)])
@@ -33,15 +43,19 @@ class PlannedServos:
         self.kp, self.kd = np.where(is_finger & robot.gains.any(axis=0), robot.gains, gains)
         self.is_planned = (self.kp > 0) & ~is_finger
         """(J,). Fingers follow the reference."""
-        unlimited = [
-            name for name, own in zip(robot.joint_names, self.kp, strict=True) if own and not robot.effort_limit(name)
-        ]
-        note = f"{robot.name} gives these joints no effort limit, so the plan may be too much for real motors: "
+        armature = {name: float(value) for name, value in zip(robot.joint_names, added, strict=True) if value}
+        notes = [f"Joints without armature get {ARMATURE_PER_EFFORT:g} kg m² for each N m of effort."] * bool(armature)
+        motors = compress(robot.joint_names, self.kp)
+        if unlimited := ", ".join(name for name in motors if not robot.effort_limit(name)):
+            notes.append(
+                f"These joints have no effort limit, so the plan may be too much for real motors: {unlimited}."
+            )
         self.info = ControllerInfo(
             name=PLANNER,
+            actuation=Actuation(armature=armature),
             refined="quick" if settings.refine == "off" else settings.refine,
             starts_moving=True,
-            notes=(note + f"{', '.join(unlimited)}.",) * bool(unlimited),
+            notes=tuple(notes),
         )
 
     def reset(self, reference: Reference, state: State) -> None:
@@ -49,6 +63,24 @@ class PlannedServos:
 
     def step(self, state: State) -> Command:
         return Command(position=self._reference.joint_pos[state.frame], kp=self.kp, kd=self.kd)
+
+
+def _require_feet(robot: Robot) -> None:
+    model = robot.model
+    floor, pairs = model.geom(FLOOR).id, np.c_[model.pair_geom1, model.pair_geom2]
+    meets = (
+        model.geom_contype & model.geom_conaffinity[floor] | model.geom_conaffinity & model.geom_contype[floor]
+    ) != 0
+    meets[pairs[(pairs == floor).any(axis=1)]] = True
+    unsupported = [model.body(foot).name for foot in feet_of(robot) if not meets[model.geom_bodyid == foot].any()]
+    if unsupported or not feet_of(robot):
+        what = (
+            f"{', '.join(unsupported)} cannot collide with the floor" if unsupported else "it has no collision shapes"
+        )
+        raise InputError(
+            f"{robot.name} cannot stand in physics: {what}. "
+            "Give its feet shapes whose contype or conaffinity matches the floor's, or use --controller kinematic."
+        )
 
 
 def _ratings(robot: Robot) -> Array:
@@ -65,9 +97,10 @@ def _ratings(robot: Robot) -> Array:
     )
 
 
-def _inertia(robot: Robot) -> Array:
+def _inertia(robot: Robot, added_armature: Array) -> Array:
     """(J,) what each joint moves in the home pose, with the robot in the air and its other joints free."""
-    model = robot.model
+    model = copy.copy(robot.model)
+    model.dof_armature[robot.layout.qvel_index] += added_armature
     data, inverse = posed(model, robot.home_qpos(model)), np.empty((model.nv, model.nv))
     mujoco.mj_comPos(model, data)
     mujoco.mj_makeM(model, data)

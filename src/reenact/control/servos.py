@@ -46,7 +46,9 @@ class Servos:
 
 def require_floating(robot: Robot, controller: str) -> None:
     if not robot.floating:
-        raise InputError(f"The {controller} controller balances a free robot, and {robot.name} is bolted down.")
+        raise InputError(
+            f"The {controller} controller balances a floating-base robot, and {robot.name} is bolted down."
+        )
 
 
 MAX_LEAD_RAD = 0.25

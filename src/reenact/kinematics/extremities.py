@@ -11,6 +11,7 @@ from reenact.robots import Robot
 
 _SOLE_M = 0.02
 _LIMB_JOINTS = 2
+_SMALL_BELOW_M = 0.65
 
 
 def hands_of(robot: Robot, model: mujoco.MjModel) -> NDArray[np.intp]:
@@ -37,6 +38,21 @@ def feet_of(robot: Robot) -> tuple[int, ...]:
     geoms, heights = kinematics.heights(robot.home, np.array([0.0, 0, 10, 1, 0, 0, 0]))
     lowest = model.geom_bodyid[geoms[heights < heights.min(initial=np.inf) + _SOLE_M]]
     return tuple(np.unique(lowest[hands_of(robot, model)[lowest] == 0]).tolist())
+
+
+def for_size(robot: Robot, limit_m: float, default_m: float | None) -> float:
+    """A limit that is at its default shrinks in proportion to a small robot's height."""
+    return (
+        limit_m * min(1.0, _standing_height(robot) / _SMALL_BELOW_M)
+        if robot.floating and limit_m == default_m
+        else limit_m
+    )
+
+
+@lru_cache(maxsize=4)
+def _standing_height(robot: Robot) -> float:
+    height = 10 - Kinematics(robot).lowest_point(robot.home, np.array([0.0, 0, 10, 1, 0, 0, 0]))
+    return height if 0 < height < 10 else _SMALL_BELOW_M
 
 
 @lru_cache(maxsize=4)

@@ -82,7 +82,7 @@ def _place_base(
     if episode.root_body not in (None, robot.base):
         root_pose = base_poses(kinematics, str(episode.root_body), root_pose, joint_pos)
     shift, note = floor_shift(kinematics, joint_pos, root_pose)
-    return _raised(root_pose, shift), shift, [note]
+    return _raised(root_pose, shift), shift, [note] * (round(shift, 4) != 0)
 
 
 def _raised(poses: Array, height: float) -> Array:

@@ -127,7 +127,7 @@ class SuccessRule(Config, frozen=True):
     """An episode fails at the first limit that it passes. All are measured against the reference; null is no limit."""
 
     max_drop_m: float | None = 0.35
-    """How far the base may sink."""
+    """How far the base may sink. The default shrinks for a small robot."""
     max_tilt_deg: float | None = 60.0
     """How far the base may lean."""
     max_joint_error_rad: float | None = 0.6

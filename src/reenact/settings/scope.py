@@ -14,7 +14,7 @@ class Scope(StrEnum):
     POLICY = "controllers that run a policy"
     SONIC = "the sonic controller"
     EXTERNAL = "an external controller"
-    REFINING = "--refine"
+    REFINING = "--refine or the planner"
     PERTURBING = "--perturb"
     PHYSICS = "runs in physics"
     FREE_BASE = "robots with a free base"

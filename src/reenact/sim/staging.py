@@ -14,8 +14,9 @@ import numpy as np
 from reenact.data import PLANNER, Actuation, ControllerInfo, Reference
 from reenact.errors import InputError
 from reenact.files import sha256_of
+from reenact.kinematics.extremities import for_size
 from reenact.robots import Robot, layout_of
-from reenact.scenes import Scene, SceneConfig, build_scene, choose_scene
+from reenact.scenes import Scene, SceneConfig, SuccessRule, build_scene, choose_scene
 from reenact.scenes.build import allowed_actuation
 from reenact.scenes.perturbation import Perturbation
 from reenact.settings import NO_EFFECT
@@ -72,7 +73,9 @@ def build_simulation(
         if "objects" in sizes and not loose:
             notes.append(f"--perturb objects {NO_EFFECT}: the scene has no free object without a recorded path.")
         header = dataclasses.replace(header, perturbation=perturbation, notes=tuple(notes))
-    simulation = Simulation(header, model, config.success, reference)
+    drop = config.success.max_drop_m
+    rule = msgspec.structs.replace(config.success, max_drop_m=drop and for_size(robot, drop, SuccessRule().max_drop_m))
+    simulation = Simulation(header, model, rule, reference)
     start = reference.teleport_to(0, simulation.state)
     simulation.start(start.qpos, start.qvel if controller.starts_moving else None)
     return simulation

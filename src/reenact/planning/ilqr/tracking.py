@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reenact.checks.limited import EFFORT_SHARE, NEAR_STOP_RAD, SPEED_SHARE
 from reenact.data import CONTROL_HZ, Array, Layout
 from reenact.kinematics.collisions import CollisionModel
 from reenact.planning.ilqr.kernels.structure import Mechanism, Objective
 from reenact.planning.ilqr.targets import USUAL_LEG_M, Targets, rate_of
 
 CLEARANCE_M = 0.005
-_FROM_STOP_RAD, _SPEED_SHARE, _EFFORT_SHARE = 0.01, 0.9, 0.85
 # The weight of accelerations is for a reference whose joints have the usual RMS acceleration, in rad/s².
 # It falls by this power for a livelier one, and rises for a calmer one down to the calmest.
 _USUAL_ACCELERATION, _CALMEST_ACCELERATION, _LIVELINESS_POWER = 8.0, 4.0, 0.7
@@ -45,8 +45,8 @@ class TrackingWeights:
     targets: float = 0.07
     """Of each servo's target from that which it would need with no load."""
     effort: float = 1.5
-    range: float = 100.0
-    speed: float = 0.3
+    range: float = 1000.0
+    speed: float = 1.0
     clearance: float = 1000.0
     """These four weigh the excess over a bound."""
 
@@ -76,8 +76,8 @@ def tracking_objective(
     of_base = [(0, weights.base_turn), (weights.base_velocity / size, weights.base_spin)]
     of_state[:, layout.root.velocity] = np.repeat(of_base, 3, axis=1)
     of_state[:, joints] = [[weights.joints], [weights.joint_velocity]]
-    bounds[0, joints, :2] = robot.limits + np.outer(~robot.slides, (_FROM_STOP_RAD, -_FROM_STOP_RAD))
-    bounds[1, joints, :2] = np.outer(robot.speed_limits, (-_SPEED_SHARE, _SPEED_SHARE))
+    bounds[0, joints, :2] = robot.limits + np.outer(~robot.slides, (NEAR_STOP_RAD, -NEAR_STOP_RAD))
+    bounds[1, joints, :2] = np.outer(robot.speed_limits, (-SPEED_SHARE, SPEED_SHARE))
     bounds[:, joints, 2] = [[weights.range], [weights.speed]]
     places = np.zeros(model.nv, np.intp)
     places[joints] = layout.qpos_index
@@ -100,7 +100,7 @@ def tracking_objective(
         acceleration_linear_from=weights.acceleration_linear_from_rad_s,
         target_weight=weights.targets,
         effort_weight=weights.effort,
-        effort_bounds=_EFFORT_SHARE * rating[mechanism.servos],
+        effort_bounds=EFFORT_SHARE * rating[mechanism.servos],
         point_bodies=targets.bodies,
         point_offsets=targets.offsets,
         point_paths=targets.paths,

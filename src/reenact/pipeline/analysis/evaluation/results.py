@@ -116,7 +116,8 @@ def tables(rows: Sequence[Result]) -> dict[str, list[list[str]]]:
         return [f"{mean_of(own, name):.{1 if name.startswith('mpjpe') else 2}f}" if own else "-" for name in MEASURES]
 
     start, rest = ["perturbation", "policy", "runs"], list(MEASURES.values())
-    refined = f", with --refine {rows[0].refined}" if rows[0].refined else ""
+    budgets = {row.refined for row in rows}  # The planner has a budget even if the others are not refined.
+    refined = f", with --refine {rows[0].refined}" if rows[0].refined and len(budgets) == 1 else ""
     return {
         f"All runs, each up to its end or its fall{refined}": [
             [*start, "finished", *rest, *verdicts],

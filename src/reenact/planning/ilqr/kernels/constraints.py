@@ -3,6 +3,8 @@
 An active row gives the force f = -D (J a + b J v + k i r), where r is its violation and i its impedance.
 """
 
+import math
+
 import mujoco
 import numpy as np
 
@@ -24,6 +26,8 @@ from reenact.planning.ilqr.kernels.vectors import (
 
 _DRY_FRICTION = int(mujoco.mjtConstraint.mjCNSTR_FRICTION_DOF), int(mujoco.mjtConstraint.mjCNSTR_FRICTION_TENDON)
 _FIRST_OF_CONTACTS = int(mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS)
+_MOST_ROWS = 10
+"""Of one contact."""
 
 
 @inner
@@ -31,9 +35,10 @@ def add_constraint_derivatives(mechanism: Mechanism, world: World, out: Array) -
     """To `out` (nv, 3, nv): of -Jᵀf by q, by v and by a."""
     arena, count = world.arena[0], len(world.qvel)
     kinds = array_at(arena.efc_type, arena.nefc, np.int32)
-    jacobian, laws = (
-        array_at(arena.efc_J, (arena.nefc, count), np.float64),
+    jacobian = array_at(arena.efc_J, (arena.nefc, count), np.float64)
+    laws, wanted = (
         array_at(arena.efc_KBIP, (arena.nefc, 4), np.float64),
+        array_at(arena.efc_aref, arena.nefc, np.float64),
     )
     weights, forces = array_at(arena.efc_D, arena.nefc, np.float64), array_at(arena.efc_force, arena.nefc, np.float64)
     touched, by_position = np.empty(count, np.intp), np.empty(count)
@@ -46,6 +51,7 @@ def add_constraint_derivatives(mechanism: Mechanism, world: World, out: Array) -
             _add_row(out, jacobian[row], weights[row], laws[row, 1], by_position, touched)
 
     levers, turning, moments = np.zeros((count, 3)), np.zeros((count, 3)), np.zeros((count, 3))
+    of_rows, misses = np.empty((_MOST_ROWS, count)), np.empty(_MOST_ROWS)
     for contact in contacts_of(world):
         first = contact.efc_address
         if first < 0:
@@ -63,13 +69,23 @@ def add_constraint_derivatives(mechanism: Mechanism, world: World, out: Array) -
         for dof in range(count):
             if levers[dof, 0] != 0 or levers[dof, 1] != 0 or levers[dof, 2] != 0:
                 touched[used], used = dof, used + 1
-        for row in range(first, first + rows):
-            if forces[row] != 0:
-                direction = _direction(contact, row - first, is_pyramid)
+        for row in range(rows):
+            direction, stiffness = _direction(contact, row, is_pyramid), laws[first + row, 0] * laws[first + row, 2]
+            for dof in touched[:used]:
+                of_rows[row, dof] = stiffness * dot(normal, vector_at(levers[dof], 0))
+                of_rows[row, dof] += dot(direction, vector_at(turning[dof], 0))
+        if mechanism.is_elliptic and forces[first] > 0:
+            for row in range(rows):
+                misses[row] = -wanted[first + row]
                 for dof in touched[:used]:
-                    by_position[dof] = laws[row, 0] * laws[row, 2] * dot(normal, vector_at(levers[dof], 0))
-                    by_position[dof] += dot(direction, vector_at(turning[dof], 0))
-                _add_row(out, jacobian[row], weights[row], laws[row, 1], by_position, touched[:used])
+                    misses[row] += jacobian[first + row, dof] * world.qacc[dof]
+            if _add_sliding(
+                out, contact, misses, jacobian[first:], weights[first], laws[first, 1], of_rows, touched[:used]
+            ):
+                continue
+        for row in range(first, first + rows):
+            if forces[row] != 0 or (mechanism.is_elliptic and forces[first] > 0):
+                _add_row(out, jacobian[row], weights[row], laws[row, 1], of_rows[row - first], touched[:used])
 
     for dof in range(count):  # A force's lever arms change as the robot moves.
         above = mechanism.dof_last[dof]
@@ -79,6 +95,49 @@ def add_constraint_derivatives(mechanism: Mechanism, world: World, out: Array) -
             if above < mechanism.dof_first[dof]:
                 out[above, 0, dof] -= change
             above = mechanism.dof_parent[above]
+
+
+@inner
+def _add_sliding(
+    out: Array,
+    contact: np.record,
+    misses: Array,
+    jacobian: Array,
+    weight: float,
+    damping: float,
+    by_position: Array,
+    dofs: np.ndarray,
+) -> bool:
+    """For a contact whose force lies on its elliptic cone; False if it lies inside. `misses` has each row's J a - aref.
+
+    With N = μ miss₀ and T the length of the other misses times their friction, it costs ½ D (N - μ T)² / μ²(1 + μ²).
+    The Hessian of that is a sum of squares: one across the cone, and one for each way in which the slip may turn.
+    """
+    rows, mu, scaled = contact.dim, contact.mu, np.zeros(contact.dim)
+    normal, tangent = mu * misses[0], 0.0
+    for row in range(1, rows):
+        scaled[row] = contact.friction[row - 1] * misses[row]
+        tangent += scaled[row] ** 2
+    tangent = math.sqrt(tangent)
+    if mu * normal + tangent <= 0 or normal >= mu * tangent:
+        return False
+    weight /= mu**2 * (1 + mu**2)
+    mixed = np.empty((2, jacobian.shape[1]))
+    for square in range(rows):
+        mixed[:] = 0.0
+        for row in range(rows):
+            if row == 0:
+                share = mu * (square == 0)
+            else:
+                slip = scaled[row] / tangent
+                share = contact.friction[row - 1] * (
+                    (row == square) - slip * scaled[square] / tangent if square else -mu * slip
+                )
+            for dof in dofs:
+                mixed[0, dof] += share * jacobian[row, dof]
+                mixed[1, dof] += share * by_position[row, dof]
+        _add_row(out, mixed[0], weight * (mu * (mu - normal / tangent) if square else 1.0), damping, mixed[1], dofs)
+    return True
 
 
 @inlined

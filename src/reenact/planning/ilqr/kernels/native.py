@@ -44,9 +44,11 @@ def _layout(kind: Any) -> np.dtype:
     return np.dtype([(field.name, _layout(field.type)) for field in fields], align=True)
 
 
-_ROWS = ["efc_type", "efc_J", "efc_D", "efc_KBIP", "efc_force"]
+_ROWS = ["efc_type", "efc_J", "efc_D", "efc_KBIP", "efc_aref", "efc_force"]
 _ARENA = _layout(ast_nodes.ValueType("mjData"))[["ncon", "nefc", "contact", *_ROWS]]
-_CONTACT = _layout(ast_nodes.ValueType("mjContact"))[["dist", "pos", "frame", "friction", "dim", "geom", "efc_address"]]
+_CONTACT = _layout(ast_nodes.ValueType("mjContact"))[
+    ["dist", "pos", "frame", "friction", "mu", "dim", "geom", "efc_address"]
+]
 
 
 class World(NamedTuple):
