@@ -23,6 +23,7 @@ import reenact
 from reenact.control.planned import PlannedServos
 from reenact.data import Array, Command, Reference
 from reenact.kinematics.collisions import CollisionModel
+from reenact.pipeline.replay.verdict import checked_outcome
 from reenact.planning.actions import Scale
 from reenact.planning.demonstration import Weights, demonstration_cost
 from reenact.planning.joint_offsets import JointOffsets
@@ -30,7 +31,7 @@ from reenact.planning.optimisers import CrossEntropy
 from reenact.planning.planner import Horizon, Planner
 from reenact.planning.sampling import SamplingBudget, SamplingSearch
 from reenact.robots import Robot
-from reenact.settings import ControlSettings
+from reenact.settings import CheckSettings, ControlSettings
 from reenact.sim import Batch, Simulation, build_simulation
 
 SAMPLES = Path(os.environ["REENACT_SAMPLES"])
@@ -132,7 +133,7 @@ def humanoids() -> None:
     for robot in HUMANOIDS:
         runs = [replayed(SAMPLES / "human" / kind, episode="all", robot=robot) for kind in ("smpl", "bvh")]
         show_errors(robot, {key: np.concatenate([each[key] for each, _ in runs]) for key in runs[0][0]}, (30,))
-        show(f"{robot}: wall time for a second of the SMPL clips", f"{runs[0][1]:.2f} s")
+        show(f"{robot}: wall time for a second of SMPL", f"{runs[0][1]:.2f} s")
 
 
 def threads() -> None:
@@ -157,7 +158,7 @@ def length() -> None:
 
 
 def peers() -> None:
-    """On one thread. The sampling search gets the planner's servos, and at least its time."""
+    """On one thread. The sampling search gets the planner's servos, and first about its time."""
     found, seconds = replayed(WALK, duration=4, threads=1)
     show("the planner", f"{found['mpjpe_global_mm'][0]:.0f} mm global, {seconds:.2f} s for a second")
     with tempfile.TemporaryDirectory() as out:
@@ -166,12 +167,14 @@ def peers() -> None:
         if script := os.environ.get("ILQR_PEER"):
             command = [sys.executable, script, folder.name, "dur=4"]
             show("iLQR by finite differences", subprocess.check_output(command, cwd=out, text=True).strip())
-    began, simulation = time.perf_counter(), sampled(reference)
-    seconds, frames = time.perf_counter() - began, simulation.state.frame
-    show(
-        "cross-entropy sampling",
-        f"{simulation.failure.text if simulation.failure else 'finishes'}; {50 * seconds / frames:.2f} s for a second",
-    )
+    for budget in (SamplingBudget(Horizon(35, 5, 0), 2, 7, 1, 0.0), SamplingBudget(Horizon(35, 5, 3), 2, 8, 2, 0.0)):
+        began, simulation = time.perf_counter(), sampled(reference, budget)
+        seconds, frames = time.perf_counter() - began, simulation.state.frame
+        outcome = checked_outcome(simulation, reenact.load_robot("g1"), reference, CheckSettings())
+        figure = (
+            f"{outcome.report['tracking']['mpjpe_global_mm']:.0f} mm global, {50 * seconds / frames:.2f} s for a second"
+        )
+        show("cross-entropy sampling", f"{outcome.failure or 'finishes'}; {figure}")
 
 
 class ServoOffsets(JointOffsets):
@@ -198,12 +201,12 @@ class ServoOffsets(JointOffsets):
         return [None] * self.count
 
 
-def sampled(reference: Reference) -> Simulation:
+def sampled(reference: Reference, budget: SamplingBudget) -> Simulation:
     robot = reenact.load_robot("g1")
     servos = PlannedServos(robot, ControlSettings())
     simulation = build_simulation(robot, reference, servos.info)
     cost = demonstration_cost(simulation, CollisionModel(robot, simulation.physics.model), Weights())
-    space, budget = ServoOffsets(robot, simulation), SamplingBudget(Horizon(35, 5, 3), 2, 8, 2, 0.0)
+    space = ServoOffsets(robot, simulation)
     with SamplingSearch(robot, simulation, cost, space, CrossEntropy(space, cost), budget, 1) as search:
         for command in Planner(search).plan():
             simulation.advance(command)

@@ -97,6 +97,7 @@ def test_our_trackers_dance_over_the_wire_and_the_trace_verifies(wire, tmp_path,
 
 
 @pytest.mark.real_time
+@pytest.mark.slow
 def test_tokens_and_fingers_reach_a_served_sonic(wire, tmp_path):
     dataset, weights = write_simple(tmp_path / "data"), write_sonic(tmp_path / "sonic")
     with running(*REENACT, "serve", "--policy", weights, *flags(wire)):

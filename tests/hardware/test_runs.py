@@ -300,6 +300,7 @@ def test_a_waist_that_is_not_commanded_must_stand_where_the_rehearsal_has_it(lab
 
 
 @REAL_TIME
+@pytest.mark.slow
 def test_a_g1_straightens_its_legs_on_the_gantry_before_the_policy_takes_over(samples, lab):
     [wave] = reenact.replay(samples / "g1_motions/kimodo_wave.csv", duration=1, out=lab.folder / "rehearsal")
     with lab.simulated("g1"):

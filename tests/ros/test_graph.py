@@ -35,6 +35,7 @@ def test_six_processes_record_and_draw_what_the_command_line_does(graphs, dance)
 
 
 @pytest.mark.real_time
+@pytest.mark.slow
 def test_live_rendering_on_busy_cores_changes_no_state(graphs, dance):
     burners = [subprocess.Popen([sys.executable, "-c", "for _ in range(10**10): pass"]) for _ in range(2)]
     try:
@@ -64,6 +65,7 @@ def test_fast_dds_gives_the_same_states(graphs, dance):
     assert digest(graph.episode) == digest(dance)
 
 
+@pytest.mark.slow
 def test_the_graph_and_the_command_repeat_each_others_run_files(graphs, dance, tmp_path):
     graph = graphs(f"config:={dance.parent / 'run.yaml'}", "render:=none").finish()
     succeed("replay", "--config", graph.out / "run.yaml", "--out", tmp_path / "again")

@@ -103,6 +103,7 @@ def test_the_page_ends_with_every_verdict_of_a_run_at_full_speed(graphs, tmp_pat
     assert "Traceback" not in graph.output
 
 
+@pytest.mark.slow
 def test_a_late_viewer_has_the_earlier_verdicts_and_ends_on_the_interruption(graphs, tmp_path):
     graph = swings(graphs, tmp_path, 300, rate=1, frozen="viewer")
     with graph.frozen("viewer"):
