@@ -23,14 +23,14 @@ def check_limited(run: Run, findings: Sequence[Finding]) -> Iterator[Finding]:
     """One finding for each stretch in which the other findings say that the robot fell or strayed."""
     assert run.effort is not None
     robot, rate, time = run.robot, run.header.rates.control_hz, run.time
-    positions, wanted = run.qpos[:, run.layout.qpos_index], run.reference.joint_pos[: len(time)]
+    positions, wanted = run.joint_pos, run.reference.joint_pos[: len(time)]
     efforts = effort_limits(run.model)
     lower, upper = (robot.limits + np.array([NEAR_STOP_RAD, -NEAR_STOP_RAD])).T
     is_out_of = {
         "torque": np.abs(run.effort) >= EFFORT_SHARE * efforts,
         # A joint may rest at its stop, as a straight knee does, if the reference is there too.
         "range": ((positions < lower) | (positions > upper)) & (np.abs(positions - wanted) > 2 * NEAR_STOP_RAD),
-        "speed": np.abs(np.diff(positions, axis=0, prepend=positions[:1])) * rate >= SPEED_SHARE * robot.speed_limits,
+        "speed": np.abs(run.joint_vel) >= SPEED_SHARE * robot.speed_limits,
     }
     # A task that was not done is a failure with no value, and says nothing of the motors.
     spans = [span for each in findings if each.kind in _DEVIATIONS and each.value is not None for span in each.ranges]

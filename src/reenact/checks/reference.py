@@ -32,8 +32,6 @@ def check_speed(run: Run, velocities: Array, limit: float | None) -> Iterator[Fi
 
 def check_planned_limits(run: Run, speed_limit: float | None) -> Iterator[Finding]:
     """MuJoCo's stops are soft, and it has no speed limit. Too high a speed for one frame, as in an impact, is minor."""
-    positions = run.qpos[:, run.layout.qpos_index]
-    velocities = np.diff(positions, axis=0, prepend=positions[:1]) * run.header.rates.control_hz
-    for finding in (*check_limits(run, positions), *check_speed(run, velocities, speed_limit)):
+    for finding in (*check_limits(run, run.joint_pos), *check_speed(run, run.joint_vel, speed_limit)):
         is_brief = finding.kind == FindingKind.SPEED and all(first == last for first, last in finding.ranges)
         yield replace(finding, text=f"{finding.text} in physics", where=Where.PHYSICS.value, minor=is_brief)

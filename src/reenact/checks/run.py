@@ -55,6 +55,16 @@ class Run:
         assert self.layout.root
         return self.qpos[:, self.layout.root.pose]
 
+    @property
+    def joint_pos(self) -> Array:
+        """(T, J)."""
+        return self.qpos[:, self.layout.qpos_index]
+
+    @property
+    def joint_vel(self) -> Array:
+        """(T, J) since the frame before; 0 in the first."""
+        return np.diff(positions := self.joint_pos, axis=0, prepend=positions[:1]) * self.header.rates.control_hz
+
     def wanted_qpos(self) -> Array:
         """(T, nq) the whole reference, even if the episode ended early."""
         return self.reference.qpos_in(self.layout, self.qpos[0])

@@ -24,8 +24,7 @@ def check_stalls(run: Run) -> Iterator[Finding]:
     assert run.effort is not None
     robot, reference, rate = run.robot, run.reference, run.header.rates.control_hz
     limits = effort_limits(run.model)
-    positions = run.qpos[:, run.layout.qpos_index]
-    speeds = np.abs(np.diff(positions, axis=0, prepend=positions[:1])) * rate
+    positions, speeds = run.joint_pos, np.abs(run.joint_vel)
     is_saturated = np.abs(run.effort) >= _SATURATED * limits
     # A model's effort limit may be far above the real motor's. A balancing policy leaves its reference on purpose.
     errors = np.abs(positions - reference.joint_pos[: len(positions)]) * (not robot.floating)

@@ -102,7 +102,7 @@ def check_tools(run: Run, ik: IkResult) -> Iterator[Finding]:
     kinematics, arms = Kinematics(run.robot), run.robot.arms
     root = run.root if run.layout.root else None
     for side, targets in run.reference.targets.items():
-        link = kinematics.poses([arms[side].link], run.qpos[:, run.layout.qpos_index], root)[:, 0]
+        link = kinematics.poses([arms[side].link], run.joint_pos, root)[:, 0]
         achieved, targets = compose(link, arms[side].link_from_tool), targets[: len(link)].copy()
         if run.reference.root_pose is not None:  # Shift the targets to where the scene placed the robot.
             targets[:, :2] += run.wanted_root[0, :2] - run.reference.root_pose[0, :2]

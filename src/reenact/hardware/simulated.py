@@ -10,10 +10,10 @@ from reenact.control.external.g1_adapter import G1Adapter
 from reenact.data import Actuation, Array, Command, ControllerInfo, State, Teleport
 from reenact.errors import InputError
 from reenact.kinematics.arms import arms_of
+from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
 from reenact.pipeline.timing import Pacer
 from reenact.progress import say
-from reenact.retarget.base import standing_pose
 from reenact.robots import Robot
 from reenact.robots.g1 import variants_with
 from reenact.scenes import build_scene, load_scene_config

@@ -6,6 +6,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from reenact.data import Array
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
 
@@ -40,6 +41,14 @@ def feet_of(robot: Robot) -> tuple[int, ...]:
     return tuple(np.unique(lowest[hands_of(robot, model)[lowest] == 0]).tolist())
 
 
+def standing_pose(kinematics: Kinematics, joint_pos: Array) -> Array:
+    """(7,) upright on the floor at the origin."""
+    # From above, as the distance to the floor is better defined than the depth below it.
+    pose = np.array([0.0, 0.0, 10.0, 1.0, 0.0, 0.0, 0.0])
+    pose[2] -= kinematics.lowest_point(joint_pos, pose)
+    return pose
+
+
 def for_size(robot: Robot, limit_m: float, default_m: float | None) -> float:
     """A limit that is at its default shrinks in proportion to a small robot's height."""
     return (
@@ -51,7 +60,7 @@ def for_size(robot: Robot, limit_m: float, default_m: float | None) -> float:
 
 @lru_cache(maxsize=4)
 def _standing_height(robot: Robot) -> float:
-    height = 10 - Kinematics(robot).lowest_point(robot.home, np.array([0.0, 0, 10, 1, 0, 0, 0]))
+    height = float(standing_pose(Kinematics(robot), robot.home)[2])
     return height if 0 < height < 10 else _SMALL_BELOW_M
 
 

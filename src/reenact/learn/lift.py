@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.rotations import into, matrices
+from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
 from reenact.learn.actions import POLICY_HZ, JointActions, WristActions
 from reenact.learn.body_controllers import BODY_CONTROLLERS
@@ -16,7 +17,6 @@ from reenact.learn.contacts import HandContacts
 from reenact.learn.table import OBJECT, scattered, table_scene
 from reenact.pipeline.saving import record_world
 from reenact.progress import Notes
-from reenact.retarget.base import standing_pose
 from reenact.robots import HandedRobot, load_robot
 from reenact.robots.g1 import WRIST, WRIST_POINT
 from reenact.scenes import build_scene

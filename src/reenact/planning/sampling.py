@@ -1,8 +1,6 @@
 """Searching a horizon by rolling out an optimiser's candidates, on threads."""
 
-import os
 import queue
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,6 +15,7 @@ from reenact.planning.planner import Advance, Horizon
 from reenact.planning.rollouts import Node, Rollout, Rollouts
 from reenact.robots import Robot
 from reenact.sim import Simulation
+from reenact.threads import Threads
 
 
 @dataclass(frozen=True)
@@ -65,9 +64,8 @@ class SamplingSearch:
     ) -> None:
         """`simulation` is at its first state, and is not stepped."""
         self._columns, self._optimiser, self._budget, self.horizon = space.columns, optimiser, budget, budget.horizon
-        threads = min(threads or len(os.sched_getaffinity(0)), budget.groups)
-        self._idle, self._pool = queue.SimpleQueue[Rollouts](), ThreadPoolExecutor(threads)
-        for _ in range(threads):
+        self._idle, self._threads = queue.SimpleQueue[Rollouts](), Threads(threads, budget.groups)
+        for _ in range(self._threads.count):
             scene = CollisionModel(robot, simulation.physics.model)
             self._idle.put(Rollouts(simulation, scene, cost, space.driver(budget.group), budget.group))
         self.last_frame = (simulation.ticks or 1) - 1
@@ -80,7 +78,7 @@ class SamplingSearch:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.shutdown()
+        self._threads.close()
 
     def advance(self, stage: _Stage, retries: int, *, is_wary: bool) -> Advance[_Stage]:
         best, guess = self._best_from(stage.node, stage.guess, retries, is_wary=is_wary)
@@ -114,7 +112,10 @@ class SamplingSearch:
         return best, guess
 
     def _roll_out(self, node: Node, candidates: Array, *, is_wary: bool, prunes: bool) -> list[Rollout]:
-        def run(group: Array) -> list[Rollout]:
+        groups = np.split(candidates, self._budget.groups)
+
+        def run(number: int) -> list[Rollout]:
+            group = groups[number]
             rollouts, keep = self._idle.get(), min(self.horizon.keep, group.shape[1])
             try:
                 with np.errstate(all="ignore"):  # A candidate may blow up.
@@ -122,4 +123,4 @@ class SamplingSearch:
             finally:
                 self._idle.put(rollouts)
 
-        return [each for group in self._pool.map(run, np.split(candidates, self._budget.groups)) for each in group]
+        return [each for group in self._threads.map(run, len(groups)) for each in group]

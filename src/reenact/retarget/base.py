@@ -8,6 +8,7 @@ from reenact.data import CONTROL_HZ, Array
 from reenact.errors import InputError
 from reenact.geometry.poses import compose, invert
 from reenact.kinematics.arms import Arm, arms_of
+from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import Robot
 
@@ -21,14 +22,6 @@ def base_poses(kinematics: Kinematics, link: str, world_from_link: Array, joint_
     """(T, 7) world_from_base."""
     base_from_link = kinematics.poses([link], joint_pos)[:, 0]
     return compose(world_from_link, invert(base_from_link))
-
-
-def standing_pose(kinematics: Kinematics, joint_pos: Array) -> Array:
-    """(7,) upright on the floor at the origin."""
-    # From above, as the distance to the floor is better defined than the depth below it.
-    pose = np.array([0.0, 0.0, 10.0, 1.0, 0.0, 0.0, 0.0])
-    pose[2] -= kinematics.lowest_point(joint_pos, pose)
-    return pose
 
 
 def floor_shift(kinematics: Kinematics, joint_pos: Array, root_pose: Array) -> tuple[float, str]:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from reenact.data import Array, Episode, Reference
+from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
-from reenact.retarget.base import base_poses, floor_shift, standing_pose
+from reenact.retarget.base import base_poses, floor_shift
 from reenact.retarget.columns import JointColumns, check_ranges
 from reenact.retarget.fingers import with_finger_joints
 from reenact.retarget.names import match_joints, unplayed

@@ -1,8 +1,6 @@
 """Many simulations of one scene, stepped together."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import mujoco
 import numpy as np
@@ -10,6 +8,7 @@ from numpy.typing import NDArray
 
 from reenact.data import Array, Command
 from reenact.sim.simulation import Simulation, Snapshot
+from reenact.threads import Threads
 
 
 class Batch:
@@ -22,8 +21,7 @@ class Batch:
         self.qpos = np.array([world.state.qpos for world in worlds])
         self.qvel = np.array([world.state.qvel for world in worlds])
         self._biases = [data.qfrc_bias for data in self.datas]
-        self._helpers = min(threads or len(os.sched_getaffinity(0)), len(worlds)) - 1
-        self._pool = ThreadPoolExecutor(max(self._helpers, 1))
+        self._threads = Threads(threads, len(worlds))
 
     @classmethod
     def branches_of(cls, simulation: Simulation, count: int, kp: Array, kd: Array, threads: int | None = 1) -> "Batch":
@@ -55,18 +53,14 @@ class Batch:
 
     def step(self, commands: Sequence[Command | None]) -> None:
         """One tick. A world stands still if it has ended, or if its command is None."""
-        # Shared, so that a thread whose worlds have few contacts takes more of them.
-        waiting = enumerate(zip(self.worlds, commands, strict=True))
+        pairs = list(zip(self.worlds, commands, strict=True))
 
-        def work() -> None:
-            for index, (world, command) in waiting:
-                if command and not world.outcome and world.advance(command):
-                    self.qpos[index], self.qvel[index] = world.state.qpos, world.state.qvel
+        def work(index: int) -> None:
+            world, command = pairs[index]
+            if command and not world.outcome and world.advance(command):
+                self.qpos[index], self.qvel[index] = world.state.qpos, world.state.qvel
 
-        helpers = [self._pool.submit(work) for _ in range(self._helpers)]
-        work()
-        for helper in helpers:
-            helper.result()
+        self._threads.map(work, len(pairs))
 
     def close(self) -> None:
-        self._pool.shutdown()
+        self._threads.close()

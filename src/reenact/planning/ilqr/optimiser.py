@@ -1,9 +1,6 @@
 """iLQR on one horizon. Each iteration tries a bold and a cautious step side by side, and keeps the better."""
 
 import copy
-import os
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,6 +13,7 @@ from reenact.planning.ilqr.kernels.forward import follow, roll_out, search_line
 from reenact.planning.ilqr.kernels.linearising import linearise
 from reenact.planning.ilqr.kernels.native import World
 from reenact.planning.ilqr.kernels.structure import Mechanism, Objective, Policy, Quadratic, Trajectory
+from reenact.threads import Threads
 
 LEAST_DAMPING, _MOST_DAMPING = 0.02, 100.0
 LANES = ((1.0, 1.0), (4.0, 0.9))
@@ -76,11 +74,10 @@ class Ilqr:
         servos, size = len(mechanism.servos), 2 * len(mechanism.dofs)
         parts = (size, size + servos), (size,), (size, size), (servos, 5), (servos, 5, 5)
         self._quadratic = Quadratic(*(np.zeros((ticks, *shape)) for shape in parts))
-        self._helpers = min(threads or len(os.sched_getaffinity(0)), len(LANES)) - 1
-        self._pool = ThreadPoolExecutor(max(1, self._helpers))
+        self._threads = Threads(threads, len(LANES))
 
     def close(self) -> None:
-        self._pool.shutdown()
+        self._threads.close()
 
     def start(self, frame: int, state: tuple[Array, ...]) -> Plan:
         """A plan of no ticks, from a qpos, a qvel and the solver's warm start."""
@@ -131,8 +128,8 @@ class Ilqr:
             )
 
         if not is_linearised:
-            self._in_lanes(model)
-        costs = self._in_lanes(partial(self._step, objective, plan, plan.factors))
+            self._threads.map(model, len(LANES))
+        costs = self._threads.map(partial(self._step, objective, plan, plan.factors), len(LANES))
         best = costs.index(min(costs))
         if not costs[best] < slack * plan.cost:
             plan.damping = min(_MOST_DAMPING, 6 * plan.damping)
@@ -158,18 +155,3 @@ class Ilqr:
         qpos, qvel, warm = (np.zeros((ticks * mechanism.steps + 1, size)) for size in (model.nq, model.nv, model.nv))
         path = Trajectory(qpos, qvel, warm, np.zeros((ticks, servos)), np.zeros(ticks))
         return Plan(0, path, np.zeros((ticks, servos, 2 * len(mechanism.dofs))))
-
-    def _in_lanes[R](self, work: Callable[[int], R]) -> list[R]:
-        """The calling thread takes part, which saves waking it again."""
-        results: dict[int, R] = {}
-        waiting = iter(range(len(LANES)))
-
-        def take() -> None:
-            for number in waiting:
-                results[number] = work(number)
-
-        helpers = [self._pool.submit(take) for _ in range(self._helpers)]
-        take()
-        for helper in helpers:
-            helper.result()
-        return [results[number] for number in range(len(LANES))]

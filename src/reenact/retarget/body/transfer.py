@@ -6,9 +6,9 @@ import numpy as np
 
 from reenact.data import Episode, Reference
 from reenact.data.skeleton import SIDES
+from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.humanoid import humanoid_of
-from reenact.retarget.base import standing_pose
 from reenact.retarget.body.reference import follow_skeleton
 from reenact.retarget.joints import retarget_joints
 from reenact.retarget.names import other_humanoid

@@ -7,8 +7,8 @@ import numpy as np
 
 from reenact.data import Array, Episode, Reference, SceneChoice
 from reenact.errors import InputError, WrongControllerError
+from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
-from reenact.retarget.base import standing_pose
 from reenact.retarget.clips.motion import ClipMotion, motion_of
 from reenact.retarget.clips.settle import settled
 from reenact.retarget.clips.standing import into_envelope, reach_along
