@@ -70,3 +70,7 @@ class Episode(Demonstration):
     @property
     def is_hand_clip(self) -> bool:
         return self.hand is not None
+
+    @property
+    def hand_sides(self) -> tuple[str, ...]:
+        return tuple(self.hand.by_side) if self.hand else ("right",)

@@ -32,7 +32,7 @@ class ToolPaths:
 
 @dataclass(frozen=True, kw_only=True)
 class HandMotion:
-    """One right hand with no body. The episode's joints, if it has any, are that hand's fingers."""
+    """One or two hands with no body. The episode's joints, if it has any, are the first hand's fingers."""
 
     root_pose: Array | None = None
     """(T, 7) world pose of the hand's root link."""
@@ -40,6 +40,16 @@ class HandMotion:
     """(T, 21, 3) world positions, in MediaPipe's order."""
     object: dict[str, Any] | None = None
     """What it handles, in the keys of a scene's file. Its path is the episode's `objects["object"]`."""
+    side: str = "right"
+    """Of the first hand."""
+    other_keypoints: Array | None = None
+    """(T, 21, 3) of the hand on the other side."""
+
+    @property
+    def by_side(self) -> dict[str, Array | None]:
+        """Each hand's keypoints, with the left hand first."""
+        other = {"left" if self.side == "right" else "right": self.other_keypoints}
+        return dict(sorted(({self.side: self.keypoints} | (other if self.other_keypoints is not None else {})).items()))
 
 
 @dataclass(frozen=True)
@@ -123,6 +133,8 @@ class Demonstration:
 
     objects: dict[str, Array] = field(default_factory=dict)
     """(T, 7) world pose of each object, by its name in the scene."""
+    object_joints: dict[str, Array] = field(default_factory=dict)
+    """(T,) position of each hinge or slide of an object, by its name in the scene."""
     efforts: dict[str, Array] = field(default_factory=dict)
     """(T,) as recorded, by joint."""
     measured: dict[str, Array] = field(default_factory=dict)

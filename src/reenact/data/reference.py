@@ -47,6 +47,10 @@ class Reference(Demonstration):
     approach: Array | None = None
     """(A, J) from the home pose to just before the first frame. Videos show it, and physics never plays it."""
     is_hand_clip: bool = False
+    hand_sides: tuple[str, ...] = ("right",)
+    """The hands that a clip has."""
+    grip: Array | None = None
+    """(T, J) the efforts with which the fingers squeeze, beside those of their servos. A grasp search finds them."""
     data_findings: tuple[Finding, ...] | None = None
     """The faults of the episode's recording; None if it was not checked."""
     data_checks: tuple[str, ...] = ()

@@ -34,6 +34,7 @@ def retarget(episode: Episode, robot: Robot, settings: RetargetSettings, scene: 
         origin=episode.origin,
         inputs=episode.inputs,
         is_hand_clip=episode.is_hand_clip,
+        hand_sides=episode.hand_sides,
         tracks={name: _resampled(track, episode, made.frames) for name, track in episode.tracks.items()},
         meta=episode.meta,
     )

@@ -61,6 +61,8 @@ class ObjectConfig(Config, frozen=True):
     """Sliding; or sliding, torsional and rolling."""
     solref: tuple[float, float] = (0.02, 1.0)
     """MuJoCo's time constant and damping ratio of its contacts."""
+    solimp: tuple[float, float, float] = (0.9, 0.95, 0.001)
+    """MuJoCo's least and greatest impedance of its contacts, and the depth at which the greatest is reached."""
     rgba: tuple[float, float, float, float] = _USUAL_RGBA
 
     def __post_init__(self) -> None:

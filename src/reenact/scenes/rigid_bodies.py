@@ -21,7 +21,7 @@ def add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float,
     geom = body.add_geom(name=name, rgba=item.rgba, contype=1, conaffinity=1 | TOUCHES_SCENE, group=0)
     geom.type = getattr(mujoco.mjtGeom, f"mjGEOM_{item.shape.upper()}")
     geom.size[: len(item.size)] = item.size
-    geom.solref = item.solref
+    geom.solref, geom.solimp[:3] = item.solref, item.solimp
     if isinstance(item.friction, tuple):
         # As in SIMPLE: a fixed object has rolling friction and contact priority; a free one has neither.
         geom.friction = item.friction
@@ -36,7 +36,7 @@ def add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float,
     for number, file in enumerate(item.parts if item.collides else ()):
         part = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, mass=0, group=_HIDDEN_GROUP)
         part.meshname = spec.add_mesh(name=f"object/{name}/{number}", file=file, scale=[item.scale] * 3).name
-        for key in ("contype", "conaffinity", "solref", "friction", "condim", "priority"):
+        for key in ("contype", "conaffinity", "solref", "solimp", "friction", "condim", "priority"):
             setattr(part, key, getattr(geom, key))
     if item.parts or not item.collides:
         geom.contype = geom.conaffinity = 0
