@@ -18,6 +18,16 @@ def is_menagerie_name(name: str, taken: Container[str]) -> bool:
     return name in menagerie.names()
 
 
+def menagerie_hands(reference: str) -> tuple[Path, ...]:
+    """The MJCFs of the left and the right hand of `menagerie:NAME`, or else its one model."""
+    import mujoco_menagerie as menagerie
+
+    name = reference.removeprefix(MENAGERIE)
+    entries = menagerie.get(name).entry_names if name in menagerie.names() else ()
+    sided = [f"{reference}/{entry}" for entry in ("left_hand", "right_hand") if entry in entries]
+    return tuple(map(menagerie_model, sided or [reference]))
+
+
 def menagerie_model(reference: str) -> Path:
     """The MJCF of `menagerie:NAME`, or of `menagerie:NAME/ENTRY` for one that is not the robot's default."""
     import mujoco_menagerie as menagerie

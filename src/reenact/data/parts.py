@@ -70,6 +70,8 @@ class SceneChoice:
     """A built-in scene."""
     objects: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Changes and additions to its objects, in the keys of a scene's file."""
+    lifts: str | None = None
+    """The object that the robot must lift and hold, as the scene's task."""
 
 
 @dataclass(frozen=True, kw_only=True)

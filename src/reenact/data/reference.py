@@ -49,8 +49,9 @@ class Reference(Demonstration):
     is_hand_clip: bool = False
     hand_sides: tuple[str, ...] = ("right",)
     """The hands that a clip has."""
-    grip: Array | None = None
-    """(T, J) the efforts with which the fingers squeeze, beside those of their servos. A grasp search finds them."""
+    lead: Array | None = None
+    """(T, J) from a grasp search. A controller aims this far beyond `joint_pos`: a finger so that it squeezes, and an
+    arm so that it arrives."""
     data_findings: tuple[Finding, ...] | None = None
     """The faults of the episode's recording; None if it was not checked."""
     data_checks: tuple[str, ...] = ()

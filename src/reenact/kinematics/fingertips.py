@@ -10,19 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from reenact.data import Array
-from reenact.errors import InputError
-from reenact.geometry.poses import compose
-from reenact.geometry.rotations import from_matrix, rotate
-from reenact.kinematics.arms import IDENTITY
+from reenact.geometry.poses import compose, invert
+from reenact.geometry.rotations import from_matrix
 from reenact.kinematics.costs import ORIGIN, MarkerVectors, Posture, Smoothness, ToolPose, VectorTarget
-from reenact.kinematics.forward import Kinematics
+from reenact.kinematics.hand_tree import HandTree
 from reenact.kinematics.kernels.pose import PoseWeights
 from reenact.kinematics.limits import JointLimits
 from reenact.kinematics.motion import Markers, Motion
 from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
-from reenact.kinematics.tree import BASE, Marker, Tool, tree_of
-from reenact.robots import FloatingHand, with_followers
-from reenact.robots.g1 import WRIST
+from reenact.kinematics.tree import BASE
 
 TIP_KEYPOINTS = {"thumb": 4, "index": 8, "middle": 12, "ring": 16, "pinky": 20}
 # Metres of fingertip error that weigh as much as a metre or radian of each.
@@ -43,7 +39,7 @@ class SolvedHand:
 
 
 def palm_poses(keypoints: Array) -> Array:
-    """(T, 7) at the wrist of a right hand: X along the fingers, Y out of the palm, Z on the thumb's side."""
+    """(T, 7) at the wrist of a hand: X along the fingers, Z on the thumb's side, and Y out of a right hand's palm."""
     x = keypoints[:, 9] - keypoints[:, 0]
     y = np.cross(keypoints[:, 5] - keypoints[:, 17], x)
     axes = np.stack([x, y, np.cross(x, y)], axis=2)
@@ -51,25 +47,22 @@ def palm_poses(keypoints: Array) -> Array:
 
 
 class FingertipSolver:
-    def __init__(self, hand: FloatingHand) -> None:
-        tips = hand.owner.hands.fingertips
-        if not tips:
-            raise InputError("The hands' YAML file has no `fingertips`, so keypoints cannot move them. Add them.")
-        self._hand, self.keypoints = hand, [TIP_KEYPOINTS[finger] for finger in tips]
-        self._tree, at_zero = tree_of(hand, hand.joint_names, free_base=True, couplings=hand.owner.linkages)
-        bodies = [(Kinematics(hand).body_id(link), offset) for link, offset in tips.values()]
-        self._tips = [Marker(body, at_zero[body, :3] + rotate(at_zero[body, 3:], offset)) for body, offset in bodies]
+    def __init__(self, hand: HandTree) -> None:
+        tips = hand.hand.fingertips
+        self._hand, self._tree, self.keypoints = hand, hand.tree, [TIP_KEYPOINTS[finger] for finger in tips]
+        self._tips = [hand.marker(link, offset) for link, offset in tips.values()]
         self._home = np.clip(0.0, self._tree.lower, self._tree.upper)[BASE:]
 
     def solve(self, keypoints: Array) -> SolvedHand:
-        """For (T, 21, 3) in MANO's order, in the world."""
+        """For (T, 21, 3) in MediaPipe's order, in the world."""
         tree, hand, targets = self._tree, self._hand, keypoints[:, self.keypoints]
         length = np.median(np.linalg.norm(np.diff(keypoints[:, [0, 9, 10, 11, 12]], axis=1), axis=2).sum(axis=1))
-        overshoot = self._tips_along(np.r_[IDENTITY, self._home][None])[..., 0].max() - length
-        nominal = compose(palm_poses(keypoints), np.array([-overshoot, 0, 0, 1, 0, 0, 0]))
+        palm_from_link = invert(hand.hand.link_from_palm)
+        palm_from_link[0] -= self._tips_along(np.r_[palm_from_link, self._home][None])[..., 0].max() - length
+        nominal = compose(palm_poses(keypoints), palm_from_link)
         costs: list[Term] = [
             MarkerVectors([VectorTarget(tip, ORIGIN, targets[:, k], 1.0) for k, tip in enumerate(self._tips)]),
-            ToolPose(Tool(hand.model.body(WRIST).id, IDENTITY), nominal, _WRIST, caution=0.0),
+            ToolPose(hand.wrist, nominal, _WRIST, caution=0.0),
             Smoothness(tree, _SMOOTHNESS),
             Posture(tree, self._home, _POSTURE),
         ]
@@ -84,9 +77,7 @@ class FingertipSolver:
             block[:, 7:] = block[0, 7:]
             solver.solve(block, _CONVERGENCE, frames, may_move=frames >= start)
         solver.solve(path, _CONVERGENCE)
-        leaders = [name for name in hand.joint_names if name not in hand.owner.linkages]
-        joints = with_followers(dict(zip(leaders, path[:, 7:].T, strict=True)), hand.owner.linkages)
-        joint_pos = np.column_stack([joints[name] for name in hand.joint_names]).clip(*hand.limits.T)
+        joint_pos = hand.all_joints(path[:, 7:])
         return SolvedHand(path[:, :7], joint_pos, np.linalg.norm(self._tips_along(path) - targets, axis=2))
 
     def _tips_along(self, path: Array) -> Array:

@@ -28,6 +28,11 @@ def retarget(episode: Episode, robot: Robot, settings: RetargetSettings, scene: 
     made: Reference = load_plugin("retargeter", name, {})(episode, robot, settings, scene)
     if fits is not other_humanoid:  # Else the hands and the policy are the other robot's.
         made = replace(made, hands=episode.hands, policy=episode.policy)
+    return with_episode(made, episode)
+
+
+def with_episode(made: Reference, episode: Episode) -> Reference:
+    """With what every reference takes over from its episode."""
     return replace(
         made,
         task=episode.task,
@@ -41,6 +46,9 @@ def retarget(episode: Episode, robot: Robot, settings: RetargetSettings, scene: 
 
 
 def _resampled(track: Array, episode: Episode, frames: int) -> Array:
-    """A clip's reference may begin with frames in which the object settles. They hold the track's first row."""
+    """A clip's reference may begin with frames in which the object settles or the hand nears it.
+
+    They hold the track's first row.
+    """
     rows = Resampler(episode.time).linear(track)[played_frames(episode)]
     return rows[np.arange(len(rows) - frames, len(rows)).clip(0)]

@@ -11,7 +11,9 @@ from reenact.robots.config import IkConfig, Positive, RobotConfig
 from reenact.robots.couplings import Coupling, Couplings, with_followers
 from reenact.robots.description import MODEL_SUFFIXES, locate_model, read_mjcf
 from reenact.robots.end_effectors import EndEffector
-from reenact.robots.hands import FloatingHand, HandedRobot
+from reenact.robots.floating_hands import FloatingHand, ServoedHands
+from reenact.robots.hand import Hand
+from reenact.robots.hands import HandedRobot, hand_of
 from reenact.robots.mesh_files import SUFFIXES
 from reenact.robots.robot import Robot, robot_name
 from reenact.robots.specs import (
@@ -31,7 +33,7 @@ from reenact.robots.xacro import is_xacro
 def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:
     """A built-in robot, `menagerie:NAME` or that name alone, or a URDF, xacro, MJCF or YAML file.
 
-    `hands` (dex3, inspire, wuji or a YAML file) go in place of its own.
+    `hands` go in place of its own: dex3, inspire, wuji, a YAML file, or a hand's URDF, MJCF or Menagerie name.
     """
     if is_menagerie_name(name := os.fspath(name), built_in("robot")):
         name = MENAGERIE + name
@@ -41,7 +43,7 @@ def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:
     else:
         path = find_config("robot", name, "a URDF, xacro, MJCF or YAML file, or menagerie:NAME")
         robot = Robot(path, read_config(path, RobotConfig))
-    return robot if hands in (None, "none") else HandedRobot(robot, find_config("hand", str(hands)))
+    return robot if hands in (None, "none") else HandedRobot(robot, str(hands))
 
 
 def runs_xacro(name: str) -> bool:

@@ -14,15 +14,16 @@ TOUCHES_SCENE = 2
 """A contact type that the floor and objects answer to, and the robot's own shapes do not."""
 
 
-def attach(parent: mujoco.MjsBody, body: mujoco.MjsBody) -> mujoco.MjsBody:
-    """Copy a body of another spec, with all below it, under its own names."""
+def attach(parent: mujoco.MjsBody, body: mujoco.MjsBody, prefix: str = "") -> mujoco.MjsBody:
+    """Copy a body of another spec, with all below it, under its own names or with a prefix."""
     # MuJoCo 4 warns that names may clash, but a hand's are its own, and physics runs on the saved model. It warns now,
-    # on the terminal and in a log in the working folder, and again in Python when the spec is compiled.
-    warnings.filterwarnings("ignore", "Attaching a spec with an empty prefix")
+    # on the terminal and in a log in the working folder, and again in Python when the spec is compiled. It warns too
+    # if the options of the two specs differ. The parent's are kept.
+    warnings.filterwarnings("ignore", "Attaching a spec with an empty prefix|Attach conflict")
     handler = mujoco.get_mju_user_warning()
     mujoco.set_mju_user_warning(lambda _: None)
     try:
-        return parent.add_frame().attach_body(body, "", "")
+        return parent.add_frame().attach_body(body, prefix, "")
     finally:
         mujoco.set_mju_user_warning(handler)
 

@@ -11,6 +11,7 @@ from reenact.errors import InputError
 from reenact.robots import FLOOR, Robot, add_fixed_camera, check_camera_name, compile_bare, find_body
 from reenact.robots.motors import lowest_limit
 from reenact.scenes.config import TABLE, SceneConfig
+from reenact.scenes.finger_contacts import add_finger_contacts
 from reenact.scenes.framing import fitted_camera
 from reenact.scenes.freeze import freeze
 from reenact.scenes.look_files import with_look
@@ -34,6 +35,8 @@ def build_scene(
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
     if config.firm_contacts:
         spec.option.cone, spec.option.impratio, spec.option.noslip_iterations = mujoco.mjtCone.mjCONE_ELLIPTIC, 10, 2
+    if config.finger_contacts:
+        add_finger_contacts(spec, robot)
     _fit_servos(spec, robot, allowed_actuation(robot, actuation or Actuation()))
     for mount, link in robot.jammed_links:
         spec.add_exclude(bodyname1=mount, bodyname2=link)

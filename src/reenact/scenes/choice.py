@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from reenact.config import find_config
 from reenact.data import SceneChoice
 from reenact.robots import Robot
 from reenact.scenes.build import in_robot_frame
-from reenact.scenes.config import SceneConfig, load_scene_config, with_objects
+from reenact.scenes.config import SceneConfig, TaskRule, load_scene_config, with_objects
 from reenact.scenes.mounting import mounted
 from reenact.scenes.table import with_table
 
@@ -33,6 +34,8 @@ def choose_scene(
         notes.append(f"Scene: {own.name}, the episode's own (--scene to change).")
     if own and name == own.name:
         config = with_objects(config, own.objects, f"Episode {episode}")
+        if own.lifts:
+            config = replace(config, success=replace(config.success, task=TaskRule(object=own.lifts, held=True)))
     if robot_from_table:
         config, of_table = with_table(config, robot, np.array(robot_from_table))
         notes += of_table

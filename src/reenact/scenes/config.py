@@ -145,6 +145,8 @@ class SceneConfig(Config, frozen=True):
     """Where a free robot stands if the episode does not say."""
     firm_contacts: bool = False
     """Elliptic friction cones and MuJoCo's no-slip solver: slower, but a held object does not creep."""
+    finger_contacts: bool = False
+    """Whether the fingers of the hands that `--hands` names collide with each other."""
     floor_height: float = 0.0
     """Below 0 for a bolted robot that is mounted above its floor."""
     floor_friction: Annotated[float, msgspec.Meta(ge=0)] | None = None

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from reenact.data import ControllerInfo, Episode, Reference
-from reenact.robots import FloatingHand, HandedRobot, Robot, load_robot
+from reenact.data import PLANNER, ControllerInfo, Episode, Reference
+from reenact.robots import FloatingHand, HandedRobot, Robot, ServoedHands, hand_of, load_robot
+from reenact.robots.hands import has_gripper
 from reenact.settings import StageSettings
 
 if TYPE_CHECKING:
@@ -16,18 +17,29 @@ class ModelCache:
 
     def __init__(self, settings: StageSettings, earlier_tracker: str | None = None) -> None:
         self._settings, self._earlier_tracker = settings, earlier_tracker
-        self._robots: dict[tuple[str, str | None, bool], Robot] = {}
+        self._robots: dict[tuple[str, str | None, tuple[str, ...]], Robot] = {}
         self._controllers: dict[Robot, Controllers] = {}
 
     def robot(self, motion: Episode | Reference) -> Robot:
-        """The robot and hands that the settings name, else the motion's. A kinematic clip has the hand alone."""
-        model, is_kinematic = self._settings.model, self._settings.control.controller == "kinematic"
-        key = model.robot_for(motion.origin.robot), model.hands or motion.hands, motion.is_hand_clip and is_kinematic
-        name, hands, is_alone = key
+        """The robot and hands that the settings name, else the motion's."""
+        model = self._settings.model
+        key = model.robot_for(motion.origin.robot), model.hands or motion.hands, motion.hand_sides * motion.is_hand_clip
         if key not in self._robots:
-            robot = load_robot(name, hands)
-            self._robots[key] = FloatingHand(robot) if is_alone and isinstance(robot, HandedRobot) else robot
+            self._robots[key] = self._for_clip(*key) if motion.is_hand_clip else load_robot(*key[:2])
         return self._robots[key]
+
+    def _for_clip(self, name: str, hands: str | None, sides: tuple[str, ...]) -> Robot:
+        """An arm keeps its own gripper. Without a controller that balances it, a humanoid has its hands alone."""
+        robot, controller = load_robot(name), self._settings.control.controller
+        if hands in (None, "none") or (not self._settings.model.hands and has_gripper(robot)):
+            return robot
+        robot, is_humanoid = HandedRobot(robot, str(hands), sides), robot.floating
+        if controller not in ("kinematic", "pd") or not is_humanoid:
+            return robot
+        alone = {side: hand_of(robot, side) for side in sides}
+        if controller == "kinematic" and len(sides) == 1:
+            return FloatingHand(robot, *alone.values())
+        return ServoedHands(robot, alone, is_kinematic=controller == "kinematic")
 
     def controller(self, reference: Reference) -> "tuple[Controller, ControllerInfo]":
         from reenact.control import Controllers  # It imports ONNX Runtime, which only the controller's node needs.
@@ -37,6 +49,10 @@ class ModelCache:
                 robot, self._settings.control, self._earlier_tracker, handles_objects=bool(self._settings.place)
             )
         controller, info = self._controllers[robot].choose(reference)
+        if reference.lead is not None and info.name != PLANNER:
+            from reenact.control.leading import Leading
+
+            return Leading(controller), replace(info, refined=self._settings.control.refine)
         if self._settings.control.refine == "off":
             return controller, info
         from reenact.pipeline.replay.refining import can_refine

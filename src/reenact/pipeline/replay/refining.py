@@ -64,6 +64,8 @@ def refined(
         from reenact.pipeline.replay.planning import planned  # It imports Numba.
 
         return planned(robot, reference, controller, info, settings), info
+    if reference.lead is not None:  # The grasp search has made this reference.
+        return controller, info
     plain = start_simulation(robot, reference, info, settings)
     if plain.outcome:  # It ends in its first state.
         return controller, info

@@ -5,94 +5,110 @@ from typing import Any
 
 import numpy as np
 
-from reenact.data import Array, Episode, Reference, SceneChoice
-from reenact.errors import InputError, WrongControllerError
-from reenact.kinematics.extremities import standing_pose
-from reenact.kinematics.forward import Kinematics
-from reenact.retarget.clips.motion import ClipMotion, motion_of
-from reenact.retarget.clips.settle import settled
-from reenact.retarget.clips.standing import into_envelope, reach_along
-from reenact.retarget.resample import played_frames, pose_velocity, velocity
-from reenact.retarget.tools.residuals import summarised
-from reenact.retarget.tools.surroundings import Surroundings
-from reenact.robots import FloatingHand, HandedRobot, Robot
-from reenact.robots.g1 import ENVELOPES, is_g1
-from reenact.scenes import choose_scene
+from reenact.data import CONTROL_HZ, Array, Episode, Reference, SceneChoice
+from reenact.retarget.clips.carrier import HALF_THICKNESS_M, Carrier
+from reenact.retarget.clips.clip import Clip, clip_of
+from reenact.retarget.clips.motion import ClipMotion
+from reenact.retarget.resample import pose_velocity, velocity
+from reenact.robots import FloatingHand, Robot, ServoedHands
+from reenact.robots.floating_hands import servo_joints, servo_path
+from reenact.scenes.config import TaskRule
 from reenact.settings import RetargetSettings
 
 _KEYPOINT = {"shape": "sphere", "size": [0.005], "mass": 0.001, "collides": False, "rgba": [0.1, 0.9, 0.2, 1]}
-# Metres. The size and place of the table in config/scenes/clip_table.yaml and table_can.yaml.
-_HALF_THICKNESS, _TABLE_X = 0.02, 0.52
-_LIFTED = 0.05
+# As stiff as a step of 5 ms allows, so that a squeezing finger stays out of a light object.
+_CONTACT = {"solref": (0.01, 1.0), "solimp": (0.98, 0.995, 0.001)}
+_TASK = TaskRule(object="object")
 
 
 def retarget_clip(episode: Episode, robot: Robot, settings: RetargetSettings, named_scene: str | None) -> Reference:
-    if not isinstance(robot, FloatingHand | HandedRobot):
-        raise InputError(f"{episode.source} is a hand clip, which needs fingers. Pass --hands dex3, inspire or wuji.")
-    if isinstance(robot, HandedRobot) and not is_g1(robot.joint_names):
-        raise WrongControllerError(
-            f"A hand clip is played by a G1, and {robot.name} is none.",
-            "Pass --controller kinematic.",
-            "Use `reenact audit`.",
-        )
-    hand = robot if isinstance(robot, FloatingHand) else FloatingHand(robot)
-    assert episode.hand
-    notes, report, rigid_object = list(episode.notes), dict[str, Any](), episode.hand.object
-    motion, dropping = motion_of(episode, hand, notes, report).take(played_frames(episode)), 0
-    if rigid_object and not settings.no_settle:
-        motion, dropping = settled(motion, rigid_object["mesh"], settings.table_z, settings.settle_sec, notes)
+    clip = clip_of(episode, robot, settings)
+    if not (isinstance(robot, FloatingHand | ServoedHands) and robot.is_kinematic):
+        clip = without_drop(clip)
+    return reference_of(clip, robot, settings, named_scene)
 
-    if robot is hand:
-        root_pose, joint_pos, driven = motion.wrist, motion.fingers, hand.joint_names
-        x, y = (motion.wrist if motion.object is None else motion.object)[0, :2].tolist()
-        scene, table, paths, ik = "clip_hand", (x, y, settings.table_z), _keypoint_paths(motion), None
-    else:
-        envelope = ENVELOPES[settings.envelope or "decoupled"]
-        pelvis = standing_pose(Kinematics(robot), robot.home)
-        motion, raised = into_envelope(motion.take(slice(dropping, None)), pelvis, envelope, notes, report)
-        root_pose, joint_pos = (np.tile(each, (len(motion.wrist), 1)) for each in (pelvis, robot.home))
-        joint_pos[:, robot.index(hand.joint_names)] = motion.fingers
-        scene, table = _standing_scene(motion), (_TABLE_X, 0.0, settings.table_z + raised)
-        arm, ik = reach_along(robot, joint_pos, motion.wrist, pelvis, envelope, settings, notes, report)
-        driven, paths = (*arm, *hand.joint_names), {}
 
+def without_drop(clip: Clip) -> Clip:
+    return replace(clip, motion=clip.motion.take(slice(clip.dropping, None)), dropping=0)
+
+
+def reference_of(clip: Clip, robot: Robot, settings: RetargetSettings, named_scene: str | None) -> Reference:
+    if isinstance(robot, FloatingHand | ServoedHands):
+        return floating_reference(clip, robot)
+    carrier = Carrier(clip, robot, settings)
+    placed = carrier.placed()
+    made = _with_hands(placed.clip, robot, placed.joint_pos, "clip_table" if robot.floating else "clip_bench", placed.table)
+    made = replace(made, driven=(*carrier.joint_names, *made.driven))
+    if carrier.root_pose is not None:
+        root_pose = np.tile(carrier.root_pose, (made.frames, 1))
+        made = replace(made, root_pose=root_pose, root_vel=pose_velocity(root_pose))
+    return carrier.checked(made, placed.clip.motion, named_scene)
+
+
+def floating_reference(clip: Clip, robot: FloatingHand | ServoedHands) -> Reference:
+    motion, joint_pos = clip.motion, np.tile(robot.home, (clip.motion.frames, 1))
+    wrists = {side: hand.wrist for side, hand in motion.hands.items()}
+    if isinstance(robot, ServoedHands):
+        for side, wrist in wrists.items():
+            joint_pos[:, robot.index(servo_joints(side))] = servo_path(side, wrist)
+    x, y = (next(iter(wrists.values())) if motion.object is None else motion.object)[0, :2].tolist()
+    table = {"position": [x, y, clip.table_z - HALF_THICKNESS_M]}
+    made = _with_hands(clip, robot, joint_pos, "clip_hand", table, _keypoint_paths(motion) if robot.is_kinematic else {})
+    if isinstance(robot, ServoedHands):
+        return replace(made, driven=robot.joint_names)
+    (wrist,) = wrists.values()
+    return replace(made, root_pose=wrist, root_vel=pose_velocity(wrist), whole_body=True)
+
+
+def _with_hands(
+    clip: Clip,
+    robot: Robot,
+    joint_pos: Array,
+    scene: str,
+    table: dict[str, Any] | None,
+    markers: dict[str, Array] | None = None,
+) -> Reference:
+    """`joint_pos` has all but the fingers."""
+    motion, paths, driven = clip.motion, dict(markers or {}), list[str]()
+    lead = np.zeros_like(joint_pos) if any(hand.squeeze is not None for hand in motion.hands.values()) else None
+    for side, hand in motion.hands.items():
+        joints = robot.index(names := clip.hands[side].robot.joint_names)
+        joint_pos[:, joints] = hand.fingers
+        driven += names
+        if lead is not None and hand.squeeze is not None:
+            lead[:, joints] = hand.squeeze / np.maximum(robot.gains[0, joints], 1e-9)
     objects: dict[str, Any] = dict.fromkeys(paths, _KEYPOINT)
-    if scene != "floor":
-        objects["table"] = {"position": [*table[:2], table[2] - _HALF_THICKNESS]}
-    if motion.object is not None:
-        objects["object"], paths["object"] = rigid_object, motion.object
-    choice = SceneChoice(scene, objects)
-    if ik:
-        chosen = choose_scene(robot, named_scene, choice, None, episode.index)
-        own, on_table = Surroundings(robot, chosen, root_pose[0]).contacts(joint_pos)
-        ik, ik_notes = summarised(replace(ik, self_collisions=own, table_contacts=on_table), ["right"])
-        notes += ik_notes
+    if motion.object is not None and clip.object:
+        objects["object"], paths["object"] = _CONTACT | clip.object, motion.object
+    if robot.floating and not isinstance(robot, FloatingHand) and motion.object is None:
+        scene = "floor"
+    elif table:
+        objects["table"] = table
+    is_kinematic = isinstance(robot, FloatingHand | ServoedHands) and robot.is_kinematic
     return Reference(
-        episode=episode.index,
+        episode=clip.index,
         joint_names=robot.joint_names,
         joint_pos=joint_pos,
         joint_vel=velocity(joint_pos),
-        driven=driven,
-        root_pose=root_pose,
-        root_vel=pose_velocity(root_pose),
-        whole_body=robot is hand,
+        driven=tuple(driven),
+        lead=lead,
         objects=paths,
-        ik=ik,
-        scene=choice,
-        report=report,
-        notes=tuple(notes),
+        object_joints=motion.object_joints,
+        scene=SceneChoice(scene, objects, lifts="object" if _is_lifted(motion) and not is_kinematic else None),
+        report=clip.report,
+        notes=clip.notes,
     )
 
 
-def _standing_scene(motion: ClipMotion) -> str:
-    """Lifting is the task only if the clip does it."""
+def _is_lifted(motion: ClipMotion) -> bool:
+    """Lifting is the task only if the clip does it, with a centimetre to spare."""
     if motion.object is None:
-        return "floor"
-    return "table_can" if motion.object[:, 2].max() - motion.object[0, 2] >= _LIFTED else "clip_table"
+        return False
+    return bool((motion.object[:, 2] - motion.object[0, 2] >= _TASK.lift_m + 0.01).sum() > _TASK.seconds * CONTROL_HZ)
 
 
 def _keypoint_paths(motion: ClipMotion) -> dict[str, Array]:
-    if motion.keypoints is None:
-        return {}
-    unturned = np.tile([1.0, 0, 0, 0], (len(motion.keypoints), 1))
-    return {f"keypoint_{n}": np.hstack([path, unturned]) for n, path in enumerate(motion.keypoints.swapaxes(0, 1))}
+    """Those of a second hand are numbered on from 21."""
+    points = [path for hand in motion.hands.values() if hand.keypoints is not None for path in hand.keypoints.swapaxes(0, 1)]
+    unturned = np.tile([1.0, 0, 0, 0], (motion.frames, 1))
+    return {f"keypoint_{n}": np.hstack([path, unturned]) for n, path in enumerate(points)}

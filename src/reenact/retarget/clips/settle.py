@@ -34,7 +34,7 @@ def settled(motion: ClipMotion, mesh: str, table_z: float, seconds: float, notes
         f"Settled the object on the table at {table_z:g} m: it dropped {100 * (path[0, 2] - path[-1, 2]):.1f} cm and "
         f"turned {turn:.1f}°, and the clip with it (--no-settle to skip)."
     )
-    rows = np.arange(frames + len(motion.wrist))
+    rows = np.arange(frames + motion.frames)
     return motion.take(np.maximum(rows - frames, 0)).moved(compose(path, invert(first))[rows.clip(max=frames)]), frames
 
 
