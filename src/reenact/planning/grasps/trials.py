@@ -1,0 +1,73 @@
+"""Playing a reference in private, and measuring whether the object stays on its path."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reenact.control import Controller
+from reenact.control.leading import led
+from reenact.data import Array, Command, Reference
+from reenact.geometry.poses import pose_errors
+from reenact.scenes.stance import robot_bodies
+from reenact.sim import Simulation
+from reenact.sim.simulation import Snapshot
+
+OBJECT = "object"
+HELD_M, HELD_DEG, DEEPEST_M = 0.03, 30.0, 0.003
+"""A clip holds if the object is this near its path in every frame, and no link is deeper in it or in the table."""
+_LOST_M, _LOST = 0.07, 3.0
+# A stress test has this share of the friction. Every so many frames, it pushes the object by a share of its weight.
+_SLIPPERY, _PUSH_EVERY, _PUSH_FRAMES, _PUSH_WEIGHTS = 0.7, 12, 4, 0.5
+_PUSHES = np.array([(1, 0, 0), (0, 1, 0), (0, 0, -1), (-1, 0, 0), (0, -1, 0)])
+
+
+@dataclass(frozen=True)
+class Trial:
+    error: float
+    """The largest share of a limit that was used. If the object was lost, it is over 3, and the more the earlier."""
+    scrape_m: float
+    """The deepest that a link was in the table."""
+    commands: list[Command]
+    qpos: Array
+    then: Snapshot | None
+    """None if the episode ended."""
+    debug: tuple = ()
+
+
+def play(
+    simulation: Simulation, controller: Controller, reference: Reference, until: int, *, stressed_from: int | None = None, gives_up: bool = True
+) -> Trial:
+    """From the simulation's present state up to a frame. It `gives_up` once the object is lost."""
+    model, data, first = simulation.physics.model, simulation.physics.data, simulation.state.frame
+    body, path = model.body(OBJECT).id, reference.objects[OBJECT]
+    place, is_object = simulation.header.layout.objects[OBJECT].pose, model.body_rootid[model.geom_bodyid] == body
+    # The sum over a contact's two geoms says what it is between.
+    is_link = robot_bodies(model)[model.geom_bodyid]
+    kinds = np.where(is_link, 1, np.where(is_object, 2, np.where(model.geom_type == 0, 4 + 4 * bool(simulation.header.layout.root), 4)))
+    friction, weight = model.geom_friction[:, 0].copy(), 9.81 * model.body_subtreemass[body]
+    commands, rows, deepest, is_lost = [], [simulation.state.qpos], np.zeros(17), False
+    controller.reset(led(reference), simulation.state)
+    if stressed_from is not None:
+        model.geom_friction[is_object, 0] *= _SLIPPERY
+    while simulation.state.frame < until and not simulation.outcome and not (is_lost and gives_up):
+        if stressed_from is not None and (since := simulation.state.frame - stressed_from) >= 0:
+            push = _PUSHES[since // _PUSH_EVERY % len(_PUSHES)] * (since % _PUSH_EVERY < _PUSH_FRAMES)
+            data.xfrc_applied[body, :3] = _PUSH_WEIGHTS * weight * push
+        command = controller.step(simulation.header.sensed(simulation.state))
+        if not isinstance(command, Command) or not simulation.advance(command):
+            break
+        commands.append(command)
+        if (state := simulation.state).frame >= first + len(rows):
+            rows.append(state.qpos)
+            np.minimum.at(deepest, kinds[data.contact.geom].sum(axis=1), data.contact.dist)
+            is_lost |= math.dist(state.qpos[place][:3], path[state.frame, :3]) > _LOST_M
+    model.geom_friction[:, 0] = friction
+    qpos = np.array(rows)
+    distance, degrees = pose_errors(qpos[:, place], path[first : first + len(qpos)])
+    error = max(distance.max() / HELD_M, degrees.max() / HELD_DEG, -deepest[[3, 5]].min() / DEEPEST_M)
+    if is_lost or first + len(qpos) <= until:
+        kept = int((distance > _LOST_M).argmax()) if is_lost else len(qpos)
+        error = _LOST + 1 - kept / (until - first + 1)
+    return Trial(float(min(error, _LOST + 1)), float(-deepest[5]), commands, qpos, None if simulation.outcome else simulation.snapshot(),
+      (round(100*distance.max(),1), round(degrees.max()), round(-1000*deepest[3],1), round(-1000*deepest[5],1), int((distance>0.015).argmax())))
