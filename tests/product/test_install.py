@@ -13,7 +13,6 @@ from support.arms import MOTORS, swings, write_dataset
 from support.bags import video_frames
 from support.commands import assert_refused, report_of
 from support.datasets import sway, write_csv
-from support.foreign import OBJ
 from support.graph import own_domain
 from support.handumi import write_recording
 from support.person import walking, write_bvh
@@ -137,13 +136,11 @@ def test_the_readmes_first_commands_run(install, request, tmp_path, menagerie):
         ("train", "train"),
         ("pyroki", "replay recording --robot piper --solver pyroki"),
         ("pyroki", "audit recording --robot piper --solver pyroki"),
-        ("decompose", "train --smoke --object a.obj --collision parts"),
         ("cuda", "replay sample:dance --controller sonic --policy sonic --device cuda"),
     ],
 )
 def test_a_feature_names_the_extra_that_it_lacks(from_wheel, dance, tmp_path, extra, command):
     (tmp_path / "demo.hdf5").touch()
-    (tmp_path / "a.obj").write_text(OBJ)
     write_recording(tmp_path / "recording")
     write_sonic(tmp_path / "sonic")
     result = attempt(from_wheel, *(word.format(trace=dance) for word in command.split()), cwd=tmp_path)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from reenact.assets.blobs import locate
 from reenact.errors import InputError
 from reenact.learn.table import scattered, table_scene
 from reenact.scenes import build_scene, load_scene_config
@@ -90,13 +91,45 @@ def test_a_urdf_gives_its_scale_its_origin_and_its_mass(tmp_path):
 
 def test_a_ring_in_parts_keeps_the_hole_that_its_hull_fills(tmp_path, g1):
     trimesh.creation.annulus(0.04, 0.05, 0.03, sections=16).export(tmp_path / "ring.stl")
-    for collision, is_hit in (("hull", True), ("parts", False)):
-        model = model_with(g1, load_object(tmp_path / "ring.stl", collision))
+    for collision, is_hit in (("hull", True), ("auto", False)):
+        model = model_with(g1, load_object(tmp_path / "ring.stl", collision, 0.25))
         mujoco.mj_forward(model, data := mujoco.MjData(model))
         solid = np.flatnonzero((model.geom_bodyid == model.body("object").id) & (model.geom_contype > 0))
         data.geom_xpos[ball := model.geom("pelvis_collision").id] = data.body("object").xipos + 0.002
         model.geom_size[ball] = 0.005
         assert any(mujoco.mj_geomDistance(model, data, ball, geom, 1, None) < 0 for geom in solid) == is_hit
+        assert len(solid) <= 16 and model.body("object").mass == pytest.approx(0.25)
+    # The middle of the hull's flat side is as far from the ring as the apothem of its inner 16-gon.
+    assert f"hull is up to {4 * np.cos(np.pi / 16):.1f} cm" in " ".join(load_object(tmp_path / "ring.stl").notes)
+
+
+def test_a_dent_under_15_mm_deep_is_left_to_the_hull_even_on_a_large_object(tmp_path):
+    for depth, has_parts in ((0.012, False), (0.02, True)):
+        profile = [(0, 0), (0.3, 0), (0.3, 0.03), (0.15, 0.03), (0, 0.03 - depth)]
+        trimesh.creation.revolve(profile, sections=12).export(tmp_path / "dish.stl")
+        assert bool(load_object(tmp_path / "dish.stl").keys["parts"]) == has_parts
+
+
+def test_parts_are_the_same_from_the_cache_and_after_it_is_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("REENACT_CACHE", str(tmp_path / "cache"))
+    bars = [trimesh.creation.box(size) for size in ((0.2, 0.01, 0.01), (0.01, 0.2, 0.01))]
+    trimesh.util.concatenate(bars).export(cross := tmp_path / "cross.stl")
+    first = load_object(cross).keys
+    [file] = (tmp_path / "cache/convex_parts").iterdir()
+    written = file.stat().st_mtime_ns
+    assert load_object(cross).keys == first and file.stat().st_mtime_ns == written
+    file.write_bytes(file.read_bytes()[:100])
+    assert load_object(cross).keys == first and len(first["parts"]) > 1
+
+
+@pytest.mark.slow
+def test_the_handle_of_a_scanned_mug_stays_open(samples):
+    mug = load_object(path := samples / "clips/dexycb/meshes/025_mug.stl")
+    # The handle stands out along X. The point is halfway between it and the cup's wall.
+    hole = (trimesh.load_mesh(path).bounds[1, 0] - 0.018, -0.002, 0.005)
+    parts = [trimesh.load_mesh(locate(name)) for name in mug.keys["parts"]]
+    assert min(trimesh.proximity.closest_point_naive(part, [hole])[1][0] for part in parts) > 0.005
+    assert not any(part.contains([hole])[0] for part in parts)
 
 
 def test_a_bad_object_is_refused_with_its_cause(tmp_path):

@@ -11,16 +11,18 @@ import numpy as np
 
 from reenact.assets.blobs import intern, locate
 from reenact.data import Array
-from reenact.errors import InputError, UnknownNameError, require
+from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.rotations import conjugate, from_z_to, multiply, rotate
 from reenact.robots.meshes import obj_text
 from reenact.robots.pictures import picture_of
 from reenact.scenes.config import ObjectConfig, with_files
+from reenact.settings.dataset import COLLISIONS
 
 USUAL_MASS = 0.1
 _SIZES = (0.005, 2.0)
 _FIRM_DEG = 12.0
-_MAX_PARTS = 16
+_CONCAVE_M = 0.015
+"""A hull that is this far from the surface, about a finger's thickness, changes where the object can be held."""
 _AXES = {"Z": np.array([0.0, 0, 1]), "Y": np.array([0.0, 1, 0])}
 
 
@@ -73,29 +75,26 @@ class RigidObject:
         return with_files(msgspec.structs.replace(stock, **self.keys, **place), locate)
 
 
-def load_object(path: Path, collision: str = "hull", mass: float | None = None) -> RigidObject:
+def load_object(path: Path, collision: str = "auto", mass: float | None = None) -> RigidObject:
+    from reenact.scenes.convex_parts import is_flat
     from reenact.scenes.object_files import read_shapes
 
-    if collision not in ("hull", "parts"):
-        raise UnknownNameError("collision", collision, ("hull", "parts"))
+    if collision not in COLLISIONS:
+        raise UnknownNameError("collision", collision, COLLISIONS)
     shapes = read_shapes(path.expanduser())
     surface, mass = shapes.surface, shapes.mass if mass is None else mass
     if not _SIZES[0] <= (size := float(surface.extents.max())) <= _SIZES[1]:
         raise InputError(
             f"{path} is {size:.3g} m across, and an object is {_SIZES[0]} to {_SIZES[1]:g}. Scale it to metres."
         )
-    if np.linalg.svd(surface.vertices - surface.centroid, compute_uv=False)[-1] < 1e-6:
+    if is_flat(surface.vertices):
         raise InputError(f"{path} is flat, so it has no volume to collide with. Give it a thickness.")
     if mass is not None and not 0 < mass < 1000:
         raise InputError(f"{path}: a mass of {mass:g} kg is not that of an object. Correct it.")
     notes = [] if mass else [f"{path.name} has no stated mass; taken as {USUAL_MASS} kg."]
 
-    parts = shapes.parts
-    if collision == "parts" and len(parts) < 2:
-        require("Collision in parts", "decompose", "vhacdx")
-        parts = surface.convex_decomposition(maxConvexHulls=_MAX_PARTS, resolution=100_000, asyncACD=False)
-    if parts:
-        notes.append(f"{path.name} collides as {len(parts)} convex part(s).")
+    parts, how = _collision_parts(surface, shapes.parts, collision)
+    notes.append(f"{path.name} collides {how}.")
     keys = {"shape": "mesh", "size": (), "mass": mass or USUAL_MASS} | _appearance(surface)
     keys["parts"] = tuple(_keep(".stl", part.convex_hull.export(file_type="stl")) for part in parts)
     if not keys["texture"]:
@@ -103,6 +102,23 @@ def load_object(path: Path, collision: str = "hull", mass: float | None = None) 
     hull = surface.convex_hull
     corners = np.vstack([part.convex_hull.vertices for part in parts]) if parts else np.array(hull.vertices)
     return RigidObject(str(path), keys, corners, np.array(hull.center_mass), tuple(notes))
+
+
+def _collision_parts(surface: Any, own: list[Any], collision: str) -> tuple[list[Any], str]:
+    """The meshes whose hulls collide, or none for the surface's hull; and the choice in words."""
+    from reenact.scenes.convex_parts import convex_parts, hull_gap
+
+    if len(own) > 1:
+        return own, f"as the {len(own)} convex parts of its URDF"
+    solid = own[0] if own else surface
+    if collision == "hull":
+        return own, "by its convex hull"
+    if collision == "parts":
+        return (parts := convex_parts(solid)), f"as {len(parts)} convex part(s)"
+    within = f"up to {100 * (gap := hull_gap(solid)):.1f} cm from its surface (--collision to change)"
+    if gap < _CONCAVE_M:
+        return own, f"by its convex hull, which is {within}"
+    return (parts := convex_parts(solid)), f"as {len(parts)} convex part(s), because its hull is {within}"
 
 
 def _appearance(mesh: Any) -> dict[str, Any]:

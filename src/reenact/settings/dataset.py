@@ -3,6 +3,7 @@
 from reenact.settings.option import Options, option
 
 JOINT_LAYOUTS = ("g1", "g1-isaac", "gmt", "unitree-23", "unitree-23-isaac", "t1", "t1-23", "h1", "h1-isaac")
+COLLISIONS = ("auto", "hull", "parts")
 
 
 class DatasetSettings(Options):
@@ -35,7 +36,9 @@ class DatasetSettings(Options):
     )
     object: str | None = option(None, "clips: a mesh or URDF in place of the clip's own object", path="input")
     collision: str = option(
-        "hull", "clips: the object collides by its convex hull, or in parts", choices=("hull", "parts")
+        "auto",
+        "clips: the object collides by its convex hull, or in parts (auto: if concave)",
+        choices=COLLISIONS,
     )
     controller_tcp_calibration: str | None = option(
         None, "HandUMI: a controller-to-TCP file in place of any other", path="input"

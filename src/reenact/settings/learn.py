@@ -1,6 +1,7 @@
 """Settings of training and of the baseline comparison."""
 
 from reenact.settings.control import SONIC_MODELS
+from reenact.settings.dataset import COLLISIONS
 from reenact.settings.jobs import OutputSettings
 from reenact.settings.option import Options, option
 
@@ -13,7 +14,7 @@ class TaskSettings(Options):
         None, "that controller's weights, as --policy of a replay", path="input", names=SONIC_MODELS
     )
     hands: str = option("dex3", "dex3, inspire, wuji or a YAML file", path="file")
-    collision: str = option("hull", "an object collides by its convex hull, or in parts", choices=("hull", "parts"))
+    collision: str = option("hull", "an object collides by its convex hull, or in parts", choices=COLLISIONS)
     orientation: bool = option(False, "let the policy turn the wrist too")
     task: str = option(TASKS[0], "the environment", choices=TASKS)
 

@@ -103,6 +103,8 @@ def _refuse_other_settings(folder: Path, report: Mapping[str, Any], now: Mapping
     """A file may have moved, as its hash is compared. A setting newer than the run has nothing to differ from."""
     then, options = report["settings"], ReplaySettings.options()
     changed = [name for name, value in to_plain(now).items() if then.get(name, value) != value]
+    if "dataset/object" not in report["inputs"]:  # Only a clip's object has a collision mode, whose default changed.
+        changed = [name for name in changed if name != "collision"]
     _refuse_changes(folder, [name for name in changed if not options[name].existing_path(now[name])])
 
 
