@@ -122,6 +122,7 @@ def test_an_so101_lifts_a_cube_that_lies_2_cm_from_where_the_recording_expects_i
         )
     }
     assert [report["success"] for _, report in runs.values()] == [True, False, True]
+    assert runs["moved"][1]["failure"].endswith("(try --refine quick)")
     expected, _, refined = (reenact.Trace(folder).arrays().qpos[:, -7:-4] for folder, _ in runs.values())
     assert np.linalg.norm(refined[0] - expected[0]) == pytest.approx(0.02) and refined[:, 2].max() > 0.0425
     assert reenact.verify(runs["refined"][0]) == runs["refined"][1]["frames"]

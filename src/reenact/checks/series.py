@@ -8,6 +8,8 @@ from reenact.data import Array, Finding
 from reenact.geometry.series import marked, runs
 
 type Ranges = tuple[tuple[float, float], ...]
+# A controller answers a little late, so a fast move is briefly off without being missed.
+LASTING_SECONDS = 0.2
 _FORMATS = {"m": "{:.2f} m", "rad": "{:.2f} rad", "deg": "{:.0f}°", "rad/s": "{:.1f} rad/s", "m/s": "{:.2f} m/s"}
 
 

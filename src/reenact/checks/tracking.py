@@ -8,15 +8,15 @@ import numpy as np
 
 from reenact.checks.ik import off_target
 from reenact.checks.links import LinkErrors
+from reenact.checks.objects import check_objects as check_objects
+from reenact.checks.objects import object_figures
 from reenact.checks.run import Run
-from reenact.checks.series import past_limit
+from reenact.checks.series import LASTING_SECONDS, past_limit
 from reenact.data import PLANNER, Array, Finding, FindingKind, IkResult, Layout, Reference, State, judged_joints
 from reenact.geometry.poses import compose, pose_errors
 from reenact.geometry.rotations import turn_between
 from reenact.kinematics.forward import Kinematics
 
-# A controller answers a little late, so a fast move is briefly off without being missed.
-LASTING_SECONDS = 0.2
 MAX_HEADING_DEG = 30.0
 _TRACKERS = ("twist2", "tracker", "sonic")
 # A balancing policy moves single joints away from the reference on purpose, so its limit is wider.
@@ -43,6 +43,8 @@ def tracking_figures(run: Run, links: LinkErrors | None) -> dict[str, Any]:
         figures["drift_max_m"] = float(_drift(run).max())
         figures |= {"mpjpe_global_mm": 1000 * links.mpjpe_global, "mpjpe_local_mm": 1000 * links.mpjpe_local}
         figures |= {"velocity_error_mm": 1000 * links.velocity, "acceleration_error_mm": 1000 * links.acceleration}
+    if objects := object_figures(run):
+        figures["objects"] = objects
     return figures
 
 
@@ -108,14 +110,6 @@ def check_tools(run: Run, ik: IkResult) -> Iterator[Finding]:
             targets[:, :2] += run.wanted_root[0, :2] - run.reference.root_pose[0, :2]
         errors, text = pose_errors(targets, achieved), "is {} from its target"
         yield from off_target(FindingKind.TOOL, f"{side} tool", text, *errors, run.time, ik, LASTING_SECONDS)
-
-
-def check_objects(run: Run, limit: float) -> Iterator[Finding]:
-    for name, path in run.reference.objects.items():
-        if body := run.layout.objects.get(name):
-            error = np.linalg.norm(run.qpos[:, body.pose][:, :3] - path[: len(run.qpos), :3], axis=1)
-            text = "is {} from its recorded path"
-            yield from past_limit(FindingKind.OBJECT, name, text, error, run.time, limit, "m", LASTING_SECONDS)
 
 
 def _drift(run: Run) -> Array:

@@ -71,6 +71,8 @@ class ControllerInfo:
     """The SONIC model whose tokens its commands carry. Each model has a token space of its own."""
     refined: str | None = None
     """The budget with which its commands were chosen by looking ahead, which no real robot can do."""
+    played_plainly: bool = False
+    """Whether that search found nothing better, so that the commands are the controller's own."""
     starts_moving: bool = False
     """Whether the run starts with the reference's velocity, and not at rest."""
     notes: tuple[str, ...] = ()

@@ -153,6 +153,9 @@ class Simulation:
     def _end(self, failure: Failure | None) -> None:
         report = self.reference.sections if self.reference else {}
         report = report | (self.task.report() if self.task else {})
+        is_grasp = self.reference and (self.reference.is_hand_clip or self.header.settings.get("place"))
+        if is_grasp and failure and failure.kind in (FailureKind.TASK, FailureKind.OFF_REFERENCE):
+            failure = dataclasses.replace(failure, text=failure.text + self.header.grasp_remedy)
         if self.header.controller.wall_clock:
             report["late_ticks"] = self._late_ticks
         self.failure, self.outcome = failure, Outcome.of(self.state.episode, self.state.tick + 1, failure, report)

@@ -45,6 +45,7 @@ def report_for(header: Header, outcome: Outcome, digest: str, seconds: dict[str,
         "stand_in_for": controller.stand_in_for,
         "wall_clock": controller.wall_clock,
         "refined": controller.refined,
+        **({"played_plainly": True} if controller.played_plainly else {}),
         "perturbation": header.perturbation,
         **({"token_model": controller.token_model} if controller.token_model else {}),
         "trace_digest": digest,
@@ -107,7 +108,9 @@ def summarise(folder: Path) -> str:
     outcome = msgspec.convert(report | {"ticks": report["frames"]}, Outcome)
     line = f"Episode {outcome.episode}: {outcome.headline}{inconclusive_suffix(report)}"
     line += f"; {outcome.ticks} frames under {report['controller']}"
-    if budget := report.get("refined"):
+    if report.get("played_plainly"):
+        line += f", played plainly (--refine {report['refined']} found no better commands)"
+    elif budget := report.get("refined"):
         line += f" ({budget})" if report["controller"] == PLANNER else f", refined ({budget})"
     if sizes := (report.get("perturbation") or {}).get("sizes"):
         line += f", perturbed ({', '.join(f'{name}={size:g}' for name, size in sizes.items())})"

@@ -10,7 +10,7 @@ import mujoco
 import numpy as np
 
 import reenact
-from reenact.data import DEFAULT_RATES, ControllerInfo, Layout, Rates, State
+from reenact.data import DEFAULT_RATES, PLANNER, ControllerInfo, Layout, Rates, State
 from reenact.errors import InputError
 from reenact.robots.specs import layout_of
 from reenact.scenes import Scene
@@ -18,6 +18,8 @@ from reenact.scenes.perturbation import Perturbation
 from reenact.wire.text import decode_json
 
 FORMAT = 2
+_NEXT_BUDGET = {"off": "quick", "quick": "thorough"}
+_REFINABLE = ("pd", "decoupled", "sonic", "twist2", "tracker", PLANNER)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,12 @@ class Header:
         if not files or "meta/info.json" in files or dataset.startswith("sample:") or Path(dataset).name in files:
             return None
         return files[0]
+
+    @property
+    def grasp_remedy(self) -> str:
+        """What to add to the message of a failed grasp: the next budget of --refine, if the controller takes one."""
+        budget = _NEXT_BUDGET.get(self.settings.get("refine", "off"))
+        return f" (try --refine {budget})" if budget and self.controller.name in _REFINABLE else ""
 
     def physics_model(self, folders: Sequence[Path] = ()) -> mujoco.MjModel:
         """The scene as it was simulated."""

@@ -96,7 +96,7 @@ def refined(
             if has_policy or result.outcome.success:
                 break
     note = f"--refine found no better commands for episode {reference.episode}, so it is played plainly."
-    return chosen or (controller, replace(info, notes=(*info.notes, note)))
+    return chosen or (controller, replace(info, played_plainly=True, notes=(*info.notes, note)))
 
 
 def _action_space(robot: Robot, controller: Controller, simulation: Simulation) -> ActionSpace:
