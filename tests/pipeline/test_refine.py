@@ -106,13 +106,26 @@ def test_the_motions_that_refining_can_make_worse_are_not(samples, tmp_path, epi
     assert "collision" not in {each["kind"] for each in refined["findings"]}
 
 
-def test_an_so101_lifts_a_cube_that_lies_2_cm_from_where_the_recording_expects_it(samples, tmp_path):
+def cube_scene(tmp_path):
     cube = {"size": [0.0125] * 3, "position": [0.3, 0, 0.0125], "mass": 0.02}
     task = {"task": {"object": "cube", "lift_m": 0.03}}
     (scene := tmp_path / "pick.yaml").write_text(
         json.dumps({"firm_contacts": True, "objects": {"cube": cube}, "success": task})
     )
-    settings = {"episode": 6, "source": "action", "controller": "auto", "scene": scene, "place": "cube"}
+    return scene
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("episode", range(7))
+def test_an_so101_lifts_the_cube_in_each_recorded_pick_even_after_a_miss(samples, tmp_path, episode):
+    settings = {"episode": episode, "controller": "pd", "scene": cube_scene(tmp_path), "place": "cube"}
+    folder, report = played(samples / "arms/so101_normalised", tmp_path / "run", **settings, refine="quick")
+    assert report["success"] and reenact.verify(folder) == report["frames"]
+    assert reenact.Trace(folder).arrays().objects["cube"][:, 2].max() > 0.0125 + 0.03
+
+
+def test_an_so101_lifts_a_cube_that_lies_2_cm_from_where_the_recording_expects_it(samples, tmp_path):
+    settings = {"episode": 6, "source": "action", "controller": "auto", "scene": cube_scene(tmp_path), "place": "cube"}
     runs = {
         name: played(samples / "arms/so101_normalised", tmp_path / name, **settings, **more)
         for name, more in (

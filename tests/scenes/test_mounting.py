@@ -131,9 +131,10 @@ PINCHER = """<mujoco><compiler angle="radian"/>
 </actuator></mujoco>"""
 
 
-def picked(folder, closed=0.008, **settings):
-    """It closes once in the air, then picks at a pan of 0.6 rad."""
-    steps = [(0, 0, 0.04), (0, 0, closed), (0.6, 0, 0.04), (0.6, -0.2, 0.04), (0.6, -0.2, closed), (0.6, 0, closed)]
+def picked(folder, closed=0.008, first_lift=0, **settings):
+    """It closes once on nothing, at the height `first_lift`, and then picks at a pan of 0.6 rad."""
+    miss = [(0, first_lift, 0.04), (0, first_lift, closed), (0, first_lift, 0.04)]
+    steps = [*miss, (0.6, 0, 0.04), (0.6, -0.2, 0.04), (0.6, -0.2, closed), (0.6, 0, closed)]
     frames = [
         {"time": 0.7 * k, "joints": {"pan": pan, "lift": lift, "finger_left": gap, "finger_right": gap}}
         for k, (pan, lift, gap) in enumerate([*steps, steps[-1]])
@@ -145,14 +146,15 @@ def picked(folder, closed=0.008, **settings):
     return episode
 
 
-def test_an_object_is_put_between_the_fingers_where_they_first_close_on_it_and_is_lifted(tmp_path):
-    episode = picked(tmp_path, place="block")
+@pytest.mark.parametrize(("first_lift", "why"), [(0, "too far above"), (-0.2, "lifts nothing")])
+def test_an_object_is_put_between_the_fingers_where_they_close_to_lift_it(tmp_path, first_lift, why):
+    episode = picked(tmp_path, first_lift=first_lift, place="block")
     trace, report = reenact.Trace(episode), report_of(episode)
     pose = next(trace.states()).qpos[trace.header.layout.objects["block"].pose]
     assert pose[:3] == pytest.approx((0.3 * np.cos(0.6), 0.3 * np.sin(0.6), 0.02), abs=1e-3)
     assert 2 * np.arctan2(pose[6], pose[3]) % np.pi == pytest.approx(0.6 + np.pi / 2, abs=0.01)
     assert (report["success"], trace.header.controller.name) == (True, "pd")
-    assert any("passed over" in note for note in trace.header.notes)
+    assert any(why in note for note in trace.header.notes)
     assert reenact.verify(episode) == report["frames"]
 
 

@@ -1,6 +1,7 @@
 """Grasps: where a recorded gripper tries one, and whether contacts make one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import mujoco
@@ -8,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array, Reference
+from reenact.geometry.poses import compose
+from reenact.kinematics.forward import Kinematics
 from reenact.robots import EndEffector, Robot, with_followers
 
 # A gripper closes when it has lost this share of the most that any moves in the episode, and this of its travel.
@@ -15,6 +18,7 @@ _CLOSES_BY, _LEAST_TRAVEL = 0.25, 0.05
 # It has stopped when it closes by less than this in so many frames.
 _STILL, _STILL_FRAMES = 0.01, 8
 _OPPOSED_COSINE = -0.3
+_CARRIED_M = 0.02
 
 
 class Closing(NamedTuple):
@@ -27,6 +31,9 @@ class Closing(NamedTuple):
     """(3,) between the fingertips."""
     across: Array
     """(3,) from one of them to the other."""
+    rise: float
+    travel: float
+    """How far the tool then goes up, and how far in any direction, before the gripper opens or closes further."""
 
 
 def is_grasp(links: NDArray[np.intp], normals: Array) -> bool:
@@ -41,11 +48,23 @@ def closings_of(robot: Robot, reference: Reference) -> list[Closing]:
     enough = max([_LEAST_TRAVEL, *(_CLOSES_BY * float(np.ptp(opening)) for opening in openings.values())])
     closings = []
     for name, opening in openings.items():
-        for frame in _frames_closed(opening, enough):
+        arm, frames = robot.arms[name], list(_frames_closed(opening, enough))
+        links = Kinematics(robot).poses([arm.link], reference.joint_pos, reference.root_pose)[:, 0]
+        tool = compose(links, arm.link_from_tool)[:, :3]
+        for frame, following in pairwise([*frames, len(opening)]):
             reopened = np.flatnonzero(opening[frame:] > opening[frame] + enough / 2)
             release = frame + int(reopened[0]) if len(reopened) else len(opening)
-            closings.append(Closing(frame, release, name, *_between_fingers(robot, robot.arms[name], reference, frame)))
+            moves = tool[frame : min(release, following)] - tool[frame]
+            rise, travel = float(moves[:, 2].max()), float(np.linalg.norm(moves, axis=1).max())
+            closings.append(
+                Closing(frame, release, name, *_between_fingers(robot, arm, reference, frame), rise, travel)
+            )
     return sorted(closings, key=lambda closing: closing.frame)
+
+
+def likeliest_first(closings: Iterable[Closing]) -> list[Closing]:
+    """Those that lift, then those that only carry, then the misses and the pauses on the way to a grasp."""
+    return sorted(closings, key=lambda each: (each.rise < _CARRIED_M, each.travel < _CARRIED_M, each.frame))
 
 
 def _frames_closed(opening: Array, enough: float) -> Iterator[int]:

@@ -9,7 +9,7 @@ from reenact.checks.links import tracked_links
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.rotations import conjugate, rotate
 from reenact.kinematics.collisions import CollisionModel
-from reenact.kinematics.grasps import closings_of
+from reenact.kinematics.grasps import closings_of, likeliest_first
 from reenact.planning.costs import (
     CORNERS,
     Acceleration,
@@ -22,12 +22,15 @@ from reenact.planning.costs import (
     Term,
     body_poses,
 )
+from reenact.scenes.config import TaskRule
 from reenact.sim import Simulation
 
 # A gripper's closing is meant for the task's object if it is this near to it, and then moves at least this far.
 _NEAR_M, _CARRIED_M = 0.1, 0.02
 # Before it closes, the gripper moves over to the object in this time, and is there for this long.
 _APPROACH_SECONDS, _SETTLED_SECONDS = 1.0, 1.0
+# A recorded lift is made up to so many times as high, to pass the task's height by this margin.
+_MOST_LIFT_GAIN, _LIFT_MARGIN_M = 2.0, 0.015
 _DRIFT_SECONDS, _SWAY_M = 0.4, 0.1
 # The planner goes back from a link, or a carried object, that is so far from its path.
 _ASTRAY_M, _DROPPED_M = 0.6, 0.03
@@ -88,16 +91,18 @@ def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: W
         path = reference.objects[name]
         terms.append(Term("object", corners(name, np.array([0, 0, 0, 1, 0, 0, 0.0]), path), weights.handled))
     if (task := simulation.rule.task) and task.object not in reference.objects:
-        terms += _pick(simulation, scene, task.object, wanted, weights.grip)
+        terms += _pick(simulation, scene, task, wanted, weights.grip)
     return Cost(terms)
 
 
-def _pick(simulation: Simulation, scene: CollisionModel, name: str, wanted: Array, weight: float) -> Iterator[Term]:
+def _pick(
+    simulation: Simulation, scene: CollisionModel, task: TaskRule, wanted: Array, weight: float
+) -> Iterator[Term]:
     """For an object with no recorded path: the recording expects it between the fingers that close nearest to it."""
     assert simulation.reference
-    body, frames = scene.model.body(name), np.arange(len(wanted))
+    body, frames = scene.model.body(task.object), np.arange(len(wanted))
     resting = wanted[0, body.id, :3] + rotate(wanted[0, body.id, 3:], body.ipos)
-    for closing in closings_of(scene.robot, simulation.reference):
+    for closing in likeliest_first(closings_of(scene.robot, simulation.reference)):
         link = scene.model.body(scene.robot.arms[closing.arm].link).id
         expected, tool = np.r_[closing.centre[:2], resting[2]], wanted[:, link]
         in_link = rotate(conjugate(tool[closing.frame, 3:]), expected - tool[closing.frame, :3])
@@ -105,12 +110,25 @@ def _pick(simulation: Simulation, scene: CollisionModel, name: str, wanted: Arra
         carried = np.linalg.norm(grip_path[closing.frame : closing.release] - expected, axis=1).max()
         if np.linalg.norm(closing.centre - resting) > _NEAR_M or carried < _CARRIED_M:
             continue
+        held = slice(closing.frame, closing.release)
+        grip_path[held, 2] = resting[2] + _high_enough(grip_path[held, 2] - resting[2], task)
         grip = Points(np.array([link]), grip_path[:, None], in_link[None])
         centre = Points(np.array([body.id]), grip_path[np.maximum(frames, closing.frame), None], body.ipos[None])
         is_held = (closing.frame <= frames) & (frames < closing.release)
         seconds_early = (closing.frame - frames) / CONTROL_HZ - _SETTLED_SECONDS
         is_near = np.clip(1 - seconds_early / _APPROACH_SECONDS, 0, 1) * (frames < closing.release)
+        # The recording may brush or miss the object first, which must not push it out of the grasp.
+        unmoved = Points(np.array([body.id]), np.tile(resting, (len(frames), 1, 1)), body.ipos[None])
+        yield Term("unmoved", Position(unmoved), weight, (frames < closing.frame).astype(float))
         yield Term("grip", Position(centre, grip), weight, is_near)
         limit = _DROPPED_M + float(np.linalg.norm(expected - resting))
         yield Term("object", Position(centre), weight, is_held.astype(float), limit)
         return
+
+
+def _high_enough(heights: Array, task: TaskRule) -> Array:
+    """A carried object's heights (F,) over its start, scaled up if the task would be missed or only just met."""
+    frames = 1 if task.put_on else round(task.seconds * CONTROL_HZ) + 1
+    if (lasting := np.sort(heights)[-frames:][0]) <= 0:
+        return heights
+    return np.asarray(heights * np.clip((task.lift_m + _LIFT_MARGIN_M) / lasting, 1, _MOST_LIFT_GAIN))

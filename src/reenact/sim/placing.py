@@ -1,4 +1,4 @@
-"""Putting a scene's object where a recorded gripper first closes."""
+"""Putting a scene's object where a recorded gripper closes to lift it."""
 
 import mujoco
 import numpy as np
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from reenact.data import CONTROL_HZ, Array, Reference
 from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.rotations import about_z, multiply, rotate
-from reenact.kinematics.grasps import closings_of
+from reenact.kinematics.grasps import closings_of, likeliest_first
 from reenact.robots import Robot
 from reenact.scenes import SceneConfig, collision_scene
 
@@ -38,7 +38,7 @@ def with_object_at_grasp(
     geom = model.geom(name).id
     box, axes = model.geom_aabb[geom], data.geom_xmat[geom].reshape(3, 3)
     top = float(data.geom_xpos[geom, 2] + axes[2] @ box[:3] + np.abs(axes[2]) @ box[3:])
-    grasp = next((each for each in grasps if each.centre[2] < top + _ABOVE_M), grasps[0])
+    grasp = likeliest_first([each for each in grasps if each.centre[2] < top + _ABOVE_M] or grasps)[0]
     turn = about_z(_turn_to_fit(grasp.across, axes, box[3:]) if item.shape == "box" else 0.0)
     x, y = (grasp.centre - rotate(turn, data.body(name).xipos - item.position))[:2].round(4).tolist()
     attitude = tuple(multiply(turn, np.array(item.quaternion)).round(6).tolist())
@@ -47,7 +47,8 @@ def with_object_at_grasp(
     whose = "the gripper" if len(robot.arms) == 1 else f"the {grasp.arm} gripper"
     notes = [f"Placed {name} at x {x:.3f}, y {y:.3f}, where {whose} closes at {grasp.frame / CONTROL_HZ:.2f} s."]
     if grasp is not grasps[0]:
-        notes.append(f"The closing at {grasps[0].frame / CONTROL_HZ:.2f} s is too far above it, and is passed over.")
+        why = "is too far above it" if grasps[0].centre[2] >= top + _ABOVE_M > grasp.centre[2] else "lifts nothing"
+        notes.append(f"The closing at {grasps[0].frame / CONTROL_HZ:.2f} s {why}, and is passed over.")
     if (gap := grasp.centre[2] - top) >= _ABOVE_M:
         notes.append(f"Warning: the gripper closes {100 * gap:.0f} cm above {name}. Give it a higher support.")
     return replace(config, objects=config.objects | {name: placed}), notes
