@@ -14,6 +14,7 @@ from reenact.scenes.config import TABLE, SceneConfig
 from reenact.scenes.finger_contacts import add_finger_contacts
 from reenact.scenes.framing import fitted_camera
 from reenact.scenes.freeze import freeze
+from reenact.scenes.hull_faces import OUTWARD_FACES
 from reenact.scenes.look_files import with_look
 from reenact.scenes.mounting import mounted
 from reenact.scenes.rigid_bodies import add_object
@@ -43,6 +44,8 @@ def build_scene(
     if config.floor_friction is not None:
         _set_floor_friction(spec, config.floor_friction)
     _furnish(spec, config, where)
+    if any(each.mesh for each in config.objects.values()) and not spec.text(OUTWARD_FACES):
+        spec.add_text(name=OUTWARD_FACES, data="true")
 
     follow, fitted = {}, []
     for name, camera in config.cameras.items():

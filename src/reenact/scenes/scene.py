@@ -12,6 +12,7 @@ from reenact.assets.blobs import intern, locate
 from reenact.data.text import printable
 from reenact.errors import InputError
 from reenact.robots import CameraConfig, compile_bare, decoration, mujoco_errors
+from reenact.scenes.hull_faces import OUTWARD_FACES, turn_faces_outwards
 from reenact.scenes.look import Look
 
 
@@ -52,7 +53,10 @@ class Scene:
         spec = self.parse()
         unused = {mesh.name for mesh in decoration(spec)[1]}
         self._locate([mesh for mesh in spec.meshes if mesh.name not in unused], folders)
-        return compile_bare(spec, "The scene")
+        model = compile_bare(spec, "The scene")
+        if spec.text(OUTWARD_FACES):
+            turn_faces_outwards(model)
+        return model
 
     def parse(self) -> mujoco.MjSpec:
         """The spec with its files still named by hash."""

@@ -9,7 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reenact.data import Array
-from reenact.geometry.rotations import lengths
+from reenact.geometry.rotations import lengths, unit
+import os
+P=lambda k,v: float(os.environ.get(k,v))
+_SLIP_M=P('slip',0.01)
 from reenact.kinematics.motion import Motion
 from reenact.kinematics.tree import BASE
 from reenact.planning.grasps.fitting import ABOVE_TABLE_M
@@ -17,9 +20,9 @@ from reenact.planning.grasps.site import Site
 
 _TOUCHING_M, _MOST_CONTACTS, _GRAVITY = 0.003, 10, 9.81
 # How readily friction is used beside a normal force, and the radius over which a pad resists twisting.
-_FRICTION_SHARE, _PAD_M = 0.1, 0.004
+_FRICTION_SHARE, _PAD_M = 0.1, P('pad',0.004)
 # The squeeze is the sum of the normal forces: this many times the weight, and at least so many newtons.
-_WEIGHTS, _LEAST_N, _EFFORT_SHARE = 9.0, 12.0, 0.85
+_WEIGHTS, _LEAST_N, _EFFORT_SHARE = P('w',20), P('n',20), P('es',0.95)
 _LEVELS = np.geomspace(1, 0.1, 9)
 
 
@@ -41,6 +44,10 @@ def grips_of(site: Site, q: Array) -> Grips:
     is_tip, rows = hand.is_tip.any(axis=0), np.arange(len(q))[:, None]
     patches = np.argsort(near.distances[..., 0] - 0.001 * is_tip, axis=1, kind="stable")[:, :_MOST_CONTACTS]
     points, inwards = near.points[rows, patches, 0], -near.normals[rows, patches, 0]
+    # Near an edge, a pad that slips a little is on another face.
+    slipped = points + _SLIP_M * unit(site.ups[1] - inwards * (inwards @ site.ups[1])[..., None])
+    beyond, turned = shape.probe(slipped)
+    inwards = unit(inwards - P('turn',1.0) * turned)
     bodies, shares = hand.skin.bodies[patches], (near.distances[rows, patches, 0] < _TOUCHING_M).astype(float)
     shares *= np.where(is_tip[patches], 1.0, 0.4) / ((bodies[..., None] == bodies[:, None]) * shares[:, None]).sum(axis=2).clip(1)
 

@@ -1,7 +1,7 @@
 """Proposing grasps for one hold: drawn, fitted, ranked by their forces, and given a way in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -11,7 +11,8 @@ from reenact.geometry.rotations import lengths, unit
 from reenact.kinematics.motion import Motion
 from reenact.planning.grasps.fitting import fitted, opened
 from reenact.planning.grasps.forces import grips_of
-from reenact.planning.grasps.seeds import Pinches, Seeds, variations
+from reenact.planning.grasps.seeds import Pinches, Seeds, nudged, variations
+from reenact.planning.grasps.forces import P
 from reenact.planning.grasps.site import Site
 
 STAND_OFF_M = 0.06
@@ -21,6 +22,8 @@ _STEPS = STAND_OFF_M * np.array([0.2, 0.5, 1.0])
 _DEPTH_M, _FAR_M = 0.004, 0.25
 # Grasps whose pads are nearer to each other than this count as one.
 _SAME_M = 0.006
+# A servo that is asked for more than its motor's limit keeps pressing when its finger gives way.
+_SATURATED = 1.5
 # An arm is taken to need this much room above the table, at this distance behind the palm.
 _ARM_RADIUS_M, _BEHIND_M = 0.05, 0.06
 
@@ -50,6 +53,15 @@ class Proposer:
         known = np.array([each.q for each in elites]) if elites else self._site.person
         near = variations(self._site, known, count // 4, 0.6 if elites else 1.0, self._random)
         return Seeds.joined(near, self._pinches.draw(count - count // 4, boldness, self._random))
+
+    def mutant(self, grasp: Grasp) -> Grasp:
+        """A small change that only physics judges. It finds what the model of the forces leaves out."""
+        site, random = self._site, self._random
+        q = nudged(site, grasp.q[None], P('sp',0.6), random)
+        noise = random.uniform(0, P('sq',0.4)) * site.hand.efforts * random.normal(size=len(grasp.squeeze))
+        squeeze = grasp.squeeze * np.exp(random.normal(0.1, 0.3)) + noise
+        squeeze = squeeze.clip(-_SATURATED * site.hand.efforts, _SATURATED * site.hand.efforts)
+        return replace(grasp, q=q[0], squeeze=squeeze, from_person_m=float(site.distance_from_person(q)[0]))
 
     def fit(self, seeds: Seeds) -> Array:
         return fitted(self._site, seeds)

@@ -10,6 +10,7 @@ from reenact.data import Array
 from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import conjugate, from_rotation_vector, multiply, rotate, unit
 from reenact.geometry.series import eased
+from reenact.kinematics.arms import IDENTITY
 from reenact.kinematics.motion import Motion
 from reenact.planning.grasps.fitting import ABOVE_TABLE_M
 from reenact.planning.grasps.grasp import Grasp
@@ -22,7 +23,8 @@ APPROACH_FRAMES = 75
 # Frames before a hold, or after it, between which the hand leaves the person's path, moves in, closes and squeezes.
 _LEAVING, _MOVING_IN, _CLOSING, _SQUEEZING = (APPROACH_FRAMES, 32), (38, 17), (19, 7), (9, 1)
 _LIFTS_M, _CLEAR_M, _LIFT_FRAMES = np.array([0, 0.01, 0.02, 0.04, 0.07, 0.11, 0.16]), 0.005, 4
-_SMOOTHING_FRAMES, _JOINING_FRAMES = 1.5, 25
+_SMOOTHING_FRAMES, _SAG_FRAMES, _JOINING_FRAMES = 1.5, 5.0, 25
+_CARRIED_M, _RAISING_FRAMES = 0.008, 8
 
 
 class Taken(NamedTuple):
@@ -30,6 +32,8 @@ class Taken(NamedTuple):
     grasp: Grasp
     found_at: Array
     """(7,) the object's pose when the hand comes to it."""
+    sag: Array | None = None
+    """(T, 7) the pose that the object takes in the fingers, in the frame of the one that the grasp was fitted to."""
 
 
 class PathMaker:
@@ -44,7 +48,7 @@ class PathMaker:
         """`holds` are all of this hand's. It is always at least `least_share` of the way to its first grasp."""
         frames, q, scene = self._frames, self._person.copy(), self._path.copy()
         squeeze, is_free, may_lift = np.zeros_like(q[:, 7:]), np.ones(len(q)), np.ones(len(q))
-        for hold, grasp, found_at in taken:
+        for hold, grasp, found_at, sag in taken:
             place = holds.index(hold)
             before = (hold.first - holds[place - 1].last) / 2 if place else np.inf
             after = (holds[place + 1].first - hold.last) / 2 if place + 1 < len(holds) else np.inf
@@ -54,10 +58,10 @@ class PathMaker:
             left, moved_in, closed, squeezed = (_ramp(away, *ends) for ends in (_LEAVING, _MOVING_IN, _CLOSING, _SQUEEZING))
             is_outer = (frames < hold.first) & (place == 0) | (frames > hold.last) & (place + 1 == len(holds))
             left = left + (1 - left) * least_share * is_outer
-            carried = _blend(self._path[frames.clip(hold.first, hold.last)], found_at, 1 - _ramp(frames, hold.first, hold.first + _JOINING_FRAMES))
+            carried = self._carried(hold, found_at)
             relative = np.tile(grasp.q[:7], (len(q), 1))
             relative[:, :3] += np.outer(1 - moved_in, grasp.stand_off)
-            q[:, :7] = _blend(q[:, :7], compose(carried, relative), left)
+            q[:, :7] = _blend(q[:, :7], compose(carried if sag is None else compose(carried, invert(sag)), relative), left)
             q[:, 7:] += left[:, None] * (grasp.opened + np.outer(closed, grasp.q[7:] - grasp.opened) - q[:, 7:])
             ups = rotate(conjugate(carried[:, 3:]), (0, 0, 1))
             aloft = (self._shape.heights(carried, self._table_z) / 0.004).clip(0, 1) * (away <= 0)
@@ -65,16 +69,38 @@ class PathMaker:
             scene[left > 0] = carried[left > 0]
             is_free *= away > _MOVING_IN[0] - 6
             may_lift *= 1 - _ramp(away, _MOVING_IN[0] - 6, _MOVING_IN[1] + 2)
-        q[:, 2] += self._lift(q, scene, is_free, may_lift)
+        q[:, :3] += self._detour(q, scene, is_free, may_lift)
         efforts = np.zeros((len(q), len(self._hand.hand.robot.joint_names)))
         efforts[:, self._hand.hand.leaders] = squeeze
         return HandPath(q[:, :7], self._hand.hand.all_joints(q[:, 7:]), squeeze=efforts)
 
-    def _lift(self, q: Array, scene: Array, is_free: Array, may_lift: Array) -> Array:
-        """(T,) the height that keeps the hand above the table, and over the object while it is on its way."""
+    def with_sag(self, taken: Taken, frames: Array, poses: Array) -> Taken:
+        """With a wrist that makes up for how the object moved in the fingers. It had `poses` (N, 7) in `frames`."""
+        hold, sag = taken.hold, np.tile(IDENTITY, (len(self._frames), 1)) if taken.sag is None else taken.sag
+        rows = self._frames.clip(hold.first, min(hold.last, frames[-1]))
+        found = compose(compose(sag, invert(self._carried(hold, taken.found_at)))[rows], poses[rows - frames[0]])
+        share = _ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES / 2)
+        return taken._replace(sag=_blend(np.tile(IDENTITY, (len(rows), 1)), _smoothed(found, _SAG_FRAMES), share))
+
+    def _carried(self, hold: Hold, found_at: Array) -> Array:
+        """(T, 7) the object's path, which starts where the object is found and soon joins the recorded one."""
+        recorded = self._path[self._frames.clip(hold.first, hold.last)]
+        turn = multiply(conjugate(recorded[0, 3:]), found_at[3:])
+        shifted = np.c_[recorded[:, :3] + found_at[:3] - recorded[0, :3], multiply(recorded[:, 3:], turn)]
+        path = _blend(shifted, recorded, _ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES))
+        # Dragged or tipped over the table, it would be twisted out of the fingers.
+        within = np.minimum(self._frames - hold.first, np.inf if hold.last == self._frames[-1] else hold.last - self._frames)
+        low = (_CARRIED_M - self._shape.heights(path, self._table_z)).clip(0)
+        path[:, 2] += gaussian_filter1d(low, 2.0, mode="nearest") * _ramp(within, 0, _RAISING_FRAMES)
+        return path
+
+    def _detour(self, q: Array, scene: Array, is_free: Array, may_lift: Array) -> Array:
+        """(T, 3) the shift that keeps the hand above the table, and clear of the object while it is on its way."""
+        outwards = (q[:, :3] - compose(scene, np.r_[self._shape.centre, 1, 0, 0, 0])[:, :3]) * (1, 1, 0)
+        away = unit(outwards / 0.1 + (0, 0, 1))
 
         def gaps(rows: Array, lift: float) -> Array:
-            poses = np.c_[compose(invert(scene[rows]), q[rows, :7] + (0, 0, lift, 0, 0, 0, 0)), q[rows, 7:]]
+            poses = np.c_[compose(invert(scene[rows]), np.c_[q[rows, :3] + lift * away[rows], q[rows, 3:7]]), q[rows, 7:]]
             planes = table_planes(scene[rows], self._table_z)[:, None]
             return np.asarray(self._hand.nearest(Motion(self._hand.tree, poses), self._shape, planes, _CLEAR_M).distances.min(axis=1))
 
@@ -86,7 +112,9 @@ class PathMaker:
                 rows = rows[gaps(rows, lift)[:, 0] < _CLEAR_M]
         # The fit leaves a grasp a little nearer to the table than it aims for.
         sunk = (ABOVE_TABLE_M / 2 + _CLEAR_M * is_free - at_first[:, 1]).clip(0)
-        return np.asarray(np.maximum(_envelope(over, _LIFT_FRAMES) * may_lift, _envelope(sunk, _LIFT_FRAMES / 2)))
+        shift: Array = (_envelope(over, _LIFT_FRAMES) * may_lift)[:, None] * away
+        shift[:, 2] = np.maximum(shift[:, 2], _envelope(sunk, _LIFT_FRAMES / 2))
+        return shift
 
 
 def _envelope(series: Array, frames: float) -> Array:
@@ -112,6 +140,6 @@ def _continuous(quaternions: Array) -> Array:
     return np.asarray(quaternions * np.r_[1, flips.cumprod()][:, None])
 
 
-def _smoothed(poses: Array) -> Array:
-    rows = gaussian_filter1d(np.c_[poses[:, :3], _continuous(poses[:, 3:])], _SMOOTHING_FRAMES, axis=0, mode="nearest")
+def _smoothed(poses: Array, frames: float = _SMOOTHING_FRAMES) -> Array:
+    rows = gaussian_filter1d(np.c_[poses[:, :3], _continuous(poses[:, 3:])], frames, axis=0, mode="nearest")
     return np.c_[rows[:, :3], unit(rows[:, 3:])]

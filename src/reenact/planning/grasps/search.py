@@ -19,7 +19,7 @@ from reenact.planning.grasps.paths import APPROACH_FRAMES, PathMaker, Taken
 from reenact.planning.grasps.seeds import Seeds
 from reenact.planning.grasps.shape import Shape, table_planes
 from reenact.planning.grasps.site import Site
-from reenact.planning.grasps.trials import OBJECT, Trial, play
+from reenact.planning.grasps.trials import LOST, OBJECT, Trial, play
 from reenact.planning.planner import Advance, Horizon
 from reenact.retarget.clips.clip import Clip
 from reenact.retarget.clips.reference import floating_reference
@@ -31,6 +31,7 @@ from reenact.threads import Threads
 # A grasp counts as holding within this share of the limits, which leaves room for an arm's errors.
 _HOLDS, _CLEAN_M = 0.9, 0.001
 _ELITES, _PIECES, _LOW_M = 3, 2, 0.03
+_TURNS = (0, 1, 0, 2, 0, 1, 0, 3)
 # On an arm, the hand starts this share of the way from the person's start to its grasp, and so within reach.
 _ARMS_START = 0.75
 
@@ -40,6 +41,8 @@ class GraspBudget:
     seeds: int
     trials: int
     """In each round: the grasps that are fitted, and the best of them that are played."""
+    mutants: int
+    """Of the best so far, in each round after the first."""
     rounds: int
     patience: int
     """How many more rounds look for a robust grasp once one holds."""
@@ -47,10 +50,10 @@ class GraspBudget:
     """How many grasps that hold are wanted for an arm to choose from."""
 
 
-GRASP_BUDGETS = {"quick": GraspBudget(96, 6, 5, 0, 4), "thorough": GraspBudget(160, 8, 20, 3, 10)}
+GRASP_BUDGETS = {"quick": GraspBudget(96, 6, 8, 5, 0, 4), "thorough": GraspBudget(160, 8, 24, 30, 3, 10)}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Attempt:
     taken: tuple[Taken, ...]
     """Every grasp so far."""
@@ -64,10 +67,15 @@ class Attempt:
         return self.trial.error < _HOLDS
 
     @property
+    def family(self) -> int:
+        """The same for a fitted grasp and all its mutants, as they keep its way in."""
+        return id(self.taken[-1].grasp.stand_off)
+
+    @property
     def rank(self) -> tuple[bool, float]:
         """The least is the best. Being robust is worth 5 cm of distance from the person's grasp."""
         flaws = 0.05 * (not self.is_robust) + 0.05 * (self.trial.scrape_m > _CLEAN_M) + 0.03 * self.trial.error
-        return not self.holds, self.from_person_m + flaws if self.holds else self.trial.error
+        return not self.holds, self.from_person_m + flaws if self.holds else self.trial.mean_error + 0.2 * self.trial.error
 
 
 @dataclass
@@ -81,6 +89,8 @@ class GraspStage:
     object_pose: Array
     attempts: list[Attempt] = field(default_factory=list)
     proposers: list[Proposer] = field(default_factory=list)
+    corrected: set[Attempt] = field(default_factory=set)
+    """Those that have been tried again with a wrist that makes up for their sag."""
     rounds: int = 0
     rounds_held: int = 0
 
@@ -152,7 +162,7 @@ class GraspSearch:
         budget, holds = self._budget, self._groups[stage.number][1]
         stage.proposers = stage.proposers or [Proposer(self._site(hold), hold.first) for hold in holds]
         boldness = min(1.0, 0.3 + 0.25 * stage.rounds)
-        elites = [each for each in stage.attempts[:_ELITES] if each.trial.error < 3]
+        elites = stage.attempts[: _ELITES * (stage.rounds % 2)]
         found: list[list[Grasp]] = []
         for place, proposer in enumerate(stage.proposers, len(stage.taken)):
             seeds = proposer.seeds(budget.seeds, boldness, [each.taken[place].grasp for each in elites])
@@ -164,20 +174,39 @@ class GraspSearch:
         poses = [stage.object_pose if is_resting and hold.first - holds[0].first < 10 else self._path[hold.first] for hold in holds]
         plans = [(*stage.taken, *map(Taken, holds, grasps, poses)) for grasps in zip(*found, strict=False)]
 
-        def attempt(number: int) -> Attempt:
-            trial = self._play(stage, plans[number], end)
-            is_robust = trial.error < _HOLDS and self._play(stage, plans[number], end, stressed_from=holds[0].first + 15).error < 1
-            from_person = float(np.mean([each.grasp.from_person_m for each in plans[number][len(stage.taken) :]]))
-            return Attempt(plans[number], trial, is_robust, from_person)
+        if self._try(stage, plans, end):
+            return
+        for number in range(0, budget.mutants * (stage.rounds > 1), _PIECES):
+            if stage.attempts[0].is_robust or self._try(stage, [self._child(stage, number + n) for n in range(_PIECES)], end):
+                return
 
-        # Two at a time, so that the result does not depend on the threads, and a good grasp ends the round.
+    def _child(self, stage: GraspStage, number: int) -> tuple[Taken, ...]:
+        """Of the best attempt of a family. Families take turns, the best most often."""
+        heads = list({each.family: each for each in reversed(stage.attempts)}.values())
+        parent = sorted(heads, key=lambda each: each.rank)[min(_TURNS[number % len(_TURNS)], len(heads) - 1)]
+        new, qpos = parent.taken[len(stage.taken) :], parent.trial.qpos
+        if not parent.holds and parent.trial.error < LOST and parent not in stage.corrected:
+            stage.corrected.add(parent)
+            frames, poses = stage.frame + np.arange(len(qpos)), qpos[:, self._robot.model.nq :][:, :7]
+            return (*stage.taken, *(self._makers[each.hold.side].with_sag(each, frames, poses) for each in new))
+        return (*stage.taken, *(each._replace(grasp=by.mutant(each.grasp)) for each, by in zip(new, stage.proposers, strict=True)))
+
+    def _try(self, stage: GraspStage, plans: list[tuple[Taken, ...]], end: int) -> bool:
+        """Play the plans two at a time, so that the result does not depend on the threads. True if one will do."""
+
+        def attempt(plan: tuple[Taken, ...]) -> Attempt:
+            trial, new = self._play(stage, plan, end), plan[len(stage.taken) :]
+            is_robust = trial.error < _HOLDS and self._play(stage, plan, end, stressed_from=new[0].hold.first + 15).error < 1
+            return Attempt(plan, trial, is_robust, float(np.mean([each.grasp.from_person_m for each in new])))
+
         for start in range(0, len(plans), _PIECES):
-            made = self._threads.map(lambda n: attempt(start + n), min(_PIECES, len(plans) - start))  # noqa: B023
+            made = self._threads.map(lambda n: attempt(plans[start + n]), min(_PIECES, len(plans) - start))  # noqa: B023
             if os.environ.get("DBG"):
-                for n, a in enumerate(made): print(stage.rounds, proposer.debug[start+n], round(a.trial.error,2), a.trial.debug, a.is_robust, round(a.from_person_m,3), holds)
+                for n, a in enumerate(made): print(stage.rounds, a.family%1000, round(a.trial.error,2), round(a.trial.mean_error,2), a.trial.debug, a.is_robust, round(a.from_person_m,3), a.taken[-1].sag is not None)
             stage.attempts = sorted([*stage.attempts, *made], key=lambda each: each.rank)
             if not self._has_arm and any(each.is_robust for each in made):
-                break
+                return True
+        return False
 
     def _play(self, stage: GraspStage, taken: tuple[Taken, ...], end: int, stressed_from: int | None = None, gives_up: bool = True) -> Trial:
         reference, (simulation, controller) = floating_reference(self.played(taken), self._robot), self._workers.get()

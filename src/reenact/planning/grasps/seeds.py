@@ -29,15 +29,21 @@ class Seeds(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def variations(site: Site, q: Array, count: int, spread: float, random: Generator) -> Seeds:
-    """Of the grasps `q`. A `spread` of 1 is a centimetre, and about 10° at the wrist and the joints."""
-    q, tree = q[np.arange(count) % len(q)].copy(), site.hand.tree
+def nudged(site: Site, q: Array, spread: float, random: Generator) -> Array:
+    """A `spread` of 1 is a centimetre, and about 10° at the wrist and the joints."""
+    q, count, lower, upper = q.copy(), len(q), site.hand.tree.lower[BASE:], site.hand.tree.upper[BASE:]
     size, middle = spread * random.uniform(0, 1.5, (count, 1)), site.hand.pads_in(q)[0].mean(axis=1)
     turns = from_rotation_vector(0.17 * size * random.normal(size=(count, 3)))
     q[:, :3] = middle + rotate(turns, q[:, :3] - middle) + 0.01 * size * random.normal(size=(count, 3))
     q[:, 3:7] = multiply(turns, q[:, 3:7])
-    travel = np.minimum(1, (tree.upper - tree.lower)[BASE:])
-    q[:, 7:] = (q[:, 7:] + 0.15 * size * travel * random.normal(size=q[:, 7:].shape)).clip(tree.lower[BASE:], tree.upper[BASE:])
+    q[:, 7:] += 0.15 * size * np.minimum(1, upper - lower) * random.normal(size=q[:, 7:].shape)
+    q[:, 7:] = q[:, 7:].clip(lower, upper)
+    return q
+
+
+def variations(site: Site, q: Array, count: int, spread: float, random: Generator) -> Seeds:
+    """Of the grasps `q`."""
+    q = nudged(site, q[np.arange(count) % len(q)], spread, random)
     pads = site.hand.pads_in(q)[0]
     distances, normals = site.shape.probe(pads)
     used = (distances < 0.025) | (np.arange(pads.shape[1]) < 2)
@@ -66,6 +72,9 @@ class Pinches:
         arms = lengths(np.cross(lever[:, None], site.ups)).mean(axis=1)
         self._costs = arms * min(2, 0.5 + 3 * shape.mass) + 3 * (widths - 0.75 * site.hand.span).clip(0) + 0.1 * widths
         self._costs += 1.0 * ~found + 1.0 * (widths > site.hand.span)
+        slips = 0.012 * unit(site.ups[1] - rays * (rays @ site.ups[1])[:, None])
+        for each in (origins, ends):
+            self._costs += float(__import__('os').environ.get('edge',3)) * (shape.probe(each + slips)[0] - 0.002).clip(0)
         thumb, others = site.persons_pads[0], site.persons_pads[1:].mean(axis=0)
         self._from_person = (lengths(origins - thumb) + lengths(ends - others)) / 2
 

@@ -16,7 +16,7 @@ from reenact.sim.simulation import Snapshot
 OBJECT = "object"
 HELD_M, HELD_DEG, DEEPEST_M = 0.03, 30.0, 0.003
 """A clip holds if the object is this near its path in every frame, and no link is deeper in it or in the table."""
-_LOST_M, _LOST = 0.07, 3.0
+LOST, _LOST_M = 4.0, 0.1
 # A stress test has this share of the friction. Every so many frames, it pushes the object by a share of its weight.
 _SLIPPERY, _PUSH_EVERY, _PUSH_FRAMES, _PUSH_WEIGHTS = 0.7, 12, 4, 0.5
 _PUSHES = np.array([(1, 0, 0), (0, 1, 0), (0, 0, -1), (-1, 0, 0), (0, -1, 0)])
@@ -25,7 +25,9 @@ _PUSHES = np.array([(1, 0, 0), (0, 1, 0), (0, 0, -1), (-1, 0, 0), (0, -1, 0)])
 @dataclass(frozen=True)
 class Trial:
     error: float
-    """The largest share of a limit that was used. If the object was lost, it is over 3, and the more the earlier."""
+    """The largest share of a limit that was used. It is `LOST` at most, which means that the object was lost."""
+    mean_error: float
+    """The same over all frames, which also tells failed grasps apart."""
     scrape_m: float
     """The deepest that a link was in the table."""
     commands: list[Command]
@@ -65,9 +67,9 @@ def play(
     model.geom_friction[:, 0] = friction
     qpos = np.array(rows)
     distance, degrees = pose_errors(qpos[:, place], path[first : first + len(qpos)])
-    error = max(distance.max() / HELD_M, degrees.max() / HELD_DEG, -deepest[[3, 5]].min() / DEEPEST_M)
-    if is_lost or first + len(qpos) <= until:
-        kept = int((distance > _LOST_M).argmax()) if is_lost else len(qpos)
-        error = _LOST + 1 - kept / (until - first + 1)
-    return Trial(float(min(error, _LOST + 1)), float(-deepest[5]), commands, qpos, None if simulation.outcome else simulation.snapshot(),
-      (round(100*distance.max(),1), round(degrees.max()), round(-1000*deepest[3],1), round(-1000*deepest[5],1), int((distance>0.015).argmax())))
+    errors = np.full(until - first + 1, LOST)
+    errors[: len(qpos)] = np.maximum(distance / HELD_M, degrees / HELD_DEG).clip(max=LOST)
+    depth = -deepest[[3, 5]].min() / DEEPEST_M
+    error = LOST if is_lost else min(LOST, max(errors.max(), depth))
+    return Trial(float(error), float(errors.mean() + 0.3 * max(0, depth - 0.8)), float(-deepest[5]), commands, qpos, None if simulation.outcome else simulation.snapshot(),
+      '%.1fcm %d° in%.1f tab%.1f at%d'%(100*distance.max(), degrees.max(), -1000*deepest[3], -1000*deepest[5], (distance>0.015).argmax()))
