@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 from reenact.checks import check_recording
-from reenact.data import Episode, Reference
+from reenact.data import PLANNER, Episode, Reference
 from reenact.kinematics.collisions import notes_on_collisions
 from reenact.retarget import retarget
 from reenact.retarget.names import require_g1
 from reenact.robots import Robot
-from reenact.settings import StageSettings, absent_scopes
+from reenact.settings import ControlSettings, StageSettings, absent_scopes
 from reenact.settings.scope import Scope
+
+_REHEARSING = ("auto", "pd", "decoupled", "sonic", "twist2", "tracker")
 
 
 def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> Reference:
@@ -19,8 +21,19 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
         options = replace(options, envelope="sonic")
     if not settings.model.robot and not episode.origin.robot:
         require_g1(episode, robot)
-    made = retarget(replace(episode, data_findings=None, data_checks=()), robot, options, settings.model.scene)
+    unchecked = replace(episode, data_findings=None, data_checks=())
+    if _searches_grasps(episode, settings.control):
+        from reenact.pipeline.replay.grasping import grasping_reference  # It imports the controllers.
+
+        made = grasping_reference(unchecked, robot, options, settings)
+    else:
+        made = retarget(unchecked, robot, options, settings.model.scene)
     absent = absent_scopes({Scope.TOOL_PATHS: made.targets, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik})
     notes = (*robot.notes, *notes_on_collisions(robot), *made.notes, *settings.retarget.unused_notes(absent))
     findings = (*(made.data_findings or ()), *check_recording(episode), *(episode.data_findings or ()))
     return replace(made, notes=notes, data_findings=findings, data_checks=episode.data_checks)
+
+
+def _searches_grasps(episode: Episode, control: ControlSettings) -> bool:
+    is_asked = control.controller == PLANNER or (control.refine != "off" and control.controller in _REHEARSING)
+    return bool(is_asked and episode.hand and episode.hand.object)

@@ -22,8 +22,6 @@ _STEPS = STAND_OFF_M * np.array([0.2, 0.5, 1.0])
 _DEPTH_M, _FAR_M = 0.004, 0.25
 # Grasps whose pads are nearer to each other than this count as one.
 _SAME_M = 0.006
-# A servo that is asked for more than its motor's limit keeps pressing when its finger gives way.
-_SATURATED = 1.5
 # An arm is taken to need this much room above the table, at this distance behind the palm.
 _ARM_RADIUS_M, _BEHIND_M = 0.05, 0.06
 
@@ -60,7 +58,6 @@ class Proposer:
         q = nudged(site, grasp.q[None], P('sp',0.6), random)
         noise = random.uniform(0, P('sq',0.4)) * site.hand.efforts * random.normal(size=len(grasp.squeeze))
         squeeze = grasp.squeeze * np.exp(random.normal(0.1, 0.3)) + noise
-        squeeze = squeeze.clip(-_SATURATED * site.hand.efforts, _SATURATED * site.hand.efforts)
         return replace(grasp, q=q[0], squeeze=squeeze, from_person_m=float(site.distance_from_person(q)[0]))
 
     def fit(self, seeds: Seeds) -> Array:

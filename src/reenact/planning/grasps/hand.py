@@ -18,6 +18,8 @@ from reenact.robots.surfaces import surface_points
 
 _SPACING_M, _PATCH_M, _RELAXED = 0.005, 0.035, 0.3
 _STRONGEST = 1e3
+# A servo that is asked for more than its motor's limit keeps pressing when its finger gives way.
+_SATURATED = 1.5
 
 
 class Nearest(NamedTuple):
@@ -29,13 +31,16 @@ class Nearest(NamedTuple):
 
 
 class GraspingHand:
-    def __init__(self, hand: HandTree) -> None:
+    def __init__(self, hand: HandTree, longest_lead: float) -> None:
         self.hand, self.tree, robot, fingers = hand, hand.tree, hand.robot, hand.hand.anatomy.fingers
         self.pads = [hand.marker(each.link, each.pad) for each in fingers]
         self.beyond_pads = [hand.marker(each.link, each.pad + each.normal) for each in fingers]
         """A metre out of each pad."""
         self._markers = Markers(self.pads + self.beyond_pads)
         self.efforts = np.array([robot.effort_limit(robot.joint_names[each]) or _STRONGEST for each in hand.leaders])
+        self.most_squeeze = _SATURATED * self.efforts
+        if longest_lead < np.inf:
+            self.efforts = self.most_squeeze = np.minimum(self.efforts, longest_lead * robot.gains[0, hand.leaders])
         self.is_gripper = len(hand.leaders) <= 2
         lower, upper = self.tree.lower[BASE:].clip(-np.pi), self.tree.upper[BASE:].clip(max=np.pi)
         self.relaxed = (lower + upper) / 2 if self.is_gripper else np.clip(_RELAXED * (lower + upper), lower, upper)

@@ -71,7 +71,7 @@ class PathMaker:
             may_lift *= 1 - _ramp(away, _MOVING_IN[0] - 6, _MOVING_IN[1] + 2)
         q[:, :3] += self._detour(q, scene, is_free, may_lift)
         efforts = np.zeros((len(q), len(self._hand.hand.robot.joint_names)))
-        efforts[:, self._hand.hand.leaders] = squeeze
+        efforts[:, self._hand.hand.leaders] = squeeze.clip(-self._hand.most_squeeze, self._hand.most_squeeze)
         return HandPath(q[:, :7], self._hand.hand.all_joints(q[:, 7:]), squeeze=efforts)
 
     def with_sag(self, taken: Taken, frames: Array, poses: Array) -> Taken:

@@ -12,6 +12,7 @@ from reenact.control.pd import Pd
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import conjugate, rotate
+from reenact.planning.grasps.attempts import Attempt, family_heads
 from reenact.planning.grasps.grasp import Grasp, Proposer
 from reenact.planning.grasps.hand import grasping_hand
 from reenact.planning.grasps.holds import Hold, holds_of
@@ -19,7 +20,7 @@ from reenact.planning.grasps.paths import APPROACH_FRAMES, PathMaker, Taken
 from reenact.planning.grasps.seeds import Seeds
 from reenact.planning.grasps.shape import Shape, table_planes
 from reenact.planning.grasps.site import Site
-from reenact.planning.grasps.trials import LOST, OBJECT, Trial, play
+from reenact.planning.grasps.trials import HOLDS, LOST, OBJECT, Trial, play
 from reenact.planning.planner import Advance, Horizon
 from reenact.retarget.clips.clip import Clip
 from reenact.retarget.clips.reference import floating_reference
@@ -28,8 +29,6 @@ from reenact.sim import Simulation, build_simulation
 from reenact.sim.simulation import Snapshot
 from reenact.threads import Threads
 
-# A grasp counts as holding within this share of the limits, which leaves room for an arm's errors.
-_HOLDS, _CLEAN_M = 0.9, 0.001
 _ELITES, _PIECES, _LOW_M = 3, 2, 0.03
 _TURNS = (0, 1, 0, 2, 0, 1, 0, 3)
 # On an arm, the hand starts this share of the way from the person's start to its grasp, and so within reach.
@@ -48,34 +47,11 @@ class GraspBudget:
     """How many more rounds look for a robust grasp once one holds."""
     for_arm: int
     """How many grasps that hold are wanted for an arm to choose from."""
+    rehearsals: int
+    """Of each on that arm."""
 
 
-GRASP_BUDGETS = {"quick": GraspBudget(96, 6, 8, 5, 0, 4), "thorough": GraspBudget(160, 8, 24, 30, 3, 10)}
-
-
-@dataclass(frozen=True, eq=False)
-class Attempt:
-    taken: tuple[Taken, ...]
-    """Every grasp so far."""
-    trial: Trial
-    is_robust: bool
-    """Whether it also holds with less friction while the object is pushed."""
-    from_person_m: float
-
-    @property
-    def holds(self) -> bool:
-        return self.trial.error < _HOLDS
-
-    @property
-    def family(self) -> int:
-        """The same for a fitted grasp and all its mutants, as they keep its way in."""
-        return id(self.taken[-1].grasp.stand_off)
-
-    @property
-    def rank(self) -> tuple[bool, float]:
-        """The least is the best. Being robust is worth 5 cm of distance from the person's grasp."""
-        flaws = 0.05 * (not self.is_robust) + 0.05 * (self.trial.scrape_m > _CLEAN_M) + 0.03 * self.trial.error
-        return not self.holds, self.from_person_m + flaws if self.holds else self.trial.mean_error + 0.2 * self.trial.error
+GRASP_BUDGETS = {"quick": GraspBudget(96, 6, 8, 5, 0, 3, 4), "thorough": GraspBudget(160, 8, 24, 16, 3, 8, 6)}
 
 
 @dataclass
@@ -98,11 +74,13 @@ class GraspStage:
 class GraspSearch:
     """Each call of `advance` is one round of drawing grasps around the best so far, fitting them and playing them."""
 
-    def __init__(self, clip: Clip, owner: Robot, budget: GraspBudget, threads: int | None) -> None:
-        self._budget, self._has_arm = budget, not isinstance(owner, ServoedHands)
+    def __init__(self, clip: Clip, owner: Robot, budget: GraspBudget, threads: int | None, longest_lead: float = np.inf) -> None:
+        """`longest_lead` is the most by which the controller lets a finger's target lead the finger."""
+        self.tried = 0
+        self.budget, self._has_arm = budget, not isinstance(owner, ServoedHands)
         hands = {side: each.hand for side, each in clip.hands.items()}
         self._robot = owner if isinstance(owner, ServoedHands) else ServoedHands(owner, hands)
-        self._hands = {side: grasping_hand(each) for side, each in clip.hands.items()}
+        self._hands = {side: grasping_hand(each, longest_lead) for side, each in clip.hands.items()}
         simulation = build_simulation(self._robot, floating_reference(clip, self._robot), Pd(self._robot).info)
         self._shape = Shape(simulation.physics.model, OBJECT, simulation.state.qpos)
         holds = self._holds_of(clip)
@@ -130,16 +108,18 @@ class GraspSearch:
         self._threads.close()
 
     def advance(self, stage: GraspStage, retries: int, *, is_wary: bool) -> Advance[GraspStage]:
-        self.latest, budget = stage, self._budget
+        self.latest, budget = stage, self.budget
         end = self._groups[stage.number + 1][0] if stage.number + 1 < len(self._groups) else self.last_frame
         if is_wary:
             self._round(stage, end)
-        held = [each for each in stage.attempts if each.holds]
+        held = [each for each in family_heads(stage.attempts) if each.holds]
         stage.rounds_held += bool(held)
         is_enough = any(each.is_robust for each in held) or stage.rounds_held > budget.patience
         is_enough &= len(held) >= (budget.for_arm if self._has_arm and end == self.last_frame else 1)
         if is_wary and not is_enough:
             return Advance([], None, stage.frame, is_whole=False, is_in_danger=False)
+        if not stage.attempts:
+            return Advance([], None, stage.frame, is_whole=True, is_in_danger=False)
         best = stage.attempts[0]
         trial = best.trial if best.holds else self._play(stage, best.taken, end, gives_up=False)
         pose = trial.qpos[-1, self._robot.model.nq :][:7]
@@ -159,7 +139,7 @@ class GraspSearch:
         return replace(self.clip, motion=replace(self.clip.motion, hands=hands))
 
     def _round(self, stage: GraspStage, end: int) -> None:
-        budget, holds = self._budget, self._groups[stage.number][1]
+        budget, holds = self.budget, self._groups[stage.number][1]
         stage.proposers = stage.proposers or [Proposer(self._site(hold), hold.first) for hold in holds]
         boldness = min(1.0, 0.3 + 0.25 * stage.rounds)
         elites = stage.attempts[: _ELITES * (stage.rounds % 2)]
@@ -174,16 +154,19 @@ class GraspSearch:
         poses = [stage.object_pose if is_resting and hold.first - holds[0].first < 10 else self._path[hold.first] for hold in holds]
         plans = [(*stage.taken, *map(Taken, holds, grasps, poses)) for grasps in zip(*found, strict=False)]
 
-        if self._try(stage, plans, end):
+        if self._try(stage, plans, end) or not stage.attempts:
             return
         for number in range(0, budget.mutants * (stage.rounds > 1), _PIECES):
-            if stage.attempts[0].is_robust or self._try(stage, [self._child(stage, number + n) for n in range(_PIECES)], end):
+            if self._try(stage, [self._child(stage, number + n) for n in range(_PIECES)], end):
                 return
+
+    def _has_enough(self, stage: GraspStage) -> bool:
+        return sum(each.is_robust for each in family_heads(stage.attempts)) >= (self.budget.for_arm if self._has_arm else 1)
 
     def _child(self, stage: GraspStage, number: int) -> tuple[Taken, ...]:
         """Of the best attempt of a family. Families take turns, the best most often."""
-        heads = list({each.family: each for each in reversed(stage.attempts)}.values())
-        parent = sorted(heads, key=lambda each: each.rank)[min(_TURNS[number % len(_TURNS)], len(heads) - 1)]
+        heads = [each for each in family_heads(stage.attempts) if not each.is_robust] or stage.attempts
+        parent = heads[min(_TURNS[number % len(_TURNS)], len(heads) - 1)]
         new, qpos = parent.taken[len(stage.taken) :], parent.trial.qpos
         if not parent.holds and parent.trial.error < LOST and parent not in stage.corrected:
             stage.corrected.add(parent)
@@ -196,15 +179,16 @@ class GraspSearch:
 
         def attempt(plan: tuple[Taken, ...]) -> Attempt:
             trial, new = self._play(stage, plan, end), plan[len(stage.taken) :]
-            is_robust = trial.error < _HOLDS and self._play(stage, plan, end, stressed_from=new[0].hold.first + 15).error < 1
+            is_robust = trial.error < HOLDS and self._play(stage, plan, end, stressed_from=new[0].hold.first + 15).error < 1
             return Attempt(plan, trial, is_robust, float(np.mean([each.grasp.from_person_m for each in new])))
 
         for start in range(0, len(plans), _PIECES):
             made = self._threads.map(lambda n: attempt(plans[start + n]), min(_PIECES, len(plans) - start))  # noqa: B023
             if os.environ.get("DBG"):
                 for n, a in enumerate(made): print(stage.rounds, a.family%1000, round(a.trial.error,2), round(a.trial.mean_error,2), a.trial.debug, a.is_robust, round(a.from_person_m,3), a.taken[-1].sag is not None)
+            self.tried += len(made)
             stage.attempts = sorted([*stage.attempts, *made], key=lambda each: each.rank)
-            if not self._has_arm and any(each.is_robust for each in made):
+            if self._has_enough(stage):
                 return True
         return False
 

@@ -16,6 +16,8 @@ from reenact.sim.simulation import Snapshot
 OBJECT = "object"
 HELD_M, HELD_DEG, DEEPEST_M = 0.03, 30.0, 0.003
 """A clip holds if the object is this near its path in every frame, and no link is deeper in it or in the table."""
+HOLDS = 0.9
+"""A search settles for this share of those limits."""
 LOST, _LOST_M = 4.0, 0.1
 # A stress test has this share of the friction. Every so many frames, it pushes the object by a share of its weight.
 _SLIPPERY, _PUSH_EVERY, _PUSH_FRAMES, _PUSH_WEIGHTS = 0.7, 12, 4, 0.5
@@ -35,6 +37,10 @@ class Trial:
     then: Snapshot | None
     """None if the episode ended."""
     debug: tuple = ()
+
+    @property
+    def cost(self) -> float:
+        return self.mean_error + 0.2 * self.error
 
 
 def play(

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,6 @@ _KEYS, _CHECKED, _ARRIVED_M = 7, 12, 0.005
 # limit, and as a radian from the home pose.
 _TURN_M, _LIMIT_M, _POSTURE_M, _LIMIT_MARGIN = 0.1, 0.02, 0.002, 0.2
 _HANGING = {"shoulder_pitch": 0.25, "shoulder_roll": 0.3, "elbow": 1.25}
-_EMPTY = SceneChoice("clip_bench")
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Carrier:
                 "Use `reenact audit`.",
             )
         self._clip, self._robot, self._settings = clip, robot, settings
-        self.root_pose = standing_pose(Kinematics(robot), robot.home) if robot.floating else None
+        self.root_pose = _standing(robot)
         self._arms: dict[str, Arm] = wrist_arms(robot, tuple(clip.hands))
         self._solvers = {side: ArmSolver(arm, robot.config.ik) for side, arm in self._arms.items()}
         self.joint_names = tuple(robot.joint_names[joint] for arm in self._arms.values() for joint in arm.joints)
@@ -70,8 +70,8 @@ class Carrier:
                     self._rest[robot.index(name for name in names if part in name)] = sign * angle
         self._envelope = ENVELOPES[settings.envelope or "decoupled"]
 
-    def placed(self) -> Placed:
-        """The best of a grid of turns and shifts, by the errors of IK and the collisions in a few frames."""
+    def best_move(self) -> tuple[Array, float]:
+        """robot_from_clip, from a grid of turns and shifts. Its cost sums IK's errors and collisions in a few frames."""
         clip, motion = self._clip, self._clip.motion
         moves, arrival = self._moves()
         keys = np.unique(np.r_[0, np.linspace(arrival, motion.frames - 1, _KEYS).round()].astype(int))
@@ -87,15 +87,14 @@ class Carrier:
             poses[..., arm.joints] = q
             poses[..., self._robot.index(clip.hands[side].robot.joint_names)] = motion.hands[side].fingers[keys]
         total = costs @ weights
-        around = Surroundings(self._robot, choose_scene(self._robot, None, self._scene(moves[0]), None, 0), self.root_pose)
-        best = np.argsort(total, kind="stable")[:_CHECKED]
+        around, best = _surroundings(self._robot, self._table(moves[0]) is not None), np.argsort(total, kind="stable")[:_CHECKED]
         for each in best:
             if table := self._table(moves[each]):
                 around.scene.model.body(TABLE).pos = table["position"]
             overlaps = around.scene.contacts(around.qpos(poses[each]), 0.01)
             is_arm = around.scene.hand[overlaps.bodies[:, 0]] == 0
             total[each] += (np.where(is_arm, 0.01, 0) - overlaps.distance).clip(0) @ weights[overlaps.frame.astype(int)]
-        return self._at(moves[best[total[best].argmin()]], around)
+        return moves[best[total[best].argmin()]], float(total[best].min())
 
     def checked(self, made: Reference, motion: ClipMotion, named_scene: str | None) -> Reference:
         """With the errors of IK, and its collisions."""
@@ -151,11 +150,9 @@ class Carrier:
         edge = max(_NEAREST_EDGE_M, float(resting[:, 0].min()) - _EDGE_BEFORE_M)
         return {"position": [edge + _HALF_DEPTH_M, 0.0, float(self._clip.table_z + move[2]) - HALF_THICKNESS_M]}
 
-    def _scene(self, move: Array) -> SceneChoice:
-        return SceneChoice("clip_table", {TABLE: table}) if (table := self._table(move)) else _EMPTY
-
-    def _at(self, move: Array, around: Surroundings) -> Placed:
+    def at(self, move: Array) -> Placed:
         clip, table = self._clip, self._table(move)
+        around = _surroundings(self._robot, table is not None)
         motion, joint_pos = clip.motion.moved(move), np.tile(self._rest, (clip.motion.frames, 1))
         if table:
             around.scene.model.body(TABLE).pos = table["position"]
@@ -180,3 +177,15 @@ class Carrier:
         )
         changes: dict[str, Any] = {"notes": (*clip.notes, note), "report": clip.report | {"scene_move": report}}
         return Placed(replace(clip, motion=motion, table_z=clip.table_z + move[2], **changes), joint_pos, table)
+
+
+@lru_cache(maxsize=2)
+def _standing(robot: Robot) -> Array | None:
+    return standing_pose(Kinematics(robot), robot.home) if robot.floating else None
+
+
+@lru_cache(maxsize=2)
+def _surroundings(robot: Robot, has_table: bool) -> Surroundings:
+    """Whoever uses it first puts its table into place."""
+    scene = choose_scene(robot, None, SceneChoice("clip_table" if has_table else "clip_bench"), None, 0)
+    return Surroundings(robot, scene, _standing(robot))

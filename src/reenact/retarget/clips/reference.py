@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, Episode, Reference, SceneChoice
-from reenact.retarget.clips.carrier import HALF_THICKNESS_M, Carrier
+from reenact.retarget.clips.carrier import HALF_THICKNESS_M, Carrier, Placed
 from reenact.retarget.clips.clip import Clip, clip_of
 from reenact.retarget.clips.motion import ClipMotion
 from reenact.retarget.resample import pose_velocity, velocity
@@ -36,7 +36,10 @@ def reference_of(clip: Clip, robot: Robot, settings: RetargetSettings, named_sce
     if isinstance(robot, FloatingHand | ServoedHands):
         return floating_reference(clip, robot)
     carrier = Carrier(clip, robot, settings)
-    placed = carrier.placed()
+    return carried_reference(carrier, carrier.at(carrier.best_move()[0]), robot, named_scene)
+
+
+def carried_reference(carrier: Carrier, placed: Placed, robot: Robot, named_scene: str | None) -> Reference:
     made = _with_hands(placed.clip, robot, placed.joint_pos, "clip_table" if robot.floating else "clip_bench", placed.table)
     made = replace(made, driven=(*carrier.joint_names, *made.driven))
     if carrier.root_pose is not None:
