@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
+from typing import Any
 
+import mujoco
 import numpy as np
 
 from reenact.checks.run import Run
@@ -25,9 +27,9 @@ def object_errors(run: Run) -> dict[str, tuple[Array, Array]]:
     return errors
 
 
-def object_figures(run: Run) -> dict[str, dict[str, float]]:
+def object_figures(run: Run) -> dict[str, dict[str, Any]]:
     """The `tracking.objects` section of the report."""
-    return {
+    figures: dict[str, dict[str, Any]] = {
         name: {
             "position_error_mean_m": float(distance.mean()),
             "position_error_max_m": float(distance.max()),
@@ -36,10 +38,14 @@ def object_figures(run: Run) -> dict[str, dict[str, float]]:
         }
         for name, (distance, angle) in object_errors(run).items()
     }
+    for name, error, unit in _joint_errors(run):
+        joints = figures.setdefault(run.layout.object_joints[name].object, {}).setdefault("joints", {})
+        joints[name] = {"mean": float(error.mean()), "max": float(error.max()), "unit": unit}
+    return figures
 
 
 def check_objects(run: Run, limit: float) -> Iterator[Finding]:
-    """An object has one finding: for its position, or else in a hand clip for its rotation."""
+    """An object has one finding: for its position, or else in a hand clip for its rotation. So has each joint."""
     kind, text = FindingKind.OBJECT, "is {} from its recorded path"
     for name, (distance, angle) in object_errors(run).items():
         if run.reference.is_hand_clip:
@@ -49,3 +55,18 @@ def check_objects(run: Run, limit: float) -> Iterator[Finding]:
             yield from islice(chain(moved, turned), 1)
         else:
             yield from past_limit(kind, name, text, distance, run.time, limit, "m", LASTING_SECONDS)
+    hint, lasting = (run.header.grasp_remedy, 0.0) if run.reference.is_hand_clip else ("", LASTING_SECONDS)
+    for name, error, unit in _joint_errors(run):
+        most = MAX_HELD_ERROR_M if unit == "m" else MAX_HELD_ERROR_DEG
+        yield from past_limit(
+            kind, name, "is {} from its recorded position" + hint, error, run.time, most, unit, lasting
+        )
+
+
+def _joint_errors(run: Run) -> Iterator[tuple[str, Array, str]]:
+    """Each recorded joint of an object, with its error (T,) and that error's unit."""
+    for name, wanted in run.reference.object_joints.items():
+        if joint := run.layout.object_joints.get(name):
+            error = np.abs(run.qpos[:, joint.qpos] - wanted[: len(run.qpos)])
+            slides = run.model.joint(name).type[0] == mujoco.mjtJoint.mjJNT_SLIDE
+            yield (name, error, "m") if slides else (name, np.degrees(error), "deg")

@@ -5,7 +5,7 @@ from reenact.data.command import PLANNER, Action, Actuation, Command, Controller
 from reenact.data.episode import Episode
 from reenact.data.finding import Finding, FindingKind, Where
 from reenact.data.ik import Contact, IkResult
-from reenact.data.layout import FreeBody, Layout
+from reenact.data.layout import FreeBody, Layout, ObjectJoint
 from reenact.data.outcome import Failure, FailureKind, Outcome
 from reenact.data.parts import SIMPLES_MODEL, HandMotion, Origin, Placement, SceneChoice, Tokens, ToolPaths, VideoClip
 from reenact.data.reference import Reference, judged_joints

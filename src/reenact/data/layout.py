@@ -23,17 +23,27 @@ class FreeBody:
         return slice(self.qvel, self.qvel + 6)
 
 
+@dataclass(frozen=True)
+class ObjectJoint:
+    """A passive hinge or slide of an object."""
+
+    object: str
+    qpos: int
+    qvel: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Layout:
     nq: int
     nv: int
     joint_names: tuple[str, ...]
-    """Every hinge and slide joint. Commands follow this order."""
+    """Every hinge and slide joint of the robot. Commands follow this order."""
     joint_qpos: tuple[int, ...]
     joint_qvel: tuple[int, ...]
     root: FreeBody | None = None
     """The robot's floating base."""
     objects: dict[str, FreeBody] = field(default_factory=dict)
+    object_joints: dict[str, ObjectJoint] = field(default_factory=dict)
 
     @cached_property
     def qpos_index(self) -> NDArray[np.intp]:

@@ -102,6 +102,8 @@ class Reference(Demonstration):
             qpos[:, layout.root.pose] = self.placed_at(start[layout.root.pose]).root_pose
         for name in self.objects.keys() & layout.objects.keys():
             qpos[:, layout.objects[name].pose] = self.objects[name]
+        for name in self.object_joints.keys() & layout.object_joints.keys():
+            qpos[:, layout.object_joints[name].qpos] = self.object_joints[name]
         return qpos
 
     def teleport_to(self, frame: int, state: State) -> Teleport:
@@ -113,6 +115,8 @@ class Reference(Demonstration):
         for name, track in self.objects.items():
             if name in layout.objects:
                 qpos[layout.objects[name].pose] = track[frame]
+        for name in self.object_joints.keys() & layout.object_joints.keys():
+            qpos[layout.object_joints[name].qpos] = self.object_joints[name][frame]
         return Teleport(qpos, qvel)
 
 

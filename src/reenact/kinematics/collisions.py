@@ -98,8 +98,9 @@ class CollisionModel:
         return np.where(collides, -self._allowed - self._allowed.T, -np.inf)
 
     def name(self, geom: int) -> str:
-        """Of its body; or its own, if it belongs to the world."""
+        """Of its link or its object; or its own, if it belongs to the world."""
         body = self.model.geom_bodyid[geom]
+        body = body if self.is_link[body] else self.model.body_rootid[body]
         return (self.model.body(body).name if body else self.model.geom(geom).name) or f"shape {geom}"
 
     def contacts(self, poses: Iterable[Array], within: float, body_poses: Array | None = None) -> Contacts:

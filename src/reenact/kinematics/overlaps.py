@@ -65,6 +65,7 @@ def overlaps_among(scene: CollisionModel, contacts: Contacts, ignored: Collectio
 def _is_work(scene: CollisionModel, contacts: Contacts) -> NDArray[np.bool_]:
     """A foot that stands, and a grasped object from its first touch."""
     link, other = contacts.bodies.T
+    other = np.where(scene.is_link[other], other, scene.model.body_rootid[other])  # An object with all its links.
     of_hand, of_scene, depth = scene.hand[link] > 0, ~scene.is_link[other], -contacts.distance
     stands = scene.is_foot[link] & of_scene & (contacts.normal[:, 2] < -_LEVEL) & (depth < _SINKING_M)
     touches, held_from = of_hand & of_scene & (scene.model.body_weldid[other] > 0), np.full(scene.model.nbody, np.inf)

@@ -28,6 +28,10 @@ def retarget(episode: Episode, robot: Robot, settings: RetargetSettings, scene: 
     made: Reference = load_plugin("retargeter", name, {})(episode, robot, settings, scene)
     if fits is not other_humanoid:  # Else the hands and the policy are the other robot's.
         made = replace(made, hands=episode.hands, policy=episode.policy)
+    if made.objects and not made.object_joints:
+        made = replace(
+            made, object_joints={k: _resampled(v, episode, made.frames) for k, v in episode.object_joints.items()}
+        )
     return replace(
         made,
         task=episode.task,

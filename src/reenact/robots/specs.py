@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import mujoco
+import numpy as np
 
-from reenact.data import Array, FreeBody, Layout
+from reenact.data import Array, FreeBody, Layout, ObjectJoint
 from reenact.errors import InputError
 
+_SCALAR = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)
 FLOOR = "floor"
 TOUCHES_SCENE = 2
 """A contact type that the floor and objects answer to, and the robot's own shapes do not."""
@@ -80,10 +82,22 @@ def add_floor(spec: mujoco.MjSpec) -> mujoco.MjsGeom:
     )
 
 
+def object_joints(model: mujoco.MjModel) -> dict[str, ObjectJoint]:
+    """An object is a free body that comes after the robot's first, and a scene names its joints OBJECT/NAME."""
+    found = {}
+    for body in model.jnt_bodyid[(model.jnt_type == mujoco.mjtJoint.mjJNT_FREE) & (model.jnt_bodyid > 1)]:
+        name = model.body(body).name
+        for joint in map(model.joint, np.flatnonzero(model.body_rootid[model.jnt_bodyid] == body)):
+            if joint.name.startswith(f"{name}/") and int(joint.type[0]) in _SCALAR:
+                found[joint.name] = ObjectJoint(name, int(joint.qposadr[0]), int(joint.dofadr[0]))
+    return found
+
+
 def layout_of(model: mujoco.MjModel, base: str | None) -> Layout:
     """`base` is the robot's first body; every other free body is an object."""
     joints = [model.joint(index) for index in range(model.njnt)]
-    scalar = [j for j in joints if int(j.type[0]) in (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)]
+    passive = object_joints(model)
+    scalar = [joint for joint in joints if int(joint.type[0]) in _SCALAR and joint.name not in passive]
     free = {
         model.body(joint.bodyid[0]).name: FreeBody(int(joint.qposadr[0]), int(joint.dofadr[0]))
         for joint in joints
@@ -98,4 +112,5 @@ def layout_of(model: mujoco.MjModel, base: str | None) -> Layout:
         joint_qvel=tuple(int(joint.dofadr[0]) for joint in scalar),
         root=root,
         objects=free,
+        object_joints=passive,
     )

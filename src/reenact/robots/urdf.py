@@ -19,6 +19,7 @@ from reenact.robots.meshes import Part, collision_part, display_parts, is_flat, 
 from reenact.robots.packages import find_in_package, find_moved, package_folders
 from reenact.robots.specs import mujoco_errors
 from reenact.robots.urdf_limits import locked_joints, read_ratings, state_ranges
+from reenact.robots.urdf_links import UrdfLink, origin_of, read_links
 from reenact.robots.urdf_xml import parse_urdf, read_model_bytes
 
 type Shapes = Literal["both", "visual", "collision"]
@@ -145,17 +146,10 @@ class Urdf:
                 lay_texture(spec, geom, textures[geom.name], geom.name)
         return spec
 
-    def rigid_link(self, read_mesh: Callable[[Path], Any]) -> tuple[list[Any], list[Any], float | None]:
-        """The visual and the collision shapes of an object, as trimesh's meshes with their textures; and its mass."""
-        links = [link for link in self._robot.findall("link") if link.find("*/geometry") is not None]
-        if len(links) != 1:
-            raise InputError(
-                f"{self.path} has {len(links)} links with a shape, and an object is one rigid link. Merge them."
-            )
-        visual, solid = (
-            [self._mesh(each, read_mesh) for each in links[0].findall(tag)] for tag in ("visual", "collision")
-        )
-        return visual, solid, float(mass) if (mass := _attribute(links[0], "inertial/mass", "value")) else None
+    def links(self, read_mesh: Callable[[Path], Any]) -> dict[str, UrdfLink]:
+        """Those of an object, by name."""
+        state_ranges(robot := copy.deepcopy(self._robot))
+        return read_links(robot, lambda shape: self._mesh(shape, read_mesh))
 
     @property
     def packages(self) -> set[str]:
@@ -270,7 +264,7 @@ class Urdf:
                 )
 
     def _mesh(self, shape: ET.Element, read_mesh: Callable[[Path], Any]) -> Any:
-        from trimesh import creation, transformations
+        from trimesh import creation
 
         def numbers(path: str, key: str, default: str = "") -> Any:
             return np.array((_attribute(shape, path, key) or default).split(), float)
@@ -287,8 +281,7 @@ class Urdf:
                 mesh = creation.icosphere(radius=float(geometry.attrib["radius"]))
             case other:
                 raise InputError(f"{self.path}: <{other}> is no shape of URDF. Use a mesh, box, cylinder or sphere.")
-        angles, shift = numbers("origin", "rpy", "0 0 0"), numbers("origin", "xyz", "0 0 0")
-        return mesh.apply_transform(transformations.compose_matrix(angles=angles, translate=shift))
+        return mesh.apply_transform(origin_of(shape))
 
 
 def _has_no_volume(shape: ET.Element) -> bool:

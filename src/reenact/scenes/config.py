@@ -33,6 +33,36 @@ _USUAL_RGBA = (0.76, 0.6, 0.42, 1.0)
 _SIZES = {"box": 3, "cylinder": 2, "capsule": 2, "sphere": 1, "mesh": 0}
 
 
+class LinkConfig(Config, frozen=True, kw_only=True):
+    """A part of an object that moves on a passive joint. Its contacts are as the object's."""
+
+    joint: str
+    """The scene names it OBJECT/JOINT."""
+    type: Literal["hinge", "slide"] = "hinge"
+    parent: str | None = None
+    """An earlier link, or by default the object itself."""
+    position: Vector = (0.0, 0.0, 0.0)
+    quaternion: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
+    """Its frame in the parent's, with the joint at 0. The axis goes through that frame's origin."""
+    axis: Vector = (0.0, 0.0, 1.0)
+    range: tuple[float, float] | None = None
+    damping: Annotated[float, msgspec.Meta(ge=0)] = 0.0
+    frictionloss: Annotated[float, msgspec.Meta(ge=0)] = 0.0
+    mass: Annotated[float, msgspec.Meta(gt=0)]
+    mesh: str
+    texture: str | None = None
+    parts: tuple[str, ...] = ()
+    rgba: tuple[float, float, float, float] = _USUAL_RGBA
+
+    def __post_init__(self) -> None:
+        if not any(self.axis) or not any(self.quaternion):
+            raise ValueError("a link's `axis` and `quaternion` must not be zero")
+        if self.range and not self.range[0] < self.range[1]:
+            raise ValueError("a link's `range` is its lower and then its higher limit")
+        if self.texture and not (self.texture.lower().endswith(".png") and self.mesh.lower().endswith(".obj")):
+            raise ValueError("a link's `texture` is a PNG file for an OBJ mesh")
+
+
 class ObjectConfig(Config, frozen=True):
     shape: Literal["box", "cylinder", "capsule", "sphere", "mesh"] = "box"
     size: tuple[float, ...] = ()
@@ -64,8 +94,15 @@ class ObjectConfig(Config, frozen=True):
     solimp: tuple[float, float, float] = (0.9, 0.95, 0.001)
     """MuJoCo's least and greatest impedance of its contacts, and the depth at which the greatest is reached."""
     rgba: tuple[float, float, float, float] = _USUAL_RGBA
+    links: dict[str, LinkConfig] = msgspec.field(default_factory=dict)
+    """Its moving parts, such as a lid. Their masses add to its own."""
 
     def __post_init__(self) -> None:
+        if self.links and self.mass is None:
+            raise ValueError("only an object with a `mass` can have `links`")
+        for number, (name, link) in enumerate(self.links.items()):
+            if link.parent is not None and link.parent not in list(self.links)[:number]:
+                raise ValueError(f"the `parent` of the link {name!r} is not among the links before it")
         if len(self.size) != _SIZES[self.shape] or not all(size > 0 for size in self.size):
             raise ValueError(f"the `size` of a {self.shape} is {_SIZES[self.shape]} positive numbers")
         if (self.shape == "mesh") != (self.mesh is not None):
@@ -215,11 +252,15 @@ def load_scene_config(name: str) -> SceneConfig:
 
 def with_files(item: ObjectConfig, find: Callable[[str], Path]) -> ObjectConfig:
     """With each of its files given by absolute path."""
-    mesh, picture, *parts = (file and str(find(file).absolute()) for file in _files(item))
-    return replace(item, mesh=mesh, texture=picture or item.texture, parts=tuple(parts))
+
+    def found[T: (ObjectConfig, LinkConfig)](body: T) -> T:
+        mesh, picture, *parts = (file and str(find(file).absolute()) for file in _files(body))
+        return replace(body, mesh=mesh, texture=picture or body.texture, parts=tuple(parts))
+
+    return replace(found(item), links={name: found(link) for name, link in item.links.items()})
 
 
-def _files(item: ObjectConfig) -> tuple[str | None, ...]:
+def _files(item: ObjectConfig | LinkConfig) -> tuple[str | None, ...]:
     return item.mesh, None if item.texture in TEXTURES else item.texture, *item.parts
 
 
@@ -229,8 +270,10 @@ def with_objects(config: SceneConfig, changes: Mapping[str, Mapping[str, Any]], 
     for name, change in changes.items():
         known = msgspec.to_builtins(objects[name]) if name in objects else {}
         item = convert_config(known | dict(change), ObjectConfig, f"{where}, object {name}")
-        if change.keys() & {"mesh", "texture", "parts"}:
-            if not all(BLOB_NAME.fullmatch(file) for file in _files(item) if file):
+        if change.keys() & {"mesh", "texture", "parts", "links"}:
+            if not all(
+                BLOB_NAME.fullmatch(file) for body in (item, *item.links.values()) for file in _files(body) if file
+            ):
                 raise InputError(f"{where}: the object {name!r} names a mesh. Put that in a scene's file.")
             item = with_files(item, locate)
         objects[name] = item

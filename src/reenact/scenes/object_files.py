@@ -1,35 +1,93 @@
 """An object's mesh or URDF, read into triangles."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import trimesh
 
+from reenact.data import Array
 from reenact.errors import InputError
 from reenact.robots import SUFFIXES, Urdf, is_urdf
+from reenact.robots.urdf_links import UrdfJoint, UrdfLink
 
 MAX_BYTES = 256 << 20
+_MOVING = ("revolute", "continuous", "prismatic")
 
 
 @dataclass(frozen=True)
 class ObjectShapes:
+    """One rigid body of an object, in its own frame."""
+
     surface: Any
     parts: list[Any] = field(default_factory=list)
     """A URDF's own collision shapes."""
     mass: float | None = None
+    name: str = ""
+    joint: UrdfJoint | None = None
+    """By which it hangs from an earlier body."""
 
 
-def read_shapes(path: Path) -> ObjectShapes:
+def read_shapes(path: Path) -> list[ObjectShapes]:
+    """The object's own body, and then those that a URDF joins to it by hinges and slides."""
     try:
         if not is_urdf(_checked(path, ".urdf")):
-            return ObjectShapes(_read_mesh(path))
-        visual, collision, mass = Urdf(path).rigid_link(_read_mesh)
-        return ObjectShapes(trimesh.util.concatenate(visual or collision), collision, mass)
+            return [ObjectShapes(_read_mesh(path))]
+        return _bodies(path, Urdf(path).links(_read_mesh))
     except InputError:
         raise
     except Exception as error:  # Each format's parser has errors of its own, with no common base.
         raise InputError(f"Cannot read the object {path}: {error}. Export it again.") from error
+
+
+def _bodies(path: Path, links: dict[str, UrdfLink]) -> list[ObjectShapes]:
+    """Links with fixed joints are merged. Empty links above the object, which stand for its freedom, are left out."""
+    children: dict[str, list[tuple[str, UrdfJoint]]] = {name: [] for name in links}
+    for name, link in links.items():
+        if link.joint and link.joint.parent in links:
+            children[link.joint.parent].append((name, link.joint))
+
+    def shaped(name: str) -> set[str]:
+        """Of this link and all below it."""
+        own = {name} if links[name].visual or links[name].collision else set()
+        return own.union(*(shaped(child) for child, _ in children[name]))
+
+    wanted = {name for name, link in links.items() if link.visual or link.collision}
+    if not wanted:
+        raise InputError(f"{path} has no link with a shape. Give the object a <visual> or a <collision>.")
+    root = next((name for name, link in links.items() if not link.joint and shaped(name) == wanted), None)
+    if root is None:
+        raise InputError(f"{path}: its links with shapes are not one tree. Join them by joints.")
+    while lower := [child for child, _ in children[root] if shaped(child) == wanted]:
+        root = lower[0]
+
+    def body(top: str, joint: UrdfJoint | None) -> list[ObjectShapes]:
+        members: list[tuple[str, Array]] = [(top, np.eye(4))]
+        hanging: list[ObjectShapes] = []
+        visual, collision = list[Any](), list[Any]()
+        for name, top_from_link in members:  # The list grows.
+            visual += [
+                each.copy().apply_transform(top_from_link) for each in links[name].visual or links[name].collision
+            ]
+            collision += [each.copy().apply_transform(top_from_link) for each in links[name].collision]
+            for child, own in children[name]:
+                if own.kind == "fixed":
+                    members.append((child, top_from_link @ own.parent_from_link))
+                elif shaped(child):
+                    if own.kind not in _MOVING:
+                        raise InputError(
+                            f"{path}: {own.name} is a {own.kind} joint. Make it {', '.join(_MOVING)} or fixed."
+                        )
+                    hanging += body(
+                        child, replace(own, parent=top, parent_from_link=top_from_link @ own.parent_from_link)
+                    )
+        if not visual:
+            raise InputError(f"{path}: the link {top} joins moving parts, but has no shape. Give it one.")
+        mass = sum(links[name].mass or 0 for name, _ in members) or None
+        return [ObjectShapes(trimesh.util.concatenate(visual), collision, mass, top, joint), *hanging]
+
+    return body(root, None)
 
 
 def _checked(path: Path, *more: str) -> Path:

@@ -10,11 +10,13 @@ import msgspec
 import numpy as np
 
 from reenact.assets.blobs import intern, locate
+from reenact.config import convert_config
 from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
-from reenact.geometry.rotations import conjugate, from_z_to, multiply, rotate
+from reenact.geometry.rotations import conjugate, from_matrix, from_z_to, multiply, rotate
 from reenact.robots.meshes import obj_text
 from reenact.robots.pictures import picture_of
+from reenact.robots.urdf_links import UrdfJoint
 from reenact.scenes.config import ObjectConfig, with_files
 from reenact.settings.dataset import COLLISIONS
 
@@ -39,11 +41,16 @@ class RigidObject:
     keys: dict[str, Any]
     """Of an `ObjectConfig`, with its files in the cache under their hashes."""
     hull: Array
-    """(V, 3) in the file's frame."""
+    """(V, 3) in the file's frame, with any joints at 0."""
     centre: Array
     notes: tuple[str, ...] = ()
     seen_as: Array | None = None
     """(4,) its attitude in a recording, which says which way is up."""
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        """Its hinges and slides as a scene names them in which it is `object`. A parent's comes before its child's."""
+        return tuple(f"object/{link['joint']}" for link in self.keys.get("links", {}).values())
 
     def resting(self) -> RestingPose:
         """As it was seen or modelled if it stands firmly so, Z up before Y up; else as it stands best."""
@@ -72,36 +79,81 @@ class RigidObject:
         rest = self.resting()
         x, y = (stock.position[:2] - rotate(rest.quaternion, self.centre)[:2]).tolist()
         place = {"position": (x, y, table_z + rest.height), "quaternion": tuple(rest.quaternion.tolist())}
-        return with_files(msgspec.structs.replace(stock, **self.keys, **place), locate)
+        item = convert_config(msgspec.to_builtins(stock) | self.keys | place, ObjectConfig, self.source)
+        return with_files(item, locate)
 
 
 def load_object(path: Path, collision: str = "auto", mass: float | None = None) -> RigidObject:
+    """`mass` is that of the whole object, in place of any that its file states."""
+    from trimesh import transform_points
+
     from reenact.scenes.convex_parts import is_flat
     from reenact.scenes.object_files import read_shapes
 
     if collision not in COLLISIONS:
         raise UnknownNameError("collision", collision, COLLISIONS)
-    shapes = read_shapes(path.expanduser())
-    surface, mass = shapes.surface, shapes.mass if mass is None else mass
-    if not _SIZES[0] <= (size := float(surface.extents.max())) <= _SIZES[1]:
+    bodies, object_from = read_shapes(path.expanduser()), dict[str, Array]()
+    for body in bodies:
+        object_from[body.name] = (
+            object_from[body.joint.parent] @ body.joint.parent_from_link if body.joint else np.eye(4)
+        )
+    vertices = np.vstack([transform_points(body.surface.vertices, object_from[body.name]) for body in bodies])
+    if not _SIZES[0] <= (size := float(np.ptp(vertices, axis=0).max())) <= _SIZES[1]:
         raise InputError(
             f"{path} is {size:.3g} m across, and an object is {_SIZES[0]} to {_SIZES[1]:g}. Scale it to metres."
         )
-    if is_flat(surface.vertices):
+    if any(is_flat(body.surface.vertices) for body in bodies):
         raise InputError(f"{path} is flat, so it has no volume to collide with. Give it a thickness.")
-    if mass is not None and not 0 < mass < 1000:
-        raise InputError(f"{path}: a mass of {mass:g} kg is not that of an object. Correct it.")
-    notes = [] if mass else [f"{path.name} has no stated mass; taken as {USUAL_MASS} kg."]
+    hulls = [body.surface.convex_hull for body in bodies]
+    masses, notes = _masses(path, [body.mass for body in bodies], [hull.volume for hull in hulls], mass)
 
-    parts, how = _collision_parts(surface, shapes.parts, collision)
-    notes.append(f"{path.name} collides {how}.")
-    keys = {"shape": "mesh", "size": (), "mass": mass or USUAL_MASS} | _appearance(surface)
-    keys["parts"] = tuple(_keep(".stl", part.convex_hull.export(file_type="stl")) for part in parts)
+    keys, corners, centres = dict[str, Any](), [], []
+    for body, hull, own_mass in zip(bodies, hulls, masses, strict=True):
+        parts, how = _collision_parts(body.surface, body.parts, collision)
+        notes.append(f"{path.name}{f': its link {body.name}' * (len(bodies) > 1)} collides {how}.")
+        solids = [part.convex_hull for part in parts]
+        own = {"mass": own_mass} | _appearance(body.surface)
+        own["parts"] = tuple(_keep(".stl", solid.export(file_type="stl")) for solid in solids)
+        if body.joint:
+            keys.setdefault("links", {})[body.name] = own | _joint_keys(body.joint, bodies[0].name)
+        else:
+            keys = {"shape": "mesh", "size": ()} | own
+        corners += [transform_points(solid.vertices, object_from[body.name]) for solid in solids or [hull]]
+        centres += [transform_points([hull.center_mass], object_from[body.name])[0]]
     if not keys["texture"]:
         notes.append(f"{path.name} has no texture, or its image is missing; it is drawn in one colour.")
-    hull = surface.convex_hull
-    corners = np.vstack([part.convex_hull.vertices for part in parts]) if parts else np.array(hull.vertices)
-    return RigidObject(str(path), keys, corners, np.array(hull.center_mass), tuple(notes))
+    if joints := [body.joint.name for body in bodies if body.joint]:
+        notes.append(f"{path.name} moves freely at its joints: {', '.join(joints)}.")
+        convert_config(keys, ObjectConfig, str(path))  # So that a fault of a joint names this file.
+    return RigidObject(str(path), keys, np.vstack(corners), np.array(masses) / sum(masses) @ centres, tuple(notes))
+
+
+def _masses(
+    path: Path, stated: list[float | None], volumes: list[float], total: float | None
+) -> tuple[list[float], list[str]]:
+    """Of each body, and notes. The total is shared out as the file's masses are, or else by volume."""
+    known = [each for each in stated if each and (each > 0 or total is None)]
+    for mass in known if total is None else [total]:
+        if not 0 < mass < 1000:
+            raise InputError(f"{path}: a mass of {mass:g} kg is not that of an object. Correct it.")
+    shares = known if len(known) == len(stated) else volumes
+    notes = [] if total or known else [f"{path.name} has no stated mass; taken as {USUAL_MASS} kg."]
+    return [float((total or sum(known) or USUAL_MASS) * (share / sum(shares))) for share in shares], notes
+
+
+def _joint_keys(joint: UrdfJoint, root: str) -> dict[str, Any]:
+    """Of a `LinkConfig`."""
+    return {
+        "joint": joint.name,
+        "type": "slide" if joint.kind == "prismatic" else "hinge",
+        "parent": None if joint.parent == root else joint.parent,
+        "position": joint.parent_from_link[:3, 3].tolist(),
+        "quaternion": from_matrix(joint.parent_from_link[:3, :3]).tolist(),
+        "axis": joint.axis.tolist(),
+        "range": joint.range,
+        "damping": joint.damping,
+        "frictionloss": joint.friction,
+    }
 
 
 def _collision_parts(surface: Any, own: list[Any], collision: str) -> tuple[list[Any], str]:

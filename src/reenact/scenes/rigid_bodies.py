@@ -1,9 +1,11 @@
-"""A scene's object as a body of MuJoCo's."""
+"""A scene's object as a body of MuJoCo's, with a further body for each of its links."""
 
 import itertools
 from pathlib import Path
 
 import mujoco
+import numpy as np
+from msgspec.structs import replace
 
 from reenact.errors import InputError
 from reenact.robots import TOUCHES_SCENE
@@ -18,6 +20,34 @@ def add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float,
     if spec.body(name) or spec.geom(name):
         raise InputError(f"{where}: the name {name!r} belongs to the robot or the floor. Give the object another.")
     body = spec.worldbody.add_body(name=name, pos=item.position, quat=item.quaternion)
+    _add_shapes(spec, body, item, floor, where)
+    if item.mass is not None:
+        body.add_freejoint(name=name)
+    _add_links(spec, body, item, floor, where)
+
+
+def _add_links(spec: mujoco.MjSpec, root: mujoco.MjsBody, item: ObjectConfig, floor: float, where: str) -> None:
+    """Links and joints are named OBJECT/NAME, by which a layout tells the joints from the robot's."""
+    bodies: dict[str | None, mujoco.MjsBody] = {None: root}
+    for name, link in item.links.items():
+        body = bodies[link.parent].add_body(name=f"{root.name}/{name}", pos=link.position, quat=link.quaternion)
+        joint = body.add_joint(name=f"{root.name}/{link.joint}", axis=link.axis, frictionloss=link.frictionloss)
+        joint.type = getattr(mujoco.mjtJoint, f"mjJNT_{link.type.upper()}")
+        # The robot's model may have other defaults for its own joints, and may count angles in degrees.
+        joint.damping[:], joint.stiffness[:], joint.armature, joint.ref = 0, 0, 0, 0
+        joint.damping[0], joint.limited = link.damping, int(link.range is not None)
+        if link.range:
+            joint.range = np.degrees(link.range) if spec.compiler.degree and link.type == "hinge" else link.range
+        own = {key: getattr(link, key) for key in ("mesh", "texture", "parts", "mass", "rgba")}
+        shapes = replace(item, shape="mesh", size=(), texture_m=None, shininess=None, **own)
+        _add_shapes(spec, body, shapes, floor, where)
+        for other in bodies.values():  # Their convex shapes overlap at the joints, whose ranges hold them.
+            spec.add_exclude(bodyname1=other.name, bodyname2=body.name)
+        bodies[name] = body
+
+
+def _add_shapes(spec: mujoco.MjSpec, body: mujoco.MjsBody, item: ObjectConfig, floor: float, where: str) -> None:
+    name = body.name
     geom = body.add_geom(name=name, rgba=item.rgba, contype=1, conaffinity=1 | TOUCHES_SCENE, group=0)
     geom.type = getattr(mujoco.mjtGeom, f"mjGEOM_{item.shape.upper()}")
     geom.size[: len(item.size)] = item.size
@@ -42,7 +72,6 @@ def add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float,
         geom.contype = geom.conaffinity = 0
     if item.mass is not None:
         geom.mass, body.gravcomp = item.mass, 1 - item.gravity_scale
-        body.add_freejoint(name=name)
 
 
 def _add_legs(body: mujoco.MjsBody, item: ObjectConfig, floor: float) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.robots import FLOOR, posed
+from reenact.robots.specs import object_joints
 from reenact.scenes.config import TABLE
 from reenact.scenes.geoms import world_box
 
@@ -36,8 +37,9 @@ class Stance:
 
 
 def robot_bodies(model: mujoco.MjModel) -> NDArray[np.bool_]:
-    """(nbody,) true for the trees that have a joint which is not a free one."""
-    jointed = model.jnt_bodyid[model.jnt_type != mujoco.mjtJoint.mjJNT_FREE]
+    """(nbody,) true for the trees that have a joint which is neither a free one nor an object's."""
+    is_passive = np.isin(model.jnt_qposadr, [joint.qpos for joint in object_joints(model).values()])
+    jointed = model.jnt_bodyid[(model.jnt_type != mujoco.mjtJoint.mjJNT_FREE) & ~is_passive]
     return np.isin(model.body_rootid, model.body_rootid[jointed])
 
 

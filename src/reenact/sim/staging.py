@@ -54,6 +54,8 @@ def build_simulation(
     scene, model = _compiled(robot, msgspec.json.encode([config, controller.actuation]), str(scene_file))
     absent = [name for name in reference.objects if name not in layout_of(model, scene.base).objects]
     notes += [f"The episode moves an object {name!r} that the scene does not have." for name in absent]
+    absent = [name for name in reference.object_joints if name not in layout_of(model, scene.base).object_joints]
+    notes += [f"The episode moves a joint {name!r} that no object of the scene has." for name in absent]
     # The reference's hash covers its other inputs, such as calibrations and a fitted placement.
     digest = hashlib.sha256(np.ascontiguousarray(reference.joint_pos)).hexdigest()
     inputs = {f"dataset/{name}": each for name, each in reference.inputs.items()}

@@ -34,7 +34,8 @@ class TaskJudge:
         self._centre_in_body, self._turned = model.body(rule.object).ipos, np.empty(3)
         self._is_robot = (model.geom_contype | model.geom_conaffinity).astype(bool)
         self._is_robot &= robot_bodies(model)[model.geom_bodyid]
-        self._is_object = model.geom_bodyid == model.body(rule.object).id
+        self._is_object = model.body_rootid[model.geom_bodyid] == model.body(rule.object).id
+        self._solids = np.flatnonzero(self._is_object & (model.geom_contype > 0)).tolist() or [self._geom]
 
     def start(self, first: State) -> None:
         self._start, self.progress = self._centre(first), TaskProgress()
@@ -98,4 +99,5 @@ class TaskJudge:
         return rests and all(self._gap(geom) > 0 for geom in np.flatnonzero(self._is_robot).tolist())
 
     def _gap(self, geom: int) -> float:
-        return float(mujoco.mj_geomDistance(self._model, self._data, self._geom, geom, 2 * _TOUCHING_M, None))
+        model, data = self._model, self._data
+        return float(min(mujoco.mj_geomDistance(model, data, own, geom, 2 * _TOUCHING_M, None) for own in self._solids))

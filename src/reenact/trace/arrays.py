@@ -127,6 +127,11 @@ class TraceArrays:
         """(T, 7) of each free object."""
         return {name: self.qpos[:, body.pose] for name, body in self.layout.objects.items()}
 
+    @property
+    def object_joints(self) -> dict[str, Array]:
+        """(T,) of each hinge or slide of an object."""
+        return {name: self.qpos[:, joint.qpos] for name, joint in self.layout.object_joints.items()}
+
 
 class StateDigest:
     """SHA-256 over each state's qpos, then its qvel, as little-endian float64."""
