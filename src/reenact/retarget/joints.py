@@ -60,6 +60,7 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
         root_vel=None if root_pose is None else pose_velocity(root_pose)[kept],
         whole_body=robot.floating and episode.root_pose is not None,
         objects={name: _raised(resampler.poses(path), shift)[kept] for name, path in episode.objects.items()},
+        object_joints={name: resampler.linear(values)[kept] for name, values in episode.object_joints.items()},
         # Tokens are quantised, so a blend of two is no token.
         tokens=tokens and replace(tokens, values=resampler.held(tokens.values)[kept]),
         scene=episode.scene,
