@@ -5,6 +5,9 @@ import trimesh
 from PIL import Image
 from scipy.spatial.transform import Rotation
 
+from reenact.data import Episode, HandMotion
+from reenact.scenes.objects import load_object
+
 RADIUS, HEIGHT = 0.028, 0.12
 # Body +Y to world +Z.
 UPRIGHT = Rotation.from_euler("x", 90, degrees=True)
@@ -60,3 +63,35 @@ def write_clip(folder, name="pick.npz", without=(), **changes):
     write_can(folder)
     np.savez(folder / name, **{key: value for key, value in (pick_arrays() | changes).items() if key not in without})
     return folder / name
+
+
+def write_chest(folder, joint="revolute", name="chest.urdf"):
+    """A box of 0.3 kg that is 4 cm high. Its lid of 0.05 kg and 1 cm has a hinge at the top of the face at -X."""
+
+    def link(name, mass, height, origin):
+        shape = f'<origin xyz="{origin}"/><geometry><box size="0.1 0.08 {height}"/></geometry>'
+        return f'<link name="{name}"><inertial><mass value="{mass}"/></inertial><collision>{shape}</collision></link>'
+
+    (folder / name).write_text(
+        f'<robot name="chest">{link("lid", 0.05, 0.01, "0.05 0 0.005")}{link("base", 0.3, 0.04, "0 0 0.02")}'
+        f'<joint name="hinge" type="{joint}"><parent link="base"/><child link="lid"/><origin xyz="-0.05 0 0.04"/>'
+        '<axis xyz="0 -1 0"/><limit lower="0" upper="2" effort="1" velocity="1"/></joint></robot>'
+    )
+    return folder / name
+
+
+def chest_episode(folder, angles):
+    """The chest stands on the table with its lid at `angles`, at 50 Hz. An open hand hovers beside it."""
+    frames = len(angles)
+    keypoints = hand_keypoints(np.full(frames, 0.1)) + np.array([0.2, 0, 1.0])
+    return Episode(
+        index=0,
+        source="chest",
+        time=np.arange(frames) / 50,
+        joint_names=(),
+        joint_pos=np.zeros((frames, 0)),
+        hands="dex3",
+        hand=HandMotion(keypoints=keypoints, object=load_object(write_chest(folder)).keys),
+        objects={"object": np.tile([0, 0, 0.75, 1.0, 0, 0, 0], (frames, 1))},
+        object_joints={"object/hinge": np.asarray(angles)},
+    )

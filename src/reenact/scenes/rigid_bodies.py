@@ -36,6 +36,7 @@ def _add_links(spec: mujoco.MjSpec, root: mujoco.MjsBody, item: ObjectConfig, fl
         # The robot's model may have other defaults for its own joints, and may count angles in degrees.
         joint.damping[:], joint.stiffness[:], joint.armature, joint.ref = 0, 0, 0, 0
         joint.damping[0], joint.limited = link.damping, int(link.range is not None)
+        joint.solref_limit, joint.solimp_limit[:3] = item.solref, item.solimp
         if link.range:
             joint.range = np.degrees(link.range) if spec.compiler.degree and link.type == "hinge" else link.range
         own = {key: getattr(link, key) for key in ("mesh", "texture", "parts", "mass", "rgba")}
