@@ -15,7 +15,7 @@ from reenact.data import PLANNER, Actuation, ControllerInfo, Reference
 from reenact.errors import InputError
 from reenact.files import sha256_of
 from reenact.kinematics.extremities import for_size
-from reenact.robots import Robot, layout_of
+from reenact.robots import FloatingHand, Robot, hand_of, layout_of
 from reenact.scenes import Scene, SceneConfig, SuccessRule, build_scene, choose_scene
 from reenact.scenes.build import allowed_actuation
 from reenact.scenes.perturbation import Perturbation
@@ -52,9 +52,10 @@ def build_simulation(
         )
 
     scene, model = _compiled(robot, msgspec.json.encode([config, controller.actuation]), str(scene_file))
-    absent = [name for name in reference.objects if name not in layout_of(model, scene.base).objects]
+    layout = layout_of(model, scene.base)
+    absent = [name for name in reference.objects if name not in layout.objects]
     notes += [f"The episode moves an object {name!r} that the scene does not have." for name in absent]
-    absent = [name for name in reference.object_joints if name not in layout_of(model, scene.base).object_joints]
+    absent = [name for name in reference.object_joints if name not in layout.object_joints]
     notes += [f"The episode moves a joint {name!r} that no object of the scene has." for name in absent]
     # The reference's hash covers its other inputs, such as calibrations and a fitted placement.
     digest = hashlib.sha256(np.ascontiguousarray(reference.joint_pos)).hexdigest()
@@ -62,6 +63,11 @@ def build_simulation(
     inputs |= {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file), "reference": digest}
     about = {"episode": reference.episode, "task": reference.task, "robot": robot.name, "inputs": inputs}
     about["ratings_digest"] = robot.ratings_digest
+    if reference.is_hand_clip:
+        about["wrists"] = {
+            side: (robot.hand if isinstance(robot, FloatingHand) else hand_of(robot, side)).link
+            for side in reference.hand_sides
+        }
     header = build_header(scene, model, controller, **about, settings=settings or {}, notes=tuple(notes))
     model = copy.copy(model)
     if perturbing and sizes and controller.name != "kinematic":

@@ -22,6 +22,11 @@ class Bodies:
     contact_force: Array
 
 
+def touching(data: mujoco.MjData) -> NDArray[np.intp]:
+    """The places among `data.contact` of those in which two geoms touch."""
+    return np.flatnonzero((data.contact.dist <= 0) & (data.contact.geom >= 0).all(axis=1))
+
+
 def bodies_of(header: Header, model: mujoco.MjModel, qpos: Array, qvel: Array, actions: Iterable[Action]) -> Bodies:
     """Forces are those under the command that is in effect as each state begins, and NaN where there is none."""
     data, count, steps, wrench = mujoco.MjData(model), len(qpos), header.controller.steps_per_tick, np.zeros(6)
@@ -45,7 +50,7 @@ def bodies_of(header: Header, model: mujoco.MjModel, qpos: Array, qvel: Array, a
             mujoco.mj_collision(model, data)
             forces[tick] = np.nan
         poses[tick, :, :3], poses[tick, :, 3:] = data.xpos, data.xquat
-        for number in np.flatnonzero((data.contact.dist <= 0) & (data.contact.geom >= 0).all(axis=1)):
+        for number in touching(data):
             first, second = model.geom_bodyid[data.contact.geom[number]]
             touches[tick, [first, second]] = True
             if isinstance(command, Command):

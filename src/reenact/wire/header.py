@@ -33,6 +33,8 @@ class Header:
     controller: ControllerInfo
     layout: Layout
     scene: Scene
+    wrists: dict[str, str] = field(default_factory=dict)
+    """In a run of a hand clip, the root link of each hand that it moves, by side."""
     rates: Rates = DEFAULT_RATES
     initial_state: tuple[float, ...] = ()
     """MuJoCo's mjSTATE_INTEGRATION."""

@@ -13,6 +13,7 @@ from reenact.data import Array, Command, State, Teleport
 from reenact.errors import InputError
 from reenact.files import staged_new
 from reenact.geometry.series import interpolate_poses
+from reenact.pipeline.export.handling import POSE_NAMES, handling_of
 from reenact.pipeline.export.lerobot_source import export_source
 from reenact.pipeline.export.lerobot_writer import LeRobotWriter
 from reenact.pipeline.export.provenance import as_columns, provenance
@@ -71,7 +72,9 @@ def _prepared(candidate: Candidate, selection: Selection, fps: float) -> _Episod
     names: dict[str, Sequence[str]] = dict.fromkeys(series, layout.joint_names)
     if layout.root:
         series["observation.base_pose"] = [state.root_pose for state in states]
-        names["observation.base_pose"] = ("x", "y", "z", "qw", "qx", "qy", "qz")
+        names["observation.base_pose"] = POSE_NAMES
+    for key, table in handling_of(candidate.trace, np.array([state.qpos for state in states])).items():
+        series[f"observation.{key}"], names[f"observation.{key}"] = table
     with np.errstate(over="ignore"):
         columns = {key: np.array(values, np.float32) for key, values in series.items()}
     check_finite(columns)

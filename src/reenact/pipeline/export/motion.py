@@ -8,6 +8,7 @@ import numpy as np
 from reenact.datasets.sidecar import sidecar_of
 from reenact.errors import InputError
 from reenact.files import check_new, staged_new, staged_new_files, write_json
+from reenact.pipeline.export.handling import handling_of, with_names
 from reenact.pipeline.export.motion_formats import WRITERS, Motion
 from reenact.pipeline.export.provenance import MANIFEST, provenance, source_name
 from reenact.pipeline.export.rows import UnwritableError, check_finite
@@ -44,6 +45,8 @@ def export_motion(selection: Selection, out: Path, settings: MotionSettings) -> 
         write_json(folder / manifest, to_plain(layout | {"episodes": records, "left_out": selection.left_out}))
     if suffix == ".csv":
         say(f"Quaternions are {settings.quat_order} (--quat-order to change), at {motion.fps} frames a second.")
+        if "object_pose" in motion.handling:
+            say("A .csv file holds the robot alone. For the object and its contacts, write .npz or .pkl.")
     elif suffix == ".npz":
         say(f"Joints and links are in {settings.order}'s order (--order to change).")
     return out.parent if out.suffix and len(names) > 1 else out
@@ -85,13 +88,15 @@ def _motion_of(candidate: Candidate, selection: Selection, track: str) -> tuple[
         if not (reference := candidate.reference) or reference.root_pose is None or reference.root_vel is None:
             raise InputError(f"{trace.file} has no reference. Leave out --track.")
         qpos, qvel = np.c_[reference.root_pose, reference.joint_pos], np.c_[reference.root_vel, reference.joint_vel]
+        scene_qpos = reference.qpos_in(layout, next(trace.states()).qpos)
     else:
         arrays = trace.arrays()
         frames = arrays.time * header.rates.control_hz
         kept = np.abs(frames - np.rint(frames)) < 1e-6
         if not np.allclose(np.diff(frames[kept]), 1):
             raise InputError(f"{trace.file} does not have a state at each control frame. Use --to npz.")
-        qpos = np.c_[arrays.qpos[kept][:, layout.root.pose], arrays.qpos[kept][:, layout.qpos_index]]
+        scene_qpos = arrays.qpos[kept]
+        qpos = np.c_[scene_qpos[:, layout.root.pose], scene_qpos[:, layout.qpos_index]]
         qvel = np.c_[arrays.qvel[kept][:, layout.root.velocity], arrays.qvel[kept][:, layout.qvel_index]]
     if len(qpos) < 2:
         raise UnwritableError("it has fewer than two frames. Replay a longer part.")
@@ -100,5 +105,7 @@ def _motion_of(candidate: Candidate, selection: Selection, track: str) -> tuple[
     time = np.arange(len(qpos)) / header.rates.control_hz
     part = selection.trimmed(candidate, time, lambda: [qpos])
     model = compile_bare(header.scene.spec(trace.asset_folders), str(trace.file))
-    motion = Motion(model, layout.joint_names, header.rates.control_hz, qpos[part], qvel[part])
+    tables = handling_of(trace, scene_qpos[part])
+    check_finite({key: table.values for key, table in tables.items()})
+    motion = Motion(model, layout.joint_names, header.rates.control_hz, qpos[part], qvel[part], with_names(tables))
     return motion, (time[part][0], time[part][-1])

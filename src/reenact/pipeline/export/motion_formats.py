@@ -2,8 +2,9 @@
 
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import mujoco
 import numpy as np
@@ -27,6 +28,8 @@ class Motion:
     """(T, 7 + J)."""
     qvel: Array
     """(T, 6 + J)."""
+    handling: dict[str, Any] = field(default_factory=dict)
+    """A hand clip's further arrays, for the formats that have keys."""
 
     @property
     def links(self) -> list[int]:
@@ -60,6 +63,7 @@ def _write_npz(motion: Motion, out: Path, settings: MotionSettings) -> None:
             body_lin_vel_w=bodies[..., 10:],
             joint_names=[motion.joint_names[joint] for joint in joints],
             body_names=[model.body(link).name for link in links],
+            **motion.handling,
         )
 
 
@@ -74,7 +78,7 @@ def _write_pickle(motion: Motion, out: Path, _settings: MotionSettings) -> None:
         "link_body_list": names,
         "joint_names": list(motion.joint_names),
     }
-    out.write_bytes(pickle.dumps(content, protocol=4))
+    out.write_bytes(pickle.dumps(content | motion.handling, protocol=4))
 
 
 def _local_links(motion: Motion) -> tuple[list[str], Array]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from reenact.errors import InputError
+from reenact.pipeline.export.handling import handling_of, with_names
 from reenact.pipeline.export.provenance import as_columns, provenance
 from reenact.pipeline.export.selection import Candidate
 from reenact.progress import say
@@ -30,6 +31,7 @@ def export_npz(episode: Candidate, out: Path) -> None:
                 named |= {name: np.where(is_known, series[:count], 0), f"{name}_known": is_known}
     names = {"joint_names": layout.joint_names, "body_names": arrays.body_names}
     named |= {key: np.array(each, dtype=str) for key, each in names.items()}
+    named |= with_names(handling_of(trace, arrays.qpos[:count]))
     named |= as_columns(provenance(episode, (arrays.time[0], arrays.time[count - 1])))
     with out.open("wb") as file:
         np.savez(file, **named)

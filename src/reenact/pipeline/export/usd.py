@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from reenact.errors import InputError, require
 from reenact.files import write_json
+from reenact.pipeline.export.handling import handling_of
 from reenact.pipeline.export.provenance import MANIFEST, provenance
 from reenact.pipeline.export.selection import Candidate
 from reenact.pipeline.rendering.episode import shown_reference
@@ -19,6 +22,7 @@ def export_usd(episode: Candidate, out: Path) -> None:
     """Every state is a time sample at its own time, and there are as many time codes a second as states."""
     require("USD export", "usd", "pxr")
     from reenact.render.usd.stage import ROOT_LAYER, StageWriter
+    from reenact.render.usd.tables import add_tables
 
     trace = episode.trace
     scene, contents, settings = trace.drawn_scene, trace.contents, RenderSettings()
@@ -32,10 +36,16 @@ def export_usd(episode: Candidate, out: Path) -> None:
         scene, trace.asset_folders, cameras, width / height, overlays=overlays, moments=([s.qpos] for s in moments)
     )
     stage = StageWriter(out, poser.description, (width, height), rate)
+    shown = {}
     for state in progress_bar("export", contents.states, "state", iterable=trace.states()):
         if is_blown_up := has_blown_up(state.qpos):
             say(f"The state at {state.time:.2f} s has blown up; the last good pose stands in for it.")
-        stage.add(round(state.time * rate, 6), poser.frame(state.time, poser.qpos if is_blown_up else state.qpos))
+        code, qpos = round(state.time * rate, 6), poser.qpos if is_blown_up else state.qpos
+        stage.add(code, poser.frame(state.time, qpos))
+        if trace.header.wrists:  # Any other run is written in flat memory.
+            shown[code] = qpos.copy()
     stage.finish()
+    if shown:
+        add_tables(out, "Handling", list(shown), handling_of(trace, np.array([*shown.values()])))
     record = provenance(episode, (contents.seconds - span, contents.seconds))
     write_json(out / MANIFEST, {"episodes": [{"file": ROOT_LAYER} | record]})
