@@ -273,9 +273,8 @@ def with_objects(config: SceneConfig, changes: Mapping[str, Mapping[str, Any]], 
         known = msgspec.to_builtins(objects[name]) if name in objects else {}
         item = convert_config(known | dict(change), ObjectConfig, f"{where}, object {name}")
         if change.keys() & {"mesh", "texture", "parts", "links"}:
-            if not all(
-                BLOB_NAME.fullmatch(file) for body in (item, *item.links.values()) for file in _files(body) if file
-            ):
+            files = [*_files(item), *(file for link in item.links.values() for file in _files(link))]
+            if not all(BLOB_NAME.fullmatch(file) for file in files if file):
                 raise InputError(f"{where}: the object {name!r} names a mesh. Put that in a scene's file.")
             item = with_files(item, locate)
         objects[name] = item
