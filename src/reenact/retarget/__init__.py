@@ -26,8 +26,8 @@ def retarget(episode: Episode, robot: Robot, settings: RetargetSettings, scene: 
     """The episode on the robot's joints, at the control rate. `scene` is the one that the user named."""
     fits, name = next((fits, name) for fits, name in RETARGETERS if fits(episode, robot))
     made: Reference = load_plugin("retargeter", name, {})(episode, robot, settings, scene)
-    if fits is not other_humanoid:  # Else the hands and the policy are the other robot's.
-        made = replace(made, hands=episode.hands, policy=episode.policy)
+    if fits is other_humanoid:  # The episode's hands and policy are the other robot's.
+        episode = replace(episode, hands=made.hands, policy=made.policy)
     return with_episode(made, episode)
 
 
@@ -35,6 +35,8 @@ def with_episode(made: Reference, episode: Episode) -> Reference:
     """With what every reference takes over from its episode."""
     return replace(
         made,
+        hands=episode.hands,
+        policy=episode.policy,
         task=episode.task,
         origin=episode.origin,
         inputs=episode.inputs,
