@@ -30,9 +30,11 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
         found[Kind.FALL] = [tracking.with_remedy(run, each) for each in found[Kind.FALL]]
         if links:
             found[Kind.DRIFT] = tracking.check_drift(run, settings.max_drift_m)
-        if ik and run.reference.targets:  # The demonstration is then the tools' paths, whatever the joints do.
+        # The demonstration may be an object's path or the tools' paths, whatever the joints do.
+        is_objects = run.reference.lead is not None and run.reference.objects
+        if ik and run.reference.targets and not is_objects:
             found[Kind.TOOL] = tracking.check_tools(run, ik)
-        else:
+        elif not is_objects:
             whole = links if run.reference.whole_body else None
             limit = for_size(run.robot, settings.max_pose_error_m, CheckSettings().max_pose_error_m)
             of_links = tracking.check_link_poses(run, whole, limit) if whole else ()

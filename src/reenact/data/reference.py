@@ -84,6 +84,13 @@ class Reference(Demonstration):
             poses["base"] = self.root_pose
         return {name: track[:, :3] for name, track in poses.items()}
 
+    def in_scene(self, path: Array, first_qpos: Array, layout: Layout) -> Array:
+        """A tool's path (T, 7), shifted as the scene has shifted the robot."""
+        path = path.copy()
+        if layout.root and self.root_pose is not None:
+            path[:, :2] += first_qpos[layout.root.pose][:2] - self.root_pose[0, :2]
+        return path
+
     def starting_at(self, place: Sequence[float]) -> "Reference":
         """With the base's path shifted over the floor to begin at this x and y."""
         assert self.root_pose is not None

@@ -83,9 +83,7 @@ def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: W
         terms.append(Term("local", Position(links, origins(robot.base)), weights.local))
         terms.append(Term("drift", Drift(links, _DRIFT_SECONDS * CONTROL_HZ, _SWAY_M), weights.drift))
     for side, path in reference.targets.items():
-        arm, path = robot.arms[side], path.copy()
-        if layout.root and reference.root_pose is not None:  # The scene may have placed the robot elsewhere.
-            path[:, :2] += wanted_qpos[0, layout.root.pose][:2] - reference.root_pose[0, :2]
+        arm, path = robot.arms[side], reference.in_scene(path, wanted_qpos[0], layout)
         terms.append(Term("tool", corners(arm.link, arm.link_from_tool, path), weights.handled))
     for name in sorted(reference.objects.keys() & layout.objects.keys()):
         path = reference.objects[name]

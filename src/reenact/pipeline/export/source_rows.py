@@ -88,7 +88,7 @@ class Source:
     def rows(self, candidate: Candidate) -> SourceRows:
         trace, reference = candidate.trace, _reference_of(candidate)
         seconds = min(reference.frames / CONTROL_HZ, trace.header.settings.get("duration") or np.inf)
-        if reference.targets:
+        if reference.targets and not reference.is_hand_clip:
             return self._of_tools(trace, reference, seconds)
         if format_of(self._reader(self._settings)) in ("lerobot", "simple"):
             return self._of_lerobot(reference, seconds)

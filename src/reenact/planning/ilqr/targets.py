@@ -23,13 +23,14 @@ _SOLE_M, _SMOOTHING_FRAMES, _FLOOR_SMOOTHING_FRAMES = 0.01, 1.0, 3.0
 
 
 class Targets:
-    """P points that are fixed to bodies: the links' origins from the base on, the objects' corners, and the soles'."""
+    """P points that are fixed to bodies: the links' origins from the base on, the corners of objects and tools, and the soles'."""
 
     def __init__(self, simulation: Simulation, scene: CollisionModel) -> None:
         """`simulation` is at its first state."""
         robot, model, reference, layout = scene.robot, scene.model, simulation.reference, simulation.header.layout
         assert reference
         self.qpos = reference.qpos_in(layout, simulation.state.qpos)
+        self.lead = 0.0 if reference.lead is None else reference.lead
         self.qvel = _velocities(model, self.qpos)
         poses, home = (
             body_poses(scene, self.qpos),
@@ -41,13 +42,19 @@ class Targets:
         links = [model.body(name).id for name in dict.fromkeys((robot.base, *tracked_links(robot)))]
         links = [link for link in links if link not in fingers]
         objects = [model.body(name).id for name in sorted(reference.objects.keys() & layout.objects.keys())]
+        tools = [(robot.arms[side], path) for side, path in reference.targets.items() if reference.is_hand_clip]
+        held = [model.body(arm.link).id for arm, _ in tools]
         soles = _soles(scene, home)
-        self.counts = len(links), len(objects) * len(CORNERS), len(soles.bodies)
-        self.bodies = np.r_[links, np.repeat(objects, len(CORNERS)), soles.bodies].astype(np.intp)
-        self.offsets = np.vstack([np.zeros((len(links), 3)), np.tile(CORNERS, (len(objects), 1)), soles.centres])
+        self.counts = len(links), len(objects) * len(CORNERS), len(tools) * len(CORNERS), len(soles.bodies)
+        self.bodies = np.r_[links, np.repeat(objects + held, len(CORNERS)), soles.bodies].astype(np.intp)
+        of_tools = [arm.link_from_tool[:3] + rotate(arm.link_from_tool[3:], CORNERS) for arm, _ in tools]
+        self.offsets = np.vstack([np.zeros((len(links), 3)), np.tile(CORNERS, (len(objects), 1)), *of_tools, soles.centres])
         self.paths = np.ascontiguousarray(poses[:, self.bodies, :3] + rotate(poses[:, self.bodies, 3:], self.offsets))
         """(T, P, 3)."""
-        of_soles, resting = self.paths[:, sum(self.counts[:2]) :], model.geom_pos[scene.floor, 2] + soles.radii
+        for number, (_, path) in enumerate(tools):  # Where an arm falls short, the waist and the legs then help it.
+            first, placed = sum(self.counts[:2]) + number * len(CORNERS), reference.in_scene(path, self.qpos[0], layout)
+            self.paths[:, first : first + len(CORNERS)] = placed[:, None, :3] + rotate(placed[:, None, 3:], CORNERS)
+        of_soles, resting = self.paths[:, sum(self.counts[:3]) :], model.geom_pos[scene.floor, 2] + soles.radii
         heights = _grounded(of_soles[..., 2] - resting, _HOVER_M * self.size)
         of_soles[..., 2], speeds = resting + heights, lengths(rate_of(of_soles) * (1, 1, 0))
         self.standing = (2 - heights / (_LOW_M * self.size)).clip(0, 1) * (2 - speeds / _SLOW_M_S).clip(0, 1)

@@ -27,6 +27,8 @@ class TrackingWeights:
     local: float = 200.0
     """With the base's error subtracted."""
     objects: float = 250.0
+    tools: float = float(__import__('os').environ.get('tw',2000))
+    """Of the hands that play a clip."""
     soles: float = 70.0
     sole_height: float = 100.0
     slip: float = 16.0
@@ -70,7 +72,8 @@ def tracking_objective(
     of_points = [
         np.array([weights.links, weights.height, weights.local]) / targets.counts[0],
         np.array([weights.objects / 4, 0, 0]),
-        np.array([weights.soles, weights.sole_height, 0]) / max(1, targets.counts[2]),
+        np.array([weights.tools / 4, 0, 0]),
+        np.array([weights.soles, weights.sole_height, 0]) / max(1, targets.counts[3]),
     ]
     of_state, bounds = np.zeros((2, model.nv)), np.tile([-np.inf, np.inf, 0.0], (2, model.nv, 1))
     of_base = [(0, weights.base_turn), (weights.base_velocity / size, weights.base_spin)]
@@ -84,6 +87,7 @@ def tracking_objective(
 
     angles, kp, kd = targets.qpos[:, layout.qpos_index], -model.actuator_biasprm[:, 1], -model.actuator_biasprm[:, 2]
     unloaded = angles + np.divide(kd, kp, out=np.zeros(len(kp)), where=kp > 0) * targets.qvel[:, joints]
+    unloaded += targets.lead
     unloaded[:-1] = (unloaded[:-1] + unloaded[1:]) / 2  # A command holds for the whole tick, so it aims at its middle.
     accelerations = np.diff(angles[:, mechanism.servos], 2, axis=0) * CONTROL_HZ**2
     liveliness = max(_CALMEST_ACCELERATION, math.sqrt((accelerations**2).sum() / max(1, accelerations.size)))
@@ -106,7 +110,7 @@ def tracking_objective(
         point_paths=targets.paths,
         point_weights=np.repeat(of_points, targets.counts, axis=0) / size**2,
         linear_from_m=weights.linear_from_m * size,
-        slip_weights=np.ascontiguousarray(targets.standing) * (weights.slip / size / max(1, targets.counts[2])),
+        slip_weights=np.ascontiguousarray(targets.standing) * (weights.slip / size / max(1, targets.counts[3])),
         slip_linear_from=weights.slip_linear_from_m_s,
         shift=np.zeros(3),
         capture_path=targets.centre_of_mass + seconds * rate_of(targets.centre_of_mass),

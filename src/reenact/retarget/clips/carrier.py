@@ -9,9 +9,9 @@ import numpy as np
 
 from reenact.data import CONTROL_HZ, Array, IkResult, Reference, SceneChoice
 from reenact.errors import WrongControllerError
-from reenact.geometry.poses import compose, pose_errors
+from reenact.geometry.poses import compose, invert, pose_errors
 from reenact.geometry.rotations import about_z, lengths, rotate
-from reenact.kinematics.arms import Arm
+from reenact.kinematics.arms import Arm, arms_of
 from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.inverse import ArmSolver
@@ -100,15 +100,17 @@ class Carrier:
         """With the errors of IK, and its collisions."""
         robot, settings, sides = self._robot, self._settings, ("left", "right")
         errors = np.zeros((2, made.frames, len(sides)))
+        tools, targets, achieved = arms_of(robot, self.root_pose), {}, {}
         for side, arm in self._arms.items():
-            reached = arm.tool_pose(made.joint_pos[:, arm.joints])
+            reached, link_from_tool = arm.tool_pose(made.joint_pos[:, arm.joints]), compose(invert(arm.tool.pose), tools[arm.side].tool.pose)
+            targets[arm.side], achieved[arm.side] = (compose(each, link_from_tool) for each in (motion.hands[side].wrist, reached))
             errors[..., sides.index(side)] = pose_errors(motion.hands[side].wrist, reached)
         chosen = choose_scene(robot, named_scene, made.scene, None, made.episode)
         own, on_table = Surroundings(robot, chosen, self.root_pose).contacts(made.joint_pos)
         thresholds = settings.max_ik_position_error_m, settings.max_ik_rotation_error_deg
         ik = IkResult(np.arange(made.frames) / CONTROL_HZ, errors[0], errors[1], *thresholds, own, on_table)
         ik, notes = summarised(ik, list(self._arms))
-        return replace(made, ik=ik, notes=(*made.notes, *notes))
+        return replace(made, ik=ik, targets=targets, achieved=achieved, notes=(*made.notes, *notes))
 
     def _moves(self) -> tuple[Array, int]:
         """(K, 7) robot_from_clip to choose from, and the frame in which a hand reaches the object."""
