@@ -25,13 +25,13 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
     links = survey.links
     found: dict[str, Iterable[Finding]] = {}
     ik, of_data = run.reference.ik, run.reference.data_findings
+    # The demonstration may be an object's path or the tools' paths, whatever the joints do.
+    is_objects = run.reference.lead is not None and run.reference.objects
     if not run.kinematic:
         found |= {kind: [each for each in outcome.findings if each.kind == kind] for kind in (Kind.FALL, Kind.FAILURE)}
         found[Kind.FALL] = [tracking.with_remedy(run, each) for each in found[Kind.FALL]]
         if links:
             found[Kind.DRIFT] = tracking.check_drift(run, settings.max_drift_m)
-        # The demonstration may be an object's path or the tools' paths, whatever the joints do.
-        is_objects = run.reference.lead is not None and run.reference.objects
         if ik and run.reference.targets and not is_objects:
             found[Kind.TOOL] = tracking.check_tools(run, ik)
         elif not is_objects:
@@ -40,11 +40,11 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
             of_links = tracking.check_link_poses(run, whole, limit) if whole else ()
             found[Kind.POSE] = [*of_links, *tracking.check_joint_poses(run)]
         if run.reference.objects.keys() & run.layout.objects.keys():
-            found[Kind.OBJECT] = tracking.check_objects(run, settings.max_pose_error_m)
+            found[Kind.OBJECT] = list(tracking.check_objects(run, settings.max_pose_error_m))
     else:
         found[Kind.FAILURE] = [each for each in outcome.findings if each.is_failure]
     if ik:
-        found[Kind.REACH] = check_reach(ik)
+        found[Kind.REACH] = check_reach(ik) if not is_objects or found.get(Kind.OBJECT) else ()
         found[Kind.TRACKING_LOSS] = check_tracking_loss(ik)
     if survey.support:
         found |= {kind: [each for each in survey.of_support if each.kind == kind] for kind in KINDS_OF_SUPPORT}

@@ -56,7 +56,7 @@ def _is_bag(folder: Location) -> bool:
 def _is_clip(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
-            return any(name.startswith(("hand_keypoints", "finger_joints.")) for name in archive.namelist())
+            return any(name.startswith("finger_joints.") or "hand_keypoints" in name for name in archive.namelist())
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         return False  # The reader of motions then says what is wrong with it.
 

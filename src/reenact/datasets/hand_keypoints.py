@@ -1,4 +1,4 @@
-"""Checking that 21 keypoints are a right hand's, in the order of docs/clips.md."""
+"""Telling the order and the side of a hand's 21 keypoints from its shape."""
 
 import numpy as np
 
@@ -23,25 +23,37 @@ _FLAT, _CLEAR = 0.03, 0.2
 _MOST_FRAMES = 500
 
 
-def check_right_hand(source: str, keypoints: Array) -> None:
-    """`keypoints` are (T, 21, 3) in metres. Frames with NaN pass, to be reported like any others."""
+def recognised(source: str, keypoints: Array, notes: list[str]) -> tuple[Array, str | None]:
+    """Keypoints (T, 21, 3) in our order, and their side, which a flat hand does not show.
+
+    Frames with NaN pass, to be reported like any others.
+    """
+    if (collapsed := (np.ptp(keypoints, axis=1) == 0).all(axis=1)).any():
+        raise InputError(f"{source}, frame {collapsed.argmax()}: the keypoints coincide. Remove untracked frames.")
+    sample = keypoints[:: 1 + len(keypoints) // _MOST_FRAMES]
+    if not len(sample := sample[np.isfinite(sample).all(axis=(1, 2))]):
+        return keypoints, None
+    if fault := _order_fault(sample):
+        name = next((name for name, order in _OTHER_ORDERS.items() if not _order_fault(sample[:, order])), None)
+        if not name:
+            raise InputError(
+                f"{source}: the keypoints are in an unknown order, since {fault}. Save them as the wrist, then four "
+                "points from base to tip of the thumb, index, middle, ring and little finger."
+            )
+        notes.append(f"Keypoints read in {name}, as the shape of the hand shows.")
+        keypoints, sample = keypoints[:, _OTHER_ORDERS[name]], sample[:, _OTHER_ORDERS[name]]
     along, across = keypoints[:, 9] - keypoints[:, 0], keypoints[:, 5] - keypoints[:, 17]
     if (flat := np.linalg.norm(np.cross(along, across), axis=1) == 0).any():
         raise InputError(f"{source}, frame {flat.argmax()}: the keypoints coincide. Remove untracked frames.")
-    sample = keypoints[:: 1 + len(keypoints) // _MOST_FRAMES]
-    if not len(sample := sample[np.isfinite(sample).all(axis=(1, 2))]):
-        return
-    if fault := _order_fault(sample):
-        raise _order_error(source, sample, fault)
     if not _PALM_LENGTHS_M[0] <= (palm := _palm(sample)) <= _PALM_LENGTHS_M[1]:
-        raise InputError(f"{source}: the palm is {palm:.3g} m long, from keypoint 0 to 9. Pass --length-unit cm or mm.")
-    curl = _curl(sample)
-    if np.median(curl) < -_FLAT or np.quantile(curl, 0.1) < -_CLEAR:
+        raise InputError(f"{source}: the palm is {palm:.3g} m long, from the wrist to the knuckles. Pass --length-unit cm or mm.")
+    low, middle, high = np.quantile(curl := _curl(sample), (0.1, 0.5, 0.9))
+    if (low < -_CLEAR and middle > -_FLAT) or (high > _CLEAR and middle < -_FLAT):
         raise InputError(
-            f"{source}: the keypoints are a left hand's in {(curl < 0).mean():.0%} of the frames, as the fingers and "
-            "the thumb bend to that side. Only right hands are played. Export the right hand, or mirror the whole "
-            "clip with its object. If it is a right hand, export it with right-handed axes."
+            f"{source}: the keypoints are a left hand's in {(curl < 0).mean():.0%} of the frames, and a right hand's "
+            "in the others. Export each hand under a key of its own."
         )
+    return keypoints, None if abs(middle) <= _FLAT else "right" if middle > 0 else "left"
 
 
 def _palm(keypoints: Array) -> float:
@@ -76,17 +88,6 @@ def _order_fault(keypoints: Array) -> str | None:
     is_broken[1:] |= np.abs(sideways).max(axis=1) > _SIDEWAYS
     first = 1 + 4 * is_broken.argmax()
     return f"{first} to {first + 3} are not one finger from its base to its tip" if is_broken.any() else None
-
-
-def _order_error(source: str, keypoints: Array, fault: str) -> InputError:
-    wanted = "the wrist, then four points from base to tip of the thumb, index, middle, ring and little finger"
-    for name, order in _OTHER_ORDERS.items():
-        if not _order_fault(keypoints[:, order]):
-            return InputError(
-                f"{source}: the keypoints are in {name}, which is not read. A clip needs {wanted}. "
-                f"Save them as keypoints[:, {order}]."
-            )
-    return InputError(f"{source}: the keypoints are in another order, since {fault}. Save them as {wanted}.")
 
 
 def _curl(keypoints: Array) -> Array:

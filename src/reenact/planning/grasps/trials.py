@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+import mujoco
 import numpy as np
 
 from reenact.control import Controller
@@ -73,6 +74,11 @@ def play(
     model.geom_friction[:, 0] = friction
     qpos = np.array(rows)
     distance, degrees = pose_errors(qpos[:, place], path[first : first + len(qpos)])
+    for name, wanted in reference.object_joints.items():
+        joint = model.joint(name)
+        missed = np.abs(qpos[:, joint.qposadr[0]] - wanted[first : first + len(qpos)])
+        is_slide = joint.type[0] == mujoco.mjtJoint.mjJNT_SLIDE
+        degrees = np.maximum(degrees, missed * HELD_DEG / HELD_M if is_slide else np.degrees(missed))
     errors = np.full(until - first + 1, LOST)
     errors[: len(qpos)] = np.maximum(distance / HELD_M, degrees / HELD_DEG).clip(max=LOST)
     depth = -deepest[[3, 5]].min() / DEEPEST_M

@@ -39,5 +39,5 @@ def clip_of(episode: Episode, robot: Robot, settings: RetargetSettings) -> Clip:
     hands = {side: hand_tree(robot, side) for side in sides}
     motion, dropping = motion_of(episode, hands, notes, report).take(played_frames(episode)), 0
     if (keys := episode.hand.object) and not settings.no_settle:
-        motion, dropping = settled(motion, keys["mesh"], settings.table_z, settings.settle_sec, notes)
+        motion, dropping = settled(motion, keys, settings.table_z, settings.settle_sec, notes)
     return Clip(episode.index, hands, motion, keys, settings.table_z, dropping, tuple(notes), report)

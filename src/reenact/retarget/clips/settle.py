@@ -1,23 +1,30 @@
 """The object drops onto the table with its XY fixed, and the hand stays attached to it."""
 
+from typing import Any
+
 import mujoco
 import numpy as np
 
 from reenact.assets.blobs import locate
+from reenact.config import convert_config
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import angle_deg, rotate
 from reenact.retarget.clips.motion import ClipMotion
+from reenact.robots import compile_bare, posed
+from reenact.scenes.config import ObjectConfig, with_files
+from reenact.scenes.rigid_bodies import add_object
 
 _STEPS = 20
 _CLEARANCE, _HIGHEST_DROP = 0.02, 0.3
 
 
-def settled(motion: ClipMotion, mesh: str, table_z: float, seconds: float, notes: list[str]) -> tuple[ClipMotion, int]:
+def settled(motion: ClipMotion, keys: dict[str, Any], table_z: float, seconds: float, notes: list[str]) -> tuple[ClipMotion, int]:
     """The drop, then the whole clip carried along by it; and how many frames the drop takes."""
     assert motion.object is not None
     first, frames = motion.object[0], round(seconds * CONTROL_HZ)
-    model, corners = _model(mesh, table_z)
+    corners = _corners(keys, {name: each[0] for name, each in motion.object_joints.items()})
+    model = _model(corners, table_z)
     gap = first[2] + rotate(first[3:], corners)[:, 2].min() - table_z
     raised = 0.0 if -0.001 <= gap <= _HIGHEST_DROP else _CLEARANCE - gap
     if raised:
@@ -38,17 +45,28 @@ def settled(motion: ClipMotion, mesh: str, table_z: float, seconds: float, notes
     return motion.take(np.maximum(rows - frames, 0)).moved(compose(path, invert(first))[rows.clip(max=frames)]), frames
 
 
-def _model(mesh: str, table_z: float) -> tuple[mujoco.MjModel, Array]:
-    """Also the mesh's vertices. With friction, an object that cannot slide could not right itself."""
+def _corners(keys: dict[str, Any], joints: dict[str, float]) -> Array:
+    """(V, 3) of all its links' meshes, in its own frame."""
+    spec, item = mujoco.MjSpec(), convert_config(keys | {"position": (0, 0, 0)}, ObjectConfig, "The object")
+    add_object(spec, "object", with_files(item, locate), 0.0, "The object")
+    model = compile_bare(spec, "The object")
+    qpos = model.qpos0.copy()
+    qpos[[model.joint(name).qposadr[0] for name in joints]] = list(joints.values())
+    data, meshes = posed(model, qpos), model.geom_dataid
+    vertices = [model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] for mesh in meshes]
+    return np.vstack([data.geom_xpos[n] + each @ data.geom_xmat[n].reshape(3, 3).T for n, each in enumerate(vertices)])
+
+
+def _model(corners: Array, table_z: float) -> mujoco.MjModel:
+    """With friction, an object that cannot slide could not right itself."""
     spec = mujoco.MjSpec()
     spec.option.timestep = 1 / (CONTROL_HZ * _STEPS)
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     contact = {"condim": 1, "solref": (0.004, 1)}
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), pos=(0, 0, table_z), **contact)
-    spec.add_mesh(name="object", file=str(locate(mesh)), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX)
+    spec.add_mesh(name="object", uservert=corners.ravel(), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX)
     body = spec.worldbody.add_body()
     body.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(0, 0, 1), damping=5)
     body.add_joint(type=mujoco.mjtJoint.mjJNT_BALL, damping=0.02)
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname="object", mass=1, **contact)
-    model = spec.compile()
-    return model, model.geom_pos[1] + rotate(model.geom_quat[1], model.mesh_vert)
+    return spec.compile()
