@@ -65,14 +65,14 @@ def anatomy_of(model: mujoco.MjModel, couplings: Couplings, side: str, where: st
     roots = [joints_above(model, end)[0] for end in ends]
     ends = [end for number, end in enumerate(ends) if roots[number] not in roots[:number]]
     skins = [surface.points[model.body_weldid[surface.bodies] == end] for end in ends]
-    knuckles, bases = (flat.xanchor[[joints_above(model, end)[n] for end in ends]] for n in (-1, 0))
-    along = [unit(skin.mean(axis=0) - knuckle) for skin, knuckle in zip(skins, knuckles, strict=True)]
+    last, first = ([joints_above(model, end)[n] for end in ends] for n in (-1, 0))
+    axes, bases, along = flat.xaxis[last], flat.xanchor[first], [skin.mean(axis=0) for skin in skins] - flat.xanchor[last]
+    along = unit(along - axes * (along * axes).sum(axis=1, keepdims=True))  # An anchor may be anywhere on its axis.
     tips = np.array([_outermost(skin, each) for skin, each in zip(skins, along, strict=True)])
     thumb = int(lengths(tips - np.median(tips, axis=0)).argmax())
     others = np.delete(np.arange(len(ends)), thumb)
     x = unit(np.mean([along[each] for each in others], axis=0))
-    last = [joints_above(model, end)[-1] for end in ends]
-    normals = unit(np.cross(bending[last, None] * flat.xaxis[last], along))
+    normals = unit(np.cross(bending[last, None] * axes, along))
     facing = normals[others].mean(axis=0)
     facing = unit(facing - (facing @ x) * x)
     aside = float((tips[thumb] + bases[thumb] - 2 * tips[others].mean(axis=0)) @ np.cross(x, facing)) / 2

@@ -45,7 +45,7 @@ def grasping_reference(episode: Episode, robot: Robot, options: RetargetSettings
     ]
     report = {"holds": holds, "robust": best.is_robust, "tried": search.tried, "lead_in_s": search.lead_in / CONTROL_HZ}
     note = (
-        f"Tried {search.tried} grasps, and {'took one that holds' if best.holds else 'none holds: took the best'}. "
+        f"Tried {search.tried} grasps, and {'took one that holds' if best.holds and search.latest.has_held else 'took the best, which does not hold'}. "
         f"Its fingertips are {100 * best.from_person_m:.1f} cm from the person's."
     )
     return with_episode(replace(made, report=made.report | {"grasps": report}, notes=(*made.notes, note)), episode)

@@ -10,9 +10,6 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.geometry.rotations import lengths, unit
-import os
-P=lambda k,v: float(os.environ.get(k,v))
-_SLIP_M=P('slip',0.01)
 from reenact.kinematics.motion import Motion
 from reenact.kinematics.tree import BASE
 from reenact.planning.grasps.fitting import ABOVE_TABLE_M
@@ -20,9 +17,9 @@ from reenact.planning.grasps.site import Site
 
 _TOUCHING_M, _MOST_CONTACTS, _GRAVITY = 0.003, 10, 9.81
 # How readily friction is used beside a normal force, and the radius over which a pad resists twisting.
-_FRICTION_SHARE, _PAD_M = 0.1, P('pad',0.004)
+_FRICTION_SHARE, _PAD_M, _SLIP_M = 0.1, 0.004, 0.01
 # The squeeze is the sum of the normal forces: this many times the weight, and at least so many newtons.
-_WEIGHTS, _LEAST_N, _EFFORT_SHARE = P('w',20), P('n',20), P('es',0.95)
+_WEIGHTS, _LEAST_N, _EFFORT_SHARE = 20.0, 20.0, 0.95
 _LEVELS = np.geomspace(1, 0.1, 9)
 
 
@@ -46,10 +43,15 @@ def grips_of(site: Site, q: Array) -> Grips:
     points, inwards = near.points[rows, patches, 0], -near.normals[rows, patches, 0]
     # Near an edge, a pad that slips a little is on another face.
     slipped = points + _SLIP_M * unit(site.ups[1] - inwards * (inwards @ site.ups[1])[..., None])
-    beyond, turned = shape.probe(slipped)
-    inwards = unit(inwards - P('turn',1.0) * turned)
+    inwards = unit(inwards - shape.probe(slipped)[1])
     bodies, shares = hand.skin.bodies[patches], (near.distances[rows, patches, 0] < _TOUCHING_M).astype(float)
     shares *= np.where(is_tip[patches], 1.0, 0.4) / ((bodies[..., None] == bodies[:, None]) * shares[:, None]).sum(axis=2).clip(1)
+    own, (distances, outwards) = points.shape[1], shape.probe(site.other_pads)
+    others = site.other_pads - distances[:, None] * outwards, -outwards, np.ones(len(distances))
+    points, inwards, shares = (
+        np.concatenate([each, np.broadcast_to(other, (len(q), *other.shape))], axis=1)
+        for each, other in zip((points, inwards, shares), others, strict=True)
+    )
 
     levers = np.cross((points - shape.centre)[..., None, :], np.eye(3)).swapaxes(2, 3)
     to_wrench = np.concatenate([np.broadcast_to(np.eye(3), levers.shape), levers], axis=2)
@@ -68,10 +70,10 @@ def grips_of(site: Site, q: Array) -> Grips:
         shares = shares * (pressing > 0)
 
     jacobians = motion.jacobians(
-        rows.repeat(patches.shape[1]), np.outer(bodies, (0, 1)), points.reshape(-1, 1, 3).repeat(2, axis=1), np.tile(np.eye(3), (bodies.size, 1, 1))
+        rows.repeat(patches.shape[1]), np.outer(bodies, (0, 1)), points[:, :own].reshape(-1, 1, 3).repeat(2, axis=1), np.tile(np.eye(3), (bodies.size, 1, 1))
     )[..., BASE:].reshape(*bodies.shape, 3, -1)
-    efforts = np.einsum("ncid,ncik->ndk", jacobians, forces)
-    total = np.maximum(pressing.clip(0).sum(axis=1), 0.05)
+    efforts = np.einsum("ncid,ncik->ndk", jacobians, forces[:, :own])
+    total = np.maximum(pressing[:, :own].clip(0).sum(axis=1), 0.05)
     levels = max(_WEIGHTS * shape.mass * _GRAVITY, _LEAST_N) / total[:, None] * _LEVELS
     loads = np.abs(efforts[:, None, :, :1] * levels[..., None, None] + (efforts[..., 1:] @ site.ups.T)[:, None])
     strain = (loads.max(axis=3) / hand.efforts).max(axis=2)

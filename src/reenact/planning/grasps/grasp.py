@@ -12,7 +12,6 @@ from reenact.kinematics.motion import Motion
 from reenact.planning.grasps.fitting import fitted, opened
 from reenact.planning.grasps.forces import grips_of
 from reenact.planning.grasps.seeds import Pinches, Seeds, nudged, variations
-from reenact.planning.grasps.forces import P
 from reenact.planning.grasps.site import Site
 
 STAND_OFF_M = 0.06
@@ -22,6 +21,8 @@ _STEPS = STAND_OFF_M * np.array([0.2, 0.5, 1.0])
 _DEPTH_M, _FAR_M = 0.004, 0.25
 # Grasps whose pads are nearer to each other than this count as one.
 _SAME_M = 0.006
+# Of the changes to a known grasp: as `nudged` takes it, and as a share of each motor's limit.
+_SPREAD, _EFFORT_NOISE = 0.6, 0.4
 # An arm is taken to need this much room above the table, at this distance behind the palm.
 _ARM_RADIUS_M, _BEHIND_M = 0.05, 0.06
 
@@ -47,16 +48,17 @@ class Proposer:
         self._pinches, self._proposed = Pinches(site, self._random), np.zeros((0, len(site.hand.pads), 3))
 
     def seeds(self, count: int, boldness: float, elites: Sequence[Grasp]) -> Seeds:
-        """A quarter vary the `elites`, or the person's grasp if there are none."""
+        """Some vary the `elites`, or the person's grasp if there are none."""
         known = np.array([each.q for each in elites]) if elites else self._site.person
-        near = variations(self._site, known, count // 4, 0.6 if elites else 1.0, self._random)
-        return Seeds.joined(near, self._pinches.draw(count - count // 4, boldness, self._random))
+        share = count * (3 if len(self._site.other_pads) else 1) // 4
+        near = variations(self._site, known, share, _SPREAD if elites else 1.0, self._random)
+        return Seeds.joined(near, self._pinches.draw(count - share, boldness, self._random))
 
     def mutant(self, grasp: Grasp) -> Grasp:
         """A small change that only physics judges. It finds what the model of the forces leaves out."""
         site, random = self._site, self._random
-        q = nudged(site, grasp.q[None], P('sp',0.6), random)
-        noise = random.uniform(0, P('sq',0.4)) * site.hand.efforts * random.normal(size=len(grasp.squeeze))
+        q = nudged(site, grasp.q[None], _SPREAD, random)
+        noise = random.uniform(0, _EFFORT_NOISE) * site.hand.efforts * random.normal(size=len(grasp.squeeze))
         squeeze = grasp.squeeze * np.exp(random.normal(0.1, 0.3)) + noise
         return replace(grasp, q=q[0], squeeze=squeeze, from_person_m=float(site.distance_from_person(q)[0]))
 
@@ -72,6 +74,8 @@ class Proposer:
         if site.has_arm:
             behind = q[:, :3] - _BEHIND_M * site.hand.direction(q)
             costs += 30 * (_ARM_RADIUS_M - (behind @ site.planes[:, :3].T - site.planes[:, 3]).min(axis=1)).clip(0)
+        if len(site.other_pads):  # Each hand keeps to its own side.
+            costs += 4 * from_person / _FAR_M
         chosen: list[int] = []
         for each in np.argsort(costs, kind="stable").tolist():
             others = np.concatenate([self._proposed, pads[chosen]])
@@ -83,7 +87,6 @@ class Proposer:
         ways, room = self._ways_in(wide)
         order = np.argsort(costs[chosen] + (0.003 - room).clip(0) / _DEPTH_M / 2, kind="stable")[:count]
         self._proposed = np.concatenate([self._proposed, pads[chosen][order]])
-        self.debug = [(round(float(grips.friction[n]),2), round(1000*float(grips.depth[n]),1), round(1000*float(room[k]),1), n) for k, n in zip(order, np.array(chosen)[order].tolist())]
         return [
             Grasp(q[n], wide[k, 7:], STAND_OFF_M * ways[k], grips.squeeze[n], grips.carrying[n], float(from_person[n]))
             for k, n in zip(order, np.array(chosen)[order], strict=True)

@@ -17,13 +17,14 @@ from reenact.planning.grasps.grasp import Grasp
 from reenact.planning.grasps.hand import GraspingHand
 from reenact.planning.grasps.holds import Hold
 from reenact.planning.grasps.shape import Shape, table_planes
+from reenact.planning.grasps.smoothing import blend, denoised, smoothed
 from reenact.retarget.clips.motion import HandPath
 
 APPROACH_FRAMES = 75
 # Frames before a hold, or after it, between which the hand leaves the person's path, moves in, closes and squeezes.
 _LEAVING, _MOVING_IN, _CLOSING, _SQUEEZING = (APPROACH_FRAMES, 32), (38, 17), (19, 7), (9, 1)
 _LIFTS_M, _CLEAR_M, _LIFT_FRAMES = np.array([0, 0.01, 0.02, 0.04, 0.07, 0.11, 0.16]), 0.005, 4
-_SMOOTHING_FRAMES, _SAG_FRAMES, _JOINING_FRAMES = 1.5, 5.0, 25
+_SAG_FRAMES, _JOINING_FRAMES = 5.0, 25
 _CARRIED_M, _RAISING_FRAMES = 0.008, 8
 
 
@@ -40,9 +41,9 @@ class PathMaker:
     def __init__(self, hand: GraspingHand, shape: Shape, person: HandPath, path: Array, table_z: float) -> None:
         """`path` (T, 7) is the object's."""
         self._hand, self._shape, self._table_z, self._frames = hand, shape, table_z, np.arange(len(path))
-        self._path = _smoothed(path)
+        self._path = denoised(path)
         self._path[:, 2] -= shape.heights(self._path, table_z).clip(max=0)
-        self._person = np.c_[_smoothed(person.wrist), person.fingers[:, hand.hand.leaders]]
+        self._person = np.c_[denoised(person.wrist), person.fingers[:, hand.hand.leaders]]
 
     def path(self, holds: Sequence[Hold], taken: Sequence[Taken], least_share: float = 0.0) -> HandPath:
         """`holds` are all of this hand's. It is always at least `least_share` of the way to its first grasp."""
@@ -61,7 +62,7 @@ class PathMaker:
             carried = self._carried(hold, found_at)
             relative = np.tile(grasp.q[:7], (len(q), 1))
             relative[:, :3] += np.outer(1 - moved_in, grasp.stand_off)
-            q[:, :7] = _blend(q[:, :7], compose(carried if sag is None else compose(carried, invert(sag)), relative), left)
+            q[:, :7] = blend(q[:, :7], compose(carried if sag is None else compose(carried, invert(sag)), relative), left)
             q[:, 7:] += left[:, None] * (grasp.opened + np.outer(closed, grasp.q[7:] - grasp.opened) - q[:, 7:])
             ups = rotate(conjugate(carried[:, 3:]), (0, 0, 1))
             aloft = (self._shape.heights(carried, self._table_z) / 0.004).clip(0, 1) * (away <= 0)
@@ -80,14 +81,14 @@ class PathMaker:
         rows = self._frames.clip(hold.first, min(hold.last, frames[-1]))
         found = compose(compose(sag, invert(self._carried(hold, taken.found_at)))[rows], poses[rows - frames[0]])
         share = _ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES / 2)
-        return taken._replace(sag=_blend(np.tile(IDENTITY, (len(rows), 1)), _smoothed(found, _SAG_FRAMES), share))
+        return taken._replace(sag=blend(np.tile(IDENTITY, (len(rows), 1)), smoothed(found, _SAG_FRAMES), share))
 
     def _carried(self, hold: Hold, found_at: Array) -> Array:
         """(T, 7) the object's path, which starts where the object is found and soon joins the recorded one."""
         recorded = self._path[self._frames.clip(hold.first, hold.last)]
         turn = multiply(conjugate(recorded[0, 3:]), found_at[3:])
         shifted = np.c_[recorded[:, :3] + found_at[:3] - recorded[0, :3], multiply(recorded[:, 3:], turn)]
-        path = _blend(shifted, recorded, _ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES))
+        path = blend(shifted, recorded, _ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES))
         # Dragged or tipped over the table, it would be twisted out of the fingers.
         within = np.minimum(self._frames - hold.first, np.inf if hold.last == self._frames[-1] else hold.last - self._frames)
         low = (_CARRIED_M - self._shape.heights(path, self._table_z)).clip(0)
@@ -124,22 +125,3 @@ def _envelope(series: Array, frames: float) -> Array:
 
 def _ramp(values: Array, start: float, end: float) -> Array:
     return np.asarray(eased(((values - start) / (end - start)).clip(0, 1)))
-
-
-def _blend(start: Array, end: Array, shares: Array) -> Array:
-    """(T, 7). The turn between the two may pass 180°, and then stays on its side."""
-    turn = _continuous(multiply(end[..., 3:], conjugate(start[:, 3:])))
-    turn *= np.sign(turn[:, 0] @ (shares * (1 - shares)) + 1e-12)
-    vectors = unit(turn[:, 1:]) * 2 * np.arccos(turn[:, :1].clip(-1, 1))
-    rotation = multiply(from_rotation_vector(shares[:, None] * vectors), start[:, 3:])
-    return np.c_[start[:, :3] + shares[:, None] * (end[..., :3] - start[:, :3]), rotation]
-
-
-def _continuous(quaternions: Array) -> Array:
-    flips = np.where((quaternions[1:] * quaternions[:-1]).sum(axis=1) < 0, -1, 1)
-    return np.asarray(quaternions * np.r_[1, flips.cumprod()][:, None])
-
-
-def _smoothed(poses: Array, frames: float = _SMOOTHING_FRAMES) -> Array:
-    rows = gaussian_filter1d(np.c_[poses[:, :3], _continuous(poses[:, 3:])], frames, axis=0, mode="nearest")
-    return np.c_[rows[:, :3], unit(rows[:, 3:])]

@@ -1,6 +1,7 @@
 """The search for a clip's grasps, hold by hold, on floating hands in physics."""
 
 import copy
+import math
 import os
 from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
@@ -20,7 +21,8 @@ from reenact.planning.grasps.paths import APPROACH_FRAMES, PathMaker, Taken
 from reenact.planning.grasps.seeds import Seeds
 from reenact.planning.grasps.shape import Shape, table_planes
 from reenact.planning.grasps.site import Site
-from reenact.planning.grasps.trials import HOLDS, LOST, OBJECT, Trial, play
+from reenact.planning.grasps.smoothing import denoised
+from reenact.planning.grasps.trials import HOLDS, LOST, LOST_M, OBJECT, Trial, play
 from reenact.planning.planner import Advance, Horizon
 from reenact.retarget.clips.clip import Clip
 from reenact.retarget.clips.reference import floating_reference
@@ -30,6 +32,7 @@ from reenact.sim.simulation import Snapshot
 from reenact.threads import Threads
 
 _ELITES, _PIECES, _LOW_M = 3, 2, 0.03
+_TOGETHER_FRAMES = 10
 _TURNS = (0, 1, 0, 2, 0, 1, 0, 3)
 # On an arm, the hand starts this share of the way from the person's start to its grasp, and so within reach.
 _ARMS_START = 0.75
@@ -63,6 +66,8 @@ class GraspStage:
     snapshot: Snapshot | None
     """None at the start, where the hand's pose depends on its grasp."""
     object_pose: Array
+    has_held: bool = True
+    """Whether every earlier group of holds kept the object on its path."""
     attempts: list[Attempt] = field(default_factory=list)
     proposers: list[Proposer] = field(default_factory=list)
     corrected: set[Attempt] = field(default_factory=set)
@@ -116,6 +121,8 @@ class GraspSearch:
         stage.rounds_held += bool(held)
         is_enough = any(each.is_robust for each in held) or stage.rounds_held > budget.patience
         is_enough &= len(held) >= (budget.for_arm if self._has_arm and end == self.last_frame else 1)
+        # No grasp brings back an object that is far from its path before the hand comes.
+        is_enough |= math.dist(stage.object_pose[:3], self._path[stage.frame, :3]) > LOST_M
         if is_wary and not is_enough:
             return Advance([], None, stage.frame, is_whole=False, is_in_danger=False)
         if not stage.attempts:
@@ -123,7 +130,7 @@ class GraspSearch:
         best = stage.attempts[0]
         trial = best.trial if best.holds else self._play(stage, best.taken, end, gives_up=False)
         pose = trial.qpos[-1, self._robot.model.nq :][:7]
-        then = GraspStage(end, stage.number + 1, best.taken, trial.then, pose) if trial.then else None
+        then = GraspStage(end, stage.number + 1, best.taken, trial.then, pose, stage.has_held and best.holds) if trial.then else None
         return Advance(trial.commands, then, end, is_whole=True, is_in_danger=False)
 
     def played(self, taken: tuple[Taken, ...]) -> Clip:
@@ -151,7 +158,7 @@ class GraspSearch:
         stage.rounds += 1
         # An object that another hand is moving is met on its recorded path.
         is_resting = not any(each.first < holds[0].first <= each.last for each in self.holds)
-        poses = [stage.object_pose if is_resting and hold.first - holds[0].first < 10 else self._path[hold.first] for hold in holds]
+        poses = [stage.object_pose if is_resting and hold.first - holds[0].first < _TOGETHER_FRAMES else self._path[hold.first] for hold in holds]
         plans = [(*stage.taken, *map(Taken, holds, grasps, poses)) for grasps in zip(*found, strict=False)]
 
         if self._try(stage, plans, end) or not stage.attempts:
@@ -216,7 +223,8 @@ class GraspSearch:
         pads = {side: hand.pads_in(self._relative(clip, side))[0] for side, hand in self._hands.items()}
         gaps = {side: self._shape.probe(each)[0].min(axis=1) for side, each in pads.items()}
         hinges = np.array([*motion.object_joints.values()]).reshape(-1, motion.frames).T
-        return holds_of(motion.object, self._shape.heights(motion.object, clip.table_z), gaps, hinges)
+        path = denoised(motion.object)
+        return holds_of(path, self._shape.heights(path, clip.table_z), gaps, hinges)
 
     def _site(self, hold: Hold) -> Site:
         path, table_z = self._path[hold.first : hold.last + 1], self.clip.table_z
@@ -226,7 +234,10 @@ class GraspSearch:
         planes[:, 3] += heights[ends].clip(max=0)
         ups = rotate(conjugate(path[np.linspace(0, len(path) - 1, 4).astype(int), 3:]), (0, 0, 1))
         early = np.linspace(hold.first + 5, min(hold.last, hold.first + CONTROL_HZ // 2), 5).astype(int)
-        return Site(self._hands[hold.side], self._shape, planes, ups, self._relative(self.clip, hold.side)[early], self._has_arm)
+        helping = [each.side for each in self.holds if each.side != hold.side and each.first - _TOGETHER_FRAMES < hold.first and hold.last < each.last + _TOGETHER_FRAMES]
+        pads = [self._hands[side].pads_in(self._relative(self.clip, side)[early])[0].mean(axis=0) for side in helping]
+        person = self._relative(self.clip, hold.side)[early]
+        return Site(self._hands[hold.side], self._shape, planes, ups, person, np.reshape(pads, (-1, 3)), self._has_arm)
 
 
 def _groups(holds: list[Hold]) -> list[tuple[int, list[Hold]]]:

@@ -72,9 +72,10 @@ class Pinches:
         arms = lengths(np.cross(lever[:, None], site.ups)).mean(axis=1)
         self._costs = arms * min(2, 0.5 + 3 * shape.mass) + 3 * (widths - 0.75 * site.hand.span).clip(0) + 0.1 * widths
         self._costs += 1.0 * ~found + 1.0 * (widths > site.hand.span)
+        # A pad near an upper edge soon slips over it.
         slips = 0.012 * unit(site.ups[1] - rays * (rays @ site.ups[1])[:, None])
         for each in (origins, ends):
-            self._costs += float(__import__('os').environ.get('edge',3)) * (shape.probe(each + slips)[0] - 0.002).clip(0)
+            self._costs += 3 * (shape.probe(each + slips)[0] - 0.002).clip(0)
         thumb, others = site.persons_pads[0], site.persons_pads[1:].mean(axis=0)
         self._from_person = (lengths(origins - thumb) + lengths(ends - others)) / 2
 

@@ -24,6 +24,8 @@ class Site:
     """(U, 3) against gravity, in a few frames of the hold."""
     person: Array
     """(P, ·) the person's grasp as the hand's `q`, in a few frames early in the hold."""
+    other_pads: Array
+    """(F, 3) the fingertips of another hand that holds the object throughout, against which this one can press."""
     has_arm: bool
     """Whether an arm behind the hand must clear the table too."""
 

@@ -19,7 +19,7 @@ HELD_M, HELD_DEG, DEEPEST_M = 0.03, 30.0, 0.003
 """A clip holds if the object is this near its path in every frame, and no link is deeper in it or in the table."""
 HOLDS = 0.9
 """A search settles for this share of those limits."""
-LOST, _LOST_M = 4.0, 0.1
+LOST, LOST_M = 4.0, 0.1
 # A stress test has this share of the friction. Every so many frames, it pushes the object by a share of its weight.
 _SLIPPERY, _PUSH_EVERY, _PUSH_FRAMES, _PUSH_WEIGHTS = 0.7, 12, 4, 0.5
 _PUSHES = np.array([(1, 0, 0), (0, 1, 0), (0, 0, -1), (-1, 0, 0), (0, -1, 0)])
@@ -70,7 +70,7 @@ def play(
         if (state := simulation.state).frame >= first + len(rows):
             rows.append(state.qpos)
             np.minimum.at(deepest, kinds[data.contact.geom].sum(axis=1), data.contact.dist)
-            is_lost |= math.dist(state.qpos[place][:3], path[state.frame, :3]) > _LOST_M
+            is_lost |= math.dist(state.qpos[place][:3], path[state.frame, :3]) > LOST_M
     model.geom_friction[:, 0] = friction
     qpos = np.array(rows)
     distance, degrees = pose_errors(qpos[:, place], path[first : first + len(qpos)])

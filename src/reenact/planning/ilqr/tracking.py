@@ -27,7 +27,7 @@ class TrackingWeights:
     local: float = 200.0
     """With the base's error subtracted."""
     objects: float = 250.0
-    tools: float = float(__import__('os').environ.get('tw',2000))
+    tools: float = 2000.0
     """Of the hands that play a clip."""
     soles: float = 70.0
     sole_height: float = 100.0
