@@ -105,7 +105,10 @@ def check_tools(run: Run, ik: IkResult) -> Iterator[Finding]:
     root = run.root if run.layout.root else None
     for side, targets in run.reference.targets.items():
         link = kinematics.poses([arms[side].link], run.joint_pos, root)[:, 0]
-        achieved, targets = compose(link, arms[side].link_from_tool), run.reference.in_scene(targets[: len(link)], run.qpos[0], run.layout)
+        achieved, targets = (
+            compose(link, arms[side].link_from_tool),
+            run.reference.in_scene(targets[: len(link)], run.qpos[0], run.layout),
+        )
         errors, text = pose_errors(targets, achieved), "is {} from its target"
         yield from off_target(FindingKind.TOOL, f"{side} tool", text, *errors, run.time, ik, LASTING_SECONDS)
 

@@ -53,7 +53,12 @@ class HandClip(MotionNpz):
         if "finger_joints" in arrays:
             names, root_pose = arrays.names("finger_joint_names"), poses("hand")
             joint_pos = units.radians(arrays.series("finger_joints", frames, len(names)), settings, notes)
-        known = ((side, hands) for side, each in _HANDS.items() for start, hands in each.items() if names and names[0].startswith(start))
+        known = (
+            (side, hands)
+            for side, each in _HANDS.items()
+            for start, hands in each.items()
+            if names and names[0].startswith(start)
+        )
         side, hands = next(known, (None, "dex3"))
         keypoints = self._keypoints(arrays, frames, side, partial(poses, "hand"), notes)
         side = side or max(keypoints, default="right")
@@ -75,14 +80,34 @@ class HandClip(MotionNpz):
 
         keys = self.rigid_object.keys if self.rigid_object else None
         time = self._time(arrays, frames, notes)
-        hand = HandMotion(root_pose=root_pose, keypoints=keypoints.pop(side, None), object=keys, side=side, other_keypoints=next(iter(keypoints.values()), None))
+        hand = HandMotion(
+            root_pose=root_pose,
+            keypoints=keypoints.pop(side, None),
+            object=keys,
+            side=side,
+            other_keypoints=next(iter(keypoints.values()), None),
+        )
         inputs = {"object": keys["mesh"].partition(".")[0]} if keys else {}
-        return self.episode(time, names, joint_pos, notes, objects=objects, object_joints=object_joints, hand=hand, hands=hands, inputs=inputs)
+        return self.episode(
+            time,
+            names,
+            joint_pos,
+            notes,
+            objects=objects,
+            object_joints=object_joints,
+            hand=hand,
+            hands=hands,
+            inputs=inputs,
+        )
 
-    def _keypoints(self, arrays: Arrays, frames: int, side: str | None, root: Callable[[], Array], notes: list[str]) -> dict[str, Array]:
+    def _keypoints(
+        self, arrays: Arrays, frames: int, side: str | None, root: Callable[[], Array], notes: list[str]
+    ) -> dict[str, Array]:
         """By side. `side` is that of the finger joints, if the clip has any."""
         given, found = list[tuple[str, Array]](), dict[str, Array]()
-        for key in [key for key in KEYPOINT_KEYS[2:] if key in arrays] or [key for key in KEYPOINT_KEYS if key in arrays][:1]:
+        for key in [key for key in KEYPOINT_KEYS[2:] if key in arrays] or [
+            key for key in KEYPOINT_KEYS if key in arrays
+        ][:1]:
             has_two = key == "hand_keypoints" and np.ndim(arrays.load(key)) == 4
             points = units.metres(arrays.series(key, frames, *(2, 21, 3)[not has_two :]), self.settings, notes)
             if key == "hand_keypoints_local":
@@ -106,7 +131,9 @@ class HandClip(MotionNpz):
 
     def _object_joints(self, arrays: Arrays, frames: int, item: RigidObject, notes: list[str]) -> dict[str, Array]:
         if not (names := item.joint_names):
-            raise InputError(f"{self.source} has object_joints, but its object has no joint. Give its URDF with --object.")
+            raise InputError(
+                f"{self.source} has object_joints, but its object has no joint. Give its URDF with --object."
+            )
         shape = () if len(names) == 1 and np.ndim(arrays.load("object_joints")) == 1 else (len(names),)
         positions = units.radians(arrays.series("object_joints", frames, *shape), self.settings, notes)
         return dict(zip(names, positions.reshape(frames, -1).T, strict=True))

@@ -46,7 +46,9 @@ def recognised(source: str, keypoints: Array, notes: list[str]) -> tuple[Array, 
     if (flat := np.linalg.norm(np.cross(along, across), axis=1) == 0).any():
         raise InputError(f"{source}, frame {flat.argmax()}: the keypoints coincide. Remove untracked frames.")
     if not _PALM_LENGTHS_M[0] <= (palm := _palm(sample)) <= _PALM_LENGTHS_M[1]:
-        raise InputError(f"{source}: the palm is {palm:.3g} m long, from the wrist to the knuckles. Pass --length-unit cm or mm.")
+        raise InputError(
+            f"{source}: the palm is {palm:.3g} m long, from the wrist to the knuckles. Pass --length-unit cm or mm."
+        )
     low, middle, high = np.quantile(curl := _curl(sample), (0.1, 0.5, 0.9))
     if (low < -_CLEAR and middle > -_FLAT) or (high > _CLEAR and middle < -_FLAT):
         raise InputError(

@@ -32,7 +32,9 @@ class HandTree:
     def all_joints(self, leaders: Array) -> Array:
         """(T, J) for the joints (T, ·) of `q`."""
         names = self.robot.joint_names
-        joints = with_followers({names[n]: each for n, each in zip(self.leaders, leaders.T, strict=True)}, self.hand.couplings)
+        joints = with_followers(
+            {names[n]: each for n, each in zip(self.leaders, leaders.T, strict=True)}, self.hand.couplings
+        )
         return np.column_stack([joints[name] for name in names]).clip(*self.robot.limits.T)
 
 

@@ -5,7 +5,9 @@ import numpy as np
 from reenact.kinematics.arms import arms_of
 from reenact.kinematics.costs import ORIGIN, MarkerVectors, NoSliding, Smoothness, VectorTarget
 from reenact.kinematics.inverse import ArmSolver
+from reenact.kinematics.kernels.nearest import Field, Skin, probe_field, probe_skin
 from reenact.kinematics.limits import AboveFloor
+from reenact.kinematics.motion import Motion
 from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
 from reenact.kinematics.tree import Marker
 from reenact.robots import Robot
@@ -24,3 +26,9 @@ def compile_kernels(robot: Robot) -> None:
     ]
     limits = [AboveFloor([tip], 1.0, within_m=np.inf)]
     TrajectorySolver(arm.tree, costs, limits).solve(solver.trajectory(targets), Convergence(settled_rad=np.inf))
+
+    point, poses = np.zeros((1, 3)), Motion(arm.tree, arm.home[None]).poses
+    field = Field(point[0], 1.0, np.zeros((1, 1, 1), np.int32), point, point)
+    probe_field(field, point, np.empty((1, 4)))
+    skin = Skin(np.array([arm.tool.body]), point, np.zeros(1), np.arange(2), point)
+    probe_skin(arm.tree, poses, skin, field, np.zeros((1, 1, 4)), 0.0, np.empty((1, 1, 2, 7)))

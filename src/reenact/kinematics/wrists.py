@@ -20,7 +20,11 @@ def wrist_arms(robot: Robot, sides: tuple[str, ...]) -> dict[str, Arm]:
     root_pose = standing_pose(kinematics, robot.home) if robot.floating else None
     arms = arms_of(robot, root_pose)
     for side in sides:
-        arm, body, at_zero = arms[arm_for(robot, side)], kinematics.body_id(hand_of(robot, side).link), robot.home.copy()
+        arm, body, at_zero = (
+            arms[arm_for(robot, side)],
+            kinematics.body_id(hand_of(robot, side).link),
+            robot.home.copy(),
+        )
         at_zero[arm.joints] = 0
         kinematics.update(at_zero, root_pose)
         found[side] = replace(arm, tool=Tool(body, np.r_[kinematics.data.xpos[body], kinematics.data.xquat[body]]))

@@ -66,7 +66,11 @@ def anatomy_of(model: mujoco.MjModel, couplings: Couplings, side: str, where: st
     ends = [end for number, end in enumerate(ends) if roots[number] not in roots[:number]]
     skins = [surface.points[model.body_weldid[surface.bodies] == end] for end in ends]
     last, first = ([joints_above(model, end)[n] for end in ends] for n in (-1, 0))
-    axes, bases, along = flat.xaxis[last], flat.xanchor[first], [skin.mean(axis=0) for skin in skins] - flat.xanchor[last]
+    axes, bases, along = (
+        flat.xaxis[last],
+        flat.xanchor[first],
+        [skin.mean(axis=0) for skin in skins] - flat.xanchor[last],
+    )
     along = unit(along - axes * (along * axes).sum(axis=1, keepdims=True))  # An anchor may be anywhere on its axis.
     tips = np.array([_outermost(skin, each) for skin, each in zip(skins, along, strict=True)])
     thumb = int(lengths(tips - np.median(tips, axis=0)).argmax())

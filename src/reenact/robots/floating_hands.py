@@ -29,7 +29,9 @@ class FloatingHand(Robot):
 
     def __init__(self, owner: Robot, hand: Hand) -> None:
         gains = {"*": hand.gains} if hand.gains else {}
-        super().__init__(owner.path, RobotConfig(model=hand.where, gains=gains, groups={"fingers": ("*",)}), owner.source)
+        super().__init__(
+            owner.path, RobotConfig(model=hand.where, gains=gains, groups={"fingers": ("*",)}), owner.source
+        )
         self.hand = hand
 
     @cached_property
@@ -72,7 +74,10 @@ class ServoedHands(Robot):
                 is_slide = number < 3
                 kind = mujoco.mjtJoint.mjJNT_SLIDE if is_slide else mujoco.mjtJoint.mjJNT_HINGE
                 joint = wrist.add_joint(name=name, type=kind, axis=np.eye(3)[axis])
-                joint.armature, joint.actfrclimited = (_SLIDE if is_slide else _HINGE)[2], mujoco.mjtLimited.mjLIMITED_TRUE
+                joint.armature, joint.actfrclimited = (
+                    (_SLIDE if is_slide else _HINGE)[2],
+                    mujoco.mjtLimited.mjLIMITED_TRUE,
+                )
                 joint.actfrcrange = np.multiply(MOST_FORCE_N if is_slide else MOST_TORQUE_NM, (-1, 1))
                 if number == 2:  # MuJoCo allows a body six joints at most.
                     wrist = wrist.add_body(name=f"{side}_gimbal", mass=0.01, inertia=(1e-5,) * 3, explicitinertial=True)

@@ -103,7 +103,10 @@ def read_hand(path: Path, side: str) -> Hand:
     for number, joint in enumerate(spec.joints):
         joint.armature = max(joint.armature, _LEAST_ARMATURE)
         if not effort_limit(model, number):
-            joint.actfrclimited, joint.actfrcrange = mujoco.mjtLimited.mjLIMITED_TRUE, np.multiply(USUAL_EFFORT, (-1, 1))
+            joint.actfrclimited, joint.actfrcrange = (
+                mujoco.mjtLimited.mjLIMITED_TRUE,
+                np.multiply(USUAL_EFFORT, (-1, 1)),
+            )
             unlimited += 1
     # A scene gives each joint a servo, so those that share one motor are tied together.
     for actuator in range(model.nu):

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection
 from itertools import product
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import ConvexHull
 
 from reenact.data import Array
 from reenact.geometry.rotations import lengths, rotate, unit
+
+if TYPE_CHECKING:
+    from scipy.spatial import ConvexHull
 
 _TYPE = mujoco.mjtGeom
 _TURNS = np.arange(24) * np.pi / 12
@@ -26,12 +28,16 @@ class SurfacePoints(NamedTuple):
     """(P, 3) in the world, and outwards."""
 
 
-def surface_points(model: mujoco.MjModel, data: mujoco.MjData, bodies: Collection[int], spacing: float) -> SurfacePoints:
-    """About `spacing` metres apart, on these bodies as `data` has them, without those inside another shape of theirs."""
+def surface_points(
+    model: mujoco.MjModel, data: mujoco.MjData, bodies: Collection[int], spacing: float
+) -> SurfacePoints:
+    """About `spacing` metres apart, on these bodies as `data` has them. None is inside another shape of its body."""
+    from scipy.spatial import ConvexHull  # It takes a third of a second, and most runs need no surface.
+
     is_solid = (model.geom_contype | model.geom_conaffinity) != 0
     rows, random = [np.zeros((0, 7))], np.random.default_rng(0)
     for body in bodies:
-        geoms = np.flatnonzero(is_solid & (model.geom_bodyid == body))
+        geoms = np.flatnonzero(is_solid & (model.geom_bodyid == body)).tolist()
         corners = [model.geom_pos[each] + rotate(model.geom_quat[each], _vertices(model, each)) for each in geoms]
         hulls = [ConvexHull(each, qhull_options="QJ") for each in corners]
         if not hulls:
@@ -53,11 +59,11 @@ def _vertices(model: mujoco.MjModel, geom: int) -> Array:
         return np.asarray(np.array(list(product((-1, 1), repeat=3))) * size)
     if kind in (_TYPE.mjGEOM_CAPSULE, _TYPE.mjGEOM_CYLINDER):
         end = size[0] * (_BALL if kind == _TYPE.mjGEOM_CAPSULE else _RING)
-        return np.vstack([end + (0, 0, size[1]), end - (0, 0, size[1])])
+        return np.vstack([end + np.array([0, 0, sign * size[1]]) for sign in (1, -1)])
     return np.asarray(_BALL * (size[0] if kind == _TYPE.mjGEOM_SPHERE else size))
 
 
-def _scattered(hull: ConvexHull, spacing: float, random: np.random.Generator) -> Array:
+def _scattered(hull: "ConvexHull", spacing: float, random: np.random.Generator) -> Array:
     """(P, 6) points and normals, three for each square of `spacing`."""
     a, b, c = hull.points[hull.simplices].swapaxes(0, 1)
     areas = lengths(np.cross(b - a, c - a)).cumsum() / 2
@@ -68,7 +74,7 @@ def _scattered(hull: ConvexHull, spacing: float, random: np.random.Generator) ->
     return np.c_[points, unit(hull.equations[faces, :3])]
 
 
-def _outside(rows: Array, others: Collection[ConvexHull]) -> Array:
+def _outside(rows: Array, others: Collection["ConvexHull"]) -> Array:
     """A face that only joins two shapes is inside too, so each point is tested a little way out along its normal."""
     for other in others:
         probes = rows[:, :3] + 2 * _INSIDE_M * rows[:, 3:]

@@ -16,7 +16,10 @@ def add_finger_contacts(spec: mujoco.MjSpec, robot: Robot) -> None:
     everyone = (2**_MOST_FINGERS - 1) << _FIRST_BIT
     for hand in (each for each in hands if each.gains):  # A gripper keeps the contacts of its model.
         model = hand.model
-        data, roots = posed(model, np.clip(0, *model.jnt_range.T)), [joints_above(model, n)[:1] for n in range(model.nbody)]
+        data, roots = (
+            posed(model, np.clip(0, *model.jnt_range.T)),
+            [joints_above(model, n)[:1] for n in range(model.nbody)],
+        )
         geoms = [n for n in np.flatnonzero(model.geom_contype).tolist() if roots[model.geom_bodyid[n]]]
         root_of = {geom: roots[model.geom_bodyid[geom]][0] for geom in geoms}
         touching = {

@@ -63,7 +63,11 @@ class ModelSettings(Options):
         "a built-in robot, menagerie:NAME, or a URDF, xacro, MJCF or YAML file (default: the dataset's, else g1)",
         path="file",
     )
-    hands: str | None = option(None, "none, dex3, inspire, wuji or a YAML file (default: the episode's)", path="file")
+    hands: str | None = option(
+        None,
+        "none, dex3, inspire, wuji, or a hand's URDF, MJCF, YAML or Menagerie name (default: the episode's)",
+        path="file",
+    )
     scene: str | None = option(None, "a built-in scene or a YAML file (default: the episode's or robot's)", path="file")
 
     def robot_for(self, datasets_own: str | None = None) -> str:

@@ -28,7 +28,7 @@ def grasping_reference(episode: Episode, robot: Robot, options: RetargetSettings
     clip, budget = without_drop(clip_of(episode, robot, options)), GRASP_BUDGETS[control.refine.replace("off", "quick")]
     is_sonic = options.envelope == "sonic" and len(dex3_joints(robot))
     with GraspSearch(clip, robot, budget, control.threads, MAX_LEAD_RAD if is_sonic else np.inf) as search:
-        if search.holds:
+        if search.handling.holds:
             Planner(search).plan()
     if not search.latest.attempts:
         made = reference_of(clip, robot, options, settings.model.scene)
@@ -36,22 +36,30 @@ def grasping_reference(episode: Episode, robot: Robot, options: RetargetSettings
         return with_episode(replace(made, lead=np.zeros_like(made.joint_pos), notes=(*made.notes, note)), episode)
     if isinstance(robot, ServoedHands):
         best = search.latest.attempts[0]
-        made = floating_reference(search.played(best.taken), robot)
+        made = floating_reference(search.handling.played(best.taken), robot)
     else:
         made, best = _on_arms(search, robot, options, settings)
+    return with_episode(_reported(made, search, best), episode)
+
+
+def _reported(made: Reference, search: GraspSearch, best: Attempt) -> Reference:
     holds = [
-        {"side": hold.side, "start_s": hold.first / CONTROL_HZ, "end_s": hold.last / CONTROL_HZ, "from_person_m": grasp.from_person_m}
-        for hold, grasp, *_ in best.taken
+        {"side": side, "start_s": first / CONTROL_HZ, "end_s": last / CONTROL_HZ, "from_person_m": grasp.from_person_m}
+        for (first, last, side), grasp, *_ in best.taken
     ]
-    report = {"holds": holds, "robust": best.is_robust, "tried": search.tried, "lead_in_s": search.lead_in / CONTROL_HZ}
+    has_held = best.holds and search.latest.has_held
+    report = {"holds": holds, "tried": search.tried, "robust": has_held and best.is_robust}
+    report["lead_in_s"] = search.handling.lead_in / CONTROL_HZ
     note = (
-        f"Tried {search.tried} grasps, and {'took one that holds' if best.holds and search.latest.has_held else 'took the best, which does not hold'}. "
-        f"Its fingertips are {100 * best.from_person_m:.1f} cm from the person's."
+        f"Tried {search.tried} grasps on a floating hand. The best {'holds' if has_held else 'does not hold'}, and is "
+        f"{100 * best.from_person_m:.1f} cm from the person's."
     )
-    return with_episode(replace(made, report=made.report | {"grasps": report}, notes=(*made.notes, note)), episode)
+    return replace(made, report=made.report | {"grasps": report}, notes=(*made.notes, note))
 
 
-def _on_arms(search: GraspSearch, robot: Robot, options: RetargetSettings, settings: StageSettings) -> tuple[Reference, Attempt]:
+def _on_arms(
+    search: GraspSearch, robot: Robot, options: RetargetSettings, settings: StageSettings
+) -> tuple[Reference, Attempt]:
     """Of the grasps that hold on a floating hand, the first that the robot carries out, or else the best."""
     controllers, found = Controllers(robot, settings.control), []
     for attempt, carrier, move in _by_reach(search, robot, options):
@@ -65,19 +73,18 @@ def _on_arms(search: GraspSearch, robot: Robot, options: RetargetSettings, setti
         wrists = [(arm, hands[side].wrist) for side, arm in wrist_arms(robot, tuple(hands)).items()]
         reference, trial = rehearsed(robot, simulation, controller, reference, wrists, search.budget.rehearsals)
         found.append((trial.cost, reference, attempt))
-        if __import__('os').environ.get('DBG2'): print('  arm', attempt.is_robust, round(attempt.trial.error,2), round(carrier.cost,3), round(trial.error,2), trial.debug, len(trial.qpos), reference.frames)
         if trial.error < HOLDS:
             break
     return min(found, key=lambda each: each[0])[1:]
 
 
 def _by_reach(search: GraspSearch, robot: Robot, options: RetargetSettings) -> Iterator[tuple[Attempt, Carrier, Array]]:
+    """The most promising grasps first, each with the move of the scene that suits it."""
     heads = family_heads(search.latest.attempts)
     heads = [each for each in heads if each.holds][: 2 * search.budget.for_arm] or heads[:2]
     rated = []
     for attempt in heads:
-        carrier = Carrier(search.played(attempt.taken), robot, options)
+        carrier = Carrier(search.handling.played(attempt.taken), robot, options)
         move, cost = carrier.best_move()
-        carrier.cost = cost
         rated.append((cost + attempt.rank[1], attempt, carrier, move))
     return (each[1:] for each in sorted(rated, key=lambda each: each[0])[: search.budget.for_arm])

@@ -12,6 +12,7 @@ from reenact.errors import InputError
 from reenact.pipeline.output import check_free
 from reenact.pipeline.replay.data_checks import DataChecks
 from reenact.robots import load_robot, robot_name
+from reenact.robots.hands import has_gripper
 from reenact.scenes import load_scene_config
 from reenact.settings import ReplaySettings, select_episodes
 from reenact.trace.folders import episode_folder
@@ -45,7 +46,8 @@ class Plan:
         if origin.robot and not model.robot:
             reason = f"the dataset's robot_type is {origin.robot_type}" if origin.robot_type else "fits the dataset"
             notes.insert(0, f"Robot: {robot_name(origin.robot)}, as {reason} (--robot to change).")
-        if episode.hands and not model.hands:
+        keeps_gripper = episode.hand and model.robot and has_gripper(load_robot(model.robot))
+        if episode.hands and not model.hands and not keeps_gripper:
             notes.append(f"Hands: {episode.hands} (--hands to change).")
         return self._data_checks.checked(replace(episode, placement=self.placement, notes=tuple(notes)))
 

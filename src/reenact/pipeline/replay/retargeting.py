@@ -28,7 +28,9 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
         made = grasping_reference(unchecked, robot, options, settings)
     else:
         made = retarget(unchecked, robot, options, settings.model.scene)
-    absent = absent_scopes({Scope.TOOL_PATHS: episode.tool_paths, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik})
+    absent = absent_scopes(
+        {Scope.TOOL_PATHS: episode.tool_paths, Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik}
+    )
     notes = (*robot.notes, *notes_on_collisions(robot), *made.notes, *settings.retarget.unused_notes(absent))
     findings = (*(made.data_findings or ()), *check_recording(episode), *(episode.data_findings or ()))
     return replace(made, notes=notes, data_findings=findings, data_checks=episode.data_checks)

@@ -44,8 +44,12 @@ def rehearsed(
         joints, root = rows[:, layout.qpos_index], rows[:, layout.root.pose] if layout.root else None
         for arm, wanted in wrists:
             errors = _difference(wanted, kinematics.poses([arm.tool.body], joints, root)[:, 0])
-            step = _joint_step(arm, reference.joint_pos[:, arm.joints], errors * (np.arange(len(rows)) < len(trial.qpos))[:, None])
-            total = (lead[:, arm.joints] + _RATE * _through_servos(simulation, trial, arm, step)).clip(-_MOST_RAD, _MOST_RAD)
+            step = _joint_step(
+                arm, reference.joint_pos[:, arm.joints], errors * (np.arange(len(rows)) < len(trial.qpos))[:, None]
+            )
+            total = (lead[:, arm.joints] + _RATE * _through_servos(simulation, trial, arm, step)).clip(
+                -_MOST_RAD, _MOST_RAD
+            )
             lead[:, arm.joints] = total.clip(*(arm.limits.T[:, None] - reference.joint_pos[:, arm.joints]))
         reference = replace(reference, lead=lead)
     return min(found, key=lambda each: each[1].cost)

@@ -46,7 +46,9 @@ def opened(site: Site, q: Array) -> Array:
 
 
 def _solve(site: Site, q: Array, costs: list[Term], iterations: int, trust_rad: float = 0.4) -> None:
-    convergence = Convergence(settled_rad=2e-3, margin_frames=0, iterations=iterations, trust_rad=trust_rad, damping=2e-4)
+    convergence = Convergence(
+        settled_rad=2e-3, margin_frames=0, iterations=iterations, trust_rad=trust_rad, damping=2e-4
+    )
     TrajectorySolver(site.hand.tree, costs, [JointLimits(site.hand.tree, _LIMITS)], 2).solve(q, convergence)
 
 
@@ -82,5 +84,7 @@ class _Skin:
         weights[rows, tips, 0] = np.maximum(weights[rows, tips, 0], pulls[rows, fingers])
         chosen = np.nonzero(weights)
         bodies, points = np.outer(hand.skin.bodies[chosen[1]], (0, 1)), near.points[chosen][:, None].repeat(2, axis=1)
-        jacobians = motion.jacobians(chosen[0], bodies, points, (weights[chosen][:, None] * near.normals[chosen])[:, None])
+        jacobians = motion.jacobians(
+            chosen[0], bodies, points, (weights[chosen][:, None] * near.normals[chosen])[:, None]
+        )
         return Rows(chosen[0], jacobians, (weights * np.where(is_pulled, errors, errors.clip(0)))[chosen][:, None])

@@ -45,7 +45,9 @@ def grips_of(site: Site, q: Array) -> Grips:
     slipped = points + _SLIP_M * unit(site.ups[1] - inwards * (inwards @ site.ups[1])[..., None])
     inwards = unit(inwards - shape.probe(slipped)[1])
     bodies, shares = hand.skin.bodies[patches], (near.distances[rows, patches, 0] < _TOUCHING_M).astype(float)
-    shares *= np.where(is_tip[patches], 1.0, 0.4) / ((bodies[..., None] == bodies[:, None]) * shares[:, None]).sum(axis=2).clip(1)
+    shares *= np.where(is_tip[patches], 1.0, 0.4) / ((bodies[..., None] == bodies[:, None]) * shares[:, None]).sum(
+        axis=2
+    ).clip(1)
     own, (distances, outwards) = points.shape[1], shape.probe(site.other_pads)
     others = site.other_pads - distances[:, None] * outwards, -outwards, np.ones(len(distances))
     points, inwards, shares = (
@@ -61,7 +63,8 @@ def grips_of(site: Site, q: Array) -> Grips:
         spread = shares[..., None, None] * (along + _FRICTION_SHARE * (np.eye(3) - along)) @ to_wrench.swapaxes(2, 3)
         even = shares[..., None] * inwards
         wanted = np.concatenate(
-            [-(to_wrench @ even[..., None]).sum(axis=1), np.tile(shape.mass * _GRAVITY * np.eye(6, 3), (len(q), 1, 1))], axis=2
+            [-(to_wrench @ even[..., None]).sum(axis=1), np.tile(shape.mass * _GRAVITY * np.eye(6, 3), (len(q), 1, 1))],
+            axis=2,
         )
         multipliers = np.linalg.solve((to_wrench @ spread).sum(axis=1) + slack, wanted)
         forces = spread @ multipliers[:, None]
@@ -70,7 +73,10 @@ def grips_of(site: Site, q: Array) -> Grips:
         shares = shares * (pressing > 0)
 
     jacobians = motion.jacobians(
-        rows.repeat(patches.shape[1]), np.outer(bodies, (0, 1)), points[:, :own].reshape(-1, 1, 3).repeat(2, axis=1), np.tile(np.eye(3), (bodies.size, 1, 1))
+        rows.repeat(patches.shape[1]),
+        np.outer(bodies, (0, 1)),
+        points[:, :own].reshape(-1, 1, 3).repeat(2, axis=1),
+        np.tile(np.eye(3), (bodies.size, 1, 1)),
     )[..., BASE:].reshape(*bodies.shape, 3, -1)
     efforts = np.einsum("ncid,ncik->ndk", jacobians, forces[:, :own])
     total = np.maximum(pressing[:, :own].clip(0).sum(axis=1), 0.05)
@@ -80,7 +86,9 @@ def grips_of(site: Site, q: Array) -> Grips:
     step = np.maximum(strain, _EFFORT_SHARE).argmin(axis=1)
     level, strain = levels[rows[:, 0], step], strain[rows[:, 0], step]
 
-    cases = np.concatenate([np.tile(level[:, None, None], (1, 1, len(site.ups))), np.tile(site.ups.T, (len(q), 1, 1))], axis=1)
+    cases = np.concatenate(
+        [np.tile(level[:, None, None], (1, 1, len(site.ups))), np.tile(site.ups.T, (len(q), 1, 1))], axis=1
+    )
     acting, missed = (forces @ cases[:, None]).swapaxes(2, 3), (slack @ multipliers @ cases).swapaxes(1, 2)
     normal = (acting * inwards[:, :, None]).sum(axis=3)
     sliding = lengths(acting - normal[..., None] * inwards[:, :, None]) + 2 * (-normal).clip(0)

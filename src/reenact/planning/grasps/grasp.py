@@ -97,12 +97,16 @@ class Proposer:
         site, up = self._site, self._site.planes[0, :3]
         pads = site.hand.pads_in(q)[0].mean(axis=1)
         back = unit(q[:, :3] - pads)[:, None]
-        ways = np.concatenate([back, unit(back + 0.6 * _WAYS[::2]), unit(back + up), np.tile(up, (len(q), 1, 1))], axis=1)
+        ways = np.concatenate(
+            [back, unit(back + 0.6 * _WAYS[::2]), unit(back + up), np.tile(up, (len(q), 1, 1))], axis=1
+        )
         ways = unit(ways - up * (ways @ up).clip(max=0)[..., None])
         moved = np.tile(q[:, None, None], (1, ways.shape[1], len(_STEPS), 1))
         moved[..., :3] += ways[:, :, None] * _STEPS[:, None]
         near = site.nearest(Motion(site.hand.tree, moved.reshape(-1, q.shape[1])), 0.006)
         gaps = near.distances[..., 0].min(axis=1).reshape(moved.shape[:3])
-        rating = gaps.min(axis=2).clip(max=0.006) + 0.2 * gaps[..., -1].clip(max=0.02) + 0.002 * (ways * back).sum(axis=2)
+        rating = (
+            gaps.min(axis=2).clip(max=0.006) + 0.2 * gaps[..., -1].clip(max=0.02) + 0.002 * (ways * back).sum(axis=2)
+        )
         best = np.arange(len(q)), rating.argmax(axis=1)
         return ways[best], gaps.min(axis=2)[best]

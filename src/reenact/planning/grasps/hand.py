@@ -74,7 +74,9 @@ class GraspingHand:
     def _skin(self) -> Skin:
         kinematics = Kinematics(self.hand.robot)
         kinematics.data.xpos[:], kinematics.data.xquat[:] = self.hand.at_zero[:, :3], self.hand.at_zero[:, 3:]
-        bodies, points, _ = surface_points(kinematics.model, kinematics.data, range(1, kinematics.model.nbody), _SPACING_M)
+        bodies, points, _ = surface_points(
+            kinematics.model, kinematics.data, range(1, kinematics.model.nbody), _SPACING_M
+        )
         corners = np.array([points[bodies == body].min(axis=0, initial=1) for body in range(kinematics.model.nbody)])
         cells = np.c_[bodies, (points - corners[bodies]) // _PATCH_M]
         _, firsts, patches = np.unique(cells, axis=0, return_index=True, return_inverse=True)

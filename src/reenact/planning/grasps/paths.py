@@ -8,10 +8,11 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from reenact.data import Array
 from reenact.geometry.poses import compose, invert
-from reenact.geometry.rotations import conjugate, from_rotation_vector, multiply, rotate, unit
+from reenact.geometry.rotations import conjugate, multiply, rotate, unit
 from reenact.geometry.series import eased
 from reenact.kinematics.arms import IDENTITY
 from reenact.kinematics.motion import Motion
+from reenact.kinematics.tree import Indices
 from reenact.planning.grasps.fitting import ABOVE_TABLE_M
 from reenact.planning.grasps.grasp import Grasp
 from reenact.planning.grasps.hand import GraspingHand
@@ -54,19 +55,26 @@ class PathMaker:
             before = (hold.first - holds[place - 1].last) / 2 if place else np.inf
             after = (holds[place + 1].first - hold.last) / 2 if place + 1 < len(holds) else np.inf
             away = np.maximum(
-                (hold.first - frames) * max(1, APPROACH_FRAMES / before), (frames - hold.last) * max(1, APPROACH_FRAMES / after)
+                (hold.first - frames) * max(1, APPROACH_FRAMES / before),
+                (frames - hold.last) * max(1, APPROACH_FRAMES / after),
             )
-            left, moved_in, closed, squeezed = (_ramp(away, *ends) for ends in (_LEAVING, _MOVING_IN, _CLOSING, _SQUEEZING))
+            left, moved_in, closed, squeezed = (
+                _ramp(away, *ends) for ends in (_LEAVING, _MOVING_IN, _CLOSING, _SQUEEZING)
+            )
             is_outer = (frames < hold.first) & (place == 0) | (frames > hold.last) & (place + 1 == len(holds))
             left = left + (1 - left) * least_share * is_outer
             carried = self._carried(hold, found_at)
             relative = np.tile(grasp.q[:7], (len(q), 1))
             relative[:, :3] += np.outer(1 - moved_in, grasp.stand_off)
-            q[:, :7] = blend(q[:, :7], compose(carried if sag is None else compose(carried, invert(sag)), relative), left)
+            q[:, :7] = blend(
+                q[:, :7], compose(carried if sag is None else compose(carried, invert(sag)), relative), left
+            )
             q[:, 7:] += left[:, None] * (grasp.opened + np.outer(closed, grasp.q[7:] - grasp.opened) - q[:, 7:])
             ups = rotate(conjugate(carried[:, 3:]), (0, 0, 1))
             aloft = (self._shape.heights(carried, self._table_z) / 0.004).clip(0, 1) * (away <= 0)
-            squeeze += np.outer(squeezed, grasp.squeeze) + gaussian_filter1d(aloft, 1.0)[:, None] * ups @ grasp.carrying.T
+            squeeze += (
+                np.outer(squeezed, grasp.squeeze) + gaussian_filter1d(aloft, 1.0)[:, None] * ups @ grasp.carrying.T
+            )
             scene[left > 0] = carried[left > 0]
             is_free *= away > _MOVING_IN[0] - 6
             may_lift *= 1 - _ramp(away, _MOVING_IN[0] - 6, _MOVING_IN[1] + 2)
@@ -75,7 +83,7 @@ class PathMaker:
         efforts[:, self._hand.hand.leaders] = squeeze.clip(-self._hand.most_squeeze, self._hand.most_squeeze)
         return HandPath(q[:, :7], self._hand.hand.all_joints(q[:, 7:]), squeeze=efforts)
 
-    def with_sag(self, taken: Taken, frames: Array, poses: Array) -> Taken:
+    def with_sag(self, taken: Taken, frames: Indices, poses: Array) -> Taken:
         """With a wrist that makes up for how the object moved in the fingers. It had `poses` (N, 7) in `frames`."""
         hold, sag = taken.hold, np.tile(IDENTITY, (len(self._frames), 1)) if taken.sag is None else taken.sag
         rows = self._frames.clip(hold.first, min(hold.last, frames[-1]))
@@ -90,7 +98,9 @@ class PathMaker:
         shifted = np.c_[recorded[:, :3] + found_at[:3] - recorded[0, :3], multiply(recorded[:, 3:], turn)]
         path = blend(shifted, recorded, _ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES))
         # Dragged or tipped over the table, it would be twisted out of the fingers.
-        within = np.minimum(self._frames - hold.first, np.inf if hold.last == self._frames[-1] else hold.last - self._frames)
+        within = np.minimum(
+            self._frames - hold.first, np.inf if hold.last == self._frames[-1] else hold.last - self._frames
+        )
         low = (_CARRIED_M - self._shape.heights(path, self._table_z)).clip(0)
         path[:, 2] += gaussian_filter1d(low, 2.0, mode="nearest") * _ramp(within, 0, _RAISING_FRAMES)
         return path
@@ -100,10 +110,14 @@ class PathMaker:
         outwards = (q[:, :3] - compose(scene, np.r_[self._shape.centre, 1, 0, 0, 0])[:, :3]) * (1, 1, 0)
         away = unit(outwards / 0.1 + (0, 0, 1))
 
-        def gaps(rows: Array, lift: float) -> Array:
-            poses = np.c_[compose(invert(scene[rows]), np.c_[q[rows, :3] + lift * away[rows], q[rows, 3:7]]), q[rows, 7:]]
+        def gaps(rows: Indices, lift: float) -> Array:
+            poses = np.c_[
+                compose(invert(scene[rows]), np.c_[q[rows, :3] + lift * away[rows], q[rows, 3:7]]), q[rows, 7:]
+            ]
             planes = table_planes(scene[rows], self._table_z)[:, None]
-            return np.asarray(self._hand.nearest(Motion(self._hand.tree, poses), self._shape, planes, _CLEAR_M).distances.min(axis=1))
+            return np.asarray(
+                self._hand.nearest(Motion(self._hand.tree, poses), self._shape, planes, _CLEAR_M).distances.min(axis=1)
+            )
 
         at_first, over = gaps(self._frames, 0.0), np.zeros(len(q))
         rows = np.flatnonzero((at_first[:, 0] < _CLEAR_M) * is_free)
@@ -123,5 +137,5 @@ def _envelope(series: Array, frames: float) -> Array:
     return np.asarray(gaussian_filter1d(maximum_filter1d(series, int(4 * frames) + 1), frames, mode="nearest"))
 
 
-def _ramp(values: Array, start: float, end: float) -> Array:
+def _ramp(values: Array | Indices, start: float, end: float) -> Array:
     return np.asarray(eased(((values - start) / (end - start)).clip(0, 1)))

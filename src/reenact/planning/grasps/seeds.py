@@ -58,15 +58,17 @@ class Pinches:
         heights = (shape.points @ site.planes[:, :3].T - site.planes[:, 3]).min(axis=1)
         free = np.flatnonzero(heights > min(_LOWEST_PAD_M, heights.max() / 3))
         starts, ends = random.choice(free, _RAYS), random.permutation(free)[:_TARGETS]
-        origins, rays, points = shape.points[starts], -shape.normals[starts], shape.points[ends]
+        origins, rays, points = (
+            each.astype(np.float32) for each in (shape.points[starts], -shape.normals[starts], shape.points[ends])
+        )
         depths = rays @ points.T - (origins * rays).sum(axis=1)[:, None]
         aside = (origins**2).sum(axis=1)[:, None] - 2 * origins @ points.T + (points**2).sum(axis=1) - depths**2
         allowed = (_ON_RAY_M * max(1, len(free) / _TARGETS) ** 0.5 + 0.1 * depths) ** 2
-        fits = (depths > 0.001) & (aside < allowed) & (rays @ shape.normals[ends].T > _OPPOSITE)
+        fits = (depths > 0.001) & (aside < allowed) & (rays @ shape.normals[ends].T.astype(np.float32) > _OPPOSITE)
         exits = np.where(fits, depths + np.sqrt(aside.clip(0)), np.inf).argmin(axis=1)
         widths, found = depths[np.arange(_RAYS), exits].clip(0.002), fits.any(axis=1)
+        origins, rays = shape.points[starts], -shape.normals[starts]
         ends = origins + widths[:, None] * rays
-        # A gripper is the same either way round.
         self._thumbs, self._axes, self._widths = origins, rays, widths
         lever = shape.centre - (origins + ends) / 2
         arms = lengths(np.cross(lever[:, None], site.ups)).mean(axis=1)

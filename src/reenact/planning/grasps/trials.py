@@ -37,7 +37,6 @@ class Trial:
     qpos: Array
     then: Snapshot | None
     """None if the episode ended."""
-    debug: tuple = ()
 
     @property
     def cost(self) -> float:
@@ -45,7 +44,13 @@ class Trial:
 
 
 def play(
-    simulation: Simulation, controller: Controller, reference: Reference, until: int, *, stressed_from: int | None = None, gives_up: bool = True
+    simulation: Simulation,
+    controller: Controller,
+    reference: Reference,
+    until: int,
+    *,
+    stressed_from: int | None = None,
+    gives_up: bool = True,
 ) -> Trial:
     """From the simulation's present state up to a frame. It `gives_up` once the object is lost."""
     model, data, first = simulation.physics.model, simulation.physics.data, simulation.state.frame
@@ -53,7 +58,11 @@ def play(
     place, is_object = simulation.header.layout.objects[OBJECT].pose, model.body_rootid[model.geom_bodyid] == body
     # The sum over a contact's two geoms says what it is between.
     is_link = robot_bodies(model)[model.geom_bodyid]
-    kinds = np.where(is_link, 1, np.where(is_object, 2, np.where(model.geom_type == 0, 4 + 4 * bool(simulation.header.layout.root), 4)))
+    kinds = np.where(
+        is_link,
+        1,
+        np.where(is_object, 2, np.where(model.geom_type == 0, 4 + 4 * bool(simulation.header.layout.root), 4)),
+    )
     friction, weight = model.geom_friction[:, 0].copy(), 9.81 * model.body_subtreemass[body]
     commands, rows, deepest, is_lost = [], [simulation.state.qpos], np.zeros(17), False
     controller.reset(led(reference), simulation.state)
@@ -83,5 +92,11 @@ def play(
     errors[: len(qpos)] = np.maximum(distance / HELD_M, degrees / HELD_DEG).clip(max=LOST)
     depth = -deepest[[3, 5]].min() / DEEPEST_M
     error = LOST if is_lost else min(LOST, max(errors.max(), depth))
-    return Trial(float(error), float(errors.mean() + 0.3 * max(0, depth - 0.8)), float(-deepest[5]), commands, qpos, None if simulation.outcome else simulation.snapshot(),
-      '%.1fcm %d° in%.1f tab%.1f at%d'%(100*distance.max(), degrees.max(), -1000*deepest[3], -1000*deepest[5], (distance>0.015).argmax()))
+    return Trial(
+        float(error),
+        float(errors.mean() + 0.3 * max(0, depth - 0.8)),
+        float(-deepest[5]),
+        commands,
+        qpos,
+        None if simulation.outcome else simulation.snapshot(),
+    )

@@ -23,7 +23,7 @@ _SOLE_M, _SMOOTHING_FRAMES, _FLOOR_SMOOTHING_FRAMES = 0.01, 1.0, 3.0
 
 
 class Targets:
-    """P points that are fixed to bodies: the links' origins from the base on, the corners of objects and tools, and the soles'."""
+    """P points on bodies: the links' origins from the base on, then the corners of objects, tools and soles."""
 
     def __init__(self, simulation: Simulation, scene: CollisionModel) -> None:
         """`simulation` is at its first state."""
@@ -48,7 +48,9 @@ class Targets:
         self.counts = len(links), len(objects) * len(CORNERS), len(tools) * len(CORNERS), len(soles.bodies)
         self.bodies = np.r_[links, np.repeat(objects + held, len(CORNERS)), soles.bodies].astype(np.intp)
         of_tools = [arm.link_from_tool[:3] + rotate(arm.link_from_tool[3:], CORNERS) for arm, _ in tools]
-        self.offsets = np.vstack([np.zeros((len(links), 3)), np.tile(CORNERS, (len(objects), 1)), *of_tools, soles.centres])
+        self.offsets = np.vstack(
+            [np.zeros((len(links), 3)), np.tile(CORNERS, (len(objects), 1)), *of_tools, soles.centres]
+        )
         self.paths = np.ascontiguousarray(poses[:, self.bodies, :3] + rotate(poses[:, self.bodies, 3:], self.offsets))
         """(T, P, 3)."""
         for number, (_, path) in enumerate(tools):  # Where an arm falls short, the waist and the legs then help it.

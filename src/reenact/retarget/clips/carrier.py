@@ -15,6 +15,7 @@ from reenact.kinematics.arms import Arm, arms_of
 from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.inverse import ArmSolver
+from reenact.kinematics.tree import Indices
 from reenact.kinematics.wrists import wrist_arms
 from reenact.retarget.clips.clip import Clip
 from reenact.retarget.clips.motion import ClipMotion
@@ -71,7 +72,7 @@ class Carrier:
         self._envelope = ENVELOPES[settings.envelope or "decoupled"]
 
     def best_move(self) -> tuple[Array, float]:
-        """robot_from_clip, from a grid of turns and shifts. Its cost sums IK's errors and collisions in a few frames."""
+        """robot_from_clip, from a grid of turns and shifts, and its cost in IK's errors and collisions."""
         clip, motion = self._clip, self._clip.motion
         moves, arrival = self._moves()
         keys = np.unique(np.r_[0, np.linspace(arrival, motion.frames - 1, _KEYS).round()].astype(int))
@@ -87,7 +88,10 @@ class Carrier:
             poses[..., arm.joints] = q
             poses[..., self._robot.index(clip.hands[side].robot.joint_names)] = motion.hands[side].fingers[keys]
         total = costs @ weights
-        around, best = _surroundings(self._robot, self._table(moves[0]) is not None), np.argsort(total, kind="stable")[:_CHECKED]
+        around, best = (
+            _surroundings(self._robot, self._table(moves[0]) is not None),
+            np.argsort(total, kind="stable")[:_CHECKED],
+        )
         for each in best:
             if table := self._table(moves[each]):
                 around.scene.model.body(TABLE).pos = table["position"]
@@ -102,8 +106,13 @@ class Carrier:
         errors = np.zeros((2, made.frames, len(sides)))
         tools, targets, achieved = arms_of(robot, self.root_pose), {}, {}
         for side, arm in self._arms.items():
-            reached, link_from_tool = arm.tool_pose(made.joint_pos[:, arm.joints]), compose(invert(arm.tool.pose), tools[arm.side].tool.pose)
-            targets[arm.side], achieved[arm.side] = (compose(each, link_from_tool) for each in (motion.hands[side].wrist, reached))
+            reached, link_from_tool = (
+                arm.tool_pose(made.joint_pos[:, arm.joints]),
+                compose(invert(arm.tool.pose), tools[arm.side].tool.pose),
+            )
+            targets[arm.side], achieved[arm.side] = (
+                compose(each, link_from_tool) for each in (motion.hands[side].wrist, reached)
+            )
             errors[..., sides.index(side)] = pose_errors(motion.hands[side].wrist, reached)
         chosen = choose_scene(robot, named_scene, made.scene, None, made.episode)
         own, on_table = Surroundings(robot, chosen, self.root_pose).contacts(made.joint_pos)
@@ -115,7 +124,9 @@ class Carrier:
     def _moves(self) -> tuple[Array, int]:
         """(K, 7) robot_from_clip to choose from, and the frame in which a hand reaches the object."""
         clip, motion = self._clip, self._clip.motion
-        palms = np.array([compose(hand.wrist, clip.hands[side].hand.link_from_palm) for side, hand in motion.hands.items()])
+        palms = np.array(
+            [compose(hand.wrist, clip.hands[side].hand.link_from_palm) for side, hand in motion.hands.items()]
+        )
         centre = palms[..., :3].mean(axis=(0, 1)) if motion.object is None else motion.object[0, :3]
         distance = lengths(palms[..., :3] + rotate(palms[..., 3:], (0.1, 0, 0)) - centre).min(axis=0)
         arrival = int((distance < distance.min() + _ARRIVED_M).argmax())
@@ -127,7 +138,10 @@ class Carrier:
         mirror = float(np.where(is_right, 1, -1).mean())
         if self.root_pose is not None:
             goals = (self._envelope[0] + _SHARES * (self._envelope[1] - self._envelope[0])) * (1, mirror, 1)
-            goals, yaws = np.unique(goals + self.root_pose[:3], axis=0), _HUMANOID_YAWS * (mirror or 1) - 0.35 * (not mirror)
+            goals, yaws = (
+                np.unique(goals + self.root_pose[:3], axis=0),
+                _HUMANOID_YAWS * (mirror or 1) - 0.35 * (not mirror),
+            )
         else:
             home = np.mean([arm.tool_pose(arm.home)[:3] for arm in self._arms.values()], axis=0)
             base = np.mean([arm.tree.anchors[0] for arm in self._arms.values()], axis=0)
@@ -160,7 +174,7 @@ class Carrier:
             around.scene.model.body(TABLE).pos = table["position"]
         for side, arm in self._arms.items():
 
-            def penalty(q: Array, frames: Array, arm: Arm = arm) -> Array:
+            def penalty(q: Array, frames: Indices, arm: Arm = arm) -> Array:
                 poses = joint_pos[frames]
                 poses[:, arm.joints] = q
                 overlaps = around.scene.contacts(around.qpos(poses), 0.0)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-
 from reenact.data import Episode
 from reenact.errors import InputError
 from reenact.kinematics.hand_tree import HandTree, hand_tree

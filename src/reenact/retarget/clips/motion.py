@@ -48,7 +48,9 @@ class ClipMotion:
             points = None if hand.keypoints is None else each[:, None, :3] + rotate(each[:, None, 3:], hand.keypoints)
             return replace(hand, wrist=compose(each, hand.wrist), keypoints=points)
 
-        return replace(self, hands=self._each_hand(of), object=None if self.object is None else compose(each, self.object))
+        return replace(
+            self, hands=self._each_hand(of), object=None if self.object is None else compose(each, self.object)
+        )
 
     def take(self, frames: Any) -> "ClipMotion":
         def of(hand: HandPath) -> HandPath:

@@ -40,7 +40,9 @@ def reference_of(clip: Clip, robot: Robot, settings: RetargetSettings, named_sce
 
 
 def carried_reference(carrier: Carrier, placed: Placed, robot: Robot, named_scene: str | None) -> Reference:
-    made = _with_hands(placed.clip, robot, placed.joint_pos, "clip_table" if robot.floating else "clip_bench", placed.table)
+    made = _with_hands(
+        placed.clip, robot, placed.joint_pos, "clip_table" if robot.floating else "clip_bench", placed.table
+    )
     made = replace(made, driven=(*carrier.joint_names, *made.driven))
     if carrier.root_pose is not None:
         root_pose = np.tile(carrier.root_pose, (made.frames, 1))
@@ -56,7 +58,9 @@ def floating_reference(clip: Clip, robot: FloatingHand | ServoedHands) -> Refere
             joint_pos[:, robot.index(servo_joints(side))] = servo_path(side, wrist)
     x, y = (next(iter(wrists.values())) if motion.object is None else motion.object)[0, :2].tolist()
     table = {"position": [x, y, clip.table_z - HALF_THICKNESS_M]}
-    made = _with_hands(clip, robot, joint_pos, "clip_hand", table, _keypoint_paths(motion) if robot.is_kinematic else {})
+    made = _with_hands(
+        clip, robot, joint_pos, "clip_hand", table, _keypoint_paths(motion) if robot.is_kinematic else {}
+    )
     if isinstance(robot, ServoedHands):
         return replace(made, driven=robot.joint_names)
     (wrist,) = wrists.values()
@@ -112,6 +116,8 @@ def _is_lifted(motion: ClipMotion) -> bool:
 
 def _keypoint_paths(motion: ClipMotion) -> dict[str, Array]:
     """Those of a second hand are numbered on from 21."""
-    points = [path for hand in motion.hands.values() if hand.keypoints is not None for path in hand.keypoints.swapaxes(0, 1)]
+    points = [
+        path for hand in motion.hands.values() if hand.keypoints is not None for path in hand.keypoints.swapaxes(0, 1)
+    ]
     unturned = np.tile([1.0, 0, 0, 0], (motion.frames, 1))
     return {f"keypoint_{n}": np.hstack([path, unturned]) for n, path in enumerate(points)}

@@ -19,7 +19,9 @@ _STEPS = 20
 _CLEARANCE, _HIGHEST_DROP = 0.02, 0.3
 
 
-def settled(motion: ClipMotion, keys: dict[str, Any], table_z: float, seconds: float, notes: list[str]) -> tuple[ClipMotion, int]:
+def settled(
+    motion: ClipMotion, keys: dict[str, Any], table_z: float, seconds: float, notes: list[str]
+) -> tuple[ClipMotion, int]:
     """The drop, then the whole clip carried along by it; and how many frames the drop takes."""
     assert motion.object is not None
     first, frames = motion.object[0], round(seconds * CONTROL_HZ)
