@@ -18,11 +18,13 @@ from pathlib import Path
 import numpy as np
 from harness import show
 
+from reenact.assets import resolve
 from reenact.geometry.rotations import conjugate, rotate
 from reenact.kinematics.fingertips import FingertipSolver, palm_poses
-from reenact.robots import load_robot
+from reenact.kinematics.hand_tree import hand_tree
+from reenact.robots import HandedRobot, load_robot
 from reenact.robots.g1 import WRIST
-from reenact.robots.hands import FloatingHand
+from reenact.robots.urdf import Urdf
 
 PEER = """
 import json, sys, time, numpy as np
@@ -38,13 +40,13 @@ print(json.dumps([errors, time.perf_counter() - began]))
 """
 
 
-def write_urdf(hand: FloatingHand, path: Path) -> None:
+def write_urdf(owner: HandedRobot, path: Path) -> None:
     robot = ET.Element("robot", name="hand")
     ET.SubElement(robot, "link", name=WRIST)
-    for joint in hand.owner._parts[WRIST]._robot.findall("joint"):
+    for joint in Urdf(resolve(owner.hands.model)).beyond(WRIST)._robot.findall("joint"):
         robot.append(copy.deepcopy(joint))
         ET.SubElement(robot, "link", name=joint.find("child").get("link"))
-    for finger, (link, offset) in hand.owner.hands.fingertips.items():
+    for finger, (link, offset) in owner.hands.fingertips.items():
         ET.SubElement(robot, "link", name=finger)
         joint = ET.SubElement(robot, "joint", name=f"{finger}_mount", type="fixed")
         ET.SubElement(joint, "parent", link=link)
@@ -58,16 +60,17 @@ def main(track: str, python: str) -> None:
     # Facing the way that the hands do, so that the peer's base starts aligned too.
     keypoints = rotate(conjugate(palm_poses(keypoints[:1])[0, 3:]), keypoints)
     for name in ("inspire", "dex3", "wuji"):
-        hand = FloatingHand(load_robot("g1", name))
+        owner = HandedRobot(load_robot("g1"), name)
+        hand = hand_tree(owner, "right")
         solver, began = FingertipSolver(hand), time.perf_counter()
         ours, seconds = 1000 * solver.solve(keypoints).errors, time.perf_counter() - began
         with tempfile.TemporaryDirectory() as folder:
-            write_urdf(hand, urdf := Path(folder, "hand.urdf"))
+            write_urdf(owner, urdf := Path(folder, "hand.urdf"))
             config = {
                 "type": "position",
                 "urdf_path": str(urdf),
-                "target_joint_names": [joint for joint in hand.joint_names if joint not in hand.owner.linkages],
-                "target_link_names": list(hand.owner.hands.fingertips),
+                "target_joint_names": [joint for joint in hand.robot.joint_names if joint not in owner.linkages],
+                "target_link_names": list(owner.hands.fingertips),
                 "target_link_human_indices": solver.keypoints,
                 "add_dummy_free_joint": True,
                 "low_pass_alpha": 1,

@@ -1,6 +1,4 @@
-"""A clip's keypoints are a right hand's in the documented order, or the clip is refused."""
-
-import re
+"""A clip's keypoints show their order and their side, or the clip is refused."""
 
 import numpy as np
 import pytest
@@ -25,39 +23,51 @@ ORDERS = {
 }
 
 
-def read(tmp_path, keypoints):
-    np.savez(tmp_path / "a.npz", fps=30, hand_keypoints=keypoints)
-    return load(tmp_path / "a.npz").hand.keypoints
+def read(tmp_path, keypoints=None, **arrays):
+    np.savez(tmp_path / "a.npz", fps=30, **(arrays or {"hand_keypoints": keypoints}))
+    return load(tmp_path / "a.npz").hand.by_side
 
 
-def assert_only_the_right_hand_is_read(tmp_path, keypoints):
-    assert read(tmp_path, keypoints) == pytest.approx(keypoints)
-    with pytest.raises(InputError, match=r"a.npz: the keypoints are a left hand's.*Only right hands"):
-        read(tmp_path, keypoints * (1, -1, 1))
-    for order in ORDERS.values():
-        with pytest.raises(InputError, match=r"a.npz: the keypoints are in .* order"):
-            read(tmp_path, keypoints[:, order])
+def assert_side_and_order_are_told(tmp_path, right):
+    for side, keypoints in (("right", right), ("left", right * (1, -1, 1))):
+        for order in (range(21), *list(ORDERS.values())[:3]):
+            ((found, points),) = read(tmp_path, keypoints[:, order]).items()
+            assert found == side and np.allclose(points, keypoints)
+    for order in list(ORDERS.values())[3:]:
+        with pytest.raises(InputError, match=r"a.npz: the keypoints are in an unknown order"):
+            read(tmp_path, right[:, order])
 
 
 @pytest.mark.parametrize("noise_m", [0, 0.002])
-def test_mirrored_and_reordered_keypoints_are_refused(tmp_path, noise_m):
-    assert_only_the_right_hand_is_read(tmp_path, HAND + np.random.default_rng(0).normal(0, noise_m, HAND.shape))
+def test_the_side_and_a_known_order_are_told_from_the_shape(tmp_path, noise_m):
+    assert_side_and_order_are_told(tmp_path, HAND + np.random.default_rng(0).normal(0, noise_m, HAND.shape))
 
 
-def test_real_hands_are_read_and_their_mirrored_and_reordered_copies_are_not(samples, tmp_path):
+def test_the_same_holds_for_real_hands(samples, tmp_path):
     clips = [np.load(path)["hand_keypoints"] for path in (samples / "clips/dexycb").glob("*.npz")]
     assert len(clips) == 21
     for keypoints in (*clips, np.load(samples / "hands/right_hand_keypoints.npy")):
-        assert_only_the_right_hand_is_read(tmp_path, keypoints)
+        assert_side_and_order_are_told(tmp_path, keypoints)
 
 
-@pytest.mark.parametrize("name", list(ORDERS)[:3])
-def test_a_known_order_is_named_with_the_indices_that_undo_it(tmp_path, name):
-    theirs = HAND[:, ORDERS[name]]
-    with pytest.raises(InputError, match=f"in {name.partition(',')[0]}'s order") as refusal:
-        read(tmp_path, theirs)
-    indices = [int(index) for index in re.search(r"\[:, \[(.*)\]\]", str(refusal.value))[1].split(",")]
-    assert read(tmp_path, theirs[:, indices]) == pytest.approx(HAND)
+def test_two_hands_are_read_from_one_array_in_either_order_or_from_two(tmp_path):
+    left = HAND * (1, -1, 1)
+    for arrays in (
+        {"hand_keypoints": np.stack([left, HAND], axis=1)},
+        {"hand_keypoints": np.stack([HAND, left], axis=1)},
+        {"left_hand_keypoints": left, "right_hand_keypoints": HAND},
+    ):
+        found = read(tmp_path, **arrays)
+        assert np.allclose(found["left"], left) and np.allclose(found["right"], HAND)
+
+
+def test_a_hand_that_is_not_what_the_clip_says_is_refused(tmp_path):
+    with pytest.raises(
+        InputError, match="left_hand_keypoints has the shape of a right hand, and the clip names a left"
+    ):
+        read(tmp_path, left_hand_keypoints=HAND)
+    with pytest.raises(InputError, match="shape of a right hand, as the other hand is"):
+        read(tmp_path, np.stack([HAND, HAND + 1], axis=1))
 
 
 def test_a_tracker_that_swaps_hands_midway_is_refused(tmp_path):
@@ -65,7 +75,8 @@ def test_a_tracker_that_swaps_hands_midway_is_refused(tmp_path):
         read(tmp_path, np.concatenate([HAND, HAND[:10] * (-1, 1, 1)]))
 
 
-def test_a_hand_that_is_flat_throughout_is_the_right_hand_that_the_format_states(tmp_path):
+def test_a_hand_that_is_flat_throughout_is_a_right_hand_unless_its_key_says_otherwise(tmp_path):
     flat = hand_keypoints(np.zeros(5))
     flat[:, THUMB] = np.outer(np.arange(1, 5), (0.02, 0, 0.018))
-    assert np.allclose(read(tmp_path, flat), flat)
+    assert np.allclose(read(tmp_path, flat)["right"], flat)
+    assert list(read(tmp_path, left_hand_keypoints=flat)) == ["left"]

@@ -7,13 +7,13 @@ from scipy.spatial.transform import Rotation
 from reenact.kinematics.collisions import Contacts
 from reenact.kinematics.costs import ORIGIN, MarkerVectors, NoSliding, Posture, Smoothness, ToolPose, VectorTarget
 from reenact.kinematics.forward import Kinematics
+from reenact.kinematics.hand_tree import hand_tree
 from reenact.kinematics.kernels.pose import PoseWeights
 from reenact.kinematics.limits import AboveFloor, JointLimits, NonPenetration, SpeedLimit
 from reenact.kinematics.motion import Markers, Motion
 from reenact.kinematics.solver import Convergence, Rows, TrajectorySolver
 from reenact.kinematics.tree import Marker, Tool, tree_of
 from reenact.robots import load_robot, with_followers
-from reenact.robots.hands import FloatingHand
 
 FRAMES = 3
 
@@ -48,8 +48,8 @@ def whole(g1):
 
 @pytest.mark.parametrize("is_hand", [False, True])
 def test_the_tree_places_links_as_mujoco_does_and_followers_follow(g1, is_hand):
-    robot = FloatingHand(load_robot("g1", "inspire")) if is_hand else g1
-    linkages, bodies = robot.owner.linkages if is_hand else {}, range(1, robot.model.nbody)
+    robot = hand_tree(load_robot("g1", "inspire"), "right").robot if is_hand else g1
+    linkages, bodies = robot.hand.couplings if is_hand else {}, range(1, robot.model.nbody)
     tree, at_zero = tree_of(robot, robot.joint_names, free_base=True, couplings=linkages)
     path, leaders = random_path(tree), [name for name in robot.joint_names if name not in linkages]
     joints = with_followers(dict(zip(leaders, path[:, 7:].T, strict=True)), linkages)

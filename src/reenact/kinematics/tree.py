@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from reenact.data import Array
 from reenact.geometry.rotations import Z
 from reenact.kinematics.forward import Kinematics
-from reenact.robots import Coupling, Robot
+from reenact.robots import Coupling, Robot, tie_of
 
 type Indices = NDArray[np.int64]
 type Flags = NDArray[np.bool_]
@@ -82,7 +82,7 @@ def tree_of(
     Without `free_base`, a floating base is held at `root_pose`. A follower's limits narrow its leader's.
     """
     model, base, places = robot.model, BASE * free_base, robot.index(joints)
-    rules = [(couplings or {}).get(name, Coupling(name)) for name in joints]
+    rules = [tie_of(name, couplings or {}) for name in joints]
     leaders = [name for name, rule in zip(joints, rules, strict=True) if rule.leader == name]
     columns = np.array([*range(base), *(base + leaders.index(rule.leader) for rule in rules)])
     ratios, offsets = np.array([(rule.ratio, rule.offset) for rule in rules]).T

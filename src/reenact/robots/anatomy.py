@@ -39,9 +39,8 @@ class Anatomy:
 
 def palm_of(model: mujoco.MjModel, where: str) -> int:
     """The body from which all fingers branch."""
-    ends = _finger_ends(model)
-    if len(ends) < 2:
-        raise InputError(f"{where} has {len(ends)} moving finger(s), and a grasp needs two. Give a hand with --hands.")
+    if len(ends := _finger_ends(model)) < 2:
+        raise InputError(f"{where} has no moving finger, and a grasp needs one. Give a hand with --hands.")
     bodies = set(ends)
     while len(bodies) > 1:
         bodies = bodies - {last := max(bodies)} | {int(model.body_parentid[last])}
@@ -109,10 +108,13 @@ def _gripper(model: mujoco.MjModel, travel: list[mujoco.MjData], side: str) -> A
 
 
 def _finger_ends(model: mujoco.MjModel) -> list[int]:
-    """The bodies whose joint has no other beyond it."""
+    """The bodies whose joint has no other beyond it. A lone finger closes on the link that carries it."""
     chains = [joints_above(model, body) for body in range(model.nbody)]
     inner = {joint for chain in chains for joint in chain[:-1]}
-    return sorted({int(model.jnt_bodyid[chain[-1]]) for chain in chains if chain and chain[-1] not in inner})
+    ends = sorted({int(model.jnt_bodyid[chain[-1]]) for chain in chains if chain and chain[-1] not in inner})
+    if len(ends) == 1:
+        return [int(model.body_parentid[model.jnt_bodyid[chains[ends[0]][0]]]), *ends]
+    return ends
 
 
 def _posed(model: mujoco.MjModel, couplings: Couplings, positions: Array) -> mujoco.MjData:

@@ -42,6 +42,15 @@ def with_followers(values: Mapping[str, Any], couplings: Couplings) -> dict[str,
     return known
 
 
+def tie_of(joint: str, couplings: Couplings) -> Coupling:
+    """Its linear tie to the joint at the head of its chain of couplings, which may be itself."""
+    tie = Coupling(joint)
+    for _ in couplings:  # This bounds a chain that runs in a circle.
+        if rule := couplings.get(tie.leader):
+            tie = Coupling(rule.leader, tie.ratio * rule.ratio, tie.at(rule.offset))
+    return tie
+
+
 def add_couplings(spec: mujoco.MjSpec, couplings: Couplings) -> None:
     """As constraints, which hold under any controller."""
     for follower, rule in couplings.items():

@@ -8,6 +8,7 @@ import numpy as np
 from reenact.control import Controllers
 from reenact.control.servos import MAX_LEAD_RAD, dex3_joints
 from reenact.data import CONTROL_HZ, PLANNER, Array, Episode, Reference
+from reenact.errors import InputError
 from reenact.kinematics.wrists import wrist_arms
 from reenact.planning.grasps.arms import rehearsed
 from reenact.planning.grasps.attempts import Attempt, family_heads
@@ -17,7 +18,13 @@ from reenact.planning.planner import Planner
 from reenact.retarget import with_episode
 from reenact.retarget.clips.carrier import Carrier
 from reenact.retarget.clips.clip import clip_of
-from reenact.retarget.clips.reference import carried_reference, floating_reference, reference_of, without_drop
+from reenact.retarget.clips.reference import (
+    carried_reference,
+    floating_reference,
+    reference_of,
+    scene_name,
+    without_drop,
+)
 from reenact.robots import Robot, ServoedHands
 from reenact.settings import RetargetSettings, StageSettings
 from reenact.sim import build_simulation
@@ -26,6 +33,10 @@ from reenact.sim import build_simulation
 def grasping_reference(episode: Episode, robot: Robot, options: RetargetSettings, settings: StageSettings) -> Reference:
     control = settings.control
     clip, budget = without_drop(clip_of(episode, robot, options)), GRASP_BUDGETS[control.refine.replace("off", "quick")]
+    if (scene := settings.model.scene) and scene != (own := scene_name(robot)):
+        raise InputError(
+            f"A grasp is searched for in the clip's own scene, {own}, which holds its object. Leave out --scene. To draw the run elsewhere, use `reenact render --scene`."
+        )
     is_sonic = options.envelope == "sonic" and len(dex3_joints(robot))
     with GraspSearch(clip, robot, budget, control.threads, MAX_LEAD_RAD if is_sonic else np.inf) as search:
         if search.handling.holds:

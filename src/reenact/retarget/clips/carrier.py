@@ -39,7 +39,7 @@ _KEYS, _CHECKED, _ARRIVED_M = 7, 12, 0.005
 # Metres of a wrist's error that weigh as much as a radian of its error, as a radian within the margin of a joint's
 # limit, and as a radian from the home pose.
 _TURN_M, _LIMIT_M, _POSTURE_M, _LIMIT_MARGIN = 0.1, 0.02, 0.002, 0.2
-_HANGING = {"shoulder_pitch": 0.25, "shoulder_roll": 0.3, "elbow": 1.25}
+_HANGING = {"shoulder_pitch": 0.25, "shoulder_roll": 0.42, "elbow": 1.25}
 
 
 @dataclass(frozen=True)

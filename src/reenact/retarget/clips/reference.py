@@ -40,9 +40,7 @@ def reference_of(clip: Clip, robot: Robot, settings: RetargetSettings, named_sce
 
 
 def carried_reference(carrier: Carrier, placed: Placed, robot: Robot, named_scene: str | None) -> Reference:
-    made = _with_hands(
-        placed.clip, robot, placed.joint_pos, "clip_table" if robot.floating else "clip_bench", placed.table
-    )
+    made = _with_hands(placed.clip, robot, placed.joint_pos, placed.table)
     made = replace(made, driven=(*carrier.joint_names, *made.driven))
     if carrier.root_pose is not None:
         root_pose = np.tile(carrier.root_pose, (made.frames, 1))
@@ -58,20 +56,27 @@ def floating_reference(clip: Clip, robot: FloatingHand | ServoedHands) -> Refere
             joint_pos[:, robot.index(servo_joints(side))] = servo_path(side, wrist)
     x, y = (next(iter(wrists.values())) if motion.object is None else motion.object)[0, :2].tolist()
     table = {"position": [x, y, clip.table_z - HALF_THICKNESS_M]}
-    made = _with_hands(
-        clip, robot, joint_pos, "clip_hand", table, _keypoint_paths(motion) if robot.is_kinematic else {}
-    )
+    made = _with_hands(clip, robot, joint_pos, table, _keypoint_paths(motion) if robot.is_kinematic else {})
     if isinstance(robot, ServoedHands):
         return replace(made, driven=robot.joint_names)
     (wrist,) = wrists.values()
     return replace(made, root_pose=wrist, root_vel=pose_velocity(wrist), whole_body=True)
 
 
+def scene_name(robot: Robot) -> str:
+    return (
+        "clip_hand"
+        if isinstance(robot, FloatingHand | ServoedHands)
+        else "clip_table"
+        if robot.floating
+        else "clip_bench"
+    )
+
+
 def _with_hands(
     clip: Clip,
     robot: Robot,
     joint_pos: Array,
-    scene: str,
     table: dict[str, Any] | None,
     markers: dict[str, Array] | None = None,
 ) -> Reference:
@@ -84,7 +89,7 @@ def _with_hands(
         driven += names
         if lead is not None and hand.squeeze is not None:
             lead[:, joints] = hand.squeeze / np.maximum(robot.gains[0, joints], 1e-9)
-    objects: dict[str, Any] = dict.fromkeys(paths, _KEYPOINT)
+    scene, objects = scene_name(robot), dict[str, Any].fromkeys(paths, _KEYPOINT)
     if motion.object is not None and clip.object:
         objects["object"], paths["object"] = _CONTACT | clip.object, motion.object
     if robot.floating and not isinstance(robot, FloatingHand) and motion.object is None:
