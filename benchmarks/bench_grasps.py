@@ -61,7 +61,7 @@ def measure(name: str, clips: list[Path], scratch: Path) -> None:
         show(f"{name}: holds", f"{sum(each.holds for each in found)} of {len(found)}")
     show(f"{name}: passes the stress test", f"{sum(each.is_robust for each in found)}")
     show(
-        f"{name}: mean distance from the person's grasp",
+        f"{name}: from the person's grasp",
         f"{100 * np.mean([each.from_person_m for each in found]):.1f} cm",
     )
     show(f"{name}: mean and median wall time", f"{np.mean(seconds):.1f} and {np.median(seconds):.1f} s")
@@ -78,7 +78,7 @@ def main(words: list[str]) -> None:
             for clip in clips:
                 run("replay", clip, "--controller", "pd", "--refine", "quick", "--out", Path(scratch, clip.stem))
             show(
-                "command line: a process for each clip, Dex3, quick",
+                "command line, Dex3, quick: mean",
                 f"{(time.perf_counter() - began) / len(clips):.1f} s",
             )
 

@@ -88,7 +88,7 @@ def _depths(model: mujoco.MjModel, qpos: np.ndarray) -> tuple[float, float, floa
         mujoco.mj_kinematics(model, data)
         in_object = max([in_object, *(max(depth(a, b), depth(b, a)) for a in links for b in parts if are_near(a, b))])
         in_table = max([in_table, *(depth(a, b) for a in links for b in fixed if are_near(a, b))])
-        if not model.joint(0).type[0] == mujoco.mjtJoint.mjJNT_FREE:  # An arm may work on the floor.
+        if model.jnt_type[0] != mujoco.mjtJoint.mjJNT_FREE:  # An arm may work on the floor.
             in_table = max(in_table, model.geom("floor").pos[2] - min(corners(a)[:, 2].min() for a in links))
     whole = ConvexHull(np.vstack([corners(n) for n in parts]))
     return in_object, in_table, float(np.ptp(whole.points[whole.vertices] @ whole.equations[:, :3].T, axis=0).min())

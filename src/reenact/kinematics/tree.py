@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from reenact.data import Array
 from reenact.geometry.rotations import Z
 from reenact.kinematics.forward import Kinematics
-from reenact.robots import Coupling, Robot, tie_of
+from reenact.robots import Coupling, Robot
+from reenact.robots.couplings import tie_of
 
 type Indices = NDArray[np.int64]
 type Flags = NDArray[np.bool_]
