@@ -7,7 +7,7 @@ from reenact.errors import InputError
 from reenact.pipeline.analysis.verify import verify
 from reenact.settings import DatasetSettings
 from reenact.trace import Trace
-from support.clips import HEIGHT, pick_arrays, write_clip
+from support.clips import HEIGHT, pick_arrays, write_chest, write_clip
 from support.commands import report_of, succeed
 from support.sonic import write_sonic
 
@@ -122,3 +122,12 @@ def test_the_graph_replays_a_clip_to_the_same_bits(tmp_path, graphs, controller)
     model = Trace(graph.episode).header.scene.physics_model()
     green = [geom for geom in range(model.ngeom) if model.geom_rgba[geom, 1] > 3 * model.geom_rgba[geom, 0]]
     assert (len(green), model.nu) == ((21, 7) if controller == "kinematic" else (0, 43))
+
+
+def test_a_clip_gives_the_angle_of_its_objects_hinge(tmp_path):
+    angles = np.linspace(0, 90, 121)
+    clip = write_clip(tmp_path, object_file=write_chest(tmp_path).name, object_joints=angles)
+    reference = reference_of(clip, angle_unit="deg", no_settle=True)
+    assert reference.object_joints["object/hinge"][[0, -1]] == pytest.approx((0, np.pi / 2))
+    with pytest.raises(InputError, match="its object has no joint"):
+        reference_of(write_clip(tmp_path, object_joints=angles))

@@ -23,6 +23,7 @@ WORLD = -1
 """The node of whatever no joint moves."""
 BASE = 6
 """The nodes, and the unknowns, of a free base: its shifts along the world's axes, and then its turns about them."""
+_STILL = 0.01
 
 
 class Tree(NamedTuple):
@@ -88,7 +89,9 @@ def tree_of(
     columns = np.array([*range(base), *(base + leaders.index(rule.leader) for rule in rules)])
     ratios, offsets = np.array([(rule.ratio, rule.offset) for rule in rules]).T
     lower, upper = np.full(base + len(leaders), -np.inf), np.full(base + len(leaders), np.inf)
-    ends = (robot.limits[places].T - offsets) / ratios
+    # A link of a closed loop may hardly move, and then rests against its stop.
+    is_still = np.abs(ratios) < _STILL
+    ends = np.where(is_still, [[-np.inf], [np.inf]], (robot.limits[places].T - offsets) / np.where(is_still, 1, ratios))
     np.maximum.at(lower, columns[base:], ends.min(axis=0))
     np.minimum.at(upper, columns[base:], ends.max(axis=0))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.errors import InputError
@@ -51,7 +52,7 @@ def palm_of(model: mujoco.MjModel, where: str) -> int:
 
 def anatomy_of(model: mujoco.MjModel, couplings: Couplings, side: str, where: str) -> Anatomy:
     """For a model of the hand alone, whose first body is at the origin. `side` counts if the model shows none."""
-    solid = model.body_weldid[model.geom_bodyid[(model.geom_contype | model.geom_conaffinity) != 0]]
+    solid = _links(model)[model.geom_bodyid[(model.geom_contype | model.geom_conaffinity) != 0]]
     if np.isin(_finger_ends(model), solid).sum() < 2:
         raise InputError(f"{where}: its fingertips have no collision shapes, so it could hold nothing. Give them some.")
     lower, upper = np.where(model.jnt_limited[:, None], model.jnt_range, (-1.0, 1.0)).T
@@ -63,7 +64,7 @@ def anatomy_of(model: mujoco.MjModel, couplings: Couplings, side: str, where: st
     ends = sorted(set(_finger_ends(model)) & set(solid.tolist()), key=lambda end: -len(joints_above(model, end)))
     roots = [joints_above(model, end)[0] for end in ends]
     ends = [end for number, end in enumerate(ends) if roots[number] not in roots[:number]]
-    skins = [surface.points[model.body_weldid[surface.bodies] == end] for end in ends]
+    skins = [surface.points[_links(model)[surface.bodies] == end] for end in ends]
     last, first = ([joints_above(model, end)[n] for end in ends] for n in (-1, 0))
     axes, bases, along = (
         flat.xaxis[last],
@@ -91,7 +92,7 @@ def _gripper(model: mujoco.MjModel, travel: list[mujoco.MjData], side: str) -> A
 
     def skins_in(data: mujoco.MjData, ends: list[int]) -> tuple[SurfacePoints, list[Array]]:
         surface = surface_points(model, data, range(1, model.nbody), _SPACING_M)
-        return surface, [surface.points[model.body_weldid[surface.bodies] == end] for end in ends]
+        return surface, [surface.points[_links(model)[surface.bodies] == end] for end in ends]
 
     ends = _finger_ends(model)
     reaches = [lengths(skin).max(initial=0) for skin in skins_in(travel[0], ends)[1]]
@@ -113,8 +114,13 @@ def _finger_ends(model: mujoco.MjModel) -> list[int]:
     inner = {joint for chain in chains for joint in chain[:-1]}
     ends = sorted({int(model.jnt_bodyid[chain[-1]]) for chain in chains if chain and chain[-1] not in inner})
     if len(ends) == 1:
-        return [int(model.body_parentid[model.jnt_bodyid[chains[ends[0]][0]]]), *ends]
+        return [int(_links(model)[model.body_parentid[model.jnt_bodyid[chains[ends[0]][0]]]]), *ends]
     return ends
+
+
+def _links(model: mujoco.MjModel) -> NDArray[np.intp]:
+    """For each body, the first of those that move as one with it."""
+    return np.asarray(model.body_weldid.clip(1))
 
 
 def _posed(model: mujoco.MjModel, couplings: Couplings, positions: Array) -> mujoco.MjData:
