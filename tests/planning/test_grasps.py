@@ -41,8 +41,8 @@ def deepest_contact(folder):
 
 
 def missing_clip(folder, **changes):
-    """The person's hand passes 2 cm beside the can, as a poor reconstruction has it."""
-    keypoints = pick_arrays()["hand_keypoints"] + np.array([0.02, 0, 0.02])
+    """The person's hand is 5 cm from the can, as a poor reconstruction has it."""
+    keypoints = pick_arrays()["hand_keypoints"] + np.array([0.05, 0, 0.02])
     return write_clip(folder, **{"hand_keypoints": keypoints, "object_mass": 0.3} | changes)
 
 

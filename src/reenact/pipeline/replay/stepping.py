@@ -40,7 +40,8 @@ def start_simulation(
     notes = settings.unused_notes(_absent_scopes(robot, controller, settings))
     if settings.control.refine != "off" and not controller.refined:
         raise WrongControllerError(
-            f"--refine works with planner, pd, twist2, tracker or sonic, but the controller is {controller.name}.",
+            f"--refine works with planner, pd, twist2, tracker or sonic, and with decoupled for a clip's object, "
+            f"but the controller is {controller.name}.",
             "Leave it out, or name one with --controller.",
             "Leave out --refine, or this policy.",
         )
