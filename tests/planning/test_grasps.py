@@ -9,7 +9,7 @@ import reenact
 from reenact.errors import InputError
 from reenact.pipeline.analysis.verify import verify
 from reenact.planning.grasps.holds import holds_of
-from reenact.planning.grasps.smoothing import denoised
+from reenact.planning.smoothing import denoised
 from reenact.trace import Trace
 from support.clips import pick_arrays, write_clip
 from support.commands import report_of, succeed

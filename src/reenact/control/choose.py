@@ -82,6 +82,8 @@ class Controllers:
             return _Choice("pd", "as --place asks for physics")
         if not self._robot.floating and settings.refine != "off":
             return _Choice("pd", "as --refine asks for physics")
+        if not self._robot.floating and reference.lead is not None:
+            return _Choice("pd", "as the episode moves objects")
         if not self._robot.floating:
             return _Choice("kinematic", "as the robot is bolted down")
         if reference.tokens:

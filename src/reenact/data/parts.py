@@ -72,6 +72,8 @@ class SceneChoice:
     """Changes and additions to its objects, in the keys of a scene's file."""
     lifts: str | None = None
     """The object that the robot must lift and hold, as the scene's task."""
+    robot: tuple[float, float, float, float] | None = None
+    """Where a fixed-base arm stands in it: x, y, z, and its heading in degrees. `objects` are then in the scene's frame."""
 
 
 @dataclass(frozen=True, kw_only=True)

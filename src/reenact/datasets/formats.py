@@ -1,5 +1,6 @@
 """The table of formats, and choosing among them."""
 
+import re
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -61,6 +62,16 @@ def _is_clip(file: Path) -> bool:
         return False  # The reader of motions then says what is wrong with it.
 
 
+def _holds_demos(file: Path) -> bool:
+    try:
+        import h5py
+
+        with h5py.File(file, "r", locking=False) as opened:
+            return any(re.fullmatch(r"demo_\d+", name) for name in opened.get("data", ()) if isinstance(name, str))
+    except (ImportError, OSError, TypeError, KeyError, RuntimeError):
+        return False  # The reader of other HDF5 files then says what is wrong.
+
+
 _ALWAYS = ("dataset", "episode", "start", "duration", "format")
 _RATE = ("source_fps",)
 _UNITS = (*_RATE, "quat_order", "angle_unit", "length_unit")
@@ -78,6 +89,7 @@ FORMATS = {
     "bvh": Format("human.bvh:Bvh", (*_RATE, "length_unit", "skeleton"), (".bvh",)),
     "onnx": Format("tracker_clip:TrackerClip", _RATE, (".onnx",)),
     "keyframes": Format("keyframes:Keyframes", (), (".yaml", ".yml")),
+    "robosuite": Format("robosuite:RobosuiteDemos", (*_RATE, "assets"), (".hdf5", ".h5"), _has("demo.hdf5"), _holds_demos),
     "hdf5": Format("hdf5:JointsHdf5", _TABLE, (".hdf5", ".h5")),
     "bag": Format("bag:JointStateBag", (*_RATE, "topic", "assets", "columns"), (".bag", *ROS2_SUFFIXES), _is_bag),
     "handumi": Format("handumi.recording:HandUmiRecording", (*_HANDUMI, "max_gap_seconds"), (), _is_handumi),

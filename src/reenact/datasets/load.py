@@ -44,13 +44,13 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
 
     source = f"{episode.source} from {skipped:g} s on" if first else episode.source
     notes, root_pose = list(episode.notes), episode.root_pose
-    _check_finite(source, episode.joint_pos, episode.joint_names)
+    check_finite(source, episode.joint_pos, episode.joint_names)
     if episode.joint_vel is not None:
-        _check_finite(source, episode.joint_vel, [f"the velocity of {name}" for name in episode.joint_names])
+        check_finite(source, episode.joint_vel, [f"the velocity of {name}" for name in episode.joint_names])
     objects = {name: checked_poses(source, f"objects/{name}", path, notes) for name, path in episode.objects.items()}
     for path, series in _of_parts(episode).items():
         rows = series.reshape(len(series), -1)
-        _check_finite(source, rows, [f"{path}[{column}]" for column in range(rows.shape[1])])
+        check_finite(source, rows, [f"{path}[{column}]" for column in range(rows.shape[1])])
     if root_pose is not None:
         root_pose = checked_poses(source, "root", root_pose, notes)
         check_root_height(source, root_pose, settings)
@@ -129,7 +129,7 @@ def _check_time(episode: Episode) -> None:
         )
 
 
-def _check_finite(source: str, series: Array, names: Sequence[str]) -> None:
+def check_finite(source: str, series: Array, names: Sequence[str]) -> None:
     good = (series > -MAX_MAGNITUDE) & (series < MAX_MAGNITUDE)
     if not good.all():
         frame, column = divmod(int(good.argmin()), good.shape[1])
@@ -140,7 +140,7 @@ def _check_finite(source: str, series: Array, names: Sequence[str]) -> None:
 
 def checked_poses(source: str, name: str, poses: Array, notes: list[str]) -> Array:
     """With unit quaternions."""
-    _check_finite(source, poses, [f"{name} {part}" for part in _POSE])
+    check_finite(source, poses, [f"{name} {part}" for part in _POSE])
     norms = np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
     if (wrong := (norms < QUATERNION_NORMS[0]) | (norms > QUATERNION_NORMS[1])).any():
         frame = int(wrong.argmax())

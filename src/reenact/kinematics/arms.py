@@ -14,6 +14,7 @@ from reenact.robots import Robot
 from reenact.robots.couplings import joints_above
 
 IDENTITY = np.array([0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0])
+_SAME_M = 0.012
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,3 +69,17 @@ def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
         tool = Tool(tools[side], compose(at_zero[tools[side]], robot.arms[side].link_from_tool))
         arms[side] = Arm(side=side, joints=joints, tree=tree, tool=tool, home=robot.home[joints], root_pose=root_pose)
     return arms
+
+
+def is_same_arm(one: Robot, other: Robot) -> bool:
+    """Whether their angles mean the same: the axes of their first arms are as far apart, whatever the models' frames."""
+
+    def distances(robot: Robot) -> Array:
+        tree = next(iter(arms_of(robot).values())).tree
+        steps, normals = np.diff(tree.anchors, axis=0), np.cross(tree.axes[:-1], tree.axes[1:])
+        sines = np.linalg.norm(normals, axis=1)
+        if_parallel = np.linalg.norm(np.cross(steps, tree.axes[1:]), axis=1)
+        return np.where(sines < 0.05, if_parallel, np.abs((steps * normals).sum(axis=1)) / sines.clip(0.05))
+
+    own, others = distances(one), distances(other)
+    return own.shape == others.shape and bool(np.abs(own - others).max(initial=0) < _SAME_M)

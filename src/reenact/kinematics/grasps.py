@@ -1,6 +1,7 @@
 """Grasps: where a recorded gripper tries one, and whether contacts make one."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from reenact.data import Array, Reference
 from reenact.geometry.poses import compose
+from reenact.geometry.rotations import about_z, conjugate, rotate
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import EndEffector, Robot, with_followers
 
@@ -18,7 +20,7 @@ _CLOSES_BY, _LEAST_TRAVEL = 0.25, 0.05
 # It has stopped when it closes by less than this in so many frames.
 _STILL, _STILL_FRAMES = 0.01, 8
 _OPPOSED_COSINE = -0.3
-_CARRIED_M = 0.02
+_CARRIED_M, _JAW_GAP_M = 0.02, 0.003
 
 
 class Closing(NamedTuple):
@@ -57,7 +59,7 @@ def closings_of(robot: Robot, reference: Reference) -> list[Closing]:
             moves = tool[frame : min(release, following)] - tool[frame]
             rise, travel = float(moves[:, 2].max()), float(np.linalg.norm(moves, axis=1).max())
             closings.append(
-                Closing(frame, release, name, *_between_fingers(robot, arm, reference, frame), rise, travel)
+                Closing(frame, release, name, *_between_fingers(robot, arm, reference.joint_pos[frame], None if reference.root_pose is None else reference.root_pose[frame])[:2], rise, travel)
             )
     return sorted(closings, key=lambda closing: closing.frame)
 
@@ -65,6 +67,20 @@ def closings_of(robot: Robot, reference: Reference) -> list[Closing]:
 def likeliest_first(closings: Iterable[Closing]) -> list[Closing]:
     """Those that lift, then those that only carry, then the misses and the pauses on the way to a grasp."""
     return sorted(closings, key=lambda each: (each.rise < _CARRIED_M, each.travel < _CARRIED_M, each.frame))
+
+
+@lru_cache(maxsize=16)
+def grip_frame(robot: Robot, name: str, width_m: float) -> Array:
+    """(7,) in the link of an arm's tool: in the middle of an object of this width, with X from finger to finger."""
+    arm = robot.arms[name]
+    if not arm.gripper:
+        return arm.link_from_tool
+    _, across, has_fixed_jaw = _between_fingers(robot, arm, robot.home, None)
+    tool = compose(Kinematics(robot).poses([arm.link], robot.home[None])[0, 0], arm.link_from_tool)
+    x, y, _ = rotate(conjugate(tool[3:]), across)
+    turn = about_z(np.arctan2(y, x) if has_fixed_jaw else np.arctan(y / (x or 1e-9)))
+    beside = rotate(turn, (-(width_m / 2 + _JAW_GAP_M) * has_fixed_jaw, 0, 0))
+    return compose(arm.link_from_tool, np.r_[beside, turn])
 
 
 def _frames_closed(opening: Array, enough: float) -> Iterator[int]:
@@ -77,8 +93,11 @@ def _frames_closed(opening: Array, enough: float) -> Iterator[int]:
             widest = now
 
 
-def _between_fingers(robot: Robot, arm: EndEffector, reference: Reference, frame: int) -> tuple[Array, Array]:
-    """Each fingertip is the point of its finger that is at the tool centre point when the gripper is shut."""
+def _between_fingers(robot: Robot, arm: EndEffector, joint_pos: Array, root_pose: Array | None) -> tuple[Array, Array, bool]:
+    """The centre, the line from one fingertip to the other, and whether that other one is a fixed jaw.
+
+    Each fingertip is the point of its finger that is at the tool centre point when the gripper is shut.
+    """
     model, data = robot.model, mujoco.MjData(robot.model)
     joints = with_followers(dict.fromkeys(arm.gripper, 0.0), robot.couplings)
     moved = [int(model.joint(name).bodyid[0]) for name in joints]
@@ -86,9 +105,9 @@ def _between_fingers(robot: Robot, arm: EndEffector, reference: Reference, frame
     link = model.body(arm.link).id
 
     def posed(opening: float | None) -> tuple[Array, Array]:
-        data.qpos[robot.layout.qpos_index] = reference.joint_pos[frame]
-        if robot.layout.root and reference.root_pose is not None:
-            data.qpos[robot.layout.root.pose] = reference.root_pose[frame]
+        data.qpos[robot.layout.qpos_index] = joint_pos
+        if robot.layout.root and root_pose is not None:
+            data.qpos[robot.layout.root.pose] = root_pose
         driven = (
             {}
             if opening is None
@@ -111,4 +130,4 @@ def _between_fingers(robot: Robot, arm: EndEffector, reference: Reference, frame
     held, wide = (
         places[fingers] + np.einsum("fij,fj->fi", turns[fingers], local) for places, turns in (posed(None), posed(0.5))
     )
-    return (held.mean(axis=0) if len(ends) == 1 else tool), wide[1] - wide[0]
+    return (held.mean(axis=0) if len(ends) == 1 else tool), wide[1] - wide[0], len(ends) == 1

@@ -8,14 +8,15 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.geometry.poses import compose, invert
+from reenact.geometry.rotations import rotate
 from reenact.kinematics.arms import Arm, arms_of
-from reenact.kinematics.costs import Posture, Smoothness, ToolPose
+from reenact.kinematics.costs import MarkerVectors, Posture, Smoothness, ToolPose, VectorTarget
 from reenact.kinematics.kernels.branches import KEPT, POSTURE, cheapest_route, find_solutions
 from reenact.kinematics.kernels.pose import PoseWeights, Problem, descend, workspace
 from reenact.kinematics.kernels.steps import clip_steps, widened
 from reenact.kinematics.limits import JointLimits, SpeedLimit
 from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
-from reenact.kinematics.tree import Indices, Tree
+from reenact.kinematics.tree import Indices, Marker, Tree
 from reenact.robots import IkConfig, Robot
 
 # Even, so that there is a frame halfway.
@@ -27,6 +28,7 @@ _STEP_SHARE = 0.995
 _QUICK = Convergence(settled_rad=1e-2, margin_frames=3, iterations=20, trust_rad=0.5, damping=0.02)
 # Where a step is still too long, the frames this near to it are solved again in several rounds.
 _EXACT, _ROUNDS, _RAMP_FRAMES = dataclasses.replace(_QUICK, iterations=10), 4, 12
+_CLOSE, _GIVEN_UP = dataclasses.replace(_QUICK, settled_rad=2e-3), 0.2
 
 
 def pose_weights(config: IkConfig) -> PoseWeights:
@@ -86,6 +88,23 @@ class ArmSolver:
         if is_too_fast.any():
             exact = TrajectorySolver(self._problem.tree, terms, self._limits, _ROUNDS)
             self.iterations += exact.solve(path, _EXACT, may_move=widened(is_too_fast, _RAMP_FRAMES))
+        clip_steps(path, self._problem.max_step, False, False)
+        return path
+
+    def improved(self, path: Array, targets: Array, keeps_axis: int | None = None) -> Array:
+        """(T, N) from a `path` that is near the targets already, on its branch.
+
+        With `keeps_axis`, an arm that cannot meet a rotation gives up the turn about that axis of its tool.
+        """
+        tool, weights, path = self._problem.tool, self._problem.weights, np.array(path, float, order="C")
+        terms: list[Term] = [*self._costs]
+        if keeps_axis is not None:
+            axis, origin = np.eye(3)[keeps_axis], Marker(tool.body, tool.pose[:3])
+            tip = Marker(tool.body, tool.pose[:3] + rotate(tool.pose[3:], axis))
+            terms.append(MarkerVectors([VectorTarget(tip, origin, rotate(targets[:, 3:], axis), weights.rotation)]))
+            weights = weights._replace(rotation=_GIVEN_UP * weights.rotation)
+        terms.append(ToolPose(tool, np.array(targets, float, order="C"), weights))
+        TrajectorySolver(self._problem.tree, terms, self._limits).solve(path, _CLOSE)
         clip_steps(path, self._problem.max_step, False, False)
         return path
 

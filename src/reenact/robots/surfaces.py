@@ -38,7 +38,7 @@ def surface_points(
     rows, random = [np.zeros((0, 7))], np.random.default_rng(0)
     for body in bodies:
         geoms = np.flatnonzero(is_solid & (model.geom_bodyid == body)).tolist()
-        corners = [model.geom_pos[each] + rotate(model.geom_quat[each], _vertices(model, each)) for each in geoms]
+        corners = [model.geom_pos[each] + rotate(model.geom_quat[each], geom_vertices(model, each)) for each in geoms]
         hulls = [ConvexHull(each, qhull_options="QJ") for each in corners]
         if not hulls:
             continue
@@ -50,7 +50,7 @@ def surface_points(
     return SurfacePoints(table[:, 6].astype(np.intp), table[:, :3].copy(), table[:, 3:6].copy())
 
 
-def _vertices(model: mujoco.MjModel, geom: int) -> Array:
+def geom_vertices(model: mujoco.MjModel, geom: int) -> Array:
     size, kind = model.geom_size[geom], _TYPE(model.geom_type[geom])
     if kind == _TYPE.mjGEOM_MESH:
         mesh = model.geom_dataid[geom]

@@ -10,16 +10,16 @@ from reenact.data import Actuation
 from reenact.errors import InputError
 from reenact.robots import FLOOR, Robot, add_fixed_camera, check_camera_name, compile_bare, find_body
 from reenact.robots.motors import lowest_limit
-from reenact.scenes.config import TABLE, SceneConfig
+from reenact.scenes.config import TABLE, RobotPlace, SceneConfig
 from reenact.scenes.finger_contacts import add_finger_contacts
 from reenact.scenes.framing import fitted_camera
 from reenact.scenes.freeze import freeze
 from reenact.scenes.hull_faces import OUTWARD_FACES
 from reenact.scenes.look_files import with_look
-from reenact.scenes.mounting import mounted
+from reenact.scenes.mounting import mounted, place_of
 from reenact.scenes.rigid_bodies import add_object
 from reenact.scenes.scene import Scene
-from reenact.scenes.stance import stance_of
+from reenact.scenes.stance import Stance, stance_of
 
 # MuJoCo 3.12 writes these sensors under tags that it cannot read again.
 _ENERGIES = (mujoco.mjtSensor.mjSENS_E_KINETIC, mujoco.mjtSensor.mjSENS_E_POTENTIAL)
@@ -76,8 +76,16 @@ def allowed_actuation(robot: Robot, actuation: Actuation) -> Actuation:
 
 def in_robot_frame(robot: Robot, config: SceneConfig) -> tuple[SceneConfig, list[str]]:
     """With the robot in its place, and notes."""
-    may_move = config.robot is None and TABLE in config.objects
-    return mounted(config, stance_of(robot.model, robot.base) if may_move else None)
+    return mounted(config, _stance(robot, config))
+
+
+def place_in(robot: Robot, config: SceneConfig) -> RobotPlace:
+    return place_of(config, _stance(robot, config)) or RobotPlace()
+
+
+def _stance(robot: Robot, config: SceneConfig) -> Stance | None:
+    """If the robot may have to be moved."""
+    return stance_of(robot.model, robot.base) if config.robot is None and TABLE in config.objects else None
 
 
 def collision_scene(robot: Robot, config: SceneConfig, where: str = "The scene") -> mujoco.MjModel:

@@ -11,7 +11,7 @@ from reenact.config import find_config
 from reenact.data import SceneChoice
 from reenact.robots import Robot
 from reenact.scenes.build import in_robot_frame
-from reenact.scenes.config import SceneConfig, TaskRule, load_scene_config, with_objects
+from reenact.scenes.config import RobotPlace, SceneConfig, TaskRule, load_scene_config, with_objects
 from reenact.scenes.mounting import mounted
 from reenact.scenes.table import with_table
 
@@ -28,11 +28,15 @@ def choose_scene(
     """The named one, else the episode's own, else the robot's; with its table at the placement, if there is one."""
     name = named or (own.name if own else robot.default_scene)
     config = load_scene_config(name)
+    if is_placed := own and own.robot and name == own.name:
+        assert own and own.robot
+        config = with_objects(config, own.objects, f"Episode {episode}")
+        config = replace(config, robot=RobotPlace(position=own.robot[:3], yaw_deg=own.robot[3]))
     # A placement says where the table is, so the arm is not moved onto it.
     config, notes = mounted(config, None) if robot_from_table else in_robot_frame(robot, config)
     if own and not named:
         notes.append(f"Scene: {own.name}, the episode's own (--scene to change).")
-    if own and name == own.name:
+    if own and name == own.name and not is_placed:
         config = with_objects(config, own.objects, f"Episode {episode}")
         if own.lifts:
             config = replace(config, success=replace(config.success, task=TaskRule(object=own.lifts, held=True)))

@@ -29,6 +29,8 @@ from reenact.scenes.look import (
 from reenact.scenes.textures import TEXTURES
 
 TABLE = "table"
+FIRM_CONTACT: dict[str, Any] = {"solref": (0.01, 1.0), "solimp": (0.98, 0.995, 0.001)}
+"""An object's keys, as stiff as a step of 5 ms allows, so that a squeezing finger stays out of it."""
 _USUAL_RGBA = (0.76, 0.6, 0.42, 1.0)
 _SIZES = {"box": 3, "cylinder": 2, "capsule": 2, "sphere": 1, "mesh": 0}
 
@@ -174,6 +176,8 @@ class SuccessRule(Config, frozen=True):
     joint_error_seconds: float = 0.5
     max_drift_m: float | None = None
     """How far the base may stray over the floor. Most trackers do not see their position."""
+    max_final_error_m: float | None = None
+    """How far an object with a recorded path may end from where the demonstration left it."""
     task: TaskRule | None = None
 
 

@@ -12,7 +12,8 @@ from reenact.scenes.config import TABLE, ObjectConfig, RobotPlace, SceneConfig
 from reenact.scenes.stance import Stance
 
 MOVED_ONTO_TABLE = "The arm stands on the scene's table"
-"""How the note begins by which a trace, of any release, says that its robot was moved."""
+MOVED_FOR_REACH = "The arm stands where it reaches the task"
+"""How the notes begin by which a trace, of any release, says that its robot was moved."""
 # An arm on the floor can work on a top that is within this share of its reach above its first joint.
 _WORKS_UP_TO = 0.6
 _EDGE_M = 0.03
@@ -20,11 +21,15 @@ _EDGE_M = 0.03
 
 def mounted(config: SceneConfig, stance: Stance | None) -> tuple[SceneConfig, list[str]]:
     """The scene in the robot's frame, and notes. One that is in it already stays as it is."""
-    place, notes = config.robot, []
-    if place is None and stance and (place := _on_table(config.objects.get(TABLE), stance)):
+    place, notes = place_of(config, stance), []
+    if place and config.robot is None:
         position = ", ".join(f"{value:.2f}" for value in place.position)
         notes.append(f"{MOVED_ONTO_TABLE}, at [{position}] (`robot:` in the scene's file to change).")
     return moved(config, place or RobotPlace()), notes
+
+
+def place_of(config: SceneConfig, stance: Stance | None) -> RobotPlace | None:
+    return config.robot or (stance and _on_table(config.objects.get(TABLE), stance))
 
 
 def moved(config: SceneConfig, place: RobotPlace) -> SceneConfig:

@@ -113,7 +113,7 @@ def load_object(path: Path, collision: str = "auto", mass: float | None = None) 
         notes.append(f"{path.name}{f': its link {body.name}' * (len(bodies) > 1)} collides {how}.")
         solids = [part.convex_hull for part in parts]
         own = {"mass": own_mass} | _appearance(body.surface)
-        own["parts"] = tuple(_keep(".stl", solid.export(file_type="stl")) for solid in solids)
+        own["parts"] = tuple(keep(".stl", solid.export(file_type="stl")) for solid in solids)
         if body.joint:
             keys.setdefault("links", {})[body.name] = own | _joint_keys(body.joint, bodies[0].name)
         else:
@@ -179,16 +179,16 @@ def _appearance(mesh: Any) -> dict[str, Any]:
     if (image := picture_of(material)) is None or visual.uv is None:
         colour = np.asarray((material or visual).main_color) / 255 if visual.defined else (0.8, 0.2, 0.15, 1.0)
         return {
-            "mesh": _keep(".obj", obj_text(mesh.vertices, mesh.faces)),
+            "mesh": keep(".obj", obj_text(mesh.vertices, mesh.faces)),
             "texture": None,
             "rgba": tuple(map(float, colour)),
         }
     text = obj_text(mesh.vertices, mesh.faces, visual.uv)
     image.convert("RGB").save(png := io.BytesIO(), "png")
-    return {"mesh": _keep(".obj", text), "texture": _keep(".png", png.getvalue()), "rgba": (1.0, 1.0, 1.0, 1.0)}
+    return {"mesh": keep(".obj", text), "texture": keep(".png", png.getvalue()), "rgba": (1.0, 1.0, 1.0, 1.0)}
 
 
-def _keep(suffix: str, content: bytes) -> str:
+def keep(suffix: str, content: bytes) -> str:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "file" + suffix)).write_bytes(content)
         return intern(path)

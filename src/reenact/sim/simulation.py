@@ -145,7 +145,7 @@ class Simulation:
         if not within and (failure := self.termination.failure(state, frame)):
             self._end(failure)
         elif state.tick + 1 == self.ticks:
-            if self.task and (undone := self.task.failure()):
+            if undone := (self.task and self.task.failure()) or self.termination.undone(state):
                 self.fail(FailureKind.TASK, f"the task was not done by {state.time:.2f} s: {undone}")
             else:
                 self._end(None)

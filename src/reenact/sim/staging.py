@@ -45,7 +45,8 @@ def build_simulation(
     notes = [*reference.notes, *controller.notes, *notes, *of_scene]
     if reference.root_pose is not None and not reference.whole_body:
         reference = reference.starting_at(config.start)
-    if place:
+    # An arm that was moved to its task comes with its object in place.
+    if place and not (reference.scene and reference.scene.robot):
         config, of_object = with_object_at_grasp(config, place, robot, reference)
         notes += of_object + [f"Nothing moves {place} without physics (--controller pd)."] * (
             controller.name == "kinematic"

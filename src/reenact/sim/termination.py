@@ -23,6 +23,7 @@ class Termination:
         self._root = layout.root.pose if layout.root else None
         self._path = reference.root_pose if reference else None
         self._start = first.root_pose.tolist() if layout.root else []
+        self._objects = layout.objects
         self.last_close_seconds = 0.0
         """When the joints were last within their limit."""
 
@@ -31,6 +32,14 @@ class Termination:
         qpos = state.qpos.tolist()
         off_joints = self._check_joints(state.time, qpos, frame)
         return (self._root and self._check_base(state.time, qpos[self._root], frame)) or off_joints
+
+    def undone(self, state: State) -> str | None:
+        """At the end of the episode: which object is not where the demonstration left it."""
+        limit, paths = self._rule.max_final_error_m, self._reference.objects if self._reference else {}
+        for name in sorted(paths.keys() & self._objects.keys()) if limit is not None else ():
+            if (error := math.dist(state.qpos[self._objects[name].pose][:3], paths[name][-1, :3])) > (limit or 0):
+                return f"the {name} ended {100 * error:.1f} cm from where the demonstration left it"
+        return None
 
     def _check_joints(self, time: float, qpos: list[float], frame: int) -> Failure | None:
         limit = self._rule.max_joint_error_rad

@@ -52,7 +52,8 @@ class ModelCache:
         if reference.lead is not None and info.name != PLANNER:
             from reenact.control.leading import Leading
 
-            return Leading(controller), replace(info, refined=self._settings.control.refine)
+            refine = self._settings.control.refine
+            return Leading(controller), replace(info, refined=None if refine == "off" else refine)
         if self._settings.control.refine == "off":
             return controller, info
         from reenact.pipeline.replay.refining import can_refine

@@ -12,7 +12,7 @@ from reenact.planning.grasps.holds import Hold, holds_of
 from reenact.planning.grasps.paths import APPROACH_FRAMES, PathMaker, Taken
 from reenact.planning.grasps.shape import Shape, table_planes
 from reenact.planning.grasps.site import Site
-from reenact.planning.grasps.smoothing import denoised
+from reenact.planning.smoothing import denoised
 from reenact.retarget.clips.clip import Clip
 
 TOGETHER_FRAMES = 10

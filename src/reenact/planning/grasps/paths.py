@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.ndimage import gaussian_filter1d
 
 from reenact.data import Array
 from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import conjugate, multiply, rotate, unit
-from reenact.geometry.series import eased
 from reenact.kinematics.arms import IDENTITY
 from reenact.kinematics.motion import Motion
 from reenact.kinematics.tree import Indices
@@ -18,7 +17,7 @@ from reenact.planning.grasps.grasp import Grasp
 from reenact.planning.grasps.hand import GraspingHand
 from reenact.planning.grasps.holds import Hold
 from reenact.planning.grasps.shape import Shape, table_planes
-from reenact.planning.grasps.smoothing import blend, denoised, smoothed
+from reenact.planning.smoothing import blend, denoised, envelope, ramp, smoothed
 from reenact.retarget.clips.motion import HandPath
 
 APPROACH_FRAMES = 75
@@ -59,7 +58,7 @@ class PathMaker:
                 (frames - hold.last) * max(1, APPROACH_FRAMES / after),
             )
             left, moved_in, closed, squeezed = (
-                _ramp(away, *ends) for ends in (_LEAVING, _MOVING_IN, _CLOSING, _SQUEEZING)
+                ramp(away, *ends) for ends in (_LEAVING, _MOVING_IN, _CLOSING, _SQUEEZING)
             )
             is_outer = (frames < hold.first) & (place == 0) | (frames > hold.last) & (place + 1 == len(holds))
             left = left + (1 - left) * least_share * is_outer
@@ -77,7 +76,7 @@ class PathMaker:
             )
             scene[left > 0] = carried[left > 0]
             is_free *= away > _MOVING_IN[0] - 6
-            may_lift *= 1 - _ramp(away, _MOVING_IN[0] - 6, _MOVING_IN[1] + 2)
+            may_lift *= 1 - ramp(away, _MOVING_IN[0] - 6, _MOVING_IN[1] + 2)
         q[:, :3] += self._detour(q, scene, is_free, may_lift)
         efforts = np.zeros((len(q), len(self._hand.hand.robot.joint_names)))
         efforts[:, self._hand.hand.leaders] = squeeze.clip(-self._hand.most_squeeze, self._hand.most_squeeze)
@@ -88,7 +87,7 @@ class PathMaker:
         hold, sag = taken.hold, np.tile(IDENTITY, (len(self._frames), 1)) if taken.sag is None else taken.sag
         rows = self._frames.clip(hold.first, min(hold.last, frames[-1]))
         found = compose(compose(sag, invert(self._carried(hold, taken.found_at)))[rows], poses[rows - frames[0]])
-        share = _ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES / 2)
+        share = ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES / 2)
         return taken._replace(sag=blend(np.tile(IDENTITY, (len(rows), 1)), smoothed(found, _SAG_FRAMES), share))
 
     def _carried(self, hold: Hold, found_at: Array) -> Array:
@@ -96,13 +95,13 @@ class PathMaker:
         recorded = self._path[self._frames.clip(hold.first, hold.last)]
         turn = multiply(conjugate(recorded[0, 3:]), found_at[3:])
         shifted = np.c_[recorded[:, :3] + found_at[:3] - recorded[0, :3], multiply(recorded[:, 3:], turn)]
-        path = blend(shifted, recorded, _ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES))
+        path = blend(shifted, recorded, ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES))
         # Dragged or tipped over the table, it would be twisted out of the fingers.
         within = np.minimum(
             self._frames - hold.first, np.inf if hold.last == self._frames[-1] else hold.last - self._frames
         )
         low = (_CARRIED_M - self._shape.heights(path, self._table_z)).clip(0)
-        path[:, 2] += gaussian_filter1d(low, 2.0, mode="nearest") * _ramp(within, 0, _RAISING_FRAMES)
+        path[:, 2] += gaussian_filter1d(low, 2.0, mode="nearest") * ramp(within, 0, _RAISING_FRAMES)
         return path
 
     def _detour(self, q: Array, scene: Array, is_free: Array, may_lift: Array) -> Array:
@@ -127,15 +126,6 @@ class PathMaker:
                 rows = rows[gaps(rows, lift)[:, 0] < _CLEAR_M]
         # The fit leaves a grasp a little nearer to the table than it aims for.
         sunk = (ABOVE_TABLE_M / 2 + _CLEAR_M * is_free - at_first[:, 1]).clip(0)
-        shift: Array = (_envelope(over, _LIFT_FRAMES) * may_lift)[:, None] * away
-        shift[:, 2] = np.maximum(shift[:, 2], _envelope(sunk, _LIFT_FRAMES / 2))
+        shift: Array = (envelope(over, _LIFT_FRAMES) * may_lift)[:, None] * away
+        shift[:, 2] = np.maximum(shift[:, 2], envelope(sunk, _LIFT_FRAMES / 2))
         return shift
-
-
-def _envelope(series: Array, frames: float) -> Array:
-    """Smooth, and nearly nowhere below the series."""
-    return np.asarray(gaussian_filter1d(maximum_filter1d(series, int(4 * frames) + 1), frames, mode="nearest"))
-
-
-def _ramp(values: Array | Indices, start: float, end: float) -> Array:
-    return np.asarray(eased(((values - start) / (end - start)).clip(0, 1)))

@@ -12,12 +12,10 @@ from reenact.retarget.clips.motion import ClipMotion
 from reenact.retarget.resample import pose_velocity, velocity
 from reenact.robots import FloatingHand, Robot, ServoedHands
 from reenact.robots.floating_hands import servo_joints, servo_path
-from reenact.scenes.config import TaskRule
+from reenact.scenes.config import FIRM_CONTACT, TaskRule
 from reenact.settings import RetargetSettings
 
 _KEYPOINT = {"shape": "sphere", "size": [0.005], "mass": 0.001, "collides": False, "rgba": [0.1, 0.9, 0.2, 1]}
-# As stiff as a step of 5 ms allows, so that a squeezing finger stays out of a light object.
-_CONTACT = {"solref": (0.01, 1.0), "solimp": (0.98, 0.995, 0.001)}
 _TASK = TaskRule(object="object")
 
 
@@ -91,7 +89,7 @@ def _with_hands(
             lead[:, joints] = hand.squeeze / np.maximum(robot.gains[0, joints], 1e-9)
     scene, objects = scene_name(robot), dict[str, Any].fromkeys(paths, _KEYPOINT)
     if motion.object is not None and clip.object:
-        objects["object"], paths["object"] = _CONTACT | clip.object, motion.object
+        objects["object"], paths["object"] = FIRM_CONTACT | clip.object, motion.object
     if robot.floating and not isinstance(robot, FloatingHand) and motion.object is None:
         scene = "floor"
     elif table:

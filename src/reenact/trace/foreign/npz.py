@@ -15,8 +15,8 @@ from reenact.errors import InputError, UnknownNameError
 from reenact.files import sha256_of
 from reenact.npz import NpzArchive
 from reenact.scenes import Scene
+from reenact.scenes.foreign.mjcf import ForeignModel, read_model
 from reenact.settings import ImportSettings
-from reenact.trace.foreign.mjcf import ForeignModel, read_model
 from reenact.trace.foreign.recording import LONGEST_SECONDS, ImportedEpisode, QposColumns, Sample, users_scene
 
 _USUAL_NAME = "trajectory.npz"

@@ -12,9 +12,9 @@ from reenact.data import DEFAULT_RATES, Array, ControllerInfo, Outcome, State
 from reenact.errors import InputError
 from reenact.robots import load_robot
 from reenact.scenes import Scene, build_scene, load_scene_config
+from reenact.scenes.foreign.mjcf import MOCAP_JOINT, ForeignModel
 from reenact.settings import ImportSettings
 from reenact.trace.folders import REPORT, TRACE
-from reenact.trace.foreign.mjcf import MOCAP_JOINT, ForeignModel
 from reenact.trace.recorder import Recorder
 from reenact.wire.header import build_header
 from reenact.wire.poses import POSES_HZ

@@ -1,10 +1,12 @@
-"""Blending and smoothing paths of poses (T, 7)."""
+"""Blending and smoothing series, and paths of poses (T, 7)."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.rotations import conjugate, from_rotation_vector, lengths, multiply, unit
+from reenact.geometry.series import eased
+from reenact.kinematics.tree import Indices
 
 _WIDTHS_FRAMES = (1.5, 2.5, 4.0, 6.0)
 # The median accelerations of a person's hand stay below these, in m/s² and rad/s². More is a tracker's jitter.
@@ -38,3 +40,12 @@ def _continuous(quaternions: Array) -> Array:
 def smoothed(poses: Array, frames: float) -> Array:
     rows = gaussian_filter1d(np.c_[poses[:, :3], _continuous(poses[:, 3:])], frames, axis=0, mode="nearest")
     return np.c_[rows[:, :3], unit(rows[:, 3:])]
+
+
+def envelope(series: Array, frames: float) -> Array:
+    """Smooth, and nearly nowhere below the series."""
+    return np.asarray(gaussian_filter1d(maximum_filter1d(series, int(4 * frames) + 1), frames, mode="nearest"))
+
+
+def ramp(values: Array | Indices, start: float, end: float) -> Array:
+    return np.asarray(eased(((values - start) / (end - start)).clip(0, 1)))

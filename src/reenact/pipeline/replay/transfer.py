@@ -1,0 +1,164 @@
+"""One arm's demonstration on another arm, or among moved objects. It goes through the gripper's path and command."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from reenact.control import Controller
+from reenact.control.pd import Pd
+from reenact.data import CONTROL_HZ, Array, Episode, IkResult, Reference, SceneChoice
+from reenact.errors import InputError
+from reenact.geometry.poses import pose_errors
+from reenact.kinematics.arms import arms_of, is_same_arm
+from reenact.planning.picks.errand import Errand, Place, pose_of
+from reenact.planning.picks.following import Follower
+from reenact.planning.picks.search import PickSearch, Rehearsal, Start
+from reenact.planning.picks.sources import recorded_errand, simulated_errand
+from reenact.planning.picks.standing import Stand, stands
+from reenact.planning.picks.warp import Grip, warped
+from reenact.retarget import retarget, with_episode
+from reenact.retarget.resample import Resampler, played_frames
+from reenact.retarget.tools.residuals import summarised
+from reenact.robots import Robot, load_robot
+from reenact.scenes import SceneConfig, choose_scene, load_scene_config
+from reenact.scenes.build import place_in
+from reenact.scenes.mounting import MOVED_FOR_REACH
+from reenact.settings import StageSettings
+from reenact.sim import Simulation, build_simulation
+from reenact.sim.placing import with_object_at_grasp
+
+TRIES = {"off": 8, "quick": 16, "thorough": 48}
+"""Rehearsals for each carry, by --refine."""
+_STANDS, _SPARE_LIFT_M, _STAND_M = 3, 0.025, 0.09
+
+
+@dataclass(frozen=True)
+class Staged:
+    """An errand with its arm in place, in that arm's frame."""
+
+    follower: Follower
+    errand: Errand
+    stand: Stand
+    hint: Array | None
+
+    def search(self, start: Start, moves: Mapping[str, Array], tries: int, random: Generator) -> tuple[Rehearsal, int]:
+        search = PickSearch(self.follower, self.errand, self.stand.rest, start)
+        return search.best(moves, self.stand.grips, self.hint, tries, random)
+
+
+class Transfer:
+    def __init__(self, episode: Episode, robot: Robot, settings: StageSettings) -> None:
+        if robot.floating or not robot.arms:
+            raise InputError(f"{episode.source} is played by a fixed-base arm, and {robot.name} is none. Change --robot.")
+        self._episode, self._robot, self._settings, self._notes = episode, robot, settings, list(episode.notes)
+        self._source = load_robot(episode.origin.robot) if episode.origin.robot else robot
+        self._is_own = is_same_arm(self._source, robot)
+        self._errand, self._scene, self._grip, self._joints = self._simulated() if episode.scene and episode.scene.robot else self._recorded()
+        self.tries = TRIES[settings.control.refine] * max(1, len(self._errand.carries))
+
+    def reference(self) -> Reference:
+        """In physics it is rehearsed, and changed until it succeeds."""
+        control, tries = self._settings.control, 0
+        if self._errand.carries and control.controller in ("auto", "pd"):
+            staged, best, tries = self.solved()
+            made = best.reference
+        else:
+            staged = self._staged(self._stands()[0])
+            made, _ = staged.follower.reference(warped(staged.errand, {}, staged.stand.grips, staged.stand.rest), staged.hint)
+        made = self.finished(made, {"transfer": {"from": self._source.name, "robot_place": list(staged.stand.place), "rehearsals": tries}})
+        return self._with_errors(made, staged)
+
+    def solved(self) -> tuple[Staged, Rehearsal, int]:
+        """With the grips and the solution of the best rehearsal. Also how many rehearsals there were."""
+        found, total, random = [], 0, np.random.default_rng(0)
+        for stand in self._stands()[:_STANDS]:
+            staged = self._staged(stand)
+            best, count = staged.search(self._start, {}, self.tries, random)
+            if __import__('os').environ.get('DBG'): print('stand', round(stand.cost,3), stand.place, [g[:2] for g in stand.grips], best.succeeds, best.passed, round(best.error_m,3), count)
+            total += count
+            found.append((replace(staged, stand=stand._replace(grips=best.grips), hint=best.reference.joint_pos), best))
+            if best.succeeds:
+                break
+        return *min(found, key=lambda each: each[1].rank), total
+
+    def finished(self, made: Reference, report: dict[str, Any]) -> Reference:
+        lead = np.zeros_like(made.joint_pos) if self._errand.carries else None
+        made = replace(made, episode=self._episode.index, lead=lead, report=report, notes=tuple(self._notes))
+        return with_episode(made, self._episode)
+
+    def _start(self, reference: Reference) -> tuple[Simulation, Controller]:
+        controller = Pd(self._robot)
+        return build_simulation(self._robot, reference, controller.info), controller
+
+    def _simulated(self) -> tuple[Errand, SceneChoice, Grip, Array | None]:
+        episode, robot, settings = self._episode, self._robot, self._settings
+        assert episode.scene
+        if settings.place or settings.model.scene not in (None, episode.scene.name):
+            raise InputError(f"{episode.source} has its own table and objects. Leave out --scene and --place.")
+        arm, joints = list(robot.arms)[-1], None
+        if self._is_own and len(own := arms_of(robot)[arm].joints) == len(episode.joint_names):
+            recorded = Resampler(episode.time).linear(episode.joint_pos)[played_frames(episode)]
+            joints = np.tile(robot.home, (len(recorded), 1))
+            joints[:, own] = recorded
+        self._is_own = joints is not None
+        return simulated_errand(episode, arm), episode.scene, Grip(is_tidy=not self._is_own), joints
+
+    def _recorded(self) -> tuple[Errand, SceneChoice, Grip, Array | None]:
+        episode, robot, settings = self._episode, self._robot, self._settings
+        source = robot if self._is_own else self._source
+        if len(source.arms) > len(robot.arms):
+            raise InputError(f"{episode.source} has {len(source.arms)} arms, and {robot.name} has {len(robot.arms)}. Change --robot.")
+        made = retarget(episode, source, settings.retarget, settings.model.scene)
+        name = settings.model.scene or (episode.scene.name if episode.scene else source.default_scene)
+        config, self._notes = choose_scene(source, name, episode.scene, None, episode.index).config, list(made.notes)
+        if settings.place:
+            config, notes = with_object_at_grasp(config, settings.place, source, made)
+            self._notes += notes
+        arms = dict(zip(reversed(source.arms), reversed(robot.arms), strict=False))
+        errand, widest = recorded_errand(source, made, config, arms)
+        place = place_in(source, load_scene_config(name))
+        scene = SceneChoice(name, episode.scene.objects if episode.scene else {}, robot=(*place.position, place.yaw_deg))
+        grip = Grip(opening=widest if self._is_own else 1.0, lift_m=_missing_lift(errand, config), is_tidy=not self._is_own)
+        return errand, scene, grip, made.joint_pos if self._is_own else None
+
+    def _stands(self) -> list[Stand]:
+        assert self._scene.robot
+        if self._is_own:
+            return [Stand(0.0, self._scene.robot, (self._grip,) * len(self._errand.carries), self._grip)]
+        return stands(Follower(self._robot, self._scene, self._errand), self._errand, self._scene.robot, self._grip)
+
+    def _staged(self, stand: Stand) -> Staged:
+        assert self._scene.robot
+        scene = replace(self._scene, robot=stand.place)
+        errand = self._errand.moved(pose_of(self._scene.robot)).seen_from(stand.place)
+        if self._errand.is_recorded:
+            scene = replace(scene, objects=scene.objects | {"stand": _stand_under(stand.place)})
+        return Staged(Follower(self._robot, scene, errand), errand, stand, self._joints)
+
+    def _with_errors(self, made: Reference, staged: Staged) -> Reference:
+        options, arms = self._settings.retarget, tuple(made.targets)
+        errors = np.array([pose_errors(made.targets[arm], made.achieved[arm]) for arm in arms]).transpose(1, 2, 0)
+        thresholds = options.max_ik_position_error_m, options.max_ik_rotation_error_deg
+        contacts = staged.follower.around.contacts(made.joint_pos)
+        ik, notes = summarised(IkResult(np.arange(made.frames) / CONTROL_HZ, *errors, *thresholds, *contacts, {}, arms), arms)
+        x, y, z, heading = staged.stand.place
+        how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {self._source.name}" * (not self._is_own)
+        where = f"{MOVED_FOR_REACH}, at [{x:.2f}, {y:.2f}, {z:.2f}] and turned by {heading:.0f}°."
+        return replace(made, ik=ik, notes=(*made.notes, how + ".", *[where] * (staged.stand.place != self._scene.robot), *notes))
+
+
+def _missing_lift(errand: Errand, config: SceneConfig) -> float:
+    """By how much the recording's lift falls short of the task's, with some to spare."""
+    if not (task := config.success.task) or task.object not in errand.objects:
+        return 0.0
+    heights = np.sort(errand.objects[task.object][:, 2] - errand.objects[task.object][0, 2])[::-1]
+    return max(0.0, task.lift_m + _SPARE_LIFT_M - float(heights[min(len(heights) - 1, round(task.seconds * CONTROL_HZ) + 10)]))
+
+
+def _stand_under(place: Place) -> dict[str, Any]:
+    x, y, z, _ = place
+    half = max(z / 2, 1e-3)
+    return {"shape": "cylinder", "size": (_STAND_M, half), "position": (x, y, z - half), "collides": False, "rgba": (0.3, 0.3, 0.32, 1)}

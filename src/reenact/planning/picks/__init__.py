@@ -1,0 +1,1 @@
+"""Doing on any arm, and with the objects anywhere, what one arm did with its gripper."""

@@ -1,0 +1,147 @@
+"""An arm in its scene, following an errand's grippers and keeping them clear of what is in the way."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reenact.data import Array, Reference, SceneChoice
+from reenact.geometry.poses import compose, invert, pose_errors
+from reenact.geometry.rotations import rotate
+from reenact.kinematics.arms import Arm, arms_of
+from reenact.kinematics.grasps import grip_frame
+from reenact.kinematics.inverse import ArmSolver
+from reenact.planning.picks.errand import Errand
+from reenact.planning.picks.outlines import Outlines
+from reenact.planning.picks.warp import aloft
+from reenact.planning.smoothing import envelope
+from reenact.retarget.resample import velocity
+from reenact.retarget.tools.surroundings import Surroundings
+from reenact.robots import Robot, layout_of, posed, with_followers
+from reenact.robots.surfaces import surface_points
+from reenact.scenes import choose_scene
+
+_EVERY, _ROUNDS, _CLEAR_M, _HOP_M, _UPRIGHT = 4, 5, 0.002, 0.015, 0.7
+_FINE_FRAMES, _HOP_FRAMES, _SPACING_M = 3.0, 6.0, 0.015
+# From these errors on, an arm is solved again: from all its branches, or so that it gives up the least rotation.
+_OFF_M, _OFF_DEG = 0.01, 2.0
+
+
+class Follower:
+    def __init__(self, robot: Robot, scene: SceneChoice, errand: Errand) -> None:
+        """`scene` says where the robot stands."""
+        self.robot, self.scene = robot, scene
+        self.around = Surroundings(robot, choose_scene(robot, scene.name, scene, None, 0), None)
+        self._layout, self.outlines = layout_of(self.around.scene.model, robot.base), Outlines(self.around.scene)
+        self.arms = gripping_arms(robot, errand)
+        self._solvers = {name: ArmSolver(arm, robot.config.ik) for name, arm in self.arms.items()}
+
+    def reference(self, errand: Errand, hint: Array | None) -> tuple[Reference, Errand]:
+        """Also the errand as it is after clearing. It is in the robot's frame. `hint` (T, J) is a similar solution."""
+        robot = self.robot
+        joint_pos = np.tile(robot.home, (errand.frames, 1)) if hint is None else hint.copy()
+        for name in self.arms:
+            for joint, series in self.fingers(name, errand.openings[name]).items():
+                joint_pos[:, robot.joint_names.index(joint)] = series
+        errand = _raised(errand, self.outlines.hops(errand))
+        for count in range(_ROUNDS):
+            for name, arm in self.arms.items():
+                joint_pos[:, arm.joints] = self._solved(name, errand.tools[name], joint_pos, is_near=bool(count) or hint is not None)
+            rises = self._rises(errand, joint_pos)
+            if count + 1 == _ROUNDS or max(each.max() for each in rises.values()) < _CLEAR_M / 2:
+                break
+            errand = _raised(errand, rises)
+        moved = [joint for name, arm in self.arms.items() for joint in (*(robot.joint_names[n] for n in arm.joints), *self.fingers(name, np.zeros(1)))]
+        tools = {name: compose(invert(arm.tool.pose), arms_of(robot)[name].tool.pose) for name, arm in self.arms.items()}
+        made = Reference(
+            episode=0,
+            joint_names=robot.joint_names,
+            joint_pos=joint_pos,
+            joint_vel=velocity(joint_pos),
+            driven=tuple(name for name in robot.joint_names if name in moved),
+            targets={name: compose(errand.tools[name], tools[name]) for name in self.arms},
+            achieved={name: compose(arm.tool_pose(joint_pos[:, arm.joints]), tools[name]) for name, arm in self.arms.items()},
+            openings=errand.openings,
+            objects=errand.objects,
+            scene=self.scene,
+        )
+        return made, errand
+
+    def fingers(self, arm: str, opening: Array) -> dict[str, Array]:
+        return with_followers(self.robot.arms[arm].finger_positions(opening), self.robot.couplings)
+
+    def qpos(self, joint_pos: Array, objects: dict[str, Array]) -> Array:
+        qpos = self.around.qpos(joint_pos)
+        for name, path in objects.items():
+            qpos[:, self._layout.objects[name].pose] = path
+        return qpos
+
+    def _solved(self, name: str, targets: Array, joint_pos: Array, *, is_near: bool) -> Array:
+        arm, solver, scene = self.arms[name], self._solvers[name], self.around.scene
+
+        def penalty(q: Array, frames: np.ndarray) -> Array:
+            poses = joint_pos[frames]
+            poses[:, arm.joints] = q
+            found = scene.contacts(self.around.qpos(poses), 0.0)
+            found = found[(scene.hand[found.bodies[:, 0]] == 0)]
+            return np.bincount(found.frame.astype(int), (100 * found.distance) ** 2, len(q))
+
+        q = solver.improved(joint_pos[:, arm.joints], targets) if is_near else solver.trajectory(targets, penalty)
+        if pose_errors(targets, arm.tool_pose(q))[1].max() > _OFF_DEG:
+            q = solver.improved(q, targets, keeps_axis=0)
+        return q
+
+    def _rises(self, errand: Errand, joint_pos: Array) -> dict[str, Array]:
+        """(T,) by arm. It rises out of what it stands on at any time, and hops over all else during a transit."""
+        scene, frames = self.around.scene, np.arange(0, errand.frames, _EVERY)
+        found = scene.contacts(self.qpos(joint_pos[frames], {name: path[frames] for name, path in errand.objects.items()}), _CLEAR_M)
+        found = found[~scene.is_link[found.bodies[:, 1]] & (scene.hand[found.bodies[:, 0]] > 0)]
+        at, other, rises = frames[found.frame.astype(int)], scene.model.body_rootid[found.bodies[:, 1]], {}
+        is_loose = scene.model.body_dofnum[other] > 0
+        for name, arm in self.arms.items():
+            is_own = scene.hand[found.bodies[:, 0]] == scene.hand[self._finger_body(name)] if len(self.arms) > 1 else True
+            fine, hops, transit = np.zeros(errand.frames), np.zeros(errand.frames), errand.transit(name)
+            is_under = ~is_loose & (found.normal[:, 2] < -_UPRIGHT)
+            is_under &= is_own & (np.isin(found.geoms[:, 1], self.outlines.supports))
+            np.maximum.at(fine, at[is_under], _CLEAR_M - found.distance[is_under])
+            is_met = ~is_under & is_own & (transit[at] > 0.5) & (found.distance < 0)
+            for carry in errand.carries:
+                is_met &= (other != scene.model.body(carry.object).id) | (at < carry.close) | (at > carry.release + 25)
+            hops[at[is_met]] = _HOP_M
+            rises[name] = np.maximum(envelope(fine, _FINE_FRAMES), envelope(hops, _HOP_FRAMES) * transit)
+        return rises
+
+    def gripper_points(self, arm: str) -> Array:
+        """(P, 3) on the gripper, half open, in its own frame."""
+        robot, scene, joint_pos = self.robot, self.around.scene, self.robot.home.copy()
+        for joint, series in self.fingers(arm, np.array([0.7])).items():
+            joint_pos[robot.joint_names.index(joint)] = series[0]
+        own = self.arms[arm]
+        bodies = np.flatnonzero(scene.hand == scene.hand[self._finger_body(arm)]) if robot.arms[arm].gripper else []
+        data = posed(scene.model, self.around.qpos(joint_pos[None])[0])
+        points = surface_points(scene.model, data, [*bodies, own.tool.body], _SPACING_M).points
+        grip = own.tool_pose(joint_pos[own.joints])
+        return rotate(invert(grip)[3:], points - grip[:3])
+
+    def _finger_body(self, arm: str) -> int:
+        return int(self.around.scene.model.joint(next(iter(self.robot.arms[arm].gripper))).bodyid[0])
+
+
+def gripping_arms(robot: Robot, errand: Errand) -> dict[str, Arm]:
+    """The errand's arms, each with the gripper's frame as its tool."""
+    arms = {}
+    for name in errand.tools:
+        arm, widths = arms_of(robot)[name], [each.width_m for each in errand.carries if each.arm == name]
+        tool_from_grip = compose(invert(robot.arms[name].link_from_tool), grip_frame(robot, name, max(widths, default=0.025)))
+        arms[name] = replace(arm, tool=arm.tool._replace(pose=compose(arm.tool.pose, tool_from_grip)))
+    return arms
+
+
+def _raised(errand: Errand, rises: dict[str, Array]) -> Errand:
+    """A carried object goes with its gripper."""
+    tools, objects = {name: path.copy() for name, path in errand.tools.items()}, {name: path.copy() for name, path in errand.objects.items()}
+    for name, rise in rises.items():
+        tools[name][:, 2] += rise
+    for carry in errand.carries:
+        rise = rises[carry.arm]
+        objects[carry.object][:, 2] += (rise - rise[carry.close]).clip(0) * aloft(carry, errand.frames)
+    return replace(errand, tools=tools, objects=objects)

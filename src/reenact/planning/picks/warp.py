@@ -1,0 +1,104 @@
+"""An errand with its objects moved, and with each grasp adjusted to the gripper that makes it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reenact.data import Array
+from reenact.geometry.poses import compose, invert
+from reenact.geometry.rotations import about_axis, about_z, multiply, rotate
+from reenact.kinematics.arms import IDENTITY
+from reenact.planning.picks.errand import Carry, Errand, Window
+from reenact.planning.smoothing import blend, ramp
+
+# The frames before a closing between which a tidy gripper leaves the recorded path, moves in, and closes.
+_LEAVING, _MOVING_IN, _CLOSING, _STAND_OFF_M = (85, 48), (48, 18), (16, 3), 0.05
+_LIFTING_FRAMES, _RETURNING_FRAMES = 20, 40
+
+
+class Grip(NamedTuple):
+    """How one carry differs from the demonstration's."""
+
+    tilt_deg: float = 0.0
+    """About the line between the fingers."""
+    turn_deg: float = 0.0
+    """About the gripper's own axis."""
+    shift: Array = np.zeros(3)
+    """In the gripper's frame."""
+    opening: float = 1.0
+    """The share of its travel by which the gripper opens."""
+    lift_m: float = 0.0
+    """How much higher the object is carried."""
+    is_tidy: bool = False
+    """Whether the gripper comes straight in, and not as it was recorded."""
+    sag: Array = IDENTITY
+    """The further move of the gripper, in its own frame, that puts the object where it should be for the placement."""
+
+    @property
+    def offset(self) -> Array:
+        turn = multiply(about_axis(0, np.radians(self.tilt_deg)), about_z(np.radians(self.turn_deg)))
+        return np.r_[self.shift, turn]
+
+
+def warped(errand: Errand, moves: Mapping[str, Array], grips: Sequence[Grip], rest: Grip) -> Errand:
+    """`moves` (7,) take objects to where they now start. `rest` is for the time before and after all carries."""
+    frames, now = np.arange(errand.frames), {name: moves.get(name, IDENTITY) for name in errand.objects}
+    objects, ends = {name: compose(now[name], path) for name, path in errand.objects.items()}, []
+    for carry in errand.carries:
+        ends.append((now[carry.object], now.get(carry.onto or "", IDENTITY)))
+        now[carry.object] = ends[-1][1] if carry.release < errand.frames else ends[-1][0]
+    tools, openings = {}, {}
+    for arm, source in errand.tools.items():
+        windows = errand.windows(arm)
+        first = grips[windows[0].carry] if windows else rest
+        tool, widest, since = compose(source, first.offset), np.full(errand.frames, first.opening), 0
+        for window in windows:
+            carry, grip, move = errand.carries[window.carry], grips[window.carry], ends[window.carry][not window.is_pick]
+            is_centred = not errand.is_recorded or (grip.is_tidy and window.is_pick)
+            shift = np.r_[carry.centring * is_centred, 0, 0, 0, 0]
+            offset = grip.offset if window.is_pick else compose(grip.offset, grip.sag)
+            shares = ramp(frames[since:], since, max(window.first, since + 1))
+            tool[since:] = blend(tool[since:], compose(move, compose(source[since:] + shift, offset)), shares)
+            widest[since:] += shares * (grip.opening - widest[since:])
+            if not window.is_pick:
+                path = objects[carry.object]
+                path[since:] = blend(path[since:], compose(move, errand.objects[carry.object][since:]), shares)
+            since = window.last
+        if windows and not windows[-1].is_pick and errand.frames - since > _RETURNING_FRAMES:
+            home = compose(source[since:], grips[windows[-1].carry].offset)
+            tool[since:] = blend(tool[since:], home, ramp(frames[since:], since, errand.frames - 1))
+        opening = errand.openings[arm].copy()
+        for number, window in enumerate(windows):
+            if window.is_pick:
+                carry, grip = errand.carries[window.carry], grips[window.carry]
+                raised = grip.lift_m * aloft(carry, errand.frames)
+                tool[:, 2] += raised
+                objects[carry.object][:, 2] += raised
+                if grip.is_tidy:
+                    _tidy(tool, opening, carry.close, windows[number - 1] if number else None)
+        tools[arm], openings[arm] = tool, opening * widest
+    return replace(errand, tools=tools, openings=openings, objects=objects)
+
+
+def aloft(carry: Carry, frames: int) -> Array:
+    """(T,) 1 while the object is well on its way, and 0 outside the carry."""
+    times, span = np.arange(frames), min(_LIFTING_FRAMES, max(1, (carry.release - carry.close) // 3))
+    ending = ramp(times, carry.release, carry.release - span) if carry.release < frames else 1.0
+    return ramp(times, carry.close, carry.close + span) * ending
+
+
+def sag_of(tool: Array, wanted: Array, found: Array) -> Array:
+    """(7,) for `Grip.sag`, from the poses of the gripper and of the object."""
+    return compose(invert(tool), compose(compose(wanted, invert(found)), tool))
+
+
+def _tidy(tool: Array, opening: Array, close: int, before: Window | None) -> None:
+    start = before.last if before else 0
+    left = np.arange(close - start, 0, -1) * max(1, _LEAVING[0] / max(1, close - start))
+    leaving, moved_in, closed = (ramp(left, *each) for each in (_LEAVING, _MOVING_IN, _CLOSING))
+    straight = np.tile(tool[close], (len(left), 1))
+    straight[:, :3] -= np.outer(1 - moved_in, _STAND_OFF_M * rotate(tool[close, 3:], (0, 0, 1)))
+    tool[start:close] = blend(tool[start:close], straight, leaving)
+    opening[start:close] += leaving * (1 - closed - opening[start:close])
