@@ -31,6 +31,7 @@ from reenact.settings.batch import (
     AuditSettings,
     EvaluateSettings,
     ExportJobSettings,
+    GenerateSettings,
     RenderManySettings,
     ReplayJobSettings,
 )
@@ -65,6 +66,7 @@ __all__ = [
     "TraceArrays",
     "audit",
     "evaluate",
+    "generate",
     "export",
     "load_robot",
     "open_dataset",
@@ -123,6 +125,23 @@ def replay(
         ReplayJobSettings, "dataset", dataset=dataset, controller=controller, episode=episode, out=out, **flags
     )
     return sorted(replaying.replay(options, held, own), key=lambda folder: int(folder.name.rpartition("_")[2]))
+
+
+def generate(
+    dataset: PathLike | None = None,
+    *,
+    count: int | None = None,
+    robot: Robot | PathLike | None = None,
+    episode: Selection | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
+) -> Path:
+    """Do what `reenact generate` does, and give the run's folder."""
+    from reenact.pipeline.generating import job
+
+    flags = {"dataset": dataset, "count": count, "episode": episode, "out": out} | _robot_flags(robot) | settings
+    *_, summary = job.generate(_checked(GenerateSettings, "dataset", **flags))
+    return summary.parent
 
 
 def render_trace(trace: Trace | PathLike | None = None, *, out: PathLike | None = None, **settings: Any) -> list[Path]:

@@ -10,6 +10,7 @@ from reenact.settings.batch import (
     AuditSettings,
     EvaluateSettings,
     ExportJobSettings,
+    GenerateSettings,
     RenderManySettings,
     ReplayJobSettings,
 )
@@ -31,6 +32,22 @@ def _replay(settings: ReplayJobSettings) -> None:
 
     for folder in replay(settings):
         print(summarise(folder), flush=True)
+
+
+@verb(
+    "generate",
+    "make many successful episodes from a few, with the objects moved",
+    "generate my_so101_dataset --scene pick.yaml --place cube --count 200 --jobs 2 --out runs/picks",
+    "generate demo.hdf5 --robot ur5e --count 50 --spread-m 0.08 --spread-deg 45 --out runs/stacks",
+    positional="dataset",
+    common="out episode count robot scene place spread_m spread_deg seed perturb refine jobs resume",
+)
+def _generate(settings: GenerateSettings) -> None:
+    from reenact.pipeline.generating.job import generate
+    from reenact.pipeline.generating.summary import described
+
+    *_, summary = generate(settings)
+    print(described(summary))
 
 
 @verb(

@@ -16,7 +16,7 @@ _EXAMPLES = """examples:
   reenact ros2 launch reenact replay.launch.py dataset:=walk.csv rate:=1.0
 """
 _COMMANDS_BY_JOB = {
-    "make a run": ("replay", "import"),
+    "make a run": ("replay", "generate", "import"),
     "look at it": ("view", "render", "info", "compare"),
     "check data and policies": ("audit", "evaluate", "verify", "probe"),
     "make training data and policies": ("export", "train", "baseline", "sonic-batch"),

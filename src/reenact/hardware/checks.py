@@ -21,7 +21,7 @@ from reenact.pipeline.replay.verdict import check_trace
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot, check_stored_robot, is_same_robot
 from reenact.robots.g1 import is_g1
-from reenact.scenes.mounting import MOVED_ONTO_TABLE
+from reenact.scenes.mounting import MOVED_FOR_REACH, MOVED_ONTO_TABLE
 from reenact.scenes.table import MOVED_TABLE
 from reenact.settings import HardwareSettings, ReplaySettings, RetargetSettings
 from reenact.trace import Trace
@@ -31,6 +31,7 @@ _LIMIT_SLACK = 1e-6
 _NEVER_ACCEPTED = (FindingKind.FALL, FindingKind.FAILURE, FindingKind.STALL)
 _MOVES = {
     MOVED_ONTO_TABLE: "the robot was moved onto the scene's table; say where it stands, with `robot:` in the scene",
+    MOVED_FOR_REACH: "the robot was moved to where it reaches another arm's task, so the real objects are elsewhere",
     MOVED_TABLE: "the scene's table was moved to the calibration's height; give it that height in the scene",
 }
 

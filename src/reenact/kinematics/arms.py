@@ -76,7 +76,7 @@ def is_same_arm(one: Robot, other: Robot) -> bool:
 
     def distances(robot: Robot) -> Array:
         tree = next(iter(arms_of(robot).values())).tree
-        steps, normals = np.diff(tree.anchors, axis=0), np.cross(tree.axes[:-1], tree.axes[1:])
+        steps, normals = np.diff(tree.anchors[: len(tree.axes)], axis=0), np.cross(tree.axes[:-1], tree.axes[1:])
         sines = np.linalg.norm(normals, axis=1)
         if_parallel = np.linalg.norm(np.cross(steps, tree.axes[1:]), axis=1)
         return np.where(sines < 0.05, if_parallel, np.abs((steps * normals).sum(axis=1)) / sines.clip(0.05))

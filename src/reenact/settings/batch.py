@@ -3,8 +3,8 @@
 from reenact.settings.control import CONTROLLER_NAMES, SONIC_MODELS, ControlSettings
 from reenact.settings.dataset import ModelSettings, WholeDatasetSettings
 from reenact.settings.jobs import ImportSettings, RenderJobSettings, ReplaySettings, StageSettings, UnperturbedSettings
-from reenact.settings.option import Options, group, listed, option
-from reenact.settings.perturb import SIZES
+from reenact.settings.option import Options, Value, group, listed, option
+from reenact.settings.perturb import SIZES, PerturbSettings
 from reenact.settings.render import RenderSettings
 
 _RESUME = "go on in --out, passing over the episodes that are finished and unchanged"
@@ -20,6 +20,21 @@ class WorkerSettings(Options):
 class ReplayJobSettings(ReplaySettings):
     workers: WorkerSettings = group(WorkerSettings, "many episodes")
     resume: bool = option(False, _RESUME)
+
+
+class _Randomness(PerturbSettings):
+    seed: int = option(0, "of the objects' moves and the perturbations", least=0)
+
+
+class GenerateSettings(ReplayJobSettings):
+    data: WholeDatasetSettings = group(WholeDatasetSettings, "reading the demonstrations")
+    perturbing: _Randomness = group(_Randomness, "perturbations")
+    count: int = option(10, "how many successful episodes to make", least=1, most=1_000_000)
+    spread_m: float = option(0.05, "how far each object is moved at most", least=0, most=2)
+    spread_deg: float = option(30.0, "how far each object is turned at most", least=0, most=180)
+
+    def result_affecting(self) -> dict[str, Value]:
+        return super().result_affecting() | {"spread_m": self.spread_m, "spread_deg": self.spread_deg}
 
 
 class RenderManySettings(RenderJobSettings):

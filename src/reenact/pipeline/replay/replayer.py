@@ -35,9 +35,10 @@ _WITNESSES = 3
 
 
 class Replayer:
-    def __init__(self, plan: Plan, notes: Notes | None = None, controller: Controller | None = None) -> None:
+    def __init__(self, plan: Plan, notes: Notes | None = None, controller: Controller | None = None, command: str = "replay") -> None:
         """`controller` stands in for the one that the settings name."""
         self.plan, self._settings, self._notes, self._controller = plan, plan.settings, notes, controller
+        self._command = command
         self.models = ModelCache(plan.settings, earlier_tracker(plan.settings))
         # Made only when needed, so that bad input leaves no dated folder.
         self._run = cache(lambda: output_folder(plan.settings.out))
@@ -120,7 +121,7 @@ class Replayer:
             recorder: Recorder | BackgroundRecorder = kind(run, header, reference, seconds)
             stack.enter_context(recorder)
             if self._controller is None and not isinstance(self.plan.dataset, InMemory):  # No file repeats an object.
-                write_run_file(run, "replay", settings)
+                write_run_file(run, self._command, settings)
             if settings.render == "live" and header.controller.wall_clock:
                 say("Drawing after the run, so as not to hold up a real-time controller. The graph can do both.")
             elif settings.render == "live":

@@ -11,6 +11,7 @@ from reenact.files import remove_stale_drafts
 from reenact.progress import say
 from reenact.render.outputs import damaged_output
 from reenact.settings import CheckSettings, ReplayJobSettings, ReplaySettings
+from reenact.settings.batch import GenerateSettings
 from reenact.trace import DATA_FILE, REPORT, TRACE, Trace, find_traces, inputs_of, is_being_written, read_report
 from reenact.trace.folders import SET_ASIDE, episode_number
 from reenact.trace.integrity import check_episode
@@ -48,6 +49,12 @@ def check_same_inputs(folder: Path, header: Header) -> None:
     _refuse_other_settings(folder, report, {key: each for key, each in header.settings.items() if key not in limits})
     then, now = report["inputs"], inputs_of(header)
     _refuse_changes(folder, [name for name in then.keys() | now.keys() if then.get(name) != now.get(name)])
+
+
+def check_same_sources(folder: Path, report: Mapping[str, Any], source: int, inputs: Mapping[str, str]) -> None:
+    """Refuse to go on unless the episode in `folder` was generated from this demonstration, with these files."""
+    changed = [f"dataset/{name}" for name, each in inputs.items() if report["inputs"].get(f"dataset/{name}") != each]
+    _refuse_changes(folder, changed if report.get("generate", {}).get("source_episode") == source else ["demonstration"])
 
 
 def earlier_files(settings: ReplaySettings) -> dict[int, list[str]]:
@@ -101,7 +108,7 @@ def _fault(folder: Path) -> str | None:
 
 def _refuse_other_settings(folder: Path, report: Mapping[str, Any], now: Mapping[str, Any]) -> None:
     """A file may have moved, as its hash is compared. A setting newer than the run has nothing to differ from."""
-    then, options = report["settings"], ReplaySettings.options()
+    then, options = report["settings"], GenerateSettings.options()
     changed = [name for name, value in to_plain(now).items() if then.get(name, value) != value]
     if "dataset/object" not in report["inputs"]:  # Only a clip's object has a collision mode, whose default changed.
         changed = [name for name in changed if name != "collision"]

@@ -44,30 +44,30 @@ class Staged:
     stand: Stand
     hint: Array | None
 
-    def search(self, start: Start, moves: Mapping[str, Array], tries: int, random: Generator) -> tuple[Rehearsal, int]:
+    def search(self, start: Start, moves: Mapping[str, Array], tries: int, random: Generator) -> tuple[Rehearsal, int, bool]:
         search = PickSearch(self.follower, self.errand, self.stand.rest, start)
         return search.best(moves, self.stand.grips, self.hint, tries, random)
 
 
 class Transfer:
     def __init__(self, episode: Episode, robot: Robot, settings: StageSettings) -> None:
-        if robot.floating or not robot.arms:
-            raise InputError(f"{episode.source} is played by a fixed-base arm, and {robot.name} is none. Change --robot.")
-        self._episode, self._robot, self._settings, self._notes = episode, robot, settings, list(episode.notes)
+        if robot.floating or not robot.arms or episode.hand or episode.skeleton:
+            raise InputError(f"{episode.source} on {robot.name}: this needs an arm's demonstration, and a fixed-base arm to play it.")
+        self.episode, self._robot, self._settings, self.notes = episode, robot, settings, list(episode.notes)
         self._source = load_robot(episode.origin.robot) if episode.origin.robot else robot
-        self._is_own = is_same_arm(self._source, robot)
-        self._errand, self._scene, self._grip, self._joints = self._simulated() if episode.scene and episode.scene.robot else self._recorded()
-        self.tries = TRIES[settings.control.refine] * max(1, len(self._errand.carries))
+        self._is_own = not self._source.floating and is_same_arm(self._source, robot)
+        self.errand, self._scene, self._grip, self._joints = self._simulated() if episode.scene and episode.scene.robot else self._recorded()
+        self.tries = TRIES[settings.control.refine] * max(1, len(self.errand.carries))
 
     def reference(self) -> Reference:
         """In physics it is rehearsed, and changed until it succeeds."""
         control, tries = self._settings.control, 0
-        if self._errand.carries and control.controller in ("auto", "pd"):
+        if self.errand.carries and control.controller in ("auto", "pd"):
             staged, best, tries = self.solved()
             made = best.reference
         else:
             staged = self._staged(self._stands()[0])
-            made, _ = staged.follower.reference(warped(staged.errand, {}, staged.stand.grips, staged.stand.rest), staged.hint)
+            made, _ = staged.follower.reference(warped(staged.errand, {}, staged.stand.grips, staged.stand.rest), staged.hint, staged.stand.rest.clearance_m)
         made = self.finished(made, {"transfer": {"from": self._source.name, "robot_place": list(staged.stand.place), "rehearsals": tries}})
         return self._with_errors(made, staged)
 
@@ -76,7 +76,7 @@ class Transfer:
         found, total, random = [], 0, np.random.default_rng(0)
         for stand in self._stands()[:_STANDS]:
             staged = self._staged(stand)
-            best, count = staged.search(self._start, {}, self.tries, random)
+            best, count, _ = staged.search(self._start, {}, self.tries, random)
             if __import__('os').environ.get('DBG'): print('stand', round(stand.cost,3), stand.place, [g[:2] for g in stand.grips], best.succeeds, best.passed, round(best.error_m,3), count)
             total += count
             found.append((replace(staged, stand=stand._replace(grips=best.grips), hint=best.reference.joint_pos), best))
@@ -85,16 +85,16 @@ class Transfer:
         return *min(found, key=lambda each: each[1].rank), total
 
     def finished(self, made: Reference, report: dict[str, Any]) -> Reference:
-        lead = np.zeros_like(made.joint_pos) if self._errand.carries else None
-        made = replace(made, episode=self._episode.index, lead=lead, report=report, notes=tuple(self._notes))
-        return with_episode(made, self._episode)
+        lead = np.zeros_like(made.joint_pos) if self.errand.carries else None
+        made = replace(made, episode=self.episode.index, lead=lead, report=report, notes=tuple(self.notes))
+        return with_episode(made, self.episode)
 
     def _start(self, reference: Reference) -> tuple[Simulation, Controller]:
         controller = Pd(self._robot)
         return build_simulation(self._robot, reference, controller.info), controller
 
     def _simulated(self) -> tuple[Errand, SceneChoice, Grip, Array | None]:
-        episode, robot, settings = self._episode, self._robot, self._settings
+        episode, robot, settings = self.episode, self._robot, self._settings
         assert episode.scene
         if settings.place or settings.model.scene not in (None, episode.scene.name):
             raise InputError(f"{episode.source} has its own table and objects. Leave out --scene and --place.")
@@ -107,16 +107,17 @@ class Transfer:
         return simulated_errand(episode, arm), episode.scene, Grip(is_tidy=not self._is_own), joints
 
     def _recorded(self) -> tuple[Errand, SceneChoice, Grip, Array | None]:
-        episode, robot, settings = self._episode, self._robot, self._settings
+        episode, robot, settings = self.episode, self._robot, self._settings
+        self._is_own |= bool(episode.tool_paths) or "columns" in episode.inputs or self._source.floating
         source = robot if self._is_own else self._source
         if len(source.arms) > len(robot.arms):
             raise InputError(f"{episode.source} has {len(source.arms)} arms, and {robot.name} has {len(robot.arms)}. Change --robot.")
         made = retarget(episode, source, settings.retarget, settings.model.scene)
         name = settings.model.scene or (episode.scene.name if episode.scene else source.default_scene)
-        config, self._notes = choose_scene(source, name, episode.scene, None, episode.index).config, list(made.notes)
+        config, self.notes = choose_scene(source, name, episode.scene, None, episode.index).config, list(made.notes)
         if settings.place:
             config, notes = with_object_at_grasp(config, settings.place, source, made)
-            self._notes += notes
+            self.notes += notes
         arms = dict(zip(reversed(source.arms), reversed(robot.arms), strict=False))
         errand, widest = recorded_errand(source, made, config, arms)
         place = place_in(source, load_scene_config(name))
@@ -127,14 +128,14 @@ class Transfer:
     def _stands(self) -> list[Stand]:
         assert self._scene.robot
         if self._is_own:
-            return [Stand(0.0, self._scene.robot, (self._grip,) * len(self._errand.carries), self._grip)]
-        return stands(Follower(self._robot, self._scene, self._errand), self._errand, self._scene.robot, self._grip)
+            return [Stand(0.0, self._scene.robot, (self._grip,) * len(self.errand.carries), self._grip)]
+        return stands(Follower(self._robot, self._scene, self.errand), self.errand, self._scene.robot, self._grip)
 
     def _staged(self, stand: Stand) -> Staged:
         assert self._scene.robot
         scene = replace(self._scene, robot=stand.place)
-        errand = self._errand.moved(pose_of(self._scene.robot)).seen_from(stand.place)
-        if self._errand.is_recorded:
+        errand = self.errand.moved(pose_of(self._scene.robot)).seen_from(stand.place)
+        if self.errand.is_recorded:
             scene = replace(scene, objects=scene.objects | {"stand": _stand_under(stand.place)})
         return Staged(Follower(self._robot, scene, errand), errand, stand, self._joints)
 

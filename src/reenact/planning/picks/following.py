@@ -20,10 +20,10 @@ from reenact.robots import Robot, layout_of, posed, with_followers
 from reenact.robots.surfaces import surface_points
 from reenact.scenes import choose_scene
 
-_EVERY, _ROUNDS, _CLEAR_M, _HOP_M, _UPRIGHT = 4, 5, 0.002, 0.015, 0.7
+_EVERY, _ROUNDS, _SETTLED_M, _HOP_M, _UPRIGHT = 4, 5, 0.001, 0.015, 0.7
 _FINE_FRAMES, _HOP_FRAMES, _SPACING_M = 3.0, 6.0, 0.015
-# From these errors on, an arm is solved again: from all its branches, or so that it gives up the least rotation.
-_OFF_M, _OFF_DEG = 0.01, 2.0
+# From this error on, an arm is solved again so that it gives up the rotation that matters least.
+_OFF_DEG = 2.0
 
 
 class Follower:
@@ -35,7 +35,7 @@ class Follower:
         self.arms = gripping_arms(robot, errand)
         self._solvers = {name: ArmSolver(arm, robot.config.ik) for name, arm in self.arms.items()}
 
-    def reference(self, errand: Errand, hint: Array | None) -> tuple[Reference, Errand]:
+    def reference(self, errand: Errand, hint: Array | None, clearance_m: float) -> tuple[Reference, Errand]:
         """Also the errand as it is after clearing. It is in the robot's frame. `hint` (T, J) is a similar solution."""
         robot = self.robot
         joint_pos = np.tile(robot.home, (errand.frames, 1)) if hint is None else hint.copy()
@@ -46,8 +46,8 @@ class Follower:
         for count in range(_ROUNDS):
             for name, arm in self.arms.items():
                 joint_pos[:, arm.joints] = self._solved(name, errand.tools[name], joint_pos, is_near=bool(count) or hint is not None)
-            rises = self._rises(errand, joint_pos)
-            if count + 1 == _ROUNDS or max(each.max() for each in rises.values()) < _CLEAR_M / 2:
+            rises = self._rises(errand, joint_pos, clearance_m)
+            if count + 1 == _ROUNDS or max(each.max() for each in rises.values()) < _SETTLED_M:
                 break
             errand = _raised(errand, rises)
         moved = [joint for name, arm in self.arms.items() for joint in (*(robot.joint_names[n] for n in arm.joints), *self.fingers(name, np.zeros(1)))]
@@ -90,10 +90,10 @@ class Follower:
             q = solver.improved(q, targets, keeps_axis=0)
         return q
 
-    def _rises(self, errand: Errand, joint_pos: Array) -> dict[str, Array]:
+    def _rises(self, errand: Errand, joint_pos: Array, clearance_m: float) -> dict[str, Array]:
         """(T,) by arm. It rises out of what it stands on at any time, and hops over all else during a transit."""
         scene, frames = self.around.scene, np.arange(0, errand.frames, _EVERY)
-        found = scene.contacts(self.qpos(joint_pos[frames], {name: path[frames] for name, path in errand.objects.items()}), _CLEAR_M)
+        found = scene.contacts(self.qpos(joint_pos[frames], {name: path[frames] for name, path in errand.objects.items()}), clearance_m)
         found = found[~scene.is_link[found.bodies[:, 1]] & (scene.hand[found.bodies[:, 0]] > 0)]
         at, other, rises = frames[found.frame.astype(int)], scene.model.body_rootid[found.bodies[:, 1]], {}
         is_loose = scene.model.body_dofnum[other] > 0
@@ -102,7 +102,7 @@ class Follower:
             fine, hops, transit = np.zeros(errand.frames), np.zeros(errand.frames), errand.transit(name)
             is_under = ~is_loose & (found.normal[:, 2] < -_UPRIGHT)
             is_under &= is_own & (np.isin(found.geoms[:, 1], self.outlines.supports))
-            np.maximum.at(fine, at[is_under], _CLEAR_M - found.distance[is_under])
+            np.maximum.at(fine, at[is_under], clearance_m - found.distance[is_under])
             is_met = ~is_under & is_own & (transit[at] > 0.5) & (found.distance < 0)
             for carry in errand.carries:
                 is_met &= (other != scene.model.body(carry.object).id) | (at < carry.close) | (at > carry.release + 25)

@@ -62,10 +62,10 @@ class Outlines:
         beside = [*self.fixed[self.fixed[:, 1, 2] > before[:, 2].mean()], *(self.bounds(*each) for each in others.items())]
         return bool(is_over.any() or not len(under)) and not any(overlap(own, each, gap) for each in beside)
 
-    def gap(self, name: str, pose: Array, others: dict[str, Array]) -> float:
+    def gap(self, name: str, pose: Array, others: dict[str, Array], *, with_fixed: bool = True) -> float:
         """Over the table, to the nearest thing beside it."""
         own = self.bounds(name, pose)
-        beside = np.reshape([*self.fixed[self.fixed[:, 1, 2] > own[:, 2].mean()], *(self.bounds(*each) for each in others.items())], (-1, 2, 3))
+        beside = np.reshape([*self.fixed[(self.fixed[:, 1, 2] > own[:, 2].mean()) & with_fixed], *(self.bounds(*each) for each in others.items())], (-1, 2, 3))
         return float(np.maximum(beside[:, 0, :2] - own[1, :2], own[0, :2] - beside[:, 1, :2]).max(axis=1).min(initial=np.inf))
 
 

@@ -19,7 +19,7 @@ _SHARES, _SIDES_DEG = (0.35, 0.45, 0.55, 0.65, 0.75), (0, 30, -30)
 # What weighs as much as a metre of the gripper's error: degrees of its error and of its tilt, radians within the margin
 # of a joint's limit, and metres from where the recording's arm stood.
 _ERROR_DEG, _TILT_DEG, _LIMIT_RAD, _AWAY_M, _MARGIN_RAD = 1000, 20_000, 60, 400, 0.25
-_FOOT_M, _PASSING = 0.1, 0.15
+_FOOT_M, _PASSING, _ROOM_M = 0.1, 0.15, 0.02
 
 
 class Stand(NamedTuple):
@@ -39,22 +39,34 @@ def stands(follower: Follower, errand: Errand, origin: Place, grip: Grip) -> lis
     in_the_way = _in_the_way(follower, errand, offsets, keys)
     for move in _moves(follower, errand):
         costs = np.zeros((max(1, len(errand.carries)), *offsets.shape[:2]))
+        solutions = {}
         for name, arm in arms.items():
             frames, carries, weights = keys[name]
             targets = compose(compose(invert(move), errand.tools[name][frames]), offsets[:, :, None])
             q = solvers[name].best_each(targets.reshape(-1, 7))[0].reshape(*targets.shape[:-1], -1)
+            solutions[name] = q
             distance, degrees = pose_errors(targets, arm.tool_pose(q))
             cramped = (_MARGIN_RAD - np.minimum(q - arm.tree.lower, arm.tree.upper - q)).clip(0).sum(axis=-1)
             each = (distance + degrees / _ERROR_DEG + cramped / _LIMIT_RAD + in_the_way[name]) * weights
             np.add.at(costs, carries, np.moveaxis(each, 2, 0))
         costs += np.abs(_TILTS) / _TILT_DEG
         turn = int(costs.min(axis=2).sum(axis=0).argmin())
-        grips = tuple(choices[turn][each] for each in costs[:, turn].argmin(axis=1))
+        tilts = costs[:, turn].argmin(axis=1)
+        grips = tuple(choices[turn][each] for each in tilts)
+        folded = sum(_self_overlap(follower, name, q[turn, tilts[keys[name][1]], np.arange(q.shape[2])]) for name, q in solutions.items())
         pose = compose(pose_of(origin), move)
         x, y, z, heading = np.r_[pose[:3], np.degrees(2 * np.arctan2(pose[6], pose[3]))].round(3).tolist()
-        cost = float(costs[:, turn].min(axis=1).sum() + lengths(move[:3]) / _AWAY_M)
+        cost = float(costs[:, turn].min(axis=1).sum() + lengths(move[:3]) / _AWAY_M + folded)
         found.append(Stand(cost, (x, y, z, heading), grips[: len(errand.carries)], grips[0]))
     return sorted(found, key=lambda each: each.cost)
+
+
+def _self_overlap(follower: Follower, arm: str, q: Array) -> float:
+    """The metres by which links come too near each other, summed over these solutions (K, N)."""
+    joint_pos, scene = np.tile(follower.robot.home, (len(q), 1)), follower.around.scene
+    joint_pos[:, follower.arms[arm].joints] = q
+    found = scene.contacts(follower.around.qpos(joint_pos), _ROOM_M)
+    return float((_ROOM_M - found.distance)[scene.is_link[found.bodies[:, 1]] & (scene.joints_apart[*found.bodies.T] > 3)].sum())
 
 
 def _keys(errand: Errand, arm: str) -> tuple[np.ndarray, np.ndarray, Array]:

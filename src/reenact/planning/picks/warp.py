@@ -15,7 +15,7 @@ from reenact.planning.smoothing import blend, ramp
 
 # The frames before a closing between which a tidy gripper leaves the recorded path, moves in, and closes.
 _LEAVING, _MOVING_IN, _CLOSING, _STAND_OFF_M = (85, 48), (48, 18), (16, 3), 0.05
-_LIFTING_FRAMES, _RETURNING_FRAMES = 20, 40
+_LIFTING_FRAMES, _RETURNING_FRAMES, _TRAVEL_FRAMES = 20, 40, 15
 
 
 class Grip(NamedTuple):
@@ -31,6 +31,8 @@ class Grip(NamedTuple):
     """The share of its travel by which the gripper opens."""
     lift_m: float = 0.0
     """How much higher the object is carried."""
+    clearance_m: float = 0.003
+    """Between the gripper and the table. That of the first carry holds throughout."""
     is_tidy: bool = False
     """Whether the gripper comes straight in, and not as it was recorded."""
     sag: Array = IDENTITY
@@ -78,7 +80,7 @@ def warped(errand: Errand, moves: Mapping[str, Array], grips: Sequence[Grip], re
                 objects[carry.object][:, 2] += raised
                 if grip.is_tidy:
                     _tidy(tool, opening, carry.close, windows[number - 1] if number else None)
-        tools[arm], openings[arm] = tool, opening * widest
+        tools[arm], openings[arm] = tool, _slowed(opening) * widest
     return replace(errand, tools=tools, openings=openings, objects=objects)
 
 
@@ -92,6 +94,12 @@ def aloft(carry: Carry, frames: int) -> Array:
 def sag_of(tool: Array, wanted: Array, found: Array) -> Array:
     """(7,) for `Grip.sag`, from the poses of the gripper and of the object."""
     return compose(invert(tool), compose(compose(wanted, invert(found)), tool))
+
+
+def _slowed(opening: Array) -> Array:
+    """It begins to close sooner and opens later, so that it is never too fast."""
+    slope = np.arange(len(opening)) / _TRAVEL_FRAMES
+    return np.asarray(np.minimum(np.minimum.accumulate(opening - slope) + slope, np.minimum.accumulate((opening + slope)[::-1])[::-1] - slope))
 
 
 def _tidy(tool: Array, opening: Array, close: int, before: Window | None) -> None:

@@ -1,0 +1,1 @@
+"""`reenact generate`: many successful episodes from a few, with the objects moved."""

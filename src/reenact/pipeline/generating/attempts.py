@@ -1,0 +1,68 @@
+"""Making one generated episode: attempts with other moves of the objects, until one succeeds."""
+
+import dataclasses
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reenact.control import Controller
+from reenact.data import Reference
+from reenact.errors import InputError, ReenactError
+from reenact.geometry.poses import compose
+from reenact.geometry.rotations import heading
+from reenact.pipeline.replay.plan import Plan
+from reenact.pipeline.replay.replayer import Replayer
+from reenact.pipeline.replay.transfer import Staged, Transfer
+from reenact.planning.picks.moves import drawn_moves
+from reenact.settings.batch import GenerateSettings
+from reenact.sim import Simulation
+
+MOST_ATTEMPTS = 50
+
+
+class Generator:
+    def __init__(self, plan: Plan, settings: GenerateSettings) -> None:
+        self._settings, self._sources = settings, dict[int, tuple[Transfer, Staged]]()
+        self._replayer = Replayer(dataclasses.replace(plan, settings=settings), command="generate")
+
+    def source(self, index: int) -> tuple[Transfer, Staged]:
+        """A demonstration, as it succeeds with its objects where they were."""
+        if index not in self._sources:
+            episode = self._replayer.plan.load(index)
+            transfer = Transfer(episode, self._replayer.models.robot(episode), self._settings)
+            if not transfer.errand.carries:
+                raise InputError(
+                    f"{episode.source}: no gripper carries an object of the scene. Give the scene with --scene, and "
+                    "put its object at the grasp with --place."
+                )
+            staged, best, _ = transfer.solved()
+            if not best.succeeds:
+                raise InputError(f"{episode.source} fails in physics as it is. See why with `reenact replay`.")
+            self._sources[index] = transfer, staged
+        return self._sources[index]
+
+    def episode(self, number: int, source: int) -> Path:
+        (transfer, staged), settings, began = self.source(source), self._settings, time.perf_counter()
+        attempts = list[dict[str, Any]]()
+
+        def start(reference: Reference) -> tuple[Simulation, Controller]:
+            return self._replayer.start(dataclasses.replace(transfer.finished(reference, {}), episode=number))
+
+        for attempt in range(MOST_ATTEMPTS):
+            random = np.random.default_rng([settings.perturbing.seed, number, attempt])
+            moves = drawn_moves(staged.errand, staged.follower.outlines, settings.spread_m, settings.spread_deg, random)
+            best, count, is_plain = staged.search(start, moves, transfer.tries, random)
+            objects = {
+                name: [*compose(move, staged.errand.objects[name][0])[:2].round(4).tolist(), round(float(np.degrees(heading(move[3:]))), 1)]
+                for name, move in moves.items()
+            }
+            attempts.append({"objects": objects, "success": best.succeeds, "without_search": is_plain, "rehearsals": count})
+            if best.succeeds:
+                made = transfer.finished(best.reference, {"generate": {"source_episode": source, "attempts": attempts}})
+                # The recording's videos show another motion.
+                origin = dataclasses.replace(made.origin, videos={}, missing_videos={})
+                made = dataclasses.replace(made, episode=number, origin=origin)
+                return self._replayer.simulate(made, {"retarget": time.perf_counter() - began}, *self._replayer.start(made))
+        raise ReenactError(f"{MOST_ATTEMPTS} attempts in a row failed. Lower --spread-m or --spread-deg.")
