@@ -60,8 +60,8 @@ class PickSearch:
             grip = best.grips[number]
             changed = grip._replace(sag=best.sag) if has_held and not is_corrected else self._mutant(grip, random)
             tried = self._rehearsed(moves, (*best.grips[:number], changed, *best.grips[number + 1 :]), hint)
-            if __import__('os').environ.get('DBG'): print('   try', best.passed, tried.passed, round(tried.error_m,3), tried.succeeds, [np.round(x,3).tolist() for x in changed[:6]], changed.sag is not IDENTITY)
-            is_corrected = (is_corrected or has_held) and tried.rank >= best.rank
+            if __import__('os').environ.get('DBG'): print('   try', best.passed, tried.passed, round(tried.error_m,3), tried.succeeds, changed.sag is not IDENTITY)
+            is_corrected = (is_corrected or has_held) and tried.passed <= best.passed and tried.error_m > 0.8 * best.error_m
             best, count = min(best, tried, key=lambda each: each.rank), count + 1
         while best.succeeds and best.scrapes > _HARMLESS_FRAMES and best.grips[0].clearance_m < _MOST_CLEARANCE_M:
             higher = tuple(grip._replace(clearance_m=grip.clearance_m + _HIGHER_M) for grip in best.grips)
@@ -113,7 +113,11 @@ class PickSearch:
             if errand.is_recorded:
                 following = [each.close - CONTROL_HZ // 2 for each in errand.carries[number + 1 :] if each.arm == carry.arm]
                 play_to(frame := min([errand.frames - 1, carry.release + 2 * CONTROL_HZ, *following]))
-                if (error := math.dist(simulation.state.qpos[places[carry.object].pose][:3], path[frame, :3])) > _PUT_M:
+                miss = path[frame, :3] - simulation.state.qpos[places[carry.object].pose][:3]
+                if (error := math.hypot(*miss)) > _PUT_M:
+                    if abs(miss[2]) < _PUT_M / 2:  # It came down well, but beside its place.
+                        at = tool[min(carry.release, errand.frames - 1)]
+                        sag = compose(grips[number].sag, sag_of(at, np.r_[miss[:2], IDENTITY[2:]], IDENTITY))
                     return Rehearsal(reference, grips, False, 2 * number + 1, error, sag)
         play_to(errand.frames)
         assert simulation.outcome
