@@ -10,7 +10,7 @@ import numpy as np
 
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.poses import compose, invert
-from reenact.geometry.rotations import about_z, lengths
+from reenact.geometry.rotations import about_z, lengths, rotate
 from reenact.planning.smoothing import ramp
 
 # A pick or a placement is the time for which the gripper is this near it over the table. It takes at most a share of
@@ -33,6 +33,8 @@ class Carry(NamedTuple):
     """(3,) the shift of the gripper with which it would meet the object where that lay."""
     onto: str | None
     """The loose object on which it is put down. It is the object itself if the place is only where it was taken."""
+    landing: Array = np.zeros(3)
+    """(3,) the shift of the gripper with which it would let go right above where the object came to rest."""
 
 
 class Window(NamedTuple):
@@ -61,8 +63,8 @@ class Errand:
 
     def moved(self, new_from_old: Array) -> "Errand":
         tools, objects = ({name: compose(new_from_old, path) for name, path in each.items()} for each in (self.tools, self.objects))
-        turn = np.r_[0, 0, 0, new_from_old[3:]]
-        carries = tuple(each._replace(centring=compose(turn, np.r_[each.centring, 1, 0, 0, 0])[:3]) for each in self.carries)
+        turn = new_from_old[3:]
+        carries = tuple(each._replace(centring=rotate(turn, each.centring), landing=rotate(turn, each.landing)) for each in self.carries)
         return replace(self, tools=tools, objects=objects, carries=carries)
 
     def seen_from(self, place: Place) -> "Errand":

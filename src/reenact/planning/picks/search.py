@@ -113,11 +113,7 @@ class PickSearch:
             if errand.is_recorded:
                 following = [each.close - CONTROL_HZ // 2 for each in errand.carries[number + 1 :] if each.arm == carry.arm]
                 play_to(frame := min([errand.frames - 1, carry.release + 2 * CONTROL_HZ, *following]))
-                miss = path[frame, :3] - simulation.state.qpos[places[carry.object].pose][:3]
-                if (error := math.hypot(*miss)) > _PUT_M:
-                    if abs(miss[2]) < _PUT_M / 2:  # It came down well, but beside its place.
-                        at = tool[min(carry.release, errand.frames - 1)]
-                        sag = compose(grips[number].sag, sag_of(at, np.r_[miss[:2], IDENTITY[2:]], IDENTITY))
+                if (error := math.dist(simulation.state.qpos[places[carry.object].pose][:3], path[frame, :3])) > _PUT_M:
                     return Rehearsal(reference, grips, False, 2 * number + 1, error, sag)
         play_to(errand.frames)
         assert simulation.outcome

@@ -41,7 +41,8 @@ def simulated_errand(episode: Episode, arm: str) -> Errand:
         path, since = objects[held], max([0, *(each.release + CONTROL_HZ for each in carries if each.object == held)])
         under = (name for name, other in objects.items() if name != held and lengths(other[last, :2] - path[last, :2]) < _ONTO_M)
         pushed = (path[min(since, close), :3] - path[close, :3]) * (1, 1, 0)
-        carries.append(Carry(arm, held, close, last + 1, float(widths[(close + last) // 2]), pushed, next(under, None)))
+        landing = (path[min(last + CONTROL_HZ, len(path) - 1), :3] - path[last, :3]) * (1, 1, 0)
+        carries.append(Carry(arm, held, close, last + 1, float(widths[(close + last) // 2]), pushed, next(under, None), landing))
     # The command is a switch, and the fingers take their time.
     opening = uniform_filter1d(command, _CLOSING_FRAMES, mode="nearest", origin=(_CLOSING_FRAMES - 1) // 2).clip(0, 1)
     return Errand({arm: tool}, {arm: opening}, objects, tuple(carries), is_recorded=True)

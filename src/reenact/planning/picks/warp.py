@@ -59,14 +59,14 @@ def warped(errand: Errand, moves: Mapping[str, Array], grips: Sequence[Grip], re
         for window in windows:
             carry, grip, move = errand.carries[window.carry], grips[window.carry], ends[window.carry][not window.is_pick]
             is_centred = not errand.is_recorded or (grip.is_tidy and window.is_pick)
-            shift = np.r_[carry.centring * is_centred, 0, 0, 0, 0]
+            shift = np.r_[carry.centring * is_centred + carry.landing * (not window.is_pick), 0, 0, 0, 0]
             offset = grip.offset if window.is_pick else compose(grip.offset, grip.sag)
             shares = ramp(frames[since:], since, max(window.first, since + 1))
             tool[since:] = blend(tool[since:], compose(move, compose(source[since:] + shift, offset)), shares)
             widest[since:] += shares * (grip.opening - widest[since:])
             if not window.is_pick:
                 path = objects[carry.object]
-                path[since:] = blend(path[since:], compose(move, errand.objects[carry.object][since:]), shares)
+                path[since:] = blend(path[since:], compose(move, errand.objects[carry.object][since:] + np.outer(frames[since:] < carry.release, np.r_[carry.landing, 0, 0, 0, 0])), shares)
             since = window.last
         if windows and not windows[-1].is_pick and errand.frames - since > _RETURNING_FRAMES:
             home = compose(source[since:], grips[windows[-1].carry].offset)
