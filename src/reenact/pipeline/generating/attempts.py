@@ -14,8 +14,9 @@ from reenact.geometry.poses import compose
 from reenact.geometry.rotations import heading
 from reenact.pipeline.replay.plan import Plan
 from reenact.pipeline.replay.replayer import Replayer
-from reenact.pipeline.replay.transfer import Staged, Transfer
+from reenact.pipeline.replay.transfer import Transfer
 from reenact.planning.picks.moves import drawn_moves
+from reenact.planning.picks.search import PickSearch
 from reenact.settings.batch import GenerateSettings
 from reenact.sim import Simulation
 
@@ -24,10 +25,10 @@ MOST_ATTEMPTS = 50
 
 class Generator:
     def __init__(self, plan: Plan, settings: GenerateSettings) -> None:
-        self._settings, self._sources = settings, dict[int, tuple[Transfer, Staged]]()
+        self._settings, self._sources = settings, dict[int, tuple[Transfer, PickSearch]]()
         self._replayer = Replayer(dataclasses.replace(plan, settings=settings), command="generate")
 
-    def source(self, index: int) -> tuple[Transfer, Staged]:
+    def source(self, index: int) -> tuple[Transfer, PickSearch]:
         """A demonstration, as it succeeds with its objects where they were."""
         if index not in self._sources:
             episode = self._replayer.plan.load(index)
@@ -37,14 +38,14 @@ class Generator:
                     f"{episode.source}: no gripper carries an object of the scene. Give the scene with --scene, and "
                     "put its object at the grasp with --place."
                 )
-            staged, best, _ = transfer.solved()
+            search, best, _ = transfer.solved()
             if not best.succeeds:
                 raise InputError(f"{episode.source} fails in physics as it is. See why with `reenact replay`.")
-            self._sources[index] = transfer, staged
+            self._sources[index] = transfer, search
         return self._sources[index]
 
     def episode(self, number: int, source: int) -> Path:
-        (transfer, staged), settings, began = self.source(source), self._settings, time.perf_counter()
+        (transfer, search), settings, began = self.source(source), self._settings, time.perf_counter()
         attempts = list[dict[str, Any]]()
 
         def start(reference: Reference) -> tuple[Simulation, Controller]:
@@ -52,10 +53,10 @@ class Generator:
 
         for attempt in range(MOST_ATTEMPTS):
             random = np.random.default_rng([settings.perturbing.seed, number, attempt])
-            moves = drawn_moves(staged.errand, staged.follower.outlines, settings.spread_m, settings.spread_deg, random)
-            best, count, is_plain = staged.search(start, moves, transfer.tries, random)
+            moves = drawn_moves(search.errand, search.follower.outlines, settings.spread_m, settings.spread_deg, random)
+            best, count, is_plain = search.run(start, moves, transfer.tries, random)
             objects = {
-                name: [*compose(move, staged.errand.objects[name][0])[:2].round(4).tolist(), round(float(np.degrees(heading(move[3:]))), 1)]
+                name: [*compose(move, search.errand.objects[name][0])[:2].round(4).tolist(), round(float(np.degrees(heading(move[3:]))), 1)]
                 for name, move in moves.items()
             }
             attempts.append({"objects": objects, "success": best.succeeds, "without_search": is_plain, "rehearsals": count})

@@ -1,11 +1,9 @@
 """One arm's demonstration on another arm, or among moved objects. It goes through the gripper's path and command."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
 from reenact.control import Controller
 from reenact.control.pd import Pd
@@ -15,10 +13,11 @@ from reenact.geometry.poses import pose_errors
 from reenact.kinematics.arms import arms_of, is_same_arm
 from reenact.planning.picks.errand import Errand, Place, pose_of
 from reenact.planning.picks.following import Follower
-from reenact.planning.picks.search import PickSearch, Rehearsal, Start
+from reenact.planning.picks.rehearsal import Rehearsal
+from reenact.planning.picks.search import PickSearch
 from reenact.planning.picks.sources import recorded_errand, simulated_errand
 from reenact.planning.picks.standing import Stand, stands
-from reenact.planning.picks.warp import Grip, warped
+from reenact.planning.picks.warp import Grip
 from reenact.retarget import retarget, with_episode
 from reenact.retarget.resample import Resampler, played_frames
 from reenact.retarget.tools.residuals import summarised
@@ -35,20 +34,6 @@ TRIES = {"off": 8, "quick": 16, "thorough": 48}
 _STANDS, _SPARE_LIFT_M, _STAND_M = 3, 0.025, 0.09
 
 
-@dataclass(frozen=True)
-class Staged:
-    """An errand with its arm in place, in that arm's frame."""
-
-    follower: Follower
-    errand: Errand
-    stand: Stand
-    hint: Array | None
-
-    def search(self, start: Start, moves: Mapping[str, Array], tries: int, random: Generator) -> tuple[Rehearsal, int, bool]:
-        search = PickSearch(self.follower, self.errand, self.stand.rest, start)
-        return search.best(moves, self.stand.grips, self.hint, tries, random)
-
-
 class Transfer:
     def __init__(self, episode: Episode, robot: Robot, settings: StageSettings) -> None:
         if robot.floating or not robot.arms or episode.hand or episode.skeleton:
@@ -63,23 +48,23 @@ class Transfer:
         """In physics it is rehearsed, and changed until it succeeds."""
         control, tries = self._settings.control, 0
         if self.errand.carries and control.controller in ("auto", "pd"):
-            staged, best, tries = self.solved()
+            search, best, tries = self.solved()
             made = best.reference
         else:
-            staged = self._staged(self._stands()[0])
-            made, _ = staged.follower.reference(warped(staged.errand, {}, staged.stand.grips, staged.stand.rest), staged.hint, staged.stand.rest.clearance_m)
-        made = self.finished(made, {"transfer": {"from": self._source.name, "robot_place": list(staged.stand.place), "rehearsals": tries}})
-        return self._with_errors(made, staged)
+            search = self._search(self._stands()[0])
+            made, _ = search.reference({}, search.grips)
+        made = self.finished(made, {"transfer": {"from": self._source.name, "robot_place": list(search.follower.scene.robot or ()), "rehearsals": tries}})
+        return self._with_errors(made, search.follower)
 
-    def solved(self) -> tuple[Staged, Rehearsal, int]:
+    def solved(self) -> tuple[PickSearch, Rehearsal, int]:
         """With the grips and the solution of the best rehearsal. Also how many rehearsals there were."""
         found, total, random = [], 0, np.random.default_rng(0)
         for stand in self._stands()[:_STANDS]:
-            staged = self._staged(stand)
-            best, count, _ = staged.search(self._start, {}, self.tries, random)
+            search = self._search(stand)
+            best, count, _ = search.run(self._start, {}, self.tries, random)
             if __import__('os').environ.get('DBG'): print('stand', round(stand.cost,3), stand.place, [g[:2] for g in stand.grips], best.succeeds, best.passed, round(best.error_m,3), count)
             total += count
-            found.append((replace(staged, stand=stand._replace(grips=best.grips), hint=best.reference.joint_pos), best))
+            found.append((replace(search, grips=best.grips, hint=best.reference.joint_pos), best))
             if best.succeeds:
                 break
         return *min(found, key=lambda each: each[1].rank), total
@@ -131,24 +116,25 @@ class Transfer:
             return [Stand(0.0, self._scene.robot, (self._grip,) * len(self.errand.carries), self._grip)]
         return stands(Follower(self._robot, self._scene, self.errand), self.errand, self._scene.robot, self._grip)
 
-    def _staged(self, stand: Stand) -> Staged:
+    def _search(self, stand: Stand) -> PickSearch:
         assert self._scene.robot
         scene = replace(self._scene, robot=stand.place)
         errand = self.errand.moved(pose_of(self._scene.robot)).seen_from(stand.place)
         if self.errand.is_recorded:
             scene = replace(scene, objects=scene.objects | {"stand": _stand_under(stand.place)})
-        return Staged(Follower(self._robot, scene, errand), errand, stand, self._joints)
+        return PickSearch(Follower(self._robot, scene, errand), errand, stand.grips, stand.rest, self._joints)
 
-    def _with_errors(self, made: Reference, staged: Staged) -> Reference:
+    def _with_errors(self, made: Reference, follower: Follower) -> Reference:
         options, arms = self._settings.retarget, tuple(made.targets)
         errors = np.array([pose_errors(made.targets[arm], made.achieved[arm]) for arm in arms]).transpose(1, 2, 0)
         thresholds = options.max_ik_position_error_m, options.max_ik_rotation_error_deg
-        contacts = staged.follower.around.contacts(made.joint_pos)
+        contacts = follower.around.contacts(made.joint_pos)
         ik, notes = summarised(IkResult(np.arange(made.frames) / CONTROL_HZ, *errors, *thresholds, *contacts, {}, arms), arms)
-        x, y, z, heading = staged.stand.place
+        assert follower.scene.robot
+        x, y, z, heading = follower.scene.robot
         how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {self._source.name}" * (not self._is_own)
         where = f"{MOVED_FOR_REACH}, at [{x:.2f}, {y:.2f}, {z:.2f}] and turned by {heading:.0f}°."
-        return replace(made, ik=ik, notes=(*made.notes, how + ".", *[where] * (staged.stand.place != self._scene.robot), *notes))
+        return replace(made, ik=ik, notes=(*made.notes, how + ".", *[where] * (follower.scene.robot != self._scene.robot), *notes))
 
 
 def _missing_lift(errand: Errand, config: SceneConfig) -> float:

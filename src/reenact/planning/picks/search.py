@@ -1,120 +1,94 @@
 """Rehearsing an errand in physics, and changing the grip of the carry that fails."""
 
-import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from reenact.control import Controller
-from reenact.data import CONTROL_HZ, Array, Reference
-from reenact.geometry.poses import compose
-from reenact.geometry.rotations import angle_deg
-from reenact.kinematics.arms import IDENTITY
+from reenact.data import Array, Reference
 from reenact.planning.picks.errand import Errand
 from reenact.planning.picks.following import Follower
-from reenact.planning.picks.warp import Grip, sag_of, warped
-from reenact.scenes.stance import robot_bodies
+from reenact.planning.picks.rehearsal import Rehearsal, Rehearser
+from reenact.planning.picks.warp import Grip, warped
+from reenact.planning.smoothing import ramp
+from reenact.retarget.resample import velocity
 from reenact.sim import Simulation
 
-# How far from its path an object may be while it is carried, and once it has been put down.
-_CARRIED_M, _PUT_M, _MOST_SAG_DEG = 0.03, 0.025, 35.0
 _HARMLESS_FRAMES, _HIGHER_M, _MOST_CLEARANCE_M = 3, 0.004, 0.012
-_OPENINGS = (1.0, 0.8, 0.65)
+_OPENINGS, _JOINING_FRAMES = (1.0, 0.8, 0.65), 20
 
 Start = Callable[[Reference], tuple[Simulation, Controller]]
+"""Gives a simulation at the first state of a reference."""
 
 
-class Rehearsal(NamedTuple):
-    reference: Reference
-    grips: tuple[Grip, ...]
-    succeeds: bool
-    passed: int
-    """How many of the checks, of which each carry has two: for its pick and for its placement."""
-    error_m: float
-    """At the first that failed."""
-    sag: Array
-    """Of the carry that failed."""
-    scrapes: int = 0
-    """The frames in which the robot touched what is fixed."""
-
-    @property
-    def rank(self) -> tuple[bool, int, float, int]:
-        return not self.succeeds, -self.passed, self.error_m, self.scrapes
+class Found(NamedTuple):
+    best: Rehearsal
+    rehearsals: int
+    without_search: bool
+    """Whether the first rehearsal succeeded, which has the grips as they were given."""
 
 
+@dataclass(frozen=True)
 class PickSearch:
-    def __init__(self, follower: Follower, errand: Errand, rest: Grip, start: Start) -> None:
-        """`errand` is in the follower's frame, and `start` gives a simulation at the first state of a reference."""
-        self._follower, self._errand, self._rest, self._start = follower, errand, rest, start
+    follower: Follower
+    errand: Errand
+    """In the frame of the follower's robot."""
+    grips: tuple[Grip, ...]
+    rest: Grip
+    hint: Array | None
+    """(T, J) a solution that is near."""
 
-    def best(
-        self, moves: Mapping[str, Array], grips: tuple[Grip, ...], hint: Array | None, tries: int, random: Generator
-    ) -> tuple[Rehearsal, int, bool]:
-        """Also how many tries it took, and whether the first succeeded, which has the grips as they are given."""
-        best, count, is_corrected = self._rehearsed(moves, grips, hint), 1, False
-        is_plain = best.succeeds
-        while not best.succeeds and count < tries and grips:
-            number, has_held = min(best.passed // 2, len(grips) - 1), best.passed % 2 == 1
-            grip = best.grips[number]
+    def reference(self, moves: Mapping[str, Array], grips: tuple[Grip, ...]) -> tuple[Reference, Errand]:
+        errand = warped(self.errand, moves, grips, self.rest)
+        return self.follower.reference(errand, self.hint, (*grips, self.rest)[0].clearance_m)
+
+    def run(self, start: Start, moves: Mapping[str, Array], tries: int, random: Generator) -> Found:
+        best, count, is_corrected = self._rehearsed(start, moves, self.grips), 1, False
+        without_search = best.succeeds
+        while not best.succeeds and count < tries:
+            # If all carries passed, one of them disturbed another's object, or did not meet the scene's task.
+            number = best.passed // 2 if best.passed < 2 * len(self.grips) else int(random.integers(len(self.grips)))
+            grip, has_held = best.grips[number], best.passed % 2 == 1
             changed = grip._replace(sag=best.sag) if has_held and not is_corrected else self._mutant(grip, random)
-            tried = self._rehearsed(moves, (*best.grips[:number], changed, *best.grips[number + 1 :]), hint)
-            if __import__('os').environ.get('DBG'): print('   try', best.passed, tried.passed, round(tried.error_m,3), tried.succeeds, changed.sag is not IDENTITY)
+            tried = self._rehearsed(start, moves, (*best.grips[:number], changed, *best.grips[number + 1 :]), best, number)
+            if __import__('os').environ.get('DBG'): print('   try', best.passed, tried.passed, round(tried.error_m,3), tried.succeeds, round(changed.tilt_deg), changed.shift.round(3))
             is_corrected = (is_corrected or has_held) and tried.passed <= best.passed and tried.error_m > 0.8 * best.error_m
-            best, count = min(best, tried, key=lambda each: each.rank), count + 1
+            best, count = min(tried, best, key=lambda each: each.rank), count + 1
         while best.succeeds and best.scrapes > _HARMLESS_FRAMES and best.grips[0].clearance_m < _MOST_CLEARANCE_M:
             higher = tuple(grip._replace(clearance_m=grip.clearance_m + _HIGHER_M) for grip in best.grips)
-            tried, count = self._rehearsed(moves, higher, hint), count + 1
+            tried, count = self._rehearsed(start, moves, higher), count + 1
             if tried.rank >= best.rank:
                 break
             best = tried
-        return best, count, is_plain
+        return Found(best, count, without_search)
 
     def _mutant(self, grip: Grip, random: Generator) -> Grip:
-        size = random.uniform(0.3, 1.3)
+        size = random.choice([0.5, 1.0, 2.0])
         return Grip(
             tilt_deg=grip.tilt_deg + 12 * size * random.normal(),
             turn_deg=grip.turn_deg + 4 * size * random.normal(),
-            shift=grip.shift + np.array([0.002, 0.004, 0.006]) * size * random.normal(size=3),
+            shift=grip.shift + np.array([0.002, 0.004, 0.007]) * size * random.normal(size=3),
             opening=grip.opening if random.random() < 0.6 else float(random.choice(_OPENINGS)),
-            lift_m=grip.lift_m + (0 if self._errand.is_recorded else random.uniform(0, 0.01)),
+            lift_m=grip.lift_m + (0 if self.errand.is_recorded else random.uniform(0, 0.01)),
             clearance_m=grip.clearance_m,
             is_tidy=bool(random.random() < 0.75),
         )
 
-    def _rehearsed(self, moves: Mapping[str, Array], grips: tuple[Grip, ...], hint: Array | None) -> Rehearsal:
-        reference, errand = self._follower.reference(warped(self._errand, moves, grips, self._rest), hint, grips[0].clearance_m)
-        simulation, controller = self._start(reference)
-        places, sag = simulation.header.layout.objects, IDENTITY
-        controller.reset(reference, simulation.state)
-        model, contacts, scrapes = simulation.physics.model, simulation.physics.data, 0
-        bodies = model.geom_bodyid
-        # The sum over a contact's two geoms is 1 for a link that touches what is fixed.
-        kinds = np.where(model.body_weldid[bodies] == 0, 0, np.where(robot_bodies(model)[bodies], 1, 2))
-
-        def play_to(frame: int) -> None:
-            nonlocal scrapes
-            while simulation.state.frame < frame and not simulation.outcome:
-                simulation.advance(controller.step(simulation.header.sensed(simulation.state)))
-                scrapes += 1 in kinds[contacts.contact.geom].sum(axis=1)
-
-        for number, carry in enumerate(errand.carries):
-            path, tool = errand.objects[carry.object], errand.tools[carry.arm]
-            ends = [each.first for each in self._errand.windows(carry.arm) if each.carry == number and not each.is_pick]
-            highest = carry.close + int(path[carry.close : carry.release, 2].argmax())
-            play_to(frame := min(ends[0], carry.release - 1) if ends and errand.is_recorded else highest)
-            found, wanted = simulation.state.qpos[places[carry.object].pose].copy(), path[frame]
-            if (error := math.dist(found[:3], wanted[:3])) > _CARRIED_M:
-                return Rehearsal(reference, grips, False, 2 * number, error, sag)
-            if angle_deg(found[3:], wanted[3:]) > _MOST_SAG_DEG:  # It may be round.
-                found[3:] = wanted[3:]
-            sag = compose(grips[number].sag, sag_of(tool[frame], wanted, found))
-            if errand.is_recorded:
-                following = [each.close - CONTROL_HZ // 2 for each in errand.carries[number + 1 :] if each.arm == carry.arm]
-                play_to(frame := min([errand.frames - 1, carry.release + 2 * CONTROL_HZ, *following]))
-                if (error := math.dist(simulation.state.qpos[places[carry.object].pose][:3], path[frame, :3])) > _PUT_M:
-                    return Rehearsal(reference, grips, False, 2 * number + 1, error, sag)
-        play_to(errand.frames)
-        assert simulation.outcome
-        return Rehearsal(reference, grips, simulation.outcome.success, 2 * len(grips), 0.0, sag, scrapes)
+    def _rehearsed(
+        self, start: Start, moves: Mapping[str, Array], grips: tuple[Grip, ...], earlier: Rehearsal | None = None, kept: int = 0
+    ) -> Rehearsal:
+        """The first `kept` carries are exactly as in an `earlier` rehearsal, and are not played again."""
+        reference, errand = self.reference(moves, grips)
+        checkpoints = earlier.checkpoints[:kept] if earlier else ()
+        if earlier and checkpoints:
+            # The controller looks one frame ahead, and a velocity one more.
+            first, then = checkpoints[-1].frame + 3, earlier.reference.joint_pos
+            shares = ramp(np.arange(errand.frames), first, first + _JOINING_FRAMES)[:, None]
+            joint_pos = then + shares * (reference.joint_pos - then)
+            reference = replace(reference, joint_pos=joint_pos, joint_vel=velocity(joint_pos))
+        windows = [window for arm in errand.tools for window in self.errand.windows(arm)]
+        placements = {each.carry: each.first for each in windows if not each.is_pick}
+        return Rehearser(*start(reference), checkpoints).played(errand, grips, placements)

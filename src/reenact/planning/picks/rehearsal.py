@@ -1,0 +1,95 @@
+"""Playing an errand in private, up to the first carry that fails."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from reenact.control import Controller
+from reenact.data import CONTROL_HZ, Array, Reference
+from reenact.geometry.poses import compose
+from reenact.geometry.rotations import angle_deg
+from reenact.kinematics.arms import IDENTITY
+from reenact.planning.picks.errand import Errand
+from reenact.planning.picks.warp import Grip, sag_of
+from reenact.scenes.stance import robot_bodies
+from reenact.sim import Simulation, Snapshot
+
+# How far from its path an object may be while it is carried, and once it has been put down.
+_CARRIED_M, _PUT_M, _MOST_SAG_DEG = 0.03, 0.025, 35.0
+
+
+class Checkpoint(NamedTuple):
+    frame: int
+    snapshot: Snapshot
+    scrapes: int
+
+
+class Rehearsal(NamedTuple):
+    reference: Reference
+    grips: tuple[Grip, ...]
+    succeeds: bool
+    passed: int
+    """How many of the checks, of which each carry has two: for its pick and for its placement."""
+    error_m: float
+    """At the first that failed."""
+    sag: Array
+    """Of the carry that failed."""
+    scrapes: int
+    """The frames in which the robot touched what is fixed."""
+    checkpoints: tuple[Checkpoint, ...]
+    """After each carry that passed."""
+
+    @property
+    def rank(self) -> tuple[bool, int, float, int]:
+        return not self.succeeds, -self.passed, self.error_m, self.scrapes
+
+
+class Rehearser:
+    def __init__(self, simulation: Simulation, controller: Controller, checkpoints: tuple[Checkpoint, ...]) -> None:
+        """It goes on from the last of the `checkpoints`, up to which the reference must be as it was then."""
+        assert simulation.reference
+        self._simulation, self._controller, self._checkpoints = simulation, controller, checkpoints
+        self._reference, model, self._scrapes = simulation.reference, simulation.physics.model, 0
+        bodies = model.geom_bodyid
+        # The sum over a contact's two geoms is 1 for a link that touches what is fixed.
+        self._kinds = np.where(model.body_weldid[bodies] == 0, 0, np.where(robot_bodies(model)[bodies], 1, 2))
+        controller.reset(self._reference, simulation.state)
+        if checkpoints:
+            simulation.restore(checkpoints[-1].snapshot)
+            self._scrapes = checkpoints[-1].scrapes
+
+    def played(self, errand: Errand, grips: tuple[Grip, ...], placements: dict[int, int]) -> Rehearsal:
+        """`placements` has the frame at which each begins, by the number of its carry."""
+        simulation, checkpoints, sag = self._simulation, list(self._checkpoints), IDENTITY
+
+        def result(passed: int, error: float) -> Rehearsal:
+            succeeds = not error and bool(simulation.outcome and simulation.outcome.success)
+            return Rehearsal(self._reference, grips, succeeds, passed, error, sag, self._scrapes, tuple(checkpoints))
+
+        for number, carry in list(enumerate(errand.carries))[len(checkpoints) :]:
+            path, place = errand.objects[carry.object], simulation.header.layout.objects[carry.object].pose
+            highest = carry.close + int(path[carry.close : carry.release, 2].argmax())
+            frame = self._play_to(min(placements.get(number, highest), carry.release - 1) if errand.is_recorded else highest)
+            found, wanted = simulation.state.qpos[place].copy(), path[frame]
+            if (error := math.dist(found[:3], wanted[:3])) > _CARRIED_M:
+                return result(2 * number, error)
+            if angle_deg(found[3:], wanted[3:]) > _MOST_SAG_DEG:  # It may be round.
+                found[3:] = wanted[3:]
+            sag = compose(grips[number].sag, sag_of(errand.tools[carry.arm][frame], wanted, found))
+            halfway = [(carry.release + each.close) // 2 for each in errand.carries[number + 1 :]]
+            frame = self._play_to(min([carry.release + CONTROL_HZ, *halfway]))
+            if errand.is_recorded and (error := math.dist(simulation.state.qpos[place][:3], path[frame, :3])) > _PUT_M:
+                return result(2 * number + 1, error)
+            if len(errand.tools) == 1 and halfway and not simulation.outcome:
+                checkpoints.append(Checkpoint(frame, simulation.snapshot(), self._scrapes))
+        self._play_to(errand.frames)
+        return result(2 * len(grips), 0.0)
+
+    def _play_to(self, frame: int) -> int:
+        """Gives the frame that it is then at."""
+        simulation = self._simulation
+        while simulation.state.frame < frame and not simulation.outcome:
+            simulation.advance(self._controller.step(simulation.header.sensed(simulation.state)))
+            self._scrapes += 1 in self._kinds[simulation.physics.data.contact.geom].sum(axis=1)
+        return simulation.state.frame
