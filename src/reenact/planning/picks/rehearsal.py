@@ -68,10 +68,10 @@ class Rehearser:
             return Rehearsal(self._reference, grips, succeeds, passed, error, sag, self._scrapes, tuple(checkpoints))
 
         for number, carry in list(enumerate(errand.carries))[len(checkpoints) :]:
-            path, place = errand.objects[carry.object], simulation.header.layout.objects[carry.object].pose
+            path, places = errand.objects[carry.object], simulation.header.layout.objects
             highest = carry.close + int(path[carry.close : carry.release, 2].argmax())
             frame = self._play_to(min(placements.get(number, highest), carry.release - 1) if errand.is_recorded else highest)
-            found, wanted = simulation.state.qpos[place].copy(), path[frame]
+            found, wanted = simulation.state.qpos[places[carry.object].pose].copy(), path[frame]
             if (error := math.dist(found[:3], wanted[:3])) > _CARRIED_M:
                 return result(2 * number, error)
             if angle_deg(found[3:], wanted[3:]) > _MOST_SAG_DEG:  # It may be round.
@@ -79,8 +79,14 @@ class Rehearser:
             sag = compose(grips[number].sag, sag_of(errand.tools[carry.arm][frame], wanted, found))
             halfway = [(carry.release + each.close) // 2 for each in errand.carries[number + 1 :]]
             frame = self._play_to(min([carry.release + CONTROL_HZ, *halfway]))
-            if errand.is_recorded and (error := math.dist(simulation.state.qpos[place][:3], path[frame, :3])) > _PUT_M:
-                return result(2 * number + 1, error)
+            errors = {
+                name: math.dist(simulation.state.qpos[places[name].pose][:3], each[frame, :3])
+                for name, each in errand.objects.items()
+                if errand.is_recorded
+            }
+            if (error := max(errors.values(), default=0)) > _PUT_M:
+                # An object that was knocked over needs another grip, and not another aim.
+                return result(2 * number + (error == errors[carry.object]), error)
             if len(errand.tools) == 1 and halfway and not simulation.outcome:
                 checkpoints.append(Checkpoint(frame, simulation.snapshot(), self._scrapes))
         self._play_to(errand.frames)
