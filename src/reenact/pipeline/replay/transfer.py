@@ -62,7 +62,6 @@ class Transfer:
         for stand in self._stands()[:_STANDS]:
             search = self._search(stand)
             best, count, _ = search.run(self._start, {}, self.tries, random)
-            if __import__('os').environ.get('DBG'): print('stand', round(stand.cost,3), stand.place, [g[:2] for g in stand.grips], best.succeeds, best.passed, round(best.error_m,3), count)
             total += count
             found.append((replace(search, grips=best.grips, hint=best.reference.joint_pos), best))
             if best.succeeds:

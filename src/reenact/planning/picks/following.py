@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
-from reenact.data import Array, Reference, SceneChoice
+from reenact.data import CONTROL_HZ, Array, Reference, SceneChoice
 from reenact.geometry.poses import compose, invert, pose_errors
 from reenact.geometry.rotations import rotate
 from reenact.kinematics.arms import Arm, arms_of
@@ -24,6 +25,7 @@ _EVERY, _ROUNDS, _SETTLED_M, _HOP_M, _UPRIGHT = 4, 5, 0.001, 0.015, 0.7
 _FINE_FRAMES, _HOP_FRAMES, _SPACING_M = 3.0, 6.0, 0.015
 # From this error on, an arm is solved again so that it gives up the rotation that matters least.
 _OFF_DEG = 2.0
+_SPEED_SHARE = 0.85
 
 
 class Follower:
@@ -33,7 +35,9 @@ class Follower:
         self.around = Surroundings(robot, choose_scene(robot, scene.name, scene, None, 0), None)
         self._layout, self.outlines = layout_of(self.around.scene.model, robot.base), Outlines(self.around.scene)
         self.arms = gripping_arms(robot, errand)
-        self._solvers = {name: ArmSolver(arm, robot.config.ik) for name, arm in self.arms.items()}
+        fastest = min(float(robot.speed_limits[arm.joints].min()) for arm in self.arms.values())
+        config = structs.replace(robot.config.ik, max_joint_delta=min(robot.config.ik.max_joint_delta, _SPEED_SHARE * fastest / CONTROL_HZ))
+        self._solvers = {name: ArmSolver(arm, config) for name, arm in self.arms.items()}
 
     def reference(self, errand: Errand, hint: Array | None, clearance_m: float) -> tuple[Reference, Errand]:
         """Also the errand as it is after clearing. It is in the robot's frame. `hint` (T, J) is a similar solution."""

@@ -54,7 +54,6 @@ class PickSearch:
             grip, has_held = best.grips[number], best.passed % 2 == 1
             changed = grip._replace(sag=best.sag) if has_held and not is_corrected else self._mutant(grip, random)
             tried = self._rehearsed(start, moves, (*best.grips[:number], changed, *best.grips[number + 1 :]), best, number)
-            if __import__('os').environ.get('DBG'): print('   try', best.passed, tried.passed, round(tried.error_m,3), tried.succeeds, round(changed.tilt_deg), changed.shift.round(3))
             is_corrected = (is_corrected or has_held) and tried.passed <= best.passed and tried.error_m > 0.8 * best.error_m
             best, count = min(tried, best, key=lambda each: each.rank), count + 1
         while best.succeeds and best.scrapes > _HARMLESS_FRAMES and best.grips[0].clearance_m < _MOST_CLEARANCE_M:
