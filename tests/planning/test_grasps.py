@@ -136,3 +136,20 @@ def test_the_graph_refines_a_clip_to_the_same_bits(tmp_path, graphs):
     graph = graphs(f"dataset:={clip}", "refine:=quick", "render:=none").finish()
     succeed("replay", clip, "--refine", "quick", "--out", tmp_path / "direct")
     assert report_of(graph.episode)["trace_digest"] == report_of(tmp_path / "direct/episode_0")["trace_digest"]
+
+
+def test_an_object_that_starts_in_the_air_is_not_taken_for_one_on_the_table(tmp_path):
+    backwards = {key: rows[::-1] for key, rows in pick_arrays().items() if np.ndim(rows)}
+    episode = reenact.open_dataset(clip := write_clip(tmp_path, **backwards))[0]
+    path = reenact.retarget_episode(episode, "g1", controller="kinematic").objects["object"]
+    assert path[[0, -1], 2] == pytest.approx((0.9, 0.8), abs=0.002)
+    with pytest.raises(InputError, match="starts 10 cm above the table"):
+        played(clip, tmp_path / "run", **FLOATING)
+
+
+@pytest.mark.slow
+def test_two_grippers_of_one_robot_play_two_hands(tmp_path, menagerie):
+    right = pick_arrays()["hand_keypoints"]
+    left = np.tile(right[0] * (-1, 1, 1) + (2 * right[0, 0, 0] - 0.35, 0, 0.1), (len(right), 1, 1))
+    clip = write_clip(tmp_path, hand_keypoints=np.stack([left, right], axis=1))
+    assert played(clip, tmp_path / "run", robot="aloha", refine="quick")[1]["grasps"]["robust"]

@@ -6,6 +6,8 @@ import pytest
 from reenact.kinematics.hand_tree import hand_tree
 from reenact.robots import hand_of, load_robot
 from reenact.robots.hand import read_hand
+from reenact.scenes import SceneConfig
+from reenact.scenes.build import build_scene
 
 
 def hand_mjcf(thumb_side, anchor):
@@ -46,3 +48,17 @@ def test_a_gripper_with_a_linkage_or_a_fixed_jaw_has_two_fingers_and_its_whole_t
     tree = hand_tree(load_robot(robot), "right")
     assert len(tree.hand.anatomy.fingers) == 2 and len(tree.leaders) == 1
     assert np.subtract(tree.tree.upper, tree.tree.lower)[-1] == pytest.approx(travel, abs=0.06)
+
+
+@pytest.mark.parametrize("name", ["ur5e", "panda", "g1"])
+def test_a_hand_keeps_its_own_joints_and_shapes_in_the_saved_scene_of_any_arm(menagerie, name):
+    robot = load_robot(name, "dex3")
+    own, saved = robot.model, build_scene(robot, SceneConfig()).physics_model()
+    for joint in robot.by_side["right"].joint_names:
+        for key in ("axis", "damping", "frictionloss", "armature"):
+            assert getattr(saved.joint(joint), key) == pytest.approx(getattr(own.joint(joint), key)), (joint, key)
+    assert saved.geom_friction == pytest.approx(own.geom_friction)
+
+
+def test_a_gripper_from_the_menagerie_serves_as_a_hand(menagerie):
+    assert len(hand_tree(load_robot("panda", "robotiq_2f85"), "right").leaders) == 1

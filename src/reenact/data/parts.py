@@ -5,6 +5,8 @@ from typing import Any
 
 from reenact.data.units import Array
 
+OBJECT = "object"
+"""The name of a hand clip's object."""
 SIMPLES_MODEL = "release"
 """The SONIC model whose tokens SIMPLE records and replays (its scripts/run_replay_wbc.sh)."""
 

@@ -116,7 +116,10 @@ class HandClip(MotionNpz):
             given += [(key, each) for each in (points.swapaxes(0, 1) if has_two else [points])]
         for key, points in given:
             named = key.partition("_")[0] if key in KEYPOINT_KEYS[2:] else side if len(given) == 1 else None
-            points, shown = recognised(self.source, points, notes)
+            if len(given) > 1 and not np.nan_to_num(points).any():
+                notes.append(f"One hand of {key} is 0 or NaN throughout, and is left out.")
+                continue
+            points, shown = recognised(f"{self.source}, {key}" if len(given) > 1 else self.source, points, notes)
             own = shown or named or ("left" if "right" in found else "right")
             if own in found or named not in (None, own):
                 why = "as the other hand is" if own in found else f"and the clip names a {named} hand"

@@ -62,8 +62,9 @@ def anatomy_of(model: mujoco.MjModel, couplings: Couplings, side: str, where: st
     bending, flat = np.where(lower + upper >= 0, 1, -1), _posed(model, couplings, np.clip(0, lower, upper))
     surface = surface_points(model, flat, range(1, model.nbody), _SPACING_M)
     ends = sorted(set(_finger_ends(model)) & set(solid.tolist()), key=lambda end: -len(joints_above(model, end)))
-    roots = [joints_above(model, end)[0] for end in ends]
-    ends = [end for number, end in enumerate(ends) if roots[number] not in roots[:number]]
+    chains = [set(joints_above(model, end)) for end in ends]
+    # A link that branches off a longer finger by one joint is part of its linkage.
+    ends = [end for n, end in enumerate(ends) if len(chains[n].difference(*chains[:n])) >= min(2, len(chains[n]))]
     skins = [surface.points[_links(model)[surface.bodies] == end] for end in ends]
     last, first = ([joints_above(model, end)[n] for end in ends] for n in (-1, 0))
     axes, bases, along = (
@@ -80,7 +81,8 @@ def anatomy_of(model: mujoco.MjModel, couplings: Couplings, side: str, where: st
     facing = normals[others].mean(axis=0)
     facing = unit(facing - (facing @ x) * x)
     aside = float((tips[thumb] + bases[thumb] - 2 * tips[others].mean(axis=0)) @ np.cross(x, facing)) / 2
-    shown = None if abs(aside) < _THUMB_ASIDE_M else "right" if aside > 0 else "left"
+    is_round = np.ptp(lengths(tips - np.roll(tips, 1, axis=0))) < _THUMB_ASIDE_M
+    shown = None if is_round or abs(aside) < _THUMB_ASIDE_M else "right" if aside > 0 else "left"
     y = facing if (shown or side) == "right" else -facing
     order = (thumb, *others[np.argsort(-tips[others] @ np.cross(x, y))])
     fingers = [_finger(model, flat, ends[each], skins[each], along[each], normals[each]) for each in order]

@@ -47,6 +47,8 @@ class ServoedHands(Robot):
     def __init__(self, owner: Robot, hands: Mapping[str, Hand], *, is_kinematic: bool = False) -> None:
         """`is_kinematic` is for two hands that are only put into their poses."""
         self.is_kinematic = is_kinematic
+        # Two grippers of one robot have meshes and classes of the same names.
+        self.prefixes = {side: f"{side}/" * (len(hands) > 1 and not hand.gains) for side, hand in hands.items()}
         gains: dict[str, tuple[float, float]] = {}
         for side, hand in hands.items():
             gains |= {name: (_SLIDE if n < 3 else _HINGE)[:2] for n, name in enumerate(servo_joints(side))}
@@ -54,8 +56,12 @@ class ServoedHands(Robot):
         config = RobotConfig(
             model=owner.config.model,
             gains=gains,
-            groups={"fingers": tuple(name for hand in hands.values() for name in hand.joint_names)},
-            arms={side: ArmConfig(tool=hand.link, gripper={}) for side, hand in hands.items()},
+            groups={
+                "fingers": tuple(
+                    self.prefixes[side] + name for side, hand in hands.items() for name in hand.joint_names
+                )
+            },
+            arms={side: ArmConfig(tool=self.prefixes[side] + hand.link, gripper={}) for side, hand in hands.items()},
             timestep=None if owner.floating else 1 / owner.rates.physics_hz,
             max_speed=20.0,
         )
@@ -81,7 +87,7 @@ class ServoedHands(Robot):
                 joint.actfrcrange = np.multiply(MOST_FORCE_N if is_slide else MOST_TORQUE_NM, (-1, 1))
                 if number == 2:  # MuJoCo allows a body six joints at most.
                     wrist = wrist.add_body(name=f"{side}_gimbal", mass=0.01, inertia=(1e-5,) * 3, explicitinertial=True)
-            hand.attach_to(wrist)
+            hand.attach_to(wrist, prefix=self.prefixes[side])
         notes = dict.fromkeys(note for hand in self.by_side.values() for note in hand.notes)
         return Description(spec, {}, list(notes), {})
 

@@ -36,13 +36,21 @@ class Hand:
     """Whether its link is known to have the axes of `Anatomy.link_from_palm`, as the G1's wrists do."""
     notes: tuple[str, ...] = ()
 
-    def attach_to(self, parent: mujoco.MjsBody, pose: Array | None = None) -> mujoco.MjsBody:
+    def attach_to(self, parent: mujoco.MjsBody, pose: Array | None = None, prefix: str = "") -> mujoco.MjsBody:
         """A copy, at `pose` (7,) in the parent's frame."""
-        spec = self.source.copy()
-        spec.default.name = self.link  # Once attached, it is one class among others.
+        spec = self.copy()
         if pose is not None:
             spec.body(self.link).pos, spec.body(self.link).quat = pose[:3], pose[3:]
-        return attach(parent, spec.body(self.link))
+        return attach(parent, spec.body(self.link), prefix)
+
+    def copy(self) -> mujoco.MjSpec:
+        """Its defaults become a class of their own. Without that, a saved scene gives it those of the arm."""
+        spec = self.source.copy()
+        spec.default.name = self.link
+        for element in (*spec.bodies[1:], *spec.joints, *spec.geoms, *spec.sites):
+            if not element.classname or element.classname.name == self.link:
+                element.classname = spec.default
+        return spec
 
     @cached_property
     def model(self) -> mujoco.MjModel:
@@ -111,7 +119,8 @@ def read_hand(path: Path, side: str) -> Hand:
     # A scene gives each joint a servo, so those that share one motor are tied together.
     for actuator in range(model.nu):
         names = [model.joint(joint).name for joint in driven_joints(model, actuator)]
-        add_couplings(spec, {name: Coupling(names[0]) for name in names[1:] if name not in couplings_of(model)})
+        if not couplings_of(model).keys() & names:
+            add_couplings(spec, {name: Coupling(names[0]) for name in names[1:]})
     notes = (f"{path.name} states no effort limit for {unlimited} joints. They get {USUAL_EFFORT} N m.",) * (
         unlimited > 0
     )

@@ -124,7 +124,12 @@ def hand_of(robot: Robot, side: str) -> Hand:
         return robot.by_side[side]
     if isinstance(robot, HandedRobot):
         if side not in robot.by_side:
-            raise InputError(f"{robot.hands_path} has no {side} hand. Give the model of one with --hands.")
+            (other,) = robot.by_side
+            raise InputError(
+                f"{robot.hands_path} has the shape of a {other} hand, and the clip needs a {side} one. "
+                "Give --hands that model. For both hands, keep their files together, under names "
+                "that differ only in left and right."
+            )
         return robot.by_side[side]
     model, where = robot.model, f"The gripper of {robot.name}"
     wrist = model.body(model.body_weldid[model.body(robot.arms[arm_for(robot, side)].link).id]).name
@@ -144,17 +149,25 @@ def _load_models(files: tuple[Path, ...], stamps: tuple[float, ...]) -> dict[str
     return dict(sorted(hands.items()))
 
 
+def _with_mirror(file: Path) -> tuple[Path, ...]:
+    """Also the file of the other hand, if its name differs only in the side. The given one comes last, and so wins."""
+    names = {file.name.replace(*sides) for sides in (SIDES, SIDES[::-1])} - {file.name}
+    return (*(other for name in sorted(names) if (other := file.with_name(name)).is_file()), file)
+
+
 def _load_hands(name: str) -> tuple[Path | str, HandConfig, dict[str, Hand]]:
     """What loads them again, their settings, and the hands by side."""
     if is_menagerie_name(name, built_in("hand")):
         name = MENAGERIE + name
     if name.startswith(MENAGERIE) or name.lower().endswith(MODEL_SUFFIXES):
-        files = menagerie_hands(name) if name.startswith(MENAGERIE) else (Path(name).expanduser().absolute(),)
-        if not files[0].is_file():
-            raise InputError(f"The hand's model {files[0]} does not exist. Check --hands.")
+        files = (
+            menagerie_hands(name) if name.startswith(MENAGERIE) else _with_mirror(Path(name).expanduser().absolute())
+        )
+        if not files[-1].is_file():
+            raise InputError(f"The hand's model {files[-1]} does not exist. Check --hands.")
         hands = _load_models(files, tuple(map(os.path.getmtime, files)))
         return name, HandConfig(model=name, gains=USUAL_GAINS, wrists=()), hands
-    path = find_config("hand", name, "a URDF, MJCF or YAML file, or menagerie:NAME")
+    path = find_config("hand", name, "a URDF, MJCF or YAML file, or a Menagerie name such as wonik_allegro")
     config = read_config(path, HandConfig)
     urdf, hands = Urdf(resolve(config.model, path.parent)), {}
     for wrist in config.wrists:
@@ -172,12 +185,11 @@ def _load_hands(name: str) -> tuple[Path | str, HandConfig, dict[str, Hand]]:
 
 def _replace_hand(wrist: mujoco.MjsBody, hand: Hand) -> None:
     """The robot's wrist link includes the mass of the hand that has just gone, so it takes the bare link's."""
-    spec = hand.source.copy()
-    spec.default.name, bare = hand.link, spec.body(hand.link)
+    bare = (spec := hand.copy()).body(hand.link)
     wrist.mass, wrist.ipos, wrist.iquat, wrist.inertia = bare.mass, bare.ipos, bare.iquat, bare.inertia
     wrist.fullinertia = bare.fullinertia
     for palm in bare.bodies:
-        attach(wrist, palm)
+        attach(wrist, spec.body(palm.name))
 
 
 def _flange(robot: Robot, arm: str) -> tuple[str, Array]:

@@ -35,3 +35,10 @@ def add_finger_contacts(spec: mujoco.MjSpec, robot: Robot) -> None:
             own = 1 << (_FIRST_BIT + number % _MOST_FINGERS)
             for geom in (each for each in spec.body(model.body(body).name).geoms if each.contype):
                 geom.contype, geom.conaffinity = TOUCHES_SCENE | own, everyone & ~own
+        own_fingers = {fingers[name] % _MOST_FINGERS for name in hand.joint_names if name in fingers}
+        others = everyone & ~sum(1 << (_FIRST_BIT + number) for number in own_fingers)
+        palm = [spec.body(model.body(n).name) for n in range(1, model.nbody) if not roots[n] and len(hands) > 1]
+        for geom in (
+            geom for body in palm for geom in body.geoms if geom.contype
+        ):  # It meets the other hand's fingers.
+            geom.conaffinity |= others

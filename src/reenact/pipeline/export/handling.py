@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
+from reenact.data.parts import OBJECT
 from reenact.trace import Trace
 from reenact.trace.bodies import touching
 
 POSE_NAMES = ("x", "y", "z", "qw", "qx", "qy", "qz")
-OBJECT = "object"
-"""A clip's, as its scene names it."""
 
 
 class Table(NamedTuple):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from reenact.data import PLANNER, ControllerInfo, Episode, Reference
+from reenact.errors import InputError
 from reenact.robots import FloatingHand, HandedRobot, Robot, ServoedHands, hand_of, load_robot
 from reenact.robots.hands import has_gripper
 from reenact.settings import StageSettings
@@ -33,6 +34,8 @@ class ModelCache:
         robot, controller = load_robot(name), self._settings.control.controller
         if hands in (None, "none") or (not self._settings.model.hands and has_gripper(robot)):
             return robot
+        if robot.floating and not robot.arms:
+            raise InputError(f"A hand clip is played by a G1 or a fixed-base arm, and {robot.name} is neither.")
         robot, is_humanoid = HandedRobot(robot, str(hands), sides), robot.floating
         if controller not in ("kinematic", "pd") or not is_humanoid:
             return robot

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reenact.data import Action, Array, ControllerInfo, GiveUp, Reference, State
-from reenact.errors import WrongControllerError
+from reenact.errors import InputError, WrongControllerError
 from reenact.robots import Robot
 from reenact.settings import ReplaySettings, Scope, absent_scopes
 from reenact.sim import Simulation, build_simulation
@@ -39,6 +39,8 @@ def start_simulation(
     stored["robot"] = settings.model.robot_for(reference.origin.robot)
     notes = settings.unused_notes(_absent_scopes(robot, controller, settings))
     if settings.control.refine != "off" and not controller.refined:
+        if reference.is_hand_clip and controller.name == "decoupled":
+            raise InputError("The clip has no object, so --refine has no grasp to search for. Leave it out.")
         raise WrongControllerError(
             f"--refine works with planner, pd, twist2, tracker or sonic, and with decoupled for a clip's object, "
             f"but the controller is {controller.name}.",

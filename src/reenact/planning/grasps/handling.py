@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reenact.data import CONTROL_HZ, Array
+from reenact.errors import InputError
 from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import conjugate, rotate
 from reenact.planning.grasps.hand import grasping_hand
@@ -28,6 +29,13 @@ class Handling:
         self._shape, self.has_arm = shape, has_arm
         self._hands = {side: grasping_hand(each, longest_lead) for side, each in clip.hands.items()}
         holds = self._holds_of(clip)
+        assert clip.motion.object is not None
+        if abs(height := float(shape.heights(clip.motion.object[:1], clip.table_z)[0])) > _LOW_M:
+            raise InputError(
+                f"The clip's object starts {100 * abs(height):.0f} cm {'above' if height > 0 else 'below'} the table, "
+                "and a grasp is searched for from rest. Begin where it lies on the table with --start, "
+                "and leave out --no-settle."
+            )
         self.lead_in = lead_in = max(0, APPROACH_FRAMES - holds[0].first) if holds else 0
         """The frames that are put before the clip, so that the first approach has its time."""
         self.holds = [hold._replace(first=hold.first + lead_in, last=hold.last + lead_in) for hold in holds]

@@ -11,13 +11,14 @@ import numpy as np
 
 from reenact.control.pd import Pd
 from reenact.data import Array
+from reenact.data.parts import OBJECT
 from reenact.planning.grasps.attempts import Attempt, family_heads
 from reenact.planning.grasps.grasp import Grasp, Proposer
 from reenact.planning.grasps.handling import TOGETHER_FRAMES, Handling
 from reenact.planning.grasps.paths import Taken
 from reenact.planning.grasps.seeds import Seeds
 from reenact.planning.grasps.shape import Shape
-from reenact.planning.grasps.trials import HOLDS, LOST, LOST_M, OBJECT, Trial, play
+from reenact.planning.grasps.trials import HOLDS, LOST, LOST_M, Trial, play
 from reenact.planning.planner import Advance, Horizon
 from reenact.retarget.clips.clip import Clip
 from reenact.retarget.clips.reference import floating_reference
@@ -28,7 +29,7 @@ from reenact.threads import Threads
 
 # Work is always cut into the same pieces, so that the result does not depend on the number of threads.
 _PIECES = 2
-_ELITES, _STRESSED_AFTER_FRAMES = 3, 15
+_ELITES, _STRESSED_AFTER_FRAMES, _NEAR_M = 3, 15, 0.04
 # The ranks of the families whose turn it is to have a mutant.
 _TURNS = (0, 1, 0, 2, 0, 1, 0, 3)
 
@@ -44,7 +45,7 @@ class GraspBudget:
     """Of the best so far, in each round after the first."""
     rounds: int
     patience: int
-    """How many more rounds look for a robust grasp once one holds."""
+    """How many more rounds look for a robust grasp near the person's once one holds."""
     for_arm: int
     """How many grasps that hold are wanted for an arm to choose from."""
     rehearsals: int
@@ -114,7 +115,7 @@ class GraspSearch:
             self._round(stage, end)
             held = [each for each in family_heads(stage.attempts) if each.holds]
             stage.rounds_held += bool(held)
-            is_good = any(each.is_robust for each in held) or stage.rounds_held > budget.patience
+            is_good = self._has_enough(stage) or stage.rounds_held > budget.patience
             if is_good and len(held) >= (self._wanted if end == self.last_frame else 1):
                 break
         best = stage.attempts[0]
@@ -136,6 +137,8 @@ class GraspSearch:
         handling, holds = self.handling, self._groups[stage.number][1]
         stage.proposers = stage.proposers or [Proposer(handling.site(hold), hold.first) for hold in holds]
         boldness, elites = min(1.0, 0.05 + 0.25 * stage.rounds), stage.attempts[: _ELITES * (1 - stage.rounds % 2)]
+        if stage.rounds_held and not handling.has_arm:  # It now looks for a nearer one.
+            boldness = 0.05
         found: list[list[Grasp]] = []
         for place, proposer in enumerate(stage.proposers, len(stage.taken)):
             seeds = proposer.seeds(self.budget.seeds, boldness, [each.taken[place].grasp for each in elites])
@@ -163,15 +166,19 @@ class GraspSearch:
         return *stage.taken, *(each._replace(grasp=proposer.mutant(each.grasp)) for each, proposer in pairs)
 
     def _try(self, stage: GraspStage, plans: list[Plan], end: int) -> bool:
-        """True as soon as there are enough robust grasps."""
+        """True as soon as there are enough good grasps."""
         for start in range(0, len(plans), _PIECES):
             some = plans[start : start + _PIECES]
             made = self._threads.map(partial(self._attempt, stage, some, end), len(some))
             self.tried += len(made)
             stage.attempts = sorted([*stage.attempts, *made], key=lambda each: each.rank)
-            if sum(each.is_robust for each in family_heads(stage.attempts)) >= self._wanted:
+            if self._has_enough(stage):
                 return True
         return False
+
+    def _has_enough(self, stage: GraspStage) -> bool:
+        robust = [each for each in family_heads(stage.attempts) if each.is_robust]
+        return len(robust) >= self._wanted and robust[0].from_person_m < _NEAR_M
 
     def _attempt(self, stage: GraspStage, plans: list[Plan], end: int, number: int) -> Attempt:
         plan = plans[number]

@@ -6,19 +6,22 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
+from reenact.checks.objects import MAX_HELD_ERROR_DEG, MAX_HELD_ERROR_M
 from reenact.control import Controller
 from reenact.control.leading import led
 from reenact.data import Array, Command, Reference
+from reenact.data.parts import OBJECT
 from reenact.geometry.poses import pose_errors
+from reenact.robots import FLOOR
 from reenact.scenes.stance import robot_bodies
 from reenact.sim import Simulation
 from reenact.sim.simulation import Snapshot
 
-OBJECT = "object"
-HELD_M, HELD_DEG, DEEPEST_M = 0.03, 30.0, 0.003
-"""A clip holds if the object is this near its path in every frame, and no link is deeper in it or in the table."""
+DEEPEST_M = 0.003
+"""A clip holds if the object stays near its path, and no link is deeper in it, in the table or in another link."""
 HOLDS = 0.9
 """A search settles for this share of those limits."""
+_LINK, _OBJECT, _TABLE, _GROUND = range(4)
 LOST, LOST_M = 4.0, 0.1
 # A stress test has this share of the friction. Every so many frames, it pushes the object by a share of its weight.
 _SLIPPERY, _PUSH_EVERY, _PUSH_FRAMES, _PUSH_WEIGHTS = 0.7, 12, 4, 0.5
@@ -56,15 +59,11 @@ def play(
     model, data, first = simulation.physics.model, simulation.physics.data, simulation.state.frame
     body, path = model.body(OBJECT).id, reference.objects[OBJECT]
     place, is_object = simulation.header.layout.objects[OBJECT].pose, model.body_rootid[model.geom_bodyid] == body
-    # The sum over a contact's two geoms says what it is between.
-    is_link = robot_bodies(model)[model.geom_bodyid]
-    kinds = np.where(
-        is_link,
-        1,
-        np.where(is_object, 2, np.where(model.geom_type == 0, 4 + 4 * bool(simulation.header.layout.root), 4)),
-    )
+    kinds = np.select([robot_bodies(model)[model.geom_bodyid], is_object], [_LINK, _OBJECT], _TABLE)
+    if simulation.header.layout.root:
+        kinds[model.geom(FLOOR).id] = _GROUND
     friction, weight = model.geom_friction[:, 0].copy(), 9.81 * model.body_subtreemass[body]
-    commands, rows, deepest, is_lost = [], [simulation.state.qpos], np.zeros(17), False
+    commands, rows, deepest, is_lost = [], [simulation.state.qpos], np.zeros((4, 4)), False
     controller.reset(led(reference), simulation.state)
     if stressed_from is not None:
         model.geom_friction[is_object, 0] *= _SLIPPERY
@@ -78,7 +77,7 @@ def play(
         commands.append(command)
         if (state := simulation.state).frame >= first + len(rows):
             rows.append(state.qpos)
-            np.minimum.at(deepest, kinds[data.contact.geom].sum(axis=1), data.contact.dist)
+            np.minimum.at(deepest, tuple(np.sort(kinds[data.contact.geom]).T), data.contact.dist)
             is_lost |= math.dist(state.qpos[place][:3], path[state.frame, :3]) > LOST_M
     model.geom_friction[:, 0] = friction
     qpos = np.array(rows)
@@ -87,15 +86,17 @@ def play(
         joint = model.joint(name)
         missed = np.abs(qpos[:, joint.qposadr[0]] - wanted[first : first + len(qpos)])
         is_slide = joint.type[0] == mujoco.mjtJoint.mjJNT_SLIDE
-        degrees = np.maximum(degrees, missed * HELD_DEG / HELD_M if is_slide else np.degrees(missed))
+        degrees = np.maximum(
+            degrees, missed * MAX_HELD_ERROR_DEG / MAX_HELD_ERROR_M if is_slide else np.degrees(missed)
+        )
     errors = np.full(until - first + 1, LOST)
-    errors[: len(qpos)] = np.maximum(distance / HELD_M, degrees / HELD_DEG).clip(max=LOST)
-    depth = -deepest[[3, 5]].min() / DEEPEST_M
+    errors[: len(qpos)] = np.maximum(distance / MAX_HELD_ERROR_M, degrees / MAX_HELD_ERROR_DEG).clip(max=LOST)
+    depth = -deepest[_LINK, :_GROUND].min() / DEEPEST_M
     error = LOST if is_lost else min(LOST, max(errors.max(), depth))
     return Trial(
         float(error),
         float(errors.mean() + 0.3 * max(0, depth - 0.8)),
-        float(-deepest[5]),
+        float(-deepest[_LINK, _TABLE]),
         commands,
         qpos,
         None if simulation.outcome else simulation.snapshot(),

@@ -84,7 +84,8 @@ def _with_hands(
     motion, paths, driven = clip.motion, dict(markers or {}), list[str]()
     lead = np.zeros_like(joint_pos) if any(hand.squeeze is not None for hand in motion.hands.values()) else None
     for side, hand in motion.hands.items():
-        joints = robot.index(names := clip.hands[side].robot.joint_names)
+        prefix = robot.prefixes[side] if isinstance(robot, ServoedHands) else ""
+        joints = robot.index(names := [prefix + name for name in clip.hands[side].robot.joint_names])
         joint_pos[:, joints] = hand.fingers
         driven += names
         if lead is not None and hand.squeeze is not None:

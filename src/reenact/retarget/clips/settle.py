@@ -9,14 +9,14 @@ from reenact.assets.blobs import locate
 from reenact.config import convert_config
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.poses import compose, invert
-from reenact.geometry.rotations import angle_deg, rotate
+from reenact.geometry.rotations import angle_deg, conjugate, rotate
 from reenact.retarget.clips.motion import ClipMotion
 from reenact.robots import compile_bare, posed
 from reenact.scenes.config import ObjectConfig, with_files
 from reenact.scenes.rigid_bodies import add_object
 
 _STEPS = 20
-_CLEARANCE, _HIGHEST_DROP = 0.02, 0.3
+_CLEARANCE, _HIGHEST_DROP, _IN_THE_AIR_M, _TIPPED_DEG = 0.02, 0.3, 0.04, 20.0
 
 
 def settled(
@@ -24,9 +24,13 @@ def settled(
 ) -> tuple[ClipMotion, int]:
     """The drop, then the whole clip carried along by it; and how many frames the drop takes."""
     assert motion.object is not None
-    first, frames = motion.object[0], round(seconds * CONTROL_HZ)
+    frames = round(seconds * CONTROL_HZ)
     corners = _corners(keys, {name: each[0] for name, each in motion.object_joints.items()})
-    model = _model(corners, table_z)
+    model, ups = _model(corners, table_z), rotate(conjugate(motion.object[:, 3:]), (0, 0, 1))
+    heights = motion.object[:, 2] + [(corners @ up).min() for up in ups]
+    # An object that is later put down lower starts in the air.
+    resting = int(heights.argmin()) if heights[0] - heights.min() > _IN_THE_AIR_M else 0
+    first = motion.object[resting]
     gap = first[2] + rotate(first[3:], corners)[:, 2].min() - table_z
     raised = 0.0 if -0.001 <= gap <= _HIGHEST_DROP else _CLEARANCE - gap
     if raised:
@@ -43,6 +47,13 @@ def settled(
         f"Settled the object on the table at {table_z:g} m: it dropped {100 * (path[0, 2] - path[-1, 2]):.1f} cm and "
         f"turned {turn:.1f}°, and the clip with it (--no-settle to skip)."
     )
+    if turn > _TIPPED_DEG:
+        notes.append(
+            "Warning: the object tipped over as it settled. Check that Z is up, and that the clip shows it at rest."
+        )
+    if resting:
+        notes.append(f"The object starts in the air. It was settled as it is at {resting / CONTROL_HZ:.2f} s.")
+        return motion.moved(compose(path[-1], invert(first))), 0
     rows = np.arange(frames + motion.frames)
     return motion.take(np.maximum(rows - frames, 0)).moved(compose(path, invert(first))[rows.clip(max=frames)]), frames
 
