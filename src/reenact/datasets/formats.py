@@ -89,7 +89,9 @@ FORMATS = {
     "bvh": Format("human.bvh:Bvh", (*_RATE, "length_unit", "skeleton"), (".bvh",)),
     "onnx": Format("tracker_clip:TrackerClip", _RATE, (".onnx",)),
     "keyframes": Format("keyframes:Keyframes", (), (".yaml", ".yml")),
-    "robosuite": Format("robosuite:RobosuiteDemos", (*_RATE, "assets"), (".hdf5", ".h5"), _has("demo.hdf5"), _holds_demos),
+    "robosuite": Format(
+        "robosuite:RobosuiteDemos", (*_RATE, "assets"), (".hdf5", ".h5"), _has("demo.hdf5"), _holds_demos
+    ),
     "hdf5": Format("hdf5:JointsHdf5", _TABLE, (".hdf5", ".h5")),
     "bag": Format("bag:JointStateBag", (*_RATE, "topic", "assets", "columns"), (".bag", *ROS2_SUFFIXES), _is_bag),
     "handumi": Format("handumi.recording:HandUmiRecording", (*_HANDUMI, "max_gap_seconds"), (), _is_handumi),

@@ -78,9 +78,13 @@ class RobosuiteDemos:
     def _joints(self, model: mujoco.MjModel, demo: Demo) -> dict[str, Array]:
         """The arm's own, if reenact has that arm."""
         own = [model.joint(n) for n in range(model.njnt) if model.joint(n).name.startswith("robot0_")]
-        return {each.name: demo.states[:, each.qposadr[0]] for each in own if next(iter(self._file.robots), "") in _ARMS}
+        return {
+            each.name: demo.states[:, each.qposadr[0]] for each in own if next(iter(self._file.robots), "") in _ARMS
+        }
 
-    def _objects(self, source: str, furniture: Furniture, base: int, qpos: Array) -> tuple[dict[str, dict[str, Any]], dict[str, Array]]:
+    def _objects(
+        self, source: str, furniture: Furniture, base: int, qpos: Array
+    ) -> tuple[dict[str, dict[str, Any]], dict[str, Array]]:
         """In the keys of a scene's file, and the paths of the loose ones."""
         model, objects, paths = furniture.model, dict[str, dict[str, Any]](), {}
         for root in sorted(set(model.body_rootid[1:].tolist()) - {base}):
@@ -96,7 +100,9 @@ class RobosuiteDemos:
             if not free:
                 objects |= furniture.fixed(root, qpos[0])
             elif not furniture.solids(root):
-                raise InputError(f"{source}: the mesh of {name} was not found. Name robosuite's models/assets with --assets.")
+                raise InputError(
+                    f"{source}: the mesh of {name} was not found. Name robosuite's models/assets with --assets."
+                )
             elif lengths(qpos[0, free[0].qposadr[0] :][:3] - model.body_pos[base]) < _IN_PLAY_M:
                 objects[name], paths[name] = furniture.loose(root, qpos[0]), qpos[:, free[0].qposadr[0] :][:, :7]
         return objects, paths

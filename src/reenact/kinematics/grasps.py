@@ -59,7 +59,19 @@ def closings_of(robot: Robot, reference: Reference) -> list[Closing]:
             moves = tool[frame : min(release, following)] - tool[frame]
             rise, travel = float(moves[:, 2].max()), float(np.linalg.norm(moves, axis=1).max())
             closings.append(
-                Closing(frame, release, name, *_between_fingers(robot, arm, reference.joint_pos[frame], None if reference.root_pose is None else reference.root_pose[frame])[:2], rise, travel)
+                Closing(
+                    frame,
+                    release,
+                    name,
+                    *_between_fingers(
+                        robot,
+                        arm,
+                        reference.joint_pos[frame],
+                        None if reference.root_pose is None else reference.root_pose[frame],
+                    )[:2],
+                    rise,
+                    travel,
+                )
             )
     return sorted(closings, key=lambda closing: closing.frame)
 
@@ -93,7 +105,9 @@ def _frames_closed(opening: Array, enough: float) -> Iterator[int]:
             widest = now
 
 
-def _between_fingers(robot: Robot, arm: EndEffector, joint_pos: Array, root_pose: Array | None) -> tuple[Array, Array, bool]:
+def _between_fingers(
+    robot: Robot, arm: EndEffector, joint_pos: Array, root_pose: Array | None
+) -> tuple[Array, Array, bool]:
     """The centre, the line from one fingertip to the other, and whether that other one is a fixed jaw.
 
     Each fingertip is the point of its finger that is at the tool centre point when the gripper is shut.

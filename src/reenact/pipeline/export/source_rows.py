@@ -89,7 +89,9 @@ class Source:
         trace, reference = candidate.trace, _reference_of(candidate)
         seconds = min(reference.frames / CONTROL_HZ, trace.header.settings.get("duration") or np.inf)
         if reference.scene and reference.scene.robot:
-            raise InputError("--keep-source would pair this run with another motion's videos and actions. Leave it out.")
+            raise InputError(
+                "--keep-source would pair this run with another motion's videos and actions. Leave it out."
+            )
         if reference.targets and not reference.is_hand_clip:
             return self._of_tools(trace, reference, seconds)
         if format_of(self._reader(self._settings)) in ("lerobot", "simple"):

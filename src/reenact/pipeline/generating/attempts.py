@@ -56,14 +56,21 @@ class Generator:
             moves = drawn_moves(search.errand, search.follower.outlines, settings.spread_m, settings.spread_deg, random)
             best, count, is_plain = search.run(start, moves, transfer.tries, random)
             objects = {
-                name: [*compose(move, search.errand.objects[name][0])[:2].round(4).tolist(), round(float(np.degrees(heading(move[3:]))), 1)]
+                name: [
+                    *compose(move, search.errand.objects[name][0])[:2].round(4).tolist(),
+                    round(float(np.degrees(heading(move[3:]))), 1),
+                ]
                 for name, move in moves.items()
             }
-            attempts.append({"objects": objects, "success": best.succeeds, "without_search": is_plain, "rehearsals": count})
+            attempts.append(
+                {"objects": objects, "success": best.succeeds, "without_search": is_plain, "rehearsals": count}
+            )
             if best.succeeds:
                 made = transfer.finished(best.reference, {"generate": {"source_episode": source, "attempts": attempts}})
                 # The recording's videos show another motion.
                 origin = dataclasses.replace(made.origin, videos={}, missing_videos={})
                 made = dataclasses.replace(made, episode=number, origin=origin)
-                return self._replayer.simulate(made, {"retarget": time.perf_counter() - began}, *self._replayer.start(made))
+                return self._replayer.simulate(
+                    made, {"retarget": time.perf_counter() - began}, *self._replayer.start(made)
+                )
         raise ReenactError(f"{MOST_ATTEMPTS} attempts in a row failed. Lower --spread-m or --spread-deg.")

@@ -56,7 +56,11 @@ def _plot(rows: list[dict[str, Any]], path: Path) -> None:
     figure = Figure((10, 0.6 + 4 * len(names)), layout="constrained")
     for name, (places, turns) in zip(names, figure.subplots(len(names), 2, squeeze=False), strict=True):
         for label, (kind, marker, colour) in _KINDS.items():
-            own = [row["objects"][name] for row in rows if name in row["objects"] and (row["success"], row["without_search"]) == kind]
+            own = [
+                row["objects"][name]
+                for row in rows
+                if name in row["objects"] and (row["success"], row["without_search"]) == kind
+            ]
             x, y, turn = np.reshape(own, (-1, 3)).T
             places.scatter(x, y, 16, colour, marker, label=label)
             turns.scatter(np.hypot(x, y), turn, 16, colour, marker)

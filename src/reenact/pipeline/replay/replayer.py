@@ -35,7 +35,9 @@ _WITNESSES = 3
 
 
 class Replayer:
-    def __init__(self, plan: Plan, notes: Notes | None = None, controller: Controller | None = None, command: str = "replay") -> None:
+    def __init__(
+        self, plan: Plan, notes: Notes | None = None, controller: Controller | None = None, command: str = "replay"
+    ) -> None:
         """`controller` stands in for the one that the settings name."""
         self.plan, self._settings, self._notes, self._controller = plan, plan.settings, notes, controller
         self._command = command

@@ -54,7 +54,9 @@ def check_same_inputs(folder: Path, header: Header) -> None:
 def check_same_sources(folder: Path, report: Mapping[str, Any], source: int, inputs: Mapping[str, str]) -> None:
     """Refuse to go on unless the episode in `folder` was generated from this demonstration, with these files."""
     changed = [f"dataset/{name}" for name, each in inputs.items() if report["inputs"].get(f"dataset/{name}") != each]
-    _refuse_changes(folder, changed if report.get("generate", {}).get("source_episode") == source else ["demonstration"])
+    _refuse_changes(
+        folder, changed if report.get("generate", {}).get("source_episode") == source else ["demonstration"]
+    )
 
 
 def earlier_files(settings: ReplaySettings) -> dict[int, list[str]]:

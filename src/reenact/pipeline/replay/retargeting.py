@@ -34,7 +34,11 @@ def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> R
     else:
         made = retarget(unchecked, robot, options, settings.model.scene)
     absent = absent_scopes(
-        {Scope.TOOL_PATHS: episode.tool_paths and not (episode.scene and episode.scene.robot), Scope.HAND_CLIPS: made.is_hand_clip, Scope.IK: made.ik}
+        {
+            Scope.TOOL_PATHS: episode.tool_paths and not (episode.scene and episode.scene.robot),
+            Scope.HAND_CLIPS: made.is_hand_clip,
+            Scope.IK: made.ik,
+        }
     )
     notes = (*robot.notes, *notes_on_collisions(robot), *made.notes, *settings.retarget.unused_notes(absent))
     findings = (*(made.data_findings or ()), *check_recording(episode), *(episode.data_findings or ()))

@@ -37,11 +37,15 @@ _STANDS, _SPARE_LIFT_M, _STAND_M = 3, 0.025, 0.09
 class Transfer:
     def __init__(self, episode: Episode, robot: Robot, settings: StageSettings) -> None:
         if robot.floating or not robot.arms or episode.hand or episode.skeleton:
-            raise InputError(f"{episode.source} on {robot.name}: this needs an arm's demonstration, and a fixed-base arm to play it.")
+            raise InputError(
+                f"{episode.source} on {robot.name}: this needs an arm's demonstration, and a fixed-base arm to play it."
+            )
         self.episode, self._robot, self._settings, self.notes = episode, robot, settings, list(episode.notes)
         self._source = load_robot(episode.origin.robot) if episode.origin.robot else robot
         self._is_own = not self._source.floating and is_same_arm(self._source, robot)
-        self.errand, self._scene, self._grip, self._joints = self._simulated() if episode.scene and episode.scene.robot else self._recorded()
+        self.errand, self._scene, self._grip, self._joints = (
+            self._simulated() if episode.scene and episode.scene.robot else self._recorded()
+        )
         self.tries = TRIES[settings.control.refine] * max(1, len(self.errand.carries))
 
     def reference(self) -> Reference:
@@ -53,7 +57,16 @@ class Transfer:
         else:
             search = self._search(self._stands()[0])
             made, _ = search.reference({}, search.grips)
-        made = self.finished(made, {"transfer": {"from": self._source.name, "robot_place": list(search.follower.scene.robot or ()), "rehearsals": tries}})
+        made = self.finished(
+            made,
+            {
+                "transfer": {
+                    "from": self._source.name,
+                    "robot_place": list(search.follower.scene.robot or ()),
+                    "rehearsals": tries,
+                }
+            },
+        )
         return self._with_errors(made, search.follower)
 
     def solved(self) -> tuple[PickSearch, Rehearsal, int]:
@@ -95,7 +108,9 @@ class Transfer:
         self._is_own |= bool(episode.tool_paths) or "columns" in episode.inputs or self._source.floating
         source = robot if self._is_own else self._source
         if len(source.arms) > len(robot.arms):
-            raise InputError(f"{episode.source} has {len(source.arms)} arms, and {robot.name} has {len(robot.arms)}. Change --robot.")
+            raise InputError(
+                f"{episode.source} has {len(source.arms)} arms, and {robot.name} has {len(robot.arms)}. Change --robot."
+            )
         made = retarget(episode, source, settings.retarget, settings.model.scene)
         name = settings.model.scene or (episode.scene.name if episode.scene else source.default_scene)
         config, self.notes = choose_scene(source, name, episode.scene, None, episode.index).config, list(made.notes)
@@ -105,8 +120,12 @@ class Transfer:
         arms = dict(zip(reversed(source.arms), reversed(robot.arms), strict=False))
         errand, widest = recorded_errand(source, made, config, arms)
         place = place_in(source, load_scene_config(name))
-        scene = SceneChoice(name, episode.scene.objects if episode.scene else {}, robot=(*place.position, place.yaw_deg))
-        grip = Grip(opening=widest if self._is_own else 1.0, lift_m=_missing_lift(errand, config), is_tidy=not self._is_own)
+        scene = SceneChoice(
+            name, episode.scene.objects if episode.scene else {}, robot=(*place.position, place.yaw_deg)
+        )
+        grip = Grip(
+            opening=widest if self._is_own else 1.0, lift_m=_missing_lift(errand, config), is_tidy=not self._is_own
+        )
         return errand, scene, grip, made.joint_pos if self._is_own else None
 
     def _stands(self) -> list[Stand]:
@@ -128,12 +147,18 @@ class Transfer:
         errors = np.array([pose_errors(made.targets[arm], made.achieved[arm]) for arm in arms]).transpose(1, 2, 0)
         thresholds = options.max_ik_position_error_m, options.max_ik_rotation_error_deg
         contacts = follower.around.contacts(made.joint_pos)
-        ik, notes = summarised(IkResult(np.arange(made.frames) / CONTROL_HZ, *errors, *thresholds, *contacts, {}, arms), arms)
+        ik, notes = summarised(
+            IkResult(np.arange(made.frames) / CONTROL_HZ, *errors, *thresholds, *contacts, {}, arms), arms
+        )
         assert follower.scene.robot
         x, y, z, heading = follower.scene.robot
-        how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {self._source.name}" * (not self._is_own)
+        how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {self._source.name}" * (
+            not self._is_own
+        )
         where = f"{MOVED_FOR_REACH}, at [{x:.2f}, {y:.2f}, {z:.2f}] and turned by {heading:.0f}°."
-        return replace(made, ik=ik, notes=(*made.notes, how + ".", *[where] * (follower.scene.robot != self._scene.robot), *notes))
+        return replace(
+            made, ik=ik, notes=(*made.notes, how + ".", *[where] * (follower.scene.robot != self._scene.robot), *notes)
+        )
 
 
 def _missing_lift(errand: Errand, config: SceneConfig) -> float:
@@ -141,10 +166,18 @@ def _missing_lift(errand: Errand, config: SceneConfig) -> float:
     if not (task := config.success.task) or task.object not in errand.objects:
         return 0.0
     heights = np.sort(errand.objects[task.object][:, 2] - errand.objects[task.object][0, 2])[::-1]
-    return max(0.0, task.lift_m + _SPARE_LIFT_M - float(heights[min(len(heights) - 1, round(task.seconds * CONTROL_HZ) + 10)]))
+    return max(
+        0.0, task.lift_m + _SPARE_LIFT_M - float(heights[min(len(heights) - 1, round(task.seconds * CONTROL_HZ) + 10)])
+    )
 
 
 def _stand_under(place: Place) -> dict[str, Any]:
     x, y, z, _ = place
     half = max(z / 2, 1e-3)
-    return {"shape": "cylinder", "size": (_STAND_M, half), "position": (x, y, z - half), "collides": False, "rgba": (0.3, 0.3, 0.32, 1)}
+    return {
+        "shape": "cylinder",
+        "size": (_STAND_M, half),
+        "position": (x, y, z - half),
+        "collides": False,
+        "rgba": (0.3, 0.3, 0.32, 1),
+    }

@@ -62,9 +62,14 @@ class Errand:
         return len(next(iter(self.tools.values())))
 
     def moved(self, new_from_old: Array) -> "Errand":
-        tools, objects = ({name: compose(new_from_old, path) for name, path in each.items()} for each in (self.tools, self.objects))
+        tools, objects = (
+            {name: compose(new_from_old, path) for name, path in each.items()} for each in (self.tools, self.objects)
+        )
         turn = new_from_old[3:]
-        carries = tuple(each._replace(centring=rotate(turn, each.centring), landing=rotate(turn, each.landing)) for each in self.carries)
+        carries = tuple(
+            each._replace(centring=rotate(turn, each.centring), landing=rotate(turn, each.landing))
+            for each in self.carries
+        )
         return replace(self, tools=tools, objects=objects, carries=carries)
 
     def seen_from(self, place: Place) -> "Errand":
@@ -84,7 +89,11 @@ class Errand:
             is_far = lengths(path - path[frame]) > _NEAR_M
             ahead, behind = (int(np.r_[each, True].argmax()) for each in (is_far[frame:], is_far[frame::-1]))
             first = frame - min(max(behind, 2 * _LEAST_FRAMES), round(_MOST_SHARE * (frame - before)))
-            windows.append(Window(first, frame + min(max(ahead, _LEAST_FRAMES), round(_MOST_SHARE * (after - frame))), number, is_pick))
+            windows.append(
+                Window(
+                    first, frame + min(max(ahead, _LEAST_FRAMES), round(_MOST_SHARE * (after - frame))), number, is_pick
+                )
+            )
         return windows
 
     def transit(self, arm: str) -> Array:

@@ -36,7 +36,9 @@ class Follower:
         self._layout, self.outlines = layout_of(self.around.scene.model, robot.base), Outlines(self.around.scene)
         self.arms = gripping_arms(robot, errand)
         fastest = min(float(robot.speed_limits[arm.joints].min()) for arm in self.arms.values())
-        config = structs.replace(robot.config.ik, max_joint_delta=min(robot.config.ik.max_joint_delta, _SPEED_SHARE * fastest / CONTROL_HZ))
+        config = structs.replace(
+            robot.config.ik, max_joint_delta=min(robot.config.ik.max_joint_delta, _SPEED_SHARE * fastest / CONTROL_HZ)
+        )
         self._solvers = {name: ArmSolver(arm, config) for name, arm in self.arms.items()}
 
     def reference(self, errand: Errand, hint: Array | None, clearance_m: float) -> tuple[Reference, Errand]:
@@ -49,13 +51,21 @@ class Follower:
         errand = _raised(errand, self.outlines.hops(errand))
         for count in range(_ROUNDS):
             for name, arm in self.arms.items():
-                joint_pos[:, arm.joints] = self._solved(name, errand.tools[name], joint_pos, is_near=bool(count) or hint is not None)
+                joint_pos[:, arm.joints] = self._solved(
+                    name, errand.tools[name], joint_pos, is_near=bool(count) or hint is not None
+                )
             rises = self._rises(errand, joint_pos, clearance_m)
             if count + 1 == _ROUNDS or max(each.max() for each in rises.values()) < _SETTLED_M:
                 break
             errand = _raised(errand, rises)
-        moved = [joint for name, arm in self.arms.items() for joint in (*(robot.joint_names[n] for n in arm.joints), *self.fingers(name, np.zeros(1)))]
-        tools = {name: compose(invert(arm.tool.pose), arms_of(robot)[name].tool.pose) for name, arm in self.arms.items()}
+        moved = [
+            joint
+            for name, arm in self.arms.items()
+            for joint in (*(robot.joint_names[n] for n in arm.joints), *self.fingers(name, np.zeros(1)))
+        ]
+        tools = {
+            name: compose(invert(arm.tool.pose), arms_of(robot)[name].tool.pose) for name, arm in self.arms.items()
+        }
         made = Reference(
             episode=0,
             joint_names=robot.joint_names,
@@ -63,7 +73,9 @@ class Follower:
             joint_vel=velocity(joint_pos),
             driven=tuple(name for name in robot.joint_names if name in moved),
             targets={name: compose(errand.tools[name], tools[name]) for name in self.arms},
-            achieved={name: compose(arm.tool_pose(joint_pos[:, arm.joints]), tools[name]) for name, arm in self.arms.items()},
+            achieved={
+                name: compose(arm.tool_pose(joint_pos[:, arm.joints]), tools[name]) for name, arm in self.arms.items()
+            },
             openings=errand.openings,
             objects=errand.objects,
             scene=self.scene,
@@ -97,12 +109,16 @@ class Follower:
     def _rises(self, errand: Errand, joint_pos: Array, clearance_m: float) -> dict[str, Array]:
         """(T,) by arm. It rises out of what it stands on at any time, and hops over all else during a transit."""
         scene, frames = self.around.scene, np.arange(0, errand.frames, _EVERY)
-        found = scene.contacts(self.qpos(joint_pos[frames], {name: path[frames] for name, path in errand.objects.items()}), clearance_m)
+        found = scene.contacts(
+            self.qpos(joint_pos[frames], {name: path[frames] for name, path in errand.objects.items()}), clearance_m
+        )
         found = found[~scene.is_link[found.bodies[:, 1]] & (scene.hand[found.bodies[:, 0]] > 0)]
         at, other, rises = frames[found.frame.astype(int)], scene.model.body_rootid[found.bodies[:, 1]], {}
         is_loose = scene.model.body_dofnum[other] > 0
         for name, arm in self.arms.items():
-            is_own = scene.hand[found.bodies[:, 0]] == scene.hand[self._finger_body(name)] if len(self.arms) > 1 else True
+            is_own = (
+                scene.hand[found.bodies[:, 0]] == scene.hand[self._finger_body(name)] if len(self.arms) > 1 else True
+            )
             fine, hops, transit = np.zeros(errand.frames), np.zeros(errand.frames), errand.transit(name)
             is_under = ~is_loose & (found.normal[:, 2] < -_UPRIGHT)
             is_under &= is_own & (np.isin(found.geoms[:, 1], self.outlines.supports))
@@ -135,14 +151,19 @@ def gripping_arms(robot: Robot, errand: Errand) -> dict[str, Arm]:
     arms = {}
     for name in errand.tools:
         arm, widths = arms_of(robot)[name], [each.width_m for each in errand.carries if each.arm == name]
-        tool_from_grip = compose(invert(robot.arms[name].link_from_tool), grip_frame(robot, name, max(widths, default=0.025)))
+        tool_from_grip = compose(
+            invert(robot.arms[name].link_from_tool), grip_frame(robot, name, max(widths, default=0.025))
+        )
         arms[name] = replace(arm, tool=arm.tool._replace(pose=compose(arm.tool.pose, tool_from_grip)))
     return arms
 
 
 def _raised(errand: Errand, rises: dict[str, Array]) -> Errand:
     """A carried object goes with its gripper."""
-    tools, objects = {name: path.copy() for name, path in errand.tools.items()}, {name: path.copy() for name, path in errand.objects.items()}
+    tools, objects = (
+        {name: path.copy() for name, path in errand.tools.items()},
+        {name: path.copy() for name, path in errand.objects.items()},
+    )
     for name, rise in rises.items():
         tools[name][:, 2] += rise
     for carry in errand.carries:

@@ -13,7 +13,9 @@ from reenact.planning.picks.outlines import Outlines
 _GAP_M, _DRAWS = 0.03, 200
 
 
-def drawn_moves(errand: Errand, outlines: Outlines, spread_m: float, spread_deg: float, random: Generator) -> dict[str, Array]:
+def drawn_moves(
+    errand: Errand, outlines: Outlines, spread_m: float, spread_deg: float, random: Generator
+) -> dict[str, Array]:
     """(7,) by object. Each lands evenly in a disc, on the same support and clear of all else, or else stays.
 
     One that lies on another goes with it.
@@ -21,9 +23,17 @@ def drawn_moves(errand: Errand, outlines: Outlines, spread_m: float, spread_deg:
     was = {name: path[0] for name, path in errand.objects.items()}
     now, moves = dict(was), dict[str, Array]()
     for name in sorted(was, key=lambda name: (was[name][2], name)):
-        gaps = {other: outlines.gap(name, was[name], {other: was[other]}, with_fixed=False) for other in was if other != name}
-        lower = [other for other in moves if gaps[other] < 0 and outlines.bounds(other, was[other])[1, 2] < was[name][2]]
-        others = {other: now[other] for other, gap in gaps.items() if gap >= 0 or (other in moves and other not in lower)}
+        gaps = {
+            other: outlines.gap(name, was[name], {other: was[other]}, with_fixed=False)
+            for other in was
+            if other != name
+        }
+        lower = [
+            other for other in moves if gaps[other] < 0 and outlines.bounds(other, was[other])[1, 2] < was[name][2]
+        ]
+        others = {
+            other: now[other] for other, gap in gaps.items() if gap >= 0 or (other in moves and other not in lower)
+        }
         gap = min(_GAP_M, outlines.gap(name, was[name], {other: was[other] for other in others}))
         moves[name] = moves[lower[-1]] if lower else np.array([0.0, 0, 0, 1, 0, 0, 0])
         for _ in range(0 if lower else _DRAWS):

@@ -18,7 +18,9 @@ _CLEAR_M, _HOP_FRAMES, _LEAST_SUPPORT_M = 0.008, 6.0, 0.15
 class Outlines:
     def __init__(self, scene: CollisionModel) -> None:
         model, data = scene.model, posed(scene.model)
-        geoms = np.flatnonzero(scene.is_solid & ~scene.is_link[model.geom_bodyid] & (np.arange(model.ngeom) != scene.floor))
+        geoms = np.flatnonzero(
+            scene.is_solid & ~scene.is_link[model.geom_bodyid] & (np.arange(model.ngeom) != scene.floor)
+        )
         roots = model.body_rootid[model.geom_bodyid[geoms]]
         own = model.geom_aabb[geoms, None, :3] + _SIGNS * model.geom_aabb[geoms, None, 3:]
         corners = data.geom_xpos[geoms, None] + own @ data.geom_xmat[geoms].reshape(-1, 3, 3).swapaxes(1, 2)
@@ -30,7 +32,8 @@ class Outlines:
         """The geoms that things stand on."""
         self.floor_z = float(data.geom_xpos[scene.floor, 2])
         self.loose = {
-            model.body(root).name: (corners[roots == root].reshape(-1, 3) - data.xpos[root]) @ data.xmat[root].reshape(3, 3)
+            model.body(root).name: (corners[roots == root].reshape(-1, 3) - data.xpos[root])
+            @ data.xmat[root].reshape(3, 3)
             for root in sorted(set(roots[~is_fixed].tolist()))
         }
         """(V, 3) corners in each object's own frame."""
@@ -59,16 +62,29 @@ class Outlines:
         own, before = self.bounds(name, pose), self.bounds(name, was)
         under = self.fixed[self.is_support & overlap(self.fixed, before, 0) & (self.fixed[:, 1, 2] < before[1, 2])]
         is_over = ((under[:, 0, :2] <= own[0, :2]) & (own[1, :2] <= under[:, 1, :2])).all(axis=1)
-        beside = [*self.fixed[self.fixed[:, 1, 2] > before[:, 2].mean()], *(self.bounds(*each) for each in others.items())]
+        beside = [
+            *self.fixed[self.fixed[:, 1, 2] > before[:, 2].mean()],
+            *(self.bounds(*each) for each in others.items()),
+        ]
         return bool(is_over.any() or not len(under)) and not any(overlap(own, each, gap) for each in beside)
 
     def gap(self, name: str, pose: Array, others: dict[str, Array], *, with_fixed: bool = True) -> float:
         """Over the table, to the nearest thing beside it."""
         own = self.bounds(name, pose)
-        beside = np.reshape([*self.fixed[(self.fixed[:, 1, 2] > own[:, 2].mean()) & with_fixed], *(self.bounds(*each) for each in others.items())], (-1, 2, 3))
-        return float(np.maximum(beside[:, 0, :2] - own[1, :2], own[0, :2] - beside[:, 1, :2]).max(axis=1).min(initial=np.inf))
+        beside = np.reshape(
+            [
+                *self.fixed[(self.fixed[:, 1, 2] > own[:, 2].mean()) & with_fixed],
+                *(self.bounds(*each) for each in others.items()),
+            ],
+            (-1, 2, 3),
+        )
+        return float(
+            np.maximum(beside[:, 0, :2] - own[1, :2], own[0, :2] - beside[:, 1, :2]).max(axis=1).min(initial=np.inf)
+        )
 
 
 def overlap(a: Array, b: Array, margin: float) -> Array:
     """Whether bounds (..., 2, 3) come within `margin` of each other, seen from above."""
-    return np.asarray(((a[..., 0, :2] < b[..., 1, :2] + margin) & (b[..., 0, :2] < a[..., 1, :2] + margin)).all(axis=-1))
+    return np.asarray(
+        ((a[..., 0, :2] < b[..., 1, :2] + margin) & (b[..., 0, :2] < a[..., 1, :2] + margin)).all(axis=-1)
+    )

@@ -70,7 +70,9 @@ class Rehearser:
         for number, carry in list(enumerate(errand.carries))[len(checkpoints) :]:
             path, places = errand.objects[carry.object], simulation.header.layout.objects
             highest = carry.close + int(path[carry.close : carry.release, 2].argmax())
-            frame = self._play_to(min(placements.get(number, highest), carry.release - 1) if errand.is_recorded else highest)
+            frame = self._play_to(
+                min(placements.get(number, highest), carry.release - 1) if errand.is_recorded else highest
+            )
             found, wanted = simulation.state.qpos[places[carry.object].pose].copy(), path[frame]
             if (error := math.dist(found[:3], wanted[:3])) > _CARRIED_M:
                 return result(2 * number, error)

@@ -53,8 +53,12 @@ class PickSearch:
             number = best.passed // 2 if best.passed < 2 * len(self.grips) else int(random.integers(len(self.grips)))
             grip, has_held = best.grips[number], best.passed % 2 == 1
             changed = grip._replace(sag=best.sag) if has_held and not is_corrected else self._mutant(grip, random)
-            tried = self._rehearsed(start, moves, (*best.grips[:number], changed, *best.grips[number + 1 :]), best, number)
-            is_corrected = (is_corrected or has_held) and tried.passed <= best.passed and tried.error_m > 0.8 * best.error_m
+            tried = self._rehearsed(
+                start, moves, (*best.grips[:number], changed, *best.grips[number + 1 :]), best, number
+            )
+            is_corrected = (
+                (is_corrected or has_held) and tried.passed <= best.passed and tried.error_m > 0.8 * best.error_m
+            )
             best, count = min(tried, best, key=lambda each: each.rank), count + 1
         while best.succeeds and best.scrapes > _HARMLESS_FRAMES and best.grips[0].clearance_m < _MOST_CLEARANCE_M:
             higher = tuple(grip._replace(clearance_m=grip.clearance_m + _HIGHER_M) for grip in best.grips)
@@ -77,7 +81,12 @@ class PickSearch:
         )
 
     def _rehearsed(
-        self, start: Start, moves: Mapping[str, Array], grips: tuple[Grip, ...], earlier: Rehearsal | None = None, kept: int = 0
+        self,
+        start: Start,
+        moves: Mapping[str, Array],
+        grips: tuple[Grip, ...],
+        earlier: Rehearsal | None = None,
+        kept: int = 0,
     ) -> Rehearsal:
         """The first `kept` carries are exactly as in an `earlier` rehearsal, and are not played again."""
         reference, errand = self.reference(moves, grips)

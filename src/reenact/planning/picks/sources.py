@@ -39,16 +39,24 @@ def simulated_errand(episode: Episode, arm: str) -> Errand:
             continue
         held = max(travels, key=travels.__getitem__)
         path, since = objects[held], max([0, *(each.release + CONTROL_HZ for each in carries if each.object == held)])
-        under = (name for name, other in objects.items() if name != held and lengths(other[last, :2] - path[last, :2]) < _ONTO_M)
+        under = (
+            name
+            for name, other in objects.items()
+            if name != held and lengths(other[last, :2] - path[last, :2]) < _ONTO_M
+        )
         pushed = (path[min(since, close), :3] - path[close, :3]) * (1, 1, 0)
         landing = (path[min(last + CONTROL_HZ, len(path) - 1), :3] - path[last, :3]) * (1, 1, 0)
-        carries.append(Carry(arm, held, close, last + 1, float(widths[(close + last) // 2]), pushed, next(under, None), landing))
+        carries.append(
+            Carry(arm, held, close, last + 1, float(widths[(close + last) // 2]), pushed, next(under, None), landing)
+        )
     # The command is a switch, and the fingers take their time.
     opening = uniform_filter1d(command, _CLOSING_FRAMES, mode="nearest", origin=(_CLOSING_FRAMES - 1) // 2).clip(0, 1)
     return Errand({arm: tool}, {arm: opening}, objects, tuple(carries), is_recorded=True)
 
 
-def recorded_errand(source: Robot, reference: Reference, config: SceneConfig, arms: Mapping[str, str]) -> tuple[Errand, float]:
+def recorded_errand(
+    source: Robot, reference: Reference, config: SceneConfig, arms: Mapping[str, str]
+) -> tuple[Errand, float]:
     """In the frame of the arm that made it, as `config` is; and the widest that it opened, as a share of its travel.
 
     `arms` has the name that each of its arms is to get.
@@ -69,7 +77,9 @@ def recorded_errand(source: Robot, reference: Reference, config: SceneConfig, ar
     carries, task = list[Carry](), config.success.task
     for closing in likeliest_first(closings_of(source, reference)):
         frame, release, arm_name = closing.frame, closing.release, arms[closing.arm]
-        if closing.travel < _CARRIED_M or any(each.arm == arm_name and frame < each.release and each.close < release for each in carries):
+        if closing.travel < _CARRIED_M or any(
+            each.arm == arm_name and frame < each.release and each.close < release for each in carries
+        ):
             continue
         # A gripper that is stopped by its object must still be told to close.
         opening, frames = openings[arm_name], np.arange(reference.frames)
@@ -80,7 +90,11 @@ def recorded_errand(source: Robot, reference: Reference, config: SceneConfig, ar
             continue
         held, tool = min(gaps, key=gaps.__getitem__), tools[arm_name]
         path, item = objects[held], loose[held]
-        half = np.abs(rotate(path[0, 3:], np.diag(item.size)) @ rotate(tool[frame, 3:], (1, 0, 0))).max() if item.shape == "box" else (*item.size, _USUAL_WIDTH_M / 2)[0]
+        half = (
+            np.abs(rotate(path[0, 3:], np.diag(item.size)) @ rotate(tool[frame, 3:], (1, 0, 0))).max()
+            if item.shape == "box"
+            else (*item.size, _USUAL_WIDTH_M / 2)[0]
+        )
         centring = path[0, :3] - tool[frame, :3]
         # A tall object is taken at any height between its middle and just below its top.
         centring[2] += np.clip(-centring[2], 0, max(0.0, _half_height(item) - _USUAL_WIDTH_M / 2))
@@ -88,7 +102,9 @@ def recorded_errand(source: Robot, reference: Reference, config: SceneConfig, ar
         path[frame:] = compose(carried, compose(invert(carried[0]), path[0]))
         path[:, 2] = np.where(frames < release, path[:, 2].clip(path[0, 2]), path[0, 2])
         onto = task.put_on if task and task.object == held and task.put_on else held
-        carries.append(Carry(arm_name, held, frame, release, 2 * float(half), centring, onto if onto in objects else None))
+        carries.append(
+            Carry(arm_name, held, frame, release, 2 * float(half), centring, onto if onto in objects else None)
+        )
     carries.sort(key=lambda each: each.close)
     return Errand(tools, openings, objects, tuple(carries), is_recorded=False), widest
 

@@ -53,7 +53,10 @@ def stands(follower: Follower, errand: Errand, origin: Place, grip: Grip) -> lis
         turn = int(costs.min(axis=2).sum(axis=0).argmin())
         tilts = costs[:, turn].argmin(axis=1)
         grips = tuple(choices[turn][each] for each in tilts)
-        folded = sum(_self_overlap(follower, name, q[turn, tilts[keys[name][1]], np.arange(q.shape[2])]) for name, q in solutions.items())
+        folded = sum(
+            _self_overlap(follower, name, q[turn, tilts[keys[name][1]], np.arange(q.shape[2])])
+            for name, q in solutions.items()
+        )
         pose = compose(pose_of(origin), move)
         x, y, z, heading = np.r_[pose[:3], np.degrees(2 * np.arctan2(pose[6], pose[3]))].round(3).tolist()
         cost = float(costs[:, turn].min(axis=1).sum() + lengths(move[:3]) / _AWAY_M + folded)
@@ -66,20 +69,34 @@ def _self_overlap(follower: Follower, arm: str, q: Array) -> float:
     joint_pos, scene = np.tile(follower.robot.home, (len(q), 1)), follower.around.scene
     joint_pos[:, follower.arms[arm].joints] = q
     found = scene.contacts(follower.around.qpos(joint_pos), _ROOM_M)
-    return float((_ROOM_M - found.distance)[scene.is_link[found.bodies[:, 1]] & (scene.joints_apart[*found.bodies.T] > 3)].sum())
+    return float(
+        (_ROOM_M - found.distance)[scene.is_link[found.bodies[:, 1]] & (scene.joints_apart[*found.bodies.T] > 3)].sum()
+    )
 
 
 def _keys(errand: Errand, arm: str) -> tuple[np.ndarray, np.ndarray, Array]:
     """A few frames, the carry whose grip each has, and how much each matters."""
     windows = errand.windows(arm)
-    rows = [(frame, each.carry, 1.0) for each in windows for frame in (each.first, errand.carries[each.carry][2 + (not each.is_pick)], each.last)]
+    rows = [
+        (frame, each.carry, 1.0)
+        for each in windows
+        for frame in (each.first, errand.carries[each.carry][2 + (not each.is_pick)], each.last)
+    ]
     for frame in np.linspace(0, errand.frames - 1, 6).astype(int).tolist():
-        rows.append((frame, min(windows, key=lambda each: abs(each.first - frame)).carry if windows else 0, _PASSING if windows else 1.0))
+        rows.append(
+            (
+                frame,
+                min(windows, key=lambda each: abs(each.first - frame)).carry if windows else 0,
+                _PASSING if windows else 1.0,
+            )
+        )
     frames, carries, weights = np.transpose(rows)
     return frames.astype(int), carries.astype(int), weights
 
 
-def _in_the_way(follower: Follower, errand: Errand, offsets: Array, keys: dict[str, tuple[np.ndarray, np.ndarray, Array]]) -> dict[str, Array]:
+def _in_the_way(
+    follower: Follower, errand: Errand, offsets: Array, keys: dict[str, tuple[np.ndarray, np.ndarray, Array]]
+) -> dict[str, Array]:
     """(turns, tilts, K) by arm: the metres by which the gripper would be in what is fixed. Where the arm stands is no matter."""
     depths = {}
     for name in follower.arms:
@@ -96,7 +113,13 @@ def _in_the_way(follower: Follower, errand: Errand, offsets: Array, keys: dict[s
 def _moves(follower: Follower, errand: Errand) -> list[Array]:
     """Poses (7,) for the robot, in its present frame: at its present height, or on what the objects lie on."""
     arms, outlines = follower.arms.values(), follower.outlines
-    work = np.array([errand.tools[each.arm][min(frame, errand.frames - 1), :3] for each in errand.carries for frame in (each.close, each.release)])
+    work = np.array(
+        [
+            errand.tools[each.arm][min(frame, errand.frames - 1), :3]
+            for each in errand.carries
+            for frame in (each.close, each.release)
+        ]
+    )
     work = work if len(work) else np.vstack([path[::10, :3] for path in errand.tools.values()])
     middle, base = (work.min(axis=0) + work.max(axis=0)) / 2, np.mean([arm.tree.anchors[0] for arm in arms], axis=0)
     ahead = np.mean([arm.tool_pose(arm.home)[:3] for arm in arms], axis=0) - base
@@ -104,7 +127,10 @@ def _moves(follower: Follower, errand: Errand) -> list[Array]:
     tops = outlines.fixed[outlines.is_support, 1, 2]
     heights = {0.0, float(tops[tops < middle[2]].max(initial=outlines.floor_z))}
     moves = [np.array([0.0, 0, 0, 1, 0, 0, 0])]
-    things = [*outlines.fixed, *(outlines.bounds(name, path[frame]) for name, path in errand.objects.items() for frame in (0, -1))]
+    things = [
+        *outlines.fixed,
+        *(outlines.bounds(name, path[frame]) for name, path in errand.objects.items() for frame in (0, -1)),
+    ]
     for side in _SIDES_DEG if len(errand.carries) > 1 else _SIDES_DEG[:1]:
         bearing = np.arctan2(middle[1], middle[0]) + np.radians(side)
         for share in _SHARES:

@@ -57,7 +57,11 @@ def warped(errand: Errand, moves: Mapping[str, Array], grips: Sequence[Grip], re
         first = grips[windows[0].carry] if windows else rest
         tool, widest, since = compose(source, first.offset), np.full(errand.frames, first.opening), 0
         for window in windows:
-            carry, grip, move = errand.carries[window.carry], grips[window.carry], ends[window.carry][not window.is_pick]
+            carry, grip, move = (
+                errand.carries[window.carry],
+                grips[window.carry],
+                ends[window.carry][not window.is_pick],
+            )
             is_centred = not errand.is_recorded or (grip.is_tidy and window.is_pick)
             shift = np.r_[carry.centring * is_centred + carry.landing * (not window.is_pick), 0, 0, 0, 0]
             offset = grip.offset if window.is_pick else compose(grip.offset, grip.sag)
@@ -66,7 +70,15 @@ def warped(errand: Errand, moves: Mapping[str, Array], grips: Sequence[Grip], re
             widest[since:] += shares * (grip.opening - widest[since:])
             if not window.is_pick:
                 path = objects[carry.object]
-                path[since:] = blend(path[since:], compose(move, errand.objects[carry.object][since:] + np.outer(frames[since:] < carry.release, np.r_[carry.landing, 0, 0, 0, 0])), shares)
+                path[since:] = blend(
+                    path[since:],
+                    compose(
+                        move,
+                        errand.objects[carry.object][since:]
+                        + np.outer(frames[since:] < carry.release, np.r_[carry.landing, 0, 0, 0, 0]),
+                    ),
+                    shares,
+                )
             since = window.last
         if windows and not windows[-1].is_pick and errand.frames - since > _RETURNING_FRAMES:
             home = compose(source[since:], grips[windows[-1].carry].offset)
@@ -99,7 +111,11 @@ def sag_of(tool: Array, wanted: Array, found: Array) -> Array:
 def _slowed(opening: Array) -> Array:
     """It begins to close sooner and opens later, so that it is never too fast."""
     slope = np.arange(len(opening)) / _TRAVEL_FRAMES
-    return np.asarray(np.minimum(np.minimum.accumulate(opening - slope) + slope, np.minimum.accumulate((opening + slope)[::-1])[::-1] - slope))
+    return np.asarray(
+        np.minimum(
+            np.minimum.accumulate(opening - slope) + slope, np.minimum.accumulate((opening + slope)[::-1])[::-1] - slope
+        )
+    )
 
 
 def _tidy(tool: Array, opening: Array, close: int, before: Window | None) -> None:

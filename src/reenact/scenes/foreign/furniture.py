@@ -15,7 +15,12 @@ from reenact.scenes.config import FIRM_CONTACT, TABLE
 from reenact.scenes.objects import keep
 from reenact.scenes.scene import Scene
 
-_SHAPES = {"mjGEOM_BOX": ("box", 3), "mjGEOM_CYLINDER": ("cylinder", 2), "mjGEOM_CAPSULE": ("capsule", 2), "mjGEOM_SPHERE": ("sphere", 1)}
+_SHAPES = {
+    "mjGEOM_BOX": ("box", 3),
+    "mjGEOM_CYLINDER": ("cylinder", 2),
+    "mjGEOM_CAPSULE": ("capsule", 2),
+    "mjGEOM_SPHERE": ("sphere", 1),
+}
 _GREY = (0.7, 0.7, 0.7)
 
 
@@ -74,7 +79,9 @@ class Furniture:
             return keys | {"shape": shape, "size": model.geom_size[geoms[0], :count].tolist()}
         corners = [data.geom_xpos[n] + geom_vertices(model, n) @ data.geom_xmat[n].reshape(3, 3).T for n in geoms]
         hulls = [trimesh.convex.convex_hull(rotate(frame[3:] * (1, -1, -1, -1), each - frame[:3])) for each in corners]
-        whole, *parts = (keep(".stl", each.export(file_type="stl")) for each in (trimesh.util.concatenate(hulls), *hulls))
+        whole, *parts = (
+            keep(".stl", each.export(file_type="stl")) for each in (trimesh.util.concatenate(hulls), *hulls)
+        )
         return keys | {"shape": "mesh", "size": (), "mesh": whole, "parts": parts * (len(parts) > 1)}
 
     def _look(self, root: int) -> tuple[float, ...]:

@@ -1,0 +1,128 @@
+"""One arm's demonstration on another, and new episodes with the objects moved."""
+
+import json
+
+import numpy as np
+import pytest
+
+import reenact
+from reenact.errors import InputError
+from reenact.kinematics.arms import is_same_arm
+from reenact.pipeline.analysis.verify import verify
+from reenact.robots import load_robot
+from reenact.trace import Trace
+from support.commands import report_of, succeed
+from support.simulated import write_stack
+
+PICK = """
+firm_contacts: true
+objects: {cube: {size: [0.0125, 0.0125, 0.0125], position: [0.3, 0, 0.0125], mass: 0.02}}
+success: {task: {object: cube, lift_m: 0.03}}
+"""
+SLOW = pytest.mark.slow
+pytestmark = pytest.mark.usefixtures("menagerie")
+
+
+def object_paths(folder):
+    states = list(Trace(folder).states())
+    return {
+        name: np.array([each.qpos[body.pose] for each in states]) for name, body in states[0].layout.objects.items()
+    }
+
+
+def pick(tmp_path):
+    (tmp_path / "pick.yaml").write_text(PICK)
+    return {"scene": tmp_path / "pick.yaml", "place": "cube"}
+
+
+@pytest.mark.parametrize(
+    "robot", [None, *(pytest.param(name, marks=SLOW) for name in ("ur5e", "xarm7", "piper_single", "so101"))]
+)
+def test_a_simulated_stack_is_done_in_physics_on_any_arm(tmp_path, robot):
+    (folder,) = reenact.replay(write_stack(tmp_path), robot=robot, out=tmp_path / "run")
+    report, paths = report_of(folder), object_paths(folder)
+    assert report["success"] and report["controller"] == "pd" and report["robot"] == (robot or "panda")
+    assert paths["cubeA"][-1, :3] - paths["cubeB"][-1, :3] == pytest.approx((0, 0, 0.045), abs=0.012)
+    assert Trace(folder).header.physics_model().body("cubeB").mass == pytest.approx(0.125)
+    assert verify(folder) == report["frames"]
+
+
+def test_a_simulated_task_fails_if_an_object_ends_elsewhere(tmp_path):
+    class Still:
+        def reset(self, reference, state):
+            self.pose = state.joint_pos.copy()
+
+        def step(self, state):
+            return reenact.Command(position=self.pose, kp=np.full(9, 2000.0), kd=np.full(9, 100.0))
+
+    (folder,) = reenact.replay(write_stack(tmp_path), controller=Still(), out=tmp_path / "run")
+    assert "the cubeA ended 20.6 cm from where the demonstration left it" in report_of(folder)["failure"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"), [({"has_door": True}, "moves the joint hinge"), ({"has_actions": False}, "its `actions`")]
+)
+def test_a_demonstration_that_cannot_be_replayed_says_why(tmp_path, changes, words):
+    with pytest.raises(InputError, match=words):
+        reenact.open_dataset(write_stack(tmp_path, **changes))[0]
+
+
+def test_arms_are_told_apart_by_their_shape_and_not_by_their_joints_names():
+    pairs = [("panda", "xarm7"), ("so101", "ur5e"), ("so101", "so101_bimanual"), ("piper", "piper_single")]
+    assert [is_same_arm(*map(load_robot, pair)) for pair in pairs] == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    "robot", ["ur5e", *(pytest.param(name, marks=SLOW) for name in ("panda", "xarm7", "piper_single"))]
+)
+def test_an_so101s_pick_lifts_the_cube_on_another_arm(samples, tmp_path, robot):
+    (folder,) = reenact.replay(
+        samples / "arms/so101_normalised", robot=robot, episode=3, out=tmp_path / "run", **pick(tmp_path)
+    )
+    report = report_of(folder)
+    assert (
+        report["success"]
+        and report["transfer"]["from"] == "so101"
+        and np.ptp(object_paths(folder)["cube"][:, 2]) > 0.03
+    )
+    assert not [each for each in report["findings"] if each["kind"] == "collision" and each["where"] == "reference"]
+
+
+def test_generated_episodes_succeed_with_the_objects_moved_and_a_resumed_run_gives_the_same(tmp_path):
+    demo, settings = write_stack(tmp_path), {"spread_m": 0.06, "spread_deg": 40, "seed": 3}
+    run = reenact.generate(demo, count=2, out=tmp_path / "run", **settings)
+    summary, folders = json.loads((run / "generate.json").read_text()), [run / f"episode_{n}" for n in range(2)]
+    assert summary["episodes"] == 2 <= summary["attempts"] and (run / "generate.png").stat().st_size
+    for folder, row in zip(folders, (row for row in summary["placements"] if row["success"]), strict=True):
+        paths = object_paths(folder)
+        assert paths["cubeA"][0, :2] == pytest.approx(row["objects"]["cubeA"][:2], abs=1e-4)
+        assert 0 < np.linalg.norm(paths["cubeB"][0, :2] - (0.5, 0.1)) <= 0.06
+        assert paths["cubeA"][-1, :3] - paths["cubeB"][-1, :3] == pytest.approx((0, 0, 0.045), abs=0.012)
+        assert report_of(folder)["success"] and verify(folder)
+
+    with pytest.raises(InputError, match="exists"):
+        reenact.generate(demo, count=2, out=run, **settings)
+    with pytest.raises(InputError, match="another spread_m"):
+        reenact.generate(demo, count=2, out=run, resume=True, **settings | {"spread_m": 0.01})
+    digest, first = report_of(folders[1])["trace_digest"], (folders[0] / "report.json").stat().st_mtime_ns
+    (folders[1] / "report.json").unlink()
+    reenact.generate(config=run / "run.yaml", out=run, resume=True)
+    assert report_of(folders[1])["trace_digest"] == digest and (folders[0] / "report.json").stat().st_mtime_ns == first
+
+
+@SLOW
+def test_workers_and_perturbations_give_the_same_successful_episodes(samples, tmp_path):
+    flags = [samples / "arms/so101_normalised", "--episode", "0,1", "--count", 4, "--perturb", "mass,friction"]
+    flags += ["--scene", pick(tmp_path)["scene"], "--place", "cube"]
+    for jobs in (1, 2):
+        assert "4 episodes" in succeed("generate", *flags, "--jobs", jobs, "--out", tmp_path / str(jobs)).stdout
+    reports = [[report_of(tmp_path / str(jobs) / f"episode_{n}") for n in range(4)] for jobs in (1, 2)]
+    assert [each["trace_digest"] for each in reports[0]] == [each["trace_digest"] for each in reports[1]]
+    assert all(each["success"] and each["perturbation"] for each in reports[0])
+    assert [each["generate"]["source_episode"] for each in reports[0]] == [0, 1, 0, 1]
+
+
+def test_a_recording_with_no_object_generates_nothing(samples, tmp_path):
+    with pytest.raises(InputError, match=r"no gripper carries an object.*--place"):
+        reenact.generate(samples / "arms/so101_normalised", episode=0, out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
