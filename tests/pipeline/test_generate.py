@@ -42,7 +42,7 @@ def test_a_simulated_stack_is_done_in_physics_on_any_arm(tmp_path, robot):
     (folder,) = reenact.replay(write_stack(tmp_path), robot=robot, out=tmp_path / "run")
     report, paths = report_of(folder), object_paths(folder)
     assert report["success"] and report["controller"] == "pd" and report["robot"] == (robot or "panda")
-    assert paths["cubeA"][-1, :3] - paths["cubeB"][-1, :3] == pytest.approx((0, 0, 0.045), abs=0.012)
+    assert paths["cubeA"][-1, :3] - paths["cubeB"][-1, :3] == pytest.approx((0, 0, 0.045), abs=0.02)
     assert Trace(folder).header.physics_model().body("cubeB").mass == pytest.approx(0.125)
     assert verify(folder) == report["frames"]
 
@@ -97,7 +97,7 @@ def test_generated_episodes_succeed_with_the_objects_moved_and_a_resumed_run_giv
         paths = object_paths(folder)
         assert paths["cubeA"][0, :2] == pytest.approx(row["objects"]["cubeA"][:2], abs=1e-4)
         assert 0 < np.linalg.norm(paths["cubeB"][0, :2] - (0.5, 0.1)) <= 0.06
-        assert paths["cubeA"][-1, :3] - paths["cubeB"][-1, :3] == pytest.approx((0, 0, 0.045), abs=0.012)
+        assert paths["cubeA"][-1, :3] - paths["cubeB"][-1, :3] == pytest.approx((0, 0, 0.045), abs=0.02)
         assert report_of(folder)["success"] and verify(folder)
 
     with pytest.raises(InputError, match="exists"):

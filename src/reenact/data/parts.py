@@ -75,7 +75,7 @@ class SceneChoice:
     lifts: str | None = None
     """The object that the robot must lift and hold, as the scene's task."""
     robot: tuple[float, float, float, float] | None = None
-    """Where a fixed-base arm stands in it: x, y, z, and its heading in degrees. `objects` are then in the scene's frame."""
+    """Where a fixed-base arm stands: x, y, z, and its heading in degrees. `objects` are then in the scene's frame."""
 
 
 @dataclass(frozen=True, kw_only=True)

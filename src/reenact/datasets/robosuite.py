@@ -58,7 +58,8 @@ class RobosuiteDemos:
             workspace="base",
         )
         joints = self._joints(model, demo)
-        place = (*world_from_base[:3].tolist(), float(np.degrees(heading(world_from_base[3:]))))
+        x, y, z = world_from_base[:3].tolist()
+        place = (x, y, z, float(np.degrees(heading(world_from_base[3:]))))
         kind = next(iter(self._file.robots), None)
         return Episode(
             index=index,
@@ -93,7 +94,7 @@ class RobosuiteDemos:
             for joint in joints[len(free) :]:
                 if np.ptp(qpos[:, joint.qposadr[0]]) > _MOVED_RAD_OR_M:
                     raise InputError(
-                        f"{source} moves the joint {joint.name}. Doors and drawers are not replayed, only loose objects. "
+                        f"{source} moves the joint {joint.name}. Only loose objects are replayed. "
                         "Draw it with `reenact render`."
                     )
             name = model.body(root).name.removesuffix("_main")

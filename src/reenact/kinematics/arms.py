@@ -72,7 +72,7 @@ def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
 
 
 def is_same_arm(one: Robot, other: Robot) -> bool:
-    """Whether their angles mean the same: the axes of their first arms are as far apart, whatever the models' frames."""
+    """Whether the axes of their first arms are as far apart, so that their angles mean the same."""
 
     def distances(robot: Robot) -> Array:
         tree = next(iter(arms_of(robot).values())).tree

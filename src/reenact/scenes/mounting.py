@@ -29,7 +29,7 @@ def mounted(config: SceneConfig, stance: Stance | None) -> tuple[SceneConfig, li
 
 
 def place_of(config: SceneConfig, stance: Stance | None) -> RobotPlace | None:
-    return config.robot or (stance and _on_table(config.objects.get(TABLE), stance))
+    return config.robot or (_on_table(config.objects.get(TABLE), stance) if stance else None)
 
 
 def moved(config: SceneConfig, place: RobotPlace) -> SceneConfig:

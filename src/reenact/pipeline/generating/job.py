@@ -77,6 +77,6 @@ def _usable(generator: Generator, episodes: list[int]) -> tuple[int, ...]:
             refusals.append(error)
     if not usable:
         raise refusals[0]
-    for error in refusals:
-        say(f"Left out: {error}")
+    for refusal in refusals:
+        say(f"Left out: {refusal}")
     return tuple(usable)

@@ -44,8 +44,9 @@ def described(file: Path) -> str:
     summary = json.loads(file.read_bytes())
     verdicts = ", ".join(f"{count} {name}" for name, count in sorted(summary["verdicts"].items()))
     return (
-        f"{summary['episodes']} episodes ({verdicts}) from {summary['attempts']} attempts: {summary['success_rate']:.0%} "
-        f"succeeded, and {summary['success_rate_without_search']:.0%} without the search.\n  {file}\n  {file.with_name(PLOT)}"
+        f"{summary['episodes']} episodes ({verdicts}) from {summary['attempts']} attempts: "
+        f"{summary['success_rate']:.0%} succeeded, and {summary['success_rate_without_search']:.0%} without the search."
+        f"\n  {file}\n  {file.with_name(PLOT)}"
     )
 
 

@@ -147,9 +147,8 @@ class Transfer:
         errors = np.array([pose_errors(made.targets[arm], made.achieved[arm]) for arm in arms]).transpose(1, 2, 0)
         thresholds = options.max_ik_position_error_m, options.max_ik_rotation_error_deg
         contacts = follower.around.contacts(made.joint_pos)
-        ik, notes = summarised(
-            IkResult(np.arange(made.frames) / CONTROL_HZ, *errors, *thresholds, *contacts, {}, arms), arms
-        )
+        ik = IkResult(np.arange(made.frames) / CONTROL_HZ, errors[0], errors[1], *thresholds, *contacts, {}, arms)
+        ik, notes = summarised(ik, arms)
         assert follower.scene.robot
         x, y, z, heading = follower.scene.robot
         how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {self._source.name}" * (

@@ -115,7 +115,7 @@ class Follower:
         found = found[~scene.is_link[found.bodies[:, 1]] & (scene.hand[found.bodies[:, 0]] > 0)]
         at, other, rises = frames[found.frame.astype(int)], scene.model.body_rootid[found.bodies[:, 1]], {}
         is_loose = scene.model.body_dofnum[other] > 0
-        for name, arm in self.arms.items():
+        for name in self.arms:
             is_own = (
                 scene.hand[found.bodies[:, 0]] == scene.hand[self._finger_body(name)] if len(self.arms) > 1 else True
             )
@@ -136,7 +136,9 @@ class Follower:
         for joint, series in self.fingers(arm, np.array([0.7])).items():
             joint_pos[robot.joint_names.index(joint)] = series[0]
         own = self.arms[arm]
-        bodies = np.flatnonzero(scene.hand == scene.hand[self._finger_body(arm)]) if robot.arms[arm].gripper else []
+        bodies = (
+            np.flatnonzero(scene.hand == scene.hand[self._finger_body(arm)]).tolist() if robot.arms[arm].gripper else []
+        )
         data = posed(scene.model, self.around.qpos(joint_pos[None])[0])
         points = surface_points(scene.model, data, [*bodies, own.tool.body], _SPACING_M).points
         grip = own.tool_pose(joint_pos[own.joints])

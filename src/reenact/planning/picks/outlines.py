@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.geometry.rotations import rotate
@@ -83,7 +84,7 @@ class Outlines:
         )
 
 
-def overlap(a: Array, b: Array, margin: float) -> Array:
+def overlap(a: Array, b: Array, margin: float) -> NDArray[np.bool_]:
     """Whether bounds (..., 2, 3) come within `margin` of each other, seen from above."""
     return np.asarray(
         ((a[..., 0, :2] < b[..., 1, :2] + margin) & (b[..., 0, :2] < a[..., 1, :2] + margin)).all(axis=-1)

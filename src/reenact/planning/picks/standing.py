@@ -77,11 +77,13 @@ def _self_overlap(follower: Follower, arm: str, q: Array) -> float:
 def _keys(errand: Errand, arm: str) -> tuple[np.ndarray, np.ndarray, Array]:
     """A few frames, the carry whose grip each has, and how much each matters."""
     windows = errand.windows(arm)
-    rows = [
-        (frame, each.carry, 1.0)
-        for each in windows
-        for frame in (each.first, errand.carries[each.carry][2 + (not each.is_pick)], each.last)
-    ]
+    rows = list[tuple[int, int, float]]()
+    for each in windows:
+        carry = errand.carries[each.carry]
+        rows += [
+            (frame, each.carry, 1.0)
+            for frame in (each.first, carry.close if each.is_pick else carry.release, each.last)
+        ]
     for frame in np.linspace(0, errand.frames - 1, 6).astype(int).tolist():
         rows.append(
             (
@@ -97,7 +99,7 @@ def _keys(errand: Errand, arm: str) -> tuple[np.ndarray, np.ndarray, Array]:
 def _in_the_way(
     follower: Follower, errand: Errand, offsets: Array, keys: dict[str, tuple[np.ndarray, np.ndarray, Array]]
 ) -> dict[str, Array]:
-    """(turns, tilts, K) by arm: the metres by which the gripper would be in what is fixed. Where the arm stands is no matter."""
+    """(turns, tilts, K) by arm: the metres by which the gripper would be in what is fixed."""
     depths = {}
     for name in follower.arms:
         points, frames = follower.gripper_points(name), keys[name][0]

@@ -120,7 +120,7 @@ def _slowed(opening: Array) -> Array:
 
 def _tidy(tool: Array, opening: Array, close: int, before: Window | None) -> None:
     start = before.last if before else 0
-    left = np.arange(close - start, 0, -1) * max(1, _LEAVING[0] / max(1, close - start))
+    left = np.linspace(close - start, 1, close - start) * max(1, _LEAVING[0] / max(1, close - start))
     leaving, moved_in, closed = (ramp(left, *each) for each in (_LEAVING, _MOVING_IN, _CLOSING))
     straight = np.tile(tool[close], (len(left), 1))
     straight[:, :3] -= np.outer(1 - moved_in, _STAND_OFF_M * rotate(tool[close, 3:], (0, 0, 1)))

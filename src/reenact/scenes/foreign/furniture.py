@@ -78,10 +78,11 @@ class Furniture:
         if shape and len(geoms) == 1 and np.allclose(own[:3], frame[:3]) and np.isclose(abs(own[3:] @ frame[3:]), 1):
             return keys | {"shape": shape, "size": model.geom_size[geoms[0], :count].tolist()}
         corners = [data.geom_xpos[n] + geom_vertices(model, n) @ data.geom_xmat[n].reshape(3, 3).T for n in geoms]
-        hulls = [trimesh.convex.convex_hull(rotate(frame[3:] * (1, -1, -1, -1), each - frame[:3])) for each in corners]
-        whole, *parts = (
-            keep(".stl", each.export(file_type="stl")) for each in (trimesh.util.concatenate(hulls), *hulls)
-        )
+        hulls: list[Any] = [
+            trimesh.convex.convex_hull(rotate(frame[3:] * (1, -1, -1, -1), each - frame[:3])) for each in corners
+        ]
+        meshes: list[Any] = [trimesh.util.concatenate(hulls), *hulls]
+        whole, *parts = (keep(".stl", each.export(file_type="stl")) for each in meshes)
         return keys | {"shape": "mesh", "size": (), "mesh": whole, "parts": parts * (len(parts) > 1)}
 
     def _look(self, root: int) -> tuple[float, ...]:
