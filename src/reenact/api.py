@@ -13,6 +13,7 @@ from reenact.data.parts import HandMotion, SceneChoice, Tokens, ToolPaths
 from reenact.data.skeleton import Skeleton
 from reenact.datasets.sequence import Episodes, InMemory
 from reenact.errors import InputError, ReenactError
+from reenact.pipeline import fit as fitting
 from reenact.pipeline.analysis import audit as auditing
 from reenact.pipeline.analysis import evaluation as evaluating
 from reenact.pipeline.analysis.audit import Audit
@@ -20,6 +21,7 @@ from reenact.pipeline.analysis.evaluation import Evaluation
 from reenact.pipeline.analysis.verify import verify
 from reenact.pipeline.batch import render as rendering
 from reenact.pipeline.batch import replay as replaying
+from reenact.pipeline.fit import Fit
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import plan_run
 from reenact.pipeline.replay.retargeting import make_reference
@@ -31,6 +33,7 @@ from reenact.settings.batch import (
     AuditSettings,
     EvaluateSettings,
     ExportJobSettings,
+    FitSettings,
     RenderManySettings,
     ReplayJobSettings,
 )
@@ -48,6 +51,7 @@ __all__ = [
     "Episode",
     "Evaluation",
     "Finding",
+    "Fit",
     "GiveUp",
     "HandMotion",
     "IkResult",
@@ -66,6 +70,7 @@ __all__ = [
     "audit",
     "evaluate",
     "export",
+    "fit",
     "load_robot",
     "open_dataset",
     "render_trace",
@@ -169,6 +174,19 @@ def evaluate(
     return evaluating.evaluate(
         _checked(EvaluateSettings, "dataset", dataset=motions, policy=policy, out=out, **settings)
     )
+
+
+def fit(
+    dataset: PathLike | None = None,
+    *,
+    robot: Robot | PathLike | None = None,
+    episode: Selection | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
+) -> Fit:
+    """Do what `reenact fit` does."""
+    flags = _robot_flags(robot) | settings
+    return fitting.fit(_checked(FitSettings, "dataset", "out", dataset=dataset, episode=episode, out=out, **flags))
 
 
 def _checked[T: Options](kind: type[T], /, *required: str, **given: Any) -> T:

@@ -10,6 +10,7 @@ from reenact.settings.batch import (
     AuditSettings,
     EvaluateSettings,
     ExportJobSettings,
+    FitSettings,
     RenderManySettings,
     ReplayJobSettings,
 )
@@ -128,6 +129,22 @@ def _evaluate(settings: EvaluateSettings) -> None:
     from reenact.pipeline.analysis.evaluation import evaluate
 
     print(evaluate(settings))
+
+
+@verb(
+    "fit",
+    "fit a robot's servos to a recording's commands and states",
+    "fit my_so101_dataset --out my_arm.yaml",
+    "fit my_bag --robot arm.urdf --command-topic /joint_commands --out my_arm.yaml",
+    positional="dataset",
+    required=["out"],
+    common="out episode held_out start duration robot hands scene columns topic command_topic",
+    leave_out=["source"],
+)
+def _fit(settings: FitSettings) -> None:
+    from reenact.pipeline.fit import fit
+
+    print(fit(settings))
 
 
 @argument("traces", "two traces, or their episode folders", path="any", many=True)

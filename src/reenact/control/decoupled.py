@@ -15,6 +15,7 @@ class Decoupled:
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
         require_floating(robot, "decoupled")
         self._legs, self._kinematics = LegPolicy(robot, settings.policy), Kinematics(robot)
+        self._velocity_share, self._weight_share = robot.feedforward
         self.info: ControllerInfo = self._legs.policy.info("decoupled", tracked=robot.group("arms"))
 
     def reset(self, reference: Reference, state: State) -> None:
@@ -27,7 +28,7 @@ class Decoupled:
         targets = legs.step(state.qpos[None], state.qvel[None], np.array([heading_for]))
 
         frame = min(state.frame + 1, self._reference.frames - 1)
-        velocity = self._reference.joint_vel[frame].copy()
-        torque = self._kinematics.holding_torque(state.joint_pos, state.root_pose)
+        velocity = self._velocity_share * self._reference.joint_vel[frame]
+        torque = self._weight_share * self._kinematics.holding_torque(state.joint_pos, state.root_pose)
         velocity[legs.servos.joints] = torque[legs.servos.joints] = 0
         return legs.servos.command(self._reference.joint_pos[frame], targets[0], velocity=velocity, torque=torque)

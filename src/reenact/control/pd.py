@@ -19,6 +19,7 @@ class Pd:
         if robot.floating:
             raise WrongControllerError(f"The pd controller cannot balance {robot.name}.", "Use --controller auto.")
         self._kinematics = Kinematics(robot)
+        self._velocity_share, self._weight_share = robot.feedforward
         has_armature = robot.model.dof_armature[robot.layout.qvel_index] > 0
         given = robot.gains.any(axis=0)
         # Where the model's own motor drives a linkage, its other joints have none.
@@ -42,10 +43,10 @@ class Pd:
         return Command(
             # The command holds for the whole tick, so it aims at its middle.
             position=(reference.joint_pos[now] + reference.joint_pos[then]) / 2,
-            velocity=(reference.joint_vel[now] + reference.joint_vel[then]) / 2,
+            velocity=self._velocity_share * (reference.joint_vel[now] + reference.joint_vel[then]) / 2,
             kp=self.kp,
             kd=self.kd,
-            torque=self._kinematics.holding_torque(state.joint_pos),
+            torque=self._weight_share * self._kinematics.holding_torque(state.joint_pos),
         )
 
     def _inertia(self, robot: Robot) -> Array:

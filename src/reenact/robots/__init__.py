@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-from reenact.assets.menagerie import MENAGERIE, is_menagerie_name
-from reenact.config import built_in, find_config, read_config
 from reenact.errors import InputError
 from reenact.robots.cameras import CameraConfig, add_fixed_camera, check_camera_name, find_body
 from reenact.robots.config import IkConfig, Positive, RobotConfig
@@ -14,6 +12,7 @@ from reenact.robots.end_effectors import EndEffector
 from reenact.robots.floating_hands import FloatingHand, ServoedHands
 from reenact.robots.hand import Hand
 from reenact.robots.hands import HandedRobot, hand_of
+from reenact.robots.loading import read_robot
 from reenact.robots.mesh_files import SUFFIXES
 from reenact.robots.robot import Robot, robot_name
 from reenact.robots.specs import (
@@ -35,14 +34,7 @@ def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:
 
     `hands` go in place of its own: dex3, inspire, wuji, a YAML file, or a hand's URDF, MJCF or Menagerie name.
     """
-    if is_menagerie_name(name := os.fspath(name), built_in("robot")):
-        name = MENAGERIE + name
-    if name.startswith(MENAGERIE) or name.lower().endswith(MODEL_SUFFIXES):
-        path = locate_model(name, Path())
-        robot = Robot(path, RobotConfig(model=path.name, free_base="auto"), name)
-    else:
-        path = find_config("robot", name, "a URDF, xacro, MJCF or YAML file, or menagerie:NAME")
-        robot = Robot(path, read_config(path, RobotConfig))
+    robot = read_robot(os.fspath(name))
     return robot if hands in (None, "none") else HandedRobot(robot, str(hands))
 
 

@@ -47,6 +47,10 @@ def assemble(path: Path, config: RobotConfig) -> Description:
                 + (remedy if joint.type == mujoco.mjtJoint.mjJNT_BALL else "Give it a name.")
             )
     _check_patterns(spec, config, where)
+    for name, servo in config.servos.joints.items():
+        if (joint := spec.joint(name)) is None:
+            raise UnknownNameError("joint", name, (each.name for each in spec.joints), where=f"{where}, in servos")
+        joint.damping[0], joint.frictionloss, joint.armature = servo.damping, servo.friction, servo.armature
     add_floor(spec)
     for name, camera in config.cameras.items():
         if camera.follow or camera.fit:

@@ -10,6 +10,7 @@ from reenact.robots.cameras import CameraConfig, Vector
 from reenact.robots.urdf import Shapes
 
 type Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
+type NotNegative = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
 class ArmConfig(Config, frozen=True):
@@ -78,9 +79,32 @@ class BodyConfig(Config, frozen=True):
     """The hands. Without them, an arm ends where the forearm's shapes do."""
 
 
+class ServoConfig(Config, frozen=True):
+    """effort = kp (target + offset − q) − kd q̇, within the effort limit. Damping and friction act outside that limit."""
+
+    kp: Positive
+    kd: NotNegative
+    damping: NotNegative
+    friction: NotNegative
+    armature: Positive
+    offset: float = 0.0
+
+
+class ServosConfig(Config, frozen=True):
+    """Joints that are sent positions alone, as a real arm's are. `reenact fit` finds these values."""
+
+    joints: dict[str, ServoConfig] = msgspec.field(default_factory=dict)
+    delay: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+    """Seconds from a command to its effect, on these joints and on the fingers."""
+    gravity_compensation: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
+    """The share of the links' weight that these joints hold with no error."""
+
+
 class RobotConfig(Config, frozen=True):
     model: str
     """A path relative to this file, `asset:NAME/path`, or `menagerie:NAME`."""
+    extends: str | None = None
+    """The robot whose keys this file changes. Once loaded, it is the first robot of that chain."""
     xacro_args: dict[str, str | int | float | bool] = msgspec.field(default_factory=dict)
     gripper: AttachedGripper | None = None
     limits: dict[str, tuple[float, float]] = msgspec.field(default_factory=dict)
@@ -105,6 +129,7 @@ class RobotConfig(Config, frozen=True):
     """Patterns of joint names. Controllers look for `legs`, `waist` and `arms`."""
     gains: dict[str, tuple[float, float]] = msgspec.field(default_factory=dict)
     """Patterns of joint names, with the kp and kd that hold a joint which no policy drives. The last match wins."""
+    servos: ServosConfig = ServosConfig()
     policies: dict[Literal["tracker", "decoupled"], str] = msgspec.field(default_factory=dict)
     """The ONNX file that each controller runs on this robot."""
     aliases: dict[str, str | Alias] = msgspec.field(default_factory=dict)

@@ -43,6 +43,8 @@ class Robot:
         self.source = source or str(path)
         """What `load_robot` takes to load it again."""
         self.name = robot_name(self.source)
+        self.kind = robot_name(config.extends or self.source)
+        """The name of the robot that it extends, such as `so101` for a fitted SO-101; else its own."""
 
     def spec(self) -> mujoco.MjSpec:
         """A new spec of the robot with its cameras, on a floor. Files are given by absolute path."""
@@ -80,7 +82,8 @@ class Robot:
     @property
     def default_scene(self) -> str:
         """A built-in scene's name, or a file. A fixed-base model with no YAML file stands on a bench."""
-        is_bare_arm = self.path.suffix.lower() in MODEL_SUFFIXES and not self.floating
+        first = self.config.extends or self.source
+        is_bare_arm = (first.lower().endswith(MODEL_SUFFIXES) or first.startswith(MENAGERIE)) and not self.floating
         scene = self.config.scene or ("bench" if is_bare_arm else "floor")
         return str(self.path.parent / scene) if scene.lower().endswith((".yaml", ".yml")) else scene
 
@@ -195,7 +198,16 @@ class Robot:
         gains = servo_gains(self.model, self.joint_names)
         for pattern, pair in self.config.gains.items():
             gains.T[[fnmatchcase(joint, pattern) for joint in self.joint_names]] = pair
+        for name, servo in self.config.servos.joints.items():
+            gains[:, self.index([name])[0]] = servo.kp, servo.kd
         return gains
+
+    @cached_property
+    def feedforward(self) -> Array:
+        """(2, J) the shares of the wanted velocity and of the links' weight that each servo is told of."""
+        shares, servos = np.ones((2, len(self.joint_names))), self.config.servos
+        shares.T[self.index(servos.joints)] = 0, servos.gravity_compensation
+        return shares
 
     @property
     def max_speed(self) -> float:

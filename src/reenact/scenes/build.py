@@ -1,6 +1,7 @@
 """Composing a robot, a scene's file and a controller's motors into one scene."""
 
 import dataclasses
+import math
 from functools import lru_cache
 
 import msgspec
@@ -23,6 +24,8 @@ from reenact.scenes.stance import stance_of
 
 # MuJoCo 3.12 writes these sensors under tags that it cannot read again.
 _ENERGIES = (mujoco.mjtSensor.mjSENS_E_KINETIC, mujoco.mjtSensor.mjSENS_E_POTENTIAL)
+_LINEAR = 1
+"""How a delayed servo reads between two of its past controls."""
 
 
 def build_scene(
@@ -103,9 +106,10 @@ def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None
     lost = [each for each in spec.sensors if each.objtype == mujoco.mjtObj.mjOBJ_ACTUATOR or each.type in _ENERGIES]
     for element in (*lost, *spec.actuators):
         spec.delete(element)
+    fitted, delay = robot.config.servos.joints, robot.config.servos.delay
     for name in robot.joint_names:
         joint = spec.joint(name)
-        joint.armature = actuation.armature.get(name, joint.armature)
+        joint.armature = joint.armature if name in fitted else actuation.armature.get(name, joint.armature)
         limit = actuation.effort_limit.get(name, robot.effort_limit(name))
         # On the servo and not the joint, because only there does the integrator know that the damping is saturated.
         joint.actfrclimited, joint.actfrcrange = mujoco.mjtLimited.mjLIMITED_FALSE, (0, 0)
@@ -115,6 +119,10 @@ def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None
         servo.biastype = mujoco.mjtBias.mjBIAS_AFFINE
         servo.ctrllimited = mujoco.mjtLimited.mjLIMITED_FALSE
         servo.forcelimited, servo.forcerange = int(limit > 0), (-limit, limit)
+        if name in fitted:
+            servo.biasprm[0] = fitted[name].kp * fitted[name].offset
+        if delay and (name in fitted or name in robot.fingers):
+            servo.delay, servo.nsample, servo.interp = delay, math.ceil(delay / spec.option.timestep) + 2, _LINEAR
 
 
 def _set_floor_friction(spec: mujoco.MjSpec, friction: float) -> None:

@@ -15,6 +15,14 @@ def write_control(command: Command, ctrl: Array) -> None:
         ctrl += command.torque
 
 
+def hold_control(model: mujoco.MjModel, data: mujoco.MjData) -> None:
+    """Let each delayed servo act as if it had always had its present control."""
+    for servo in np.flatnonzero(model.actuator_delay):
+        count = model.actuator_history[servo, 0]
+        times = data.time - model.opt.timestep * np.arange(count, 0, -1)
+        mujoco.mj_initCtrlHistory(model, data, servo, times, np.full(count, data.ctrl[servo]))
+
+
 def write_gains(model: mujoco.MjModel, kp: Array, kd: Array) -> None:
     model.actuator_biasprm[:, 1], model.actuator_biasprm[:, 2] = np.negative(kp), np.negative(kd)
 

@@ -64,6 +64,18 @@ class EvaluateSettings(UnperturbedSettings):
     resume: bool = option(False, _RESUME)
 
 
+class _FittedEpisodes(WholeDatasetSettings):
+    episode: str = option("", "episodes to fit: 0, or 0,3,7-9, or all (default: the first two)", many=True)
+    source: str = option("action", "leave it out: a fit follows the commands", choices=("action",))
+
+
+class FitSettings(Options):
+    data: _FittedEpisodes = group(_FittedEpisodes, "reading the dataset")
+    model: ModelSettings = group(ModelSettings, "robot and scene")
+    held_out: str | None = option(None, "episodes on which to measure the gap (default: six others)", many=True)
+    out: str = option("", "the robot's YAML file to write; its plot goes beside it", path="output")
+
+
 class SelectionSettings(Options):
     accept: str | None = option(
         None, "also export episodes whose findings are all of these kinds, such as drift,pose or unchecked", many=True

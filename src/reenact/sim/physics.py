@@ -12,7 +12,7 @@ import numpy as np
 from reenact.data import Array, Command, State, Teleport
 from reenact.errors import InputError
 from reenact.scenes.perturbation import Perturbation
-from reenact.scenes.servo_law import write_control, write_gains
+from reenact.scenes.servo_law import hold_control, write_control, write_gains
 from reenact.wire.header import Header
 
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
@@ -168,6 +168,8 @@ class Physics:
     def _serve(self, command: Command) -> None:
         write_control(command, self._ctrl)
         self.set_gains(command.kp, command.kd)
+        if not self._tick:
+            hold_control(self.model, self.data)
 
 
 def _check_shapes(action: Command | Teleport, names: tuple[str, ...], shape: tuple[int, ...]) -> None:

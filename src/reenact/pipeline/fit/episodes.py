@@ -1,0 +1,81 @@
+"""The episodes of a fit: those that it learns from, and those that it is judged on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reenact.data import CONTROL_HZ, Reference
+from reenact.datasets import open_reader
+from reenact.errors import InputError
+from reenact.pipeline.replay.plan import plan_run
+from reenact.pipeline.replay.replayer import Replayer
+from reenact.robots import Robot
+from reenact.settings import ReplaySettings, format_episodes, select_episodes
+from reenact.settings.batch import FitSettings
+
+_FITTED, _HELD_OUT = 2, 6
+_FEWEST_FRAMES = CONTROL_HZ
+
+
+@dataclass(frozen=True)
+class Split:
+    settings: ReplaySettings
+    """Of a replay that follows the commands."""
+    robot: Robot
+    joints: list[str]
+    fitted: list[Reference]
+    held_out: list[Reference]
+    fitted_on: str
+    measured_on: str
+
+
+def split_episodes(settings: FitSettings) -> Split:
+    dataset, name = open_reader(settings.data), settings.data.dataset
+    numbers = list(dataset.episodes)
+    held_out = select_episodes(settings.held_out, numbers, name) if settings.held_out else []
+    fitted = [n for n in numbers if n not in held_out][: min(_FITTED, max(1, len(numbers) - 1))]
+    fitted = select_episodes(settings.data.episode, numbers, name) if settings.data.episode else fitted
+    if not fitted or set(fitted) & set(held_out):
+        raise InputError(f"--held-out {settings.held_out} names an episode that is fitted. Keep the two apart.")
+    held_out = held_out or [n for n in numbers if n not in fitted][:_HELD_OUT]
+
+    flags = settings.data.values() | settings.model.values() | {"episode": format_episodes([*fitted, *held_out])}
+    replayer = Replayer(plan_run(replay := ReplaySettings.of(**flags), dataset))
+    references = {number: replayer.prepare(number)[0] for number in (*fitted, *held_out)}
+    robot = replayer.models.robot(references[fitted[0]])
+    joints = _joints_to_fit(robot, list(references.values()), name)
+    learned, judged = ([references[number] for number in each] for each in (fitted, held_out))
+    if judged:
+        return Split(replay, robot, joints, learned, judged, _named(fitted), f"held-out {_named(held_out)}")
+    last, cut = learned[-1], 2 * learned[-1].frames // 3
+    tail = f"the last third of episode {last.episode}"
+    learned[-1], judged = _part(last, slice(cut)), [_part(last, slice(cut, None))]
+    return Split(replay, robot, joints, learned, judged, f"{_named(fitted)} without {tail}", "that third")
+
+
+def _joints_to_fit(robot: Robot, references: list[Reference], dataset: str) -> list[str]:
+    """Not the fingers, since what they hold stops them; and of a robot that balances, only the arms."""
+    joints = robot.group("arms") if robot.floating else robot.joint_names
+    own = [name for name in joints if name not in robot.fingers and name not in robot.couplings]
+    if not (paired := [name for name in own if all(name in each.measured for each in references)]):
+        raise InputError(
+            f"{dataset} does not have both the commands and the states of an arm's joints, which a fit compares. "
+            "Give a LeRobot dataset whose action is joint positions, or a bag and its --command-topic."
+        )
+    for each in references:
+        if each.frames < _FEWEST_FRAMES:
+            raise InputError(f"{dataset}: episode {each.episode} is under 1 s. Choose others with --episode.")
+    commands = np.vstack([each.joint_pos[:, robot.index(paired)] for each in references])
+    if not np.ptp(commands, axis=0).any():
+        raise InputError(f"{dataset}: the commands never change, so there is nothing to fit. Choose another --episode.")
+    return paired
+
+
+def _part(reference: Reference, frames: slice) -> Reference:
+    series = {name: getattr(reference, name) for name in ("joint_pos", "joint_vel", "root_pose", "root_vel")}
+    cut = {name: values[frames] for name, values in series.items() if values is not None}
+    return replace(reference, **cut, measured={name: values[frames] for name, values in reference.measured.items()})
+
+
+def _named(numbers: list[int]) -> str:
+    return f"episode{'s' * (len(numbers) > 1)} {format_episodes(numbers)}"

@@ -1,0 +1,55 @@
+"""What a fit found, and the lines that say so."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from reenact.data import Array
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Between the simulated and the recorded positions of the fitted joints. In rad, or m for a slide."""
+
+    mean: float
+    p99: float
+    max: float
+
+    @classmethod
+    def of(cls, errors: Array) -> "Gap":
+        sizes = np.abs(errors)
+        return cls(float(sizes.mean()), float(np.quantile(sizes, 0.99)), float(sizes.max()))
+
+
+@dataclass(frozen=True)
+class Fit:
+    robot: Path
+    """The file that was written."""
+    plot: Path
+    fitted_on: str
+    measured_on: str
+    before: Gap
+    after: Gap
+    undetermined: dict[str, list[str]]
+    at_bounds: dict[str, list[str]]
+    """Both by parameter, with the joints in question. `delay` and `gravity_compensation` list none."""
+
+    @property
+    def summary(self) -> list[str]:
+        lines = [f"Fitted on {self.fitted_on}. The gap to the real robot on {self.measured_on}, in rad:"]
+        lines.append(f"  {'':8}{'mean':>8}{'99%':>8}{'max':>8}")
+        for name, gap in (("before", self.before), ("after", self.after)):
+            lines.append(f"  {name:8}{gap.mean:8.4f}{gap.p99:8.4f}{gap.max:8.4f}")
+        if self.after.mean >= self.before.mean:
+            lines.append("Warning: the fit is no better than the robot was. Fit on more episodes, or on livelier ones.")
+        for title, named in (
+            ("The data does not determine these, so other values would fit as well:", self.undetermined),
+            ("These are at the end of their range, so check the robot and the units:", self.at_bounds),
+        ):
+            lines += [title] * bool(named)
+            lines += [f"  {kind}{' of ' * bool(joints)}{', '.join(joints)}" for kind, joints in named.items()]
+        return lines
+
+    def __str__(self) -> str:
+        return "\n".join([*self.summary, f"Use it with --robot {self.robot}", f"  {self.plot}"])
