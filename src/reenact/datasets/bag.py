@@ -69,11 +69,43 @@ class JointStateBag:
             inputs={file.name: sha256_of(file) for file in self._bag.files},
             notes=tuple(notes),
         )
+        if self._settings.source == "action" and self._settings.command_topic:
+            return self._commanded(episode, stamps)
+        if self._settings.source == "action" or self._settings.command_topic:
+            note = "The states are followed. To follow commands, give both --source action and --command-topic."
+            episode = replace(episode, notes=(*episode.notes, note))
         if not self._settings.columns:
             return episode
         mapped = MappedColumns(self._settings, dict.fromkeys(positions, ()) | {"position": tuple(positions)})
         table = {name: values[:, None] for name, values in positions.items()} | {"position": joint_pos}
         return mapped.fill(replace(episode, joint_vel=None, efforts={}), table)
+
+    def _commanded(self, episode: Episode, stamps: Array) -> Episode:
+        """With the commands in place of the states, which become `measured`. A command holds until the next."""
+        if self._settings.columns:
+            raise InputError("--columns does not go with --command-topic. Name the joints in the robot's `aliases`.")
+        log = read_joint_log(self._bag, self._settings.command_topic, "--command-topic")
+        if not (names := [name for name in episode.joint_names if name in log.joints]):
+            raise InputError(f"{episode.source}: {log.topic} names no joint of {self._log.topic}. Check the topics.")
+        # The two publishers' stamps may come from different clocks, and the bag's own is common to both.
+        logged = np.interp(stamps, self._log.time, self._log.logged - self._log.logged[0])
+        sent = log.logged - self._log.logged[0]
+        joint_pos = episode.joint_pos.copy()
+        for name in names:
+            series, column = log.joints[name], episode.joint_names.index(name)
+            latest = np.searchsorted(np.interp(series.time, log.time, sent), logged, "right") - 1
+            joint_pos[:, column] = np.where(latest < 0, joint_pos[:, column], series.position[latest])
+        return replace(
+            episode,
+            joint_pos=joint_pos,
+            joint_vel=None,
+            measured={name: episode.joint_pos[:, episode.joint_names.index(name)] for name in names},
+            notes=(
+                f"Following the commands on {log.topic}, against {self._log.topic}.",
+                *episode.notes[1:],
+                *log.notes,
+            ),
+        )
 
     @cached_property
     def _log(self) -> JointLog:

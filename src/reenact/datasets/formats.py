@@ -67,6 +67,7 @@ _UNITS = (*_RATE, "quat_order", "angle_unit", "length_unit")
 _TABLE = (*_RATE, "source", "angle_unit", "columns")
 _MOTION = (*_UNITS, "joint_layout", "skeleton")
 _CLIP = (*_UNITS, "clip_keys", "object", "collision")
+_BAG = ("topic", "command_topic", "assets")
 _HANDUMI = (*_RATE, "source", "controller_tcp_calibration", "use_dataset_tcp_calibration", "controller_device")
 
 # The first that fits is taken, so a special kind of folder goes above the general one.
@@ -79,15 +80,13 @@ FORMATS = {
     "onnx": Format("tracker_clip:TrackerClip", _RATE, (".onnx",)),
     "keyframes": Format("keyframes:Keyframes", (), (".yaml", ".yml")),
     "hdf5": Format("hdf5:JointsHdf5", _TABLE, (".hdf5", ".h5")),
-    "bag": Format("bag:JointStateBag", (*_RATE, "topic", "assets", "columns"), (".bag", *ROS2_SUFFIXES), _is_bag),
+    "bag": Format("bag:JointStateBag", (*_RATE, *_BAG, "source", "columns"), (".bag", *ROS2_SUFFIXES), _is_bag),
     "handumi": Format("handumi.recording:HandUmiRecording", (*_HANDUMI, "max_gap_seconds"), (), _is_handumi),
     "simple": Format("simple:SimpleRecording", _RATE, (), _is_simple),
     "sonic": Format("sonic_motion:SonicMotions", _RATE, (), _is_sonic),
     "lerobot": Format("lerobot.joints:LeRobotJoints", (*_TABLE, "motor_calibration"), (), _has("meta")),
     "policy": Format("motion_folder:PolicyFolder", (*_UNITS, "joint_layout"), (), _has("params/deploy.yaml")),
-    "folder": Format(
-        "motion_folder:MotionFolder", (*_CLIP, *_MOTION, *_TABLE, "topic", "assets"), (), lambda folder: True
-    ),
+    "folder": Format("motion_folder:MotionFolder", (*_CLIP, *_MOTION, *_TABLE, *_BAG), (), lambda folder: True),
 }
 READERS = {name: f"reenact.datasets.{format.reader}" for name, format in FORMATS.items()}
 SUFFIXES = tuple(dict.fromkeys(suffix for format in FORMATS.values() for suffix in format.suffixes))

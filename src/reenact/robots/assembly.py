@@ -37,6 +37,10 @@ def assemble(path: Path, config: RobotConfig) -> Description:
             frame = stand.add_frame(pos=place.position, quat=about_z(math.radians(place.yaw_deg)))
             _attach(robot, arm._replace(spec=arm.spec.copy()), f"{name}_", where, frame=frame)
     spec = robot.spec
+    if config.base_height and not is_free:
+        robot = robot._replace(lift=robot.lift + config.base_height)
+        for body in spec.worldbody.bodies:
+            body.pos[2] += config.base_height
     if is_free and not spec.worldbody.bodies[0].joints:
         spec.worldbody.bodies[0].add_freejoint()
     for joint in spec.joints:

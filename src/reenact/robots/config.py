@@ -80,7 +80,7 @@ class BodyConfig(Config, frozen=True):
 
 
 class ServoConfig(Config, frozen=True):
-    """effort = kp (target + offset − q) − kd q̇, within the effort limit. Damping and friction act outside that limit."""
+    """effort = kp (target + offset − q) − kd q̇, within the effort limit. Damping and friction are the joint's own."""
 
     kp: Positive
     kd: NotNegative
@@ -121,6 +121,8 @@ class RobotConfig(Config, frozen=True):
     """Printed in each run."""
     free_base: bool | Literal["auto"] = False
     """With `auto`, the root link moves if the model stands on legs."""
+    base_height: Annotated[float, msgspec.Meta(ge=0, le=2)] = 0.0
+    """Metres by which a fixed base stands above the surface that the arm works on."""
     timestep: Annotated[float, msgspec.Meta(ge=1e-4, le=0.02)] | None = None
     """Of physics, in seconds."""
     home: dict[str, float] = msgspec.field(default_factory=dict)

@@ -33,7 +33,7 @@ class Description(NamedTuple):
     timestep: float | None = None
     """A URDF states none."""
     lift: float = 0.0
-    """The metres by which the root link was raised, to stand on its wheels."""
+    """The metres by which the root link was raised."""
 
 
 def locate_model(reference: str, beside: Path) -> Path:

@@ -61,7 +61,7 @@ class Robot:
 
     @property
     def lift(self) -> float:
-        """The height of a wheeled robot's own frame above the floor, in metres; else 0."""
+        """The height of its own frame above the floor, in metres: that of its wheels, and its `base_height`."""
         return self._description.lift
 
     @property

@@ -19,6 +19,7 @@ class DatasetSettings(Options):
         None, "SO-100, SO-101 and Koch: LeRobot's calibration JSON; for two arms, LEFT,RIGHT", path="any", many=True
     )
     topic: str | None = option(None, "a bag's joint states (default: /joint_states, or the only such topic)")
+    command_topic: str | None = option(None, "a bag's joint commands, which --source action follows")
     assets: str | None = option(None, "folders with the meshes of a bag's robot, by commas", path="any", many=True)
     source_fps: float | None = option(
         None, "frame rate of the dataset, in place of any that it states", above=0, most=10_000

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,6 +16,7 @@ from reenact.data import CONTROL_HZ, Array
 from reenact.errors import InputError
 from reenact.files import check_new, staged_new_files
 from reenact.pipeline.fit.arm_model import OF_EACH_JOINT, SHARED, ArmModel, Values
+from reenact.pipeline.fit.base_height import needed_height
 from reenact.pipeline.fit.episodes import Split, split_episodes
 from reenact.pipeline.fit.result import Fit, Gap
 from reenact.pipeline.joint_plot import plot_joints
@@ -39,15 +41,16 @@ def fit(settings: FitSettings) -> Fit:
     robot, arm = split.robot, ArmModel(split.robot, split.joints)
     with threadpool_limits(1):  # The rollouts have the cores.
         found = estimate(robot, arm, [arm.recording(each) for each in split.fitted])
-    servos = _as_config(split.joints, found.values)
+    changes: dict[str, Any] = {"servos": _as_config(split.joints, found.values)}
+    if raised := needed_height(robot, split.fitted):
+        changes["base_height"] = round(robot.config.base_height + raised, 4)
 
-    before, after = (_played(each, split) for each in (robot, _with_servos(robot, servos)))
+    before, after = (_played(each, split) for each in (robot, _changed(robot, changes)))
     real = [np.column_stack([each.measured[name] for name in split.joints]) for each in split.held_out]
-    errors = [np.vstack([a - b[: len(a)] for a, b in zip(runs, real, strict=True)]) for runs in (before, after)]
-    gaps = Gap.of(errors[0]), Gap.of(errors[1])
-    result = Fit(out, plot, split.fitted_on, split.measured_on, *gaps, found.undetermined, found.at_bounds)
+    gaps = _gap(before, real, split), _gap(after, real, split)
+    result = Fit(out, plot, split.fitted_on, split.measured_on, *gaps, raised, found.undetermined, found.at_bounds)
     with staged_new_files(out.parent, first=out.name) as draft:
-        keys = {"extends": _name_from(out.parent, robot), "servos": msgspec.to_builtins(servos)}
+        keys = {"extends": _name_from(out.parent, robot), **msgspec.to_builtins(changes)}
         text = yaml.safe_dump(keys, sort_keys=False, default_flow_style=None, width=160, allow_unicode=True)
         (draft / out.name).write_text("".join(f"# {line}\n" for line in result.summary) + text, "utf-8")
         _plot(draft / plot.name, split, before[0], after[0], real[0])
@@ -56,15 +59,15 @@ def fit(settings: FitSettings) -> Fit:
 
 def _as_config(joints: list[str], values: Values) -> ServosConfig:
     def rounded(kinds: tuple[str, ...], joint: int) -> dict[str, float]:
-        return {kind: round(float(f"{values[kind][joint]:.4g}"), 8) for kind in kinds}
+        return {kind: round(float(f"{values[kind][joint]:.4g}"), 6) for kind in kinds}
 
     of_joints = {name: rounded(OF_EACH_JOINT, joint) for joint, name in enumerate(joints)}
     return msgspec.convert({"joints": of_joints, **rounded(SHARED, 0)}, ServosConfig)
 
 
-def _with_servos(robot: Robot, servos: ServosConfig) -> Robot:
+def _changed(robot: Robot, keys: dict[str, Any]) -> Robot:
     bare = load_robot(robot.source)
-    fitted = Robot(bare.path, msgspec.structs.replace(bare.config, servos=servos), bare.source)
+    fitted = Robot(bare.path, msgspec.structs.replace(bare.config, **keys), bare.source)
     return HandedRobot(fitted, str(robot.hands_path)) if isinstance(robot, HandedRobot) else fitted
 
 
@@ -79,6 +82,13 @@ def _played(robot: Robot, split: Split) -> list[Array]:
             pass
         runs.append(simulation.qpos_by_frame[:, simulation.header.layout.qpos_index[robot.index(split.joints)]])
     return runs
+
+
+def _gap(simulated: list[Array], real: list[Array], split: Split) -> Gap:
+    errors = [(ours - theirs[: len(ours)])[split.first_judged :] for ours, theirs in zip(simulated, real, strict=True)]
+    if not sum(map(len, errors)):
+        raise InputError(f"The replay ends before {split.measured_on}. `reenact replay --source action` says why.")
+    return Gap.of(np.vstack(errors))
 
 
 def _name_from(folder: Path, robot: Robot) -> str:

@@ -11,7 +11,7 @@ from mujoco.rollout import Rollout
 from reenact.data import CONTROL_HZ, Array, Reference
 from reenact.geometry.poses import compose, invert
 from reenact.kinematics.forward import Kinematics
-from reenact.robots import Robot, posed
+from reenact.robots import Robot, posed, with_followers
 from reenact.scenes.servo_law import write_gains
 
 OF_EACH_JOINT = ("kp", "kd", "damping", "friction", "armature", "offset")
@@ -47,8 +47,7 @@ class ArmModel:
         """(J,) of the links that each joint moves in the home pose, without any armature."""
 
     def recording(self, reference: Reference) -> Recording:
-        measured, kinematics = reference.joint_pos.copy(), Kinematics(self._robot)
-        measured[:, self._places] = np.column_stack([reference.measured[name] for name in self.joints])
+        measured, kinematics = measured_poses(self._robot, reference), Kinematics(self._robot)
         weight = np.array([kinematics.holding_torque(pose) for pose in measured])
         # As `decoupled` and `pd` aim: at the end of a tick, or at its middle.
         now, then = reference.joint_pos[:-1], reference.joint_pos[1:]
@@ -74,6 +73,13 @@ class ArmModel:
                 states, _ = rollout.rollout(model, data, first[None], control[None])
                 errors.append(states[0, steps - 1 :: steps, 1 : 1 + model.nq] - each.measured[1:])
         return np.vstack(errors)
+
+
+def measured_poses(robot: Robot, reference: Reference) -> Array:
+    """(T, J) over all of the robot's joints. One that was not measured is where it was told to be."""
+    poses, measured = reference.joint_pos.copy(), with_followers(reference.measured, robot.couplings)
+    poses[:, robot.index(measured)] = np.column_stack(list(measured.values()))
+    return poses
 
 
 def _reduced(robot: Robot, joints: Sequence[str]) -> mujoco.MjModel:

@@ -27,6 +27,8 @@ class Split:
     held_out: list[Reference]
     fitted_on: str
     measured_on: str
+    first_judged: int = 0
+    """The frame of each held-out episode from which the gap counts."""
 
 
 def split_episodes(settings: FitSettings) -> Split:
@@ -49,8 +51,8 @@ def split_episodes(settings: FitSettings) -> Split:
         return Split(replay, robot, joints, learned, judged, _named(fitted), f"held-out {_named(held_out)}")
     last, cut = learned[-1], 2 * learned[-1].frames // 3
     tail = f"the last third of episode {last.episode}"
-    learned[-1], judged = _part(last, slice(cut)), [_part(last, slice(cut, None))]
-    return Split(replay, robot, joints, learned, judged, f"{_named(fitted)} without {tail}", "that third")
+    learned[-1] = _before(last, cut)
+    return Split(replay, robot, joints, learned, [last], f"{_named(fitted)} without {tail}", "that third", cut)
 
 
 def _joints_to_fit(robot: Robot, references: list[Reference], dataset: str) -> list[str]:
@@ -71,10 +73,10 @@ def _joints_to_fit(robot: Robot, references: list[Reference], dataset: str) -> l
     return paired
 
 
-def _part(reference: Reference, frames: slice) -> Reference:
-    series = {name: getattr(reference, name) for name in ("joint_pos", "joint_vel", "root_pose", "root_vel")}
-    cut = {name: values[frames] for name, values in series.items() if values is not None}
-    return replace(reference, **cut, measured={name: values[frames] for name, values in reference.measured.items()})
+def _before(reference: Reference, frame: int) -> Reference:
+    """Only the commands and the states are cut, as a fit reads nothing else."""
+    measured = {name: values[:frame] for name, values in reference.measured.items()}
+    return replace(reference, joint_pos=reference.joint_pos[:frame], measured=measured)
 
 
 def _named(numbers: list[int]) -> str:

@@ -18,6 +18,8 @@ _FIRST_BANDWIDTH = 25.0
 """rad/s. A model's own gains are no place to start: they often saturate the motor, which then has no gradient."""
 _OUTLIER_RAD = 0.01
 """A larger error counts by its size and not by its square, since a real arm touches things that the model lacks."""
+_FINEST_RAD = 0.001
+"""No measurement counts as more exact than this, or the errors of finite differences would pass for evidence."""
 _STEP = 0.005
 """Of finite differences, as a share of each parameter's spread."""
 _KNOWN_WITHIN = 0.35
@@ -118,7 +120,7 @@ def _improved(
 
 def _noise(residuals: Array) -> float:
     """The size of independent errors that would tell as little as these, of which each resembles the one before."""
-    variance = max(float(np.mean(residuals**2)), 1e-10)
+    variance = max(float(np.mean(residuals**2)), _FINEST_RAD**2)
     likeness = np.clip(np.mean(residuals[1:] * residuals[:-1]) / variance, 0, 0.95)
     return float(np.sqrt(variance * (1 + likeness) / (1 - likeness)))
 

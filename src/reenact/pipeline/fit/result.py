@@ -31,6 +31,8 @@ class Fit:
     measured_on: str
     before: Gap
     after: Gap
+    raised_m: float
+    """By how much the base was raised, so that the recorded poses clear the table."""
     undetermined: dict[str, list[str]]
     at_bounds: dict[str, list[str]]
     """Both by parameter, with the joints in question. `delay` and `gravity_compensation` list none."""
@@ -43,6 +45,10 @@ class Fit:
             lines.append(f"  {name:8}{gap.mean:8.4f}{gap.p99:8.4f}{gap.max:8.4f}")
         if self.after.mean >= self.before.mean:
             lines.append("Warning: the fit is no better than the robot was. Fit on more episodes, or on livelier ones.")
+        if self.raised_m:
+            lines.append(
+                f"The base is raised by {1000 * self.raised_m:.0f} mm, as the recorded poses reach that far down."
+            )
         for title, named in (
             ("The data does not determine these, so other values would fit as well:", self.undetermined),
             ("These are at the end of their range, so check the robot and the units:", self.at_bounds),

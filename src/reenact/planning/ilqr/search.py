@@ -82,6 +82,7 @@ class IlqrSearch:
         if header.perturbation:
             served = header.perturbation.as_served(served)
         write_gains(model, served.kp, served.kd)
+        model.actuator_delay[:] = 0  # The kernels' states have no past controls.
         locked = header.layout.qvel_index[robot.index(robot.fingers)].tolist()
         for name in header.layout.objects.keys() - simulation.reference.objects.keys():
             locked += range(model.nv)[header.layout.objects[name].velocity]

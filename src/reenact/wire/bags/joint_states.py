@@ -4,6 +4,7 @@ import itertools
 from array import array
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from reenact.errors import InputError
 from reenact.wire.bags.storage import Bag
 
 JOINTS, TF = "sensor_msgs/msg/JointState", "tf2_msgs/msg/TFMessage"
+_CONTROLLER = "control_msgs/msg/JointTrajectoryControllerState"
 _MOST_VALUES = 100_000_000
 _SECOND = 10**9
 # Arms' drivers send at up to 1 kHz, and legged robots' at 2.
@@ -71,18 +73,22 @@ class _Publisher:
         self.stamps, self.logged, self.values = self.stamps[rows], self.logged[rows], self.values[rows]
 
 
-def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
+def read_joint_log(bag: Bag, topic: str | None, flag: str = "--topic") -> JointLog:
+    """`flag` is what named the topic. A controller's state that is named gives the positions that it aimed at."""
     by_topic, texts, count = defaultdict[str, dict[tuple[str, ...], _Publisher]](dict), {}, 0
     unnamed = Counter[str]()
     asked = topic and _rooted(topic)
 
     def wanted(name: str, kind: str) -> bool:
         is_description = kind == "std_msgs/msg/String" and name.endswith("/robot_description")
-        return is_description or (kind == JOINTS and asked in (None, _rooted(name)))
+        is_controller = kind == _CONTROLLER and asked == _rooted(name)
+        return is_description or is_controller or (kind == JOINTS and asked in (None, _rooted(name)))
 
     for name, logged, message in bag.messages(wanted):
         try:
-            if bag.topics[name] != JOINTS:
+            if bag.topics[name] == _CONTROLLER:
+                message = _aim_of(message)
+            if bag.topics[name] not in (JOINTS, _CONTROLLER):
                 texts[name] = message.data
             elif names := tuple(message.name[: len(message.position)]):
                 publishers = by_topic[name]
@@ -99,7 +105,7 @@ def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
             f"{bag.path}: the messages on {', '.join(sorted(unnamed))} have positions, but name no joints. "
             "Record them again with their `name` filled in, or save the positions as a CSV file for --columns."
         )
-    chosen, notes = _choose_topic(bag, list(by_topic), asked), bag.notes
+    chosen, notes = _choose_topic(bag, list(by_topic), asked, flag), bag.notes
     if unnamed[chosen]:
         notes.append(f"Warning: {unnamed[chosen]} messages on {chosen} name no joints, and are left out.")
     publishers_of_topic = list(by_topic[chosen].values())
@@ -111,17 +117,24 @@ def read_joint_log(bag: Bag, topic: str | None) -> JointLog:
     return JointLog(chosen, joints, time, logged, urdf, notes, has_clock=not is_burst)
 
 
+def _aim_of(state: Any) -> Any:
+    """As a joint state. ROS 2 has renamed `desired` to `reference`."""
+    aim = state.reference if hasattr(state, "reference") else state.desired
+    return SimpleNamespace(header=state.header, name=state.joint_names, position=aim.positions, velocity=(), effort=())
+
+
 def _rooted(topic: str) -> str:
     """ROS 1 records a topic's name as it was typed."""
     return "/" + topic.lstrip("/")
 
 
-def _choose_topic(bag: Bag, heard: list[str], asked: str | None) -> str:
+def _choose_topic(bag: Bag, heard: list[str], asked: str | None, flag: str) -> str:
     if usual := heard if len(heard) == 1 else [name for name in heard if _rooted(name) == "/joint_states"]:
         return usual[0]
-    others = [name for name, kind in bag.topics.items() if kind == JOINTS and _rooted(name) != asked]
+    kinds = (JOINTS, _CONTROLLER) if asked else (JOINTS,)
+    others = [name for name, kind in bag.topics.items() if kind in kinds and _rooted(name) != asked]
     if others and (heard or asked):
-        raise InputError(f"{bag.path} has joint states on {', '.join(others)}. Choose one with --topic.")
+        raise InputError(f"{bag.path} has joint states on {', '.join(others)}. Choose one with {flag}.")
     listed = ", ".join(f"{name} ({kind})" for name, kind in sorted(bag.topics.items()))
     needs = f"It needs messages on /joint_states ({JOINTS}), and /robot_description or --robot."
     raise InputError(" ".join([f"{bag.path} holds no robot state. Its topics: {listed}. {needs}", *bag.notes]))

@@ -1,0 +1,27 @@
+"""How far above its table a real arm stood, by the poses in which it was measured."""
+
+from collections.abc import Sequence
+
+import mujoco
+
+from reenact.data import Reference
+from reenact.pipeline.fit.arm_model import measured_poses
+from reenact.robots import FLOOR, Robot
+
+MOST_HEIGHT_M = 0.08
+"""A mounting plate, sag and a calibration by eye explain no more. Deeper poses have another cause."""
+
+
+def needed_height(robot: Robot, references: Sequence[Reference]) -> float:
+    """The least rise of a fixed base, in metres, that keeps the measured poses out of the floor that it stands on."""
+    if robot.floating:
+        return 0.0
+    model, data, depth = robot.model, mujoco.MjData(robot.model), 0.0
+    for reference in references:
+        for pose in measured_poses(robot, reference)[::2]:
+            data.qpos[robot.layout.qpos_index] = pose
+            mujoco.mj_kinematics(model, data)
+            mujoco.mj_collision(model, data)
+            on_floor = (data.contact.geom == model.geom(FLOOR).id).any(axis=1)
+            depth = max(depth, -data.contact.dist[on_floor].min(initial=0))
+    return round(float(depth), 3) if depth <= MOST_HEIGHT_M else 0.0
