@@ -11,3 +11,5 @@ aliases:
   wrist_flex: {joint: wrist_pitch, sign: -1}
 arms:
   arm: {tool: gripper_static_finger, tool_offset: [-0.06, 0, 0], tool_rotation: [0.5, -0.5, -0.5, 0.5]}
+cameras: # nominal, and no calibration of a real camera
+  wrist_cam: {body: gripper_static_finger, position: [0, 0, 0.05], quaternion: [-0.359, 0.609, 0.609, -0.359], fovy_deg: 70}

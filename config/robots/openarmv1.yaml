@@ -41,3 +41,7 @@ ik: {position_weight: 100, rotation_weight: 10, smoothness_weight: 3, max_joint_
 
 controller_tcp:
   pico: asset:handumi-tools/pico_controller_tcp.yaml
+
+cameras: # nominal, and no calibration of a real camera
+  left_wrist_cam: {body: openarm_left_hand_tcp, position: [0.065, 0, -0.085], quaternion: [0.684, -0.18, -0.18, 0.684], fovy_deg: 70}
+  right_wrist_cam: {body: openarm_right_hand_tcp, position: [0.065, 0, -0.085], quaternion: [0.684, -0.18, -0.18, 0.684], fovy_deg: 70}

@@ -13,3 +13,5 @@ aliases:
   panda_finger_joint2: finger_joint2
 arms:
   arm: {tool: hand, tool_offset: [0, 0, 0.1034], tool_rotation: [0.70710678, 0, 0, 0.70710678]}
+cameras: # nominal, and no calibration of a real camera
+  wrist_cam: {body: hand, position: [0.065, 0, 0.018], quaternion: [0.684, -0.18, -0.18, 0.684], fovy_deg: 70}

@@ -21,3 +21,7 @@ ik: {position_weight: 100, rotation_weight: 4.5, smoothness_weight: 12, max_join
 controller_tcp:
   pico: asset:handumi-tools/pico_controller_tcp.yaml
   meta: asset:handumi-tools/meta_controller_tcp.yaml
+
+cameras: # nominal, and no calibration of a real camera
+  left_wrist_cam: {body: left_tcp, position: [-0.07, 0, -0.1], quaternion: [0.686, -0.173, 0.173, -0.686], fovy_deg: 70}
+  right_wrist_cam: {body: right_tcp, position: [-0.07, 0, -0.1], quaternion: [0.686, -0.173, 0.173, -0.686], fovy_deg: 70}

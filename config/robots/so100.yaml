@@ -25,3 +25,5 @@ aliases:
   wrist_flex: Wrist_Pitch
 arms:
   arm: {tool: Fixed_Jaw, tool_offset: [0, -0.1, 0], tool_rotation: [0.70710678, 0.70710678, 0, 0]}
+cameras: # nominal, and no calibration of a real camera
+  wrist_cam: {body: Fixed_Jaw, position: [0, -0.015, -0.06], quaternion: [0.855, 0.518, 0, 0], fovy_deg: 70}

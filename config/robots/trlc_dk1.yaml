@@ -23,3 +23,7 @@ arms:
 gripper_width_m: 0.082
 
 ik: {position_weight: 100, rotation_weight: 4.5, smoothness_weight: 4, max_joint_delta: 0.35}
+
+cameras: # nominal, and no calibration of a real camera
+  left_wrist_cam: {body: left_tool0, position: [0, -0.075, -0.11], quaternion: [0.97, -0.243, 0, 0], fovy_deg: 70}
+  right_wrist_cam: {body: right_tool0, position: [0, -0.075, -0.11], quaternion: [0.97, -0.243, 0, 0], fovy_deg: 70}

@@ -26,3 +26,7 @@ gripper_width_m: 0.096
 gripper_follows: width # it opens far wider than the hand-held gripper
 
 ik: {position_weight: 100, rotation_weight: 4.5, smoothness_weight: 4, max_joint_delta: 0.35}
+
+cameras: # nominal, and no calibration of a real camera
+  left_wrist_cam: {body: left_tcp, position: [-0.07, 0, -0.1], quaternion: [0.686, -0.173, 0.173, -0.686], fovy_deg: 70}
+  right_wrist_cam: {body: right_tcp, position: [-0.07, 0, -0.1], quaternion: [0.686, -0.173, 0.173, -0.686], fovy_deg: 70}

@@ -80,7 +80,7 @@ def test_the_fit_finds_known_parameters(fitted):
 
 
 def test_what_a_motor_that_never_saturates_cannot_tell_apart_is_named(fitted):
-    assert "elbow" in fitted.undetermined["kd"] + fitted.undetermined["damping"]
+    assert "shoulder" in set(fitted.undetermined["kd"]) & set(fitted.undetermined["damping"])
     assert not {"kp", "offset", "delay"} & fitted.undetermined.keys()
 
 

@@ -89,7 +89,16 @@ class View:
     world_from_camera: Array
     """(4, 4). The camera looks along its -Z with +Y up, as in MuJoCo, OpenGL and USD."""
     fovy: float
-    """Degrees."""
+    """Degrees, as if the picture were centred on the camera's axis."""
+    shift: tuple[float, float] = (0.0, 0.0)
+    """The slopes of the ray through the middle of the picture, along X and Y."""
+    pixel_aspect: float = 1.0
+    """A pixel's width over its height, which is fy / fx."""
+
+    def slopes(self, size: tuple[int, int]) -> tuple[float, float]:
+        """From the middle of a picture of this width and height to its right and top edges."""
+        slope = float(np.tan(np.radians(self.fovy) / 2))
+        return slope * self.pixel_aspect * size[0] / size[1], slope
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -58,7 +58,7 @@ class FrameCache:
 def _contents(frame: Frame) -> Iterator[object]:
     yield from (frame.time, frame.world_from_shape)
     for name, view in frame.views.items():
-        yield from (name, view.fovy, view.world_from_camera)
+        yield from (name, *vars(view).values())
     for light in frame.lights:
         yield from (light.world_from_light, light.side, light.radiance)
     for mesh in frame.deformed.values():

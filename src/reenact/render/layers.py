@@ -169,8 +169,7 @@ class Layers:
         self._targets[guides].use()
         self._targets[guides].clear()
         context.enable_only(moderngl.DEPTH_TEST)
-        slope = np.tan(np.radians(view.fovy) / 2)
-        lens = projection(slope * self._size[0] / self._size[1], slope)
+        lens = projection(view, self._size)
         program["clip_from_world"].write(gl_matrix(lens @ np.linalg.inv(view.world_from_camera)))
         program["guides"] = guides
         with clipped_at_ground(context):

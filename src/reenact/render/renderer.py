@@ -92,5 +92,5 @@ class Picture(View):
     def intrinsics(self) -> Array:
         """(3, 3) pinhole matrix K, with the centre of the first pixel at (0, 0) as ROS and OpenCV have it."""
         height, width = self.rgb.shape[:2]
-        focal = height / 2 / np.tan(np.radians(self.fovy) / 2)
-        return np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+        (fx, fy), (x, y) = np.divide((width / 2, height / 2), self.slopes((width, height))), self.shift
+        return np.array([[fx, 0, (width - 1) / 2 - fx * x], [0, fy, (height - 1) / 2 + fy * y], [0, 0, 1]])

@@ -185,10 +185,7 @@ class RenderSession(ExitStack):
             say(f"At {drawing.last_seconds:.1f} s a frame, {left} frames of video take about {estimate}.")
         with_captions = images | {name: captioned(images[name], text) for name, text in frame.captions.items()}
         self._shown = tick, frame, with_captions
-        return {
-            name: Picture(rgb=images[name], fovy=view.fovy, world_from_camera=view.world_from_camera)
-            for name, view in frame.views.items()
-        }
+        return {name: Picture(rgb=images[name], **vars(view)) for name, view in frame.views.items()}
 
     def _write(self) -> None:
         """What was last drawn, as the next frame of every output."""

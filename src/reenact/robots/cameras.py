@@ -1,22 +1,62 @@
 """Cameras as robot and scene files describe them."""
 
 import re
+from typing import Annotated
 
+import msgspec
 import mujoco
 import numpy as np
 
 from reenact.config import Config
+from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
+from reenact.geometry.rotations import to_matrix
 
 type Vector = tuple[float, float, float]
 
+_PIXEL_M = 4e-6
+"""MuJoCo wants the size of a sensor, on which no picture depends."""
+
+
+class Intrinsics(Config, frozen=True):
+    """A pinhole camera in pixels, as OpenCV and ROS have it: the centre of the first pixel is at (0, 0)."""
+
+    width: Annotated[int, msgspec.Meta(ge=2, le=100_000)]
+    height: Annotated[int, msgspec.Meta(ge=2, le=100_000)]
+    fx: Annotated[float, msgspec.Meta(ge=1, le=1e6)]
+    fy: Annotated[float, msgspec.Meta(ge=1, le=1e6)]
+    cx: float
+    cy: float
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.cx <= self.width and 0 <= self.cy <= self.height):
+            raise ValueError("`cx` and `cy` are in pixels, and must lie within `width` and `height`")
+
+    @property
+    def to_middle(self) -> tuple[float, float]:
+        """Pixels from the principal point to the middle of the picture, to the right and down."""
+        return (self.width - 1) / 2 - self.cx, (self.height - 1) / 2 - self.cy
+
+    @classmethod
+    def of(cls, model: mujoco.MjModel, camera: int) -> "Intrinsics | None":
+        """Of a model's camera, if it has any."""
+        if not model.cam_sensorsize[camera].all():
+            return None
+        size = model.cam_resolution[camera]
+        focal, middle = (model.cam_intrinsic[camera].reshape(2, 2) * size / model.cam_sensorsize[camera]).astype(float)
+        return cls(*size.tolist(), *focal.tolist(), *((size - 1) / 2 - middle).clip(0, size).tolist())
+
 
 class CameraConfig(Config, frozen=True):
-    """Fixed to `body` and aimed at `look_at`, both in that body's frame; or following a body from a distance."""
+    """Fixed to `body` at a pose in that body's frame; or following a body from a distance."""
 
     body: str = "world"
     position: Vector | None = None
     look_at: Vector | None = None
+    quaternion: tuple[float, float, float, float] | None = None
+    """In place of `look_at`: wxyz of the optical frame, which has +Z ahead and +Y down."""
+    intrinsics: Intrinsics | None = None
+    """In place of `fovy_deg`."""
     follow: str | None = None
     """A body, or `robot` for the robot's base."""
     fit: bool = False
@@ -29,12 +69,30 @@ class CameraConfig(Config, frozen=True):
 
     def __post_init__(self) -> None:
         is_fixed = self.position is not None if self.fit else self.follow is None
-        if is_fixed and (self.position is None or self.look_at in (None, self.position)):
-            raise ValueError("a camera needs `follow`, `fit` alone, or a `position` and a different point to `look_at`")
+        is_aimed = any(self.quaternion) if self.quaternion else self.look_at not in (None, self.position)
+        if is_fixed and (self.position is None or not is_aimed):
+            raise ValueError(
+                "a camera needs `follow`, `fit` alone, or a `position` with a different point to `look_at` or a "
+                "`quaternion`"
+            )
+        if self.quaternion and self.look_at:
+            raise ValueError("give a camera either `look_at` or `quaternion`")
+        if (self.quaternion or self.intrinsics) and (self.fit or self.follow):
+            raise ValueError("a camera with a `quaternion` or `intrinsics` is fixed, and cannot `fit` or `follow`")
         if self.fit and self.position and self.body != "world":
             raise ValueError("a camera on a `body` moves with it, and cannot `fit`")
         if not (0 < self.fovy_deg < 180 and self.distance > 0):
             raise ValueError("fovy_deg must lie between 0 and 180, and distance above 0")
+
+    @property
+    def axes(self) -> Array:
+        """(3, 3) of a fixed camera in its body's frame. The columns point right, up and backwards."""
+        if self.quaternion:
+            return to_matrix(np.divide(self.quaternion, np.linalg.norm(self.quaternion))) * (1, -1, -1)
+        backward = np.subtract(self.position or (), self.look_at or ())
+        right = np.cross((0, 0, 1), backward) if backward[:2].any() else np.array([0.0, -1.0, 0.0])
+        axes = np.column_stack([right, np.cross(backward, right), backward])
+        return np.asarray(axes / np.linalg.norm(axes, axis=0))
 
 
 def check_camera_name(name: str, where: str) -> None:
@@ -50,8 +108,12 @@ def find_body(spec: mujoco.MjSpec, name: str, where: str) -> mujoco.MjsBody:
 
 
 def add_fixed_camera(spec: mujoco.MjSpec, name: str, camera: CameraConfig, where: str) -> None:
+    """It replaces any camera of its name."""
     check_camera_name(name, where)
-    backward = np.subtract(camera.position or (), camera.look_at or ())
-    right = np.cross((0, 0, 1), backward) if backward[:2].any() else np.array([0.0, -1.0, 0.0])
-    axes = [*right, *np.cross(backward, right)]
-    find_body(spec, camera.body, where).add_camera(name=name, pos=camera.position, xyaxes=axes, fovy=camera.fovy_deg)
+    if old := spec.camera(name):
+        spec.delete(old)
+    body, axes = find_body(spec, camera.body, where), camera.axes.T[:2].ravel()
+    added = body.add_camera(name=name, pos=camera.position, xyaxes=axes, fovy=camera.fovy_deg)
+    if lens := camera.intrinsics:
+        added.resolution, added.sensor_size = (lens.width, lens.height), (lens.width * _PIXEL_M, lens.height * _PIXEL_M)
+        added.focal_pixel, added.principal_pixel = (lens.fx, lens.fy), lens.to_middle

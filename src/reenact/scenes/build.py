@@ -8,7 +8,6 @@ import msgspec
 import mujoco
 
 from reenact.data import Actuation
-from reenact.errors import InputError
 from reenact.robots import FLOOR, Robot, add_fixed_camera, check_camera_name, compile_bare, find_body
 from reenact.robots.motors import lowest_limit
 from reenact.scenes.config import TABLE, SceneConfig
@@ -52,8 +51,8 @@ def build_scene(
 
     follow, fitted = {}, []
     for name, camera in config.cameras.items():
-        if spec.camera(name):
-            raise InputError(f"{where}: {robot.name} has a camera {name!r} already. Choose another name.")
+        if old := spec.camera(name):  # The scene's replaces the robot's.
+            spec.delete(old)
         if camera.fit and (camera.position or (not robot.floating and camera.follow in (None, "robot"))):
             add_fixed_camera(spec, name, camera if camera.position else fitted_camera(robot, camera), where)
             fitted.append(name)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from reenact.data import Array
 from reenact.geometry.rotations import about_z, multiply, rotate
+from reenact.robots import CameraConfig
 from reenact.scenes.config import TABLE, ObjectConfig, RobotPlace, SceneConfig
 from reenact.scenes.stance import Stance
 
@@ -38,6 +39,10 @@ def moved(config: SceneConfig, place: RobotPlace) -> SceneConfig:
     def aimed[T: Any](item: T) -> T:
         return replace(item, position=point(item.position), look_at=point(item.look_at))
 
+    def seen(camera: CameraConfig) -> CameraConfig:
+        attitude = camera.quaternion and tuple(multiply(turn, np.array(camera.quaternion)).tolist())
+        return replace(aimed(camera), quaternion=attitude) if camera.body == "world" else camera
+
     def posed(item: ObjectConfig) -> ObjectConfig:
         attitude = tuple(multiply(turn, np.array(item.quaternion)).tolist())
         return replace(item, position=point(item.position), quaternion=attitude)
@@ -48,7 +53,7 @@ def moved(config: SceneConfig, place: RobotPlace) -> SceneConfig:
         robot=RobotPlace(),
         floor_height=config.floor_height - place.position[2],
         objects={name: posed(item) for name, item in config.objects.items()},
-        cameras={name: aimed(each) if each.body == "world" else each for name, each in config.cameras.items()},
+        cameras={name: seen(each) for name, each in config.cameras.items()},
         lights={name: aimed(light) for name, light in config.lights.items()},
         hdri=hdri and replace(hdri, yaw_deg=hdri.yaw_deg - place.yaw_deg),
         backdrop=room and replace(room, position=point(room.position), yaw_deg=room.yaw_deg - place.yaw_deg),

@@ -36,7 +36,7 @@ class RenderSettings(Options):
     stage: bool = option(False, "also write the USD stage, as the path tracers always do")
     plain: bool = option(False, "leave out the drawn paths, the skeleton and the approach to the first pose")
     trails: bool = option(False, "draw a walking robot's fading footprints and the trail of its centre of mass")
-    source_video: bool = option(False, "also write the first camera beside the dataset's own videos")
+    source_video: bool = option(False, "also write the robot beside the dataset's own videos, or over them")
     source_dataset: str | None = option(None, "where that dataset is, if it has moved", path="any")
     worker_python: str | None = option(
         None,

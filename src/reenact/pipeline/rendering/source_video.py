@@ -1,7 +1,8 @@
-"""The simulated robot beside the dataset's own videos."""
+"""The simulated robot beside or over the dataset's own videos."""
 
 import contextlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 
 from reenact.data import Origin
@@ -9,7 +10,9 @@ from reenact.data.parts import Demonstration
 from reenact.datasets.video import videos_of
 from reenact.errors import InputError
 from reenact.files import check_new, sha256_of, staged
+from reenact.pipeline.rendering.overlay import is_calibrated, laid_over
 from reenact.render.checks import LARGEST_SIDE, picture_size
+from reenact.render.description import Image
 from reenact.render.outputs import SOURCE_VIDEO
 from reenact.render.panels import decoded, grid, join_videos
 from reenact.render.provenance import write_provenance
@@ -40,9 +43,15 @@ def add_source_video(trace: Trace, settings: RenderSettings, files: list[Path]) 
     check_new(out := files[-1].with_name(SOURCE_VIDEO))
     with contextlib.ExitStack() as stack, staged(out) as draft:
         videos = [stack.enter_context(contextlib.closing(each)) for each in videos_of(origin, settings.source_dataset)]
-        recorded = [map(video.picture, (n / fps for n in range(frames)), [size] * frames) for video in videos]
+        times = [n / fps for n in range(frames)]
+        recorded: list[Iterator[Image]] = [map(video.picture, times, [size] * frames) for video in videos]
         simulated = decoded(next(file for file in files if file.suffix == ".mp4"))
         labels = [f"{trace.header.robot}, {trace.header.controller.name}", *(f"recorded: {v.name}" for v in videos)]
+        for place, video in enumerate(videos):
+            if is_calibrated(trace, video.name):
+                laid = laid_over(trace, video.name, provenance["frames"]["ticks"], recorded[place])
+                recorded[place] = stack.enter_context(contextlib.closing(laid))
+                labels[1 + place] = f"simulated over recorded: {video.name}"
         join_videos([simulated, *recorded], labels, size, fps, draft)
     provenance["outputs"][out.name] = sha256_of(out)
     with staged(files[-1]) as draft:

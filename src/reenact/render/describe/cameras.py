@@ -1,5 +1,6 @@
 """The views of a posed model: its own cameras, those that follow or fit it, and the built-in ones."""
 
+import math
 from collections.abc import Sequence
 
 import mujoco
@@ -11,9 +12,9 @@ from reenact.render.describe.camera_presets import CAMERA_PRESETS, CAPTIONED, bo
 from reenact.render.describe.fitted import FittedCamera
 from reenact.render.describe.follow import FollowCamera
 from reenact.render.describe.indoors import IndoorCamera
-from reenact.render.describe.lights import aimed
 from reenact.render.describe.rays import Obstacles
 from reenact.render.description import View
+from reenact.robots.cameras import Intrinsics
 from reenact.scenes import Scene
 
 
@@ -115,9 +116,17 @@ class Cameras:
         if config := self._fixed.get(name):
             body = body_named(self._model, config.body)
             pose[:3, :3], pose[:3, 3] = data.xmat[body].reshape(3, 3), data.xpos[body]
-            return View(
-                world_from_camera=pose @ aimed(config.position or (), config.look_at or ()), fovy=config.fovy_deg
-            )
+            own = np.eye(4)
+            own[:3, :3], own[:3, 3] = config.axes, config.position
+            return _view_through(pose @ own, config.fovy_deg, config.intrinsics)
         camera = self._model.camera(name)
         pose[:3, :3], pose[:3, 3] = data.cam_xmat[camera.id].reshape(3, 3), data.cam_xpos[camera.id]
-        return View(world_from_camera=pose, fovy=float(camera.fovy[0]))
+        return _view_through(pose, float(camera.fovy[0]), Intrinsics.of(self._model, camera.id))
+
+
+def _view_through(pose: Array, fovy: float, lens: Intrinsics | None) -> View:
+    if not lens:
+        return View(world_from_camera=pose, fovy=fovy)
+    fovy, (right, down) = 2 * math.degrees(math.atan(lens.height / 2 / lens.fy)), lens.to_middle
+    shift = right / lens.fx, -down / lens.fy
+    return View(world_from_camera=pose, fovy=fovy, shift=shift, pixel_aspect=lens.fy / lens.fx)

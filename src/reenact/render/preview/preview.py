@@ -114,10 +114,9 @@ class Preview:
 
     def _draw_view(self, camera: str, view: View, poses: Array, corners: Array, shared: dict[str, Any]) -> Image:
         (width, height), eye = self._size, view.world_from_camera[:3, 3]
-        slope = np.tan(np.radians(view.fovy) / 2)
-        slopes = slope * width / height, slope
-        clip_from_world = projection(*slopes) @ np.linalg.inv(view.world_from_camera)
-        ray_from_place = np.array([[2 * slopes[0], 0, -slopes[0]], [0, -2 * slope, slope], [0, 0, -1]])
+        (across, up), (x, y) = view.slopes(self._size), view.shift
+        clip_from_world = projection(view, self._size) @ np.linalg.inv(view.world_from_camera)
+        ray_from_place = np.array([[2 * across, 0, x - across], [0, -2 * up, y + up], [0, 0, -1]])
         is_above = self._ground is not None and eye[2] > self._ground
         uniforms = shared | {
             "eye": eye,
@@ -168,7 +167,8 @@ class Preview:
         self._context.front_face = "ccw"
 
 
-def projection(x_slope: float, y_slope: float) -> Array:
+def projection(view: View, size: tuple[int, int]) -> Array:
     """Upside down, so that OpenGL's bottom-up rows are read back top first."""
     depth = (_FAR + _NEAR) / (_NEAR - _FAR), 2 * _FAR * _NEAR / (_NEAR - _FAR)
-    return np.array([[1 / x_slope, 0, 0, 0], [0, -1 / y_slope, 0, 0], [0, 0, *depth], [0, 0, -1, 0]])
+    (across, up), (x, y) = view.slopes(size), view.shift
+    return np.array([[1 / across, 0, x / across, 0], [0, -1 / up, -y / up, 0], [0, 0, *depth], [0, 0, -1, 0]])

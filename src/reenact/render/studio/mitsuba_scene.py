@@ -74,6 +74,8 @@ class MitsubaScene:
                 "type": "perspective",
                 "fov": view.fovy,
                 "fov_axis": "y",
+                "principal_point_offset_x": view.shift[0] / view.slopes(size)[0] / 2,
+                "principal_point_offset_y": -view.shift[1] / view.slopes(size)[1] / 2,
                 "near_clip": NEAR,
                 "to_world": self._transform(view.world_from_camera @ _HALF_TURN),
                 # The denoiser needs noise that is independent from pixel to pixel.
