@@ -1,7 +1,9 @@
-"""Writing H.264 that any browser plays, in the right colours."""
+"""Writing videos in the right colours: H.264 that any browser plays, or the codec of a dataset."""
 
+import os
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -9,23 +11,36 @@ from typing import Any
 from reenact.render.description import Image
 
 _BT709, _SRGB_TRANSFER, _LIMITED_RANGE = 1, 13, 1  # FFmpeg's numbers
+# By codec: the encoder and its options.
+ENCODERS = {
+    "h264": ("libx264", {"crf": "18", "preset": "superfast", "bf": "0"}),
+    "hevc": ("libx265", {"crf": "18", "preset": "superfast", "x265-params": "bframes=0:log-level=none"}),
+    "av1": ("libsvtav1", {"crf": "20", "preset": "12"}),
+    "vp9": ("libvpx-vp9", {"crf": "20", "b": "0", "deadline": "realtime"}),
+    "mpeg4": ("mpeg4", {"qmin": "2", "qmax": "2"}),
+}
 
 
 class VideoWriter(AbstractContextManager["VideoWriter"]):
-    def __init__(self, path: Path, size: tuple[int, int], fps: float, *, seekable: bool = False) -> None:
+    def __init__(
+        self, path: Path, size: tuple[int, int], fps: float, *, seekable: bool = False, codec: str = "h264"
+    ) -> None:
         """A `seekable` video has a key frame in every two, for training on frames at random."""
         import av
 
         self._file = av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"})
         rate = Fraction(fps).limit_denominator(1001)
-        options = {"crf": "20", "preset": "superfast", "bf": "0"} | ({"g": "2"} if seekable else {})
-        self._stream = self._file.add_stream("libx264", rate=rate, options=options)
-        codec = self._stream.codec_context
-        (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
+        encoder, options = ENCODERS[codec]
+        options = options | ({"crf": "20"} if codec == "h264" else {}) | ({"g": "2"} if seekable else {})
+        self._stream = self._file.add_stream(encoder, rate=rate, options=options)
+        context: Any = self._stream.codec_context
+        (context.width, context.height), context.pix_fmt = size, "yuv420p"
         # x264's output depends on its number of threads, which would make it differ between machines.
-        codec.thread_count = 1
-        codec.colorspace = codec.color_primaries = _BT709
-        codec.color_trc, codec.color_range = _SRGB_TRANSFER, _LIMITED_RANGE
+        context.thread_count = 1
+        context.colorspace = context.color_primaries = _BT709
+        context.color_trc, context.color_range = _SRGB_TRANSFER, _LIMITED_RANGE
+        with quiet_encoders():
+            context.open()
         self._convert = av.video.reformatter.VideoReformatter()
         self._count = 0
         # One frame is encoded while the next is drawn.
@@ -56,3 +71,15 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
 
     def _encode(self, frame: Any) -> None:
         self._file.mux(self._stream.encode(frame))
+
+
+@contextmanager
+def quiet_encoders() -> Iterator[None]:
+    """SVT-AV1 prints its settings for each file unless its variable says otherwise."""
+    is_set = "SVT_LOG" in os.environ
+    os.environ.setdefault("SVT_LOG", "1")
+    try:
+        yield
+    finally:
+        if not is_set:
+            del os.environ["SVT_LOG"]

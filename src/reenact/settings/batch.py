@@ -90,18 +90,20 @@ class SelectionSettings(Options):
 
 class LeRobotSettings(Options):
     renderer: str = option("preview", "what draws the cameras", plugin=True)
-    camera: str | None = option(None, "cameras, separated by commas, or none (default: all)", many=True)
-    size: str = option("640x360", "picture size, WIDTHxHEIGHT")
-    fps: int | None = option(None, "rows a second (default: 25, or the source's own)", least=1, most=1000)
+    camera: str | None = option(
+        None, "cameras or VIDEO=CAMERA, separated by commas, or none (default: the source's, or all)", many=True
+    )
+    size: str | None = option(None, "picture size, WIDTHxHEIGHT (default: the source's own, or 640x360)")
+    fps: int | None = option(None, "rows a second (default: the source's own, or 25)", least=1, most=1000)
     keep_source: bool = option(False, "write the dataset's own videos, rate, names, units and actions")
-    source_dataset: str | None = option(None, "where that dataset is, if it has moved", path="any")
+    source_dataset: str | None = option(None, "where the run's dataset is, if it has moved", path="any")
     variations: int = option(
         0, "so many more copies of each, with another room, textures, light and views", least=0, most=1000
     )
     seed: int = option(0, "the seed of the variations", least=0)
 
     def drawing(self) -> RenderSettings:
-        return RenderSettings(renderer=self.renderer, camera=self.camera, size=self.size, fps=self.fps or 25)
+        return RenderSettings(renderer=self.renderer, size=self.size or RenderSettings().size, fps=self.fps or 25)
 
 
 class MotionSettings(Options):

@@ -45,7 +45,7 @@ class LeRobotJoints:
         self._notes: list[str] = []
         self._slices = read_slices(self._store.files, self._notes)
         self._units = Units(self._store)
-        self.episodes = self._store.episodes
+        self.episodes, self.metadata = self._store.episodes, self._store.metadata
 
     def robot(self) -> str | None:
         return robot_for(self._info.robot_type, self._state_names)

@@ -13,7 +13,7 @@ from reenact.datasets.lerobot.calibration import Calibration, read_calibrations,
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 
-_TICK_DEG, _OLD_TICK_DEG = 360 / 4095, 360 / 4096
+TICK_DEG, _OLD_TICK_DEG = 360 / 4095, 360 / 4096
 # Of the calibrations of several labs, for a joint that moves too little to show its own.
 _USUAL_SPANS = {"shoulder_pan": 2650, "shoulder_lift": 2360, "elbow_flex": 2205, "wrist_flex": 2320, "wrist_roll": 4095}
 # LeRobot calibrates these two of a Koch as whole turns.
@@ -132,7 +132,7 @@ def step_of(values: Array) -> float | None:
 
 def _convention(steps: Mapping[str, float], largest: float, has_old_names: bool) -> str | None:
     """A span of 2275 ticks has the step of degrees, so most joints must agree."""
-    for kind, tick in (("degrees", _TICK_DEG), ("old degrees", _OLD_TICK_DEG), ("ticks", 1.0)):
+    for kind, tick in (("degrees", TICK_DEG), ("old degrees", _OLD_TICK_DEG), ("ticks", 1.0)):
         if 2 * sum(abs(step / tick - 1) < 1e-4 for step in steps.values()) > len(steps):
             return kind if kind != "ticks" or largest > 360 else None
     spans = [200 / step for step in steps.values()]
@@ -183,7 +183,7 @@ def _ticks(arm: _Arm, notes: list[str]) -> _Rules:
         raise InputError(f"{arm.where}: the arm's values are raw motor ticks. {_PASS_CALIBRATION}")
     notes.append("Motor units: raw ticks, about the middle of each calibrated range.")
     middles = {joint: (calibration[joint].range_min + calibration[joint].range_max) / 2 for joint in arm.joints}
-    return {joint: (_TICK_DEG, -middle * _TICK_DEG) for joint, middle in middles.items()}
+    return {joint: (TICK_DEG, -middle * TICK_DEG) for joint, middle in middles.items()}
 
 
 def _normalised(arm: _Arm, notes: list[str]) -> _Rules:
@@ -200,7 +200,7 @@ def _normalised(arm: _Arm, notes: list[str]) -> _Rules:
         notes.append(f"Warning: the calibration is another arm's. The data's own ranges are used: {', '.join(wrong)}.")
     if unknown:
         notes.append(f"These move too little to show their range, so the usual one is taken: {', '.join(unknown)}.")
-    return {joint: (span / 200 * _TICK_DEG, 0) for joint, span in spans.items()}
+    return {joint: (span / 200 * TICK_DEG, 0) for joint, span in spans.items()}
 
 
 _DEGREES = {"degrees": _degrees, "old degrees": _old_degrees, "ticks": _ticks, "normalised": _normalised}

@@ -4,12 +4,14 @@ import contextlib
 import multiprocessing
 import os
 import signal
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
+from reenact.background import can_use_other_core
 from reenact.errors import AssetError, InputError, ReenactError, require
 from reenact.interrupts import signal_at_parent_death
 from reenact.progress import hide_bars, progress_bar
@@ -42,6 +44,34 @@ def run_tasks[T, R](
                     continue
                 bar.update()
                 yield task, _as_reenact_error(error) if error else future.result()
+
+
+def forked_map[K, T, R](
+    work: Callable[[T], R], tasks: Iterable[tuple[K, T]], most_jobs: int
+) -> Generator[tuple[K, R], None, None]:
+    """Each task's key with its result, in order, from a fork on each core. Few tasks are taken ahead of their turn.
+
+    A fork, unlike the workers above, starts at once and does not run the user's script again.
+    """
+    if (jobs := min(most_jobs, len(os.sched_getaffinity(0)))) == 1 or not can_use_other_core():
+        yield from ((key, work(task)) for key, task in tasks)
+        return
+    others, running = set(multiprocessing.active_children()), deque[tuple[K, Future[R]]]()
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (os.getpid(),)) as pool:
+        try:
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                pool.submit(int).result()  # This forks them all.
+            for key, task in tasks:
+                running.append((key, pool.submit(work, task)))
+                if len(running) > 2 * jobs:
+                    yield running[0][0], running.popleft()[1].result()
+            yield from ((key, future.result()) for key, future in running)
+        except BaseException as error:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.kill()
+            if isinstance(error, BrokenProcessPool):
+                raise ReenactError("A worker was killed, perhaps for want of memory.") from error
+            raise
 
 
 def raise_if_shared(error: Exception, earlier: Iterable[Exception]) -> None:

@@ -17,7 +17,7 @@ _QUANTISER = {"depth_min": 0.01, "depth_max": 10.0, "shift": 3.5, "use_log": Tru
 
 
 def is_depth_map(feature: Mapping[str, Any]) -> bool:
-    info = _info(feature)
+    info = video_info(feature)
     return bool(info.get("is_depth_map") or info.get("video.is_depth_map"))
 
 
@@ -35,7 +35,7 @@ def sample_of_frame(frame: Any, feature: Mapping[str, Any]) -> Array:
     """(N, channels, 1, 1) of one of PyAV's frames."""
     if not is_depth_map(feature):
         return sample_of_colours(frame.to_ndarray(format="rgb24"))
-    info = _info(feature)
+    info = video_info(feature)
     share = frame.to_ndarray(format="gray12le")[::_STRIDE, ::_STRIDE].reshape(-1, 1, 1, 1) / _HIGHEST_DEPTH_CODE
     near, far, shift, is_log = (info.get(f"video.{name}", usual) for name, usual in _QUANTISER.items())
     metres = (
@@ -57,7 +57,7 @@ def samples_of_images(column: Any, feature: Mapping[str, Any]) -> Iterator[Array
         yield pixels[::_STRIDE, ::_STRIDE].reshape(-1, 1, 1, 1) if is_depth_map(feature) else sample_of_colours(pixels)
 
 
-def _info(feature: Mapping[str, Any]) -> dict[str, Any]:
+def video_info(feature: Mapping[str, Any]) -> dict[str, Any]:
     """Datasets of v2.0 call it `video_info`."""
     parts = (feature.get(name) for name in ("video_info", "info"))
     return {key: value for part in parts if isinstance(part, dict) for key, value in part.items() if value is not None}

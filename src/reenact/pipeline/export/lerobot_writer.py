@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,8 @@ import pyarrow.parquet as pq
 from reenact.data import Array
 from reenact.errors import InputError
 from reenact.files import write_json
-from reenact.pipeline.export.lerobot_pictures import sample_of_colours, samples_of_images
+from reenact.pipeline.export.lerobot_pictures import samples_of_images
 from reenact.pipeline.export.lerobot_stats import Statistics
-from reenact.render.description import Image
-from reenact.render.video import VideoWriter
 
 DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 VIDEO_PATH = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
@@ -51,21 +49,12 @@ class LeRobotWriter:
         """`pixels` (N, channels, 1, 1) are a sample of one picture."""
         self._count(key, pixels[np.isfinite(pixels).all(axis=(1, 2, 3))], frames=1)
 
-    @contextlib.contextmanager
-    def encoding(self, key: str, size: tuple[int, int]) -> Iterator[Any]:
-        """Gives a function that takes each picture of a new camera's video."""
+    def new_video_file(self, key: str, size: tuple[int, int]) -> Path:
+        """For the caller to write in H.264, of a camera that is not as declared."""
         stream = {"height": size[1], "width": size[0], "fps": self.fps, "codec": "h264", "pix_fmt": "yuv420p"}
         info = {f"video.{name}": value for name, value in (stream | {"is_depth_map": False, "channels": 3}).items()}
         feature = {"dtype": "video", "shape": (size[1], size[0], 3), "names": ("height", "width", "channels")}
-        file = self._video_file(key, feature | {"info": info | {"has_audio": False}}, 0.0)
-
-        def write(rgb: Image) -> None:
-            video.write(rgb)
-            self.count_picture(key, sample_of_colours(rgb))
-
-        with VideoWriter(file, size, self.fps, seekable=True) as video:
-            yield write
-            video.finish()
+        return self._video_file(key, feature | {"info": info | {"has_audio": False}}, 0.0)
 
     def add_rows(
         self,
@@ -141,6 +130,15 @@ class LeRobotWriter:
             },
         }
         write_json(self._out / "meta/info.json", info)
+
+    @property
+    def lacking(self) -> list[str]:
+        """The declared features that have not been written as they are declared."""
+        return [
+            key
+            for key, feature in self._declared.items()
+            if not feature or any(self._features.get(key, {}).get(name) != value for name, value in feature.items())
+        ]
 
     @property
     def _place(self) -> dict[str, int]:

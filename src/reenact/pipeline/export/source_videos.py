@@ -1,9 +1,6 @@
 """Each exported row's own picture, from the source's video to the export's."""
 
-import contextlib
 import itertools
-import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -19,17 +16,10 @@ from reenact.pipeline.export.lerobot_writer import LeRobotWriter
 from reenact.pipeline.export.rows import UnwritableError
 from reenact.pipeline.export.selection import Candidate
 from reenact.pipeline.export.source_rows import Source, SourceRows
+from reenact.render.video import ENCODERS, quiet_encoders
 
 # LeRobot's loader refuses a frame that is further from its row.
 _TOLERANCE_SECONDS = 1e-4
-# By codec: the encoder and its options. Each gets a key frame in every two, as LeRobot's own videos have.
-_ENCODERS = {
-    "h264": ("libx264", {"crf": "18", "preset": "superfast", "bf": "0"}),
-    "hevc": ("libx265", {"crf": "18", "preset": "superfast", "x265-params": "bframes=0:log-level=none"}),
-    "av1": ("libsvtav1", {"crf": "20", "preset": "12"}),
-    "vp9": ("libvpx-vp9", {"crf": "20", "b": "0", "deadline": "realtime"}),
-    "mpeg4": ("mpeg4", {"qmin": "2", "qmax": "2"}),
-}
 _LOSSLESS = "libx265", {"preset": "superfast", "x265-params": "lossless=1:bframes=0:log-level=none"}
 _COLOUR_TAGS = ("colorspace", "color_primaries", "color_trc", "color_range")
 
@@ -80,7 +70,7 @@ class Footage:
         import av
 
         first, recorded = self.file.frame(self.times[0]), self.file.stream.codec_context.codec.canonical_name
-        name, options = _LOSSLESS if is_depth_map(self.feature) else _ENCODERS.get(recorded, _ENCODERS["h264"])
+        name, options = _LOSSLESS if is_depth_map(self.feature) else ENCODERS.get(recorded, ENCODERS["h264"])
         encoder, pixels, size = av.Codec(name, "w"), first.format.name, (first.width, first.height)
         changes: dict[str, Any] = {} if encoder.canonical_name == recorded else {"codec": encoder.canonical_name}
         if pixels not in [each.name for each in encoder.video_formats or ()]:
@@ -88,7 +78,7 @@ class Footage:
         if pixels.startswith(("yuv42", "yuvj42")) and (size[0] % 2 or size[1] % 2):
             pixels = changes["pix_fmt"] = "yuv444p"  # Colour at half the resolution needs even sides.
         rate = Fraction(writer.fps).limit_denominator(1001)
-        with _quiet_encoders(), av.open(str(writer.video_file(self.key, changes)), "w", format="mp4") as out:
+        with quiet_encoders(), av.open(str(writer.video_file(self.key, changes)), "w", format="mp4") as out:
             stream: Any = out.add_stream(name, rate=rate, options=options | {"g": "2"})
             codec = stream.codec_context
             (codec.width, codec.height), codec.pix_fmt, codec.thread_count = size, pixels, 1
@@ -139,15 +129,3 @@ class SourceVideos:
         if key not in self._open:
             self._open[key] = VideoFile(self._source.store.files.location, name)
         return self._open[key]
-
-
-@contextlib.contextmanager
-def _quiet_encoders() -> Iterator[None]:
-    """SVT-AV1 prints its settings for each file unless its variable says otherwise."""
-    is_set = "SVT_LOG" in os.environ
-    os.environ.setdefault("SVT_LOG", "1")
-    try:
-        yield
-    finally:
-        if not is_set:
-            del os.environ["SVT_LOG"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from reenact.control.pd import HINGE_ARMATURE, SLIDE_ARMATURE
@@ -87,7 +88,7 @@ def estimate(robot: Robot, arm: ArmModel, recordings: Sequence[Recording]) -> Es
             unknowns, information = _improved(problem, unknowns, one_by_one, most_steps, threads)
     errors = np.sqrt(np.linalg.inv(information).diagonal())
 
-    def named(chosen: Array) -> dict[str, list[str]]:
+    def named(chosen: NDArray[np.bool_]) -> dict[str, list[str]]:
         return {
             str(kind): [arm.joints[joint] for joint in problem.joints[chosen & (problem.kinds == kind)] if joint >= 0]
             for kind in dict.fromkeys(problem.kinds[chosen])

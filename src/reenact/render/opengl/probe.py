@@ -65,6 +65,11 @@ def open_context() -> moderngl.Context:
     return open_from(mesa_dir() if mesa_dir().exists() and not _system_works() else None)
 
 
+def has_loaded_driver() -> bool:
+    """A driver has threads of its own, without which a fork of this process could not draw."""
+    return "libEGL_" in Path("/proc/self/maps").read_text(errors="replace")
+
+
 @cache
 def _system_works() -> bool:
     try:
