@@ -14,6 +14,7 @@ from reenact.render.checked_renderer import CheckedRenderer
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.description import Description, Frame, Image, Material
+from reenact.render.preview.preview import Preview, QuickPreview
 from reenact.render.renderer import load_renderer
 from reenact.render.schedule import sampled
 from reenact.scenes import Scene
@@ -42,8 +43,12 @@ class VariedCameras:
         settings: RenderSettings,
         seed: Sequence[int] | None,
         states: Sequence[State] = (),
+        *,
+        quick: bool = False,
     ) -> None:
+        """With `quick`, the preview renderer trades some sharpness for speed."""
         kind, self.size = load_renderer(settings.renderer), picture_size(settings)
+        kind = QuickPreview if quick and kind is Preview else kind
         self.names = chosen_cameras(settings, scene.cameras)
         self._variation = None if seed is None else _Variation(seed, self.names)
         self._poser = Poser(

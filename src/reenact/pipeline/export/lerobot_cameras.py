@@ -92,7 +92,7 @@ def draw_videos(shoot: Shoot) -> dict[str, list[Array]]:
         videos = [video for video in shoot.files if video.size == size]
         settings = replace(shoot.settings, camera=",".join(each.camera for each in videos), size=f"{size[0]}x{size[1]}")
         with contextlib.ExitStack() as stack:
-            cameras = VariedCameras(shoot.scene, shoot.folders, settings, shoot.seed, shoot.states)
+            cameras = VariedCameras(shoot.scene, shoot.folders, settings, shoot.seed, shoot.states, quick=True)
             stack.callback(cameras.close)
             writers = [
                 stack.enter_context(VideoWriter(shoot.files[each], size, shoot.fps, seekable=True, codec=each.codec))

@@ -20,12 +20,16 @@ _AGGRESSIVENESS = 3
 _LAST_ERROR = np.sqrt(1e-9 * 102**_AGGRESSIVENESS)
 
 
-def decimated(vertices: NDArray[np.floating], faces: NDArray[np.integer], tolerance: float) -> Triangles:
-    """`tolerance` bounds the quadric error of each collapse. The surface moves by about a quarter of it."""
+def decimated(
+    vertices: NDArray[np.floating], faces: NDArray[np.integer], tolerance: float, detail: int = 120
+) -> Triangles:
+    """`tolerance` bounds the quadric error of each collapse. The surface moves by about a quarter of it.
+
+    A small part keeps its form, as a camera may come close to it: its tolerance is at most its size over `detail`.
+    """
     import fast_simplification
 
-    # A small part keeps its form, as a camera may come close to it.
-    tolerance = min(tolerance, float(np.ptp(vertices, axis=0).max()) / 120)
+    tolerance = min(tolerance, float(np.ptp(vertices, axis=0).max()) / detail)
     # The slivers of CAD exports block collapses. Welding them between rounds gives a quarter of the triangles.
     for cell in (1e-3, 0.5, 0.5):
         if len(faces) <= _FEWEST:

@@ -9,6 +9,7 @@ import numpy as np
 
 from reenact.render.description import Image, Mesh, Shape
 from reenact.render.preview import shaders
+from reenact.render.preview.detail import can_coarsen, coarsened, level_for
 from reenact.render.surfaces import MATTE
 
 SHADOW_UNIT, IMAGE_UNIT = 1, 2
@@ -56,7 +57,8 @@ class GpuResources:
 
 
 class Drawable:
-    def __init__(self, resources: GpuResources, shape: Shape) -> None:
+    def __init__(self, resources: GpuResources, shape: Shape, may_coarsen: bool) -> None:
+        self._may_coarsen = may_coarsen and can_coarsen(shape)
         self.shape, self._resources, self._program = shape, resources, resources.program(shape)
         material = shape.material
         self._texture = None if material.texture is None else resources.texture(material.texture)
@@ -71,25 +73,36 @@ class Drawable:
             self._owned.pop().release()
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
         self.corners = np.append((low + high) / 2, 0) + _SIGNS * np.append((high - low) / 2, 1)
+        self._levels = {0: self._upload(mesh)}
+        self.is_deformed = mesh is not self.shape.mesh
+
+    def _arrays(self, pixel_m: float) -> tuple[Any, Any]:
+        """For colour and for depth, with the detail that shows where a pixel is so wide."""
+        if (level := level_for(pixel_m) if self._may_coarsen and not self.is_deformed else 0) not in self._levels:
+            self._levels[level] = self._upload(coarsened(self.shape.mesh, level))
+        return self._levels[level]
+
+    def _upload(self, mesh: Mesh) -> tuple[Any, Any]:
         context, columns = self._resources.context, {"position": mesh.vertices, "normal": mesh.normals}
         if self._texture is not None and mesh.uv is not None:
             columns["uv"] = mesh.uv
         content = [(context.buffer(a.astype("f4").tobytes()), f"{a.shape[1]}f", name) for name, a in columns.items()]
         faces = context.buffer(mesh.faces.astype("i4").tobytes())
-        self._colour = context.vertex_array(self._program, content, faces)
-        self._depth = context.vertex_array(self._resources.depth, content[:1], faces)
-        self._owned = [faces, *(buffer for buffer, _, _ in content), self._colour, self._depth]
+        colour = context.vertex_array(self._program, content, faces)
+        depth = context.vertex_array(self._resources.depth, content[:1], faces)
+        self._owned += [faces, *(buffer for buffer, _, _ in content), colour, depth]
+        return colour, depth
 
-    def draw_depth(self, world_from_shape: np.ndarray) -> None:
-        self._render(self._depth, world_from_shape)
+    def draw_depth(self, world_from_shape: np.ndarray, texel_m: float) -> None:
+        self._render(self._arrays(texel_m)[1], world_from_shape)
 
-    def draw(self, world_from_shape: np.ndarray) -> None:
+    def draw(self, world_from_shape: np.ndarray, pixel_m: float) -> None:
         self._program["rgba"] = self.shape.material.rgba
         if "finish" in self._program:
             self._program["finish"] = self._finish
         if self._texture is not None:
             self._texture.use(IMAGE_UNIT)
-        self._render(self._colour, world_from_shape)
+        self._render(self._arrays(pixel_m)[0], world_from_shape)
 
     def _render(self, array: Any, world_from_shape: np.ndarray) -> None:
         context = self._resources.context

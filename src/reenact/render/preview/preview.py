@@ -31,6 +31,7 @@ class Preview:
 
     default_fps = 25.0
     light_meshes = True
+    is_quick = False
 
     def __init__(self, description: Description, size: tuple[int, int]) -> None:
         self._size, self._ground = size, description.ground
@@ -41,16 +42,17 @@ class Preview:
         self._context = context = open_context()
         with context:
             self._resources = GpuResources(context)
-            self._drawables = [Drawable(self._resources, shape) for shape in description.shapes]
+            self._drawables = [Drawable(self._resources, shape, self.is_quick) for shape in description.shapes]
             # A table widens the area that the map covers.
             height = size[1] * (1 + any(not each.moves and not each.is_backdrop for each in description.shapes))
             self._shadow = Shadow(
                 self._resources, 512 if height <= 480 else 1024 if height <= 1080 else 2048, self._ground
             )
-            double = (2 * size[0], 2 * size[1])
-            self._layer_image = context.texture(double, 4)
-            self._layer_image.repeat_x = self._layer_image.repeat_y = False
-            self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(double))
+            extent, samples = (size, 4) if self.is_quick else ((2 * size[0], 2 * size[1]), 0)
+            self._layer_image = context.texture(extent, 4, samples=samples)
+            if not samples:
+                self._layer_image.repeat_x = self._layer_image.repeat_y = False
+            self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(extent, samples=samples))
             self._picture = context.simple_framebuffer(size)
             sky = description.sky
             head = "#version 330\n" + "#define PANORAMA\n" * (sky.panorama is not None)
@@ -68,7 +70,8 @@ class Preview:
                 self._panorama.use(_PANORAMA_UNIT)
                 self._backdrop.program["panorama"] = _PANORAMA_UNIT
             self._overlay: Any = context.vertex_array(
-                context.program(shaders.SCREEN_VERTEX, shaders.LAYER_FRAGMENT), []
+                context.program(shaders.SCREEN_VERTEX, shaders.SAMPLES_FRAGMENT if samples else shaders.LAYER_FRAGMENT),
+                [],
             )
             self._backdrop.program["darkness"], self._overlay.program["layer"] = DARKNESS_UNIT, _LAYER_UNIT
             context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
@@ -137,7 +140,7 @@ class Preview:
         seen, area = coverage(clip, self._size)
         area = (0, 0, width, height) if self._ceiling else area
         if area:
-            self._draw_layer(seen, clip[seen, :, 3].mean(axis=1), poses)
+            self._draw_layer(seen, clip[seen, :, 3], poses, 2 * up / height)
         self._picture.scissor = (0, 0, width, height)
         self._picture.use()
         self._context.enable_only(moderngl.NOTHING)
@@ -152,7 +155,9 @@ class Preview:
         self._picture.read_into(rgb)
         return rgb
 
-    def _draw_layer(self, seen: np.ndarray, depths: Array, poses: Array) -> None:
+    def _draw_layer(self, seen: np.ndarray, of_corners: Array, poses: Array, pixel_slope: float) -> None:
+        """`of_corners` (shapes, 8) are the depths of the bounding boxes of the shapes that are `seen`."""
+        depths, pixels_m = of_corners.mean(axis=1), (pixel_slope * of_corners.min(axis=1)).tolist()
         self._layer.use()
         self._layer.clear(color=self._ceiling)
         self._context.front_face = "cw"
@@ -163,8 +168,17 @@ class Preview:
         with clipped_at_ground(self._context):
             for k in np.lexsort((np.where(is_clear, -depths, depths), is_clear)):
                 self._context.enable_only(moderngl.DEPTH_TEST | (moderngl.BLEND if is_clear[k] else 0))
-                self._drawables[seen[k]].draw(matrices[k])
+                self._drawables[seen[k]].draw(matrices[k], pixels_m[k])
         self._context.front_face = "ccw"
+
+
+class QuickPreview(Preview):
+    """For the many small pictures of a training set.
+
+    A pixel is shaded once, with four samples of its edges alone, and meshes lose the detail that is finer than it.
+    """
+
+    is_quick = True
 
 
 def projection(view: View, size: tuple[int, int]) -> Array:

@@ -197,3 +197,13 @@ in vec2 place;
 out vec4 colour;
 void main() { colour = texture(layer, place); }
 """
+
+SAMPLES_FRAGMENT = """#version 330
+uniform sampler2DMS layer;
+out vec4 colour;
+void main() {
+    ivec2 at = ivec2(gl_FragCoord.xy);
+    colour = 0.25 * (texelFetch(layer, at, 0) + texelFetch(layer, at, 1)
+        + texelFetch(layer, at, 2) + texelFetch(layer, at, 3));
+}
+"""

@@ -5,6 +5,7 @@ from typing import Any
 
 import moderngl
 import numpy as np
+from numpy.typing import NDArray
 
 from reenact.data import Array
 from reenact.render.preview import shaders
@@ -12,6 +13,7 @@ from reenact.render.preview.drawable import NO_GROUND, SHADOW_UNIT, Drawable, Gp
 
 DARKNESS_UNIT = 3
 _CLIP_FROM_MAP = np.array([[2, 0, 0, -1], [0, 2, 0, -1], [0, 0, 2, -1], [0, 0, 0, 1]])
+_BLUR_TEXELS = 6
 _SURROUNDINGS = 1.5  # metres round what moves, within which fixed shapes cast shadows too
 
 
@@ -27,25 +29,30 @@ class Shadow:
         for texture in (self._depth, self._sharp, self._soft):
             texture.repeat_x = texture.repeat_y = False
         self._target, self._soft_target = context.framebuffer(self._sharp, self._depth), context.framebuffer(self._soft)
-        # The rim stays clear, since it is what all ground beyond the map reads.
-        self._soft_target.scissor = (1, 1, side // 2 - 2, side // 2 - 2)
         soften: Any = context.program(shaders.SCREEN_VERTEX, shaders.SOFTEN_FRAGMENT)
         soften["sharp"], soften["step"] = DARKNESS_UNIT, 1.3 / side
         self._soften = context.vertex_array(soften, [])
         self._half = 0.0
         self.from_world, self.texel = np.eye(4), 0.0
+        self._drawn: tuple[Array, Array, Array] | None = None
+        """The map's own matrix, and the shapes' poses and corners, as the map has them."""
 
     def cast(self, drawables: Sequence[Drawable], poses: Array, corners: Array, subject: Array, key: Array) -> None:
         """`corners` (shapes, 8, 3) bound the shapes, and `subject` (N, 3) what matters. `key` points at the light."""
         self._fit(corners, subject, key)
         self._program["clip_from_world"].write(gl_matrix(_CLIP_FROM_MAP @ self.from_world))
+        low, high = self._changed_area(drawables, poses, corners)
+        self._target.scissor = area = (*low.tolist(), *(high - low).tolist())
+        # The rim stays clear, since it is what all ground beyond the map reads.
+        low, high = np.clip([low // 2, high // 2], 1, self._side // 2 - 1)
+        self._soft_target.scissor = (*low.tolist(), *(high - low).tolist())
         self._target.use()
-        self._target.clear()
+        self._target.clear(viewport=area)
         self._context.enable_only(moderngl.DEPTH_TEST)
         with clipped_at_ground(self._context):
             for drawable, pose in zip(drawables, gl_matrix(poses), strict=True):
                 if drawable.shape.material.rgba[3] > 0.5:
-                    drawable.draw_depth(pose)
+                    drawable.draw_depth(pose, self.texel)
         if self._has_ground:
             self._sharp.use(DARKNESS_UNIT)
             self._soft_target.use()
@@ -53,6 +60,20 @@ class Shadow:
             self._soften.render(vertices=3)
         self._depth.use(SHADOW_UNIT)
         self._soft.use(DARKNESS_UNIT)
+
+    def _changed_area(self, drawables: Sequence[Drawable], poses: Array, corners: Array) -> NDArray[np.int_]:
+        """(2, 2) the least and greatest texel of what must be drawn again: where shapes have moved from and to."""
+        before, self._drawn = self._drawn, (self.from_world.copy(), poses, corners)
+        if before is None or (before[0] != self.from_world).any():
+            return np.array([(0, 0), (self._side, self._side)])
+        moved = (before[1] != poses).any(axis=(1, 2)) | np.array([each.is_deformed for each in drawables], bool)
+        points = np.vstack([before[2][moved], corners[moved]]).reshape(-1, 3)
+        if not len(points):
+            return np.zeros((2, 2), int)
+        texels = np.nan_to_num(self._side * (points @ self.from_world[:2, :3].T + self.from_world[:2, 3]))
+        return np.clip([texels.min(axis=0) - _BLUR_TEXELS, texels.max(axis=0) + _BLUR_TEXELS], 0, self._side).astype(
+            int
+        )
 
     def _fit(self, corners: Array, subject: Array, key: Array) -> None:
         right = np.array([-np.sin(azimuth := np.arctan2(key[1], key[0])), np.cos(azimuth), 0])
@@ -69,7 +90,7 @@ class Shadow:
             self._half = 1.2 * needed
         self.texel = 2 * self._half / self._side
         corner = np.round((low + high) / 4 / self.texel) * 2 * self.texel - self._half
-        depth = (subject @ axes[2]).mean()
+        depth = np.round((subject @ axes[2]).mean() / 2) * 2
         deep = 16 * self._half + 20
         scale = 1 / np.array([2 * self._half, 2 * self._half, deep])
         self.from_world[:3, :3] = axes * scale[:, None]
