@@ -86,10 +86,13 @@ def check_link_poses(run: Run, links: LinkErrors, limit: float) -> Iterator[Find
 def check_joint_poses(run: Run) -> Iterator[Finding]:
     """Of every joint that the episode drives. Fingers are left out, because what they grasp stops them."""
     robot, text = run.robot, "is {} from the reference's pose"
+    gaps = real_gaps(run.reference, run.layout, run.qpos, slice(len(run.qpos)))
     for joint, name in enumerate(robot.joint_names):
         if name in run.reference.driven and name not in robot.fingers:
             limit, unit = (MAX_SLIDE_ERROR_M, "m") if robot.slides[joint] else (_hinge_limit(run, joint), "rad")
             error = run.joint_error(joint)
+            if name in gaps:  # A joint that lags its command as the real one did is where it should be.
+                error = np.minimum(error, gaps[name])
             yield from past_limit(FindingKind.POSE, name, text, error, run.time, limit, unit, LASTING_SECONDS)
 
 
