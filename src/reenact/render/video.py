@@ -31,7 +31,9 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
         self._file = av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"})
         rate = Fraction(fps).limit_denominator(1001)
         encoder, options = ENCODERS[codec]
-        options = options | ({"crf": "20"} if codec == "h264" else {}) | ({"g": "2"} if seekable else {})
+        options = options | ({"g": "2"} if seekable else {})
+        if codec == "h264":  # With so many key frames, a slower preset takes three times as long and saves a seventh.
+            options |= {"crf": "20", "preset": "ultrafast" if seekable else "superfast"}
         self._stream = self._file.add_stream(encoder, rate=rate, options=options)
         context: Any = self._stream.codec_context
         (context.width, context.height), context.pix_fmt = size, "yuv420p"

@@ -57,7 +57,7 @@ def forked_map[K, T, R](
         yield from ((key, work(task)) for key, task in tasks)
         return
     others, running = set(multiprocessing.active_children()), deque[tuple[K, Future[R]]]()
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (os.getpid(),)) as pool:
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_fork, (os.getpid(), jobs)) as pool:
         try:
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
                 pool.submit(int).result()  # This forks them all.
@@ -151,6 +151,13 @@ def _start_worker(parent: int) -> None:
     if os.getppid() != parent:
         os._exit(1)
     hide_bars().__enter__()
+
+
+def _start_fork(parent: int, jobs: int) -> None:
+    _start_worker(parent)
+    # Mesa's software rasteriser would start a thread for every core in each. With 0, it draws on the caller's.
+    share = len(os.sched_getaffinity(0)) // jobs
+    os.environ.setdefault("LP_NUM_THREADS", str(share if share > 1 else 0))
 
 
 class _DaskCluster:

@@ -27,13 +27,14 @@ class GpuResources:
         self.programs: dict[str, Any] = {}
         self._textures: dict[int, Any] = {}
 
-    def program(self, shape: Shape) -> Any:
+    def program(self, shape: Shape, is_far: bool = False) -> Any:
+        """A shape that `is_far` has triangles of a few pixels, so it is lit at their corners, as a matte one is."""
         image, head = shape.material.texture, "#version 330\n" + "#define TWO_SIDED\n" * shape.two_sided
         if image is not None:
             head += "#define UV vec{}\n#define SAMPLER sampler{}\n".format(
                 *((2, "2D") if image.ndim == 3 else (3, "Cube"))
             )
-        is_matte = shape.is_backdrop or (not shape.moves and shape.material.specular <= MATTE)
+        is_matte = is_far or shape.is_backdrop or (not shape.moves and shape.material.specular <= MATTE)
         # Of a room, only the floor and what is as level take shadows.
         is_shaded = not shape.is_backdrop or shape.two_sided or shape.mesh.normals[:, 2].min() > 0
         head += "#define MATTE\n" * is_matte + "#define SHADED\n" * bool(is_shaded)
@@ -60,6 +61,7 @@ class Drawable:
     def __init__(self, resources: GpuResources, shape: Shape, may_coarsen: bool) -> None:
         self._may_coarsen = may_coarsen and can_coarsen(shape)
         self.shape, self._resources, self._program = shape, resources, resources.program(shape)
+        self._far_program = resources.program(shape, is_far=self._may_coarsen and not shape.material.emission)
         material = shape.material
         self._texture = None if material.texture is None else resources.texture(material.texture)
         self._finish = (material.specular, max(2.0, 60 * material.shininess), material.emission)
@@ -73,22 +75,22 @@ class Drawable:
             self._owned.pop().release()
         low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
         self.corners = np.append((low + high) / 2, 0) + _SIGNS * np.append((high - low) / 2, 1)
-        self._levels = {0: self._upload(mesh)}
+        self._levels = {0: self._upload(mesh, self._program)}
         self.is_deformed = mesh is not self.shape.mesh
 
     def _arrays(self, pixel_m: float) -> tuple[Any, Any]:
         """For colour and for depth, with the detail that shows where a pixel is so wide."""
         if (level := level_for(pixel_m) if self._may_coarsen and not self.is_deformed else 0) not in self._levels:
-            self._levels[level] = self._upload(coarsened(self.shape.mesh, level))
+            self._levels[level] = self._upload(coarsened(self.shape.mesh, level), self._far_program)
         return self._levels[level]
 
-    def _upload(self, mesh: Mesh) -> tuple[Any, Any]:
+    def _upload(self, mesh: Mesh, program: Any) -> tuple[Any, Any]:
         context, columns = self._resources.context, {"position": mesh.vertices, "normal": mesh.normals}
         if self._texture is not None and mesh.uv is not None:
             columns["uv"] = mesh.uv
         content = [(context.buffer(a.astype("f4").tobytes()), f"{a.shape[1]}f", name) for name, a in columns.items()]
         faces = context.buffer(mesh.faces.astype("i4").tobytes())
-        colour = context.vertex_array(self._program, content, faces)
+        colour = context.vertex_array(program, content, faces)
         depth = context.vertex_array(self._resources.depth, content[:1], faces)
         self._owned += [faces, *(buffer for buffer, _, _ in content), colour, depth]
         return colour, depth
@@ -97,12 +99,13 @@ class Drawable:
         self._render(self._arrays(texel_m)[1], world_from_shape)
 
     def draw(self, world_from_shape: np.ndarray, pixel_m: float) -> None:
-        self._program["rgba"] = self.shape.material.rgba
-        if "finish" in self._program:
-            self._program["finish"] = self._finish
+        array = self._arrays(pixel_m)[0]
+        array.program["rgba"] = self.shape.material.rgba
+        if finish := array.program.get("finish", None):
+            finish.value = self._finish
         if self._texture is not None:
             self._texture.use(IMAGE_UNIT)
-        self._render(self._arrays(pixel_m)[0], world_from_shape)
+        self._render(array, world_from_shape)
 
     def _render(self, array: Any, world_from_shape: np.ndarray) -> None:
         context = self._resources.context

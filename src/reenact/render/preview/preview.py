@@ -128,10 +128,10 @@ class Preview:
             "ground": self._ground if is_above else NO_GROUND,
             "height": eye[2] - (self._ground or 0) if is_above else 0,
         }
+        packed = {name: np.asarray(value, np.float32).T.tobytes() for name, value in uniforms.items()}
         for program in (*self._resources.programs.values(), self._backdrop.program):
-            for name in uniforms.keys() & set(program):
-                value = np.asarray(uniforms[name], np.float32)
-                program[name].write(value.T.tobytes())
+            for name in packed.keys() & set(program):
+                program[name].write(packed[name])
         held, pose = self._backdrop.program, np.eye(4)
         pose[:3, :3] = np.reshape(held["ray_from_place"].value, (3, 3)).T @ np.linalg.inv(ray_from_place)
         pose[:3, 3], self._cameras[camera] = held["eye"].value, pose
