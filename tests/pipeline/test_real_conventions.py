@@ -36,6 +36,9 @@ def real(tmp_path_factory, menagerie):
     values = np.round((swings(45, 6) * 30 + (0, -20, 0, 0, 0, 40)) * SPANS / 200) * 200 / SPANS
     dataset = {"names": NAMES, "robot_type": "so101_follower", "codec": "libsvtav1"}
     write_dataset(folder / "dataset", dict.fromkeys(KEYS, values), **dataset)
+    info = info_of(folder / "dataset")
+    info["features"][CAMERA]["info"] = {"video.codec": "av1", "video.pix_fmt": "yuv420p"}
+    saved(folder / "dataset/meta/info.json", json.dumps(info))
     reenact.replay(folder / "dataset", source="action", controller="pd", out=folder / "run")
     return folder / "dataset"
 
