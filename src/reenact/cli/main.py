@@ -19,7 +19,7 @@ _COMMANDS_BY_JOB = {
     "make a run": ("replay", "import"),
     "look at it": ("view", "render", "info", "compare"),
     "check data and policies": ("audit", "evaluate", "verify", "probe"),
-    "make training data and policies": ("export", "train", "baseline", "sonic-batch"),
+    "make training data and policies": ("fit", "export", "train", "baseline", "sonic-batch"),
     "work with ROS and real robots": ("ros2", "play", "serve", "robot"),
     "set up": ("doctor", "assets"),
 }

@@ -46,8 +46,10 @@ def videos_for(settings: LeRobotSettings, cameras: Sequence[str], declared: Mapp
     check_render(drawing, cameras)
     videos = []
     for name, camera in (shown or {name: name for name in chosen_cameras(drawing, cameras)}).items():
-        if not re.fullmatch(r"\w[\w. -]*", key := real.get(name, _IMAGE + name)) or not name:
-            raise InputError(f"{name!r} cannot be a video's name. Write --camera as in front,wrist=wrist_cam.")
+        if not re.fullmatch(r"\w[\w. -]*", key := real.get(name, _IMAGE + name)) or not (name and camera):
+            raise InputError(
+                f"Cannot write {camera!r} as the video {name!r}. Give --camera as in front,wrist=wrist_cam."
+            )
         info, size = video_info(declared.get(key, {})), picture_size(drawing)
         shape = [side for side in declared.get(key, {}).get("shape", ()) if side != 3]
         own = (shape[1], shape[0]) if len(shape) == 2 and not (shape[0] % 2 or shape[1] % 2) else None
