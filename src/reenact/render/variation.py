@@ -14,7 +14,7 @@ from reenact.render.checked_renderer import CheckedRenderer
 from reenact.render.checks import chosen_cameras, picture_size
 from reenact.render.describe import Poser
 from reenact.render.description import Description, Frame, Image, Material
-from reenact.render.preview.preview import Preview, QuickPreview
+from reenact.render.preview.preview import QuickPreview
 from reenact.render.renderer import load_renderer
 from reenact.render.schedule import sampled
 from reenact.scenes import Scene
@@ -47,8 +47,8 @@ class VariedCameras:
         quick: bool = False,
     ) -> None:
         """With `quick`, the preview renderer trades some sharpness for speed."""
-        kind, self.size = load_renderer(settings.renderer), picture_size(settings)
-        kind = QuickPreview if quick and kind is Preview else kind
+        self.size = picture_size(settings)
+        kind: Any = QuickPreview if quick and settings.renderer == "preview" else load_renderer(settings.renderer)
         self.names = chosen_cameras(settings, scene.cameras)
         self._variation = None if seed is None else _Variation(seed, self.names)
         self._poser = Poser(

@@ -34,7 +34,7 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
         options = options | ({"g": "2"} if seekable else {})
         if codec == "h264":  # With so many key frames, a slower preset takes three times as long and saves a seventh.
             options |= {"crf": "20", "preset": "ultrafast" if seekable else "superfast"}
-        self._stream = self._file.add_stream(encoder, rate=rate, options=options)
+        self._stream: Any = self._file.add_stream(encoder, rate=rate, options=options)
         context: Any = self._stream.codec_context
         (context.width, context.height), context.pix_fmt = size, "yuv420p"
         # x264's output depends on its number of threads, which would make it differ between machines.
