@@ -37,6 +37,10 @@ def assemble(path: Path, config: RobotConfig) -> Description:
             frame = stand.add_frame(pos=place.position, quat=about_z(math.radians(place.yaw_deg)))
             _attach(robot, arm._replace(spec=arm.spec.copy()), f"{name}_", where, frame=frame)
     spec = robot.spec
+    if config.base_height and not is_free:
+        robot = robot._replace(lift=robot.lift + config.base_height)
+        for body in spec.worldbody.bodies:
+            body.pos[2] += config.base_height
     if is_free and not spec.worldbody.bodies[0].joints:
         spec.worldbody.bodies[0].add_freejoint()
     for joint in spec.joints:
@@ -47,6 +51,10 @@ def assemble(path: Path, config: RobotConfig) -> Description:
                 + (remedy if joint.type == mujoco.mjtJoint.mjJNT_BALL else "Give it a name.")
             )
     _check_patterns(spec, config, where)
+    for name, servo in config.servos.joints.items():
+        if (joint := spec.joint(name)) is None:
+            raise UnknownNameError("joint", name, (each.name for each in spec.joints), where=f"{where}, in servos")
+        joint.damping[0], joint.frictionloss, joint.armature = servo.damping, servo.friction, servo.armature
     add_floor(spec)
     for name, camera in config.cameras.items():
         if camera.follow or camera.fit:

@@ -1,13 +1,13 @@
 """Composing a robot, a scene's file and a controller's motors into one scene."""
 
 import dataclasses
+import math
 from functools import lru_cache
 
 import msgspec
 import mujoco
 
 from reenact.data import Actuation
-from reenact.errors import InputError
 from reenact.robots import FLOOR, Robot, add_fixed_camera, check_camera_name, compile_bare, find_body
 from reenact.robots.motors import lowest_limit
 from reenact.scenes.config import TABLE, RobotPlace, SceneConfig
@@ -23,6 +23,8 @@ from reenact.scenes.stance import Stance, stance_of
 
 # MuJoCo 3.12 writes these sensors under tags that it cannot read again.
 _ENERGIES = (mujoco.mjtSensor.mjSENS_E_KINETIC, mujoco.mjtSensor.mjSENS_E_POTENTIAL)
+_LINEAR = 1
+"""How a delayed servo reads between two of its past controls."""
 
 
 def build_scene(
@@ -49,8 +51,8 @@ def build_scene(
 
     follow, fitted = {}, []
     for name, camera in config.cameras.items():
-        if spec.camera(name):
-            raise InputError(f"{where}: {robot.name} has a camera {name!r} already. Choose another name.")
+        if old := spec.camera(name):  # The scene's replaces the robot's.
+            spec.delete(old)
         if camera.fit and (camera.position or (not robot.floating and camera.follow in (None, "robot"))):
             add_fixed_camera(spec, name, camera if camera.position else fitted_camera(robot, camera), where)
             fitted.append(name)
@@ -111,9 +113,10 @@ def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None
     lost = [each for each in spec.sensors if each.objtype == mujoco.mjtObj.mjOBJ_ACTUATOR or each.type in _ENERGIES]
     for element in (*lost, *spec.actuators):
         spec.delete(element)
+    fitted, delay = robot.config.servos.joints, robot.config.servos.delay
     for name in robot.joint_names:
         joint = spec.joint(name)
-        joint.armature = actuation.armature.get(name, joint.armature)
+        joint.armature = joint.armature if name in fitted else actuation.armature.get(name, joint.armature)
         limit = actuation.effort_limit.get(name, robot.effort_limit(name))
         # On the servo and not the joint, because only there does the integrator know that the damping is saturated.
         joint.actfrclimited, joint.actfrcrange = mujoco.mjtLimited.mjLIMITED_FALSE, (0, 0)
@@ -123,6 +126,10 @@ def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None
         servo.biastype = mujoco.mjtBias.mjBIAS_AFFINE
         servo.ctrllimited = mujoco.mjtLimited.mjLIMITED_FALSE
         servo.forcelimited, servo.forcerange = int(limit > 0), (-limit, limit)
+        if name in fitted:
+            servo.biasprm[0] = fitted[name].kp * fitted[name].offset
+        if delay and (name in fitted or name in robot.fingers):
+            servo.delay, servo.nsample, servo.interp = delay, math.ceil(delay / spec.option.timestep) + 2, _LINEAR
 
 
 def _set_floor_friction(spec: mujoco.MjSpec, friction: float) -> None:

@@ -31,6 +31,7 @@ class Preview:
 
     default_fps = 25.0
     light_meshes = True
+    is_quick = False
 
     def __init__(self, description: Description, size: tuple[int, int]) -> None:
         self._size, self._ground = size, description.ground
@@ -41,16 +42,17 @@ class Preview:
         self._context = context = open_context()
         with context:
             self._resources = GpuResources(context)
-            self._drawables = [Drawable(self._resources, shape) for shape in description.shapes]
+            self._drawables = [Drawable(self._resources, shape, self.is_quick) for shape in description.shapes]
             # A table widens the area that the map covers.
             height = size[1] * (1 + any(not each.moves and not each.is_backdrop for each in description.shapes))
             self._shadow = Shadow(
                 self._resources, 512 if height <= 480 else 1024 if height <= 1080 else 2048, self._ground
             )
-            double = (2 * size[0], 2 * size[1])
-            self._layer_image = context.texture(double, 4)
-            self._layer_image.repeat_x = self._layer_image.repeat_y = False
-            self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(double))
+            extent, samples = (size, 4) if self.is_quick else ((2 * size[0], 2 * size[1]), 0)
+            self._layer_image = context.texture(extent, 4, samples=samples)
+            if not samples:
+                self._layer_image.repeat_x = self._layer_image.repeat_y = False
+            self._layer = context.framebuffer(self._layer_image, context.depth_renderbuffer(extent, samples=samples))
             self._picture = context.simple_framebuffer(size)
             sky = description.sky
             head = "#version 330\n" + "#define PANORAMA\n" * (sky.panorama is not None)
@@ -68,7 +70,8 @@ class Preview:
                 self._panorama.use(_PANORAMA_UNIT)
                 self._backdrop.program["panorama"] = _PANORAMA_UNIT
             self._overlay: Any = context.vertex_array(
-                context.program(shaders.SCREEN_VERTEX, shaders.LAYER_FRAGMENT), []
+                context.program(shaders.SCREEN_VERTEX, shaders.SAMPLES_FRAGMENT if samples else shaders.LAYER_FRAGMENT),
+                [],
             )
             self._backdrop.program["darkness"], self._overlay.program["layer"] = DARKNESS_UNIT, _LAYER_UNIT
             context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
@@ -114,10 +117,9 @@ class Preview:
 
     def _draw_view(self, camera: str, view: View, poses: Array, corners: Array, shared: dict[str, Any]) -> Image:
         (width, height), eye = self._size, view.world_from_camera[:3, 3]
-        slope = np.tan(np.radians(view.fovy) / 2)
-        slopes = slope * width / height, slope
-        clip_from_world = projection(*slopes) @ np.linalg.inv(view.world_from_camera)
-        ray_from_place = np.array([[2 * slopes[0], 0, -slopes[0]], [0, -2 * slope, slope], [0, 0, -1]])
+        (across, up), (x, y) = view.slopes(self._size), view.shift
+        clip_from_world = projection(view, self._size) @ np.linalg.inv(view.world_from_camera)
+        ray_from_place = np.array([[2 * across, 0, x - across], [0, -2 * up, y + up], [0, 0, -1]])
         is_above = self._ground is not None and eye[2] > self._ground
         uniforms = shared | {
             "eye": eye,
@@ -126,10 +128,10 @@ class Preview:
             "ground": self._ground if is_above else NO_GROUND,
             "height": eye[2] - (self._ground or 0) if is_above else 0,
         }
+        packed = {name: np.asarray(value, np.float32).T.tobytes() for name, value in uniforms.items()}
         for program in (*self._resources.programs.values(), self._backdrop.program):
-            for name in uniforms.keys() & set(program):
-                value = np.asarray(uniforms[name], np.float32)
-                program[name].write(value.T.tobytes())
+            for name in packed.keys() & set(program):
+                program[name].write(packed[name])
         held, pose = self._backdrop.program, np.eye(4)
         pose[:3, :3] = np.reshape(held["ray_from_place"].value, (3, 3)).T @ np.linalg.inv(ray_from_place)
         pose[:3, 3], self._cameras[camera] = held["eye"].value, pose
@@ -138,7 +140,7 @@ class Preview:
         seen, area = coverage(clip, self._size)
         area = (0, 0, width, height) if self._ceiling else area
         if area:
-            self._draw_layer(seen, clip[seen, :, 3].mean(axis=1), poses)
+            self._draw_layer(seen, clip[seen, :, 3], poses, 2 * up / height)
         self._picture.scissor = (0, 0, width, height)
         self._picture.use()
         self._context.enable_only(moderngl.NOTHING)
@@ -153,7 +155,9 @@ class Preview:
         self._picture.read_into(rgb)
         return rgb
 
-    def _draw_layer(self, seen: np.ndarray, depths: Array, poses: Array) -> None:
+    def _draw_layer(self, seen: np.ndarray, of_corners: Array, poses: Array, pixel_slope: float) -> None:
+        """`of_corners` (shapes, 8) are the depths of the bounding boxes of the shapes that are `seen`."""
+        depths, pixels_m = of_corners.mean(axis=1), (pixel_slope * of_corners.min(axis=1)).tolist()
         self._layer.use()
         self._layer.clear(color=self._ceiling)
         self._context.front_face = "cw"
@@ -164,11 +168,21 @@ class Preview:
         with clipped_at_ground(self._context):
             for k in np.lexsort((np.where(is_clear, -depths, depths), is_clear)):
                 self._context.enable_only(moderngl.DEPTH_TEST | (moderngl.BLEND if is_clear[k] else 0))
-                self._drawables[seen[k]].draw(matrices[k])
+                self._drawables[seen[k]].draw(matrices[k], pixels_m[k])
         self._context.front_face = "ccw"
 
 
-def projection(x_slope: float, y_slope: float) -> Array:
+class QuickPreview(Preview):
+    """For the many small pictures of a training set.
+
+    A pixel is shaded once, with four samples of its edges alone, and meshes lose the detail that is finer than it.
+    """
+
+    is_quick = True
+
+
+def projection(view: View, size: tuple[int, int]) -> Array:
     """Upside down, so that OpenGL's bottom-up rows are read back top first."""
     depth = (_FAR + _NEAR) / (_NEAR - _FAR), 2 * _FAR * _NEAR / (_NEAR - _FAR)
-    return np.array([[1 / x_slope, 0, 0, 0], [0, -1 / y_slope, 0, 0], [0, 0, *depth], [0, 0, -1, 0]])
+    (across, up), (x, y) = view.slopes(size), view.shift
+    return np.array([[1 / across, 0, x / across, 0], [0, -1 / up, -y / up, 0], [0, 0, *depth], [0, 0, -1, 0]])
