@@ -1,5 +1,7 @@
 """Putting a scene's object where a recorded gripper closes to lift it."""
 
+import dataclasses
+
 import mujoco
 import numpy as np
 from msgspec.structs import replace
@@ -30,7 +32,7 @@ def with_object_at_grasp(
         raise InputError(
             f"--place {name}: {robot.name} has no gripper. Give the object a position in the scene's file."
         )
-    if not (grasps := closings_of(robot, reference)):
+    if not (grasps := closings_of(robot, _as_it_moves(robot, reference))):
         raise InputError(f"--place {name}: no gripper closes in episode {reference.episode}. Leave out --place.")
 
     item, model = config.objects[name], collision_scene(robot, config)
@@ -52,6 +54,19 @@ def with_object_at_grasp(
     if (gap := grasp.centre[2] - top) >= _ABOVE_M:
         notes.append(f"Warning: the gripper closes {100 * gap:.0f} cm above {name}. Give it a higher support.")
     return replace(config, objects=config.objects | {name: placed}), notes
+
+
+def _as_it_moves(robot: Robot, reference: Reference) -> Reference:
+    """A fitted arm goes where the real one went, and not where it was told to."""
+    if not robot.config.servos.joints:
+        return reference
+    joint_pos, measured = (
+        reference.joint_pos.copy(),
+        {name: each for name, each in reference.measured.items() if name not in robot.fingers},
+    )
+    for place, series in zip(robot.index(measured), measured.values(), strict=True):
+        joint_pos[:, place] = series
+    return dataclasses.replace(reference, joint_pos=joint_pos)
 
 
 def _turn_to_fit(across: Array, axes: Array, half: Array) -> float:
