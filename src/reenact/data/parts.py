@@ -6,7 +6,9 @@ from typing import Any
 from reenact.data.units import Array
 
 OBJECT = "object"
-"""The name of a hand clip's object."""
+"""The name of a hand clip's object, and of a motion's if its file gives it none."""
+TERRAIN = "terrain"
+"""The name of the fixed object that a motion's file brings."""
 SIMPLES_MODEL = "release"
 """The SONIC model whose tokens SIMPLE records and replays (its scripts/run_replay_wbc.sh)."""
 
@@ -76,6 +78,8 @@ class SceneChoice:
     """The object that the robot must lift and hold, as the scene's task."""
     robot: tuple[float, float, float, float] | None = None
     """Where a fixed-base arm stands: x, y, z, and its heading in degrees. `objects` are then in the scene's frame."""
+    brings: bool = False
+    """Whether its objects also go into any other scene that the user names, and that has none of their names."""
 
 
 @dataclass(frozen=True, kw_only=True)

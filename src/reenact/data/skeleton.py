@@ -1,6 +1,6 @@
 """A body's motion, in terms that a person and any humanoid share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +21,7 @@ BONES = (
 
 @dataclass(frozen=True)
 class Skeleton:
-    """In the world, with Z up. Both dicts may also have a `head`."""
+    """In the world, with Z up. The points and the rotations may also have a `head`."""
 
     points: dict[str, Array]
     """(T, 3) for each of `POINTS`."""
@@ -31,6 +31,8 @@ class Skeleton:
     All are the identity in a body that stands facing +X, with its arms hanging and its thumbs forward.
     A knee or an elbow bends about the Y axis of its thigh or upper arm.
     """
+    hands: dict[str, Array] = field(default_factory=dict)
+    """(T, 21, 3) the keypoints of each hand whose fingers were recorded, by side and in MediaPipe's order."""
 
 
 def middle(points: dict[str, Array], joint: str) -> Array:

@@ -1,15 +1,20 @@
 """A motion as named arrays, under the keys that labs use. The kind of file that holds them does not matter."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from reenact.data import Array, Episode
+from reenact.data.parts import OBJECT
 from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.bodies import bodies_beside_robot
+from reenact.datasets.human.positions import take_of_positions
+from reenact.datasets.human.skeleton import Take, skeleton_file
 from reenact.datasets.human.smpl import is_smpl, read_smpl
 from reenact.datasets.layouts import COUNTS, Motion, layouts_with_other_axes
+from reenact.datasets.motion_objects import object_paths, with_shapes
 from reenact.datasets.robot_motion import RobotMotionFile
 from reenact.datasets.sidecar import JOINT_NAME_KEYS, RATE_KEYS
 from reenact.datasets.timing import from_timestamps, rescaled
@@ -38,24 +43,36 @@ _OWN_LINKS = {
     "g1": {"pelvis", "left_hip_pitch_link"},
     "t1": {"Trunk", "Shank_Left"},
 }
-_GVHMR_FPS = 30
+_POSITIONS = ("joint_positions", "global_joint_positions", "human_joints", "joints")
+_GVHMR_FPS, _UNIT_ERROR = 30, 0.01
+_QUATERNION_FIRST = "In qpos, each quaternion comes before its position."
 
 
 class ArrayMotion(RobotMotionFile):
     def _episode(self, arrays: Arrays, notes: list[str]) -> Episode:
         more: dict[str, Any] = {}
-        if is_smpl(arrays):
+        if is_smpl(arrays) or (arrays.first(*_POSITIONS) and not arrays.first(*_JOINTS)):
             fps = self.rate(self._stated_rate(arrays), notes, _GVHMR_FPS if "body_pose" in arrays else None)
-            more["skeleton"] = read_smpl(arrays, fps, self.settings, notes)
-            time = np.arange(len(more["skeleton"].rotations["pelvis"])) / fps
-            names, joint_pos, unused = tuple[str, ...](), np.empty((len(time), 0)), ["joint_layout", "quat_order"]
+            take = read_smpl(arrays, fps, self.settings, notes) if is_smpl(arrays) else self._take(arrays, fps, notes)
+            time = np.arange(len(take.skeleton.rotations["pelvis"])) / fps
+            # A take of positions has found their unit, which holds for the object too.
+            own = self.settings if is_smpl(arrays) else self.settings.updated(length_unit="m")
+            objects = {name: take.placed(each) for name, each in object_paths(arrays, len(time), own, notes).items()}
+            more |= {"skeleton": take.skeleton, "objects": objects}
+            names, joint_pos = tuple[str, ...](), np.empty((len(time), 0))
+            unused = ["joint_layout", *["quat_order"] * (not objects)]
         else:
             (time, names, joint_pos), unused = self._robot_motion(arrays, notes, more), ["skeleton"]
             more["unplayed_bodies"] = self._unplayed_bodies(arrays, joint_pos, more.get("objects", {}), notes)
         notes += self.settings.no_effect_notes(f"the file holds a {'robot' if names else 'person'}'s motion", *unused)
-        if unread := [key for key in arrays.keys if key not in arrays.used]:
-            notes.append(f"These keys are not read: {', '.join(unread)}.")
-        return self.episode(time, names, joint_pos, notes, **more)
+        episode = with_shapes(self.episode(time, names, joint_pos, notes, **more), arrays, self.path, self.settings)
+        unread = ", ".join(key for key in arrays.keys if key not in arrays.used)
+        return replace(episode, notes=(*episode.notes, *[f"These keys are not read: {unread}."] * bool(unread)))
+
+    def _take(self, arrays: Arrays, fps: float, notes: list[str]) -> Take:
+        positions, given = arrays.series(arrays.first(*_POSITIONS) or "", None, None, 3), skeleton_file(self.settings)
+        names = given.joints or arrays.optional_names(*JOINT_NAME_KEYS) or self.sidecar.joint_names
+        return take_of_positions(self.source, positions, names, given, fps, self.settings, notes)
 
     def _robot_motion(
         self, arrays: Arrays, notes: list[str], more: dict[str, Any]
@@ -64,7 +81,7 @@ class ArrayMotion(RobotMotionFile):
         settings, key = self.settings, arrays.first(*_JOINTS)
         if not key:
             raise InputError(
-                f"{self.source} has none of {', '.join(_JOINTS)}, nor SMPL's poses, only: "
+                f"{self.source} has none of {', '.join(_JOINTS)}, nor SMPL's poses, nor joint_positions, only: "
                 f"{', '.join(list(arrays.keys)[:30]) or 'nothing'}. See docs/datasets.md for a motion's keys."
             )
         values = arrays.series(key, None, None)
@@ -77,9 +94,11 @@ class ArrayMotion(RobotMotionFile):
         root = root or next((keys for keys in _ROOTS if keys[0] in arrays), None)
         links = next((keys for keys in _LINKS if keys[0] in arrays), None)
         start = None
+        if key == "qpos" and (width - 14 == known if known else width - 14 in COUNTS):  # OmniRetarget's, with an object.
+            more["objects"], values = {OBJECT: self._free_joint(values[:, -7:], notes)}, values[:, :-7]
+            width -= 7
         if width == known + 7 if known else key == "qpos" or (key == "joint_pos" and width - 7 in COUNTS and not root):
-            more["root_pose"] = units.poses(values[:, :3], values[:, 3:7], "wxyz", settings, notes)
-            values = values[:, 7:]
+            more["root_pose"], values = self._free_joint(values[:, :7], notes), values[:, 7:]
         elif root:
             position, rotation = arrays.series(root[0], frames, 3), arrays.series(root[1], frames, 4)
             more["root_pose"] = units.poses(position, rotation, root[2], settings, notes)
@@ -107,10 +126,16 @@ class ArrayMotion(RobotMotionFile):
             joint_vel = arrays.series(rates, frames, None)
             joint_vel = joint_vel[:, 6:] if joint_vel.shape[1] == len(names) + 6 else joint_vel
             more["joint_vel"] = rescaled(joint_vel, self._stated_rate(arrays) or self.sidecar.fps, settings)
-        if "object_pos_w" in arrays:
-            position, rotation = arrays.series("object_pos_w", frames, 3), arrays.series("object_quat_w", frames, 4)
-            more["objects"] = {"box": units.poses(position, rotation, "wxyz", settings, notes)}
+        more.setdefault("objects", object_paths(arrays, frames, settings, notes))
         return time, names, values
+
+    def _free_joint(self, values: Array, notes: list[str]) -> Array:
+        """(T, 7). MuJoCo has the position first, and Drake the quaternion. Its length tells which."""
+        first, last = (np.abs(np.linalg.norm(each, axis=1) - 1).max() for each in (values[:, :4], values[:, 3:]))
+        if first < _UNIT_ERROR < last:
+            notes += [_QUATERNION_FIRST] * (_QUATERNION_FIRST not in notes)
+            values = np.roll(values, 3, axis=1)
+        return units.poses(values[:, :3], values[:, 3:], "wxyz", self.settings, notes)
 
     def _stated_rate(self, arrays: Arrays) -> float | None:
         return arrays.number(arrays.first(*RATE_KEYS) or RATE_KEYS[0])

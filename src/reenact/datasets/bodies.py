@@ -46,10 +46,7 @@ def bodies_beside_robot(
         rest = [index for index in rest if index not in attached]
     if names and (inferred := [names[index] for index in links if index not in named]):
         notes.append(f"These bodies keep their distance from a link, and are taken for links: {', '.join(inferred)}.")
-    others = {names[index] if names else f"body {index}": index for index in rest if names or moves[index]}
-    if others:
-        notes.append(f"These bodies are not links of the robot, and are not played: {', '.join(others)}.")
-    return others
+    return {names[index] if names else f"body {index}": index for index in rest if names or moves[index]}
 
 
 def _is_body_part(name: str) -> bool:

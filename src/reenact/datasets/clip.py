@@ -14,6 +14,7 @@ from reenact.datasets.arrays import Arrays
 from reenact.datasets.hand_keypoints import recognised
 from reenact.datasets.load import checked_poses
 from reenact.datasets.motion_npz import MotionNpz
+from reenact.datasets.motion_objects import file_beside
 from reenact.errors import InputError, UnknownNameError
 from reenact.geometry.rotations import rotate
 from reenact.scenes.objects import RigidObject, load_object
@@ -66,7 +67,8 @@ class HandClip(MotionNpz):
         objects, object_joints = {}, {}
         if "object_pos" in arrays:
             objects["object"] = poses("object")
-            rigid_object = load_object(self._object_file(arrays), settings.collision, arrays.number("object_mass"))
+            mass = settings.object_mass or arrays.number("object_mass")
+            rigid_object = load_object(self._object_file(arrays), settings.collision, mass)
             self.rigid_object = replace(rigid_object, seen_as=objects["object"][0, 3:])
             notes += rigid_object.notes
             if "object_joints" in arrays:
@@ -158,7 +160,4 @@ class HandClip(MotionNpz):
             return Path(self.settings.object)
         if "object_file" not in arrays or len(names := arrays.names("object_file")) != 1:
             raise InputError(f"{self.source} moves an object, but names no one object_file. Give it with --object.")
-        # What it names is copied into the run's folder, and a clip may come from a stranger.
-        if Path(names[0]).is_absolute() or ".." in Path(names[0]).parts:
-            raise InputError(f"{self.source} names {names[0]}, outside its own folder. Give that file with --object.")
-        return self.path.parent / names[0]
+        return file_beside(self.path, self.source, names[0], "--object")

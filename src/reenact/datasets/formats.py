@@ -76,8 +76,9 @@ _ALWAYS = ("dataset", "episode", "start", "duration", "format")
 _RATE = ("source_fps",)
 _UNITS = (*_RATE, "quat_order", "angle_unit", "length_unit")
 _TABLE = (*_RATE, "source", "angle_unit", "columns")
-_MOTION = (*_UNITS, "joint_layout", "skeleton")
-_CLIP = (*_UNITS, "clip_keys", "object", "collision")
+_OBJECT = ("object", "object_mass", "collision")
+_MOTION = (*_UNITS, *_OBJECT, "joint_layout", "skeleton")
+_CLIP = (*_UNITS, *_OBJECT, "clip_keys")
 _BAG = ("topic", "command_topic", "assets")
 _HANDUMI = (*_RATE, "source", "controller_tcp_calibration", "use_dataset_tcp_calibration", "controller_device")
 
@@ -86,6 +87,7 @@ FORMATS = {
     "csv": Format("motion_csv:MotionCsv", (*_UNITS, "joint_layout", "columns"), (".csv", ".tsv")),
     "clip": Format("clip:HandClip", _CLIP, (".npz",), is_file_of=_is_clip),
     "npz": Format("motion_npz:MotionNpz", _MOTION, (".npz",)),
+    "npy": Format("motion_npy:MotionNpy", (*_RATE, "length_unit", "skeleton"), (".npy",)),
     "pickle": Format("motion_pickle:MotionPickle", _MOTION, (".pkl", ".pickle", ".joblib", ".pt", ".motion")),
     "bvh": Format("human.bvh:Bvh", (*_RATE, "length_unit", "skeleton"), (".bvh",)),
     "onnx": Format("tracker_clip:TrackerClip", _RATE, (".onnx",)),

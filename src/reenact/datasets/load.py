@@ -8,11 +8,12 @@ import numpy as np
 
 from reenact.data import Array, Episode, SceneChoice, Skeleton, series_of
 from reenact.data.parts import ToolPaths
-from reenact.data.skeleton import PARTS, POINTS
+from reenact.data.skeleton import PARTS, POINTS, SIDES
 from reenact.datasets.crop import cropped, first_frame, renumbered
 from reenact.datasets.dataset import Dataset
 from reenact.datasets.formats import unused_notes
 from reenact.datasets.limits import MAX_SECONDS, check_size
+from reenact.datasets.motion_objects import HOLOSOMAS_BOX
 from reenact.datasets.units import QUATERNION_NORMS, check_root_height
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings, select_episodes
@@ -33,7 +34,7 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
     if index not in dataset.episodes:
         select_episodes(str(index), dataset.episodes, settings.dataset)  # It refuses the number.
     episode = dataset.read(index)
-    if set(episode.objects) == {"box"}:  # Holosoma's one object, for which readers name no scene.
+    if set(episode.objects) == {HOLOSOMAS_BOX}:  # A reader need not name its scene.
         episode = replace(episode, scene=episode.scene or SceneChoice("large_box"))
     _check_shapes(episode)
     # Before the values are checked, so that --start and --duration can leave out a damaged part.
@@ -116,6 +117,8 @@ def _check_skeleton(source: str, body: Skeleton) -> None:
     for part, names, width in ((body.points, POINTS, 3), (body.rotations, PARTS, 4)):
         if wrong := [name for name in (*names, *part) if name not in part or part[name].shape[1:] != (width,)]:
             raise InputError(f"{source}: its skeleton needs {wrong[0]} with the shape (T, {width}).")
+    if any(side not in SIDES or hand.shape[1:] != (21, 3) for side, hand in body.hands.items()):
+        raise InputError(f"{source}: its skeleton's hands are `left` and `right`, with the shape (T, 21, 3).")
 
 
 def _check_time(episode: Episode) -> None:

@@ -76,7 +76,9 @@ def _visible(folder: Path) -> list[Path]:
 
 
 def _motions_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    return [path for path in _visible(folder) if path.name.lower().endswith(suffixes) and not _is_run_file(path)]
+    found = [path for path in _visible(folder) if path.name.lower().endswith(suffixes) and not _is_run_file(path)]
+    # Beside other motions, an npy file is more often some array of theirs than a motion.
+    return [path for path in found if path.suffix.lower() != ".npy"] or found
 
 
 def _is_run_file(path: Path) -> bool:

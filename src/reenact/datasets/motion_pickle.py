@@ -1,6 +1,7 @@
 """Motions in files of pickle, joblib and torch: a dict of arrays, or a dict of such dicts."""
 
 import bz2
+import contextlib
 import io
 import lzma
 import zipfile
@@ -13,11 +14,13 @@ from typing import Any
 from reenact.data import Episode
 from reenact.datasets.array_motion import ArrayMotion
 from reenact.datasets.arrays import Arrays
+from reenact.datasets.human.omomo import WIDTH, omomo_arrays
 from reenact.datasets.limits import MAX_FILE_BYTES
 from reenact.datasets.safe_pickle import to_array, unpickle
 from reenact.errors import InputError, parsing
 
 _PAST_LIMIT = MAX_FILE_BYTES + 1
+_BARE, _OMOMO = "its tensor", "Read as an OMOMO clip in InterMimic's layout."
 # By the first bytes, as joblib tells them.
 _UNPACKERS: dict[bytes, Callable[[bytes], bytes]] = {
     b"\x78": lambda data: zlib.decompressobj().decompress(data, _PAST_LIMIT),
@@ -35,6 +38,9 @@ class MotionPickle(ArrayMotion):
 
     def _read(self, index: int) -> Episode:
         name, content = list(self._motions.items())[index]
+        if name == _BARE:
+            rows = Arrays(self.source, [name], lambda _: to_array(content[name], self.source, name))
+            return self._episode(omomo_arrays(self.source, rows.series(name, None, WIDTH)), [_OMOMO])
         # GMR leaves None, or an empty list, for what it did not compute.
         keys = [key for key, value in content.items() if isinstance(key, str) and value not in (None, [])]
         arrays = Arrays(self.source, keys, lambda key: to_array(content[key], self.source, key))
@@ -46,6 +52,9 @@ class MotionPickle(ArrayMotion):
     def _motions(self) -> dict[str, dict[Any, Any]]:
         content = self._content()
         if not isinstance(content, dict):
+            with contextlib.suppress(InputError):
+                if to_array(content, self.source, _BARE).shape[1:] == (WIDTH,):
+                    return {_BARE: {_BARE: content}}
             raise InputError(f"{self.source} holds no dict. A motion has `fps`, `root_pos`, `root_rot` and `dof_pos`.")
         if isinstance(world := content.get("smpl_params_global"), dict):  # GVHMR's results.
             return {"": {key: value for key, value in content.items() if value is not world} | world}

@@ -40,7 +40,17 @@ def choose_scene(
         config = with_objects(config, own.objects, f"Episode {episode}")
         if own.lifts:
             config = replace(config, success=replace(config.success, task=TaskRule(object=own.lifts, held=True)))
+    elif own and own.brings and name != own.name:
+        config, of_objects = _with_brought(config, own, episode)
+        notes += of_objects
     if robot_from_table:
         config, of_table = with_table(config, robot, np.array(robot_from_table))
         notes += of_table
     return ChosenScene(config, find_config("scene", name), notes)
+
+
+def _with_brought(config: SceneConfig, own: SceneChoice, episode: int) -> tuple[SceneConfig, list[str]]:
+    objects = with_objects(load_scene_config(own.name), own.objects, f"Episode {episode}").objects
+    brought = {name: item for name, item in objects.items() if name not in config.objects}
+    notes = [f"The episode adds to the scene: {', '.join(brought)}."] * bool(brought)
+    return replace(config, objects=config.objects | brought), notes

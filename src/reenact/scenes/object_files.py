@@ -1,4 +1,4 @@
-"""An object's mesh or URDF, read into triangles."""
+"""An object's mesh, URDF or MJCF, read into triangles."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from reenact.robots import SUFFIXES, Urdf, is_urdf
 from reenact.robots.urdf_links import UrdfJoint, UrdfLink
 
 MAX_BYTES = 256 << 20
+MJCF_SUFFIXES = (".xml", ".mjcf")
 _MOVING = ("revolute", "continuous", "prismatic")
 
 
@@ -27,18 +28,28 @@ class ObjectShapes:
     name: str = ""
     joint: UrdfJoint | None = None
     """By which it hangs from an earlier body."""
+    radius: float | None = None
+    """If it is a ball about its origin, which no mesh would roll like."""
 
 
 def read_shapes(path: Path) -> list[ObjectShapes]:
     """The object's own body, and then those that a URDF joins to it by hinges and slides."""
     try:
-        if not is_urdf(_checked(path, ".urdf")):
-            return [ObjectShapes(_read_mesh(path))]
-        return _bodies(path, Urdf(path).links(_read_mesh))
+        if is_urdf(_checked(path, ".urdf", *MJCF_SUFFIXES)):
+            return _bodies(path, Urdf(path).links(_read_mesh))
+        return _of_mjcf(path) if path.suffix.lower() in MJCF_SUFFIXES else [ObjectShapes(_read_mesh(path))]
     except InputError:
         raise
     except Exception as error:  # Each format's parser has errors of its own, with no common base.
         raise InputError(f"Cannot read the object {path}: {error}. Export it again.") from error
+
+
+def _of_mjcf(path: Path) -> list[ObjectShapes]:
+    from reenact.scenes.object_mjcf import mjcf_links
+
+    links, radius = mjcf_links(path)
+    first, *others = _bodies(path, links)
+    return [replace(first, radius=radius), *others]
 
 
 def _bodies(path: Path, links: dict[str, UrdfLink]) -> list[ObjectShapes]:

@@ -1,4 +1,4 @@
-"""Any mesh or URDF as an object of a scene: its texture, its collision shapes and how it rests."""
+"""Any mesh, URDF or MJCF as an object of a scene: its texture, its collision shapes and how it rests."""
 
 import io
 import tempfile
@@ -21,7 +21,8 @@ from reenact.scenes.config import ObjectConfig, with_files
 from reenact.settings.dataset import COLLISIONS
 
 USUAL_MASS = 0.1
-_SIZES = (0.005, 2.0)
+_SMALLEST_M, _LARGEST_M, _LARGEST_FIXED_M = 0.005, 2.0, 100.0
+"""An object that is heavier by default, as a whole body's is, may be twice as large."""
 _FIRM_DEG = 12.0
 _CONCAVE_M = 0.015
 """A hull that is this far from the surface, about a finger's thickness, changes where the object can be held."""
@@ -83,12 +84,14 @@ class RigidObject:
         return with_files(item, locate)
 
 
-def load_object(path: Path, collision: str = "auto", mass: float | None = None) -> RigidObject:
-    """`mass` is that of the whole object, in place of any that its file states."""
+def load_object(
+    path: Path, collision: str = "auto", mass: float | None = None, usual: float = USUAL_MASS, *, is_fixed: bool = False
+) -> RigidObject:
+    """`mass` is that of the whole object, in place of any that its file states. With neither, it has the `usual`."""
     from trimesh import transform_points
 
     from reenact.scenes.convex_parts import is_flat
-    from reenact.scenes.object_files import read_shapes
+    from reenact.scenes.object_files import MJCF_SUFFIXES, read_shapes
 
     if collision not in COLLISIONS:
         raise UnknownNameError("collision", collision, COLLISIONS)
@@ -98,14 +101,14 @@ def load_object(path: Path, collision: str = "auto", mass: float | None = None) 
             object_from[body.joint.parent] @ body.joint.parent_from_link if body.joint else np.eye(4)
         )
     vertices = np.vstack([transform_points(body.surface.vertices, object_from[body.name]) for body in bodies])
-    if not _SIZES[0] <= (size := float(np.ptp(vertices, axis=0).max())) <= _SIZES[1]:
-        raise InputError(
-            f"{path} is {size:.3g} m across, and an object is {_SIZES[0]} to {_SIZES[1]:g}. Scale it to metres."
-        )
+    most = _LARGEST_FIXED_M if is_fixed else _LARGEST_M * (1 + (usual > USUAL_MASS))
+    if not _SMALLEST_M <= (size := float(np.ptp(vertices, axis=0).max())) <= most:
+        raise InputError(f"{path} is {size:.3g} m across, and an object is {_SMALLEST_M} to {most:g}. Scale it to metres.")
     if any(is_flat(body.surface.vertices) for body in bodies):
         raise InputError(f"{path} is flat, so it has no volume to collide with. Give it a thickness.")
     hulls = [body.surface.convex_hull for body in bodies]
-    masses, notes = _masses(path, [body.mass for body in bodies], [hull.volume for hull in hulls], mass)
+    masses, notes = _masses(path, [body.mass for body in bodies], [hull.volume for hull in hulls], mass, usual)
+    notes *= not is_fixed
 
     keys, corners, centres = dict[str, Any](), [], []
     for body, hull, own_mass in zip(bodies, hulls, masses, strict=True):
@@ -120,7 +123,11 @@ def load_object(path: Path, collision: str = "auto", mass: float | None = None) 
             keys = {"shape": "mesh", "size": ()} | own
         corners += [transform_points(solid.vertices, object_from[body.name]) for solid in solids or [hull]]
         centres += [transform_points([hull.center_mass], object_from[body.name])[0]]
-    if not keys["texture"]:
+    if is_fixed:
+        keys = {key: value for key, value in keys.items() if key not in ("mass", "links")}
+    if bodies[0].radius and not bodies[1:]:
+        keys |= {"shape": "sphere", "size": (bodies[0].radius,), "mesh": None, "parts": ()}
+    if not keys["texture"] and path.suffix.lower() not in MJCF_SUFFIXES:
         notes.append(f"{path.name} has no texture, or its image is missing; it is drawn in one colour.")
     if joints := [body.joint.name for body in bodies if body.joint]:
         notes.append(f"{path.name} moves freely at its joints: {', '.join(joints)}.")
@@ -129,7 +136,7 @@ def load_object(path: Path, collision: str = "auto", mass: float | None = None) 
 
 
 def _masses(
-    path: Path, stated: list[float | None], volumes: list[float], total: float | None
+    path: Path, stated: list[float | None], volumes: list[float], total: float | None, usual: float
 ) -> tuple[list[float], list[str]]:
     """Of each body, and notes. The total is shared out as the file's masses are, or else by volume."""
     known = [each for each in stated if each and (each > 0 or total is None)]
@@ -137,8 +144,8 @@ def _masses(
         if not 0 < mass < 1000:
             raise InputError(f"{path}: a mass of {mass:g} kg is not that of an object. Correct it.")
     shares = known if len(known) == len(stated) else volumes
-    notes = [] if total or known else [f"{path.name} has no stated mass; taken as {USUAL_MASS} kg."]
-    return [float((total or sum(known) or USUAL_MASS) * (share / sum(shares))) for share in shares], notes
+    notes = [] if total or known else [f"{path.name} has no stated mass; taken as {usual:g} kg (--object-mass)."]
+    return [float((total or sum(known) or usual) * (share / sum(shares))) for share in shares], notes
 
 
 def _joint_keys(joint: UrdfJoint, root: str) -> dict[str, Any]:
@@ -161,7 +168,7 @@ def _collision_parts(surface: Any, own: list[Any], collision: str) -> tuple[list
     from reenact.scenes.convex_parts import convex_parts, hull_gap
 
     if len(own) > 1:
-        return own, f"as the {len(own)} convex parts of its URDF"
+        return own, f"as the {len(own)} convex parts of its file"
     solid = own[0] if own else surface
     if collision == "hull":
         return own, "by its convex hull"

@@ -35,10 +35,13 @@ class DatasetSettings(Options):
     clip_keys: str | None = option(
         None, "clips: a YAML file that maps our keys to those of another export", path="input"
     )
-    object: str | None = option(None, "clips: a mesh or URDF in place of the clip's own object", path="input")
+    object: str | None = option(
+        None, "the mesh, URDF or MJCF of a clip's or a motion's object; for motions, or a folder of them", path="input"
+    )
+    object_mass: float | None = option(None, "that object's mass in kg, in place of its own", above=0, most=999)
     collision: str = option(
         "auto",
-        "clips: the object collides by its convex hull, or in parts (auto: if concave)",
+        "that object collides by its convex hull, or in parts (auto: if concave)",
         choices=COLLISIONS,
     )
     controller_tcp_calibration: str | None = option(

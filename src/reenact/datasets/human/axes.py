@@ -27,7 +27,7 @@ class BodyAxes:
         self._rest = {name: rig.at_rest(bone) for name, bone in bones.items()}
 
     def rotations(self, fingers: dict[str, dict[str, Array]], is_standing_at_rest: bool) -> dict[str, Array]:
-        """`fingers` has those of each side, from `find_fingers`.
+        """`fingers` has those of each side, from `knuckles`.
 
         `is_standing_at_rest` says that the feet are flat, and point as the pelvis does, when no joint is turned.
         """

@@ -11,6 +11,7 @@ from reenact.data import Array
 from reenact.data.skeleton import ARM, LEG, POINTS, SIDES
 from reenact.datasets.human.rig import Rig
 from reenact.errors import InputError, UnknownNameError
+from reenact.geometry.rotations import rotate
 
 type Pair = tuple[str, str]
 END_SITE = " (end)"
@@ -20,10 +21,11 @@ _HELPER = re.compile(r"roll|twist|dummy|helper|part\d|__", re.IGNORECASE)
 _TOE = re.compile(r"toe|ball|foot", re.IGNORECASE)
 _MOST_RATIO = 2.5
 # 3ds Max numbers the fingers from the thumb's 0, in names such as `Bip01 L Finger0`.
-_FINGERS = {
+FINGERS = {
     "thumb": r"thumb|[ _][LR][ _]Finger0",
     "index": r"index|[ _][LR][ _]Finger1",
     "middle": r"middle|[ _][LR][ _]Finger2",
+    "ring": r"ring|[ _][LR][ _]Finger3",
     "little": r"little|pinky|[ _][LR][ _]Finger4",
 }
 # In forearms: a finger's bone that begins nearer to the wrist than this is inside the palm.
@@ -46,7 +48,10 @@ class SkeletonFile(Config, frozen=True):
     thumb: Pair | None = None
     index: Pair | None = None
     middle: Pair | None = None
+    ring: Pair | None = None
     little: Pair | None = None
+    joints: tuple[str, ...] = ()
+    """The names of an array's joints, in their order."""
 
     def __post_init__(self) -> None:
         if isinstance(self.up, tuple) and not 1e-6 < np.linalg.norm(self.up) < 1e6:
@@ -75,16 +80,16 @@ def find_bones(source: str, rig: Rig, given: SkeletonFile) -> dict[str, int]:
         bones |= {f"{side}_{joint}": bone for joint, bone in found.items()}
     if len(set(bones.values())) < len(bones):
         raise _needs_file(source, rig, "one bone is taken for two joints")
-    heads = [bone for bone, name in enumerate(rig.names) if _words(name)[-1:] == ["head"]]
+    heads = [bone for bone, name in enumerate(rig.names) if words_of(name)[-1:] == ["head"]]
     head = [_index(source, rig, given.head)] if given.head else heads[:1]
     return {name: bones[name] for name in POINTS if name in bones} | dict(zip(["head"], head, strict=False))
 
 
-def find_fingers(source: str, rig: Rig, given: SkeletonFile, bones: dict[str, int], side: str) -> dict[str, Array]:
-    """The thumb's tip and the other knuckles, each (3,) in the hand bone's frame, as far as the rig has them."""
+def find_fingers(source: str, rig: Rig, given: SkeletonFile, bones: dict[str, int], side: str) -> dict[str, list[int]]:
+    """Each finger's bones from its knuckle outwards, as far as the rig has them."""
     wrist, fingers = bones[f"{side}_wrist"], {}
     below, palm = rig.below(wrist), _PALM * _distance(rig, wrist, bones[f"{side}_elbow"])
-    for finger, pattern in _FINGERS.items():
+    for finger, pattern in FINGERS.items():
         if pair := getattr(given, finger):
             first = _index(source, rig, pair[SIDES.index(side)])
             if first not in below:
@@ -95,13 +100,29 @@ def find_fingers(source: str, rig: Rig, given: SkeletonFile, bones: dict[str, in
             chain = [first, *rig.below(first)]
         else:
             chain = [bone for bone in below if re.search(pattern, rig.names[bone], re.IGNORECASE)]
-        chain = chain[-1:] if finger == "thumb" else [bone for bone in chain if _distance(rig, bone, wrist) > palm]
-        if chain:
-            fingers[finger] = rig.at_rest(chain[0]) - rig.at_rest(wrist)
+        if chain := [bone for bone in chain if finger == "thumb" or _distance(rig, bone, wrist) > palm]:
+            fingers[finger] = chain
     return fingers
 
 
-def _words(name: str) -> list[str]:
+def knuckles(rig: Rig, wrist: int, fingers: dict[str, list[int]]) -> dict[str, Array]:
+    """The thumb's tip and the other knuckles, each (3,) in the hand bone's frame."""
+    return {name: rig.at_rest(chain[-(name == "thumb")]) - rig.at_rest(wrist) for name, chain in fingers.items()}
+
+
+def keypoints(rig: Rig, wrist: int, fingers: dict[str, list[int]]) -> Array | None:
+    """(T, 21, 3), if the hand has five fingers of three bones. A last bone with no end is as long as the one before."""
+    if len(fingers) < len(FINGERS) or min(map(len, fingers.values())) < 3:
+        return None
+    points = [rig.poses(wrist)[:, :3]]
+    for name, chain in fingers.items():
+        points += [rig.poses(bone)[:, :3] for bone in (chain[-4:] if name == "thumb" else chain[:4])]
+        if len(chain) < 4:
+            points.append(points[-1] + rotate(rig.poses(chain[-1])[:, 3:], rig.offsets[chain[-1]]))
+    return np.stack(points, axis=1)
+
+
+def words_of(name: str) -> list[str]:
     """`mixamorig:LeftFoot`, `left_foot` and `Left Foot` all give left, foot."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.rpartition(":")[2])]
 
@@ -109,7 +130,7 @@ def _words(name: str) -> list[str]:
 def _named(rig: Rig, side: str, parts: tuple[str, ...]) -> int | None:
     """The first bone of that side with one of these words. A control that hangs on the root is passed over."""
     for bone, name in enumerate(rig.names):
-        words = set(_words(name))
+        words = set(words_of(name))
         is_sided = words & {side, side[0]} and words & set(parts)
         is_joined = words & {start + part for start in (side, side[0]) for part in parts}
         if (is_sided or is_joined) and len(rig.chain(bone)) > 3 and not _HELPER.search(name.rpartition(":")[2]):

@@ -17,7 +17,7 @@ from reenact.data import Array, Episode, Skeleton
 from reenact.datasets.dataset import MotionFile
 from reenact.datasets.human.bones import END_SITE
 from reenact.datasets.human.rig import Rig
-from reenact.datasets.human.skeleton import skeleton_of
+from reenact.datasets.human.skeleton import take_of_rig
 from reenact.datasets.limits import MAX_FRAMES, check_size
 from reenact.datasets.timing import frame_rate
 from reenact.errors import InputError
@@ -50,7 +50,7 @@ class Bvh(MotionFile):
             fps = frame_rate(self.source, rate, self.settings, notes)
             values = self._values(file, frames, sum(len(bone.channels) for bone in bones), fps, notes)
         rig = _rig(_without_world_positions(bones, values, notes), values)
-        skeleton = _without_calibration(skeleton_of(self.source, rig, fps, "y", self.settings, notes), notes)
+        skeleton = _without_calibration(take_of_rig(self.source, rig, fps, "y", self.settings, notes).skeleton, notes)
         time = np.arange(len(skeleton.rotations["pelvis"])) / fps
         return self.episode(time, (), np.empty((len(time), 0)), notes, skeleton=skeleton)
 

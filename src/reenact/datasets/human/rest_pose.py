@@ -6,7 +6,7 @@ from reenact.data import Array
 from reenact.data.skeleton import middle
 from reenact.geometry.rotations import unit
 
-_USUAL_TOE_PITCH, _STEEPEST_TOE_PITCH = np.radians(25), np.radians(55)
+USUAL_TOE_PITCH, _STEEPEST_TOE_PITCH = np.radians(25), np.radians(55)
 _ALIGNED = np.cos(np.radians(20))
 
 
@@ -21,6 +21,6 @@ def toe_pitch(rest: dict[str, Array]) -> float:
     """The angle by which the toe of a flat foot is below its ankle."""
     up = rest_up(rest)
     if up is None or not {"left_toe", "right_toe"} <= rest.keys():
-        return _USUAL_TOE_PITCH
+        return USUAL_TOE_PITCH
     pitch = float(np.arcsin(np.clip(unit(middle(rest, "ankle") - middle(rest, "toe")) @ up, -1, 1)))
-    return pitch if 0 <= pitch < _STEEPEST_TOE_PITCH else _USUAL_TOE_PITCH
+    return pitch if 0 <= pitch < _STEEPEST_TOE_PITCH else USUAL_TOE_PITCH

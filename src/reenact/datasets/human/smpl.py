@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from reenact.data import Array, Skeleton
+from reenact.data import Array
 from reenact.datasets import units
 from reenact.datasets.arrays import Arrays
 from reenact.datasets.human.rig import Rig
-from reenact.datasets.human.skeleton import skeleton_of
+from reenact.datasets.human.skeleton import Take, take_of_rig
 from reenact.errors import InputError
 from reenact.geometry.rotations import from_rotation_vector
 from reenact.settings import DatasetSettings
@@ -29,6 +29,16 @@ _JOINTS = {
     "*elbow": ("*shoulder", (26, -1, -2)),
     "*wrist": ("*elbow", (25, 1, 0)),
 }
+# The fingers of SMPL-H and SMPL-X in their order, each with the places of its three joints.
+_FINGERS = {
+    "index": ((9.5, -1, 2), (3, 0, 0.5), (2.5, 0, 0)),
+    "middle": ((10, -0.5, -0.5), (3, 0, -0.5), (2.5, 0, -0.5)),
+    "pinky": ((8, -1.5, -4.5), (1.5, 0, -1), (1.5, 0, -1)),
+    "ring": ((9.5, -1, -2.5), (3, 0, -0.5), (2.5, 0, -0.5)),
+    "thumb": ((4, -1.5, 2.5), (1.5, 0, 2.5), (2.5, -0.5, 1.5)),
+}
+_OF_BODY, _OF_HANDS = 66, 90
+"""Values in a frame."""
 # SMPL-X rests with its upper arms lower.
 _OF_SMPLX = {"*collar": (5, 8, -1), "*shoulder": (11, 6, -1), "*elbow": (26, -5, -3), "*knee": (5, -37, -1)}
 # The models turn the body about its pelvis, and then add `transl`. So the pelvis is at `transl` plus this place, in m.
@@ -41,7 +51,7 @@ def is_smpl(arrays: Arrays) -> bool:
     return bool(arrays.first("poses", *_BODY) and not arrays.first("dof", "dof_pos", "joint_pos", "qpos"))
 
 
-def read_smpl(arrays: Arrays, fps: float, settings: DatasetSettings, notes: list[str]) -> Skeleton:
+def read_smpl(arrays: Arrays, fps: float, settings: DatasetSettings, notes: list[str]) -> Take:
     if "poses" in arrays:
         turns = _rows(arrays, "poses")
         model, usual_up = _MODELS.get(turns.shape[1]), "z"
@@ -56,13 +66,23 @@ def read_smpl(arrays: Arrays, fps: float, settings: DatasetSettings, notes: list
             "as rotation vectors. Export it in one of those."
         )
     path = units.metres(_rows(arrays, arrays.first(*_PATH) or _PATH[0], len(turns), 3), settings, notes)
-    turns = units.radians(turns[:, :66], settings, notes)
+    turns = units.radians(np.hstack([turns[:, :_OF_BODY], _finger_turns(arrays, turns)]), settings, notes)
     if len(turns) < 2 or not (good := (np.abs(np.hstack([turns, path])) < 1e9).all(axis=1)).all():
         fault = " has one frame" if len(turns) < 2 else f", frame {good.argmin()}: a value is NaN or too large"
         raise InputError(f"{arrays.source}{fault}. Export it again.")
-    notes.append(f"Read as {model} on a nominal adult: the body's shape, the fingers and the face are not used.")
+    notes.append(f"Read as {model} on a nominal adult: the body's shape and the face are not used.")
     rig = smpl_rig(model, turns, path + _PELVIS[model])
-    return skeleton_of(arrays.source, rig, fps, usual_up, settings, notes, is_smpl=True)
+    return take_of_rig(arrays.source, rig, fps, usual_up, settings, notes, is_smpl=True)
+
+
+def _finger_turns(arrays: Arrays, turns: Array) -> Array:
+    """(T, 90), or (T, 0) if the file has none or they are all 0. Coefficients of a hand's shape space are left out."""
+    keys = [key for key in ("pose_hand", "left_hand_pose", "right_hand_pose") if key in arrays]
+    if turns.shape[1] >= _OF_BODY + _OF_HANDS:
+        fingers = turns[:, -_OF_HANDS:]
+    else:
+        fingers = np.hstack([turns[:, :0], *(_rows(arrays, key, len(turns)) for key in keys)])
+    return fingers if fingers.shape[1] == _OF_HANDS and fingers.any() else turns[:, :0]
 
 
 def _rows(arrays: Arrays, key: str, frames: int | None = None, width: int | None = None) -> Array:
@@ -74,7 +94,7 @@ def _rows(arrays: Arrays, key: str, frames: int | None = None, width: int | None
 
 
 def smpl_rig(model: str, turns: Array, path: Array) -> Rig:
-    """For the joints' rotation vectors (T, 66 or more) and the pelvis's path (T, 3)."""
+    """For the joints' rotation vectors (T, 66), or (T, 156) with the fingers, and the pelvis's path (T, 3)."""
     names: list[str] = []
     parents, offsets = [], []
     for joint, (parent, offset) in _JOINTS.items():
@@ -83,6 +103,12 @@ def smpl_rig(model: str, turns: Array, path: Array) -> Rig:
             parents.append(names.index(parent.replace("*", side)) if parent else -1)
             names.append(joint.replace("*", side))
             offsets.append(np.multiply(offset, (sign, 1, 1)) / 100)
+    for side, sign in (("left_", 1), ("right_", -1)) * (turns.shape[1] == _OF_BODY + _OF_HANDS):
+        for finger, places in _FINGERS.items():
+            for number, place in enumerate(places, 1):
+                parents.append(len(names) - 1 if number > 1 else names.index(f"{side}wrist"))
+                names.append(f"{side}{finger}{number}")
+                offsets.append(np.multiply(place, (sign, 1, 1)) / 100)
 
     def local(joint: int) -> Array:
         place = np.broadcast_to(offsets[joint], path.shape) if joint else path

@@ -1,0 +1,118 @@
+"""The objects and the terrain of a whole-body motion: their keys in a file, and the files of their shapes."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reenact.data import Array, Episode, SceneChoice
+from reenact.data.parts import OBJECT, TERRAIN
+from reenact.datasets import units
+from reenact.datasets.arrays import Arrays
+from reenact.errors import InputError
+from reenact.geometry.rotations import angle_deg
+from reenact.settings import DatasetSettings
+
+USUAL_MASS = 2.0
+"""Of an object that a whole body handles, in kg."""
+HOLOSOMAS_BOX = "box"
+# The keys of a position and of a quaternion, the quaternion's order, and the object's name.
+_KEYS = (
+    ("object_pos_w", "object_quat_w", "wxyz", HOLOSOMAS_BOX),
+    ("object_root_pos", "object_rot", "xyzw", OBJECT),  # SBTO, and others that extend GMR's keys
+    ("object_pos", "object_rot", "xyzw", OBJECT),
+    ("object_pos", "object_quat", "wxyz", OBJECT),
+)
+_SUFFIXES = (".urdf", ".xml", ".obj", ".stl", ".ply", ".glb")
+_MOVED_M, _TURNED_DEG, _MOST_FILES = 0.02, 5.0, 20_000
+
+
+def object_paths(arrays: Arrays, frames: int, settings: DatasetSettings, notes: list[str]) -> dict[str, Array]:
+    """(T, 7) of the one object that has keys of its own, if there is one."""
+    if not (known := [keys for keys in _KEYS if keys[0] in arrays]):
+        return {}
+    position, rotation, order, name = next((keys for keys in known if keys[1] in arrays), known[0])
+    poses = units.poses(arrays.series(position, frames, 3), arrays.series(rotation, frames, 4), order, settings, notes)
+    return {name: poses}
+
+
+def file_beside(motion: Path, source: str, name: str, flag: str) -> Path:
+    """One that a motion names. It is copied into the run's folder, and a motion may come from a stranger."""
+    if Path(name).is_absolute() or ".." in Path(name).parts:
+        raise InputError(f"{source} names {name}, outside its own folder. Give that file with {flag}.")
+    return motion.parent / name
+
+
+def with_shapes(episode: Episode, arrays: Arrays, motion: Path, settings: DatasetSettings) -> Episode:
+    """With a scene that has each body whose shape is known. The others stay among the `unplayed_bodies`."""
+
+    def named(key: str, flag: str) -> Path | None:
+        return file_beside(motion, episode.source, arrays.names(key)[0], flag) if key in arrays else None
+
+    bodies, terrain = episode.objects | episode.unplayed_bodies, named("terrain_file", "--scene")
+    given = Path(settings.object).expanduser() if settings.object else named("object_file", "--object")
+    if settings.object and not bodies:
+        raise InputError(f"{episode.source} has no object's poses. Leave out --object, or see docs/objects.md.")
+    files = _files(given, bodies, motion, episode.source) if given else {}
+    if not files and not terrain and set(episode.objects) == {HOLOSOMAS_BOX}:
+        masses = {HOLOSOMAS_BOX: {"mass": settings.object_mass}} if settings.object_mass else {}
+        return replace(episode, scene=SceneChoice("large_box", masses, brings=True))
+    notes, keys, paths, joints = list(episode.notes), dict[str, dict[str, Any]](), {}, {}
+    for name, file in files.items():
+        own = [joint for joint in episode.joint_names if joint.startswith(f"{name}_")]
+        is_free = bool(own) or _moves(bodies[name]) or name in episode.objects
+        keys[name] = _keys_of(file, bodies[name][0], settings, notes, is_free=is_free)
+        paths |= {name: bodies[name]} if is_free else {}
+        for link in keys[name].get("links", {}).values():
+            if link["joint"] in own:
+                joints[f"{name}/{link['joint']}"] = episode.joint_pos[:, episode.joint_names.index(link["joint"])]
+    if terrain:
+        keys[TERRAIN] = _keys_of(terrain, np.array([0.0, 0, 0, 1, 0, 0, 0]), settings, notes, is_free=False)
+    if unplayed := {name: poses for name, poses in bodies.items() if name not in files}:
+        notes.append(f"These bodies have no shape, and are not played: {', '.join(unplayed)} (--object to give one).")
+    kept = [column for column, name in enumerate(episode.joint_names) if not any(j.endswith(f"/{name}") for j in joints)]
+    return replace(
+        episode,
+        joint_names=tuple(episode.joint_names[column] for column in kept),
+        joint_pos=episode.joint_pos[:, kept] if joints else episode.joint_pos,
+        joint_vel=episode.joint_vel[:, kept] if joints and episode.joint_vel is not None else episode.joint_vel,
+        objects=paths,
+        object_joints=joints,
+        unplayed_bodies=unplayed,
+        scene=SceneChoice("floor", keys, brings=True) if keys else None,
+        inputs=episode.inputs | {name: each["mesh"].partition(".")[0] for name, each in keys.items() if each["mesh"]},
+        notes=tuple(notes),
+    )
+
+
+def _moves(poses: Array) -> bool:
+    return bool(np.ptp(poses[:, :3], axis=0).max() > _MOVED_M or angle_deg(poses[:, 3:], poses[0, 3:]).max() > _TURNED_DEG)
+
+
+def _files(given: Path, bodies: dict[str, Array], motion: Path, source: str) -> dict[str, Path]:
+    """A file is for the one body that moves. In a folder, each has a file of its name, or of a word of the motion's."""
+    if not given.is_dir():
+        moving = [name for name in bodies if name == given.stem] or [name for name in bodies if _moves(bodies[name])]
+        if len(moving := moving or list(bodies)) != 1:
+            raise InputError(
+                f"{source} has the objects {', '.join(moving)}, and {given.name} is one shape. Give --object a folder "
+                "that has a file of each one's name."
+            )
+        return {moving[0]: given}
+    found = (path for _, path in zip(range(_MOST_FILES), given.rglob("*"), strict=False) if path.suffix in _SUFFIXES)
+    ranked = sorted(found, key=lambda path: (_SUFFIXES.index(path.suffix), len(path.parts), path), reverse=True)
+    by_name, words = {path.stem: path for path in ranked}, re.split(r"[\W_]+", motion.stem) * (len(bodies) == 1)
+    files = {name: by_name[word] for name in bodies for word in (*words, name) if word in by_name}
+    if not files:
+        raise InputError(f"{given} has no mesh, URDF or MJCF named {' or '.join(bodies)}. Give the object's own file.")
+    return files
+
+
+def _keys_of(file: Path, pose: Array, settings: DatasetSettings, notes: list[str], *, is_free: bool) -> dict[str, Any]:
+    from reenact.scenes.objects import load_object
+
+    item = load_object(file, settings.collision, settings.object_mass, USUAL_MASS, is_fixed=not is_free)
+    notes += item.notes
+    return item.keys | {"position": pose[:3].tolist(), "quaternion": pose[3:].tolist()}
