@@ -9,6 +9,8 @@ import reenact
 from reenact.errors import InputError
 from reenact.kinematics.arms import is_same_arm
 from reenact.pipeline.analysis.verify import verify
+from reenact.retarget.columns import JointColumns
+from reenact.retarget.names import match_joints
 from reenact.robots import load_robot
 from reenact.trace import Trace
 from support.commands import report_of, succeed
@@ -57,6 +59,12 @@ def test_a_simulated_task_fails_if_an_object_ends_elsewhere(tmp_path):
 
     (folder,) = reenact.replay(write_stack(tmp_path), controller=Still(), out=tmp_path / "run")
     assert "the cubeA ended 20.6 cm from where the demonstration left it" in report_of(folder)["failure"]
+
+
+def test_a_short_lift_by_a_gripper_that_never_closes_fails_in_physics(tmp_path):
+    (folder,) = reenact.replay(write_stack(tmp_path, closes=False, rows=43), out=tmp_path / "run")
+    report = report_of(folder)
+    assert report["controller"] == "pd" and "the cubeA ended 1.8 cm from" in report["failure"]
 
 
 @pytest.mark.parametrize(
@@ -108,6 +116,21 @@ def test_generated_episodes_succeed_with_the_objects_moved_and_a_resumed_run_giv
     (folders[1] / "report.json").unlink()
     reenact.generate(config=run / "run.yaml", out=run, resume=True)
     assert report_of(folders[1])["trace_digest"] == digest and (folders[0] / "report.json").stat().st_mtime_ns == first
+    reenact.generate(config=run / "run.yaml", out=run, count=1, resume=True)
+    assert json.loads((run / "generate.json").read_text()) == summary
+
+
+def test_a_fitted_arm_that_sags_generates_picks_within_its_motors_range(samples, tmp_path):
+    dataset, arm = samples / "arms/so101_normalised", tmp_path / "arm.yaml"
+    servo = "{kp: 6, kd: 1, damping: 0.5, friction: 0.05, armature: 0.03, offset: 0}"
+    arm.write_text(f"extends: so101\nbase_height: 0.02\nservos: {{delay: 0.1, joints: {{shoulder_lift: {servo}}}}}")
+    run = reenact.generate(dataset, episode=0, robot=arm, count=2, spread_m=0.1, out=tmp_path / "run", **pick(tmp_path))
+    episode, robot = reenact.open_dataset(dataset)[0], load_robot("so101")
+    bounds = JointColumns(episode, robot, match_joints(episode, robot)[0], []).bounds
+    for folder in (run / "episode_0", run / "episode_1"):
+        assert np.ptp(object_paths(folder)["cube"][:, 2]) > 0.03
+        joints = Trace(folder).reference().joint_pos[:, robot.index(bounds)]
+        assert np.abs(joints - joints.clip(*np.transpose([*bounds.values()]))).max() < 1e-6
 
 
 @SLOW

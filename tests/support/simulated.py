@@ -40,8 +40,8 @@ _KEYS = np.array(
 )
 
 
-def write_stack(folder, *, has_door=False, has_actions=True):
-    time = np.arange(113) / 20
+def write_stack(folder, *, has_door=False, has_actions=True, closes=True, rows=113):
+    time = np.arange(rows) / 20
     hand = np.column_stack([np.interp(time, _KEYS[:, 0], each) for each in _KEYS.T[1:4]])
     command = _KEYS[np.searchsorted(_KEYS[:, 0], time + 1e-9) - 1, 4]
     fingers, upright = np.where(command > 0, 0.02, 0.04), np.tile([1, 0, 0, 0], (len(time), 1))
@@ -55,5 +55,5 @@ def write_stack(folder, *, has_door=False, has_actions=True):
         demo.attrs["model_file"] = _MODEL.format(more=door)
         demo["states"] = np.c_[time, qpos, np.outer(time, [0.1] * has_door), np.zeros((len(time), 17 + has_door))]
         if has_actions:
-            demo["actions"] = np.c_[np.zeros((len(time), 6)), command]
+            demo["actions"] = np.c_[np.zeros((len(time), 6)), command if closes else -np.abs(command)]
     return folder / "demo.hdf5"

@@ -23,6 +23,8 @@ class ColumnUnit:
     offset: float = 0.0
     extent: tuple[float, ...] = ()
     """The least and greatest such value of a gripper over many episodes, so that all take it alike."""
+    bounds: tuple[float, ...] = ()
+    """The least and greatest value of the column itself, if the real motor's driver clips to them."""
 
     def of(self, column: Array) -> Array:
         return column if (self.scale, self.offset) == (1, 0) else self.scale * column + self.offset

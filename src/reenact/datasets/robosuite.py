@@ -38,10 +38,11 @@ class RobosuiteDemos:
             furniture = Furniture(demo.model.scene)
         model = furniture.model
         sites = [n for n in range(model.nsite) if re.fullmatch(r"gripper\d+_(\w+_)?grip_site", model.site(n).name)]
-        if len(sites) != 1 or demo.model.mocap or demo.actions is None:
+        fingers = [n for n in range(model.njnt) if model.joint(n).name.startswith("gripper")]
+        if len(sites) != 1 or not fingers or demo.model.mocap or demo.actions is None:
             raise InputError(
-                f"{source} cannot be replayed: that needs one gripper, its `actions`, and no mocap bodies. "
-                "Draw it with `reenact render`."
+                f"{source} cannot be replayed: that needs one gripper with fingers, its `actions`, and no mocap "
+                "bodies. Draw it with `reenact render`."
             )
         self._file.check_width(demo, index, model.nq, model.nv)
         qpos, base = demo.states[:, : model.nq], int(model.body_rootid[model.site_bodyid[sites[0]]])

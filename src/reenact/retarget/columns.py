@@ -66,6 +66,15 @@ class JointColumns:
                 rule = rule._replace(scale=alias.sign, offset=float(np.radians(alias.offset_deg)))
             self.rules[joint] = rule
 
+    @property
+    def bounds(self) -> dict[str, Array]:
+        """(2,) by joint, of those whose column has any."""
+        rules = {joint: rule for joint, rule in self.rules.items() if rule.unit.bounds}
+        ends = {
+            joint: rule.scale * rule.unit.of(np.array(rule.unit.bounds)) + rule.offset for joint, rule in rules.items()
+        }
+        return {joint: np.sort(each) for joint, each in ends.items()}
+
     def positions(self, columns: Mapping[str, Array]) -> dict[str, Array]:
         """By joint, for those of the episode's columns that are given, and for the joints that follow those."""
         joints = {}

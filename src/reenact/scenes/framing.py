@@ -8,7 +8,9 @@ import numpy as np
 from reenact.robots import CameraConfig, Robot, posed
 from reenact.robots.couplings import joints_above
 
-_ASPECT = 16 / 9
+_ASPECT, _NARROWEST = 16 / 9, 4 / 3
+_WORKS_UP_TO, _WORKS_WITHIN_RAD = 1.0, math.radians(60)
+"""The part of its table on which an arm works: a share of its reach to the wrist, and the angle from ahead."""
 
 
 def fitted_camera(robot: Robot, camera: CameraConfig) -> CameraConfig:
@@ -29,6 +31,14 @@ def fitted_camera(robot: Robot, camera: CameraConfig) -> CameraConfig:
     half_height = max(0.6 * top, (np.ptp(bases[:, :2], axis=0).max() / 2 + 0.6 * reach) / _ASPECT)
     azimuth, elevation = ahead + math.radians(camera.azimuth_deg), math.radians(camera.elevation_deg)
     backward = np.array([math.cos(azimuth), math.sin(azimuth), math.tan(elevation)]) * math.cos(elevation)
-    position = centre + backward * half_height / math.sin(math.radians(camera.fovy_deg) / 2)
+    distance = half_height / math.sin(math.radians(camera.fovy_deg) / 2)
+    # A training set's camera never moves, and has to show an object wherever the arm may take it from.
+    bearings = ahead + np.linspace(-1, 1, 9) * _WORKS_WITHIN_RAD * is_facing
+    rim = _WORKS_UP_TO * reach * is_facing * np.c_[np.cos(bearings), np.sin(bearings), 0 * bearings]
+    places = (bases[:, None] * (1, 1, 0) + rim).reshape(-1, 3) - centre
+    right = np.array([-math.sin(azimuth), math.cos(azimuth), 0])
+    aside = np.maximum(np.abs(places @ right) / _NARROWEST, np.abs(places @ np.cross(backward, right)))
+    distance = max(distance, (places @ backward + aside / math.tan(math.radians(camera.fovy_deg) / 2)).max())
+    position = centre + backward * distance
     place = {"position": tuple(position.round(3).tolist()), "look_at": tuple(centre.round(3).tolist())}
     return msgspec.structs.replace(camera, fit=False, **place)

@@ -4,10 +4,18 @@ import math
 
 import numpy as np
 
-from reenact.data import Failure, FailureKind, Reference, State, judged_joints
+from reenact.data import Array, Failure, FailureKind, Reference, State, judged_joints
 from reenact.geometry.rotations import up_of
 from reenact.scenes import SuccessRule
 from reenact.wire.header import Header
+
+_LIFTED_M = 0.01
+
+
+def stays_down(heights: Array, height: float) -> bool:
+    """Whether an object at this height has made less than half of the rise with which its path (T,) ends."""
+    rise = float(heights[-1] - heights.min())
+    return rise > _LIFTED_M and height < heights[-1] - rise / 2
 
 
 class Termination:
@@ -37,7 +45,8 @@ class Termination:
         """At the end of the episode: which object is not where the demonstration left it."""
         limit, paths = self._rule.max_final_error_m, self._reference.objects if self._reference else {}
         for name in sorted(paths.keys() & self._objects.keys()) if limit is not None else ():
-            if (error := math.dist(state.qpos[self._objects[name].pose][:3], paths[name][-1, :3])) > (limit or 0):
+            place, path = state.qpos[self._objects[name].pose][:3], paths[name]
+            if (error := math.dist(place, path[-1, :3])) > (limit or 0) or stays_down(path[:, 2], place[2]):
                 return f"the {name} ended {100 * error:.1f} cm from where the demonstration left it"
         return None
 

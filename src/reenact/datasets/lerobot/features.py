@@ -31,7 +31,9 @@ def no_such_feature(where: str, info: Info, wanted: str, robot: str | None) -> I
     numeric = {key: each for key, each in info.features.items() if each.dtype not in ("video", "image", "string")}
     widths = {key: math.prod(each.shape) for key, each in numeric.items() if pattern.match(key) and not is_rate(key)}
     gripper = next((key for key, width in widths.items() if is_gripper(key) and width == 1), None)
-    remedy = "Place its columns with --columns, or try --source."
+    remedy = "Place its columns with --columns." + " Or follow the state, where that is possible." * (
+        wanted == "action"
+    )
     if key := next((key for key, width in widths.items() if "joint" in key and 1 < width < _MOST_JOINTS), None):
         remedy = _joints_map(key, widths[key], numeric[key].flat_names() or (), gripper, robot)
     elif key := next((key for key, width in widths.items() if is_pose_feature(key) and width in (6, 7)), None):

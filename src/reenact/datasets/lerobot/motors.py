@@ -65,7 +65,8 @@ def servo_units(
     if kind == "radians":
         return None
     arm = _Arm(where, joints, steps, calibration, _KOCH_SPANS if is_koch else _USUAL_SPANS)
-    units = {joint: ColumnUnit("rad", *np.radians(rule).tolist()) for joint, rule in _DEGREES[kind](arm, notes).items()}
+    rules, bounds = _DEGREES[kind](arm, notes), (-100.0, 100.0) if kind == "normalised" else ()
+    units = {joint: ColumnUnit("rad", *np.radians(rule).tolist(), bounds=bounds) for joint, rule in rules.items()}
     for gripper in columns.keys() - joints.keys():
         own = calibration[gripper] if kind == "ticks" else Calibration(0, 100)
         units[gripper] = ColumnUnit("opening", 1 / own.span, -own.range_min / own.span)

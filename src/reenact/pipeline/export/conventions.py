@@ -43,13 +43,15 @@ class Column:
     offset: float = 0.0
     steps: tuple[float, float] | None = None
     """The resolution of the real sensor, and one value that it gives."""
+    bounds: tuple[float, ...] = ()
+    """To which the real motor's driver clips its values."""
 
     def of(self, positions: Array) -> Array:
         values = (positions - self.offset) / self.scale
-        if not self.steps:
-            return values
-        step, known = self.steps
-        return known + step * np.rint((values - known) / step)
+        if self.steps:
+            step, known = self.steps
+            values = known + step * np.rint((values - known) / step)
+        return values.clip(*self.bounds) if self.bounds else values
 
 
 @dataclass(frozen=True)
@@ -138,9 +140,8 @@ def _columns_of(episode: Episode, robot: Robot) -> list[Column]:
     """The inverse of how a replay reads them."""
     rules, columns = JointColumns(episode, robot, match_joints(episode, robot)[0], []).rules, dict[str, Column]()
     for joint, rule in rules.items():
-        columns.setdefault(
-            rule.column, Column(rule.column, joint, rule.slope, rule.scale * rule.unit.offset + rule.offset)
-        )
+        offset = rule.scale * rule.unit.offset + rule.offset
+        columns.setdefault(rule.column, Column(rule.column, joint, rule.slope, offset, bounds=rule.unit.bounds))
     return [columns[name] for name in episode.joint_names if name in columns]
 
 

@@ -70,6 +70,8 @@ def _export_simulated(selection: Selection, out: Path, settings: LeRobotSettings
         writer.finish()
     if lacking := writer.lacking:
         say(f"LeRobot will not merge it with the run's dataset as it is, since they differ in {', '.join(lacking)}.")
+        if any(key.startswith("observation.images.") for key in lacking):
+            say("For each video, add a camera of its name to the scene's `cameras`, or give --camera VIDEO=CAMERA.")
 
 
 def _copies(

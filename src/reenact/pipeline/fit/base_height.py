@@ -6,6 +6,7 @@ import mujoco
 
 from reenact.data import Reference
 from reenact.pipeline.fit.arm_model import measured_poses
+from reenact.progress import say
 from reenact.robots import FLOOR, Robot
 
 MOST_HEIGHT_M = 0.08
@@ -24,4 +25,10 @@ def needed_height(robot: Robot, references: Sequence[Reference]) -> float:
             mujoco.mj_collision(model, data)
             on_floor = (data.contact.geom == model.geom(FLOOR).id).any(axis=1)
             depth = max(depth, -data.contact.dist[on_floor].min(initial=0))
-    return round(float(depth), 3) if depth <= MOST_HEIGHT_M else 0.0
+    if depth > MOST_HEIGHT_M:
+        say(
+            f"Warning: the recorded poses reach {depth:.2f} m below the arm's base, which is not raised. "
+            "If the real arm was not mounted that high, check the dataset's units and calibration."
+        )
+        return 0.0
+    return round(float(depth), 3)

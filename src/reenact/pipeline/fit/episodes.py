@@ -59,6 +59,10 @@ def _joints_to_fit(robot: Robot, references: list[Reference], dataset: str) -> l
     """Not the fingers, since what they hold stops them; and of a robot that balances, only the arms."""
     joints = robot.group("arms") if robot.floating else robot.joint_names
     own = [name for name in joints if name not in robot.fingers and name not in robot.couplings]
+    if (transfer := references[0].report.get("transfer")) and transfer["from"] != robot.name:
+        raise InputError(
+            f"{dataset} was recorded on {transfer['from']}, so it cannot fit {robot.name}. Leave out --robot."
+        )
     if not (paired := [name for name in own if all(name in each.measured for each in references)]):
         raise InputError(
             f"{dataset} does not have both the commands and the states of an arm's joints, which a fit compares. "

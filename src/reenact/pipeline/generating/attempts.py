@@ -40,7 +40,7 @@ class Generator:
                 )
             search, best, _ = transfer.solved()
             if not best.succeeds:
-                raise InputError(f"{episode.source} fails in physics as it is. See why with `reenact replay`.")
+                raise InputError(f"{episode.source} fails in physics as it is: {best.fault}. Try --refine thorough.")
             self._sources[index] = transfer, search
         return self._sources[index]
 

@@ -55,15 +55,16 @@ def generate(settings: GenerateSettings) -> Iterator[Path]:
         source = job.sources[episode_number(folder) % len(job.sources)]
         check_same_sources(folder, report, source, job.generator().source(source)[0].episode.inputs)
         done.add(episode_number(folder))
-    numbers, errors = [number for number in range(settings.count) if number not in done], dict[int, Exception]()
+    count = max(settings.count, max(done, default=-1) + 1)  # The summary is of all that the folder holds.
+    numbers, errors = [number for number in range(count) if number not in done], dict[int, Exception]()
     for number, result in run_tasks(job, numbers, settings.workers, "generate"):
         if isinstance(result, Exception):
             raise_if_shared(result, errors.values())
             errors[number] = result
         else:
             yield result
-    raise_together(errors, settings.count)
-    yield write_summary(run, settings.count)
+    raise_together(errors, count)
+    yield write_summary(run, count)
 
 
 def _usable(generator: Generator, episodes: list[int]) -> tuple[int, ...]:

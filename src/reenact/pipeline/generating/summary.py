@@ -63,8 +63,8 @@ def _plot(rows: list[dict[str, Any]], path: Path) -> None:
                 if name in row["objects"] and (row["success"], row["without_search"]) == kind
             ]
             x, y, turn = np.reshape(own, (-1, 3)).T
-            places.scatter(x, y, 16, colour, marker, label=label)
-            turns.scatter(np.hypot(x, y), turn, 16, colour, marker)
+            places.scatter(x, y, 16, colour, marker=marker, label=label)
+            turns.scatter(np.hypot(x, y), turn, 16, colour, marker=marker)
         places.set(xlabel="x, m", ylabel="y, m", aspect="equal")
         places.set_title(name, parse_math=False)
         turns.set(xlabel="distance from the robot, m", ylabel="turn, degrees")

@@ -19,6 +19,8 @@ from reenact.planning.picks.sources import recorded_errand, simulated_errand
 from reenact.planning.picks.standing import Stand, stands
 from reenact.planning.picks.warp import Grip
 from reenact.retarget import retarget, with_episode
+from reenact.retarget.columns import JointColumns
+from reenact.retarget.names import match_joints
 from reenact.retarget.resample import Resampler, played_frames
 from reenact.retarget.tools.residuals import summarised
 from reenact.robots import Robot, load_robot
@@ -43,6 +45,7 @@ class Transfer:
         self.episode, self._robot, self._settings, self.notes = episode, robot, settings, list(episode.notes)
         self._source = load_robot(episode.origin.robot) if episode.origin.robot else robot
         self._is_own = not self._source.floating and is_same_arm(self._source, robot)
+        self._bounds: dict[str, Array] = {}
         self.errand, self._scene, self._grip, self._joints = (
             self._simulated() if episode.scene and episode.scene.robot else self._recorded()
         )
@@ -82,7 +85,7 @@ class Transfer:
         return *min(found, key=lambda each: each[1].rank), total
 
     def finished(self, made: Reference, report: dict[str, Any]) -> Reference:
-        lead = np.zeros_like(made.joint_pos) if self.errand.carries else None
+        lead = np.zeros_like(made.joint_pos) if self.errand.carries or self.errand.is_recorded else None
         made = replace(made, episode=self.episode.index, lead=lead, report=report, notes=tuple(self.notes))
         return with_episode(made, self.episode)
 
@@ -112,6 +115,8 @@ class Transfer:
                 f"{episode.source} has {len(source.arms)} arms, and {robot.name} has {len(robot.arms)}. Change --robot."
             )
         made = retarget(episode, source, settings.retarget, settings.model.scene)
+        if self._is_own and any(unit.bounds for unit in episode.units.values()):
+            self._bounds = JointColumns(episode, robot, match_joints(episode, robot)[0], []).bounds
         name = settings.model.scene or (episode.scene.name if episode.scene else source.default_scene)
         config, self.notes = choose_scene(source, name, episode.scene, None, episode.index).config, list(made.notes)
         if settings.place:
@@ -140,7 +145,8 @@ class Transfer:
         errand = self.errand.moved(pose_of(self._scene.robot)).seen_from(stand.place)
         if self.errand.is_recorded:
             scene = replace(scene, objects=scene.objects | {"stand": _stand_under(stand.place)})
-        return PickSearch(Follower(self._robot, scene, errand), errand, stand.grips, stand.rest, self._joints)
+        follower = Follower(self._robot, scene, errand, self._bounds)
+        return PickSearch(follower, errand, stand.grips, stand.rest, self._joints)
 
     def _with_errors(self, made: Reference, follower: Follower) -> Reference:
         options, arms = self._settings.retarget, tuple(made.targets)

@@ -29,12 +29,14 @@ _SPEED_SHARE = 0.85
 
 
 class Follower:
-    def __init__(self, robot: Robot, scene: SceneChoice, errand: Errand) -> None:
-        """`scene` says where the robot stands."""
+    def __init__(
+        self, robot: Robot, scene: SceneChoice, errand: Errand, bounds: dict[str, Array] | None = None
+    ) -> None:
+        """`scene` says where the robot stands. `bounds` (2,) narrow the limits of some joints."""
         self.robot, self.scene = robot, scene
         self.around = Surroundings(robot, choose_scene(robot, scene.name, scene, None, 0), None)
         self._layout, self.outlines = layout_of(self.around.scene.model, robot.base), Outlines(self.around.scene)
-        self.arms = gripping_arms(robot, errand)
+        self.arms = {name: _bounded(robot, arm, bounds or {}) for name, arm in gripping_arms(robot, errand).items()}
         fastest = min(float(robot.speed_limits[arm.joints].min()) for arm in self.arms.values())
         config = structs.replace(
             robot.config.ik, max_joint_delta=min(robot.config.ik.max_joint_delta, _SPEED_SHARE * fastest / CONTROL_HZ)
@@ -158,6 +160,12 @@ def gripping_arms(robot: Robot, errand: Errand) -> dict[str, Arm]:
         )
         arms[name] = replace(arm, tool=arm.tool._replace(pose=compose(arm.tool.pose, tool_from_grip)))
     return arms
+
+
+def _bounded(robot: Robot, arm: Arm, bounds: dict[str, Array]) -> Arm:
+    lower, upper = np.array([bounds.get(robot.joint_names[joint], (-np.inf, np.inf)) for joint in arm.joints]).T
+    tree = arm.tree._replace(lower=np.maximum(arm.tree.lower, lower), upper=np.minimum(arm.tree.upper, upper))
+    return replace(arm, tree=tree)
 
 
 def _raised(errand: Errand, rises: dict[str, Array]) -> Errand:

@@ -9,14 +9,17 @@ from reenact.control import Controller
 from reenact.data import CONTROL_HZ, Array, Reference
 from reenact.geometry.poses import compose
 from reenact.geometry.rotations import angle_deg
-from reenact.kinematics.arms import IDENTITY
+from reenact.kinematics.arms import IDENTITY, Arm
 from reenact.planning.picks.errand import Errand
 from reenact.planning.picks.warp import Grip, sag_of
 from reenact.scenes.stance import robot_bodies
 from reenact.sim import Simulation, Snapshot
+from reenact.sim.termination import stays_down
 
 # How far from its path an object may be while it is carried, and once it has been put down.
 _CARRIED_M, _PUT_M, _MOST_SAG_DEG = 0.03, 0.025, 35.0
+_MOST_LAG_M = 0.05
+"""Of a gripper behind its path, as that of a fitted arm is. Its object may be further off by as much."""
 
 
 class Checkpoint(NamedTuple):
@@ -39,6 +42,8 @@ class Rehearsal(NamedTuple):
     """The frames in which the robot touched what is fixed."""
     checkpoints: tuple[Checkpoint, ...]
     """After each carry that passed."""
+    fault: str
+    """In words, if it does not succeed."""
 
     @property
     def rank(self) -> tuple[bool, int, float, int]:
@@ -59,13 +64,20 @@ class Rehearser:
             simulation.restore(checkpoints[-1].snapshot)
             self._scrapes = checkpoints[-1].scrapes
 
-    def played(self, errand: Errand, grips: tuple[Grip, ...], placements: dict[int, int]) -> Rehearsal:
+    def played(
+        self, errand: Errand, arms: dict[str, Arm], grips: tuple[Grip, ...], placements: dict[int, int]
+    ) -> Rehearsal:
         """`placements` has the frame at which each begins, by the number of its carry."""
         simulation, checkpoints, sag = self._simulation, list(self._checkpoints), IDENTITY
 
         def result(passed: int, error: float) -> Rehearsal:
             succeeds = not error and bool(simulation.outcome and simulation.outcome.success)
-            return Rehearsal(self._reference, grips, succeeds, passed, error, sag, self._scrapes, tuple(checkpoints))
+            fault = str(simulation.outcome and simulation.outcome.failure)
+            if error:
+                when = "once it is put down" if passed % 2 else "in the gripper"
+                fault = f"the {errand.carries[passed // 2].object} is {100 * error:.1f} cm from its path {when}"
+            rest = self._scrapes, tuple(checkpoints), fault
+            return Rehearsal(self._reference, grips, succeeds, passed, error, sag, *rest)
 
         for number, carry in list(enumerate(errand.carries))[len(checkpoints) :]:
             path, places = errand.objects[carry.object], simulation.header.layout.objects
@@ -74,7 +86,10 @@ class Rehearser:
                 min(placements.get(number, highest), carry.release - 1) if errand.is_recorded else highest
             )
             found, wanted = simulation.state.qpos[places[carry.object].pose].copy(), path[frame]
-            if (error := math.dist(found[:3], wanted[:3])) > _CARRIED_M:
+            is_down = stays_down(path[: frame + 1, 2], found[2])
+            if not errand.is_recorded:
+                found[:3] -= self._lag(arms[carry.arm], frame)
+            if (error := math.dist(found[:3], wanted[:3])) > _CARRIED_M or is_down:
                 return result(2 * number, error)
             if angle_deg(found[3:], wanted[3:]) > _MOST_SAG_DEG:  # It may be round.
                 found[3:] = wanted[3:]
@@ -93,6 +108,11 @@ class Rehearser:
                 checkpoints.append(Checkpoint(frame, simulation.snapshot(), self._scrapes))
         self._play_to(errand.frames)
         return result(2 * len(grips), 0.0)
+
+    def _lag(self, arm: Arm, frame: int) -> Array:
+        joints = np.array([self._simulation.state.joint_pos, self._reference.joint_pos[frame]])[:, arm.joints]
+        lag = np.subtract(*arm.tool_pose(joints)[:, :3])
+        return np.asarray(lag * _MOST_LAG_M / max(_MOST_LAG_M, float(np.linalg.norm(lag))))
 
     def _play_to(self, frame: int) -> int:
         """Gives the frame that it is then at."""

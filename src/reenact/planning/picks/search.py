@@ -18,7 +18,8 @@ from reenact.retarget.resample import velocity
 from reenact.sim import Simulation
 
 _HARMLESS_FRAMES, _HIGHER_M, _MOST_CLEARANCE_M = 3, 0.004, 0.012
-_OPENINGS, _JOINING_FRAMES = (1.0, 0.8, 0.65), 20
+_OPENINGS, _JOINING_FRAMES = (1.25, 1.0, 0.8, 0.65), 20
+"""The openings are shares of that with which the search began."""
 
 Start = Callable[[Reference], tuple[Simulation, Controller]]
 """Gives a simulation at the first state of a reference."""
@@ -74,7 +75,7 @@ class PickSearch:
             tilt_deg=grip.tilt_deg + 12 * size * random.normal(),
             turn_deg=grip.turn_deg + 4 * size * random.normal(),
             shift=grip.shift + np.array([0.002, 0.004, 0.007]) * size * random.normal(size=3),
-            opening=grip.opening if random.random() < 0.6 else float(random.choice(_OPENINGS)),
+            opening=grip.opening if random.random() < 0.6 else min(1.0, self.rest.opening * random.choice(_OPENINGS)),
             lift_m=grip.lift_m + (0 if self.errand.is_recorded else random.uniform(0, 0.01)),
             clearance_m=grip.clearance_m,
             is_tidy=bool(random.random() < 0.75),
@@ -99,4 +100,4 @@ class PickSearch:
             reference = replace(reference, joint_pos=joint_pos, joint_vel=velocity(joint_pos))
         windows = [window for arm in errand.tools for window in self.errand.windows(arm)]
         placements = {each.carry: each.first for each in windows if not each.is_pick}
-        return Rehearser(*start(reference), checkpoints).played(errand, grips, placements)
+        return Rehearser(*start(reference), checkpoints).played(errand, self.follower.arms, grips, placements)

@@ -87,7 +87,7 @@ class RobosuiteFile:
 
 
 def _is_table(demo: Any, key: str) -> bool:
-    return bool(key in demo and demo[key].ndim == 2 and 0 < demo[key].size <= _MOST_NUMBERS)
+    return bool(getattr(demo.get(key), "ndim", 0) == 2 and 0 < demo[key].size <= _MOST_NUMBERS)
 
 
 def _task(attributes: Any) -> str:
