@@ -1,5 +1,6 @@
 """Where the robot meets itself or the scene, in the reference and in what physics made of it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,12 +10,15 @@ from reenact.checks.series import Ranges, amount, seconds_of
 from reenact.checks.survey import Survey
 from reenact.data import Finding, FindingKind, IkResult, Where
 from reenact.kinematics.collisions import TOLERANCE_M
+from reenact.kinematics.extremities import limbs_of
 from reenact.kinematics.overlaps import Overlap, overlaps_among, stretches_of
 from reenact.robots import FLOOR
 
 BRUSH_M = 0.01
 """A floating-base robot's contact with itself is minor up to this depth."""
-_MOVED_M = 0.01
+SUNK_M = 0.02
+"""A whole-body reference may be this deep in the terrain that carries it."""
+_MOVED_M, _RESTING_M, _LEVEL, _STRIDE_FRAMES, _RESTING_SAMPLES = 0.01, 0.015, 0.7, 5, 3
 _PLACES = {Where.REFERENCE: "in the reference", Where.PHYSICS: "in physics"}
 
 
@@ -26,11 +30,16 @@ def check_collisions(run: Run, survey: Survey) -> list[Finding] | None:
     # The demonstration handles the objects that it moves, with whichever links.
     handled = {name for name, path in reference.objects.items() if np.ptp(path[:, :3], axis=0).max() > _MOVED_M}
     floor = {FLOOR} if support else set()
+    # It also climbs, kneels and sits on some, with whichever links.
+    terrain = _terrain(run) if support else set[str]()
+    handled |= terrain | {joint.partition("/")[0] for joint in reference.object_joints}
     meant = handled | floor if run.kinematic or (support and support.lies_down) else handled
     found = {Where.REFERENCE if run.kinematic else Where.PHYSICS: overlaps_among(scene, survey.contacts, meant)}
     if not run.kinematic:
         unknown = run.layout.objects.keys() - reference.objects.keys()
         found = {Where.REFERENCE: overlaps_among(scene, survey.reference_contacts, handled | unknown | floor)} | found
+    deep = (each for each in overlaps_among(scene, survey.reference_contacts) if each.other in terrain) if terrain else ()
+    found[Where.REFERENCE] += [each for each in deep if each.depths.max() > SUNK_M]
     findings = [
         _finding(overlap, where, run)
         for where, overlaps in found.items()
@@ -40,6 +49,18 @@ def check_collisions(run: Run, survey: Survey) -> list[Finding] | None:
     subjects = {finding.subject for finding in findings}
     stored = _stored_table_contacts(reference.ik) if reference.ik else ()
     return [*(each for each in stored if each.subject not in subjects), *findings]
+
+
+def _terrain(run: Run) -> set[str]:
+    """The fixed objects on which the reference rests with its legs or its trunk."""
+    scene, arms = run.scene, [limbs_of(run.robot)[arm.link] for arm in run.robot.arms.values()]
+    if not (is_fixed := scene.model.body_weldid[1:] == 0).any():
+        return set()
+    near = scene.contacts(run.wanted_qpos()[::_STRIDE_FRAMES], _RESTING_M)
+    near = near[np.r_[False, is_fixed][near.bodies[:, 1]] & (near.normal[:, 2] < -_LEVEL) & (near.distance > -SUNK_M)]
+    near = near[np.array([limbs_of(run.robot).get(scene.name(geom)) not in arms for geom in near.geoms[:, 0]], bool)]
+    frames = Counter(name for name, _ in {(scene.name(geom), at) for geom, at in zip(near.geoms[:, 1], near.frame, strict=True)})
+    return {name for name, count in frames.items() if count >= _RESTING_SAMPLES}
 
 
 def _finding(overlap: Overlap, where: Where, run: Run) -> Finding:

@@ -9,6 +9,8 @@ OBJECT = "object"
 """The name of a hand clip's object, and of a motion's if its file gives it none."""
 TERRAIN = "terrain"
 """The name of the fixed object that a motion's file brings."""
+SUPPORTS = ("step", "seat", "stand")
+"""An object that was inferred from a motion is named for one of these, with a number."""
 SIMPLES_MODEL = "release"
 """The SONIC model whose tokens SIMPLE records and replays (its scripts/run_replay_wbc.sh)."""
 

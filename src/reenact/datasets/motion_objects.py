@@ -15,8 +15,6 @@ from reenact.errors import InputError
 from reenact.geometry.rotations import angle_deg
 from reenact.settings import DatasetSettings
 
-USUAL_MASS = 2.0
-"""Of an object that a whole body handles, in kg."""
 HOLOSOMAS_BOX = "box"
 # The keys of a position and of a quaternion, the quaternion's order, and the object's name.
 _KEYS = (
@@ -111,8 +109,8 @@ def _files(given: Path, bodies: dict[str, Array], motion: Path, source: str) -> 
 
 
 def _keys_of(file: Path, pose: Array, settings: DatasetSettings, notes: list[str], *, is_free: bool) -> dict[str, Any]:
-    from reenact.scenes.objects import load_object
+    from reenact.scenes.objects import BY_ARMS, FIXED, load_object
 
-    item = load_object(file, settings.collision, settings.object_mass, USUAL_MASS, is_fixed=not is_free)
+    item = load_object(file, settings.collision, settings.object_mass, BY_ARMS if is_free else FIXED)
     notes += item.notes
     return item.keys | {"position": pose[:3].tolist(), "quaternion": pose[3:].tolist()}

@@ -40,3 +40,11 @@ def interpolate_poses(at: Array, time: Array, poses: Array) -> Array:
 def eased(share: Any) -> Any:
     """3s² - 2s³: from 0 to 1 as the share s does, and at rest at both ends."""
     return share**2 * (3 - 2 * share)
+
+
+def faded(flags: NDArray[np.bool_], frames: float) -> Array:
+    """(T,) 1 where a flag is on, and easing to 0 within so many frames of that."""
+    from scipy.ndimage import distance_transform_edt
+
+    away = distance_transform_edt(~flags) if flags.any() else np.full(len(flags), np.inf)
+    return np.asarray(eased(np.clip(1 - away / frames, 0, 1)))

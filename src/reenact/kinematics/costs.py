@@ -72,6 +72,31 @@ class MarkerVectors:
         return Rows(rows, jacobians, errors.reshape(-1, 3))
 
 
+class PlaneTarget(NamedTuple):
+    marker: Marker
+    point: Array
+    normal: Array
+    """(T, 3) each, of the plane in the world."""
+    weight: Array
+    """(T,)."""
+
+
+class OnPlanes:
+    """Σ (weight × a marker's distance from a plane)²."""
+
+    def __init__(self, planes: Sequence[PlaneTarget]) -> None:
+        self._markers = Markers([each.marker for each in planes])
+        self._normals = np.stack([each.weight[:, None] * each.normal for each in planes], axis=1)
+        self._levels = np.stack([each.weight * (each.normal * each.point).sum(axis=1) for each in planes], axis=1)
+
+    def linearise(self, motion: Motion) -> Rows:
+        rows, markers = np.nonzero(self._normals[motion.frames].any(axis=2))
+        points, normals = motion.points(self._markers)[rows, markers], self._normals[motion.frames[rows], markers]
+        bodies = np.outer(self._markers.bodies[markers], (0, 1))
+        jacobians = motion.jacobians(rows, bodies, points[:, None].repeat(2, axis=1), normals[:, None])
+        return Rows(rows, jacobians, (self._levels[motion.frames[rows], markers] - (normals * points).sum(axis=1))[:, None])
+
+
 class NoSliding:
     """Σ |weight × a marker's horizontal move from one frame to the next|². Each marker has its weights (T - 1,)."""
 

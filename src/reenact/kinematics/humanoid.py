@@ -22,7 +22,7 @@ from reenact.robots.body_map import body_map
 from reenact.robots.couplings import joints_above
 
 # The shapes of a forearm's far end are within this share of its length of the farthest.
-_FAR_END = 0.05
+_FAR_END, _THICKEST_M = 0.05, 0.06
 # From a straight limb, about the axis that points left.
 _BENDS: dict[tuple[str, ...], Array] = {LEG: np.radians([-5, 150]), ARM: np.radians([5, -150])}
 
@@ -48,6 +48,8 @@ class Humanoid:
         """Each part's link, and its rotation at zero."""
         self.feet: list[Marker] = []
         """The outline of both."""
+        self.pads: dict[str, Marker] = {}
+        """A sphere for each `hand`, `knee` and half of the `seat`, with which it rests on a surface."""
         self.bends: dict[str, Array] = {}
         """(2,) a person's range of motion, for each knee and elbow joint to which the model gives no range."""
         for place, side in enumerate(SIDES):
@@ -93,12 +95,28 @@ class Humanoid:
         sole = sole_of(foot, self.facing)
         self.markers |= {f"{side}_toe": sole.toe, f"{side}_heel": sole.heel}
         self.feet += foot
+        for pad, joint in (("knee", "knee"), ("seat", "hip")):
+            centre, leg = self.markers[f"{side}_{joint}"], self._outline(links[0]) or foot
+            nearest = min(leg, key=lambda each: float(np.linalg.norm(each.place - centre.place)))
+            radius = nearest.radius or float(np.linalg.norm(nearest.place - centre.place))
+            self.pads[f"{side}_{pad}"] = centre._replace(radius=min(radius, _THICKEST_M))
         self.parts[f"{side}_foot"] = links[2], sole.rotation
 
     def _add_arm(self, side: str, links: list[int]) -> None:
         axis = self._add_limb(side, ARM, "upper_arm", links, self._far_end(links[1], links[-1]))
         elbow, wrist = (self.markers[f"{side}_{joint}"] for joint in ARM[1:])
         self.parts[f"{side}_hand"] = wrist.body, from_up_and_left(elbow.place - wrist.place, axis)
+        self.pads[f"{side}_hand"] = self._palm(wrist, elbow)
+
+    def _palm(self, wrist: Marker, elbow: Marker) -> Marker:
+        """In the middle of the shapes that are beyond the wrist, and as thick as they are at their thinnest."""
+        beyond = [each for each in self._outline(wrist.body) if (each.place - wrist.place) @ unit(wrist.place - elbow.place) > -_THICKEST_M]
+        if not beyond:
+            return wrist
+        places, radius = np.array([each.place for each in beyond]), float(np.mean([each.radius for each in beyond]))
+        centre = places.mean(axis=0)
+        thinnest = np.linalg.svd(places - centre)[2][-1]
+        return Marker(wrist.body, centre, radius + float(np.abs((places - centre) @ thinnest).mean()))
 
     def _add_limb(self, side: str, limb: tuple[str, ...], upper: str, links: list[int], far: Array) -> Array:
         """Gives the axis of the knee or the elbow that points left when the limb hangs."""

@@ -5,7 +5,9 @@ To the caller's costs it adds smoothness, posture, and the limits of the joints,
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+import mujoco
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
@@ -43,11 +45,28 @@ _KEY_SPACING, _GUESS_WEIGHT, _RETRY_COST, _OTHER_BRANCH_RAD = 5, 3.0, 0.5, 0.3
 _GUESS = Convergence(settled_rad=0.05, margin_frames=0, trust_rad=0.5, damping=0.02, iterations=15)
 
 
+class Obstacles(NamedTuple):
+    """A scene's objects, which the robot may touch but not enter."""
+
+    model: mujoco.MjModel
+    paths: dict[str, Array]
+    """(T, 7) of the free ones that move."""
+    apart: dict[int, Array]
+    """(T,) how far from them some links keep, by body."""
+
+
 class WholeBodyIk:
-    def __init__(self, humanoid: Humanoid, vectors: Sequence[VectorTarget], others: Sequence[Term]) -> None:
+    def __init__(
+        self,
+        humanoid: Humanoid,
+        vectors: Sequence[VectorTarget],
+        others: Sequence[Term],
+        obstacles: Obstacles | None = None,
+    ) -> None:
         """It moves the joints that the `vectors` depend on, and those above the feet. `others` are further costs."""
         self._robot, model = (robot := humanoid.robot), robot.model
-        self._kinematics, self._scene = Kinematics(robot), CollisionModel(robot, model)
+        self._obstacles = obstacles or Obstacles(model, {}, {})
+        self._kinematics, self._scene = Kinematics(robot), CollisionModel(robot, self._obstacles.model)
         bodies = {marker.body for each in vectors for marker in (each.tip, each.tail, *humanoid.feet)}
         above = {model.joint(joint).name for body in bodies for joint in joints_above(model, body)}
         self.joint_names = tuple(name for name in robot.joint_names if name in above)
@@ -69,7 +88,13 @@ class WholeBodyIk:
 
     def solve(self, root_guess: Array) -> tuple[Array, Array]:
         """The joints (T, J) and the base's poses (T, 7)."""
-        path = self._first_guess(root_guess)
+        return self._refined(self._first_guess(root_guess))
+
+    def improve(self, joint_pos: Array, root_pose: Array) -> tuple[Array, Array]:
+        """As `solve`, from a motion that is near."""
+        return self._refined(np.hstack([root_pose, joint_pos[:, self._joints]]))
+
+    def _refined(self, path: Array) -> tuple[Array, Array]:
         for start in range(0, max(1, len(path) - _OVERLAP), _WINDOW - _OVERLAP):
             # Two frames of the window before are held, so that this one joins it smoothly.
             frames = np.arange(max(0, start - 2), min(len(path), start + _WINDOW))
@@ -109,9 +134,11 @@ class WholeBodyIk:
         quick.solve(path, _CONVERGENCE, frames, may_move)
         first, end = 0, len(path)
         for _ in range(_MOST_SWEEPS):
-            touching, wider = sweep(self._scene, self._qpos(path[first:end]), -TOLERANCE_M / 2), np.zeros(len(path))
+            touching = sweep(self._scene, self._qpos(path[first:end], frames[first:end]), -TOLERANCE_M / 2)
+            is_faulty, wider = self._floor.heights(Motion(self._tree, path)).min(axis=1) < -TOLERANCE_M / 2, np.zeros(len(path))
+            is_faulty[first + touching.frame.astype(int)] = True
+            touching = touching[~self._is_object(touching)]
             np.maximum.at(wider, first + touching.frame.astype(int), _CLEARANCE_M - touching.distance)
-            is_faulty = (wider > 0) | (self._floor.heights(Motion(self._tree, path)).min(axis=1) < -TOLERANCE_M / 2)
             if not (is_open := widened(is_faulty, _REACH_FRAMES) & may_move).any():
                 break
             self._widening[frames] += np.minimum(maximum_filter1d(wider, 5), _MOST_WIDENING_M)
@@ -121,14 +148,25 @@ class WholeBodyIk:
         return path
 
     def _contacts(self, motion: Motion) -> Contacts:
-        """Between links, and between the floor and any link but a foot."""
+        """Between links, between the floor and any link but a foot, and with objects."""
         widening = self._widening[motion.frames]
-        near = self._scene.contacts(self._qpos(motion.q), _APART_M + widening.max() + _WATCHED_M)
-        left = near.distance - self._clearances[*near.bodies.T] - widening[near.frame.astype(int)]
+        near = self._scene.contacts(self._qpos(motion.q, motion.frames), _APART_M + widening.max() + _WATCHED_M)
+        rows, is_object = near.frame.astype(int), self._is_object(near)
+        left = near.distance - np.where(is_object, 0, self._clearances[*near.bodies.T] + widening[rows])
+        for body, apart in self._obstacles.apart.items():
+            left -= apart[motion.frames[rows]] * (is_object & (near.bodies[:, 0] == body))
+        near.bodies[is_object, 1] = 0  # To the solver, an object is part of the world.
         return replace(near, distance=left)[left < _WATCHED_M]
 
-    def _qpos(self, path: Array) -> Array:
-        return self._kinematics.qpos_of(self._all_joints(path), path[:, :7])
+    def _is_object(self, contacts: Contacts) -> Flags:
+        return np.asarray(contacts.bodies[:, 1] >= self._robot.model.nbody)
+
+    def _qpos(self, path: Array, frames: Indices) -> Array:
+        model, own = self._scene.model, self._kinematics.qpos_of(self._all_joints(path), path[:, :7])
+        qpos = np.hstack([own, np.tile(model.qpos0[own.shape[1] :], (len(own), 1))])
+        for name, poses in self._obstacles.paths.items():
+            qpos[:, model.joint(name).qposadr[0] + np.arange(7)] = poses[frames]
+        return qpos
 
     def _all_joints(self, path: Array) -> Array:
         joint_pos = np.tile(self._robot.home, (len(path), 1))

@@ -7,7 +7,7 @@ import numpy as np
 from reenact.data import Array, Episode, Reference
 from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
-from reenact.retarget.base import base_poses, floor_shift
+from reenact.retarget.base import AIRBORNE_HEIGHT, base_poses, floor_shift
 from reenact.retarget.columns import JointColumns, check_ranges
 from reenact.retarget.fingers import with_finger_joints
 from reenact.retarget.names import match_joints, unplayed
@@ -16,7 +16,7 @@ from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
 
-def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, _scene: str | None) -> Reference:
+def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
     """The episode on this robot's joints at the control rate, starting on the floor."""
     episode = with_finger_joints(episode, robot)
     columns, notes = match_joints(episode, robot)
@@ -45,10 +45,10 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
     efforts = {joint: np.sign(rule.slope) * episode.efforts[rule.column] for joint, rule in rules.items()}
     measured = {joint: values for joint, values in converter.positions(episode.measured).items() if joint in columns}
 
-    root_pose, shift, root_notes = _place_base(episode, robot, resampler, joint_pos)
+    root_pose, shift, root_notes = _place_base(episode, robot, resampler, joint_pos, scene)
     # Cropped last, so that the final frame's velocity is that of the whole episode.
     kept, tokens = played_frames(episode), episode.tokens
-    return Reference(
+    made = Reference(
         episode=episode.index,
         joint_names=robot.joint_names,
         joint_pos=joint_pos[kept],
@@ -67,10 +67,15 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
         data_findings=unplayed(episode, robot, columns.values(), joints) or None,
         notes=(*episode.notes, *notes, *root_notes),
     )
+    if not (made.whole_body and made.objects and made.scene and made.scene.brings):
+        return made
+    from reenact.retarget.body.own_motion import with_objects_at_rest  # It imports Numba.
+
+    return with_objects_at_rest(made, episode, robot, scene, infers=settings.supports == "infer")
 
 
 def _place_base(
-    episode: Episode, robot: Robot, resampler: Resampler, joint_pos: Array
+    episode: Episode, robot: Robot, resampler: Resampler, joint_pos: Array, scene: str | None
 ) -> tuple[Array | None, float, list[str]]:
     """The base's poses, the height by which the episode's world was raised, and notes."""
     if not robot.floating:
@@ -84,6 +89,11 @@ def _place_base(
     if episode.root_body not in (None, robot.base):
         root_pose = base_poses(kinematics, str(episode.root_body), root_pose, joint_pos)
     shift, note = floor_shift(kinematics, joint_pos, root_pose)
+    if shift < -AIRBORNE_HEIGHT and (scene or episode.scene):
+        from reenact.retarget.body.own_motion import starting_height
+
+        if 0 < (height := starting_height(episode, robot, scene, joint_pos, root_pose)) < AIRBORNE_HEIGHT - shift:
+            shift, note = shift + height, f"The motion starts on an object of the scene, {height:.2f} m high."
     return _raised(root_pose, shift), shift, [note] * (round(shift, 4) != 0)
 
 

@@ -20,13 +20,21 @@ from reenact.robots.urdf_links import UrdfJoint
 from reenact.scenes.config import ObjectConfig, with_files
 from reenact.settings.dataset import COLLISIONS
 
-USUAL_MASS = 0.1
-_SMALLEST_M, _LARGEST_M, _LARGEST_FIXED_M = 0.005, 2.0, 100.0
-"""An object that is heavier by default, as a whole body's is, may be twice as large."""
-_FIRM_DEG = 12.0
-_CONCAVE_M = 0.015
-"""A hull that is this far from the surface, about a finger's thickness, changes where the object can be held."""
+_SMALLEST_M, _FIRM_DEG = 0.005, 12.0
 _AXES = {"Z": np.array([0.0, 0, 1]), "Y": np.array([0.0, 1, 0])}
+
+
+class Use(NamedTuple):
+    """What is expected of an object, by what handles it."""
+
+    usual_mass: float | None
+    """None if it is fixed."""
+    largest_m: float
+    concave_m: float
+    """A hull that is this far from the surface, about a finger's or a hand's thickness, changes how it can be held."""
+
+
+BY_FINGERS, BY_ARMS, FIXED = Use(0.1, 2.0, 0.015), Use(2.0, 4.0, 0.04), Use(None, 100.0, 0.015)
 
 
 class RestingPose(NamedTuple):
@@ -84,10 +92,8 @@ class RigidObject:
         return with_files(item, locate)
 
 
-def load_object(
-    path: Path, collision: str = "auto", mass: float | None = None, usual: float = USUAL_MASS, *, is_fixed: bool = False
-) -> RigidObject:
-    """`mass` is that of the whole object, in place of any that its file states. With neither, it has the `usual`."""
+def load_object(path: Path, collision: str = "auto", mass: float | None = None, use: Use = BY_FINGERS) -> RigidObject:
+    """`mass` is that of the whole object, in place of any that its file states."""
     from trimesh import transform_points
 
     from reenact.scenes.convex_parts import is_flat
@@ -101,18 +107,18 @@ def load_object(
             object_from[body.joint.parent] @ body.joint.parent_from_link if body.joint else np.eye(4)
         )
     vertices = np.vstack([transform_points(body.surface.vertices, object_from[body.name]) for body in bodies])
-    most = _LARGEST_FIXED_M if is_fixed else _LARGEST_M * (1 + (usual > USUAL_MASS))
+    most, is_fixed = use.largest_m, use.usual_mass is None
     if not _SMALLEST_M <= (size := float(np.ptp(vertices, axis=0).max())) <= most:
         raise InputError(f"{path} is {size:.3g} m across, and an object is {_SMALLEST_M} to {most:g}. Scale it to metres.")
     if any(is_flat(body.surface.vertices) for body in bodies):
         raise InputError(f"{path} is flat, so it has no volume to collide with. Give it a thickness.")
     hulls = [body.surface.convex_hull for body in bodies]
-    masses, notes = _masses(path, [body.mass for body in bodies], [hull.volume for hull in hulls], mass, usual)
+    masses, notes = _masses(path, [body.mass for body in bodies], [hull.volume for hull in hulls], mass, use.usual_mass or 1.0)
     notes *= not is_fixed
 
     keys, corners, centres = dict[str, Any](), [], []
     for body, hull, own_mass in zip(bodies, hulls, masses, strict=True):
-        parts, how = _collision_parts(body.surface, body.parts, collision)
+        parts, how = _collision_parts(body.surface, body.parts, collision, use.concave_m)
         notes.append(f"{path.name}{f': its link {body.name}' * (len(bodies) > 1)} collides {how}.")
         solids = [part.convex_hull for part in parts]
         own = {"mass": own_mass} | _appearance(body.surface)
@@ -163,7 +169,7 @@ def _joint_keys(joint: UrdfJoint, root: str) -> dict[str, Any]:
     }
 
 
-def _collision_parts(surface: Any, own: list[Any], collision: str) -> tuple[list[Any], str]:
+def _collision_parts(surface: Any, own: list[Any], collision: str, concave_m: float) -> tuple[list[Any], str]:
     """The meshes whose hulls collide, or none for the surface's hull; and the choice in words."""
     from reenact.scenes.convex_parts import convex_parts, hull_gap
 
@@ -175,7 +181,7 @@ def _collision_parts(surface: Any, own: list[Any], collision: str) -> tuple[list
     if collision == "parts":
         return (parts := convex_parts(solid)), f"as {len(parts)} convex part(s)"
     within = f"up to {100 * (gap := hull_gap(solid)):.1f} cm from its surface (--collision to change)"
-    if gap < _CONCAVE_M:
+    if gap < concave_m:
         return own, f"by its convex hull, which is {within}"
     return (parts := convex_parts(solid)), f"as {len(parts)} convex part(s), because its hull is {within}"
 

@@ -49,6 +49,9 @@ class RetargetSettings(Options):
     envelope: str | None = option(
         None, "the controller into whose reach it is moved (default: the run's)", _CLIPS, choices=("decoupled", "sonic")
     )
+    supports: str = option(
+        "infer", "add the steps, seats and stands on which a whole-body motion rests, or not", choices=("infer", "none")
+    )
     strict_ik: bool = option(False, "exit with status 1 if IK passes either threshold", Scope.IK)
     max_ik_position_error_m: float = option(0.03, "the threshold of a frame's position error", Scope.IK, above=0)
     max_ik_rotation_error_deg: float = option(45.0, "the threshold of a frame's rotation error", Scope.IK, above=0)

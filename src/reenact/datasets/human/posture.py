@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reenact.data import Array
-from reenact.data.skeleton import LEG, SIDES, limb_length, middle
+from reenact.data.skeleton import LEG, SIDES, centre_of_mass, limb_length, middle
 from reenact.geometry.rotations import unit
 
-# The share of the body's mass that is nearest to each pair of joints.
-_MASS = {"hip": 0.3, "shoulder": 0.33, "knee": 0.16, "ankle": 0.09, "elbow": 0.07, "wrist": 0.05}
 # How far above a floor each joint is when that part of the body lies on it.
 _FLESH = {
     **{"toe": 0.02, "ankle": 0.07, "knee": 0.06, "hip": 0.11},
@@ -99,7 +97,7 @@ class Body:
         self._all = np.stack(list(self._points.values()), axis=1)
         self._joints = [name.rpartition("_")[2] for name in points]
         self._flesh = np.array([_FLESH[joint] for joint in self._joints])
-        self._centre = np.sum([share * middle(self._points, joint) for joint, share in _MASS.items()], axis=0)
+        self._centre = centre_of_mass(self._points)
         self._trunk = unit(middle(self._points, "shoulder") - middle(self._points, "hip"))
         legs = middle(self._points, "hip") - middle(self._points, "ankle")
         self._legs, self._extension = unit(legs), float(np.median(np.linalg.norm(legs, axis=1)))

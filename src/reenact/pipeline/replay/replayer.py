@@ -18,6 +18,7 @@ from reenact.pipeline.replay.ik_files import write_ik_files
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import Plan
 from reenact.pipeline.replay.real_gap import write_gap_plot
+from reenact.pipeline.replay.supports_file import write_supports
 from reenact.pipeline.replay.resume import check_same_inputs, clear_unless_finished, earlier_tracker, whole_episodes
 from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
@@ -93,6 +94,7 @@ class Replayer:
             render_episode(folder, settings.video)
         write_ik_files(folder, reference, settings.data.dataset)
         write_gap_plot(folder, reference)
+        write_supports(folder, reference)
         return folder
 
     def start(self, reference: Reference) -> tuple[Simulation, Controller]:

@@ -9,10 +9,13 @@ from scipy.ndimage import gaussian_filter1d
 from reenact.checks.links import tracked_links
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.rotations import lengths, rotate
+from reenact.geometry.series import runs
 from reenact.kinematics.collisions import CollisionModel
 from reenact.kinematics.extremities import feet_of
+from reenact.kinematics.ground import Ground
 from reenact.kinematics.hull import Spheres, hull_spheres
 from reenact.planning.costs import CORNERS, body_poses
+from reenact.retarget.body.objects import is_still
 from reenact.sim import Simulation
 
 USUAL_LEG_M = 0.75
@@ -56,7 +59,8 @@ class Targets:
         for number, (_, path) in enumerate(tools):  # Where an arm falls short, the waist and the legs then help it.
             first, placed = sum(self.counts[:2]) + number * len(CORNERS), reference.in_scene(path, self.qpos[0], layout)
             self.paths[:, first : first + len(CORNERS)] = placed[:, None, :3] + rotate(placed[:, None, 3:], CORNERS)
-        of_soles, resting = self.paths[:, sum(self.counts[:3]) :], model.geom_pos[scene.floor, 2] + soles.radii
+        of_soles = self.paths[:, sum(self.counts[:3]) :]
+        resting = _ground_under(of_soles, model, self.qpos, objects) + soles.radii
         heights = _grounded(of_soles[..., 2] - resting, _HOVER_M * self.size)
         of_soles[..., 2], speeds = resting + heights, lengths(rate_of(of_soles) * (1, 1, 0))
         self.standing = (2 - heights / (_LOW_M * self.size)).clip(0, 1) * (2 - speeds / _SLOW_M_S).clip(0, 1)
@@ -89,6 +93,21 @@ def _soles(scene: CollisionModel, home: Array) -> Spheres:
         spread = np.ptp(centres[own, :2], axis=0) + 1e-6
         chosen += [own[(centres[own, :2] / spread @ corner).argmax()] for corner in product((-1, 1), repeat=2)]
     return Spheres(spheres.bodies[chosen], spheres.centres[chosen], spheres.radii[chosen])
+
+
+def _ground_under(soles: Array, model: mujoco.MjModel, qpos: Array, objects: list[int]) -> Array:
+    """(T, S). A corner that is beyond an edge, or well inside an object, takes the level of its foot's others."""
+    ground = Ground(model)
+    heights = ground.under(soles)[0]
+    for body in objects:
+        for first, last in runs(is_still(qpos[:, model.jnt_qposadr[model.body_jntadr[body]] :][:, :7])):
+            frames = slice(first, last + 1)
+            heights[frames] = np.maximum(heights[frames], Ground(model, qpos[first], [body]).under(soles[frames])[0])
+    if not heights.size:
+        return heights
+    heights = np.where(heights > soles[..., 2] + _HOVER_M / 2, ground.floor, heights).reshape(len(soles), -1, 4)
+    highest = heights.max(axis=2, keepdims=True)
+    return np.where(heights < highest - 2 * _HOVER_M, highest, heights).reshape(soles.shape[:2])
 
 
 def _grounded(heights: Array, hover_m: float) -> Array:

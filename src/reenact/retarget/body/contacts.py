@@ -13,7 +13,7 @@ from reenact.geometry.series import marked, runs
 
 type Flags = NDArray[np.bool_]
 # A point is planted if it is this slow, or slow beside the hips in a run; and this near the body's lowest.
-_STILL_M_S, _STILL_SHARE, _LOW_M = 0.25, 0.3, 0.04
+STILL_M_S, _STILL_SHARE, _LOW_M = 0.25, 0.3, 0.04
 # A foot can hang still at the top of a jump, but not for long, and no jump lasts over a second.
 _HANG_FRAMES, _FLIGHT_FRAMES, _HOP_M = CONTROL_HZ // 4, CONTROL_HZ + 1, 0.08
 _GAP_FRAMES = CONTROL_HZ // 10
@@ -31,22 +31,28 @@ class Contacts:
     """(T,) likewise."""
 
 
-def find_contacts(skeleton: Skeleton) -> Contacts:
-    """Of a skeleton at the control rate."""
+def sole_points(skeleton: Skeleton) -> dict[str, Array]:
+    """(T, 3) each `toe` and `heel`."""
     points, leg, soles = skeleton.points, limb_length(skeleton.points, LEG), dict[str, Array]()
     for side in SIDES:
         foot, ankle, toe = skeleton.rotations[f"{side}_foot"], points[f"{side}_ankle"], points[f"{side}_toe"]
         depth = np.median(rotate(conjugate(foot), toe - ankle)[:, 2])
         soles |= {f"{side}_toe": toe, f"{side}_heel": ankle + rotate(foot, (-_HEEL * leg, 0, depth))}
+    return soles
+
+
+def find_contacts(skeleton: Skeleton) -> Contacts:
+    """Of a skeleton at the control rate, on level ground."""
+    points, leg, soles = skeleton.points, limb_length(skeleton.points, LEG), sole_points(skeleton)
     others = {name: path - (0, 0, _FLESH * leg) for name, path in points.items() if not name.endswith(("toe", "ankle"))}
     lowest = np.min([path[:, 2] for path in (soles | others).values()], axis=0)
-    limit = np.maximum(_STILL_M_S, _STILL_SHARE * _speed(middle(points, "hip")[:, :2]))
+    limit = np.maximum(STILL_M_S, _STILL_SHARE * speed_of(middle(points, "hip")[:, :2]))
     lower_toe = np.minimum(*(soles[f"{side}_toe"][:, 2] for side in SIDES))
     planted = {}
     for name, path in (soles | others).items():
         # A foot's pitch is often off by some degrees, so a toe is held against the other toe too.
         level = np.minimum(lower_toe, lowest + _LOW_M) if name.endswith("toe") else lowest
-        planted[name] = (_speed(path) < limit) & (path[:, 2] < level + _LOW_M)
+        planted[name] = (speed_of(path) < limit) & (path[:, 2] < level + _LOW_M)
     is_near = lowest < grey_opening(lowest, _FLIGHT_FRAMES, mode="mirror") + _HOP_M
     rests = runs(np.any(list(planted.values()), axis=0))
     supported = marked([(a, b) for a, b in rests if b - a >= _HANG_FRAMES or is_near[a : b + 1].any()], len(lowest))
@@ -55,16 +61,16 @@ def find_contacts(skeleton: Skeleton) -> Contacts:
     else:
         floor = np.full(len(lowest), np.quantile(lowest, 0.05))
     floor = gaussian_filter1d(np.minimum(floor, lowest), 0.04 * CONTROL_HZ, mode="nearest")
-    return Contacts(floor, soles, {name: _closed(planted[name] & supported) for name in soles})
+    return Contacts(floor, soles, {name: closed(planted[name] & supported) for name in soles})
 
 
-def _speed(path: Array) -> Array:
+def speed_of(path: Array) -> Array:
     """The lesser of the speeds just before and just after each frame."""
     steps = np.linalg.norm(np.diff(path, axis=0), axis=1) * CONTROL_HZ
     return np.minimum(np.r_[steps[:1], steps], np.r_[steps, steps[-1:]]) if len(steps) else np.zeros(1)
 
 
-def _closed(flags: Flags) -> Flags:
+def closed(flags: Flags) -> Flags:
     """No step is as short as a gap that noise makes."""
     gaps = [(first, last) for first, last in runs(~flags) if last - first < _GAP_FRAMES]
     return flags | marked([(first, last) for first, last in gaps if first > 0 and last < len(flags) - 1], len(flags))

@@ -6,37 +6,48 @@ Directions need no scaling. Places are scaled by the ratio of the legs, and the 
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt
+from scipy.ndimage import gaussian_filter1d
 
-from reenact.data import CONTROL_HZ, Array, Skeleton
+from reenact.data import CONTROL_HZ, Array
 from reenact.data.skeleton import ARM, LEG, SIDES, limb_length, middle
 from reenact.geometry.rotations import X, Y, Z, conjugate, from_rotation_vector, multiply, rotate, unit
-from reenact.geometry.series import eased
-from reenact.kinematics.costs import ORIGIN, VectorTarget
+from reenact.geometry.series import eased, faded
+from reenact.kinematics.costs import ORIGIN, PlaneTarget, VectorTarget
 from reenact.kinematics.humanoid import Humanoid
 from reenact.kinematics.tree import Marker
-from reenact.retarget.body.contacts import Contacts
+from reenact.retarget.body.setting import Setting
+from reenact.retarget.body.terrain import Hold, Terrain
 
 # Weights of directions,
 LIMB, TRUNK, PELVIS, CHEST, HEAD, BEND, HAND, FOOT, FLAT = 1.0, 1.0, 0.7, 0.5, 0.3, 0.25, 0.2, 0.6, 3.0
 # of places in metres,
-PATH, REACH, SWING, PLANTED, ON_EDGE, LEANING = 0.3, 1.0, 5.0, 60.0, 10.0, 5.0
+PATH, REACH, SWING, PLANTED, ON_EDGE, LEANING = 0.3, 1.0, 5.0, 65.0, 14.0, 5.0
+PINNED, STEERED = 12.0, 3.0
+"""Of a foot's place near an object, while it stands and while it swings."""
 # and of the metres that a planted toe or heel moves in a frame.
 STAY, STAY_BEHIND_TOE = 400.0, 60.0
 # A planted foot that is tilted by less than the first angle is flat, and from the second it is tilted in full.
 _FLAT, _TILTED = np.radians(15), np.radians(40)
 _BLEND_FRAMES = 0.1 * CONTROL_HZ
-_LEANS_BELOW_M = 0.15
+_LEANS_BELOW_M, _SWING_ROOM_M = 0.15, 0.015
 
 
 class BodyCosts:
-    def __init__(self, humanoid: Humanoid, skeleton: Skeleton, contacts: Contacts) -> None:
+    def __init__(self, humanoid: Humanoid, setting: Setting) -> None:
+        skeleton, contacts = setting.skeleton, setting.contacts
+        self._terrain = setting.terrain or Terrain([], contacts.floor)
         self._robot, self._rotations, self._contacts = humanoid, skeleton.rotations, contacts
         self.scale = limb_length(humanoid.points, LEG) / limb_length(skeleton.points, LEG)
-        self._ground = np.outer(contacts.floor, Z)
-        self.points = {name: self.scale * (path - self._ground) for name, path in skeleton.points.items()}
-        """The skeleton at the robot's size, on the floor."""
+        self._ground, shifts = np.outer(contacts.floor, Z), [self._shift(self._terrain.of(f"{side}_foot")) for side in SIDES]
+        shift = gaussian_filter1d(np.mean(shifts, axis=0), 2 * _BLEND_FRAMES, axis=0, mode="nearest")
+        if setting.objects and not setting.terrain:
+            shift = (setting.scale - self.scale) * next(iter(setting.objects.values())).placed.anchor * (1, 1, 0)
+        self.points = {name: self.scale * (path - self._ground) + shift for name, path in skeleton.points.items()}
+        """The skeleton at the robot's size, in its scene."""
         self.vectors: list[VectorTarget] = []
+        self.planes: list[PlaneTarget] = []
+        self.apart: dict[int, Array] = {}
+        """(T,) how far each foot keeps from objects."""
         self.planted: list[tuple[Marker, Array]] = []
         hips = self._middle("pelvis", "hip")
         # With no arms, any point above the hips gives the trunk's direction.
@@ -55,6 +66,13 @@ class BodyCosts:
         """(T, 7)."""
         turn = multiply(self._rotations["pelvis"], conjugate(self._robot.facing))
         return np.hstack([middle(self.points, "hip") - rotate(turn, middle(self._robot.points, "hip")), turn])
+
+    def _shift(self, holds: list[Hold]) -> Array:
+        """(T, 3) from where a foot of the scaled skeleton is to where the scene has room for it."""
+        shifts = [hold.place - self.scale * np.r_[hold.rest.outline[0], hold.rest.level] for hold in holds]
+        pinned = [(hold, shift) for hold, shift in zip(holds, shifts, strict=True) if hold.is_pinned]
+        over_floor = self._terrain.through([each[0] for each in pinned], [each[1] for each in pinned], np.zeros(3))
+        return np.c_[over_floor[:, :2], self._terrain.through(holds, [shift[2] for shift in shifts])]
 
     def _middle(self, part: str, joint: str) -> Marker:
         return Marker(self._robot.parts[part][0], middle(self._robot.points, joint))
@@ -107,34 +125,42 @@ class BodyCosts:
         names, foot = (f"{side}_toe", f"{side}_heel"), f"{side}_foot"
         toe, heel = (self._robot.markers[name] for name in names)
         on_toe, on_heel = (self._contacts.planted[name] for name in names)
-        stands = on_toe | on_heel
-        away = distance_transform_edt(~stands) if stands.any() else np.full(len(stands), np.inf)
-        share = eased(np.clip(1 - away / _BLEND_FRAMES, 0, 1))
-        rotations = _flattened(self._rotations[foot], share)
+        share, terrain, holds = faded(on_toe | on_heel, _BLEND_FRAMES), self._terrain, self._terrain.of(foot)
+        up = unit(terrain.through(holds, [hold.normal for hold in holds], Z))
+        place = terrain.through(holds, [hold.place for hold in holds], np.zeros(3))
+        # A heel that hangs below the edge of a step is put on it.
+        rotations = _flattened(self._rotations[foot], share, up, on_toe & (place[:, 2] > 0))
         self._align(foot, X, FOOT, rotations)
         # An ankle that cannot roll leaves the foot on its edge, and then the floor decides how high it is.
         if rolls := len(self._robot.joints_between(f"{side}_knee", foot)) > 1:
             self._align(foot, Y, FOOT + FLAT * np.outer(share, Z), rotations)
 
         lift = np.min([self._contacts.soles[name][:, 2] for name in names], axis=0) - self._contacts.floor
-        lift = self.scale * np.maximum(0, lift) * (1 - share)
-        rise = rotate(rotations, rotate(conjugate(self._robot.parts[foot][1]), heel.place - toe.place))[:, 2]
+        lift = self.scale * lift + (shift := self._shift(holds))[:, 2] - place[:, 2]
+        lift = np.maximum(-place[:, 2], lift) * (1 - share)
+        along = rotate(rotations, rotate(conjugate(self._robot.parts[foot][1]), heel.place - toe.place))
+        rise = (along * up).sum(axis=1)
         for marker, height in ((toe, np.maximum(0, -rise)), (heel, np.maximum(0, rise))):
             # Where the ankle cannot bend far enough for a flat foot, the heel comes up.
             bears = share * (height < 1e-3) * (1.0 if marker is toe else np.where(rise < -1e-3, 1.0, 0.25))
-            target = np.outer(lift + height + marker.radius, Z)
-            self.vectors.append(
-                VectorTarget(marker, ORIGIN, target, np.outer(SWING + (PLANTED if rolls else ON_EDGE) * bears**2, Z))
-            )
+            target = place + np.outer(lift, Z) + (height + marker.radius)[:, None] * up
+            self.vectors.append(VectorTarget(marker, ORIGIN, target + (marker is heel) * np.outer(along[:, 2] - rise, Z), SWING * Z))
+            self.planes.append(PlaneTarget(marker, target, up, (PLANTED if rolls else ON_EDGE) * bears**2))
+        if pinned := [hold for hold in holds if hold.is_pinned]:
+            near = terrain.through(holds, [float(hold.is_pinned) for hold in holds])
+            weights = np.outer(near * (STEERED + PINNED * terrain.share(pinned)), (1, 1, 0))
+            self.vectors.append(VectorTarget(toe, ORIGIN, self.scale * self._contacts.soles[names[0]] + shift, weights))
+        self.apart[toe.body] = _SWING_ROOM_M * (1 - share)
         holds_toe, holds_heel = on_toe[1:] & on_toe[:-1], on_heel[1:] & on_heel[:-1]
         # Behind a planted toe, the heel only resists the foot's turning.
         behind = np.where(holds_toe, STAY_BEHIND_TOE, STAY * holds_heel) * (rise < 1e-3)[1:]
         self.planted += [(toe.underside, np.where(holds_toe, STAY, 0.0)), (heel.underside, behind)]
 
 
-def _flattened(rotations: Array, share: Array) -> Array:
-    """A foot's rotations (T, 4) with a small tilt taken out, as far as each frame's `share` says."""
+def _flattened(rotations: Array, share: Array, normals: Array, never_on_heel: Array) -> Array:
+    """A foot's rotations (T, 4) with a small tilt from the `normals` taken out, as far as each frame's `share` says."""
     up = rotate(rotations, Z)
-    tilt = np.arccos(np.clip(up[:, 2], -1, 1))
-    removed = share * tilt * (1 - eased(np.clip((tilt - _FLAT) / (_TILTED - _FLAT), 0, 1)))
-    return multiply(from_rotation_vector(unit(np.cross(up, Z)) * removed[:, None]), rotations)
+    tilt = np.arccos(np.clip((up * normals).sum(axis=1), -1, 1))
+    kept = eased(np.clip((tilt - _FLAT) / (_TILTED - _FLAT), 0, 1))
+    kept *= ~(never_on_heel & ((rotate(rotations, X) * normals).sum(axis=1) > 0))
+    return multiply(from_rotation_vector(unit(np.cross(up, normals)) * (share * tilt * (1 - kept))[:, None]), rotations)

@@ -6,56 +6,58 @@ from itertools import pairwise
 import numpy as np
 
 from reenact.data import Array, Episode, Reference, Skeleton
-from reenact.data.skeleton import ARM, LEG, SIDES, middle
-from reenact.geometry.rotations import Y, about_z, multiply, rotate, unit
-from reenact.kinematics.costs import NoSliding
+from reenact.data.skeleton import ARM, LEG, SIDES
+from reenact.geometry.rotations import unit
+from reenact.kinematics.costs import NoSliding, OnPlanes
 from reenact.kinematics.humanoid import humanoid_of
 from reenact.kinematics.linkages import close_linkages
-from reenact.kinematics.whole_body import WholeBodyIk
-from reenact.retarget.body.contacts import find_contacts
+from reenact.kinematics.whole_body import Obstacles, WholeBodyIk
+from reenact.kinematics.solver import Term
+from reenact.retarget.body.hands import finger_joints
+from reenact.retarget.body.setting import Setting, Stage, setting_of
+from reenact.retarget.body.touching import Touching
 from reenact.retarget.body.costs import BodyCosts
 from reenact.retarget.body.standing import balance_cost
 from reenact.retarget.resample import Resampler, played_frames, pose_velocity, velocity
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
-_NOTED_RISE_M = 0.05
 
-
-def retarget_skeleton(episode: Episode, robot: Robot, _settings: RetargetSettings, _scene: str | None) -> Reference:
-    """A person's motion, from the origin and facing +X."""
+def retarget_skeleton(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
+    """A person's motion."""
     assert episode.skeleton
-    resampler, notes = Resampler(episode.time), ["Moved to start at the origin, facing +X."]
-    if not resampler.unchanged:
-        notes.append(resampler.note)
-    points = {name: resampler.linear(path) for name, path in episode.skeleton.points.items()}
-    rotations = {name: resampler.rotations(turns) for name, turns in episode.skeleton.rotations.items()}
-    played = replace(episode, notes=(*episode.notes, *notes))
-    return follow_skeleton(played, _at_origin(Skeleton(points, rotations)), robot)
+    resampler, body = Resampler(episode.time), episode.skeleton
+    points, hands = ({name: resampler.linear(path) for name, path in each.items()} for each in (body.points, body.hands))
+    rotations = {name: resampler.rotations(turns) for name, turns in body.rotations.items()}
+    objects = {name: resampler.poses(path) for name, path in episode.objects.items()}
+    played = replace(episode, notes=(*episode.notes, *[resampler.note] * (not resampler.unchanged)))
+    humanoid, stage, infers = humanoid_of(robot), Stage(robot, episode, scene), settings.supports == "infer"
+    skeleton = Skeleton(points, rotations, hands)
+    return follow_skeleton(played, setting_of(skeleton, objects, humanoid, stage, infers=infers, may_move=True), robot)
 
 
-def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Reference:
-    """The skeleton is at the control rate."""
-    humanoid, contacts = humanoid_of(robot), find_contacts(skeleton)
-    costs = BodyCosts(humanoid, skeleton, contacts)
+def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Reference:
+    humanoid, skeleton = humanoid_of(robot), setting.skeleton
+    costs, touching = BodyCosts(humanoid, setting), Touching(humanoid, setting)
+    terms: list[Term] = [NoSliding(costs.planted), OnPlanes(costs.planes + touching.planes)]
     # A learned tracker finds its own balance, and was trained on motion that follows the person's limbs.
-    balance = [] if "tracker" in robot.config.policies else [balance_cost(humanoid, skeleton, contacts)]
-    solver = WholeBodyIk(humanoid, costs.vectors, [NoSliding(costs.planted), *balance])
+    terms += [] if "tracker" in robot.config.policies else [balance_cost(humanoid, skeleton, setting.contacts)]
+    objects = {name: each.placed.path for name, each in setting.objects.items()}
+    obstacles = setting.model and Obstacles(setting.model, objects, costs.apart)
+    solver = WholeBodyIk(humanoid, costs.vectors + touching.vectors, terms, obstacles)
     joint_pos, root_pose = solver.solve(costs.root_guess)
     joint_pos, wanted, scale = close_linkages(robot, joint_pos, solver.joint_names), costs.points, costs.scale
+    fingers, of_fingers = finger_joints(skeleton, robot)
+    joint_pos[:, robot.index(fingers)] = np.reshape([*fingers.values()], (-1, len(joint_pos))).T
     follows = dict(zip(robot.joint_names, (joint_pos != robot.home).any(axis=0), strict=True))
     driven = tuple(name for name in robot.joint_names if name in solver.joint_names or follows[name])
-    del solver, costs, balance  # Their targets would add to the peak of memory, which comes next.
+    del solver, costs, touching, terms  # Their targets would add to the peak of memory, which comes next.
     reached, kept = humanoid.skeleton(joint_pos, root_pose).points, played_frames(episode)
     errors = limb_errors(wanted, reached)[kept]
     scaled = f"Scaled by {scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."
-    notes = [*humanoid.notes, scaled]
-    if (rise := np.ptp(contacts.floor[kept])) > _NOTED_RISE_M:
-        notes.append(f"The ground under the source rises and falls by {rise:.2f} m, and is taken as a level floor.")
-    if episode.objects:
-        notes.append(
-            f"The paths of these objects do not fit another body, and are left out: {', '.join(episode.objects)}."
-        )
+    notes = [*setting.notes, *humanoid.notes, scaled, *of_fingers]
+    if absent := ", ".join(episode.objects.keys() - objects.keys()):
+        notes.append(f"These are no free objects of the scene, and are left out: {absent}.")
     return Reference(
         episode=episode.index,
         joint_names=robot.joint_names,
@@ -66,7 +68,9 @@ def follow_skeleton(episode: Episode, skeleton: Skeleton, robot: Robot) -> Refer
         root_vel=pose_velocity(root_pose)[kept],
         whole_body=True,
         skeleton_points={name: path[kept] for name, path in wanted.items()},
-        scene=None if episode.objects else episode.scene,
+        objects={name: path[kept] for name, path in objects.items()},
+        object_joints={name: Resampler(episode.time).linear(each)[kept] for name, each in episode.object_joints.items()},
+        scene=setting.scene,
         report={
             "retargeting": {
                 "scale": scale,
@@ -84,10 +88,3 @@ def limb_errors(wanted: dict[str, Array], reached: dict[str, Array]) -> Array:
     bones = [(a, b) for a, b in bones if b in reached]
     cosines = [(unit(wanted[b] - wanted[a]) * unit(reached[b] - reached[a])).sum(axis=1) for a, b in bones]
     return np.degrees(np.arccos(np.clip(cosines, -1, 1))).T
-
-
-def _at_origin(skeleton: Skeleton) -> Skeleton:
-    left = rotate(skeleton.rotations["pelvis"][0], Y)
-    turn, start = about_z(np.arctan2(left[0], left[1])), middle(skeleton.points, "hip")[0] * (1, 1, 0)
-    points = {name: rotate(turn, path - start) for name, path in skeleton.points.items()}
-    return Skeleton(points, {name: multiply(turn, turns) for name, turns in skeleton.rotations.items()})

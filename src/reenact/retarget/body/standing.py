@@ -1,11 +1,11 @@
 """When a person stands still, and on which feet. The robot, whose mass lies elsewhere, must then be in balance."""
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt, gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d
 
 from reenact.data import CONTROL_HZ, Array, Skeleton
 from reenact.data.skeleton import LEG, SIDES, limb_length, middle
-from reenact.geometry.series import eased, marked, runs
+from reenact.geometry.series import faded, marked, runs
 from reenact.kinematics.balance import Balance
 from reenact.kinematics.humanoid import Humanoid
 from reenact.retarget.body.contacts import Contacts, Flags
@@ -44,5 +44,4 @@ def _lasting(flags: Flags, frames: float) -> Flags:
 
 def _faded(flags: Flags) -> Array:
     """(T,) 0 where a flag is off, and rising to 1 within each stretch where it is on."""
-    inside = distance_transform_edt(flags) if not flags.all() else np.full(len(flags), np.inf)
-    return eased(np.clip(inside / _BLEND_FRAMES, 0, 1))
+    return 1 - faded(~flags, _BLEND_FRAMES)

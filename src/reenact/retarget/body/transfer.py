@@ -10,6 +10,7 @@ from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.humanoid import humanoid_of
 from reenact.retarget.body.reference import follow_skeleton
+from reenact.retarget.body.setting import Stage, setting_of
 from reenact.retarget.joints import retarget_joints
 from reenact.retarget.names import other_humanoid
 from reenact.retarget.resample import velocity
@@ -25,11 +26,13 @@ _LIMBS = [
 
 def retarget_humanoid(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
     source = load_robot(str(other_humanoid(episode, robot)))
-    own = retarget_joints(episode, source, settings, scene)
+    own = retarget_joints(replace(episode, duration=None), source, settings, scene)
     assert own.root_pose is not None
     note = f"The motion is {source.name}'s. {robot.name} follows its limbs, as the same angles would give another pose."
-    played = replace(episode, notes=(*own.notes, note))
-    reference = follow_skeleton(played, humanoid_of(source).skeleton(own.joint_pos, own.root_pose), robot)
+    played, skeleton = replace(episode, notes=(*own.notes, note)), humanoid_of(source).skeleton(own.joint_pos, own.root_pose)
+    stage, infers = Stage(robot, replace(episode, scene=own.scene), scene), settings.supports == "infer"
+    setting = setting_of(skeleton, own.objects, humanoid_of(robot), stage, infers=infers, may_move=False)
+    reference = follow_skeleton(played, setting, robot)
     return reference if own.whole_body else _standing(reference, robot, source, own.driven)
 
 

@@ -8,6 +8,7 @@ from reenact.errors import ReenactError
 from reenact.pipeline.output import output_folder
 from reenact.pipeline.replay.ik_files import require_reachable, write_ik_files
 from reenact.pipeline.replay.real_gap import write_gap_plot
+from reenact.pipeline.replay.supports_file import write_supports
 from reenact.pipeline.run_file import write_run_file
 from reenact.progress import say
 from reenact.ros.bundles import BundleSubscription
@@ -58,6 +59,7 @@ class RecorderNode:
         if outcome.complete:
             write_ik_files(folder, reference, self._node.settings.data.dataset)
             write_gap_plot(folder, reference)
+            write_supports(folder, reference)
         if self._node.settings.render == "none" or not outcome.complete:
             print(summarise(folder))
         status = RecorderStatus(header.episode, recorder.flushed, closed=True, again=not outcome.complete)

@@ -1,0 +1,49 @@
+"""An object's solid surface in its own frame, as points with normals."""
+
+import mujoco
+import numpy as np
+from scipy.spatial import ConvexHull, KDTree
+
+from reenact.data import Array
+from reenact.geometry.poses import invert
+from reenact.geometry.rotations import lengths, rotate, unit
+from reenact.robots import posed
+from reenact.robots.surfaces import geom_vertices, surface_points
+from reenact.scenes.geoms import colliding_geoms
+
+_SPACING_M, _NEIGHBOURS = 0.012, 6
+
+
+class Skin:
+    def __init__(self, model: mujoco.MjModel, name: str) -> None:
+        """With its own joints at 0."""
+        data, self.body, geoms = posed(model), model.body(name).id, colliding_geoms(model)
+        bodies = np.flatnonzero(model.body_rootid == self.body).tolist()
+        from_world = invert(np.r_[data.xpos[self.body], data.xquat[self.body]])
+        _, points, normals = surface_points(model, data, bodies, _SPACING_M)
+        self.points, self.normals = from_world[:3] + rotate(from_world[3:], points), rotate(from_world[3:], normals)
+        own = geoms[np.isin(model.geom_bodyid[geoms], bodies)]
+        corners = np.vstack([data.geom_xpos[n] + geom_vertices(model, n) @ data.geom_xmat[n].reshape(3, 3).T for n in own])
+        self.corners = from_world[:3] + rotate(from_world[3:], corners[ConvexHull(corners).vertices])
+        """(C, 3) of its convex hull."""
+        self.tree = KDTree(self.points)
+
+    def nearest(self, points: Array) -> tuple[Array, Array, Array]:
+        """For (N, 3): the nearest places on it, the directions away from it there, and the distances (N,) outside it."""
+        near = self.tree.query(points, _NEIGHBOURS)[1]
+        places, normals = self.points[near].mean(axis=1), unit(self.normals[near].mean(axis=1))
+        is_outside = ((points - places) * normals).sum(axis=1) > 0
+        distances = np.where(is_outside, 1, -1) * lengths(points - places)
+        return places, unit(normals + (points - places) * is_outside[:, None] / (2 * _SPACING_M)), distances
+
+    def lowest(self, poses: Array) -> Array:
+        """(T,) the height of its lowest point in the poses (T, 7)."""
+        ups = rotate(invert(poses)[:, 3:], (0, 0, 1))
+        return np.asarray(poses[:, 2] + (ups @ self.corners.T).min(axis=1))
+
+
+def skins_of(model: mujoco.MjModel, names: list[str]) -> dict[str, Skin]:
+    """Of those that the scene has as solid, free objects."""
+    solid = model.body_rootid[model.geom_bodyid[colliding_geoms(model)]]
+    free = {model.body(body).name for body in solid.tolist() if model.body_dofnum[body] == 6}
+    return {name: Skin(model, name) for name in names if name in free}

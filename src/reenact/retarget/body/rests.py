@@ -1,0 +1,170 @@
+"""Where a body rests on something, and how high that is. A real step is told from a height that only drifts."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from reenact.data import CONTROL_HZ, Array, Skeleton
+from reenact.data.skeleton import LEG, SIDES, centre_of_mass, limb_length, middle, palm_of
+from reenact.geometry.rotations import lengths, unit
+from reenact.geometry.series import marked, runs
+from reenact.retarget.body.contacts import STILL_M_S, Flags, closed, sole_points, speed_of
+
+SEAT = "seat"
+RAISED_M = 0.06
+"""A surface that is lower than this is the floor."""
+# In legs: how much higher than a toe's joint each lies on a surface.
+_FLESH = {"hand": 0.0, "knee": 0.09, SEAT: 0.09}
+_BRIEF_FRAMES, _LASTING_FRAMES, _SEATED_FRAMES = 3, round(0.2 * CONTROL_HZ), round(0.5 * CONTROL_HZ)
+_LOWEST_M, _LOWEST_FRAMES = 0.05, round(0.1 * CONTROL_HZ)
+# A step is this high at least, and this many times the wander of a planted foot. A leap's landing is less sure.
+_STEP_M, _STEP_WANDERS, _LEAP_FACTOR = 0.09, 8.0, 2.0
+_CLEAN_M = 0.012
+"""The wander below which the recording's heights are taken as they are, once it has shown a step."""
+_SAME_PLACE_M = 0.1
+# In legs: the centre of mass passes this near over a foot that bears it. A knee that does is this far below its hip,
+# and less than that above its ankle.
+_OVER_FOOT, _KNEELING = 0.27, 0.17
+# In legs: a seated body's centre of mass is this far behind its ankles, and its hips this far above the floor.
+_BEHIND, _SEAT_HEIGHT, _LEVEL_THIGH = 0.17, 0.25, 0.6
+
+
+class Rest(NamedTuple):
+    part: str
+    """`seat`, or a side and `foot`, `hand` or `knee`."""
+    first: int
+    last: int
+    outline: Array
+    """(N, 2) where it touches. A foot's toe comes first."""
+    level: float
+    bears: bool
+    """Whether something must be there, as nothing else would hold the body up."""
+
+    @property
+    def frames(self) -> slice:
+        return slice(self.first, self.last + 1)
+
+    @property
+    def kind(self) -> str:
+        return self.part.rpartition("_")[2]
+
+
+@dataclass(frozen=True)
+class Rests:
+    each: list[Rest]
+    """In the order of time, with levels above the floor."""
+    floor: Array
+    """(T,) its height in the recording."""
+
+    @property
+    def raised(self) -> list[Rest]:
+        """Those that show a support."""
+        return [rest for rest in self.each if rest.bears and rest.level > RAISED_M]
+
+
+def pad_paths(skeleton: Skeleton) -> dict[str, Array]:
+    """(T, 3) of the parts other than feet on which a body rests."""
+    pads = {f"{side}_knee": skeleton.points[f"{side}_knee"] for side in SIDES}
+    return pads | {f"{side}_hand": palm_of(skeleton, side) for side in SIDES} | {SEAT: middle(skeleton.points, "hip")}
+
+
+def find_rests(skeleton: Skeleton) -> tuple[Rests, Rests]:
+    """With the heights as recorded; and with all changes of height taken out but those of real steps."""
+    soles, leg = sole_points(skeleton), limb_length(skeleton.points, LEG)
+    pads = {name: path - (0, 0, _FLESH[name.rpartition("_")[2]] * leg) for name, path in pad_paths(skeleton).items()}
+    others = [path[:, 2] - _FLESH["knee"] * leg / 2 for name, path in skeleton.points.items() if "elbow" in name]
+    lowest = np.min([*(path[:, 2] for path in (soles | pads).values()), *others], axis=0)
+    points, centre = skeleton.points, centre_of_mass(skeleton.points)
+    found = [rest for side in SIDES for rest in _of_foot(side, soles, lowest, centre, leg)]
+    is_off_feet = ~marked([(rest.first, rest.last) for rest in found if rest.bears], len(lowest))
+    for side in SIDES:
+        hip, knee, ankle = (points[f"{side}_{joint}"][:, 2] for joint in LEG)
+        kneels = (hip - knee > _KNEELING * leg) & (knee - ankle < _KNEELING * leg)
+        found += _of_pad(f"{side}_knee", pads[f"{side}_knee"], kneels & is_off_feet)
+        found += _of_pad(f"{side}_hand", hand := pads[f"{side}_hand"], (hand[:, 2] < lowest + _LOWEST_M) & is_off_feet)
+    bearing = sorted((rest for rest in found if rest.bears), key=lambda rest: rest.first)
+    floor = np.full(len(lowest), min((rest.level for rest in bearing), default=lowest.min()))
+
+    def above(floor: Array) -> Rests:
+        every = sorted([*found, *_seats(skeleton, pads[SEAT], floor, found)], key=lambda rest: rest.first)
+        return Rests([rest._replace(level=rest.level - float(floor[rest.frames].mean())) for rest in every], floor)
+
+    if not bearing:
+        return above(floor), above(floor)
+    wander = _wander(bearing, lowest)
+    levels = _stepped(bearing, wander)
+    if levels.any() and wander < _CLEAN_M:
+        return above(floor), above(floor)
+    drifts = np.array([rest.level for rest in bearing]) - levels
+    times, frames = np.array([(rest.first + rest.last) / 2 for rest in bearing]), np.arange(len(lowest))
+    order = np.argsort(times)
+    return above(floor), above(gaussian_filter1d(np.interp(frames, times[order], drifts[order]), 2, mode="nearest"))
+
+
+def _of_foot(side: str, soles: dict[str, Array], lowest: Array, centre: Array, leg: float) -> list[Rest]:
+    """Its level is its toe's, since a heel may hang below the edge of a step. A foot that dangles bears nothing."""
+    toe, heel, rests = soles[f"{side}_toe"], soles[f"{side}_heel"], []
+    on_toe, on_heel = (speed_of(path) < STILL_M_S for path in (toe, heel))
+    carries = np.minimum(toe[:, 2], heel[:, 2]) < lowest + _LOWEST_M
+    carries &= lengths(((toe + heel) / 2 - centre)[:, :2]) < _OVER_FOOT * leg
+    for first, last in runs(closed(on_toe | on_heel)):
+        frames = first + np.flatnonzero(on_toe[first : last + 1])
+        if len(frames) >= _BRIEF_FRAMES:
+            front, back = (np.median(path[frames], axis=0) for path in (toe, heel))
+            outline = np.array([front, back] if abs(back[2] - front[2]) < _LOWEST_M else [front])[:, :2]
+            rests.append(Rest(f"{side}_foot", first, last, outline, float(front[2]), _bears(carries[frames])))
+    return rests
+
+
+def _of_pad(name: str, path: Array, carries: Flags) -> list[Rest]:
+    rests = []
+    for first, last in runs(closed(speed_of(path) < STILL_M_S / 2)):
+        if last - first >= _LASTING_FRAMES:
+            place = np.median(path[first : last + 1], axis=0)
+            rests.append(Rest(name, first, last, place[None, :2], float(place[2]), _bears(carries[first : last + 1])))
+    return rests
+
+
+def _bears(carries: Flags) -> bool:
+    return len(carries) >= _LASTING_FRAMES and int(carries.sum()) >= _LOWEST_FRAMES
+
+
+def _seats(skeleton: Skeleton, seat: Array, floor: Array, others: list[Rest]) -> list[Rest]:
+    """Where the hips stay, under level thighs, and the body would else fall backwards."""
+    points, leg = skeleton.points, limb_length(skeleton.points, LEG)
+    thighs = [unit(points[f"{side}_knee"] - points[f"{side}_hip"]) for side in SIDES]
+    ahead, centre = unit((thighs[0] + thighs[1]) * (1, 1, 0)), centre_of_mass(points)
+    behind = np.min([((points[f"{side}_ankle"] - centre) * ahead).sum(axis=1) for side in SIDES], axis=0) / leg
+    sits = (speed_of(seat) < STILL_M_S / 2) & (seat[:, 2] - floor > _SEAT_HEIGHT * leg)
+    sits &= np.max([np.abs(each[:, 2]) for each in thighs], axis=0) < _LEVEL_THIGH
+    for rest in others:  # A body on its hands and feet holds its hips up by itself.
+        sits[rest.frames] &= not (rest.bears and rest.kind != "foot")
+    rests = []
+    for first, last in runs(closed(sits)):
+        frames = slice(first, last + 1)
+        if last - first >= _SEATED_FRAMES:
+            hips = np.array([np.median(points[f"{side}_hip"][frames, :2], axis=0) for side in SIDES])
+            bears = int((behind[frames] > _BEHIND).sum()) >= _SEATED_FRAMES
+            rests.append(Rest(SEAT, first, last, hips, float(np.median(seat[frames, 2])), bears))
+    return rests
+
+
+def _wander(bearing: list[Rest], lowest: Array) -> float:
+    """How much the ground under a body at rest seems to rise or fall within half a second, in metres."""
+    parts = [lowest[rest.frames][: CONTROL_HZ // 2] for rest in bearing]
+    return float(np.median([np.subtract(*np.quantile(each, (0.7, 0.1))) for each in parts]))
+
+
+def _stepped(bearing: list[Rest], wander: float) -> Array:
+    """(N,) their levels above the lowest, if only the sudden changes from each to the next are real."""
+    levels = [0.0]
+    for before, rest in pairwise(bearing):
+        rise, is_leap = rest.level - before.level, rest.first > before.last + _LASTING_FRAMES
+        least = max(_STEP_M, _STEP_WANDERS * wander) * (_LEAP_FACTOR if is_leap and wander > _CLEAN_M else 1)
+        # No one stands at two heights in one place.
+        is_elsewhere = lengths(rest.outline[0] - before.outline[0]) > _SAME_PLACE_M
+        levels.append(levels[-1] + rise * (abs(rise) > least and is_elsewhere))
+    return np.asarray(levels - np.min(levels))

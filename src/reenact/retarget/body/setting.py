@@ -1,0 +1,142 @@
+"""The scene in which a body's motion is played: the objects that it handles, and the terrain that carries it."""
+
+from dataclasses import dataclass, replace
+
+import mujoco
+import numpy as np
+
+from reenact.data import Array, Episode, SceneChoice, Skeleton
+from reenact.data.skeleton import LEG, SIDES, limb_length, middle, palm_of
+from reenact.geometry.poses import compose
+from reenact.geometry.rotations import Y, Z, about_z, multiply, rotate
+from reenact.kinematics.arms import IDENTITY
+from reenact.kinematics.ground import Ground
+from reenact.kinematics.humanoid import Humanoid
+from reenact.kinematics.skin import Skin, skins_of
+from reenact.retarget.body.contacts import Contacts, find_contacts
+from reenact.retarget.body.objects import Placed, placed
+from reenact.retarget.body.rests import Rests, find_rests
+from reenact.retarget.body.supports import Box, body_cloud, infer_supports, named
+from reenact.retarget.body.terrain import Terrain, fit_terrain, scene_scale
+from reenact.robots import Robot
+from reenact.scenes import choose_scene
+from reenact.scenes.build import collision_scene
+
+_MATCHED, _NOTED_RISE_M = 0.5, 0.05
+
+
+@dataclass(frozen=True)
+class Handled:
+    skin: Skin
+    recorded: Array
+    """(T, 7) beside the skeleton."""
+    placed: Placed
+
+
+@dataclass(frozen=True)
+class Setting:
+    skeleton: Skeleton
+    """At its own size, and turned as the scene needs it."""
+    scale: float
+    """Of its places in the scene."""
+    contacts: Contacts
+    terrain: Terrain | None
+    objects: dict[str, Handled]
+    scene: SceneChoice | None
+    model: mujoco.MjModel | None
+    """If the robot has to keep out of its objects."""
+    notes: list[str]
+
+
+class Stage:
+    """A robot's scene, to which supports may be added."""
+
+    def __init__(self, robot: Robot, episode: Episode, scene: str | None) -> None:
+        self._robot, self._episode, self._named, self.choice = robot, episode.index, scene, episode.scene
+        self.notes: list[str] = []
+        self._build()
+
+    def add(self, boxes: list[Box]) -> None:
+        if boxes:
+            objects, notes = named(boxes)
+            own = self.choice or SceneChoice("floor")
+            self.choice, self.notes = replace(own, objects=own.objects | objects, brings=True), self.notes + notes
+            self._build()
+
+    def _build(self) -> None:
+        self.model = collision_scene(self._robot, choose_scene(self._robot, self._named, self.choice, None, self._episode).config)
+        self.ground = Ground(self.model)
+
+
+def setting_of(
+    skeleton: Skeleton, objects: dict[str, Array], humanoid: Humanoid, stage: Stage, *, infers: bool, may_move: bool
+) -> Setting:
+    """All is at the control rate. If it `may_move`, it starts at the origin, unless the scene fits it as it lies."""
+    own_scale = limb_length(humanoid.points, LEG) / limb_length(skeleton.points, LEG)
+    moves = [_to_origin(skeleton), IDENTITY] if may_move else [IDENTITY]
+    choices = []
+    for move in moves[: 1 if stage.ground.is_bare else 2]:
+        turned = _moved(skeleton, move)
+        exact, stepped = find_rests(turned)
+        choices += [(*scene_scale(rests, stage.ground, own_scale), rests, turned, move) for rests in (stepped, exact)]
+    scale, share, rests, turned, move = max(choices, key=lambda each: round(each[1], 1))
+    notes, terrain = list[str](), None
+    if share < _MATCHED:
+        (_, _, rests, turned, move), has_own = choices[0], bool(objects) and not may_move and not stage.ground.is_bare
+        scale, boxes = 1.0 if has_own else own_scale, list[Box]()
+        if infers and rests.raised:
+            stage.add(boxes := infer_supports(rests, _cloud(turned, rests.floor), scale))
+        share = float(bool(boxes))
+    else:
+        notes.append(f"The motion fits the scene's steps and seats at {scale:.2f} of its size.")
+    notes += ["Moved to start at the origin, facing +X."] * (move is not IDENTITY)
+    if share:
+        terrain = fit_terrain(rests, turned, stage.ground, humanoid, scale)
+        notes += _unsupported(rests, terrain, scale)
+    contacts = terrain.contacts(turned) if terrain else find_contacts(turned)
+    if (rise := np.ptp(contacts.floor)) > _NOTED_RISE_M:
+        notes.append(f"The ground under the source rises and falls by {rise:.2f} m, and is taken as a level floor.")
+    objects = {name: compose(move, path) for name, path in objects.items()}
+    handled = handled_objects(turned, objects, contacts.floor, stage, (own_scale, scale), infers=infers)
+    model = stage.model if terrain or handled else None
+    return Setting(turned, scale, contacts, terrain, handled, stage.choice, model, notes + stage.notes)
+
+
+def handled_objects(
+    skeleton: Skeleton, paths: dict[str, Array], floor: Array, stage: Stage, scales: tuple[float, float], *, infers: bool
+) -> dict[str, Handled]:
+    """Those that the scene has. A stand is added for each that rests on nothing."""
+    if not (skins := skins_of(stage.model, list(paths))):
+        return {}
+    down, found = float(np.median(floor)) * Z, {}
+    palms = [palm_of(skeleton, side) - down for side in SIDES if f"{side}_wrist" in skeleton.points]
+    hips, cloud = middle(skeleton.points, "hip") - down, _cloud(skeleton, floor) * (scales[1], scales[1], scales[0])
+    for name, skin in skins.items():
+        path = paths[name] - np.r_[down, 0, 0, 0, 0]
+        found[name] = Handled(skin, paths[name], placed(path, skin, hips, palms, stage.ground, cloud, scales))
+    stage.add([stand for each in found.values() for stand in each.placed.stands] * infers)
+    return found
+
+
+def _unsupported(rests: Rests, terrain: Terrain, scale: float) -> list[str]:
+    met = {hold.rest.first for hold in terrain.holds if hold.place[2] > scale * hold.rest.level / 2}
+    lost = [rest for rest in rests.raised if rest.first not in met]
+    return [f"Warning: {len(lost)} places where the body rests above the floor have nothing under them."] * bool(lost)
+
+
+def _cloud(skeleton: Skeleton, floor: Array) -> Array:
+    return body_cloud(replace(skeleton, points={name: path - np.outer(floor, Z) for name, path in skeleton.points.items()}))
+
+
+def _to_origin(skeleton: Skeleton) -> Array:
+    left = rotate(skeleton.rotations["pelvis"][0], Y)
+    turn = about_z(np.arctan2(left[0], left[1]))
+    return np.r_[-rotate(turn, middle(skeleton.points, "hip")[0] * (1, 1, 0)), turn]
+
+
+def _moved(skeleton: Skeleton, move: Array) -> Skeleton:
+    points, hands = (
+        {name: move[:3] + rotate(move[3:], path) for name, path in each.items()}
+        for each in (skeleton.points, skeleton.hands)
+    )
+    return Skeleton(points, {name: multiply(move[3:], turns) for name, turns in skeleton.rotations.items()}, hands)

@@ -1,0 +1,108 @@
+"""Simple boxes under the places where a body or an object rests above the floor, and that the body never enters."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+
+from reenact.data import Array, Skeleton
+from reenact.data.skeleton import BONES
+from reenact.geometry.rotations import about_z
+from reenact.retarget.body.rests import RAISED_M, SEAT, Rest, Rests
+from reenact.scenes.config import FIRM_CONTACT
+
+_SAME_LEVEL_M, _SAME_SUPPORT_M = 0.045, 0.9
+_MARGIN_M, _GROWTH_M, _ROOM_M, _BELOW_M = 0.16, 0.02, 0.06, 0.07
+_SLAB_M, _GREY = 0.04, [0.55, 0.58, 0.62, 1.0]
+_YAWS = np.radians(np.arange(0, 90, 5))
+
+
+class Box(NamedTuple):
+    centre: Array
+    half: Array
+    """(2,) each."""
+    yaw: float
+    top: float
+    kind: str
+    intrusions: int
+    """How many points of the body are inside it even at its smallest."""
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        """In a scene's file. A step goes down to the floor, and the others are a slab on legs."""
+        height = self.top / 2 if self.kind == "step" else min(self.top, _SLAB_M) / 2
+        numbers = {"size": (*self.half, height), "position": (*self.centre, self.top - height)}
+        numbers["quaternion"] = tuple(about_z(self.yaw))
+        rounded = {key: (np.round(values, 4) + 0.0).tolist() for key, values in numbers.items()}
+        return rounded | {"legs": self.kind != "step", "rgba": [*_GREY]} | {k: list(v) for k, v in FIRM_CONTACT.items()}
+
+
+def body_cloud(skeleton: Skeleton) -> Array:
+    """(N, 3) along its bones, in every second frame."""
+    ends = [(skeleton.points[a][::2], skeleton.points[b][::2]) for a, b in BONES if b in skeleton.points]
+    return np.vstack([a + share * (b - a) for a, b in ends for share in (0, 0.5, 1)])
+
+
+def infer_supports(rests: Rests, cloud: Array, scale: float) -> list[Box]:
+    """`cloud` has the body's points above the floor. The boxes are scaled, as the robot's motion is."""
+    raised, boxes = [rest for rest in rests.each if rest.level > RAISED_M], list[Box]()
+    if not raised:
+        return []
+    places = np.array([(*rest.outline.mean(axis=0), rest.level) for rest in raised])
+    is_joined = cdist(places[:, :2], places[:, :2]) < _SAME_SUPPORT_M
+    is_bearing = np.array([rest.bears for rest in raised])
+    is_joined &= (np.abs(places[:, 2, None] - places[:, 2]) < _SAME_LEVEL_M) & (is_bearing | is_bearing[:, None])
+    count, labels = connected_components(is_joined)
+    for label in range(count):
+        boxes += _boxes([rest for rest, own in zip(raised, labels, strict=True) if own == label], cloud)
+    return [box._replace(centre=scale * box.centre, half=scale * box.half, top=scale * box.top) for box in boxes]
+
+
+def _boxes(rests: list[Rest], cloud: Array) -> list[Box]:
+    """One for them all, or else one for each half of them."""
+    if not (bearing := [rest for rest in rests if rest.bears]):
+        return []
+    kind = "seat" if all(rest.part == SEAT for rest in bearing) else "step"
+    top = float(np.median([rest.level for rest in bearing]))
+    for chosen in (rests, bearing):
+        if not (box := box_under(np.vstack([rest.outline for rest in chosen]), top, cloud, kind)).intrusions:
+            return [box]
+    if len(bearing) == 1:
+        box = box_under(bearing[0].outline[:1], top, cloud, kind)
+        return [] if box.intrusions else [box]
+    places = np.array([rest.outline[0] for rest in rests])
+    order = np.argsort(places[:, np.ptp(places, axis=0).argmax()])
+    return [box for half in np.array_split(order, 2) for box in _boxes([rests[n] for n in half], cloud)]
+
+
+def box_under(places: Array, top: float, cloud: Array, kind: str) -> Box:
+    """Around places (N, 2), and wider on each side as far as the `cloud` (M, 3) leaves room."""
+    bottom = -np.inf if kind == "step" else top - _SLAB_M - _BELOW_M
+    reach = np.ptp(places, axis=0).max() + 2 * (_MARGIN_M + _ROOM_M)
+    is_near = np.abs(cloud[:, :2] - places.mean(axis=0)).max(axis=1) < reach
+    below, found = cloud[is_near & (cloud[:, 2] < top - _BELOW_M * (kind != "stand")) & (cloud[:, 2] > bottom), :2], []
+    for yaw in _YAWS:
+        axes = np.array([[np.cos(yaw), -np.sin(yaw)], [np.sin(yaw), np.cos(yaw)]])
+        # Each side's distance from the origin, outwards.
+        own, others = (np.c_[each @ axes, -each @ axes] for each in (places, below))
+        least = sides = own.max(axis=0) + _GROWTH_M
+        intrusions = int((others < sides).all(axis=1).sum())
+        for _ in range(round(_MARGIN_M / _GROWTH_M)):
+            for side in np.eye(4):
+                is_added = (others < sides + _ROOM_M + side * _GROWTH_M).all(axis=1) & (others @ side >= sides @ side)
+                sides = sides + side * _GROWTH_M * (not is_added.any())
+        box = Box(axes @ (sides[:2] - sides[2:]) / 2, (sides[:2] + sides[2:]) / 2, float(yaw), top, kind, intrusions)
+        found.append(((intrusions, -round(float((sides - least).sum()), 6), float(np.prod(box.half))), box))
+    return min(found, key=lambda each: each[0])[1]
+
+
+def named(boxes: list[Box]) -> tuple[dict[str, dict[str, Any]], list[str]]:
+    """As a scene's objects, and a note."""
+    objects, listed = dict[str, dict[str, Any]](), []
+    for box in boxes:
+        name = f"{box.kind}_{1 + sum(each.startswith(box.kind) for each in objects)}"
+        objects[name] = box.keys
+        listed.append(f"{name}, {box.top:.2f} m high at x {box.centre[0]:.2f}, y {box.centre[1]:.2f}")
+    note = f"Added what the motion rests on: {'; '.join(listed)}. Edit the episode's supports.yaml, and give it as --scene."
+    return objects, [note] * bool(boxes)
