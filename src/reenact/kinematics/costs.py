@@ -116,6 +116,20 @@ class NoSliding:
         return Rows(rows, np.concatenate([-before, after], axis=2), -weights * moves)
 
 
+@dataclass(frozen=True)
+class NearPath:
+    """|weights (N,) × (joints − those of a path (T, N))|². It leaves out a free base."""
+
+    joint_pos: Array
+    weights: Array
+
+    def linearise(self, motion: Motion) -> Rows:
+        count, size = len(motion.q), len(self.weights)
+        jacobian = np.hstack([np.zeros((size, motion.tree.base)), np.diag(self.weights)])
+        errors = self.weights * (self.joint_pos[motion.frames] - motion.q[:, -size:])
+        return Rows(np.arange(count), np.tile(jacobian, (count, 1, 1)), errors)
+
+
 class JointTerm:
     """A term on each unknown's differences of some order, from frame to frame. Order 0 is the unknown itself."""
 

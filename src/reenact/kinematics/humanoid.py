@@ -85,6 +85,14 @@ class Humanoid:
         turns = {name: multiply(motion.poses[:, nodes[body], 3:7], turn) for name, (body, turn) in self.parts.items()}
         return Skeleton(dict(zip(names, points, strict=True)), turns)
 
+    def paths(self, markers: list[Marker], joint_pos: Array, root_pose: Array) -> Array:
+        """(K, T, 3) in the world."""
+        return Motion(self._tree, np.hstack([root_pose, joint_pos])).points(Markers(markers)).swapaxes(0, 1)
+
+    def in_link(self, marker: Marker) -> Array:
+        """(3,) its place in its own link's frame."""
+        return np.asarray((marker.place - self._data.xpos[marker.body]) @ self._data.xmat[marker.body].reshape(3, 3))
+
     def _add_leg(self, side: str, links: list[int]) -> None:
         self._add_limb(side, LEG, "thigh", links, self._data.xpos[links[2]])
         if not (foot := self._outline(links[2])):

@@ -14,7 +14,7 @@ from scipy.ndimage import maximum_filter1d
 from reenact.data import CONTROL_HZ, Array
 from reenact.geometry.series import interpolate_poses
 from reenact.kinematics.collisions import TOLERANCE_M, CollisionModel, Contacts
-from reenact.kinematics.costs import MarkerVectors, Posture, Smoothness, VectorTarget
+from reenact.kinematics.costs import MarkerVectors, NearPath, Posture, Smoothness, VectorTarget
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.humanoid import Humanoid
 from reenact.kinematics.kernels.steps import widened
@@ -90,9 +90,11 @@ class WholeBodyIk:
         """The joints (T, J) and the base's poses (T, 7)."""
         return self._refined(self._first_guess(root_guess))
 
-    def improve(self, joint_pos: Array, root_pose: Array) -> tuple[Array, Array]:
-        """As `solve`, from a motion that is near."""
-        return self._refined(np.hstack([root_pose, joint_pos[:, self._joints]]))
+    def improve(self, joint_pos: Array, root_pose: Array, weights: Array) -> tuple[Array, Array]:
+        """As `solve`, but from a motion, to whose joints it keeps by these weights (J,)."""
+        self._costs.append(NearPath(joint_pos[:, self._joints], weights[self._joints]))
+        solved, root_pose = self._refined(np.hstack([root_pose, joint_pos[:, self._joints]]))
+        return np.where(np.isin(self._robot.joint_names, self.joint_names), solved, joint_pos), root_pose
 
     def _refined(self, path: Array) -> tuple[Array, Array]:
         for start in range(0, max(1, len(path) - _OVERLAP), _WINDOW - _OVERLAP):

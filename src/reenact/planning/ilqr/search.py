@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from reenact.control.planned import PlannedServos
 from reenact.data import Command
 from reenact.kinematics.collisions import CollisionModel
+from reenact.planning.carrying.guide import Guide
 from reenact.planning.ilqr.kernels.structure import Objective
 from reenact.planning.ilqr.mechanism import mechanism_of
 from reenact.planning.ilqr.optimiser import LEAST_DAMPING, Ilqr, Plan
@@ -73,6 +74,7 @@ class IlqrSearch:
         servos: PlannedServos,
         budget: IlqrBudget,
         threads: int | None = None,
+        guide: Guide | None = None,
     ) -> None:
         """`simulation` is at its first state, and is not stepped."""
         assert simulation.reference and simulation.ticks
@@ -88,7 +90,7 @@ class IlqrSearch:
             locked += range(model.nv)[header.layout.objects[name].velocity]
         mechanism = mechanism_of(simulation, model, servos.is_planned, locked)
         scene = CollisionModel(robot, model)
-        targets = Targets(simulation, scene)
+        targets = Targets(simulation, scene, guide)
         self._following, self._staying_up = (
             tracking_objective(targets, scene, header.layout, mechanism, servos.rating, weights)
             for weights in (budget.weights, STAYING_UP)

@@ -14,6 +14,7 @@ from reenact.kinematics.collisions import CollisionModel
 from reenact.kinematics.extremities import feet_of
 from reenact.kinematics.ground import Ground
 from reenact.kinematics.hull import Spheres, hull_spheres
+from reenact.planning.carrying.guide import Guide
 from reenact.planning.costs import CORNERS, body_poses
 from reenact.retarget.body.objects import is_still
 from reenact.sim import Simulation
@@ -28,10 +29,13 @@ _SOLE_M, _SMOOTHING_FRAMES, _FLOOR_SMOOTHING_FRAMES = 0.01, 1.0, 3.0
 class Targets:
     """P points on bodies: the links' origins from the base on, then the corners of objects, tools and soles."""
 
-    def __init__(self, simulation: Simulation, scene: CollisionModel) -> None:
+    def __init__(self, simulation: Simulation, scene: CollisionModel, guide: Guide | None = None) -> None:
         """`simulation` is at its first state."""
         robot, model, reference, layout = scene.robot, scene.model, simulation.reference, simulation.header.layout
+        reference = guide.reference if guide else reference
         assert reference
+        self.holds = guide.holds if guide else []
+        self.torques, self.torque_shares = (guide.torques, guide.shares) if guide else [0 * reference.joint_pos] * 2
         self.qpos = reference.qpos_in(layout, simulation.state.qpos)
         self.lead = 0.0 if reference.lead is None else reference.lead
         self.qvel = _velocities(model, self.qpos)

@@ -11,6 +11,7 @@ from reenact.kinematics.collisions import CollisionModel
 from reenact.planning.ilqr.kernels.structure import Mechanism, Objective
 from reenact.planning.ilqr.targets import USUAL_LEG_M, Targets, rate_of
 
+from reenact.planning.carrying.guide import P
 CLEARANCE_M = 0.005
 # The weight of accelerations is for a reference whose joints have the usual RMS acceleration, in rad/s².
 # It falls by this power for a livelier one, and rises for a calmer one down to the calmest.
@@ -26,9 +27,13 @@ class TrackingWeights:
     height: float = 0.0
     local: float = 200.0
     """With the base's error subtracted."""
-    objects: float = 250.0
+    objects: float = P("OBJ", 250.0)
     tools: float = 2000.0
     """Of the hands that play a clip."""
+    holds: float = P("HOLDS", 600.0)
+    """Of a palm's distance from its place on the object that it holds."""
+    squeeze: float = P("SQ", 2.0)
+    """Of that arm's efforts from those that squeeze, as shares of their limits."""
     soles: float = 70.0
     sole_height: float = 100.0
     slip: float = 16.0
@@ -87,7 +92,7 @@ def tracking_objective(
 
     angles, kp, kd = targets.qpos[:, layout.qpos_index], -model.actuator_biasprm[:, 1], -model.actuator_biasprm[:, 2]
     unloaded = angles + np.divide(kd, kp, out=np.zeros(len(kp)), where=kp > 0) * targets.qvel[:, joints]
-    unloaded += targets.lead
+    unloaded += targets.lead + np.divide(targets.torques * targets.torque_shares, kp, out=0 * angles, where=kp > 0)
     unloaded[:-1] = (unloaded[:-1] + unloaded[1:]) / 2  # A command holds for the whole tick, so it aims at its middle.
     accelerations = np.diff(angles[:, mechanism.servos], 2, axis=0) * CONTROL_HZ**2
     liveliness = max(_CALMEST_ACCELERATION, math.sqrt((accelerations**2).sum() / max(1, accelerations.size)))
@@ -105,6 +110,11 @@ def tracking_objective(
         target_weight=weights.targets,
         effort_weight=weights.effort,
         effort_bounds=EFFORT_SHARE * rating[mechanism.servos],
+        efforts=np.ascontiguousarray(targets.torques[:, mechanism.servos] / (EFFORT_SHARE * rating[mechanism.servos])),
+        effort_weights=np.ascontiguousarray(weights.squeeze * targets.torque_shares[:, mechanism.servos]),
+        hold_bodies=np.array([(hold.link, hold.object) for hold in targets.holds], np.intp).reshape(-1, 2),
+        hold_places=np.reshape([(hold.offset, hold.place) for hold in targets.holds], (-1, 2, 3)),
+        hold_weights=np.reshape([hold.share for hold in targets.holds], (-1, len(angles))).T.copy() * weights.holds,
         point_bodies=targets.bodies,
         point_offsets=targets.offsets,
         point_paths=targets.paths,

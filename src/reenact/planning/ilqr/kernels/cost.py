@@ -15,6 +15,7 @@ from reenact.planning.ilqr.kernels.structure import Mechanism, Objective, Quadra
 from reenact.planning.ilqr.kernels.terms import (
     capture_cost,
     clearance_cost,
+    hold_cost,
     joint_cost,
     point_cost,
     slip_cost,
@@ -44,12 +45,14 @@ def tick_cost(
     mj_com_pos(shapes.model, shapes.data)
     mj_com_vel(shapes.model, shapes.data)
     mj_collision(shapes.model, shapes.data)
-    of_points = 6 * len(objective.point_bodies)
+    of_holds = 6 * len(objective.point_bodies)
+    of_points = of_holds + 3 * len(objective.hold_bodies)
     moving = np.zeros(((2 + 2 * objective.slip_weights.shape[1]) * fills, 2 * size + 1))
     rows = np.zeros(((of_points + shapes.arena[0].ncon) * fills, size + 1))
     cost = state_cost(mechanism, objective, shapes, frame, gradient, hessian, fills)
     cost += joint_cost(mechanism, objective, path, tick, frame, model, fills)
     cost += point_cost(mechanism, objective, shapes, frame, rows)
+    cost += hold_cost(mechanism, objective, shapes, frame, rows[of_holds:])
     cost += clearance_cost(mechanism, objective, shapes, rows[of_points:])
     cost += capture_cost(mechanism, objective, shapes, frame, moving[:2])
     cost += slip_cost(mechanism, objective, shapes, frame, moving[2:])

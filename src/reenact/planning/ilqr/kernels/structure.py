@@ -74,6 +74,14 @@ class Objective(NamedTuple):
     effort_weight: float
     effort_bounds: Array
     """(M,) the weight multiplies the squared share by which an effort passes its bound."""
+    efforts: Array
+    effort_weights: Array
+    """(T, M) each: the efforts of arms that squeeze, as shares of their bounds, and the weight of keeping to them."""
+    hold_bodies: Indices
+    hold_places: Array
+    """(K, 2) and (K, 2, 3): pairs of points that should coincide, one on a hand and one on an object."""
+    hold_weights: Array
+    """(T, K)."""
     point_bodies: Indices
     point_offsets: Array
     """(P, 3) in their bodies. The first point is the base's origin."""

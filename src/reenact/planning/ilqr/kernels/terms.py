@@ -74,6 +74,7 @@ def joint_cost(
         )
         effort = kp * (target - (path.qpos[start, place] + path.qpos[end, place]) / 2) - kd * (first + last) / 2
         excess = effort - min(max(effort, -1.0), 1.0)
+        of_effort = (-kp / 2, -kd / 2, kp, -kp / 2, -kd / 2)
         for residual, full_weight, linear_from, slopes in (
             (mean - first - half, smooth, scale, (-rate, -1.0, 0.0, rate, 0.0)),
             (last - mean - half, smooth, scale, (rate, 0.0, 0.0, -rate, 1.0)),
@@ -83,7 +84,8 @@ def joint_cost(
                 10.0,
                 (0.0, 0.0, 1.0, 0.0, 0.0),
             ),
-            (excess, objective.effort_weight * (excess != 0), 1.0, (-kp / 2, -kd / 2, kp, -kp / 2, -kd / 2)),
+            (excess, objective.effort_weight * (excess != 0), 1.0, of_effort),
+            (effort - objective.efforts[frame, servo], objective.effort_weights[frame, servo], 1.0, of_effort),
         ):
             own, weight = _robust(residual**2, full_weight, linear_from)
             cost += own
@@ -120,6 +122,22 @@ def point_cost(mechanism: Mechanism, objective: Objective, world: World, frame: 
             )
             _add_row(mechanism, world, body, place, unit, local[axis], root, rows[row + 1])
             _add_row(mechanism, world, base, base_place, unit, 0.0, -root, rows[row + 1])
+    return cost
+
+
+@inner
+def hold_cost(mechanism: Mechanism, objective: Objective, world: World, frame: int, rows: Array) -> float:
+    cost = 0.0
+    for number, weight in enumerate(objective.hold_weights[frame]):
+        hand, held = objective.hold_bodies[number, 0], objective.hold_bodies[number, 1]
+        palm, grip = _place(world, hand, objective.hold_places[number, 0]), _place(world, held, objective.hold_places[number, 1])
+        miss = plus(palm, grip, -1.0)
+        own, weight = _robust(dot(miss, miss), weight, objective.linear_from_m / 2)
+        cost += own
+        for axis in range(3 * (len(rows) > 0 and weight > 0)):
+            row, root = rows[3 * number + axis], math.sqrt(weight)
+            _add_row(mechanism, world, hand, palm, unit_vector(axis), miss[axis], root, row)
+            _add_row(mechanism, world, held, grip, unit_vector(axis), 0.0, -root, row)
     return cost
 
 

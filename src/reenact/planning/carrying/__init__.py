@@ -1,0 +1,1 @@
+"""Holding an object between two hands, for a whole body under the planner."""

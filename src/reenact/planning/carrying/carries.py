@@ -1,0 +1,64 @@
+"""When a whole-body motion's hands move an object, and what they must exert on it."""
+
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+from scipy.ndimage import binary_closing, gaussian_filter1d
+
+from reenact.data import CONTROL_HZ, Array
+from reenact.geometry.rotations import lengths, rotate, unit
+from reenact.geometry.series import runs
+from reenact.kinematics.ground import Ground
+from reenact.kinematics.skin import Skin
+from reenact.retarget.body.objects import in_frame, is_still
+
+_NEAR_M, _ALOFT_M, _MOVED_M = 0.14, 0.025, 0.05
+_PAUSE_FRAMES, _SMOOTHING_FRAMES = round(0.6 * CONTROL_HZ), 4
+
+
+class Carry(NamedTuple):
+    name: str
+    skin: Skin
+    path: Array
+    """(T, 7) of the object, over the whole episode."""
+    first: int
+    last: int
+    centre: Array
+    """(3,) of its mass, in its own frame."""
+    force: Array
+    """(T, 3) in the world, that the hands exert on it together."""
+    is_aloft: Array
+    """(T,) if not, the ground takes its weight and keeps it from turning."""
+    friction: float
+    torsion_m: float
+
+    @property
+    def frames(self) -> slice:
+        return slice(self.first, self.last + 1)
+
+
+def carries_of(model: mujoco.MjModel, name: str, skin: Skin, path: Array, palms: Array, ground: Ground) -> list[Carry]:
+    """`palms` (2, T, 3) are those of the reference."""
+    corners = path[:, None, :3] + rotate(path[:, None, 3:], skin.corners[:: 1 + len(skin.corners) // 100])
+    is_aloft = np.minimum((corners[..., 2] - ground.under(corners)[0]).min(axis=1), skin.lowest(path) - ground.floor) > _ALOFT_M
+    middle = path[:, :3] + rotate(path[:, 3:], skin.corners.mean(axis=0))
+    is_aloft &= skin.lowest(path) - ground.under(middle)[0] > _ALOFT_M
+    is_near = np.min([skin.nearest(in_frame(path, palm))[2] for palm in palms], axis=0) < _NEAR_M
+    padded = np.pad(is_aloft | (is_near & ~is_still(path)), _PAUSE_FRAMES)
+    is_handled = binary_closing(padded, np.ones(_PAUSE_FRAMES))[_PAUSE_FRAMES:-_PAUSE_FRAMES]
+
+    body, geom = model.body(name), model.geom(name)
+    places = path[:, :3] + rotate(path[:, 3:], body.ipos)
+    velocity = gaussian_filter1d(places, _SMOOTHING_FRAMES, axis=0, order=1, mode="nearest") * CONTROL_HZ
+    acceleration = np.gradient(velocity, axis=0) * CONTROL_HZ if len(path) > 1 else velocity
+    gravity, friction = model.opt.gravity * (1 - model.body_gravcomp[body.id]), float(geom.friction[0])
+    drag = friction * lengths(gravity) * unit(velocity * (1, 1, 0)) * (lengths(velocity) / 0.1).clip(max=1)[:, None]
+    force = body.subtreemass * (acceleration + np.where(is_aloft[:, None], -gravity, drag))
+    force = gaussian_filter1d(force, _SMOOTHING_FRAMES, axis=0, mode="nearest")
+    torsion = float(geom.friction[1]) * int(geom.condim[0] > 3)
+    return [
+        Carry(name, skin, path, first, last, body.ipos.copy(), force, is_aloft, friction, torsion)
+        for first, last in runs(is_handled)
+        if is_near[first : last + 1].mean() > 0.5 and np.ptp(corners[first : last + 1], axis=0).max() > _MOVED_M
+    ]
