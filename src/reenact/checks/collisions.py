@@ -38,7 +38,9 @@ def check_collisions(run: Run, survey: Survey) -> list[Finding] | None:
     if not run.kinematic:
         unknown = run.layout.objects.keys() - reference.objects.keys()
         found = {Where.REFERENCE: overlaps_among(scene, survey.reference_contacts, handled | unknown | floor)} | found
-    deep = (each for each in overlaps_among(scene, survey.reference_contacts) if each.other in terrain) if terrain else ()
+    deep = (
+        (each for each in overlaps_among(scene, survey.reference_contacts) if each.other in terrain) if terrain else ()
+    )
     found[Where.REFERENCE] += [each for each in deep if each.depths.max() > SUNK_M]
     findings = [
         _finding(overlap, where, run)
@@ -59,7 +61,9 @@ def _terrain(run: Run) -> set[str]:
     near = scene.contacts(run.wanted_qpos()[::_STRIDE_FRAMES], _RESTING_M)
     near = near[np.r_[False, is_fixed][near.bodies[:, 1]] & (near.normal[:, 2] < -_LEVEL) & (near.distance > -SUNK_M)]
     near = near[np.array([limbs_of(run.robot).get(scene.name(geom)) not in arms for geom in near.geoms[:, 0]], bool)]
-    frames = Counter(name for name, _ in {(scene.name(geom), at) for geom, at in zip(near.geoms[:, 1], near.frame, strict=True)})
+    frames = Counter(
+        name for name, _ in {(scene.name(geom), at) for geom, at in zip(near.geoms[:, 1], near.frame, strict=True)}
+    )
     return {name for name, count in frames.items() if count >= _RESTING_SAMPLES}
 
 

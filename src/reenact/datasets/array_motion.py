@@ -94,7 +94,9 @@ class ArrayMotion(RobotMotionFile):
         root = root or next((keys for keys in _ROOTS if keys[0] in arrays), None)
         links = next((keys for keys in _LINKS if keys[0] in arrays), None)
         start = None
-        if key == "qpos" and (width - 14 == known if known else width - 14 in COUNTS):  # OmniRetarget's, with an object.
+        if key == "qpos" and (
+            width - 14 == known if known else width - 14 in COUNTS
+        ):  # OmniRetarget's, with an object.
             more["objects"], values = {OBJECT: self._free_joint(values[:, -7:], notes)}, values[:, :-7]
             width -= 7
         if width == known + 7 if known else key == "qpos" or (key == "joint_pos" and width - 7 in COUNTS and not root):

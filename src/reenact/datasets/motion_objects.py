@@ -23,6 +23,8 @@ _KEYS = (
     ("object_pos", "object_rot", "xyzw", OBJECT),
     ("object_pos", "object_quat", "wxyz", OBJECT),
 )
+_TORSION_M = 0.02
+"""Two thirds of the radius of a palm's patch, as for a flat disc."""
 _SUFFIXES = (".urdf", ".xml", ".obj", ".stl", ".ply", ".glb")
 _MOVED_M, _TURNED_DEG, _MOST_FILES = 0.02, 5.0, 20_000
 
@@ -70,7 +72,9 @@ def with_shapes(episode: Episode, arrays: Arrays, motion: Path, settings: Datase
         keys[TERRAIN] = _keys_of(terrain, np.array([0.0, 0, 0, 1, 0, 0, 0]), settings, notes, is_free=False)
     if unplayed := {name: poses for name, poses in bodies.items() if name not in files}:
         notes.append(f"These bodies have no shape, and are not played: {', '.join(unplayed)} (--object to give one).")
-    kept = [column for column, name in enumerate(episode.joint_names) if not any(j.endswith(f"/{name}") for j in joints)]
+    kept = [
+        column for column, name in enumerate(episode.joint_names) if not any(j.endswith(f"/{name}") for j in joints)
+    ]
     return replace(
         episode,
         joint_names=tuple(episode.joint_names[column] for column in kept),
@@ -86,7 +90,9 @@ def with_shapes(episode: Episode, arrays: Arrays, motion: Path, settings: Datase
 
 
 def _moves(poses: Array) -> bool:
-    return bool(np.ptp(poses[:, :3], axis=0).max() > _MOVED_M or angle_deg(poses[:, 3:], poses[0, 3:]).max() > _TURNED_DEG)
+    return bool(
+        np.ptp(poses[:, :3], axis=0).max() > _MOVED_M or angle_deg(poses[:, 3:], poses[0, 3:]).max() > _TURNED_DEG
+    )
 
 
 def _files(given: Path, bodies: dict[str, Array], motion: Path, source: str) -> dict[str, Path]:
@@ -109,8 +115,12 @@ def _files(given: Path, bodies: dict[str, Array], motion: Path, source: str) -> 
 
 
 def _keys_of(file: Path, pose: Array, settings: DatasetSettings, notes: list[str], *, is_free: bool) -> dict[str, Any]:
+    from reenact.scenes.config import FIRM_CONTACT
     from reenact.scenes.objects import BY_ARMS, FIXED, load_object
 
     item = load_object(file, settings.collision, settings.object_mass, BY_ARMS if is_free else FIXED)
     notes += item.notes
-    return item.keys | {"position": pose[:3].tolist(), "quaternion": pose[3:].tolist()}
+    contact = ({"torsion_m": _TORSION_M} if is_free else FIRM_CONTACT) | (
+        {"friction": item.friction} if item.friction else {}
+    )
+    return item.keys | contact | {"position": pose[:3].tolist(), "quaternion": pose[3:].tolist()}

@@ -94,7 +94,9 @@ class OnPlanes:
         points, normals = motion.points(self._markers)[rows, markers], self._normals[motion.frames[rows], markers]
         bodies = np.outer(self._markers.bodies[markers], (0, 1))
         jacobians = motion.jacobians(rows, bodies, points[:, None].repeat(2, axis=1), normals[:, None])
-        return Rows(rows, jacobians, (self._levels[motion.frames[rows], markers] - (normals * points).sum(axis=1))[:, None])
+        return Rows(
+            rows, jacobians, (self._levels[motion.frames[rows], markers] - (normals * points).sum(axis=1))[:, None]
+        )
 
 
 class NoSliding:

@@ -118,7 +118,11 @@ class Humanoid:
 
     def _palm(self, wrist: Marker, elbow: Marker) -> Marker:
         """In the middle of the shapes that are beyond the wrist, and as thick as they are at their thinnest."""
-        beyond = [each for each in self._outline(wrist.body) if (each.place - wrist.place) @ unit(wrist.place - elbow.place) > -_THICKEST_M]
+        beyond = [
+            each
+            for each in self._outline(wrist.body)
+            if (each.place - wrist.place) @ unit(wrist.place - elbow.place) > -_THICKEST_M
+        ]
         if not beyond:
             return wrist
         places, radius = np.array([each.place for each in beyond]), float(np.mean([each.radius for each in beyond]))

@@ -137,7 +137,10 @@ class WholeBodyIk:
         first, end = 0, len(path)
         for _ in range(_MOST_SWEEPS):
             touching = sweep(self._scene, self._qpos(path[first:end], frames[first:end]), -TOLERANCE_M / 2)
-            is_faulty, wider = self._floor.heights(Motion(self._tree, path)).min(axis=1) < -TOLERANCE_M / 2, np.zeros(len(path))
+            is_faulty, wider = (
+                self._floor.heights(Motion(self._tree, path)).min(axis=1) < -TOLERANCE_M / 2,
+                np.zeros(len(path)),
+            )
             is_faulty[first + touching.frame.astype(int)] = True
             touching = touching[~self._is_object(touching)]
             np.maximum.at(wider, first + touching.frame.astype(int), _CLEARANCE_M - touching.distance)

@@ -1,6 +1,7 @@
 """Planning an episode's commands over a receding horizon, and going back from a failure."""
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -54,10 +55,15 @@ class Planner[S: Stage]:
         self._search, self._horizon = search, search.horizon
         self._stages = deque([search.first], maxlen=_FURTHEST_BACK_FRAMES // search.horizon.keep + 2)
         self._retries, self._failure_frame, self._is_wary = 0, -1, True
+        self.commands: list[Command] = []
+        self.is_finished = False
 
-    def plan(self) -> list[Command]:
-        """The commands up to the episode's end, or up to a failure that it could not avoid."""
-        commands: list[Command] = []
+    def plan(self, pauses: Callable[[], bool] = lambda: False) -> list[Command]:
+        """The commands up to the episode's end, or up to a failure that it could not avoid.
+
+        It stops early if `pauses` says so after an advance, and then goes on when it is called again.
+        """
+        commands = self.commands
         with progress_bar("planning", self._search.last_frame) as bar:
             while (stage := self._stages[-1]).frame < self._search.last_frame:
                 retries = self._retries if stage.frame <= self._failure_frame and self._is_wary else 0
@@ -72,6 +78,9 @@ class Planner[S: Stage]:
                 if found.is_whole and not found.is_in_danger:
                     self._is_wary |= found.reached > self._failure_frame + self._horizon.frames
                 bar.update(max(0, found.then.frame - bar.n))
+                if pauses():
+                    return commands
+        self.is_finished = True
         return commands
 
     def _go_back(self, failure_frame: int) -> None:

@@ -91,6 +91,8 @@ class ObjectConfig(Config, frozen=True):
     gravity_scale: float = 1.0
     friction: float | Vector = 1.0
     """Sliding; or sliding, torsional and rolling."""
+    torsion_m: Annotated[float, msgspec.Meta(ge=0)] = 0.0
+    """With one number as its `friction`: the torque with which a contact resists a twist, for each newton on it."""
     solref: tuple[float, float] = (0.02, 1.0)
     """MuJoCo's time constant and damping ratio of its contacts."""
     solimp: tuple[float, float, float] = (0.9, 0.95, 0.001)

@@ -30,6 +30,7 @@ class ObjectShapes:
     """By which it hangs from an earlier body."""
     radius: float | None = None
     """If it is a ball about its origin, which no mesh would roll like."""
+    friction: float | None = None
 
 
 def read_shapes(path: Path) -> list[ObjectShapes]:
@@ -47,9 +48,9 @@ def read_shapes(path: Path) -> list[ObjectShapes]:
 def _of_mjcf(path: Path) -> list[ObjectShapes]:
     from reenact.scenes.object_mjcf import mjcf_links
 
-    links, radius = mjcf_links(path)
+    links, radius, friction = mjcf_links(path)
     first, *others = _bodies(path, links)
-    return [replace(first, radius=radius), *others]
+    return [replace(first, radius=radius, friction=friction), *others]
 
 
 def _bodies(path: Path, links: dict[str, UrdfLink]) -> list[ObjectShapes]:

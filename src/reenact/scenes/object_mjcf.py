@@ -17,8 +17,8 @@ from reenact.scenes.geoms import colliding_geoms
 _KINDS = {"mjJNT_HINGE": "revolute", "mjJNT_SLIDE": "prismatic", "mjJNT_BALL": "ball"}
 
 
-def mjcf_links(path: Path) -> tuple[dict[str, UrdfLink], float | None]:
-    """Each with the hulls of its solid shapes; and the radius, if the only one is a sphere about the origin."""
+def mjcf_links(path: Path) -> tuple[dict[str, UrdfLink], float | None, float | None]:
+    """Each with the hulls of its solid shapes; the radius, if the only one is a ball about the origin; the friction."""
     spec = read_mjcf(path)
     for texture in spec.textures:  # Each shape gets one colour, so a missing picture does no harm.
         texture.file, texture.builtin, texture.width, texture.height = "", mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 6
@@ -32,7 +32,8 @@ def mjcf_links(path: Path) -> tuple[dict[str, UrdfLink], float | None]:
         shapes = [_hull(model, geom, anchors[body]) for geom in solids[model.geom_bodyid[solids] == body]]
         links[names[body]] = UrdfLink([], shapes, float(model.body_mass[body]), joint)
     is_ball = len(solids) == 1 and model.geom_type[solids[0]] == mujoco.mjtGeom.mjGEOM_SPHERE
-    return links, float(model.geom_size[solids[0], 0]) if is_ball and not model.geom_pos[solids[0]].any() else None
+    radius = float(model.geom_size[solids[0], 0]) if is_ball and not model.geom_pos[solids[0]].any() else None
+    return links, radius, float(model.geom_friction[solids[0], 0]) if len(solids) else None
 
 
 def _joint(model: mujoco.MjModel, body: int, parent: str, parents_anchor: Array) -> tuple[UrdfJoint, Array]:

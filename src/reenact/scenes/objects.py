@@ -55,6 +55,8 @@ class RigidObject:
     notes: tuple[str, ...] = ()
     seen_as: Array | None = None
     """(4,) its attitude in a recording, which says which way is up."""
+    friction: float | None = None
+    """If its MJCF states one."""
 
     @property
     def joint_names(self) -> tuple[str, ...]:
@@ -109,11 +111,15 @@ def load_object(path: Path, collision: str = "auto", mass: float | None = None, 
     vertices = np.vstack([transform_points(body.surface.vertices, object_from[body.name]) for body in bodies])
     most, is_fixed = use.largest_m, use.usual_mass is None
     if not _SMALLEST_M <= (size := float(np.ptp(vertices, axis=0).max())) <= most:
-        raise InputError(f"{path} is {size:.3g} m across, and an object is {_SMALLEST_M} to {most:g}. Scale it to metres.")
+        raise InputError(
+            f"{path} is {size:.3g} m across, and an object is {_SMALLEST_M} to {most:g}. Scale it to metres."
+        )
     if any(is_flat(body.surface.vertices) for body in bodies):
         raise InputError(f"{path} is flat, so it has no volume to collide with. Give it a thickness.")
     hulls = [body.surface.convex_hull for body in bodies]
-    masses, notes = _masses(path, [body.mass for body in bodies], [hull.volume for hull in hulls], mass, use.usual_mass or 1.0)
+    masses, notes = _masses(
+        path, [body.mass for body in bodies], [hull.volume for hull in hulls], mass, use.usual_mass or 1.0
+    )
     notes *= not is_fixed
 
     keys, corners, centres = dict[str, Any](), [], []
@@ -138,7 +144,8 @@ def load_object(path: Path, collision: str = "auto", mass: float | None = None, 
     if joints := [body.joint.name for body in bodies if body.joint]:
         notes.append(f"{path.name} moves freely at its joints: {', '.join(joints)}.")
         convert_config(keys, ObjectConfig, str(path))  # So that a fault of a joint names this file.
-    return RigidObject(str(path), keys, np.vstack(corners), np.array(masses) / sum(masses) @ centres, tuple(notes))
+    centre = np.array(masses) / sum(masses) @ centres
+    return RigidObject(str(path), keys, np.vstack(corners), centre, tuple(notes), friction=bodies[0].friction)
 
 
 def _masses(

@@ -60,6 +60,8 @@ def _add_shapes(spec: mujoco.MjSpec, body: mujoco.MjsBody, item: ObjectConfig, f
     else:
         # MuJoCo takes the larger friction of two geoms unless one has priority.
         geom.friction[0], geom.priority = item.friction, 1
+        if item.torsion_m:
+            geom.friction[1], geom.condim = item.torsion_m, 4
     if item.legs and item.position[2] > floor:
         _add_legs(body, item, floor)
     if item.mesh:

@@ -1,9 +1,13 @@
 """`--controller planner`: planning an episode's commands from the model alone, before it is played."""
 
+from contextlib import ExitStack
+from typing import Any
+
 from reenact.control.planned import PlannedServos
-from reenact.data import ControllerInfo, Reference
+from reenact.data import Command, ControllerInfo, Reference
 from reenact.pipeline.replay.stepping import Playback, lock_step, start_simulation
-from reenact.planning.carrying.guide import Guides, P
+from reenact.planning.carrying.guide import Guide, guides_for
+from reenact.planning.carrying.result import Result, has_lost_object, result_of
 from reenact.planning.ilqr.search import ILQR_BUDGETS, IlqrSearch
 from reenact.planning.planner import Planner
 from reenact.robots import Robot
@@ -13,18 +17,36 @@ from reenact.settings import ReplaySettings
 def planned(
     robot: Robot, reference: Reference, servos: PlannedServos, info: ControllerInfo, settings: ReplaySettings
 ) -> Playback:
-    simulation = start_simulation(robot, reference, info, settings)
+    """Each way of holding the objects gets a plan of its own, until one is good. One that loses them is put aside."""
+    simulation, budget = start_simulation(robot, reference, info, settings), ILQR_BUDGETS[str(info.refined)]
     if simulation.outcome:  # It ends in its first state.
         return Playback([])
-    guides = Guides(robot, simulation.physics.model, reference, 3)
-    guide = guides.guide(int(P("GRIP", 0))) if guides else None
-    if P("SHOW", 0):
-        import numpy as np
-        for c, g in guides._options: print(c.first, c.last, round(c.is_aloft[c.frames].mean(),2), [(np.round(x.places,2).tolist(), x.squeeze, round(x.cost,1)) for x in g[:1]])
-    if P("SHOW", 0) == 2:
-        import pickle; pickle.dump(guide.reference.qpos_in(simulation.header.layout, simulation.state.qpos), open(str(settings.out)+".guide", "wb")); return Playback([])
-    with IlqrSearch(robot, simulation, servos, ILQR_BUDGETS[str(info.refined)], settings.control.threads, guide) as search:
-        commands = Planner(search).plan()
-    for _ in lock_step(simulation, Playback(commands), reference):
-        pass
-    return Playback(commands, simulation.qpos_by_frame)
+
+    def played(commands: list[Command]) -> tuple[Result, Playback]:
+        own = start_simulation(robot, reference, info, settings)
+        for _ in lock_step(own, Playback(commands), reference):
+            pass
+        return result_of(own), Playback(commands, own.qpos_by_frame)
+
+    def search_with(guide: Guide | None) -> IlqrSearch:
+        return stack.enter_context(IlqrSearch(robot, simulation, servos, budget, settings.control.threads, guide))
+
+    finished, put_aside = list[tuple[Result, Playback]](), list[Planner[Any]]()
+    with ExitStack() as stack:
+        for guide in guides_for(robot, simulation.physics.model, reference, budget.grips):
+            planner = Planner(search := search_with(guide))
+            commands = planner.plan(lambda: has_lost_object(search.simulation))  # noqa: B023
+            if __import__("os").environ.get("SHOW"):
+                print(
+                    "  ", len(guide.holds), len(commands), planner.is_finished and played(commands)[0][2:], flush=True
+                )
+            if not planner.is_finished:
+                put_aside.append(planner)
+                continue
+            finished.append(played(commands))
+            if finished[-1][0].is_good:
+                return finished[-1][1]
+        if put_aside or not finished:
+            furthest = max(put_aside, key=lambda each: len(each.commands)) if put_aside else Planner(search_with(None))
+            finished.append(played(furthest.plan()))
+    return min(finished, key=lambda each: each[0])[1]

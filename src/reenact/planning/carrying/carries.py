@@ -13,7 +13,7 @@ from reenact.kinematics.ground import Ground
 from reenact.kinematics.skin import Skin
 from reenact.retarget.body.objects import in_frame, is_still
 
-_NEAR_M, _ALOFT_M, _MOVED_M = 0.14, 0.025, 0.05
+NEAR_M, _ALOFT_M, _MOVED_M = 0.14, 0.025, 0.05
 _PAUSE_FRAMES, _SMOOTHING_FRAMES = round(0.6 * CONTROL_HZ), 4
 
 
@@ -30,6 +30,8 @@ class Carry(NamedTuple):
     """(T, 3) in the world, that the hands exert on it together."""
     is_aloft: Array
     """(T,) if not, the ground takes its weight and keeps it from turning."""
+    tipping_nm: float
+    """The torque that would tip it over where it starts."""
     friction: float
     torsion_m: float
 
@@ -41,11 +43,14 @@ class Carry(NamedTuple):
 def carries_of(model: mujoco.MjModel, name: str, skin: Skin, path: Array, palms: Array, ground: Ground) -> list[Carry]:
     """`palms` (2, T, 3) are those of the reference."""
     corners = path[:, None, :3] + rotate(path[:, None, 3:], skin.corners[:: 1 + len(skin.corners) // 100])
-    is_aloft = np.minimum((corners[..., 2] - ground.under(corners)[0]).min(axis=1), skin.lowest(path) - ground.floor) > _ALOFT_M
+    is_aloft = (
+        np.minimum((corners[..., 2] - ground.under(corners)[0]).min(axis=1), skin.lowest(path) - ground.floor)
+        > _ALOFT_M
+    )
     middle = path[:, :3] + rotate(path[:, 3:], skin.corners.mean(axis=0))
     is_aloft &= skin.lowest(path) - ground.under(middle)[0] > _ALOFT_M
-    is_near = np.min([skin.nearest(in_frame(path, palm))[2] for palm in palms], axis=0) < _NEAR_M
-    padded = np.pad(is_aloft | (is_near & ~is_still(path)), _PAUSE_FRAMES)
+    is_near = np.min([skin.nearest(in_frame(path, palm))[2] for palm in palms], axis=0) < NEAR_M
+    padded = np.pad(is_near & (is_aloft | ~is_still(path)), _PAUSE_FRAMES)
     is_handled = binary_closing(padded, np.ones(_PAUSE_FRAMES))[_PAUSE_FRAMES:-_PAUSE_FRAMES]
 
     body, geom = model.body(name), model.geom(name)
@@ -57,8 +62,16 @@ def carries_of(model: mujoco.MjModel, name: str, skin: Skin, path: Array, palms:
     force = body.subtreemass * (acceleration + np.where(is_aloft[:, None], -gravity, drag))
     force = gaussian_filter1d(force, _SMOOTHING_FRAMES, axis=0, mode="nearest")
     torsion = float(geom.friction[1]) * int(geom.condim[0] > 3)
+
+    def tipping(first: int, last: int) -> float:
+        bottom, ahead = (
+            corners[first][corners[first, :, 2] < corners[first, :, 2].min() + _ALOFT_M],
+            unit(velocity[first : last + 1].mean(axis=0) * (1, 1, 0)),
+        )
+        return float(((bottom - places[first]) @ ahead).max() * body.subtreemass[0] * lengths(gravity))
+
     return [
-        Carry(name, skin, path, first, last, body.ipos.copy(), force, is_aloft, friction, torsion)
+        Carry(name, skin, path, first, last, body.ipos.copy(), force, is_aloft, tipping(first, last), friction, torsion)
         for first, last in runs(is_handled)
         if is_near[first : last + 1].mean() > 0.5 and np.ptp(corners[first : last + 1], axis=0).max() > _MOVED_M
     ]

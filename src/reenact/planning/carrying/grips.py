@@ -15,7 +15,7 @@ _SURE_SHARE, _LINE_M = 0.65, 0.012
 """Of the friction, which a grip relies on; and the lever with which a palm's length resists a twist."""
 # Each of these adds 1 to a grip's cost.
 _MOVED_M, _OUT_OF_REACH_M, _SQUEEZE_N, _LACKING_SHARE, _UNEVEN = 0.12, 0.04, 40.0, 0.06, 0.25
-_OTHER_GRIP_M = 0.08
+_OTHER_GRIP_M, _TILT_RAD = 0.08, 0.25
 
 
 class Arms(NamedTuple):
@@ -50,11 +50,15 @@ def best_grips(carry: Carry, arms: Arms, count: int) -> list[Grip]:
     by_squeeze = lacking / (weight * _LACKING_SHARE) + _SQUEEZES_N / _SQUEEZE_N
     costs = by_squeeze.min(axis=1) + np.add.outer(of_left, of_right).ravel()
     across = rotate(conjugate(carry.path[frames, 3:]), (arms.shoulders[0] - arms.shoulders[1])[frames]).mean(axis=0)
-    costs += 100 * ((lengths(centres[:, 0] - centres[:, 1]) < 2 * arms.radius) | ((centres[:, 0] - centres[:, 1]) @ across < 0))
+    costs += 100 * (
+        (lengths(centres[:, 0] - centres[:, 1]) < 2 * arms.radius) | ((centres[:, 0] - centres[:, 1]) @ across < 0)
+    )
     grips = []
     for _ in range(count):
         best = int(costs.argmin())
-        grips.append(Grip(places[best], normals[best], float(_SQUEEZES_N[by_squeeze[best].argmin()]), float(costs[best])))
+        grips.append(
+            Grip(places[best], normals[best], float(_SQUEEZES_N[by_squeeze[best].argmin()]), float(costs[best]))
+        )
         costs = np.where(lengths(places - places[best]).max(axis=1) < _OTHER_GRIP_M, np.inf, costs)
     return grips
 
@@ -83,7 +87,7 @@ def _places(carry: Carry, arms: Arms, side: int, frames: Indices) -> tuple[Indic
     costs += lengths((skin.points[near].mean(axis=1) - skin.points)) / 0.02
     costs += 100 * (skin.tree.query(centres)[0] < 0.9 * arms.radius)
     heights = path[:, 2] + centres @ rotate(conjugate(path[:, 3:]), (0, 0, 1)).T
-    costs += 100 * (heights.min(axis=1) < skin.lowest(path).min() + 1.5 * arms.radius)
+    costs += 100 * (heights.min(axis=1) < skin.lowest(path).min() + 2.2 * arms.radius)
     chosen, left = list[int](), costs.copy()
     while len(chosen) < _PLACES and np.isfinite(left.min()):
         chosen.append(best := int(left.argmin()))
@@ -99,8 +103,17 @@ def _lacking(carry: Carry, places: Array, normals: Array, frames: Indices) -> Ar
     forces = forces[:, None] + (_SQUEEZES_N[:, None, None] * line[:, None])[:, :, None]
     inwards = -normals[:, None, None]
     pressing = (forces * inwards).sum(axis=-1)
-    sliding = lengths(forces - pressing[..., None] * inwards)
+    # An object whose mass is above its grip is twisted further by any tilt.
+    above = ((carry.centre - places.mean(axis=1))[:, None] * forces[:, 0].sum(axis=2)).sum(axis=-1).clip(0)
+    twist = np.abs(twist) + _TILT_RAD * above * carry.is_aloft[frames]
+    twisting = twist[:, None, :, None] / (2 * (carry.torsion_m + _LINE_M))
+    sliding = np.hypot(lengths(forces - pressing[..., None] * inwards), twisting)
     slips = (sliding - _SURE_SHARE * carry.friction * pressing).clip(0).sum(axis=-1)
-    lever = _SURE_SHARE * (carry.torsion_m + _LINE_M)
-    twists = (np.abs(twist)[:, None] - lever * pressing.clip(0).sum(axis=-1)).clip(0) / 0.3
-    return np.asarray((slips + twists).mean(axis=-1))
+    path = carry.path[frames]
+    heights = (
+        path[:, 2] + places.mean(axis=1) @ rotate(conjugate(path[:, 3:]), (0, 0, 1)).T - carry.skin.lowest(path)
+    ).clip(0.01)
+    tips = (lengths(carry.force[frames, :2]) - _SURE_SHARE * carry.tipping_nm / heights).clip(0) * ~carry.is_aloft[
+        frames
+    ]
+    return np.asarray((slips + tips[:, None] / 4).mean(axis=-1))

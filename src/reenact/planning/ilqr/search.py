@@ -35,13 +35,19 @@ class IlqrBudget:
     slack: float
     """A step may raise the cost by this factor. The best plan so far has often just been lucky with its impacts."""
     weights: TrackingWeights
+    grips: int
+    """How many ways of holding an object are tried, each with a plan of its own, until one is good."""
 
 
 # With the same weights, a thorough search would spend its iterations on smoothness alone.
 _CLOSER = replace(FOLLOWING, links=360.0, local=260.0, soles=90.0, acceleration_linear_from_rad_s=1.1)
 ILQR_BUDGETS = {
-    "quick": IlqrBudget(Horizon(35, 5, retries=3), (1, 3), tail_iterations=1, pieces=2, slack=1.0, weights=FOLLOWING),
-    "thorough": IlqrBudget(Horizon(50, 5, retries=6), (6, 8), tail_iterations=2, pieces=4, slack=1.3, weights=_CLOSER),
+    "quick": IlqrBudget(
+        Horizon(35, 5, retries=3), (1, 3), tail_iterations=1, pieces=2, slack=1.0, weights=FOLLOWING, grips=4
+    ),
+    "thorough": IlqrBudget(
+        Horizon(50, 5, retries=6), (6, 8), tail_iterations=2, pieces=4, slack=1.3, weights=_CLOSER, grips=6
+    ),
 }
 _TAIL_TICKS, _QUICK_FALL, _RETRY_NOISE_RAD = 14, 0.8, 0.02
 _KEPT_LOAD = 0.8
@@ -79,7 +85,7 @@ class IlqrSearch:
         """`simulation` is at its first state, and is not stepped."""
         assert simulation.reference and simulation.ticks
         self._budget, self.horizon, self.last_frame = budget, budget.horizon, simulation.ticks - 1
-        self._simulation, header, model = simulation.branch(), simulation.header, copy.copy(simulation.physics.model)
+        self.simulation, header, model = simulation.branch(), simulation.header, copy.copy(simulation.physics.model)
         self._command = served = Command(position=robot.home, kp=servos.kp, kd=servos.kd)
         if header.perturbation:
             served = header.perturbation.as_served(served)
@@ -113,8 +119,8 @@ class IlqrSearch:
         self._ilqr.close()
 
     def advance(self, stage: _Stage, retries: int, *, is_wary: bool) -> Advance[_Stage]:
-        self._simulation.restore(stage.snapshot)
-        state, objective = self._simulation.physics.when_served(), self._objective_now(is_wary=is_wary)
+        self.simulation.restore(stage.snapshot)
+        state, objective = self.simulation.physics.when_served(), self._objective_now(is_wary=is_wary)
         plan: Plan | None = stage.plan
         if stage is not self._latest:  # What followed this stage has failed, so it starts afresh.
             plan = self._ilqr.start(stage.frame, state)
@@ -129,7 +135,7 @@ class IlqrSearch:
         is_in_danger = cost > max(_HARMLESS_COST, _DANGER_RATIO * median(stage.recent_costs or [cost]))
         if is_in_danger and is_wary:
             return Advance([], None, stage.frame + ticks, is_whole=False, is_in_danger=True)
-        commands, simulation = self._play(plan), self._simulation
+        commands, simulation = self._play(plan), self.simulation
         if simulation.outcome:
             return Advance(commands, None, simulation.state.frame, not simulation.failure, is_in_danger)
         rest = plan.part(len(commands), ticks)
@@ -138,7 +144,7 @@ class IlqrSearch:
 
     def _objective_now(self, *, is_wary: bool) -> Objective:
         """A robot that has fallen behind is shown a reference that is near it, or it would dive to catch up."""
-        objective, state = self._following if is_wary else self._staying_up, self._simulation.state
+        objective, state = self._following if is_wary else self._staying_up, self.simulation.state
         behind = state.root_pose[:2] - objective.point_paths[state.frame, 0, :2]
         if (distance := float(np.hypot(*behind))) <= self._leash_m:
             return objective
@@ -175,7 +181,7 @@ class IlqrSearch:
 
     def _play(self, plan: Plan) -> list[Command]:
         """The plan's first ticks. Its feedback only acts under latency, with which the first command holds longer."""
-        commands, simulation = list[Command](), self._simulation
+        commands, simulation = list[Command](), self.simulation
         while len(commands) < min(self.horizon.keep, len(plan)) and not simulation.outcome:
             position = self._following.targets[plan.frame + len(commands)].copy()
             position[self._servos] = self._ilqr.targets(plan, len(commands), simulation.physics.when_served())

@@ -11,7 +11,6 @@ from reenact.kinematics.collisions import CollisionModel
 from reenact.planning.ilqr.kernels.structure import Mechanism, Objective
 from reenact.planning.ilqr.targets import USUAL_LEG_M, Targets, rate_of
 
-from reenact.planning.carrying.guide import P
 CLEARANCE_M = 0.005
 # The weight of accelerations is for a reference whose joints have the usual RMS acceleration, in rad/s².
 # It falls by this power for a livelier one, and rises for a calmer one down to the calmest.
@@ -27,12 +26,12 @@ class TrackingWeights:
     height: float = 0.0
     local: float = 200.0
     """With the base's error subtracted."""
-    objects: float = P("OBJ", 250.0)
+    objects: float = 250.0
     tools: float = 2000.0
     """Of the hands that play a clip."""
-    holds: float = P("HOLDS", 600.0)
+    holds: float = 600.0
     """Of a palm's distance from its place on the object that it holds."""
-    squeeze: float = P("SQ", 2.0)
+    squeeze: float = 2.0
     """Of that arm's efforts from those that squeeze, as shares of their limits."""
     soles: float = 70.0
     sole_height: float = 100.0

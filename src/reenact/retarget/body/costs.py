@@ -38,7 +38,10 @@ class BodyCosts:
         self._terrain = setting.terrain or Terrain([], contacts.floor)
         self._robot, self._rotations, self._contacts = humanoid, skeleton.rotations, contacts
         self.scale = limb_length(humanoid.points, LEG) / limb_length(skeleton.points, LEG)
-        self._ground, shifts = np.outer(contacts.floor, Z), [self._shift(self._terrain.of(f"{side}_foot")) for side in SIDES]
+        self._ground, shifts = (
+            np.outer(contacts.floor, Z),
+            [self._shift(self._terrain.of(f"{side}_foot")) for side in SIDES],
+        )
         shift = gaussian_filter1d(np.mean(shifts, axis=0), 2 * _BLEND_FRAMES, axis=0, mode="nearest")
         if setting.objects and not setting.terrain:
             shift = (setting.scale - self.scale) * next(iter(setting.objects.values())).placed.anchor * (1, 1, 0)
@@ -144,7 +147,9 @@ class BodyCosts:
             # Where the ankle cannot bend far enough for a flat foot, the heel comes up.
             bears = share * (height < 1e-3) * (1.0 if marker is toe else np.where(rise < -1e-3, 1.0, 0.25))
             target = place + np.outer(lift, Z) + (height + marker.radius)[:, None] * up
-            self.vectors.append(VectorTarget(marker, ORIGIN, target + (marker is heel) * np.outer(along[:, 2] - rise, Z), SWING * Z))
+            self.vectors.append(
+                VectorTarget(marker, ORIGIN, target + (marker is heel) * np.outer(along[:, 2] - rise, Z), SWING * Z)
+            )
             self.planes.append(PlaneTarget(marker, target, up, (PLANTED if rolls else ON_EDGE) * bears**2))
         if pinned := [hold for hold in holds if hold.is_pinned]:
             near = terrain.through(holds, [float(hold.is_pinned) for hold in holds])

@@ -33,7 +33,9 @@ def is_still(path: Array) -> NDArray[np.bool_]:
     """(T,)."""
     if len(path) < 2:
         return np.ones(len(path), bool)
-    speeds = np.c_[lengths(np.diff(path[:, :3], axis=0)) / _STILL_M_S, angle_deg(path[1:, 3:], path[:-1, 3:]) / _STILL_DEG_S]
+    speeds = np.c_[
+        lengths(np.diff(path[:, :3], axis=0)) / _STILL_M_S, angle_deg(path[1:, 3:], path[:-1, 3:]) / _STILL_DEG_S
+    ]
     speeds = gaussian_filter1d(speeds.max(axis=1) * CONTROL_HZ, 1.5, mode="nearest")
     return np.asarray(np.r_[speeds[0], speeds] < 1)
 
@@ -52,7 +54,9 @@ def placed(
     """
     (own_scale, scale), still, lowest, frames = scales, is_still(path), skin.lowest(path), np.arange(len(path))
     start = int(still.argmin())
-    near = skin.corners[lengths((path[start, :3] + rotate(path[start, 3:], skin.corners) - hips[start])[:, :2]).argmin()]
+    near = skin.corners[
+        lengths((path[start, :3] + rotate(path[start, 3:], skin.corners) - hips[start])[:, :2]).argmin()
+    ]
     middle = skin.corners.mean(axis=0)
     towards = rotate(invert(path[start])[3:], (hips[start] - path[start, :3]) * (1, 1, 0))
     towards /= max(1e-9, float(np.linalg.norm(towards)))
@@ -69,7 +73,10 @@ def placed(
             if not (is_let_go[first : last + 1].any() or first == 0):
                 continue
             centre = (pose[:3] + rotate(pose[3:], middle))[:2]
-            boxes = (box_under(centre + share * (bottom[:, :2] - centre), own_scale * height, cloud, "stand") for share in (1, 0.5))
+            boxes = (
+                box_under(centre + share * (bottom[:, :2] - centre), own_scale * height, cloud, "stand")
+                for share in (1, 0.5)
+            )
             stands.append(min(boxes, key=lambda box: box.intrusions))
             under = stands[-1].top
         times += [first, last]

@@ -27,7 +27,9 @@ def retarget_skeleton(episode: Episode, robot: Robot, settings: RetargetSettings
     """A person's motion."""
     assert episode.skeleton
     resampler, body = Resampler(episode.time), episode.skeleton
-    points, hands = ({name: resampler.linear(path) for name, path in each.items()} for each in (body.points, body.hands))
+    points, hands = (
+        {name: resampler.linear(path) for name, path in each.items()} for each in (body.points, body.hands)
+    )
     rotations = {name: resampler.rotations(turns) for name, turns in body.rotations.items()}
     objects = {name: resampler.poses(path) for name, path in episode.objects.items()}
     played = replace(episode, notes=(*episode.notes, *[resampler.note] * (not resampler.unchanged)))
@@ -69,7 +71,9 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
         whole_body=True,
         skeleton_points={name: path[kept] for name, path in wanted.items()},
         objects={name: path[kept] for name, path in objects.items()},
-        object_joints={name: Resampler(episode.time).linear(each)[kept] for name, each in episode.object_joints.items()},
+        object_joints={
+            name: Resampler(episode.time).linear(each)[kept] for name, each in episode.object_joints.items()
+        },
         scene=setting.scene,
         report={
             "retargeting": {

@@ -64,7 +64,9 @@ class Stage:
             self._build()
 
     def _build(self) -> None:
-        self.model = collision_scene(self._robot, choose_scene(self._robot, self._named, self.choice, None, self._episode).config)
+        self.model = collision_scene(
+            self._robot, choose_scene(self._robot, self._named, self.choice, None, self._episode).config
+        )
         self.ground = Ground(self.model)
 
 
@@ -103,7 +105,13 @@ def setting_of(
 
 
 def handled_objects(
-    skeleton: Skeleton, paths: dict[str, Array], floor: Array, stage: Stage, scales: tuple[float, float], *, infers: bool
+    skeleton: Skeleton,
+    paths: dict[str, Array],
+    floor: Array,
+    stage: Stage,
+    scales: tuple[float, float],
+    *,
+    infers: bool,
 ) -> dict[str, Handled]:
     """Those that the scene has. A stand is added for each that rests on nothing."""
     if not (skins := skins_of(stage.model, list(paths))):
@@ -125,7 +133,9 @@ def _unsupported(rests: Rests, terrain: Terrain, scale: float) -> list[str]:
 
 
 def _cloud(skeleton: Skeleton, floor: Array) -> Array:
-    return body_cloud(replace(skeleton, points={name: path - np.outer(floor, Z) for name, path in skeleton.points.items()}))
+    return body_cloud(
+        replace(skeleton, points={name: path - np.outer(floor, Z) for name, path in skeleton.points.items()})
+    )
 
 
 def _to_origin(skeleton: Skeleton) -> Array:

@@ -84,7 +84,9 @@ def fit_terrain(rests: Rests, skeleton: Skeleton, ground: Ground, humanoid: Huma
     holds, toe = [], humanoid.markers["left_toe"]
     outline = np.array([each.place for each in humanoid.feet if each.body == toe.body])
     local = rotate(humanoid.facing * (1, -1, -1, -1), outline - toe.place)
-    sole = np.array(list(product(np.linspace(local[:, 0].min() - _ROOM_M, local[:, 0].max() + 2 * _ROOM_M, 6), (-1, 1))))
+    sole = np.array(
+        list(product(np.linspace(local[:, 0].min() - _ROOM_M, local[:, 0].max() + 2 * _ROOM_M, 6), (-1, 1)))
+    )
     sole[:, 1] *= np.ptp(local[:, 1]) / 2 + 2 * _ROOM_M
     for rest in rests.each:
         place = scale * np.r_[rest.outline.mean(axis=0) if rest.kind != "foot" else rest.outline[0], rest.level]

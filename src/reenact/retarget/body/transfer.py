@@ -29,7 +29,10 @@ def retarget_humanoid(episode: Episode, robot: Robot, settings: RetargetSettings
     own = retarget_joints(replace(episode, duration=None), source, settings, scene)
     assert own.root_pose is not None
     note = f"The motion is {source.name}'s. {robot.name} follows its limbs, as the same angles would give another pose."
-    played, skeleton = replace(episode, notes=(*own.notes, note)), humanoid_of(source).skeleton(own.joint_pos, own.root_pose)
+    played, skeleton = (
+        replace(episode, notes=(*own.notes, note)),
+        humanoid_of(source).skeleton(own.joint_pos, own.root_pose),
+    )
     stage, infers = Stage(robot, replace(episode, scene=own.scene), scene), settings.supports == "infer"
     setting = setting_of(skeleton, own.objects, humanoid_of(robot), stage, infers=infers, may_move=False)
     reference = follow_skeleton(played, setting, robot)

@@ -130,7 +130,10 @@ def hold_cost(mechanism: Mechanism, objective: Objective, world: World, frame: i
     cost = 0.0
     for number, weight in enumerate(objective.hold_weights[frame]):
         hand, held = objective.hold_bodies[number, 0], objective.hold_bodies[number, 1]
-        palm, grip = _place(world, hand, objective.hold_places[number, 0]), _place(world, held, objective.hold_places[number, 1])
+        palm, grip = (
+            _place(world, hand, objective.hold_places[number, 0]),
+            _place(world, held, objective.hold_places[number, 1]),
+        )
         miss = plus(palm, grip, -1.0)
         own, weight = _robust(dot(miss, miss), weight, objective.linear_from_m / 2)
         cost += own
