@@ -8,11 +8,11 @@ from reenact.robots import load_robot
 from support.commands import report_of, succeed
 from support.models import resting, run
 
-SCRIPT = config_dir() / "motions/carry_box.yaml"
+SCRIPT = config_dir() / "motions/carry_upright.yaml"
 
 
 def test_the_g1_lifts_a_box_by_contact_carries_it_a_metre_and_puts_it_down(tmp_path):
-    [folder] = reenact.replay("sample:carry_box", controller="decoupled", out=tmp_path)
+    [folder] = reenact.replay("sample:carry_upright", controller="decoupled", out=tmp_path)
     report, trace = report_of(folder), reenact.Trace(folder)
     assert report["success"], report["failure"]
     assert report["object"]["moved_m"] > 1 and report["object"]["lift_max_m"] > 0.05

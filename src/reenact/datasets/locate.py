@@ -15,6 +15,7 @@ SAMPLES = {
     "sample:box_lift_object": f"{_MOTIONS}/sub3_largebox_003_mj_w_obj.npz",
     "sample:crawl": f"{_MOTIONS}/motion_crawl_slope.npz",
     "sample:carry_box": str(config_dir() / "motions" / "carry_box.yaml"),
+    "sample:carry_upright": str(config_dir() / "motions" / "carry_upright.yaml"),
 }
 
 _HUB_ID = re.compile(

@@ -55,7 +55,7 @@ def with_shapes(episode: Episode, arrays: Arrays, motion: Path, settings: Datase
     given = Path(settings.object).expanduser() if settings.object else named("object_file", "--object")
     if settings.object and not bodies:
         raise InputError(f"{episode.source} has no object's poses. Leave out --object, or see docs/objects.md.")
-    files = _files(given, bodies, motion, episode.source) if given else {}
+    files = _files(given, bodies, motion, episode.source) if given and bodies else {}
     if not files and not terrain and set(episode.objects) == {HOLOSOMAS_BOX}:
         masses = {HOLOSOMAS_BOX: {"mass": settings.object_mass}} if settings.object_mass else {}
         return replace(episode, scene=SceneChoice("large_box", masses, brings=True))

@@ -126,7 +126,9 @@ class MotionSettings(Options):
         "states", "for motion: what was simulated, or what was asked for", choices=("states", "reference")
     )
     order: str = option(
-        "mjlab", "for a motion's npz: whose order of joints and links", choices=("mjlab", "beyondmimic")
+        "mjlab",
+        "for a motion's npz: the trainer whose layout it has",
+        choices=("mjlab", "beyondmimic", "holosoma", "hdmi"),
     )
     quat_order: str = option("wxyz", "for a motion's CSV: xyzw is what csv_to_npz reads", choices=("wxyz", "xyzw"))
     file_type: str | None = option(None, "for a folder of motions (default: npz)", choices=("npz", "csv", "pkl"))

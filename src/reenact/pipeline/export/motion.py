@@ -13,6 +13,7 @@ from reenact.pipeline.export.motion_formats import WRITERS, Motion
 from reenact.pipeline.export.provenance import MANIFEST, provenance, source_name
 from reenact.pipeline.export.rows import UnwritableError, check_finite
 from reenact.pipeline.export.selection import Candidate, Selection
+from reenact.pipeline.export.surroundings import surroundings_of
 from reenact.progress import say
 from reenact.robots import compile_bare
 from reenact.settings import NO_EFFECT, MotionSettings
@@ -27,6 +28,10 @@ def export_motion(selection: Selection, out: Path, settings: MotionSettings) -> 
         if each.name not in ("track", "file_type", flag):
             say(f"{each.flag} {NO_EFFECT}: a {suffix} file does not use it.")
     names, manifest = _file_names(selection, out, suffix), f"{out.name}.{MANIFEST}" if out.suffix else MANIFEST
+    if is_hdmi := suffix == ".npz" and settings.order == "hdmi":
+        if out.suffix:
+            raise InputError(f"{out}: HDMI has a folder for each motion. Give --out a name with no dot.")
+        names = {number: f"{name.removesuffix(suffix)}/motion.npz" for number, name in names.items()}
     if out.suffix:
         for name in (*names.values(), manifest):
             check_new(out.with_name(name))
@@ -35,18 +40,23 @@ def export_motion(selection: Selection, out: Path, settings: MotionSettings) -> 
     with staged_new_files(out.parent, first=manifest) if out.suffix else staged_new(out) as folder:
         folder.mkdir(exist_ok=True)
         for candidate, (motion, span) in taken:
-            write(motion, file := folder / names[candidate.number], settings)
+            (file := folder / names[candidate.number]).parent.mkdir(exist_ok=True)
+            write(motion, file, settings)
+            if motion.around and len(motion.around.poses) > 1 and not is_hdmi and suffix != ".csv":
+                say(
+                    f"{file.name} has keys for one object, the {next(iter(motion.around.poses))}. --order hdmi has all."
+                )
             if suffix == ".csv":
                 facts = {"fps": motion.fps, "quat_order": settings.quat_order, "joint_names": motion.joint_names}
                 write_json(sidecar_of(file), facts)
-            about = {"file": file.name, "robot": candidate.trace.header.robot, "fps": motion.fps}
+            about = {"file": names[candidate.number], "robot": candidate.trace.header.robot, "fps": motion.fps}
             records.append(about | {"frames": len(motion.qpos)} | provenance(candidate, span))
         layout = {"track": settings.track} | ({flag: settings.values()[flag]} if flag else {})
         write_json(folder / manifest, to_plain(layout | {"episodes": records, "left_out": selection.left_out}))
     if suffix == ".csv":
         say(f"Quaternions are {settings.quat_order} (--quat-order to change), at {motion.fps} frames a second.")
-        if "object_pose" in motion.handling:
-            say("A .csv file holds the robot alone. For the object and its contacts, write .npz or .pkl.")
+        if "object_pose" in motion.handling or motion.around:
+            say("A .csv file holds the robot alone. For objects, terrain and contacts, write .npz or .pkl.")
     elif suffix == ".npz":
         say(f"Joints and links are in {settings.order}'s order (--order to change).")
     return out.parent if out.suffix and len(names) > 1 else out
@@ -107,5 +117,10 @@ def _motion_of(candidate: Candidate, selection: Selection, track: str) -> tuple[
     model = compile_bare(header.scene.spec(trace.asset_folders), str(trace.file))
     tables = handling_of(trace, scene_qpos[part])
     check_finite({key: table.values for key, table in tables.items()})
-    motion = Motion(model, layout.joint_names, header.rates.control_hz, qpos[part], qvel[part], with_names(tables))
+    around = (
+        None if header.wrists else surroundings_of(header.physics_model(trace.asset_folders), layout, scene_qpos[part])
+    )
+    motion = Motion(
+        model, layout.joint_names, header.rates.control_hz, qpos[part], qvel[part], with_names(tables), around
+    )
     return motion, (time[part][0], time[part][-1])

@@ -10,7 +10,12 @@ import mujoco
 import numpy as np
 
 from reenact.data import Array
+from reenact.data.parts import TERRAIN
+from reenact.files import write_json
 from reenact.geometry.rotations import rotate
+from reenact.kinematics.arms import IDENTITY
+from reenact.pipeline.export.surroundings import Surroundings
+from reenact.retarget.resample import pose_velocity
 from reenact.robots.couplings import joints_above
 from reenact.robots.g1 import GMR_MARKERS, is_g1
 from reenact.settings import MotionSettings
@@ -30,6 +35,7 @@ class Motion:
     """(T, 6 + J)."""
     handling: dict[str, Any] = field(default_factory=dict)
     """A hand clip's further arrays, for the formats that have keys."""
+    around: Surroundings | None = None
 
     @property
     def links(self) -> list[int]:
@@ -51,20 +57,63 @@ def _write_npz(motion: Motion, out: Path, settings: MotionSettings) -> None:
         joints.sort(key=lambda joint: links.index(model.joint(motion.joint_names[joint]).bodyid[0]))
     # Isaac Lab gives the velocity of a link's centre of mass, and mjlab that of its origin.
     bodies = _link_states(motion, motion.qpos, links, of_mass=is_isaac).astype(np.float32)
-    with out.open("wb") as file:
-        np.savez(
-            file,
-            fps=[motion.fps],
-            joint_pos=motion.qpos[:, 7:][:, joints].astype(np.float32),
-            joint_vel=motion.qvel[:, 6:][:, joints].astype(np.float32),
-            body_pos_w=bodies[..., :3],
-            body_quat_w=bodies[..., 3:7],
-            body_ang_vel_w=bodies[..., 7:10],
-            body_lin_vel_w=bodies[..., 10:],
-            joint_names=[motion.joint_names[joint] for joint in joints],
-            body_names=[model.body(link).name for link in links],
-            **motion.handling,
+    names, joint_names = [model.body(link).name for link in links], [motion.joint_names[joint] for joint in joints]
+    joint_pos, joint_vel, more = motion.qpos[:, 7:][:, joints], motion.qvel[:, 6:][:, joints], _around(motion, out)
+    objects = {name: _free_states(poses) for name, poses in motion.around.poses.items()} if motion.around else {}
+    if settings.order == "holosoma":  # Its joints begin with the base's.
+        joint_pos, joint_vel = motion.qpos, motion.qvel
+    if settings.order == "hdmi":  # Its objects are the last bodies and joints, and it has one flag for all contacts.
+        if motion.around:
+            objects |= (
+                {TERRAIN: _free_states(np.tile(IDENTITY, (len(bodies), 1)))} if more.pop("terrain_file", None) else {}
+            )
+            own = np.reshape([*motion.around.joints.values()], (-1, len(bodies))).T
+            joint_names += [name.partition("/")[2] for name in motion.around.joints]
+            joint_pos, joint_vel = np.c_[joint_pos, own], np.c_[joint_vel, np.gradient(own, axis=0) * motion.fps]
+            more = {
+                "object_file": _shapes_folder(out).name,
+                "object_contact": motion.around.on_objects.any(axis=1, keepdims=True),
+            }
+        names, bodies = [*names, *objects], np.hstack([bodies, *(each[:, None] for each in objects.values())])
+        write_json(
+            out.with_name("meta.json"), {"body_names": names, "joint_names": joint_names, "fps": float(motion.fps)}
         )
+    elif objects:
+        more |= _by_keys("object", next(iter(objects.values())))
+    arrays = {"joint_pos": joint_pos.astype(np.float32), "joint_vel": joint_vel.astype(np.float32)} | _by_keys(
+        "body", bodies
+    )
+    with out.open("wb") as file:
+        np.savez(file, fps=[motion.fps], joint_names=joint_names, body_names=names, **arrays | motion.handling | more)
+
+
+def _by_keys(kind: str, states: Array) -> dict[str, Any]:
+    parts = np.split(states.astype(np.float32), (3, 7, 10), axis=-1)
+    return {f"{kind}_{name}_w": part for name, part in zip(("pos", "quat", "ang_vel", "lin_vel"), parts, strict=True)}
+
+
+def _free_states(poses: Array) -> Array:
+    """(T, 13), as `_link_states` has them."""
+    velocity = pose_velocity(poses)
+    return np.c_[poses, rotate(poses[:, 3:], velocity[:, 3:]), velocity[:, :3]]
+
+
+def _shapes_folder(out: Path) -> Path:
+    return out.with_name(f"{out.name}.shapes")
+
+
+def _around(motion: Motion, out: Path) -> dict[str, Any]:
+    """Writes the shapes. Gives the keys that name them, and those of the contacts."""
+    if not (around := motion.around):
+        return {}
+    files = {
+        name: file.relative_to(out.parent).as_posix() for name, file in around.write_shapes(_shapes_folder(out)).items()
+    }
+    keys: dict[str, Any] = {"ground_contact": around.on_ground, "ground_contact_names": around.links}
+    if first := next(iter(around.poses), None):
+        keys |= {"object_contact": around.on_objects, "object_contact_names": around.links}
+        keys |= {"object_file": files[first]} if first in files else {}
+    return keys | ({"terrain_file": files[TERRAIN]} if around.terrain else {})
 
 
 def _write_pickle(motion: Motion, out: Path, _settings: MotionSettings) -> None:
@@ -78,7 +127,9 @@ def _write_pickle(motion: Motion, out: Path, _settings: MotionSettings) -> None:
         "link_body_list": names,
         "joint_names": list(motion.joint_names),
     }
-    out.write_bytes(pickle.dumps(content | motion.handling, protocol=4))
+    for poses in list(motion.around.poses.values())[:1] if motion.around else ():
+        content |= {"object_root_pos": poses[:, :3].copy(), "object_rot": poses[:, [4, 5, 6, 3]]}
+    out.write_bytes(pickle.dumps(content | motion.handling | _around(motion, out), protocol=4))
 
 
 def _local_links(motion: Motion) -> tuple[list[str], Array]:

@@ -73,10 +73,12 @@ def placed(
             if not (is_let_go[first : last + 1].any() or first == 0):
                 continue
             centre = (pose[:3] + rotate(pose[3:], middle))[:2]
-            boxes = (
-                box_under(centre + share * (bottom[:, :2] - centre), own_scale * height, cloud, "stand")
-                for share in (1, 0.5)
+            # A smaller stand keeps out of the body's way, if the object has an underside there to rest on.
+            has_underside = (
+                skin.nearest(in_frame(pose[None], np.r_[centre, corners[:, 2].min()][None]))[2][0] < _ON_M / 2
             )
+            outlines = [centre + share * (bottom[:, :2] - centre) for share in (1, 0.5)[: 1 + has_underside]]
+            boxes = [box_under(outline, own_scale * height, cloud, "stand") for outline in outlines]
             stands.append(min(boxes, key=lambda box: box.intrusions))
             under = stands[-1].top
         times += [first, last]

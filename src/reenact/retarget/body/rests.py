@@ -24,7 +24,7 @@ _LOWEST_M, _LOWEST_FRAMES = 0.05, round(0.1 * CONTROL_HZ)
 _STEP_M, _STEP_WANDERS, _LEAP_FACTOR = 0.09, 8.0, 2.0
 _CLEAN_M = 0.012
 """The wander below which the recording's heights are taken as they are, once it has shown a step."""
-_SAME_PLACE_M = 0.1
+_SAME_PLACE_M, _LEAP_FRAMES = 0.1, round(0.8 * CONTROL_HZ)
 # In legs: the centre of mass passes this near over a foot that bears it. A knee that does is this far below its hip,
 # and less than that above its ankle.
 _OVER_FOOT, _KNEELING = 0.27, 0.17
@@ -83,13 +83,17 @@ def find_rests(skeleton: Skeleton) -> tuple[Rests, Rests]:
     for side in SIDES:
         hip, knee, ankle = (points[f"{side}_{joint}"][:, 2] for joint in LEG)
         kneels = (hip - knee > _KNEELING * leg) & (knee - ankle < _KNEELING * leg)
+        kneels &= (
+            pads[f"{side}_knee"][:, 2] < np.minimum(*(pads[f"{each}_hand"][:, 2] for each in SIDES)) + 2 * _LOWEST_M
+        )
         found += _of_pad(f"{side}_knee", pads[f"{side}_knee"], kneels & is_off_feet)
         found += _of_pad(f"{side}_hand", hand := pads[f"{side}_hand"], (hand[:, 2] < lowest + _LOWEST_M) & is_off_feet)
     bearing = sorted((rest for rest in found if rest.bears), key=lambda rest: rest.first)
     floor = np.full(len(lowest), min((rest.level for rest in bearing), default=lowest.min()))
 
-    def above(floor: Array) -> Rests:
+    def above(floor: Array, *, is_exact: bool = True) -> Rests:
         every = sorted([*found, *_seats(skeleton, pads[SEAT], floor, found)], key=lambda rest: rest.first)
+        every = _with_crawling(every, lowest - floor) if is_exact else every
         return Rests([rest._replace(level=rest.level - float(floor[rest.frames].mean())) for rest in every], floor)
 
     if not bearing:
@@ -101,7 +105,9 @@ def find_rests(skeleton: Skeleton) -> tuple[Rests, Rests]:
     drifts = np.array([rest.level for rest in bearing]) - levels
     times, frames = np.array([(rest.first + rest.last) / 2 for rest in bearing]), np.arange(len(lowest))
     order = np.argsort(times)
-    return above(floor), above(gaussian_filter1d(np.interp(frames, times[order], drifts[order]), 2, mode="nearest"))
+    return above(floor), above(
+        gaussian_filter1d(np.interp(frames, times[order], drifts[order]), 2, mode="nearest"), is_exact=False
+    )
 
 
 def _of_foot(side: str, soles: dict[str, Array], lowest: Array, centre: Array, leg: float) -> list[Rest]:
@@ -149,6 +155,21 @@ def _seats(skeleton: Skeleton, seat: Array, floor: Array, others: list[Rest]) ->
             hips = np.array([np.median(points[f"{side}_hip"][frames, :2], axis=0) for side in SIDES])
             bears = int((behind[frames] > _BEHIND).sum()) >= _SEATED_FRAMES
             rests.append(Rest(SEAT, first, last, hips, float(np.median(seat[frames, 2])), bears))
+    return rests
+
+
+def _with_crawling(rests: list[Rest], lowest: Array) -> list[Rest]:
+    """A body that stays off the floor for longer than a leap, and stands on nothing, sits or crawls."""
+    is_aloft = ~marked([(rest.first, rest.last) for rest in rests if rest.bears], len(lowest)) & (lowest > RAISED_M / 2)
+    crawls = marked([(first, last) for first, last in runs(is_aloft) if last - first > _LEAP_FRAMES], len(lowest))
+    for kinds in ((SEAT,), ("hand", "foot")):  # Feet dangle from a seat.
+        rests = [
+            rest._replace(bears=rest.bears or (rest.kind in kinds and _bears(crawls[rest.frames]))) for rest in rests
+        ]
+        crawls &= ~marked(
+            [(max(0, rest.first - _LEAP_FRAMES), rest.last + _LEAP_FRAMES) for rest in rests if rest.part == SEAT],
+            len(lowest),
+        )
     return rests
 
 

@@ -14,6 +14,8 @@ from reenact.scenes.config import FIRM_CONTACT
 
 _SAME_LEVEL_M, _SAME_SUPPORT_M = 0.045, 0.9
 _MARGIN_M, _GROWTH_M, _ROOM_M, _BELOW_M = 0.16, 0.02, 0.06, 0.07
+_EDGE_M = 0.05
+"""A shin that hangs from an edge may seem to be this far inside it."""
 _SLAB_M, _GREY = 0.04, [0.55, 0.58, 0.62, 1.0]
 _YAWS = np.radians(np.arange(0, 90, 5))
 
@@ -55,17 +57,22 @@ def infer_supports(rests: Rests, cloud: Array, scale: float) -> list[Box]:
     is_joined &= (np.abs(places[:, 2, None] - places[:, 2]) < _SAME_LEVEL_M) & (is_bearing | is_bearing[:, None])
     count, labels = connected_components(is_joined)
     for label in range(count):
-        boxes += _boxes([rest for rest, own in zip(raised, labels, strict=True) if own == label], cloud)
+        group = [rest for rest, own in zip(raised, labels, strict=True) if own == label]
+        if bearing := [rest for rest in group if rest.bears]:
+            surest = [rest for rest in bearing if rest.kind == "foot"] or bearing
+            boxes += _boxes(group, float(np.median([rest.level for rest in surest])), cloud)
     return [box._replace(centre=scale * box.centre, half=scale * box.half, top=scale * box.top) for box in boxes]
 
 
-def _boxes(rests: list[Rest], cloud: Array) -> list[Box]:
+def _boxes(rests: list[Rest], top: float, cloud: Array) -> list[Box]:
     """One for them all, or else one for each half of them."""
     if not (bearing := [rest for rest in rests if rest.bears]):
         return []
     kind = "seat" if all(rest.part == SEAT for rest in bearing) else "step"
-    top = float(np.median([rest.level for rest in bearing]))
-    for chosen in (rests, bearing):
+    levels = [rest.level for rest in bearing if rest.kind != "knee"] or [top]  # A knee's thickness is a guess.
+    if np.ptp(levels) < 2 * _SAME_LEVEL_M < abs(np.median(levels) - top):
+        top = float(np.median(levels))  # The group is on a slope.
+    for chosen in (rests, bearing) * bool(np.ptp(levels) < 2 * _SAME_LEVEL_M):
         if not (box := box_under(np.vstack([rest.outline for rest in chosen]), top, cloud, kind)).intrusions:
             return [box]
     if len(bearing) == 1:
@@ -73,7 +80,7 @@ def _boxes(rests: list[Rest], cloud: Array) -> list[Box]:
         return [] if box.intrusions else [box]
     places = np.array([rest.outline[0] for rest in rests])
     order = np.argsort(places[:, np.ptp(places, axis=0).argmax()])
-    return [box for half in np.array_split(order, 2) for box in _boxes([rests[n] for n in half], cloud)]
+    return [box for half in np.array_split(order, 2) for box in _boxes([rests[n] for n in half], top, cloud)]
 
 
 def box_under(places: Array, top: float, cloud: Array, kind: str) -> Box:
@@ -87,7 +94,7 @@ def box_under(places: Array, top: float, cloud: Array, kind: str) -> Box:
         # Each side's distance from the origin, outwards.
         own, others = (np.c_[each @ axes, -each @ axes] for each in (places, below))
         least = sides = own.max(axis=0) + _GROWTH_M
-        intrusions = int((others < sides).all(axis=1).sum())
+        intrusions = int((others < sides - _EDGE_M).all(axis=1).sum())
         for _ in range(round(_MARGIN_M / _GROWTH_M)):
             for side in np.eye(4):
                 is_added = (others < sides + _ROOM_M + side * _GROWTH_M).all(axis=1) & (others @ side >= sides @ side)
