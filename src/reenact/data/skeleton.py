@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 
 from reenact.data.units import Array
-from reenact.geometry.rotations import rotate
 
 SIDES = ("left", "right")
 LEG, ARM = ("hip", "knee", "ankle"), ("shoulder", "elbow", "wrist")
@@ -20,8 +19,6 @@ BONES = (
 )
 # The share of the body's mass that is nearest to each pair of joints.
 _MASS = {"hip": 0.3, "shoulder": 0.33, "knee": 0.16, "ankle": 0.09, "elbow": 0.07, "wrist": 0.05}
-_PALM = 0.1
-"""From the wrist, in legs."""
 
 
 @dataclass(frozen=True)
@@ -53,9 +50,3 @@ def limb_length(points: dict[str, Array], limb: tuple[str, ...]) -> float:
 
 def centre_of_mass(points: dict[str, Array]) -> Array:
     return np.asarray(np.sum([share * middle(points, joint) for joint, share in _MASS.items()], axis=0))
-
-
-def palm_of(skeleton: Skeleton, side: str) -> Array:
-    """(T, 3) its middle."""
-    along = rotate(skeleton.rotations[f"{side}_hand"], (0, 0, -_PALM * limb_length(skeleton.points, LEG)))
-    return skeleton.points[f"{side}_wrist"] + along

@@ -59,7 +59,7 @@ def with_shapes(episode: Episode, arrays: Arrays, motion: Path, settings: Datase
     if not files and not terrain and set(episode.objects) == {HOLOSOMAS_BOX}:
         masses = {HOLOSOMAS_BOX: {"mass": settings.object_mass}} if settings.object_mass else {}
         return replace(episode, scene=SceneChoice("large_box", masses, brings=True))
-    notes, keys, paths, joints = list(episode.notes), dict[str, dict[str, Any]](), {}, {}
+    notes, keys, paths, joints = list(episode.notes), dict[str, dict[str, Any]](), dict[str, Array](), {}
     for name, file in files.items():
         own = [joint for joint in episode.joint_names if joint.startswith(f"{name}_")]
         is_free = bool(own) or _moves(bodies[name]) or name in episode.objects

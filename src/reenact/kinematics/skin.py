@@ -31,7 +31,7 @@ class Skin:
         self.tree = KDTree(self.points)
 
     def nearest(self, points: Array) -> tuple[Array, Array, Array]:
-        """For (N, 3): the nearest places on it, the directions away from it there, and the distances (N,) outside it."""
+        """For (N, 3): the nearest places on it, the directions away from it, and the distances (N,) outside it."""
         near = self.tree.query(points, _NEIGHBOURS)[1]
         places, normals = self.points[near].mean(axis=1), unit(self.normals[near].mean(axis=1))
         is_outside = ((points - places) * normals).sum(axis=1) > 0

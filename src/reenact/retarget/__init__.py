@@ -18,6 +18,7 @@ RETARGETERS: list[tuple[Callable[[Episode, Robot], object], str]] = [
     (lambda episode, _: episode.tool_paths, "reenact.retarget.tools.reference:retarget_tools"),
     (lambda episode, _: episode.skeleton, "reenact.retarget.body.reference:retarget_skeleton"),
     (other_humanoid, "reenact.retarget.body.transfer:retarget_humanoid"),
+    (lambda episode, _: episode.objects and episode.scene, "reenact.retarget.body.own_motion:retarget_with_objects"),
     (lambda episode, _: True, "reenact.retarget.joints:retarget_joints"),
 ]
 

@@ -48,7 +48,7 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
     root_pose, shift, root_notes = _place_base(episode, robot, resampler, joint_pos, scene)
     # Cropped last, so that the final frame's velocity is that of the whole episode.
     kept, tokens = played_frames(episode), episode.tokens
-    made = Reference(
+    return Reference(
         episode=episode.index,
         joint_names=robot.joint_names,
         joint_pos=joint_pos[kept],
@@ -67,11 +67,6 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
         data_findings=unplayed(episode, robot, columns.values(), joints) or None,
         notes=(*episode.notes, *notes, *root_notes),
     )
-    if not (made.whole_body and made.objects and made.scene and made.scene.brings):
-        return made
-    from reenact.retarget.body.own_motion import with_objects_at_rest  # It imports Numba.
-
-    return with_objects_at_rest(made, episode, robot, scene, infers=settings.supports == "infer")
 
 
 def _place_base(
@@ -90,9 +85,9 @@ def _place_base(
         root_pose = base_poses(kinematics, str(episode.root_body), root_pose, joint_pos)
     shift, note = floor_shift(kinematics, joint_pos, root_pose)
     if shift < -AIRBORNE_HEIGHT and (scene or episode.scene):
-        from reenact.retarget.body.own_motion import starting_height
+        from reenact.retarget.stage import Stage  # It imports SciPy.
 
-        if 0 < (height := starting_height(episode, robot, scene, joint_pos, root_pose)) < AIRBORNE_HEIGHT - shift:
+        if 0 < (height := Stage(robot, episode, scene).height_under(joint_pos, root_pose)) < AIRBORNE_HEIGHT - shift:
             shift, note = shift + height, f"The motion starts on an object of the scene, {height:.2f} m high."
     return _raised(root_pose, shift), shift, [note] * (round(shift, 4) != 0)
 

@@ -34,7 +34,7 @@ def choose_scene(
         config = replace(config, robot=RobotPlace(position=own.robot[:3], yaw_deg=own.robot[3]))
     # A placement says where the table is, so the arm is not moved onto it.
     config, notes = mounted(config, None) if robot_from_table else in_robot_frame(robot, config)
-    if own and not named and not is_placed:
+    if own and not named and not is_placed and own.name != "floor":
         notes.append(f"Scene: {own.name}, the episode's own (--scene to change).")
     if own and name == own.name and not is_placed:
         config = with_objects(config, own.objects, f"Episode {episode}")

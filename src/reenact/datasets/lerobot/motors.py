@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reenact.data import Array, ColumnUnit
+from reenact.data.column_unit import RAD_PER_DEG
 from reenact.datasets.lerobot.calibration import Calibration, read_calibrations, unsided
 from reenact.errors import InputError
 from reenact.settings import DatasetSettings
@@ -66,7 +67,7 @@ def servo_units(
         return None
     arm = _Arm(where, joints, steps, calibration, _KOCH_SPANS if is_koch else _USUAL_SPANS)
     rules, bounds = _DEGREES[kind](arm, notes), (-100.0, 100.0) if kind == "normalised" else ()
-    units = {joint: ColumnUnit("rad", *np.radians(rule).tolist(), bounds=bounds) for joint, rule in rules.items()}
+    units = {joint: ColumnUnit("rad", RAD_PER_DEG * a, RAD_PER_DEG * b, (), bounds) for joint, (a, b) in rules.items()}
     for gripper in columns.keys() - joints.keys():
         own = calibration[gripper] if kind == "ticks" else Calibration(0, 100)
         units[gripper] = ColumnUnit("opening", 1 / own.span, -own.range_min / own.span)

@@ -51,7 +51,7 @@ class Column:
         if self.steps:
             step, known = self.steps
             values = known + step * np.rint((values - known) / step)
-        return values.clip(*self.bounds) if self.bounds else values
+        return values.clip(min(self.bounds), max(self.bounds)) if self.bounds else values
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def _write_npz(motion: Motion, out: Path, settings: MotionSettings) -> None:
         links.sort(key=lambda link: len(joints_above(model, link)))
         joints.sort(key=lambda joint: links.index(model.joint(motion.joint_names[joint]).bodyid[0]))
     # Isaac Lab gives the velocity of a link's centre of mass, and mjlab that of its origin.
-    bodies = _link_states(motion, motion.qpos, links, of_mass=is_isaac).astype(np.float32)
+    bodies = _link_states(motion, motion.qpos, links, of_mass=is_isaac)
     names, joint_names = [model.body(link).name for link in links], [motion.joint_names[joint] for joint in joints]
     joint_pos, joint_vel, more = motion.qpos[:, 7:][:, joints], motion.qvel[:, 6:][:, joints], _around(motion, out)
     objects = {name: _free_states(poses) for name, poses in motion.around.poses.items()} if motion.around else {}
@@ -80,9 +80,10 @@ def _write_npz(motion: Motion, out: Path, settings: MotionSettings) -> None:
         )
     elif objects:
         more |= _by_keys("object", next(iter(objects.values())))
-    arrays = {"joint_pos": joint_pos.astype(np.float32), "joint_vel": joint_vel.astype(np.float32)} | _by_keys(
-        "body", bodies
-    )
+    arrays: dict[str, Any] = {
+        "joint_pos": joint_pos.astype(np.float32),
+        "joint_vel": joint_vel.astype(np.float32),
+    } | _by_keys("body", bodies)
     with out.open("wb") as file:
         np.savez(file, fps=[motion.fps], joint_names=joint_names, body_names=names, **arrays | motion.handling | more)
 

@@ -35,7 +35,7 @@ def planned(
     with ExitStack() as stack:
         for guide in guides_for(robot, simulation.physics.model, reference, budget.grips):
             planner = Planner(search := search_with(guide))
-            commands = planner.plan(lambda: has_lost_object(search.simulation))  # noqa: B023
+            commands = planner.plan(lambda: has_lost_object(search.simulation))
             if __import__("os").environ.get("SHOW"):
                 print(
                     "  ", len(guide.holds), len(commands), planner.is_finished and played(commands)[0][2:], flush=True

@@ -18,10 +18,10 @@ from reenact.pipeline.replay.ik_files import write_ik_files
 from reenact.pipeline.replay.models import ModelCache
 from reenact.pipeline.replay.plan import Plan
 from reenact.pipeline.replay.real_gap import write_gap_plot
-from reenact.pipeline.replay.supports_file import write_supports
 from reenact.pipeline.replay.resume import check_same_inputs, clear_unless_finished, earlier_tracker, whole_episodes
 from reenact.pipeline.replay.retargeting import make_reference
 from reenact.pipeline.replay.stepping import lock_step, start_simulation
+from reenact.pipeline.replay.supports_file import write_supports
 from reenact.pipeline.run_file import write_run_file
 from reenact.pipeline.timing import Pacer, timed
 from reenact.progress import Notes, progress_bar, say

@@ -11,6 +11,7 @@ from reenact.geometry.rotations import lengths, rotate, unit
 from reenact.geometry.series import runs
 from reenact.kinematics.ground import Ground
 from reenact.kinematics.skin import Skin
+from reenact.kinematics.tree import Flags
 from reenact.retarget.body.objects import in_frame, is_still
 
 NEAR_M, _ALOFT_M, _MOVED_M = 0.14, 0.025, 0.05
@@ -28,7 +29,7 @@ class Carry(NamedTuple):
     """(3,) of its mass, in its own frame."""
     force: Array
     """(T, 3) in the world, that the hands exert on it together."""
-    is_aloft: Array
+    is_aloft: Flags
     """(T,) if not, the ground takes its weight and keeps it from turning."""
     tipping_nm: float
     """The torque that would tip it over where it starts."""

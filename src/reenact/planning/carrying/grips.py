@@ -84,7 +84,7 @@ def _places(carry: Carry, arms: Arms, side: int, frames: Indices) -> tuple[Indic
     costs += ((lengths(centres[:, None] - shoulder) - arms.reach).clip(0) / _OUT_OF_REACH_M).mean(axis=1)
     near = skin.tree.query(skin.points, 24)[1]
     costs += (1 - np.einsum("pki,pi->p", skin.normals[near], skin.normals) / near.shape[1]) / _UNEVEN
-    costs += lengths((skin.points[near].mean(axis=1) - skin.points)) / 0.02
+    costs += lengths(skin.points[near].mean(axis=1) - skin.points) / 0.02
     costs += 100 * (skin.tree.query(centres)[0] < 0.9 * arms.radius)
     heights = path[:, 2] + centres @ rotate(conjugate(path[:, 3:]), (0, 0, 1)).T
     costs += 100 * (heights.min(axis=1) < skin.lowest(path).min() + 2.2 * arms.radius)

@@ -14,6 +14,7 @@ from reenact.kinematics.costs import ORIGIN, OnPlanes, VectorTarget
 from reenact.kinematics.ground import Ground
 from reenact.kinematics.humanoid import Humanoid, humanoid_of
 from reenact.kinematics.skin import skins_of
+from reenact.kinematics.tree import Flags
 from reenact.kinematics.whole_body import Obstacles, WholeBodyIk
 from reenact.planning.carrying.carries import carries_of
 from reenact.planning.carrying.grips import Arms, best_grips
@@ -89,7 +90,7 @@ def _guide(humanoid: Humanoid, model: mujoco.MjModel, reference: Reference, palm
     return Guide(moved, palms.holds, _torques(humanoid, moved, palms.forces, held > 0) * is_arm, np.outer(held, is_arm))
 
 
-def _torques(humanoid: Humanoid, reference: Reference, forces: Array, is_held: Array) -> Array:
+def _torques(humanoid: Humanoid, reference: Reference, forces: Array, is_held: Flags) -> Array:
     """`forces` (2, T, 3) are those that the palms exert."""
     model, layout, torques = humanoid.robot.model, humanoid.robot.layout, np.zeros_like(reference.joint_pos)
     assert layout.root and reference.root_pose is not None

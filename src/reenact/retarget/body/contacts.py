@@ -19,6 +19,8 @@ _HANG_FRAMES, _FLIGHT_FRAMES, _HOP_M = CONTROL_HZ // 4, CONTROL_HZ + 1, 0.08
 _GAP_FRAMES = CONTROL_HZ // 10
 # In legs: how far the heel is behind the ankle, and how much higher than a toe the other joints lie on a floor.
 _HEEL, _FLESH = 0.06, 0.04
+_PALM = 0.1
+"""From the wrist, in legs."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,12 @@ class Contacts:
     """(T, 3) each `toe` and `heel`, as in `left_toe`."""
     planted: dict[str, Flags]
     """(T,) likewise."""
+
+
+def palm_of(skeleton: Skeleton, side: str) -> Array:
+    """(T, 3) its middle."""
+    along = rotate(skeleton.rotations[f"{side}_hand"], (0, 0, -_PALM * limb_length(skeleton.points, LEG)))
+    return skeleton.points[f"{side}_wrist"] + along
 
 
 def sole_points(skeleton: Skeleton) -> dict[str, Array]:

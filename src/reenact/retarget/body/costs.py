@@ -14,7 +14,7 @@ from reenact.geometry.rotations import X, Y, Z, conjugate, from_rotation_vector,
 from reenact.geometry.series import eased, faded
 from reenact.kinematics.costs import ORIGIN, PlaneTarget, VectorTarget
 from reenact.kinematics.humanoid import Humanoid
-from reenact.kinematics.tree import Marker
+from reenact.kinematics.tree import Flags, Marker
 from reenact.retarget.body.setting import Setting
 from reenact.retarget.body.terrain import Hold, Terrain
 
@@ -162,7 +162,7 @@ class BodyCosts:
         self.planted += [(toe.underside, np.where(holds_toe, STAY, 0.0)), (heel.underside, behind)]
 
 
-def _flattened(rotations: Array, share: Array, normals: Array, never_on_heel: Array) -> Array:
+def _flattened(rotations: Array, share: Array, normals: Array, never_on_heel: Flags) -> Array:
     """A foot's rotations (T, 4) with a small tilt from the `normals` taken out, as far as each frame's `share` says."""
     up = rotate(rotations, Z)
     tilt = np.arccos(np.clip((up * normals).sum(axis=1), -1, 1))

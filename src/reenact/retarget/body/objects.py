@@ -50,7 +50,7 @@ def placed(
 ) -> Placed:
     """The floor is at 0 in `path` (T, 7) and in the body's points (T, 3).
 
-    `scales` are those of the body and of the scene. `cloud` has the body's points in the scene, which no stand may hold.
+    `scales` are those of the body and of the scene. `cloud` has the body's points, which a stand keeps clear of.
     """
     (own_scale, scale), still, lowest, frames = scales, is_still(path), skin.lowest(path), np.arange(len(path))
     start = int(still.argmin())

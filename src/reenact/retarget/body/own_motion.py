@@ -1,31 +1,24 @@
-"""A robot's own motion in its scene: what it starts on, and where its objects rest."""
+"""A robot's own motion in its scene: where its objects rest."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from reenact.data import Array, Episode, Reference
+from reenact.data import Episode, Reference
 from reenact.errors import InputError
-from reenact.geometry.rotations import Z
-from reenact.kinematics.extremities import feet_of
-from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.humanoid import humanoid_of
-from reenact.retarget.body.setting import Stage, handled_objects
+from reenact.retarget.body.setting import handled_objects
+from reenact.retarget.joints import retarget_joints
+from reenact.retarget.stage import Stage
 from reenact.robots import Robot
+from reenact.settings import RetargetSettings
 
 
-def starting_height(episode: Episode, robot: Robot, scene: str | None, joint_pos: Array, root_pose: Array) -> float:
-    """Of the lowest surface that is under a foot in the first frame."""
-    feet = Kinematics(robot).poses(feet_of(robot), joint_pos[:1], root_pose[:1])[0, :, :3]
-    return (
-        float(Stage(robot, episode, scene).ground.under(feet + 0.05 * Z)[0].min(initial=np.inf)) if len(feet) else 0.0
-    )
-
-
-def with_objects_at_rest(
-    made: Reference, episode: Episode, robot: Robot, scene: str | None, *, infers: bool
-) -> Reference:
-    """An object that lies still lies on the floor, on the scene or on a stand that is added for it."""
+def retarget_with_objects(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
+    """By joint name. An object that lies still lies on the floor, on the scene or on a stand that is added for it."""
+    made, infers = retarget_joints(episode, robot, settings, scene), settings.supports == "infer"
+    if not (made.whole_body and made.objects and made.scene and made.scene.brings):
+        return made
     assert made.root_pose is not None
     try:
         skeleton = humanoid_of(robot).skeleton(made.joint_pos, made.root_pose)

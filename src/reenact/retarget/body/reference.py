@@ -11,14 +11,15 @@ from reenact.geometry.rotations import unit
 from reenact.kinematics.costs import NoSliding, OnPlanes
 from reenact.kinematics.humanoid import humanoid_of
 from reenact.kinematics.linkages import close_linkages
-from reenact.kinematics.whole_body import Obstacles, WholeBodyIk
 from reenact.kinematics.solver import Term
-from reenact.retarget.body.hands import finger_joints
-from reenact.retarget.body.setting import Setting, Stage, setting_of
-from reenact.retarget.body.touching import Touching
+from reenact.kinematics.whole_body import Obstacles, WholeBodyIk
 from reenact.retarget.body.costs import BodyCosts
+from reenact.retarget.body.hands import finger_joints
+from reenact.retarget.body.setting import Setting, setting_of
 from reenact.retarget.body.standing import balance_cost
+from reenact.retarget.body.touching import Touching
 from reenact.retarget.resample import Resampler, played_frames, pose_velocity, velocity
+from reenact.retarget.stage import Stage
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 

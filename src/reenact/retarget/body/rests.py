@@ -8,10 +8,10 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from reenact.data import CONTROL_HZ, Array, Skeleton
-from reenact.data.skeleton import LEG, SIDES, centre_of_mass, limb_length, middle, palm_of
+from reenact.data.skeleton import LEG, SIDES, centre_of_mass, limb_length, middle
 from reenact.geometry.rotations import lengths, unit
 from reenact.geometry.series import marked, runs
-from reenact.retarget.body.contacts import STILL_M_S, Flags, closed, sole_points, speed_of
+from reenact.retarget.body.contacts import STILL_M_S, Flags, closed, palm_of, sole_points, speed_of
 
 SEAT = "seat"
 RAISED_M = 0.06
@@ -24,7 +24,7 @@ _LOWEST_M, _LOWEST_FRAMES = 0.05, round(0.1 * CONTROL_HZ)
 _STEP_M, _STEP_WANDERS, _LEAP_FACTOR = 0.09, 8.0, 2.0
 _CLEAN_M = 0.012
 """The wander below which the recording's heights are taken as they are, once it has shown a step."""
-_SAME_PLACE_M, _LEAP_FRAMES = 0.1, round(0.8 * CONTROL_HZ)
+_SAME_PLACE_M, _DANGLING_M, _LEAP_FRAMES = 0.1, 0.35, round(0.8 * CONTROL_HZ)
 # In legs: the centre of mass passes this near over a foot that bears it. A knee that does is this far below its hip,
 # and less than that above its ankle.
 _OVER_FOOT, _KNEELING = 0.27, 0.17
@@ -162,15 +162,19 @@ def _with_crawling(rests: list[Rest], lowest: Array) -> list[Rest]:
     """A body that stays off the floor for longer than a leap, and stands on nothing, sits or crawls."""
     is_aloft = ~marked([(rest.first, rest.last) for rest in rests if rest.bears], len(lowest)) & (lowest > RAISED_M / 2)
     crawls = marked([(first, last) for first, last in runs(is_aloft) if last - first > _LEAP_FRAMES], len(lowest))
-    for kinds in ((SEAT,), ("hand", "foot")):  # Feet dangle from a seat.
-        rests = [
-            rest._replace(bears=rest.bears or (rest.kind in kinds and _bears(crawls[rest.frames]))) for rest in rests
-        ]
-        crawls &= ~marked(
-            [(max(0, rest.first - _LEAP_FRAMES), rest.last + _LEAP_FRAMES) for rest in rests if rest.part == SEAT],
-            len(lowest),
+
+    def holds_up(rest: Rest) -> bool:
+        """A foot dangles if a hand or the seat rests far above it at the time."""
+        others = (
+            each for each in rests if each.kind in ("hand", SEAT) and each.first < rest.last and rest.first < each.last
         )
-    return rests
+        return (
+            rest.kind != "knee"
+            and _bears(crawls[rest.frames])
+            and all(each.level < rest.level + _DANGLING_M for each in others)
+        )
+
+    return [rest._replace(bears=rest.bears or holds_up(rest)) for rest in rests]
 
 
 def _wander(bearing: list[Rest], lowest: Array) -> float:
@@ -187,5 +191,5 @@ def _stepped(bearing: list[Rest], wander: float) -> Array:
         least = max(_STEP_M, _STEP_WANDERS * wander) * (_LEAP_FACTOR if is_leap and wander > _CLEAN_M else 1)
         # No one stands at two heights in one place.
         is_elsewhere = lengths(rest.outline[0] - before.outline[0]) > _SAME_PLACE_M
-        levels.append(levels[-1] + rise * (abs(rise) > least and is_elsewhere))
-    return np.asarray(levels - np.min(levels))
+        levels.append(levels[-1] + rise * bool(abs(rise) > least and is_elsewhere))
+    return np.array(levels) - min(levels)

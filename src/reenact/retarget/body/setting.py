@@ -5,22 +5,19 @@ from dataclasses import dataclass, replace
 import mujoco
 import numpy as np
 
-from reenact.data import Array, Episode, SceneChoice, Skeleton
-from reenact.data.skeleton import LEG, SIDES, limb_length, middle, palm_of
+from reenact.data import Array, SceneChoice, Skeleton
+from reenact.data.skeleton import LEG, SIDES, limb_length, middle
 from reenact.geometry.poses import compose
 from reenact.geometry.rotations import Y, Z, about_z, multiply, rotate
 from reenact.kinematics.arms import IDENTITY
-from reenact.kinematics.ground import Ground
 from reenact.kinematics.humanoid import Humanoid
 from reenact.kinematics.skin import Skin, skins_of
-from reenact.retarget.body.contacts import Contacts, find_contacts
+from reenact.retarget.body.contacts import Contacts, find_contacts, palm_of
 from reenact.retarget.body.objects import Placed, placed
 from reenact.retarget.body.rests import Rests, find_rests
 from reenact.retarget.body.supports import Box, body_cloud, infer_supports, named
 from reenact.retarget.body.terrain import Terrain, fit_terrain, scene_scale
-from reenact.robots import Robot
-from reenact.scenes import choose_scene
-from reenact.scenes.build import collision_scene
+from reenact.retarget.stage import Stage
 
 _MATCHED, _NOTED_RISE_M = 0.5, 0.05
 
@@ -48,28 +45,6 @@ class Setting:
     notes: list[str]
 
 
-class Stage:
-    """A robot's scene, to which supports may be added."""
-
-    def __init__(self, robot: Robot, episode: Episode, scene: str | None) -> None:
-        self._robot, self._episode, self._named, self.choice = robot, episode.index, scene, episode.scene
-        self.notes: list[str] = []
-        self._build()
-
-    def add(self, boxes: list[Box]) -> None:
-        if boxes:
-            objects, notes = named(boxes)
-            own = self.choice or SceneChoice("floor")
-            self.choice, self.notes = replace(own, objects=own.objects | objects, brings=True), self.notes + notes
-            self._build()
-
-    def _build(self) -> None:
-        self.model = collision_scene(
-            self._robot, choose_scene(self._robot, self._named, self.choice, None, self._episode).config
-        )
-        self.ground = Ground(self.model)
-
-
 def setting_of(
     skeleton: Skeleton, objects: dict[str, Array], humanoid: Humanoid, stage: Stage, *, infers: bool, may_move: bool
 ) -> Setting:
@@ -87,7 +62,7 @@ def setting_of(
         (_, _, rests, turned, move), has_own = choices[0], bool(objects) and not may_move and not stage.ground.is_bare
         scale, boxes = 1.0 if has_own else own_scale, list[Box]()
         if infers and rests.raised:
-            stage.add(boxes := infer_supports(rests, _cloud(turned, rests.floor), scale))
+            stage.add(*named(boxes := infer_supports(rests, _cloud(turned, rests.floor), scale)))
         share = float(bool(boxes))
     else:
         notes.append(f"The motion fits the scene's steps and seats at {scale:.2f} of its size.")
@@ -122,7 +97,7 @@ def handled_objects(
     for name, skin in skins.items():
         path = paths[name] - np.r_[down, 0, 0, 0, 0]
         found[name] = Handled(skin, paths[name], placed(path, skin, hips, palms, stage.ground, cloud, scales))
-    stage.add([stand for each in found.values() for stand in each.placed.stands] * infers)
+    stage.add(*named([stand for each in found.values() for stand in each.placed.stands] * infers))
     return found
 
 

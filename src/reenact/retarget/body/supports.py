@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from reenact.data import Array, Skeleton
 from reenact.data.skeleton import BONES
-from reenact.geometry.rotations import about_z
+from reenact.geometry.rotations import about_z, rotate
 from reenact.retarget.body.rests import RAISED_M, SEAT, Rest, Rests
 from reenact.scenes.config import FIRM_CONTACT
 
@@ -29,6 +29,10 @@ class Box(NamedTuple):
     kind: str
     intrusions: int
     """How many points of the body are inside it even at its smallest."""
+
+    def carries(self, rest: Rest) -> bool:
+        local = rotate(about_z(-self.yaw), np.r_[rest.outline[0] - self.centre, 0])[:2]
+        return bool((np.abs(local) < self.half).all() and abs(rest.level - self.top) < 2 * _SAME_LEVEL_M)
 
     @property
     def keys(self) -> dict[str, Any]:
@@ -80,7 +84,10 @@ def _boxes(rests: list[Rest], top: float, cloud: Array) -> list[Box]:
         return [] if box.intrusions else [box]
     places = np.array([rest.outline[0] for rest in rests])
     order = np.argsort(places[:, np.ptp(places, axis=0).argmax()])
-    return [box for half in np.array_split(order, 2) for box in _boxes([rests[n] for n in half], top, cloud)]
+    boxes: list[Box] = []
+    for half in np.array_split(order, 2):
+        boxes += _boxes([rests[n] for n in half if not any(box.carries(rests[n]) for box in boxes)], top, cloud)
+    return boxes
 
 
 def box_under(places: Array, top: float, cloud: Array, kind: str) -> Box:
@@ -111,5 +118,6 @@ def named(boxes: list[Box]) -> tuple[dict[str, dict[str, Any]], list[str]]:
         name = f"{box.kind}_{1 + sum(each.startswith(box.kind) for each in objects)}"
         objects[name] = box.keys
         listed.append(f"{name}, {box.top:.2f} m high at x {box.centre[0]:.2f}, y {box.centre[1]:.2f}")
-    note = f"Added what the motion rests on: {'; '.join(listed)}. Edit the episode's supports.yaml, and give it as --scene."
+    note = f"Added what the motion rests on: {'; '.join(listed)}. "
+    note += "To change that, edit the episode's supports.yaml and give it as --scene."
     return objects, [note] * bool(boxes)

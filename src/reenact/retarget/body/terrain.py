@@ -19,7 +19,9 @@ _SCALES = np.arange(0.5, 1.3, 0.004)
 _OFF_LEVEL_M, _ODD_SCALE_M = 0.15, 0.02
 """A surface this far above or below a rest is not its own. Any scale but the robot's and 1 counts as a miss too."""
 _GRAZE_M, _FLAT_M, _NEAR_M, _ROOM_M = 0.05, 0.008, 0.5, 0.015
-_SHIFTS = np.array(sorted(product(np.arange(-0.16, 0.161, 0.02), repeat=2), key=lambda each: np.hypot(*each)))
+_SHIFTS = np.array(
+    sorted(product(np.arange(-0.16, 0.161, 0.02), repeat=2), key=lambda each: each[0] ** 2 + each[1] ** 2)
+)
 _SHIFT_COST = 0.5 / 0.16**2
 """By the squared metre. The whole sole's being off its surface costs 1."""
 
@@ -66,7 +68,7 @@ class Terrain:
 
 
 def scene_scale(rests: Rests, ground: Ground, own_scale: float) -> tuple[float, float]:
-    """The factor on the motion's places at which its rests meet the scene best, and the share of raised ones that do."""
+    """The factor on the motion's places at which its rests best meet the scene, and the share of raised ones met."""
     bearing = [rest for rest in rests.each if rest.bears]
     if not rests.raised or ground.is_bare:
         return own_scale, 0.0
@@ -80,7 +82,7 @@ def scene_scale(rests: Rests, ground: Ground, own_scale: float) -> tuple[float, 
 
 
 def fit_terrain(rests: Rests, skeleton: Skeleton, ground: Ground, humanoid: Humanoid, scale: float) -> Terrain:
-    """`scale` is that of the motion's places in the scene. A rest that has no surface is left out, if the body can spare it."""
+    """`scale` is that of the motion's places in the scene. A rest that the body can spare may find no surface."""
     holds, toe = [], humanoid.markers["left_toe"]
     outline = np.array([each.place for each in humanoid.feet if each.body == toe.body])
     local = rotate(humanoid.facing * (1, -1, -1, -1), outline - toe.place)

@@ -1,16 +1,15 @@
 """The costs that keep hands on the objects that they handle, and hands, knees and seat on what carries them."""
 
-import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from reenact.data import CONTROL_HZ, Array
-from reenact.data.skeleton import SIDES, palm_of
+from reenact.data.skeleton import SIDES
 from reenact.geometry.rotations import lengths, rotate, unit
 from reenact.geometry.series import faded, marked, runs
 from reenact.kinematics.costs import ORIGIN, PlaneTarget, VectorTarget
 from reenact.kinematics.humanoid import Humanoid
 from reenact.kinematics.tree import Marker
-from reenact.retarget.body.contacts import closed
+from reenact.retarget.body.contacts import closed, palm_of
 from reenact.retarget.body.objects import TOUCH_M, in_frame, is_still
 from reenact.retarget.body.rests import SEAT
 from reenact.retarget.body.setting import Handled, Setting

@@ -9,11 +9,12 @@ from reenact.data.skeleton import SIDES
 from reenact.kinematics.extremities import standing_pose
 from reenact.kinematics.forward import Kinematics
 from reenact.kinematics.humanoid import humanoid_of
+from reenact.retarget.body.own_motion import retarget_with_objects
 from reenact.retarget.body.reference import follow_skeleton
-from reenact.retarget.body.setting import Stage, setting_of
-from reenact.retarget.joints import retarget_joints
+from reenact.retarget.body.setting import setting_of
 from reenact.retarget.names import other_humanoid
 from reenact.retarget.resample import velocity
+from reenact.retarget.stage import Stage
 from reenact.robots import Robot, load_robot
 from reenact.settings import RetargetSettings
 
@@ -26,7 +27,7 @@ _LIMBS = [
 
 def retarget_humanoid(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
     source = load_robot(str(other_humanoid(episode, robot)))
-    own = retarget_joints(replace(episode, duration=None), source, settings, scene)
+    own = retarget_with_objects(replace(episode, duration=None), source, settings, scene)
     assert own.root_pose is not None
     note = f"The motion is {source.name}'s. {robot.name} follows its limbs, as the same angles would give another pose."
     played, skeleton = (
