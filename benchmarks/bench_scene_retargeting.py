@@ -33,7 +33,8 @@ SIDES = ("left", "right")
 def person(settings: dict[str, Any]) -> tuple[Array, Array]:
     """(T, 2) whether each toe is still; and (T, 4) whether each hand and toe is on the box or the terrain."""
     with contextlib.redirect_stderr(io.StringIO()):
-        episode = reenact.open_dataset(**{key: value for key, value in settings.items() if key != "scene"})[0]
+        flags = {key: value for key, value in settings.items() if key not in ("dataset", "scene")}
+        episode = reenact.open_dataset(settings["dataset"], **flags)[0]
     assert episode.skeleton
     step, files = round(1 / 30 / episode.time[1]), Path(settings["dataset"]).parent.glob("box_models/*.obj")
     toes = np.stack([episode.skeleton.points[f"{side}_toe"][::step] for side in SIDES], axis=1)
