@@ -1,5 +1,7 @@
 """A person's steps and seats, inferred or given."""
 
+import math
+
 import numpy as np
 import pytest
 import yaml
@@ -80,7 +82,7 @@ def test_the_planner_climbs_and_sits(tmp_path, joints):
 
 
 def test_the_ground_is_the_top_of_what_is_under_a_point():
-    tilted = (np.cos(0.1), 0, np.sin(0.1), 0)
+    tilted = (math.cos(0.1), 0, math.sin(0.1), 0)
     objects = {
         "table": ObjectConfig(size=(0.5, 0.5, 0.02), position=(2, 0, 0.7)),
         "ramp": ObjectConfig(size=(1, 1, 0.1), position=(5, 0, 0.5), quaternion=tilted),

@@ -86,7 +86,8 @@ def find_rests(skeleton: Skeleton) -> tuple[Rests, Rests]:
         kneels &= (
             pads[f"{side}_knee"][:, 2] < np.minimum(*(pads[f"{each}_hand"][:, 2] for each in SIDES)) + 2 * _LOWEST_M
         )
-        found += _of_pad(f"{side}_knee", pads[f"{side}_knee"], kneels & is_off_feet)
+        knees = _of_pad(f"{side}_knee", pads[f"{side}_knee"], kneels & is_off_feet)
+        found += [rest for rest in knees if _bears(kneels[rest.frames])]
         found += _of_pad(f"{side}_hand", hand := pads[f"{side}_hand"], (hand[:, 2] < lowest + _LOWEST_M) & is_off_feet)
     bearing = sorted((rest for rest in found if rest.bears), key=lambda rest: rest.first)
     floor = np.full(len(lowest), min((rest.level for rest in bearing), default=lowest.min()))

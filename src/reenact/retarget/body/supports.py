@@ -76,7 +76,7 @@ def _boxes(rests: list[Rest], top: float, cloud: Array) -> list[Box]:
     levels = [rest.level for rest in bearing if rest.kind != "knee"] or [top]  # A knee's thickness is a guess.
     if np.ptp(levels) < 2 * _SAME_LEVEL_M < abs(np.median(levels) - top):
         top = float(np.median(levels))  # The group is on a slope.
-    for chosen in (rests, bearing) * bool(np.ptp(levels) < 2 * _SAME_LEVEL_M):
+    for chosen in (rests if kind == "step" else bearing, bearing) * bool(np.ptp(levels) < 2 * _SAME_LEVEL_M):
         if not (box := box_under(np.vstack([rest.outline for rest in chosen]), top, cloud, kind)).intrusions:
             return [box]
     if len(bearing) == 1:
