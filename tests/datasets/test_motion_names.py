@@ -113,7 +113,7 @@ def test_a_body_that_moves_and_is_not_played_needs_review(g1, tmp_path, pose, mo
 def test_a_body_that_rests_in_the_played_part_is_only_named(g1, tmp_path, pose, more):
     report = replayed_with(g1, tmp_path, pose, **more)
     assert report["verdict"] == "faithful"
-    assert any(note.endswith("are not played: suitcase.") for note in report["notes"])
+    assert any("are not played: suitcase (--object" in note for note in report["notes"])
 
 
 @pytest.mark.parametrize("sample", ["box_lift", "box_lift_object", "crawl"])

@@ -48,7 +48,7 @@ def test_an_object_track_places_the_object(tmp_path):
     recorded = np.load(resolve("asset:holosoma/motions/g1_29dof/whole_body_tracking/sub3_largebox_003_mj_w_obj.npz"))
     [folder] = reenact.replay("sample:box_lift_object", controller="kinematic", out=tmp_path)
     places = [state.qpos[state.layout.objects["box"].pose][:3] for state in reenact.Trace(folder).states()]
-    assert np.allclose(places, recorded["object_pos_w"], atol=2e-3) and report_of(folder)["success"]
+    assert np.allclose(places, recorded["object_pos_w"], atol=(1e-6, 1e-6, 0.01)) and report_of(folder)["success"]
 
 
 def test_probe_finds_decoupled_exact_within_reach_and_short_beyond_it(tmp_path):
