@@ -13,7 +13,7 @@ from reenact.robots import load_robot
 from reenact.scenes.build import collision_scene
 from reenact.scenes.config import ObjectConfig, SceneConfig
 from support.commands import report_of
-from support.errands import FPS, sitting, stepping, write
+from support.errands import FPS, positions, sitting, stepping, write
 
 
 def played(folder, joints, name="run", **flags):
@@ -49,6 +49,19 @@ def test_a_step_is_inferred_and_the_motion_follows_when_it_is_edited(tmp_path):
 
     episode, _ = played(tmp_path, stepping(0.25), "flat", supports="none")
     assert abs(rise_of(episode)) < 0.01 and not supports_of(episode)
+
+
+def test_a_scene_that_lacks_the_step_gets_one_under_a_free_name(tmp_path):
+    (tmp_path / "far.yaml").write_text("objects: {step_1: {size: [0.3, 0.4, 0.1], position: [-5, 5, 0.1]}}")
+    episode, report = played(tmp_path, stepping(0.25), scene=tmp_path / "far.yaml")
+    assert list(supports_of(episode)) == ["step_2"] and report["verdict"] == "faithful" and rise_of(episode) > 0.15
+
+
+def test_one_who_sits_on_the_floor_and_leans_on_the_hands_gets_no_support(tmp_path):
+    feet = [(0, 0.75, 0.16), (2, 0.75, 0.16)]
+    joints = positions([(0, 0, 0.12, -0.5), (2, 0, 0.12, -0.5)], feet, feet, [(0, -0.4, 0.15), (2, -0.4, 0.15)])
+    (tmp_path / "up.yaml").write_text("up: [0, 0, 1]")
+    assert not supports_of(played(tmp_path, joints, skeleton=tmp_path / "up.yaml")[0])
 
 
 def test_the_recordings_own_step_is_met_at_its_full_size_and_where_it_lies(tmp_path):

@@ -49,12 +49,20 @@ def with_shapes(episode: Episode, arrays: Arrays, motion: Path, settings: Datase
     """With a scene that has each body whose shape is known. The others stay among the `unplayed_bodies`."""
 
     def named(key: str, flag: str) -> Path | None:
-        return file_beside(motion, episode.source, arrays.names(key)[0], flag) if key in arrays else None
+        if key not in arrays:
+            return None
+        if len(names := arrays.names(key)) != 1:
+            raise InputError(f"{episode.source}: {key} has {len(names)} names, not one. Export it again.")
+        if not (file := file_beside(motion, episode.source, names[0], flag)).exists():
+            raise InputError(f"{episode.source} names {names[0]} as its {key}, which is not beside it. Copy it there.")
+        return file
 
     bodies, terrain = episode.objects | episode.unplayed_bodies, named("terrain_file", "--scene")
     given = Path(settings.object).expanduser() if settings.object else named("object_file", "--object")
-    if settings.object and not bodies:
-        raise InputError(f"{episode.source} has no object's poses. Leave out --object, or see docs/objects.md.")
+    if (settings.object or settings.object_mass) and not bodies:
+        raise InputError(
+            f"{episode.source} has no object's poses. Leave out --object and --object-mass, or see docs/objects.md."
+        )
     files = _files(given, bodies, motion, episode.source) if given and bodies else {}
     if not files and not terrain and set(episode.objects) == {HOLOSOMAS_BOX}:
         masses = {HOLOSOMAS_BOX: {"mass": settings.object_mass}} if settings.object_mass else {}
@@ -115,12 +123,13 @@ def _files(given: Path, bodies: dict[str, Array], motion: Path, source: str) -> 
 
 
 def _keys_of(file: Path, pose: Array, settings: DatasetSettings, notes: list[str], *, is_free: bool) -> dict[str, Any]:
-    from reenact.scenes.config import FIRM_CONTACT
+    from reenact.scenes.config import FIRM_CONTACT, SUPPORT_RGBA
     from reenact.scenes.objects import BY_ARMS, FIXED, load_object
 
     item = load_object(file, settings.collision, settings.object_mass, BY_ARMS if is_free else FIXED)
-    notes += item.notes
-    contact = ({"torsion_m": _TORSION_M} if is_free else FIRM_CONTACT) | (
+    notes += [note for note in item.notes if is_free or "texture" not in note]
+    contact: dict[str, Any] = ({"torsion_m": _TORSION_M} if is_free else FIRM_CONTACT) | (
         {"friction": item.friction} if item.friction else {}
     )
+    contact |= {"rgba": SUPPORT_RGBA} if not (is_free or item.keys["texture"]) and file.suffix != ".xml" else {}
     return item.keys | contact | {"position": pose[:3].tolist(), "quaternion": pose[3:].tolist()}

@@ -70,7 +70,7 @@ class WholeBodyIk:
         bodies = {marker.body for each in vectors for marker in (each.tip, each.tail, *humanoid.feet)}
         above = {model.joint(joint).name for body in bodies for joint in joints_above(model, body)}
         self.joint_names = tuple(name for name in robot.joint_names if name in above)
-        """Those that it moves. The others stay at home."""
+        """Those that it moves."""
         self._joints, self._tree = robot.index(self.joint_names), tree_of(robot, self.joint_names, free_base=True)[0]
         tree, self._home = self._tree, robot.home[self._joints]
         for column, name in enumerate(self.joint_names, tree.base):
@@ -86,22 +86,24 @@ class WholeBodyIk:
         self._guesser = TrajectorySolver(tree, [self._soft, posture], [joint_limits])
         self._clearances, self._widening = _clearances(self._scene), np.zeros(len(vectors[0].target))
 
-    def solve(self, root_guess: Array) -> tuple[Array, Array]:
-        """The joints (T, J) and the base's poses (T, 7)."""
+    def solve(self, root_guess: Array, others: dict[str, Array]) -> tuple[Array, Array]:
+        """The joints (T, J) and the base's poses (T, 7). `others` (T,) are joints that it does not move."""
+        self._others = others
         return self._refined(self._first_guess(root_guess))
 
     def improve(self, joint_pos: Array, root_pose: Array, weights: Array) -> tuple[Array, Array]:
         """As `solve`, but from a motion, to whose joints it keeps by these weights (J,)."""
+        given = zip(self._robot.joint_names, joint_pos.T, strict=True)
+        self._others = {name: values for name, values in given if name not in self.joint_names}
         self._costs.append(NearPath(joint_pos[:, self._joints], weights[self._joints]))
-        solved, root_pose = self._refined(np.hstack([root_pose, joint_pos[:, self._joints]]))
-        return np.where(np.isin(self._robot.joint_names, self.joint_names), solved, joint_pos), root_pose
+        return self._refined(np.hstack([root_pose, joint_pos[:, self._joints]]))
 
     def _refined(self, path: Array) -> tuple[Array, Array]:
         for start in range(0, max(1, len(path) - _OVERLAP), _WINDOW - _OVERLAP):
             # Two frames of the window before are held, so that this one joins it smoothly.
             frames = np.arange(max(0, start - 2), min(len(path), start + _WINDOW))
             path[frames] = self._solve_window(path[frames], frames, frames >= start)
-        return self._all_joints(path), path[:, :7].copy()
+        return self._all_joints(path, np.arange(len(path))), path[:, :7].copy()
 
     def _first_guess(self, root_guess: Array) -> Array:
         """Through key frames. Each goes on from the one before, unless it fits clearly better from home."""
@@ -167,15 +169,16 @@ class WholeBodyIk:
         return np.asarray(contacts.bodies[:, 1] >= self._robot.model.nbody)
 
     def _qpos(self, path: Array, frames: Indices) -> Array:
-        model, own = self._scene.model, self._kinematics.qpos_of(self._all_joints(path), path[:, :7])
+        model, own = self._scene.model, self._kinematics.qpos_of(self._all_joints(path, frames), path[:, :7])
         qpos = np.hstack([own, np.tile(model.qpos0[own.shape[1] :], (len(own), 1))])
         for name, poses in self._obstacles.paths.items():
             qpos[:, model.joint(name).qposadr[0] + np.arange(7)] = poses[frames]
         return qpos
 
-    def _all_joints(self, path: Array) -> Array:
+    def _all_joints(self, path: Array, frames: Indices) -> Array:
         joint_pos = np.tile(self._robot.home, (len(path), 1))
         moved = with_followers(dict(zip(self.joint_names, path[:, 7:].T, strict=True)), self._robot.couplings)
+        moved = {name: values[frames] for name, values in self._others.items()} | moved
         joint_pos[:, self._robot.index(moved)] = np.column_stack(list(moved.values()))
         return joint_pos
 

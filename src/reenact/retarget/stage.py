@@ -37,4 +37,4 @@ class Stage:
     def _build(self) -> None:
         config = choose_scene(self._robot, self._named, self.choice, None, self._episode).config
         self.model = collision_scene(self._robot, config)
-        self.ground = Ground(self.model)
+        self.ground, self.names = Ground(self.model), set(config.objects)

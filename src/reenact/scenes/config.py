@@ -31,6 +31,8 @@ from reenact.scenes.textures import TEXTURES
 TABLE = "table"
 FIRM_CONTACT: dict[str, Any] = {"solref": (0.01, 1.0), "solimp": (0.98, 0.995, 0.001)}
 """An object's keys, as stiff as a step of 5 ms allows, so that a squeezing finger stays out of it."""
+SUPPORT_RGBA = (0.55, 0.58, 0.62, 1.0)
+"""Of terrain that has no colour of its own."""
 _USUAL_RGBA = (0.76, 0.6, 0.42, 1.0)
 _SIZES = {"box": 3, "cylinder": 2, "capsule": 2, "sphere": 1, "mesh": 0}
 

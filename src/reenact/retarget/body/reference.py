@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from reenact.data import Array, Episode, Reference, Skeleton
+from reenact.data import CONTROL_HZ, Array, Episode, Finding, FindingKind, Reference, Skeleton
 from reenact.data.skeleton import ARM, LEG, SIDES
 from reenact.geometry.rotations import unit
+from reenact.geometry.series import marked, runs
 from reenact.kinematics.costs import NoSliding, OnPlanes
 from reenact.kinematics.humanoid import humanoid_of
 from reenact.kinematics.linkages import close_linkages
@@ -48,10 +49,9 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
     objects = {name: each.placed.path for name, each in setting.objects.items()}
     obstacles = setting.model and Obstacles(setting.model, objects, costs.apart)
     solver = WholeBodyIk(humanoid, costs.vectors + touching.vectors, terms, obstacles)
-    joint_pos, root_pose = solver.solve(costs.root_guess)
-    joint_pos, wanted, scale = close_linkages(robot, joint_pos, solver.joint_names), costs.points, costs.scale
     fingers, of_fingers = finger_joints(skeleton, robot)
-    joint_pos[:, robot.index(fingers)] = np.reshape([*fingers.values()], (-1, len(joint_pos))).T
+    joint_pos, root_pose = solver.solve(costs.root_guess, fingers)
+    joint_pos, wanted, scale = close_linkages(robot, joint_pos, solver.joint_names), costs.points, costs.scale
     follows = dict(zip(robot.joint_names, (joint_pos != robot.home).any(axis=0), strict=True))
     driven = tuple(name for name in robot.joint_names if name in solver.joint_names or follows[name])
     del solver, costs, touching, terms  # Their targets would add to the peak of memory, which comes next.
@@ -76,6 +76,7 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
             name: Resampler(episode.time).linear(each)[kept] for name, each in episode.object_joints.items()
         },
         scene=setting.scene,
+        data_findings=_without_ground(setting, robot, len(errors)),
         report={
             "retargeting": {
                 "scale": scale,
@@ -84,6 +85,26 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
             }
         },
         notes=(*episode.notes, *notes),
+    )
+
+
+def _without_ground(setting: Setting, robot: Robot, frames: int) -> tuple[Finding, ...] | None:
+    lost = [rest for rest in (setting.terrain.lost if setting.terrain else ()) if rest.first < frames]
+    if not lost:
+        return None
+    stretches = runs(marked([(rest.first, rest.last) for rest in lost], frames))
+    ranges = tuple((first / CONTROL_HZ, last / CONTROL_HZ) for first, last in stretches)
+    text = f"the source's {lost[0].part.replace('_', ' ')} rests on ground that the scene lacks"
+    return (
+        Finding(
+            kind=FindingKind.TERRAIN,
+            subject=robot.base,
+            value=None,
+            unit="m",
+            worst_time=ranges[0][0],
+            ranges=ranges,
+            text=text,
+        ),
     )
 
 

@@ -89,16 +89,21 @@ def find_rests(skeleton: Skeleton) -> tuple[Rests, Rests]:
         knees = _of_pad(f"{side}_knee", pads[f"{side}_knee"], kneels & is_off_feet)
         found += [rest for rest in knees if _bears(kneels[rest.frames])]
         found += _of_pad(f"{side}_hand", hand := pads[f"{side}_hand"], (hand[:, 2] < lowest + _LOWEST_M) & is_off_feet)
-    bearing = sorted((rest for rest in found if rest.bears), key=lambda rest: rest.first)
-    floor = np.full(len(lowest), min((rest.level for rest in bearing), default=lowest.min()))
+    # Only feet show the floor and its steps. Hands and knees are often drawn some way into it, or above it.
+    feet = [rest for rest in found if rest.kind == "foot" and rest.last - rest.first >= _LASTING_FRAMES]
+    bearing = sorted((rest for rest in feet if rest.bears), key=lambda rest: rest.first)
+    floor = np.full(len(lowest), min((rest.level for rest in bearing or feet), default=lowest.min()))
 
     def above(floor: Array, *, is_exact: bool = True) -> Rests:
         every = sorted([*found, *_seats(skeleton, pads[SEAT], floor, found)], key=lambda rest: rest.first)
-        every = _with_crawling(every, lowest - floor) if is_exact else every
+        if is_exact:
+            every = _with_crawling(every, lowest, floor, pads[SEAT][:, 2] - lowest > _SEAT_HEIGHT * leg)
+        else:
+            every = [rest._replace(bears=rest.bears and rest.kind in ("foot", SEAT)) for rest in every]
         return Rests([rest._replace(level=rest.level - float(floor[rest.frames].mean())) for rest in every], floor)
 
     if not bearing:
-        return above(floor), above(floor)
+        return above(floor), above(floor, is_exact=False)
     wander = _wander(bearing, lowest)
     levels = _stepped(bearing, wander)
     if levels.any() and wander < _CLEAN_M:
@@ -159,21 +164,20 @@ def _seats(skeleton: Skeleton, seat: Array, floor: Array, others: list[Rest]) ->
     return rests
 
 
-def _with_crawling(rests: list[Rest], lowest: Array) -> list[Rest]:
+def _with_crawling(rests: list[Rest], lowest: Array, floor: Array, is_seat_up: Flags) -> list[Rest]:
     """A body that stays off the floor for longer than a leap, and stands on nothing, sits or crawls."""
-    is_aloft = ~marked([(rest.first, rest.last) for rest in rests if rest.bears], len(lowest)) & (lowest > RAISED_M / 2)
+    is_aloft = ~marked([(rest.first, rest.last) for rest in rests if rest.bears], len(lowest))
+    is_aloft &= lowest - floor > RAISED_M / 2
     crawls = marked([(first, last) for first, last in runs(is_aloft) if last - first > _LEAP_FRAMES], len(lowest))
 
     def holds_up(rest: Rest) -> bool:
-        """A foot dangles if a hand or the seat rests far above it at the time."""
-        others = (
-            each for each in rests if each.kind in ("hand", SEAT) and each.first < rest.last and rest.first < each.last
-        )
-        return (
-            rest.kind != "knee"
-            and _bears(crawls[rest.frames])
-            and all(each.level < rest.level + _DANGLING_M for each in others)
-        )
+        """A foot dangles if a hand or the seat rests far above it. A hand that far above the rest holds a bar."""
+        if rest.kind == "knee" or not _bears((crawls & (is_seat_up | (rest.part == SEAT)))[rest.frames]):
+            return False
+        others = [each for each in rests if each.first < rest.last and rest.first < each.last]
+        if rest.kind == "hand":
+            return rest.level < float(lowest[rest.frames].max()) + _DANGLING_M
+        return all(each.level < rest.level + _DANGLING_M for each in others if each.kind in ("hand", SEAT))
 
     return [rest._replace(bears=rest.bears or holds_up(rest)) for rest in rests]
 

@@ -14,7 +14,7 @@ from reenact.kinematics.humanoid import Humanoid
 from reenact.kinematics.skin import Skin, skins_of
 from reenact.retarget.body.contacts import Contacts, find_contacts, palm_of
 from reenact.retarget.body.objects import Placed, placed
-from reenact.retarget.body.rests import Rests, find_rests
+from reenact.retarget.body.rests import find_rests
 from reenact.retarget.body.supports import Box, body_cloud, infer_supports, named
 from reenact.retarget.body.terrain import Terrain, fit_terrain, scene_scale
 from reenact.retarget.stage import Stage
@@ -61,15 +61,16 @@ def setting_of(
     if share < _MATCHED:
         (_, _, rests, turned, move), has_own = choices[0], bool(objects) and not may_move and not stage.ground.is_bare
         scale, boxes = 1.0 if has_own else own_scale, list[Box]()
+        if rests.raised and not stage.ground.is_bare:
+            notes.append("The scene's objects are not where the motion rests above the floor, at any scale.")
         if infers and rests.raised:
-            stage.add(*named(boxes := infer_supports(rests, _cloud(turned, rests.floor), scale)))
+            stage.add(*named(boxes := infer_supports(rests, _cloud(turned, rests.floor), scale), stage.names))
         share = float(bool(boxes))
     else:
         notes.append(f"The motion fits the scene's steps and seats at {scale:.2f} of its size.")
     notes += ["Moved to start at the origin, facing +X."] * (move is not IDENTITY)
     if share:
         terrain = fit_terrain(rests, turned, stage.ground, humanoid, scale)
-        notes += _unsupported(rests, terrain, scale)
     contacts = terrain.contacts(turned) if terrain else find_contacts(turned)
     if (rise := np.ptp(contacts.floor)) > _NOTED_RISE_M:
         notes.append(f"The ground under the source rises and falls by {rise:.2f} m, and is taken as a level floor.")
@@ -97,14 +98,8 @@ def handled_objects(
     for name, skin in skins.items():
         path = paths[name] - np.r_[down, 0, 0, 0, 0]
         found[name] = Handled(skin, paths[name], placed(path, skin, hips, palms, stage.ground, cloud, scales))
-    stage.add(*named([stand for each in found.values() for stand in each.placed.stands] * infers))
+    stage.add(*named([stand for each in found.values() for stand in each.placed.stands] * infers, stage.names))
     return found
-
-
-def _unsupported(rests: Rests, terrain: Terrain, scale: float) -> list[str]:
-    met = {hold.rest.first for hold in terrain.holds if hold.place[2] > scale * hold.rest.level / 2}
-    lost = [rest for rest in rests.raised if rest.first not in met]
-    return [f"Warning: {len(lost)} places where the body rests above the floor have nothing under them."] * bool(lost)
 
 
 def _cloud(skeleton: Skeleton, floor: Array) -> Array:

@@ -1,5 +1,6 @@
 """Simple boxes under the places where a body or an object rests above the floor, and that the body never enters."""
 
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +11,13 @@ from reenact.data import Array, Skeleton
 from reenact.data.skeleton import BONES
 from reenact.geometry.rotations import about_z, rotate
 from reenact.retarget.body.rests import RAISED_M, SEAT, Rest, Rests
-from reenact.scenes.config import FIRM_CONTACT
+from reenact.scenes.config import FIRM_CONTACT, SUPPORT_RGBA
 
 _SAME_LEVEL_M, _SAME_SUPPORT_M = 0.045, 0.9
 _MARGIN_M, _GROWTH_M, _ROOM_M, _BELOW_M = 0.16, 0.02, 0.06, 0.07
 _EDGE_M = 0.05
 """A shin that hangs from an edge may seem to be this far inside it."""
-_SLAB_M, _GREY = 0.04, [0.55, 0.58, 0.62, 1.0]
+_SLAB_M = 0.04
 _YAWS = np.radians(np.arange(0, 90, 5))
 
 
@@ -41,7 +42,11 @@ class Box(NamedTuple):
         numbers = {"size": (*self.half, height), "position": (*self.centre, self.top - height)}
         numbers["quaternion"] = tuple(about_z(self.yaw))
         rounded = {key: (np.round(values, 4) + 0.0).tolist() for key, values in numbers.items()}
-        return rounded | {"legs": self.kind != "step", "rgba": [*_GREY]} | {k: list(v) for k, v in FIRM_CONTACT.items()}
+        return (
+            rounded
+            | {"legs": self.kind != "step", "rgba": [*SUPPORT_RGBA]}
+            | {k: list(v) for k, v in FIRM_CONTACT.items()}
+        )
 
 
 def body_cloud(skeleton: Skeleton) -> Array:
@@ -59,8 +64,8 @@ def infer_supports(rests: Rests, cloud: Array, scale: float) -> list[Box]:
     is_joined = cdist(places[:, :2], places[:, :2]) < _SAME_SUPPORT_M
     is_bearing = np.array([rest.bears for rest in raised])
     is_joined &= (np.abs(places[:, 2, None] - places[:, 2]) < _SAME_LEVEL_M) & (is_bearing | is_bearing[:, None])
-    count, labels = connected_components(is_joined)
-    for label in range(count):
+    groups, labels = connected_components(is_joined)
+    for label in range(groups):
         group = [rest for rest, own in zip(raised, labels, strict=True) if own == label]
         if bearing := [rest for rest in group if rest.bears]:
             surest = [rest for rest in bearing if rest.kind == "foot"] or bearing
@@ -111,13 +116,13 @@ def box_under(places: Array, top: float, cloud: Array, kind: str) -> Box:
     return min(found, key=lambda each: each[0])[1]
 
 
-def named(boxes: list[Box]) -> tuple[dict[str, dict[str, Any]], list[str]]:
+def named(boxes: list[Box], taken: set[str]) -> tuple[dict[str, dict[str, Any]], list[str]]:
     """As a scene's objects, and a note."""
     objects, listed = dict[str, dict[str, Any]](), []
     for box in boxes:
-        name = f"{box.kind}_{1 + sum(each.startswith(box.kind) for each in objects)}"
+        name = next(each for each in (f"{box.kind}_{n}" for n in count(1)) if each not in {*taken, *objects})
         objects[name] = box.keys
-        listed.append(f"{name}, {box.top:.2f} m high at x {box.centre[0]:.2f}, y {box.centre[1]:.2f}")
+        listed.append(f"{name}, {box.top:.2f} m high at x {box.centre[0]:z.2f}, y {box.centre[1]:z.2f}")
     note = f"Added what the motion rests on: {'; '.join(listed)}. "
     note += "To change that, edit the episode's supports.yaml and give it as --scene."
     return objects, [note] * bool(boxes)

@@ -42,6 +42,8 @@ class Terrain:
     holds: list[Hold]
     floor: Array
     """(T,) in the recording."""
+    lost: tuple[Rest, ...] = ()
+    """The raised rests that bear the body, and have no surface near their height."""
 
     def of(self, part: str) -> list[Hold]:
         return [hold for hold in self.holds if hold.rest.part == part]
@@ -83,7 +85,7 @@ def scene_scale(rests: Rests, ground: Ground, own_scale: float) -> tuple[float, 
 
 def fit_terrain(rests: Rests, skeleton: Skeleton, ground: Ground, humanoid: Humanoid, scale: float) -> Terrain:
     """`scale` is that of the motion's places in the scene. A rest that the body can spare may find no surface."""
-    holds, toe = [], humanoid.markers["left_toe"]
+    holds, lost, toe = [], [], humanoid.markers["left_toe"]
     outline = np.array([each.place for each in humanoid.feet if each.body == toe.body])
     local = rotate(humanoid.facing * (1, -1, -1, -1), outline - toe.place)
     sole = np.array(
@@ -98,7 +100,13 @@ def fit_terrain(rests: Rests, skeleton: Skeleton, ground: Ground, humanoid: Huma
             probes = sole @ np.array([ahead, (-ahead[1], ahead[0])])
         if hold := _hold(rest, place, probes, ground):
             holds.append(hold)
-    return Terrain(holds, rests.floor)
+        if (
+            rest.bears
+            and rest.level > RAISED_M
+            and not (hold and place[2] - hold.place[2] < min(2 * _GRAZE_M, place[2]))
+        ):
+            lost.append(rest)
+    return Terrain(holds, rests.floor, tuple(lost))
 
 
 def _hold(rest: Rest, place: Array, probes: Array, ground: Ground) -> Hold | None:

@@ -1,5 +1,6 @@
 """The costs that keep hands on the objects that they handle, and hands, knees and seat on what carries them."""
 
+import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from reenact.data import CONTROL_HZ, Array
@@ -11,7 +12,7 @@ from reenact.kinematics.humanoid import Humanoid
 from reenact.kinematics.tree import Marker
 from reenact.retarget.body.contacts import closed, palm_of
 from reenact.retarget.body.objects import TOUCH_M, in_frame, is_still
-from reenact.retarget.body.rests import SEAT
+from reenact.retarget.body.rests import SEAT, pad_paths
 from reenact.retarget.body.setting import Handled, Setting
 
 # Weights of metres: from the surface, and along it.
@@ -27,11 +28,17 @@ class Touching:
         self.planes: list[PlaneTarget] = []
         self._pads = humanoid.pads
         if terrain := setting.terrain:
+            paths = pad_paths(setting.skeleton)
             for name, pad in self._pads.items():
                 if holds := terrain.of(SEAT if name.endswith(SEAT) else name):
                     place = terrain.through(holds, [hold.place for hold in holds])
                     normal = unit(terrain.through(holds, [hold.normal for hold in holds]))
-                    share = faded(terrain.share(holds) > 0, _BLEND_FRAMES)
+                    # A part that comes down quickly is not pulled down before its time.
+                    height = paths[holds[0].rest.part][:, 2]
+                    above = height - terrain.through(
+                        holds, [float(np.median(height[hold.rest.frames])) for hold in holds]
+                    )
+                    share = faded(terrain.share(holds) > 0, _BLEND_FRAMES) * (2 - above / TOUCH_M).clip(0, 1)
                     self._add(pad, place, normal, share, share * (not name.endswith(SEAT)))
         for handled in setting.objects.values():
             for side in (side for side in SIDES if f"{side}_hand" in self._pads):
