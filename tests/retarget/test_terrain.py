@@ -47,6 +47,11 @@ def test_a_step_is_inferred_and_the_motion_follows_when_it_is_edited(tmp_path):
     assert rise_of(episode) == pytest.approx(top_of(step), abs=0.01)
     assert report["verdict"] == "faithful" and not supports_of(episode)
 
+    step["position"][2] -= 0.17
+    (tmp_path / "lower.yaml").write_text(yaml.safe_dump({"objects": {"mine": step}}))
+    _, report = played(tmp_path, stepping(0.25), "lower", scene=tmp_path / "lower.yaml")
+    assert "terrain" in [each["kind"] for each in report["findings"]]
+
     episode, _ = played(tmp_path, stepping(0.25), "flat", supports="none")
     assert abs(rise_of(episode)) < 0.01 and not supports_of(episode)
 

@@ -9,11 +9,13 @@ import numpy as np
 
 from reenact.checks.run import Run
 from reenact.checks.series import LASTING_SECONDS, past_limit
-from reenact.data import Array, Finding, FindingKind
+from reenact.data import PLANNER, Array, Finding, FindingKind
 from reenact.geometry.rotations import angle_deg
 
 MAX_HELD_ERROR_M, MAX_HELD_ERROR_DEG = 0.03, 30.0
 """An object that is further from its path has slipped in the hand, or was never in it."""
+MAX_CARRIED_ERROR_DEG = 45.0
+"""Of an object that a whole body handles."""
 
 
 def object_errors(run: Run) -> dict[str, tuple[Array, Array]]:
@@ -45,13 +47,18 @@ def object_figures(run: Run) -> dict[str, dict[str, Any]]:
 
 
 def check_objects(run: Run, limit: float) -> Iterator[Finding]:
-    """An object has one finding: for its position, or else in a hand clip for its rotation. So has each joint."""
+    """An object has one finding: for its position, or else, unless an arm holds it, for its rotation. So has a joint."""
     kind, text = FindingKind.OBJECT, "is {} from its recorded path"
     for name, (distance, angle) in object_errors(run).items():
         if run.reference.is_hand_clip:
             hinted = text + run.header.grasp_remedy
             moved = past_limit(kind, name, hinted, distance, run.time, min(limit, MAX_HELD_ERROR_M), "m")
             turned = past_limit(kind, name, hinted, angle, run.time, MAX_HELD_ERROR_DEG, "deg")
+            yield from islice(chain(moved, turned), 1)
+        elif run.reference.whole_body:
+            hinted = text + " (try --controller planner)" * (run.header.controller.name != PLANNER)
+            moved = past_limit(kind, name, hinted, distance, run.time, limit, "m", LASTING_SECONDS)
+            turned = past_limit(kind, name, hinted, angle, run.time, MAX_CARRIED_ERROR_DEG, "deg", LASTING_SECONDS)
             yield from islice(chain(moved, turned), 1)
         else:
             yield from past_limit(kind, name, text, distance, run.time, limit, "m", LASTING_SECONDS)

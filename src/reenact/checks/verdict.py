@@ -63,6 +63,8 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
     if of_data is not None:
         kinds = (*recording.KINDS, *run.reference.data_checks)
         found |= {kind: [each for each in of_data if each.kind == kind] for kind in kinds}
+        if lacking := [each for each in of_data if each.kind == Kind.TERRAIN]:  # Only the retargeter saw the source.
+            found[Kind.TERRAIN] = [*found.get(Kind.TERRAIN, ()), *lacking]
 
     sections = {"tracking": tracking.tracking_figures(run, links)}
     if run.reference.measured and not run.kinematic:
