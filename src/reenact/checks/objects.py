@@ -47,7 +47,7 @@ def object_figures(run: Run) -> dict[str, dict[str, Any]]:
 
 
 def check_objects(run: Run, limit: float) -> Iterator[Finding]:
-    """An object has one finding: for its position, or else, unless an arm holds it, for its rotation. So has a joint."""
+    """An object has one finding: for its position, or else (but not on an arm) for its rotation. So has a joint."""
     kind, text = FindingKind.OBJECT, "is {} from its recorded path"
     for name, (distance, angle) in object_errors(run).items():
         if run.reference.is_hand_clip:
