@@ -63,6 +63,8 @@ def with_shapes(episode: Episode, arrays: Arrays, motion: Path, settings: Datase
         raise InputError(
             f"{episode.source} has no object's poses. Leave out --object and --object-mass, or see docs/objects.md."
         )
+    if not bodies and (unused := settings.no_effect_notes("the motion has no object", "collision")):
+        episode = replace(episode, notes=(*episode.notes, *unused))
     files = _files(given, bodies, motion, episode.source) if given and bodies else {}
     if not files and not terrain and set(episode.objects) == {HOLOSOMAS_BOX}:
         masses = {HOLOSOMAS_BOX: {"mass": settings.object_mass}} if settings.object_mass else {}

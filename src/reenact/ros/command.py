@@ -27,7 +27,7 @@ def main() -> int:
 @interruptible()
 def _launch() -> int:
     from launch import LaunchDescription, LaunchService
-    from launch.actions import IncludeLaunchDescription
+    from launch.actions import IncludeLaunchDescription, OpaqueFunction
     from launch.event_handlers import OnShutdown
     from launch.launch_description_sources import (
         AnyLaunchDescriptionSource,
@@ -55,8 +55,9 @@ def _launch() -> int:
     # Non-interactive, so that the nodes hear of a SIGINT that was sent to this process alone.
     service = LaunchService(argv=words, noninteractive=True, debug=parsed.debug)
     source = AnyLaunchDescriptionSource(str(path))
+    first = OpaqueFunction(function=_leave_ctrl_c_to_launch)
     service.include_launch_description(
-        LaunchDescription([IncludeLaunchDescription(source, launch_arguments=arguments)])
+        LaunchDescription([first, IncludeLaunchDescription(source, launch_arguments=arguments)])
     )
     # A Ctrl-C may come before any job has started, and so before one can report it.
     by_ctrl_c: list[bool] = []
@@ -64,6 +65,11 @@ def _launch() -> int:
         OnShutdown(on_shutdown=lambda event, _: by_ctrl_c.append(event.due_to_sigint))
     )
     return int(service.run()) or max(exit_statuses, default=INTERRUPTED if any(by_ctrl_c) else 0)
+
+
+def _leave_ctrl_c_to_launch(_context: object) -> None:
+    """Its loop hears of the signal by itself. An exception could land in the start of a node, which then never ends."""
+    signal.signal(signal.SIGINT, lambda *_: None)
 
 
 def _find_launch_file(words: list[str]) -> tuple[Path, list[str]]:

@@ -21,7 +21,7 @@ from reenact.retarget.body.terrain import Hold, Terrain
 # Weights of directions,
 LIMB, TRUNK, PELVIS, CHEST, HEAD, BEND, HAND, FOOT, FLAT = 1.0, 1.0, 0.7, 0.5, 0.3, 0.25, 0.2, 0.6, 3.0
 # of places in metres,
-PATH, REACH, SWING, PLANTED, ON_EDGE, LEANING = 0.3, 1.0, 5.0, 65.0, 14.0, 5.0
+PATH, REACH, SWING, PLANTED, ON_EDGE, LEANING = 0.3, 1.0, 5.0, 60.0, 10.0, 5.0
 PINNED, STEERED = 12.0, 3.0
 """Of a foot's place near an object, while it stands and while it swings."""
 # and of the metres that a planted toe or heel moves in a frame.
@@ -150,7 +150,8 @@ class BodyCosts:
             self.vectors.append(
                 VectorTarget(marker, ORIGIN, target + (marker is heel) * np.outer(along[:, 2] - rise, Z), SWING * Z)
             )
-            self.planes.append(PlaneTarget(marker, target, up, (PLANTED if rolls else ON_EDGE) * bears**2))
+            weight = SWING + (PLANTED if rolls else ON_EDGE) * bears**2  # Of both terms together.
+            self.planes.append(PlaneTarget(marker, target, up, np.sqrt(weight**2 - SWING**2)))
         if pinned := [hold for hold in holds if hold.is_pinned]:
             near = terrain.through(holds, [float(hold.is_pinned) for hold in holds])
             weights = np.outer(near * (STEERED + PINNED * terrain.share(pinned)), (1, 1, 0))

@@ -51,7 +51,11 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
     solver = WholeBodyIk(humanoid, costs.vectors + touching.vectors, terms, obstacles)
     fingers, of_fingers = finger_joints(skeleton, robot)
     joint_pos, root_pose = solver.solve(costs.root_guess, fingers)
-    joint_pos, wanted, scale = close_linkages(robot, joint_pos, solver.joint_names), costs.points, costs.scale
+    joint_pos, wanted, scale = (
+        close_linkages(robot, joint_pos, (*solver.joint_names, *fingers)),
+        costs.points,
+        costs.scale,
+    )
     follows = dict(zip(robot.joint_names, (joint_pos != robot.home).any(axis=0), strict=True))
     driven = tuple(name for name in robot.joint_names if name in solver.joint_names or follows[name])
     del solver, costs, touching, terms  # Their targets would add to the peak of memory, which comes next.
