@@ -93,7 +93,9 @@ def test_one_who_sits_gets_a_seat_and_one_who_squats_does_not(tmp_path):
     assert not supports_of(played(tmp_path, sitting(lean=0.9, back=0.25), "squat")[0])
 
 
-@pytest.mark.parametrize("joints", [pytest.param(stepping(0.25), id="step"), pytest.param(sitting(), id="seat")])
+@pytest.mark.parametrize(
+    "joints", [pytest.param(stepping(0.25), id="step"), pytest.param(sitting(), id="seat", marks=pytest.mark.slow)]
+)
 def test_the_planner_climbs_and_sits(tmp_path, joints):
     episode, report = played(tmp_path, joints, controller="planner")
     assert report["success"] and report["tracking"]["mpjpe_global_mm"] < 40 and verify(episode)

@@ -21,7 +21,7 @@ def assert_whole(episode):
     return states
 
 
-@pytest.mark.parametrize(("rate", "most_lost"), [(0, 250), (1, 50)])
+@pytest.mark.parametrize(("rate", "most_lost"), [pytest.param(0, 250, marks=pytest.mark.slow), (1, 50)])
 def test_a_killed_recorder_loses_only_the_last_ticks(graphs, tmp_path, rate, most_lost):
     graph = graphs(*LONG, f"rate:={rate}", "render:=none")
     ticks = graph.peer("last_tick.py")
@@ -61,7 +61,13 @@ def test_a_killed_node_stops_the_graph_and_is_named(graphs, node):
     assert assert_whole(graph.episode) >= 1
 
 
-@pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["from the terminal", "to the launcher alone"])
+@pytest.mark.parametrize(
+    "send",
+    [
+        pytest.param(os.killpg, id="from the terminal"),
+        pytest.param(os.kill, id="to the launcher alone", marks=pytest.mark.slow),
+    ],
+)
 def test_ctrl_c_leaves_a_whole_trace_and_no_process(graphs, send):
     graph = graphs(*LONG, "rate:=1").wait_for_ticks(1)
     send(graph.process.pid, signal.SIGINT)
@@ -81,7 +87,7 @@ def test_ctrl_c_during_start_up_gives_no_traceback(graphs, nodes_started):
     assert "Traceback" not in graph.output
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGKILL, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)])
 def test_nodes_end_with_their_launcher(graphs, number):
     graph = graphs(*LONG, "rate:=1").wait_for_ticks(1)
     os.kill(graph.process.pid, number)
