@@ -9,7 +9,7 @@ from scipy.spatial import ConvexHull
 from reenact.data import Array
 from reenact.geometry.rotations import Z
 from reenact.robots import FLOOR, posed
-from reenact.robots.surfaces import geom_vertices
+from reenact.robots.surfaces import world_vertices
 from reenact.scenes.geoms import colliding_geoms
 
 _VERTICAL = 1e-6
@@ -21,7 +21,7 @@ class Ground:
         data, geoms = posed(model, qpos), colliding_geoms(model)
         bodies = model.geom_bodyid[geoms]
         geoms = geoms[(model.body_weldid[bodies] == 0) | np.isin(model.body_rootid[bodies], list(also))]
-        corners = (data.geom_xpos[n] + geom_vertices(model, n) @ data.geom_xmat[n].reshape(3, 3).T for n in geoms)
+        corners = (world_vertices(model, data, n) for n in geoms)
         self._hulls = [ConvexHull(each) for each in corners]
         self.floor = float(model.geom(FLOOR).pos[2])
 

@@ -8,7 +8,7 @@ from reenact.data import Array
 from reenact.geometry.poses import invert
 from reenact.geometry.rotations import lengths, rotate, unit
 from reenact.robots import posed
-from reenact.robots.surfaces import geom_vertices, surface_points
+from reenact.robots.surfaces import surface_points, world_vertices
 from reenact.scenes.geoms import colliding_geoms
 
 _SPACING_M, _NEIGHBOURS = 0.012, 6
@@ -23,9 +23,7 @@ class Skin:
         _, points, normals = surface_points(model, data, bodies, _SPACING_M)
         self.points, self.normals = from_world[:3] + rotate(from_world[3:], points), rotate(from_world[3:], normals)
         own = geoms[np.isin(model.geom_bodyid[geoms], bodies)]
-        corners = np.vstack(
-            [data.geom_xpos[n] + geom_vertices(model, n) @ data.geom_xmat[n].reshape(3, 3).T for n in own]
-        )
+        corners = np.vstack([world_vertices(model, data, n) for n in own])
         self.corners = from_world[:3] + rotate(from_world[3:], corners[ConvexHull(corners).vertices])
         """(C, 3) of its convex hull."""
         self.tree = KDTree(self.points)

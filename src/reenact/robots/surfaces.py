@@ -63,6 +63,10 @@ def geom_vertices(model: mujoco.MjModel, geom: int) -> Array:
     return np.asarray(_BALL * (size[0] if kind == _TYPE.mjGEOM_SPHERE else size))
 
 
+def world_vertices(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Array:
+    return np.asarray(data.geom_xpos[geom] + geom_vertices(model, geom) @ data.geom_xmat[geom].reshape(3, 3).T)
+
+
 def _scattered(hull: "ConvexHull", spacing: float, random: np.random.Generator) -> Array:
     """(P, 6) points and normals, three for each square of `spacing`."""
     a, b, c = hull.points[hull.simplices].swapaxes(0, 1)

@@ -14,7 +14,7 @@ from reenact.data import Array, Layout
 from reenact.data.parts import TERRAIN
 from reenact.geometry.rotations import rotate
 from reenact.robots import posed
-from reenact.robots.surfaces import geom_vertices
+from reenact.robots.surfaces import world_vertices
 from reenact.scenes.geoms import colliding_geoms
 from reenact.scenes.stance import robot_bodies
 
@@ -83,7 +83,7 @@ def _write_urdf(model: mujoco.MjModel, geoms: list[int], body: int, stem: Path) 
     data, robot = posed(model), ET.Element("robot", name=stem.name)
     link, hulls = ET.SubElement(robot, "link", name=f"{stem.name}_link"), list[Any]()
     for geom in geoms:
-        corners = data.geom_xpos[geom] + geom_vertices(model, geom) @ data.geom_xmat[geom].reshape(3, 3).T
+        corners = world_vertices(model, data, geom)
         hulls.append(trimesh.convex.convex_hull((corners - data.xpos[body]) @ data.xmat[body].reshape(3, 3)))
     meshes = [
         ("visual", "", trimesh.util.concatenate(hulls)),

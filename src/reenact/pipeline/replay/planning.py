@@ -36,10 +36,6 @@ def planned(
         for guide in guides_for(robot, simulation.physics.model, reference, budget.grips):
             planner = Planner(search := search_with(guide))
             commands = planner.plan(lambda: has_lost_object(search.simulation))
-            if __import__("os").environ.get("SHOW"):
-                print(
-                    "  ", len(guide.holds), len(commands), planner.is_finished and played(commands)[0][2:], flush=True
-                )
             if not planner.is_finished:
                 put_aside.append(planner)
                 continue

@@ -19,7 +19,6 @@ _PAUSE_FRAMES, _SMOOTHING_FRAMES = round(0.6 * CONTROL_HZ), 4
 
 
 class Carry(NamedTuple):
-    name: str
     skin: Skin
     path: Array
     """(T, 7) of the object, over the whole episode."""
@@ -35,10 +34,6 @@ class Carry(NamedTuple):
     """The torque that would tip it over where it starts."""
     friction: float
     torsion_m: float
-
-    @property
-    def frames(self) -> slice:
-        return slice(self.first, self.last + 1)
 
 
 def carries_of(model: mujoco.MjModel, name: str, skin: Skin, path: Array, palms: Array, ground: Ground) -> list[Carry]:
@@ -72,7 +67,7 @@ def carries_of(model: mujoco.MjModel, name: str, skin: Skin, path: Array, palms:
         return float(((bottom - places[first]) @ ahead).max() * body.subtreemass[0] * lengths(gravity))
 
     return [
-        Carry(name, skin, path, first, last, body.ipos.copy(), force, is_aloft, tipping(first, last), friction, torsion)
+        Carry(skin, path, first, last, body.ipos.copy(), force, is_aloft, tipping(first, last), friction, torsion)
         for first, last in runs(is_handled)
         if is_near[first : last + 1].mean() > 0.5 and np.ptp(corners[first : last + 1], axis=0).max() > _MOVED_M
     ]

@@ -102,18 +102,18 @@ def find_rests(skeleton: Skeleton) -> tuple[Rests, Rests]:
             every = [rest._replace(bears=rest.bears and rest.kind in ("foot", SEAT)) for rest in every]
         return Rests([rest._replace(level=rest.level - float(floor[rest.frames].mean())) for rest in every], floor)
 
+    exact = above(floor)
     if not bearing:
-        return above(floor), above(floor, is_exact=False)
+        return exact, above(floor, is_exact=False)
     wander = _wander(bearing, lowest)
     levels = _stepped(bearing, wander)
     if levels.any() and wander < _CLEAN_M:
-        return above(floor), above(floor)
+        return exact, exact
     drifts = np.array([rest.level for rest in bearing]) - levels
     times, frames = np.array([(rest.first + rest.last) / 2 for rest in bearing]), np.arange(len(lowest))
     order = np.argsort(times)
-    return above(floor), above(
-        gaussian_filter1d(np.interp(frames, times[order], drifts[order]), 2, mode="nearest"), is_exact=False
-    )
+    drifting = gaussian_filter1d(np.interp(frames, times[order], drifts[order]), 2, mode="nearest")
+    return exact, above(drifting, is_exact=False)
 
 
 def _of_foot(side: str, soles: dict[str, Array], lowest: Array, centre: Array, leg: float) -> list[Rest]:

@@ -76,10 +76,11 @@ def scene_scale(rests: Rests, ground: Ground, own_scale: float) -> tuple[float, 
         return own_scale, 0.0
     scales = np.r_[own_scale, 1.0, _SCALES]
     places = scales[:, None, None] * np.array([(*rest.outline[0], rest.level) for rest in bearing])
-    misses = np.abs(ground.under(places + _OFF_LEVEL_M * Z)[0] - places[..., 2]).clip(max=_OFF_LEVEL_M)
+    tops = ground.under(places + _OFF_LEVEL_M * Z)[0]
+    misses = np.abs(tops - places[..., 2]).clip(max=_OFF_LEVEL_M)
     is_raised = np.array([rest.level > RAISED_M for rest in bearing])
     costs = (misses**2).sum(axis=1) + is_raised.sum() * _ODD_SCALE_M**2 * (np.arange(len(scales)) > 1)
-    best, tops = int(costs.argmin()), ground.under(places + _OFF_LEVEL_M * Z)[0]
+    best = int(costs.argmin())
     return float(scales[best]), float(((misses[best] < _OFF_LEVEL_M) & (tops[best] > 0))[is_raised].mean())
 
 

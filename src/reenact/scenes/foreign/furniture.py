@@ -10,7 +10,7 @@ from reenact.assets.blobs import locate
 from reenact.data import Array
 from reenact.geometry.rotations import from_matrix, rotate
 from reenact.robots import posed
-from reenact.robots.surfaces import geom_vertices
+from reenact.robots.surfaces import world_vertices
 from reenact.scenes.config import FIRM_CONTACT, TABLE
 from reenact.scenes.objects import keep
 from reenact.scenes.scene import Scene
@@ -77,7 +77,7 @@ class Furniture:
         own = self._pose(data, geoms[0])
         if shape and len(geoms) == 1 and np.allclose(own[:3], frame[:3]) and np.isclose(abs(own[3:] @ frame[3:]), 1):
             return keys | {"shape": shape, "size": model.geom_size[geoms[0], :count].tolist()}
-        corners = [data.geom_xpos[n] + geom_vertices(model, n) @ data.geom_xmat[n].reshape(3, 3).T for n in geoms]
+        corners = [world_vertices(model, data, n) for n in geoms]
         hulls: list[Any] = [
             trimesh.convex.convex_hull(rotate(frame[3:] * (1, -1, -1, -1), each - frame[:3])) for each in corners
         ]
