@@ -51,6 +51,17 @@ wbc-mjlab:
   root: config/policy/wbc/params
   files: [config.yaml, policy.onnx]
 
+wbc-mjlab-flip:
+  summary: a flip of the G1, from wbc-mjlab
+  licence: Apache-2.0; its makers name BONES-SEED, which has its own licence, as the source of their flips
+  redistributable: false
+  github:
+    name: wbc-mjlab/wbc-g1-deploy
+    revision: 1ab6e6368005ae100a728d694df19c5991063f94
+    sha256: 858aa9d221c6736bd2cb1e25c3dc16012816b61173b95c4a5e87bde70835f668
+  root: config/clips
+  files: [flip_01.npz]
+
 robosuite:
   summary: the meshes and textures that robosuite demonstrations name, and three such demonstrations
   licence: MIT

@@ -87,12 +87,16 @@ type Selection = int | str | Iterable[int]
 
 
 def open_dataset(path: PathLike, **settings: Any) -> Sequence[Episode]:
-    """Every episode of a file, a folder, a hub id or a sample. Each is read and checked when it is taken."""
+    """Open a file, a folder, a Hugging Face dataset id or a sample, and return its episodes.
+
+    Each episode is read and checked when it is accessed. `settings` are the flags for reading a dataset, such as
+    `source_fps`. With `angle_unit="deg"`, every column is treated as a hinge until the episode is retargeted.
+    """
     return Episodes(_checked(WholeDatasetSettings, dataset=path, **settings))
 
 
 def retarget_episode(episode: Episode, robot: Robot | PathLike, **settings: Any) -> Reference:
-    """The episode on the robot's joints, at 50 frames a second. Its `notes` list the choices that were made."""
+    """Retarget an episode to a robot, and return the reference at 50 Hz. Its `notes` list the choices made."""
     if not isinstance(episode, Episode):
         raise InputError("retarget_episode takes one Episode, such as open_dataset(path)[0].")
     options = _checked(StageSettings, episode=episode.index, **_robot_flags(robot) | settings)
@@ -114,7 +118,12 @@ def replay(
     out: PathLike | None = None,
     **settings: Any,
 ) -> list[Path]:
-    """Do what `reenact replay` does, and give the folder of each episode. Of episodes in memory, all are played."""
+    """Run `reenact replay`, and return the folder of each episode.
+
+    `dataset` is a path, an `Episode` or a list of episodes. `controller` is a name or a `Controller` object.
+    Episodes in memory are all played by default, and are numbered by their `index`, or by their position if none has
+    one. Episodes and controllers in memory cannot be combined with `jobs`, `scheduler` or `resume`.
+    """
     held, own = None, None
     if not isinstance(dataset, str | os.PathLike | None):
         held = InMemory(dataset)
@@ -141,7 +150,7 @@ def generate(
     out: PathLike | None = None,
     **settings: Any,
 ) -> Path:
-    """Do what `reenact generate` does, and give the run's folder."""
+    """Run `reenact generate`, and return the run folder."""
     from reenact.pipeline.generating import job
 
     flags = {"dataset": dataset, "count": count, "episode": episode, "out": out} | _robot_flags(robot) | settings
@@ -150,7 +159,7 @@ def generate(
 
 
 def render_trace(trace: Trace | PathLike | None = None, *, out: PathLike | None = None, **settings: Any) -> list[Path]:
-    """Do what `reenact render` does, and give the files written."""
+    """Run `reenact render`, and return the files that were written."""
     return rendering.render(_checked(RenderManySettings, "trace", trace=trace, out=out, **settings))
 
 
@@ -162,7 +171,7 @@ def export(
     episode: Selection | None = None,
     **settings: Any,
 ) -> Path:
-    """Do what `reenact export` does, and give the path written, or the folder of several motion files."""
+    """Run `reenact export`, and return the path that was written, or the folder of several motion files."""
     from reenact.pipeline import export as exporting
 
     job = _checked(ExportJobSettings, "trace", "to", "out", trace=run, to=to, out=out, episode=episode, **settings)
@@ -176,7 +185,7 @@ def audit(
     out: PathLike | None = None,
     **settings: Any,
 ) -> Audit:
-    """Do what `reenact audit` does."""
+    """Run `reenact audit`, and return its results."""
     return auditing.audit(
         _checked(AuditSettings, "dataset", dataset=dataset, out=out, **_robot_flags(robot) | settings)
     )
@@ -189,7 +198,7 @@ def evaluate(
     out: PathLike | None = None,
     **settings: Any,
 ) -> Evaluation:
-    """Do what `reenact evaluate` does."""
+    """Run `reenact evaluate`, and return its results."""
     return evaluating.evaluate(
         _checked(EvaluateSettings, "dataset", dataset=motions, policy=policy, out=out, **settings)
     )
@@ -203,7 +212,7 @@ def fit(
     out: PathLike | None = None,
     **settings: Any,
 ) -> Fit:
-    """Do what `reenact fit` does."""
+    """Run `reenact fit`, and return its results."""
     flags = _robot_flags(robot) | settings
     return fitting.fit(_checked(FitSettings, "dataset", "out", dataset=dataset, episode=episode, out=out, **flags))
 
@@ -216,7 +225,7 @@ def _checked[T: Options](kind: type[T], /, *required: str, **given: Any) -> T:
 
 
 def _robot_flags(robot: object) -> dict[str, Any]:
-    """A trace names its robot by its files, so that other commands can load it again."""
+    """Return the flags that load this robot. A trace stores them, so that other commands can load it again."""
     if isinstance(robot, Robot):
         return {"robot": robot.source, "hands": robot.hands_path if isinstance(robot, HandedRobot) else "none"}
     return {"robot": robot}

@@ -21,7 +21,7 @@ def _list() -> None:
         print(f"  source:  {asset.source}\n  licence: {asset.terms}")
 
 
-@argument("names", "default: all", many=True)
+@argument("names", "assets to download (default: all)", many=True)
 @verb("assets fetch", "download assets into the cache", "assets fetch holosoma", needs_positional=False)
 def _fetch(names: list[str]) -> int:
     from reenact.assets import fetch
@@ -38,7 +38,7 @@ def _fetch(names: list[str]) -> int:
     return status
 
 
-@argument("names", "default: those in the cache that may be passed on", many=True)
+@argument("names", "assets to pack (default: the cached ones that may be redistributed)", many=True)
 @argument("--out", "the .tar, .tar.gz or .tar.xz to write", path="output")
 @verb(
     "assets pack",

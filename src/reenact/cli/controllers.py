@@ -1,4 +1,4 @@
-"""The verbs around controllers: serving one, probing one, and rewriting SONIC for batches."""
+"""The commands for controllers: serving one, probing one, and rewriting SONIC for batches."""
 
 from reenact.cli.verb import argument, verb
 from reenact.progress import say
@@ -20,7 +20,12 @@ def _serve(settings: ControllerJobSettings, controller: str | None) -> None:
     Server(settings.control.updated(controller=controller or "sonic")).run()
 
 
-@verb("probe", "measure where a controller really puts the right hand", "probe --controller sonic", leave_out=["robot"])
+@verb(
+    "probe",
+    "measure how accurately a controller positions the right hand",
+    "probe --controller sonic",
+    leave_out=["robot"],
+)
 def _probe(settings: ControllerJobSettings) -> None:
     from reenact.pipeline.analysis.probe import probe
 
@@ -30,7 +35,7 @@ def _probe(settings: ControllerJobSettings) -> None:
 @argument("policy", "v1_1 (the default), release, low_latency or a folder", path="any", names=SONIC_MODELS)
 @verb(
     "sonic-batch",
-    "rewrite SONIC's networks for any batch, prove them equal, and cache them",
+    "convert SONIC's networks to any batch size, check them and cache them",
     "sonic-batch v1_1",
     needs_positional=False,
 )

@@ -1,4 +1,4 @@
-"""The verbs that run in one process."""
+"""The commands that need no ROS graph."""
 
 from json import dumps, loads
 from pathlib import Path
@@ -37,7 +37,7 @@ def _replay(settings: ReplayJobSettings) -> None:
 
 @verb(
     "generate",
-    "make many successful episodes from a few, with the objects moved",
+    "generate many successful episodes from a few, with the objects moved",
     "generate my_so101_dataset --scene pick.yaml --place cube --count 200 --jobs 2 --out runs/picks",
     "generate demo.hdf5 --robot ur5e --count 50 --spread-m 0.08 --spread-deg 45 --out runs/stacks",
     positional="dataset",
@@ -53,7 +53,7 @@ def _generate(settings: GenerateSettings) -> None:
 
 @verb(
     "render",
-    "draw a trace, or somebody else's recording",
+    "render a trace, or another program's recording",
     "render runs/picks/episode_0 --size 1280x720 --out videos",
     "render runs/dance --renderer studio --camera orbit --pilot",
     "render demo.hdf5 --episode 0 --camera frontview",
@@ -68,7 +68,7 @@ def _render(settings: RenderManySettings) -> None:
 
 @verb(
     "import",
-    "turn somebody else's recording into traces",
+    "convert another program's recording into traces",
     "import my_bag --robot g1",
     positional="recording",
 )
@@ -96,7 +96,7 @@ def _info(settings: DatasetSettings, json: bool) -> None:
 
 
 @argument("trace", "a trace, its episode folder or a run folder", path="any")
-@verb("verify", "step a trace's commands again and compare", "verify runs/picks")
+@verb("verify", "simulate a trace's commands again and compare every state", "verify runs/picks")
 def _verify(trace: Path) -> None:
     from reenact.pipeline.analysis.verify import verify_all
 
@@ -106,7 +106,7 @@ def _verify(trace: Path) -> None:
 
 @verb(
     "export",
-    "write a trace in another format",
+    "export a run as a LeRobot dataset, motion files, npz or USD",
     "export runs/picks/episode_0 --to npz --out 0.npz",
     "export runs/walk --to motion --track reference --out walk.npz",
     "export audit/so101 --to lerobot --keep-source --trim-idle --out good",
@@ -123,7 +123,7 @@ def _export(settings: ExportJobSettings) -> None:
 
 @verb(
     "audit",
-    "find which episodes are good on which robots",
+    "check every episode of a dataset, on one or more robots",
     "audit picks --robot piper,yam",
     positional="dataset",
     common="out episode start duration columns robot hands scene controller policy placement refine jobs resume",

@@ -1,10 +1,10 @@
-"""The verbs of `reenact.learn`."""
+"""The commands of `reenact.learn`."""
 
 from reenact.cli.verb import verb
 from reenact.settings import BaselineSettings, TrainSettings
 
 
-@verb("train", "train a policy to lift an object, by PPO", "train --smoke", "train --out runs/lift")
+@verb("train", "train a policy to lift an object, with PPO", "train --smoke", "train --out runs/lift")
 def _train(settings: TrainSettings) -> int:
     from reenact.learn.jobs import smoke, train
 

@@ -4,11 +4,14 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import reenact
 from reenact.errors import InputError, exit_status_of
 from reenact.interrupts import BLOCK_CTRL_C, interruptible
+
+if TYPE_CHECKING:
+    from reenact.cli.verb import Verb
 
 _EXAMPLES = """examples:
   reenact replay sample:dance --duration 20 --render offline
@@ -31,13 +34,18 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
-def build_parser() -> argparse.ArgumentParser:
-    # Not at the top, since `reenact ros2` needs none of them.
+def commands() -> "list[Verb]":
+    """Return every command except `ros2`."""
+    # Imported here, since `reenact ros2` needs none of them.
     from reenact.cli import assets, controllers, doctor, jobs, learn, robot, view
     from reenact.cli.verb import Verb
 
     modules = (jobs, view, controllers, learn, robot, assets, doctor)
-    declared = [each for module in modules for each in vars(module).values() if isinstance(each, Verb)]
+    return [each for module in modules for each in vars(module).values() if isinstance(each, Verb)]
+
+
+def build_parser() -> argparse.ArgumentParser:
+    declared = commands()
     parser = _Parser(
         prog="reenact",
         usage="%(prog)s COMMAND [options]",
@@ -78,7 +86,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     @interruptible()
     def run() -> int | None:
-        # We draw without MuJoCo's own OpenGL, whose loading is half of its import time.
+        # reenact does not use MuJoCo's OpenGL module, which takes half of MuJoCo's import time.
         os.environ.setdefault("MUJOCO_GL", "disable")
         if given[:1] == ["ros2"]:
             return _exec_ros2(given[1:])
@@ -94,7 +102,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _exec_ros2(arguments: list[str]) -> NoReturn:
-    """`--network INTERFACE` may come first."""
+    """Replace this process with `ros2 ARGUMENTS`. The arguments may start with `--network INTERFACE`."""
     from reenact.ros.runtime import exec_in_runtime
 
     network = None

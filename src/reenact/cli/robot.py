@@ -27,7 +27,12 @@ def _run(settings: HardwareSettings) -> None:
     exec_node("robot", settings)
 
 
-@verb("robot simulate", "stand in for the robot, in real time on loopback", "robot simulate", leave_out=["network"])
+@verb(
+    "robot simulate",
+    "simulate the robot's hardware interface, in real time on loopback",
+    "robot simulate",
+    leave_out=["network"],
+)
 def _simulate(settings: SimulatedRobotSettings) -> None:
     from reenact.ros.runtime import exec_node
 
@@ -37,10 +42,10 @@ def _simulate(settings: SimulatedRobotSettings) -> None:
 @argument("touches", "a YAML list of {table, arm, joints}", path="file")
 @argument("--robot", "a built-in robot, or a YAML file", path="file")
 @argument("--rig", "the lab's rig.yaml (default: config/rig.yaml)", path="file")
-@argument("--out", "default: the robot's local calibration beside rig.yaml", path="output")
+@argument("--out", "file to write (default: the robot's local calibration beside rig.yaml)", path="output")
 @verb(
     "robot calibrate",
-    "fit and verify the table from touched points",
+    "calibrate the table's pose from points that the arms have touched",
     "robot calibrate touches.yaml --robot piper",
     required=["robot"],
 )

@@ -1,4 +1,4 @@
-"""Declaring a command. Each parameter of its function is a group of settings, or one of its own arguments."""
+"""Declare a command. Each parameter of its function is a group of settings or a single argument."""
 
 import argparse
 from collections.abc import Callable, Collection
@@ -25,7 +25,7 @@ class Verb:
     required: Collection[str] = ()
     """The flags that the command line or its `--config` must give."""
     common: str = ""
-    """The settings that `--help` lists, separated by spaces. It lists all if none is named."""
+    """The settings that `--help` lists, separated by spaces; empty to list all."""
     leave_out: Collection[str] = ()
     arguments: tuple[Option, ...] = ()
 
@@ -43,34 +43,34 @@ class Verb:
         )
         parser.set_defaults(run=self)
         sections, hidden = dict[str, argparse._ArgumentGroup](), []
-        for option in self._options.values():
+        for option in self.options.values():
             if not self.common or option.name in (self.positional, *self.common.split()):
                 self._add_option(parser, option)
             else:
-                title = _section_of(option)
+                title = section_of(option)
                 sections[title] = sections.get(title) or parser.add_argument_group(title)
                 hidden.append(self._add_option(sections[title], option))
-        parser.add_argument("--config", metavar="FILE", help="a YAML file of settings, such as a run.yaml; flags win")
+        parser.add_argument("--config", metavar="FILE", help="a YAML file of settings, such as a run.yaml")
         parser.add_argument("-h", "--help", action=_ShortHelp, nargs=0, const=hidden, help="show this help")
         more = f"show {len(hidden)} more flags too" if hidden else argparse.SUPPRESS
         parser.add_argument("--help-all", action="help", help=more)
         return parser
 
     def __call__(self, parsed: argparse.Namespace) -> int | None:
-        given = {name: vars(parsed)[name] for name in self._options}
+        given = {name: vars(parsed)[name] for name in self.options}
         if parsed.config:
             from reenact.pipeline.run_file import with_run_file
 
-            given = with_run_file(given | {"config": parsed.config}, self._options)
+            given = with_run_file(given | {"config": parsed.config}, self.options)
         required = [self.positional, *self.required] if self.positional and self.needs_positional else self.required
         for name in (name for name in required if not is_given(given[name])):
-            missing = name.upper() if name == self.positional else self._options[name].flag
+            missing = name.upper() if name == self.positional else self.options[name].flag
             raise InputError(f"{missing} is required. See `reenact {self.name} --help`.")
         hints = self.run.__annotations__.items()
         return self.run(**{name: _parameter(name, hint, given) for name, hint in hints if name != "return"})
 
     @property
-    def _options(self) -> dict[str, Option]:
+    def options(self) -> dict[str, Option]:
         options = {option.name: option for option in self.arguments}
         for model in filter(_is_model, self.run.__annotations__.values()):
             options |= model.options()
@@ -89,7 +89,7 @@ class Verb:
 
 
 class _ShortHelp(argparse.Action):
-    """It hides the flags in `const` only now, since the shell completes none that is hidden."""
+    """Print help without the flags in `const`. They are hidden only now, as the shell completes no hidden flag."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         for action in self.const:
@@ -98,7 +98,7 @@ class _ShortHelp(argparse.Action):
         parser.exit()
 
 
-def _section_of(option: Option) -> str:
+def section_of(option: Option) -> str:
     if option.scopes and option.scopes[-1] in _OWN_SECTION:
         return f"for {option.scopes[-1]}"
     return option.section or "more options"
@@ -122,7 +122,7 @@ def verb(name: str, summary: str, *examples: str, **options: Any) -> Callable[[C
 
 
 def argument(name: str, help: str, *, action: str = "store", **rules: Any) -> Callable[[Verb], Verb]:
-    """A flag or the positional argument of a command that has no group of settings for it. `rules` are `Option`'s."""
+    """Declare a flag or a positional argument that belongs to no settings group. `rules` are fields of `Option`."""
     option = Option(None, help, name=name.removeprefix("--"), kind=bool if action == "store_true" else str, **rules)
     positional = None if name.startswith("--") else name
     return lambda to: replace(to, arguments=(option, *to.arguments), positional=positional or to.positional)

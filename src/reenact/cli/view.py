@@ -1,4 +1,4 @@
-"""The verbs that show a trace: in the browser, or on ROS topics."""
+"""The commands that show a trace: in the browser, or on ROS topics."""
 
 import os
 
@@ -8,7 +8,7 @@ from reenact.settings import PlaySettings, ViewSettings
 
 @verb(
     "view",
-    "look at a trace, a dataset or a training run in the browser, or drive a robot",
+    "show a trace, a dataset or a training run in the browser, or drive a robot",
     "view runs/picks --port 8081",
     "view runs/sonic --beside runs/tracker",
     "view --drive --robot t1",

@@ -12,51 +12,51 @@ from reenact.plugins import has_hook
 
 
 class Controller(Protocol):
-    """Its constructor is given `robot` and `settings` if it has parameters of those names."""
+    """The interface of a controller. Its constructor gets `robot` and `settings` if it has such parameters."""
 
     def reset(self, reference: Reference, state: State) -> None:
-        """Called with the first state of each episode, before `step` is."""
+        """Start an episode. This is called with the first state, before `step`."""
 
     def step(self, state: State) -> Action:
-        """The command that holds until the next state. Its arrays follow `reference.joint_names`."""
+        """Return a `Command`, `Teleport` or `GiveUp`. Joint arrays are in the order of `reference.joint_names`."""
 
 
 class HasInfo(Protocol):
     info: ControllerInfo
-    """Its name, its motors and its weights."""
+    """The controller's name, motors and weights."""
 
 
 class HasEpisodeInfo(Protocol):
     def info_for(self, reference: Reference) -> ControllerInfo:
-        """In place of `info`, where that depends on the episode."""
+        """Return the controller's info, if that depends on the episode."""
 
 
 class TrackerBatch(Protocol):
-    """One tracking controller on N robots that all come from the same past."""
+    """One tracking controller for N robots that share the same history."""
 
     kp: Array
     kd: Array
     terms: tuple[TermSpec, ...]
-    """What it observes."""
+    """The observation terms."""
 
     def reset(self, reference: Reference, state: State) -> None: ...
 
     def follow(self, reference: Reference) -> None:
-        """Go on with another reference, of which each robot may follow its own rows."""
+        """Switch to another reference. Each robot may follow different rows of it."""
 
     def step(self, qpos: Array, qvel: Array, frames: NDArray[np.intp]) -> tuple[Array, dict[str, Array]]:
-        """The commands' positions (N, J), and their signals."""
+        """Return the position targets (N, J) and the signals to record."""
 
     def memory(self) -> Array:
-        """(N, ·)."""
+        """Return each robot's internal state as one row."""
 
     def recall(self, memory: Array) -> None:
-        """From one row of `memory`."""
+        """Restore all robots from one row of `memory`."""
 
 
 class Batches(Protocol):
     def batch_of(self, count: int, reference: Reference) -> TrackerBatch:
-        """A hook of the controllers that --refine can wrap."""
+        """Return a batch of `count` copies. --refine needs this hook."""
 
 
 def info_of(controller: Controller, name: str, reference: Reference) -> ControllerInfo:
@@ -67,4 +67,4 @@ def info_of(controller: Controller, name: str, reference: Reference) -> Controll
 
 def check_controller(controller: object, name: str) -> None:
     if not has_hook(controller, Controller):
-        raise InputError(f"{name} is no controller: it needs reset(reference, state) and step(state).")
+        raise InputError(f"{name} is not a controller: it needs reset(reference, state) and step(state).")

@@ -13,42 +13,53 @@ from reenact.data.units import Array
 
 @dataclass(frozen=True, kw_only=True)
 class Episode(Demonstration):
-    """T frames in our units and quaternion order, but at the dataset's rate and under its joint names."""
+    """One demonstration of T frames, in reenact's units but at the dataset's rate and with its J joint names.
+
+    The optional parts select the retargeter: `hand` first, then `tool_paths`, then `skeleton`. An episode with none
+    of them is retargeted by joint name.
+    """
 
     index: int = 0
+    """The episode's number in its dataset."""
     source: str = "the episode"
-    """The dataset as messages should name it."""
+    """The name of the dataset, for messages."""
     time: Array
     """(T,) seconds from 0, strictly increasing."""
     joint_names: tuple[str, ...]
+    """The dataset's name for each column of `joint_pos`."""
     joint_pos: Array
-    """(T, J) radians, or metres for a slide, but for the columns that have `units`. J may be 0."""
+    """(T, J) joint positions in radians, or metres for a slide, unless `units` lists the column. J may be 0."""
     units: dict[str, ColumnUnit] = field(default_factory=dict)
-    """By name, of columns that a reader left as they are stored. It holds for `joint_vel` and `measured` too."""
+    """The unit of each column that the reader did not convert. It also applies to `joint_vel` and `measured`."""
     joint_vel: Array | None = None
-    """(T, J), where the dataset has velocities that a policy was trained on."""
+    """(T, J) joint velocities, if the dataset stores them."""
     root_pose: Array | None = None
-    """(T, 7) world pose of `root_body`; None if the dataset has joints only."""
+    """(T, 7) world pose of the base, or of `root_body`. None if the dataset has only joints."""
     root_body: str | None = None
     """The link that `root_pose` describes; None for the robot's base."""
     tool_paths: ToolPaths | None = None
+    """The gripper poses of a gripper recording."""
     hand: HandMotion | None = None
+    """The hands of a hand clip."""
     skeleton: Skeleton | None = None
+    """The body of a human motion."""
     placement: Placement | None = None
     unplayed_bodies: dict[str, Array] = field(default_factory=dict)
     """(T, 7) world poses of the dataset's bodies that are neither the robot's links nor among `objects`."""
     data_findings: tuple[Finding, ...] | None = None
+    """The faults in the dataset's actions and videos."""
     data_checks: tuple[str, ...] = ()
-    """The faults of the dataset's actions and videos, and the kinds of them that were looked for."""
+    """The kinds of fault that were checked for."""
     duration: float | None = None
-    """Play only the frames before this second."""
+    """If set, only the frames before this time in seconds are played."""
 
     @property
     def frames(self) -> int:
+        """The number of frames, T."""
         return len(self.time)
 
     def in_our_units(self) -> "Episode":
-        """For use without a robot: every column in degrees is taken for a hinge's. Retargeting it gives the same."""
+        """Convert the columns without a robot, treating those in degrees as hinges. Retargeting is unaffected."""
         if not self.units:
             return self
         units = [self.units.get(name, ColumnUnit()) for name in self.joint_names]

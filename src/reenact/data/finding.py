@@ -43,7 +43,7 @@ class FindingKind(StrEnum):
 
 
 class Where(StrEnum):
-    """What a finding is a fault of."""
+    """The stage in which a finding's problem is."""
 
     DATA = "data"
     REFERENCE = "reference"
@@ -59,24 +59,28 @@ _PLACE_OF_KIND = {kind: where for where, kinds in _KINDS_BY_PLACE.items() for ki
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
+    """One problem that the checks found in a run."""
+
     kind: str
-    """A `FindingKind`. It is stored as text, so that a trace with a newer kind still opens."""
+    """The kind of problem, such as `drift`. It is text, so that a trace with a newer kind still opens."""
     subject: str
-    """The one joint, body, tool or pair that it is about."""
+    """The joint, body, tool or pair of bodies that has the problem."""
     value: float | None
-    """The subject's own, at `worst_time`. None where nothing is measured."""
+    """The subject's measured value at `worst_time`, or None if nothing is measured."""
     unit: str
+    """The unit of `value` and `limit`."""
     worst_time: float
-    """Seconds."""
+    """The time of the worst value, in seconds."""
     ranges: tuple[tuple[float, float], ...]
-    """The first and last second of each stretch in which the subject is past the limit."""
+    """The start and end of each interval in which the subject exceeds the limit, in seconds."""
     limit: float | None = None
+    """The limit that was exceeded."""
     text: str
     """The subject and the value in words."""
     where: str = ""
-    """A `Where`. If it is left out, it follows from the kind."""
+    """Where the problem is: `data`, `reference` or `physics`. The default depends on the kind."""
     minor: bool = False
-    """Whether it is listed without making the run need review."""
+    """Whether the finding is listed without making the run need review."""
     related: tuple[str, ...] = ()
     """Other subjects with the same fault from the same cause. They have no finding of their own."""
 
@@ -95,7 +99,7 @@ class Finding:
 
     @property
     def details(self) -> str:
-        """With the times."""
+        """The text, followed by the time intervals."""
         if self.is_failure:  # Its text has the time.
             return self.text
         shown = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in self.ranges[:_SHOWN_RANGES])

@@ -24,20 +24,21 @@ class Contact:
 
 @dataclass(frozen=True)
 class IkResult:
-    """It has a clock of its own: F frames, those of the recording. The arms' axis, of length A, follows `tools`."""
+    """The errors of inverse kinematics, for the recording's own F frames and the A arms in `tools`."""
 
     time: Array
     """(F,) seconds."""
     position_error_m: Array
-    """(F, A)."""
+    """(F, A) distance of each tool from its target."""
     rotation_error_deg: Array
-    """(F, A)."""
+    """(F, A) angle of each tool from its target."""
     position_threshold_m: float
     rotation_threshold_deg: float
     self_collisions: tuple[Contact, ...] = ()
     table_contacts: tuple[Contact, ...] = ()
     bridged_frames: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     tools: tuple[str, ...] = ("left", "right")
+    """The names of the arms."""
     orientation: str | None = None
     """The `--absolute-orientation` that placed the targets on a table."""
     placement: Placement | None = None
@@ -53,7 +54,7 @@ class IkResult:
 
     @property
     def unreachable(self) -> NDArray[np.bool_]:
-        """(F, A) where a tool is past either threshold."""
+        """(F, A) whether a tool's error exceeds either threshold."""
         too_far = self.position_error_m > self.position_threshold_m
         return too_far | (self.rotation_error_deg > self.rotation_threshold_deg)
 
@@ -64,7 +65,7 @@ class IkResult:
 
     @property
     def report(self) -> dict[str, Any]:
-        """Its section of report.json. The details name the table's calibration."""
+        """The `ik` section of report.json. The details name the table's calibration."""
         elsewhere = {*self.arrays, "series", "details", "table_profile", "table_sha256"}
         own = {name: value for name, value in vars(self).items() if name not in elsewhere and value is not None}
         return self.details | own

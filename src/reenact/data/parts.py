@@ -17,14 +17,14 @@ SIMPLES_MODEL = "release"
 
 @dataclass(frozen=True, kw_only=True)
 class ToolPaths:
-    """Grippers, by name: `left` and `right` of a pair. IK turns them into joint positions."""
+    """The paths of recorded grippers by name, such as `left` and `right`. IK turns them into joint positions."""
 
     poses: dict[str, Array]
-    """(T, 7) the tool centre point in the recording's workspace."""
+    """(T, 7) pose of the tool centre point, in the table's frame unless `workspace` names another."""
     widths: dict[str, Array]
-    """(T,) between the fingers, in metres."""
+    """(T,) distance between the fingers, in metres."""
     openings: dict[str, Array] = field(default_factory=dict)
-    """(T,) from 0 (closed) to 1 (open), where the gripper's encoder was recorded."""
+    """(T,) opening from 0 (closed) to 1 (open), if the gripper's encoder was recorded."""
     workspace: str | None = "table"
     """`table` or `base` if the poses are in a table's frame or the robot's own, else the tracker's frame by name."""
     links: dict[str, tuple[str, tuple[float, float, float]]] = field(default_factory=dict)
@@ -43,13 +43,13 @@ class HandMotion:
     root_pose: Array | None = None
     """(T, 7) world pose of the hand's root link."""
     keypoints: Array | None = None
-    """(T, 21, 3) world positions, in MediaPipe's order."""
+    """(T, 21, 3) keypoints in the world, in MediaPipe's order."""
     object: dict[str, Any] | None = None
-    """What it handles, in the keys of a scene's file. Its path is the episode's `objects["object"]`."""
+    """The handled object, described with the keys of a scene file. Its path is the episode's `objects["object"]`."""
     side: str = "right"
-    """Of the first hand."""
+    """The side of the first hand."""
     other_keypoints: Array | None = None
-    """(T, 21, 3) of the hand on the other side."""
+    """(T, 21, 3) keypoints of the hand on the other side."""
 
     @property
     def by_side(self) -> dict[str, Array | None]:
@@ -63,7 +63,7 @@ class Tokens:
     """The motion in SONIC's latent space."""
 
     values: Array
-    """(T, 64), quantised."""
+    """(T, 64) quantised tokens. They are held between frames, never interpolated."""
     model: str | None = None
     """The SONIC model that made them. Each has a token space of its own."""
 
@@ -73,9 +73,9 @@ class SceneChoice:
     """The scene in which an episode takes place."""
 
     name: str
-    """A built-in scene."""
+    """The name of a built-in scene."""
     objects: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """Changes and additions to its objects, in the keys of a scene's file."""
+    """Changed and added objects, described with the keys of a scene file."""
     lifts: str | None = None
     """The object that the robot must lift and hold, as the scene's task."""
     robot: tuple[float, float, float, float] | None = None
@@ -116,54 +116,58 @@ class VideoClip:
 
 @dataclass(frozen=True, kw_only=True)
 class Origin:
-    """What a dataset says of an episode beside its numbers."""
+    """Metadata about where an episode comes from."""
 
     dataset: str = ""
-    """Its absolute path, or its id on the hub."""
+    """The dataset's absolute path, or its Hugging Face id."""
     robot_type: str | None = None
-    """In the dataset's own words."""
+    """The robot type as the dataset states it."""
     robot: str | None = None
-    """The robot to take where the user names none."""
+    """The robot to use if the user names none."""
     doubt: str = ""
-    """Why it has no `robot`, where it resembles the recordings of one."""
+    """Why `robot` is not set, if the data resembles a known robot's."""
     feature: str | None = None
     """The array whose columns are the episode's joints, as `--columns` would name it."""
     mapped_features: tuple[str, ...] = ()
     """The arrays that a column map reads."""
     places: tuple[int, ...] = ()
-    """Of the joints among that array's columns, where some are left out."""
+    """The index of each joint among the columns of `feature`, if some columns are left out."""
     videos: dict[str, VideoClip] = field(default_factory=dict)
     missing_videos: dict[str, VideoClip] = field(default_factory=dict)
-    """Those whose file is not there, although the same camera has files for other episodes."""
+    """The videos whose file is missing, although the same camera has files for other episodes."""
     start: float = 0.0
     """The second of the recorded episode that is time 0 here. `--start` makes it later than 0."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Demonstration:
-    """What an episode and its reference both have."""
+    """The fields that an episode and its reference share."""
 
     objects: dict[str, Array] = field(default_factory=dict)
-    """(T, 7) world pose of each object, by its name in the scene."""
+    """(T, 7) world pose of each object, by its name in the scene. A lone `box` selects the scene `large_box`."""
     object_joints: dict[str, Array] = field(default_factory=dict)
-    """(T,) position of each hinge or slide of an object, by its name in the scene."""
+    """(T,) position of each hinge or slide of an object, by `OBJECT/JOINT`."""
     efforts: dict[str, Array] = field(default_factory=dict)
-    """(T,) as recorded, by joint."""
+    """(T,) recorded effort of each joint, by name."""
     measured: dict[str, Array] = field(default_factory=dict)
-    """(T,) where the real robot's joints were, in an episode that follows the commands that it was given."""
+    """(T,) measured position of each joint of the real robot, if the episode follows recorded actions."""
     origin: Origin = field(default_factory=Origin)
+    """The source: its `dataset` path, `robot` and `videos`, and `start`, the recording's time that is 0 here."""
     tokens: Tokens | None = None
+    """Recorded SONIC tokens."""
     scene: SceneChoice | None = None
+    """The scene in which the demonstration takes place."""
     hands: str | None = None
-    """The hands that it was made with."""
+    """The robot hands that the demonstration was made with."""
     policy: str | None = None
     """The file or folder of the policy that the motion came with."""
     tracks: dict[str, Array] = field(default_factory=dict)
-    """Any other series of T rows, such as those that a policy observes. They are resampled linearly."""
+    """Your own series of T rows, under any names. They are resampled linearly and reach your controller."""
     task: str = ""
+    """The task description."""
     meta: dict[str, Any] = field(default_factory=dict)
-    """Any JSON values that your own reader hands to your own controller."""
+    """Your own JSON values, under any names. They reach your controller unchanged."""
     notes: tuple[str, ...] = ()
-    """Every choice made for the user so far. They are printed and saved."""
+    """The assumptions and conversions made so far. They are printed and saved."""
     inputs: dict[str, str] = field(default_factory=dict)
     """SHA-256 of each file read, by its name within the dataset."""

@@ -19,39 +19,42 @@ from reenact.data.units import Array
 
 @dataclass(frozen=True, kw_only=True)
 class Reference(Demonstration):
-    """T frames at the control rate, over all of the robot's joints in the model's order."""
+    """The motion that one robot should follow: T frames at 50 Hz, for all of its J joints."""
 
     episode: int
+    """The number of the episode that it was made from."""
     joint_names: tuple[str, ...]
+    """All of the robot's joints, in the model's order."""
     joint_pos: Array
-    """(T, J). Joints that the episode does not drive hold the home pose."""
+    """(T, J) joint positions. Joints that the episode does not drive hold the home pose."""
     joint_vel: Array
-    """(T, J)."""
+    """(T, J) joint velocities."""
     driven: tuple[str, ...]
     """The joints that come from the episode."""
     root_pose: Array | None = None
-    """(T, 7) world pose of a floating base; None for a robot that is bolted down."""
+    """(T, 7) world pose of a floating base; None for a fixed-base robot."""
     root_vel: Array | None = None
-    """(T, 6) as MuJoCo has it: linear in the world frame, angular in the base's."""
+    """(T, 6) base velocity as in MuJoCo: linear in the world frame, then angular in the base frame."""
     whole_body: bool = False
     """Whether the base's motion comes from the episode. If not, it stands at the origin."""
     targets: dict[str, Array] = field(default_factory=dict)
-    """(T, 7) world pose that each tool should have, by side."""
+    """(T, 7) target world pose of each tool, by side."""
     achieved: dict[str, Array] = field(default_factory=dict)
-    """(T, 7) the pose that `joint_pos` gives each tool."""
+    """(T, 7) world pose of each tool at `joint_pos`, by side."""
     openings: dict[str, Array] = field(default_factory=dict)
-    """(T,) of each gripper, from 0 (closed) to 1 (open)."""
+    """(T,) opening of each gripper, from 0 (closed) to 1 (open)."""
     skeleton_points: dict[str, Array] = field(default_factory=dict)
     """(T, 3) the joints of the body that the motion was retargeted from, at the robot's size."""
     ik: IkResult | None = None
+    """The errors of inverse kinematics, if the episode needed it."""
     approach: Array | None = None
-    """(A, J) from the home pose to just before the first frame. Videos show it, and physics never plays it."""
+    """(A, J) a ramp from the home pose to the first frame. Videos show it, but it is not simulated."""
     is_hand_clip: bool = False
     hand_sides: tuple[str, ...] = ("right",)
     """The hands that a clip has."""
     lead: Array | None = None
-    """(T, J) from a grasp search. A controller aims this far beyond `joint_pos`: a finger so that it squeezes, and an
-    arm so that it arrives."""
+    """(T, J) offsets from a grasp search, which a controller adds to `joint_pos`. They make the fingers squeeze and
+    cancel the arm's tracking error."""
     data_findings: tuple[Finding, ...] | None = None
     """The faults of the episode's recording; None if it was not checked."""
     data_checks: tuple[str, ...] = ()
@@ -61,6 +64,7 @@ class Reference(Demonstration):
 
     @property
     def frames(self) -> int:
+        """The number of frames, T."""
         return len(self.joint_pos)
 
     @property
@@ -72,7 +76,7 @@ class Reference(Demonstration):
 
     @property
     def sections(self) -> dict[str, Any]:
-        """All that it adds to report.json."""
+        """The sections that the reference adds to report.json."""
         return self.report | ({"ik": self.ik.report} if self.ik else {})
 
     @property
@@ -85,25 +89,25 @@ class Reference(Demonstration):
         return {name: track[:, :3] for name, track in poses.items()}
 
     def in_scene(self, path: Array, first_qpos: Array, layout: Layout) -> Array:
-        """A tool's path (T, 7), shifted as the scene has shifted the robot."""
+        """Return a tool's path (T, 7), shifted as the scene has shifted the robot."""
         path = path.copy()
         if layout.root and self.root_pose is not None:
             path[:, :2] += first_qpos[layout.root.pose][:2] - self.root_pose[0, :2]
         return path
 
     def starting_at(self, place: Sequence[float]) -> "Reference":
-        """With the base's path shifted over the floor to begin at this x and y."""
+        """Return a copy whose base path is shifted to start at this x and y."""
         assert self.root_pose is not None
         root_pose = self.root_pose.copy()
         root_pose[:, :2] += place - root_pose[0, :2]
         return replace(self, root_pose=root_pose)
 
     def placed_at(self, root_pose: Array) -> "Reference":
-        """Shifted to begin at this pose of the base, unless the episode itself says where the robot is."""
+        """Return a copy that starts at the x and y of `root_pose`, unless the episode moves the base."""
         return self if self.whole_body else self.starting_at(root_pose[:2].tolist())
 
     def qpos_in(self, layout: Layout, start: Array) -> Array:
-        """(T, nq) in a scene that begins in the qpos `start`. What it does not move stays as it is there."""
+        """Return the scene's qpos (T, nq). Entries that the reference does not move keep their value in `start`."""
         qpos = np.tile(start, (self.frames, 1))
         qpos[:, layout.qpos_index] = self.joint_pos
         if layout.root and self.root_pose is not None:
@@ -115,7 +119,7 @@ class Reference(Demonstration):
         return qpos
 
     def teleport_to(self, frame: int, state: State) -> Teleport:
-        """The scene of `state` with the robot and every tracked object as they are at `frame`."""
+        """Return a teleport that moves the robot and the tracked objects of `state` to `frame`."""
         layout, qpos, qvel = state.layout, state.qpos.copy(), state.qvel.copy()
         qpos[layout.qpos_index], qvel[layout.qvel_index] = self.joint_pos[frame], self.joint_vel[frame]
         if layout.root and self.root_pose is not None and self.root_vel is not None:
@@ -129,6 +133,6 @@ class Reference(Demonstration):
 
 
 def judged_joints(reference: Reference, tracked: Collection[str] | None) -> NDArray[np.intp]:
-    """The places of the joints that the episode drives and a controller follows. None is all."""
+    """Return the indices of the joints that the episode drives and that are `tracked` (None means all)."""
     judged = set(reference.driven) & set(reference.driven if tracked is None else tracked)
     return np.flatnonzero([name in judged for name in reference.joint_names])

@@ -23,12 +23,12 @@ _MASS = {"hip": 0.3, "shoulder": 0.33, "knee": 0.16, "ankle": 0.09, "elbow": 0.0
 
 @dataclass(frozen=True)
 class Skeleton:
-    """In the world, with Z up. The points and the rotations may also have a `head`."""
+    """A body's motion in the world, with Z up. `points` and `rotations` may also have a `head`."""
 
     points: dict[str, Array]
-    """(T, 3) for each of `POINTS`."""
+    """(T, 3) position of each joint in `reenact.data.skeleton.POINTS`."""
     rotations: dict[str, Array]
-    """(T, 4) for each of `PARTS`.
+    """(T, 4) orientation of each body part in `reenact.data.skeleton.PARTS`.
 
     All are the identity in a body that stands facing +X, with its arms hanging and its thumbs forward.
     A knee or an elbow bends about the Y axis of its thigh or upper arm.
@@ -38,12 +38,12 @@ class Skeleton:
 
 
 def middle(points: dict[str, Array], joint: str) -> Array:
-    """Halfway between the left and the right one."""
+    """Return the midpoint of the left and the right `joint`."""
     return (points[f"left_{joint}"] + points[f"right_{joint}"]) / 2
 
 
 def limb_length(points: dict[str, Array], limb: tuple[str, ...]) -> float:
-    """When it is straight."""
+    """Return the length of the straightened limb, averaged over both sides."""
     bones = [points[f"{side}_{b}"] - points[f"{side}_{a}"] for side in SIDES for a, b in pairwise(limb)]
     return float(sum(np.median(np.linalg.norm(bone, axis=-1)) for bone in bones)) / len(SIDES)
 

@@ -8,19 +8,25 @@ from reenact.data.units import DEFAULT_RATES, Array, Rates
 
 @dataclass(frozen=True, slots=True)
 class State:
-    """MuJoCo's qpos and qvel for the whole scene, with views of them by meaning."""
+    """The state of the whole scene at one tick."""
 
     episode: int
+    """The episode's number."""
     tick: int
+    """Control ticks since the start."""
     step: int
     """Physics steps since the start."""
     time: float
+    """Simulated seconds since the start."""
     qpos: Array
+    """(nq,) MuJoCo's positions for the whole scene."""
     qvel: Array
+    """(nv,) MuJoCo's velocities for the whole scene."""
     layout: Layout
+    """The joint names, and the indices of joints and objects in `qpos` and `qvel`."""
     rates: Rates = DEFAULT_RATES
     effort: Array | None = None
-    """(J,) as a real robot measured it, in N m or N; NaN for a joint of which it says nothing."""
+    """(J,) efforts measured on a real robot, in N m or N. NaN for a joint that it does not report."""
 
     @property
     def frame(self) -> int:
@@ -29,11 +35,12 @@ class State:
 
     @property
     def joint_pos(self) -> Array:
-        """(J,) in the order of `layout.joint_names`, which is the reference's."""
+        """(J,) joint positions, in the order of the reference's `joint_names`."""
         return self.qpos[self.layout.qpos_index]
 
     @property
     def joint_vel(self) -> Array:
+        """(J,) joint velocities."""
         return self.qvel[self.layout.qvel_index]
 
     @property

@@ -14,6 +14,8 @@ SAMPLES = {
     "sample:box_lift": f"{_MOTIONS}/sub3_largebox_003_mj.npz",
     "sample:box_lift_object": f"{_MOTIONS}/sub3_largebox_003_mj_w_obj.npz",
     "sample:crawl": f"{_MOTIONS}/motion_crawl_slope.npz",
+    "sample:flip": "asset:wbc-mjlab-flip/flip_01.npz",
+    "sample:lift": "asset:robosuite/demonstrations/lift/demo.hdf5",
     "sample:carry_box": str(config_dir() / "motions" / "carry_box.yaml"),
     "sample:carry_upright": str(config_dir() / "motions" / "carry_upright.yaml"),
 }

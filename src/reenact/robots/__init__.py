@@ -30,9 +30,9 @@ from reenact.robots.xacro import is_xacro
 
 
 def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:
-    """A built-in robot, `menagerie:NAME` or that name alone, or a URDF, xacro, MJCF or YAML file.
+    """Load a built-in robot, a Menagerie model by name, or a URDF, xacro, MJCF or YAML file.
 
-    `hands` go in place of its own: dex3, inspire, wuji, a YAML file, or a hand's URDF, MJCF or Menagerie name.
+    `hands` replaces the robot's hands: dex3, inspire, wuji, a YAML file, or a hand's URDF, MJCF or Menagerie name.
     """
     robot = read_robot(os.fspath(name))
     return robot if hands in (None, "none") else HandedRobot(robot, str(hands))

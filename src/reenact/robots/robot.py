@@ -36,7 +36,7 @@ def robot_name(source: str) -> str:
 
 
 class Robot:
-    """Arrays over joints follow `joint_names`, in radians, or metres for a slide."""
+    """A loaded robot. Other functions load it again from its files, so edit the files and not this object."""
 
     def __init__(self, path: Path, config: RobotConfig, source: str | None = None) -> None:
         self.path, self.config = path, config
@@ -76,7 +76,7 @@ class Robot:
 
     @cached_property
     def model(self) -> mujoco.MjModel:
-        """The robot on a floor without its display meshes, for kinematics."""
+        """The MuJoCo model of the robot on a floor, without visual meshes."""
         return compile_bare(self.spec(), str(self.path))
 
     @property
@@ -97,6 +97,7 @@ class Robot:
 
     @property
     def joint_names(self) -> tuple[str, ...]:
+        """The names of the J joints, in the order of all joint arrays."""
         return self.layout.joint_names
 
     @property
@@ -111,7 +112,7 @@ class Robot:
 
     @cached_property
     def limits(self) -> Array:
-        """(J, 2) the positions that may be asked for: the stops, or a URDF's soft limits within them."""
+        """(J, 2) the range that may be commanded: the joint stops, narrowed by a URDF's soft limits."""
         return np.asarray(self._ratings[:, :2].clip(self.stops[:, :1], self.stops[:, 1:]))
 
     @cached_property
@@ -145,7 +146,7 @@ class Robot:
 
     @cached_property
     def home(self) -> Array:
-        """(J,)."""
+        """(J,) the joint positions at rest."""
         pose = np.clip(0.0, *self.limits.T)
         given = with_followers(self.config.home or self._description.home, self.couplings)
         pose[self.index(given, str(self.path))] = list(given.values())

@@ -1,4 +1,4 @@
-"""Settings of work on many episodes."""
+"""Settings of the jobs that process many episodes."""
 
 from reenact.settings.control import CONTROLLER_NAMES, SONIC_MODELS, ControlSettings
 from reenact.settings.dataset import ModelSettings, WholeDatasetSettings
@@ -7,13 +7,13 @@ from reenact.settings.option import Options, Value, group, listed, option
 from reenact.settings.perturb import SIZES, PerturbSettings
 from reenact.settings.render import RenderSettings
 
-_RESUME = "go on in --out, passing over the episodes that are finished and unchanged"
+_RESUME = "continue the run in --out, skipping the episodes that are finished and unchanged"
 
 
 class WorkerSettings(Options):
-    jobs: int = option(1, "episodes to work on at once, each in a process of its own", least=1, most=1024)
+    jobs: int = option(1, "number of episodes to process in parallel, each in its own process", least=1, most=1024)
     scheduler: str | None = option(
-        None, "the address of a Dask scheduler, whose workers then do the work", danger="sends work to another machine"
+        None, "address of a Dask scheduler whose workers do the work", danger="sends work to another machine"
     )
 
 
@@ -23,15 +23,15 @@ class ReplayJobSettings(ReplaySettings):
 
 
 class _Randomness(PerturbSettings):
-    seed: int = option(0, "of the objects' moves and the perturbations", least=0)
+    seed: int = option(0, "random seed of the object placements and the perturbations", least=0)
 
 
 class GenerateSettings(ReplayJobSettings):
     data: WholeDatasetSettings = group(WholeDatasetSettings, "reading the demonstrations")
     perturbing: _Randomness = group(_Randomness, "perturbations")
-    count: int = option(10, "how many successful episodes to make", least=1, most=1_000_000)
-    spread_m: float = option(0.05, "how far each object is moved at most", least=0, most=2)
-    spread_deg: float = option(30.0, "how far each object is turned at most", least=0, most=180)
+    count: int = option(10, "number of successful episodes to generate", least=1, most=1_000_000)
+    spread_m: float = option(0.05, "maximum distance by which each object is moved, in metres", least=0, most=2)
+    spread_deg: float = option(30.0, "maximum angle by which each object is rotated, in degrees", least=0, most=180)
 
     def result_affecting(self) -> dict[str, Value]:
         return super().result_affecting() | {"spread_m": self.spread_m, "spread_deg": self.spread_deg}
@@ -43,7 +43,7 @@ class RenderManySettings(RenderJobSettings):
 
 class _AuditedModels(ModelSettings):
     robot: str | None = option(
-        None, "robots, separated by commas (default: the dataset's, else g1)", path="file", many=True
+        None, "robots to audit on, separated by commas (default: the dataset's, else g1)", path="file", many=True
     )
 
 
@@ -55,10 +55,10 @@ class AuditSettings(StageSettings):
 
 
 class _ComparedPolicies(ControlSettings):
-    controller: str = option("auto", "leave it out: --policy takes controllers' names too")
+    controller: str = option("auto", "not used here; name controllers in --policy")
     policy: str | None = option(
         None,
-        "controllers' names, policy files or folders, separated by commas",
+        "what to compare: controller names, policy files or policy folders, separated by commas",
         path="any",
         names=(*CONTROLLER_NAMES, *SONIC_MODELS),
         many=True,
@@ -71,24 +71,24 @@ class EvaluateSettings(UnperturbedSettings):
     control: _ComparedPolicies = group(_ComparedPolicies, "control")
     perturb: str = option(
         "none",
-        f"conditions to try, separated by commas: none, {', '.join(SIZES)}; as in none,push=1,mass+latency",
+        f"conditions to test, separated by commas: none, {', '.join(SIZES)}; e.g. none,push=1,mass+latency",
         many=True,
     )
-    seeds: int = option(1, "how many draws of each perturbation", least=1, most=1000)
+    seeds: int = option(1, "number of random seeds for each perturbation", least=1, most=1000)
     workers: WorkerSettings = group(WorkerSettings, "many episodes")
     resume: bool = option(False, _RESUME)
 
 
 class _FittedEpisodes(WholeDatasetSettings):
     episode: str = option("", "episodes to fit: 0, or 0,3,7-9, or all (default: the first two)", many=True)
-    source: str = option("action", "leave it out: a fit follows the commands", choices=("action",))
+    source: str = option("action", "not used here; a fit always follows the commands", choices=("action",))
 
 
 class FitSettings(Options):
     data: _FittedEpisodes = group(_FittedEpisodes, "reading the dataset")
     model: ModelSettings = group(ModelSettings, "robot and scene")
-    held_out: str | None = option(None, "episodes on which to measure the gap (default: six others)", many=True)
-    out: str = option("", "the robot's YAML file to write; its plot goes beside it", path="output")
+    held_out: str | None = option(None, "episodes on which to test the fit (default: the next six)", many=True)
+    out: str = option("", "robot YAML file to write; a plot is saved beside it", path="output")
 
 
 class SelectionSettings(Options):
@@ -104,18 +104,22 @@ class SelectionSettings(Options):
 
 
 class LeRobotSettings(Options):
-    renderer: str = option("preview", "what draws the cameras", plugin=True)
+    renderer: str = option("preview", "renderer for the camera videos", plugin=True)
     camera: str | None = option(
-        None, "cameras or VIDEO=CAMERA, separated by commas, or none (default: the source's, or all)", many=True
+        None,
+        "CAMERA or VIDEO=CAMERA to render, separated by commas; or none (default: the source dataset's, else all)",
+        many=True,
     )
-    size: str | None = option(None, "picture size, WIDTHxHEIGHT (default: the source's own, or 640x360)")
-    fps: int | None = option(None, "rows a second (default: the source's own, or 25)", least=1, most=1000)
-    keep_source: bool = option(False, "write the dataset's own videos, rate, names, units and actions")
-    source_dataset: str | None = option(None, "where the run's dataset is, if it has moved", path="any")
+    size: str | None = option(None, "image size, WIDTHxHEIGHT (default: the source dataset's, else 640x360)")
+    fps: int | None = option(None, "rows per second (default: the source dataset's, else 25)", least=1, most=1000)
+    keep_source: bool = option(False, "write the source dataset's own rows and videos instead of the simulation")
+    source_dataset: str | None = option(
+        None, "location of the source dataset, if it has moved since the run", path="any"
+    )
     variations: int = option(
-        0, "so many more copies of each, with another room, textures, light and views", least=0, most=1000
+        0, "number of extra copies of each episode, with random rooms, textures, lights and views", least=0, most=1000
     )
-    seed: int = option(0, "the seed of the variations", least=0)
+    seed: int = option(0, "random seed of the variations", least=0)
 
     def drawing(self) -> RenderSettings:
         return RenderSettings(renderer=self.renderer, size=self.size or RenderSettings().size, fps=self.fps or 25)
@@ -123,28 +127,34 @@ class LeRobotSettings(Options):
 
 class MotionSettings(Options):
     track: str = option(
-        "states", "for motion: what was simulated, or what was asked for", choices=("states", "reference")
+        "states",
+        "export the simulated motion (states) or the target motion (reference)",
+        choices=("states", "reference"),
     )
     order: str = option(
         "mjlab",
-        "for a motion's npz: the trainer whose layout it has",
+        "the training framework whose npz layout is written",
         choices=("mjlab", "beyondmimic", "holosoma", "hdmi"),
     )
-    quat_order: str = option("wxyz", "for a motion's CSV: xyzw is what csv_to_npz reads", choices=("wxyz", "xyzw"))
-    file_type: str | None = option(None, "for a folder of motions (default: npz)", choices=("npz", "csv", "pkl"))
+    quat_order: str = option(
+        "wxyz", "quaternion order in a CSV file; the csv_to_npz scripts read xyzw", choices=("wxyz", "xyzw")
+    )
+    file_type: str | None = option(
+        None, "file type when --out is a folder (default: npz)", choices=("npz", "csv", "pkl")
+    )
 
 
 class ExportSettings(Options):
     selection: SelectionSettings = group(SelectionSettings, "for lerobot and motion")
     lerobot: LeRobotSettings = group(LeRobotSettings, "for lerobot")
     motion: MotionSettings = group(MotionSettings, "for motion")
-    importer: ImportSettings = group(ImportSettings, "reading a foreign recording")
+    importer: ImportSettings = group(ImportSettings, "reading another program's recording")
 
 
 class ExportJobSettings(ExportSettings):
     trace: str = option("", "a trace, its episode folder or a run folder", path="any")
-    to: str = option("", "npz, motion, usd or lerobot")
-    out: str = option("", "the path to write", path="output")
+    to: str = option("", "format to write: npz, motion, usd or lerobot")
+    out: str = option("", "file or folder to write", path="output")
     episode: str | None = option(
-        None, "the episode to take; for lerobot and motion, 0,3,7-9 (default: the faithful ones)", many=True
+        None, "episode to export; lerobot and motion also take 0,3,7-9 (default: the faithful episodes)", many=True
     )

@@ -16,7 +16,7 @@ class ControlSettings(Options):
     )
     policy: str | None = option(
         None,
-        "your policy: an ONNX file, a folder with deploy.yaml or config.yaml, or a spec YAML; "
+        "policy to run: an ONNX file, a folder with deploy.yaml or config.yaml, or a spec YAML; "
         "for sonic, v1_1, release, low_latency or a folder",
         Scope.POLICY,
         path="input",
@@ -24,19 +24,22 @@ class ControlSettings(Options):
     )
     refine: str = option(
         "off",
-        "follow the motion more closely, by trying the future before acting; for the planner, off means quick",
+        "search in simulation for commands that follow the demonstration better; the planner treats off as quick",
         choices=("off", "quick", "thorough"),
     )
     threads: int | None = option(
-        None, "how many the search uses (default: one for each core)", Scope.REFINING, least=1, most=1024
+        None, "number of search threads (default: one per core)", Scope.REFINING, least=1, most=1024
     )
     sonic_mode: str | None = option(
-        None, "what SONIC follows (default: by the episode)", Scope.SONIC, choices=("g1", "teleop", "smpl", "token")
+        None,
+        "SONIC's input mode (default: chosen from the episode)",
+        Scope.SONIC,
+        choices=("g1", "teleop", "smpl", "token"),
     )
-    device: str = option("cpu", "where SONIC's networks run", Scope.SONIC, choices=("cpu", "cuda"))
+    device: str = option("cpu", "device on which SONIC's networks run", Scope.SONIC, choices=("cpu", "cuda"))
     external_domain: int = option(
-        0, "the DDS domain of the external controller, on loopback", Scope.EXTERNAL, least=0, most=232
+        0, "DDS domain of the external controller, on loopback", Scope.EXTERNAL, least=0, most=232
     )
     external_port: int = option(
-        5556, "the loopback port on which it is sent the motion", Scope.EXTERNAL, least=1, most=65535
+        5556, "loopback ZMQ port that sends the motion to the external controller", Scope.EXTERNAL, least=1, most=65535
     )

@@ -12,7 +12,7 @@ class GraphSettings(Options):
     namespace: str = option("", "ROS namespace of every node and topic")
     frame_prefix: str = option("", "prefix of every /tf frame")
     network: str | None = option(
-        None, "the network interface on which to be seen (default: loopback only)", danger="reaches beyond this machine"
+        None, "network interface to use for DDS (default: loopback only)", danger="reaches beyond this machine"
     )
 
     def __post_init__(self) -> None:
@@ -22,13 +22,15 @@ class GraphSettings(Options):
 
     @property
     def dds_network(self) -> str | None:
-        """The interface on which the nodes are to be seen; None for loopback."""
+        """The network interface that the nodes use, or None for loopback."""
         return self.network
 
 
 class ServerSettings(GraphSettings):
     host: str = option(
-        "127.0.0.1", "the address to listen on; 0.0.0.0 lets anyone on the network in", danger="lets other machines in"
+        "127.0.0.1",
+        "address to listen on; 0.0.0.0 gives access to anyone on the network",
+        danger="lets other machines in",
     )
     port: int = option(8080, "the viewer's port; 0 for any free one", Scope.VIEWER, least=0, most=65535)
 
@@ -47,10 +49,12 @@ class PlaySettings(GraphSettings):
 
 
 class ReplayGraphSettings(VisualizerSettings, ReplaySettings):
-    render: str = option("offline", "draw after the run, during it, or not", choices=RENDER_MODES)
+    render: str = option(
+        "offline", "render videos after the run (offline), during it (live), or not at all", choices=RENDER_MODES
+    )
 
 
 class RenderGraphSettings(GraphSettings, RenderJobSettings):
     trace: str | None = option(
-        None, "a trace, a run folder or a foreign recording (default: wait for a played bag)", path="any"
+        None, "a trace, a run folder or another program's recording (default: wait for a played bag)", path="any"
     )

@@ -17,7 +17,7 @@ class HardwareSettings(GraphSettings, OutputSettings):
     robot: str | None = option(None, "the rehearsal's robot; needed only if its model is a xacro file", path="file")
     rig: str | None = option(None, _RIG, path="input", danger="chooses the hardware and its limits")
     orientation: str | None = option(
-        None, "for gripper recordings: the mode that you mean to run", choices=ORIENTATIONS
+        None, "gripper recordings: confirm the --absolute-orientation of the rehearsal", choices=ORIENTATIONS
     )
     move: bool = option(False, "move the robot; without this, only the checks are printed", danger="moves a real robot")
     accept: str | None = option(
@@ -39,7 +39,11 @@ class HardwareSettings(GraphSettings, OutputSettings):
 class SimulatedRobotSettings(GraphSettings):
     robot: str = option("g1", "a built-in robot, or a YAML file", path="file")
     rig: str | None = option(None, _RIG, path="input", danger="chooses the hardware and its limits")
-    fault: str | None = option(None, "rehearse a fault; the last five are a G1's", choices=(*FAULTS, *G1_FAULTS))
-    mode_machine: int | None = option(None, "the variant that a G1 reports (default: the model's)", least=0, most=255)
+    fault: str | None = option(
+        None, "fault to simulate; the last five apply only to a G1", choices=(*FAULTS, *G1_FAULTS)
+    )
+    mode_machine: int | None = option(
+        None, "hardware variant that the simulated G1 reports (default: the model's)", least=0, most=255
+    )
     pose: str | None = option(None, "joints that do not start at home, such as left_joint1=-1.2,left_joint2=1")
     fault_after: float = option(4.0, "seconds from the first command to the fault", least=0)

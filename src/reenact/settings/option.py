@@ -32,13 +32,13 @@ class Option:
     """An `input` must exist, unless it is one of `names`. A `file` or `any` may be a name instead of a path."""
     names: tuple[str, ...] = ()
     scopes: tuple[Scope, ...] = ()
-    """It has an effect only in a run that has all of these."""
+    """The setting has an effect only in a run that has all of these scopes."""
     many: bool = False
-    """Whether it takes several values with commas. Its flag may then be repeated."""
+    """Whether the setting takes several values separated by commas. Its flag may then be repeated."""
     plugin: bool = False
-    """Whether it may name code as `my_package:Class`, which a config file may not."""
+    """Whether the value may name code as `my_package:Class`. A config file may not give such a value."""
     danger: str = ""
-    """What it does that a config file may not ask for, such as "runs a program"."""
+    """Why a config file may not set this setting, such as "runs a program"."""
     # `Options.options` fills in the rest.
     name: str = ""
     kind: type = str
@@ -49,7 +49,7 @@ class Option:
         return "--" + self.name.replace("_", "-")
 
     def convert(self, value: Any) -> Value:
-        """From text, a number, a path, or a list for a setting that takes several with commas."""
+        """Convert text, a number, a path or a list to the setting's type."""
         value = os.fspath(value) if isinstance(value, os.PathLike) else value
         text = ",".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
         try:
@@ -71,7 +71,7 @@ class Option:
             raise InputError(f"{self.name} must be at most {self.most:g}, not {value:g}.")
 
     def existing_path(self, value: Value, folder: Path = Path()) -> Path | None:
-        """The file or folder that `value` names from `folder`, if this setting takes paths and there is one."""
+        """Return the path that `value` names relative to `folder`, or None if it names no path."""
         if not self.path or not value or value in self.names:
             return None
         # Path's own methods raise on an unknown user and on an overlong name.
@@ -80,7 +80,7 @@ class Option:
         return path if self.path == "output" or exists(path) else None
 
     def absolute(self, value: Value, folder: Path = Path()) -> Value:
-        """With its path made absolute, or each of several that have commas between them."""
+        """Return `value` with its path, or each of its comma-separated paths, made absolute."""
         if path := self.existing_path(value, folder):
             return str(path.absolute())
         if self.path and self.many and isinstance(value, str) and "," in value:
@@ -115,7 +115,7 @@ class Options(_Frozen):
     @classmethod
     @cache
     def options(cls) -> dict[str, Option]:
-        """Its own and those of its groups, by name."""
+        """Return all settings by name, including those of nested groups."""
         found = {}
         for field in dataclasses.fields(cls):
             kind: Any = typing.get_args(field.type)[0] if isinstance(field.type, types.UnionType) else field.type
@@ -129,7 +129,7 @@ class Options(_Frozen):
 
     @classmethod
     def of(cls, /, **given: Any) -> Self:
-        """From flat values or their text. None and empty text leave the default."""
+        """Build the settings from flat values or their text. None and empty text keep the default."""
         for name in sorted(given.keys() - cls.options().keys()):
             raise UnknownNameError("setting", name, cls.options())
         fields: dict[str, Any] = {}
@@ -142,26 +142,26 @@ class Options(_Frozen):
 
     @classmethod
     def picked_from(cls, values: Mapping[str, Any], /, **changes: Any) -> Self:
-        """From those of `values` that it knows."""
+        """Build the settings from `values`, ignoring names that this class does not have."""
         return cls.of(**{name: value for name, value in values.items() if name in cls.options()} | changes)
 
     def values(self) -> dict[str, Value]:
-        """All settings, flat."""
+        """Return all values in one flat dict."""
         values: dict[str, Value] = {}
         for name, value in vars(self).items():
             values |= value.values() if isinstance(value, Options) else {name: value}
         return values
 
     def changed(self) -> list[Option]:
-        """Those that are not at their default."""
+        """Return the settings that differ from their defaults."""
         return [each for name, value in self.values().items() if value != (each := self.options()[name]).default]
 
     def updated(self, **changes: Any) -> Self:
-        """A copy with flat changes."""
+        """Return a copy with the named settings changed."""
         return self.of(**self.values() | changes)
 
     def with_absolute_paths(self) -> Self:
-        """For a process that has another working folder."""
+        """Return a copy with absolute paths, for a process with another working directory."""
         return self.updated(**{name: self.options()[name].absolute(value) for name, value in self.values().items()})
 
     def with_checked_paths(self) -> Self:
@@ -175,11 +175,11 @@ class Options(_Frozen):
         return self
 
     def no_effect_notes(self, reason: str, *names: str) -> list[str]:
-        """A note on each of these settings that is not at its default."""
+        """Return a note for each named setting that differs from its default."""
         return [f"{each.flag} {NO_EFFECT}: {reason}." for each in self.changed() if each.name in names]
 
     def unused_notes(self, absent: Collection[Scope]) -> list[str]:
-        """A note on each changed setting that is for something that this run lacks."""
+        """Return a note for each changed setting that applies only to an `absent` scope."""
         lacking = ((each, [scope for scope in each.scopes if scope in absent]) for each in self.changed())
         return [f"{each.flag} {NO_EFFECT}: it is for {scopes[0]}." for each, scopes in lacking if scopes]
 
@@ -190,5 +190,5 @@ def is_given(value: object) -> bool:
 
 
 def listed(value: str | None) -> set[str]:
-    """The words of an option that is a list with commas."""
+    """Split a comma-separated value into its words."""
     return {word.strip() for word in (value or "").split(",")} - {""}

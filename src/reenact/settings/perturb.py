@@ -1,4 +1,4 @@
-"""Settings of the disturbances under which a controller is tried."""
+"""Settings of the perturbations under which a controller is tested."""
 
 import math
 import re
@@ -17,11 +17,11 @@ SIZES = {
     "joints": (0.3, 0.9),
     "objects": (0.02, 1.0),
 }
-"""The usual and the largest of each. docs/evaluation.md gives their units."""
+"""The default and the maximum size of each perturbation. docs/evaluation.md gives their units."""
 
 
 def parse_perturbations(text: str | None) -> dict[str, float]:
-    """The sizes by name, from text such as `push=0.8,latency`. `+` may stand for the comma."""
+    """Return the sizes by name, from text such as `push=0.8,latency`. `+` may stand for the comma."""
     sizes: dict[str, float] = {}
     for part in re.split(r",|\+(?!\d)", text or "none"):
         name, _, given = (word.strip() for word in part.partition("="))
@@ -43,9 +43,12 @@ def parse_perturbations(text: str | None) -> dict[str, float]:
 
 class PerturbSettings(Options):
     perturb: str | None = option(
-        None, f"disturb the run by {', '.join(SIZES)}; with sizes, as in push=0.8,mass", Scope.PHYSICS, many=True
+        None,
+        f"perturbations to apply, each with an optional size, as in push=0.8,mass: {', '.join(SIZES)}",
+        Scope.PHYSICS,
+        many=True,
     )
-    seed: int = option(0, "of the perturbations", Scope.PERTURBING, least=0)
+    seed: int = option(0, "random seed of the perturbations", Scope.PERTURBING, least=0)
 
     def __post_init__(self) -> None:
         super().__post_init__()

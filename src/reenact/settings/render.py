@@ -13,34 +13,40 @@ class RenderSettings(Options):
     )
     camera: str | None = option(
         None,
-        "cameras to draw, separated by commas: the scene's (default: all), overview, orbit, closeup, track",
+        "cameras to render, separated by commas: the scene's (default: all), overview, orbit, closeup, track",
         many=True,
     )
-    body: str | None = option(None, "the body that overview, orbit, closeup and track look at")
-    size: str = option("640x360", "picture size, WIDTHxHEIGHT, both even")
+    body: str | None = option(None, "body that the cameras overview, orbit, closeup and track look at")
+    size: str = option("640x360", "image size, WIDTHxHEIGHT, both even")
     fps: float | None = option(
-        None, "frames per second of the video (default: 25, or 20 path-traced)", above=0, most=1000
+        None, "frames per second of the video (default: 25, or 20 with a path tracer)", above=0, most=1000
     )
-    pilot: bool = option(False, "draw only the first, middle and last frames, as stills")
-    at: str | None = option(None, "draw stills at these seconds, separated by commas, and no video", many=True)
-    strobe: int | None = option(None, "draw so many poses in one picture; --at START,END limits them", least=2, most=30)
-    ghost: bool = option(False, "draw the reference too, translucent")
+    pilot: bool = option(False, "render only the first, middle and last frames, as stills")
+    at: str | None = option(
+        None, "render stills at these times instead of a video: seconds, separated by commas", many=True
+    )
+    strobe: int | None = option(
+        None, "render this many poses in one image; --at START,END selects the interval", least=2, most=30
+    )
+    ghost: bool = option(False, "also show the reference, as a translucent robot")
     background: str | None = option(
-        None, "in place of the floor and sky; shadows stay", choices=("white", "transparent")
+        None, "replace the floor and the sky, but keep the shadows", choices=("white", "transparent")
     )
     quality: str = option(
-        "standard", "of path tracing", Scope.PATH_TRACING, choices=("draft", "standard", "high", "final")
+        "standard", "quality of path tracing", Scope.PATH_TRACING, choices=("draft", "standard", "high", "final")
     )
     depth: bool = option(False, "also write each camera's depth")
-    segmentation: bool = option(False, "also write which shape each pixel shows")
+    segmentation: bool = option(False, "also write each camera's segmentation")
     stage: bool = option(False, "also write the USD stage, as the path tracers always do")
-    plain: bool = option(False, "leave out the drawn paths, the skeleton and the approach to the first pose")
-    trails: bool = option(False, "draw a walking robot's fading footprints and the trail of its centre of mass")
-    source_video: bool = option(False, "also write the robot beside the dataset's own videos, or over them")
-    source_dataset: str | None = option(None, "where that dataset is, if it has moved", path="any")
+    plain: bool = option(False, "hide the tool paths, the person's skeleton and the approach to the first pose")
+    trails: bool = option(False, "show a walking robot's fading footprints and the trail of its centre of mass")
+    source_video: bool = option(False, "also write a video of the robot beside or over the dataset's own videos")
+    source_dataset: str | None = option(
+        None, "location of the source dataset, if it has moved since the run", path="any"
+    )
     worker_python: str | None = option(
         None,
-        "the Python that has Isaac Sim or OVRTX (default: this one)",
+        "Python interpreter that has Isaac Sim or OVRTX (default: reenact's own)",
         Scope.RTX,
         path="any",
         danger="runs a program",
@@ -48,7 +54,7 @@ class RenderSettings(Options):
 
     @property
     def times(self) -> list[float]:
-        """Of --at, rising."""
+        """The times of --at in seconds, sorted."""
         try:
             times = sorted({round(float(word), 3) + 0.0 for word in (self.at or "").split(",") if word.strip()})
         except ValueError:
@@ -59,10 +65,10 @@ class RenderSettings(Options):
 
     @property
     def is_figure(self) -> bool:
-        """Whether it asks for pictures in place of videos."""
+        """Whether the settings ask for images instead of videos."""
         return bool(self.at or self.strobe)
 
     @property
     def absent_scopes(self) -> set[Scope]:
-        """A user's own renderer may heed any setting."""
+        """The scopes that the renderer ignores. A user's own renderer may use any setting."""
         return {"preview": {Scope.PATH_TRACING, Scope.RTX}, "studio": {Scope.RTX}}.get(self.renderer, set())

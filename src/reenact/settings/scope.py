@@ -17,8 +17,8 @@ class Scope(StrEnum):
     REFINING = "--refine or the planner"
     PERTURBING = "--perturb"
     PHYSICS = "runs in physics"
-    FREE_BASE = "robots with a free base"
-    DRAWING = "drawing, which --render turns on"
+    FREE_BASE = "floating-base robots"
+    DRAWING = "rendering, which --render turns on"
     PATH_TRACING = "the path tracers"
     RTX = "isaac and ovrtx"
     DATASET = "playing a dataset"
@@ -29,5 +29,5 @@ class Scope(StrEnum):
 
 
 def absent_scopes(present: dict[Scope, object]) -> set[Scope]:
-    """Those whose condition is false."""
+    """Return the scopes whose condition is false."""
     return {scope for scope, condition in present.items() if not condition}

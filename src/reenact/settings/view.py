@@ -21,22 +21,26 @@ class ViewSettings(ServerSettings):
     model: ModelSettings = group(ModelSettings, "robot and scene", Scope.SIMULATION)
     retarget: RetargetSettings = group(RetargetSettings, "retargeting", Scope.DATASET)
     beside: str | None = option(None, "a second trace or run folder to overlay", path="any")
-    source_dataset: str | None = option(None, "where a trace's dataset is, for its videos, if it has moved", path="any")
+    source_dataset: str | None = option(
+        None, "location of a trace's dataset, for its videos, if it has moved", path="any"
+    )
     controller: str | None = option(
-        None, "what plays a dataset (default: kinematic, or by --policy)", Scope.DATASET, plugin=True
+        None, "controller that plays a dataset (default: kinematic, or chosen by --policy)", Scope.DATASET, plugin=True
     )
     policy: str | None = option(
         None, "a tracker for a dataset, or a walking policy", Scope.SIMULATION, path="input", names=SONIC_MODELS
     )
-    drive: bool = option(False, "walk the robot in physics, by the pad or the keyboard")
-    cmd_vel: bool = option(False, "drive, and obey geometry_msgs/Twist on the topic cmd_vel too")
-    command: str = option("0,0,0", "forward, left and yaw velocity until somebody takes over", Scope.DRIVING, many=True)
-    max_speed: float = option(1.0, "at the pad's rim, in m/s", Scope.DRIVING, above=0)
-    max_yaw_rate: float = option(1.0, "at the pad's rim, in rad/s", Scope.DRIVING, least=0)
+    drive: bool = option(False, "drive the robot in physics, with the on-screen pad or the keyboard")
+    cmd_vel: bool = option(False, "drive, and also accept geometry_msgs/Twist on the topic cmd_vel")
+    command: str = option(
+        "0,0,0", "forward, left and yaw velocity to command until the first manual input", Scope.DRIVING, many=True
+    )
+    max_speed: float = option(1.0, "speed at the edge of the pad, in m/s", Scope.DRIVING, above=0)
+    max_yaw_rate: float = option(1.0, "yaw rate at the edge of the pad, in rad/s", Scope.DRIVING, least=0)
     checkpoint: str | None = option(None, "drive with this policy: a file, a folder or a model_*.pt", path="input")
     layout: str | None = option(None, "the YAML file that declares a checkpoint's observation and joints", path="input")
     follow_checkpoints: str | None = option(
-        None, "drive, and adopt each new model_*.pt or ONNX file in this folder", path="any"
+        None, "drive, and load each new model_*.pt or ONNX file in this folder", path="any"
     )
     pin_manual_policy: bool = option(False, "show new checkpoints in the HUD, but keep the policy")
     live: str | None = option(None, "the file that a trainer publishes for TRAIN LIVE", path="any")
@@ -44,10 +48,10 @@ class ViewSettings(ServerSettings):
         None, "where drives are saved (default: a new dated folder in bags/)", Scope.DRIVING, path="output"
     )
     rendered: bool = option(False, "open the rendered view at the start")
-    renderer: str = option("preview", "what draws the rendered view", plugin=True)
+    renderer: str = option("preview", "renderer of the rendered view", plugin=True)
     camera: str | None = option(None, "the rendered view's camera (default: the scene's first)")
     size: str = option("960x540", "the rendered view's size, WIDTHxHEIGHT")
-    interpolate: bool = option(False, "put a frame made by optical flow between each two rendered ones")
+    interpolate: bool = option(False, "double the rendered view's frame rate by optical flow")
 
     def __post_init__(self) -> None:
         super().__post_init__()

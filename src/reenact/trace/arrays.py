@@ -30,21 +30,24 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class TraceArrays:
-    """T states, in metres and radians. A pose is (x, y, z, qw, qx, qy, qz) in the world."""
+    """All T states of a trace, for the robot's J joints and the scene's B bodies.
+
+    The arrays of the reference, the bodies and the contacts are computed on first use, without stepping physics.
+    """
 
     time: Array
     """(T,) seconds."""
     qpos: Array
-    """(T, nq) the whole scene, as MuJoCo has it."""
+    """(T, nq) MuJoCo's positions for the whole scene."""
     qvel: Array
-    """(T, nv)."""
+    """(T, nv) MuJoCo's velocities for the whole scene."""
     layout: Layout
     _measured_effort: Array | None = field(repr=False)
     _trace: Source = field(repr=False)
 
     @classmethod
     def of(cls, trace: Source, count: int) -> "TraceArrays":
-        """Of its first `count` states."""
+        """Read the first `count` states of a trace."""
         layout, effort = trace.header.layout, None
         time, qpos, qvel = np.empty(count), np.empty((count, layout.nq)), np.empty((count, layout.nv))
         for row, state in zip(range(count), trace.states(), strict=False):
@@ -56,7 +59,7 @@ class TraceArrays:
 
     @cached_property
     def reference_qpos(self) -> Array | None:
-        """(T, nq) the scene as the reference has it at each state; None if the trace has none."""
+        """(T, nq) the reference's qpos at each state. None unless the trace is a simulation with a reference."""
         reference, header = self._trace.reference(), self._trace.header
         if not reference or reference.joint_names != self.joint_names or header.source != "sim" or not len(self.time):
             return None
@@ -65,7 +68,7 @@ class TraceArrays:
 
     @property
     def reference_joint_pos(self) -> Array | None:
-        """(T, J)."""
+        """(T, J) the reference's joint positions at each state, or None."""
         return None if self.reference_qpos is None else self.reference_qpos[:, self.layout.qpos_index]
 
     @cached_property
@@ -76,60 +79,62 @@ class TraceArrays:
 
     @property
     def body_names(self) -> tuple[str, ...]:
+        """The names of the B bodies."""
         return self._bodies.names
 
     @property
     def body_pos(self) -> Array:
-        """(T, B, 3) in the world."""
+        """(T, B, 3) world position of each body."""
         return self._bodies.poses[..., :3]
 
     @property
     def body_quat(self) -> Array:
-        """(T, B, 4)."""
+        """(T, B, 4) world orientation of each body."""
         return self._bodies.poses[..., 3:]
 
     @property
     def effort(self) -> Array:
-        """(T, J) of the motors: simulated, or on hardware measured. NaN where it is not known."""
+        """(T, J) motor efforts at the start of each tick, or as measured on hardware. NaN where unknown."""
         return self._bodies.effort if self._measured_effort is None else self._measured_effort
 
     @property
     def in_contact(self) -> NDArray[np.bool_]:
-        """(T, B)."""
+        """(T, B) whether each body touches anything."""
         return self._bodies.in_contact
 
     @property
     def contact_force(self) -> Array:
-        """(T, B, 3) the sum on each body, in N and the world's axes. NaN in a run with no physics."""
+        """(T, B, 3) total contact force on each body, in N and world axes. NaN in a run with no physics."""
         return self._bodies.contact_force
 
     @property
     def joint_names(self) -> tuple[str, ...]:
+        """The names of the J joints."""
         return self.layout.joint_names
 
     @property
     def joint_pos(self) -> Array:
-        """(T, J) in the order of `joint_names`."""
+        """(T, J) joint positions."""
         return self.qpos[:, self.layout.qpos_index]
 
     @property
     def joint_vel(self) -> Array:
-        """(T, J)."""
+        """(T, J) joint velocities."""
         return self.qvel[:, self.layout.qvel_index]
 
     @property
     def root_pose(self) -> Array | None:
-        """(T, 7) of a floating base."""
+        """(T, 7) world pose of a floating base, or None."""
         return self.qpos[:, self.layout.root.pose] if self.layout.root else None
 
     @property
     def objects(self) -> dict[str, Array]:
-        """(T, 7) of each free object."""
+        """(T, 7) world pose of each free object."""
         return {name: self.qpos[:, body.pose] for name, body in self.layout.objects.items()}
 
     @property
     def object_joints(self) -> dict[str, Array]:
-        """(T,) of each hinge or slide of an object."""
+        """(T,) position of each hinge or slide of an object, by `OBJECT/JOINT`."""
         return {name: self.qpos[:, joint.qpos] for name, joint in self.layout.object_joints.items()}
 
 

@@ -36,8 +36,9 @@ class TraceContents:
 
 
 class Trace:
+    """A recorded episode. `Trace(path)` takes the episode's folder, its rosbag2 folder or its MCAP file."""
+
     def __init__(self, path: os.PathLike[str] | str) -> None:
-        """`path` is the MCAP file, its rosbag2 folder, or the episode's folder."""
         path = Path(path).expanduser()
         files = _data_files(path)
         if not files and (path / REPORT).exists():
@@ -50,13 +51,14 @@ class Trace:
         self.file = files[0]
         bag = self.file.parent if self.file.parent.name else self.file.absolute().parent
         self.folder = bag.parent if bag.name == TRACE and (bag.parent / REPORT).exists() else None
-        """The episode's, if the trace lies beside a report."""
+        """The episode's folder, if the trace has a report beside it."""
         self._report = migrated(read_report(self.folder)) if self.folder else {}
         if self.folder and not is_closed(self.file):  # The report is written last.
-            raise self._damage(f"its trace is cut short, and its report tells of {self._report['frames']} states")
+            raise self._damage(f"its trace is cut short, but its report lists {self._report['frames']} states")
         self.header = self._read_header()
+        """The robot, scene, controller and settings of the run."""
         self.drawn_scene = self.header.scene
-        """Its scene, or the same in another look."""
+        """The scene to render: the trace's own, or the same scene with another look."""
         if self.folder:
             own = {"episode": self.header.episode, "robot": self.header.robot, "inputs": inputs_of(self.header)}
             self._compare_with_report(own)
@@ -66,20 +68,23 @@ class Trace:
 
     @property
     def asset_folders(self) -> list[Path]:
-        """Where its meshes may lie: beside the episode's folder, or, if it was moved, nearer."""
+        """The folders that may hold the trace's meshes."""
         return [folder / ASSETS for folder in self.file.resolve().parents[:3] if (folder / ASSETS).is_dir()]
 
     def states(self) -> Iterator[State]:
+        """Iterate over the states, in constant memory."""
         return self._decoded(topics.STATE, lambda data: decode_state(data, self.header.layout, self.header.rates))
 
     def arrays(self) -> TraceArrays:
-        """All states at once. `states` gives them one by one, in flat memory."""
+        """Return all states at once, as arrays."""
         return TraceArrays.of(self, self.contents.states)
 
     def commands(self) -> Iterator[StampedAction]:
+        """Iterate over the commands. Each item has the `tick` that it answers and its `action`."""
         return self._decoded(topics.COMMAND, decode_command)
 
     def reference(self) -> Reference | None:
+        """Return the motion that the robot was asked to follow, or None if the trace has none."""
         header = next(self._decoded(topics.REFERENCE.header, lambda data: decode_json(data, BundleHeader)), None)
         if header is None:
             return None
@@ -87,7 +92,7 @@ class Trace:
 
     @cached_property
     def contents(self) -> TraceContents:
-        """It reads the whole trace, and raises `DamageError` unless that is the one of which its report tells."""
+        """The number of `states`, their `digest` and the `seconds` that they span, checked against the report."""
         digest, seconds, outcome = StateDigest(), 0.0, None
         for name, _, data in read_messages(self.file):
             if name == topics.STATE.name:
@@ -100,7 +105,7 @@ class Trace:
         return TraceContents(digest.states, seconds, digest.hex(), outcome)
 
     def check_against_report(self, digest: StateDigest, outcome: Outcome | None) -> None:
-        """For a caller that has read all states and the result by itself."""
+        """Raise `DamageError` if the states and the result that the caller has read differ from the report."""
         if self.folder:
             if outcome is None:
                 raise self._damage("its trace has no result")
@@ -110,17 +115,17 @@ class Trace:
 
     @property
     def outcome(self) -> Outcome | None:
-        """The current verdict and findings: an audit's, if one judged the episode again. None if it was cut off."""
+        """The `verdict` and the `findings`, as last judged by the run or an audit. None if the trace is cut off."""
         return self.rejudged(self.contents.outcome)
 
     @property
     def stored_outcome(self) -> Outcome:
-        """The one that was recorded, or else that of a run which was cut short where the trace ends."""
+        """The recorded outcome. For a cut-off trace, the outcome of a run that was cut short at its end."""
         contents = self.contents
         return contents.outcome or Outcome.cut_short(self.header.episode, contents.states, contents.seconds, "cut off")
 
     def rejudged(self, stored: Outcome | None) -> Outcome | None:
-        """As `outcome`, for a caller that has read the stored one by itself."""
+        """Return `stored` with an audit's later findings, if there are any."""
         judgement = read_judgement(self.folder, self._report["trace_digest"]) if self.folder else None
         return replace(stored, findings=judgement.findings, checks=judgement.checks) if stored and judgement else stored
 
@@ -131,7 +136,7 @@ class Trace:
 
     @property
     def doubt(self) -> str | None:
-        """In words, why it may not be a whole episode."""
+        """Why the trace may be incomplete, or None."""
         contents = self.contents
         if not contents.outcome or not contents.outcome.complete:
             return f"the episode is cut off at {contents.seconds:.2f} s"
@@ -143,7 +148,7 @@ class Trace:
         if header := next(self._decoded(topics.SCENE, decode_header), None):
             return header
         if self.folder:
-            raise self._damage("its trace has no /sim/scene, and so is not the one of which its report tells")
+            raise self._damage("its trace has no /sim/scene, so it does not belong to its report")
         found = ", ".join(sorted({f"/{name}" for name, _, _ in read_messages(self.file)})) or "none"
         raise InputError(f"{self.file} has no /sim/scene, so reenact did not write it. Its topics: {found}.")
 
@@ -166,7 +171,7 @@ class Trace:
 
 
 def find_traces(path: Path) -> list[Path]:
-    """`path` itself if it is one trace, or the episodes of a run folder in order; none if it is neither."""
+    """Return `path` if it is one trace, or the episodes of a run folder in order, or an empty list."""
     if _is_one(path):
         return [path]
     episodes = [each for each in path.glob("episode_*") if re.fullmatch(r"episode_\d+", each.name) and _is_one(each)]
@@ -174,7 +179,7 @@ def find_traces(path: Path) -> list[Path]:
 
 
 def _is_one(path: Path) -> bool:
-    """An episode whose trace is gone counts, so that it is named as damaged and not passed over."""
+    """Whether `path` is one episode. An episode without its trace counts, so that it is reported as damaged."""
     signs = path.name.startswith("episode_"), (path / TRACE).is_dir(), (path / REPORT).is_file()
     return bool(_data_files(path)) or sum(signs) > 1
 
@@ -186,7 +191,7 @@ def _data_files(path: Path) -> list[Path]:
 
 
 def _agrees(stored: object, own: object) -> bool:
-    """A report of an earlier release has fewer keys, at any depth."""
+    """Whether the values agree. `stored` may lack keys at any depth, as reports of earlier releases do."""
     if isinstance(stored, dict) and isinstance(own, dict):
         return all(key in own and _agrees(value, own[key]) for key, value in stored.items())
     return stored == own

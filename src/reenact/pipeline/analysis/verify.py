@@ -27,9 +27,9 @@ class MismatchError(ReenactError):
 
 
 def verify(path: os.PathLike[str] | str) -> int:
-    """The number of states, all of which the recorded commands reproduce; else a `MismatchError`.
+    """Simulate a trace's commands again, compare every state bit for bit, and return the number of states.
 
-    A result whose files are not as they were written raises `DamageError`.
+    A difference or a damaged file raises a `ReenactError`.
     """
     return _verified(Trace(path))
 

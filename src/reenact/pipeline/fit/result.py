@@ -10,7 +10,7 @@ from reenact.data import Array
 
 @dataclass(frozen=True)
 class Gap:
-    """Between the simulated and the recorded positions of the fitted joints. In rad, or m for a slide."""
+    """The distance between the simulated and the recorded joint positions, in rad, or m for a slide."""
 
     mean: float
     p99: float
@@ -24,18 +24,24 @@ class Gap:
 
 @dataclass(frozen=True)
 class Fit:
+    """The result of `fit`."""
+
     robot: Path
-    """The file that was written."""
+    """The robot file that was written."""
     plot: Path
+    """The plot of the real and the simulated joints."""
     fitted_on: str
     measured_on: str
     before: Gap
+    """The gap before the fit, with its `mean`, `p99` and `max`."""
     after: Gap
+    """The gap after the fit."""
     raised_m: float
     """By how much the base was raised, so that the recorded poses clear the table."""
     undetermined: dict[str, list[str]]
+    """The parameters that the data does not determine, each with its joints. Those of the whole arm list none."""
     at_bounds: dict[str, list[str]]
-    """Both by parameter, with the joints in question. `delay` and `gravity_compensation` list none."""
+    """The parameters that are at the end of their range, in the same form."""
 
     @property
     def summary(self) -> list[str]:

@@ -21,10 +21,14 @@ from reenact.settings import NO_EFFECT, AuditSettings, ReplayJobSettings, Worker
 
 @dataclasses.dataclass(frozen=True)
 class Audit:
+    """The result of `audit`."""
+
     rows: list[Row]
-    """One for each episode and robot."""
+    """One row for each episode and robot."""
     page: Path
+    """The path of audit.html."""
     table: Path
+    """The path of audit.csv."""
     part_flags: str = ""
     """The audit's `--start` and `--duration`, each after a space."""
 

@@ -32,10 +32,14 @@ type Cell = tuple[str, str, int]
 
 @dataclasses.dataclass(frozen=True)
 class Evaluation:
+    """The result of `evaluate`."""
+
     rows: list[Result]
-    """One for each motion, policy, perturbation and seed."""
+    """One row for each motion, policy, perturbation and seed."""
     page: Path
+    """The path of results.html."""
     table: Path
+    """The path of results.csv."""
 
     def __str__(self) -> str:
         return "\n".join([text_table(self.rows), *conclusions(self.rows), "", str(self.page), str(self.table)])
