@@ -9,14 +9,17 @@ ifneq ($(wildcard $(DATA)),)
 export REENACT_SAMPLES ?= $(CURDIR)/$(DATA)
 endif
 
-.PHONY: demo setup lint test test-all bench
+.PHONY: demo setup docs lint test test-all bench
 
 demo:
 	@bash scripts/setup.sh
-	$(BIN)/reenact ros2 launch reenact replay.launch.py
+	$(BIN)/reenact ros2 launch reenact replay.launch.py duration:=8 refine:=quick
 
 setup:
 	@bash scripts/setup.sh dev
+
+docs: setup
+	$(BIN)/python scripts/write_reference.py
 
 lint: setup
 	$(BIN)/ruff check .

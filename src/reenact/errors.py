@@ -22,7 +22,7 @@ class ReenactError(Exception):
 
 
 class InputError(ReenactError):
-    """Bad input or usage."""
+    """Bad input or usage. It is a subclass of `ReenactError`."""
 
     exit_status = 2
 
