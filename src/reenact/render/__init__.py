@@ -1,4 +1,4 @@
-"""Drawing states: a scene's description, the renderers that take it, and the videos that they fill."""
+"""Rendering states: scene descriptions, renderers and video output."""
 
 from reenact.render.checks import check_render
 from reenact.render.renderer import Picture

@@ -1,4 +1,4 @@
-"""Getting a frame's pictures from a renderer, and checking that it drew what it was given."""
+"""Getting a frame's pictures from a renderer, and checking that it used the poses it was given."""
 
 import time
 from typing import Any
@@ -14,7 +14,7 @@ from reenact.render.frame_cache import FrameCache
 from reenact.render.renderer import OpensWithSettings, ReadsBack, Renderer
 from reenact.settings import RenderSettings
 
-# Renderers hold single precision, so beyond a metre it is relative.
+# Absolute up to a metre and relative beyond, since renderers use single precision.
 TOLERANCE = 1e-6
 
 
@@ -48,7 +48,7 @@ class CheckedRenderer:
     def _draw(self, frame: Frame) -> dict[str, Image]:
         if self.cache and (result := self.cache.get(frame)):
             if not self.resumed:
-                say("Resuming: frames that an interrupted render had drawn are used again.")
+                say("Resuming: reusing the frames of an interrupted render.")
             self.resumed += 1
         else:
             began = time.perf_counter()
@@ -86,7 +86,7 @@ class CheckedRenderer:
         for index in np.flatnonzero(~is_unseen & ~(errors <= TOLERANCE)):
             name = [*(shape.name for shape in self._description.shapes), *frame.views][index]
             raise ReenactError(
-                f"The renderer {self._name} drew {name!r} at {frame.time:.3f} s with a matrix that is off by "
+                f"The renderer {self._name} rendered {name!r} at {frame.time:.3f} s with a matrix that is off by "
                 f"{errors[index]:.2g}, where {TOLERANCE:g} is allowed. No video was written."
             )
         return {"matrices": (~is_unseen).sum(), "error": errors[~is_unseen].max()}

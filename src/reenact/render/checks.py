@@ -16,7 +16,7 @@ _FOR_VIDEOS = ("pilot", "fps", "depth", "segmentation", "stage", "trails", "sour
 
 
 def check_render(settings: RenderSettings, cameras: Sequence[str] | None = None) -> None:
-    """`cameras` are the scene's, if they are known yet."""
+    """Validate the settings. `cameras` are the scene's camera names, if already known."""
     picture_size(settings)
     if has_hook(renderer := load_renderer(settings.renderer), ChecksSettings):
         renderer.check(settings)
@@ -24,7 +24,7 @@ def check_render(settings: RenderSettings, cameras: Sequence[str] | None = None)
         raise InputError("With --strobe, --at takes two times: those of the first and the last pose.")
     for_videos = [each.flag for each in settings.changed() if each.name in _FOR_VIDEOS]
     if settings.is_figure and for_videos:
-        raise InputError(f"{for_videos[0]} is for videos, and --at and --strobe draw pictures. Leave one out.")
+        raise InputError(f"{for_videos[0]} is for videos, and --at and --strobe make stills. Leave one out.")
     if settings.background == "transparent" and not settings.is_figure:
         raise InputError("A video cannot be transparent. Give --at or --strobe, or use --background white.")
     if settings.stage:
@@ -34,13 +34,13 @@ def check_render(settings: RenderSettings, cameras: Sequence[str] | None = None)
 
 
 def check_live(settings: RenderSettings) -> None:
-    """For drawing state by state."""
+    """Reject settings that need a finished trace."""
     if settings.is_figure:
         raise InputError("--at and --strobe pick moments of a finished trace. Use them with --render offline.")
 
 
 def picture_size(settings: RenderSettings) -> tuple[int, int]:
-    """Width and height."""
+    """Return the width and height in pixels."""
     match = re.fullmatch(r"\s*(\d{1,9})\s*[xX×]\s*(\d{1,9})\s*", settings.size)
     if not match:
         raise InputError(f"Cannot read the size {settings.size!r}. Write it as WIDTHxHEIGHT, such as 1280x720.")
@@ -61,12 +61,12 @@ def chosen_cameras(settings: RenderSettings, cameras: Sequence[str]) -> tuple[st
     for name in names:
         if name not in cameras and name not in CAMERA_PRESETS:
             raise UnknownNameError("camera", name, [*cameras, *CAMERA_PRESETS])
-        # A trace comes from outside, and the name becomes a file's.
+        # A trace is untrusted input, and the camera name becomes a file name.
         if not re.fullmatch(r"\w[\w. -]*", name):
             raise InputError(f"The camera name {name!r} cannot be a file's name. Pick other cameras with --camera.")
     return tuple(dict.fromkeys(names))
 
 
 def drawn_cameras(settings: RenderSettings, scene: Scene, layout: Layout) -> tuple[str, ...]:
-    """A free robot's strobe is seen from the side, which none of its scene's cameras is."""
+    """Return the cameras to render. A floating-base robot's strobe defaults to a built-in camera, seen side-on."""
     return chosen_cameras(settings, () if settings.strobe and layout.root and not settings.camera else scene.cameras)

@@ -45,23 +45,23 @@ class Shape:
     is_ghost: bool = False
     """A translucent copy, which should neither cast a shadow nor darken what is inside it."""
     is_backdrop: bool = False
-    """Part of the room or its floor. It never moves, and a fast renderer need not let it cast shadows."""
+    """Whether it is part of the room or floor. Such a shape never moves, and need not cast shadows."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sky:
-    """The light that comes from all round."""
+    """The environment light."""
 
     gain: float = 1.0
-    """Of the colour, of the panorama, or with neither of the renderer's own sky."""
+    """Scales the colour, the panorama or, with neither, the renderer's own sky."""
     colour: tuple[float, float, float] | None = None
-    """Linear, and the same all round: a built-in room's luminous ceiling."""
+    """Uniform linear RGB, used for a built-in room's luminous ceiling."""
     panorama: Floats | None = None
     """(H, 2 H, 3) linear. Its top row is straight up, and the column at u = 0.5 - azimuth / 2π shows that azimuth."""
     file: Path | None = None
-    """From which the panorama was read."""
+    """The file from which the panorama was read."""
     turn: float = 0.0
-    """Of the panorama about Z, in radians."""
+    """The panorama's rotation about Z, in radians."""
 
     @property
     def is_default(self) -> bool:
@@ -69,7 +69,7 @@ class Sky:
 
     @property
     def world_from_dome(self) -> Array:
-        """(4, 4). As OpenEXR, Mitsuba and USD have it, a dome's +Y is up and its +Z is the middle of the panorama."""
+        """The dome's pose (4, 4). As in OpenEXR, Mitsuba and USD, its +Y is up and +Z is the panorama's centre."""
         cos, sin = np.cos(self.turn), np.sin(self.turn)
         return np.array([[-sin, 0, cos, 0], [cos, 0, sin, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
@@ -78,7 +78,7 @@ class Sky:
 class Description:
     shapes: tuple[Shape, ...]
     ground: float | None
-    """Height of an endless level floor that has no look of its own, which is left to the renderer."""
+    """The height of an infinite horizontal floor, whose appearance is left to the renderer."""
     sky: Sky = field(default_factory=Sky)
     has_own_lights: bool = False
     """Whether the frames' lights and the sky are the scene's choice, which a renderer's own lights must not replace."""
@@ -89,14 +89,14 @@ class View:
     world_from_camera: Array
     """(4, 4). The camera looks along its -Z with +Y up, as in MuJoCo, OpenGL and USD."""
     fovy: float
-    """Degrees, as if the picture were centred on the camera's axis."""
+    """The vertical field of view in degrees, as if the picture were centred on the camera's axis."""
     shift: tuple[float, float] = (0.0, 0.0)
     """The slopes of the ray through the middle of the picture, along X and Y."""
     pixel_aspect: float = 1.0
     """A pixel's width over its height, which is fy / fx."""
 
     def slopes(self, size: tuple[int, int]) -> tuple[float, float]:
-        """From the middle of a picture of this width and height to its right and top edges."""
+        """Return the tangents of the horizontal and vertical half field of view, for a (width, height)."""
         slope = float(np.tan(np.radians(self.fovy) / 2))
         return slope * self.pixel_aspect * size[0] / size[1], slope
 
@@ -109,7 +109,7 @@ class Light:
     world_from_light: Array
     side: float
     radiance: tuple[float, float, float]
-    """Linear; 1 shows as white."""
+    """Linear RGB; 1 shows as white."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,8 +122,8 @@ class Frame:
     """By index of the shape: meshes that replace the description's in this frame. Their topology may differ."""
     lights: tuple[Light, ...] = ()
     light_turn: float = 0.0
-    """For a renderer that has lights of its own: how far to turn them about Z, in radians."""
+    """The rotation about Z, in radians, that a renderer applies to its own lights."""
     light_tint: tuple[float, float, float] = (1.0, 1.0, 1.0)
-    """And by what to multiply them."""
+    """The RGB factor that a renderer applies to its own lights."""
     captions: dict[str, str] = field(default_factory=dict)
     """By camera: a line that the video, not the renderer, prints below the picture."""

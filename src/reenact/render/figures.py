@@ -25,7 +25,7 @@ from reenact.render.renderer import load_renderer
 from reenact.scenes import Scene
 from reenact.settings import RenderSettings
 
-# The least distance between the links' centres in two poses of a free robot, in heights of its base.
+# The minimum gap between the links of two poses of a floating-base robot, as a fraction of its base height.
 _APART = 0.3
 _TRAVELS_M, _FAINTEST = 1.0, 0.3
 
@@ -43,7 +43,7 @@ class Figures:
         self._overlays = [] if settings.plain else overlays_of(reference, skeleton=not settings.strobe)
 
     def draw(self, states: Sequence[State], out: Path, provenance: dict[str, Any], *, failed: bool) -> list[Path]:
-        """A picture of each state from each camera; or, for a strobe, one of all."""
+        """Render each state from each camera or, for a strobe, all states in one picture per camera."""
         began, settings, size = time.perf_counter(), self._settings, picture_size(self._settings)
         kind, is_free = load_renderer(settings.renderer), bool(states[0].layout.root)
         cameras = drawn_cameras(settings, self._scene, states[0].layout)
@@ -53,7 +53,7 @@ class Figures:
         if settings.strobe:
             if is_free:
                 poses, azimuth = _lined_up(self._scene.physics_model(self._folders), states, poses, notes)
-            # An arm's poses lie over one another, so the earlier ones fade.
+            # An arm's poses overlap, so the earlier ones fade.
             opacities = np.linspace(1 if is_free else 0.6, 1 if is_free else _FAINTEST, len(states) - 1)
             copies += [
                 each
@@ -98,7 +98,7 @@ class Figures:
 def _lined_up(
     model: mujoco.MjModel, states: Sequence[State], poses: list[list[Array]], notes: list[str]
 ) -> tuple[list[list[Array]], float]:
-    """Far enough apart to be told from each other, and the direction from which they run from left to right."""
+    """Return the poses shifted apart, and the camera azimuth from which they run left to right."""
     root, places = states[0].layout.root, np.array([state.root_pose[:2] for state in states])
     assert root
     travel = places[-1] - places[0]
@@ -116,7 +116,7 @@ def _lined_up(
     shifts = np.r_[0, np.cumsum(np.maximum(0, gap - (rear[1:] - front[:-1])))]
     if states[0].layout.objects or not shifts.any():  # A pose that was moved would no longer be at its object.
         return poses, float(turn - np.pi / 2)
-    notes.append(f"The poses are drawn up to {shifts[-1]:.2f} m from where they were, so that they stand apart.")
+    notes.append(f"The poses are shown up to {shifts[-1]:.2f} m from where they were, so that they stand apart.")
     moved = [[qpos.copy() for qpos in moment] for moment in poses]
     for moment, shift in zip(moved, shifts, strict=True):
         for qpos in moment:

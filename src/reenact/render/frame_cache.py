@@ -1,4 +1,4 @@
-"""The pictures of an unfinished render, kept in the cache so that the next try need not draw them again."""
+"""A cache of an unfinished render's pictures, so that the render can resume."""
 
 import hashlib
 import shutil
@@ -19,7 +19,7 @@ _KEPT_SECONDS = 14 * 24 * 3600
 
 
 class FrameCache:
-    """A picture is found by the hash of all that it was drawn from, so a changed input never gets a stale one."""
+    """Pictures keyed by a hash of all their inputs, so that a changed input never gets a stale picture."""
 
     def __init__(self, description: Description, recipe: object) -> None:
         sky = description.sky

@@ -1,7 +1,6 @@
-"""What each pixel shows, apart from light: depth and segmentation, and the colours and normals that guide a denoiser.
+"""Depth, segmentation, and the albedo and normal images that guide a denoiser.
 
-They are rasterised, whichever renderer draws the picture. Mitsuba's own pass for them takes 20 times as long as its
-path tracing once a scene has 50 shapes.
+They are always rasterised: Mitsuba's own pass takes 20 times as long as its path tracing once a scene has 50 shapes.
 """
 
 from typing import Any
@@ -76,7 +75,7 @@ class Layers:
         self._context = context = open_context()
         self._targets: dict[bool, Any] = {}
         self._guides: list[tuple[Any, Any]] = []
-        """Each by itself, and what it is resolved into."""
+        """For each guide, its own framebuffer and the one that it is resolved into."""
         with context:
             self._program: Any = context.program(_VERTEX, _FRAGMENT)
             context.blend_func = moderngl.ONE, moderngl.ONE_MINUS_SRC_ALPHA
@@ -89,7 +88,7 @@ class Layers:
                     self._textures[id(texture)].build_mipmaps()
                     self._textures[id(texture)].anisotropy = 4
             self._meshes = [self._upload(flat_mesh(shape, shape.mesh)) for shape in description.shapes]
-            # In rings, since one huge triangle would lose the depth's last digits.
+            # The floor is a graded grid, since one huge triangle would lose depth precision.
             edges = np.geomspace(1, FLOOR_HALF_SIDE, 10)
             edges = np.r_[-edges[::-1], edges]
             self._floor = self._upload(sheet(edges, edges, description.ground or 0))
@@ -98,14 +97,14 @@ class Layers:
         self._context.release()
 
     def geometry(self, frame: Frame, view: View) -> tuple[Floats, NDArray[np.uint16]]:
-        """At each pixel's centre: metres along the camera's axis (0 for nothing), and an index into `labels`."""
+        """Return each pixel's depth along the camera axis (metres, 0 for background) and index into `labels`."""
         with self._context:
             target = self._draw(frame, view, guides=False)
             both = np.frombuffer(target.read(components=2, dtype="f4"), np.float32).reshape(*self._size[::-1], 2)
         return both[..., 0].copy(), both[..., 1].astype(np.uint16)
 
     def guides(self, frame: Frame, view: View) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-        """Linear colours and world normals, (H, W, 3) each, and where something that moves is seen."""
+        """Return linear colours and world normals, each (H, W, 3), and a mask of the moving shapes."""
         with self._context:
             self._draw(frame, view, guides=True)
             colour, normal, moves = (self._read(k, mode) for k, mode in enumerate(("CMYK", "CMYK", "L")))
@@ -118,7 +117,7 @@ class Layers:
         )
 
     def with_ghosts(self, picture: NDArray[np.uint8], frame: Frame, view: View) -> NDArray[np.uint8]:
-        """Straight after `guides` for the same view, whose depths hide what is behind the other shapes."""
+        """Blend the ghosts over `picture`. Call right after `guides` for the same view, whose depths it reuses."""
         ghosts = [index for index, shape in enumerate(self._description.shapes) if shape.is_ghost]
         if not ghosts:
             return picture
@@ -138,7 +137,7 @@ class Layers:
         return np.rint(255 * layer[..., :3] + (1 - layer[..., 3:]) * picture).clip(0, 255).astype(np.uint8)
 
     def _read(self, guide: int, mode: str) -> Floats:
-        """Pillow averages CMYK channel by channel, where it would weigh RGBA by its alpha."""
+        """Read and downsample a guide. Mode CMYK stops Pillow from weighting the channels by alpha."""
         sampled, target = self._guides[guide]
         self._context.copy_framebuffer(target, sampled)
         pixels = target.read(components=len(mode))
@@ -160,7 +159,7 @@ class Layers:
             self._meshes[index] = self._upload(flat_mesh(shapes[index], mesh))
         if guides not in self._targets:
             size = (_FINENESS * self._size[0], _FINENESS * self._size[1]) if guides else self._size
-            # Multisampling turns its grid, and so tells twice as many places of a level edge apart as a square one.
+            # Multisampling uses a rotated grid, which resolves a horizontal edge twice as finely as a square grid.
             samples = min(self._samples, context.max_samples) * guides
             images = [context.renderbuffer(size, 4, samples) for _ in range(3)] if guides else []
             self._guides += [(context.framebuffer(image), context.simple_framebuffer(size)) for image in images]
@@ -175,7 +174,7 @@ class Layers:
         with clipped_at_ground(context):
             drawn = [index for index, shape in enumerate(shapes) if not (guides and shape.is_ghost)]
             for index in sorted(drawn, key=lambda k: guides and shapes[k].material.rgba[3] < 1):
-                if guides and shapes[index].material.rgba[3] < 1:  # Clear shapes come last, and are laid over the rest.
+                if guides and shapes[index].material.rgba[3] < 1:  # Transparent shapes are blended last.
                     context.enable(moderngl.BLEND)
                     self._targets[guides].depth_mask = False
                 self._render(index, frame)
@@ -187,7 +186,7 @@ class Layers:
         return self._targets[guides]
 
     def _upload(self, mesh: Mesh) -> list[Any]:
-        """A vertex array, then its buffers."""
+        """Upload a mesh, and return its vertex array followed by its buffers."""
         uv = mesh.vertices[:, :2] if mesh.uv is None else mesh.uv
         vertices = self._context.buffer(np.hstack([mesh.vertices, mesh.normals, uv], dtype="f4").tobytes())
         faces = self._context.buffer(mesh.faces.astype("i4").tobytes())

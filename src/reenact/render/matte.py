@@ -1,6 +1,6 @@
-"""Putting a white or a transparent background behind any renderer's pictures, and keeping the shadows.
+"""Putting a white or transparent background behind any renderer's pictures, while keeping the shadows.
 
-The frame is drawn a second time with nothing on the floor. Where the first is darker, there is shadow.
+The frame is rendered a second time with an empty floor. Shadow is wherever the first picture is darker.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from reenact.render.description import Description, Frame, Image
 from reenact.render.layers import FIRST_SHAPE, Layers
 
 _SINKING_M = 30.0
-# Less shade than this is a path tracer's noise, or the faint shade of a wide light, which would end at the border.
+# Fainter shadow is dropped: it is path-tracing noise, or a wide penumbra that the border would cut off.
 _FAINT = 0.06
 
 
@@ -23,7 +23,7 @@ class Matte:
     def __init__(self, description: Description, size: tuple[int, int], background: str) -> None:
         self._background, self._fineness = background, max(1, min(3, 4096 // max(size)))
         self._layers = Layers(description, (self._fineness * size[0], self._fineness * size[1]))
-        # A ray through a clear shape meets at least two surfaces.
+        # A ray through a transparent shape meets at least two surfaces.
         self._opacity = np.array(
             [0.0] * FIRST_SHAPE + [1 - (1 - each.material.rgba[3]) ** 2 for each in description.shapes]
         )
@@ -32,7 +32,7 @@ class Matte:
         self._layers.close()
 
     def draw(self, draw: Callable[[Frame], dict[str, Image]], frame: Frame) -> dict[str, Image]:
-        """RGB on white, or RGBA."""
+        """Render `frame` with `draw`, and return each picture as RGB on white or as RGBA."""
         is_clear = self._opacity[FIRST_SHAPE:] < 1
         pictures, plates = draw(frame), draw(_without(frame, np.ones_like(is_clear)))
         for name, view in frame.views.items():
@@ -57,7 +57,7 @@ class Matte:
 
 
 def _without(frame: Frame, shapes: NDArray[np.bool_]) -> Frame:
-    """They go straight down, as a renderer may light the floor round where they are."""
+    """Hide `shapes` by moving them straight down, since a renderer may centre its floor lighting on them."""
     poses = frame.world_from_shape.copy()
     poses[shapes, 2, 3] -= _SINKING_M
     return replace(frame, world_from_shape=poses)

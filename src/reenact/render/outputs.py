@@ -1,4 +1,4 @@
-"""The files of one episode's render. They get their names together, once all are whole."""
+"""The output files of one episode's render. They are moved into place together, once all are complete."""
 
 import json
 import os
@@ -22,7 +22,7 @@ PROVENANCE, STAGE, SOURCE_VIDEO = "provenance.json", "usd", "source_video.mp4"
 
 class Outputs:
     def __init__(self, out: Path, names: Iterable[str]) -> None:
-        """`names` are those of all files to come, but for the provenance."""
+        """`names` lists every file that will be written, except the provenance."""
         self._out, self._names = out, list(names)
         self._refuse_overwriting()
         self._drafts = out / f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}"
@@ -43,7 +43,7 @@ class Outputs:
         return self._drafts / name
 
     def add_array(self, name: str, key: str, array: np.ndarray) -> None:
-        """To the npz file `name`."""
+        """Add an array to the npz file `name`."""
         if name not in self._archives:
             archive = zipfile.ZipFile(self.draft(name), "w", zipfile.ZIP_DEFLATED, compresslevel=1)
             self._archives[name] = self._open.enter_context(archive)
@@ -76,13 +76,13 @@ def _labelled(name: str) -> str:
 
 
 def damaged_output(folder: Path) -> str | None:
-    """In words, which file of a finished render is no longer as it was written. None too if there is no render."""
+    """Describe the first damaged file of a finished render. Return None if all are intact or there is no render."""
     if not (folder / PROVENANCE).exists():
         return None
     try:
         record = json.loads((folder / PROVENANCE).read_bytes())
         hashes = record["outputs"].items()
-        # It is joined from the finished videos, and so comes after the first provenance.
+        # The source video is assembled from the finished videos, after the provenance is first written.
         if record.get("settings", {}).get("source_video") and SOURCE_VIDEO not in record["outputs"]:
             return f"{folder / SOURCE_VIDEO} was not finished"
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -94,5 +94,5 @@ def damaged_output(folder: Path) -> str | None:
 
 
 def figure_endings(settings: RenderSettings) -> list[str]:
-    """What follows the camera's name in each picture of --at or --strobe."""
+    """Return the suffix that follows the camera's name, for each picture of --at or --strobe."""
     return ["_strobe.png"] if settings.strobe else [f"_{time:.12g}s.png" for time in settings.times]

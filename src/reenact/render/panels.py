@@ -16,7 +16,7 @@ from reenact.render.video import VideoWriter
 
 
 def grid(count: int) -> tuple[int, int]:
-    """Columns and rows."""
+    """Return the columns and rows for `count` panels."""
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     return columns, math.ceil(count / columns)
 
@@ -31,7 +31,7 @@ def decoded(video: Path) -> Iterator[Image]:
 def join_videos(
     sources: Sequence[Iterator[Image]], labels: Sequence[str], size: tuple[int, int], fps: float, out: Path
 ) -> int:
-    """`size` is one panel's. A video that ends early holds its last frame, and says so. Gives the number of frames."""
+    """Tile videos into panels of `size`, and return the frame count. A video that ends early holds its last frame."""
     (columns, rows), (width, height) = grid(len(sources)), size
     shown, count = dict[int, tuple[Image, str]](), 0
     with VideoWriter(out, (columns * width, rows * height), fps) as video:
@@ -49,7 +49,7 @@ def join_videos(
 
 
 def join_pictures(files: Sequence[Path], labels: Sequence[str], out: Path) -> int:
-    """Of one size, each with its label below it. Gives the number of frames, as `join_videos` does."""
+    """Tile pictures of one size, each above its label. Return 1, the frame count, like `join_videos`."""
     pictures = [PIL.Image.open(file) for file in files]
     (columns, rows), (width, height) = grid(len(files)), pictures[0].size
     font = PIL.ImageFont.load_default(max(10, height // 22))
@@ -65,6 +65,6 @@ def join_pictures(files: Sequence[Path], labels: Sequence[str], out: Path) -> in
 
 
 def centred(image: Image, size: tuple[int, int]) -> Image:
-    """On a black picture of this width and height."""
+    """Return `image` centred on a black picture of this width and height."""
     spare = np.subtract(size[::-1], image.shape[:2])
     return np.pad(image, [*zip(spare // 2, spare - spare // 2, strict=True), (0, 0)]) if spare.any() else image

@@ -1,4 +1,4 @@
-"""provenance.json. What it says of each frame waits on disk, so that a long video needs no more memory."""
+"""provenance.json. Per-frame values are buffered on disk, so that memory does not grow with the video."""
 
 import json
 import shutil
@@ -56,7 +56,7 @@ class FrameLog:
 def versions_and_settings(
     settings: RenderSettings, fps: float, cameras: Sequence[str], began: float, *packages: str
 ) -> dict[str, Any]:
-    """`began` is by `time.perf_counter`."""
+    """Return the provenance's settings, versions and wall time. `began` is a `time.perf_counter` value."""
     return {
         "settings": settings.values() | {"camera": ",".join(cameras), "fps": fps},
         "versions": {"reenact": __version__} | {name: version(name) for name in ("mujoco", *packages)},

@@ -21,7 +21,7 @@ RENDERERS = {
 
 
 class Renderer(Protocol):
-    """It may also have any of the four hooks below."""
+    """Renders frames of one scene. It may also implement any of the four optional protocols below."""
 
     default_fps: ClassVar[float]
     light_meshes: ClassVar[bool]
@@ -30,10 +30,10 @@ class Renderer(Protocol):
     def __init__(self, description: Description, size: tuple[int, int]) -> None: ...
 
     def draw(self, frame: Frame) -> dict[str, Image]:
-        """An sRGB picture (height, width, 3) for each of the frame's views, top row first."""
+        """Return an sRGB picture (height, width, 3) for each of the frame's views, top row first."""
 
     def about(self) -> dict[str, str]:
-        """Devices and versions, for the provenance."""
+        """Return devices and versions, for the provenance."""
 
     def close(self) -> None: ...
 
@@ -50,7 +50,7 @@ class OpensWithSettings(Protocol):
 
 class ReadsBack(Protocol):
     def read_back(self) -> "Drawn":
-        """The matrices of the last frame as the renderer holds them, to be compared with those that it was given."""
+        """Return the last frame's matrices as the renderer holds them, to be compared with its input."""
 
 
 class TracesPaths(Protocol):

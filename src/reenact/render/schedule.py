@@ -28,7 +28,7 @@ class FrameSchedule:
         return math.floor((time - (time if self.start is None else self.start) + 1e-6) * self.fps)
 
     def advance(self, time: float) -> int:
-        """How many frames fall due with a state at `time`. It is the last of them; any others hold the one before."""
+        """Return how many frames are due at `time`. The last shows this state; any others repeat the previous one."""
         if self.start is None:
             self.start = time
         if not math.isfinite(time) or time - self.start - self.frames / self.fps > LONGEST_GAP_SECONDS:
@@ -39,17 +39,17 @@ class FrameSchedule:
 
 
 def has_blown_up(qpos: Array) -> bool:
-    """Whether a position is not finite, or too large to draw."""
+    """Return whether a position is not finite, or too large to render."""
     return not np.all(np.abs(qpos) < _LARGEST_POSITION)
 
 
 def sampled[T](items: Iterable[T], count: int) -> Iterator[T]:
-    """Evenly from `count` items, and enough to fit a camera or a room to."""
+    """Return an even sample of `count` items, large enough to fit a camera or a room to."""
     return itertools.islice(items, 0, None, max(1, count // _SAMPLES))
 
 
 def with_approach(states: Iterable[State], reference: Reference | None) -> Iterator[State]:
-    """The states of the ramp have negative ticks, and times before the first state's."""
+    """Yield the reference's approach ramp, with negative ticks and earlier times, and then `states`."""
     ramp = list(reference.approach) if reference and reference.approach is not None else []
     for state in states:
         for tick, joints in enumerate(ramp, -len(ramp)):

@@ -31,11 +31,11 @@ STILLS = ("first", "middle", "last")
 
 
 class RenderSession(ExitStack):
-    """`add` the states in time order, then `finish`. Leaving the `with` block before that leaves no file.
+    """Renders one episode. `add` the states in time order, then `finish`; otherwise no file is left.
 
-    `seconds` is the time of the last state, or None if that is not known yet. The paths of `reference` are drawn.
-    A ghost needs the episode's `first` state too. Cameras and rooms are fitted to `states`, a sample of those that will
-    be added, or else to the reference.
+    `seconds` is the time of the last state, or None if not yet known. The paths of `reference` are shown as overlays. A
+    ghost also needs the episode's `first` state. Cameras and rooms are fitted to `states`, a sample of the states to
+    come, or else to the reference.
     """
 
     def __init__(
@@ -115,7 +115,7 @@ class RenderSession(ExitStack):
             self.push(stack.pop_all())
 
     def add(self, state: State) -> dict[str, Picture]:
-        """The pictures of this state by camera, or none if no frame is due."""
+        """Return this state's pictures by camera, or an empty dict if no frame is due."""
         due = self._schedule.advance(state.time)
         if not due:
             return {}
@@ -136,9 +136,9 @@ class RenderSession(ExitStack):
         return pictures
 
     def finish(self, *, failed: bool, provenance: dict[str, Any]) -> list[Path]:
-        """Give the files their names and write the provenance, which comes last in the list."""
+        """Write the provenance, move the files into place, and return their paths with the provenance last."""
         if self._posed is None:
-            raise ReenactError(f"{self._out}: no state arrived, so there is nothing to draw.")
+            raise ReenactError(f"{self._out}: no state arrived, so there is nothing to render.")
         while self._has_stills and self._stills < len(STILLS):
             if self.settings.pilot:
                 self._draw(self._schedule.frames)
@@ -188,7 +188,7 @@ class RenderSession(ExitStack):
         return {name: Picture(rgb=images[name], **vars(view)) for name, view in frame.views.items()}
 
     def _write(self) -> None:
-        """What was last drawn, as the next frame of every output."""
+        """Write the last rendered pictures as the next frame of every output."""
         assert self._shown
         (tick, frame, images), index = self._shown, self._log.count
         for camera, video in self._videos.items():

@@ -11,7 +11,7 @@ _CUBE_U = np.array([(0, 0, -1), (0, 0, 1), (1, 0, 0), (1, 0, 0), (1, 0, 0), (-1,
 _CUBE_V = np.array([(0, -1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1), (0, -1, 0), (0, -1, 0)])
 _KNEE = 0.55
 MATTE = 0.35
-"""A surface with no more `specular` than this may be drawn without any sheen."""
+"""A surface with no more `specular` than this may be rendered as purely diffuse."""
 
 
 def linear(srgb: ArrayLike) -> Floats:
@@ -20,7 +20,7 @@ def linear(srgb: ArrayLike) -> Floats:
 
 
 def develop(light: Floats) -> Image:
-    """Linear light as sRGB. Highlights roll off above a knee, so that white surfaces keep their shape."""
+    """Tone-map linear light to sRGB. Highlights roll off above a knee, so white surfaces keep their shading."""
     light = np.maximum(light, 0)
     light = np.minimum(light, _KNEE) + (1 - _KNEE) * np.tanh(np.maximum(light - _KNEE, 0) / (1 - _KNEE))
     return np.rint(255 * srgb_from_linear(light)).astype("u1")
@@ -31,14 +31,14 @@ def roughness(material: Material) -> float:
 
 
 def flat_image(texture: Image) -> Image:
-    """(H, W, 3): a cube's faces in a column, or just one if they are all the same."""
+    """Return a 2D texture (H, W, 3). A cube's faces are stacked in a column, or reduced to one if identical."""
     if texture.ndim == 3:
         return texture
     return texture[0] if _is_one_face(texture) else texture.reshape(-1, *texture.shape[2:])
 
 
 def flat_mesh(shape: Shape, mesh: Mesh) -> Mesh:
-    """`mesh` with coordinates into the shape's `flat_image`. Each triangle takes the cube's face that it faces."""
+    """Return `mesh` with coordinates into the shape's `flat_image`. Each triangle uses the nearest cube face."""
     texture = shape.material.texture
     if texture is None or mesh.uv is None:
         return Mesh(mesh.vertices, mesh.normals, mesh.faces)

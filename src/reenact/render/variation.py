@@ -31,9 +31,9 @@ TOPS = ("wood", "planks", "metal", "plaster", "cardboard", "carpet")
 
 
 class VariedCameras:
-    """With no `seed`, nothing is changed. A change holds for the whole episode.
+    """Renders states with a variation that holds for the whole episode. With no `seed`, nothing is varied.
 
-    A room is made large enough for `states`. Cameras are not fitted to them, and so are alike in all episodes.
+    A room is made large enough for `states`. Cameras are not fitted to them, and so are the same in all episodes.
     """
 
     def __init__(
@@ -68,7 +68,7 @@ class VariedCameras:
         return self._drawing.draw(self._variation.restage(frame, state) if self._variation else frame)
 
     def draw_still(self, state: State) -> dict[str, Image]:
-        """As the first frame of a video, whatever was drawn before."""
+        """Render `state` as if it were the first frame of a video."""
         self._poser.forget()
         return self.draw(state)
 
@@ -84,7 +84,7 @@ class _Variation:
         self._tint: Any = tuple((self._gain * (1 + rng.uniform(-1, 1) * np.array([WARMTH, 0, -WARMTH]))).tolist())
 
     def redecorate(self, scene: Scene) -> Scene:
-        """Another room, floor and table top. A scene's own room or HDRI is among the choices, or is kept."""
+        """Return the scene with a random room, floor and table top. Its own room or HDRI may be kept."""
         rng, look = self._rng, scene.look or Look()
         is_own = bool(look.backdrop_mjcf or look.hdri)
         room = rng.choice([*ROOMS, ROOMS[0], "none", *["own"] * 4 * is_own])
@@ -108,7 +108,7 @@ class _Variation:
         return replace(scene, look=look)
 
     def recolour(self, description: Description) -> Description:
-        """Shapes that were alike stay alike."""
+        """Return the description with random colours and gloss. Shapes of one colour change together."""
         changed: dict[tuple[float, ...], tuple[Array, float]] = {}
 
         def material(old: Material) -> Material:

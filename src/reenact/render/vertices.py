@@ -31,7 +31,7 @@ class FrozenVertices:
             raise InputError(f"Cannot read {path} ({error}). Make it with scripts/freeze_vertices.py.") from error
 
     def check(self, scene: Scene, folders: Sequence[Path], states: Iterable[State]) -> dict[str, Any]:
-        """Raises at the earliest difference over TOLERANCE; else gives a section of the provenance."""
+        """Return a section of the provenance, or raise at the earliest difference over TOLERANCE."""
         model = scene.spec(folders).compile()
         if model.ngeom != len(self._names):
             ours = {_name(model, geom) for geom in range(model.ngeom)}
@@ -46,7 +46,7 @@ class FrozenVertices:
         errors = np.array([self._errors(model, g, positions[:, g], rotations[:, g]) for g in range(model.ngeom)]).T
         for frame, geom in np.argwhere(~(errors <= TOLERANCE)):
             raise ReenactError(
-                f"{_name(model, geom)} lies {errors[frame, geom] * 1e6:.1f} µm from where MuJoCo {self._version} "
+                f"{_name(model, geom)} is {errors[frame, geom] * 1e6:.1f} µm from where MuJoCo {self._version} "
                 f"had it, in frame {frame}; {TOLERANCE * 1e6:g} µm is allowed. "
                 "Use the recording's own meshes (--assets)."
             )
@@ -55,12 +55,12 @@ class FrozenVertices:
         return compared | counts | {"max_error_m": float(errors.max(initial=0)), "tolerance_m": TOLERANCE}
 
     def _errors(self, model: mujoco.MjModel, geom: int, positions: Array, rotations: Array) -> Array:
-        """(T,) how far a vertex lies from its twin at most; exact in the first frame that is over TOLERANCE."""
+        """Return a bound (T,) on the distance between matching vertices, exact at the first frame over TOLERANCE."""
         from scipy.spatial import KDTree
 
         ours, theirs = _vertices(model, geom), self._vertices[geom]
         their_positions, their_rotations = self._positions[:, geom], self._rotations[:, geom].reshape(-1, 3, 3)
-        # Versions number and merge vertices differently, so twins are the nearest in the first frame, both ways.
+        # MuJoCo versions order and merge vertices differently, so match nearest neighbours in frame 0, both ways.
         here, there = ours @ rotations[0].T + positions[0], theirs @ their_rotations[0].T + their_positions[0]
         forth, back = KDTree(there).query(here)[1], KDTree(here).query(there)[1]
         alone = np.flatnonzero(forth[back] != np.arange(len(theirs)))
@@ -92,7 +92,7 @@ def _poses(model: mujoco.MjModel, states: Iterable[State]) -> Iterator[tuple[Arr
 
 
 def _vertices(model: mujoco.MjModel, geom: int) -> Array:
-    """A mesh's, or the corners that a primitive's sizes span."""
+    """Return a mesh's vertices, or the corners of the box that a primitive's sizes span."""
     if model.geom_type[geom] != mujoco.mjtGeom.mjGEOM_MESH:
         return np.asarray(BOX_CORNERS * model.geom_size[geom])
     return mesh_vertices(model, geom).astype(float)

@@ -25,7 +25,7 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
     def __init__(
         self, path: Path, size: tuple[int, int], fps: float, *, seekable: bool = False, codec: str = "h264"
     ) -> None:
-        """A `seekable` video has a key frame in every two, for training on frames at random."""
+        """In a `seekable` video every second frame is a key frame, for random access in training."""
         import av
 
         self._file = av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"})
@@ -45,12 +45,12 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
             context.open()
         self._convert = av.video.reformatter.VideoReformatter()
         self._count = 0
-        # One frame is encoded while the next is drawn.
+        # One frame is encoded while the next is rendered.
         self._encoder = ThreadPoolExecutor(1)
         self._pending: Future[None] = self._encoder.submit(lambda: None)
 
     def __exit__(self, *_: object) -> None:
-        """The video is whole only if `finish` came first."""
+        """Close the file. The video is complete only if `finish` was called."""
         self._encoder.shutdown()
         # The error that led here, such as a full disk, would be raised a second time.
         with suppress(OSError):
@@ -77,7 +77,7 @@ class VideoWriter(AbstractContextManager["VideoWriter"]):
 
 @contextmanager
 def quiet_encoders() -> Iterator[None]:
-    """SVT-AV1 prints its settings for each file unless its variable says otherwise."""
+    """Stop SVT-AV1 from printing its settings for each file, unless the user has set SVT_LOG."""
     is_set = "SVT_LOG" in os.environ
     os.environ.setdefault("SVT_LOG", "1")
     try:

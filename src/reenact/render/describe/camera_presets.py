@@ -1,4 +1,4 @@
-"""The cameras that every scene has without naming them."""
+"""The built-in cameras, which every scene has."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from reenact.robots.cameras import CameraConfig
 class CameraPreset:
     config: CameraConfig
     of_one_body: bool = False
-    """Else it takes in all that moves, unless the user names a body."""
+    """Whether it frames one body by default, rather than everything that moves."""
     turn_deg_per_s: float = 0.0
 
 
@@ -39,14 +39,14 @@ def body_named(model: mujoco.MjModel, name: str) -> int:
 
 
 def main_body(model: mujoco.MjModel, base: str | None) -> int:
-    """The robot's base, or else the root of the first tree that moves."""
+    """Return the robot's base, or else the root of the first tree that moves."""
     if base:
         return body_named(model, base)
     return int(model.body_rootid[model.jnt_bodyid[0]]) if model.njnt else 0
 
 
 def detail_body(model: mujoco.MjModel, main: int) -> int:
-    """The first loose object, or else the body at the end of the longest chain of joints, which is a hand."""
+    """Return the first free object, or else the end of the longest chain of joints (usually a hand)."""
     free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
     if loose := [int(body) for body in free if body != main]:
         return loose[0]

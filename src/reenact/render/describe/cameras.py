@@ -19,7 +19,7 @@ from reenact.scenes import Scene
 
 
 class Cameras:
-    """`body` is what the built-in cameras look at. Views are as `data` is posed when they are asked for."""
+    """Computes views from the current pose in `data`. `body` is what the built-in cameras look at."""
 
     def __init__(
         self,
@@ -49,18 +49,18 @@ class Cameras:
         self._fitted: dict[str, FittedCamera] = {}
 
     def hold(self, points: Array) -> None:
-        """The cameras that fit the episode keep these in view."""
+        """Make the cameras that fit the episode keep `points` (N, 3) in view."""
         for name in self.may_fit:
             self._fitted.setdefault(name, FittedCamera(self._still_view(name), self._aspect)).hold(points)
 
     def forget(self, azimuth: float | None = None) -> None:
-        """From a direction that is given, the built-in cameras then take a still that all that moves fills."""
+        """Reset the follow cameras. With an `azimuth`, they frame the subject tightly from there, for a still."""
         self._is_tight = azimuth is not None
         for camera, _, _ in self._followers.values():
             camera.forget(azimuth)
 
     def views(self, time: float, subject: Array, beside: Array) -> dict[str, View]:
-        """`subject` (N, 3) is all that moves, and `beside` the part of it that is drawn beside the robot."""
+        """Return each camera's view. `subject` (N, 3) bounds all that moves, `beside` only ghosts and overlays."""
         views = {name: self._view(name, time, subject, beside) for name in self._names}
         for name, camera in self._indoors.items():
             # A still camera is placed by the robot's base, so that it does not move with the arm.
@@ -70,7 +70,7 @@ class Cameras:
         return views
 
     def keep_inside(self, walls: Obstacles) -> None:
-        """Those that place themselves do so from now on."""
+        """Keep the automatically placed cameras inside `walls`."""
         self._indoors = {name: IndoorCamera(name, walls) for name in (*self._followers, *self.may_fit) if walls}
 
     def captions(self, subject: Array) -> dict[str, str]:
@@ -100,7 +100,7 @@ class Cameras:
         if name not in self._followers:
             return self._still_view(name)
         follower, body, geoms = self._followers[name]
-        if geoms is None:  # A bolted robot's base is part of it too.
+        if geoms is None:  # Include the fixed links of a fixed-base robot.
             points = np.vstack([subject, bounds.corners(bounds.of_robot)])
         else:
             points = np.vstack([bounds.corners(geoms), data.xpos[body], *[beside] * (body == self._main)])

@@ -1,4 +1,4 @@
-"""The moving shapes once more in other poses: the reference's ghost, and the poses of a strobe."""
+"""Copies of the moving shapes in other poses: the reference's ghost, and the poses of a strobe."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -18,13 +18,13 @@ GHOST = Material(rgba=(0.1, 0.75, 0.4, 0.28), specular=0.1)
 class Copy:
     name: str
     material: Material | None = None
-    """In place of each shape's own."""
+    """Replaces each shape's own material."""
     opacity: float = 1.0
     without: Collection[str] = ()
     """Objects to leave out."""
 
     def chosen(self, model: mujoco.MjModel, geoms: NDArray[np.intp]) -> NDArray[np.intp]:
-        """The places among `geoms` of those that it copies."""
+        """Return the indices into `geoms` of the geoms to copy."""
         bodies = model.geom_bodyid[geoms]
         is_left_out = np.isin(model.body_rootid[bodies], [model.body(name).id for name in self.without])
         return np.flatnonzero((model.body_weldid[bodies] != 0) & ~is_left_out)
@@ -43,7 +43,7 @@ class Copy:
 class Ghost:
     def __init__(self, reference: Reference | None, first: State | None) -> None:
         if not reference or not first or reference.joint_names != first.layout.joint_names:
-            raise InputError("--ghost draws the reference of a replay, and this trace has none. Leave it out.")
+            raise InputError("--ghost shows the reference of a replay, and this trace has none. Leave it out.")
         self._path = reference.qpos_in(first.layout, first.qpos)
         self.copy = Copy("ghost", GHOST, without=first.layout.objects.keys() - reference.objects.keys())
 

@@ -1,4 +1,4 @@
-"""Cutting a mesh down to the triangles that show, and keeping the result in the cache."""
+"""Mesh decimation, with a disk cache."""
 
 import hashlib
 import zipfile
@@ -23,9 +23,10 @@ _LAST_ERROR = np.sqrt(1e-9 * 102**_AGGRESSIVENESS)
 def decimated(
     vertices: NDArray[np.floating], faces: NDArray[np.integer], tolerance: float, detail: int = 120
 ) -> Triangles:
-    """`tolerance` bounds the quadric error of each collapse. The surface moves by about a quarter of it.
+    """Return a decimated mesh.
 
-    A small part keeps its form, as a camera may come close to it: its tolerance is at most its size over `detail`.
+    `tolerance` bounds the quadric error of each collapse, and the surface moves by about a quarter of it. It is capped
+    at the mesh's size divided by `detail`, so that small parts keep their form in close-ups.
     """
     import fast_simplification
 

@@ -15,7 +15,7 @@ _FOLD_COSINE = np.cos(np.radians(30))
 
 
 class Deformables:
-    """MuJoCo's abstract scene works out the surfaces; it needs no OpenGL."""
+    """Reads deformed surfaces from an `MjvScene`, which needs no OpenGL."""
 
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, materials: Materials) -> None:
         self._model, self._data = model, data
@@ -47,7 +47,7 @@ class Deformables:
         scene = self._scene
         first, count = 3 * scene.flexfaceadr[index], 3 * scene.flexfaceused[index]
         vertices, normals = (a.reshape(-1, 3)[first:][:count].copy() for a in (scene.flexface, scene.flexnormal))
-        # Across a sharp fold a smooth normal faces away from the eye, and a path tracer then draws the fold black.
+        # Across a sharp fold a smooth normal faces away from the eye, and a path tracer renders the fold black.
         sides = np.diff(vertices.reshape(-1, 3, 3), axis=1)
         flat = np.cross(sides[:, 0], sides[:, 1]).repeat(3, axis=0)
         flat /= np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1e-20)
@@ -57,7 +57,7 @@ class Deformables:
         return Mesh(vertices, normals, np.arange(count, dtype=np.int32).reshape(-1, 3), uv)
 
     def _rope(self, index: int) -> Mesh:
-        """A tube round each edge."""
+        """Return a tube around each edge of a one-dimensional flex."""
         model = self._model
         edges = model.flex_edge[model.flex_edgeadr[index] :][: model.flex_edgenum[index]]
         ends = self._data.flexvert_xpos[model.flex_vertadr[index] + edges]
@@ -80,6 +80,6 @@ class Deformables:
 
 
 def _fitting(material: Material, mesh: Mesh) -> Material:
-    """A texture needs coordinates to stay on a surface that deforms."""
+    """Return `material`, without its texture unless that is 2D and the mesh has texture coordinates."""
     fits = material.texture is not None and material.texture.ndim == 3 and mesh.uv is not None
     return material if fits else dataclasses.replace(material, texture=None)

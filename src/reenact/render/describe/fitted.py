@@ -1,16 +1,16 @@
-"""A camera that stands still, as near as holds all that it has been shown."""
+"""A stationary camera, placed as close as possible while keeping given points in view."""
 
 import numpy as np
 
 from reenact.data import Array
 from reenact.render.description import View
 
-# Shares of the picture's half height and width: what a known episode fills, and what nothing may pass.
+# Fractions of the picture's half size: what a known episode fills, and what no point may exceed.
 _FILLED, _LIMIT = 0.88, 0.98
 
 
 class FittedCamera:
-    """It keeps the direction of `view`, and stays there until it is told to `hold` something."""
+    """Keeps the direction of `view`, and its position until `hold` is called."""
 
     def __init__(self, view: View, aspect: float) -> None:
         self._fovy, self._pose = view.fovy, view.world_from_camera.copy()
@@ -18,7 +18,7 @@ class FittedCamera:
         self._sides = np.full((2, 2), -np.inf)
 
     def hold(self, points: Array) -> None:
-        """Each side of the view is a plane through the eye, and is pushed out until all points are inside it."""
+        """Move the camera so that `points` (N, 3) are in view too, by pushing out each side plane of the frustum."""
         axes, slopes = self._pose[:3, :3], _FILLED * self._slopes
         local = points @ axes
         self._sides = np.maximum(
@@ -28,7 +28,7 @@ class FittedCamera:
         self._pose[:3, 3] = axes @ np.append((high - low) / 2, ((high + low) / 2 / slopes).max())
 
     def view(self, points: Array) -> View:
-        """It backs away if one of `points` would be cropped, and does not come near again."""
+        """Return the view, first backing away for good if one of `points` would be cropped."""
         local = (points - self._pose[:3, 3]) @ self._pose[:3, :3]
         self._pose[:3, 3] += self._pose[:3, 2] * (local[:, 2:] + np.abs(local[:, :2]) / (_LIMIT * self._slopes)).max(
             initial=0

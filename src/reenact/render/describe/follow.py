@@ -7,9 +7,9 @@ from reenact.render.describe.lights import looking_from
 from reenact.render.description import View
 from reenact.robots.cameras import CameraConfig
 
-# Seconds by which each trails its goal: the aim along X, Y and Z, then the distance.
+# Lag in seconds of the aim point along X, Y and Z, then of the distance.
 _LAG = np.array([0.35, 0.35, 0.9, 0.7])
-# Shares of the picture's half height and width: what the subject should keep within, and what it must.
+# Fractions of the picture's half size: the soft and the hard bound on the subject.
 _COMFORT, _LIMIT = 0.84, 0.98
 
 
@@ -26,7 +26,7 @@ class FollowCamera:
         self._place, self._rate = np.zeros(4), np.zeros(4)
 
     def view(self, time: float, points: Array, world_from_body: Array) -> View:
-        """A view that holds all of `points` (N, 3). It backs away from its least distance only to keep them in."""
+        """Return a view of all `points` (N, 3), from the minimum distance unless more is needed to contain them."""
         if self._time is None:
             self._azimuth = self._first_azimuth(world_from_body) if self._start is None else self._start
         else:
@@ -58,7 +58,7 @@ class FollowCamera:
         return float((local[:, 2:] + np.abs(local[:, :2]) / (share * self._slopes)).max())
 
     def _approach(self, goal: Array, seconds: float) -> None:
-        """The exact step of a critically damped spring, which is stable over any gap between states."""
+        """Advance a critically damped spring in closed form, which is stable for any time step."""
         omega = 2 / _LAG
         offset, decay = self._place - goal, np.exp(-omega * seconds)
         drift = (self._rate + omega * offset) * seconds

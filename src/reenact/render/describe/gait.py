@@ -30,7 +30,11 @@ class Footprint:
 
 
 class Gait:
-    """Feet are the last bodies of the robot `base` named for a side and a foot or ankle. Without any, it is empty."""
+    """Tracks footprints and the centre of mass.
+
+    A foot is the last body of the robot `base` whose name has a side and "foot" or "ankle". Without feet, nothing is
+    tracked.
+    """
 
     def __init__(self, model: mujoco.MjModel, base: str | None) -> None:
         self._model, self._base = model, model.body(base).id if base else 0
@@ -40,7 +44,7 @@ class Gait:
         self.prints: deque[Footprint] = deque()
         self.trail: deque[tuple[float, Array]] = deque()
         self.clearance: dict[str, float] = {}
-        """Of each sole over the ground beneath it."""
+        """The height of each sole above the ground beneath it, in metres."""
         self.clear()
 
     def clear(self) -> None:
@@ -55,7 +59,7 @@ class Gait:
         return {side: data.xpos[body] + data.xmat[body].reshape(3, 3) @ sole for side, (body, sole) in feet}
 
     def add(self, time: float, data: mujoco.MjData) -> None:
-        """`data` has had mj_kinematics and mj_comPos. Times come in order."""
+        """Record a pose, in time order. mj_kinematics and mj_comPos must have been run on `data`."""
         if not self._feet or time <= self._time:
             return
         soles = self.soles(data)
@@ -82,7 +86,7 @@ class Gait:
 
 
 def _find_foot(model: mujoco.MjModel, base: int, side: str) -> tuple[int, Array] | None:
-    """The body, and the middle of its sole in its own frame."""
+    """Return the foot's body and the centre of its sole in the body frame, or None."""
     for body in range(model.nbody - 1, 0, -1):
         name, geoms = model.body(body).name.lower(), np.flatnonzero(model.geom_bodyid == body)
         is_named = re.search("foot|ankle", name) and re.search(f"{side}|^{side[0]}_|_{side[0]}$", name)

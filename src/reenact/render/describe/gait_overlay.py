@@ -38,13 +38,13 @@ class GaitOverlay:
 
 
 def mark_meshes(prints: Iterable[Footprint], trail: Iterable[tuple[float, Array]], time: float) -> dict[int, Mesh]:
-    """In the order of `GaitOverlay.shapes`."""
+    """Return the meshes of the footprints and the trail, by index in `GaitOverlay.shapes`."""
     line = tube(np.array([point for _, point in trail]).reshape(-1, 3), _TRAIL_RADIUS)
     return dict(enumerate([*map(cuboids, by_shade(prints, time).values()), line]))
 
 
 def by_shade(prints: Iterable[Footprint], time: float) -> dict[tuple[str, int], list[Footprint]]:
-    """By side and shade, from 0 for the freshest."""
+    """Group footprints by side and shade. Shade 0 is the most recent."""
     groups: dict[tuple[str, int], list[Footprint]] = {(side, n): [] for side in FOOT_COLOURS for n in range(SHADES)}
     for mark in prints:
         shade = int((time - mark.time) / FADE_SECONDS * SHADES)

@@ -20,7 +20,7 @@ _ROUND = (_Type.mjGEOM_SPHERE, _Type.mjGEOM_ELLIPSOID, _Type.mjGEOM_CAPSULE, _Ty
 
 
 def floor_of(model: mujoco.MjModel, data: mujoco.MjData, geoms: Iterable[int], *, any_look: bool) -> int | None:
-    """The lowest level plane. Unless `any_look`, it must be endless and have no colour or texture."""
+    """Return the lowest horizontal plane. Unless `any_look`, it must be infinite, uncoloured and untextured."""
     materials = Materials(model)
 
     def is_floor(geom: int) -> bool:
@@ -39,7 +39,7 @@ def shown_shapes(
     surfaces: Mapping[str, Surface] | None = None,
     apply: Callable[..., Shape] | None = None,
 ) -> Iterator[tuple[int, Shape, Array]]:
-    """Each geom that is not clear, with its shape and its pose. A body's `surfaces` are laid on by `apply`."""
+    """Yield the id, shape and pose of each visible geom. `apply` puts a body's entry of `surfaces` on its shapes."""
     materials = Materials(model)
     for geom in np.flatnonzero(np.isin(model.geom_group, SHOWN_GROUPS)).tolist() if geoms is None else geoms:
         if (material := materials.of_geom(geom)).rgba[3] <= 0:

@@ -45,7 +45,7 @@ def _light(file: Path, scale: Array) -> Triangles:
 
 
 def _read(file: Path) -> Triangles:
-    """With MuJoCo's own reader, undoing its move of the mesh into its inertial frame."""
+    """Read a mesh with MuJoCo, and undo MuJoCo's transform into the mesh's inertial frame."""
     spec = mujoco.MjSpec()
     spec.add_mesh(name="mesh", file=str(file), inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
     model = spec.compile()

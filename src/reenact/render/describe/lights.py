@@ -1,4 +1,4 @@
-"""The light of a scene: its own, or the studio's three large panels round the subject and an even ambient glow."""
+"""A scene's lighting: its own lights, or three large studio panels around the subject plus ambient light."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from reenact.scenes.look import Look
 
 AMBIENT = (0.30, 0.325, 0.37)
 FLOOR_COLOUR = (0.24, 0.255, 0.285)
-"""Linear."""
+"""Linear RGB."""
 FLOOR_HALF_SIDE = 500.0
 
 # Azimuth from the camera and elevation in degrees, distance and side in units of the subject's size, and radiance.
@@ -25,9 +25,9 @@ _PANELS = {
     "fill": (62, 32, 2.4, 1.6, (1.7, 1.9, 2.3)),
     "rim": (155, 52, 2.1, 0.9, (9.0, 9.3, 10.0)),
 }
-# A scene's own floor and walls throw back much more light than the studio's dark floor.
+# A scene's own floor and walls reflect much more light than the studio's dark floor.
 _ROOM_GAIN = 0.55
-# That light also washes out shadows, so in a room the panels are smaller, for sharper ones.
+# Reflected light washes out shadows, so in a room the panels are smaller, which sharpens them.
 _ROOM_SIDE = 0.45
 _LUMINOUS_CEILING = {"lab": (0.98, 1.0, 1.04), "studio": (0.7, 0.705, 0.72)}
 _SMALLEST = 0.3  # metres
@@ -36,7 +36,7 @@ _INSIDE, _INDOORS_DEG = 0.85, 64  # of the way to a wall; the elevation of a pan
 
 
 class LightRig:
-    """Set up by the first frame. It stands still until the subject walks off, so that shadows do not swim."""
+    """Three panels placed for the first frame. They move only when the subject walks off, so shadows stay steady."""
 
     def __init__(self, subject: Array, views: Sequence[View], walls: Obstacles, *, on_studio_floor: bool) -> None:
         self._gain, self._side = (1.0, 1.0) if on_studio_floor else (_ROOM_GAIN / _ROOM_SIDE**2, _ROOM_SIDE)
@@ -51,7 +51,7 @@ class LightRig:
             # A panel that would stand between a camera and the subject moves back, and grows to give the same light.
             scale = float(np.max(1.1 * self._eyes @ axes[:, 2] / distance, initial=self._size))
             if walls.free_distance(self._centre, axes[:, 2], distance * scale / _INSIDE) < math.inf:
-                # It comes inside the walls, and up, where it stays out of sight.
+                # Move the panel inside the walls and raise it out of view.
                 axes = looking_from(self._heading + np.radians(azimuth), np.radians(_INDOORS_DEG))
                 scale = min(scale, _INSIDE * walls.free_distance(self._centre, axes[:, 2]) / distance)
             self._panels[name] = axes, scale
@@ -79,7 +79,7 @@ def own_lights(look: Look) -> tuple[Light, ...]:
 
 
 def form_factor(side: float, distance: float) -> float:
-    """The share of a surface's sky, by the light that it gives, which a square straight above it fills."""
+    """Return the form factor from a surface point to a parallel square `distance` straight above it."""
     half = side / 2 / math.hypot(side / 2, distance)
     return 4 / math.pi * half * math.atan(half)
 
@@ -94,7 +94,7 @@ def sky_of(look: Look, folders: Sequence[Path]) -> Sky:
 
 
 def aimed(position: ArrayLike, look_at: ArrayLike) -> Array:
-    """(4, 4) the pose of a level camera or light."""
+    """Return the pose (4, 4) of a camera or light at `position` that faces `look_at`, with no roll."""
     pose, (x, y, z) = np.eye(4), np.subtract(position, look_at)
     pose[:3, :3] = looking_from(math.atan2(y, x) if x or y else math.pi, math.atan2(z, math.hypot(x, y)))
     pose[:3, 3] = position
@@ -102,7 +102,7 @@ def aimed(position: ArrayLike, look_at: ArrayLike) -> Array:
 
 
 def looking_from(azimuth: float, elevation: float) -> Array:
-    """(3, 3) axes of a level camera or light that lies in this direction (radians) from what it looks at."""
+    """Return the rotation (3, 3) of a camera or light in this direction (radians) from its target, with no roll."""
     back = np.array([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)])
     right = np.array([-np.sin(azimuth), np.cos(azimuth), 0])
     return np.column_stack([right, np.cross(back, right), back])

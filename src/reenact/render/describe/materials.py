@@ -1,4 +1,4 @@
-"""MuJoCo's materials and textures, and its rules for laying a texture on a geom."""
+"""MuJoCo's materials and textures, and its rules for mapping a texture onto a geom."""
 
 import mujoco
 import numpy as np
@@ -19,7 +19,7 @@ class Materials:
         return self.of(self._model.geom_matid[geom], self._model.geom_rgba[geom])
 
     def of(self, material: int, rgba: Array) -> Material:
-        """An element's own `rgba` overrides its material's, unless it is MuJoCo's default grey."""
+        """Return an element's material. Its own `rgba` overrides the colour, unless it is MuJoCo's default grey."""
         own, model = tuple(rgba.tolist()), self._model
         if material < 0:
             return Material(rgba=own)
@@ -33,8 +33,10 @@ class Materials:
         )
 
     def projected_uv(self, geom: int, mesh: Mesh) -> Floats | None:
-        """For a geom with no coordinates of its own. A cube texture is cast from the centre; a flat one along Z,
-        or onto each face of a box."""
+        """Return texture coordinates for a geom that has none.
+
+        A cube texture is projected from the centre. A 2D texture is projected along Z, or onto each face of a box.
+        """
         model, texture = self._model, self.of_geom(geom).texture
         if texture is None:
             return None

@@ -14,7 +14,7 @@ _AROUND, _QUARTER = 32, 8
 
 
 def shaded(vertices: ArrayLike, faces: ArrayLike, corner_uv: NDArray[np.floating] | None = None) -> Mesh:
-    """A mesh that is smooth except across creases. `corner_uv` is (3 F, 2)."""
+    """Return a mesh whose normals are smooth except across creases. `corner_uv` is (3 F, 2)."""
     points, triangles = np.asarray(vertices, np.float32), np.asarray(faces)
     corners, vertex = points[triangles], triangles.ravel()
     weighted = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]).repeat(3, axis=0)
@@ -59,20 +59,20 @@ def ellipsoid(radii: ArrayLike) -> Mesh:
 
 
 def sheet(x: Array, y: Array, heights: ArrayLike = 0.0) -> Mesh:
-    """A surface that faces up, with `heights` (len(y), len(x))."""
+    """Return an upward-facing grid with `heights` of shape (len(y), len(x))."""
     points = np.stack(np.broadcast_arrays(x[None], y[:, None], heights), axis=-1)
     return shaded(points.reshape(-1, 3), grid_faces(np.arange(len(x) * len(y)).reshape(len(y), len(x))))
 
 
 def placed(mesh: Mesh, world_from_mesh: Array) -> Mesh:
-    """The pose may scale, by the same along all axes."""
+    """Return the transformed mesh. The transform may include a uniform scale."""
     axes = world_from_mesh[:3, :3].T
     vertices, normals = mesh.vertices @ axes + world_from_mesh[:3, 3], _unit(mesh.normals @ axes)
     return Mesh(vertices.astype(np.float32), normals.astype(np.float32), mesh.faces, mesh.uv)
 
 
 def joined(parts: Sequence[Mesh]) -> Mesh:
-    """Without texture coordinates."""
+    """Merge meshes into one, dropping their texture coordinates."""
     starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
     faces = np.vstack([part.faces + start for part, start in zip(parts, starts, strict=False)], dtype=np.int32)
     vertices, normals = ([getattr(part, name) for part in parts] for name in ("vertices", "normals"))
@@ -80,13 +80,13 @@ def joined(parts: Sequence[Mesh]) -> Mesh:
 
 
 def grid_faces(index: NDArray[np.integer]) -> NDArray[np.integer]:
-    """Two triangles for each cell of a grid (..., rows, columns) of vertex indices."""
+    """Return two triangles for each cell of a grid (..., rows, columns) of vertex indices."""
     a, b, c, d = index[..., :-1, :-1], index[..., :-1, 1:], index[..., 1:, 1:], index[..., 1:, :-1]
     return np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
 
 
 def _revolved(profile: Array, scale: ArrayLike = 1.0, around: int = _AROUND) -> Mesh:
-    """`profile` is (radius, z) from the bottom pole to the top one."""
+    """Return the surface of revolution of `profile`: rows of (radius, z) from the bottom pole to the top."""
     angle = np.arange(around) * 2 * np.pi / around
     radius, z = profile[:, :1], profile[:, 1:]
     points = np.stack(np.broadcast_arrays(radius * np.cos(angle), radius * np.sin(angle), z), axis=-1) * scale

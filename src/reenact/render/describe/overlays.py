@@ -1,4 +1,4 @@
-"""Shapes that are drawn with a scene without being part of its model."""
+"""Shapes that are rendered with a scene but are not part of its model."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -24,10 +24,10 @@ _SIDES, _MOST_RINGS = 8, 4000
 
 class Overlay(Protocol):
     shapes: Sequence[Shape]
-    """In the world frame. Their number and materials are fixed: to fade a mark, pass it from shape to shape."""
+    """Shapes in the world frame. Their number and materials are fixed, so a mark fades by moving between shapes."""
 
     def meshes(self, time: float, data: mujoco.MjData) -> Mapping[int, Mesh]:
-        """By index in `shapes`, the meshes that stand in for theirs now. Times come in order; `data` is posed."""
+        """Return this frame's replacement meshes, by index in `shapes`. Calls come in time order, with `data` posed."""
 
 
 def overlays_of(reference: Reference | None, *, skeleton: bool = True) -> list[Overlay]:
@@ -37,7 +37,7 @@ def overlays_of(reference: Reference | None, *, skeleton: bool = True) -> list[O
 
 
 def tool_paths_of(reference: Reference) -> list[tuple[str, str, Array]]:
-    """The kind, the side and the (T, 3) world positions of each path to draw."""
+    """Return the kind, the side and the world positions (T, 3) of each tool path."""
     paths = {"target": reference.targets, "achieved": reference.achieved}
     return [(kind, side, poses[:, :3]) for kind, sides in paths.items() for side, poses in sides.items()]
 
@@ -78,7 +78,7 @@ class MeshSequenceOverlay:
 
 
 def tube(path: Array, radius: float) -> Mesh:
-    """Round the points (T, 3). Those that are not finite, or nearer to the last than the tube is thick, are skipped."""
+    """Return a tube along `path` (T, 3), skipping points that are not finite or closer than the tube's diameter."""
     path = path[np.isfinite(path).all(axis=1)]
     spacing = max(2 * radius, float(np.linalg.norm(np.diff(path, axis=0), axis=1).sum()) / _MOST_RINGS)
     kept = list(path[:1])

@@ -30,16 +30,16 @@ from reenact.scenes.look import Look
 
 # Between a room's furniture and the nearest camera or shape.
 _CLEAR_M = 0.35
-# A room is not made large enough for a state beyond this, such as that of an object which has been shot away.
+# Larger states, such as that of an object that was flung away, are ignored when a room is sized.
 _FARTHEST_M = 1e3
 
 
 class Poser:
-    """Gives a scene's `description`, and a frame for each qpos.
+    """Builds a scene's `description`, and a frame for each qpos.
 
-    `body` is what the built-in cameras look at. `moments` are some of what will be drawn, each a qpos followed by those
-    of the copies. A built-in room is made large enough for them, and with `fit`, the cameras that fit the episode take
-    them in. They are read only if one of those needs them.
+    `body` is what the built-in cameras look at. `moments` is a sample of the poses to be rendered, each a qpos followed
+    by the qpos of every copy. It sizes a built-in room and, with `fit`, places the cameras that fit the episode. It is
+    consumed only if one of these needs it.
     """
 
     def __init__(
@@ -69,7 +69,7 @@ class Poser:
         floor = floor_of(model, data, shown, any_look=bool(look.floor or look.backdrop or look.floor_drop))
         found = list(shown_shapes(model, data, [g for g in shown if g != floor], look.surfaces, texturer.apply))
         self.geoms, own = np.array([geom for geom, _, _ in found], dtype=np.intp), [shape for _, shape, _ in found]
-        """The geom of each of the first shapes."""
+        """The geom id of each shape at the start of `description.shapes`."""
         self._deformables = Deformables(model, data, Materials(model))
         self._overlays = [
             *(MeshSequenceOverlay(name, locate(file, folders)) for name, file in scene.surfaces.items()),
@@ -105,11 +105,11 @@ class Poser:
 
     @property
     def qpos(self) -> Array:
-        """As last posed."""
+        """The most recently posed qpos."""
         return self._data.qpos.copy()
 
     def frame(self, time: float, qpos: Array, copies: Sequence[Array] = ()) -> Frame:
-        """`copies` has the qpos of each. Following cameras remember the frames before, so ask in time order."""
+        """Return the frame for `qpos` and each copy's qpos. Call in time order, as follow cameras have state."""
         copied, beside = self._pose(qpos, copies)
         others = len(self.description.shapes) - len(self.geoms) - len(copied)
         poses = np.vstack([geom_poses(self._data, self.geoms), np.tile(np.eye(4), (others, 1, 1)), copied])
@@ -128,12 +128,12 @@ class Poser:
         )
 
     def forget(self, azimuth: float | None = None) -> None:
-        """The next frame is framed and lit as a first one: from this direction, if one is given."""
+        """Frame and light the next frame as if it were the first, from `azimuth` if that is given."""
         self._rig = None
         self._cameras.forget(azimuth)
 
     def _survey(self, moments: Iterable[Sequence[Array]], paths: list[np.ndarray], fits: bool) -> Array:
-        """Fits the cameras. Gives the corners (2, 2) of the floor that the scene, its motion and the cameras use."""
+        """Fit the cameras, and return the corners (2, 2) of the floor area used by scene, motion and cameras."""
         bounds, cameras = self._bounds, self._cameras
         sound = (moment for moment in moments if np.all(np.abs(moment[0]) < _FARTHEST_M))
         first, used = next(sound, None), box_of(np.vstack([bounds.corners(bounds.solid), np.zeros(3)]))
@@ -148,7 +148,7 @@ class Poser:
             cameras.forget()
             eyes = [view.world_from_camera[:3, 3] for view in cameras.views(0.0, subject, beside).values()]
             middle = (subject.min(axis=0) + subject.max(axis=0)) / 2
-            # A camera that follows may come to be on any side.
+            # A follow camera may end up on any side of the subject.
             orbit = max((math.dist(eye[:2], middle[:2]) for eye in eyes), default=0) * cameras.follows
             used = box_of(np.vstack([used, subject, *eyes, middle - orbit, middle + orbit]))
         cameras.forget()
@@ -160,7 +160,7 @@ class Poser:
         return subject if len(subject) else np.zeros((1, 3))
 
     def _pose(self, qpos: Array, copies: Sequence[Array]) -> tuple[Array, Array]:
-        """Gives the poses of the copies' shapes, and their corners."""
+        """Pose the model, and return the poses and box corners of the copies' shapes."""
         if len(qpos) != self.model.nq:
             raise InputError(f"A state has {len(qpos)} positions, but the scene has {self.model.nq}.")
         poses, corners = [np.zeros((0, 4, 4))], [np.zeros((0, 3))]

@@ -1,4 +1,4 @@
-"""How far a ray goes before it meets a shape."""
+"""Ray casting against triangle meshes."""
 
 from collections.abc import Iterable
 
@@ -17,7 +17,7 @@ class Obstacles:
         return len(self._triangles) > 0
 
     def free_distance(self, origin: ArrayLike, direction: ArrayLike, most: float = 100.0) -> float:
-        """Infinite if it meets none within `most`. By Möller and Trumbore's test."""
+        """Return the distance to the first hit (Möller-Trumbore), or infinity if there is none within `most`."""
         start, ray = np.asarray(origin, float), np.asarray(direction, float)
         ends = np.array([start, start + most * ray])
         is_near = ((self._low <= ends.max(axis=0)) & (self._high >= ends.min(axis=0))).all(axis=1)

@@ -12,13 +12,13 @@ from reenact.render.describe.meshes import grid_faces
 from reenact.render.description import Material, Mesh, Shape
 
 SKELETON_COLOUR = (1.0, 0.52, 0.08)
-# From the robot, in the frame in which it starts. That is across the view of the built-in cameras.
+# Offset from the robot in its initial heading frame, chosen to run across the view of the built-in cameras.
 _BESIDE = np.array([-0.4, 0.8, 0.0])
 _RADIUS, _HEAD_RADIUS, _RINGS, _SIDES = 0.018, 0.07, 4, 12
 
 
 def bones_at(reference: Reference, time: float, qpos: Array, offset: Array | None = None) -> Array:
-    """(B, 2, 3) both ends of each bone, beside the robot in that qpos. The neck is last, if there is a head.
+    """Return the ends (B, 2, 3) of each bone, beside the robot at `qpos`. The neck is last, if there is a head.
 
     `offset` (3,) leads from the robot to the figure, in the world frame. The default suits the built-in cameras.
     """
@@ -61,7 +61,7 @@ def _figure(reference: Reference, time: float, qpos: Array) -> Mesh:
 
 
 def _capsule(start: Array, end: Array, radius: float) -> tuple[Array, Array]:
-    """The vertices and normals, (rings, sides, 3)."""
+    """Return the vertices and normals, each (rings, sides, 3)."""
     up = np.r_[np.linspace(-np.pi / 2, 0, _RINGS), np.linspace(0, np.pi / 2, _RINGS)][:, None]
     around = np.linspace(0, 2 * np.pi, _SIDES + 1)
     normals = np.stack(np.broadcast_arrays(np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)), -1)

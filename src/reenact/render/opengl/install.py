@@ -28,7 +28,7 @@ os._exit(0)  # Its threads may crash the interpreter as it shuts down.
 
 
 def install_opengl() -> None:
-    """Does nothing where OpenGL works. It may be interrupted, and run beside another of itself."""
+    """Install Mesa unless OpenGL works already. This is safe to interrupt and to run concurrently."""
     from filelock import FileLock
 
     if _works():
@@ -38,7 +38,7 @@ def install_opengl() -> None:
     with FileLock(ready.with_name("lock")):
         if ready.exists() and _works():
             return
-        # Conda writes the prefix into its files, so it cannot be built elsewhere and moved: a link marks it whole.
+        # Conda writes the prefix into its files, so they cannot be staged and moved. A symlink marks completion.
         prefix, scratch = ready.with_name("prefix"), ready.with_name("scratch")
         ready.unlink(missing_ok=True)
         shutil.rmtree(prefix, ignore_errors=True)

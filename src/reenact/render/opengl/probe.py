@@ -19,12 +19,12 @@ _MOST_DEVICES = 16
 
 
 def mesa_dir() -> Path:
-    """It exists only once the installation in it is whole."""
+    """Return the path of the cached Mesa, which exists only once the installation is complete."""
     return cache_dir() / "mesa" / "ready"
 
 
 def open_from(prefix: Path | None) -> moderngl.Context:
-    """With the libraries under `prefix`, or the system's. EGL lists GPUs before the software device."""
+    """Open a context with the libraries under `prefix`, or the system's. EGL lists GPUs before software."""
     folder = f"{prefix}/lib/" if prefix else ""
     if prefix:
         os.environ["__EGL_VENDOR_LIBRARY_FILENAMES"] = str(prefix / "share/glvnd/egl_vendor.d/50_mesa.json")
@@ -50,7 +50,7 @@ _SECONDS = 60
 
 
 def probe_opengl() -> str:
-    """What draws, such as `EGL, llvmpipe (Mesa 22.3.6)`."""
+    """Return a description of the working OpenGL, such as `EGL, llvmpipe (Mesa 22.3.6)`."""
     try:
         return probe(None)
     except ReenactError:
@@ -60,13 +60,13 @@ def probe_opengl() -> str:
 
 
 def open_context() -> moderngl.Context:
-    """On the system's OpenGL, or else on the cached Mesa."""
+    """Open a context on the system's OpenGL, or else on the cached Mesa."""
     # A process keeps the first EGL that it loads, so where there is a choice a child tries the system's.
     return open_from(mesa_dir() if mesa_dir().exists() and not _system_works() else None)
 
 
 def has_loaded_driver() -> bool:
-    """A driver has threads of its own, without which a fork of this process could not draw."""
+    """Return whether an EGL driver is loaded. If so, a fork cannot render, as it lacks the driver's threads."""
     return "libEGL_" in Path("/proc/self/maps").read_text(errors="replace")
 
 
@@ -96,7 +96,7 @@ def try_here(prefix: str) -> None:
         target = context.simple_framebuffer((4, 4))
         target.clear(1, 0, 0)
         if target.read()[:3] != b"\xff\0\0":
-            raise ReenactError(f"{describe_context(context)} starts but draws nothing. {REMEDY}")
+            raise ReenactError(f"{describe_context(context)} starts but renders nothing. {REMEDY}")
     except ReenactError as error:
         print(error)
         sys.exit(1)

@@ -11,8 +11,10 @@ _EDGES = np.array([(corner, corner | bit) for corner in range(8) for bit in (1, 
 
 
 def coverage(clip: Array, size: tuple[int, int]) -> tuple[NDArray[np.intp], Area | None]:
-    """From the corners (shapes, 8, 4) of bounding boxes in clip space: the shapes in view, and the pixels
-    (x, y, width, height) that hold them."""
+    """Return the shapes in view, and the pixel rectangle (x, y, width, height) that contains them.
+
+    `clip` (shapes, 8, 4) holds the corners of their bounding boxes in clip space.
+    """
     xyz, w = clip[..., :3], clip[..., 3:]
     seen = np.flatnonzero(~((xyz > w).all(axis=1) | (xyz < -w).all(axis=1)).any(axis=1))
     if not len(seen):

@@ -7,10 +7,10 @@ from reenact.render.describe.meshes import shaded
 from reenact.render.description import Mesh, Shape
 
 _FINEST_PIXEL_M = 0.001
-"""Under this, a mesh is drawn as it is. Each further level is for pixels of twice the width."""
+"""Where a pixel covers less than this, the full mesh is used. Each further level doubles the pixel size."""
 _LEVELS, _FEWEST_FACES = 3, 400
 _TOLERANCE_PIXELS = 3.0
-"""The surface moves by about a quarter of it."""
+"""The decimation tolerance. The surface moves by about a quarter of it."""
 _DETAIL = 15
 
 

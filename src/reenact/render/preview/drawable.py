@@ -1,4 +1,4 @@
-"""Shapes as the graphics card holds them."""
+"""Shapes as OpenGL buffers and programs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,14 +28,14 @@ class GpuResources:
         self._textures: dict[int, Any] = {}
 
     def program(self, shape: Shape, is_far: bool = False) -> Any:
-        """A shape that `is_far` has triangles of a few pixels, so it is lit at their corners, as a matte one is."""
+        """Return a shape's shader program. With `is_far` it is lit per vertex, as its triangles are tiny."""
         image, head = shape.material.texture, "#version 330\n" + "#define TWO_SIDED\n" * shape.two_sided
         if image is not None:
             head += "#define UV vec{}\n#define SAMPLER sampler{}\n".format(
                 *((2, "2D") if image.ndim == 3 else (3, "Cube"))
             )
         is_matte = is_far or shape.is_backdrop or (not shape.moves and shape.material.specular <= MATTE)
-        # Of a room, only the floor and what is as level take shadows.
+        # In a room, only the floor and other upward-facing surfaces receive shadows.
         is_shaded = not shape.is_backdrop or shape.two_sided or shape.mesh.normals[:, 2].min() > 0
         head += "#define MATTE\n" * is_matte + "#define SHADED\n" * bool(is_shaded)
         if head not in self.programs:
@@ -79,7 +79,7 @@ class Drawable:
         self.is_deformed = mesh is not self.shape.mesh
 
     def _arrays(self, pixel_m: float) -> tuple[Any, Any]:
-        """For colour and for depth, with the detail that shows where a pixel is so wide."""
+        """Return the colour and depth vertex arrays, at the level of detail for pixels `pixel_m` metres wide."""
         if (level := level_for(pixel_m) if self._may_coarsen and not self.is_deformed else 0) not in self._levels:
             self._levels[level] = self._upload(coarsened(self.shape.mesh, level), self._far_program)
         return self._levels[level]
@@ -117,12 +117,12 @@ class Drawable:
 
 @contextmanager
 def clipped_at_ground(context: moderngl.Context) -> Iterator[None]:
-    """The ground has no triangles that could hide what lies below it."""
+    """Clip geometry below the ground, which has no triangles that could hide it."""
     context.enable_direct(_GL_CLIP_DISTANCE0)
     yield
     context.disable_direct(_GL_CLIP_DISTANCE0)
 
 
 def gl_matrix(matrices: np.ndarray) -> np.ndarray:
-    """One matrix or a stack of them, by columns and in single precision."""
+    """Return one matrix or a stack of them as column-major float32."""
     return np.ascontiguousarray(matrices.swapaxes(-1, -2), dtype=np.float32)

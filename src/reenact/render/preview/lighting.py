@@ -1,4 +1,4 @@
-"""Any light as the preview draws it: a key that casts shadows, a fill, and a glow from above and from below."""
+"""The preview's lighting model: a shadow-casting key light, a fill light, and ambient light from above and below."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from reenact.render.description import Description, Frame, Sky
 _KEY, _FILL = np.array([1.08, 1.0, 0.9]), np.array([0.2, 0.23, 0.28])
 _ABOVE, _BELOW = np.array([0.42, 0.45, 0.52]), np.array([0.15, 0.16, 0.18])
 _USUAL_ON_FLOOR = _ABOVE + _KEY * np.sin(np.radians(50)) + _FILL * np.sin(np.radians(15))
-# A room's pale floor and walls throw light back.
+# A room's pale floor and walls reflect light.
 _IN_ROOM = {"key": 0.62, "fill": 0.8, "above": np.array([1.3, 1.22, 1.08]), "below": np.array([2.6, 2.4, 2.1])}
 _SUN_COSINE, _MOST_ROWS = np.cos(np.radians(25)), 64
 
@@ -45,7 +45,7 @@ class SkyLight:
 
 
 def studio_lighting(description: Description, frame: Frame) -> Lighting:
-    """The key is high over the first camera's left shoulder, and the fill low on its right."""
+    """Return the default lighting: the key high over the first camera's left shoulder, the fill low on its right."""
     right = next(iter(frame.views.values())).world_from_camera[:3, 0]
     behind = np.arctan2(right[1], right[0]) - np.pi / 2 + frame.light_turn
     key, fill = _towards(behind + np.radians([-48, 75]), np.radians([50, 15]))
@@ -56,7 +56,7 @@ def studio_lighting(description: Description, frame: Frame) -> Lighting:
 
 
 def own_lighting(sky: SkyLight, frame: Frame, subject: Array) -> Lighting:
-    """As it falls on the point `subject`. The strongest source is the key, and the others are joined in the fill."""
+    """Approximate the scene's lights at the point `subject`: the strongest is the key, the rest form the fill."""
     sources, above, below = list(sky.sources), sky.above, sky.below
     for light in frame.lights:
         offset = light.world_from_light[:3, 3] - subject
@@ -67,14 +67,14 @@ def own_lighting(sky: SkyLight, frame: Frame, subject: Array) -> Lighting:
     (key, key_colour), *others = sources or [(np.array([0.0, 0, 1]), np.zeros(3))]
     total = sum((colour for _, colour in others), np.zeros(3))
     mean = sum((way * colour.sum() for way, colour in others), np.zeros(3)) / max(total.sum(), 1e-9)
-    # As far as they come from opposite sides, they are a glow.
+    # To the extent that the other sources oppose each other, they count as ambient light.
     focus = float(np.linalg.norm(mean))
     glow, bounce = (1 - focus) * total / 3, 0.15 * key_colour * max(key[2], 0)
     return Lighting(key, key_colour, mean / max(focus, 1e-9), focus * total, above + glow, below + glow + bounce)
 
 
 def sky_light(sky: Sky) -> SkyLight:
-    """A panorama's sources are its brightest patch and the lean of the rest."""
+    """Approximate the sky. A panorama gives two sources: its brightest patch, and the mean direction of the rest."""
     if sky.panorama is None:
         glow = sky.gain * np.array(sky.colour or 0.85 * _ABOVE)
         return SkyLight([], glow, 0.35 * glow)

@@ -23,10 +23,10 @@ _UNDRAWN = np.full(16, np.nan, np.float32).tobytes()
 
 
 class Preview:
-    """A software rasteriser pays for each triangle and each sample, so both are spent only where they show.
+    """An OpenGL renderer that minimises triangles and samples, as both are costly on a software rasteriser.
 
-    Sky and ground are a formula that needs one sample a pixel. Shapes go into a layer with four samples a pixel,
-    of which only the rectangle that they cover is laid over the backdrop.
+    Sky and ground are analytic and take one sample per pixel. Shapes go into a layer with four samples per pixel, of
+    which only the covered rectangle is composited over the backdrop.
     """
 
     default_fps = 25.0
@@ -57,7 +57,7 @@ class Preview:
             sky = description.sky
             head = "#version 330\n" + "#define PANORAMA\n" * (sky.panorama is not None)
             self._ceiling: Any = None
-            """The sky of a built-in room, which is all that its shapes leave to be drawn."""
+            """The ceiling colour of a built-in room, which replaces the sky and ground pass."""
             self._backdrop: Any = context.vertex_array(
                 context.program(head + shaders.BACKDROP_VERTEX, head + shaders.BACKDROP_FRAGMENT), []
             )
@@ -156,13 +156,13 @@ class Preview:
         return rgb
 
     def _draw_layer(self, seen: np.ndarray, of_corners: Array, poses: Array, pixel_slope: float) -> None:
-        """`of_corners` (shapes, 8) are the depths of the bounding boxes of the shapes that are `seen`."""
+        """Render the shapes `seen`. `of_corners` (shapes, 8) holds the depths of their bounding-box corners."""
         depths, pixels_m = of_corners.mean(axis=1), (pixel_slope * of_corners.min(axis=1)).tolist()
         self._layer.use()
         self._layer.clear(color=self._ceiling)
         self._context.front_face = "cw"
-        # Solid shapes from near to far, so that hidden ones are not shaded; then clear ones from far to near.
-        # A room's parts lie all round, so they follow the other solid shapes, with the largest last.
+        # Opaque shapes go from near to far, so that hidden ones are not shaded; then transparent ones from far to near.
+        # A room's parts surround the scene, so they follow the other opaque shapes, with the largest last.
         depths = np.where(self._is_backdrop[seen] & ~self._is_clear[seen], _FAR + self._extents[seen], depths)
         is_clear, matrices = self._is_clear[seen], gl_matrix(poses[seen])
         with clipped_at_ground(self._context):
@@ -173,16 +173,16 @@ class Preview:
 
 
 class QuickPreview(Preview):
-    """For the many small pictures of a training set.
+    """A faster preview for the many small pictures of a training set.
 
-    A pixel is shaded once, with four samples of its edges alone, and meshes lose the detail that is finer than it.
+    It shades each pixel once, multisamples only edges, and drops mesh detail that is finer than a pixel.
     """
 
     is_quick = True
 
 
 def projection(view: View, size: tuple[int, int]) -> Array:
-    """Upside down, so that OpenGL's bottom-up rows are read back top first."""
+    """Return the projection matrix, flipped vertically so that OpenGL's rows are read back top first."""
     depth = (_FAR + _NEAR) / (_NEAR - _FAR), 2 * _FAR * _NEAR / (_NEAR - _FAR)
     (across, up), (x, y) = view.slopes(size), view.shift
     return np.array([[1 / across, 0, x / across, 0], [0, -1 / up, -y / up, 0], [0, 0, *depth], [0, 0, -1, 0]])

@@ -12,7 +12,7 @@ void main() {
 }
 """
 
-# What is near the ground also hides the sky from it, and so casts the darker shadow.
+# Geometry near the ground also blocks the sky, and so casts a darker shadow.
 DEPTH_FRAGMENT = """#version 330
 in float height;
 out vec4 darkness;
@@ -95,7 +95,7 @@ void main() {
 """
 )
 
-# A room or a bench fills the picture, so its light is worked out at its corners.
+# A room or a bench fills the picture, so it is lit per vertex.
 MATTE_FRAGMENT = """
 uniform vec4 rgba;
 uniform sampler2DShadow shadow;

@@ -1,4 +1,4 @@
-"""The key light's shadows, worked out once a frame for all cameras."""
+"""The key light's shadows, computed once per frame for all cameras."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from reenact.render.preview.drawable import NO_GROUND, SHADOW_UNIT, Drawable, Gp
 DARKNESS_UNIT = 3
 _CLIP_FROM_MAP = np.array([[2, 0, 0, -1], [0, 2, 0, -1], [0, 0, 2, -1], [0, 0, 0, 1]])
 _BLUR_TEXELS = 6
-_SURROUNDINGS = 1.5  # metres round what moves, within which fixed shapes cast shadows too
+_SURROUNDINGS = 1.5  # metres around the moving shapes, within which fixed shapes cast shadows too
 
 
 class Shadow:
@@ -35,10 +35,14 @@ class Shadow:
         self._half = 0.0
         self.from_world, self.texel = np.eye(4), 0.0
         self._drawn: tuple[Array, Array, Array] | None = None
-        """The map's own matrix, and the shapes' poses and corners, as the map has them."""
+        """The map's matrix, and the shapes' poses and corners, from the last update."""
 
     def cast(self, drawables: Sequence[Drawable], poses: Array, corners: Array, subject: Array, key: Array) -> None:
-        """`corners` (shapes, 8, 3) bound the shapes, and `subject` (N, 3) what matters. `key` points at the light."""
+        """Update the maps.
+
+        `corners` (shapes, 8, 3) bound the shapes, `subject` (N, 3) the region of interest, and `key` points at the
+        light.
+        """
         self._fit(corners, subject, key)
         self._program["clip_from_world"].write(gl_matrix(_CLIP_FROM_MAP @ self.from_world))
         low, high = self._changed_area(drawables, poses, corners)
@@ -62,7 +66,7 @@ class Shadow:
         self._soft.use(DARKNESS_UNIT)
 
     def _changed_area(self, drawables: Sequence[Drawable], poses: Array, corners: Array) -> NDArray[np.int_]:
-        """(2, 2) the least and greatest texel of what must be drawn again: where shapes have moved from and to."""
+        """Return the lowest and highest texel (2, 2) of the area to redraw: where shapes moved from and to."""
         before, self._drawn = self._drawn, (self.from_world.copy(), poses, corners)
         if before is None or (before[0] != self.from_world).any():
             return np.array([(0, 0), (self._side, self._side)])
@@ -84,7 +88,7 @@ class Shadow:
             reach = np.clip(local[..., :2], low - _SURROUNDINGS, high + _SURROUNDINGS)
             reach = reach[(np.ptp(reach, axis=1) > 0).all(axis=1)].reshape(-1, 2)
             low, high = np.vstack([reach, low]).min(axis=0), np.vstack([reach, high]).max(axis=0)
-        # The map's size changes seldom and its place by whole texels, or else shadows' edges would crawl.
+        # The map is rarely resized and moves by whole texels, so that shadow edges do not crawl.
         needed = (high - low).max() / 2 * 1.05 + 0.01
         if not needed <= self._half <= 2 * needed:
             self._half = 1.2 * needed

@@ -1,3 +1,3 @@
-"""What stands round a scene and is only drawn: its floor, room, bench and stands."""
+"""Visual-only surroundings of a scene: its floor, room, bench and stands."""
 
 from reenact.render.scenery.scenery import Scenery

@@ -32,7 +32,7 @@ class ShapeBuilder:
         self._turn, self._shift = np.eye(3), np.zeros(3)
 
     def at(self, x: float, y: float = 0, z: float = 0, yaw_deg: float = 0) -> Self:
-        """The same pieces, with further ones given in this frame."""
+        """Return a builder that adds to the same meshes, in a shifted and rotated frame."""
         inner = copy.copy(self)
         inner._shift = self._shift + self._turn @ (x, y, z)
         inner._turn = self._turn @ to_matrix(about_z(np.radians(yaw_deg)))
@@ -50,7 +50,7 @@ class ShapeBuilder:
         self._parts.setdefault(surface, []).append(meshes.placed(mesh, np.column_stack([self._turn, self._shift])))
 
     def frame(self, x: Span, y: Span, z: Span, side: float = 0.04) -> None:
-        """Steel legs and rails under a top with this outline."""
+        """Add steel legs and rails under a top with this outline."""
         inset = min(0.04, (x[1] - x[0]) / 10, (y[1] - y[0]) / 10)
         side = min(side, 2 * inset)
         xs, ys = ([(low + inset, low + inset + side), (high - inset - side, high - inset)] for low, high in (x, y))

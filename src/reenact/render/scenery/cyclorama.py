@@ -1,4 +1,4 @@
-"""A photographer's studio: a pale floor that curves up into a round wall, with no edge between them."""
+"""A photographer's studio: a pale floor that curves up seamlessly into a round wall."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def cyclorama_paint(seed: int) -> Surface:
 
 
 def build_cyclorama(room: ShapeBuilder, half: Array, seed: int) -> None:
-    """The wall alone. It leaves the floor at the corners of ±`half` (2,)."""
+    """Add the wall, which rises from the floor at the corners of the rectangle ±`half` (2,)."""
     angle, radius = np.linspace(0, np.pi / 2, 13), float(np.hypot(*half))
     cove = np.column_stack([radius + _COVE_M * np.sin(angle), _COVE_M * (1 - np.cos(angle))])
     profile = np.vstack([cove, (radius + _COVE_M, _HEIGHT_M)])

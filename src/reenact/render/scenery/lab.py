@@ -1,4 +1,4 @@
-"""A furnished laboratory. It has no ceiling, so that the sky lights it as a luminous one would."""
+"""A furnished laboratory. It has no ceiling: the sky serves as a luminous one."""
 
 import itertools
 
@@ -18,7 +18,7 @@ _BINS = (paint((0.16, 0.36, 0.68)), paint((0.9, 0.7, 0.16)), paint((0.74, 0.2, 0
 
 
 def build_lab(room: ShapeBuilder, half: Array, seed: int) -> None:
-    """The floor within ±`half` (2,) of the origin stays clear."""
+    """Add walls and furniture, leaving the floor within ±`half` (2,) of the origin clear."""
     rng, outer = np.random.default_rng(seed), half + DEEPEST_M
     furniture = _Furniture(rng, paint(_ACCENTS[seed % len(_ACCENTS)], 0.35))
     walls = paint(rng.uniform(0.7, 0.9) + rng.uniform(-0.06, 0.06, 3) if seed else (0.91, 0.9, 0.86), 0.1)
@@ -120,7 +120,7 @@ class _Furniture:
         at.post(STEEL, 0, 0, 0.19, (0, 0.03))
 
     def _clutter(self, at: ShapeBuilder, width: float, highest: float, share: float) -> None:
-        """A row of cartons, bins and tins, which fills about this share of the width."""
+        """Add a row of cartons, bins and tins that fills about the fraction `share` of the width."""
         x, rng = 0.0, self._rng
         while x + (size := rng.uniform(0.5, 1.1) * highest) < width:
             kind, height = rng.uniform() / share, rng.uniform(0.5, 0.95) * highest

@@ -26,7 +26,7 @@ from reenact.scenes.config import TABLE
 from reenact.scenes.look import Backdrop, Look, Surface
 from reenact.scenes.stance import Stance, stance_of
 
-# The endless floor keeps this far below one that is a shape, so that the two are not drawn into each other.
+# The infinite floor stays this far below a floor mesh, to prevent z-fighting.
 _SUNK_M, _LAID_M = 0.01, 0.0005
 _SMALLEST_GAP_M = 0.004
 _SMALLEST_HALF_M, _FLOOR_HALF_M = 2.3, 100.0
@@ -34,7 +34,7 @@ _PLINTH = paint((0.62, 0.64, 0.67), 0.4)
 
 
 class Scenery:
-    """`floor` is the height of the simulated one. `used` is the corners (2, 2) of what a room must leave clear."""
+    """`floor` is the simulated floor's height. `used` (2, 2) bounds the area that a room must leave clear."""
 
     def __init__(
         self,
@@ -48,9 +48,9 @@ class Scenery:
         self._look = look = scene.look or Look()
         self._folders, self._texturer = folders, texturer
         self._floor = self.ground = floor - look.floor_drop
-        """Where the endless floor goes."""
+        """The height of the infinite floor."""
         self.walls = Obstacles()
-        """Of a backdrop from a file, inside which lights and cameras must stay."""
+        """The walls of a backdrop file, inside which lights and cameras must stay."""
         self.shapes = self._of_mjcf(look.props_mjcf, np.eye(4), look.surfaces)
         surface, outline = look.floor, np.outer((-1, 1), (_FLOOR_HALF_M, _FLOOR_HALF_M))
         if look.backdrop and look.backdrop_mjcf:
@@ -75,7 +75,7 @@ class Scenery:
             self.ground = min(float(each.mesh.vertices[:, 2].min()) for each in shapes) - _SUNK_M
 
     def _add_room(self, place: Backdrop, used: Array) -> tuple[Surface, Array]:
-        """Gives its floor and that floor's outline."""
+        """Add a built-in room, and return its floor's surface and outline."""
         look, turn = self._look, to_matrix(about_z(np.radians(place.yaw_deg)))[:2, :2]
         middle, builder = used.mean(axis=0), ShapeBuilder()
         half = np.maximum((used[1] - middle) @ np.abs(turn), _SMALLEST_HALF_M)
@@ -87,7 +87,7 @@ class Scenery:
         return look.floor or own, np.array([corners.min(axis=0), corners.max(axis=0)])
 
     def _add_floor(self, surface: Surface, outline: Array) -> None:
-        # In rings, since one huge triangle would lose the depth's last digits.
+        # A large floor is a graded grid, since one huge triangle would lose depth precision.
         steps = np.r_[-np.geomspace(1, 0.02, 4), np.geomspace(0.02, 1, 4)] if np.ptp(outline) > 50 else np.r_[-1, 1]
         x, y = (outline.mean(axis=0) + steps[:, None] * np.ptp(outline, axis=0) / 2).T
         mesh, plain = meshes.sheet(x, y, self._floor + _LAID_M * bool(self.walls)), Material(rgba=(0.5, 0.5, 0.5, 1))
@@ -97,7 +97,7 @@ class Scenery:
         self.ground = min(self.ground, self._floor - _SUNK_M)
 
     def _add_supports(self, model: mujoco.MjModel, stance: Stance, floor: float) -> None:
-        """A bench, legs under the table, and a stand under each of the robot's feet that would hang in the air."""
+        """Add a bench, legs under the table, and a stand under each robot foot that would hang in the air."""
         builder, bench, data = ShapeBuilder(), self._look.bench, posed(model)
         base = floor if bench else self._floor
         if bench:
@@ -129,7 +129,7 @@ class Scenery:
             model = Scene(mjcf=mjcf, base=None).spec(self._folders).compile()
         shapes, flat = [], dict[int, Image]()
         for _, shape, pose in shown_shapes(model, posed(model), None, surfaces, self._texturer.apply):
-            # A cube texture is cast along the shape's own axes, so it is laid flat before those are lost.
+            # A cube texture is projected along the shape's own axes, so flatten it before transforming the mesh.
             mesh, material = meshes.placed(flat_mesh(shape, shape.mesh), world_from_model @ pose), shape.material
             if material.texture is not None:
                 material = replace(
@@ -140,12 +140,12 @@ class Scenery:
 
 
 def _fixed_objects(model: mujoco.MjModel) -> list[int]:
-    """The geoms of the trees that have no joint."""
+    """Return the geoms of the trees that have no joint."""
     return np.flatnonzero(~np.isin(model.body_rootid[model.geom_bodyid], model.body_rootid[model.jnt_bodyid])).tolist()
 
 
 def _stand(builder: ShapeBuilder, low: Array, high: Array, bottom: float, top: float) -> None:
-    """A block if it is low; else a plate on a column on a wider plate."""
+    """Add a stand: a block if it is low, or else a column between two plates."""
 
     def slab(surface: Surface, grown: Array | float, z: tuple[float, float]) -> None:
         x, y = np.array([low - grown, high + grown]).T

@@ -1,4 +1,4 @@
-"""Laying a look's surfaces on shapes."""
+"""Applying a look's surfaces to shapes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ class Texturer:
         self._folders, self._pictures = folders, dict[str, Image]()
 
     def apply(self, shape: Shape, surface: Surface, *, is_round: bool = False) -> Shape:
-        """A picture is wrapped about the Z axis of a round shape, and cast on each side of any other."""
+        """Return `shape` with `surface`. A texture wraps around Z if `is_round`, and is box-projected otherwise."""
         old, name = shape.material, surface.texture
         rgba = surface.rgba or ((1.0, 1.0, 1.0, old.rgba[3]) if name else old.rgba)
         gloss = surface.shininess if surface.shininess is not None else 0.2 if name else None

@@ -1,8 +1,8 @@
-"""Straightening the edges that few samples leave ragged.
+"""Smoothing the edges that a low sample count leaves ragged.
 
-Four samples tell how much of a pixel lies on each side of an edge only roughly, and the denoiser keeps some of that
-error. The guides know it well. Near an edge, colour is a linear function of them, so it is replaced by the fit of such
-a function to the pixels round it. This is the guided filter of He, Sun and Tang (2010), on edges alone.
+Four samples estimate an edge pixel's coverage only roughly, and the denoiser keeps some of that error. The guide images
+have accurate coverage. Near an edge, colour is a linear function of the guides, so it is replaced by a local linear
+fit. This is the guided filter of He, Sun and Tang (2010), applied only at edges.
 """
 
 import numpy as np

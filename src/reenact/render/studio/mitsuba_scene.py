@@ -18,13 +18,13 @@ _HALF_TURN = np.diag([-1.0, 1, -1, 1])
 
 
 class MitsubaScene:
-    """Each mesh keeps its search tree, and a frame only moves instances of them. One that deforms needs a new scene.
+    """A Mitsuba scene in which each frame only moves mesh instances. A deforming mesh forces a rebuild.
 
-    Light scenery is put into the scene as it is, since a ray costs twice as much in an instance.
+    Small static meshes are added directly, since a ray costs twice as much in an instance.
     """
 
     def __init__(self, description: Description, *, ghosts: bool = True) -> None:
-        """Without `ghosts`, those shapes are left out."""
+        """With `ghosts` false, ghost shapes are left out."""
         self._mi, self._description = mitsuba(), description
         self._finishes: dict[tuple[object, ...], Any] = {}
         self._made: dict[tuple[int, bool], Any] = {}
@@ -85,7 +85,7 @@ class MitsubaScene:
         )
 
     def shape_poses(self) -> Array:
-        """As the last scene holds them."""
+        """Return the shapes' poses as the last Mitsuba scene holds them."""
         poses = np.tile(np.eye(4), (len(self._description.shapes), 1, 1))
         poses[~self._is_drawn] = np.nan
         for index, instance in self._instances.items():
@@ -100,7 +100,7 @@ class MitsubaScene:
         return list(np.flatnonzero(self._is_drawn & ~(self._is_light & is_in_place)).tolist())
 
     def _finish(self, index: int) -> Any:
-        """The BSDF of a shape."""
+        """Return the BSDF of a shape."""
         material = self._description.shapes[index].material
         key = (material.rgba, material.specular, material.shininess, id(material.texture))
         if key not in self._finishes:
@@ -138,13 +138,13 @@ class MitsubaScene:
         if mesh.uv is not None:
             values["vertex_texcoords"] = mesh.uv.ravel()
         values.update()
-        # Apart, since new positions make Mitsuba work out normals of its own, which round off sharp edges.
+        # Normals are set separately: new positions make Mitsuba recompute them, which rounds off sharp edges.
         values["vertex_normals"] = np.where(mesh.normals.any(axis=1)[:, None], mesh.normals, np.float32(1)).ravel()
         values.update()
         return made
 
     def _ambient(self) -> dict[str, Any]:
-        """The default is AMBIENT on average. It dims to the far floor's colour, so that the two meet unseen."""
+        """Return the sky emitter. The default averages AMBIENT, and fades to the floor's colour at the horizon."""
         sky, floor = self._description.sky, np.array(FLOOR_COLOUR)
         if sky.colour:
             return {"type": "constant", "radiance": _rgb(sky.gain * np.array(sky.colour)), "sampling_weight": 1.5}

@@ -25,9 +25,9 @@ from reenact.settings import RenderSettings
 
 class Preset(NamedTuple):
     everywhere: int
-    """Samples a pixel."""
+    """Samples per pixel."""
     on_subject: int
-    """Further samples where something that moves is seen, which is where nearly all of the error lies."""
+    """Extra samples per pixel on moving shapes, where nearly all of the error is."""
     network: str
     straightens: bool = True
 
@@ -45,7 +45,7 @@ _GRAIN_SHAPE = 8
 
 
 class Studio:
-    """A picture depends on its frame alone: there is no blur, no history, and the same seed each time."""
+    """A path tracer whose pictures depend only on their frame: no motion blur, no history and a fixed seed."""
 
     default_fps = 20.0
     light_meshes = False
@@ -65,7 +65,7 @@ class Studio:
         self._mi, self._size = mitsuba(), size
         is_empty = description.sky.is_default and all(shape.moves for shape in description.shapes)
         self._is_bare = is_empty and not is_still
-        """Whether the floor may be drawn at half the size. A still has time for its contact shadows."""
+        """Whether the floor may be rendered at half resolution. A still keeps its sharp contact shadows."""
         self._integrator, self._in_tiles = (self._mi.load_dict(PATH | more) for more in ({}, {"block_size": 4}))
         self._layers: Layers | None = None
         try:
@@ -108,7 +108,7 @@ class Studio:
         if preset.straightens and not is_halved:
             light = straightened(light, colours, normals, ~subject)
         if area := adding and adding.result():
-            # Denoised apart, since the network paints blotches where the amount of noise changes.
+            # The subject is denoised separately, since the network leaves blotches where the noise level changes.
             share = gaussian_filter(is_near[area].astype(np.float32), _FRINGE / 4)[..., None]
             light[area] += share * (self._denoised(*(each[area] for each in (noisy, *guides))) - light[area])
         return light
@@ -116,7 +116,7 @@ class Studio:
     def _add_samples(
         self, scene: Any, view: View, noisy: Floats, had: int, where: NDArray[np.bool_]
     ) -> tuple[slice, slice]:
-        """To each tile that holds some of `where`. Gives the area that holds those tiles."""
+        """Add samples to each tile that overlaps `where`, and return the area that contains those tiles."""
         more, (width, height), side = self._preset.on_subject, self._size, _TILE * max(1, self._size[1] // 360)
         tiles = np.unique(np.argwhere(where) // side, axis=0) * side
         for top, left in tiles.tolist():
@@ -135,7 +135,7 @@ class Studio:
     def _denoised(self, light: Floats, *guides: Floats) -> Floats:
         import pyoidn
 
-        # The network leaves marks along a picture's border, so it is given a margin to spoil.
+        # The network leaves artefacts along the border, so the picture is padded and then cropped.
         padded = (np.pad(a, ((_MARGIN,) * 2, (_MARGIN,) * 2, (0, 0)), "symmetric") for a in (light, *guides))
         clean: Floats = pyoidn.denoise(*padded, hdr=True, clean_aux=bool(guides), quality=self._preset.network)
         return clean[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN]
@@ -173,5 +173,5 @@ def _doubled(picture: Floats) -> Floats:
 
 @cache
 def _grain(size: tuple[int, int]) -> Floats:
-    """For what surrounds the tiles. The network would take a thin arm's noise for detail if all else were clean."""
+    """Return noise to put around the tiles. Against a clean background, the denoiser keeps a thin arm's noise."""
     return np.random.default_rng(0).gamma(_GRAIN_SHAPE, 1 / _GRAIN_SHAPE, (size[1], size[0], 1)).astype(np.float32)

@@ -14,7 +14,7 @@ _TRIAL = f"import mitsuba as mi; mi.set_variant({GPU!r}); mi.render(mi.load_dict
 
 @cache
 def mitsuba() -> Any:
-    """The module, set to the GPU if one works."""
+    """Return the Mitsuba module, set to the GPU variant if that works."""
     import mitsuba as mi
 
     mi.set_variant(GPU if _gpu_works() else CPU)
@@ -31,5 +31,5 @@ def _gpu_works() -> bool:
     except subprocess.TimeoutExpired:
         works = False
     if not works:
-        say("Mitsuba cannot use this machine's GPU (it needs CUDA and OptiX), so the studio draws on the CPU.")
+        say("Mitsuba cannot use this machine's GPU (it needs CUDA and OptiX), so the studio renders on the CPU.")
     return works

@@ -59,7 +59,7 @@ class Prims:
         stage.Save()
 
     def poses(self, frame: Frame) -> dict[str, Array]:
-        """By prim: shapes, then cameras, then lights."""
+        """Return the poses by prim path: shapes, then cameras, then lights."""
         return {
             **dict(zip(self.shapes, frame.world_from_shape, strict=True)),
             **{self.cameras[name]: view.world_from_camera for name, view in frame.views.items()},
@@ -67,7 +67,7 @@ class Prims:
         }
 
     def values(self, frame: Frame) -> dict[str, Any]:
-        """By attribute. USD's matrices act on rows."""
+        """Return the frame's values by attribute path. USD's matrices act on row vectors."""
         values = {f"{path}.{POSE}": Gf.Matrix4d(pose.T.tolist()) for path, pose in self.poses(frame).items()}
         for index, mesh in frame.deformed.items():
             surface = _surface(flat_mesh(self._description.shapes[index], mesh))
@@ -75,7 +75,7 @@ class Prims:
         return values
 
     def declare(self, layer: Any, path: str) -> Any:
-        """The attribute at `path`, as an empty opinion in another layer."""
+        """Declare the attribute at `path` in another layer, with no value, and return its spec."""
         owner, _, name = path.partition(".")
         kind = self.stage.GetAttributeAtPath(path).GetTypeName()
         return layer.GetAttributeAtPath(path) or Sdf.AttributeSpec(Sdf.CreatePrimInLayer(layer, owner), name, kind)

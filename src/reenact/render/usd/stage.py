@@ -1,4 +1,4 @@
-"""Writing an animated stage, frame by frame, in flat memory."""
+"""Writing an animated stage, frame by frame, in constant memory."""
 
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ CLIP_BYTES = 32 << 20
 
 
 class StageWriter:
-    """The motion lies in one layer over the scene's. One that outgrows CLIP_BYTES is split into value clips."""
+    """Writes the motion as a layer over the scene, split into value clips if it exceeds CLIP_BYTES."""
 
     def __init__(self, folder: Path, description: Description, size: tuple[int, int], rate: float) -> None:
         """`rate` is time codes per second."""

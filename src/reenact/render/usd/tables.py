@@ -14,7 +14,7 @@ from reenact.render.usd.stage import ROOT_LAYER
 def add_tables(
     folder: Path, name: str, codes: Sequence[float], tables: Mapping[str, tuple[NDArray[Any], Sequence[str]]]
 ) -> None:
-    """Each table is its rows (T, N) at the time `codes`, and its columns' names. They get a layer of their own."""
+    """Add `tables` in a new layer. Each is a pair of rows (T, N), one per time code, and column names."""
     root, file = Sdf.Layer.FindOrOpen(str(folder / ROOT_LAYER)), f"{name.lower()}.usdc"
     layer = Sdf.Layer.CreateNew(str(folder / file))
     set_units(layer)

@@ -1,1 +1,1 @@
-"""Renderers that draw a USD stage in a process of their own."""
+"""Renderers that render a USD stage in a separate process."""

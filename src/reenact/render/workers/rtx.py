@@ -24,7 +24,7 @@ _notes = Notes()
 class _Rtx(Worker):
     package: ClassVar[str]
     unsupported: ClassVar[re.Pattern[str]]
-    """The cards that its makers rule out."""
+    """Matches the GPUs that NVIDIA does not support for this renderer."""
 
     @classmethod
     def check(cls, settings: RenderSettings) -> None:

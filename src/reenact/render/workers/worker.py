@@ -1,4 +1,4 @@
-"""reenact's side of a worker."""
+"""The parent's side of a render worker process."""
 
 import os
 import select
@@ -27,7 +27,7 @@ PATIENCE_SECONDS = 1800
 
 
 class Worker:
-    """The worker opens the stage once and is then sent each frame, so it draws live as well as from a trace."""
+    """A renderer in a child process, which opens the stage once and is then sent each frame, live or offline."""
 
     default_fps = 20.0
     light_meshes = False
@@ -35,11 +35,11 @@ class Worker:
     title: ClassVar[str]
     script: ClassVar[Path]
     environment: ClassVar[dict[str, str]] = {}
-    """Variables for its process, unless the user has set them."""
+    """Environment variables for the child process, unless the user has set them."""
 
     @classmethod
     def check(cls, settings: RenderSettings) -> None:
-        require(f"Drawing with {cls.title}", "usd", "pxr")
+        require(f"Rendering with {cls.title}", "usd", "pxr")
 
     @classmethod
     def open(cls, description: Description, size: tuple[int, int], settings: RenderSettings) -> Self:
@@ -140,7 +140,7 @@ class Worker:
         try:
             self._process.wait(20)
         except subprocess.TimeoutExpired:
-            # The whole group, as Isaac Sim's python.sh is a shell round the real process.
+            # Kill the whole group, as Isaac Sim's python.sh is a wrapper around the real process.
             os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
 

@@ -1,1 +1,1 @@
-"""Run as files by another Python (3.10 or later), which has numpy but need not have reenact."""
+"""Scripts run by another Python (3.10 or later), which has numpy but need not have reenact."""

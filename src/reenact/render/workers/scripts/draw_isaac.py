@@ -1,4 +1,4 @@
-"""Draws a stage with Isaac Sim 6's Replicator. The timeline never plays, so no physics runs."""
+"""Renders a stage with Isaac Sim 6's Replicator. The timeline never plays, so no physics runs."""
 
 from typing import Any
 

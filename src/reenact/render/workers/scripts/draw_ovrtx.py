@@ -1,4 +1,4 @@
-"""Draws a stage with OVRTX 0.4 to 0.7, through the renderer's own stage: that needs no second package."""
+"""Renders a stage with OVRTX 0.4 to 0.7, through the renderer's own stage, which needs no second package."""
 
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ import ovrtx
 from exchange import serve
 
 _MOST_SAMPLES_AT_ONCE = 32
-# Beyond a step for each sample. A texture that streams in starts the accumulation anew.
+# Steps allowed beyond one per sample, since a texture that streams in restarts the accumulation.
 _SPARE_STEPS = 40
 _LAYER = """#usda 1.0
 (
@@ -52,7 +52,7 @@ class StageRenderer:
         self._renderer.destroy()
 
     def _open(self, stage: Path) -> None:
-        """Under a layer with the render settings, whose types depend on OVRTX's version."""
+        """Open `stage` under a layer of render settings, whose types depend on OVRTX's version."""
         settings = _SETTINGS.format(
             count_type="int" if self._is_0_4 else "uint",
             samples=self._samples,

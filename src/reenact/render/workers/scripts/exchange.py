@@ -31,7 +31,7 @@ def send(pipe: IO[bytes], facts: dict[str, Any], arrays: dict[str, Any] | None =
 
 
 def receive(pipe: IO[bytes]) -> dict[str, Any] | None:
-    """Facts and arrays together; None once the other side has gone."""
+    """Return the next message's facts and arrays in one dict, or None once the other side has closed the pipe."""
     head = pipe.read(_LENGTH.size)
     if len(head) < _LENGTH.size or len(body := pipe.read(length := _LENGTH.unpack(head)[0])) < length:
         return None
@@ -40,7 +40,10 @@ def receive(pipe: IO[bytes]) -> dict[str, Any] | None:
 
 
 def serve(start: Callable[[dict[str, Any]], Any]) -> None:
-    """`start(job)` gives an object with `about`, `draw(request) -> (poses, images)` and `close()`."""
+    """Answer requests. `start(job)` returns an object with `about`, `draw(request)` and `close()`.
+
+    `draw` returns the poses that it read back, and the images.
+    """
     renderer = None
     with os.fdopen(int(sys.argv[1]), "rb") as requests, os.fdopen(int(sys.argv[2]), "wb") as answers:
         # Kit reads the command line as its own.
