@@ -1,1 +1,1 @@
-"""The browser viewer. A source gives a `Moment` fifty times a second, and `app` shows it through Viser."""
+"""The browser viewer. A source gives a `Snapshot` fifty times a second, and `app` shows it through Viser."""

@@ -36,13 +36,13 @@ _TICKS_PER_HUD = 5
 
 class SnapshotSource(Protocol):
     def advance(self, seconds: float) -> Snapshot:
-        """What to show, now that so much real time has passed."""
+        """Advance by `seconds` of wall time, and return what to show."""
 
     def close(self) -> None: ...
 
 
 def serve(settings: ViewSettings, transport: Transport | None = None, twists: Twists | None = None) -> NoReturn:
-    """Until interrupted."""
+    """Run the viewer until interrupted."""
     check_address(settings.host, settings.port, "port")
     drives = not transport and (settings.drives or live_file_of(settings))
     paths = [Path(name).expanduser() for name in (settings.path, settings.beside) if name]
@@ -110,7 +110,7 @@ class Viewer:
             last = now
 
     def finish(self) -> None:
-        """Leave each page with how a graph's run ended, and tell it that no more will come."""
+        """Send the graph's final result to each page, and tell it that the viewer is ending."""
         if isinstance(self._source, LiveGraph) and self._page.is_watched:
             self._source.await_result()
             self._page.forget_sent()

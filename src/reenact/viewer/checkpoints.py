@@ -13,7 +13,7 @@ POLL_SECONDS = 0.5
 
 
 class CheckpointWatcher[T]:
-    """A file is tried once it has stopped changing, and again if it changes. `load` refuses it with an error."""
+    """Loads each checkpoint once it has stopped changing. `load` raises an error to skip a file."""
 
     def __init__(self, folder: Path, load: Callable[[Path], T]) -> None:
         if not folder.is_dir():
@@ -54,7 +54,7 @@ def iteration_of(path: Path) -> int | None:
 
 
 def keep_polling(stop: threading.Event, *polls: Callable[[], None]) -> None:
-    """In a thread, as loading takes longer than a tick."""
+    """Call `polls` in a thread until `stop` is set, as loading a checkpoint takes longer than a tick."""
 
     def run() -> None:
         while not stop.wait(POLL_SECONDS):

@@ -1,4 +1,4 @@
-"""The widgets in Viser's panel. What they are asked to do is queued for the viewer's one loop."""
+"""The widgets in Viser's panel. Their actions are queued for the viewer's main loop."""
 
 import queue
 from collections.abc import Callable
@@ -31,7 +31,7 @@ class Controls:
 
             def refresh() -> None:
                 nonlocal shown
-                if shown != playback.picked:  # It was refused.
+                if shown != playback.picked:  # The picked episode failed to open.
                     episodes.value = str(shown := playback.picked)
 
             self._on_change(episodes, pick)

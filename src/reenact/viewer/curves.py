@@ -1,4 +1,4 @@
-"""A trainer's figures: as HUD rows, as a plot, and out of RSL-RL's TensorBoard log."""
+"""Training metrics: reading RSL-RL's TensorBoard log, and showing them as HUD rows and a plot."""
 
 import contextlib
 import math
@@ -21,7 +21,7 @@ _LOG_STALE_SECONDS = 300.0  # TensorBoard's writer holds figures back for up to 
 
 
 def averaged(values: Sequence[float]) -> list[float]:
-    """Exponentially, from the first value."""
+    """Return the exponential moving average, starting from the first value."""
     means = list(values[:1])
     for value in values[1:]:
         means.append(_SMOOTHING * means[-1] + (1 - _SMOOTHING) * value)
@@ -49,7 +49,7 @@ def training_rows(progress: Progress, losses: Losses, is_stale: bool = False) ->
 
 
 class EventLog:
-    """For a trainer that publishes nothing. It stays empty where TensorBoard is not installed."""
+    """Metrics from the TensorBoard log of a trainer that publishes none. Empty if TensorBoard is not installed."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -18,11 +18,11 @@ from reenact.viewer.snapshot import Velocity
 from reenact.wire.header import build_header
 
 KEPT_SECONDS = 600
-"""After so long, what can be saved begins afresh."""
+"""The recording that can be saved restarts after this many seconds."""
 
 
 class Drive:
-    """The motors stay those of the first policy, whichever takes over."""
+    """A simulated walking robot. It keeps the first policy's motor model when another policy takes over."""
 
     def __init__(self, robot: Robot, walker: Policy, scene: str | None = None) -> None:
         config, actuation = load_scene_config(scene or robot.default_scene), walker.spec.joints.actuation
@@ -48,14 +48,14 @@ class Drive:
 
     @property
     def is_full(self) -> bool:
-        """Whether the next step drops what is kept."""
+        """Whether the next step discards the recording so far."""
         return self.state.time >= KEPT_SECONDS and not self.failure
 
     def reset(self) -> None:
         self.attempts += 1
         self.seconds, self._weights = 0.0, dict[str, str]()
         self.command: Velocity = STILL
-        """What the policy was last given, which is within the ranges that it was trained for."""
+        """The velocity last given to the policy, clipped to the ranges that it was trained for."""
         self._walker.reset()
         self._simulation.start(self._standing)
         self.adopt(self._walker)
@@ -67,7 +67,7 @@ class Drive:
         self._weights |= walker.actor.weights
 
     def step(self, velocity: Velocity) -> None:
-        """One tick, unless the robot has fallen."""
+        """Advance one tick, unless the robot has fallen."""
         if self.failure:
             self.command = STILL
             return
@@ -82,14 +82,14 @@ class Drive:
         self.falls += bool(self.failure)
 
     def recording(self) -> Recording:
-        """Of all that is kept, up to now."""
+        """Return the recording so far."""
         header = self._simulation.header
         controller = dataclasses.replace(header.controller, weights=dict(self._weights))
         header, start = dataclasses.replace(header, controller=controller), self.seconds - self.state.time
         return Recording(header, tuple(self._simulation.commands), self.failure, round(start, 6), self.seconds)
 
     def _default_pose(self) -> Array:
-        """(J,) the policy's, and the robot's home pose for the joints that the policy does not know."""
+        """Return the policy's default pose (J,), with the home pose for joints that the policy does not know."""
         pose, joints = self._robot.home.copy(), self._walker.spec.joints
         pose[self._robot.index(joints.names)] = joints.default
         return pose

@@ -24,14 +24,14 @@ class Recording:
     failure: Failure | None
     start: float
     end: float
-    """Seconds since the robot stood up."""
+    """`start` and `end` are in seconds since the robot stood up."""
 
     def __str__(self) -> str:
         return f"{self.start:.1f} to {self.end:.1f} s" if self.start else f"{self.end:.1f} s"
 
 
 class DriveSaver:
-    """It holds each unsaved drive until that is written, which is at the end if nobody asks sooner."""
+    """Holds each unsaved drive until the user saves it, or else writes it at exit."""
 
     def __init__(self, out: str | None) -> None:
         if out:
@@ -55,7 +55,7 @@ class DriveSaver:
         return self._saved | {"previous drive": f"{previous}, not saved{earlier}"}
 
     def save(self, recording: Recording, row: str = "saved") -> None:
-        """As the next episode. The HUD's `row` tells where."""
+        """Save `recording` as the next episode, and show its path in the HUD row `row`."""
         self._saved[row], self.problem = "saving…", ""
         self._writer.submit(self._try_saving, recording, row)
 
@@ -67,7 +67,7 @@ class DriveSaver:
             self.save(recording)
 
     def hold(self, recording: Recording, *, is_scripted: bool) -> None:
-        """A walk under `--command` alone can be had again and may never end, so only the last of those is held."""
+        """Keep an unsaved drive. Only the last scripted (`--command`) one is kept, as those can be repeated."""
         if is_scripted:
             self._drop_scripted()
             self._scripted = recording
@@ -93,14 +93,14 @@ class DriveSaver:
     def _try_saving(self, recording: Recording, row: str) -> None:
         try:
             self._saved[row] = self._write(recording)
-        except Exception as error:  # Nobody would see it in this thread.
+        except Exception as error:  # An exception in this thread would go unseen.
             self._saved[row] = "failed"
             self.problem = f"The drive was not saved. Save previous drive tries again. {error}"
             say(self.problem)
             self._unsaved.append(recording)
 
     def _write(self, recording: Recording) -> str:
-        """Return where it is, in words."""
+        """Write the trace, and return its location for display."""
         run = self._run()
         episode = next(n for n in itertools.count() if not episode_folder(run, n).exists())
         header = dataclasses.replace(recording.header, episode=episode)

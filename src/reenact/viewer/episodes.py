@@ -15,7 +15,7 @@ from reenact.trace.foreign.rosbag import Rosbag
 class Choice(NamedTuple):
     episode: int
     run: str = ""
-    """Its run's folder, where there are several: an audit's robot, or an evaluation's POLICY/PERTURBATION/seed_N."""
+    """The run's folder if there are several: an audit's robot, or an evaluation's POLICY/PERTURBATION/seed_N."""
 
     def __str__(self) -> str:
         return f"{self.episode}, {printable(self.run)}" if self.run else str(self.episode)
@@ -26,17 +26,17 @@ class EpisodeList:
     episodes: Sequence[Choice]
     open: Callable[[Choice], Trace]
     folder: Path | None = None
-    """That which holds the runs, or the only run; None for a dataset."""
+    """The folder of the runs, or of the only run; None for a dataset."""
 
     def run_of(self, choice: Choice) -> str:
-        """The path of its run's folder, which is relative if that lies below the working folder."""
+        """Return the folder of the episode's run, as a relative path if it is below the working folder."""
         if self.folder is None:
             return ""
         run = (self.folder / choice.run).absolute()
         return printable(str(run.relative_to(Path.cwd()) if Path.cwd() in run.parents else run))
 
     def counterpart(self, other: Choice) -> Choice | None:
-        """What to show beside an episode of another list: the same one, or else the only one."""
+        """Return the episode to show beside `other`: the one with the same number, or else the only one."""
         same = [each for each in self.episodes if each.episode == other.episode]
         if same:
             return other if other in same else same[0]
@@ -44,13 +44,13 @@ class EpisodeList:
 
 
 def own_traces(path: Path) -> list[Path]:
-    """Of an episode, a run, an audit or an evaluation. Somebody else's bag is a dataset."""
+    """Return the traces of an episode, run, audit or evaluation. A foreign bag has none: it is a dataset."""
     paths = find_traces(path) or _evaluated_traces(path) or _audited_traces(path)
     return [] if paths == [path] and Rosbag.recognises(path) else paths
 
 
 def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeList:
-    """A dataset's traces are written under `scratch`."""
+    """List the episodes at the path `name`. A dataset's episodes are replayed on demand, into `scratch`."""
     if paths := own_traces(folder := Path(name).expanduser()):
         if len(paths) == 1:
             trace = Trace(paths[0])
@@ -77,7 +77,7 @@ def open_episodes(name: str, settings: ViewSettings, scratch: Path) -> EpisodeLi
 
 
 def _evaluated_traces(folder: Path) -> list[Path]:
-    """Of an evaluation or of one of its policies. One that was cut short has no page, and holds nothing but runs."""
+    """Return the traces of an evaluation or of one policy in it. An interrupted one has runs but no results page."""
     has_page = (folder / "results.html").is_file() and (folder / "results.csv").is_file()
     runs = sorted(run for pattern in ("*/*/seed_*", "*/seed_*") for run in folder.glob(pattern))
     holders = {folder / run.relative_to(folder).parts[0] for run in runs}
@@ -90,7 +90,7 @@ def _evaluated_traces(folder: Path) -> list[Path]:
 
 
 def _audited_traces(folder: Path) -> list[Path]:
-    """An audit that was cut short has no page, and holds nothing but runs. A dataset may hold a run too."""
+    """Return the traces of an audit. Without audit.html, every entry must be a run, or the folder is a dataset."""
     has_page, paths = (folder / "audit.html").is_file() and (folder / "audit.csv").is_file(), []
     for run in sorted(folder.glob("[!.]*")):
         episodes = [each for each in find_traces(run) if each != run]
@@ -98,5 +98,5 @@ def _audited_traces(folder: Path) -> list[Path]:
             return []
         paths += episodes
     if has_page and not paths:
-        raise InputError(f"The audit {folder} has no run to show. Its audit.html tells why no episode gave one.")
+        raise InputError(f"The audit {folder} has no run to show. Its audit.html says why no episode was replayed.")
     return paths

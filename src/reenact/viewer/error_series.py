@@ -24,7 +24,7 @@ class ErrorSeries:
         return quantity(float(np.interp(time, self.time, self.values)), self.unit)
 
     def peaks(self) -> list[tuple[float, float]]:
-        """The worst of each stretch, so that thinning hides no spike."""
+        """Return the (time, value) of the maximum in each interval, so that downsampling hides no spike."""
         values = np.nan_to_num(self.values, posinf=0.0)
         stretches = np.array_split(np.arange(len(values)), min(_PLOT_POINTS, len(values)))
         worst = [stretch[values[stretch].argmax()] for stretch in stretches]

@@ -14,13 +14,13 @@ from reenact.viewer.snapshot import ShownScene
 from reenact.viewer.tool_links import ToolLinks
 
 type Part = tuple[int, Callable[[], Array]]
-"""A body, and what gives the spot in the present pose."""
+"""A body id, and a function that returns the marked point in the current pose."""
 
 _RADIUS = 0.05
 
 
 class FindingMarker:
-    """It draws nothing for a subject that is no part of the scene, such as the recording."""
+    """Marks a finding's subject. Nothing is shown for a subject outside the scene, such as the recording."""
 
     def __init__(
         self,
@@ -31,7 +31,7 @@ class FindingMarker:
         setup: ShownScene,
         finding: Finding,
     ) -> None:
-        """`robot` may be a ghost. That has only what moves, so a table is marked in the `surroundings`."""
+        """`robot` may be a ghost, which has only moving bodies, so fixed bodies are marked in `surroundings`."""
         self.robot, self._surroundings = robot, surroundings
         self._parts = _parts_of(finding, robot.model, robot.data, setup)
         self._root = scene.add_frame(name, show_axes=False)
@@ -57,13 +57,13 @@ class FindingMarker:
 
 
 def _drawn_as(body: int, robot: SceneNodes) -> list[int]:
-    """A link that has no shape, such as a tool's frame, stands for all moving links that are fixed to it."""
+    """Return the bodies to highlight: `body` or, if it has no shape, all moving links welded to it."""
     weld = robot.model.body_weldid
     return [body] if body in robot.bodies or not weld[body] else np.flatnonzero(weld == weld[body]).tolist()
 
 
 def _parts_of(finding: Finding, model: mujoco.MjModel, data: mujoco.MjData, setup: ShownScene) -> list[Part]:
-    """docs/verdict.md lists the subjects: a joint, a link, an object, a pair, a tool, or the base's heading."""
+    """Return the parts to mark for a finding's subject. docs/verdict.md lists the kinds of subject."""
     if finding.kind == FindingKind.VIDEO:  # A camera may be named like the link or the joint that carries it.
         return []
     side, _, noun = finding.subject.rpartition(" ")
@@ -77,7 +77,7 @@ def _parts_of(finding: Finding, model: mujoco.MjModel, data: mujoco.MjData, setu
 
 
 def _part(name: str, model: mujoco.MjModel, data: mujoco.MjData, is_of_joint: bool) -> Part | None:
-    """A joint and a link may have the same name."""
+    """Return the joint or link called `name`. If both exist, `is_of_joint` selects the joint."""
     joint = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, name)
     body = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)
     if joint >= 0 and (is_of_joint or body < 0):

@@ -13,8 +13,8 @@ _SUN = np.array([-1.5, -3.0, 7.0])
 
 class Lighting:
     def __init__(self, scene: viser.SceneApi) -> None:
-        # Viser's own sun draws the scene into three shadow maps, and a spot light into one. With those three or an
-        # environment map, it is a slide show in a browser that has no GPU.
+        # Viser's default sun uses three shadow maps, and a spot light only one. Three maps or an environment map are
+        # too slow in a browser without a GPU.
         scene.configure_default_lights(enabled=False, cast_shadow=False)
         scene.configure_environment_map(None)
         scene.add_light_hemisphere("/sky", ground_color=(90, 90, 90), intensity=1.9, position=(0, 0, 5))
@@ -28,7 +28,7 @@ class Lighting:
 
 
 class Floor:
-    """It follows the robot in whole cells and fades out, and so seems endless. What sinks into it shows through."""
+    """A translucent grid that follows the robot in whole cells and fades out, so that it seems infinite."""
 
     def __init__(self, scene: viser.SceneApi, name: str, height: float) -> None:
         # A little lower, so that it does not flicker through what lies on it.

@@ -12,7 +12,7 @@ _CUT_LEVELS, _CUT_SHARE = 30, 0.25
 
 
 def between(first: Image, second: Image) -> Image | None:
-    """None where so much has changed that it is a cut. Give it real frames only, or its errors add up."""
+    """Return the middle frame, or None at a cut. Pass only rendered frames, or the errors accumulate."""
     small = [
         cv2.cvtColor(cv2.resize(image, None, fx=1 / _SHRINK, fy=1 / _SHRINK), cv2.COLOR_RGB2GRAY)
         for image in (first, second)

@@ -59,7 +59,7 @@ class FoxgloveBridge(ServerListener):
         if graph.setup and (reference := graph.setup.reference) and reference is not self._reference:
             self._reference = reference
             self._send(topics.REFERENCE_PATHS, encode_paths("world", reference.paths))
-        # The protocol has no latching.
+        # The protocol has no latching, so the last message is sent again for each new subscriber.
         while not self._joined.empty():
             name = self._joined.get()
             for topic in (topic for topic in self._last if f"/{topic.name}" == name):

@@ -18,11 +18,11 @@ _RESULT_SECONDS = 1.0
 
 
 class Transport(Protocol):
-    """Each method gives the newest message that has not been taken yet, and never waits."""
+    """Access to a graph's messages. `scene` and `state` return the newest unread message, and never block."""
 
     reference: Reference | None
     results: list[bytes]
-    """All that have come, in order."""
+    """Every result message received, in order."""
 
     def scene(self) -> bytes | None: ...
     def state(self) -> bytes | None: ...
@@ -56,7 +56,7 @@ class LiveGraph:
         try:
             if (message := self._transport.state()) and episode_of(message) == self.header.episode:
                 self.state, self._heard = decode_state(message, self.header.layout, self.header.rates), time.monotonic()
-        except MalformedMessageError:  # Of a scene that has not arrived yet.
+        except MalformedMessageError:  # The state belongs to a scene that has not arrived yet.
             return
 
     def advance(self, seconds: float) -> Snapshot:
@@ -86,7 +86,7 @@ class LiveGraph:
         )
 
     def await_result(self) -> None:
-        """Before the last snapshot. A launch stops the viewer as soon as the run has ended, or together with it."""
+        """Wait briefly for the episode's result, as a launch stops the viewer as soon as the run ends."""
         deadline, self._is_ending = time.monotonic() + 1.5 * _RESULT_SECONDS, True
         self.listen()
         while self.header and self.header.episode not in self._results and time.monotonic() < deadline:
@@ -97,12 +97,12 @@ class LiveGraph:
         pass
 
     def _is_interrupted(self, silence: float) -> bool:
-        """A paused graph is silent too, and a physics node that was killed does not say that it leaves."""
+        """Return whether the graph has stopped. Silence alone may be a pause, and a killed node stays listed."""
         is_silent, has_left = silence > _RESULT_SECONDS, not self._transport.has_publisher()
         return (is_silent or has_left) if self._is_ending else (is_silent and has_left)
 
     def _rows(self, current: dict[int, str]) -> Rows:
-        """Of all episodes, once there are several."""
+        """Return a result row for each episode, or none while there is only one episode."""
         results = self._results | current
         return {f"episode {number}": text for number, text in results.items()} if results.keys() - current else {}
 

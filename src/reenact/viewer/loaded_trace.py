@@ -1,4 +1,4 @@
-"""One trace in memory, for jumping about in."""
+"""One trace held in memory, for random access."""
 
 import bisect
 import threading
@@ -15,7 +15,7 @@ from reenact.wire.text import decode_json
 
 
 class LoadedTrace:
-    """It can be shown at once: all but the first state are read in the background, until `is_whole` is set."""
+    """A trace that can be shown at once. Later states are read in the background, until `is_whole` is set."""
 
     def __init__(self, trace: Trace, run: str = "") -> None:
         self.header, self.run, self.is_whole = trace.header, run, threading.Event()
@@ -58,7 +58,7 @@ class LoadedTrace:
         return ghost_of(self.setup.reference, self.at(time), self.states[0])
 
     def reference_at(self, time: float) -> Array | None:
-        """As `ghost_at`, but it goes on after the trace's end."""
+        """Like `ghost_at`, but continue along the reference after the trace has ended."""
         state = self.at(time)
         frame = state.frame + max(0, round((time - self.seconds) * state.rates.control_hz))
         return ghost_of(self.setup.reference, state, self.states[0], frame)
@@ -83,7 +83,7 @@ class LoadedTrace:
 
 
 def ghost_of(reference: Reference | None, state: State, start: State, frame: int | None = None) -> Array | None:
-    """The scene as the reference has it at that moment. A robot whose episode gives no place stands where it began."""
+    """Return the reference's qpos at a frame. Unless it is a whole-body motion, it is shifted to begin at `start`."""
     if reference is None or reference.joint_names != state.layout.joint_names:
         return None
     qpos = reference.teleport_to(min(state.frame if frame is None else frame, reference.frames - 1), state).qpos

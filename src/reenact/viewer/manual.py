@@ -1,4 +1,4 @@
-"""The source that is driven by hand."""
+"""The source for manual driving."""
 
 import math
 import time
@@ -102,7 +102,7 @@ class ManualDrive:
         self._has_unsaved_walk = False
 
     def _save_full_drive(self) -> None:
-        """A robot that is left walking under `--command` would fill the disk, so only its first part is written."""
+        """Save a full recording. Under `--command`, only the first is saved, so that the disk does not fill up."""
         recording = self.drive.recording()
         if self._has_unsaved_walk and not (recording.start and self.velocity_input.owner == "script"):
             self.saver.save(recording, "saved earlier")

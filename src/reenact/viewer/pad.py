@@ -9,11 +9,14 @@ STILL: Velocity = (0.0, 0.0, 0.0)
 RIM = 0.7
 """The share of the radius from which the pad adds yaw."""
 SILENCE_SECONDS = 0.5
-"""A browser or a `cmd_vel` publisher that says nothing for so long is taken as lost."""
+"""A browser or `cmd_vel` publisher that is silent for this long is treated as disconnected."""
 
 
 def pad_velocity(right: float, up: float) -> Velocity:
-    """For a knob's offset in radii, as shares of the top speeds. Yaw grows from 0 at the rim zone and the diagonals."""
+    """Map the knob's offset, in pad radii, to fractions of the top forward, left and yaw speeds.
+
+    Yaw is added only near the rim, and only where the offset is more sideways than forward.
+    """
     radius = math.hypot(right, up)
     if not 0 < radius < math.inf:
         return STILL
@@ -24,7 +27,7 @@ def pad_velocity(right: float, up: float) -> Velocity:
 
 
 class VelocityInput:
-    """The scripted command holds until `cmd_vel` speaks, and either until a hand takes over. None comes back."""
+    """Selects the velocity command: `cmd_vel` permanently overrides the script, and manual input overrides both."""
 
     def __init__(self, scripted: Velocity, max_speed: float, max_yaw_rate: float) -> None:
         self._scripted, self._speed, self._yaw_rate = scripted, max_speed, max_yaw_rate
@@ -35,7 +38,7 @@ class VelocityInput:
         self._held: dict[Hashable, tuple[float, Velocity]] = {}
 
     def hold(self, browser: Hashable, shares: Velocity | None, now: float) -> None:
-        """None when that browser lets go, or is gone."""
+        """Set a browser's input as fractions of the top speeds, or None when it lets go or disconnects."""
         if shares is None:
             self._held.pop(browser, None)
             return
@@ -49,7 +52,7 @@ class VelocityInput:
             self.owner, self._held = "cmd_vel", {"cmd_vel": (now, self._limited(velocity))}
 
     def velocity(self, now: float) -> Velocity:
-        """Of several browsers, the first that took hold steers."""
+        """Return the current command. Of several browsers, the one that began steering first wins."""
         if self.owner == "script":
             return self._scripted
         return next((held for heard, held in list(self._held.values()) if now - heard < SILENCE_SECONDS), STILL)

@@ -1,7 +1,7 @@
-"""The HUD, pad and timeline that are laid over Viser's canvas, and the messages between them and us.
+"""The HUD, pad and timeline over Viser's canvas, and their messages to and from the server.
 
-Viser has no public way to add an element, so this uses its own socket; pyproject.toml pins its minor version.
-A page speaks ten times a second and is sent news only in answer, so one that is stuck builds up no backlog.
+Viser has no public way to add an element, so this uses its private socket; pyproject.toml pins its minor version. A
+page reports ten times a second and gets updates only while it does, so a stuck page builds no backlog.
 """
 
 import math
@@ -51,7 +51,7 @@ class Page:
         return bool(self._sent)
 
     def show(self, **parts: Any) -> None:
-        """Each part goes to the function of its name in the scripts, if that page does not have it yet."""
+        """Send each page the parts that have changed. Each goes to the script function of the same name."""
         now, clients = time.monotonic(), self._server.get_clients()
         for number, sent in list(self._sent.items()):
             news = {name: part for name, part in parts.items() if name not in sent or sent[name] != part}
@@ -60,13 +60,13 @@ class Page:
                 _run(clients[number], f"window.reenact.show({json_bytes(news).decode()})")
 
     def forget_sent(self) -> None:
-        """The next `show` sends all its parts to each page, also to one that has fallen silent."""
+        """Make the next `show` send all its parts to every page, including silent ones."""
         for number, sent in list(self._sent.items()):
             sent.clear()
             self._heard[number] = math.inf
 
     def end(self) -> None:
-        """Wait a while for each page to confirm, since a server that stops drops what it has not yet sent."""
+        """Announce the end and wait briefly for each page to confirm, since a stopping server drops unsent data."""
         self.show(has_ended=True)
         deadline = time.monotonic() + _END_SECONDS
         while set(self._sent) - self._ended and time.monotonic() < deadline:

@@ -45,7 +45,7 @@ class PathView:
             self._targets[side] = ball, line, poses[:, :3]
 
     def show(self, frame: int, data: mujoco.MjData, shift: Array, *, is_whole: bool) -> None:
-        """`data` is the posed scene, and `shift` leads from the reference's world to the scene's."""
+        """Show the paths at `frame`. `data` is posed, and `shift` translates the reference's world to the scene's."""
         self.root.position = shift
         near = round(_NEAR_SECONDS * CONTROL_HZ)
         window = slice(None) if is_whole else slice(max(0, frame - near), frame + near + 1)

@@ -22,9 +22,9 @@ class Playback:
     picked: Choice
     """The episode that is being opened, or else the one that plays."""
     timeline: Timeline | None
-    """None until the traces are wholly read."""
+    """None until the traces are fully read."""
     marked: int | None
-    """The place of the marked finding among the timeline's."""
+    """The index of the marked finding in the timeline."""
 
     def __init__(self, library: EpisodeList, beside: EpisodeList | None = None) -> None:
         self._library, self._beside_library = library, beside
@@ -53,7 +53,7 @@ class Playback:
         self.seek(time)
 
     def step(self, states: int) -> None:
-        """To the next or the last moment at which either trace has a state."""
+        """Step forward or back by this many states, counting the states of both traces."""
         for _ in range(abs(states)):
             now = self._state_time(self.time)
             self.scrub(self._next_time(now) if states > 0 else self._state_time(now - 1e-6))
@@ -88,7 +88,7 @@ class Playback:
         self._opener.shutdown(cancel_futures=True)
 
     def _state_time(self, time: float) -> float:
-        """Of the newest state that either trace has by then."""
+        """Return the time of the latest state of either trace at or before `time`."""
         return max(trace.at(time).time for trace in self._traces.values())
 
     def _next_time(self, time: float) -> float:
@@ -96,7 +96,7 @@ class Playback:
         return min((states[index].time for states, index in following if index < len(states)), default=self.seconds)
 
     def _open_first(self) -> None:
-        """The first episode that opens. The alert says why those before it did not."""
+        """Open the first episode that can be opened. The alert shows the first error, if any were skipped."""
         refused: list[ReenactError] = []
         for choice in self.episodes:
             try:
@@ -153,7 +153,7 @@ class Playback:
         )
 
     def _marked_reference(self, mark: Mark, time: float) -> Array | None:
-        """The whole reference is checked, so its worst moment may lie after the last state."""
+        """Return the reference's pose for a finding in the reference, which may come after the last state."""
         if mark.finding.where != Where.REFERENCE:
             return None
         time = max(time, mark.finding.worst_time) if time >= self.seconds else time

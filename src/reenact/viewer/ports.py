@@ -7,7 +7,7 @@ from reenact.errors import InputError
 
 
 def check_address(host: str, port: int, setting: str) -> None:
-    """Viser would move to another port in silence, where an SSH tunnel does not lead."""
+    """Raise InputError if the address is unusable. Viser would silently change port, and break an SSH tunnel."""
     try:
         family = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0][0]
         socket.create_server((host, port), family=family).close()

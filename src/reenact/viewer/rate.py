@@ -7,7 +7,7 @@ _WINDOW = 2.0
 
 
 class RateMeter:
-    """How much was added per second, over the last two."""
+    """The amount added per second, averaged over the last two seconds."""
 
     def __init__(self) -> None:
         self._began = time.monotonic()

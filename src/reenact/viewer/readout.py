@@ -1,4 +1,4 @@
-"""What a pose tells of the robot: its contacts, its gait, and their rows in the HUD."""
+"""Quantities derived from the robot's pose: contacts, gait, and their rows in the HUD."""
 
 import math
 
@@ -31,11 +31,11 @@ class PoseReadout:
 
     @property
     def centre(self) -> Array:
-        """Of the robot's mass, or of all if the scene names no robot."""
+        """The centre of mass of the robot, or of all bodies if the scene names no robot."""
         return self._data.subtree_com[self._base].copy()
 
     def contacts(self) -> Array:
-        """(N, 3), found again from the pose."""
+        """Return the contact points (N, 3), recomputed from the pose."""
         mujoco.mj_flex(self._model, self._data)
         mujoco.mj_collision(self._model, self._data)
         return np.array(self._data.contact.pos)

@@ -24,7 +24,7 @@ class RecordedView:
         self._videos: dict[RecordedVideo, tuple[object, str]] = {}
 
     def update(self, origin: Origin | None, time: float) -> None:
-        """Of the times that come while one is being decoded, only the newest is taken up."""
+        """Request the frames at `time`. Requests made during a decode are dropped, except the newest."""
         if self._work and self._work.done():
             (self.pictures, self.problem), self._work = self._work.result(), None
         origin = origin if origin and origin.videos else None

@@ -1,4 +1,4 @@
-"""The rendered view: a renderer's own frames, drawn in a process of low priority so that driving never waits."""
+"""The rendered view: a renderer's frames, made in a low-priority process so that driving never waits."""
 
 import base64
 import multiprocessing
@@ -103,7 +103,7 @@ class RenderedView:
 
 
 class _GivenMarks(GaitOverlay):
-    """The viewer's own, which come from every pose and not only from the few that are rendered."""
+    """Shows the viewer's footprints and trail, which come from every pose and not only the rendered ones."""
 
     given: Any = [], [], 0.0
 

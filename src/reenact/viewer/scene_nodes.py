@@ -21,12 +21,12 @@ _TINT_OPACITY, _MARKED_TINT_OPACITY = 0.3, 0.8
 
 
 def poser_of(setup: ShownScene) -> Poser:
-    """A room would hide the robot from a camera that the user moves."""
+    """Return a poser for the scene without its room, which would hide the robot from the user's camera."""
     return Poser(setup.scene.without_room(), setup.folders, (), 1.0, light=True)
 
 
 class SceneNodes:
-    """With a `tint`, only what moves is drawn, in that colour and see-through."""
+    """A scene's nodes. With a `tint`, only moving bodies are shown, translucent and in that colour."""
 
     def __init__(self, scene: viser.SceneApi, name: str, poser: Poser, tint: Colour | None = None) -> None:
         self._scene, self._name, self._tint, self._poser = scene, name, tint, poser
@@ -42,7 +42,7 @@ class SceneNodes:
         self.bodies = sorted({body for body, _ in parts})
         self._frames = [scene.add_frame(f"{name}/{body}", show_axes=False) for body in self.bodies]
         self._meshes: list[tuple[int, Any, Any]] = []
-        """The body, the node and the own colour of each that has no texture."""
+        """The body, node and original colour of each untextured mesh."""
         for number, ((body, _), group) in enumerate(parts.items()):
             starts = np.cumsum([0, *(len(vertices) for _, vertices in group)])
             faces = np.vstack([shape.mesh.faces + start for (shape, _), start in zip(group, starts, strict=False)])
@@ -63,14 +63,14 @@ class SceneNodes:
             self._frames[index].position, self._frames[index].wxyz = pose[:3], pose[3:]
 
     def highlight(self, bodies: Collection[int]) -> None:
-        """These turn red, and the others have their own colours."""
+        """Colour `bodies` red, and restore the colours of the others."""
         for body, node, colour in self._meshes:
             node.color = MARKED if body in bodies else colour
             if self._tint:
                 node.opacity = _MARKED_TINT_OPACITY if body in bodies else _TINT_OPACITY
 
     def deform(self, time: float, qpos: Array) -> None:
-        """Cloth and recorded surfaces, which cost too much to send with every pose."""
+        """Update cloth and recorded surfaces, which cost too much to send with every pose."""
         shapes = self._poser.description.shapes
         if len(shapes) > len(self._poser.geoms) + len(self._poser.scenery.shapes):
             meshes: dict[int, Mesh] = self._poser.frame(time, qpos).deformed
@@ -116,12 +116,12 @@ class SceneNodes:
         )
 
     def _shadows(self, shape: Shape) -> dict[str, Any]:
-        """What moves casts them on what does not. A room's ceiling would otherwise put all in the shade."""
+        """Return shadow flags. Only moving shapes cast shadows, or a room's ceiling would shade everything."""
         return {"cast_shadow": shape.moves and not self._tint, "receive_shadow": not shape.moves}
 
 
 def segments(points: Any) -> Any:
-    """(N - 1, 2, 3) along the points (N, 3)."""
+    """Return the line segments (N - 1, 2, 3) through `points` (N, 3)."""
     return np.stack([points[:-1], points[1:]], axis=1).astype(np.float32)
 
 
@@ -130,5 +130,5 @@ def colour_bytes(colours: Any) -> Any:
 
 
 def _is_textured(shape: Shape) -> bool:
-    """A cube texture is shown as its mean colour."""
+    """Return whether the shape has a 2D texture. A cube texture is shown as its mean colour."""
     return shape.material.texture is not None and shape.material.texture.ndim == 3 and shape.mesh.uv is not None

@@ -1,4 +1,4 @@
-"""The 3D view of a moment."""
+"""The 3D view of a snapshot."""
 
 import math
 from typing import Any
@@ -24,15 +24,15 @@ _GHOST, _BESIDE, _CONTACT = (60, 200, 120), (220, 60, 200), (255, 40, 40)
 _FOLLOW_SECONDS = 0.3
 _TO_CAMERA = np.array([2.0, -2.2, 0.9])
 _TO_SKELETON = np.array([0.63, 0.57, 0.0])
-"""To the right as the camera first sees it, whichever way the robot faces."""
+"""The skeleton's offset: to the right in the initial camera view, whichever way the robot faces."""
 
 
 class SceneView:
-    """To follow, the world slides under the camera, which so stays the user's to orbit."""
+    """The 3D view. It follows the robot by moving the world, which leaves the camera to the user."""
 
     _robot: SceneNodes
     _ghosts: dict[bool, SceneNodes]
-    """By whether it is that of the trace beside. Each is made when it is first shown."""
+    """Keyed by whether the ghost belongs to the trace beside. Each is created when first shown."""
     _beside: SceneNodes | None
     _paths: PathView | None
     _floor: Floor | None
@@ -51,17 +51,17 @@ class SceneView:
         self.body: PoseReadout | None = None
 
     def rows(self, snapshot: Snapshot) -> Rows:
-        """What the pose tells, for the HUD."""
+        """Return the HUD rows that derive from the pose."""
         return (self._paths.rows if self._paths else {}) | self.body.rows(snapshot) if self.body else {}
 
     def legend(self, snapshot: Snapshot) -> list[tuple[str, str]]:
-        """A CSS colour and a name for each figure, where there are several."""
+        """Return a CSS colour and a name for each figure, if there are several."""
         if not self.body:
             return []
         this, beside = (*snapshot.runs, "", "")[:2]
         figures = [(_BESIDE, f"beside: {beside}")] if self._beside else []
         for is_beside, ghost in self._ghosts.items():
-            # Also while the robot hides it, so that the HUD does not jump.
+            # The entry stays while the robot hides the ghost, so that the HUD does not jump.
             if ghost.root.visible or (self.shown["Ghost"] and not is_beside):
                 figures.append((_GHOST, "reference" + " of the run beside" * is_beside))
         figures += [(tuple(colour_bytes(SKELETON_COLOUR).tolist()), "source of the motion")] * self._skeleton.visible
@@ -69,7 +69,7 @@ class SceneView:
         return [("", f"this: {this}" if self._beside else "robot"), *entries] if entries else []
 
     def show(self, snapshot: Snapshot, seconds: float) -> None:
-        """The poses."""
+        """Update the poses."""
         if snapshot.setup is not self._setup:
             self._build(snapshot.setup)
         if not self.body or snapshot.qpos is None or has_blown_up(snapshot.qpos):
@@ -90,7 +90,7 @@ class SceneView:
         self._take, self._is_new = snapshot.take, False
 
     def mark(self, snapshot: Snapshot) -> None:
-        """What need not come with every pose: paths, footprints, the trail, contacts and cloth."""
+        """Update the layers that refresh less often: paths, footprints, the trail, contacts and cloth."""
         if not self.body or snapshot.qpos is None or has_blown_up(snapshot.qpos) or self._is_new:
             return
         self._robot.deform(snapshot.pose_time, snapshot.qpos)
@@ -114,7 +114,7 @@ class SceneView:
             self._trail.points = segments(trail)
 
     def _centre(self, snapshot: Snapshot) -> Array:
-        """Of the robot; or of the figure that has the mark, or of the one beside if only that still moves."""
+        """Return the point to follow: the marked figure, the robot beside once this trace ends, or this robot."""
         assert self.body and self._setup
         is_beside = snapshot.mark.is_beside if snapshot.mark else snapshot.ended is not None
         figure = self._marker.robot if self._marker else self._beside if is_beside else None
@@ -133,7 +133,7 @@ class SceneView:
             self._paths.root.visible = self.shown["Paths"]
 
     def _show_ghosts(self, snapshot: Snapshot) -> SceneNodes | None:
-        """Return the figure that has the marked fault. A ghost with the mark is shown whatever the switch says."""
+        """Pose the ghosts, and return the figure with the marked finding. A marked ghost is always shown."""
         mark, wanted = snapshot.mark, {False: snapshot.ghost if self.shown["Ghost"] else None, True: None}
         marked = (self._beside if mark.is_beside else self._robot) if mark else None
         has_mark = mark.is_beside if mark and snapshot.marked_reference is not None else None

@@ -16,7 +16,7 @@ type Velocity = tuple[float, float, float]
 
 @dataclass(frozen=True, eq=False)
 class ShownScene:
-    """What stays the same from moment to moment."""
+    """The data that stays the same from snapshot to snapshot."""
 
     scene: Scene
     folders: tuple[Path, ...] = ()
@@ -29,7 +29,7 @@ class Plot:
     title: str
     series: dict[str, list[tuple[float, float]]]
     peak: str
-    """The highest value, in words."""
+    """The highest value, formatted for display."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,20 +56,20 @@ class Mark:
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
     setup: ShownScene | None = None
-    """None while there is nothing to draw."""
+    """None while there is nothing to show."""
     qpos: Array | None = None
     qvel: Array | None = None
     time: float = 0.0
     ended: float | None = None
-    """When this trace ended, while the one beside it plays on."""
+    """The time at which this trace ended, while the one beside it continues."""
     frame: int = 0
-    """Of the reference."""
+    """The frame of the reference."""
     origin: Sequence[float] = (0.0, 0.0, 0.0)
     """The point of the scene from which the HUD measures the position."""
     take: object = None
-    """It changes at a cut: a reset, a jump or another episode. Nothing is blended or trailed across one."""
+    """A value that changes at each cut (reset, seek or new episode). Nothing is blended across a cut."""
     before: Sequence[tuple[float, Array]] = ()
-    """At a cut, the times and poses that led here, where they are known."""
+    """At a cut, the preceding times and poses, if known."""
     ghost: Array | None = None
     beside: Array | None = None
     left: Rows = field(default_factory=dict)
@@ -77,14 +77,14 @@ class Snapshot:
     plots: Sequence[Plot] = ()
     mark: Mark | None = None
     marked_reference: Array | None = None
-    """The pose of the reference that has the marked fault; None if the fault is not the reference's."""
+    """The reference's pose for the marked finding; None if the finding is not in the reference."""
     results: Rows = field(default_factory=dict)
-    """Of each episode of a graph."""
+    """The result of each episode of a graph."""
     runs: tuple[str, ...] = ()
     """The names of this run and of the one beside it, for the legend."""
     alert: str = ""
     is_stale: bool = False
-    """Whether the source has fallen silent, so that this is only the last that was heard."""
+    """Whether the source has gone silent, so that this is only the last state received."""
 
     @property
     def pose_time(self) -> float:
@@ -96,7 +96,7 @@ def numbers(values: Sequence[float] | Array, unit: str = "") -> str:
 
 
 def quantity(value: float, unit: str) -> str:
-    """195 mm, 4.79 m, 0.087 rad, 31.2°."""
+    """Format a value with its unit, such as 195 mm, 4.79 m, 0.087 rad or 31.2°."""
     if unit == "m" and abs(value) < 1:
         return f"{plain_number(1000 * value, 1)} mm"
     return plain_number(value, 4) + ("°" if unit == "deg" else f" {unit}".rstrip())
@@ -109,5 +109,5 @@ def header_rows(header: Header, result: str, run: str = "") -> Rows:
 
 
 def file_of(header: Header) -> str:
-    """The name of the motion's file, or else that of its dataset."""
+    """Return the name of the motion's file, or else of its dataset."""
     return printable(header.own_file or Path(header.settings.get("dataset") or "").name)

@@ -6,7 +6,7 @@ from reenact.scenes import ObjectConfig, Scene, SceneConfig, build_scene
 _BOXES = {"forward_box": (1, 0), "backward_box": (-1, 0), "left_box": (0, 1), "right_box": (0, -1)}
 _PITCH, _DISTANCE, _HALF_SIZE = 8.0, 1.5, (0.5, 0.5, 0.05)
 TILES = {label: (0.0, _PITCH * column, 0.0) for column, label in enumerate(["flat", *_BOXES])}
-"""The centre of each."""
+"""The centre of each tile."""
 
 
 def terrain_scene(robot: Robot) -> Scene:

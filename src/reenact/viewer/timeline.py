@@ -12,7 +12,7 @@ THIS, BESIDE = "this", "beside"
 
 class Timeline:
     def __init__(self, traces: Mapping[str, LoadedTrace]) -> None:
-        """`traces` are wholly read, and named `THIS` and `BESIDE`."""
+        """`traces` are fully read, and named `THIS` and `BESIDE`."""
         self._traces = traces
         found = [(name, finding) for name, trace in traces.items() for finding in trace.findings]
         self.marks = [Mark(finding, name == BESIDE) for name, finding in found]
@@ -21,7 +21,7 @@ class Timeline:
         self.plots = [self._plot(title, unit) for title, unit in units.items()]
 
     def readings_at(self, time: float) -> list[Rows]:
-        """For each plot, the value of each of its series."""
+        """Return the value of each series at `time`, for each plot."""
         return [{name: self._reading(name, plot.title, time) for name in plot.series} for plot in self.plots]
 
     def _reading(self, name: str, title: str, time: float) -> str:
@@ -34,10 +34,10 @@ class Timeline:
 
 
 def _lane(finding: Finding, is_beside: bool, end: float) -> Lane:
-    """The whole reference is checked, so a run that ended early may have findings after its `end`."""
+    """Return a finding's lane. The whole reference is checked, so a finding may come after the run's `end`."""
     value = "" if finding.value is None else f" {quantity(finding.value, finding.unit)}"
     label = finding.text if finding.is_failure else f"{finding.subject}{value} at {finding.worst_time:.2f} s"
-    if finding.kind == FindingKind.COLLISION:  # A pair may have a finding in each.
+    if finding.kind == FindingKind.COLLISION:  # One pair may collide in both the reference and physics.
         label += ", in the reference" if finding.where == Where.REFERENCE else ", in physics"
     label += f", with {len(finding.related)} related" * bool(finding.related)
     label += ", after the run's end" * (finding.worst_time > end + 0.05)

@@ -11,11 +11,11 @@ _SAMPLES, _RIGID_M = 50, 1e-4
 
 
 class ToolLinks:
-    """A trace does not name a tool's link. It is the nearest of the links in whose frame the achieved path rests."""
+    """Finds each tool's link, which a trace does not name: the nearest link that moves rigidly with its path."""
 
     def __init__(self, model: mujoco.MjModel, setup: ShownScene) -> None:
         self.bodies: dict[str, int] = {}
-        """By side."""
+        """The body id of each side's tool."""
         self._offsets: dict[str, Array] = {}
         reference, layout = setup.reference, layout_of(model, setup.scene.base)
         if not (reference and reference.achieved and reference.joint_names == layout.joint_names):
@@ -38,6 +38,6 @@ class ToolLinks:
             self.bodies[side], self._offsets[side] = body, offsets[body]
 
     def position(self, side: str, data: mujoco.MjData) -> Array:
-        """(3,) in the world. `data` has had mj_kinematics."""
+        """Return the tool's world position (3,). mj_kinematics must have been run on `data`."""
         body = self.bodies[side]
         return np.asarray(data.xpos[body] + data.xmat[body].reshape(3, 3) @ self._offsets[side])

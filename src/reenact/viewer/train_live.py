@@ -21,7 +21,7 @@ _LONGEST_BLEND = 1.0
 
 
 class LiveFile:
-    """`sample` is the last whole one, and `problem` says why there is no newer."""
+    """Polls a trainer's file. `sample` is the last valid sample, and `problem` says why there is no newer one."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._signature, self._unreadable = path, (0, 0, 0), ""
@@ -44,7 +44,7 @@ class LiveFile:
             cause = "is missing" if isinstance(error, FileNotFoundError) else f"cannot be read ({error.strerror})"
             self._signature, self._unreadable = (0, 0, 0), f"{self.path} {cause}. Waiting for a trainer."
         except msgspec.ValidationError as error:
-            self._unreadable = f"{self.path} is no TRAIN LIVE sample: {error}."
+            self._unreadable = f"{self.path} is not a TRAIN LIVE sample: {error}."
         except (ValueError, RecursionError):
             self._unreadable = f"{self.path} is half-written, or not JSON in UTF-8."
 
@@ -62,7 +62,7 @@ class LiveFile:
 
 
 class TrainLive:
-    """It runs one sample behind, moving from the last to the newest in the time that lay between them."""
+    """Shows a trainer's samples one sample late, interpolating from the previous one to the newest."""
 
     def __init__(self, file: LiveFile, robot: str | None = None) -> None:
         """`robot` is the one that the user named."""
@@ -163,7 +163,7 @@ class TrainLive:
 
 
 def _tile_of(sample: Sample) -> tuple[float, float, float]:
-    """The centre of the viewer's tile on which it is shown."""
+    """Return the centre of the viewer's tile on which the sample is shown."""
     return TILES["flat"] if sample.has_scene else TILES.get(sample.terrain, TILES["flat"])
 
 

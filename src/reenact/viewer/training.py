@@ -18,7 +18,7 @@ from reenact.viewer.train_live import LiveFile, TrainLive
 
 
 def live_file_of(settings: ViewSettings) -> Path | None:
-    """The one that is named, or else the one in the folder that is viewed or followed."""
+    """Return the live file given by --live, or else the one in the folder that is viewed or followed."""
     if settings.live:
         path = Path(settings.live).expanduser()
         return path / FILE_NAME if path.is_dir() else path
@@ -32,7 +32,7 @@ def live_file_of(settings: ViewSettings) -> Path | None:
 
 
 class TrainingSource:
-    """The drive stands still in time while TRAIN LIVE is shown, so it comes back as it was left."""
+    """Switches between manual driving and TRAIN LIVE. The drive is paused while TRAIN LIVE is shown."""
 
     def __init__(self, settings: ViewSettings, twists: Twists | None = None) -> None:
         path = live_file_of(settings)
@@ -59,7 +59,7 @@ class TrainingSource:
         self.is_live = self.can_switch and not self.is_live
 
     def stand_up(self) -> None:
-        """Never a drive that is out of sight."""
+        """Reset the manual drive, unless TRAIN LIVE is shown."""
         if not self.is_live:
             self.manual.stand_up()
 
