@@ -17,7 +17,7 @@ from reenact.wire.header import Header
 
 
 class BackgroundRecorder(contextlib.AbstractContextManager["BackgroundRecorder"]):
-    """As `Recorder`. It hands over a batch only when the one before is flushed, so a kill costs at most two."""
+    """A `Recorder` in a forked process. Each batch waits for the previous flush, so a kill loses at most two."""
 
     def __init__(self, run: Path, header: Header, reference: Reference, seconds: dict[str, float]) -> None:
         def record(messages: Iterator[Any]) -> None:
@@ -68,7 +68,7 @@ class BackgroundRecorder(contextlib.AbstractContextManager["BackgroundRecorder"]
         self._is_open = False
 
     def _batch(self) -> tuple[object, ...]:
-        """Takes the pending ticks, as columns, which pickle much faster than states."""
+        """Remove and return the pending ticks as columns, which pickle much faster than states."""
         pending, self._pending, self._sent_at = self._pending, [], time.perf_counter()
         qpos, qvel = np.array([state.qpos for state, _ in pending]), np.array([state.qvel for state, _ in pending])
         return [(state.tick, state.step, state.time, command) for state, command in pending], qpos, qvel

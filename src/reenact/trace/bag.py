@@ -33,7 +33,7 @@ _FOREVER = {"sec": 9223372036, "nsec": 854775807}
 
 
 class _Spool(bytearray):
-    """What the MCAP library has written. We put it into the file, since the library only logs a full disk."""
+    """A buffer for the MCAP library's output. We write it to the file, since the library only logs a full disk."""
 
     _position = 0
 
@@ -50,7 +50,7 @@ class _Spool(bytearray):
 
 
 class BagWriter:
-    """It writes with Foxglove's SDK, which takes a fifth of the time of the `mcap` library for each message."""
+    """Writes an MCAP file with Foxglove's SDK, which is five times faster per message than the `mcap` library."""
 
     def __init__(self, path: Path) -> None:
         import foxglove
@@ -68,10 +68,10 @@ class BagWriter:
         self._channels: dict[str, Any] = {}
 
     def write(self, topic: Topic, nanoseconds: int, data: bytes) -> None:
-        """Messages come in the order of their times, from 0."""
+        """Write a message. Timestamps start at 0 and must not decrease."""
         if topic.name not in self._channels:
             self._channels[topic.name] = open_channel(topic, self._context, offered_qos_profiles=_qos_record(topic))
-        # A large message gets an MCAP chunk of its own, so that a reader can pass over it.
+        # A large message gets an MCAP chunk of its own, so that a reader can skip it.
         if is_large := len(data) > LARGE_BYTES:
             self._writer.flush()
         self._channels[topic.name].log(data, log_time=nanoseconds)
@@ -83,7 +83,7 @@ class BagWriter:
             self._empty_spool()
 
     def flush(self) -> None:
-        """What has been written so far now survives the death of this process."""
+        """Write out everything so far, so that it survives if this process is killed."""
         self._writer.flush()
         self._empty_spool()
 
@@ -158,7 +158,7 @@ def is_closed(path: Path) -> bool:
 
 
 def is_index_intact(path: Path) -> bool:
-    """Whether the summary of a closed file has the CRC of its footer. Other programs read a file by that summary."""
+    """Return whether a closed file's summary, which other programs use as an index, matches the footer's CRC."""
     with path.open("rb") as file:
         end = file.seek(-_FOOTER.size - len(MCAP0_MAGIC), os.SEEK_END) + _FOOTER.size - 4
         start, _, crc = _FOOTER.unpack(file.read(_FOOTER.size))
@@ -169,7 +169,7 @@ def is_index_intact(path: Path) -> bool:
 
 
 def is_all_readable(path: Path) -> bool:
-    """Whether the file ends with a whole record, and has no damaged one."""
+    """Return whether the file ends with a complete record and has no damaged one."""
     with path.open("rb") as file, contextlib.suppress(*DAMAGE):
         read = 0
         for _ in mcap_records(file):
@@ -179,9 +179,9 @@ def is_all_readable(path: Path) -> bool:
 
 
 def read_messages(path: Path, *, with_batches: bool = False) -> Iterator[tuple[str, int, bytes]]:
-    """Topic (without its slash), nanoseconds and bytes, in the file's order. A cut-off file gives its whole chunks.
+    """Yield topic (without its slash), nanoseconds and bytes, in file order, up to any truncation.
 
-    The reference's batches repeat its chunks and grow with its length, so they are left out unless asked for.
+    The reference's batches duplicate its chunks, so they are skipped unless `with_batches` is set.
     """
     topics: dict[int, str] = {}
     if not has_magic(path):
@@ -200,7 +200,7 @@ def read_messages(path: Path, *, with_batches: bool = False) -> Iterator[tuple[s
 
 @cache
 def _qos_record(topic: Topic) -> str:
-    """In rmw's numbers: 1 is keep-last, reliable, transient-local and automatic; a durability of 2 is volatile."""
+    """Return the QoS as YAML. In rmw, 1 is keep-last, reliable, transient-local or automatic; 2 is volatile."""
     profile = {
         "history": 1,
         "depth": topic.depth,

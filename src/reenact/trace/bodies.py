@@ -1,4 +1,4 @@
-"""What follows from a trace's states and commands without stepping: the bodies' poses, the efforts and the contacts."""
+"""Body poses, efforts and contacts, computed from a trace's states and commands without stepping."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from reenact.wire.header import Header
 @dataclass(frozen=True)
 class Bodies:
     names: tuple[str, ...]
-    """All but the world: the robot's links, and then the scene's."""
+    """Every body but the world: the robot's links, and then the scene's bodies."""
     poses: Array
     effort: Array
     in_contact: NDArray[np.bool_]
@@ -23,12 +23,12 @@ class Bodies:
 
 
 def touching(data: mujoco.MjData) -> NDArray[np.intp]:
-    """The places among `data.contact` of those in which two geoms touch."""
+    """Return the indices into `data.contact` of the contacts in which two geoms touch."""
     return np.flatnonzero((data.contact.dist <= 0) & (data.contact.geom >= 0).all(axis=1))
 
 
 def bodies_of(header: Header, model: mujoco.MjModel, qpos: Array, qvel: Array, actions: Iterable[Action]) -> Bodies:
-    """Forces are those under the command that is in effect as each state begins, and NaN where there is none."""
+    """Compute `Bodies` for each state. Forces use the command in effect at that state, and are NaN without one."""
     data, count, steps, wrench = mujoco.MjData(model), len(qpos), header.controller.steps_per_tick, np.zeros(6)
     data.warning.number[:] = 1  # MuJoCo prints a warning only while its count is 0.
     poses, effort = np.empty((count, model.nbody, 7)), np.full((count, len(header.layout.joint_names)), np.nan)

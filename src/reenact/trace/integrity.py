@@ -1,4 +1,4 @@
-"""Whether all files of a stored episode are as they were written."""
+"""Checking that the files of a stored episode are intact."""
 
 import yaml
 
@@ -10,7 +10,7 @@ from reenact.wire import topics
 
 
 def check_episode(trace: Trace) -> None:
-    """The trace against its report, and the parts of the bag that only other programs read."""
+    """Check the trace against its report, and the bag's index and metadata, which only other programs read."""
     states = trace.contents.states
     if is_closed(trace.file) and not is_index_intact(trace.file):
         raise DamageError(f"{trace.file} is damaged in its index")
@@ -28,10 +28,10 @@ def check_episode(trace: Trace) -> None:
 
 
 def check_assets(trace: Trace) -> None:
-    """Those in the run's folder. An episode that was copied without any takes them from the cache."""
+    """Check the assets in the run's folder. If it has none at all, the cache is used and nothing is checked."""
     scene = trace.header.scene
     for folder in trace.asset_folders:
         files = [folder / name for name in scene.files if name not in scene.withheld]
         if any(file.exists() for file in files) and (lost := [file for file in files if not is_intact(file)]):
             more = f", as are {len(lost) - 1} more" if lost[1:] else ""
-            raise DamageError(f"{lost[0]} is missing or damaged{more}", "Copy the run again, or mend it with --resume.")
+            raise DamageError(f"{lost[0]} is missing or damaged{more}", "Copy the run again, or fix it with --resume.")

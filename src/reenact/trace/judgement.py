@@ -28,7 +28,7 @@ def write_judgement(folder: Path, digest: str, outcome: Outcome, limits: dict[st
 
 
 def read_judgement(folder: Path, digest: str) -> Judgement | None:
-    """None if the episode has none. `digest` is that of its states."""
+    """Return the episode's judgement, or None if it has none. `digest` is the digest of its states."""
     if not (path := folder / JUDGEMENT).exists():
         return None
     remedy = "Delete that file, and the episode has the verdict of its report again."

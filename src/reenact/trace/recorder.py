@@ -24,14 +24,14 @@ from reenact.wire.header import Header
 from reenact.wire.poses import PoseMessages, poses_due
 from reenact.wire.text import encode_json, encode_string
 
-# Well within the 250 ticks and the second that a kill may cost, so that physics need not wait for the disk.
+# Well within the 250 ticks or one second that a kill may lose, so that physics need not wait for the disk.
 FLUSH_TICKS = 100
 FLUSH_SECONDS = 0.5
 _local = threading.local()
 
 
 def _displays(header: Header, assets: Path) -> tuple[PoseMessages, str]:
-    """Kept from one episode to the next, which mostly has the same scene."""
+    """Return the pose encoder and the URDF, cached because consecutive episodes usually share a scene."""
     key = header.scene, header.layout, assets.absolute()
     if getattr(_local, "key", None) != key:
         model = header.scene.physics_model()
@@ -40,14 +40,14 @@ def _displays(header: Header, assets: Path) -> tuple[PoseMessages, str]:
 
 
 def prepare_recording(run: Path, header: Header) -> None:
-    """Load what a `Recorder` keeps between episodes, so that each forked one need not load it anew."""
+    """Fill the caches that a `Recorder` uses, so that forked recorders inherit them."""
     _displays(header, run / ASSETS)
     prepare_writing(RECORDED.values())
     encode_paths("world", {})  # Its first call generates the code for its message type.
 
 
 def store_assets(run: Path, scene: Scene) -> None:
-    """Copy the scene's files into the run's folder, in place of any that is damaged."""
+    """Copy the scene's files into the run's folder, replacing any damaged copy."""
     for name in set(scene.files) - set(scene.withheld):
         store(locate(name), run / ASSETS / name)
 
@@ -119,7 +119,7 @@ class Recorder(contextlib.AbstractContextManager["Recorder"]):
         return self.flushed + len(self._pending)
 
     def add(self, state: State, command: bytes | None = None) -> None:
-        """The next state, and the encoded command that led to it from the one before."""
+        """Record the next state, and the encoded command that led to it."""
         self._pending.append((state, command))
         if len(self._pending) >= FLUSH_TICKS:
             self.flush()

@@ -17,7 +17,7 @@ from reenact.wire.text import encode_json
 
 
 def close_cut_off(folder: Path, cause: str) -> bool:
-    """Give the episode in `folder` a footer, metadata and a report. False if it is set aside, having no state."""
+    """Add a footer, metadata and a report to an episode. If it has no state, set it aside and return False."""
     if (folder / REPORT).exists():
         return True
     try:
@@ -37,7 +37,7 @@ def close_cut_off(folder: Path, cause: str) -> bool:
 
 
 def _rewrite(folder: Path, trace: Trace, outcome: Outcome) -> None:
-    if not is_all_readable(trace.file):  # What follows the fault would be lost in the copy.
+    if not is_all_readable(trace.file):  # Keep the original, as the copy loses whatever follows the damage.
         (kept := _place_aside(folder)).mkdir(parents=True)
         shutil.copyfile(trace.file, kept / DATA_FILE)
     with staged(folder / TRACE / DATA_FILE) as draft:
@@ -55,7 +55,7 @@ def set_aside_to_redo(folder: Path, fault: str) -> None:
 
 
 def set_aside(folder: Path) -> Path:
-    """Move an episode's folder out of the way, within its run. Gives its new place."""
+    """Move an episode's folder into its run's `set_aside` folder, and return the new path."""
     (kept := _place_aside(folder)).parent.mkdir(exist_ok=True)
     return folder.rename(kept)
 

@@ -21,7 +21,7 @@ _RELEASED_KEYS |= {"stand_in_for", "trace_digest", "seconds", "notes", "settings
 
 
 def write_report(folder: Path, header: Header, outcome: Outcome, digest: str, seconds: dict[str, float]) -> None:
-    """It is written last, so an episode that has one is closed."""
+    """Write report.json. It is written last, so its presence marks the episode as closed."""
     write_json(folder / REPORT, report_for(header, outcome, digest, seconds))
 
 
@@ -60,7 +60,7 @@ def report_for(header: Header, outcome: Outcome, digest: str, seconds: dict[str,
 
 
 def inputs_of(header: Header) -> dict[str, str]:
-    """The hash of everything that a run read. The scene's text stands for the model and meshes that went into it."""
+    """Return the hash of everything that a run read. The scene's MJCF covers the model and its meshes."""
     inputs = header.inputs | {f"weights/{name}": digest for name, digest in header.controller.weights.items()}
     physical = re.sub(r"(?s)\n  <sensor>.*?</sensor>\n", "", header.scene.mjcf)  # Sensors change no state.
     return dict(to_plain(inputs | {"mjcf": hashlib.sha256(physical.encode()).hexdigest()}))
@@ -78,9 +78,9 @@ def read_report(folder: Path) -> dict[str, Any]:
 
 
 def migrated(report: dict[str, Any]) -> dict[str, Any]:
-    """A stored report as it would be written now.
+    """Return a stored report in the current format.
 
-    Earlier ones have findings with fewer keys, and call a run `faithful` that was never checked.
+    Older reports have findings with fewer keys, and call an unchecked run `faithful`.
     """
     current = dict(report)
     with contextlib.suppress(KeyError, msgspec.ValidationError):
@@ -97,13 +97,13 @@ def add_render_seconds(folder: Path, seconds: float) -> None:
 
 
 def inconclusive_suffix(report: dict[str, Any]) -> str:
-    """What to add to a failure that says nothing of the motion."""
+    """Return a remark to append to a failure under a stand-in controller, or an empty string."""
     is_doubtful = report["complete"] and report["inconclusive"]
     return f" (inconclusive: {report['controller']} stood in for {report['stand_in_for']})" * is_doubtful
 
 
 def summarise(folder: Path) -> str:
-    """For the terminal: how the episode went, and where its files are."""
+    """Return the terminal summary of an episode: its result and its files."""
     report = read_report(folder)
     outcome = msgspec.convert(report | {"ticks": report["frames"]}, Outcome)
     line = f"Episode {outcome.episode}: {outcome.headline}{inconclusive_suffix(report)}"

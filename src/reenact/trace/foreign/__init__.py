@@ -1,4 +1,4 @@
-"""Other people's recordings, which become traces whose source is `imported`. The first importer that fits reads one."""
+"""Importing other tools' recordings as traces with source `imported`. The first matching importer is used."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,7 +28,7 @@ class Importer(Protocol):
 
 
 def open_foreign(path: Path, settings: ImportSettings) -> Importer | None:
-    """None if `path` is one of our own traces, or nothing that is known."""
+    """Return an importer for `path`, or None if it is a reenact trace or has an unknown format."""
     for name in FORMATS if path.exists() else ():
         kind: type[Importer] = load_plugin("recording format", name, FORMATS)
         if kind.recognises(path):

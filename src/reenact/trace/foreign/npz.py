@@ -42,7 +42,7 @@ class Npz:
                     raise InputError(f"{self._path} unpacks to over 4 GiB. Split it.")
                 return self._read()
         except (ValueError, MemoryError) as error:
-            raise InputError(f"{self._path} is not a whole npz of plain arrays ({error}). Save it again.") from error
+            raise InputError(f"{self._path} is not a valid npz of plain arrays ({error}). Save it again.") from error
 
     def _read(self) -> ImportedEpisode:
         saved, self._notes = self._saved, self._settings.no_effect_notes("it is for bags", "topic")
@@ -103,7 +103,7 @@ class Npz:
         return None
 
     def _states(self, columns: QposColumns) -> tuple[Array | None, Array | None, Array | None]:
-        """Times, qpos and qvel."""
+        """Return the times, qpos and qvel. Each is None if the file lacks it."""
         if "qpos" in self._saved:
             qvel = self._array("qvel", None, columns.nv) if "qvel" in self._saved else None
             return None, self._array("qpos", None, columns.nq), qvel
@@ -145,7 +145,7 @@ class Npz:
         return np.arange(count) / rate
 
     def _surface(self, times: Array, vertices: Array | None) -> tuple[str, float]:
-        """The sequence as a file of the scene, with an entry a frame so that it is read in flat memory."""
+        """Store the mesh sequence as a blob with one entry per frame. Return its name and its lowest Z."""
         lowest = np.inf
         with tempfile.TemporaryDirectory() as scratch:
             with zipfile.ZipFile(file := Path(scratch, "surface.npz"), "w") as archive:

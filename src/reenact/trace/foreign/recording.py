@@ -31,7 +31,7 @@ class ImportedEpisode:
     episode: int
     scene: Scene
     samples: Iterable[Sample]
-    """Read once. Times rise, and start at 0 or soon after."""
+    """Iterated only once. Times increase, and start at 0 or soon after."""
     inputs: dict[str, str]
     robot: str = ""
     task: str = ""
@@ -39,7 +39,7 @@ class ImportedEpisode:
 
 
 def record(recording: ImportedEpisode, run: Path, settings: ImportSettings) -> Path:
-    """Gives the episode's folder. A recording that proves bad halfway leaves no trace."""
+    """Write a recording as a trace, and return the episode's folder. On any error, the partial trace is removed."""
     header = build_header(
         recording.scene,
         recording.scene.physics_model(),
@@ -77,7 +77,7 @@ def record(recording: ImportedEpisode, run: Path, settings: ImportSettings) -> P
 
 
 class QposColumns:
-    """`nq` and `nv` are those of the model as it was recorded, before its mocap bodies were given joints."""
+    """Maps recorded qpos and qvel to the model's. `nq` and `nv` exclude the joints added for mocap bodies."""
 
     def __init__(self, model: ForeignModel) -> None:
         self._model: mujoco.MjModel = model.scene.physics_model()
@@ -104,6 +104,6 @@ class QposColumns:
 
 
 def users_scene(settings: ImportSettings) -> Scene:
-    """Of --robot, --hands and --scene, with replay's defaults for those left out."""
+    """Build the scene from --robot, --hands and --scene, with replay's defaults."""
     robot = load_robot(settings.robot or "g1", settings.hands)
     return build_scene(robot, load_scene_config(settings.scene or robot.default_scene))

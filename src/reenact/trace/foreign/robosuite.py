@@ -1,4 +1,4 @@
-"""The HDF5 demonstrations of robosuite, robomimic and LIBERO. Their states are drawn; their actions would diverge."""
+"""The HDF5 demonstrations of robosuite, robomimic and LIBERO. States are imported, as actions would diverge."""
 
 from pathlib import Path
 

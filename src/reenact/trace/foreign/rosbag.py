@@ -1,4 +1,4 @@
-"""Any ROS bag with joint states, as states to draw."""
+"""Any ROS bag with joint states, as states to render."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,7 +39,7 @@ class Rosbag:
         placed, notes = {name for _, name, _ in self._transforms()}, list(log.notes)
         if not log.has_clock:
             raise InputError(f"{log.no_clock(bag)} Play it with `reenact replay` and --source-fps.")
-        notes += settings.no_effect_notes("a bag is drawn at its own times", "source_fps")
+        notes += settings.no_effect_notes("a bag has its own timestamps", "source_fps")
         if settings.robot:
             notes += settings.no_effect_notes("--robot gives the model", "model", "assets")
             scene, mimics = users_scene(settings), None
@@ -79,7 +79,7 @@ class Rosbag:
             yield f"{body} is placed by /tf." if body in placed else f"/tf does not place {body}, so it stays at rest."
 
     def _samples(self, log: JointLog, model: mujoco.MjModel, couplings: Couplings) -> Iterator[Sample]:
-        """Each has the newest value of every joint, and of every transform that came before the next sample did."""
+        """Yield a sample per message time, with each joint's latest value and the transforms logged before the next."""
         layout, qpos, qvel = layout_of(model, None), model.qpos0.copy(), np.zeros(model.nv)
         positions, velocities = {}, {}
         for name, series in log.joints.items():
@@ -102,7 +102,7 @@ class Rosbag:
             yield time, qpos.copy(), qvel.copy()
 
     def _transforms(self) -> Iterator[tuple[int, str, Array]]:
-        """The bag's time, the child frame and its pose."""
+        """Yield the log time, the child frame and the pose of each transform."""
         for _, logged, message in self._bag.messages(lambda _, kind: kind in (TF, "tf/msg/tfMessage")):
             for stamped in message.transforms:
                 p, q = stamped.transform.translation, stamped.transform.rotation
@@ -117,6 +117,6 @@ def _is_a_trace(file: Path) -> bool:
             if next(read_messages(file))[0] == topics.SCENE.name:
                 return True
             summary = make_reader(stream).get_summary()
-    except Exception:  # The library has no one error for a broken file. The trace reader says what is wrong.
+    except Exception:  # The library has no common error type. The trace reader reports what is wrong.
         return file.name == DATA_FILE
     return summary is not None and f"/{topics.SCENE.name}" in (channel.topic for channel in summary.channels.values())

@@ -1,4 +1,4 @@
-"""Making a scene of a robot description that came from another machine."""
+"""Building a scene from a URDF that came from another machine."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -14,7 +14,7 @@ from reenact.scenes.geoms import world_box
 
 
 def urdf_scene(urdf: Urdf, finder: AssetFinder, placed: Collection[str], notes: list[str]) -> Scene:
-    """A root link that is among the frames `placed` by /tf is made free."""
+    """Return the URDF's scene. The root link gets a free joint if it is among the frames `placed` by /tf."""
     finder.packages = urdf.packages
     urdf.keep_found_meshes(finder.find)
     notes += finder.notes(where := urdf.path)
