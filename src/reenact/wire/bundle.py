@@ -31,10 +31,10 @@ class BundleHeader:
     seconds: dict[str, float] = dataclasses.field(default_factory=dict)
     """The wall time that each stage so far took."""
     format: int = 1
-    """Format 1 did not state it."""
+    """Defaults to 1, as headers of format 1 have no such field."""
 
     def __post_init__(self) -> None:
-        """msgspec reports a ValueError as a fault of the message."""
+        """Migrate format 1. msgspec reports a ValueError from here as a validation error."""
         if self.format == 1:
             try:
                 self.fields, self.format = migrated_fields(self.fields, self.shapes), FORMAT
@@ -63,7 +63,7 @@ def split_bundle[T: (Episode, Reference)](
 
 
 def join_bundle[T: (Episode, Reference)](kind: type[T], header: BundleHeader, chunks: Iterator[bytes]) -> T:
-    """Takes from `chunks` until the arrays are full, passing over those of other episodes."""
+    """Rebuild an episode or reference, reading `chunks` until it is complete and skipping other episodes' chunks."""
     try:
         arrays: dict[str, Array] = {name: np.zeros(shape) for name, shape in header.shapes.items()}
         received: set[tuple[str, int]] = set()
@@ -80,12 +80,12 @@ def join_bundle[T: (Episode, Reference)](kind: type[T], header: BundleHeader, ch
 
 
 def _array(name: str | list[Any], arrays: dict[str, Array]) -> Array:
-    """Format 1 has the values of the approach in place of a name."""
+    """Return the array called `name`. Format 1 stores the approach's values inline, in place of a name."""
     return arrays[name] if isinstance(name, str) else np.array(name, float)
 
 
 def batch_bundle(reference: Reference, most: int) -> Iterator[bytes]:
-    """Its header and then its chunks, in at most `most` batches. There are none if the chunks are that few already."""
+    """Yield a reference's header and chunks in at most `most` batches, or nothing if it has that few chunks."""
     header, chunks = split_bundle(reference)
     if header.chunks > most and (size := math.ceil(header.chunks / (most - 1))) <= _MOST_CHUNKS_A_BATCH:
         yield encode_batch([("header", encode_json(header))])
@@ -94,7 +94,7 @@ def batch_bundle(reference: Reference, most: int) -> Iterator[bytes]:
 
 
 def join_batches(batches: Iterator[bytes]) -> Iterator[Reference]:
-    """Each reference whose batches all came. One that lacks some is given up at the next header."""
+    """Yield each reference whose batches all arrived. An incomplete one is dropped at the next header."""
     header, chunks = None, list[bytes]()
     for label, message in itertools.chain.from_iterable(map(decode_batch, batches)):
         if label == "header":

@@ -21,7 +21,7 @@ def nanoseconds(seconds: float) -> int:
 
 
 class CdrWriter:
-    """Each method appends a field and gives its offset, so that a prepared message can be patched."""
+    """Builds a CDR message. Methods that return an int give the field's offset, so that it can be patched later."""
 
     def __init__(self) -> None:
         self._buffer = bytearray(_LITTLE_ENDIAN)
@@ -49,7 +49,7 @@ class CdrWriter:
             self.string(text)
 
     def float64s(self, values: ArrayLike) -> int:
-        """An array of fixed length."""
+        """Append a fixed-length array."""
         data = np.asarray(values, dtype="<f8").tobytes()
         return self.raw(data, 8 if data else 1)
 
@@ -58,7 +58,7 @@ class CdrWriter:
         return self.float64s(values)
 
     def layout(self, parts: Sequence[tuple[str, int]]) -> None:
-        """A `MultiArrayLayout` with a dimension for each label and size."""
+        """Append a `MultiArrayLayout` with a dimension for each label and size."""
         self.uint32(len(parts))
         for label, size in parts:
             self.raw(_dimension(label, size), 4)
@@ -81,7 +81,7 @@ class CdrReader:
         self.offset = 4
 
     def skip(self, size: int, alignment: int = 1) -> int:
-        """Pass over a field and give its offset."""
+        """Skip a field and return its offset."""
         start = self.offset + -(self.offset - 4) % alignment
         self.offset = start + size
         if self.offset > len(self._data):

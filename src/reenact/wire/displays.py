@@ -20,7 +20,7 @@ _LINE_STRIP = 4
 
 @cache
 def jazzy_types() -> Any:
-    """On first use, as loading them takes a fifth of a second."""
+    """Return the type store of ROS 2 Jazzy. It is loaded on first use, as that takes 0.2 s."""
     from rosbags.typesys import Stores, get_typestore
 
     return get_typestore(Stores.ROS2_JAZZY)
@@ -28,12 +28,12 @@ def jazzy_types() -> Any:
 
 @cache
 def definition_of(message_type: str) -> str:
-    """In rosbag2's `ros2msg` form, so that a trace carries its own definitions."""
+    """Return a type's definition in rosbag2's `ros2msg` form, so that a trace carries its own definitions."""
     return str(jazzy_types().generate_msgdef(message_type, ros_version=2)[0])
 
 
 def open_channel(topic: Topic, context: Any, **metadata: str) -> Any:
-    """A channel of Foxglove's SDK, for an MCAP file or a server."""
+    """Open a channel of Foxglove's SDK, for an MCAP file or a server."""
     import foxglove
 
     schema = foxglove.Schema(name=topic.type, encoding="ros2msg", data=definition_of(topic.type).encode())
@@ -41,20 +41,20 @@ def open_channel(topic: Topic, context: Any, **metadata: str) -> Any:
 
 
 def encode_image(seconds: float, frame: str, rgb: NDArray[np.uint8]) -> bytes:
-    """Of (height, width, 3)."""
+    """Encode an `Image` from RGB pixels (height, width, 3)."""
     size = {"height": rgb.shape[0], "width": rgb.shape[1], "step": 3 * rgb.shape[1]}
     return _encode("sensor_msgs/msg/Image", header=_header(seconds, frame), encoding="rgb8", data=rgb.ravel(), **size)
 
 
 def encode_camera_info(seconds: float, frame: str, width: int, height: int, intrinsics: Array) -> bytes:
-    """A pinhole camera with the (3, 3) matrix K."""
+    """Encode the `CameraInfo` of a pinhole camera with the (3, 3) matrix K."""
     lens = {"distortion_model": "plumb_bob", "d": np.zeros(5), "k": intrinsics.ravel(), "r": np.eye(3).ravel()}
     lens["p"] = (intrinsics @ np.eye(3, 4)).ravel()
     return _encode("sensor_msgs/msg/CameraInfo", header=_header(seconds, frame), width=width, height=height, **lens)
 
 
 def encode_transforms(seconds: float, parent: str, poses: Mapping[str, Array]) -> bytes:
-    """A `TFMessage` of the named poses (7,) in the frame `parent`."""
+    """Encode a `TFMessage` of the named poses (7,) in the frame `parent`."""
     stamped = [
         {"header": _header(seconds, parent), "child_frame_id": child, "transform": (pose[:3], np.roll(pose[3:], -1))}
         for child, pose in poses.items()
@@ -63,7 +63,7 @@ def encode_transforms(seconds: float, parent: str, poses: Mapping[str, Array]) -
 
 
 def encode_paths(frame: str, paths: Mapping[str, Array]) -> bytes:
-    """A `MarkerArray` with a line through each (T, 3) series of points."""
+    """Encode a `MarkerArray` with a line through each (T, 3) series of points."""
     line = {"header": _header(0, frame), "type": _LINE_STRIP, "pose": ((), (0, 0, 0, 1)), "scale": {"x": 0.005}}
     markers = [
         line | {"ns": name, "color": colour, "points": points[:: math.ceil(len(points) / _MAX_PATH_POINTS)].tolist()}
@@ -73,7 +73,7 @@ def encode_paths(frame: str, paths: Mapping[str, Array]) -> bytes:
 
 
 def encode_diagnostics(name: str, message: str, values: Mapping[str, str]) -> bytes:
-    """A `DiagnosticArray` with one status, at level OK."""
+    """Encode a `DiagnosticArray` with one status, at level OK."""
     status = {"name": name, "message": message, "values": values.items()}
     return _encode("diagnostic_msgs/msg/DiagnosticArray", status=[status])
 
@@ -87,7 +87,7 @@ def _encode(kind: str, /, **fields: Any) -> bytes:
 
 
 def _message(kind: str, given: Any) -> Any:
-    """From fields by name or in order. `rosbags` has no defaults, so any that is left out is made zero or empty."""
+    """Build a message from fields given by name or in order. Omitted fields are zero or empty."""
     definitions, fields = jazzy_types().fielddefs[kind][1], {}
     given = given if isinstance(given, dict) else dict(zip((name for name, _ in definitions), given, strict=False))
     for name, (node, detail) in definitions:

@@ -1,6 +1,6 @@
-"""The messages of a tick: `/sim/state` and `/sim/command`, and `/sim/ticks`, which is a run of both for the recorder.
+"""The per-tick messages `/sim/state` and `/sim/command`, and `/sim/ticks`, which batches both for the recorder.
 
-The last is a `UInt8MultiArray` of serialised messages end to end. `layout.dim` labels each `command` or `state`.
+A batch is a `UInt8MultiArray` of concatenated messages. `layout.dim` labels each as `command` or `state`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -44,12 +44,12 @@ def decode_state(data: bytes, layout: Layout, rates: Rates = DEFAULT_RATES) -> S
 
 
 def episode_of(data: bytes) -> int:
-    """Of a state or a command, before its scene is known."""
+    """Return the episode number of an encoded state or command. This needs no scene."""
     return whole_number(decode_segments(data), "episode")
 
 
 def encode_command(state: State, action: Action) -> bytes:
-    """The answer to `state`. It takes effect at that state's physics step."""
+    """Encode the action that answers `state`. It takes effect at that state's physics step."""
     when = state.episode, state.tick, state.step
     if isinstance(action, Teleport):
         return encode_tick((*_WHEN, "qpos", "qvel"), when, action.qpos, action.qvel)

@@ -15,7 +15,7 @@ _SERIES_BY_PREFIX = {
 
 
 def migrated_fields(stored: dict[str, Any], arrays: Collection[str]) -> dict[str, Any]:
-    """The `fields` of its header as they are written now: each part in its place, and each array as its name."""
+    """Convert the `fields` of a format 1 header to the current format, with each array given by its name."""
     meta, report = dict(stored["meta"]), dict(stored["report"])
     tracks = {name.removeprefix("tracks/"): name for name in arrays if name.startswith("tracks/")}
 

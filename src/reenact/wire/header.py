@@ -1,4 +1,4 @@
-"""The JSON on `/sim/scene`: all that is needed to understand, draw and repeat the states that follow."""
+"""The JSON on `/sim/scene`: all that is needed to interpret, render and reproduce the states that follow."""
 
 import platform
 from collections.abc import Iterable, Sequence
@@ -40,7 +40,7 @@ class Header:
     """MuJoCo's mjSTATE_INTEGRATION."""
     perturbation: Perturbation | None = None
     ratings_digest: str | None = None
-    """Of the robot's soft limits and rated speeds, which its scene does not hold. An earlier release stored none."""
+    """The digest of the robot's soft limits and rated speeds, which the scene lacks. None in older traces."""
     versions: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     """SHA-256 of every file that the run read."""
@@ -49,7 +49,7 @@ class Header:
 
     @property
     def own_file(self) -> str | None:
-        """The episode's file within a folder of motions. The files of a sample or a LeRobot dataset tell nothing."""
+        """The episode's file in a folder of motions; None for a single file, a sample or a LeRobot dataset."""
         files, dataset = dataset_files(self.inputs), str(self.settings.get("dataset"))
         if not files or "meta/info.json" in files or dataset.startswith("sample:") or Path(dataset).name in files:
             return None
@@ -57,12 +57,12 @@ class Header:
 
     @property
     def grasp_remedy(self) -> str:
-        """What to add to the message of a failed grasp: the next budget of --refine, if the controller takes one."""
+        """The hint for a failed grasp: the next budget of --refine, if the controller supports one."""
         budget = _NEXT_BUDGET.get(self.settings.get("refine", "off"))
         return f" (try --refine {budget})" if budget and self.controller.name in _REFINABLE else ""
 
     def physics_model(self, folders: Sequence[Path] = ()) -> mujoco.MjModel:
-        """The scene as it was simulated."""
+        """Compile the scene as it was simulated, with any perturbation."""
         model = self.scene.physics_model(folders)
         if self.perturbation:
             self.perturbation.change(model)
@@ -72,17 +72,18 @@ class Header:
         return self.perturbation.sensed(state) if self.perturbation else state
 
     def first_state(self) -> State | None:
-        """At tick 0; None for a recording that has no initial state."""
-        layout, values = self.layout, np.array(self.initial_state[1:])  # MuJoCo's begins with the time.
+        """Return the state at tick 0, or None for a recording that has no initial state."""
+        layout, values = self.layout, np.array(self.initial_state[1:])  # MuJoCo's state vector begins with the time.
         qpos, qvel = values[: layout.nq], values[layout.nq :][: layout.nv]
         return State(self.episode, 0, 0, 0.0, qpos, qvel, layout, self.rates) if len(qpos) == layout.nq else None
 
 
 def build_header(scene: Scene, model: mujoco.MjModel, controller: ControllerInfo, **fields: Any) -> Header:
-    """Of an episode in `model`, which is the compiled `scene`. The rates are the model's unless they are given."""
+    """Return an episode's header. `model` is the compiled `scene`, which gives the rates unless `fields` does."""
     versions = {"reenact": reenact.__version__, "mujoco": mujoco.__version__, "machine": platform.machine()}
     rates = fields.pop("rates", None) or Rates(round(1 / model.opt.timestep))
-    # A controller counts its tick in the usual steps. With others, it has as many ticks a frame, or the next more.
+    # `steps_per_tick` assumes the default rates. At other rates, use the longest tick that is no longer and divides a
+    # frame.
     longest = max(1, controller.steps_per_tick * rates.physics_hz // DEFAULT_RATES.physics_hz)
     if rates != DEFAULT_RATES:
         steps = max(each for each in range(1, longest + 1) if not rates.steps_per_frame % each)
@@ -103,5 +104,5 @@ def decode_header(data: bytes) -> Header:
 
 
 def dataset_files(inputs: Iterable[str]) -> list[str]:
-    """Among the `inputs` of a header or a report, the files that the episode was read from."""
+    """Return the dataset files among the `inputs` of a header or a report."""
     return [name.removeprefix("dataset/") for name in inputs if name.startswith("dataset/")]

@@ -1,4 +1,4 @@
-"""`/clock`, `/joint_states` and `/tf` from states, by patching prepared bytes; `rosbags` would outlast a tick."""
+"""`/clock`, `/joint_states` and `/tf` from states, by patching prepared bytes. `rosbags` is too slow for a tick."""
 
 from collections.abc import Sequence
 
@@ -19,12 +19,12 @@ def poses_due(state: State) -> bool:
     return state.step % max(1, state.rates.physics_hz // POSES_HZ) == 0
 
 
-# (16, 4): a⁻¹ b is linear in the products of their components.
+# (16, 4): maps the pairwise products of the components of quaternions a and b to a⁻¹ b.
 _QUOTIENT = multiply(conjugate(np.eye(4))[:, None], np.eye(4)).reshape(16, 4)
 
 
 def _relative(origin_a: Array, turn_a: Array, origin_b: Array, turn_b: Array) -> Array:
-    """(..., 7) a_from_b, as `compose(invert(a), b)` gives it, but in a few large array operations."""
+    """Return a_from_b (..., 7), like `compose(invert(a), b)` but in a few large array operations."""
     a, b = turn_a.reshape(-1, 4), turn_b.reshape(-1, 4)
     position = into(matrices(a), (origin_b - origin_a).reshape(-1, 3))
     return np.hstack([position, (a[:, :, None] * b[:, None]).reshape(-1, 16) @ _QUOTIENT]).reshape(len(turn_a), -1, 7)
@@ -34,7 +34,7 @@ class _Template:
     """A message in which only time stamps and runs of float64 change."""
 
     def __init__(self, writer: CdrWriter, stamps: Sequence[int], runs: Sequence[int], run_length: int) -> None:
-        # In words of four bytes, on which every such field starts. Indexing single bytes takes four times as long.
+        # Index by 4-byte words, to which all these fields are aligned. That is four times faster than by bytes.
         self._size = len(message := bytes(writer))
         self._words = np.frombuffer(message + bytes(-self._size % 4), np.uint32)
         self._stamps = np.add.outer(np.array(stamps, dtype=int) // 4, np.arange(2))
@@ -49,7 +49,7 @@ class _Template:
 
 
 def _joint_state_template(names: Sequence[str], series: int) -> _Template:
-    """With positions and velocities, and with efforts as a third series."""
+    """Return a `JointState` template with positions and velocities, and with efforts if `series` is 3."""
     writer = CdrWriter()
     stamp = writer.header(0, "")
     writer.strings(names)
@@ -58,7 +58,7 @@ def _joint_state_template(names: Sequence[str], series: int) -> _Template:
 
 
 class PoseMessages:
-    """Each body's transform is from its parent's frame, as robot_state_publisher would give it."""
+    """Encodes joint states and transforms. Each body is relative to its parent, as in robot_state_publisher."""
 
     def __init__(self, model: mujoco.MjModel, layout: Layout, frame_prefix: str = "") -> None:
         self._model, self._data, self._layout = model, mujoco.MjData(model), layout
@@ -76,7 +76,7 @@ class PoseMessages:
         self._tf = _Template(writer, stamps, runs, 7)
 
     def encode(self, states: Sequence[State]) -> list[tuple[bytes, bytes]]:
-        """The `JointState` and the `TFMessage` of each state. Many at once cost much less each."""
+        """Return the `JointState` and the `TFMessage` of each state. Batches are much faster per state."""
         if not states:
             return []
         model, data, layout, parents = self._model, self._data, self._layout, self._parents

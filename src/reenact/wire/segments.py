@@ -19,12 +19,12 @@ _seen: dict[int, tuple[bytes, int, dict[str, slice]]] = {}
 
 
 def encode_segments(segments: Mapping[str, ArrayLike]) -> bytes:
-    """Each value is a flat array or sequence."""
+    """Encode named flat arrays or sequences."""
     return encode_tick(tuple(segments), (), *segments.values())
 
 
 def encode_tick(labels: tuple[str, ...], numbers: tuple[float, ...], *arrays: ArrayLike) -> bytes:
-    """Single numbers, and then flat arrays, under their labels."""
+    """Encode scalar `numbers` followed by flat `arrays`, with one label for each."""
     parts = [np.asarray(array, _FLOAT).tobytes() for array in arrays]
     prefix, pack = _tick_layout(labels, *map(len, parts))
     return b"".join((prefix, pack(*numbers), *parts))

@@ -19,7 +19,7 @@ def decode_string(data: bytes) -> str:
 
 
 def encode_json(content: Any) -> bytes:
-    """Floats are written so that they read back to the same bits."""
+    """Encode `content` as JSON. Floats round-trip exactly."""
     return encode_string(json_bytes(content).decode())
 
 
@@ -31,5 +31,5 @@ def decode_json[T](data: bytes, schema: type[T]) -> T:
 
 
 def to_plain(content: Any) -> Any:
-    """Dataclasses, tuples and NumPy values as JSON's types. A number that is not finite becomes null."""
+    """Convert dataclasses, tuples and NumPy values to JSON's types. NaN and infinity become None."""
     return msgspec.json.decode(json_bytes(content))

@@ -9,7 +9,7 @@ MAX_UNFLUSHED_TICKS = 250
 BAG_PLAY_DEPTH = 10
 """How many messages of a latched topic `ros2 bag play` keeps, whatever depth the bag states."""
 RESET = "reset"
-"""How the failure on `sim/result` begins, if the episode is about to start again."""
+"""The prefix of the failure on `sim/result` when the episode is about to restart."""
 KEPT_RESULTS = 1000
 """How many episodes' results a subscriber that comes late can ask for."""
 
@@ -18,7 +18,7 @@ _STRING, _ARRAYS, _BYTES = "std_msgs/msg/String", "std_msgs/msg/Float64MultiArra
 
 @dataclass(frozen=True)
 class Topic:
-    """All are reliable. A latched topic hands its last `depth` messages to subscribers that come late."""
+    """A reliable topic. If `latched`, late subscribers receive its last `depth` messages."""
 
     name: str
     type: str
@@ -40,7 +40,7 @@ PLAYLIST = Topic("playlist", _STRING, latched=True)
 EPISODE = BundleTopics.named("episode")
 REFERENCE = BundleTopics.named("reference")
 REFERENCE_BATCH = Topic("reference/chunk_batch", _BYTES, latched=True, depth=BAG_PLAY_DEPTH)
-"""In a trace alone: a reference of more chunks than `ros2 bag play` keeps, once more in few enough messages."""
+"""Only in traces: a second copy of a long reference, in few enough messages for `ros2 bag play` to latch."""
 REFERENCE_PATHS = Topic("reference/paths", "visualization_msgs/msg/MarkerArray", latched=True)
 DIAGNOSTICS = Topic("diagnostics", "diagnostic_msgs/msg/DiagnosticArray", latched=True)
 CONTROLLER_INFO = Topic("controller/info", _STRING, latched=True)
@@ -94,7 +94,7 @@ class RecorderStatus:
     """How many states are in the file."""
     closed: bool = False
     again: bool = False
-    """Whether the episode was reset, and starts anew."""
+    """Whether the episode was reset and will restart."""
 
     @property
     def finished(self) -> bool:

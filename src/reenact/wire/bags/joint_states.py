@@ -30,7 +30,7 @@ class JointSeries:
     position: Array
     velocity: Array
     effort: Array
-    """(N,) each. The last two are NaN where they were not sent."""
+    """Position, velocity and effort are each (N,). The last two are NaN where they were not sent."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class JointLog:
     """The text on /robot_description, if any."""
     notes: list[str]
     has_clock: bool = True
-    """False if a program wrote the messages all at once, and their stamps say no more than that."""
+    """False if the messages were written in one burst and have no usable stamps."""
 
     def no_clock(self, bag: Bag) -> str:
         return (
@@ -74,7 +74,10 @@ class _Publisher:
 
 
 def read_joint_log(bag: Bag, topic: str | None, flag: str = "--topic") -> JointLog:
-    """`flag` is what named the topic. A controller's state that is named gives the positions that it aimed at."""
+    """Read the joint states on `topic`. `flag` is the option that named it, for error messages.
+
+    If `topic` carries a trajectory controller's state, its desired positions are read.
+    """
     by_topic, texts, count = defaultdict[str, dict[tuple[str, ...], _Publisher]](dict), {}, 0
     unnamed = Counter[str]()
     asked = topic and _rooted(topic)
@@ -118,13 +121,13 @@ def read_joint_log(bag: Bag, topic: str | None, flag: str = "--topic") -> JointL
 
 
 def _aim_of(state: Any) -> Any:
-    """As a joint state. ROS 2 has renamed `desired` to `reference`."""
+    """Return a controller's desired positions as a joint state. ROS 2 has renamed `desired` to `reference`."""
     aim = state.reference if hasattr(state, "reference") else state.desired
     return SimpleNamespace(header=state.header, name=state.joint_names, position=aim.positions, velocity=(), effort=())
 
 
 def _rooted(topic: str) -> str:
-    """ROS 1 records a topic's name as it was typed."""
+    """Return the name with a leading slash, which ROS 1 bags may omit."""
     return "/" + topic.lstrip("/")
 
 
@@ -164,7 +167,7 @@ def _merged(topic: str, publishers: list[_Publisher], notes: list[str]) -> tuple
 
 
 def _fault_of_stamps(publishers: list[_Publisher]) -> str | None:
-    """Simulated time may run slower or faster than the bag's, or pause, and is still the better clock."""
+    """Return why the header stamps are unusable, or None. Simulated time that drifts or pauses is still usable."""
     for each in publishers:
         steps, waits = np.diff(each.stamps), np.diff(each.logged)
         if not each.stamps.any() or (steps < 0).any():
@@ -180,7 +183,7 @@ def _fault_of_stamps(publishers: list[_Publisher]) -> str | None:
 
 
 def _settle_rivals(topic: str, first: _Publisher, second: _Publisher, notes: list[str]) -> None:
-    """Where two send different values for the same joints at the same time, the one that moves is kept."""
+    """If two publishers disagree about the same joints at the same time, keep the one that moves more."""
     shared = [name for name in first.names if name and name in second.names]
     during = (first.logged >= second.logged.min()) & (first.logged <= second.logged.max())
     if not shared or during.sum() < 3:
@@ -194,7 +197,7 @@ def _settle_rivals(topic: str, first: _Publisher, second: _Publisher, notes: lis
 
 
 def _drop_idle_rival(topic: str, publisher: _Publisher, notes: list[str]) -> None:
-    """A forgotten joint_state_publisher sends one pose over and over, between the real robot's messages."""
+    """Drop the constant pose that a forgotten joint_state_publisher sends between the real robot's messages."""
     positions = publisher.values[:, 0]
     leaps = np.flatnonzero(np.abs(np.diff(positions, axis=0)).max(axis=1, initial=0) > _AGREEMENT)
     if len(leaps) < 10:

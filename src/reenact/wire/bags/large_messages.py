@@ -1,4 +1,4 @@
-"""Passing over a large message of an MCAP file in flat memory."""
+"""Skipping a large message of an MCAP file in constant memory."""
 
 import struct
 import zlib
@@ -17,7 +17,7 @@ _RECORD_HEAD_BYTES = 9
 
 
 def large_message_ahead(file: BinaryIO, channel: int) -> int:
-    """The next record's size if it is an intact LZ4 chunk of just one large message on `channel`, and else 0."""
+    """Return the next record's size if it is an intact LZ4 chunk of one large message on `channel`, or else 0."""
     start = file.tell()
     try:
         with suppress(struct.error, EOFError, RuntimeError):

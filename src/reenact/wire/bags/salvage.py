@@ -1,4 +1,4 @@
-"""What is whole of a bag's file that was cut off, and so has no index."""
+"""Reading the intact part of a truncated bag file, which has no index."""
 
 import dataclasses
 import sqlite3
@@ -25,7 +25,7 @@ DAMAGE = (McapError, ValueError, KeyError, MemoryError, OverflowError, RuntimeEr
 
 
 def mcap_messages(path: Path) -> Iterator[RawMessage]:
-    """Those of the whole chunks."""
+    """Yield the messages of the complete chunks."""
     kinds, channels = {0: ""}, {}
     with path.open("rb") as file, suppress(*DAMAGE):
         for record in mcap_records(file):
@@ -38,21 +38,21 @@ def mcap_messages(path: Path) -> Iterator[RawMessage]:
 
 
 def sqlite_messages(path: Path) -> Iterator[RawMessage]:
-    """The rows up to the first page that is lost."""
+    """Yield the messages up to the first missing page."""
     address = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
     with suppress(sqlite3.Error, KeyError), closing(sqlite3.connect(address, uri=True)) as database:
         database.execute("PRAGMA writable_schema = ON")  # With this, SQLite opens a file that is shorter than it says.
         topics = {row[0]: row[1:] for row in database.execute("SELECT id, name, type FROM topics")}
         rows, last = "SELECT id, topic_id, timestamp, data FROM messages WHERE id > ? ORDER BY id", -1
-        # Python reads a row ahead, so an error would cost the last whole one too, were they not taken singly.
+        # Fetch rows singly: Python reads a row ahead, so an error would otherwise lose the last intact row.
         while row := database.execute(f"{rows} LIMIT 1", (last,)).fetchone():
             last = row[0]
             yield *topics[row[1]], row[2], row[3]
 
 
 def mcap_records(file: BinaryIO, without: str | None = None) -> Iterator[McapRecord]:
-    """The messages of the topic `without` are left out. Its large ones are checked, but never held in memory."""
-    # The file's CRC is summed here, since the library does not see what is passed over.
+    """Yield the records, except messages of the topic `without`. Its large ones are checked but not loaded."""
+    # The file's CRC is computed here, since the library does not see the skipped bytes.
     stream, checksum, channel = ReadDataStream(file, calculate_crc=True), 0, None
     for outer in StreamReader(stream, emit_chunks=True, record_size_limit=_MAX_RECORD_BYTES).records:  # type: ignore[arg-type]
         if isinstance(outer, DataEnd) and outer.data_section_crc not in (0, checksum):
@@ -73,7 +73,7 @@ def _records_in(chunk: Chunk) -> list[McapRecord]:
 
 
 def _expand(chunk: Chunk) -> bytes:
-    """mcap's own reader sets no bound on what a small chunk may expand to."""
+    """Decompress a chunk with a size limit, which mcap's own reader lacks."""
     size = chunk.uncompressed_size
     if size > _MAX_RECORD_BYTES:
         raise ValueError(f"a chunk of {size} bytes")

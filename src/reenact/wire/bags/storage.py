@@ -1,4 +1,4 @@
-"""A bag's messages, file by file, so that a damaged file costs only its own. Its metadata.yaml is not needed."""
+"""Reading a bag file by file, so that damage in one file spares the others. metadata.yaml is not needed."""
 
 import re
 import shutil
@@ -20,7 +20,7 @@ _ZSTD_MAGIC, _MOST_MESSAGE_BYTES = b"\x28\xb5\x2f\xfd", 1 << 26
 
 
 def storage_files(path: Path) -> list[Path]:
-    """In the order of their numbers. A ROS 1 bag is one file, and a ROS 2 bag a file or a folder."""
+    """Return a bag's files in numerical order. A ROS 1 bag is one file, and a ROS 2 bag a file or a folder."""
     path = path.parent if path.name == METADATA_FILE else path
     if path.suffix == ".bag" and not path.is_dir():
         return [path]
@@ -38,16 +38,16 @@ class Bag:
 
     @property
     def notes(self) -> list[str]:
-        """On what `messages` found damaged."""
+        """Warnings about the damage that `messages` found."""
         return list(self._notes)
 
     def messages(self, wanted: Callable[[str, str], bool]) -> Iterator[tuple[str, int, Any]]:
-        """The topic, the bag's time in nanoseconds, and the message, for each topic and type that is `wanted`."""
+        """Yield the topic, the log time in nanoseconds and the message, wherever `wanted(topic, type)` is true."""
         for file in self.files:
             with ExitStack() as stack:
                 yield from self._of_file(file.name, _unpacked(file, stack), wanted)
         if not self.topics:
-            remedy = "Run `rosbag reindex` on it." if self.path.suffix == ".bag" else "Copy it again, if it is whole."
+            remedy = "Run `rosbag reindex` on it." if self.path.suffix == ".bag" else "Copy the original again."
             raise InputError(f"{self.path} cannot be read as a bag: it is empty, cut off or damaged. {remedy}")
 
     def _of_file(self, name: str, file: Path, wanted: Callable[[str, str], bool]) -> Iterator[tuple[str, int, Any]]:
@@ -57,7 +57,7 @@ class Bag:
         with (
             suppress(Exception),
             AnyReader([file], default_typestore=jazzy_types()) as bag,
-        ):  # Each storage has its own.
+        ):  # Each storage format raises its own error types.
             self.topics |= {each.topic: each.msgtype for each in bag.connections}
             chosen = [each for each in bag.connections if wanted(each.topic, each.msgtype)]
             for connection, logged, data in bag.messages(chosen) if chosen else ():
@@ -81,7 +81,7 @@ class Bag:
             if data[:4] == _ZSTD_MAGIC:  # rosbag2 can compress each message by itself.
                 data = zstandard.ZstdDecompressor().stream_reader(data).read(_MOST_MESSAGE_BYTES)
             return [(topic, logged, decode(data, kind))]
-        except Exception:  # The codec has no one error for bad bytes.
+        except Exception:  # The codec has no common error type.
             self._notes[f"Warning: some messages of {topic} in {name} are damaged, and are left out."] = None
             return []
 

@@ -1,4 +1,4 @@
-"""Unitree's messages as bytes. Built field by field in Python, one takes a millisecond."""
+"""Unitree's messages as bytes. Building one field by field in Python would take a millisecond."""
 
 import struct
 import zlib
@@ -22,7 +22,7 @@ HAND_MOTORS = {
 
 _CDR = b"\x00\x01\x00\x00"
 _SLOTS = 35
-# As the C structs lie in memory, which is what the CRC covers.
+# The memory layout of the C structs, which is what the CRC covers.
 _MOTOR_COMMAND = np.dtype([("mode", "u1"), ("", "V3"), ("values", "<f4", 5), ("", "V4")])
 _HEALTH = [("effort", "<f4"), ("temperature", "<i2", 2), ("", "V12"), ("fault", "<u4")]
 _MOTOR_STATE = np.dtype([("mode", "u1"), ("", "V3"), ("values", "<f4", 2), ("", "V4"), *_HEALTH, ("", "V16")])
@@ -48,11 +48,11 @@ class LowState:
     temperatures: Array = field(default_factory=lambda: np.zeros((len(BODY_MOTORS), 2)))
     """(29, 2) in °C: of the casing, and of the winding."""
     faults: NDArray[np.uint32] = field(default_factory=lambda: np.zeros(len(BODY_MOTORS), np.uint32))
-    """`motorstate`: 0 for a sound motor."""
+    """`motorstate`: 0 for a healthy motor."""
 
 
 def crc32(memory: bytes) -> int:
-    """Unitree's: the polynomial 0x04C11DB7 over 32-bit words, highest bit first. zlib's is its mirror image."""
+    """Return Unitree's CRC: polynomial 0x04C11DB7 over 32-bit words, highest bit first (zlib's, bit-reversed)."""
     mirrored = np.frombuffer(memory, "<u4").byteswap().tobytes().translate(_REVERSED)
     return int.from_bytes((zlib.crc32(mirrored) ^ 0xFFFFFFFF).to_bytes(4, "little").translate(_REVERSED), "big")
 
@@ -72,7 +72,7 @@ def decode_low_state(data: bytes) -> LowState:
 
 
 def encode_low_command(motors: Array, machine: int = 0) -> bytes:
-    """(29, 5): position, velocity, torque, kp and kd."""
+    """Encode `motors` (29, 5): position, velocity, torque, kp and kd."""
     return _sealed(bytes([0, machine]), _motors(_MOTOR_COMMAND, motors, _SLOTS) + bytes(16))
 
 
@@ -85,18 +85,18 @@ def encode_imu(imu: Imu) -> bytes:
 
 
 def encode_hand_state(motors: Array) -> bytes:
-    """(7, 2)."""
+    """Encode `motors` (7, 2): position and velocity."""
     no_pressure_sensors, imu, power_and_errors = bytes(4), bytes(_IMU.size + 2), bytes(32)
     return _CDR + struct.pack("<I", 7) + _motors(_MOTOR_STATE, motors, 7) + no_pressure_sensors + imu + power_and_errors
 
 
 def decode_hand_state(data: bytes) -> Array:
-    """(7, 2)."""
+    """Return the position and velocity of each motor, shape (7, 2)."""
     return _hand_motors(data, _MOTOR_STATE)
 
 
 def encode_hand_command(motors: Array) -> bytes:
-    """(7, 5). A Dex3 motor's mode is its number, with bit 4 for "driven"."""
+    """Encode `motors` (7, 5), as for the body. A Dex3 motor's mode is its number, with bit 4 for "driven"."""
     return _CDR + struct.pack("<I", 7) + _motors(_MOTOR_COMMAND, motors, 7, mode=np.arange(7) | 0x10) + bytes(16)
 
 
@@ -118,7 +118,7 @@ def _motors(kind: np.dtype[np.void], values: Array, slots: int, **fields: object
 
 
 def _sealed(head: bytes, rest: bytes) -> bytes:
-    """In memory the motors start two bytes after `head`. CDR aligns no struct, so the first one's mode moves up."""
+    """Return CDR with a CRC. The C struct has two padding bytes after `head`; CDR has them after the first mode."""
     return _CDR + head + rest[:2] + rest[4:] + struct.pack("<I", crc32(head + bytes(2) + rest))
 
 
@@ -129,7 +129,7 @@ def _unsealed(data: bytes, head_size: int, kind: np.dtype[np.void], tail_size: i
     head = bytearray(data[4 : 4 + head_size])
     head[10:12] = bytes(len(head[10:12]))
     rest = bytearray(data[4 + head_size : 6 + head_size] + bytes(2) + data[6 + head_size : end])
-    # Padding is zero in the sender's struct, and anything on the wire.
+    # Padding is zero in the sender's struct, but arbitrary on the wire.
     np.frombuffer(rest, np.uint8, _SLOTS * kind.itemsize).reshape(_SLOTS, -1)[:, 1:4] = 0
     if crc32(bytes(head) + bytes(2) + rest) != struct.unpack_from("<I", data, end)[0]:
         raise MalformedMessageError("The message fails its CRC.")

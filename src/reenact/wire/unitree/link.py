@@ -26,7 +26,7 @@ def require_packages() -> None:
 
 
 class Link:
-    """One for each process and domain. It is on loopback unless an `interface` is named."""
+    """A DDS participant, of which a process may have one per domain. It uses loopback unless `interface` is given."""
 
     def __init__(self, domain: int, interface: str | None = None) -> None:
         require_packages()
@@ -54,7 +54,7 @@ class Link:
         self._writers[topic].write(_message_types()[TYPES[topic]].deserialize(data))
 
     def newest(self, topic: str) -> bytes | None:
-        """The last message since the previous call, if any."""
+        """Return the newest message since the previous call, or None."""
         return next((sample.data for sample in self._reader(topic).take() if hasattr(sample, "data")), None)
 
     def _reader(self, topic: str) -> Any:
@@ -73,7 +73,7 @@ class Link:
 
 
 def final_struct(package: str, name: str, fields: dict[str, Any]) -> Any:
-    """A DDS type as Unitree's IDL declares them all."""
+    """Return a DDS struct type that is final with sequential ids, like all in Unitree's IDL."""
     from cyclonedds.idl import make_idl_struct
 
     kind: Any = make_idl_struct(name, f"{package}.msg.dds_.{name}", fields, dataclassify=True)
@@ -83,7 +83,7 @@ def final_struct(package: str, name: str, fields: dict[str, Any]) -> Any:
 
 @cache
 def _message_types() -> dict[str, Any]:
-    """DDS matches peers by the fields of a type, so they are declared; an instance only holds serialised bytes."""
+    """Return the DDS types by name. Their fields serve only to match peers; instances hold serialised bytes."""
     from cyclonedds.idl import types
 
     array: Any = types.array

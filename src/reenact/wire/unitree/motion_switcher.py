@@ -1,4 +1,4 @@
-"""The `CheckMode` call of Unitree's motion switcher, which says whether a built-in controller has the motors."""
+"""The `CheckMode` call of Unitree's motion switcher, which tells whether a built-in controller is active."""
 
 import contextlib
 import time
@@ -24,10 +24,10 @@ class ModeClient:
         self._requests, self._responses = _endpoints(link, _REQUEST, _RESPONSE)
         self._id, self._asked = time.monotonic_ns(), -_REPEAT_SECONDS
         self.mode: str | None = None
-        """The name of the controller that runs: empty if it is released, and None until the robot has said."""
+        """The name of the active built-in controller: empty if it is released, and None until the robot answers."""
 
     def poll(self) -> None:
-        """Does not wait. It asks again and again, as a request is lost until DDS has matched the two sides."""
+        """Update `mode` without blocking. The request is repeated, as it is lost until DDS has matched both sides."""
         types = _types()
         for response in self._responses.take(32):
             if not isinstance(response, types["Response_"]):
@@ -42,7 +42,7 @@ class ModeClient:
 
 
 class ModeServer:
-    """The robot's side, for the simulated one."""
+    """Answers `CheckMode` for the simulated robot."""
 
     def __init__(self, link: Link) -> None:
         self._responses, self._requests = _endpoints(link, _RESPONSE, _REQUEST)
