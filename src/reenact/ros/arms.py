@@ -90,7 +90,7 @@ class RosArms:
         goal = kind.Goal()
         if kind is GripperCommand:
             goal.command.position, goal.command.max_effort = position, gripper.max_effort
-        else:  # With no effort, ros2_control's controller takes its own.
+        else:  # If no effort is given, ros2_control's controller uses its default.
             goal.command.name, goal.command.position = [gripper.joint] * bool(gripper.joint), [position]
             goal.command.effort = [gripper.max_effort] * bool(gripper.max_effort)
         client.send_goal_async(goal).add_done_callback(lambda answer: self._on_grip(side, answer.result()))
@@ -109,7 +109,7 @@ class RosArms:
     def _on_state(self, message: Any) -> None:
         now, heard = time.monotonic(), {}
         stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
-        if stamp:  # The robot's clock is another. The message that came fastest tells the difference best.
+        if stamp:  # Estimate the offset of the robot's clock from the message with the least delay.
             self._clock_offset = min(self._clock_offset, now - stamp)
         series = (chain(each, repeat(math.nan)) for each in (message.velocity, message.effort))
         for name, *values in zip(message.name, message.position, *series, strict=False):

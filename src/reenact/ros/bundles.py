@@ -18,7 +18,7 @@ class BundlePublisher:
 
     def send[T: (Episode, Reference)](self, whole: T, seconds: dict[str, float]) -> None:
         header, chunks = split_bundle(whole, seconds)
-        # A new publisher for each, so that what is latched is this bundle exactly, and the last one's memory is freed.
+        # A new publisher for each bundle, so that only this bundle is latched and the previous one is freed.
         if self._chunks:
             self._chunks.close()
         self._chunks = self._node.publisher(dataclasses.replace(self._topic, depth=max(1, header.chunks)))
@@ -33,6 +33,6 @@ class BundleSubscription[T: (Episode, Reference)]:
         self._kind: type[T] = kind
 
     def next(self, header: bytes | None = None) -> tuple[T, dict[str, float]]:
-        """The next bundle and the wall times that came with it. Give `header` if it was taken already."""
+        """Return the next bundle and its stages' wall times. Pass `header` if it has already been received."""
         about = decode_json(header or self.headers.next(), BundleHeader)
         return join_bundle(self._kind, about, iter(self._chunks)), about.seconds

@@ -52,7 +52,7 @@ def _launch() -> int:
     if malformed := [word for word in words if ":=" not in word[1:]]:
         raise InputError(f"The launch argument {malformed[0]!r} is not written as name:=value.")
     arguments = [tuple(word.split(":=", 1)) for word in words]
-    # Non-interactive, so that the nodes hear of a SIGINT that was sent to this process alone.
+    # Non-interactive, so that a SIGINT sent only to this process is forwarded to the nodes.
     service = LaunchService(argv=words, noninteractive=True, debug=parsed.debug)
     source = AnyLaunchDescriptionSource(str(path))
     first = OpaqueFunction(function=_leave_ctrl_c_to_launch)
@@ -68,7 +68,7 @@ def _launch() -> int:
 
 
 def _leave_ctrl_c_to_launch(_context: object) -> None:
-    """Its loop hears of the signal by itself. An exception could land in the start of a node, which then never ends."""
+    """Let launch's loop handle SIGINT. A KeyboardInterrupt during a node's start would leave that node running."""
     signal.signal(signal.SIGINT, lambda *_: None)
 
 

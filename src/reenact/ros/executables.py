@@ -16,11 +16,11 @@ EXECUTABLES: dict[str, type[GraphSettings]] = {
 """What `ros2 run reenact` starts, and the parameters of each."""
 PARAMETERS = EXECUTABLES | {"simulated_robot": SimulatedRobotSettings}
 NODE_NAMES = {"trace_renderer": "renderer", "bag_player": "player"}
-"""Where a node is not named like its module."""
+"""The node names that differ from their module's name."""
 
 
 def ros_arguments(settings: GraphSettings) -> list[str]:
-    """The changed settings as parameters. ROS reads each value as YAML, which takes JSON; so text stays text."""
+    """Return the changed settings as ROS parameters. Values are JSON, so that ROS's YAML parser keeps strings."""
     given = [
         f"{each.name}:={json.dumps(settings.values()[each.name], ensure_ascii=False)}" for each in settings.changed()
     ]

@@ -25,12 +25,12 @@ from reenact.ros.supervisor import Supervisor
 from reenact.settings import GraphSettings, Option, Scope, VisualizerSettings, absent_scopes
 
 VIEWER_STOP_SECONDS = 6
-"""The viewer first waits for the last result, and for its pages to show that."""
+"""The viewer's time to stop: it first waits for the last result, and for its pages to show it."""
 _SHUTDOWN = "shutdown_when_done"
 
 
 class Graph[T: GraphSettings]:
-    """One launch of one of our files. In a user's own launch file, it keeps to that one's domain and namespace."""
+    """One launch of a reenact launch file. When included in a user's file, it uses that domain and namespace."""
 
     def __init__(self, settings: T, supervisor: Supervisor, pushed_namespace: str) -> None:
         namespace = f"{pushed_namespace}/{settings.namespace.strip('/')}".strip("/")
@@ -39,7 +39,7 @@ class Graph[T: GraphSettings]:
         self._environment = dds_environment(os.environ, settings.dds_network) | {"PYTHONUNBUFFERED": "1"}
 
     def options(self, settings: GraphSettings | None = None, stop_seconds: float = 2) -> dict[str, Any]:
-        """Keywords for `Node`. It has `stop_seconds` to stop, and half as long again before it is killed."""
+        """Return keywords for `Node`. SIGTERM comes after `stop_seconds`, and SIGKILL after half as long again."""
         return {
             "namespace": f"/{self.settings.namespace}",
             "ros_arguments": ros_arguments(settings or self.settings),
@@ -72,7 +72,7 @@ class Graph[T: GraphSettings]:
         self.settings, self._supervisor.tidy = self.settings.updated(out=str(run), namespace=namespace), tidy
 
     def visualizers(self, *, servers: bool = True) -> list[Node]:
-        """RViz, and the viewer and Foxglove, where the settings ask for them. The run goes on if one of them ends."""
+        """Return the RViz, viewer and Foxglove nodes that the settings ask for. The run continues if one exits."""
         wanted = VisualizerSettings.picked_from(self.settings.values())
         Notes().say(wanted.unused_notes(absent_scopes({Scope.VIEWER: wanted.view, Scope.FOXGLOVE: wanted.foxglove})))
         options, nodes = self.options(wanted, VIEWER_STOP_SECONDS) | {"prefix": "nice"}, self._supervisor.optional
@@ -93,7 +93,7 @@ def launch_description[T: GraphSettings](
     nodes: Callable[[Graph[T]], Iterable[Node]],
     defaults: Callable[[dict[str, Any]], dict[str, str]] = lambda _: {},
 ) -> LaunchDescription:
-    """Of the launch file `file`, with an argument for each setting. `defaults` adds to the arguments that are given."""
+    """Return the description of `file`, with an argument for each setting. `defaults` adds to the given ones."""
 
     def begin(context: LaunchContext) -> list[Action]:
         is_included, values, actions = not _is_launched(Path(file)), context.launch_configurations, []
@@ -105,7 +105,7 @@ def launch_description[T: GraphSettings](
             for near in difflib.get_close_matches(name, names, 1, 0.8):
                 say(f"reenact has no launch argument {name!r}. If it is meant for reenact, write {near!r}.")
         for name in (name for name in about if not values[name]):
-            del values[name]  # Else it would stand in for the default of a user's later argument of that name.
+            del values[name]  # Otherwise it would override the default of a user's later argument of that name.
 
         def start() -> None:
             merged = with_run_file(given, model.options())
@@ -114,7 +114,7 @@ def launch_description[T: GraphSettings](
 
         return supervisor.finish(status) if (status := exit_status_of(start)) else actions
 
-    # Every default is empty, so that what the user gave can be told from what they left.
+    # Every default is empty, so that arguments that the user gave can be told from omitted ones.
     about = {option.name: _help(option) for option in model.options().values()}
     about["config"] = "a YAML file of these arguments, such as a run.yaml; those that are given here win"
     about[_SHUTDOWN] = "true: end the launch file that includes this one, once the job has ended"
@@ -123,7 +123,7 @@ def launch_description[T: GraphSettings](
 
 
 def _is_launched(file: Path) -> bool:
-    """Whether the command line names this very file, and not a user's own of the same name."""
+    """Return whether the command line names this file, and not a user's file of the same name."""
     named = (Path(word) for word in sys.argv if word.endswith(file.name))
     return ("reenact", file.name) in itertools.pairwise(sys.argv) or any(
         each.resolve() == file.resolve() for each in named

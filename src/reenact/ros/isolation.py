@@ -1,4 +1,4 @@
-"""Keeping a graph to itself: on loopback, and in a domain and namespace that no other run uses."""
+"""Isolating a graph: on loopback, and in a domain and namespace that no other run uses."""
 
 import itertools
 import os
@@ -21,9 +21,9 @@ _claims: list[socket.socket] = []
 
 
 def dds_environment(environment: Mapping[str, str], network: str | None) -> dict[str, str]:
-    """The variables that hold DDS to loopback, or to the interface `network`, whatever the user's shell says."""
+    """Return the variables that restrict DDS to loopback or to the interface `network`, overriding the user's."""
     prefixes = environment.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-    # Cyclone DDS where there is a choice: it is quicker to discover, and leaves no shared memory behind when killed.
+    # Prefer Cyclone DDS: its discovery is faster, and it leaves no shared memory behind when killed.
     has_cyclone = any(Path(prefix, "lib", f"lib{_CYCLONE}.so").exists() for prefix in prefixes)
     middleware = environment.get("RMW_IMPLEMENTATION") or (_CYCLONE if has_cyclone else "rmw_fastrtps_cpp")
     variables = {"RMW_IMPLEMENTATION": middleware, NETWORK: network or ""}
@@ -43,11 +43,11 @@ def dds_environment(environment: Mapping[str, str], network: str | None) -> dict
         profile = str(config_dir() / "dds" / "fastdds.xml")
         variables["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
         return variables | {"FASTRTPS_DEFAULT_PROFILES_FILE": profile}
-    raise InputError(f"reenact cannot hold {middleware} to loopback. Unset RMW_IMPLEMENTATION, or name a network.")
+    raise InputError(f"reenact cannot restrict {middleware} to loopback. Unset RMW_IMPLEMENTATION, or name a network.")
 
 
 def claim_domain(default: int | None = None) -> int:
-    """The user's ROS_DOMAIN_ID, or else `default`, or else one that nothing on this machine uses."""
+    """Return the user's ROS_DOMAIN_ID, or else `default`, or else a domain that is unused on this machine."""
     if given := os.environ.get("ROS_DOMAIN_ID"):
         if not given.isdecimal() or int(given) > 232:
             raise InputError(f"ROS_DOMAIN_ID is {given!r}. Set it to a number from 0 to 232, or unset it.")
@@ -63,14 +63,14 @@ def free_domain() -> int:
 
 
 def claim_namespace(domain: int, wanted: str) -> str:
-    """`wanted`, or a numbered one if another run has it in this domain."""
+    """Claim and return `wanted`, or a numbered variant if another run uses it in this domain."""
     wanted = wanted.strip("/")
     candidates = itertools.chain([wanted], (f"{wanted or 'reenact'}_{number}" for number in itertools.count(2)))
     return next(name for name in candidates if _claim(f"graph/{domain}/{name}"[:90]))
 
 
 def announce_domain(network: str | None, default: int | None = None) -> int:
-    """Claim a domain, and say how to look into it."""
+    """Claim a domain, and print how to inspect it."""
     domain = claim_domain(default)
     flag, reach = (f" --network {network}", "SUBNET") if network else ("", "LOCALHOST")
     say(
@@ -82,7 +82,7 @@ def announce_domain(network: str | None, default: int | None = None) -> int:
 
 
 def _is_quiet(domain: int) -> bool:
-    """Whether the RTPS discovery ports are free: the multicast one, and those of the first participants."""
+    """Return whether the RTPS discovery ports are free: the multicast one, and those of the first participants."""
     base = 7400 + 250 * domain
     for port in (base, *range(base + 10, base + 30, 2)):
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:

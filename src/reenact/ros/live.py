@@ -1,4 +1,4 @@
-"""Drawing the newest state as it comes, onto image topics and into videos."""
+"""Live rendering of the newest state, onto image topics and into videos."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -40,11 +40,11 @@ class LiveCameras:
         return decode_header(self._scenes.next())
 
     def follow(self, header: Header, session: RenderSession) -> Outcome:
-        """Draw until the episode ends."""
+        """Render until the episode ends, and return its outcome."""
         for camera in set(session.cameras) - set(self._publishers):
             image, info = topics.image_topic(camera), topics.camera_info_topic(camera)
             self._publishers[camera] = self._node.publisher(image), self._node.publisher(info)
-        # Drawn before the run starts, so that it is never missed. A path tracer's first picture takes long, too.
+        # Render the first state before the run starts, so that it is never missed and any warm-up is over.
         if first := header.first_state():
             self._publish(first, session.add(first))
         self._ready.send(encode_json(RendererReady(header.episode)))

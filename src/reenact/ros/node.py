@@ -70,7 +70,7 @@ class Subscription:
         return iter(self.next, None)
 
     def wait(self, *others: "Subscription") -> None:
-        """Until this subscription or one of the others has a message, or for a tenth of a second."""
+        """Block until this subscription or one of `others` has a message, for at most 0.1 s."""
         with self._arrival:
             self._arrival.wait_for(lambda: any(each._queue for each in (self, *others)), 0.1)
 
@@ -81,7 +81,7 @@ class Subscription:
 
 
 class Node[T: Options]:
-    """Each setting of `model` is a read-only parameter."""
+    """A ROS node with a read-only parameter for each setting of `model`."""
 
     def __init__(self, name: str, model: type[T]) -> None:
         arguments = [*sys.argv, "--ros-args", "--disable-external-lib-logs"]
@@ -111,18 +111,18 @@ class Node[T: Options]:
         return Subscription(self.rclpy, dataclasses.replace(topic, depth=_ALL) if keep_all else topic, self._arrival)
 
     def polled(self, topic: Topic, *, depth: int = 1, best_effort: bool = False) -> PolledSubscription:
-        """For a topic that comes at every tick. By best effort, no publisher ever waits for this node."""
+        """Subscribe to a per-tick topic by polling. With `best_effort`, no publisher ever waits for this node."""
         unacknowledged = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         qos = unacknowledged if best_effort else _qos(dataclasses.replace(topic, depth=depth))
         return PolledSubscription(self.rclpy, _message_class(topic), topic.name, qos)
 
     def idle(self) -> NoReturn:
-        """Stay, so that latched messages do, until the launcher ends the graph."""
+        """Keep the node and its latched messages alive until the launcher ends the graph."""
         while True:
             signal.pause()
 
     def leave(self) -> None:
-        """Tell the peers, which would otherwise count on this node until its lease ran out."""
+        """Shut down cleanly, so that peers need not wait for this node's lease to expire."""
         self._is_leaving = True
         self._executor.shutdown(timeout_sec=1)
         self.rclpy.destroy_node()

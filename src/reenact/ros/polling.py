@@ -12,7 +12,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 
 _WAIT_NANOSECONDS = 20_000_000
 _SPIN_SECONDS = 0.0015
-# After so many misses in a row, the run is paced or the cores are busy. Spinning then only costs, so it rests a while.
+# After this many consecutive misses, the run is paced or the cores are busy, so spinning is suspended for a while.
 _MOST_MISSES, _RETRY_AFTER = 5, 100
 
 
@@ -33,14 +33,14 @@ class PolledSubscription:
         return None if taken is None else taken[0]
 
     def wait_and_take(self) -> bytes | None:
-        """None if nothing comes within 20 ms."""
+        """Return the next message, or None if none arrives within 20 ms."""
         self._wait_set.clear_entities()
         self._wait_set.add_subscription(self._handle)
         self._wait_set.wait(_WAIT_NANOSECONDS)
         return self.take()
 
     def expect(self) -> bytes | None:
-        """The same for a message that is due within a millisecond. It spins first: waking a core takes half of one."""
+        """Like `wait_and_take`, for a message due within 1 ms. It spins first, as waking a core takes 0.5 ms."""
         if self._misses % _RETRY_AFTER < _MOST_MISSES:
             deadline = time.perf_counter() + _SPIN_SECONDS
             while time.perf_counter() < deadline:

@@ -18,7 +18,7 @@ _IDLE_SECONDS = 0.1
 
 
 class RecordedCameras:
-    """It works in a thread of its own, and passes over the states that come while it decodes."""
+    """Publishes video frames from its own thread, skipping the states that arrive while it decodes."""
 
     def __init__(self, node: Node[Any]) -> None:
         self._node, self._publishers = node, dict[str, Publisher]()
@@ -37,7 +37,7 @@ class RecordedCameras:
             self._thread.start()
 
     def _follow(self) -> None:
-        # Subscribed only once somebody looks, as each subscriber to the states costs physics time.
+        # Subscribe only once an image topic has a subscriber, as each subscriber to the states slows physics.
         while not any(publisher.has_subscribers for _, publisher in self._episode[1]):
             time.sleep(_IDLE_SECONDS)
         states, prefix = self._node.polled(topics.STATE, best_effort=True), self._node.settings.frame_prefix

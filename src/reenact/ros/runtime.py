@@ -46,7 +46,7 @@ def ros_environment() -> dict[str, str]:
             for name, entries in paths.items():
                 paths[name] = [each for each in entries if not any(map(Path(each).is_relative_to, prefixes))]
         runtime = fetch(RUNTIME)
-        # Compile once, as pip does. Under PYTHONDONTWRITEBYTECODE, every node would else do it at each start.
+        # Compile once, as pip does. Under PYTHONDONTWRITEBYTECODE, every node would otherwise do it at each start.
         if os.access(runtime, os.W_OK) and not (runtime / "rclpy/visualization_msgs/msg/__pycache__").exists():
             with warnings.catch_warnings(action="ignore"):
                 compileall.compile_dir(runtime / "rclpy", quiet=2)
@@ -59,7 +59,7 @@ def ros_environment() -> dict[str, str]:
 
 
 def node_command(name: str) -> list[str]:
-    """With -P, a file in the working folder cannot stand in for a module."""
+    """Return the command that starts a node. -P stops files in the working folder from shadowing modules."""
     return [*BLOCK_CTRL_C, sys.executable, "-Pm", "reenact.ros.nodes", name]
 
 
@@ -77,7 +77,7 @@ def exec_node(name: str, settings: GraphSettings, *, own_domain: bool = False) -
 
 
 def probe_ros() -> str:
-    """Start a node in a child process, and say which ROS 2 ran it."""
+    """Start a node in a child process, and return a description of the ROS 2 that ran it."""
     environment = ros_environment()
     environment |= dds_environment(environment, None) | {"ROS_DOMAIN_ID": str(claim_domain())}
     script = (
@@ -97,7 +97,7 @@ def probe_ros() -> str:
 
 
 def _overlay() -> Path:
-    """An ament prefix with this package and its nodes, however it was installed, and this Python's shared library."""
+    """Return a cached ament prefix with this package, its node executables and this Python's shared library."""
     key = f"{share_dir()}\n{sys.executable}\n{sys.base_prefix}\n{[*map(node_command, EXECUTABLES)]}"
     overlay = cache_dir() / "ament" / hashlib.sha256(key.encode()).hexdigest()[:12]
     if overlay.is_dir():
@@ -115,11 +115,11 @@ def _overlay() -> Path:
                 script = draft / "lib" / "reenact" / name
                 script.write_text(f'#!/bin/sh\nexec {shlex.join(node_command(name))} "$@"\n', encoding="utf-8")
                 script.chmod(0o755)
-            # A link, because the folder that it lies in may hold a whole distribution's libraries.
+            # Link only this library, because its folder may hold a whole distribution's libraries.
             folders = (Path(sys.base_prefix, "lib"), Path(sysconfig.get_config_var("LIBDIR") or "/"))
             if library := next((each / _LIBPYTHON for each in folders if (each / _LIBPYTHON).exists()), None):
                 (draft / "lib" / _LIBPYTHON).symlink_to(library)
     except OSError:
-        if not overlay.is_dir():  # Else another process made it first.
+        if not overlay.is_dir():  # If it exists, another process made it first.
             raise
     return overlay

@@ -18,7 +18,7 @@ class SimServices:
         node.rclpy.create_service(Trigger, "sim/reset", self._on_reset)
 
     def may_tick(self, before_waiting: Callable[[], None]) -> bool:
-        """Waits while paused. False if the episode is to start again."""
+        """Block while paused. Return False if the episode is to restart."""
         if not (self._paused or self._reset):
             return True
         before_waiting()

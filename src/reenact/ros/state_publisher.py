@@ -15,7 +15,7 @@ from reenact.wire.text import encode_string
 
 
 class StatePublisher:
-    """Messages that nobody listens to are not made."""
+    """Publishes the clock, joint states and transforms, skipping messages that have no subscriber."""
 
     def __init__(self, node: Node[Any]) -> None:
         self._prefix = node.settings.frame_prefix

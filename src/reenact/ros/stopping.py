@@ -13,15 +13,15 @@ from reenact.interrupts import STOP_SIGNALS
 _RETRY_SECONDS = 0.02
 _PATIENCE_SECONDS = 1.0
 _FRAGILE_PACKAGES = ("importlib", "rclpy")
-"""An exception in the middle of their work leaves a module or an endpoint half made."""
+"""An exception inside these packages leaves a module or an endpoint half initialised."""
 
 
 class Stop:
-    """From its making, a stop signal is only noted, except within `interruptible`.
+    """Records stop signals, and raises `KeyboardInterrupt` for them only within `interruptible`.
 
-    Python drops an exception that is raised in a finaliser, and libraries turn it into others or swallow it. So it is
-    raised again and again, but never while one is being handled. A second signal so cannot cut the clearing up short;
-    Ctrl-C always comes twice, from the terminal and from the launcher.
+    Python drops an exception that is raised in a finaliser, and libraries may convert or swallow it. It is therefore
+    raised repeatedly, but never while an exception is being handled. This keeps a second signal from interrupting the
+    clean-up: Ctrl-C always comes twice, from the terminal and from the launcher.
     """
 
     def __init__(self) -> None:
@@ -37,7 +37,7 @@ class Stop:
     def ask(self, number: int = signal.SIGTERM, frame: FrameType | None = None) -> None:
         if self._asked_at is None:
             self._asked_at = time.monotonic()
-            # What the interrupt breaks on its way out is of no interest.
+            # Hide the secondary errors that the interrupt causes.
             sys.excepthook, sys.unraisablehook = lambda *_: None, lambda _: None
             # The signal itself is repeated, so that a node that has set a handler of its own gets no exception.
             signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(number))
@@ -48,7 +48,7 @@ class Stop:
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:
-        """A failed write is still reported after a stop, since the trace may then be incomplete."""
+        """Let a stop signal interrupt the block. An OSError is still reported, as the trace may be incomplete."""
         try:
             self._may_raise = True
             if self.is_asked:

@@ -20,16 +20,16 @@ from reenact.progress import say
 # These messages of `launch` about our processes are hidden. The supervisor prints the one cause in their place.
 _ROUTINE = ("process has died", "process has finished cleanly", "sending signal 'SIGINT'", "signal 'SIGINT' to")
 exit_statuses: list[int] = []
-"""Of the jobs that have ended in this process."""
+"""The exit statuses of the jobs that have ended in this process."""
 
 
 class Supervisor:
-    """The job is done when one of its nodes exits with 0. It stops its own processes, and no others."""
+    """Watches a job's nodes, and stops only those. The job succeeds when a required node exits with 0."""
 
     def __init__(self, *, is_included: bool, ends_launch: bool) -> None:
         self.is_included, self._ends_launch = is_included, ends_launch
         self.optional: list[Node] = []
-        """Nodes that only watch. Whatever befalls them, the job goes on."""
+        """Nodes that only observe. The job continues if they exit."""
         self.tidy: Callable[[str | None], None] = lambda _: None
         """Called once all have exited, with the cause of an early end, or None."""
         self._running: set[Node] = set()
@@ -62,7 +62,7 @@ class Supervisor:
         name, actions = event.process_name.rpartition("-")[0], []
         if self._status is None and not context.is_shutdown:
             if event.action in self.optional:
-                say(f"The {name} has ended. The run goes on without it.")
+                say(f"The {name} has ended. The run continues without it.")
                 return []
             self._judge(name, event.returncode)
             actions.append(EmitEvent(event=ShutdownProcess(process_matcher=lambda each: each in self._running)))
@@ -78,7 +78,7 @@ class Supervisor:
         elif code in (INTERRUPTED, -signal.SIGINT):
             self._status, self._cause = INTERRUPTED, "interrupted"
             say(f"Stopping the graph: the {node} node was interrupted.")
-        elif code == InputError.exit_status:  # The node has said why.
+        elif code == InputError.exit_status:  # The node has printed the cause.
             self._status, self._cause = code, f"the {node} node refused its input"
         elif code == ReenactError.exit_status:
             self._status, self._cause = code, f"the {node} node failed"

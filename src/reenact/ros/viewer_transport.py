@@ -43,7 +43,7 @@ class ViewerTransport:
 
 
 def twists(node: Node[Any]) -> Callable[[], tuple[float, float, float] | None]:
-    """Gives the forward, left and yaw velocity of a new message on `cmd_vel`, if there is one."""
+    """Return a function that polls `cmd_vel` for a new forward, left and yaw velocity, or gives None."""
     newest = deque[tuple[float, float, float]](maxlen=1)
     qos = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
     node.rclpy.create_subscription(

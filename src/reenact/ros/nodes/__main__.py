@@ -1,4 +1,4 @@
-"""The life of a node's process: `python -m reenact.ros.nodes NAME [--ros-args ...]`."""
+"""The entry point of a node's process: `python -m reenact.ros.nodes NAME [--ros-args ...]`."""
 
 import gc
 import importlib
@@ -19,7 +19,7 @@ from reenact.ros.stopping import Stop
 
 def main() -> NoReturn:
     take_ctrl_c()
-    # The nodes compete for the cores already, and none draws with MuJoCo's own OpenGL, which is slow to load.
+    # The nodes already compete for the cores, and none uses MuJoCo's own OpenGL, which is slow to load.
     os.environ.update({"OPENBLAS_NUM_THREADS": "1", "MUJOCO_GL": "disable"} | os.environ)
     status = os.EX_SOFTWARE
     try:
@@ -47,7 +47,7 @@ def _run(name: str, leaving: ExitStack) -> int | None:
     serve = importlib.import_module(f"reenact.ros.nodes.{name}").serve
     gc.freeze()
     gc.enable()
-    # Up to here a signal ends the process at once. From here the node has peers, which it tells that it leaves.
+    # Until here a signal ends the process at once. From here the node has peers, so it shuts down cleanly.
     _end_with_parent(stop := Stop())
     leaving.callback((node := Node(NODE_NAMES.get(name, name), PARAMETERS[name])).leave)
     # Parameters can be read only from a node. If they name another network or namespace, start again there.
@@ -66,7 +66,7 @@ def _run(name: str, leaving: ExitStack) -> int | None:
 
 def _end_with_parent(stop: Stop) -> None:
     signal_at_parent_death(signal.SIGTERM)
-    # The launcher reads this process's output. If nobody does, it died before the line above.
+    # If nobody reads stderr, the launcher died before the death signal was set up.
     poller = select.poll()
     poller.register(sys.stderr, 0)
     if poller.poll(0):

@@ -34,7 +34,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
             message = states.expect()
             if message is None:
                 next_header = references.headers.take()
-            elif message == last_state:  # Physics repeats the first state until it hears an answer.
+            elif message == last_state:  # Physics repeats the first state until it gets an answer.
                 commands.send(answer)
             elif episode_of(message) == reference.episode:
                 state = decode_state(message, header.layout, header.rates)

@@ -1,4 +1,4 @@
-"""Writes the trace, and tells physics how much of it is safe."""
+"""Writes the trace, and tells physics how much of it has been flushed."""
 
 import itertools
 from pathlib import Path
@@ -46,7 +46,7 @@ class RecorderNode:
         require_reachable(episode_folder(run, each) for each in episodes if self._node.settings.retarget.strict_ik)
 
     def _record(self, recorder: Recorder, header: Header, reference: Reference) -> bool:
-        """True if the episode was reset."""
+        """Record one attempt at an episode, and return True if it was reset."""
         try:
             with recorder:
                 outcome = self._follow(recorder, header)

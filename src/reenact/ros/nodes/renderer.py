@@ -1,4 +1,4 @@
-"""Draws each episode of a run: from its trace once that is closed, or live."""
+"""Renders each episode of a run, either live or from its closed trace."""
 
 import time
 from pathlib import Path
@@ -20,7 +20,7 @@ from reenact.wire.topics import Playlist, RecorderStatus
 def serve(node: Node[ReplayGraphSettings]) -> None:
     settings = node.settings
     if not settings.out:
-        raise InputError("The renderer draws from the recorder's folder. Give both nodes the same parameter `out`.")
+        raise InputError("The renderer reads the recorder's folder. Give both nodes the same parameter `out`.")
     # The renderer may lag by whole episodes, so it keeps every status message.
     playlist, statuses = node.subscription(topics.PLAYLIST), node.subscription(topics.RECORDER_STATUS, keep_all=True)
     live = (LiveCameras(node), References(node)) if settings.render == "live" else None
@@ -40,7 +40,7 @@ def serve(node: Node[ReplayGraphSettings]) -> None:
 def _draw_live(
     live: LiveCameras, references: References, statuses: Subscription, settings: RenderSettings, folder: Path
 ) -> bool:
-    """False if the episode was reset."""
+    """Render one attempt at an episode, and return False if it was reset."""
     header, began = live.next_scene(), time.perf_counter()
     with RenderSession(
         header.scene, (), settings, folder, reference=references.of(header.episode), first=header.first_state()

@@ -53,7 +53,7 @@ def serve(node: Node[HardwareSettings]) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: asked.append(_CTRL_C))
     folder, stopped_by = run.run(out)
-    if stopped_by == _SERVICE:  # Its caller waits for ever if this process ends before the answer has reached it.
+    if stopped_by == _SERVICE:  # The service's caller hangs if this process exits before the response arrives.
         time.sleep(1)
     compare = shlex.join(["reenact", "compare", settings.trace, str(folder)])
     print(f"{folder}\nTo plot it against the rehearsal: {compare}")

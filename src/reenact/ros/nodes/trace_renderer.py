@@ -1,4 +1,4 @@
-"""The renderer with no run beside it: it draws a trace, or a bag that is played onto its topics."""
+"""The stand-alone renderer: it renders a trace, or a bag that is played onto its topics."""
 
 from reenact.pipeline.output import check_free, output_folder
 from reenact.pipeline.rendering.job import render
