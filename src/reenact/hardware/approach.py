@@ -1,4 +1,4 @@
-"""Whether the way from where a real robot is to where its motion starts is free."""
+"""Checking that a real robot's path to the start of its motion is free of collisions."""
 
 import numpy as np
 
@@ -17,7 +17,7 @@ _IN_PLACE = 0.02, 0.005
 
 
 def check_approach(rehearsal: Rehearsal, measured: Array) -> Check:
-    """`measured` (J,) has every joint. A pair that overlaps at either end may do so on the way, but no deeper."""
+    """Check the path from the pose `measured` (J,). A pair may overlap as deeply as it does at either end."""
     if not np.isfinite(measured).all():
         return Check("approach", False, "it cannot be checked, as a measured position is not a number")
     if misplaced := _misplaced(rehearsal, measured):
@@ -53,7 +53,7 @@ def check_approach(rehearsal: Rehearsal, measured: Array) -> Check:
 
 
 def _misplaced(rehearsal: Rehearsal, measured: Array) -> str | None:
-    """A joint that carries a commanded arm, but is not commanded itself, must stand where the rehearsal has it."""
+    """Describe any uncommanded joint that carries a commanded arm and is not at its rehearsed position."""
     robot, model = rehearsal.robot, rehearsal.robot.model
     above = {joint for side in rehearsal.arms for joint in joints_above(model, model.body(robot.arms[side].link).id)}
     for joint in rehearsal.idle:

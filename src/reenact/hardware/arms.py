@@ -28,29 +28,29 @@ class JointReading(NamedTuple):
     position: float
     velocity: float
     effort: float
-    """These two are NaN if the robot does not report them."""
+    """Velocity and effort are NaN if the robot does not report them."""
 
 
 class ArmTransport(Protocol):
     def missing(self, seconds: float) -> list[str]:
-        """The actions that have no server after so long."""
+        """Return the actions that have no server after waiting `seconds`."""
 
     def measured(self) -> dict[str, JointReading]:
-        """The newest, by the hardware's name of each joint."""
+        """Return the newest reading of each joint, by its hardware name."""
 
     def follow(self, side: str, names: Sequence[str], times: Array, positions: Array, velocities: Array) -> None:
         """Send a trajectory, which starts on arrival. Does not wait."""
 
     def fault(self) -> str | None:
-        """Whether a trajectory was rejected or aborted."""
+        """Return why a goal was rejected or aborted, or None."""
 
     def started(self) -> float | None:
-        """When the last of the trajectories was accepted (monotonic), once all are."""
+        """Return the monotonic time at which the last trajectory was accepted, or None until all are."""
 
     def grip(self, side: str, position: float) -> None: ...
 
     def hold(self) -> bool:
-        """Cancel the trajectories, on which ros2_control holds the arms. True once they have confirmed it."""
+        """Cancel the trajectories, so that ros2_control holds the arms. Return whether that was confirmed."""
 
 
 class ArmsRun:
@@ -76,7 +76,7 @@ class ArmsRun:
         if unheard:
             return checks
         rehearsal, readings = self._rehearsal, self._transport.measured()
-        # A gripper's own unit is not the model's, so it is taken to be as the motion begins.
+        # A gripper reports in its own unit, not the model's, so assume that it is at the motion's first pose.
         pose = rehearsal.reference.joint_pos[0].copy()
         pose[rehearsal.idle] = rehearsal.robot.home[rehearsal.idle]
         for joint in (*rehearsal.joints, *rehearsal.idle):
@@ -86,7 +86,7 @@ class ArmsRun:
         return [*checks, check_approach(rehearsal, pose)]
 
     def run(self, out: Path) -> tuple[Path, str | None]:
-        """After `checks`. The episode's folder, and what stopped it early, if anything."""
+        """Run the motion, after `checks`. Return the episode's folder, and the reason for any early stop."""
         rehearsal, limits = self._rehearsal, self._rehearsal.pace
         measured = self._start
         approach = approach_seconds(measured, rehearsal.positions[0], limits)
@@ -141,12 +141,12 @@ class ArmsRun:
         return self._stop_asked() or self._transport.fault()
 
     def _sense(self) -> Array:
-        """(5, N) a row for each field of the commanded joints' readings."""
+        """Return the readings of the N commanded joints, shape (5, N), with a row for each `JointReading` field."""
         measured = self._transport.measured()
         return np.array([measured[name] for name in self._names]).T
 
     def _measurement(self, planned: Array, began: float) -> Measurement:
-        """Fingers are as planned, and idle joints as they began."""
+        """Return the measured state, with fingers at their planned and idle joints at their initial positions."""
         joints, (_, taken, *readings) = self._rehearsal.joints, self._sense()
         position, velocity, effort = planned.copy(), np.zeros_like(planned), np.full_like(planned, np.nan)
         position[self._rehearsal.idle] = self._held

@@ -1,4 +1,4 @@
-"""Where the table really stands, from points on it that the robot's tools have touched."""
+"""Calibrating the table's pose from points on it that the robot's tools have touched."""
 
 from pathlib import Path
 
@@ -24,11 +24,11 @@ class TouchedPoint(Config, frozen=True):
     """The point, in the table's frame."""
     arm: str
     joints: tuple[float, ...]
-    """As measured while the tool's centre point was on it, from the shoulder outwards."""
+    """The joint positions while the tool's centre point was on the point, from the shoulder outwards."""
 
 
 def calibrate(robot: Robot, points: Path, rig: str | None, out: Path | None) -> str:
-    """Each point is predicted by a fit to the others. The file is `verified` only if all are within 5 mm."""
+    """Fit and write the table's pose. It is `verified` only if every leave-one-out error is within 5 mm."""
     content = read_yaml(rig_path(rig))
     lab = (content.get("deployment") or {}).get("lab") if isinstance(content, dict) else None
     if not lab:
@@ -75,5 +75,5 @@ def _fit(on_table: Array, in_robot: Array) -> tuple[Rotation, Array]:
 
 
 def _width(points: Array) -> float:
-    """How far they spread across their main direction."""
+    """Return the spread of the points across their principal direction."""
     return float(np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[1])

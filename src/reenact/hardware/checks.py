@@ -47,7 +47,7 @@ class Check:
 
 
 class Rehearsal:
-    """The trace of an episode in physics. The robot runs this very trace's reference, so the two cannot differ."""
+    """The trace of a simulated episode. The robot runs this trace's own reference, so the two cannot differ."""
 
     def __init__(self, settings: HardwareSettings) -> None:
         acceptable = [kind for kind in FindingKind if kind not in _NEVER_ACCEPTED]
@@ -56,7 +56,7 @@ class Rehearsal:
         self.settings, self.trace = settings, Trace(settings.trace)
         header, reference = self.trace.header, self.trace.reference()
         if header.source != "sim" or reference is None or reference.frames < 2:
-            raise InputError(f"{self.trace.file} is no rehearsal. Make one with `reenact replay`, in physics.")
+            raise InputError(f"{self.trace.file} is not a rehearsal. Make one with `reenact replay`, in physics.")
         self.reference: Reference = reference
         self.replay = ReplaySettings.picked_from(header.settings)
         # A trace may come from anyone, and must not choose code to import.
@@ -71,16 +71,16 @@ class Rehearsal:
             raise ReenactError(f"The robot will not move: {self.robot.path} has other joints than in the rehearsal.")
         self.is_g1 = is_g1(self.robot.joint_names)
         if self.robot.floating and not self.is_g1:
-            raise InputError(f"{self.robot.name} has a free base, and the only such robot that can be run is the G1.")
+            raise InputError(f"{self.robot.name} has a floating base, and the G1 is the only such robot supported.")
         self.hardware: HardwareConfig = read_hardware(settings.rig, self.robot)
         self.arms = {} if self.is_g1 else {side: arms_of(self.robot)[side].joints for side in self.hardware.arms}
         self.joints: NDArray[np.intp] = (
             np.concatenate([*self.arms.values()]) if self.arms else np.arange(len(reference.joint_names))
         )
-        """Those that will be commanded."""
+        """The indices of the joints that will be commanded."""
         driven = [*self.joints, *self.robot.index([*self.robot.fingers, *self.robot.couplings])]
         self.idle = np.setdiff1d(np.arange(len(reference.joint_names)), driven)
-        """Those that nothing will move: of an arm that the rig leaves out, or of a waist or lift."""
+        """The indices of the uncommanded joints: an arm that the rig leaves out, a waist or a lift."""
         self.pace = Pace(self.hardware.speed_limits(self.robot)[self.joints], self.hardware.limits.acceleration)
         self.positions = reference.joint_pos[:, self.joints]
         self.digest = hashlib.sha256(reference.joint_pos).hexdigest()
@@ -90,7 +90,7 @@ class Rehearsal:
             raise ReenactError(f"The robot will not move, because of: {', '.join(refused)}.")
 
     def checks(self) -> Iterator[Check]:
-        """Those that need no robot."""
+        """Yield the checks that need no connection to the robot."""
         yield self._physics()
         yield self._robot()
         yield self._scene()
@@ -162,7 +162,7 @@ class Rehearsal:
         return Check("scene", True, f"the rehearsal took place in {path}, as it is written")
 
     def _verdict(self) -> Iterator[Check]:
-        """A check for each kind of finding. A failure is refused by `_physics`, and cannot be accepted."""
+        """Yield a check for each kind of finding. A failure is refused by `_physics`, and cannot be accepted."""
         outcome = check_trace(self.trace, self.robot, self.replay.checks, self.reference)
         if FindingKind.COLLISION not in outcome.checks:
             remedy = "give its links some, or set `shapes: visual` in its file"
@@ -181,7 +181,7 @@ class Rehearsal:
             elif kind in self.settings.accepted:
                 yield Check(kind, True, f"{text}; accepted")
             else:
-                yield Check(kind, False, f"{text}; to run all the same, --accept {kind}")
+                yield Check(kind, False, f"{text}; to run anyway, add --accept {kind}")
 
     def _calibration(self, rehearsed_sha256: str | None) -> Check:
         try:

@@ -41,7 +41,7 @@ class G1Run:
         self._config, self._robot, self._reference = rehearsal.hardware, rehearsal.robot, rehearsal.reference
         settings = rehearsal.replay.control.updated(controller=rehearsal.trace.header.controller.name)
         self._controller, self._info = Controllers(self._robot, settings).choose(self._reference)
-        # Once ahead of time, so that its tables are not built while the robot waits for the first command.
+        # Reset once in advance, so that the controller's tables are not built while the robot waits for a command.
         self._controller.reset(self._reference, next(rehearsal.trace.states()))
         self._motors, self._watchdogs = self._robot.index(codec.BODY_MOTORS), G1Watchdogs(rehearsal)
         self._motor_of_joint, self._kinematics = np.argsort(self._motors), Kinematics(self._robot)
@@ -60,16 +60,16 @@ class G1Run:
             time.sleep(_WATCH_SECONDS)
         same = self._info.weights == self._rehearsal.trace.header.controller.weights
         weights = Check(
-            "controller", same, f"{self._info.name} has {'the' if same else 'other than the'} rehearsal's weights"
+            "controller", same, f"{self._info.name} {'has' if same else 'does not have'} the rehearsal's weights"
         )
         if not self._low:
-            return [weights, Check("state", False, "nothing comes on rt/lowstate")]
+            return [weights, Check("state", False, "no message arrives on rt/lowstate")]
         self._start = self._state(0, _UNTURNED).joint_pos
         use = "another program is commanding the robot; release it first" if others else "nobody else publishes it"
         trouble = self._watchdogs.motors(self._low)
         return [
             weights,
-            Check("state", True, "rt/lowstate comes"),
+            Check("state", True, "rt/lowstate is being received"),
             self._variant(self._low.machine),
             _released(switcher.mode),
             Check("rt/lowcmd", not others, use),
@@ -83,12 +83,12 @@ class G1Run:
         if machine in expected:
             return Check("mode_machine", True, f"{machine}, as {'rig.yaml' if stated else 'the model'} has it")
         if machine not in FULL_VARIANTS:
-            return Check("mode_machine", False, f"{machine} is no G1 with 29 joints and a free waist")
+            return Check("mode_machine", False, f"{machine} is not a G1 with 29 joints and a free waist")
         remedy = f"if the policy suits this robot, set `mode_machine: {machine}` in rig.yaml"
         return Check("mode_machine", False, f"{machine} has other motors than the model; {remedy}")
 
     def run(self, out: Path) -> tuple[Path, str | None]:
-        """After `checks`. The episode's folder, and what stopped it early, if anything. It always ends in damping."""
+        """Run the motion, after `checks`, and end in damping. Return the folder and the reason for any early stop."""
         start, limits = self._start, self._rehearsal.pace
         ticks = math.ceil(CONTROL_HZ * approach_seconds(start, self._reference.joint_pos[0], limits))
         recorder, stopped_by = HardwareRecorder(self._rehearsal, out, ticks / CONTROL_HZ, 1.0), "the run broke"
@@ -135,13 +135,13 @@ class G1Run:
         return None
 
     def _posing(self, state: State, wanted: Array, frames: int) -> Command:
-        """Unitree's gains cannot hold the torso up by themselves, so the links' weight is fed forward, gradually."""
+        """Return an approach command. Gravity compensation ramps in, as Unitree's gains alone let the torso sag."""
         kp, kd = POSING_GAINS[self._motor_of_joint].T
         weight = self._kinematics.holding_torque(state.joint_pos, state.root_pose)
         return Command(position=wanted, kp=kp, kd=kd, torque=min(1, frames / _LOADING_FRAMES) * weight)
 
     def _wait_until(self, due: float) -> str | None:
-        """Gives the reason to stop, if the robot falls silent meanwhile or a motor is in trouble."""
+        """Wait until `due`. Return a reason to stop if the robot's state goes stale or a motor is hot or faulty."""
         while True:
             if self._listen() and self._low and (trouble := self._watchdogs.motors(self._low)):
                 return trouble
@@ -159,7 +159,7 @@ class G1Run:
         return False
 
     def _state(self, frame: int, turn: Array) -> State:
-        """A G1 does not know where it is, so it is taken to be on the reference's path."""
+        """Return the measured state. A G1 has no odometry, so its base position is taken from the reference."""
         assert self._low and self._reference.root_pose is not None
         rates = self._rehearsal.trace.header.rates
         state = state_from_motors(
@@ -178,5 +178,5 @@ class G1Run:
 def _released(mode: str | None) -> Check:
     if mode is None:
         return Check("built-in controller", False, "the motion switcher does not answer, so it may still run")
-    running = f"its mode {mode!r} has the motors; release it first"
+    running = f"its mode {mode!r} controls the motors; release it first"
     return Check("built-in controller", not mode, running if mode else "the motion switcher says that it is released")

@@ -11,18 +11,18 @@ from reenact.wire.unitree import codec
 
 MAX_TILT_DEG = 45
 MAX_JOINT_SPEED, MAX_BODY_RATE = 10.0, 6.0
-# A motion that is faster in its rehearsal gets this much more, up to the speed at which NVIDIA's deploy program stops.
+# Limits are this multiple of a fast rehearsal's peak, capped at the joint speed that stops NVIDIA's deploy program.
 _HEADROOM, _SPEED_CEILING = 1.5, 35.0
 
 
 class G1Watchdogs:
-    """Each gives the reason to stop, if there is one. A value that is not a number is past every limit."""
+    """Each method returns a reason to stop, or None. NaN counts as exceeding a limit."""
 
     def __init__(self, rehearsal: Rehearsal) -> None:
         self._config, self._reference = config, reference = rehearsal.hardware, rehearsal.reference
         rehearsed, rates = rehearsal.trace.arrays(), rehearsal.trace.header.rates
         frames = np.minimum(rehearsed.time * rates.control_hz + 1e-6, reference.frames - 1).astype(int)
-        # A policy strays from the reference with single joints on purpose, as it must to balance.
+        # A policy deviates from the reference in single joints in order to balance, so allow what it did in rehearsal.
         self._strayed = np.abs(rehearsed.joint_pos - reference.joint_pos[frames]).max(axis=0)
         fastest = np.clip(_HEADROOM * np.abs(rehearsed.joint_vel).max(axis=0), MAX_JOINT_SPEED, _SPEED_CEILING)
         self._max_speed = np.full_like(fastest, config.max_joint_speed) if config.max_joint_speed else fastest
@@ -40,7 +40,10 @@ class G1Watchdogs:
         return None
 
     def motion(self, state: State, wanted: Array, start: Array | None) -> str | None:
-        """`start` is where an approach began. A joint may lag on its way from there, as a leg under load does."""
+        """Check tracking, speeds and tilt.
+
+        During an approach, a joint may lag anywhere between `start` and `wanted`.
+        """
         assert self._reference.root_pose is not None
         names, errors, speeds = state.layout.joint_names, np.abs(state.joint_pos - wanted), np.abs(state.joint_vel)
         if not errors.mean() <= self._config.max_following_error_rad:

@@ -26,7 +26,7 @@ _OF_SHAPES = ("geom_type", "geom_size", "geom_pos", "geom_quat", "geom_aabb", "g
 
 
 def model_changes(robot: Robot, trace: Trace) -> Iterator[str]:
-    """Each part that differs, in words. The robot must have the joints of the trace.
+    """Yield a description of each part that differs. The robot must have the joints of the trace.
 
     The compiled models are compared, so a change is found in whichever file it was made: an include, a macro or a mesh.
     """

@@ -13,13 +13,13 @@ from reenact.wire.exchange import encode_command
 
 class Measurement(NamedTuple):
     time: float
-    """When the robot took it, in seconds since the motion began."""
+    """When the robot measured it, in seconds since the motion began."""
     position: Array
     velocity: Array
     effort: Array
-    """(J,) each."""
+    """Position, velocity and effort are each (J,)."""
     root: tuple[Array, Array] | None = None
-    """A free base's pose and velocity."""
+    """A floating base's pose and velocity."""
 
 
 class HardwareRecorder:
@@ -42,7 +42,7 @@ class HardwareRecorder:
         self.ticks = 0
 
     def add(self, slot: int, command: Command, measured: Measurement) -> None:
-        """A state in the run's `slot`-th frame, and the command sent in answer. One that is not new is left out."""
+        """Record the state at frame `slot` and the command sent in answer. A repeated measurement is skipped."""
         if self.ticks and measured.time <= self._last.time:
             return
         layout, qpos, qvel = self._last.layout, self._last.qpos.copy(), self._last.qvel.copy()

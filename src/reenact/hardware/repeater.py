@@ -11,7 +11,7 @@ REPEAT_HZ = 500
 
 
 class Repeater(contextlib.AbstractContextManager["Repeater"]):
-    """If no new command comes for `patience` seconds, it changes to `damping` for good."""
+    """Resends the newest command. If none comes for `patience` seconds, it switches permanently to `damping`."""
 
     def __init__(self, link: Link, damping: bytes, patience: float) -> None:
         self._link, self._damping, self._patience = link, damping, patience
@@ -27,7 +27,7 @@ class Repeater(contextlib.AbstractContextManager["Repeater"]):
         return self
 
     def __exit__(self, *_: object) -> None:
-        """A second of damping."""
+        """Send damping for a second, then stop."""
         self.is_damping = True
         time.sleep(1)
         self._ended.set()

@@ -18,10 +18,10 @@ class GripperConfig(Config, frozen=True):
     action: str
     closed: float
     open: float
-    """In the gripper's own unit."""
+    """`closed` and `open` are in the gripper's own unit."""
     max_effort: float = 0.0
     type: Literal["GripperCommand", "ParallelGripperCommand"] | None = None
-    """Of the action; by default, as its server announces it."""
+    """The action's type; by default, the one that its server announces."""
     joint: str | None = None
     """The name to put into a ParallelGripperCommand."""
 
@@ -35,7 +35,7 @@ class Limits(Config, frozen=True):
     velocity: Positive
     acceleration: Positive
     position: dict[str, tuple[float, float]] = msgspec.field(default_factory=dict)
-    """By the model's joint name, where the hardware's are narrower than the model's."""
+    """Ranges by the model's joint name, where the hardware's are narrower than the model's."""
 
 
 class HardwareConfig(Config, frozen=True):
@@ -43,27 +43,27 @@ class HardwareConfig(Config, frozen=True):
     arms: dict[str, ArmWiring] = msgspec.field(default_factory=dict)
     joint_states: str = "/joint_states"
     joint_names: dict[str, str] = msgspec.field(default_factory=dict)
-    """The model's name of a joint, and the hardware's where that differs."""
+    """Maps the model's joint names to the hardware's, where they differ."""
     domain: int = 0
-    """Of a G1's DDS topics."""
+    """The DDS domain of a G1."""
     max_following_error_rad: Positive = 0.3
     max_joint_error_rad: Positive = 0.5
-    """Of any one of a G1's joints, beyond its largest in the rehearsal."""
+    """How far any one G1 joint may exceed its largest error in the rehearsal."""
     max_joint_speed: Positive | None = None
     max_body_rate: Positive | None = None
-    """rad/s, as is the joints' speed. By default, both allow for what the rehearsal needs."""
+    """This and `max_joint_speed` are in rad/s. By default, both allow for what the rehearsal needs."""
     max_casing_celsius: Positive = 85.0
     max_winding_celsius: Positive = 120.0
     mode_machine: int | None = None
-    """The G1's variant, where its motors are not the model's."""
+    """The G1's variant, if its motors differ from the model's."""
     max_state_age_s: Positive = 0.06
 
     def speed_limits(self, robot: Robot) -> Array:
-        """(J,) the lowest of the rig's, the model's and that of the robot's YAML file."""
+        """Return each joint's speed limit (J,): the lowest in the rig, the model and the robot's YAML file."""
         return np.minimum(robot.rated_speeds, min(self.limits.velocity, robot.config.max_speed or np.inf))
 
     def position_limits(self, robot: Robot) -> Array:
-        """(J, 2) the narrower of the rig's and the model's."""
+        """Return each joint's range (J, 2): the intersection of the rig's and the model's."""
         limits = robot.command_limits.copy()
         for joint, (low, high) in zip(
             robot.index(self.limits.position, "rig.yaml"), self.limits.position.values(), strict=True

@@ -25,7 +25,7 @@ from reenact.wire.unitree.link import Link
 from reenact.wire.unitree.motion_switcher import ModeServer
 
 _KNOCK_RAD = 0.5
-# Of one joint alone: how far it runs away, and how fast it goes.
+# For the faults of a single joint: its offset in rad, and its reported speed in rad/s.
 _RUNAWAY_RAD, _OVERSPEED = 1.5, 40.0
 _SPIN = 15.0
 _GANTRY_INERTIA = 1e6
@@ -47,13 +47,13 @@ class SimulatedRobot:
         self._settings, self._fault_at = settings, float("inf")
         self.fault: str | None = None
         self.faulty_joint = int(next(iter(arms_of(robot).values())).joints[0])
-        """The first of the first arm, for the faults of a single joint."""
+        """The joint that single-joint faults affect: the first of the first arm."""
 
     def commanded(self) -> None:
         self._fault_at = min(self._fault_at, time.monotonic() + self._settings.fault_after)
 
     def states(self) -> Iterator[State]:
-        """Each with the servos' efforts."""
+        """Yield states in real time, with the servos' efforts."""
         pacer, data = Pacer(1.0), self.physics.data
         say("The simulated robot is ready.")
         while True:
@@ -71,7 +71,7 @@ class SimulatedRobot:
             yield replace(self.physics.state(), effort=data.actuator_force.copy())
 
     def reported(self, state: State) -> State:
-        """Faults of speed are in the report alone, so that no other watchdog sees them first."""
+        """Return `state` as reported. Speed faults exist only here, so that no other watchdog trips first."""
         qvel, layout = state.qvel.copy(), state.layout
         if self.fault == "overspeed":
             qvel[layout.joint_qvel[self.faulty_joint]] = -_OVERSPEED
@@ -96,12 +96,12 @@ def _start_pose(robot: Robot, given: str | None) -> Array:
 
 
 def event(what: str) -> None:
-    """On stdout, with the machine's monotonic clock, so that reaction times can be measured."""
+    """Print an event with the monotonic time, so that reaction times can be measured."""
     print(f"{time.monotonic():.4f} {what}\n", end="", flush=True)  # In one write, since several threads report.
 
 
 def simulate_g1(robot: Robot, domain: int, settings: SimulatedRobotSettings) -> None:
-    """A gantry holds the pelvis, with the feet just on the floor, until the gains change as a policy takes over."""
+    """Simulate a G1. A gantry holds its pelvis, feet on the floor, until a policy takes over with new gains."""
     body, link, g1 = SimulatedRobot(robot, Actuation(), settings), Link(domain), G1Adapter(robot)
     switcher, own = ModeServer(link), variants_with(robot.effort_limit)
     machine = next(iter(own), 0) if settings.mode_machine is None else settings.mode_machine

@@ -1,4 +1,4 @@
-"""A reference as the curve that the hardware will follow: slowed to its limits, behind a slow approach."""
+"""A reference as the curve that the hardware follows: a slow approach, then the motion slowed to the limits."""
 
 from typing import NamedTuple
 
@@ -15,19 +15,19 @@ class Pace(NamedTuple):
     """The limits of the commanded joints' motion."""
 
     velocity: Array | float
-    """(N,) by joint, or one for all."""
+    """One limit per joint (N,), or one for all."""
     acceleration: float
 
 
 def through(times: Array, positions: Array) -> CubicHermiteSpline:
-    """Cubic between points and at rest at both ends, as ros2_control interpolates points that have velocities."""
+    """Return a cubic spline through the points, at rest at both ends, as ros2_control would interpolate them."""
     velocities = np.gradient(positions, times, axis=0)
     velocities[[0, -1]] = 0
     return CubicHermiteSpline(times, positions, velocities)
 
 
 def peaks(positions: Array) -> tuple[Array, float]:
-    """Each joint's highest speed (N,), and the highest acceleration, anywhere on the curve through these frames."""
+    """Return each joint's peak speed (N,) and the overall peak acceleration, on the spline through the frames."""
     curve = through(np.arange(len(positions)) / CONTROL_HZ, positions)
     (cubic, square, linear, _), span = curve.c, 1 / CONTROL_HZ
     turning = np.clip(np.divide(-square, 3 * cubic, out=np.zeros_like(cubic), where=cubic != 0), 0, span)
@@ -41,7 +41,7 @@ def slowdown(positions: Array, limits: Pace) -> float:
 
 
 def approach_seconds(measured: Array, start: Array, limits: Pace) -> float:
-    """A cubic from rest to rest peaks at 1.5 d / T and 6 d / T²."""
+    """Return the approach's duration. A rest-to-rest cubic peaks at speed 1.5 d / T and acceleration 6 d / T²."""
     distances = np.abs(start - measured)
     by_speed = 1.5 * float((distances / limits.velocity).max())
     by_acceleration = 6 * float(distances.max()) / limits.acceleration
