@@ -1,4 +1,4 @@
-"""Gymnasium environments, which importing this registers, and the jobs that train and compare policies in them."""
+"""Gymnasium environments, registered on import, and the jobs that train and compare policies in them."""
 
 import gymnasium
 

@@ -16,14 +16,14 @@ from reenact.sim import Batch
 
 POLICY_HZ = 25
 MAX_TURN = 0.6
-"""Radians about each axis."""
+"""The wrist's largest rotation about each axis, in radians."""
 MAX_JOINT_OFFSET = 0.5
-# A jump of the target would throw the arm about, and the legs with it.
+# Rate limits: a jump of the target would jerk the arm and unbalance the legs.
 _SPEED, _CLOSING_RATE, _TURN_RATE = 0.4, 3.0, 2.0
 
 
 class WristActions:
-    """The wrist point within the envelope (3), the closure (1) and, as an option, a turn from level (3)."""
+    """Actions of wrist position in the envelope (3), hand closure (1) and, optionally, wrist rotation (3)."""
 
     def __init__(self, robot: HandedRobot, controller: str, count: int, policy: str | None, orientation: bool) -> None:
         self.body: BodyController = BODY_CONTROLLERS[controller](robot, count, policy)
@@ -31,7 +31,7 @@ class WristActions:
         self.envelope = lower, upper = ENVELOPES[controller]
         self._centre, self._half = (lower + upper) / 2, (upper - lower) / 2
         self._most = np.r_[_SPEED / self._half, 2 * _CLOSING_RATE, [_TURN_RATE / MAX_TURN] * 3] / POLICY_HZ
-        # Open, drawn back and out to the side, clear of the object.
+        # The hand starts open, back and out to the side, clear of the object.
         self._first = np.array([-0.6, -1, -0.2, -1, 0, 0, 0])
         self._held = np.tile(self._first, (count, 1))
 
@@ -64,7 +64,7 @@ class WristActions:
         return [self._held[:, : self.size], worlds.qpos[:, worlds.layout.qpos_index[self._fingers]]]
 
     def action_for(self, points: Array) -> Array:
-        """(N, 3) the action that asks for these positions."""
+        """Return the position actions (N, 3) that ask for these wrist positions."""
         return (points - self._centre) / self._half
 
     def _points(self) -> Array:
@@ -85,7 +85,7 @@ class JointActions:
         self._scale[fingers] = np.abs(robot.limits[fingers]).max(axis=1)
 
     def reset(self, robots: NDArray[np.intp]) -> None:
-        """It has no memory."""
+        """Do nothing: joint actions have no state."""
 
     def apply(self, worlds: Batch, actions: Array) -> None:
         position = np.clip(self.start + self._scale * actions, *self._limits)

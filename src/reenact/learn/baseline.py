@@ -1,4 +1,4 @@
-"""One policy on a stock cylinder, the control, and on other objects: a broken port fails on both."""
+"""Trying one policy on several objects. A stock cylinder is the control, which exposes a broken policy port."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -28,7 +28,7 @@ type Trial = Callable[[RigidObject | None, Path], dict[str, float]]
 
 
 def baseline(settings: BaselineSettings) -> str:
-    """Writes baseline.json and, for each object, its first episode's trace and video. Gives the table."""
+    """Write baseline.json and each object's first trace and video. Return the results as a table."""
     rigid_objects: dict[str, RigidObject | None] = {CONTROL: None}
     for path in [Path(name.strip()).expanduser() for name in (settings.clips or "").split(",") if name.strip()]:
         # Exports tend to share one file name.
@@ -91,13 +91,13 @@ def _exported(path: Path, task: Lift) -> PolicyFunction:
             f"{path} maps {inputs[0].shape[-1]} values to {output.shape[-1]}, and this task {task.size} to "
             f"{task.actions.size}. Give the --task, --hands and --orientation that it was trained with."
         )
-    # Row by row, as a user's own export may be fixed to one.
+    # Run row by row, as a user's export may have a fixed batch size of one.
     return lambda rows: np.concatenate([network.run(None, {inputs[0].name: row[None]})[0] for row in rows])
 
 
 def _walk_grab(settings: BaselineSettings) -> Trial:
     if not settings.checkpoints:
-        raise InputError("CoordEx's weights are not ours to fetch. Give its ckpts folder with --checkpoints.")
+        raise InputError("reenact does not download CoordEx's weights. Give its ckpts folder with --checkpoints.")
     require("Reading CoordEx's checkpoints", "train", "torch")
     from reenact.learn.coordex.networks import WalkGrabNetworks
     from reenact.learn.coordex.trial import NOT_YET_RUN, WalkGrab

@@ -31,7 +31,7 @@ class BodyController(Protocol):
     def reset(self, robots: NDArray[np.intp], joint_pos: Array) -> None: ...
 
     def aim(self, points: Array) -> None:
-        """(N, 7) in the pelvis frame."""
+        """Set the target poses (N, 7) of the wrist point, in the pelvis frame."""
 
     def command(self, worlds: Batch, position: Array, torque: Array) -> None:
         """Fill in the body's columns of `position` and `torque`, both (N, J)."""

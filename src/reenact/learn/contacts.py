@@ -21,7 +21,7 @@ class HandContacts:
         self._roles, self._bodies = roles[model.geom_bodyid], model.geom_bodyid
 
     def of(self, datas: Sequence[mujoco.MjData]) -> NDArray[np.bool_]:
-        """(N, 2) the thumb, and the rest of the hand."""
+        """Return (N, 2): whether the thumb, and whether any other finger, touches the object in each world."""
         pairs = [data.contact.geom for data in datas]
         world = np.repeat(np.arange(len(datas)), [len(each) for each in pairs])
         kinds, touching = self._roles[np.concatenate(pairs)].sum(axis=1), np.zeros((len(datas), 2), bool)
@@ -30,7 +30,7 @@ class HandContacts:
         return touching
 
     def grasping(self, datas: Sequence[mujoco.MjData], among: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """(N,) whether the hand has the object in a grasp. Only the worlds `among` are looked at."""
+        """Return (N,): whether the hand grasps the object. Only the worlds in the mask `among` are tested."""
         grasps = np.zeros(len(datas), bool)
         for world in np.flatnonzero(among).tolist():
             contacts = datas[world].contact

@@ -20,7 +20,7 @@ def _spaces(task: Lift) -> tuple[Box, Box]:
 
 def _refuse_rendering(render_mode: str | None) -> None:
     if render_mode:
-        raise InputError("The environments do not draw. Call save_trace(), then run `reenact render` on the trace.")
+        raise InputError("The environments do not render. Call save_trace(), then run `reenact render` on the trace.")
 
 
 class LiftEnv(gymnasium.Env[Any, Any]):
@@ -39,7 +39,7 @@ class LiftEnv(gymnasium.Env[Any, Any]):
         return self.task.observe()[0], float(reward[0]), bool(terminated[0]), bool(truncated[0]), self._info()
 
     def save_trace(self, run: Path | str, episode: int = 0) -> Path:
-        """Write everything since the last reset to RUN/episode_N, and give that folder."""
+        """Write everything since the last reset to RUN/episode_N, and return that folder."""
         return self.task.save_trace(0, Path(run), episode)
 
     def close(self) -> None:
@@ -50,7 +50,7 @@ class LiftEnv(gymnasium.Env[Any, Any]):
 
 
 class LiftVectorEnv(VectorEnv[Any, Any, Any]):
-    """An episode that ends is reset by the next step, whose action it ignores: until then it can be saved."""
+    """N environments. An ended episode can be saved until the next step, which resets it and ignores its action."""
 
     def __init__(self, num_envs: int = 1, render_mode: str | None = None, **options: Any) -> None:
         _refuse_rendering(render_mode)
@@ -63,7 +63,7 @@ class LiftVectorEnv(VectorEnv[Any, Any, Any]):
         self._ended = np.zeros(num_envs, bool)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        """Environment i takes `seed + i`, as in Gymnasium's own vector environments; or give a list."""
+        """Reset all environments. Environment i takes `seed + i`, as in Gymnasium, unless `seed` is a list."""
         if seed is not None:
             seeds = seed if isinstance(seed, list) else range(seed, seed + self.num_envs)
             self._randoms = [np_random(each)[0] for each, _ in zip(seeds, self._randoms, strict=True)]

@@ -14,7 +14,10 @@ type PolicyFunction = Callable[[Any], Array]
 def evaluate(
     task: Lift, policy: PolicyFunction, first_seed: int, at_end: Callable[[int], object] = lambda index: None
 ) -> dict[str, float]:
-    """Robot i has the seed `first_seed + i`. `at_end` is called with each robot's index as its episode ends."""
+    """Run one episode per robot, with seed `first_seed + i`, and return the rates.
+
+    `at_end(i)` is called as each ends.
+    """
     task.reset(np.arange(task.count), [np.random.default_rng(first_seed + index) for index in range(task.count)])
     running, returns, final = np.ones(task.count, bool), np.zeros(task.count), task.results()
     while running.any():
@@ -29,7 +32,7 @@ def evaluate(
 
 
 def rates_of(results: dict[str, Any]) -> dict[str, float]:
-    """From arrays with a value for each episode."""
+    """Return the rates over episodes, from arrays with one value per episode."""
     mean = {name: float(values.astype(float).mean()) for name, values in results.items()}
     rates = {"balance": 1 - mean["fell"], "reach": mean["reached"], "contact": mean["touched"], "lift": mean["success"]}
     return {"episodes": len(results["success"]), **rates, "lift_height_m": mean["lift_m"]}

@@ -36,7 +36,7 @@ def make_task(settings: TaskSettings, count: int, object: str | RigidObject | No
 
 
 def smoke(settings: TrainSettings) -> int:
-    """The exit status: 1 unless balance, reach and lift each hold in nine episodes of ten."""
+    """Run the scripted grasp. Return exit status 0 if balance, reach and lift each hold in 90% of episodes, else 1."""
     task = make_task(settings, settings.eval_episodes, settings.object, settings.threads)
     script, run = ScriptedGrasp(task), output_folder(settings.out)
     check_free(run, [run / "smoke.json", episode_folder(run, 0)])
@@ -52,7 +52,7 @@ def smoke(settings: TrainSettings) -> int:
 def train(settings: TrainSettings) -> int:
     require("Training", "train", "rsl_rl", "tensorboard")
     if settings.resume and not settings.out:
-        raise InputError("--resume goes on with a run. Name its folder with --out.")
+        raise InputError("--resume continues a run. Name its folder with --out.")
     run = output_folder(settings.out)
     result_affecting = {name: value for name, value in settings.values().items() if name not in _MAY_CHANGE}
     checkpoint = _checkpoint_to_resume(run, result_affecting) if settings.resume else None
@@ -67,7 +67,7 @@ def train(settings: TrainSettings) -> int:
     say(f"Untrained, on unseen seeds: {rates_text(untrained)}.")
     if checkpoint:
         trainer.load(checkpoint)
-        say(f"Going on from {checkpoint}.")
+        say(f"Resuming from {checkpoint}.")
     write_json(run / "settings.json", result_affecting)
     trainer.learn()
     trainer.export(run / "policy.onnx")
@@ -80,7 +80,7 @@ def train(settings: TrainSettings) -> int:
 def _checkpoint_to_resume(run: Path, result_affecting: dict[str, Value]) -> Path:
     saved = {int(path.stem[6:]): path for path in run.glob("model_*.pt") if path.stem[6:].isdecimal()}
     if not saved:
-        raise InputError(f"{run} has no model_*.pt to go on from. Check --out, or leave --resume out.")
+        raise InputError(f"{run} has no model_*.pt to resume from. Check --out, or leave --resume out.")
     try:
         before = dict(json.loads((run / "settings.json").read_bytes()))
     except (OSError, ValueError, TypeError) as error:

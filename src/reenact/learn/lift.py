@@ -90,7 +90,7 @@ class Lift:
         self.size = self.observe().shape[1]
 
     def reset(self, robots: NDArray[np.intp], randoms: list[np.random.Generator]) -> None:
-        """`randoms` has a generator for every robot, reset or not."""
+        """Reset `robots`. `randoms` has a generator for every robot, including those that are not reset."""
         for index in robots:
             qpos = self._start.copy()
             qpos[self._object] = scattered(self.resting, randoms[index])
@@ -101,7 +101,7 @@ class Lift:
         self._measure()
 
     def step(self, actions: Array) -> tuple[Array, Flags, Flags]:
-        """The rewards, and which episodes have failed and which have run out of time."""
+        """Apply `actions`, and return the rewards and the terminated and truncated flags, each (N,)."""
         actions = np.asarray(actions, float)
         if actions.shape != self._last_action.shape or not np.isfinite(actions).all():
             raise InputError(f"An action must be {self.actions.size} finite numbers for each of {self.count} robots.")
@@ -127,11 +127,11 @@ class Lift:
 
     def observe(self) -> NDArray[np.float32]:
         parts = [*self._seen, self._lift[:, None], self._touching, *self.actions.observe(self.worlds)]
-        # Only a state that has blown up, and so ends its episode, is changed by this.
+        # The clipping affects only a state that has blown up, which ends its episode.
         return np.fmin(np.fmax(np.concatenate(parts, axis=1, dtype=np.float32), -_LIMIT), _LIMIT)
 
     def results(self) -> dict[str, NDArray[np.generic]]:
-        """Of each episode so far."""
+        """Return the flags and lift height of each robot's episode so far."""
         lifts = np.array([judge.progress.lift_m for judge in self._judges])
         return {name: flags.copy() for name, flags in self._flags.items()} | {"lift_m": lifts}
 

@@ -31,7 +31,7 @@ CONFIG: dict[str, Any] = {
     "obs_groups": {"actor": ["policy"], "critic": ["policy"]},
     "actor": _NETWORK | {"distribution_cfg": {"class_name": "GaussianDistribution", "init_std": 0.5}},
     "critic": _NETWORK,
-    # Samples are dear on a CPU, so each is used more often, and each update goes further, than is usual on a GPU.
+    # Samples are costly on a CPU, so this uses more epochs and larger updates than is usual on a GPU.
     "algorithm": {
         "class_name": "PPO",
         "num_learning_epochs": 8,
@@ -48,7 +48,7 @@ def _observed(observations: Any) -> TensorDict:
 
 
 class _OutOfTimeError(Exception):
-    """The runner has no way to stop early. Raised by the next step, when the last update has been logged."""
+    """Stops the runner, which has no early exit. The first step after the last logged update raises it."""
 
 
 class _Environment(VecEnv):
@@ -62,7 +62,7 @@ class _Environment(VecEnv):
     def start(self, seed: int, iteration: int) -> None:
         self._randoms = np.random.default_rng([seed, iteration]).spawn(self.num_envs)
         self.task.reset(np.arange(self.num_envs), self._randoms)
-        # Out of step with each other, so that every batch holds every phase of the task.
+        # Stagger the episodes, so that every batch holds every phase of the task.
         self.task.steps[:] = np.arange(self.num_envs) * self.task.max_steps // self.num_envs
 
     def get_observations(self) -> TensorDict:
@@ -119,7 +119,7 @@ class Trainer:
         self._runner.iteration_callbacks.append(self._after_update)
 
     def load(self, path: Path) -> None:
-        """In place of the runner's own `load`, which would run any code in the file."""
+        """Load a checkpoint safely. The runner's own `load` would run any code in the file."""
         saved = read_checkpoint(path)
         try:
             self._runner.alg.load(saved, None, True)
@@ -131,7 +131,7 @@ class Trainer:
         runner, last = self._runner, self._runner.current_learning_iteration
         done = 0 if last is None else last + 1
         if done >= self._settings.iterations:
-            say(f"The run has had its {done} updates. Raise --iterations for more.")
+            say(f"The run has finished its {done} updates. Raise --iterations for more.")
             return
         self._env.start(self._settings.seed, done)
         self._began = time.monotonic()
@@ -145,12 +145,12 @@ class Trainer:
                 runner.logger.writer.close()
 
     def act(self, observations: Any) -> Array:
-        """The mean action."""
+        """Return the policy's mean action."""
         with torch.no_grad():
             return self._runner.get_inference_policy()(_observed(observations)).numpy()
 
     def export(self, path: Path) -> None:
-        """One file for any batch, with the observation's scaling inside."""
+        """Export the actor as one ONNX file for any batch size, including the observation normaliser."""
         model = self._runner.get_inference_policy().as_onnx().eval()
         names: dict[str, Any] = {"input_names": ["obs"], "output_names": ["actions"]}
         example, batch = (torch.zeros(2, self._env.task.size),), ({0: torch.export.Dim("batch")},)

@@ -15,7 +15,7 @@ _GAIN = 0.2
 
 
 class ScriptedGrasp:
-    """Made anew for each reset. It steers by where the hand is, so a controller's steady bias does not matter."""
+    """A policy for one episode. It servos on the hand's position, so a controller's steady bias does not matter."""
 
     def __init__(self, task: Lift) -> None:
         if not isinstance(task.actions, WristActions):

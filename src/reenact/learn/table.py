@@ -14,7 +14,7 @@ SPREAD = np.array([0.025, 0.025])
 
 
 def table_scene(rigid_object: RigidObject | None, scene: str = "table_can") -> SceneConfig:
-    """With its stock object, or with `rigid_object` in its place."""
+    """Return the scene with its stock object, or with `rigid_object` in its place."""
     config = load_scene_config(scene)
     item, table = config.objects[OBJECT], config.objects["table"]
     if rigid_object:
@@ -23,6 +23,6 @@ def table_scene(rigid_object: RigidObject | None, scene: str = "table_can") -> S
 
 
 def scattered(resting: Array, random: np.random.Generator) -> Array:
-    """(7,) the resting pose, shifted and spun. The yaw goes on the left, so that its axis is the world's vertical."""
+    """Return the resting pose (7,) with a random shift, and a random yaw about the world's vertical."""
     shift, yaw = random.uniform(-SPREAD, SPREAD), random.uniform(-np.pi, np.pi)
     return np.concatenate([resting[:2] + shift, resting[2:3], multiply(about_z(yaw), resting[3:])])

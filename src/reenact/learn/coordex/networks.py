@@ -72,7 +72,7 @@ class _Checkpoint:
         return _Perceptron(layers)
 
     def moments(self, size: int) -> tuple[Array, Array]:
-        """The mean and variance of the observation. A prior's file covers its teacher's too; its own part is last."""
+        """Return the observation's mean and variance: the last `size` values, as a prior stores its teacher's first."""
         state = self._saved.get("obs_norm_state_dict", {})
         if not all(key in state and state[key].numel() >= size for key in ("_mean", "_var")):
             raise InputError(f"{self._path} has no obs_norm_state_dict of {size} values. Give CoordEx's released file.")
@@ -111,7 +111,10 @@ class WalkGrabNetworks:
         self.weights = {Path(name).name: sha256_of(folder / name) for name in FILES.values()}
 
     def __call__(self, terms: Mapping[str, Array]) -> tuple[Array, Array, Array]:
-        """The residual (28), and the actions of the body (29) and the hand (20). It adds the priors' means itself."""
+        """Return the latent residual (28), the body's action (29) and the hand's (20).
+
+        `terms` omits the priors' means.
+        """
         body, hand = terms["humanoid_prior"], terms["right_hand_prior"]
         terms = {**terms, "body_prior_mean": self._body.mean(body), "hand_prior_mean": self._hand.mean(hand)}
         scaled = (np.concatenate([terms[name] for name in TERMS]) - self._mean) / self._spread

@@ -15,7 +15,7 @@ from reenact.robots import Robot
 PALM = "right_palm_link"
 TIPS = tuple(f"right_finger{finger}_tip_link" for finger in range(1, 6))
 _HISTORY = 5
-# Uniform, on the gyro, joint positions and joint velocities. Upstream keeps it on when it plays a policy.
+# Uniform noise on the gyro, joint positions and joint velocities. Upstream keeps it on when it plays a policy.
 _NOISE = (0.2, 0.01, 0.5)
 _FINGER_SCALE, _FINGER_BLEND, _SOFT_LIMITS = 0.1, 0.4, 0.9
 _FORCE_SCALE = 50.0
@@ -48,7 +48,7 @@ class WalkGrabPolicy:
         self._past: deque[list[Array]] = deque(maxlen=_HISTORY)
 
     def act(self, model: mujoco.MjModel, data: mujoco.MjData, layout: Layout) -> Array:
-        """(J,) targets."""
+        """Return the joint targets (J,)."""
         self._latent, self._body_action, hand = self._networks(self.observe(model, data, layout))
         wanted = self.default[self._hand] + _FINGER_SCALE * hand
         self._fingers = np.clip(_FINGER_BLEND * wanted + (1 - _FINGER_BLEND) * self._fingers, *self._limits)
@@ -58,7 +58,7 @@ class WalkGrabPolicy:
         return targets
 
     def observe(self, model: mujoco.MjModel, data: mujoco.MjData, layout: Layout) -> dict[str, Array]:
-        """Once for each action, as it extends the history."""
+        """Return the observation terms. Call once per action, as this extends the history."""
         position, velocity = data.qpos[layout.qpos_index] - self.default, data.qvel[layout.qvel_index]
         exact = (data.qvel[3:6], position[self._body], velocity[self._body])
         frame = [each + self._random.uniform(-most, most, len(each)) for each, most in zip(exact, _NOISE, strict=True)]
@@ -83,7 +83,7 @@ class WalkGrabPolicy:
 
 
 def forces_from_object(model: mujoco.MjModel, data: mujoco.MjData, links: tuple[str, ...]) -> Array:
-    """(links, 3) in the world. Normal forces only, as Isaac Lab's contact sensor reports them."""
+    """Return the object's force on each link, (links, 3) in the world frame. As in Isaac Lab, friction is omitted."""
     rows = {model.body(name).id: row for row, name in enumerate(links)}
     forces, wrench = np.zeros((len(links), 3)), np.zeros(6)
     pairs = model.geom_bodyid[data.contact.geom]
@@ -96,6 +96,6 @@ def forces_from_object(model: mujoco.MjModel, data: mujoco.MjData, links: tuple[
 
 
 def _seen_from(frame: Any, body: Any) -> Array:
-    """A position, then two columns of the rotation, row by row."""
+    """Return the pose of `body` in `frame`: the position, then two columns of the rotation, row by row."""
     rotation = frame.xmat.reshape(3, 3).T
     return np.r_[rotation @ (body.xpos - frame.xpos), (rotation @ body.xmat.reshape(3, 3))[:, :2].ravel()]

@@ -45,7 +45,7 @@ class WalkGrab:
         self._touch = HandContacts(model, model.body(OBJECT).id, model.body(WRIST).id)
 
     def run(self, episodes: int, first_seed: int, run: Path) -> dict[str, float]:
-        """The rates. The first episode is saved in `run`."""
+        """Run the episodes, save the first in `run`, and return their rates."""
         results = []
         for number in range(episodes):
             result, failure = self._episode(first_seed + number)
