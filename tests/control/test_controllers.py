@@ -106,5 +106,5 @@ def test_a_users_class_in_float32_is_recorded_exactly(tmp_path):
 
 def test_a_balancing_controller_refuses_a_bolted_robot(tmp_path):
     robot = pendulum(tmp_path)
-    with pytest.raises(InputError, match="bolted down"):
+    with pytest.raises(InputError, match="has a fixed base"):
         run(robot, resting(robot, 1), controller="tracker")

@@ -36,7 +36,7 @@ class _Choice:
 
 
 class Controllers:
-    """Gives the controller for each episode of a run, and keeps each kind loaded for the next."""
+    """Chooses the controller for each episode of a run, and keeps each kind loaded for the next."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Controllers:
         *,
         handles_objects: bool = False,
     ) -> None:
-        """`earlier_tracker` is what `auto` took in a run that this one resumes."""
+        """`earlier_tracker` is the controller that `auto` chose in the run that is being resumed."""
         self._robot, self._settings, self._earlier_tracker = robot, settings, earlier_tracker
         self._handles_objects = handles_objects
         self._loaded: dict[str, tuple[str | None, Controller]] = {}
@@ -85,7 +85,7 @@ class Controllers:
         if not self._robot.floating and reference.lead is not None:
             return _Choice("pd", "as the episode moves objects")
         if not self._robot.floating:
-            return _Choice("kinematic", "as the robot is bolted down")
+            return _Choice("kinematic", "as the robot has a fixed base")
         if reference.tokens:
             return _Choice("sonic", "as the episode is a recording of its tokens")
         if settings.sonic_mode or (settings.policy and is_sonic(settings.policy)):
@@ -95,7 +95,7 @@ class Controllers:
         if reference.policy:
             return _Choice("tracker", "with the policy that the motion came with")
         if not reference.whole_body:
-            return _Choice("decoupled", "as the episode leaves the legs to us")
+            return _Choice("decoupled", "as the episode does not move the legs")
         return self._best_tracker
 
     @cached_property
@@ -115,7 +115,7 @@ class Controllers:
         if self._settings.refine == "thorough" and self._settings.device == "cpu" and not self._earlier_tracker:
             return _Choice("planner", "as --refine thorough asks for the closest motion")
         if not is_g1(self._robot.joint_names):
-            return _Choice("tracker", f"as the episode moves the whole body, and {name} has its own")
+            return _Choice("tracker", f"as the episode moves the whole body, and {name} has a tracking policy")
         if earlier := self._earlier_tracker:
             return _Choice(earlier, "as in the run's finished episodes", "sonic" if earlier == "tracker" else None)
         # Only SONIC takes --device. With that flag, its error is shown in place of a fallback.
@@ -127,7 +127,7 @@ class Controllers:
         return _Choice("tracker", reason, stand_in_for="sonic")
 
     def _obstacle(self, name: str, asset: str) -> str | None:
-        """Why a controller is not available; None if it is."""
+        """Return why a controller is not available, or None if it is."""
         if not is_available(asset):
             return f"cannot be downloaded (`reenact assets fetch {asset}` says why)"
         try:

@@ -1,4 +1,4 @@
-"""Any controller, aiming beyond the reference by what a grasp search found."""
+"""Wrapping a controller so that its targets include the offsets (`lead`) that a grasp search found."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from reenact.data import Action, Reference, State
 
 
 def led(reference: Reference) -> Reference:
-    """The reference as a controller is shown it."""
+    """Return the reference with its `lead` added to the joint positions."""
     if reference.lead is None:
         return reference
     return replace(reference, joint_pos=reference.joint_pos + reference.lead, lead=None)

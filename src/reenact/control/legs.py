@@ -11,7 +11,7 @@ from reenact.robots import Robot
 
 
 class LegPolicy:
-    """The policy is shown its arms at rest. Seeing the real ones, it would fight."""
+    """Runs a walking policy that observes its arms at rest, so that it does not react to their real motion."""
 
     def __init__(self, robot: Robot, policy: str | None, count: int = 1) -> None:
         # Its commands come from `Steering`, which stops only with both feet down.
@@ -29,7 +29,7 @@ class LegPolicy:
         self._shown[robots] = self._default
 
     def step(self, qpos: Array, qvel: Array, velocity: Array) -> Array:
-        """The policy's targets (N, A), for a velocity (N, 3)."""
+        """Return the policy's targets (N, A), for a commanded velocity (N, 3)."""
         qpos, qvel = qpos.copy(), qvel.copy()
         qpos[:, self._qpos], qvel[:, self._qvel] = self._shown, 0
         targets = self.policy.walk(qpos, qvel, velocity)

@@ -1,4 +1,4 @@
-"""Servos on every joint of a robot that is bolted down, with gravity compensated."""
+"""Servos on every joint of a fixed-base robot, with gravity compensation."""
 
 import mujoco
 import numpy as np
@@ -22,7 +22,7 @@ class Pd:
         self._velocity_share, self._weight_share = robot.feedforward
         has_armature = robot.model.dof_armature[robot.layout.qvel_index] > 0
         given = robot.gains.any(axis=0)
-        # Where the model's own motor drives a linkage, its other joints have none.
+        # Where the model's own motor drives a linkage, the follower joints get no default gains.
         leaders = [robot.couplings[name].leader if name in robot.couplings else name for name in robot.joint_names]
         given |= given[robot.index(leaders)]
         added = np.where(has_armature, 0.0, np.where(robot.slides, SLIDE_ARMATURE, HINGE_ARMATURE))
@@ -50,7 +50,7 @@ class Pd:
         )
 
     def _inertia(self, robot: Robot) -> Array:
-        """(J,) what each joint moves in the home pose, were the others locked."""
+        """Return each joint's inertia (J,) in the home pose, with the other joints locked."""
         self._kinematics.update(robot.home)
         model, data = self._kinematics.model, self._kinematics.data
         mujoco.mj_comPos(model, data)

@@ -26,7 +26,7 @@ _STIFFEST_RAD_S = 120.0
 
 
 class PlannedServos:
-    """Alone they only hold the reference's joint angles. The planner finds the targets that balance the robot."""
+    """Servos that track the reference's joint angles. The planner finds the targets that balance the robot."""
 
     def __init__(self, robot: Robot, settings: ControlSettings) -> None:
         require_floating(robot, PLANNER)
@@ -42,7 +42,7 @@ class PlannedServos:
         is_finger = np.isin(robot.joint_names, list(robot.fingers))
         self.kp, self.kd = np.where(is_finger & robot.gains.any(axis=0), robot.gains, gains)
         self.is_planned = (self.kp > 0) & ~is_finger
-        """(J,). Fingers follow the reference."""
+        """(J,) which joints the planner commands. Fingers follow the reference."""
         armature = {name: float(value) for name, value in zip(robot.joint_names, added, strict=True) if value}
         notes = [f"Joints without armature get {ARMATURE_PER_EFFORT:g} kg m² for each N m of effort."] * bool(armature)
         motors = compress(robot.joint_names, self.kp)
@@ -84,7 +84,7 @@ def _require_feet(robot: Robot) -> None:
 
 
 def _ratings(robot: Robot) -> Array:
-    """The estimate is the robot's weight on a lever of a third of the distance from its base to its farthest link."""
+    """Return each joint's effort limit (J,). A missing one is the robot's weight times a third of its reach."""
     model, limits = robot.model, np.array([robot.effort_limit(name) for name in robot.joint_names])
     driven = {joint for actuator in range(model.nu) for joint in driven_joints(model, actuator)}
     has_motor = [
@@ -98,7 +98,7 @@ def _ratings(robot: Robot) -> Array:
 
 
 def _inertia(robot: Robot, added_armature: Array) -> Array:
-    """(J,) what each joint moves in the home pose, with the robot in the air and its other joints free."""
+    """Return each joint's effective inertia (J,) in the home pose, with the base and the other joints free."""
     model = copy.copy(robot.model)
     model.dof_armature[robot.layout.qvel_index] += added_armature
     data, inverse = posed(model, robot.home_qpos(model)), np.empty((model.nv, model.nv))

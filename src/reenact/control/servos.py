@@ -16,7 +16,7 @@ class Servos:
     """The policy's joints take its gains and targets. The others, such as fingers, follow the reference."""
 
     def __init__(self, robot: Robot, joints: JointSpec, taken_over: Collection[str] = ()) -> None:
-        """`taken_over` are joints of the policy that are left to their own servos all the same."""
+        """`taken_over` names joints of the policy that use their own servos instead."""
         known = np.isin(joints.names, list(taken_over), invert=True)
         places = robot.index(joints.names)[known]
         self.kp, self.kd = robot.gains.copy()
@@ -25,21 +25,21 @@ class Servos:
         self.actions = slice(None) if used.all() else np.flatnonzero(used)
         """Which of the policy's targets are used."""
         self.joints = robot.index(joints.driven)[used]
-        """The places of those among the robot's joints."""
+        """The robot's joint index for each of those targets."""
 
     def command(self, wanted: Array, targets: Array, **more: Any) -> Command:
-        """`wanted` is the reference's pose over all joints, and `targets` (A,) the policy's."""
+        """Return a command with the policy's `targets` (A,), and the pose `wanted` (J,) for the other joints."""
         position = wanted.copy()
         position[self.joints] = targets[self.actions]
         return Command(position=position, kp=self.kp, kd=self.kd, **more)
 
     def commands(self, positions: Array, torques: Array) -> list[Command]:
-        """One for each row (N, J). They keep the arrays, which must not be changed afterwards."""
+        """Return a command for each row of (N, J) arrays. The rows are not copied, so do not change them."""
         rows = zip(positions, torques, strict=True)
         return [Command(position=position, torque=torque, kp=self.kp, kd=self.kd) for position, torque in rows]
 
     def positions(self, wanted: Array, targets: Array) -> Array:
-        """Those of N robots' commands. `wanted` (N, J) is filled in."""
+        """Write the policy's `targets` (N, A) into `wanted` (N, J), and return it."""
         wanted[:, self.joints] = targets[:, self.actions]
         return wanted
 
@@ -47,7 +47,7 @@ class Servos:
 def require_floating(robot: Robot, controller: str) -> None:
     if not robot.floating:
         raise InputError(
-            f"The {controller} controller balances a floating-base robot, and {robot.name} is bolted down."
+            f"The {controller} controller balances a floating-base robot, and {robot.name} has a fixed base."
         )
 
 
@@ -56,7 +56,7 @@ MAX_LEAD_RAD = 0.25
 
 
 def dex3_joints(robot: Robot) -> np.ndarray:
-    """Their places among the robot's joints; none if it has other hands."""
+    """Return the indices of the robot's Dex3 finger joints, which is empty for other hands."""
     return robot.index(name for names in HAND_MOTORS.values() for name in names if name in robot.joint_names)
 
 

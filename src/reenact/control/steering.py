@@ -8,12 +8,12 @@ from reenact.geometry.rotations import yaw_of
 _LOOK_AHEAD = CONTROL_HZ // 2
 _GAIN = 1.5
 _LIMITS = (0.8, 0.5, 0.8)
-# Speed, distance and angle (m/s or rad/s, m, rad) past which it sets off, and within which it stops.
+# Speed, distance and angle (m/s or rad/s, m, rad) above which the robot starts walking, and below which it stops.
 _SET_OFF, _STOP = (0.1, 0.15, 0.3), (0.05, 0.05, 0.1)
 
 
 class Steering:
-    """The policy's speed is far from its command, above all under a load, so the loop is closed on position."""
+    """Closes the loop on position, since a policy's speed differs from its command, especially under load."""
 
     def __init__(self, reference: Reference) -> None:
         assert reference.root_pose is not None
@@ -21,7 +21,7 @@ class Steering:
         self._walking = False
 
     def velocity(self, state: State, stride: float) -> tuple[float, float, float]:
-        """Forward, left and yaw; all zero to stand."""
+        """Return the forward, left and yaw velocity command, which is all zero to stand."""
         x, y, yaw = _planar(state.root_pose.tolist())
         now = _planar(self._path[state.frame].tolist())
         soon = _planar(self._path[min(state.frame + _LOOK_AHEAD, len(self._path) - 1)].tolist())

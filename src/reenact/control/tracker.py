@@ -40,7 +40,7 @@ class Tracker:
         self.policy.reset()
 
     def follow(self, reference: Reference) -> None:
-        """Go on with another reference, as a stream of motion needs."""
+        """Switch to another reference without a reset, for streamed motion."""
         if reference is not self._reference:
             self._reference, self._joint_pos = reference, reference.joint_pos
             self._frames = np.arange(reference.frames)[:, None]

@@ -1,1 +1,1 @@
-"""A controller in another process, which takes us for a real G1; and our own controllers, served that way."""
+"""Controllers in another process, which see the simulation as a real G1; and our own, served the same way."""

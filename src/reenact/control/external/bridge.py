@@ -1,6 +1,6 @@
-"""The process that stands in for the robot on the wire.
+"""The process that stands in for the robot on DDS.
 
-It has nothing else to do, so its heartbeat goes on through any reset, recording or rendering in its parent.
+It is separate so that its heartbeat continues through any reset, recording or rendering in its parent.
 """
 
 import contextlib
@@ -39,7 +39,7 @@ class Bridge:
             raise InputError(problem.decode())
 
     def exchange(self, states: dict[str, bytes], stream: list[bytes]) -> dict[str, bytes]:
-        """Publish states by DDS topic and stream messages by ZMQ. Gives the commands that came since the last call."""
+        """Publish `states` on DDS and `stream` on ZMQ. Return the commands received since the last call."""
         with contextlib.suppress(OSError):
             self._connection.send_bytes(msgspec.msgpack.encode(_Request(states, stream)))
         return msgspec.msgpack.decode(self._receive(), type=dict[str, bytes])

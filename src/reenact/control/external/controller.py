@@ -23,7 +23,7 @@ ENGAGE_SECONDS = 120
 _RAMP_SECONDS = 3.5
 _SETTLE_SECONDS = 0.2
 _MAX_LAG = 0.1
-# Its encoder looks 45 frames ahead.
+# Frames sent ahead. SONIC's encoder looks 45 frames ahead.
 _WINDOW = 60
 
 
@@ -52,12 +52,12 @@ class External:
         return dataclasses.replace(self.info, notes=(*self.info.notes, note))
 
     def reset(self, reference: Reference, state: State) -> None:
-        """Holds the robot in its first state until the other program has taken over."""
+        """Hold the robot in its first state until the other program has taken over."""
         self._reference, held = reference, self._g1.messages(state)
         self._g1.forget()
         if self._first_heard is None:
             say(f"Waiting for the external controller: {self._where}.")
-        # It latches `start` in planner mode only, and takes the stream only once that mode is left.
+        # NVIDIA's program latches `start` only in planner mode, and reads the stream only after leaving that mode.
         began, engage = time.monotonic(), encode_switches(start=True, stop=False, planner=True)
         while not self._is_engaged(began):
             if self._g1.hear(self._bridge.exchange(held, [engage])):
@@ -83,7 +83,7 @@ class External:
             self._first_heard = None
             return GiveUp(f"the external controller was silent for {WATCHDOG_SECONDS} s")
         late = {"late": np.array([lag])} if lag > 1 / state.rates.physics_hz else {}
-        # For a hand that has had no command yet. Without the lead, it would close with its whole force.
+        # Targets for a hand that has had no command yet. They are clamped, or it would close with full force.
         wanted, fingers = self._reference.joint_pos[state.frame].copy(), self._fingers
         wanted[fingers] = within_lead(wanted[fingers], state.joint_pos[fingers])
         return self._g1.command(wanted, late)
@@ -106,7 +106,7 @@ class External:
             "joint_pos": reference.joint_pos[rows][:, self._isaac].astype(np.float32),
             "joint_vel": reference.joint_vel[rows][:, self._isaac].astype(np.float32),
             "body_quat": reference.root_pose[rows, 3:].astype(np.float32),
-            # Our own additions, for TWIST2. NVIDIA's program passes over fields that it does not know.
+            # Our own additions, for TWIST2. NVIDIA's program ignores fields that it does not know.
             "root_position": reference.root_pose[rows, :3].astype(np.float32),
             "root_velocity": reference.root_vel[rows].astype(np.float32),
         }

@@ -30,7 +30,7 @@ class G1Adapter:
         self.rejected = 0
 
     def messages(self, state: State, **more: Any) -> dict[str, bytes]:
-        """`more` are further fields of the `LowState`."""
+        """Return the G1's state messages by topic. `more` are further fields of the `LowState`."""
         if state.effort is not None:
             more["efforts"] = state.effort[self.body]
         motors = np.stack([state.joint_pos, state.joint_vel], axis=1)
@@ -42,7 +42,7 @@ class G1Adapter:
         } | {f"rt/dex3/{side}/state": codec.encode_hand_state(motors[joints]) for side, joints in self.hands.items()}
 
     def hear(self, messages: Mapping[str, bytes]) -> bool:
-        """True if the body got a command. One that fails its CRC is dropped, as the robot would drop it."""
+        """Store new commands, and return True if the body got one. Like the robot, drop any that fails its CRC."""
         for side, joints in self.hands.items():
             with contextlib.suppress(KeyError, MalformedMessageError):
                 self._motors[joints] = codec.decode_hand_command(messages[f"rt/dex3/{side}/cmd"])
@@ -62,7 +62,7 @@ class G1Adapter:
         return bool(self._commanded[self.body].all() and self._motors[self.body, 3].max() > 5)
 
     def command(self, wanted: Array, signals: dict[str, Array]) -> Command:
-        """The newest of each motor's commands. Joints that got none go to `wanted`."""
+        """Return the newest command of each motor. Joints that have had none go to `wanted`."""
         position, velocity, torque, kp, kd = self._motors.T.copy()
         position = np.where(self._commanded, position, wanted)
         return Command(position=position, velocity=velocity, torque=torque, kp=kp, kd=kd, signals=signals)

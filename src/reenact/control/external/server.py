@@ -1,4 +1,4 @@
-"""Our own controllers on the other end of the wire: where NVIDIA's deploy program would be."""
+"""Serving our own controllers over DDS and ZMQ, in the role of NVIDIA's deploy program."""
 
 import contextlib
 import dataclasses
@@ -31,7 +31,7 @@ _OF_THE_ROOTS_PATH = tuple(
 
 
 class Server:
-    """It holds the pose that it finds until motion or tokens come, and ends on a stop command."""
+    """Holds the robot's current pose until motion or tokens arrive, and ends on a stop command."""
 
     def __init__(self, settings: ControlSettings) -> None:
         if settings.controller not in ("sonic", "twist2", "tracker"):
@@ -40,7 +40,7 @@ class Server:
         self._standing = dataclasses.replace(standing_reference(self._robot), whole_body=True)
         self._body, self._isaac = self._robot.index(codec.BODY_MOTORS), self._robot.index(sonic_joints().names)
         self._settings, self._link = settings, Link(settings.external_domain)
-        # Both are loaded now, since loading one later would outlast the robot's patience.
+        # Load the controllers for motion and for tokens in advance, since loading later would trip the watchdog.
         tokens = dataclasses.replace(self._standing, tokens=Tokens(np.zeros((1, 64))))
         self._for_motion: Any
         self._for_motion, info = Controllers(self._robot, settings).choose(tokens)
@@ -51,7 +51,7 @@ class Server:
             of_simple = dataclasses.replace(tokens, tokens=Tokens(np.zeros((1, 64)), SIMPLES_MODEL))
             try:
                 self._for_tokens, info = Controllers(self._robot, settings).choose(of_simple)
-            except InputError:  # Motion can be served without that model, and the notes then warn of the other.
+            except InputError:  # Motion does not need that model; the notes warn that tokens use another.
                 info = self._for_motion.info_for(of_simple)
             self._token_notes = info.notes
         terms = self._for_motion.policy.spec.terms if isinstance(self._for_motion, Tracker) else ()
@@ -72,7 +72,7 @@ class Server:
             say(f"Serving {self._settings.controller} in DDS domain {self._settings.external_domain}, on loopback.")
             heard_at, due = float("inf"), time.monotonic()
             while True:
-                # A frame of the stream is the cue for a step. Without one, the clock is.
+                # Each frame of the stream triggers a step. Without frames, the clock does.
                 cued = stream.poll(max(0, round((due - time.monotonic()) * 1000)))
                 due = time.monotonic() + (1.5 if cued else 1) / CONTROL_HZ
                 while stream.poll(0):
@@ -143,7 +143,7 @@ class Server:
 
 
 def state_from_motors(robot: Any, low: codec.LowState, tick: int = 0, step: int = 0, seconds: float = 0.0) -> State:
-    """What a G1 knows of itself: everything but its place and its speed over the ground."""
+    """Return the state that a G1 can measure. The base's position and linear velocity are zero."""
     layout, body = robot.layout, robot.index(codec.BODY_MOTORS)
     qpos, qvel = np.zeros(layout.nq), np.zeros(layout.nv)
     qpos[layout.qpos_index[body]], qvel[layout.qvel_index[body]] = low.motors.T

@@ -41,7 +41,7 @@ class Actor:
     inputs: int
     outputs: int
     act: Callable[[Rows], Array]
-    """From (N, inputs + hidden) to (N, outputs + hidden)."""
+    """Maps (N, inputs + hidden) to (N, outputs + hidden)."""
     weights: dict[str, str]
     """SHA-256 of each of its files, by name."""
     hidden: int = 0
@@ -49,12 +49,12 @@ class Actor:
 
 
 def read_actor(path: Path, activation: str = "elu", *, batched: bool = False) -> Actor:
-    """Without `batched`, an ONNX file may take only one row."""
+    """Load an actor from ONNX or an RSL-RL checkpoint. Without `batched`, it may accept only one row."""
     return _from_rsl_rl(path, activation) if path.suffix == ".pt" else _from_onnx(path, batched=batched)
 
 
 def actor_of(session: Any, path: Path, *, may_recur: bool = False) -> Actor:
-    """The first output of an open ONNX file, from its one observation."""
+    """Return the actor that maps an ONNX session's one observation to its first output."""
     states = state_outputs(session) if may_recur else {}
     # A tracker's `time_step` picks a frame of the clip that it carries. The action does not depend on it.
     observations = [each for each in session.get_inputs() if each.name not in ("time_step", *states)]
@@ -68,7 +68,7 @@ def actor_of(session: Any, path: Path, *, may_recur: bool = False) -> Actor:
         raise InputError(f"{path} does not take one float32 observation of the shape (1, N), as a policy does.")
     others = {each.name: np.zeros((1, 1), np.float32) for each in session.get_inputs() if each.name == "time_step"}
     recurrent = RecurrentNetwork(session, given.name, states, others)
-    # Not zeros, which a sound network that normalises a part of its input would divide by.
+    # Not zeros: a valid network that normalises part of its input would divide by zero.
     row = np.linspace(0.1, 0.2, recurrent.width, dtype=np.float32)
     try:
         actions, *next_state = recurrent.run(row)
@@ -90,19 +90,19 @@ def _from_onnx(path: Path, *, batched: bool) -> Actor:
 
 
 def checked_difference(one: Actor, many: Actor, rows: Rows) -> float:
-    """Between a batch and the same rows one by one. Past `BATCH_TOLERANCE`, an error."""
+    """Return the largest difference between batched and row-by-row outputs. Raise if over `BATCH_TOLERANCE`."""
     name, expected = next(iter(one.weights)), np.concatenate([one.act(row[None]) for row in rows])
     try:
         difference = float(np.abs(many.act(rows) - expected).max())
     except Exception as error:  # ONNX Runtime's errors have no common base.
-        raise ReenactError(f"{name} is tied to one row in a way that reenact does not know: {error}") from error
+        raise ReenactError(f"{name} has a fixed batch size that reenact cannot rewrite: {error}") from error
     if not difference <= BATCH_TOLERANCE * max(1.0, float(np.abs(expected).max()) / 10):
         raise ReenactError(f"{name} differs by {difference:.2g} when batched, so the rewritten graph is not kept.")
     return difference
 
 
 def _for_any_batch(path: Path, single: Actor) -> Path:
-    """It is cached only once it is proved equal."""
+    """Return a copy of the network for any batch size. It is cached only after its outputs are checked."""
     target = cache_dir() / "rebatched" / f"{'-'.join(digest[:32] for digest in single.weights.values())[:200]}.onnx"
     if not target.exists():
         import onnx
@@ -145,7 +145,7 @@ def _from_rsl_rl(path: Path, activation: str) -> Actor:
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
-    """The tensors and plain values that PyTorch saved."""
+    """Load a PyTorch checkpoint, allowing only tensors and plain values."""
     if not path.is_file():
         raise InputError(f"The checkpoint {path} does not exist. Check the path.")
     refuse_torchscript(path)

@@ -8,10 +8,10 @@ from reenact.data import CONTROL_HZ, Array
 
 
 class GaitClock:
-    """For N robots. Arrays are (N, 1).
+    """The gait phase of N robots. Arrays are (N, 1).
 
-    A policy whose clock stops in mid-stride stumbles, and over many taps of a key the stumbles carry it the wrong
-    way. So with `lingers`, a robot whose command ends steps on the spot for a stride, and stands at the end of one.
+    A policy stumbles if its clock stops in mid-stride, and over many key taps the stumbles carry it off course. With
+    `lingers`, a robot whose command ends steps in place for a stride, and stops at the end of a gait cycle.
     """
 
     def __init__(self, period: float, count: int, *, lingers: bool) -> None:
@@ -27,12 +27,12 @@ class GaitClock:
         self._elapsed[robots] = self._walked[robots] = self._idle[robots] = 0
 
     def take_over(self, other: "GaitClock") -> None:
-        """Go on in mid-stride, at this clock's own pace."""
+        """Continue from the phase of `other`, with this clock's period."""
         self._walked[:] = np.round(other._walked * self._period / other._period)
         self._elapsed[:], self._idle[:] = np.round(other._elapsed * self._period / other._period), other._idle
 
     def tick(self, commanded: NDArray[np.bool_]) -> tuple[NDArray[np.bool_], Array, Array]:
-        """Whether each robot walks in this tick, its stride, and the share of a cycle that runs on while it stands."""
+        """Advance one tick. Return whether each robot walks, its stride phase, and a phase that never pauses."""
         walking, stride, cycle = commanded, self.stride, self._elapsed / self._period % 1
         if self._lingers:
             self._idle = (self._idle + 1) * ~commanded

@@ -23,7 +23,7 @@ class Inputs:
         self._quaternion = slice(robot.layout.root.qpos + 3, robot.layout.root.qpos + 7)
         self._world_from_base: Array | None = None
         self.action = np.zeros((count, actions))
-        """The last one."""
+        """The previous action."""
         self.frames: NDArray[np.intp] = np.zeros(count, np.intp)
         """Each robot's row of its reference."""
         self.velocity = np.zeros((count, 3))
@@ -31,20 +31,20 @@ class Inputs:
         self.stride = np.zeros((count, 1))
         """How far through the gait cycle each robot is, from 0 to 1."""
         self.cycle = np.zeros((count, 1))
-        """The same by a clock that runs on while a robot stands."""
+        """Like `stride`, but it keeps running while a robot stands."""
         self.walking = np.zeros((count, 1), bool)
         self.world_from_reference = np.tile(np.eye(3), (count, 1, 1))
-        """The turn about Z with which SONIC makes a reference start facing as its robot does."""
+        """The rotation about Z with which SONIC aligns a reference's initial heading with its robot's."""
         self.token: Array | Rows = np.zeros((count, 0))
         self.three_points: Array | None = None
-        """(N, 3, 7) in the pelvis frame, in place of the reference's."""
+        """(N, 3, 7) teleoperation targets in the pelvis frame, which replace the reference's."""
 
     def sense(self, qpos: Array, qvel: Array) -> None:
         self.qpos, self.qvel, self._world_from_base = qpos, qvel, None
 
     @property
     def world_from_base(self) -> Array:
-        """(N, 3, 3)."""
+        """The base's rotation matrices, (N, 3, 3)."""
         if self._world_from_base is None:
             self._world_from_base = matrices(self.qpos[:, self._quaternion])
         return self._world_from_base

@@ -17,7 +17,7 @@ _CUDA_LIBRARIES = ("libcudart", "libcublasLt", "libcublas", "libcurand")
 
 
 def open_network(path: Path, device: str = "cpu", threads: int = 1) -> Any:
-    """How a sum is split among threads changes its last bits, so runs that are recorded use one."""
+    """Open an ONNX session. Recorded runs use one thread, as the thread count changes the last bits of sums."""
     if not path.is_file():
         raise InputError(f"The policy {path} does not exist. Check the path.")
     files_of(path)
@@ -38,7 +38,7 @@ def open_network(path: Path, device: str = "cpu", threads: int = 1) -> Any:
 
 
 def files_of(path: Path) -> list[Path]:
-    """The ONNX file, and those beside it in which it keeps its weights."""
+    """Return the ONNX file and its external weight files."""
     if b"location" not in path.read_bytes():  # The key of external data. This spares importing onnx.
         return [path]
     import onnx
@@ -71,7 +71,7 @@ def _cuda_provider() -> str:
 
 
 class BoundNetwork:
-    """A session bound to the array of its input and one for its output, which spares each call their conversion."""
+    """A session with its input and output arrays bound, which saves converting them on each call."""
 
     def __init__(self, session: Any, name: str, others: dict[str, Any], output: str, example: Any) -> None:
         """`example` is the output for one row."""
@@ -80,7 +80,7 @@ class BoundNetwork:
         self._is_on_gpu = _CUDA in session.get_providers()
 
     def __call__(self, rows: Rows) -> Array:
-        """(N, outputs), in a new array. It is float64, as arithmetic on mixed types is slow."""
+        """Return the outputs (N, outputs) in a new array, as float64 since mixed-type arithmetic is slow."""
         # On a GPU, binding an input copies it there once, so it must be bound anew for each call.
         if rows is not self._rows or self._is_on_gpu:
             self._bind(rows)

@@ -16,12 +16,12 @@ from reenact.robots import Robot
 
 type Robots = NDArray[np.intp] | slice
 ALL = slice(None)
-# How many values `take` moves in the time that it costs to begin the copy of a slice, and each row of it.
+# The overhead of copying one slice, and of each of its rows, in units of values moved by `take`.
 _VALUES_A_COPY, _VALUES_A_ROW = 300, 10
 
 
 class Observation:
-    """Each tick's terms are written once, as one frame of a ring, which is then read in the network's order."""
+    """Writes each tick's terms once into a ring buffer, and reads that out in the network's input order."""
 
     def __init__(self, spec: PolicySpec, robot: Robot, count: int = 1) -> None:
         self._history_start = spec.history_start
@@ -35,9 +35,9 @@ class Observation:
                 f"{spec.source}: the terms add up to over {MAX_OBSERVATION:,} values, the limit. Check their histories."
             )
         self.tracks = any(isinstance(term, MotionTerm) for term in terms.values())
-        """Whether it shows a reference."""
+        """Whether any term observes a reference."""
         self.needs_odometry = tuple(each.name for each, term in terms.items() if term.needs_odometry)
-        """The terms that a real robot cannot fill."""
+        """The terms that a real robot cannot measure."""
 
         # A frame has each reader's terms side by side, and then the constants.
         self._readers, places, width = readers_of(terms), dict[TermSpec, slice](), 0
@@ -62,7 +62,7 @@ class Observation:
         self.rows: Rows = np.tile(self._before_start[self._orders[0] % width], (count, 1))
         varying = max((span.stop for span in spans), default=0)
         self._copies: list[list[tuple[Rows, Rows]]] = []
-        """By slot, the target and source of each stretch. Empty where one `take` is quicker."""
+        """For each ring slot, the target and source of each contiguous run. Empty if one `take` is faster."""
         varies = self._orders[0] % width < varying
         if len(_runs(self._orders[0], varies)) * (_VALUES_A_COPY + _VALUES_A_ROW * count) < self.rows.size:
             self._copies = [
@@ -73,27 +73,27 @@ class Observation:
         self.reset(ALL)
 
     def follow(self, references: Sequence[Reference]) -> None:
-        """One reference for each robot, or one for all."""
+        """Set the references: one for each robot, or one for all."""
         for reader in self._readers:
             reader.follow(references)
 
     def reset(self, robots: Robots, history_start: str | None = None) -> None:
-        """Forget these robots' past."""
+        """Clear the history of `robots`."""
         self._ring[robots] = self._before_start
         if (history_start or self._history_start) == "first":
             self._fresh.append(robots)
 
     def memory(self) -> Rows:
-        """(N, ·) each robot's past, for `recall`."""
+        """Return each robot's history as one row, for `recall`."""
         return np.roll(self._ring, -self._newest, axis=1).reshape(len(self._ring), -1)
 
     def recall(self, memory: Array) -> None:
-        """Give all robots the past of one."""
+        """Set every robot's history to one row of `memory()`."""
         self._memory[:], self._newest = memory, 0
         self._fresh.clear()
 
     def fill(self, now: Inputs) -> Rows:
-        """(N, width). The array is used again for the next tick."""
+        """Add this tick and return the observation (N, width). The next call overwrites the array."""
         self._newest = newest = (self._newest + 1) % len(self._slots)
         for write, view in self._slots[newest]:
             write(now, view)
@@ -108,7 +108,7 @@ class Observation:
 
 
 def _runs(order: NDArray[np.intp], varies: NDArray[np.bool_]) -> list[tuple[slice, slice]]:
-    """Each stretch of `order` that varies and counts up by one: where it lies, and what it names."""
+    """Return the target and source slices of each run of consecutive indices in `order` where `varies` is true."""
     starts = np.flatnonzero(np.r_[True, (np.diff(order) != 1) | (varies[1:] != varies[:-1])]).tolist()
     stretches = (each for each in pairwise([*starts, len(order)]) if varies[each[0]])
     return [(slice(start, stop), slice(order[start], order[stop - 1] + 1)) for start, stop in stretches]

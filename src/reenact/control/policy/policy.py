@@ -1,4 +1,4 @@
-"""A policy at work on N robots. One robot is the batch of one, so the two cannot differ."""
+"""Running a policy on N robots. A single robot is a batch of one, so both use the same code."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ from reenact.robots import Robot
 
 
 class Policy:
-    """From states to joint targets, (N, A) in the order of `spec.joints.driven`."""
+    """Maps states to joint targets, (N, A) in the order of `spec.joints.driven`."""
 
     def __init__(
         self, spec: PolicySpec, robot: Robot, count: int = 1, actor: Actor | None = None, *, lingers: bool = True
@@ -46,7 +46,7 @@ class Policy:
         return self.observation.tracks
 
     def info(self, name: str, tracked: tuple[str, ...] | None = None) -> ControllerInfo:
-        """Of a controller that runs this policy."""
+        """Return the `ControllerInfo` of a controller that runs this policy."""
         return ControllerInfo(
             name=name,
             actuation=self.spec.joints.actuation,
@@ -57,7 +57,7 @@ class Policy:
         )
 
     def follow(self, references: Sequence[Reference]) -> None:
-        """One reference for each robot, or one for all. The robots keep their past."""
+        """Set the references, one for each robot or one for all, and keep the robots' history."""
         self.observation.follow(references)
         if self.spec.joints.residual:
             self._reference_pos = np.concatenate([each.joint_pos[:, self._driven] for each in references])
@@ -69,30 +69,30 @@ class Policy:
         self.inputs.action[robots] = self._hidden[robots] = 0
 
     def memory(self) -> Array:
-        """(N, ·) all of a tracker's past on which its next action depends."""
+        """Return one row per robot with all the state on which a tracker's next action depends."""
         return np.hstack([self.inputs.action, self._hidden, self.observation.memory()])
 
     def recall(self, memory: Array) -> None:
-        """Give all robots the past of one."""
+        """Set every robot's state to one row of `memory()`."""
         count, actions = self.inputs.action.shape
         action, self._hidden[:], observed = np.split(memory, [actions, actions + self.actor.hidden])
         self.inputs.action = np.tile(action, (count, 1))
         self.observation.recall(observed)
 
     def take_over(self, other: "Policy") -> None:
-        """Go on in mid-stride from where another policy has left off."""
+        """Continue in mid-stride from another policy's gait phase and last action."""
         self.gait.take_over(other.gait)
         if self.spec.joints.driven == other.spec.joints.driven:
             self.inputs.action[:] = other.inputs.action
 
     def track(self, qpos: Array, qvel: Array, frames: np.ndarray) -> Array:
-        """`frames` (N,) is each robot's row of its reference."""
+        """Return the targets that track the reference. `frames` (N,) is each robot's row of its reference."""
         self.inputs.sense(qpos, qvel)
         self.inputs.frames = frames
         return self.act()
 
     def walk(self, qpos: Array, qvel: Array, velocity: Array) -> Array:
-        """`velocity` (N, 3) is forward and left in m/s, and yaw in rad/s; all zero to stand."""
+        """Return the targets for `velocity` (N, 3): forward and left in m/s, and yaw in rad/s. Zero means stand."""
         now, limits = self.inputs, self.spec.command_limits
         now.sense(qpos, qvel)
         now.velocity = velocity if limits is None else velocity.clip(*limits)
@@ -100,7 +100,7 @@ class Policy:
         return self.act()
 
     def act(self) -> Array:
-        """The targets for `inputs` as they are. The action is kept for the next observation."""
+        """Return the targets for the current `inputs`, and keep the action for the next observation."""
         joints, rows = self.spec.joints, self.observation.fill(self.inputs)
         if self.actor.hidden:
             action, self._hidden[:] = np.hsplit(self.actor.act(np.hstack([rows, self._hidden])), [self.actor.outputs])

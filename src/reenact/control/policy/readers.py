@@ -16,18 +16,18 @@ from reenact.data import CONTROL_HZ, Array, Reference
 
 class Reader:
     terms: list[TermSpec]
-    """In the order in which it writes them."""
+    """The terms, in the order in which they are written."""
 
     def follow(self, references: Sequence[Reference]) -> None:
-        """Prepare what it takes from the references."""
+        """Precompute the values that come from the references."""
 
     def write(self, now: Inputs, view: Rows) -> None:
-        """Fill (N, the terms' widths together), scaled and clipped."""
+        """Write the scaled and clipped terms into `view`, (N, total width of the terms)."""
         raise NotImplementedError
 
 
 def readers_of(terms: Mapping[TermSpec, Term]) -> list[Reader]:
-    """For all terms but the constants."""
+    """Return readers for all terms except the constants."""
     sensors, rows, readers = dict[TermSpec, SensorTerm](), dict[TermSpec, MotionTerm](), list[Reader]()
     for each, term in terms.items():
         if isinstance(term, SensorTerm) and each.clip is None:
@@ -50,7 +50,7 @@ class _Sensors(Reader):
 
     def write(self, now: Inputs, view: Rows) -> None:
         sensed = np.concatenate((now.action, now.qpos, now.qvel), 1)
-        if sensed.shape[1] != self._width:  # Another scene has other objects behind the robot.
+        if sensed.shape[1] != self._width:  # The width depends on the scene's objects.
             starts = {"action": 0, "qpos": now.action.shape[1], "qvel": now.action.shape[1] + now.qpos.shape[1]}
             self._places = np.concatenate([starts[term.source] + term.places for term in self._sensors])
             self._width = sensed.shape[1]
@@ -70,12 +70,12 @@ class _Computed(Reader):
 
 
 class _OfReference(Reader):
-    """The robots' references stand one below the other in one table."""
+    """A reader of reference terms. The robots' references are stacked in one table."""
 
     def __init__(self, terms: dict[TermSpec, MotionTerm]) -> None:
         self.terms, self._motions = list(terms), terms
         if any(each.smoothing for each in terms):
-            # Now, and not in the first tick of a robot that runs in real time. It takes a fifth of a second.
+            # Import here, as it takes 0.2 s, which is too long for the first tick of a real-time run.
             from scipy.ndimage import gaussian_filter1d
 
             self._smooth = gaussian_filter1d
@@ -89,7 +89,7 @@ class _OfReference(Reader):
         return now.frames if self._first_rows is None else self._first_rows + now.frames
 
     def _series(self, each: TermSpec, reference: Reference) -> Array | Rows:
-        """Looking past the end sees the last frame. Values that need no more work are scaled here, once."""
+        """Return a term's series, padded with its last frame for look-ahead, and scaled unless it has a `read`."""
         term = self._motions[each]
         series = term.series(reference)
         if each.smoothing:

@@ -8,7 +8,7 @@ import onnx
 
 
 def rebatch(model: Any) -> Any:
-    """With only its first output, and the inputs that this needs."""
+    """Rewrite `model` in place and return it. Only its first output is kept, with the inputs that this needs."""
     graph = model.graph
     del graph.output[1:]
     inferred = onnx.shape_inference.infer_shapes(model, data_prop=True).graph

@@ -14,7 +14,7 @@ _DIRECTIONS = {"in", "input", "out", "output", "next", "new"}
 
 
 def state_outputs(session: Any) -> dict[str, str]:
-    """For each input that is hidden state, the output with its next value: `h_out` for `h_in`, or `next_h` for `h`."""
+    """Map each hidden-state input to the output with its next value: `h_in` to `h_out`, or `h` to `next_h`."""
 
     def stem(name: str) -> tuple[str, ...]:
         return tuple(word for word in re.split(r"[_.]", name.lower()) if word not in _DIRECTIONS)
@@ -24,7 +24,7 @@ def state_outputs(session: Any) -> dict[str, str]:
 
 
 class RecurrentNetwork:
-    """From (N, observation + state) to (N, action + next state). It keeps nothing between calls.
+    """Maps (N, observation + state) to (N, action + next state). It keeps nothing between calls.
 
     Exporters fix the batch at one, also inside the LSTM or GRU, so the rows are run one by one.
     """
@@ -44,6 +44,6 @@ class RecurrentNetwork:
         return np.array([np.concatenate(self.run(row), axis=None) for row in rows], np.float64)
 
     def run(self, row: Rows) -> list[Rows]:
-        """The action, and each part of the next state."""
+        """Run one row, and return the action and each part of the next state."""
         given = {name: row[place].reshape(shape) for name, place, shape in self._inputs}
         return list(self._session.run(self._outputs, self._others | given))

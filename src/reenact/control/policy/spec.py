@@ -28,19 +28,19 @@ class TermSpec:
     smoothing: float = 0.0
     """For a term of the reference: the standard deviation, in seconds, of a Gaussian filter over time."""
     values: tuple[float, ...] = ()
-    """What the term `constant` holds. For any other, its history before the first tick where that starts as zeros."""
+    """The values of a `constant` term. For other terms, the initial history in place of zeros."""
 
 
 @dataclass(frozen=True)
 class Block:
-    """A part of the observation: all its terms as they were so many ticks ago, for each entry in turn."""
+    """A part of the observation: for each entry of `ticks_ago`, all `terms` as they were that many ticks ago."""
 
     terms: tuple[TermSpec, ...]
     ticks_ago: tuple[int, ...] = (0,)
 
     @classmethod
     def history(cls, *terms: TermSpec, length: int, step: int = 1) -> "Block":
-        """The last `length` values, oldest first."""
+        """Return a block of the last `length` values, oldest first."""
         return cls(terms, tuple(range((length - 1) * step, -1, -step)))
 
 
@@ -54,7 +54,7 @@ class JointSpec:
     kp: Array
     kd: Array
     action_scale: Array
-    """(A,)."""
+    """(A,) the change of each target per unit of action."""
     action_offset: Array | None = None
     """(A,) the targets for an action of zero; None for the default pose."""
     residual: bool = False
@@ -62,7 +62,7 @@ class JointSpec:
     action_joints: tuple[str, ...] = ()
     """The joint of each action; all of `names` if empty."""
     action_clip: float | None = None
-    """The largest action that is applied. The policy is still shown its own, unclipped."""
+    """The largest action that is applied. The policy still observes its unclipped action."""
     target_limits: Array | None = None
     """(2, A) the least and the largest target."""
     actuation: Actuation = field(default_factory=Actuation)
@@ -94,9 +94,9 @@ class PolicySpec:
     command_limits: Array | None = None
     """(2, 3) the least and the largest forward, left and yaw velocity that a walking policy is given."""
     arms_rest_at: Literal["default", "targets"] = "default"
-    """Where a walking policy is shown its arms while something else moves them."""
+    """The arm pose that a walking policy observes while another controller moves its arms."""
     activation: str = "elu"
-    """Of a checkpoint, which does not record it."""
+    """The activation function of an RSL-RL checkpoint, which does not record it."""
     digests: dict[str, str] = field(default_factory=dict)
     """SHA-256 of the files that describe it, other than the network's own, by name."""
     notes: tuple[str, ...] = ()
@@ -119,7 +119,7 @@ class PolicySpec:
 
     @property
     def terms(self) -> tuple[TermSpec, ...]:
-        """Each once."""
+        """The distinct terms of the observation."""
         return tuple(dict.fromkeys(term for block in self.observation for term in block.terms))
 
     @property

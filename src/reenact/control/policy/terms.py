@@ -23,7 +23,7 @@ _ROW_WISE = np.array([0, 3, 1, 4, 2, 5])
 
 @dataclass(frozen=True)
 class SensorTerm:
-    """Values of `qpos`, `qvel` or the last action as they are, less an offset. All such terms are read in one go."""
+    """Entries of `qpos`, `qvel` or the last action, minus an offset. All such terms are read together."""
 
     source: Literal["qpos", "qvel", "action"]
     places: NDArray[np.intp]
@@ -37,25 +37,25 @@ class SensorTerm:
 
 @dataclass(frozen=True)
 class StateTerm:
-    """Computed from the robot's state, or from what it is commanded."""
+    """A term that is computed from the robot's state or command."""
 
     width: int
     read: Callable[[Inputs], Array | Rows]
-    """Gives (N, width)."""
+    """Returns (N, width)."""
     needs_odometry: bool = False
-    """Whether it takes the base's place or its speed over the ground, which a real robot does not report."""
+    """Whether it uses the base's position or linear velocity, which a real robot does not report."""
 
 
 @dataclass(frozen=True)
 class MotionTerm:
-    """Of the reference, at F frames."""
+    """A term that is taken from F frames of the reference."""
 
     width: int
-    """Of one frame."""
+    """The number of values per frame."""
     series: Callable[[Reference], Array]
-    """Gives (T, k) or (T, ...), once for an episode."""
+    """Returns (T, k) or (T, ...). It is called once per episode."""
     read: Callable[[Inputs, Array], Array] | None = None
-    """From (N, F, k) rows of the series to (N, F, width). Without it, the rows are the values."""
+    """Maps (N, F, k) rows of the series to (N, F, width). Without it, the rows are the values."""
     needs_odometry: bool = False
 
 
@@ -83,7 +83,7 @@ class Context:
 
     @property
     def velocity(self) -> tuple[slice, slice]:
-        """The places in qvel of the base's linear and angular velocity."""
+        """The slices of qvel with the base's linear and angular velocity."""
         assert self.robot.layout.root
         start = self.robot.layout.root.qvel
         return slice(start, start + 3), slice(start + 3, start + 6)
@@ -116,7 +116,7 @@ def _base_roll_pitch(context: Context) -> Term:
 
 
 def _lin_vel(context: Context, point: Array) -> Term:
-    """Of a point that is fixed to the base, in the base's frame."""
+    """Return the term for the linear velocity of a point fixed to the base, in the base frame."""
     (linear, angular), lever = context.velocity, np.cross(np.eye(3), point)
     return StateTerm(
         3,
@@ -138,7 +138,7 @@ def _base_height(context: Context) -> Term:
 
 
 def _feet_phases(now: Inputs) -> Array:
-    """(N, 2) rad: half a cycle apart, or both at π while the robot stands."""
+    """Return the feet's phases (N, 2) in rad: half a cycle apart, or both π while the robot stands."""
     return np.where(now.walking, 2 * np.pi * now.stride + (0, np.pi), np.pi)
 
 
@@ -165,13 +165,16 @@ def _root_rotation(reference: Reference) -> Array:
 
 
 def _root_vel(reference: Reference) -> Array:
-    """(T, 6) linear, then angular, both in the base's frame."""
+    """Return the base's linear and angular velocity (T, 6), both in the base frame."""
     assert reference.root_vel is not None
     return np.hstack([into(_root_rotation(reference), reference.root_vel[:, :3]), reference.root_vel[:, 3:]])
 
 
 def _motion_base_ori(_: Context, *, heading_only: bool) -> Term:
-    """The series holds the X and Y axes one after the other, so that one product turns all of a robot's frames."""
+    """Return the term for the reference base's orientation, relative to the robot's base or heading.
+
+    The series holds the X and Y axes in turn, so that one matrix product rotates all of a robot's frames.
+    """
 
     def read(now: Inputs, rows: Array) -> Array:
         world_from_frame = headings(now.world_from_base) if heading_only else now.world_from_base
@@ -183,7 +186,7 @@ def _motion_base_ori(_: Context, *, heading_only: bool) -> Term:
 
 
 def _motion_anchor(context: Context, *, position: bool) -> Term:
-    """The reference's anchor link, in the frame of the robot's."""
+    """Return the term for the position or orientation of the reference's anchor link, in the robot's anchor frame."""
     kinematics = Kinematics(context.robot)
     anchor = kinematics.body_id(context.spec.anchor)
     frames_of, anchor_from_world = partial(kinematics.frames, anchor), kinematics.data.xmat[anchor].reshape(3, 3).T
@@ -206,7 +209,7 @@ def _motion_anchor(context: Context, *, position: bool) -> Term:
 
 
 def _anchor_pose(context: Context, *, height: bool) -> Term:
-    """The height of the reference's anchor link, or the direction of gravity in its frame."""
+    """Return the term for the height of the reference's anchor link, or for gravity in that link's frame."""
     kinematics = Kinematics(context.robot)
     anchor = kinematics.body_id(context.spec.anchor)
 

@@ -1,4 +1,4 @@
-"""Isaac Lab and legged_gym export TorchScript. It is a program, and none is run from a user's files."""
+"""Rejecting TorchScript, which Isaac Lab and legged_gym export. It is code, and user files are never executed."""
 
 import zipfile
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""SONIC for N robots at once. One robot is the batch of one, so the two cannot differ."""
+"""SONIC for N robots at once. A single robot is a batch of one, so both use the same code."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ class SonicBatch:
         self.inputs = self.decoder.inputs
 
     def follow(self, references: Sequence[Reference]) -> None:
-        """One reference for each robot, or one for all. The robots keep their past."""
+        """Set the references, one for each robot or one for all, and keep the robots' history."""
         self._first_quaternions = np.array([each.root_pose[0, 3:] for each in references])  # type: ignore[index]
         if self.encoder_input:
             self.encoder_input.follow(references)
@@ -41,7 +41,7 @@ class SonicBatch:
         self._first_rows = np.cumsum([0, *map(len, tokens[:-1])])
 
     def reset(self, root_quat: Array, robots: Robots = ALL) -> None:
-        """Start these robots afresh, and turn their references to start facing as `root_quat` says."""
+        """Reset `robots`, and align the initial heading of their references with `root_quat`."""
         # SIMPLE holds the robot in its first pose for 4 s before the first token, which fills the decoder's history.
         self.decoder.reset(robots, history_start=None if self.encoder_input else "first")
         turns = self.inputs.world_from_reference
@@ -49,7 +49,10 @@ class SonicBatch:
         turns[robots] = headings(matrices(root_quat)) @ start.swapaxes(1, 2)
 
     def step(self, qpos: Array, qvel: Array, frames: NDArray[np.intp], three_points: Array | None = None) -> Array:
-        """Targets (N, 29). `three_points`, (N, 3, 7) in the pelvis frame, replaces the reference's in teleop mode."""
+        """Return targets (N, 29).
+
+        In teleop mode, `three_points` (N, 3, 7), in the pelvis frame, replaces the reference's.
+        """
         now = self.inputs
         now.sense(qpos, qvel)
         now.frames, now.three_points = frames, three_points

@@ -48,7 +48,7 @@ class Sonic:
         self._frames = np.arange(reference.frames)[:, None]
 
     def follow(self, reference: Reference) -> None:
-        """Go on with another reference, as a stream of motion needs."""
+        """Switch to another reference without a reset, for streamed motion."""
         self._reference, self._frames = reference, np.arange(reference.frames)[:, None]
         self.batch.follow([reference])
 
@@ -86,7 +86,7 @@ class SonicTrackers:
         self._batch, self._count = SonicBatch(model, mode, robot, count), count
         self._servos = Servos(robot, sonic_joints())
         self.kp, self.kd, self.terms = self._servos.kp, self._servos.kd, model.encoder_spec(mode).terms
-        # The encoder sees no past.
+        # The encoder has no history.
         self.memory, self.recall = self._batch.decoder.memory, self._batch.decoder.recall
         self._fingers, self._places = dex3_joints(robot), robot.layout.qpos_index[dex3_joints(robot)]
 
@@ -105,7 +105,7 @@ class SonicTrackers:
 
 
 def token_notes(model: SonicModel, made_by: str | None) -> tuple[str, ...]:
-    """Each model has a token space of its own, and decodes another's tokens into some other motion."""
+    """Return a note on whether `model` matches the tokens. Another model's tokens decode into a wrong motion."""
     if made_by is None:
         return (f"Warning: the episode does not say which model made its tokens. They are decoded by {model.name}.",)
     if made_by != model.version:

@@ -68,7 +68,7 @@ class InputField:
         return Block.history(self.term, length=self.frames, step=self.step)
 
     def for_encoder(self, mode_id: int, required: Sequence[str]) -> TermSpec:
-        """The mode is its number and zeros, not one-hot. What the mode does not require stays zero."""
+        """Return the encoder's term. The mode is its id padded with zeros, and fields that it does not use are zero."""
         if self.name in required and not self.is_mode:
             return replace(self.term, ahead=tuple(range(0, self.frames * self.step, self.step)))
         first = float(mode_id) if self.name in required else 0.0

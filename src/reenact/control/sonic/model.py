@@ -42,7 +42,7 @@ class _File(msgspec.Struct):
 
 
 class SonicModel:
-    """Without an encoder it can replay tokens only."""
+    """SONIC's encoder and decoder. Without an encoder, the model can only replay tokens."""
 
     def __init__(self, folder: Path, device: str = "cpu", threads: int = 1) -> None:
         self.folder, self.config_path = folder, folder / CONFIG
@@ -51,7 +51,7 @@ class SonicModel:
         self.encoder_entries = lay_out(_enabled(file.encoder.encoder_observations), ENCODER_TERMS, where)
         decoder_entries = lay_out(_enabled(file.observations), decoder_terms(self.token_size), where)
         self.version = _VERSIONS.get(_width(self.encoder_entries))
-        """The one of NVIDIA's models whose layout it has, if any."""
+        """The NVIDIA model with the same input layout, if any."""
         self.name = self.version or folder.resolve().name
 
         self.decoder = _network(folder / DECODER, _width(decoder_entries), 29, device, threads)

@@ -16,7 +16,7 @@ from reenact.paths import cache_dir
 
 
 def batched_folder(folder: Path) -> Path:
-    """A model folder like `folder`, whose networks take any batch. It is cached only once it is proved equal."""
+    """Return a copy of the model folder for any batch size. It is cached only after its outputs are checked."""
     single = SonicModel(folder)
     key = hashlib.sha256("".join(single.weights.values()).encode()).hexdigest()[:16]
     target = cache_dir() / "sonic-batched" / key
@@ -32,7 +32,7 @@ def batched_folder(folder: Path) -> Path:
 
 
 def largest_difference(single: SonicModel, batched: SonicModel) -> float:
-    """Between a batch of random rows in mixed modes and the same rows one by one."""
+    """Return the largest difference between batched and row-by-row outputs, on random rows in mixed modes."""
     rng, largest = np.random.default_rng(0), 0.0
     for one, many in ((single.encoder, batched.encoder), (single.decoder, batched.decoder)):
         if one and many:

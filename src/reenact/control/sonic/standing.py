@@ -1,4 +1,4 @@
-"""The check that a SONIC model, shown a robot that stands as it should, asks for next to nothing."""
+"""The check that a SONIC model gives near-zero actions for a robot that stands in its default pose."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def standing_reference(robot: Robot, frames: int = 1) -> Reference:
 
 
 def check_standing(model: SonicModel, robot: Robot) -> tuple[str, ...]:
-    """The bound is known for v1.1 alone, so for other models a miss gives a warning and no error."""
+    """Run the check and return any warning. Only v1.1 raises an error, as the bound is known only for it."""
     batch, standing = SonicBatch(model, "g1", robot), standing_reference(robot)
     batch.follow([standing])
     batch.reset(np.eye(1, 4))

@@ -11,7 +11,7 @@ CONFIG, ENCODER, DECODER = "observation_config.yaml", "model_encoder.onnx", "mod
 
 
 def weights_folder(policy: str | None) -> Path:
-    """`policy` is one of `SONIC_MODELS` or a folder; None is the default."""
+    """Return the folder for `policy`, which is one of `SONIC_MODELS`, a folder, or None for the default."""
     if policy is None or policy in SONIC_MODELS:
         try:
             return fetch(f"sonic-{policy or DEFAULT}")
@@ -25,6 +25,6 @@ def weights_folder(policy: str | None) -> Path:
 
 
 def is_sonic(policy: str) -> bool:
-    """Whether `policy` names one of NVIDIA's models, or a folder with any of a model's files."""
+    """Return whether `policy` names one of NVIDIA's models, or a folder with any of a model's files."""
     folder = Path(policy).expanduser()
     return policy in SONIC_MODELS or any((folder / name).is_file() for name in (CONFIG, ENCODER, DECODER))

@@ -33,7 +33,7 @@ _TWIST2_INPUTS = 1432
 
 
 def load_spec(path: Path, robot: Robot) -> PolicySpec:
-    """`path` is a network, a folder that holds one, a deploy.yaml, wbc-mjlab's config.yaml or a spec YAML."""
+    """Read the spec of a network, a folder that holds one, a deploy.yaml, wbc-mjlab's config.yaml or a spec YAML."""
     if not path.exists():
         raise InputError(f"The policy {path} does not exist. Check the path.")
     if path.suffix.lower() in (".yaml", ".yml") and path.is_file():
@@ -46,7 +46,7 @@ def load_spec(path: Path, robot: Robot) -> PolicySpec:
     network = _network_in(path) if path.is_dir() else path
     refuse_torchscript(network)
     beside = network.with_suffix(".yaml")
-    # Labs keep other settings under their network's name, too.
+    # A YAML file with the network's name may hold unrelated settings, so look for the `observation` key.
     if network.suffix != ".pt" and not _has_key(beside, "observation"):
         session = open_network(network)
         try:
@@ -87,14 +87,14 @@ def load_spec(path: Path, robot: Robot) -> PolicySpec:
 def walking_policy(
     name: str | None, robot: Robot, count: int = 1, layout: Path | None = None, *, lingers: bool = True
 ) -> Policy:
-    """The one that `name` leads to, or the robot's own. `layout` is a spec YAML for it."""
+    """Load the walking policy `name`, or the robot's default. `layout` is an optional spec YAML for it."""
     path = resolve(name) if name else robot.policy("decoupled")
     policy = Policy(
         read_declared(layout, robot, path) if layout else load_spec(path, robot), robot, count, lingers=lingers
     )
     if policy.tracks:
         raise InputError(
-            f"{path} tracks a motion, so it is no walking policy. Give it one: reenact replay MOTION --policy {path}"
+            f"{path} tracks a motion, and is not a walking policy. To use it: reenact replay MOTION --policy {path}"
         )
     return policy
 

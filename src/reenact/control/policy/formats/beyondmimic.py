@@ -24,7 +24,7 @@ _TERMS = {
     "actions": "actions",
     "phase": "gait_phase",
 }
-# Seconds, as in unitree_rl_mjlab, whose term `phase` is. The metadata does not state it.
+# In seconds, as in unitree_rl_mjlab, which defines the term `phase`. The metadata does not state it.
 _GAIT_PERIOD = 0.6
 
 

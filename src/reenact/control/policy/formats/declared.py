@@ -68,7 +68,7 @@ class PolicyConfig(Config, frozen=True):
     effort_limit: dict[str, Positive] = msgspec.field(default_factory=dict)
     armature: dict[str, Positive] = msgspec.field(default_factory=dict)
     history: History = 1
-    """Each term is given for so many ticks, oldest first, as in Isaac Lab."""
+    """The number of ticks of each term that are observed, oldest first, as in Isaac Lab."""
     history_start: Literal["first", "zeros"] = "first"
     anchor: str = "torso_link"
     gait_period: Positive = 1.0
@@ -83,7 +83,7 @@ class PolicyConfig(Config, frozen=True):
 
 
 def read_declared(path: Path, robot: Robot, network: Path | None = None) -> PolicySpec:
-    """`network` is taken in place of the one that the file names."""
+    """Read a spec YAML. `network` overrides the network that the file names."""
     config = read_config(path, PolicyConfig)
     joints = _joints(path, config, robot)
     if isinstance(config.observation, list):
@@ -151,7 +151,7 @@ def _joints(path: Path, config: PolicyConfig, robot: Robot) -> JointSpec:
 
 
 def _matches[T](patterns: Mapping[str, T], joints: Sequence[str]) -> dict[str, T]:
-    """The last pattern that matches a joint gives its value."""
+    """Return each matched joint's value. The last matching pattern wins."""
     return {joint: value for pattern, value in patterns.items() for joint in matching(joints, pattern)}
 
 

@@ -65,7 +65,7 @@ def _joints(path: Path, file: HolosomaMetadata, names: tuple[str, ...], robot: R
     if (stated := file.get("action_scale", object)) is not None:
         scale = per_joint(path, "action_scale", stated, len(names))
     elif tracks and not file.trained_with("robot", object):
-        scale = np.ones(len(names))  # As Holosoma's runner gave the trackers of that time.
+        scale = np.ones(len(names))  # The scale that Holosoma's runner used for older trackers.
     else:
         scale = np.full(len(names), file.trained_with("robot.control.action_scale", float) or 0.25)
         by_effort = file.trained_with("robot.control.action_scales_by_effort_limit_over_p_gain", bool)

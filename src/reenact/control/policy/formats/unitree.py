@@ -42,7 +42,7 @@ _TERMS = {
     "base_lin_vel": "base_com_lin_vel",
 }
 _ACTION = "JointPositionAction"
-# kp and kd for the waist joints that a 23-joint G1 has bolted. They are those with which Unitree stands a G1 up.
+# kp and kd for the waist joints that are fixed on a 23-joint G1. Unitree uses these gains to stand a G1 up.
 _LOCKED_WAIST = (200.0, 5.0)
 
 type Range = tuple[float, float]
@@ -140,7 +140,7 @@ def read_deploy(path: Path, robot: Robot, network: Path) -> PolicySpec:
 
 
 def _joint_names(path: Path, motors: list[int], robot: Robot) -> tuple[str, ...]:
-    """In the policy's order. A 23-joint G1's motors are numbered with or without the gaps of the six that it lacks."""
+    """Return the joint names in the policy's order. A 23-joint G1's motor numbers may or may not have gaps."""
     gapped = [MUJOCO_ORDER.index(name) for name in UNITREE_23]
     for order, numbers in ((MUJOCO_ORDER, range(29)), (MUJOCO_ORDER, gapped), (UNITREE_23, range(23))):
         if sorted(motors) == list(numbers) and set(MUJOCO_ORDER) <= set(robot.joint_names):
@@ -152,7 +152,7 @@ def _joint_names(path: Path, motors: list[int], robot: Robot) -> tuple[str, ...]
 
 
 def _observation_group(path: Path, observations: dict[str, Any]) -> dict[str, Any]:
-    """The terms stand directly under `observations`, or under the name of the network's input."""
+    """Return the terms, which are directly under `observations` or under the name of the network's input."""
     sections = (each for each in observations.values() if isinstance(each, dict))
     groups = [each for each in sections if any(isinstance(term, dict) and "params" in term for term in each.values())]
     if len(groups) > 1:
@@ -175,7 +175,7 @@ def _joints(path: Path, file: _Deploy, names: tuple[str, ...]) -> JointSpec:
         raise InputError(f"{path}: the action's clip has {len(action.clip)} ranges for {len(driven)} joints.")
 
     def in_policy_order(key: str, values: list[float], of_locked: float) -> Array:
-        """The gains are in the SDK's order, unlike all else."""
+        """Reorder gains into the policy's order. Unlike the file's other lists, they are in the SDK's order."""
         motors = file.joint_ids_map
         places = np.argsort(np.argsort(motors)) if len(values) == len(motors) else np.array(motors)
         if places.max() >= len(values):

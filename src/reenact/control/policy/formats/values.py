@@ -16,7 +16,7 @@ MJLAB_STANDS_BELOW = 0.1
 
 
 def per_joint(source: object, key: str, values: Any, count: int) -> Array:
-    """(count,) from as many numbers, or from one for all."""
+    """Return an array (count,) from that many numbers, or from one for all."""
     try:
         numbers = np.broadcast_to(np.array(values, dtype=np.float64), count).copy()
     except (TypeError, ValueError):
@@ -41,7 +41,7 @@ def unique(source: object, joints: Sequence[str]) -> tuple[str, ...]:
 
 
 def history_length(source: object, term: str, length: float) -> int:
-    """Isaac Lab and mjlab write 0 for no history."""
+    """Return a validated history length of at least 1. Isaac Lab and mjlab write 0 for no history."""
     if not 0 <= length <= MAX_HISTORY or length % 1:
         raise InputError(f"{source}: the history of {term} is {length:g} ticks long, and the limit is {MAX_HISTORY}.")
     return max(1, int(length))

@@ -66,7 +66,7 @@ class _File(msgspec.Struct):
 
     @property
     def order(self) -> list[str]:
-        """The list, where there is one: it survives a program that sorts the file's keys."""
+        """The order of the terms. The explicit list is preferred, as it survives sorting of the file's keys."""
         return self.tracking.actor_observation_names or list(self.actor_observations)
 
 
