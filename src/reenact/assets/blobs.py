@@ -22,26 +22,26 @@ def blob_dir() -> Path:
 
 
 def intern(path: Path) -> str:
-    """Put a copy of the file into the cache, and give its name there."""
+    """Copy the file into the cache, and return its name there."""
     name = _hash_of(path) + path.suffix.lower()
     store(path, blob_dir() / name)
     return name
 
 
 def store(source: Path, target: Path) -> None:
-    """Copy a file to one that is named by its hash, unless that is there already and intact."""
+    """Copy `source` to the hash-named `target`, unless an intact copy is there already."""
     if not is_intact(target):
         with staged(target) as draft:
             shutil.copyfile(source, draft)
 
 
 def is_intact(blob: Path) -> bool:
-    """Whether the file is there, and has the hash in its name."""
+    """Return whether the file exists and matches the hash in its name."""
     return blob.is_file() and _hash_of(blob) == blob.name.partition(".")[0]
 
 
 def withheld_by(path: Path) -> str | None:
-    """The asset that forbids passing this file on, if any."""
+    """Return the non-redistributable asset that this file belongs to, or None."""
     private = (name for name, asset in catalog().items() if not asset.redistributable)
     return next((name for name in private if path.is_relative_to(folder_of(name))), None)
 

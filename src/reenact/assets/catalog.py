@@ -12,7 +12,7 @@ from reenact.paths import config_dir
 class Wheel(Config, frozen=True):
     requirement: str
     sha256: tuple[str, ...]
-    """One for each platform's build."""
+    """One hash for each platform's build."""
 
 
 class Repository(Config, frozen=True):
@@ -20,14 +20,14 @@ class Repository(Config, frozen=True):
     """OWNER/NAME."""
     revision: str
     sha256: str | None = None
-    """Of the listing that `sha256sum` prints for the files, sorted by name. None only where it cannot be known."""
+    """The hash of the `sha256sum` listing of the files, sorted by name. None only where it cannot be known."""
 
 
 class Asset(Config, frozen=True):
     summary: str
     licence: str
     files: tuple[str, ...]
-    """Below `root`: patterns for a wheel, names for a repository."""
+    """Paths relative to `root`: patterns for a wheel, names for a repository."""
     root: str = ""
     exclude: tuple[str, ...] = ()
     redistributable: bool = True

@@ -39,7 +39,7 @@ def copy_from_mirror(target_of: Callable[[PurePosixPath], Path | None]) -> int:
                         shutil.copyfileobj(archive.extractfile(member), file)  # type: ignore[arg-type]
                     copied += 1
     except (tarfile.TarError, EOFError, FileNotFoundError) as error:
-        raise AssetError(f"REENACT_ASSETS names {mirror}, which is no folder or whole tar archive: {error}") from error
+        raise AssetError(f"REENACT_ASSETS names {mirror}, which is not a folder or valid tar file: {error}") from error
     return copied
 
 
@@ -47,7 +47,7 @@ GITHUB_FILES = "https://raw.githubusercontent.com"
 
 
 def download_wheel(requirement: str, folder: Path) -> Path:
-    """With pip, so that its index, proxy and certificate settings apply."""
+    """Download a wheel with pip, so that the user's index, proxy and certificate settings apply."""
     command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--no-input"]
     command += ["--progress-bar=raw", "--disable-pip-version-check", "--dest", str(folder), requirement]
     with (

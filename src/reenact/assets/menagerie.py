@@ -10,7 +10,7 @@ MENAGERIE = "menagerie:"
 
 
 def is_menagerie_name(name: str, taken: Container[str]) -> bool:
-    """Whether a name with no prefix is that of a model, and is neither `taken` nor a file's."""
+    """Return whether an unprefixed name is a Menagerie model, and is neither in `taken` nor an existing file."""
     if name in taken or not name.isidentifier() or Path(name).is_file():
         return False
     import mujoco_menagerie as menagerie
@@ -19,7 +19,7 @@ def is_menagerie_name(name: str, taken: Container[str]) -> bool:
 
 
 def menagerie_hands(reference: str) -> tuple[Path, ...]:
-    """The MJCFs of the left and the right hand of `menagerie:NAME`, or else its one model."""
+    """Return the MJCFs of the left and the right hand of `menagerie:NAME`, or else its one model."""
     import mujoco_menagerie as menagerie
 
     name = reference.removeprefix(MENAGERIE)
@@ -29,7 +29,7 @@ def menagerie_hands(reference: str) -> tuple[Path, ...]:
 
 
 def menagerie_model(reference: str) -> Path:
-    """The MJCF of `menagerie:NAME`, or of `menagerie:NAME/ENTRY` for one that is not the robot's default."""
+    """Return the MJCF of `menagerie:NAME`, or of `menagerie:NAME/ENTRY` for a non-default entry."""
     import mujoco_menagerie as menagerie
 
     name, _, entry = reference.removeprefix(MENAGERIE).partition("/")
