@@ -1,4 +1,4 @@
-"""Work on another core. A thread would not do: the work is Python, and would hold up the caller's."""
+"""Running work in a forked process. A thread would hold the GIL and slow the caller."""
 
 import contextlib
 import gc
@@ -18,11 +18,14 @@ _ENDING_SECONDS = 10
 
 
 class LockFreeThread(threading.Thread):
-    """A thread that holds no lock which the work of a fork could need: it uses neither MuJoCo nor the recorder."""
+    """A thread that is safe to fork beside: it takes no lock of MuJoCo or of the recorder."""
 
 
 def can_use_other_core() -> bool:
-    """A worker of a parallel job has none to spare. A fork would also wait forever for a lock of another thread."""
+    """Return whether forking is useful and safe.
+
+    A worker of a parallel job has no spare core, and a fork could deadlock on a lock that another thread holds.
+    """
     from tqdm import TMonitor
 
     threads = [each for each in threading.enumerate() if not isinstance(each, LockFreeThread | TMonitor)]
@@ -31,14 +34,14 @@ def can_use_other_core() -> bool:
 
 
 class Background[R](contextlib.AbstractContextManager["Background[R]"]):
-    """Runs `work` over the messages that it is sent, in a fork of this process, which ends with the block."""
+    """Runs `work` on the messages passed to `send`, in a forked process that is killed when the block ends."""
 
     def __init__(self, work: Callable[[Iterator[Any]], R]) -> None:
         self._pipe, far_end = multiprocessing.Pipe()
         self._process = multiprocessing.get_context("fork").Process(target=_serve, args=(work, far_end, os.getpid()))
         self._is_waiting = self._is_sending = False
         self._result: list[R] = []
-        # The fork keeps these blocked: its parent decides what an interrupt means.
+        # The child inherits the blocked signals, so that only the parent handles an interrupt.
         before = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         try:
             with far_end, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -53,11 +56,11 @@ class Background[R](contextlib.AbstractContextManager["Background[R]"]):
 
     @property
     def is_idle(self) -> bool:
-        """Whether it has dealt with every message."""
+        """Whether the child has processed every message."""
         return self._is_waiting or self._pipe.poll()
 
     def wait(self) -> None:
-        """Until it is idle. An error of the work is raised here."""
+        """Block until the child is idle, and re-raise any exception from `work`."""
         if self._is_waiting or self._result:
             return
         try:
@@ -69,12 +72,12 @@ class Background[R](contextlib.AbstractContextManager["Background[R]"]):
         self._is_waiting, self._result = not answer, answer
 
     def send(self, message: object) -> None:
-        """It first waits for the message before."""
+        """Send a message once the previous one has been processed."""
         self.wait()
         self._post(message)
 
     def end_with(self, *messages: object) -> None:
-        """After an error, which may have come at any point of an exchange: send what can be sent, and let it end."""
+        """Shut down after an error: send `messages` unless a send was interrupted, and wait for the child to exit."""
         if not self._is_sending:
             for message in messages:
                 self._post(message)
@@ -87,7 +90,7 @@ class Background[R](contextlib.AbstractContextManager["Background[R]"]):
         self._is_sending = False
 
     def result(self) -> R:
-        """After the message with which the work ends."""
+        """Return the result of `work`. Call this after sending the final message."""
         self.wait()
         return self._result[0]
 

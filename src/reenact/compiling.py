@@ -11,19 +11,19 @@ from reenact.paths import cache_dir
 from reenact.progress import say
 
 unsigned = cast(Callable[[Any], int], numba.uint64)
-"""An unsigned index needs no test for a negative one, which would keep its loop from being vectorised."""
+"""Casts an index to unsigned, so that Numba omits the negative-index check that prevents vectorisation."""
 
 
 class Compiler:
     def __init__(self, name: str, sources: Iterable[Path]) -> None:
-        """Numba notices a change to a function's own file, but not to those that it calls. `sources` has them all."""
+        """`sources` lists every kernel file, as Numba's cache misses changes in the files of called functions."""
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
         self.folder = cache_dir() / "kernels" / digest.hexdigest()[:16]
         if not self.folder.exists():
             say(f"Compiling {name}. This happens once.")
 
     def inlined[F: Callable[..., Any]](self, function: F) -> F:
-        """For a kernel that makes no arrays. Counting references to its arguments would take a quarter of its time."""
+        """Compile a kernel that allocates no arrays, without reference counting (a quarter of its run time)."""
         return self.compiled(function, _nrt=False, forceinline=True)
 
     def compiled[F: Callable[..., Any]](self, function: F, **options: Any) -> F:

@@ -20,7 +20,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
 
 class _Loader(yaml.SafeLoader):
-    """Isaac Lab's exporters leave two of Python's tags in their files. Both are read as plain values."""
+    """A safe loader that also reads the two Python tags in Isaac Lab's exports, as plain values."""
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -32,7 +32,7 @@ def _sequence(loader: yaml.SafeLoader, node: yaml.SequenceNode) -> list[Any]:
 
 
 def _whole_slice(loader: yaml.SafeLoader, node: yaml.SequenceNode) -> None:
-    """`slice(None)` stands for all joints, as null does."""
+    """Read `slice(None)` as null, which means all joints."""
     if loader.construct_sequence(node) != [None] * 3:
         raise yaml.MarkedYAMLError(problem="a slice with bounds; write it as a list", problem_mark=node.start_mark)
 
@@ -42,7 +42,7 @@ _Loader.add_constructor("tag:yaml.org,2002:python/object/apply:builtins.slice", 
 
 
 def find_config(kind: str, name: str, own: str = "its YAML file") -> Path:
-    """The file for a built-in `name` in config/KINDs, or `name` itself if it is a YAML path."""
+    """Return the path of the built-in `name` in config/KINDs, or `name` itself if it is a YAML path."""
     if name.lower().endswith((".yaml", ".yml")):
         return Path(name).expanduser()
     if name not in (known := built_in(kind)):
@@ -77,7 +77,7 @@ def convert_config[T](content: Any, schema: type[T], source: str) -> T:
 
 
 def _check_finite(value: Any, source: str, keys: tuple[str, ...], is_limit: bool = False) -> None:
-    """Other projects' structures are left to their readers."""
+    """Reject NaN and infinity in a `Config`. Structs of other projects' formats are not checked here."""
     if isinstance(value, Config):
         for key, each in msgspec.structs.asdict(value).items():
             _check_finite(each, source, (*keys, key), is_limit or key.startswith(("max_", "limits")))
@@ -92,7 +92,7 @@ def _check_finite(value: Any, source: str, keys: tuple[str, ...], is_limit: bool
 
 
 def read_yaml(path: Path, *, as_text: bool = False) -> Any:
-    """With `as_text`, a plain value is text or None, so that `off` is no boolean and `010` no octal number."""
+    """Parse a YAML file. With `as_text`, scalars stay strings or None, so `off` and `010` are not converted."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -140,7 +140,7 @@ def _check_nodes(path: Path, root: yaml.Node) -> None:
 
 
 def _type_at(schema: type, place: str, having: str) -> Any:
-    """What the schema has at a msgspec error path such as `$.cameras[...]`: a structure's `fields`, or `values`."""
+    """Return the type that has the attribute `having` at a msgspec error path such as `$.cameras[...]`."""
 
     def choices(node: Any) -> list[Any]:
         if isinstance(node, msgspec.inspect.Metadata):

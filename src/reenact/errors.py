@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 INTERRUPTED = 130
-COPY_AGAIN = "Copy the run again, or do the episode again with --resume."
+COPY_AGAIN = "Copy the run again, or repeat the episode with --resume."
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 """The errors of a full disk, a used-up quota and a limit on a file's size."""
 
@@ -44,7 +44,7 @@ class UnknownNameError(InputError):
 
 
 class DamageError(InputError):
-    """A stored result is not as it was written."""
+    """A stored result has been corrupted or truncated."""
 
     def __init__(self, problem: str, remedy: str = COPY_AGAIN) -> None:
         super().__init__(problem, remedy)
@@ -55,7 +55,7 @@ class DamageError(InputError):
 
 
 class WrongControllerError(InputError):
-    """The controller does not fit the run. `remedy` names --controller, and `otherwise` is for a job without it."""
+    """The controller does not fit the run. `otherwise` replaces `remedy` in commands that have no --controller."""
 
     def __init__(self, problem: str, remedy: str, otherwise: str = "Leave it out.") -> None:
         super().__init__(problem, remedy, otherwise)
@@ -74,13 +74,13 @@ class AssetError(ReenactError):
 
 
 def require(feature: str, extra: str, *modules: str) -> None:
-    """Refuse `feature` unless the modules of its extra are installed. None is imported."""
+    """Raise MissingExtraError unless the `modules` that `feature` needs are installed. None is imported."""
     if not all(map(find_spec, modules)):
         raise MissingExtraError(f"{feature} needs the {extra!r} extra. Run: {pip_install(*packages_of(extra))}")
 
 
 def packages_of(extra: str) -> list[str]:
-    """Naming these works however reenact itself was installed, and leaves that installation as it is."""
+    """Return an extra's requirements. Installing them by name leaves reenact's own installation untouched."""
     from importlib.metadata import requires
 
     entries = (entry.partition(";") for entry in requires("reenact") or ())
@@ -88,12 +88,12 @@ def packages_of(extra: str) -> list[str]:
 
 
 def pip_install(*arguments: str) -> str:
-    """The command that installs into this very Python."""
+    """Return the pip command that installs into the running interpreter."""
     return shlex.join([sys.executable, "-m", "pip", "install", *arguments])
 
 
 def exit_status_of(job: Callable[[], int | None]) -> int:
-    """Run the job of a whole process. What users can cause ends in one message and no traceback."""
+    """Run a process's main job and return its exit status. Expected errors print one message and no traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # For file names that are not UTF-8, and for ASCII terminals.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -114,7 +114,7 @@ def exit_status_of(job: Callable[[], int | None]) -> int:
 
 @contextmanager
 def parsing(source: str, kind: str) -> Iterator[None]:
-    """Whatever goes wrong within it is the fault of a file that should be of this kind."""
+    """Turn any exception in the block into an InputError saying that `source` is not a valid `kind`."""
     try:
         yield
     except Exception as error:  # zipfile, the decompressors and NumPy's header parser raise a dozen types.

@@ -1,4 +1,4 @@
-"""Hashing files, and writing them so that nobody ever sees half of one."""
+"""Hashing files, and writing them atomically."""
 
 import hashlib
 import json
@@ -20,12 +20,12 @@ def sha256_of(path: Path) -> str:
 
 @contextmanager
 def writing(output: Path) -> Iterator[None]:
-    """If the disk fills up in the block, the error names `output`. A failed write names no file, or only a draft."""
+    """Make a disk-full error in the block name `output`, if it names no file or only a temporary one."""
     try:
         yield
     except ReenactError:
         raise
-    except Exception as error:  # USD and others raise errors of their own, which quote the system's words.
+    except Exception as error:  # USD and others raise their own types, which quote the OS message.
         code = next((code for code in NO_ROOM if os.strerror(code) in str(error)), None)
         if code is None:
             raise
@@ -37,7 +37,7 @@ def writing(output: Path) -> Iterator[None]:
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
-    """A hidden path beside `target`, for a file or a folder. It becomes `target` if the block succeeds."""
+    """Yield a temporary path for a file or folder, which is renamed to `target` if the block succeeds."""
     with writing(target), _draft_in(target.parent, target.suffix) as draft:
         yield draft
         draft.replace(target)
@@ -45,7 +45,7 @@ def staged(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def staged_new(target: Path) -> Iterator[Path]:
-    """As `staged`, but nothing is replaced. Of several processes that write one `target`, exactly one succeeds."""
+    """Like `staged`, but never overwrite. Of several processes that write one `target`, exactly one succeeds."""
     with writing(target), _draft_in(target.parent, target.suffix) as draft:
         yield draft
         _publish(draft, target)
@@ -53,9 +53,9 @@ def staged_new(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def staged_new_files(folder: Path, first: str) -> Iterator[Path]:
-    """A hidden folder whose files all move into `folder` if the block succeeds. If one exists there, none moves.
+    """Yield a temporary folder whose files move into `folder` on success: all, or none if any exists there.
 
-    The file named `first` moves first, and so decides between processes that write it at once.
+    The file named `first` moves first, so it decides a race between processes.
     """
     with writing(folder), _draft_in(folder) as draft:
         draft.mkdir()
@@ -82,7 +82,7 @@ def check_new(target: Path) -> None:
 
 
 def remove_stale_drafts(folder: Path, *, below: bool = True) -> None:
-    """Remove what `staged` left in `folder`, and in those `below` it, in processes that have since been killed."""
+    """Remove temporary files that killed processes left in `folder` and, with `below`, in its subfolders."""
     for draft in list((folder.rglob if below else folder.glob)(".partial-[0-9]*-*")):
         if not Path("/proc", draft.name.split("-")[1]).exists():
             _remove(draft)
@@ -99,7 +99,7 @@ def _draft_in(folder: Path, suffix: str = "") -> Iterator[Path]:
 
 
 def _publish(draft: Path, target: Path) -> None:
-    """A rename would replace a file or an empty folder, so the name is taken by a call that fails if it exists."""
+    """Move `draft` to `target` without overwriting. A plain rename would replace a file or an empty folder."""
     try:
         if draft.is_dir():
             target.mkdir()

@@ -8,29 +8,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 BLOCK_CTRL_C = ("/usr/bin/env", "--block-signal=INT")
-"""Before a command whose program calls `take_ctrl_c`. A Ctrl-C then waits until Python has started."""
+"""Prefix for a command that calls `take_ctrl_c`. It defers Ctrl-C until Python has started."""
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PR_SET_PDEATHSIG = 1
 
 
 def signal_at_parent_death(number: signal.Signals) -> None:
-    """Linux then sends this process that signal. The caller must check whether the parent has died already."""
-    import ctypes  # Here, as every command imports this module before it can take Ctrl-C.
+    """Ask Linux to send signal `number` when the parent dies. The caller must check that it is still alive."""
+    import ctypes  # Imported late: every command loads this module before it can handle Ctrl-C.
 
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, number)
 
 
 def take_ctrl_c() -> None:
-    """Until the process sets a handler, Ctrl-C ends it at once, as it has nothing to clear up."""
+    """Unblock Ctrl-C with its default action, which ends the process at once until a handler is set."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Ctrl-C, a `kill` and a closed terminal each end the block with `KeyboardInterrupt`.
+    """Raise `KeyboardInterrupt` in the block on SIGINT, SIGTERM or SIGHUP.
 
-    Within an import, that exception may be turned into another, or dropped. Both are undone.
+    An import may convert or drop that exception. In both cases it is raised again.
     """
     came, report_unraisable = list[int](), sys.unraisablehook
 

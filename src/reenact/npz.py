@@ -1,4 +1,4 @@
-"""Reading npz files that anyone may have written. No code in them is run."""
+"""Reading untrusted npz files without running code from them."""
 
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -12,11 +12,11 @@ from reenact.errors import InputError, parsing
 
 _KIND = "an npz file of plain arrays"
 type Unpickler = Callable[[bytes, str], np.ndarray]
-"""From the pickle of an array of Python objects, and its key."""
+"""Builds an object array from its pickle and its key."""
 
 
 class NpzArchive(Mapping[str, np.ndarray], AbstractContextManager["NpzArchive"]):
-    """Each array is read when it is asked for. Without `unpickle`, an array of Python objects is refused."""
+    """A lazily read npz file. Object arrays are rejected unless `unpickle` is given."""
 
     def __init__(self, path: Path, source: str, max_array_bytes: int, unpickle: Unpickler | None = None) -> None:
         self._source, self._max_array_bytes, self._unpickle = source, max_array_bytes, unpickle

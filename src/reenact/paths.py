@@ -1,4 +1,4 @@
-"""Where the package's own files and the user's cache lie."""
+"""The locations of the package's data files and of the user's cache."""
 
 import os
 import sysconfig
@@ -8,7 +8,7 @@ from pathlib import Path
 
 @cache
 def share_dir() -> Path:
-    """The folder that holds `config/`, `launch/` and `urdf/`: the checkout, or share/reenact of the installation."""
+    """Return the folder with `config/`, `launch/` and `urdf/`: the checkout, or the installed share/reenact."""
     parents = Path(__file__).resolve().parents
     prefixes = [*parents, Path(sysconfig.get_path("data"))]
     for folder in [parents[2], *(prefix / "share" / "reenact" for prefix in prefixes)]:

@@ -8,7 +8,7 @@ from reenact.errors import InputError, UnknownNameError
 
 
 def load_plugin(kind: str, name: str, table: Mapping[str, str]) -> Any:
-    """Import what `name` stands for. `table` maps built-in names to `module:attribute`, so each loads only if used."""
+    """Import the plugin `name`. `table` maps built-in names to `module:attribute`, so each loads only if used."""
     if name in table:
         module, _, attribute = table[name].partition(":")
         return getattr(importlib.import_module(module), attribute)
@@ -22,5 +22,5 @@ def load_plugin(kind: str, name: str, table: Mapping[str, str]) -> Any:
 
 
 def has_hook[T](plugin: object, hook: type[T]) -> TypeGuard[T]:
-    """Whether it has the members of an optional protocol. Unlike `isinstance`, this sees through `__getattr__`."""
+    """Return whether `plugin` implements the protocol `hook`. Unlike `isinstance`, this honours `__getattr__`."""
     return all(getattr(plugin, name, None) is not None for name in vars(hook)["__protocol_attrs__"])

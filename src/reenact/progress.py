@@ -1,4 +1,4 @@
-"""What the user sees while work goes on. Both go to stderr, which leaves stdout for results."""
+"""Messages and progress bars. Both go to stderr, which leaves stdout for results."""
 
 import sys
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ _hiding: list[object] = []
 
 
 class hide_bars(AbstractContextManager[None]):
-    """Within it new bars stay hidden, so that the work on one episode does not draw over the bar for all."""
+    """Hides new progress bars in its block, so that per-episode bars do not overwrite the bar of the whole run."""
 
     def __enter__(self) -> None:
         _hiding.append(self)
@@ -28,13 +28,13 @@ class hide_bars(AbstractContextManager[None]):
 
 
 def mention(message: str) -> None:
-    """Say what is worth a line for one episode, and not for each of many."""
+    """Print a message, except inside `hide_bars`, where it would repeat for each of many episodes."""
     if not _hiding:
         say(message)
 
 
 class Notes:
-    """Says each note once, however many episodes repeat it."""
+    """Prints each note once, however many episodes repeat it."""
 
     def __init__(self) -> None:
         self._said: set[str] = set()
@@ -47,7 +47,7 @@ class Notes:
 
 
 def progress_bar(label: str, total: int | None, unit: str = "frame", **options: Any) -> "tqdm[Any]":
-    """A bar that appears once work has taken a second. In a log or under `ros2 launch` it is a line every 5 s."""
+    """Return a bar that appears after a second. Without a terminal, it prints a line every 5 s."""
     from tqdm import tqdm
 
     options["disable"] = options.get("disable") or bool(_hiding)

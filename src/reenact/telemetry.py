@@ -43,7 +43,7 @@ class Sample(msgspec.Struct, frozen=True, kw_only=True):
 
     format: Literal[1] = 1
     written: float
-    """Seconds by the trainer's clock. Only differences are used, to pace the motion between two samples."""
+    """Seconds on the trainer's clock. Only differences are used, to interpolate between two samples."""
     robot: str
     hands: str = "none"
     task: str = ""
@@ -66,10 +66,10 @@ class Sample(msgspec.Struct, frozen=True, kw_only=True):
     """The centre of the environment's terrain tile, in the frame of the poses."""
     mass: float | None = None
     friction: tuple[float, ...] = ()
-    """Static, then dynamic where the simulator has both."""
+    """The static coefficient, then the dynamic one if the simulator has both."""
     progress: Progress = Progress()
     losses: tuple[tuple[int, float], ...] = ()
-    """Iterations and their value loss, thinned out as they grow."""
+    """Pairs of iteration and value loss, subsampled as the list grows."""
 
 
 def scene_file(path: Path) -> Path:
@@ -77,7 +77,7 @@ def scene_file(path: Path) -> Path:
 
 
 class Publisher:
-    """A write that fails gives one warning and never stops the trainer."""
+    """Writes samples for the viewer. A failed write gives one warning and never stops the trainer."""
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ class Publisher:
     ) -> None:
         """`robot` and `hands` are as for `--robot` and `--hands`; `env` is the index of the sampled environment.
 
-        With a `reenact.scenes.Scene`, the viewer shows that, objects and all, in place of its own terrain.
+        If `scene` (a `reenact.scenes.Scene`) is given, the viewer shows it in place of its own terrain.
         """
         self._path, self._period, self._next, self._cost = Path(path), 1 / hz, 0.0, 0.0
         self._fixed = {"robot": robot, "hands": hands, "task": task, "device": device, "env": env}
@@ -107,7 +107,7 @@ class Publisher:
 
     @property
     def due(self) -> bool:
-        """True `hz` times a second; less often if writing would take over half a percent of the time."""
+        """Whether to publish: `hz` times a second, or less often if writing would take over 0.5% of the time."""
         return time.monotonic() >= self._next
 
     def publish(
@@ -126,7 +126,7 @@ class Publisher:
         mass: float | None = None,
         friction: Any = (),
     ) -> None:
-        """Write now. See `Sample` for the meanings; vectors may be lists, NumPy arrays or tensors on any device."""
+        """Write a sample (see `Sample`). Vectors may be lists, NumPy arrays or tensors on any device."""
         began = time.monotonic()
         vectors = {"joint_pos": joint_pos, "joint_vel": joint_vel, "command": command, "origin": origin}
         sample = self._fixed | {name: _floats(vector) for name, vector in vectors.items()}
@@ -144,12 +144,12 @@ class Publisher:
             "losses": self._losses,
         }
         self._write(self._path, msgspec.json.encode(sample))
-        # Averaged, so that one stall of the disk does not silence it for many seconds.
+        # The cost is averaged, so that one disk stall does not pause publishing for many seconds.
         self._cost += (0.2 if self._cost else 1.0) * (time.monotonic() - began - self._cost)
         self._next = began + max(self._period, self._cost / _SHARE)
 
     def report(self, **progress: Any) -> None:
-        """Set fields of `Progress`, which go out with the next sample."""
+        """Set fields of `Progress`, which are written with the next sample."""
         if unknown := set(progress) - set(Progress.__struct_fields__):
             raise TypeError(f"report() takes {', '.join(Progress.__struct_fields__)}; not {', '.join(unknown)}.")
         for name, value in progress.items():
@@ -168,7 +168,7 @@ class Publisher:
                 draft.write_bytes(content)
         except OSError as error:
             if not self._has_warned:
-                warnings.warn(f"TRAIN LIVE cannot write {path}: {error.strerror}. Training goes on.", stacklevel=3)
+                warnings.warn(f"TRAIN LIVE cannot write {path}: {error.strerror}. Training continues.", stacklevel=3)
             self._has_warned = True
 
 

@@ -1,4 +1,4 @@
-"""Sharing pieces of work that release Python's lock among a few threads."""
+"""A thread pool for work that releases the GIL."""
 
 import os
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 
 class Threads:
-    """The calling thread is one of them, which saves waking it again."""
+    """A pool in which the calling thread also works, which saves a wake-up."""
 
     def __init__(self, wanted: int | None, most: int) -> None:
         """With `wanted` None, there is one thread for each core."""
@@ -14,7 +14,7 @@ class Threads:
         self._pool = ThreadPoolExecutor(max(1, self.count - 1))
 
     def map[R](self, work: Callable[[int], R], pieces: int) -> list[R]:
-        """`work` for each number under `pieces`. A thread whose pieces are quick takes more of them."""
+        """Return `[work(i) for i in range(pieces)]`, with the pieces handed to threads as they become free."""
         results: dict[int, R] = {}
         waiting = iter(range(pieces))
 

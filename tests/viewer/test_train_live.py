@@ -126,7 +126,7 @@ def test_a_file_that_cannot_be_written_warns_once_and_training_goes_on(tmp_path)
     (tmp_path / "file").touch()
     live = Publisher(tmp_path / "file/live.json", robot="g1", joint_names=[], hz=1e-3)
     assert live.due
-    with pytest.warns(UserWarning, match="Training goes on") as warnings:
+    with pytest.warns(UserWarning, match="Training continues") as warnings:
         for _ in range(3):
             live.publish(joint_pos=[], episode=0, clock=0)
     assert (len(warnings), live.due) == (1, False)
