@@ -147,6 +147,19 @@ def test_a_g1_dances_through_lowcmd_and_ends_in_damping(lab, controller):
     assert float(table.splitlines()[-2].split()[1]) < 0.08
 
 
+@SLOW
+@REAL_TIME
+def test_a_g1_that_was_rehearsed_with_a_finer_timestep_moves_at_the_same_speed(lab):
+    (robot := lab.folder / "g1.yaml").write_text("extends: g1\ntimestep: 0.002\n")
+    [danced] = reenact.replay("sample:dance", robot=robot, controller="twist2", duration=3, out=lab.folder / "run")
+    with lab.simulated("g1"):
+        succeed(
+            "robot", danced, *MOVE[:3], "--robot", robot, "--rig", lab.rig, "--out", lab.folder / "real", env=lab.env
+        )
+    table = succeed("compare", danced, lab.folder / "real/episode_0", "--out", lab.folder / "compare.png").stdout
+    assert float(table.splitlines()[-2].split()[1]) < 0.08
+
+
 def test_a_g1_that_something_else_commands_is_not_moved(lab, danced):
     other = Link(yaml.safe_load(lab.rig.read_text())["hardware"]["g1"]["domain"])
     with lab.simulated("g1"), lab.start("run", "robot", danced, *MOVE[:3]) as (process, log):

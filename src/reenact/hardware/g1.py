@@ -161,10 +161,7 @@ class G1Run:
     def _state(self, frame: int, turn: Array) -> State:
         """Return the measured state. A G1 has no odometry, so its base position is taken from the reference."""
         assert self._low and self._reference.root_pose is not None
-        rates = self._rehearsal.trace.header.rates
-        state = state_from_motors(
-            self._robot, self._low, frame, frame * rates.steps_per_frame, frame / rates.control_hz
-        )
+        state = state_from_motors(self._robot, self._low, frame, self._rehearsal.trace.header.rates)
         state.root_pose[:] = *self._reference.root_pose[frame, :3], *multiply(turn, state.root_pose[3:])
         return state
 

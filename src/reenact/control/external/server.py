@@ -12,7 +12,7 @@ from reenact.control.servos import within_lead
 from reenact.control.sonic.joints import sonic_joints
 from reenact.control.sonic.standing import standing_reference
 from reenact.control.tracker import Tracker
-from reenact.data import CONTROL_HZ, SIMPLES_MODEL, Array, Command, Reference, State, Tokens
+from reenact.data import CONTROL_HZ, DEFAULT_RATES, SIMPLES_MODEL, Array, Command, Rates, Reference, State, Tokens
 from reenact.errors import InputError, ReenactError
 from reenact.progress import Notes, say
 from reenact.robots import load_robot
@@ -142,11 +142,11 @@ class Server:
                 self._link.send(f"rt/dex3/{side}/cmd", codec.encode_hand_command(hand))
 
 
-def state_from_motors(robot: Any, low: codec.LowState, tick: int = 0, step: int = 0, seconds: float = 0.0) -> State:
+def state_from_motors(robot: Any, low: codec.LowState, frame: int = 0, rates: Rates = DEFAULT_RATES) -> State:
     """Return the state that a G1 can measure. The base's position and linear velocity are zero."""
     layout, body = robot.layout, robot.index(codec.BODY_MOTORS)
     qpos, qvel = np.zeros(layout.nq), np.zeros(layout.nv)
     qpos[layout.qpos_index[body]], qvel[layout.qvel_index[body]] = low.motors.T
     qpos[layout.root.pose][3:] = low.imu.quaternion / np.linalg.norm(low.imu.quaternion)
     qvel[layout.root.velocity][3:] = low.imu.gyroscope
-    return State(0, tick, step, seconds, qpos, qvel, layout)
+    return State(0, frame, frame * rates.steps_per_frame, frame / rates.control_hz, qpos, qvel, layout, rates)
