@@ -11,6 +11,7 @@ from reenact.errors import INTERRUPTED, ReenactError
 from reenact.hardware.arms import ArmsRun
 from reenact.hardware.checks import Rehearsal
 from reenact.hardware.g1 import G1Run
+from reenact.interrupts import STOP_SIGNALS
 from reenact.pipeline.output import check_free, output_folder
 from reenact.ros.arms import RosArms
 from reenact.ros.node import Node
@@ -50,7 +51,7 @@ def serve(node: Node[HardwareSettings]) -> int:
     check_free(out, [episode_folder(out, rehearsal.reference.episode)])
 
     # From here a signal only sets a flag, so that no exception can interrupt the stopping of the robot.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: asked.append(_CTRL_C))
     folder, stopped_by = run.run(out)
     if stopped_by == _SERVICE:  # The service's caller hangs if this process exits before the response arrives.
