@@ -1,6 +1,6 @@
 """`--controller planner` on the sample data, beside a sampling optimiser and iLQR by finite differences.
 
-HARD_SUITE names a folder with the seven hard G1 motions that docs/benchmarks.md lists.
+HARD_SUITE names a folder with the seven hard G1 motions that docs/reference/benchmarks.md lists.
 ILQR_PEER names a script that takes an episode's folder and `dur=SECONDS`, and prints its figures.
 """
 

@@ -1,4 +1,4 @@
-# Third-party files, pinned by source and checksum. None is part of this repository; docs/setup.md explains the keys.
+# Third-party files, pinned by source and checksum. None is part of this repository; CONTRIBUTING.md explains the keys.
 
 ros2-runtime:
   summary: ROS 2 Jazzy for Python, from NVIDIA's Isaac Sim bridge

@@ -1,4 +1,4 @@
-# Copy to config/rig.yaml, which git ignores, or name your copy with --rig. docs/hardware.md explains the keys.
+# Copy to config/rig.yaml, which git ignores, or name your copy with --rig. docs/guides/hardware.md explains the keys.
 # The figures are examples: take the limits from your robot's own data sheet.
 deployment:
   lab: my_lab

@@ -22,7 +22,7 @@ def nodes(graph: Graph[ViewGraphSettings]) -> Iterator[Node]:
     """In the domain and namespace of the graph that it looks at, so it claims neither, unless it drives."""
     settings = graph.settings
     if not (settings.view or settings.foxglove):
-        raise InputError("With view:=false, give foxglove:=true. docs/viewer.md shows how to start RViz alone.")
+        raise InputError("With view:=false, give foxglove:=true. docs/guides/viewer.md shows how to start RViz alone.")
     if settings.cmd_vel:
         graph.claim_domain()
     if settings.view:

@@ -1,5 +1,5 @@
 <?xml version="1.0"?>
-<!-- Two small six-joint arms, 0.4 m apart, facing +X. docs/robots.md adds them as a robot. -->
+<!-- Two small six-joint arms, 0.4 m apart, facing +X. docs/guides/robots.md adds them as a robot. -->
 <robot name="small_arms">
   <material name="shell"><color rgba="0.85 0.86 0.88 1"/></material>
   <material name="accent"><color rgba="0.9 0.45 0.1 1"/></material>

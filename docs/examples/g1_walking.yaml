@@ -1,4 +1,4 @@
-# A spec YAML, as docs/policies.md explains. It describes Holosoma's G1 locomotion policies.
+# A spec YAML, as docs/guides/policies.md explains. It describes Holosoma's G1 locomotion policies.
 observation: # each term and its scale, in the order of concatenation
   actions: 1
   base_ang_vel: 0.25

@@ -1,4 +1,4 @@
-"""The Python API. Keywords are the command line's flags, with `_` for `-`, and `config`; docs/api.md is the guide."""
+"""The Python API. Keywords are `config` and the command line's flags, with `_` for `-`. See docs/guides/python.md."""
 
 import os
 from collections.abc import Iterable, Sequence

@@ -314,7 +314,7 @@ def test_every_term_gives_a_batch_the_same_bits_as_each_robot_alone(g1):
 
 
 def test_the_manual_lists_every_term():
-    page = (share_dir() / "docs/policies.md").read_text()
+    page = (share_dir() / "docs/guides/policies.md").read_text()
     assert [name for name in TERMS if f"`{name}`" not in page] == []
 
 

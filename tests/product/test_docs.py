@@ -18,7 +18,7 @@ from support.handumi import write_recording
 from support.motions import write_motions
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page.name: page for page in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {str(page.relative_to(ROOT)): page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])}
 
 
 def blocks(page, language):
@@ -27,7 +27,8 @@ def blocks(page, language):
 
 def anchors(path):
     headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    names = [re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return {*names, *(f"{name}-1" for name in names if names.count(name) > 1)}
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -39,14 +40,25 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert {name for name in PAGES if f"({PAGES[name].relative_to(ROOT)})" not in PAGES["README.md"].read_text()} == {
-        "README.md"
-    }
+    assert {name for name in PAGES if f"({name})" not in PAGES["README.md"].read_text()} == {"README.md"}
+
+
+def test_the_pages_that_messages_and_comments_name_exist():
+    files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("launch/*.py"), *ROOT.glob("config/**/*.yaml")]
+    named = {name for file in files for name in re.findall(r"docs/[\w/-]+\.md", file.read_text())}
+    assert named and named <= PAGES.keys()
+
+
+def test_the_generated_references_are_up_to_date(tmp_path):
+    subprocess.run([sys.executable, ROOT / "scripts/write_reference.py", tmp_path], check=True)
+    for name in ("commands.md", "python.md"):
+        assert (tmp_path / name).read_text() == PAGES[f"docs/reference/{name}"].read_text(), "Run `make docs`."
 
 
 def test_every_command_is_one_that_the_command_line_takes():
     code = [block for page in PAGES for block in blocks(page, "(?:bash|sh|text)")]
     code += [line[4:] for page in PAGES.values() for line in page.read_text().splitlines() if line.startswith("    ")]
+    code += re.findall(r"<br>`(reenact .*?)`", PAGES["README.md"].read_text())
     commands = re.findall(r"^reenact (?!ros2)(.*?)&?$", "\n".join(code).replace("\\\n", ""), re.MULTILINE)
     parser = build_parser()
     assert len(commands) > 30

@@ -1,7 +1,6 @@
 """Public names, one to a line. Run this file to print the flags, topics and launch arguments."""
 
 import argparse
-import dataclasses
 import inspect
 
 import reenact
@@ -36,7 +35,7 @@ def python_names():
         if inspect.isfunction(value):
             yield from (f"python {name}({parameter})" for parameter in inspect.signature(value).parameters)
             continue
-        members = {field.name for field in dataclasses.fields(value)} if dataclasses.is_dataclass(value) else set()
+        members = {name for kind in value.__mro__ for name in inspect.get_annotations(kind)}
         yield from (f"python {name}.{each}" for each in sorted(members | set(vars(value))) if not each.startswith("_"))
 
 

@@ -1,4 +1,4 @@
-"""The checks behind the verdict. Each works on whole arrays, outside the tick; docs/verdict.md gives their rules."""
+"""The checks behind the verdict. Each works on whole arrays. docs/reference/verdict.md gives their rules."""
 
 from reenact.checks.recording import check_recording
 from reenact.checks.run import Run

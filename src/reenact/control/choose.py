@@ -65,7 +65,7 @@ class Controllers:
                 f"--policy {self._settings.policy} would not be used: the controller is {name}, which runs no policy. "
                 "reenact runs policies that track a motion or walk, on a floating-base robot.",
                 "Leave out --policy to replay the demonstration itself, or wrap the policy in a controller of your own "
-                "(docs/controllers.md).",
+                "(docs/guides/controllers.md).",
             )
         if reference.tokens and not reference.driven and name in CONTROLLERS and name != "sonic":
             raise WrongControllerError(

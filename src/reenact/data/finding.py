@@ -7,7 +7,7 @@ _SHOWN_RANGES = 6
 
 
 class FindingKind(StrEnum):
-    """docs/verdict.md gives the rule of each."""
+    """docs/reference/verdict.md gives the rule of each."""
 
     FALL = "fall"
     FAILURE = "failure"

@@ -1,4 +1,4 @@
-"""Reading recorded demonstrations. docs/datasets.md describes the formats."""
+"""Reading recorded demonstrations. docs/reference/datasets.md describes the formats."""
 
 from reenact.datasets.dataset import Dataset, robot_of
 from reenact.datasets.describe import describe_dataset

@@ -82,7 +82,7 @@ class ArrayMotion(RobotMotionFile):
         if not key:
             raise InputError(
                 f"{self.source} has none of {', '.join(_JOINTS)}, nor SMPL's poses, nor joint_positions, only: "
-                f"{', '.join(list(arrays.keys)[:30]) or 'nothing'}. See docs/datasets.md for a motion's keys."
+                f"{', '.join(list(arrays.keys)[:30]) or 'nothing'}. See docs/reference/datasets.md for a motion's keys."
             )
         values = arrays.series(key, None, None)
         frames, width = values.shape

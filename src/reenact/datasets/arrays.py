@@ -64,7 +64,9 @@ class Arrays:
     def _get(self, key: str, kinds: str, meaning: str) -> Any:
         if key not in self:
             found = ", ".join(list(self.keys)[:30]) or "nothing"
-            raise InputError(f"{self.source} has no {key!r}, only: {found}. See docs/datasets.md for a motion's keys.")
+            raise InputError(
+                f"{self.source} has no {key!r}, only: {found}. See docs/reference/datasets.md for a motion's keys."
+            )
         array = self.load(key)
         self.used.add(key)
         if array.dtype.kind not in kinds:

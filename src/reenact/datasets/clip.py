@@ -1,4 +1,4 @@
-"""A hand-and-object clip in an npz file. docs/clips.md has the schema."""
+"""A hand-and-object clip in an npz file. docs/guides/clips.md has the schema."""
 
 from collections.abc import Callable
 from dataclasses import replace

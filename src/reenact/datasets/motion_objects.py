@@ -61,7 +61,7 @@ def with_shapes(episode: Episode, arrays: Arrays, motion: Path, settings: Datase
     given = Path(settings.object).expanduser() if settings.object else named("object_file", "--object")
     if (settings.object or settings.object_mass) and not bodies:
         raise InputError(
-            f"{episode.source} has no object's poses. Leave out --object and --object-mass, or see docs/objects.md."
+            f"{episode.source} has no object poses. Leave out --object and --object-mass (docs/guides/objects.md)."
         )
     if not bodies and (unused := settings.no_effect_notes("the motion has no object", "collision")):
         episode = replace(episode, notes=(*episode.notes, *unused))

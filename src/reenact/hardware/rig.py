@@ -83,11 +83,13 @@ def rig_path(given: str | None) -> Path:
 def read_hardware(given: str | None, robot: Robot) -> HardwareConfig:
     path = rig_path(given)
     if not path.exists():
-        raise InputError(f"{path} does not exist. Describe your robot there, as docs/hardware.md shows, or pass --rig.")
+        raise InputError(
+            f"{path} does not exist. Describe your robot there, as docs/guides/hardware.md shows, or pass --rig."
+        )
     robots = read_config(path, _Rig).hardware
     if robot.name not in robots:
         raise UnknownNameError(
-            "robot", robot.name, robots, where=f"{path}, in hardware", remedy="See docs/hardware.md."
+            "robot", robot.name, robots, where=f"{path}, in hardware", remedy="See docs/guides/hardware.md."
         )
     config = robots[robot.name]
     robot.index([*config.joint_names, *config.limits.position], str(path))

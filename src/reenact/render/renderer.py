@@ -73,7 +73,7 @@ def load_renderer(name: str) -> type[Renderer]:
     renderer: type[Renderer] = load_plugin("renderer", name, RENDERERS)
     needed = ("default_fps", "light_meshes", "draw", "about", "close")
     if missing := [member for member in needed if not hasattr(renderer, member)]:
-        raise InputError(f"{name} is not a renderer: it lacks {', '.join(missing)}. See docs/rendering.md.")
+        raise InputError(f"{name} is not a renderer: it lacks {', '.join(missing)}. See docs/guides/rendering.md.")
     return renderer
 
 

@@ -24,7 +24,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
     """A YAML file of HandUMI's. Keys that we do not use are allowed, since its tools add their own."""
     content = read_yaml(path)
     if not isinstance(content, dict):
-        raise InputError(f"{path} must hold keys and values. docs/handumi.md has an example.")
+        raise InputError(f"{path} must hold keys and values. docs/guides/handumi.md has an example.")
     return {str(key): value for key, value in content.items()}
 
 

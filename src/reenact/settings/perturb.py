@@ -17,7 +17,7 @@ SIZES = {
     "joints": (0.3, 0.9),
     "objects": (0.02, 1.0),
 }
-"""The default and the maximum size of each perturbation. docs/evaluation.md gives their units."""
+"""The default and the maximum size of each perturbation. docs/guides/evaluation.md gives their units."""
 
 
 def parse_perturbations(text: str | None) -> dict[str, float]:

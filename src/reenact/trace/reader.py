@@ -38,6 +38,9 @@ class TraceContents:
 class Trace:
     """A recorded episode. `Trace(path)` takes the episode's folder, its rosbag2 folder or its MCAP file."""
 
+    header: Header
+    """The robot, scene, controller and settings of the run."""
+
     def __init__(self, path: os.PathLike[str] | str) -> None:
         path = Path(path).expanduser()
         files = _data_files(path)
@@ -56,7 +59,6 @@ class Trace:
         if self.folder and not is_closed(self.file):  # The report is written last.
             raise self._damage(f"its trace is cut short, but its report lists {self._report['frames']} states")
         self.header = self._read_header()
-        """The robot, scene, controller and settings of the run."""
         self.drawn_scene = self.header.scene
         """The scene to render: the trace's own, or the same scene with another look."""
         if self.folder:

@@ -63,7 +63,7 @@ def _drawn_as(body: int, robot: SceneNodes) -> list[int]:
 
 
 def _parts_of(finding: Finding, model: mujoco.MjModel, data: mujoco.MjData, setup: ShownScene) -> list[Part]:
-    """Return the parts to mark for a finding's subject. docs/verdict.md lists the kinds of subject."""
+    """Return the parts to mark for a finding's subject. docs/reference/verdict.md lists the kinds of subject."""
     if finding.kind == FindingKind.VIDEO:  # A camera may be named like the link or the joint that carries it.
         return []
     side, _, noun = finding.subject.rpartition(" ")

@@ -1,4 +1,4 @@
-"""The registry of observation terms. Each is computed for N robots at once; docs/policies.md lists them."""
+"""The registry of observation terms. Each is computed for N robots at once; docs/guides/policies.md lists them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,7 @@
 """Which way is up in a person's motion.
 
 The format's own axis stands unless the motion disproves it. Another direction is taken only if the motion proves it,
-and a file that supports two readings is refused. docs/human.md lists the rules.
+and a file that supports two readings is refused. docs/reference/methods.md lists the rules.
 """
 
 import numpy as np

@@ -1,1 +1,1 @@
-"""Retargeting the paths of tools by IK. docs/handumi.md describes it."""
+"""Retargeting the paths of tools by IK. docs/guides/handumi.md describes it."""

@@ -1,4 +1,4 @@
-"""From the file or folder that a lab exported to its `PolicySpec`. docs/policies.md describes the formats."""
+"""From the file or folder that a lab exported to its `PolicySpec`. docs/guides/policies.md describes the formats."""
 
 import re
 from pathlib import Path
@@ -80,7 +80,7 @@ def load_spec(path: Path, robot: Robot) -> PolicySpec:
         return read_declared(beside, robot, network)
     raise InputError(
         f"{network} does not say what its policy observes: it has no metadata that reenact knows, and no "
-        f"params/{DEPLOY}. Describe it in {beside}, as docs/policies.md shows."
+        f"params/{DEPLOY}. Describe it in {beside}, as docs/guides/policies.md shows."
     )
 
 

@@ -147,7 +147,7 @@ def _joint_names(path: Path, motors: list[int], robot: Robot) -> tuple[str, ...]
             return tuple(order[motor] for motor in motors)
     raise InputError(
         f"{path} numbers {len(motors)} motors and names none. reenact knows those numbers for the G1 with 29 or 23 "
-        f"joints, which these on {robot.name} are not. Name the joints in a spec YAML, as docs/policies.md shows."
+        f"joints, which these on {robot.name} are not. Name the joints in a spec YAML (docs/guides/policies.md)."
     )
 
 

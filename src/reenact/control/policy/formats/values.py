@@ -10,7 +10,7 @@ from reenact.control.policy.spec import LARGEST, MAX_HISTORY
 from reenact.data import CONTROL_HZ, Array
 from reenact.errors import InputError
 
-OWN_SPEC = "Describe the policy in a spec YAML, as docs/policies.md shows."
+OWN_SPEC = "Describe the policy in a spec YAML, as docs/guides/policies.md shows."
 # unitree_rl_mjlab trains with no gait phase below this command.
 MJLAB_STANDS_BELOW = 0.1
 
