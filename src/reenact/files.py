@@ -88,10 +88,15 @@ def remove_stale_drafts(folder: Path, *, below: bool = True) -> None:
             _remove(draft)
 
 
+def draft_path(folder: Path, suffix: str = "") -> Path:
+    """Return a new temporary name in `folder`, which `remove_stale_drafts` recognises if this process is killed."""
+    return folder / f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}{suffix}"
+
+
 @contextmanager
 def _draft_in(folder: Path, suffix: str = "") -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}{suffix}"
+    draft = draft_path(folder, suffix)
     try:
         yield draft
     finally:

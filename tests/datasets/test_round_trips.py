@@ -12,9 +12,11 @@ from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
 from reenact import InputError
+from support import errands
 from support.arms import saved, write_joint_bag
 from support.datasets import G1_JOINTS, load, sway, write_csv
 from support.person import bvh_text, posed, smpl_parameters, walking, walking_angles, write_bvh
+from support.simulated import write_stack
 
 SEEDS = st.integers(0, 1 << 16)
 few = settings(max_examples=10)
@@ -125,6 +127,40 @@ def test_a_skeleton_file_gives_any_rig_its_size_and_its_up_axis(tmp_path, up, un
     episode = load(write_bvh(tmp_path / "a.bvh", person, names="french", up=up, unit=unit), skeleton=str(skeleton))
     for name, path in episode.skeleton.points.items():
         assert_allclose(path[:, 2], person.points[name][:, 2], atol=1e-4)
+
+
+@few
+@given(order=st.permutations(range(14)), heading=st.floats(-3, 3), unit=st.sampled_from([1, 0.01, 0.001]))
+def test_joint_positions_may_have_any_order_heading_and_unit(tmp_path, order, heading, unit):
+    joints = errands.stepping(0.0) @ Rotation.from_euler("z", heading).as_matrix()
+    names = np.array(errands.JOINTS)[order]
+    np.savez(tmp_path / "a.npz", joint_positions=joints[:, order] / unit, joint_names=names, fps=errands.FPS)
+    points = load(tmp_path / "a.npz").skeleton.points
+    for place, name in enumerate(errands.JOINTS):
+        assert_allclose(
+            points[name.replace("L_", "left_").replace("R_", "right_").lower()], joints[:, place], atol=1e-6
+        )
+
+
+@few
+@given(seed=SEEDS, keys=st.sampled_from([("object_pos_w", "object_quat_w"), ("object_root_pos", "object_rot")]))
+def test_a_motions_object_keeps_its_poses_under_each_writers_keys(tmp_path, seed, keys):
+    turns, path = Rotation.random(4, rng=seed), np.random.default_rng(seed).uniform(0.3, 1, (4, 3))
+    poses = dict(zip(keys, (path, turns.as_quat(scalar_first="quat" in keys[1])), strict=True))
+    np.savez(tmp_path / "a.npz", fps=30, qpos=sway(4).qpos(), joint_names=G1_JOINTS, **poses)
+    [read] = load(tmp_path / "a.npz", object=str(saved(tmp_path / "crate.xml", errands.BOX))).objects.values()
+    assert_allclose(read[:, :3], path, atol=1e-9)
+    assert (Rotation.from_quat(read[:, 3:], scalar_first=True) * turns.inv()).magnitude().max() < 1e-6
+
+
+@few
+@given(rows=st.integers(31, 113))
+def test_a_simulated_demonstration_of_any_length_is_read_in_its_arms_frame(tmp_path, rows):
+    episode = load(path := write_stack(tmp_path, rows=rows))
+    with h5py.File(path) as file:
+        states = file["data/demo_0/states"][()]
+    assert_allclose(episode.time, states[:, 0], atol=1e-9)
+    assert_allclose(episode.objects["cubeA"][:, :3], states[:, 6:9] - (-0.5, 0, 0.9), atol=1e-9)
 
 
 def test_a_bvh_rig_with_a_face_may_have_over_a_thousand_channels(tmp_path):

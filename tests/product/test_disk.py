@@ -1,28 +1,9 @@
 """A disk that fills up, or takes nothing at all."""
 
-import resource
-import subprocess
-
 import pytest
 
 from reenact import Trace, verify
-from support.commands import REENACT, reenact
-
-
-def with_room_for(size, *arguments):
-    """No file may grow past `size`, which fails a write as a full disk does."""
-    return subprocess.run(
-        [*REENACT, *map(str, arguments)],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
-        capture_output=True,
-        text=True,
-    )
-
-
-def assert_one_clear_error(result, *words):
-    assert result.returncode in (1, 2) and "Traceback" not in result.stderr, result.stderr
-    [message] = [line for line in result.stderr.splitlines() if line.startswith("Error")]
-    assert all(word in message for word in words), message
+from support.commands import assert_one_clear_error, reenact, with_room_for
 
 
 def test_a_full_disk_leaves_a_trace_that_opens_and_does_not_look_whole(tmp_path):

@@ -1,28 +1,18 @@
 """The commands, programs and links in the manual."""
 
-import os
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from reenact.cli.main import build_parser, with_default_action
-from support.arms import MOTORS, swings, write_dataset
-from support.datasets import sway, write_csv
+from support.commands import report_of, succeed
 from support.graph import own_domain
-from support.handumi import write_recording
-from support.motions import write_motions
+from support.manual import blocks, parsed_commands, run_examples
 
 ROOT = Path(__file__).parents[2]
 PAGES = {str(page.relative_to(ROOT)): page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])}
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page].read_text(), re.MULTILINE | re.DOTALL)
 
 
 def anchors(path):
@@ -56,28 +46,19 @@ def test_the_generated_references_are_up_to_date(tmp_path):
 
 
 def test_every_command_is_one_that_the_command_line_takes():
-    code = [block for page in PAGES for block in blocks(page, "(?:bash|sh|text)")]
-    code += [line[4:] for page in PAGES.values() for line in page.read_text().splitlines() if line.startswith("    ")]
-    code += re.findall(r"<br>`(reenact .*?)`", PAGES["README.md"].read_text())
-    commands = re.findall(r"^reenact (?!ros2)(.*?)&?$", "\n".join(code).replace("\\\n", ""), re.MULTILINE)
-    parser = build_parser()
-    assert len(commands) > 30
-    assert all(parser.parse_args(with_default_action(shlex.split(command, comments=True))).run for command in commands)
+    commands = parsed_commands(PAGES.values())
+    assert len(commands) > 30 and all(each.run for each in commands)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "(?:bash|python)")])
+def test_the_demo_is_the_readmes_first_command_and_ends_faithful(tmp_path):
+    command = re.search(r"<br>`(reenact .*?)`", PAGES["README.md"].read_text())[1]
+    assert f"$(BIN)/{command}\n" in (ROOT / "Makefile").read_text()
+    succeed(*command.split()[1:], "size:=64x36", "out:=run", cwd=tmp_path, env=own_domain(tmp_path))
+    assert report_of(tmp_path / "run/episode_0")["verdict"] == "faithful"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(PAGES[page], "(?:bash|python)")])
 def test_the_examples_run(page, tmp_path, menagerie):
-    """Blocks marked `bash` or `python`. One marked `sh` or `text` needs hardware, other data, or somebody watching."""
-    write_motions(tmp_path / "motions", 2, frames=25)
-    write_csv(tmp_path / "walk.csv", sway(frames=30).qpos("xyzw"))
-    write_recording(tmp_path / "my_recording")
-    degrees = np.round(swings(columns=6) * 300) * 360 / 4095 + (0, 0, 0, 0, 0, 30)
-    columns, names = {"observation.state": degrees, "action": degrees}, [f"{motor}.pos" for motor in MOTORS]
-    write_dataset(tmp_path / "my_so101_dataset", columns, names=names, robot_type="so101_follower", codec="libx264")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path} | own_domain(tmp_path)
-    for language, program in (("bash", ["bash", "-ec"]), ("python", [sys.executable, "-c"])):
-        for block in blocks(page, language):
-            result = subprocess.run([*program, block], cwd=tmp_path, env=environment, capture_output=True, text=True)
-            assert result.returncode == 0, block + result.stderr
+    run_examples(PAGES[page], tmp_path)

@@ -1,7 +1,6 @@
 """Each way of installing, in a clean environment outside the checkout."""
 
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -113,14 +112,14 @@ def test_pip_from_git(from_git, tmp_path):
 
 
 @pytest.mark.parametrize("install", ["from_wheel", "from_git"])
-def test_the_readmes_first_commands_run(install, request, tmp_path, menagerie):
+def test_an_installed_copy_plans_a_walk_and_audits_a_dataset(install, request, tmp_path, menagerie):
     program = request.getfixturevalue(install)
-    write_csv(tmp_path / "walk.csv", sway(frames=10).qpos("xyzw"))
-    write_bvh(tmp_path / "dance.bvh", walking(1.0))
-    write_so101_dataset(tmp_path / "my_so101_dataset")
-    for command in (ROOT / "README.md").read_text().split("```")[1].splitlines()[1:]:
-        run(program, *shlex.split(command, comments=True)[1:], cwd=tmp_path)
-    assert [bool(video_frames(video)) for video in tmp_path.glob("bags/*/episode_0/follow*.mp4")] == [True, True]
+    write_bvh(tmp_path / "walk.bvh", walking(1.0))
+    write_so101_dataset(tmp_path / "picks")
+    run(program, "replay", "walk.bvh", "--robot", "t1", "--out", "walk", cwd=tmp_path)
+    run(program, "audit", "picks", "--out", "audit", cwd=tmp_path)
+    report = report_of(tmp_path / "walk/episode_0")
+    assert (report["controller"], report["success"]) == ("planner", True)
     assert report_of(tmp_path / "audit/so101/episode_0")["complete"] and (tmp_path / "audit/audit.html").is_file()
 
 

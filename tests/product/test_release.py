@@ -4,6 +4,7 @@ import csv
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,8 @@ from support.arms import arm_urdf, saved, swings, write_dataset
 from support.commands import REENACT, report_of, succeed, wait_until
 from support.foreign import sliding
 from support.handumi import write_recording
+from support.manual import blocks, parsed_commands, run_examples
+from support.person import walking, write_bvh
 
 pytestmark = pytest.mark.slow
 ROOT, RELEASE, LAST_RELEASE = Path(__file__).parents[2], "0c7ce87", "d4be9a2"
@@ -82,10 +85,49 @@ def test_a_run_of_the_release_opens_verifies_renders_and_exports(release, tmp_pa
     succeed("export", run, "--to", "usd", "--out", tmp_path / "usd")
 
 
+@pytest.mark.parametrize("kind", ["tracker", "refined", "human", "arm"])
+def test_a_run_of_the_last_release_opens_verifies_renders_and_exports(last_release, tmp_path, menagerie, kind):
+    arguments = {
+        "tracker": lambda: ("sample:dance", "--controller", "tracker", "--duration", 1),
+        "refined": lambda: ("sample:dance", "--controller", "tracker", "--duration", 1, "--refine", "quick"),
+        "human": lambda: (write_bvh(tmp_path / "walk.bvh", walking(1.0)), "--controller", "kinematic"),
+        "arm": lambda: (write_recording(tmp_path / "tools"), "--robot", "piper", "--controller", "pd"),
+    }[kind]()
+    run = tmp_path / "run"
+    succeed("replay", *arguments, "--out", run, env=of(last_release))
+    succeed("export", run, "--to", "npz", "--out", tmp_path / "then.npz", env=of(last_release))
+    succeed("export", run, "--to", "npz", "--out", tmp_path / "now.npz")
+    with np.load(tmp_path / "then.npz") as then, np.load(tmp_path / "now.npz") as now:
+        assert all(np.array_equal(then[key], now[key]) for key in ("time", "qpos", "qvel", "reference_qpos"))
+        assert reenact.verify(run / "episode_0") == len(then["time"])
+    succeed("render", run, "--size", "64x36", "--fps", 2, "--out", tmp_path / "video")
+    succeed("export", run, "--to", "lerobot", "--size", "32x18", "--fps", 5, "--out", tmp_path / "lerobot")
+
+
+@pytest.mark.timeout(1800)
+def test_the_commands_and_examples_of_the_last_releases_manual_still_run(last_release, tmp_path, menagerie):
+    pages = [last_release / "README.md", *sorted(last_release.glob("docs/*.md"))]
+    assert len(parsed_commands(pages)) > 30
+    for page in (page for page in pages if blocks(page, "(?:bash|python)")):
+        (tmp_path / page.stem).mkdir()
+        run_examples(page, tmp_path / page.stem)
+    for example in last_release.glob("examples/*.py"):
+        (tmp_path / example.stem).mkdir()
+        subprocess.run([sys.executable, example], cwd=tmp_path / example.stem, check=True)
+
+
+def test_the_gate_knows_that_the_last_release_moved_an_arm_onto_a_table(last_release, tmp_path):
+    scene = saved(tmp_path / "scene.yaml", "objects: {table: {size: [0.5, 0.5, 0.02], position: [0, 0, 0.7]}}")
+    dataset = write_dataset(tmp_path / "dataset", {"observation.state": swings()}, names=["shoulder", "elbow"])
+    arguments = (dataset, "--robot", saved(tmp_path / "arm.urdf", arm_urdf()), "--scene", scene)
+    succeed("replay", *arguments, "--out", tmp_path / "run", env=of(last_release))
+    assert reenact.Trace(tmp_path / "run/episode_0").header.moves == ("mount",)
+
+
 def test_a_run_of_the_last_releases_ik_verifies_and_is_not_added_to(last_release, tmp_path):
     recording, run = write_recording(tmp_path / "tools"), tmp_path / "run"
     succeed("replay", recording, "--robot", "piper", "--out", run, env=of(last_release))
-    with pytest.raises(reenact.InputError, match=r"another reference\. Give another output folder"):
+    with pytest.raises(reenact.InputError, match=r"another .*reference.* Give another output folder"):
         reenact.replay(recording, robot="piper", out=run, resume=True)
     assert reenact.verify(run / "episode_0") == report_of(run / "episode_0")["frames"]
 

@@ -1,5 +1,6 @@
 """bags/ has a trace of each format, which is never written again: a 2 kg rod that is swung for 0.4 s."""
 
+import platform
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from reenact import Trace, verify
 from reenact.pipeline.analysis.verify import MismatchError
+from reenact.sim.physics import Physics
 from reenact.wire.header import FORMAT
 from support.bags import rewrite, video_frames
 from support.commands import report_of, succeed
@@ -29,12 +31,20 @@ def test_it_opens_whole(episode):
 
 
 @each_format
-def test_it_verifies_or_is_told_from_another_engine(episode):
+def test_its_commands_reproduce_its_states_to_rounding_under_any_mujoco(episode):
+    trace = Trace(episode)
+    physics = Physics(trace.header.physics_model(), trace.header)
+    again = [physics.state().qpos, *(physics.advance(each.action).qpos for each in trace.commands())]
+    assert np.array(again) == pytest.approx(trace.arrays().qpos, abs=1e-9)
+    assert np.ptp(again) > 0.3
+
+
+@each_format
+def test_it_verifies_under_the_mujoco_that_made_it(episode):
     made_with = Trace(episode).header.versions
-    try:
-        assert verify(episode) == 21
-    except MismatchError as error:
-        assert "equal bits cannot be promised" in str(error), made_with
+    if (made_with["mujoco"], made_with["machine"]) != (mujoco.__version__, platform.machine()):
+        pytest.skip(f"equal bits need MuJoCo {made_with['mujoco']} on {made_with['machine']}")
+    assert verify(episode) == 21
 
 
 def test_format_2_keeps_parts_apart_from_a_users_own_keys():

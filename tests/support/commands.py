@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -50,3 +51,19 @@ def running(*command):
             yield process
         finally:
             process.kill()
+
+
+def with_room_for(size, *arguments):
+    """No file may grow past `size`, which fails a write as a full disk does."""
+    return subprocess.run(
+        [*REENACT, *map(str, arguments)],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        capture_output=True,
+        text=True,
+    )
+
+
+def assert_one_clear_error(result, *words):
+    assert result.returncode in (1, 2) and "Traceback" not in result.stderr, result.stderr
+    [message] = [line for line in result.stderr.splitlines() if line.startswith("Error")]
+    assert all(word in message for word in words), message

@@ -13,8 +13,10 @@ import yaml
 from reenact import InputError, load_robot, retarget_episode
 from reenact.control.policy import Policy
 from reenact.control.policy.formats import load_spec
-from support import arms, person, policies
+from support import arms, errands, person, policies
+from support.clips import pick_arrays, write_clip
 from support.datasets import G1_JOINTS, load, sway, write_csv
+from support.simulated import write_stack
 
 JUNK = (None, True, 0, -1, 2.5, 10**30, 1e308, float("nan"), "", "a[", "a/\0", [], [0], [[1, 2]], ["a"], {}, {"a": {}})
 WORDS = ("", "0", "-1", "nan", "1e999", "1e308", "0 0", "0 0 0", "a", "base", "upper", "lower", "floating", "planar")
@@ -65,6 +67,7 @@ def damaged(path, content, rng):
 def _finite(episode):
     series = [episode.time, episode.joint_pos, *episode.tracks.values()]
     series += episode.skeleton.rotations.values() if episode.skeleton else ()
+    series += [*episode.objects.values(), *([episode.hand.keypoints] if episode.hand else ())]
     series += episode.tool_paths.poses.values() if episode.tool_paths else ()
     assert all(np.isfinite(each).all() for each in series)
     return episode.joint_names, *(np.round(each, 6).tolist() for each in series)
@@ -134,6 +137,29 @@ def _hdf5(folder):
     return _read(folder / "a.hdf5")
 
 
+def _positions(folder):
+    np.save(folder / "a.npy", errands.stepping(0.2)[:40:4])
+    names = arms.saved(folder / "skeleton.yaml", f"joints: {errands.JOINTS}")
+    return _read(folder / "a.npy", skeleton=str(names), source_fps=7.5)
+
+
+def _motion_with_object(folder):
+    joints, box = errands.lifting()
+    return _read(errands.write(folder, joints[::12], box[::12]), object=str(folder / "crate.xml"))
+
+
+def _object_model(folder):
+    return folder / "crate.xml", _motion_with_object(folder)[1]
+
+
+def _robosuite(folder):
+    return _read(write_stack(folder, rows=43))
+
+
+def _clip(folder):
+    return _read(write_clip(folder, **pick_arrays(seconds=0.2)))
+
+
 def _bag(storage, name, pattern):
     def write(folder):
         arms.write_joint_bag(folder / name, arms.ramp(8), storage, '<robot name="arm"><link name="base"/></robot>')
@@ -186,6 +212,18 @@ cameras: {wrist: {body: lower, position: [0, 0, 0.1], look_at: [0, 0, 1]}}
 arms: {arm: {tool: lower, tool_offset: [0, 0, 0.1], gripper: {slide_a: [0.03, 0]}}}
 """
     return _robot(folder, arms.saved(folder / "arm.yaml", keys))
+
+
+def _fitted_file(folder):
+    arms.saved(folder / "arm.urdf", arms.gripper_urdf())
+    keys = """extends: arm.urdf
+base_height: 0.02
+servos:
+  delay: 0.04
+  gravity_compensation: 0.5
+  joints: {elbow: {kp: 30, kd: 1, damping: 0.5, friction: 0.1, armature: 0.02, offset: 0.01}}
+"""
+    return _robot(folder, arms.saved(folder / "fitted.yaml", keys))
 
 
 def _policy(path, g1):
@@ -244,12 +282,17 @@ DATASETS = {
     "info.json": _info,
     "modality.json": _modality,
     "hdf5": _hdf5,
+    "positions": _positions,
+    "motion with an object": _motion_with_object,
+    "object's mjcf": _object_model,
+    "robosuite": _robosuite,
+    "clip": _clip,
     "mcap": _bag("MCAP", "bag", "bag/*.mcap"),
     "db3": _bag("SQLITE3", "bag", "bag/*.db3"),
     "ros 1": _bag("ROS1", "a.bag", "a.bag"),
 }
 """Each writes into a folder. It gives the file to damage, and a function that reads it and gives plain values."""
-ROBOTS = {"urdf": _urdf, "xacro": _xacro, "mjcf": _mjcf, "robot file": _robot_file}
+ROBOTS = {"urdf": _urdf, "xacro": _xacro, "mjcf": _mjcf, "robot file": _robot_file, "fitted file": _fitted_file}
 POLICIES = {
     "spec": _spec,
     "deploy": _deploy,

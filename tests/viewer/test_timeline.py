@@ -64,13 +64,15 @@ def wait_for_time(page, time, within=0.001):
 def test_the_error_at_the_cursor_the_target_and_the_nearby_paths_of_a_tool_out_of_reach(samples, tmp_path):
     [folder] = reenact.replay(samples / "handumi_derived", robot="piper", episode=4, out=tmp_path)
     worst, reference = report_of(folder)["findings"][0], reenact.Trace(folder).reference()
-    assert (worst["subject"], worst["worst_time"], round(1000 * worst["value"])) == ("left tool", 16, 195)
+    mm = round(1000 * np.linalg.norm(reference.targets["left"][800, :3] - reference.achieved["left"][800, :3]))
+    assert (worst["subject"], worst["worst_time"], round(1000 * worst["value"])) == ("left tool", 16, mm)
     points = "node.getObjectByProperty('isLineSegments2', true).geometry.attributes.instanceStart.data.array"
     with viewing(folder) as viewer, page_of(viewer.url, draws=False) as page:
-        page.get_by_role("button", name="reach left tool 195 mm at 16.00 s").click()
+        page.get_by_role("button", name=f"reach left tool {mm} mm at 16.00 s").click()
         wait_for_time(page, 16)
-        assert re.sub(r"\s+", " ", page.locator("figcaption").inner_text()) == "Tool error of IK 195 mm at most 195 mm"
-        assert row(page, "left tool") == "195 mm from its target"
+        caption = re.sub(r"\s+", " ", page.locator("figcaption").inner_text())
+        assert caption == f"Tool error of IK {mm} mm at most {mm} mm"
+        assert row(page, "left tool") == f"{mm} mm from its target"
         for name, poses in (("/world/paths/target_0", reference.targets), ("/world/mark", reference.achieved)):
             wanted = pytest.approx(poses["left"][800, :3], abs=0.002)
             wait_until(lambda name=name, wanted=wanted: node(page, name, "node.position.toArray()") == wanted)

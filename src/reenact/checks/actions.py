@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from reenact.checks.following import LASTING_SECONDS, Habits, Pairs, filled, is_finger
+from reenact.checks.following import LASTING_SECONDS, Habits, Pairs, filled
 from reenact.checks.series import over_stretches, seconds_of, worst_within
 from reenact.data import Finding, FindingKind, TrainingRows
+from reenact.data.joint_names import is_finger
 from reenact.geometry.series import runs
 
 LAG_TOLERANCE_S = 0.1

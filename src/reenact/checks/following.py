@@ -1,6 +1,5 @@
 """How an episode's recorded state follows its recorded action: the lag between them, and each joint's error."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,18 +9,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from reenact.data import Array, TrainingRows
+from reenact.data.joint_names import is_finger
 
 MOST_LAG_S = 3.0
 """The largest lag that is searched for, to either side."""
 LASTING_SECONDS = 0.5
 _SMOOTHING_S = 0.15
 _TRACKING_CORRELATION, _TRACKING_SHARE, _SAME_UNIT = 0.8, 0.3, 0.35
-_FINGER = re.compile(r"grip|finger|jaw|claw|hand|thumb|index|middle|ring|pinky|little", re.IGNORECASE)
-
-
-def is_finger(name: str) -> bool:
-    """By a column's name. What a finger holds keeps it from its command."""
-    return bool(_FINGER.search(name))
 
 
 def filled(columns: Sequence[Array], rows: int) -> Array:

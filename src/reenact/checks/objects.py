@@ -48,21 +48,16 @@ def object_figures(run: Run) -> dict[str, dict[str, Any]]:
 
 def check_objects(run: Run, limit: float) -> Iterator[Finding]:
     """An object has one finding: for its position, or else (but not on an arm) for its rotation. So has a joint."""
-    kind, text = FindingKind.OBJECT, "is {} from its recorded path"
+    kind, hint, most_deg, lasting = FindingKind.OBJECT, "", np.inf, LASTING_SECONDS
+    if run.reference.is_hand_clip:
+        hint, limit, most_deg, lasting = run.header.grasp_remedy, min(limit, MAX_HELD_ERROR_M), MAX_HELD_ERROR_DEG, 0.0
+    elif run.reference.whole_body:
+        hint, most_deg = " (try --controller planner)" * (run.header.controller.name != PLANNER), MAX_CARRIED_ERROR_DEG
     for name, (distance, angle) in object_errors(run).items():
-        if run.reference.is_hand_clip:
-            hinted = text + run.header.grasp_remedy
-            moved = past_limit(kind, name, hinted, distance, run.time, min(limit, MAX_HELD_ERROR_M), "m")
-            turned = past_limit(kind, name, hinted, angle, run.time, MAX_HELD_ERROR_DEG, "deg")
-            yield from islice(chain(moved, turned), 1)
-        elif run.reference.whole_body:
-            hinted = text + " (try --controller planner)" * (run.header.controller.name != PLANNER)
-            moved = past_limit(kind, name, hinted, distance, run.time, limit, "m", LASTING_SECONDS)
-            turned = past_limit(kind, name, hinted, angle, run.time, MAX_CARRIED_ERROR_DEG, "deg", LASTING_SECONDS)
-            yield from islice(chain(moved, turned), 1)
-        else:
-            yield from past_limit(kind, name, text, distance, run.time, limit, "m", LASTING_SECONDS)
-    hint, lasting = (run.header.grasp_remedy, 0.0) if run.reference.is_hand_clip else ("", LASTING_SECONDS)
+        text = "is {} from its recorded path" + hint
+        moved = past_limit(kind, name, text, distance, run.time, limit, "m", lasting)
+        turned = past_limit(kind, name, text, angle, run.time, most_deg, "deg", lasting)
+        yield from islice(chain(moved, turned), 1)
     for name, error, unit in _joint_errors(run):
         most = MAX_HELD_ERROR_M if unit == "m" else MAX_HELD_ERROR_DEG
         yield from past_limit(

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reenact.checks.following import filled, is_finger
+from reenact.checks.following import filled
 from reenact.data import Array, Finding, FindingKind, TrainingRows
+from reenact.data.joint_names import is_finger
 
 KINDS = (FindingKind.LENGTH, FindingKind.MOTION, FindingKind.UNUSED_GRIPPER)
 FEWEST_EPISODES = 5

@@ -61,10 +61,8 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
         for finding in reference.check_planned_limits(run, settings.max_joint_speed):
             found[finding.kind] = [*found[finding.kind], finding]
     if of_data is not None:
-        kinds = (*recording.KINDS, *run.reference.data_checks)
-        found |= {kind: [each for each in of_data if each.kind == kind] for kind in kinds}
-        if lacking := [each for each in of_data if each.kind == Kind.TERRAIN]:  # Only the retargeter saw the source.
-            found[Kind.TERRAIN] = [*found.get(Kind.TERRAIN, ()), *lacking]
+        for kind in dict.fromkeys([*recording.KINDS, *run.reference.data_checks, *(each.kind for each in of_data)]):
+            found[kind] = [*found.get(kind, ()), *(each for each in of_data if each.kind == kind)]
 
     sections = {"tracking": tracking.tracking_figures(run, links)}
     if run.reference.measured and not run.kinematic:

@@ -27,7 +27,7 @@ class JointsHdf5(MotionFile):
 
     def robot(self) -> str | None:
         with self._opened() as (_, arrays):
-            return self._robot(arrays)[0]
+            return self._robot(arrays, {})[0]
 
     def read(self, index: int) -> Episode:
         notes: list[str] = []
@@ -40,7 +40,7 @@ class JointsHdf5(MotionFile):
                 raise InputError(f"{self.source} has no {feature}, only: {', '.join(list(arrays)[:20])}. {remedy}")
             others = [key for key in (FEATURES["state"], "observations/effort") if key in arrays]
             table = {key: self._rows(key, arrays[key]) for key in (mapped.features if mapped else [feature, *others])}
-            stated, (robot, doubt) = self._stated_rate(file.attrs), self._robot(arrays)
+            stated, (robot, doubt) = self._stated_rate(file.attrs), self._robot(arrays, table)
         if len(lengths := {len(rows) for rows in table.values()}) > 1:
             raise InputError(f"{self.source}: {', '.join(table)} have {sorted(lengths)} frames. Save as many of each.")
         time = np.arange(lengths.pop()) / frame_rate(self.source, stated, self.settings, notes, ALOHA_FPS)
@@ -60,7 +60,8 @@ class JointsHdf5(MotionFile):
             keys += [
                 key for key, each in arrays.items() if every_feature and key not in keys and _is_series(each, count)
             ]
-            table, is_aloha = {key: self._rows(key, arrays[key]) for key in keys}, self._robot(arrays)[0] == "aloha"
+            table = {key: self._rows(key, arrays[key]) for key in keys}
+            is_aloha = self._robot(arrays, table)[0] == "aloha"
         table = {key: np.pad(rows, ((0, count - len(rows)), (0, 0)), "edge") for key, rows in table.items()}
         width = table[keys[0]].shape[1]
 
@@ -96,12 +97,12 @@ class JointsHdf5(MotionFile):
             notes=tuple(notes),
         )
 
-    def _robot(self, arrays: dict[str, Any]) -> tuple[str | None, str | None]:
-        """The robot that the state shows; or else why it is not ALOHA, if it has as many columns."""
+    def _robot(self, arrays: dict[str, Any], loaded: dict[str, Array]) -> tuple[str | None, str | None]:
+        """Return the robot that the state matches, or else the reason why a 14-column state is not ALOHA's."""
         key = FEATURES["state"]
         if key not in arrays or arrays[key].shape[1:] != (len(aloha.NAMES),):
             return None, None
-        state = self._rows(key, arrays[key])
+        state = loaded[key] if key in loaded else self._rows(key, arrays[key])
         is_angle = [not is_gripper(name) for name in aloha.NAMES]
         reason = aloha.why_not_aloha(np.where(is_angle, radians(state, self.settings, []), state))
         return (None, f"It is no ALOHA: {reason}.") if reason else ("aloha", None)

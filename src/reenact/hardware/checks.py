@@ -21,8 +21,6 @@ from reenact.pipeline.replay.verdict import check_trace
 from reenact.retarget.tools.table import find_table
 from reenact.robots import Robot, check_stored_robot, is_same_robot
 from reenact.robots.g1 import is_g1
-from reenact.scenes.mounting import MOVED_FOR_REACH, MOVED_ONTO_TABLE
-from reenact.scenes.table import MOVED_TABLE
 from reenact.settings import HardwareSettings, ReplaySettings, RetargetSettings
 from reenact.trace import Trace
 
@@ -30,9 +28,11 @@ _G1_CONTROLLERS = ("sonic", "twist2", "tracker", "decoupled")
 _LIMIT_SLACK = 1e-6
 _NEVER_ACCEPTED = (FindingKind.FALL, FindingKind.FAILURE, FindingKind.STALL)
 _MOVES = {
-    MOVED_ONTO_TABLE: "the robot was moved onto the scene's table; say where it stands, with `robot:` in the scene",
-    MOVED_FOR_REACH: "the robot was moved to where it reaches another arm's task, so the real objects are elsewhere",
-    MOVED_TABLE: "the scene's table was moved to the calibration's height; give it that height in the scene",
+    "mount": "the robot was moved onto the scene's table; say where it stands, with `robot:` in the scene, "
+    "and replay again",
+    "reach": "the robot was placed for a transferred or generated task, so the real objects are elsewhere",
+    "table": "the scene's table was moved to the calibration's height; give it that height in the scene, "
+    "and replay again",
 }
 
 
@@ -149,9 +149,8 @@ class Rehearsal:
         return Check("robot", True, f"{path} is as it was in the rehearsal, and so is its model")
 
     def _scene(self) -> Check:
-        for start, text in _MOVES.items():
-            if any(note.startswith(start) for note in self.trace.header.notes):
-                return Check("scene", False, f"in the rehearsal, {text}, and replay again")
+        for move in self.trace.header.moves or ():
+            return Check("scene", False, f"in the rehearsal, {_MOVES.get(move, 'the scene was changed')}")
         own = self.reference.scene
         try:
             path = find_config("scene", self.replay.model.scene or (own.name if own else self.robot.default_scene))
@@ -200,9 +199,8 @@ class Rehearsal:
         beyond = np.maximum(low - self.positions, self.positions - high).max(axis=0)
         worst = self.robot.joint_names[self.joints[beyond.argmax()]]
         inside = beyond.max() <= _LIMIT_SLACK
-        yield Check(
-            "position limits", inside, "all hold" if inside else f"{worst} goes {beyond.max():.3f} rad past its limit"
-        )
+        excess = f"{beyond.max():.3f} {'m' if self.robot.slides[self.joints[beyond.argmax()]] else 'rad'}"
+        yield Check("position limits", inside, "all hold" if inside else f"{worst} goes {excess} past its limit")
         (speeds, acceleration), factor = peaks(self.positions), slowdown(self.positions, limits)
         allowed = np.broadcast_to(limits.velocity, speeds.shape)
         fastest = (speeds / allowed).argmax()

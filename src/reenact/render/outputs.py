@@ -1,9 +1,7 @@
 """The output files of one episode's render. They are moved into place together, once all are complete."""
 
 import json
-import os
 import shutil
-import uuid
 import zipfile
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -13,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from reenact.errors import InputError
-from reenact.files import check_new, sha256_of
+from reenact.files import check_new, draft_path, sha256_of
 from reenact.render.provenance import write_provenance
 from reenact.settings import RenderSettings
 
@@ -25,7 +23,7 @@ class Outputs:
         """`names` lists every file that will be written, except the provenance."""
         self._out, self._names = out, list(names)
         self._refuse_overwriting()
-        self._drafts = out / f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}"
+        self._drafts = draft_path(out)
         self._archives: dict[str, zipfile.ZipFile] = {}
         self._open = ExitStack()
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from reenact.data import Episode, Finding, FindingKind
+from reenact.data.joint_names import is_hand_joint
 from reenact.errors import InputError
 from reenact.retarget.unmatched import cannot_place, is_other_humanoid, unknown_robot
 from reenact.robots import Robot
@@ -17,7 +18,6 @@ from reenact.robots.layouts import HUMANOIDS
 from reenact.robots.robot import arm_joints
 
 _LIMB = re.compile("hip|knee|ankle|waist|torso|shoulder|elbow|wrist", re.IGNORECASE)
-_OF_HANDS = re.compile("hand|finger|thumb|index|middle|ring|pinky|little", re.IGNORECASE)
 
 
 def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[str]]:
@@ -71,10 +71,10 @@ def require_g1(episode: Episode, g1: Robot) -> None:
     if other_humanoid(episode, g1):
         return
     own = {*map(plain_name, g1.joint_names), *map(plain_name, _by_limb(episode, g1))}
-    foreign = [name for name in episode.joint_names if plain_name(name) not in own and not _OF_HANDS.search(name)]
+    foreign = [name for name in episode.joint_names if plain_name(name) not in own and not is_hand_joint(name)]
     # A map is written for a robot, and so states it by the joints that it names.
     is_other = is_other_humanoid(episode, g1) and "columns" not in episode.inputs
-    has_own = any(plain_name(name) in own or _OF_HANDS.search(name) for name in episode.joint_names)
+    has_own = any(plain_name(name) in own or is_hand_joint(name) for name in episode.joint_names)
     if is_other or not has_own or any(map(_LIMB.search, foreign)):
         raise unknown_robot(episode, foreign)
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from reenact.config import built_in
 from reenact.data import Episode
+from reenact.data.joint_names import is_finger
 from reenact.errors import InputError, UnknownNameError
 from reenact.robots import Robot
-from reenact.robots.map_template import HAND_COLUMN, joints_template, limbs_template, tool_template
+from reenact.robots.map_template import joints_template, limbs_template, tool_template
 
 _MOST_RADIANS, _MOST_DEGREES = 4 * np.pi, 720
 
@@ -71,5 +72,5 @@ def _are_degrees(episode: Episode) -> bool:
     """A map has its own units, so it must name degrees."""
     if kinds := {unit.kind for unit in episode.units.values()} - {"unknown"}:
         return "deg" in kinds
-    is_joint = [not HAND_COLUMN.search(name) for name in episode.joint_names]
+    is_joint = [not is_finger(name) for name in episode.joint_names]
     return bool(_MOST_RADIANS < np.abs(episode.joint_pos[:, is_joint]).max(initial=0) <= _MOST_DEGREES)

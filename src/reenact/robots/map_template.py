@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 
+from reenact.data.joint_names import is_finger
 from reenact.robots.robot import Robot, arm_joints
 
 _INTRO = "Fill in or delete the blank lines of this map, save it as a YAML file, and pass that as --columns:\n"
 _COMPLETE = "Check this map, save it as a YAML file, and pass that as --columns:\n"
 _NUMBERED = re.compile(r"(.*(?:joint|axis|motor|servo|arm|(?<![a-z])[jqa])[\W_]*)(\d+)(\D*)", re.IGNORECASE)
-HAND_COLUMN = re.compile("grip|hand|finger", re.IGNORECASE)
 _DIRECTION = "1 if a greater value is more open, else -1"
 _ROTATIONS = {"euler": 3, "rotvec": 3, "quat_xyzw": 4, "quat_wxyz": 4}
 
@@ -74,7 +74,7 @@ def _by_number(joints: Sequence[str], sources: Mapping[str, str]) -> dict[str, s
     families: dict[str, dict[int, str]] = {}
     for name, source in sources.items():
         is_named = name != source or "[" not in name
-        if is_named and (found := _NUMBERED.fullmatch(name)) and not HAND_COLUMN.search(name):
+        if is_named and (found := _NUMBERED.fullmatch(name)) and not is_finger(name):
             families.setdefault(f"{found[1]}#{found[3]}", {})[int(found[2])] = source
     fitting = [each for each in families.values() if len(each) == max(each) - min(each) + 1 == len(joints)]
     if len(fitting) != 1:

@@ -12,14 +12,20 @@ from reenact.data import SceneChoice
 from reenact.robots import Robot
 from reenact.scenes.build import in_robot_frame
 from reenact.scenes.config import RobotPlace, SceneConfig, TaskRule, load_scene_config, with_objects
-from reenact.scenes.mounting import mounted
-from reenact.scenes.table import with_table
+from reenact.scenes.mounting import MOVED_ONTO_TABLE, mounted
+from reenact.scenes.table import MOVED_TABLE, with_table
 
 
 class ChosenScene(NamedTuple):
     config: SceneConfig
     file: Path
     notes: list[str]
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        """What was moved automatically: the robot's `mount`, or the `table`."""
+        starts = {"mount": MOVED_ONTO_TABLE, "table": MOVED_TABLE}
+        return tuple(move for move, start in starts.items() if any(note.startswith(start) for note in self.notes))
 
 
 def choose_scene(

@@ -13,8 +13,6 @@ from reenact.scenes.config import TABLE, ObjectConfig, RobotPlace, SceneConfig
 from reenact.scenes.stance import Stance
 
 MOVED_ONTO_TABLE = "The arm stands on the scene's table"
-MOVED_FOR_REACH = "The arm stands where it reaches the task"
-"""How the notes begin by which a trace, of any release, says that its robot was moved."""
 # An arm on the floor can work on a top that is within this share of its reach above its first joint.
 _WORKS_UP_TO = 0.6
 _EDGE_M = 0.03

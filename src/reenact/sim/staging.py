@@ -41,12 +41,12 @@ def build_simulation(
     notes = [*notes, *_check_perturbations(sizes, robot, controller)]
     controller = _on_models_motors(controller, robot)
     table = reference.ik.robot_from_table if reference.ik else None
-    config, scene_file, of_scene = choose_scene(robot, scene_name, reference.scene, table, reference.episode)
+    config, scene_file, of_scene = chosen = choose_scene(robot, scene_name, reference.scene, table, reference.episode)
     notes = [*reference.notes, *controller.notes, *notes, *of_scene]
     if reference.root_pose is not None and not reference.whole_body:
         reference = reference.starting_at(config.start)
-    # An arm that was moved to its task comes with its object in place.
-    if place and not (reference.scene and reference.scene.robot):
+    is_placed = bool(reference.scene and reference.scene.robot)
+    if place and not is_placed:  # An arm that was placed for its task comes with its object in position.
         config, of_object = with_object_at_grasp(config, place, robot, reference)
         notes += of_object + [f"Nothing moves {place} without physics (--controller pd)."] * (
             controller.name == "kinematic"
@@ -63,7 +63,7 @@ def build_simulation(
     inputs = {f"dataset/{name}": each for name, each in reference.inputs.items()}
     inputs |= {"robot": sha256_of(robot.path), "scene": sha256_of(scene_file), "reference": digest}
     about = {"episode": reference.episode, "task": reference.task, "robot": robot.name, "inputs": inputs}
-    about["ratings_digest"] = robot.ratings_digest
+    about |= {"ratings_digest": robot.ratings_digest, "moves": ("reach",) * is_placed + chosen.moves}
     if reference.is_hand_clip:
         about["wrists"] = {
             side: (robot.hand if isinstance(robot, FloatingHand) else hand_of(robot, side)).link

@@ -79,7 +79,7 @@ class TrainingSource:
         right = snapshot.right | self.manual.saver.rows | training_rows(progress, losses, is_stale)
         if self._newest:
             right["train checkpoint"] = self._newest.name + " (policy pinned)" * self._is_pinned
-            right.setdefault("train iteration", str(iteration_of(self._newest) or ""))
+            right.setdefault("train iteration", "" if (number := iteration_of(self._newest)) is None else str(number))
         alert = snapshot.alert or (self._checkpoints.skipped if self._checkpoints else "")
         alert = f"{self.manual.saver.problem} {alert}".strip()
         take, plots = (self.is_live, snapshot.take), loss_plots(losses, is_stale)

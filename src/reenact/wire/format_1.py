@@ -1,4 +1,4 @@
-"""Reading a reference of format 1, which held its parts under keys of `tracks`, `meta` and `report`."""
+"""Reading format 1, whose reference held its parts under keys of `tracks`, `meta` and `report`."""
 
 from collections.abc import Collection
 from typing import Any
@@ -12,6 +12,12 @@ _SERIES_BY_PREFIX = {
     "reenact/measured/": "measured",
     "reenact/point/": "skeleton_points",
 }
+_MOVE_NOTES = {"mount": "The arm stands on the scene's table", "table": "Moved the scene's table, with what is on it,"}
+
+
+def moves_in(notes: Collection[str]) -> tuple[str, ...]:
+    """Return `Header.moves` for a header that recorded them only as notes."""
+    return tuple(move for move, start in _MOVE_NOTES.items() if any(note.startswith(start) for note in notes))
 
 
 def migrated_fields(stored: dict[str, Any], arrays: Collection[str]) -> dict[str, Any]:

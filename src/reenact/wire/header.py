@@ -15,6 +15,7 @@ from reenact.errors import InputError
 from reenact.robots.specs import layout_of
 from reenact.scenes import Scene
 from reenact.scenes.perturbation import Perturbation
+from reenact.wire.format_1 import moves_in
 from reenact.wire.text import decode_json
 
 FORMAT = 2
@@ -41,6 +42,8 @@ class Header:
     perturbation: Perturbation | None = None
     ratings_digest: str | None = None
     """The digest of the robot's soft limits and rated speeds, which the scene lacks. None in older traces."""
+    moves: tuple[str, ...] | None = None
+    """What reenact moved from where the scene's file has it: `mount`, `reach` or `table`."""
     versions: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     """SHA-256 of every file that the run read."""
@@ -100,7 +103,8 @@ class _Version:
 def decode_header(data: bytes) -> Header:
     if (version := decode_json(data, _Version).format) > FORMAT:
         raise InputError(f"The trace has format {version}, and this reenact reads up to {FORMAT}. Upgrade reenact.")
-    return decode_json(data, Header)
+    header = decode_json(data, Header)
+    return replace(header, moves=moves_in(header.notes)) if header.moves is None else header
 
 
 def dataset_files(inputs: Iterable[str]) -> list[str]:

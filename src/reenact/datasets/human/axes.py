@@ -73,11 +73,7 @@ class BodyAxes:
         # A limb that never bends would do so forwards or backwards. The cube keeps a slight overstretch from counting.
         usual = _local(bone, bend * (bend**2).sum(axis=1, keepdims=True)).mean(axis=0)
         usual = unit(usual + 0.003 * _local(bone, np.cross(rotate(trunk, X), upper)).mean(axis=0))
-        carried = rotate(bone, usual)
-        is_overstretched = ((bend * carried).sum(axis=1) < 0) & (np.linalg.norm(bend, axis=1) < 2 * _STRAIGHT)
-        bend[is_overstretched] = 0
-        axis = bend * np.linalg.norm(bend, axis=1, keepdims=True) + _STRAIGHT**2 * carried
-        return from_up_and_left(-upper, axis), usual
+        return from_up_and_left(-upper, bend_axis(bend, rotate(bone, usual), _STRAIGHT)), usual
 
     def _flat_foot(self, side: str, ankle: Array, thigh: Array) -> Array:
         """bone_from_foot. It is flat where its ankle is still and lowest, under an upright shin; or else at rest."""
@@ -127,3 +123,13 @@ def _snapped(direction: Array) -> Array:
     direction = unit(direction)
     nearest = np.abs(direction).argmax()
     return np.eye(3)[nearest] * np.sign(direction[nearest]) if abs(direction[nearest]) > _SNAP else direction
+
+
+def bend_axis(bend: Array, usual: Array, straight: float) -> Array:
+    """Return the hinge axis (T, 3) of a knee or an elbow, from the cross product `bend` of its unit bones.
+
+    The axis blends into `usual` as the sine of the limb's angle falls below `straight`.
+    """
+    size = np.linalg.norm(bend, axis=1, keepdims=True)
+    is_overstretched = ((bend * usual).sum(axis=1, keepdims=True) < 0) & (size < 2 * straight)
+    return np.asarray(bend * size * ~is_overstretched + straight**2 * usual)

@@ -8,6 +8,7 @@ import numpy as np
 from reenact.data import Array, Skeleton
 from reenact.data.skeleton import ARM, LEG, POINTS, SIDES, limb_length, middle
 from reenact.datasets.human.anatomy import check_anatomy
+from reenact.datasets.human.axes import bend_axis
 from reenact.datasets.human.bones import FINGERS, SkeletonFile, words_of
 from reenact.datasets.human.posture import Body
 from reenact.datasets.human.rest_pose import USUAL_TOE_PITCH
@@ -123,8 +124,10 @@ def _rotations(points: dict[str, Array], hands: dict[str, Array], fps: float) ->
         shin, foot = unit(ankle - knee), unit(toe - ankle)
         # A pointed foot does not show its roll, and then the pelvis decides.
         across = unit(np.cross(foot, shin) + _STRAIGHT * rotate(parts["pelvis"], Y))
-        knee_axis = _bend_axis(np.cross(unit(knee - hip), shin), across)
-        elbow_axis = _bend_axis(np.cross(unit(wrist - elbow), unit(elbow - shoulder)), rotate(parts["chest"], Y))
+        knee_axis = bend_axis(np.cross(unit(knee - hip), shin), across, _STRAIGHT)
+        elbow_axis = bend_axis(
+            np.cross(unit(wrist - elbow), unit(elbow - shoulder)), rotate(parts["chest"], Y), _STRAIGHT
+        )
         parts[f"{side}_thigh"] = from_up_and_left(hip - knee, knee_axis)
         parts[f"{side}_upper_arm"] = from_up_and_left(shoulder - elbow, elbow_axis)
         parts[f"{side}_foot"] = _foot(ankle, toe, across, fps / limb_length(points, LEG))
@@ -133,13 +136,6 @@ def _rotations(points: dict[str, Array], hands: dict[str, Array], fps: float) ->
             along = hand[:, 9] - wrist
             parts[f"{side}_hand"] = from_up_and_left(-along, np.cross(hand[:, 5] - hand[:, 17], along))
     return parts
-
-
-def _bend_axis(bend: Array, usual: Array) -> Array:
-    """Of a knee or an elbow. A limb that is nearly straight has the usual one."""
-    size = np.linalg.norm(bend, axis=1, keepdims=True)
-    is_overstretched = ((bend * usual).sum(axis=1, keepdims=True) < 0) & (size < 2 * _STRAIGHT)
-    return np.asarray(bend * size * ~is_overstretched + _STRAIGHT**2 * usual)
 
 
 def _foot(ankle: Array, toe: Array, across: Array, legs_s_per_metre: float) -> Array:

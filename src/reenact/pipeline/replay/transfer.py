@@ -26,7 +26,6 @@ from reenact.retarget.tools.residuals import summarised
 from reenact.robots import Robot, load_robot
 from reenact.scenes import SceneConfig, choose_scene, load_scene_config
 from reenact.scenes.build import place_in
-from reenact.scenes.mounting import MOVED_FOR_REACH
 from reenact.settings import StageSettings
 from reenact.sim import Simulation, build_simulation
 from reenact.sim.placing import with_object_at_grasp
@@ -160,7 +159,9 @@ class Transfer:
         how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {self._source.name}" * (
             not self._is_own
         )
-        where = f"{MOVED_FOR_REACH}, at [{x:.2f}, {y:.2f}, {z:.2f}] and turned by {heading:.0f}°."
+        where = (
+            f"The arm stands where it reaches the task, at [{x:.2f}, {y:.2f}, {z:.2f}] and turned by {heading:.0f}°."
+        )
         return replace(
             made, ik=ik, notes=(*made.notes, how + ".", *[where] * (follower.scene.robot != self._scene.robot), *notes)
         )
