@@ -21,4 +21,4 @@ class Servos:
 
 for kp in (50, 400):
     [folder] = reenact.replay("sample:box_lift", controller=Servos(kp), duration=3)
-    print(f"kp {kp}: {reenact.Trace(folder).contents.outcome.headline}")
+    print(f"kp {kp}: {reenact.Trace(folder).outcome.headline}")

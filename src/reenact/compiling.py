@@ -20,7 +20,7 @@ class Compiler:
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources)))
         self.folder = cache_dir() / "kernels" / digest.hexdigest()[:16]
         if not self.folder.exists():
-            say(f"Compiling {name}. This happens once.")
+            say(f"Compiling {name}. This happens once, and takes up to a minute.")
 
     def inlined[F: Callable[..., Any]](self, function: F) -> F:
         """Compile a kernel that allocates no arrays, without reference counting (a quarter of its run time)."""

@@ -153,7 +153,17 @@ def _object_model(folder):
 
 
 def _robosuite(folder):
-    return _read(write_stack(folder, rows=43))
+    """The model is damaged, and not the container: libhdf5 never returns from a string heap with a wrong size."""
+    path = write_stack(folder, rows=43)
+    with h5py.File(path) as file:
+        model = arms.saved(folder / "model.xml", file["data/demo_0"].attrs["model_file"])
+
+    def read():
+        with h5py.File(path, "r+") as file:
+            file["data/demo_0"].attrs["model_file"] = np.bytes_(model.read_bytes())
+        return _finite(load(path))
+
+    return model, read
 
 
 def _clip(folder):

@@ -56,7 +56,9 @@ class RetargetSettings(Options):
     initial_position_tolerance_m: float = option(
         0.01, "largest allowed position error at the first frame", _TOOLS, above=0
     )
-    approach_seconds: float = option(1.0, "length of the video's lead-in from the home pose", _TOOLS, least=0, most=60)
+    approach_seconds: float = option(
+        1.0, "length of the approach from the home pose, in videos", _TOOLS, least=0, most=60
+    )
     table_z: float = option(0.75, "height of the table top, in metres", _CLIPS, least=0.05, most=2)
     settle_sec: float = option(
         2.0, "seconds for which the object drops onto the table before the clip", _CLIPS, least=0.1, most=60

@@ -36,13 +36,16 @@ class TraceContents:
 
 
 class Trace:
-    """A recorded episode. `Trace(path)` takes the episode's folder, its rosbag2 folder or its MCAP file."""
+    """A recorded episode. `Trace(path)` takes its folder, its rosbag2 folder or MCAP file, or a run of one episode."""
 
     header: Header
     """The robot, scene, controller and settings of the run."""
 
     def __init__(self, path: os.PathLike[str] | str) -> None:
         path = Path(path).expanduser()
+        path, *others = find_traces(path) or [path]
+        if others:
+            raise InputError(f"{path.parent} is a run of {1 + len(others)} episodes. Give one of them, such as {path}.")
         files = _data_files(path)
         if not files and (path / REPORT).exists():
             raise DamageError(f"{path} is damaged: it has a report, but its trace is missing")
@@ -50,7 +53,7 @@ class Trace:
             raise DamageError(f"{path} is damaged: its trace and its report are missing")
         if len(files) != 1:
             problem = "holds no trace" if path.exists() else "does not exist"
-            raise InputError(f"{path} {problem}. Give an episode's folder, such as bags/RUN/episode_0.")
+            raise InputError(f"{path} {problem}. Give an episode's folder, such as RUN/episode_0.")
         self.file = files[0]
         bag = self.file.parent if self.file.parent.name else self.file.absolute().parent
         self.folder = bag.parent if bag.name == TRACE and (bag.parent / REPORT).exists() else None
@@ -117,7 +120,10 @@ class Trace:
 
     @property
     def outcome(self) -> Outcome | None:
-        """The `verdict` and the `findings`, as last judged by the run or an audit. None if the trace is cut off."""
+        """The result, as last judged by the run or an audit, or None if the trace is cut off.
+
+        It has the `verdict`, the `findings`, the printed `headline`, and sections of report.json under `report`.
+        """
         return self.rejudged(self.contents.outcome)
 
     @property

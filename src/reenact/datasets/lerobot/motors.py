@@ -75,7 +75,7 @@ def servo_units(
         unit = units[motor]
         units[motor] = ColumnUnit(unit.kind, -unit.scale, (unit.kind == "opening") - unit.offset)
     notes += [f"These are reversed, as their `drive_mode` is 1: {', '.join(backwards)}."] * bool(backwards)
-    notes.append("The gripper is a share of its travel.")
+    notes.append("Gripper values are read as a fraction of the full opening.")
     return {name: units[motor] for name, motor in zip(names, motors, strict=True)}
 
 

@@ -29,7 +29,10 @@ def normalised_piper_units(names: Sequence[str], state: Array, notes: list[str])
         return None
     ranges = {name: shown[name] or _RANGES[number] for name, number in numbers.items()}
     spans = ", ".join(f"{low} to {high}" for low, high in ranges.values())
-    notes += [f"Motor units: -100 to 100 over ranges of {spans} degrees.", "The gripper is a share of its travel."]
+    notes += [
+        f"Motor units: -100 to 100 over ranges of {spans} degrees.",
+        "Gripper values are read as a fraction of the full opening.",
+    ]
     if guessed := [name for name in numbers if not shown[name]]:
         notes.append(f"These do not show their range, so the usual one is taken: {', '.join(guessed)}.")
     rules = {name: np.radians([(high - low) / 200, (high + low) / 2]).tolist() for name, (low, high) in ranges.items()}

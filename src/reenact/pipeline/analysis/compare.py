@@ -39,14 +39,18 @@ def compare(first: Path, second: Path, out: Path) -> str:
         )
         runs.append(wanted)
     else:
-        ranking = ["Neither run has a reference to be held against."]
+        ranking = ["Neither run has a reference to compare with."]
     plot_joints(out, means, labels, *runs)
 
     width = max(map(len, names))
     table = [f"{name:{width}}  {each.mean():8.4f}  {each.max():8.4f}" for name, each in differences.items()]
     overall = np.array(list(differences.values()))
     total = f"{'all':{width}}  {overall.mean():8.4f}  {overall.max():8.4f}"
-    return "\n".join([*ranking, f"{'joint':{width}}      mean       max", *table, total, str(out)])
+    heading = [
+        "The difference between the two runs, in rad (or m for a slide):",
+        f"{'joint':{width}}      mean       max",
+    ]
+    return "\n".join([*ranking, *heading, *table, total, str(out)])
 
 
 def _ranking(
@@ -59,7 +63,7 @@ def _ranking(
     """How far each run is from the reference, which is the last of `runs`, over the time that all have."""
     one, other = references
     if one and other and not _is_same_motion(one, other):
-        return ["The two runs follow different references, so neither is closer. The first one's is drawn."]
+        return ["The two runs follow different references, so neither is closer. The plot shows the first one's."]
     time = runs[-1][0][runs[-1][0] <= min(run[0][-1] for run in runs) + 1e-9]
     series = [np.array([np.interp(time, own_time, joints[name]) for name in names]) for own_time, joints in runs]
     measures = {"mean joint error, rad": [float(np.abs(each - series[-1]).mean()) for each in series[:2]]}

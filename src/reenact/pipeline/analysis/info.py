@@ -58,6 +58,7 @@ def _describe_foreign(source: Importer) -> dict[str, Any]:
 
 def _describe_trace(trace: Trace) -> dict[str, Any]:
     header, contents, outcome = trace.header, trace.contents, trace.contents.outcome
+    findings = outcome.findings if outcome else ()
     return {
         "episode": header.episode,
         "frames": contents.states,
@@ -69,7 +70,7 @@ def _describe_trace(trace: Trace) -> dict[str, Any]:
         "task": header.task,
         "complete": outcome is not None and outcome.complete,
         "verdict": outcome.verdict if outcome and outcome.checks else None,
-        "findings": [f"{finding.kind}: {finding.details}" for finding in outcome.findings] if outcome else [],
+        "findings": [f"{each.kind}{' (minor)' * each.minor}: {each.details}" for each in findings],
         "success": outcome is not None and outcome.success,
         "failure": outcome.failure if outcome else "cut off before its end",
         "trace_digest": contents.digest,

@@ -68,10 +68,13 @@ def _export_simulated(selection: Selection, out: Path, settings: LeRobotSettings
             for copy, samples in drawn:
                 _write(writer, copy, samples)
         writer.finish()
-    if lacking := writer.lacking:
-        say(f"LeRobot will not merge it with the run's dataset as it is, since they differ in {', '.join(lacking)}.")
-        if any(key.startswith("observation.images.") for key in lacking):
-            say("For each video, add a camera of its name to the scene's `cameras`, or give --camera VIDEO=CAMERA.")
+    if differences := writer.differences:
+        say(f"LeRobot cannot merge this export with the source dataset, since they differ in {', '.join(differences)}.")
+        are_written = {is_written for key, is_written in differences.items() if key.startswith("observation.images.")}
+        if True in are_written:
+            say("To give a video the source's size and codec, leave out --size.")
+        if False in are_written:
+            say("To add a missing video, give the scene a camera of its name, or pass --camera VIDEO=CAMERA.")
 
 
 def _copies(

@@ -132,13 +132,13 @@ class LeRobotWriter:
         write_json(self._out / "meta/info.json", info)
 
     @property
-    def lacking(self) -> list[str]:
-        """The declared features that have not been written as they are declared."""
-        return [
-            key
+    def differences(self) -> dict[str, bool]:
+        """The declared features that were not written as declared, each with whether it was written at all."""
+        return {
+            key: key in self._features
             for key, feature in self._declared.items()
             if not feature or any(self._features.get(key, {}).get(name) != value for name, value in feature.items())
-        ]
+        }
 
     @property
     def _place(self) -> dict[str, int]:

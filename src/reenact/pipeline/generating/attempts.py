@@ -40,7 +40,8 @@ class Generator:
                 )
             search, best, _ = transfer.solved()
             if not best.succeeds:
-                raise InputError(f"{episode.source} fails in physics as it is: {best.fault}. Try --refine thorough.")
+                problem = f"fails in physics even with its objects unmoved: {best.fault}"
+                raise InputError(f"{episode.source} {problem}. Try --refine thorough.")
             self._sources[index] = transfer, search
         return self._sources[index]
 

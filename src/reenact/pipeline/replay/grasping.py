@@ -62,11 +62,8 @@ def _reported(made: Reference, search: GraspSearch, best: Attempt) -> Reference:
     has_held = best.holds and search.latest.has_held
     report = {"holds": holds, "tried": search.tried, "robust": has_held and best.is_robust}
     report["lead_in_s"] = search.handling.lead_in / CONTROL_HZ
-    verdict = "holds" if has_held else "does not hold with a margin"
-    note = (
-        f"Tried {search.tried} grasps on a floating hand. The best {verdict}, and is "
-        f"{100 * best.from_person_m:.1f} cm from the person's."
-    )
+    verdict = "The best one holds the object, and" if has_held else "None holds the object securely. The best one"
+    note = f"Tried {search.tried} grasps. {verdict} is {100 * best.from_person_m:.1f} cm from the person's."
     return replace(made, report=made.report | {"grasps": report}, notes=(*made.notes, note))
 
 

@@ -50,7 +50,8 @@ class RobosuiteFile:
                 )
             states, text = np.asarray(demo["states"], float), demo.attrs.get("model_file", "")
             actions = np.asarray(demo["actions"], float) if _is_table(demo, "actions") else None
-        model = self._model(text.decode() if isinstance(text, bytes) else str(text), name)
+            text = text.decode() if isinstance(text, bytes) else str(text)
+        model = self._model(text, name)
         time, notes = states[:, 0], [f"Episode {episode} is {name}.", *model.notes]
         if fps or not np.all(np.diff(time) > 0):
             time = np.arange(len(states)) / (rate := fps or _CONTROL_HZ)

@@ -18,6 +18,8 @@ from reenact.progress import Notes, say
 from reenact.robots import robot_name
 from reenact.settings import NO_EFFECT, AuditSettings, ReplayJobSettings, WorkerSettings
 
+_SHOWN_ROWS = 5
+
 
 @dataclasses.dataclass(frozen=True)
 class Audit:
@@ -34,6 +36,9 @@ class Audit:
 
     def __str__(self) -> str:
         lines = [f"{robot}: {text}" for robot, text in passing(self.rows, self.part_flags).items()]
+        flagged = [row for row in self.rows if row.reasons and row.folder]
+        lines += [f"  {row.robot}, episode {row.episode}: {row.findings[0]}" for row in flagged[:_SHOWN_ROWS]]
+        lines += [f"  and {len(flagged) - _SHOWN_ROWS} more, on the page"] * (len(flagged) > _SHOWN_ROWS)
         lines += filter(None, [idle_summary(self.rows)])
         if not any(row.folder for row in self.rows):
             lines.append(f"No episode gave a run. The first: {self.rows[0].findings[-1].text}\n")
