@@ -10,7 +10,7 @@ from reenact import open_dataset
 from reenact.errors import InputError
 from reenact.robots import load_robot
 from reenact.robots.description import read_model
-from support.arms import SHAPES, arm_urdf, saved
+from support.arms import SHAPES, arm_urdf, joint, saved
 
 BOX = trimesh.creation.box((0.1, 0.2, 0.3))
 
@@ -195,3 +195,27 @@ def test_a_mesh_without_a_material_takes_the_urdfs(tmp_path, kind, has_coordinat
         content["meshes"][0]["primitives"][0].pop("material", None)
         path.write_text(json.dumps(content))
     assert colour_under_a_red_material(path) == [[1, 0, 0, 1]]
+
+
+def test_links_that_no_motion_separates_do_not_collide(tmp_path):
+    """A ball joint made of three hinges lies within the base. The lower link is in it too, until the knee bends."""
+    ball = '<collision><origin xyz="0 0 {}"/><geometry><sphere radius="{}"/></geometry></collision>'
+    links = {"base": ball.format(0.5, 0.1), "a": "", "b": "", "upper": ball.format(0.08, 0.05)}
+    links["lower"] = ball.format(-0.2, 0.05)
+    joints = [
+        joint("yaw", "base", "a", xyz="0 0 .5", axis="0 0 1"),
+        joint("roll", "a", "b", xyz="0 0 0", axis="1 0 0"),
+        joint("pitch", "b", "upper", xyz="0 0 0"),
+        joint("knee", "upper", "lower", limits=(-3, 3), xyz="0 0 .2"),
+    ]
+    text = "".join(f'<link name="{name}">{shape}</link>' for name, shape in links.items()) + "".join(joints)
+    robot = load_robot(saved(tmp_path / "leg.urdf", f'<robot name="leg">{text}</robot>'))
+
+    def touching(knee):
+        data = mujoco.MjData(robot.model)
+        data.joint("knee").qpos = knee
+        mujoco.mj_forward(robot.model, data)
+        return {robot.model.body(body).name for body in robot.model.geom_bodyid[data.contact.geom].ravel()}
+
+    assert touching(3) == set() and touching(0) == {"base", "lower"}
+    assert any("do not collide with each other: base / upper." in note for note in robot.notes)

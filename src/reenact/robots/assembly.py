@@ -13,6 +13,7 @@ from reenact.robots.cameras import add_fixed_camera, find_body
 from reenact.robots.config import AttachedGripper, RobotConfig
 from reenact.robots.description import Description, is_mjcf, locate_model, read_model
 from reenact.robots.grounding import stand_on_floor
+from reenact.robots.lasting_overlaps import exclude_lasting_overlaps
 from reenact.robots.limbs import LEG_JOINTS, Limbs
 from reenact.robots.specs import add_floor, compile_bare, mujoco_errors
 from reenact.robots.urdf_limits import Rating
@@ -27,6 +28,8 @@ def assemble(path: Path, config: RobotConfig) -> Description:
     is_free = _needs_free_base(robot, where) if config.free_base == "auto" else config.free_base
     if not is_mjcf(file) and not is_free:
         robot = robot._replace(lift=stand_on_floor(robot.spec, where, robot.notes))
+    if not is_mjcf(file):
+        exclude_lasting_overlaps(robot.spec, where, robot.notes)
     _amend(robot, path, config)
     if config.copies:
         arm, robot = robot, Description(mujoco.MjSpec(), {}, robot.notes, {}, robot.timestep, robot.lift)
