@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import trimesh
 
-from reenact import open_dataset
+from reenact import open_dataset, replay
 from reenact.errors import InputError
 from reenact.robots import load_robot
 from reenact.robots.description import read_model
+from reenact.scenes.object_files import read_shapes
 from support.arms import SHAPES, arm_urdf, joint, saved
 
 BOX = trimesh.creation.box((0.1, 0.2, 0.3))
@@ -219,3 +220,22 @@ def test_links_that_no_motion_separates_do_not_collide(tmp_path):
 
     assert touching(3) == set() and touching(0) == {"base", "lower"}
     assert any("do not collide with each other: base / upper." in note for note in robot.notes)
+
+
+def test_an_objects_missing_mesh_is_not_blamed_on_a_robots_file(tmp_path):
+    BOX.export(tmp_path / "box.stl")
+    urdf = write_urdf(tmp_path / "r.urdf", "gone.stl", "box.stl")
+    with pytest.raises(InputError, match="shapes: collision"):
+        read_model(urdf)
+    with pytest.raises(InputError, match=r"beside the URDF\.$"):
+        read_shapes(urdf)
+
+
+@pytest.mark.parametrize("collides", [0, 1])
+def test_an_mjcfs_missing_mesh_is_named_with_a_remedy(tmp_path, collides):
+    geom = f'<geom type="mesh" mesh="gone" mass="0" contype="{collides}" conaffinity="0"/><geom size=".1"/>'
+    body = f'<worldbody><body name="arm" pos="0 0 1"><joint name="j"/>{geom}</body></worldbody>'
+    model = saved(tmp_path / "r.xml", f'<mujoco><asset><mesh file="gone.stl"/></asset>{body}</mujoco>')
+    motion = saved(tmp_path / "a.csv", "time,j\n0,0\n0.1,0.1\n")
+    with pytest.raises(InputError, match=r"gone\.stl.* Put it there, or correct its path in the (robot's )?model"):
+        replay(motion, robot=model, out=tmp_path / "run")

@@ -1,5 +1,6 @@
 """Operations on an `MjSpec` that robots and scenes share."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,6 +65,9 @@ def mujoco_errors(where: str) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
+        if missing := re.search("Error opening file '(.+)'", str(error)):
+            remedy = "Put it there, or correct its path in the model."
+            raise InputError(f"{where}: cannot open its file {missing[1]}. {remedy}") from error
         raise InputError(f"{where}: MuJoCo refuses the model: {' '.join(str(error).split())}") from error
 
 

@@ -237,11 +237,11 @@ class Urdf:
             self._note_once(_MOVED)
         return found
 
-    def _find_mesh(self, name: str) -> Path:
+    def _find_mesh(self, name: str, *, is_robot: bool = True) -> Path:
         if found := self._find(name):
             return found
         remedy = "Put it, or its package, beside the URDF"
-        for kind in ("visual", "collision"):
+        for kind in ("visual", "collision") * is_robot:
             meshes = self._robot.iterfind(f"link/{kind}/geometry/mesh")
             if self._robot.findall(f"link/{kind}") and all(self._find(each.get("filename", "")) for each in meshes):
                 remedy += f"; or set `shapes: {kind}` in a robot's YAML file"
@@ -271,7 +271,7 @@ class Urdf:
 
         match (geometry := shape.findall("geometry/*")[0]).tag:
             case "mesh":
-                mesh = read_mesh(self._find_mesh(geometry.attrib["filename"]))
+                mesh = read_mesh(self._find_mesh(geometry.attrib["filename"], is_robot=False))
                 mesh.apply_scale(numbers("geometry/mesh", "scale", "1 1 1"))
             case "box":
                 mesh = creation.box(numbers("geometry/box", "size"))

@@ -30,7 +30,9 @@ def freeze(spec: mujoco.MjSpec, base: str | None, follow: Mapping[str, CameraCon
         if element.file:
             path = Path(element.file)
             if not path.is_file():
-                raise InputError(f"{where}: the model's file {path} does not exist.")
+                raise InputError(
+                    f"{path} does not exist. Put it there, or correct its path in the robot's model or in {where}."
+                )
             element.file = intern(path)
             # MuJoCo sets content_type only for a file that is not in its cache, which would make the text vary.
             element.content_type = element.content_type or _CONTENT_TYPES.get(path.suffix.lower(), "")
