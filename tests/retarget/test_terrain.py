@@ -114,3 +114,15 @@ def test_the_ground_is_the_top_of_what_is_under_a_point():
     )
     assert heights == pytest.approx([0.72, 0.72, 0, 0, 0, 0.5 + 0.1 / np.cos(0.2)])
     assert normals[-1] == pytest.approx((np.sin(0.2), 0, np.cos(0.2)))
+
+
+def test_a_drop_that_no_step_explains_is_not_faithful_once_it_is_flattened(tmp_path):
+    """The person hangs with the feet 0.8 m up and ahead of the body, and then drops to the floor."""
+    feet = [(0, 0.5, 0.88), (1, 0.5, 0.88), (1.5, 0, 0.08), (3, 0, 0.08)]
+    joints = positions([(0, 0, 1.5, 0), (1, 0, 1.5, 0), (1.5, 0, 0.86, 0.05), (3, 0, 0.86, 0.05)], feet, feet)
+    episode, report = played(tmp_path, joints)
+    (finding,) = (each for each in report["findings"] if each["kind"] == "terrain")
+    assert rise_of(episode) > 0 and report["verdict"] == "review"
+    assert finding["value"] == pytest.approx(0.8, abs=0.03)
+    _, report = played(tmp_path, joints, "flat", supports="none")
+    assert "terrain" not in [each["kind"] for each in report["findings"]]

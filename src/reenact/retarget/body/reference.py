@@ -24,6 +24,9 @@ from reenact.retarget.stage import Stage
 from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
+_MOST_DRIFT_M = 0.3
+"""Within a second. The ground under motion that was estimated from video wanders by a third of this."""
+
 
 def retarget_skeleton(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
     """A person's motion."""
@@ -80,7 +83,7 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
             name: Resampler(episode.time).linear(each)[kept] for name, each in episode.object_joints.items()
         },
         scene=setting.scene,
-        data_findings=_without_ground(setting, robot, len(errors)),
+        data_findings=_without_ground(setting, robot, len(errors)) or _flattened(setting.lost_height[kept], robot),
         report={
             "retargeting": {
                 "scale": scale,
@@ -108,6 +111,26 @@ def _without_ground(setting: Setting, robot: Robot, frames: int) -> tuple[Findin
             worst_time=ranges[0][0],
             ranges=ranges,
             text=text,
+        ),
+    )
+
+
+def _flattened(lost_height: Array, robot: Robot) -> tuple[Finding, ...] | None:
+    """A change of height that is too quick for drift is real, as when the body drops from a bar or a ladder."""
+    if not (stretches := runs(lost_height > _MOST_DRIFT_M)):
+        return None
+    worst = int(lost_height.argmax())
+    return (
+        Finding(
+            kind=FindingKind.TERRAIN,
+            subject=robot.base,
+            value=float(lost_height[worst]),
+            unit="m",
+            worst_time=worst / CONTROL_HZ,
+            ranges=tuple((first / CONTROL_HZ, last / CONTROL_HZ) for first, last in stretches),
+            limit=_MOST_DRIFT_M,
+            text=f"the source climbs or drops {lost_height[worst]:.2f} m on something that the scene lacks, and is "
+            "played on level ground",
         ),
     )
 

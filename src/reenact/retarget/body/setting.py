@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import mujoco
 import numpy as np
+from scipy.ndimage import morphological_gradient
 
-from reenact.data import Array, SceneChoice, Skeleton
+from reenact.data import CONTROL_HZ, Array, SceneChoice, Skeleton
 from reenact.data.skeleton import LEG, SIDES, limb_length, middle
 from reenact.geometry.poses import compose
 from reenact.geometry.rotations import Y, Z, about_z, multiply, rotate
@@ -42,6 +43,11 @@ class Setting:
     scene: SceneChoice | None
     model: mujoco.MjModel | None
     """If the robot has to keep out of its objects."""
+    lost_height: Array
+    """(T,) metres by which the ground that is taken as level changes height within a second of motion.
+
+    It is 0 if the user asked for the motion to be flattened.
+    """
     notes: list[str]
 
 
@@ -77,7 +83,8 @@ def setting_of(
     objects = {name: compose(move, path) for name, path in objects.items()}
     handled = handled_objects(turned, objects, contacts.floor, stage, (own_scale, scale), infers=infers)
     model = stage.model if terrain or handled else None
-    return Setting(turned, scale, contacts, terrain, handled, stage.choice, model, notes + stage.notes)
+    lost_height = morphological_gradient(contacts.floor, CONTROL_HZ) * infers
+    return Setting(turned, scale, contacts, terrain, handled, stage.choice, model, lost_height, notes + stage.notes)
 
 
 def handled_objects(
