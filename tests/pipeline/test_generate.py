@@ -49,6 +49,15 @@ def test_a_simulated_stack_is_done_in_physics_on_any_arm(tmp_path, robot):
     assert verify(folder) == report["frames"]
 
 
+def test_a_simulated_push_moves_its_object_and_generates_nothing(tmp_path):
+    demo = write_stack(tmp_path, pushes=True)
+    (folder,) = reenact.replay(demo, out=tmp_path / "run")
+    path = object_paths(folder)["cubeA"]
+    assert report_of(folder)["success"] and np.linalg.norm(path[-1, :3] - path[0, :3]) == pytest.approx(0.08, abs=0.015)
+    with pytest.raises(InputError, match="Only picks and placements"):
+        reenact.generate(demo, out=tmp_path / "more")
+
+
 def test_a_simulated_task_fails_if_an_object_ends_elsewhere(tmp_path):
     class Still:
         def reset(self, reference, state):

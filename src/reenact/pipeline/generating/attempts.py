@@ -34,10 +34,12 @@ class Generator:
             episode = self._replayer.plan.load(index)
             transfer = Transfer(episode, self._replayer.models.robot(episode), self._settings)
             if not transfer.errand.carries:
-                raise InputError(
-                    f"{episode.source}: no gripper carries an object of the scene. Give the scene with --scene, and "
-                    "put its object at the grasp with --place."
+                remedy = (
+                    "Only picks and placements are generated, so choose another --episode or dataset."
+                    if transfer.errand.is_recorded
+                    else "Give the scene with --scene, and put its object at the grasp with --place."
                 )
+                raise InputError(f"{episode.source}: no gripper carries an object of the scene. {remedy}")
             search, best, _ = transfer.solved()
             if not best.succeeds:
                 raise InputError(f"{episode.source} fails in physics as it is: {best.fault}. Try --refine thorough.")

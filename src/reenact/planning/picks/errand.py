@@ -16,6 +16,7 @@ from reenact.planning.smoothing import ramp
 # A pick or a placement is the time for which the gripper is this near it over the table. It takes at most a share of
 # the time to the next one, and what is left is a transit.
 _NEAR_M, _MOST_SHARE, _LEAST_FRAMES = 0.05, 0.36, round(0.2 * CONTROL_HZ)
+_PUSHED_M = 0.01
 
 Place = tuple[float, float, float, float]
 """Of an arm in its scene: x, y, z, and the heading in degrees."""
@@ -60,6 +61,16 @@ class Errand:
     @property
     def frames(self) -> int:
         return len(next(iter(self.tools.values())))
+
+    @property
+    def pushed(self) -> list[str]:
+        """The objects that move over the table although no gripper carries them."""
+        carried = {each.object for each in self.carries}
+        return [
+            name
+            for name, path in self.objects.items()
+            if name not in carried and lengths(path[:, :2] - path[0, :2]).max() > _PUSHED_M
+        ]
 
     def moved(self, new_from_old: Array) -> "Errand":
         tools, objects = (

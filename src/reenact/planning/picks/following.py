@@ -109,7 +109,7 @@ class Follower:
         return q
 
     def _rises(self, errand: Errand, joint_pos: Array, clearance_m: float) -> dict[str, Array]:
-        """(T,) by arm. It rises out of what it stands on at any time, and hops over all else during a transit."""
+        """(T,) by arm. It rises out of the table at any time, and in transit hops over all that it does not push."""
         scene, frames = self.around.scene, np.arange(0, errand.frames, _EVERY)
         found = scene.contacts(
             self.qpos(joint_pos[frames], {name: path[frames] for name, path in errand.objects.items()}), clearance_m
@@ -117,6 +117,7 @@ class Follower:
         found = found[~scene.is_link[found.bodies[:, 1]] & (scene.hand[found.bodies[:, 0]] > 0)]
         at, other, rises = frames[found.frame.astype(int)], scene.model.body_rootid[found.bodies[:, 1]], {}
         is_loose = scene.model.body_dofnum[other] > 0
+        is_pushed = np.isin(other, [scene.model.body(name).id for name in errand.pushed])
         for name in self.arms:
             is_own = (
                 scene.hand[found.bodies[:, 0]] == scene.hand[self._finger_body(name)] if len(self.arms) > 1 else True
@@ -125,7 +126,7 @@ class Follower:
             is_under = ~is_loose & (found.normal[:, 2] < -_UPRIGHT)
             is_under &= is_own & (np.isin(found.geoms[:, 1], self.outlines.supports))
             np.maximum.at(fine, at[is_under], clearance_m - found.distance[is_under])
-            is_met = ~is_under & is_own & (transit[at] > 0.5) & (found.distance < 0)
+            is_met = ~is_under & ~is_pushed & is_own & (transit[at] > 0.5) & (found.distance < 0)
             for carry in errand.carries:
                 is_met &= (other != scene.model.body(carry.object).id) | (at < carry.close) | (at > carry.release + 25)
             hops[at[is_met]] = _HOP_M
