@@ -123,3 +123,16 @@ def _remove(path: Path) -> None:
         shutil.rmtree(path, ignore_errors=True)
     else:
         path.unlink(missing_ok=True)
+
+
+def open_hdf5(path: Path) -> Any:
+    """An `h5py.File`. It takes no lock, which network file systems often refuse."""
+    import h5py
+
+    try:
+        return h5py.File(path, "r", locking=False)
+    except OSError as error:
+        # HDF5 shares a file that this process already has open, as a notebook may, and only with the same flags.
+        if "locking" not in str(error):
+            raise
+        return h5py.File(path, "r")

@@ -2,6 +2,7 @@
 
 import json
 
+import h5py
 import numpy as np
 import pytest
 
@@ -82,6 +83,11 @@ def test_a_short_lift_by_a_gripper_that_never_closes_fails_in_physics(tmp_path):
 def test_a_demonstration_that_cannot_be_replayed_says_why(tmp_path, changes, words):
     with pytest.raises(InputError, match=words):
         reenact.open_dataset(write_stack(tmp_path, **changes))[0]
+
+
+def test_a_file_that_the_program_has_open_is_read(tmp_path):
+    with h5py.File(demo := write_stack(tmp_path)):
+        assert len(reenact.open_dataset(demo)[0].time) == 113
 
 
 def test_arms_are_told_apart_by_their_shape_and_not_by_their_joints_names():

@@ -11,6 +11,7 @@ from reenact.datasets.limits import MAX_METADATA_BYTES
 from reenact.datasets.locate import locate_dataset
 from reenact.datasets.unsupported import refuse_unsupported
 from reenact.errors import InputError
+from reenact.files import open_hdf5
 from reenact.plugins import load_plugin
 from reenact.settings import DatasetSettings
 from reenact.wire.bags import ROS2_SUFFIXES, is_ros2_storage
@@ -64,9 +65,7 @@ def _is_clip(file: Path) -> bool:
 
 def _holds_demos(file: Path) -> bool:
     try:
-        import h5py
-
-        with h5py.File(file, "r", locking=False) as opened:
+        with open_hdf5(file) as opened:
             return any(re.fullmatch(r"demo_\d+", name) for name in opened.get("data", ()) if isinstance(name, str))
     except (ImportError, OSError, TypeError, KeyError, RuntimeError):
         return False  # The reader of other HDF5 files then says what is wrong.

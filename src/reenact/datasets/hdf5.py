@@ -17,6 +17,7 @@ from reenact.datasets.sidecar import RATE_KEYS
 from reenact.datasets.timing import frame_rate
 from reenact.datasets.units import joint_units, radians
 from reenact.errors import InputError, require
+from reenact.files import open_hdf5
 
 FEATURES = {"state": "observations/qpos", "action": "action"}
 ALOHA_FPS = 50
@@ -133,7 +134,7 @@ class JointsHdf5(MotionFile):
                 arrays[name] = item
 
         try:
-            with h5py.File(self.path, "r", locking=False) as file:
+            with open_hdf5(self.path) as file:
                 arrays: dict[str, Any] = {}
                 file.visititems(keep)
                 yield file, arrays

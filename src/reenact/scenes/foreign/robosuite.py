@@ -11,7 +11,7 @@ import numpy as np
 
 from reenact.data import Array
 from reenact.errors import InputError, require
-from reenact.files import sha256_of
+from reenact.files import open_hdf5, sha256_of
 from reenact.scenes.foreign.mjcf import ForeignModel, adopt, read_model
 
 _CONTROL_HZ = 20  # robosuite's default
@@ -77,10 +77,8 @@ class RobosuiteFile:
     @contextmanager
     def _opened(self) -> Iterator[Any]:
         require("Reading HDF5", "import", "h5py")
-        import h5py
-
         try:
-            with h5py.File(self.path, "r", locking=False) as file:
+            with open_hdf5(self.path) as file:
                 yield file.get("data", file)
         except (OSError, KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{self.path} is not a whole HDF5 demonstration file ({error}). Copy it again.") from error
