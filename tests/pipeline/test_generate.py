@@ -48,6 +48,7 @@ def test_a_simulated_stack_is_done_in_physics_on_any_arm(tmp_path, robot):
     assert paths["cubeA"][-1, :3] - paths["cubeB"][-1, :3] == pytest.approx((0, 0, 0.045), abs=0.02)
     assert Trace(folder).header.physics_model().body("cubeB").mass == pytest.approx(0.125)
     assert verify(folder) == report["frames"]
+    assert any(note.endswith("the gripper of Sawyer.") for note in Trace(folder).reference().notes)
 
 
 def test_a_simulated_push_moves_its_object_and_generates_nothing(tmp_path):

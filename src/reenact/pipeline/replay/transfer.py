@@ -157,7 +157,9 @@ class Transfer:
         ik, notes = summarised(ik, arms)
         assert follower.scene.robot
         x, y, z, heading = follower.scene.robot
-        how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {self._source.name}" * (
+        # A simulated demonstration may be of an arm that reenact lacks.
+        source = (self.errand.is_recorded and self.episode.origin.robot_type) or self._source.name
+        how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {source}" * (
             not self._is_own
         )
         where = f"{MOVED_FOR_REACH}, at [{x:.2f}, {y:.2f}, {z:.2f}] and turned by {heading:.0f}°."
