@@ -10,6 +10,7 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 import reenact
+from support.arms import swings, write_dataset
 from support.commands import succeed
 
 JOINTS, RATE, DELAY_STEPS = ("shoulder", "elbow"), 50, 8
@@ -117,6 +118,15 @@ def test_bad_input_is_refused(lab, fitted, flags, words, monkeypatch):
     monkeypatch.chdir(lab)
     with pytest.raises(reenact.InputError, match=words):
         reenact.fit("bag", **{"robot": "arm.xml", "command_topic": "/commands", "out": "new.yaml"} | flags)
+
+
+@pytest.mark.parametrize("lead", [0, 1])
+def test_an_action_that_is_copied_from_the_state_is_refused(lab, tmp_path, lead):
+    state = swings(frames=120)
+    episode = {"observation.state": state, "action": state[(np.arange(120) + lead).clip(max=119)]}
+    dataset = write_dataset(tmp_path / "taught", episode, episode, names=list(JOINTS))
+    with pytest.raises(reenact.InputError, match="action is a copy of the recorded state"):
+        reenact.fit(dataset, robot=lab / "arm.xml", out=tmp_path / "mine.yaml")
 
 
 def test_a_file_keeps_the_keys_of_the_robot_that_it_extends(tmp_path):

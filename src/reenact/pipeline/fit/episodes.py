@@ -4,17 +4,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reenact.data import CONTROL_HZ, Reference
+from reenact.checks.following import is_finger
+from reenact.data import CONTROL_HZ, Reference, TrainingRows
 from reenact.datasets import open_reader
+from reenact.datasets.dataset import HasTrainingRows
 from reenact.errors import InputError
 from reenact.pipeline.replay.plan import plan_run
 from reenact.pipeline.replay.replayer import Replayer
+from reenact.plugins import has_hook
 from reenact.robots import Robot
 from reenact.settings import ReplaySettings, format_episodes, select_episodes
 from reenact.settings.batch import FitSettings
 
 _FITTED, _HELD_OUT = 2, 6
 _FEWEST_FRAMES = CONTROL_HZ
+_MOST_LEAD_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,14 @@ def split_episodes(settings: FitSettings) -> Split:
     references = {number: replayer.prepare(number)[0] for number in (*fitted, *held_out)}
     robot = replayer.models.robot(references[fitted[0]])
     joints = _joints_to_fit(robot, list(references.values()), name)
+    if has_hook(dataset, HasTrainingRows):
+        for number in fitted:
+            if (rows := dataset.training_rows(number, every_feature=False)) and _copies_state(rows):
+                raise InputError(
+                    f"{name}, episode {number}: the action is a copy of the recorded state, so it does not show how "
+                    "the arm follows commands. Give a recording whose action is what the arm was sent, such as a "
+                    "leader arm's positions."
+                )
     learned, judged = ([references[number] for number in each] for each in (fitted, held_out))
     if judged:
         return Split(replay, robot, joints, learned, judged, _named(fitted), f"held-out {_named(held_out)}")
@@ -75,6 +87,14 @@ def _joints_to_fit(robot: Robot, references: list[Reference], dataset: str) -> l
     if not np.ptp(commands, axis=0).any():
         raise InputError(f"{dataset}: the commands never change, so there is nothing to fit. Choose another --episode.")
     return paired
+
+
+def _copies_state(rows: TrainingRows) -> bool:
+    """Whether the arm's action is exactly its state of the same row or a later one, as in teaching by hand."""
+    names = [name for name in rows.action if name in rows.state and not is_finger(name)]
+    action, state = (np.array([part[name] for name in names]).T for part in (rows.action, rows.state))
+    leads = range(min(_MOST_LEAD_ROWS, len(action) // 2))
+    return any(np.array_equal(action[: len(action) - lead], state[lead:]) for lead in leads)
 
 
 def _before(reference: Reference, frame: int) -> Reference:
