@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 import reenact
 from reenact.config import built_in
-from support.arms import CAMERA, MOTORS, filmed, number_in, saved, swings, write_dataset
+from support.arms import CAMERA, MOTORS, arm_urdf, filmed, number_in, saved, swings, write_dataset
 from support.bags import video_frames
 from support.commands import succeed
 from support.upstream import run_lerobot
@@ -68,6 +68,18 @@ def test_without_its_dataset_an_so101_has_lerobots_degrees(real, tmp_path, capsy
     assert np.allclose(column(out, KEYS[0])[0], degrees, atol=0.05)
     out = reenact.export(tmp_path / "run", out=tmp_path / "found", source_dataset=moved, **flags)
     assert np.allclose(column(out, KEYS[0])[0], column(real, KEYS[0])[0], atol=1e-3)
+
+
+def test_an_action_of_other_joints_gets_a_warning_that_offers_no_column_map(tmp_path, capsys):
+    episode = {"observation.state": swings(), "action": swings(columns=3)}
+    dataset = write_dataset(tmp_path / "data", episode, names=["shoulder", "elbow"])
+    info = json.loads((dataset / "meta/info.json").read_text())
+    info["features"]["action"]["names"] = ["pan", "lift", "flex"]
+    (dataset / "meta/info.json").write_text(json.dumps(info))
+    reenact.replay(dataset, robot=saved(tmp_path / "arm.urdf", arm_urdf()), out=tmp_path / "run")
+    reenact.export(tmp_path / "run", to="lerobot", size="32x24", out=tmp_path / "out")
+    said = capsys.readouterr().err
+    assert "action does not name the joints of arm" in said and "--columns" not in said
 
 
 def test_a_linked_gripper_is_one_column_that_a_replay_reads_again(tmp_path, menagerie):

@@ -138,7 +138,11 @@ def _steps_of(readings: Array) -> tuple[float, float] | None:
 
 def _columns_of(episode: Episode, robot: Robot) -> list[Column]:
     """The inverse of how a replay reads them."""
-    rules, columns = JointColumns(episode, robot, match_joints(episode, robot)[0], []).rules, dict[str, Column]()
+    try:
+        joints = match_joints(episode, robot)[0]
+    except InputError as error:  # It offers a column map, which an export does not take.
+        raise InputError(f"The dataset's {episode.origin.feature} does not name the joints of {robot.name}.") from error
+    rules, columns = JointColumns(episode, robot, joints, []).rules, dict[str, Column]()
     for joint, rule in rules.items():
         offset = rule.scale * rule.unit.offset + rule.offset
         columns.setdefault(rule.column, Column(rule.column, joint, rule.slope, offset, bounds=rule.unit.bounds))
