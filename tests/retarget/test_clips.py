@@ -32,6 +32,18 @@ def test_the_object_drops_upright_with_its_xy_fixed_and_the_hand_attached(tmp_pa
     assert reference.objects["object"][-1, :3] - can[-1, :3] == pytest.approx((0, 0, 0.1), abs=0.001)
 
 
+def test_an_object_with_a_long_open_lid_stands_as_its_masses_let_it(tmp_path):
+    """The hull's centroid is beyond the base's edge, but the lid weighs only a seventh of the whole."""
+    chest = write_chest(tmp_path)
+    chest.write_text(
+        chest.read_text().replace('"0.05 0 0.005"', '"-0.15 0 0.005"').replace("0.1 0.08 0.01", "0.3 0.08 0.01")
+    )
+    frames = len(pick_arrays()["object_pos"])
+    upright = {"object_quat": np.tile([1.0, 0, 0, 0], (frames, 1)), "object_joints": np.zeros(frames)}
+    reference = reference_of(write_clip(tmp_path, object_file=chest.name, **upright))
+    assert rotation(reference.objects["object"][-1]).magnitude() < np.radians(0.5)
+
+
 def test_without_the_settle_the_clip_is_played_as_recorded(tmp_path):
     reference, recorded = reference_of(write_clip(tmp_path), no_settle=True), pick_arrays()
     assert reference.objects["object"][-1, :3] == pytest.approx(recorded["object_pos"][-1])

@@ -16,6 +16,7 @@ from reenact.scenes.config import ObjectConfig, with_files
 from reenact.scenes.rigid_bodies import add_object
 
 _STEPS = 20
+_SAME_CENTRE_M = 1e-4
 _CLEARANCE, _HIGHEST_DROP, _IN_THE_AIR_M, _TIPPED_DEG = 0.02, 0.3, 0.04, 20.0
 
 
@@ -25,8 +26,8 @@ def settled(
     """The drop, then the whole clip carried along by it; and how many frames the drop takes."""
     assert motion.object is not None
     frames = round(seconds * CONTROL_HZ)
-    corners = _corners(keys, {name: each[0] for name, each in motion.object_joints.items()})
-    model, ups = _model(corners, table_z), rotate(conjugate(motion.object[:, 3:]), (0, 0, 1))
+    corners, centre = _shape(keys, {name: each[0] for name, each in motion.object_joints.items()})
+    model, ups = _model(corners, centre, table_z), rotate(conjugate(motion.object[:, 3:]), (0, 0, 1))
     heights = motion.object[:, 2] + [(corners @ up).min() for up in ups]
     # An object that is later put down lower starts in the air.
     resting = int(heights.argmin()) if heights[0] - heights.min() > _IN_THE_AIR_M else 0
@@ -58,8 +59,8 @@ def settled(
     return motion.take(np.maximum(rows - frames, 0)).moved(compose(path, invert(first))[rows.clip(max=frames)]), frames
 
 
-def _corners(keys: dict[str, Any], joints: dict[str, float]) -> Array:
-    """(V, 3) of all its links' meshes, in its own frame."""
+def _shape(keys: dict[str, Any], joints: dict[str, float]) -> tuple[Array, Array]:
+    """The corners (V, 3) of all its links' meshes and its centre of mass (3,), in its own frame."""
     spec, item = mujoco.MjSpec(), convert_config(keys | {"position": (0, 0, 0)}, ObjectConfig, "The object")
     add_object(spec, "object", with_files(item, locate), 0.0, "The object")
     model = compile_bare(spec, "The object")
@@ -67,10 +68,11 @@ def _corners(keys: dict[str, Any], joints: dict[str, float]) -> Array:
     qpos[[model.joint(name).qposadr[0] for name in joints]] = list(joints.values())
     data, meshes = posed(model, qpos), model.geom_dataid
     vertices = [model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] for mesh in meshes]
-    return np.vstack([data.geom_xpos[n] + each @ data.geom_xmat[n].reshape(3, 3).T for n, each in enumerate(vertices)])
+    corners = [data.geom_xpos[n] + each @ data.geom_xmat[n].reshape(3, 3).T for n, each in enumerate(vertices)]
+    return np.vstack(corners), np.average(data.xipos, axis=0, weights=model.body_mass)
 
 
-def _model(corners: Array, table_z: float) -> mujoco.MjModel:
+def _model(corners: Array, centre: Array, table_z: float) -> mujoco.MjModel:
     """With friction, an object that cannot slide could not right itself."""
     spec = mujoco.MjSpec()
     spec.option.timestep = 1 / (CONTROL_HZ * _STEPS)
@@ -82,4 +84,10 @@ def _model(corners: Array, table_z: float) -> mujoco.MjModel:
     body.add_joint(type=mujoco.mjtJoint.mjJNT_SLIDE, axis=(0, 0, 1), damping=5)
     body.add_joint(type=mujoco.mjtJoint.mjJNT_BALL, damping=0.02)
     body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname="object", mass=1, **contact)
+    model = spec.compile()
+    if np.linalg.norm(centre - (hull := model.body(1)).ipos) < _SAME_CENTRE_M:
+        return model
+    # The hull of an object with an open lid is largely air, and would topple where the object stands firm.
+    body.explicitinertial, body.ipos = True, centre
+    body.mass, body.iquat, body.inertia = hull.mass[0], hull.iquat, hull.inertia
     return spec.compile()
