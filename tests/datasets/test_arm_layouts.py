@@ -41,6 +41,12 @@ def test_an_so_arms_units_are_found_whatever_its_columns_are_called(tmp_path, la
     assert np.allclose(open_dataset(folder, angle_unit="deg")[0].joint_pos[:, :5], ANGLES, atol=1e-5)
 
 
+def test_degrees_that_are_rounded_to_a_tenth_are_not_taken_for_shares_of_a_range(tmp_path):
+    degrees = (20 * np.sin(np.arange(300)[:, None] / 40 + np.arange(6)) + 30).round(1)
+    folder = dataset(tmp_path, degrees, [f"{motor}.pos" for motor in MOTORS], "so101_follower")
+    assert np.allclose(open_dataset(folder, angle_unit="deg")[0].joint_pos[:, :5], np.radians(degrees[:, :5]))
+
+
 def test_shares_of_a_range_that_are_taken_as_degrees_get_a_warning(tmp_path):
     folder = dataset(tmp_path, NORMALISED, list("abcdef"))
     columns = saved(tmp_path / "map.yaml", 'joints: {a: {from: "observation.state[0]", unit: deg}}')

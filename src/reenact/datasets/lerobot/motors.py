@@ -137,7 +137,8 @@ def _convention(steps: Mapping[str, float], largest: float, has_old_names: bool)
     for kind, tick in (("degrees", TICK_DEG), ("old degrees", _OLD_TICK_DEG), ("ticks", 1.0)):
         if 2 * sum(abs(step / tick - 1) < 1e-4 for step in steps.values()) > len(steps):
             return kind if kind != "ticks" or largest > 360 else None
-    spans = [200 / step for step in steps.values()]
+    # Values that were rounded to 0.1, or to a multiple of 0.05, would pass for a span such as 2000 ticks.
+    spans = [200 / step for step in steps.values() if abs(20 * step - round(20 * step)) > 1e-4]
     whole = [span for span in spans if 400 < span < 4097 and abs(span - round(span)) < 0.15]
     return "normalised" if 2 * len(whole) > len(steps) and largest <= 100.001 and not has_old_names else None
 
