@@ -44,6 +44,14 @@ def test_an_object_with_a_long_open_lid_stands_as_its_masses_let_it(tmp_path):
     assert rotation(reference.objects["object"][-1]).magnitude() < np.radians(0.5)
 
 
+def test_a_clip_that_its_toppling_object_tilts_needs_review(tmp_path):
+    clip = write_clip(tmp_path, **pick_arrays(tilt_deg=60))
+    (folder,) = reenact.replay(clip, controller="kinematic", duration=0.2, out=tmp_path / "run")
+    report = report_of(folder)
+    (finding,) = (each for each in report["findings"] if each["kind"] == "unsupported")
+    assert report["verdict"] == "review" and finding["value"] == pytest.approx(30, abs=1)
+
+
 def test_without_the_settle_the_clip_is_played_as_recorded(tmp_path):
     reference, recorded = reference_of(write_clip(tmp_path), no_settle=True), pick_arrays()
     assert reference.objects["object"][-1, :3] == pytest.approx(recorded["object_pos"][-1])

@@ -63,8 +63,9 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
     if of_data is not None:
         kinds = (*recording.KINDS, *run.reference.data_checks)
         found |= {kind: [each for each in of_data if each.kind == kind] for kind in kinds}
-        if lacking := [each for each in of_data if each.kind == Kind.TERRAIN]:  # Only the retargeter saw the source.
-            found[Kind.TERRAIN] = [*found.get(Kind.TERRAIN, ()), *lacking]
+        for each in of_data:
+            if each.kind in (Kind.TERRAIN, Kind.UNSUPPORTED):  # Only the retargeter saw the source.
+                found[each.kind] = [*found.get(each.kind, ()), each]
 
     sections = {"tracking": tracking.tracking_figures(run, links)}
     if run.reference.measured and not run.kinematic:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from reenact.data import Episode
+from reenact.data import Episode, Finding
 from reenact.errors import InputError
 from reenact.kinematics.hand_tree import HandTree, hand_tree
 from reenact.retarget.clips.motion import ClipMotion, motion_of
@@ -26,6 +26,7 @@ class Clip:
     """How many frames at its start show the object's drop onto the table."""
     notes: tuple[str, ...]
     report: dict[str, Any]
+    findings: tuple[Finding, ...]
 
 
 def clip_of(episode: Episode, robot: Robot, settings: RetargetSettings) -> Clip:
@@ -37,6 +38,7 @@ def clip_of(episode: Episode, robot: Robot, settings: RetargetSettings) -> Clip:
         raise InputError(f"{episode.source} has two hands, and {robot.name} has one arm. Choose a robot with two.")
     hands = {side: hand_tree(robot, side) for side in sides}
     motion, dropping = motion_of(episode, hands, notes, report).take(played_frames(episode)), 0
+    findings: tuple[Finding, ...] = ()
     if (keys := episode.hand.object) and not settings.no_settle:
-        motion, dropping = settled(motion, keys, settings.table_z, settings.settle_sec, notes)
-    return Clip(episode.index, hands, motion, keys, settings.table_z, dropping, tuple(notes), report)
+        motion, dropping, findings = settled(motion, keys, settings.table_z, settings.settle_sec, notes)
+    return Clip(episode.index, hands, motion, keys, settings.table_z, dropping, tuple(notes), report, findings)

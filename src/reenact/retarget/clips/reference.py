@@ -106,6 +106,7 @@ def _with_hands(
         objects=paths,
         object_joints=motion.object_joints,
         scene=SceneChoice(scene, objects, lifts="object" if _is_lifted(motion) and not is_kinematic else None),
+        data_findings=clip.findings or None,
         report=clip.report,
         notes=clip.notes,
     )

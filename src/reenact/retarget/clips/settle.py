@@ -7,7 +7,7 @@ import numpy as np
 
 from reenact.assets.blobs import locate
 from reenact.config import convert_config
-from reenact.data import CONTROL_HZ, Array
+from reenact.data import CONTROL_HZ, Array, Finding, FindingKind
 from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import angle_deg, conjugate, rotate
 from reenact.retarget.clips.motion import ClipMotion
@@ -22,8 +22,8 @@ _CLEARANCE, _HIGHEST_DROP, _IN_THE_AIR_M, _TIPPED_DEG = 0.02, 0.3, 0.04, 20.0
 
 def settled(
     motion: ClipMotion, keys: dict[str, Any], table_z: float, seconds: float, notes: list[str]
-) -> tuple[ClipMotion, int]:
-    """The drop, then the whole clip carried along by it; and how many frames the drop takes."""
+) -> tuple[ClipMotion, int, tuple[Finding, ...]]:
+    """The drop, then the whole clip carried along by it; how many frames the drop takes; and a finding if it tips."""
     assert motion.object is not None
     frames = round(seconds * CONTROL_HZ)
     corners, centre = _shape(keys, {name: each[0] for name, each in motion.object_joints.items()})
@@ -48,15 +48,31 @@ def settled(
         f"Settled the object on the table at {table_z:g} m: it dropped {100 * (path[0, 2] - path[-1, 2]):.1f} cm and "
         f"turned {turn:.1f}°, and the clip with it (--no-settle to skip)."
     )
-    if turn > _TIPPED_DEG:
+    findings = (_tipped(float(turn)),) if turn > _TIPPED_DEG else ()
+    if findings:
         notes.append(
             "Warning: the object tipped over as it settled. Check that Z is up, and that the clip shows it at rest."
         )
     if resting:
         notes.append(f"The object starts in the air. It was settled as it is at {resting / CONTROL_HZ:.2f} s.")
-        return motion.moved(compose(path[-1], invert(first))), 0
+        return motion.moved(compose(path[-1], invert(first))), 0, findings
     rows = np.arange(frames + motion.frames)
-    return motion.take(np.maximum(rows - frames, 0)).moved(compose(path, invert(first))[rows.clip(max=frames)]), frames
+    moves = compose(path, invert(first))[rows.clip(max=frames)]
+    return motion.take(np.maximum(rows - frames, 0)).moved(moves), frames, findings
+
+
+def _tipped(turn_deg: float) -> Finding:
+    """The clip that is played is then another motion against gravity than the recorded one."""
+    return Finding(
+        kind=FindingKind.UNSUPPORTED,
+        subject="object",
+        value=turn_deg,
+        unit="deg",
+        worst_time=0.0,
+        ranges=((0.0, 0.0),),
+        limit=_TIPPED_DEG,
+        text=f"the object does not stand as it was recorded, so the whole clip is tilted by {turn_deg:.0f}°",
+    )
 
 
 def _shape(keys: dict[str, Any], joints: dict[str, float]) -> tuple[Array, Array]:
