@@ -2,6 +2,7 @@
 
 import json
 
+import h5py
 import numpy as np
 import pytest
 
@@ -47,6 +48,16 @@ def test_a_simulated_stack_is_done_in_physics_on_any_arm(tmp_path, robot):
     assert paths["cubeA"][-1, :3] - paths["cubeB"][-1, :3] == pytest.approx((0, 0, 0.045), abs=0.02)
     assert Trace(folder).header.physics_model().body("cubeB").mass == pytest.approx(0.125)
     assert verify(folder) == report["frames"]
+    assert any(note.endswith("the gripper of Sawyer.") for note in Trace(folder).reference().notes)
+
+
+def test_a_simulated_push_moves_its_object_and_generates_nothing(tmp_path):
+    demo = write_stack(tmp_path, pushes=True)
+    (folder,) = reenact.replay(demo, out=tmp_path / "run")
+    path = object_paths(folder)["cubeA"]
+    assert report_of(folder)["success"] and np.linalg.norm(path[-1, :3] - path[0, :3]) == pytest.approx(0.08, abs=0.015)
+    with pytest.raises(InputError, match="Only picks and placements"):
+        reenact.generate(demo, out=tmp_path / "more")
 
 
 def test_a_simulated_task_fails_if_an_object_ends_elsewhere(tmp_path):
@@ -73,6 +84,11 @@ def test_a_short_lift_by_a_gripper_that_never_closes_fails_in_physics(tmp_path):
 def test_a_demonstration_that_cannot_be_replayed_says_why(tmp_path, changes, words):
     with pytest.raises(InputError, match=words):
         reenact.open_dataset(write_stack(tmp_path, **changes))[0]
+
+
+def test_a_file_that_the_program_has_open_is_read(tmp_path):
+    with h5py.File(demo := write_stack(tmp_path)):
+        assert len(reenact.open_dataset(demo)[0].time) == 113
 
 
 def test_arms_are_told_apart_by_their_shape_and_not_by_their_joints_names():

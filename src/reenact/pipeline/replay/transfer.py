@@ -156,7 +156,9 @@ class Transfer:
         ik, notes = summarised(ik, arms)
         assert follower.scene.robot
         x, y, z, heading = follower.scene.robot
-        how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {self._source.name}" * (
+        # A simulated demonstration may be of an arm that reenact lacks.
+        source = (self.errand.is_recorded and self.episode.origin.robot_type) or self._source.name
+        how = f"{self._robot.name} follows the path and the command of the gripper" + f" of {source}" * (
             not self._is_own
         )
         where = (
