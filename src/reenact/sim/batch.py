@@ -12,7 +12,7 @@ from reenact.threads import Threads
 
 
 class Batch:
-    """Each world gives the bits that it would give alone. `qpos` and `qvel` have a row for each."""
+    """Parallel worlds, each bit-identical to a simulation stepped alone. `qpos` and `qvel` have one row per world."""
 
     def __init__(self, worlds: Sequence[Simulation], threads: int | None = 1) -> None:
         """The worlds may differ in their parameters. With `threads` None, there is one thread for each core."""
@@ -25,7 +25,7 @@ class Batch:
 
     @classmethod
     def branches_of(cls, simulation: Simulation, count: int, kp: Array, kd: Array, threads: int | None = 1) -> "Batch":
-        """The worlds share one model for as long as their commands have these gains."""
+        """Return `count` branches of `simulation`, which share one model as long as their commands use these gains."""
         first = simulation.branch()
         first.physics.set_gains(kp, kd)
         return cls([first, *(first.branch() for _ in range(count - 1))], threads)
@@ -36,23 +36,23 @@ class Batch:
 
     @property
     def bias(self) -> Array:
-        """(N, nv) the efforts of gravity and the Coriolis forces, in the last step."""
+        """(N, nv) gravity and Coriolis forces (`qfrc_bias`) in the last step."""
         return np.array(self._biases)
 
     def start(self, index: int, qpos: Array) -> None:
-        """Begin one world again, at rest. Its `MjData` then has the poses and contacts of that state."""
+        """Restart one world at rest in `qpos`, and update the poses and contacts in its `MjData`."""
         (world := self.worlds[index]).start(qpos)
         mujoco.mj_forward(world.physics.model, world.physics.data)
         self.qpos[index], self.qvel[index] = qpos, 0
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Bring every world to this snapshot."""
+        """Restore every world to this snapshot."""
         for world in self.worlds:
             world.restore(snapshot)
         self.qpos[:], self.qvel[:] = world.state.qpos, world.state.qvel
 
     def step(self, commands: Sequence[Command | None]) -> None:
-        """One tick. A world stands still if it has ended, or if its command is None."""
+        """Advance all worlds by one tick, skipping any that has ended or whose command is None."""
         pairs = list(zip(self.worlds, commands, strict=True))
 
         def work(index: int) -> None:

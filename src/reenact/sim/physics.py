@@ -22,7 +22,7 @@ _HUGE = mujoco.mjMAXVAL
 
 
 class BlowUpError(Exception):
-    """The numbers have stopped meaning anything."""
+    """The simulation diverged: a state or a command is not finite, or is huge."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +42,12 @@ class Physics:
     """Steps the model of a header's scene, which has one servo for each joint of the layout, in that order."""
 
     def __init__(self, model: mujoco.MjModel, header: Header) -> None:
-        """It starts in the header's initial state, if that has one."""
-        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR  # They are computed only when they are read.
+        """Start in the header's initial state, if it has one."""
+        model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_SENSOR  # Sensors are computed only on request.
         self.model, self.data = model, mujoco.MjData(model)
         self._layout, self._rates, self._episode = header.layout, header.rates, header.episode
         self._steps_per_tick, self._perturbation = header.controller.steps_per_tick, header.perturbation
-        # Each attribute of MjData makes a new view, which at every tick would cost as much as using it.
+        # Each access to an MjData attribute makes a new view, which is too slow to repeat at every tick.
         self._qpos, self._qvel, self._ctrl = self.data.qpos, self.data.qvel, self.data.ctrl
         self._warnings = self.data.warning.number
         self._bad_values = self._warnings[_BAD_VALUES]
@@ -58,7 +58,7 @@ class Physics:
             self.restore(PhysicsSnapshot(np.array(header.initial_state)))
 
     def share_model(self, other: "Physics") -> None:
-        """Step the other's model, which saves memory. The first of them to change its gains then takes a copy."""
+        """Share the model of `other` to save memory. Whichever of the two first changes its gains takes a copy."""
         self.model, self._gains = other.model, other._gains
         self._is_model_shared = other._is_model_shared = True
 
@@ -70,7 +70,7 @@ class Physics:
         )
 
     def read_sensors(self) -> dict[str, Array]:
-        """The model's sensors in the present state, by name. Reading them does not change the run."""
+        """Return the sensor values in the current state, by name, without affecting the simulation."""
         model, data = self._sensing
         model.actuator_biasprm = self.model.actuator_biasprm
         mujoco.mj_setState(model, data, self.snapshot().values, _INTEGRATION)
@@ -83,7 +83,7 @@ class Physics:
         return PhysicsSnapshot(values, self._tick, self._gains, tuple(self._delayed))
 
     def restore(self, snapshot: PhysicsSnapshot) -> None:
-        """The snapshot may come from any physics of the same header."""
+        """Restore a snapshot, which may come from any `Physics` with the same header."""
         if len(snapshot.values) != mujoco.mj_stateSize(self.model, _INTEGRATION):
             raise InputError(f"The initial state does not fit the scene under MuJoCo {mujoco.__version__}.")
         mujoco.mj_setState(self.model, self.data, snapshot.values, _INTEGRATION)
@@ -92,7 +92,7 @@ class Physics:
             self.set_gains(*map(np.frombuffer, snapshot.gains))
 
     def reset(self) -> None:
-        """Begin at tick 0, at rest in the model's own pose."""
+        """Reset to tick 0, at rest in the model's default pose."""
         mujoco.mj_resetData(self.model, self.data)
         # MuJoCo prints a warning, and logs it in the working folder, only while its count is 0.
         self._tick, self._delayed, self._warnings[:] = 0, deque[tuple[int, Command]](), 1
@@ -110,7 +110,7 @@ class Physics:
             self._teleport(action)
         else:
             self._drive(action)
-        # Checked as lists, which for so few numbers is quicker than NumPy.
+        # Lists are faster than NumPy for so few numbers.
         if (
             self._bad_values.tolist() != _NO_BAD_VALUES
             or not math.hypot(*self._qpos.tolist(), *self._qvel.tolist()) < _HUGE
@@ -120,7 +120,7 @@ class Physics:
         return self.state()
 
     def when_served(self) -> tuple[Array, Array, Array]:
-        """The qpos, qvel and solver's warm start at the step at which the next command will take effect."""
+        """Return the qpos, qvel and solver warm start at the step at which the next command will take effect."""
         perturbation, now = self._perturbation, None
         if perturbation and perturbation.latency_steps and self._tick:
             now = self.snapshot()

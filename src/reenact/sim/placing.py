@@ -19,7 +19,10 @@ _ABOVE_M = 0.03
 def with_object_at_grasp(
     config: SceneConfig, name: str, robot: Robot, reference: Reference
 ) -> tuple[SceneConfig, list[str]]:
-    """It keeps its height, and a box turns a face to each finger. Also gives notes."""
+    """Return the scene with object `name` moved to where the gripper closes, and notes that say so.
+
+    The object keeps its height. A box is rotated so that a face meets each finger.
+    """
     if not (loose := [key for key, item in config.objects.items() if item.mass is not None]):
         raise InputError(
             f"--place {name}: the scene has no object with a mass. Add one to a scene's file, for --scene."
@@ -57,7 +60,7 @@ def with_object_at_grasp(
 
 
 def _as_it_moves(robot: Robot, reference: Reference) -> Reference:
-    """A fitted arm goes where the real one went, and not where it was told to."""
+    """Return the reference with measured joint positions if the servos are fitted, since the arm then follows those."""
     if not robot.config.servos.joints:
         return reference
     joint_pos, measured = (
@@ -70,7 +73,7 @@ def _as_it_moves(robot: Robot, reference: Reference) -> Reference:
 
 
 def _turn_to_fit(across: Array, axes: Array, half: Array) -> float:
-    """The least turn about Z that lays the box's narrower level axis along `across`."""
+    """Return the least rotation about Z, in radians, that aligns the box's narrower horizontal axis with `across`."""
     level = np.argsort(np.abs(axes[2]))[:2]
     narrow = axes[:, min(level, key=lambda axis: half[axis])]
     turn = np.arctan2(across[1], across[0]) - np.arctan2(narrow[1], narrow[0])

@@ -17,7 +17,7 @@ from reenact.wire.header import Header
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A simulation that has not ended, at one tick: its physics, and what the scene's rule remembers."""
+    """The state of a running simulation at one tick: its physics, and the progress of the scene's success rule."""
 
     physics: PhysicsSnapshot
     last_close_seconds: float
@@ -26,12 +26,12 @@ class Snapshot:
 
 
 class Simulation:
-    """`state` is the newest state, and `outcome` is set once there will be no other.
+    """One episode in physics. `state` is the latest state, and `outcome` is set when the episode ends.
 
-    With a reference, it ends at that one's last frame. With none, it goes on until the robot falls, and keeps its
-    `commands`, from which `record_commands` makes a trace afterwards.
+    With a reference, the episode ends at the reference's last frame. Without one, it continues until the robot falls,
+    and keeps its `commands` so that `record_commands` can make a trace afterwards.
 
-    A step is one of MuJoCo's, a tick is the steps for which one command holds, and a frame is a row of the reference.
+    A step is one MuJoCo step, a tick is the steps for which one command holds, and a frame is a row of the reference.
     """
 
     state: State
@@ -42,7 +42,7 @@ class Simulation:
     def __init__(
         self, header: Header, model: mujoco.MjModel, rule: SuccessRule, reference: Reference | None = None
     ) -> None:
-        """It begins in the header's initial state, or else at rest in the model's own pose."""
+        """Start in the header's initial state, or else at rest in the model's default pose."""
         self.header, self.physics, self.rule, self.reference = header, Physics(model, header), rule, reference
         self._steps_per_frame, frames = header.rates.steps_per_frame, reference.frames if reference else 0
         steps = (frames - 1) * self._steps_per_frame
@@ -54,7 +54,7 @@ class Simulation:
         self._begin()
 
     def start(self, qpos: Array, qvel: Array | None = None) -> None:
-        """Begin again in `qpos` (nq,). Without `qvel` (nv,) it starts at rest, as a real robot does."""
+        """Restart in `qpos` (nq,). Without `qvel` (nv,), start at rest, as a real robot does."""
         self.physics.reset()
         self.physics.data.qpos = qpos
         if qvel is not None:
@@ -65,13 +65,16 @@ class Simulation:
         self.start(self._first.qpos, self._first.qvel)
 
     def restart_clock(self) -> None:
-        """The present state becomes tick 0, and the header's initial state."""
+        """Make the current state tick 0 and the header's initial state."""
         self.physics.restore(PhysicsSnapshot(values := self.physics.snapshot().values))
         self.header, self.commands = dataclasses.replace(self.header, initial_state=tuple(values.tolist())), []
         self._take_state(self.physics.state())
 
     def branch(self) -> "Simulation":
-        """Another simulation that goes on from this tick with the same bits. It keeps no `qpos_by_frame`."""
+        """Return a copy that continues from this tick with identical results.
+
+        The copy does not keep `qpos_by_frame`.
+        """
         other = Simulation(self.header, self.physics.model, self.rule, self.reference)
         other.physics.share_model(self.physics)
         other._keeps_frames = False
@@ -84,7 +87,7 @@ class Simulation:
         return Snapshot(self.physics.snapshot(), self.termination.last_close_seconds, task, tuple(self.commands))
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Go to a snapshot of this simulation, or of any branch of it."""
+        """Restore a snapshot of this simulation or of any of its branches."""
         self.physics.restore(snapshot.physics)
         self.termination.last_close_seconds, self.commands = snapshot.last_close_seconds, list(snapshot.commands)
         if self.task and snapshot.task:
@@ -92,7 +95,7 @@ class Simulation:
         self.state, self.outcome, self.failure = self.physics.state(), None, None
 
     def advance(self, action: Action) -> bool:
-        """Apply the answer to `state`. False if that gave no new state: the episode is then over."""
+        """Apply the controller's action for `state`. Return False if the episode ended without a new state."""
         if isinstance(action, GiveUp):
             self.fail(FailureKind.GAVE_UP, f"{action.reason} at {self.state.time:.2f} s")
             return False
@@ -119,12 +122,12 @@ class Simulation:
 
     @property
     def qpos_by_frame(self) -> Array:
-        """(T, nq) at each frame of the reference so far."""
+        """(T, nq) positions at each frame of the reference so far."""
         return self._qpos[: self.state.frame + 1]
 
     @property
     def effort_by_frame(self) -> Array:
-        """(T, J) of each servo, in the step before each frame."""
+        """(T, J) servo efforts in the step before each frame."""
         return self._effort[: self.state.frame + 1]
 
     def _begin(self) -> None:

@@ -36,7 +36,10 @@ def build_simulation(
     perturbing: PerturbSettings | None = None,
     place: str | None = None,
 ) -> Simulation:
-    """At its first state, in the named scene, else the episode's, else the robot's. `place` is an object to grasp."""
+    """Return a simulation at the reference's first state.
+
+    The scene is the named one, else the episode's, else the robot's. `place` names an object to put at the grasp.
+    """
     sizes = parse_perturbations(perturbing.perturb if perturbing else None)
     notes = [*notes, *_check_perturbations(sizes, robot, controller)]
     controller = _on_models_motors(controller, robot)
@@ -91,7 +94,7 @@ def build_simulation(
 
 
 def _on_models_motors(controller: ControllerInfo, robot: Robot) -> ControllerInfo:
-    """With the effort limits that it really gets, and a note if it asked for more."""
+    """Return `controller` with its effort limits capped at the model's, and a note if any was lowered."""
     asked, allowed = controller.actuation.effort_limit, allowed_actuation(robot, controller.actuation)
     lowered = [f"{name} {own:g} for {asked[name]:g}" for name, own in allowed.effort_limit.items() if own < asked[name]]
     note = f"{controller.name} expects stronger motors than {robot.name} has, and gets the model's effort limits: "
@@ -100,7 +103,7 @@ def _on_models_motors(controller: ControllerInfo, robot: Robot) -> ControllerInf
 
 
 def _check_perturbations(sizes: dict[str, float], robot: Robot, controller: ControllerInfo) -> list[str]:
-    """Refuse those that the controller cannot run under. Gives a note on each that has no effect."""
+    """Refuse perturbations that the controller cannot run under, and return a note for each that has no effect."""
     if controller.refined and "noise" in sizes:
         what = "--controller planner" if controller.name == PLANNER else "--refine"
         raise InputError(f"{what} plans on exact states, so it does not go with --perturb noise. Leave one out.")
@@ -114,6 +117,6 @@ def _check_perturbations(sizes: dict[str, float], robot: Robot, controller: Cont
 
 @lru_cache(maxsize=2)
 def _compiled(robot: Robot, parts: bytes, where: str) -> tuple[Scene, mujoco.MjModel]:
-    """Cached, as most runs have one scene. `parts` is the scene and the motors as JSON, to be hashable."""
+    """Build and compile a scene. `parts` holds its config and actuation as JSON, so that the cache can hash them."""
     scene = build_scene(robot, *msgspec.json.decode(parts, type=tuple[SceneConfig, Actuation]), where)
     return scene, scene.physics_model()

@@ -1,4 +1,4 @@
-"""Judging what became of an object."""
+"""Judging whether the scene's task was done with its object."""
 
 import math
 from functools import cached_property
@@ -16,14 +16,14 @@ _TOUCHING_M, _STILL_M_S = 0.01, 0.05
 
 class TaskProgress(NamedTuple):
     lift_m: float = 0.0
-    """The greatest so far."""
+    """The greatest lift so far."""
     carry_m: float = 0.0
     frames_met: int = 0
     """For how many frames in a row the goal has held."""
 
 
 class TaskJudge:
-    """Heights and distances are those of the object's centre of mass from its start, so that tipping earns nothing."""
+    """Judges a task by how far the object's centre of mass has moved, so that tipping the object does not count."""
 
     def __init__(
         self, rule: TaskRule, model: mujoco.MjModel, data: mujoco.MjData, layout: Layout, rates: Rates
@@ -41,7 +41,7 @@ class TaskJudge:
         self._start, self.progress = self._centre(first), TaskProgress()
 
     def add(self, state: State, *, has_contacts: bool) -> None:
-        """Once for each frame. A state that physics did not make has no contacts."""
+        """Update the progress with the next frame. `has_contacts` is False for a state that physics did not compute."""
         rule, position, frames = self._rule, self._centre(state), self.progress.frames_met
         height, carry = position[2] - self._start[2], math.dist(position[:2], self._start[:2])
         lift = max(self.progress.lift_m, height)
@@ -58,7 +58,7 @@ class TaskJudge:
         return self.progress.frames_met > self._rule.seconds * self._rate
 
     def failure(self) -> str | None:
-        """At the end of the episode."""
+        """Return why the task is not done at the end of the episode, or None if it is done."""
         rule, (lift, carry, _) = self._rule, self.progress
         if self.is_done:
             return None

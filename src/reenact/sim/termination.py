@@ -1,4 +1,4 @@
-"""The scene's rule for when an episode has failed and ends. How faithful it was is for `reenact.checks`."""
+"""The scene's rule for ending a failed episode. `reenact.checks` judges how faithful an episode was."""
 
 import math
 
@@ -13,15 +13,15 @@ _LIFTED_M = 0.01
 
 
 def stays_down(heights: Array, height: float) -> bool:
-    """Whether an object at this height has made less than half of the rise with which its path (T,) ends."""
+    """Return whether an object at `height` has made less than half of the final rise in its recorded `heights` (T,)."""
     rise = float(heights[-1] - heights.min())
     return rise > _LIFTED_M and height < heights[-1] - rise / 2
 
 
 class Termination:
-    """With no reference, a robot falls from the pose in which it started, and can fail in no other way.
+    """Detects falls and departures from the reference. Without a reference, it only detects falls from the first pose.
 
-    It runs at every tick, so it works on plain floats, which for so few numbers is quicker than NumPy.
+    It runs at every tick, so it uses plain floats, which are faster than NumPy for so few numbers.
     """
 
     def __init__(self, rule: SuccessRule, header: Header, first: State, reference: Reference | None) -> None:
@@ -33,16 +33,16 @@ class Termination:
         self._start = first.root_pose.tolist() if layout.root else []
         self._objects = layout.objects
         self.last_close_seconds = 0.0
-        """When the joints were last within their limit."""
+        """The last time at which the joint error was within its limit."""
 
     def failure(self, state: State, frame: int) -> Failure | None:
-        """Take in the state at the next frame, and say why the episode ends here, if it does."""
+        """Check the state at the next frame, and return the failure that ends the episode there, if any."""
         qpos = state.qpos.tolist()
         off_joints = self._check_joints(state.time, qpos, frame)
         return (self._root and self._check_base(state.time, qpos[self._root], frame)) or off_joints
 
     def undone(self, state: State) -> str | None:
-        """At the end of the episode: which object is not where the demonstration left it."""
+        """Describe the first object that did not end where the demonstration left it, or return None."""
         limit, paths = self._rule.max_final_error_m, self._reference.objects if self._reference else {}
         for name in sorted(paths.keys() & self._objects.keys()) if limit is not None else ():
             place, path = state.qpos[self._objects[name].pose][:3], paths[name]
@@ -56,7 +56,7 @@ class Termination:
             return None
         actual = [qpos[place] for place in self._places]
         wanted = self._reference.joint_pos[frame].take(self._joints).tolist()
-        error = math.dist(actual, wanted) / math.sqrt(len(actual))  # The mean is no larger, and is slower to find.
+        error = math.dist(actual, wanted) / math.sqrt(len(actual))  # The RMS bounds the mean, and is faster.
         if error > limit:
             error = sum(abs(a - b) for a, b in zip(actual, wanted, strict=True)) / len(actual)
         if error <= limit:
