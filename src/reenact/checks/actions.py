@@ -13,8 +13,8 @@ from reenact.geometry.series import runs
 
 LAG_TOLERANCE_S = 0.1
 PLAUSIBLE_LAG_S = (-0.15, 1.2)
-"""No robot moves before it is commanded, or so long after."""
-# A joint's error is judged by its own usual range, by the widest joint's, and by its usual error.
+"""A robot does not move before it is commanded, or later than this."""
+# A joint's error is compared with its own usual range, the widest joint's range, and its usual error.
 _SHARE_OF_RANGE, _SHARE_OF_WIDEST, _TIMES_USUAL_ERROR = 0.25, 0.15, 3.0
 _STUCK_SHARE, _LEAP_SHARE, _FINGER_LEAP_SPANS = 0.05, 0.5, 3.0
 
@@ -28,7 +28,10 @@ def check_finite(rows: TrainingRows) -> Iterator[Finding]:
 
 
 def check_constant(rows: TrainingRows) -> Iterator[Finding]:
-    """Of a whole episode, as a part may be its idle start. Single columns are held against the state of their name."""
+    """Find actions that never change: all columns, or one column whose joint moves in the state.
+
+    `rows` must be a whole episode, since a part of one may be just its idle start.
+    """
     action, state = (filled(list(part.values()), len(rows.time)) for part in (rows.action, rows.state))
     spans, throughout = dict(zip(rows.state, np.ptp(state, axis=0), strict=True)), seconds_of([(0, -1)], rows.time)
     widest = max((span for name, span in spans.items() if not is_finger(name)), default=0)
@@ -54,7 +57,7 @@ def check_lag(own: Pairs, habits: Habits) -> Iterator[Finding]:
     lag = own.lag if is_clear and abs(own.lag - usual) > tolerance + 1e-6 else usual
     if PLAUSIBLE_LAG_S[0] <= usual <= PLAUSIBLE_LAG_S[1]:
         cause = f", against a usual lag of {usual:.2f} s" * (lag != usual)
-    else:  # Most of the dataset is out of step, so an episode that differs may be the sound one.
+    else:  # Most of the dataset is out of sync, so an episode that differs may be the correct one.
         cause = ", which is no robot's response" * (not PLAUSIBLE_LAG_S[0] <= lag <= PLAUSIBLE_LAG_S[1])
     if cause:
         text = f"the state is {abs(lag):.2f} s {'behind' if lag >= 0 else 'ahead of'} the action{cause}"
@@ -62,15 +65,15 @@ def check_lag(own: Pairs, habits: Habits) -> Iterator[Finding]:
 
 
 def check_following(own: Pairs, names: Sequence[str], habits: Habits, lag: float) -> Iterator[Finding]:
-    """The values are in the dataset's units."""
+    """Find joints that do not follow their commands. The values are in the dataset's units."""
     is_arm = np.array([not is_finger(name) for name in names])
     wanted = habits.slope * own.delayed_action(lag) + habits.offset
     errors, moved, widest = np.abs(own.state - wanted), np.ptp(own.state, axis=0), habits.span[is_arm].max(initial=0)
     asked = np.ptp(np.quantile(wanted, (0.02, 0.98), axis=0), axis=0)
     shift = round(lag / own.step)
-    errors[slice(shift) if shift >= 0 else slice(shift, None)] = 0  # These rows answer no command of the episode.
+    errors[slice(shift) if shift >= 0 else slice(shift, None)] = 0  # These rows follow no recorded command.
     least = np.maximum(_SHARE_OF_RANGE * habits.span, _SHARE_OF_WIDEST * widest * is_arm)
-    # A command that leaps and is not followed is a glitch, however briefly it lasts. A finger's may switch fully.
+    # An unfollowed jump in a command is a glitch, however brief. A finger's command may jump by its whole range.
     leap = np.where(is_arm, _LEAP_SHARE * widest, _FINGER_LEAP_SPANS * np.maximum(habits.span, asked))
     leaps = np.abs(np.diff(wanted, axis=0, prepend=wanted[:1])) > leap
 
@@ -78,7 +81,7 @@ def check_following(own: Pairs, names: Sequence[str], habits: Habits, lag: float
     are_positions = 2 * (habits.follows & is_arm).sum() > is_arm.sum()
     is_stuck = (asked > 2 * least) & (moved <= _STUCK_SHARE * asked)
     is_stuck &= habits.follows | (are_positions & (is_arm | (moved == 0)))
-    # What a finger holds keeps it from its command, so only one that moves without it or against it is found.
+    # A held object blocks a finger, so a finger is reported only if it moves without its command or against it.
     is_astray = (moved > 2 * least) & ((asked <= _STUCK_SHARE * moved) | (own.fit[0] * np.sign(habits.slope) < -0.5))
     is_astray &= habits.follows | (are_positions & (np.ptp(own.action, axis=0) == 0) & (least > 0))
     limits = np.where(is_stuck | is_astray, least, np.maximum(least, _TIMES_USUAL_ERROR * habits.error))

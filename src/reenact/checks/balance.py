@@ -1,4 +1,4 @@
-"""Whether a whole-body reference that is at rest has anything to rest on. A person who sits on air has not."""
+"""Checking that a whole-body reference at rest is supported, unlike a person who sits on a missing chair."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ _DIRECTIONS = np.array([np.cos(_TURNS := np.arange(24) * np.pi / 12), np.sin(_TU
 
 
 def check_balance(run: Run, is_on_floor: NDArray[np.bool_]) -> Iterator[Finding]:
-    """The value is how far the centre of mass is outside the convex hull of all that is on the floor."""
+    """Find rests in which the centre of mass is outside the support polygon. The value is that distance."""
     reference, rate = run.reference, run.header.rates.control_hz
     assert reference.root_pose is not None
     time, sampled = np.arange(reference.frames) / rate, np.arange(0, reference.frames, _STRIDE_FRAMES)

@@ -21,16 +21,19 @@ _BY_LIMB, _BY_KIND = (Kind.COLLISION, Kind.POSE, Kind.STALL), (Kind.BELOW_FLOOR,
 
 
 def by_cause(findings: Iterable[Finding], robot: Robot) -> tuple[Finding, ...]:
-    """One finding for each cause, the worst first. It is that of the worst subject, with the others as `related`."""
+    """Return one finding per cause, worst first.
+
+    Each describes its worst subject, and lists the others as `related`.
+    """
     tiers, limbs = _FLOATING if robot.floating else _FIXED, limbs_of(robot)
 
     def rank(finding: Finding) -> tuple[bool, int, bool, float]:
-        """Within a tier, places and links come before joints, and then values by their ratio to the limit."""
+        """Sort by tier. Within a tier, links come before joints, and then larger ratios to the limit come first."""
         tier = next((number for number, kinds in enumerate(tiers) if finding.kind in kinds), len(tiers))
         return finding.minor, tier, finding.unit == "rad", -ratio_to_limit(finding)
 
     def cause(number: int, finding: Finding) -> Hashable:
-        if finding.kind == Kind.POSE and robot.floating:  # A balancing robot strays with its whole body.
+        if finding.kind == Kind.POSE and robot.floating:  # A balancing robot deviates with its whole body.
             return finding.kind
         if finding.kind in _BY_LIMB:
             return (
@@ -51,7 +54,7 @@ def ratio_to_limit(finding: Finding) -> float:
 
 
 def merged(group: list[Finding]) -> Finding:
-    """The first of findings that have one cause, with the times and subjects of the others."""
+    """Return the first finding of `group`, with the time ranges and the subjects of the others added."""
     worst, *others = group
     if not others:
         return worst

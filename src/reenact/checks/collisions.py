@@ -1,4 +1,4 @@
-"""Where the robot meets itself or the scene, in the reference and in what physics made of it."""
+"""Collisions of the robot with itself or the scene, in the reference and in the simulated motion."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,14 +23,14 @@ _PLACES = {Where.REFERENCE: "in the reference", Where.PHYSICS: "in physics"}
 
 
 def check_collisions(run: Run, survey: Survey) -> list[Finding] | None:
-    """None if the robot has no shapes with which to collide. The floor under a whole body is left to `Support`."""
+    """Return the collisions, or None if the robot has no collision shapes. `Support` checks floor penetration."""
     scene, reference, support = run.scene, run.reference, survey.support
     if not scene.has_shapes:
         return None
-    # The demonstration handles the objects that it moves, with whichever links.
+    # Any link may touch an object that the demonstration moves.
     handled = {name for name, path in reference.objects.items() if np.ptp(path[:, :3], axis=0).max() > _MOVED_M}
     floor = {FLOOR} if support else set()
-    # It also climbs, kneels and sits on some, with whichever links.
+    # Any link may also touch terrain on which the demonstration climbs, kneels or sits.
     terrain = _terrain(run) if support else set[str]()
     handled |= terrain | {joint.partition("/")[0] for joint in reference.object_joints}
     meant = handled | floor if run.kinematic or (support and support.lies_down) else handled
@@ -54,7 +54,7 @@ def check_collisions(run: Run, survey: Survey) -> list[Finding] | None:
 
 
 def _terrain(run: Run) -> set[str]:
-    """The fixed objects on which the reference rests with its legs or its trunk."""
+    """Return the names of the fixed objects on which the reference rests its legs or its trunk."""
     scene, arms = run.scene, [limbs_of(run.robot)[arm.link] for arm in run.robot.arms.values()]
     if not (is_fixed := scene.model.body_weldid[1:] == 0).any():
         return set()
@@ -78,7 +78,7 @@ def _finding(overlap: Overlap, where: Where, run: Run) -> Finding:
 
 
 def _stored_table_contacts(ik: IkResult) -> Iterator[Finding]:
-    """The scene of a trace of 0.1 does not have the table where the placement put it, but its IK was checked."""
+    """Yield the table contacts stored by IK, for traces of release 0.1, whose scene lacks the placed table."""
     for contact in (each for each in ik.table_contacts if each.depth_max_m is None):
         ranges = seconds_of(contact.frames, ik.time)
         yield _collision(contact.links[0], "table", None, ranges[0][0], ranges, Where.REFERENCE, False)

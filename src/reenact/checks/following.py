@@ -12,14 +12,14 @@ from reenact.data import Array, TrainingRows
 from reenact.data.joint_names import is_finger
 
 MOST_LAG_S = 3.0
-"""The largest lag that is searched for, to either side."""
+"""The largest lag that is searched for, in either direction."""
 LASTING_SECONDS = 0.5
 _SMOOTHING_S = 0.15
 _TRACKING_CORRELATION, _TRACKING_SHARE, _SAME_UNIT = 0.8, 0.3, 0.35
 
 
 def filled(columns: Sequence[Array], rows: int) -> Array:
-    """(T, N), with straight lines across the values that are not finite."""
+    """Stack the columns into (T, N), replacing non-finite values by linear interpolation."""
     values = np.array(columns, float).reshape(len(columns), rows).T
     for place in np.flatnonzero(~np.isfinite(values).all(axis=0)):
         known = np.flatnonzero(np.isfinite(values[:, place]))
@@ -39,7 +39,7 @@ class Pairs:
 
     @cached_property
     def likeness(self) -> Array:
-        """(2 L + 1,) from -1 to 1: how alike the two velocities are if the state is -L to L rows behind the action."""
+        """(2 L + 1,) normalised cross-correlation of the state's and the action's velocities, at lags -L to L rows."""
         span, most = max(1, round(_SMOOTHING_S / self.step)), min(round(MOST_LAG_S / self.step), len(self.time) // 3)
         used = self._is_arm if self._is_arm.any() else ~self._is_arm
         state, action = (_without_jumps(each[span:, used] - each[:-span, used]) for each in (self.state, self.action))
@@ -59,12 +59,15 @@ class Pairs:
         return float(self.likeness[np.clip(middle + round(lag / self.step), 0, 2 * middle)])
 
     def delayed_action(self, lag: float) -> Array:
-        """(T, N) the command that each row's state answers."""
+        """Return (T, N): the action delayed by `lag` seconds, so that each row aligns with the state."""
         return self.action[(np.arange(len(self.time)) - round(lag / self.step)).clip(0, len(self.time) - 1)]
 
     @cached_property
     def fit(self) -> tuple[Array, Array]:
-        """(N,) each: the correlation of state and delayed action, and the slope of one over the other. NaN if still."""
+        """The correlation (N,) of state and delayed action, and the regression slope (N,).
+
+        NaN for a constant action.
+        """
         state, action = (each - each.mean(axis=0) for each in (self.state, self.delayed_action(self.lag)))
         moves = np.where(np.ptp(self.action, axis=0) > 0, 1, np.nan)
         product, own, other = (state * action).sum(axis=0), (state**2).sum(axis=0), (action**2).sum(axis=0)
@@ -76,7 +79,7 @@ class Habits:
     """How the joints of a dataset usually follow their commands. Arrays are (N,), over the paired columns."""
 
     lag: float | None
-    """None if the actions are no positions."""
+    """None if the actions are not positions."""
     follows: NDArray[np.bool_]
     """Whether the state is a linear function of the action."""
     slope: Array
@@ -84,11 +87,11 @@ class Habits:
     span: Array
     """The usual range of the state in one episode."""
     error: Array
-    """The usual largest error that lasts."""
+    """The usual value of an episode's largest sustained error."""
 
 
 def habits_of(episodes: Sequence[Pairs]) -> Habits:
-    """For each column, the medians over those episodes in which it follows, so that faulty ones do not count."""
+    """Return each column's medians over the episodes in which it follows its command, ignoring faulty episodes."""
     correlations, slopes = (np.array([each.fit[part] for each in episodes]) for part in (0, 1))
     tracks = np.abs(correlations) > _TRACKING_CORRELATION
     follows = tracks.sum(axis=0) >= np.maximum(1, _TRACKING_SHARE * np.isfinite(correlations).sum(axis=0))
@@ -98,7 +101,7 @@ def habits_of(episodes: Sequence[Pairs]) -> Habits:
         return _median(np.where(is_usual, rows, np.nan))
 
     def under(slope: Array) -> tuple[Array, Array, Array, Array]:
-        """The slope, its offset, and the usual and the mean of the lasting errors."""
+        """Return the slope, the offset that fits it, and the median and the sum of the sustained errors."""
         errors = [each.state - slope * each.delayed_action(each.lag) for each in episodes]
         offset = usual([np.median(each, axis=0) for each in errors])
         lasting = np.array(
@@ -106,7 +109,7 @@ def habits_of(episodes: Sequence[Pairs]) -> Habits:
         )
         return slope, offset, usual(lasting), (lasting * is_usual).sum(axis=0)
 
-    # A servo that moves little falls short of its commands, so another unit must explain much more than the same does.
+    # A servo undershoots small moves, so another unit is assumed only if it fits much better than a slope of 1.
     same, fitted = under(np.ones(len(follows))), under(usual(slopes))
     has_other_unit = follows & (np.abs(fitted[0] - 1) > _SAME_UNIT) & (fitted[3] < same[3] / 2)
     slope, offset, error, _ = np.where(has_other_unit, fitted, same)
@@ -116,7 +119,7 @@ def habits_of(episodes: Sequence[Pairs]) -> Habits:
 
 
 def _without_jumps(steps: Array) -> Array:
-    """Clipped to what each column often reaches, so that one jump does not outweigh the rest of the episode."""
+    """Clip each column to its 95th percentile, so that one jump does not outweigh the rest of the episode."""
     if not len(steps):
         return steps
     most = np.quantile(np.abs(steps), 0.95, axis=0)
@@ -129,6 +132,6 @@ def _largest_lasting(errors: Array, step: float) -> Array:
 
 
 def _median(rows: Sequence[Array] | Array) -> Array:
-    """Of each column's finite values; 0 where it has none."""
+    """Return each column's median, ignoring NaN. A column with only NaN gives 0."""
     table = np.array(rows)
     return np.asarray(np.nanmedian(np.where(np.isnan(table).all(axis=0), 0, table), axis=0))

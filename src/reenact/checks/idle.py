@@ -10,15 +10,15 @@ _SHARE_OF_WIDEST_RANGE = 0.03
 _MOST_SHARE_OF_OWN_RANGE = 0.25
 _NOISE_DEVIATIONS = 7.0
 _SERVO_STEPS = 3.5
-# As a share of the largest value. A larger step is a switch, such as a gripper that is either open or closed.
+# As a fraction of the largest value. A larger step is a switch, such as a gripper that is either open or closed.
 _LARGEST_SERVO_STEP = 0.002
 
 
 def idle_seconds(time: Array, values: Array) -> tuple[float, float]:
-    """The idle time at the start and at the end of `values` (T, N), whose columns may have any units.
+    """Return the idle seconds at the start and at the end of `values` (T, N), whose columns may have any units.
 
-    The start is idle up to the last row before a column leaves its first value, and the end likewise. Rows that are
-    not finite are ignored. A series that never moves is idle at its start for its whole length.
+    The start is idle up to the last row before a column leaves its first value, and the end likewise. Rows that are not
+    finite are ignored. A series that never moves is idle at its start for its whole length.
     """
     values = np.asarray(values, float).reshape(len(time), -1)
     values = values[:, np.isfinite(values).any(axis=0)]
@@ -41,7 +41,7 @@ def _without_spikes(rows: Array) -> Array:
 
 
 def _tolerance(rows: Array, ranges: Array) -> Array:
-    """(N,) how far each column may be from its resting value without having moved."""
+    """Return (N,): how far each column may be from its resting value and still count as idle."""
     tremor = np.clip(
         _SHARE_OF_WIDEST_RANGE * ranges.max(), _SHARE_OF_OWN_RANGE * ranges, _MOST_SHARE_OF_OWN_RANGE * ranges
     )
@@ -54,14 +54,14 @@ def _tolerance(rows: Array, ranges: Array) -> Array:
 
 
 def _last_still_row(rows: Array, tolerance: Array) -> int | None:
-    """None if no column ever leaves its first value."""
+    """Return the last row before any column leaves its first value, or None if none ever does."""
     distance = np.abs(rows - rows[0])
     moved = distance > tolerance
     if not moved.any():
         return None
     onsets = []
     for column in np.flatnonzero(moved.any(axis=0)):
-        # A motion gathers speed, so it began before it passed the tolerance: where its distance last did not grow.
+        # A motion starts slowly, so it began before it passed the tolerance: at the last row where it did not grow.
         before = distance[: moved[:, column].argmax() + 1, column]
         onsets.append(int(np.flatnonzero(np.diff(before, prepend=0) <= 0)[-1]))
     return min(onsets)

@@ -1,4 +1,4 @@
-"""What inverse kinematics met: targets out of reach, and gaps in a hand-held controller's tracking."""
+"""Findings of inverse kinematics: targets out of reach, and gaps in a hand-held controller's tracking."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,7 +19,10 @@ def check_reach(ik: IkResult) -> Iterator[Finding]:
 def off_target(
     kind: str, tool: str, text: str, position: Array, rotation: Array, time: Array, ik: IkResult, lasting: float = 0.0
 ) -> Iterator[Finding]:
-    """One finding for a tool, by IK's thresholds. Its value is the distance if that is past its own, else the angle."""
+    """Yield one finding if a tool's error exceeds IK's thresholds.
+
+    The value is the position error if that exceeds its threshold, and otherwise the rotation error.
+    """
     found = [
         *past_limit(kind, tool, text, position, time, ik.position_threshold_m, "m", lasting),
         *past_limit(kind, tool, text, rotation, time, ik.rotation_threshold_deg, "deg", lasting),

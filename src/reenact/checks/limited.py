@@ -1,4 +1,4 @@
-"""Why the planner left a reference: the joints that had no more torque, range or speed to give."""
+"""Explaining why the planner left a reference: which joints reached their torque, range or speed limits."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,15 +12,15 @@ from reenact.scenes.servo_law import effort_limits
 _DEVIATIONS = (FindingKind.FALL, FindingKind.FAILURE, FindingKind.DRIFT, FindingKind.POSE)
 _IMPOSSIBLE = (FindingKind.AIRBORNE, FindingKind.TERRAIN, FindingKind.UNSUPPORTED)
 BEFORE_SECONDS, AFTER_SECONDS = 0.6, 0.2
-"""The time around the start of a deviation in which its cause is looked for."""
+"""The window around the start of a deviation that is searched for its cause."""
 LASTING_SECONDS = 0.06
 EFFORT_SHARE, SPEED_SHARE, NEAR_STOP_RAD = 0.85, 0.9, 0.02
-"""From these shares of a limit on, and this near a stop, the planner's cost holds a joint back."""
+"""The planner's cost penalises a joint beyond these fractions of its limits, and this near a stop."""
 _MOST_NAMED, _SAME_CAUSE_SECONDS = 3, 1.0
 
 
 def check_limited(run: Run, findings: Sequence[Finding]) -> Iterator[Finding]:
-    """One finding for each stretch in which the other findings say that the robot fell or strayed."""
+    """Yield one finding for each interval in which, by the other `findings`, the robot fell or deviated."""
     assert run.effort is not None
     robot, rate, time = run.robot, run.header.rates.control_hz, run.time
     positions, wanted = run.joint_pos, run.reference.joint_pos[: len(time)]
@@ -64,7 +64,7 @@ def check_limited(run: Run, findings: Sequence[Finding]) -> Iterator[Finding]:
 
 
 def _prevents_following(run: Run, finding: Finding, start: float) -> bool:
-    """Whether it is a fault of the reference around that time, which no motor could make up for."""
+    """Return whether `finding` is a fault of the reference near the time `start` that no motor could overcome."""
     is_near = any(first - AFTER_SECONDS <= start <= last + BEFORE_SECONDS for first, last in finding.ranges)
     links = {run.robot.model.body(body).name for body in range(1, run.robot.model.nbody)}
     meets_scene = finding.kind == FindingKind.COLLISION and not links.issuperset(finding.subject.split(" / "))

@@ -1,4 +1,4 @@
-"""How far a free robot's links are from the reference's."""
+"""How far a floating-base robot's links are from the reference's."""
 
 from dataclasses import dataclass
 
@@ -23,11 +23,11 @@ class LinkErrors:
     acceleration: float
     """The mean length of the first and the second difference of the links' errors, from frame to frame."""
     pose: Array
-    """(T, B) each link's distance once the base's place on the floor and its heading are taken out. Height stays."""
+    """(T, B) each link's distance in metres, after aligning the bases' horizontal positions and headings."""
 
 
 def tracked_links(robot: Robot) -> tuple[str, ...]:
-    """For a G1, the fourteen that the literature measures. For any other robot, every link that has a joint."""
+    """Return the links to measure: the usual fourteen for a G1, and otherwise every link that has a joint."""
     links = [robot.model.body(index) for index in range(1, robot.model.nbody)]
     if set(TRACKED_LINKS) <= {link.name for link in links}:
         return TRACKED_LINKS
@@ -35,7 +35,7 @@ def tracked_links(robot: Robot) -> tuple[str, ...]:
 
 
 def link_errors_by_frame(run: Run, frames: range) -> Array:
-    """(F, 4 + B): the links' mean global, local, velocity and acceleration error, and then each one's in the pose."""
+    """Return (F, 4 + B): the mean global, local, velocity and acceleration errors, then each link's pose error."""
     kinematics, lead_in = Kinematics(run.robot), min(2, frames.start)
     bodies = [kinematics.body_id(name) for name in tracked_links(run.robot)]
     part = slice(frames.start - lead_in, frames.stop)
@@ -55,12 +55,12 @@ def link_errors_by_frame(run: Run, frames: range) -> Array:
 
 
 def link_errors(robot: Robot, by_frame: Array) -> LinkErrors:
-    """From the rows of `link_errors_by_frame`."""
+    """Summarise the rows of `link_errors_by_frame`."""
     counts = np.maximum(1, len(by_frame) - np.array([0, 0, 1, 2]))
     mpjpe_global, mpjpe_local, velocity, acceleration = (by_frame[:, :4].sum(axis=0) / counts).tolist()
     return LinkErrors(tracked_links(robot), mpjpe_global, mpjpe_local, velocity, acceleration, by_frame[:, 4:])
 
 
 def _from_above(points: Array, root: Array) -> Array:
-    """(T, B) as complex numbers, from the point of the floor below the base."""
+    """Return (T, B): the points' horizontal positions relative to the base, as complex numbers."""
     return np.asarray(points[..., 0] - root[:, :1] + 1j * (points[..., 1] - root[:, 1:2]))

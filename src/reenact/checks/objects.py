@@ -15,11 +15,11 @@ from reenact.geometry.rotations import angle_deg
 MAX_HELD_ERROR_M, MAX_HELD_ERROR_DEG = 0.03, 30.0
 """An object that is further from its path has slipped in the hand, or was never in it."""
 MAX_CARRIED_ERROR_DEG = 45.0
-"""Of an object that a whole body handles."""
+"""The rotation limit for an object in a whole-body motion."""
 
 
 def object_errors(run: Run) -> dict[str, tuple[Array, Array]]:
-    """(T,) metres and (T,) degrees, by object. A clip's keypoints are markers that touch nothing, and are left out."""
+    """Return each object's errors: (T,) metres and (T,) degrees. A hand clip's non-colliding markers are skipped."""
     model, errors = run.model, {}
     solid = model.body_rootid[(model.body_contype | model.body_conaffinity) != 0]
     for name, path in run.reference.objects.items():
@@ -47,7 +47,10 @@ def object_figures(run: Run) -> dict[str, dict[str, Any]]:
 
 
 def check_objects(run: Run, limit: float) -> Iterator[Finding]:
-    """An object has one finding: for its position, or else (but not on an arm) for its rotation. So has a joint."""
+    """Yield at most one finding for each object and each object joint.
+
+    A position error takes precedence. Rotation is checked only in hand clips and whole-body motions.
+    """
     kind, hint, most_deg, lasting = FindingKind.OBJECT, "", np.inf, LASTING_SECONDS
     if run.reference.is_hand_clip:
         hint, limit, most_deg, lasting = run.header.grasp_remedy, min(limit, MAX_HELD_ERROR_M), MAX_HELD_ERROR_DEG, 0.0
@@ -66,7 +69,7 @@ def check_objects(run: Run, limit: float) -> Iterator[Finding]:
 
 
 def _joint_errors(run: Run) -> Iterator[tuple[str, Array, str]]:
-    """Each recorded joint of an object, with its error (T,) and that error's unit."""
+    """Yield the name, the error (T,) and the unit of each recorded object joint."""
     for name, wanted in run.reference.object_joints.items():
         if joint := run.layout.object_joints.get(name):
             error = np.abs(run.qpos[:, joint.qpos] - wanted[: len(run.qpos)])

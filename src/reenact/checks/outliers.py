@@ -62,7 +62,7 @@ def check_outliers(own: Extent, peers: Sequence[Extent], names: Sequence[str]) -
 
 
 def _grippers(names: Sequence[str]) -> dict[str, list[int]]:
-    """The places of each gripper's columns. The fingers of one side are one gripper."""
+    """Return the column indices of each gripper, by name. The fingers of one side form one gripper."""
     by_side: dict[str, list[int]] = {}
     for place, name in enumerate(names):
         if is_finger(name):
@@ -72,7 +72,7 @@ def _grippers(names: Sequence[str]) -> dict[str, list[int]]:
 
 
 def _is_outlier(value: float, values: Array, ratio: float) -> bool:
-    """By its ratio to the median, and by the spread of the ratios: robust standard deviations of their logarithms."""
+    """Return whether `value` differs from the median by both `ratio` and `DEVIATIONS` robust log deviations."""
     if not (median := np.median(values)):
         return False
     own, others = (np.abs(np.log(np.maximum(each / median, 1e-9))) for each in (value, values))

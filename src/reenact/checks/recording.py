@@ -33,7 +33,7 @@ def check_recording(episode: Episode) -> Iterator[Finding]:
     brisk, later = np.median(change[change > 0]) if change.any() else 0.0, np.r_[change, 0, 0]
     stalls = [(first, last) for first, last in runs(change == 0) if later[last + 1] > max(brisk, 1.5 * later[last + 2])]
     frozen = [(first, last) for first, last in stalls if time[last + 1] - time[first] >= FROZEN_SECONDS]
-    is_part = episode.origin.start or episode.duration is not None  # It may lie within the idle start or end.
+    is_part = episode.origin.start or episode.duration is not None  # A part may be entirely idle.
     if frozen or not (change.any() or is_part):
         yield finding(FindingKind.FROZEN_FRAMES, "no value changes", frozen or [(0, len(change) - 1)], None)
     doubled = [stall for stall in stalls if stall not in frozen and stall[0]]

@@ -13,7 +13,7 @@ LIMIT_SLACK = 0.02
 
 
 def check_limits(run: Run, positions: Array) -> Iterator[Finding]:
-    """For `positions` (T, J). The value is how far a joint is past its limit."""
+    """Find joints whose `positions` (T, J) exceed their limits. The value is the excess."""
     time, (lower, upper) = np.arange(len(positions)) / run.header.rates.control_hz, run.robot.limits.T
     for joint in np.flatnonzero(np.maximum(lower - positions.min(axis=0), positions.max(axis=0) - upper) > LIMIT_SLACK):
         beyond = np.maximum(lower[joint] - positions[:, joint], positions[:, joint] - upper[joint])
@@ -31,7 +31,10 @@ def check_speed(run: Run, velocities: Array, limit: float | None) -> Iterator[Fi
 
 
 def check_planned_limits(run: Run, speed_limit: float | None) -> Iterator[Finding]:
-    """MuJoCo's stops are soft, and it has no speed limit. Too high a speed for one frame, as in an impact, is minor."""
+    """Check the simulated positions and speeds, since MuJoCo's joint limits are soft and it has no speed limit.
+
+    Excess speed for a single frame, as in an impact, is minor.
+    """
     for finding in (*check_limits(run, run.joint_pos), *check_speed(run, run.joint_vel, speed_limit)):
         is_brief = finding.kind == FindingKind.SPEED and all(first == last for first, last in finding.ranges)
         yield replace(finding, text=f"{finding.text} in physics", where=Where.PHYSICS.value, minor=is_brief)

@@ -18,9 +18,9 @@ class Run:
     reference: Reference
     header: Header
     qpos: Array
-    """(T, nq) the scene at each frame of the reference, as far as the episode came."""
+    """(T, nq) the scene's positions at each frame of the reference, up to where the episode ended."""
     effort: Array | None
-    """(T, J) of the servos at those frames; None if the robot was put into each pose, with no physics."""
+    """(T, J) servo efforts at those frames; None in a kinematic replay."""
     model: mujoco.MjModel
     """The header's scene."""
 
@@ -42,7 +42,7 @@ class Run:
 
     @property
     def wanted_root(self) -> Array:
-        """(T, 7) of a floating base. The scene decides where a robot stands whose episode does not."""
+        """(T, 7) the reference's base poses. If the episode has none, the robot stays where the scene puts it."""
         assert self._placed.root_pose is not None
         return self._placed.root_pose[: len(self.qpos)]
 
@@ -57,18 +57,18 @@ class Run:
 
     @property
     def joint_pos(self) -> Array:
-        """(T, J)."""
+        """(T, J) simulated joint positions."""
         return self.qpos[:, self.layout.qpos_index]
 
     @property
     def joint_vel(self) -> Array:
-        """(T, J) since the frame before; 0 in the first."""
+        """(T, J) joint velocities by backward differences; 0 in the first frame."""
         return np.diff(positions := self.joint_pos, axis=0, prepend=positions[:1]) * self.header.rates.control_hz
 
     def wanted_qpos(self) -> Array:
-        """(T, nq) the whole reference, even if the episode ended early."""
+        """Return (T, nq): the whole reference as scene positions, even if the episode ended early."""
         return self.reference.qpos_in(self.layout, self.qpos[0])
 
     def joint_error(self, joint: int) -> Array:
-        """(T,) from the reference."""
+        """Return (T,): a joint's absolute error from the reference."""
         return np.abs(self.qpos[:, self.layout.joint_qpos[joint]] - self.reference.joint_pos[: len(self.qpos), joint])

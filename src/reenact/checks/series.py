@@ -1,4 +1,4 @@
-"""From a series of one subject's values to its finding."""
+"""Turning a time series of values into a finding."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,7 +8,7 @@ from reenact.data import Array, Finding
 from reenact.geometry.series import marked, runs
 
 type Ranges = tuple[tuple[float, float], ...]
-# A controller answers a little late, so a fast move is briefly off without being missed.
+# A controller lags slightly, so a brief error during a fast move does not count.
 LASTING_SECONDS = 0.2
 _FORMATS = {"m": "{:.2f} m", "rad": "{:.2f} rad", "deg": "{:.0f}°", "rad/s": "{:.1f} rad/s", "m/s": "{:.2f} m/s"}
 
@@ -20,7 +20,10 @@ def amount(value: float, unit: str) -> str:
 def past_limit(
     kind: str, subject: str, text: str, values: Array, time: Array, limit: float, unit: str, lasting: float = 0.0
 ) -> Iterator[Finding]:
-    """A finding if `values` (T,) stay above `limit` for `lasting` seconds. `text` has a {} for the worst of them."""
+    """Yield a finding if `values` (T,) stay above `limit` for `lasting` seconds.
+
+    `text` has a {} for the worst value.
+    """
     stretches = [(first, last) for first, last in runs(values > limit) if time[last] - time[first] >= lasting - 1e-9]
     if stretches:
         worst = worst_within(values, stretches)
@@ -41,12 +44,12 @@ def worst_within(values: Array, stretches: Iterable[Sequence[int]]) -> int:
 
 
 def seconds_of(stretches: Iterable[Sequence[int]], time: Array, after: int = 0) -> Ranges:
-    """For the first and last frame of each stretch. A stretch of steps between frames ends one frame `after`."""
+    """Convert (first, last) frame intervals to seconds, extending each end by `after` frames."""
     return tuple((float(time[first]), float(time[last + after])) for first, last in stretches)
 
 
 def merged_ranges(spans: Iterable[tuple[float, float]], gap: float = 0.0) -> Ranges:
-    """With those that overlap, or are at most `gap` seconds apart, as one."""
+    """Merge the time ranges that overlap or are at most `gap` seconds apart."""
     joined: list[tuple[float, float]] = []
     for start, end in sorted(spans):
         if joined and start <= joined[-1][1] + gap:
@@ -59,7 +62,10 @@ def merged_ranges(spans: Iterable[tuple[float, float]], gap: float = 0.0) -> Ran
 def over_stretches(
     kind: str, subject: str, text: str, ranges: Ranges, measured: tuple[float, str] | None = None
 ) -> Finding:
-    """Its worst time is the start of the longest stretch. Unless a value and its unit are given, it has that length."""
+    """Return a finding over `ranges`, timed at the start of the longest one.
+
+    Its value and unit are `measured`, or else the duration of that range.
+    """
     start, end = max(ranges, key=lambda span: span[1] - span[0])
     value, unit = measured or (end - start, "s")
     return Finding(

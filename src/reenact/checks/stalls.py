@@ -1,4 +1,4 @@
-"""Motors that push against the scene or another arm, and get nowhere."""
+"""Stalled motors, which push against the scene or another arm without moving."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,14 +13,14 @@ from reenact.robots.couplings import joints_above
 from reenact.scenes.servo_law import effort_limits
 
 STALL_SECONDS = 0.3
-# The share of its effort limit from which a motor is saturated, and the speed under which its joint is blocked.
+# The fraction of its effort limit at which a motor is saturated, and the speed below which its joint is blocked.
 _SATURATED, _BLOCKED_RAD_S, _BLOCKED_M_S = 0.95, 0.3, 0.03
 _HELD_BACK_RAD, _HELD_BACK_M = 0.05, 0.01
 _TOUCH_M = 0.002
 
 
 def check_stalls(run: Run) -> Iterator[Finding]:
-    """Fingers are left out, as a grasp stalls them. So is the floor under a floating-base robot, which carries it."""
+    """Find stalled joints, ignoring fingers (a grasp stalls them) and the floor under a floating-base robot."""
     assert run.effort is not None
     robot, reference, rate = run.robot, run.reference, run.header.rates.control_hz
     limits = effort_limits(run.model)
@@ -30,7 +30,7 @@ def check_stalls(run: Run) -> Iterator[Finding]:
     errors = np.abs(positions - reference.joint_pos[: len(positions)]) * (not robot.floating)
     is_stuck = is_saturated | (errors > np.where(robot.slides, _HELD_BACK_M, _HELD_BACK_RAD))
     is_stuck &= speeds < np.where(robot.slides, _BLOCKED_M_S, _BLOCKED_RAD_S)
-    # The calibration of such an arm may put its recorded poses into the table, which the real one only touched.
+    # Calibration errors may put a recorded pose inside the table, although the real arm only touched it.
     is_excused = robot.config.floor_tolerance_m > 0 and (reference.is_measured or bool(reference.measured))
     for joint in np.flatnonzero(is_stuck.sum(axis=0) > STALL_SECONDS * rate):
         if (name := robot.joint_names[joint]) in robot.fingers:
@@ -50,7 +50,7 @@ def check_stalls(run: Run) -> Iterator[Finding]:
 
 
 def _obstacle(run: Run, joint: str, first: int, last: int, *, with_loose: bool) -> tuple[int, int] | None:
-    """A shape that the joint moves and the one that it touches, if it touches any in half of these frames."""
+    """Return a geom that the joint moves and the geom that it touches, if there is contact in half of these frames."""
     scene, model = run.scene, run.scene.model
     contacts = scene.contacts(run.qpos[first : last + 1], _TOUCH_M)
     link, other = contacts.bodies.T

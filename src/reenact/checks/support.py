@@ -1,4 +1,4 @@
-"""Whether the floor can carry a whole-body reference. It needs no policy and no physics."""
+"""Checking that the floor can support a whole-body reference, without a policy or physics."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -43,7 +43,7 @@ class Support:
         self._links, spheres = np.take(link_names(robot.model), bodies).tolist(), spheres._replace(bodies=places)
         self._is_foot = np.isin(bodies, feet_of(robot))
         self._heights, self._slides, self._speeds = np.empty((3, reference.frames, len(bodies)))
-        """(T, links) of each one's lowest point; and its least speed over the floor where it touches, and in space."""
+        """(T, links) each: a link's lowest height, its least sliding speed where it touches, and its least speed."""
         for start in range(0, reference.frames, _CHUNK):
             before, part = min(start, 1), slice(max(0, start - 1), start + _CHUNK + 1)
             centres = spheres.at(
@@ -77,8 +77,8 @@ class Support:
         yield from check_balance(self._run, self._lowest < AIR_M)
 
     def _sliding(self) -> Iterator[Finding]:
-        """Where nothing that touches the floor stands still."""
-        # The floor is where the lowest point has been or will be within a step. Above that, a runner is in flight.
+        """Find intervals in which every point that touches the floor is sliding."""
+        # The floor's height is the minimum of the lowest point over one footstep. Above that, a runner is in flight.
         floor = np.maximum(
             0, sliding_window_view(np.pad(self._lowest, _STEP_FRAMES, "edge"), 2 * _STEP_FRAMES + 1).min(axis=1)
         )
@@ -87,7 +87,7 @@ class Support:
         slides = np.zeros(len(speed), bool)
         for limit, seconds in SLIDES:
             for first, last in runs(speed > np.maximum(limit, _SLIP_SHARE * pace)):
-                # A foot that passes low over the floor is much quicker than the one that slides.
+                # A foot that swings low over the floor is much faster than the one that slides.
                 own = speed[first : last + 1]
                 slides[first : last + 1] |= (last - first >= seconds * self._rate) & (own < 2 * np.median(own))
         for link, own in zip(self._links, self._slides.T, strict=True):
@@ -117,10 +117,10 @@ class Support:
         return [(a, b) for a, b in runs(is_aloft) if (b - a) / self._rate > self._flight_seconds(a, b)]
 
     def _flight_seconds(self, first: int, last: int) -> float:
-        """Of a jump to that height, with some to spare: a motion that was scaled down falls more slowly."""
+        """Return the longest plausible flight of a jump to this height. It has a margin for scaled-down motion."""
         return min(LONGEST_FLIGHT_S, 0.4 + 2.4 * float(np.sqrt(2 * self._lowest[first : last + 1].max() / _GRAVITY)))
 
     def _walks(self, frames: slice) -> bool:
-        """Whether the robot gets somewhere while some link is nearly always at rest."""
+        """Return whether the robot travels while some link is nearly always at rest."""
         rests = self._speeds[frames].min(axis=1) < _STILL_M_S
         return bool(rests.mean() > 0.8 and np.ptp(self._path[frames], axis=0).max() > _WALKED_M)

@@ -1,4 +1,4 @@
-"""The slow measurements of a run, which can be made piece by piece while it is played."""
+"""The slow measurements of a run, made incrementally while it is played."""
 
 from functools import cached_property
 
@@ -16,7 +16,7 @@ _MOST_FRAMES = 2048
 
 
 class Survey:
-    """The results do not depend on the pieces."""
+    """A run's contacts, link errors and floor support. The results do not depend on when `catch_up` is called."""
 
     def __init__(self, run: Run) -> None:
         """`run` needs only its first frame, and may grow."""

@@ -22,7 +22,7 @@ def check_teleports(run: Run) -> Iterator[Finding]:
     paths = dict(reference.objects)
     if reference.whole_body and reference.root_pose is not None:
         base = reference.root_pose.copy()
-        # Retargeting smooths a jump into a glide, so the path is that of the body which the robot follows.
+        # Retargeting smooths a jump into a glide, so use the hips of the source skeleton.
         if hips := [each for name, each in reference.skeleton_points.items() if name.endswith("_hip")]:
             base[:, :3] = np.mean(hips, axis=0)
         paths = {run.robot.base: base} | paths
@@ -36,7 +36,7 @@ def check_teleports(run: Run) -> Iterator[Finding]:
 
 
 def _jumps(steps: Array, sudden: float) -> Array:
-    """(T,) at the frames of each jump, how far it leads from where the steps (T - 1, 3) around it would."""
+    """Return (T,): the size of each jump in `steps` (T - 1, 3) relative to the steps around it, and 0 elsewhere."""
     sizes, changes = np.zeros(len(steps) + 1), np.linalg.norm(np.diff(steps, axis=0), axis=1)
     if changes.max(initial=0) <= sudden:
         return sizes

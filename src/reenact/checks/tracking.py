@@ -24,7 +24,7 @@ MAX_JOINT_ERROR_RAD, MAX_BALANCING_JOINT_ERROR_RAD, MAX_SLIDE_ERROR_M = 0.2, 0.8
 
 
 def mean_joint_error(reference: Reference, tracked: Collection[str] | None, states: Sequence[State]) -> Array | None:
-    """(T,) for plots: the series whose mean the report has. None if no joint is both driven and tracked."""
+    """Return (T,): the mean joint error in each state, or None if no joint is both driven and tracked."""
     if not len(joints := judged_joints(reference, tracked)):
         return None
     frames = np.minimum([state.frame for state in states], reference.frames - 1)
@@ -49,13 +49,13 @@ def tracking_figures(run: Run, links: LinkErrors | None) -> dict[str, Any]:
 
 
 def real_gaps(reference: Reference, layout: Layout, qpos: Array, frames: Any) -> dict[str, Array]:
-    """(T,) by joint: how far a scene's qpos (T, nq) is from the real robot's recorded state at those frames."""
+    """Return (T,) by joint: the distance of `qpos` (T, nq) from the real robot's recorded state at `frames`."""
     places = dict(zip(layout.joint_names, layout.joint_qpos, strict=True))
     return {name: np.abs(qpos[:, places[name]] - real[frames]) for name, real in reference.measured.items()}
 
 
 def real_gap_figures(run: Run) -> dict[str, Any]:
-    """The `real_gap` section of the report. Its overall figures leave out grippers and slides."""
+    """Return the `real_gap` section of the report. Its overall figures exclude grippers and slide joints."""
     gaps, robot = real_gaps(run.reference, run.layout, run.qpos, slice(len(run.qpos))), run.robot
     units = {name: "m" if slides else "rad" for name, slides in zip(robot.joint_names, robot.slides, strict=True)}
     joints = {k: {"mean": float(gap.mean()), "max": float(gap.max()), "unit": units[k]} for k, gap in gaps.items()}
@@ -84,7 +84,7 @@ def check_link_poses(run: Run, links: LinkErrors, limit: float) -> Iterator[Find
 
 
 def check_joint_poses(run: Run) -> Iterator[Finding]:
-    """Of every joint that the episode drives. Fingers are left out, because what they grasp stops them."""
+    """Check every joint that the episode drives, except the fingers, which a grasped object blocks."""
     robot, text = run.robot, "is {} from the reference's pose"
     gaps = real_gaps(run.reference, run.layout, run.qpos, slice(len(run.qpos)))
     for joint, name in enumerate(robot.joint_names):
@@ -97,7 +97,10 @@ def check_joint_poses(run: Run) -> Iterator[Finding]:
 
 
 def _hinge_limit(run: Run, joint: int) -> float:
-    """A joint that the controller ignores may rest elsewhere, but what the motion does with it is missed."""
+    """Return a hinge's error limit in radians.
+
+    A whole-body motion gets the wider limit, unless it moves a joint that the controller ignores.
+    """
     is_ignored = (tracked := run.header.controller.tracked) is not None and run.robot.joint_names[joint] not in tracked
     is_missed = is_ignored and np.ptp(run.reference.joint_pos[:, joint]) > 2 * MAX_JOINT_ERROR_RAD
     return MAX_BALANCING_JOINT_ERROR_RAD if run.reference.whole_body and not is_missed else MAX_JOINT_ERROR_RAD
@@ -121,7 +124,7 @@ def _drift(run: Run) -> Array:
 
 
 def _remedy(run: Run) -> str:
-    """What to add to a drift or a fall."""
+    """Return the advice to append to a drift or a fall finding."""
     controller = run.header.controller
     if controller.name == PLANNER:
         return " (try --refine thorough)" * (controller.refined == "quick")

@@ -1,4 +1,4 @@
-"""All checks of what a policy would be trained on. An episode is held against others of its dataset."""
+"""All checks of an episode's training data, which compare it with other episodes of its dataset."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,17 +22,17 @@ class Peers:
         self._extents = [(each.task, Extent.of(each)) for each in episodes]
 
     def check_pairs(self, rows: TrainingRows) -> dict[str, list[Finding]]:
-        """Nothing is looked for unless the actions are positions."""
+        """Check the lag and how the joints follow. Both checks are skipped unless the actions are positions."""
         if not self._habits or self._habits.lag is None:
             return {}
         late = list(check_lag(own := Pairs(rows, self._paired), self._habits))
-        # With its own lag taken out, an episode that is out of step has that one finding.
+        # Use the episode's own lag, so that an episode that is out of sync gets only the lag finding.
         astray = check_following(own, self._paired, self._habits, own.lag if late else self._habits.lag)
         worst_first = sorted(astray, key=ratio_to_limit, reverse=True)
         return {FindingKind.LAG: late, FindingKind.NOT_FOLLOWING: [merged(worst_first)] if worst_first else []}
 
     def check_extent(self, rows: TrainingRows) -> dict[str, list[Finding]]:
-        """Against the episodes of the same task, if there are enough."""
+        """Compare the episode's length and motion with others of the same task, if there are enough."""
         if len(alike := [extent for task, extent in self._extents if task == rows.task]) < outliers.FEWEST_EPISODES:
             return {}
         found = list(check_outliers(Extent.of(rows), alike, list(rows.state or rows.action)))
@@ -40,7 +40,7 @@ class Peers:
 
 
 def check_training_rows(whole: TrainingRows, played: TrainingRows, peers: Peers | None) -> dict[str, list[Finding]]:
-    """By each kind that could be looked for. A part of an episode is not compared with whole ones."""
+    """Return the findings by kind, for each check that could run. A partial episode skips the outlier checks."""
     found = {str(FindingKind.NON_FINITE): list(check_finite(played))}
     if whole.action:
         throughout = ((0.0, float(played.time[-1])),)

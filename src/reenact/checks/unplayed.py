@@ -13,7 +13,7 @@ TURNED_RAD = np.radians(5)
 
 
 def check_unplayed_bodies(episode: Episode) -> Iterator[Finding]:
-    """A finding for each that leaves its first pose, or whose own joint turns, as `door_joint` does for `door`."""
+    """Yield a finding for each unplayed body that moves, or whose joint does (`door_joint` for the body `door`)."""
     for name, poses in episode.unplayed_bodies.items():
         distance = np.linalg.norm(poses[:, :3] - poses[0, :3], axis=1)
         lengths = np.linalg.norm(poses[:, 3:], axis=1)

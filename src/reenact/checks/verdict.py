@@ -20,7 +20,7 @@ from reenact.settings import CheckSettings
 
 
 def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Survey | None = None) -> Outcome:
-    """`outcome` with its findings and tracking figures. `survey` has what was measured while the run grew."""
+    """Return `outcome` with findings and tracking figures. `survey` holds measurements made during the run."""
     (survey := survey or Survey(run)).catch_up()
     links = survey.links
     found: dict[str, Iterable[Finding]] = {}
