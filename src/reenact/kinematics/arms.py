@@ -23,7 +23,7 @@ class Arm:
 
     side: str
     joints: NDArray[np.intp]
-    """(N,) places in the robot's `joint_names`, from the shoulder outwards."""
+    """(N,) indices into the robot's `joint_names`, from the shoulder outwards."""
     tree: Tree
     tool: Tool
     home: Array
@@ -36,24 +36,24 @@ class Arm:
         return np.column_stack([self.tree.lower, self.tree.upper])
 
     def joint_poses(self, q: Array) -> Array:
-        """(..., N, 7) each joint's node in the world, for joints (..., N)."""
+        """Return (..., N, 7): the world pose of each joint's node, for joint positions (..., N)."""
         from reenact.kinematics.motion import Motion  # It imports Numba, which a replay without IK does not need.
 
         return Motion(self.tree, q.reshape(-1, len(self.home))).poses[:, :-1, :7].reshape(*q.shape, 7)
 
     def tool_pose(self, q: Array) -> Array:
-        """(..., 7) in the world, for joints (..., N)."""
+        """Return (..., 7): the tool's world pose, for joint positions (..., N)."""
         last_from_tool = self.tool.pose - (*self.tree.anchors[len(self.home) - 1], 0, 0, 0, 0)
         return compose(self.joint_poses(q)[..., -1, :], last_from_tool)
 
     def spread(self, count: int) -> Array:
-        """(count, N) poses from all over the joints' ranges, always the same."""
+        """Return (count, N) joint positions, sampled uniformly within the limits with a fixed seed."""
         lower, upper = np.where(np.isinf(self.limits), (-np.pi, np.pi), self.limits).T
         return np.random.default_rng(0).uniform(lower, upper, (count, len(lower)))
 
 
 def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
-    """In the order of `robot.arms`. Without a root pose, a floating base is at the origin."""
+    """Return the arms in the order of `robot.arms`. Without `root_pose`, a floating base is at the origin."""
     if not robot.arms:
         raise InputError(f"{robot.name} shows no end effector. Name a `tool` under `arms` in a robot's YAML file.")
     kinematics, model = Kinematics(robot), robot.model
@@ -72,7 +72,7 @@ def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
 
 
 def is_same_arm(one: Robot, other: Robot) -> bool:
-    """Whether the axes of their first arms are as far apart, so that their angles mean the same."""
+    """Return whether the robots' first arms have the same distances between joint axes, so that angles carry over."""
 
     def distances(robot: Robot) -> Array:
         tree = next(iter(arms_of(robot).values())).tree

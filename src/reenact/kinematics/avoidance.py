@@ -1,4 +1,4 @@
-"""Moving the arms' paths out of collision, all arms together and over whole stretches of time."""
+"""Moving the arms' paths out of collision, for all arms together and over whole intervals of time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -24,18 +24,18 @@ from reenact.robots import IkConfig
 # How far beyond its clearance a pair is watched, and by how much it may fall short of it.
 _SLACK_M, _SHORT_M = 0.01, 0.0005
 _FINE_STRIDE_M = 0.004
-# An overlap this deep is worth another branch of the IK.
+# An overlap this deep justifies trying another IK branch.
 _DEEP_M = 0.01
 # The frames freed on each side of a fault, and each iteration's largest change of a joint.
 _ROUGH = 20, 0.3 * 0.8 ** np.arange(12)
 _FINE = 5, 0.05 * 0.7 ** np.arange(4)
 _FINE_ROUNDS = 4
-# Divided by a step's trust, it gives the step's damping.
+# The damping of a step is this value divided by its trust radius.
 _DAMPING_RAD = 0.2
 _ROUNDS = 6
 # Steps so short that no link passes through a thin obstacle on its way to its target.
 _CAREFUL = np.r_[np.full(40, 0.04), 0.03, 0.02, 0.01]
-# The poses that may be checked, in all and for each frame. Unlike a time limit, it gives the same result everywhere.
+# The collision-check budget: poses in total, plus poses per frame. Unlike a time limit, it is deterministic.
 _BUDGET = 30_000, 200
 _DETOURS_M = np.concatenate([size * np.vstack([np.eye(3)[::-1], -np.eye(3)]) for size in (0.12, 0.25)])
 
@@ -46,7 +46,7 @@ class Avoider:
     def __init__(
         self, scene: CollisionModel, arms: Sequence[Arm], clearance_m: float, config: IkConfig, qpos: Array
     ) -> None:
-        """`qpos` is the path that it will be given."""
+        """`qpos` is the path that will be passed to `clear`."""
         self._arms, self._config = arms, config
         self._clearance = Clearance(scene, arms, clearance_m)
         self._clearance.give_up_on_inescapable(arms, qpos[0])
@@ -60,7 +60,7 @@ class Avoider:
         return self._clearance.scene.poses_checked > self._last_pose
 
     def clear(self, qpos: Array, targets: Array) -> None:
-        """In place. A path that keeps its clearance stays as it is. Where no way out is found, it still collides."""
+        """Move `qpos` out of collision in place. A clear path is unchanged, and an unsolvable collision remains."""
         near = self._clearance.along(qpos, -_SHORT_M)
         if self._change_branches(qpos, targets, near.bodies[near.distance < -_DEEP_M]):
             near = self._clearance.along(qpos, -_SHORT_M)
@@ -75,7 +75,7 @@ class Avoider:
         self.repair(qpos, targets)
 
     def repair(self, qpos: Array, targets: Array) -> None:
-        """As `clear`, for a path that has only small or short faults."""
+        """Like `clear`, for a path whose collisions are all shallow or brief."""
         stuck = self._polish(qpos, targets)
         # Here a link has gone through something, and is pushed to one side before and to the other after.
         for padding in (_ROUGH[0], 5 * _ROUGH[0]):
@@ -90,7 +90,7 @@ class Avoider:
                         break
 
     def _best(self, trials: list[Array], targets: Array, held: list[int]) -> Array:
-        """Polish each. One that is then clear comes first, and after that the one nearest to the targets."""
+        """Polish each trial, and return the one nearest to the targets, preferring those that are collision-free."""
         ranks = []
         for trial in trials:
             is_stuck = len(self._polish(trial, targets, held).frame) > 0
@@ -100,7 +100,7 @@ class Avoider:
         return trials[ranks.index(min(ranks))]
 
     def _from_afar(self, qpos: Array, targets: Array, held: list[int]) -> Array:
-        """By careful steps from a straight path between the ends, or from home if neither is held."""
+        """Approach the targets in small steps, from a straight path between the held ends, or from home."""
         places, trial = self._clearance.places, qpos.copy()
         ends = qpos[held][:, places] if held else self._clearance.scene.home[None, places]
         trial[:, places] = np.linspace(ends[0], ends[-1], len(qpos))
@@ -108,7 +108,7 @@ class Avoider:
         return trial
 
     def _other_ways(self, qpos: Array, targets: Array, held: list[int], pair: NDArray[np.intp]) -> Iterator[Array]:
-        """From afar; then by detours of the tools that move this pair of bodies."""
+        """Yield alternative paths: `_from_afar`, and then detours of the tools that move this pair of bodies."""
         places, share = self._clearance.places, np.linspace(0, 1, len(qpos))[:, None]
         yield self._from_afar(qpos, targets, held)
         first, second = self._clearance.arm_of[pair, None] == np.arange(len(self._arms))
@@ -124,7 +124,7 @@ class Avoider:
             yield trial
 
     def _change_branches(self, qpos: Array, targets: Array, bodies: NDArray[np.intp]) -> bool:
-        """Solve each arm that moves one of these pairs (C, 2) alone again, counting each solution's depth as a miss."""
+        """Re-solve each arm that moves one of the `bodies` (C, 2), penalising depth. Return whether there was any."""
         clearance = self._clearance
         numbers = [number for number in range(len(self._arms)) if clearance.is_alone(number, bodies).any()]
 
@@ -137,7 +137,7 @@ class Avoider:
         return bool(numbers)
 
     def _polish(self, qpos: Array, targets: Array, held: Sequence[int] = ()) -> Contacts:
-        """Mend, in place, the frames that are slightly too near. Gives the contacts that still touch."""
+        """Fix the frames that slightly lack clearance, in place. Return the contacts that still touch."""
         faults = self._faults(qpos, 0)
         stuck = [nothing := faults[faults.frame < 0]]
         for _ in range(_FINE_ROUNDS):
@@ -147,7 +147,7 @@ class Avoider:
             for part, inner in _stretches(faults.frame, len(qpos), _FINE[0]):
                 if not self._descend(qpos[part], targets[part], sorted({*inner, *held}), _FINE[1], _FINE_STRIDE_M):
                     found = self._faults(qpos[part], part.start)
-                    # More small steps do not mend an overlap that is still deep.
+                    # More small steps do not fix an overlap that is still deep.
                     (stuck if found.distance.min(initial=0) < -_DEEP_M else left).append(found)
             faults = Contacts.joined(left)
         return self._clearance.touching(Contacts.joined([faults, *stuck]))
@@ -159,7 +159,10 @@ class Avoider:
     def _descend(
         self, qpos: Array, targets: Array, held: list[int], trusts: Array, stride: float | None = None
     ) -> bool:
-        """In place. Gives whether it ended early, on a clear path. With a `stride` it only mends, and ends at once."""
+        """Step `qpos` towards the targets in place, and return whether it ended early on a clear path.
+
+        With a `stride`, stop as soon as the path is clear.
+        """
         places = self._clearance.places
         for number, trust in enumerate(trusts):
             if self.gave_up:
@@ -175,7 +178,7 @@ class Avoider:
         return False
 
     def _stepped(self, qpos: Array, targets: Array, near: Contacts, held: list[int], trust: float) -> Array:
-        """The arms' joints (T, N) one step nearer to the targets. None moves beyond `trust`, and no `held` frame."""
+        """Return the joints (T, N) after one step of at most `trust` towards the targets. `held` frames stay."""
         tree, config, motion, damping = self._tree, self._config, self._motion(qpos), _DAMPING_RAD / trust
         costs: list[Term] = [*self._tool_costs(targets, damping / 2), Smoothness(tree, config.smoothness_weight)]
         stiff = STIFFNESS * config.position_weight
@@ -194,7 +197,7 @@ class Avoider:
 
 
 def _stretches(frames: Array, count: int, padding: int) -> Iterator[tuple[slice, list[int]]]:
-    """Those around the `frames` of a path, each with its ends that must stay, as the path goes on from them."""
+    """Yield the padded intervals around `frames`, each with the ends (0, -1) that must stay to join the rest."""
     around = ((max(0, frame - padding), frame + padding + 1) for frame in np.unique(frames.astype(int)))
     for first, last in runs(marked(around, count)):
         yield slice(first, last + 1), [0] * (first > 0) + [-1] * (last < count - 1)

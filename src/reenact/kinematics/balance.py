@@ -19,9 +19,9 @@ class Balance:
     def __init__(
         self, centres: Sequence[Marker], masses: Array, soles: Sequence[Marker], bears: Array, weights: Array
     ) -> None:
-        """`centres` are those of the links' `masses`. `soles` are the heel and the toe of one foot and of the other.
+        """`centres` mark the centres of the link `masses`. `soles` are the heel and toe of one foot, then the other's.
 
-        `bears` (T, 2) is the greatest share of the weight that each foot may carry. `weights` is (T,).
+        `bears` (T, 2) is the largest fraction of the weight that each foot may carry. `weights` is (T,).
         """
         self._markers, self._shares = Markers([*soles, *centres]), masses / masses.sum()
         self._bears, self._weights = bears, weights
@@ -44,6 +44,6 @@ class Balance:
 
 
 def _along(ends: Array, points: Array) -> Array:
-    """(T,) where each point (T, 2) projects on a line (T, 2, 2): 0 at its first end and 1 at its second."""
+    """Return (T,): where each point (T, 2) projects onto its line (T, 2, 2), from 0 at one end to 1 at the other."""
     line = ends[:, 1] - ends[:, 0]
     return np.asarray(((points - ends[:, 0]) * line).sum(axis=1) / np.maximum((line**2).sum(axis=1), 1e-12))

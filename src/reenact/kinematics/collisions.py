@@ -17,7 +17,7 @@ from reenact.scenes.stance import stands_on_table
 from reenact.scenes.urdf import link_names
 
 TOLERANCE_M = 0.001
-"""An overlap up to this depth is no collision."""
+"""An overlap up to this depth is not a collision."""
 # Contact types. Each hand has a bit of its own above these, so that its fingers may touch each other.
 _LINK, _FLOOR, _OBJECT, _FIRST_HAND = 1, 2, 4, 8
 _ALL = 2**31 - 1
@@ -29,7 +29,7 @@ class Contacts:
     """C contacts. Of each pair of bodies, the first is a link, and the second a later link, an object or the world."""
 
     frame: Array
-    """(C,) the pose in which it occurs. It has a fraction if that is between two frames."""
+    """(C,) the frame of each contact, which is fractional between two frames."""
     bodies: NDArray[np.intp]
     geoms: NDArray[np.intp]
     """(C, 2), as are the bodies."""
@@ -49,22 +49,22 @@ class Contacts:
 
 
 class CollisionModel:
-    """A scene in which all of the robot's shapes collide, whatever its contact types let physics simulate.
+    """A scene in which all of the robot's shapes collide, regardless of their contact types in physics.
 
-    Left out are the pairs that the model excludes, the parts of one hand, and feet with the floor. Two links of one
-    chain that overlap in the home pose may overlap that deeply anywhere, and their distance is counted from there.
+    It ignores the pairs that the model excludes, the parts of one hand, and feet on the floor. Two links of one chain
+    that overlap in the home pose may overlap that deeply in any pose, and their distance is measured from there.
     """
 
     def __init__(self, robot: Robot, scene: mujoco.MjModel) -> None:
         self.robot, self.model = robot, (model := copy.copy(scene))
         roots = {robot.model.body(body).name for body in robot.model.body_rootid[1:]}
         self.is_link = np.array([model.body(root).name in roots and root > 0 for root in model.body_rootid])
-        """(nbody,)."""
+        """(nbody,) whether each body belongs to the robot."""
         self.hand = hands_of(robot, model)
-        """(nbody,) the hand that each body is part of, from 1; else 0."""
+        """(nbody,) the number, from 1, of the hand that each body belongs to; otherwise 0."""
         self.is_foot = np.isin(link_names(model), [link_names(robot.model)[foot] for foot in feet_of(robot)])
         self.is_solid = (model.geom_contype | model.geom_conaffinity) != 0
-        """(ngeom,)."""
+        """(ngeom,) whether each geom collides."""
         self.floor: int = model.geom(FLOOR).id
         self.stood_on = [self.floor, model.geom(TABLE).id] if stands_on_table(model) else [self.floor]
         """The floor, and the table if the robot stands on that."""
@@ -93,18 +93,18 @@ class CollisionModel:
 
     @property
     def least_distances(self) -> Array:
-        """(nbody, nbody) at which two links collide: 0, or less if they overlap at home. Else minus infinity."""
+        """(nbody, nbody) the distance at which two links collide: 0, less if they overlap at home, -inf if never."""
         collides = np.outer(self.is_link, self.is_link) & ~(self._ignored | self._ignored.T)
         return np.where(collides, -self._allowed - self._allowed.T, -np.inf)
 
     def name(self, geom: int) -> str:
-        """Of its link or its object; or its own, if it belongs to the world."""
+        """Return the name of a geom's link or object, or the geom's own name if it belongs to the world."""
         body = self.model.geom_bodyid[geom]
         body = body if self.is_link[body] else self.model.body_rootid[body]
         return (self.model.body(body).name if body else self.model.geom(geom).name) or f"shape {geom}"
 
     def contacts(self, poses: Iterable[Array], within: float, body_poses: Array | None = None) -> Contacts:
-        """Those nearer than `within` in each qpos. `body_poses` (T, nbody, 7) is filled on the way."""
+        """Return the contacts nearer than `within` in each qpos. Also fill `body_poses` (T, nbody, 7), if given."""
         model, data, rows, found = self.model, self.data, [], []
         model.opt.o_margin = max(within, 0.0)
         qpos, xpos, xquat = data.qpos, data.xpos, data.xquat
@@ -138,7 +138,7 @@ class CollisionModel:
         np.maximum.at(self._allowed, tuple(self.at_home.bodies.T), -self.at_home.distance)
 
     def _unsimulated_neighbours(self) -> NDArray[np.bool_]:
-        """(nbody, nbody) links at most two joints apart whose contact types do not meet. Their shapes may overlap."""
+        """Return (nbody, nbody): the links at most two joints apart that cannot collide in physics, so may overlap."""
         model = self.model
         meets = (model.body_contype[:, None] & model.body_conaffinity) != 0
         return np.asarray((self.joints_apart <= 2) & ~(meets | meets.T) & np.outer(self.is_link, self.is_link))
@@ -166,7 +166,7 @@ class CollisionModel:
 
 @lru_cache(maxsize=4)
 def notes_on_collisions(robot: Robot) -> tuple[str, ...]:
-    """What the search for collisions cannot see of this robot."""
+    """Return notes on the collisions of this robot that cannot be detected."""
     scene = CollisionModel(robot, robot.model)
     if not scene.has_shapes:
         return (f"{robot.name} has no collision shapes, so collisions are not checked.",)

@@ -1,4 +1,4 @@
-"""What a path should do. Each weight multiplies a residual in metres or radians, which is then squared."""
+"""Cost terms for the trajectory solver. Each weight multiplies a residual in metres or radians before squaring."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -25,7 +25,7 @@ class ToolPose:
     targets: Array
     weights: PoseWeights
     caution: float = 0.3
-    """The share of the curvature that Gauss-Newton leaves out which is added as damping. It grows with the error."""
+    """The fraction of the curvature ignored by Gauss-Newton that is added as damping. It grows with the error."""
 
     def linearise(self, motion: Motion) -> Rows:
         count = len(motion.q)
@@ -39,7 +39,7 @@ class VectorTarget(NamedTuple):
     tip: Marker
     tail: Marker
     target: Array
-    """(T, 3) for the vector from the tail to the tip."""
+    """(T, 3) the target for the vector from the tail to the tip."""
     weight: Array | float
     """Anything that broadcasts to (T, 3), by the world's axes."""
     is_direction: bool = False
@@ -57,7 +57,7 @@ class MarkerVectors:
         self._most_weight = np.inf
 
     def softened(self, most_weight: float) -> "MarkerVectors":
-        """The same cost with no weight above `most_weight`. It shares this one's arrays."""
+        """Return this cost with its weights capped at `most_weight`. The two share their arrays."""
         soft = copy(self)
         soft._most_weight = most_weight
         return soft
@@ -76,7 +76,7 @@ class PlaneTarget(NamedTuple):
     marker: Marker
     point: Array
     normal: Array
-    """(T, 3) each, of the plane in the world."""
+    """(T, 3) each, defining the plane in the world frame."""
     weight: Array
     """(T,)."""
 
@@ -120,7 +120,7 @@ class NoSliding:
 
 @dataclass(frozen=True)
 class NearPath:
-    """|weights (N,) × (joints − those of a path (T, N))|². It leaves out a free base."""
+    """|weights (N,) × (joints − `joint_pos` (T, N))|². It ignores a floating base."""
 
     joint_pos: Array
     weights: Array
@@ -138,7 +138,7 @@ class JointTerm:
     def __init__(
         self, tree: Tree, order: int, lower: Array | float, upper: Array | float, weight: Array | float
     ) -> None:
-        """A `weight` that is one number leaves out a free base."""
+        """A scalar `weight` applies to the joints only, and not to a floating base."""
         weights = weight if np.ndim(weight) else weight * (np.arange(len(tree.lower)) >= tree.base)
         stencil = tuple(np.diff(np.eye(order + 1), order)[:, 0].tolist())
         ones = np.ones(len(tree.lower))
@@ -149,7 +149,7 @@ class JointTerm:
 
 
 class Posture(JointTerm):
-    """|weight × (joints − home)|². With a small weight it decides only what nothing else does."""
+    """|weight × (joints − home)|². With a small weight, it only resolves redundancy."""
 
     def __init__(self, tree: Tree, home: Array, weight: float) -> None:
         rest = np.concatenate([np.zeros(tree.base), home])

@@ -16,7 +16,7 @@ _SMALL_BELOW_M = 0.65
 
 
 def hands_of(robot: Robot, model: mujoco.MjModel) -> NDArray[np.intp]:
-    """(nbody,) of a scene with this robot: 0, or from 1 the hand. That is a tool's link or a palm, and all beyond."""
+    """Return (nbody,): each body's hand number from 1, or 0. A hand is a tool link or a palm, and its subtree."""
     fingers = {int(model.joint(name).bodyid[0]) for name in robot.fingers}
     palms = set()
     for body in (*fingers, *(model.body(arm.link).id for arm in robot.arms.values())):
@@ -32,7 +32,7 @@ def hands_of(robot: Robot, model: mujoco.MjModel) -> NDArray[np.intp]:
 
 @lru_cache(maxsize=4)
 def feet_of(robot: Robot) -> tuple[int, ...]:
-    """The ids of the links on which a free robot stands when it is upright in its home pose."""
+    """Return the ids of the links on which a floating-base robot stands in its home pose."""
     if not robot.floating:
         return ()
     kinematics, model = Kinematics(robot), robot.model
@@ -42,7 +42,7 @@ def feet_of(robot: Robot) -> tuple[int, ...]:
 
 
 def standing_pose(kinematics: Kinematics, joint_pos: Array) -> Array:
-    """(7,) upright on the floor at the origin."""
+    """Return the base pose (7,) in which the robot stands upright on the floor at the origin."""
     # From above, as the distance to the floor is better defined than the depth below it.
     pose = np.array([0.0, 0.0, 10.0, 1.0, 0.0, 0.0, 0.0])
     pose[2] -= kinematics.lowest_point(joint_pos, pose)
@@ -50,7 +50,7 @@ def standing_pose(kinematics: Kinematics, joint_pos: Array) -> Array:
 
 
 def for_size(robot: Robot, limit_m: float, default_m: float | None) -> float:
-    """A limit that is at its default shrinks in proportion to a small robot's height."""
+    """Return `limit_m`, scaled down by a small floating-base robot's height if it equals the default."""
     return (
         limit_m * min(1.0, _standing_height(robot) / _SMALL_BELOW_M)
         if robot.floating and limit_m == default_m
@@ -66,7 +66,7 @@ def _standing_height(robot: Robot) -> float:
 
 @lru_cache(maxsize=4)
 def limbs_of(robot: Robot) -> dict[str, int]:
-    """By link and by joint, its limb: a stretch of the tree between forks. Fingers belong to their arm."""
+    """Return the limb of each link and joint, by name. A limb is an unbranched chain, including its fingers."""
     model, hands = robot.model, hands_of(robot, robot.model)
     parents, depth = model.body_parentid, model.body_jntnum.copy()
     for body in range(model.nbody - 1, 0, -1):  # The most joints in a chain that starts at each body.

@@ -21,7 +21,7 @@ from reenact.kinematics.solver import Convergence, Term, TrajectorySolver
 from reenact.kinematics.tree import BASE
 
 TIP_KEYPOINTS = {"thumb": 4, "index": 8, "middle": 12, "ring": 16, "pinky": 20}
-# Metres of fingertip error that weigh as much as a metre or radian of each.
+# Each weight is the fingertip error, in metres, that costs as much as one metre or radian of that term.
 _WRIST = PoseWeights(position=0.1, rotation=0.008)
 _SMOOTHNESS, _POSTURE, _LIMITS = 0.004, 0.001, 10.0
 _CONVERGENCE, _ROUNDS = Convergence(settled_rad=5e-3, iterations=20, damping=1e-4, damping_growth=1.1), 2
@@ -35,11 +35,11 @@ class SolvedHand:
     joint_pos: Array
     """(T, J) over the floating hand's joints."""
     errors: Array
-    """(T, tips) metres."""
+    """(T, tips) fingertip errors in metres."""
 
 
 def palm_poses(keypoints: Array) -> Array:
-    """(T, 7) at the wrist of a hand: X along the fingers, Z on the thumb's side, and Y out of a right hand's palm."""
+    """Return palm poses (T, 7) at the wrist: X along the fingers, Z on the thumb's side, Y out of a right palm."""
     x = keypoints[:, 9] - keypoints[:, 0]
     y = np.cross(keypoints[:, 5] - keypoints[:, 17], x)
     axes = np.stack([x, y, np.cross(x, y)], axis=2)
@@ -54,7 +54,7 @@ class FingertipSolver:
         self._home = np.clip(0.0, self._tree.lower, self._tree.upper)[BASE:]
 
     def solve(self, keypoints: Array) -> SolvedHand:
-        """For (T, 21, 3) in MediaPipe's order, in the world."""
+        """Solve for world-frame keypoints (T, 21, 3) in MediaPipe's order."""
         tree, hand, targets = self._tree, self._hand, keypoints[:, self.keypoints]
         length = np.median(np.linalg.norm(np.diff(keypoints[:, [0, 9, 10, 11, 12]], axis=1), axis=2).sum(axis=1))
         palm_from_link = invert(hand.hand.link_from_palm)
@@ -70,7 +70,7 @@ class FingertipSolver:
         middle = np.clip([tree.lower, tree.upper], -np.pi, np.pi).mean(axis=0)[BASE:]
         path = np.hstack([nominal, np.tile((self._home + middle) / 2, (len(nominal), 1))])
         solver = TrajectorySolver(tree, costs, [JointLimits(tree, _LIMITS)], _ROUNDS)
-        # A finger has several ways to reach a point. Block by block, each stays with the way that it has taken.
+        # A finger can reach a point in several ways. Solving block by block keeps it on one IK branch.
         for start in range(0, len(path), _BLOCK_FRAMES):
             frames = np.arange(max(0, start - 1), min(len(path), start + _BLOCK_FRAMES))
             block = path[frames[0] : start + _BLOCK_FRAMES]
@@ -81,5 +81,5 @@ class FingertipSolver:
         return SolvedHand(path[:, :7], joint_pos, np.linalg.norm(self._tips_along(path) - targets, axis=2))
 
     def _tips_along(self, path: Array) -> Array:
-        """(T, tips, 3) in the world."""
+        """Return the fingertips' world positions (T, tips, 3)."""
         return Motion(self._tree, path).points(Markers(self._tips))

@@ -39,7 +39,7 @@ class Kinematics:
         mujoco.mj_kinematics(self.model, self.data)
 
     def poses(self, bodies: Sequence[str | int], joint_pos: Array, root_pose: Array | None = None) -> Array:
-        """(T, B, 7) for joints (T, J) and root poses (T, 7). A link may lack a name, so its id serves too."""
+        """Return world poses (T, B, 7) of `bodies`, by name or id, for joints (T, J) and root poses (T, 7)."""
         ids = np.array([self.body_id(body) if isinstance(body, str) else body for body in bodies])
         position, rotation = self.data.xpos, self.data.xquat
         poses = np.empty((len(joint_pos), len(ids), 7))
@@ -50,7 +50,7 @@ class Kinematics:
         return poses
 
     def qpos_of(self, joint_pos: Array, root_pose: Array | None = None) -> Array:
-        """(T, nq) for joints (T, J) and root poses (T, 7)."""
+        """Return qpos (T, nq) for joints (T, J) and root poses (T, 7)."""
         layout = self._robot.layout
         qpos = np.tile(self.model.qpos0, (len(joint_pos), 1))
         qpos[:, layout.qpos_index] = joint_pos
@@ -59,12 +59,12 @@ class Kinematics:
         return qpos
 
     def pose(self, qpos: Array) -> None:
-        """As `update`, from a scene's qpos, in which the robot comes first."""
+        """Like `update`, from a scene's qpos, in which the robot comes first."""
         self._qpos[:] = qpos[: len(self._qpos)]
         mujoco.mj_kinematics(self.model, self.data)
 
     def frames(self, body: int, qpos: Array) -> tuple[Array, Array]:
-        """A link's origins (T, 3) and rotations (T, 3, 3) in the world, for T rows of a scene's qpos."""
+        """Return a link's world origins (T, 3) and rotations (T, 3, 3), for T rows of a scene's qpos."""
         origins, rotations = np.empty((len(qpos), 3)), np.empty((len(qpos), 3, 3))
         origin, rotation = self.data.xpos[body], self.data.xmat[body].reshape(3, 3)
         for frame, row in enumerate(qpos):
@@ -73,7 +73,7 @@ class Kinematics:
         return origins, rotations
 
     def velocities(self, body: int, qpos: Array, joint_vel: Array, root_vel: Array) -> Array:
-        """(T, 6) a link's angular velocity and that of its origin, both in its own frame, on a floating base."""
+        """Return (T, 6): a link's angular and linear velocity in its own frame, for a floating-base robot."""
         model, data, layout = self.model, self.data, self._robot.layout
         assert layout.root
         qvel, velocities = np.zeros((len(qpos), model.nv)), np.empty((len(qpos), 6))
@@ -87,7 +87,7 @@ class Kinematics:
         return velocities
 
     def origins(self, bodies: Sequence[int], qpos: Array) -> Array:
-        """(T, B, 3) in the world, for T rows of a scene's qpos."""
+        """Return the bodies' world origins (T, B, 3), for T rows of a scene's qpos."""
         origins, xpos = np.empty((len(qpos), self.model.nbody, 3)), self.data.xpos
         for frame, row in enumerate(qpos):
             self.pose(row)
@@ -95,12 +95,12 @@ class Kinematics:
         return origins[:, bodies]
 
     def holding_torque(self, joint_pos: Array, root_pose: Array | None = None) -> Array:
-        """(J,) the efforts that hold the links still against gravity, were the base held."""
+        """Return the joint efforts (J,) that hold the links still against gravity, with the base fixed."""
         self.update(joint_pos, root_pose)
         mujoco.mj_comPos(self.model, self.data)
         efforts = np.empty(self.model.nv)
         mujoco.mj_rne(self.model, self.data, 0, efforts)
-        if self.model.ngravcomp:  # The model lifts some of that weight itself.
+        if self.model.ngravcomp:  # The model's `gravcomp` already carries some of the weight.
             mujoco.mj_passive(self.model, self.data)
             efforts -= self.data.qfrc_gravcomp
         return efforts[self._robot.layout.qvel_index]
@@ -110,7 +110,7 @@ class Kinematics:
         return float(min(self.heights(joint_pos, root_pose)[1], default=0.0))
 
     def heights(self, joint_pos: Array, root_pose: Array | None = None) -> tuple[NDArray[np.intp], Array]:
-        """The robot's collision shapes, and the height of each one's lowest point."""
+        """Return the ids of the robot's collision geoms, and the height of each one's lowest point."""
         self.update(joint_pos, root_pose)
         model, floor = self.model, self.model.geom(FLOOR).id
         geoms = colliding_geoms(model)

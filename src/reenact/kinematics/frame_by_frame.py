@@ -1,4 +1,4 @@
-"""HandUMI's method, on PyRoki: each frame alone with a pull to the last, and the step clipped afterwards."""
+"""HandUMI's IK method on PyRoki: solve each frame with a pull towards the previous one, then clip the step."""
 
 import io
 import math
@@ -36,7 +36,7 @@ class FrameSolver:
         self._step = jax.jit(self._solve)
 
     def prepare(self, targets: dict[str, Array], tolerance: float) -> tuple[Array, float, int]:
-        """From home to the first targets with no step limit: the joints, the distance left, and the iterations."""
+        """Solve from home to the first targets with no step limit. Return the joints, the error and the iterations."""
         q, first = np.concatenate([arm.home for arm in self._arms.values()]), self._stacked(targets)[0]
         miss, iterations = math.inf, 0
         while miss > tolerance and iterations < START_ITERATIONS:
@@ -46,7 +46,7 @@ class FrameSolver:
         return q, miss, iterations
 
     def follow(self, targets: dict[str, Array], start: Array) -> dict[str, Array]:
-        """(T, N) for each arm."""
+        """Return each arm's joint path (T, N)."""
         path, limit = [start], self._config.max_joint_delta
         for poses in self._stacked(targets):
             q = np.asarray(self._step(poses, path[-1].astype(np.float32)), float)
@@ -78,7 +78,7 @@ class FrameSolver:
 
 
 def _urdf(arms: dict[str, Arm]) -> bytes:
-    """The arms alone, since PyRoki reads nothing but URDF and a robot may come as MJCF."""
+    """Return a URDF of the arms alone, since PyRoki reads only URDF and a robot may come as MJCF."""
     robot = ET.Element("robot", name="arms")
     ET.SubElement(robot, "link", name="world")
     for side, arm in arms.items():

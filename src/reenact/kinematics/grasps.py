@@ -1,4 +1,4 @@
-"""Grasps: where a recorded gripper tries one, and whether contacts make one."""
+"""Detecting grasps: where a recorded gripper closes, and whether contacts form a grasp."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -15,9 +15,9 @@ from reenact.geometry.rotations import about_z, conjugate, rotate
 from reenact.kinematics.forward import Kinematics
 from reenact.robots import EndEffector, Robot, with_followers
 
-# A gripper closes when it has lost this share of the most that any moves in the episode, and this of its travel.
+# A gripper must close by this fraction of any gripper's largest motion, and by at least this fraction of its travel.
 _CLOSES_BY, _LEAST_TRAVEL = 0.25, 0.05
-# It has stopped when it closes by less than this in so many frames.
+# A gripper has stopped when it closes by less than this within this many frames.
 _STILL, _STILL_FRAMES = 0.01, 8
 _OPPOSED_COSINE = -0.3
 _CARRIED_M, _JAW_GAP_M = 0.02, 0.003
@@ -25,26 +25,26 @@ _CARRIED_M, _JAW_GAP_M = 0.02, 0.003
 
 class Closing(NamedTuple):
     frame: int
-    """At which the gripper comes to rest."""
+    """The frame at which the gripper comes to rest."""
     release: int
     """The frame at which it opens again, or the number of frames if it never does."""
     arm: str
     centre: Array
-    """(3,) between the fingertips."""
+    """(3,) the point between the fingertips."""
     across: Array
-    """(3,) from one of them to the other."""
+    """(3,) the vector from one fingertip to the other."""
     rise: float
     travel: float
     """How far the tool then goes up, and how far in any direction, before the gripper opens or closes further."""
 
 
 def is_grasp(links: NDArray[np.intp], normals: Array) -> bool:
-    """Whether two links press on an object from opposite sides. The normals (C, 3) point from the links (C,) to it."""
+    """Return whether two links press on an object from opposite sides. `normals` (C, 3) point towards the object."""
     return bool(((normals @ normals.T < _OPPOSED_COSINE) & (links[:, None] != links)).any())
 
 
 def closings_of(robot: Robot, reference: Reference) -> list[Closing]:
-    """Of all grippers, in the order of time."""
+    """Return the closings of all grippers, in time order."""
     positions = dict(zip(reference.joint_names, reference.joint_pos.T, strict=True))
     openings = {name: arm.opening(positions) for name, arm in robot.arms.items() if arm.gripper}
     enough = max([_LEAST_TRAVEL, *(_CLOSES_BY * float(np.ptp(opening)) for opening in openings.values())])
@@ -77,13 +77,13 @@ def closings_of(robot: Robot, reference: Reference) -> list[Closing]:
 
 
 def likeliest_first(closings: Iterable[Closing]) -> list[Closing]:
-    """Those that lift, then those that only carry, then the misses and the pauses on the way to a grasp."""
+    """Sort the closings: those that lift first, then those that only carry, then misses and pauses."""
     return sorted(closings, key=lambda each: (each.rise < _CARRIED_M, each.travel < _CARRIED_M, each.frame))
 
 
 @lru_cache(maxsize=16)
 def grip_frame(robot: Robot, name: str, width_m: float) -> Array:
-    """(7,) in the link of an arm's tool: in the middle of an object of this width, with X from finger to finger."""
+    """Return the grip pose (7,) in the tool link's frame: centred on an object of this width, X between the fingers."""
     arm = robot.arms[name]
     if not arm.gripper:
         return arm.link_from_tool
@@ -96,7 +96,7 @@ def grip_frame(robot: Robot, name: str, width_m: float) -> Array:
 
 
 def _frames_closed(opening: Array, enough: float) -> Iterator[int]:
-    """The frames at which it comes to rest, having closed by `enough`."""
+    """Yield the frames at which the gripper comes to rest after closing by `enough`."""
     widest = 0.0
     for frame, now in enumerate(opening):
         widest = max(widest, now)
@@ -108,7 +108,7 @@ def _frames_closed(opening: Array, enough: float) -> Iterator[int]:
 def _between_fingers(
     robot: Robot, arm: EndEffector, joint_pos: Array, root_pose: Array | None
 ) -> tuple[Array, Array, bool]:
-    """The centre, the line from one fingertip to the other, and whether that other one is a fixed jaw.
+    """Return the grasp centre, the vector between the fingertips, and whether the second finger is a fixed jaw.
 
     Each fingertip is the point of its finger that is at the tool centre point when the gripper is shut.
     """

@@ -17,7 +17,7 @@ _VERTICAL = 1e-6
 
 class Ground:
     def __init__(self, model: mujoco.MjModel, qpos: Array | None = None, also: Collection[int] = ()) -> None:
-        """Of the fixed objects, and `also` of the free ones with these bodies, where `qpos` has them."""
+        """Use the fixed objects, and the free objects whose root bodies are in `also`, at their poses in `qpos`."""
         data, geoms = posed(model, qpos), colliding_geoms(model)
         bodies = model.geom_bodyid[geoms]
         geoms = geoms[(model.body_weldid[bodies] == 0) | np.isin(model.body_rootid[bodies], list(also))]
@@ -49,6 +49,6 @@ class Ground:
         return heights.reshape(points.shape[:-1]), normals.reshape(points.shape)
 
     def distances(self, places: Array) -> Array:
-        """(N,) over the floor, from places (N, 2) to the bounding box of the nearest object."""
+        """Return the horizontal distances (N,) from `places` (N, 2) to the nearest object's bounding box."""
         gaps = [np.maximum(hull.min_bound[:2] - places, places - hull.max_bound[:2]).clip(0) for hull in self._hulls]
         return np.asarray(np.linalg.norm(np.reshape(gaps, (-1, len(places), 2)), axis=2).min(axis=0, initial=np.inf))

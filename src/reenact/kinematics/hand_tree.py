@@ -22,7 +22,7 @@ class HandTree:
         couplings = self.hand.couplings
         self.tree, self.at_zero = tree_of(robot, robot.joint_names, free_base=True, couplings=couplings)
         self.leaders = robot.index(name for name in robot.joint_names if name not in couplings)
-        """The places among the hand's joints of those that are in `q`."""
+        """The indices, among the hand's joints, of the joints in `q`."""
         self.wrist = Tool(robot.model.body(self.hand.link).id, IDENTITY)
 
     def marker(self, link: str, offset: ArrayLike) -> Marker:
@@ -30,7 +30,7 @@ class HandTree:
         return Marker(body, self.at_zero[body, :3] + rotate(self.at_zero[body, 3:], offset))
 
     def all_joints(self, leaders: Array) -> Array:
-        """(T, J) for the joints (T, ·) of `q`."""
+        """Return all joint positions (T, J), given those of the joints in `q`."""
         names = self.robot.joint_names
         joints = with_followers(
             {names[n]: each for n, each in zip(self.leaders, leaders.T, strict=True)}, self.hand.couplings
@@ -40,5 +40,5 @@ class HandTree:
 
 @lru_cache(maxsize=4)
 def hand_tree(robot: Robot, side: str) -> HandTree:
-    """Of any robot that has a hand or a gripper on this side."""
+    """Return the tree of a robot's hand or gripper on this side."""
     return HandTree(robot if isinstance(robot, FloatingHand) else FloatingHand(robot, hand_of(robot, side)))

@@ -25,13 +25,13 @@ class Spheres(NamedTuple):
     radii: Array
 
     def at(self, body_poses: Array) -> Array:
-        """(..., S, 3) the centres, for the poses (..., nbody, 7) of all bodies."""
+        """Return the world centres (..., S, 3), for the poses (..., nbody, 7) of all bodies."""
         return body_poses[..., self.bodies, :3] + rotate(body_poses[..., self.bodies, 3:], self.centres)
 
 
 @lru_cache(maxsize=4)
 def hull_spheres(robot: Robot) -> Spheres:
-    """Exact for spheres, capsules and boxes. Of other shapes it takes the outermost points in 16 to 26 directions."""
+    """Return the hull: exact for spheres, capsules and boxes, and sampled in 16 to 26 directions for other shapes."""
     model = robot.model
     rows = [np.zeros((0, 5))]
     for geom in colliding_geoms(model).tolist():

@@ -1,6 +1,6 @@
-"""A robot seen as a body: where its skeleton's points are on its links, and how its parts are turned.
+"""A robot as a human skeleton: where the skeleton's points lie on its links, and how its parts are oriented.
 
-All is measured on the model with every joint at zero, in which a humanoid stands upright.
+Everything is measured on the model with every joint at zero, where a humanoid stands upright.
 """
 
 from functools import lru_cache
@@ -21,9 +21,9 @@ from reenact.robots import Robot
 from reenact.robots.body_map import body_map
 from reenact.robots.couplings import joints_above
 
-# The shapes of a forearm's far end are within this share of its length of the farthest.
+# The shapes at a forearm's far end are within this fraction of its length from the farthest one.
 _FAR_END, _THICKEST_M = 0.05, 0.06
-# From a straight limb, about the axis that points left.
+# Ranges of motion from a straight limb, about the axis that points left.
 _BENDS: dict[tuple[str, ...], Array] = {LEG: np.radians([-5, 150]), ARM: np.radians([5, -150])}
 
 
@@ -39,7 +39,7 @@ class Humanoid:
         ]
         left = np.subtract(*(zero[kinematics.body_id(name), :2] for name in links.hip))
         self.facing = about_z(np.pi / 2 * round(np.arctan2(-left[0], left[1]) / (np.pi / 2)))
-        """(4,) the quarter turns about Z from +X to where the model faces."""
+        """(4,) the rotation about Z, a multiple of 90°, from +X to the direction that the model faces."""
         self.has_arms = links.shoulder is not None
         self.markers: dict[str, Marker] = {}
         """The skeleton's points, and the heels."""
@@ -47,9 +47,9 @@ class Humanoid:
         self.parts = {part: (kinematics.body_id(name), self.facing) for part, name in trunk.items() if name}
         """Each part's link, and its rotation at zero."""
         self.feet: list[Marker] = []
-        """The outline of both."""
+        """Markers on the convex hulls of both feet."""
         self.pads: dict[str, Marker] = {}
-        """A sphere for each `hand`, `knee` and half of the `seat`, with which it rests on a surface."""
+        """The sphere with which each `hand`, `knee` and half of the `seat` rests on a surface."""
         self.bends: dict[str, Array] = {}
         """(2,) a person's range of motion, for each knee and elbow joint to which the model gives no range."""
         for place, side in enumerate(SIDES):
@@ -63,7 +63,7 @@ class Humanoid:
 
     @property
     def points(self) -> dict[str, Array]:
-        """(3,) at zero."""
+        """Each marker's position (3,) with all joints at zero."""
         return {name: marker.place for name, marker in self.markers.items()}
 
     @property
@@ -73,12 +73,12 @@ class Humanoid:
         return [Marker(body, self._data.xipos[body]) for body in bodies], self.robot.model.body_mass[bodies]
 
     def joints_between(self, first: str, second: str) -> set[int]:
-        """The model's joints that move one of two markers or parts, and not the other."""
+        """Return the ids of the joints that move one of two markers or parts, but not the other."""
         bodies = [self.parts[name][0] if name in self.parts else self.markers[name].body for name in (first, second)]
         return set(joints_above(self.robot.model, bodies[0])) ^ set(joints_above(self.robot.model, bodies[1]))
 
     def skeleton(self, joint_pos: Array, root_pose: Array) -> Skeleton:
-        """Of a motion (T, J) and (T, 7) of this robot."""
+        """Return the skeleton of this robot for joints (T, J) and root poses (T, 7)."""
         motion, nodes = Motion(self._tree, np.hstack([root_pose, joint_pos])), self._tree.nodes
         names = [name for name in POINTS if name in self.markers]
         points = motion.points(Markers([self.markers[name].underside for name in names])).swapaxes(0, 1)
@@ -86,11 +86,11 @@ class Humanoid:
         return Skeleton(dict(zip(names, points, strict=True)), turns)
 
     def paths(self, markers: list[Marker], joint_pos: Array, root_pose: Array) -> Array:
-        """(K, T, 3) in the world."""
+        """Return the markers' world positions (K, T, 3)."""
         return Motion(self._tree, np.hstack([root_pose, joint_pos])).points(Markers(markers)).swapaxes(0, 1)
 
     def in_link(self, marker: Marker) -> Array:
-        """(3,) its place in its own link's frame."""
+        """Return a marker's position (3,) in its link's frame."""
         return np.asarray((marker.place - self._data.xpos[marker.body]) @ self._data.xmat[marker.body].reshape(3, 3))
 
     def _add_leg(self, side: str, links: list[int]) -> None:
@@ -117,7 +117,7 @@ class Humanoid:
         self.pads[f"{side}_hand"] = self._palm(wrist, elbow)
 
     def _palm(self, wrist: Marker, elbow: Marker) -> Marker:
-        """In the middle of the shapes that are beyond the wrist, and as thick as they are at their thinnest."""
+        """Return a sphere at the centre of the shapes beyond the wrist, as thick as their thinnest dimension."""
         beyond = [
             each
             for each in self._outline(wrist.body)
@@ -131,7 +131,7 @@ class Humanoid:
         return Marker(wrist.body, centre, radius + float(np.abs((places - centre) @ thinnest).mean()))
 
     def _add_limb(self, side: str, limb: tuple[str, ...], upper: str, links: list[int], far: Array) -> Array:
-        """Gives the axis of the knee or the elbow that points left when the limb hangs."""
+        """Add a limb's markers and its upper part. Return the knee or elbow axis that points left when it hangs."""
         model, (top, hinge, *_) = self.robot.model, links
         if model.body_jntnum[hinge] != 1 or top >= hinge or np.allclose(*self._data.xpos[[top, hinge]]):
             raise InputError(
@@ -153,7 +153,7 @@ class Humanoid:
         return np.asarray(axis)
 
     def _far_end(self, elbow: int, last: int) -> Array:
-        """Of the collision shapes of an arm's last link; or else twice as far as its centre of mass."""
+        """Return the far end of the last link's collision shapes, or else the point at twice its centre of mass."""
         if not (outline := self._outline(last)):
             return np.asarray(2 * self._data.xipos[last] - self._data.xpos[last])
         places = np.array([each.place for each in outline])
@@ -161,7 +161,7 @@ class Humanoid:
         return np.asarray(places[reach >= (1 - _FAR_END) * reach.max()].mean(axis=0))
 
     def _outline(self, body: int) -> list[Marker]:
-        """Of a link and all beyond it, such as toes, as if they were fixed to it."""
+        """Return the hull markers of a link and its subtree, such as toes, all fixed to that link."""
         model = self.robot.model
         own = set(joints_above(model, body))
         beyond = [link for link in range(1, model.nbody) if own <= set(joints_above(model, link))]

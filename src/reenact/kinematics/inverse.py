@@ -22,8 +22,8 @@ from reenact.robots import IkConfig, Robot
 # Even, so that there is a frame halfway.
 KEY_SPACING = 8
 STIFFNESS = 30.0
-"""Of a limit, against the tool's position. A target 10 cm inside an obstacle then presses the tool in by 0.1 mm."""
-# The share of the step limit that is aimed for, since a stiff cost approaches it from outside.
+"""A limit's weight relative to the tool position's. A target 10 cm inside an obstacle then gives 0.1 mm of overlap."""
+# Aim for this fraction of the step limit, since a stiff cost approaches the limit from outside.
 _STEP_SHARE = 0.995
 _QUICK = Convergence(settled_rad=1e-2, margin_frames=3, iterations=20, trust_rad=0.5, damping=0.02)
 # Where a step is still too long, the frames this near to it are solved again in several rounds.
@@ -43,7 +43,7 @@ def arm_limits(tree: Tree, config: IkConfig) -> list[Term]:
 class ArmSolver:
     def __init__(self, arm: Arm, config: IkConfig) -> None:
         self.iterations = 0
-        """Those that the last trajectory took."""
+        """The number of iterations that the last trajectory took."""
         self._lower, self._upper = arm.tree.lower, arm.tree.upper
         smoothness, max_step = float(config.smoothness_weight), float(config.max_joint_delta)
         self._problem = Problem(arm.tree, arm.tool, pose_weights(config), arm.home, smoothness**2, max_step)
@@ -52,7 +52,7 @@ class ArmSolver:
         self._seeds = np.vstack([arm.home, arm.spread(996)]).clip(self._lower, self._upper)
 
     def nearest(self, target: Array, start: Array, *, pull: float = 0.0, max_step: float = np.inf) -> Array:
-        """(N,) the solution that `start` leads to, no joint further than `max_step`. `pull` weighs that distance."""
+        """Return the local solution (N,) within `max_step` of `start`. `pull` weighs the distance from `start`."""
         lower, upper = self._lower, self._upper
         q = np.minimum(np.maximum(start, lower), upper)
         if max_step < np.inf:
@@ -61,15 +61,15 @@ class ArmSolver:
         return q
 
     def best_each(self, targets: Array) -> tuple[Array, Array]:
-        """For unrelated targets (K, 7): the best solution found on any branch (K, N), and its cost (K,)."""
+        """Return the best solution (K, N) on any branch, and its cost (K,), for independent targets (K, 7)."""
         found, costs = self._solutions(targets)
         best = np.arange(len(targets)), costs.argmin(axis=1)
         return found[best], costs[best]
 
     def trajectory(self, targets: Array, penalty: Callable[[Array, Indices], Array] | None = None) -> Array:
-        """(T, N) for targets (T, 7), within the joint limits and `max_joint_delta`.
+        """Return a path (T, N) for targets (T, 7), within the joint limits and `max_joint_delta`.
 
-        `penalty` gives a further cost (K,) for solutions (K, N) at frames (K,). It decides between the branches.
+        `penalty` returns an extra cost (K,) for solutions (K, N) at frames (K,), which helps to choose the IK branch.
         """
         targets, frames = np.array(targets, float, order="C"), np.arange(len(targets))
         keys = np.union1d(frames[::KEY_SPACING], frames[-1:])
@@ -92,9 +92,9 @@ class ArmSolver:
         return path
 
     def improved(self, path: Array, targets: Array, keeps_axis: int | None = None) -> Array:
-        """(T, N) from a `path` that is near the targets already, on its branch.
+        """Refine a `path` (T, N) that is already near the targets, staying on its IK branch.
 
-        With `keeps_axis`, an arm that cannot meet a rotation gives up the turn about that axis of its tool.
+        With `keeps_axis`, an arm that cannot reach an orientation gives up the rotation about that axis of its tool.
         """
         tool, weights, path = self._problem.tool, self._problem.weights, np.array(path, float, order="C")
         terms: list[Term] = [*self._costs]
@@ -115,7 +115,7 @@ class ArmSolver:
 
 
 def trajectories(solvers: dict[str, ArmSolver], targets: dict[str, Array]) -> dict[str, Array]:
-    """Each arm's trajectory on a thread of its own. They share nothing, so the result is the same."""
+    """Solve each arm's trajectory on its own thread. The arms share no state, so the result is deterministic."""
     with ThreadPoolExecutor(len(solvers)) as pool:
         paths = pool.map(lambda side: solvers[side].trajectory(targets[side]), solvers)
         return dict(zip(solvers, paths, strict=True))
@@ -130,5 +130,5 @@ class PointSolver:
         self.joints, self.solver = arm.joints, ArmSolver(self.arm, robot.config.ik)
 
     def each(self, points: Array, starts: Array) -> Array:
-        """(N, 7) joints for poses (N, 7), each near its own start."""
+        """Return joint positions (N, 7) for poses (N, 7), each near its own start."""
         return np.array([self.solver.nearest(*pair, pull=1.0) for pair in zip(points, starts, strict=True)])

@@ -9,17 +9,17 @@ from reenact.data import Array
 from reenact.geometry.rotations import unit
 from reenact.robots.couplings import joints_above
 
-# The links' origins serve if they put each bone within this angle of where the joints' centres do.
+# The links' origins are used if they put each bone within this angle of the direction between the joint centres.
 _CLOSE = np.cos(np.radians(10))
 # Axes that cross at less than about 30° do not locate each other.
 _CROSSING = 0.25
 
 
 def joint_centres(model: mujoco.MjModel, data: mujoco.MjData, links: Sequence[int], trunk: int, far: Array) -> Array:
-    """(3, 3) the hip, knee and ankle, or their like in an arm, in the pose of `data`.
+    """Return (3, 3): the hip, knee and ankle, or the shoulder, elbow and wrist, in the pose of `data`.
 
-    `links` begin at those joints; a limb with no third joint has two. It then ends at `far`, as does one whose wrist
-    only twists.
+    `links` are the two or three links that begin at those joints. A limb without a third joint ends at `far`, and so
+    does one whose wrist only twists.
     """
     inner, upper, whole = (joints_above(model, link) for link in (trunk, links[1], links[-1]))
     above, hinge, below = [each for each in upper[:-1] if each not in inner], upper[-1], whole[len(upper) :]

@@ -1,4 +1,4 @@
-"""What a path must keep to. Each weight is that of the metres or radians by which the limit is broken."""
+"""Limits for the trajectory solver. Each weight multiplies the violation in metres or radians."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from reenact.kinematics.motion import Markers, Motion
 from reenact.kinematics.solver import Rows
 from reenact.kinematics.tree import Marker, Tree
 
-# A deep overlap is left a little at a time, as its direction holds only nearby.
+# A deep overlap is resolved a little at a time, since its normal is valid only locally.
 _LONGEST_PUSH_M = 0.03
 
 
@@ -40,7 +40,7 @@ class NonPenetration:
     """Keeps pairs of bodies apart, in the frames and between them."""
 
     contacts: Callable[[Motion], Contacts]
-    """Those to watch, by the motion's rows. A distance is what is left beyond the pair's clearance."""
+    """Returns the contacts to watch, by row of the motion. A distance is the margin beyond the pair's clearance."""
     weight: float
 
     def linearise(self, motion: Motion) -> Rows:
@@ -80,11 +80,11 @@ class AboveFloor:
 
 @dataclass(frozen=True)
 class Braked:
-    """For a solver of one round. A contact that a step has just cleared still brakes, or the next would undo that."""
+    """A limit that still damps a contact that was just cleared, so that a one-round solver does not undo the step."""
 
     limit: NonPenetration | AboveFloor
     share: float = 0.12
-    """Of the limit's weight."""
+    """The fraction of the limit's weight that a cleared contact keeps."""
 
     def linearise(self, motion: Motion) -> Rows:
         frames, jacobians, errors, _ = self.limit.linearise(motion)

@@ -12,14 +12,14 @@ from reenact.robots import Robot
 
 _ROWS = [int(mujoco.mjtConstraint.mjCNSTR_EQUALITY), int(mujoco.mjtConstraint.mjCNSTR_LIMIT_TENDON)]
 _ITERATIONS, _CLOSED, _MOST_STEP_RAD = 20, 1e-6, 0.2
-# A loop has more rows than it has constraints. Singular values under this share of the greatest are those rows'.
+# A loop has redundant constraint rows. Singular values below this fraction of the largest are ignored.
 _REDUNDANT = 1e-4
 
 
 def close_linkages(robot: Robot, joint_pos: Array, held: Collection[str]) -> Array:
-    """(T, J) with the joints that are not `held` moved so that MuJoCo's equalities and tendon limits hold.
+    """Return `joint_pos` (T, J) with the joints that are not `held` moved to satisfy equalities and tendon limits.
 
-    Gauss-Newton, which starts in each frame from the answer for the one before, and so stays on one branch.
+    Gauss-Newton starts each frame from the previous frame's solution, so it stays on one branch.
     """
     has_loops = (robot.model.eq_type != int(mujoco.mjtEq.mjEQ_JOINT)).any()
     if not has_loops and not robot.model.tendon_limited.any():

@@ -1,4 +1,4 @@
-"""The collisions of a motion, pair by pair, without the contacts that are part of the work."""
+"""The collisions of a motion, pair by pair, excluding intended contacts such as stance and grasps."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -25,28 +25,28 @@ class Overlap:
     is_graze: bool
     """Whether a hand is in the surface that its arm stands on, by no more than the robot's `floor_tolerance_m`."""
     frames: Array
-    """(K,) rising, with a fraction between two frames."""
+    """(K,) increasing frame numbers, which are fractional between two frames."""
     depths: Array
     """(K,) in metres."""
 
 
 def stretches_of(frames: Array) -> list[tuple[float, float]]:
-    """The first and last of each run of rising frames that are at most one apart."""
+    """Return the first and last frame of each run of increasing frames that are at most one apart."""
     parts = np.split(frames, np.flatnonzero(np.diff(frames) > 1 + 1e-9) + 1)
     return [(float(part[0]), float(part[-1])) for part in parts]
 
 
 def find_overlaps(scene: CollisionModel, qpos: Array) -> list[Overlap]:
-    """Along a path (T, nq)."""
+    """Return the overlaps along a path (T, nq)."""
     return overlaps_among(scene, sweep(scene, qpos, 0.0))
 
 
 def overlaps_among(scene: CollisionModel, contacts: Contacts, ignored: Collection[str] = ()) -> list[Overlap]:
-    """`ignored` names objects."""
+    """Group `contacts` into one overlap per pair, skipping the objects named in `ignored`."""
     contacts = _named_for_what_lies_on_the_floor(scene, contacts[~_is_work(scene, contacts)])
     contacts = contacts[contacts.distance < -TOLERANCE_M]
     names = np.array([scene.name(geom) for geom in range(scene.model.ngeom)])
-    # One geom stands for all that share its name.
+    # Use one geom to represent all that share its name.
     _, first, inverse = np.unique(names, return_index=True, return_inverse=True)
     pairs, overlaps = first[inverse][contacts.geoms], []
     for link, other in np.unique(pairs, axis=0):
@@ -63,7 +63,7 @@ def overlaps_among(scene: CollisionModel, contacts: Contacts, ignored: Collectio
 
 
 def _is_work(scene: CollisionModel, contacts: Contacts) -> NDArray[np.bool_]:
-    """A foot that stands, and a grasped object from its first touch."""
+    """Return which contacts are intended: a standing foot's, and a grasped object's from its first touch."""
     link, other = contacts.bodies.T
     other = np.where(scene.is_link[other], other, scene.model.body_rootid[other])  # An object with all its links.
     of_hand, of_scene, depth = scene.hand[link] > 0, ~scene.is_link[other], -contacts.distance
@@ -82,7 +82,7 @@ def _is_ever_grasped(contacts: Contacts) -> bool:
 
 
 def _named_for_what_lies_on_the_floor(scene: CollisionModel, contacts: Contacts) -> Contacts:
-    """A link that is below the floor has gone through any fixed board that lies there, such as a table top."""
+    """Reassign floor contacts to any fixed board that lies on the floor there, such as a table top."""
     model, data = scene.model, scene.data
     geoms, distance, bodies = contacts.geoms.copy(), contacts.distance.copy(), model.geom_bodyid
     is_box = scene.is_solid & (model.geom_type == int(mujoco.mjtGeom.mjGEOM_BOX))

@@ -16,7 +16,7 @@ _SPACING_M, _NEIGHBOURS = 0.012, 6
 
 class Skin:
     def __init__(self, model: mujoco.MjModel, name: str) -> None:
-        """With its own joints at 0."""
+        """Sample the surface of the object `name`, with its own joints at 0."""
         data, self.body, geoms = posed(model), model.body(name).id, colliding_geoms(model)
         bodies = np.flatnonzero(model.body_rootid == self.body).tolist()
         from_world = invert(np.r_[data.xpos[self.body], data.xquat[self.body]])
@@ -25,11 +25,11 @@ class Skin:
         own = geoms[np.isin(model.geom_bodyid[geoms], bodies)]
         corners = np.vstack([world_vertices(model, data, n) for n in own])
         self.corners = from_world[:3] + rotate(from_world[3:], corners[ConvexHull(corners).vertices])
-        """(C, 3) of its convex hull."""
+        """(C, 3) the vertices of its convex hull."""
         self.tree = KDTree(self.points)
 
     def nearest(self, points: Array) -> tuple[Array, Array, Array]:
-        """For (N, 3): the nearest places on it, the directions away from it, and the distances (N,) outside it."""
+        """Return the nearest surface points, outward directions and signed distances (N,) for `points` (N, 3)."""
         near = self.tree.query(points, _NEIGHBOURS)[1]
         places, normals = self.points[near].mean(axis=1), unit(self.normals[near].mean(axis=1))
         is_outside = ((points - places) * normals).sum(axis=1) > 0
@@ -37,13 +37,13 @@ class Skin:
         return places, unit(normals + (points - places) * is_outside[:, None] / (2 * _SPACING_M)), distances
 
     def lowest(self, poses: Array) -> Array:
-        """(T,) the height of its lowest point in the poses (T, 7)."""
+        """Return the height (T,) of the object's lowest point in `poses` (T, 7)."""
         ups = rotate(invert(poses)[:, 3:], (0, 0, 1))
         return np.asarray(poses[:, 2] + (ups @ self.corners.T).min(axis=1))
 
 
 def skins_of(model: mujoco.MjModel, names: list[str]) -> dict[str, Skin]:
-    """Of those that the scene has as solid, free objects."""
+    """Return the skins of the named objects that are solid and free in the scene."""
     solid = model.body_rootid[model.geom_bodyid[colliding_geoms(model)]]
     free = {model.body(body).name for body in solid.tolist() if model.body_dofnum[body] == 6}
     return {name: Skin(model, name) for name in names if name in free}

@@ -10,20 +10,20 @@ from reenact.geometry.rotations import X, Y, Z, from_rotation_vector, multiply, 
 from reenact.kinematics.tree import Marker
 
 _SOLE_M, _EDGE_M = 0.005, 0.01
-# A smaller pitch is the unevenness of the shapes, and a greater one is not that of a sole.
+# A smaller pitch is only unevenness of the shapes, and a larger one cannot be a sole's.
 _LEAST_PITCH, _MOST_PITCH = np.radians(3), np.radians(40)
 
 
 class Sole(NamedTuple):
     rotation: Array
-    """(4,) of the foot in the zero pose, from one that is flat and faces +X."""
+    """(4,) the foot's rotation in the zero pose, relative to a flat foot that faces +X."""
     toe: Marker
     heel: Marker
     """The middles of its front and back edges."""
 
 
 def sole_of(outline: Sequence[Marker], facing: Array) -> Sole:
-    """`outline` is the foot's shapes in the zero pose, in which the robot is turned by `facing` (4,)."""
+    """Find the sole of a foot from its `outline` in the zero pose, in which the robot is rotated by `facing` (4,)."""
     places, radii = np.array([each.place for each in outline]), np.array([each.radius for each in outline])
     pitch = _pitch(places @ rotate(facing, X), places[:, 2] - radii)
     rotation = multiply(facing, from_rotation_vector(pitch * Y)) if _LEAST_PITCH < abs(pitch) < _MOST_PITCH else facing
@@ -40,7 +40,7 @@ def sole_of(outline: Sequence[Marker], facing: Array) -> Sole:
 
 
 def _pitch(along: Array, bottoms: Array) -> float:
-    """Of the edge of the convex hull that is under the middle of the foot, seen from the side. Toe down is positive."""
+    """Return the pitch of the hull's edge under the middle of the foot, seen from the side. Toe down is positive."""
     middle = (along.min() + along.max()) / 2
     back, front = np.nonzero(np.outer(along < middle, along > middle))
     slopes = (bottoms[front] - bottoms[back]) / (along[front] - along[back])

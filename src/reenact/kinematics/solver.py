@@ -25,11 +25,11 @@ class Rows(NamedTuple):
     frames: Indices
     """(R,) rows of the motion."""
     jacobians: Array
-    """(R, M, D) by the unknowns of that frame, or (R, M, 2 D) by those of the next too."""
+    """(R, M, D) with respect to that frame's unknowns, or (R, M, 2 D) to include the next frame's."""
     errors: Array
     """(R, M)."""
     damping: Array | None = None
-    """(R,) for the unknowns that they depend on, if any."""
+    """(R,) extra damping on the unknowns that each group depends on."""
 
 
 class Differences(NamedTuple):
@@ -39,9 +39,9 @@ class Differences(NamedTuple):
     lower: Array
     upper: Array
     weights: Array
-    """(D,) as are the bounds."""
+    """(D,), like the bounds."""
     of_step: bool = False
-    """Whether the values are those of the step alone."""
+    """Whether the bounds apply to the step instead of the path."""
 
 
 class Term(Protocol):
@@ -53,33 +53,33 @@ class Term(Protocol):
 @dataclass(frozen=True, kw_only=True)
 class Convergence:
     settled_rad: float
-    """A step shorter than this counts as none."""
+    """A frame whose step is shorter than this has converged."""
     margin_frames: int = 6
-    """A frame is held once no frame this near to it moves, so that a hard stretch costs only its own length."""
+    """A frame is held once no frame this near moves, so that only the difficult intervals are iterated."""
     iterations: int = 30
     trust_rad: float = 0.3
     """The largest change of a joint in one iteration for which the linear model is trusted."""
     damping: float = 0.01
     damping_growth: float = 1.0
-    """The factor from one iteration to the next. Above 1, it ends the drift of what the costs hardly decide."""
+    """The damping's factor per iteration. Above 1, it stops the drift of weakly constrained unknowns."""
 
 
 class TrajectorySolver:
     def __init__(self, tree: Tree, costs: Sequence[Term], limits: Sequence[Term], rounds: int = 1) -> None:
-        """A step is solved up to `rounds` times, each with the limits that the last solution broke."""
+        """Each step is solved up to `rounds` times, each time with the limits that the last solution violated."""
         self._tree, self._costs, self._limits, self._rounds = tree, costs, limits, rounds
 
     def solve(
         self, path: Array, convergence: Convergence, frames: Indices | None = None, may_move: Flags | None = None
     ) -> int:
-        """Improve `path` in place, or only the rows that may move. Gives the number of iterations used.
+        """Improve `path` in place, only in the rows that `may_move`. Return the number of iterations.
 
-        Where `path` is a part of the costs' whole path, `frames` (T,) are the numbers of its rows in that.
+        If `path` is only a part of the costs' whole path, `frames` (T,) are its frame numbers in the whole.
         """
         frames = np.arange(len(path)) if frames is None else frames
         is_open = may_move = np.ones(len(path), bool) if may_move is None else may_move
         for iteration in range(convergence.iterations):
-            # All open stretches are solved as one path. The held frames around each keep them apart.
+            # All unconverged intervals are solved as one path. The held frames around each one decouple them.
             (rows,) = widened(is_open, min(2, convergence.margin_frames)).nonzero()
             damping = convergence.damping * convergence.damping_growth**iteration
             step = self.step(Motion(self._tree, path.take(rows, axis=0), frames[rows]), ~is_open[rows], damping)
@@ -90,7 +90,7 @@ class TrajectorySolver:
         return iteration + 1
 
     def step(self, motion: Motion, held: Flags | list[int], damping: float) -> Array:
-        """(T, D) the change of the unknowns that minimises the linearised costs. The `held` rows do not change."""
+        """Return the change (T, D) of the unknowns that minimises the linearised costs, with `held` rows fixed."""
         costs, limits = ([term.linearise(motion) for term in terms] for terms in (self._costs, self._limits))
         path = motion.coordinates()
         step, width = np.zeros(path.shape), max(_width(each, path.shape[1]) for each in costs + limits)

@@ -19,10 +19,10 @@ _MOST_POSES = 100
 def sweep(
     scene: CollisionModel, qpos: Array, within: float, fine_stride: float | None = None, first: int = 0
 ) -> Contacts:
-    """Those nearer than `within`, for a path (T, nq) that is straight in joint space from frame to frame.
+    """Return the contacts nearer than `within` along a path (T, nq), interpolated in joint space from frame `first`.
 
-    It starts at the frame `first`.
-    With `fine_stride`, a link that is near another moves unchecked by no more than that, or than their distance.
+    With `fine_stride`, a link near another body is checked each time it moves by that much, or by their distance if
+    that is larger.
     """
     parts = []
     for start in range(first, max(first + 1, len(qpos) - 1), _CHUNK):
@@ -46,7 +46,7 @@ def sweep(
 
 
 def _travel(scene: CollisionModel, body_poses: Array) -> tuple[Array, Array]:
-    """The furthest that any point of each link moves to the next frame (T - 1, nbody), and its thickness (nbody,)."""
+    """Return the farthest that any point of each link moves per frame (T - 1, nbody), and its thickness (nbody,)."""
     model = scene.model
     geoms = np.flatnonzero(scene.is_solid & scene.is_link[model.geom_bodyid])
     bodies, (radius, thickness) = model.geom_bodyid[geoms], np.zeros((2, model.nbody))
@@ -58,7 +58,7 @@ def _travel(scene: CollisionModel, body_poses: Array) -> tuple[Array, Array]:
 
 
 def _between(scene: CollisionModel, path: Array, strides: Array, within: float) -> Contacts:
-    """In evenly spaced poses: one for each whole stride (T - 1, nbody) of the link that takes the most."""
+    """Return the contacts between frames, at one pose per whole stride (T - 1, nbody) of the fastest link."""
     leaps = (np.abs(np.diff(path[:, scene.robot.layout.qpos_index], axis=0)) > _LEAP_RAD).any(axis=1)
     added = np.where(leaps, _MOST_POSES, np.minimum(strides.max(axis=1), _MOST_POSES)).astype(int)
     before = np.repeat(np.arange(len(added)), added)
@@ -69,7 +69,7 @@ def _between(scene: CollisionModel, path: Array, strides: Array, within: float) 
 
 
 def _interpolated(model: mujoco.MjModel, path: Array, frames: Array) -> Array:
-    """MuJoCo normalises the quaternions."""
+    """Interpolate `path` linearly at fractional `frames`. MuJoCo normalises the quaternions later."""
     before, after = path[frames.astype(int)], path[frames.astype(int) + 1]
     for start in model.jnt_qposadr[model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)]:
         turn = slice(start + 3, start + 7)

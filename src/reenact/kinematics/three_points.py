@@ -10,7 +10,7 @@ from reenact.robots.g1 import THREE_POINTS
 
 
 def three_points(reference: Reference, robot: Robot) -> Array:
-    """(T, 3, 7) poses in the reference's own pelvis frame. A track `three_points` gives them, offsets included."""
+    """Return poses (T, 3, 7) in the reference's pelvis frame, from its `three_points` track or else its joints."""
     if "three_points" in reference.tracks:
         return reference.tracks["three_points"].reshape(-1, 3, 7)
     return points_in_pelvis(Kinematics(robot), reference.joint_pos)

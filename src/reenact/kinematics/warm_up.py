@@ -14,7 +14,7 @@ from reenact.robots import Robot
 
 
 def compile_kernels(robot: Robot) -> None:
-    """Any robot with an arm will do, since no kernel depends on the size of a tree."""
+    """Compile all kernels. Any robot with an arm will do, since no kernel depends on the size of a tree."""
     arm = next(iter(arms_of(robot).values()))
     solver, targets = ArmSolver(arm, robot.config.ik), arm.tool_pose(arm.spread(3))
     solver.nearest(targets[0], arm.home)

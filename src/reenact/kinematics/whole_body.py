@@ -26,7 +26,7 @@ from reenact.kinematics.tree import Flags, Indices, tree_of
 from reenact.robots.couplings import joints_above, with_followers
 
 POSTURE, SMOOTHNESS, BASE_SMOOTHNESS = 0.04, 1.5, 12.0
-"""Weights of radians, of radians and of metres. A limb's direction has the weight 1."""
+"""Weights per radian, radian and metre. A limb's direction has weight 1."""
 # The weight of each limit, and how far inside the true bound it begins.
 _LIMITS, _LIMIT_MARGIN_RAD = 30.0, 0.01
 _SPEED, _SPEED_SHARE = 30.0, 0.9
@@ -36,7 +36,7 @@ _FLOOR = 150.0
 _APART_M = 0.02
 # How far beyond its clearance a pair is watched.
 _WATCHED_M = 0.004
-# Frames that are solved together, and how many of the last are solved again with those that follow.
+# The frames that are solved together, and the overlap between consecutive windows.
 _WINDOW, _OVERLAP = 500, 50
 _CONVERGENCE, _ROUNDS = Convergence(settled_rad=0.02, damping_growth=1.5), 8
 _MOST_SWEEPS, _MOST_WIDENING_M, _REACH_FRAMES = 2, 0.02, 6
@@ -50,9 +50,9 @@ class Obstacles(NamedTuple):
 
     model: mujoco.MjModel
     paths: dict[str, Array]
-    """(T, 7) of the free ones that move."""
+    """(T, 7) poses of each free object that moves."""
     apart: dict[int, Array]
-    """(T,) how far from them some links keep, by body."""
+    """(T,) the clearance from the objects that some links must keep, by body id."""
 
 
 class WholeBodyIk:
@@ -63,14 +63,14 @@ class WholeBodyIk:
         others: Sequence[Term],
         obstacles: Obstacles | None = None,
     ) -> None:
-        """It moves the joints that the `vectors` depend on, and those above the feet. `others` are further costs."""
+        """Solve for the joints that the `vectors` depend on and those above the feet. `others` are extra costs."""
         self._robot, model = (robot := humanoid.robot), robot.model
         self._obstacles = obstacles or Obstacles(model, {}, {})
         self._kinematics, self._scene = Kinematics(robot), CollisionModel(robot, self._obstacles.model)
         bodies = {marker.body for each in vectors for marker in (each.tip, each.tail, *humanoid.feet)}
         above = {model.joint(joint).name for body in bodies for joint in joints_above(model, body)}
         self.joint_names = tuple(name for name in robot.joint_names if name in above)
-        """Those that it moves."""
+        """The joints that the solver moves."""
         self._joints, self._tree = robot.index(self.joint_names), tree_of(robot, self.joint_names, free_base=True)[0]
         tree, self._home = self._tree, robot.home[self._joints]
         for column, name in enumerate(self.joint_names, tree.base):
@@ -87,12 +87,12 @@ class WholeBodyIk:
         self._clearances, self._widening = _clearances(self._scene), np.zeros(len(vectors[0].target))
 
     def solve(self, root_guess: Array, others: dict[str, Array]) -> tuple[Array, Array]:
-        """The joints (T, J) and the base's poses (T, 7). `others` (T,) are joints that it does not move."""
+        """Return the joints (T, J) and the base poses (T, 7). `others` gives (T,) for joints that are not solved."""
         self._others = others
         return self._refined(self._first_guess(root_guess))
 
     def improve(self, joint_pos: Array, root_pose: Array, weights: Array) -> tuple[Array, Array]:
-        """As `solve`, but from a motion, to whose joints it keeps by these weights (J,)."""
+        """Like `solve`, but start from a given motion, and stay near its joint positions with `weights` (J,)."""
         given = zip(self._robot.joint_names, joint_pos.T, strict=True)
         self._others = {name: values for name, values in given if name not in self.joint_names}
         self._costs.append(NearPath(joint_pos[:, self._joints], weights[self._joints]))
@@ -106,7 +106,7 @@ class WholeBodyIk:
         return self._all_joints(path, np.arange(len(path))), path[:, :7].copy()
 
     def _first_guess(self, root_guess: Array) -> Array:
-        """Through key frames. Each goes on from the one before, unless it fits clearly better from home."""
+        """Interpolate between key frames. Each starts from the previous one, unless home gives a clearly better fit."""
         frames = np.arange(len(root_guess))
         keys = np.union1d(frames[::_KEY_SPACING], frames[-1:])
         from_home, home_misses = self._fitted(np.hstack([root_guess[keys], np.tile(self._home, (len(keys), 1))]), keys)
@@ -120,7 +120,7 @@ class WholeBodyIk:
         return np.column_stack([interpolate_poses(frames.astype(float), keys.astype(float), path[:, :7]), *joints])
 
     def _fitted(self, starts: Array, frames: Indices) -> tuple[Array, Array]:
-        """The nearest minimum for each frame by itself, and its cost."""
+        """Solve each frame independently from `starts`, and return the local minima and their costs."""
         misses = np.empty(len(frames))
         for first in range(0, len(frames), _WINDOW):
             part = slice(first, first + _WINDOW)
@@ -130,7 +130,7 @@ class WholeBodyIk:
         return starts, misses
 
     def _solve_window(self, path: Array, frames: Indices, may_move: Flags) -> Array:
-        """All frames quickly; then exactly where a foot is still in the floor, or fast links touch between frames."""
+        """Solve all frames quickly, then exactly where a foot is still in the floor or links touch between frames."""
         # As an attribute, `links` would make a reference cycle that keeps the model and the targets in memory.
         links = NonPenetration(self._contacts, _CONTACT)
         quick = TrajectorySolver(self._tree, self._costs, [*self._limits, Braked(self._floor), Braked(links)])
@@ -155,7 +155,7 @@ class WholeBodyIk:
         return path
 
     def _contacts(self, motion: Motion) -> Contacts:
-        """Between links, between the floor and any link but a foot, and with objects."""
+        """Return the contacts between links, with objects, and between the floor and any link except a foot."""
         widening = self._widening[motion.frames]
         near = self._scene.contacts(self._qpos(motion.q, motion.frames), _APART_M + widening.max() + _WATCHED_M)
         rows, is_object = near.frame.astype(int), self._is_object(near)
@@ -184,10 +184,10 @@ class WholeBodyIk:
 
 
 def _clearances(scene: CollisionModel) -> Array:
-    """(nbody, nbody) in metres."""
+    """Return the clearance (nbody, nbody) that each pair of bodies should keep, in metres."""
     clearances = np.where(np.outer(scene.is_link, scene.is_link), _APART_M, _CLEARANCE_M)
     at_home = scene.contacts([scene.home], _APART_M)
     clearances[*at_home.bodies.T] = _CLEARANCE_M
-    # A joint's own neighbours part only slowly as it turns, so keeping them wider apart would bend the whole body.
+    # Links near one joint separate slowly as it turns, so a wider clearance would bend the whole body.
     clearances[scene.joints_apart <= 3] = TOLERANCE_M
     return clearances

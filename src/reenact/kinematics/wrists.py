@@ -15,7 +15,7 @@ from reenact.robots.hands import arm_for
 
 @lru_cache(maxsize=4)
 def wrist_arms(robot: Robot, sides: tuple[str, ...]) -> dict[str, Arm]:
-    """By side. A floating base stands at the origin."""
+    """Return the arm of each side, with a floating base standing at the origin."""
     kinematics, found = Kinematics(robot), {}
     root_pose = standing_pose(kinematics, robot.home) if robot.floating else None
     arms = arms_of(robot, root_pose)
