@@ -1,4 +1,4 @@
-"""What a search varies. An action is a row of D numbers for one frame, and all zeros leave the controller alone."""
+"""What a search varies. An action is D numbers for one frame, and a zero action leaves the controller unchanged."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,15 +12,15 @@ from reenact.sim import Batch
 
 
 class Scale(NamedTuple):
-    """Of one part of an action, in that part's unit."""
+    """The sampling and correction scales of one part of an action, in that part's unit."""
 
     spread: float
     """The standard deviation with which it is sampled."""
     limit: float
     gain: float = 0.0
-    """How much of it mends a unit of shortfall."""
+    """The correction per unit of tracking error."""
     leak: float = 0.0
-    """The share of it that a correction gives up."""
+    """The fraction of the current action that each correction removes."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ class Columns:
 
     scales: Sequence[Scale]
     parts: NDArray[np.intp]
-    """(D,) places in `scales`."""
+    """(D,) indices into `scales`."""
 
     def __getitem__(self, name: str) -> Array:
-        """(D,) one field of the scales."""
+        """Return one field of the scales, for each column (D,)."""
         return np.array([getattr(scale, name) for scale in self.scales])[self.parts]
 
     def bounded(self, actions: Array) -> Array:
@@ -49,10 +49,10 @@ class Driver(Protocol):
         """From `frame` on, apply `actions` (N, H, D), which follow those of the `past` (T, D)."""
 
     def commands(self, batch: Batch, tick: int, running: Sequence[int]) -> list[Command | None]:
-        """For each world; None for one that is not running. `tick` counts from `begin`."""
+        """Return each world's command, or None if it is not running. `tick` counts from `begin`."""
 
     def memory(self) -> Sequence[Array | None] | Array:
-        """For each world, what its controller remembers."""
+        """Return the controller's internal state for each world."""
 
 
 class ActionSpace(Protocol):
@@ -61,4 +61,4 @@ class ActionSpace(Protocol):
     def driver(self, count: int) -> Driver: ...
 
     def shortfall(self, first: int, qpos: Array) -> Array:
-        """(F, D) by how much a rollout's `qpos` (F, nq), from the frame `first` on, misses what each column steers."""
+        """Return the tracking error (F, D) that each column controls, for `qpos` (F, nq) starting at frame `first`."""

@@ -12,9 +12,9 @@ from reenact.geometry.rotations import lengths, rotate
 from reenact.kinematics.collisions import CollisionModel
 
 CORNERS = 0.1 * np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
-"""A frame's pose is measured by these points in it, in metres."""
+"""A pose error is measured at these points of the body's frame, in metres."""
 LEAD_IN = 2
-"""How many frames before a window's first it holds too, for differences."""
+"""The number of earlier frames that a window includes, for finite differences."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Window:
         self._misses: dict[Points, Array] = {}
 
     def misses(self, points: Points) -> Array:
-        """(N, LEAD_IN + F, P, 3) from the paths to the points."""
+        """Return (N, LEAD_IN + F, P, 3): each point's position minus its target."""
         if points not in self._misses:
             poses = self.poses[:, :, points.bodies]
             places = poses[..., :3]
@@ -57,12 +57,12 @@ class Errors(Protocol):
     def count(self) -> int: ...
 
     def __call__(self, window: Window) -> Array:
-        """(N, F, count, 3)."""
+        """Return the error vectors (N, F, count, 3)."""
 
 
 @dataclass(frozen=True)
 class Position:
-    """Of points in the world, or relative to the one point `anchor`."""
+    """The position errors of points, in the world or relative to the single point `anchor`."""
 
     points: Points
     anchor: Points | None = None
@@ -85,12 +85,12 @@ class Acceleration(Position):
 
 @dataclass(frozen=True)
 class Drift:
-    """Where the points' mean error over the floor will be so many frames later, if it keeps its velocity."""
+    """The points' mean horizontal error, extrapolated at constant velocity by `frames_ahead`."""
 
     points: Points
     frames_ahead: float
     slack_m: float
-    """Only the excess over this counts, as the sway of a gait is no drift."""
+    """Only the excess over this counts, since the sway of a gait is not drift."""
     count = 1
 
     def __call__(self, window: Window) -> Array:
@@ -102,10 +102,10 @@ class Drift:
 
 @dataclass(frozen=True)
 class JointPosition:
-    """A radian counts as a metre, so the term's weight is a lever arm."""
+    """Joint position errors. A radian counts as a metre, so the term's weight is a lever arm."""
 
     places: NDArray[np.intp]
-    """Of the joints in qpos."""
+    """The joints' qpos indices."""
     wanted_qpos: Array
 
     @property
@@ -136,11 +136,11 @@ class Term:
     name: str
     errors: Errors
     weight: float
-    """Of the mean length of its errors."""
+    """Multiplies the mean length of the term's errors."""
     gate: Array | None = field(default=None, repr=False)
-    """(T,) from 0 to 1, how much it counts in each frame."""
+    """(T,) a factor from 0 to 1 on the term in each frame."""
     limit_m: float = np.inf
-    """The planner takes a longer error for a failure, and goes back."""
+    """The planner treats a larger error as a failure, and backtracks."""
 
 
 class Cost:
@@ -150,10 +150,10 @@ class Cost:
         self.weights = np.repeat([term.weight / term.errors.count for term in self.terms], counts)
         self.limits = np.repeat([term.limit_m for term in self.terms], counts)
         self.names = np.repeat([term.name for term in self.terms], counts)
-        """(P,) each, for all terms' errors in a row."""
+        """(P,) each, for the concatenated errors of all terms."""
 
     def errors(self, window: Window) -> Array:
-        """(N, F, P, 3)."""
+        """Return the concatenated error vectors (N, F, P, 3) of all terms."""
         parts = [
             term.errors(window) * (1 if term.gate is None else term.gate[window.frames, None, None])
             for term in self.terms
@@ -162,7 +162,7 @@ class Cost:
 
 
 def body_poses(scene: CollisionModel, qpos: Array) -> Array:
-    """(T, nbody, 7) in the world, for a path (T, nq)."""
+    """Return the bodies' world poses (T, nbody, 7) along a path (T, nq)."""
     scene.contacts(qpos, 0.0, poses := np.empty((len(qpos), scene.model.nbody, 7)))
     return poses
 

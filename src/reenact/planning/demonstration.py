@@ -1,4 +1,4 @@
-"""The cost of straying from a demonstration: with the links, the tools and the objects."""
+"""The cost of deviating from a demonstration with the links, the tools and the objects."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,37 +25,37 @@ from reenact.planning.costs import (
 from reenact.scenes.config import TaskRule
 from reenact.sim import Simulation
 
-# A gripper's closing is meant for the task's object if it is this near to it, and then moves at least this far.
+# A closing grasps the task's object if the gripper is this near the object, and then moves at least this far.
 _NEAR_M, _CARRIED_M = 0.1, 0.02
 # Before it closes, the gripper moves over to the object in this time, and is there for this long.
 _APPROACH_SECONDS, _SETTLED_SECONDS = 1.0, 1.0
-# A recorded lift is made up to so many times as high, to pass the task's height by this margin.
+# A recorded lift is scaled up by at most this factor, to exceed the task's height by this margin.
 _MOST_LIFT_GAIN, _LIFT_MARGIN_M = 2.0, 0.015
 _DRIFT_SECONDS, _SWAY_M = 0.4, 0.1
-# The planner goes back from a link, or a carried object, that is so far from its path.
+# The planner backtracks if a link, or a carried object, is this far from its path.
 _ASTRAY_M, _DROPPED_M = 0.6, 0.03
 
 
 @dataclass(frozen=True)
 class Weights:
-    """Beside that of the links' mean distance from the reference's, which is 1."""
+    """Cost weights, relative to a weight of 1 on the links' mean global position error."""
 
     local: float = 1.5
-    """The same with the base's position subtracted."""
+    """Weight of the links' position error relative to the base."""
     drift: float = 1.0
     acceleration: float = 3.0
     collision: float = 15.0
     deepest_collision_m: float = np.inf
-    """The planner goes back from a deeper one."""
+    """The planner backtracks from a deeper collision."""
     handled: float = 1.0
-    """Of each recorded tool's and object's path."""
+    """Weight of each recorded tool's and object's pose error."""
     grip: float = 3.0
-    """Of an object's place in a gripper, and of the path on which the gripper should carry it."""
+    """Weight of an object's position in the gripper, and of the path along which it should be carried."""
     joints_m_per_rad: float = 0.05
 
 
 def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: Weights) -> Cost:
-    """For a simulation at its first state."""
+    """Return the cost for `simulation`, which must be at its first state."""
     robot, model, reference, layout = scene.robot, scene.model, simulation.reference, simulation.header.layout
     assert reference
     wanted_qpos = reference.qpos_in(layout, simulation.state.qpos)
@@ -71,7 +71,7 @@ def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: W
         return Position(Points(np.full(len(CORNERS), model.body(body).id), paths, in_body))
 
     links = origins(*tracked_links(robot))
-    # The origins of a walking robot's links say enough of its pose. They say nothing of a wrist's roll or a finger.
+    # Link origins determine a walking robot's pose well enough, but not a wrist's roll or a finger's position.
     joints = layout.qpos_index[robot.index(robot.fingers)] if robot.floating else layout.qpos_index
     terms = [
         Term("links", Position(links), 1.0, limit_m=_ASTRAY_M),
@@ -96,7 +96,7 @@ def demonstration_cost(simulation: Simulation, scene: CollisionModel, weights: W
 def _pick(
     simulation: Simulation, scene: CollisionModel, task: TaskRule, wanted: Array, weight: float
 ) -> Iterator[Term]:
-    """For an object with no recorded path: the recording expects it between the fingers that close nearest to it."""
+    """Yield the terms for an object with no recorded path, which is expected between the fingers that close on it."""
     assert simulation.reference
     body, frames = scene.model.body(task.object), np.arange(len(wanted))
     resting = wanted[0, body.id, :3] + rotate(wanted[0, body.id, 3:], body.ipos)
@@ -125,7 +125,7 @@ def _pick(
 
 
 def _high_enough(heights: Array, task: TaskRule) -> Array:
-    """A carried object's heights (F,) over its start, scaled up if the task would be missed or only just met."""
+    """Return a carried object's `heights` (F,) above its start, scaled up if they miss or barely meet the task."""
     frames = 1 if task.put_on else round(task.seconds * CONTROL_HZ) + 1
     if (lasting := np.sort(heights)[-frames:][0]) <= 0:
         return heights

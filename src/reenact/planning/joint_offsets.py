@@ -31,7 +31,7 @@ class JointOffsets:
         return np.asarray(missed[:, self._leaders])
 
     def for_all_joints(self, frame: int, actions: Array) -> Array:
-        """(N, H, J) for actions (N, H, D) from this frame on. No offset takes a target out of its joint's range."""
+        """Return offsets (N, H, J) for `actions` (N, H, D) starting at `frame`, clipped to the joint limits."""
         robot, wanted = self.robot, self.reference.joint_pos[frame : frame + actions.shape[1]]
         offsets = np.zeros((*actions.shape[:2], len(robot.joint_names)))
         offsets[..., self._leaders] = actions

@@ -12,7 +12,7 @@ from reenact.planning.actions import ActionSpace, Columns
 from reenact.planning.costs import Cost
 from reenact.planning.rollouts import Rollout
 
-# In frames: between the knots of the noise, for a change to set in, and how late a controller answers.
+# In frames: the spacing of the noise's knots, the time over which a change fades in, and a controller's delay.
 _KNOT, _EASE, _DELAY = 10, 4, 4
 
 
@@ -31,14 +31,14 @@ class Guess:
 
 class Optimiser(Protocol):
     def propose(self, guess: Guess, count: int, width: float) -> Array:
-        """(count, H, D) candidates. `width` is a factor on the usual spread."""
+        """Return candidates (count, H, D). `width` scales the usual spread."""
 
     def estimate(self, best: Rollout, tried: Sequence[Rollout]) -> Array:
-        """(H, D) the actions that promise most, from all rollouts of this horizon."""
+        """Return the most promising actions (H, D), estimated from all rollouts of this horizon."""
 
 
 class Blend:
-    """Iterative learning control proposes candidates, and least squares blends those that each mended some error."""
+    """Proposes candidates by iterative learning control, and blends the tried ones by least squares."""
 
     ridge, longest_step, smoothing_m = 1.0, 1.5, 0.005
 
@@ -46,10 +46,10 @@ class Blend:
         self._space, self._weights, self._random = space, cost.weights, np.random.default_rng(0)
 
     def propose(self, guess: Guess, count: int, width: float) -> Array:
-        """Each candidate steers against the best rollout's shortfall, by a random share for each part, with noise."""
+        """Return candidates that each correct a random fraction of the best rollout's error per part, plus noise."""
         columns, centre = self._space.columns, (guess.best + guess.promising) / 2
         missed = self._space.shortfall(guess.frame + 1, guess.qpos) if len(guess.qpos) else 0 * centre
-        # Each frame mends what is missed a little later.
+        # Each frame's action corrects the error of a slightly later frame.
         later = _hats(np.arange(len(centre)) + _DELAY, np.arange(len(missed)), _DELAY)
         later[:, -1] += 1e-6
         missed = np.einsum("hf,fd->hd", later / later.sum(axis=1, keepdims=True), missed)
@@ -58,12 +58,12 @@ class Blend:
         return _eased(centre, shares * correction + width * _noise(columns, count, len(centre), self._random))
 
     def estimate(self, best: Rollout, tried: Sequence[Rollout]) -> Array:
-        """The actions that would do best if the errors were linear in them."""
+        """Return the actions that would be best if the errors were linear in the actions."""
         others = [each for each in tried if each is not best and len(each.qpos) == len(best.qpos)]
         others = [each for each in others if len(each.errors) == len(best.errors)]
         if not others:
             return best.actions
-        # So weighted, the squares have the gradient of the cost, which sums lengths.
+        # With these weights, the sum of squares has the same gradient as the cost, which sums lengths.
         scale = np.sqrt(self._weights / (lengths(best.errors) + self.smoothing_m))[..., None]
         changes = np.array([(scale * (each.errors - best.errors)).ravel() for each in others])
         gram = np.einsum("ai,bi->ab", changes, changes)
@@ -92,7 +92,7 @@ class CrossEntropy:
 
 
 def _noise(columns: Columns, count: int, horizon: int, random: np.random.Generator) -> Array:
-    """(count, H, D), linear between knots."""
+    """Return piecewise linear noise (count, H, D)."""
     knots = np.arange(-random.integers(_KNOT), horizon + _KNOT, _KNOT)
     values = random.standard_normal((count, len(knots), len(columns.parts)))
     return np.asarray(columns["spread"] * np.einsum("hk,nkd->nhd", _hats(np.arange(horizon), knots, _KNOT), values))

@@ -1,4 +1,4 @@
-"""Planning an episode's commands over a receding horizon, and going back from a failure."""
+"""Planning an episode's commands over a receding horizon, and backtracking from failures."""
 
 from collections import deque
 from collections.abc import Callable
@@ -17,11 +17,11 @@ class Horizon:
     keep: int
     """How many frames are looked ahead, and how many of them are kept before the next plan."""
     retries: int
-    """How often the planner goes back from the same failure."""
+    """How many times the planner backtracks from the same failure."""
 
 
 class Stage(Protocol):
-    """A state of the plan, with all that a search needs to go on from there."""
+    """A state of the plan, with everything that a search needs to continue from it."""
 
     @property
     def frame(self) -> int: ...
@@ -29,13 +29,13 @@ class Stage(Protocol):
 
 @dataclass(frozen=True)
 class Advance[S: Stage]:
-    """What a search made of one horizon."""
+    """The result of searching one horizon."""
 
     commands: list[Command]
     then: S | None
     """The stage after those commands; None if the episode ended before it."""
     reached: int
-    """The frame up to which it got through."""
+    """The last frame that the rollout reached."""
     is_whole: bool
     is_in_danger: bool
     """Whether the robot was falling, or far from the demonstration, at the horizon's end."""
@@ -47,7 +47,7 @@ class Search[S: Stage](Protocol):
     last_frame: int
 
     def advance(self, stage: S, retries: int, *, is_wary: bool) -> Advance[S]:
-        """`retries` is how often this stretch has failed. If `is_wary`, being in danger counts as failing."""
+        """Search the horizon from `stage`, which has failed `retries` times. If `is_wary`, danger counts as failure."""
 
 
 class Planner[S: Stage]:
@@ -59,9 +59,9 @@ class Planner[S: Stage]:
         self.is_finished = False
 
     def plan(self, pauses: Callable[[], bool] = lambda: False) -> list[Command]:
-        """The commands up to the episode's end, or up to a failure that it could not avoid.
+        """Return the commands up to the episode's end, or up to an unavoidable failure.
 
-        It stops early if `pauses` says so after an advance, and then goes on when it is called again.
+        Planning stops early if `pauses` returns True after an advance, and continues when this is called again.
         """
         commands = self.commands
         with progress_bar("planning", self._search.last_frame) as bar:
@@ -84,7 +84,7 @@ class Planner[S: Stage]:
         return commands
 
     def _go_back(self, failure_frame: int) -> None:
-        """Further with each try. Once it has tried enough, it does what it can and lets the scene judge."""
+        """Backtrack, further with each retry. After the last retry, accept the best plan even if it may fail."""
         horizon = self._horizon
         if failure_frame > self._failure_frame:
             self._retries, self._failure_frame = 0, failure_frame + horizon.frames

@@ -21,7 +21,7 @@ from reenact.sim import Batch
 
 PLACE, YAW, HEIGHT, TILT, JOINTS = slice(0, 2), slice(2, 3), slice(3, 4), slice(4, 6), slice(6, None)
 _BASE_PARTS = ("place", "place", "yaw", "height", "tilt", "tilt")
-# In m/s, rad/s, m and rad. The legs must balance, so their own shortfall steers them little.
+# In m/s, rad/s, m and rad. The legs must balance, so their own tracking error has a low gain.
 _SCALES = {
     "place": Scale(spread=0.12, limit=1.5, gain=3.0, leak=0.8),
     "yaw": Scale(spread=0.2, limit=2.5, gain=2.5, leak=0.8),
@@ -33,9 +33,9 @@ _SCALES = {
     "finger": Scale(spread=0.04, limit=0.5, leak=0.2),
     "idle finger": Scale(spread=0.0, limit=0.0),
 }
-# For a policy that is shown the reference's place and not its velocity, that place moves as far as in this time.
+# For a policy that observes the reference's position, a velocity offset shifts that position by this much time.
 _LEAD_SECONDS = 0.4
-# Velocities steer places, so they act on where the error will be after so many frames.
+# Velocity offsets correct positions, so they act on the error that is predicted this many frames ahead.
 _FORESIGHT_FRAMES = 15
 
 
@@ -91,7 +91,7 @@ class _ShownPolicy:
 
 
 def _joint_parts(robot: Robot, *, has_objects: bool) -> list[str]:
-    """From the tree: a leg leads to a foot, and the trunk carries other limbs."""
+    """Return each joint's part name. A leg leads to a foot, and the trunk carries other limbs."""
     model, limbs = robot.model, limbs_of(robot)
     legs = {model.joint(joint).name for foot in feet_of(robot) for joint in joints_above(model, foot)}
     above_limbs = (joints_above(model, model.body_parentid[start]) for start in set(limbs.values()))
@@ -101,7 +101,7 @@ def _joint_parts(robot: Robot, *, has_objects: bool) -> list[str]:
 
 
 def _with_offsets(reference: Reference, frames: NDArray[np.intp], offsets: Array) -> Reference:
-    """N versions of these W frames, one after the other, for offsets (N, W, 6 + J)."""
+    """Return N copies of these W frames, concatenated, with `offsets` (N, W, 6 + J) applied."""
     assert reference.root_pose is not None and reference.root_vel is not None
     count = len(offsets)
     pose, velocity = (np.tile(series[frames], (count, 1, 1)) for series in (reference.root_pose, reference.root_vel))
@@ -110,7 +110,7 @@ def _with_offsets(reference: Reference, frames: NDArray[np.intp], offsets: Array
     turn = np.concatenate([offsets[..., TILT], _LEAD_SECONDS * offsets[..., YAW]], axis=-1)
     pose[..., 3:] = multiply(from_rotation_vector(turn), pose[..., 3:])
     velocity[..., :2] += offsets[..., PLACE]
-    # Turned with the base, so that the velocity as the base sees it does not depend on the offset of its heading.
+    # Rotate the velocity with the base, so that the heading offset does not change it in the base's frame.
     cos, sin = np.cos(turn[..., 2]), np.sin(turn[..., 2])
     x, y = velocity[..., 0].copy(), velocity[..., 1].copy()
     velocity[..., 0], velocity[..., 1] = cos * x - sin * y, sin * x + cos * y
@@ -122,6 +122,6 @@ def _with_offsets(reference: Reference, frames: NDArray[np.intp], offsets: Array
         "root_vel": velocity,
     }
     flat: dict[str, Any] = {name: each.reshape(count * len(frames), -1) for name, each in series.items()}
-    # Tracks at the recording's own rate, such as IK's residuals, are none that a policy can read.
+    # A policy cannot read tracks at the recording's own rate, such as IK residuals.
     shown = {name: track for name, track in reference.tracks.items() if len(track) == reference.frames}
     return replace(reference, **flat, tracks={name: track[np.tile(frames, count)] for name, track in shown.items()})

@@ -15,11 +15,11 @@ from reenact.sim import Batch, Simulation, Snapshot
 from reenact.sim.termination import Termination
 
 FAILURE_COST = 100.0
-"""For each frame of the horizon that a candidate does not get through."""
+"""The cost of each frame of the horizon that a candidate does not reach."""
 _CHECK_FRAMES = 5
 # A candidate is pruned when its cost is this many times the best one's, and this much more for each frame.
 _PRUNE_RATIO, _PRUNE_MARGIN_M = 1.25, 0.003
-# A robot that has used up this share of the scene's limits for a fall will not recover after the horizon.
+# A robot that has reached this fraction of the scene's fall limits will not recover after the horizon.
 _FALLING = 0.85
 
 
@@ -29,7 +29,7 @@ class Node:
 
     snapshot: Snapshot
     memory: Array | None
-    """The driver's. None before its first tick."""
+    """The driver's internal state; None before its first tick."""
     lead_in: Array
     """(LEAD_IN, nbody, 7) the bodies' poses in the last frames."""
 
@@ -43,20 +43,20 @@ class Rollout:
     actions: Array
     """(H, D)."""
     qpos: Array
-    """(F, nq) after each of the F commands that it got through."""
+    """(F, nq) the positions after each of the F commands that the rollout completed."""
     errors: Array
     """(F, P, 3), up to the next check."""
     commands: list[Command]
-    """Up to `then`."""
+    """The commands up to `then`."""
     cost: float = 0.0
     """The mean over the horizon."""
     then: Node | None = None
-    """None if the episode ended before that."""
+    """The node after the kept commands; None if the episode ended earlier."""
     is_whole: bool = False
     is_in_danger: bool = False
-    """Whether it was falling, or past a limit of the cost, at its last check."""
+    """Whether the robot was falling, or past a limit of the cost, at the last check."""
     was_pruned: bool = False
-    """Whether it was stopped for being far behind the best of its group. It may then not have failed."""
+    """Whether the rollout was stopped for costing far more than the best of its group. It may not have failed."""
 
 
 class Rollouts:
@@ -72,7 +72,7 @@ class Rollouts:
         self._falling = Termination(rule, simulation.header, simulation.state, simulation.reference)
 
     def run(self, node: Node, past: Array, actions: Array, keep: int, *, is_wary: bool, prunes: bool) -> list[Rollout]:
-        """For actions (N, H, D) that follow those of the `past`. Each rollout keeps its node after `keep` frames.
+        """Roll out `actions` (N, H, D), which follow those of the `past`. Each keeps its node after `keep` frames.
 
         The scene's rule ends a rollout as it would end the episode. If `is_wary`, so does being in danger.
         """

@@ -23,9 +23,9 @@ class SamplingBudget:
     horizon: Horizon
     groups: int
     group: int
-    """Candidates go in so many batches of this size. That does not depend on the threads, so neither do the bits."""
+    """The number and size of the candidate batches. They, and so the results, do not depend on the thread count."""
     rounds: int
-    """Of candidates, for each plan."""
+    """The number of sampling rounds for each plan."""
     good_enough_m: float
     """The cost under which a plan needs no more rounds."""
 
@@ -50,7 +50,7 @@ class _Stage:
 
 
 class SamplingSearch:
-    """A context, which ends its threads."""
+    """The sampling search. As a context manager, it stops its threads on exit."""
 
     def __init__(
         self,
@@ -95,13 +95,13 @@ class SamplingSearch:
         guess, tried = replace(guess, best=guess.best[frames], promising=guess.promising[frames]), list[Rollout]()
         for _ in range(budget.rounds + min(retries, 2) + 2 * (node.frame == 0)):
             candidates = self._optimiser.propose(guess, budget.groups * budget.group, min(_WIDEST, 1.0 + retries))
-            # The best so far always takes part. Once it has, a longer step towards the estimate takes its place.
+            # The first round includes the best actions so far. Later rounds try a longer step towards the estimate.
             candidates[0] = 1.5 * guess.promising - 0.5 * guess.best if tried else guess.best
             candidates[budget.group] = guess.promising
-            if not tried:  # The controller left alone takes part too: actions that once helped may have come to harm.
+            if not tried:  # Also try no action, since offsets that once helped may now do harm.
                 candidates[-1] = 0
             rolled = self._roll_out(node, candidates := bounded(candidates), is_wary=is_wary, prunes=True)
-            # If those in the lead all failed later, one that was pruned for being behind them may yet get through.
+            # If the leading candidates all failed later, one that was pruned may still succeed.
             if not any(each.is_whole for each in (*tried, *rolled)) and any(each.was_pruned for each in rolled):
                 rolled = self._roll_out(node, candidates, is_wary=is_wary, prunes=False)
             tried += rolled

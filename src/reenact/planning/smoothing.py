@@ -14,7 +14,7 @@ _CALM_M_S2, _CALM_RAD_S2 = 2.0, 10.0
 
 
 def denoised(poses: Array) -> Array:
-    """Smoothed just enough that a hand which follows it does not shake."""
+    """Return `poses` smoothed just enough that a hand that follows them does not shake."""
     for width in _WIDTHS_FRAMES:
         path = smoothed(poses, width)
         rates = np.diff(path, 2, axis=0, prepend=path[:1], append=path[-1:]) * CONTROL_HZ**2
@@ -24,7 +24,7 @@ def denoised(poses: Array) -> Array:
 
 
 def blend(start: Array, end: Array, shares: Array) -> Array:
-    """(T, 7). The turn between the two may pass 180°, and then stays on its side."""
+    """Interpolate between two paths (T, 7) by `shares` (T,). The rotation stays continuous even past 180°."""
     turn = _continuous(multiply(end[..., 3:], conjugate(start[:, 3:])))
     turn *= np.sign(turn[:, 0] @ (shares * (1 - shares)) + 1e-12)
     vectors = unit(turn[:, 1:]) * 2 * np.arccos(turn[:, :1].clip(-1, 1))
@@ -43,7 +43,7 @@ def smoothed(poses: Array, frames: float) -> Array:
 
 
 def envelope(series: Array, frames: float) -> Array:
-    """Smooth, and nearly nowhere below the series."""
+    """Return a smooth curve that is almost nowhere below `series`."""
     return np.asarray(gaussian_filter1d(maximum_filter1d(series, int(4 * frames) + 1), frames, mode="nearest"))
 
 

@@ -21,23 +21,23 @@ _PAUSE_FRAMES, _SMOOTHING_FRAMES = round(0.6 * CONTROL_HZ), 4
 class Carry(NamedTuple):
     skin: Skin
     path: Array
-    """(T, 7) of the object, over the whole episode."""
+    """(T, 7) the object's poses over the whole episode."""
     first: int
     last: int
     centre: Array
-    """(3,) of its mass, in its own frame."""
+    """(3,) the centre of mass in the object's frame."""
     force: Array
-    """(T, 3) in the world, that the hands exert on it together."""
+    """(T, 3) the total force of the hands on the object, in the world frame."""
     is_aloft: Flags
-    """(T,) if not, the ground takes its weight and keeps it from turning."""
+    """(T,) whether the object is in the air. Otherwise the ground carries its weight and keeps it from turning."""
     tipping_nm: float
-    """The torque that would tip it over where it starts."""
+    """The torque that would tip the object over at the start of the carry."""
     friction: float
     torsion_m: float
 
 
 def carries_of(model: mujoco.MjModel, name: str, skin: Skin, path: Array, palms: Array, ground: Ground) -> list[Carry]:
-    """`palms` (2, T, 3) are those of the reference."""
+    """Return the intervals in which the reference's `palms` (2, T, 3) move the object `name`."""
     corners = path[:, None, :3] + rotate(path[:, None, 3:], skin.corners[:: 1 + len(skin.corners) // 100])
     is_aloft = (
         np.minimum((corners[..., 2] - ground.under(corners)[0]).min(axis=1), skin.lowest(path) - ground.floor)

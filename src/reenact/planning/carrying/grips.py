@@ -1,4 +1,4 @@
-"""Choosing two places on an object between which a pair of palms can squeeze it, near where the hands were."""
+"""Choosing two points on an object, near the recorded hands, between which two palms can squeeze it."""
 
 from typing import NamedTuple
 
@@ -12,21 +12,21 @@ from reenact.retarget.body.objects import in_frame
 
 _PLACES, _FRAMES, _SQUEEZES_N = 70, 10, np.array([0.0, 4, 8, 13, 20, 28, 38, 50])
 _SURE_SHARE, _LINE_M = 0.65, 0.012
-"""Of the friction, which a grip relies on; and the lever with which a palm's length resists a twist."""
+"""The fraction of the friction that a grip relies on, and the lever arm with which a palm resists twisting."""
 # Each of these adds 1 to a grip's cost.
 _MOVED_M, _OUT_OF_REACH_M, _SQUEEZE_N, _LACKING_SHARE, _UNEVEN = 0.12, 0.04, 40.0, 0.06, 0.25
 _OTHER_GRIP_M, _TILT_RAD = 0.08, 0.25
 
 
 class Arms(NamedTuple):
-    """The left one and the right one, in the reference."""
+    """The left and the right arm in the reference."""
 
     palms: Array
     shoulders: Array
     """(2, T, 3) each."""
     reach: float
     radius: float
-    """From a shoulder to the middle of its palm, and from there to the palm's surface."""
+    """The distances from a shoulder to the centre of its palm, and from there to the palm's surface."""
 
 
 class Grip(NamedTuple):
@@ -39,7 +39,7 @@ class Grip(NamedTuple):
 
 
 def best_grips(carry: Carry, arms: Arms, count: int) -> list[Grip]:
-    """The best, and then the best that differ from those before."""
+    """Return `count` distinct grips, the best first."""
     frames = np.linspace(carry.first, carry.last, _FRAMES).round().astype(int)
     (left, of_left), (right, of_right) = (_places(carry, arms, side, frames) for side in range(2))
     pairs = np.stack(np.meshgrid(left, right, indexing="ij"), axis=-1).reshape(-1, 2)
@@ -64,9 +64,9 @@ def best_grips(carry: Carry, arms: Arms, count: int) -> list[Grip]:
 
 
 def hand_forces(carry: Carry, places: Array, frames: Indices | slice) -> tuple[Array, Array]:
-    """For places (..., 2, 3): each hand's force (..., F, 2, 3) with no squeeze, and the twist (..., F) that is left.
+    """Return each hand's force (..., F, 2, 3) without squeezing at `places` (..., 2, 3), and the twist (..., F).
 
-    All are in the object's frame. The twist is about the line between the places.
+    The forces are in the object's frame. The twist is the remaining torque about the line between the two points.
     """
     force = rotate(conjugate(carry.path[frames, 3:]), carry.force[frames])
     span = (places[..., 1, :] - places[..., 0, :])[..., None, :]
@@ -76,7 +76,7 @@ def hand_forces(carry: Carry, places: Array, frames: Indices | slice) -> tuple[A
 
 
 def _places(carry: Carry, arms: Arms, side: int, frames: Indices) -> tuple[Indices, Array]:
-    """Points of the skin with room for a palm, spread over the better ones; and the cost of each."""
+    """Return the indices and costs of well-spread, low-cost surface points that have room for a palm."""
     skin, path = carry.skin, carry.path[frames]
     centres = skin.points + arms.radius * skin.normals
     palm, shoulder = (in_frame(path, each[side, frames]) for each in (arms.palms, arms.shoulders))
@@ -97,7 +97,7 @@ def _places(carry: Carry, arms: Arms, side: int, frames: Indices) -> tuple[Indic
 
 
 def _lacking(carry: Carry, places: Array, normals: Array, frames: Indices) -> Array:
-    """(pairs, squeezes) the mean force, in N, that friction could not give."""
+    """Return (pairs, squeezes): the mean force, in N, that friction cannot supply."""
     forces, twist = hand_forces(carry, places, frames)
     line = unit(places[:, 1] - places[:, 0])[:, None] * np.array([[1], [-1]])
     forces = forces[:, None] + (_SQUEEZES_N[:, None, None] * line[:, None])[:, :, None]

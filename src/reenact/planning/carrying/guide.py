@@ -1,4 +1,4 @@
-"""A copy of the reference whose palms are on its objects, with the torques that squeeze. The planner follows it."""
+"""Guides for the planner: copies of the reference with the palms on the objects, and the torques that squeeze."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -23,8 +23,8 @@ from reenact.retarget.resample import pose_velocity, velocity
 from reenact.robots import Robot, posed
 
 _TOUCHING_COST = 3.0
-"""Touching the object where the reference's hands pass it is tried before any grip that costs more."""
-# Weights of the IK: of metres, and of radians.
+"""The guide that only touches the object near the recorded hands is tried before any grip that costs more than this."""
+# IK weights: two per metre, and two per radian.
 _FEET, _TRUNK, _JOINTS, _ARM_JOINTS = 40.0, 4.0, 0.8, 0.3
 
 
@@ -33,13 +33,13 @@ class Guide:
     reference: Reference
     holds: list[Hold]
     torques: Array
-    """(T, J) with which the arms carry themselves and squeeze."""
+    """(T, J) the torques that hold the arms against gravity and squeeze the object."""
     shares: Array
-    """(T, J) 1 for an arm's joint while it holds."""
+    """(T, J) 1 for the arms' joints during a hold, and otherwise 0."""
 
 
 def guides_for(robot: Robot, model: mujoco.MjModel, reference: Reference, count: int) -> Iterator[Guide]:
-    """At most `count`, from the most promising on. There is none unless a whole body's hands move an object."""
+    """Yield up to `count` guides, the most promising first. Yield none unless a whole-body motion carries an object."""
     skins = skins_of(model, list(reference.objects)) if reference.whole_body and not reference.is_hand_clip else {}
     if not skins or not (humanoid := _with_arms(robot)):
         return
@@ -91,7 +91,7 @@ def _guide(humanoid: Humanoid, model: mujoco.MjModel, reference: Reference, palm
 
 
 def _torques(humanoid: Humanoid, reference: Reference, forces: Array, is_held: Flags) -> Array:
-    """`forces` (2, T, 3) are those that the palms exert."""
+    """Return the joint torques (T, J) that compensate gravity and make the palms exert `forces` (2, T, 3)."""
     model, layout, torques = humanoid.robot.model, humanoid.robot.layout, np.zeros_like(reference.joint_pos)
     assert layout.root and reference.root_pose is not None
     data, pads = posed(model), [humanoid.pads[f"{side}_hand"] for side in SIDES]

@@ -1,4 +1,4 @@
-"""Where two palms go and how they press, to handle objects: as targets for IK, and as forces."""
+"""IK targets and forces with which two palms handle objects."""
 
 from typing import NamedTuple
 
@@ -16,14 +16,14 @@ from reenact.planning.carrying.grips import Grip, hand_forces
 from reenact.planning.smoothing import ramp
 from reenact.retarget.body.objects import in_frame
 
-# In frames before a carry: a hand leaves its own path, closes in, touches, and has pressed fully. After it, all that is
-# undone more quickly.
+# The frames before a carry at which a hand leaves its path, moves in, touches, and presses fully. The release reverses
+# these steps, faster.
 _LEAVES, _CLOSES, _TOUCHES, _PRESSES = (round(seconds * CONTROL_HZ) for seconds in (0.9, 0.35, 0.1, 0.02))
 _QUICKER = 1.5
 _STAND_OFF_M, _PRESS_M, _HALF_PALM_M = 0.04, 0.002, 0.025
 _SPARE_N, _SPARE_FACTOR = 8.0, 1.2
 _PLACE, _FLAT = 14.0, 16.0
-"""Weights of metres: of a palm's middle, and of each of its ends from the surface."""
+"""Weights per metre: of a palm's centre from its target, and of each end of the palm from the surface."""
 
 
 class Hold(NamedTuple):
@@ -31,17 +31,17 @@ class Hold(NamedTuple):
 
     link: int
     offset: Array
-    """(3,) the palm's middle in that link."""
+    """(3,) the palm's centre in the link's frame."""
     object: int
     place: Array
-    """(3,) where that should be in the object's frame."""
+    """(3,) the target for that centre, in the object's frame."""
     share: Array
-    """(T,) 1 while it holds."""
+    """(T,) 1 during the hold, fading to 0 outside it."""
 
 
 class Palms:
     def __init__(self, humanoid: Humanoid, paths: Array) -> None:
-        """`paths` (2, T, 3) are theirs in the reference."""
+        """`paths` (2, T, 3) are the palms' world positions in the reference."""
         self._humanoid, self._paths, self._frames = humanoid, paths, np.arange(paths.shape[1])
         self._pads = [humanoid.pads[f"{side}_hand"] for side in SIDES]
         self.vectors: list[VectorTarget] = []
@@ -50,7 +50,7 @@ class Palms:
         self.forces = np.zeros_like(paths)
 
     def touch(self, carry: Carry) -> None:
-        """Each goes onto the object's nearest place, and slides over it as it does in the reference."""
+        """Put each palm on the nearest point of the object, and let it slide as it does in the reference."""
         path, is_during = carry.path, (carry.first <= self._frames) & (self._frames <= carry.last)
         for pad, own in zip(self._pads, self._paths, strict=True):
             *nearest, distances = carry.skin.nearest(in_frame(path, own))
@@ -64,7 +64,7 @@ class Palms:
             self.planes.append(PlaneTarget(pad, target, unit(normal), _FLAT * share**2))
 
     def grip(self, carry: Carry, grip: Grip) -> None:
-        """Each stays on its place, and they squeeze."""
+        """Keep each palm at its point of `grip`, and squeeze the object between them."""
         path, frames = carry.path, self._frames
         away = np.maximum(carry.first - frames, _QUICKER * (frames - carry.last))
         near, closed = ramp(away, _LEAVES, _CLOSES)[:, None], ramp(away, _CLOSES, _TOUCHES)[:, None]
@@ -77,7 +77,7 @@ class Palms:
         ):
             place, normal = on_surface + (pad.radius - _PRESS_M) * outwards, rotate(path[:, 3:], outwards)
             target = path[:, :3] + rotate(path[:, 3:], place)
-            # Before and after, the hand goes its own way, with the offset that it has on its grip.
+            # Outside the carry, the hand follows its own path, shifted by its offset at the grip.
             own_way = own + near * (target - own)[frames.clip(carry.first, carry.last)]
             target += (1 - closed) * (own_way - target + near * _STAND_OFF_M * normal)
             self.vectors.append(VectorTarget(pad, ORIGIN, target, _PLACE * ramp(away, _LEAVES + 5, _LEAVES)[:, None]))

@@ -9,21 +9,21 @@ from reenact.geometry.poses import pose_errors
 from reenact.sim import Simulation
 
 _HELD, _LOST, _METRES = (0.12, 45.0), (0.3, 75.0), (1, 0.004)
-"""Metres and degrees: an object that never strays further has not slipped, and one that is further is lost."""
+"""Errors in metres and degrees: an object within `_HELD` has not slipped, and one beyond `_LOST` is lost."""
 
 
 class Result(NamedTuple):
-    """A lesser one is better."""
+    """The score of a plan. Results sort from best to worst."""
 
     has_failed: bool
     lacks_frames: int
     error_m: float
-    """The objects' mean, with their turns added."""
+    """The sum of the objects' mean position errors and their weighted mean rotation errors."""
     is_good: bool
 
 
 def result_of(played: Simulation) -> Result:
-    """Of a finished episode."""
+    """Score a finished episode."""
     assert played.reference and played.outcome
     errors, has_failed = _errors(played, played.qpos_by_frame, 0), not played.outcome.success
     is_good = not has_failed and bool((errors.max(axis=2) < _HELD).all())
@@ -36,7 +36,7 @@ def has_lost_object(simulation: Simulation) -> bool:
 
 
 def _errors(simulation: Simulation, qpos: Array, first: int) -> Array:
-    """(objects, 2, T) for the positions (T, nq) from this frame on."""
+    """Return (objects, 2, T): errors in metres and degrees, for `qpos` (T, nq) starting at frame `first`."""
     assert simulation.reference
     places, paths = simulation.header.layout.objects, simulation.reference.objects
     errors = [

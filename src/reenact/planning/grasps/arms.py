@@ -1,4 +1,4 @@
-"""Rehearsing a grasp on the robot's own arms, which learn from each try to aim beyond their errors."""
+"""Rehearsing a grasp on the robot's arms, and offsetting their targets after each trial to cancel the error."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from reenact.planning.grasps.trials import HOLDS, Trial, play
 from reenact.robots import Robot, posed
 from reenact.sim import Simulation
 
-# The share of an error that one try makes up for, and the most for one joint in all.
+# The fraction of an error that one trial corrects, and the largest total offset of a joint.
 _RATE, _MOST_RAD = 0.85, 0.5
 # The metres that weigh as much as a radian, and the damping of the least squares.
 _TURN_M, _DAMPING = 0.15, 0.02
@@ -30,7 +30,10 @@ def rehearsed(
     wrists: list[tuple[Arm, Array]],
     tries: int,
 ) -> tuple[Reference, Trial]:
-    """The best try. `simulation` is at its first state, and `wrists` has each arm with the path (T, 7) of its tool."""
+    """Return the reference and the result of the best trial.
+
+    `simulation` is at its first state, and `wrists` pairs each arm with the path (T, 7) of its tool.
+    """
     first, kinematics, found = simulation.snapshot(), Kinematics(robot), list[tuple[Reference, Trial]]()
     for _ in range(tries):
         simulation.restore(first)
@@ -56,7 +59,7 @@ def rehearsed(
 
 
 def _difference(wanted: Array, reached: Array) -> Array:
-    """(..., 6) in metres."""
+    """Return the pose error (..., 6), with the rotation scaled to metres."""
     turn = to_rotation_vector(multiply(wanted[..., 3:], conjugate(reached[..., 3:])))
     return np.concatenate([wanted[..., :3] - reached[..., :3], _TURN_M * turn], axis=-1)
 
@@ -69,7 +72,7 @@ def _joint_step(arm: Arm, q: Array, errors: Array) -> Array:
 
 
 def _through_servos(simulation: Simulation, trial: Trial, arm: Arm, step: Array) -> Array:
-    """The change of the targets that moves the joints by `step`, against the servos' damping and the arm's inertia."""
+    """Return the change of the targets that moves the joints by `step`, allowing for servo damping and inertia."""
     model, command, dofs = simulation.physics.model, trial.commands[-1], simulation.header.layout.qvel_index[arm.joints]
     data, inertia = posed(model, trial.qpos[len(trial.qpos) // 2]), np.empty((len(dofs), model.nv))
     mujoco.mj_comPos(model, data)

@@ -1,4 +1,4 @@
-"""Grasps that have been played, and their order."""
+"""Simulated grasps, and their ranking."""
 
 from dataclasses import dataclass
 
@@ -23,18 +23,18 @@ class Attempt:
 
     @property
     def family(self) -> int:
-        """The same for a fitted grasp and all its mutants, as they keep its way in."""
+        """An id shared by a fitted grasp and its mutants, which keep its approach direction."""
         return id(self.taken[-1].grasp.stand_off)
 
     @property
     def rank(self) -> tuple[bool, float]:
-        """The least is the best. Being robust is worth 5 cm of distance from the person's grasp."""
+        """A sort key, lowest first. Robustness is worth 5 cm of distance from the person's grasp."""
         flaws = 0.05 * (not self.is_robust) + 0.05 * (self.trial.scrape_m > _CLEAN_M) + 0.03 * self.trial.error
         return not self.holds, self.from_person_m + flaws if self.holds else self.trial.cost
 
 
 def family_heads(attempts: list[Attempt]) -> list[Attempt]:
-    """The first of each family."""
+    """Return the first attempt of each family."""
     heads: dict[int, Attempt] = {}
     for each in attempts:
         heads.setdefault(each.family, each)

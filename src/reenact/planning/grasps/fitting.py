@@ -15,12 +15,12 @@ from reenact.planning.grasps.site import Site
 
 ABOVE_TABLE_M = 0.004
 OPEN_M = 0.018
-"""Between each pad and the object, as the hand comes in."""
+"""The gap between each pad and the object during the approach."""
 _WATCHED_M, _LONGEST_PUSH_M, _LIMITS = 0.004, 0.015, 1.0
 
 
 def fitted(site: Site, seeds: Seeds) -> Array:
-    """`q` with the pads on the object, and nothing in it or in the table."""
+    """Return the seeds' `q`, adjusted so that the pads touch the object and nothing penetrates it or the table."""
     q, posture = seeds.q.copy(), Posture(site.hand.tree, site.hand.relaxed, 0.004 * (not site.hand.is_gripper))
     wrist = ToolPose(site.hand.hand.wrist, seeds.q[:, :7], PoseWeights(0.03, 0.012), caution=0.0)
     _solve(site, q, [_pads(site, seeds, 1.0, 0.015), wrist, posture, _Skin(site, 0 * seeds.used, 0.3)], 8)
@@ -34,7 +34,7 @@ def fitted(site: Site, seeds: Seeds) -> Array:
 
 
 def opened(site: Site, q: Array) -> Array:
-    """With the same wrists, and the fingers clear of the object as far as they can be."""
+    """Return `q` with the same wrist poses, and with the fingers opened to clear the object where possible."""
     pads, facing = site.hand.pads_in(q)
     distances, normals = site.shape.probe(pads)
     targets = pads + (OPEN_M - distances).clip(0)[..., None] * normals
@@ -75,7 +75,7 @@ class _Skin:
         hand, pulls = self.site.hand, self.pulls[motion.frames]
         near = self.site.nearest(motion, self.clearance_m + _WATCHED_M + ABOVE_TABLE_M)
         errors = ((self.clearance_m, ABOVE_TABLE_M) - near.distances).clip(-_LONGEST_PUSH_M, _LONGEST_PUSH_M)
-        # What has just been cleared still brakes, or the next step would undo that.
+        # A contact that was just cleared still damps the step, or the next step would undo it.
         weights = self.push * np.where(errors > 0, 1, 0.15 * (errors > -_WATCHED_M))
         is_pulled = np.zeros(errors.shape, bool)
         rows, fingers = np.nonzero(pulls)

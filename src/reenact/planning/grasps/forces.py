@@ -16,7 +16,7 @@ from reenact.planning.grasps.fitting import ABOVE_TABLE_M
 from reenact.planning.grasps.site import Site
 
 _TOUCHING_M, _MOST_CONTACTS, _GRAVITY = 0.003, 10, 9.81
-# How readily friction is used beside a normal force, and the radius over which a pad resists twisting.
+# The weight of friction forces relative to normal forces, and the radius over which a pad resists twisting.
 _FRICTION_SHARE, _PAD_M, _SLIP_M = 0.1, 0.004, 0.01
 # The squeeze is the sum of the normal forces: this many times the weight, and at least so many newtons.
 _WEIGHTS, _LEAST_N, _EFFORT_SHARE = 20.0, 20.0, 0.95
@@ -25,13 +25,13 @@ _LEVELS = np.geomspace(1, 0.1, 9)
 
 class Grips(NamedTuple):
     friction: Array
-    """(N,) the coefficient that each grasp needs."""
+    """(N,) the friction coefficient that each grasp needs."""
     depth: Array
-    """(N,) the metres by which it is in the object, or too near the table."""
+    """(N,) the metres by which each grasp penetrates the object or lacks clearance from the table."""
     squeeze: Array
     """(N, D) efforts of the hand's independent joints."""
     carrying: Array
-    """(N, D, 3) further efforts: times the upward direction, they carry the weight."""
+    """(N, D, 3) multiplied by the up direction, the extra efforts that carry the object's weight."""
 
 
 def grips_of(site: Site, q: Array) -> Grips:

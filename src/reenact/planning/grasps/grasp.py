@@ -1,4 +1,4 @@
-"""Proposing grasps for one hold: drawn, fitted, ranked by their forces, and given a way in."""
+"""Proposing grasps for one hold: sampling, fitting, ranking by their forces, and choosing an approach direction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,11 +17,11 @@ from reenact.planning.grasps.site import Site
 STAND_OFF_M = 0.06
 _WAYS = unit(np.array([each for each in product((-1.0, 0.0, 1.0), repeat=3) if any(each)]))
 _STEPS = STAND_OFF_M * np.array([0.2, 0.5, 1.0])
-# What weighs as much as a needed friction of 1: the metres inside the object, and those from the person's grasp.
+# Each costs as much as a required friction of 1: a penetration depth, and a distance from the person's grasp.
 _DEPTH_M, _FAR_M = 0.004, 0.25
 # Grasps whose pads are nearer to each other than this count as one.
 _SAME_M = 0.006
-# Of the changes to a known grasp: as `nudged` takes it, and as a share of each motor's limit.
+# The size of a mutation: the `spread` of `nudged`, and the effort noise as a fraction of each motor's limit.
 _SPREAD, _EFFORT_NOISE = 0.6, 0.4
 # An arm is taken to need this much room above the table, at this distance behind the palm.
 _ARM_RADIUS_M, _BEHIND_M = 0.05, 0.06
@@ -29,16 +29,16 @@ _ARM_RADIUS_M, _BEHIND_M = 0.05, 0.06
 
 @dataclass(frozen=True, eq=False)
 class Grasp:
-    """In the object's frame."""
+    """A grasp, in the object's frame."""
 
     q: Array
     opened: Array
     """The joints before the fingers close."""
     stand_off: Array
-    """(3,) from the wrist to where it comes in from."""
+    """(3,) the offset from the wrist to the start of its approach."""
     squeeze: Array
     carrying: Array
-    """As `Grips` has them."""
+    """The efforts, as in `Grips`."""
     from_person_m: float
 
 
@@ -48,14 +48,14 @@ class Proposer:
         self._pinches, self._proposed = Pinches(site, self._random), np.zeros((0, len(site.hand.pads), 3))
 
     def seeds(self, count: int, boldness: float, elites: Sequence[Grasp]) -> Seeds:
-        """Some vary the `elites`, or the person's grasp if there are none."""
+        """Return `count` seeds: new pinches, and variations of the `elites` or else of the person's grasp."""
         known = np.array([each.q for each in elites]) if elites else self._site.person
         share = count * (3 if len(self._site.other_pads) else 1) // 4
         near = variations(self._site, known, share, _SPREAD if elites else 1.0, self._random)
         return Seeds.joined(near, self._pinches.draw(count - share, boldness, self._random))
 
     def mutant(self, grasp: Grasp) -> Grasp:
-        """A small change that only physics judges. It finds what the model of the forces leaves out."""
+        """Return a small random change of `grasp`, to be judged only in physics, which the force model approximates."""
         site, random = self._site, self._random
         q = nudged(site, grasp.q[None], _SPREAD, random)
         noise = random.uniform(0, _EFFORT_NOISE) * site.hand.efforts * random.normal(size=len(grasp.squeeze))
@@ -66,7 +66,7 @@ class Proposer:
         return fitted(self._site, seeds)
 
     def best(self, q: Array, count: int, boldness: float) -> list[Grasp]:
-        """The most promising of the fitted `q` that are unlike those before."""
+        """Return the most promising of the fitted `q` that differ from the grasps proposed so far."""
         site = self._site
         grips, from_person, pads = grips_of(site, q), site.distance_from_person(q), site.hand.pads_in(q)[0]
         costs = grips.friction / site.shape.friction + (grips.depth - 0.001).clip(0) / _DEPTH_M
@@ -93,7 +93,7 @@ class Proposer:
         ]
 
     def _ways_in(self, q: Array) -> tuple[Array, Array]:
-        """For open hands: the directions (N, 3) in which they best draw back, and the least clearances on the way."""
+        """Return the best retreat directions (N, 3) of the open hands `q`, and the least clearance along each."""
         site, up = self._site, self._site.planes[0, :3]
         pads = site.hand.pads_in(q)[0].mean(axis=1)
         back = unit(q[:, :3] - pads)[:, None]

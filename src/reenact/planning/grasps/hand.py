@@ -1,4 +1,4 @@
-"""A hand as a grasp needs to know it: its pads, its skin and its motors."""
+"""A hand as the grasp search models it: its pads, its skin and its motors."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class GraspingHand:
         self.hand, self.tree, robot, fingers = hand, hand.tree, hand.robot, hand.hand.anatomy.fingers
         self.pads = [hand.marker(each.link, each.pad) for each in fingers]
         self.beyond_pads = [hand.marker(each.link, each.pad + each.normal) for each in fingers]
-        """A metre out of each pad."""
+        """A point one metre along each pad's outward normal."""
         self._markers = Markers(self.pads + self.beyond_pads)
         self.efforts = np.array([robot.effort_limit(robot.joint_names[each]) or _STRONGEST for each in hand.leaders])
         self.most_squeeze = _SATURATED * self.efforts
@@ -52,23 +52,26 @@ class GraspingHand:
         ends_of_travel = np.c_[np.tile(IDENTITY, (3, 1)), [lower, upper, np.clip(0, lower, upper)]]
         pads = self.pads_in(ends_of_travel[: 2 if self.is_gripper else 3])[0]
         self.span = float(lengths(pads[:, 0] - pads[:, 1:].mean(axis=1)).max())
-        """The most that is between the thumb and the fingers."""
+        """The widest opening between the thumb and the fingers, in metres."""
 
     def pads_in(self, q: Array | Motion) -> tuple[Array, Array]:
-        """The pads' places and their outward directions, (T, F, 3) each."""
+        """Return the pads' positions and outward normals, (T, F, 3) each."""
         points = (q if isinstance(q, Motion) else Motion(self.tree, q)).points(self._markers)
         pads, beyond = np.split(points, 2, axis=1)
         return pads, unit(beyond - pads)
 
     def nearest(self, motion: Motion, shape: Shape, planes: Array, within: float) -> Nearest:
-        """`motion` is in the object's frame, as are the table's `planes`: (K, 4), or (T, K, 4)."""
+        """Find the skin's distances.
+
+        `motion` and the table's `planes`, (K, 4) or (T, K, 4), are in the object's frame.
+        """
         found = np.empty((len(motion.q), len(self.skin.bodies), 2, 7))
         planes = np.array(np.broadcast_to(planes, (len(motion.q), *planes.shape[-2:])), order="C")
         probe_skin(self.tree, motion.poses, self.skin, shape.field, planes, within, found)
         return Nearest(found[..., 0], found[..., 1:4], found[..., 4:])
 
     def direction(self, q: Array) -> Array:
-        """(T, 3) along the straight fingers."""
+        """Return the direction (T, 3) in which the straight fingers point."""
         return rotate(q[:, 3:7], rotate(self.hand.hand.link_from_palm[3:], (1, 0, 0)))
 
     def _skin(self) -> Skin:

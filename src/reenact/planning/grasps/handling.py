@@ -1,4 +1,4 @@
-"""What a clip's hands do with its object: its holds, the problem that each poses, and the clip with given grasps."""
+"""How a clip's hands handle its object: the holds, the grasp problem of each, and the clip with given grasps."""
 
 from dataclasses import replace
 
@@ -17,15 +17,15 @@ from reenact.planning.smoothing import denoised
 from reenact.retarget.clips.clip import Clip
 
 TOGETHER_FRAMES = 10
-"""Holds that start less far apart take the object together."""
+"""Holds that start within this many frames pick up the object together."""
 _LOW_M = 0.03
-# On an arm, the hand starts this share of the way from the person's start to its grasp, and so within reach.
+# On an arm, the hand starts this fraction of the way from the person's start to its grasp, to be within reach.
 _ARMS_START = 0.75
 
 
 class Handling:
     def __init__(self, clip: Clip, shape: Shape, longest_lead: float, *, has_arm: bool) -> None:
-        """`longest_lead` is the most by which the controller lets a finger's target lead the finger."""
+        """`longest_lead` is the largest offset that the controller allows between a finger and its target."""
         self._shape, self.has_arm = shape, has_arm
         self._hands = {side: grasping_hand(each, longest_lead) for side, each in clip.hands.items()}
         holds = self._holds_of(clip)
@@ -37,7 +37,7 @@ class Handling:
                 "and leave out --no-settle."
             )
         self.lead_in = lead_in = max(0, APPROACH_FRAMES - holds[0].first) if holds else 0
-        """The frames that are put before the clip, so that the first approach has its time."""
+        """The number of frames added before the clip, to make time for the first approach."""
         self.holds = [hold._replace(first=hold.first + lead_in, last=hold.last + lead_in) for hold in holds]
         self.clip = clip = replace(clip, motion=clip.motion.take(np.arange(-lead_in, clip.motion.frames).clip(0)))
         assert clip.motion.object is not None
@@ -60,7 +60,7 @@ class Handling:
         return replace(self.clip, motion=replace(self.clip.motion, hands=hands))
 
     def groups(self) -> list[tuple[int, list[Hold]]]:
-        """The holds whose approaches overlap, each group with the frame from which it changes the path."""
+        """Group the holds whose approaches overlap. Return each group with the first frame that it affects."""
         groups: list[tuple[int, list[Hold]]] = []
         for number, hold in enumerate(self.holds):
             earlier = [each.last for each in self.holds[:number] if each.side == hold.side]
@@ -97,7 +97,7 @@ class Handling:
 
 
 def _relative(clip: Clip, side: str) -> Array:
-    """(T, ·) the person's hand as `q` in the object's frame."""
+    """Return the person's hand in each frame, as a configuration `q` in the object's frame."""
     assert clip.motion.object is not None
     hand = clip.motion.hands[side]
     return np.c_[compose(invert(clip.motion.object), hand.wrist), hand.fingers[:, clip.hands[side].leaders]]

@@ -10,7 +10,7 @@ from reenact.geometry.poses import pose_errors
 from reenact.geometry.series import runs
 
 _ALOFT_M, _MOVING_M_S, _TURNING_DEG_S, _SMOOTHING_FRAMES = 0.02, 0.03, 20.0, 3
-# A hand holds what moves within this distance of its fingertips, unless that hardly moves.
+# A hand holds an object that is this near its fingertips, if the object moves or turns by at least this much.
 _TOUCHING_M, _LEAST_MOVE_M, _LEAST_TURN_DEG = 0.035, 0.015, 12.0
 # A shorter pause leaves no time to let go and to grasp again.
 _PAUSE_FRAMES, _SHORTEST_FRAMES = round(1.2 * CONTROL_HZ), round(0.2 * CONTROL_HZ)
@@ -23,10 +23,10 @@ class Hold(NamedTuple):
 
 
 def holds_of(path: Array, heights: Array, gaps: dict[str, Array], hinges: Array) -> list[Hold]:
-    """In the order of their starts.
+    """Return the holds, in the order of their first frames.
 
-    The object has its `path` (T, 7), its `heights` (T,) above the table and the angles of its `hinges` (T, H). `gaps`
-    (T,) are the distances from each hand's fingertips to it.
+    `path` (T, 7), `heights` (T,) above the table and `hinges` (T, H) describe the object. `gaps` (T,) are the distances
+    from each hand's fingertips to the object.
     """
     frames = np.arange(len(path))
     moved, turned = pose_errors(*(path[(frames + step).clip(0, len(path) - 1)] for step in (-3, 3)))

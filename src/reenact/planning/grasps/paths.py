@@ -34,7 +34,7 @@ class Taken(NamedTuple):
     found_at: Array
     """(7,) the object's pose when the hand comes to it."""
     sag: Array | None = None
-    """(T, 7) the pose that the object takes in the fingers, in the frame of the one that the grasp was fitted to."""
+    """(T, 7) how the object shifts in the fingers, relative to the pose that the grasp was fitted to."""
 
 
 class PathMaker:
@@ -46,7 +46,10 @@ class PathMaker:
         self._person = np.c_[denoised(person.wrist), person.fingers[:, hand.hand.leaders]]
 
     def path(self, holds: Sequence[Hold], taken: Sequence[Taken], least_share: float = 0.0) -> HandPath:
-        """`holds` are all of this hand's. It is always at least `least_share` of the way to its first grasp."""
+        """Return the hand's path for all of its `holds`.
+
+        It starts at least `least_share` of the way to its first grasp.
+        """
         frames, q, scene = self._frames, self._person.copy(), self._path.copy()
         squeeze, is_free, may_lift = np.zeros_like(q[:, 7:]), np.ones(len(q)), np.ones(len(q))
         for hold, grasp, found_at, sag in taken:
@@ -83,7 +86,7 @@ class PathMaker:
         return HandPath(q[:, :7], self._hand.hand.all_joints(q[:, 7:]), squeeze=efforts)
 
     def with_sag(self, taken: Taken, frames: Indices, poses: Array) -> Taken:
-        """With a wrist that makes up for how the object moved in the fingers. It had `poses` (N, 7) in `frames`."""
+        """Return `taken` with a wrist correction for the object's slip, given its `poses` (N, 7) in `frames`."""
         hold, sag = taken.hold, np.tile(IDENTITY, (len(self._frames), 1)) if taken.sag is None else taken.sag
         rows = self._frames.clip(hold.first, min(hold.last, frames[-1]))
         found = compose(compose(sag, invert(self._carried(hold, taken.found_at)))[rows], poses[rows - frames[0]])
@@ -91,12 +94,12 @@ class PathMaker:
         return taken._replace(sag=blend(np.tile(IDENTITY, (len(rows), 1)), smoothed(found, _SAG_FRAMES), share))
 
     def _carried(self, hold: Hold, found_at: Array) -> Array:
-        """(T, 7) the object's path, which starts where the object is found and soon joins the recorded one."""
+        """Return the object's path (T, 7), which starts at `found_at` and soon joins the recorded path."""
         recorded = self._path[self._frames.clip(hold.first, hold.last)]
         turn = multiply(conjugate(recorded[0, 3:]), found_at[3:])
         shifted = np.c_[recorded[:, :3] + found_at[:3] - recorded[0, :3], multiply(recorded[:, 3:], turn)]
         path = blend(shifted, recorded, ramp(self._frames, hold.first, hold.first + _JOINING_FRAMES))
-        # Dragged or tipped over the table, it would be twisted out of the fingers.
+        # Raise the object, since dragging or tipping it on the table would twist it out of the fingers.
         within = np.minimum(
             self._frames - hold.first, np.inf if hold.last == self._frames[-1] else hold.last - self._frames
         )
@@ -105,7 +108,7 @@ class PathMaker:
         return path
 
     def _detour(self, q: Array, scene: Array, is_free: Array, may_lift: Array) -> Array:
-        """(T, 3) the shift that keeps the hand above the table, and clear of the object while it is on its way."""
+        """Return the shift (T, 3) that keeps the hand above the table, and clear of the object between holds."""
         outwards = (q[:, :3] - compose(scene, np.r_[self._shape.centre, 1, 0, 0, 0])[:, :3]) * (1, 1, 0)
         away = unit(outwards / 0.1 + (0, 0, 1))
 

@@ -30,7 +30,7 @@ from reenact.threads import Threads
 # Work is always cut into the same pieces, so that the result does not depend on the number of threads.
 _PIECES = 2
 _ELITES, _STRESSED_AFTER_FRAMES, _NEAR_M = 3, 15, 0.04
-# The ranks of the families whose turn it is to have a mutant.
+# The order, by rank, in which the families are mutated.
 _TURNS = (0, 1, 0, 2, 0, 1, 0, 3)
 
 Plan = tuple[Taken, ...]
@@ -40,16 +40,16 @@ Plan = tuple[Taken, ...]
 class GraspBudget:
     seeds: int
     trials: int
-    """In each round: the grasps that are fitted, and the best of them that are played."""
+    """The numbers of grasps that each round fits, and simulates."""
     mutants: int
-    """Of the best so far, in each round after the first."""
+    """The number of mutants of the best grasps, in each round after the first."""
     rounds: int
     patience: int
-    """How many more rounds look for a robust grasp near the person's once one holds."""
+    """Once a grasp holds, the number of further rounds that look for a robust one near the person's."""
     for_arm: int
-    """How many grasps that hold are wanted for an arm to choose from."""
+    """The number of successful grasps to find for an arm to choose from."""
     rehearsals: int
-    """Of each on that arm."""
+    """The number of trials of each grasp on that arm."""
 
 
 GRASP_BUDGETS = {
@@ -62,7 +62,7 @@ GRASP_BUDGETS = {
 class GraspStage:
     frame: int
     number: int
-    """Of the group of holds that comes next."""
+    """The index of the next group of holds."""
     taken: Plan
     snapshot: Snapshot | None
     """None at the start, where the hand's pose depends on its grasp."""
@@ -70,10 +70,10 @@ class GraspStage:
     has_held: bool = True
     """Whether every earlier group of holds kept the object on its path."""
     attempts: list[Attempt] = field(default_factory=list)
-    """With the best first."""
+    """Sorted with the best first."""
     proposers: list[Proposer] = field(default_factory=list)
     corrected: set[Attempt] = field(default_factory=set)
-    """Those that have been tried again with a wrist that makes up for their sag."""
+    """The attempts that were already retried with a wrist correction for their slip."""
     rounds: int = 0
     rounds_held: int = 0
 
@@ -106,7 +106,7 @@ class GraspSearch:
         self._threads.close()
 
     def advance(self, stage: GraspStage, retries: int, *, is_wary: bool) -> Advance[GraspStage]:
-        """It never goes back to an earlier hold, so it gives its best once its rounds are used up."""
+        """Search the next group of holds. The search never backtracks, so it returns its best when the rounds end."""
         self.latest, budget = stage, self.budget
         end = self._groups[stage.number + 1][0] if stage.number + 1 < len(self._groups) else self.last_frame
         # No grasp brings back an object that is far from its path before the hand comes.
@@ -133,11 +133,11 @@ class GraspSearch:
                 return
 
     def _new_plans(self, stage: GraspStage) -> list[Plan]:
-        """Each round strays further from the person's grasp. Every second one also varies the best so far."""
+        """Propose new grasps, further from the person's in each round. Every second round also varies the best."""
         handling, holds = self.handling, self._groups[stage.number][1]
         stage.proposers = stage.proposers or [Proposer(handling.site(hold), hold.first) for hold in holds]
         boldness, elites = min(1.0, 0.05 + 0.25 * stage.rounds), stage.attempts[: _ELITES * (1 - stage.rounds % 2)]
-        if stage.rounds_held and not handling.has_arm:  # It now looks for a nearer one.
+        if stage.rounds_held and not handling.has_arm:  # Look for a grasp nearer to the person's.
             boldness = 0.05
         found: list[list[Grasp]] = []
         for place, proposer in enumerate(stage.proposers, len(stage.taken)):
@@ -154,7 +154,7 @@ class GraspSearch:
         return [(*stage.taken, *map(Taken, holds, grasps, poses)) for grasps in zip(*found, strict=False)]
 
     def _child(self, stage: GraspStage, number: int) -> Plan:
-        """Of the best attempt of a family that is not robust yet."""
+        """Return a variation of the best attempt in a family that is not yet robust."""
         heads = [each for each in family_heads(stage.attempts) if not each.is_robust] or stage.attempts
         parent = heads[min(_TURNS[number % len(_TURNS)], len(heads) - 1)]
         new, poses = parent.taken[len(stage.taken) :], parent.trial.qpos[:, self._place]
@@ -166,7 +166,7 @@ class GraspSearch:
         return *stage.taken, *(each._replace(grasp=proposer.mutant(each.grasp)) for each, proposer in pairs)
 
     def _try(self, stage: GraspStage, plans: list[Plan], end: int) -> bool:
-        """True as soon as there are enough good grasps."""
+        """Simulate the plans, and return True as soon as there are enough good grasps."""
         for start in range(0, len(plans), _PIECES):
             some = plans[start : start + _PIECES]
             made = self._threads.map(partial(self._attempt, stage, some, end), len(some))

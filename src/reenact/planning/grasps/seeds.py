@@ -30,7 +30,7 @@ class Seeds(NamedTuple):
 
 
 def nudged(site: Site, q: Array, spread: float, random: Generator) -> Array:
-    """A `spread` of 1 is a centimetre, and about 10° at the wrist and the joints."""
+    """Return `q` with random changes. A `spread` of 1 is about 1 cm, and about 10° at the wrist and the joints."""
     q, count, lower, upper = q.copy(), len(q), site.hand.tree.lower[BASE:], site.hand.tree.upper[BASE:]
     size, middle = spread * random.uniform(0, 1.5, (count, 1)), site.hand.pads_in(q)[0].mean(axis=1)
     turns = from_rotation_vector(0.17 * size * random.normal(size=(count, 3)))
@@ -42,7 +42,7 @@ def nudged(site: Site, q: Array, spread: float, random: Generator) -> Array:
 
 
 def variations(site: Site, q: Array, count: int, spread: float, random: Generator) -> Seeds:
-    """Of the grasps `q`."""
+    """Return `count` random variations of the grasps `q`."""
     q = nudged(site, q[np.arange(count) % len(q)], spread, random)
     pads = site.hand.pads_in(q)[0]
     distances, normals = site.shape.probe(pads)
@@ -82,7 +82,7 @@ class Pinches:
         self._from_person = (lengths(origins - thumb) + lengths(ends - others)) / 2
 
     def draw(self, count: int, boldness: float, random: Generator) -> Seeds:
-        """With a `boldness` of 0 they are near the person's grasp, and with 1 anywhere."""
+        """Sample `count` pinches: near the person's grasp with a `boldness` of 0, and anywhere with 1."""
         site, hand = self._site, self._site.hand
         bold = boldness * random.uniform(0, 2, (count, 1)).clip(max=1)
         costs = self._costs + 0.7 * (1 - bold) * self._from_person
@@ -115,6 +115,6 @@ class Pinches:
 
 
 def _frames(first: Array, second: Array) -> Array:
-    """(N, 3, 3) whose first axis is `first`, and whose second is as near to `second` as that allows."""
+    """Return rotations (N, 3, 3) whose first axis is `first`, and whose second is as near to `second` as possible."""
     third = unit(np.cross(first, second))
     return np.stack([first, np.cross(third, first), third], axis=2)

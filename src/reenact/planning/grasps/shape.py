@@ -1,4 +1,4 @@
-"""The object as a grasp needs to know it: its surface, its weight and its friction, all in its own frame."""
+"""The object as the grasp search models it: its surface, mass and friction, all in its own frame."""
 
 import mujoco
 import numpy as np
@@ -25,7 +25,7 @@ class Shape:
         _, self.points, self.normals = surface_points(model, data, bodies.tolist(), spacing)
         self.mass = float(model.body_mass[bodies].sum())
         self.centre: Array = model.body_mass[bodies] @ data.xipos[bodies] / self.mass
-        """Of mass."""
+        """The centre of mass."""
         self.friction = float(model.geom_friction[geoms[0], 0])
         origin = self.points.min(axis=0) - _MARGIN_M
         places = tuple(((self.points - origin) / spacing).astype(int).T)
@@ -41,11 +41,11 @@ class Shape:
         return found[..., 0], found[..., 1:]
 
     def heights(self, poses: Array, table_z: float) -> Array:
-        """(T,) of its lowest point above the table, in these poses (T, 7)."""
+        """Return the height (T,) of the object's lowest point above the table, in `poses` (T, 7)."""
         planes = table_planes(poses, table_z)
         return np.asarray((planes[:, :3] @ self.points[::7].T).min(axis=1) - planes[:, 3])
 
 
 def table_planes(poses: Array, table_z: float) -> Array:
-    """(T, 4) the table's top in the frames (T, 7): its upward normal, and its height along that."""
+    """Return the table plane (T, 4) in the frames `poses` (T, 7): its upward normal, and its offset along that."""
     return np.c_[rotate(conjugate(poses[:, 3:]), (0, 0, 1)), table_z - poses[:, 2]]

@@ -19,9 +19,9 @@ class Site:
     hand: GraspingHand
     shape: Shape
     planes: Array
-    """(K, 4) the table, wherever the object is on it or near it. The first is at the start of the hold."""
+    """(K, 4) the table plane where the object is on or near the table. The first is at the start of the hold."""
     ups: Array
-    """(U, 3) against gravity, in a few frames of the hold."""
+    """(U, 3) the up direction in a few frames of the hold."""
     person: Array
     """(P, ·) the person's grasp as the hand's `q`, in a few frames early in the hold."""
     other_pads: Array
@@ -34,10 +34,10 @@ class Site:
 
     @cached_property
     def persons_pads(self) -> Array:
-        """(F, 3)."""
+        """(F, 3) the pads' mean positions in the person's grasp."""
         return np.asarray(self.hand.pads_in(self.person)[0].mean(axis=0))
 
     def distance_from_person(self, q: Array) -> Array:
-        """(N,) the pads' mean distance from where the person's were, plus 3 mm for each 10° of the wrist."""
+        """Return (N,): the pads' mean distance from the person's, plus 3 mm per 10° of wrist rotation."""
         turn = angle_deg(q[:, 3:7], self.person[len(self.person) // 2, 3:7])
         return np.asarray(lengths(self.hand.pads_in(q)[0] - self.persons_pads).mean(axis=1) + _METRES_PER_DEG * turn)

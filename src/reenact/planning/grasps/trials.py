@@ -1,4 +1,4 @@
-"""Playing a reference in private, and measuring whether the object stays on its path."""
+"""Playing a reference in a private simulation, and measuring whether the object stays on its path."""
 
 import math
 from dataclasses import dataclass
@@ -18,12 +18,12 @@ from reenact.sim import Simulation
 from reenact.sim.simulation import Snapshot
 
 DEEPEST_M = 0.003
-"""A clip holds if the object stays near its path, and no link is deeper in it, in the table or in another link."""
+"""A grasp fails if a link penetrates the object, the table or another link by more than this."""
 HOLDS = 0.9
-"""A search settles for this share of those limits."""
+"""A grasp holds if its errors stay below this fraction of their limits."""
 _LINK, _OBJECT, _TABLE, _GROUND = range(4)
 LOST, LOST_M = 4.0, 0.1
-# A stress test has this share of the friction. Every so many frames, it pushes the object by a share of its weight.
+# A stress test scales the friction down, and periodically pushes the object with a fraction of its weight.
 _SLIPPERY, _PUSH_EVERY, _PUSH_FRAMES, _PUSH_WEIGHTS = 0.7, 12, 4, 0.5
 _PUSHES = np.array([(1, 0, 0), (0, 1, 0), (0, 0, -1), (-1, 0, 0), (0, -1, 0)])
 
@@ -31,9 +31,9 @@ _PUSHES = np.array([(1, 0, 0), (0, 1, 0), (0, 0, -1), (-1, 0, 0), (0, -1, 0)])
 @dataclass(frozen=True)
 class Trial:
     error: float
-    """The largest share of a limit that was used. It is `LOST` at most, which means that the object was lost."""
+    """The largest error as a fraction of its limit. The maximum, `LOST`, means that the object was lost."""
     mean_error: float
-    """The same over all frames, which also tells failed grasps apart."""
+    """The mean of that fraction over all frames, which also ranks failed grasps."""
     scrape_m: float
     """The deepest that a link was in the table."""
     commands: list[Command]
@@ -55,7 +55,7 @@ def play(
     stressed_from: int | None = None,
     gives_up: bool = True,
 ) -> Trial:
-    """From the simulation's present state up to a frame. It `gives_up` once the object is lost."""
+    """Play from the simulation's current state to the frame `until`. With `gives_up`, stop once the object is lost."""
     model, data, first = simulation.physics.model, simulation.physics.data, simulation.state.frame
     body, path = model.body(OBJECT).id, reference.objects[OBJECT]
     place, is_object = simulation.header.layout.objects[OBJECT].pose, model.body_rootid[model.geom_bodyid] == body

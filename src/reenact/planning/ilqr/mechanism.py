@@ -17,7 +17,10 @@ def _indices(values: ArrayLike) -> Indices:
 def mechanism_of(
     simulation: Simulation, model: mujoco.MjModel, is_planned: NDArray[np.bool_], locked: ArrayLike
 ) -> Mechanism:
-    """`model` has the servos' gains. `is_planned` is (nu,), and `locked` the dofs that the linear model omits."""
+    """Build the kernels' view of `model`, which has the servos' gains.
+
+    `is_planned` is (nu,), and `locked` lists the degrees of freedom that the linear model omits.
+    """
     steps, perturbation = simulation.header.controller.steps_per_tick, simulation.header.perturbation
     pushes, is_locked = np.zeros(((simulation.ticks or 0) * steps, 2)), np.isin(np.arange(model.nv), locked)
     if perturbation:  # A plan's ticks begin when their commands take effect.

@@ -17,9 +17,9 @@ from reenact.threads import Threads
 
 LEAST_DAMPING, _MOST_DAMPING = 0.02, 100.0
 LANES = ((1.0, 1.0), (4.0, 0.9))
-"""Each lane's factor on the damping, and its longest step. The lanes do not depend on the threads, nor do the bits."""
+"""Each lane's damping factor and longest step. The lanes, and so the results, do not depend on the thread count."""
 TERMINAL = 30.0
-"""The factor on the cost of a horizon's last tick, which stands for all that follows."""
+"""The factor on the cost of a horizon's last tick, which approximates all later cost."""
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Plan:
     frame: int
     path: Trajectory
     feedback: Array
-    """(H, M, 2N) that keeps a robot on the path."""
+    """(H, M, 2N) the feedback gains that keep the robot on the path."""
     damping: float = LEAST_DAMPING
 
     def __len__(self) -> int:
@@ -52,7 +52,7 @@ class Plan:
 
 
 class _Lane:
-    """The memory of one thread's work."""
+    """The working memory of one thread."""
 
     def __init__(self, models: tuple[mujoco.MjModel, ...], plan: Plan, spare: Plan) -> None:
         self._owned = [(model, mujoco.MjData(model)) for model in models]
@@ -68,7 +68,7 @@ class Ilqr:
     ) -> None:
         """`shapes` is the model in which all of the robot's shapes collide, and `ticks` the longest horizon."""
         self._mechanism, self._model, linear = mechanism, model, copy.copy(model)
-        # It starts from each step's known solution, and only needs its constraint rows.
+        # The linearisation starts from each step's known solution, and needs only its constraint rows.
         linear.opt.jacobian, linear.opt.iterations, linear.opt.noslip_iterations = mujoco.mjtJacobian.mjJAC_DENSE, 1, 0
         self._lanes = [_Lane((model, linear, shapes), self._empty(ticks), self._empty(ticks)) for _ in LANES]
         servos, size = len(mechanism.servos), 2 * len(mechanism.dofs)
@@ -80,21 +80,24 @@ class Ilqr:
         self._threads.close()
 
     def start(self, frame: int, state: tuple[Array, ...]) -> Plan:
-        """A plan of no ticks, from a qpos, a qvel and the solver's warm start."""
+        """Return an empty plan that starts at `state`: a qpos, a qvel and the solver's warm start."""
         plan = replace(self._empty(0), frame=frame)
         for rows, values in zip(plan.path, state, strict=False):
             rows[0] = values
         return plan
 
     def targets(self, plan: Plan, tick: int, state: tuple[Array, ...]) -> Array:
-        """(M,) that bring a robot in this state back to the plan."""
+        """Return the servo targets (M,) that steer a robot in `state` back to the plan."""
         lane, targets = self._lanes[0], np.empty(len(self._mechanism.servos))
         lane.world.qpos[:], lane.world.qvel[:] = state[:2]
         follow(self._mechanism, lane.world, plan.path, lane.policy._replace(feedback=plan.feedback), 0.0, tick, targets)
         return targets
 
     def extended(self, objective: Objective, plan: Plan, targets: Array, state: tuple[Array, ...] = ()) -> Plan | None:
-        """With these targets after its own; None if the physics blows up. With a `state`, all is rolled out from it."""
+        """Return `plan` with `targets` appended, or None if the physics diverges.
+
+        With a `state`, the whole plan is rolled out again from that state.
+        """
         nominal = replace(self._empty(len(plan) + len(targets)), frame=plan.frame, damping=plan.damping)
         for whole, own in zip((*nominal.path, nominal.feedback), (*plan.path, plan.feedback), strict=True):
             whole[: len(own)] = own
@@ -110,7 +113,10 @@ class Ilqr:
     def improve(
         self, objective: Objective, plan: Plan, pieces: int, slack: float = 1.0, *, is_linearised: bool = False
     ) -> bool:
-        """One iteration, in place. False if no lane came under `slack` times its cost; it then stays linearised."""
+        """Run one iteration in place. Return False if no lane's cost is below `slack` times the plan's.
+
+        The plan is then unchanged, so the next call may reuse its linearisation with `is_linearised`.
+        """
         edges = [len(plan) * number // len(LANES) for number in range(len(LANES) + 1)]
 
         def model(number: int) -> None:
@@ -141,7 +147,7 @@ class Ilqr:
         return True
 
     def _step(self, objective: Objective, plan: Plan, factors: Array, number: int) -> float:
-        """The cost that one lane reaches."""
+        """Run one lane's backward pass and line search, and return its cost."""
         lane, (damping, longest) = self._lanes[number], LANES[number]
         if not solve_backward(self._mechanism, self._quadratic, factors, damping * plan.damping, lane.policy) > 0:
             return np.inf

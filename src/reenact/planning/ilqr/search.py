@@ -27,11 +27,11 @@ from reenact.sim import Simulation, Snapshot
 class IlqrBudget:
     horizon: Horizon
     iterations: tuple[int, int]
-    """The least and the most for each horizon. It goes on between them while the cost falls quickly."""
+    """The minimum and maximum per horizon. Past the minimum, the search continues while the cost falls quickly."""
     tail_iterations: int
-    """On the last ticks alone, each time that the horizon has grown."""
+    """The iterations on the last ticks alone, each time the horizon grows."""
     pieces: int
-    """Of a tick, each with a linearisation of its own."""
+    """The number of linearisations per tick."""
     slack: float
     """A step may raise the cost by this factor. The best plan so far has often just been lucky with its impacts."""
     weights: TrackingWeights
@@ -51,9 +51,9 @@ ILQR_BUDGETS = {
 }
 _TAIL_TICKS, _QUICK_FALL, _RETRY_NOISE_RAD = 14, 0.8, 0.02
 _KEPT_LOAD = 0.8
-"""The share of its last ticks' load with which a horizon's new ticks begin."""
+"""The fraction of the last ticks' load offset with which new ticks are initialised."""
 _DANGER_RATIO, _HARMLESS_COST = 4.0, 5.0
-"""A plan is in danger if its mean cost is this many times that of the plans before, and not harmless."""
+"""A plan is in danger if its mean cost exceeds both this multiple of recent plans' and the harmless cost."""
 _LEASH_M = 0.15
 
 
@@ -62,7 +62,7 @@ class _Stage:
     snapshot: Snapshot
     plan: Plan
     objective: Objective
-    """With which the plan's costs were found."""
+    """The objective under which the plan's costs were computed."""
     recent_costs: tuple[float, ...] = ()
 
     @property
@@ -71,7 +71,7 @@ class _Stage:
 
 
 class IlqrSearch:
-    """A context, which ends its threads. Within it BLAS has one thread, as the matrices are small."""
+    """The iLQR search. As a context manager, it limits BLAS to one thread, and stops its own threads on exit."""
 
     def __init__(
         self,
@@ -122,7 +122,7 @@ class IlqrSearch:
         self.simulation.restore(stage.snapshot)
         state, objective = self.simulation.physics.when_served(), self._objective_now(is_wary=is_wary)
         plan: Plan | None = stage.plan
-        if stage is not self._latest:  # What followed this stage has failed, so it starts afresh.
+        if stage is not self._latest:  # The planner has backtracked to this stage, so start a new plan.
             plan = self._ilqr.start(stage.frame, state)
         elif objective is not stage.objective or not np.array_equal(state[0], stage.plan.path.qpos[0]):
             plan = self._ilqr.extended(objective, stage.plan, stage.plan.path.targets[:0], state)
@@ -143,7 +143,7 @@ class IlqrSearch:
         return Advance(commands, self._latest, stage.frame + ticks, is_whole=True, is_in_danger=is_in_danger)
 
     def _objective_now(self, *, is_wary: bool) -> Objective:
-        """A robot that has fallen behind is shown a reference that is near it, or it would dive to catch up."""
+        """Return the objective, shifted towards a robot that has fallen behind so that it does not dive to catch up."""
         objective, state = self._following if is_wary else self._staying_up, self.simulation.state
         behind = state.root_pose[:2] - objective.point_paths[state.frame, 0, :2]
         if (distance := float(np.hypot(*behind))) <= self._leash_m:
@@ -151,7 +151,7 @@ class IlqrSearch:
         return objective._replace(shift=np.r_[behind * (1 - self._leash_m / distance), 0.0])
 
     def _solved(self, objective: Objective, plan: Plan, ticks: int, retries: int, noise: float) -> Plan | None:
-        """Grown to so many ticks, a few at a time, as servos alone balance a robot only briefly."""
+        """Extend `plan` to `ticks` and optimise it, a few ticks at a time, as servos alone balance only briefly."""
         while True:
             known, end = len(plan), min(ticks, len(plan) + self.horizon.keep)
             unloaded = objective.targets[plan.frame : plan.frame + end, self._servos]
@@ -180,7 +180,10 @@ class IlqrSearch:
         return replace(best, damping=LEAST_DAMPING)
 
     def _play(self, plan: Plan) -> list[Command]:
-        """The plan's first ticks. Its feedback only acts under latency, with which the first command holds longer."""
+        """Play the plan's first ticks, and return their commands.
+
+        The feedback has an effect only under latency, where the first command holds for longer.
+        """
         commands, simulation = list[Command](), self.simulation
         while len(commands) < min(self.horizon.keep, len(plan)) and not simulation.outcome:
             position = self._following.targets[plan.frame + len(commands)].copy()

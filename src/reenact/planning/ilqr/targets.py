@@ -20,8 +20,8 @@ from reenact.retarget.body.objects import is_still
 from reenact.sim import Simulation
 
 USUAL_LEG_M = 0.75
-# A sole's corner stands while it is this low and slow, and not at all from twice as much. The lowest one of a robot
-# that hovers by less than _HOVER_M is meant to be on the floor.
+# A sole's corner is fully planted below this height and speed, and not at all at twice as much. If the robot hovers by
+# less than _HOVER_M, its lowest corner is assumed to be on the floor.
 _LOW_M, _SLOW_M_S, _HOVER_M = 0.01, 0.15, 0.05
 _SOLE_M, _SMOOTHING_FRAMES, _FLOOR_SMOOTHING_FRAMES = 0.01, 1.0, 3.0
 
@@ -44,7 +44,7 @@ class Targets:
             body_poses(scene, np.r_[0, 0, 0, 1, 0, 0, 0, scene.home[7:]][None])[0],
         )
         self.size = float(max(0.1, -home[scene.is_link, 2].min()) / USUAL_LEG_M)
-        """The height of the base above the lowest link, as a factor on that of an adult-sized robot."""
+        """The height of the base above the lowest link, relative to an adult-sized robot's."""
         fingers = {model.joint(name).bodyid[0] for name in robot.fingers}
         links = [model.body(name).id for name in dict.fromkeys((robot.base, *tracked_links(robot)))]
         links = [link for link in links if link not in fingers]
@@ -68,14 +68,14 @@ class Targets:
         heights = _grounded(of_soles[..., 2] - resting, _HOVER_M * self.size)
         of_soles[..., 2], speeds = resting + heights, lengths(rate_of(of_soles) * (1, 1, 0))
         self.standing = (2 - heights / (_LOW_M * self.size)).clip(0, 1) * (2 - speeds / _SLOW_M_S).clip(0, 1)
-        """(T, S) from 0 to 1, for the soles' corners."""
+        """(T, S) how firmly each corner of the soles is planted, from 0 to 1."""
         masses = model.body_mass * scene.is_link
         centres = poses[..., :3] + rotate(poses[..., 3:], model.body_ipos)
         self.centre_of_mass = np.einsum("b,tbi->ti", masses / masses.sum(), centres)
 
 
 def rate_of(series: Array) -> Array:
-    """Smoothed, by the second."""
+    """Return the smoothed time derivative of `series`, per second."""
     return np.asarray(CONTROL_HZ * gaussian_filter1d(series, _SMOOTHING_FRAMES, axis=0, order=1, mode="nearest"))
 
 
@@ -100,7 +100,10 @@ def _soles(scene: CollisionModel, home: Array) -> Spheres:
 
 
 def _ground_under(soles: Array, model: mujoco.MjModel, qpos: Array, objects: list[int]) -> Array:
-    """(T, S). A corner that is beyond an edge, or well inside an object, takes the level of its foot's others."""
+    """Return the ground height (T, S) under the soles' corners.
+
+    A corner that is beyond an edge, or deep inside an object, takes the level of its foot's other corners.
+    """
     ground = Ground(model)
     heights = ground.under(soles)[0]
     for body in objects:
@@ -115,7 +118,7 @@ def _ground_under(soles: Array, model: mujoco.MjModel, qpos: Array, objects: lis
 
 
 def _grounded(heights: Array, hover_m: float) -> Array:
-    """(T, S) of the soles' corners. A foot that was retargeted into the floor, or just above it, would be stamped."""
+    """Return the corner heights (T, S) with sinking and slight hovering removed, which would make the robot stamp."""
     if not heights.size:
         return heights
     floor = gaussian_filter1d(heights.min(axis=1).clip(max=hover_m), _FLOOR_SMOOTHING_FRAMES, mode="nearest")

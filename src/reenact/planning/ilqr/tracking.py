@@ -12,36 +12,36 @@ from reenact.planning.ilqr.kernels.structure import Mechanism, Objective
 from reenact.planning.ilqr.targets import USUAL_LEG_M, Targets, rate_of
 
 CLEARANCE_M = 0.005
-# The weight of accelerations is for a reference whose joints have the usual RMS acceleration, in rad/s².
-# It falls by this power for a livelier one, and rises for a calmer one down to the calmest.
+# The acceleration weight is tuned for a reference with the usual RMS joint acceleration, in rad/s². It scales inversely
+# with that acceleration by this power, down to the calmest value.
 _USUAL_ACCELERATION, _CALMEST_ACCELERATION, _LIVELINESS_POWER = 8.0, 4.0, 0.7
 
 
 @dataclass(frozen=True)
 class TrackingWeights:
-    """Each multiplies a squared error in SI units, with lengths scaled by the robot's size."""
+    """Weights of squared errors in SI units, with lengths scaled by the robot's size."""
 
     links: float = 250.0
-    """Of the mean over the links, as are the next two."""
+    """The links' mean error in the world. The next two weights also apply to the mean over the links."""
     height: float = 0.0
     local: float = 200.0
-    """With the base's error subtracted."""
+    """The links' error relative to the base."""
     objects: float = 250.0
     tools: float = 2000.0
-    """Of the hands that play a clip."""
+    """The pose error of the hands in a hand clip."""
     holds: float = 600.0
-    """Of a palm's distance from its place on the object that it holds."""
+    """A palm's distance from its point on the held object."""
     squeeze: float = 2.0
-    """Of that arm's efforts from those that squeeze, as shares of their limits."""
+    """The error of the arm's efforts from those that squeeze, as fractions of their limits."""
     soles: float = 70.0
     sole_height: float = 100.0
     slip: float = 16.0
-    """Of the soles' velocity where the reference stands on them."""
+    """The soles' velocity while the reference stands on them."""
     capture_point: float = 45.0
     linear_from_m: float = 0.1
     slip_linear_from_m_s: float = 0.05
     acceleration_linear_from_rad_s: float = 0.8
-    """From these errors on a cost grows linearly, so that what cannot be followed does not outweigh the rest."""
+    """Beyond these errors a cost grows linearly, so that an infeasible target does not outweigh the rest."""
     base_turn: float = 4.0
     base_velocity: float = 0.05
     base_spin: float = 0.03
@@ -49,7 +49,7 @@ class TrackingWeights:
     joint_velocity: float = 0.003
     acceleration: float = 0.08
     targets: float = 0.07
-    """Of each servo's target from that which it would need with no load."""
+    """Each servo target's offset from the target that it would need with no load."""
     effort: float = 1.5
     range: float = 1000.0
     speed: float = 1.0
@@ -59,7 +59,7 @@ class TrackingWeights:
 
 FOLLOWING = TrackingWeights()
 STAYING_UP = TrackingWeights(links=75.0, height=500.0, soles=20.0, capture_point=15.0, base_turn=30.0)
-"""For a stretch that the robot cannot follow."""
+"""The weights for an interval that the robot cannot follow."""
 
 
 def tracking_objective(
@@ -70,7 +70,7 @@ def tracking_objective(
     rating: Array,
     weights: TrackingWeights,
 ) -> Objective:
-    """The scene's model has the servos' gains, and `rating` (nu,) is their strength."""
+    """Build the objective. The scene's model has the servos' gains, and `rating` (nu,) is their rated effort."""
     assert layout.root
     robot, model, size, joints = scene.robot, scene.model, targets.size, layout.qvel_index
     of_points = [

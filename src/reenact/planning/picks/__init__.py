@@ -1,1 +1,1 @@
-"""Doing on any arm, and with the objects anywhere, what one arm did with its gripper."""
+"""Transferring one arm's picks and placements to any arm, with the objects anywhere."""

@@ -1,4 +1,4 @@
-"""A demonstration apart from its arm: where each gripper went, and which objects it carried.
+"""An errand is a demonstration independent of its arm: each gripper's path, and the objects that it carried.
 
 A gripper's frame has its origin between the fingers, Z pointing out of the gripper, and X from finger to finger.
 """
@@ -13,13 +13,13 @@ from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import about_z, lengths, rotate
 from reenact.planning.smoothing import ramp
 
-# A pick or a placement is the time for which the gripper is this near it over the table. It takes at most a share of
-# the time to the next one, and what is left is a transit.
+# A pick or a placement lasts while the gripper is within this horizontal distance of it, but for at most this fraction
+# of the time to the next one. The rest of the time is transit.
 _NEAR_M, _MOST_SHARE, _LEAST_FRAMES = 0.05, 0.36, round(0.2 * CONTROL_HZ)
 _PUSHED_M = 0.01
 
 Place = tuple[float, float, float, float]
-"""Of an arm in its scene: x, y, z, and the heading in degrees."""
+"""An arm's position in its scene: x, y, z, and the heading in degrees."""
 
 
 class Carry(NamedTuple):
@@ -31,29 +31,29 @@ class Carry(NamedTuple):
     """The frame at which they begin to open, or the number of frames if they never do."""
     width_m: float
     centring: Array
-    """(3,) the shift of the gripper with which it would meet the object where that lay."""
+    """(3,) the gripper shift that centres it on the object's resting position."""
     onto: str | None
-    """The loose object on which it is put down. It is the object itself if the place is only where it was taken."""
+    """The free object on which this one is put down, or this object itself if its placement is relative to its pick."""
     landing: Array = np.zeros(3)
-    """(3,) the shift of the gripper with which it would let go right above where the object came to rest."""
+    """(3,) the gripper shift that releases the object directly above where it came to rest."""
 
 
 class Window(NamedTuple):
     first: int
     last: int
     carry: int
-    """Its number in the errand."""
+    """The index of the carry in the errand."""
     is_pick: bool
 
 
 @dataclass(frozen=True)
 class Errand:
     tools: dict[str, Array]
-    """(T, 7) by arm."""
+    """(T, 7) gripper poses, by arm."""
     openings: dict[str, Array]
     """(T,) from 0, at which the gripper squeezes, to 1, the widest that it was opened."""
     objects: dict[str, Array]
-    """(T, 7) of every loose object."""
+    """(T, 7) poses of every free object."""
     carries: tuple[Carry, ...]
     is_recorded: bool
     """Whether the objects' paths were recorded. If not, each is taken to stay in the fingers that close on it."""
@@ -87,7 +87,7 @@ class Errand:
         return self.moved(invert(pose_of(place)))
 
     def windows(self, arm: str) -> list[Window]:
-        """Its picks and placements in the order of time."""
+        """Return an arm's picks and placements, in time order."""
         path, last = self.tools[arm][:, :2], self.frames - 1
         events = [
             (frame, number, frame == each.close)
@@ -108,7 +108,7 @@ class Errand:
         return windows
 
     def transit(self, arm: str) -> Array:
-        """(T,) 0 in a pick or a placement, and 1 well away from any."""
+        """Return (T,): 0 during a pick or a placement, rising to 1 away from them."""
         frames = np.arange(self.frames)
         away = [np.maximum(each.first - frames, frames - each.last) for each in self.windows(arm)]
         return ramp(np.min([*away, np.full(self.frames, _LEAST_FRAMES)], axis=0), 0, _LEAST_FRAMES)

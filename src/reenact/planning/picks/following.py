@@ -1,4 +1,4 @@
-"""An arm in its scene, following an errand's grippers and keeping them clear of what is in the way."""
+"""IK for an errand: an arm follows the grippers' paths in its scene, and keeps clear of obstacles."""
 
 from dataclasses import replace
 
@@ -44,7 +44,10 @@ class Follower:
         self._solvers = {name: ArmSolver(arm, config) for name, arm in self.arms.items()}
 
     def reference(self, errand: Errand, hint: Array | None, clearance_m: float) -> tuple[Reference, Errand]:
-        """Also the errand as it is after clearing. It is in the robot's frame. `hint` (T, J) is a similar solution."""
+        """Return the reference, and the errand after raising it over obstacles.
+
+        `errand` is in the robot's frame. `hint` (T, J) is a similar solution to start from.
+        """
         robot = self.robot
         joint_pos = np.tile(robot.home, (errand.frames, 1)) if hint is None else hint.copy()
         for name in self.arms:
@@ -109,7 +112,7 @@ class Follower:
         return q
 
     def _rises(self, errand: Errand, joint_pos: Array, clearance_m: float) -> dict[str, Array]:
-        """(T,) by arm. It rises out of the table at any time, and in transit hops over all that it does not push."""
+        """Return (T,) by arm: the rise that clears the table, and in transit every object that is not pushed."""
         scene, frames = self.around.scene, np.arange(0, errand.frames, _EVERY)
         found = scene.contacts(
             self.qpos(joint_pos[frames], {name: path[frames] for name, path in errand.objects.items()}), clearance_m
@@ -134,7 +137,7 @@ class Follower:
         return rises
 
     def gripper_points(self, arm: str) -> Array:
-        """(P, 3) on the gripper, half open, in its own frame."""
+        """Return surface points (P, 3) of the partly open gripper, in the gripper's frame."""
         robot, scene, joint_pos = self.robot, self.around.scene, self.robot.home.copy()
         for joint, series in self.fingers(arm, np.array([0.7])).items():
             joint_pos[robot.joint_names.index(joint)] = series[0]
@@ -170,7 +173,7 @@ def _bounded(robot: Robot, arm: Arm, bounds: dict[str, Array]) -> Arm:
 
 
 def _raised(errand: Errand, rises: dict[str, Array]) -> Errand:
-    """A carried object goes with its gripper."""
+    """Return the errand with each gripper, and any object that it carries, raised by `rises`."""
     tools, objects = (
         {name: path.copy() for name, path in errand.tools.items()},
         {name: path.copy() for name, path in errand.objects.items()},

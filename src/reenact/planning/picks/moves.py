@@ -16,9 +16,9 @@ _GAP_M, _DRAWS = 0.03, 200
 def drawn_moves(
     errand: Errand, outlines: Outlines, spread_m: float, spread_deg: float, random: Generator
 ) -> dict[str, Array]:
-    """(7,) by object. Each lands evenly in a disc, on the same support and clear of all else, or else stays.
+    """Return a random move (7,) for each object, uniform in a disc, on the same support and clear of the others.
 
-    One that lies on another goes with it.
+    An object stays if there is no such move. An object that lies on another one moves with it.
     """
     was = {name: path[0] for name, path in errand.objects.items()}
     now, moves = dict(was), dict[str, Array]()

@@ -1,4 +1,4 @@
-"""The objects of a scene as boxes, for the rough questions of what lies where."""
+"""A scene's objects as bounding boxes, for approximate placement and clearance tests."""
 
 from itertools import product
 
@@ -40,12 +40,12 @@ class Outlines:
         """(V, 3) corners in each object's own frame."""
 
     def bounds(self, name: str, poses: Array) -> Array:
-        """(..., 2, 3) of a loose object in poses (..., 7)."""
+        """Return a free object's axis-aligned bounds (..., 2, 3) in `poses` (..., 7)."""
         corners = poses[..., None, :3] + rotate(poses[..., None, 3:], self.loose[name])
         return np.stack([corners.min(axis=-2), corners.max(axis=-2)], axis=-2)
 
     def hops(self, errand: Errand) -> dict[str, Array]:
-        """(T,) by arm: how much higher it must carry its objects in transit, to pass over the others."""
+        """Return (T,) by arm: how much higher it must carry its objects in transit to clear the others."""
         rises = {name: np.zeros(errand.frames) for name in errand.tools}
         for carry in errand.carries:
             frames = np.arange(carry.close, carry.release, 2)
@@ -70,7 +70,7 @@ class Outlines:
         return bool(is_over.any() or not len(under)) and not any(overlap(own, each, gap) for each in beside)
 
     def gap(self, name: str, pose: Array, others: dict[str, Array], *, with_fixed: bool = True) -> float:
-        """Over the table, to the nearest thing beside it."""
+        """Return the horizontal distance from an object at `pose` to the nearest object beside it."""
         own = self.bounds(name, pose)
         beside = np.reshape(
             [

@@ -1,4 +1,4 @@
-"""Playing an errand in private, up to the first carry that fails."""
+"""Playing an errand in a private simulation, up to the first carry that fails."""
 
 import math
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from reenact.sim.termination import stays_down
 # How far from its path an object may be while it is carried, and once it has been put down.
 _CARRIED_M, _PUT_M, _MOST_SAG_DEG = 0.03, 0.025, 35.0
 _MOST_LAG_M = 0.05
-"""Of a gripper behind its path, as that of a fitted arm is. Its object may be further off by as much."""
+"""The largest gripper lag, as of a fitted arm, that is subtracted from a carried object's error."""
 
 
 class Checkpoint(NamedTuple):
@@ -33,17 +33,17 @@ class Rehearsal(NamedTuple):
     grips: tuple[Grip, ...]
     succeeds: bool
     passed: int
-    """How many of the checks, of which each carry has two: for its pick and for its placement."""
+    """The number of checks passed. Each carry has two: one for its pick and one for its placement."""
     error_m: float
-    """At the first that failed."""
+    """The object's error at the first check that failed."""
     sag: Array
-    """Of the carry that failed."""
+    """The `Grip.sag` measured in the carry that failed."""
     scrapes: int
-    """The frames in which the robot touched what is fixed."""
+    """The number of frames in which the robot touched a fixed object."""
     checkpoints: tuple[Checkpoint, ...]
-    """After each carry that passed."""
+    """A checkpoint after each carry that passed."""
     fault: str
-    """In words, if it does not succeed."""
+    """A description of the failure, if there was one."""
 
     @property
     def rank(self) -> tuple[bool, int, float, int]:
@@ -52,12 +52,12 @@ class Rehearsal(NamedTuple):
 
 class Rehearser:
     def __init__(self, simulation: Simulation, controller: Controller, checkpoints: tuple[Checkpoint, ...]) -> None:
-        """It goes on from the last of the `checkpoints`, up to which the reference must be as it was then."""
+        """Continue from the last of the `checkpoints`. The reference must be unchanged up to that frame."""
         assert simulation.reference
         self._simulation, self._controller, self._checkpoints = simulation, controller, checkpoints
         self._reference, model, self._scrapes = simulation.reference, simulation.physics.model, 0
         bodies = model.geom_bodyid
-        # The sum over a contact's two geoms is 1 for a link that touches what is fixed.
+        # These sum to 1 over a contact's two geoms if a link touches a fixed object.
         self._kinds = np.where(model.body_weldid[bodies] == 0, 0, np.where(robot_bodies(model)[bodies], 1, 2))
         controller.reset(self._reference, simulation.state)
         if checkpoints:
@@ -67,7 +67,7 @@ class Rehearser:
     def played(
         self, errand: Errand, arms: dict[str, Arm], grips: tuple[Grip, ...], placements: dict[int, int]
     ) -> Rehearsal:
-        """`placements` has the frame at which each begins, by the number of its carry."""
+        """Play the errand. `placements` maps each carry's index to the first frame of its placement."""
         simulation, checkpoints, sag = self._simulation, list(self._checkpoints), IDENTITY
 
         def result(passed: int, error: float) -> Rehearsal:
@@ -91,7 +91,7 @@ class Rehearser:
                 found[:3] -= self._lag(arms[carry.arm], frame)
             if (error := math.dist(found[:3], wanted[:3])) > _CARRIED_M or is_down:
                 return result(2 * number, error)
-            if angle_deg(found[3:], wanted[3:]) > _MOST_SAG_DEG:  # It may be round.
+            if angle_deg(found[3:], wanted[3:]) > _MOST_SAG_DEG:  # A round object's rotation is irrelevant.
                 found[3:] = wanted[3:]
             sag = compose(grips[number].sag, sag_of(errand.tools[carry.arm][frame], wanted, found))
             halfway = [(carry.release + each.close) // 2 for each in errand.carries[number + 1 :]]
@@ -102,7 +102,7 @@ class Rehearser:
                 if errand.is_recorded
             }
             if (error := max(errors.values(), default=0)) > _PUT_M:
-                # An object that was knocked over needs another grip, and not another aim.
+                # An object that was knocked over needs another grip, not a corrected placement.
                 return result(2 * number + (error == errors[carry.object]), error)
             if len(errand.tools) == 1 and halfway and not simulation.outcome:
                 checkpoints.append(Checkpoint(frame, simulation.snapshot(), self._scrapes))
@@ -115,7 +115,7 @@ class Rehearser:
         return np.asarray(lag * _MOST_LAG_M / max(_MOST_LAG_M, float(np.linalg.norm(lag))))
 
     def _play_to(self, frame: int) -> int:
-        """Gives the frame that it is then at."""
+        """Play up to `frame` or the end of the episode, and return the frame reached."""
         simulation = self._simulation
         while simulation.state.frame < frame and not simulation.outcome:
             simulation.advance(self._controller.step(simulation.header.sensed(simulation.state)))

@@ -19,7 +19,7 @@ from reenact.sim import Simulation
 
 _HARMLESS_FRAMES, _HIGHER_M, _MOST_CLEARANCE_M = 3, 0.004, 0.012
 _OPENINGS, _JOINING_FRAMES = (1.25, 1.0, 0.8, 0.65), 20
-"""The openings are shares of that with which the search began."""
+"""The openings are multiples of the opening with which the search began."""
 
 Start = Callable[[Reference], tuple[Simulation, Controller]]
 """Gives a simulation at the first state of a reference."""
@@ -29,7 +29,7 @@ class Found(NamedTuple):
     best: Rehearsal
     rehearsals: int
     without_search: bool
-    """Whether the first rehearsal succeeded, which has the grips as they were given."""
+    """Whether the first rehearsal, with the grips as given, succeeded."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class PickSearch:
     grips: tuple[Grip, ...]
     rest: Grip
     hint: Array | None
-    """(T, J) a solution that is near."""
+    """(T, J) a similar solution from which IK starts."""
 
     def reference(self, moves: Mapping[str, Array], grips: tuple[Grip, ...]) -> tuple[Reference, Errand]:
         errand = warped(self.errand, moves, grips, self.rest)
@@ -89,7 +89,7 @@ class PickSearch:
         earlier: Rehearsal | None = None,
         kept: int = 0,
     ) -> Rehearsal:
-        """The first `kept` carries are exactly as in an `earlier` rehearsal, and are not played again."""
+        """Rehearse with `grips`, reusing the first `kept` carries of an `earlier` rehearsal without replaying them."""
         reference, errand = self.reference(moves, grips)
         checkpoints = earlier.checkpoints[:kept] if earlier else ()
         if earlier and checkpoints:

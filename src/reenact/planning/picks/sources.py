@@ -21,7 +21,7 @@ _LEAST_TRAVEL, _USUAL_WIDTH_M = 0.05, 0.025
 
 
 def simulated_errand(episode: Episode, arm: str) -> Errand:
-    """In the frame of the arm that made it."""
+    """Return the errand of a simulated demonstration, in the frame of the arm that recorded it."""
     assert episode.tool_paths
     at_rate, kept, tools = Resampler(episode.time), played_frames(episode), episode.tool_paths
     ((name, poses),) = tools.poses.items()
@@ -49,7 +49,7 @@ def simulated_errand(episode: Episode, arm: str) -> Errand:
         carries.append(
             Carry(arm, held, close, last + 1, float(widths[(close + last) // 2]), pushed, next(under, None), landing)
         )
-    # The command is a switch, and the fingers take their time.
+    # The command is binary, but the fingers take time to move.
     opening = uniform_filter1d(command, _CLOSING_FRAMES, mode="nearest", origin=(_CLOSING_FRAMES - 1) // 2).clip(0, 1)
     return Errand({arm: tool}, {arm: opening}, objects, tuple(carries), is_recorded=True)
 
@@ -57,9 +57,9 @@ def simulated_errand(episode: Episode, arm: str) -> Errand:
 def recorded_errand(
     source: Robot, reference: Reference, config: SceneConfig, arms: Mapping[str, str]
 ) -> tuple[Errand, float]:
-    """In the frame of the arm that made it, as `config` is; and the widest that it opened, as a share of its travel.
+    """Return the errand of a real recording, and the gripper's widest opening as a fraction of its travel.
 
-    `arms` has the name that each of its arms is to get.
+    The errand and `config` are in the frame of `source`. `arms` maps each arm of `source` to its name in the errand.
     """
     positions = dict(zip(reference.joint_names, reference.joint_pos.T, strict=True))
     loose = {name: item for name, item in config.objects.items() if item.mass is not None}

@@ -14,10 +14,10 @@ from reenact.planning.picks.outlines import overlap
 from reenact.planning.picks.warp import Grip
 
 _TILTS, _TURNS = (0.0, 20.0, -20.0, 40.0, -40.0, 60.0, -60.0), (0.0, 180.0)
-# The middle of the work is tried at these shares of the arm's reach, and from these sides of the recording's arm.
+# The centre of the task is tried at these fractions of the arm's reach, and at these bearings from the recording's arm.
 _SHARES, _SIDES_DEG = (0.35, 0.45, 0.55, 0.65, 0.75), (0, 30, -30)
-# What weighs as much as a metre of the gripper's error: degrees of its error and of its tilt, radians within the margin
-# of a joint's limit, and metres from where the recording's arm stood.
+# Each costs as much as a metre of gripper error: degrees of rotation error, degrees of tilt, radians inside a joint
+# limit's margin, and metres from where the recording's arm stood.
 _ERROR_DEG, _TILT_DEG, _LIMIT_RAD, _AWAY_M, _MARGIN_RAD = 1000, 20_000, 60, 400, 0.25
 _FOOT_M, _PASSING, _ROOM_M = 0.1, 0.15, 0.02
 
@@ -30,7 +30,10 @@ class Stand(NamedTuple):
 
 
 def stands(follower: Follower, errand: Errand, origin: Place, grip: Grip) -> list[Stand]:
-    """The best first. `errand` is in the frame of `follower`, whose robot stands at `origin` as the recording's did."""
+    """Return candidate positions for the robot, the best first.
+
+    `errand` is in the frame of `follower`, whose robot stands at `origin`, as the recording's robot did.
+    """
     arms, found = follower.arms, []
     solvers = {name: ArmSolver(arm, follower.robot.config.ik) for name, arm in arms.items()}
     choices = [[grip._replace(tilt_deg=tilt, turn_deg=turn) for tilt in _TILTS] for turn in _TURNS]
@@ -75,7 +78,7 @@ def _self_overlap(follower: Follower, arm: str, q: Array) -> float:
 
 
 def _keys(errand: Errand, arm: str) -> tuple[np.ndarray, np.ndarray, Array]:
-    """A few frames, the carry whose grip each has, and how much each matters."""
+    """Return a few key frames, the index of the carry whose grip applies to each, and their weights."""
     windows = errand.windows(arm)
     rows = list[tuple[int, int, float]]()
     for each in windows:
@@ -99,7 +102,7 @@ def _keys(errand: Errand, arm: str) -> tuple[np.ndarray, np.ndarray, Array]:
 def _in_the_way(
     follower: Follower, errand: Errand, offsets: Array, keys: dict[str, tuple[np.ndarray, np.ndarray, Array]]
 ) -> dict[str, Array]:
-    """(turns, tilts, K) by arm: the metres by which the gripper would be in what is fixed."""
+    """Return (turns, tilts, K) by arm: half the depth, in metres, of the gripper inside fixed objects."""
     depths = {}
     for name in follower.arms:
         points, frames = follower.gripper_points(name), keys[name][0]
@@ -113,7 +116,7 @@ def _in_the_way(
 
 
 def _moves(follower: Follower, errand: Errand) -> list[Array]:
-    """Poses (7,) for the robot, in its present frame: at its present height, or on what the objects lie on."""
+    """Return candidate robot poses (7,) in its current frame, at its current height or on the objects' support."""
     arms, outlines = follower.arms.values(), follower.outlines
     work = np.array(
         [

@@ -22,21 +22,21 @@ class Grip(NamedTuple):
     """How one carry differs from the demonstration's."""
 
     tilt_deg: float = 0.0
-    """About the line between the fingers."""
+    """The rotation about the line between the fingers."""
     turn_deg: float = 0.0
-    """About the gripper's own axis."""
+    """The rotation about the gripper's own axis."""
     shift: Array = np.zeros(3)
-    """In the gripper's frame."""
+    """The translation in the gripper's frame."""
     opening: float = 1.0
-    """The share of its travel by which the gripper opens."""
+    """The fraction of its travel by which the gripper opens."""
     lift_m: float = 0.0
     """How much higher the object is carried."""
     clearance_m: float = 0.003
-    """Between the gripper and the table. That of the first carry holds throughout."""
+    """The gap between the gripper and the table. The first carry's value applies to the whole episode."""
     is_tidy: bool = False
-    """Whether the gripper comes straight in, and not as it was recorded."""
+    """Whether the gripper approaches in a straight line instead of along the recorded path."""
     sag: Array = IDENTITY
-    """The further move of the gripper, in its own frame, that puts the object where it should be for the placement."""
+    """An extra move in the gripper's frame at the placement, which corrects for the object's slip in the fingers."""
 
     @property
     def offset(self) -> Array:
@@ -45,7 +45,10 @@ class Grip(NamedTuple):
 
 
 def warped(errand: Errand, moves: Mapping[str, Array], grips: Sequence[Grip], rest: Grip) -> Errand:
-    """`moves` (7,) take objects to where they now start. `rest` is for the time before and after all carries."""
+    """Return the errand with each object's start changed by `moves` (7,), and with `grips` applied.
+
+    `rest` is the grip of an arm that has no carry.
+    """
     frames, now = np.arange(errand.frames), {name: moves.get(name, IDENTITY) for name in errand.objects}
     objects, ends = {name: compose(now[name], path) for name, path in errand.objects.items()}, []
     for carry in errand.carries:
@@ -97,19 +100,19 @@ def warped(errand: Errand, moves: Mapping[str, Array], grips: Sequence[Grip], re
 
 
 def aloft(carry: Carry, frames: int) -> Array:
-    """(T,) 1 while the object is well on its way, and 0 outside the carry."""
+    """Return (T,): 1 in the middle of the carry, ramping to 0 outside it."""
     times, span = np.arange(frames), min(_LIFTING_FRAMES, max(1, (carry.release - carry.close) // 3))
     ending = ramp(times, carry.release, carry.release - span) if carry.release < frames else 1.0
     return ramp(times, carry.close, carry.close + span) * ending
 
 
 def sag_of(tool: Array, wanted: Array, found: Array) -> Array:
-    """(7,) for `Grip.sag`, from the poses of the gripper and of the object."""
+    """Return `Grip.sag` (7,), from the gripper's pose and the object's wanted and found poses."""
     return compose(invert(tool), compose(compose(wanted, invert(found)), tool))
 
 
 def _slowed(opening: Array) -> Array:
-    """It begins to close sooner and opens later, so that it is never too fast."""
+    """Limit the gripper's speed, by starting to close earlier and finishing opening later."""
     slope = np.arange(len(opening)) / _TRAVEL_FRAMES
     return np.asarray(
         np.minimum(
