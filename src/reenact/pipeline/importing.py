@@ -1,4 +1,4 @@
-"""Other people's recordings, as traces."""
+"""Importing recordings from other tools as traces."""
 
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +20,7 @@ from reenact.trace.foreign import open_foreign, record
 class TraceSet:
     """The chosen episodes of a run folder, of one trace, or of a foreign recording.
 
-    With `dresses`, the scene that the settings name is the look in which they are drawn.
+    With `dresses`, the scene that the settings name is the look in which they are rendered.
     """
 
     def __init__(self, path: Path, chosen: str | None, settings: ImportSettings, *, dresses: bool = False) -> None:
@@ -52,7 +52,10 @@ class TraceSet:
         return self._dressed(trace)
 
     def trace(self, episode: int, run: Callable[[], Path], check: Callable[[Scene], None] | None = None) -> Trace:
-        """A foreign episode is first written into the folder that `run` gives, unless it lies there already."""
+        """Return an episode's trace.
+
+        A foreign episode is first imported into the folder `run()`, unless it is there.
+        """
         if not self.foreign:
             return self.traces[episode]
         recording = self.foreign.read(episode)
@@ -82,7 +85,7 @@ def import_recording(settings: ImportJobSettings) -> Iterator[Path]:
 
 @contextmanager
 def one_trace(path: Path, episode: str | None, settings: ImportSettings, *, dresses: bool = False) -> Iterator[Trace]:
-    """That of a foreign recording lasts only as long as the block."""
+    """Provide the trace of a single episode. A foreign recording's trace is deleted when the block ends."""
     episodes = TraceSet(path, episode, settings, dresses=dresses)
     if len(episodes.numbers) != 1:
         first, last = episodes.numbers[0], episodes.numbers[-1]

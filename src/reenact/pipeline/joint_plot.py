@@ -17,7 +17,7 @@ def plot_joints(
     labels: Sequence[str],
     *runs: Series,
 ) -> None:
-    """`differences` has the joints to draw, with the mean difference of each. A third run is the reference."""
+    """Plot the joints in `differences`, which maps each to its mean difference. A third run is the reference."""
     from matplotlib.figure import Figure
 
     columns = 3 if len(differences) in (5, 6, 9) else 4

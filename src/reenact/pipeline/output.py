@@ -14,9 +14,9 @@ from reenact.files import check_new
 
 
 def output_folder(out: str | None) -> Path:
-    """`out`, or else a new dated folder under bags/, which is made at once so that no other run takes it.
+    """Return `out`, or else a new dated folder under bags/, created at once so that no other run takes it.
 
-    If nothing comes of the run, that folder goes when the program ends.
+    The dated folder is removed at exit if it is still empty.
     """
     if out:
         return Path(out).expanduser()
@@ -50,5 +50,5 @@ def check_free(run: Path, targets: Iterable[Path]) -> None:
 
 
 def view_command(folder: Path) -> str:
-    """For a page or a table, to be pasted into a shell."""
+    """Return the shell command that opens `folder` in the viewer."""
     return shlex.join(["reenact", "view", str(folder.absolute())])

@@ -20,7 +20,7 @@ _NOT_REPEATED = ("out", "resume", "jobs", "scheduler")
 
 
 def with_run_file(given: Mapping[str, Any], options: Mapping[str, Option]) -> dict[str, Any]:
-    """The `given` settings. If their `config` names a file, its values fill in those that are not given."""
+    """Return the `given` settings, with missing values filled in from the file that their `config` names, if any."""
     merged = dict(given)
     if not (config := merged.pop("config", None)):
         return merged
@@ -44,7 +44,7 @@ def with_run_file(given: Mapping[str, Any], options: Mapping[str, Option]) -> di
 
 
 def write_run_file(run: Path, command: str, settings: Options) -> None:
-    """If the folder has the file of a run with other settings, this one is run_2.yaml, and so on."""
+    """Write run.yaml, or run_2.yaml and so on if the folder already has one with other settings."""
     settings = settings.with_absolute_paths()
     names = {"dataset", *(option.name for option in settings.changed())} - set(_NOT_REPEATED)
     values = {name: value for name, value in settings.values().items() if name in names}
@@ -60,7 +60,7 @@ def write_run_file(run: Path, command: str, settings: Options) -> None:
 
 
 def _checked_value(option: Option, text: Any, folder: Path) -> Value:
-    """As if it were typed after the flag, but with paths relative to `folder`."""
+    """Parse a value as if it followed its flag, but with paths relative to `folder`."""
     words = text if isinstance(text, list) and option.many else [text]
     if not all(isinstance(word, str) and "\0" not in word for word in words):
         raise InputError(f"{option.name} takes {'plain values' if option.many else 'one plain value'}, not {text!r}.")
@@ -69,7 +69,7 @@ def _checked_value(option: Option, text: Any, folder: Path) -> Value:
 
 
 def _danger(option: Option, value: Value) -> str | None:
-    """Why only the user may give this value; None if a file may."""
+    """Return why this value is unsafe to take from a file, or None if it is safe."""
     if option.danger and value != option.default:
         return option.danger
     words = listed(str(value)) if option.many else {str(value)}

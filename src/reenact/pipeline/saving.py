@@ -1,4 +1,4 @@
-"""A trace of an episode that was not recorded as it ran: a drive, or one of training."""
+"""Saving an episode that was not recorded as it ran, such as a drive or a training episode."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from reenact.wire.header import Header
 def record_commands(
     run: Path, header: Header, commands: Sequence[Command | Teleport], failure: Failure | None, **report: Any
 ) -> Path:
-    """Step the commands again from the header's initial state, which gives the same bits. Gives the folder."""
+    """Record a trace by replaying `commands` from the header's initial state, bit for bit. Return its folder."""
     physics = Physics(header.physics_model(), header)
     with Recorder(run, header) as recorder:
         recorder.add(state := physics.state())
@@ -27,6 +27,6 @@ def record_commands(
 
 
 def record_world(run: Path, world: Simulation, episode: int, undone: str | None, results: dict[str, Any]) -> Path:
-    """A world's episode since its last start. `undone` says how the task was missed, if it was."""
+    """Record a world's episode since its last start. `undone` says how the task failed, if it did."""
     failure = (world.failure or Failure(FailureKind.TASK, undone, world.state.time)) if undone else None
     return record_commands(run, replace(world.header, episode=episode), world.commands, failure, object=results)

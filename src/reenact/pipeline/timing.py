@@ -1,4 +1,4 @@
-"""Wall time: measuring it, and keeping to it."""
+"""Measuring wall-clock time, and pacing a simulation to it."""
 
 import time
 from collections.abc import Iterator

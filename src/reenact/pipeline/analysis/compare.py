@@ -1,4 +1,4 @@
-"""Two traces of one episode, joint by joint: above all a real run against its rehearsal."""
+"""Comparing two traces of one episode joint by joint, typically a real run with its rehearsal."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +13,7 @@ from reenact.trace import Trace
 
 
 def compare(first: Path, second: Path, out: Path) -> str:
-    """Writes a plot, and gives the differences as a table."""
+    """Write a plot to `out`, and return the differences as a table."""
     check_new(out)
     if out.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"{out} must end in .png, .pdf or .svg.")
@@ -60,7 +60,7 @@ def _ranking(
     runs: Sequence[Series],
     names: list[str],
 ) -> list[str]:
-    """How far each run is from the reference, which is the last of `runs`, over the time that all have."""
+    """Describe how far each run is from the reference, the last of `runs`, over their common time."""
     one, other = references
     if one and other and not _is_same_motion(one, other):
         return ["The two runs follow different references, so neither is closer. The plot shows the first one's."]
@@ -84,7 +84,7 @@ def _ranking(
 
 
 def _joints(trace: Trace) -> tuple[Array, dict[str, Array]]:
-    """On the episode's clock: a real run's approach comes before 0, and its slowing down is undone."""
+    """Return the times and joint positions on the episode's clock, undoing a real run's approach and slowdown."""
     arrays, settings = trace.arrays(), trace.header.settings if trace.header.source == "hardware" else {}
     if not len(arrays.time):
         raise InputError(f"{trace.file} holds no state.")
@@ -93,7 +93,7 @@ def _joints(trace: Trace) -> tuple[Array, dict[str, Array]]:
 
 
 def _is_same_motion(one: Reference, other: Reference) -> bool:
-    """In the frames and joints that both have, and in the base's path."""
+    """Return whether two references have the same joint positions and base path in their common frames."""
     frames, shared = min(one.frames, other.frames), [name for name in one.joint_names if name in other.joint_names]
     joints = [each.joint_pos[:frames, [each.joint_names.index(name) for name in shared]] for each in (one, other)]
     bases = [0 if each.root_pose is None else each.root_pose[:frames] for each in (one, other)]

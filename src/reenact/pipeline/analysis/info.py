@@ -15,14 +15,14 @@ from reenact.trace.foreign.npz import Npz
 
 
 def describe(settings: DatasetSettings) -> dict[str, Any]:
-    """`settings.dataset` may also be a trace or a run folder. The result has `kind`, `episodes` and `frames`."""
+    """Describe a dataset, a trace or a run folder. The result has at least `kind`, `episodes` and `frames`."""
     path = Path(settings.dataset).expanduser()
-    # An npz is taken for a motion to be played.
+    # An npz file is treated as a motion to replay.
     try:
         if not Npz.recognises(path) and (source := open_foreign(path, ImportSettings(topic=settings.topic))):
             return _describe_foreign(source)
     except InputError:
-        with contextlib.suppress(InputError):  # It cannot be drawn as it is, but may be played on a robot.
+        with contextlib.suppress(InputError):  # It cannot be rendered directly, but it may be replayable.
             return describe_dataset(open_reader(settings), settings)
         raise
     paths = find_traces(path)
@@ -34,7 +34,7 @@ def describe(settings: DatasetSettings) -> dict[str, Any]:
 
 
 def as_yaml(facts: dict[str, Any]) -> str:
-    """For people to read: what is empty is left out, and each sentence of a list begins a line."""
+    """Format `facts` as readable YAML, omitting empty values and putting each sentence of a list on its own line."""
 
     class Dumper(yaml.SafeDumper):
         def represent_list(self, data: Any) -> yaml.SequenceNode:

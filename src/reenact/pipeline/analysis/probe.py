@@ -29,7 +29,7 @@ _RIGHT = 1
 
 
 def probe(job: ControllerJobSettings) -> str:
-    """Writes probe.npz and probe.png, and gives the table."""
+    """Run the sweep, write probe.npz and probe.png, and return the table."""
     settings = ReplaySettings(control=job.control, model=job.model)
     if job.control.controller in ("tracker", "node"):
         raise InputError(f"{job.control.controller} takes no wrist targets. Probe sonic or decoupled.")
@@ -58,9 +58,9 @@ def probe(job: ControllerJobSettings) -> str:
 
 
 def reach_for(robot: Robot, target: Array) -> Reference:
-    """Stand, and move the right wrist point to `target` with the standing pose's orientation.
+    """Return a standing reference that moves the right wrist point to `target` without rotating it.
 
-    It holds both forms of that wish: SONIC's three points, and arm joints by IK for controllers that follow joints.
+    It has the target both as SONIC's three points and as arm joints from IK, for controllers that follow joints.
     """
     reference = standing_reference(robot, round((MOVE_SECONDS + SETTLE_SECONDS) * CONTROL_HZ))
     points = np.repeat(points_in_pelvis(Kinematics(robot), reference.joint_pos[:1]), reference.frames, axis=0)

@@ -16,9 +16,9 @@ USABLE_ERROR_M = 0.04
 class Sweep:
     controller: str
     targets: Array
-    """(27, 3)."""
+    """(27, 3) commanded positions."""
     reached: Array
-    """(27, W, 3) over the settled window; NaN where the robot fell."""
+    """(27, W, 3) reached positions over the settled window; NaN where the robot fell."""
 
     @property
     def bias(self) -> Array:

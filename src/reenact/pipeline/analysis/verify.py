@@ -35,7 +35,7 @@ def verify(path: os.PathLike[str] | str) -> int:
 
 
 def verify_all(path: Path) -> Iterator[str]:
-    """A line for each good episode. The others are named together at the end, with the exit status 1."""
+    """Yield a line for each verified episode, then raise one error (exit status 1) that names all the others."""
     problems = []
     for each in find_traces(path) or [path]:
         try:

@@ -1,4 +1,4 @@
-"""Drawing the episodes of a run folder side by side, each as a task of its own."""
+"""Rendering the episodes of a run folder in parallel, one task each."""
 
 import dataclasses
 from functools import partial
@@ -14,7 +14,7 @@ from reenact.trace import episode_folder, episode_number, find_traces
 
 
 def render(settings: RenderManySettings) -> list[Path]:
-    """The files written."""
+    """Render the chosen episodes, and return the files written."""
     Notes().say(settings.unused_notes(settings.video.absent_scopes))
     source = Path(settings.trace or "").expanduser()
     folders = {episode_number(path): path for path in find_traces(source) if path != source}

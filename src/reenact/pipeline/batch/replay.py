@@ -1,4 +1,4 @@
-"""Replaying many episodes: each is a task that any process can do, and do again."""
+"""Replaying many episodes, each as a repeatable task for any process."""
 
 import dataclasses
 import threading
@@ -31,7 +31,7 @@ class ReplayJob:
     placement: Placement | None
     earlier_files: dict[int, list[str]]
     identity: object
-    """Tells this run from another with the same settings, whose files may since have changed."""
+    """Distinguishes this run from another with the same settings, whose files may have changed since."""
 
     def __call__(self, episode: int) -> Path:
         return self.replayer().play(episode)
@@ -48,9 +48,9 @@ class ReplayJob:
 def replay(
     settings: ReplayJobSettings, dataset: Dataset | None = None, controller: Controller | None = None
 ) -> Iterator[Path]:
-    """Play the chosen episodes, giving each one's folder as it is finished.
+    """Play the chosen episodes, and yield each one's folder as it finishes.
 
-    `dataset` and `controller` are objects of this process that stand in for those that the settings name.
+    `dataset` and `controller` are in-memory objects that replace those named in the settings.
     """
     if (settings.workers.changed() or settings.resume) and (dataset or controller is not None):
         raise InputError("jobs, scheduler and resume need files. Leave them out for episodes or controllers in memory.")

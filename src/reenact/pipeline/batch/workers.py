@@ -1,4 +1,4 @@
-"""Running independent tasks here, on local cores or on a Dask cluster, so that one's failure spares the rest."""
+"""Running independent tasks in this process, on local cores or on a Dask cluster, isolating their failures."""
 
 import contextlib
 import multiprocessing
@@ -21,9 +21,9 @@ from reenact.settings import WorkerSettings
 def run_tasks[T, R](
     work: Callable[[T], R], tasks: Sequence[T], settings: WorkerSettings, label: str
 ) -> Iterator[tuple[T, R | Exception]]:
-    """Each task with its result or its error, as they finish. `work` must pickle, and be safe to run twice.
+    """Yield each task with its result or its error, as it finishes. `work` must pickle, and be safe to run twice.
 
-    A task that breaks, or whose worker dies, is tried once more. One that is refused is not.
+    A task that crashes, or whose worker dies, is retried once. A task that raises a `ReenactError` is not.
     """
     if len(tasks) == 1 and not settings.scheduler:
         yield tasks[0], work(tasks[0])
@@ -49,9 +49,9 @@ def run_tasks[T, R](
 def forked_map[K, T, R](
     work: Callable[[T], R], tasks: Iterable[tuple[K, T]], most_jobs: int
 ) -> Generator[tuple[K, R], None, None]:
-    """Each task's key with its result, in order, from a fork on each core. Few tasks are taken ahead of their turn.
+    """Yield each task's key and result in order, using one forked process per core and a short look-ahead.
 
-    A fork, unlike the workers above, starts at once and does not run the user's script again.
+    Unlike a spawned worker, a fork starts at once and does not run the user's script again.
     """
     if (jobs := min(most_jobs, len(os.sched_getaffinity(0)))) == 1 or not can_use_other_core():
         yield from ((key, work(task)) for key, task in tasks)
@@ -75,13 +75,13 @@ def forked_map[K, T, R](
 
 
 def raise_if_shared(error: Exception, earlier: Iterable[Exception]) -> None:
-    """A refusal or a failed download that two episodes share is about the whole run, which so stops."""
+    """Raise `error` if an earlier episode had the same refusal or failed download, since it affects the whole run."""
     if isinstance(error, InputError | AssetError) and str(error) in map(str, earlier):
         raise error
 
 
 def raise_together(errors: dict[int, Exception], total: int) -> None:
-    """One error for the episodes that gave one."""
+    """Raise one error that lists all the failed episodes, if there are any."""
     if not errors:
         return
     kind = InputError if all(isinstance(error, InputError) for error in errors.values()) else ReenactError
@@ -97,7 +97,7 @@ def _as_reenact_error(error: BaseException) -> Exception:
 
 
 class _InProcess:
-    """The simplest of three kinds of worker, which all have these methods."""
+    """Runs each task immediately in this process. The other two kinds of worker have the same methods."""
 
     def has_room(self, running: int) -> bool:
         return not running
@@ -115,7 +115,7 @@ class _InProcess:
 
 
 class _ProcessPools:
-    """A pool of one for each job, because the death of a worker breaks its whole pool."""
+    """One single-process pool per job, because the death of a worker breaks its whole pool."""
 
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
@@ -145,7 +145,7 @@ class _ProcessPools:
 
 
 def _start_worker(parent: int) -> None:
-    """A worker ends with its parent, and leaves Ctrl-C to it. An episode that is cut off is done again on --resume."""
+    """Make this worker exit with its parent and ignore Ctrl-C. --resume repeats an interrupted episode."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal_at_parent_death(signal.SIGKILL)
     if os.getppid() != parent:
@@ -155,7 +155,7 @@ def _start_worker(parent: int) -> None:
 
 def _start_fork(parent: int, jobs: int) -> None:
     _start_worker(parent)
-    # Mesa's software rasteriser would start a thread for every core in each. With 0, it draws on the caller's.
+    # Mesa's software rasteriser would start a thread per core in every fork. With 0, it uses the calling thread.
     share = len(os.sched_getaffinity(0)) // jobs
     os.environ.setdefault("LP_NUM_THREADS", str(share if share > 1 else 0))
 

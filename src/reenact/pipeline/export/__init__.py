@@ -20,7 +20,7 @@ _FOR_TRAINING = ("lerobot", "motion")
 
 
 def export(path: Path, to: str, out: Path, episode: str | None, settings: ExportSettings) -> Path:
-    """Gives what it wrote, or the folder of several motion files."""
+    """Export the traces at `path`, and return the file written, or the folder if there are several."""
     if to not in EXPORTERS:
         raise UnknownNameError("export format", to, EXPORTERS)
     exporter = load_plugin("export format", to, EXPORTERS)

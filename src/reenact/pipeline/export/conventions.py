@@ -44,7 +44,7 @@ class Column:
     steps: tuple[float, float] | None = None
     """The resolution of the real sensor, and one value that it gives."""
     bounds: tuple[float, ...] = ()
-    """To which the real motor's driver clips its values."""
+    """The range to which the real motor's driver clips its values."""
 
     def of(self, positions: Array) -> Array:
         values = (positions - self.offset) / self.scale
@@ -59,12 +59,12 @@ class Convention:
     robot_type: str | None
     fps: float
     features: Mapping[str, Sequence[Column]]
-    """The state's, and then the action's."""
+    """The columns of the state, and then those of the action."""
     declared: Mapping[str, Any] = field(default_factory=dict)
-    """The entries of `features` of the real dataset that it is taken from, if any."""
+    """The `features` entries of the real dataset that this convention comes from, if any."""
 
     def written(self, joints: Sequence[str], state: Array, action: Array) -> dict[str, Array]:
-        """By feature, from positions (T, J) of these joints."""
+        """Return each feature's rows, from the positions (T, J) of `joints`."""
         return {
             key: np.column_stack([column.of(rows[:, joints.index(column.joint)]) for column in columns])
             for (key, columns), rows in zip(self.features.items(), (state, action), strict=True)
@@ -72,7 +72,7 @@ class Convention:
 
 
 def convention_of(trace: Trace, moved_to: str | None) -> Convention:
-    """That of the LeRobot dataset which the run played, if it is of the same arm; else the robot's own."""
+    """Return the convention of the run's LeRobot dataset if it is of the same arm, or else the robot's own."""
     header, reference = trace.header, trace.reference()
     robot = _fixed_robot(trace, reference) if reference and not header.layout.root else None
     if not (robot and reference):
@@ -90,7 +90,7 @@ def convention_of(trace: Trace, moved_to: str | None) -> Convention:
 
 
 def _fixed_robot(trace: Trace, reference: Reference) -> Robot | None:
-    """None if it cannot be loaded as the run had it."""
+    """Return the run's fixed-base robot, or None if it cannot be loaded as it was in the run."""
     settings = ReplaySettings.picked_from(trace.header.settings)
     name, hands = settings.model.robot_for(reference.origin.robot), settings.model.hands or reference.hands
     if reference.is_hand_clip or hands not in (None, "none", *built_in("hand")):
@@ -137,10 +137,10 @@ def _steps_of(readings: Array) -> tuple[float, float] | None:
 
 
 def _columns_of(episode: Episode, robot: Robot) -> list[Column]:
-    """The inverse of how a replay reads them."""
+    """Return the episode's columns, each inverting the conversion that a replay applies."""
     try:
         joints = match_joints(episode, robot)[0]
-    except InputError as error:  # It offers a column map, which an export does not take.
+    except InputError as error:  # That message suggests a column map, which an export does not accept.
         raise InputError(f"The dataset's {episode.origin.feature} does not name the joints of {robot.name}.") from error
     rules, columns = JointColumns(episode, robot, joints, []).rules, dict[str, Column]()
     for joint, rule in rules.items():
@@ -150,7 +150,7 @@ def _columns_of(episode: Episode, robot: Robot) -> list[Column]:
 
 
 def _own(robot: Robot) -> Convention:
-    """As LeRobot records an SO or Koch arm in degrees. Any other has radians, and an opening from 0 to 1."""
+    """Return LeRobot's convention in degrees for an SO or Koch arm, or else radians and an opening from 0 to 1."""
     if (kind := _LEROBOTS_TYPES.get(robot.kind)) and len(motors := servo_names(kind, len(robot.joint_names))):
         degrees, percent = ColumnUnit("rad", np.pi / 180), ColumnUnit("opening", 0.01)
         units = {name: percent if "gripper" in name else degrees for name in motors}
@@ -172,7 +172,7 @@ def _own(robot: Robot) -> Convention:
 
 
 def _fingers_of(robot: Robot, side: str) -> list[str]:
-    """Every joint beyond an arm's last. In a closed loop, some follow the driven one through contacts or springs."""
+    """Return every joint beyond an arm's last one, including passive joints of a closed loop."""
     model, own = robot.model, arm_joints(robot, side)
     chains = {name: joints_above(model, model.joint(name).bodyid[0]) for name in robot.joint_names}
     return [name for name, chain in chains.items() if own and model.joint(own[-1]).id in chain]

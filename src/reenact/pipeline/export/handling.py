@@ -18,11 +18,11 @@ class Table(NamedTuple):
     values: NDArray[Any]
     """(T, N)."""
     names: tuple[str, ...]
-    """Of its columns."""
+    """The names of the columns."""
 
 
 def handling_of(trace: Trace, qpos: Array) -> dict[str, Table]:
-    """At each of the scene's positions (T, nq). A run that is not of a hand clip has none."""
+    """Return the hand and object tables for `qpos` (T, nq). They are empty unless the run played a hand clip."""
     header, layout = trace.header, trace.header.layout
     if not header.wrists:
         return {}
@@ -48,7 +48,7 @@ def handling_of(trace: Trace, qpos: Array) -> dict[str, Table]:
 
 
 def with_names(tables: dict[str, Table]) -> dict[str, Any]:
-    """For a file of arrays: each table, and the names of its columns under KEY_names."""
+    """Return each table's values under its key, and its column names under KEY_names."""
     named: dict[str, Any] = {key: table.values for key, table in tables.items()}
     return named | {f"{key}_names": list(table.names) for key, table in tables.items()}
 
@@ -63,7 +63,7 @@ def _is_beyond(model: mujoco.MjModel, joint: str, wrist: int) -> bool:
 def _poses_and_touches(
     model: mujoco.MjModel, qpos: Array, bodies: list[int], is_object: NDArray[np.bool_]
 ) -> tuple[Array, NDArray[np.bool_]]:
-    """The poses (T, len(bodies), 7), and which bodies (T, nbody) touch any part of the object."""
+    """Return the poses (T, len(bodies), 7), and which bodies (T, nbody) touch any part of the object."""
     data = mujoco.MjData(model)
     data.warning.number[:] = 1  # MuJoCo prints a warning only while its count is 0.
     poses, touches = np.empty((len(qpos), len(bodies), 7)), np.zeros((len(qpos), model.nbody), bool)

@@ -1,4 +1,4 @@
-"""The verdict by which an episode is exported. A replay of an earlier release is given today's checks first."""
+"""The verdict that decides whether an episode is exported. Runs of earlier releases get the current checks first."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -40,7 +40,7 @@ def judged(trace: Trace) -> Outcome:
 
 
 def source_settings(trace: Trace, dataset: str | None) -> DatasetSettings:
-    """Those by which the run read its dataset, which is now at `dataset`."""
+    """Return the settings with which the run read its dataset, which is now at `dataset`."""
     stored = trace.header.settings
     # A trace may come from anyone, and must not choose code to import.
     format = None if ":" in str(stored.get("format")) else stored.get("format")
@@ -48,12 +48,12 @@ def source_settings(trace: Trace, dataset: str | None) -> DatasetSettings:
 
 
 def changed_files(episode: Episode, reference: Reference) -> list[str]:
-    """Those of an episode that is read again, which differ from what the run read."""
+    """Return the files of a re-read episode that differ from those that the run read."""
     return [name for name, digest in episode.inputs.items() if reference.inputs.get(name, digest) != digest]
 
 
 def _checked_source(trace: Trace, reference: Reference) -> Episode | None:
-    """With the faults of its actions and videos, if the dataset has actions and is here as it was."""
+    """Return the source episode with its data findings, or None if it has no actions, is missing or has changed."""
     if not any(name.endswith(("meta/info.json", ".hdf5", ".h5")) for name in reference.inputs):
         return None
     settings = source_settings(trace, reference.origin.dataset)

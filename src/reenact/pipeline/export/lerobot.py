@@ -28,7 +28,7 @@ from reenact.settings import LeRobotSettings
 from reenact.trace import Trace
 
 _MOST_JOBS = 8
-"""Each holds a scene and an OpenGL context of its own."""
+"""Each job holds its own scene and OpenGL context."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +40,7 @@ class _Episode:
 
 @dataclasses.dataclass(frozen=True)
 class _Copy:
-    """An episode in one look, as it waits for its videos."""
+    """One visual variation of an episode, waiting for its videos to be rendered."""
 
     episode: _Episode
     task: str
@@ -133,7 +133,7 @@ def _prepared(
 
 
 def _rows(trace: Trace, fps: float) -> Iterator[tuple[State, Array]]:
-    """The state at each of the dataset's times, with the joint targets in force. Between ticks it is interpolated."""
+    """Yield the state, interpolated between ticks, and the active joint targets at each of the dataset's times."""
     if trace.header.source == "imported":
         raise InputError(f"{trace.file} was imported, so it has no actions.")
     row, physics_hz = 0, trace.header.rates.physics_hz

@@ -1,4 +1,4 @@
-"""The videos of a simulated export: which camera each shows, and drawing them."""
+"""The videos of a simulated export: choosing their cameras, and rendering them."""
 
 import contextlib
 import re
@@ -33,7 +33,7 @@ class Video:
 
 
 def videos_for(settings: LeRobotSettings, cameras: Sequence[str], declared: Mapping[str, Any]) -> list[Video]:
-    """Those of --camera; else one for each colour video of the real dataset; else one for each of the scene's."""
+    """Return the videos of --camera, else one per colour video of the real dataset, else one per scene camera."""
     if settings.camera == "none":
         return []
     real = {camera_name(key): key for key, each in declared.items() if each.get("dtype") == "video"}
@@ -62,7 +62,7 @@ def videos_for(settings: LeRobotSettings, cameras: Sequence[str], declared: Mapp
 
 
 def _matched(recorded: Sequence[str], cameras: Sequence[str]) -> dict[str, str]:
-    """For each real camera, the scene's of its name; or else a free one that is, or is not, on that wrist."""
+    """Match each real camera to the scene's camera of that name, or else to an unused one with a similar mount."""
     shown = {name: name for name in recorded if name in cameras}
     for name in (name for name in recorded if name not in shown):
         alike = [each for each in cameras if bool(_ON_WRIST.search(each)) == bool(_ON_WRIST.search(name))]
@@ -87,7 +87,7 @@ class Shoot:
 
 
 def draw_videos(shoot: Shoot) -> dict[str, list[Array]]:
-    """Gives samples of each video's pictures, by its key."""
+    """Render the videos, and return pixel samples of each, by its key."""
     samples: dict[str, list[Array]] = {video.key: [] for video in shoot.files}
     counted = set(sampled_rows(len(shoot.states)).tolist())
     for size in dict.fromkeys(video.size for video in shoot.files):

@@ -22,17 +22,17 @@ def is_depth_map(feature: Mapping[str, Any]) -> bool:
 
 
 def sampled_rows(count: int) -> NDArray[np.intp]:
-    """Those of an episode whose pictures are counted."""
+    """Return the rows of an episode whose images count towards the statistics."""
     return np.unique(np.linspace(0, count - 1, _SAMPLED_PICTURES).astype(int))
 
 
 def sample_of_colours(rgb: NDArray[np.uint8]) -> Array:
-    """(N, 3, 1, 1)."""
+    """Return subsampled pixels (N, 3, 1, 1), from 0 to 1."""
     return rgb[::_STRIDE, ::_STRIDE].reshape(-1, 3, 1, 1) / 255
 
 
 def sample_of_frame(frame: Any, feature: Mapping[str, Any]) -> Array:
-    """(N, channels, 1, 1) of one of PyAV's frames."""
+    """Return subsampled pixels (N, channels, 1, 1) of a PyAV frame."""
     if not is_depth_map(feature):
         return sample_of_colours(frame.to_ndarray(format="rgb24"))
     info = video_info(feature)
@@ -45,7 +45,7 @@ def sample_of_frame(frame: Any, feature: Mapping[str, Any]) -> Array:
 
 
 def samples_of_images(column: Any, feature: Mapping[str, Any]) -> Iterator[Array]:
-    """Of some rows of an Arrow column of encoded pictures. One that cannot be read is passed over."""
+    """Yield pixel samples from some rows of an Arrow column of encoded images, skipping unreadable ones."""
     from PIL import Image
 
     for row in sampled_rows(len(column)):
@@ -58,6 +58,6 @@ def samples_of_images(column: Any, feature: Mapping[str, Any]) -> Iterator[Array
 
 
 def video_info(feature: Mapping[str, Any]) -> dict[str, Any]:
-    """Datasets of v2.0 call it `video_info`."""
+    """Return a feature's `info`, which v2.0 datasets call `video_info`."""
     parts = (feature.get(name) for name in ("video_info", "info"))
     return {key: value for part in parts if isinstance(part, dict) for key, value in part.items() if value is not None}

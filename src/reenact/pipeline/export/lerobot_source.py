@@ -24,7 +24,7 @@ _FOR_DRAWING = ("renderer", "camera", "size", "variations", "seed")
 
 @dataclass(frozen=True)
 class _Episode:
-    """All that is written of one."""
+    """Everything that is written for one episode."""
 
     rows: SourceRows
     columns: dict[str, Any]
@@ -70,7 +70,7 @@ def export_source(selection: Selection, out: Path, settings: LeRobotSettings) ->
 
 
 def _nearest_rows(time: Array, fps: float) -> tuple[Any, bool]:
-    """The source's row for each of the export's, and whether they are other than simply all of them."""
+    """Return the nearest source row for each exported row, and whether that resamples the source."""
     if np.abs(time * fps - np.arange(len(time))).max() < 0.01:
         return np.arange(len(time)), False
     wanted = np.arange(int(time[-1] * fps + 1e-6) + 1) / fps

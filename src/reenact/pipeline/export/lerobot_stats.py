@@ -1,4 +1,4 @@
-"""The statistics by which LeRobot normalises each feature, gathered in flat memory."""
+"""The statistics with which LeRobot normalises each feature, gathered in bounded memory."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Writing a LeRobot v3 dataset: one data file, and one video a camera, for each episode."""
+"""Writing a LeRobot v3 dataset, with one data file per episode and one video per episode and camera."""
 
 import contextlib
 import json
@@ -29,7 +29,7 @@ class LeRobotWriter:
     def __init__(
         self, out: Path, robot_type: str | None, fps: float, declared: Mapping[str, Any] | None = None
     ) -> None:
-        """`declared` are a source's entries of `features`. They are kept as they are, and in their order."""
+        """`declared` holds a source dataset's `features` entries, which are kept unchanged and in order."""
         self._out, self._robot_type, self.fps = out, robot_type, int(fps) if fps == int(fps) else fps
         self._declared = declared or {}
         self._episodes: list[dict[str, Any]] = []
@@ -39,18 +39,19 @@ class LeRobotWriter:
         self._frames, self._video_starts = 0, dict[str, float]()
 
     def video_file(self, key: str, changes: Mapping[str, Any], start: float = 0.0) -> Path:
-        """For the caller to write, of a declared camera. The episode begins `start` seconds into the file.
+        """Return the path at which the caller must write a declared camera's video.
 
-        `changes` are what differs from the declared video, such as its `codec`.
+        The episode begins `start` seconds into the file. `changes` are the differences from the declared video, such as
+        its `codec`.
         """
         return self._video_file(key, self._as_declared(key, changes), start)
 
     def count_picture(self, key: str, pixels: Array) -> None:
-        """`pixels` (N, channels, 1, 1) are a sample of one picture."""
+        """Add `pixels` (N, channels, 1, 1), a sample of one image, to the statistics."""
         self._count(key, pixels[np.isfinite(pixels).all(axis=(1, 2, 3))], frames=1)
 
     def new_video_file(self, key: str, size: tuple[int, int]) -> Path:
-        """For the caller to write in H.264, of a camera that is not as declared."""
+        """Return the path at which the caller must write the H.264 video of an undeclared camera."""
         stream = {"height": size[1], "width": size[0], "fps": self.fps, "codec": "h264", "pix_fmt": "yuv420p"}
         info = {f"video.{name}": value for name, value in (stream | {"is_depth_map": False, "channels": 3}).items()}
         feature = {"dtype": "video", "shape": (size[1], size[0], 3), "names": ("height", "width", "channels")}
@@ -63,7 +64,7 @@ class LeRobotWriter:
         tasks: Sequence[str],
         about: Mapping[str, Any],
     ) -> None:
-        """`columns` are NumPy's or Arrow's arrays, and `names` those of their values. A row has a task."""
+        """Write an episode. `columns` are NumPy or Arrow arrays, `names` label their values, and `tasks` is per row."""
         count, index = len(tasks), len(self._episodes)
         indices = (
             (np.arange(count) / self.fps).astype(np.float32),
@@ -150,7 +151,7 @@ class LeRobotWriter:
         return self._file(VIDEO_PATH.format(video_key=key, **self._place))
 
     def _as_declared(self, key: str, video_changes: Mapping[str, Any]) -> dict[str, Any]:
-        """The source's entry, in which only the rate and these facts of its video are renewed."""
+        """Return the source's entry for `key`, with only the frame rate and `video_changes` updated."""
         changes = {"fps": self.fps} | {f"video.{name}": v for name, v in {"fps": self.fps, **video_changes}.items()}
 
         def renewed(entry: Mapping[str, Any]) -> dict[str, Any]:
@@ -175,7 +176,7 @@ class LeRobotWriter:
 
 
 def numbers_of(column: Any) -> Any:
-    """A column as a NumPy array of its own type; None for text, pictures and lists of uneven length."""
+    """Return a column as a NumPy array of the same type, or None for text, images and ragged lists."""
     if isinstance(column, np.ndarray):
         return column
     kind = column.type

@@ -21,7 +21,10 @@ from reenact.wire.text import to_plain
 
 
 def export_motion(selection: Selection, out: Path, settings: MotionSettings) -> Path:
-    """`out` is a new folder, or a file. Several episodes then go beside it, with their sources' names added."""
+    """Write the motions to `out`, a new folder or a file.
+
+    If `out` is a file and there are several episodes, each gets that name with its source's name appended.
+    """
     suffix = _suffix_of(out, settings)
     write, flag = WRITERS[suffix]
     for each in settings.changed():
@@ -75,7 +78,7 @@ def _suffix_of(out: Path, settings: MotionSettings) -> str:
 
 
 def _file_names(selection: Selection, out: Path, suffix: str) -> dict[int, str]:
-    """By episode. Sources of one name are told apart by the episode's number."""
+    """Return each episode's file name. Sources with the same name get the episode's number appended."""
     if out.suffix and len(selection.traces) == 1:
         return {selection.traces[0].header.episode: out.name}
     names, used = {}, set()
@@ -89,7 +92,7 @@ def _file_names(selection: Selection, out: Path, suffix: str) -> dict[int, str]:
 
 
 def _motion_of(candidate: Candidate, selection: Selection, track: str) -> tuple[Motion, tuple[float, float]]:
-    """Also its first and last second in the run."""
+    """Return an episode's motion, and its first and last time in the run, in seconds."""
     trace = candidate.trace
     header, layout = trace.header, trace.header.layout
     if not layout.root:

@@ -34,12 +34,12 @@ class Motion:
     qvel: Array
     """(T, 6 + J)."""
     handling: dict[str, Any] = field(default_factory=dict)
-    """A hand clip's further arrays, for the formats that have keys."""
+    """The extra arrays of a hand clip, for the formats that have named keys."""
     around: Surroundings | None = None
 
     @property
     def links(self) -> list[int]:
-        """The base, then the link that each joint moves. Importers of a URDF merge all others into these."""
+        """The ids of the base and of each joint's link. URDF importers merge all other links into these."""
         return list(dict.fromkeys([1, *(int(self.model.joint(name).bodyid[0]) for name in self.joint_names)]))
 
 
@@ -94,7 +94,7 @@ def _by_keys(kind: str, states: Array) -> dict[str, Any]:
 
 
 def _free_states(poses: Array) -> Array:
-    """(T, 13), as `_link_states` has them."""
+    """Return the states (T, 13) of a free body, in the layout of `_link_states`."""
     velocity = pose_velocity(poses)
     return np.c_[poses, rotate(poses[:, 3:], velocity[:, 3:]), velocity[:, :3]]
 
@@ -104,7 +104,7 @@ def _shapes_folder(out: Path) -> Path:
 
 
 def _around(motion: Motion, out: Path) -> dict[str, Any]:
-    """Writes the shapes. Gives the keys that name them, and those of the contacts."""
+    """Write the shapes of the objects and the terrain, and return the keys for their files and the contacts."""
     if not (around := motion.around):
         return {}
     files = {
@@ -134,7 +134,7 @@ def _write_pickle(motion: Motion, out: Path, _settings: MotionSettings) -> None:
 
 
 def _local_links(motion: Motion) -> tuple[list[str], Array]:
-    """The links' names, and their positions (T, B, 3) in the base's frame.
+    """Return the links' names, and their positions (T, B, 3) in the base's frame.
 
     A G1 has GMR's markers too, in GMR's order: TWIST2's trainer applies its first motion's names to all the others.
     """
@@ -151,7 +151,7 @@ def _local_links(motion: Motion) -> tuple[list[str], Array]:
 
 
 def _link_states(motion: Motion, qpos: Array, links: list[int], *, of_mass: bool = False) -> Array:
-    """(T, B, 13) in the world: the pose, the angular velocity and the linear velocity."""
+    """Return (T, B, 13) in the world frame: the pose, the angular velocity and the linear velocity."""
     model, data, states = motion.model, mujoco.MjData(motion.model), np.empty((len(qpos), len(links), 13))
     for state, positions, velocities in zip(states, qpos, motion.qvel, strict=True):
         data.qpos[: len(positions)], data.qvel[: len(velocities)] = positions, velocities
@@ -162,7 +162,7 @@ def _link_states(motion: Motion, qpos: Array, links: list[int], *, of_mass: bool
     return states
 
 
-# By suffix, with the setting that each heeds.
+# The writer for each suffix, and the setting that it uses.
 WRITERS: dict[str, tuple[Callable[[Motion, Path, MotionSettings], None], str]] = {
     ".csv": (_write_csv, "quat_order"),
     ".npz": (_write_npz, "order"),

@@ -12,12 +12,12 @@ from reenact.wire.header import dataset_files
 from reenact.wire.text import to_plain
 
 MANIFEST = "manifest.json"
-# Such a file takes its name from its folder.
+# A file with one of these generic names is named after its folder.
 _UNTELLING_NAMES = ("motion", "joint_pos", "metadata")
 
 
 def provenance(candidate: Candidate, span: tuple[float, float]) -> dict[str, Any]:
-    """`span` is the first and last second of the run that is written."""
+    """Return an episode's provenance record. `span` is the first and last exported time of the run, in seconds."""
     trace, outcome = candidate.trace, candidate.outcome
     origin = candidate.reference.origin if candidate.reference else Origin()
     record = {
@@ -34,12 +34,12 @@ def provenance(candidate: Candidate, span: tuple[float, float]) -> dict[str, Any
 
 
 def as_columns(record: dict[str, Any]) -> dict[str, Any]:
-    """For a format that holds only numbers and text: the findings become JSON text."""
+    """Return `record` with its findings as JSON text, for formats that hold only numbers and text."""
     return record | {"findings": json.dumps(record["findings"], ensure_ascii=False)}
 
 
 def source_name(trace: Trace) -> str:
-    """A file's stem: that of the episode's own file, or else the dataset's with the episode's number."""
+    """Return a file stem: that of the episode's own file, or else the dataset's with the episode's number."""
     if file := trace.header.own_file:
         path = PurePosixPath(file)
         parts = path.parent.parts if path.stem in _UNTELLING_NAMES and path.parent.parts else path.with_suffix("").parts
@@ -52,7 +52,7 @@ def source_name(trace: Trace) -> str:
 
 
 def _source_of(trace: Trace, origin: Origin) -> str:
-    """The dataset, with the episode's file if it is a folder of motions. A drive or an import is its own source."""
+    """Return the dataset, with the episode's file for a folder of motions. A drive or an import is its own source."""
     if not dataset_files(trace.header.inputs) and not origin.dataset:
         return str(trace.file.absolute()) if trace.header.source != "imported" else ", ".join(trace.header.inputs)
     dataset = origin.dataset or str(trace.header.settings.get("dataset"))

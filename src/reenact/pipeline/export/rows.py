@@ -1,4 +1,4 @@
-"""What holds for the rows of any training data: all values are finite, and idle ends are cut on request."""
+"""Rules for all exported training rows: values must be finite, and idle ends are trimmed on request."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,11 +13,11 @@ from reenact.errors import InputError
 
 
 class UnwritableError(InputError):
-    """Why an episode cannot be written, whatever the user accepts."""
+    """An episode cannot be written, regardless of --accept."""
 
 
 def without_idle(time: Array, series: Sequence[Any]) -> slice:
-    """From the last row before any of the (T, …) `series` moves, to the first after all have stopped."""
+    """Return the rows from just before any of the (T, …) `series` moves until all have stopped."""
     before, after = idle_seconds(time, np.hstack([np.reshape(each, (len(time), -1)) for each in series]))
     first, end = np.searchsorted(time, (time[0] + before - 1e-9, time[-1] - after + 1e-9)).tolist()
     if end - first < 2:
@@ -26,7 +26,7 @@ def without_idle(time: Array, series: Sequence[Any]) -> slice:
 
 
 def check_finite(columns: Mapping[str, Any]) -> None:
-    """Of NumPy's or Arrow's arrays. A number that is missing counts as NaN."""
+    """Raise `UnwritableError` unless all NumPy or Arrow columns are finite. A missing number counts as NaN."""
     for name, column in columns.items():
         if count := int((~np.isfinite(column if isinstance(column, np.ndarray) else _numbers_in(column))).sum()):
             raise UnwritableError(
@@ -36,7 +36,7 @@ def check_finite(columns: Mapping[str, Any]) -> None:
 
 
 def _numbers_in(column: Any) -> Any:
-    """All that an Arrow column holds, in lists of any depth and length."""
+    """Return all numbers in an Arrow column, flattening lists of any depth and length."""
     missing = 0
     while hasattr(column.type, "value_field"):
         missing, column = missing + column.null_count, pc.list_flatten(column)

@@ -22,7 +22,7 @@ _MAY_BE_UNWRITABLE = {FindingKind.NON_FINITE, FindingKind.VIDEO, FindingKind.FAI
 class Candidate:
     trace: Trace
     is_named: bool = True
-    """Whether the user named it, or it is the run's only episode."""
+    """Whether the user named this episode, or it is the run's only one."""
 
     @property
     def number(self) -> int:
@@ -38,7 +38,7 @@ class Candidate:
 
     @property
     def objections(self) -> set[str]:
-        """The kinds that --accept must list to let it in. A faithful episode has none."""
+        """The kinds of finding that --accept must list to export this episode. A faithful episode has none."""
         outcome = self.outcome
         kinds = {str(finding.kind) for finding in outcome.major_findings}
         if not outcome.success and not any(finding.is_failure for finding in outcome.findings):
@@ -55,7 +55,7 @@ class LeftOut:
     verdict: str
     reason: str
     accept: str | None = None
-    """The value of --accept that would let it in, if there is one."""
+    """The value of --accept that would export the episode, if there is one."""
 
 
 class Selection:
@@ -68,7 +68,7 @@ class Selection:
             raise UnknownNameError("kind of finding to accept", kind, kinds)
 
     def take[T](self, prepare: Callable[[Candidate], T]) -> Iterator[tuple[Candidate, T]]:
-        """Each episode to write, with what `prepare` makes of it. If there is none, this call itself refuses.
+        """Return an iterator of the episodes to write, each with the result of `prepare`. Raise at once if empty.
 
         `prepare` raises `UnwritableError` for an episode that must be left out.
         """
@@ -78,7 +78,7 @@ class Selection:
         return itertools.chain([first], taken)
 
     def trimmed(self, candidate: Candidate, time: Array, series: Callable[[], Sequence[Any]]) -> slice:
-        """The rows to write: all of them, or with --trim-idle those between the idle ends of the `series`."""
+        """Return the rows to write: all, or with --trim-idle those between the idle ends of the `series`."""
         if not self.settings.trim_idle:
             return slice(0, len(time))
         kept = without_idle(time, series())
@@ -104,7 +104,7 @@ class Selection:
             try:
                 if unaccepted and not candidate.is_named:
                     if objections & _MAY_BE_UNWRITABLE:
-                        prepare(candidate)  # So that no --accept is suggested which would not help.
+                        prepare(candidate)  # Avoid suggesting an --accept that would not help.
                     self.left_out.append(LeftOut(*about, outcome.headline, ",".join(sorted(objections))))
                     continue
                 prepared = prepare(candidate)
@@ -119,7 +119,7 @@ class Selection:
             yield candidate, prepared
 
     def _explanations(self) -> Iterator[str]:
-        """A line for all the episodes that one --accept would let in, and one for each other reason."""
+        """Yield one line per group of episodes that the same --accept would export, and one per other reason."""
         groups: dict[str, list[LeftOut]] = {}
         for each in self.left_out:
             groups.setdefault(each.accept or each.reason, []).append(each)

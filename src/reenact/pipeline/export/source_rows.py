@@ -40,26 +40,29 @@ class SourceRows:
     """The part of an episode that the run played."""
 
     time: Array
-    """(T,) on the run's clock."""
+    """(T,) times on the run's clock."""
     start: float
-    """The second of the recorded episode at which that clock is 0."""
+    """The time in the recorded episode, in seconds, at which the run's clock is 0."""
     fps: float
     columns: dict[str, Any]
-    """NumPy's or Arrow's arrays."""
+    """NumPy or Arrow arrays."""
     tasks: list[str]
     robot_type: str | None
     names: dict[str, Sequence[str]] = field(default_factory=dict)
-    """Of the values of each column."""
+    """The names of each column's values."""
     declared: dict[str, Any] = field(default_factory=dict)
     """The source's own entries of `features`."""
     cameras: Sequence[str] = ()
     origin: Origin = field(default_factory=Origin)
-    """Of the recorded episode, for its videos."""
+    """The recorded episode's origin, which locates its videos."""
     first_row: int = 0
-    """The place of the first of these rows in the recorded episode."""
+    """The index of the first of these rows in the recorded episode."""
 
     def motion(self) -> list[Array]:
-        """The positions and actions. Velocities and efforts are left out, since they never quite rest."""
+        """Return the positions and actions.
+
+        Velocities and efforts are excluded, since they are never quite constant.
+        """
         numeric = {key: each for key, column in self.columns.items() if (each := numbers_of(column)) is not None}
         floats = [key for key, each in numeric.items() if each.dtype.kind == "f" and not is_rate(key)]
         keys = [key for key in floats if "state" in key or "qpos" in key or key.startswith(_ACTION)] or floats
@@ -99,7 +102,7 @@ class Source:
         return self._of_episode(reference, seconds, trace.header.robot)
 
     def copy_descriptions(self, out: Path) -> None:
-        """The files that say what columns mean, such as GR00T's names for them."""
+        """Copy the files that describe the columns, such as GR00T's names for them."""
         if self._keeps_columns:
             for name in _DESCRIPTIONS:
                 if (file := self.store.files.location.file(name)).is_file():
@@ -131,7 +134,7 @@ class Source:
         )
 
     def _of_tools(self, trace: Trace, reference: Reference, seconds: float) -> SourceRows:
-        """The joints that IK found at each recorded frame, and each gripper's opening from 0 (closed) to 1."""
+        """Return the IK joints at each recorded frame, and each gripper's opening from 0 (closed) to 1."""
         ik = reference.ik
         assert ik
         if "arm_joints" not in ik.details:
@@ -155,7 +158,7 @@ class Source:
         return replace(rows, cameras=cameras, declared=declared, origin=episode.origin, first_row=first)
 
     def _of_episode(self, reference: Reference, seconds: float, robot: str) -> SourceRows:
-        """Of a bag, an HDF5 file or a motion. Where no action was recorded, it is the next state."""
+        """Return the rows of a bag, an HDF5 file or a motion. Without a recorded action, the next state is used."""
         part = {"start": reference.origin.start, "duration": self._settings.duration or seconds}
         played = load_episode(self._reader(self._settings), reference.episode, self._settings.updated(**part))
         self._check_unchanged(played, reference)
@@ -175,7 +178,7 @@ class Source:
         return _of_arrays(episode.time, series, names, reference, robot, seconds)
 
     def _as_recorded(self, index: int, source: str, part: dict[str, float]) -> Episode | None:
-        """With no map and no change of units. None where it cannot be read so, or where only a map names its joints."""
+        """Read an episode without a column map or unit conversion. Return None if it cannot be read that way."""
         plain = self._settings.updated(source=source, columns=None, angle_unit=None)
         reader = self._reader(plain)
         try:
@@ -187,9 +190,9 @@ class Source:
         return episode if episode.origin.feature or not self._settings.columns else None
 
     def _recorded(self, reference: Reference) -> Episode:
-        """The whole episode of a LeRobot dataset, with its times and videos."""
+        """Read the whole episode of a LeRobot dataset, with its times and videos."""
         if reference.episode not in self.store.metadata.entries:
-            select_episodes(str(reference.episode), self.store.episodes, self._settings.dataset)  # It refuses it.
+            select_episodes(str(reference.episode), self.store.episodes, self._settings.dataset)  # This raises.
         self.store.hold_file_of(reference.episode)
         self._check_unchanged(episode := self.store.read(reference.episode, ["timestamp"])[0], reference)
         return episode
@@ -215,7 +218,7 @@ class Source:
 
 
 def _other_robot_filmed(reference: Reference, played: str) -> str | None:
-    """The robot that recorded these tool paths, unless that is the one that played them. A person's have none."""
+    """Return the robot that recorded these tool paths, or None if that was a person or the robot `played`."""
     origin = reference.origin
     if origin.robot:
         return robot_name(origin.robot) if robot_name(origin.robot) != played else None

@@ -1,4 +1,4 @@
-"""Each exported row's own picture, from the source's video to the export's."""
+"""Copying each exported row's frame from the source's video to the export's."""
 
 import itertools
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Footage:
         return bool(index.is_stamped and is_even and last - first + 1 == count and not keeps_cut_frames)
 
     def _copy(self, writer: LeRobotWriter) -> None:
-        """The encoded frames as they are, from the key frame before the episode, so that no picture changes."""
+        """Copy the encoded frames losslessly, starting at the key frame before the episode."""
         import av
 
         stream, packets = self.file.stream, self.file.packets(self.times)
@@ -66,7 +66,7 @@ class Footage:
                 out.mux(packet)
 
     def _encode(self, writer: LeRobotWriter) -> None:
-        """In the source's codec and pixel format where they can be written. A depth map loses nothing."""
+        """Re-encode the frames, in the source's codec and pixel format where possible. Depth maps are lossless."""
         import av
 
         first, recorded = self.file.frame(self.times[0]), self.file.stream.codec_context.codec.canonical_name
@@ -86,7 +86,7 @@ class Footage:
                 setattr(codec, tag, getattr(self.file.stream.codec_context, tag))
             for number, time in enumerate(self.times):
                 frame = self.file.frame(time).reformat(*size, format=pixels)
-                # The decoder's frame may be asked for again, and so gets its own time back.
+                # The decoder may return this frame again, so its timestamp is restored afterwards.
                 own = frame.pts, frame.time_base
                 frame.pts, frame.time_base, frame.pict_type = number, 1 / rate, av.video.frame.PictureType.NONE
                 out.mux(stream.encode(frame))
@@ -95,13 +95,13 @@ class Footage:
 
 
 class SourceVideos:
-    """It keeps each camera's last file open, since one file holds many episodes."""
+    """The source's videos. Each camera's last file stays open, since one file holds many episodes."""
 
     def __init__(self, source: Source) -> None:
         self._source, self._open = source, dict[str, VideoFile]()
 
     def footage(self, candidate: Candidate, rows: SourceRows, key: str, kept: NDArray[np.intp]) -> Footage:
-        """For these of the `rows`. It refuses rows that have no picture."""
+        """Return one camera's footage for the `kept` rows. Raise `UnwritableError` if a row has no frame."""
         camera = f"its camera {camera_name(key)}"
         if not (clip := rows.origin.videos.get(key)):
             raise UnwritableError(f"the video of {camera} is missing. Get the dataset's videos.")

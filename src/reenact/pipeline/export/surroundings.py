@@ -19,16 +19,16 @@ from reenact.scenes.geoms import colliding_geoms
 from reenact.scenes.stance import robot_bodies
 
 TOUCH_M = 0.01
-"""A link that is this near to something counts as touching it, since a reference only comes near."""
+"""A link this near to something counts as touching it, since a reference's contacts are approximate."""
 
 
 @dataclass(frozen=True)
 class Surroundings:
     model: mujoco.MjModel
     poses: dict[str, Array]
-    """(T, 7) of each free object. The one that moves furthest is first."""
+    """(T, 7) poses of each free object. The one that moves furthest is first."""
     joints: dict[str, Array]
-    """(T,) of their hinges and slides."""
+    """(T,) positions of each of the objects' hinge and slide joints."""
     links: list[str]
     on_objects: NDArray[np.bool_]
     on_ground: NDArray[np.bool_]
@@ -41,7 +41,7 @@ class Surroundings:
         return list(geoms[self.model.body_weldid[self.model.geom_bodyid[geoms]] == 0].tolist())
 
     def write_shapes(self, folder: Path) -> dict[str, Path]:
-        """A URDF for each object and for the terrain, with a mesh of the whole and one of each convex part."""
+        """Write a URDF for each object and for the terrain, with a mesh of the whole and one per convex part."""
         model, geoms, files = self.model, colliding_geoms(self.model), {}
         roots = {name: model.body(name).id for name in self.poses}
         solids = {
@@ -55,7 +55,7 @@ class Surroundings:
 
 
 def surroundings_of(model: mujoco.MjModel, layout: Layout, qpos: Array) -> Surroundings | None:
-    """At the scene's positions (T, nq). None if there is only a floor. It changes the model's margins."""
+    """Return the surroundings at `qpos` (T, nq), or None if there is only a floor. This changes `model`'s margins."""
     is_robot, geoms = robot_bodies(model), colliding_geoms(model)
     if is_robot[model.geom_bodyid[geoms]].all():
         return None
@@ -77,7 +77,7 @@ def surroundings_of(model: mujoco.MjModel, layout: Layout, qpos: Array) -> Surro
 
 
 def _write_urdf(model: mujoco.MjModel, geoms: list[int], body: int, stem: Path) -> Path:
-    """One link in the frame of `body`, with any joints of the object at 0."""
+    """Write a one-link URDF in the frame of `body`, with the object's joints at 0."""
     import trimesh
 
     data, robot = posed(model), ET.Element("robot", name=stem.name)

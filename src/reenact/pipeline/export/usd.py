@@ -19,7 +19,7 @@ from reenact.settings import RenderSettings
 
 
 def export_usd(episode: Candidate, out: Path) -> None:
-    """Every state is a time sample at its own time, and there are as many time codes a second as states."""
+    """Write each state as a time sample, with as many time codes per second as there are states."""
     require("USD export", "usd", "pxr")
     from reenact.render.usd.stage import ROOT_LAYER, StageWriter
     from reenact.render.usd.tables import add_tables
@@ -42,7 +42,7 @@ def export_usd(episode: Candidate, out: Path) -> None:
             say(f"The state at {state.time:.2f} s has blown up; the last good pose stands in for it.")
         code, qpos = round(state.time * rate, 6), poser.qpos if is_blown_up else state.qpos
         stage.add(code, poser.frame(state.time, qpos))
-        if trace.header.wrists:  # Any other run is written in flat memory.
+        if trace.header.wrists:  # Only hand clips need all states in memory.
             shown[code] = qpos.copy()
     stage.finish()
     if shown:

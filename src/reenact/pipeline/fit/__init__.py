@@ -72,7 +72,7 @@ def _changed(robot: Robot, keys: dict[str, Any]) -> Robot:
 
 
 def _played(robot: Robot, split: Split) -> list[Array]:
-    """(T, J) the fitted joints in each held-out episode, in the simulation that a replay has."""
+    """Replay each held-out episode in full simulation, and return the positions (T, J) of the fitted joints."""
     control = replace(split.settings.control, controller="decoupled" if robot.floating else "pd")
     controllers, runs = Controllers(robot, control), []
     for reference in split.held_out:
@@ -92,7 +92,7 @@ def _gap(simulated: list[Array], real: list[Array], split: Split) -> Gap:
 
 
 def _name_from(folder: Path, robot: Robot) -> str:
-    """What `extends` calls the robot in a file in this folder."""
+    """Return the value of `extends` that names `robot` from a file in `folder`."""
     if not is_robot_file(robot.source):
         return robot.source
     return robot.name if robot.path in built_in("robot").values() else os.path.relpath(robot.path, folder.resolve())

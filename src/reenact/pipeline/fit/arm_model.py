@@ -18,7 +18,7 @@ OF_EACH_JOINT = ("kp", "kd", "damping", "friction", "armature", "offset")
 SHARED = ("delay", "gravity_compensation")
 
 type Values = dict[str, Array]
-"""(J,) for each of those names. The shared ones are alike on all joints."""
+"""(J,) values for each parameter name. A shared parameter has the same value for all joints."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Recording:
 
 
 class ArmModel:
-    """It follows the servo law of a replay. `joints` are in the robot's order."""
+    """A reduced model with the same servo law as a replay. `joints` are in the robot's order."""
 
     def __init__(self, robot: Robot, joints: Sequence[str]) -> None:
         self.joints, self._robot, self._places = tuple(joints), robot, robot.index(joints)
@@ -44,18 +44,18 @@ class ArmModel:
         data = posed(model, robot.home[self._places])
         mujoco.mj_forward(model, data)
         self.inertia: Array = data.M[model.M_rowadr + model.M_rownnz - 1]
-        """(J,) of the links that each joint moves in the home pose, without any armature."""
+        """(J,) the inertia of the links that each joint moves in the home pose, without armature."""
 
     def recording(self, reference: Reference) -> Recording:
         measured, kinematics = measured_poses(self._robot, reference), Kinematics(self._robot)
         weight = np.array([kinematics.holding_torque(pose) for pose in measured])
-        # As `decoupled` and `pd` aim: at the end of a tick, or at its middle.
+        # `decoupled` targets the end of a tick, and `pd` its middle.
         now, then = reference.joint_pos[:-1], reference.joint_pos[1:]
         targets = then if self._robot.floating else (now + then) / 2
         return Recording(targets[:, self._places], weight[:-1, self._places], measured[:, self._places])
 
     def errors(self, values: Values, recordings: Sequence[Recording]) -> Array:
-        """(T, J) simulated less measured positions, of one recording after another. Threads may call it at once."""
+        """Return simulated minus measured positions (T, J), concatenated over the recordings. This is thread-safe."""
         model, steps = copy.copy(self.model), self._robot.rates.steps_per_frame
         model.dof_damping, model.dof_frictionloss = values["damping"], values["friction"]
         model.dof_armature = values["armature"]
@@ -76,7 +76,7 @@ class ArmModel:
 
 
 def measured_poses(robot: Robot, reference: Reference) -> Array:
-    """(T, J) over all of the robot's joints. One that was not measured is where it was told to be."""
+    """Return the measured positions (T, J) of all joints. An unmeasured joint takes its commanded position."""
     poses, measured = reference.joint_pos.copy(), with_followers(reference.measured, robot.couplings)
     poses[:, robot.index(measured)] = np.column_stack(list(measured.values()))
     return poses

@@ -1,4 +1,4 @@
-"""How far above its table a real arm stood, by the poses in which it was measured."""
+"""Estimating a real arm's height above its table from its measured poses."""
 
 from collections.abc import Sequence
 
@@ -10,11 +10,11 @@ from reenact.progress import say
 from reenact.robots import FLOOR, Robot
 
 MOST_HEIGHT_M = 0.08
-"""A mounting plate, sag and a calibration by eye explain no more. Deeper poses have another cause."""
+"""A mounting plate, sag and a rough calibration explain at most this depth. Deeper poses have another cause."""
 
 
 def needed_height(robot: Robot, references: Sequence[Reference]) -> float:
-    """The least rise of a fixed base, in metres, that keeps the measured poses out of the floor that it stands on."""
+    """Return the least rise of a fixed base, in metres, that keeps the measured poses above the floor."""
     if robot.floating:
         return 0.0
     model, data, depth = robot.model, mujoco.MjData(robot.model), 0.0

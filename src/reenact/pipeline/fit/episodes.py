@@ -24,7 +24,7 @@ _MOST_LEAD_ROWS = 10
 @dataclass(frozen=True)
 class Split:
     settings: ReplaySettings
-    """Of a replay that follows the commands."""
+    """The settings of a replay that follows the recorded commands."""
     robot: Robot
     joints: list[str]
     fitted: list[Reference]
@@ -68,7 +68,7 @@ def split_episodes(settings: FitSettings) -> Split:
 
 
 def _joints_to_fit(robot: Robot, references: list[Reference], dataset: str) -> list[str]:
-    """Not the fingers, since what they hold stops them; and of a robot that balances, only the arms."""
+    """Return the joints to fit. Fingers are excluded, and a floating-base robot has only its arms fitted."""
     joints = robot.group("arms") if robot.floating else robot.joint_names
     own = [name for name in joints if name not in robot.fingers and name not in robot.couplings]
     if (transfer := references[0].report.get("transfer")) and transfer["from"] != robot.name:
@@ -98,7 +98,7 @@ def _copies_state(rows: TrainingRows) -> bool:
 
 
 def _before(reference: Reference, frame: int) -> Reference:
-    """Only the commands and the states are cut, as a fit reads nothing else."""
+    """Truncate the commands and the measured states at `frame`. A fit reads nothing else."""
     measured = {name: values[:frame] for name, values in reference.measured.items()}
     return replace(reference, joint_pos=reference.joint_pos[:frame], measured=measured)
 

@@ -16,17 +16,17 @@ from reenact.threads import Threads
 
 _LOGARITHMIC = ("kp", "kd", "damping", "friction", "armature")
 _FIRST_BANDWIDTH = 25.0
-"""rad/s. A model's own gains are no place to start: they often saturate the motor, which then has no gradient."""
+"""In rad/s. A model's own gains are a poor start: they often saturate the motor, which removes the gradient."""
 _OUTLIER_RAD = 0.01
-"""A larger error counts by its size and not by its square, since a real arm touches things that the model lacks."""
+"""A larger error counts linearly instead of quadratically, since a real arm touches things that the model lacks."""
 _FINEST_RAD = 0.001
-"""No measurement counts as more exact than this, or the errors of finite differences would pass for evidence."""
+"""The noise floor, which keeps finite-difference errors from counting as evidence."""
 _STEP = 0.005
-"""Of finite differences, as a share of each parameter's spread."""
+"""The finite-difference step, as a fraction of each parameter's spread."""
 _KNOWN_WITHIN = 0.35
-"""A parameter is determined if its standard error is under this share of its spread."""
+"""A parameter is determined if its standard error is below this fraction of its spread."""
 _ROUNDS = ((False, 10), (False, 10), (True, 5))
-"""Whether the joints of an arm are varied one by one, and the most steps."""
+"""For each round: whether the joints of an arm are varied one by one, and the maximum number of steps."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Estimate:
 
 
 class Problem:
-    """Its unknowns are each parameter's distance from a first guess, in spreads. A positive one is a logarithm."""
+    """The fit. Each unknown is a parameter's offset from its first guess, in spreads, on a log scale if positive."""
 
     def __init__(self, robot: Robot, arm: ArmModel, recordings: Sequence[Recording]) -> None:
         self._arm, self._recordings, count = arm, recordings, len(arm.joints)
@@ -57,14 +57,14 @@ class Problem:
         return {kind: np.resize(flat[self.kinds == kind], len(self._arm.joints)) for kind in (*OF_EACH_JOINT, *SHARED)}
 
     def residuals(self, unknowns: Array) -> Array:
-        """(T, J) whose squares add up to the soft L1 loss."""
+        """Return residuals (T, J) whose squares sum to the soft L1 loss."""
         errors = np.nan_to_num(self._arm.errors(self.values(unknowns), self._recordings), nan=10).clip(-10, 10)
         return np.asarray(errors * np.sqrt(2 / (1 + np.hypot(1, errors / _OUTLIER_RAD))))
 
     def jacobian(self, unknowns: Array, residuals: Array, one_by_one: bool, threads: Threads) -> Array:
-        """(T J, N). One rollout varies a parameter on several joints, and each is credited with its own errors.
+        """Return the Jacobian (T J, N). One rollout varies a parameter on several joints, and reads each one's errors.
 
-        That is exact for joints of different arms. Within an arm it is nearly so, and takes a fraction of the time.
+        That is exact for joints of different arms. Within an arm it is a close approximation, and much faster.
         """
         groups = self._arm.arms if one_by_one else np.arange(len(self._arm.joints))
         turns = np.array([(groups[:joint] == group).sum() for joint, group in enumerate(groups)])
@@ -95,7 +95,7 @@ def estimate(robot: Robot, arm: ArmModel, recordings: Sequence[Recording]) -> Es
         }
 
     is_bounded = np.abs(problem.bounds - unknowns) < 0.01
-    is_bounded[0] &= problem.kinds == "offset"  # The others may well be next to nothing.
+    is_bounded[0] &= problem.kinds == "offset"  # The other parameters may well be near zero.
     is_bounded[1] &= problem.kinds != "gravity_compensation"
     return Estimate(problem.values(unknowns), named(errors > _KNOWN_WITHIN), named(is_bounded.any(axis=0)))
 
@@ -103,7 +103,7 @@ def estimate(robot: Robot, arm: ArmModel, recordings: Sequence[Recording]) -> Es
 def _improved(
     problem: Problem, start: Array, one_by_one: bool, most_steps: int, threads: Threads
 ) -> tuple[Array, Array]:
-    """The unknowns, and the inverse of their covariance. The first guess counts as one measurement of each."""
+    """Return the improved unknowns and their inverse covariance. The first guess counts as one measurement of each."""
     latest, identity = problem.residuals(start), np.eye(len(start))
     noise = _noise(latest)
 
@@ -120,14 +120,14 @@ def _improved(
 
 
 def _noise(residuals: Array) -> float:
-    """The size of independent errors that would tell as little as these, of which each resembles the one before."""
+    """Return the standard deviation of white noise that is as informative as these autocorrelated residuals."""
     variance = max(float(np.mean(residuals**2)), _FINEST_RAD**2)
     likeness = np.clip(np.mean(residuals[1:] * residuals[:-1]) / variance, 0, 0.95)
     return float(np.sqrt(variance * (1 + likeness) / (1 - likeness)))
 
 
 def _ranges(robot: Robot, arm: ArmModel) -> dict[str, tuple[Array | float, ...]]:
-    """By parameter: the first guess, the least and greatest values, and the spread that is expected about the guess."""
+    """Return each parameter's first guess, lower bound, upper bound, and expected spread around the guess."""
     places = robot.index(arm.joints)
     slides, own = robot.slides[places], robot.model.dof_armature[robot.layout.qvel_index[places]]
     armature = np.where(own > 0, own, np.where(slides, SLIDE_ARMATURE, HINGE_ARMATURE))

@@ -1,4 +1,4 @@
-"""Making one generated episode: attempts with other moves of the objects, until one succeeds."""
+"""Generating one episode: trying random moves of the objects until an attempt succeeds."""
 
 import dataclasses
 import time
@@ -29,7 +29,7 @@ class Generator:
         self._replayer = Replayer(dataclasses.replace(plan, settings=settings), command="generate")
 
     def source(self, index: int) -> tuple[Transfer, PickSearch]:
-        """A demonstration, as it succeeds with its objects where they were."""
+        """Return a demonstration's transfer and search, solved with the objects in their recorded positions."""
         if index not in self._sources:
             episode = self._replayer.plan.load(index)
             transfer = Transfer(episode, self._replayer.models.robot(episode), self._settings)

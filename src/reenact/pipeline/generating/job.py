@@ -1,4 +1,4 @@
-"""A whole run of generated episodes. Each is a task that any process can do, and do again."""
+"""Generating a run of episodes, each as a repeatable task for any process."""
 
 import dataclasses
 import threading
@@ -38,7 +38,7 @@ class _Job:
 
 
 def generate(settings: GenerateSettings) -> Iterator[Path]:
-    """Each new episode's folder as it is finished, and then the file with the run's summary."""
+    """Yield each new episode's folder as it finishes, and then the run's summary file."""
     if settings.control.controller not in ("auto", "pd"):
         raise InputError(f"Episodes are generated under pd, not {settings.control.controller}. Leave out --controller.")
     if settings.resume and not settings.out:
@@ -55,7 +55,7 @@ def generate(settings: GenerateSettings) -> Iterator[Path]:
         source = job.sources[episode_number(folder) % len(job.sources)]
         check_same_sources(folder, report, source, job.generator().source(source)[0].episode.inputs)
         done.add(episode_number(folder))
-    count = max(settings.count, max(done, default=-1) + 1)  # The summary is of all that the folder holds.
+    count = max(settings.count, max(done, default=-1) + 1)  # The summary covers every episode in the folder.
     numbers, errors = [number for number in range(count) if number not in done], dict[int, Exception]()
     for number, result in run_tasks(job, numbers, settings.workers, "generate"):
         if isinstance(result, Exception):
@@ -68,7 +68,7 @@ def generate(settings: GenerateSettings) -> Iterator[Path]:
 
 
 def _usable(generator: Generator, episodes: list[int]) -> tuple[int, ...]:
-    """The demonstrations that succeed as they are."""
+    """Return the demonstrations that succeed with their objects unmoved."""
     usable, refusals, notes = [], [], Notes()
     for index in episodes:
         try:

@@ -1,4 +1,4 @@
-"""generate.json, and a plot of where the objects were put, so that a bias shows."""
+"""Writing generate.json, and a plot of the objects' placements that reveals any bias."""
 
 import json
 from collections import Counter

@@ -1,1 +1,1 @@
-"""Drawing traces."""
+"""Rendering traces."""

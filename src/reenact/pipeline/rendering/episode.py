@@ -1,4 +1,4 @@
-"""Drawing one trace."""
+"""Rendering one trace."""
 
 import hashlib
 import time
@@ -26,7 +26,7 @@ _DRAWN = ("targets", "achieved", "skeleton_points")
 
 
 def render_episode(folder: Path, settings: RenderSettings) -> list[Path]:
-    """Draw an episode that was just recorded into its own folder."""
+    """Render an episode that was just recorded into its own folder."""
     began = time.perf_counter()
     files = draw_trace(Trace(folder), settings, folder)
     add_render_seconds(folder, time.perf_counter() - began)
@@ -36,7 +36,7 @@ def render_episode(folder: Path, settings: RenderSettings) -> list[Path]:
 def draw_trace(
     trace: Trace, settings: RenderSettings, out: Path, facts: dict[str, Any] | None = None, *, lead_in: bool = True
 ) -> list[Path]:
-    """`facts` are further sections of the provenance."""
+    """Render `trace` into `out`, and return the files. `facts` are extra sections of the provenance."""
     if not trace.contents.states:
         raise InputError(f"{trace.file} holds no state, so there is nothing to draw.")
     scene, seconds = trace.drawn_scene, trace.contents.seconds
@@ -65,7 +65,7 @@ def draw_trace(
 
 
 def shown_reference(trace: Trace) -> Reference | None:
-    """Only one with something to draw is loaded, since its size grows with the episode's length."""
+    """Load the reference only if it has overlays to show, since its size grows with the episode's length."""
     for topic, _, data in read_messages(trace.file):
         if topic == topics.STATE.name:
             break
@@ -81,13 +81,13 @@ def finish_session(session: RenderSession, trace: Trace, facts: dict[str, Any] |
 
 
 def look_digest(trace: Trace) -> str | None:
-    """Of the look in which it is drawn, unless that is its own."""
+    """Return a hash of the look in which the trace is rendered, or None if that is the trace's own."""
     scene = trace.drawn_scene
     return None if scene is trace.header.scene else hashlib.sha256(json_bytes([scene.look, scene.follow])).hexdigest()
 
 
 def _chosen_states(trace: Trace, settings: RenderSettings) -> list[State]:
-    """The nearest to each time of --at, or to each of a strobe's evenly spaced ones."""
+    """Return the state nearest to each time of --at, or to each evenly spaced time of a strobe."""
     times, end = settings.times or [0.0, trace.contents.seconds], trace.contents.seconds
     if times[-1] > end + _LATE_SECONDS:
         raise InputError(f"--at {times[-1]:g} is past the end of {trace.file}, at {end:.2f} s. Give an earlier time.")

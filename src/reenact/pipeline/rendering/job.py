@@ -1,4 +1,4 @@
-"""Drawing traces, and other people's recordings."""
+"""Rendering traces, and recordings from other tools."""
 
 import json
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from reenact.trace.recovery import set_aside_to_redo
 
 
 def render(settings: RenderJobSettings) -> list[Path]:
-    """Draw the chosen episodes of `settings.trace` into a new folder, and give the files written."""
+    """Render the chosen episodes of `settings.trace` into a new folder, and return the files written."""
     check_render(settings.video)
     # Made only when needed, so that bad input leaves no dated folder.
     run = cache(lambda: output_folder(settings.out))
@@ -77,7 +77,7 @@ def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
     }
     try:
         done = json.loads((folder / PROVENANCE).read_bytes())
-        then = RenderSettings().values() | done["settings"]  # A newer setting was at its default.
+        then = RenderSettings().values() | done["settings"]  # A setting that the file lacks had its default.
         is_same = (done["trace_digest"], done.get("look"), then) == (trace.contents.digest, look_digest(trace), wanted)
     except (ValueError, KeyError, TypeError):
         is_same = False

@@ -30,7 +30,7 @@ def is_calibrated(trace: Trace, camera: str) -> bool:
 def laid_over(
     trace: Trace, camera: str, ticks: Sequence[int], pictures: Iterator[Image]
 ) -> Generator[Image, None, None]:
-    """Each picture with the robot as it is at that tick: translucent, and with an outline."""
+    """Yield each picture with a translucent, outlined overlay of the robot at that tick."""
     first, states = next(pictures), trace.states()
     size, state = (first.shape[1], first.shape[0]), next(states)
     poser = Poser(trace.drawn_scene.without_room(), trace.asset_folders, [camera], size[0] / size[1], light=True)

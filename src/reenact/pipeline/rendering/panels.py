@@ -19,7 +19,7 @@ from reenact.settings import RenderJobSettings
 
 
 def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
-    """Each panel is drawn as usual under `panel_K/`, and then the videos or pictures are joined."""
+    """Render each panel under `panel_K/`, and then join the videos or images."""
     if settings.video.pilot or settings.reference or settings.resume or settings.video.source_video:
         raise InputError("Panels go without --pilot, --reference, --resume and --source-video. Use them on one trace.")
     look = dataclasses.replace(

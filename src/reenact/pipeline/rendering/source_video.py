@@ -21,7 +21,7 @@ from reenact.trace import Trace
 
 
 def check_source_video(motion: Demonstration | None, settings: RenderSettings, where: object) -> Origin:
-    """Before anything is drawn."""
+    """Check that --source-video can work before anything is rendered, and return the motion's origin."""
     if not motion or not (origin := motion.origin).videos:
         raise InputError(f"{where} has no recorded video here. Leave out --source-video, or get the dataset's videos.")
     if settings.pilot:
@@ -36,7 +36,7 @@ def check_source_video(motion: Demonstration | None, settings: RenderSettings, w
 
 
 def add_source_video(trace: Trace, settings: RenderSettings, files: list[Path]) -> list[Path]:
-    """`files` are those of a render with no lead-in, the provenance last."""
+    """Add the side-by-side video to `files`, the outputs of a render with no lead-in and the provenance last."""
     provenance = json.loads(files[-1].read_bytes())
     origin, size = check_source_video(trace.reference(), settings, trace.file), picture_size(settings)
     fps, frames = provenance["settings"]["fps"], provenance["frames"]["count"]

@@ -20,12 +20,12 @@ _FEWEST_TICKS, _BATCH_TICKS = 1000, 64
 
 
 def uses_other_core(simulation: Simulation) -> bool:
-    """For a shorter episode, starting a process costs more than it saves."""
+    """Return whether to use a second process. For a short episode, starting one costs more than it saves."""
     return (simulation.ticks or 0) >= _FEWEST_TICKS and can_use_other_core()
 
 
 class Checker(contextlib.ExitStack):
-    """It gives what `checked_outcome` gives. The simulation never waits for it before the end."""
+    """Computes `checked_outcome` incrementally. The simulation waits for it only at the end."""
 
     def __init__(self, simulation: Simulation, robot: Robot, reference: Reference, settings: CheckSettings) -> None:
         super().__init__()
@@ -33,7 +33,7 @@ class Checker(contextlib.ExitStack):
         self._worker = self.enter_context(Background(self._check)) if uses_other_core(simulation) else None
 
     def follow(self) -> None:
-        """After each tick."""
+        """Send new frames to the worker when it is idle. Call this after each tick."""
         if self._worker and (tick := self._simulation.state.tick) >= self._due:
             self._due = tick + _BATCH_TICKS
             if self._worker.is_idle:

@@ -1,4 +1,4 @@
-"""Checking an episode's actions and videos as it is loaded, so that every replay's verdict has their faults."""
+"""Checking an episode's actions and videos as it is loaded, so that every verdict includes their faults."""
 
 import contextlib
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ class DataChecks:
         return check_training_rows(whole, rows, self._peers(dataset, episode, whole))
 
     def _peers(self, dataset: HasTrainingRows, episode: Episode, own: TrainingRows) -> Peers | None:
-        # Of a dataset on the hub, nothing is downloaded that the run does not play.
+        # For a dataset on the Hub, download only the episodes that the run plays.
         is_on_hub = episode.origin.dataset.startswith("hf://")
         known = sorted({episode.index, *self._played}) if is_on_hub else list(self._dataset.episodes)
         blocks = max(1, round(len(known) / BLOCK_EPISODES))

@@ -70,13 +70,13 @@ def _reported(made: Reference, search: GraspSearch, best: Attempt) -> Reference:
 def _on_arms(
     search: GraspSearch, robot: Robot, options: RetargetSettings, settings: StageSettings
 ) -> tuple[Reference, Attempt]:
-    """Of the grasps that hold on a floating hand, the first that the robot carries out, or else the best."""
+    """Try the best grasps on the robot's arms, and return the first that holds, or else the best."""
     controllers, found = Controllers(robot, settings.control), []
     for attempt, carrier, move in _by_reach(search, robot, options):
         placed = carrier.at(move)
         reference = carried_reference(carrier, placed, robot, settings.model.scene)
         controller, info = controllers.choose(reference)
-        if info.name == PLANNER:  # It makes up for its own errors.
+        if info.name == PLANNER:  # The planner corrects its own tracking errors.
             return reference, attempt
         simulation = build_simulation(robot, reference, info, settings.model.scene)
         hands = placed.clip.motion.hands
@@ -89,7 +89,7 @@ def _on_arms(
 
 
 def _by_reach(search: GraspSearch, robot: Robot, options: RetargetSettings) -> Iterator[tuple[Attempt, Carrier, Array]]:
-    """The most promising grasps first, each with the move of the scene that suits it."""
+    """Return the most promising grasps first, each with the scene placement that suits it."""
     heads = family_heads(search.latest.attempts)
     heads = [each for each in heads if each.holds][: 2 * search.budget.for_arm] or heads[:2]
     rated = []

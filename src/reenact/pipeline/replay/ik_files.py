@@ -35,7 +35,7 @@ def write_ik_files(folder: Path, reference: Reference, dataset: str) -> None:
 
 
 def require_reachable(folders: Iterable[Path]) -> None:
-    """`--strict-ik`. It is checked once all episodes are recorded and drawn, so that it costs none of them."""
+    """Enforce `--strict-ik`. This runs after all episodes are recorded and rendered, so that none is lost."""
     lines = []
     for folder in folders:
         reference = Trace(folder).reference()

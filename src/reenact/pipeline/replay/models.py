@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class ModelCache:
-    """Nothing is loaded before it is asked for, so that in the graph only the player reports a bad robot."""
+    """Loads robots and controllers lazily, so that in the graph only the player reports a bad robot."""
 
     def __init__(self, settings: StageSettings, earlier_tracker: str | None = None) -> None:
         self._settings, self._earlier_tracker = settings, earlier_tracker
@@ -30,7 +30,10 @@ class ModelCache:
         return self._robots[key]
 
     def _for_clip(self, name: str, hands: str | None, sides: tuple[str, ...]) -> Robot:
-        """An arm keeps its own gripper. Without a controller that balances it, a humanoid has its hands alone."""
+        """Return the robot for a hand clip.
+
+        An arm keeps its own gripper. A humanoid without a balancing controller is reduced to its floating hands.
+        """
         robot, controller = load_robot(name), self._settings.control.controller
         if hands in (None, "none") or (not self._settings.model.hands and has_gripper(robot)):
             return robot

@@ -1,4 +1,4 @@
-"""All that can be checked before a run starts."""
+"""The checks and preparations before a run starts."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -26,7 +26,7 @@ class Plan:
     placement: Placement | None = None
     """Fitted to all episodes of the run, as they were recorded on one table."""
     earlier_files: dict[int, list[str]] = field(default_factory=dict)
-    """By episode of the run that is resumed, the files that it read."""
+    """The files that each episode of the resumed run read."""
 
     def file_of(self, index: int) -> str:
         """The name of the episode's own file in a folder of motions, or else the dataset's."""
@@ -59,7 +59,7 @@ class Plan:
 def plan_run(
     settings: ReplaySettings, dataset: Dataset | None = None, earlier_files: dict[int, list[str]] | None = None
 ) -> Plan:
-    """`dataset` stands in for the one that the settings name."""
+    """Check the settings, and return the run's plan. `dataset` replaces the one that the settings name."""
     dataset = dataset or open_reader(settings.data)
     if earlier_files and isinstance(dataset, MotionFolder):
         dataset.keep_numbers(earlier_files)

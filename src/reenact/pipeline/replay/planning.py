@@ -17,9 +17,12 @@ from reenact.settings import ReplaySettings
 def planned(
     robot: Robot, reference: Reference, servos: PlannedServos, info: ControllerInfo, settings: ReplaySettings
 ) -> Playback:
-    """Each way of holding the objects gets a plan of its own, until one is good. One that loses them is put aside."""
+    """Plan the episode with each grip in turn, and return the first good plan, or else the best.
+
+    A plan that loses an object is paused. The paused plan that got furthest is finished only if no plan is good.
+    """
     simulation, budget = start_simulation(robot, reference, info, settings), ILQR_BUDGETS[str(info.refined)]
-    if simulation.outcome:  # It ends in its first state.
+    if simulation.outcome:  # The episode ends in its first state.
         return Playback([])
 
     def played(commands: list[Command]) -> tuple[Result, Playback]:

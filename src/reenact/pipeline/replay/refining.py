@@ -26,8 +26,8 @@ from reenact.robots import Robot
 from reenact.settings import ReplaySettings
 from reenact.sim import Simulation
 
-# A thorough search drifts so little that the term for it would only add noise.
-# The local error then needs less weight to hold its own.
+# A thorough search drifts so little that the drift term would only add noise. Without that term, the local error needs
+# less weight.
 _WEIGHTS = {"quick": Weights(), "thorough": Weights(local=1.0, drift=0.0)}
 _DISTANCES = ("links", "tool", "object")
 
@@ -40,10 +40,10 @@ def can_refine(controller: Controller) -> bool:
 class _Result:
     outcome: Outcome
     distance: float
-    """From the demonstration. For an arm's joints alone it is their mean error in radians."""
+    """The distance from the demonstration in metres, or the mean joint error in radians for an arm's joints alone."""
 
     def is_no_worse_than(self, other: "_Result") -> bool:
-        """Getting further wins. Else it must be as close, as faithful, and have no new collision or stall to review."""
+        """Compare success and progress first, and then require no more error, review, collisions or stalls."""
         own, others = self.outcome, other.outcome
         if (own.success, own.ticks) != (others.success, others.ticks):
             return (own.success, own.ticks) > (others.success, others.ticks)
@@ -59,7 +59,7 @@ def _harm(outcome: Outcome) -> set[tuple[str, str]]:
 def refined(
     robot: Robot, reference: Reference, controller: Controller, info: ControllerInfo, settings: ReplaySettings
 ) -> tuple[Controller, ControllerInfo]:
-    """The controller to play the episode with. That is `controller` itself if no plan does as well."""
+    """Return the controller for the episode: a playback of the plan, or `controller` if no plan is as good."""
     if isinstance(controller, PlannedServos):
         from reenact.pipeline.replay.planning import planned  # It imports Numba.
 
@@ -67,7 +67,7 @@ def refined(
     if reference.lead is not None:  # The grasp search has made this reference.
         return controller, info
     plain = start_simulation(robot, reference, info, settings)
-    if plain.outcome:  # It ends in its first state.
+    if plain.outcome:  # The episode ends in its first state.
         return controller, info
     scene = CollisionModel(robot, plain.physics.model)
     measure = demonstration_cost(plain, scene, Weights(grip=1.0))
@@ -111,7 +111,7 @@ def _action_space(robot: Robot, controller: Controller, simulation: Simulation) 
 def _distance(cost: Cost, scene: CollisionModel, qpos: Array) -> float:
     """The mean distance of the links, plus that of each tool and object, in metres."""
     weights, total, chunk = cost.weights * np.isin(cost.names, _DISTANCES), 0.0, 1024
-    lead_in = body_poses(scene, np.tile(qpos[0], (LEAD_IN, 1)))[None]  # No distance reads it.
+    lead_in = body_poses(scene, np.tile(qpos[0], (LEAD_IN, 1)))[None]  # The distance terms ignore it.
     for first in range(0, len(qpos), chunk):
         window = Window(scene, first, qpos[None, first : first + chunk], lead_in)
         total += float((lengths(cost.errors(window)) @ weights).sum())

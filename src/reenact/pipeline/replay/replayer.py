@@ -39,7 +39,7 @@ class Replayer:
     def __init__(
         self, plan: Plan, notes: Notes | None = None, controller: Controller | None = None, command: str = "replay"
     ) -> None:
-        """`controller` stands in for the one that the settings name."""
+        """`controller` replaces the one that the settings name."""
         self.plan, self._settings, self._notes, self._controller = plan, plan.settings, notes, controller
         self._command = command
         self.models = ModelCache(plan.settings, earlier_tracker(plan.settings))
@@ -63,7 +63,8 @@ class Replayer:
     def check_resumable(self) -> None:
         """Refuse to add to a run that was made from other files, such as another robot's.
 
-        One finished episode with the same inputs is proof. Several are tried, as one's own file may have changed.
+        One finished episode with the same inputs is enough. Several are tried, since an episode's own file may have
+        changed.
         """
         refusals = []
         finished = (each for each in whole_episodes(self._settings) if each[1]["episode"] in self.plan.dataset.episodes)
@@ -79,7 +80,7 @@ class Replayer:
     def simulate(
         self, reference: Reference, seconds: dict[str, float], simulation: Simulation, controller: Controller
     ) -> Path:
-        """Record and draw the episode, unless it is finished. Without --resume, the plan has refused that case."""
+        """Record and render the episode, unless a resumed run has already finished it. Return its folder."""
         settings = self._settings
         if self._notes:
             self._notes.say(simulation.header.notes)
@@ -124,7 +125,8 @@ class Replayer:
             kind = BackgroundRecorder if uses_other_core(simulation) else Recorder
             recorder: Recorder | BackgroundRecorder = kind(run, header, reference, seconds)
             stack.enter_context(recorder)
-            if self._controller is None and not isinstance(self.plan.dataset, InMemory):  # No file repeats an object.
+            # run.yaml cannot name in-memory objects.
+            if self._controller is None and not isinstance(self.plan.dataset, InMemory):
                 write_run_file(run, self._command, settings)
             if settings.render == "live" and header.controller.wall_clock:
                 say("Drawing after the run, so as not to hold up a real-time controller. The graph can do both.")

@@ -1,4 +1,4 @@
-"""What an earlier run left: closing what was cut off, and resuming it only with the same inputs and settings."""
+"""Recovering an interrupted run, and resuming it only with the same inputs and settings."""
 
 import contextlib
 import itertools
@@ -22,7 +22,7 @@ from reenact.wire.text import to_plain
 
 
 def earlier_reports(settings: ReplaySettings) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Of the run that is resumed, if one is: each episode's folder with its report, where that can be read."""
+    """Yield the folder and the report of each readable episode of the resumed run, if there is one."""
     if isinstance(settings, ReplayJobSettings) and settings.resume and settings.out:
         for folder in find_traces(Path(settings.out).expanduser()):
             with contextlib.suppress(DamageError, FileNotFoundError):
@@ -30,12 +30,12 @@ def earlier_reports(settings: ReplaySettings) -> Iterator[tuple[Path, dict[str, 
 
 
 def whole_episodes(settings: ReplaySettings) -> Iterator[tuple[Path, dict[str, Any]]]:
-    """Those of `earlier_reports` that are finished and intact."""
+    """Return the `earlier_reports` whose episodes are finished and intact."""
     return ((folder, report) for folder, report in earlier_reports(settings) if not _fault(folder))
 
 
 def check_same_settings(settings: ReplaySettings, *, judges_again: bool = False) -> None:
-    """Unless the job judges finished episodes again, the limits of the checks must be the same too."""
+    """Refuse to resume with other settings. The checks' limits may differ only if the job `judges_again`."""
     for folder, report in itertools.islice(whole_episodes(settings), 1):
         now = settings.result_affecting() | ({} if judges_again else settings.checks.values())
         if not settings.model.robot:  # The dataset chooses it, and the inputs have its hash.
@@ -44,7 +44,7 @@ def check_same_settings(settings: ReplaySettings, *, judges_again: bool = False)
 
 
 def check_same_inputs(folder: Path, header: Header) -> None:
-    """Refuse to go on unless the finished episode in `folder` was made from what `header` would now be."""
+    """Refuse to resume unless the finished episode in `folder` has the same inputs and settings as `header`."""
     report, limits = read_report(folder), CheckSettings.options()
     _refuse_other_settings(folder, report, {key: each for key, each in header.settings.items() if key not in limits})
     then, now = report["inputs"], inputs_of(header)
@@ -52,7 +52,7 @@ def check_same_inputs(folder: Path, header: Header) -> None:
 
 
 def check_same_sources(folder: Path, report: Mapping[str, Any], source: int, inputs: Mapping[str, str]) -> None:
-    """Refuse to go on unless the episode in `folder` was generated from this demonstration, with these files."""
+    """Refuse to resume unless the episode in `folder` was generated from this demonstration, with these files."""
     changed = [f"dataset/{name}" for name, each in inputs.items() if report["inputs"].get(f"dataset/{name}") != each]
     _refuse_changes(
         folder, changed if report.get("generate", {}).get("source_episode") == source else ["demonstration"]
@@ -60,7 +60,7 @@ def check_same_sources(folder: Path, report: Mapping[str, Any], source: int, inp
 
 
 def earlier_files(settings: ReplaySettings) -> dict[int, list[str]]:
-    """By episode of the resumed run, the names of the dataset's files that it read."""
+    """Return the names of the dataset files that each episode of the resumed run read."""
     return {
         episode_number(folder): dataset_files(report["inputs"])
         for folder, report in earlier_reports(settings)
@@ -69,7 +69,7 @@ def earlier_files(settings: ReplaySettings) -> dict[int, list[str]]:
 
 
 def earlier_tracker(settings: ReplaySettings) -> str | None:
-    """What `auto` took for want of a better one, if it did. A resumed run keeps to it."""
+    """Return the fallback tracker that `auto` chose in the resumed run, if any, so that the run keeps it."""
     for _, report in itertools.islice(whole_episodes(settings), 1):
         if report["stand_in_for"] or report["controller"] == "twist2":
             return str(report["controller"])
@@ -77,9 +77,9 @@ def earlier_tracker(settings: ReplaySettings) -> str | None:
 
 
 def clear_unless_finished(folder: Path, header: Header, *, drawn: bool = False) -> bool:
-    """True if the episode is finished and intact, as are its videos if it is `drawn`.
+    """Return True if the episode, and its videos if it is `drawn`, are finished and intact.
 
-    If not, what an earlier try left of it is set aside.
+    Otherwise, set aside whatever an earlier attempt left in `folder`.
     """
     if not folder.exists():
         return False
@@ -96,7 +96,7 @@ def clear_unless_finished(folder: Path, header: Header, *, drawn: bool = False) 
 
 
 def _fault(folder: Path) -> str | None:
-    """Why the episode must be done again."""
+    """Return why the episode must be repeated, or None if it is intact."""
     if not (folder / REPORT).exists():
         return f"{folder} was not finished"
     try:
@@ -109,7 +109,7 @@ def _fault(folder: Path) -> str | None:
 
 
 def _refuse_other_settings(folder: Path, report: Mapping[str, Any], now: Mapping[str, Any]) -> None:
-    """A file may have moved, as its hash is compared. A setting newer than the run has nothing to differ from."""
+    """Refuse changed settings, except file paths (hashes are compared instead) and settings that the run lacks."""
     then, options = report["settings"], GenerateSettings.options()
     changed = [name for name, value in to_plain(now).items() if then.get(name, value) != value]
     if "dataset/object" not in report["inputs"]:  # Only a clip's object has a collision mode, whose default changed.

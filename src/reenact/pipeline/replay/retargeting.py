@@ -16,7 +16,7 @@ _REHEARSING = ("auto", "pd", "decoupled", "sonic", "twist2", "tracker")
 
 
 def make_reference(episode: Episode, robot: Robot, settings: StageSettings) -> Reference:
-    """With the faults of the episode's data, which later stages cannot see."""
+    """Retarget an episode, and attach the findings about its data, which later stages cannot see."""
     options, control = settings.retarget, settings.control
     if not options.envelope and (control.controller == "sonic" or control.sonic_mode):
         options = replace(options, envelope="sonic")
@@ -51,7 +51,7 @@ def _searches_grasps(episode: Episode, control: ControlSettings) -> bool:
 
 
 def _is_transferred(episode: Episode, robot: Robot) -> bool:
-    """Whether it is a simulated demonstration, or a recording of another fixed-base arm than this one."""
+    """Return whether the episode is a simulated demonstration, or a recording of a different fixed-base arm."""
     if episode.scene and episode.scene.robot:
         return True
     if robot.floating or not episode.origin.robot or not episode.joint_names or "columns" in episode.inputs:

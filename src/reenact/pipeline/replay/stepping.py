@@ -20,11 +20,11 @@ class Playback:
     """Answers each state with the command that was planned for it."""
 
     def __init__(self, commands: Sequence[Action], qpos: Array | None = None) -> None:
-        """With `qpos` (T, nq), it gives up in any other state: its commands have no feedback."""
+        """With `qpos` (T, nq), give up as soon as the state differs from it, since the commands have no feedback."""
         self._commands, self._qpos = commands, qpos
 
     def reset(self, reference: Reference, state: State) -> None:
-        """It has no memory."""
+        """Do nothing, since playback has no state."""
 
     def step(self, state: State) -> Action:
         if self._qpos is not None and not np.array_equal(self._qpos[min(state.tick, len(self._qpos) - 1)], state.qpos):
@@ -55,7 +55,7 @@ def start_simulation(
 def lock_step(
     simulation: Simulation, controller: "Controller", reference: Reference
 ) -> Iterator[tuple[State, bytes | None]]:
-    """Each state of the episode, with the encoded command that led to it."""
+    """Run the episode, and yield each state with the encoded command that led to it."""
     state = simulation.state
     controller.reset(reference, state)
     yield state, None
@@ -67,7 +67,7 @@ def lock_step(
 
 
 def _absent_scopes(robot: Robot, controller: ControllerInfo, settings: ReplaySettings) -> set[Scope]:
-    is_own = ":" in settings.control.controller  # A user's class is given the settings, and may heed any of control.
+    is_own = ":" in settings.control.controller  # A user's class receives the settings, and may use any of them.
     present: dict[Scope, object] = {
         Scope.FREE_BASE: robot.floating,
         Scope.PHYSICS: controller.name != "kinematic",

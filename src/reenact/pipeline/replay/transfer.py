@@ -1,4 +1,4 @@
-"""One arm's demonstration on another arm, or among moved objects. It goes through the gripper's path and command."""
+"""Transferring a demonstration to another arm, or to moved objects, through its gripper's path and command."""
 
 from dataclasses import replace
 from typing import Any
@@ -51,7 +51,7 @@ class Transfer:
         self.tries = TRIES[settings.control.refine] * max(1, len(self.errand.carries))
 
     def reference(self) -> Reference:
-        """In physics it is rehearsed, and changed until it succeeds."""
+        """Return the reference. For a run in physics, it is rehearsed and adjusted until it succeeds."""
         control, tries = self._settings.control, 0
         if self.errand.carries and control.controller in ("auto", "pd"):
             search, best, tries = self.solved()
@@ -72,7 +72,7 @@ class Transfer:
         return self._with_errors(made, search.follower)
 
     def solved(self) -> tuple[PickSearch, Rehearsal, int]:
-        """With the grips and the solution of the best rehearsal. Also how many rehearsals there were."""
+        """Return the search with the best rehearsal's grips and joints, that rehearsal, and the rehearsal count."""
         found, total, random = [], 0, np.random.default_rng(0)
         for stand in self._stands()[:_STANDS]:
             search = self._search(stand)
@@ -170,7 +170,7 @@ class Transfer:
 
 
 def _missing_lift(errand: Errand, config: SceneConfig) -> float:
-    """By how much the recording's lift falls short of the task's, with some to spare."""
+    """Return the extra lift, in metres, that the recording needs to meet the task with a margin."""
     if not (task := config.success.task) or task.object not in errand.objects:
         return 0.0
     heights = np.sort(errand.objects[task.object][:, 2] - errand.objects[task.object][0, 2])[::-1]

@@ -12,7 +12,7 @@ from reenact.trace import Trace
 
 
 def checked_outcome(simulation: Simulation, robot: Robot, reference: Reference, settings: CheckSettings) -> Outcome:
-    """Of a simulation that has ended."""
+    """Run the checks on a simulation that has ended."""
     assert simulation.outcome
     return check_run(simulation.outcome, run_of(simulation, robot, reference), settings)
 
@@ -23,12 +23,12 @@ def run_of(simulation: Simulation, robot: Robot, reference: Reference) -> Run:
 
 
 def has_todays_checks(outcome: Outcome) -> bool:
-    """A replay of an earlier release lacks some. Of those, the one for teleports now runs in every replay."""
+    """Return whether `outcome` had the current checks. The teleport check marks them, since every replay runs it."""
     return FindingKind.TELEPORT in outcome.checks
 
 
 def check_trace(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
-    """Run today's checks on a stored episode, whatever its stored findings are."""
+    """Run the current checks on a stored episode, regardless of its stored findings."""
     header, contents, outcome = trace.header, trace.contents, trace.stored_outcome
     if not contents.states:
         raise InputError(f"{trace.file} holds no state, so it cannot be checked.")
@@ -42,7 +42,7 @@ def check_trace(trace: Trace, robot: Robot, settings: CheckSettings, reference: 
 
 
 def current_outcome(trace: Trace, robot: Robot, settings: CheckSettings, reference: Reference) -> Outcome:
-    """Of a finished episode by these limits. If that is not the stored one, it is kept beside it for all to show."""
+    """Return a finished episode's outcome under these limits, and store it beside the original if they differ."""
     stored, header = trace.stored_outcome, trace.header
     same_limits = all(header.settings.get(name) == value for name, value in settings.values().items())
     of_data = {each for each in stored.findings if each.where == Where.DATA}

@@ -46,7 +46,7 @@ class Audit:
 
 
 def audit(settings: AuditSettings) -> Audit:
-    """Writes audit.html, audit.csv, and a run folder for each robot."""
+    """Audit a dataset, and write audit.html, audit.csv and a run folder for each robot."""
     given = settings.model.robot or settings.model.robot_for(robot_of(open_reader(settings.data)))
     robots = {robot_name(name.strip()): name.strip() if settings.model.robot else None for name in given.split(",")}
     if len(robots) != len(given.split(",")):
@@ -82,7 +82,7 @@ def audit(settings: AuditSettings) -> Audit:
 
 
 def _rows(auditor: Auditor, episodes: list[int], workers: WorkerSettings) -> Iterator[Row]:
-    """An error that is no episode's own stops the audit, so that no page blames the dataset for it."""
+    """Yield each episode's row. An error of the whole run stops the audit, so that the dataset is not blamed for it."""
     errors = list[Exception]()
     for episode, result in run_tasks(auditor, episodes, workers, auditor.robot):
         if isinstance(result, Row):

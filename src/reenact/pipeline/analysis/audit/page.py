@@ -15,13 +15,13 @@ from reenact.pipeline.output import view_command
 from reenact.settings import format_episodes
 
 _PLOT, _STRIP_HEIGHT = (200, 56), 14
-# Scripts may read them by position, so a new one goes last.
+# Scripts may read the columns by position, so add a new one at the end.
 _COLUMNS = ["episode", "robot", "verdict", "reasons", "details", "task", "seconds", "measure", "worst", "worst_at"]
 _COLUMNS += ["view", "file", "perturbation", "refine", "part", "idle_start", "idle_end"]
 
 
 def passing(rows: Sequence[Row], part_flags: str) -> dict[str, str]:
-    """By robot: how many pass, and the flags that pick what was checked of them."""
+    """Return a line for each robot: how many episodes pass, and the flags that select them."""
     summary = {}
     for robot in dict.fromkeys(row.robot for row in rows):
         own = [row for row in rows if row.robot == robot]
@@ -33,7 +33,7 @@ def passing(rows: Sequence[Row], part_flags: str) -> dict[str, str]:
 
 
 def idle_summary(rows: Sequence[Row]) -> str:
-    """Of the first robot's episodes; empty if they are hardly idle."""
+    """Summarise the idle time of the first robot's episodes, or return "" if it is negligible."""
     own = [row for row in rows if row.robot == rows[0].robot]
     start, end = sum(row.idle_start or 0 for row in own), sum(row.idle_end or 0 for row in own)
     if (share := (start + end) / (sum(row.seconds for row in own) or 1)) < 0.005:
@@ -97,7 +97,7 @@ def _table_row(row: Row, top: float) -> str:
 
 
 def _plot(row: Row, top: float) -> str:
-    """The curve, or else a strip of time, with the stretches of the worst finding."""
+    """Return an SVG of the row's curve, or else a plain timeline, with the worst finding's intervals marked."""
     if not row.measure:
         return ""
     width, height = _PLOT[0], _PLOT[1] if row.curve else _STRIP_HEIGHT

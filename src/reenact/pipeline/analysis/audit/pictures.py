@@ -17,7 +17,7 @@ _local = threading.local()
 
 
 def simulated_picture(scene: Scene, state: State) -> bytes:
-    """Setting a renderer up takes far longer than an episode does, so it is kept for the next."""
+    """Render a thumbnail of `state`. The renderer is reused, since creating one takes longer than an episode."""
     if getattr(_local, "scene", None) != scene:
         close_renderer()
         settings = RenderSettings(size="{}x{}".format(*THUMBNAIL), camera="".join(scene.cameras[:1]))
@@ -32,7 +32,7 @@ def close_renderer() -> None:
 
 
 def recorded_picture(origin: Origin, time: float) -> bytes:
-    """Of the first video that can be read; empty if there is none."""
+    """Return a thumbnail from the first readable video, or b"" if there is none."""
     for video in videos_of(origin):
         with contextlib.suppress(InputError), contextlib.closing(video):
             return jpeg_of(video.picture(time, THUMBNAIL), _QUALITY)

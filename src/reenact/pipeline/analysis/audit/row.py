@@ -21,13 +21,13 @@ from reenact.trace import Trace, inconclusive_suffix, read_report
 
 
 class CannotStartError(InputError):
-    """The cause may be the episode's own or the whole run's, which only the other episodes can tell."""
+    """An episode could not start. Only the other episodes can show whether the cause affects the whole run."""
 
 
 @dataclass(frozen=True)
 class Reason:
     name: str
-    """As the `reasons` column has it."""
+    """The name in the `reasons` column."""
     text: str
     ranges: tuple[tuple[float, float], ...] = ()
     minor: bool = False
@@ -50,7 +50,7 @@ class Row:
     episode: int
     findings: tuple[Reason, ...]
     file: str = ""
-    """The episode's own in a folder of motions, or else the dataset's name."""
+    """The episode's file in a folder of motions, or else the dataset's name."""
     perturbation: str = ""
     refine: str = ""
     """The run's `--perturb` and `--refine`; empty if it had none."""
@@ -71,7 +71,7 @@ class Row:
     """JPEGs of the worst moment: the simulated robot, and the dataset's first video."""
     folder: str = ""
     shared_notes: tuple[str, ...] = ()
-    """Those that hold for the whole dataset: the robot, its units, and flags with no effect."""
+    """The notes that apply to the whole dataset: the robot, its units, and flags with no effect."""
 
     @property
     def reasons(self) -> list[str]:
@@ -134,7 +134,7 @@ class Auditor:
 
 
 def _idle(dataset: Dataset, index: int, reference: Reference) -> tuple[float, float]:
-    """Of the recorded state and action where there are any, since --trim-idle goes by those."""
+    """Return the idle seconds at each end, from the recorded state and action if any, as --trim-idle does."""
     with contextlib.suppress(InputError):
         if has_hook(dataset, HasTrainingRows) and (rows := dataset.training_rows(index, every_feature=False)):
             columns = [each for part in (rows.state, rows.action) for name, each in part.items() if not is_rate(name)]

@@ -16,13 +16,13 @@ class Plot:
     measure: str
     """What `worst` is a value of, with its unit."""
     curve: tuple[float, ...]
-    """The largest value of that measure in each of equal spans of time; empty if it is no series."""
+    """The measure's maximum in each of equal time spans; empty if the measure is not a time series."""
     worst: float | None
     worst_at: float
 
 
 def plot_of(reference: Reference, trace: Trace, states: list[State], finding: Finding | None) -> Plot:
-    """Of the worst finding. An episode that has none shows how near it came to one."""
+    """Return the plot of the worst finding, or of how near the episode came to one."""
     if finding and not (finding.kind == FindingKind.REACH and finding.unit == "m"):
         measure = ", ".join(filter(None, (finding.kind.replace("_", " "), finding.unit)))
         return Plot(measure, (), finding.value, finding.worst_time)
@@ -34,7 +34,7 @@ def plot_of(reference: Reference, trace: Trace, states: list[State], finding: Fi
 
 
 def moment_of(reference: Reference, states: list[State], time: float, finding: Finding | None) -> State:
-    """The state at that time. For a fault of the reference, the robot is put into the reference's pose."""
+    """Return the state at `time`. For a fault of the reference, the state has the reference's pose."""
     state = min(states, key=lambda each: abs(each.time - time))
     if not finding or finding.where != Where.REFERENCE:
         return state

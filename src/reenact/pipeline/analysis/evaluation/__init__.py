@@ -1,4 +1,4 @@
-"""Policies against each other, on the same motions under the same perturbations."""
+"""Comparing policies on the same motions under the same perturbations."""
 
 import dataclasses
 import itertools
@@ -46,7 +46,7 @@ class Evaluation:
 
 
 def evaluate(settings: EvaluateSettings) -> Evaluation:
-    """Writes results.csv, results.html, and a run folder POLICY/PERTURBATION/seed_N for each cell."""
+    """Evaluate the policies, and write results.csv, results.html and run folders POLICY/PERTURBATION/seed_N."""
     if (controller := settings.control.controller) != "auto":
         raise InputError(f"evaluate takes no --controller. Name {controller} in --policy, with those to compare it to.")
     if not settings.control.policy:
@@ -140,7 +140,7 @@ def _control(policy: str) -> dict[str, str | None]:
 
 
 def _folders(names: list[str]) -> dict[str, str]:
-    """Two runs' files are often both called policy.onnx. The first keeps that name, so that more can be added."""
+    """Return a unique folder name for each name. A duplicate, such as a second policy.onnx, gets a hash suffix."""
     short = {name: re.sub(r"[^\w=+.-]+", "_", Path(name).name).lstrip(".")[:80] or "policy" for name in names}
     first = {own: name for name, own in reversed(short.items())}
     return {
@@ -150,7 +150,7 @@ def _folders(names: list[str]) -> dict[str, str]:
 
 
 def _try_starting(plan: Plan, policy: str) -> None:
-    """Refuse a policy, a flag or an arm's dataset before any run is made. One bad motion is named in its turn."""
+    """Refuse a bad policy, flag or arm dataset before any run starts. A single bad motion is reported later."""
     replayer, of_arms = Replayer(plan), []
     for episode in plan.episodes[:3]:
         try:

@@ -7,7 +7,7 @@ from reenact.pipeline.analysis.evaluation.results import Result, grouped, mean_o
 
 
 def conclusions(rows: Sequence[Result]) -> list[str]:
-    """For each perturbation, the best policy against each of the others."""
+    """Return sentences that compare the best policy with each of the others, for each perturbation."""
     every, order, sentences = grouped(rows), ranked(rows), []
     for condition in dict.fromkeys(row.perturbation for row in rows):
         best, *others = (every[key] for key in order if key[0] == condition and every[key])

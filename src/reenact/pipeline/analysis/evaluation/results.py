@@ -26,7 +26,7 @@ MEASURES = {
 
 @dataclass(frozen=True)
 class Result:
-    """One run. Its errors are over the frames that it played, which in a fall are not all."""
+    """The result of one run. Its errors cover only the frames that were played, which a fall cuts short."""
 
     motion: str
     policy: str
@@ -43,9 +43,9 @@ class Result:
     failure: str
     folder: str
     refined: str = ""
-    """The effort of --refine."""
+    """The value of --refine."""
     finding: str = ""
-    """The worst of those that make the run fail or need review."""
+    """The worst finding that makes the run fail or need review."""
 
     @property
     def is_faithful(self) -> bool:
@@ -65,12 +65,15 @@ class Result:
 
 
 def distinct(rows: Sequence[Result]) -> list[Result]:
-    """Each run once. Without a perturbation, one run stands for every seed."""
+    """Return each run once. Without a perturbation, one run represents every seed."""
     return [row for row in rows if not row.seed or parse_perturbations(row.perturbation)]
 
 
 def grouped(rows: Sequence[Result], *, finished_by_all: bool = False) -> dict[tuple[str, str], list[Result]]:
-    """By perturbation and policy. With `finished_by_all`, only the motions and seeds on which no policy failed."""
+    """Group the runs by perturbation and policy.
+
+    `finished_by_all` drops the motions and seeds that any policy failed.
+    """
     failed = {(row.motion, row.perturbation, row.seed) for row in rows if finished_by_all and not row.success}
     groups: dict[tuple[str, str], list[Result]] = {}
     for perturbation in dict.fromkeys(row.perturbation for row in rows):
@@ -86,16 +89,16 @@ def mean_of(rows: Sequence[Result], measure: str) -> float:
 
 
 def standing(runs: Sequence[Result]) -> tuple[float, float]:
-    """The shares that are finished and faithful, which count before any error."""
+    """Return the fractions of finished and of faithful runs, which outrank any error."""
     return mean_of(runs, "success"), mean_of(runs, "is_faithful")
 
 
 def ranked(rows: Sequence[Result]) -> list[tuple[str, str]]:
-    """The keys of `grouped`. Under each perturbation, the best standing is first, and then the least error."""
+    """Return the keys of `grouped`, sorted within each perturbation by standing and then by error."""
     every, conditions = grouped(rows), list(dict.fromkeys(row.perturbation for row in rows))
 
     def place(key: tuple[str, str]) -> tuple[float, ...]:
-        # The errors are compared over what all policies of that standing finish, since only they are told apart by it.
+        # The error only breaks ties, so compare it over the runs that all tied policies finished.
         level = [each for each in every if each[0] == key[0] and standing(every[each]) == standing(every[key])]
         common = grouped([row for each in level for row in every[each]], finished_by_all=True).get(key)
         error = mean_of(common or every[key], "mpjpe_global_mm")
@@ -105,7 +108,7 @@ def ranked(rows: Sequence[Result]) -> list[tuple[str, str]]:
 
 
 def tables(rows: Sequence[Result]) -> dict[str, list[list[str]]]:
-    """By title, each with its heading. The best policy is first."""
+    """Return the summary tables by title, each with a heading row and the best policy first."""
     every, common, order = grouped(rows), grouped(rows, finished_by_all=True), ranked(rows)
     verdicts = list(dict.fromkeys([*VERDICTS, *(row.verdict for row in rows)]))
 
