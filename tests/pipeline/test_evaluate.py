@@ -112,7 +112,7 @@ def test_a_bad_policy_stops_it_before_any_run_and_a_bad_motion_does_not(motions,
 @pytest.mark.parametrize("name", ["0.csv", "z.csv"])
 def test_a_motion_of_the_arms_alone_is_left_out_of_the_means_wherever_it_lies(motions, tmp_path, name):
     shutil.move(write_motions(tmp_path / "arms", 1) / "0000.csv", motions / name)
-    with pytest.raises(InputError, match=rf"(?s)1 of 3 episodes.*{name}.*no whole-body motion"):
+    with pytest.raises(InputError, match=rf"(?s)1 of 3 episodes.*{name}.*not a whole-body motion"):
         reenact.evaluate(motions, policy="twist2", duration=0.2, out=tmp_path / "eval")
     rows = (tmp_path / "eval/results.csv").read_text().splitlines()[1:]
     assert len(rows) == 2 and not any(row.startswith(name) for row in rows)

@@ -58,7 +58,7 @@ def check_lag(own: Pairs, habits: Habits) -> Iterator[Finding]:
     if PLAUSIBLE_LAG_S[0] <= usual <= PLAUSIBLE_LAG_S[1]:
         cause = f", against a usual lag of {usual:.2f} s" * (lag != usual)
     else:  # Most of the dataset is out of sync, so an episode that differs may be the correct one.
-        cause = ", which is no robot's response" * (not PLAUSIBLE_LAG_S[0] <= lag <= PLAUSIBLE_LAG_S[1])
+        cause = ", which is not plausible for a robot" * (not PLAUSIBLE_LAG_S[0] <= lag <= PLAUSIBLE_LAG_S[1])
     if cause:
         text = f"the state is {abs(lag):.2f} s {'behind' if lag >= 0 else 'ahead of'} the action{cause}"
         yield over_stretches(FindingKind.LAG, "action", text, seconds_of([(0, -1)], own.time), (lag, "s"))
@@ -96,7 +96,7 @@ def check_following(own: Pairs, names: Sequence[str], habits: Habits, lag: float
             worst = worst_within(errors[:, place], stretches)
             text = f"{names[place]} is {errors[worst, place]:.3g} from its command"
             if is_stuck[place]:
-                text = f"{names[place]} does not move, while its command does by {asked[place]:.3g}"
+                text = f"{names[place]} does not move, while its command changes by {asked[place]:.3g}"
             yield Finding(
                 kind=FindingKind.NOT_FOLLOWING,
                 subject=names[place],

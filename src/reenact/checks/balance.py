@@ -41,7 +41,7 @@ def check_balance(run: Run, is_on_floor: NDArray[np.bool_]) -> Iterator[Finding]
         link, other = near.bodies.T
         leans = ~run.scene.is_link[other] & ~run.scene.is_foot[link] & (near.geoms[:, 1] != run.scene.floor)
         overhang[suspect[near.frame[leans].astype(int)]] = 0
-        text = "rests on nothing, with the centre of mass {} beyond what is on the floor"
+        text = "is unsupported, with the centre of mass {} outside its contacts with the floor"
         kind, base = FindingKind.UNSUPPORTED, run.robot.base
         yield from past_limit(kind, base, text, overhang, time[sampled], OVERHANG_M, "m", LASTING_SECONDS)
 

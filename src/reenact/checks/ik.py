@@ -41,4 +41,9 @@ def check_tracking_loss(ik: IkResult) -> Iterator[Finding]:
         kept = [(first, min(last, len(time) - 1)) for first, last in stretches if first < len(time)]
         if ranges := seconds_of(kept, time):
             subject = f"{side} controller"
-            yield over_stretches(FindingKind.TRACKING_LOSS, subject, f"the {subject}'s path is bridged", ranges)
+            yield over_stretches(
+                FindingKind.TRACKING_LOSS,
+                subject,
+                f"the {subject}'s path is interpolated across a tracking gap",
+                ranges,
+            )

@@ -38,4 +38,6 @@ def check_recording(episode: Episode) -> Iterator[Finding]:
         yield finding(FindingKind.FROZEN_FRAMES, "no value changes", frozen or [(0, len(change) - 1)], None)
     doubled = [stall for stall in stalls if stall not in frozen and stall[0]]
     if (count := sum(last - first + 1 for first, last in doubled)) > max(2, DUPLICATED_SHARE * len(time)):
-        yield finding(FindingKind.DUPLICATED_FRAMES, f"{count} repeat the one before", doubled, (count, "frames"))
+        yield finding(
+            FindingKind.DUPLICATED_FRAMES, f"{count} frames repeat the previous one", doubled, (count, "frames")
+        )

@@ -55,7 +55,7 @@ class Arm:
 def arms_of(robot: Robot, root_pose: Array | None = None) -> dict[str, Arm]:
     """Return the arms in the order of `robot.arms`. Without `root_pose`, a floating base is at the origin."""
     if not robot.arms:
-        raise InputError(f"{robot.name} shows no end effector. Name a `tool` under `arms` in a robot's YAML file.")
+        raise InputError(f"{robot.name} has no end effector. Name a `tool` under `arms` in a robot's YAML file.")
     kinematics, model = Kinematics(robot), robot.model
     tools = {side: kinematics.body_id(arm.link) for side, arm in robot.arms.items()}
     above = {side: joints_above(model, body) for side, body in tools.items()}

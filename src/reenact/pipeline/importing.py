@@ -46,7 +46,7 @@ class TraceSet:
 
     def _checked(self, path: Path, number: int) -> Trace:
         if (trace := Trace(path)).header.episode != number:
-            remedy = "Give it its name back, or give that folder alone."
+            remedy = "Restore its original name, or pass that folder alone."
             raise DamageError(f"{path} holds episode {trace.header.episode}, so it was swapped or renamed", remedy)
         self._notes.say([f"Warning: {path}: {trace.doubt}."] if trace.doubt else [])
         return self._dressed(trace)

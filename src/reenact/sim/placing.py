@@ -30,7 +30,7 @@ def with_object_at_grasp(
     if name not in loose:
         raise UnknownNameError("object with a mass", name, loose, where="--place")
     if name in reference.objects:
-        raise InputError(f"--place {name}: episode {reference.episode} says where it is. Leave out --place.")
+        raise InputError(f"--place {name}: episode {reference.episode} records this object's pose. Leave out --place.")
     if not any(arm.gripper for arm in robot.arms.values()):
         raise InputError(
             f"--place {name}: {robot.name} has no gripper. Give the object a position in the scene's file."
@@ -53,7 +53,7 @@ def with_object_at_grasp(
     notes = [f"Placed {name} at x {x:.3f}, y {y:.3f}, where {whose} closes at {grasp.frame / CONTROL_HZ:.2f} s."]
     if grasp is not grasps[0]:
         why = "is too far above it" if grasps[0].centre[2] >= top + _ABOVE_M > grasp.centre[2] else "lifts nothing"
-        notes.append(f"The closing at {grasps[0].frame / CONTROL_HZ:.2f} s {why}, and is passed over.")
+        notes.append(f"The closing at {grasps[0].frame / CONTROL_HZ:.2f} s {why}, and is skipped.")
     if (gap := grasp.centre[2] - top) >= _ABOVE_M:
         notes.append(f"Warning: the gripper closes {100 * gap:.0f} cm above {name}. Give it a higher support.")
     return replace(config, objects=config.objects | {name: placed}), notes

@@ -101,7 +101,7 @@ class Simulation:
             return False
         if not isinstance(action, Command):
             if not isinstance(action, Teleport):
-                raise InputError(f"The controller's step gave a {type(action).__name__}. Return a reenact.Command.")
+                raise InputError(f"The controller's step returned a {type(action).__name__}. Return a reenact.Command.")
             self.was_teleported = True
         elif "late" in action.signals:
             self._late_ticks += 1

@@ -96,7 +96,9 @@ def build_simulation(
 def _on_models_motors(controller: ControllerInfo, robot: Robot) -> ControllerInfo:
     """Return `controller` with its effort limits capped at the model's, and a note if any was lowered."""
     asked, allowed = controller.actuation.effort_limit, allowed_actuation(robot, controller.actuation)
-    lowered = [f"{name} {own:g} for {asked[name]:g}" for name, own in allowed.effort_limit.items() if own < asked[name]]
+    lowered = [
+        f"{name} {own:g} instead of {asked[name]:g}" for name, own in allowed.effort_limit.items() if own < asked[name]
+    ]
     note = f"{controller.name} expects stronger motors than {robot.name} has, and gets the model's effort limits: "
     notes = (*controller.notes, *[note + f"{', '.join(lowered)}."] * bool(lowered))
     return dataclasses.replace(controller, actuation=allowed, notes=notes)
@@ -109,7 +111,7 @@ def _check_perturbations(sizes: dict[str, float], robot: Robot, controller: Cont
         raise InputError(f"{what} plans on exact states, so it does not go with --perturb noise. Leave one out.")
     notes = []
     if "push" in sizes and not robot.floating:
-        notes.append(f"--perturb push {NO_EFFECT}: {robot.name} is bolted down.")
+        notes.append(f"--perturb push {NO_EFFECT}: {robot.name} has a fixed base.")
     if "noise" in sizes and controller.name == "node":
         notes.append(f"--perturb noise {NO_EFFECT}: your node is sent the exact states.")
     return notes

@@ -71,7 +71,9 @@ def _verified(trace: Trace) -> int:
                 try:
                     ours = physics.advance(answer.action)
                 except BlowUpError:
-                    raise MismatchError(trace, ours.tick + 1, "the command before it blows the physics up") from None
+                    raise MismatchError(
+                        trace, ours.tick + 1, "the previous command makes the physics blow up"
+                    ) from None
             if problem := _difference(recorded, ours):
                 raise MismatchError(trace, ours.tick, problem)
             bar.update()

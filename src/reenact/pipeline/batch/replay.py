@@ -81,7 +81,7 @@ def checked_plan(settings: ReplayJobSettings, *, judges_again: bool = False, dat
     if not settings.resume:
         return plan_run(settings, dataset)
     if not settings.out:
-        raise InputError("--resume goes on in the folder of an earlier run. Name it with --out.")
+        raise InputError("--resume continues an earlier run. Name its folder with --out.")
     check_same_settings(settings, judges_again=judges_again)
     plan = plan_run(dataclasses.replace(settings, out=None), dataset, earlier_files(settings))
     Replayer(plan := dataclasses.replace(plan, settings=settings)).check_resumable()

@@ -70,7 +70,7 @@ def forked_map[K, T, R](
             for worker in set(multiprocessing.active_children()) - others:
                 worker.kill()
             if isinstance(error, BrokenProcessPool):
-                raise ReenactError("A worker was killed, perhaps for want of memory.") from error
+                raise ReenactError("A worker was killed, perhaps because memory ran out.") from error
             raise
 
 

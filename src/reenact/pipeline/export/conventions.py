@@ -99,7 +99,7 @@ def _fixed_robot(trace: Trace, reference: Reference) -> Robot | None:
         if runs_xacro(name):  # A trace may come from anyone.
             raise InputError(f"{name} leads to a xacro file, which is a program.")
         if (robot := ModelCache(settings).robot(reference)).joint_names != trace.header.layout.joint_names:
-            raise InputError(f"{name} has other joints than it had in the run.")
+            raise InputError(f"{name} has different joints than it had in the run.")
     except ReenactError as error:
         say(f"Warning: every joint gets a column, since the run's robot is not loaded. {error}")
         return None
@@ -126,7 +126,7 @@ def _recorded(trace: Trace, robot: Robot, dataset: str) -> Convention:
             readings = dict(zip(episode.joint_names, episode.joint_pos.T, strict=True))
             columns = [replace(each, steps=_steps_of(readings[each.name])) for each in columns]
         if len(columns) != np.prod(declared[key]["shape"]):
-            say(f"Warning: {key} of {dataset} has columns that are no joint of {robot.name}, which are left out.")
+            say(f"Warning: {key} of {dataset} has columns that are not joints of {robot.name}, which are left out.")
             declared[key] = {}
         features[key] = columns
     return Convention(metadata.info.robot_type, settings.source_fps or metadata.info.fps, features, declared)

@@ -111,7 +111,7 @@ def _prepared(
 ) -> _Episode:
     layout, rows = candidate.trace.header.layout, list(_rows(candidate.trace, fps))
     if layout.joint_names != joints:
-        raise InputError(f"{candidate.trace.file} has other joints than the episodes before it. Export it by itself.")
+        raise InputError(f"{candidate.trace.file} has different joints than the earlier episodes. Export it alone.")
     if not rows:
         raise UnwritableError("it has no command, so it gives no row. Replay it again.")
     states, actions = zip(*rows, strict=True)

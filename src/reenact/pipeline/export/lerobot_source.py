@@ -36,7 +36,7 @@ class _Episode:
 
 def export_source(selection: Selection, out: Path, settings: LeRobotSettings) -> None:
     if drawing := [each.flag for each in settings.changed() if each.name in _FOR_DRAWING]:
-        raise InputError(f"--keep-source draws nothing. Leave out {drawing[0]}.")
+        raise InputError(f"--keep-source renders nothing. Leave out {drawing[0]}.")
     notes, writer = Notes(), None
     source = Source(selection.traces, settings.source_dataset, notes)
 
@@ -59,7 +59,7 @@ def export_source(selection: Selection, out: Path, settings: LeRobotSettings) ->
                 rows = episode.rows
                 writer = writer or LeRobotWriter(draft, rows.robot_type, settings.fps or rows.fps, rows.declared)
                 if episode.is_resampled:
-                    notes.say([f"At {writer.fps:g} rows a second, each row is the source's nearest, with its picture."])
+                    notes.say([f"At {writer.fps:g} fps, each row is the nearest source row, with its image."])
                 for footage in episode.footage:
                     footage.write(writer)
                 about = as_columns(provenance(candidate, episode.span))

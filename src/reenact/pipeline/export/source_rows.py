@@ -138,7 +138,7 @@ class Source:
         ik = reference.ik
         assert ik
         if "arm_joints" not in ik.details:
-            raise InputError(f"{trace.file} does not say which joints are its arms'. Replay the recording again.")
+            raise InputError(f"{trace.file} does not list the joints of its arms. Replay the recording again.")
         names, parts = list[str](), []
         for column, (arm, joints) in enumerate(ik.details["arm_joints"].items()):
             names += [*joints, "gripper" if len(ik.tools) == 1 else f"{arm}_gripper"]
@@ -166,12 +166,12 @@ class Source:
             episode = played
             self._notes.say(["The values are written as they were played, in radians and metres."])
         if episode.root_pose is not None or not episode.joint_names:
-            raise InputError(f"{episode.source} is no arm's recording. Leave out --keep-source.")
+            raise InputError(f"{episode.source} is not a recording of an arm. Leave out --keep-source.")
         names, state, action = episode.joint_names, episode.joint_pos, _next_rows(episode.joint_pos)
         if (commanded := self._as_recorded(played.index, "action", part)) and commanded.measured:
             action = commanded.joint_pos
         else:
-            self._notes.say(["The source has no action of these joints, so each row's is the next row's state."])
+            self._notes.say(["The source has no action for these joints, so each action is the next row's state."])
         series = {_STATE: state, _ACTION: action, "observation.velocity": episode.joint_vel}
         if episode.efforts.keys() == set(names):
             series["observation.effort"] = np.column_stack([episode.efforts[name] for name in names])

@@ -39,7 +39,7 @@ def export_usd(episode: Candidate, out: Path) -> None:
     shown = {}
     for state in progress_bar("export", contents.states, "state", iterable=trace.states()):
         if is_blown_up := has_blown_up(state.qpos):
-            say(f"The state at {state.time:.2f} s has blown up; the last good pose stands in for it.")
+            say(f"The state at {state.time:.2f} s has blown up; the last good pose is used instead.")
         code, qpos = round(state.time * rate, 6), poser.qpos if is_blown_up else state.qpos
         stage.add(code, poser.frame(state.time, qpos))
         if trace.header.wrists:  # Only hand clips need all states in memory.

@@ -50,7 +50,7 @@ class Fit:
         for name, gap in (("before", self.before), ("after", self.after)):
             lines.append(f"  {name:8}{gap.mean:8.4f}{gap.p99:8.4f}{gap.max:8.4f}")
         if self.after.mean >= self.before.mean:
-            lines.append("Warning: the fit is no better than the robot was. Fit on more episodes, or on livelier ones.")
+            lines.append("Warning: the fit is no better than the original robot. Fit on more or faster episodes.")
         if self.raised_m:
             lines.append(
                 f"The base is raised by {1000 * self.raised_m:.0f} mm, as the recorded poses reach that far down."

@@ -42,7 +42,7 @@ def generate(settings: GenerateSettings) -> Iterator[Path]:
     if settings.control.controller not in ("auto", "pd"):
         raise InputError(f"Episodes are generated under pd, not {settings.control.controller}. Leave out --controller.")
     if settings.resume and not settings.out:
-        raise InputError("--resume goes on in the folder of an earlier run. Name it with --out.")
+        raise InputError("--resume continues an earlier run. Name its folder with --out.")
     check_same_settings(settings)
     plan, run = plan_run(settings.updated(out=None)), output_folder(settings.out)
     check_free(run, () if settings.resume else (episode_folder(run, number) for number in range(settings.count)))

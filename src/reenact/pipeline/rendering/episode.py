@@ -38,7 +38,7 @@ def draw_trace(
 ) -> list[Path]:
     """Render `trace` into `out`, and return the files. `facts` are extra sections of the provenance."""
     if not trace.contents.states:
-        raise InputError(f"{trace.file} holds no state, so there is nothing to draw.")
+        raise InputError(f"{trace.file} holds no state, so there is nothing to render.")
     scene, seconds = trace.drawn_scene, trace.contents.seconds
     reference = trace.reference() if settings.ghost else None if settings.plain else shown_reference(trace)
     first = next(trace.states()) if trace.header.source == "sim" else None
@@ -99,7 +99,7 @@ def _chosen_states(trace: Trace, settings: RenderSettings) -> list[State]:
             for old, time in zip(chosen or [state] * len(times), times, strict=True)
         ]
     if not chosen:
-        raise InputError(f"Every state of {trace.file} has blown up, so there is no pose to draw.")
+        raise InputError(f"Every state of {trace.file} has blown up, so there is no pose to render.")
     return chosen
 
 

@@ -59,7 +59,7 @@ def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> lis
         try:
             files += draw_trace(trace, settings.video, folder, facts)
         except KeyboardInterrupt:
-            say(f"Interrupted. To go on, run the same command with --resume --out {run()}")
+            say(f"Interrupted. To continue, run the same command with --resume --out {run()}")
             raise
     return files
 
@@ -67,7 +67,7 @@ def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> lis
 def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
     if fault := damaged_output(folder):
         if (folder / TRACE).exists():
-            raise DamageError(fault, "Draw it again into another --out, or use `reenact replay --resume`.")
+            raise DamageError(fault, "Render it again into another --out, or use `reenact replay --resume`.")
         set_aside_to_redo(folder, fault)
     if not (folder / PROVENANCE).exists():
         return False
@@ -82,5 +82,5 @@ def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
     except (ValueError, KeyError, TypeError):
         is_same = False
     if not is_same:
-        raise InputError(f"{folder} was drawn from another trace or with other settings. Give another --out.")
+        raise InputError(f"{folder} was rendered from another trace or with other settings. Give another --out.")
     return True

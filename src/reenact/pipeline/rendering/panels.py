@@ -21,7 +21,7 @@ from reenact.settings import RenderJobSettings
 def render_panels(settings: RenderJobSettings, run: Callable[[], Path]) -> list[Path]:
     """Render each panel under `panel_K/`, and then join the videos or images."""
     if settings.video.pilot or settings.reference or settings.resume or settings.video.source_video:
-        raise InputError("Panels go without --pilot, --reference, --resume and --source-video. Use them on one trace.")
+        raise InputError("--pilot, --reference, --resume and --source-video do not work with panels. Use one trace.")
     look = dataclasses.replace(
         settings.video, camera=settings.video.camera or (DEFAULT_PRESET if settings.video.is_figure else CAPTIONED)
     )

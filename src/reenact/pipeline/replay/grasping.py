@@ -36,7 +36,7 @@ def grasping_reference(episode: Episode, robot: Robot, options: RetargetSettings
     if (scene := settings.model.scene) and scene != (own := scene_name(robot)):
         raise InputError(
             f"A grasp is searched for in the clip's own scene, {own}, which holds its object. Leave out --scene. "
-            "To draw the run elsewhere, use `reenact render --scene`."
+            "To render the run elsewhere, use `reenact render --scene`."
         )
     is_sonic = options.envelope == "sonic" and len(dex3_joints(robot))
     with GraspSearch(clip, robot, budget, control.threads, MAX_LEAD_RAD if is_sonic else np.inf) as search:

@@ -129,7 +129,7 @@ class Replayer:
             if self._controller is None and not isinstance(self.plan.dataset, InMemory):
                 write_run_file(run, self._command, settings)
             if settings.render == "live" and header.controller.wall_clock:
-                say("Drawing after the run, so as not to hold up a real-time controller. The graph can do both.")
+                say("Rendering after the run, so as not to delay a real-time controller. The graph can do both.")
             elif settings.render == "live":
                 session = stack.enter_context(
                     RenderSession(

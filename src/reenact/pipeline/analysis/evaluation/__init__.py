@@ -171,7 +171,7 @@ def _try_starting(plan: Plan, policy: str) -> None:
 
 def _not_whole_body(plan: Plan, episode: int) -> InputError:
     return InputError(
-        f"{plan.file_of(episode)}: episode {episode} is no whole-body motion of a free robot, "
+        f"{plan.file_of(episode)}: episode {episode} is not a whole-body motion of a floating-base robot, "
         "on which evaluate compares policies. Use `reenact audit`."
     )
 
