@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
@@ -43,6 +43,16 @@ class Motion:
         return list(dict.fromkeys([1, *(int(self.model.joint(name).bodyid[0]) for name in self.joint_names)]))
 
 
+class _NpzLayout(NamedTuple):
+    body_names: list[str]
+    bodies: Array
+    """(T, B, 13) as `_link_states` returns them."""
+    joint_names: list[str]
+    joint_pos: Array
+    joint_vel: Array
+    extras: dict[str, Any]
+
+
 def _write_csv(motion: Motion, out: Path, settings: MotionSettings) -> None:
     rows = motion.qpos.copy()
     rows[:, 3:7] = rows[:, [3 + "wxyz".index(part) for part in settings.quat_order]]
@@ -50,42 +60,57 @@ def _write_csv(motion: Motion, out: Path, settings: MotionSettings) -> None:
 
 
 def _write_npz(motion: Motion, out: Path, settings: MotionSettings) -> None:
-    """mjlab lists links depth first, as MuJoCo does. BeyondMimic has Isaac Lab's order, which is breadth first."""
+    """Write links depth first, as in MuJoCo and mjlab, or for BeyondMimic breadth first, as in Isaac Lab."""
     model, links, joints = motion.model, motion.links, list(range(len(motion.joint_names)))
     if is_isaac := settings.order == "beyondmimic":
         links.sort(key=lambda link: len(joints_above(model, link)))
         joints.sort(key=lambda joint: links.index(model.joint(motion.joint_names[joint]).bodyid[0]))
-    # Isaac Lab gives the velocity of a link's centre of mass, and mjlab that of its origin.
-    bodies = _link_states(motion, motion.qpos, links, of_mass=is_isaac)
-    names, joint_names = [model.body(link).name for link in links], [motion.joint_names[joint] for joint in joints]
-    joint_pos, joint_vel, more = motion.qpos[:, 7:][:, joints], motion.qvel[:, 6:][:, joints], _around(motion, out)
-    objects = {name: _free_states(poses) for name, poses in motion.around.poses.items()} if motion.around else {}
-    if settings.order == "holosoma":  # Its joints begin with the base's.
-        joint_pos, joint_vel = motion.qpos, motion.qvel
-    if settings.order == "hdmi":  # Its objects are the last bodies and joints, and it has one flag for all contacts.
-        if motion.around:
-            objects |= (
-                {TERRAIN: _free_states(np.tile(IDENTITY, (len(bodies), 1)))} if more.pop("terrain_file", None) else {}
-            )
-            own = np.reshape([*motion.around.joints.values()], (-1, len(bodies))).T
-            joint_names += [name.partition("/")[2] for name in motion.around.joints]
-            joint_pos, joint_vel = np.c_[joint_pos, own], np.c_[joint_vel, np.gradient(own, axis=0) * motion.fps]
-            more = {
-                "object_file": _shapes_folder(out).name,
-                "object_contact": motion.around.on_objects.any(axis=1, keepdims=True),
-            }
-        names, bodies = [*names, *objects], np.hstack([bodies, *(each[:, None] for each in objects.values())])
-        write_json(
-            out.with_name("meta.json"), {"body_names": names, "joint_names": joint_names, "fps": float(motion.fps)}
-        )
-    elif objects:
-        more |= _by_keys("object", next(iter(objects.values())))
+    layout = _NpzLayout(
+        body_names=[model.body(link).name for link in links],
+        # Isaac Lab gives the velocity of a link's centre of mass, and mjlab that of its origin.
+        bodies=_link_states(motion, motion.qpos, links, of_mass=is_isaac),
+        joint_names=[motion.joint_names[joint] for joint in joints],
+        joint_pos=motion.qpos[:, 7:][:, joints],
+        joint_vel=motion.qvel[:, 6:][:, joints],
+        extras=_around(motion, out),
+    )
+    if settings.order == "holosoma":  # Holosoma's joint arrays begin with the base.
+        layout = layout._replace(joint_pos=motion.qpos, joint_vel=motion.qvel)
+    if settings.order == "hdmi":
+        layout = _for_hdmi(layout, motion, out)
+        meta = {"body_names": layout.body_names, "joint_names": layout.joint_names, "fps": float(motion.fps)}
+        write_json(out.with_name("meta.json"), meta)
+    elif motion.around and motion.around.poses:
+        layout.extras.update(_by_keys("object", _free_states(next(iter(motion.around.poses.values())))))
     arrays: dict[str, Any] = {
-        "joint_pos": joint_pos.astype(np.float32),
-        "joint_vel": joint_vel.astype(np.float32),
-    } | _by_keys("body", bodies)
+        "fps": [motion.fps],
+        "joint_names": layout.joint_names,
+        "body_names": layout.body_names,
+        "joint_pos": layout.joint_pos.astype(np.float32),
+        "joint_vel": layout.joint_vel.astype(np.float32),
+    }
     with out.open("wb") as file:
-        np.savez(file, fps=[motion.fps], joint_names=joint_names, body_names=names, **arrays | motion.handling | more)
+        np.savez(file, **arrays | _by_keys("body", layout.bodies) | motion.handling | layout.extras)
+
+
+def _for_hdmi(layout: _NpzLayout, motion: Motion, out: Path) -> _NpzLayout:
+    """Append the objects and the terrain as the last bodies and joints, with one flag for all contacts."""
+    if not (around := motion.around):
+        return layout
+    frames = len(layout.bodies)
+    poses = around.poses | ({TERRAIN: np.tile(IDENTITY, (frames, 1))} if around.terrain else {})
+    positions = np.reshape([*around.joints.values()], (-1, frames)).T
+    return _NpzLayout(
+        body_names=[*layout.body_names, *poses],
+        bodies=np.hstack([layout.bodies, *(_free_states(each)[:, None] for each in poses.values())]),
+        joint_names=[*layout.joint_names, *(name.partition("/")[2] for name in around.joints)],
+        joint_pos=np.c_[layout.joint_pos, positions],
+        joint_vel=np.c_[layout.joint_vel, np.gradient(positions, axis=0) * motion.fps],
+        extras={
+            "object_file": _shapes_folder(out).name,
+            "object_contact": around.on_objects.any(axis=1, keepdims=True),
+        },
+    )
 
 
 def _by_keys(kind: str, states: Array) -> dict[str, Any]:
