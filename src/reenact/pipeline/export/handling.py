@@ -21,12 +21,12 @@ class Table(NamedTuple):
     """The names of the columns."""
 
 
-def handling_of(trace: Trace, qpos: Array) -> dict[str, Table]:
+def handling_of(trace: Trace, qpos: Array, model: mujoco.MjModel | None = None) -> dict[str, Table]:
     """Return the hand and object tables for `qpos` (T, nq). They are empty unless the run played a hand clip."""
     header, layout = trace.header, trace.header.layout
     if not header.wrists:
         return {}
-    model, tables = header.physics_model(trace.asset_folders), {}
+    model, tables = model or header.physics_model(trace.asset_folders), {}
     wrists = [model.body(link).id for link in header.wrists.values()]
     is_object = model.body_rootid == (model.body(OBJECT).id if OBJECT in layout.objects else -1)
     poses, touches = _poses_and_touches(model, qpos, wrists, is_object)

@@ -15,7 +15,6 @@ from reenact.pipeline.export.rows import UnwritableError, check_finite
 from reenact.pipeline.export.selection import Candidate, Selection
 from reenact.pipeline.export.surroundings import surroundings_of
 from reenact.progress import say
-from reenact.robots import compile_bare
 from reenact.settings import NO_EFFECT, MotionSettings
 from reenact.wire.text import to_plain
 
@@ -117,12 +116,10 @@ def _motion_of(candidate: Candidate, selection: Selection, track: str) -> tuple[
         check_finite({"qpos": qpos.astype(np.float32), "qvel": qvel.astype(np.float32)})
     time = np.arange(len(qpos)) / header.rates.control_hz
     part = selection.trimmed(candidate, time, lambda: [qpos])
-    model = compile_bare(header.scene.spec(trace.asset_folders), str(trace.file))
-    tables = handling_of(trace, scene_qpos[part])
+    model = header.physics_model(trace.asset_folders)
+    tables = handling_of(trace, scene_qpos[part], model)
     check_finite({key: table.values for key, table in tables.items()})
-    around = (
-        None if header.wrists else surroundings_of(header.physics_model(trace.asset_folders), layout, scene_qpos[part])
-    )
+    around = None if header.wrists else surroundings_of(model, layout, scene_qpos[part])
     motion = Motion(
         model, layout.joint_names, header.rates.control_hz, qpos[part], qvel[part], with_names(tables), around
     )
