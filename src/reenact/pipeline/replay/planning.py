@@ -26,10 +26,12 @@ def planned(
         return Playback([])
 
     def played(commands: list[Command]) -> tuple[Result, Playback]:
-        own = start_simulation(robot, reference, info, settings)
-        for _ in lock_step(own, Playback(commands), reference):
+        first = simulation.snapshot()
+        for _ in lock_step(simulation, Playback(commands), reference):
             pass
-        return result_of(own), Playback(commands, own.qpos_by_frame)
+        result = result_of(simulation), Playback(commands, simulation.qpos_by_frame.copy())
+        simulation.restore(first)  # The next search starts from it.
+        return result
 
     def search_with(guide: Guide | None) -> IlqrSearch:
         return stack.enter_context(IlqrSearch(robot, simulation, servos, budget, settings.control.threads, guide))
