@@ -78,8 +78,8 @@ def convention_of(trace: Trace, moved_to: str | None) -> Convention:
     if not (robot and reference):
         return _alike(header.robot, USUAL_FPS, [Column(name, name) for name in header.layout.joint_names])
     origin = reference.origin
-    is_same_arm = robot_name(origin.robot) == robot.kind if origin.robot else not reference.ik
-    if is_same_arm and origin.feature and (origin.robot_type or "meta/info.json" in reference.inputs):
+    is_same_kind = robot_name(origin.robot) == robot.kind if origin.robot else not reference.ik
+    if is_same_kind and origin.feature and (origin.robot_type or "meta/info.json" in reference.inputs):
         try:
             return _recorded(trace, robot, moved_to or origin.dataset)
         except InputError as error:
