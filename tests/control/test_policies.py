@@ -357,4 +357,6 @@ def test_a_policy_that_expects_stronger_motors_gets_the_models_and_is_told(g1, t
     header = reenact.Trace(folder).header
     limits = [header.scene.physics_model().actuator(f"{side}_knee_joint").forcerange[1] for side in ("left", "right")]
     assert limits == [139, 60]
-    assert any("stronger motors" in note and note.endswith("left_knee_joint 139 for 500.") for note in header.notes)
+    assert any(
+        "stronger motors" in note and note.endswith("left_knee_joint 139 instead of 500.") for note in header.notes
+    )

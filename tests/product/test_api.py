@@ -187,7 +187,7 @@ def test_a_robot_object_keeps_its_own_hands(g1):
 def test_a_step_that_returns_nothing_is_told_what_to_return(tmp_path):
     controller = Follow(1.0)
     controller.step = lambda _: None
-    with pytest.raises(reenact.InputError, match="gave a NoneType. Return a reenact.Command"):
+    with pytest.raises(reenact.InputError, match="returned a NoneType. Return a reenact.Command"):
         reenact.replay(waving(), controller=controller, out=tmp_path)
 
 
