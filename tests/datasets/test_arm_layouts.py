@@ -72,6 +72,12 @@ def test_an_arm_whose_joint_lost_its_column_does_not_pass(tmp_path, arm):
     assert [each["kind"] for each in report_of(tmp_path / "a/arm/episode_0")["findings"]] == ["unplayed"]
 
 
+def test_an_audit_of_an_unknown_robot_type_gives_only_the_refusal(tmp_path):
+    with pytest.raises(InputError, match="No built-in robot has the type 'omx_follower'"):
+        reenact.audit(dataset(tmp_path, NORMALISED, MOTORS, "omx_follower"), out=tmp_path / "a")
+    assert not (tmp_path / "a").exists()
+
+
 def test_an_audit_that_could_play_nothing_says_why(tmp_path, arm):
     said = succeed("audit", dataset(tmp_path, swings(), ["a", "b"]), "--robot", arm, "--out", tmp_path / "a")
     assert "shoulder:  # perhaps observation.state[0]" in said.stdout

@@ -47,7 +47,8 @@ class Audit:
 
 def audit(settings: AuditSettings) -> Audit:
     """Audit a dataset, and write audit.html, audit.csv and a run folder for each robot."""
-    given = settings.model.robot or settings.model.robot_for(robot_of(open_reader(settings.data)))
+    known = settings.model.robot or robot_of(open_reader(settings.data))
+    given = settings.model.robot or settings.model.robot_for(known)
     robots = {robot_name(name.strip()): name.strip() if settings.model.robot else None for name in given.split(",")}
     if len(robots) != len(given.split(",")):
         raise InputError(f"Two of the robots {given} have the same name. Give each once.")
@@ -72,6 +73,8 @@ def audit(settings: AuditSettings) -> Audit:
             )
             notes.say(row.shared_notes)
     close_renderer()
+    if not known and all("refused" in row.reasons for row in rows):  # The default robot was only a guess.
+        raise InputError(rows[0].findings[-1].text)
     rows.sort(key=lambda row: (row.episode, list(robots).index(row.robot)))
     write_run_file(run, "audit", settings)
     write_text(table, spreadsheet(rows), "utf-8-sig")
