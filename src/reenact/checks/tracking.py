@@ -8,7 +8,6 @@ import numpy as np
 
 from reenact.checks.ik import off_target
 from reenact.checks.links import LinkErrors
-from reenact.checks.objects import check_objects as check_objects
 from reenact.checks.objects import object_figures
 from reenact.checks.run import Run
 from reenact.checks.series import LASTING_SECONDS, past_limit

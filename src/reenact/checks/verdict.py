@@ -8,6 +8,7 @@ from reenact.checks.causes import by_cause
 from reenact.checks.collisions import check_collisions
 from reenact.checks.ik import check_reach, check_tracking_loss
 from reenact.checks.limited import check_limited
+from reenact.checks.objects import check_objects
 from reenact.checks.run import Run
 from reenact.checks.stalls import check_stalls
 from reenact.checks.support import KINDS as KINDS_OF_SUPPORT
@@ -40,7 +41,7 @@ def check_run(outcome: Outcome, run: Run, settings: CheckSettings, survey: Surve
             of_links = tracking.check_link_poses(run, whole, limit) if whole else ()
             found[Kind.POSE] = [*of_links, *tracking.check_joint_poses(run)]
         if run.reference.objects.keys() & run.layout.objects.keys():
-            found[Kind.OBJECT] = list(tracking.check_objects(run, settings.max_pose_error_m))
+            found[Kind.OBJECT] = list(check_objects(run, settings.max_pose_error_m))
     else:
         found[Kind.FAILURE] = [each for each in outcome.findings if each.is_failure]
     if ik:
