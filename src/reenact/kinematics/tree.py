@@ -1,7 +1,7 @@
-"""Some of a robot's joints as the arrays that the compiled kinematics reads.
+"""A subset of a robot's joints, as the arrays that the compiled kinematics reads.
 
-All is measured in the zero pose: these joints are at zero, the others at home, and a free base at the origin. In that
-pose each node's frame has its origin at the joint's anchor, and the world's axes.
+Everything is measured in the zero pose: these joints at zero, the others at home, and a floating base at the origin. In
+that pose, each node's frame has its origin at the joint's anchor, and the world's axes.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,20 +20,20 @@ from reenact.robots.couplings import tie_of
 type Indices = NDArray[np.int64]
 type Flags = NDArray[np.bool_]
 WORLD = -1
-"""The node of whatever no joint moves."""
+"""The node of every body that no joint moves."""
 BASE = 6
-"""The nodes, and the unknowns, of a free base: its shifts along the world's axes, and then its turns about them."""
+"""The number of nodes and unknowns of a floating base: three translations, then three rotations, in world axes."""
 _STILL = 0.01
 
 
 class Tree(NamedTuple):
     """N nodes, parents first, that are moved by D unknowns. Each node is what one hinge or slide moves.
 
-    A configuration `q` is the base's pose (7,) if it is free, and then the joints that follow no other.
+    A configuration `q` is the pose (7,) of a floating base, if any, and then the independent joints.
     """
 
     base: int
-    """`BASE` for a free base, or 0."""
+    """`BASE` for a floating base, or 0."""
     parents: Indices
     slides: Flags
     columns: Indices
@@ -56,7 +56,7 @@ class Marker(NamedTuple):
     place: Array
     """(3,) in the zero pose."""
     radius: float = 0.0
-    """Of a sphere about it, such as a sole's rounding."""
+    """The radius of a sphere around the point, such as a sole's rounding."""
 
     @property
     def underside(self) -> "Marker":
@@ -79,7 +79,7 @@ def tree_of(
     free_base: bool = False,
     couplings: Mapping[str, Coupling] | None = None,
 ) -> tuple[Tree, Array]:
-    """The tree of these joints, which come parents first, and the poses (nbody, 7) of the bodies in its zero pose.
+    """Return the tree of `joints`, given parents first, and the body poses (nbody, 7) in its zero pose.
 
     Without `free_base`, a floating base is held at `root_pose`. A follower's limits narrow its leader's.
     """
@@ -116,7 +116,7 @@ def tree_of(
 
 
 def attach_bodies(model: mujoco.MjModel, joints: list[int], base: int = 0) -> tuple[Indices, Indices]:
-    """Each body's node (nbody,) and each node's parent (N,), for these joints of a robot or of a scene with it."""
+    """Return each body's node (nbody,) and each node's parent (N,), for these joint ids of `model`."""
     nodes, parents = np.full(model.nbody, WORLD), np.arange(base + len(joints)) - 1
     for body in range(1, model.nbody):
         nodes[body] = nodes[model.body_parentid[body]]

@@ -9,7 +9,7 @@ from reenact.kinematics.kernels.compiled import inlined, unsigned
 from reenact.kinematics.tree import Indices
 
 PADDING = 3
-"""The columns of zeros with which a band ends."""
+"""The number of zero columns at the end of a band."""
 
 
 @inlined
@@ -48,7 +48,7 @@ def add_differences(
     upper: Array,
     weights: Array,
 ) -> None:
-    """Add `Differences` of `path` (T, D), where `step` (T, D) leaves them on or beyond a bound."""
+    """Add the `Differences` terms of `path` (T, D) wherever `step` (T, D) leaves them on or beyond a bound."""
     size, span = unsigned(path.shape[1]), unsigned(len(stencil))
     for frame in range(unsigned(max(0, len(path) + 1 - len(stencil)))):
         for column in range(size):
@@ -68,9 +68,9 @@ def add_differences(
 
 @inlined
 def solve(band: Array, right: Array) -> None:
-    """By LDLᵀ, which uses up `band`. The solution replaces `right`. Unlike LAPACK's, it needs no threads.
+    """Solve by LDLᵀ, overwriting `band`, and replacing `right` with the solution. Unlike LAPACK, it uses no threads.
 
-    Four unknowns at a time are eliminated from the rows that follow them, which saves three of four passes over those.
+    Four unknowns at a time are eliminated from the following rows, which saves three of four passes over those rows.
     """
     size, width = len(band), band.shape[1] - PADDING
     for i in range(size):

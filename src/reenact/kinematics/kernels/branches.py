@@ -13,17 +13,17 @@ FRESH = 2
 """New starts tried at a key frame by each pass."""
 # Squared joint distance within which two solutions count as one.
 _SAME = 0.1
-# Likewise between the passes, but stricter, as each needs its own solutions to continue.
+# The same between the two passes, but stricter, since each pass needs its own solutions to continue.
 _IDENTICAL = 0.003
-# Per frame and rad² from home. It only decides between solutions that are equally accurate.
+# The cost per frame and rad² from home. It only breaks ties between equally accurate solutions.
 POSTURE = 0.003
 
 
 @compiled
 def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array, costs: Array) -> None:
-    """For K `targets` in turn, follow the last one's solutions and try new `seeds`.
+    """Solve K `targets` in turn, starting from the previous target's solutions and from new `seeds`.
 
-    Fills `found` (K, KEPT, N) and `costs` (K, KEPT), which come in as infinite. `seeds[0]` is tried first.
+    Fill `found` (K, KEPT, N) and `costs` (K, KEPT). The costs must start as infinite. `seeds[0]` is tried first.
     """
     n = len(problem.home)
     q, merit = np.empty(n), np.empty(KEPT)
@@ -58,7 +58,7 @@ def find_solutions(problem: Problem, targets: Array, seeds: Array, found: Array,
 
 @compiled
 def cheapest_route(problem: Problem, targets: Array, keys: Indices, found: Array, costs: Array) -> Array:
-    """(K, N) one solution for each key frame, by dynamic programming."""
+    """Return one solution (K, N) for each key frame, chosen by dynamic programming."""
     count, width, n = len(keys), found.shape[1], len(problem.home)
     total, came_from = np.empty((count, width)), np.empty((count, width), np.int64)
     q, poses, errors = np.empty(n), np.empty((n + 1, 10)), np.empty(6)
@@ -72,7 +72,7 @@ def cheapest_route(problem: Problem, targets: Array, keys: Indices, found: Array
             if not wanted:
                 continue
             best = np.inf if key else 30 * POSTURE * squared_distance(end, problem.home)
-            # The nearest comes first, as its cost rules out most of the others unseen.
+            # Try the nearest first, since its cost prunes most of the others.
             nearest, least = 0, np.inf
             for a in range(width if key else 0):
                 apart = squared_distance(found[key - 1, a], end)

@@ -25,7 +25,7 @@ def place(tree: Tree, q: Array, poses: Array) -> None:
         for i in range(10):
             poses[node, i] = q[i] if i < 7 else tree.axes[node, i - 7]
     joints = range(unsigned(tree.base), unsigned(len(tree.parents)))
-    # In a loop of their own, the sines do not wait for the chain of rotations. Each is kept in its node's row.
+    # A separate loop keeps the sines from waiting on the chain of rotations. Each is stored in its node's row.
     for node in joints:
         poses[node, 0] = tree.ratios[node] * q[unsigned(tree.columns[node] + (tree.base > 0))]
         poses[node, 1], poses[node, 2] = _cos_sin(poses[node, 0] / 2)
@@ -52,7 +52,7 @@ def place_path(tree: Tree, path: Array, poses: Array) -> None:
 
 @inlined
 def point_on(tree: Tree, poses: Array, node: int, at_zero: Array) -> Vector:
-    """Where a node has taken the point that lies at `at_zero` in the zero pose."""
+    """Return the world position of the node's point that is at `at_zero` in the zero pose."""
     pose, anchor = poses[node], tree.anchors[node]
     x, y, z = _rotated(quaternion(pose), (at_zero[0] - anchor[0], at_zero[1] - anchor[1], at_zero[2] - anchor[2]))
     return pose[0] + x, pose[1] + y, pose[2] + z
@@ -151,10 +151,10 @@ def _rotated(turn: Quaternion, v: Vector) -> Vector:
 
 @inlined
 def _cos_sin(angle: float) -> tuple[float, float]:
-    """Up to a sign that both share, and to 1e-12. The series is inlined, unlike the C library's functions."""
+    """Return the cosine and sine to 1e-12, up to a common sign. Unlike libm's functions, this series is inlined."""
     x = angle - math.pi * np.rint(angle * (1 / math.pi))
     square, cos, sin = x * x, _SERIES[16], _SERIES[17]
-    # With two terms a pass, each pass waits for half as many before it.
+    # Two terms per iteration halve the chain of dependent operations.
     for power in range(12, -1, -4):
         cos = _SERIES[power] - square * _SERIES[power + 2] + square * square * cos
         sin = _SERIES[power + 1] - square * _SERIES[power + 3] + square * square * sin

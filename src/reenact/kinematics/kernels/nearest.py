@@ -23,7 +23,7 @@ class Field(NamedTuple):
 
 
 class Skin(NamedTuple):
-    """L patches, each of one link. Places are those of the tree's zero pose."""
+    """L patches, each on one link. Positions are in the tree's zero pose."""
 
     bodies: Indices
     centres: Array
@@ -68,7 +68,7 @@ def probe_skin(tree: Tree, poses: Array, skin: Skin, field: Field, planes: Array
 
 @inlined
 def _height(planes: Array, point: Vector) -> tuple[float, Vector]:
-    """A plane is its upward normal, and its height along that."""
+    """Return the least height of `point` above the `planes` (K, 4), each a normal and an offset, and that normal."""
     best, normal = math.inf, (0.0, 0.0, 1.0)
     for k in range(len(planes)):
         height = planes[k, 0] * point[0] + planes[k, 1] * point[1] + planes[k, 2] * point[2] - planes[k, 3]
@@ -79,7 +79,7 @@ def _height(planes: Array, point: Vector) -> tuple[float, Vector]:
 
 @inlined
 def _distance(field: Field, point: Vector) -> tuple[float, Vector]:
-    """To the tangent plane at the nearest surface point; or to that point itself, if this one lies off an edge."""
+    """Return the distance and direction from the nearest sample's tangent plane, or from the sample near an edge."""
     size = field.cells.shape
     i = min(max(int((point[0] - field.origin[0]) / field.spacing), 0), size[0] - 1)
     j = min(max(int((point[1] - field.origin[1]) / field.spacing), 0), size[1] - 1)

@@ -1,4 +1,4 @@
-"""A tool against its target: the errors, their Jacobian, and for one arm the nearest minimum within a box."""
+"""A tool's pose error and its Jacobian, and a bounded local IK solver for one arm."""
 
 import math
 from typing import NamedTuple
@@ -12,15 +12,15 @@ from reenact.kinematics.tree import WORLD, Tool, Tree
 
 type Workspace = tuple[Array, Array, Array]
 _TYPICAL_LEVER_M = 0.3
-# A miss this small ends the search for one pose.
+# An error this small ends the search for one pose.
 _TOLERANCE_M = 3e-5
 
 
 class PoseWeights(NamedTuple):
     position: float
-    """Of a metre."""
+    """The weight per metre."""
     rotation: float
-    """Of a radian."""
+    """The weight per radian."""
 
 
 class Problem(NamedTuple):
@@ -37,7 +37,7 @@ class Problem(NamedTuple):
 
 @inlined
 def tool_errors(tree: Tree, tool: Tool, weights: PoseWeights, poses: Array, target: Array, errors: Array) -> float:
-    """Fill `errors` (6,) with the weighted Δp and Δθ to the target, in the world's axes. Gives their squared norm."""
+    """Fill `errors` (6,) with the weighted Δp and Δθ to the target in world axes. Return their squared norm."""
     node = tree.nodes[tool.body]
     point = point_on(tree, poses, node, tool.pose)
     w, x, y, z = product(quaternion(poses[node]), quaternion(tool.pose))
@@ -52,7 +52,7 @@ def tool_errors(tree: Tree, tool: Tool, weights: PoseWeights, poses: Array, targ
 
 @inlined
 def tool_jacobian(tree: Tree, tool: Tool, weights: PoseWeights, poses: Array, errors: Array, jacobian: Array) -> float:
-    """Fill the weighted `jacobian` (6, D). Gives the size of the curvature that JᵀJ leaves out at these errors."""
+    """Fill the weighted `jacobian` (6, D). Return the size of the curvature that JᵀJ ignores at these errors."""
     node = tree.nodes[tool.body]
     point = point_on(tree, poses, node, tool.pose)
     for i in range(jacobian.size):
@@ -87,7 +87,7 @@ def pose_cost(problem: Problem, q: Array, target: Array, poses: Array, errors: A
 
 @compiled
 def workspace(joints: int) -> Workspace:
-    """For `descend`, which is called too often to make its own arrays."""
+    """Allocate the scratch arrays of `descend`, which is called too often to allocate its own."""
     return np.empty((joints + 1, 10)), np.empty((8, joints)), np.empty((9, 6))
 
 
@@ -95,7 +95,7 @@ def workspace(joints: int) -> Workspace:
 def descend(
     problem: Problem, q: Array, target: Array, lower: Array, upper: Array, pull: float, steps: int, work: Workspace
 ) -> float:
-    """Levenberg-Marquardt on the pose cost + pull |q - q at the start|², within the box. Gives the pose cost."""
+    """Minimise the pose cost + pull |q - initial q|² in place by bounded Levenberg-Marquardt. Return the pose cost."""
     n = len(q)
     poses, by_joint, by_error = work
     jacobian, trial, start = by_joint[:6], by_joint[6], by_joint[7]

@@ -9,13 +9,13 @@ from reenact.kinematics.kernels.compiled import compiled, inlined
 from reenact.kinematics.kernels.forward import product, quaternion
 from reenact.kinematics.tree import Flags, Indices, Tree
 
-# A frame's step is shortened by this share of what its neighbour's is, so that shortening tears no gap into the path.
+# When a frame's step is shortened, its neighbours' are too, fading by this factor, so that the path stays smooth.
 _FADE = 0.9
 
 
 @compiled
 def advance(tree: Tree, path: Array, frames: Indices, step: Array, trust: float) -> Array:
-    """Move `frames` (T,) by `step` (T, D), shortened to `trust`. Gives each frame's largest entry before that."""
+    """Move `frames` (T,) by `step` (T, D), limited to `trust`. Return each frame's largest entry before limiting."""
     lengths = np.zeros(len(path))
     for t, frame in enumerate(frames):
         for i in range(tree.base // 2, step.shape[1]):
@@ -31,7 +31,7 @@ def advance(tree: Tree, path: Array, frames: Indices, step: Array, trust: float)
 
 @compiled
 def widened(flags: Flags, margin: int) -> Flags:
-    """True also within `margin` frames of a true one."""
+    """Return `flags`, with every frame within `margin` of a true one also set."""
     result = np.zeros_like(flags)
     for t in range(len(flags)):
         if flags[t]:
@@ -53,7 +53,10 @@ def _move(tree: Tree, q: Array, step: Array, share: float) -> None:
 
 @inlined
 def clip_steps(path: Array, limit: float, holds_first: bool, holds_last: bool) -> None:
-    """A stiff cost leaves a joint's step slightly over its limit. Going backwards first keeps a held end in reach."""
+    """Clip each joint's step to `limit`, which a stiff cost slightly exceeds.
+
+    The backward pass comes first, so that a held end stays within reach.
+    """
     limit *= 1 - 1e-12
     for i in range(path.shape[1]):
         for t in range(len(path) - 2, holds_first - 1, -1):

@@ -11,10 +11,10 @@ compiled = COMPILER.compiled
 
 
 def inner[F: Callable[..., Any]](function: F, **options: Any) -> F:
-    """For a kernel that only kernels call. The code that unpacks Python's arguments takes most of the compile time."""
+    """Compile a kernel that only other kernels call, omitting the Python wrapper, which dominates compile time."""
     return compiled(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:
-    """For an inner kernel that makes no arrays, and so need not count references."""
+    """Compile an inner kernel that allocates no arrays, and so needs no reference counting."""
     return inner(function, _nrt=False, forceinline=True)

@@ -10,9 +10,9 @@ from reenact.planning.ilqr.kernels.structure import Mechanism, Policy, Quadratic
 
 @compiled
 def solve_backward(mechanism: Mechanism, model: Quadratic, factors: Array, damping: float, out: Policy) -> float:
-    """The Riccati recursion. `factors` (H,) weigh the ticks' costs, and `damping` a change of the targets.
+    """Run the Riccati recursion. `factors` (H,) weigh the ticks' costs, and `damping` penalises target changes.
 
-    Gives the fall in cost that a whole step promises, or -1 if the model has no minimum.
+    Return the predicted cost reduction of a full step, or -1 if the model has no minimum.
     """
     size, width = model.transition.shape[1:]
     half, servos, promised = size // 2, width - size, 0.0

@@ -9,7 +9,7 @@ from reenact.planning.ilqr.kernels import inner
 
 @inner
 def solve_in_place(matrix: Array, sides: Array) -> bool:
-    """`sides` (N, K) becomes the solution, and `matrix` (N, N) is overwritten. False if it is not positive definite."""
+    """Replace `sides` (N, K) with the solution, overwriting `matrix`. Return False if it is not positive definite."""
     size, width = sides.shape
     for row in range(size):
         for above in range(row):

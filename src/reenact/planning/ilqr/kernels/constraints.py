@@ -27,12 +27,12 @@ from reenact.planning.ilqr.kernels.vectors import (
 _DRY_FRICTION = int(mujoco.mjtConstraint.mjCNSTR_FRICTION_DOF), int(mujoco.mjtConstraint.mjCNSTR_FRICTION_TENDON)
 _FIRST_OF_CONTACTS = int(mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS)
 _MOST_ROWS = 10
-"""Of one contact."""
+"""The most constraint rows that one contact can have."""
 
 
 @inner
 def add_constraint_derivatives(mechanism: Mechanism, world: World, out: Array) -> None:
-    """To `out` (nv, 3, nv): of -Jᵀf by q, by v and by a."""
+    """Add to `out` (nv, 3, nv) the derivatives of -Jᵀf with respect to q, v and a."""
     arena, count = world.arena[0], len(world.qvel)
     kinds = array_at(arena.efc_type, arena.nefc, np.int32)
     jacobian = array_at(arena.efc_J, (arena.nefc, count), np.float64)
@@ -108,10 +108,11 @@ def _add_sliding(
     by_position: Array,
     dofs: np.ndarray,
 ) -> bool:
-    """For a contact whose force lies on its elliptic cone; False if it lies inside. `misses` has each row's J a - aref.
+    """Add the derivatives of a contact whose force is on its elliptic cone. Return False if it is not on the cone.
 
-    With N = μ miss₀ and T the length of the other misses times their friction, it costs ½ D (N - μ T)² / μ²(1 + μ²).
-    The Hessian of that is a sum of squares: one across the cone, and one for each way in which the slip may turn.
+    `misses` has each row's J a - aref. With N = μ miss₀, and T the length of the other misses times their friction, the
+    cost is ½ D (N - μ T)² / μ²(1 + μ²). Its Hessian is a sum of squares: one across the cone, and one for each
+    direction in which the slip may turn.
     """
     rows, mu, scaled = contact.dim, contact.mu, np.zeros(contact.dim)
     normal, tangent = mu * misses[0], 0.0
@@ -142,7 +143,7 @@ def _add_sliding(
 
 @inlined
 def _direction(contact: np.record, row: int, is_pyramid: bool) -> Vector:
-    """In the world, of the force that a contact's row gives. Rows of torsion and rolling give a torque too."""
+    """Return the world direction of the force of a contact's row, ignoring torsional and rolling torques."""
     if not is_pyramid:
         return vector_at(contact.frame, 3 * row) if row < 3 else ZERO
     normal, tangent = vector_at(contact.frame, 0), row // 2
@@ -175,7 +176,7 @@ def _add_point(
     turning: Array,
     moments: Array,
 ) -> None:
-    """For a point of a body, by each degree of freedom: J, the derivative of J (a + b v), and J × force."""
+    """Accumulate, for a point on a body and each degree of freedom: J, the derivative of J (a + b v), and J × force."""
     spin, dof = ZERO, mechanism.body_dof[body]
     while dof >= 0:
         spin = plus(spin, vector_at(world.cdof[dof], 0), world.qacc[dof] + damping * world.qvel[dof])

@@ -34,8 +34,8 @@ def tick_cost(
     model: Quadratic,
     fills_model: bool | np.bool_,
 ) -> float:
-    """Of the tick that ends at `frame`. `shapes` is a world in which all of the robot's shapes collide."""
-    fills = bool(fills_model)  # Given as a plain True or False, it would compile one kernel for each.
+    """Return the cost of the tick that ends at `frame`. `shapes` is a world in which all the robot's shapes collide."""
+    fills = bool(fills_model)  # A literal True or False would compile one kernel for each.
     size, end = len(mechanism.dofs), (tick + 1) * mechanism.steps
     gradient, hessian = model.gradient[tick], model.hessian[tick]
     if fills:

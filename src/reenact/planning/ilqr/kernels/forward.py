@@ -10,19 +10,19 @@ from reenact.planning.ilqr.kernels.states import set_control, set_push, set_stat
 from reenact.planning.ilqr.kernels.structure import Mechanism, Objective, Policy, Quadratic, Trajectory
 
 _BLOWN_UP = 1e3
-"""A speed in rad/s or m/s."""
+"""The speed, in rad/s or m/s, above which a rollout has diverged."""
 _BLOCK_TICKS, _SHARES = 2, (1.0, 0.5, 0.2, 0.0)
-# A block's step is taken if it brings this share of what it promises, less a share of what the whole horizon does.
+# A block's step is accepted if it achieves this fraction of its predicted gain, less a fraction of the horizon's.
 _KEPT_PROMISE, _TOLERANCE = 0.6, 0.06
 _HOPELESS = 2.0
-"""A pass stops once it has lost this many times what it promised."""
+"""A pass stops once it falls short of its predicted gain by this many times that gain."""
 
 
 @compiled
 def follow(
     mechanism: Mechanism, world: World, nominal: Trajectory, policy: Policy, share: float, tick: int, out: Array
 ) -> None:
-    """Into `out` (M,), the targets for the world's state."""
+    """Write the policy's servo targets for the world's state into `out` (M,)."""
     size, row = 2 * len(mechanism.dofs), tick * mechanism.steps
     error = np.empty(size + len(world.qvel))
     state_error(mechanism, world, nominal.qpos[row], nominal.qvel[row], error)
@@ -48,7 +48,7 @@ def roll_out(
     model: Quadratic,
     out: Trajectory,
 ) -> bool:
-    """The ticks from `first` to `end`, from the state that `out` has there. False if the physics blows up.
+    """Roll out ticks `first` to `end` from the state that `out` has there. Return False if the physics diverges.
 
     `nominal` starts at `frame`. `model` is not written; it only lets one kernel serve for the cost and its model.
     """
@@ -85,7 +85,7 @@ def search_line(
     spare: Trajectory,
     out: Trajectory,
 ) -> bool:
-    """Into `out`, a step of at most `longest` from `nominal`. False if it gave up.
+    """Write into `out` a step of at most `longest` from `nominal`. Return False if the search gives up.
 
     A contact that begins one step early makes the cost jump, and over a whole horizon some contact nearly always does.
     So each block of ticks gets its own step length, judged by its cost plus the policy's value of its last state.

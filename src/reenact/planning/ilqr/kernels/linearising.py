@@ -23,7 +23,7 @@ def linearise(
     pieces: int,
     out: Quadratic,
 ) -> None:
-    """The ticks from `first` to `end`. Each has so many pieces, whose middle step stands for all of its steps."""
+    """Linearise ticks `first` to `end`. Each is split into `pieces`, each linearised at its middle step."""
     steps, acceleration = mechanism.steps, np.empty((len(mechanism.dofs), out.transition.shape[2]))
     for tick in range(first, end):
         set_control(mechanism, objective, world, frame + tick, path.targets[tick])

@@ -19,7 +19,7 @@ load_library_permanently(str(next(Path(mujoco.__file__).parent.glob("libmujoco.*
 
 
 def _function(name: str, *more: Any) -> Any:
-    """It takes the addresses of a model and its data, and then `more`."""
+    """Declare a MuJoCo function that takes the addresses of a model and its data, and then `more`."""
     return types.ExternalFunction(name, types.void(types.intp, types.intp, *more))
 
 
@@ -33,7 +33,7 @@ _NUMBERS |= {"int": "i4", "size_t": "u8"}
 
 
 def _layout(kind: Any) -> np.dtype:
-    """Of a C type, by the description of its structs that MuJoCo ships."""
+    """Return the NumPy dtype of a C type, from the struct descriptions that MuJoCo ships."""
     if isinstance(kind, ast_nodes.PointerType):
         return np.dtype(np.intp)
     if isinstance(kind, ast_nodes.ArrayType):
@@ -56,11 +56,11 @@ class World(NamedTuple):
 
     model: int
     data: int
-    """Addresses."""
+    """The addresses of the mjModel and the mjData."""
     arena: np.ndarray
     """(1,) the counts and addresses of the arrays that move at each step: contacts and constraint rows."""
     contact_type: np.ndarray
-    """(0,) of mjContact. As part of each kernel's signature, it keeps apart the kernels of two MuJoCo versions."""
+    """An empty array of mjContact. As part of each kernel's signature, it separates the caches of MuJoCo versions."""
     qpos: Array
     qvel: Array
     qacc: Array

@@ -28,12 +28,13 @@ from reenact.planning.ilqr.kernels.vectors import (
 
 @inner
 def add_rigid_body_derivatives(mechanism: Mechanism, world: World, out: Array) -> None:
-    """To `out` (nv, 3, nv): of τ by q, by v and by a."""
+    """Add to `out` (nv, 3, nv) the derivatives of τ with respect to q, v and a."""
     axes, count, bodies = world.cdof, len(world.qvel), len(world.cinert)
     # The velocity and acceleration after each degree of freedom. The last row is the world's.
     velocity, acceleration = np.zeros((count + 1, 6)), np.zeros((count + 1, 6))
     add_to(acceleration[count], 3, vector_at(mechanism.gravity, 0), -1.0)
-    # Of each axis as its parent carries it: the rate, the rate of that, and the rate plus that with which it moves.
+    # For each axis: its first and second time derivatives due to its parent's motion, and the first plus that due to
+    # its own body's motion.
     rates = np.zeros((count, 3, 6))
     for dof in range(count):
         parent, carrier = mechanism.dof_parent[dof], mechanism.dof_parent[mechanism.dof_first[dof]]

@@ -1,4 +1,4 @@
-"""Between a trajectory and a MuJoCo world."""
+"""Copying states and controls between a trajectory and a MuJoCo world."""
 
 from reenact.data import Array
 from reenact.planning.ilqr.kernels import inlined
@@ -19,7 +19,7 @@ def set_state(world: World, path: Trajectory, row: int, warm_row: int) -> None:
 
 @inlined
 def set_control(mechanism: Mechanism, objective: Objective, world: World, frame: int, targets: Array) -> None:
-    """As `write_control` does for a command of positions. The servos that are not planned follow the reference."""
+    """Write the controls as `write_control` does for positions. Servos that are not planned follow the reference."""
     for servo in range(len(world.ctrl)):
         world.ctrl[servo] = objective.all_kp[servo] * objective.targets[frame, servo]
     for place, servo in enumerate(mechanism.servos):
@@ -33,7 +33,7 @@ def set_push(mechanism: Mechanism, world: World, step: int) -> None:
 
 @inlined
 def state_error(mechanism: Mechanism, world: World, from_qpos: Array, from_qvel: Array, out: Array) -> None:
-    """Of the world's state, into the first 2N entries of `out` (2N + nv,)."""
+    """Write the world's state minus the given one into the first 2N entries of `out` (2N + nv,)."""
     size = len(mechanism.dofs)
     moved = out[2 * size :]
     mj_differentiate_pos(world.model, moved.ctypes.data, 1.0, from_qpos.ctypes.data, world.qpos.ctypes.data)

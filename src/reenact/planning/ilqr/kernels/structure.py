@@ -17,7 +17,7 @@ type Indices = NDArray[np.intp]
 class Mechanism(NamedTuple):
     step_seconds: float
     steps: int
-    """Of MuJoCo, in one tick."""
+    """The number of MuJoCo steps in one tick."""
     gravity: Array
     pushes: Array
     """(steps, 2) the force on the base at each step of the episode."""
@@ -25,25 +25,25 @@ class Mechanism(NamedTuple):
     body_parent: Indices
     body_root: Indices
     body_dof: Indices
-    """(nbody,) the last degree of freedom that moves each; -1 for a fixed body."""
+    """(nbody,) the last degree of freedom that moves each body; -1 for a fixed body."""
     geom_body: Indices
     dof_body: Indices
     dof_parent: Indices
     dof_first: Indices
     dof_last: Indices
-    """(nv,) the ends of the three rotations of its ball or free joint. Any other is its own first and last."""
+    """(nv,) the first and last rotational dof of a ball or free joint. Any other dof is its own first and last."""
     armature: Array
     damping: Array
     stiffness: Array
     dofs: Indices
-    """(N,) those of the linear model. It takes the others as locked."""
+    """(N,) the degrees of freedom of the linear model, which treats the others as locked."""
     slots: Indices
-    """(nv,) places in `dofs`; -1 for the others."""
+    """(nv,) indices into `dofs`; -1 for the locked ones."""
     servos: Indices
     """(M,) the actuators that are planned."""
     servo_slots: Indices
     servo_places: Indices
-    """(M,) of their joints, in `dofs` and in qpos."""
+    """(M,) the indices of the servos' joints, in `dofs` and in qpos."""
     kp: Array
     kd: Array
     effort_limit: Array
@@ -51,13 +51,13 @@ class Mechanism(NamedTuple):
 
 
 class Objective(NamedTuple):
-    """What T frames ask for. A weight multiplies a squared error."""
+    """The targets and weights of T frames. A weight multiplies a squared error."""
 
     qpos: Array
     qvel: Array
-    """(T, ·) of the reference."""
+    """(T, nq) and (T, nv): the reference."""
     targets: Array
-    """(T, nu) with which each servo would follow the reference if it had no load."""
+    """(T, nu) the targets with which the servos would follow the reference without load."""
     all_kp: Array
     """(nu,)."""
     state_weights: Array
@@ -65,18 +65,18 @@ class Objective(NamedTuple):
     state_bounds: Array
     """(2N, 3) the lower and upper bound of a position or a velocity, and the weight of its excess."""
     bound_places: Indices
-    """(N,) in qpos, of each bounded position."""
+    """(N,) the qpos index of each bounded position."""
     acceleration_weight: float
-    """Of the change of a joint's velocity in each half of a tick, beyond the reference's."""
+    """Weighs the change of a joint's velocity in each half of a tick, beyond the reference's."""
     acceleration_linear_from: float
     """In rad/s. Beyond it the cost grows linearly, so that one impact does not outweigh a whole horizon."""
     target_weight: float
     effort_weight: float
     effort_bounds: Array
-    """(M,) the weight multiplies the squared share by which an effort passes its bound."""
+    """(M,). `effort_weight` multiplies the squared fraction by which an effort exceeds its bound."""
     efforts: Array
     effort_weights: Array
-    """(T, M) each: the efforts of arms that squeeze, as shares of their bounds, and the weight of keeping to them."""
+    """(T, M) each: the target efforts of squeezing arms, as fractions of their bounds, and their weights."""
     hold_bodies: Indices
     hold_places: Array
     """(K, 2) and (K, 2, 3): pairs of points that should coincide, one on a hand and one on an object."""
@@ -88,14 +88,14 @@ class Objective(NamedTuple):
     point_paths: Array
     """(T, P, 3)."""
     point_weights: Array
-    """(P, 3) of the error in the world, of its height, and of the error less the base's."""
+    """(P, 3) the weights of a point's error in the world, in height, and relative to the base."""
     linear_from_m: float
-    """Of a point's error."""
+    """The point error beyond which the cost grows linearly."""
     slip_weights: Array
-    """(T, S) of the velocity over the floor, for the last S points."""
+    """(T, S) the weights of the horizontal velocities of the last S points."""
     slip_linear_from: float
     shift: Array
-    """(3,) is added to every path. It brings the reference to a robot that has fallen behind."""
+    """(3,) an offset added to every path, which brings the reference to a robot that has fallen behind."""
     capture_path: Array
     """(T, 3) of the capture point: the centre of mass plus its velocity times `capture_seconds`."""
     capture_seconds: float
@@ -122,7 +122,7 @@ class Quadratic(NamedTuple):
     """The model of a trajectory's H ticks, each from a state x under a control u to a state y. Costs are halved."""
 
     transition: Array
-    """(H, 2N, 2N + M) of y by (x, u)."""
+    """(H, 2N, 2N + M) the derivative of y with respect to (x, u)."""
     gradient: Array
     hessian: Array
     """(H, 2N) and (H, 2N, 2N), of the terms that read y alone."""
@@ -132,14 +132,14 @@ class Quadratic(NamedTuple):
 
 
 class Policy(NamedTuple):
-    """u = the trajectory's + feedback x + a share of step."""
+    """u = the nominal targets + `feedback` x + a fraction of `step`."""
 
     feedback: Array
     """(H, M, 2N)."""
     step: Array
     """(H, M)."""
     promised: Array
-    """(H,) by how much each tick's whole step lowers the cost, in the quadratic model."""
+    """(H,) the cost reduction that the quadratic model predicts for each tick's full step."""
     slope: Array
     curvature: Array
-    """(H, 2N) and (H, 2N, 2N) of the cost from each tick on, by its state."""
+    """(H, 2N) and (H, 2N, 2N): the derivatives of each tick's cost-to-go with respect to its state."""

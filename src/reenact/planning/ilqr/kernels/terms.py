@@ -1,6 +1,7 @@
-"""The terms of a tick's cost. Each gives its cost, and adds its Gauss-Newton model if it is given room for that.
+"""The terms of a tick's cost. Each returns its cost, and adds its Gauss-Newton model if given arrays to fill.
 
-A row of `rows` has the slopes of one residual, by q or by (q, v), and then the residual, times the root of its weight.
+A row of `rows` has one residual's derivatives, with respect to q or (q, v), and then the residual itself, all
+multiplied by the square root of its weight.
 """
 
 import math
@@ -50,9 +51,9 @@ def state_cost(
 def joint_cost(
     mechanism: Mechanism, objective: Objective, path: Trajectory, tick: int, frame: int, model: Quadratic, fills: bool
 ) -> float:
-    """The slopes are by the joint's position and velocity at the tick's start, its target, and those at its end.
+    """Return the joints' costs, with derivatives by start position and velocity, target, and end position and velocity.
 
-    The velocity at the ends alone would hide a jump in between, so each is compared with the tick's mean velocity.
+    The end velocities alone would hide a jump in between, so each is compared with the tick's mean velocity.
     """
     start, end, cost = tick * mechanism.steps, (tick + 1) * mechanism.steps, 0.0
     rate, smooth, scale = (
@@ -176,7 +177,7 @@ def clearance_cost(mechanism: Mechanism, objective: Objective, world: World, row
 
 @inner
 def capture_cost(mechanism: Mechanism, objective: Objective, world: World, frame: int, rows: Array) -> float:
-    """Over the floor. A robot whose capture point strays will stray after the horizon, whatever it does then."""
+    """Return the cost of the capture point's horizontal error, which predicts drift beyond the horizon."""
     base, size, inertias = objective.point_bodies[0], len(mechanism.dofs), world.cinert.copy()
     for body in range(len(inertias) - 1, 0, -1):
         for entry in range(6, 10):
@@ -216,7 +217,7 @@ def _place(world: World, body: int, offset: Array) -> Vector:
 
 @inlined
 def _robust(square: float, weight: float, scale: float) -> tuple[float, float]:
-    """The pseudo-Huber cost of an error with this squared length, and the weight with which a square has its slope."""
+    """Return the pseudo-Huber cost of a squared error, and the weight of a quadratic cost with the same slope."""
     root = math.sqrt(1 + square / scale**2)
     return 2 * weight * scale**2 * (root - 1), weight / root
 
@@ -232,7 +233,7 @@ def _add_row(
     factor: float,
     row: Array,
 ) -> None:
-    """For a residual that grows as a point of a body moves along an axis."""
+    """Add to `row` a residual that grows as a point of a body moves along `axis`."""
     offset, dof = _from_centre(mechanism, world, body, place), mechanism.body_dof[body]
     row[-1] += factor * residual
     while dof >= 0:

@@ -1,4 +1,4 @@
-"""The derivative of one tick: of the next state by the state and the servos' targets."""
+"""The derivative of one tick's next state with respect to its state and the servo targets."""
 
 import numpy as np
 
@@ -11,12 +11,12 @@ from reenact.planning.ilqr.kernels.rigid_body import add_rigid_body_derivatives
 from reenact.planning.ilqr.kernels.structure import Mechanism
 
 _SATURATED_SHARE = 0.3
-"""Of its gains, which a saturated servo keeps in the linear model. With none, no step could bring it back."""
+"""The fraction of its gains that a saturated servo keeps in the linear model. With 0, it could never recover."""
 
 
 @inner
 def acceleration_derivative(mechanism: Mechanism, world: World, out: Array) -> None:
-    """Into `out` (N, 2N + M), for one step of `implicitfast` from the state on which `mj_forward` has run.
+    """Write into `out` (N, 2N + M) the acceleration's derivative for one `implicitfast` step, after `mj_forward`.
 
     The constraint solver finds an acceleration a. The integrator then takes (M + h B)⁻¹ M a, with B the damping.
     """
@@ -53,7 +53,7 @@ def acceleration_derivative(mechanism: Mechanism, world: World, out: Array) -> N
 
 @inner
 def integrate(mechanism: Mechanism, acceleration: Array, qvel: Array, is_first: bool, transition: Array) -> None:
-    """Take `transition` (2N, 2N + M) one of MuJoCo's steps further, which has this derivative of its acceleration."""
+    """Advance `transition` (2N, 2N + M) by one MuJoCo step, given the derivative of that step's `acceleration`."""
     (size, width), seconds = acceleration.shape, mechanism.step_seconds
     if is_first:
         transition[:] = 0.0
