@@ -19,7 +19,10 @@ _ABOVE_M = 0.03
 def with_object_at_grasp(
     config: SceneConfig, name: str, robot: Robot, reference: Reference
 ) -> tuple[SceneConfig, list[str]]:
-    """It keeps its height, and a box turns a face to each finger. Also gives notes."""
+    """Return the scene with object `name` moved to where the gripper closes, and notes that say so.
+
+    The object keeps its height. A box is rotated so that a face meets each finger.
+    """
     if not (loose := [key for key, item in config.objects.items() if item.mass is not None]):
         raise InputError(
             f"--place {name}: the scene has no object with a mass. Add one to a scene's file, for --scene."
@@ -27,7 +30,7 @@ def with_object_at_grasp(
     if name not in loose:
         raise UnknownNameError("object with a mass", name, loose, where="--place")
     if name in reference.objects:
-        raise InputError(f"--place {name}: episode {reference.episode} says where it is. Leave out --place.")
+        raise InputError(f"--place {name}: episode {reference.episode} records this object's pose. Leave out --place.")
     if not any(arm.gripper for arm in robot.arms.values()):
         raise InputError(
             f"--place {name}: {robot.name} has no gripper. Give the object a position in the scene's file."
@@ -50,14 +53,14 @@ def with_object_at_grasp(
     notes = [f"Placed {name} at x {x:.3f}, y {y:.3f}, where {whose} closes at {grasp.frame / CONTROL_HZ:.2f} s."]
     if grasp is not grasps[0]:
         why = "is too far above it" if grasps[0].centre[2] >= top + _ABOVE_M > grasp.centre[2] else "lifts nothing"
-        notes.append(f"The closing at {grasps[0].frame / CONTROL_HZ:.2f} s {why}, and is passed over.")
+        notes.append(f"The closing at {grasps[0].frame / CONTROL_HZ:.2f} s {why}, and is skipped.")
     if (gap := grasp.centre[2] - top) >= _ABOVE_M:
         notes.append(f"Warning: the gripper closes {100 * gap:.0f} cm above {name}. Give it a higher support.")
     return replace(config, objects=config.objects | {name: placed}), notes
 
 
 def _as_it_moves(robot: Robot, reference: Reference) -> Reference:
-    """A fitted arm goes where the real one went, and not where it was told to."""
+    """Return the reference with measured joint positions if the servos are fitted, since the arm then follows those."""
     if not robot.config.servos.joints:
         return reference
     joint_pos, measured = (
@@ -70,7 +73,7 @@ def _as_it_moves(robot: Robot, reference: Reference) -> Reference:
 
 
 def _turn_to_fit(across: Array, axes: Array, half: Array) -> float:
-    """The least turn about Z that lays the box's narrower level axis along `across`."""
+    """Return the least rotation about Z, in radians, that aligns the box's narrower horizontal axis with `across`."""
     level = np.argsort(np.abs(axes[2]))[:2]
     narrow = axes[:, min(level, key=lambda axis: half[axis])]
     turn = np.arctan2(across[1], across[0]) - np.arctan2(narrow[1], narrow[0])

@@ -24,7 +24,7 @@ _FOR_DRAWING = ("renderer", "camera", "size", "variations", "seed")
 
 @dataclass(frozen=True)
 class _Episode:
-    """All that is written of one."""
+    """Everything that is written for one episode."""
 
     rows: SourceRows
     columns: dict[str, Any]
@@ -36,7 +36,7 @@ class _Episode:
 
 def export_source(selection: Selection, out: Path, settings: LeRobotSettings) -> None:
     if drawing := [each.flag for each in settings.changed() if each.name in _FOR_DRAWING]:
-        raise InputError(f"--keep-source draws nothing. Leave out {drawing[0]}.")
+        raise InputError(f"--keep-source renders nothing. Leave out {drawing[0]}.")
     notes, writer = Notes(), None
     source = Source(selection.traces, settings.source_dataset, notes)
 
@@ -59,7 +59,7 @@ def export_source(selection: Selection, out: Path, settings: LeRobotSettings) ->
                 rows = episode.rows
                 writer = writer or LeRobotWriter(draft, rows.robot_type, settings.fps or rows.fps, rows.declared)
                 if episode.is_resampled:
-                    notes.say([f"At {writer.fps:g} rows a second, each row is the source's nearest, with its picture."])
+                    notes.say([f"At {writer.fps:g} fps, each row is the nearest source row, with its image."])
                 for footage in episode.footage:
                     footage.write(writer)
                 about = as_columns(provenance(candidate, episode.span))
@@ -70,7 +70,7 @@ def export_source(selection: Selection, out: Path, settings: LeRobotSettings) ->
 
 
 def _nearest_rows(time: Array, fps: float) -> tuple[Any, bool]:
-    """The source's row for each of the export's, and whether they are other than simply all of them."""
+    """Return the nearest source row for each exported row, and whether that resamples the source."""
     if np.abs(time * fps - np.arange(len(time))).max() < 0.01:
         return np.arange(len(time)), False
     wanted = np.arange(int(time[-1] * fps + 1e-6) + 1) / fps

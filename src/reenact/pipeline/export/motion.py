@@ -15,13 +15,15 @@ from reenact.pipeline.export.rows import UnwritableError, check_finite
 from reenact.pipeline.export.selection import Candidate, Selection
 from reenact.pipeline.export.surroundings import surroundings_of
 from reenact.progress import say
-from reenact.robots import compile_bare
 from reenact.settings import NO_EFFECT, MotionSettings
 from reenact.wire.text import to_plain
 
 
 def export_motion(selection: Selection, out: Path, settings: MotionSettings) -> Path:
-    """`out` is a new folder, or a file. Several episodes then go beside it, with their sources' names added."""
+    """Write the motions to `out`, a new folder or a file.
+
+    If `out` is a file and there are several episodes, each gets that name with its source's name appended.
+    """
     suffix = _suffix_of(out, settings)
     write, flag = WRITERS[suffix]
     for each in settings.changed():
@@ -75,7 +77,7 @@ def _suffix_of(out: Path, settings: MotionSettings) -> str:
 
 
 def _file_names(selection: Selection, out: Path, suffix: str) -> dict[int, str]:
-    """By episode. Sources of one name are told apart by the episode's number."""
+    """Return each episode's file name. Sources with the same name get the episode's number appended."""
     if out.suffix and len(selection.traces) == 1:
         return {selection.traces[0].header.episode: out.name}
     names, used = {}, set()
@@ -89,7 +91,7 @@ def _file_names(selection: Selection, out: Path, suffix: str) -> dict[int, str]:
 
 
 def _motion_of(candidate: Candidate, selection: Selection, track: str) -> tuple[Motion, tuple[float, float]]:
-    """Also its first and last second in the run."""
+    """Return an episode's motion, and its first and last time in the run, in seconds."""
     trace = candidate.trace
     header, layout = trace.header, trace.header.layout
     if not layout.root:
@@ -114,12 +116,10 @@ def _motion_of(candidate: Candidate, selection: Selection, track: str) -> tuple[
         check_finite({"qpos": qpos.astype(np.float32), "qvel": qvel.astype(np.float32)})
     time = np.arange(len(qpos)) / header.rates.control_hz
     part = selection.trimmed(candidate, time, lambda: [qpos])
-    model = compile_bare(header.scene.spec(trace.asset_folders), str(trace.file))
-    tables = handling_of(trace, scene_qpos[part])
+    model = header.physics_model(trace.asset_folders)
+    tables = handling_of(trace, scene_qpos[part], model)
     check_finite({key: table.values for key, table in tables.items()})
-    around = (
-        None if header.wrists else surroundings_of(header.physics_model(trace.asset_folders), layout, scene_qpos[part])
-    )
+    around = None if header.wrists else surroundings_of(model, layout, scene_qpos[part])
     motion = Motion(
         model, layout.joint_names, header.rates.control_hz, qpos[part], qvel[part], with_names(tables), around
     )

@@ -1,4 +1,4 @@
-"""Drawing traces, and other people's recordings."""
+"""Rendering traces, and recordings from other tools."""
 
 import json
 from collections.abc import Callable
@@ -23,7 +23,7 @@ from reenact.trace.recovery import set_aside_to_redo
 
 
 def render(settings: RenderJobSettings) -> list[Path]:
-    """Draw the chosen episodes of `settings.trace` into a new folder, and give the files written."""
+    """Render the chosen episodes of `settings.trace` into a new folder, and return the files written."""
     check_render(settings.video)
     # Made only when needed, so that bad input leaves no dated folder.
     run = cache(lambda: output_folder(settings.out))
@@ -59,7 +59,7 @@ def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> lis
         try:
             files += draw_trace(trace, settings.video, folder, facts)
         except KeyboardInterrupt:
-            say(f"Interrupted. To go on, run the same command with --resume --out {run()}")
+            say(f"Interrupted. To continue, run the same command with --resume --out {run()}")
             raise
     return files
 
@@ -67,7 +67,7 @@ def render_episodes(settings: RenderJobSettings, run: Callable[[], Path]) -> lis
 def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
     if fault := damaged_output(folder):
         if (folder / TRACE).exists():
-            raise DamageError(fault, "Draw it again into another --out, or use `reenact replay --resume`.")
+            raise DamageError(fault, "Render it again into another --out, or use `reenact replay --resume`.")
         set_aside_to_redo(folder, fault)
     if not (folder / PROVENANCE).exists():
         return False
@@ -77,10 +77,10 @@ def _is_done(folder: Path, trace: Trace, settings: RenderSettings) -> bool:
     }
     try:
         done = json.loads((folder / PROVENANCE).read_bytes())
-        then = RenderSettings().values() | done["settings"]  # A newer setting was at its default.
+        then = RenderSettings().values() | done["settings"]  # A setting that the file lacks had its default.
         is_same = (done["trace_digest"], done.get("look"), then) == (trace.contents.digest, look_digest(trace), wanted)
     except (ValueError, KeyError, TypeError):
         is_same = False
     if not is_same:
-        raise InputError(f"{folder} was drawn from another trace or with other settings. Give another --out.")
+        raise InputError(f"{folder} was rendered from another trace or with other settings. Give another --out.")
     return True
