@@ -82,7 +82,7 @@ def _places(carry: Carry, arms: Arms, side: int, frames: Indices) -> tuple[Indic
     palm, shoulder = (in_frame(path, each[side, frames]) for each in (arms.palms, arms.shoulders))
     costs = (lengths(centres[:, None] - palm) / _MOVED_M).mean(axis=1)
     costs += ((lengths(centres[:, None] - shoulder) - arms.reach).clip(0) / _OUT_OF_REACH_M).mean(axis=1)
-    near = skin.tree.query(skin.points, 24)[1]
+    near = skin.tree.query(skin.points, min(24, len(skin.points)))[1]
     costs += (1 - np.einsum("pki,pi->p", skin.normals[near], skin.normals) / near.shape[1]) / _UNEVEN
     costs += lengths(skin.points[near].mean(axis=1) - skin.points) / 0.02
     costs += 100 * (skin.tree.query(centres)[0] < 0.9 * arms.radius)

@@ -58,7 +58,8 @@ def guides_for(robot: Robot, model: mujoco.MjModel, reference: Reference, count:
         return
     grips = [best_grips(carry, arms, count - 1) for carry in carries]
     costs = np.max([[grip.cost for grip in each] for each in grips], axis=0)
-    for _, number in sorted([*zip(costs, range(len(costs)), strict=True), (_TOUCHING_COST, -1)]):
+    distinct = [(cost, number) for number, cost in enumerate(costs) if np.isfinite(cost)]
+    for _, number in sorted([*distinct, (_TOUCHING_COST, -1)]):
         palms = Palms(humanoid, arms.palms)
         for carry, own in zip(carries, grips, strict=True):
             palms.touch(carry) if number < 0 else palms.grip(carry, own[number])
@@ -71,7 +72,8 @@ def _guide(humanoid: Humanoid, model: mujoco.MjModel, reference: Reference, palm
     of_arms = {joint for side in SIDES for joint in humanoid.joints_between("chest", f"{side}_hand")}
     is_arm = np.array([robot.model.joint(name).id in of_arms for name in robot.joint_names])
     kept = [(humanoid.markers[f"{side}_{end}"], _FEET) for side in SIDES for end in ("toe", "heel")]
-    kept += [(toe._replace(place=toe.place + 0.05 * Y), weight / 2) for toe, weight in kept[::2]]
+    left = rotate(humanoid.facing, Y)
+    kept += [(toe._replace(place=toe.place + 0.05 * left), weight / 2) for toe, weight in kept[::2]]
     kept += [(humanoid.markers[f"{side}_{joint}"], _TRUNK) for side in SIDES for joint in ("hip", "shoulder")]
     paths = humanoid.paths([marker for marker, _ in kept], *given)
     vectors = [VectorTarget(marker, ORIGIN, path, weight) for (marker, weight), path in zip(kept, paths, strict=True)]
