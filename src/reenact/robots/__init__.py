@@ -1,4 +1,4 @@
-"""Robots: a model, and perhaps a YAML file that names it and overrides what it says."""
+"""Robots: a model, and an optional YAML file that names the model and overrides its values."""
 
 import os
 from pathlib import Path
@@ -39,19 +39,19 @@ def load_robot(name: str | os.PathLike[str], hands: str | None = None) -> Robot:
 
 
 def runs_xacro(name: str) -> bool:
-    """Whether loading the robot of this file would expand a xacro file, whose expressions are Python."""
+    """Return whether loading the robot of this file would expand a xacro file, whose expressions are Python."""
     robot = load_robot(name)
     models = (robot.config.model, *([robot.config.gripper.model] if robot.config.gripper else ()))
     return any(file.is_file() and is_xacro(file) for file in (locate_model(each, robot.path.parent) for each in models))
 
 
 def is_same_robot(one: str, other: str) -> bool:
-    """Whether two values of --robot are one name, or lead to one file."""
+    """Return whether two values of --robot are the same name or resolve to the same file."""
     return len({os.path.realpath(os.path.expanduser(name)) for name in (one, other)}) == 1  # noqa: PTH111
 
 
 def check_stored_robot(stored: str, file: Path, given: str | None) -> None:
-    """Refuse the robot that a data `file` names if loading it runs code, unless the user has `given` it too."""
+    """Refuse a robot that a data `file` names if loading it runs code, unless the user has also `given` that robot."""
     if not (given and is_same_robot(stored, given)) and runs_xacro(stored):
         raise InputError(
             f"{file} names the robot {stored}. That leads to a xacro file, which is a program, and a file may come "

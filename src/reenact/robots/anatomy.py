@@ -1,4 +1,4 @@
-"""A hand's fingers, pads, palm and side, as its model shows them."""
+"""Inferring a hand's fingers, finger pads, palm and side from its model."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,13 +19,13 @@ _SPACING_M, _PAD_BEHIND_TIP_M, _THUMB_ASIDE_M = 0.003, 0.009, 0.008
 
 
 class Finger(NamedTuple):
-    """Points and directions are in the frame of its last link."""
+    """One finger. Its points and directions (3,) are in the frame of its last link."""
 
     link: str
     tip: Array
     pad: Array
     normal: Array
-    """Out of the pad."""
+    """The outward normal of the pad."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ class Anatomy:
     fingers: tuple[Finger, ...]
     """From the thumb to the little finger. One jaw of a gripper counts as its thumb."""
     link_from_palm: Array
-    """(7,) at the back end of the hand. X is along the fingers, and Z is on the thumb's side."""
+    """(7,) the palm frame, at the wrist end of the hand. X is along the fingers, and Z is on the thumb's side."""
     side: str | None
-    """None if the thumb is in the middle. The palm of a right hand faces Y, and that of a left hand faces away."""
+    """None if the thumb is centred. A right hand's palm faces +Y, and a left hand's faces -Y."""
 
 
 def palm_of(model: mujoco.MjModel, where: str) -> int:
-    """The body from which all fingers branch."""
+    """Return the body from which all fingers branch."""
     if len(ends := _finger_ends(model)) < 2:
         raise InputError(f"{where} has no moving finger, and a grasp needs one. Give a hand with --hands.")
     bodies = set(ends)
@@ -51,10 +51,13 @@ def palm_of(model: mujoco.MjModel, where: str) -> int:
 
 
 def anatomy_of(model: mujoco.MjModel, couplings: Couplings, side: str, where: str) -> Anatomy:
-    """For a model of the hand alone, whose first body is at the origin. `side` counts if the model shows none."""
+    """Infer the anatomy from a model of the hand alone, whose first body is at the origin.
+
+    `side` is used if the hand's shape does not show its side.
+    """
     solid = _links(model)[model.geom_bodyid[(model.geom_contype | model.geom_conaffinity) != 0]]
     if np.isin(_finger_ends(model), solid).sum() < 2:
-        raise InputError(f"{where}: its fingertips have no collision shapes, so it could hold nothing. Give them some.")
+        raise InputError(f"{where}: its fingertips have no collision shapes, so it cannot hold anything. Add some.")
     lower, upper = np.where(model.jnt_limited[:, None], model.jnt_range, (-1.0, 1.0)).T
     if model.njnt - len(couplings) <= 2:
         return _gripper(model, [_posed(model, couplings, end) for end in (lower, upper)], side)
@@ -90,7 +93,10 @@ def anatomy_of(model: mujoco.MjModel, couplings: Couplings, side: str, where: st
 
 
 def _gripper(model: mujoco.MjModel, travel: list[mujoco.MjData], side: str) -> Anatomy:
-    """`travel` has the two ends of its motion. Of a linkage's branches, the jaws are the two that reach furthest."""
+    """Infer a gripper's anatomy from its poses at both ends of its `travel`.
+
+    The jaws are the two branches of the linkage that reach furthest.
+    """
 
     def skins_in(data: mujoco.MjData, ends: list[int]) -> tuple[SurfacePoints, list[Array]]:
         surface = surface_points(model, data, range(1, model.nbody), _SPACING_M)
@@ -111,7 +117,7 @@ def _gripper(model: mujoco.MjModel, travel: list[mujoco.MjData], side: str) -> A
 
 
 def _finger_ends(model: mujoco.MjModel) -> list[int]:
-    """The bodies whose joint has no other beyond it. A lone finger closes on the link that carries it."""
+    """Return the last moving body of each finger. A single finger is paired with the link that carries it."""
     chains = [joints_above(model, body) for body in range(model.nbody)]
     inner = {joint for chain in chains for joint in chain[:-1]}
     ends = sorted({int(model.jnt_bodyid[chain[-1]]) for chain in chains if chain and chain[-1] not in inner})
@@ -121,7 +127,7 @@ def _finger_ends(model: mujoco.MjModel) -> list[int]:
 
 
 def _links(model: mujoco.MjModel) -> NDArray[np.intp]:
-    """For each body, the first of those that move as one with it."""
+    """Return (nbody,) the first body of the rigid group to which each body belongs."""
     return np.asarray(model.body_weldid.clip(1))
 
 

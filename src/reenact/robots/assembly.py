@@ -1,4 +1,4 @@
-"""A robot's spec: its model, with what its YAML file attaches, copies, frees and overrides."""
+"""Assembling a robot's `MjSpec` from its model and the changes in its YAML file."""
 
 import math
 from fnmatch import fnmatchcase
@@ -20,7 +20,7 @@ from reenact.robots.urdf_limits import Rating
 
 
 def assemble(path: Path, config: RobotConfig) -> Description:
-    """On a floor, with its cameras. `path` is the file that gave `config`."""
+    """Return the robot on a floor, with its cameras. `path` is the file from which `config` was read."""
     where, file = str(path), locate_model(config.model, path.parent)
     robot = read_model(file, config.shapes, config.xacro_args)
     if not robot.spec.worldbody.bodies:
@@ -74,7 +74,7 @@ def _check_patterns(spec: mujoco.MjSpec, config: RobotConfig, where: str) -> Non
 
 
 def _joints_like(spec: mujoco.MjSpec, pattern: str, where: str) -> list[mujoco.MjsJoint]:
-    """At least one."""
+    """Return the joints whose names match `pattern`, or raise an error if none does."""
     scalar = [joint for joint in spec.joints if joint.type != mujoco.mjtJoint.mjJNT_FREE]
     if not (joints := [joint for joint in scalar if fnmatchcase(joint.name, pattern)]):
         raise UnknownNameError("joint", pattern, (joint.name for joint in scalar), where=where)
@@ -82,7 +82,7 @@ def _joints_like(spec: mujoco.MjSpec, pattern: str, where: str) -> list[mujoco.M
 
 
 def _needs_free_base(robot: Description, where: str) -> bool:
-    """Whether the model is fixed to the world although it stands on legs, as a humanoid's URDF is."""
+    """Return whether the model has legs but is fixed to the world, as a humanoid's URDF is."""
     if robot.spec.worldbody.bodies[0].joints or not any(map(_may_carry_legs, robot.spec.bodies)):
         return False
     add_floor(probe := robot.spec.copy())
@@ -92,12 +92,12 @@ def _needs_free_base(robot: Description, where: str) -> bool:
 
 
 def _may_carry_legs(body: mujoco.MjsBody) -> bool:
-    """A quick test, which saves compiling most arms."""
+    """Return whether two branches have enough joints to be legs. This saves compiling most arms."""
     return sum(len(child.find_all("joint")) >= LEG_JOINTS for child in body.bodies) > 1
 
 
 def _amend(robot: Description, path: Path, config: RobotConfig) -> None:
-    """All that comes before the copies, and so is under the model's own names."""
+    """Apply `gripper`, `limits` and `may_touch`. They precede `copies`, and so use the model's own names."""
     where, spec = str(path), robot.spec
     if config.gripper:
         _add_gripper(robot, config.gripper, path)
@@ -126,10 +126,10 @@ def _add_gripper(robot: Description, gripper: AttachedGripper, path: Path) -> No
 
 
 def _attach(whole: Description, part: Description, prefix: str, where: str, **place: Any) -> None:
-    """The whole takes the part's friction cone too, if that is the firmer: a gripper's pads need it."""
+    """Attach `part` to `whole`, keeping the firmer friction cone of the two, which a gripper's pads need."""
     option, own = whole.spec.option, part.spec.option
     option.cone, option.impratio = max(option.cone, own.cone), max(option.impratio, own.impratio)
-    _copy_options(whole.spec, part.spec)  # Else MuJoCo warns that they differ.
+    _copy_options(whole.spec, part.spec)  # Otherwise MuJoCo warns that the options differ.
     with mujoco_errors(where):
         whole.spec.attach(part.spec, prefix=prefix, **place)
     whole.home.update({prefix + name: position for name, position in part.home.items()})

@@ -1,4 +1,4 @@
-"""Which of a humanoid's links are which body part: inferred from its limbs, and overridden by its YAML file."""
+"""Mapping body parts to a humanoid's links. The map is inferred from the limbs, and the YAML file overrides it."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -13,17 +13,18 @@ from reenact.geometry.rotations import Z, unit
 from reenact.robots.limbs import Limb, Limbs, Pair
 from reenact.robots.robot import Robot
 
-# A joint twists a bone if its axis is within 45° of it, and else swings it.
+# A joint twists a bone if its axis is within 45° of the bone. Otherwise it swings the bone.
 _TWISTS = np.cos(np.radians(45))
-# Of two joints that are this nearly as fit to be an elbow, the second is a wrist with a long hand.
+# The elbow is the first joint with this fraction of the best score. A later one is a wrist with a long hand.
 _RIVAL = 0.85
-# As shares of the leg: how far ahead of the ankle a toe's joint is at least, and how lopsided a foot is at least.
+# As fractions of the leg's length: the least distance of a toe joint ahead of the ankle, and the least offset of the
+# foot that shows which way it points.
 _TOE, _LOPSIDED = 0.08, 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
 class BodyMap:
-    """Names of links. Each pair is left and right, and begins at that joint."""
+    """The link of each body part. A pair holds the left and the right link that begin at that joint."""
 
     pelvis: str
     chest: str
@@ -37,7 +38,7 @@ class BodyMap:
 
 
 def body_map(robot: Robot) -> tuple[BodyMap, list[str]]:
-    """And a note on the entries that were inferred, which is valid YAML for `body`."""
+    """Return the robot's body map, and a note that lists the inferred entries as valid YAML for `body`."""
     if not robot.floating:
         raise InputError(
             f"{robot.name} has a fixed base, and a body's motion needs a floating-base humanoid, such as g1, t1 or h1. "
@@ -74,14 +75,14 @@ def _no_biped(robot: Robot, limbs: Limbs) -> InputError:
     links = sorted(robot.model.body(body).name for body in range(1, robot.model.nbody))
     pairs = "".join(f"\n      {joint}: [LEFT, RIGHT]" for joint in (*LEG, *ARM))
     return InputError(
-        f"{robot.name} has no two legs with a hip, a knee and an ankle that hang down when every joint is at zero. "
+        f"{robot.name} has no pair of legs (hip, knee and ankle) that hang down when every joint is at zero. "
         f"Its links are {', '.join(filter(None, links))}. If it is a humanoid, give --robot a YAML file with its "
         f"`model` and:\n\n    body:\n      pelvis: LINK\n      chest: LINK{pairs}"
     )
 
 
 def _inferred(limbs: Limbs) -> dict[str, Any]:
-    """The entries of `BodyMap` that the model shows."""
+    """Return the entries of `BodyMap` that can be inferred from the model."""
     if len(limbs.legs) != 1:
         return {}
     model, [legs] = limbs.model, limbs.legs
@@ -102,7 +103,7 @@ def _inferred(limbs: Limbs) -> dict[str, Any]:
 
 
 def _landmarks(limbs: Limbs, limb: Limb, *, is_leg: bool) -> list[int]:
-    """The joints at the hip, the knee and the ankle, or their like in an arm. A limb may lack the last."""
+    """Return the hip, knee and ankle joints, or the shoulder, elbow and wrist. A limb may lack the last one."""
     anchors, axes = limbs.data.xanchor[limb.joints], limbs.data.xaxis[limb.joints]
     # The knee's axis is far from both ends of the limb. The axis of a joint that twists passes through one of them.
     ends = np.tile((anchors[-1] + limb.tip) / 2, (len(anchors), 1))
@@ -121,7 +122,10 @@ def _landmarks(limbs: Limbs, limb: Limb, *, is_leg: bool) -> list[int]:
 
 
 def _first_is_left(limbs: Limbs, leg: Limb) -> bool:
-    """A robot faces +X, or else +Y, unless its foot points the other way and its knee does not disagree."""
+    """Return whether `leg` is the left leg.
+
+    A robot is assumed to face +X or +Y, unless its foot points the other way and its knee does not contradict that.
+    """
     data, (_, knee, *_) = limbs.data, _landmarks(limbs, leg, is_leg=True)
     ahead: Array = np.cross(limbs.side, Z)
     usual, ankle = ahead.sum(), leg.joints[min(leg.joints.index(knee) + 1, len(leg.joints) - 1)]
@@ -132,7 +136,7 @@ def _first_is_left(limbs: Limbs, leg: Limb) -> bool:
 
 
 def _head(limbs: Limbs, arms: Pair) -> int | None:
-    """The heaviest link of the branches that rise from the chest above the shoulders."""
+    """Return the heaviest link of the branches that rise from the chest above the shoulders."""
     model, shoulders = limbs.model, [limb.joints[0] for limb in arms]
     necks = set(limbs.children(limbs.carrier(arms))) - set(model.jnt_bodyid[shoulders].tolist())
     rising = [neck for neck in sorted(necks) if limbs.centre(neck)[2] > limbs.data.xanchor[shoulders[0], 2]]

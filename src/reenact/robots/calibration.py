@@ -1,4 +1,4 @@
-"""Poses as HandUMI's calibration files give them."""
+"""Reading and writing poses in the format of HandUMI's calibration files."""
 
 import math
 from pathlib import Path
@@ -21,7 +21,7 @@ class _Pose(msgspec.Struct, frozen=True):
 
 
 def read_mapping(path: Path) -> dict[str, Any]:
-    """A YAML file of HandUMI's. Keys that we do not use are allowed, since its tools add their own."""
+    """Read a HandUMI YAML file. Unknown keys are allowed, because HandUMI's tools add their own."""
     content = read_yaml(path)
     if not isinstance(content, dict):
         raise InputError(f"{path} must hold keys and values. docs/guides/handumi.md has an example.")
@@ -29,7 +29,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
 
 
 def pose_in(content: Any, name: str, where: str) -> Array:
-    """(7,) wxyz, from the `position` and xyzw `quaternion` under `name`."""
+    """Return the pose (7,), with a wxyz quaternion, from the `position` and xyzw `quaternion` under `name`."""
     if not isinstance(content, dict) or name not in content:
         found = ", ".join(map(str, content)) if isinstance(content, dict) else "nothing"
         raise InputError(f"{where} has no `{name}` (found: {found}). Add it, with a position and a quaternion.")
@@ -52,12 +52,12 @@ def pose_in(content: Any, name: str, where: str) -> Array:
 
 
 def pose_mapping(pose: Array) -> dict[str, list[float]]:
-    """What `pose_in` reads."""
+    """Return a pose (7,) as the mapping that `pose_in` reads."""
     return {"position": pose[:3].tolist(), "quaternion": np.roll(pose[3:], -1).tolist()}
 
 
 def table_yaml(robot: str, robot_from_table: dict[str, list[float]], **about: Any) -> str:
-    """The text of a table's calibration file. `about` are its other keys, such as `scope`."""
+    """Return the text of a table's calibration file. `about` holds its other keys, such as `scope`."""
     content = {"schema_version": 1, "kind": "handumi_robot_table_calibration", "robot": robot, **about}
     content["calibration"] = {"robot_from_table": robot_from_table}
     return yaml.safe_dump(content, sort_keys=False, default_flow_style=None)

@@ -15,7 +15,7 @@ from reenact.geometry.rotations import to_matrix
 type Vector = tuple[float, float, float]
 
 _PIXEL_M = 4e-6
-"""MuJoCo wants the size of a sensor, on which no picture depends."""
+"""The pixel size. MuJoCo requires a sensor size, but the image does not depend on it."""
 
 
 class Intrinsics(Config, frozen=True):
@@ -34,12 +34,12 @@ class Intrinsics(Config, frozen=True):
 
     @property
     def to_middle(self) -> tuple[float, float]:
-        """Pixels from the principal point to the middle of the picture, to the right and down."""
+        """The offset in pixels from the principal point to the image centre, to the right and down."""
         return (self.width - 1) / 2 - self.cx, (self.height - 1) / 2 - self.cy
 
     @classmethod
     def of(cls, model: mujoco.MjModel, camera: int) -> "Intrinsics | None":
-        """Of a model's camera, if it has any."""
+        """Return the intrinsics of a model's camera, or None if it has none."""
         if not model.cam_sensorsize[camera].all():
             return None
         size = model.cam_resolution[camera]
@@ -48,19 +48,19 @@ class Intrinsics(Config, frozen=True):
 
 
 class CameraConfig(Config, frozen=True):
-    """Fixed to `body` at a pose in that body's frame; or following a body from a distance."""
+    """A camera that is fixed at a pose in the frame of `body`, or that follows a body from a distance."""
 
     body: str = "world"
     position: Vector | None = None
     look_at: Vector | None = None
     quaternion: tuple[float, float, float, float] | None = None
-    """In place of `look_at`: wxyz of the optical frame, which has +Z ahead and +Y down."""
+    """Replaces `look_at`: the orientation (wxyz) of the optical frame, which has +Z ahead and +Y down."""
     intrinsics: Intrinsics | None = None
-    """In place of `fovy_deg`."""
+    """Replaces `fovy_deg`."""
     follow: str | None = None
-    """A body, or `robot` for the robot's base."""
+    """The body to follow, or `robot` for the robot's base."""
     fit: bool = False
-    """Come as near as holds the robot. For a bolted one, stand still: at `position`, or at the angles below."""
+    """Zoom to fit the robot. For a fixed-base robot, the camera stays at `position` or at the angles below."""
     distance: float = 3.0
     azimuth_deg: float = 0.0
     """Anticlockwise about Z, from the direction in which the body faces at the start."""
@@ -86,7 +86,7 @@ class CameraConfig(Config, frozen=True):
 
     @property
     def axes(self) -> Array:
-        """(3, 3) of a fixed camera in its body's frame. The columns point right, up and backwards."""
+        """(3, 3) the axes of a fixed camera in its body's frame. The columns point right, up and backwards."""
         if self.quaternion:
             return to_matrix(np.divide(self.quaternion, np.linalg.norm(self.quaternion))) * (1, -1, -1)
         backward = np.subtract(self.position or (), self.look_at or ())
@@ -108,7 +108,7 @@ def find_body(spec: mujoco.MjSpec, name: str, where: str) -> mujoco.MjsBody:
 
 
 def add_fixed_camera(spec: mujoco.MjSpec, name: str, camera: CameraConfig, where: str) -> None:
-    """It replaces any camera of its name."""
+    """Add a fixed camera, replacing any camera of the same name."""
     check_camera_name(name, where)
     if old := spec.camera(name):
         spec.delete(old)

@@ -14,13 +14,13 @@ type NotNegative = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
 class ArmConfig(Config, frozen=True):
-    """What is left out is as the model shows it."""
+    """One arm. Omitted keys are inferred from the model."""
 
     tool: str | None = None
     """The link or site that follows a recorded gripper."""
     tool_offset: Vector = (0.0, 0.0, 0.0)
     tool_rotation: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
-    """The tool centre point in that frame, and its axes as a quaternion wxyz."""
+    """The position and the orientation (wxyz) of the tool centre point in the frame of `tool`."""
     gripper: dict[str, tuple[float, float]] | None = None
     """Each finger joint's position when closed and when open."""
 
@@ -32,9 +32,9 @@ class ArmConfig(Config, frozen=True):
 class AttachedGripper(Config, frozen=True):
     model: str
     at: str
-    """A site or link of the arm."""
+    """The site or link of the arm to which the gripper is attached."""
     prefix: str = "gripper_"
-    """Put before each of its names."""
+    """The prefix for all names in the gripper's model."""
 
 
 class Copy(Config, frozen=True):
@@ -43,7 +43,7 @@ class Copy(Config, frozen=True):
 
 
 class Alias(Config, frozen=True):
-    """joint = sign × column + offset."""
+    """A dataset's column mapped to a joint: joint = sign × column + offset."""
 
     joint: str
     sign: Literal[1, -1] = 1
@@ -61,9 +61,9 @@ class IkConfig(Config, frozen=True):
 
 
 class BodyConfig(Config, frozen=True):
-    """The links that stand for a person's body parts. Each pair is left and right, and begins at that joint.
+    """The link of each body part. A pair holds the left and the right link that begin at that joint.
 
-    What is left out is inferred from the model. A part that is null is not used.
+    Omitted parts are inferred from the model. A part that is null is not used.
     """
 
     pelvis: str | UnsetType = UNSET
@@ -91,40 +91,40 @@ class ServoConfig(Config, frozen=True):
 
 
 class ServosConfig(Config, frozen=True):
-    """Joints that are sent positions alone, as a real arm's are. `reenact fit` finds these values."""
+    """The joints that are sent only positions, as a real arm's are. `reenact fit` estimates these values."""
 
     joints: dict[str, ServoConfig] = msgspec.field(default_factory=dict)
     delay: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
     """Seconds from a command to its effect, on these joints and on the fingers."""
     gravity_compensation: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
-    """The share of the links' weight that these joints hold with no error."""
+    """The fraction of the links' weight that these joints hold without position error."""
 
 
 class RobotConfig(Config, frozen=True):
     model: str
     """A path relative to this file, `asset:NAME/path`, or `menagerie:NAME`."""
     extends: str | None = None
-    """The robot whose keys this file changes. Once loaded, it is the first robot of that chain."""
+    """The robot whose keys this file overrides. After loading, it names the first robot of the `extends` chain."""
     xacro_args: dict[str, str | int | float | bool] = msgspec.field(default_factory=dict)
     gripper: AttachedGripper | None = None
     limits: dict[str, tuple[float, float]] = msgspec.field(default_factory=dict)
-    """Patterns of joint names, with their range in place of the model's."""
+    """Joint ranges that replace the model's, by pattern of joint names."""
     may_touch: tuple[tuple[str, str], ...] = ()
     """Pairs of links that never collide."""
     floor_tolerance_m: Annotated[float, msgspec.Meta(ge=0, le=0.2)] = 0.0
-    """How far a gripper may seem to be in the floor, where the real arm's joints are calibrated by eye."""
+    """How far a gripper may penetrate the floor, for a real arm whose joints are calibrated by eye."""
     copies: dict[str, Copy] = msgspec.field(default_factory=dict)
-    """Several of the model, each with its name and `_` before all of its own. The keys above are of one copy."""
+    """Copies of the model by name. All names in a copy get the prefix `NAME_`. The keys above describe one copy."""
     max_speed: Positive | None = None
-    """rad/s, past which a joint's motion needs review."""
+    """The joint speed above which a motion needs review, in rad/s."""
     notes: tuple[str, ...] = ()
-    """Printed in each run."""
+    """Notes that every run prints."""
     free_base: bool | Literal["auto"] = False
-    """With `auto`, the root link moves if the model stands on legs."""
+    """Whether the robot has a floating base. With `auto`, it has one if the model has legs."""
     base_height: Annotated[float, msgspec.Meta(ge=0, le=2)] = 0.0
     """Metres by which a fixed base stands above the surface that the arm works on."""
     timestep: Annotated[float, msgspec.Meta(ge=1e-4, le=0.02)] | None = None
-    """Of physics, in seconds."""
+    """The physics time step, in seconds."""
     home: dict[str, float] = msgspec.field(default_factory=dict)
     """The resting pose. It replaces the model's keyframe. Joints not named are at 0, or at their nearest limit."""
     groups: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
@@ -135,23 +135,23 @@ class RobotConfig(Config, frozen=True):
     policies: dict[Literal["tracker", "decoupled"], str] = msgspec.field(default_factory=dict)
     """The ONNX file that each controller runs on this robot."""
     aliases: dict[str, str | Alias] = msgspec.field(default_factory=dict)
-    """A dataset's name for a joint, and the model's."""
+    """The model's joint for each joint name that a dataset uses."""
     cameras: dict[str, CameraConfig] = msgspec.field(default_factory=dict)
     scene: str | None = None
-    """The scene of a run that names none: a built-in one, or a YAML file relative to this one."""
+    """The default scene: a built-in name, or a YAML file relative to this one."""
     shapes: Shapes = "both"
-    """Which of a URDF's shapes to take. With `visual` or `collision`, that kind is both drawn and collided."""
+    """Which of a URDF's shapes to use. With `visual` or `collision`, that kind is both rendered and collided."""
     arms: dict[str, ArmConfig] = msgspec.field(default_factory=dict)
     body: BodyConfig | None = None
     ik: IkConfig = IkConfig()
     gripper_width_m: Positive | None = None
-    """Between the fingers when open."""
+    """The distance between the open fingers."""
     gripper_follows: Literal["opening", "width"] = "opening"
-    """The recorded fraction of full opening, where there is one, or always the recorded width in metres."""
+    """`opening` follows the recorded fraction of full opening, if there is one. `width` follows the recorded width."""
     table: str | None = None
-    """The calibration of the `sim` profile, relative to this file."""
+    """The table calibration file of the `sim` profile, relative to this file."""
     controller_tcp: dict[str, str] = msgspec.field(default_factory=dict)
-    """By tracking device, the calibration for recordings that were made with this robot's gripper."""
+    """The TCP calibration of each tracking device, for recordings that were made with this robot's gripper."""
 
     def __post_init__(self) -> None:
         if not all(low < high for low, high in self.limits.values()):

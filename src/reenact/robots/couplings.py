@@ -27,11 +27,11 @@ class Coupling(NamedTuple):
 
 
 type Couplings = Mapping[str, Coupling]
-"""By the name of the joint that follows."""
+"""The coupling of each follower joint, by its name."""
 
 
 def with_followers(values: Mapping[str, Any], couplings: Couplings) -> dict[str, Any]:
-    """Joint values by name, and after them those of every missing joint that a chain of couplings ties to them."""
+    """Return the joint values by name, followed by those of every missing joint that couplings determine."""
     known, count = dict(values), -1
     while count < (count := len(known)):
         for follower, rule in couplings.items():
@@ -43,23 +43,23 @@ def with_followers(values: Mapping[str, Any], couplings: Couplings) -> dict[str,
 
 
 def tie_of(joint: str, couplings: Couplings) -> Coupling:
-    """Its linear tie to the joint at the head of its chain of couplings, which may be itself."""
+    """Return the linear coupling of `joint` to the leader of its whole chain, which may be the joint itself."""
     tie = Coupling(joint)
-    for _ in couplings:  # This bounds a chain that runs in a circle.
+    for _ in couplings:  # The bounded loop ends even if the couplings form a cycle.
         if rule := couplings.get(tie.leader):
             tie = Coupling(rule.leader, tie.ratio * rule.ratio, tie.at(rule.offset))
     return tie
 
 
 def add_couplings(spec: mujoco.MjSpec, couplings: Couplings) -> None:
-    """As constraints, which hold under any controller."""
+    """Add the couplings as equality constraints, which hold under any controller."""
     for follower, rule in couplings.items():
         linkage = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=follower, name2=rule.leader, solref=(0.01, 1))
         linkage.data[:5] = rule.offset, rule.ratio, 0, 0, 0
 
 
 def couplings_of(model: mujoco.MjModel) -> dict[str, Coupling]:
-    """Where only one joint of a pair has a motor, that one leads."""
+    """Return the model's couplings. If only one joint of a pair has a motor, that joint is the leader."""
     found, driven = {}, {joint for actuator in range(model.nu) for joint in driven_joints(model, actuator)}
     for index in _equalities(model, mujoco.mjtEq.mjEQ_JOINT):
         if (leader := model.eq_obj2id[index]) >= 0:
@@ -74,7 +74,7 @@ def couplings_of(model: mujoco.MjModel) -> dict[str, Coupling]:
 
 
 def joints_above(model: mujoco.MjModel, body: int) -> list[int]:
-    """The hinges and slides that move a body, from the root outwards."""
+    """Return the hinges and slides that move a body, from the root outwards."""
     joints: list[int] = []
     while body:
         joints[:0] = range(model.body_jntadr[body], model.body_jntadr[body] + model.body_jntnum[body])
@@ -87,7 +87,7 @@ def _equalities(model: mujoco.MjModel, kind: mujoco.mjtEq) -> list[int]:
 
 
 def _of_loops(model: mujoco.MjModel, driven: set[int]) -> dict[str, Coupling]:
-    """Springs and stops decide how an underactuated finger moves, so the loops are closed by simulating them."""
+    """Fit the couplings of closed loops by simulation, as springs and stops shape an underactuated finger's motion."""
     leaders: dict[int, int] = {}
     for index in _equalities(model, mujoco.mjtEq.mjEQ_CONNECT):
         ends = [model.eq_obj1id[index], model.eq_obj2id[index]]
@@ -114,7 +114,7 @@ def _of_loops(model: mujoco.MjModel, driven: set[int]) -> dict[str, Coupling]:
 
 
 def _sweep(model: mujoco.MjModel, actuators: list[int]) -> np.ndarray:
-    """(samples, nq) as these servos go slowly to one end of their range and then to the other, touching nothing."""
+    """Return qpos (samples, nq) as these servos move slowly through their range, without contacts or gravity."""
     model = copy.copy(model)
     model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT | mujoco.mjtDisableBit.mjDSBL_GRAVITY
     model.opt.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST

@@ -29,15 +29,15 @@ class Description(NamedTuple):
     """The joints' positions in the keyframe `home`, or else in the first one."""
     notes: list[str]
     ratings: dict[str, Rating]
-    """By joint, for those of a URDF."""
+    """The controller limits of each joint of a URDF."""
     timestep: float | None = None
-    """A URDF states none."""
+    """The model's time step in seconds; None for a URDF."""
     lift: float = 0.0
     """The metres by which the root link was raised."""
 
 
 def locate_model(reference: str, beside: Path) -> Path:
-    """A path relative to the folder `beside`, `asset:NAME/path`, or `menagerie:NAME`."""
+    """Return the file of a model given as a path relative to `beside`, `asset:NAME/path` or `menagerie:NAME`."""
     return menagerie_model(reference) if reference.startswith(MENAGERIE) else resolve(reference, beside)
 
 
@@ -46,7 +46,7 @@ def is_mjcf(model: Path) -> bool:
 
 
 def read_model(path: Path, shapes: Shapes = "both", xacro_args: Mapping[str, object] | None = None) -> Description:
-    """An MJCF, URDF or xacro file, with every mesh and texture named and given by its absolute path."""
+    """Read an MJCF, URDF or xacro file. Every mesh and texture gets a name and an absolute path."""
     if not path.is_file():
         raise InputError(f"The robot's model {path} does not exist. Check --robot, or `model` in its YAML file.")
     if is_mjcf(path):
@@ -63,7 +63,7 @@ def _describe_mjcf(path: Path) -> Description:
     spec, notes = read_mjcf(path), []
     if not spec.option.timestep >= 0:
         raise InputError(f"{path}: its timestep is {spec.option.timestep:g}. Give it in seconds.")
-    for joint in spec.joints:  # An arm is known by its links' names, and MJCF needs none.
+    for joint in spec.joints:  # Arms are identified by their links' names, which are optional in MJCF.
         if joint.name and not joint.parent.name and not spec.body(name := f"{joint.name}_link"):
             joint.parent.name = name
     home = _take_home(spec)
@@ -88,7 +88,7 @@ def _notes_on_masses(spec: mujoco.MjSpec) -> list[str]:
 
 
 def _take_home(spec: mujoco.MjSpec) -> dict[str, float]:
-    """The keyframes are then deleted, as they fit no scene that has other bodies."""
+    """Return the home pose from the keyframes, and delete them, as they would not fit a scene with more bodies."""
     key, home, place = spec.key("home") or next(iter(spec.keys), None), {}, 0
     qpos = list(key.qpos) if key else []
     for joint in spec.joints:
@@ -114,8 +114,8 @@ def read_mjcf(path: Path) -> mujoco.MjSpec:
 
 
 def _add_missing_materials(spec: mujoco.MjSpec, path: Path) -> None:
-    """A default may name a material that does not exist, as the T1's does. MuJoCo minds only in a saved model."""
-    with contextlib.suppress(ET.ParseError):  # MuJoCo's parser is the more lenient.
+    """Add the materials that a default names but that do not exist, as in the T1. MuJoCo rejects them once saved."""
+    with contextlib.suppress(ET.ParseError):  # MuJoCo's parser is more lenient than Python's.
         for default in ET.parse(path).iterfind(".//default/geom[@material]"):
             if (name := default.attrib["material"]) and not spec.material(name):
                 spec.add_material(name=name)

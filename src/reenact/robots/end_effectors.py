@@ -1,4 +1,4 @@
-"""A robot's tools and grippers: as its YAML file gives them, or else where its model shows them."""
+"""A robot's tools and grippers, as its YAML file gives them or as inferred from its model."""
 
 import math
 import re
@@ -17,7 +17,7 @@ from reenact.robots.motors import servo_range
 
 USUAL_WIDTH_M = 0.08
 _GRIPPER = re.compile(r"grip|finger|jaw|knuckle|claw", re.IGNORECASE)
-# The names of tool frames, the most telling first.
+# The usual names of tool frames, the most specific first.
 _SITES = ("tcp", "pinch", "grasp", "gripperframe", "gripper", "ee", "eef", "tool", "attachmentsite", "flange")
 _LINKS = ("tcp", "grasptarget", "gripperframelink", "eegripperlink", "tool0", "eelink", "eef", "flange")
 _FEWEST_JOINTS = 2
@@ -27,18 +27,18 @@ _FEWEST_JOINTS = 2
 class EndEffector:
     link: str
     link_from_tool: Array
-    """(7,) the tool centre point."""
+    """(7,) the pose of the tool centre point in the link's frame."""
     gripper: dict[str, tuple[float, float]]
     """Each finger joint's position when closed and when open. The first is the one that is driven."""
     width_m: float = USUAL_WIDTH_M
-    """Between the fingers when open."""
+    """The distance between the open fingers."""
 
     def finger_positions(self, opening: Array) -> dict[str, Array]:
-        """For openings (T,) from 0 (closed) to 1."""
+        """Return each finger joint's positions (T,) for openings (T,) from 0 (closed) to 1 (open)."""
         return {joint: np.interp(opening, (0, 1), ends) for joint, ends in self.gripper.items()}
 
     def opening(self, positions: Mapping[str, Array]) -> Array:
-        """The inverse, from the driven finger."""
+        """Return the openings (T,) from 0 to 1 for the positions of the driven finger."""
         joint, (closed, opened) = next(iter(self.gripper.items()))
         return np.asarray(np.clip((positions[joint] - closed) / (opened - closed), 0, 1))
 
@@ -46,7 +46,10 @@ class EndEffector:
 def end_effectors(
     model: mujoco.MjModel, given: Mapping[str, ArmConfig], couplings: Couplings, home: Array, where: str
 ) -> dict[str, EndEffector]:
-    """Those that `given` names, or else all. Only a robot that is bolted down is searched. `home` is its qpos."""
+    """Return the arms that `given` names, or else all that are found. `home` is the robot's qpos at rest.
+
+    Arms are inferred only for a fixed-base robot.
+    """
     is_free = (model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE))[model.body_rootid[model.jnt_bodyid] == 1].any()
     is_whole = given and all(arm.tool and arm.gripper is not None for arm in given.values())
     shown = {} if is_free or is_whole else _Search(model, couplings, home).arms()
@@ -68,7 +71,7 @@ def end_effectors(
 
 
 def _frame(model: mujoco.MjModel, name: str, where: str) -> tuple[int, Array]:
-    """The body, and the pose in it, of a link or else a site."""
+    """Return the body of the link or site `name`, and the pose (7,) of that frame in the body."""
     if (body := mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, name)) >= 0:
         return body, np.array([0.0, 0, 0, 1, 0, 0, 0])
     if (site := mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_SITE, name)) >= 0:
@@ -81,7 +84,7 @@ def _frame(model: mujoco.MjModel, name: str, where: str) -> tuple[int, Array]:
 
 
 class _Search:
-    """An arm ends at a joint beyond which there are none but a gripper's."""
+    """Finds a model's arms. An arm ends at a joint beyond which there are only gripper joints."""
 
     def __init__(self, model: mujoco.MjModel, couplings: Couplings, home: Array) -> None:
         self._model, self._couplings, self._home = model, couplings, home
@@ -109,7 +112,10 @@ class _Search:
         return {other for other, chain in self._chains.items() if joint in chain[:-1]}
 
     def _is_finger(self, joint: int) -> bool:
-        """By its name, or as one of coupled joints on different branches. An arm's own mimic joints are on one."""
+        """Recognise a finger joint by its name, or by a coupling between different branches.
+
+        An arm's own mimic joints lie on one branch.
+        """
         model, name = self._model, self._model.joint(joint).name
         group = [model.joint(each).id for each in with_followers({name: 0.0}, self._couplings)]
         group += [model.joint(self._couplings[name].leader).id] if name in self._couplings else []
@@ -129,7 +135,7 @@ class _Search:
         return self._with_gripper(arm, last, fingers)
 
     def _with_gripper(self, arm: EndEffector, last: int, fingers: list[int]) -> EndEffector:
-        """A hand with more than two motors is no gripper."""
+        """Return the arm with its gripper. A hand with more than two motors does not count as a gripper."""
         model = self._model
         leaders = [joint for joint in fingers if model.joint(joint).name not in self._couplings]
         travel = {model.joint(joint).name: servo_range(model, joint).tolist() for joint in leaders}
@@ -144,7 +150,7 @@ class _Search:
         return replace(arm, gripper=gripper, width_m=round(opened - closed, 4) if is_parallel else USUAL_WIDTH_M)
 
     def _spread(self, positions: dict[str, float], last: int, fingers: list[int]) -> float:
-        """The distance between the outermost links of the fingers; of a single jaw, that from the wrist's axis."""
+        """Return the distance between the fingertip links, or that of a single jaw from the wrist's axis."""
         model, data = self._model, mujoco.MjData(self._model)
         data.qpos = self._home
         for name, position in with_followers(positions, self._couplings).items():
@@ -160,7 +166,7 @@ class _Search:
 
 
 def _named(names: Iterable[str], endings: tuple[str, ...]) -> str | None:
-    """The first whose last words are one of the endings."""
+    """Return the first name whose last words match one of the `endings`, which are tried in order."""
     words = {name: re.findall(r"[a-z0-9]+", name.lower()) for name in names}
     matches = (
         name for end in endings for name, own in words.items() if end in ("".join(own[n:]) for n in range(len(own)))

@@ -14,14 +14,14 @@ _SUFFIXES = (".stl", ".obj", ".msh", ".dae", ".glb", ".ply", ".png", ".ktx")
 
 class AssetFinder:
     def __init__(self, beside: Path, assets: str | None) -> None:
-        """`assets` is folders, separated by commas."""
+        """`assets` is a comma-separated list of folders."""
         self._beside = beside.absolute()
         self._given = [Path(name.strip()).expanduser().absolute() for name in (assets or "").split(",") if name.strip()]
         for folder in self._given:
             if not folder.is_dir():
                 raise InputError(f"{folder} is not a folder. Give --assets the folder of the meshes and textures.")
         self.packages: set[str] = set()
-        """All that the model names. A folder of one is not searched for another's files."""
+        """The packages that the model names. One package's folder is not searched for another's files."""
         self._used: dict[str, None] = {}
         self._found, self.missing = 0, list[str]()
 
@@ -32,7 +32,7 @@ class AssetFinder:
         return found
 
     def _search(self, name: str, folder: str) -> Path | None:
-        """As written, or else by the longest end of the path that exists under a known folder."""
+        """Find a file at its written path, or else by the longest tail of that path under a known folder."""
         path = PurePosixPath(os.path.normpath(name.replace("\\", "/").split("://")[-1]))
         if path.suffix.lower() not in _SUFFIXES:
             return None
@@ -48,12 +48,12 @@ class AssetFinder:
         return self._by_end(parts, roots) or self._by_end(parts, self._known(name, parts))
 
     def notes(self, where: Path) -> list[str]:
-        """Once every file has been asked for. A model with none of its files is refused."""
+        """Return notes on the search, after all calls of `find`. Raise an error if none of the files was found."""
         remedy = "Name the folder that holds them with --assets."
         if self.missing and not self._found:
             raise InputError(f"{where}: none of the model's files is here, such as {self.missing[0]}. {remedy}")
         notes = [f"Files that the model names on another machine were found in {root}." for root in self._used]
-        warning = f"Warning: drawn without these files, which are not here: {', '.join(self.missing)}. {remedy}"
+        warning = f"Warning: rendered without these files, which were not found: {', '.join(self.missing)}. {remedy}"
         return [*notes, warning] if self.missing else notes
 
     def _by_end(self, parts: list[str], roots: list[Path]) -> Path | None:

@@ -1,4 +1,4 @@
-"""Hands with no arm: on a free wrist for kinematics, or on a wrist servo for physics."""
+"""Hands without an arm: on a free joint for kinematics, or on a wrist servo for physics."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -14,7 +14,7 @@ from reenact.robots.hand import Hand
 from reenact.robots.robot import Robot
 from reenact.robots.specs import add_floor
 
-# What a light arm gives at its flange: the Panda's wrist joints have 12 N m, and it carries 3 kg beside its hand.
+# The limits of a light arm at its flange: the Panda's wrist joints have 12 N m, and its payload is 3 kg.
 MOST_FORCE_N, MOST_TORQUE_NM = 60.0, 12.0
 # kp, kd and the inertia that the arm adds, which the servo has to move too.
 _SLIDE, _HINGE = (10_000.0, 300.0, 1.0), (150.0, 4.0, 0.01)
@@ -42,10 +42,10 @@ class FloatingHand(Robot):
 
 
 class ServoedHands(Robot):
-    """One or two hands. Each is moved by three slides and four hinges, whose efforts are limited as an arm's are."""
+    """One or two hands, each moved by three slides and four hinges with the effort limits of an arm."""
 
     def __init__(self, owner: Robot, hands: Mapping[str, Hand], *, is_kinematic: bool = False) -> None:
-        """`is_kinematic` is for two hands that are only put into their poses."""
+        """Set `is_kinematic` for two hands that are posed without physics."""
         self.is_kinematic = is_kinematic
         # Two grippers of one robot have meshes and classes of the same names.
         self.prefixes = {side: f"{side}/" * (len(hands) > 1 and not hand.gains) for side, hand in hands.items()}
@@ -73,7 +73,7 @@ class ServoedHands(Robot):
         spec = _empty_spec()
         stand = spec.worldbody.add_body(name="stand")
         for side, hand in self.by_side.items():
-            # Two hands would else overlap in the home pose.
+            # The offset keeps two hands from overlapping in the home pose.
             wrist = stand.add_body(name=f"{side}_servo", pos=_origin(side), mass=0.01, inertia=(1e-5,) * 3)
             wrist.explicitinertial = True
             for number, (name, axis) in enumerate(zip(servo_joints(side), _AXES.values(), strict=True)):
@@ -97,7 +97,7 @@ def servo_joints(side: str) -> tuple[str, ...]:
 
 
 def servo_path(side: str, poses: Array) -> Array:
-    """(T, 7) the positions of `servo_joints` that give a hand these poses (T, 7)."""
+    """Return the positions (T, 7) of `servo_joints` that give a hand these world poses (T, 7)."""
     from scipy.ndimage import gaussian_filter1d
 
     level = gaussian_filter1d(rotate(poses[:, 3:], (1, 0, 0))[:, :2], CONTROL_HZ / 2, axis=0, mode="nearest")

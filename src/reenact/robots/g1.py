@@ -1,4 +1,4 @@
-"""Facts of the Unitree G1, above all its 29 joints, which files, messages and policies list without names."""
+"""Constants of the Unitree G1, mainly the orders in which files, messages and policies list its 29 joints."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
@@ -23,7 +23,7 @@ GMT_ORDER = tuple(name for name in MUJOCO_ORDER if "wrist" not in name)
 
 
 def breadth_first(*chains: Sequence[str]) -> tuple[str, ...]:
-    """Isaac Lab's order of the joints of these chains, which all begin at the base."""
+    """Return the joints of these chains, which all begin at the base, in Isaac Lab's order."""
     depths = {name: depth for chain in chains for depth, name in enumerate(chain)}
     return tuple(sorted(depths, key=depths.__getitem__))
 
@@ -31,8 +31,8 @@ def breadth_first(*chains: Sequence[str]) -> tuple[str, ...]:
 ISAAC_LAB_ORDER = breadth_first(*LEGS, *(WAIST + arm for arm in ARMS))
 UNITREE_23_ISAAC_LAB = breadth_first(*LEGS, *(WAIST[:1] + arm[:5] for arm in ARMS))
 
-# By `mode_machine`, from g1_description/README.md of unitree_ros. The others have 23 joints, a locked waist or no legs.
-# Each with the efforts, in N m, of the motors that tell them apart: hip pitch, hip roll and wrist pitch.
+# The effort limits in N m of hip pitch, hip roll and wrist pitch, by `mode_machine`. From g1_description/README.md of
+# unitree_ros. The other variants have 23 joints, a locked waist or no legs.
 FULL_VARIANTS = {2: (88, 88, 5), 5: (88, 139, 5), 11: (139, 139, 5), 13: (88, 139, 13.4), 15: (139, 139, 13.4)}
 _TELLING_JOINTS = ("left_hip_pitch_joint", "left_hip_roll_joint", "left_wrist_pitch_joint")
 
@@ -45,7 +45,7 @@ THIGH, SHIN = 0.337, 0.318
 
 _SIDED = ("hip_roll", "knee", "ankle_roll", "shoulder_roll", "elbow", "wrist_yaw")
 TRACKED_LINKS = ("pelvis", "torso_link", *(f"{side}_{part}_link" for side in ("left", "right") for part in _SIDED))
-"""The fourteen over which MPJPE is measured."""
+"""The fourteen links over which MPJPE is measured."""
 
 
 class Marker(NamedTuple):
@@ -67,14 +67,14 @@ GMR_MARKERS = {
     "left_rubber_hand": Marker("left_wrist_yaw_link", (0.0415, 0.003, 0), "left_wrist_yaw_link"),
     "right_rubber_hand": Marker("right_wrist_yaw_link", (0.0415, -0.003, 0), "right_wrist_yaw_link"),
 }
-"""The bodies without a joint in the motions that GMR makes for TWIST2, as TWIST2's example motions have them."""
+"""The jointless bodies in the motions that GMR makes for TWIST2, placed as in TWIST2's example motions."""
 
 WRIST = "right_wrist_yaw_link"
 WRIST_POINT = np.array([0.18, 0.025, 0.0])
 """The point that SONIC's teleop mode steers and `reenact probe` measures, in the wrist's frame."""
 
 THREE_POINTS = {"left_wrist_yaw_link": WRIST_POINT * (1, -1, 1), WRIST: WRIST_POINT, "torso_link": (0.0, 0.0, 0.35)}
-"""All that it steers: both wrist points, and the head's."""
+"""The points that SONIC's teleop mode steers: both wrists and the head, each in its link's frame."""
 
 ENVELOPES = {
     # From `reenact probe --controller decoupled`.
@@ -86,11 +86,11 @@ ENVELOPES = {
 
 
 def variants_with(effort_limit: Callable[[str], float]) -> list[int]:
-    """The `mode_machine` of a model whose joints have these effort limits."""
+    """Return the `mode_machine` values whose motors match these effort limits."""
     efforts = [effort_limit(name) for name in _TELLING_JOINTS]
     return [machine for machine, own in FULL_VARIANTS.items() if np.allclose(own, efforts, rtol=0.1)]
 
 
 def is_g1(joint_names: Collection[str]) -> bool:
-    """Whether a robot has all 29 joints, with or without fingers."""
+    """Return whether a robot has all 29 joints, with or without fingers."""
     return set(MUJOCO_ORDER) <= set(joint_names)

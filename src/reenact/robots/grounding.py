@@ -1,4 +1,4 @@
-"""Standing a bolted URDF robot on the floor. A URDF knows no floor, so its root link may be at any height."""
+"""Standing a fixed-base URDF robot on the floor. A URDF has no floor, so its root link may be at any height."""
 
 import mujoco
 import numpy as np
@@ -13,7 +13,7 @@ _WHEEL_ANGLES = np.arange(16.0)
 
 
 def stand_on_floor(spec: mujoco.MjSpec, where: str, notes: list[str]) -> float:
-    """Takes out the overlaps with the floor that no motion can change. Gives the metres by which the root is raised."""
+    """Remove the overlaps with the floor that no motion can change. Return how far the root was raised, in metres."""
     probe = spec.copy()
     solids = [geom for geom in spec.geoms if geom.contype]
     for number, geom in enumerate(geom for geom in probe.geoms if geom.contype):
@@ -43,7 +43,7 @@ def stand_on_floor(spec: mujoco.MjSpec, where: str, notes: list[str]) -> float:
         for body in spec.worldbody.bodies:
             body.pos[2] += lift
         notes.append(
-            f"The robot is raised by {100 * lift:.1f} cm, so that it stands on its wheels. Its base stays put."
+            f"The robot is raised by {100 * lift:.1f} cm, so that it stands on its wheels. Its base stays fixed."
         )
     turning = [place for place in sunk if len(chains[place]) == 1 and (is_hinge & (upward > 0.9999))[chains[place][0]]]
     buried = [solids[place] for place in turning if at_rest[place] - lift > _CLEARANCE_M]

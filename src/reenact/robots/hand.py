@@ -1,4 +1,4 @@
-"""One hand or gripper, apart from whatever carries it: a link and all that lies beyond."""
+"""One hand or gripper without its arm: a root link and its subtree."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from reenact.robots.description import read_model
 from reenact.robots.motors import driven_joints, effort_limit
 from reenact.robots.specs import TOUCHES_SCENE, attach, compile_bare
 
-# For a hand's own model: the gains of its servos, the least rotor inertia in kg m², and N m where it states no limit.
+# For a hand's own model: kp and kd, the least armature in kg m², and the effort limit in N m if it states none.
 USUAL_GAINS, _LEAST_ARMATURE, USUAL_EFFORT = (3.0, 0.1), 0.002, 0.7
 
 
@@ -24,27 +24,27 @@ USUAL_GAINS, _LEAST_ARMATURE, USUAL_EFFORT = (3.0, 0.1), 0.002, 0.7
 class Hand:
     side: str
     link: str
-    """Its root link. The hand's pose is that link's."""
+    """The root link, whose pose is the hand's pose."""
     source: mujoco.MjSpec
-    """Of the hand alone, with its link at the origin. It must not be changed."""
+    """The spec of the hand alone, with `link` at the origin. Do not modify it."""
     where: str
     gains: tuple[float, float] | None = None
-    """None for those of its model."""
+    """kp and kd of the finger servos; None to use the model's."""
     tips: Mapping[str, tuple[str, Vector]] = field(default_factory=dict)
-    """As a hand's YAML file gives them."""
+    """The `fingertips` of the hand's YAML file."""
     has_palm_axes: bool = False
     """Whether its link is known to have the axes of `Anatomy.link_from_palm`, as the G1's wrists do."""
     notes: tuple[str, ...] = ()
 
     def attach_to(self, parent: mujoco.MjsBody, pose: Array | None = None, prefix: str = "") -> mujoco.MjsBody:
-        """A copy, at `pose` (7,) in the parent's frame."""
+        """Attach a copy of the hand at `pose` (7,) in the parent's frame, and return its root body."""
         spec = self.copy()
         if pose is not None:
             spec.body(self.link).pos, spec.body(self.link).quat = pose[:3], pose[3:]
         return attach(parent, spec.body(self.link), prefix)
 
     def copy(self) -> mujoco.MjSpec:
-        """Its defaults become a class of their own. Without that, a saved scene gives it those of the arm."""
+        """Return a copy whose defaults are a class of their own, so that a saved scene does not apply the arm's."""
         spec = self.source.copy()
         spec.default.name = self.link
         for element in (*spec.bodies[1:], *spec.joints, *spec.geoms, *spec.sites):
@@ -75,13 +75,13 @@ class Hand:
 
     @property
     def fingertips(self) -> Mapping[str, tuple[str, Vector | Array]]:
-        """By the finger of a person that each follows: a link, and a point in its frame."""
+        """The fingertip that follows each human finger: a link, and a point in that link's frame."""
         inferred = zip(FINGER_NAMES, self.anatomy.fingers, strict=False)
         return self.tips or {name: (finger.link, finger.tip) for name, finger in inferred}
 
 
 def cut_out(whole: mujoco.MjSpec, link: str, prefix: str = "") -> mujoco.MjSpec:
-    """A spec of this link, without its own joints, and of all beyond it. `whole` is used up."""
+    """Return a spec of the subtree of `link`, without that link's own joints. This modifies `whole`."""
     spec, body = mujoco.MjSpec(), whole.body(link)
     spec.compiler.degree = False
     for element in (*body.joints, *whole.sensors, *whole.cameras):
@@ -93,13 +93,13 @@ def cut_out(whole: mujoco.MjSpec, link: str, prefix: str = "") -> mujoco.MjSpec:
 
 
 def keep_off_itself(spec: mujoco.MjSpec) -> None:
-    """The convex hulls of a hand's links overlap, so they touch only objects and the floor. A scene may add more."""
+    """Let a hand collide only with objects and the floor, as the hulls of its links overlap. A scene may add more."""
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = TOUCHES_SCENE * bool(geom.contype or geom.conaffinity), 0
 
 
 def read_hand(path: Path, side: str) -> Hand:
-    """From a hand's own URDF or MJCF file, of which the palm and the fingers are taken. Its names get the side."""
+    """Read the palm and the fingers from a hand's own URDF or MJCF file. All names get the side as a prefix."""
     whole = read_model(path).spec
     for number, body in enumerate(whole.bodies):
         body.name = body.name or f"link_{number}"

@@ -1,4 +1,4 @@
-"""Dexterous hands, put on a robot's wrists in place of its own."""
+"""Dexterous hands that replace a robot's own hands or grippers."""
 
 import os
 from collections.abc import Sequence
@@ -47,7 +47,7 @@ class HandConfig(Config, frozen=True):
     fingertips: dict[Literal["thumb", "index", "middle", "ring", "pinky"], tuple[str, Vector]] = msgspec.field(
         default_factory=dict
     )
-    """The right hand's tips, which follow a clip's keypoints: a link, and a point in its frame. Else inferred."""
+    """The right hand's fingertips, which follow a clip's keypoints: a link and a point in it. Inferred if omitted."""
 
 
 class HandedRobot(Robot):
@@ -73,7 +73,7 @@ class HandedRobot(Robot):
 
     @cached_property
     def _fits_wrists(self) -> bool:
-        """Whether the hands were cut from a model of this very robot."""
+        """Whether the hands come from a model of this same robot, so that their wrist links match."""
         spec = self._bare._description.spec
         return all(hand.link in self.hands.wrists and spec.body(hand.link) for hand in self.by_side.values())
 
@@ -111,7 +111,7 @@ def has_gripper(robot: Robot) -> bool:
 
 
 def arm_for(robot: Robot, side: str) -> str:
-    """The name of the arm that carries the hand of this side."""
+    """Return the name of the arm that carries the hand of this side."""
     if side not in robot.arms and len(robot.arms) != 1:
         raise InputError(f"{robot.name} has no {side} arm for a hand. Name one under `arms` in its YAML file.")
     return side if side in robot.arms else next(iter(robot.arms))
@@ -119,7 +119,7 @@ def arm_for(robot: Robot, side: str) -> str:
 
 @lru_cache(maxsize=4)
 def hand_of(robot: Robot, side: str) -> Hand:
-    """The hand that was put on this side, or else the robot's own gripper."""
+    """Return the hand that --hands put on this side, or else the robot's own gripper."""
     if isinstance(robot, ServoedHands):
         return robot.by_side[side]
     if isinstance(robot, HandedRobot):
@@ -140,7 +140,7 @@ def hand_of(robot: Robot, side: str) -> Hand:
 
 @lru_cache(maxsize=4)
 def _load_models(files: tuple[Path, ...], stamps: tuple[float, ...]) -> dict[str, Hand]:
-    """By side. A hand that shows none serves on both. `stamps` make the cache notice a changed file."""
+    """Return the hands by side. A symmetric hand serves on both. `stamps` invalidate the cache when a file changes."""
     hands = {}
     for file in files:
         right = read_hand(file, "right")
@@ -150,13 +150,13 @@ def _load_models(files: tuple[Path, ...], stamps: tuple[float, ...]) -> dict[str
 
 
 def _with_mirror(file: Path) -> tuple[Path, ...]:
-    """Also the file of the other hand, if its name differs only in the side. The given one comes last, and so wins."""
+    """Return the other hand's file, if its name differs only in the side, and then `file`, which takes precedence."""
     names = {file.name.replace(*sides) for sides in (SIDES, SIDES[::-1])} - {file.name}
     return (*(other for name in sorted(names) if (other := file.with_name(name)).is_file()), file)
 
 
 def _load_hands(name: str) -> tuple[Path | str, HandConfig, dict[str, Hand]]:
-    """What loads them again, their settings, and the hands by side."""
+    """Return the name or path that loads the hands again, their config, and the hands by side."""
     if is_menagerie_name(name, built_in("hand")):
         name = MENAGERIE + name
     if name.startswith(MENAGERIE) or name.lower().endswith(MODEL_SUFFIXES):
@@ -184,7 +184,7 @@ def _load_hands(name: str) -> tuple[Path | str, HandConfig, dict[str, Hand]]:
 
 
 def _replace_hand(wrist: mujoco.MjsBody, hand: Hand) -> None:
-    """The robot's wrist link includes the mass of the hand that has just gone, so it takes the bare link's."""
+    """Attach the hand to the wrist. The wrist's inertia included the old hand, so it becomes the bare link's."""
     bare = (spec := hand.copy()).body(hand.link)
     wrist.mass, wrist.ipos, wrist.iquat, wrist.inertia = bare.mass, bare.ipos, bare.iquat, bare.inertia
     wrist.fullinertia = bare.fullinertia
@@ -193,7 +193,7 @@ def _replace_hand(wrist: mujoco.MjsBody, hand: Hand) -> None:
 
 
 def _flange(robot: Robot, arm: str) -> tuple[str, Array]:
-    """The link that an arm's last joint moves, and the pose in it of a palm's frame at that link's outer end."""
+    """Return the link that an arm's last joint moves, and the pose (7,) of a palm frame at that link's outer end."""
     model, tool = robot.model, robot.arms[arm]
     link = int(model.jnt_bodyid[joints_above(model, model.body(tool.link).id)[-1]])
     data, body = posed(model), model.body(tool.link).id

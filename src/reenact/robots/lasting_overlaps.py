@@ -1,4 +1,4 @@
-"""Links whose collision shapes overlap wherever the joints are, as the hulls of a pelvis and of a thigh may."""
+"""Links whose collision shapes overlap in every pose, as the hulls of a pelvis and a thigh may."""
 
 from collections import Counter
 
@@ -12,7 +12,7 @@ _POSES, _LASTING_SHARE = 40, 0.9
 
 
 def exclude_lasting_overlaps(spec: mujoco.MjSpec, where: str, notes: list[str]) -> None:
-    """Let the links pass through each other that overlap in nearly all of a fixed sample of poses.
+    """Disable collisions between the links that overlap in nearly all of a fixed sample of poses.
 
     No motion separates them, so their contact would only throw the joints between them against their stops.
     """

@@ -36,7 +36,7 @@ LAYOUTS = {
     "h1": JointLayout("h1", _H1, "the H1's 19 joints"),
     "h1-isaac": JointLayout("h1", _H1_ISAAC_LAB, "the H1's 19 joints in Isaac Lab's order"),
 }
-"""By their names for --joint-layout. Of those with the same number of joints, the most usual is first."""
+"""The layouts by their --joint-layout name. Among those with the same number of joints, the most common is first."""
 
 HUMANOIDS = {name: layout.joints for name, layout in LAYOUTS.items() if name == layout.robot}
 """All joints of each robot."""
@@ -45,5 +45,5 @@ _PANDA = {f"panda_joint{number}" for number in range(1, 8)}
 
 
 def robot_with_joints(names: Collection[str]) -> str | None:
-    """The built-in arm that alone has joints of these names. Universal Robots' are the same for every size."""
+    """Return the only built-in arm with these joint names, or None. Universal Robots' names do not tell the size."""
     return "panda" if set(names) >= _PANDA else None

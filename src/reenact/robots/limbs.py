@@ -10,13 +10,13 @@ from reenact.geometry.rotations import X, Y, Z
 from reenact.robots.couplings import joints_above
 from reenact.robots.specs import posed
 
-# As shares of the robot's size: how far a limb may cross the middle, and how far from its mirror image it may end.
+# As fractions of the robot's size: how far a limb may cross the midplane, and may start from its mirror image.
 _MIDDLE, _MIRRORED = 0.01, 0.1
-# Legs end within this share of the robot's size of its lowest limb.
+# Legs end within this fraction of the robot's size from its lowest point.
 _LEVEL = 0.05
 # A foot is this many times as long as it is high. A hanging hand is not.
 _FOOT_ASPECT = 1.5
-# Shoulders or front legs are at least this share of the robot's size from the hips.
+# Shoulders or front legs are at least this fraction of the robot's size from the hips.
 _TRUNK = 0.2
 LEG_JOINTS, _ARM_JOINTS = 3, 2
 
@@ -25,14 +25,14 @@ class Limb(NamedTuple):
     joints: list[int]
     """From the trunk outwards, without fingers or side branches such as gears."""
     tip: Array
-    """(3,) about where its last link ends."""
+    """(3,) the approximate end of the last link."""
 
 
 type Pair = tuple[Limb, Limb]
 
 
 class Limbs:
-    """Measured with every joint at zero, and the base upright at the origin."""
+    """A model's limbs, measured with every joint at zero and the base upright at the origin."""
 
     def __init__(self, model: mujoco.MjModel) -> None:
         self.model, qpos = model, np.zeros(model.nq)
@@ -45,9 +45,9 @@ class Limbs:
         self._is_solid[[*model.pair_geom1, *model.pair_geom2]] = True
         self._links = [body for body in range(2, model.nbody) if model.body_jntnum[body] and self._is_under[1, body]]
         self.size = float(np.ptp(self.data.xpos[1:], axis=0).max()) or 1.0
-        """In metres."""
+        """The robot's largest extent, in metres."""
         self.side, pairs = max(((axis, self._pairs(axis)) for axis in (Y, X)), key=lambda each: len(each[1]))
-        """The axis along which the first limb of each pair lies from the second."""
+        """The lateral axis, which points from the second limb of each pair to the first."""
         heights = [self._bottom(pair[0]) for pair in pairs]
         ground = min([*heights, *self.data.xpos[1:, 2]]) + _LEVEL * self.size
         is_leg = [self._hangs(pair[0]) and height < ground for pair, height in zip(pairs, heights, strict=True)]
@@ -58,7 +58,7 @@ class Limbs:
 
     @property
     def stands(self) -> bool:
-        """Whether it has legs for certain. Limbs that hang might also be a torso's arms, or a hand's fingers."""
+        """Whether the robot certainly has legs. Hanging limbs could also be a torso's arms or a hand's fingers."""
         if not self.legs:
             return False
         hips, shoulders = (self.data.xanchor[[pair[0].joints[0] for pair in each]] for each in (self.legs, self.arms))
@@ -78,27 +78,27 @@ class Limbs:
         return bool(abs(extent @ np.cross(self.side, Z)) > _FOOT_ASPECT * extent[2])
 
     def children(self, link: int) -> list[int]:
-        """The links whose joints are on this one, or on what is fixed to it."""
+        """Return the moving links that are jointed to `link`, or to a body that is fixed to it."""
         weld, parents = self.model.body_weldid, self.model.body_parentid
         return [each for each in self._links if weld[parents[each]] == weld[link]]
 
     def below(self, link: int) -> list[int]:
-        """It, and the moving links beyond it."""
+        """Return `link` and the moving links in its subtree."""
         return [each for each in self._links if self._is_under[link, each]]
 
     def carrier(self, pair: Pair) -> int:
-        """The last link that moves both limbs."""
+        """Return the last link that moves both limbs."""
         first, second = (self.model.jnt_bodyid[limb.joints[0]] for limb in pair)
         common = np.flatnonzero(self._is_under[:, first] & self._is_under[:, second])[-1]
         return max(1, int(self.model.body_weldid[common]))
 
     def centre(self, link: int) -> Array:
-        """(3,) of the mass of a link and all beyond it."""
+        """Return the centre of mass (3,) of the subtree of `link`."""
         masses = self.model.body_mass * self._is_under[link]
         return np.asarray(np.average(self.data.xipos, axis=0, weights=masses + 1e-12 * self._is_under[link]))
 
     def _bottom(self, limb: Limb) -> float:
-        """The height of its tip, or of a lower frame on it, such as a URDF's link for the foot."""
+        """Return the height of the limb's tip, or of a lower frame on the limb, such as a URDF's foot link."""
         frames = self.data.xpos[self._is_under[self.model.jnt_bodyid[limb.joints[0]]]]
         return float(min(limb.tip[2], frames[:, 2].min()))
 
@@ -107,7 +107,7 @@ class Limbs:
         return len(limb.joints) >= LEG_JOINTS and bool(-span @ Z > 0.5 * np.linalg.norm(span))
 
     def _pairs(self, side: Array) -> list[Pair]:
-        """Each limb is a largest subtree that keeps to one side of the middle."""
+        """Return the mirrored pairs of limbs. A limb is a maximal subtree that stays on one side of the midplane."""
         middle, found, waiting = self.data.xpos[1] @ side, {1: list[Limb](), -1: list[Limb]()}, self.children(1)
         while waiting:
             link = waiting.pop()
@@ -126,7 +126,7 @@ class Limbs:
         return [pair for pair in nearest if mismatch(*pair) < _MIRRORED]
 
     def _limb(self, first: int) -> Limb:
-        """It follows the heaviest branch, and ends at a palm, where several branches have collision shapes."""
+        """Follow the heaviest branch from `first`, and stop at a palm, where several branches have collision shapes."""
         model, link = self.model, first
         inner = len(joints_above(model, model.body_parentid[first]))
         while branches := self.children(link):

@@ -36,12 +36,12 @@ def read_robot(name: str, extended_by: tuple[Path, ...] = ()) -> Robot:
 
 
 def is_robot_file(name: str) -> bool:
-    """Whether a value of --robot is a path."""
+    """Return whether a value of --robot is a path."""
     return name.lower().endswith(MODEL_SUFFIXES + _YAML) and not name.startswith(MENAGERIE)
 
 
 def _inherited(robot: Robot) -> dict[str, Any]:
-    """The keys of a robot's file, with paths that hold from any folder."""
+    """Return the keys of a robot's file, with absolute paths."""
     keys: dict[str, Any] = msgspec.to_builtins(robot.config)
     folder = robot.path.parent
     keys["model"] = _from(folder, keys["model"])

@@ -1,4 +1,4 @@
-"""A `--columns` file to start from. What names do not settle is left blank, so that it cannot be played unread."""
+"""Templates of `--columns` files. Uncertain entries are left blank, so that the user has to check them."""
 
 import json
 import re
@@ -15,7 +15,10 @@ _ROTATIONS = {"euler": 3, "rotvec": 3, "quat_xyzw": 4, "quat_wxyz": 4}
 
 
 def joints_template(robot: Robot | None, sources: Mapping[str, str], *, in_degrees: bool = False) -> str:
-    """`sources` has each column as a map names it, by its own name. A column with no name is named by its source."""
+    """Return a template for joints. `sources` maps each column's name to its reference in a column map.
+
+    An unnamed column uses that reference as its name.
+    """
     if robot is None or robot.floating or not robot.arms:
         joints = robot.joint_names if robot else [f"JOINT_{number + 1}" for number in range(len(sources))]
         return _text(["joints:", *_blank_joints(joints, sources)])
@@ -44,12 +47,15 @@ def joints_template(robot: Robot | None, sources: Mapping[str, str], *, in_degre
 
 
 def limbs_template(pairs: Mapping[str, str]) -> str:
-    """For the joints that a column would have by its place in a limb, which another robot may order otherwise."""
+    """Return a template that suggests a joint for each column by its position in a limb, which may be wrong."""
     return _text(["joints:", *(_blank(2, joint, _perhaps(source)) for joint, source in pairs.items())])
 
 
 def tool_template(feature: str, start: int, after: Sequence[str], gripper: str | None) -> str:
-    """For a tool whose position starts at a column. `after` are the last words of the names of the columns after it."""
+    """Return a template for a tool whose position begins at column `start`.
+
+    `after` holds the last word of the name of each column after the position.
+    """
     letters, turn = "".join(word[-1:] for word in after[:4]), start + 3
     if letters in ("wxyz", "xyzw"):
         kinds = [f"quat_{letters}"]
@@ -70,7 +76,7 @@ def tool_template(feature: str, start: int, after: Sequence[str], gripper: str |
 
 
 def _by_number(joints: Sequence[str], sources: Mapping[str, str]) -> dict[str, str]:
-    """Columns whose names differ only in a number, as many as the arm's joints, in the order of those numbers."""
+    """Pair joints with columns whose names differ only in a number, if exactly one such series has the right length."""
     families: dict[str, dict[int, str]] = {}
     for name, source in sources.items():
         is_named = name != source or "[" not in name

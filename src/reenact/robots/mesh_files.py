@@ -22,11 +22,11 @@ class Piece(NamedTuple):
     vertices: Any
     faces: Any
     uv: Any
-    """(V, 2) with v = 0 in the picture's last row, or None."""
+    """(V, 2) texture coordinates with v = 0 in the image's last row, or None."""
     rgba: tuple[float, ...] | None
-    """sRGB; it multiplies the picture."""
+    """The sRGB colour, which multiplies the image."""
     picture: Any
-    """Pillow's, or None."""
+    """The texture as a Pillow image, or None."""
 
 
 class SideFiles:
@@ -36,7 +36,7 @@ class SideFiles:
         self._folder, self.asked = mesh.parent, list[str]()
 
     def find(self, name: str) -> Path | None:
-        """As it is named, or else beside the mesh: exporters leave the paths of their own machine in files."""
+        """Find a file at its written path, or else beside the mesh, as exporters write paths of their own machine."""
         own = PureWindowsPath(name.strip().removeprefix("file://"))
         places = (self._folder / own.as_posix(), self._folder / own.name)
         return next((path for path in places if path.suffix.lower() in _SIDE_SUFFIXES and path.is_file()), None)
@@ -54,11 +54,11 @@ class SideFiles:
 
 
 def read_pieces(path: Path, files: SideFiles | None = None, picture: Path | None = None) -> list[Piece]:
-    """`picture` goes on what has coordinates and no texture."""
+    """Read the meshes in a file. `picture` textures those that have texture coordinates but no texture."""
     import trimesh
 
     if (suffix := path.suffix.lower()) not in SUFFIXES:
-        raise InputError(f"{path} is not a kind of mesh that is read. Convert it to one of {', '.join(SUFFIXES)}.")
+        raise InputError(f"{path} is not in a supported mesh format. Convert it to one of {', '.join(SUFFIXES)}.")
     pieces, given = [], picture and read_picture(picture)
     unread_extensions(path)
     try:
@@ -70,7 +70,7 @@ def read_pieces(path: Path, files: SideFiles | None = None, picture: Path | None
                 faces = mesh.faces if np.linalg.det(pose) > 0 else mesh.faces[:, ::-1]
                 look = _look(mesh.visual, given, is_linear=suffix in (".glb", ".gltf"))
                 if suffix == ".ply" and isinstance(mesh.visual, trimesh.visual.TextureVisuals) and look[2] is None:
-                    look = look[0], None, None  # PLY has no materials: that grey is trimesh's own.
+                    look = look[0], None, None  # PLY has no materials, so this colour is trimesh's default grey.
                 pieces.append(Piece(metres * trimesh.transform_points(mesh.vertices, pose), faces, *look))
     except Exception as error:  # Each format's parser has errors of its own, with no common base.
         raise InputError(f"Cannot read the mesh {path}: {error}. Export it again.") from error
@@ -80,7 +80,7 @@ def read_pieces(path: Path, files: SideFiles | None = None, picture: Path | None
 
 
 def unread_extensions(path: Path) -> list[str]:
-    """Refuses a glTF file that is compressed, and gives a warning for each other extension that changes its look."""
+    """Return a warning for each unsupported glTF extension that changes the look. Refuse a compressed file."""
     if path.suffix.lower() not in (".glb", ".gltf"):
         return []
     with path.open("rb") as file:
@@ -90,7 +90,7 @@ def unread_extensions(path: Path) -> list[str]:
     if name := next((name for name in _COMPRESSIONS if f'"{name}"'.encode() in text), None):
         raise InputError(f"{path} is compressed with {name}, which is not read. Export it without compression.")
     unread = (name for name in _UNREAD if f'"{name}"'.encode() in text)
-    return [f"Warning: {path.name} uses {name}, which is not read, so some textures are off." for name in unread]
+    return [f"Warning: {path.name} uses {name}, which is not supported, so textures may be wrong." for name in unread]
 
 
 def too_few_corners(path: Path) -> InputError:

@@ -1,4 +1,4 @@
-"""Mesh files as MuJoCo takes them. What it cannot read is converted once, into the cache."""
+"""Mesh files for MuJoCo. A file that MuJoCo cannot read is converted once and cached."""
 
 import hashlib
 import io
@@ -19,7 +19,7 @@ from reenact.robots.pictures import as_texture, read_picture
 
 # MuJoCo's limit for an STL file.
 _MAX_FACES = 200_000
-# Above this, finding the hull at every compilation takes longer than all the rest.
+# Above this file size, computing the hull would take most of each compilation.
 _HULL_BYTES = 50_000
 _notes = Notes()
 
@@ -32,7 +32,7 @@ class Part(NamedTuple):
 
 
 def display_parts(path: Path, picture: Path | None = None) -> list[Part]:
-    """One mesh for each colour and texture of the file. `picture` goes on what has coordinates and no texture."""
+    """Return a mesh for each colour and texture of the file. `picture` is as in `read_pieces`."""
     if _is_native(path) and (withheld_by(path) or not (picture or _has_materials(path))):
         return [Part(path)]
     folder = cache_dir() / "meshes" / f"{sha256_of(path)}-parts{'-' + sha256_of(picture) if picture else ''}"
@@ -49,8 +49,8 @@ def display_parts(path: Path, picture: Path | None = None) -> list[Part]:
 
 
 def collision_part(path: Path) -> Part:
-    """A mesh with the same convex hull, which is all of it that collides."""
-    # A copy of a file that may not be passed on would not be recognised as such.
+    """Return a small mesh with the same convex hull, as MuJoCo collides only the hull."""
+    # A converted copy of a file that may not be redistributed would not be recognised as restricted.
     if _is_native(path) and (path.stat().st_size < _HULL_BYTES or withheld_by(path)):
         return Part(path)
     if not (hull := cache_dir() / "meshes" / f"{sha256_of(path)}-hull" / "0.stl").exists():
@@ -62,7 +62,7 @@ def collision_part(path: Path) -> Part:
 
 
 def is_flat(path: Path) -> bool:
-    """Whether it has no hull to collide by, as a label or a decal has not."""
+    """Return whether the mesh has no volume to collide with, like a label or a decal."""
     answer = cache_dir() / "meshes" / f"{sha256_of(path)}-flat.json"
     if not answer.exists():
         corners = _joined(read_pieces(path)).vertices
@@ -72,7 +72,7 @@ def is_flat(path: Path) -> bool:
 
 
 def write_parts(pieces: Iterable[Piece], folder: Path, source: Path) -> list[Part]:
-    """Pieces that look alike become one mesh. Each file is named by its content."""
+    """Merge the pieces of equal colour and texture, and write each result to a file that is named by its hash."""
     alike: dict[tuple[object, int], list[Piece]] = {}
     for piece in pieces:
         alike.setdefault((piece.rgba, id(None if piece.uv is None else piece.picture)), []).append(piece)
@@ -82,7 +82,7 @@ def write_parts(pieces: Iterable[Piece], folder: Path, source: Path) -> list[Par
     for group in alike.values():
         is_textured = group[0].uv is not None and group[0].picture is not None
         mesh = _joined(group, textured=is_textured)
-        if len(mesh.vertices) < 4:  # MuJoCo refuses so few.
+        if len(mesh.vertices) < 4:  # MuJoCo requires at least four vertices.
             mesh = mesh.subdivide()
         if is_textured or len(mesh.faces) > _MAX_FACES:
             file = _kept(folder, ".obj", obj_text(mesh.vertices, mesh.faces, mesh.visual.uv if is_textured else None))
@@ -107,7 +107,7 @@ def png_of(path: Path) -> Path:
 
 
 def _as_png(picture: Any, folder: Path) -> Path:
-    """A picture of Pillow's as the one kind of file that MuJoCo reads."""
+    """Save a Pillow image as PNG, which MuJoCo reads."""
     as_texture(picture).save(png := io.BytesIO(), "png", compress_level=3)
     return _kept(folder, ".png", png.getvalue())
 
@@ -115,7 +115,7 @@ def _as_png(picture: Any, folder: Path) -> Path:
 def add_display_part(
     spec: mujoco.MjSpec, body: mujoco.MjsBody, part: Part, name: str, scale: float = 1
 ) -> mujoco.MjsGeom:
-    """A geom that neither collides nor weighs. It may be flat or open."""
+    """Add a visual-only geom without mass. Its mesh may be flat or open."""
     spec.add_mesh(name=name, file=str(part.path), scale=[scale] * 3, inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL)
     geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, contype=0, conaffinity=0, mass=0, group=0)
     geom.rgba = part.rgba or (0.7, 0.7, 0.7, 1)
@@ -158,7 +158,7 @@ def _is_native(path: Path) -> bool:
 
 
 def _has_materials(path: Path) -> bool:
-    """Whether it is an OBJ file whose library of materials is there. MuJoCo would ignore them."""
+    """Return whether this is an OBJ file whose material library exists. MuJoCo would ignore the materials."""
     if path.suffix.lower() != ".obj":
         return False
     with path.open("rb") as file:

@@ -1,4 +1,4 @@
-"""The limits of a robot's MJCF. They are checked on its text, as MuJoCo takes minutes to read a file far past them."""
+"""Size limits for a robot's MJCF. They are checked on the text, as MuJoCo takes minutes to read a huge model."""
 
 import contextlib
 import os
@@ -15,7 +15,7 @@ _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def check_mjcf_size(path: Path) -> None:
-    """Included files, attached models and `replicate` count. What cannot be parsed is left for MuJoCo."""
+    """Refuse a model that is too large, counting includes, attached models and `replicate`. Ignore parse errors."""
     waiting, files, bodies, elements = [(_root(path), path.parent, 1)], {path}, 0, 0
     while waiting:
         element, folder, copies = waiting.pop()

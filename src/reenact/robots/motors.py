@@ -1,4 +1,4 @@
-"""What a model's own actuators say of each joint. A scene replaces them with one servo a joint."""
+"""Reading each joint's gains and limits from a model's actuators, which a scene replaces with one servo per joint."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from reenact.data import Array
 
 
 def driven_joints(model: mujoco.MjModel, actuator: int) -> dict[int, float]:
-    """Each joint that an actuator moves, itself or by a fixed tendon, with the effort there for a unit of force."""
+    """Return each joint that an actuator moves, directly or by a fixed tendon, with its effort per unit of force."""
     kind, target = mujoco.mjtTrn(model.actuator_trntype[actuator]), model.actuator_trnid[actuator, 0]
     gear = model.actuator_gear[actuator, 0]
     if kind in (mujoco.mjtTrn.mjTRN_JOINT, mujoco.mjtTrn.mjTRN_JOINTINPARENT):
@@ -22,13 +22,13 @@ def driven_joints(model: mujoco.MjModel, actuator: int) -> dict[int, float]:
 
 
 def is_servo(model: mujoco.MjModel, actuator: int) -> bool:
-    """Whether its control is a position."""
+    """Return whether the actuator's control is a position."""
     is_affine = model.actuator_biastype[actuator] == mujoco.mjtBias.mjBIAS_AFFINE
     return bool(is_affine and model.actuator_biasprm[actuator, 1] < 0)
 
 
 def servo_gains(model: mujoco.MjModel, names: Sequence[str]) -> Array:
-    """(2, J) kp and kd; 0 for a joint with no position actuator. The joints of one tendon are taken to move alike."""
+    """Return kp and kd (2, J), or 0 without a position actuator. Joints on one tendon are assumed to move alike."""
     gains = np.zeros((2, model.njnt))
     for actuator in (each for each in range(model.nu) if is_servo(model, each)):
         moments = {joint: abs(moment) for joint, moment in driven_joints(model, actuator).items()}
@@ -38,7 +38,7 @@ def servo_gains(model: mujoco.MjModel, names: Sequence[str]) -> Array:
 
 
 def servo_range(model: mujoco.MjModel, joint: int) -> Array:
-    """(2,) the joint's range, narrowed to what its own position actuator can ask for; zeros if unlimited."""
+    """Return the joint's range (2,), narrowed to its position actuator's control range; zeros if unlimited."""
     travel = np.array(model.jnt_range[joint])
     for actuator in range(model.nu):
         moments = driven_joints(model, actuator)
@@ -50,12 +50,12 @@ def servo_range(model: mujoco.MjModel, joint: int) -> Array:
 
 
 def lowest_limit(*limits: float) -> float:
-    """The tightest of several effort limits, where 0 stands for none."""
+    """Return the tightest of several effort limits, where 0 stands for none."""
     return min((limit for limit in limits if limit > 0), default=0.0)
 
 
 def effort_limit(model: mujoco.MjModel, joint: int) -> float:
-    """From the joint, unless the `forcerange` of its actuators is lower; or else from its actuator; 0 for none."""
+    """Return the lower of the joint's limit and its actuators' `forcerange`, or else its motor's limit; 0 for none."""
     if model.jnt_actfrclimited[joint]:
         moments = np.abs([driven_joints(model, actuator).get(joint, 0) for actuator in range(model.nu)])
         is_limited = model.actuator_forcelimited[moments > 0].all()

@@ -10,14 +10,14 @@ _LEVELS_SEARCHED = 4
 
 
 def package_name(folder: Path) -> str | None:
-    """As its package.xml says. A package's folder is often renamed when it is copied."""
+    """Return the name in a folder's package.xml. The folder itself is often renamed when it is copied."""
     with contextlib.suppress(OSError, ET.ParseError):
         return (ET.parse(folder / "package.xml").findtext("name") or "").strip() or None
     return None
 
 
 def package_folders(start: Path) -> dict[str, Path]:
-    """The packages round a folder, by name: those that it lies in, their neighbours, and those that are sourced."""
+    """Return the packages around `start` by name: those that contain it, their neighbours, and the sourced ones."""
     prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
     above = [start, *start.parents]
     near = [each for folder in above[:_LEVELS_SEARCHED] for each in (folder, *_children(folder))]
@@ -28,9 +28,9 @@ def package_folders(start: Path) -> dict[str, Path]:
 
 
 def find_in_package(name: str, roots: Iterable[Path], others: Iterable[str] = ()) -> Path | None:
-    """The file `package://NAME/path`, in or below one of the folders `roots`.
+    """Find the file `package://NAME/path` in or below one of the folders `roots`.
 
-    A folder of that package beats any other that holds `path`, and one that is among the packages `others` is no match.
+    That package's folder is preferred to any other that holds `path`. Folders of the packages `others` are skipped.
     """
     package, _, inside = name.removeprefix("package://").partition("/")
     roots, foreign = list(roots), set(others) - {package}
@@ -40,10 +40,10 @@ def find_in_package(name: str, roots: Iterable[Path], others: Iterable[str] = ()
 
 
 def find_moved(name: str, start: Path, folders: Mapping[str, Path]) -> Path | None:
-    """A file that is not at its path from the folder `start`. `folders` are the `package_folders` of that.
+    """Find a file that is not at its written path from the folder `start`, whose `package_folders` are `folders`.
 
-    A relative path may begin in a folder above. An absolute one, such as xacro writes for `$(find NAME)`, is of another
-    machine. It is followed from a package, or a folder above `start`, that it passes through.
+    A relative path may begin in a parent folder. An absolute path, such as xacro writes for `$(find NAME)`, comes from
+    another machine. It is resolved from a package, or a parent of `start`, that it passes through.
     """
     above, path = [start, *start.parents], PurePosixPath(name.replace("\\", "/"))
     places = [folder / path for folder in above[:_LEVELS_SEARCHED]] * (not path.is_absolute())

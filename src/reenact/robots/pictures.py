@@ -1,4 +1,4 @@
-"""Pictures as textures."""
+"""Reading images as textures."""
 
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ MOST_PIXELS, DRAWN_SIDE = 8192 * 8192, 2048
 
 
 def read_picture(path: Path) -> Any:
-    """Pillow's, upright and `as_texture`."""
+    """Read an image with Pillow, apply its EXIF orientation, and convert it with `as_texture`."""
     from PIL import Image, ImageOps
 
     try:
@@ -24,7 +24,7 @@ def read_picture(path: Path) -> Any:
 
 
 def as_texture(picture: Any) -> Any:
-    """In RGB, and shrunk to DRAWN_SIDE."""
+    """Return the image in RGB, with no side longer than DRAWN_SIDE."""
     from PIL import Image
 
     if picture.mode.startswith("I"):  # Pillow would clip 16 bits to 8.
@@ -35,6 +35,6 @@ def as_texture(picture: Any) -> Any:
 
 
 def picture_of(material: Any) -> Any:
-    """Of a material of trimesh's, or None. trimesh stands a 2 × 2 picture in for one that it cannot find."""
+    """Return a trimesh material's image, or None. trimesh substitutes a 2 × 2 image for one that it cannot find."""
     picture = getattr(material, "image", None) or getattr(material, "baseColorTexture", None)
     return picture if picture and (max(picture.size) > 2 or picture.format) else None

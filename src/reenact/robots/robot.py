@@ -30,7 +30,7 @@ _MOST_STEPS = 200
 
 
 def robot_name(source: str) -> str:
-    """`arm` for arm.yaml, arm.urdf.xacro and menagerie:arm."""
+    """Return the robot's name: `arm` for arm.yaml, arm.urdf.xacro and menagerie:arm."""
     path = Path(source.removeprefix(MENAGERIE))
     return path.stem.removesuffix(".urdf") if path.suffix else path.name
 
@@ -41,13 +41,13 @@ class Robot:
     def __init__(self, path: Path, config: RobotConfig, source: str | None = None) -> None:
         self.path, self.config = path, config
         self.source = source or str(path)
-        """What `load_robot` takes to load it again."""
+        """The argument with which `load_robot` loads this robot again."""
         self.name = robot_name(self.source)
         self.kind = robot_name(config.extends or self.source)
         """The name of the robot that it extends, such as `so101` for a fitted SO-101; else its own."""
 
     def spec(self) -> mujoco.MjSpec:
-        """A new spec of the robot with its cameras, on a floor. Files are given by absolute path."""
+        """Return a new spec of the robot with its cameras, on a floor. Its files have absolute paths."""
         return self._description.spec.copy()
 
     @cached_property
@@ -56,19 +56,20 @@ class Robot:
 
     @property
     def notes(self) -> list[str]:
-        """Its file's own, and those on what had to be mended in its model."""
+        """The notes in the robot's YAML file, and notes on what was fixed in its model."""
         return [*self.config.notes, *self._description.notes]
 
     @property
     def lift(self) -> float:
-        """The height of its own frame above the floor, in metres: that of its wheels, and its `base_height`."""
+        """The height of the robot's frame above the floor, in metres, due to its wheels and its `base_height`."""
         return self._description.lift
 
     @property
     def rates(self) -> Rates:
-        """A bolted robot keeps its model's time step, or the next shorter one that divides a frame.
+        """The physics and control rates.
 
-        A free one has the step with which the policies were trained, unless its YAML file says otherwise.
+        Unless its YAML file sets `timestep`, a floating-base robot uses the step with which the policies were trained,
+        and a fixed-base robot uses its model's. The step is shortened until it divides a frame.
         """
         step = self.config.timestep or (None if self.floating else self._description.timestep)
         steps = min(math.ceil(1 / (CONTROL_HZ * step) - 1e-6), _MOST_STEPS) if step else DEFAULT_RATES.steps_per_frame
@@ -132,7 +133,7 @@ class Robot:
 
     @property
     def ratings_digest(self) -> str:
-        """It changes with any limit that is asked of a motion and that physics does not enforce."""
+        """A hash of the limits that motions are checked against but that physics does not enforce."""
         return hashlib.sha256(np.c_[self.command_limits, self.rated_speeds].tobytes()).hexdigest()
 
     @cached_property
@@ -141,7 +142,7 @@ class Robot:
 
     @cached_property
     def slides(self) -> NDArray[np.bool_]:
-        """(J,) which joints are in metres."""
+        """(J,) true for the slide joints, whose positions are in metres."""
         return self.model.jnt_type[self.model.dof_jntid[self.layout.qvel_index]] == int(mujoco.mjtJoint.mjJNT_SLIDE)
 
     @cached_property
@@ -153,16 +154,16 @@ class Robot:
         return pose
 
     def home_qpos(self, model: mujoco.MjModel) -> Array:
-        """(nq,) of its own model, or of a scene in which it comes first."""
+        """Return the home qpos (nq,) for the robot's own model, or for a scene in which the robot comes first."""
         qpos: Array = model.qpos0.copy()
         qpos[self.layout.qpos_index] = self.home
         return qpos
 
     @cached_property
     def jammed_links(self) -> list[tuple[str, str]]:
-        """Each fixed link and the moving link on it that overlap at home, which would hold their joint by friction.
+        """The pairs of a fixed link and its moving child that overlap at home, so that friction would jam their joint.
 
-        MuJoCo ignores the contacts across any other joint, but not those of a link that is fixed to the world.
+        MuJoCo ignores contacts between a parent and its child, except when the parent is fixed to the world.
         """
         model, data = self.model, posed(self.model, self.home_qpos(self.model))
         mujoco.mj_collision(model, data)
@@ -181,7 +182,7 @@ class Robot:
 
     @cached_property
     def arms(self) -> dict[str, EndEffector]:
-        """Its end effectors: `arm` if there is one, and `left` and `right` of a pair, unless its file names them."""
+        """The end effectors: `arm` for one, or `left` and `right` for a pair, unless the YAML file names them."""
         arms = end_effectors(self.model, self.config.arms, self.couplings, self.home_qpos(self.model), str(self.path))
         for arm in arms.values():
             self.index(arm.gripper, str(self.path))
@@ -205,27 +206,27 @@ class Robot:
 
     @cached_property
     def feedforward(self) -> Array:
-        """(2, J) the shares of the wanted velocity and of the links' weight that each servo is told of."""
+        """(2, J) the fractions of the target velocity and of the gravity torque that each servo feeds forward."""
         shares, servos = np.ones((2, len(self.joint_names))), self.config.servos
         shares.T[self.index(servos.joints)] = 0, servos.gravity_compensation
         return shares
 
     @property
     def max_speed(self) -> float:
-        """Of any joint, in rad/s."""
+        """The speed limit for all joints, in rad/s."""
         return self.config.max_speed or (MAX_SPEED_FREE if self.floating else MAX_SPEED_BOLTED)
 
     @property
     def speed_limits(self) -> Array:
-        """(J,) past which a motion needs review. A `max_speed` in its file replaces the model's values.
+        """(J,) the speeds above which a motion needs review. `max_speed` in the YAML file replaces the model's values.
 
-        A finger's rated speed does not count, as a gripper is sent its goal and moves there at its own pace.
+        A finger's rated speed is ignored, because a gripper is sent its goal and moves there at its own pace.
         """
         is_rated = [not self.config.max_speed and name not in self.fingers for name in self.joint_names]
         return np.minimum(self.max_speed, np.where(is_rated, self.rated_speeds, np.inf))
 
     def effort_limit(self, name: str) -> float:
-        """The model's limit for a joint, from the joint or else from its actuator; 0 for none."""
+        """Return the model's effort limit for a joint, in N m or N; 0 for none."""
         return effort_limit(self.model, self.model.joint(name).id)
 
     def policy(self, controller: str) -> Path:
@@ -234,7 +235,7 @@ class Robot:
         return resolve(self.config.policies[controller], self.path.parent)
 
     def index(self, names: Iterable[str], where: str = "") -> NDArray[np.intp]:
-        """The places of these joints in `joint_names`. `where` is the file that named them."""
+        """Return the indices of these joints in `joint_names`. `where` is the file to name in an error."""
         places = {name: place for place, name in enumerate(self.joint_names)}
         try:
             return np.array([places[name] for name in names], dtype=np.intp)
@@ -242,13 +243,13 @@ class Robot:
             raise UnknownNameError(f"joint of {self.name}", error.args[0], places, where=where) from None
 
     def group(self, name: str) -> tuple[str, ...]:
-        """The joints of a group in the model's order; none if the robot lacks the group."""
+        """Return the joints of a group in the model's order; none if the robot lacks the group."""
         patterns = self.config.groups.get(name, ())
         return tuple(joint for joint in self.joint_names if any(fnmatchcase(joint, each) for each in patterns))
 
 
 def arm_joints(robot: Robot, arm: str) -> list[str]:
-    """From the shoulder outwards, without those that move another arm too."""
+    """Return an arm's joints from the shoulder outwards, without those that also move another arm."""
     model = robot.model
     chains = {name: joints_above(model, model.body(each.link).id) for name, each in robot.arms.items()}
     return [model.joint(j).name for j in chains[arm] if sum(j in chain for chain in chains.values()) == 1]

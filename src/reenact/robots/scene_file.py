@@ -1,4 +1,4 @@
-"""What a floating-base robot's MJCF leaves to the scene file beside it, as in MuJoCo Menagerie."""
+"""Reading the scene file beside a floating-base robot's MJCF, where MuJoCo Menagerie keeps contact pairs."""
 
 import contextlib
 import xml.etree.ElementTree as ET
@@ -13,7 +13,7 @@ _PAIR = ("name", "geomname1", "geomname2", "condim", "friction", "margin", "gap"
 
 
 def scene_beside(model: Path) -> Path | None:
-    """The first `scene*.xml` in the model's folder that includes it."""
+    """Return the first `scene*.xml` in the model's folder that includes it."""
     for scene in sorted(model.parent.glob("scene*.xml")):
         with contextlib.suppress(ET.ParseError, OSError, LookupError, ValueError):
             if any(each.get("file") == model.name for each in ET.fromstring(read_model_bytes(scene)).iter("include")):
@@ -22,7 +22,7 @@ def scene_beside(model: Path) -> Path | None:
 
 
 def copy_pairs(scene: mujoco.MjSpec, robot: mujoco.MjSpec) -> int:
-    """Add the scene's contact pairs among the robot's shapes and the floor. Gives how many were new."""
+    """Copy the scene's contact pairs among the robot's geoms and the floor. Return how many were new."""
     shapes = {geom.name for geom in robot.geoms} | {FLOOR}
     known = {frozenset((pair.geomname1, pair.geomname2)) for pair in robot.pairs}
     new = [pair for pair in scene.pairs if (ends := {pair.geomname1, pair.geomname2}) <= shapes and ends not in known]

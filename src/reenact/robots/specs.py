@@ -14,11 +14,11 @@ from reenact.errors import InputError
 _SCALAR = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)
 FLOOR = "floor"
 TOUCHES_SCENE = 2
-"""A contact type that the floor and objects answer to, and the robot's own shapes do not."""
+"""A contact type that collides with the floor and objects, but not with the robot's own geoms."""
 
 
 def attach(parent: mujoco.MjsBody, body: mujoco.MjsBody, prefix: str = "") -> mujoco.MjsBody:
-    """Copy a body of another spec, with all below it, under its own names or with a prefix."""
+    """Attach a copy of a subtree of another spec, with an optional prefix for its names."""
     # MuJoCo 4 warns that names may clash, but a hand's are its own, and physics runs on the saved model. It warns now,
     # on the terminal and in a log in the working folder, and again in Python when the spec is compiled. It warns too
     # if the options of the two specs differ. The parent's are kept.
@@ -32,7 +32,7 @@ def attach(parent: mujoco.MjsBody, body: mujoco.MjsBody, prefix: str = "") -> mu
 
 
 def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.MjsMesh]]:
-    """The mesh geoms that neither collide, weigh nor carry a sensor, and the meshes that nothing else uses."""
+    """Return the mesh geoms without collisions, mass or a sensor, and the meshes that no other element uses."""
     paired = {name for pair in spec.pairs for name in (pair.geomname1, pair.geomname2)}
     sensed = {name for sensor in spec.sensors for name in (sensor.objname, sensor.refname) if name}
     inertia_from_geoms = spec.compiler.inertiafromgeom == mujoco.mjtInertiaFromGeom.mjINERTIAFROMGEOM_TRUE
@@ -48,7 +48,7 @@ def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.M
 
 
 def compile_bare(spec: mujoco.MjSpec, where: str) -> mujoco.MjModel:
-    """Strip the decoration from `spec` and compile it: the same physics, in a hundredth of the time."""
+    """Remove the visual meshes and textures from `spec` and compile it, which is far faster for the same physics."""
     geoms, meshes = decoration(spec)
     for texture in (each for each in spec.textures if each.file):  # Materials name them, so they become one pixel.
         texture.file = texture.content_type = ""
@@ -72,7 +72,7 @@ def mujoco_errors(where: str) -> Iterator[None]:
 
 
 def posed(model: mujoco.MjModel, qpos: Array | None = None) -> mujoco.MjData:
-    """New data with the bodies and geoms where `qpos` puts them, or else where the model has them."""
+    """Return new data with forward kinematics computed at `qpos`, or at the model's qpos0."""
     data = mujoco.MjData(model)
     data.qpos = model.qpos0 if qpos is None else qpos
     mujoco.mj_kinematics(model, data)
@@ -80,7 +80,7 @@ def posed(model: mujoco.MjModel, qpos: Array | None = None) -> mujoco.MjData:
 
 
 def add_floor(spec: mujoco.MjSpec) -> mujoco.MjsGeom:
-    """The plane z = 0, under the name that robot models use in their contact pairs."""
+    """Add the plane z = 0 if it is missing, under the name that robot models use in their contact pairs."""
     plane = mujoco.mjtGeom.mjGEOM_PLANE
     return spec.geom(FLOOR) or spec.worldbody.add_geom(
         name=FLOOR, type=plane, size=(0, 0, 1), contype=1, conaffinity=1 | TOUCHES_SCENE
@@ -88,7 +88,7 @@ def add_floor(spec: mujoco.MjSpec) -> mujoco.MjsGeom:
 
 
 def object_joints(model: mujoco.MjModel) -> dict[str, ObjectJoint]:
-    """An object is a free body that comes after the robot's first, and a scene names its joints OBJECT/NAME."""
+    """Return the objects' joints, named OBJECT/NAME. An object is a free body after the robot's first body."""
     found = {}
     for body in model.jnt_bodyid[(model.jnt_type == mujoco.mjtJoint.mjJNT_FREE) & (model.jnt_bodyid > 1)]:
         name = model.body(body).name
@@ -99,7 +99,7 @@ def object_joints(model: mujoco.MjModel) -> dict[str, ObjectJoint]:
 
 
 def layout_of(model: mujoco.MjModel, base: str | None) -> Layout:
-    """`base` is the robot's first body; every other free body is an object."""
+    """Return the model's layout. `base` is the robot's first body, and every other free body is an object."""
     joints = [model.joint(index) for index in range(model.njnt)]
     passive = object_joints(model)
     scalar = [joint for joint in joints if int(joint.type[0]) in _SCALAR and joint.name not in passive]

@@ -25,13 +25,13 @@ class SurfacePoints(NamedTuple):
     bodies: NDArray[np.intp]
     points: Array
     normals: Array
-    """(P, 3) in the world, and outwards."""
+    """(P, 3) outward normals. Points and normals are in the world frame."""
 
 
 def surface_points(
     model: mujoco.MjModel, data: mujoco.MjData, bodies: Collection[int], spacing: float
 ) -> SurfacePoints:
-    """About `spacing` metres apart, on these bodies as `data` has them. None is inside another shape of its body."""
+    """Sample points about `spacing` metres apart on these bodies, except inside another geom of the same body."""
     from scipy.spatial import ConvexHull  # It takes a third of a second, and most runs need no surface.
 
     is_solid = (model.geom_contype | model.geom_conaffinity) != 0
@@ -68,7 +68,7 @@ def world_vertices(model: mujoco.MjModel, data: mujoco.MjData, geom: int) -> Arr
 
 
 def _scattered(hull: "ConvexHull", spacing: float, random: np.random.Generator) -> Array:
-    """(P, 6) points and normals, three for each square of `spacing`."""
+    """Return random surface points with their normals (P, 6), three for each square of side `spacing`."""
     a, b, c = hull.points[hull.simplices].swapaxes(0, 1)
     areas = lengths(np.cross(b - a, c - a)).cumsum() / 2
     count = int(3 * areas[-1] / spacing**2) + 8
@@ -79,7 +79,7 @@ def _scattered(hull: "ConvexHull", spacing: float, random: np.random.Generator) 
 
 
 def _outside(rows: Array, others: Collection["ConvexHull"]) -> Array:
-    """A face that only joins two shapes is inside too, so each point is tested a little way out along its normal."""
+    """Drop the points inside other hulls. Each is tested just outside its face, so shared faces count as inside."""
     for other in others:
         probes = rows[:, :3] + 2 * _INSIDE_M * rows[:, 3:]
         (near,) = np.nonzero(((probes > other.min_bound) & (probes < other.max_bound)).all(axis=1))

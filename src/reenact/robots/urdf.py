@@ -25,7 +25,7 @@ from reenact.robots.urdf_xml import parse_urdf, read_model_bytes
 type Shapes = Literal["both", "visual", "collision"]
 
 _HIDDEN_GROUP = 3
-# Links stay as they are named, and one with no inertia, or an impossible one, still compiles.
+# Keep every link as a named body, and compile even a link whose inertia is missing or invalid.
 _COMPILER = {
     "discardvisual": "false",
     "fusestatic": "false",
@@ -35,16 +35,16 @@ _COMPILER = {
 }
 
 
-# A ball of this radius stands in for an inertia that no body can have.
+# An invalid inertia is replaced with that of a ball of this radius, in metres.
 _STAND_IN_RADIUS = 0.05
-_MOVED = "Some meshes are not where the URDF says, and are taken from the same paths in a folder round it."
+_MOVED = "Some meshes are not where the URDF says, and are taken from the same paths in a nearby folder."
 
 type _Files = dict[tuple[Path, str], str]
 """A name for each mesh file at each scale."""
 
 
 def is_urdf(path: Path) -> bool:
-    """By its suffix, or for any other XML file by its root element."""
+    """Return whether this is a URDF, by its suffix or, for an .xml file, by its root element."""
     if path.suffix.lower() != ".xml":
         return path.suffix.lower() == ".urdf"
     with contextlib.suppress(OSError, ET.ParseError, LookupError, ValueError), path.open("rb") as file:
@@ -56,7 +56,7 @@ class Urdf:
     """The one reader of URDF: for robots, hands, objects and the descriptions in bags."""
 
     def __init__(self, path: Path, text: str | bytes | None = None) -> None:
-        """`text` stands in for the file at `path`, beside which meshes are looked for."""
+        """`text` replaces the content of the file at `path`. Meshes are still looked up beside `path`."""
         self.path, self.notes = path, list[str]()
         try:
             self._robot = parse_urdf(path, read_model_bytes(path) if text is None else text)
@@ -82,7 +82,7 @@ class Urdf:
         return [joint.get("name", "") for joint in self._robot.findall("joint") if joint.get("type") != "fixed"]
 
     def beyond(self, link: str) -> "Urdf":
-        """The part that hangs from `link`, with that link's inertia and none of its shapes."""
+        """Return the subtree of `link`, with that link's inertia but without its shapes."""
 
         def below(name: str | None) -> list[ET.Element]:
             joints = [each for each in self._robot.findall("joint") if _attribute(each, "parent", "link") == name]
@@ -98,7 +98,7 @@ class Urdf:
         return Urdf(self.path, ET.tostring(part))
 
     def keep_found_meshes(self, find: Callable[[str], Path | None], *, to_collide: bool = False) -> None:
-        """Leave out the shapes that `find` has no file for. A link with no visual shape left shows its others."""
+        """Remove the meshes that `find` cannot locate. A link with no visual shape left shows its collision shapes."""
         for link in self._robot.findall("link"):
             for kind in ("visual", "collision"):
                 is_shown = kind == "visual" or link.find("visual") is None
@@ -120,7 +120,7 @@ class Urdf:
         return ET.tostring(self._robot, encoding="unicode")
 
     def spec(self, shapes: Shapes = "both") -> mujoco.MjSpec:
-        """Its root is fixed, unless it has a floating joint. Mimic joints are not yet tied to their leaders."""
+        """Return the spec. The root is fixed unless it has a floating joint, and mimic joints are not coupled yet."""
         robot, files = copy.deepcopy(self._robot), dict[tuple[Path, str], str]()
         state_ranges(robot)
         for parent, tag in ((robot, "mujoco"), *((joint, "mimic") for joint in robot.findall("joint"))):
@@ -147,19 +147,19 @@ class Urdf:
         return spec
 
     def links(self, read_mesh: Callable[[Path], Any]) -> dict[str, UrdfLink]:
-        """Those of an object, by name."""
+        """Return the links of an object's URDF, by name."""
         state_ranges(robot := copy.deepcopy(self._robot))
         return read_links(robot, lambda shape: self._mesh(shape, read_mesh))
 
     @property
     def packages(self) -> set[str]:
-        """Those whose meshes it names."""
+        """The packages whose meshes the URDF names."""
         names = (mesh.get("filename", "") for mesh in self._robot.iter("mesh"))
         return {name.split("/")[2] for name in names if name.startswith("package://")}
 
     def _mend_inertia(self, link: ET.Element) -> None:
         for inertia in link.findall("inertial/inertia"):
-            with contextlib.suppress(ValueError, np.linalg.LinAlgError):  # MuJoCo then names what is no number.
+            with contextlib.suppress(ValueError, np.linalg.LinAlgError):  # MuJoCo reports a bad number later.
                 tensor = [[float(inertia.get("i" + "".join(sorted(a + b)), 0)) for a in "xyz"] for b in "xyz"]
                 if np.any(tensor) and np.linalg.eigvalsh(tensor)[0] < 1e-14:
                     moment = 0.4 * abs(float(_attribute(link, "inertial/mass", "value") or 0)) * _STAND_IN_RADIUS**2
@@ -170,9 +170,9 @@ class Urdf:
                     )
 
     def _rewrite_shapes(self, link: ET.Element, shapes: Shapes, files: _Files) -> dict[str, Path]:
-        """Gives the textures by geom.
+        """Give each mesh file and scale a unique name, and return the textures by geom name.
 
-        MuJoCo would take two files of one stem for the same, and gives a file's second scale to one use only.
+        Otherwise MuJoCo confuses two files with the same stem, and applies a file's second scale to only one use.
         """
         textures: dict[str, Path] = {}
         given = {kind: link.findall(kind) for kind in ("visual", "collision")}
@@ -183,7 +183,7 @@ class Urdf:
                 picture = self._picture(source) if kind == "visual" else None
                 for part in self._parts(source, kind, link, picture):
                     element = copy.deepcopy(source)
-                    element.tag, element.attrib = kind, {"name": ""}  # With none, it would get that of the one before.
+                    element.tag, element.attrib = kind, {"name": ""}  # Otherwise it inherits the previous name.
                     link.append(element)
                     if part and (mesh := element.find("geometry/mesh")) is not None:
                         name = f"{Path(mesh.attrib['filename']).stem}_{len(files)}_{part.path.suffix}"
@@ -192,14 +192,14 @@ class Urdf:
                     if texture := part.texture if part else picture and png_of(picture):
                         element.set("name", name := f"{link.get('name')}/textured_{len(textures)}")
                         textures[name], colour = texture, colour or (1, 1, 1, 1)
-                    if colour:  # The URDF's material is for what has no colour of its own, as in RViz.
+                    if colour:  # As in RViz, a mesh's own colour overrides the URDF's material.
                         element[:] = [child for child in element if child.tag != "material"]
                         rgba = " ".join(map(str, colour))
                         ET.SubElement(ET.SubElement(element, "material", name=rgba), "color", rgba=rgba)
         return textures
 
     def _picture(self, shape: ET.Element) -> Path | None:
-        """The texture of its material, which may be defined elsewhere under the same name."""
+        """Return the texture of a shape's material, which may be defined elsewhere under the same name."""
         own = _attribute(shape, "material", "name")
         materials = [*shape.findall("material"), *(m for m in self._robot.iter("material") if m.get("name") == own)]
         name = next(filter(None, (_attribute(each, "texture", "filename") for each in materials)), None)
@@ -227,7 +227,7 @@ class Urdf:
 
     def _find(self, name: str) -> Path | None:
         folder = self.path.absolute().parent
-        name = re.sub("^model://", "package://", name)  # Gazebo's word for it.
+        name = re.sub("^model://", "package://", name)  # Gazebo's scheme for packages.
         if name.startswith("package://"):
             own = [root for root in [self._folders.get(name.split("/")[2])] if root]
             return find_in_package(name, [*own, folder, *folder.parents], self.packages)
@@ -252,7 +252,7 @@ class Urdf:
         return package_folders(self.path.absolute().parent)
 
     def _check_meshes(self, robot: ET.Element, spec: mujoco.MjSpec) -> None:
-        """That MuJoCo gave each link the meshes that it was given, each at its own scale."""
+        """Check that MuJoCo built each link with the URDF's meshes and scales."""
         for link in robot.findall("link"):
             body = spec.body(link.get("name", ""))
             built = [spec.mesh(geom.meshname) for geom in (body.geoms if body else ()) if geom.meshname]
@@ -280,14 +280,14 @@ class Urdf:
             case "sphere":
                 mesh = creation.icosphere(radius=float(geometry.attrib["radius"]))
             case other:
-                raise InputError(f"{self.path}: <{other}> is no shape of URDF. Use a mesh, box, cylinder or sphere.")
+                raise InputError(f"{self.path}: <{other}> is not a URDF shape. Use a mesh, box, cylinder or sphere.")
         return mesh.apply_transform(origin_of(shape))
 
 
 def _has_no_volume(shape: ET.Element) -> bool:
-    """Authors mark a frame with such a box, sphere or cylinder. ROS accepts it, and MuJoCo does not."""
+    """Return whether a primitive has a size of 0. Authors mark frames that way, and MuJoCo rejects it."""
     sizes = (each.get(key, "") for each in shape.findall("geometry/*") for key in ("size", "radius", "length"))
-    with contextlib.suppress(ValueError):  # MuJoCo then names what is no number.
+    with contextlib.suppress(ValueError):  # MuJoCo reports a bad number later.
         return 0 in map(float, " ".join(sizes).split())
     return False
 
@@ -297,7 +297,7 @@ def _attribute(parent: ET.Element, path: str, key: str) -> str | None:
 
 
 def exclude_neighbours(spec: mujoco.MjSpec) -> None:
-    """Let links at most two joints apart overlap: their convex hulls do, and a URDF cannot say so."""
+    """Exclude contacts between links at most two joints apart, whose hulls overlap. URDF has no such exclusions."""
     joints_above: dict[str, frozenset[str]] = {"world": frozenset()}
     pending = list(spec.worldbody.bodies)
     while pending:

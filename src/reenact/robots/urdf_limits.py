@@ -17,7 +17,7 @@ class Rating(NamedTuple):
 
 
 def read_ratings(robot: ET.Element) -> dict[str, Rating]:
-    """By joint: its soft limits and its velocity. Exporters write 0 for a value that nobody gave."""
+    """Return each joint's soft limits and velocity limit. Exporters write 0 for a value that was not set."""
     ratings = {}
     for joint in robot.findall("joint"):
         limit, safety = joint.find("limit"), joint.find("safety_controller")
@@ -30,7 +30,7 @@ def read_ratings(robot: ET.Element) -> dict[str, Rating]:
 
 
 def locked_joints(robot: ET.Element) -> list[str]:
-    """Those whose lower and upper limits are equal."""
+    """Return the joints whose lower and upper limits are equal."""
     ranges = {joint.get("name", ""): _range(joint) for joint in robot.findall("joint")}
     return [name for name, ends in ranges.items() if ends and ends[0] == ends[1]]
 
@@ -47,7 +47,7 @@ def state_ranges(robot: ET.Element) -> None:
 
 
 def _range(joint: ET.Element) -> tuple[float, float] | None:
-    """A missing end is 0. A mimic joint with an empty range has none, as its leader decides its travel."""
+    """Return a joint's range, where a missing end is 0. A mimic joint with an empty range is unlimited."""
     if (limit := joint.find("limit")) is None or not _has_stops(joint):
         return None
     lower, upper = _number(limit, "lower", 0.0), _number(limit, "upper", 0.0)

@@ -1,4 +1,4 @@
-"""The links of an object's URDF: their shapes and masses, and the joints by which they hang."""
+"""The links of an object's URDF, with their shapes, masses and joints."""
 
 import xml.etree.ElementTree as ET
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from reenact.data import Array
 class UrdfJoint:
     name: str
     kind: str
-    """As URDF names it; or `mimic` for one that follows another."""
+    """The URDF joint type, or `mimic` for a joint that follows another."""
     parent: str
     parent_from_link: Array
     """(4, 4) with the joint at 0."""
@@ -28,13 +28,13 @@ class UrdfJoint:
 class UrdfLink:
     visual: list[Any]
     collision: list[Any]
-    """Both are trimesh's meshes in the link's frame, with their textures."""
+    """`visual` and `collision` are trimesh meshes in the link's frame, with their textures."""
     mass: float | None
     joint: UrdfJoint | None
 
 
 def read_links(robot: ET.Element, mesh_of: Callable[[ET.Element], Any]) -> dict[str, UrdfLink]:
-    """By name. `robot` has its ranges stated, and `mesh_of` reads a <visual> or a <collision>."""
+    """Return the links by name, after `state_ranges(robot)`. `mesh_of` reads a <visual> or a <collision>."""
     joints = {_text(joint, "child", "link"): _joint(joint) for joint in robot.findall("joint")}
     links = {}
     for link in robot.findall("link"):
@@ -45,7 +45,7 @@ def read_links(robot: ET.Element, mesh_of: Callable[[ET.Element], Any]) -> dict[
 
 
 def origin_of(element: ET.Element) -> Array:
-    """(4, 4) of a shape or a joint."""
+    """Return the <origin> of a shape or a joint as a transform (4, 4)."""
     from trimesh.transformations import compose_matrix
 
     angles, shift = (np.array(_text(element, "origin", key, "0 0 0").split(), float) for key in ("rpy", "xyz"))

@@ -20,7 +20,7 @@ def read_model_bytes(path: Path) -> bytes:
 
 
 def parse_urdf(path: Path, text: str | bytes) -> ET.Element:
-    """Namespaces are not resolved, since Gazebo's blocks use prefixes that they never declare."""
+    """Parse without resolving namespaces, because Gazebo's blocks use prefixes that they never declare."""
     builder, parser = ET.TreeBuilder(), expat.ParserCreate("utf-8" if isinstance(text, str) else None)
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data

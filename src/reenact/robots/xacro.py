@@ -20,7 +20,7 @@ def is_xacro(path: Path) -> bool:
 
 
 def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
-    """The URDF's text. A file with no macros is given as it is."""
+    """Return the URDF's text. A file without macros is returned unchanged."""
     text = read_model_bytes(path)
     if not is_xacro(path):
         return text
@@ -30,7 +30,7 @@ def expand_xacro(path: Path, arguments: Mapping[str, object]) -> bytes:
     packages.reset()
     packages.update_package_cache(package_folders(path.absolute().parent))
     given = {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in arguments.items()}
-    # Else a relative include is looked for in the working folder, or beside the last file that failed.
+    # Otherwise xacro resolves a relative include in the working folder, or beside the last file that failed.
     xacro.init_stacks(file := str(path.absolute()))
     try:
         with contextlib.redirect_stderr(io.StringIO()):
@@ -64,7 +64,7 @@ def _cannot_expand(path: Path, text: bytes, cause: str, where: str, given: Mappi
 
 
 def _declared_arguments(text: bytes) -> dict[str, str]:
-    """With their defaults, unless those are expressions."""
+    """Return the file's arguments with their defaults, except those whose default is an expression."""
     with contextlib.suppress(ET.ParseError, LookupError, ValueError):
         declared = {each.attrib["name"]: each.get("default", "") for each in ET.fromstring(text).iterfind(".//{*}arg")}
         return {name: default for name, default in declared.items() if "$" not in default}
