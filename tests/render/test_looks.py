@@ -183,7 +183,7 @@ def test_a_built_in_texture_has_no_seam(name):
         ({"backdrop": "labb"}, "is not lab, studio, or an MJCF"),
         ({"backdrop": "packed.gltf"}, "compressed with KHR_draco"),
         ({"backdrop": "gone.glb"}, "does not exist"),
-        ({"backdrop": "lost.usda"}, "not whole.*walls.usd"),
+        ({"backdrop": "lost.usda"}, "incomplete.*walls.usd"),
         ({"lights": {"a": {"position": [0, 0, 0]}}}, "a different point"),
         ({"robot": {"position": [0, float("nan"), 0]}}, "robot.position"),
     ],

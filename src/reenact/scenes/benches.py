@@ -1,4 +1,4 @@
-"""What a bolted robot is drawn to stand on."""
+"""The bench or plinth that is rendered under a fixed-base robot."""
 
 import mujoco
 import numpy as np
@@ -12,13 +12,13 @@ from reenact.scenes.stance import Stance, robot_bodies
 BENCH_HEIGHT_M = 0.75
 # A robot whose first joint is higher has a column of its own, and stands beside its table.
 _TALL_M = 0.5
-# One whose first joint is lower is a walking robot with no free joint, whose legs hang below the floor.
+# A robot whose first joint is lower is a legged robot without a free joint, whose legs hang below the floor.
 _LOWEST_M = 0.01
 _WOOD = Surface(texture="wood", shininess=0.25)
 
 
 def with_stands(look: Look, config: SceneConfig, model: mujoco.MjModel, stance: Stance) -> Look:
-    """A bench under an arm that stands on the floor; under a column, a plinth that brings its table up to height."""
+    """Add a bench under an arm on the floor, or a plinth under a tall robot that raises its table to bench height."""
     floor, look = config.floor_height, replace(look, has_stands=True)
     is_on_floor = stance.sole - floor < _TALL_M / 2 and stance.shoulder > floor + _LOWEST_M
     if config.bench is False or not is_on_floor:
@@ -32,7 +32,7 @@ def with_stands(look: Look, config: SceneConfig, model: mujoco.MjModel, stance: 
 
 
 def _bench_outline(model: mujoco.MjModel, stance: Stance) -> tuple[float, float, float, float]:
-    """It holds the robot's feet, the space before them, and the scene's objects."""
+    """Return the bounds in X and Y that hold the robot's base, the space in front of it, and the objects."""
     along = np.abs(stance.ahead)
     aside = (1 - along) * max(0.4, 0.6 * stance.reach) * (1 if along.any() else 0.5)
     front, back = max(0.45, 0.75 * stance.reach), 0.1

@@ -24,7 +24,7 @@ from reenact.scenes.stance import Stance, stance_of
 # MuJoCo 3.12 writes these sensors under tags that it cannot read again.
 _ENERGIES = (mujoco.mjtSensor.mjSENS_E_KINETIC, mujoco.mjtSensor.mjSENS_E_POTENTIAL)
 _LINEAR = 1
-"""How a delayed servo reads between two of its past controls."""
+"""The interpolation of a delayed servo between two past controls."""
 
 
 def build_scene(
@@ -34,7 +34,7 @@ def build_scene(
     spec.option.timestep = 1 / robot.rates.physics_hz
     # The servos' damping is integrated implicitly, which keeps light links stable at this step.
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    # A blow-up ends the episode; MuJoCo's own answer would be to start again in silence.
+    # A blow-up ends the episode. By default, MuJoCo would reset silently.
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
     if config.firm_contacts:
         spec.option.cone, spec.option.impratio, spec.option.noslip_iterations = mujoco.mjtCone.mjCONE_ELLIPTIC, 10, 2
@@ -51,7 +51,7 @@ def build_scene(
 
     follow, fitted = {}, []
     for name, camera in config.cameras.items():
-        if old := spec.camera(name):  # The scene's replaces the robot's.
+        if old := spec.camera(name):  # The scene's camera replaces the robot's.
             spec.delete(old)
         if camera.fit and (camera.position or (not robot.floating and camera.follow in (None, "robot"))):
             add_fixed_camera(spec, name, camera if camera.position else fitted_camera(robot, camera), where)
@@ -70,14 +70,14 @@ def build_scene(
 
 
 def allowed_actuation(robot: Robot, actuation: Actuation) -> Actuation:
-    """A controller's motors, with no effort limit above the model's."""
+    """Return a controller's motors with each effort limit capped at the model's."""
     robot.index([*actuation.effort_limit, *actuation.armature], "The controller")
     limits = {name: lowest_limit(asked, robot.effort_limit(name)) for name, asked in actuation.effort_limit.items()}
     return dataclasses.replace(actuation, effort_limit=limits)
 
 
 def in_robot_frame(robot: Robot, config: SceneConfig) -> tuple[SceneConfig, list[str]]:
-    """With the robot in its place, and notes."""
+    """Return the scene moved into the robot's frame, and notes."""
     return mounted(config, _stance(robot, config))
 
 
@@ -86,12 +86,12 @@ def place_in(robot: Robot, config: SceneConfig) -> RobotPlace:
 
 
 def _stance(robot: Robot, config: SceneConfig) -> Stance | None:
-    """If the robot may have to be moved."""
+    """Return the robot's stance if it may have to be moved onto the scene's table, or else None."""
     return stance_of(robot.model, robot.base) if config.robot is None and TABLE in config.objects else None
 
 
 def collision_scene(robot: Robot, config: SceneConfig, where: str = "The scene") -> mujoco.MjModel:
-    """The robot among the scene's objects, with no servos or cameras. It is shared, and must not be changed."""
+    """Return a model of the robot and the objects, without servos or cameras. It is cached, so do not modify it."""
     return _collision_scene(robot, msgspec.json.encode(in_robot_frame(robot, config)[0]), where)
 
 
@@ -118,7 +118,7 @@ def _fit_servos(spec: mujoco.MjSpec, robot: Robot, actuation: Actuation) -> None
         joint = spec.joint(name)
         joint.armature = joint.armature if name in fitted else actuation.armature.get(name, joint.armature)
         limit = actuation.effort_limit.get(name, robot.effort_limit(name))
-        # On the servo and not the joint, because only there does the integrator know that the damping is saturated.
+        # Limit the servo and not the joint, so that the integrator knows when the damping is saturated.
         joint.actfrclimited, joint.actfrcrange = mujoco.mjtLimited.mjLIMITED_FALSE, (0, 0)
         servo = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         servo.set_to_motor()

@@ -31,7 +31,7 @@ class ChosenScene(NamedTuple):
 def choose_scene(
     robot: Robot, named: str | None, own: SceneChoice | None, robot_from_table: Sequence[float] | None, episode: int
 ) -> ChosenScene:
-    """The named one, else the episode's own, else the robot's; with its table at the placement, if there is one."""
+    """Choose the named scene, else the episode's, else the robot's. Its table is moved to `robot_from_table`."""
     name = named or (own.name if own else robot.default_scene)
     config = load_scene_config(name)
     if is_placed := own and own.robot and name == own.name:

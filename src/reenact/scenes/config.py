@@ -30,24 +30,24 @@ from reenact.scenes.textures import TEXTURES
 
 TABLE = "table"
 FIRM_CONTACT: dict[str, Any] = {"solref": (0.01, 1.0), "solimp": (0.98, 0.995, 0.001)}
-"""An object's keys, as stiff as a step of 5 ms allows, so that a squeezing finger stays out of it."""
+"""Contact keys that are as stiff as a 5 ms step allows, so that a squeezing finger does not penetrate an object."""
 SUPPORT_RGBA = (0.55, 0.58, 0.62, 1.0)
-"""Of terrain that has no colour of its own."""
+"""The default colour of terrain."""
 _USUAL_RGBA = (0.76, 0.6, 0.42, 1.0)
 _SIZES = {"box": 3, "cylinder": 2, "capsule": 2, "sphere": 1, "mesh": 0}
 
 
 class LinkConfig(Config, frozen=True, kw_only=True):
-    """A part of an object that moves on a passive joint. Its contacts are as the object's."""
+    """A part of an object that moves on a passive joint. It has the object's contact parameters."""
 
     joint: str
-    """The scene names it OBJECT/JOINT."""
+    """The joint's name, which becomes OBJECT/JOINT in the scene."""
     type: Literal["hinge", "slide"] = "hinge"
     parent: str | None = None
     """An earlier link, or by default the object itself."""
     position: Vector = (0.0, 0.0, 0.0)
     quaternion: tuple[float, float, float, float] = (1.0, 0.0, 0.0, 0.0)
-    """Its frame in the parent's, with the joint at 0. The axis goes through that frame's origin."""
+    """The link's pose in its parent's frame, with the joint at 0. The axis passes through the link's origin."""
     axis: Vector = (0.0, 0.0, 1.0)
     range: tuple[float, float] | None = None
     damping: Annotated[float, msgspec.Meta(ge=0)] = 0.0
@@ -74,11 +74,11 @@ class ObjectConfig(Config, frozen=True):
     mesh: str | None = None
     """A mesh file, relative to the scene's file or as `asset:NAME/path`. It collides by its convex hull."""
     scale: Scale = 1.0
-    """Of the mesh."""
+    """The scale factor of the mesh."""
     texture: str | None = None
     texture_m: Metres | None = None
     shininess: Share | None = None
-    """These three are as a `Surface` has them. A mesh's own texture coordinates are used, unless `texture_m` is set."""
+    """See `Surface` for these three keys. A mesh's own texture coordinates are used unless `texture_m` is set."""
     parts: tuple[str, ...] = ()
     """Convex meshes that collide in place of the shape."""
     collides: bool = True
@@ -87,14 +87,14 @@ class ObjectConfig(Config, frozen=True):
     mass: float | None = None
     """An object without a mass is fixed in place."""
     legs: bool = False
-    """Draw legs from a level, fixed box down to the floor. They touch nothing."""
+    """Render legs from a level, fixed box down to the floor. They do not collide."""
     placed: bool = False
-    """For the `table`: where a gripper recording has a placement, that gives its size and pose."""
+    """For the `table`: whether a gripper recording's placement sets its size and pose."""
     gravity_scale: float = 1.0
     friction: float | Vector = 1.0
-    """Sliding; or sliding, torsional and rolling."""
+    """The sliding friction, or the sliding, torsional and rolling friction."""
     torsion_m: Annotated[float, msgspec.Meta(ge=0)] = 0.0
-    """With one number as its `friction`: the torque with which a contact resists a twist, for each newton on it."""
+    """The torsional friction, in N m per newton of normal force. It is used if `friction` is one number."""
     solref: tuple[float, float] = (0.02, 1.0)
     """MuJoCo's time constant and damping ratio of its contacts."""
     solimp: tuple[float, float, float] = (0.9, 0.95, 0.001)
@@ -128,7 +128,7 @@ class ObjectConfig(Config, frozen=True):
 
     @property
     def mesh_texture(self) -> str | None:
-        """A texture that MuJoCo itself can lay on the mesh, and that is therefore part of the MJCF."""
+        """The texture, if MuJoCo itself can apply it to the mesh. It is then part of the MJCF."""
         is_plain = self.mesh and self.mesh.lower().endswith(".obj") and not self.texture_m and self.shininess is None
         return self.texture if is_plain and self.texture and self.texture.lower().endswith(".png") else None
 
@@ -144,32 +144,32 @@ class ObjectConfig(Config, frozen=True):
 
     @property
     def is_in_mjcf(self) -> bool:
-        """Whether the MJCF can hold its whole surface."""
+        """Whether the MJCF alone can describe the object's surface."""
         return bool(self.mesh_texture) or (not self.texture and self.shininess is None)
 
 
 class RobotPlace(Config, frozen=True):
-    """Of the frame in which the robot's recordings are: a bolted robot's base, or the origin of a motion."""
+    """The pose in the scene of the robot's own frame: the base of a fixed-base robot, or the origin of a motion."""
 
     position: Point = (0.0, 0.0, 0.0)
     yaw_deg: Degrees = 0.0
 
 
 class TaskRule(Config, frozen=True):
-    """The object is lifted and carried so far, then held up or, with `put_on`, left at rest there, for `seconds`."""
+    """The task: lift and carry the object by these distances, then hold it, or leave it on `put_on`, for `seconds`."""
 
     object: str
     lift_m: float = 0.05
     carry_m: float = 0.0
     put_on: str | None = None
-    """Another object that is no mesh, or `floor`."""
+    """Another object that is not a mesh, or `floor`."""
     held: bool = False
     """Whether the robot must touch it while it is up."""
     seconds: Annotated[float, msgspec.Meta(ge=0)] = 0.5
 
 
 class SuccessRule(Config, frozen=True):
-    """An episode fails at the first limit that it passes. All are measured against the reference; null is no limit."""
+    """An episode fails at the first limit that it exceeds. All are measured against the reference; null is no limit."""
 
     max_drop_m: float | None = 0.35
     """How far the base may sink. The default shrinks for a small robot."""
@@ -187,25 +187,25 @@ class SuccessRule(Config, frozen=True):
 
 class SceneConfig(Config, frozen=True):
     start: tuple[float, float] = (0.0, 0.0)
-    """Where a free robot stands if the episode does not say."""
+    """Where a floating-base robot starts, if the episode does not say."""
     firm_contacts: bool = False
     """Elliptic friction cones and MuJoCo's no-slip solver: slower, but a held object does not creep."""
     finger_contacts: bool = False
     """Whether the fingers of the hands that `--hands` names collide with each other."""
     floor_height: float = 0.0
-    """Below 0 for a bolted robot that is mounted above its floor."""
+    """Negative for a fixed-base robot that is mounted above the floor."""
     floor_friction: Annotated[float, msgspec.Meta(ge=0)] | None = None
-    """In place of the robot model's own."""
+    """Replaces the floor friction of the robot's model."""
     objects: dict[str, ObjectConfig] = msgspec.field(default_factory=dict)
     cameras: dict[str, CameraConfig] = msgspec.field(default_factory=dict)
     success: SuccessRule = SuccessRule()
     robot: RobotPlace | None = None
-    """By default the origin, or for an arm the scene's `table`."""
+    """Where the robot stands. The default is the origin or, for an arm, the scene's `table`."""
     bench: bool | Surface | None = None
-    """Whether the floor on which an arm stands is drawn as a table's top. By default it is."""
+    """Whether the floor under an arm is rendered as a table top. By default it is."""
     floor: Surface | None = None
     lights: dict[str, LightConfig] = msgspec.field(default_factory=dict)
-    """In place of the studio's."""
+    """Lights that replace the default studio lights."""
     ambient: Gain = 1.0
     hdri: str | Hdri | None = None
     backdrop: str | Backdrop | None = None
@@ -230,11 +230,11 @@ class SceneConfig(Config, frozen=True):
             if task.put_on not in (None, "floor") and (
                 not support or support.shape == "mesh" or task.put_on == task.object
             ):
-                raise ValueError(f"`put_on` must be floor or another object that is no mesh, not {task.put_on!r}")
+                raise ValueError(f"`put_on` must be floor or another object without a mesh, not {task.put_on!r}")
 
 
 def load_scene_config(name: str) -> SceneConfig:
-    """A built-in scene by name, or the user's by its YAML file. Its files come back by absolute path."""
+    """Load a built-in scene by name, or a YAML file. The paths in the result are absolute."""
     path = find_config("scene", name)
     config = read_config(path, SceneConfig)
 
@@ -261,7 +261,7 @@ def load_scene_config(name: str) -> SceneConfig:
 
 
 def with_files(item: ObjectConfig, find: Callable[[str], Path]) -> ObjectConfig:
-    """With each of its files given by absolute path."""
+    """Return the object with an absolute path for each of its files."""
 
     def found[T: (ObjectConfig, LinkConfig)](body: T) -> T:
         mesh, picture, *parts = (file and str(find(file).absolute()) for file in _files(body))
@@ -275,7 +275,7 @@ def _files(item: ObjectConfig | LinkConfig) -> tuple[str | None, ...]:
 
 
 def with_objects(config: SceneConfig, changes: Mapping[str, Mapping[str, Any]], where: str) -> SceneConfig:
-    """The scene with an episode's own placements and additions. An episode names files only by their hash."""
+    """Return the scene with an episode's changed and added objects. An episode names files only by their hash."""
     objects = dict(config.objects)
     for name, change in changes.items():
         known = msgspec.to_builtins(objects[name]) if name in objects else {}

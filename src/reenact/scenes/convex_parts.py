@@ -26,7 +26,7 @@ _SPACING_M, _MOST_POINTS = 0.003, 300_000
 
 
 def hull_gap(mesh: Any) -> float:
-    """The greatest distance from a point of the mesh's convex hull to its surface, in metres."""
+    """Return the greatest distance from the mesh's convex hull to the mesh's surface, in metres."""
     on_hull = trimesh.sample.sample_surface(mesh.convex_hull, _HULL_POINTS, seed=0)[0]
     on_surface = trimesh.sample.sample_surface(mesh, min(int(mesh.area / _SPACING_M**2) + 1, _MOST_POINTS), seed=0)[0]
     # The distance to the nearest sample is an upper bound, so only the farthest points are measured exactly.
@@ -37,7 +37,7 @@ def hull_gap(mesh: Any) -> float:
 
 
 def convex_parts(mesh: Any) -> list[Any]:
-    """Convex meshes that together fill it. They take a second or two to find, so they are cached by its content."""
+    """Decompose a mesh into convex parts. That takes a second or two, so the result is cached by content."""
     digest = hashlib.sha256(f"{version('vhacdx')} {_VHACD} {_MOST_PARTS} {_TOLERANCE_M} {_CELLS}".encode())
     digest.update(np.asarray(mesh.triangles, "<f8").tobytes())
     file, corners = cache_dir() / "convex_parts" / f"{digest.hexdigest()}.npz", []
@@ -54,7 +54,7 @@ def convex_parts(mesh: Any) -> list[Any]:
 
 
 def _merged(pieces: list[Array]) -> list[Array]:
-    """Join the two convex pieces whose common hull stands out least from the object, until few are left.
+    """Repeatedly merge the two convex pieces whose common hull protrudes least from the object.
 
     V-HACD itself merges by the volume that is added, and so fills a small hole such as that of a mug's handle.
     """
@@ -82,7 +82,7 @@ def _merged(pieces: list[Array]) -> list[Array]:
 
 
 def _distance_field(pieces: list[Array]) -> Callable[[Array], Array]:
-    """A function that gives the distance of points (…, 3) within the pieces' bounds from the nearest piece."""
+    """Return a function that gives the distance of points (…, 3) within the pieces' bounds from the nearest piece."""
     points = np.vstack(pieces)
     low, cell = points.min(axis=0), float(np.ptp(points, axis=0).max()) / _CELLS
 

@@ -1,4 +1,4 @@
-"""The scene of a finished trace in the look of another."""
+"""Applying another scene's look to a finished trace."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -25,25 +25,25 @@ _DOOR_M = 2.0
 
 
 def dressed(scene: Scene, folders: Sequence[Path], qpos: Array, name: str) -> tuple[Scene, list[str]]:
-    """A trace's scene in the look of the scene `name`, and notes. Its MJCF stays as it is."""
+    """Return a trace's scene with the look of the scene `name`, and notes. The MJCF is unchanged."""
     config, model, old = load_scene_config(name), scene.physics_model(folders), scene.look or Look()
     is_placed, own_floor, floor = config.robot is not None, config.floor_height, _floor_height(model)
     stance, table = stance_of(model, scene.base), mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, TABLE)
-    # A trace's own table stays where it is, so the arm is put on the scene's only if it stands on that one.
+    # A trace's own table cannot move, so the arm is mounted on the new table only if it stands on the old one.
     config, notes = mounted(config, stance if table < 0 or stands_on_table(model) else None)
-    if not is_placed and config.floor_height == own_floor:  # Lay its floor on the trace's.
+    if not is_placed and config.floor_height == own_floor:  # Align the scene's floor with the trace's.
         config = moved(config, RobotPlace(position=(0, 0, config.floor_height - floor)))
     elif not stance and config.floor_height < floor:
         notes.append(
-            f"The robot is drawn {floor - config.floor_height:.2f} m above the scene's floor, as `robot:` says."
+            f"The robot is rendered {floor - config.floor_height:.2f} m above the scene's floor, as `robot:` says."
         )
     bodies = {model.body(body).name for body in range(model.nbody)}
     new = {key: item for key, item in config.objects.items() if key not in bodies}
     props = {key: item for key, item in new.items() if item.mass is None}
     if props:
-        notes.append(f"The trace has no {', '.join(props)}: drawn, though nothing touched it.")
+        notes.append(f"The trace has no {', '.join(props)}: rendered, but not simulated.")
     if loose := new.keys() - props.keys():
-        notes.append(f"The trace has no {', '.join(sorted(loose))}, so that is not drawn.")
+        notes.append(f"The trace has no {', '.join(sorted(loose))}, so that is not rendered.")
     scene = with_look(scene, config, (model, qpos), name)
     look, files = scene.look or Look(), set(scene.files)
     if props:
@@ -65,14 +65,14 @@ def dressed(scene: Scene, folders: Sequence[Path], qpos: Array, name: str) -> tu
 
 
 def walls_of(model: mujoco.MjModel) -> list[int]:
-    """The boxes of the world itself that are at least as high as a door."""
+    """Return the box geoms of the world body that are at least as high as a door."""
     heights = (np.abs(to_matrix(model.geom_quat)[:, 2]) * model.geom_size).sum(axis=1)
     is_wall = (model.geom_bodyid == 0) & (model.geom_type == mujoco.mjtGeom.mjGEOM_BOX) & (2 * heights >= _DOOR_M)
     return list(np.flatnonzero(is_wall).tolist())
 
 
 def _cameras(scene: Scene, config: SceneConfig, model: mujoco.MjModel, where: str) -> dict[str, Any]:
-    """Each is added, or replaces the trace's of its name. One that only asks to fit the robot is never added."""
+    """Add the scene's cameras, replacing those of the same name. One that only has `fit` is not added beside others."""
     follow: dict[str, CameraConfig] = dict(scene.follow)
     fitted, names = list(scene.fitted), list(scene.cameras)
     for name, camera in config.cameras.items():
@@ -89,7 +89,7 @@ def _cameras(scene: Scene, config: SceneConfig, model: mujoco.MjModel, where: st
 
 
 def _tilted(model: mujoco.MjModel, name: str, camera: CameraConfig) -> CameraConfig:
-    """The model's camera of this name, from the same side and at the elevation of `camera`."""
+    """Return the model's camera `name` with its azimuth kept and with the elevation of `camera`."""
     data = mujoco.MjData(model)
     mujoco.mj_forward(model, data)
     eye, back, elevation = data.camera(name).xpos, data.camera(name).xmat[2::3], np.radians(camera.elevation_deg)

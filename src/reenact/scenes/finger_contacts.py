@@ -10,7 +10,7 @@ _FIRST_BIT, _MOST_FINGERS, _NEAR_M = 8, 20, 0.001
 
 
 def add_finger_contacts(spec: mujoco.MjSpec, robot: Robot) -> None:
-    """Each finger gets a contact type of its own. Links whose hulls touch in the open hand are left out."""
+    """Give each finger its own contact type. Links whose hulls touch in the open hand are excluded."""
     hands = robot.by_side.values() if isinstance(robot, HandedRobot | ServoedHands) else ()
     fingers: dict[str, int] = {}
     everyone = (2**_MOST_FINGERS - 1) << _FIRST_BIT
@@ -40,5 +40,5 @@ def add_finger_contacts(spec: mujoco.MjSpec, robot: Robot) -> None:
         palm = [spec.body(model.body(n).name) for n in range(1, model.nbody) if not roots[n] and len(hands) > 1]
         for geom in (
             geom for body in palm for geom in body.geoms if geom.contype
-        ):  # It meets the other hand's fingers.
+        ):  # The palm collides with the other hand's fingers.
             geom.conaffinity |= others

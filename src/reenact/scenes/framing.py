@@ -10,11 +10,14 @@ from reenact.robots.couplings import joints_above
 
 _ASPECT, _NARROWEST = 16 / 9, 4 / 3
 _WORKS_UP_TO, _WORKS_WITHIN_RAD = 1.0, math.radians(60)
-"""The part of its table on which an arm works: a share of its reach to the wrist, and the angle from ahead."""
+"""An arm's workspace on its table: a fraction of its reach to the wrist, and the angle to each side."""
 
 
 def fitted_camera(robot: Robot, camera: CameraConfig) -> CameraConfig:
-    """Its azimuth counts from the side on which the tools are at home. Arms that face each other are seen from -Y."""
+    """Return a fixed camera that shows the robot's workspace.
+
+    The azimuth counts from the side on which the tools are at home. Arms that face each other are seen from -Y.
+    """
     model, data = robot.model, posed(robot.model, robot.home_qpos(robot.model))
     chains = [
         np.vstack([data.xanchor[joints_above(model, model.body(arm.link).id)], data.body(arm.link).xpos])
@@ -32,7 +35,7 @@ def fitted_camera(robot: Robot, camera: CameraConfig) -> CameraConfig:
     azimuth, elevation = ahead + math.radians(camera.azimuth_deg), math.radians(camera.elevation_deg)
     backward = np.array([math.cos(azimuth), math.sin(azimuth), math.tan(elevation)]) * math.cos(elevation)
     distance = half_height / math.sin(math.radians(camera.fovy_deg) / 2)
-    # A training set's camera never moves, and has to show an object wherever the arm may take it from.
+    # A training set's camera never moves, so it has to show an object anywhere in the workspace.
     bearings = ahead + np.linspace(-1, 1, 9) * _WORKS_WITHIN_RAD * is_facing
     rim = _WORKS_UP_TO * reach * is_facing * np.c_[np.cos(bearings), np.sin(bearings), 0 * bearings]
     places = (bases[:, None] * (1, 1, 0) + rim).reshape(-1, 3) - centre

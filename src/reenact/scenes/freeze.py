@@ -24,7 +24,7 @@ _TETRAHEDRON = {
 
 
 def freeze(spec: mujoco.MjSpec, base: str | None, follow: Mapping[str, CameraConfig], where: str) -> Scene:
-    """`spec` gives its files by absolute path, and is used up."""
+    """Return the scene of a spec whose files have absolute paths. This modifies `spec`."""
     withheld, files = {}, set()
     for element in (*spec.meshes, *spec.textures):
         if element.file:

@@ -1,4 +1,4 @@
-"""Reading a panorama of the light that comes from all round."""
+"""Reading an HDRI, a panorama that lights the scene."""
 
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,12 @@ MAX_BYTES, WIDEST = 512 << 20, 8192
 
 
 def read_hdri(path: Path) -> NDArray[np.float32]:
-    """Linear (H, 2 H, 3), at most DRAWN_SIDE wide. The top row is straight up."""
+    """Return linear RGB (H, 2 H, 3), at most DRAWN_SIDE wide. The top row is straight up."""
     import av
     from PIL import Image
 
     if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path} is not a kind of HDRI that is read. Convert it to {' or '.join(SUFFIXES)}.")
+        raise InputError(f"{path} is not in a supported HDRI format. Convert it to {' or '.join(SUFFIXES)}.")
     if not path.is_file():
         raise InputError(f"The HDRI {path} does not exist. Check the path.")
     if path.stat().st_size > MAX_BYTES:

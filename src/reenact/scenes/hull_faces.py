@@ -1,4 +1,4 @@
-"""Mending the faces of convex hulls.
+"""Fixing the face normals of convex hulls.
 
 MuJoCo 3.12 merges a hull's nearly coplanar triangles into faces, and takes each face's normal from its first three
 corners. On a scan, that normal can point inwards. A contact on such a face pulls a finger into the object.
@@ -10,7 +10,7 @@ import numpy as np
 from reenact.geometry.rotations import unit
 
 OUTWARD_FACES = "outward_faces"
-"""A scene with a custom text of this name is mended. A stored scene without it must give the states that it gave."""
+"""Only a scene with a custom text of this name is fixed, so that stored scenes without it reproduce their states."""
 
 
 def turn_faces_outwards(model: mujoco.MjModel) -> None:

@@ -1,4 +1,4 @@
-"""What is drawn and never simulated: surfaces, lights, an HDRI and a room."""
+"""What is rendered but never simulated: surfaces, lights, an HDRI and a room."""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -9,7 +9,7 @@ from reenact.config import Config
 from reenact.scenes.textures import TEXTURES
 
 ROOMS = ("lab", "studio")
-"""The backdrops that are built round the robot when it is drawn."""
+"""The backdrops that are built around the robot at render time."""
 MOST_LIGHTS = 16
 
 type Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -27,7 +27,7 @@ class Surface(Config, frozen=True):
     texture_m: Metres | None = None
     """The width of one repeat. Without it, a picture covers each side of an object once."""
     rgba: tuple[Share, Share, Share, Share] | None = None
-    """It multiplies the texture."""
+    """The colour, which multiplies the texture."""
     shininess: Share | None = None
 
     @property
@@ -36,13 +36,13 @@ class Surface(Config, frozen=True):
 
 
 class LightConfig(Config, frozen=True):
-    """A square panel."""
+    """A square area light."""
 
     position: Point
     look_at: Point = (0.0, 0.0, 0.0)
     size: Metres = 1.0
     intensity: Gain = 1.0
-    """At 1, a white surface at `look_at` that faces it shows as white."""
+    """At 1, a white surface at `look_at` that faces the light is rendered white."""
     colour: tuple[Share, Share, Share] = (1.0, 1.0, 1.0)
 
     def __post_init__(self) -> None:
@@ -66,7 +66,7 @@ class Backdrop(Config, frozen=True):
 
 
 class Bench(Config, frozen=True):
-    """A bolted robot's floor, drawn as the top of a table."""
+    """The floor of a fixed-base robot, rendered as a table top."""
 
     outline: tuple[float, float, float, float]
     """The least X and Y, then the greatest."""
@@ -74,28 +74,28 @@ class Bench(Config, frozen=True):
 
 
 class Look(Config, frozen=True):
-    """As a trace stores it: in the robot's frame, with each file named by its hash."""
+    """A scene's look as a trace stores it: in the robot's frame, with each file named by its hash."""
 
     floor: Surface | None = None
     floor_drop: float = 0.0
-    """How far below the simulated floor the drawn one lies."""
+    """How far the rendered floor lies below the simulated one, in metres."""
     bench: Bench | None = None
     has_stands: bool = False
-    """Whether to draw what carries a bolted robot and its table, where nothing else does."""
+    """Whether to render supports under a fixed-base robot and its table, where they have none."""
     hides_walls: bool = False
-    """Whether to leave out the walls of somebody else's model, which would hide the room or the HDRI."""
+    """Whether to hide the walls of a third-party model, which would block the room or the HDRI."""
     surfaces: dict[str, Surface] = msgspec.field(default_factory=dict)
-    """By object."""
+    """The surface of each object, by name."""
     lights: dict[str, LightConfig] = msgspec.field(default_factory=dict)
     ambient: Gain = 1.0
     hdri: Hdri | None = None
     backdrop: Backdrop | None = None
     backdrop_mjcf: str = ""
-    """Of a backdrop that came from a file."""
+    """The MJCF of a backdrop that came from a file."""
     props_mjcf: str = ""
-    """The fixed objects of a scene that dresses a trace."""
+    """The MJCF of the fixed objects that another scene's look adds to a trace."""
     seed: int = 0
-    """Of the furniture and the colours of a built-in room."""
+    """The random seed for the furniture and the colours of a built-in room."""
 
     def all_surfaces(self) -> Iterator[Surface]:
         return filter(None, (self.floor, self.bench.surface if self.bench else None, *self.surfaces.values()))

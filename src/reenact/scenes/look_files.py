@@ -1,4 +1,4 @@
-"""A scene's look from its file, with its pictures, HDRI and room put into the cache."""
+"""Building a scene's look from its file, and caching its images, HDRI and room."""
 
 import dataclasses
 from pathlib import Path
@@ -19,7 +19,10 @@ from reenact.scenes.stance import stance_of
 
 
 def with_look(scene: Scene, config: SceneConfig, posed: tuple[mujoco.MjModel, Array] | None, where: str) -> Scene:
-    """`config` is in the robot's frame. `posed` is the scene's model and a qpos of it, if the robot may be bolted."""
+    """Return the scene with the look of `config`, which is in the robot's frame.
+
+    `posed` is the scene's model and a qpos, if the robot may have a fixed base.
+    """
     files, room = set(scene.files), config.room
     surfaces = {name: item.surface for name, item in config.objects.items() if not item.is_in_mjcf}
     look = Look(floor=config.floor, surfaces=surfaces, lights=config.lights, ambient=config.ambient, backdrop=room)

@@ -13,13 +13,13 @@ from reenact.scenes.config import TABLE, ObjectConfig, RobotPlace, SceneConfig
 from reenact.scenes.stance import Stance
 
 MOVED_ONTO_TABLE = "The arm stands on the scene's table"
-# An arm on the floor can work on a top that is within this share of its reach above its first joint.
+# An arm on the floor can work on a table top within this fraction of its reach above its first joint.
 _WORKS_UP_TO = 0.6
 _EDGE_M = 0.03
 
 
 def mounted(config: SceneConfig, stance: Stance | None) -> tuple[SceneConfig, list[str]]:
-    """The scene in the robot's frame, and notes. One that is in it already stays as it is."""
+    """Return the scene in the robot's frame, and notes. A scene that is already in that frame is unchanged."""
     place, notes = place_of(config, stance), []
     if place and config.robot is None:
         position = ", ".join(f"{value:.2f}" for value in place.position)
@@ -64,7 +64,7 @@ def moved(config: SceneConfig, place: RobotPlace) -> SceneConfig:
 
 
 def level_top(item: ObjectConfig) -> tuple[Array, float] | None:
-    """The half extents along its own X and Y, and the height of the top, of a fixed box or cylinder that is level."""
+    """Return the half extents in its own X and Y, and the height of the top, of a fixed, level box or cylinder."""
     up = rotate(np.array(item.quaternion) / np.linalg.norm(item.quaternion), (0, 0, 1))
     if item.mass is not None or item.shape not in ("box", "cylinder") or abs(up[2]) < 0.9999:
         return None
@@ -73,7 +73,7 @@ def level_top(item: ObjectConfig) -> tuple[Array, float] | None:
 
 
 def _on_table(table: ObjectConfig | None, stance: Stance) -> RobotPlace | None:
-    """The nearest place on the top, for an arm that would else be under the table or unable to work on it."""
+    """Return the nearest place on the table, for an arm that would otherwise be under it or unable to reach it."""
     if table is None or table.placed or not (found := level_top(table)):
         return None
     (half, top), attitude = found, np.array(table.quaternion) / np.linalg.norm(table.quaternion)

@@ -27,14 +27,14 @@ class ObjectShapes:
     mass: float | None = None
     name: str = ""
     joint: UrdfJoint | None = None
-    """By which it hangs from an earlier body."""
+    """The joint that connects this body to an earlier one."""
     radius: float | None = None
-    """If it is a ball about its origin, which no mesh would roll like."""
+    """The radius, if the body is a sphere about its origin. A mesh would not roll like one."""
     friction: float | None = None
 
 
 def read_shapes(path: Path) -> list[ObjectShapes]:
-    """The object's own body, and then those that a URDF joins to it by hinges and slides."""
+    """Return the object's root body, and then the bodies that hinges and slides connect to it."""
     try:
         if is_urdf(_checked(path, ".urdf", *MJCF_SUFFIXES)):
             return _bodies(path, Urdf(path).links(_read_mesh))
@@ -54,14 +54,14 @@ def _of_mjcf(path: Path) -> list[ObjectShapes]:
 
 
 def _bodies(path: Path, links: dict[str, UrdfLink]) -> list[ObjectShapes]:
-    """Links with fixed joints are merged. Empty links above the object, which stand for its freedom, are left out."""
+    """Merge links across fixed joints, and drop the empty links above the object that only make it movable."""
     children: dict[str, list[tuple[str, UrdfJoint]]] = {name: [] for name in links}
     for name, link in links.items():
         if link.joint and link.joint.parent in links:
             children[link.joint.parent].append((name, link.joint))
 
     def shaped(name: str) -> set[str]:
-        """Of this link and all below it."""
+        """Return the links with shapes in the subtree of `name`."""
         own = {name} if links[name].visual or links[name].collision else set()
         return own.union(*(shaped(child) for child, _ in children[name]))
 
@@ -106,7 +106,7 @@ def _checked(path: Path, *more: str) -> Path:
     if not path.is_file():
         raise InputError(f"The object {path} does not exist. Check the path.")
     if path.suffix.lower() not in (*SUFFIXES, *more):
-        raise InputError(f"{path} is not a kind of object that is read. Convert it to one of {', '.join(SUFFIXES)}.")
+        raise InputError(f"{path} is not in a supported object format. Convert it to one of {', '.join(SUFFIXES)}.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for an object. Decimate it.")
     return path

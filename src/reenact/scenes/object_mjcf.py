@@ -18,7 +18,10 @@ _KINDS = {"mjJNT_HINGE": "revolute", "mjJNT_SLIDE": "prismatic", "mjJNT_BALL": "
 
 
 def mjcf_links(path: Path) -> tuple[dict[str, UrdfLink], float | None, float | None]:
-    """Each with the hulls of its solid shapes; the radius, if the only one is a ball about the origin; the friction."""
+    """Return the links with the hulls of their collision geoms, the radius and the friction.
+
+    The radius is None unless the only collision geom is a sphere about the origin.
+    """
     spec = read_mjcf(path)
     for texture in spec.textures:  # Each shape gets one colour, so a missing picture does no harm.
         texture.file, texture.builtin, texture.width, texture.height = "", mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 6
@@ -37,7 +40,7 @@ def mjcf_links(path: Path) -> tuple[dict[str, UrdfLink], float | None, float | N
 
 
 def _joint(model: mujoco.MjModel, body: int, parent: str, parents_anchor: Array) -> tuple[UrdfJoint, Array]:
-    """And its place in the body, which becomes the link's origin."""
+    """Return the body's joint and its anchor (3,) in the body's frame, which becomes the link's origin."""
     if (count := model.body_jntnum[body]) > 1:
         raise ValueError(f"the body {model.body(body).name} has {count} joints, and only one is read")
     joint = model.joint(model.body_jntadr[body]) if count else None

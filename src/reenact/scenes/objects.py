@@ -25,13 +25,13 @@ _AXES = {"Z": np.array([0.0, 0, 1]), "Y": np.array([0.0, 1, 0])}
 
 
 class Use(NamedTuple):
-    """What is expected of an object, by what handles it."""
+    """The expected mass and size of an object, which depend on what handles it."""
 
     usual_mass: float | None
-    """None if it is fixed."""
+    """The default mass in kg; None for a fixed object."""
     largest_m: float
     concave_m: float
-    """A hull that is this far from the surface, about a finger's or a hand's thickness, changes how it can be held."""
+    """A gap this large between hull and surface, about a finger's or a hand's thickness, changes the grasps."""
 
 
 BY_FINGERS, BY_ARMS, FIXED = Use(0.1, 2.0, 0.015), Use(2.0, 4.0, 0.04), Use(None, 100.0, 0.015)
@@ -40,7 +40,7 @@ BY_FINGERS, BY_ARMS, FIXED = Use(0.1, 2.0, 0.015), Use(2.0, 4.0, 0.04), Use(None
 class RestingPose(NamedTuple):
     quaternion: Array
     height: float
-    """Of the mesh's origin above the table."""
+    """The height of the mesh's origin above the table, in metres."""
     notes: tuple[str, ...]
 
 
@@ -48,23 +48,23 @@ class RestingPose(NamedTuple):
 class RigidObject:
     source: str
     keys: dict[str, Any]
-    """Of an `ObjectConfig`, with its files in the cache under their hashes."""
+    """The keys of an `ObjectConfig`, whose files are in the cache under their hashes."""
     hull: Array
-    """(V, 3) in the file's frame, with any joints at 0."""
+    """(V, 3) the vertices of the collision shapes in the file's frame, with any joints at 0."""
     centre: Array
     notes: tuple[str, ...] = ()
     seen_as: Array | None = None
-    """(4,) its attitude in a recording, which says which way is up."""
+    """(4,) the object's orientation in a recording, which tells which side is up."""
     friction: float | None = None
-    """If its MJCF states one."""
+    """The sliding friction, if the object's MJCF states one."""
 
     @property
     def joint_names(self) -> tuple[str, ...]:
-        """Its hinges and slides as a scene names them in which it is `object`. A parent's comes before its child's."""
+        """The names of the hinges and slides in a scene that calls this `object`. Parents come before children."""
         return tuple(f"object/{link['joint']}" for link in self.keys.get("links", {}).values())
 
     def resting(self) -> RestingPose:
-        """As it was seen or modelled if it stands firmly so, Z up before Y up; else as it stands best."""
+        """Return a stable resting pose: as recorded, or as modelled with Z or Y up, or else on the most stable face."""
         from reenact.geometry.resting import firmest_stance
 
         seen = np.array([1.0, 0, 0, 0]) if self.seen_as is None else self.seen_as
@@ -86,7 +86,7 @@ class RigidObject:
         return RestingPose(attitude, -float(rotate(attitude, self.hull)[:, 2].min()), (*self.notes, note))
 
     def at_rest(self, stock: ObjectConfig, table_z: float) -> ObjectConfig:
-        """In the place of `stock`, with its centre over the same point and with its friction."""
+        """Return this object resting in place of `stock`, with its centre over the same point and the same friction."""
         rest = self.resting()
         x, y = (stock.position[:2] - rotate(rest.quaternion, self.centre)[:2]).tolist()
         place = {"position": (x, y, table_z + rest.height), "quaternion": tuple(rest.quaternion.tolist())}
@@ -95,7 +95,7 @@ class RigidObject:
 
 
 def load_object(path: Path, collision: str = "auto", mass: float | None = None, use: Use = BY_FINGERS) -> RigidObject:
-    """`mass` is that of the whole object, in place of any that its file states."""
+    """Load an object from its file. `mass` is the total in kg, and replaces any mass that the file states."""
     from trimesh import transform_points
 
     from reenact.scenes.convex_parts import is_flat
@@ -140,10 +140,10 @@ def load_object(path: Path, collision: str = "auto", mass: float | None = None, 
     if bodies[0].radius and not bodies[1:]:
         keys |= {"shape": "sphere", "size": (bodies[0].radius,), "mesh": None, "parts": ()}
     if not keys["texture"] and path.suffix.lower() not in MJCF_SUFFIXES:
-        notes.append(f"{path.name} has no texture, or its image is missing; it is drawn in one colour.")
+        notes.append(f"{path.name} has no texture, or its image is missing; it is rendered in one colour.")
     if joints := [body.joint.name for body in bodies if body.joint]:
         notes.append(f"{path.name} moves freely at its joints: {', '.join(joints)}.")
-        convert_config(keys, ObjectConfig, str(path))  # So that a fault of a joint names this file.
+        convert_config(keys, ObjectConfig, str(path))  # Validate here, so that an error names this file.
     centre = np.array(masses) / sum(masses) @ centres
     return RigidObject(str(path), keys, np.vstack(corners), centre, tuple(notes), friction=bodies[0].friction)
 
@@ -151,7 +151,7 @@ def load_object(path: Path, collision: str = "auto", mass: float | None = None, 
 def _masses(
     path: Path, stated: list[float | None], volumes: list[float], total: float | None, usual: float
 ) -> tuple[list[float], list[str]]:
-    """Of each body, and notes. The total is shared out as the file's masses are, or else by volume."""
+    """Return each body's mass, and notes. The total is divided as the file's masses are, or else by volume."""
     known = [each for each in stated if each and (each > 0 or total is None)]
     for mass in known if total is None else [total]:
         if not 0 < mass < 1000:
@@ -162,7 +162,7 @@ def _masses(
 
 
 def _joint_keys(joint: UrdfJoint, root: str) -> dict[str, Any]:
-    """Of a `LinkConfig`."""
+    """Return the keys of a `LinkConfig` that describe its joint."""
     return {
         "joint": joint.name,
         "type": "slide" if joint.kind == "prismatic" else "hinge",
@@ -177,7 +177,7 @@ def _joint_keys(joint: UrdfJoint, root: str) -> dict[str, Any]:
 
 
 def _collision_parts(surface: Any, own: list[Any], collision: str, concave_m: float) -> tuple[list[Any], str]:
-    """The meshes whose hulls collide, or none for the surface's hull; and the choice in words."""
+    """Return the meshes whose hulls collide (none to use the surface's hull), and a description of that choice."""
     from reenact.scenes.convex_parts import convex_parts, hull_gap
 
     if len(own) > 1:

@@ -10,7 +10,7 @@ from reenact.data import Command
 
 @dataclass(frozen=True, kw_only=True)
 class Parameters:
-    """What is left empty stays as the scene has it. A value for each joint is in the order of the servos."""
+    """Empty fields keep the scene's values. Per-joint values are in the order of the servos."""
 
     kp_factors: tuple[float, ...] = ()
     kd_factors: tuple[float, ...] = ()
@@ -45,16 +45,16 @@ class Parameters:
             mujoco.mj_setConst(model, mujoco.MjData(model))
 
     def as_served(self, command: Command) -> Command:
-        """The command with the gains that the servos really have."""
+        """Return the command with its gains scaled by `kp_factors` and `kd_factors`."""
         kp, kd = np.multiply(command.kp, self.kp_factors or 1), np.multiply(command.kd, self.kd_factors or 1)
         return replace(command, kp=kp, kd=kd)
 
 
 def joint_parameters(model: mujoco.MjModel) -> dict[str, np.ndarray]:
-    """The model's array (nv,) for each of those fields of `Parameters` that it holds by joint."""
+    """Return the model's arrays (nv,) for the per-joint fields of `Parameters`, by field name."""
     return {"damping": model.dof_damping, "joint_friction": model.dof_frictionloss, "armature": model.dof_armature}
 
 
 def servo_dofs(model: mujoco.MjModel) -> np.ndarray:
-    """(J,) the degree of freedom that each servo drives."""
+    """Return the index (J,) of the degree of freedom that each servo drives."""
     return np.asarray(model.jnt_dofadr[model.actuator_trnid[:, 0]])

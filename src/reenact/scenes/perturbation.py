@@ -1,4 +1,4 @@
-"""The disturbances of one episode, as they were drawn. A trace's header holds them, so that it can be verified."""
+"""The sampled disturbances of one episode. A trace's header stores them, so that the run can be verified."""
 
 import math
 from bisect import bisect_right
@@ -13,13 +13,13 @@ from reenact.geometry.rotations import from_rotation_vector, multiply
 from reenact.scenes.parameters import Parameters, joint_parameters, servo_dofs
 
 PUSH_SECONDS, PUSH_EVERY_SECONDS = 0.1, 2.0
-# Of the noise in the joints' angles: that in their speeds, in the base's tilt and heading, and in its turning rate.
+# The noise in joint velocities, base orientation and base angular velocity, as multiples of that in joint angles.
 _SPEED_NOISE, _TURN_NOISE, _GYRO_NOISE = 50.0, 2.0, 10.0
 # Each kind has a random stream of its own, so that it is the same whatever else is asked for.
 _STREAMS = ("push", "friction", "mass", "noise", "gains", "joints", "objects")
 
 type Push = tuple[int, int, float, float]
-"""Its first physics step, the one after its last, and the force on the base along X and Y in N."""
+"""A push: its first physics step, the step after its last, and the force on the base along X and Y in N."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,7 @@ class Perturbation(Parameters):
         objects: dict[str, FreeBody],
         seconds: float,
     ) -> "Perturbation":
-        """`objects` are those that may be moved."""
+        """Sample the disturbances of one episode. `objects` are the objects that may be moved."""
         random = {name: np.random.default_rng([seed, episode, stream]) for stream, name in enumerate(_STREAMS)}
         step, drawn = scene.opt.timestep, dict[str, Any]()
 
@@ -79,7 +79,7 @@ class Perturbation(Parameters):
         return latest[2:] if latest[0] <= step < latest[1] else (0.0, 0.0)
 
     def sensed(self, state: State) -> State:
-        """As the controller is shown it."""
+        """Return the state with sensor noise, as the controller sees it."""
         if not (size := self.sizes.get("noise")):
             return state
         random = np.random.default_rng([self.seed, state.episode, _STREAMS.index("noise"), state.tick])
@@ -102,6 +102,6 @@ def _pushes(force: float, seconds: float, step: float, random: np.random.Generat
 
 
 def _level(length: float, random: np.random.Generator) -> tuple[float, float]:
-    """X and Y of a vector in a random direction."""
+    """Return X and Y of a horizontal vector of this length in a random direction."""
     turn = random.uniform(0, 2 * np.pi)
     return float(length * np.cos(turn)), float(length * np.sin(turn))

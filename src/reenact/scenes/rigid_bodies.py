@@ -1,4 +1,4 @@
-"""A scene's object as a body of MuJoCo's, with a further body for each of its links."""
+"""Adding a scene's object as a MuJoCo body, with a child body for each of its links."""
 
 import itertools
 from pathlib import Path
@@ -27,7 +27,7 @@ def add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float,
 
 
 def _add_links(spec: mujoco.MjSpec, root: mujoco.MjsBody, item: ObjectConfig, floor: float, where: str) -> None:
-    """Links and joints are named OBJECT/NAME, by which a layout tells the joints from the robot's."""
+    """Add the object's links and joints as OBJECT/NAME, by which a layout tells them from the robot's."""
     bodies: dict[str | None, mujoco.MjsBody] = {None: root}
     for name, link in item.links.items():
         body = bodies[link.parent].add_body(name=f"{root.name}/{name}", pos=link.position, quat=link.quaternion)
@@ -42,7 +42,7 @@ def _add_links(spec: mujoco.MjSpec, root: mujoco.MjsBody, item: ObjectConfig, fl
         own = {key: getattr(link, key) for key in ("mesh", "texture", "parts", "mass", "rgba")}
         shapes = replace(item, shape="mesh", size=(), texture_m=None, shininess=None, **own)
         _add_shapes(spec, body, shapes, floor, where)
-        for other in bodies.values():  # Their convex shapes overlap at the joints, whose ranges hold them.
+        for other in bodies.values():  # The hulls overlap at the joints, and the joint ranges act as stops.
             spec.add_exclude(bodyname1=other.name, bodyname2=body.name)
         bodies[name] = body
 
@@ -86,7 +86,7 @@ def _add_legs(body: mujoco.MjsBody, item: ObjectConfig, floor: float) -> None:
 
 
 def _add_mesh(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, item: ObjectConfig, name: str, where: str) -> None:
-    """A file that MuJoCo cannot read, or that has its own colours, is drawn as further geoms."""
+    """Add the object's mesh. A file that MuJoCo cannot read, or that has its own colours, gets extra visual geoms."""
     if not (path := Path(item.mesh or "")).is_file():
         raise InputError(f"{where}: the model's file {path} does not exist.")
     suffix = path.suffix.lower()

@@ -18,7 +18,7 @@ from reenact.scenes.look import Look
 
 @dataclass(frozen=True, kw_only=True)
 class Scene:
-    """MJCF text is the one source of every model, so that a run and its check compile the very same numbers."""
+    """A scene as MJCF text. Every model is compiled from it, so a run and its verification use identical numbers."""
 
     mjcf: str
     base: str | None
@@ -26,7 +26,7 @@ class Scene:
     files: tuple[str, ...] = ()
     """The meshes and textures that the MJCF names, each by its hash."""
     withheld: dict[str, str] = field(default_factory=dict)
-    """The files that may not be passed on, with the asset that holds each."""
+    """The files that may not be redistributed, with the asset that holds each."""
     cameras: tuple[str, ...] = ()
     """All cameras: those of `follow`, and those in the MJCF."""
     follow: dict[str, CameraConfig] = field(default_factory=dict)
@@ -34,22 +34,22 @@ class Scene:
     surfaces: dict[str, str] = field(default_factory=dict)
     """Recorded mesh sequences by name, each one of `files`."""
     fitted: tuple[str, ...] = ()
-    """Cameras of the MJCF that keep their direction, and are moved so that a whole episode fills their picture."""
+    """Cameras of the MJCF that keep their direction, and are moved so that a whole episode fills their image."""
     look: Look | None = None
 
     def without_room(self) -> "Scene":
-        """For a picture with a background of its own."""
+        """Return the scene without the look's floor and backdrop, for an image that has its own background."""
         look = self.look and msgspec.structs.replace(self.look, floor=None, backdrop=None, backdrop_mjcf="")
         return replace(self, look=look)
 
     def spec(self, folders: Sequence[Path] = ()) -> mujoco.MjSpec:
-        """The whole scene, for display. Files are looked for in `folders`, then in the cache."""
+        """Return the whole scene, for rendering. Files are looked up in `folders`, then in the cache."""
         spec = self.parse()
         self._locate([*spec.meshes, *spec.textures], folders)
         return spec
 
     def physics_model(self, folders: Sequence[Path] = ()) -> mujoco.MjModel:
-        """The scene without its display meshes and textures."""
+        """Compile the scene without its visual meshes and textures."""
         spec = self.parse()
         unused = {mesh.name for mesh in decoration(spec)[1]}
         self._locate([mesh for mesh in spec.meshes if mesh.name not in unused], folders)
@@ -59,7 +59,7 @@ class Scene:
         return model
 
     def parse(self) -> mujoco.MjSpec:
-        """The spec with its files still named by hash."""
+        """Return the spec with its files still named by hash."""
         _refuse_other_files(self.mjcf)
         with mujoco_errors("The scene"):
             return mujoco.MjSpec.from_string(self.mjcf)
@@ -73,7 +73,7 @@ class Scene:
 
 
 def _refuse_other_files(mjcf: str) -> None:
-    """A trace may come from a stranger, and MuJoCo would open any path that its scene names."""
+    """Refuse file references other than meshes and textures. A trace is untrusted, and MuJoCo would open any path."""
     try:
         elements = list(ET.fromstring(mjcf).iter())
     except ET.ParseError as error:

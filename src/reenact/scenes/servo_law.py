@@ -7,7 +7,7 @@ from reenact.data import Array, Command
 
 
 def write_control(command: Command, ctrl: Array) -> None:
-    """ctrl = kp position + kd velocity + torque. In float64 whatever the command's type, as the trace keeps that."""
+    """Write ctrl = kp position + kd velocity + torque. It is computed in float64, the type that the trace stores."""
     np.multiply(command.kp, command.position, out=ctrl, dtype=np.float64)
     if command.velocity is not None:
         ctrl += np.multiply(command.kd, command.velocity, dtype=np.float64)
@@ -28,5 +28,5 @@ def write_gains(model: mujoco.MjModel, kp: Array, kd: Array) -> None:
 
 
 def effort_limits(model: mujoco.MjModel) -> Array:
-    """(J,) infinite for a servo that has none."""
+    """Return each servo's effort limit (J,); infinite if it has none."""
     return np.where(model.actuator_forcelimited, model.actuator_forcerange[:, 1], np.inf)

@@ -1,4 +1,4 @@
-"""How a bolted robot stands: what its feet cover, and where it works."""
+"""How a fixed-base robot stands: its footprint and its workspace."""
 
 from dataclasses import dataclass
 
@@ -21,30 +21,30 @@ _HAND_M = 0.1
 @dataclass(frozen=True)
 class Stance:
     feet: Array
-    """(N, 2, 2) the least and greatest corner of each base that it stands on."""
+    """(N, 2, 2) the lower and upper XY corner of each base on which the robot stands."""
     sole: float
-    """The height of their underside."""
+    """The height of the underside of the bases."""
     shoulder: float
     """The height of its highest first joint."""
     reach: float
     ahead: Array
-    """(2,) the axis along which it leans; zero if it leans no way, as arms that face each other do."""
+    """(2,) the axis along which the robot leans; zero if there is none, as for arms that face each other."""
 
     @property
     def outline(self) -> Array:
-        """(2, 2) round all feet."""
+        """(2, 2) the XY bounds of all feet."""
         return np.array([self.feet[:, 0].min(axis=0), self.feet[:, 1].max(axis=0)])
 
 
 def robot_bodies(model: mujoco.MjModel) -> NDArray[np.bool_]:
-    """(nbody,) true for the trees that have a joint which is neither a free one nor an object's."""
+    """Return a mask (nbody,) of the trees that have a joint which is neither free nor an object's."""
     is_passive = np.isin(model.jnt_qposadr, [joint.qpos for joint in object_joints(model).values()])
     jointed = model.jnt_bodyid[(model.jnt_type != mujoco.mjtJoint.mjJNT_FREE) & ~is_passive]
     return np.isin(model.body_rootid, model.body_rootid[jointed])
 
 
 def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None) -> Stance | None:
-    """None unless the robot whose first body is `base` is bolted down, and has no wheels to stand on."""
+    """Return the stance of the robot whose first body is `base`, or None if it has a floating base or wheels."""
     of_robot = robot_bodies(model)
     free = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]
     if not base or not of_robot.any() or model.body(base).id in free:
@@ -71,14 +71,14 @@ def stance_of(model: mujoco.MjModel, base: str | None, qpos: Array | None = None
 
 
 def stands_on_table(model: mujoco.MjModel) -> bool:
-    """Whether the scene's table has its top at the robot's base, above the floor."""
+    """Return whether the scene's table has its top at the robot's base, above the floor."""
     table, floor = (mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, name) for name in (TABLE, FLOOR))
     top = model.body_pos[model.geom_bodyid[table], 2] + model.geom_aabb[table, 5]
     return bool(min(table, floor) >= 0 and abs(top) < 1e-6 and model.geom_pos[floor, 2] < -_SAME_LEVEL_M)
 
 
 def _merged(boxes: Array) -> Array:
-    """Those that overlap, as one."""
+    """Merge the overlapping boxes (N, 2, 2)."""
     kept: list[Array] = []
     for box in boxes:
         meets = [bool((other[0] <= box[1]).all() and (other[1] >= box[0]).all()) for other in kept]

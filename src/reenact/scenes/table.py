@@ -15,17 +15,17 @@ from reenact.scenes.config import TABLE, ObjectConfig, SceneConfig
 from reenact.scenes.geoms import BOX_CORNERS
 
 MOVED_TABLE = "Moved the scene's table, with what is on it,"
-"""How the note begins by which a trace, of any release, says that its table is not where the scene's file has it."""
+"""The start of the note that says that the table was moved. It is matched in traces, so it must not change."""
 # In the table's frame, the top is 1.2 m wide and 0.8 m deep. It begins 10 cm before the board that lies on it.
 _LOW, _HIGH = np.array([-0.6, -0.1, -0.03]), np.array([0.6, 0.7, 0.0])
 _GAP_M = 0.01
-# The floor keeps this far below a top, so that the two are not drawn into each other.
+# The floor stays this far below a table top, to prevent z-fighting.
 _PROUD_M = 0.002
 _SMALLEST_M = 0.05
 
 
 def with_table(config: SceneConfig, robot: Robot, robot_from_table: Array) -> tuple[SceneConfig, list[str]]:
-    """The scene with its table's top in the plane z = 0 of that frame; and notes."""
+    """Return the scene with its table top in the plane z = 0 of the table's frame, and notes."""
     own, height = config.objects.get(TABLE), float(robot_from_table[2])
     if own is None or own.placed:
         objects, notes = _standard_table(config, robot, robot_from_table)
@@ -36,13 +36,13 @@ def with_table(config: SceneConfig, robot: Robot, robot_from_table: Array) -> tu
 
 
 def slab_of(robot_from_table: Array, low: Array = _LOW, high: Array = _HIGH) -> dict[str, tuple[float, ...]]:
-    """The keys of the box that has these corners in the table's frame."""
+    """Return the keys of the box that has these corners in the table's frame."""
     pose = compose(robot_from_table, np.array([*(low + high) / 2, 1, 0, 0, 0])).tolist()
     return {"size": tuple(((high - low) / 2).tolist()), "position": tuple(pose[:3]), "quaternion": tuple(pose[3:])}
 
 
 def clear_outline(body: Array, robot_from_table: Array) -> tuple[Array, Array, float]:
-    """The corners of the largest part of the top that keeps clear of `body_corners`, and the share that it is."""
+    """Return the corners of the largest part of the table top that clears `body_corners`, and its area fraction."""
     table_from_robot = invert(robot_from_table)
     corners = table_from_robot[:3] + rotate(table_from_robot[3:], body)
     low, high = corners.min(axis=1) - _GAP_M, corners.max(axis=1) + _GAP_M
@@ -60,7 +60,7 @@ def clear_outline(body: Array, robot_from_table: Array) -> tuple[Array, Array, f
 
 
 def body_corners(robot: Robot) -> Array:
-    """(G, 8, 3) the bounding box of each shape up to the arms' first links. A free robot stands at the origin."""
+    """Return the bounding boxes (G, 8, 3) of the geoms up to the arms' first links, with the base at the origin."""
     model, qpos = robot.model, robot.home_qpos(robot.model)
     if robot.layout.root:
         qpos[robot.layout.root.pose] = 0, 0, 0, 1, 0, 0, 0
@@ -92,10 +92,10 @@ def _standard_table(
 
 
 def _at_height(config: SceneConfig, height: float) -> tuple[dict[str, ObjectConfig], list[str]]:
-    """A scene's own table keeps its outline, and what is above it keeps its place on it."""
+    """Move a scene's own table, and the objects above it, so that its top is at `height`."""
     table = config.objects[TABLE]
     if table.shape != "box":
-        return config.objects, ["The scene's table is no box, so it stays where it is. Check it against the placement."]
+        return config.objects, ["The scene's table is not a box, so it is not moved. Check it against the placement."]
     axes = rotate(np.array(table.quaternion) / np.linalg.norm(table.quaternion), np.eye(3))
     reach = np.array(table.size) @ np.abs(axes)
     if abs(rise := float(height - table.position[2] - reach[2])) <= _PROUD_M:

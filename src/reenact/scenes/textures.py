@@ -1,4 +1,4 @@
-"""The built-in textures, which are computed here. Each is sRGB (H, W, 3), and tiles."""
+"""The built-in procedural textures. Each is a tileable sRGB image (H, W, 3)."""
 
 from collections.abc import Callable
 from functools import cache
@@ -14,7 +14,7 @@ _V, _U = np.mgrid[:_SIDE, :_SIDE] / _SIDE
 
 
 def _noise(seed: int, along: float, across: float) -> Array:
-    """Of unit deviation, with about so many features along u and along v."""
+    """Return noise of unit variance, with about `along` features along u and `across` features along v."""
     waves = np.fft.fftfreq(_SIDE, 1 / _SIDE)
     spectrum = np.exp(-np.hypot(waves / along, waves[:, None] / across))
     field = np.fft.ifft2(np.fft.fft2(np.random.default_rng(seed).normal(size=(_SIDE, _SIDE))) * spectrum).real
@@ -22,7 +22,7 @@ def _noise(seed: int, along: float, across: float) -> Array:
 
 
 def _joint(place: Array, half_width: float) -> Array:
-    """1 at whole numbers, and 0 further than `half_width` from them."""
+    """Return 1 at whole numbers, falling to 0 at `half_width` from them."""
     return np.clip(2 - 2 * np.abs(place - np.round(place)) / half_width, 0, 1)
 
 
@@ -49,7 +49,7 @@ class Procedural(NamedTuple):
     metres: float
     """The side of one repeat."""
     relief: Callable[[], Array]
-    """How much brighter each pixel is than `colour`, as a share of it."""
+    """How much brighter each pixel is than `colour`, as a fraction of it."""
 
 
 TEXTURES = {

@@ -1,4 +1,4 @@
-"""A scene as URDF, for RViz and Foxglove to draw. It has shapes and joints, and no physics."""
+"""A scene as URDF, for RViz and Foxglove to render. It has shapes and joints, but no physics."""
 
 import xml.etree.ElementTree as ET
 from collections.abc import Iterable
@@ -15,12 +15,12 @@ _VISIBLE_GROUPS = 3
 
 
 def link_names(model: mujoco.MjModel) -> list[str]:
-    """A name for every body; the first is `world`."""
+    """Return a name for every body; the first is `world`."""
     return [model.body(index).name or f"body_{index}" for index in range(model.nbody)]
 
 
 def scene_urdf(scene: Scene, model: mujoco.MjModel, assets: Path) -> str:
-    """Meshes are named by their place in the folder `assets`, or in the cache if they may not be copied."""
+    """Return the URDF. Its meshes are in the folder `assets`, or in the cache if they may not be redistributed."""
     spec, names = scene.parse(), link_names(model)
     robot = ET.Element("robot", name=spec.modelname)
     for index, body in enumerate(_depth_first(spec.worldbody)):
@@ -66,7 +66,7 @@ def _add_joint(robot: ET.Element, model: mujoco.MjModel, index: int, names: list
     own = model.joint(body.jntadr[0]) if body.jntnum[0] == 1 else None
     kind = mujoco.mjtJoint(own.type[0]) if own else None
     slides = kind == mujoco.mjtJoint.mjJNT_SLIDE
-    # URDF can only turn a link about its own origin. Any other motion is left `floating`, and /tf tells it.
+    # URDF can only rotate a link about its own origin. Any other joint stays `floating`, and /tf gives its pose.
     if not own or not (slides or (kind == mujoco.mjtJoint.mjJNT_HINGE and not own.pos.any())):
         _add_origin(joint, body.pos, body.quat)
         return

@@ -27,7 +27,7 @@ def read_usd(path: Path) -> list[Piece]:
     except Tf.ErrorException as error:
         raise InputError(f"Cannot read the backdrop {path}: it is not USD, or is damaged. Export it again.") from error
     if errors := stage.GetCompositionErrors():
-        raise InputError(f"{path} is not whole: {' '.join(str(errors[0]).split())} Collect its files beside it.")
+        raise InputError(f"{path} is incomplete: {' '.join(str(errors[0]).split())} Collect its files beside it.")
     is_y_up, time = UsdGeom.GetStageUpAxis(stage) == UsdGeom.Tokens.y, Usd.TimeCode.EarliestTime()
     world_from_stage = trimesh.transformations.rotation_matrix(is_y_up * np.pi / 2, (1, 0, 0))
     world_from_stage[:3] *= UsdGeom.GetStageMetersPerUnit(stage)
@@ -51,7 +51,7 @@ def read_usd(path: Path) -> list[Piece]:
             if (count := count + sum(len(piece.faces) for piece in own)) > MOST_TRIANGLES:
                 raise InputError(f"{path} has over {MOST_TRIANGLES:,} triangles, the limit for a backdrop.")
     if skipped:
-        say(f"Warning: the {', '.join(sorted(skipped))} prims of {path.name} are not drawn.")
+        say(f"Warning: the {', '.join(sorted(skipped))} prims of {path.name} are not rendered.")
     if looks.missing:
         say(f"Warning: {path.name} lacks the picture {min(looks.missing)}, so that surface has one colour.")
     return pieces
@@ -70,7 +70,7 @@ def _pieces(prim: Any, pose: Array, looks: "_Looks", time: Any) -> Iterator[Piec
     )
     if not len(points) or not len(counts):
         return
-    # A fan of triangles for each face, as places in `index`.
+    # A fan of triangles for each face, as indices into `index`.
     fans = np.maximum(counts - 2, 0)
     face = np.repeat(np.arange(len(counts)), fans)
     start, step = (np.cumsum(counts) - counts)[face], np.arange(len(face)) - (np.cumsum(fans) - fans)[face]
@@ -123,7 +123,7 @@ class _Looks:
         self.missing: set[str] = set()
 
     def of(self, bound: Any, gprim: Any) -> tuple[tuple[float, ...], Any, Array]:
-        """The colour, the picture or None, and the (3, 3) transform of its coordinates."""
+        """Return the colour, the image or None, and the transform (3, 3) of the texture coordinates."""
         material = UsdShade.MaterialBindingAPI(bound).ComputeBoundMaterial()[0]
         shader = material and (material.ComputeSurfaceSource()[0] or material.ComputeSurfaceSource("mdl")[0])
         inputs = {each.GetBaseName(): each for each in shader.GetInputs()} if shader else {}
@@ -156,7 +156,7 @@ class _Looks:
 
 
 def _value(socket: Any) -> Any:
-    """Its own, or that of the material's input to which it is connected."""
+    """Return a shader input's value, or that of the material input to which it is connected."""
     sources = socket.GetValueProducingAttributes() if socket else []
     return sources[0].Get() if sources else None
 

@@ -1,4 +1,4 @@
-"""What surrounds the robot in a foreign model, in the keys of a scene's file."""
+"""Converting the objects around the robot in a foreign model to the keys of a scene file."""
 
 from typing import Any
 
@@ -26,7 +26,7 @@ _GREY = (0.7, 0.7, 0.7)
 
 class Furniture:
     def __init__(self, scene: Scene) -> None:
-        """`scene` is one that `adopt` made for drawing. Its solid shapes get their masses back."""
+        """`scene` is one that `adopt` made for rendering. The masses of its collision geoms are restored."""
         self._spec = spec = scene.spec()
         for mesh in spec.meshes:
             mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
@@ -36,7 +36,7 @@ class Furniture:
         for geom in spec.geoms:
             if not geom.contype | geom.conaffinity:
                 geom.mass = 0
-                if geom.meshname:  # A shape that is only drawn may be flat.
+                if geom.meshname:  # A visual-only mesh may be flat.
                     geom.type, geom.meshname, geom.size = mujoco.mjtGeom.mjGEOM_SPHERE, "", (1e-3, 0, 0)
         for mesh in [each for each in spec.meshes if each.name not in {geom.meshname for geom in spec.geoms}]:
             spec.delete(mesh)
@@ -45,11 +45,11 @@ class Furniture:
         self._is_solid = ((model.geom_contype | model.geom_conaffinity) != 0) & (model.geom_type != 0)
 
     def solids(self, root: int) -> list[int]:
-        """The geoms that collide in the tree of this body."""
+        """Return the collision geoms in the tree of the body `root`."""
         return list(np.flatnonzero(self._is_solid & (self.model.body_rootid[self.model.geom_bodyid] == root)).tolist())
 
     def fixed(self, root: int, qpos: Array) -> dict[str, dict[str, Any]]:
-        """An object for each solid shape of a tree that does not move."""
+        """Return a fixed object for each collision geom in the tree of `root`."""
         data, geoms, name = posed(self.model, qpos), self.solids(root), self.model.body(root).name
         return {
             f"{name}_{number}" if number else name: self._shape([geom], self._pose(data, geom), data)
@@ -59,7 +59,7 @@ class Furniture:
         }
 
     def loose(self, root: int, qpos: Array) -> dict[str, Any]:
-        """One object for a free body and all that it carries."""
+        """Return one object for a free body and its subtree."""
         data, geoms = posed(self.model, qpos), self.solids(root)
         keys = self._shape(geoms, np.r_[data.xpos[root], data.xquat[root]], data)
         sliding, *others = self.model.geom_friction[geoms[0]].tolist()
@@ -86,14 +86,14 @@ class Furniture:
         return keys | {"shape": "mesh", "size": (), "mesh": whole, "parts": parts * (len(parts) > 1)}
 
     def _look(self, root: int) -> tuple[float, ...]:
-        """The colour of its first shape that has a material."""
+        """Return the colour of the tree's first geom that has a material."""
         model = self.model
         geoms = np.flatnonzero(model.body_rootid[model.geom_bodyid] == root)
         materials = [model.material(each).name for each in model.geom_matid[geoms] if each >= 0]
         return (*(self._colours[materials[0]] if materials else _GREY), 1.0)
 
     def _colour(self, material: mujoco.MjsMaterial) -> tuple[float, ...]:
-        """With its texture's mean."""
+        """Return the material's colour, multiplied by the mean of its texture."""
         colour, texture = np.array(material.rgba[:3], float), self._spec.texture(material.textures[1])
         if texture and texture.file.endswith(".png"):
             with Image.open(locate(texture.file.rpartition("/")[2])) as picture:

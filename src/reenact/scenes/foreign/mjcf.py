@@ -1,4 +1,4 @@
-"""Making a scene of somebody else's MJCF.
+"""Making a scene from a third-party MJCF.
 
 This works on the XML itself: MuJoCo 3 cannot parse some old files at all, and writing a spec rounds it to six digits,
 which is more than the vertex check allows.
@@ -45,7 +45,7 @@ def read_model(path: Path, assets: str | None, *, hide_collision: bool = False) 
 
 
 def adopt(text: bytes | str, where: Path, assets: str | None, *, hide_collision: bool = False) -> ForeignModel:
-    """Group 0 is hidden with `hide_collision`, and in any model that names robosuite's meshes."""
+    """Convert MJCF text to a scene. Geom group 0 is hidden with `hide_collision`, or if robosuite's meshes are used."""
     root, notes = _parse(text, where), list[str]()
     inputs = _expand_includes(root, where)
     hide_collision |= any("robosuite" in element.get("file", "") for element in root.iter("mesh"))
@@ -139,14 +139,14 @@ def _free_mocap_bodies(root: ET.Element) -> list[str]:
 
 
 def _hide_group_zero(root: ET.Element) -> None:
-    """Older arenas have their only floor in that group."""
+    """Hide geom group 0, except for planes: older arenas have their only floor in that group."""
     for geom in root.findall("worldbody//geom"):
         if geom.get("group", "0") == "0" and geom.get("type") != "plane":
             geom.set("group", "3")
 
 
 def _repaired(root: ET.Element, where: Path, notes: list[str]) -> tuple[str, mujoco.MjSpec]:
-    """Drop each attribute that MuJoCo rejects, unless it may have placed or shaped something."""
+    """Drop each attribute that MuJoCo rejects, unless it may affect a pose or a shape."""
     ET.indent(root)
     dropped = Counter[str]()
     for _ in range(_MOST_REPAIRS):
@@ -175,6 +175,6 @@ def _repaired(root: ET.Element, where: Path, notes: list[str]) -> tuple[str, muj
 
 
 def _base(spec: mujoco.MjSpec) -> str | None:
-    """The root of the tree with the most joints."""
+    """Return the root of the tree with the most joints."""
     sizes = {body.name: len(body.find_all(mujoco.mjtObj.mjOBJ_JOINT)) for body in spec.worldbody.bodies if body.name}
     return max(sizes, key=lambda name: sizes[name], default=None)

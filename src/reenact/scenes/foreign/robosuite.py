@@ -22,14 +22,14 @@ class Demo(NamedTuple):
     model: ForeignModel
     time: Array
     states: Array
-    """(T, ·) qpos, and then qvel."""
+    """(T, nq + nv) qpos, and then qvel."""
     actions: Array | None
     notes: list[str]
 
 
 class RobosuiteFile:
     def __init__(self, path: Path, assets: str | None, model: str | None = None) -> None:
-        """`path` may be the folder of a demo.hdf5. `model` is an MJCF file in place of each demonstration's own."""
+        """`path` may be the folder of a demo.hdf5. `model` is an MJCF file that replaces each demonstration's own."""
         self.path, self._assets, self._model_file = path / "demo.hdf5" if path.is_dir() else path, assets, model
         with self._opened() as data:
             names = [name for name in data if re.fullmatch(r"demo_\d+", name)]
@@ -46,7 +46,7 @@ class RobosuiteFile:
             if not _is_table(demo, "states"):
                 raise InputError(
                     f"{self.path}: {name} has no table of `states`, or one of over {_MOST_NUMBERS:,} numbers. "
-                    "Actions and observations cannot be drawn: give the raw demonstration file."
+                    "Actions and observations cannot be rendered: give the raw demonstration file."
                 )
             states, text = np.asarray(demo["states"], float), demo.attrs.get("model_file", "")
             actions = np.asarray(demo["actions"], float) if _is_table(demo, "actions") else None
@@ -97,7 +97,7 @@ def _task(attributes: Any) -> str:
 
 
 def _robots(attributes: Any) -> list[str]:
-    """In robosuite's words, such as Panda."""
+    """Return robosuite's names of the robots, such as Panda."""
     for key in ("env_info", "env_args"):
         with suppress(KeyError, ValueError, TypeError, AttributeError):
             about = json.loads(attributes[key])
