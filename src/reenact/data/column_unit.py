@@ -22,7 +22,7 @@ class ColumnUnit:
     scale: float = 1.0
     offset: float = 0.0
     extent: tuple[float, ...] = ()
-    """The least and greatest such value of a gripper over many episodes, so that all take it alike."""
+    """The range of a gripper's converted values over many episodes, so that all episodes are scaled alike."""
     bounds: tuple[float, ...] = ()
     """The least and greatest value of the column itself, if the real motor's driver clips to them."""
 

@@ -72,7 +72,7 @@ class ControllerInfo:
     weights: dict[str, str] = field(default_factory=dict)
     """SHA-256 of each policy file, by its name."""
     stand_in_for: str | None = None
-    """The controller that `auto` would have taken had it been available. A failure is then inconclusive."""
+    """The controller that `auto` would have chosen if it were available. A failure is then inconclusive."""
     wall_clock: bool = False
     """Whether its commands depend on real time, so that two runs differ."""
     needs_odometry: tuple[str, ...] = ()
@@ -80,7 +80,7 @@ class ControllerInfo:
     token_model: str | None = None
     """The SONIC model whose tokens its commands carry. Each model has a token space of its own."""
     refined: str | None = None
-    """The budget with which its commands were chosen by looking ahead, which no real robot can do."""
+    """The search budget, if the commands were chosen by looking ahead, which no real robot can do."""
     played_plainly: bool = False
     """Whether that search found nothing better, so that the commands are the controller's own."""
     starts_moving: bool = False

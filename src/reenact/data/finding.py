@@ -7,7 +7,7 @@ _SHOWN_RANGES = 6
 
 
 class FindingKind(StrEnum):
-    """docs/reference/verdict.md gives the rule of each."""
+    """The kinds of finding. docs/reference/verdict.md gives the rule for each."""
 
     FALL = "fall"
     FAILURE = "failure"

@@ -16,7 +16,7 @@ class Contact:
 
     links: list[str]
     frames: list[tuple[int, int]]
-    """The first and last frame of each stretch."""
+    """The first and last frame of each interval of contact."""
     depth_max_m: float | None = None
     """None in a trace of 0.1, as is `deepest_frame`."""
     deepest_frame: int | None = None

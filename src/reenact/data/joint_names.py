@@ -7,10 +7,10 @@ _GRIPPER = re.compile("grip|jaw|claw", re.IGNORECASE)
 
 
 def is_hand_joint(name: str) -> bool:
-    """Whether the name belongs to a hand with fingers."""
+    """Return whether the name belongs to a hand with fingers."""
     return bool(_HAND.search(name))
 
 
 def is_finger(name: str) -> bool:
-    """Whether the name belongs to a hand or a gripper."""
+    """Return whether the name belongs to a hand or a gripper."""
     return is_hand_joint(name) or bool(_GRIPPER.search(name))

@@ -17,7 +17,7 @@ _BRACKETED = re.compile(r"\[[^][()]*\]|\([^][()]*\)")
 
 class HolosomaMetadata:
     KEY = "dof_names"
-    """No other exporter writes it."""
+    """The metadata key that identifies Holosoma, as no other exporter writes it."""
 
     def __init__(self, source: object, metadata: Mapping[str, str]) -> None:
         self._source, self._metadata = source, metadata
@@ -30,13 +30,13 @@ class HolosomaMetadata:
 
     @property
     def rate(self) -> float | None:
-        """In Hz. An older export states none."""
+        """The control rate in Hz; None for an older export, which does not state it."""
         fps, steps = (self.trained_with(f"simulator.config.sim.{key}", float) for key in ("fps", "control_decimation"))
         return fps / steps if fps and steps else None
 
     @property
     def anchor(self) -> str:
-        """The link whose pose the clip has, and the policy is shown. In an older export it is the torso."""
+        """The link whose pose the clip stores and the policy observes. In an older export, it is the torso."""
         links = self.trained_with("command.setup_terms.motion_command.params.motion_config.body_name_ref", list[str])
         return links[0] if links else "torso_link"
 
@@ -47,7 +47,7 @@ class HolosomaMetadata:
             raise InputError(f"{self._source}: its metadata {key!r} is not JSON ({error}). Export it again.") from error
 
     def trained_with[T](self, keys: str, schema: type[T]) -> T | None:
-        """A value of the training configuration, by its dotted path."""
+        """Return a value of the training configuration, by its dotted path."""
         value: object = self._experiment
         for key in keys.split("."):
             value = value.get(key) if isinstance(value, dict) else None
@@ -76,7 +76,7 @@ class BeyondMimicMetadata:
         return tuple(word.strip() for word in self._metadata[key].split(","))
 
     def rows(self, key: str) -> list[tuple[float, ...]]:
-        """mjlab writes an entry of several numbers as `1;2`, or as Python prints a list or a tuple: `[1, 2]`."""
+        """Parse a list of entries. mjlab writes an entry of several numbers as `1;2`, `[1, 2]` or `(1, 2)`."""
         text = _BRACKETED.sub(lambda entry: entry[0][1:-1].replace(",", ";"), ",".join(self.words(key)))
         try:
             return [tuple(map(float, entry.split(";"))) for entry in text.split(",")]
@@ -87,7 +87,7 @@ class BeyondMimicMetadata:
         return [number for row in self.rows(key) for number in row]
 
     def per_term(self, default: tuple[float, ...], *keys: str) -> list[tuple[float, ...]]:
-        """From the first of the keys that it has."""
+        """Return an entry for each observation term, from the first of `keys` that exists, or else `default`."""
         count, key = len(self.words("observation_names")), next((key for key in keys if key in self._metadata), None)
         rows = self.rows(key) if key else [default] * count
         if len(rows) != count:

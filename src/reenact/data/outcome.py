@@ -14,9 +14,9 @@ class FailureKind(StrEnum):
     BLOW_UP = "blow_up"
     GAVE_UP = "gave_up"
     STOPPED = "stopped"
-    """A real robot, by a watchdog or by its operator."""
+    """A watchdog or the operator stopped a real robot."""
     CUT_SHORT = "cut_short"
-    """From outside, so that the task was never judged."""
+    """The run was interrupted from outside, so the task was never judged."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,15 @@ class Outcome:
     complete: bool = True
     """False if the run was cut short from outside, so that the task was never judged."""
     findings: tuple[Finding, ...] = ()
-    """The worst first."""
+    """The findings, the worst first."""
     checks: tuple[str, ...] = ()
-    """The kinds of finding that were looked for. None were in a run with no reference, or in a trace of 0.1."""
+    """The kinds of finding that were checked for. Empty for a run with no reference, or a trace of 0.1."""
     report: dict[str, Any] = field(default_factory=dict)
     """JSON sections that go into report.json as they are."""
 
     @classmethod
     def of(cls, episode: int, ticks: int, failure: Failure | None, report: dict[str, Any] | None = None) -> "Outcome":
-        """Before the checks."""
+        """Return the outcome of an episode before the checks have run."""
         report = report or {}
         if failure is None:
             return cls(episode=episode, ticks=ticks, report=report)
@@ -76,7 +76,7 @@ class Outcome:
 
     @property
     def task_failed(self) -> bool:
-        """Whether it was judged and failed, which is what `_failed` on a video means."""
+        """Whether the episode was judged and failed, which is what `_failed` in a video's name means."""
         return self.complete and not self.success
 
     @property
@@ -88,7 +88,7 @@ class Outcome:
 
     @property
     def major_findings(self) -> tuple[Finding, ...]:
-        """Those that make the run need review."""
+        """The findings that make the run need review."""
         return tuple(finding for finding in self.findings if not finding.minor)
 
     @property

@@ -8,9 +8,9 @@ from reenact.data.units import Array
 OBJECT = "object"
 """The name of a hand clip's object, and of a motion's if its file gives it none."""
 TERRAIN = "terrain"
-"""The name of the fixed object that a motion's file brings."""
+"""The name of the fixed object that comes with a motion's file."""
 SUPPORTS = ("step", "seat", "stand")
-"""An object that was inferred from a motion is named for one of these, with a number."""
+"""An object that was inferred from a motion has one of these names, followed by a number."""
 SIMPLES_MODEL = "release"
 """The SONIC model whose tokens SIMPLE records and replays (its scripts/run_replay_wbc.sh)."""
 
@@ -28,7 +28,7 @@ class ToolPaths:
     workspace: str | None = "table"
     """`table` or `base` if the poses are in a table's frame or the robot's own, else the tracker's frame by name."""
     links: dict[str, tuple[str, tuple[float, float, float]]] = field(default_factory=dict)
-    """Where a pose is not the tool centre point's: the robot's link whose axes it has, and the point in that frame."""
+    """For a pose that is not the TCP's: the robot link whose axes it has, and its point in that link's frame."""
     source_tool: dict[str, Any] = field(default_factory=dict)
     """The robot, gripper, tracking `device` and mount that the recording names."""
     tcp_calibration: dict[str, Any] = field(default_factory=dict)
@@ -81,7 +81,7 @@ class SceneChoice:
     robot: tuple[float, float, float, float] | None = None
     """Where a fixed-base arm stands: x, y, z, and its heading in degrees. `objects` are then in the scene's frame."""
     brings: bool = False
-    """Whether its objects also go into any other scene that the user names, and that has none of their names."""
+    """Whether the objects are also added to any other scene that the user names, unless it has them by name."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,19 +90,19 @@ class Placement:
 
     robot: str
     robot_from_table: dict[str, list[float]]
-    """As a calibration file has it: `position`, and `quaternion` in xyzw."""
+    """The pose as in a calibration file: `position`, and `quaternion` in xyzw."""
     episodes: list[int]
 
 
 @dataclass(frozen=True)
 class VideoClip:
-    """Where a whole episode is in one camera's video. By its timestamps, its time t is at `start + speed * t`.
+    """Where an episode is in one camera's video. By the timestamps, episode time t is at `start + speed * t`.
 
     If the video has exactly one frame for each row, row n has frame n, whatever the timestamps say.
     """
 
     file: str
-    """Within the dataset's folder."""
+    """The video's path within the dataset's folder."""
     start: float = 0.0
     speed: float = 1.0
     from_timestamp: float = 0.0

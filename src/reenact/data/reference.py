@@ -69,7 +69,7 @@ class Reference(Demonstration):
 
     @property
     def is_measured(self) -> bool:
-        """Whether its poses are those in which a real robot was measured, and not commands or the result of IK."""
+        """Whether the poses were measured on a real robot, and are not commands or the result of IK."""
         features = self.origin.mapped_features or filter(None, [self.origin.feature])
         are_states = [not re.search("action|command|cmd|target|goal", name.lower()) for name in features]
         return bool(are_states) and all(are_states) and not self.measured and not self.ik

@@ -8,7 +8,7 @@ from reenact.data.units import Array
 
 
 def map_series(whole: Any, change: Callable[[str, Array], Any], prefix: str = "") -> Any:
-    """A copy of a dataclass with `change(path, array)` in place of each array, in its parts too."""
+    """Return a copy of a dataclass with each array replaced by `change(path, array)`, in nested dataclasses too."""
     changed: dict[str, Any] = {}
     for field in dataclasses.fields(whole):
         value, path = getattr(whole, field.name), prefix + field.name
@@ -22,7 +22,7 @@ def map_series(whole: Any, change: Callable[[str, Array], Any], prefix: str = ""
 
 
 def series_of(whole: Any) -> dict[str, Array]:
-    """Each array of a dataclass and of its parts, by path."""
+    """Return each array of a dataclass and of its nested dataclasses, by path."""
     found: dict[str, Array] = {}
     map_series(whole, found.setdefault)
     return found

@@ -17,7 +17,7 @@ BONES = (
     ("left_hip", "right_hip"),
     ("left_shoulder", "right_shoulder"),
 )
-# The share of the body's mass that is nearest to each pair of joints.
+# The fraction of the body's mass that is nearest to each pair of joints.
 _MASS = {"hip": 0.3, "shoulder": 0.33, "knee": 0.16, "ankle": 0.09, "elbow": 0.07, "wrist": 0.05}
 
 

@@ -1,4 +1,4 @@
-"""Values as text: numbers, cells, and JSON, which can hold no file name that is not UTF-8."""
+"""Formatting values as text: numbers, CSV cells, and JSON with file names that are not UTF-8 escaped."""
 
 import math
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 
 
 def json_bytes(content: Any) -> bytes:
-    """Of dataclasses and NumPy values too."""
+    """Encode `content` as JSON, including dataclasses and NumPy values."""
     try:
         return msgspec.json.encode(content, enc_hook=_plain)
     except UnicodeEncodeError:
@@ -16,19 +16,19 @@ def json_bytes(content: Any) -> bytes:
 
 
 def printable(text: str) -> str:
-    """With each byte of a file name that is not UTF-8 written as an escape."""
+    """Return the text with each byte of a file name that is not UTF-8 written as an escape."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def plain_number(value: float, most_decimals: int = 6) -> str:
-    """To three digits, or to the unit if it has more, and never with an exponent: 0.087, 19.5, 1950."""
+    """Format with three significant digits, or as a whole number, and never with an exponent: 0.087, 19.5, 1950."""
     decimals = 2 - math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
     text = f"{value:z.{min(max(decimals, 0), most_decimals)}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def as_cell(text: str) -> str:
-    """For a CSV file. A spreadsheet would take some beginnings for a formula."""
+    """Escape text for a CSV cell, so that a spreadsheet does not read it as a formula."""
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 

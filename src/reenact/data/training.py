@@ -13,15 +13,15 @@ class TrainingRows:
     """(T,) seconds from the episode's first row."""
     state: dict[str, Array]
     action: dict[str, Array]
-    """(T,) by the column's name. A column of the action has the name of the state's column that it may command."""
+    """(T,) by column name. An action column has the name of the state column that it may command."""
     share_names: bool = True
-    """False if the action's columns only stand in the places of the state's, and may mean something else."""
+    """False if action and state columns were paired only by position, and may mean different things."""
     features: dict[str, Array] = field(default_factory=dict)
     """(T, N) every numeric feature that was read, by its name."""
     task: str = ""
 
     def between(self, start: float, end: float) -> "TrainingRows":
-        """The rows of these seconds, with their times counted from `start`."""
+        """Return the rows from `start` to `end` seconds, with their times counted from `start`."""
         kept = (self.time >= start - 1e-4) & (self.time <= end + 1e-4)
         state, action, features = (
             {name: values[kept] for name, values in part.items()} for part in (self.state, self.action, self.features)

@@ -13,11 +13,11 @@ CONTROL_HZ = 50
 
 @dataclass(frozen=True, slots=True)
 class Rates:
-    """A trace's header holds those of its episode."""
+    """The physics and control rates of an episode, which a trace's header stores."""
 
     physics_hz: int = 200
     control_hz: int = CONTROL_HZ
-    """Frames of the reference in a second."""
+    """Reference frames per second."""
 
     def __post_init__(self) -> None:
         if not 0 < self.control_hz <= self.physics_hz or self.physics_hz % self.control_hz:

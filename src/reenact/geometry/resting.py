@@ -15,13 +15,13 @@ _FACES = 200
 @dataclass(frozen=True)
 class Stance:
     up: Array
-    """(3,) in the shape's frame."""
+    """(3,) the up direction in the shape's frame."""
     tipping_deg: float
-    """How far it must be tilted to fall over. It cannot stand so if this is not positive."""
+    """The tilt at which the shape falls over. The stance is unstable unless this is positive."""
 
 
 def firmest_stance(vertices: Array, centre: Array, near: Array | None = None) -> Stance | None:
-    """On the face of the hull that is hardest to tip from; with `near`, of those within 20° of that up axis."""
+    """Return the most stable stance on a face of the hull. With `near`, its up axis is within 20° of that direction."""
     hull = ConvexHull(vertices)
     a, b, c = vertices[hull.simplices].swapaxes(0, 1)
     ups = -hull.equations[np.argsort(-np.linalg.norm(np.cross(b - a, c - a), axis=1), kind="stable"), :3]
@@ -32,7 +32,7 @@ def firmest_stance(vertices: Array, centre: Array, near: Array | None = None) ->
 
 
 def _tipping_deg(corners: Array, up: Array) -> float:
-    """From how far the centre rises in a small tilt, the easiest way. That sees a scan's rough base as flat."""
+    """Estimate the tipping angle from the centre's least rise in a small tilt, which treats a rough base as flat."""
     sideways = np.stack([np.cos(_BEARINGS), np.sin(_BEARINGS)], axis=1) @ np.linalg.svd(up[None])[2][1:]
     height, tilted = -(corners @ up).min(), -(corners @ (np.cos(_TILT) * up + np.sin(_TILT) * sideways).T).min(axis=0)
     lever = (tilted.min() - height * np.cos(_TILT)) / np.sin(_TILT)

@@ -1,4 +1,4 @@
-"""Series over time."""
+"""Operations on time series."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,13 +10,13 @@ from reenact.geometry.rotations import Array
 
 
 def runs(flags: NDArray[np.bool_]) -> list[tuple[int, int]]:
-    """The first and last index of each stretch of true values."""
+    """Return the first and last index of each run of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
     return [(int(first), int(after) - 1) for first, after in edges.reshape(-1, 2)]
 
 
 def marked(stretches: Iterable[Sequence[int]], count: int) -> NDArray[np.bool_]:
-    """The inverse of `runs`."""
+    """Return flags (count,) that are true in these inclusive intervals. This is the inverse of `runs`."""
     flags = np.zeros(count, dtype=bool)
     for first, last in stretches:
         flags[first : last + 1] = True
@@ -24,13 +24,13 @@ def marked(stretches: Iterable[Sequence[int]], count: int) -> NDArray[np.bool_]:
 
 
 def interpolate_poses(at: Array, time: Array, poses: Array) -> Array:
-    """(len(at), 7) along straight lines and the shorter arc, and held outside `time`."""
+    """Return poses (len(at), 7) by linear interpolation and slerp. The end poses are held outside `time`."""
     place = np.interp(at, time, np.arange(len(time)))
     before = place.astype(int)
     a, b, share = poses[before], poses[np.minimum(before + 1, len(time) - 1)], (place - before)[:, None]
     cosine = (a[:, 3:] * b[:, 3:]).sum(axis=1, keepdims=True)
     arc = np.arccos(np.minimum(np.abs(cosine), 1)) / np.pi
-    # Slerp's weights up to a common factor, in a form that holds at no turn.
+    # Slerp's weights up to a common factor, in a form that is stable at zero rotation.
     rotation = (1 - share) * np.sinc((1 - share) * arc) * a[:, 3:]
     rotation += np.copysign(share * np.sinc(share * arc), cosine) * b[:, 3:]
     position = a[:, :3] + share * (b[:, :3] - a[:, :3])
@@ -38,12 +38,12 @@ def interpolate_poses(at: Array, time: Array, poses: Array) -> Array:
 
 
 def eased(share: Any) -> Any:
-    """3s² - 2s³: from 0 to 1 as the share s does, and at rest at both ends."""
+    """Return smoothstep, 3s² - 2s³, which goes from 0 to 1 with zero slope at both ends."""
     return share**2 * (3 - 2 * share)
 
 
 def faded(flags: NDArray[np.bool_], frames: float) -> Array:
-    """(T,) 1 where a flag is on, and easing to 0 within so many frames of that."""
+    """Return weights (T,) that are 1 where a flag is set, and ease to 0 within `frames` frames."""
     from scipy.ndimage import distance_transform_edt
 
     away = distance_transform_edt(~flags) if flags.any() else np.full(len(flags), np.inf)
