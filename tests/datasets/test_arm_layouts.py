@@ -188,7 +188,7 @@ def test_an_opening_is_not_spread_over_a_finger_that_turns_right_round(tmp_path)
     finger = joint("gripper_joint_1", "lower", "jaw", limits=(-6.283, 6.283))
     robot = reenact.load_robot(saved(tmp_path / "arm.urdf", arm_urdf(finger, jaw=SHAPES)))
     [episode] = open_dataset(dataset(tmp_path, 0.5 + swings(columns=3), ["shoulder", "elbow", "gripper"]))
-    with pytest.raises(InputError, match="turns right round.*arms.NAME.gripper"):
+    with pytest.raises(InputError, match="makes a full turn.*arms.NAME.gripper"):
         reenact.retarget_episode(episode, robot)
 
 

@@ -195,4 +195,4 @@ def test_millimetres_on_a_sliding_joint_are_refused(slider):
 def test_a_bolted_robot_plays_the_joints_of_a_whole_body_motion_and_says_so(slider):
     reference = retarget(episode_of(sway()), slider, SETTINGS)
     assert (reference.root_pose, reference.whole_body, reference.driven) == (None, False, ("left_elbow_joint",))
-    assert "bolted down" in reference.notes[-1]
+    assert "has a fixed base" in reference.notes[-1]

@@ -24,7 +24,7 @@ RETARGETERS: list[tuple[Callable[[Episode, Robot], object], str]] = [
 
 
 def retarget(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None = None) -> Reference:
-    """The episode on the robot's joints, at the control rate. `scene` is the one that the user named."""
+    """Retarget the episode to the robot's joints, at the control rate. `scene` is the one that the user named."""
     fits, name = next((fits, name) for fits, name in RETARGETERS if fits(episode, robot))
     made: Reference = load_plugin("retargeter", name, {})(episode, robot, settings, scene)
     if fits is other_humanoid:  # The episode's hands and policy are the other robot's.
@@ -33,7 +33,7 @@ def retarget(episode: Episode, robot: Robot, settings: RetargetSettings, scene: 
 
 
 def with_episode(made: Reference, episode: Episode) -> Reference:
-    """With what every reference takes over from its episode."""
+    """Return the reference with the fields that every reference copies from its episode."""
     return replace(
         made,
         hands=episode.hands,
@@ -49,9 +49,10 @@ def with_episode(made: Reference, episode: Episode) -> Reference:
 
 
 def _resampled(track: Array, episode: Episode, frames: int) -> Array:
-    """A clip's reference may begin with frames in which the object settles or the hand nears it.
+    """Resample a track to the reference's `frames`.
 
-    They hold the track's first row.
+    A clip's reference may begin with extra frames, in which the object settles or the hand approaches. They repeat the
+    track's first row.
     """
     rows = Resampler(episode.time).linear(track)[played_frames(episode)]
     return rows[np.arange(len(rows) - frames, len(rows)).clip(0)]

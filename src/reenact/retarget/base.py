@@ -1,4 +1,4 @@
-"""Where a floating base is: from another link's pose, and with its feet on the floor."""
+"""Placing a floating base: from another link's pose, and with its feet on the floor."""
 
 from collections.abc import Collection
 
@@ -19,13 +19,13 @@ AIRBORNE_HEIGHT = 0.06
 
 
 def base_poses(kinematics: Kinematics, link: str, world_from_link: Array, joint_pos: Array) -> Array:
-    """(T, 7) world_from_base."""
+    """Return world_from_base (T, 7), given the world poses (T, 7) of `link`."""
     base_from_link = kinematics.poses([link], joint_pos)[:, 0]
     return compose(world_from_link, invert(base_from_link))
 
 
 def floor_shift(kinematics: Kinematics, joint_pos: Array, root_pose: Array) -> tuple[float, str]:
-    """The height to add so that the start, or the landing if it starts in the air, is on the floor; and a note."""
+    """Return the height offset that puts the start, or the landing of an airborne start, on the floor, and a note."""
     start = slice(0, LANDING_SECONDS * CONTROL_HZ, 2)
     heights = [kinematics.lowest_point(*frame) for frame in zip(joint_pos[start], root_pose[start], strict=True)]
     clearance = heights[0] - min(heights)
@@ -41,7 +41,7 @@ def floor_shift(kinematics: Kinematics, joint_pos: Array, root_pose: Array) -> t
 
 
 def standing_arms(robot: Robot, names: Collection[str]) -> tuple[dict[str, Arm], Array | None]:
-    """These arms, and the pose of a floating base, which stands at the origin."""
+    """Return the named arms, and the pose of a floating base that stands at the origin (None for a fixed base)."""
     root_pose = standing_pose(Kinematics(robot), robot.home) if robot.floating else None
     arms = {name: arm for name, arm in arms_of(robot, root_pose).items() if name in names}
     if tied := sorted({robot.joint_names[j] for arm in arms.values() for j in arm.joints} & set(robot.couplings)):

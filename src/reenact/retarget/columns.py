@@ -1,4 +1,4 @@
-"""An episode's columns as positions of a robot's joints, each converted as that joint's type asks."""
+"""Converting an episode's columns to a robot's joint positions, according to each joint's type."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -17,16 +17,16 @@ NOTED_EXCESS = 0.05
 # Retargeted motion overshoots by a few degrees. Nothing but wrong units or columns overshoots by a right angle.
 REFUSED_EXCESS = np.pi / 2
 _NOT_DEGREES_EXCESS = 0.3
-# A real gripper passes its calibrated ends by about this share.
+# A real gripper exceeds its calibrated ends by up to this fraction of its travel.
 _SLACK = 0.25
-# A column that always stays further below 0 than this share is no opening.
+# A column that always stays further below 0 than this fraction is not an opening.
 _CLOSED = 0.05
-# From the middle. A leader's trigger passes the follower's ends, so an action is further out than a state.
+# Measured from 0.5. A leader's trigger moves beyond the follower's ends, so actions overshoot more than states.
 _FARTHEST_OPENING = 1.25
 
 
 class Rule(NamedTuple):
-    """How one column gives a joint: `scale × value + offset`, of the column's value in its own unit."""
+    """Converts a column to a joint position: `scale × value + offset`, where `value` is `unit.of(column)`."""
 
     column: str
     unit: ColumnUnit
@@ -35,17 +35,17 @@ class Rule(NamedTuple):
 
     @property
     def slope(self) -> float:
-        """For velocities."""
+        """The factor that converts the column's velocities."""
         return self.scale * self.unit.scale
 
 
 class JointColumns:
-    """The one place where a column's unit is applied, since only the robot says what kind of joint it is."""
+    """Applies each column's unit. That happens only here, because only the robot knows each joint's type."""
 
     def __init__(self, episode: Episode, robot: Robot, columns: Mapping[str, int], notes: list[str]) -> None:
         self._robot, self._notes = robot, notes
         self.rules: dict[str, Rule] = {}
-        """By joint."""
+        """The conversion rule of each joint."""
         self._is_opening: dict[str, tuple[float, float]] = {}
         aliases = {plain_name(name): alias for name, alias in robot.config.aliases.items()}
         for joint, place in columns.items():
@@ -68,7 +68,7 @@ class JointColumns:
 
     @property
     def bounds(self) -> dict[str, Array]:
-        """(2,) by joint, of those whose column has any."""
+        """The lower and upper bound (2,) of each joint whose column has bounds."""
         rules = {joint: rule for joint, rule in self.rules.items() if rule.unit.bounds}
         ends = {
             joint: rule.scale * rule.unit.of(np.array(rule.unit.bounds)) + rule.offset for joint, rule in rules.items()
@@ -76,7 +76,7 @@ class JointColumns:
         return {joint: np.sort(each) for joint, each in ends.items()}
 
     def positions(self, columns: Mapping[str, Array]) -> dict[str, Array]:
-        """By joint, for those of the episode's columns that are given, and for the joints that follow those."""
+        """Return the positions by joint, for the given columns and for the joints that are coupled to them."""
         joints = {}
         for joint, (name, unit, scale, offset) in self.rules.items():
             if name in columns:
@@ -88,7 +88,7 @@ class JointColumns:
     def _share(
         self, name: str, joint: str, kind: str, values: Array, to_joint: float, arm: EndEffector | None
     ) -> float | None:
-        """What turns a gripper's values into its opening; None if `to_joint` turns them into that joint's position."""
+        """Return the factor from a gripper's values to its opening; None if `to_joint` gives the joint's position."""
         if kind == "opening":
             return 1.0
         if not arm or kind == "rad":
@@ -112,14 +112,15 @@ class JointColumns:
         for finger, (closed, opened) in travel.items():
             if not abs(opened - closed) < 2 * np.pi - 0.01:  # Some URDFs give every servo a whole turn or two.
                 raise InputError(
-                    f"{rule.column} is a share of a travel, but {finger} of {self._robot.name} has no limits, or turns "
-                    "right round. Give its closed and open positions under `arms.NAME.gripper` in a robot's YAML file."
+                    f"{rule.column} is a fraction of a travel, but {finger} of {self._robot.name} has no limits, "
+                    "or makes a full turn. Give its closed and open positions under `arms.NAME.gripper` in a robot's "
+                    "YAML file."
                 )
             self.rules[finger] = rule._replace(scale=rule.scale * (opened - closed), offset=closed)
             self._is_opening[finger] = closed, opened
 
     def _unwrapped(self, joint: str, values: Array) -> Array:
-        """A joint that can turn right round may be logged within one turn. Resampling would spin it back."""
+        """Unwrap a continuous joint that was logged within one turn, as resampling would spin it back at each wrap."""
         place = self._robot.index([joint])[0]
         low, high = self._robot.limits[place]
         if self._robot.slides[place] or high - low < 2 * np.pi - 0.01 or np.ptp(values) > 2 * np.pi + 0.01:
@@ -133,7 +134,7 @@ class JointColumns:
 
 
 def _check_opening(source: str, name: str, openings: Array) -> None:
-    """An opening is clipped to its travel, which would hide a column that is none."""
+    """Refuse a column that is not an opening, which clipping to the gripper's travel would otherwise hide."""
     if np.abs(openings - 0.5).max() > _FARTHEST_OPENING:
         raise InputError(
             f"{source}: {name} is read as a gripper's opening from 0 to 1, but runs from {openings.min():.3g} to "
@@ -142,7 +143,7 @@ def _check_opening(source: str, name: str, openings: Array) -> None:
 
 
 def check_ranges(episode: Episode, robot: Robot, joints: Mapping[str, Array], names: Mapping[str, str]) -> list[str]:
-    """Refuse values far outside the joints' ranges, and note those a little outside. `names` are their columns'."""
+    """Refuse values far outside the joints' ranges, and note those slightly outside. `names` maps joints to columns."""
     if not joints:
         return []
     places = robot.index(joints)
@@ -184,4 +185,4 @@ def check_ranges(episode: Episode, robot: Robot, joints: Mapping[str, Array], na
             f"outside its range on {robot.name} ({lower[worst]:.3g} to {upper[worst]:.3g}). {remedy}"
         )
     beyond = [f"{joint} by {by:.2f}" for joint, by in zip(joints, excess, strict=True) if by > NOTED_EXCESS]
-    return [f"These joints pass their range, and are not clipped: {', '.join(beyond)}."] if beyond else []
+    return [f"These joints exceed their range, and are not clipped: {', '.join(beyond)}."] if beyond else []

@@ -14,7 +14,7 @@ _SLACK = 0.1
 
 
 def with_finger_joints(episode: Episode, robot: Robot) -> Episode:
-    """Columns such as `kLeftHandIndex`, from 0 (closed) to 1 (open), become the joints that they move."""
+    """Convert columns such as `kLeftHandIndex`, from 0 (closed) to 1 (open), to the joints that they move."""
     if not isinstance(robot, HandedRobot):
         return episode
     fingers = {name.replace("_", ""): joints for name, joints in robot.hands.fingers.items()}

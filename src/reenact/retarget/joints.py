@@ -17,7 +17,7 @@ from reenact.settings import RetargetSettings
 
 
 def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
-    """The episode on this robot's joints at the control rate, starting on the floor."""
+    """Return the episode on this robot's joints at the control rate, starting on the floor."""
     episode = with_finger_joints(episode, robot)
     columns, notes = match_joints(episode, robot)
     converter = JointColumns(episode, robot, columns, notes)
@@ -61,7 +61,7 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
         whole_body=robot.floating and episode.root_pose is not None,
         objects={name: _raised(resampler.poses(path), shift)[kept] for name, path in episode.objects.items()},
         object_joints={name: resampler.linear(values)[kept] for name, values in episode.object_joints.items()},
-        # Tokens are quantised, so a blend of two is no token.
+        # Tokens are quantised, so they cannot be interpolated.
         tokens=tokens and replace(tokens, values=resampler.held(tokens.values)[kept]),
         scene=episode.scene,
         data_findings=unplayed(episode, robot, columns.values(), joints) or None,
@@ -72,9 +72,9 @@ def retarget_joints(episode: Episode, robot: Robot, settings: RetargetSettings, 
 def _place_base(
     episode: Episode, robot: Robot, resampler: Resampler, joint_pos: Array, scene: str | None
 ) -> tuple[Array | None, float, list[str]]:
-    """The base's poses, the height by which the episode's world was raised, and notes."""
+    """Return the base's poses (T, 7), the height by which the episode's world was raised, and notes."""
     if not robot.floating:
-        note = f"{robot.name} is bolted down, so the motion of the dataset's root is not played."
+        note = f"{robot.name} has a fixed base, so the motion of the dataset's root is not played."
         return None, 0.0, [] if episode.root_pose is None else [note]
     kinematics = Kinematics(robot)
     if episode.root_pose is None:

@@ -21,12 +21,12 @@ _LIMB = re.compile("hip|knee|ankle|waist|torso|shoulder|elbow|wrist", re.IGNOREC
 
 
 def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[str]]:
-    """The column of each joint that the episode drives, in the model's order, and notes on what was left over."""
+    """Return the column of each joint that the episode drives, in the model's order, and notes on unused columns."""
     if episode.tokens and not episode.joint_names:
         return {}, []
     aliases = {name: alias if isinstance(alias, str) else alias.joint for name, alias in robot.config.aliases.items()}
     robot.index(aliases.values(), f"{robot.path}, in aliases")
-    # Most humanoids' limbs have as many joints, with other axes and zeros.
+    # Most humanoids' limbs have the same number of joints, but different axes and zeros.
     by_limb = {} if is_other_humanoid(episode, robot) else _by_limb(episode, robot)
     exact = by_limb | aliases | {joint: joint for joint in robot.joint_names}
     loose = defaultdict(set)
@@ -64,7 +64,7 @@ def match_joints(episode: Episode, robot: Robot) -> tuple[dict[str, int], list[s
 
 
 def require_g1(episode: Episode, g1: Robot) -> None:
-    """Refuse a recording of an unknown robot, for a run that names none. A person's motion is any robot's."""
+    """Refuse a recording of an unknown robot when no --robot is given. A person's motion suits any robot."""
     tools = episode.tool_paths
     if (tools and tools.workspace != "base") or not (tools or episode.joint_names):
         return
@@ -72,7 +72,7 @@ def require_g1(episode: Episode, g1: Robot) -> None:
         return
     own = {*map(plain_name, g1.joint_names), *map(plain_name, _by_limb(episode, g1))}
     foreign = [name for name in episode.joint_names if plain_name(name) not in own and not is_hand_joint(name)]
-    # A map is written for a robot, and so states it by the joints that it names.
+    # A column map is written for a robot, so its joint names identify that robot.
     is_other = is_other_humanoid(episode, g1) and "columns" not in episode.inputs
     has_own = any(plain_name(name) in own or is_hand_joint(name) for name in episode.joint_names)
     if is_other or not has_own or any(map(_LIMB.search, foreign)):
@@ -80,14 +80,14 @@ def require_g1(episode: Episode, g1: Robot) -> None:
 
 
 def other_humanoid(episode: Episode, robot: Robot) -> str | None:
-    """The built-in humanoid that has more of the episode's joints than this robot, which is another humanoid."""
+    """Return the built-in humanoid that matches more of the episode's joints than this humanoid does, if any."""
     if not robot.floating:
         return None
     names = set(map(plain_name, episode.joint_names))
     shared = {name: len(names & set(map(plain_name, joints))) for name, joints in HUMANOIDS.items()}
     best = max(shared, key=shared.__getitem__)
     if any(map(_LIMB.search, names - set(map(plain_name, HUMANOIDS[best])))):
-        return None  # It only shares some names with that one.
+        return None  # The episode only shares some names with that humanoid.
     if shared[best] <= len(names & set(map(plain_name, (*robot.joint_names, *robot.config.aliases)))):
         return None
     limbs = {plain_name(name) for name in robot.joint_names if _LIMB.search(name)}
@@ -96,7 +96,7 @@ def other_humanoid(episode: Episode, robot: Robot) -> str | None:
 
 
 def unplayed(episode: Episode, robot: Robot, played: Collection[int], driven: Collection[str]) -> tuple[Finding, ...]:
-    """A finding if columns that move are left over, and they are a humanoid's limb's, or may be a bolted arm's own."""
+    """Return a finding if moving columns are unused that belong to a humanoid's limb, or may be a fixed-base arm's."""
     moving = np.flatnonzero(np.ptp(episode.joint_pos, axis=0) > 0)
     lost = [episode.joint_names[column] for column in moving if column not in played]
     if robot.floating:
@@ -113,7 +113,7 @@ def unplayed(episode: Episode, robot: Robot, played: Collection[int], driven: Co
 
 
 def gripper_roles(robot: Robot) -> dict[str, str]:
-    """The driven joint of each gripper, by the plain names of a column that stands for the whole gripper."""
+    """Return each gripper's driven joint, by the plain names that a column for the whole gripper may have."""
     roles: dict[str, str] = {}
     for side, arm in robot.arms.items():
         names = [f"{plain_name(side)}gripper", f"gripper{plain_name(side)}", *["gripper"] * (len(robot.arms) == 1)]
@@ -123,7 +123,7 @@ def gripper_roles(robot: Robot) -> dict[str, str]:
 
 
 def _by_limb(episode: Episode, robot: Robot) -> dict[str, str]:
-    """Columns such as GR00T's `left_arm[0]`, where the robot's limb has as many joints."""
+    """Map columns such as GR00T's `left_arm[0]` to joints, where the robot's limb has the same number of joints."""
     limbs = {f"{side}_arm": arm_joints(robot, side) for side in robot.arms}
     limbs |= dict.fromkeys(("arm", "single_arm") if len(limbs) == 1 else (), next(iter(limbs.values()), []))
     limbs |= {f"{side}_leg": [name for name in robot.group("legs") if side in name] for side in ("left", "right")}
@@ -134,13 +134,13 @@ def _by_limb(episode: Episode, robot: Robot) -> dict[str, str]:
 
 
 def _counts_from_zero(unmatched: list[str], episode: Episode) -> bool:
-    """`joint_1` of a dataset that begins at `joint_0` is not the robot's `joint1`."""
+    """Return whether the dataset numbers its joints from 0, so that its `joint_1` is not the robot's `joint1`."""
     matched = set(episode.joint_names) - set(unmatched)
     return any(re.sub(r"(?<!\d)0(?=\D*$)", "1", name) in matched for name in unmatched)
 
 
 def plain_name(name: str) -> str:
-    """`kLeftElbow`, `left_elbow_joint_dof` and `Left Elbow.pos` all give `leftelbow`."""
+    """Normalise a name: `kLeftElbow`, `left_elbow_joint_dof` and `Left Elbow.pos` all give `leftelbow`."""
     name = unicodedata.normalize("NFKC", name)
     words = re.findall(r"[^\W_]+", re.sub(r"^k(?=[A-Z])", "", name.strip()).casefold())
     while len(words) > 1 and words[-1] in ("dof", "pos", "position", "q"):

@@ -13,7 +13,7 @@ _SLACK = 1e-6
 
 
 def frames_within(duration: float) -> int:
-    """How many control frames begin before `duration`."""
+    """Return how many control frames begin before `duration`."""
     return max(1, math.ceil(duration * CONTROL_HZ - _SLACK))
 
 
@@ -31,7 +31,7 @@ class Resampler:
         return f"Resampled from {(len(self._time) - 1) / self._time[-1]:.4g} to {CONTROL_HZ} frames a second."
 
     def rotations(self, series: Array) -> Array:
-        """(T, 4) along the shorter arc."""
+        """Resample quaternions (T, 4) along the shorter arc."""
         return interpolate_poses(self._grid, self._time, np.c_[np.zeros((len(series), 3)), series])[:, 3:]
 
     def linear(self, series: Array) -> Array:
@@ -43,11 +43,11 @@ class Resampler:
         return result
 
     def held(self, series: Array) -> Array:
-        """The last row at or before each time."""
+        """Resample with a zero-order hold."""
         return series[(self.linear(np.arange(float(len(series)))) + _SLACK).astype(int)]
 
     def poses(self, series: Array) -> Array:
-        """(T, 7): positions along straight lines, rotations along the shorter arc."""
+        """Resample poses (T, 7): positions linearly, and rotations along the shorter arc."""
         if self.unchanged:
             return series.copy()
         from scipy.spatial.transform import Rotation, Slerp
@@ -57,12 +57,12 @@ class Resampler:
 
 
 def velocity(series: Array) -> Array:
-    """Central differences at the control rate, one-sided at the ends."""
+    """Return central differences at the control rate, one-sided at the ends."""
     return np.gradient(series, 1 / CONTROL_HZ, axis=0) if len(series) > 1 else np.zeros_like(series)
 
 
 def pose_velocity(poses: Array) -> Array:
-    """(T, 6): linear in the world frame, angular in the body's."""
+    """Return the velocities (T, 6) of poses (T, 7): linear in the world frame, then angular in the body frame."""
     rotations = np.ascontiguousarray(poses[:, 3:])
     # The axis of a turn is the same in the frames before and after it, so neighbouring turns can be averaged.
     turns = np.zeros((max(1, len(poses) - 1), 3))
@@ -74,5 +74,5 @@ def pose_velocity(poses: Array) -> Array:
 
 
 def played_frames(episode: Episode) -> slice:
-    """The control frames that begin before the episode's `duration`."""
+    """Return the control frames that begin before the episode's `duration`."""
     return slice(None if episode.duration is None else frames_within(min(episode.duration, episode.time[-1] + 1)))

@@ -30,7 +30,7 @@ class Stage:
             self._build()
 
     def height_under(self, joint_pos: Array, root_pose: Array) -> float:
-        """Of the lowest surface that is under a foot in the first frame."""
+        """Return the height of the lowest surface under a foot in the first frame."""
         feet = Kinematics(self._robot).poses(feet_of(self._robot), joint_pos[:1], root_pose[:1])[0, :, :3]
         return float(self.ground.under(feet + _SUNK_M * Z)[0].min(initial=np.inf))
 

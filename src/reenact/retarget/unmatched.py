@@ -1,4 +1,4 @@
-"""The refusal of columns that are not a robot's joints by name, with a column map to start from."""
+"""Errors for columns whose names match no joints of the robot, with a column map to start from."""
 
 import re
 
@@ -15,14 +15,14 @@ _MOST_RADIANS, _MOST_DEGREES = 4 * np.pi, 720
 
 
 def is_other_humanoid(episode: Episode, robot: Robot) -> bool:
-    """Whether the robot is a built-in humanoid, and the dataset states another type. Several makers have a G1."""
+    """Return whether the dataset states another type than this built-in humanoid. Several makers have a G1."""
     if not robot.floating or robot.name not in built_in("robot"):
         return False
     return not re.match(rf"(unitree|booster)?[\W_]*{robot.name}", episode.origin.robot_type or robot.name, re.I)
 
 
 def unknown_robot(episode: Episode, foreign: list[str]) -> InputError:
-    """`foreign` are the columns that the G1 lacks."""
+    """Return the error for a recording of an unknown robot. `foreign` are the columns that the G1 lacks."""
     origin = episode.origin
     if origin.robot_type:
         cause = f"No built-in robot has the type {origin.robot_type!r}."
@@ -36,7 +36,7 @@ def unknown_robot(episode: Episode, foreign: list[str]) -> InputError:
 
 
 def cannot_place(episode: Episode, robot: Robot, unmatched: list[str], by_limb: dict[str, str]) -> InputError:
-    """`by_limb` has the joint that a column would have by its place in a limb."""
+    """Return the error for unmatched columns. `by_limb` suggests a joint for each column by its place in a limb."""
     origin, count = episode.origin, len(episode.joint_names)
     if not origin.feature:
         remedy = "Choose another --robot, or map the names with --columns, or under `aliases` in the robot's YAML file."
@@ -61,7 +61,7 @@ def _is_unnamed(episode: Episode) -> bool:
 
 
 def _sources(episode: Episode) -> dict[str, str]:
-    """Each column as a map names it. A bag's joints go by their names, as their order may differ between bags."""
+    """Return each column's reference in a map. A bag's joints go by name, as their order may differ between bags."""
     feature, places = episode.origin.feature, episode.origin.places or range(len(episode.joint_names))
     if feature == "position":
         return dict(zip(episode.joint_names, episode.joint_names, strict=True))
@@ -69,7 +69,7 @@ def _sources(episode: Episode) -> dict[str, str]:
 
 
 def _are_degrees(episode: Episode) -> bool:
-    """A map has its own units, so it must name degrees."""
+    """Return whether the columns seem to be in degrees, which a map must state itself."""
     if kinds := {unit.kind for unit in episode.units.values()} - {"unknown"}:
         return "deg" in kinds
     is_joint = [not is_finger(name) for name in episode.joint_names]

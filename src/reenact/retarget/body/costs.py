@@ -1,6 +1,6 @@
-"""What a humanoid should do to move as a skeleton does: the terms of its IK, with their weights.
+"""The IK costs that make a humanoid follow a skeleton, with their weights.
 
-Directions need no scaling. Places are scaled by the ratio of the legs, and the hands' by that of the arms.
+Directions need no scaling. Positions are scaled by the ratio of leg lengths, or of arm lengths for the hands.
 """
 
 from itertools import pairwise
@@ -18,15 +18,15 @@ from reenact.kinematics.tree import Flags, Marker
 from reenact.retarget.body.setting import Setting
 from reenact.retarget.body.terrain import Hold, Terrain
 
-# Weights of directions,
+# Weights of directions.
 LIMB, TRUNK, PELVIS, CHEST, HEAD, BEND, HAND, FOOT, FLAT = 1.0, 1.0, 0.7, 0.5, 0.3, 0.25, 0.2, 0.6, 3.0
-# of places in metres,
+# Weights of positions, in metres.
 PATH, REACH, SWING, PLANTED, ON_EDGE, LEANING = 0.3, 1.0, 5.0, 60.0, 10.0, 5.0
 PINNED, STEERED = 12.0, 3.0
-"""Of a foot's place near an object, while it stands and while it swings."""
-# and of the metres that a planted toe or heel moves in a frame.
+"""Weights of a foot's position near an object, in stance and in swing."""
+# Weights of the distance in metres that a planted toe or heel moves in a frame.
 STAY, STAY_BEHIND_TOE = 400.0, 60.0
-# A planted foot that is tilted by less than the first angle is flat, and from the second it is tilted in full.
+# A planted foot's tilt is removed below the first angle, and kept in full above the second.
 _FLAT, _TILTED = np.radians(15), np.radians(40)
 _BLEND_FRAMES = 0.1 * CONTROL_HZ
 _LEANS_BELOW_M, _SWING_ROOM_M = 0.15, 0.015
@@ -66,12 +66,12 @@ class BodyCosts:
 
     @property
     def root_guess(self) -> Array:
-        """(T, 7)."""
+        """(T, 7) the initial guess for the base's pose."""
         turn = multiply(self._rotations["pelvis"], conjugate(self._robot.facing))
         return np.hstack([middle(self.points, "hip") - rotate(turn, middle(self._robot.points, "hip")), turn])
 
     def _shift(self, holds: list[Hold]) -> Array:
-        """(T, 3) from where a foot of the scaled skeleton is to where the scene has room for it."""
+        """Return the offset (T, 3) from the scaled skeleton's foot to its foothold in the scene."""
         shifts = [hold.place - self.scale * np.r_[hold.rest.outline[0], hold.rest.level] for hold in holds]
         pinned = [(hold, shift) for hold, shift in zip(holds, shifts, strict=True) if hold.is_pinned]
         over_floor = self._terrain.through([each[0] for each in pinned], [each[1] for each in pinned], np.zeros(3))
@@ -81,7 +81,7 @@ class BodyCosts:
         return Marker(self._robot.parts[part][0], middle(self._robot.points, joint))
 
     def _align(self, part: str, axis: Array, weight: Array | float, rotations: Array | None = None) -> None:
-        """One axis of a part."""
+        """Add a target for the direction of one axis of a body part."""
         body, at_zero = self._robot.parts[part]
         target = rotate(self._rotations[part] if rotations is None else rotations, axis)
         self.vectors.append(
@@ -150,7 +150,7 @@ class BodyCosts:
             self.vectors.append(
                 VectorTarget(marker, ORIGIN, target + (marker is heel) * np.outer(along[:, 2] - rise, Z), SWING * Z)
             )
-            weight = SWING + (PLANTED if rolls else ON_EDGE) * bears**2  # Of both terms together.
+            weight = SWING + (PLANTED if rolls else ON_EDGE) * bears**2  # The combined weight of both terms.
             self.planes.append(PlaneTarget(marker, target, up, np.sqrt(weight**2 - SWING**2)))
         if pinned := [hold for hold in holds if hold.is_pinned]:
             near = terrain.through(holds, [float(hold.is_pinned) for hold in holds])
@@ -164,7 +164,7 @@ class BodyCosts:
 
 
 def _flattened(rotations: Array, share: Array, normals: Array, never_on_heel: Flags) -> Array:
-    """A foot's rotations (T, 4) with a small tilt from the `normals` taken out, as far as each frame's `share` says."""
+    """Remove small tilts from the `normals` from a foot's rotations (T, 4), by each frame's fraction `share`."""
     up = rotate(rotations, Z)
     tilt = np.arccos(np.clip((up * normals).sum(axis=1), -1, 1))
     kept = eased(np.clip((tilt - _FLAT) / (_TILTED - _FLAT), 0, 1))

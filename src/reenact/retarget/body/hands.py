@@ -9,7 +9,7 @@ from reenact.robots import HandedRobot, Robot
 
 
 def finger_joints(skeleton: Skeleton, robot: Robot) -> tuple[dict[str, Array], list[str]]:
-    """(T,) by joint, and notes."""
+    """Return the positions (T,) of the finger joints by name, and notes."""
     if not skeleton.hands:
         return {}, []
     if not isinstance(robot, HandedRobot):

@@ -22,15 +22,15 @@ _STILL_M_S, _STILL_DEG_S, _ON_M, _BOTTOM_M = 0.04, 12.0, 0.08, 0.015
 @dataclass(frozen=True)
 class Placed:
     path: Array
-    """(T, 7)."""
+    """(T, 7) the object's pose in the robot's scene."""
     anchor: Array
-    """(T, 3) in the recording: its point that is nearest to the body when it first moves."""
+    """(T, 3) the recorded path of the object's point that is nearest to the body when the object first moves."""
     stands: list[Box]
-    """Those that it needs, and that the scene lacks."""
+    """The stands that the object needs and the scene lacks."""
 
 
 def is_still(path: Array) -> NDArray[np.bool_]:
-    """(T,)."""
+    """Return whether the object is at rest in each frame (T,) of its path (T, 7)."""
     if len(path) < 2:
         return np.ones(len(path), bool)
     speeds = np.c_[
@@ -41,16 +41,16 @@ def is_still(path: Array) -> NDArray[np.bool_]:
 
 
 def in_frame(poses: Array, points: Array) -> Array:
-    """(T, 3) world points in the frames of poses (T, 7)."""
+    """Express world points (T, 3) in the frames of poses (T, 7)."""
     return rotate(invert(poses)[:, 3:], points - poses[:, :3])
 
 
 def placed(
     path: Array, skin: Skin, hips: Array, palms: list[Array], ground: Ground, cloud: Array, scales: tuple[float, float]
 ) -> Placed:
-    """The floor is at 0 in `path` (T, 7) and in the body's points (T, 3).
+    """Place an object's path in the robot's scene. The floor is at 0 in `path` (T, 7) and the body's points (T, 3).
 
-    `scales` are those of the body and of the scene. `cloud` has the body's points, which a stand keeps clear of.
+    `scales` are those of the body and of the scene. `cloud` holds the body's points, which a stand must avoid.
     """
     (own_scale, scale), still, lowest, frames = scales, is_still(path), skin.lowest(path), np.arange(len(path))
     start = int(still.argmin())

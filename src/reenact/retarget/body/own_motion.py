@@ -15,14 +15,14 @@ from reenact.settings import RetargetSettings
 
 
 def retarget_with_objects(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
-    """By joint name. An object that lies still lies on the floor, on the scene or on a stand that is added for it."""
+    """Retarget by joint name, and rest each still object on the floor, on the scene or on an added stand."""
     made, infers = retarget_joints(episode, robot, settings, scene), settings.supports == "infer"
     if not (made.whole_body and made.objects and made.scene and made.scene.brings):
         return made
     assert made.root_pose is not None
     try:
         skeleton = humanoid_of(robot).skeleton(made.joint_pos, made.root_pose)
-    except InputError:  # It has no body map, and so no hands that would tell whether an object is held.
+    except InputError:  # Without a body map, there are no hands to tell whether an object is held.
         return made
     stage = Stage(robot, episode, scene)
     handled = handled_objects(skeleton, made.objects, np.zeros(made.frames), stage, (1.0, 1.0), infers=infers)

@@ -25,11 +25,11 @@ from reenact.robots import Robot
 from reenact.settings import RetargetSettings
 
 _MOST_DRIFT_M = 0.3
-"""Within a second. The ground under motion that was estimated from video wanders by a third of this."""
+"""The largest change of floor height within a second. Motion estimated from video drifts by a third of this."""
 
 
 def retarget_skeleton(episode: Episode, robot: Robot, settings: RetargetSettings, scene: str | None) -> Reference:
-    """A person's motion."""
+    """Retarget a person's motion to a humanoid."""
     assert episode.skeleton
     resampler, body = Resampler(episode.time), episode.skeleton
     points, hands = (
@@ -61,13 +61,13 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
     )
     follows = dict(zip(robot.joint_names, (joint_pos != robot.home).any(axis=0), strict=True))
     driven = tuple(name for name in robot.joint_names if name in solver.joint_names or follows[name])
-    del solver, costs, touching, terms  # Their targets would add to the peak of memory, which comes next.
+    del solver, costs, touching, terms  # Free the targets before the peak of memory use.
     reached, kept = humanoid.skeleton(joint_pos, root_pose).points, played_frames(episode)
     errors = limb_errors(wanted, reached)[kept]
     scaled = f"Scaled by {scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."
     notes = [*setting.notes, *humanoid.notes, scaled, *of_fingers]
     if absent := ", ".join(episode.objects.keys() - objects.keys()):
-        notes.append(f"These are no free objects of the scene, and are left out: {absent}.")
+        notes.append(f"These are not free objects of the scene, and are left out: {absent}.")
     return Reference(
         episode=episode.index,
         joint_names=robot.joint_names,
@@ -116,7 +116,7 @@ def _without_ground(setting: Setting, robot: Robot, frames: int) -> tuple[Findin
 
 
 def _flattened(lost_height: Array, robot: Robot) -> tuple[Finding, ...] | None:
-    """A change of height that is too quick for drift is real, as when the body drops from a bar or a ladder."""
+    """Report changes of height that are too fast to be drift, as when the body drops from a bar or a ladder."""
     if not (stretches := runs(lost_height > _MOST_DRIFT_M)):
         return None
     worst = int(lost_height.argmax())
@@ -136,7 +136,7 @@ def _flattened(lost_height: Array, robot: Robot) -> tuple[Finding, ...] | None:
 
 
 def limb_errors(wanted: dict[str, Array], reached: dict[str, Array]) -> Array:
-    """(T, bones) degrees between the thighs, shins, upper arms and forearms that both skeletons have."""
+    """Return the angles (T, bones) in degrees between the two skeletons' thighs, shins, upper arms and forearms."""
     bones = [(f"{side}_{a}", f"{side}_{b}") for side in SIDES for limb in (LEG, ARM) for a, b in pairwise(limb)]
     bones = [(a, b) for a, b in bones if b in reached]
     cosines = [(unit(wanted[b] - wanted[a]) * unit(reached[b] - reached[a])).sum(axis=1) for a, b in bones]

@@ -1,4 +1,4 @@
-"""Where a body rests on something, and how high that is. A real step is told from a height that only drifts."""
+"""Finding where a body rests on something and at what height, and telling real steps from drift."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,19 +16,19 @@ from reenact.retarget.body.contacts import STILL_M_S, Flags, closed, palm_of, so
 SEAT = "seat"
 RAISED_M = 0.06
 """A surface that is lower than this is the floor."""
-# In legs: how much higher than a toe's joint each lies on a surface.
+# In leg lengths: how much higher than a toe joint each part lies on a surface.
 _FLESH = {"hand": 0.0, "knee": 0.09, SEAT: 0.09}
 _BRIEF_FRAMES, _LASTING_FRAMES, _SEATED_FRAMES = 3, round(0.2 * CONTROL_HZ), round(0.5 * CONTROL_HZ)
 _LOWEST_M, _LOWEST_FRAMES = 0.05, round(0.1 * CONTROL_HZ)
-# A step is this high at least, and this many times the wander of a planted foot. A leap's landing is less sure.
+# A step is at least this high, and this many times the drift of a planted foot. A leap's landing is less certain.
 _STEP_M, _STEP_WANDERS, _LEAP_FACTOR = 0.09, 8.0, 2.0
 _CLEAN_M = 0.012
-"""The wander below which the recording's heights are taken as they are, once it has shown a step."""
+"""The drift below which the recorded heights are used unchanged, once a step has been found."""
 _SAME_PLACE_M, _DANGLING_M, _LEAP_FRAMES = 0.1, 0.35, round(0.8 * CONTROL_HZ)
-# In legs: the centre of mass passes this near over a foot that bears it. A knee that does is this far below its hip,
-# and less than that above its ankle.
+# In leg lengths: how near the centre of mass passes over a supporting foot; and how far a supporting knee is at least
+# below its hip, and at most above its ankle.
 _OVER_FOOT, _KNEELING = 0.27, 0.17
-# In legs: a seated body's centre of mass is this far behind its ankles, and its hips this far above the floor.
+# In leg lengths: how far a seated body's centre of mass is behind its ankles, and its hips above the floor.
 _BEHIND, _SEAT_HEIGHT, _LEVEL_THIGH = 0.17, 0.25, 0.6
 
 
@@ -38,10 +38,10 @@ class Rest(NamedTuple):
     first: int
     last: int
     outline: Array
-    """(N, 2) where it touches. A foot's toe comes first."""
+    """(N, 2) the contact points. A foot's toe comes first."""
     level: float
     bears: bool
-    """Whether something must be there, as nothing else would hold the body up."""
+    """Whether a support must be there, because nothing else would hold the body up."""
 
     @property
     def frames(self) -> slice:
@@ -55,24 +55,24 @@ class Rest(NamedTuple):
 @dataclass(frozen=True)
 class Rests:
     each: list[Rest]
-    """In the order of time, with levels above the floor."""
+    """The rests in time order, with their levels measured above the floor."""
     floor: Array
-    """(T,) its height in the recording."""
+    """(T,) the floor's height in the recording."""
 
     @property
     def raised(self) -> list[Rest]:
-        """Those that show a support."""
+        """The rests that imply a support above the floor."""
         return [rest for rest in self.each if rest.bears and rest.level > RAISED_M]
 
 
 def pad_paths(skeleton: Skeleton) -> dict[str, Array]:
-    """(T, 3) of the parts other than feet on which a body rests."""
+    """Return the paths (T, 3) of the parts other than the feet on which a body can rest."""
     pads = {f"{side}_knee": skeleton.points[f"{side}_knee"] for side in SIDES}
     return pads | {f"{side}_hand": palm_of(skeleton, side) for side in SIDES} | {SEAT: middle(skeleton.points, "hip")}
 
 
 def find_rests(skeleton: Skeleton) -> tuple[Rests, Rests]:
-    """With the heights as recorded; and with all changes of height taken out but those of real steps."""
+    """Return the rests twice: with the recorded heights, and with only the height changes of real steps."""
     soles, leg = sole_points(skeleton), limb_length(skeleton.points, LEG)
     pads = {name: path - (0, 0, _FLESH[name.rpartition("_")[2]] * leg) for name, path in pad_paths(skeleton).items()}
     others = [path[:, 2] - _FLESH["knee"] * leg / 2 for name, path in skeleton.points.items() if "elbow" in name]
@@ -89,7 +89,7 @@ def find_rests(skeleton: Skeleton) -> tuple[Rests, Rests]:
         knees = _of_pad(f"{side}_knee", pads[f"{side}_knee"], kneels & is_off_feet)
         found += [rest for rest in knees if _bears(kneels[rest.frames])]
         found += _of_pad(f"{side}_hand", hand := pads[f"{side}_hand"], (hand[:, 2] < lowest + _LOWEST_M) & is_off_feet)
-    # Only feet show the floor and its steps. Hands and knees are often drawn some way into it, or above it.
+    # Only feet reveal the floor and its steps. Hands and knees are often animated somewhat above or below it.
     feet = [rest for rest in found if rest.kind == "foot" and rest.last - rest.first >= _LASTING_FRAMES]
     bearing = sorted((rest for rest in feet if rest.bears), key=lambda rest: rest.first)
     floor = np.full(len(lowest), min((rest.level for rest in bearing or feet), default=lowest.min()))
@@ -117,7 +117,7 @@ def find_rests(skeleton: Skeleton) -> tuple[Rests, Rests]:
 
 
 def _of_foot(side: str, soles: dict[str, Array], lowest: Array, centre: Array, leg: float) -> list[Rest]:
-    """Its level is its toe's, since a heel may hang below the edge of a step. A foot that dangles bears nothing."""
+    """Return a foot's rests. The toe gives the level, as a heel may overhang a step. A dangling foot bears nothing."""
     toe, heel, rests = soles[f"{side}_toe"], soles[f"{side}_heel"], []
     on_toe, on_heel = (speed_of(path) < STILL_M_S for path in (toe, heel))
     carries = np.minimum(toe[:, 2], heel[:, 2]) < lowest + _LOWEST_M
@@ -145,7 +145,7 @@ def _bears(carries: Flags) -> bool:
 
 
 def _seats(skeleton: Skeleton, seat: Array, floor: Array, others: list[Rest]) -> list[Rest]:
-    """Where the hips stay, under level thighs, and the body would else fall backwards."""
+    """Return the rests of the seat: the hips are still, the thighs are level, and the body would otherwise fall."""
     points, leg = skeleton.points, limb_length(skeleton.points, LEG)
     thighs = [unit(points[f"{side}_knee"] - points[f"{side}_hip"]) for side in SIDES]
     ahead, centre = unit((thighs[0] + thighs[1]) * (1, 1, 0)), centre_of_mass(points)
@@ -165,13 +165,13 @@ def _seats(skeleton: Skeleton, seat: Array, floor: Array, others: list[Rest]) ->
 
 
 def _with_crawling(rests: list[Rest], lowest: Array, floor: Array, is_seat_up: Flags) -> list[Rest]:
-    """A body that stays off the floor for longer than a leap, and stands on nothing, sits or crawls."""
+    """Mark as bearing the rests of a body that is off the floor for longer than a leap without standing on anything."""
     is_aloft = ~marked([(rest.first, rest.last) for rest in rests if rest.bears], len(lowest))
     is_aloft &= lowest - floor > RAISED_M / 2
     crawls = marked([(first, last) for first, last in runs(is_aloft) if last - first > _LEAP_FRAMES], len(lowest))
 
     def holds_up(rest: Rest) -> bool:
-        """A foot dangles if a hand or the seat rests far above it. A hand that far above the rest holds a bar."""
+        """A foot dangles if a hand or the seat rests far above it. A hand far above the lowest part holds a bar."""
         if rest.kind == "knee" or not _bears((crawls & (is_seat_up | (rest.part == SEAT)))[rest.frames]):
             return False
         others = [each for each in rests if each.first < rest.last and rest.first < each.last]
@@ -183,13 +183,13 @@ def _with_crawling(rests: list[Rest], lowest: Array, floor: Array, is_seat_up: F
 
 
 def _wander(bearing: list[Rest], lowest: Array) -> float:
-    """How much the ground under a body at rest seems to rise or fall within half a second, in metres."""
+    """Return how much the ground under a body at rest seems to rise or fall within half a second, in metres."""
     parts = [lowest[rest.frames][: CONTROL_HZ // 2] for rest in bearing]
     return float(np.median([np.subtract(*np.quantile(each, (0.7, 0.1))) for each in parts]))
 
 
 def _stepped(bearing: list[Rest], wander: float) -> Array:
-    """(N,) their levels above the lowest, if only the sudden changes from each to the next are real."""
+    """Return the rests' levels (N,) above the lowest, counting only the sudden changes between consecutive rests."""
     levels = [0.0]
     for before, rest in pairwise(bearing):
         rise, is_leap = rest.level - before.level, rest.first > before.last + _LASTING_FRAMES

@@ -27,24 +27,24 @@ _MATCHED, _NOTED_RISE_M = 0.5, 0.05
 class Handled:
     skin: Skin
     recorded: Array
-    """(T, 7) beside the skeleton."""
+    """(T, 7) the object's recorded pose, in the skeleton's frame."""
     placed: Placed
 
 
 @dataclass(frozen=True)
 class Setting:
     skeleton: Skeleton
-    """At its own size, and turned as the scene needs it."""
+    """The skeleton at its own size, moved and rotated to fit the scene."""
     scale: float
-    """Of its places in the scene."""
+    """The factor from the skeleton's positions to positions in the scene."""
     contacts: Contacts
     terrain: Terrain | None
     objects: dict[str, Handled]
     scene: SceneChoice | None
     model: mujoco.MjModel | None
-    """If the robot has to keep out of its objects."""
+    """The scene's collision model, if the robot has to avoid its objects."""
     lost_height: Array
-    """(T,) metres by which the ground that is taken as level changes height within a second of motion.
+    """(T,) the change in the source's ground height within a second that the level floor discards, in metres.
 
     It is 0 if the user asked for the motion to be flattened.
     """
@@ -54,7 +54,10 @@ class Setting:
 def setting_of(
     skeleton: Skeleton, objects: dict[str, Array], humanoid: Humanoid, stage: Stage, *, infers: bool, may_move: bool
 ) -> Setting:
-    """All is at the control rate. If it `may_move`, it starts at the origin, unless the scene fits it as it lies."""
+    """Fit a motion at the control rate into its scene.
+
+    With `may_move`, the motion starts at the origin, unless it fits the scene better where it was recorded.
+    """
     own_scale = limb_length(humanoid.points, LEG) / limb_length(skeleton.points, LEG)
     moves = [_to_origin(skeleton), IDENTITY] if may_move else [IDENTITY]
     choices = []
@@ -96,7 +99,7 @@ def handled_objects(
     *,
     infers: bool,
 ) -> dict[str, Handled]:
-    """Those that the scene has. A stand is added for each that rests on nothing."""
+    """Place the objects that the scene has. With `infers`, add a stand under each that rests on nothing."""
     if not (skins := skins_of(stage.model, list(paths))):
         return {}
     down, found = float(np.median(floor)) * Z, {}

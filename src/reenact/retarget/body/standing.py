@@ -1,4 +1,4 @@
-"""When a person stands still, and on which feet. The robot, whose mass lies elsewhere, must then be in balance."""
+"""The balance cost. The robot's mass distribution is not the person's, so it must balance where the person stands."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -11,10 +11,10 @@ from reenact.kinematics.humanoid import Humanoid
 from reenact.retarget.body.contacts import Contacts, Flags
 
 BALANCE = 8.0
-"""The weight of the centre of mass's distance from the support, in legs."""
+"""The weight of the distance between the centre of mass and the support, in leg lengths."""
 _STILL_M_S, _LASTING_FRAMES, _BLEND_FRAMES = 0.2, 0.9 * CONTROL_HZ, 0.5 * CONTROL_HZ
 _STEP_FRAMES = 0.8 * CONTROL_HZ
-# In legs: a body sits or leans on something if its hips are this far from its feet, or a knee or a hand is this low.
+# In leg lengths: a body sits or leans if its hips are this far from its feet, or a knee or a hand is this low.
 _SITS, _LEANS = 0.35, 0.2
 
 
@@ -28,8 +28,8 @@ def balance_cost(humanoid: Humanoid, skeleton: Skeleton, contacts: Contacts) -> 
     lowest = np.min([points[f"{side}_{joint}"][:, 2] for side in SIDES for joint in ("knee", "wrist")], axis=0)
     stands = planted.any(axis=1) & (speed * CONTROL_HZ < _STILL_M_S) & (lowest - contacts.floor > _LEANS * leg)
     stands &= np.linalg.norm((hips - support)[:, :2], axis=1) < _SITS * leg
-    # The weight leaves a foot before it lifts, and the other foot takes what that one may not carry.
-    # In a short step the body does not come to rest over the other foot, so the stepping foot still counts.
+    # The weight shifts to the other foot before a foot lifts. In a short step, the body does not come to rest over the
+    # other foot, so the stepping foot still counts.
     planted = np.column_stack([~_lasting(~each, _STEP_FRAMES) & each.any() for each in planted.T])
     bears = np.column_stack([_faded(each) for each in planted.T])
     bears += (1 - bears.sum(axis=1, keepdims=True)).clip(0) * planted / planted.sum(axis=1, keepdims=True).clip(1)
@@ -43,5 +43,5 @@ def _lasting(flags: Flags, frames: float) -> Flags:
 
 
 def _faded(flags: Flags) -> Array:
-    """(T,) 0 where a flag is off, and rising to 1 within each stretch where it is on."""
+    """Return weights (T,) that are 0 where a flag is off, and ease to 1 inside each interval where it is on."""
     return 1 - faded(~flags, _BLEND_FRAMES)

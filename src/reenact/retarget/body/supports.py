@@ -1,4 +1,4 @@
-"""Simple boxes under the places where a body or an object rests above the floor, and that the body never enters."""
+"""Inferring boxes under the places where a body or an object rests above the floor. They stay clear of the body."""
 
 from itertools import count
 from typing import Any, NamedTuple
@@ -24,12 +24,12 @@ _YAWS = np.radians(np.arange(0, 90, 5))
 class Box(NamedTuple):
     centre: Array
     half: Array
-    """(2,) each."""
+    """(2,) the half extents. `centre` is (2,) too."""
     yaw: float
     top: float
     kind: str
     intrusions: int
-    """How many points of the body are inside it even at its smallest."""
+    """How many points of the body are inside the box even at its smallest size."""
 
     def carries(self, rest: Rest) -> bool:
         local = rotate(about_z(-self.yaw), np.r_[rest.outline[0] - self.centre, 0])[:2]
@@ -37,7 +37,7 @@ class Box(NamedTuple):
 
     @property
     def keys(self) -> dict[str, Any]:
-        """In a scene's file. A step goes down to the floor, and the others are a slab on legs."""
+        """The box as the keys of a scene file. A step reaches the floor, and the other kinds are a slab on legs."""
         height = self.top / 2 if self.kind == "step" else min(self.top, _SLAB_M) / 2
         numbers = {"size": (*self.half, height), "position": (*self.centre, self.top - height)}
         numbers["quaternion"] = tuple(about_z(self.yaw))
@@ -50,13 +50,13 @@ class Box(NamedTuple):
 
 
 def body_cloud(skeleton: Skeleton) -> Array:
-    """(N, 3) along its bones, in every second frame."""
+    """Return points (N, 3) along the skeleton's bones, from every second frame."""
     ends = [(skeleton.points[a][::2], skeleton.points[b][::2]) for a, b in BONES if b in skeleton.points]
     return np.vstack([a + share * (b - a) for a, b in ends for share in (0, 0.5, 1)])
 
 
 def infer_supports(rests: Rests, cloud: Array, scale: float) -> list[Box]:
-    """`cloud` has the body's points above the floor. The boxes are scaled, as the robot's motion is."""
+    """Return boxes under the raised rests, scaled like the robot's motion. `cloud` holds the body's points."""
     raised, boxes = [rest for rest in rests.each if rest.level > RAISED_M], list[Box]()
     if not raised:
         return []
@@ -74,7 +74,7 @@ def infer_supports(rests: Rests, cloud: Array, scale: float) -> list[Box]:
 
 
 def _boxes(rests: list[Rest], top: float, cloud: Array) -> list[Box]:
-    """One for them all, or else one for each half of them."""
+    """Return one box under all the rests or, if none fits, split the rests in two and recurse."""
     if not (bearing := [rest for rest in rests if rest.bears]):
         return []
     kind = "seat" if all(rest.part == SEAT for rest in bearing) else "step"
@@ -96,7 +96,7 @@ def _boxes(rests: list[Rest], top: float, cloud: Array) -> list[Box]:
 
 
 def box_under(places: Array, top: float, cloud: Array, kind: str) -> Box:
-    """Around places (N, 2), and wider on each side as far as the `cloud` (M, 3) leaves room."""
+    """Return a box around `places` (N, 2), widened on each side as far as the `cloud` (M, 3) leaves room."""
     bottom = -np.inf if kind == "step" else top - _SLAB_M - _BELOW_M
     reach = np.ptp(places, axis=0).max() + 2 * (_MARGIN_M + _ROOM_M)
     is_near = np.abs(cloud[:, :2] - places.mean(axis=0)).max(axis=1) < reach
@@ -117,7 +117,7 @@ def box_under(places: Array, top: float, cloud: Array, kind: str) -> Box:
 
 
 def named(boxes: list[Box], taken: set[str]) -> tuple[dict[str, dict[str, Any]], list[str]]:
-    """As a scene's objects, and a note."""
+    """Return the boxes as scene objects with unused names, and a note."""
     objects, listed = dict[str, dict[str, Any]](), []
     for box in boxes:
         name = next(each for each in (f"{box.kind}_{n}" for n in count(1)) if each not in {*taken, *objects})

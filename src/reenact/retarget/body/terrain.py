@@ -17,13 +17,13 @@ from reenact.retarget.body.rests import RAISED_M, Rest, Rests
 
 _SCALES = np.arange(0.5, 1.3, 0.004)
 _OFF_LEVEL_M, _ODD_SCALE_M = 0.15, 0.02
-"""A surface this far above or below a rest is not its own. Any scale but the robot's and 1 counts as a miss too."""
+"""The greatest height between a rest and its surface, and the penalty for a scale other than the robot's or 1."""
 _GRAZE_M, _FLAT_M, _NEAR_M, _ROOM_M = 0.05, 0.008, 0.5, 0.015
 _SHIFTS = np.array(
     sorted(product(np.arange(-0.16, 0.161, 0.02), repeat=2), key=lambda each: each[0] ** 2 + each[1] ** 2)
 )
 _SHIFT_COST = 0.5 / 0.16**2
-"""By the squared metre. The whole sole's being off its surface costs 1."""
+"""The cost per square metre of shift. A sole that is entirely off its surface costs 1."""
 
 
 class Hold(NamedTuple):
@@ -32,16 +32,16 @@ class Hold(NamedTuple):
     rest: Rest
     place: Array
     normal: Array
-    """(3,) each, of the surface where the part's first point is."""
+    """(3,) the surface's normal at `place` (3,), where the part's first contact point lies."""
     is_pinned: bool
-    """Whether its place over the floor matters, as there is an object near."""
+    """Whether the horizontal position matters, because an object is near."""
 
 
 @dataclass(frozen=True)
 class Terrain:
     holds: list[Hold]
     floor: Array
-    """(T,) in the recording."""
+    """(T,) the floor's height in the recording."""
     lost: tuple[Rest, ...] = ()
     """The raised rests that bear the body, and have no surface near their height."""
 
@@ -59,18 +59,18 @@ class Terrain:
         return Contacts(self.floor, soles, planted)
 
     def share(self, holds: list[Hold]) -> Array:
-        """(T,) 1 during these."""
+        """Return (T,) 1 during these holds, and 0 elsewhere."""
         return marked([(hold.rest.first, hold.rest.last) for hold in holds], len(self.floor)).astype(float)
 
     def through(self, holds: list[Hold], values: list[Array] | list[float], default: Array | float = 0.0) -> Array:
-        """(T, ·) with each value during its hold, and straight from one to the next."""
+        """Return a series (T, ·) that has each value during its hold, and is linear between holds."""
         times = [frame for hold in holds for frame in (hold.rest.first, hold.rest.last)] or [0]
         rows = np.repeat(values, 2, axis=0) if holds else np.array([default])
         return np.apply_along_axis(lambda each: np.interp(np.arange(len(self.floor)), times, each), 0, rows)
 
 
 def scene_scale(rests: Rests, ground: Ground, own_scale: float) -> tuple[float, float]:
-    """The factor on the motion's places at which its rests best meet the scene, and the share of raised ones met."""
+    """Return the scale at which the rests best fit the scene, and the fraction of raised rests that meet a surface."""
     bearing = [rest for rest in rests.each if rest.bears]
     if not rests.raised or ground.is_bare:
         return own_scale, 0.0
@@ -85,7 +85,7 @@ def scene_scale(rests: Rests, ground: Ground, own_scale: float) -> tuple[float, 
 
 
 def fit_terrain(rests: Rests, skeleton: Skeleton, ground: Ground, humanoid: Humanoid, scale: float) -> Terrain:
-    """`scale` is that of the motion's places in the scene. A rest that the body can spare may find no surface."""
+    """Put each rest of the motion, scaled by `scale`, on a surface. A rest that bears no weight may get none."""
     holds, lost, toe = [], [], humanoid.markers["left_toe"]
     outline = np.array([each.place for each in humanoid.feet if each.body == toe.body])
     local = rotate(humanoid.facing * (1, -1, -1, -1), outline - toe.place)
@@ -111,7 +111,7 @@ def fit_terrain(rests: Rests, skeleton: Skeleton, ground: Ground, humanoid: Huma
 
 
 def _hold(rest: Rest, place: Array, probes: Array, ground: Ground) -> Hold | None:
-    """Shifted so that the points `probes` (P, 2) around it lie on one face, at about its own height."""
+    """Shift a rest until the `probes` (P, 2) around it lie on one face at about the rest's height."""
     is_pinned, within = bool(ground.distances(place[None, :2])[0] < _NEAR_M), _OFF_LEVEL_M if rest.bears else _GRAZE_M
     shifts = _SHIFTS if is_pinned else _SHIFTS[:1]
     places = np.c_[place[:2] + shifts, np.full(len(shifts), place[2] + within)]

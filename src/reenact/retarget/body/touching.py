@@ -1,4 +1,4 @@
-"""The costs that keep hands on the objects that they handle, and hands, knees and seat on what carries them."""
+"""The costs that keep hands on the objects that they handle, and hands, knees and seat on their supports."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -15,10 +15,10 @@ from reenact.retarget.body.objects import TOUCH_M, in_frame, is_still
 from reenact.retarget.body.rests import SEAT, pad_paths
 from reenact.retarget.body.setting import Handled, Setting
 
-# Weights of metres: from the surface, and along it.
+# Weights of distances in metres: normal to the surface, and along it.
 PRESSED, PLACED = 25.0, 6.0
 _PRESS_M = 0.004
-"""A part aims this far into the surface. It is kept out, and so touches with whichever shape is nearest."""
+"""A part's target is this far inside the surface. Collision avoidance stops it where its nearest shape touches."""
 _BLEND_FRAMES, _SLIDING_M_S, _HOLD_FRAMES = 0.3 * CONTROL_HZ, 0.6, 0.2 * CONTROL_HZ
 
 
@@ -33,7 +33,7 @@ class Touching:
                 if holds := terrain.of(SEAT if name.endswith(SEAT) else name):
                     place = terrain.through(holds, [hold.place for hold in holds])
                     normal = unit(terrain.through(holds, [hold.normal for hold in holds]))
-                    # A part that comes down quickly is not pulled down before its time.
+                    # A part that descends quickly is not pulled down early.
                     height = paths[holds[0].rest.part][:, 2]
                     above = height - terrain.through(
                         holds, [float(np.median(height[hold.rest.frames])) for hold in holds]
@@ -55,7 +55,7 @@ class Touching:
         held = marked(holds, len(path))
         places, normals = (gaussian_filter1d(each, 4, axis=0, mode="nearest") for each in (places, normals))
         share, normals = faded(held, _BLEND_FRAMES), unit(normals)
-        # On its way there, the hand keeps the distance that the person's had.
+        # While approaching, the hand keeps the same distance as the person's.
         places += normals * ((distances - TOUCH_M).clip(0) * (1 - share))[:, None]
         near = faded(held, 2 * _BLEND_FRAMES)
         self._add(pad, path[:, :3] + rotate(path[:, 3:], places), rotate(path[:, 3:], normals), share, near)

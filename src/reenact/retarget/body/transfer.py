@@ -41,7 +41,7 @@ def retarget_humanoid(episode: Episode, robot: Robot, settings: RetargetSettings
 
 
 def _standing(reference: Reference, robot: Robot, source: Robot, driven: tuple[str, ...]) -> Reference:
-    """With only those limbs moving that the episode drives."""
+    """Return the reference standing in place, with only the limbs that the episode drives moving."""
 
     def joints(of: Robot, limb: tuple[str, str]) -> set[str]:
         humanoid = humanoid_of(of)

@@ -1,4 +1,4 @@
-"""A clip's hands on a robot's arms: the scene is put where the arms can do the task, and they follow the wrists."""
+"""Mounting a clip's hands on a robot's arms. The scene is moved within reach, and the arms follow the wrists."""
 
 import itertools
 from dataclasses import dataclass, replace
@@ -28,16 +28,16 @@ from reenact.scenes.config import TABLE
 from reenact.settings import RetargetSettings
 
 HALF_THICKNESS_M, _HALF_DEPTH_M = 0.02, 0.3
-"""Of the table in config/scenes/clip_table.yaml."""
-# The table's front edge is this far before the object's centre, but not nearer to the pelvis than the second.
+"""Half extents of the table in config/scenes/clip_table.yaml."""
+# The distance of the table's front edge from the object's centre, and its least distance from the pelvis.
 _EDGE_BEFORE_M, _NEAREST_EDGE_M = 0.11, 0.17
-# Where a humanoid's grasp may be put, as shares of its envelope. It is low, which leaves room for a lift.
+# Candidate positions of a humanoid's grasp, as fractions of its envelope. They are low, to leave room for a lift.
 _SHARES = np.array(list(itertools.product((0.35, 0.85), (0.3, 0.9), (-0.1, 0.15, 0.4))))
 _HUMANOID_YAWS, _ARM_YAWS = np.radians(np.arange(-40, 81, 20)), np.radians(np.arange(-180, 180, 20))
 _ARM_RADII = (0.7, 0.9, 1.1)
 _KEYS, _CHECKED, _ARRIVED_M = 7, 12, 0.005
-# Metres of a wrist's error that weigh as much as a radian of its error, as a radian within the margin of a joint's
-# limit, and as a radian from the home pose.
+# The cost, in metres of wrist error, of one radian of: wrist rotation error, travel within the margin of a joint limit,
+# and distance from the home pose.
 _TURN_M, _LIMIT_M, _POSTURE_M, _LIMIT_MARGIN = 0.1, 0.02, 0.002, 0.2
 _HANGING = {"shoulder_pitch": 0.25, "shoulder_roll": 0.42, "elbow": 1.25}
 
@@ -46,7 +46,7 @@ _HANGING = {"shoulder_pitch": 0.25, "shoulder_roll": 0.42, "elbow": 1.25}
 class Placed:
     clip: Clip
     joint_pos: Array
-    """(T, J) with the arms filled in."""
+    """(T, J) joint positions with the arms solved."""
     table: dict[str, Any] | None
 
 
@@ -65,14 +65,14 @@ class Carrier:
         self.joint_names = tuple(robot.joint_names[joint] for arm in self._arms.values() for joint in arm.joints)
         self._rest = robot.home.copy()
         for side, names in zip(("left", "right"), ARMS, strict=True):
-            if robot.floating and side not in clip.hands:  # It would lie in the table.
+            if robot.floating and side not in clip.hands:  # At home, the idle arm would be inside the table.
                 for part, angle in _HANGING.items():
                     sign = -1 if (side, part) == ("right", "shoulder_roll") else 1
                     self._rest[robot.index(name for name in names if part in name)] = sign * angle
         self._envelope = ENVELOPES[settings.envelope or "decoupled"]
 
     def best_move(self) -> tuple[Array, float]:
-        """robot_from_clip, from a grid of turns and shifts, and its cost in IK's errors and collisions."""
+        """Return the best robot_from_clip (7,) from a grid of poses, and its cost in IK errors and collisions."""
         clip, motion = self._clip, self._clip.motion
         moves, arrival = self._moves()
         keys = np.unique(np.r_[0, np.linspace(arrival, motion.frames - 1, _KEYS).round()].astype(int))
@@ -101,7 +101,7 @@ class Carrier:
         return moves[best[total[best].argmin()]], float(total[best].min())
 
     def checked(self, made: Reference, motion: ClipMotion, named_scene: str | None) -> Reference:
-        """With the errors of IK, and its collisions."""
+        """Return the reference with its IK errors and collisions."""
         robot, settings, sides = self._robot, self._settings, ("left", "right")
         errors = np.zeros((2, made.frames, len(sides)))
         tools, targets, achieved = arms_of(robot, self.root_pose), {}, {}
@@ -122,7 +122,7 @@ class Carrier:
         return replace(made, ik=ik, targets=targets, achieved=achieved, notes=(*made.notes, *notes))
 
     def _moves(self) -> tuple[Array, int]:
-        """(K, 7) robot_from_clip to choose from, and the frame in which a hand reaches the object."""
+        """Return candidates (K, 7) for robot_from_clip, and the frame in which a hand reaches the object."""
         clip, motion = self._clip, self._clip.motion
         palms = np.array(
             [compose(hand.wrist, clip.hands[side].hand.link_from_palm) for side, hand in motion.hands.items()]
@@ -130,7 +130,7 @@ class Carrier:
         centre = palms[..., :3].mean(axis=(0, 1)) if motion.object is None else motion.object[0, :3]
         distance = lengths(palms[..., :3] + rotate(palms[..., 3:], (0.1, 0, 0)) - centre).min(axis=0)
         arrival = int((distance < distance.min() + _ARRIVED_M).argmax())
-        # Fingers that point down have no heading, but the back of the hand then has.
+        # Fingers that point down have no heading, so the back of the hand gives it instead.
         is_right = np.array([side == "right" for side in motion.hands])[:, None]
         fingers = rotate(palms[:, arrival, 3:], (1, 0, 0)).mean(axis=0)
         back = (rotate(palms[:, arrival, 3:], (0, 1, 0)) * np.where(is_right, -1, 1)).mean(axis=0)
@@ -151,7 +151,7 @@ class Carrier:
         return np.array([np.r_[goal - rotate(turn, centre), turn] for goal in goals for turn in turns]), arrival
 
     def _outside(self, side: str, wrists: Array) -> Array:
-        """The metres by which the G1's wrist point is outside the envelope."""
+        """Return how far the G1's wrist point is outside the envelope, in metres."""
         if self.root_pose is None:
             return np.zeros(wrists.shape[:-1])
         mirror = (1, 1 if side == "right" else -1, 1)
@@ -159,7 +159,7 @@ class Carrier:
         return lengths(points - points.clip(*self._envelope))
 
     def _table(self, move: Array) -> dict[str, Any] | None:
-        """A fixed-base arm works on the bench that it stands on."""
+        """Return the table's keys; None without an object, or for a fixed-base arm, which works on its own bench."""
         if self.root_pose is None or (path := self._clip.motion.object) is None:
             return None
         resting = compose(move, path[path[:, 2] < path[0, 2] + 0.01])
@@ -202,6 +202,6 @@ def _standing(robot: Robot) -> Array | None:
 
 @lru_cache(maxsize=2)
 def _surroundings(robot: Robot, has_table: bool) -> Surroundings:
-    """Whoever uses it first puts its table into place."""
+    """The result is cached and shared, so each caller must position the table before use."""
     scene = choose_scene(robot, None, SceneChoice("clip_table" if has_table else "clip_bench"), None, 0)
     return Surroundings(robot, scene, _standing(robot))

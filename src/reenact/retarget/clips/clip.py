@@ -1,4 +1,4 @@
-"""A clip on a robot's hands and on a table, before anything carries those hands."""
+"""A clip retargeted to a robot's hands and settled on a table, before the hands are mounted on arms."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,10 +20,10 @@ class Clip:
     hands: dict[str, HandTree]
     motion: ClipMotion
     object: dict[str, Any] | None
-    """In the keys of a scene's file."""
+    """The object, as the keys of a scene file."""
     table_z: float
     dropping: int
-    """How many frames at its start show the object's drop onto the table."""
+    """How many frames at the start show the object dropping onto the table."""
     notes: tuple[str, ...]
     report: dict[str, Any]
     findings: tuple[Finding, ...]

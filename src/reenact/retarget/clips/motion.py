@@ -19,11 +19,11 @@ from reenact.robots import with_followers
 @dataclass(frozen=True)
 class HandPath:
     wrist: Array
-    """(T, 7) of the hand's link."""
+    """(T, 7) the world pose of the hand's root link."""
     fingers: Array
-    """(T, J) over the hand's joints."""
+    """(T, J) the positions of the hand's joints."""
     keypoints: Array | None = None
-    """(T, 21, 3) of the person."""
+    """(T, 21, 3) the person's keypoints."""
     squeeze: Array | None = None
     """(T, J) the efforts that press the fingers onto the object."""
 
@@ -31,9 +31,9 @@ class HandPath:
 @dataclass(frozen=True)
 class ClipMotion:
     hands: dict[str, HandPath]
-    """By side."""
+    """Each hand's path, by side."""
     object: Array | None
-    """(T, 7)."""
+    """(T, 7) the object's world pose."""
     object_joints: dict[str, Array] = field(default_factory=dict)
 
     @property
@@ -41,7 +41,7 @@ class ClipMotion:
         return len(next(iter(self.hands.values())).wrist)
 
     def moved(self, new_from_old: Array) -> "ClipMotion":
-        """By one rigid transform (7,), or by one for each frame (T, 7)."""
+        """Return the motion moved by one rigid transform (7,), or by one for each frame (T, 7)."""
         each = np.broadcast_to(new_from_old, (self.frames, 7))
 
         def of(hand: HandPath) -> HandPath:
@@ -65,7 +65,7 @@ class ClipMotion:
 
 
 def motion_of(episode: Episode, hands: Mapping[str, HandTree], notes: list[str], report: dict[str, Any]) -> ClipMotion:
-    """The clip's own finger joints if they are this hand's; else its keypoints, retargeted."""
+    """Use the clip's finger joints if they are this hand's, or else retarget its keypoints."""
     assert episode.hand
     at_rate, paths, errors = Resampler(episode.time), {}, []
     for side, keypoints in episode.hand.by_side.items():
@@ -101,7 +101,7 @@ def _as_recorded(episode: Episode, hand: HandTree, notes: list[str]) -> tuple[Ar
         raise InputError(f"{episode.source}: a finger joint reaches {largest:.3g}. Pass --angle-unit deg.")
     within = np.clip(fingers, *robot.limits.T)
     if (excess := np.abs(within - fingers).max()) > 1e-3:
-        notes.append(f"Finger joints held within their limits, which the clip passes by up to {excess:.2f} rad.")
+        notes.append(f"Finger joints held within their limits, which the clip exceeds by up to {excess:.2f} rad.")
     # A hand that was cut from a robot's model begins with that robot's wrist, and its own root is the next link.
     link_from_root = hand.at_zero[1 if robot.model.body_geomnum[1] else 2]
     assert episode.hand and episode.hand.root_pose is not None

@@ -78,7 +78,7 @@ def _with_hands(
     table: dict[str, Any] | None,
     markers: dict[str, Array] | None = None,
 ) -> Reference:
-    """`joint_pos` has all but the fingers."""
+    """Return the reference with the clip's fingers and object. `joint_pos` (T, J) holds all other joints."""
     motion, paths, driven = clip.motion, dict(markers or {}), list[str]()
     lead = np.zeros_like(joint_pos) if any(hand.squeeze is not None for hand in motion.hands.values()) else None
     for side, hand in motion.hands.items():
@@ -113,14 +113,14 @@ def _with_hands(
 
 
 def _is_lifted(motion: ClipMotion) -> bool:
-    """Lifting is the task only if the clip does it, with a centimetre to spare."""
+    """Return whether the clip lifts the object as the task requires, with a centimetre to spare."""
     if motion.object is None:
         return False
     return bool((motion.object[:, 2] - motion.object[0, 2] >= _TASK.lift_m + 0.01).sum() > _TASK.seconds * CONTROL_HZ)
 
 
 def _keypoint_paths(motion: ClipMotion) -> dict[str, Array]:
-    """Those of a second hand are numbered on from 21."""
+    """Return each keypoint's poses (T, 7) by name. A second hand's keypoints are numbered from 21."""
     points = [
         path for hand in motion.hands.values() if hand.keypoints is not None for path in hand.keypoints.swapaxes(0, 1)
     ]

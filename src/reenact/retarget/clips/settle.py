@@ -23,7 +23,7 @@ _CLEARANCE, _HIGHEST_DROP, _IN_THE_AIR_M, _TIPPED_DEG = 0.02, 0.3, 0.04, 20.0
 def settled(
     motion: ClipMotion, keys: dict[str, Any], table_z: float, seconds: float, notes: list[str]
 ) -> tuple[ClipMotion, int, tuple[Finding, ...]]:
-    """The drop, then the whole clip carried along by it; how many frames the drop takes; and a finding if it tips."""
+    """Return the clip with the object settled on the table, the number of frames of the drop, and any findings."""
     assert motion.object is not None
     frames = round(seconds * CONTROL_HZ)
     corners, centre = _shape(keys, {name: each[0] for name, each in motion.object_joints.items()})
@@ -62,7 +62,7 @@ def settled(
 
 
 def _tipped(turn_deg: float) -> Finding:
-    """The clip that is played is then another motion against gravity than the recorded one."""
+    """Return the finding for a tipped object, whose clip no longer has its recorded orientation to gravity."""
     return Finding(
         kind=FindingKind.UNSUPPORTED,
         subject="object",
@@ -76,7 +76,7 @@ def _tipped(turn_deg: float) -> Finding:
 
 
 def _shape(keys: dict[str, Any], joints: dict[str, float]) -> tuple[Array, Array]:
-    """The corners (V, 3) of all its links' meshes and its centre of mass (3,), in its own frame."""
+    """Return the vertices (V, 3) of all the object's meshes, and its centre of mass (3,), in the object's frame."""
     spec, item = mujoco.MjSpec(), convert_config(keys | {"position": (0, 0, 0)}, ObjectConfig, "The object")
     add_object(spec, "object", with_files(item, locate), 0.0, "The object")
     model = compile_bare(spec, "The object")
@@ -89,7 +89,7 @@ def _shape(keys: dict[str, Any], joints: dict[str, float]) -> tuple[Array, Array
 
 
 def _model(corners: Array, centre: Array, table_z: float) -> mujoco.MjModel:
-    """With friction, an object that cannot slide could not right itself."""
+    """Return the model for the drop. It is frictionless, as the object cannot slide and friction would jam it."""
     spec = mujoco.MjSpec()
     spec.option.timestep = 1 / (CONTROL_HZ * _STEPS)
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST

@@ -14,7 +14,7 @@ from reenact.settings import RetargetSettings
 
 
 def assigned(episode: Episode, robot: Robot, settings: RetargetSettings) -> Episode:
-    """With the paths that are played under the names of the robot's arms, in their order, and of their own tools."""
+    """Return the episode with its tool paths renamed and ordered as the robot's arms, and converted to their TCPs."""
     tools = episode.tool_paths
     assert tools
     pairs, notes = _pairs(tools, robot, settings.tool, episode.source), list(episode.notes)
@@ -35,7 +35,7 @@ def assigned(episode: Episode, robot: Robot, settings: RetargetSettings) -> Epis
 
 
 def _pairs(tools: ToolPaths, robot: Robot, asked: str | None, source: str) -> dict[str, str]:
-    """The recording's tool for each arm that moves. Where the names leave it open, the right one is taken."""
+    """Return the recorded tool for each arm that moves. If the names do not decide, the right-hand one is used."""
     recorded, arms = list(tools.poses), list(robot.arms)
     if not arms:
         raise InputError(f"{robot.name} shows no end effector. Name a `tool` under `arms` in a robot's YAML file.")
@@ -58,7 +58,7 @@ def _pairs(tools: ToolPaths, robot: Robot, asked: str | None, source: str) -> di
 
 
 def _recorder(episode: Episode, robot: Robot, arm: str, tool: str) -> tuple[Robot, str]:
-    """The robot and arm that made the recording, and whose link a map names. By default it is the one that plays."""
+    """Return the robot and arm that made the recording, whose link a map names. The default is the playing robot."""
     if not (name := episode.origin.robot) or robot_name(name) == robot.name:
         return robot, arm
     recorder = load_robot(name)
@@ -66,7 +66,7 @@ def _recorder(episode: Episode, robot: Robot, arm: str, tool: str) -> tuple[Robo
 
 
 def _point_from_tool(robot: Robot, arm: str, link: str, offset: tuple[float, float, float]) -> Array:
-    """For a recording of another point than the tool centre point, such as the flange."""
+    """Return point_from_tool (7,), for a recording of a point other than the TCP, such as the flange."""
     kinematics, own = Kinematics(robot), robot.arms[arm]
     if len({robot.model.body_weldid[kinematics.body_id(name)] for name in (link, own.link)}) > 1:
         raise InputError(f"A joint of {robot.name} lies between {link} and its tool on {own.link}. Name a later link.")

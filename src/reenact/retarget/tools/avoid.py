@@ -15,7 +15,10 @@ from reenact.retarget.tools.surroundings import Surroundings
 def avoid_collisions(
     surroundings: Surroundings, arms: dict[str, Arm], solved: Array, targets: Array, time: Array, clearance_m: float
 ) -> tuple[Array, Array, str]:
-    """From joints (F, J) and targets (F, A, 7): the joints at those frames and at the control rate, and a note."""
+    """Return collision-free joints at the recorded frames and at the control rate, and a note.
+
+    `solved` is (F, J), and `targets` is (F, A, 7).
+    """
     scene, chains, robot = surroundings.scene, list(arms.values()), surroundings.scene.robot
     if not scene.has_shapes:
         raise InputError(f"{robot.name} has no collision shapes. Add some, or leave out --avoid-collisions.")

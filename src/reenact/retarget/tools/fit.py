@@ -26,7 +26,7 @@ from reenact.settings import RetargetSettings
 
 FITTED_FILE = "placement.yaml"
 SAMPLES = 48
-"""Poses of each arm on which a placement is judged."""
+"""The number of poses of each arm on which a placement is judged."""
 # Metres, metres, metres, radians: the scale of the search, and of a placement's distance from the first guess.
 _SCALE = np.array([0.1, 0.1, 0.1, 0.3])
 # Among placements that are good to a millimetre, the one nearest to the guess is taken.
@@ -34,7 +34,7 @@ _NEARNESS_M = 0.001
 
 
 def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetSettings) -> Placement:
-    """One for all of the episodes. The cost is that of the IK, in which an overlap counts as a miss of its depth."""
+    """Fit one placement to all episodes. It minimises the IK cost, in which penetration counts as position error."""
     from scipy.optimize import minimize
 
     from reenact.kinematics.inverse import ArmSolver
@@ -52,7 +52,7 @@ def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetS
     nearness = (robot.config.ik.position_weight * _NEARNESS_M) ** 2
 
     def placed(offset: Array) -> Array:
-        """Turned about the middle of the work, which keeps yaw and position apart. Never below the floor."""
+        """Return robot_from_table above the floor. Rotating about the work's centre decouples yaw from position."""
         x, y, z, yaw = origin + offset * _SCALE
         return np.concatenate([(x, y, max(z, 0.0)) - rotate(about_z(yaw), centre), about_z(yaw)])
 
@@ -82,7 +82,10 @@ def fit_placement(episodes: Iterable[Episode], robot: Robot, settings: RetargetS
 
 
 def table_facing(robot: Robot) -> Array:
-    """A table below the tools at home, with X to the robot's right. A pair has it 10 cm down; one arm stands on it."""
+    """Return a robot_from_table below the tools at home, with X to the robot's right.
+
+    The table is 10 cm below a pair of tools. A single arm stands on it.
+    """
     arms = list(standing_arms(robot, robot.arms)[0].values())
     middle = np.mean([arm.tool_pose(arm.home)[:3] for arm in arms], axis=0)
     if len(arms) == 1:
@@ -93,7 +96,7 @@ def table_facing(robot: Robot) -> Array:
 
 
 def _samples(episodes: Iterable[Episode], settings: RetargetSettings) -> tuple[dict[str, Array], list[int]]:
-    """Tool poses in the table's frame, after a first row that stands for the start of every episode."""
+    """Return sampled tool poses in the table's frame, and the episodes' numbers. Row 0 stands for every start."""
     pools: dict[str, list[Array]] = {}
     numbers, start = [], np.array([0.0, 0, 0, 1, 0, 0, 0])
     for episode in episodes:
@@ -107,6 +110,6 @@ def _samples(episodes: Iterable[Episode], settings: RetargetSettings) -> tuple[d
 
 
 def _representative(poses: Array) -> Array:
-    """Evenly spread rows, and those farthest out along each axis, in their order."""
+    """Return evenly spaced rows, and the outermost along each axis, in their original order."""
     outermost = [*poses[:, :3].argmin(axis=0), *poses[:, :3].argmax(axis=0)]
     return poses[np.union1d(np.linspace(0, len(poses) - 1, SAMPLES - 6).astype(int), outermost)]

@@ -11,7 +11,7 @@ from reenact.settings import RetargetSettings
 def move_grippers(
     tools: ToolPaths, robot: Robot, joint_pos: Array, settings: RetargetSettings
 ) -> tuple[dict[str, Array], str]:
-    """Set the fingers in `joint_pos` (T, J). Gives each side's opening (T,) from 0 to 1, and a note."""
+    """Set the fingers in `joint_pos` (T, J). Return each side's opening (T,) from 0 to 1, and a note."""
     recorded = tools.openings.keys() - (tools.widths if robot.config.gripper_follows == "width" else ())
     arms = {side: robot.arms[side] for side in tools.poses}
     full = {side: settings.gripper_max_width_m or arm.width_m for side, arm in arms.items()}

@@ -32,19 +32,19 @@ def choose_mode(episode: Episode, settings: RetargetSettings) -> str:
 
 
 def absolute_table(table_from_tcp: Array, robot_from_table: Array, home: Array | None) -> tuple[Array, Array]:
-    """The targets, and the rotation of the tool's frame that makes the first one face as `home` does, if given."""
+    """Return the targets, and the tool-frame rotation that aligns the first target with `home`, if that is given."""
     robot_from_tcp = compose(robot_from_table, table_from_tcp)
     adapter = np.array([1.0, 0, 0, 0]) if home is None else multiply(conjugate(robot_from_tcp[0, 3:]), home[3:])
     return np.hstack([robot_from_tcp[:, :3], multiply(robot_from_tcp[:, 3:], adapter)]), adapter
 
 
 def anchored(path: Array, home: Array) -> Array:
-    """Shifts since the start along the robot's axes as they are, and turns about the axes of the tool at home."""
+    """Apply the motion since the start to `home`: translations in the robot's axes, and rotations in the tool's."""
     return np.hstack([home[:3] + path[:, :3] - path[0, :3], multiply(home[3:], _turns(path))])
 
 
 def local_relative(path: Array, home: Array, robot_from_workspace: Array) -> Array:
-    """The product of the frame-to-frame motions, in closed form so that nothing drifts."""
+    """Apply the frame-to-frame motions to `home`. Their product is computed in closed form, so it does not drift."""
     turns = multiply(multiply(robot_from_workspace, _turns(path)), conjugate(robot_from_workspace))
     return np.hstack([home[:3] + rotate(robot_from_workspace, path[:, :3] - path[0, :3]), multiply(turns, home[3:])])
 

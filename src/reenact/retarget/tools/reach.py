@@ -14,7 +14,7 @@ from reenact.settings import RetargetSettings
 def alter_targets(
     targets: dict[str, Array], arms: dict[str, Arm], settings: RetargetSettings, *, shared: bool
 ) -> tuple[dict[str, Array], dict[str, Any], list[str]]:
-    """New targets, a report and notes. `shared` paths shrink about one point, so that the hands still meet."""
+    """Return new targets, a report and notes. `shared` paths shrink about one point, so that the hands still meet."""
     if settings.reach_limit is None and settings.workspace_scale == 1:
         return targets, {}, []
     points = np.vstack([poses[:, :3] for poses in targets.values()])
@@ -38,7 +38,7 @@ def alter_targets(
 
 
 def reach_of(arm: Arm) -> tuple[Array, float]:
-    """The shoulder, as the mean place of the second joint, and the tool's greatest distance from it."""
+    """Return the shoulder (3,), the second joint's mean position, and the tool's greatest distance from it."""
     joints = arm.spread(4096)
     shoulder = arm.joint_poses(joints)[:, min(1, len(arm.home) - 1), :3].mean(axis=0)
     return shoulder, float(np.linalg.norm(arm.tool_pose(joints)[:, :3] - shoulder, axis=1).max())

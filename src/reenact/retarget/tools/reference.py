@@ -103,11 +103,11 @@ def retarget_tools(episode: Episode, robot: Robot, settings: RetargetSettings, s
 
 
 def _by_arm(series: dict[str, Array]) -> Array:
-    """(F, A, ...) in the order of the arms."""
+    """Stack the series of each arm into (F, A, ...)."""
     return np.stack(list(series.values()), axis=1)
 
 
 def _approach(home: Array, start: Array, seconds: float) -> Array:
-    """(A, J) from rest at home to just before the start."""
+    """Return a smooth ramp (A, J) from the home pose to just before the start."""
     share = np.linspace(0, 1, round(seconds * CONTROL_HZ), endpoint=False)[:, None]
     return home + (start - home) * eased(share)

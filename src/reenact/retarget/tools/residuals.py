@@ -10,7 +10,7 @@ _SHOWN = 8
 
 
 def summarised(ik: IkResult, solved: Sequence[str]) -> tuple[IkResult, list[str]]:
-    """With the figures of the `solved` arms among its details; and notes."""
+    """Return the result with the error statistics of the `solved` arms added to its details, and notes."""
     time, columns = ik.time, [ik.tools.index(side) for side in solved]
     position, rotation = ik.position_error_m[:, columns], ik.rotation_error_deg[:, columns]
     stretches = {side: runs(ik.unreachable[:, ik.tools.index(side)]) for side in solved}

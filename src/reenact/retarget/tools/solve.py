@@ -14,7 +14,7 @@ from reenact.settings import RetargetSettings
 def solve(
     robot: Robot, arms: dict[str, Arm], targets: dict[str, Array], settings: RetargetSettings
 ) -> tuple[dict[str, Array], float, int]:
-    """Each arm's joints (T, N); how near the first targets can be reached; and the iterations that prepared that."""
+    """Return each arm's joints (T, N), the least error at the first targets in metres, and the solver's iterations."""
     if settings.solver == "pyroki":
         require("--solver pyroki", "pyroki", "pyroki")
         from reenact.kinematics.frame_by_frame import FrameSolver
@@ -39,7 +39,7 @@ def refuse_start(source: str, robot: Robot, miss: float, targets: Targets, setti
     (_, nearest, _), (_, farthest, _) = targets.report["workspace_bounds_m"]
     cause = "Check the table's and the TCP's calibration."
     if targets.report["mode"] == "absolute-base":
-        cause = "Check that the poses are in this robot's base frame, and of which link."
+        cause = "Check that the poses are in this robot's base frame, and which link they describe."
     elif targets.table and nearest + farthest < 0:
         cause = "Y is mostly negative, so the board lay beyond the work and not at its near edge."
     remedy = "Try --workspace-scale or --reach-limit"

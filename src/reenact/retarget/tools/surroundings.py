@@ -1,4 +1,4 @@
-"""A solution of IK in its scene, and where it collides."""
+"""Checking an IK solution for collisions in its scene."""
 
 import math
 
@@ -27,13 +27,13 @@ class Surroundings:
         table.pos, table.quat = slab["position"], slab["quaternion"]
 
     def qpos(self, joint_pos: Array) -> Array:
-        """(T, nq) for (T, J)."""
+        """Return the scene's qpos (T, nq) for joint positions (T, J)."""
         qpos = np.tile(self._rest, (len(joint_pos), 1))
         qpos[:, self._robot.layout.qpos_index] = joint_pos
         return qpos
 
     def contacts(self, joint_pos: Array) -> tuple[tuple[Contact, ...], tuple[Contact, ...]]:
-        """Those of the robot with itself, and those with the table."""
+        """Return the robot's self-collisions, and its contacts with the table."""
         overlaps = find_overlaps(self.scene, self.qpos(joint_pos))
         with_itself = tuple(_contact(each, [each.link, each.other]) for each in overlaps if each.is_self)
         return with_itself, tuple(_contact(each, [each.link]) for each in overlaps if each.other == TABLE)

@@ -37,7 +37,7 @@ class _Rig(msgspec.Struct, frozen=True):
 class TableCalibration:
     robot_from_table: Array
     profile: str
-    """sim, local, explicit or fitted."""
+    """The calibration's source: sim, local, explicit or fitted."""
     file: str
     sha256: str | None = None
     scope: str = "simulation"
@@ -54,7 +54,7 @@ class TableCalibration:
 
 
 def find_table(robot: Robot, settings: RetargetSettings) -> TableCalibration | None:
-    """A given file, else the lab's, else the robot's own. None if there is none of these."""
+    """Return the calibration in the given file, else the lab's, else the robot's own; None if there is none."""
     if settings.deployment_calibration:
         return _read(Path(settings.deployment_calibration).expanduser(), robot, "explicit")
     if settings.deployment_profile != "sim" and (local := _local(robot, settings)):
@@ -67,7 +67,7 @@ def sim_table(robot: Robot) -> TableCalibration | None:
 
 
 def calibration_text(placement: Placement, dataset: str) -> str:
-    """A fitted placement as a file that --deployment-calibration takes."""
+    """Return a fitted placement as the text of a --deployment-calibration file."""
     about = {"verified": False, "fitted_to": {"dataset": dataset, "episodes": placement.episodes}}
     heading = "# Fitted to one dataset; not a measurement. Metres, and the quaternion as x, y, z, w.\n"
     return heading + table_yaml(placement.robot, placement.robot_from_table, scope="simulation", **about)

@@ -20,7 +20,7 @@ from reenact.settings import RetargetSettings
 @dataclass(frozen=True)
 class Targets:
     poses: dict[str, Array]
-    """(T, 7) by side, in the robot's world."""
+    """(T, 7) target poses by side, in the robot's world."""
     table: TableCalibration | None
     report: dict[str, Any]
     notes: list[str]
