@@ -21,7 +21,7 @@ import numpy as np
 
 
 def read_recording(path: Path, episode: int, model: Path | None) -> tuple[Path | str, np.ndarray]:
-    """The MJCF's file or text, and rows that begin with qpos."""
+    """Return the MJCF's path or text, and rows that begin with qpos."""
     if path.suffix == ".npz":
         with np.load(path) as saved:
             if "qpos" in saved:

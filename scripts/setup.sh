@@ -56,7 +56,7 @@ find_python() {
     exit 1
 }
 
-# The stamp is written last, so that an interrupted installation is taken up again.
+# The stamp is written last, so that an interrupted installation is resumed.
 extras=${1:-}
 stamp=$({ echo "$PWD"; cat pyproject.toml setup.py package.xml; ls launch/*.py; } | cksum)
 if [ "$(cat ".venv/stamp-$extras" 2>/dev/null)" != "$stamp" ] || ! suits .venv/bin/python; then

@@ -120,7 +120,7 @@ def test_position_channels_that_hold_places_in_the_world_do_not_stretch_the_body
     (tmp_path / "a.bvh").write_text(with_spine_positions(PERSON.points["spine"]))
     episode = load(tmp_path / "a.bvh")
     assert_is(episode.skeleton, PERSON)
-    assert "position channels of Spine hold places in the world" in " ".join(episode.notes)
+    assert "position channels of Spine hold world positions" in " ".join(episode.notes)
     (tmp_path / "a.bvh").write_text(with_spine_positions((0, 0, 3)))
     with pytest.raises(InputError, match=r"its trunk is 4.1 times as long as its legs"):
         load(tmp_path / "a.bvh")
@@ -158,7 +158,7 @@ def test_unknown_bones_get_a_template_that_works_when_filled_in(tmp_path):
         (lambda text: text[:-900], "cut off"),
         (lambda text: "".join(text.splitlines(True)[:-20]), "states 72 frames and has 52.*--duration 1.63"),
         (lambda text: text.replace("}", "", 1), "braces"),
-        (lambda text: text.replace("Xrotation", "Wrotation", 1), "'Wrotation' is no channel"),
+        (lambda text: text.replace("Xrotation", "Wrotation", 1), "'Wrotation' is not a channel"),
         (lambda text: text.replace("CHANNELS 3 Zrotation", "CHANNELS 2", 1), "63 values a frame, but 62 channels"),
         (lambda text: text.replace("Time: 0.033333", "Time: 0"), "--source-fps"),
         (lambda text: text.replace("Frames: 72", "Frames: 9000000"), "more than 2,000,000 frames"),

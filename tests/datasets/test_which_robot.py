@@ -110,7 +110,7 @@ def test_fourteen_columns_that_keep_to_alohas_ranges_are_alohas(menagerie, tmp_p
     ],
 )
 def test_fourteen_columns_of_other_arms_are_refused(tmp_path, gripper, shoulder, cause):
-    with pytest.raises(InputError, match=f"It is no ALOHA: .*{cause}.*--robot.*--columns"):
+    with pytest.raises(InputError, match=f"It is not an ALOHA: .*{cause}.*--robot.*--columns"):
         last_pose(pair_of_arms(tmp_path / "a.hdf5", gripper, shoulder), tmp_path / "run")
 
 

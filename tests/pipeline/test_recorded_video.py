@@ -64,7 +64,7 @@ def test_a_moved_or_damaged_dataset_is_named_before_anything_is_drawn(tmp_path):
         reenact.render_trace(folder, **drawing)
     assert reenact.render_trace(folder, source_dataset=moved, size="64x48", **drawing | {"out": tmp_path / "good"})
     next(moved.glob("videos/**/*.mp4")).write_text("ffconcat version 1.0\nfile other.mp4\n")
-    with pytest.raises(InputError, match="is no MP4"):
+    with pytest.raises(InputError, match="is not an MP4"):
         reenact.render_trace(folder, source_dataset=moved, **drawing)
     assert not (tmp_path / "out").exists()
 

@@ -1,4 +1,4 @@
-"""Whether fourteen columns with no names are ALOHA's. Other pairs of arms are recorded in the same layout."""
+"""Checking whether fourteen unnamed columns are ALOHA's. Other pairs of arms are recorded in the same layout."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from reenact.data import Array
 
 _ARM = ("waist", "shoulder", "elbow", "forearm_roll", "wrist_angle", "wrist_rotate", "gripper")
 NAMES = tuple(f"{side}_{joint}" for side in ("left", "right") for joint in _ARM)
-# In radians, of the ViperX 300. The recorder scales the gripper to 0 to 1 by fixed ends, which a real one passes.
+# The ViperX 300's ranges in radians. The recorder scales the gripper to 0 to 1, which a real one can exceed.
 _RANGES = np.array(
     [(-3.15, 3.15), (-1.85, 1.26), (-1.76, 1.61), (-3.15, 3.15), (-1.87, 2.23), (-3.15, 3.15), (0, 1)] * 2
 )
@@ -15,12 +15,12 @@ _WIDEST_M, _STILL = 0.15, 0.005
 
 
 def could_be_widths(least: float, most: float) -> bool:
-    """Whether a gripper that moves between these values may be recorded in metres."""
+    """Return whether a gripper that moves between these values may be recorded in metres."""
     return most < _WIDEST_M and most - least > _STILL
 
 
 def why_not_aloha(state: Array) -> str | None:
-    """For a state (T, 14) in radians; None if all of it fits."""
+    """Return why a state (T, 14) in radians cannot be ALOHA's, or None if it fits."""
     if not len(state := state[np.isfinite(state).all(axis=1)]):
         return None
     least, most = state.min(axis=0), state.max(axis=0)

@@ -25,7 +25,7 @@ from reenact.robots.layouts import LAYOUTS
 
 _JOINTS = ("joint_pos", "qpos", "dof_pos", "dof_positions", "dof", "joint_position")
 _VELOCITIES = ("joint_vel", "dof_vel", "dof_velocities", "joint_velocity")
-# The keys of a position and of a quaternion, and the order in which the tools that write them have it.
+# The keys of a position and of a quaternion, and the quaternion order of the tools that write them.
 _ROOTS = (
     ("root_pos", "root_rot", "xyzw"),  # GMR, GMT
     ("root_trans_offset", "root_rot", "xyzw"),  # ASAP, PBHC, SONIC
@@ -55,7 +55,7 @@ class ArrayMotion(RobotMotionFile):
             fps = self.rate(self._stated_rate(arrays), notes, _GVHMR_FPS if "body_pose" in arrays else None)
             take = read_smpl(arrays, fps, self.settings, notes) if is_smpl(arrays) else self._take(arrays, fps, notes)
             time = np.arange(len(take.skeleton.rotations["pelvis"])) / fps
-            # A take of positions has found their unit, which holds for the object too.
+            # Reading joint positions has already inferred their unit, which applies to the object too.
             own = self.settings if is_smpl(arrays) else self.settings.updated(length_unit="m")
             objects = {name: take.placed(each) for name, each in object_paths(arrays, len(time), own, notes).items()}
             more |= {"skeleton": take.skeleton, "objects": objects}
@@ -77,7 +77,7 @@ class ArrayMotion(RobotMotionFile):
     def _robot_motion(
         self, arrays: Arrays, notes: list[str], more: dict[str, Any]
     ) -> tuple[Array, tuple[str, ...], Array]:
-        """The times, the joints' names and their positions. The episode's other fields are added to `more`."""
+        """Return the times, the joint names and the joint positions. The episode's other fields are added to `more`."""
         settings, key = self.settings, arrays.first(*_JOINTS)
         if not key:
             raise InputError(
@@ -96,7 +96,7 @@ class ArrayMotion(RobotMotionFile):
         start = None
         if key == "qpos" and (
             width - 14 == known if known else width - 14 in COUNTS
-        ):  # OmniRetarget's, with an object.
+        ):  # OmniRetarget appends an object's pose.
             more["objects"], values = {OBJECT: self._free_joint(values[:, -7:], notes)}, values[:, :-7]
             width -= 7
         if width == known + 7 if known else key == "qpos" or (key == "joint_pos" and width - 7 in COUNTS and not root):
@@ -107,7 +107,7 @@ class ArrayMotion(RobotMotionFile):
         elif links or not known:
             more["root_pose"], more["root_body"], start = self._base_link(arrays, links or _LINKS[0], frames, notes)
         time = self._time(arrays, frames, notes)
-        # A JSON file that lists no links may be another file's, such as the CSV from which this one was made.
+        # A JSON file that lists no links may describe another file, such as the CSV from which this one was made.
         is_named = stated or settings.joint_layout or self.sidecar.body_names
         shown = start is not None and links == _LINKS[0]
         names: tuple[str, ...] = ()
@@ -132,7 +132,7 @@ class ArrayMotion(RobotMotionFile):
         return time, names, values
 
     def _free_joint(self, values: Array, notes: list[str]) -> Array:
-        """(T, 7). MuJoCo has the position first, and Drake the quaternion. Its length tells which."""
+        """Return poses (T, 7). MuJoCo stores the position first and Drake the quaternion, whose norm tells which."""
         first, last = (np.abs(np.linalg.norm(each, axis=1) - 1).max() for each in (values[:, :4], values[:, 3:]))
         if first < _UNIT_ERROR < last:
             notes += [_QUATERNION_FIRST] * (_QUATERNION_FIRST not in notes)
@@ -151,7 +151,7 @@ class ArrayMotion(RobotMotionFile):
     def _base_link(
         self, arrays: Arrays, keys: tuple[str, str, str], frames: int, notes: list[str]
     ) -> tuple[Array, str | None, Array]:
-        """The poses and name of the base, or else of the first link; and where all links are at the start."""
+        """Return the poses (T, 7) and name of the base, or else the first link, and all links' initial positions."""
         bodies = arrays.optional_names("body_names") or self.sidecar.body_names
         first = int(bodies[:1] == ("world",) and len(bodies) > 1)
         base = next((bodies.index(name) for name in _BASES if name in bodies), first)
@@ -166,7 +166,7 @@ class ArrayMotion(RobotMotionFile):
     def _unplayed_bodies(
         self, arrays: Arrays, joint_pos: Array, objects: dict[str, Array], notes: list[str]
     ) -> dict[str, Array]:
-        """The poses of the file's bodies that are neither links of the robot nor among the played `objects`."""
+        """Return the poses of the file's bodies that are neither links of the robot nor among the played `objects`."""
         keys = next((keys for keys in _LINKS if keys[0] in arrays and keys[1] in arrays), None)
         if not keys:
             return {}
@@ -184,7 +184,7 @@ class ArrayMotion(RobotMotionFile):
         return {name: np.nan_to_num(each.astype(np.float64)) for name, each in poses.items()}
 
     def _ruled_out(self, arrays: Arrays) -> list[str]:
-        """GMR retargets to many robots with 23 and 29 joints, and may list their links."""
+        """Return the layouts that the file's list of links rules out. GMR has many robots with 23 or 29 joints."""
         if not (links := set(arrays.optional_names("link_body_list"))):
             return []
         robot = next((robot for robot, own in _OWN_LINKS.items() if links >= own), None)
@@ -198,14 +198,14 @@ class ArrayMotion(RobotMotionFile):
 
 
 def _by_axes(arrays: Arrays, joint_pos: Array) -> list[str]:
-    """The layouts that `pose_aa` rules out. ASAP and PBHC store the root's rotation there, and then each joint's."""
+    """Return the layouts that `pose_aa` rules out. ASAP and PBHC store the root's and each joint's rotation there."""
     if "pose_aa" not in arrays or (turns := arrays.load("pose_aa")).ndim != 3 or turns.dtype.kind != "f":
         return []
     return layouts_with_other_axes(joint_pos, turns[:, 1 : 1 + joint_pos.shape[1]])
 
 
 def _order_of_links(joints: int, links: Array, pelvis: Array, notes: list[str]) -> tuple[str, ...]:
-    """BeyondMimic and mjlab write the same keys in different orders. The order of a G1's links tells which."""
+    """Infer a G1's joint names from the order of its links, in which BeyondMimic and mjlab differ."""
     local = rotate(conjugate(pelvis[3:]), links - pelvis[:3])
     hips = [np.linalg.norm(local - np.multiply(LEFT_HIP, (1, side, 1)), axis=1) for side in (1, -1)]
     apart = hips[1].argmin() - hips[0].argmin()

@@ -1,4 +1,4 @@
-"""Named arrays, as npz files and pickles hold them, taken out with their shapes checked."""
+"""Reading named arrays from npz files and pickles, with their shapes checked."""
 
 from collections.abc import Callable, Collection
 from typing import Any
@@ -21,11 +21,11 @@ class Arrays:
         return key in self.keys
 
     def first(self, *keys: str) -> str | None:
-        """Of these names for one thing, the first that the file has."""
+        """Return the first of these alternative keys that the file has."""
         return next((key for key in keys if key in self), None)
 
     def numbers(self, key: str, *shape: int | None) -> np.ndarray:
-        """In the file's own precision. None in `shape` is any length."""
+        """Return an array in the file's own precision. None in `shape` matches any length."""
         array = self._get(key, "fiu", "numbers")
         if array.ndim != len(shape) or any(
             want not in (None, got) for want, got in zip(shape, array.shape, strict=True)
@@ -41,7 +41,7 @@ class Arrays:
         return self.numbers(key, *shape).astype(np.float64, copy=False)
 
     def number(self, key: str) -> float | None:
-        """None if the key is missing."""
+        """Return a single number, or None if the key is missing."""
         if key not in self:
             return None
         array = self._get(key, "fiu", "a number")
@@ -50,7 +50,7 @@ class Arrays:
         return float(array.item())
 
     def optional_names(self, *keys: str) -> tuple[str, ...]:
-        """Empty if there is no such key."""
+        """Return the names under the first of these keys that the file has, or none."""
         key = self.first(*keys)
         return self.names(key) if key else ()
 

@@ -32,7 +32,7 @@ class JointStateBag:
     def __init__(self, location: Location, settings: DatasetSettings) -> None:
         self._location, self._settings, self._bag = location, settings, Bag(location.path)
         for file in self._bag.files:
-            with contextlib.suppress(DamagedFileError):  # An empty file costs only itself.
+            with contextlib.suppress(DamagedFileError):  # An empty file does not stop the others from being read.
                 check_file(file, str(file), ANY_BYTES)
 
     def robot(self) -> str | None:
@@ -81,7 +81,7 @@ class JointStateBag:
         return mapped.fill(replace(episode, joint_vel=None, efforts={}), table)
 
     def _commanded(self, episode: Episode, stamps: Array) -> Episode:
-        """With the commands in place of the states, which become `measured`. A command holds until the next."""
+        """Return the episode with the commands, each held until the next, as joints and the states as `measured`."""
         if self._settings.columns:
             raise InputError("--columns does not go with --command-topic. Name the joints in the robot's `aliases`.")
         log = read_joint_log(self._bag, self._settings.command_topic, "--command-topic")
@@ -116,7 +116,7 @@ class JointStateBag:
 
     @cached_property
     def _description(self) -> tuple[str | None, list[str]]:
-        """A robot's file in the cache for the bag's own URDF, with those of its meshes that are here; and notes."""
+        """A cached robot file for the bag's own URDF, with the meshes that were found, and notes."""
         if not self._log.urdf:
             return None, []
         try:
@@ -138,14 +138,14 @@ class JointStateBag:
 
 
 def _velocities(time: Array, positions: dict[str, Array], sent: dict[str, Array], notes: list[str]) -> Array | None:
-    """As sent, except where they do not fit the positions: some drivers send zeros, or another unit."""
+    """Return the recorded velocities, or derived ones where they do not fit: drivers may send 0 or other units."""
     if not sent:
         return None
     columns, unfit = [], []
     for name, position in positions.items():
         derived, velocity = np.gradient(np.unwrap(position), time), sent.get(name)
         travel = np.abs(np.diff(np.unwrap(position))).sum()
-        # Noise adds to the length of a path, so the velocities are judged by where they lead.
+        # Noise adds to the length of a path, so the velocities are judged by their integral.
         led = np.r_[0, np.cumsum(np.diff(time) * (velocity[1:] + velocity[:-1]) / 2)] if velocity is not None else None
         fits = led is not None and np.abs(position[0] + led - np.unwrap(position)).max() <= 0.1 + 0.2 * travel
         fits = fits and (travel < 0.1 or bool(np.any(velocity)))

@@ -22,11 +22,11 @@ _COMPARED_FRAMES = 200
 def bodies_beside_robot(
     names: Sequence[str], positions: Array, played: Iterable[Array], notes: list[str]
 ) -> dict[str, int]:
-    """The column in `positions` (T, B, 3) of each body that is neither a link nor one of the `played` objects.
+    """Return the column in `positions` (T, B, 3) of each body that is neither a link nor a `played` object.
 
-    A link is named like a body part, or keeps its distance from another link while both move.
-    If no name tells, the first two are links: the base, and its child, since some exporters move the base alone.
-    Without `names`, the bodies at rest are passed over.
+    A link is named like a body part, or keeps its distance from another link while both move. If no name identifies a
+    link, the first two bodies are links: the base and its child, since some exporters move the base alone. Without
+    `names`, the bodies at rest are skipped.
     """
     rows = np.linspace(0, len(positions) - 1, min(len(positions), _COMPARED_FRAMES)).astype(int)
     paths = np.nan_to_num(positions[rows].astype(np.float64), posinf=0, neginf=0).clip(-1e9, 1e9).swapaxes(0, 1)
@@ -37,7 +37,7 @@ def bodies_beside_robot(
     rest = [index for index in range(len(paths)) if index not in links and (not names or names[index] != "world")]
     for poses in played:
         rest = [index for index in rest if not np.allclose(paths[index], poses[rows, :3], atol=_RIGID_M)]
-    for link in links:  # It grows as links are found.
+    for link in links:  # The list grows as links are found.
         spread = np.ptp(np.linalg.norm(paths[rest] - paths[link], axis=2), axis=1)
         attached = {index for index, each in zip(rest, spread, strict=True) if each < _RIGID_M}
         if names and not moves[link]:  # Two bodies at rest keep their distance whether or not they are joined.
@@ -50,6 +50,6 @@ def bodies_beside_robot(
 
 
 def _is_body_part(name: str) -> bool:
-    """`pelvis`, `left_rubber_hand` and `Shank_Left` are. `door_handle` and `lamp_base` are not."""
+    """Return True for `pelvis`, `left_rubber_hand` and `Shank_Left`, but not for `door_handle` or `lamp_base`."""
     words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
     return bool(words & _BODY_PARTS) and (words <= _BODY_PARTS or bool(words & _QUALIFIERS))

@@ -24,7 +24,7 @@ KEYS = (
     *("fps", "time", "hand_pos", "hand_quat", *KEYPOINT_KEYS, "finger_joints", "finger_joint_names"),
     *("object_pos", "object_quat", "object_joints", "object_file", "object_mass"),
 )
-# By how the names of their joints start.
+# The built-in hands, by the prefix of their joint names.
 _HANDS = {
     "right": {"right_hand_": "dex3", "R_": "inspire", "right_finger": "wuji"},
     "left": {"left_hand_": "dex3", "L_": "inspire", "left_finger": "wuji"},
@@ -33,10 +33,10 @@ _HANDS = {
 
 class HandClip(MotionNpz):
     rigid_object: RigidObject | None = None
-    """Its object, once the clip has been read."""
+    """The clip's object, once the clip has been read."""
 
     def robot(self) -> None:
-        """A clip names none, which spares reading its object."""
+        """A clip names no robot. This override avoids loading its object to find that out."""
 
     def _episode(self, arrays: Arrays, notes: list[str]) -> Episode:
         arrays, settings = self._renamed(arrays), self.settings
@@ -105,7 +105,7 @@ class HandClip(MotionNpz):
     def _keypoints(
         self, arrays: Arrays, frames: int, side: str | None, root: Callable[[], Array], notes: list[str]
     ) -> dict[str, Array]:
-        """By side. `side` is that of the finger joints, if the clip has any."""
+        """Return the keypoints (T, 21, 3) by side. `side` is that of the finger joints, if the clip has any."""
         given, found = list[tuple[str, Array]](), dict[str, Array]()
         for key in [key for key in KEYPOINT_KEYS[2:] if key in arrays] or [
             key for key in KEYPOINT_KEYS if key in arrays

@@ -28,14 +28,14 @@ class MappedColumns:
     def __init__(
         self, settings: DatasetSettings, names: Mapping[str, Sequence[str]], actions: Mapping[str, str] | None = None
     ) -> None:
-        """`names` has every feature, with the names of its columns. `actions` has the action of each state feature."""
+        """`names` maps each feature to its column names. `actions` maps each state feature to its action feature."""
         self._path, self._names = Path(str(settings.columns)).expanduser(), names
         self._map = _read_map(self._path)
         given = [getattr(tool, key) for tool in self._map.tools.values() for key in ("position", *ROTATIONS)]
         given += [each for tool in self._map.tools.values() for each in (tool.width, tool.opening)]
         sources = [_source(each) for each in (*self._map.joints.values(), *given) if each is not None]
         self.features = list(dict.fromkeys(self._split(source)[0] for source in sources))
-        """Those that must be read."""
+        """The features that must be read."""
         self.has_degrees = any(_source(each).unit == "deg" for each in self._map.joints.values())
         self._notes = settings.no_effect_notes("a column map gives its own units", "angle_unit", "motor_calibration")
         self._actions = {}
@@ -47,7 +47,10 @@ class MappedColumns:
                 self.features += self._actions.values()
 
     def fill(self, episode: Episode, table: Mapping[str, Array]) -> Episode:
-        """`table` has (T, N) for each of `features`. With --source action, the map is applied to the action too."""
+        """Return the episode with the mapped columns. `table` has (T, N) for each of `features`.
+
+        With --source action, the map is applied to the action too.
+        """
         state = self._filled(episode, table)
         if not self._actions:
             return state
@@ -107,7 +110,7 @@ class MappedColumns:
         return ToolPaths(poses=poses, widths=widths, openings=openings, workspace=self._map.frame, links=links)
 
     def _rotation(self, tool: ToolColumns, table: Mapping[str, Array], name: str) -> Array:
-        """(T, 4). A frame that is not finite stays so, to be reported with its number."""
+        """Return quaternions (T, 4). A non-finite frame stays non-finite, so that it is reported with its number."""
         from scipy.spatial.transform import Rotation
 
         kind = next(key for key in ROTATIONS if getattr(tool, key) is not None)
@@ -173,7 +176,7 @@ class MappedColumns:
 
 
 def _read_map(path: Path) -> ColumnMap:
-    """A suggested map leaves blank what only its user can know."""
+    """Read a column map, and refuse one whose template blanks were not filled in."""
 
     def blanks(content: object, above: str) -> list[str]:
         if isinstance(content, dict):

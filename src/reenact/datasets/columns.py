@@ -25,10 +25,10 @@ _ROLES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
-    """Places in a row. Those of a role that the table lacks are empty."""
+    """The column indices of each role. A role that the table lacks is empty."""
 
     joint_names: tuple[str, ...]
-    """Empty if the table only counts its joints."""
+    """Empty if the table only numbers its joints."""
     joints: list[int]
     position: list[int]
     quaternion: list[int]
@@ -44,7 +44,7 @@ class Columns:
 def find_columns(
     source: str, header: tuple[str, ...] | None, values: Array, joints_beside: int, notes: list[str]
 ) -> Columns:
-    """`joints_beside` is the number of joints that a file beside the table names, or 0."""
+    """Find each column's role. `joints_beside` is the number of joints that a file beside the table names, or 0."""
     counts = {joints_beside} if joints_beside else COUNTS
     if header is None:
         return _by_shape(source, values, counts, notes)
@@ -96,7 +96,7 @@ def find_columns(
 
 
 def clock_columns(header: tuple[str, ...]) -> Columns:
-    """With only the column of times placed, if there is one."""
+    """Return columns in which only the time is assigned, if the header has one."""
     plain = [re.sub(r"[\W_]", "", name.casefold()) for name in header]
     rates = {"time": 1, "milliseconds": 1000}
     clocks = [(n, rates[role]) for role in rates for n, name in enumerate(plain) if _ROLES[role].fullmatch(name)]
@@ -105,7 +105,7 @@ def clock_columns(header: tuple[str, ...]) -> Columns:
 
 
 def _by_shape(source: str, values: Array, counts: set[int], notes: list[str]) -> Columns:
-    """Perhaps a frame number and a time, then the root's position and quaternion, then the joints."""
+    """Assign columns without a header: an optional frame number and time, the root's pose, and then the joints."""
     width = values.shape[1]
     lead = next((lead for lead in range(3) if width - lead - 7 in counts), None)
     if lead is None and counts != COUNTS:
@@ -140,7 +140,7 @@ def _may_count(column: Array) -> bool:
 
 
 def _only_numbered(names: tuple[str, ...]) -> bool:
-    """Whether they go `qpos_0`, `qpos_1`, … and so say nothing."""
+    """Return whether the names only number the columns, as `qpos_0`, `qpos_1`, … do."""
     stems = {re.sub(r"\d+", "", name) for name in names}
     numbers = ["".join(re.findall(r"\d", name)).lstrip("0") or "0" for name in names]
     return len(stems) == 1 and any(numbers == [str(n + first) for n in range(len(names))] for first in (0, 1, 7))

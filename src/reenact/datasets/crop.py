@@ -12,13 +12,13 @@ _ROUNDING_SECONDS = 5e-4
 
 
 def first_frame(time: Array, start: float) -> int:
-    """The frame that is current at `start`: the last one that is not later."""
+    """Return the last frame at or before `start` seconds."""
     later = time > start + _ROUNDING_SECONDS
     return max(0, int(later.argmax()) - 1) if later.any() else len(time) - 1
 
 
 def cropped(episode: Episode, first: int, duration: float | None) -> Episode:
-    """From frame `first` to the first at or after `duration` from there, timed from 0."""
+    """Return the episode from frame `first` up to the first frame at least `duration` later, with times from 0."""
     if first == episode.frames - 1:
         raise InputError(
             f"{episode.source} lasts {episode.time[-1]:.2f} s, so --start leaves nothing to play. Give an earlier one."
@@ -30,7 +30,7 @@ def cropped(episode: Episode, first: int, duration: float | None) -> Episode:
 
 
 def renumbered(episode: Episode, first: int, seconds: float) -> Episode:
-    """An episode that lost its `first` frames, which took `seconds`, with all that counts from its start."""
+    """Shift an episode's frame numbers, start and duration after its `first` frames, or `seconds`, were cropped."""
     if episode.duration is not None and episode.duration <= seconds:
         raise InputError(f"{episode.source} ends after {episode.duration:g} s, before --start. Give an earlier start.")
     if tools := episode.tool_paths:

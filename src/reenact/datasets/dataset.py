@@ -19,25 +19,25 @@ class Location:
     """A dataset's file or folder."""
 
     name: str
-    """As messages should name it."""
+    """The dataset's name in messages."""
     path: Path
 
     @property
     def address(self) -> str:
-        """By which any process finds it again."""
+        """The string with which any process can find the dataset again."""
         return str(self.path.absolute())
 
     @property
     def remedy(self) -> str:
-        """For a file that is missing or damaged."""
-        return "Copy it again, if it is whole elsewhere."
+        """The advice for a file that is missing or damaged."""
+        return "Copy it again, if an intact copy exists."
 
     def has(self, name: str) -> bool:
-        """Whether the folder has a file, as far as is known without downloading it."""
+        """Return whether the folder has a file, as far as is known without downloading it."""
         return self.file(name).is_file()
 
     def file(self, name: str) -> Path:
-        """A file of the folder. `name` may come from the dataset itself, so it is not let out of the folder."""
+        """Return a file of the folder. `name` may come from the dataset itself, so it must not leave the folder."""
         path = self.path / self._inside(name)
         root = self.path.resolve()
         # The files of a Hugging Face snapshot are links to elsewhere in its cache.
@@ -48,7 +48,7 @@ class Location:
         return path
 
     def names(self, folder: str) -> list[str]:
-        """The files below one of its folders, in order."""
+        """Return the sorted paths of all files below one of the dataset's folders."""
         found = ((Path(top).relative_to(self.path).as_posix(), files) for top, _, files in os.walk(self.path / folder))
         return sorted(f"{top}/{file}" for top, files in found for file in files)
 
@@ -59,29 +59,29 @@ class Location:
 
 
 class Dataset(Protocol):
-    """Made as `Reader(location, settings)`, which should be cheap."""
+    """A reader of one format. It is constructed as `Reader(location, settings)`, which should be fast."""
 
     @property
     def episodes(self) -> Sequence[int]:
         """The episodes' numbers, ascending. There may be gaps."""
 
     def read(self, index: int) -> Episode:
-        """One of `episodes`, unchecked. It may stop at the first frame at or after `settings.duration`."""
+        """Read one of `episodes`, unchecked. Reading may stop at the first frame at or after `settings.duration`."""
 
 
 class Describes(Protocol):
     def describe(self) -> dict[str, Any]:
-        """An optional hook of a reader. It gives at least `frames`, and spares `reenact info` reading every episode."""
+        """Optional hook: return at least `frames`, so that `reenact info` need not read every episode."""
 
 
 class KnowsRobot(Protocol):
     def robot(self) -> str | None:
-        """An optional hook of a reader: the `origin.robot` of its episodes, so that a run can be checked early."""
+        """Optional hook: return the episodes' `origin.robot`, so that a run can be checked early."""
 
 
 class HasTrainingRows(Protocol):
     def training_rows(self, index: int, *, every_feature: bool) -> TrainingRows | None:
-        """An optional hook, for the checks of actions. Without `every_feature`, the state and the action suffice."""
+        """Optional hook: return the rows for the action checks. Without `every_feature`, state and action suffice."""
 
 
 def robot_of(dataset: Dataset) -> str | None:
@@ -103,7 +103,7 @@ class MotionFile:
     def episode(
         self, time: Array, names: Sequence[str], joint_pos: Array, notes: Iterable[str], **more: Any
     ) -> Episode:
-        """With this file as its source. `more` are further fields."""
+        """Return an episode with this file as its source. `more` holds further fields."""
         more["inputs"] = {self.path.name: sha256_of(self.path)} | more.get("inputs", {})
         return Episode(
             source=self.source, time=time, joint_names=tuple(names), joint_pos=joint_pos, notes=tuple(notes), **more

@@ -12,7 +12,7 @@ from reenact.settings import DatasetSettings
 
 
 def describe_dataset(dataset: Dataset, settings: DatasetSettings) -> dict[str, Any]:
-    """JSON with at least `kind`, `format`, `episodes` (a count), `frames` (of all episodes), `joints` and `notes`."""
+    """Return JSON with at least `kind`, `format`, `episodes` (a count), `frames` (in total), `joints` and `notes`."""
     details = dataset.describe() if has_hook(dataset, Describes) else _by_reading(dataset, settings)
     return {"kind": "dataset", "format": format_of(dataset), "episodes": len(dataset.episodes), **details}
 

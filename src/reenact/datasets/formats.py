@@ -22,7 +22,7 @@ class Format:
     reader: str
     """`module:Class` in this package, imported only when used."""
     flags: tuple[str, ...]
-    """The settings that it heeds, beside those that all readers do."""
+    """The settings that the reader uses, besides those that all readers use."""
     suffixes: tuple[str, ...] = ()
     is_folder_of: Callable[[Location], bool] = lambda folder: False
     is_file_of: Callable[[Path], bool] = lambda file: True
@@ -108,7 +108,7 @@ SUFFIXES = tuple(dict.fromkeys(suffix for format in FORMATS.values() for suffix 
 
 
 def open_reader(settings: DatasetSettings) -> Dataset:
-    """Of the dataset that the settings name. No episode is read yet."""
+    """Open the reader for the dataset that the settings name. No episode is read yet."""
     location = locate_dataset(settings.dataset, SUFFIXES)
     if settings.start and settings.duration:  # A reader begins at 0, and may stop at `duration`.
         settings = settings.updated(duration=settings.start + settings.duration)
@@ -126,13 +126,13 @@ def open_location(location: Location, settings: DatasetSettings, format: str | N
 
 
 def format_of(dataset: Dataset) -> str:
-    """Its name in the table, or `module:Class`."""
+    """Return the reader's name in FORMATS, or else `module:Class`."""
     reader = f"{type(dataset).__module__}:{type(dataset).__name__}"
     return next((name for name, known in READERS.items() if known == reader), reader)
 
 
 def unused_notes(dataset: Dataset, settings: DatasetSettings) -> list[str]:
-    """On the settings that a built-in reader does not heed."""
+    """Return notes on the given settings that a built-in reader does not use."""
     known = FORMATS.get(name := format_of(dataset))
     if not known and not name.startswith(f"{__package__}."):
         return []

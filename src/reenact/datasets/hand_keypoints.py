@@ -13,20 +13,20 @@ _OTHER_ORDERS = {
     "MANO's order (thumb's tip last)": [0, 13, 14, 15, 20, 1, 2, 3, 16, 4, 5, 6, 17, 10, 11, 12, 19, 7, 8, 9, 18],
     "InterHand's order": [20, 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12, 19, 18, 17, 16],
 }
-# In palms, from the wrist to the middle finger's knuckle.
+# In palm lengths, which are measured from the wrist to the middle finger's knuckle.
 _LONGEST_BONE, _FARTHEST_THUMB, _THUMB_ACROSS = 0.7, 0.75, -0.05
 _SHARPEST_BEND_DEG = 125
 # The sine of the angle by which a finger may seem to bend sideways.
 _SIDEWAYS = 0.5
-# The least `_curl` that shows which side the palm is on, and one that no tracking error gives.
+# The least `_curl` that shows which side the palm is on, and a curl too large to be a tracking error.
 _FLAT, _CLEAR = 0.03, 0.2
 _MOST_FRAMES = 500
 
 
 def recognised(source: str, keypoints: Array, notes: list[str]) -> tuple[Array, str | None]:
-    """Keypoints (T, 21, 3) in our order, and their side, which a flat hand does not show.
+    """Return the keypoints (T, 21, 3) in MediaPipe's order, and their side (None for a flat hand).
 
-    Frames with NaN pass, to be reported like any others.
+    Frames with NaN are kept, so that the shared checks report them.
     """
     if (collapsed := (np.ptp(keypoints, axis=1) == 0).all(axis=1)).any():
         raise InputError(f"{source}, frame {collapsed.argmax()}: the keypoints coincide. Remove untracked frames.")
@@ -63,19 +63,19 @@ def _palm(keypoints: Array) -> float:
 
 
 def _bones(keypoints: Array) -> Array:
-    """(T, 5, 4, 3) of each finger, of which the first leads from the wrist to its base."""
+    """Return each finger's bone vectors (T, 5, 4, 3). The first leads from the wrist to the finger's base."""
     wrist = np.broadcast_to(keypoints[:, :1, None], (len(keypoints), 5, 1, 3))
     return np.diff(np.concatenate([wrist, keypoints[:, 1:].reshape(-1, 5, 4, 3)], axis=2), axis=2)
 
 
 def _across(keypoints: Array) -> Array:
-    """(T, 3) towards the thumb's side, at a right angle to the palm's length."""
+    """Return the direction (T, 3) across the palm, towards the thumb's side."""
     along = keypoints[:, 9] - keypoints[:, 0]
     return unit(np.cross(along, np.cross(keypoints[:, 5] - keypoints[:, 17], along)))
 
 
 def _order_fault(keypoints: Array) -> str | None:
-    """The first way in which the points, in our order, are not a hand of either side."""
+    """Return why the points are not a hand in MediaPipe's order, or None if they are."""
     bones, across, palm = _bones(keypoints), _across(keypoints), _palm(keypoints)
     lengths, directions = np.median(np.linalg.norm(bones, axis=3), axis=0), unit(bones)
     places = np.median(np.einsum("tfbk,tk->tfb", bones.cumsum(axis=2), across), axis=0)
@@ -93,7 +93,7 @@ def _order_fault(keypoints: Array) -> str | None:
 
 
 def _curl(keypoints: Array) -> Array:
-    """(T,) the sine of the fingers' mean bend, plus the thumb's height in palms. It is negative for a left hand."""
+    """Return the sine of the fingers' mean bend plus the thumb's height in palm lengths (T,); negative if left."""
     bones, across = _bones(keypoints), _across(keypoints)
     directions, normal = unit(bones[:, 1:]), np.cross(across, unit(bones[:, 2, 0]))
     bends = np.einsum("tfbk,tk->tfb", np.cross(directions[:, :, :-1], directions[:, :, 1:]), across)

@@ -37,7 +37,7 @@ class JointsHdf5(MotionFile):
             actions = {FEATURES["state"]: FEATURES["action"]} if FEATURES["action"] in arrays else {}
             mapped = self.settings.columns and MappedColumns(self.settings, dict.fromkeys(arrays, ()), actions)
             if not mapped and feature not in arrays:
-                remedy = "Draw it with `reenact render`." if "data" in file else "Place its arrays with --columns."
+                remedy = "Render it with `reenact render`." if "data" in file else "Place its arrays with --columns."
                 raise InputError(f"{self.source} has no {feature}, only: {', '.join(list(arrays)[:20])}. {remedy}")
             others = [key for key in (FEATURES["state"], "observations/effort") if key in arrays]
             table = {key: self._rows(key, arrays[key]) for key in (mapped.features if mapped else [feature, *others])}
@@ -67,7 +67,7 @@ class JointsHdf5(MotionFile):
         width = table[keys[0]].shape[1]
 
         def columns(key: str) -> dict[str, Array]:
-            """An action that is as wide as the state takes its names."""
+            """Return the columns by name. An action that is as wide as the state takes the state's names."""
             values = table.get(key, np.empty((count, 0)))
             names = _names(keys[0] if values.shape[1] == width else key, values.shape[1], is_aloha=is_aloha)
             return dict(zip(names, values.T, strict=True))
@@ -106,10 +106,10 @@ class JointsHdf5(MotionFile):
         state = loaded[key] if key in loaded else self._rows(key, arrays[key])
         is_angle = [not is_gripper(name) for name in aloha.NAMES]
         reason = aloha.why_not_aloha(np.where(is_angle, radians(state, self.settings, []), state))
-        return (None, f"It is no ALOHA: {reason}.") if reason else ("aloha", None)
+        return (None, f"It is not an ALOHA: {reason}.") if reason else ("aloha", None)
 
     def _stated_rate(self, attributes: Mapping[str, Any]) -> float | None:
-        """Writers store a number, an array of one, or text."""
+        """Return the stated frame rate, which writers store as a number, a one-element array or text."""
         if not (key := next((key for key in RATE_KEYS if key in attributes), None)):
             return None
         try:
@@ -125,7 +125,7 @@ class JointsHdf5(MotionFile):
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Any, dict[str, Any]]]:
-        """The file, and its series of numbers by their paths. Links to other files are not followed."""
+        """Yield the file, and its numeric series by path. Links to other files are not followed."""
         require("Reading HDF5", "import", "h5py")
         import h5py
 

@@ -63,7 +63,7 @@ class HubLocation(Location):
 
 
 def open_on_hub(name: str, repository: str, revision: str | None) -> HubLocation:
-    """Without a `revision`, the one that LeRobot takes. Without a connection, what earlier runs downloaded is used."""
+    """Open a dataset at `revision`, or else at the one that LeRobot would use. Offline, use the cached files."""
     problem = _probe(repository, revision)
     with _downloading(name, _INFO):
         revision = revision or _lerobots_revision(_cached_refs(repository) if problem else _refs(repository))
@@ -81,7 +81,7 @@ def open_on_hub(name: str, repository: str, revision: str | None) -> HubLocation
 
 
 def _probe(repository: str, revision: str | None) -> str | None:
-    """Why the hub cannot be used. A download would retry for minutes, and the id may be only a mistyped path."""
+    """Return why the hub cannot be used, or None. A download would retry for minutes, even for a mistyped path."""
     try:
         HfApi().dataset_info(repository, revision=revision, timeout=PROBE_SECONDS, expand=["sha"])
     except RevisionNotFoundError:
@@ -107,9 +107,9 @@ def _cached_refs(repository: str) -> list[str]:
 
 
 def _lerobots_revision(refs: Iterable[str]) -> str:
-    """As LeRobot's `get_safe_version`: the tag or branch of its format's version, and `main` if there is no version.
+    """Return the tag or branch of the format's version, or `main` if there is none, as `get_safe_version` does.
 
-    Where LeRobot refuses a dataset as too old or too new, this is the revision that another release of it takes.
+    For a dataset that LeRobot refuses as too old or too new, return the revision that another release would use.
     """
     versions = {}
     for ref in sorted(refs):

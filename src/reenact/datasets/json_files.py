@@ -10,7 +10,7 @@ from reenact.errors import InputError
 
 
 def read_text(path: Path, source: str, max_bytes: int, remedy: str) -> str:
-    """`remedy` is for a file that is missing or empty."""
+    """Read a UTF-8 file. `remedy` is the advice to give if the file is missing or empty."""
     check_file(path, source, max_bytes, remedy)
     try:
         return path.read_text(encoding="utf-8-sig")
@@ -19,7 +19,7 @@ def read_text(path: Path, source: str, max_bytes: int, remedy: str) -> str:
 
 
 def parse_json(text: str, where: str, remedy: str) -> Any:
-    """A repeated key is refused, as only its last value would count."""
+    """Parse JSON. A repeated key is refused, as only its last value would count."""
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:

@@ -18,13 +18,13 @@ Pose = Annotated[tuple[float, ...], msgspec.Meta(min_length=4, max_length=5)]
 
 
 class Keyframe(Config, frozen=True):
-    """What it does not name stays as it was."""
+    """One keyframe. Omitted values stay as in the previous keyframe."""
 
     time: float
     joints: dict[str, float] = msgspec.field(default_factory=dict)
     base: Pose | None = None
     objects: dict[str, Pose] = msgspec.field(default_factory=dict)
-    """Where the robot should have brought them."""
+    """The poses to which the robot should have brought the objects."""
 
 
 class Script(Config, frozen=True):
@@ -70,7 +70,7 @@ class Keyframes(MotionFile):
 
 
 def _interpolated(time: Array, times: Array, values: Array) -> Array:
-    """Along 3s² - 2s³ between keyframes, so that the motion rests at each."""
+    """Interpolate between keyframes with smoothstep, so that the motion stops at each."""
     before = np.clip(np.searchsorted(times, time, "right") - 1, 0, len(times) - 2)
     share = np.clip((time - times[before]) / np.diff(times)[before], 0, 1)[:, None]
     return values[before] + eased(share) * np.diff(values, axis=0)[before]

@@ -1,4 +1,4 @@
-"""Names for joints that a file only counts.
+"""Inferring joint names for a file that has only the number of joints.
 
 Several orders have the same number of joints. In a wrong one, joints leave their ranges, or the planted foot slips.
 """
@@ -16,7 +16,7 @@ from reenact.robots import Robot, load_robot
 from reenact.robots.layouts import LAYOUTS
 
 COUNTS = {len(layout.joints) for layout in LAYOUTS.values()}
-# Radians, summed over the joints. Retargeted motion passes its limits by a little.
+# Radians, summed over the joints. Retargeted motion slightly exceeds its limits.
 _EXCESS_MARGIN, _MOST_EXCESS = 0.1, 0.6
 _SLIP_RATIO, _SLIP_MARGIN_M_S = 2.0, 0.03
 _MOST_FRAMES = 400
@@ -34,16 +34,16 @@ def named_layout(source: str, name: str, count: int, notes: list[str]) -> str:
     if len(layout.joints) != count:
         fitting = ", ".join(_candidates(count)) or "none"
         raise InputError(
-            f"{source} has {count} joints, and --joint-layout {name} has {len(layout.joints)}. Fitting: {fitting}."
+            f"{source} has {count} joints, and --joint-layout {name} has {len(layout.joints)}. These fit: {fitting}."
         )
     notes.append(f"The joints are {layout.meaning}, as --joint-layout says.")
     return name
 
 
 def infer_layout(source: str, motion: Motion, notes: list[str], ruled_out: Sequence[str] = ()) -> str:
-    """The one layout with so many joints that the motion fits.
+    """Return the only layout with this number of joints that the motion fits.
 
-    Only the G1's 29 joints have an order that all tools write, and that therefore stands unless it is disproved.
+    Only the G1's 29 joints have an order that all tools write, which is therefore assumed unless it is disproved.
     """
     count = motion.joint_pos.shape[1]
     if not (names := [name for name in _candidates(count) if name not in ruled_out]):
@@ -59,7 +59,7 @@ def infer_layout(source: str, motion: Motion, notes: list[str], ruled_out: Seque
     motion = Motion(*(series[usable] for series in motion))
     excess = {name: _excess(name, motion.joint_pos) for name in names}
     least = min(excess.values())
-    # If nothing fits, the unit is wrong, which the retargeter says.
+    # If nothing fits, the unit is wrong, which the retargeter reports.
     fitting = [name for name in names if excess[name] < least + _EXCESS_MARGIN] if least < _MOST_EXCESS else [usual]
     reason = "the joints' ranges show" if least < _MOST_EXCESS else "is usual"
     if len(fitting) > 1:
@@ -78,7 +78,7 @@ def infer_layout(source: str, motion: Motion, notes: list[str], ruled_out: Seque
 
 
 def layouts_with_other_axes(joint_pos: Array, turns: Array) -> list[str]:
-    """Those that a file disproves by also storing each joint's angle as a rotation vector (T, J, 3) about its axis."""
+    """Return the layouts whose joint axes contradict the rotation vectors (T, J, 3) that the file also stores."""
     moves = np.abs(joint_pos).max(axis=0) > 0
     if turns.shape != (*joint_pos.shape, 3) or not np.allclose(np.abs(turns).sum(axis=2), np.abs(joint_pos), atol=1e-4):
         return []
@@ -107,7 +107,7 @@ def _excess(name: str, joint_pos: Array) -> float:
 
 
 def _slip(name: str, motion: Motion) -> float:
-    """The mean speed of the slower foot, with the quaternions in the order that gives the least."""
+    """Return the mean speed of the slower foot, for the quaternion order that minimises it."""
     from reenact.kinematics.extremities import feet_of
     from reenact.kinematics.forward import Kinematics
 

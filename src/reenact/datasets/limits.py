@@ -12,7 +12,7 @@ MAX_SECONDS = 6 * 3600
 MAX_FILE_BYTES = 2 << 30
 MAX_METADATA_BYTES = 256 << 20
 ANY_BYTES = 1 << 63
-"""For a file of which only parts are read, such as one that also holds pictures."""
+"""No size limit, for a file that is read only in parts, such as one that also holds images."""
 
 
 class DamagedFileError(InputError):
@@ -30,7 +30,7 @@ def check_size(source: str, frames: int, columns: int = 1, most_columns: int = M
 
 
 def check_file(path: Path, source: str, max_bytes: int = MAX_FILE_BYTES, remedy: str = "Copy it again.") -> None:
-    """Refuse what is missing, empty, too large, no plain file, or a stand-in for the data."""
+    """Refuse a path that is missing, empty, too large, not a regular file, or a Git LFS pointer."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):

@@ -30,9 +30,9 @@ class NotFiniteError(InputError):
 
 
 def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Episode:
-    """A checked episode from `settings.start` to the first frame at or after `settings.duration` from there."""
+    """Read and check an episode, cropped to `settings.start` and `settings.duration`."""
     if index not in dataset.episodes:
-        select_episodes(str(index), dataset.episodes, settings.dataset)  # It refuses the number.
+        select_episodes(str(index), dataset.episodes, settings.dataset)  # This raises the error.
     episode = dataset.read(index)
     if set(episode.objects) == {HOLOSOMAS_BOX}:  # A reader need not name its scene.
         episode = replace(episode, scene=episode.scene or SceneChoice("large_box"))
@@ -69,12 +69,12 @@ def load_episode(dataset: Dataset, index: int, settings: DatasetSettings) -> Epi
 
 
 def _of_parts(episode: Episode) -> dict[str, Array]:
-    """Every series but those of the time, the joints and the root, by path."""
+    """Return every series except those of the time, the joints and the root, by path."""
     return {path: series for path, series in series_of(episode).items() if "/" in path}
 
 
 def _with_plain_json(episode: Episode, source: str) -> Episode:
-    """With its free-form values as a topic would deliver them: lists for tuples and arrays."""
+    """Return the episode with its free-form values as a topic would deliver them: tuples and arrays become lists."""
     scene, hand = episode.scene, episode.hand
     try:
         scene = scene and replace(scene, objects=to_plain(scene.objects))
@@ -142,7 +142,7 @@ def check_finite(source: str, series: Array, names: Sequence[str]) -> None:
 
 
 def checked_poses(source: str, name: str, poses: Array, notes: list[str]) -> Array:
-    """With unit quaternions."""
+    """Check poses (T, 7), and return them with unit quaternions."""
     check_finite(source, poses, [f"{name} {part}" for part in _POSE])
     norms = np.linalg.norm(poses[:, 3:], axis=1, keepdims=True)
     if (wrong := (norms < QUATERNION_NORMS[0]) | (norms > QUATERNION_NORMS[1])).any():

@@ -26,7 +26,7 @@ _HUB_ID = re.compile(
 
 
 def locate_dataset(dataset: str, suffixes: tuple[str, ...]) -> Location:
-    """A sample, a path or a Hugging Face dataset id. What ends in one of `suffixes` is never taken for an id."""
+    """Resolve a sample, a path or a Hugging Face id. A name that ends in one of `suffixes` is not taken for an id."""
     if dataset.startswith("sample:"):
         if dataset not in SAMPLES:
             raise UnknownNameError("sample", dataset, SAMPLES)

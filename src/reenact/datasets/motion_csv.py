@@ -44,7 +44,7 @@ class MotionCsv(RobotMotionFile):
         return self.episode(time, names, stored, notes, root_pose=root_pose, units=of_joints)
 
     def _mapped(self, header: tuple[str, ...], values: Array, cut: str | None, notes: list[str]) -> Episode:
-        """A column is named by its header, or as `row[3]`."""
+        """Read the table through a column map, which names a column by its header or as `row[3]`."""
         table = {"row": values} | {name: values[:, [place]] for place, name in enumerate(header)}
         mapped = MappedColumns(self.settings, dict.fromkeys(table, ()) | {"row": header})
         if twice := [name for name in mapped.features if header.count(name) > 1]:

@@ -37,9 +37,9 @@ class MotionFolder:
         self.episodes = list(self._files)
 
     def keep_numbers(self, earlier_files: Mapping[int, Sequence[str]]) -> None:
-        """The files that an earlier run read keep their numbers. The others take the free ones, in order."""
+        """Keep the episode numbers that an earlier run gave its files. Other files take the free numbers, in order."""
         taken = {name: number for number, names in earlier_files.items() for name in names}
-        taken |= {name.partition("/")[0]: number for name, number in taken.items()}  # A bag goes by its folder.
+        taken |= {name.partition("/")[0]: number for name, number in taken.items()}  # A bag is named by its folder.
         free = (number for number in itertools.count() if number not in earlier_files)
         self._files = {
             taken[printable(name)] if printable(name) in taken else next(free): name for name in self._files.values()
@@ -82,18 +82,18 @@ def _motions_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
 
 
 def _is_run_file(path: Path) -> bool:
-    """A run whose `--out` was this folder left it here."""
+    """Return whether this is the settings file of a run whose `--out` was this folder."""
     return path.match("run*.yaml") and mentions(path, b"# reenact ", first_line=True)
 
 
 def _bag_folders(folder: Path) -> list[Path]:
-    """`ros2 bag record` makes a folder for each take."""
+    """Return the subfolders that are bags, as `ros2 bag record` makes a folder for each recording."""
     folders = filter(Path.is_dir, _visible(folder))
     return [path for path in folders if FORMATS["bag"].is_folder_of(Location(path.name, path))]
 
 
 def _motions_below(folder: Path) -> list[Path]:
-    """Such as BeyondMimic's NAME/motion.npz, or AMASS's SUBJECT/TAKE.npz."""
+    """Return the motions one folder down, such as BeyondMimic's NAME/motion.npz or AMASS's SUBJECT/TAKE.npz."""
     return [path for each in filter(Path.is_dir, _visible(folder)) for path in _motions_in(each, _BELOW)]
 
 

@@ -30,7 +30,7 @@ _MOVED_M, _TURNED_DEG, _MOST_FILES = 0.02, 5.0, 20_000
 
 
 def object_paths(arrays: Arrays, frames: int, settings: DatasetSettings, notes: list[str]) -> dict[str, Array]:
-    """(T, 7) of the one object that has keys of its own, if there is one."""
+    """Return the poses (T, 7) by name of the one object that has its own keys, if there is one."""
     if not (known := [keys for keys in _KEYS if keys[0] in arrays]):
         return {}
     position, rotation, order, name = next((keys for keys in known if keys[1] in arrays), known[0])
@@ -39,14 +39,14 @@ def object_paths(arrays: Arrays, frames: int, settings: DatasetSettings, notes: 
 
 
 def file_beside(motion: Path, source: str, name: str, flag: str) -> Path:
-    """One that a motion names. It is copied into the run's folder, and a motion may come from a stranger."""
+    """Return a file that a motion names. It must be in the motion's folder, as it is copied into the run's folder."""
     if Path(name).is_absolute() or ".." in Path(name).parts:
         raise InputError(f"{source} names {name}, outside its own folder. Give that file with {flag}.")
     return motion.parent / name
 
 
 def with_shapes(episode: Episode, arrays: Arrays, motion: Path, settings: DatasetSettings) -> Episode:
-    """With a scene that has each body whose shape is known. The others stay among the `unplayed_bodies`."""
+    """Return the episode with a scene of the bodies whose shapes are known. The others stay in `unplayed_bodies`."""
 
     def named(key: str, flag: str) -> Path | None:
         if key not in arrays:
@@ -106,7 +106,11 @@ def _moves(poses: Array) -> bool:
 
 
 def _files(given: Path, bodies: dict[str, Array], motion: Path, source: str) -> dict[str, Path]:
-    """A file is for the one body that moves. In a folder, each has a file of its name, or of a word of the motion's."""
+    """Return each body's shape file.
+
+    A single file belongs to the one body that moves. In a folder, a file matches the body's name, or a word in the
+    motion's file name.
+    """
     if not given.is_dir():
         moving = [name for name in bodies if name == given.stem] or [name for name in bodies if _moves(bodies[name])]
         if len(moving := moving or list(bodies)) != 1:

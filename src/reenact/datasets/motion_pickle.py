@@ -21,7 +21,7 @@ from reenact.errors import InputError, parsing
 
 _PAST_LIMIT = MAX_FILE_BYTES + 1
 _BARE, _OMOMO = "its tensor", "Read as an OMOMO clip in InterMimic's layout."
-# By the first bytes, as joblib tells them.
+# Decompressors by a file's first bytes, as joblib detects them.
 _UNPACKERS: dict[bytes, Callable[[bytes], bytes]] = {
     b"\x78": lambda data: zlib.decompressobj().decompress(data, _PAST_LIMIT),
     b"\x1f\x8b": lambda data: zlib.decompressobj(31).decompress(data, _PAST_LIMIT),

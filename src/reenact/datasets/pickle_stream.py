@@ -24,7 +24,7 @@ class CheckedStream:
         return self._checked(self._file.readline())
 
     def raw(self, size: int) -> bytes:
-        """Bytes that are no opcodes."""
+        """Read raw bytes that are not opcodes."""
         is_in_step, data = self._ahead.tell() == self._file.tell(), self._file.read(size)
         if not is_in_step or len(data) != size:
             raise ValueError("an array is not whole")
@@ -32,7 +32,7 @@ class CheckedStream:
         return data
 
     def inner_pickle(self) -> bytes:
-        """A whole pickle that lies between two opcodes of this one. It is not checked yet."""
+        """Read a whole pickle that lies between two opcodes of this one. It is not checked yet."""
         start = self._file.tell()
         deque(pickletools.genops(self._file), maxlen=0)
         size = self._file.tell() - start
@@ -47,7 +47,7 @@ class CheckedStream:
 
 def _checked_opcodes(file: io.BytesIO, size: int) -> Iterator[None]:
     """Walk the file without building anything, and refuse what would hang or crash the unpickler."""
-    # In place of each object, what hashing it would cost. Nested tuples can take for ever, or overflow the stack.
+    # The stack holds the cost of hashing each object. Nested tuples can take forever to hash, or overflow the stack.
     stack: list[int] = []
     marks: list[int] = []
     memo: dict[Any, int] = {}

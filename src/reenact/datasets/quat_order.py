@@ -57,19 +57,19 @@ def _chosen(order: str, reason: str, notes: list[str]) -> str:
 
 
 def _tilt(rotations: Array) -> float:
-    """The mean angle from upright, in degrees."""
+    """Return the mean angle from upright, in degrees."""
     return float(np.degrees(np.arccos(np.clip(rotate(rotations, (0, 0, 1))[:, 2], -1, 1))).mean())
 
 
 def _ankle(leg: list[Array]) -> Array:
-    """Roughly where the ankle is in the pelvis's frame, but for the constant offset of the hip."""
+    """Return the ankle's approximate position (T, 3) relative to the hip, in the pelvis's axes."""
     pitch, roll, yaw, knee = map(about_axis, (1, 0, 2, 1), np.nan_to_num(leg))
     thigh = multiply(multiply(pitch, roll), yaw)
     return rotate(thigh, rotate(knee, (0, 0, -SHIN)) - (0, 0, THIGH))
 
 
 def _slip(time: Array, position: Array, rotations: Array, ankles: list[Array]) -> float:
-    """The mean speed over the floor of whichever foot is slower."""
+    """Return the mean horizontal speed of whichever foot is slower, in m/s."""
     speeds = []
     for side, ankle in zip((1, -1), ankles, strict=True):
         path = position + rotate(rotations, ankle + np.multiply(LEFT_HIP, (1, side, 1)))

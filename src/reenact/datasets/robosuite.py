@@ -42,7 +42,7 @@ class RobosuiteDemos:
         if len(sites) != 1 or not fingers or demo.model.mocap or demo.actions is None:
             raise InputError(
                 f"{source} cannot be replayed: that needs one gripper with fingers, its `actions`, and no mocap "
-                "bodies. Draw it with `reenact render`."
+                "bodies. Render it with `reenact render`."
             )
         self._file.check_width(demo, index, model.nq, model.nv)
         qpos, base = demo.states[:, : model.nq], int(model.body_rootid[model.site_bodyid[sites[0]]])
@@ -78,7 +78,7 @@ class RobosuiteDemos:
         )
 
     def _joints(self, model: mujoco.MjModel, demo: Demo) -> dict[str, Array]:
-        """The arm's own, if reenact has that arm."""
+        """Return the arm's joint positions by name, if that arm is built in."""
         own = [model.joint(n) for n in range(model.njnt) if model.joint(n).name.startswith("robot0_")]
         return {
             each.name: demo.states[:, each.qposadr[0]] for each in own if next(iter(self._file.robots), "") in _ARMS
@@ -87,7 +87,7 @@ class RobosuiteDemos:
     def _objects(
         self, source: str, furniture: Furniture, base: int, qpos: Array
     ) -> tuple[dict[str, dict[str, Any]], dict[str, Array]]:
-        """In the keys of a scene's file, and the paths of the loose ones."""
+        """Return the objects as the keys of a scene file, and the paths (T, 7) of the free ones."""
         model, objects, paths = furniture.model, dict[str, dict[str, Any]](), {}
         for root in sorted(set(model.body_rootid[1:].tolist()) - {base}):
             joints = [model.joint(n) for n in np.flatnonzero(model.body_rootid[model.jnt_bodyid] == root)]
@@ -96,7 +96,7 @@ class RobosuiteDemos:
                 if np.ptp(qpos[:, joint.qposadr[0]]) > _MOVED_RAD_OR_M:
                     raise InputError(
                         f"{source} moves the joint {joint.name}. Only loose objects are replayed. "
-                        "Draw it with `reenact render`."
+                        "Render it with `reenact render`."
                     )
             name = model.body(root).name.removesuffix("_main")
             if not free:
@@ -111,13 +111,13 @@ class RobosuiteDemos:
 
 
 def _openings(commands: Array) -> Array:
-    """A positive command closes the gripper, a negative one opens it, and 0 leaves it as it is."""
+    """Return the openings (T,). A positive command closes the gripper, a negative one opens it, and 0 holds it."""
     latest = np.maximum.accumulate(np.where(commands != 0, np.arange(len(commands)), 0))
     return np.asarray(commands[latest] <= 0, float)
 
 
 def _tool_path(model: mujoco.MjModel, site: int, qpos: Array) -> tuple[Array, Array]:
-    """(T, 7) with Z out of the gripper and X from finger to finger; and (T,) how far apart the fingers are."""
+    """Return the tool's poses (T, 7), with Z out of the gripper and X between the fingers, and its widths (T,)."""
     prefix = model.site(site).name.partition("_")[0]
     joints = [n for n in range(model.njnt) if model.joint(n).name.startswith(prefix)]
     pads = [n for n in range(model.ngeom) if model.geom(n).name.startswith(prefix) and "pad" in model.geom(n).name]

@@ -17,7 +17,7 @@ from reenact.robots.layouts import HUMANOIDS, LAYOUTS, robot_with_joints
 
 class RobotMotionFile(MotionFile):
     _first: Episode | None = None
-    """Episode 0, from when `robot` had to read it until the next `read`."""
+    """Episode 0, cached by `robot` until the next `read`."""
 
     @cached_property
     def sidecar(self) -> Sidecar:
@@ -42,7 +42,7 @@ class RobotMotionFile(MotionFile):
         return frame_rate(self.source, stated, self.settings, notes, usual)
 
     def given_names(self, stated: tuple[str, ...], count: int, notes: list[str]) -> tuple[str, ...]:
-        """From the file, --joint-layout or the file beside it. Empty if none of them names the joints."""
+        """Return the joint names from the file, --joint-layout or the sidecar file; empty if none of them has any."""
         layout = self.settings.joint_layout
         if stated:
             notes += self.settings.no_effect_notes("the file names its joints", "joint_layout")

@@ -1,4 +1,4 @@
-"""What the name of a feature, or of one of its columns, says that it holds."""
+"""Inferring what a feature or a column holds from its name."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ _POSE = re.compile(r"cartesian|eef|(^|[._/])(ee|tcp|pose|end_effector)($|[._/])"
 
 
 def is_rate(name: str) -> bool:
-    """Whether it is a velocity, a change or an effort, and so no position."""
+    """Return whether the name denotes a velocity, a change or an effort, and not a position."""
     return bool(_RATES & set(re.findall(r"[a-z]+", name.lower())))
 
 
@@ -24,7 +24,7 @@ def is_pose_feature(name: str) -> bool:
 
 
 def position_columns(where: str, feature: str, names: Sequence[str], notes: list[str]) -> list[int]:
-    """The places of the joints' positions. A feature that holds velocities or a tool's pose is refused."""
+    """Return the indices of the joint position columns. A feature of velocities or of a tool's pose is refused."""
     rates, grippers = [name for name in names if is_rate(name)], [name for name in names if is_gripper(name)]
     if rates and len({*rates, *grippers}) == len(set(names)):
         raise InputError(
@@ -40,5 +40,5 @@ def position_columns(where: str, feature: str, names: Sequence[str], notes: list
             + tool_template(feature, start, endings[start + 3 : len(names) - len(grippers)], grip)
         )
     if rates:
-        notes.append(f"These columns are no positions, and are not played: {', '.join(rates)}.")
+        notes.append(f"These columns are not positions, and are not played: {', '.join(rates)}.")
     return [place for place, name in enumerate(names) if name not in rates]

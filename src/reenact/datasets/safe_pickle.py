@@ -55,7 +55,7 @@ class _Array:
 
 
 class _JoblibArray(_Array):
-    """Its bytes follow it in the file."""
+    """An array whose bytes follow it in the file."""
 
     stream: CheckedStream
 
@@ -85,7 +85,7 @@ class _Tensor(_Array):
 
 
 def _texts(items: Any) -> np.ndarray:
-    """The elements of an array of Python objects, which must be names."""
+    """Convert the elements of an object array, which must all be strings."""
     if isinstance(items, list) and len(items) <= MAX_COLUMNS:
         items = [_scalar(item) for item in items]
         if all(isinstance(item, str) for item in items):
@@ -142,7 +142,7 @@ class _ForbiddenError(Exception):
 
 
 def unpickle(content: bytes, source: str, storage: Callable[[str], bytes] | None = None) -> Any:
-    """Arrays within the result are made by `to_array`. `storage` gives the bytes of a torch file's tensors by key."""
+    """Unpickle plain data, whose arrays `to_array` then builds. `storage` reads a torch file's tensors by key."""
     try:
         return _Unpickler(content, storage).load()
     except _ForbiddenError as error:
@@ -157,7 +157,7 @@ def unpickle(content: bytes, source: str, storage: Callable[[str], bytes] | None
 
 
 def to_array(value: Any, source: str, key: str) -> np.ndarray:
-    """From an unpickled array, a number, a list, or a list of lists."""
+    """Return an array from an unpickled array, a number, a list, or a list of lists."""
     try:
         if isinstance(value, _Array):
             return value.build()

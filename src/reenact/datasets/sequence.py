@@ -1,4 +1,4 @@
-"""Between a reader and a Python sequence of episodes, in both directions."""
+"""Adapters between a reader and a Python sequence of episodes."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from reenact.settings import DatasetSettings, format_episodes, select_episodes
 
 
 class Episodes(Sequence[Episode]):
-    """A dataset's chosen episodes by position. Each is read and checked when it is taken."""
+    """A dataset's chosen episodes, by position. Each is read and checked on access."""
 
     def __init__(self, settings: DatasetSettings) -> None:
         self._reader, self._settings = open_reader(settings), settings

@@ -1,4 +1,4 @@
-"""What a JSON file beside a motion says of it."""
+"""Reading a motion's metadata from the JSON file beside it."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,12 +32,12 @@ class Sidecar:
 
 
 def sidecar_of(motion: Path) -> Path:
-    """The one that is this motion's alone."""
+    """Return the path of the sidecar file for this motion alone."""
     return motion.with_suffix(".meta.json")
 
 
 def read_sidecar(motion: Path) -> Sidecar:
-    """The motion's own, or else its folder's meta.json. It is empty if there is neither."""
+    """Read the motion's own sidecar file, or else its folder's meta.json. The result is empty if neither exists."""
     path = next((path for path in (sidecar_of(motion), motion.with_name("meta.json")) if path.is_file()), None)
     if not path:
         return Sidecar()

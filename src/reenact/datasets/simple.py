@@ -41,7 +41,7 @@ class SimpleRecording:
                     joint_pos[1:, names.index(finger)] = targets[:-1]
             notes.append("The action is a SONIC token and finger targets; the recorded state gives the start.")
         else:
-            notes.append(f"The action has {action.shape[1]} values, so it is no SONIC token; following {STATE}.")
+            notes.append(f"The action has {action.shape[1]} values, so it is not a SONIC token; following {STATE}.")
 
         config, scene, objects = self._environment(index, episode.source), None, {}
         if name := _SCENES.get(str(config.get("uid"))):
@@ -68,7 +68,7 @@ class SimpleRecording:
 
 
 def _placements(config: dict[str, Any], source: str) -> dict[str, dict[str, Any]]:
-    """Where this episode's box and table stand, in the keys of a scene's file."""
+    """Return the poses and sizes of this episode's box and table, as the keys of a scene file."""
     drawn, placements = _below(config, "dr_state_dict"), dict[str, dict[str, Any]]()
     table, box = _below(drawn, "scene", "table"), _below(drawn, "spatial", "cube")
     try:

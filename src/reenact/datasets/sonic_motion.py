@@ -13,7 +13,7 @@ from reenact.files import sha256_of
 from reenact.robots.g1 import ISAAC_LAB_ORDER
 from reenact.settings import DatasetSettings
 
-# The columns of each file: exactly so many, or a multiple, of which the first group is the pelvis.
+# The number of columns in each file. A body file may have a multiple of it, with the pelvis first.
 _WIDTHS = {"joint_pos": 29, "joint_vel": 29, "body_quat": 4, "body_pos": 3, "smpl_joint": 72, "smpl_pose": 63}
 _REQUIRED = ("joint_pos", "body_quat")
 _STANDING_HEIGHT = 0.78

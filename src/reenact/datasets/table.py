@@ -20,7 +20,7 @@ from reenact.datasets.limits import MAX_FRAMES, check_size
 from reenact.errors import InputError
 
 MAX_LINE = 1 << 16
-# The delimiter, the header and the decimal mark are found from so many lines at the top.
+# The delimiter, the header and the decimal mark are detected from this many lines at the top.
 _HEAD = 60
 _BATCH = 4096
 _ODD_SPACES = str.maketrans("\xa0\f\v", "   ")
@@ -58,7 +58,7 @@ def read_table(path: Path, source: str) -> Table:
 
 
 def _lines(file: TextIO, source: str) -> Iterator[Line]:
-    """Those that hold anything, with their numbers."""
+    """Yield the non-empty lines, with their numbers."""
     for number, text in enumerate(iter(lambda: file.readline(MAX_LINE), ""), 1):
         if len(text) == MAX_LINE:
             raise InputError(f"{source}, line {number}: over {MAX_LINE:,} characters, the limit. Write a frame a line.")
@@ -111,18 +111,18 @@ def _parse(lines: Iterator[Line], source: str) -> Table:
 
 
 def _is_text(cells: tuple[str, ...]) -> bool:
-    """Such as a clip's name. What begins like a number or an error code is a damaged number instead."""
+    """Return whether a column holds text. A cell that begins like a number or an error code is a damaged number."""
     return not _numbers_in(list(cells)) and all(cell.strip()[:1].isalpha() for cell in cells)
 
 
 def _delimiter(head: list[Line]) -> str:
-    """The one that leaves the most numbers. A comma is the last choice, as it may be the decimal mark."""
+    """Return the delimiter that yields the most numbers. A comma loses ties, as it may be the decimal mark."""
     counts = {mark: sum(_numbers_in(_cells(text, mark)) for _, text in head[-10:]) for mark in ";\t|, "}
     return max(counts, key=counts.__getitem__)
 
 
 def _is_data(row: list[str], width: int) -> bool:
-    """A damaged first frame counts too, so that it is refused and not skipped as a title."""
+    """Return whether a row is a frame. A damaged first frame counts, so that it is refused and not skipped."""
     numbers = _numbers_in(row)
     return numbers > max(1, width / 2) or numbers == len(row) > 3
 
@@ -130,7 +130,7 @@ def _is_data(row: list[str], width: int) -> bool:
 def _header(
     lines: list[Line], rows: list[list[str]], width: int, source: str
 ) -> tuple[tuple[str, ...] | None, list[str]]:
-    """The names, from the lines above the numbers, and notes on the other lines there."""
+    """Return the column names from the lines above the numbers, and notes on the other lines there."""
     header = None
     notes = []
     for (number, text), row in zip(lines, rows, strict=True):
@@ -150,7 +150,7 @@ def _header(
 
 
 def _values(lines: Iterator[Line], dialect: _Dialect, source: str) -> tuple[Array, str | None]:
-    """The numbers, and what is wrong with the last line if that looks cut off."""
+    """Return the numbers, and what is wrong with the last line if that looks cut off."""
     values, width, held = array("d"), dialect.width - len(dialect.labels), list[Line]()
     for batch in batched((line for line in lines if not line[1].startswith("# ")), _BATCH):
         held += batch
@@ -184,7 +184,7 @@ def _numbers(lines: list[Line], dialect: _Dialect, source: str) -> Array:
 
 
 def _plain_row(text: str, mark: str) -> str:
-    """Without the padding and the empty last cells that pyarrow would refuse."""
+    """Return the row without the padding and the empty last cells that pyarrow would refuse."""
     if '"' in text or mark == " ":
         return mark.join('"' + cell.strip().replace('"', '""') + '"' for cell in _cells(text, mark))
     return text.rstrip(mark + " \t\n\f")

@@ -19,7 +19,7 @@ _RATE_IN_NAME = re.compile(r"(?<![a-z\d.])([1-9]\d{0,2}(?:\.\d+)?)_?(?:hz|fps)(?
 def frame_rate(
     source: str, stated: float | None, settings: DatasetSettings, notes: list[str], usual: float | None = None
 ) -> float:
-    """`usual` is the rate of the tools that write the format, for a file that states none."""
+    """Return the frame rate in Hz. `usual` is the format's usual rate, for a file that states none."""
     if settings.source_fps:
         instead = f", not the file's {stated:g}" if stated not in (None, settings.source_fps) else ""
         notes.append(f"Read at {settings.source_fps:g} frames a second, as --source-fps says{instead}.")
@@ -40,7 +40,7 @@ def frame_rate(
 def from_timestamps(
     source: str, stamps: Array, settings: DatasetSettings, notes: list[str], stated: float | None = None
 ) -> Array:
-    """Seconds from 0. Stamps that only jitter about the `stated` rate give way to it."""
+    """Return the times (T,) in seconds from 0. Timestamps that only jitter about the `stated` rate are evened out."""
     frames = np.arange(len(stamps))
     if settings.source_fps:
         notes.append(f"Timestamps ignored: read at {settings.source_fps:g} frames a second, as --source-fps says.")
@@ -79,7 +79,7 @@ def from_timestamps(
 
 
 def rescaled(velocities: Array, stored_fps: float | None, settings: DatasetSettings) -> Array | None:
-    """At the rate of --source-fps. None if the rate at which they were stored is not known."""
+    """Rescale velocities to the rate of --source-fps. Return None if their original rate is not known."""
     if not settings.source_fps:
         return velocities
     return velocities * (settings.source_fps / stored_fps) if stored_fps and stored_fps > 0 else None

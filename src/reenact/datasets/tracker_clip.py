@@ -54,7 +54,7 @@ class TrackerClip(MotionFile):
         return self.episode(np.arange(frames) / fps, names, joint_pos, notes, joint_vel=stored, **root, policy=policy)
 
     def _metadata(self, metadata: dict[str, str]) -> tuple[tuple[str, ...], str, float | None]:
-        """The joints' names, the link whose pose the clip has, and the frame rate if it is stated."""
+        """Return the joint names, the link whose pose the clip stores, and the frame rate if it is stated."""
         if HolosomaMetadata.KEY in metadata:
             holosoma = HolosomaMetadata(self.source, metadata)
             return holosoma.joint_names, holosoma.anchor, holosoma.rate
@@ -63,7 +63,7 @@ class TrackerClip(MotionFile):
 
 
 def _table_length(path: Path) -> int | None:
-    """The rows of the table that `joint_pos` is looked up in. A final hold is among them."""
+    """Return the number of rows in the graph's lookup table for `joint_pos`, including any final hold."""
     graph = onnx.load(path, format="protobuf", load_external_data=False).graph
     makers = {name: node for node in graph.node for name in node.output}
     tables = {each.name: each for each in graph.initializer}
@@ -94,7 +94,7 @@ class _Clip:
         self._inputs = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
 
     def moving_length(self) -> int:
-        """Up to the last change, which is all that running the graph can tell."""
+        """Return the number of frames up to the last change, which is all that running the graph can reveal."""
         last = self._frame(MAX_FRAMES)
 
         def ended(step: int) -> bool:
@@ -107,7 +107,7 @@ class _Clip:
         return bisect.bisect_left(range(high), True, lo=low, key=ended) + 1
 
     def series(self, frames: int) -> list[Array]:
-        """Joint positions and velocities, and the first link's positions and quaternions."""
+        """Return the joint positions and velocities, and the first link's positions and quaternions."""
         joints = self._frame(0)[0].size
         series = [np.empty((frames, width)) for width in (joints, joints, 3, 4)]
         for step in range(frames):

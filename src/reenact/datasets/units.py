@@ -22,7 +22,7 @@ def radians(angles: Array, settings: DatasetSettings, notes: list[str], usual: s
 def joint_units(
     names: Iterable[str], settings: DatasetSettings, notes: list[str], usual: str = "rad"
 ) -> dict[str, ColumnUnit]:
-    """For columns that stay as they are until the robot says which of them are hinges."""
+    """Return the units of columns that are not converted until the robot says which of them are hinges."""
     return dict.fromkeys(names, DEGREES) if _in_degrees(settings, notes, usual) else {}
 
 
@@ -56,7 +56,7 @@ def wxyz(quaternions: Array, order: str) -> Array:
 
 
 def poses(positions: Array, quaternions: Array, usual: str, settings: DatasetSettings, notes: list[str]) -> Array:
-    """(T, 7), for a format whose quaternions are in the order `usual`."""
+    """Return poses (T, 7) in metres and wxyz, for a format whose quaternions are in the order `usual`."""
     if settings.quat_order:
         _add_note(notes, f"Quaternions read as {settings.quat_order}, as --quat-order says.")
     else:

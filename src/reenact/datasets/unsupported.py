@@ -15,7 +15,7 @@ MOST_NAMES = 2000
 class UnsupportedFormat(NamedTuple):
     title: str
     pattern: str
-    """Matches the path of one of its files or folders."""
+    """A regular expression that matches the path of one of the format's files or folders."""
     remedy: str
 
     def refusal(self, source: str) -> InputError:

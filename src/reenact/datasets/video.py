@@ -21,12 +21,12 @@ _NEAR_SECONDS = 0.5
 
 
 def camera_name(key: str) -> str:
-    """`front` for observation.images.front."""
+    """Return the short name of a video feature: `front` for observation.images.front."""
     return key.rpartition(".")[2]
 
 
 class VideoFile:
-    """One file, by its own clock. It may hold many episodes."""
+    """One video file, addressed by its own clock. It may hold many episodes."""
 
     def __init__(self, location: Location, name: str) -> None:
         """A file on the hub is downloaded now."""
@@ -43,7 +43,7 @@ class VideoFile:
 
     @property
     def stream(self) -> Any:
-        """PyAV's, of the opened file."""
+        """PyAV's video stream. The file is opened on first use."""
         if self._file is None:
             import av
 
@@ -54,7 +54,7 @@ class VideoFile:
         return self._file.streams.video[0]
 
     def frame(self, time: float) -> Any:
-        """PyAV's frame that is shown at one of the index's times."""
+        """Return the PyAV frame that is shown at one of the index's times."""
         wanted = time + SLACK_SECONDS
         with self._reading():
             if self._shown is None or not self._shown.time <= wanted <= self._shown.time + _NEAR_SECONDS:
@@ -70,7 +70,7 @@ class VideoFile:
         return self._shown
 
     def packets(self, times: Array) -> Iterator[Any]:
-        """The encoded ones that hold the frames at these consecutive times, from the key frame at or before them."""
+        """Yield the packets that hold the frames at these consecutive times, starting at the preceding key frame."""
         stream, key_frame, left = self.stream, self.index.key_frame_for(times[0]) - SLACK_SECONDS, len(times)
         tick = float(stream.time_base)
         with self._reading():
@@ -102,7 +102,7 @@ class VideoFile:
                 return
 
     def _counted_frames(self) -> Iterator[Any]:
-        """From the key frame that was sought. They leave the decoder in the order in which they are shown."""
+        """Yield frames from the sought key frame, timed by counting, as the decoder emits them in display order."""
         tick, packets = float(self.stream.time_base), self._file.demux(self.stream)
         first = next(packets)
         frames = (frame for packet in itertools.chain([first], packets) for frame in packet.decode())
@@ -126,13 +126,13 @@ class RecordedVideo:
     """One camera of one episode, by the time of the part that is played."""
 
     def __init__(self, origin: Origin, key: str, dataset: str | None = None) -> None:
-        """`dataset` is where the episode's dataset is now, if it has moved. Nothing is opened or downloaded yet."""
+        """`dataset` is the dataset's new location, if it has moved. Nothing is opened or downloaded yet."""
         self.clip, self._dataset, self.name = origin.videos[key], dataset or origin.dataset, camera_name(key)
         self._start = origin.start
         self._file: VideoFile | None = None
 
     def frame_at(self, time: float) -> Any:
-        """PyAV's frame that is on show at an episode's time: the last one that is not later. The last one holds."""
+        """Return the last PyAV frame at or before an episode's time. The final frame is held after the end."""
         clip, time = self.clip, self._start + max(0.0, time)
         self._file = file = self._file or self._open()
         row = min(clip.rows - 1, int((time + SLACK_SECONDS) / clip.seconds * (clip.rows - 1))) if clip.seconds else 0
@@ -145,7 +145,7 @@ class RecordedVideo:
         return file.frame(shown)
 
     def picture(self, time: float, within: tuple[int, int] | None = None) -> NDArray[np.uint8]:
-        """(height, width, 3) RGB. Given a width and height, it is scaled to fit `within` them."""
+        """Return the RGB image (height, width, 3) at an episode's time, scaled to fit `within` a width and height."""
         frame = self.frame_at(time)
         scale = min(within[0] / frame.width, within[1] / frame.height) if within else 1
         width, height = (max(1, round(side * scale)) for side in (frame.width, frame.height))

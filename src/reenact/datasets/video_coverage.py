@@ -14,7 +14,7 @@ from reenact.geometry.series import runs
 
 
 def video_findings(episode: Episode) -> list[Finding]:
-    """One at most for each camera, about the rows that `episode` has. A video on the hub is checked if it is cached."""
+    """Return at most one finding per camera for the episode's rows. A video on the hub is checked only if cached."""
     origin = episode.origin
     is_on_hub = origin.dataset.startswith("hf://")
     findings = [

@@ -13,7 +13,7 @@ from reenact.datasets.limits import ANY_BYTES, check_file
 from reenact.errors import InputError
 
 CONTAINERS = {"format_whitelist": "mov,matroska,avi", "protocol_whitelist": "file"}
-"""No playlist or other format by which a file could make FFmpeg open further files."""
+"""FFmpeg options that forbid playlists and other formats through which a file could open further files."""
 SLACK_SECONDS = 1e-3
 """Timestamps are rounded, so a frame that is this much later than a row still counts as the row's."""
 _DROPPED_FRAME_PERIODS = 1.5
@@ -25,28 +25,28 @@ class VideoIndex:
     times: Array
     """(F,) the second at which each frame is shown, ascending."""
     key_times: Array
-    """Those of the key frames."""
+    """The times of the key frames."""
     period: float
     """The usual time between two frames."""
     is_stamped: bool
-    """Whether packets say when they are shown. AVI gives only the order of decoding, which B-frames depart from."""
+    """Whether packets have presentation times. AVI gives only the decoding order, which differs with B-frames."""
 
     @property
     def seconds(self) -> float:
         return float(self.times[-1] + self.period)
 
     def describe(self, clip: VideoClip) -> str:
-        """Where the episode is said to be, against the video's length."""
+        """Describe the episode's stated interval and the video's length, for a message."""
         until = f" and its to_timestamp {clip.to_timestamp:.6g} s" if clip.to_timestamp else ""
         length = f"the video is {self.seconds:.6g} s long"
         return f"the episode's from_timestamp is {clip.from_timestamp:.6g} s{until}, and {length}"
 
     def key_frame_for(self, time: float) -> float:
-        """The time of the last key frame that is not later."""
+        """Return the time of the last key frame at or before `time`."""
         return float(self.key_times[max(0, int(np.searchsorted(self.key_times, time, "right")) - 1)])
 
     def frames_of(self, clip: VideoClip) -> Array:
-        """The times of the frames between an episode's `from_timestamp` and its `to_timestamp`."""
+        """Return the times of the frames between an episode's `from_timestamp` and its `to_timestamp`."""
         span = np.array([clip.from_timestamp, clip.to_timestamp or np.inf])
         first, after = np.searchsorted(self.times, span - self.period / 2)
         return self.times[first:after]
@@ -55,7 +55,7 @@ class VideoIndex:
         return len(self.frames_of(clip)) == clip.rows > 1
 
     def pictures(self, clip: VideoClip, time: Array, rows: NDArray[np.intp]) -> tuple[Array, NDArray[np.bool_]]:
-        """For `rows` of an episode, at `time` in it: when the frame of each is shown, and whether it is its own.
+        """Return the time of the frame for each of an episode's `rows` at `time`, and whether it is that row's own.
 
         A row that has no frame of its own gets the episode's last frame before it, or NaN if that is over 1 s old.
         """
@@ -72,7 +72,7 @@ class VideoIndex:
 
 
 def read_index(path: Path, label: str, remedy: str = "Copy it again.") -> VideoIndex:
-    """Of the packets that are whole. It is read once for each state of the file."""
+    """Return the index of a video's intact packets. It is cached until the file changes."""
     check_file(path, label, ANY_BYTES, remedy)
     status = path.stat()
     if isinstance(index := _scanned(path, status.st_size, status.st_mtime_ns), str):
@@ -81,12 +81,12 @@ def read_index(path: Path, label: str, remedy: str = "Copy it again.") -> VideoI
 
 
 def unreadable(label: str, cause: object) -> InputError:
-    return InputError(f"{label} is cut off, or is no MP4, MKV or AVI video ({cause}). Get the whole file.")
+    return InputError(f"{label} is cut off, or is not an MP4, MKV or AVI video ({cause}). Get the whole file.")
 
 
 @functools.lru_cache(maxsize=64)
 def _scanned(path: Path, _size: int, _modified: int) -> VideoIndex | str:
-    """The index, or why there is none."""
+    """Return the index, or the reason why there is none."""
     import av
 
     stamps, keys = list[int](), list[int]()

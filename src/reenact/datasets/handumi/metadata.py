@@ -28,7 +28,7 @@ class TcpSnapshot(msgspec.Struct, frozen=True):
 
     @property
     def identified(self) -> bool:
-        """Whether it says which tool it belongs to."""
+        """Whether the snapshot identifies its robot, gripper, device and mount."""
         identity = (self.source_robot, self.source_gripper, self.tracking_device, self.controller_mount)
         return self.schema_version >= 2 and all(part and part.strip() for part in identity)
 

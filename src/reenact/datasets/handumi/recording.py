@@ -113,7 +113,7 @@ class HandUmiRecording:
 def bridge_gaps(
     poses: Array, tracked: NDArray[np.bool_], time: Array, longest: float, what: str, start: int = 0
 ) -> tuple[Array, list[tuple[int, int]]]:
-    """The poses with each gap interpolated, or held at either end; and the first and last frame of each gap.
+    """Return the poses with gaps interpolated, or held at either end, and the first and last frame of each gap.
 
     Gaps that end before the frame `start` are not played, so they are neither listed nor refused.
     """

@@ -26,7 +26,7 @@ class Tcp:
 
 
 def identity_of(block: HandUmiInfo, settings: DatasetSettings, where: str) -> dict[str, str]:
-    """The tool that was held: its robot, gripper, device and mount."""
+    """Return the robot, gripper, device and mount of the tool that was held."""
     snapshot, asked = block.controller_tcp_calibration or TcpSnapshot(), settings.controller_device
     if asked and snapshot.identified and asked != snapshot.tracking_device:
         raise InputError(f"{where} was recorded with {snapshot.tracking_device}. Leave out --controller-device.")
@@ -40,7 +40,7 @@ def identity_of(block: HandUmiInfo, settings: DatasetSettings, where: str) -> di
 
 
 def choose_tcp(block: HandUmiInfo, identity: dict[str, str], settings: DatasetSettings, where: str) -> Tcp:
-    """In HandUMI's order: a given file, an identified snapshot, the source robot's, any snapshot, the device's."""
+    """Choose as HandUMI does: a given file, an identified snapshot, the robot's, any snapshot, then the device's."""
     snapshot, given = block.controller_tcp_calibration, settings.controller_tcp_calibration
     if given and settings.use_dataset_tcp_calibration:
         raise InputError("Give --controller-tcp-calibration or --use-dataset-tcp-calibration, not both.")

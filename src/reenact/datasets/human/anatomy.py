@@ -1,4 +1,4 @@
-"""Refusing a skeleton that no person has, whichever way is up."""
+"""Refusing a skeleton that is not anatomically human. The checks do not depend on the up axis."""
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def check_anatomy(source: str, points: dict[str, Array]) -> None:
 
 
 def _bend(points: dict[str, Array], side: str) -> Array:
-    """(T, 3) towards the body's left in any posture, since a knee bends backwards and a foot points forwards."""
+    """Return a vector (T, 3) to the body's left in any posture: a knee bends backwards, and a foot points ahead."""
     hip, knee, ankle = (points[f"{side}_{joint}"] for joint in LEG)
     thigh, shin, foot = unit(knee - hip), unit(ankle - knee), unit(points.get(f"{side}_toe", ankle) - ankle)
     return np.cross(thigh + foot, shin)

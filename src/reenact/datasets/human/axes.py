@@ -1,7 +1,8 @@
-"""The rotation of each body part in the skeleton's axes, whatever axes the rig's bones have.
+"""The rotation of each body part in the skeleton's axes, for any bone axes in the rig.
 
-Positions decide wherever they can. A bone's own rotation adds only what they do not show, such as a straight limb's
-twist. Its fixed turn from the skeleton's axes is measured from the motion and the offsets, so no rest pose is assumed.
+Joint positions are used wherever possible. A bone's own rotation adds only what they do not show, such as the twist of
+a straight limb. The fixed rotation between bone and body part is measured from the motion and the offsets, so no rest
+pose is assumed.
 """
 
 import numpy as np
@@ -27,9 +28,9 @@ class BodyAxes:
         self._rest = {name: rig.at_rest(bone) for name, bone in bones.items()}
 
     def rotations(self, fingers: dict[str, dict[str, Array]], is_standing_at_rest: bool) -> dict[str, Array]:
-        """`fingers` has those of each side, from `knuckles`.
+        """Return the rotations (T, 4) by body part. `fingers` holds each side's result of `knuckles`.
 
-        `is_standing_at_rest` says that the feet are flat, and point as the pelvis does, when no joint is turned.
+        `is_standing_at_rest` means that the feet are flat, and point as the pelvis does, in the rest pose.
         """
         spine = _snapped(middle(self._rest, "shoulder") - middle(self._rest, "hip"))
         upright = self._trunk("hip", spine if is_standing_at_rest else self._up_in_pelvis(spine))
@@ -54,29 +55,29 @@ class BodyAxes:
         return self._rig.fork(self._bones[f"left_{joint}"], self._bones[f"right_{joint}"])
 
     def _up_in_pelvis(self, at_rest: Array) -> Array:
-        """A rig may keep its pelvis tilted throughout. It is upright wherever the whole body is."""
+        """Return the up direction in the pelvis bone's frame, which a rig may tilt, from the upright frames."""
         shoulders, hips, knees = (middle(self._points, joint) for joint in ("shoulder", "hip", "knee"))
         spine = unit(shoulders - hips)
         stands = (spine[:, 2] > _SNAP) & (unit(hips - knees)[:, 2] > _SNAP)
         return _local(self._of(self._fork("hip"))[stands], spine[stands]).mean(axis=0) if stands.any() else at_rest
 
     def _trunk(self, joint: str, spine: Array) -> Array:
-        """bone_from_part, for the bone from which both hips or both shoulders hang."""
+        """Return bone_from_part, for the common parent of both hips or both shoulders."""
         across = _local(self._of(self._fork(joint)), self._points[f"left_{joint}"] - self._points[f"right_{joint}"])
         return from_up_and_left(spine, _snapped(across.mean(axis=0)))
 
     def _limb(self, side: str, limb: tuple[str, ...], trunk: Array, sign: int) -> tuple[Array, Array]:
-        """The upper part's rotations, and the bend's usual axis in its bone's frame. `sign` is that of the bend."""
+        """Return the upper part's rotations, and the usual bend axis in its bone's frame. `sign` is the bend's sign."""
         top, hinge, end = (self._points[f"{side}_{joint}"] for joint in limb)
         upper, bone = unit(hinge - top), self._of(self._bones[f"{side}_{limb[0]}"])
         bend = sign * np.cross(upper, unit(end - hinge))
-        # A limb that never bends would do so forwards or backwards. The cube keeps a slight overstretch from counting.
+        # A limb that never bends is assumed to bend sagittally. Cubing suppresses a slight hyperextension.
         usual = _local(bone, bend * (bend**2).sum(axis=1, keepdims=True)).mean(axis=0)
         usual = unit(usual + 0.003 * _local(bone, np.cross(rotate(trunk, X), upper)).mean(axis=0))
         return from_up_and_left(-upper, bend_axis(bend, rotate(bone, usual), _STRAIGHT)), usual
 
     def _flat_foot(self, side: str, ankle: Array, thigh: Array) -> Array:
-        """bone_from_foot. It is flat where its ankle is still and lowest, under an upright shin; or else at rest."""
+        """Return bone_from_foot, taking the foot as flat where its ankle is still and lowest under an upright shin."""
         points = self._points
         place, shin = points[f"{side}_ankle"], unit(points[f"{side}_knee"] - points[f"{side}_ankle"])
         speed = np.linalg.norm(np.gradient(place, axis=0), axis=1) * self._fps
@@ -98,7 +99,7 @@ class BodyAxes:
 
 
 def _hand(fingers: dict[str, Array], forearm: Array, elbow_axis: Array) -> Array:
-    """bone_from_hand. What the fingers do not show is taken from the rest pose, with its wrist as straight."""
+    """Return bone_from_hand. Where fingers are missing, the rest pose is assumed to have a straight wrist."""
     if "middle" in fingers:
         along = unit(fingers["middle"])
     else:
@@ -119,7 +120,7 @@ def _local(rotations: Array, vectors: Array) -> Array:
 
 
 def _snapped(direction: Array) -> Array:
-    """Riggers lay a bone's axes along the body's, while its offsets follow the curve of the spine."""
+    """Snap a direction to an axis within 20°. Riggers align bone axes with the body's, but offsets follow the spine."""
     direction = unit(direction)
     nearest = np.abs(direction).argmax()
     return np.eye(3)[nearest] * np.sign(direction[nearest]) if abs(direction[nearest]) > _SNAP else direction

@@ -28,12 +28,12 @@ FINGERS = {
     "ring": r"ring|[ _][LR][ _]Finger3",
     "little": r"little|pinky|[ _][LR][ _]Finger4",
 }
-# In forearms: a finger's bone that begins nearer to the wrist than this is inside the palm.
+# In forearm lengths: a finger bone that begins nearer to the wrist than this is inside the palm.
 _PALM = 0.2
 
 
 class SkeletonFile(Config, frozen=True):
-    """The keys of --skeleton. Each pair is the left and the right bone. What is left out is inferred."""
+    """The keys of --skeleton. Each pair is the left and the right bone. Omitted keys are inferred."""
 
     up: Literal["x", "y", "z", "-x", "-y", "-z"] | tuple[float, float, float] | None = None
     metres_per_unit: Annotated[float, msgspec.Meta(ge=1e-6, le=1e3)] | None = None
@@ -59,7 +59,7 @@ class SkeletonFile(Config, frozen=True):
 
 
 def find_bones(source: str, rig: Rig, given: SkeletonFile) -> dict[str, int]:
-    """By the skeleton's name for each point. `head` and the toes are there only if the rig has them."""
+    """Return the bone of each skeleton point. `head` and the toes are included only if the rig has them."""
     bones: dict[str, int] = {}
     for place, side in enumerate(SIDES):
         named = {joint: pair[place] for joint in (*LEG, "toe", *ARM) if (pair := getattr(given, joint))}
@@ -86,7 +86,7 @@ def find_bones(source: str, rig: Rig, given: SkeletonFile) -> dict[str, int]:
 
 
 def find_fingers(source: str, rig: Rig, given: SkeletonFile, bones: dict[str, int], side: str) -> dict[str, list[int]]:
-    """Each finger's bones from its knuckle outwards, as far as the rig has them."""
+    """Return each finger's bones from its knuckle outwards, as far as the rig has them."""
     wrist, fingers = bones[f"{side}_wrist"], {}
     below, palm = rig.below(wrist), _PALM * _distance(rig, wrist, bones[f"{side}_elbow"])
     for finger, pattern in FINGERS.items():
@@ -106,12 +106,12 @@ def find_fingers(source: str, rig: Rig, given: SkeletonFile, bones: dict[str, in
 
 
 def knuckles(rig: Rig, wrist: int, fingers: dict[str, list[int]]) -> dict[str, Array]:
-    """The thumb's tip and the other knuckles, each (3,) in the hand bone's frame."""
+    """Return the thumb's tip and the other fingers' knuckles, each (3,) in the hand bone's frame."""
     return {name: rig.at_rest(chain[-(name == "thumb")]) - rig.at_rest(wrist) for name, chain in fingers.items()}
 
 
 def keypoints(rig: Rig, wrist: int, fingers: dict[str, list[int]]) -> Array | None:
-    """(T, 21, 3), if the hand has five fingers of three bones. A last bone with no end is as long as the one before."""
+    """Return keypoints (T, 21, 3) if the hand has five fingers of three bones. A missing tip is extrapolated."""
     if len(fingers) < len(FINGERS) or min(map(len, fingers.values())) < 3:
         return None
     points = [rig.poses(wrist)[:, :3]]
@@ -123,12 +123,12 @@ def keypoints(rig: Rig, wrist: int, fingers: dict[str, list[int]]) -> Array | No
 
 
 def words_of(name: str) -> list[str]:
-    """`mixamorig:LeftFoot`, `left_foot` and `Left Foot` all give left, foot."""
+    """Split a name into words: `mixamorig:LeftFoot`, `left_foot` and `Left Foot` all give left, foot."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name.rpartition(":")[2])]
 
 
 def _named(rig: Rig, side: str, parts: tuple[str, ...]) -> int | None:
-    """The first bone of that side with one of these words. A control that hangs on the root is passed over."""
+    """Return the first bone of this side whose name has one of `parts`. Control bones near the root are skipped."""
     for bone, name in enumerate(rig.names):
         words = set(words_of(name))
         is_sided = words & {side, side[0]} and words & set(parts)
@@ -144,7 +144,7 @@ def _forearms_end(rig: Rig, side: str) -> int | None:
 
 
 def _above(rig: Rig, bone: int | None) -> int | None:
-    """The next joint towards the trunk, passing over twist bones and those in the same place."""
+    """Return the next joint towards the trunk, skipping twist bones and bones at the same position."""
     for each in [] if bone is None else rig.chain(bone)[1:]:
         if not _HELPER.search(rig.names[each].rpartition(":")[2]) and _distance(rig, each, bone or 0) > 0:
             return each

@@ -123,7 +123,7 @@ def _hierarchy(tokens: Iterator[re.Match[str]]) -> list[_Bone]:
             for column in range(columns, columns := columns + int(next(tokens)[0])):
                 name = next(tokens)[0]
                 if not (channel := re.fullmatch(r"([xyz])(position|rotation|scale)", name.lower())):
-                    raise ValueError(f"{name!r} is no channel")
+                    raise ValueError(f"{name!r} is not a channel")
                 if channel[2] == "scale":
                     raise ValueError("scale channels are not supported")
                 bones[-1].channels.append((column, "xyz".index(channel[1]), channel[2] == "rotation"))
@@ -138,7 +138,7 @@ def _rig(bones: list[_Bone], values: Array) -> Rig:
 
 
 def _without_world_positions(bones: list[_Bone], values: Array, notes: list[str]) -> list[_Bone]:
-    """Some exporters give a bone's place in the world in its position channels, which then add nothing."""
+    """Drop the position channels in which some exporters repeat a bone's world position."""
     sample = values[:: 1 + len(values) // _SAMPLED_FRAMES]
     turning = [replace(bone, channels=[each for each in bone.channels if each[2] or bone.parent < 0]) for bone in bones]
     rigid, repeating = _rig(turning, sample), []
@@ -152,12 +152,12 @@ def _without_world_positions(bones: list[_Bone], values: Array, notes: list[str]
             repeating.append(index)
     if repeating:
         names = ", ".join(bones[index].name for index in repeating)
-        notes.append(f"The position channels of {names} hold places in the world, so their OFFSETs are used instead.")
+        notes.append(f"The position channels of {names} hold world positions, so their OFFSETs are used instead.")
     return [turning[index] if index in repeating else bone for index, bone in enumerate(bones)]
 
 
 def _local(bone: _Bone, values: Array) -> Array:
-    """Position channels replace the offset, unless they are there only for form's sake and hold zeros."""
+    """Return a bone's poses (T, 7) in its parent's frame. Position channels replace the offset unless all are zero."""
     poses = np.tile([*bone.offset, 1.0, 0.0, 0.0, 0.0], (len(values), 1))
     moves = any(values[:, column].any() for column, _, turns in bone.channels if not turns)
     for column, axis, turns in bone.channels:
@@ -169,7 +169,7 @@ def _local(bone: _Bone, values: Array) -> Array:
 
 
 def _without_calibration(skeleton: Skeleton, notes: list[str]) -> Skeleton:
-    """CMU's files, among others, begin with a T-pose from which the body leaps into the motion."""
+    """Drop a first frame that is a calibration T-pose, as in CMU's files."""
     start = np.stack([path[:6] for path in skeleton.points.values()])
     steps = np.linalg.norm(np.diff(start, axis=1), axis=2).T
     if len(steps) < 3 or (steps[0] < 0.1 + 3 * steps[1:].max(axis=0)).all():

@@ -17,7 +17,7 @@ _NAMES = (
 
 
 def omomo_arrays(source: str, rows: Array) -> Arrays:
-    """Under the keys of a file of joint positions."""
+    """Return the rows under the keys of a file of joint positions."""
     content = {
         "joint_positions": rows[:, _JOINTS].reshape(len(rows), -1, 3),
         "joint_names": np.array(_NAMES),

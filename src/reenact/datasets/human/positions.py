@@ -29,7 +29,7 @@ _NAMES = {
     "wrist": ("wrist", "hand"),
 }
 _STRAIGHT = 0.2
-"""The sine of the bend below which a limb does not show its axis."""
+"""The sine of the bend below which a limb's bend axis cannot be measured."""
 _STILL_LEGS_S, _TIP = 0.2, 0.8
 
 
@@ -42,7 +42,7 @@ def take_of_positions(
     settings: DatasetSettings,
     notes: list[str],
 ) -> Take:
-    """`positions` is (T, N, 3), and `names` are those of its N joints."""
+    """Build a take from the `positions` (T, N, 3) of the N joints in `names`."""
     if len(names) != positions.shape[1]:
         raise InputError(
             f"{source} has {positions.shape[1]} joints, and {len(names) or 'none'} are named. List them all, in their "
@@ -71,7 +71,7 @@ def take_of_positions(
 
 
 def _unsided(name: str, side: str) -> str | None:
-    """`LeftUpLeg` and `L_Up_Leg` give upleg."""
+    """Return the name without this side, or None: `LeftUpLeg` and `L_Up_Leg` give upleg."""
     words = words_of(name)
     return "".join(word for word in words if word not in (side, side[0])) if {side, side[0]} & set(words) else None
 
@@ -97,14 +97,14 @@ def _columns(source: str, names: Sequence[str], given: SkeletonFile) -> dict[str
 
 
 def _finger_columns(names: Sequence[str], side: str) -> list[list[int]]:
-    """Three or four joints of each finger, from the thumb on; or none, if a finger has fewer."""
+    """Return the columns of each finger's three or four joints, thumb first; none if a finger has fewer."""
     own = [(column, name) for column, name in enumerate(names) if _unsided(name, side)]
     chains = [[column for column, name in own if re.search(each, name, re.IGNORECASE)] for each in FINGERS.values()]
     return [chain[-4:] for chain in chains] if min(map(len, chains)) >= 3 else []
 
 
 def _keypoints(positions: Array, wrist: int, chains: list[list[int]]) -> Array:
-    """(T, 21, 3). A finger that ends at its last joint goes straight on to its tip."""
+    """Return keypoints (T, 21, 3). A missing fingertip is extrapolated from the last bone."""
     points = [positions[:, wrist]]
     for chain in chains:
         points += [positions[:, column] for column in chain]
@@ -139,7 +139,7 @@ def _rotations(points: dict[str, Array], hands: dict[str, Array], fps: float) ->
 
 
 def _foot(ankle: Array, toe: Array, across: Array, legs_s_per_metre: float) -> Array:
-    """It is flat where it most often stands still. Its roll is level while its leg is within 30° of upright."""
+    """Return a foot's rotations (T, 4). Its usual pitch at rest counts as flat, and it has no roll near upright."""
     forward = unit(toe - ankle)
     is_still = np.linalg.norm(np.gradient(ankle, axis=0), axis=1) * legs_s_per_metre < _STILL_LEGS_S
     pitch = np.quantile(-np.arcsin(forward[is_still, 2]), 0.35) if is_still.any() else USUAL_TOE_PITCH

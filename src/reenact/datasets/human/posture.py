@@ -1,4 +1,4 @@
-"""How a body would be held up if a given direction were up. Lengths are in legs, so that no unit is needed."""
+"""How a body would be supported if a given direction were up. Lengths are in leg lengths, so no unit is needed."""
 
 from dataclasses import dataclass
 
@@ -23,10 +23,10 @@ _SUNK_TRUNK, _SUNK_LIMB = 0.04, 0.2
 _LYING_HEIGHT, _FLAT_HEIGHT = 0.35, 0.2
 # The hips are further than this from the ankles in a body that stands or bows, but not in one that sits or kneels.
 _EXTENDED = 0.85
-# Shares of the frames.
+# Fractions of the frames.
 MOST, _OFTEN, _SELDOM = 0.5, 0.35, 0.15
 _STILL_LEGS_S, _SPEED_WINDOW_S = 0.15, 0.2
-# Steps count if the body moves over a planted foot in this share of the frames, and the footprints spread this far.
+# Steps count if the body moves over a planted foot in this fraction of frames, and the footprints spread this far.
 _STEPPING_SHARE, _PRINTS_STD = 0.15, 0.25
 _STRAIGHT_DEG = 6
 # The sine of the angle from the shin within which a foot is pointed.
@@ -37,7 +37,7 @@ _AROUND = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 
 @dataclass(frozen=True)
 class Footing:
-    """The frames in which a foot is the lowest part, and the body is well above it."""
+    """Statistics of the frames in which a foot is the lowest part, and the body is well above it."""
 
     share: float
     soles: Array
@@ -51,18 +51,18 @@ class Footing:
 @dataclass(frozen=True)
 class Posture:
     up: Array
-    """(3,) the direction that is supposed to be up."""
+    """(3,) the direction that is assumed to be up."""
     footing: Footing | None
     resting_share: float
-    """Of the frames in which the centre of mass is over parts, other than the feet alone, that touch one floor."""
+    """The fraction of frames in which the centre of mass is over parts, not just the feet, that touch one floor."""
     sliding_share: float
-    """Of the frames that would count as resting, but in which the body slides over that floor."""
+    """The fraction of frames that would count as resting, except that the body slides over the floor."""
     height: float
-    """Of the centre of mass above the lowest part, as the lower quartile."""
+    """The lower quartile of the height of the centre of mass above the lowest part."""
     trunk: Array
     """(3,) the mean direction from the hips to the shoulders."""
     roll_deg: float
-    """The mean angle from the horizontal of the line between the hips or of that between the shoulders, if less."""
+    """The mean angle from the horizontal of the hip line or the shoulder line, whichever is smaller."""
     has_extended_legs: bool
     """Whether the hips are far from the ankles in most frames."""
     is_ever_straight: bool
@@ -87,7 +87,7 @@ class Posture:
 
 class Body:
     def __init__(self, points: dict[str, Array], fps: float, toe_pitch: float, origins: Array) -> None:
-        """`points` are (T, 3) in any axes, and `origins` (N, 3) are the places that the file may mean by 0.
+        """`points` are (T, 3) in any axes, and `origins` (N, 3) are the candidates for the file's origin.
 
         `toe_pitch` is the angle by which a flat foot's toe is below its ankle.
         """
@@ -121,7 +121,7 @@ class Body:
 
         speeds, hip_speed = {name: speed(path) for name, path in points.items()}, speed(middle(points, "hip"))
         self._moves = hip_speed > _STILL_LEGS_S
-        # Beside the hips, so that drift does not count. (N, P) for all points, and (N, 2) for the ankles.
+        # Speeds are compared with the hips', so that drift does not count. (N, P) for all points, (N, 2) for ankles.
         self._stays = np.stack(list(speeds.values()), axis=1) < hip_speed[:, None] / 2
         self._is_planted = self._stays[:, [list(points).index(f"{side}_ankle") for side in SIDES]]
 
@@ -160,7 +160,7 @@ class Body:
         return np.stack([self._points[f"{side}_{joint}"] for side in SIDES], axis=1)
 
     def _is_balanced(self, up: Array, touches: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """(N,) whether the parts that touch the floor (N, P) surround the centre of mass. A headstand is left out."""
+        """Return for each frame (N,) whether the touching parts surround the centre of mass, except in headstands."""
         outwards = _level_axes(up) @ np.stack([np.cos(_AROUND), np.sin(_AROUND)])
         reaches = np.where(touches[..., None], (self._all - self._centre[:, None]) @ outwards, -np.inf)
         is_on_feet = ~touches[:, ~np.isin(self._joints, ("ankle", "toe"))].any(axis=1)
@@ -185,9 +185,9 @@ class Body:
 
 
 def _slope(prints: Array, heights: Array, leans: Array) -> Array | None:
-    """(2,) the gradient of the ground through footprints (N, 2) at heights (N,), or None if they are in one place.
+    """Return the gradient (2,) of the ground through footprints (N, 2) at heights (N,); None if they coincide.
 
-    Across a straight path they show nothing, so there the body's `leans` (2, 2) count, as far as both agree.
+    Footprints give no slope across a straight path. There the body's `leans` (2, 2) are used, as far as both agree.
     """
     prints = prints - prints.mean(axis=0)
     spread, axes = np.linalg.eigh(prints.T @ prints / len(prints))
@@ -199,7 +199,7 @@ def _slope(prints: Array, heights: Array, leans: Array) -> Array | None:
 
 
 def _level_axes(up: Array) -> Array:
-    """(3, 2) two directions at right angles to `up` and to each other."""
+    """Return two orthonormal directions (3, 2) that are perpendicular to `up`."""
     first = unit(np.cross(up, np.eye(3)[np.abs(up).argmin()]))
     return np.stack([first, np.cross(up, first)], axis=1)
 

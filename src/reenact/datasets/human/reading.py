@@ -1,4 +1,4 @@
-"""One answer to which way is up in a person's motion, and the evidence for it."""
+"""One hypothesis for the up direction of a person's motion, and the evidence for it."""
 
 from dataclasses import dataclass
 
@@ -16,16 +16,16 @@ _BALANCE_DEG, _SOLES_DEG, _TRUNK_DEG = 12, 15, 25
 _STEEP_DEG = 40
 # A body that is rolled further than this lies on its side.
 _ON_SIDE_DEG = 60
-# Footprints are level up to this slope, which is also the least tilt that is taken out.
+# Footprints count as level up to this slope, which is also the least tilt that is corrected.
 _LEVEL_DEG = 6
-# The least tilt that is taken out for a body that takes no steps.
+# The least tilt that is corrected for a body that takes no steps.
 _STILL_TILT_DEG = 10
 
 
 @dataclass(frozen=True)
 class Reading:
     axis: str
-    """The one that is nearest to the posture's `up`."""
+    """The axis that is nearest to the posture's `up`."""
     posture: Posture
 
     @property
@@ -68,7 +68,7 @@ class Reading:
 
     @property
     def steps(self) -> bool:
-        """The body walks over level ground."""
+        """Whether the body walks over level ground."""
         feet = self.posture.footing
         if feet is None or feet.ground is None:
             return False
@@ -76,7 +76,7 @@ class Reading:
 
     @property
     def is_on_legs(self) -> bool:
-        """The body balances on extended legs. The soles have no say, since their angle depends on the rig's bones."""
+        """Whether the body balances on extended legs. The soles are ignored, as their angle depends on the rig."""
         return self.is_over_feet and (self.posture.has_extended_legs or self.posture.is_ever_straight)
 
     @property
@@ -85,24 +85,24 @@ class Reading:
 
     @property
     def stands_on_soles(self) -> bool:
-        """The soles confirm that the body stands. The feet of one that lies straight are usually pointed."""
+        """Whether the soles confirm that the body stands. A body that lies straight usually has pointed feet."""
         return self.is_on_soles and self.is_over_feet and self.is_upright
 
     @property
     def rests(self) -> bool:
-        """The body lies, sits, kneels or crawls on a level floor."""
+        """Whether the body lies, sits, kneels or crawls on a level floor."""
         return self.posture.resting_share > MOST
 
     @property
     def slides(self) -> bool:
-        """The body is on a level floor, on its front or back, but may move over it."""
+        """Whether the body lies on its front or back on a level floor, and may move over it."""
         is_down = self.posture.resting_share + self.posture.sliding_share > MOST
         is_down |= self.posture.is_low and abs(self.trunk_deg - 90) < _LEVEL_DEG
         return is_down and not self.looks_tilted and self.posture.roll_deg < _ON_SIDE_DEG
 
     @property
     def leans(self) -> bool:
-        """The body could be upright on a floor that is tilted from this direction."""
+        """Whether the body could be upright on a floor that is tilted from this direction."""
         return self.looks_tilted and self.trunk_deg < _STEEP_DEG
 
     @property
@@ -111,12 +111,12 @@ class Reading:
 
     @property
     def is_seated(self) -> bool:
-        """The body sits, kneels or squats with its trunk upright."""
+        """Whether the body sits, kneels or squats with its trunk upright."""
         return self.is_upright and (self.rests or self.is_on_soles)
 
     @property
     def is_possible(self) -> bool:
-        """An upright body needs no floor: it may be on a ladder or in the air."""
+        """Whether this direction could be up. An upright body needs no floor: it may be on a ladder or in the air."""
         if self.looks_tilted:
             return False
         is_vertical = self.trunk_deg < _SOLES_DEG or self.posture.is_ever_straight
@@ -124,7 +124,7 @@ class Reading:
 
     @property
     def looks_tilted(self) -> bool:
-        """Throughout the motion, two parts of the body lean the same way, or it is on feet that cannot bear it."""
+        """Whether two body parts lean the same way throughout, or the body is on feet that could not support it."""
         feet = self.posture.footing
         if self.is_on_legs:
             return False
@@ -141,12 +141,12 @@ class Reading:
 
 
 def read_along(body: Body, axis: str) -> Reading:
-    """With that axis up, or the direction near it that the motion proves to be vertical."""
+    """Return the reading with `axis` up, or with a nearby direction that the motion proves to be vertical."""
     return _levelled(body, Reading(axis, body.posture(AXES[axis])))
 
 
 def _levelled(body: Body, reading: Reading) -> Reading:
-    """Turn the reading to where the soles and the balance agree that up is.
+    """Tilt the reading to the up direction on which the soles and the balance agree.
 
     A ramp tilts only the soles, and leaning on something only the balance. A body that pushes on tiptoe tilts both,
     but leaves level footprints.
@@ -161,7 +161,7 @@ def _levelled(body: Body, reading: Reading) -> Reading:
         # Footprints give the tilt more exactly than a pose does.
         turned = Reading(reading.axis, body.posture(turned.posture.footing.ground))
         return turned if turned.tilt_deg > _LEVEL_DEG else reading
-    # With no footprints to go by, the trunk has to agree too, and closely. That of a climber does not.
+    # Without footprints, the trunk must also agree closely. A climber's trunk does not.
     agree = tilt_deg(feet.soles, feet.balance) < _LEVEL_DEG and turned.trunk_deg < _BALANCE_DEG
     is_better = turned.trunk_deg < reading.trunk_deg
     is_tilted = min(tilt_deg(feet.soles, up), tilt_deg(feet.balance, up)) > _STILL_TILT_DEG

@@ -1,4 +1,4 @@
-"""What a rig's offsets say about the body, if they form a person who stands. Many rigs' offsets form no pose at all."""
+"""What a rig's offsets say about the body, if they form a standing person. Many rigs' offsets form no pose at all."""
 
 import numpy as np
 
@@ -11,14 +11,14 @@ _ALIGNED = np.cos(np.radians(20))
 
 
 def rest_up(rest: dict[str, Array]) -> Array | None:
-    """(3,) the axis along which the legs and the trunk stand, for each point's place (3,) when no joint is turned."""
+    """Return the axis (3,) along which the legs and the trunk stand in the rest pose, or None if there is none."""
     legs, trunk = (unit(middle(rest, top) - middle(rest, low)) for top, low in (("hip", "ankle"), ("shoulder", "hip")))
     axis = np.eye(3)[np.abs(legs).argmax()] * np.sign(legs)
     return axis if min(legs @ axis, trunk @ axis) > _ALIGNED else None
 
 
 def toe_pitch(rest: dict[str, Array]) -> float:
-    """The angle by which the toe of a flat foot is below its ankle."""
+    """Return the angle by which the toe of a flat foot is below its ankle."""
     up = rest_up(rest)
     if up is None or not {"left_toe", "right_toe"} <= rest.keys():
         return USUAL_TOE_PITCH

@@ -18,26 +18,26 @@ class Rig:
         self._poses: dict[int, Array] = {}
 
     def chain(self, bone: int) -> list[int]:
-        """The bone, then those above it."""
+        """Return the bone and its ancestors, up to the root."""
         chain = [bone]
         while self.parents[chain[-1]] >= 0:
             chain.append(self.parents[chain[-1]])
         return chain
 
     def below(self, bone: int) -> list[int]:
-        """The bones that hang from it, each after its parent."""
+        """Return the bone's descendants, each after its parent."""
         return [each for each in range(bone + 1, len(self.names)) if bone in self.chain(each)]
 
     def fork(self, first: int, second: int) -> int:
-        """The nearest bone that is above both."""
+        """Return the nearest common ancestor of two bones."""
         return next(bone for bone in self.chain(first) if bone in self.chain(second))
 
     def at_rest(self, bone: int) -> Array:
-        """(3,) its place when no joint is turned."""
+        """Return the bone's position (3,) in the rest pose."""
         return np.asarray(self.offsets[self.chain(bone)].sum(axis=0))
 
     def poses(self, bone: int) -> Array:
-        """(T, 7) in the world."""
+        """Return the bone's world poses (T, 7)."""
         for each in reversed(self.chain(bone)):
             if each not in self._poses:
                 local, parent = self._local(each), self.parents[each]

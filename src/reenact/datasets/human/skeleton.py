@@ -28,7 +28,7 @@ _UNITS = {
 }
 # From the hip to the ankle, in metres.
 _SHORTEST_LEG, _USUAL_LEG, _LONGEST_LEG = 0.6, 0.82, 1.1
-# From the ankle to the toe's joint, in legs.
+# From the ankle to the toe joint, in leg lengths.
 _TOE = np.array([0.15, 0.0, -0.07])
 
 
@@ -39,7 +39,7 @@ class Take(NamedTuple):
     """The rotation (4,) and the factor that took the file's points to the skeleton's."""
 
     def placed(self, poses: Array) -> Array:
-        """An object's poses (T, 7), from the file's axes and unit."""
+        """Convert an object's poses (T, 7) from the file's axes and unit to the skeleton's."""
         return np.hstack([rotate(self.z_up, self.scale * poses[:, :3]), multiply(self.z_up, poses[:, 3:])])
 
 
@@ -57,7 +57,7 @@ def take_of_rig(
     *,
     is_smpl: bool = False,
 ) -> Take:
-    """An SMPL rig is in metres, has known bones, and stands on flat feet at rest."""
+    """Convert a rig's motion to a take. An SMPL rig is in metres, has known bones, and has flat feet at rest."""
     given = skeleton_file(settings)
     bones = find_bones(source, rig, given)
     points = {name: rig.poses(bone)[:, :3] for name, bone in bones.items()}

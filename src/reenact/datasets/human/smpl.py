@@ -11,8 +11,8 @@ from reenact.errors import InputError
 from reenact.geometry.rotations import from_rotation_vector
 from reenact.settings import DatasetSettings
 
-# The 22 joints that all three models share, in their order. `*` stands for the left one and then the right one.
-# Each has its parent, and its place from there in cm (left, up, forward) for a symmetric adult in a T-pose.
+# The 22 joints that all three models share, in their order. `*` stands for the left and then the right joint. Each has
+# its parent, and its offset in cm (left, up, forward) for a symmetric adult in a T-pose.
 _JOINTS = {
     "pelvis": ("", (0, 0, 0)),
     "*hip": ("pelvis", (7, -9, -1)),
@@ -29,7 +29,7 @@ _JOINTS = {
     "*elbow": ("*shoulder", (26, -1, -2)),
     "*wrist": ("*elbow", (25, 1, 0)),
 }
-# The fingers of SMPL-H and SMPL-X in their order, each with the places of its three joints.
+# The fingers of SMPL-H and SMPL-X in their order, each with the offsets of its three joints.
 _FINGERS = {
     "index": ((9.5, -1, 2), (3, 0, 0.5), (2.5, 0, 0)),
     "middle": ((10, -0.5, -0.5), (3, 0, -0.5), (2.5, 0, -0.5)),
@@ -38,10 +38,10 @@ _FINGERS = {
     "thumb": ((4, -1.5, 2.5), (1.5, 0, 2.5), (2.5, -0.5, 1.5)),
 }
 _OF_BODY, _OF_HANDS = 66, 90
-"""Values in a frame."""
+"""The number of pose values in a frame for the body, and for both hands."""
 # SMPL-X rests with its upper arms lower.
 _OF_SMPLX = {"*collar": (5, 8, -1), "*shoulder": (11, 6, -1), "*elbow": (26, -5, -3), "*knee": (5, -37, -1)}
-# The models turn the body about its pelvis, and then add `transl`. So the pelvis is at `transl` plus this place, in m.
+# The models rotate the body about its pelvis, and then add `transl`. The pelvis is at `transl` plus this, in m.
 _PELVIS = {"SMPL": (-0.002, -0.223, 0.028), "SMPL-H": (-0.002, -0.223, 0.028), "SMPL-X": (0.003, -0.351, 0.012)}
 _MODELS = {66: "SMPL", 72: "SMPL", 156: "SMPL-H", 165: "SMPL-X"}
 _ROOT, _BODY, _PATH = ("root_orient", "global_orient"), ("pose_body", "body_pose"), ("trans", "transl")
@@ -76,7 +76,7 @@ def read_smpl(arrays: Arrays, fps: float, settings: DatasetSettings, notes: list
 
 
 def _finger_turns(arrays: Arrays, turns: Array) -> Array:
-    """(T, 90), or (T, 0) if the file has none or they are all 0. Coefficients of a hand's shape space are left out."""
+    """Return the fingers' rotation vectors (T, 90), or (T, 0) if they are absent, all zero or PCA coefficients."""
     keys = [key for key in ("pose_hand", "left_hand_pose", "right_hand_pose") if key in arrays]
     if turns.shape[1] >= _OF_BODY + _OF_HANDS:
         fingers = turns[:, -_OF_HANDS:]
@@ -86,7 +86,7 @@ def _finger_turns(arrays: Arrays, turns: Array) -> Array:
 
 
 def _rows(arrays: Arrays, key: str, frames: int | None = None, width: int | None = None) -> Array:
-    """(T, N), also from (T, N / 3, 3)."""
+    """Return an array as (T, N), flattening one that is stored as (T, N / 3, 3)."""
     if key in arrays and arrays.load(key).ndim == 3 and width is None:
         values = arrays.series(key, frames, None, 3)
         return values.reshape(len(values), -1)
@@ -94,7 +94,7 @@ def _rows(arrays: Arrays, key: str, frames: int | None = None, width: int | None
 
 
 def smpl_rig(model: str, turns: Array, path: Array) -> Rig:
-    """For the joints' rotation vectors (T, 66), or (T, 156) with the fingers, and the pelvis's path (T, 3)."""
+    """Build the rig from rotation vectors (T, 66), or (T, 156) with the fingers, and the pelvis's path (T, 3)."""
     names: list[str] = []
     parents, offsets = [], []
     for joint, (parent, offset) in _JOINTS.items():

@@ -1,6 +1,6 @@
-"""Which way is up in a person's motion.
+"""Finding the up direction of a person's motion.
 
-The format's own axis stands unless the motion disproves it. Another direction is taken only if the motion proves it,
+The format's usual axis is used unless the motion disproves it. Another direction is used only if the motion proves it,
 and a file that supports two readings is refused. docs/reference/methods.md lists the rules.
 """
 
@@ -16,7 +16,7 @@ _CAMERA_UP = "-y"
 
 
 def find_up(source: str, body: Body, usual: str, given: str | tuple[float, ...] | None, notes: list[str]) -> Array:
-    """(3,) in the file's axes. `usual` is the format's axis, and `given` is the `up` of --skeleton."""
+    """Return the up direction (3,) in the file's axes. `usual` is the format's axis, and `given` is from --skeleton."""
     if isinstance(given, tuple):
         notes.append(f"Up is {list(given)}, as --skeleton says.")
         return unit(np.array(given))
@@ -35,7 +35,7 @@ def find_up(source: str, body: Body, usual: str, given: str | tuple[float, ...] 
 
 
 def _choose(source: str, body: Body, usual: str) -> tuple[Reading, str]:
-    """The reading, and the reason for it."""
+    """Return the best reading, and the reason for it."""
     own = read_along(body, usual)
     rivals = [] if own.steps else [read_along(body, axis) for axis in AXES if axis != usual]
     readings = [own, *rivals]
@@ -68,13 +68,13 @@ def _choose(source: str, body: Body, usual: str) -> tuple[Reading, str]:
 
 
 def _slides_on_floor(own: Reading, rivals: list[Reading]) -> bool:
-    """The body is dragged along, or crawls on the spot. One that is upright and moves looks the same from the side."""
+    """Return whether the body is dragged or crawls in place. An upright, moving body looks the same from the side."""
     in_use = [each for each in rivals if each.is_common or each.axis == _CAMERA_UP]
     return own.slides and not any(each.is_over_feet or each.is_seated for each in in_use)
 
 
 def _outweighs(own: Reading, rivals: list[Reading], floored: list[Reading]) -> bool:
-    """Whether the format's axis, which has a floor at 0, is better than the others. A body may touch 0 by chance."""
+    """Return whether the format's axis, which has a floor at 0, beats the others. A body may touch 0 by chance."""
     if own.stands_on_soles or (own.is_on_legs and not floored):
         return True
     if own.is_seated:
@@ -84,13 +84,13 @@ def _outweighs(own: Reading, rivals: list[Reading], floored: list[Reading]) -> b
 
 
 def _is_proved_by_floor(rival: Reading, own: Reading) -> bool:
-    """Whether a reading with a floor at 0 is proved, where the format's own axis is disproved."""
+    """Return whether a reading with a floor at 0 is proved, where the format's own axis is disproved."""
     may_be_tilted = own.is_levelled or own.leans
     return not may_be_tilted and (rival.is_seated or rival.lies_flat or (rival.is_on_soles and rival.is_over_feet))
 
 
 def _needs_no_floor(own: Reading, standing: list[Reading], lying: list[Posture]) -> bool:
-    """Whether the posture alone bears out the format's axis. Most bodies on a floor could be turned and still rest."""
+    """Return whether the posture alone confirms the format's axis. Most lying bodies could rest in several ways."""
     if own.stands_on_soles:
         return True
     if any(each is not own for each in standing):
@@ -101,7 +101,7 @@ def _needs_no_floor(own: Reading, standing: list[Reading], lying: list[Posture])
 
 
 def _lying(body: Body, readings: list[Reading]) -> list[Posture]:
-    """The ways in which the body could be at rest on a floor. One that stands still could be lying on its back."""
+    """Return the postures in which the body could rest on a floor. A standing body could be lying on its back."""
     postures = [*(each.posture for each in readings), body.posture(body.facing), body.posture(-body.facing)]
     return [each for each in postures if each.is_at_rest]
 

@@ -32,7 +32,7 @@ def unsided(motor: str) -> str:
 
 
 def read_calibrations(given: str | None, motors: Sequence[str], notes: list[str]) -> dict[str, Calibration]:
-    """`given` is one file for all motors, or the left arm's and then the right's, with a comma between them."""
+    """Return each motor's calibration. `given` is one file for all motors, or `LEFT,RIGHT` for two arms."""
     if not given:
         return {}
     paths = [Path(name.strip()).expanduser() for name in given.split(",")]
@@ -53,7 +53,7 @@ def read_calibrations(given: str | None, motors: Sequence[str], notes: list[str]
 def _read(path: Path) -> dict[str, Calibration]:
     content = read_json(path, _MOST_BYTES, "Give --motor-calibration the file that lerobot-calibrate wrote.")
     if isinstance(content, dict) and "motor_names" in content:
-        raise InputError(f"{path} is of LeRobot's old kind, whose datasets are in degrees. Leave it out.")
+        raise InputError(f"{path} is in LeRobot's old format, whose datasets are in degrees. Leave it out.")
     # LeKiwi's motors are `arm_shoulder_pan` and so on.
     return {
         motor.removeprefix("arm_"): convert_config(ranges, Calibration, f"{path}, motor {motor}")

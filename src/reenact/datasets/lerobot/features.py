@@ -15,18 +15,18 @@ _MOST_JOINTS, _MOST_LISTED = 100, 20
 
 
 def action_twins(keys: Collection[str]) -> dict[str, str]:
-    """For each part of the state, the part of the action that has its name."""
+    """Return the action feature of the same name for each part of the state."""
     actions = {match[1]: key for key in keys if (match := _ACTION.fullmatch(key))}
     return {key: actions[match[1]] for key in keys if (match := _STATE.fullmatch(key)) and match[1] in actions}
 
 
 def is_action(key: str) -> bool:
-    """Whether a feature is a part of the action."""
+    """Return whether a feature is a part of the action."""
     return bool(_ACTION.fullmatch(key))
 
 
 def no_such_feature(where: str, info: Info, wanted: str, robot: str | None) -> InputError:
-    """With a column map to start from, where the features' names suggest one."""
+    """Return the error for a missing feature, with a column map to start from if the features' names suggest one."""
     pattern = _ACTION if wanted == "action" else _STATE
     numeric = {key: each for key, each in info.features.items() if each.dtype not in ("video", "image", "string")}
     widths = {key: math.prod(each.shape) for key, each in numeric.items() if pattern.match(key) and not is_rate(key)}

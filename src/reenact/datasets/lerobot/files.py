@@ -65,7 +65,7 @@ def _object(text: str, where: str) -> dict[str, Any]:
 
 
 def convert[T](content: dict[str, Any], schema: type[T], where: str) -> T:
-    """The keys that `schema` has. Others are allowed, since tools add their own."""
+    """Convert `content` to `schema`. Unknown keys are allowed, since tools add their own."""
     try:
         return msgspec.convert(content, schema, strict=False)
     except msgspec.ValidationError as error:

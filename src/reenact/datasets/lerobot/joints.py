@@ -98,7 +98,7 @@ class LeRobotJoints:
         episode, table = self._store.read(index, list(dict.fromkeys([feature, state])))
         notes = [f"Following {feature} (--source to change).", *episode.notes]
         tokens = _tokens(self._names(feature), table[feature])
-        if tokens:  # The state is what the run is compared with, if it has any joints.
+        if tokens:  # The run is compared with the state, if the state has any joints.
             notes.append(f"{feature} holds SONIC's tokens, which its decoder turns into motion.")
             feature = state
             if all(map(_TOKEN.fullmatch, self._names(state))):
@@ -106,7 +106,7 @@ class LeRobotJoints:
                     episode, tokens=tokens, origin=replace(episode.origin, feature=state), notes=tuple(notes)
                 )
         names = self._position_names(feature, table[feature], notes)
-        # An action has the leader arm's steps, but is meant in the units of the state that it commands.
+        # An action is quantised by the leader arm, but is in the units of the state that it commands.
         shares_names = feature == state or set(names.values()) & set(self._names(state))
         of_state = self._position_names(state, table[state], []) if shares_names else {}
         basis = (state, table[state], of_state) if set(names.values()) <= set(of_state.values()) else None
@@ -127,10 +127,10 @@ class LeRobotJoints:
         )
 
     def _position_names(self, feature: str, values: Array, notes: list[str]) -> dict[int, str]:
-        """Of the columns that are joints' positions, by their place."""
+        """Return the names of the columns that are joint positions, by index."""
         names = self._names(feature) or tuple(f"{feature}[{place}]" for place in range(values.shape[1]))
         if len(names) != values.shape[1]:
-            self._store.names(feature, values)  # It refuses them.
+            self._store.names(feature, values)  # This raises the error.
         kept = position_columns(self._where, feature, names, notes)
         if is_servo_arm([names[place] for place in kept]) and not set(names) <= set(self._store.names(feature)):
             notes.append(f"{feature} names no motors; taken as LeRobot's, in order: {', '.join(names)}.")
@@ -139,7 +139,7 @@ class LeRobotJoints:
     def _played_names(
         self, episode: Episode, names: dict[int, str], values: Array, units: dict[str, ColumnUnit], notes: list[str]
     ) -> dict[str, str]:
-        """For each column, its name in the episode."""
+        """Return each column's name in the episode."""
         given = list(names.values())
         if len(set(given)) < len(given):
             twice = next(name for name in given if given.count(name) > 1)
@@ -171,7 +171,7 @@ class LeRobotJoints:
         return next((key for key in (COLUMNS[source], *_OTHER_NAMES[source]) if key in self._info.features), None)
 
     def _names(self, feature: str | None) -> tuple[str, ...]:
-        """The metadata's. If they only count the columns, the robot's type or GR00T's slices may say more."""
+        """Return a feature's column names. If the metadata only numbers them, use the robot type or GR00T's slices."""
         if not feature:
             return ()
         names, width = self._store.names(feature), int(np.prod(self._info.features[feature].shape))
@@ -184,7 +184,7 @@ class LeRobotJoints:
 
 
 def _tokens(names: Sequence[str], values: Array) -> Tokens | None:
-    """As LeRobot's SONIC controller records them. The dataset does not say which of SONIC's models made them."""
+    """Return the tokens that LeRobot's SONIC controller records, if any. The dataset does not name their model."""
     places = {
         int(found[1]): place for place, name in enumerate(names[: values.shape[1]]) if (found := _TOKEN.fullmatch(name))
     }

@@ -30,7 +30,7 @@ class Feature(msgspec.Struct, frozen=True):
     names: Any = None
 
     def flat_names(self) -> tuple[str, ...] | None:
-        """Writers give a list, a list within a list, lists by group, or each name's place."""
+        """Return the column names, which writers give as a list, a nested list, lists by group, or indices by name."""
         names = self.names
         if isinstance(names, dict):
             by_place = all(isinstance(place, int) for place in names.values())
@@ -85,7 +85,7 @@ class Metadata:
         if not files.location.has(INFO):  # Diffusion Policy's zarr stores have a `meta` folder too.
             refuse_unsupported(files.location.name, folder)
         self.raw_info = files.json(INFO)
-        """With the keys that a recording tool added."""
+        """The whole of info.json, including the keys that a recording tool added."""
         if self.raw_info.get("storage_format") == "lance" or (
             any(folder.glob("*.lance")) and not (folder / "data").exists()
         ):
@@ -97,7 +97,7 @@ class Metadata:
             )
         self.entries: dict[int, EpisodeEntry] = {}
         self.raw_entries: dict[int, dict[str, Any]] = {}
-        """With the keys that a recording tool added, but without statistics."""
+        """Each episode's row, including the keys that a recording tool added, but without statistics."""
         self.listed_in: dict[int, str] = {}
         self.notes: list[str] = []
         self._found_in: dict[int, str] = {}
@@ -143,7 +143,7 @@ class Metadata:
         return self._found_in.get(index, listed)
 
     def search(self, index: int) -> str | None:
-        """The data file that really holds an episode. Those next to the listed one are tried first."""
+        """Return the data file that really holds an episode. The files next to the listed one are tried first."""
         listed = self.data_file(index)
         if self.has_own_files:
             return self.moved(index)
@@ -154,14 +154,14 @@ class Metadata:
         return None
 
     def moved(self, index: int) -> str | None:
-        """An episode's own file, where it is in another folder than the listed one."""
+        """Return an episode's own file, if it is in a different folder from the listed one."""
         listed = self.data_file(index)
         found = self._by_file_name.get(PurePosixPath(listed).name)
         is_numbered = "{episode_index" in PurePosixPath(self.info.data_path).name
         return found if is_numbered and found != listed else None
 
     def video(self, index: int, key: str) -> VideoClip:
-        """The file, and the episode's place in it."""
+        """Return a camera's video file, and the episode's interval in it."""
         given = {name: self.raw_entries[index].get(f"videos/{key}/{name}") for name in _VideoEntry.__struct_fields__}
         where = f"{self._files.label('meta')}, the video {key} of episode {index}"
         entry = convert({name: value for name, value in given.items() if value is not None}, _VideoEntry, where)
@@ -173,12 +173,12 @@ class Metadata:
         return VideoClip(file, start, from_timestamp=start, to_timestamp=end if end and start < end < 1e9 else None)
 
     def video_pattern(self, key: str) -> str:
-        """A glob for all of a camera's files."""
+        """Return a glob for all of a camera's files."""
         parts = glob.escape(str(self.info.video_path)).split("{video_key}")
         return glob.escape(key).join(re.sub(r"({.*?})+", "*", part) for part in parts)
 
     def has_video_place(self, index: int, key: str) -> bool:
-        """Where files are shared, only the list of episodes says where one is."""
+        """Return whether the episode can be located in a camera's videos. A shared file needs a `from_timestamp`."""
         is_own = "{episode_index" in (self.info.video_path or "") or len(self.entries) == 1
         return bool(self.info.video_path) and (is_own or f"videos/{key}/from_timestamp" in self.raw_entries[index])
 
@@ -195,11 +195,11 @@ class Metadata:
         return template.format(**fields, video_key=key)
 
     def _readable_rows(self, name: str) -> list[dict[str, Any]]:
-        """A list that was never written or finished costs only what the data files cannot tell."""
+        """Return the rows of a list of episodes. A missing or damaged list is skipped, and the data files are used."""
         try:
             return self._files.json_lines(name) if self.info.major == "2" else self._rows(name)
         except DamagedFileError:
-            self.notes.append(f"{name} is missing, empty or cut off, and is passed over.")
+            self.notes.append(f"{name} is missing, empty or cut off, and is skipped.")
             return []
 
     def _add_unlisted(self) -> None:
@@ -214,7 +214,7 @@ class Metadata:
             self.notes.append(f"The metadata does not list the episodes {found}; they are taken from the data files.")
 
     def _episodes_in(self, name: str, notes: list[str]) -> dict[int, int]:
-        """With the length of each."""
+        """Return the length of each episode in a data file, by number."""
         try:
             with self._files.parquet(name) as file:
                 numbers = episode_numbers(file, name) if EPISODE in file.schema_arrow.names else np.empty(0)

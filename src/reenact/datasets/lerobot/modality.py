@@ -22,7 +22,7 @@ class _Modality(msgspec.Struct, frozen=True):
 
 
 def read_slices(files: Files, notes: list[str]) -> dict[str, tuple[str, Slice]]:
-    """By names such as `state.left_arm`: the feature, and the slice of it. Other tools use the file's name too."""
+    """Return the feature and slice for names such as `state.left_arm`. Another tool's file of this name is ignored."""
     try:
         if not files.location.file(MODALITY).is_file():
             return {}
@@ -38,7 +38,7 @@ def read_slices(files: Files, notes: list[str]) -> dict[str, tuple[str, Slice]]:
 
 
 def names_from(slices: dict[str, tuple[str, Slice]], feature: str, width: int) -> tuple[str, ...]:
-    """Such as `left_arm[0]`, and `gripper` for a slice of one. None are given if no slice is of this feature."""
+    """Return column names such as `left_arm[0]`, or `gripper` for a slice of one; none if the feature has no slice."""
     names = {}
     for key, (own, part) in slices.items():
         group = key.partition(".")[2] + ("" if part.absolute else "_delta")

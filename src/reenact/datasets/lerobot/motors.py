@@ -15,12 +15,12 @@ from reenact.errors import InputError
 from reenact.settings import DatasetSettings
 
 TICK_DEG, _OLD_TICK_DEG = 360 / 4095, 360 / 4096
-# Of the calibrations of several labs, for a joint that moves too little to show its own.
+# Ranges in ticks from several labs' calibrations, for a joint that moves too little to show its own.
 _USUAL_SPANS = {"shoulder_pan": 2650, "shoulder_lift": 2360, "elbow_flex": 2205, "wrist_flex": 2320, "wrist_roll": 4095}
 # LeRobot calibrates these two of a Koch as whole turns.
 _KOCH_SPANS = {"shoulder_pan": 4095, "wrist_roll": 4095}
 _NEAR_MIDDLE = 2.0
-"""Within this many of the 100, the width of a range changes an angle by about a degree at most."""
+"""Within this distance of 0, on the scale of ±100, the width of a range changes an angle by at most about 1°."""
 _PASS_CALIBRATION = (
     "Pass the follower's calibration as --motor-calibration; "
     "LeRobot keeps it under ~/.cache/huggingface/lerobot/calibration/robots."
@@ -43,9 +43,9 @@ def servo_units(
     *,
     is_koch: bool = False,
 ) -> dict[str, ColumnUnit] | None:
-    """By column, from the state (T, N) of episodes that share one calibration. None if it is in radians already.
+    """Return each column's unit, from the state (T, N) of episodes with one calibration; None if it is in radians.
 
-    An angle is about the middle of its joint's travel.
+    Angles are measured from the middle of each joint's travel.
     """
     motors = [motor_name(name) for name in names]
     columns = {motor: column[np.isfinite(column)] for motor, column in zip(motors, state.T, strict=True)}
@@ -80,7 +80,7 @@ def servo_units(
 
 
 def with_like_steps(own: Array, others: Sequence[Array]) -> Array:
-    """An episode's state (T, N), and below it those of the others that have the same unit and calibration.
+    """Return an episode's state (T, N), stacked with those of the `others` that have the same unit and calibration.
 
     A dataset that was merged from several may have more than one.
     """
@@ -101,17 +101,17 @@ def _steps(state: Array) -> list[float | None]:
 
 
 def _keep(before: Sequence[float | None], after: Sequence[float | None]) -> bool:
-    """Whether every column that showed a step still shows that one."""
+    """Return whether every column that had a step before has the same step after."""
     return all(not old or (new and abs(new / old - 1) < 1e-4) for old, new in zip(before, after, strict=True))
 
 
 def are_normalised(values: Array) -> bool:
-    """Whether columns (T, N) of any name have the steps of -100 to 100 over a servo's range."""
+    """Return whether columns (T, N) of any name have the steps of -100 to 100 over a servo's range."""
     return _shown_convention(values) == "normalised"
 
 
 def has_servo_steps(values: Array) -> bool:
-    """Whether columns (T, N) of any name have the steps of one of the conventions."""
+    """Return whether columns (T, N) of any name have the steps of one of the conventions."""
     return _shown_convention(values) is not None
 
 
@@ -121,7 +121,7 @@ def _shown_convention(values: Array) -> str | None:
 
 
 def step_of(values: Array) -> float | None:
-    """The spacing of the lattice on which the values lie; None if they lie on none, or are too few to tell."""
+    """Return the quantisation step of the values; None if they have none, or are too few to tell."""
     gaps = np.diff(np.unique(values))
     if len(gaps := gaps[gaps > 1e-3]) < _FEWEST_VALUES - 1:
         return None
@@ -133,7 +133,7 @@ def step_of(values: Array) -> float | None:
 
 
 def _convention(steps: Mapping[str, float], largest: float, has_old_names: bool) -> str | None:
-    """A span of 2275 ticks has the step of degrees, so most joints must agree."""
+    """Infer the unit from the steps. A span of 2275 ticks has the step of degrees, so most joints must agree."""
     for kind, tick in (("degrees", TICK_DEG), ("old degrees", _OLD_TICK_DEG), ("ticks", 1.0)):
         if 2 * sum(abs(step / tick - 1) < 1e-4 for step in steps.values()) > len(steps):
             return kind if kind != "ticks" or largest > 360 else None
@@ -161,7 +161,7 @@ def _convention_by_flags(where: str, largest: float, calibrated: bool, settings:
 class _Arm(NamedTuple):
     where: str
     joints: Mapping[str, Array]
-    """The values of each motor but the grippers."""
+    """The values of each motor except the grippers."""
     steps: Mapping[str, float]
     calibration: Mapping[str, Calibration]
     usual_spans: Mapping[str, int]

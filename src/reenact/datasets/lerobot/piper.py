@@ -1,6 +1,6 @@
-"""The Piper's values where LeRobot's plugins give them as -100 to 100 over each joint's range.
+"""The units of a Piper whose values LeRobot's plugins normalise to -100 to 100 over each joint's range.
 
-The arm reports thousandths of a degree, so only the range that was used turns the values back into whole ones.
+The arm reports whole thousandths of a degree, so only the true range converts the values back to whole numbers.
 """
 
 import re
@@ -18,7 +18,7 @@ _FEWEST_VALUES, _LEAST_TRAVEL, _FLOAT32_ERROR = 6, 0.2, 0.02
 
 
 def normalised_piper_units(names: Sequence[str], state: Array, notes: list[str]) -> dict[str, ColumnUnit] | None:
-    """By column, from a state (T, N). None unless a shoulder or an elbow shows that it is normalised."""
+    """Return each column's unit from a state (T, N); None unless a shoulder or an elbow shows normalised values."""
     numbers = {name: found[1] for name in names if (found := re.search(r"joint_?([1-6])(\.pos)?$", name))}
     if not all(name in numbers or is_gripper(name) for name in names) or np.abs(state).max() > 101:
         return None
@@ -40,7 +40,7 @@ def normalised_piper_units(names: Sequence[str], state: Array, notes: list[str])
 
 
 def _shown_range(values: Array, low: int, high: int) -> tuple[int, int] | None:
-    """The usual one if it fits. Another ends at 0 if that does, and else lies about 0."""
+    """Return the usual range if it fits the values. Any other keeps the usual end at 0, or else is centred on 0."""
     values = np.unique(values)
     if len(values) < _FEWEST_VALUES or np.ptp(values) < _LEAST_TRAVEL:
         return None

@@ -28,17 +28,17 @@ _MOTOR = rf"(main_|arm_|left_|right_)?({'|'.join(_MOTORS)})(\.pos)?"
 
 
 def is_servo_arm(names: Sequence[str]) -> bool:
-    """Whether these are the motors of LeRobot's SO-100, SO-101 or Koch arms."""
+    """Return whether these are the motors of LeRobot's SO-100, SO-101 or Koch arms."""
     return len(names) >= 5 and all(re.fullmatch(_MOTOR, name) for name in names)
 
 
 def stated_type(robot_type: str | None) -> str | None:
-    """None for the placeholders that converters write."""
+    """Return the robot type, or None for the placeholders that converters write."""
     return None if (robot_type or "").strip().lower() in ("", "unknown", "none", "null") else robot_type
 
 
 def robot_for(robot_type: str | None, names: Sequence[str]) -> str | None:
-    """`names` are those of the state's columns. A dataset never chooses a file."""
+    """Return the built-in robot for a type and the state's column names. A dataset can never select a file."""
     # Other arms, such as the OMX, have the same motors' names.
     is_so_arm = is_servo_arm(names) and not stated_type(robot_type)
     stand_in = ("so101_bimanual" if _has_sides(names) else "so101") if is_so_arm else None
@@ -46,26 +46,26 @@ def robot_for(robot_type: str | None, names: Sequence[str]) -> str | None:
 
 
 def is_own_follower(robot_type: str | None, names: Sequence[str]) -> bool:
-    """Whether LeRobot's own driver of the YAM or the OpenArm wrote these columns."""
+    """Return whether LeRobot's own driver of the YAM or the OpenArm wrote these columns."""
     is_type = re.fullmatch(r"(bi_)?(yam|openarms?)_follower", robot_type or "")
     return bool(is_type) and all(re.fullmatch(r"(left_|right_)?(joint_\d|gripper)\.pos", name) for name in names)
 
 
 def side_of_one_arm(where: str, robot: str | None, shoulder_roll: Array) -> str:
-    """On which arm of the built-in pair a single follower is played. An OpenArm's two shoulders roll opposite ways."""
+    """Return the arm of the built-in pair that plays a single follower. An OpenArm's shoulders roll opposite ways."""
     if robot == "yam":
         return "right"
     sides = [side for side, sign in (("left", -1), ("right", 1)) if (sign * shoulder_roll > _INWARD_ROLL_RAD).any()]
     if len(sides) != 1:
         raise InputError(
-            f"{where} is of one OpenArm, and its joint_2 does not show whether that is a left or a right arm. "
+            f"{where} records one OpenArm, and its joint_2 does not show whether that is a left or a right arm. "
             "Place its columns on openarm_left_joint1 or openarm_right_joint1, and so on, with --columns."
         )
     return sides[0]
 
 
 def servo_names(robot_type: str | None, width: int) -> tuple[str, ...]:
-    """The motors of SO or Koch arms in LeRobot's order, for a dataset of that type that does not name them."""
+    """Return the motor names of SO or Koch arms in LeRobot's order, for a dataset that does not name them."""
     robot = robot_of_type(robot_type, ())
     sides = ("left_", "right_") if robot == "so101_bimanual" else ("",) * (robot in ("so100", "so101", "koch"))
     names = tuple(side + motor for side in sides for motor in _MOTORS)

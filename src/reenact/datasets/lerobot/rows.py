@@ -16,7 +16,7 @@ _BATCH_ROWS = 16_384
 
 
 def read_rows(file: pq.ParquetFile, index: int | None, columns: Sequence[str], where: str) -> dict[str, Array]:
-    """(T, N) for each column; empty if the file lacks the episode. With no `index`, every row."""
+    """Return (T, N) for each column, or nothing if the file lacks the episode. With no `index`, read every row."""
     sizes = [max(0, file.metadata.row_group(group).num_rows) for group in range(file.num_row_groups)]
     chosen = np.ones(sum(sizes), bool) if index is None else episode_numbers(file, where) == index
     check_size(where, int(chosen.sum()))
@@ -60,7 +60,7 @@ class HeldFile:
             self._numbers = numbers[self._order]
 
     def table(self, index: int | None) -> pa.Table:
-        """An episode's rows; none if the file lacks it. With no `index`, every row."""
+        """Return an episode's rows, or none if the file lacks it. With no `index`, return every row."""
         if index is None or self._numbers is None or self._order is None:
             return self._table
         rows = self._order[slice(*np.searchsorted(self._numbers, (index, index + 0.5)))]
@@ -68,7 +68,7 @@ class HeldFile:
         return self._table.slice(rows[0], rows[-1] - rows[0] + 1).take(rows - rows[0]) if len(rows) else self._table[:0]
 
     def rows(self, index: int, columns: Sequence[str]) -> dict[str, Array]:
-        """As `read_rows`. It is also empty if a column is absent."""
+        """Return the same as `read_rows`, or nothing if a column is absent."""
         table = self.table(index)
         if not len(table) or not set(columns) <= set(table.column_names):
             return {}
@@ -95,13 +95,13 @@ def _read_part(file: pq.ParquetFile, columns: Sequence[str], episodes: range, wh
 
 
 def episode_numbers(file: pq.ParquetFile, where: str) -> np.ndarray:
-    """The episode of each row."""
+    """Return the episode number of each row."""
     batches = file.iter_batches(1 << 20, columns=[EPISODE], use_threads=False)
     return np.concatenate([np.empty(0), *(_numbers(batch.column(0), EPISODE, where)[:, 0] for batch in batches)])
 
 
 def _numbers(column: pa.Array, name: str, where: str) -> np.ndarray:
-    """(rows, N), from numbers or from lists of them. A missing number becomes NaN."""
+    """Convert a column of numbers, or of lists of numbers, to (rows, N). A missing number becomes NaN."""
     rows = len(column)
     while isinstance(column, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
         fixed = isinstance(column, pa.FixedSizeListArray)

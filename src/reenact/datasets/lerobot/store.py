@@ -1,4 +1,4 @@
-"""Any numeric columns of one episode, with its times. Its videos are only located."""
+"""Reading one episode's numeric columns and times. Its videos are located but not opened."""
 
 import contextlib
 import math
@@ -35,7 +35,7 @@ class LeRobotStore:
         self._held: HeldFile | None = None
 
     def read(self, index: int, columns: Sequence[str]) -> tuple[Episode, dict[str, Array]]:
-        """The episode with its times and no joints yet, and (T, N) values for each column."""
+        """Return the episode with its times but no joints yet, and the values (T, N) of each column."""
         source = f"{self.files.location.name}, episode {index}"
         entry, notes = self.metadata.entries[index], list(self._notes)
         name, rows = self.rows(index, columns, notes)
@@ -69,7 +69,7 @@ class LeRobotStore:
         return episode, {column: rows[column] for column in columns}
 
     def names(self, column: str, values: Array | None = None, usual: tuple[str, ...] = ()) -> tuple[str, ...]:
-        """Those that the metadata gives a column's values, else `usual`. There must be one for each of `values`."""
+        """Return a feature's names from the metadata, or else `usual`. Each column of `values` needs one."""
         feature = self.metadata.info.features.get(column)
         names = (feature.flat_names() if feature else None) or usual
         if values is not None and len(names) != values.shape[1]:
@@ -80,7 +80,7 @@ class LeRobotStore:
         return names
 
     def describe(self) -> dict[str, Any]:
-        """From the metadata and the names of the files, so that no episode is read or downloaded."""
+        """Describe the dataset from its metadata and file names, without reading or downloading an episode."""
         metadata, info = self.metadata, self.metadata.info
         notes = list(self._notes)
         fps = frame_rate(self.files.label(INFO), info.fps, self.settings, notes)
@@ -106,7 +106,7 @@ class LeRobotStore:
         }
 
     def rows(self, index: int, columns: Sequence[str], notes: list[str]) -> tuple[str, dict[str, Array]]:
-        """The file that holds an episode, whatever the metadata says, and its rows."""
+        """Return the file that holds an episode, even if the metadata names another, and the episode's rows."""
         listed = self.metadata.data_file(index)
         try:
             return listed, self._rows(index, listed, columns, notes)
@@ -117,7 +117,7 @@ class LeRobotStore:
         return name, self._rows(index, name, columns, notes)
 
     def hold_file_of(self, index: int) -> HeldFile:
-        """Keep an episode's data file in memory in place of the last one, so that its others are not searched for."""
+        """Keep an episode's data file in memory, replacing the previous one, to read its other episodes fast."""
         if self._held and not self._held.is_whole:
             self._held = None
         if not self._held or not self._holds(index):
@@ -130,7 +130,7 @@ class LeRobotStore:
 
     @cached_property
     def float_features(self) -> list[str]:
-        """Those that are a row of floating-point numbers, but for the clock."""
+        """The floating-point features, except the timestamp and very large arrays."""
         features = self.metadata.info.features.items()
         floats = (
             key for key, each in features if each.dtype.startswith("float") and math.prod(each.shape) <= MAX_COLUMNS
@@ -138,10 +138,10 @@ class LeRobotStore:
         return [key for key in floats if key != "timestamp"]
 
     def hold_rows_near(self, index: int, columns: Sequence[str]) -> None:
-        """Read these columns of the episodes around one in a single pass, as each search of a large file is slow."""
+        """Read these columns of the episodes around `index` in one pass, as each search of a large file is slow."""
         if not self.metadata.has_own_files and not self._holds(index):
             part, self._held = (columns, range(index - _NEAR_EPISODES, index + _NEAR_EPISODES)), None
-            # Whatever is wrong with the file is told when an episode is read from it.
+            # Any fault in the file is reported when an episode is read from it.
             with contextlib.suppress(InputError), self.files.parquet(name := self.metadata.data_file(index)) as file:
                 if len(set(names := file.schema_arrow.names)) == len(names) and EPISODE in names:
                     self._held = HeldFile(file, name, self.files.label(name), part)
@@ -151,9 +151,9 @@ class LeRobotStore:
         return bool(held and held.name == self.metadata.data_file(index) and len(held.table(index)))
 
     def table(self, index: int) -> tuple[pa.Table, list[str]]:
-        """An episode's rows with every column as it is stored, in the order of `read`; and each row's task."""
+        """Return an episode's rows with every column as stored, in the order of `read`, and each row's task."""
         held = self.hold_file_of(index)
-        if not len(table := held.table(index)):  # Its own file calls it by another number.
+        if not len(table := held.table(index)):  # The episode's own file gives it another number.
             table = held.table(None)
         if "frame_index" in table.column_names and len(table["frame_index"].unique()) == len(table):
             table = table.sort_by("frame_index")
@@ -173,7 +173,7 @@ class LeRobotStore:
         return {row.get("task_index"): text for row in rows for text in row.values() if isinstance(text, str)}
 
     def _videos(self, index: int, notes: list[str]) -> tuple[dict[str, VideoClip], dict[str, VideoClip]]:
-        """By camera: those whose file is there, and those whose file is not."""
+        """Return the videos whose file exists, and those whose file is missing, each by camera."""
         metadata, present, absent = self.metadata, dict[str, VideoClip](), dict[str, VideoClip]()
         for key, feature in metadata.info.features.items():
             if feature.dtype == "video" and metadata.has_video_place(index, key):

@@ -14,7 +14,7 @@ class TrainingReader:
     def __init__(
         self, store: LeRobotStore, state: str | None, action: str | None, names_of: Callable[[str], Sequence[str]]
     ) -> None:
-        """`state` and `action` are the features that hold them whole. Without these, their parts are paired by name."""
+        """`state` and `action` name the features that hold all columns. Without them, the parts are paired by name."""
         self._store, self._names_of, self._floats = store, names_of, store.float_features
         twins = action_twins(self._floats)
         self._states = [state] if state else list(twins)
@@ -22,7 +22,7 @@ class TrainingReader:
         self._state_of = {action: state} if state and action else {own: key for key, own in twins.items()}
 
     def read(self, index: int, *, every_feature: bool) -> TrainingRows | None:
-        """None if the dataset has neither a state nor an action."""
+        """Return an episode's rows, or None if the dataset has neither a state nor an action."""
         if not (needed := [*self._states, *self._actions]):
             return None
         self._store.hold_rows_near(index, [*needed, *self._floats])
@@ -31,7 +31,7 @@ class TrainingReader:
             episode, table = self._store.read(index, [*needed, *others])
         except InputError:
             episode, table = self._store.read(index, needed)
-            for key in others:  # The metadata may list features that the files lack, or that are no table of numbers.
+            for key in others:  # The metadata may list features that the files lack, or that are not numeric.
                 with contextlib.suppress(InputError):
                     table |= self._store.read(index, [key])[1]
         state, action = dict[str, Array](), dict[str, Array]()
@@ -44,7 +44,7 @@ class TrainingReader:
         return TrainingRows(**about, state=state, action=action, features=table)
 
     def _action_names(self, key: str, table: dict[str, Array]) -> list[str]:
-        """An action with as many columns as its state, under other names, takes the state's in order."""
+        """Return an action's column names, or its state's if the two are equally wide but named differently."""
         own, state = self._names(key, table), self._state_of.get(key)
         theirs = self._names(state, table) if state in table and state else []
         return theirs if len(own) == len(theirs) and 2 * len(set(own) & set(theirs)) <= len(own) else own

@@ -1,4 +1,4 @@
-"""The units of a LeRobot dataset's columns. This is the one place that decides them, for each episode by itself."""
+"""The units of a LeRobot dataset's columns. They are decided only here, separately for each episode."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -25,8 +25,8 @@ NOT_DEGREES = (
 _SAMPLED_EPISODES = 12
 _PERCENT = ColumnUnit("opening", 0.01)
 _OPENARM_GRIPPER = ColumnUnit("opening", -1 / 65)
-"""Its motor is at 0° when closed, and at -65° when open."""
-# No joint of a YAM passes the first in radians, and no opening from 0 to 1 passes the second.
+"""An OpenArm's gripper motor is at 0° when closed, and at -65° when open."""
+# The largest plausible joint angle of a YAM in radians, and the largest plausible opening on a scale of 0 to 1.
 _MOST_YAM_RADIANS, _MOST_OPENING = 3.8, 1.5
 
 
@@ -36,7 +36,7 @@ class Units:
         self._robot, self._samples = robot_of_type(self._type, ()), dict[tuple[str, int], list[Array]]()
 
     def sample(self, feature: str, width: int) -> list[Array]:
-        """The finite rows of each of the first episodes that can be read."""
+        """Return the finite rows of each of the first episodes that can be read."""
         if (feature, width) not in self._samples:
             rows = []
             for index in self._store.episodes:
@@ -52,7 +52,7 @@ class Units:
     def of(
         self, where: str, feature: str, values: Array, names: dict[int, str], notes: list[str]
     ) -> dict[str, ColumnUnit]:
-        """By name, for an episode's `values` (T, N) of a feature, of which `names` has the positions by their place."""
+        """Return the units by name for a feature's `values` (T, N). `names` holds its position columns by index."""
         places, named = list(names), list(names.values())
         own = _finite(values)[:, places]
 
@@ -101,7 +101,7 @@ class Units:
         return {name: gripper if is_gripper(name) else joint for name in names}
 
     def _of_gripper(self, name: str, stated: ColumnUnit, seen: Array, notes: list[str]) -> ColumnUnit:
-        """Where the dataset does not settle it, its extent is kept for the robot's own gripper to do so."""
+        """Return a gripper's unit. If the dataset does not settle it, keep the range for the retargeter."""
         least, most = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
         if stated == DEGREES and self._robot == "openarmv1" and is_own_follower(self._type, [name]):
             return _OPENARM_GRIPPER
