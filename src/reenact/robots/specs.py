@@ -13,6 +13,8 @@ from reenact.errors import InputError
 
 _SCALAR = (mujoco.mjtJoint.mjJNT_HINGE, mujoco.mjtJoint.mjJNT_SLIDE)
 FLOOR = "floor"
+HIDDEN_GROUP = 3
+"""The first geom group that is not rendered."""
 TOUCHES_SCENE = 2
 """A contact type that collides with the floor and objects, but not with the robot's own geoms."""
 
@@ -47,12 +49,17 @@ def decoration(spec: mujoco.MjSpec) -> tuple[list[mujoco.MjsGeom], list[mujoco.M
     return [geom for geom in spec.geoms if is_decoration(geom)], [m for m in spec.meshes if m.name not in needed]
 
 
+def blank_textures(spec: mujoco.MjSpec) -> None:
+    """Replace each texture file with one pixel. The textures cannot be deleted, as materials name them."""
+    for texture in (each for each in spec.textures if each.file or any(each.cubefiles)):
+        texture.file = texture.content_type = ""
+        texture.builtin, texture.width, texture.height, texture.nchannel = mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 1, 3
+
+
 def compile_bare(spec: mujoco.MjSpec, where: str) -> mujoco.MjModel:
     """Remove the visual meshes and textures from `spec` and compile it, which is far faster for the same physics."""
     geoms, meshes = decoration(spec)
-    for texture in (each for each in spec.textures if each.file):  # Materials name them, so they become one pixel.
-        texture.file = texture.content_type = ""
-        texture.builtin, texture.width, texture.height, texture.nchannel = mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 1, 3
+    blank_textures(spec)
     for element in (*geoms, *meshes):
         spec.delete(element)
     with mujoco_errors(where):

@@ -17,14 +17,13 @@ from reenact.errors import InputError
 from reenact.robots.couplings import Coupling
 from reenact.robots.meshes import Part, collision_part, display_parts, is_flat, lay_texture, png_of
 from reenact.robots.packages import find_in_package, find_moved, package_folders
-from reenact.robots.specs import mujoco_errors
+from reenact.robots.specs import HIDDEN_GROUP, mujoco_errors
 from reenact.robots.urdf_limits import locked_joints, read_ratings, state_ranges
 from reenact.robots.urdf_links import UrdfLink, origin_of, read_links
 from reenact.robots.urdf_xml import parse_urdf, read_model_bytes
 
 type Shapes = Literal["both", "visual", "collision"]
 
-_HIDDEN_GROUP = 3
 # Keep every link as a named body, and compile even a link whose inertia is missing or invalid.
 _COMPILER = {
     "discardvisual": "false",
@@ -141,7 +140,7 @@ class Urdf:
                 mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
         for geom in spec.geoms:
             if geom.contype:
-                geom.group = _HIDDEN_GROUP
+                geom.group = HIDDEN_GROUP
             if geom.name in textures:
                 lay_texture(spec, geom, textures[geom.name], geom.name)
         return spec

@@ -10,6 +10,7 @@ import trimesh
 from reenact.data import Array
 from reenact.geometry.rotations import rotate, to_matrix
 from reenact.robots.description import read_mjcf
+from reenact.robots.specs import blank_textures
 from reenact.robots.surfaces import geom_vertices
 from reenact.robots.urdf_links import UrdfJoint, UrdfLink
 from reenact.scenes.geoms import colliding_geoms
@@ -23,8 +24,7 @@ def mjcf_links(path: Path) -> tuple[dict[str, UrdfLink], float | None, float | N
     The radius is None unless the only collision geom is a sphere about the origin.
     """
     spec = read_mjcf(path)
-    for texture in spec.textures:  # Each shape gets one colour, so a missing picture does no harm.
-        texture.file, texture.builtin, texture.width, texture.height = "", mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 6
+    blank_textures(spec)  # Each shape gets one colour, so a missing image does no harm.
     model = spec.compile()
     solids, anchors, links = colliding_geoms(model), np.zeros((model.nbody, 3)), {}
     names = [model.body(body).name or f"body {body}" for body in range(model.nbody)]

@@ -10,10 +10,9 @@ from msgspec.structs import replace
 from reenact.errors import InputError
 from reenact.robots import TOUCHES_SCENE
 from reenact.robots.meshes import add_display_part, collision_part, display_parts, lay_texture
+from reenact.robots.specs import HIDDEN_GROUP
 from reenact.scenes.backdrop import GLTF, Z_UP_FROM_GLTF
 from reenact.scenes.config import ObjectConfig
-
-_HIDDEN_GROUP = 3
 
 
 def add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float, where: str) -> None:
@@ -67,7 +66,7 @@ def _add_shapes(spec: mujoco.MjSpec, body: mujoco.MjsBody, item: ObjectConfig, f
     if item.mesh:
         _add_mesh(spec, geom, item, f"object/{name}", where)
     for number, file in enumerate(item.parts if item.collides else ()):
-        part = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, mass=0, group=_HIDDEN_GROUP)
+        part = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, mass=0, group=HIDDEN_GROUP)
         part.meshname = spec.add_mesh(name=f"object/{name}/{number}", file=file, scale=[item.scale] * 3).name
         for key in ("contype", "conaffinity", "solref", "solimp", "friction", "condim", "priority"):
             setattr(part, key, getattr(geom, key))
@@ -105,4 +104,4 @@ def _add_mesh(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, item: ObjectConfig, nam
     for number, part in enumerate(() if is_native else parts):
         own = part._replace(rgba=item.rgba) if item.has_colour or not part.rgba else part
         add_display_part(spec, geom.parent, own, f"{name}/part_{number}", item.scale).quat = geom.quat
-        geom.group = _HIDDEN_GROUP
+        geom.group = HIDDEN_GROUP

@@ -9,9 +9,8 @@ import mujoco
 from reenact.assets.blobs import blob_dir
 from reenact.data import Array
 from reenact.geometry.rotations import euler_angles, rotate
+from reenact.robots.specs import HIDDEN_GROUP
 from reenact.scenes.scene import Scene
-
-_VISIBLE_GROUPS = 3
 
 
 def link_names(model: mujoco.MjModel) -> list[str]:
@@ -26,7 +25,7 @@ def scene_urdf(scene: Scene, model: mujoco.MjModel, assets: Path) -> str:
     for index, body in enumerate(_depth_first(spec.worldbody)):
         link = ET.SubElement(robot, "link", name=names[index])
         for geom in body.geoms:
-            if geom.group < _VISIBLE_GROUPS and (shape := _shape(spec, geom, scene, assets)) is not None:
+            if geom.group < HIDDEN_GROUP and (shape := _shape(spec, geom, scene, assets)) is not None:
                 visual = ET.SubElement(link, "visual")
                 _add_origin(visual, geom.pos, geom.quat)
                 ET.SubElement(visual, "geometry").append(shape)

@@ -10,6 +10,7 @@ from reenact.assets.blobs import locate
 from reenact.data import Array
 from reenact.geometry.rotations import from_matrix, rotate
 from reenact.robots import posed
+from reenact.robots.specs import blank_textures
 from reenact.robots.surfaces import world_vertices
 from reenact.scenes.config import FIRM_CONTACT, TABLE
 from reenact.scenes.objects import keep
@@ -31,8 +32,7 @@ class Furniture:
         for mesh in spec.meshes:
             mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_CONVEX
         self._colours = {each.name: self._colour(each) for each in spec.materials}
-        for texture in spec.textures:
-            texture.file, texture.builtin, texture.width, texture.height = "", mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 6
+        blank_textures(spec)
         for geom in spec.geoms:
             if not geom.contype | geom.conaffinity:
                 geom.mass = 0
