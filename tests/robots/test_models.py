@@ -261,3 +261,26 @@ def test_the_panda_matches_droids_flange_and_ik_finds_it_again(menagerie, sample
     [episode] = reenact.open_dataset(dataset, columns=saved(tmp_path / "map.yaml", f"tools: {{arm: {tool}}}"))
     distance, angle = flange_errors(reenact.retarget_episode(episode, robot).ik.series["qpos"])
     assert (distance < 0.001, angle < 0.02) == (True, True), (distance, angle)
+
+
+@pytest.mark.parametrize(
+    ("compiler", "visual", "is_shown"),
+    [
+        ("", 'type="mesh" mesh="shell" group="1"', False),
+        ("", 'type="mesh" mesh="shell" group="0"', True),  # A decal on the link's only shape.
+        ("", 'type="mesh" mesh="shell" group="4"', True),
+        ("", 'size=".001" group="1"', True),  # A marker.
+        ('inertiagrouprange="0 0"', 'type="mesh" mesh="shell" group="1"', True),
+    ],
+)
+def test_a_visual_mesh_replaces_its_links_collision_geoms_in_the_picture(tmp_path, compiler, visual, is_shown):
+    (path := tmp_path / "arm.xml").write_text(
+        f"""<mujoco><compiler {compiler}/><asset><mesh name="shell" vertex="0 0 0 .1 0 0 0 .1 0 0 0 .1"/></asset>
+        <worldbody><body name="base"><geom name="bare" size=".03"/><body name="link" pos="0 0 .2"><joint name="a"/>
+        <geom name="solid" size=".03"/><geom {visual} contype="0" conaffinity="0"/>
+        </body></body></worldbody></mujoco>"""
+    )
+    model = load_robot(path).spec().compile()
+    assert (model.geom("solid").group[0] < 3) == is_shown
+    assert model.geom("bare").group[0] == 0
+    assert model.body("link").mass == mujoco.MjModel.from_xml_path(str(path)).body("link").mass

@@ -14,7 +14,7 @@ from reenact.errors import InputError
 from reenact.robots.couplings import add_couplings
 from reenact.robots.mjcf_limits import check_mjcf_size
 from reenact.robots.scene_file import copy_pairs, scene_beside
-from reenact.robots.specs import mujoco_errors
+from reenact.robots.specs import HIDDEN_GROUP, mujoco_errors
 from reenact.robots.urdf import Shapes, Urdf, exclude_neighbours, is_urdf
 from reenact.robots.urdf_limits import Rating
 from reenact.robots.xacro import expand_xacro
@@ -66,6 +66,7 @@ def _describe_mjcf(path: Path) -> Description:
     for joint in spec.joints:  # Arms are identified by their links' names, which are optional in MJCF.
         if joint.name and not joint.parent.name and not spec.body(name := f"{joint.name}_link"):
             joint.parent.name = name
+    _hide_collision_geoms(spec)
     home = _take_home(spec)
     if spec.joints and spec.joints[0].type == mujoco.mjtJoint.mjJNT_FREE and (file := scene_beside(path)):
         check_mjcf_size(file)
@@ -74,6 +75,20 @@ def _describe_mjcf(path: Path) -> Description:
         if count := copy_pairs(scene, spec):
             notes.append(f"{count} contact pairs are taken from {file.name}, beside the robot's model.")
     return Description(spec, home, notes, {}, spec.option.timestep)
+
+
+def _hide_collision_geoms(spec: mujoco.MjSpec) -> None:
+    """Hide a link's collision geoms if the link has visual-only meshes in another geom group."""
+    low, high = spec.compiler.inertiagrouprange
+    for body in spec.bodies[1:]:
+        shown = [geom for geom in body.geoms if geom.group < HIDDEN_GROUP and geom.rgba[3] > 0]
+        solid = [geom for geom in shown if geom.contype or geom.conaffinity]
+        visual_groups = {geom.group for geom in shown if geom.meshname and not (geom.contype or geom.conaffinity)}
+        for geom in solid:
+            # A geom's group also decides whether it counts towards the link's inertia.
+            keeps_inertia = (low <= geom.group <= high) == (low <= HIDDEN_GROUP <= high)
+            if visual_groups and geom.group not in visual_groups and keeps_inertia:
+                geom.group = HIDDEN_GROUP
 
 
 def _notes_on_masses(spec: mujoco.MjSpec) -> list[str]:
