@@ -66,7 +66,7 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
     errors = limb_errors(wanted, reached)[kept]
     scaled = f"Scaled by {scale:.2f} to {robot.name}'s legs; limbs point {errors.mean():.1f}° off on average."
     notes = [*setting.notes, *humanoid.notes, scaled, *of_fingers]
-    if absent := ", ".join(episode.objects.keys() - objects.keys()):
+    if absent := ", ".join(name for name in episode.objects if name not in objects):
         notes.append(f"These are not free objects of the scene, and are left out: {absent}.")
     return Reference(
         episode=episode.index,
