@@ -151,3 +151,9 @@ def test_a_clip_gives_the_angle_of_its_objects_hinge(tmp_path):
     assert reference.object_joints["object/hinge"][[0, -1]] == pytest.approx((0, np.pi / 2))
     with pytest.raises(InputError, match="its object has no joint"):
         reference_of(write_clip(tmp_path, object_joints=angles))
+
+
+def test_a_ball_from_an_mjcf_file_settles_at_its_radius(tmp_path):
+    (tmp_path / "ball.xml").write_text('<mujoco><worldbody><body><geom size=".03"/></body></worldbody></mujoco>')
+    reference = reference_of(write_clip(tmp_path, object_file="ball.xml"), table_z=0.7)
+    assert reference.objects["object"][:, 2].min() == pytest.approx(0.7 + 0.03, abs=1e-3)

@@ -89,7 +89,7 @@ class HandClip(MotionNpz):
             side=side,
             other_keypoints=next(iter(keypoints.values()), None),
         )
-        inputs = {"object": keys["mesh"].partition(".")[0]} if keys else {}
+        inputs = {"object": keys["mesh"].partition(".")[0]} if keys and keys["mesh"] else {}
         return self.episode(
             time,
             names,

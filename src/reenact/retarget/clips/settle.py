@@ -12,6 +12,7 @@ from reenact.geometry.poses import compose, invert
 from reenact.geometry.rotations import angle_deg, conjugate, rotate
 from reenact.retarget.clips.motion import ClipMotion
 from reenact.robots import compile_bare, posed
+from reenact.robots.surfaces import world_vertices
 from reenact.scenes.config import ObjectConfig, with_files
 from reenact.scenes.rigid_bodies import add_object
 
@@ -76,15 +77,14 @@ def _tipped(turn_deg: float) -> Finding:
 
 
 def _shape(keys: dict[str, Any], joints: dict[str, float]) -> tuple[Array, Array]:
-    """Return the vertices (V, 3) of all the object's meshes, and its centre of mass (3,), in the object's frame."""
+    """Return the vertices (V, 3) of all the object's geoms, and its centre of mass (3,), in the object's frame."""
     spec, item = mujoco.MjSpec(), convert_config(keys | {"position": (0, 0, 0)}, ObjectConfig, "The object")
     add_object(spec, "object", with_files(item, locate), 0.0, "The object")
     model = compile_bare(spec, "The object")
     qpos = model.qpos0.copy()
     qpos[[model.joint(name).qposadr[0] for name in joints]] = list(joints.values())
-    data, meshes = posed(model, qpos), model.geom_dataid
-    vertices = [model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] for mesh in meshes]
-    corners = [data.geom_xpos[n] + each @ data.geom_xmat[n].reshape(3, 3).T for n, each in enumerate(vertices)]
+    data = posed(model, qpos)
+    corners = [world_vertices(model, data, geom) for geom in range(model.ngeom)]
     return np.vstack(corners), np.average(data.xipos, axis=0, weights=model.body_mass)
 
 
