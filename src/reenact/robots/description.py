@@ -14,7 +14,7 @@ from reenact.errors import InputError
 from reenact.robots.couplings import add_couplings
 from reenact.robots.mjcf_limits import check_mjcf_size
 from reenact.robots.scene_file import copy_pairs, scene_beside
-from reenact.robots.specs import mujoco_errors
+from reenact.robots.specs import HIDDEN_GROUP, mujoco_errors
 from reenact.robots.urdf import Shapes, Urdf, exclude_neighbours, is_urdf
 from reenact.robots.urdf_limits import Rating
 from reenact.robots.xacro import expand_xacro
@@ -29,15 +29,15 @@ class Description(NamedTuple):
     """The joints' positions in the keyframe `home`, or else in the first one."""
     notes: list[str]
     ratings: dict[str, Rating]
-    """By joint, for those of a URDF."""
+    """The controller limits of each joint of a URDF."""
     timestep: float | None = None
-    """A URDF states none."""
+    """The model's time step in seconds; None for a URDF."""
     lift: float = 0.0
     """The metres by which the root link was raised."""
 
 
 def locate_model(reference: str, beside: Path) -> Path:
-    """A path relative to the folder `beside`, `asset:NAME/path`, or `menagerie:NAME`."""
+    """Return the file of a model given as a path relative to `beside`, `asset:NAME/path` or `menagerie:NAME`."""
     return menagerie_model(reference) if reference.startswith(MENAGERIE) else resolve(reference, beside)
 
 
@@ -46,7 +46,7 @@ def is_mjcf(model: Path) -> bool:
 
 
 def read_model(path: Path, shapes: Shapes = "both", xacro_args: Mapping[str, object] | None = None) -> Description:
-    """An MJCF, URDF or xacro file, with every mesh and texture named and given by its absolute path."""
+    """Read an MJCF, URDF or xacro file. Every mesh and texture gets a name and an absolute path."""
     if not path.is_file():
         raise InputError(f"The robot's model {path} does not exist. Check --robot, or `model` in its YAML file.")
     if is_mjcf(path):
@@ -63,9 +63,10 @@ def _describe_mjcf(path: Path) -> Description:
     spec, notes = read_mjcf(path), []
     if not spec.option.timestep >= 0:
         raise InputError(f"{path}: its timestep is {spec.option.timestep:g}. Give it in seconds.")
-    for joint in spec.joints:  # An arm is known by its links' names, and MJCF needs none.
+    for joint in spec.joints:  # Arms are identified by their links' names, which are optional in MJCF.
         if joint.name and not joint.parent.name and not spec.body(name := f"{joint.name}_link"):
             joint.parent.name = name
+    _hide_collision_geoms(spec)
     home = _take_home(spec)
     if spec.joints and spec.joints[0].type == mujoco.mjtJoint.mjJNT_FREE and (file := scene_beside(path)):
         check_mjcf_size(file)
@@ -74,6 +75,20 @@ def _describe_mjcf(path: Path) -> Description:
         if count := copy_pairs(scene, spec):
             notes.append(f"{count} contact pairs are taken from {file.name}, beside the robot's model.")
     return Description(spec, home, notes, {}, spec.option.timestep)
+
+
+def _hide_collision_geoms(spec: mujoco.MjSpec) -> None:
+    """Hide a link's collision geoms if the link has visual-only meshes in another geom group."""
+    low, high = spec.compiler.inertiagrouprange
+    for body in spec.bodies[1:]:
+        shown = [geom for geom in body.geoms if geom.group < HIDDEN_GROUP and geom.rgba[3] > 0]
+        solid = [geom for geom in shown if geom.contype or geom.conaffinity]
+        visual_groups = {geom.group for geom in shown if geom.meshname and not (geom.contype or geom.conaffinity)}
+        for geom in solid:
+            # A geom's group also decides whether it counts towards the link's inertia.
+            keeps_inertia = (low <= geom.group <= high) == (low <= HIDDEN_GROUP <= high)
+            if visual_groups and geom.group not in visual_groups and keeps_inertia:
+                geom.group = HIDDEN_GROUP
 
 
 def _notes_on_masses(spec: mujoco.MjSpec) -> list[str]:
@@ -88,7 +103,7 @@ def _notes_on_masses(spec: mujoco.MjSpec) -> list[str]:
 
 
 def _take_home(spec: mujoco.MjSpec) -> dict[str, float]:
-    """The keyframes are then deleted, as they fit no scene that has other bodies."""
+    """Return the home pose from the keyframes, and delete them, as they would not fit a scene with more bodies."""
     key, home, place = spec.key("home") or next(iter(spec.keys), None), {}, 0
     qpos = list(key.qpos) if key else []
     for joint in spec.joints:
@@ -114,8 +129,8 @@ def read_mjcf(path: Path) -> mujoco.MjSpec:
 
 
 def _add_missing_materials(spec: mujoco.MjSpec, path: Path) -> None:
-    """A default may name a material that does not exist, as the T1's does. MuJoCo minds only in a saved model."""
-    with contextlib.suppress(ET.ParseError):  # MuJoCo's parser is the more lenient.
+    """Add the materials that a default names but that do not exist, as in the T1. MuJoCo rejects them once saved."""
+    with contextlib.suppress(ET.ParseError):  # MuJoCo's parser is more lenient than Python's.
         for default in ET.parse(path).iterfind(".//default/geom[@material]"):
             if (name := default.attrib["material"]) and not spec.material(name):
                 spec.add_material(name=name)

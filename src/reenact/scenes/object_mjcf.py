@@ -10,6 +10,7 @@ import trimesh
 from reenact.data import Array
 from reenact.geometry.rotations import rotate, to_matrix
 from reenact.robots.description import read_mjcf
+from reenact.robots.specs import blank_textures
 from reenact.robots.surfaces import geom_vertices
 from reenact.robots.urdf_links import UrdfJoint, UrdfLink
 from reenact.scenes.geoms import colliding_geoms
@@ -18,10 +19,12 @@ _KINDS = {"mjJNT_HINGE": "revolute", "mjJNT_SLIDE": "prismatic", "mjJNT_BALL": "
 
 
 def mjcf_links(path: Path) -> tuple[dict[str, UrdfLink], float | None, float | None]:
-    """Each with the hulls of its solid shapes; the radius, if the only one is a ball about the origin; the friction."""
+    """Return the links with the hulls of their collision geoms, the radius and the friction.
+
+    The radius is None unless the only collision geom is a sphere about the origin.
+    """
     spec = read_mjcf(path)
-    for texture in spec.textures:  # Each shape gets one colour, so a missing picture does no harm.
-        texture.file, texture.builtin, texture.width, texture.height = "", mujoco.mjtBuiltin.mjBUILTIN_FLAT, 1, 6
+    blank_textures(spec)  # Each shape gets one colour, so a missing image does no harm.
     model = spec.compile()
     solids, anchors, links = colliding_geoms(model), np.zeros((model.nbody, 3)), {}
     names = [model.body(body).name or f"body {body}" for body in range(model.nbody)]
@@ -37,7 +40,7 @@ def mjcf_links(path: Path) -> tuple[dict[str, UrdfLink], float | None, float | N
 
 
 def _joint(model: mujoco.MjModel, body: int, parent: str, parents_anchor: Array) -> tuple[UrdfJoint, Array]:
-    """And its place in the body, which becomes the link's origin."""
+    """Return the body's joint and its anchor (3,) in the body's frame, which becomes the link's origin."""
     if (count := model.body_jntnum[body]) > 1:
         raise ValueError(f"the body {model.body(body).name} has {count} joints, and only one is read")
     joint = model.joint(model.body_jntadr[body]) if count else None

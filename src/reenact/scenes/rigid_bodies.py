@@ -1,4 +1,4 @@
-"""A scene's object as a body of MuJoCo's, with a further body for each of its links."""
+"""Adding a scene's object as a MuJoCo body, with a child body for each of its links."""
 
 import itertools
 from pathlib import Path
@@ -10,10 +10,9 @@ from msgspec.structs import replace
 from reenact.errors import InputError
 from reenact.robots import TOUCHES_SCENE
 from reenact.robots.meshes import add_display_part, collision_part, display_parts, lay_texture
+from reenact.robots.specs import HIDDEN_GROUP
 from reenact.scenes.backdrop import GLTF, Z_UP_FROM_GLTF
 from reenact.scenes.config import ObjectConfig
-
-_HIDDEN_GROUP = 3
 
 
 def add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float, where: str) -> None:
@@ -27,7 +26,7 @@ def add_object(spec: mujoco.MjSpec, name: str, item: ObjectConfig, floor: float,
 
 
 def _add_links(spec: mujoco.MjSpec, root: mujoco.MjsBody, item: ObjectConfig, floor: float, where: str) -> None:
-    """Links and joints are named OBJECT/NAME, by which a layout tells the joints from the robot's."""
+    """Add the object's links and joints as OBJECT/NAME, by which a layout tells them from the robot's."""
     bodies: dict[str | None, mujoco.MjsBody] = {None: root}
     for name, link in item.links.items():
         body = bodies[link.parent].add_body(name=f"{root.name}/{name}", pos=link.position, quat=link.quaternion)
@@ -42,7 +41,7 @@ def _add_links(spec: mujoco.MjSpec, root: mujoco.MjsBody, item: ObjectConfig, fl
         own = {key: getattr(link, key) for key in ("mesh", "texture", "parts", "mass", "rgba")}
         shapes = replace(item, shape="mesh", size=(), texture_m=None, shininess=None, **own)
         _add_shapes(spec, body, shapes, floor, where)
-        for other in bodies.values():  # Their convex shapes overlap at the joints, whose ranges hold them.
+        for other in bodies.values():  # The hulls overlap at the joints, and the joint ranges act as stops.
             spec.add_exclude(bodyname1=other.name, bodyname2=body.name)
         bodies[name] = body
 
@@ -67,7 +66,7 @@ def _add_shapes(spec: mujoco.MjSpec, body: mujoco.MjsBody, item: ObjectConfig, f
     if item.mesh:
         _add_mesh(spec, geom, item, f"object/{name}", where)
     for number, file in enumerate(item.parts if item.collides else ()):
-        part = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, mass=0, group=_HIDDEN_GROUP)
+        part = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, mass=0, group=HIDDEN_GROUP)
         part.meshname = spec.add_mesh(name=f"object/{name}/{number}", file=file, scale=[item.scale] * 3).name
         for key in ("contype", "conaffinity", "solref", "solimp", "friction", "condim", "priority"):
             setattr(part, key, getattr(geom, key))
@@ -86,7 +85,7 @@ def _add_legs(body: mujoco.MjsBody, item: ObjectConfig, floor: float) -> None:
 
 
 def _add_mesh(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, item: ObjectConfig, name: str, where: str) -> None:
-    """A file that MuJoCo cannot read, or that has its own colours, is drawn as further geoms."""
+    """Add the object's mesh. A file that MuJoCo cannot read, or that has its own colours, gets extra visual geoms."""
     if not (path := Path(item.mesh or "")).is_file():
         raise InputError(f"{where}: the model's file {path} does not exist.")
     suffix = path.suffix.lower()
@@ -105,4 +104,4 @@ def _add_mesh(spec: mujoco.MjSpec, geom: mujoco.MjsGeom, item: ObjectConfig, nam
     for number, part in enumerate(() if is_native else parts):
         own = part._replace(rgba=item.rgba) if item.has_colour or not part.rgba else part
         add_display_part(spec, geom.parent, own, f"{name}/part_{number}", item.scale).quat = geom.quat
-        geom.group = _HIDDEN_GROUP
+        geom.group = HIDDEN_GROUP
