@@ -98,9 +98,14 @@ class Finding:
         return self.kind in (FindingKind.FALL, FindingKind.FAILURE)
 
     @property
+    def has_time(self) -> bool:
+        """Whether the finding is about certain moments, and not about the episode as a whole."""
+        return self.kind not in (FindingKind.LENGTH, FindingKind.MOTION, FindingKind.UNUSED_GRIPPER)
+
+    @property
     def details(self) -> str:
         """The text, followed by the time intervals."""
-        if self.is_failure:  # Its text has the time.
+        if self.is_failure or not self.has_time:  # A failure's text includes its time.
             return self.text
         shown = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in self.ranges[:_SHOWN_RANGES])
         more = f" and {len(self.ranges) - _SHOWN_RANGES} more" if len(self.ranges) > _SHOWN_RANGES else ""

@@ -106,4 +106,5 @@ class Outcome:
         worst = self.major_findings[0]
         others = dict.fromkeys(finding.kind for finding in self.major_findings if finding.kind != worst.kind)
         also = f" (also: {', '.join(others)})" if others else ""
-        return f"review: {worst.kind}, {worst.text} at {worst.worst_time:.2f} s{also}"
+        when = f" at {worst.worst_time:.2f} s" if worst.has_time else ""
+        return f"review: {worst.kind}, {worst.text}{when}{also}"

@@ -38,7 +38,7 @@ def _pairs(tools: ToolPaths, robot: Robot, asked: str | None, source: str) -> di
     """Return the recorded tool for each arm that moves. If the names do not decide, the right-hand one is used."""
     recorded, arms = list(tools.poses), list(robot.arms)
     if not arms:
-        raise InputError(f"{robot.name} shows no end effector. Name a `tool` under `arms` in a robot's YAML file.")
+        raise InputError(f"{robot.name} has no end effector. Name a `tool` under `arms` in a robot's YAML file.")
     usual_arm = "right" if "right" in arms else arms[0]
     if not asked:
         if shared := [arm for arm in arms if arm in recorded]:
