@@ -60,7 +60,7 @@ def test_a_controller_object_is_the_one_that_is_stepped(tmp_path):
     assert {answer.action.kp[0] for answer in reenact.Trace(folder).commands()} == {321.0}
 
 
-@pytest.mark.parametrize(("controller", "words"), [(Follow, "is a class"), (object(), "is no controller")])
+@pytest.mark.parametrize(("controller", "words"), [(Follow, "is a class"), (object(), "is not a controller")])
 def test_what_is_no_controller_object_is_refused(controller, words, tmp_path):
     with pytest.raises(reenact.InputError, match=words):
         reenact.replay(waving(), controller=controller, out=tmp_path)

@@ -30,7 +30,7 @@ def test_the_check_names_the_first_frame_that_differs(tmp_path):
         sliding(tmp_path / name, model=ARM, qpos=(np.arange(11) / 20 + shift * (np.arange(11) >= 7))[:, None])
     check = rendered(tmp_path / "near", tmp_path / "a", reference=str(tmp_path / "frozen.npz"))["vertex_check"]
     assert check["max_error_m"] == pytest.approx(9e-6)
-    with pytest.raises(ReenactError, match="'ball' lies 11.0 µm.*frame 7"):
+    with pytest.raises(ReenactError, match="'ball' is 11.0 µm.*frame 7"):
         rendered(tmp_path / "far", tmp_path / "b", reference=str(tmp_path / "frozen.npz"))
     assert not list(tmp_path.glob("b/*/*.mp4"))
 
