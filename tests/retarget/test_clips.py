@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -157,3 +159,13 @@ def test_a_ball_from_an_mjcf_file_settles_at_its_radius(tmp_path):
     (tmp_path / "ball.xml").write_text('<mujoco><worldbody><body><geom size=".03"/></body></worldbody></mujoco>')
     reference = reference_of(write_clip(tmp_path, object_file="ball.xml"), table_z=0.7)
     assert reference.objects["object"][:, 2].min() == pytest.approx(0.7 + 0.03, abs=1e-3)
+
+
+def test_the_default_camera_keeps_a_floating_hand_and_its_object_large_and_in_view(tmp_path):
+    [folder] = reenact.replay(write_clip(tmp_path), controller="pd", out=tmp_path / "run")
+    reenact.render_trace(folder, segmentation=True, fps=2, size="160x90", out=tmp_path / "video")
+    labels = json.loads((tmp_path / "video/episode_0/provenance.json").read_text())["segmentation_labels"]
+    moving = [number for number, label in enumerate(labels) if "right_" in label or "object" in label]
+    with np.load(next(tmp_path.glob("video/episode_0/*segmentation.npz"))) as frames:
+        for shown in (np.isin(frame, moving) for frame in frames.values()):
+            assert shown.mean() > 0.01 and shown.sum() == shown[1:-1, 1:-1].sum()
