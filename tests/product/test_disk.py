@@ -4,6 +4,7 @@ import pytest
 
 from reenact import Trace, verify
 from support.commands import assert_one_clear_error, reenact, with_room_for
+from support.motions import write_motions
 
 
 def test_a_full_disk_leaves_a_trace_that_opens_and_does_not_look_whole(tmp_path):
@@ -14,6 +15,15 @@ def test_a_full_disk_leaves_a_trace_that_opens_and_does_not_look_whole(tmp_path)
     outcome = Trace(episode).contents.outcome
     assert outcome is None or not outcome.complete
     assert not list(tmp_path.rglob(".partial*"))
+
+
+def test_a_full_disk_stops_an_audit_and_is_not_blamed_on_its_episodes(tmp_path):
+    write_motions(tmp_path / "motions", 3, frames=25)
+    result = with_room_for(
+        30 << 10, "audit", tmp_path / "motions", "--controller", "kinematic", "--out", tmp_path / "a"
+    )
+    assert_one_clear_error(result, "File too large", "Make room")
+    assert not (tmp_path / "a/audit.csv").exists()
 
 
 @pytest.mark.parametrize(

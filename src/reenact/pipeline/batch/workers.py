@@ -12,7 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
 from reenact.background import can_use_other_core
-from reenact.errors import AssetError, InputError, ReenactError, require
+from reenact.errors import NO_ROOM, AssetError, InputError, ReenactError, require
 from reenact.interrupts import signal_at_parent_death
 from reenact.progress import hide_bars, progress_bar
 from reenact.settings import WorkerSettings
@@ -39,6 +39,8 @@ def run_tasks[T, R](
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                 task, tries = running.pop(future)
                 error = future.exception()
+                if isinstance(error, OSError) and error.errno in NO_ROOM:  # Every later task would fail too.
+                    raise error
                 if error and not isinstance(error, ReenactError) and tries < 2:
                     waiting.appendleft((task, tries))
                     continue
