@@ -127,7 +127,7 @@ def test_the_gate_knows_that_the_last_release_moved_an_arm_onto_a_table(last_rel
 def test_a_run_of_the_last_releases_ik_verifies_and_is_not_added_to(last_release, tmp_path):
     recording, run = write_recording(tmp_path / "tools"), tmp_path / "run"
     succeed("replay", recording, "--robot", "piper", "--out", run, env=of(last_release))
-    with pytest.raises(reenact.InputError, match=r"another .*reference.* Give another output folder"):
+    with pytest.raises(reenact.InputError, match=r"another mjcf, reference, robot\. Give another output folder"):
         reenact.replay(recording, robot="piper", out=run, resume=True)
     assert reenact.verify(run / "episode_0") == report_of(run / "episode_0")["frames"]
 

@@ -65,7 +65,7 @@ def test_the_error_at_the_cursor_the_target_and_the_nearby_paths_of_a_tool_out_o
     [folder] = reenact.replay(samples / "handumi_derived", robot="piper", episode=4, out=tmp_path)
     worst, reference = report_of(folder)["findings"][0], reenact.Trace(folder).reference()
     mm = round(1000 * np.linalg.norm(reference.targets["left"][800, :3] - reference.achieved["left"][800, :3]))
-    assert (worst["subject"], worst["worst_time"], round(1000 * worst["value"])) == ("left tool", 16, mm)
+    assert (worst["subject"], worst["worst_time"], round(1000 * worst["value"])) == ("left tool", 16, mm) and mm == 197
     points = "node.getObjectByProperty('isLineSegments2', true).geometry.attributes.instanceStart.data.array"
     with viewing(folder) as viewer, page_of(viewer.url, draws=False) as page:
         page.get_by_role("button", name=f"reach left tool {mm} mm at 16.00 s").click()

@@ -61,6 +61,7 @@ def check_objects(run: Run, limit: float) -> Iterator[Finding]:
         moved = past_limit(kind, name, text, distance, run.time, limit, "m", lasting)
         turned = past_limit(kind, name, text, angle, run.time, most_deg, "deg", lasting)
         yield from islice(chain(moved, turned), 1)
+    hint = hint if run.reference.is_hand_clip else ""
     for name, error, unit in _joint_errors(run):
         most = MAX_HELD_ERROR_M if unit == "m" else MAX_HELD_ERROR_DEG
         yield from past_limit(

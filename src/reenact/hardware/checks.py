@@ -197,10 +197,11 @@ class Rehearsal:
     def _limits(self) -> Iterator[Check]:
         limits, (low, high) = self.pace, self.hardware.position_limits(self.robot)[self.joints].T
         beyond = np.maximum(low - self.positions, self.positions - high).max(axis=0)
-        worst = self.robot.joint_names[self.joints[beyond.argmax()]]
+        worst = self.joints[beyond.argmax()]
         inside = beyond.max() <= _LIMIT_SLACK
-        excess = f"{beyond.max():.3f} {'m' if self.robot.slides[self.joints[beyond.argmax()]] else 'rad'}"
-        yield Check("position limits", inside, "all hold" if inside else f"{worst} goes {excess} past its limit")
+        excess = f"{beyond.max():.3f} {'m' if self.robot.slides[worst] else 'rad'}"
+        text = "all hold" if inside else f"{self.robot.joint_names[worst]} goes {excess} past its limit"
+        yield Check("position limits", inside, text)
         (speeds, acceleration), factor = peaks(self.positions), slowdown(self.positions, limits)
         allowed = np.broadcast_to(limits.velocity, speeds.shape)
         fastest = (speeds / allowed).argmax()

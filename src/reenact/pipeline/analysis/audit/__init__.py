@@ -48,7 +48,7 @@ class Audit:
 def audit(settings: AuditSettings) -> Audit:
     """Audit a dataset, and write audit.html, audit.csv and a run folder for each robot."""
     known = settings.model.robot or robot_of(open_reader(settings.data))
-    given = settings.model.robot or settings.model.robot_for(known)
+    given = settings.model.robot_for(known)
     robots = {robot_name(name.strip()): name.strip() if settings.model.robot else None for name in given.split(",")}
     if len(robots) != len(given.split(",")):
         raise InputError(f"Two of the robots {given} have the same name. Give each once.")
