@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 import reenact
 from reenact.geometry.rotations import about_z
-from reenact.kinematics.collisions import CollisionModel
+from reenact.kinematics.collisions import CollisionModel, Contacts
 from reenact.kinematics.overlaps import find_overlaps
+from reenact.kinematics.sweep import sweep
 from reenact.scenes import choose_scene, collision_scene
 from support.collisions import deepest
 from support.commands import report_of
@@ -128,6 +129,22 @@ def test_the_deepest_overlap_of_any_pose_is_that_of_the_independent_check(name):
     depths = [max((each.depths.max() for each in find_overlaps(scene, pose[None])), default=0) for pose in poses]
     assert depths == pytest.approx([deepest(robot.model, [pose]) for pose in poses], abs=0.002)
     assert np.count_nonzero(depths) > 5
+
+
+@pytest.mark.parametrize(("cut", "fine_stride"), [(1, None), (17, None), (33, None), (17, 0.01)])
+def test_a_path_has_the_same_contacts_to_the_last_bit_wherever_it_is_cut(g1, cut, fine_stride):
+    scene = CollisionModel(g1, g1.model)
+    path = np.tile(scene.home, (40, 1))
+    path[:, 7:] += np.random.default_rng(0).normal(0, 0.1, (40, 29)).cumsum(axis=0)
+
+    def rows(*parts):
+        contacts = Contacts.joined(parts)
+        return np.unique(np.c_[contacts.frame, contacts.geoms, contacts.distance], axis=0)
+
+    whole = rows(sweep(scene, path, 0.0, fine_stride))
+    assert (whole[:, 0] % 1).any()
+    parts = sweep(scene, path[: cut + 1], 0.0, fine_stride), sweep(scene, path, 0.0, fine_stride, first=cut)
+    assert np.array_equal(rows(*parts), whole)
 
 
 @pytest.mark.parametrize("height", [-0.15, 0.1])

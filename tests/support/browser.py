@@ -35,8 +35,13 @@ def chromium():
 def browser(url, size=LAPTOP, **options):
     """Playwright's page at `url`. A script error on the page fails the test."""
     with chromium() as running, running.new_page(viewport={"width": size[0], "height": size[1]}, **options) as page:
-        errors = []
+        errors, console = [], []
         page.on("pageerror", errors.append)
-        page.goto(str(url))
-        yield page
+        page.on("console", lambda message: console.append(message.text))
+        try:
+            page.goto(str(url))
+            yield page
+        except Exception as error:
+            error.add_note(f"The page's errors: {errors}\nThe end of its console: {console[-10:]}")
+            raise
         assert not errors, errors

@@ -31,17 +31,18 @@ def sweep(
         # Two links that are further apart than a stride in each checked pose cannot have met in between.
         watched = max(within, _SHORTEST_M) if fine_stride else within
         at_frames = scene.contacts(path, watched, body_poses)
+        at_frames = replace(at_frames, frame=start + at_frames.frame)
         travel, thickness = _travel(scene, body_poses)
         longest = _SHORTEST_M if fine_stride else _LONGEST_M
         strides = np.tile(np.clip(thickness, _SHORTEST_M, longest), (len(path), 1))
-        between = _between(scene, path, travel / strides[1:], watched)
+        between = _between(scene, path, start, travel / strides[1:], watched)
         if fine_stride:
             near, strides = Contacts.joined([at_frames, between]), np.full_like(strides, np.inf)
             allowed = np.maximum(fine_stride, near.distance)[:, None]
-            for frame in (np.floor(near.frame), np.maximum(0, np.ceil(near.frame) - 1)):
+            for frame in (np.floor(near.frame) - start, np.maximum(0, np.ceil(near.frame) - start - 1)):
                 np.minimum.at(strides, (frame.astype(int)[:, None], near.bodies), allowed)
-            between = _between(scene, path, travel / strides[:-1], within)
-        parts += [replace(each, frame=start + each.frame)[each.distance < within] for each in (at_frames, between)]
+            between = _between(scene, path, start, travel / strides[:-1], within)
+        parts += [each[each.distance < within] for each in (at_frames, between)]
     return Contacts.joined(parts)
 
 
@@ -57,21 +58,23 @@ def _travel(scene: CollisionModel, body_poses: Array) -> tuple[Array, Array]:
     return (radius > 0) * shift + 2 * np.sqrt(np.maximum(0, 1 - cosine**2)) * radius, thickness
 
 
-def _between(scene: CollisionModel, path: Array, strides: Array, within: float) -> Contacts:
-    """Return the contacts between frames, at one pose per whole stride (T - 1, nbody) of the fastest link."""
+def _between(scene: CollisionModel, path: Array, start: int, strides: Array, within: float) -> Contacts:
+    """Return the contacts between frames, at one pose per whole stride (T - 1, nbody) of the fastest link.
+
+    `path` begins at frame `start`. The results are the same to the last bit wherever a longer path is cut.
+    """
     leaps = (np.abs(np.diff(path[:, scene.robot.layout.qpos_index], axis=0)) > _LEAP_RAD).any(axis=1)
     added = np.where(leaps, _MOST_POSES, np.minimum(strides.max(axis=1), _MOST_POSES)).astype(int)
     before = np.repeat(np.arange(len(added)), added)
     number = np.arange(len(before)) - (np.cumsum(added) - added)[before] + 1
-    frames = before + number / (added[before] + 1)
-    contacts = scene.contacts(_interpolated(scene.model, path, frames), within)
-    return replace(contacts, frame=frames[contacts.frame.astype(int)])
+    shares = number / (added[before] + 1)
+    contacts = scene.contacts(_interpolated(scene.model, path[before], path[before + 1], shares), within)
+    return replace(contacts, frame=((start + before) + shares)[contacts.frame.astype(int)])
 
 
-def _interpolated(model: mujoco.MjModel, path: Array, frames: Array) -> Array:
-    """Interpolate `path` linearly at fractional `frames`. MuJoCo normalises the quaternions later."""
-    before, after = path[frames.astype(int)], path[frames.astype(int) + 1]
+def _interpolated(model: mujoco.MjModel, before: Array, after: Array, shares: Array) -> Array:
+    """Interpolate linearly between poses. This changes `after`, and MuJoCo normalises the quaternions later."""
     for start in model.jnt_qposadr[model.jnt_type == int(mujoco.mjtJoint.mjJNT_FREE)]:
         turn = slice(start + 3, start + 7)
         after[(before[:, turn] * after[:, turn]).sum(axis=1) < 0, turn] *= -1
-    return np.asarray(before + (frames % 1)[:, None] * (after - before))
+    return np.asarray(before + shares[:, None] * (after - before))
