@@ -6,6 +6,8 @@
     </General>
     <Internal>
       <SocketReceiveBufferSize max="8MB"/>
+      <!-- On leaving, each writer waits this long for a reader that has left already. The default is 1 s. -->
+      <WriterLingerDuration>100ms</WriterLingerDuration>
     </Internal>
   </Domain>
 </CycloneDDS>
