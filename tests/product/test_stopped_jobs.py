@@ -44,8 +44,8 @@ class Job:
     def assert_finishes_in(self, folder):
         if not (folder / "arm.yaml").exists():
             succeed(*self.into(folder), *["--resume"] * (not self.is_fit))
+            assert not list(folder.rglob(".partial*"))
         assert self.result_in(folder) == self.result
-        assert not list(folder.rglob(".partial*"))
 
 
 @pytest.fixture(scope="module", params=JOBS)

@@ -50,7 +50,7 @@ def test_lift_passes_against_mujoco_2_3_7_and_fails_with_a_mesh_moved_by_20_micr
     np.frombuffer(stl, [("points", "<f4", (4, 3)), ("", "<u2")], offset=84)["points"][:, 1:, 0] += 20e-6
     (tmp_path / "moved" / name).parent.mkdir(parents=True)
     (tmp_path / "moved" / name).write_bytes(stl)
-    with pytest.raises(ReenactError, match="mesh 'gripper0_hand_vis' lies 20.0 µm.*frame 0"):
+    with pytest.raises(ReenactError, match="mesh 'gripper0_hand_vis' is 20.0 µm.*frame 0"):
         rendered(lift, tmp_path / "bad", assets=str(tmp_path / "moved"), **options)
 
 

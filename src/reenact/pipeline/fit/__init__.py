@@ -14,7 +14,7 @@ from reenact.config import built_in
 from reenact.control import Controllers
 from reenact.data import CONTROL_HZ, Array
 from reenact.errors import InputError
-from reenact.files import check_new, staged_new_files
+from reenact.files import check_new, remove_stale_drafts, staged_new_files
 from reenact.pipeline.fit.arm_model import OF_EACH_JOINT, SHARED, ArmModel, Values
 from reenact.pipeline.fit.base_height import needed_height
 from reenact.pipeline.fit.episodes import Split, split_episodes
@@ -36,6 +36,7 @@ def fit(settings: FitSettings) -> Fit:
         raise InputError(f"--out {out}: a robot's file must end in .yaml, as in --out my_arm.yaml.")
     check_new(out)
     check_new(plot := out.with_suffix(".png"))
+    remove_stale_drafts(out.parent, below=False)
     split = split_episodes(settings)
     Notes().say(split.fitted[0].notes)
     robot, arm = split.robot, ArmModel(split.robot, split.joints)
