@@ -22,13 +22,14 @@ from reenact.kinematics.tree import Indices, tree_of
 from reenact.robots import IkConfig
 
 # How far beyond its clearance a pair is watched, and by how much it may fall short of it.
-_SLACK_M, _SHORT_M = 0.01, 0.0005
+_SLACK_M, _SHORT_M = 0.005, 0.0005
 _FINE_STRIDE_M = 0.004
 # An overlap this deep justifies trying another IK branch.
 _DEEP_M = 0.01
 # The frames freed on each side of a fault, and each iteration's largest change of a joint.
 _ROUGH = 20, 0.3 * 0.8 ** np.arange(12)
-_FINE = 5, 0.05 * 0.7 ** np.arange(4)
+# A larger fine step would carry a link into pairs that are not watched, and the polishing would go to and fro.
+_FINE = 5, 0.02 * 0.7 ** np.arange(4)
 _FINE_ROUNDS = 4
 # The damping of a step is this value divided by its trust radius.
 _DAMPING_RAD = 0.2
