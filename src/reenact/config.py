@@ -1,7 +1,9 @@
 """Reading YAML files into typed structures, with messages that name the file and the key."""
 
+import copy
 import math
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -98,12 +100,7 @@ def read_yaml(path: Path, *, as_text: bool = False) -> Any:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for a YAML file.")
-        loader = (_TextLoader if as_text else _Loader)(content)
-        root = loader.get_single_node()
-        if root is None:
-            raise InputError(f"{path} is empty.")
-        _check_nodes(path, root)
-        return loader.construct_document(root)
+        return copy.deepcopy(_parsed(path, content, as_text))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except RecursionError as error:
@@ -114,6 +111,17 @@ def read_yaml(path: Path, *, as_text: bool = False) -> Any:
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}.{hint}") from error
     except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{path} is not valid YAML in UTF-8: {str(error).splitlines()[0]}.") from error
+
+
+@lru_cache(maxsize=16)
+def _parsed(path: Path, content: bytes, as_text: bool) -> Any:
+    """Cached, since every episode reads its robot and scene again, and PyYAML takes milliseconds for each."""
+    loader = (_TextLoader if as_text else _Loader)(content)
+    root = loader.get_single_node()
+    if root is None:
+        raise InputError(f"{path} is empty.")
+    _check_nodes(path, root)
+    return loader.construct_document(root)
 
 
 def _check_nodes(path: Path, root: yaml.Node) -> None:

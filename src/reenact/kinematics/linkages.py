@@ -21,8 +21,7 @@ def close_linkages(robot: Robot, joint_pos: Array, held: Collection[str]) -> Arr
 
     Gauss-Newton starts each frame from the previous frame's solution, so it stays on one branch.
     """
-    has_loops = (robot.model.eq_type != int(mujoco.mjtEq.mjEQ_JOINT)).any()
-    if not has_loops and not robot.model.tendon_limited.any():
+    if not _has_open_linkage(robot.model, held):
         return joint_pos
     model, is_free = copy.copy(robot.model), ~np.isin(robot.joint_names, list(held))
     model.opt.jacobian = mujoco.mjtJacobian.mjJAC_DENSE
@@ -42,3 +41,11 @@ def close_linkages(robot: Robot, joint_pos: Array, held: Collection[str]) -> Arr
             data.qpos[places] += step * min(1, _MOST_STEP_RAD / size)
         row[:] = data.qpos
     return qpos[:, robot.layout.qpos_index]
+
+
+def _has_open_linkage(model: mujoco.MjModel, held: Collection[str]) -> bool:
+    """Return whether the model has a loop, or a limited tendon that depends on more than the `held` joints."""
+    is_joint = model.wrap_type == int(mujoco.mjtWrap.mjWRAP_JOINT)
+    is_held = is_joint & np.isin(model.wrap_objid, [model.joint(name).id for name in held])
+    has_loop = (model.eq_type != int(mujoco.mjtEq.mjEQ_JOINT)).any()
+    return bool(has_loop or np.repeat(model.tendon_limited, model.tendon_num)[~is_held].any())
