@@ -1,8 +1,8 @@
 """Whole-body motion with objects and on terrain, in physics under the planner. body_cases.py names the data.
 
-    python benchmarks/bench_objects.py [2] [0.1] [climbs]
+    python benchmarks/bench_objects.py [2] [0.1] [climbs] [held-out]
 
-The first two are the objects' masses in kg.
+The first two are the objects' masses in kg. `held-out` plays six clips that were not used in development, at 2 kg.
 """
 
 import contextlib
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from body_cases import ROOT, TERRAIN_SCALE, climb, with_objects
+from body_cases import ROOT, TERRAIN_SCALE, climb, with_furniture, with_objects
 from harness import report_of, show
 
 import reenact
@@ -31,10 +31,10 @@ def planned(settings: dict[str, Any], scratch: Path) -> tuple[dict[str, Any], fl
     return (report := report_of(folder.parent)), seconds * 50 / report["frames"]
 
 
-def objects(mass: float, scratch: Path) -> None:
+def objects(cases: dict[str, dict[str, Any]], mass: float, scratch: Path) -> None:
     """By SBTO's rule: the robot stays up, and the object's mean errors are under 10 cm and 25°."""
     passes, times = [], []
-    for name, settings in with_objects(scratch).items():
+    for name, settings in cases.items():
         report, seconds = planned(settings | {"object_mass": mass}, scratch)
         (errors,) = report["tracking"]["objects"].values()
         mean, most, turn = (
@@ -78,5 +78,10 @@ if __name__ == "__main__":
         print("Skipped: BODY_DATA is not set.")
         sys.exit()
     with tempfile.TemporaryDirectory() as folder:
-        for word in sys.argv[1:] or ("2", "0.1", "climbs"):
-            climbs(Path(folder)) if word == "climbs" else objects(float(word), Path(folder))
+        for word in sys.argv[1:] or ("2", "0.1", "climbs", "held-out"):
+            if word == "climbs":
+                climbs(Path(folder))
+            elif word == "held-out":
+                objects(with_furniture(slice(4, 7)), 2, Path(folder))
+            else:
+                objects(with_objects(Path(folder)), float(word), Path(folder))

@@ -63,10 +63,14 @@ def with_objects(scratch: Path) -> dict[str, dict[str, Any]]:
         motion = next((ROOT / "HDMI/data/motion").rglob(f"{name}/motion.npz"))
         cases[name] = {"dataset": motion, "object": ROOT / "HDMI/active_adaptation/assets_mjcf/objects" / shape}
     cases |= {name: box_clip(name) for name in BOXES}
-    for kind in ("largetable", "woodchair"):
-        for clip in sorted((ROOT / "InterMimic/InterAct/OMOMO_new").glob(f"*{kind}*.pt"))[:4]:
-            cases[clip.stem] = {
-                "dataset": clip,
-                "object": ROOT / "InterMimic/isaacgym/src/intermimic/data/assets/objects",
-            }
-    return cases
+    return cases | with_furniture(slice(4))
+
+
+def with_furniture(part: slice) -> dict[str, dict[str, Any]]:
+    """This part of the OMOMO clips with a table, and of those with a chair."""
+    clips, shapes = ROOT / "InterMimic/InterAct/OMOMO_new", ROOT / "InterMimic/isaacgym/src/intermimic/data/assets"
+    return {
+        clip.stem: {"dataset": clip, "object": shapes / "objects"}
+        for kind in ("largetable", "woodchair")
+        for clip in sorted(clips.glob(f"*{kind}*.pt"))[part]
+    }
