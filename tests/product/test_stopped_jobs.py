@@ -41,11 +41,12 @@ class Job:
         assert episodes and all(verify(each) for each in episodes)
         return [report_of(each)["trace_digest"] for each in episodes]
 
-    def assert_finishes_in(self, folder):
-        if not (folder / "arm.yaml").exists():
+    def assert_finishes_in(self, folder, was_killed=False):
+        if not (was_finished := (folder / "arm.yaml").exists()):
             succeed(*self.into(folder), *["--resume"] * (not self.is_fit))
-            assert not list(folder.rglob(".partial*"))
         assert self.result_in(folder) == self.result
+        # A fit that is killed just after it has published its files cannot remove its draft.
+        assert (was_killed and was_finished) or not list(folder.rglob(".partial*"))
 
 
 @pytest.fixture(scope="module", params=JOBS)
@@ -68,7 +69,7 @@ def test_a_stopped_job_leaves_no_process_and_gives_the_same_result_when_resumed(
     if stop == signal.SIGINT:
         assert process.returncode in (0, 130, -signal.SIGINT)
         assert "Traceback" not in errors and "leaked" not in errors, errors
-    job.assert_finishes_in(tmp_path)
+    job.assert_finishes_in(tmp_path, was_killed=stop == signal.SIGKILL)
 
 
 def test_a_job_that_fills_the_disk_says_so_and_gives_the_same_result_when_resumed(job, tmp_path):

@@ -41,7 +41,7 @@ def browser(url, size=LAPTOP, **options):
         try:
             page.goto(str(url))
             yield page
-        except Exception as error:
+        except BaseException as error:  # pytest.fail and a timeout are not an Exception.
             error.add_note(f"The page's errors: {errors}\nThe end of its console: {console[-10:]}")
             raise
         assert not errors, errors

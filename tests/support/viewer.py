@@ -29,7 +29,7 @@ def viewing(*arguments, env=None, program=REENACT):
             process.send_signal(signal.SIGTERM)
             assert process.wait(30) == 130, output()
             assert "Traceback" not in output(), output()
-        except Exception as error:
+        except BaseException as error:  # pytest.fail and a timeout are not an Exception.
             error.add_note(f"The viewer's exit status is {process.poll()}. It printed:\n{output()}")
             raise
         finally:

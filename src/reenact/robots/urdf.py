@@ -61,9 +61,9 @@ class Urdf:
             self._robot = parse_urdf(path, read_model_bytes(path) if text is None else text)
             if any("xacro" in element.tag for element in self._robot.iter()):
                 raise InputError(f"{path} still has xacro macros. Expand them first: xacro FILE > robot.urdf")
-            if "" in self.moving_joints:
+            if "" in (moving := self.moving_joints):
                 raise InputError(f"{path}: a joint has no name. Give each <joint> a name.")
-            moving, self.ratings = self.moving_joints, read_ratings(self._robot)
+            self.ratings = read_ratings(self._robot)
             if locked := ", ".join(locked_joints(self._robot)):
                 self.notes.append(
                     f"The URDF locks {locked}, as the lower and upper limits are equal "
