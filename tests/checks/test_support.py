@@ -116,6 +116,34 @@ def test_sitting_needs_a_seat(g1, tmp_path):
     assert not KINDS & {each["kind"] for each in findings_of(motion, tmp_path / "seat", scene=scene)}
 
 
+def leaning(g1, radians, x):
+    """Pitched forward about the ankles, with the soles level."""
+    motion = standing(g1, x=x)
+    motion.joint_pos[:, g1.index(f"{side}_ankle_pitch_joint" for side in ("left", "right"))] -= radians
+    motion.root_pose[:, 3:] = np.cos(radians / 2), 0, np.sin(radians / 2), 0
+    motion.root_pose[:, 2] -= Kinematics(g1).lowest_point(motion.joint_pos[0], motion.root_pose[0])
+    return motion
+
+
+@pytest.mark.parametrize(("acceleration", "is_unsupported"), [(0, True), (-4, True), (4, False)])
+def test_a_moving_body_may_lean_only_into_its_acceleration(g1, tmp_path, acceleration, is_unsupported):
+    motion = leaning(g1, 0.4, x=0.5 * TIME + acceleration * TIME**2 / 2)  # 9.81 tan(0.4) is 4.1.
+    assert any(each["kind"] == "unsupported" for each in findings_of(motion, tmp_path)) == is_unsupported
+
+
+def test_a_foot_on_a_step_bears_weight(g1, tmp_path):
+    motion = leaning(g1, 0.4, x=0)
+    motion.joint_pos[:, g1.index(["left_hip_pitch_joint", "left_knee_joint", "left_ankle_pitch_joint"])] = -1.9, 1.5, 0
+    assert KINDS & {each["kind"] for each in findings_of(motion, tmp_path / "air")} == {"unsupported"}
+    ankle = g1.model.body("left_ankle_roll_link").id
+    x, y, z = Kinematics(g1).poses([ankle], motion.joint_pos[:1], motion.root_pose[:1])[0, 0, :3]
+    half = (z - 0.04) / 2
+    (scene := tmp_path / "step.yaml").write_text(
+        f"objects: {{step: {{size: [0.02, 0.02, {half}], position: [{x + 0.1}, {y}, {half}]}}}}"
+    )
+    assert not KINDS & {each["kind"] for each in findings_of(motion, tmp_path / "step", scene=scene)}
+
+
 @given(st.integers(5, 94), st.floats(0.2, 5), st.floats(0, 2 * np.pi), st.floats(0, 6))
 def test_a_cut_between_two_clips_is_a_teleport_at_any_speed(g1, frame, jump, direction, speed):
     def teleports(distance):

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from reenact.checks.balance import check_balance
+from reenact.checks.balance import WINDOW_SECONDS, check_balance
 from reenact.checks.run import Run
 from reenact.checks.series import amount, over_stretches, past_limit, seconds_of, worst_within
-from reenact.data import Finding, FindingKind
+from reenact.data import GRAVITY, Finding, FindingKind
 from reenact.geometry.series import marked, runs
 from reenact.kinematics.extremities import feet_of
 from reenact.kinematics.forward import Kinematics
@@ -30,7 +30,7 @@ AIR_M, LONGEST_FLIGHT_S = 0.1, 1.2
 # Speeds in m/s, and for how many seconds. A swinging foot and a low hop look like a slide, but only briefly.
 SLIDES = ((0.15, 1.0), (0.35, 0.5))
 _SLIP_SHARE, _STEP_FRAMES = 0.25, 15
-_TOUCH_M, _STILL_M_S, _WALKED_M, _GRAVITY, _CHUNK = 0.03, 0.08, 0.3, 9.81, 2048
+_TOUCH_M, _STILL_M_S, _WALKED_M, _CHUNK = 0.03, 0.08, 0.3, 2048
 
 
 class Support:
@@ -73,8 +73,13 @@ class Support:
                 FindingKind.BELOW_FLOOR, link, "is {} below the floor", -heights, self._time, limit, "m"
             )
         yield from self._sliding()
-        yield from self._aloft()
-        yield from check_balance(self._run, self._lowest < AIR_M)
+        yield from (aloft := list(self._aloft()))
+        has_foot_up = (self._heights[:, self._is_foot] > AIR_M).any(axis=1)
+        terrain = [span for each in aloft if each.kind == FindingKind.TERRAIN for span in each.ranges]
+        for each in check_balance(self._run, self._lowest < AIR_M, has_foot_up):
+            # A body that is partly on a missing slope is out of balance too, which is no second fault.
+            if not all(any(max(a - d, c - b) < WINDOW_SECONDS for c, d in terrain) for a, b in each.ranges):
+                yield each
 
     def _sliding(self) -> Iterator[Finding]:
         """Find intervals in which every point that touches the floor is sliding."""
@@ -118,7 +123,7 @@ class Support:
 
     def _flight_seconds(self, first: int, last: int) -> float:
         """Return the longest plausible flight of a jump to this height. It has a margin for scaled-down motion."""
-        return min(LONGEST_FLIGHT_S, 0.4 + 2.4 * float(np.sqrt(2 * self._lowest[first : last + 1].max() / _GRAVITY)))
+        return min(LONGEST_FLIGHT_S, 0.4 + 2.4 * float(np.sqrt(2 * self._lowest[first : last + 1].max() / GRAVITY)))
 
     def _walks(self, frames: slice) -> bool:
         """Return whether the robot travels while some link is nearly always at rest."""

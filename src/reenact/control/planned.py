@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from reenact.control.servos import require_floating
-from reenact.data import PLANNER, Actuation, Array, Command, ControllerInfo, Reference, State
+from reenact.data import GRAVITY, PLANNER, Actuation, Array, Command, ControllerInfo, Reference, State
 from reenact.errors import InputError
 from reenact.kinematics.extremities import feet_of
 from reenact.robots import FLOOR, Robot, posed
@@ -90,7 +90,7 @@ def _ratings(robot: Robot) -> Array:
     has_motor = [
         model.joint(name).id in driven if model.nu else name not in robot.couplings for name in robot.joint_names
     ]
-    places, weight = posed(model, robot.home_qpos(model)).xipos[1:], model.body_mass.sum() * 9.81
+    places, weight = posed(model, robot.home_qpos(model)).xipos[1:], model.body_mass.sum() * GRAVITY
     estimate = weight * np.where(robot.slides, 1.0, np.linalg.norm(places - places[0], axis=1).max() / 3)
     return np.asarray(
         np.where(limits > 0, limits, estimate) * (np.array(has_motor) | np.isin(robot.joint_names, list(robot.fingers)))

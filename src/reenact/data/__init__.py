@@ -13,4 +13,4 @@ from reenact.data.series import map_series, series_of
 from reenact.data.skeleton import Skeleton
 from reenact.data.state import State
 from reenact.data.training import TrainingRows
-from reenact.data.units import CONTROL_HZ, DEFAULT_RATES, Array, Rates
+from reenact.data.units import CONTROL_HZ, DEFAULT_RATES, GRAVITY, Array, Rates

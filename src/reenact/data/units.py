@@ -9,6 +9,7 @@ type Array = NDArray[np.float64]
 
 CONTROL_HZ = 50
 """The rate at which references are made, and at which the policies were trained."""
+GRAVITY = 9.81
 
 
 @dataclass(frozen=True, slots=True)

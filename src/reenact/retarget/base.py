@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from reenact.data import CONTROL_HZ, Array
+from reenact.data import CONTROL_HZ, GRAVITY, Array
 from reenact.errors import InputError
 from reenact.geometry.poses import compose, invert
 from reenact.kinematics.arms import Arm, arms_of
@@ -31,7 +31,7 @@ def floor_shift(kinematics: Kinematics, joint_pos: Array, root_pose: Array) -> t
     clearance = heights[0] - min(heights)
     # A body falls the middle half of the way in 0.37 of its time of fall. One that takes far longer is sinking.
     halfway = [int(np.argmax(np.array(heights) <= heights[0] - share * clearance)) for share in (0.25, 0.75)]
-    falls = (halfway[1] - halfway[0]) * start.step / CONTROL_HZ < 0.05 + np.sqrt(2 * clearance / 9.81)
+    falls = (halfway[1] - halfway[0]) * start.step / CONTROL_HZ < 0.05 + np.sqrt(2 * clearance / GRAVITY)
     airborne = clearance > AIRBORNE_HEIGHT and falls
     shift = -(min(heights) if airborne else heights[0])
     moved = f"{'Raised' if shift > 0 else 'Lowered'} the motion by {abs(shift) * 1000:.1f} mm"

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reenact.data import Array
+from reenact.data import GRAVITY, Array
 from reenact.geometry.rotations import lengths, unit
 from reenact.kinematics.motion import Motion
 from reenact.kinematics.tree import BASE
 from reenact.planning.grasps.fitting import ABOVE_TABLE_M
 from reenact.planning.grasps.site import Site
 
-_TOUCHING_M, _MOST_CONTACTS, _GRAVITY = 0.003, 10, 9.81
+_TOUCHING_M, _MOST_CONTACTS = 0.003, 10
 # The weight of friction forces relative to normal forces, and the radius over which a pad resists twisting.
 _FRICTION_SHARE, _PAD_M, _SLIP_M = 0.1, 0.004, 0.01
 # The squeeze is the sum of the normal forces: this many times the weight, and at least so many newtons.
@@ -63,7 +63,7 @@ def grips_of(site: Site, q: Array) -> Grips:
         spread = shares[..., None, None] * (along + _FRICTION_SHARE * (np.eye(3) - along)) @ to_wrench.swapaxes(2, 3)
         even = shares[..., None] * inwards
         wanted = np.concatenate(
-            [-(to_wrench @ even[..., None]).sum(axis=1), np.tile(shape.mass * _GRAVITY * np.eye(6, 3), (len(q), 1, 1))],
+            [-(to_wrench @ even[..., None]).sum(axis=1), np.tile(shape.mass * GRAVITY * np.eye(6, 3), (len(q), 1, 1))],
             axis=2,
         )
         multipliers = np.linalg.solve((to_wrench @ spread).sum(axis=1) + slack, wanted)
@@ -80,7 +80,7 @@ def grips_of(site: Site, q: Array) -> Grips:
     )[..., BASE:].reshape(*bodies.shape, 3, -1)
     efforts = np.einsum("ncid,ncik->ndk", jacobians, forces[:, :own])
     total = np.maximum(pressing[:, :own].clip(0).sum(axis=1), 0.05)
-    levels = max(_WEIGHTS * shape.mass * _GRAVITY, _LEAST_N) / total[:, None] * _LEVELS
+    levels = max(_WEIGHTS * shape.mass * GRAVITY, _LEAST_N) / total[:, None] * _LEVELS
     loads = np.abs(efforts[:, None, :, :1] * levels[..., None, None] + (efforts[..., 1:] @ site.ups.T)[:, None])
     strain = (loads.max(axis=3) / hand.efforts).max(axis=2)
     step = np.maximum(strain, _EFFORT_SHARE).argmin(axis=1)

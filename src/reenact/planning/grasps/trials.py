@@ -9,7 +9,7 @@ import numpy as np
 from reenact.checks.objects import MAX_HELD_ERROR_DEG, MAX_HELD_ERROR_M
 from reenact.control import Controller
 from reenact.control.leading import led
-from reenact.data import Array, Command, Reference
+from reenact.data import GRAVITY, Array, Command, Reference
 from reenact.data.parts import OBJECT
 from reenact.geometry.poses import pose_errors
 from reenact.robots import FLOOR
@@ -62,7 +62,7 @@ def play(
     kinds = np.select([robot_bodies(model)[model.geom_bodyid], is_object], [_LINK, _OBJECT], _TABLE)
     if simulation.header.layout.root:
         kinds[model.geom(FLOOR).id] = _GROUND
-    friction, weight = model.geom_friction[:, 0].copy(), 9.81 * model.body_subtreemass[body]
+    friction, weight = model.geom_friction[:, 0].copy(), GRAVITY * model.body_subtreemass[body]
     commands, rows, deepest, is_lost = [], [simulation.state.qpos], np.zeros((4, 4)), False
     controller.reset(led(reference), simulation.state)
     if stressed_from is not None:

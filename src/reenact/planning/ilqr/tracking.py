@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reenact.checks.limited import EFFORT_SHARE, NEAR_STOP_RAD, SPEED_SHARE
-from reenact.data import CONTROL_HZ, Array, Layout
+from reenact.data import CONTROL_HZ, GRAVITY, Array, Layout
 from reenact.kinematics.collisions import CollisionModel
 from reenact.planning.ilqr.kernels.structure import Mechanism, Objective
 from reenact.planning.ilqr.targets import USUAL_LEG_M, Targets, rate_of
@@ -95,7 +95,7 @@ def tracking_objective(
     unloaded[:-1] = (unloaded[:-1] + unloaded[1:]) / 2  # A command holds for the whole tick, so it aims at its middle.
     accelerations = np.diff(angles[:, mechanism.servos], 2, axis=0) * CONTROL_HZ**2
     liveliness = max(_CALMEST_ACCELERATION, math.sqrt((accelerations**2).sum() / max(1, accelerations.size)))
-    seconds = math.sqrt(size * USUAL_LEG_M / 9.81)
+    seconds = math.sqrt(size * USUAL_LEG_M / GRAVITY)
     return Objective(
         qpos=targets.qpos,
         qvel=targets.qvel,
