@@ -10,6 +10,8 @@ from numpy.lib import format as npy
 
 from reenact.errors import InputError, parsing
 
+MAX_BYTES = 4 << 30
+"""The default limit on the unpacked size of an array."""
 _KIND = "an npz file of plain arrays"
 type Unpickler = Callable[[bytes, str], np.ndarray]
 """Builds an object array from its pickle and its key."""
@@ -18,7 +20,9 @@ type Unpickler = Callable[[bytes, str], np.ndarray]
 class NpzArchive(Mapping[str, np.ndarray], AbstractContextManager["NpzArchive"]):
     """A lazily read npz file. Object arrays are rejected unless `unpickle` is given."""
 
-    def __init__(self, path: Path, source: str, max_array_bytes: int, unpickle: Unpickler | None = None) -> None:
+    def __init__(
+        self, path: Path, source: str, max_array_bytes: int = MAX_BYTES, unpickle: Unpickler | None = None
+    ) -> None:
         self._source, self._max_array_bytes, self._unpickle = source, max_array_bytes, unpickle
         with parsing(self._source, _KIND):
             self._zip = zipfile.ZipFile(path)

@@ -50,7 +50,8 @@ def with_object_at_grasp(
     placed = replace(item, position=(x, y, item.position[2]), quaternion=attitude)
 
     whose = "the gripper" if len(robot.arms) == 1 else f"the {grasp.arm} gripper"
-    notes = [f"Placed {name} at x {x:.3f}, y {y:.3f}, where {whose} closes at {grasp.frame / CONTROL_HZ:.2f} s."]
+    when = f"at {grasp.frame / CONTROL_HZ:.2f} s of episode {reference.episode}"
+    notes = [f"Placed {name} at x {x:.3f}, y {y:.3f}, where {whose} closes {when}."]
     if grasp is not grasps[0]:
         why = "is too far above it" if grasps[0].centre[2] >= top + _ABOVE_M > grasp.centre[2] else "lifts nothing"
         notes.append(f"The closing at {grasps[0].frame / CONTROL_HZ:.2f} s {why}, and is skipped.")

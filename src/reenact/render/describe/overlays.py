@@ -19,7 +19,6 @@ NOTHING = Mesh(np.zeros((3, 3), np.float32), np.eye(3, dtype=np.float32), np.arr
 
 PATH_COLOURS = {"target": (1.0, 0.52, 0.08, 1.0), "achieved": (0.05, 0.6, 0.95, 1.0)}
 # The target is the thinner, so where the robot is on it, only the achieved path shows.
-_MOST_ARRAY_BYTES = 4 << 30
 _PATH_RADII = {"target": 0.0018, "achieved": 0.0024}
 _SIDES, _MOST_RINGS = 8, 4000
 
@@ -62,7 +61,7 @@ class MeshSequenceOverlay:
     """A recorded mesh sequence: an npz with `time`, and `vertices_K` and `faces_K` (or one `faces`) for frame K."""
 
     def __init__(self, name: str, file: Path) -> None:
-        self._saved = NpzArchive(file, str(file), _MOST_ARRAY_BYTES)
+        self._saved = NpzArchive(file, str(file))
         self._times = self._saved["time"]
         cloth = Material(rgba=(0.82, 0.33, 0.24, 1.0), specular=0.2, shininess=0.1)
         self.shapes: Sequence[Shape] = [Shape(name=name, mesh=self._mesh(0), material=cloth, two_sided=True)]

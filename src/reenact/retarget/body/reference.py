@@ -83,7 +83,7 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
             name: Resampler(episode.time).linear(each)[kept] for name, each in episode.object_joints.items()
         },
         scene=setting.scene,
-        data_findings=_without_ground(setting, robot, len(errors)) or _flattened(setting.lost_height[kept], robot),
+        data_findings=_missing_terrain(setting, robot, kept, len(errors)),
         report={
             "retargeting": {
                 "scale": scale,
@@ -95,42 +95,28 @@ def follow_skeleton(episode: Episode, setting: Setting, robot: Robot) -> Referen
     )
 
 
-def _without_ground(setting: Setting, robot: Robot, frames: int) -> tuple[Finding, ...] | None:
+def _missing_terrain(setting: Setting, robot: Robot, kept: slice, frames: int) -> tuple[Finding, ...] | None:
+    """Report rests on nothing, or else changes of height that are too fast to be drift, as in a drop from a bar."""
     lost = [rest for rest in (setting.terrain.lost if setting.terrain else ()) if rest.first < frames]
-    if not lost:
+    if stretches := runs(marked([(rest.first, rest.last) for rest in lost], frames)):
+        worst, value, limit = stretches[0][0], None, None
+        text = f"the source's {lost[0].part.replace('_', ' ')} rests on ground that the scene lacks"
+    elif stretches := runs((heights := setting.lost_height[kept]) > _MOST_DRIFT_M):
+        worst, value, limit = int(heights.argmax()), float(heights.max()), _MOST_DRIFT_M
+        text = f"the source climbs or drops {value:.2f} m on something that the scene lacks"
+        text += ", and is played on level ground"
+    else:
         return None
-    stretches = runs(marked([(rest.first, rest.last) for rest in lost], frames))
-    ranges = tuple((first / CONTROL_HZ, last / CONTROL_HZ) for first, last in stretches)
-    text = f"the source's {lost[0].part.replace('_', ' ')} rests on ground that the scene lacks"
     return (
         Finding(
             kind=FindingKind.TERRAIN,
             subject=robot.base,
-            value=None,
-            unit="m",
-            worst_time=ranges[0][0],
-            ranges=ranges,
-            text=text,
-        ),
-    )
-
-
-def _flattened(lost_height: Array, robot: Robot) -> tuple[Finding, ...] | None:
-    """Report changes of height that are too fast to be drift, as when the body drops from a bar or a ladder."""
-    if not (stretches := runs(lost_height > _MOST_DRIFT_M)):
-        return None
-    worst = int(lost_height.argmax())
-    return (
-        Finding(
-            kind=FindingKind.TERRAIN,
-            subject=robot.base,
-            value=float(lost_height[worst]),
+            value=value,
             unit="m",
             worst_time=worst / CONTROL_HZ,
             ranges=tuple((first / CONTROL_HZ, last / CONTROL_HZ) for first, last in stretches),
-            limit=_MOST_DRIFT_M,
-            text=f"the source climbs or drops {lost_height[worst]:.2f} m on something that the scene lacks, and is "
-            "played on level ground",
+            limit=limit,
+            text=text,
         ),
     )
 

@@ -13,14 +13,13 @@ from reenact.assets.blobs import intern
 from reenact.data import Array
 from reenact.errors import InputError, UnknownNameError
 from reenact.files import sha256_of
-from reenact.npz import NpzArchive
+from reenact.npz import MAX_BYTES, NpzArchive
 from reenact.scenes import Scene
 from reenact.scenes.foreign.mjcf import ForeignModel, read_model
 from reenact.settings import ImportSettings
 from reenact.trace.foreign.recording import LONGEST_SECONDS, ImportedEpisode, QposColumns, Sample, users_scene
 
 _USUAL_NAME = "trajectory.npz"
-_MOST_BYTES = 4 << 30
 _FLOOR = '<mujoco><worldbody><geom type="plane" size="0 0 1" pos="0 0 {}"/></worldbody></mujoco>'
 
 
@@ -37,9 +36,9 @@ class Npz:
 
     def read(self, episode: int) -> ImportedEpisode:
         try:
-            with NpzArchive(self._path, str(self._path), _MOST_BYTES) as self._saved:
-                if self._saved.unpacked_bytes > _MOST_BYTES:
-                    raise InputError(f"{self._path} unpacks to over 4 GiB. Split it.")
+            with NpzArchive(self._path, str(self._path)) as self._saved:
+                if self._saved.unpacked_bytes > MAX_BYTES:
+                    raise InputError(f"{self._path} unpacks to over {MAX_BYTES >> 30} GiB. Split it.")
                 return self._read()
         except (ValueError, MemoryError) as error:
             raise InputError(f"{self._path} is not a valid npz of plain arrays ({error}). Save it again.") from error
