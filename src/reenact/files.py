@@ -1,5 +1,6 @@
 """Hashing files, and writing them atomically."""
 
+import errno
 import hashlib
 import json
 import os
@@ -67,6 +68,18 @@ def staged_new_files(folder: Path, first: str) -> Iterator[Path]:
             undo.pop_all()
 
 
+def make_folder(folder: Path, output: Path) -> None:
+    """Create `folder` for `output`. Unless it exists or the disk is full, a failure is the fault of --out."""
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        if error.errno in NO_ROOM:
+            raise OSError(error.errno, error.strerror, str(output.absolute())) from error
+        if error.errno == errno.EEXIST and os.path.lexists(folder):
+            raise
+        raise InputError(f"Cannot make the folder {output}: {error.strerror}. Choose another --out.") from error
+
+
 def write_json(target: Path, content: Any) -> None:
     write_text(target, json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
 
@@ -81,16 +94,26 @@ def check_new(target: Path) -> None:
         raise _exists(target)
 
 
-def remove_stale_drafts(folder: Path, *, below: bool = True) -> None:
-    """Remove temporary files that killed processes left in `folder` and, with `below`, in its subfolders."""
-    for draft in list((folder.rglob if below else folder.glob)(".partial-[0-9]*-*")):
+def remove_stale_drafts(folder: Path, *, is_shared: bool = False) -> None:
+    """Remove the temporary files that killed processes left in a job's own `folder`, or in its subfolders.
+
+    If the folder `is_shared` with other jobs, subfolders are left alone. So are the drafts of other machines and
+    containers, whose processes cannot be seen from here.
+    """
+    pattern = ".partial-[0-9]*-" + (_machine() if is_shared else "[0-9a-f]" * 6) + "*"
+    for draft in list((folder.glob if is_shared else folder.rglob)(pattern)):
         if not Path("/proc", draft.name.split("-")[1]).exists():
             _remove(draft)
 
 
 def draft_path(folder: Path, suffix: str = "") -> Path:
     """Return a new temporary name in `folder`, which `remove_stale_drafts` recognises if this process is killed."""
-    return folder / f".partial-{os.getpid()}-{uuid.uuid4().hex[:6]}{suffix}"
+    return folder / f".partial-{os.getpid()}-{_machine()}{uuid.uuid4().hex[:6]}{suffix}"
+
+
+def _machine() -> str:
+    """Return six hex digits that identify the host and the namespace of this process's id."""
+    return hashlib.sha256(f"{os.uname().nodename} {Path('/proc/self/ns/pid').resolve().name}".encode()).hexdigest()[:6]
 
 
 @contextmanager

@@ -115,6 +115,14 @@ def test_motors_follow_the_joints_that_they_drive_through_a_gear_or_a_tendon(tmp
     assert angles["pulley"] == pytest.approx(4 * angles["right_knee"], abs=1e-3)
 
 
+def test_a_motor_follows_a_joint_that_it_drives_through_a_curve(tmp_path, episode):
+    (base := biped()).add("gear", 0.1 * X, Z)
+    more = '<equality><joint joint1="left_knee" joint2="gear" polycoef="0 1 0.2 0 0"/></equality>'
+    reference = reenact.retarget_episode(episode, write_mjcf(tmp_path / "a.xml", base, more=more))
+    knee, gear = (reference.joint_pos[:, reference.joint_names.index(name)] for name in ("left_knee", "gear"))
+    assert np.ptp(knee) > 0.3 and knee == pytest.approx(gear + 0.2 * gear**2, abs=1e-3)
+
+
 def test_a_yaml_file_overrides_the_map_entry_by_entry(tmp_path):
     write_mjcf(tmp_path / "a.xml", biped())
     (file := tmp_path / "a.yaml").write_text("model: a.xml\nbody: {head: neck, wrist: null}")

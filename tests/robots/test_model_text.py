@@ -92,9 +92,10 @@ def test_a_urdf_past_a_limit_is_refused(tmp_path, more, words):
         load_robot(saved(tmp_path / "a.urdf", arm_urdf(more))).spec()
 
 
-def test_a_urdf_joint_without_a_name_is_refused(tmp_path):
-    with pytest.raises(InputError, match="a joint has no name"):
-        load_robot(saved(tmp_path / "a.urdf", arm_urdf().replace('"shoulder"', '""'))).spec()
+@pytest.mark.parametrize(("name", "words"), [("", "a joint has no name"), ("elbow", "joints are named 'elbow'")])
+def test_a_urdf_joint_without_a_name_of_its_own_is_refused(tmp_path, name, words):
+    with pytest.raises(InputError, match=words):
+        load_robot(saved(tmp_path / "a.urdf", arm_urdf().replace('"shoulder"', f'"{name}"'))).spec()
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import reenact
 from reenact.assets.blobs import blob_dir, locate
 from reenact.cli.main import main
 from reenact.errors import DamageError
+from reenact.files import draft_path
 from reenact.pipeline.replay.resume import recover_run
 from support.commands import reenact as command
 from support.commands import report_of, succeed
@@ -178,10 +179,13 @@ def test_resume_knows_a_folders_episodes_by_their_files(inputs, run, tmp_path, j
 def test_an_export_clears_away_what_a_killed_one_left(run, cli, tmp_path):
     with subprocess.Popen(["true"]) as ended:
         pass
-    (draft := tmp_path / f".partial-{ended.pid}-abcdef/data").mkdir(parents=True)
-    (living := tmp_path / f".partial-{os.getpid()}-abcdef").mkdir()
+    (living := draft_path(tmp_path)).mkdir()
+    (draft := tmp_path / living.name.replace(str(os.getpid()), str(ended.pid), 1) / "data").mkdir(parents=True)
+    others = [f".partial-{ended.pid}-backup", f".partial-{ended.pid}-abcdef123456"]  # A user's, and another machine's.
+    for name in others:
+        (tmp_path / name).mkdir()
     assert cli("export", run / "episode_0", "--to", "npz", "--out", tmp_path / "0.npz")[0] == 0
-    assert not draft.parent.exists() and living.exists()
+    assert not draft.parent.exists() and living.exists() and all((tmp_path / name).exists() for name in others)
 
 
 def test_names_that_are_not_utf_8_play_audit_and_resume(inputs, tmp_path):

@@ -21,7 +21,7 @@ def close_linkages(robot: Robot, joint_pos: Array, held: Collection[str]) -> Arr
 
     Gauss-Newton starts each frame from the previous frame's solution, so it stays on one branch.
     """
-    if not _has_open_linkage(robot.model, held):
+    if not _has_open_linkage(robot, held):
         return joint_pos
     model, is_free = copy.copy(robot.model), ~np.isin(robot.joint_names, list(held))
     model.opt.jacobian = mujoco.mjtJacobian.mjJAC_DENSE
@@ -43,8 +43,11 @@ def close_linkages(robot: Robot, joint_pos: Array, held: Collection[str]) -> Arr
     return qpos[:, robot.layout.qpos_index]
 
 
-def _has_open_linkage(model: mujoco.MjModel, held: Collection[str]) -> bool:
-    """Return whether the model has a loop, or a limited tendon that depends on more than the `held` joints."""
+def _has_open_linkage(robot: Robot, held: Collection[str]) -> bool:
+    """Return whether there is a loop, a curved coupling to invert, or a limited tendon on a joint that is not held."""
+    model = robot.model
+    if any(rule.curve and name in held and rule.leader not in held for name, rule in robot.couplings.items()):
+        return True
     is_joint = model.wrap_type == int(mujoco.mjtWrap.mjWRAP_JOINT)
     is_held = is_joint & np.isin(model.wrap_objid, [model.joint(name).id for name in held])
     has_loop = (model.eq_type != int(mujoco.mjtEq.mjEQ_JOINT)).any()

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reenact.errors import InputError
-from reenact.files import check_new
+from reenact.files import check_new, make_folder
 
 
 def output_folder(out: str | None) -> Path:
@@ -24,11 +24,9 @@ def output_folder(out: str | None) -> Path:
     for attempt in itertools.count(1):
         folder = Path("bags", stamp if attempt == 1 else f"{stamp}_{attempt}")
         try:
-            folder.mkdir(parents=True)
+            make_folder(folder, folder)
         except FileExistsError:
             continue
-        except OSError as error:
-            raise InputError(f"Cannot make {folder.absolute()}: {error.strerror}. Give an output folder.") from error
         atexit.register(_remove_if_empty, folder.absolute())
         return folder
     raise AssertionError

@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from reenact.errors import InputError
-from reenact.files import check_new, draft_path, sha256_of
+from reenact.files import check_new, draft_path, make_folder, sha256_of
 from reenact.render.provenance import write_provenance
 from reenact.settings import RenderSettings
 
@@ -28,10 +27,7 @@ class Outputs:
         self._open = ExitStack()
 
     def begin(self) -> None:
-        try:
-            self._drafts.mkdir(parents=True)
-        except OSError as error:
-            raise InputError(f"Cannot make the folder {self._out}: {error.strerror}. Choose another --out.") from error
+        make_folder(self._drafts, self._out)
         self._open.callback(shutil.rmtree, self._drafts, ignore_errors=True)
 
     def close(self) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import copy
 import re
 import xml.etree.ElementTree as ET
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from itertools import combinations
@@ -63,6 +64,9 @@ class Urdf:
                 raise InputError(f"{path} still has xacro macros. Expand them first: xacro FILE > robot.urdf")
             if "" in (moving := self.moving_joints):
                 raise InputError(f"{path}: a joint has no name. Give each <joint> a name.")
+            names = Counter(joint.get("name") for joint in self._robot.findall("joint"))
+            if repeated := [name for name, count in names.items() if name and count > 1]:
+                raise InputError(f"{path}: several joints are named {repeated[0]!r}. Give each <joint> its own name.")
             self.ratings = read_ratings(self._robot)
             if locked := ", ".join(locked_joints(self._robot)):
                 self.notes.append(
