@@ -68,19 +68,37 @@ def test_a_tool_stays_on_the_table_that_its_target_goes_through(tmp_path, robot,
     assert miss["worst_time"] == pytest.approx(2.5, abs=0.3)
 
 
+def crossing(reach, height):
+    """The tools start 30 cm apart, move towards each other by `reach` each, and come back."""
+    state = reaching(150)
+    state[:, [1, 8]], state[:, [2, 9]] = 0.15, height
+    state[:, 0] = -0.15 + reach * np.sin(np.linspace(0, np.pi, 150)) ** 2
+    state[:, 7] = -state[:, 0]
+    return state
+
+
 @pytest.mark.parametrize("robot", ["openarmv1", "piper"])
 def test_hands_that_would_pass_through_each_other_both_give_way(tmp_path, robot):
-    state = reaching(150)
-    state[:, [1, 8]], state[:, [2, 9]] = 0.15, 0.12
-    state[:, 0] = -0.15 + 0.19 * np.sin(np.linspace(0, np.pi, 150)) ** 2
-    state[:, 7] = -state[:, 0]
-    dataset = write_recording(tmp_path / "data", state)
+    dataset = write_recording(tmp_path / "data", crossing(0.19, 0.12))
     _, overlap, plain = played(tmp_path / "plain", dataset, robot=robot)
     assert overlap > 0.01
     report, overlap, ik = played(tmp_path / "run", dataset, robot=robot, avoid_collisions=True)
     assert overlap < 0.001 and not collisions(report)
     added = ik["position_error_m"] - plain["position_error_m"]
     assert added.max(axis=0).min() > 0.003 and added[[0, -1]].max() < 0.002
+
+
+def test_a_smooth_motion_stays_smooth_as_the_arms_give_way(tmp_path):
+    dataset = write_recording(tmp_path / "data", crossing(0.25, 0.12))
+    _, overlap, ik = played(tmp_path / "run", dataset, robot="openarmv1", avoid_collisions=True)
+    assert overlap < 0.001 and np.abs(np.diff(ik["qpos"], 2, axis=0)).max() < 0.15
+
+
+def test_a_near_path_that_needs_a_detour_is_preferred_to_a_far_one_that_is_clear(tmp_path):
+    dataset = write_recording(tmp_path / "data", crossing(0.25, -0.02))
+    settings = {"robot": "piper", "avoid_collisions": True, "initial_position_tolerance_m": 1}
+    _, overlap, ik = played(tmp_path / "run", dataset, **settings)
+    assert overlap < 0.001 and ik["position_error_m"].mean() < 0.06  # The table alone costs 2 cm.
 
 
 @pytest.mark.parametrize("half_width", [0.003, 0.04])

@@ -34,6 +34,10 @@ _FINE_ROUNDS = 4
 # The damping of a step is this value divided by its trust radius.
 _DAMPING_RAD = 0.2
 _ROUNDS = 6
+# A radian of the correction's second difference costs as much as this error of the tool, so that joints do not shake.
+_BEND_M = 0.5
+# A trial that still collides is repaired if its squared error is this many times smaller than the best trial's.
+_NEARER = 2
 # Steps so short that no link passes through a thin obstacle on its way to its target.
 _CAREFUL = np.r_[np.full(40, 0.04), 0.03, 0.02, 0.01]
 # The collision-check budget: poses in total, plus poses per frame. Unlike a time limit, it is deterministic.
@@ -75,35 +79,42 @@ class Avoider:
             qpos[part] = moved
         self.repair(qpos, targets)
 
-    def repair(self, qpos: Array, targets: Array) -> None:
-        """Like `clear`, for a path whose collisions are all shallow or brief."""
-        stuck = self._polish(qpos, targets)
+    def repair(self, qpos: Array, targets: Array, ends: Sequence[int] = ()) -> bool:
+        """Like `clear`, for a path whose collisions are all shallow or brief. Return whether it is now clear.
+
+        The `ends` (0, -1) stay.
+        """
+        stuck = self._polish(qpos, targets, ends)
         # Here a link has gone through something, and is pushed to one side before and to the other after.
         for padding in (_ROUGH[0], 5 * _ROUGH[0]):
-            for part, held in _stretches(stuck.frame, len(qpos), padding):
+            for part, inner in _stretches(stuck.frame, len(qpos), padding):
+                held = sorted({*inner, *ends})
                 is_own = (stuck.frame >= part.start) & (stuck.frame < part.stop)
                 pair = stuck[is_own].bodies[stuck[is_own].distance.argmin()]
                 for trial in self._other_ways(qpos[part], targets[part], held, pair):
                     if self.gave_up:
-                        return
+                        return False
                     if not len(self._polish(trial, targets[part], held).frame):
                         qpos[part], stuck = trial, stuck[~is_own]
                         break
+        return not len(stuck.frame)
 
     def _best(self, trials: list[Array], targets: Array, held: list[int]) -> Array:
         """Polish each trial, and return the one nearest to the targets, preferring those that are collision-free."""
-        ranks = []
-        for trial in trials:
-            is_stuck = len(self._polish(trial, targets, held).frame) > 0
-            motion = self._motion(trial)
-            miss = sum((cost.linearise(motion).errors ** 2).sum() for cost in self._tool_costs(targets))
-            ranks.append((is_stuck, miss))
+        ranks = [(len(self._polish(trial, targets, held).frame) > 0, self._miss(trial, targets)) for trial in trials]
+        for number, (_, miss) in enumerate(ranks):
+            if _NEARER * miss < min(ranks)[1]:
+                ranks[number] = not self.repair(trials[number], targets, held), self._miss(trials[number], targets)
         return trials[ranks.index(min(ranks))]
+
+    def _miss(self, qpos: Array, targets: Array) -> float:
+        motion = self._motion(qpos)
+        return float(sum((cost.linearise(motion).errors ** 2).sum() for cost in self._tool_costs(targets)))
 
     def _from_afar(self, qpos: Array, targets: Array, held: list[int]) -> Array:
         """Approach the targets in small steps, from a straight path between the held ends, or from home."""
         places, trial = self._clearance.places, qpos.copy()
-        ends = qpos[held][:, places] if held else self._clearance.scene.home[None, places]
+        ends = qpos[sorted(held, reverse=True)][:, places] if held else self._clearance.scene.home[None, places]
         trial[:, places] = np.linspace(ends[0], ends[-1], len(qpos))
         self._descend(trial, targets, held, _CAREFUL)
         return trial
@@ -120,7 +131,7 @@ class Avoider:
             trial, aside = qpos.copy(), targets.copy()
             aside[..., :3] += bump[..., None] * detour
             for trust in _ROUGH[1][:5]:
-                trial[:, places] = self._stepped(trial, aside, nothing, held, trust)
+                trial[:, places] = self._stepped(trial, aside, nothing, held, trust, qpos[:, places])
             self._descend(trial, targets, held, _CAREFUL[-15:])
             yield trial
 
@@ -164,7 +175,7 @@ class Avoider:
 
         With a `stride`, stop as soon as the path is clear.
         """
-        places = self._clearance.places
+        start = qpos[:, places := self._clearance.places]
         for number, trust in enumerate(trusts):
             if self.gave_up:
                 break
@@ -172,18 +183,28 @@ class Avoider:
             is_clear = number > 0 and near.distance.min(initial=0) > -_SHORT_M
             if is_clear and stride:
                 return True
-            moved = self._stepped(qpos, targets, near, held, trust)
+            moved = self._stepped(qpos, targets, near, held, trust, start)
             if is_clear and np.abs(moved - qpos[:, places]).max() < 0.01:
                 return True
             qpos[:, places] = moved
         return False
 
-    def _stepped(self, qpos: Array, targets: Array, near: Contacts, held: list[int], trust: float) -> Array:
-        """Return the joints (T, N) after one step of at most `trust` towards the targets. `held` frames stay."""
+    def _stepped(
+        self, qpos: Array, targets: Array, near: Contacts, held: list[int], trust: float, start: Array
+    ) -> Array:
+        """Return the joints (T, N) after one step of at most `trust` towards the targets.
+
+        The `held` frames stay, and the change since `start` (T, N) is kept smooth.
+        """
         tree, config, motion, damping = self._tree, self._config, self._motion(qpos), _DAMPING_RAD / trust
         costs: list[Term] = [*self._tool_costs(targets, damping / 2), Smoothness(tree, config.smoothness_weight)]
+        costs.append(Smoothness(tree, _BEND_M * config.position_weight, 2).about(start))
         stiff = STIFFNESS * config.position_weight
-        limits = [*arm_limits(tree, config), NonPenetration(lambda _: near, stiff), TrustRegion(tree, trust, stiff)]
+        limits = [
+            *arm_limits(tree, config),
+            NonPenetration(lambda _: near, stiff),
+            TrustRegion(tree, motion.q, trust, stiff),
+        ]
         step = TrajectorySolver(tree, costs, limits, _ROUNDS).step(motion, held, damping)
         moved = np.clip(motion.q + step.clip(-trust, trust), tree.lower, tree.upper)
         clip_steps(moved, float(config.max_joint_delta), 0 in held, -1 in held)

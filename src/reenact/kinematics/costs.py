@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -143,6 +143,11 @@ class JointTerm:
         stencil = tuple(np.diff(np.eye(order + 1), order)[:, 0].tolist())
         ones = np.ones(len(tree.lower))
         self._differences = Differences(stencil, lower * ones, upper * ones, weights * ones)
+
+    def about(self, path: Array) -> Self:
+        """Apply the term to the deviation from `path` (T, D)."""
+        self._differences = self._differences._replace(origin=path)
+        return self
 
     def linearise(self, motion: Motion) -> Differences:
         return self._differences

@@ -28,11 +28,11 @@ class SpeedLimit(JointTerm):
 
 
 class TrustRegion(JointTerm):
-    """Bounds each joint's change in one iteration."""
+    """Bounds each joint's change from `path` (T, D)."""
 
-    def __init__(self, tree: Tree, radians: float, weight: float) -> None:
+    def __init__(self, tree: Tree, path: Array, radians: float, weight: float) -> None:
         super().__init__(tree, 0, -radians, radians, weight)
-        self._differences = self._differences._replace(of_step=True)
+        self.about(path)
 
 
 @dataclass(frozen=True)

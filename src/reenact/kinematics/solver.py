@@ -40,8 +40,8 @@ class Differences(NamedTuple):
     upper: Array
     weights: Array
     """(D,), like the bounds."""
-    of_step: bool = False
-    """Whether the bounds apply to the step instead of the path."""
+    origin: Array | float = 0.0
+    """(T, D) a path that is subtracted from the unknowns first."""
 
 
 class Term(Protocol):
@@ -126,4 +126,4 @@ def _add(terms: list[Rows | Differences], band: Array, right: Array, step: Array
             damping = np.zeros(len(starts)) if damping is None else damping
             banded.add_rows(band, right, starts, jacobians, errors, damping, (0,) * errors.shape[1])
         else:
-            banded.add_differences(band, right, step, 0 * path if term.of_step else path, *term[:-1])
+            banded.add_differences(band, right, step, path - term.origin, *term[:-1])
