@@ -1,6 +1,7 @@
 """Messages and progress bars. Both go to stderr, which leaves stdout for results."""
 
 import sys
+import threading
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,8 @@ def say(message: str) -> None:
 
 
 _hiding: list[object] = []
+# tqdm's own lock is a named semaphore, which a terminated worker would leak.
+_BAR_LOCK = threading.RLock()
 
 
 class hide_bars(AbstractContextManager[None]):
@@ -50,6 +53,7 @@ def progress_bar(label: str, total: int | None, unit: str = "frame", **options: 
     """Return a bar that appears after a second. Without a terminal, it prints a line every 5 s."""
     from tqdm import tqdm
 
+    tqdm.set_lock(_BAR_LOCK)
     options["disable"] = options.get("disable") or bool(_hiding)
     if sys.stderr.isatty():
         return tqdm(desc=label, total=total, unit=unit, delay=1, leave=False, **options)
