@@ -69,7 +69,7 @@ def staged_new_files(folder: Path, first: str) -> Iterator[Path]:
 
 
 def make_folder(folder: Path, output: Path) -> None:
-    """Create `folder` for `output`. Unless it exists or the disk is full, a failure is the fault of --out."""
+    """Create `folder` for `output`. Unless it exists or the disk is full, a failure is an `InputError`."""
     try:
         folder.mkdir(parents=True)
     except OSError as error:
@@ -77,7 +77,7 @@ def make_folder(folder: Path, output: Path) -> None:
             raise OSError(error.errno, error.strerror, str(output.absolute())) from error
         if error.errno == errno.EEXIST and os.path.lexists(folder):
             raise
-        raise InputError(f"Cannot make the folder {output}: {error.strerror}. Choose another --out.") from error
+        raise InputError(f"Cannot make {output.absolute()}: {error.strerror}. Name another folder as --out.") from error
 
 
 def write_json(target: Path, content: Any) -> None:
@@ -94,14 +94,12 @@ def check_new(target: Path) -> None:
         raise _exists(target)
 
 
-def remove_stale_drafts(folder: Path, *, is_shared: bool = False) -> None:
-    """Remove the temporary files that killed processes left in a job's own `folder`, or in its subfolders.
+def remove_stale_drafts(folder: Path, *, below: bool = True) -> None:
+    """Remove temporary files that killed processes left in `folder` and, with `below`, in its subfolders.
 
-    If the folder `is_shared` with other jobs, subfolders are left alone. So are the drafts of other machines and
-    containers, whose processes cannot be seen from here.
+    Those of other machines and containers stay, as their processes cannot be seen from here.
     """
-    pattern = ".partial-[0-9]*-" + (_machine() if is_shared else "[0-9a-f]" * 6) + "*"
-    for draft in list((folder.glob if is_shared else folder.rglob)(pattern)):
+    for draft in list((folder.rglob if below else folder.glob)(f".partial-[0-9]*-{_machine()}*")):
         if not Path("/proc", draft.name.split("-")[1]).exists():
             _remove(draft)
 

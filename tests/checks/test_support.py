@@ -101,12 +101,53 @@ def test_a_hover_is_given_its_highest_moment(g1, tmp_path):
     assert "60.0 cm high" in finding["text"]
 
 
-def test_sitting_needs_a_seat(g1, tmp_path):
+def sitting(g1):
     motion, legs = standing(g1), {"hip_pitch": -1.57, "knee": 1.57, "ankle_pitch": 0}
     for joint, angle in legs.items():
         motion.joint_pos[:, g1.index(f"{side}_{joint}_joint" for side in ("left", "right"))] = angle
     motion.root_pose[:, 2] -= Kinematics(g1).lowest_point(motion.joint_pos[0], motion.root_pose[0])
-    [finding] = findings_of(motion, tmp_path / "air")
+    return motion
+
+
+def unsupported(findings):
+    return [span for each in findings if each["kind"] == "unsupported" for span in each["ranges"]]
+
+
+def test_an_object_on_the_floor_beside_a_foot_is_no_seat(g1, tmp_path):
+    (motion := sitting(g1)).joint_pos[:, g1.index(["left_knee_joint"])] = 0
+    (scene := tmp_path / "cube.yaml").write_text(
+        "objects: {cube: {size: [0.02, 0.02, 0.02], position: [0.53, -0.12, 0.02]}}"
+    )
+    assert unsupported(findings_of(motion, tmp_path / "run", scene=scene)) == [[0, 2.9]]
+
+
+@pytest.mark.parametrize(
+    ("spans", "ranges"), [([(50, 85)], []), ([(50, 100)], [[1, 1.9]]), ([(50, 75), (90, 115)], [[1, 2.2]])]
+)
+def test_only_a_lasting_overhang_counts(g1, tmp_path, spans, ranges):
+    motion, sat = standing(g1), sitting(g1)
+    for span in spans:
+        motion.joint_pos[slice(*span)], motion.root_pose[slice(*span)] = sat.joint_pos[0], sat.root_pose[0]
+    assert unsupported(findings_of(motion, tmp_path)) == ranges
+
+
+def test_a_body_in_the_air_is_not_out_of_balance(g1, tmp_path):
+    (motion := sitting(g1)).root_pose[:, 2] += np.minimum(0.3, TIME)
+    assert KINDS & {each["kind"] for each in findings_of(motion, tmp_path)} == {"airborne"}
+
+
+def test_a_sit_on_air_is_reported_even_if_it_follows_missing_terrain(g1, tmp_path):
+    crawl, sat = reenact.retarget_episode(reenact.open_dataset("sample:crawl")[0], g1), sitting(g1)
+    joints, root = (np.vstack([getattr(each, name) for each in (crawl, sat)]) for name in ("joint_pos", "root_pose"))
+    root[crawl.frames :, :2] = crawl.root_pose[-1, :2]
+    time = np.arange(len(root)) / 50
+    motion = reenact.Episode(time=time, joint_names=g1.joint_names, joint_pos=joints, root_pose=root)
+    [(start, end)] = unsupported(findings := findings_of(motion, tmp_path))
+    assert "terrain" in {each["kind"] for each in findings} and time[-1] - 3 < start < end - 1
+
+
+def test_sitting_needs_a_seat(g1, tmp_path):
+    [finding] = findings_of(motion := sitting(g1), tmp_path / "air")
     # The thighs are level and 0.3 m long, so the trunk's weight is well behind the heels.
     assert finding["kind"] == "unsupported" and 0.1 < finding["value"] < 0.3
     half = (motion.root_pose[0, 2] - 0.19) / 2

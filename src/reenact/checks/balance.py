@@ -1,13 +1,14 @@
 """Checking that the floor can hold up a whole-body reference, unlike a person who sits on a missing chair."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from reenact.checks.run import Run
-from reenact.checks.series import past_limit
+from reenact.checks.series import merged_ranges, past_limit
 from reenact.data import GRAVITY, Array, Finding, FindingKind
 from reenact.geometry.rotations import rotate
 from reenact.kinematics.forward import Kinematics
@@ -20,7 +21,7 @@ _STRIDE_FRAMES, _CHUNK = 5, 256
 _DIRECTIONS = np.array([np.cos(_TURNS := np.arange(24) * np.pi / 12), np.sin(_TURNS)])
 
 
-def check_balance(run: Run, is_on_floor: NDArray[np.bool_], has_foot_up: NDArray[np.bool_]) -> Iterator[Finding]:
+def check_balance(run: Run, is_on_floor: NDArray[np.bool_]) -> Iterator[Finding]:
     """Find where the centre of mass stays on one side of the support polygon. The value is its distance from it."""
     sampled, rate = np.arange(0, run.reference.frames, _STRIDE_FRAMES), run.header.rates.control_hz
     if sampled[-1] / rate < LASTING_SECONDS:
@@ -30,16 +31,18 @@ def check_balance(run: Run, is_on_floor: NDArray[np.bool_], has_foot_up: NDArray
     overhangs[~is_on_floor[sampled]] = 0
     if len(suspect := np.flatnonzero(_topples(centre, overhangs, rate / _STRIDE_FRAMES))):
         near = run.scene.contacts(run.wanted_qpos()[sampled[suspect]], _NEAR_M)
-        (link, other), at = near.bodies.T, suspect[near.frame.astype(int)]
-        is_object = ~run.scene.is_link[other] & (near.geoms[:, 1] != run.scene.floor)
-        overhangs[at[is_object & (~run.scene.is_foot[link] | has_foot_up[sampled[at]])]] = 0
+        link, other = near.bodies.T
+        leans = ~run.scene.is_link[other] & (near.geoms[:, 1] != run.scene.floor)
+        leans &= ~run.scene.is_foot[link] | (near.point[:, 2] > _NEAR_M)  # A lower foot is in the polygon already.
+        overhangs[suspect[near.frame[leans].astype(int)]] = 0
         values = overhangs.max(axis=1) * _topples(centre, overhangs, rate / _STRIDE_FRAMES)
         text = "is unsupported, with the centre of mass {} outside its contacts with the floor"
-        yield from past_limit(FindingKind.UNSUPPORTED, run.robot.base, text, values, sampled / rate, OVERHANG_M, "m")
+        for each in past_limit(FindingKind.UNSUPPORTED, run.robot.base, text, values, sampled / rate, OVERHANG_M, "m"):
+            yield replace(each, ranges=merged_ranges(each.ranges, LASTING_SECONDS))
 
 
 def _topples(centre: Array, overhangs: Array, rate: float) -> NDArray[np.bool_]:
-    """Flag the samples (N,) that overhang on one side for most of a window, by more than the acceleration explains."""
+    """Flag the samples (N,) that overhang on one side for `LASTING_SECONDS` of a window, allowing for acceleration."""
     steps = min(len(centre) - 1, round(WINDOW_SECONDS * rate))
     velocity = np.gradient(centre[:, :2], axis=0) * rate
     acceleration = (velocity[steps:] - velocity[:-steps]) * rate / steps

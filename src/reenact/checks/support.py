@@ -74,12 +74,11 @@ class Support:
             )
         yield from self._sliding()
         yield from (aloft := list(self._aloft()))
-        has_foot_up = (self._heights[:, self._is_foot] > AIR_M).any(axis=1)
-        terrain = [span for each in aloft if each.kind == FindingKind.TERRAIN for span in each.ranges]
-        for each in check_balance(self._run, self._lowest < AIR_M, has_foot_up):
+        is_on_floor = self._lowest < AIR_M
+        for start, end in (span for each in aloft if each.kind == FindingKind.TERRAIN for span in each.ranges):
             # A body that is partly on a missing slope is out of balance too, which is no second fault.
-            if not all(any(max(a - d, c - b) < WINDOW_SECONDS for c, d in terrain) for a, b in each.ranges):
-                yield each
+            is_on_floor &= (self._time < start - WINDOW_SECONDS) | (self._time > end + WINDOW_SECONDS)
+        yield from check_balance(self._run, is_on_floor)
 
     def _sliding(self) -> Iterator[Finding]:
         """Find intervals in which every point that touches the floor is sliding."""

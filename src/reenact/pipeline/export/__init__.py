@@ -28,7 +28,7 @@ def export(path: Path, to: str, out: Path, episode: str | None, settings: Export
     _check_flags(settings.lerobot, to, ("lerobot",))
     _check_flags(settings.motion, to, ("motion",))
     check_new(out := out.expanduser())
-    remove_stale_drafts(out.parent, is_shared=True)
+    remove_stale_drafts(out.parent, below=False)
     if to not in _FOR_TRAINING:
         with one_trace(path, episode, settings.importer, dresses=to == "usd") as trace, staged_new(out) as draft:
             exporter(candidate := Candidate(trace), draft)

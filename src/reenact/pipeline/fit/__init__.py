@@ -36,7 +36,7 @@ def fit(settings: FitSettings) -> Fit:
         raise InputError(f"--out {out}: a robot's file must end in .yaml, as in --out my_arm.yaml.")
     check_new(out)
     check_new(plot := out.with_suffix(".png"))
-    remove_stale_drafts(out.parent, is_shared=True)
+    remove_stale_drafts(out.parent, below=False)
     split = split_episodes(settings)
     Notes().say(split.fitted[0].notes)
     robot, arm = split.robot, ArmModel(split.robot, split.joints)
