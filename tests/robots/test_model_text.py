@@ -1,5 +1,8 @@
 """A model's own text: what ROS accepts, the limits, and damage."""
 
+import contextlib
+import re
+
 import mujoco
 import numpy as np
 import pytest
@@ -132,6 +135,29 @@ def test_a_model_past_the_limit_of_bytes_is_refused(tmp_path, name):
 def test_a_damaged_model_plays_or_gives_an_input_error(tmp_path, monkeypatch, kind, seeds):
     monkeypatch.chdir(tmp_path)  # MuJoCo logs its warnings there.
     check_damaged(*ROBOTS[kind](tmp_path), seeds)
+
+
+_INERTIAL = '<inertial><mass value="1"/><inertia ixx="1" ixy="0" ixz="0" iyy="1" iyz="0" izz="1"/></inertial>'
+_SOFT_MIMIC = '<mimic joint="elbow" multiplier="2" offset="0"/><safety_controller soft_lower_limit="-1"/>'
+_NUMBERS = {
+    "a.urdf": arm_urdf(
+        joint("tip", "lower", "end", more=_SOFT_MIMIC + '<dynamics damping="1" friction="1"/>'), end=SHAPES + _INERTIAL
+    ),
+    "a.xml": '<mujoco><worldbody><body pos="0 0 1"><joint name="j" range="-90 90" damping="1"/>'
+    '<geom size="0.1" mass="1"/></body></worldbody></mujoco>',
+}
+
+
+@pytest.mark.parametrize("name", _NUMBERS)
+def test_a_nan_in_place_of_any_number_is_refused_and_leaves_no_log(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    text, accepted = _NUMBERS[name], []
+    load_robot(saved(tmp_path / name, text)).spec()
+    for number in re.finditer(r'(?<==")-?[\d.]+', text):
+        with contextlib.suppress(InputError):
+            load_robot(saved(tmp_path / name, f"{text[: number.start()]}nan{text[number.end() :]}")).spec()
+            accepted.append(text[number.start() - 20 : number.end()])
+    assert accepted == [] and [each.name for each in tmp_path.iterdir()] == [name]
 
 
 def test_an_mjcf_arm_need_not_name_its_bodies(tmp_path):

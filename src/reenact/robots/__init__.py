@@ -23,6 +23,7 @@ from reenact.robots.specs import (
     decoration,
     layout_of,
     mujoco_errors,
+    parsing,
     posed,
 )
 from reenact.robots.urdf import Urdf, is_urdf

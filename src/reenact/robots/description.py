@@ -14,7 +14,7 @@ from reenact.errors import InputError
 from reenact.robots.couplings import add_couplings
 from reenact.robots.mjcf_limits import check_mjcf_size
 from reenact.robots.scene_file import copy_pairs, scene_beside
-from reenact.robots.specs import HIDDEN_GROUP, mujoco_errors
+from reenact.robots.specs import HIDDEN_GROUP, parsing
 from reenact.robots.urdf import Shapes, Urdf, exclude_neighbours, is_urdf
 from reenact.robots.urdf_limits import Rating
 from reenact.robots.xacro import expand_xacro
@@ -116,7 +116,7 @@ def _take_home(spec: mujoco.MjSpec) -> dict[str, float]:
 
 
 def read_mjcf(path: Path) -> mujoco.MjSpec:
-    with mujoco_errors(str(path)):
+    with parsing(str(path)):
         spec = mujoco.MjSpec.from_file(str(path.absolute()))
     for elements, folder in ((spec.meshes, spec.meshdir), (spec.textures, spec.texturedir)):
         for element in elements:

@@ -25,10 +25,17 @@ def attach(parent: mujoco.MjsBody, body: mujoco.MjsBody, prefix: str = "") -> mu
     # on the terminal and in a log in the working folder, and again in Python when the spec is compiled. It warns too
     # if the options of the two specs differ. The parent's are kept.
     warnings.filterwarnings("ignore", "Attaching a spec with an empty prefix|Attach conflict")
-    handler = mujoco.get_mju_user_warning()
-    mujoco.set_mju_user_warning(lambda _: None)
-    try:
+    with _caught_warnings():
         return parent.add_frame().attach_body(body, prefix, "")
+
+
+@contextmanager
+def _caught_warnings() -> Iterator[list[str]]:
+    """Collect MuJoCo's warnings, which it would print and append to a log in the working folder."""
+    handler, caught = mujoco.get_mju_user_warning(), list[str]()
+    mujoco.set_mju_user_warning(caught.append)
+    try:
+        yield caught
     finally:
         mujoco.set_mju_user_warning(handler)
 
@@ -76,6 +83,17 @@ def mujoco_errors(where: str) -> Iterator[None]:
             remedy = "Put it there, or correct its path in the model."
             raise InputError(f"{where}: cannot open its file {missing[1]}. {remedy}") from error
         raise InputError(f"{where}: MuJoCo refuses the model: {' '.join(str(error).split())}") from error
+
+
+@contextmanager
+def parsing(where: str) -> Iterator[None]:
+    """Report a user's model that MuJoCo refuses, or that has a NaN, for which MuJoCo would use a default value."""
+    with mujoco_errors(where), _caught_warnings() as caught:
+        yield
+    for warning in caught:
+        if "NaN" in warning:
+            raise InputError(f'{where}: a number in the model is NaN. Search its text for "nan", and give the value.')
+        warnings.warn(f"{where}: {warning}", stacklevel=1)
 
 
 def posed(model: mujoco.MjModel, qpos: Array | None = None) -> mujoco.MjData:

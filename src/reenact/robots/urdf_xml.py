@@ -9,6 +9,8 @@ from reenact.errors import InputError
 
 MAX_BYTES, MAX_LINKS, MAX_CHAIN, MAX_NESTING = 64 << 20, 2_000, 200, 100
 _BEFORE_DECLARATION = re.compile(rb"\A(?>\s+|<!--.*?-->)++(?=<\?xml)", re.DOTALL)
+_NAN = re.compile(r"\bnan\b", re.IGNORECASE)
+_NAMES = ("name", "link", "joint", "filename")
 
 
 def read_model_bytes(path: Path) -> bytes:
@@ -29,7 +31,18 @@ def parse_urdf(path: Path, text: str | bytes) -> ET.Element:
     except expat.ExpatError as error:
         raise ValueError(error) from error
     _check_size(path, robot := builder.close())
+    _refuse_nan(path, robot)
     return robot
+
+
+def _refuse_nan(path: Path, robot: ET.Element) -> None:
+    """A limit of NaN would pass every motion."""
+    for part in (*robot.findall("link"), *robot.findall("joint")):
+        for element in part.iter():
+            for key, value in element.items():
+                if key not in _NAMES and _NAN.search(value):
+                    where = f"<{element.tag} {key}> of the {part.tag} {part.get('name')}"
+                    raise InputError(f"{path}: {where} is NaN. Give it a value.")
 
 
 def _check_size(path: Path, robot: ET.Element) -> None:

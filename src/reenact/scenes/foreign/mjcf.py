@@ -15,7 +15,7 @@ import mujoco
 from reenact.assets.blobs import intern
 from reenact.errors import InputError
 from reenact.files import sha256_of
-from reenact.robots import mujoco_errors, read_mjcf
+from reenact.robots import parsing, read_mjcf
 from reenact.robots.finder import AssetFinder
 from reenact.scenes import Scene
 from reenact.scenes.freeze import freeze
@@ -66,7 +66,7 @@ def adopt(text: bytes | str, where: Path, assets: str | None, *, hide_collision:
     if not any("mesh" in geom.attrib and geom.get("type", "mesh") != "mesh" for geom in root.iter("geom")):
         for mesh in root.findall("asset/mesh"):
             mesh.set("inertia", "shell")
-    with mujoco_errors(str(where)):
+    with parsing(str(where)):
         mjcf, spec = _repaired(root, where, notes)
     cameras = tuple(camera.name for camera in spec.cameras if re.fullmatch(r"\w[\w. -]*", camera.name))
     scene = Scene(mjcf=mjcf, base=_base(spec), files=tuple(sorted(files)), cameras=cameras)
