@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import re
 import signal
 import time
 from pathlib import Path
@@ -34,11 +35,9 @@ def test_a_kill_leaves_no_process_no_shared_memory_and_no_broken_file(graphs, se
     assert graph.process.returncode in (0, 1), graph.output
     # Python itself prints one if it is told to stop before our first line runs.
     assert graph.output.count("Traceback") <= graph.output.count("KeyboardInterrupt"), graph.output
-    assert not [
-        path
-        for path in set(Path("/dev/shm").glob("*")) - shared_memory
-        if "dds" in path.name.lower() or "rtps" in path.name
-    ]
+    # Other tests make semaphores with random names, which may contain a word as short as "dds".
+    left = set(Path("/dev/shm").glob("*")) - shared_memory
+    assert not [path for path in left if re.search("fastdds|fastrtps|cyclone|iceoryx", path.name, re.IGNORECASE)]
     assert not list(graph.out.rglob(".partial*"))
     if (graph.episode / "trace").exists():
         assert verify(graph.episode) == len(decode_all(graph.episode / "trace")["/sim/state"])
