@@ -74,8 +74,7 @@ class ServoedHands(Robot):
         stand = spec.worldbody.add_body(name="stand")
         for side, hand in self.by_side.items():
             # The offset keeps two hands from overlapping in the home pose.
-            wrist = stand.add_body(name=f"{side}_servo", pos=_origin(side), mass=0.01, inertia=(1e-5,) * 3)
-            wrist.explicitinertial = True
+            wrist = _add_light_body(stand, f"{side}_servo", _origin(side))
             for number, (name, axis) in enumerate(zip(servo_joints(side), _AXES.values(), strict=True)):
                 is_slide = number < 3
                 kind = mujoco.mjtJoint.mjJNT_SLIDE if is_slide else mujoco.mjtJoint.mjJNT_HINGE
@@ -86,7 +85,7 @@ class ServoedHands(Robot):
                 )
                 joint.actfrcrange = np.multiply(MOST_FORCE_N if is_slide else MOST_TORQUE_NM, (-1, 1))
                 if number == 2:  # MuJoCo allows a body six joints at most.
-                    wrist = wrist.add_body(name=f"{side}_gimbal", mass=0.01, inertia=(1e-5,) * 3, explicitinertial=True)
+                    wrist = _add_light_body(wrist, f"{side}_gimbal", np.zeros(3))
             hand.attach_to(wrist, prefix=self.prefixes[side])
         notes = dict.fromkeys(note for hand in self.by_side.values() for note in hand.notes)
         return Description(spec, {}, list(notes), {})
@@ -110,6 +109,13 @@ def servo_path(side: str, poses: Array) -> Array:
 
 def _origin(side: str) -> Array:
     return np.array([0.0, 0.5 if side == "left" else -0.5, 1.5])
+
+
+def _add_light_body(parent: mujoco.MjsBody, name: str, position: Array) -> mujoco.MjsBody:
+    # Without `ipos`, MuJoCo 4 leaves the inertia out of the saved model.
+    return parent.add_body(
+        name=name, pos=position, mass=0.01, ipos=(0, 0, 0), inertia=(1e-5,) * 3, explicitinertial=True
+    )
 
 
 def _empty_spec() -> mujoco.MjSpec:
