@@ -10,6 +10,7 @@ import pytest
 
 from support.arms import MOTORS, swings, write_dataset
 from support.bags import video_frames
+from support.clips import write_clip
 from support.commands import assert_refused, report_of
 from support.datasets import sway, write_csv
 from support.graph import own_domain
@@ -171,3 +172,9 @@ def test_the_newest_mujoco_attaches_hands_with_no_warning_and_no_log(from_wheel,
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "warning" not in result.stderr.lower()
     assert [each.name for each in tmp_path.iterdir()] == ["run"]
+
+
+def test_the_newest_mujoco_grasps_with_a_floating_hand(from_wheel, tmp_path):
+    clip = write_clip(tmp_path)
+    run(from_wheel, "replay", clip, "--controller", "pd", "--refine", "quick", "--out", "run", cwd=tmp_path)
+    assert report_of(tmp_path / "run/episode_0")["verdict"] == "faithful"
