@@ -18,7 +18,8 @@ from reenact import InputError, open_dataset
 from reenact.datasets.formats import open_reader
 from reenact.settings import DatasetSettings
 from support.arms import arm_urdf, ramp, write_joint_bag
-from support.commands import report_of, succeed
+from support.commands import assert_refused, report_of, succeed
+from support.commands import reenact as run_reenact
 from support.foreign import imported
 
 START, STEP = 10**18, 20_000_000
@@ -225,3 +226,10 @@ def test_messages_that_name_no_joints_are_refused_as_such(tmp_path, topic):
 def test_some_messages_that_name_no_joints_are_left_out_with_a_warning(tmp_path):
     bag = write_joint_bag(tmp_path / "bag", ramp() + ramp(80, names=())[50:])
     assert_is_the_ramp(open_dataset(bag)[0], words="30 messages on /joint_states name no joints")
+
+
+@pytest.mark.parametrize("command", ["replay", "import"])
+def test_a_bag_whose_urdf_is_refused_names_the_cause_and_the_way_around_it(tmp_path, command):
+    bag = write_joint_bag(tmp_path / "bag", ramp(), urdf=arm_urdf().replace('effort="20"', 'effort="nan"'))
+    result = run_reenact(command, bag, "--out", tmp_path / "run")
+    assert_refused(result.returncode, result.stderr, "<limit effort> of the joint shoulder is NaN", "--robot")

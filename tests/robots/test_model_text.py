@@ -141,7 +141,9 @@ _INERTIAL = '<inertial><mass value="1"/><inertia ixx="1" ixy="0" ixz="0" iyy="1"
 _SOFT_MIMIC = '<mimic joint="elbow" multiplier="2" offset="0"/><safety_controller soft_lower_limit="-1"/>'
 _NUMBERS = {
     "a.urdf": arm_urdf(
-        joint("tip", "lower", "end", more=_SOFT_MIMIC + '<dynamics damping="1" friction="1"/>'), end=SHAPES + _INERTIAL
+        joint("tip", "lower", "end", more=_SOFT_MIMIC + '<dynamics damping="1" friction="1"/>'),
+        '<material name="nan"><color rgba="1 0 0 1"/></material>',
+        end=SHAPES + _INERTIAL + '<sensor><config file="/home/nan/a.yaml" invalid="NaN"/></sensor>',
     ),
     "a.xml": '<mujoco><worldbody><body pos="0 0 1"><joint name="j" range="-90 90" damping="1"/>'
     '<geom size="0.1" mass="1"/></body></worldbody></mujoco>',

@@ -65,7 +65,9 @@ class JointStateBag:
             joint_pos=joint_pos,
             joint_vel=joint_vel,
             efforts=column("effort"),
-            origin=Origin(dataset=self._location.address, robot=robot, feature="position"),
+            origin=Origin(
+                dataset=self._location.address, robot=robot, feature="position", doubt=" ".join(self._description[1])
+            ),
             inputs={file.name: sha256_of(file) for file in self._bag.files},
             notes=tuple(notes),
         )

@@ -90,10 +90,9 @@ def parsing(where: str) -> Iterator[None]:
     """Report a user's model that MuJoCo refuses, or that has a NaN, for which MuJoCo would use a default value."""
     with mujoco_errors(where), _caught_warnings() as caught:
         yield
-    for warning in caught:
-        if "NaN" in warning:
-            raise InputError(f'{where}: a number in the model is NaN. Search its text for "nan", and give the value.')
-        warnings.warn(f"{where}: {warning}", stacklevel=1)
+    if any("NaN" in warning for warning in caught):  # MuJoCo repeats its other warnings when it compiles the spec.
+        remedy = 'Search it and the files that it includes for "nan", and give the value.'
+        raise InputError(f"{where}: a number in the model is NaN. {remedy}")
 
 
 def posed(model: mujoco.MjModel, qpos: Array | None = None) -> mujoco.MjData:

@@ -10,7 +10,10 @@ from reenact.errors import InputError
 MAX_BYTES, MAX_LINKS, MAX_CHAIN, MAX_NESTING = 64 << 20, 2_000, 200, 100
 _BEFORE_DECLARATION = re.compile(rb"\A(?>\s+|<!--.*?-->)++(?=<\?xml)", re.DOTALL)
 _NAN = re.compile(r"\bnan\b", re.IGNORECASE)
-_NAMES = ("name", "link", "joint", "filename")
+_HOLD_NUMBERS = {
+    *("origin", "mass", "inertia", "box", "cylinder", "capsule", "sphere", "mesh", "color"),
+    *("axis", "limit", "safety_controller", "dynamics", "mimic"),
+}
 
 
 def read_model_bytes(path: Path) -> bytes:
@@ -37,10 +40,10 @@ def parse_urdf(path: Path, text: str | bytes) -> ET.Element:
 
 def _refuse_nan(path: Path, robot: ET.Element) -> None:
     """A limit of NaN would pass every motion."""
-    for part in (*robot.findall("link"), *robot.findall("joint")):
-        for element in part.iter():
+    for part in (*robot.findall("link"), *robot.findall("joint"), *robot.findall("material")):
+        for element in (each for each in part.iter() if each.tag in _HOLD_NUMBERS):
             for key, value in element.items():
-                if key not in _NAMES and _NAN.search(value):
+                if key not in ("joint", "filename") and _NAN.search(value):
                     where = f"<{element.tag} {key}> of the {part.tag} {part.get('name')}"
                     raise InputError(f"{path}: {where} is NaN. Give it a value.")
 

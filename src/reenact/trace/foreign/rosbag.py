@@ -47,7 +47,10 @@ class Rosbag:
             notes += settings.no_effect_notes("it is for --robot", "hands")
             file = Path(settings.model).expanduser() if settings.model else None
             finder = AssetFinder(file.parent if file else bag.files[0].parent, settings.assets)
-            robot = Urdf(file) if file else Urdf(bag.path / "robot_description", log.urdf)
+            try:
+                robot = Urdf(file) if file else Urdf(bag.path / "robot_description", log.urdf)
+            except InputError as error:
+                raise InputError(f"{error} Or give --robot, or another URDF with --model.") from error
             scene, mimics = urdf_scene(robot, finder, placed, notes), robot.mimics
         else:
             raise InputError(f"{bag.path} has no /robot_description. Give --robot, or a URDF with --model.")
